@@ -1,11 +1,66 @@
+// Builds dist/. `--dev` is the quick build: unminified, with source maps, without type declarations.
+import { existsSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
+import { thirdPartyNotices } from './scripts/notices.mjs';
+import { root, runTool } from './scripts/run.mjs';
 
-await build({
-  entryPoints: { cli: 'src/cli/main.ts' },
-  outdir: 'dist',
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-  // jsonc-parser's UMD entry bundles without complaint and then crashes on load.
-  mainFields: ['module', 'main'],
+const { dev } = parseArgs({ options: { dev: { type: 'boolean', default: false } } }).values;
+process.chdir(root);
+
+const apiEntry = 'src/anthropic/index.ts';
+
+/** Keeps the SDK out of start-up: `await import('../anthropic')` becomes a `require` of dist/api.js. */
+const lazyApi = {
+  name: 'lazy-api',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\..*\/anthropic(\/index(\.[jt]s)?)?$/ }, ({ path: specifier, resolveDir, kind }) => {
+      if (!path.resolve(resolveDir, specifier).startsWith(path.resolve(path.dirname(apiEntry)))) return undefined;
+      if (kind === 'dynamic-import') return { path: './api.js', external: true };
+      return { errors: [{ text: `Load ${apiEntry} with "await import()", or import only its types.` }] };
+    });
+    bundler.onResolve({ filter: /^@anthropic-ai\/sdk/ }, () => ({
+      errors: [{ text: `Only ${apiEntry} may bundle the SDK. Use "import type" here.` }],
+    }));
+  },
+};
+
+const node = { platform: 'node', format: 'cjs', target: 'node20', supported: { 'dynamic-import': false } };
+const withoutSdk = { ...node, plugins: [lazyApi] };
+const bundles = [
+  { name: 'cli', entry: 'src/cli/main.ts', ...withoutSdk, banner: { js: '#!/usr/bin/env node' } },
+  { name: 'extension', entry: 'src/extension/main.ts', ...withoutSdk, external: ['vscode'] },
+  { name: 'worker', entry: 'src/extension/worker/main.ts', ...withoutSdk },
+  { name: 'index', entry: 'src/library.ts', ...withoutSdk },
+  { name: 'api', entry: apiEntry, ...node },
+  { name: 'webview', entry: 'webview/main.tsx', platform: 'browser', format: 'iife', target: 'es2023' },
+].filter(({ entry }) => existsSync(entry));
+
+await rm('dist', { recursive: true, force: true });
+await mkdir('dist');
+
+const results = await Promise.all(
+  bundles.map(({ name, entry, ...options }) =>
+    build({
+      entryPoints: { [name]: entry },
+      outdir: 'dist',
+      bundle: true,
+      minify: !dev,
+      sourcemap: dev,
+      metafile: true,
+      // The `main` of jsonc-parser is a UMD file whose inner requires a bundler cannot follow.
+      mainFields: ['module', 'main'],
+      logLevel: 'warning',
+      ...options,
+    }),
+  ),
+).catch((error) => {
+  if (!error.errors) throw error;
+  process.exit(1); // esbuild has printed them
 });
+
+if (existsSync('scripts/vocabulary.mjs')) await (await import('./scripts/vocabulary.mjs')).buildVocabularies('dist');
+await writeFile('dist/THIRD-PARTY-NOTICES', thirdPartyNotices(results.map(({ metafile }) => metafile)));
+if (!dev && existsSync('src/library.ts')) runTool('typescript', 'tsc', ['--project', 'tsconfig.library.json']);
