@@ -17,6 +17,6 @@ export function thirdPartyNotices(metafiles, otherNotices = []) {
   const folders = metafiles
     .flatMap(({ inputs }) => Object.keys(inputs))
     .flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []);
-  const notices = [...new Set(folders)].sort().map(packageNotice);
+  const notices = [...new Set(folders)].map(packageNotice).sort((a, b) => a.localeCompare(b, 'en'));
   return `${['Prefix Lens contains the following work by others.', ...notices, ...otherNotices].join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
 }
