@@ -1,6 +1,6 @@
 // Builds dist/. `--dev` is the quick build: unminified, with source maps, without type declarations.
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
@@ -38,8 +38,9 @@ const bundles = [
   { name: 'webview', entry: 'webview/main.tsx', platform: 'browser', format: 'iife', target: 'es2023' },
 ].filter(({ entry }) => existsSync(entry));
 
-await rm('dist', { recursive: true, force: true });
-await mkdir('dist');
+await mkdir('dist', { recursive: true });
+// The vocabularies are slow to compile and know when they are stale.
+for (const name of await readdir('dist')) if (name !== 'vocabulary') await rm(`dist/${name}`, { recursive: true });
 
 const results = await Promise.all(
   bundles.map(({ name, entry, ...options }) =>
@@ -61,6 +62,10 @@ const results = await Promise.all(
   process.exit(1); // esbuild has printed them
 });
 
-if (existsSync('scripts/vocabulary.mjs')) await (await import('./scripts/vocabulary.mjs')).buildVocabularies('dist');
-await writeFile('dist/THIRD-PARTY-NOTICES', thirdPartyNotices(results.map(({ metafile }) => metafile)));
+const vocabularyNotices =
+  existsSync('scripts/vocabulary.mjs') && (await (await import('./scripts/vocabulary.mjs')).buildVocabularies('dist'))
+    ? [`The token vocabularies of ctok (MIT)\n\n${(await readFile('dist/vocabulary/LICENSE', 'utf8')).trim()}`]
+    : [];
+const metafiles = results.map(({ metafile }) => metafile);
+await writeFile('dist/THIRD-PARTY-NOTICES', thirdPartyNotices(metafiles, vocabularyNotices));
 if (!dev && existsSync('src/library.ts')) runTool('typescript', 'tsc', ['--project', 'tsconfig.library.json']);

@@ -1,6 +1,6 @@
 // Runs programs for the other scripts, the same way on Windows, macOS and Linux. Needs no installed package.
 import { spawnSync } from 'node:child_process';
-import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -66,6 +66,11 @@ export function installDependencies() {
     const manifest = path.join(root, 'node_modules', name, 'package.json');
     return existsSync(manifest) && readJson(manifest).version === version;
   });
+  if (installed) return;
+  // `npm ci` would empty the folder that the link points to, under whoever else uses it.
+  if (lstatSync(path.join(root, 'node_modules'), { throwIfNoEntry: false })?.isSymbolicLink()) {
+    throw new Error('node_modules is a link and does not match package.json. Install where it points.');
+  }
   // No package needs its install script, and ours would only build a second time.
-  if (!installed) runNpm(['ci', '--ignore-scripts', '--include=dev']);
+  runNpm(['ci', '--ignore-scripts', '--include=dev']);
 }

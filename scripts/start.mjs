@@ -1,0 +1,44 @@
+// `npm start`: installs, builds and opens the extension on a sample, in whichever editor the machine has.
+import { randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import path from 'node:path';
+import { findCodeServer, startCodeServer } from './code-server.mjs';
+import { findOnPath, installDependencies, root, run, runNode } from './run.mjs';
+import { buildVsix, vsixPath } from './vsix.mjs';
+
+const samples = path.join(root, 'media', 'samples');
+const sample = path.join(samples, 'support-chat.json');
+
+function openOnDesktop(code) {
+  runNode(['esbuild.mjs']);
+  run(code, ['--new-window', `--extensionDevelopmentPath=${path.resolve(root)}`, samples, sample]);
+  console.log('Opened the sample in a new VS Code window.');
+}
+
+async function serveInBrowser(codeServer) {
+  buildVsix();
+  const profile = path.join(root, '.cache', 'start');
+  mkdirSync(profile, { recursive: true });
+  const password = randomBytes(12).toString('hex');
+  const env = { ...process.env, PASSWORD: password, HASHED_PASSWORD: undefined };
+  const server = await startCodeServer(codeServer, { profile, vsix: vsixPath, auth: 'password', env });
+  console.log(
+    `\nOpen      ${server.address(samples, { openFile: sample })}\nPassword  ${password}\n\nCtrl+C stops it.`,
+  );
+}
+
+function printAnalysis() {
+  runNode(['esbuild.mjs']);
+  runNode(['dist/cli.js', 'analyze', path.relative(root, sample)]);
+  console.log(`
+That is the command line's view of the sample. The preview needs an editor: install one and run "npm start" again.
+  VS Code      https://code.visualstudio.com/download, with its "code" command on PATH
+  code-server  micromamba create -p .cache/code-server -c conda-forge code-server`);
+}
+
+installDependencies();
+const code = findOnPath('code');
+const codeServer = findCodeServer();
+if (code) openOnDesktop(code);
+else if (codeServer) await serveInBrowser(codeServer);
+else printAnalysis();

@@ -1,0 +1,18 @@
+// The extension-host suite. Each entry of `cases` runs inside the editor, with the real `vscode` module.
+import { activation } from './activation';
+
+const cases: Record<string, () => Promise<void>> = { ...activation };
+
+export async function run(): Promise<void> {
+  const failures: string[] = [];
+  for (const [name, check] of Object.entries(cases)) {
+    try {
+      await check();
+      console.log(`passed: ${name}`);
+    } catch (error) {
+      console.log(`FAILED: ${name}\n${error instanceof Error ? error.stack : String(error)}`);
+      failures.push(name);
+    }
+  }
+  if (failures.length > 0) throw new Error(`Failed: ${failures.join('; ')}`);
+}

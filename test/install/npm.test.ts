@@ -1,0 +1,86 @@
+// The command line and the library, installed as a user would, in a project outside the checkout.
+import { cpSync, existsSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { readJson, root, run, runNode, runNpm, runTool } from '../../scripts/run.mjs';
+import { removeFolder, sample, temporaryFolder, writeFiles } from '../support/profile.mjs';
+
+const { devDependencies } = readJson(path.join(root, 'package.json'));
+
+function packedTarball(folder: string) {
+  runNpm(['pack', '--pack-destination', folder], { stdio: 'pipe' });
+  return path.join(
+    folder,
+    readdirSync(folder).find((name) => name.endsWith('.tgz'))!,
+  );
+}
+
+/** A repository of the working tree, so that uncommitted changes are tested too. */
+function gitUrl(folder: string) {
+  const repository = path.join(folder, 'repository');
+  const files = run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], { stdio: 'pipe' });
+  for (const file of files.split('\0').filter((name) => name && existsSync(path.join(root, name)))) {
+    cpSync(path.join(root, file), path.join(repository, file));
+  }
+  const git = (...args: string[]) => run('git', args, { cwd: repository, stdio: 'pipe' });
+  git('init');
+  git('add', '--all');
+  git('-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '--no-gpg-sign', '--message', 'Snapshot');
+  return `git+${pathToFileURL(repository).href}`;
+}
+
+describe.each([
+  ['npm pack', packedTarball],
+  ['a git URL', gitUrl],
+])('installed from %s', (_origin, makeSpec) => {
+  let folder: string;
+  let project: string;
+  const inProject = () => ({ cwd: project, stdio: 'pipe' });
+  const evaluate = (code: string) => JSON.parse(runNode(['--print', `JSON.stringify(${code})`], inProject()));
+  const exportedNames = (): string[] => evaluate("Object.keys(require('prefix-lens'))");
+  const importEverything = () => `import { ${exportedNames().join(', ')} } from 'prefix-lens';`;
+
+  beforeAll(() => {
+    folder = temporaryFolder();
+    project = path.join(folder, 'project');
+    writeFiles(project, { 'package.json': '{ "private": true }', 'log.jsonl': sample('agent-loop.jsonl') });
+    runNpm(
+      ['install', '--prefer-offline', makeSpec(folder), `@types/node@${devDependencies['@types/node']}`],
+      inProject(),
+    );
+  });
+  afterAll(() => removeFolder(folder));
+
+  test('the command line gives what it gives in the checkout', () => {
+    const args = ['analyze', 'log.jsonl', '--json'];
+    const installed = JSON.parse(runNpm(['exec', '--no', '--', 'prefix-lens', ...args], inProject()));
+    expect(installed.files[0].requests).toHaveLength(14);
+    expect(installed).toEqual(JSON.parse(runNode([path.join(root, 'dist', 'cli.js'), ...args], inProject())));
+  });
+
+  test('every export can be required and imported by name', () => {
+    const names = exportedNames();
+    expect(names).not.toEqual([]);
+    writeFiles(project, {
+      'names.mjs': `${importEverything()} console.log([${names.join(', ')}].includes(undefined));`,
+    });
+    expect(runNode(['names.mjs'], inProject()).trim()).toBe('false');
+  });
+
+  test('a strict TypeScript project gets a type for every export', () => {
+    const consumer = [
+      importEverything(),
+      'type Typed<T> = 0 extends 1 & T ? never : true;',
+      ...exportedNames().map((name) => `true satisfies Typed<typeof ${name}>;`),
+    ].join('\n');
+    // Without skipLibCheck, so that a declaration which needs a package that users do not get is an error.
+    const compilerOptions = { strict: true, module: 'nodenext', target: 'es2023', types: ['node'], noEmit: true };
+    writeFiles(project, {
+      'consumer.mts': consumer,
+      'consumer.cts': consumer,
+      'tsconfig.json': JSON.stringify({ compilerOptions, files: ['consumer.mts', 'consumer.cts'] }),
+    });
+    expect(runTool('typescript', 'tsc', [], inProject())).toBe('');
+  });
+});

@@ -1,0 +1,61 @@
+// Lints small files with the project's own configuration, to show that the rules around the core really fire.
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { root } from '../../../scripts/run.mjs';
+import { removeFolder, temporaryFolder, writeFiles } from '../../support/profile.mjs';
+
+const imports = (specifier: string) => `import { value } from '${specifier}';\nexport const copy = value;`;
+const uses = (expression: string) => `export const value = ${expression};`;
+
+const cases: [folder: string, code: string, rule: string | null][] = [
+  ['src/core/cache', imports('vscode'), 'no-restricted-imports'],
+  ['src/core/cache', imports('node:fs'), 'no-nodejs-modules'],
+  ['src/core/cache', imports('fs/promises'), 'no-nodejs-modules'],
+  ['src/core/cache', imports('@anthropic-ai/sdk'), 'no-restricted-imports'],
+  ['src/core/cache', imports('@anthropic-ai/sdk/resources/messages'), 'no-restricted-imports'],
+  ['src/core/cache', imports('../../node/files'), 'no-restricted-imports'],
+  ['src/core/cache', imports('../../node'), 'no-restricted-imports'],
+  ['src/core/cache', imports('../../anthropic'), 'no-restricted-imports'],
+  ['src/core/cache', imports('../../extension/worker/main'), 'no-restricted-imports'],
+  ['src/core/cache', uses('Date.now()'), 'no-restricted-properties'],
+  ['src/core/cache', uses('Math.random()'), 'no-restricted-properties'],
+  ['src/core/cache', uses('process.env'), 'no-restricted-globals'],
+  ['src/core/cache', uses('fetch'), 'no-restricted-globals'],
+  ['src/core/cache', imports('../tokens/framing'), null],
+  ['src/core/formats', imports('./anthropic'), null],
+  ['src/core/cache', "export type { Usage } from '@anthropic-ai/sdk/resources/messages';", null],
+  ['src/core/cache', uses("Date.parse('2026-01-01')"), null],
+  ['src', imports('./core/cache/simulator'), 'no-restricted-imports'],
+  ['src/cli', imports('../core/cache'), 'no-restricted-imports'],
+  ['src/extension/worker', imports('../../core/cache/simulator'), 'no-restricted-imports'],
+  ['webview', imports('../src/core/cache/simulator'), 'no-restricted-imports'],
+  ['src', imports('./core'), null],
+  ['src/cli', imports('../core/index'), null],
+  ['src/node', imports('node:fs'), null],
+];
+
+const fileOf = (index: number) => `${cases[index][0]}/case-${index}.ts`;
+let diagnostics: { filename: string; code: string }[];
+
+beforeAll(() => {
+  const cwd = temporaryFolder();
+  writeFiles(cwd, {
+    '.oxlintrc.json': readFileSync(path.join(root, '.oxlintrc.json')),
+    ...Object.fromEntries(cases.map(([, code], index) => [fileOf(index), code])),
+  });
+  const oxlint = path.join(root, 'node_modules', 'oxlint', 'bin', 'oxlint');
+  ({ diagnostics } = JSON.parse(
+    spawnSync(process.execPath, [oxlint, '--format=json'], { cwd, encoding: 'utf8' }).stdout,
+  ));
+  return () => removeFolder(cwd);
+}, 30_000);
+
+test.each(cases.map(([folder, code, rule], index) => ({ folder, code: code.split('\n')[0], rule, index })))(
+  '$folder: $code -> $rule',
+  ({ rule, index }) => {
+    const fired = diagnostics.filter(({ filename }) => path.normalize(filename) === path.normalize(fileOf(index)));
+    expect(fired.map(({ code }) => /\((.*)\)/.exec(code)?.[1])).toEqual(rule ? [rule] : []);
+  },
+);
