@@ -45,7 +45,7 @@ export async function startCodeServer(program, { profile, vsix, auth, flags = []
   const ended = once(server, 'exit');
   const kill = () => {
     process.off('exit', kill);
-    if (server.exitCode === null && server.signalCode === null) process.kill(-server.pid, 'SIGKILL');
+    if (server.pid && server.exitCode === null && server.signalCode === null) process.kill(-server.pid, 'SIGKILL');
   };
   process.on('exit', kill);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {

@@ -1,6 +1,6 @@
 // `npm start`: installs, builds and opens the extension on a sample, in whichever editor the machine has.
 import { randomBytes } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { findCodeServer, startCodeServer } from './code-server.mjs';
 import { findOnPath, installDependencies, root, run, runNode } from './run.mjs';
@@ -18,7 +18,13 @@ function openOnDesktop(code) {
 async function serveInBrowser(codeServer) {
   buildVsix();
   const profile = path.join(root, '.cache', 'start');
-  mkdirSync(profile, { recursive: true });
+  const settings = path.join(profile, 'data', 'User', 'settings.json');
+  if (!existsSync(settings)) {
+    // The preview needs the room that the chat panel would take.
+    const room = { 'chat.disableAIFeatures': true, 'workbench.secondarySideBar.defaultVisibility': 'hidden' };
+    mkdirSync(path.dirname(settings), { recursive: true });
+    writeFileSync(settings, JSON.stringify(room, null, 2));
+  }
   const password = randomBytes(12).toString('hex');
   const env = { ...process.env, PASSWORD: password, HASHED_PASSWORD: undefined };
   const server = await startCodeServer(codeServer, { profile, vsix: vsixPath, auth: 'password', env });
