@@ -1,7 +1,7 @@
 // Finds and starts code-server, which is VS Code in a browser.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -22,26 +22,26 @@ export function findCodeServer() {
   return findOnPath('code-server') ?? (existsSync(cached) ? cached : undefined);
 }
 
+/** conda-forge's launcher breaks on spaces in paths and takes any Node.js on PATH, so run what it would run. */
+function commandLine(program) {
+  const node = path.join(program, '..', 'node');
+  const entry = path.join(program, '..', '..', 'share', 'code-server', 'out', 'node', 'entry.js');
+  return existsSync(node) && existsSync(entry) ? [node, entry] : [program];
+}
+
 /**
  * Starts `program` on a free loopback port with `vsix` installed, and resolves once it listens.
  * The folder `profile` holds its settings and extensions. `auth` is 'password' (read from `env.PASSWORD`) or 'none'.
  */
 export async function startCodeServer(program, { profile, vsix, auth, flags = [], env = process.env }) {
-  const options = {
-    // Paths are passed relative to the profile, as conda-forge's launcher splits arguments at spaces.
-    cwd: profile,
-    // That launcher also needs the Node.js installed beside it.
-    env: { ...env, PATH: [path.dirname(program), env.PATH].join(path.delimiter), EXTENSIONS_GALLERY: '{}' },
-  };
-  const profileFlags = ['--config', 'config.yaml', '--user-data-dir', 'data', '--extensions-dir', 'extensions'];
-  if (vsix) {
-    copyFileSync(vsix, path.join(profile, 'extension.vsix'));
-    run(program, [...profileFlags, '--install-extension', 'extension.vsix', '--force'], { ...options, stdio: 'pipe' });
-  }
+  const [command, ...entry] = commandLine(program);
+  const options = { cwd: profile, env: { ...env, EXTENSIONS_GALLERY: '{}' } };
+  const common = [...entry, '--config', 'config.yaml', '--user-data-dir', 'data', '--extensions-dir', 'extensions'];
+  if (vsix) run(command, [...common, '--install-extension', vsix, '--force'], { ...options, stdio: 'pipe' });
 
   const serverFlags = ['--auth', auth, '--bind-addr', '127.0.0.1:0', '--disable-telemetry', '--disable-update-check'];
   // In a process group of its own, so that its extension hosts end with it.
-  const server = spawn(program, [...profileFlags, ...serverFlags, ...flags], { ...options, detached: true });
+  const server = spawn(command, [...common, ...serverFlags, ...flags], { ...options, detached: true });
   const ended = once(server, 'exit');
   const kill = () => {
     process.off('exit', kill);

@@ -13,4 +13,8 @@ if (usesCodeServer() && (suites.includes('editor') || suites.includes('e2e'))) {
   ensureChromium();
 }
 buildVsix();
-runTool('vitest', 'vitest', ['run', ...suites.map((suite) => `--project=${suite}`), ...args]);
+try {
+  runTool('vitest', 'vitest', ['run', ...suites.map((suite) => `--project=${suite}`), ...args]);
+} catch {
+  process.exitCode = 1; // Vitest has printed what failed
+}
