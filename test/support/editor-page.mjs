@@ -65,12 +65,14 @@ export class EditorPage {
       await this.#quickOpen(`>${title}`, soon);
       await this.#option(title).waitFor(soon);
     });
-    await this.#option(title).click();
+    await this.pick(title);
   }
 
   /** Chooses from an open quick pick. */
-  async pick(label) {
-    await this.#option(label).click();
+  async pick(label, clickOptions) {
+    await this.#option(label).click(clickOptions);
+    // Left there, the mouse would raise a tooltip over whatever was under the list.
+    await this.page.mouse.move(0, 0);
   }
 
   /** Answers an open input box. */
@@ -84,7 +86,7 @@ export class EditorPage {
     const name = path.basename(relativePath);
     await this.#retry(async (soon) => {
       await this.#quickOpen(path.join(this.workspace, relativePath), soon);
-      await this.#option(name).click(soon);
+      await this.pick(name, soon);
     });
     await this.page
       .locator(`.editor-group-container.active .monaco-editor[data-uri$="/${encodeURIComponent(name)}"]`)
@@ -100,7 +102,7 @@ export class EditorPage {
   async goTo(line, column = 1) {
     await this.#retry(async (soon) => {
       await this.#quickOpen(`:${line}:${column}`, soon);
-      await this.#option(new RegExp(`line ${line}\\b`, 'i')).click(soon);
+      await this.pick(new RegExp(`line ${line}\\b`, 'i'), soon);
     });
   }
 
