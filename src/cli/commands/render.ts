@@ -1,0 +1,38 @@
+import { Command, Option } from 'commander';
+import { createRenderer, lastMainIndex, parsePolicy, prepareRecording, renderBody, renderLogRecord } from '../../core';
+import { readPolicyFiles } from '../../node/policy-files';
+import { inFile, readTranscriptFile } from '../../node/transcript-file';
+import { type CommonOptions, engineOf, scenarioOf, wholeNumber, withCommonOptions } from '../options';
+import { print, printError, toJson } from '../output';
+
+interface RenderOptions extends CommonOptions {
+  readonly policy: string;
+  readonly request?: number;
+  readonly all?: true;
+}
+
+export const renderCommand = withCommonOptions(new Command('render'))
+  .description('print the Messages API body that a policy would send')
+  .argument('<file>')
+  .option('--policy <spec>', 'for example token-window:budget=8000,pin=1', 'as-recorded')
+  .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
+  .addOption(new Option('--all', 'print every request, as a request log').conflicts('request'))
+  .action(async (file: string, options: RenderOptions) => {
+    const policy = parsePolicy(options.policy);
+    const recording = prepareRecording(await readTranscriptFile(file), engineOf(options));
+    const render = createRenderer(recording, policy, {
+      ...scenarioOf(options),
+      files: await readPolicyFiles([policy]),
+    });
+    const indexes = options.all ? [...recording.recorded.keys()] : [options.request ?? lastMainIndex(recording)];
+    const notes = new Set<string>();
+    for (const index of indexes) {
+      const { layout, draft } = await inFile(file, () => render(index));
+      const { request } = layout;
+      print(options.all ? toJson(renderLogRecord(request)) : toJson(renderBody(request), 2));
+      for (const note of draft.notes) notes.add(note);
+      if (request.isPartial) notes.add('The log lacks the system prompt and tools; a labelled placeholder stands in.');
+      if (request.betas.length > 0 && !options.all) notes.add(`Send with anthropic-beta: ${request.betas.join(',')}`);
+    }
+    notes.forEach(printError);
+  });

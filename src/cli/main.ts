@@ -1,0 +1,21 @@
+import { Command, CommanderError } from 'commander';
+import { description, version } from '../../package.json';
+import { analyzeCommand } from './commands/analyze';
+import { renderCommand } from './commands/render';
+import { printError, showProgress } from './output';
+
+const BAD_USAGE = 2;
+
+const program = new Command('prefix-lens').description(description).version(version).exitOverride();
+for (const command of [analyzeCommand, renderCommand]) program.addCommand(command.exitOverride());
+
+// A reader that has seen enough, such as `head`, closes the pipe.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : BAD_USAGE));
+
+program.parseAsync().catch((error: unknown) => {
+  showProgress();
+  // Commander has already printed its own message.
+  if (!(error instanceof CommanderError))
+    printError(`prefix-lens: ${error instanceof Error ? error.message : String(error)}`);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : BAD_USAGE;
+});

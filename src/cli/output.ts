@@ -1,0 +1,56 @@
+import { styleText } from 'node:util';
+
+type Style = 'bold' | 'dim' | 'red' | 'yellow' | 'green' | 'cyan';
+
+/** Shows control and direction characters instead of obeying them: a transcript's text must not drive the terminal. */
+export function plain(text: string): string {
+  return text.replace(/[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (character) =>
+    character === '\n' || character === '\t' ? ' ' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Makes `text` plain, and colours it on a terminal. */
+export function styled(style: Style, text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, plain(text)) : plain(text);
+}
+
+export function print(...lines: readonly string[]): void {
+  process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+export function printError(message: string): void {
+  process.stderr.write(`${plain(message)}\n`);
+}
+
+/** JSON leaves the C1 controls and direction marks as they are, and terminals obey those too. */
+export function toJson(value: unknown, indent = 0): string {
+  return JSON.stringify(value, null, indent).replace(/[\u007F-\u009F\u202A-\u202E\u2066-\u2069]/g, plain);
+}
+
+export function printJson(document: object): void {
+  print(toJson({ schema: 1, ...document }, 2));
+}
+
+export interface Column {
+  readonly title: string;
+  readonly isNumeric?: boolean;
+}
+
+export function table(columns: readonly Column[], rows: readonly (readonly string[])[]): string {
+  const cells = [columns.map(({ title }) => title), ...rows].map((row) => row.map(plain));
+  const widths = columns.map((_, index) => cells.reduce((widest, row) => Math.max(widest, row[index]?.length ?? 0), 0));
+  const lines = cells.map((row) =>
+    row
+      .map((cell, index) =>
+        columns[index]?.isNumeric ? cell.padStart(widths[index] ?? 0) : cell.padEnd(widths[index] ?? 0),
+      )
+      .join('  ')
+      .trimEnd(),
+  );
+  return lines.map((line, index) => (index === 0 ? styled('dim', line) : line)).join('\n');
+}
+
+/** Shows on a terminal what long work is doing. Call it with no text to clear the line. */
+export function showProgress(text = ''): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\u001B[K${plain(text).slice(0, process.stderr.columns - 1)}`);
+}

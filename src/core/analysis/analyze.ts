@@ -1,0 +1,71 @@
+import { CacheSimulator, createLayOut } from '../cache';
+import type { Engine } from '../engine';
+import { billedCost, type Cost, costOf, sumCosts, termsOf } from '../models';
+import { linkRequests, type Request, startOrder, sumUsage, type Transcript, type Usage } from '../transcript';
+import { findMisses, type Miss } from './misses';
+import { applyScenario, isAsWritten, type Scenario, sizeFromUsage } from './prepare';
+import { type Provenance, provenanceOf, weakestProvenance } from './provenance';
+import type { SimulatedRequest } from './simulated-request';
+
+export interface AnalyzedRequest extends SimulatedRequest {
+  readonly miss?: Miss;
+}
+
+export interface Analysis {
+  readonly transcript: Transcript;
+  readonly engine: Engine;
+  readonly scenario: Scenario;
+  /** In file order. */
+  readonly requests: readonly AnalyzedRequest[];
+}
+
+/** Counts, simulates and prices each request of a transcript, starting from a cold cache. */
+export function analyze(transcript: Transcript, engine: Engine, scenario: Scenario = {}): Analysis {
+  const sized = sizeFromUsage(transcript.requests, engine);
+  const requests = applyScenario(sized, scenario);
+  const links = linkRequests(sized);
+  const layOut = createLayOut(engine);
+  const simulator = new CacheSimulator();
+  const simulated: SimulatedRequest[] = [];
+  for (const index of startOrder(requests)) {
+    const request = requests[index] as Request;
+    const layout = layOut(request);
+    const outcome = simulator.send(layout);
+    const recorded = request.reply?.bill?.usage ?? null;
+    const predicted = layout.model.standing === 'other' ? null : outcome.usage;
+    const isRecorded = recorded !== null && isAsWritten(scenario);
+    const usage = isRecorded ? recorded : predicted && { ...predicted, output: recorded?.output };
+    simulated[index] = {
+      index,
+      layout,
+      outcome,
+      link: links[index] ?? null,
+      recorded,
+      predicted,
+      usage,
+      provenance: isRecorded ? 'recorded' : provenanceOf(layout, engine),
+      cost: isRecorded ? billedCost(request, engine.catalogue) : usage && costOf(layout.model, usage, termsOf(request)),
+    };
+  }
+  const misses = findMisses(simulated);
+  return {
+    transcript,
+    engine,
+    scenario,
+    requests: simulated.map((request) => ({ ...request, miss: misses.get(request.index) })),
+  };
+}
+
+export interface Totals {
+  readonly usage: Usage;
+  readonly cost: Cost | null;
+  readonly provenance: Provenance;
+}
+
+export function totalsOf(requests: readonly SimulatedRequest[]): Totals {
+  return {
+    usage: sumUsage(requests.flatMap(({ usage }) => usage ?? [])),
+    cost: sumCosts(requests.map(({ cost }) => cost)),
+    provenance: weakestProvenance(requests),
+  };
+}

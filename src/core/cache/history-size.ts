@@ -1,0 +1,18 @@
+import type { Model } from '../models';
+import type { TokenMeter } from '../tokens';
+import { type History, historyFold } from '../transcript';
+import { createMessageLayout } from './layout-messages';
+import { ORIGIN, type Slot } from './slot';
+
+export type HistorySize = (history: History) => number;
+
+/** The tokens of all that a history holds, read by the model or not, so it only ever grows with the history. */
+export function createHistorySize(model: Model, meter: TokenMeter): HistorySize {
+  const layOut = createMessageLayout(ORIGIN, [], model, meter);
+  return historyFold(0, (before, node) => {
+    let tokens = before;
+    let slot: Slot | null = layOut(node).slot;
+    for (; slot?.messageIndex === node.length - 1; slot = slot.previous) tokens += slot.tokens;
+    return tokens;
+  });
+}

@@ -1,0 +1,7 @@
+export * from './divergence';
+export * from './layout';
+export * from './settings';
+export * from './simulator';
+export { pathOf, type Slot } from './slot';
+export { contextEditOf } from './unread';
+export * from './history-size';

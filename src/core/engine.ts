@@ -1,0 +1,12 @@
+import { Catalogue, type CatalogueOptions } from './models';
+import { type TextCounter, TokenMeter } from './tokens';
+
+/** What every analysis needs. Keep one across edits: its meter remembers what it has counted. */
+export interface Engine {
+  readonly catalogue: Catalogue;
+  readonly meter: TokenMeter;
+}
+
+export function createEngine(counter: TextCounter, options?: CatalogueOptions): Engine {
+  return { catalogue: new Catalogue(options), meter: new TokenMeter(counter) };
+}

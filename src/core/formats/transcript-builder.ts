@@ -1,0 +1,54 @@
+import { rangeOf, type ReadProblem, type Source, type Transcript } from '../transcript';
+import type { Format, RecordReader } from './format';
+import { ReadError } from './read-error';
+import { formatOf } from './registry';
+
+// Logs open with bookkeeping, but not with this much of it.
+const MOST_RECORDS_BEFORE_RECOGNITION = 2000;
+
+export function notATranscript(): ReadError {
+  return new ReadError(
+    'not-a-transcript',
+    'This is not a transcript: it holds no request body, message list, request log or agent log that Prefix Lens reads.',
+  );
+}
+
+/** Hands records to the format that first recognises one of them. */
+export class TranscriptBuilder {
+  private readonly problems: ReadProblem[] = [];
+  private waiting: [unknown, Source][] = [];
+  private found?: { format: Format; reader: RecordReader };
+
+  add(record: unknown, source: Source): void {
+    if (this.found) return this.found.reader.add(record, source);
+    this.waiting.push([record, source]);
+    const format = formatOf(record);
+    if (!format) return this.giveUpIfHopeless();
+    const reader = format.createReader((message, at) => this.problems.push({ message, range: rangeOf(at) }));
+    this.found = { format, reader };
+    for (const waiting of this.waiting) reader.add(...waiting);
+    this.waiting = [];
+  }
+
+  addProblem(problem: ReadProblem): void {
+    this.problems.push(problem);
+    if (!this.found) this.giveUpIfHopeless();
+  }
+
+  /** The transcript so far. More records may follow. */
+  build(): Transcript {
+    if (!this.found) throw notATranscript();
+    const { format, reader } = this.found;
+    const requests = reader.requests();
+    return {
+      format: format.id,
+      kind: requests.length === 1 ? format.kind : 'log',
+      requests,
+      problems: this.problems.toSorted((a, b) => a.range.start.offset - b.range.start.offset),
+    };
+  }
+
+  private giveUpIfHopeless(): void {
+    if (this.waiting.length + this.problems.length > MOST_RECORDS_BEFORE_RECOGNITION) throw notATranscript();
+  }
+}

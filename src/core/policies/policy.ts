@@ -1,0 +1,140 @@
+import type { Engine } from '../engine';
+import type { Model } from '../models';
+import type { History, Message, Request } from '../transcript';
+
+/** A request on its way through a policy. */
+export interface Draft {
+  readonly request: Request;
+  /** The history before any policy touched it. */
+  readonly original: History;
+  /** What the user should know about what was done, as sentences. */
+  readonly notes: readonly string[];
+  /** The model calls that this request depends on. Later requests repeat them; each is made once. */
+  readonly calls: readonly SideCall[];
+}
+
+/** A model call that writes a summary or a state block. */
+export interface SideCall {
+  /** The same for the same material, so that a text once written is found again. */
+  readonly key: string;
+  readonly purpose: 'summary' | 'state' | 'compaction';
+  readonly model: string;
+  /** The user waits for it. */
+  readonly isBlocking: boolean;
+  /** `conversation` re-sends the last request and so reads its cache; `head` reads only tools and system. */
+  readonly reads: 'nothing' | 'head' | 'conversation';
+  /** Uncached, on top of what `reads` re-sends. */
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  /** No model has written it yet, and a labelled placeholder stands in. */
+  readonly isPlaceholder: boolean;
+  /** What is to be condensed. */
+  material(): readonly Message[];
+}
+
+/**
+ * A stage depends on nothing but the request it is given, so the same history always renders the same way. It may
+ * remember its work on the previous request, which is why each conversation gets its own.
+ */
+export type Stage = (draft: Draft) => Draft;
+
+export interface PolicyInputs {
+  /** Summaries and state that a model wrote, by `SideCall.key`. */
+  readonly written?: ReadonlyMap<string, string>;
+  /** The content of each file that the spec names. */
+  readonly files?: ReadonlyMap<string, string>;
+}
+
+export interface PolicyContext extends PolicyInputs {
+  readonly engine: Engine;
+  readonly model: Model;
+}
+
+interface DescribedOption {
+  readonly description: string;
+}
+
+export interface CountOption extends DescribedOption {
+  readonly kind: 'count';
+  readonly default: number;
+  readonly minimum: number;
+}
+
+export interface ChoiceOption<Value extends string = string> extends DescribedOption {
+  readonly kind: 'choice';
+  readonly default: Value;
+  readonly values: readonly Value[];
+}
+
+export interface TextOption extends DescribedOption {
+  readonly kind: 'text';
+  readonly default: string;
+}
+
+export type PolicyOption = CountOption | ChoiceOption | TextOption;
+export type OptionValues = Readonly<Record<string, number | string>>;
+
+export type ValuesOf<Options extends Record<string, PolicyOption>> = {
+  readonly [Key in keyof Options]: Options[Key]['default'];
+};
+
+/** Plain data, so that a view can build its controls from it. */
+export interface PolicyDescription {
+  readonly name: string;
+  readonly title: string;
+  readonly description: string;
+  readonly options: Readonly<Record<string, PolicyOption>>;
+}
+
+export interface PolicyDefinition extends PolicyDescription {
+  /** Whether it changes what earlier requests already sent, which invalidates thinking that is bound to it. */
+  editsHistory(values: OptionValues): boolean;
+  /** Says what is wrong with a combination of values that are each allowed. */
+  check(values: OptionValues): string | undefined;
+  create(values: OptionValues, context: PolicyContext): Stage;
+}
+
+export function definePolicy<Options extends Record<string, PolicyOption>>(definition: {
+  name: string;
+  title: string;
+  description: string;
+  options: Options;
+  editsHistory?: (values: ValuesOf<Options>) => boolean;
+  check?: (values: ValuesOf<Options>) => string | undefined;
+  create: (values: ValuesOf<Options>, context: PolicyContext) => Stage;
+}): PolicyDefinition {
+  // The spec parser has checked every value against `options`.
+  const typed = (values: OptionValues): ValuesOf<Options> => values as ValuesOf<Options>;
+  return {
+    ...definition,
+    editsHistory: (values) => definition.editsHistory?.(typed(values)) ?? false,
+    check: (values) => definition.check?.(typed(values)),
+    create: (values, context) => definition.create(typed(values), context),
+  };
+}
+
+export function count(initial: number, minimum: number, description: string): CountOption {
+  return { kind: 'count', default: initial, minimum, description };
+}
+
+/** The first value is the default. */
+export function choice<const Value extends string>(
+  values: readonly [Value, ...Value[]],
+  description: string,
+): ChoiceOption<Value> {
+  return { kind: 'choice', default: values[0], values, description };
+}
+
+export function text(description: string): TextOption {
+  return { kind: 'text', default: '', description };
+}
+
+export const PIN_OPTION = count(1, 0, 'Opening turns that are always kept');
+
+export function withHistory(draft: Draft, history: History): Draft {
+  return history === draft.request.history ? draft : { ...draft, request: { ...draft.request, history } };
+}
+
+export function withNote(draft: Draft, note: string): Draft {
+  return draft.notes.includes(note) ? draft : { ...draft, notes: [...draft.notes, note] };
+}

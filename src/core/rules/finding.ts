@@ -1,0 +1,34 @@
+import type { SourceRange } from '../transcript';
+
+/** An error is what the API rejects, a warning is what costs money, and suspicion or advice is info. */
+export type Severity = 'error' | 'warning' | 'info';
+
+export interface TextEdit {
+  readonly startOffset: number;
+  readonly endOffset: number;
+  readonly text: string;
+}
+
+export interface Fix {
+  readonly title: string;
+  /** Such a fix is offered one at a time, and never applied in bulk. */
+  readonly changesPrompt: boolean;
+  /** Against the text that was analysed. */
+  readonly edits: readonly TextEdit[];
+}
+
+export interface Finding {
+  readonly rule: string;
+  readonly severity: Severity;
+  readonly message: string;
+  /** From 0: the first request that shows it. */
+  readonly request: number | null;
+  /** A JSON pointer into that request's body. */
+  readonly pointer: string;
+  readonly range: SourceRange;
+  /** How many requests show it. */
+  readonly count: number;
+  /** Over all of them; null if it is not known or not a matter of money. */
+  readonly costUsd: number | null;
+  readonly fixes: readonly Fix[];
+}

@@ -1,0 +1,4 @@
+export { imageTokens } from './media';
+export * from './meter';
+export * from './text';
+export * from './text-counter';

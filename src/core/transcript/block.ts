@@ -1,0 +1,128 @@
+import type { TokenizerFamily } from '../tokens/text-counter';
+import { type Hash, Hasher } from './hash';
+import { asArray, asObject, asString, isObject, type JsonObject } from './json';
+import type { Source } from './source';
+
+export type Ttl = '5m' | '1h';
+
+export const TTL_SECONDS: Readonly<Record<Ttl, number>> = { '5m': 300, '1h': 3600 };
+
+/** A `cache_control` marker. One without a source was placed by us, not written in the file. */
+export interface Marker {
+  readonly ttl: Ttl;
+  readonly source?: Source;
+  /** The `cache_control` value as written. */
+  readonly data?: JsonObject;
+}
+
+/** Tokens that were billed but that the log does not show, worked out from recorded usage. */
+export interface HiddenSize {
+  readonly tokens: number;
+  readonly family: TokenizerFamily;
+}
+
+/** A tool definition, a system block or a content block, in the Messages API's shape whatever the file's format. */
+export interface Block {
+  /** The API's block type, `tool` for a tool definition, or `opaque` for a part that the log lacks. */
+  readonly type: string;
+  /** Without `cache_control`. */
+  readonly data: JsonObject;
+  /** Equal for blocks that the cache cannot tell apart. */
+  readonly hash: Hash;
+  readonly marker?: Marker;
+  readonly source?: Source;
+  readonly hidden?: HiddenSize;
+  /** What a policy or the server did to it, in the user's terms. */
+  readonly note?: string;
+  /** Sent, but the model does not read it: it costs nothing and is in no cache key. */
+  readonly isUnread?: true;
+}
+
+export function createBlock(data: JsonObject, extras: Partial<Omit<Block, 'data' | 'hash'>> = {}): Block {
+  const hasher = new Hasher();
+  hashEnvelope(hasher, data);
+  return { type: asString(data.type) ?? 'unknown', data, hash: hasher.finish(), ...extras };
+}
+
+export function textBlock(text: string, extras?: Partial<Omit<Block, 'data' | 'hash'>>): Block {
+  return createBlock({ type: 'text', text }, extras);
+}
+
+/** The same block with other content. It keeps its place in the file, its marker and its hidden size. */
+export function reviseBlock(block: Block, data: JsonObject, note: string): Block {
+  return { ...block, ...createBlock(data), note };
+}
+
+export function withMarker(block: Block, marker: Marker | undefined): Block {
+  return block.marker === marker ? block : { ...block, marker };
+}
+
+// Tool-use ids cost no tokens and were seen not to be in the key.
+const UNKEYED_FIELDS = new Set(['id', 'tool_use_id', 'caller']);
+export const ORDERED_FIELDS: ReadonlySet<string> = new Set(['input', 'input_schema']);
+
+/** The fields that tell one block from another. Spelling out a default is the same as leaving it out. */
+export function keyedFields(data: JsonObject): string[] {
+  return Object.keys(data)
+    .filter((key) => !UNKEYED_FIELDS.has(key) && data[key] !== null && data[key] !== undefined && data[key] !== false)
+    .filter((key) => key !== 'type' || data.type !== 'custom')
+    .sort();
+}
+
+function hashEnvelope(hasher: Hasher, data: JsonObject): void {
+  for (const key of keyedFields(data)) {
+    hasher.text(key);
+    if (key === 'content' && data.type === 'tool_result') {
+      for (const part of partsOf(data)) hashEnvelope(hasher, part);
+    } else {
+      hasher.json(data[key], ORDERED_FIELDS.has(key) ? 'as-written' : 'sorted');
+    }
+  }
+}
+
+/** The nested blocks of a tool result or similar, with string content spelled as one text block. */
+export function partsOf(data: JsonObject): JsonObject[] {
+  if (typeof data.content === 'string') return [{ type: 'text', text: data.content }];
+  return asArray(data.content).filter(isObject);
+}
+
+export function isThinking(block: Block): boolean {
+  return block.type === 'thinking' || block.type === 'redacted_thinking';
+}
+
+export function isToolCall(block: Block): boolean {
+  return block.type === 'tool_use';
+}
+
+export function isToolResult(block: Block): boolean {
+  return block.type === 'tool_result';
+}
+
+/** The id that ties a call, the client's or a server's, to its results. */
+export function callIdOf(block: Block): string | undefined {
+  return asString(block.type.endsWith('tool_use') ? block.data.id : block.data.tool_use_id);
+}
+
+const UNMARKABLE_TYPES = new Set(['thinking', 'redacted_thinking', 'fallback', 'mcp_tool_listing']);
+
+export function canCarryMarker(block: Block): boolean {
+  if (UNMARKABLE_TYPES.has(block.type) || block.data.defer_loading === true) return false;
+  return block.type !== 'text' || block.data.text !== '';
+}
+
+/** What a person would read in the block. */
+export function textOf(block: Block): string {
+  return block.type === 'tool' ? JSON.stringify(block.data) : textOfData(block.data);
+}
+
+function textOfData(data: JsonObject): string {
+  const own = asString(data.text) ?? asString(data.thinking);
+  if (own !== undefined) return own;
+  if (data.input !== undefined) return JSON.stringify(data.input);
+  const source = asObject(data.source);
+  if (source.type === 'text') return asString(source.data) ?? '';
+  if (data.type === 'image' || data.type === 'document' || data.type === 'redacted_thinking') return `[${data.type}]`;
+  const parts = partsOf(data);
+  if (parts.length > 0 || data.type === 'tool_result') return parts.map(textOfData).join('\n');
+  return JSON.stringify(data);
+}

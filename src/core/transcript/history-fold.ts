@@ -1,0 +1,64 @@
+import { append, type History, type HistoryNode, lengthOf, prefixOf } from './history';
+import type { Message } from './message';
+
+/**
+ * A reduce over a history's messages that remembers its steps, so that the next request of a conversation costs only
+ * its new messages. `step` must be pure. Interleaved conversations each want a fold of their own.
+ */
+export function historyFold<State>(
+  initial: State,
+  step: (state: State, node: HistoryNode) => State,
+  fromLength = 0,
+): (history: History) => State {
+  const nodes: HistoryNode[] = [];
+  const states: State[] = [];
+  return (history) => {
+    const fresh: HistoryNode[] = [];
+    let known = history;
+    for (; known && known.length > fromLength && nodes[known.length - fromLength - 1] !== known; known = known.parent) {
+      fresh.push(known);
+    }
+    let index = Math.max(0, lengthOf(known) - fromLength);
+    let state = index === 0 ? initial : (states[index - 1] as State);
+    for (let node = fresh.pop(); node; node = fresh.pop()) {
+      state = step(state, node);
+      nodes[index] = node;
+      states[index++] = state;
+    }
+    return state;
+  };
+}
+
+export type MessageRewrite = (message: Message, node: HistoryNode) => Message | null;
+
+/** Rewrites each message, dropping those rewritten to null. Whatever precedes the first change stays shared. */
+export function historyMap(rewrite: MessageRewrite): (history: History) => History {
+  return historyFold<History>(null, (mapped, node) => extend(mapped, node, rewrite(node.message, node)));
+}
+
+function extend(base: History, node: HistoryNode, message: Message | null): History {
+  if (message === null) return base;
+  return message === node.message && base === node.parent ? node : append(base, message);
+}
+
+/** Puts `base` in place of a history's first `cutLength` messages. */
+export type Graft = (history: History, cutLength: number, base: History) => History;
+
+/** Creates a graft that reuses its work for as long as the cut and the base stay the same. */
+export function createGraft(): Graft {
+  let latest: { cutLength: number; base: History; fold: (history: History) => History } | undefined;
+  return (history, cutLength, base) => {
+    if (lengthOf(base) === cutLength && prefixOf(history, cutLength) === base) return history;
+    if (latest?.cutLength !== cutLength || latest.base !== base) {
+      latest = { cutLength, base, fold: historyFold(base, (built, node) => append(built, node.message), cutLength) };
+    }
+    return latest.fold(history);
+  };
+}
+
+/** Rewrites only the first `length` messages: the shape of every "old ones go, recent ones stay" edit. */
+export function prefixMap(rewrite: MessageRewrite): (history: History, length: number) => History {
+  const map = historyMap(rewrite);
+  const graft = createGraft();
+  return (history, length) => graft(history, length, map(prefixOf(history, length)));
+}

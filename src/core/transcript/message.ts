@@ -1,0 +1,46 @@
+import { type Block, canCarryMarker, isToolResult, type Ttl, withMarker } from './block';
+import type { JsonObject } from './json';
+import type { Source } from './source';
+
+export interface Message {
+  /** `user`, `assistant` or `system` in a valid request. */
+  readonly role: string;
+  readonly blocks: readonly Block[];
+  /** Fields besides `role` and `content`, such as `clear_at`. */
+  readonly extra?: JsonObject;
+  /** The content was written as a plain string. */
+  readonly isShorthand?: true;
+  /** Stands in for earlier turns. */
+  readonly isSummary?: true;
+  /** The model that wrote it, where that is known and may differ from the request's. */
+  readonly writtenBy?: string;
+  readonly source?: Source;
+}
+
+/** Maps the blocks, dropping those mapped to null. Returns the same message if nothing changed. */
+export function mapBlocks(message: Message, map: (block: Block, index: number) => Block | null): Message {
+  const mapped = message.blocks.map(map);
+  if (mapped.every((block, index) => block === message.blocks[index])) return message;
+  return { ...message, blocks: mapped.filter((block) => block !== null) };
+}
+
+export function withoutMarkers(message: Message): Message {
+  return mapBlocks(message, (block) => withMarker(block, undefined));
+}
+
+export function isTurnScoped(message: Message): boolean {
+  return message.extra?.clear_at === 'next_user_message';
+}
+
+/** A user message with something in it besides tool results. */
+export function isUserPrompt(message: Message): boolean {
+  return message.role === 'user' && !message.blocks.every(isToolResult);
+}
+
+/** Marks the last block that can carry a marker. Returns null if none can. */
+export function markLastBlock(blocks: readonly Block[], ttl: Ttl): readonly Block[] | null {
+  const index = blocks.findLastIndex(canCarryMarker);
+  const block = blocks[index];
+  if (!block) return null;
+  return block.marker ? blocks : blocks.with(index, withMarker(block, { ttl }));
+}

@@ -1,0 +1,40 @@
+import { type Block, textOf } from './block';
+import { messagesOf } from './history';
+import type { JsonObject } from './json';
+import type { Message } from './message';
+import type { Request } from './request';
+
+/** The Messages API body of a request. */
+export function renderBody(request: Request): JsonObject {
+  return {
+    ...(request.model !== null && { model: request.model }),
+    ...request.params,
+    ...(request.tools.length > 0 && { tools: request.tools.map(renderBlock) }),
+    ...(request.system.length > 0 && { system: renderContent(request.system, request.isSystemShorthand) }),
+    messages: request.params.messages ?? messagesOf(request.history).map(renderMessage),
+  };
+}
+
+/** One line of our request log. */
+export function renderLogRecord(request: Request): JsonObject {
+  return {
+    ...(request.timeMs !== null && { timestamp: new Date(request.timeMs).toISOString() }),
+    ...(request.betas.length > 0 && { betas: request.betas }),
+    request: renderBody(request),
+  };
+}
+
+export function renderMessage(message: Message): JsonObject {
+  return { role: message.role, content: renderContent(message.blocks, message.isShorthand), ...message.extra };
+}
+
+function renderContent(blocks: readonly Block[], isShorthand = false): string | JsonObject[] {
+  const [only] = blocks;
+  const fitsString = only?.type === 'text' && blocks.length === 1 && !only.marker;
+  return isShorthand && fitsString ? textOf(only) : blocks.map(renderBlock);
+}
+
+export function renderBlock({ data, marker }: Block): JsonObject {
+  if (!marker) return data;
+  return { ...data, cache_control: marker.data ?? { type: 'ephemeral', ...(marker.ttl === '1h' && { ttl: '1h' }) } };
+}
