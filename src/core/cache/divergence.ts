@@ -11,7 +11,7 @@ import {
   type SourceRange,
   within,
 } from '../transcript';
-import type { Layout } from './layout';
+import { keyedBefore, type Layout } from './layout';
 import { type Setting, SECTIONS } from './settings';
 import type { Slot } from './slot';
 
@@ -30,7 +30,7 @@ export interface Divergence {
 export function firstDivergence(earlier: Layout, later: Layout): Divergence | null {
   const before: Slot[] = [];
   const after: Slot[] = [];
-  let [one, other] = [keyedAtOrBefore(earlier.last), keyedAtOrBefore(later.last)];
+  let [one, other] = [keyedBefore(earlier.last, earlier), keyedBefore(later.last, later)];
   while (one?.key !== other?.key) {
     if (one && one.depth >= (other?.depth ?? 0)) {
       before.push(one);
@@ -50,16 +50,6 @@ export function firstDivergence(earlier: Layout, later: Layout): Divergence | nu
     .map((old, index) => ({ before: old, after: later.settings[index] ?? old }))
     .filter((pair) => rankOf(pair.after) <= rank && hashValue(pair.before.value) !== hashValue(pair.after.value));
   return { sharedTokens: other?.endTokens ?? 0, setting, before, after };
-}
-
-function keyedBefore(slot: Slot, layout: Layout): Slot | null {
-  return keyedAtOrBefore(slot === layout.compaction ? layout.head : slot.previous);
-}
-
-function keyedAtOrBefore(slot: Slot | null): Slot | null {
-  let keyed = slot;
-  while (keyed && !keyed.isKeyed) keyed = keyed.previous;
-  return keyed;
 }
 
 /** The first difference inside a block. `path` leads to it from the block. */

@@ -16,3 +16,9 @@ export function createHistorySize(model: Model, meter: TokenMeter): HistorySize 
     return tokens;
   });
 }
+
+/** The tokens that the model reads of a history: from the latest compaction block on. */
+export function createReadSize(model: Model, meter: TokenMeter): HistorySize {
+  const layOut = createMessageLayout(ORIGIN, [], model, meter);
+  return (history) => layOut(history).slot.endTokens;
+}

@@ -5,3 +5,4 @@ export * from './simulator';
 export { pathOf, type Slot } from './slot';
 export { contextEditOf } from './unread';
 export * from './history-size';
+export { CLEARING_DEFAULTS, type ClearingCadence } from './context-edits';

@@ -6,7 +6,7 @@ import { isWebTool, type Section, type Setting, thinkingTypeOf } from './setting
 import { ORIGIN, overheadBlock, place, placeOverhead, type Slot } from './slot';
 
 const TOOL_PROMPT = overheadBlock('Tool-use instructions, added by the API');
-const SCHEMA_PROMPT = overheadBlock('Output-format instructions, added by the API');
+const FORMAT_PROMPT = overheadBlock('Instructions for the output format or citations, added by the API');
 const MODE_PROMPT = overheadBlock('Instructions for tool choice and thinking, added by the API');
 const NO_TOKENS: Size = { tokens: 0 };
 
@@ -31,7 +31,7 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
     else placeNext('tools', { ...tool, isUnread: true, note: 'deferred: free until loaded' }, index, false, NO_TOKENS);
   });
 
-  slot = placeOverhead(slot, 'system', SCHEMA_PROMPT, schemaPromptOf(settings, model, meter), saltOf('system'));
+  slot = placeOverhead(slot, 'system', FORMAT_PROMPT, formatPromptOf(settings, model, meter), saltOf('system'));
   let previousText: Block | undefined;
   request.system.forEach((block, index) => {
     if (isBillingHeader(block)) {
@@ -45,10 +45,17 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
     if (block.type === 'text') previousText = block;
   });
 
+  const modeTokens = choiceTokens + modePromptTokens(request, model);
+  return placeOverhead(slot, 'messages', MODE_PROMPT, { tokens: modeTokens }, saltOf('messages'));
+}
+
+function modePromptTokens(request: Request, model: Model): number {
   const thinking = thinkingTypeOf(request, model);
-  const thinkingTokens =
-    thinking === 'enabled' ? framing.thinkingEnabled : thinking === 'adaptive' ? framing.thinkingAdaptive : 0;
-  return placeOverhead(slot, 'messages', MODE_PROMPT, { tokens: choiceTokens + thinkingTokens }, saltOf('messages'));
+  return (
+    (thinking === 'enabled' ? FRAMINGS[model.framing].thinkingEnabled : 0) +
+    (thinking === 'adaptive' && model.id === 'claude-opus-4-6' ? FIXED_FRAMING.adaptiveThinkingOnOpus46 : 0) +
+    (asObject(request.params.output_config).task_budget ? FIXED_FRAMING.taskBudget : 0)
+  );
 }
 
 /** The part before the tools, and the part after the system prompt, which is the one that `tool_choice` changes. */
@@ -62,15 +69,19 @@ function toolPromptOf({ tools, params }: Request, model: Model, meter: TokenMete
   const total =
     (isForced ? forced : isSerial ? FIXED_FRAMING.serialToolPrompt : auto) +
     (name ? meter.counter.count(name, model.family) + FIXED_FRAMING.namedToolChoice : 0);
-  const leading = Math.max(0, auto - FRAMINGS[model.framing].toolPromptAfterSystem);
-  const deferred = tools.some((tool) => tool.data.defer_loading === true) ? FIXED_FRAMING.deferredTools : 0;
+  const { leadingToolPrompt, deferredTools } = FRAMINGS[model.framing];
+  const leading = leadingToolPrompt ?? auto;
+  const deferred = tools.some((tool) => tool.data.defer_loading === true) ? deferredTools : 0;
   const caveat = model.isFramingMeasured ? undefined : `Not published for ${model.name}.`;
   return [{ tokens: leading + deferred, caveat }, Math.max(0, total - leading)];
 }
 
-function schemaPromptOf(settings: readonly Setting[], model: Model, meter: TokenMeter): Size {
-  const { schema } = asObject(settings.find((setting) => setting.name === 'output format')?.value);
-  if (schema === undefined) return NO_TOKENS;
-  const tokens = meter.countJson(schema, model) + FRAMINGS[model.framing].outputSchema;
-  return { tokens, caveat: 'How the API renders an output schema is not published.' };
+function formatPromptOf(settings: readonly Setting[], model: Model, meter: TokenMeter): Size {
+  const valueOf = (name: string): unknown => settings.find((setting) => setting.name === name)?.value;
+  const { outputSchema, citationPrompt } = FRAMINGS[model.framing];
+  const { schema } = asObject(valueOf('output format'));
+  const tokens =
+    (schema === undefined ? 0 : meter.countJson(schema, model) + outputSchema) +
+    (valueOf('citations') === true ? citationPrompt : 0);
+  return tokens === 0 ? NO_TOKENS : { tokens, caveat: 'The wording of these instructions is not published.' };
 }

@@ -10,6 +10,7 @@ import {
   type Request,
   type Ttl,
 } from '../transcript';
+import { type ClearingCadence, createContextEdits } from './context-edits';
 import { layOutHead } from './layout-head';
 import { createMessageLayout, type Cursor } from './layout-messages';
 import { type Section, type Setting, settingsOf } from './settings';
@@ -44,18 +45,19 @@ export type LayOut = (request: Request) => Layout;
 const TRAILER = overheadBlock('The opening of the reply, added by the API');
 
 /** Laying out a conversation's requests in order costs only what each one adds. */
-export function createLayOut(engine: Engine): LayOut {
+export function createLayOut(engine: Engine, cadence: ClearingCadence = 'each-request'): LayOut {
   const layOutFor = perThread(() => new Map<Model, LayOut>());
   return (request) => {
     const model = engine.catalogue.resolve(request.model);
     const byModel = layOutFor(request);
-    const layOut = byModel.get(model) ?? createModelLayOut(model, engine);
+    const layOut = byModel.get(model) ?? createModelLayOut(model, engine, cadence);
     byModel.set(model, layOut);
     return layOut(request);
   };
 }
 
-function createModelLayOut(model: Model, { meter, catalogue }: Engine): LayOut {
+function createModelLayOut(model: Model, { meter, catalogue }: Engine, cadence: ClearingCadence): LayOut {
+  const applyEdits = createContextEdits(model, meter, cadence);
   const traitsOf = createTraits();
   const filterUnread = createUnreadFilter(model, catalogue);
   let latest: { request: Request; head: Slot; layOutMessages: (history: History) => Cursor } | undefined;
@@ -66,7 +68,8 @@ function createModelLayOut(model: Model, { meter, catalogue }: Engine): LayOut {
     if (latest?.head.key !== head.key || !hasSameHead(latest.request, request)) {
       latest = { request, head, layOutMessages: createMessageLayout(head, request.tools, model, meter) };
     }
-    const { slot, compaction } = latest.layOutMessages(filterUnread(request, traits));
+    const history = applyEdits(request, filterUnread(request, traits), head.endTokens);
+    const { slot, compaction } = latest.layOutMessages(history);
     const last = placeOverhead(slot, 'messages', TRAILER, { tokens: FRAMINGS[model.framing].trailer });
     const breakpoints = breakpointsOf(last, automaticTtl(request));
     return { request, model, settings, head: latest.head, last, compaction, totalTokens: last.endTokens, breakpoints };
@@ -108,6 +111,13 @@ export function slotsOf({ last, compaction, head }: Layout): Slot[] {
     isSkipped ||= slot === compaction;
   }
   return slots.reverse();
+}
+
+/** The nearest earlier slot that the cache sees. */
+export function keyedBefore(slot: Slot, { compaction, head }: Layout): Slot | null {
+  let keyed = slot === compaction ? head : slot.previous;
+  while (keyed && !keyed.isKeyed) keyed = keyed.previous;
+  return keyed;
 }
 
 export function sectionTokens({ head, totalTokens }: Layout): Record<Section, number> {

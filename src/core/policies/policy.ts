@@ -1,6 +1,6 @@
 import type { Engine } from '../engine';
 import type { Model } from '../models';
-import type { History, Message, Request } from '../transcript';
+import type { History, Request } from '../transcript';
 
 /** A request on its way through a policy. */
 export interface Draft {
@@ -28,8 +28,11 @@ export interface SideCall {
   readonly outputTokens: number;
   /** No model has written it yet, and a labelled placeholder stands in. */
   readonly isPlaceholder: boolean;
-  /** What is to be condensed. */
-  material(): readonly Message[];
+  /** It stands for this history. The call itself is given the messages after the first `fromLength`. */
+  readonly covers: History;
+  readonly fromLength: number;
+  /** The earlier call whose text this one builds on. */
+  readonly previous?: SideCall;
 }
 
 /**
@@ -43,6 +46,8 @@ export interface PolicyInputs {
   readonly written?: ReadonlyMap<string, string>;
   /** The content of each file that the spec names. */
   readonly files?: ReadonlyMap<string, string>;
+  /** The request will really be sent, so what the server would do is left to the server. */
+  readonly isLive?: boolean;
 }
 
 export interface PolicyContext extends PolicyInputs {

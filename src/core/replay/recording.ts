@@ -13,6 +13,8 @@ export interface Recording {
   readonly untrimmed: readonly Request[];
   readonly order: readonly number[];
   readonly outside: readonly (OutsideEvent | undefined)[];
+  /** Set on a projection: the requests from this index on never happened. */
+  readonly projectedFrom?: number;
 }
 
 export function prepareRecording(transcript: Transcript, engine: Engine): Recording {

@@ -6,7 +6,15 @@ import {
   type Scenario,
   weakestProvenance,
 } from '../analysis';
-import { type CacheOutcome, CacheSimulator, createLayOut, historyTokens, type Layout, meetsMinimum } from '../cache';
+import {
+  type CacheOutcome,
+  CacheSimulator,
+  type ClearingCadence,
+  createLayOut,
+  historyTokens,
+  type Layout,
+  meetsMinimum,
+} from '../cache';
 import { type Cost, costOf, rereadCostUsd, sumCosts, termsOf } from '../models';
 import { createPolicyRun, type Draft, type Policy, type PolicyInputs, startsFromRecorded } from '../policies';
 import { AS_WRITTEN, cachedTokens, createCaching, type Request, sumUsage, type Usage } from '../transcript';
@@ -16,6 +24,7 @@ import { type BilledSideCall, billSideCall, type Resent } from './side-calls';
 export interface ReplayOptions extends Scenario, PolicyInputs {
   /** Leave out what happened outside the log, to see how much it matters. */
   readonly ignoresOutside?: boolean;
+  readonly clearing?: ClearingCadence;
 }
 
 /** One request under a policy: only its numbers, since keeping every rendered request would take N² space. */
@@ -74,7 +83,7 @@ export function createRenderer(
   const retarget = createRetargeting(options.model);
   const run = createPolicyRun(policy, recording.engine, options);
   const mark = createCaching(options.caching ?? AS_WRITTEN);
-  const layOut = createLayOut(recording.engine);
+  const layOut = createLayOut(recording.engine, options.clearing);
   return (index) => {
     const original = requests[index];
     if (!original)
@@ -84,7 +93,13 @@ export function createRenderer(
   };
 }
 
-export function replay(recording: Recording, policy: Policy, options: ReplayOptions = {}): Replay {
+/** `observe` sees each rendered request in turn. */
+export function replay(
+  recording: Recording,
+  policy: Policy,
+  options: ReplayOptions = {},
+  observe?: (index: number, rendered: RenderedRequest) => void,
+): Replay {
   const { engine, analysis, outside } = recording;
   const render = createRenderer(recording, policy, options);
   const simulator = new CacheSimulator();
@@ -92,7 +107,9 @@ export function replay(recording: Recording, policy: Policy, options: ReplayOpti
   const calls = new Map<string, BilledSideCall>();
   const notes = new Set<string>();
   for (const index of recording.order) {
-    const { layout, draft } = render(index);
+    const rendered = render(index);
+    observe?.(index, rendered);
+    const { layout, draft } = rendered;
     const outcome = simulator.send(layout, options.ignoresOutside ? undefined : outside[index]?.adjustRead);
     const previous = steps[analysis.requests[index]?.link?.previousIndex ?? -1];
     const { model, request, totalTokens } = layout;
@@ -101,7 +118,7 @@ export function replay(recording: Recording, policy: Policy, options: ReplayOpti
       cost: costOf(model, outcome.usage, termsOf(request)),
       totalTokens,
       historyTokens: historyTokens(layout),
-      provenance: provenanceOf(layout, engine),
+      provenance: recording.projectedFrom === undefined ? provenanceOf(layout, engine) : 'estimated',
       isOverContextWindow: totalTokens > (model.contextWindowTokens ?? Infinity),
       hasBreakpointBelowMinimum: layout.breakpoints.some((breakpoint) => !meetsMinimum(breakpoint, layout)),
       miss: previous && missOf(previous, layout, outcome, recordedCause(recording, index, policy)),

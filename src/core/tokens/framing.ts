@@ -21,12 +21,14 @@ export interface Framing {
   readonly textAfterResults: number;
   readonly thinkingBlock: number;
   readonly thinkingEnabled: number;
-  readonly thinkingAdaptive: number;
   readonly outputSchema: number;
   readonly bashTool: number;
   readonly textEditorTool: number;
-  /** The part of the tool instructions that falls after the system prompt, with `tool_choice: auto`. */
-  readonly toolPromptAfterSystem: number;
+  readonly document: number;
+  readonly citationPrompt: number;
+  readonly deferredTools: number;
+  /** The part of the tool instructions that comes before the system prompt; null where no split has been seen. */
+  readonly leadingToolPrompt: number | null;
 }
 
 const CLAUDE_4: Framing = {
@@ -46,11 +48,13 @@ const CLAUDE_4: Framing = {
   textAfterResults: 5,
   thinkingBlock: 8,
   thinkingEnabled: 29,
-  thinkingAdaptive: 0,
   outputSchema: 120,
   bashTool: 244,
   textEditorTool: 745,
-  toolPromptAfterSystem: 317,
+  document: 38,
+  citationPrompt: 525,
+  deferredTools: 0,
+  leadingToolPrompt: 180,
 };
 
 const CLAUDE_4_7: Framing = {
@@ -67,7 +71,10 @@ const CLAUDE_4_7: Framing = {
   outputSchema: 150,
   bashTool: 325,
   textEditorTool: 974,
-  toolPromptAfterSystem: 0,
+  document: 48,
+  citationPrompt: 750,
+  deferredTools: 93,
+  leadingToolPrompt: null,
 };
 
 const CLAUDE_4_8: Framing = {
@@ -95,15 +102,29 @@ export const FRAMINGS: Readonly<Record<FramingId, Framing>> = {
 
 /** The same on every model, as far as it has been measured. */
 export const FIXED_FRAMING = {
+  adaptiveThinkingOnOpus46: 17,
   namedToolChoice: 2,
   serialToolPrompt: 288,
-  deferredTools: 93,
+  taskBudget: 35,
   image: 3,
   imageInResult: 10,
   pdfPage: 1800,
-  computerToolset: 4500,
-  browserToolset: 6600,
 } as const;
+
+/**
+ * Built-in tools by the start of their type, on the old tokenizer. The toolsets follow from published sizes; the
+ * rest are typical of billed requests, and vary with the tool's version.
+ */
+export const BUILT_IN_TOOL_TOKENS: Readonly<Record<string, number>> = {
+  browser_toolset: 4850,
+  computer_toolset: 3250,
+  computer: 1320,
+  code_execution: 1450,
+  memory: 1075,
+  tool_search: 180,
+  web_fetch: 520,
+  web_search: 1690,
+};
 
 /** The published rule of thumb, used only where the text is not there to count. */
 export const NEW_TO_OLD_RATIO = 1.3;

@@ -1,6 +1,6 @@
 import type { Model } from '../models';
 import { asObject, asString, type Block, type Hash, isObject, type JsonObject, partsOf, textOf } from '../transcript';
-import { FIXED_FRAMING, FRAMINGS, NEW_TO_OLD_RATIO } from './framing';
+import { BUILT_IN_TOOL_TOKENS, FIXED_FRAMING, FRAMINGS, NEW_TO_OLD_RATIO } from './framing';
 import { base64ImageTokens, base64PdfPages, imageTokens } from './media';
 import type { CounterMethod, MessageEdges, TextCounter } from './text-counter';
 
@@ -96,8 +96,9 @@ export class TokenMeter {
     if (type.startsWith('bash_')) return { tokens: bashTool };
     if (type.startsWith('text_editor_')) return { tokens: textEditorTool };
     if (type !== 'custom') {
-      const toolset = type.startsWith('browser') ? FIXED_FRAMING.browserToolset : FIXED_FRAMING.computerToolset;
-      const tokens = /^(browser|computer)_toolset/.test(type) ? toolset : this.countJson(tool, model);
+      const typical = Object.entries(BUILT_IN_TOOL_TOKENS).find(([name]) => type.startsWith(name))?.[1];
+      const scale = model.family === 'new' ? NEW_TO_OLD_RATIO : 1;
+      const tokens = typical === undefined ? this.countJson(tool, model) : Math.round(typical * scale);
       return { tokens, caveat: 'The API expands this tool into a definition that is not published.' };
     }
     const definition = { description: tool.description || undefined, name: tool.name, parameters: tool.input_schema };
@@ -133,7 +134,11 @@ export class TokenMeter {
       const tokens = base64PdfPages(data) * FIXED_FRAMING.pdfPage;
       return { tokens, caveat: 'A PDF cannot be counted offline; 1,800 tokens a page is assumed.' };
     }
-    const tokens = source.type === 'text' ? this.counter.count(data, model.family) : this.countJson(part, model);
+    const { document } = FRAMINGS[model.framing];
+    const tokens =
+      source.type === 'text'
+        ? document + this.counter.count([part.title, part.context, data].filter(asString).join('\n'), model.family)
+        : this.countJson(part, model);
     return { tokens, caveat: 'How the API renders this kind of block is not published.' };
   }
 }

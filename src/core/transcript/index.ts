@@ -12,3 +12,4 @@ export * from './series';
 export * from './source';
 export * from './turns';
 export * from './usage';
+export * from './tool-calls';

@@ -1,7 +1,7 @@
 import { callIdOf, isToolResult } from './block';
 import { type Hash, Hasher } from './hash';
-import type { HistoryNode } from './history';
-import { MAIN_THREAD, type Request, startOrder } from './request';
+import { type History, type HistoryNode, lengthOf, prefixOf } from './history';
+import { MAIN_THREAD, perThread, type Request, startOrder } from './request';
 
 /** Ties a request to the earlier one that it continues. */
 export interface Link {
@@ -16,31 +16,58 @@ export interface Link {
  */
 export function linkRequests(requests: readonly Request[]): (Link | null)[] {
   const links = requests.map((): Link | null => null);
-  const endings = new Map<string, number>();
-  const latestInThread = new Map<string, number>();
+  const threadOf = perThread(() => new Endings());
   for (const index of startOrder(requests)) {
     const request = requests[index];
-    if (!request) continue;
-    const thread = request.thread ?? '';
-    const whole = (node: HistoryNode): string => `${thread}=${node.hash}`;
-    const recent = (node: HistoryNode): string => `${thread}~${endingHash(node)}`;
-    for (let node = request.history; node && !links[index]; node = node.parent) {
-      const previousIndex = endings.get(whole(node)) ?? endings.get(recent(node));
-      if (previousIndex !== undefined) links[index] = { previousIndex, inheritedLength: node.length };
-    }
-    const beforeCompaction = request.followsCompaction ? latestInThread.get(thread) : undefined;
-    if (beforeCompaction !== undefined) links[index] ??= { previousIndex: beforeCompaction, inheritedLength: 0 };
-    if (request.history) endings.set(whole(request.history), index).set(recent(request.history), index);
-    latestInThread.set(thread, index);
+    if (request) links[index] = threadOf(request).link(request, index);
   }
   return links;
+}
+
+interface Ending {
+  readonly index: number;
+  readonly history: History;
+}
+
+/** Where the earlier requests of one thread ended. */
+class Endings {
+  private readonly byWholeHistory = new Map<Hash, Ending>();
+  private readonly byLastMessage = new Map<Hash, Ending>();
+  private latestIndex: number | undefined;
+
+  link({ history, followsCompaction }: Request, index: number): Link | null {
+    const found = this.find(history);
+    const beforeCompaction = followsCompaction ? this.latestIndex : undefined;
+    if (history) {
+      this.byWholeHistory.set(history.hash, { index, history });
+      this.byLastMessage.set(endingHash(history), { index, history });
+    }
+    this.latestIndex = index;
+    return found ?? (beforeCompaction === undefined ? null : { previousIndex: beforeCompaction, inheritedLength: 0 });
+  }
+
+  private find(history: History): Link | null {
+    let loose: { ending: Ending; length: number } | undefined;
+    for (let node = history; node; node = node.parent) {
+      const exact = this.byWholeHistory.get(node.hash);
+      // A conversation may repeat itself, so a loose match counts only if it grew out of the exact one.
+      const looseHistory = loose?.ending.history ?? null;
+      const isOutgrown =
+        lengthOf(looseHistory) > node.length && prefixOf(looseHistory, node.length)?.hash === node.hash;
+      if (exact && isOutgrown) break;
+      if (exact) return { previousIndex: exact.index, inheritedLength: node.length };
+      const ending = loose ? undefined : this.byLastMessage.get(endingHash(node));
+      if (ending) loose = { ending, length: node.length };
+    }
+    return loose ? { previousIndex: loose.ending.index, inheritedLength: loose.length } : null;
+  }
 }
 
 /** Identifies a message well enough to find it after what came before it has changed. */
 function endingHash({ message, parent }: HistoryNode): Hash {
   const hasher = new Hasher();
   const results = message.blocks.filter(isToolResult);
-  // Some clients number their calls from 1 in every conversation, so an id alone is not enough.
+  // Results are what clients shorten, so they go by id. Ids may be reused, hence the message before as well.
   const nearby = results.length > 0 ? [] : message.blocks;
   for (const result of results) hasher.text(callIdOf(result) ?? '');
   for (const block of nearby) hasher.hash(block.hash);

@@ -1,0 +1,70 @@
+import { costOf, sumCosts, termsOf } from '../models';
+import { parsePolicy, type Policy } from '../policies';
+import { type Recording, replay, type Replay, type ReplayOptions } from '../replay';
+import type { Ttl } from '../transcript';
+import { cumulativeCostsUsd } from './compare';
+
+/** By request. */
+export interface ReplaySeries {
+  readonly cumulativeCostUsd: readonly number[] | null;
+  readonly cumulativeTokens: readonly number[];
+  readonly historyTokens: readonly number[];
+  /** Tools and system. */
+  readonly overheadTokens: readonly number[];
+  /** What the context budget leaves for retrieval and output; negative past it. */
+  readonly roomTokens: readonly number[];
+}
+
+export function seriesOfReplay(run: Replay, contextBudgetTokens: number): ReplaySeries {
+  let sum = 0;
+  return {
+    cumulativeCostUsd: cumulativeCostsUsd(run),
+    cumulativeTokens: run.steps.map((step) => (sum += step.totalTokens)),
+    historyTokens: run.steps.map((step) => step.historyTokens),
+    overheadTokens: run.steps.map((step) => step.totalTokens - step.historyTokens),
+    roomTokens: run.steps.map((step) => contextBudgetTokens - step.totalTokens),
+  };
+}
+
+export interface TtlComparison {
+  readonly costUsd: Readonly<Record<Ttl, number | null>>;
+  /** Without them nothing expires, and the shorter lifetime always wins. */
+  readonly hasTimestamps: boolean;
+}
+
+export function compareTtls(recording: Recording, policy: Policy, options: ReplayOptions = {}): TtlComparison {
+  const costAt = (ttl: Ttl): number | null =>
+    replay(recording, policy, { ...options, caching: { mode: options.caching?.mode ?? 'as-written', ttl } }).costUsd;
+  return {
+    costUsd: { '5m': costAt('5m'), '1h': costAt('1h') },
+    hasTimestamps: new Set(recording.recorded.map((request) => request.timeMs)).size > 1,
+  };
+}
+
+/** How closely the simulation of the file as recorded reproduces its recorded input cost. */
+export interface Fidelity {
+  readonly recordedUsd: number;
+  readonly simulatedUsd: number;
+  readonly withoutOutsideUsd: number;
+  /** Requests whose read was changed by something that the log does not hold. */
+  readonly outsideEvents: number;
+}
+
+/** Over the requests that have a bill and a price; null if there are none. */
+export function fidelityOf(recording: Recording): Fidelity | null {
+  const billed = recording.analysis.requests.flatMap(({ index, layout: { model, request } }) => {
+    const cost = request.reply?.bill && costOf(model, request.reply.bill.usage, termsOf(request));
+    return cost ? { index, cost } : [];
+  });
+  if (billed.length === 0) return null;
+  const simulatedUsd = (ignoresOutside: boolean): number => {
+    const { steps } = replay(recording, parsePolicy('as-recorded'), { ignoresOutside });
+    return billed.reduce((sum, { index }) => sum + (steps[index]?.cost?.input ?? 0), 0);
+  };
+  return {
+    recordedUsd: sumCosts(billed.map(({ cost }) => cost))?.input ?? 0,
+    simulatedUsd: simulatedUsd(false),
+    withoutOutsideUsd: simulatedUsd(true),
+    outsideEvents: recording.outside.filter(Boolean).length,
+  };
+}

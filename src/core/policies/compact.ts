@@ -1,0 +1,144 @@
+import { createReadSize } from '../cache';
+import { append, type Block, createBlock, createGraft, type History, historyFold, type Request } from '../transcript';
+import {
+  choice,
+  count,
+  definePolicy,
+  type PolicyContext,
+  type SideCall,
+  type Stage,
+  type ValuesOf,
+  withHistory,
+  withNote,
+} from './policy';
+import { withBeta, withContextEdit } from './server-edit';
+import { callsOf, createSummarySchedule, type Summary } from './summary-schedule';
+import { callKey, withText } from './written-text';
+
+const LEAST_THRESHOLD_TOKENS = 50_000;
+
+const OPTIONS = {
+  trigger: count(150_000, 1, 'Compacts past this many tokens: of the whole prompt, or on demand of the history'),
+  mode: choice(['threshold', 'on-demand'], 'The server decides when, or the client asks'),
+  keep: count(1, 1, 'On demand: latest turns that stay whole after the block'),
+  size: count(3500, 50, "Tokens in the server's summary, which cannot be known beforehand"),
+};
+
+type Values = ValuesOf<typeof OPTIONS>;
+
+export const compact = definePolicy({
+  name: 'compact',
+  title: 'Compact (server)',
+  description: 'The server summarises the conversation into a compaction block, which the client sends back.',
+  options: OPTIONS,
+  check: ({ mode, trigger }) =>
+    mode === 'threshold' && trigger < LEAST_THRESHOLD_TOKENS
+      ? `trigger must be at least ${LEAST_THRESHOLD_TOKENS}, the API's floor, unless mode is on-demand`
+      : undefined,
+  create(values, context) {
+    const { name, supportsThresholdCompaction, supportsOnDemandCompaction } = context.model;
+    const isThreshold = values.mode === 'threshold';
+    if ((isThreshold ? supportsThresholdCompaction : supportsOnDemandCompaction) === false) {
+      return (draft) => withNote(draft, `${name} has no ${values.mode} compaction, so nothing is compacted.`);
+    }
+    return isThreshold ? compactAtThreshold(values, context) : compactOnDemand(values, context);
+  },
+});
+
+function compactionBlock({ text, note }: { text: string; note: string }): Block {
+  return createBlock({ type: 'compaction', content: text }, { note });
+}
+
+interface Compacted {
+  readonly history: History;
+  readonly call?: SideCall;
+  /** Opens the next reply. */
+  readonly dueBlock?: Block;
+}
+
+/** The request that passes the trigger is read whole, to summarise it; then the reply is made from the summary. */
+function compactAtThreshold({ trigger, size }: Values, context: PolicyContext): Stage {
+  const { model, engine } = context;
+  const edit = { type: 'compact_20260112', trigger: { type: 'input_tokens', value: trigger } };
+  const headTokensOf = ({ tools, system }: Request): number =>
+    [...tools, ...system].reduce((sum, block) => sum + engine.meter.sizeOf(block, model, 'system').tokens, 0);
+  let latest: { headTokens: number; compactedOf: (history: History) => Compacted } | undefined;
+
+  function createFold(headTokens: number): (history: History) => Compacted {
+    const readSizeOf = createReadSize(model, engine.meter);
+    return historyFold<Compacted>({ history: null }, (before, node) => {
+      const { message } = node;
+      if (message.role === 'assistant') {
+        const isDue = before.dueBlock && message.blocks[0]?.type !== 'compaction';
+        const reply = isDue ? { ...message, blocks: [before.dueBlock, ...message.blocks] } : message;
+        return {
+          history: reply === message && before.history === node.parent ? node : append(before.history, reply),
+          call: before.call,
+        };
+      }
+      const history = before.history === node.parent ? node : append(before.history, message);
+      if (before.dueBlock || headTokens + readSizeOf(history) <= trigger) return { ...before, history };
+      const written = withText(
+        {
+          key: callKey('compaction', node.hash, size),
+          purpose: 'compaction',
+          model: model.id,
+          isBlocking: true,
+          reads: 'head',
+          inputTokens: size,
+          outputTokens: size,
+          covers: node,
+          fromLength: 0,
+        },
+        context,
+      );
+      return { history, call: written.call, dueBlock: compactionBlock(written) };
+    });
+  }
+
+  return (before) => {
+    const draft = withContextEdit(before, edit, 'compact-2026-01-12');
+    if (context.isLive) return draft;
+    const headTokens = headTokensOf(draft.request);
+    if (latest?.headTokens !== headTokens) latest = { headTokens, compactedOf: createFold(headTokens) };
+    const { history, call } = latest.compactedOf(draft.request.history);
+    return call ? { ...withHistory(draft, history), calls: [...draft.calls, call] } : draft;
+  };
+}
+
+function compactOnDemand({ trigger, keep, size }: Values, context: PolicyContext): Stage {
+  if (context.isLive)
+    throw new Error('On-demand compaction needs a block signed by the server, so a policy cannot apply it.');
+  const scheduleOf = createSummarySchedule(
+    {
+      purpose: 'compaction',
+      triggerTokens: trigger,
+      keptTurns: keep,
+      pinnedTurns: 0,
+      summaryTokens: size,
+      model: context.model.id,
+      isRolling: true,
+      isBlocking: true,
+      isWarm: true,
+    },
+    context,
+  );
+  const graft = createGraft();
+  let placed: { summary: Summary; base: History } | undefined;
+  return (draft) => {
+    const state = scheduleOf(draft.request.history);
+    const summary = state.active;
+    if (!summary) return draft;
+    if (placed?.summary !== summary) {
+      placed = {
+        summary,
+        base: append(null, { role: 'assistant', blocks: [compactionBlock(summary)], isSummary: true }),
+      };
+    }
+    const history = graft(draft.request.history, summary.cutLength, placed.base);
+    const request = withBeta({ ...draft.request, history }, 'compact-2026-09-04');
+    const note =
+      'Each compaction is a request of its own, with "compaction": {"type": "summarize"}; the real block is signed.';
+    return withNote({ ...draft, request, calls: [...draft.calls, ...callsOf(state)] }, note);
+  };
+}

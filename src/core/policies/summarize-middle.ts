@@ -1,0 +1,99 @@
+import {
+  append,
+  type Block,
+  createGraft,
+  type History,
+  historyOf,
+  lengthOf,
+  type Message,
+  messagesOf,
+  prefixOf,
+  textBlock,
+  withMarker,
+} from '../transcript';
+import { choice, count, definePolicy, PIN_OPTION, text, withNote } from './policy';
+import { callsOf, createSummarySchedule, type Summary } from './summary-schedule';
+
+type Placement = 'first-message' | 'system-message' | 'system';
+
+/** A summary at its place: `base` stands in for the first `cutLength` messages. */
+interface Placed {
+  readonly summary: Summary;
+  readonly block: Block;
+  readonly base: History;
+  readonly cutLength: number;
+}
+
+export const summarizeMiddle = definePolicy({
+  name: 'summarize-middle',
+  title: 'Summarise the middle',
+  description: 'Keeps the opening turns and the latest ones whole, and puts a structured summary between them.',
+  options: {
+    trigger: count(20_000, 1, 'Summarises once the history is past this many tokens'),
+    keep: count(4, 1, 'Latest turns that stay whole'),
+    pin: PIN_OPTION,
+    placement: choice(['first-message', 'system-message', 'system'], 'Where the summary goes'),
+    size: count(500, 50, 'Tokens in a summary'),
+    from: choice(['originals', 'rolling'], 'Made from all the original turns, or from the last summary and the rest'),
+    timing: choice(['blocking', 'background'], 'The user waits for it, or it takes effect a request later'),
+    cache: choice(['cold', 'warm'], 'A call of its own, or one that re-sends the conversation and reads its cache'),
+    model: text("The model that summarises; empty for the conversation's"),
+  },
+  editsHistory: () => true,
+  create(values, context) {
+    const scheduleOf = createSummarySchedule(
+      {
+        purpose: 'summary',
+        triggerTokens: values.trigger,
+        keptTurns: values.keep,
+        pinnedTurns: values.pin,
+        summaryTokens: values.size,
+        model: values.model || context.model.id,
+        isRolling: values.from === 'rolling',
+        isBlocking: values.timing === 'blocking',
+        isWarm: values.cache === 'warm',
+      },
+      context,
+    );
+    const fallsBack = values.placement === 'system-message' && context.model.supportsSystemMessages !== true;
+    const placement = fallsBack ? 'first-message' : values.placement;
+    const fallbackNote = `${context.model.name} is not listed as taking system messages in a conversation, so the summary is a user message.`;
+    const graft = createGraft();
+    let placed: Placed | undefined;
+    return (before) => {
+      const { request } = before;
+      const state = scheduleOf(request.history);
+      const draft = { ...before, calls: [...before.calls, ...callsOf(state)] };
+      if (!state.active) return draft;
+      if (placed?.summary !== state.active) placed = place(state.active, placement, request.history);
+      const history = graft(request.history, placed.cutLength, placed.base);
+      const system = placement === 'system' ? insideMarkedPrefix(request.system, placed.block) : request.system;
+      const summarised = { ...draft, request: { ...request, history, system } };
+      return fallsBack ? withNote(summarised, fallbackNote) : summarised;
+    };
+  },
+});
+
+function place(summary: Summary, placement: Placement, history: History): Placed {
+  const { head, cutLength } = summary;
+  const block = textBlock(summary.text, { note: summary.note });
+  const message = (role: string): Message => ({ role, blocks: [block], isSummary: true });
+  if (placement === 'system') return { summary, block, base: head, cutLength };
+  if (placement === 'first-message') return { summary, block, base: append(head, message('user')), cutLength };
+  // A system message must come between a user message and the reply, so it goes after the tail's first user message.
+  let length = cutLength;
+  const roleAt = (index: number): string | undefined =>
+    index < lengthOf(history) ? prefixOf(history, index + 1)?.message.role : undefined;
+  while (roleAt(length) === 'assistant') length++;
+  while (roleAt(length) === 'user') length++;
+  const base = historyOf([...messagesOf(prefixOf(history, length), cutLength), message('system')], head);
+  return { summary, block, base, cutLength: length };
+}
+
+function insideMarkedPrefix(system: readonly Block[], summary: Block): Block[] {
+  const marked = system.findLast((block) => block.marker);
+  return [
+    ...system.map((block) => (block === marked ? withMarker(block, undefined) : block)),
+    withMarker(summary, marked?.marker),
+  ];
+}

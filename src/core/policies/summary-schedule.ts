@@ -1,0 +1,82 @@
+import { createHistorySize } from '../cache';
+import { createTurns, type History, historyFold, type HistoryNode, lengthOf, prefixOf } from '../transcript';
+import type { PolicyContext, SideCall } from './policy';
+import { callKey, INSTRUCTION_TOKENS, withText } from './written-text';
+
+export interface SummarySettings {
+  readonly purpose: SideCall['purpose'];
+  readonly triggerTokens: number;
+  readonly keptTurns: number;
+  readonly pinnedTurns: number;
+  readonly summaryTokens: number;
+  readonly model: string;
+  readonly isRolling: boolean;
+  readonly isBlocking: boolean;
+  readonly isWarm: boolean;
+}
+
+export interface Summary {
+  readonly call: SideCall;
+  readonly text: string;
+  readonly note: string;
+  /** The pinned turns. */
+  readonly head: History;
+  /** The messages before the kept tail, the head's included. */
+  readonly cutLength: number;
+  readonly savedTokens: number;
+}
+
+export interface SummaryState {
+  readonly active?: Summary;
+  /** Being written in the background; it takes effect with the next request. */
+  readonly pending?: Summary;
+}
+
+/** Decides which summary a history is sent with. Triggers use the stated size, so they do not wait on a real text. */
+export function createSummarySchedule(
+  settings: SummarySettings,
+  context: PolicyContext,
+): (history: History) => SummaryState {
+  const { purpose, triggerTokens, keptTurns, pinnedTurns, summaryTokens, model, isRolling, isBlocking, isWarm } =
+    settings;
+  const turns = createTurns();
+  const sizeOf = createHistorySize(context.model, context.engine.meter);
+
+  function summarise(node: HistoryNode, active: Summary | undefined): Summary | undefined {
+    const head = prefixOf(node, turns.startOf(node, pinnedTurns));
+    const covers = prefixOf(node, turns.startOf(node, turns.count(node) - keptTurns));
+    const savedTokens = sizeOf(covers) - sizeOf(head) - summaryTokens;
+    if (savedTokens <= (active?.savedTokens ?? 0)) return undefined;
+    // A warm call sees the last request, which holds the previous summary and not the originals.
+    const previous = isRolling || isWarm ? active : undefined;
+    const fromLength = previous?.cutLength ?? lengthOf(head);
+    const materialTokens = sizeOf(covers) - sizeOf(prefixOf(node, fromLength)) + (previous?.call.outputTokens ?? 0);
+    const call = {
+      key: callKey(purpose, covers?.hash, fromLength, model, summaryTokens),
+      purpose,
+      model,
+      isBlocking,
+      reads: isWarm ? ('conversation' as const) : ('nothing' as const),
+      inputTokens: INSTRUCTION_TOKENS + (isWarm ? 0 : materialTokens),
+      outputTokens: summaryTokens,
+      covers,
+      fromLength,
+      previous: previous?.call,
+    };
+    return { ...withText(call, context), head, cutLength: lengthOf(covers), savedTokens };
+  }
+
+  return historyFold<SummaryState>({}, (before, node) => {
+    if (node.message.role === 'assistant') return before;
+    const isNextRequest = node.parent?.message.role === 'assistant';
+    const state = before.pending && isNextRequest ? { active: before.pending } : before;
+    if (state.pending || sizeOf(node) - (state.active?.savedTokens ?? 0) <= triggerTokens) return state;
+    const summary = summarise(node, state.active);
+    if (!summary) return state;
+    return isBlocking ? { active: summary } : { ...state, pending: summary };
+  });
+}
+
+export function callsOf({ active, pending }: SummaryState): SideCall[] {
+  return [active, pending].flatMap((summary) => summary?.call ?? []);
+}

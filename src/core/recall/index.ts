@@ -1,0 +1,4 @@
+export * from './cliff';
+export * from './derive';
+export * from './probe';
+export * from './recall';

@@ -1,0 +1,19 @@
+import { type Block, callIdOf, isToolCall } from './block';
+import type { HistoryNode } from './history';
+
+// A result follows its call at once, though the two may be split over a few neighbouring messages.
+const MOST_MESSAGES_BACK = 64;
+
+/** The call that a result in this message answers. */
+export function callOf(result: Block, node: HistoryNode): Block | undefined {
+  const id = callIdOf(result);
+  for (
+    let earlier = node.parent;
+    earlier && node.length - earlier.length <= MOST_MESSAGES_BACK;
+    earlier = earlier.parent
+  ) {
+    const call = earlier.message.blocks.find((block) => isToolCall(block) && callIdOf(block) === id);
+    if (call) return call;
+  }
+  return undefined;
+}
