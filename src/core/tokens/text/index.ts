@@ -1,0 +1,2 @@
+export { estimator } from './estimator';
+export { createVocabularyCounter } from './vocabulary-counter';
