@@ -34,7 +34,10 @@ export type ClearingCadence = 'each-request' | 'stepwise';
 
 export const CLEARING_DEFAULTS = { triggerTokens: 100_000, keptToolUses: 3 } as const;
 
-const CLEARED_NOTE = 'cleared by the server';
+/** The API's floor for the trigger of threshold compaction. */
+export const LEAST_COMPACTION_TOKENS = 50_000;
+
+export const CLEARED_NOTE = 'cleared by the server';
 // The server's own wording is not published.
 const CLEARED_TEXT = '[Tool result cleared to save context]';
 

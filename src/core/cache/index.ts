@@ -5,4 +5,4 @@ export * from './simulator';
 export { pathOf, type Slot } from './slot';
 export { contextEditOf } from './unread';
 export * from './history-size';
-export { CLEARING_DEFAULTS, type ClearingCadence } from './context-edits';
+export { CLEARED_NOTE, LEAST_COMPACTION_TOKENS, CLEARING_DEFAULTS, type ClearingCadence } from './context-edits';

@@ -4,6 +4,7 @@ import { FIXED_FRAMING, FRAMINGS } from '../tokens/framing';
 import { asObject, asString, type Block, type Hash, hashValue, type Request, textOf } from '../transcript';
 import { isWebTool, type Section, type Setting, thinkingTypeOf } from './settings';
 import { ORIGIN, overheadBlock, place, placeOverhead, type Slot } from './slot';
+import { unread } from './unread';
 
 const TOOL_PROMPT = overheadBlock('Tool-use instructions, added by the API');
 const FORMAT_PROMPT = overheadBlock('Instructions for the output format or citations, added by the API');
@@ -26,16 +27,20 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
   const placeNext = (section: Section, block: Block, blockIndex: number, isKeyed: boolean, size: Size): void => {
     slot = place(slot, { block, section, role: '', messageIndex: -1, blockIndex, isKeyed, size });
   };
-  request.tools.forEach((tool, index) => {
-    if (tool.data.defer_loading !== true) placeNext('tools', tool, index, !isWebTool(tool), meter.sizeOf(tool, model));
-    else placeNext('tools', { ...tool, isUnread: true, note: 'deferred: free until loaded' }, index, false, NO_TOKENS);
-  });
+  const placeTools = (areWebTools: boolean): void =>
+    request.tools.forEach((tool, index) => {
+      if (isWebTool(tool) !== areWebTools) return;
+      if (tool.data.defer_loading !== true) placeNext('tools', tool, index, true, meter.sizeOf(tool, model));
+      else placeNext('tools', unread(tool, 'deferred: free until loaded'), index, false, NO_TOKENS);
+    });
+  placeTools(false);
 
   slot = placeOverhead(slot, 'system', FORMAT_PROMPT, formatPromptOf(settings, model, meter), saltOf('system'));
+  placeTools(true);
   let previousText: Block | undefined;
   request.system.forEach((block, index) => {
     if (isBillingHeader(block)) {
-      return placeNext('system', { ...block, isUnread: true, note: 'billing header: free' }, index, false, NO_TOKENS);
+      return placeNext('system', unread(block, 'billing header: free'), index, false, NO_TOKENS);
     }
     const size = meter.sizeOf(block, model, 'system');
     const opening = request.tools.length > 0 ? framing.systemWithTools : framing.system;

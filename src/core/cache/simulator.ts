@@ -75,7 +75,7 @@ export class CacheSimulator {
     for (const { slot: marked } of breakpoints.toReversed()) {
       const reach = marked.position - LOOKBACK_POSITIONS;
       for (let slot: Slot | null = marked; slot && slot.position > reach; slot = slot.previous) {
-        const entry = slot.position <= marked.position ? this.entries.get(slot.key) : undefined;
+        const entry = slot.isKeyed || slot === marked ? this.entries.get(slot.key) : undefined;
         if (!entry) continue;
         if (!this.isAlive(entry)) expiredTokens = Math.max(expiredTokens, slot.endTokens);
         // A five-minute entry cannot be the base of a one-hour write.

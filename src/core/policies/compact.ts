@@ -1,4 +1,4 @@
-import { createReadSize } from '../cache';
+import { createReadSize, LEAST_COMPACTION_TOKENS } from '../cache';
 import { append, type Block, createBlock, createGraft, type History, historyFold, type Request } from '../transcript';
 import {
   choice,
@@ -15,8 +15,6 @@ import { withBeta, withContextEdit } from './server-edit';
 import { callsOf, createSummarySchedule, type Summary } from './summary-schedule';
 import { callKey, withText } from './written-text';
 
-const LEAST_THRESHOLD_TOKENS = 50_000;
-
 const OPTIONS = {
   trigger: count(150_000, 1, 'Compacts past this many tokens: of the whole prompt, or on demand of the history'),
   mode: choice(['threshold', 'on-demand'], 'The server decides when, or the client asks'),
@@ -32,8 +30,8 @@ export const compact = definePolicy({
   description: 'The server summarises the conversation into a compaction block, which the client sends back.',
   options: OPTIONS,
   check: ({ mode, trigger }) =>
-    mode === 'threshold' && trigger < LEAST_THRESHOLD_TOKENS
-      ? `trigger must be at least ${LEAST_THRESHOLD_TOKENS}, the API's floor, unless mode is on-demand`
+    mode === 'threshold' && trigger < LEAST_COMPACTION_TOKENS
+      ? `trigger must be at least ${LEAST_COMPACTION_TOKENS}, the API's floor, unless mode is on-demand`
       : undefined,
   create(values, context) {
     const { name, supportsThresholdCompaction, supportsOnDemandCompaction } = context.model;

@@ -1,5 +1,6 @@
 import { excerptOf } from '../wording';
 import { asRecorded } from './as-recorded';
+import { compact } from './compact';
 import type { OptionValues, PolicyDefinition, PolicyOption } from './policy';
 import { POLICY_DEFINITIONS, PRESETS } from './registry';
 
@@ -34,6 +35,10 @@ export function parsePolicy(spec: string, named: Readonly<Record<string, string>
     }
   };
   expand(spec, []);
+  const compactIndex = steps.findIndex(({ definition }) => definition === compact);
+  if (compactIndex >= 0 && compactIndex < steps.length - 1) {
+    throw new PolicySpecError('compact must be the last step: a later one could move or drop its block.');
+  }
   return { spec, steps };
 }
 

@@ -41,6 +41,8 @@ class Endings {
     if (history) {
       this.byWholeHistory.set(history.hash, { index, history });
       this.byLastMessage.set(endingHash(history), { index, history });
+      // A narrow window makes it the first message of the next request.
+      this.byLastMessage.set(endingHash({ ...history, parent: null }), { index, history });
     }
     this.latestIndex = index;
     return found ?? (beforeCompaction === undefined ? null : { previousIndex: beforeCompaction, inheritedLength: 0 });
@@ -56,7 +58,7 @@ class Endings {
         lengthOf(looseHistory) > node.length && prefixOf(looseHistory, node.length)?.hash === node.hash;
       if (exact && isOutgrown) break;
       if (exact) return { previousIndex: exact.index, inheritedLength: node.length };
-      const ending = loose ? undefined : this.byLastMessage.get(endingHash(node));
+      const ending = loose || (node === history && !node.parent) ? undefined : this.byLastMessage.get(endingHash(node));
       if (ending) loose = { ending, length: node.length };
     }
     return loose ? { previousIndex: loose.ending.index, inheritedLength: loose.length } : null;

@@ -71,11 +71,23 @@ export interface ReadProblem {
 
 export interface Transcript {
   readonly format: string;
-  /** A `body` is one request that also stands for the series that led to it; a `log` holds each request. */
-  readonly kind: 'body' | 'log';
+  /**
+   * A `body` is one request that also stands for the series that led to it; a `log` holds each
+   * request; a `prompt` is a template.
+   */
+  readonly kind: 'body' | 'log' | 'prompt';
   /** In file order. */
   readonly requests: readonly Request[];
   readonly problems: readonly ReadProblem[];
+  readonly template?: Template;
+}
+
+export interface Template {
+  /** The first variable: nothing from here on is the same from one call to the next. */
+  readonly firstVariable?: { readonly text: string; readonly range: SourceRange };
+  /** What follows it, without the variables. */
+  readonly laterFixedText: string;
+  readonly asksForCaching: boolean;
 }
 
 export const MAIN_THREAD = 'main';

@@ -1,0 +1,72 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import {
+  createRenderer,
+  historyTokens,
+  parsePolicy,
+  renderBody,
+  renderLogRecord,
+  replay,
+  sumUsage,
+} from '../../../src/core';
+import { conversation, faultsOf, policySpec, SEEDED, windowSpec } from '../support/generate';
+import { analysisOf, estimating, recordingOf } from '../support/requests';
+
+function renderAll(request, spec: string) {
+  const recording = recordingOf(request, estimating());
+  const render = createRenderer(recording, parsePolicy(spec));
+  return { recording, rendered: recording.order.map(render) };
+}
+
+test.each([
+  ['a window', windowSpec],
+  ['any composition of policies', policySpec],
+])('%s yields valid requests', (_, specs) => {
+  const property = fc.property(conversation, specs, (request, spec) => {
+    for (const { layout } of renderAll(request, spec).rendered) {
+      expect(faultsOf({ ...renderBody(layout.request), betas: layout.request.betas })).toEqual([]);
+    }
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('the rendered log, read back, has the usage that the replay reported', () => {
+  const property = fc.property(conversation, policySpec, (request, spec) => {
+    const { recording, rendered } = renderAll(request, spec);
+    const readBack = analysisOf(
+      rendered.map(({ layout }) => renderLogRecord(layout.request)),
+      {},
+      estimating(),
+    );
+    expect(sumUsage(readBack.requests.map(({ predicted }) => predicted!))).toEqual(
+      replay(recording, parsePolicy(spec)).usage,
+    );
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('a request renders the same alone as after those before it', () => {
+  const property = fc.property(conversation, policySpec, (request, spec) => {
+    const { recording, rendered } = renderAll(request, spec);
+    const alone = createRenderer(recording, parsePolicy(spec))(rendered.length - 1);
+    expect(renderBody(alone.layout.request)).toEqual(renderBody(rendered.at(-1)!.layout.request));
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('a token window stays in its budget, or says that it cannot', () => {
+  const property = fc.property(conversation, fc.integer({ min: 100, max: 3000 }), fc.nat(2), (request, budget, pin) => {
+    for (const { layout, draft } of renderAll(request, `token-window:budget=${budget},pin=${pin}`).rendered) {
+      const isExcused = draft.notes.some((note) => note.includes('over the budget'));
+      expect(isExcused || historyTokens(layout) <= budget).toBe(true);
+    }
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('as-recorded and unbounded give back the body as it was written', () => {
+  const property = fc.property(conversation, fc.constantFrom('as-recorded', 'unbounded'), (request, spec) => {
+    expect(renderBody(renderAll(request, spec).rendered.at(-1)!.layout.request)).toEqual(request);
+  });
+  fc.assert(property, SEEDED);
+});
