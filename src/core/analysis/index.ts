@@ -5,3 +5,5 @@ export * from './misses';
 export * from './prepare';
 export * from './provenance';
 export * from './simulated-request';
+export * from './suspects';
+export * from './consequences';

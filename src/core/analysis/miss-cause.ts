@@ -1,26 +1,88 @@
-import { blockChange, type Divergence, type Slot } from '../cache';
-import { hashValue, isThinking } from '../transcript';
+import { blockChange, CLEARED_NOTE, type Divergence, type Slot, textChange } from '../cache';
+import { hashValue, isThinking, textOf } from '../transcript';
+import { summaryStartIn, volatileValuesIn } from './suspects';
 
-/** Each cause with its name for the user. */
+/** Each cause with its name and its remedy, for the user. */
 export const MISS_CAUSES = {
-  'ttl-expired': 'Cache expired',
-  'model-changed': 'Model changed',
-  'tools-changed': 'Tools changed',
-  'tool-order-changed': 'Tool order changed',
-  'key-order-changed': 'JSON key order changed',
-  'system-changed': 'System prompt changed',
-  'thinking-changed': 'Thinking setting changed',
-  'effort-changed': 'Effort changed',
-  'parameter-changed': 'Parameter changed',
-  'history-trimmed': 'History trimmed',
-  'history-rewritten': 'History rewritten',
-  'thinking-dropped': 'Earlier thinking dropped',
-  'volatile-breakpoint': 'Breakpoint on a changing block',
-  'lookback-exceeded': 'Lookback exceeded',
-  'breakpoint-removed': 'Breakpoint removed',
-  compaction: 'Compaction (intended)',
-  'compaction-dropped': 'Compaction block dropped',
-  unexplained: 'Unexplained',
+  'ttl-expired': {
+    title: 'Cache expired',
+    remedy: 'Use the one-hour lifetime where pauses are shorter than that, or trim the history before a long pause.',
+  },
+  'model-changed': {
+    title: 'Model changed',
+    remedy: 'Keep one model for a conversation: each has a cache of its own.',
+  },
+  'tools-changed': {
+    title: 'Tools changed',
+    remedy: 'Send the same tools with every request, and load rare ones with defer_loading.',
+  },
+  'tool-order-changed': { title: 'Tool order changed', remedy: 'Send the tools in a fixed order, such as by name.' },
+  'key-order-changed': {
+    title: 'JSON key order changed',
+    remedy: 'Store and send tool inputs and schemas with their keys in the original order.',
+  },
+  'system-changed': {
+    title: 'System prompt changed',
+    remedy: 'Keep the system prompt fixed, and append what changes as a message.',
+  },
+  'volatile-value': { title: 'Changing value before a breakpoint', remedy: 'Move it after the last breakpoint.' },
+  'summary-in-system': {
+    title: 'Summary or state in the system prompt',
+    remedy: 'Put it in a message, so that tools and system stay cached.',
+  },
+  'thinking-changed': {
+    title: 'Thinking setting changed',
+    remedy: 'Keep the thinking type and budget the same throughout a conversation.',
+  },
+  'effort-changed': {
+    title: 'Effort changed',
+    remedy: 'Keep one effort, or change it with a system message on models that take one.',
+  },
+  'parameter-changed': { title: 'Parameter changed', remedy: 'Keep it the same throughout a conversation.' },
+  'history-trimmed': {
+    title: 'History trimmed',
+    remedy: 'Trim rarely and in large steps, and keep a breakpoint on the system prompt.',
+  },
+  'history-rewritten': {
+    title: 'History rewritten',
+    remedy: 'Only append: shorten content before it is first sent, or rewrite it in large steps.',
+  },
+  'thinking-dropped': {
+    title: 'Earlier thinking dropped',
+    remedy: 'Send thinking back unchanged, on a model that keeps it.',
+  },
+  'context-cleared': {
+    title: 'Cleared by the server',
+    remedy: 'Raise clear_at_least, so that each clearing frees enough to pay for itself.',
+  },
+  'volatile-breakpoint': {
+    title: 'Breakpoint on a changing block',
+    remedy: 'Put a breakpoint on the last block that stays the same.',
+  },
+  'lookback-exceeded': {
+    title: 'Lookback exceeded',
+    remedy: 'Keep a breakpoint within 20 blocks of where the previous request ended.',
+  },
+  'breakpoint-removed': {
+    title: 'Breakpoint removed',
+    remedy: 'Keep a breakpoint at or after the end of what is cached.',
+  },
+  'side-call': {
+    title: 'Side call with its own prefix',
+    remedy: "Give it the conversation's model, tools and system prompt, and add its instruction as the last message.",
+  },
+  compaction: {
+    title: 'Compaction (intended)',
+    remedy: 'None needed: the summary is new, and pays for itself in smaller requests.',
+  },
+  'compaction-dropped': {
+    title: 'Compaction block dropped',
+    remedy: "Send the reply's whole content back, not only its text.",
+  },
+  unexplained: {
+    title: 'Unexplained',
+    remedy: 'The log does not show the cause. Record whole requests to see what changed.',
+  },
 } as const;
 
 export type MissCause = keyof typeof MISS_CAUSES;
@@ -52,7 +114,8 @@ export function causeOfDivergence({ setting, before, after }: Divergence): MissC
   if (old.section === 'tools' || current.section === 'tools') {
     return toolSetOf(before) === toolSetOf(after) ? 'tool-order-changed' : 'tools-changed';
   }
-  if (old.section === 'system' || current.section === 'system') return 'system-changed';
+  if (old.section === 'system' || current.section === 'system') return causeInSystem(old, current);
+  if (current.block.note === CLEARED_NOTE) return 'context-cleared';
   if (old.block.type === 'compaction' && current.block.type !== 'compaction') return 'compaction-dropped';
   if (current.block.type === 'compaction') return 'compaction';
   if (isThinking(old.block) && !isThinking(current.block)) return 'thinking-dropped';
@@ -60,6 +123,17 @@ export function causeOfDivergence({ setting, before, after }: Divergence): MissC
     (slot) => slot.messageIndex > old.messageIndex && slot.block.hash === current.block.hash,
   );
   return wasLater ? 'history-trimmed' : 'history-rewritten';
+}
+
+function causeInSystem(old: Slot, current: Slot): MissCause {
+  if (current.section !== 'system') return 'system-changed';
+  const text = textOf(current.block);
+  const { startIndex } = textChange(old.section === 'system' ? textOf(old.block) : '', text);
+  if (volatileValuesIn(text).some(({ start, end }) => start <= startIndex && startIndex <= end))
+    return 'volatile-value';
+  const summaryStart = summaryStartIn(text);
+  // A summary that is sent for the first time starts at the change, give or take a blank line.
+  return summaryStart >= 0 && summaryStart <= startIndex + 4 ? 'summary-in-system' : 'system-changed';
 }
 
 function toolSetOf(slots: readonly Slot[]): number {

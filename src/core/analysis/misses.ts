@@ -22,29 +22,23 @@ export interface Miss {
 export const PARTIAL_LOG_NOISE_TOKENS = 2000;
 const RECORDED_NOISE_TOKENS = 30;
 
-export function findMisses(requests: readonly SimulatedRequest[]): Map<number, Miss> {
-  const misses = new Map<number, Miss>();
-  for (const request of requests) {
-    const previous = request.link && requests[request.link.previousIndex];
-    const miss = previous && missAfter(previous, request);
-    if (miss) misses.set(request.index, miss);
-  }
-  return misses;
-}
-
 /** The prompt that the conversation goes on from, as billed if that is known. */
 function contextUsage({ provenance, layout, predicted }: SimulatedRequest): Usage | null {
   return provenance === 'recorded' ? (layout.request.reply?.bill?.context ?? null) : predicted;
 }
 
-/** Judges a request that continues `previous`, and so ought to read all that `previous` cached. */
-export function missAfter(previous: SimulatedRequest, current: SimulatedRequest): Miss | undefined {
+/** Judges a request that continues `previous`, and so ought to read what it re-sends of what `previous` cached. */
+export function missAfter(
+  previous: SimulatedRequest,
+  current: SimulatedRequest,
+  resentTokens = Infinity,
+): Miss | undefined {
   const { request, model } = current.layout;
   // A recorded figure and a simulated one are not comparable.
   const isRecorded = previous.provenance === 'recorded' && current.provenance === 'recorded';
   const [before, usage] = isRecorded ? [previous, current].map(contextUsage) : [previous.predicted, current.predicted];
   if (!before || !usage || model.standing === 'other') return undefined;
-  const droppedTokens = cachedTokens(before) - usage.cacheRead;
+  const droppedTokens = Math.min(cachedTokens(before), resentTokens) - usage.cacheRead;
   const noiseTokens = !isRecorded ? 0 : request.isPartial ? PARTIAL_LOG_NOISE_TOKENS : RECORDED_NOISE_TOKENS;
   const missedTokens = Math.min(droppedTokens, (cachedTokens(usage) || promptTokens(usage)) - usage.cacheRead);
   if (droppedTokens <= noiseTokens || missedTokens <= 0) return undefined;

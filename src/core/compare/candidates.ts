@@ -1,3 +1,4 @@
+import { LEAST_COMPACTION_TOKENS } from '../cache';
 import { peakHistoryTokens, windowSizes } from '../recall';
 import { lastMainIndex, type Recording, type ReplayOptions } from '../replay';
 import { createTurns, isThinking, isToolResult, messagesOf } from '../transcript';
@@ -9,8 +10,6 @@ export interface Shape {
   readonly hasToolResults: boolean;
   readonly hasThinking: boolean;
 }
-
-const LEAST_COMPACTION_TOKENS = 50_000;
 
 export function shapeOf(recording: Recording, options: ReplayOptions = {}): Shape {
   const history = recording.untrimmed[lastMainIndex(recording)]?.history ?? null;

@@ -1,4 +1,4 @@
-import { keptShare } from '../recall';
+import { keptShare, type Recall } from '../recall';
 import { hitRate } from '../transcript';
 import { formatCount, formatShare, formatUsd } from '../wording';
 import { type Comparison, costChange, type PolicyScore } from './compare';
@@ -46,6 +46,17 @@ export function formatChange(share: number | null): string {
   return share === null
     ? 'unknown'
     : `${share < -1e-9 ? '-' : share > 1e-9 ? '+' : ''}${formatShare(Math.abs(share) < 1e-9 ? 0 : Math.abs(share))}`;
+}
+
+/** A range where the server's pace of clearing is not known. */
+export function costText({ costUsd, stepwiseCostUsd }: Pick<PolicyScore, 'costUsd' | 'stepwiseCostUsd'>): string {
+  const ends = [costUsd, stepwiseCostUsd ?? costUsd].sort((a, b) => (a ?? 0) - (b ?? 0));
+  return [...new Set(ends.map(formatUsd))].join(' to ');
+}
+
+/** A range where a summary may or may not hold the evidence. */
+export function recallText({ recall }: { recall: Omit<Recall, 'results'> | null }): string {
+  return recall ? [...new Set([false, true].map((trusts) => formatShare(keptShare(recall, trusts))))].join(' to ') : '';
 }
 
 const COLUMNS: readonly Column[] = [

@@ -1,6 +1,7 @@
 import { costOf, type Model } from '../models';
 import { NEW_TO_OLD_RATIO } from '../tokens';
 import { NO_USAGE } from '../transcript';
+import { formatCount, formatUsd } from '../wording';
 
 /** Sizes are in the tokens of the first model that is planned for. */
 export interface Traffic {
@@ -114,4 +115,39 @@ function checkMinimum(routed: Model, planned: Model, overheadTokens: number, his
   if (minimumTokens === null) return { ...check, verdict: 'unknown' };
   if (smallestPromptTokens < minimumTokens) return { ...check, verdict: 'below-minimum' };
   return { ...check, verdict: overheadTokens * scale < minimumTokens ? 'history-only' : 'caches' };
+}
+
+/** The plan as sentences for the user. */
+export function planText({
+  windowTokens,
+  uncachedWindowTokens,
+  needsNoWindow,
+  medianCostUsd,
+  p90CostUsd,
+  minimums,
+}: WindowPlan): string[] {
+  if (windowTokens === null)
+    return [
+      'No window fits: the fixed overhead and one turn already cost more than the budget. Shorten tools and system first.',
+    ];
+  const costs = `A median conversation costs ${formatUsd(medianCostUsd)} and a 90th-percentile one ${formatUsd(p90CostUsd)}, if no pause lets the cache expire.`;
+  const uncached =
+    uncachedWindowTokens === null
+      ? 'no window would fit'
+      : `the window could be ${formatCount(uncachedWindowTokens)} tokens`;
+  const checks = minimums.map(({ model, minimumTokens, smallestPromptTokens, verdict }) => {
+    const minimum = `its minimum of ${formatCount(minimumTokens ?? 0)}`;
+    return `${model}: ${
+      {
+        caches: `caches; tools and system alone reach ${minimum}.`,
+        'history-only': `tools and system alone are under ${minimum}, so each trim writes them again too.`,
+        'below-minimum': `a trimmed prompt of ${formatCount(smallestPromptTokens)} tokens is under ${minimum}, and is not cached.`,
+        unknown: 'its minimum is not known.',
+      }[verdict]
+    }`;
+  });
+  const answer = needsNoWindow
+    ? 'No window is needed: the whole history fits the budget.'
+    : `Use a window of ${formatCount(windowTokens)} tokens, halved when full.`;
+  return [answer, costs, `If the cache never hit, ${uncached}.`, ...checks];
 }

@@ -2,8 +2,10 @@ import { parsePolicy } from '../policies';
 import { keptShare, type ProbeBench } from '../recall';
 import type { Recording, ReplayOptions } from '../replay';
 import { AS_WRITTEN, type Caching } from '../transcript';
+import { formatUsd } from '../wording';
 import { largestShape, searchSpecs, shapeOf } from './candidates';
-import { mergeScores, type PolicyScore, scorePolicy } from './compare';
+import { costChange, mergeScores, type PolicyScore, scorePolicy } from './compare';
+import { formatChange } from './export';
 
 /** One transcript of the traffic that a policy is chosen for. */
 export interface Sample {
@@ -112,4 +114,24 @@ function evaluate(
   const meetsFloor = recallShare === null ? recallFloor === 0 || spec === 'as-recorded' : recallShare >= recallFloor;
   const fits = score.peakTokens <= contextLimitTokens && score.requestsOverContextWindow === 0;
   return { score, caching, recallShare, qualifies: meetsFloor && fits };
+}
+
+export function candidateName({
+  score,
+  caching: { mode, ttl },
+}: {
+  score: Pick<PolicyScore, 'spec'>;
+  caching: Caching;
+}): string {
+  const settings = [mode !== 'as-written' && `${mode} breakpoints`, ttl && `${ttl} lifetime`].filter(Boolean);
+  return settings.length === 0 ? score.spec : `${score.spec} with ${settings.join(', ')}`;
+}
+
+export function verdictText({ verdict, best, baseline }: Recommendation): string {
+  if (verdict === 'price-unknown')
+    return 'The price of this model is not known, so nothing can be ranked. Treat it as another model.';
+  if (!best) return 'No policy that was tried meets both the recall floor and the context limit.';
+  if (verdict === 'change-nothing') return 'Change nothing: no policy that meets the requirements saves more than 2%.';
+  const { score } = best;
+  return `Ship ${candidateName(best)}: ${formatUsd(baseline.score.costUsd)} becomes ${formatUsd(score.costUsd)} (${formatChange(costChange(score, baseline.score))}).`;
 }

@@ -2,6 +2,7 @@ import { costOf, sumCosts, termsOf } from '../models';
 import { parsePolicy, type Policy } from '../policies';
 import { type Recording, replay, type Replay, type ReplayOptions } from '../replay';
 import type { Ttl } from '../transcript';
+import { countOf, formatUsd } from '../wording';
 import { cumulativeCostsUsd } from './compare';
 
 /** By request. */
@@ -67,4 +68,14 @@ export function fidelityOf(recording: Recording): Fidelity | null {
     withoutOutsideUsd: simulatedUsd(true),
     outsideEvents: recording.outside.filter(Boolean).length,
   };
+}
+
+export function fidelityText({ recordedUsd, simulatedUsd, withoutOutsideUsd, outsideEvents }: Fidelity): string {
+  const error = ((simulatedUsd / recordedUsd - 1) * 100).toFixed(1);
+  const outside =
+    outsideEvents === 0
+      ? ''
+      : ` ${countOf(outsideEvents, 'request')} read more or less than the log explains, and every policy repeats that; ` +
+        `without it the simulation gives ${formatUsd(withoutOutsideUsd)}.`;
+  return `Simulated as recorded, input costs ${formatUsd(simulatedUsd)}; the bill says ${formatUsd(recordedUsd)} (${error}% off).${outside}`;
 }

@@ -5,3 +5,4 @@ export { readBill, readReply } from './messages-reply';
 export { LIMITS, ReadError, type ReadErrorKind } from './read-error';
 export { isJsonLines, readTranscript } from './read-transcript';
 export { parseTimestamp } from './timestamp';
+export { parseValues } from './parse-json';

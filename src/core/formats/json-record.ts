@@ -22,6 +22,11 @@ export class JsonRecord implements SourceRecord {
     return node;
   }
 
+  exactNodeAt(path: JsonPath): Node | undefined {
+    const root = this.nodeAt([]);
+    return root && findNodeAtLocation(root, [...path]);
+  }
+
   rangeAt(startIndex: number, endIndex: number): SourceRange {
     const end = this.text.length;
     return (this.lines ??= new LineIndex(this.text, this.start)).rangeAt(

@@ -30,5 +30,6 @@ export interface Finding {
   readonly count: number;
   /** Over all of them; null if it is not known or not a matter of money. */
   readonly costUsd: number | null;
-  readonly fixes: readonly Fix[];
+  /** Worked out when asked for. */
+  readonly fixes: () => readonly Fix[];
 }

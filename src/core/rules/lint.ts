@@ -1,21 +1,120 @@
 import type { Analysis } from '../analysis';
-import type { Finding } from './finding';
+import { sumUsd } from '../replay';
+import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
+import { formatUsd } from '../wording';
+import type { Finding, Fix, Severity, TextEdit } from './finding';
+import { applyEdits } from './fixes/json-edits';
+import { RULES } from './registry';
+import type { Place, Report, Rule, RuleContext } from './rule';
 
 export interface LintOptions {
   /** The version that is presumably warm in production. With it, an edit that loses the cache is a finding. */
   readonly baseline?: Analysis;
+  readonly severities?: Readonly<Record<string, Severity | 'off'>>;
+  /** Other models that requests may be routed to. */
+  readonly fallbackModels?: readonly string[];
 }
 
-export function lint(analysis: Analysis, _options: LintOptions = {}): Finding[] {
-  return analysis.transcript.problems.map(({ message, range }) => ({
-    rule: 'unreadable-line',
-    severity: 'warning',
-    message,
-    request: null,
-    pointer: '',
-    range,
-    count: 1,
-    costUsd: null,
-    fixes: [],
-  }));
+export const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
+
+/** Formats whose text is the request itself. In the others, an edit to the text would not mean the same. */
+const EDITABLE_FORMATS = new Set(['anthropic-messages', 'message-array', 'request-log']);
+const MOST_FIXED_REPORTS = 200;
+
+export function isEditable({ transcript }: Analysis): boolean {
+  return EDITABLE_FORMATS.has(transcript.format);
+}
+
+/** Findings by severity, then by money. */
+export function lint(
+  analysis: Analysis,
+  { baseline, severities = {}, fallbackModels = [] }: LintOptions = {},
+): Finding[] {
+  const requests = analysis.requests.filter(({ layout }) => layout.model.standing !== 'other');
+  const whole = requests.filter(({ layout }) => !layout.request.isPartial);
+  const isRetargeted = analysis.scenario.model !== undefined;
+  const unproven = analysis.transcript.template ? [] : whole.filter(({ recorded }) => isRetargeted || !recorded);
+  const context: RuleContext = { analysis, baseline, fallbackModels, requests, whole, unproven };
+  const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
+  return RULES.flatMap((rule) => {
+    const severity = severities[rule.id];
+    return severity === 'off'
+      ? []
+      : groupsOf(rule.check(context)).map((reports) => findingOf(rule, reports, severity, analysis));
+  }).sort(
+    (a, b) =>
+      rankOf(a) - rankOf(b) || (b.costUsd ?? 0) - (a.costUsd ?? 0) || a.range.start.offset - b.range.start.offset,
+  );
+}
+
+type Group = [Report, ...Report[]];
+
+function groupsOf(reports: Iterable<Report>): Group[] {
+  const groups = new Map<string, Group>();
+  for (const report of reports) {
+    const key = report.group ?? toPointer(report.path);
+    const group = groups.get(key);
+    if (group) group.push(report);
+    else groups.set(key, [report]);
+  }
+  return [...groups.values()];
+}
+
+function findingOf(rule: Rule, reports: Group, severity: Severity | undefined, analysis: Analysis): Finding {
+  const [first] = reports;
+  const count = new Set(reports.map(({ request }) => request)).size;
+  const costUsd = sumUsd(reports.map((report) => report.costUsd ?? null));
+  const repeats =
+    count === 1 ? '' : ` Seen in ${count} requests${costUsd === null ? '' : `, ${formatUsd(costUsd)} in all`}.`;
+  return {
+    rule: rule.id,
+    severity: severity ?? first.severity ?? rule.severity,
+    message: first.message + repeats,
+    request: first.request?.index ?? null,
+    pointer: toPointer(first.path),
+    range: rangeOfPlace(first),
+    count,
+    costUsd,
+    fixes: () => (isEditable(analysis) && reports.length <= MOST_FIXED_REPORTS ? fixesOf(reports) : []),
+  };
+}
+
+export function rangeOfPlace({ request, path, range }: Place): SourceRange {
+  const given = typeof range === 'function' ? range() : range;
+  const source = request?.layout.request.source;
+  return given ?? (source ? rangeOf(within(source, ...path)) : { start: FILE_START, end: FILE_START });
+}
+
+/** One cause has one cure, applied wherever the cause shows. */
+function fixesOf(reports: Group): Fix[] {
+  const byTitle = new Map<string, { fix: Fix; edits: Map<string, TextEdit> }>();
+  for (const fix of reports.flatMap((report) => report.fixes?.() ?? [])) {
+    if (!fix) continue;
+    const merged = byTitle.get(fix.title) ?? { fix, edits: new Map<string, TextEdit>() };
+    for (const edit of fix.edits) merged.edits.set(JSON.stringify(edit), edit);
+    byTitle.set(fix.title, merged);
+  }
+  return [...byTitle.values()].map(({ fix, edits }) => ({ ...fix, edits: [...edits.values()] }));
+}
+
+const MOST_FIX_ROUNDS = 50;
+
+/** Applies the fixes that leave what the model reads unchanged, one at a time, since each may settle others. */
+export function applySafeFixes(
+  text: string,
+  lintText: (text: string) => readonly Finding[],
+): { text: string; titles: string[] } {
+  const seen = new Set([text]);
+  const titles: string[] = [];
+  let current = text;
+  while (titles.length < MOST_FIX_ROUNDS) {
+    const fix = lintText(current)
+      .filter(({ severity }) => severity !== 'info')
+      .flatMap((finding) => finding.fixes())
+      .find(({ changesPrompt, edits }) => !changesPrompt && !seen.has(applyEdits(current, edits)));
+    if (!fix) break;
+    seen.add((current = applyEdits(current, fix.edits)));
+    titles.push(fix.title);
+  }
+  return { text: current, titles };
 }

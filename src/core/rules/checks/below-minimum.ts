@@ -1,0 +1,45 @@
+import { type AnalyzedRequest, createRetargeting, shortfallsOf } from '../../analysis';
+import { createLayOut, type Slot, slotsOf } from '../../cache';
+import { cachedTokens } from '../../transcript';
+import type { Fix } from '../finding';
+import { fixOf } from '../fixes/json-edits';
+import { isMarkable, moveMarker, removeMarker } from '../fixes/markers';
+import { atMarker, type Rule } from '../rule';
+
+export const belowMinimum: Rule = {
+  id: 'below-minimum',
+  title: 'Breakpoint under the minimum',
+  severity: 'warning',
+  *check({ analysis: { engine, transcript }, whole, fallbackModels }) {
+    if (transcript.template && !transcript.template.asksForCaching) return;
+    const layOut = createLayOut(engine);
+    const retargetings = fallbackModels.map(createRetargeting);
+    for (const request of whole.filter(({ layout }) => layout.breakpoints.length > 0)) {
+      const own = request.layout;
+      const others = retargetings
+        .map((retarget) => layOut(retarget(own.request)))
+        .filter(({ model }) => model.id !== own.model.id);
+      for (const layout of [own, ...others]) {
+        for (const { breakpoint, message } of shortfallsOf(layout, engine)) {
+          const isLast = breakpoint === layout.breakpoints.at(-1);
+          if (isLast && layout === own && request.recorded && cachedTokens(request.recorded) > 0) continue;
+          yield {
+            ...atMarker(request, breakpoint.slot),
+            group: `${layout.model.id} ${breakpoint.slot.section}`,
+            message: layout === own ? message : `If this request falls back: ${message}`,
+            fixes: () => (layout === own && !breakpoint.isAutomatic ? [moveForward(request, breakpoint.slot)] : []),
+          };
+        }
+      }
+    }
+  },
+};
+
+function moveForward({ layout }: AnalyzedRequest, { block }: Slot): Fix | undefined {
+  const target = slotsOf(layout).find(
+    (slot) => isMarkable(slot) && slot.endTokens >= (layout.model.minimumTokens ?? 0) * 1.02,
+  );
+  if (!target) return undefined;
+  if (target.block.marker) return fixOf('Remove this marker; the next one covers it', false, removeMarker(block));
+  return fixOf('Move the marker to where the prefix is long enough', false, moveMarker(block, target.block));
+}

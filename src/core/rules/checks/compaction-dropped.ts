@@ -1,0 +1,30 @@
+import { MISS_CAUSES } from '../../analysis';
+import { prefixOf, rangeOf } from '../../transcript';
+import { formatCount } from '../../wording';
+import { eachRequest, type Rule } from '../rule';
+
+export const compactionDropped: Rule = {
+  id: 'compaction-dropped',
+  title: 'Compaction block dropped',
+  severity: 'warning',
+  check: eachRequest('whole', function* (request, { analysis }) {
+    const { layout, link, miss } = request;
+    const previous = analysis.requests[link?.previousIndex ?? miss?.previousIndex ?? -1]?.layout;
+    if (!previous || layout.compaction) return;
+    const wasJustWritten = previous.request.reply?.message?.blocks.some(
+      ({ type, data }) => type === 'compaction' && data.content,
+    );
+    const messageIndex = previous.compaction?.messageIndex ?? (wasJustWritten ? link?.inheritedLength : undefined);
+    const source =
+      messageIndex === undefined ? undefined : prefixOf(layout.request.history, messageIndex + 1)?.message.source;
+    if (messageIndex === undefined) return;
+    yield {
+      request,
+      path: ['messages', messageIndex, 'content', 0],
+      range: () => source && rangeOf(source),
+      group: '',
+      costUsd: miss?.costUsd,
+      message: `The server's compaction block is missing here, so all ${formatCount(layout.totalTokens)} tokens count again. ${MISS_CAUSES['compaction-dropped'].remedy}`,
+    };
+  }),
+};

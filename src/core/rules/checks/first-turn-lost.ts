@@ -1,0 +1,23 @@
+import { firstDivergence } from '../../cache';
+import { prefixOf } from '../../transcript';
+import { atSlot, eachRequest, type Rule } from '../rule';
+
+export const firstTurnLost: Rule = {
+  id: 'first-turn-lost',
+  title: 'First turn lost',
+  severity: 'info',
+  check: eachRequest('whole', function* (request, { analysis }) {
+    const { link, layout } = request;
+    const previous = analysis.requests[link?.previousIndex ?? -1]?.layout;
+    if (!link || !previous || layout.compaction || link.inheritedLength >= (previous.request.history?.length ?? 0))
+      return;
+    if (prefixOf(previous.request.history, 1)?.hash === prefixOf(layout.request.history, 1)?.hash) return;
+    const first = firstDivergence(previous, layout)?.after.find((slot) => slot.section === 'messages');
+    if (first)
+      yield {
+        ...atSlot(request, first),
+        group: '',
+        message: 'The opening turn was trimmed away. It often holds the task and its constraints: pin it.',
+      };
+  }),
+};

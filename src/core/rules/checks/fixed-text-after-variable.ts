@@ -1,0 +1,33 @@
+import { formatCount, excerptOf } from '../../wording';
+import { savingOf } from '../resent';
+import type { Rule } from '../rule';
+
+const LEAST_TOKENS = 100;
+
+export const fixedTextAfterVariable: Rule = {
+  id: 'fixed-text-after-variable',
+  title: 'Fixed text after a variable',
+  severity: 'info',
+  *check({ analysis: { transcript, requests, engine } }) {
+    const [request] = requests;
+    const { firstVariable, laterFixedText = '' } = transcript.template ?? {};
+    if (!request || !firstVariable) return;
+    const { model, breakpoints } = request.layout;
+    const tokens = engine.meter.counter.count(laterFixedText, model.family);
+    if (tokens < LEAST_TOKENS) return;
+    // It costs money only if moving the variable would give a prefix that is long enough to cache.
+    const wouldCache = (breakpoints.at(-1)?.slot.endTokens ?? 0) + tokens >= (model.minimumTokens ?? Infinity);
+    const isCostly = wouldCache && request.layout.request.model !== null;
+    const { costUsd, text } = savingOf(request, tokens);
+    yield {
+      request,
+      path: [],
+      range: firstVariable.range,
+      severity: isCostly ? 'warning' : 'info',
+      costUsd: isCostly ? costUsd : null,
+      message:
+        `${model.standing === 'other' ? 'About ' : ''}${formatCount(tokens)} tokens of fixed text follow ${excerptOf(firstVariable.text, 40)}, so they can never be cached. ` +
+        `Move the variables to the end.${isCostly ? text : ''}`,
+    };
+  },
+};

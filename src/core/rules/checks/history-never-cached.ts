@@ -1,0 +1,34 @@
+import { MOST_BREAKPOINTS } from '../../cache';
+import { formatCount } from '../../wording';
+import { fixOf } from '../fixes/json-edits';
+import { addMarker, markableAtOrBefore } from '../fixes/markers';
+import { resentPrefixOf, savingOf } from '../resent';
+import { atSlot, eachRequest, type Rule } from '../rule';
+
+const LEAST_TOKENS = 1024;
+
+export const historyNeverCached: Rule = {
+  id: 'history-never-cached',
+  title: 'History never cached',
+  severity: 'warning',
+  check: eachRequest('whole', function* (request, { analysis }) {
+    const { breakpoints, last, head } = request.layout;
+    const final = breakpoints.at(-1)?.slot;
+    const resent = final && !analysis.transcript.template ? resentPrefixOf(request, analysis) : undefined;
+    const end = markableAtOrBefore(last);
+    if (!final || !resent || !end) return;
+    const tokens = resent.endTokens - Math.max(final.endTokens, head.endTokens);
+    if (tokens < LEAST_TOKENS) return;
+    const { costUsd, text } = savingOf(request, tokens);
+    yield {
+      ...atSlot(request, end),
+      group: '',
+      costUsd,
+      message: `${formatCount(tokens)} tokens of history are sent again after the last breakpoint, uncached. Mark the last message.${text}`,
+      fixes: () =>
+        breakpoints.length < MOST_BREAKPOINTS
+          ? [fixOf('Mark the last message', false, addMarker(end.block, '5m'))]
+          : [],
+    };
+  }),
+};

@@ -1,0 +1,31 @@
+import { historyTokens } from '../../cache';
+import { conversationsOf } from '../../transcript';
+import { formatCount } from '../../wording';
+import type { Rule } from '../rule';
+
+const LEAST_REQUESTS = 20;
+const LEAST_TOKENS = 20_000;
+
+export const historyNeverPlateaus: Rule = {
+  id: 'history-never-plateaus',
+  title: 'History never plateaus',
+  severity: 'info',
+  *check({ requests }) {
+    for (const indexes of requests.length < LEAST_REQUESTS
+      ? []
+      : conversationsOf(requests.map(({ layout }) => layout.request))) {
+      const conversation = indexes.flatMap((index) => requests[index] ?? []);
+      const sizes = conversation.map(({ layout }) => historyTokens(layout));
+      const [last, size = 0] = [conversation.at(-1), sizes.at(-1)];
+      const halfway = sizes.slice(0, sizes.length >> 1).reduce((peak, other) => Math.max(peak, other), 0);
+      if (!last || sizes.length < LEAST_REQUESTS || size < Math.max(LEAST_TOKENS, halfway * 1.5)) continue;
+      yield {
+        request: last,
+        path: ['messages'],
+        message:
+          `After ${sizes.length} requests the history is ${formatCount(size)} tokens and still growing, so the total grows with its square. ` +
+          'Compare trimming policies in the preview.',
+      };
+    }
+  },
+};

@@ -1,0 +1,53 @@
+import { type Layout, LEAST_COMPACTION_TOKENS, thinkingTypeOf } from '../../cache';
+import { asArray, asNumber, asObject, asString, type JsonObject } from '../../transcript';
+import { eachRequest, type Rule } from '../rule';
+
+export const invalidContextManagement: Rule = {
+  id: 'invalid-context-management',
+  title: 'Invalid context_management',
+  severity: 'error',
+  check: eachRequest('unproven', function* (request) {
+    const { params } = request.layout.request;
+    if (!params.context_management) return;
+    if (params.compaction)
+      yield {
+        request,
+        path: ['compaction'],
+        message: 'On-demand compaction cannot be combined with context_management.',
+      };
+    const { edits = [] } = asObject(params.context_management);
+    if (!Array.isArray(edits))
+      yield { request, path: ['context_management', 'edits'], message: '"edits" must be a list.' };
+    for (const [index, edit] of asArray(edits).entries()) {
+      const message = faultOf(asObject(edit), index, request.layout);
+      if (message) yield { request, path: ['context_management', 'edits', index], message };
+    }
+  }),
+};
+
+function faultOf(edit: JsonObject, index: number, { request, model }: Layout): string | undefined {
+  const valueOf = (key: string): number => asNumber(asObject(edit[key]).value) ?? Infinity;
+  // Dated types come and go, so only the name before the date is judged.
+  switch (/^(.+)_\d{8}$/.exec(asString(edit.type) ?? '')?.[1]) {
+    case undefined:
+      return 'An edit needs a dated "type", such as clear_tool_uses_20250919.';
+    case 'clear_thinking': {
+      if (index > 0) return 'clear_thinking must be the first edit.';
+      if (valueOf('keep') < 1) return 'clear_thinking must keep at least 1 turn.';
+      // Whether the 5 series thinks when nothing is said is not settled for every model.
+      const isOff =
+        thinkingTypeOf(request, model) === 'disabled' &&
+        (request.params.thinking !== undefined || model.generation < 5);
+      return isOff ? 'clear_thinking needs thinking to be enabled or adaptive.' : undefined;
+    }
+    case 'compact':
+      if (model.supportsThresholdCompaction === false) return `${model.name} has no threshold compaction.`;
+      return valueOf('trigger') < LEAST_COMPACTION_TOKENS
+        ? 'The compaction trigger must be at least 50,000 tokens.'
+        : undefined;
+    default: {
+      const bare = ['trigger', 'keep', 'clear_at_least'].find((key) => typeof edit[key] === 'number');
+      return bare && `"${bare}" must be an object with a type and a value.`;
+    }
+  }
+}

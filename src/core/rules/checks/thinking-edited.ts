@@ -1,0 +1,35 @@
+import { asString, type Block } from '../../transcript';
+import { removeThinkingFrom } from '../fixes/content';
+import type { Rule } from '../rule';
+import { atBlock, blocksOf } from '../runs';
+
+export const thinkingEdited: Rule = {
+  id: 'thinking-edited',
+  title: 'Edited thinking',
+  severity: 'error',
+  *check({ whole, unproven, baseline }) {
+    const textBySignature = new Map<string | undefined, unknown>();
+    const remember = ({ type, data }: Block): void => {
+      const signature = asString(data.signature);
+      if (type === 'thinking' && signature && !textBySignature.has(signature))
+        textBySignature.set(signature, data.thinking);
+    };
+    const doubtful = new Set(unproven);
+    for (const request of doubtful.size === 0 ? [] : [...(baseline?.requests ?? []), ...whole]) {
+      for (const located of blocksOf(request).filter(({ block }) => block.type === 'thinking')) {
+        remember(located.block);
+        const { signature, thinking } = located.block.data;
+        if (!doubtful.has(request) || textBySignature.get(asString(signature)) === thinking) continue;
+        yield {
+          ...atBlock(request, located),
+          group: asString(signature),
+          message: signature
+            ? 'This thinking differs from the text that its signature was made for. Send it back unchanged, or leave it out.'
+            : 'This thinking has no signature. Send it back as it came, or leave it out.',
+          fixes: () => [removeThinkingFrom(request, located)],
+        };
+      }
+      request.layout.request.reply?.message?.blocks.forEach(remember);
+    }
+  },
+};

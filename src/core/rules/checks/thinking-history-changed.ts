@@ -1,0 +1,89 @@
+import type { AnalyzedRequest } from '../../analysis';
+import { bindsThinking } from '../../models';
+import {
+  asObject,
+  asString,
+  type Block,
+  chainHash,
+  type Hash,
+  hashValue,
+  isThinking,
+  keyedFields,
+  partsOf,
+  textOf,
+} from '../../transcript';
+import { removeThinkingFrom } from '../fixes/content';
+import type { Report, Rule } from '../rule';
+import { atBlock, blocksOf, type Located } from '../runs';
+
+/** What a thinking block followed when it was first seen. */
+interface Binding {
+  readonly prefix: Hash;
+  readonly previousSignature: string | undefined;
+}
+
+export const thinkingHistoryChanged: Rule = {
+  id: 'thinking-history-changed',
+  title: 'Thinking whose history changed',
+  severity: 'error',
+  *check({ whole, unproven, baseline }) {
+    const bindings = new Map<string, Binding>();
+    const doubtful = new Set(unproven);
+    for (const request of doubtful.size === 0 ? [] : [...(baseline?.requests ?? []), ...whole]) {
+      const stale = bindsThinking(request.layout.model) ? firstStale(request, bindings) : undefined;
+      if (stale && doubtful.has(request)) yield reportOn(request, stale);
+    }
+  },
+};
+
+/** Unlike the cache, this check ignores key order, tool order and the space around a text. */
+function looseHash(block: Block): Hash {
+  if (block.type === 'text') return hashValue(textOf(block).trim());
+  return hashValue(keyedFields(block.data).map((key) => (key === 'content' ? partsOf(block.data) : block.data[key])));
+}
+
+function firstStale(request: AnalyzedRequest, bindings: Map<string, Binding>): Located | undefined {
+  const { tools, system, reply } = request.layout.request;
+  const toolHashes = tools.filter(({ data }) => data.defer_loading !== true).map(looseHash);
+  const readSystem = system.filter((block) => !textOf(block).startsWith('x-anthropic-billing-header'));
+  const head = hashValue([toolHashes.sort((a, b) => a - b), readSystem.map(looseHash)]);
+  const blocks = blocksOf(request);
+  // After on-demand compaction, the thinking in the kept tail stays valid.
+  if (blocks[0]?.block.type === 'compaction') return undefined;
+  let prefix = head;
+  let previousSignature: string | undefined;
+  const isStale = (block: Block): boolean => {
+    if (!isThinking(block)) {
+      prefix = chainHash(block.type === 'compaction' ? head : prefix, looseHash(block));
+      return false;
+    }
+    const signature = asString(block.data.signature ?? block.data.data) ?? '';
+    const binding = bindings.get(signature) ?? { prefix, previousSignature };
+    bindings.set(signature, binding);
+    // The oldest thinking may be left out, but not some in the middle.
+    const hasGap = previousSignature !== undefined && binding.previousSignature !== previousSignature;
+    previousSignature = signature;
+    return binding.prefix !== prefix || hasGap;
+  };
+  const stale = blocks.find(({ block }) => isStale(block));
+  if (!stale) reply?.message?.blocks.forEach(isStale);
+  return stale;
+}
+
+function reportOn(request: AnalyzedRequest, stale: Located): Report {
+  const { model, request: body } = request.layout;
+  const behaviour = asObject(asObject(body.params.thinking).block_binding).prefix_mismatch_behavior;
+  const isRejected = behaviour === 'error' || (behaviour === undefined && model.thinkingPrefixCheck === 'always');
+  const effect = isRejected
+    ? 'rejects the request'
+    : behaviour === 'drop_block'
+      ? 'drops it, and the cache from there on'
+      : 'may reject the request';
+  return {
+    ...atBlock(request, stale),
+    group: '',
+    severity: isRejected ? 'error' : 'warning',
+    message: `What came before this thinking has changed since it was written, so ${model.name} ${effect}. Remove it and all later thinking.`,
+    fixes: () => [removeThinkingFrom(request, stale)],
+  };
+}

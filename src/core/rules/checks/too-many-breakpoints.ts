@@ -1,0 +1,41 @@
+import { MOST_BREAKPOINTS, type Slot } from '../../cache';
+import { automaticTtl } from '../../transcript';
+import { fixOf } from '../fixes/json-edits';
+import { removeMarker } from '../fixes/markers';
+import { atMarker, eachRequest, type Rule } from '../rule';
+
+export const tooManyBreakpoints: Rule = {
+  id: 'too-many-breakpoints',
+  title: 'Too many breakpoints',
+  severity: 'error',
+  check: eachRequest('unproven', function* (request) {
+    const { breakpoints } = request.layout;
+    const marked = breakpoints.filter(({ isAutomatic }) => !isAutomatic).map(({ slot }) => slot);
+    const isAutomatic = automaticTtl(request.layout.request) !== null;
+    const count =
+      marked.length +
+      (isAutomatic && (marked.length < breakpoints.length || marked.length >= MOST_BREAKPOINTS) ? 1 : 0);
+    if (count <= MOST_BREAKPOINTS) return;
+    const fifth = marked[MOST_BREAKPOINTS];
+    const spare = leastUseful(marked, count - MOST_BREAKPOINTS);
+    yield {
+      ...(fifth ? atMarker(request, fifth) : { request, path: ['cache_control'] }),
+      group: '',
+      message: `There are ${count} breakpoints${isAutomatic ? ', counting the top-level cache_control' : ''}; the API allows ${MOST_BREAKPOINTS}.`,
+      fixes: () => [
+        fixOf(
+          `Remove the least useful ${spare.length === 1 ? 'marker' : 'markers'}`,
+          false,
+          ...spare.map(({ block }) => removeMarker(block)),
+        ),
+      ],
+    };
+  }),
+};
+
+/** Older markers among the messages go first: the lookback finds their entries anyway. The last one always stays. */
+function leastUseful(marked: readonly Slot[], count: number): Slot[] {
+  const earlier = marked.slice(0, -1);
+  const inMessages = earlier.filter(({ section }) => section === 'messages');
+  return [...inMessages, ...earlier.filter((slot) => !inMessages.includes(slot))].slice(0, count);
+}

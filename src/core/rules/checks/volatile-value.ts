@@ -1,0 +1,35 @@
+import { volatileValuesIn } from '../../analysis';
+import { meetsMinimum, slotsOf } from '../../cache';
+import { textOf } from '../../transcript';
+import { excerptOf } from '../../wording';
+import { moveLinesToEnd } from '../fixes/content';
+import { fixOf } from '../fixes/json-edits';
+import { missReports } from '../miss-report';
+import { atSlot, type Rule } from '../rule';
+
+export const volatileValue: Rule = {
+  id: 'volatile-value',
+  title: 'Changing value before a breakpoint',
+  severity: 'info',
+  *check(context) {
+    yield* missReports(context, 'volatile-value');
+    const [request, second] = context.whole;
+    // With several requests, the log itself shows whether the value changes.
+    if (!request || second) return;
+    const { layout } = request;
+    const coveredDepth = layout.breakpoints.findLast((breakpoint) => meetsMinimum(breakpoint, layout))?.slot.depth ?? 0;
+    for (const slot of slotsOf({ ...layout, last: layout.head })) {
+      const { block } = slot;
+      const text = textOf(block);
+      const [span] =
+        slot.section === 'system' && slot.isKeyed && slot.depth <= coveredDepth ? volatileValuesIn(text) : [];
+      if (!span) continue;
+      yield {
+        ...atSlot(request, slot),
+        range: block.source?.record.rangeOfText(block.source.path, text, span.start, span.end),
+        message: `"${excerptOf(text.slice(span.start, span.end), 60)}" looks as if it changes between requests. If it does, everything from here on is written again each time.`,
+        fixes: () => [fixOf('Move it after the last breakpoint', true, moveLinesToEnd(block, span, layout.request))],
+      };
+    }
+  },
+};

@@ -1,0 +1,32 @@
+import { costOf, termsOf } from '../../models';
+import { sumUsd } from '../../replay';
+import { NO_USAGE, promptTokens, sumUsage, writtenTokens } from '../../transcript';
+import { countOf, formatCount } from '../../wording';
+import { atMarker, type Rule } from '../rule';
+
+export const writtenNeverRead: Rule = {
+  id: 'written-never-read',
+  title: 'Written and never read',
+  severity: 'warning',
+  *check({ whole }) {
+    const writers = whole.filter(({ usage }) => usage && writtenTokens(usage) > 0);
+    const [, second] = writers;
+    const breakpoint = second?.layout.breakpoints.at(-1);
+    const total = sumUsage(whole.flatMap(({ usage }) => usage ?? []));
+    // Where a miss explains it, that is the finding.
+    if (!second || !breakpoint || total.cacheRead > 0 || whole.some(({ miss }) => miss)) return;
+    const surcharges = writers.map(({ usage, layout: { model, request } }) => {
+      const [paid, plain] = [usage ?? NO_USAGE, { ...NO_USAGE, input: promptTokens(usage ?? NO_USAGE) }].map((billed) =>
+        costOf(model, billed, termsOf(request)),
+      );
+      return paid && plain ? paid.input - plain.input : null;
+    });
+    yield {
+      ...atMarker(second, breakpoint.slot),
+      costUsd: sumUsd(surcharges),
+      message:
+        `${countOf(writers.length, 'request')} wrote ${formatCount(writtenTokens(total))} tokens to the cache, and none was ever read. ` +
+        'A write costs more than plain input: mark only what is sent again.',
+    };
+  },
+};

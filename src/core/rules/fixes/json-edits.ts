@@ -1,0 +1,108 @@
+import type { Node } from 'jsonc-parser';
+import { JsonRecord } from '../../formats';
+import type { Source } from '../../transcript';
+import type { Fix, TextEdit } from '../finding';
+
+/** Undefined where the file does not hold the value as JSON, so that no fix is offered. */
+export type Edits = readonly TextEdit[] | undefined;
+
+export function fixOf(title: string, changesPrompt: boolean, ...parts: readonly Edits[]): Fix | undefined {
+  const edits = parts.flatMap((part) => part ?? []);
+  return parts.includes(undefined) || edits.length === 0 ? undefined : { title, changesPrompt, edits };
+}
+
+export function allOf(parts: readonly Edits[]): Edits {
+  return parts.includes(undefined) ? undefined : parts.flatMap((part) => part ?? []);
+}
+
+interface Found {
+  readonly node: Node;
+  readonly text: string;
+  readonly edit: (startIndex: number, endIndex: number, text: string) => TextEdit;
+}
+
+function find(source: Source | undefined): Found | undefined {
+  const record = source?.record;
+  const node = source && record instanceof JsonRecord ? record.exactNodeAt(source.path) : undefined;
+  if (!node || !(record instanceof JsonRecord)) return undefined;
+  const { offset } = record.start;
+  return {
+    node,
+    text: record.text,
+    edit: (start, end, text) => ({ startOffset: offset + start, endOffset: offset + end, text }),
+  };
+}
+
+const endOf = (node: Node): number => node.offset + node.length;
+
+/** The value as the user wrote it. */
+export function writtenText(source: Source | undefined): string | undefined {
+  const found = find(source);
+  return found?.text.slice(found.node.offset, endOf(found.node));
+}
+
+/** On one line, with a space inside braces and after commas and colons. */
+export function inline(value: unknown): string {
+  return JSON.stringify(value, null, 1).replace(/\n */g, ' ').replace(/\[ /g, '[').replace(/ \]/g, ']');
+}
+
+export function replaceValue(source: Source | undefined, text: string): Edits {
+  const found = find(source);
+  return found && [found.edit(found.node.offset, endOf(found.node), text)];
+}
+
+/** Removes properties or list items, each with one comma. Comments stay. */
+export function removeValues(sources: readonly (Source | undefined)[]): Edits {
+  const targets = sources
+    .map(find)
+    .map(
+      (found) => found && { ...found, node: found.node.parent?.type === 'property' ? found.node.parent : found.node },
+    );
+  const removed = new Set(targets.map((target) => target?.node));
+  return allOf(
+    targets.map((target) => {
+      if (!target) return undefined;
+      const { node, text, edit } = target;
+      const siblings = node.parent?.children ?? [];
+      const index = siblings.indexOf(node);
+      const hasKeptBefore = siblings.slice(0, index).some((sibling) => !removed.has(sibling));
+      const neighbour = siblings[hasKeptBefore ? index - 1 : index + 1];
+      if (!neighbour)
+        return [
+          edit(
+            node.offset,
+            endOf(node) + (/^\s*,/.exec(text.slice(endOf(node), endOf(node) + 80))?.[0].length ?? 0),
+            '',
+          ),
+        ];
+      const [gapStart, gapEnd] = hasKeptBefore ? [endOf(neighbour), node.offset] : [endOf(node), neighbour.offset];
+      const gap = text.slice(gapStart, gapEnd);
+      const comment = gap.includes('/') ? gap.replace(/^((?:\s|\/\*[^]*?\*\/|\/\/.*)*),/, '$1') : '';
+      return [edit(Math.min(gapStart, node.offset), Math.max(gapEnd, endOf(node)), comment)];
+    }),
+  );
+}
+
+/** Adds a list item or a property at `index` (by default last), spaced like its neighbours. */
+export function insertValue(container: Source | undefined, text: string, index = Infinity): Edits {
+  const found = find(container);
+  const children = found?.node.children;
+  if (!found || !children) return undefined;
+  const neighbour = children[Math.min(index, children.length - 1)];
+  if (!neighbour) return [found.edit(found.node.offset + 1, found.node.offset + 1, text)];
+  const spacing =
+    /(\r?\n)?[ \t]*$/.exec(found.text.slice(Math.max(0, neighbour.offset - 200), neighbour.offset))?.[0] ?? '';
+  if (index < children.length) return [found.edit(neighbour.offset, neighbour.offset, `${text},${spacing}`)];
+  return [found.edit(endOf(neighbour), endOf(neighbour), `,${spacing}${text}`)];
+}
+
+/** Applies the edits that do not overlap an earlier one. */
+export function applyEdits(text: string, edits: readonly TextEdit[]): string {
+  let [result, offset] = ['', 0];
+  for (const edit of edits.toSorted((a, b) => a.startOffset - b.startOffset || a.endOffset - b.endOffset)) {
+    if (edit.startOffset < offset) continue;
+    result += text.slice(offset, edit.startOffset) + edit.text;
+    offset = edit.endOffset;
+  }
+  return result + text.slice(offset);
+}

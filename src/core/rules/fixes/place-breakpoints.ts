@@ -1,0 +1,105 @@
+import type { Analysis } from '../../analysis';
+import { CacheSimulator, type Layout, MOST_BREAKPOINTS, type Slot, slotsOf } from '../../cache';
+import { costOf, sumCosts, termsOf } from '../../models';
+import { prepareRecording } from '../../replay';
+import { automaticTtl, type Hash, startOrder, type Ttl, within } from '../../transcript';
+import type { Fix } from '../finding';
+import { type Edits, fixOf, removeValues } from './json-edits';
+import { addMarker, isMarkable, markableAtOrBefore, removeMarker, setTtl } from './markers';
+
+export interface Placement {
+  /** Where the breakpoints go, in the user's terms. */
+  readonly places: readonly string[];
+  readonly ttl: Ttl;
+  readonly beforeUsd: number;
+  readonly afterUsd: number;
+  /** Undefined if the file already has them there, or cannot be edited. */
+  readonly fix: Fix | undefined;
+}
+
+type Place = (layout: Layout, sharedKeys: ReadonlySet<Hash>) => Slot | undefined;
+
+function lastWhere(layout: Layout, from: Slot, test: (slot: Slot) => boolean): Slot | undefined {
+  let slot: Slot | null = from;
+  while (slot && !(isMarkable(slot) && test(slot))) slot = slot.previous;
+  return slot && slot.endTokens >= (layout.model.minimumTokens ?? 0) ? slot : undefined;
+}
+
+const PLACES: Readonly<Record<string, Place>> = {
+  'the last message': (layout) => lastWhere(layout, layout.last, () => true),
+  'the system prompt': (layout) => lastWhere(layout, layout.head, () => true),
+  'the last block that other requests share': (layout, sharedKeys) =>
+    lastWhere(layout, layout.last, (slot) => sharedKeys.has(slot.key)),
+  'the user message before the last reply': (layout) => {
+    const lastReply = lastWhere(layout, layout.last, (slot) => slot.role === 'assistant');
+    return lastReply && lastWhere(layout, lastReply, (slot) => slot.role === 'user');
+  },
+  'the tools': (layout) => lastWhere(layout, layout.head, (slot) => slot.section === 'tools'),
+};
+
+/** Tries every choice of up to four places, at both lifetimes, on the file's traffic. Null if a price is unknown. */
+export function placeBreakpoints({ transcript, engine, requests }: Analysis): Placement | null {
+  const series = prepareRecording(transcript, engine).analysis.requests.map(({ layout }) => layout);
+  const ordered = startOrder(series.map(({ request }) => request)).flatMap((index) => series[index] ?? []);
+  // One request shows no traffic, so it is taken to be sent again with another last message.
+  const isSingle = ordered.length === 1;
+  const traffic = isSingle ? [...ordered, ...ordered] : ordered;
+  const sharedKeys = isSingle ? new Set<Hash>() : keysSentTwice(traffic);
+  const places = Object.entries(PLACES).filter(([name]) => !(isSingle && name === 'the last message'));
+  const slotsAt = (layout: Layout, chosen: typeof places): Slot[] =>
+    [...new Set(chosen.flatMap(([, place]) => place(layout, sharedKeys) ?? []))].sort((a, b) => a.depth - b.depth);
+
+  const beforeUsd = costUsd(traffic);
+  if (beforeUsd === null) return null;
+  const choices = places.reduce<(typeof places)[]>(
+    (sets, place) => sets.flatMap((set) => [set, [...set, place]]),
+    [[]],
+  );
+  const [best] = choices
+    .filter((chosen) => chosen.length <= MOST_BREAKPOINTS)
+    .flatMap((chosen) =>
+      (['5m', '1h'] as const).map((ttl) => {
+        const marked = traffic.map((layout) => ({
+          ...layout,
+          breakpoints: slotsAt(layout, chosen).map((slot) => ({ slot, ttl, isAutomatic: false })),
+        }));
+        return { chosen, ttl, usd: costUsd(marked) ?? Infinity };
+      }),
+    )
+    .sort((a, b) => Math.round((a.usd - b.usd) * 1e9) || rankOf(a.chosen) - rankOf(b.chosen));
+  if (!best) return null;
+  const edits = requests.flatMap(({ layout }) => remark(layout, slotsAt(layout, best.chosen), best.ttl));
+  const fix = best.usd < beforeUsd - 1e-9 ? fixOf('Place breakpoints', false, ...edits) : undefined;
+  return { places: best.chosen.map(([name]) => name).reverse(), ttl: best.ttl, beforeUsd, afterUsd: best.usd, fix };
+}
+
+/** Of equally cheap choices, the smallest, but with the system prompt: other conversations share it. */
+function rankOf(chosen: readonly [string, Place][]): number {
+  return chosen.length - (chosen.some(([name]) => name === 'the system prompt') ? 1.5 : 0);
+}
+
+function keysSentTwice(traffic: readonly Layout[]): Set<Hash> {
+  const [seen, twice] = [new Set<Hash>(), new Set<Hash>()];
+  for (const { last } of traffic) {
+    for (let slot = markableAtOrBefore(last); slot && !twice.has(slot.key); slot = markableAtOrBefore(slot.previous)) {
+      (seen.has(slot.key) ? twice : seen).add(slot.key);
+    }
+  }
+  return twice;
+}
+
+function costUsd(traffic: readonly Layout[]): number | null {
+  const simulator = new CacheSimulator();
+  const costs = traffic.map((layout) => costOf(layout.model, simulator.send(layout).usage, termsOf(layout.request)));
+  return sumCosts(costs)?.input ?? null;
+}
+
+function remark(layout: Layout, targets: readonly Slot[], ttl: Ttl): Edits[] {
+  const { request } = layout;
+  const edits = slotsOf(layout).map((slot): Edits => {
+    const { marker } = slot.block;
+    if (!targets.includes(slot)) return marker ? removeMarker(slot.block) : [];
+    return !marker ? addMarker(slot.block, ttl) : marker.ttl === ttl ? [] : setTtl(slot.block, ttl);
+  });
+  return automaticTtl(request) ? [...edits, removeValues([within(request.source, 'cache_control')])] : edits;
+}

@@ -1,0 +1,169 @@
+import {
+  type AnalyzedRequest,
+  type Miss,
+  MISS_CAUSES,
+  type MissCause,
+  summaryStartIn,
+  volatileValuesIn,
+} from '../analysis';
+import { blockChange, MOST_BREAKPOINTS, rangeOfChange, SECTIONS, type Slot } from '../cache';
+import { asString, textOf } from '../transcript';
+import { countOf, excerptOf, formatDuration, formatUsd } from '../wording';
+import type { Fix } from './finding';
+import { moveLinesToEnd, moveToFirstMessage, restoreToolOrder } from './fixes/content';
+import { allOf, fixOf } from './fixes/json-edits';
+import { addMarker, markableAtOrBefore, moveMarker } from './fixes/markers';
+import { atMarker, atSlot, type Place, type Report, type Rule, type RuleContext } from './rule';
+
+/** A rule that reports the misses of one cause. */
+export function missRule(cause: MissCause, id: string = cause): Rule {
+  return { id, title: MISS_CAUSES[cause].title, severity: 'warning', check: (context) => missReports(context, cause) };
+}
+
+export function* missReports({ requests, analysis }: RuleContext, cause: MissCause): Iterable<Report> {
+  for (const request of requests) {
+    const { miss } = request;
+    if (miss?.cause !== cause) continue;
+    const price = miss.costUsd === null ? '' : ` (${formatUsd(miss.costUsd)})`;
+    const server = miss.serverReason ? ` The server's reason: ${excerptOf(miss.serverReason, 40)}.` : '';
+    yield {
+      ...placeOfMiss(request, miss),
+      severity: 'warning',
+      group: miss.divergence?.setting?.after.name ?? 'miss',
+      costUsd: miss.costUsd,
+      message:
+        `${describeChange(miss) ?? MISS_CAUSES[cause].title}, so ${countOf(miss.missedTokens, 'token')} could not be read from the cache${price}.` +
+        `${server} ${MISS_CAUSES[cause].remedy}`,
+      fixes: () => fixesForMiss(request, miss, analysis.requests[miss.previousIndex]),
+    };
+  }
+}
+
+/** The changed characters, the changed parameter, or the breakpoint that failed. */
+export function placeOfMiss(request: AnalyzedRequest, { divergence, cause }: Miss): Place {
+  const { layout, usage } = request;
+  if (layout.request.isPartial && !divergence) return { request, path: [] };
+  const [old, current] = [divergence?.before[0], divergence?.after[0]];
+  const isAboutMarker = cause === 'ttl-expired' || cause === 'volatile-breakpoint';
+  if (divergence?.setting && !isAboutMarker) return { request, path: divergence.setting.after.path };
+  if (old && current && !isAboutMarker) {
+    // Where the last tool or system block was removed, what comes next is not at fault.
+    if (SECTIONS.indexOf(old.section) < SECTIONS.indexOf(current.section)) {
+      return { request, path: [old.section] };
+    }
+    return {
+      ...atSlot(request, current),
+      range: () => rangeOfChange(current.block, blockChange(old.block, current.block)),
+    };
+  }
+  const failed = layout.breakpoints.find(
+    ({ slot }) =>
+      slot.endTokens > (usage?.cacheRead ?? 0) * 1.02 && slot.endTokens >= (layout.model.minimumTokens ?? 0),
+  );
+  const slot = (cause === 'ttl-expired' ? failed : layout.breakpoints.at(-1))?.slot;
+  return slot ? atMarker(request, slot) : { request, path: ['messages'] };
+}
+
+/** What changed, as the start of a sentence; undefined where the cause's title says it all. */
+export function describeChange({ cause, divergence, gapSeconds }: Miss): string | undefined {
+  if (cause === 'ttl-expired')
+    return gapSeconds === null ? undefined : `The cache expired in a pause of ${formatDuration(gapSeconds)}`;
+  if (cause === 'unexplained') return 'Something that the log does not show changed';
+  if (cause === 'volatile-breakpoint') return 'This breakpoint is on content that differs in each request';
+  if (cause === 'lookback-exceeded') return 'This breakpoint is over 20 blocks past the previous entry';
+  const [old, current] = [divergence?.before[0], divergence?.after[0]];
+  if (divergence?.setting) {
+    const { before, after } = divergence.setting;
+    const show = (value: unknown): string => excerptOf(asString(value) ?? JSON.stringify(value ?? null), 50);
+    return `The ${after.name} changed from ${show(before.value)} to ${show(after.value)}${after.isDisputed ? ', which may lose the cache' : ''}`;
+  }
+  if (!old || !current || cause === 'side-call' || cause === 'history-trimmed' || cause === 'tool-order-changed')
+    return undefined;
+  if (cause === 'tools-changed') return describeTools(divergence?.before ?? [], divergence?.after ?? []);
+  const change = blockChange(old.block, current.block);
+  if (change.kind !== 'text' || old.section !== current.section) return undefined;
+  const part = (text: string): string =>
+    excerptOf(text.slice(change.startIndex, text.length - change.sharedEndLength), 40);
+  const [removed, added] = [part(change.before), part(change.after)];
+  const where = current.section === 'system' ? 'the system prompt' : `message ${current.messageIndex}`;
+  if (!removed && !added) return `Whitespace changed in ${where}`;
+  return `In ${where}, ${removed && added ? `"${removed}" became "${added}"` : added ? `"${added}" was added` : `"${removed}" was removed`}`;
+}
+
+function describeTools(before: readonly Slot[], after: readonly Slot[]): string {
+  const namesIn = (slots: readonly Slot[]): string[] =>
+    slots
+      .filter(({ section }) => section === 'tools')
+      .map(({ block }) => excerptOf(asString(block.data.name) ?? 'a tool', 40));
+  const [old, current] = [namesIn(before), namesIn(after)];
+  const describe = (names: readonly string[], verb: string): string[] =>
+    names.length === 0 ? [] : [names.length === 1 ? `${names[0]} was ${verb}` : `${names.length} were ${verb}`];
+  const changes = [
+    ...describe(
+      current.filter((name) => !old.includes(name)),
+      'added',
+    ),
+    ...describe(
+      old.filter((name) => !current.includes(name)),
+      'removed',
+    ),
+  ];
+  return changes.length > 0 ? `The tools changed (${changes.join(', ')})` : `The definition of ${current[0]} changed`;
+}
+
+export function fixesForMiss(
+  request: AnalyzedRequest,
+  { cause, divergence }: Miss,
+  previous?: AnalyzedRequest,
+): (Fix | undefined)[] {
+  const { layout } = request;
+  const changed = divergence?.after[0];
+  if (!previous) return [];
+  // The earlier request gets the same cure, or it would differ from this one in a new way.
+  const both = [
+    { layout, slot: changed },
+    { layout: previous.layout, slot: divergence?.before[0] },
+  ].slice(0, previous.index === request.index ? 1 : 2);
+  switch (cause) {
+    case 'tool-order-changed':
+      return [fixOf('Restore the order of the tools', true, restoreToolOrder(layout.request, previous.layout.request))];
+    case 'volatile-value': {
+      const edits = both.map(({ layout: own, slot }) => {
+        const [span] = slot ? volatileValuesIn(textOf(slot.block)) : [];
+        return slot && span && moveLinesToEnd(slot.block, span, own.request);
+      });
+      return [fixOf('Move it after the last breakpoint', true, ...edits)];
+    }
+    case 'summary-in-system': {
+      const edits = both.map(({ layout: own, slot }) => {
+        const start = slot?.section === 'system' ? summaryStartIn(textOf(slot.block)) : -1;
+        return slot && start >= 0 ? moveToFirstMessage(slot.block, start, own.request) : [];
+      });
+      return [fixOf('Move it to the first message', true, ...edits)];
+    }
+    case 'volatile-breakpoint': {
+      const edits = both.map(({ layout: own, slot }) => {
+        const [shared, last] = [markableAtOrBefore(slot?.previous), own.breakpoints.at(-1)];
+        return (
+          shared &&
+          last &&
+          (last.isAutomatic ? addMarker(shared.block, last.ttl) : moveMarker(last.slot.block, shared.block))
+        );
+      });
+      return [fixOf('Mark the last block that stays the same', false, allOf(edits))];
+    }
+    case 'lookback-exceeded': {
+      const stored = previous.layout.breakpoints.at(-1);
+      let slot: Slot | null = layout.last;
+      while (slot && (slot.depth > (stored?.slot.depth ?? 0) || !slot.isKeyed)) slot = slot.previous;
+      const hasRoom = layout.breakpoints.length < MOST_BREAKPOINTS;
+      return [
+        slot && stored && hasRoom
+          ? fixOf('Mark where the previous request ended', false, addMarker(slot.block, stored.ttl))
+          : undefined,
+      ];
+    }
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,61 @@
+import type { Analysis, AnalyzedRequest } from '../analysis';
+import { pathOf, type Slot } from '../cache';
+import { type JsonPath, rangeOf, type SourceRange } from '../transcript';
+import type { Fix, Severity } from './finding';
+
+export interface Rule {
+  readonly id: string;
+  readonly title: string;
+  /** Unless a report says otherwise. */
+  readonly severity: Severity;
+  check(context: RuleContext): Iterable<Report>;
+}
+
+export interface RuleContext {
+  readonly analysis: Analysis;
+  readonly baseline?: Analysis;
+  readonly fallbackModels: readonly string[];
+  /** Those to a Claude model. */
+  readonly requests: readonly AnalyzedRequest[];
+  /** Those of them that the file shows whole. */
+  readonly whole: readonly AnalyzedRequest[];
+  /** Those of them that might be rejected: the file does not show that the API took them. */
+  readonly unproven: readonly AnalyzedRequest[];
+}
+
+/** Where in a request something is. Without a range, the path is looked up in the request's body. */
+export interface Place {
+  readonly request: AnalyzedRequest | null;
+  readonly path: JsonPath;
+  readonly range?: SourceRange | (() => SourceRange | undefined);
+}
+
+export interface Report extends Place {
+  readonly message: string;
+  readonly severity?: Severity;
+  readonly costUsd?: number | null;
+  /** Reports of one rule with the same group are one finding. By default, those at the same path. */
+  readonly group?: string;
+  readonly fixes?: () => readonly (Fix | undefined)[];
+}
+
+export function atSlot(request: AnalyzedRequest, slot: Slot): Place {
+  const { source } = slot.block;
+  return { request, path: pathOf(slot), range: () => source && rangeOf(source) };
+}
+
+/** Points at the marked block, and underlines its marker. */
+export function atMarker(request: AnalyzedRequest, slot: Slot): Place {
+  const source = slot.block.marker?.source;
+  return source ? { request, path: pathOf(slot), range: () => rangeOf(source) } : atSlot(request, slot);
+}
+
+/** A rule that looks at one request at a time. */
+export function eachRequest(
+  among: 'requests' | 'whole' | 'unproven',
+  check: (request: AnalyzedRequest, context: RuleContext) => Iterable<Report>,
+): Rule['check'] {
+  return function* (context) {
+    for (const request of context[among]) yield* check(request, context);
+  };
+}

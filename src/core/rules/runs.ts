@@ -1,0 +1,56 @@
+import type { AnalyzedRequest } from '../analysis';
+import { type Block, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
+import type { Place } from './rule';
+
+export interface Located {
+  readonly message: Message;
+  readonly messageIndex: number;
+  readonly block: Block;
+  readonly blockIndex: number;
+}
+
+/** Neighbouring messages of one role, which the API merges before it checks anything. */
+export interface Run {
+  readonly role: string;
+  readonly nodes: HistoryNode[];
+  readonly blocks: Located[];
+}
+
+export function locatedIn({ message, length }: HistoryNode): Located[] {
+  return message.blocks.map((block, blockIndex) => ({ message, messageIndex: length - 1, block, blockIndex }));
+}
+
+const runsByRequest = new WeakMap<AnalyzedRequest, Run[]>();
+
+/** A system message that only sets the effort may stand anywhere, and is left out. */
+export function runsOf(request: AnalyzedRequest): Run[] {
+  const known = runsByRequest.get(request);
+  if (known) return known;
+  const runs: Run[] = [];
+  for (const node of nodesOf(request.layout.request.history)) {
+    const { role, blocks } = node.message;
+    if (role === 'system' && blocks.length === 0) continue;
+    if (runs.at(-1)?.role !== role) runs.push({ role, nodes: [], blocks: [] });
+    runs.at(-1)?.nodes.push(node);
+    for (const located of locatedIn(node)) runs.at(-1)?.blocks.push(located);
+  }
+  runsByRequest.set(request, runs);
+  return runs;
+}
+
+export function blocksOf(request: AnalyzedRequest): Located[] {
+  return runsOf(request).flatMap((run) => run.blocks);
+}
+
+export function atBlock(request: AnalyzedRequest, { messageIndex, blockIndex, block: { source } }: Located): Place {
+  return { request, path: ['messages', messageIndex, 'content', blockIndex], range: () => source && rangeOf(source) };
+}
+
+export function atMessage(request: AnalyzedRequest, { length, message: { source } }: HistoryNode): Place {
+  return { request, path: ['messages', length - 1], range: () => source && rangeOf(source) };
+}
+
+/** A list of messages saved without `max_tokens` is a conversation, which may well end on a reply. */
+export function isSavedChat({ layout }: AnalyzedRequest): boolean {
+  return layout.request.params.max_tokens === undefined;
+}

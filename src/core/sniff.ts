@@ -1,0 +1,17 @@
+// Cheap tests that keep unrelated files from being parsed. They import nothing, so the editor can run them at once.
+
+export const PROMPT_FILE = /\.(prompty|prompt|prompt\.md|prompt\.ya?ml)$/i;
+export const DATA_FILE = /\.(json|jsonc|jsonl|ndjson|har|traj)$/i;
+export const PLAIN_TEXT_FILE = /\.(txt|md|markdown)$/i;
+
+/** Enough for the tools and system prompt that come before the first message. */
+export const SNIFF_CHARACTERS = 1_000_000;
+
+const TELLTALE =
+  /\\?"role\\?"\s*:\s*\\?"(?:user|assistant|system|model|developer)\\?"|"(?:parentUuid|custom_id|max_tokens|session_meta)"|"(?:Human|AI)Message"|"type"\s*:\s*"human"|\/v1\/messages/i;
+
+/** May say yes to a file that is none, but not no to one that is. */
+export function looksLikeTranscript(text: string): boolean {
+  const opening = text.slice(0, SNIFF_CHARACTERS);
+  return TELLTALE.test(opening) && /^\s*(?:[[{]|\/[/*])|\n\{"/.test(opening);
+}
