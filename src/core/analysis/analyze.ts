@@ -1,7 +1,7 @@
 import { CacheSimulator, createLayOut } from '../cache';
 import type { Engine } from '../engine';
 import { billedCost, type Cost, costOf, sumCosts, termsOf } from '../models';
-import { linkRequests, type Request, startOrder, sumUsage, type Transcript, type Usage } from '../transcript';
+import { linkRequests, NO_USAGE, type Request, startOrder, sumUsage, type Transcript, type Usage } from '../transcript';
 import { findMisses } from './find-misses';
 import type { Miss } from './misses';
 import { applyScenario, isAsWritten, type Scenario, sizeFromUsage } from './prepare';
@@ -31,11 +31,11 @@ export function analyze(transcript: Transcript, engine: Engine, scenario: Scenar
   for (const index of startOrder(requests)) {
     const request = requests[index] as Request;
     const layout = layOut(request);
-    const outcome = simulator.send(layout);
+    const outcome = (request.isRejected ? new CacheSimulator() : simulator).send(layout);
     const recorded = request.reply?.bill?.usage ?? null;
     const predicted = layout.model.standing === 'other' ? null : outcome.usage;
-    const isRecorded = recorded !== null && isAsWritten(scenario);
-    const usage = isRecorded ? recorded : predicted && { ...predicted, output: recorded?.output };
+    const billed = request.isRejected ? NO_USAGE : isAsWritten(scenario) ? recorded : null;
+    const usage = billed ?? (predicted && { ...predicted, output: recorded?.output });
     simulated[index] = {
       index,
       layout,
@@ -44,8 +44,11 @@ export function analyze(transcript: Transcript, engine: Engine, scenario: Scenar
       recorded,
       predicted,
       usage,
-      provenance: isRecorded ? 'recorded' : provenanceOf(layout, engine),
-      cost: isRecorded ? billedCost(request, engine.catalogue) : usage && costOf(layout.model, usage, termsOf(request)),
+      provenance: billed ? 'recorded' : provenanceOf(layout, engine),
+      cost:
+        billed && recorded
+          ? billedCost(request, engine.catalogue)
+          : usage && costOf(layout.model, usage, termsOf(request)),
     };
   }
   const misses = findMisses(simulated);
@@ -69,4 +72,10 @@ export function totalsOf(requests: readonly SimulatedRequest[]): Totals {
     cost: sumCosts(requests.map(({ cost }) => cost)),
     provenance: weakestProvenance(requests),
   };
+}
+
+/** What was assumed for lack of facts, as sentences for the user. */
+export function assumptionsOf({ requests, transcript }: Analysis): string[] {
+  const ofModels = new Set(requests.flatMap(({ layout }) => layout.model.assumption ?? []));
+  return transcript.caveat ? [...ofModels, transcript.caveat] : [...ofModels];
 }

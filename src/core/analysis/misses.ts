@@ -73,6 +73,7 @@ function causeOf(
   if (hasLapsed) return 'ttl-expired';
   if (divergence) return causeOfDivergence(divergence);
   const wasPredicted = outcome.usage.cacheRead < cachedTokens(previous.outcome.usage);
+  if (layout.request.isPartial && layout.request.followsRewrite) return 'history-rewritten';
   if (!wasPredicted || layout.request.isPartial) return causeOfServerReason(layout.request.reply?.missReason);
   if (outcome.expiredTokens > 0) return 'ttl-expired';
   const reachesThatFar = (layout.breakpoints.at(-1)?.slot.depth ?? 0) >= (lastStored?.slot.depth ?? 0);

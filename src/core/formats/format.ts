@@ -4,39 +4,19 @@ import type { Request, Source, Transcript } from '../transcript';
 export interface Format {
   readonly id: string;
   readonly kind: Transcript['kind'];
-  recognises(record: unknown): boolean;
+  /** What the format gets wrong or leaves out, as a sentence for the user. */
+  readonly caveat?: string;
   createReader(report: ReportProblem): RecordReader;
 }
+
+/** Names the format that a record shows, if it shows one. */
+export type Recogniser = (record: unknown) => Format | undefined;
 
 export type ReportProblem = (message: string, source: Source) => void;
 
 export interface RecordReader {
-  /** Takes every record in file order, those that the format does not recognise too. */
+  /** Takes every record in file order, those that do not show the format too. */
   add(record: unknown, source: Source): void;
   /** May be called again after more records, as a log grows. */
   requests(): Request[];
-}
-
-/** A format in which each record stands alone. */
-export function recordFormat(
-  id: string,
-  kind: Transcript['kind'],
-  recognises: (record: unknown) => boolean,
-  read: (record: unknown, source: Source, report: ReportProblem) => Request | readonly Request[],
-): Format {
-  return {
-    id,
-    kind,
-    recognises,
-    createReader(report) {
-      const requests: (Request | readonly Request[])[] = [];
-      return {
-        add(record, source) {
-          if (recognises(record)) requests.push(read(record, source, report));
-          else report('This record holds no request, so it was skipped.', source);
-        },
-        requests: () => requests.flat(),
-      };
-    },
-  };
 }

@@ -1,8 +1,9 @@
 export { JsonRecord } from './json-record';
 export { LogReader } from './log-reader';
-export { readBody, readMessages } from './messages-body';
+export { readBetas, readBody, readMessages, withoutSecrets } from './messages-body';
 export { readBill, readReply } from './messages-reply';
 export { LIMITS, ReadError, type ReadErrorKind } from './read-error';
 export { isJsonLines, readTranscript } from './read-transcript';
 export { parseTimestamp } from './timestamp';
 export { parseValues } from './parse-json';
+export { eventsOf, isEventStream, responseOfEvents } from './stream';

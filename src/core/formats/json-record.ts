@@ -5,6 +5,7 @@ import { type JsonPath, LineIndex, type Position, type SourceRange, type SourceR
 export class JsonRecord implements SourceRecord {
   private tree?: Node;
   private lines?: LineIndex;
+  private latest?: { node: Node; count: number; index: number };
 
   constructor(
     readonly text: string,
@@ -43,7 +44,13 @@ export class JsonRecord implements SourceRecord {
   rangeOfText(path: JsonPath, text: string, startIndex: number, endIndex: number): SourceRange {
     const node = findString(this.nodeAt(path), text);
     if (!node) return this.rangeOf(path);
-    const start = this.skipCharacters(node.offset + 1, startIndex);
+    // Ranges in one long string are mostly asked for in order, so each search goes on from the last.
+    const from =
+      this.latest?.node === node && this.latest.count <= startIndex
+        ? this.latest
+        : { count: 0, index: node.offset + 1 };
+    const start = this.skipCharacters(from.index, startIndex - from.count);
+    this.latest = { node, count: startIndex, index: start };
     // A deletion has no width, and would show no squiggle.
     return this.rangeAt(start, Math.max(start + 1, this.skipCharacters(start, endIndex - startIndex)));
   }

@@ -30,11 +30,18 @@ export function readBody(body: JsonObject, source?: Source): Request {
     })),
     system: body.system === '' ? [] : readContent(body.system, within(source, 'system')),
     history: historyOf(readMessages(body.messages, within(source, 'messages'))),
-    params: without(body, 'model', 'tools', 'system', 'betas', ...(hasList ? ['messages'] : [])),
+    params: withoutSecrets(without(body, 'model', 'tools', 'system', 'betas', ...(hasList ? ['messages'] : []))),
     betas: readBetas(body.betas ?? body.anthropic_beta),
     source,
     ...(typeof body.system === 'string' && { isSystemShorthand: true }),
   };
+}
+
+/** Saved SDK arguments may hold a key, and so may an MCP server's entry. Neither may reach an export or a log. */
+export function withoutSecrets(body: JsonObject): JsonObject {
+  const kept = without(body, 'api_key', 'apiKey', 'headers', 'extra_headers');
+  if (!Array.isArray(kept.mcp_servers)) return kept;
+  return { ...kept, mcp_servers: kept.mcp_servers.map((server) => without(asObject(server), 'authorization_token')) };
 }
 
 /** Takes a list, or the comma-separated value of the `anthropic-beta` header. */

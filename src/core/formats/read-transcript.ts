@@ -1,13 +1,15 @@
-import { FILE_START, type ReadProblem, type Transcript } from '../transcript';
+import { FILE_START, LineIndex, type ReadProblem, type Transcript } from '../transcript';
 import { LogReader } from './log-reader';
 import { type ParsedValue, parseValues } from './parse-json';
 import { ReadError } from './read-error';
 import { formatOf } from './registry';
+import { eventsOf, isEventStream, responseOfEvents } from './stream';
 import { notATranscript, TranscriptBuilder } from './transcript-builder';
 
 /** Reads a file's text in whichever format its content shows. Throws a `ReadError`. */
 export function readTranscript(fileText: string): Transcript {
   const text = fileText.replace(/^\uFEFF/, '');
+  if (isEventStream(text)) return readStream(text);
   if (!isJsonLines(text)) return readDocument(text);
   const reader = new LogReader();
   reader.append(text);
@@ -24,6 +26,17 @@ export function isJsonLines(opening: string): boolean {
   if (firstLineEnd < 0 || !/\S/.test(opening.slice(firstLineEnd))) return false;
   if (/^(\[\s*(\{|$)|\{\s*$|\/[/*])/.test(opening.slice(firstIndex, firstLineEnd))) return false;
   return /^\s*\{.*\}[ \t\r]*\n\s*\{/.test(opening) || /\n\{"[^\n]*\}[ \t\r]*(\n\s*\{|\s*$)/.test(opening);
+}
+
+/** A streamed reply that was saved by itself. */
+function readStream(text: string): Transcript {
+  const builder = new TranscriptBuilder();
+  const range = new LineIndex(text).rangeAt(0, text.length);
+  builder.add(responseOfEvents(eventsOf(text)), {
+    record: { rangeOf: () => range, rangeOfText: () => range },
+    path: [],
+  });
+  return builder.build();
 }
 
 function readDocument(text: string): Transcript {

@@ -42,6 +42,7 @@ export class TranscriptBuilder {
     const requests = reader.requests();
     return {
       format: format.id,
+      caveat: format.caveat,
       kind: requests.length === 1 ? format.kind : 'log',
       requests,
       problems: this.problems.toSorted((a, b) => a.range.start.offset - b.range.start.offset),

@@ -4,10 +4,14 @@ import type { JsonObject } from './json';
 import type { Message } from './message';
 import type { Request } from './request';
 
+const DEFAULT_MAX_TOKENS = 4096;
+
 /** The Messages API body of a request. */
 export function renderBody(request: Request): JsonObject {
   return {
     ...(request.model !== null && { model: request.model }),
+    // The API requires it, and a saved chat or an agent's log has none.
+    max_tokens: DEFAULT_MAX_TOKENS,
     ...request.params,
     ...(request.tools.length > 0 && { tools: request.tools.map(renderBlock) }),
     ...(request.system.length > 0 && { system: renderContent(request.system, request.isSystemShorthand) }),

@@ -29,7 +29,11 @@ export interface Request {
   readonly isNested?: true;
   /** The client compacted the history just before. */
   readonly followsCompaction?: true;
+  /** The log says that earlier messages changed, though it may not show how. */
+  readonly followsRewrite?: true;
   readonly isBatch?: true;
+  /** The API refused it, so it cost nothing and cached nothing. */
+  readonly isRejected?: true;
 }
 
 export interface Reply {
@@ -80,6 +84,8 @@ export interface Transcript {
   readonly requests: readonly Request[];
   readonly problems: readonly ReadProblem[];
   readonly template?: Template;
+  /** What the format gets wrong or leaves out, as a sentence for the user. */
+  readonly caveat?: string;
 }
 
 export interface Template {

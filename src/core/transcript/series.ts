@@ -5,7 +5,7 @@ import { MAIN_THREAD, type Request, type Transcript } from './request';
 /** The requests to replay: a log's own, or for a single body the series that led to it. */
 export function seriesOf(transcript: Transcript): Request[] {
   if (transcript.kind !== 'log') return transcript.requests.flatMap(requestsLeadingTo);
-  return transcript.requests.filter((request) => !request.isNested);
+  return transcript.requests.filter((request) => !request.isNested && !request.isRejected);
 }
 
 function requestsLeadingTo(last: Request): Request[] {

@@ -15,13 +15,14 @@ import {
   textOf,
   within,
 } from '../../transcript';
-import type { Format, RecordReader, ReportProblem } from '../format';
+import type { Format, Recogniser, RecordReader, ReportProblem } from '../format';
 import { readContent } from '../messages-body';
 import { readReply } from '../messages-reply';
 import { readTimestamp } from '../timestamp';
+import { ApiRequests } from './api-requests';
 import { type ReplyStep, requestsOf, type Step } from './steps';
 
-const MADE_UP_MODEL = '<synthetic>';
+export const MADE_UP_MODEL = '<synthetic>';
 
 /** Where a line sits in the tree. */
 interface Place {
@@ -37,13 +38,14 @@ class ClaudeCodeReader implements RecordReader {
   private readonly latestByThread = new Map<string, Place>();
   private readonly replyById = new Map<string, ReplyStep>();
   private readonly replyByCallId = new Map<string, ReplyStep>();
+  private readonly apiRequests = new ApiRequests();
   private inlineThread = '';
 
   constructor(private readonly report: ReportProblem) {}
 
   add(record: unknown, source: Source): void {
     const line = asObject(record);
-    if (typeof line.uuid !== 'string') return;
+    if (this.apiRequests.add(line, source) || typeof line.uuid !== 'string') return;
     this.addLine(line, source, this.parentOf(line), false);
     const data = asObject(line.data);
     if (data.type === 'agent_progress' && isObject(data.message)) {
@@ -53,7 +55,7 @@ class ClaudeCodeReader implements RecordReader {
   }
 
   requests(): Request[] {
-    return requestsOf(this.steps);
+    return requestsOf(this.steps, (request, reference) => this.apiRequests.complete(request, reference));
   }
 
   private parentOf(line: JsonObject): Place {
@@ -109,6 +111,8 @@ class ClaudeCodeReader implements RecordReader {
         reply,
       });
     if (reply.id) this.replyById.set(reply.id, step);
+    if (content && !isNested) this.apiRequests.addOrdinary(reply.id ?? '', content);
+    step.requestRef ??= line.requestRef;
     // One reply is a line per block. Each repeats the usage, and only the last has the final output count.
     step.reply = {
       id: reply.id,
@@ -132,7 +136,9 @@ class ClaudeCodeReader implements RecordReader {
       return this.push({ kind: 'clearing', before, thread, callIds });
     }
     if (line.type !== 'user') return before;
-    const blocks = readContent(asObject(line.message).content, within(source, 'content'))
+    const logged = readContent(asObject(line.message).content, within(source, 'content'));
+    this.apiRequests.addOrdinary('user', { role: 'user', blocks: logged, source });
+    const blocks = logged
       .flatMap((block) => (isToolResult(block) ? this.attachResult(block) : [block]))
       .filter(hasContent);
     if (blocks.length === 0) return before;
@@ -164,13 +170,10 @@ function hasContent(block: Block): boolean {
   return block.type !== 'text' || textOf(block).trim() !== '';
 }
 
-export const claudeCode: Format = {
-  id: 'claude-code',
-  kind: 'log',
-  recognises: (record) =>
-    isObject(record) &&
-    typeof record.uuid === 'string' &&
-    'parentUuid' in record &&
-    (record.type === 'user' || record.type === 'assistant'),
-  createReader: (report) => new ClaudeCodeReader(report),
+const claudeCode: Format = { id: 'claude-code', kind: 'log', createReader: (report) => new ClaudeCodeReader(report) };
+
+export const recogniseClaudeCode: Recogniser = (record) => {
+  const line = asObject(record);
+  const isTurn = line.type === 'user' || line.type === 'assistant';
+  return isTurn && typeof line.uuid === 'string' && 'parentUuid' in line ? claudeCode : undefined;
 };

@@ -39,6 +39,8 @@ export interface ReplyStep extends StepBase {
   /** By call id. */
   readonly results: Map<string, Block>;
   reply: Reply;
+  /** The id of its `api-request` line. */
+  requestRef?: unknown;
 }
 
 export interface CompactionStep extends StepBase {
@@ -58,12 +60,16 @@ interface Context {
 const EMPTY_CONTEXT: Context = { history: null, followsCompaction: false };
 
 /** Every reply was billed, on an abandoned branch too; its context is its ancestors alone. */
-export function requestsOf(steps: readonly Step[]): Request[] {
+export function requestsOf(
+  steps: readonly Step[],
+  complete: (request: Request, reference: unknown) => Request,
+): Request[] {
   const contexts = new Map<Step | null, Context>();
   const requests: Request[] = [];
   for (const step of steps) {
     const context = contexts.get(step.before) ?? EMPTY_CONTEXT;
-    if (step.kind === 'reply' && step.model !== null) requests.push(requestOf(step, context));
+    if (step.kind === 'reply' && step.model !== null)
+      requests.push(complete(requestOf(step, context), step.requestRef));
     contexts.set(step, contextAfter(step, context));
   }
   return requests;

@@ -10,7 +10,8 @@ export const tooManyBreakpoints: Rule = {
   severity: 'error',
   check: eachRequest('unproven', function* (request) {
     const { breakpoints } = request.layout;
-    const marked = breakpoints.filter(({ isAutomatic }) => !isAutomatic).map(({ slot }) => slot);
+    // Those that a message thread inherits have no source, and do not count.
+    const marked = breakpoints.map(({ slot }) => slot).filter(({ block }) => block.marker?.source);
     const isAutomatic = automaticTtl(request.layout.request) !== null;
     const count =
       marked.length +

@@ -1,0 +1,81 @@
+import {
+  append,
+  type Bill,
+  type Block,
+  EMPTY_REQUEST,
+  type History,
+  type JsonObject,
+  MAIN_THREAD,
+  type Request,
+  type Source,
+} from '../../transcript';
+
+export interface BilledReply {
+  readonly id?: string;
+  readonly bill: Bill;
+  readonly source: Source;
+}
+
+/** Turns another format's messages, given in order, into requests. */
+export class Dialogue {
+  model: string | null = null;
+  tools: readonly Block[] = [];
+  system: readonly Block[] = [];
+  private history: History = null;
+  private timeMs: number | null = null;
+  private followsCompaction = false;
+  /** What the reply that is being read answers, and what it has said so far. */
+  private answering?: { history: History; timeMs: number | null; blocks: Block[] };
+  private readonly billed: Request[] = [];
+
+  /** Any role that is not the model's or an opening system prompt is the user's, as tool results are. */
+  add(role: string, blocks: readonly Block[], source: Source, timeMs: number | null = null): void {
+    if (role === 'assistant') {
+      this.answering ??= { history: this.history, timeMs: this.timeMs ?? timeMs, blocks: [] };
+      for (const block of blocks) this.answering.blocks.push(block);
+    } else this.timeMs = timeMs;
+    if (blocks.length === 0) return;
+    if (!this.history && (role === 'system' || role === 'developer')) this.system = [...this.system, ...blocks];
+    else this.history = append(this.history, { role: role === 'assistant' ? role : 'user', blocks, source });
+  }
+
+  /** Closes the reply that was added last. With usage, it makes a request; these formats never show all of one. */
+  endReply(reply?: BilledReply): void {
+    const { history, timeMs, blocks } = this.answering ?? { history: this.history, timeMs: this.timeMs, blocks: [] };
+    this.answering = undefined;
+    if (!reply) return;
+    const { id = null, bill, source } = reply;
+    this.billed.push({
+      ...this.body(source),
+      history,
+      timeMs,
+      thread: MAIN_THREAD,
+      reply: { id, bill, message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined },
+      isPartial: true,
+      ...(this.followsCompaction && { followsCompaction: true }),
+    });
+    this.followsCompaction = false;
+  }
+
+  /** The client compacted: what is added next is the whole history. */
+  restart(): void {
+    this.history = null;
+    this.answering = undefined;
+    this.followsCompaction = true;
+  }
+
+  /** The billed requests, or without any the whole conversation as one. */
+  requests(source: Source, params: JsonObject = {}): Request[] {
+    return this.billed.length > 0 ? [...this.billed] : [{ ...this.body(source), params }];
+  }
+
+  private body(source: Source): Request {
+    const { model, tools, system, history } = this;
+    return { ...EMPTY_REQUEST, model, tools, system, history, source };
+  }
+}
+
+/** Leaves out what a body does not say. */
+export function definedOf(params: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(params).filter(([, value]) => value !== undefined && value !== null));
+}

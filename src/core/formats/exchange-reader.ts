@@ -1,0 +1,83 @@
+import { asObject, asString, FILE_START, type Request, type Source } from '../transcript';
+import { conversationOf } from './dialects';
+import { SOME_GEMINI } from './dialects/gemini';
+import { type Exchange, exchangeOf } from './exchange';
+import type { Recogniser, RecordReader, ReportProblem } from './format';
+import { JsonRecord } from './json-record';
+import { readBetas } from './messages-body';
+import { Threads } from './threads';
+import { readTimestamp } from './timestamp';
+
+const NOWHERE: Source = { record: new JsonRecord('', FILE_START), path: [] };
+/** The API looked at the request and refused it. Any other failure says nothing about the request. */
+const REJECTIONS = new Set([400, 413, 422]);
+
+/** A request body or a list of messages, alone or with its response, in any dialect. */
+export const recogniseExchange: Recogniser = (record) => {
+  const exchange = exchangeOf(record, NOWHERE);
+  if (!exchange) return undefined;
+  return {
+    id: formatIdOf(record, exchange),
+    kind: /^request/.test(exchange.bodyPath.join()) ? 'log' : 'body',
+    caveat: exchange.dialect.caveat,
+    createReader: (report) => new ExchangeReader(report),
+  };
+};
+
+function formatIdOf(record: unknown, { dialect, bodyPath }: Exchange): string {
+  const { trajectory, trajectory_format: trajectoryFormat } = asObject(record);
+  if (trajectory || trajectoryFormat) return trajectory ? 'swe-agent' : 'mini-swe-agent';
+  if (bodyPath.length > 1 || /body/i.test(String(bodyPath[0]).slice(1))) return 'captured-traffic';
+  if (dialect.id !== 'anthropic-messages') return dialect.id;
+  return Array.isArray(record) ? 'message-array' : bodyPath[0] === 'request' ? 'request-log' : dialect.id;
+}
+
+export class ExchangeReader implements RecordReader {
+  private readonly read: Request[] = [];
+  private readonly threads = new Threads();
+
+  constructor(private readonly report: ReportProblem) {}
+
+  add(record: unknown, source: Source): void {
+    const exchange = exchangeOf(record, source);
+    const { request, url } = asObject(record);
+    // Captured traffic holds calls to other endpoints too.
+    const isOtherTraffic = typeof (url ?? asObject(request).url) === 'string';
+    if (!exchange)
+      return isOtherTraffic ? undefined : this.report('This record holds no request, so it was skipped.', source);
+    const { status = 200 } = exchange;
+    if (/count[_-]?tokens/i.test(exchange.url) || (status >= 400 && !REJECTIONS.has(status))) return;
+    for (const read of requestsOf(exchange, this.report)) this.read.push(this.threads.join(read));
+  }
+
+  requests(): Request[] {
+    return [...this.read];
+  }
+}
+
+function requestsOf(exchange: Exchange, report: ReportProblem): Request[] {
+  const { dialect, body, response, timestamp, url, status } = exchange;
+  const requests = dialect.read(conversationOf(body.value, body.source));
+  const [request] = requests;
+  if (!request || request.reply) return requests;
+  const named = request.model === SOME_GEMINI ? null : request.model;
+  const isRejected = REJECTIONS.has(status ?? 0) || asObject(response?.value.error).type === 'invalid_request_error';
+  return [
+    {
+      ...request,
+      model: named ?? modelInUrl(url) ?? asString(response?.value.model) ?? request.model,
+      betas: [...new Set([...request.betas, ...readBetas(exchange.betas)])],
+      timeMs: readTimestamp(timestamp.value, timestamp.source, report),
+      reply: response && dialect.readReply?.(response.value, response.source),
+      ...(isRejected && { isRejected }),
+    },
+  ];
+}
+
+/** Bedrock, Vertex and Gemini name the model in the path. */
+function modelInUrl(url: string): string | undefined {
+  const written = /\/model\/(.+)\/(?:converse|invoke)|\/models\/([^/:]+):/.exec(url);
+  return (written?.[1] ?? written?.[2])?.replace(/%([\da-f]{2})/gi, (_, code: string) =>
+    String.fromCharCode(parseInt(code, 16)),
+  );
+}

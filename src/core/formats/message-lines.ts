@@ -1,0 +1,30 @@
+import { asObject, isObject, type JsonObject } from '../transcript';
+import { dialectOfMessages } from './dialects';
+import { anthropic } from './dialects/anthropic';
+import type { Item } from './embedded-json';
+import type { Format, Recogniser } from './format';
+
+/** One conversation, saved a message to a line. */
+const messageLines: Format = {
+  id: 'message-lines',
+  kind: 'body',
+  createReader() {
+    const messages: Item<JsonObject>[] = [];
+    return {
+      add: (record, source) => void messages.push({ value: asObject(record), source }),
+      requests() {
+        const dialect =
+          dialectOfMessages(
+            {},
+            messages.map(({ value }) => value),
+          ) ?? anthropic;
+        return messages[0] ? dialect.read({ body: {}, source: messages[0].source, messages }) : [];
+      },
+    };
+  },
+};
+
+export const recogniseMessageLine: Recogniser = (record) => {
+  const isMessage = isObject(record) && /^(user|assistant|system|developer|)$/i.test(String(record.role ?? ''));
+  return isMessage && dialectOfMessages({}, [record]) ? messageLines : undefined;
+};
