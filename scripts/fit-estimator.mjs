@@ -52,7 +52,7 @@ function countFeatures(text, { kinds, targets, features }) {
  * estimate. A slight ridge hands what rare pairs of characters would claim to the characters' own weights.
  */
 function fit(samples, family) {
-  const names = [...new Set(samples.flatMap(({ counts }) => [...counts.keys()]))].sort();
+  const names = [...new Set(samples.flatMap(({ counts }) => [...counts.keys()]))].sort((a, b) => (a < b ? -1 : 1));
   const columns = new Map(names.map((name, index) => [name, index]));
   const gram = names.map(() => new Float64Array(names.length));
   const moments = new Float64Array(names.length);

@@ -1,13 +1,34 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
 import { analyzeCommand } from './commands/analyze';
+import { compareCommand } from './commands/compare';
+import { diffCommand, lintCommand } from './commands/lint';
+import { askCommand, countCommand, summarizeCommand } from './commands/online';
+import { planCommand } from './commands/plan';
+import { recallCommand } from './commands/recall';
+import { recommendCommand } from './commands/recommend';
 import { renderCommand } from './commands/render';
+import { reportCommand } from './commands/report';
 import { printError, showProgress } from './output';
 
 const BAD_USAGE = 2;
 
 const program = new Command('prefix-lens').description(description).version(version).exitOverride();
-for (const command of [analyzeCommand, renderCommand]) program.addCommand(command.exitOverride());
+for (const command of [
+  analyzeCommand,
+  lintCommand,
+  diffCommand,
+  renderCommand,
+  compareCommand,
+  reportCommand,
+  recommendCommand,
+  recallCommand,
+  planCommand,
+  countCommand,
+  summarizeCommand,
+  askCommand,
+])
+  program.addCommand(command.exitOverride());
 
 // A reader that has seen enough, such as `head`, closes the pipe.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : BAD_USAGE));

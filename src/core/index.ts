@@ -14,3 +14,5 @@ export * from './sniff';
 export * from './tokens';
 export * from './transcript';
 export * from './wording';
+export * from './online';
+export * from './report';

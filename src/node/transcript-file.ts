@@ -1,6 +1,6 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
-import { formatCount, LIMITS, ReadError, readTranscript, type Transcript } from '../core';
+import { formatCount, LIMITS, PLAIN_TEXT_FILE, readDocument, ReadError, SettingsError, type Transcript } from '../core';
 
 /** A file that cannot be used. The message names the file and the cause. */
 export class FileError extends Error {
@@ -8,7 +8,12 @@ export class FileError extends Error {
     readonly file: string,
     override readonly cause: Error,
   ) {
-    const position = cause instanceof ReadError ? cause.position : undefined;
+    const position =
+      cause instanceof ReadError
+        ? cause.position
+        : cause instanceof SettingsError
+          ? cause.problem.range.start
+          : undefined;
     super(`${file}${position ? `:${position.line}:${position.column}` : ''}: ${cause.message}`);
   }
 }
@@ -22,16 +27,31 @@ export async function inFile<Result>(file: string, read: () => Result | Promise<
   }
 }
 
+export function checkSize(bytes: number): void {
+  if (bytes <= LIMITS.fileBytes) return;
+  const limit = formatCount(LIMITS.fileBytes / 1e6);
+  throw new ReadError(
+    'limit',
+    `The file is over the limit of ${limit} MB. \`prefix-lens report\` takes a log of any size.`,
+  );
+}
+
 export async function readText(file: string): Promise<string> {
-  if ((await stat(file)).size > LIMITS.fileBytes) {
-    const limit = formatCount(LIMITS.fileBytes / 1e6);
-    throw new ReadError('limit', `The file is over the limit of ${limit} MB. \`prefix-lens report\` takes any size.`);
-  }
+  checkSize((await stat(file)).size);
   return readFile(file, 'utf8');
 }
 
+/** Undefined if there is no such file. */
+export function readTextIfThere(file: string): Promise<string | undefined> {
+  return readText(file).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return undefined;
+    throw error;
+  });
+}
+
+/** For a file that the user named, so plain text is taken to be a prompt. */
 export function readTranscriptFile(file: string): Promise<Transcript> {
-  return inFile(file, async () => readTranscript(await readText(file)));
+  return inFile(file, async () => readDocument(await readText(file), file, PLAIN_TEXT_FILE.test(file)));
 }
 
 /** Claude Code keeps the subagents of `NAME.jsonl` in `NAME/subagents/`. */

@@ -4,6 +4,7 @@ import {
   type Analysis,
   analyze,
   type AnalyzedRequest,
+  assumptionsOf,
   countOf,
   formatCount,
   formatShare,
@@ -17,7 +18,7 @@ import {
   writtenTokens,
 } from '../../core';
 import { inFile, readTranscriptFile, subagentLogsOf } from '../../node/transcript-file';
-import { type CommonOptions, engineOf, scenarioOf, withCommonOptions } from '../options';
+import { type CommonOptions, Setup, withCommonOptions } from '../options';
 import { plain, print, printJson, showProgress, styled, table } from '../output';
 
 const MOST_ROWS = 30;
@@ -27,12 +28,12 @@ export const analyzeCommand = withCommonOptions(new Command('analyze'))
   .argument('<files...>')
   .option('--all', `list every request, not only the last ${MOST_ROWS} and the misses`)
   .action(async (named: string[], options: CommonOptions & { all?: true }) => {
-    const engine = engineOf(options);
+    const setup = new Setup(options);
     const files: object[] = [];
     for (const file of await withSubagentLogs(named)) {
       showProgress(`Reading ${file}`);
-      const transcript = await readTranscriptFile(file);
-      const analysis = await inFile(file, () => analyze(transcript, engine, scenarioOf(options)));
+      const [{ engine }, transcript] = [await setup.for(file), await readTranscriptFile(file)];
+      const analysis = await inFile(file, () => analyze(transcript, engine, setup.scenario));
       showProgress();
       if (options.json) files.push(describeFile(file, analysis));
       else printFile(file, analysis, options.all === true);
@@ -47,10 +48,6 @@ async function withSubagentLogs(named: readonly string[]): Promise<string[]> {
     ...(await subagentLogsOf(file)).filter((log) => !isNamed.has(path.resolve(log))),
   ]);
   return (await Promise.all(groups)).flat();
-}
-
-function assumptionsOf({ requests }: Analysis): string[] {
-  return [...new Set(requests.flatMap(({ layout }) => layout.model.assumption ?? []))];
 }
 
 function describeFile(file: string, analysis: Analysis): object {
@@ -113,7 +110,7 @@ function rowOf({ index, layout, usage, cost, miss }: AnalyzedRequest): string[] 
     ...(counts?.map(formatCount) ?? ['unknown', '', '', '']),
     usage?.output === undefined ? '' : `${atLeast}${formatCount(usage.output)}`,
     formatUsd(totalUsd(cost)),
-    miss ? `${MISS_CAUSES[miss.cause]}: ${countOf(miss.missedTokens, 'token')}, ${formatUsd(miss.costUsd)}` : '',
+    miss ? `${MISS_CAUSES[miss.cause].title}: ${countOf(miss.missedTokens, 'token')}, ${formatUsd(miss.costUsd)}` : '',
   ];
 }
 

@@ -1,8 +1,8 @@
 import { Command, Option } from 'commander';
-import { createRenderer, lastMainIndex, parsePolicy, prepareRecording, renderBody, renderLogRecord } from '../../core';
-import { readPolicyFiles } from '../../node/policy-files';
-import { inFile, readTranscriptFile } from '../../node/transcript-file';
-import { type CommonOptions, engineOf, scenarioOf, wholeNumber, withCommonOptions } from '../options';
+import { createRenderer, lastMainIndex, parsePolicy, renderBody, renderLogRecord } from '../../core';
+import { readPolicyFiles } from '../../node/replay-inputs';
+import { inFile } from '../../node/transcript-file';
+import { type CommonOptions, Setup, wholeNumber, withCommonOptions } from '../options';
 import { print, printError, toJson } from '../output';
 
 interface RenderOptions extends CommonOptions {
@@ -18,11 +18,13 @@ export const renderCommand = withCommonOptions(new Command('render'))
   .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
   .addOption(new Option('--all', 'print every request, as a request log').conflicts('request'))
   .action(async (file: string, options: RenderOptions) => {
-    const policy = parsePolicy(options.policy);
-    const recording = prepareRecording(await readTranscriptFile(file), engineOf(options));
+    const setup = new Setup(options);
+    const policy = parsePolicy(options.policy, (await setup.projects.of(file)).config.policies);
+    const recording = await setup.recordingOf(file);
     const render = createRenderer(recording, policy, {
-      ...scenarioOf(options),
+      ...setup.scenario,
       files: await readPolicyFiles([policy]),
+      written: setup.results.texts,
     });
     const indexes = options.all ? [...recording.recorded.keys()] : [options.request ?? lastMainIndex(recording)];
     const notes = new Set<string>();
@@ -31,7 +33,8 @@ export const renderCommand = withCommonOptions(new Command('render'))
       const { request } = layout;
       print(options.all ? toJson(renderLogRecord(request)) : toJson(renderBody(request), 2));
       for (const note of draft.notes) notes.add(note);
-      if (request.isPartial) notes.add('The log lacks the system prompt and tools; a labelled placeholder stands in.');
+      if (request.isPartial)
+        notes.add('The log does not hold the whole request; a labelled placeholder stands in where its size is known.');
       if (request.betas.length > 0 && !options.all) notes.add(`Send with anthropic-beta: ${request.betas.join(',')}`);
     }
     notes.forEach(printError);

@@ -30,6 +30,9 @@ export function findMisses(requests: readonly SimulatedRequest[]): Map<number, M
     recent.length = Math.min(recent.length, RECENT_REQUESTS);
   }
   for (const [index, miss] of misses) {
+    // A conversation that goes on reads its own breakpoint, whatever its opening shares with another's.
+    if (miss.cause === 'volatile-breakpoint' && continued.has(index) && requests[miss.previousIndex]?.link)
+      misses.delete(index);
     const isSideCall =
       continued.has(miss.previousIndex) && !continued.has(index) && requests[index]?.link && miss.divergence;
     if (isSideCall && SIDE_CALL_CAUSES.has(miss.cause)) misses.set(index, { ...miss, cause: 'side-call' });

@@ -7,3 +7,4 @@ export * from './provenance';
 export * from './simulated-request';
 export * from './suspects';
 export * from './consequences';
+export * from './spans';

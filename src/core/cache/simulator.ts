@@ -26,6 +26,12 @@ export function meetsMinimum({ slot }: Breakpoint, { model }: Layout): boolean {
   return slot.endTokens >= (model.minimumTokens ?? 0);
 }
 
+/** When the entry at the last breakpoint lapses, unless it is read again; null if there is none, or no time. */
+export function expiryOf({ breakpoints, request: { timeMs } }: Layout): number | null {
+  const ttl = breakpoints.at(-1)?.ttl;
+  return ttl && timeMs !== null ? timeMs + TTL_SECONDS[ttl] * 1000 : null;
+}
+
 export function breakpointState(breakpoint: Breakpoint, layout: Layout, usage: Usage): BreakpointState {
   if (!meetsMinimum(breakpoint, layout)) return 'below-minimum';
   return breakpoint.slot.endTokens <= usage.cacheRead ? 'read' : 'written';

@@ -2,11 +2,13 @@ import { type Provenance, weakestProvenance } from '../analysis';
 import { type Cost, sumCosts } from '../models';
 import { parsePolicy, type Policy } from '../policies';
 import type { ProbeBench, Recall } from '../recall';
-import { type Recording, replay, type Replay, type ReplayOptions, sumUsd } from '../replay';
+import { type Recording, replay, type Replay, type ReplayOptions, sumKnown } from '../replay';
 import { sumUsage, type Usage } from '../transcript';
 
 export interface CompareOptions extends ReplayOptions {
   readonly bench?: ProbeBench;
+  /** How long each summary took to write, by `SideCall.key`. */
+  readonly latenciesMs?: ReadonlyMap<string, number>;
 }
 
 /** One policy's result. Costs are of input and side calls; the replies are the same under every policy. */
@@ -23,6 +25,8 @@ export interface PolicyScore {
   readonly cacheBreaks: number;
   readonly summaries: number;
   readonly blockingSummaries: number;
+  /** How long the user waits for those in all; null until a model has written each. */
+  readonly waitMs: number | null;
   readonly requestsOverContextWindow: number;
   readonly requestsBelowMinimum: number;
   readonly recall: Recall | null;
@@ -57,6 +61,7 @@ export function scorePolicy(
   const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
   const clears = policy.steps.some(({ definition }) => definition.name === 'clear-tool-uses');
   const summaries = calls.filter(({ call }) => call.purpose !== 'state');
+  const blocking = summaries.filter(({ call }) => call.isBlocking);
   const score: PolicyScore = {
     spec: policy.spec,
     usage,
@@ -67,7 +72,8 @@ export function scorePolicy(
     peakTokens,
     cacheBreaks: steps.filter(({ miss }) => miss?.cause === 'policy').length,
     summaries: summaries.length,
-    blockingSummaries: summaries.filter(({ call }) => call.isBlocking).length,
+    blockingSummaries: blocking.length,
+    waitMs: sumKnown(blocking.map(({ call }) => options.latenciesMs?.get(call.key) ?? null)),
     requestsOverContextWindow: steps.filter((step) => step.isOverContextWindow).length,
     requestsBelowMinimum: steps.filter((step) => step.hasBreakpointBelowMinimum).length,
     recall: watch?.result() ?? null,
@@ -139,15 +145,16 @@ export function mergeScores(first: PolicyScore, ...others: readonly PolicyScore[
     spec: first.spec,
     usage: sumUsage(scores.map((score) => score.usage)),
     cost: sumCosts(scores.map((score) => score.cost)),
-    sideCostUsd: sumUsd(scores.map((score) => score.sideCostUsd)),
-    costUsd: sumUsd(scores.map((score) => score.costUsd)),
+    sideCostUsd: sumKnown(scores.map((score) => score.sideCostUsd)),
+    costUsd: sumKnown(scores.map((score) => score.costUsd)),
     ...('stepwiseCostUsd' in first && {
-      stepwiseCostUsd: sumUsd(scores.map((score) => score.stepwiseCostUsd ?? null)),
+      stepwiseCostUsd: sumKnown(scores.map((score) => score.stepwiseCostUsd ?? null)),
     }),
     peakTokens: scores.reduce((peak, score) => Math.max(peak, score.peakTokens), 0),
     cacheBreaks: sum((score) => score.cacheBreaks),
     summaries: sum((score) => score.summaries),
     blockingSummaries: sum((score) => score.blockingSummaries),
+    waitMs: sumKnown(scores.map((score) => score.waitMs)),
     requestsOverContextWindow: sum((score) => score.requestsOverContextWindow),
     requestsBelowMinimum: sum((score) => score.requestsBelowMinimum),
     recall: recall.results.length > 0 ? recall : null,

@@ -25,6 +25,7 @@ export function describeScore(score: PolicyScore, baseline: PolicyScore): object
     cacheBreaks: score.cacheBreaks,
     summaries: score.summaries,
     blockingSummaries: score.blockingSummaries,
+    waitMs: score.waitMs,
     recall: recall && { kept: recall.kept, summarised: recall.summarised, lost: recall.lost },
     breakEvenRequest: score.breakEvenRequest,
     requestsOverContextWindow: score.requestsOverContextWindow,
@@ -59,6 +60,16 @@ export function recallText({ recall }: { recall: Omit<Recall, 'results'> | null 
   return recall ? [...new Set([false, true].map((trusts) => formatShare(keptShare(recall, trusts))))].join(' to ') : '';
 }
 
+export function summariesText({
+  summaries,
+  blockingSummaries,
+  waitMs,
+}: Pick<PolicyScore, 'summaries' | 'blockingSummaries' | 'waitMs'>): string {
+  return summaries === 0
+    ? ''
+    : `${summaries} (${blockingSummaries} blocking${waitMs ? `, ${(waitMs / 1000).toFixed(1)} s` : ''})`;
+}
+
 const COLUMNS: readonly Column[] = [
   { title: 'cost (USD)', value: (score) => score.costUsd, format: formatUsd },
   { title: 'change', value: costChange, format: formatChange },
@@ -75,6 +86,15 @@ const COLUMNS: readonly Column[] = [
   { title: 'evidence kept', value: (score) => score.recall && keptShare(score.recall), format: formatShare },
   { title: 'break-even request', value: (score) => score.breakEvenRequest, format: String },
 ];
+
+/** A range where the cost is one. */
+export function changeText(
+  score: Pick<PolicyScore, 'costUsd' | 'stepwiseCostUsd'>,
+  baseline: Pick<PolicyScore, 'costUsd'>,
+): string {
+  const ends = [score.costUsd, score.stepwiseCostUsd ?? score.costUsd].sort((a, b) => (a ?? 0) - (b ?? 0));
+  return [...new Set(ends.map((costUsd) => formatChange(costChange({ costUsd }, baseline))))].join(' to ');
+}
 
 export function exportComparison(comparison: Comparison, format: ExportFormat): string {
   const { policies, baseline, requests, isProjection } = comparison;

@@ -55,32 +55,33 @@ const LEAST_SAVING_SHARE = 0.02;
  * Finds the best breakpoints for the traffic as it is, tries every policy with them, then tries the best policies
  * with the other breakpoints. `onProgress` gets the share done, and may throw to cancel.
  */
-export function recommend(
+export async function recommend(
   samples: readonly [Sample, ...Sample[]],
   requirements: Requirements,
   options: ReplayOptions = {},
-  onProgress?: (share: number) => void,
-): Recommendation {
+  onProgress?: (share: number) => void | Promise<void>,
+): Promise<Recommendation> {
   const specs = searchSpecs(largestShape(samples.map(({ recording }) => shapeOf(recording, options))));
   const tried = new Map<string, Candidate>();
-  const attempt = (spec: string, caching: Caching): Candidate => {
+  const attempt = async (spec: string, caching: Caching): Promise<Candidate> => {
     const key = JSON.stringify([spec, caching]);
     const candidate = tried.get(key) ?? evaluate(samples, spec, caching, requirements, options);
     tried.set(key, candidate);
-    onProgress?.(Math.min(1, tried.size / (specs.length + CACHINGS.length * (FINALISTS + 1))));
+    await onProgress?.(Math.min(1, tried.size / (specs.length + CACHINGS.length * (FINALISTS + 1))));
     return candidate;
   };
   // The sort is stable, so of equally cheap candidates the least change comes first.
   const ranked = (): Candidate[] => [...tried.values()].sort((a, b) => Math.round((costOf(a) - costOf(b)) * 1e9));
 
-  const baseline = attempt('as-recorded', AS_WRITTEN);
+  const baseline = await attempt('as-recorded', AS_WRITTEN);
   if (baseline.score.costUsd === null)
     return { verdict: 'price-unknown', best: null, baseline, candidates: [baseline] };
-  for (const caching of CACHINGS) attempt('as-recorded', caching);
+  for (const caching of CACHINGS) await attempt('as-recorded', caching);
   const { caching: bestCaching } = ranked().find(({ caching }) => caching.mode !== 'automatic') ?? baseline;
-  for (const spec of specs) attempt(spec, bestCaching);
+  for (const spec of specs) await attempt(spec, bestCaching);
   const finalists = ranked().filter((candidate) => candidate.qualifies);
-  for (const { score } of finalists.slice(0, FINALISTS)) for (const caching of CACHINGS) attempt(score.spec, caching);
+  for (const { score } of finalists.slice(0, FINALISTS))
+    for (const caching of CACHINGS) await attempt(score.spec, caching);
 
   const candidates = ranked().filter((candidate, index, all) => !repeats(candidate, all[index - 1]));
   const best = candidates.find((candidate) => candidate.qualifies);
@@ -127,7 +128,7 @@ export function candidateName({
   return settings.length === 0 ? score.spec : `${score.spec} with ${settings.join(', ')}`;
 }
 
-export function verdictText({ verdict, best, baseline }: Recommendation): string {
+export function verdictText({ verdict, best, baseline }: Omit<Recommendation, 'candidates'>): string {
   if (verdict === 'price-unknown')
     return 'The price of this model is not known, so nothing can be ranked. Treat it as another model.';
   if (!best) return 'No policy that was tried meets both the recall floor and the context limit.';

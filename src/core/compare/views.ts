@@ -12,18 +12,15 @@ export interface ReplaySeries {
   readonly historyTokens: readonly number[];
   /** Tools and system. */
   readonly overheadTokens: readonly number[];
-  /** What the context budget leaves for retrieval and output; negative past it. */
-  readonly roomTokens: readonly number[];
 }
 
-export function seriesOfReplay(run: Replay, contextBudgetTokens: number): ReplaySeries {
+export function seriesOfReplay(run: Replay): ReplaySeries {
   let sum = 0;
   return {
     cumulativeCostUsd: cumulativeCostsUsd(run),
     cumulativeTokens: run.steps.map((step) => (sum += step.totalTokens)),
     historyTokens: run.steps.map((step) => step.historyTokens),
     overheadTokens: run.steps.map((step) => step.totalTokens - step.historyTokens),
-    roomTokens: run.steps.map((step) => contextBudgetTokens - step.totalTokens),
   };
 }
 

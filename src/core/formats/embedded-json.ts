@@ -26,6 +26,10 @@ class EmbeddedRecord implements SourceRecord {
     return this.inFile(this.inner.rangeOf(path));
   }
 
+  rangeOfProperty(path: JsonPath): SourceRange {
+    return this.inFile(this.inner.rangeOfProperty(path));
+  }
+
   rangeOfText(path: JsonPath, text: string, startIndex: number, endIndex: number): SourceRange {
     return this.inFile(this.inner.rangeOfText(path, text, startIndex, endIndex));
   }

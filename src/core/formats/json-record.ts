@@ -41,6 +41,11 @@ export class JsonRecord implements SourceRecord {
     return node ? this.rangeAt(node.offset, node.offset + node.length) : this.rangeAt(0, this.text.length);
   }
 
+  rangeOfProperty(path: JsonPath): SourceRange {
+    const property = this.exactNodeAt(path)?.parent;
+    return property ? this.rangeAt(property.offset, property.offset + property.length) : this.rangeOf(path);
+  }
+
   rangeOfText(path: JsonPath, text: string, startIndex: number, endIndex: number): SourceRange {
     const node = findString(this.nodeAt(path), text);
     if (!node) return this.rangeOf(path);

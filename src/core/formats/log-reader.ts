@@ -1,4 +1,4 @@
-import { FILE_START, type Position, type Transcript } from '../transcript';
+import { FILE_START, LineIndex, type Position, type Transcript } from '../transcript';
 import { parseStrictly, parseValues } from './parse-json';
 import { LIMITS, ReadError } from './read-error';
 import { TranscriptBuilder } from './transcript-builder';
@@ -24,7 +24,13 @@ export class LogReader {
   /** What has been read so far. A last line that is not yet whole waits for more text. */
   snapshot(): Transcript {
     if (parseStrictly(this.unfinishedLine, this.lineStart)) this.readLine();
-    return this.builder.build();
+    const transcript = this.builder.build();
+    if (!/\S/.test(this.unfinishedLine)) return transcript;
+    const range = new LineIndex('', this.lineStart).rangeAt(0, this.unfinishedLine.length);
+    return {
+      ...transcript,
+      problems: [...transcript.problems, { message: 'The last line is cut off, and was skipped.', range }],
+    };
   }
 
   /** The whole transcript. A last line that is not whole is reported. */

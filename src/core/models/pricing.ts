@@ -24,7 +24,9 @@ export interface Cost {
   readonly output: number;
 }
 
-export function termsOf({ timeMs, params, reply, isBatch }: Request): PriceTerms {
+type Priced = Pick<Request, 'model' | 'timeMs' | 'params' | 'reply' | 'isBatch'>;
+
+export function termsOf({ timeMs, params, reply, isBatch }: Priced): PriceTerms {
   const bill = reply?.bill;
   return {
     timeMs,
@@ -82,7 +84,7 @@ export function totalUsd(cost: Cost | null): number | null {
 }
 
 /** What the API billed for a request, each call at its own model. Web searches count as output. */
-export function billedCost(request: Request, catalogue: Catalogue): Cost | null {
+export function billedCost(request: Priced, catalogue: Catalogue): Cost | null {
   const bill = request.reply?.bill;
   if (!bill) return null;
   const terms = termsOf(request);

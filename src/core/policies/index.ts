@@ -2,4 +2,4 @@ export type { Draft, OptionValues, PolicyDescription, PolicyInputs, PolicyOption
 export { POLICIES, PRESETS } from './registry';
 export * from './run';
 export * from './spec';
-export { instructionsFor, promptFor } from './written-text';
+export { holdsPlaceholder, promptFor } from './written-text';

@@ -29,7 +29,10 @@ export function outsideEventOf({ layout: original, predicted }: AnalyzedRequest)
     const isShortened = layout.breakpoints.at(-1)?.ttl === '5m' && original.breakpoints.at(-1)?.ttl === '1h';
     if (isShortened) return read;
     const hasSameHead = layout.request.system.length === original.request.system.length;
-    return Math.max(read, hasSameHead ? headRead(layout) : 0, isBeyondHead ? expiredTokens : 0);
+    // No policy touches what a partial log lacks, so as much of it is warm as was recorded.
+    const warmHead =
+      layout.head.key === original.head.key ? Math.min(recordedRead, layout.head.endTokens) : headRead(layout);
+    return Math.max(read, hasSameHead ? warmHead : 0, isBeyondHead ? expiredTokens : 0);
   };
   return { kind: 'warming', adjustRead };
 }

@@ -7,10 +7,10 @@ import {
   weakestProvenance,
 } from '../analysis';
 import {
-  type CacheOutcome,
   CacheSimulator,
   type ClearingCadence,
   createLayOut,
+  expiryOf,
   historyTokens,
   type Layout,
   meetsMinimum,
@@ -37,6 +37,8 @@ export interface ReplayStep {
   readonly provenance: Provenance;
   readonly isOverContextWindow: boolean;
   readonly hasBreakpointBelowMinimum: boolean;
+  /** When the entry at its last breakpoint lapses; null if there is none, or no time. */
+  readonly expiresAtMs: number | null;
   readonly miss?: ReplayMiss;
 }
 
@@ -121,15 +123,16 @@ export function replay(
       provenance: recording.projectedFrom === undefined ? provenanceOf(layout, engine) : 'estimated',
       isOverContextWindow: totalTokens > (model.contextWindowTokens ?? Infinity),
       hasBreakpointBelowMinimum: layout.breakpoints.some((breakpoint) => !meetsMinimum(breakpoint, layout)),
-      miss: previous && missOf(previous, layout, outcome, recordedCause(recording, index, policy)),
+      expiresAtMs: expiryOf(layout),
+      miss: previous && missOf(previous, layout, outcome.usage, recordedCause(recording, index, policy)),
     };
     for (const call of draft.calls.filter(({ key }) => !calls.has(key))) {
-      calls.set(call.key, billSideCall(call, index, request, resentBy(call.reads, layout, outcome, previous), engine));
+      calls.set(call.key, billSideCall(call, index, request, resentBy(call.reads, layout, previous), engine));
     }
     for (const note of draft.notes) notes.add(note);
   }
   const cost = sumCosts(steps.map((step) => step.cost));
-  const sideCostUsd = sumUsd([...calls.values()].map((call) => call.costUsd));
+  const sideCostUsd = sumKnown([...calls.values()].map((call) => call.costUsd));
   return {
     policy,
     options,
@@ -138,49 +141,42 @@ export function replay(
     usage: sumUsage(steps.map((step) => step.usage)),
     cost,
     sideCostUsd,
-    costUsd: sumUsd([cost && cost.input, sideCostUsd]),
+    costUsd: sumKnown([cost && cost.input, sideCostUsd]),
     peakTokens: steps.reduce((peak, step) => Math.max(peak, step.totalTokens), 0),
     provenance: weakestProvenance(steps),
     notes: [...notes],
   };
 }
 
-export function sumUsd(amounts: readonly (number | null)[]): number | null {
+export function sumKnown(amounts: readonly (number | null)[]): number | null {
   return amounts.reduce<number | null>((sum, amount) => (sum === null || amount === null ? null : sum + amount), 0);
 }
 
-/** The cause of a recorded miss, if it is one that the policy inherits. */
-function recordedCause({ analysis }: Recording, index: number, policy: Policy): MissCause | undefined {
+/** The cause of a recorded miss, if it is one that the policy inherits. Expiry is worked out anew. */
+function recordedCause({ analysis, outside }: Recording, index: number, policy: Policy): MissCause | undefined {
   const miss = analysis.requests[index]?.miss;
+  if (!miss || miss.cause === 'ttl-expired') return outside[index]?.kind === 'invalidation' ? 'unexplained' : undefined;
   const isClientTrim =
-    miss?.cause === 'compaction' || (miss?.divergence?.before[0]?.section === 'messages' && !miss.divergence.setting);
-  return isClientTrim && miss.cause !== 'ttl-expired' && !startsFromRecorded(policy) ? undefined : miss?.cause;
+    miss.cause === 'compaction' || (miss.divergence?.before[0]?.section === 'messages' && !miss.divergence.setting);
+  return isClientTrim && !startsFromRecorded(policy) ? undefined : miss.cause;
 }
 
-function missOf(
-  previous: ReplayStep,
-  layout: Layout,
-  outcome: CacheOutcome,
-  inherited?: MissCause,
-): ReplayMiss | undefined {
-  const { usage, expiredTokens } = outcome;
+function hasLapsed({ expiresAtMs }: ReplayStep, { request }: Layout): boolean {
+  return (request.timeMs ?? 0) > (expiresAtMs ?? Infinity);
+}
+
+function missOf(previous: ReplayStep, layout: Layout, usage: Usage, inherited?: MissCause): ReplayMiss | undefined {
   const missedTokens =
     Math.min(cachedTokens(previous.usage), cachedTokens(usage) || layout.totalTokens) - usage.cacheRead;
   if (missedTokens <= 0) return undefined;
-  const hasLapsed = expiredTokens > 0 && (inherited === undefined || expiredTokens >= cachedTokens(previous.usage));
   return {
-    cause: hasLapsed ? 'ttl-expired' : (inherited ?? 'policy'),
+    cause: hasLapsed(previous, layout) ? 'ttl-expired' : (inherited ?? 'policy'),
     missedTokens,
     costUsd: rereadCostUsd(layout.model, usage, missedTokens, termsOf(layout.request)),
   };
 }
 
-function resentBy(
-  reads: BilledSideCall['call']['reads'],
-  layout: Layout,
-  outcome: CacheOutcome,
-  previous?: ReplayStep,
-): Resent {
+function resentBy(reads: BilledSideCall['call']['reads'], layout: Layout, previous?: ReplayStep): Resent {
   if (reads === 'nothing') return { tokens: 0, cachedTokens: 0 };
   if (reads === 'head') {
     const stored = layout.breakpoints.findLast(
@@ -188,7 +184,7 @@ function resentBy(
     );
     return { tokens: layout.head.endTokens, cachedTokens: stored?.slot.endTokens ?? 0 };
   }
-  const isWarm = previous !== undefined && outcome.expiredTokens === 0;
+  const isWarm = previous !== undefined && !hasLapsed(previous, layout);
   return {
     tokens: previous?.totalTokens ?? layout.totalTokens,
     cachedTokens: isWarm ? cachedTokens(previous.usage) : 0,

@@ -1,5 +1,5 @@
 import type { Analysis } from '../analysis';
-import { sumUsd } from '../replay';
+import { sumKnown } from '../replay';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { formatUsd } from '../wording';
 import type { Finding, Fix, Severity, TextEdit } from './finding';
@@ -63,7 +63,7 @@ function groupsOf(reports: Iterable<Report>): Group[] {
 function findingOf(rule: Rule, reports: Group, severity: Severity | undefined, analysis: Analysis): Finding {
   const [first] = reports;
   const count = new Set(reports.map(({ request }) => request)).size;
-  const costUsd = sumUsd(reports.map((report) => report.costUsd ?? null));
+  const costUsd = sumKnown(reports.map((report) => report.costUsd ?? null));
   const repeats =
     count === 1 ? '' : ` Seen in ${count} requests${costUsd === null ? '' : `, ${formatUsd(costUsd)} in all`}.`;
   return {

@@ -18,6 +18,8 @@ export const FILE_START: Position = { offset: 0, line: 1, column: 1 };
 export interface SourceRecord {
   /** The range of the value at `path`, or of its nearest ancestor that the file holds. */
   rangeOf(path: JsonPath): SourceRange;
+  /** The same, with its key. */
+  rangeOfProperty?(path: JsonPath): SourceRange;
   /** The range of `text.slice(startIndex, endIndex)`, where `text` is a string at or under `path`. */
   rangeOfText(path: JsonPath, text: string, startIndex: number, endIndex: number): SourceRange;
 }

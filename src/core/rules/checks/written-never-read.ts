@@ -1,5 +1,5 @@
 import { costOf, termsOf } from '../../models';
-import { sumUsd } from '../../replay';
+import { sumKnown } from '../../replay';
 import { NO_USAGE, promptTokens, sumUsage, writtenTokens } from '../../transcript';
 import { countOf, formatCount } from '../../wording';
 import { atMarker, type Rule } from '../rule';
@@ -23,7 +23,7 @@ export const writtenNeverRead: Rule = {
     });
     yield {
       ...atMarker(second, breakpoint.slot),
-      costUsd: sumUsd(surcharges),
+      costUsd: sumKnown(surcharges),
       message:
         `${countOf(writers.length, 'request')} wrote ${formatCount(writtenTokens(total))} tokens to the cache, and none was ever read. ` +
         'A write costs more than plain input: mark only what is sent again.',

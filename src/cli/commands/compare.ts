@@ -1,0 +1,91 @@
+import { Command, Option } from 'commander';
+import {
+  type Comparison,
+  comparePolicies,
+  compareTtls,
+  countOf,
+  defaultSpecs,
+  describeScore,
+  EXPORT_FORMATS,
+  exportComparison,
+  type ExportFormat,
+  fidelityOf,
+  fidelityText,
+  formatUsd,
+  largestShape,
+  mergeComparisons,
+  parsePolicy,
+  REPLAY_CAVEAT,
+  shapeOf,
+  sumKnown,
+} from '../../core';
+import { collect, type CommonOptions, Setup, wholeNumber, withCommonOptions } from '../options';
+import { plain, print, printJson, styled } from '../output';
+import { type FileSample, loadPolicies, loadSamples } from '../samples';
+import { scoreTable } from '../score-table';
+
+interface CompareOptions extends CommonOptions {
+  readonly policy?: string[];
+  readonly project?: number;
+  readonly export?: ExportFormat;
+}
+
+export const compareCommand = withCommonOptions(new Command('compare'))
+  .description('replay conversations under each policy, priced after caching')
+  .argument('<paths...>', 'files or folders')
+  .option('--policy <spec>', 'may be repeated (default: one of each kind, sized to the transcript)', collect)
+  .option('--project <turns>', 'lengthen the conversation to this many turns at its own rate', wholeNumber)
+  .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
+  .action(async (paths: string[], flags: CompareOptions) => {
+    const setup = new Setup(flags);
+    const samples = await loadSamples(paths, setup, flags.project);
+    const [first, ...others] = samples;
+    const named = Object.keys((await setup.projects.of(first.file)).config.policies ?? {});
+    const specs = flags.policy ?? [
+      ...defaultSpecs(largestShape(samples.map(({ recording }) => shapeOf(recording, setup.scenario)))),
+      ...named,
+    ];
+    const { policies, options } = await loadPolicies(specs, first.file, setup);
+    const compare = ({ recording, bench }: FileSample): Comparison =>
+      comparePolicies(recording, policies, { ...options, bench });
+    const comparison = mergeComparisons(compare(first), ...others.map(compare));
+    if (flags.export) return void process.stdout.write(exportComparison(comparison, flags.export));
+
+    const { baseline, requests, isProjection } = comparison;
+    const fidelity = others.length === 0 ? fidelityOf(first.recording) : null;
+    const ttls = samples.map(({ recording }) => compareTtls(recording, parsePolicy('as-recorded'), options));
+    const ttlCostUsd = {
+      '5m': sumKnown(ttls.map(({ costUsd }) => costUsd['5m'])),
+      '1h': sumKnown(ttls.map(({ costUsd }) => costUsd['1h'])),
+    };
+    if (flags.json) {
+      const described = comparison.policies.map((score) => describeScore(score, baseline));
+      return printJson({
+        policies: described,
+        requests,
+        isProjection,
+        baselineCostUsd: baseline.costUsd,
+        ttlCostUsd,
+        fidelity,
+      });
+    }
+    print(
+      styled(
+        'bold',
+        `${countOf(requests, 'request')}${isProjection ? ', PROJECTED from a shorter conversation' : ''} (${baseline.provenance})`,
+      ),
+      scoreTable(
+        comparison.policies.map((score) => ({ name: score.spec, score })),
+        baseline,
+      ),
+      '',
+    );
+    if (ttls.some(({ hasTimestamps }) => hasTimestamps)) {
+      print(
+        `As recorded, with every breakpoint at 5m: ${formatUsd(ttlCostUsd['5m'])}; at 1h: ${formatUsd(ttlCostUsd['1h'])}.`,
+      );
+    }
+    if (fidelity) print(fidelityText(fidelity));
+    for (const note of new Set(comparison.policies.flatMap(({ notes }) => notes))) print(plain(note));
+    print(styled('dim', REPLAY_CAVEAT));
+  });

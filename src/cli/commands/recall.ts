@@ -1,0 +1,47 @@
+import { Command } from 'commander';
+import { countOf, excerptOf, recallText, scorePolicy } from '../../core';
+import { type CommonOptions, Setup, withCommonOptions } from '../options';
+import { plain, print, printJson, styled, table } from '../output';
+import { loadPolicies, loadSamples } from '../samples';
+
+export const recallCommand = withCommonOptions(new Command('recall'))
+  .description('what a policy forgets: for each probe, whether its evidence is still in the prompt')
+  .argument('<paths...>', 'files or folders')
+  .requiredOption('--policy <spec>')
+  .action(async (paths: string[], flags: CommonOptions & { policy: string }) => {
+    const setup = new Setup(flags);
+    const samples = await loadSamples(paths, setup);
+    const { policies, options } = await loadPolicies([flags.policy], samples[0].file, setup);
+    const files = samples.flatMap(({ file, recording, bench }) =>
+      policies.map((policy) => ({
+        path: file,
+        unplaced: bench.unplaced,
+        recall: scorePolicy(recording, policy, { ...options, bench }).score.recall,
+      })),
+    );
+    if (flags.json)
+      return printJson({
+        files: files.map(({ path, recall, unplaced }) => ({ path, probes: recall?.results ?? [], unplaced })),
+      });
+    for (const { path, recall, unplaced } of files) {
+      const gone = recall?.results.filter(({ state }) => state !== 'kept') ?? [];
+      print(
+        `${styled('bold', path)}  ${recall ? `${recallText({ recall })} of the evidence of ${countOf(recall.results.length, 'probe')} is kept` : 'no probes'}`,
+      );
+      const rows = gone.map(({ probe, state, fromRequest }) => [
+        state,
+        `#${fromRequest}`,
+        `#${probe.request}`,
+        excerptOf(probe.evidence, 70),
+      ]);
+      if (rows.length > 0)
+        print(
+          table(
+            ['state', 'from', 'needed', 'evidence'].map((title) => ({ title })),
+            rows,
+          ),
+        );
+      for (const { evidence } of unplaced) print(plain(`Not in the transcript: ${excerptOf(evidence)}`));
+    }
+    print(styled('dim', 'This is evidence kept, not the quality of answers.'));
+  });

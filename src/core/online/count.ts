@@ -1,0 +1,48 @@
+import type { Layout } from '../cache';
+import { asObject, asString, messagesOf, partsOf, renderBody, type Request } from '../transcript';
+import { type Call, type Job, keyOfCall, type Results } from './job';
+
+const COUNTED_PARAMS = new Set([
+  ...['model', 'messages', 'system', 'tools', 'tool_choice', 'thinking', 'output_config', 'cache_control', 'speed'],
+  ...['context_management', 'output_format'],
+]);
+const SERVER_TOOL = /^(web_search|web_fetch|code_execution|tool_search|mcp_toolset)/;
+
+function callOf({ request, model }: Layout): Call {
+  const body = Object.entries(renderBody({ ...request, model: model.id })).filter(([key]) => COUNTED_PARAMS.has(key));
+  return { body: Object.fromEntries(body), betas: request.betas };
+}
+
+/** Undefined until the API has counted this very request. */
+export function apiCountOf(layout: Layout, { texts }: Results): number | undefined {
+  const text = texts.size === 0 ? undefined : texts.get(keyOfCall('count', callOf(layout)));
+  return text === undefined ? undefined : Number(text);
+}
+
+/** Throws if `count_tokens` would refuse the request, or its answer would mislead. */
+export function countJob(layout: Layout, results: Results): Job {
+  const obstacle =
+    obstacleIn(layout.request) ?? (layout.model.standing === 'other' ? 'it is not for a Claude model' : undefined);
+  if (obstacle) throw new Error(`The API cannot count this request: ${obstacle}.`);
+  const isKnown = apiCountOf(layout, results) !== undefined;
+  return {
+    what: 'the whole request, to be counted,',
+    calls: isKnown ? 0 : 1,
+    tokens: layout.totalTokens,
+    costUsd: 0,
+    async run(api, onCall) {
+      const call = callOf(layout);
+      if (!isKnown) results.save(keyOfCall('count', call), String(await api.countTokens(call)));
+      onCall?.();
+    },
+  };
+}
+
+function obstacleIn({ isPartial, tools, history, params }: Request): string | undefined {
+  if (isPartial) return 'the log does not hold all of it';
+  const serverTool = tools.map(({ data }) => asString(data.type) ?? '').find((type) => SERVER_TOOL.test(type));
+  if (serverTool ?? params.mcp_servers) return `count_tokens does not take ${serverTool ?? 'MCP servers'}`;
+  const parts = messagesOf(history).flatMap(({ blocks }) => blocks.flatMap(({ data }) => [data, ...partsOf(data)]));
+  const isRemote = parts.some(({ source }) => ['url', 'file'].includes(String(asObject(source).type)));
+  return isRemote ? 'count_tokens does not take images or documents given by URL or file id' : undefined;
+}

@@ -1,0 +1,4 @@
+export * from './ask';
+export * from './count';
+export * from './job';
+export * from './write';

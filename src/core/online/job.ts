@@ -1,0 +1,61 @@
+import type { Policy } from '../policies';
+import type { Recording, ReplayOptions } from '../replay';
+import { hashValue, type JsonObject } from '../transcript';
+import { countOf, formatCount, formatUsd } from '../wording';
+
+export interface Call {
+  readonly body: JsonObject;
+  readonly betas: readonly string[];
+}
+
+export interface Completion {
+  readonly text: string;
+  readonly latencyMs: number;
+}
+
+/** The core says what to send; an adapter sends it. */
+export interface Api {
+  countTokens(call: Call): Promise<number>;
+  complete(call: Call): Promise<Completion>;
+}
+
+/** What the API has answered, by content. Each result is saved as it arrives, so a failure loses none. */
+export interface Results {
+  readonly texts: ReadonlyMap<string, string>;
+  readonly latenciesMs: ReadonlyMap<string, number>;
+  save(key: string, text: string, latencyMs?: number): void;
+}
+
+/** A policy on a transcript. */
+export interface Subject {
+  readonly recording: Recording;
+  readonly policy: Policy;
+  readonly options: ReplayOptions;
+  readonly results: Results;
+}
+
+/** Work that sends something. Nothing is sent until `run`. */
+export interface Job {
+  /** Completes "This sends …". */
+  readonly what: string;
+  /** Zero if every result is already known. */
+  readonly calls: number;
+  readonly tokens: number;
+  readonly costUsd: number | null;
+  run(api: Api, onCall?: () => void): Promise<void>;
+}
+
+export function keyOfCall(kind: string, call: Call): string {
+  return `${kind} ${hashValue(JSON.stringify(call)).toString(36)}`;
+}
+
+/** What the user agrees to. */
+export function consentText({ what, calls, tokens, costUsd }: Job, baseUrl: string): string {
+  const price =
+    costUsd === 0
+      ? 'It is free.'
+      : costUsd === null
+        ? 'Its price is not known.'
+        : `It costs about ${formatUsd(costUsd)}.`;
+  return `This sends ${what} to ${baseUrl}: about ${formatCount(tokens)} tokens in ${countOf(calls, 'call')}. ${price}`;
+}

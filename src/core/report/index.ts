@@ -1,0 +1,3 @@
+export * from './claude-code-usage';
+export * from './ledger';
+export * from './summary';

@@ -1,0 +1,2 @@
+export * from './library/policy';
+export * from './library/recorder';

@@ -1,0 +1,40 @@
+import { execFile } from 'node:child_process';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { LIMITS } from '../core';
+
+async function git(folder: string, ...args: string[]): Promise<string> {
+  return (await promisify(execFile)('git', args, { cwd: folder, maxBuffer: LIMITS.fileBytes })).stdout;
+}
+
+/** Throws if the file is in no repository, or the revision is unknown. */
+export async function resolveCommit(file: string, revision: string): Promise<string> {
+  const resolved = git(
+    path.dirname(file),
+    'rev-parse',
+    '--verify',
+    '--quiet',
+    '--end-of-options',
+    `${revision}^{commit}`,
+  );
+  return resolved.then(
+    (commit) => commit.trim(),
+    () => Promise.reject(new Error(`git knows no revision "${revision}" here. In CI, fetch it first.`)),
+  );
+}
+
+/** The file as it was in a commit, under its name at the time; undefined if it is new. */
+export async function textAtCommit(file: string, commit: string): Promise<string | undefined> {
+  const folder = path.dirname(file);
+  const show = (name: string): Promise<string | undefined> =>
+    git(folder, 'cat-file', 'blob', `${commit}:${name}`).catch(() => undefined);
+  const text = await show(`./${path.basename(file)}`);
+  if (text !== undefined) return text;
+  const name = (await git(folder, 'rev-parse', '--show-prefix')).trim() + path.basename(file);
+  // Each rename is a status, the old name and the new.
+  const fields = (
+    await git(folder, 'diff', '--name-status', '-z', '--diff-filter=R', '--find-renames', '--no-relative', commit)
+  ).split('\0');
+  const oldName = fields.find((_, index) => index % 3 === 1 && fields[index + 1] === name);
+  return oldName === undefined ? undefined : show(oldName);
+}
