@@ -1,11 +1,12 @@
 // Builds dist/. `--dev` is the quick build: unminified, with source maps, without type declarations.
-import { existsSync } from 'node:fs';
+
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { thirdPartyNotices } from './scripts/notices.mjs';
 import { root, runTool } from './scripts/run.mjs';
+import { buildVocabularies } from './scripts/vocabulary.mjs';
 
 const { dev } = parseArgs({ options: { dev: { type: 'boolean', default: false } } }).values;
 process.chdir(root);
@@ -36,7 +37,7 @@ const bundles = [
   { name: 'index', entry: 'src/library.ts', ...withoutSdk },
   { name: 'api', entry: apiEntry, ...node },
   { name: 'webview', entry: 'webview/main.tsx', platform: 'browser', format: 'iife', target: 'es2023' },
-].filter(({ entry }) => existsSync(entry));
+];
 
 await mkdir('dist', { recursive: true });
 // The vocabularies are slow to compile and know when they are stale.
@@ -62,10 +63,9 @@ const results = await Promise.all(
   process.exit(1); // esbuild has printed them
 });
 
-const vocabularyNotices =
-  existsSync('scripts/vocabulary.mjs') && (await (await import('./scripts/vocabulary.mjs')).buildVocabularies('dist'))
-    ? [`The token vocabularies of ctok (MIT)\n\n${(await readFile('dist/vocabulary/LICENSE', 'utf8')).trim()}`]
-    : [];
+const vocabularyNotices = (await buildVocabularies('dist'))
+  ? [`The token vocabularies of ctok (MIT)\n\n${(await readFile('dist/vocabulary/LICENSE', 'utf8')).trim()}`]
+  : [];
 const metafiles = results.map(({ metafile }) => metafile);
 await writeFile('dist/THIRD-PARTY-NOTICES', thirdPartyNotices(metafiles, vocabularyNotices));
-if (!dev && existsSync('src/library.ts')) runTool('typescript', 'tsc', ['--project', 'tsconfig.library.json']);
+if (!dev) runTool('typescript', 'tsc', ['--project', 'tsconfig.library.json']);

@@ -4,7 +4,8 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { importSource, loadVocabularyCounter } from './vocabulary/load-counter.mjs';
+import { importSource } from './import-source.mjs';
+import { loadVocabularyCounter } from './vocabulary/load-counter.mjs';
 
 const WEIGHTS_PATH = fileURLToPath(new URL('../src/core/tokens/text/estimator-weights.ts', import.meta.url));
 const FAMILIES = ['old', 'new'];

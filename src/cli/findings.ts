@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { version } from '../../package.json';
-import { countOf, type Finding, RULES, SEVERITIES, type Severity } from '../core';
+import { countOf, type Finding, findingsText, RULES, type Severity } from '../core';
 import type { FileError } from '../node/transcript-file';
 import { plain, print, printError, printJson, styled, toJson } from './output';
 
@@ -68,11 +68,7 @@ function lineOf({ file, range: { start }, severity, message, rule }: Located): s
 }
 
 function summaryOf(all: readonly Located[], fileCount: number): string {
-  const counts = SEVERITIES.flatMap((severity) => {
-    const count = all.filter((finding) => finding.severity === severity).length;
-    return count === 0 ? [] : countOf(count, severity === 'info' ? 'note' : severity);
-  });
-  return `${all.length > 0 ? '\n' : ''}${counts.join(', ') || 'No findings'} in ${countOf(fileCount, 'file')}.`;
+  return `${all.length > 0 ? '\n' : ''}${findingsText(all)} in ${countOf(fileCount, 'file')}.`;
 }
 
 const portable = (file: string): string => path.relative('.', file).split(path.sep).join('/');

@@ -1,8 +1,40 @@
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
+import { Configuration } from './configuration';
+import { registerDiagnostics } from './diagnostics';
+import { Documents } from './documents';
+import { registerFixes } from './fixes';
+import { registerHover } from './hover';
+import { registerMarks } from './marks';
+import { registerNewTranscripts } from './new-transcripts';
+import { Online } from './online';
+import { registerPanels } from './panels';
+import { RenderedBodies } from './panels/rendered-bodies';
+import { registerProbes } from './probes';
+import { registerStatusBar } from './status-bar';
+import { registerTranscriptsView } from './transcripts-view';
+import { Workers } from './workers';
 
 export function activate(context: vscode.ExtensionContext): void {
-  const sample = vscode.Uri.joinPath(context.extensionUri, 'media', 'samples', 'support-chat.json');
+  const { extensionUri } = context;
+  const workers = new Workers(context);
+  const configuration = new Configuration();
+  const documents = new Documents(workers, configuration);
+  const online = new Online(context.secrets, workers);
+  const bodies = new RenderedBodies();
   context.subscriptions.push(
-    vscode.commands.registerCommand('prefixLens.openSample', () => vscode.window.showTextDocument(sample)),
+    workers,
+    configuration,
+    documents,
+    ...online.register(),
+    ...bodies.register(),
+    ...registerDiagnostics(documents, workers, extensionUri),
+    ...registerFixes(documents, workers, configuration, extensionUri),
+    registerHover(documents, workers),
+    ...registerMarks(documents, extensionUri),
+    ...registerStatusBar(documents),
+    ...registerPanels({ extensionUri, workers, documents, configuration, online, bodies }),
+    registerProbes(),
+    ...registerTranscriptsView(workers, context.globalState),
+    ...registerNewTranscripts(extensionUri),
   );
 }

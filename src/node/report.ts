@@ -13,7 +13,7 @@ import {
   PROMPT_FILE,
   readTranscript,
   summarise,
-  type TrafficReport,
+  type FolderReport,
   USAGE_NEEDLES,
 } from '../core';
 import { findFiles, readEach, readOpening } from './find-files';
@@ -24,14 +24,6 @@ import { readText, subagentLogsOf } from './transcript-file';
 
 /** Up to this size a log of whole requests is analysed, which names the causes of its misses. */
 const MOST_ANALYSED_BYTES = 50_000_000;
-
-export interface FolderReport extends TrafficReport {
-  /** Those that were read. */
-  readonly files: readonly string[];
-  readonly unreadable: readonly { readonly path: string; readonly message: string }[];
-  /** Lines that seemed to hold usage but were not valid JSON. */
-  readonly brokenLines: number;
-}
 
 export interface Watch {
   readonly onProgress?: (share: number, file: string) => void;
@@ -52,10 +44,10 @@ export async function reportOn(
   const ledger = new Ledger();
   const { results, unreadable } = await readEach(
     files,
-async ({ file }, index) => {
-const watch: Watch = { signal, onProgress: (share) => onProgress?.((index + share) / files.length, file) };
-return { file, brokenLines: await addFile(file, ledger, engine, watch) };
-},
+    async ({ file }, index) => {
+      const watch: Watch = { signal, onProgress: (share) => onProgress?.((index + share) / files.length, file) };
+      return { file, brokenLines: await addFile(file, ledger, engine, watch) };
+    },
     signal,
   );
   return {
@@ -73,7 +65,7 @@ async function addFile(file: string, ledger: Ledger, engine: Engine, watch: Watc
   let brokenLines = 0;
   const scan = async (needles: readonly string[], onLine: (text: string) => boolean): Promise<number> => {
     const onProgress = (bytes: number): void => watch.onProgress?.(bytes / size, file);
-    await scanLines(file, { ...watch, needles, onProgress, onLine: (text) => void (onLine(text) || brokenLines++) });
+    await scanLines(file, { ...watch, needles, onProgress, onLine: (text) => (brokenLines += onLine(text) ? 0 : 1) });
     return brokenLines;
   };
   const addRecord = createClaudeCodeUsage(file, ledger);

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import {
   countOf,
+  type FolderReport,
   formatCount,
   formatShare,
   formatUsd,
@@ -11,7 +12,7 @@ import {
   shapeText,
   spendText,
 } from '../../core';
-import { type FolderReport, reportOn } from '../../node/report';
+import { reportOn } from '../../node/report';
 import { type CommonOptions, Setup, withCommonOptions } from '../options';
 import { type Column, print, printError, printJson, showProgress, styled, table } from '../output';
 

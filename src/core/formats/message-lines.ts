@@ -1,6 +1,7 @@
 import { asObject, isObject, type JsonObject } from '../transcript';
 import { dialectOfMessages } from './dialects';
 import { anthropic } from './dialects/anthropic';
+import { roleOf } from './dialects/dialect';
 import type { Item } from './embedded-json';
 import type { Format, Recogniser } from './format';
 
@@ -25,6 +26,6 @@ const messageLines: Format = {
 };
 
 export const recogniseMessageLine: Recogniser = (record) => {
-  const isMessage = isObject(record) && /^(user|assistant|system|developer|)$/i.test(String(record.role ?? ''));
+  const isMessage = isObject(record) && /^(user|assistant|system|developer|)$/i.test(roleOf(record));
   return isMessage && dialectOfMessages({}, [record]) ? messageLines : undefined;
 };

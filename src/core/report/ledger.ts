@@ -25,7 +25,10 @@ export class Ledger {
 
   add(entry: Entry): void {
     const { reply, isNested } = entry.request;
-    if (!reply?.bill) return void this.unbilledRequests++;
+    if (!reply?.bill) {
+      this.unbilledRequests++;
+      return;
+    }
     const key = reply.id ?? this.byReply.size;
     const known = this.byReply.get(key);
     if (!known) return void this.byReply.set(key, entry);

@@ -53,6 +53,14 @@ export interface TrafficReport extends Spend {
   readonly growthExponent: number | null;
 }
 
+export interface FolderReport extends TrafficReport {
+  /** Those that were read. */
+  readonly files: readonly string[];
+  readonly unreadable: readonly { readonly path: string; readonly message: string }[];
+  /** Lines that seemed to hold usage but were not valid JSON. */
+  readonly brokenLines: number;
+}
+
 const noSpend = (): Spend => ({ requests: 0, usage: NO_USAGE, costUsd: 0, knownCostUsd: 0, wasteUsd: 0 });
 const DAY_MS = 86_400_000;
 

@@ -1,7 +1,7 @@
 import type { Analysis } from '../analysis';
 import { sumKnown } from '../replay';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
-import { formatUsd } from '../wording';
+import { countOf, formatUsd } from '../wording';
 import type { Finding, Fix, Severity, TextEdit } from './finding';
 import { applyEdits } from './fixes/json-edits';
 import { RULES } from './registry';
@@ -117,4 +117,13 @@ export function applySafeFixes(
     titles.push(fix.title);
   }
   return { text: current, titles };
+}
+
+/** 1 error, 2 warnings */
+export function findingsText(findings: readonly Pick<Finding, 'severity'>[]): string {
+  const counts = SEVERITIES.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count === 0 ? [] : countOf(count, severity === 'info' ? 'note' : severity);
+  });
+  return counts.join(', ') || 'No findings';
 }

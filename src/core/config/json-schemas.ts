@@ -1,0 +1,17 @@
+import * as z from 'zod/mini';
+import { RULES } from '../rules';
+import { configSchema } from './config';
+import { probeFileSchema } from './probe-file';
+
+/** By file name in `schemas/`. */
+export function jsonSchemas(): Record<string, object> {
+  const [config, probes] = [configSchema(), probeFileSchema()].map((schema) =>
+    z.toJSONSchema(schema, { target: 'draft-7' }),
+  );
+  const rules = { ...(config?.properties?.rules as object), propertyNames: { enum: RULES.map(({ id }) => id) } };
+  const lenient = { allowComments: true, allowTrailingCommas: true };
+  return {
+    'config.schema.json': { ...config, ...lenient, properties: { ...config?.properties, rules } },
+    'probes.schema.json': { ...probes, ...lenient },
+  };
+}

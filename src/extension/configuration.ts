@@ -1,0 +1,85 @@
+import * as vscode from 'vscode';
+import { CONFIG_FILE_NAME, KNOWN_MODELS, SettingsError, withSetting } from '../core';
+import { Project, Projects } from '../node/project';
+import { FileError } from '../node/transcript-file';
+import { toRange } from './ui';
+
+/** The configuration files of the workspace. A broken one is reported at its line, and counts as empty. */
+export class Configuration implements vscode.Disposable {
+  private projects = new Projects();
+  private readonly problems = vscode.languages.createDiagnosticCollection('prefix-lens-configuration');
+  private readonly watcher = vscode.workspace.createFileSystemWatcher(`**/${CONFIG_FILE_NAME}`);
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+
+  constructor() {
+    for (const on of [this.watcher.onDidCreate, this.watcher.onDidChange, this.watcher.onDidDelete])
+      on((uri) => this.reload(uri));
+  }
+
+  async projectOf(uri: vscode.Uri): Promise<Project> {
+    const start = uri.scheme === 'file' ? uri : vscode.workspace.workspaceFolders?.[0]?.uri;
+    try {
+      return start ? await this.projects.of(start.fsPath) : new Project();
+    } catch (error) {
+      if (!(error instanceof FileError)) throw error;
+      const range =
+        error.cause instanceof SettingsError ? toRange(error.cause.problem.range) : new vscode.Range(0, 0, 0, 0);
+      this.problems.set(vscode.Uri.file(error.file), [
+        Object.assign(new vscode.Diagnostic(range, error.cause.message), { source: 'Prefix Lens' }),
+      ]);
+      return new Project();
+    }
+  }
+
+  /** Asks which catalogue model an unknown one is like, and writes the answer to the configuration. */
+  async treatModelAs(model: string, near: vscode.Uri): Promise<void> {
+    const items = KNOWN_MODELS.filter(({ price }) => price).map(({ name, id }) => ({ label: name, description: id }));
+    const picked = await vscode.window.showQuickPick(items, {
+      title: `Treat ${model} as`,
+      placeHolder: `The choice is saved in ${CONFIG_FILE_NAME}`,
+    });
+    if (!picked) return;
+    const { file } = await this.projectOf(near);
+    const folder = (
+      vscode.workspace.getWorkspaceFolder(near) ??
+      (near.scheme === 'file' ? undefined : vscode.workspace.workspaceFolders?.[0])
+    )?.uri;
+    if (!file && !folder) throw new Error(`Put a ${CONFIG_FILE_NAME} in a folder above this file first.`);
+    const target = folder && !file ? vscode.Uri.joinPath(folder, CONFIG_FILE_NAME) : vscode.Uri.file(file ?? '');
+    await changeSetting(target, ['models', model, 'treatAs'], picked.description);
+    this.reload(target);
+  }
+
+  dispose(): void {
+    for (const part of [this.problems, this.watcher, this.changed]) part.dispose();
+  }
+
+  private reload(uri: vscode.Uri): void {
+    this.projects = new Projects();
+    this.problems.clear();
+    void this.projectOf(uri);
+    this.changed.fire();
+  }
+}
+
+/** Sets one value in a versioned file, which it makes if need be. It goes through the editor, to keep unsaved edits. */
+export async function changeSetting(
+  uri: vscode.Uri,
+  path: readonly (string | number)[],
+  value: unknown,
+): Promise<vscode.TextDocument> {
+  const creation = new vscode.WorkspaceEdit();
+  creation.createFile(uri, { ignoreIfExists: true });
+  await vscode.workspace.applyEdit(creation);
+  const document = await vscode.workspace.openTextDocument(uri);
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(
+    uri,
+    new vscode.Range(0, 0, document.lineCount, 0),
+    withSetting(document.getText() || undefined, path, value),
+  );
+  if (!(await vscode.workspace.applyEdit(edit)) || !(await document.save()))
+    throw new Error(`${uri.fsPath} could not be written.`);
+  return document;
+}

@@ -1,0 +1,102 @@
+import * as vscode from 'vscode';
+import { type Fix, formatUsd, listOf } from '../core';
+import type { Configuration } from './configuration';
+import { toDiagnostic } from './diagnostics';
+import type { Documents } from './documents';
+import { ANY_DOCUMENT } from './hover';
+import { activeUri, command, inform } from './ui';
+import type { Workers } from './workers';
+
+function toEdit(document: vscode.TextDocument, { edits }: Fix): vscode.WorkspaceEdit {
+  const edit = new vscode.WorkspaceEdit();
+  for (const { startOffset, endOffset, text } of edits) {
+    edit.replace(
+      document.uri,
+      new vscode.Range(document.positionAt(startOffset), document.positionAt(endOffset)),
+      text,
+    );
+  }
+  return edit;
+}
+
+export function registerFixes(
+  documents: Documents,
+  workers: Workers,
+  configuration: Configuration,
+  extensionUri: vscode.Uri,
+): vscode.Disposable[] {
+  const { QuickFix } = vscode.CodeActionKind;
+
+  async function provideCodeActions(document: vscode.TextDocument, range: vscode.Range): Promise<vscode.CodeAction[]> {
+    const checked = await documents.current(document);
+    if (!checked) return [];
+    const { uri, version } = document;
+    const [startOffset, endOffset] = [document.offsetAt(range.start), document.offsetAt(range.end)];
+    const here = checked.findings.filter(
+      ({ range: own }) => own.start.offset <= endOffset && startOffset <= own.end.offset,
+    );
+    const fixes =
+      here.length === 0 ? [] : await workers.editing.call('fixes', { uri: uri.toString(), startOffset, endOffset });
+    if (document.version !== version) return [];
+    const edits = fixes.map((fix) => {
+      const action = new vscode.CodeAction(
+        fix.changesPrompt ? `${fix.title} (changes what the model reads)` : fix.title,
+        QuickFix,
+      );
+      const finding = checked.findings[fix.findingIndex];
+      return Object.assign(action, {
+        edit: toEdit(document, fix),
+        isPreferred: !fix.changesPrompt,
+        diagnostics: finding && [toDiagnostic(finding, extensionUri)],
+      });
+    });
+    const offer = (rule: string, title: string, name: string): vscode.CodeAction[] =>
+      here.some((finding) => finding.rule === rule)
+        ? [
+            Object.assign(new vscode.CodeAction(title, QuickFix), {
+              command: { title, command: `prefixLens.${name}`, arguments: [uri] },
+            }),
+          ]
+        : [];
+    return [
+      ...edits,
+      ...offer('edit-loses-cache', 'Accept as baseline', 'acceptBaseline'),
+      ...offer('unknown-model', 'Treat this model as…', 'treatModelAs'),
+    ];
+  }
+
+  async function placeBreakpoints(): Promise<void> {
+    const document = vscode.window.activeTextEditor?.document;
+    if (!document) throw new Error('Open a request body or a request log first.');
+    await documents.demand(document);
+    const { version } = document;
+    const { fix, places, ttl, beforeUsd, afterUsd } = await workers.editing.call('placeBreakpoints', {
+      uri: document.uri.toString(),
+    });
+    if (!fix) return void inform('No other placement is cheaper for this traffic.');
+    if (document.version !== version) throw new Error('The file changed. Try again.');
+    await vscode.workspace.applyEdit(toEdit(document, fix));
+    const done =
+      places.length > 0 ? `Marked ${listOf(places)} (${ttl})` : 'Removed the markers, since nothing is read again';
+    void inform(`${done}. Input for this traffic: ${formatUsd(beforeUsd)} before, ${formatUsd(afterUsd)} now.`);
+  }
+
+  async function treatModelAs(
+    uri = activeUri(),
+    model = uri && documents.get(uri)?.checked?.unknownModel,
+  ): Promise<void> {
+    if (!uri || !model) throw new Error('This file names no model that is unknown.');
+    await configuration.treatModelAs(model, uri);
+  }
+
+  return [
+    vscode.languages.registerCodeActionsProvider(
+      ANY_DOCUMENT,
+      { provideCodeActions },
+      { providedCodeActionKinds: [QuickFix] },
+    ),
+    command('placeBreakpoints', placeBreakpoints),
+    command('treatModelAs', treatModelAs),
+    command('acceptBaseline', (uri: vscode.Uri | undefined = activeUri()) => uri && documents.acceptBaseline(uri)),
+  ];
+}

@@ -1,0 +1,27 @@
+import * as vscode from 'vscode';
+import type { Documents } from './documents';
+import { plainMarkdown, toRange } from './ui';
+import type { Workers } from './workers';
+
+export const ANY_DOCUMENT: vscode.DocumentSelector = [{ scheme: 'file' }, { scheme: 'untitled' }];
+
+export function registerHover(documents: Documents, workers: Workers): vscode.Disposable {
+  return vscode.languages.registerHoverProvider(ANY_DOCUMENT, {
+    async provideHover(document, position) {
+      if (!(await documents.current(document))) return undefined;
+      const found = await workers.editing.call('hover', {
+        uri: document.uri.toString(),
+        offset: document.offsetAt(position),
+      });
+      if (!found) return undefined;
+      // The hover opens at the start of its range, which for a long block is off the screen.
+      const range = toRange(found.range);
+      const word = document.getWordRangeAtPosition(position, /\w{1,40}/) ?? new vscode.Range(position, position);
+      const isShort = range.isSingleLine && range.end.character - range.start.character < 80;
+      return new vscode.Hover(
+        found.sections.map(({ title, lines }) => plainMarkdown(title, lines)),
+        isShort ? range : word,
+      );
+    },
+  });
+}

@@ -1,0 +1,49 @@
+import * as vscode from 'vscode';
+import { isJsonLines } from '../core';
+import { command } from './ui';
+
+const SAMPLES = [
+  {
+    label: 'Support chat',
+    description: 'support-chat.json',
+    detail: 'Sixty turns. See what a window saves and forgets.',
+  },
+  { label: 'Agent loop', description: 'agent-loop.jsonl', detail: 'A request log with two cache misses.' },
+  {
+    label: 'Request with breakpoints',
+    description: 'request-with-breakpoints.json',
+    detail: 'Hover over its markers, then edit the system prompt.',
+  },
+];
+
+/** As an untitled copy, so that trying things out changes no file. */
+async function open(content: string): Promise<void> {
+  const document = await vscode.workspace.openTextDocument({
+    content,
+    language: isJsonLines(content) ? 'jsonl' : 'jsonc',
+  });
+  await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
+  await vscode.commands.executeCommand('prefixLens.preview', document.uri);
+}
+
+export function registerNewTranscripts(extensionUri: vscode.Uri): vscode.Disposable[] {
+  return [
+    command('openSample', async (name?: string) => {
+      const sample =
+        SAMPLES.find(({ description }) => description === name) ??
+        (await vscode.window.showQuickPick(SAMPLES, { title: 'Open a sample' }));
+      if (!sample) return;
+      await open(
+        new TextDecoder().decode(
+          await vscode.workspace.fs.readFile(vscode.Uri.joinPath(extensionUri, 'media', 'samples', sample.description)),
+        ),
+      );
+    }),
+    command('newFromClipboard', async () => {
+      const text = await vscode.env.clipboard.readText();
+      if (text.trim() === '')
+        throw new Error('The clipboard is empty. Copy a request body, a list of messages or a log first.');
+      await open(text);
+    }),
+  ];
+}

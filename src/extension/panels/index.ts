@@ -1,0 +1,84 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { asObject, asString } from '../../core';
+import type { OnlineJob } from '../../protocol';
+import { activeUri, command } from '../ui';
+import { showFolderReport } from './folder-report';
+import { createPanel, VIEW_TYPE } from './panel';
+import type { Services } from './services';
+import { TranscriptPreview } from './transcript-preview';
+import { TranscriptSource } from './transcript-source';
+
+/** A file that is read within this time gets its panel only if it can be shown; a slower one gets it for the progress. */
+const PATIENCE_MS = 1500;
+
+export function registerPanels(services: Services): vscode.Disposable[] {
+  const previews = new Map<string, TranscriptPreview>();
+
+  function attach(panel: vscode.WebviewPanel, source: TranscriptSource): TranscriptPreview {
+    const preview = new TranscriptPreview(panel, source, services);
+    previews.set(source.uri.toString(), preview);
+    panel.onDidDispose(() => previews.delete(source.uri.toString()));
+    return preview;
+  }
+
+  async function openPreview(uri = activeUri()): Promise<TranscriptPreview> {
+    if (!uri) throw new Error('Open a transcript first, or run "Prefix Lens: Open Sample".');
+    const existing = previews.get(uri.toString());
+    existing?.panel.reveal();
+    if (existing) return existing;
+    const document = vscode.window.activeTextEditor?.document;
+    if (document?.uri.toString() === uri.toString()) await services.documents.demand(document);
+    const source = new TranscriptSource(uri, services);
+    await Promise.race([source.refresh(), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
+    const { problem, name } = source.status;
+    if (problem) source.dispose();
+    if (problem) throw new Error(problem);
+    const hasTabs = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
+    return attach(createPanel(`Preview ${name}`, hasTabs ? vscode.ViewColumn.Two : vscode.ViewColumn.Active), source);
+  }
+
+  async function analyseFolder(given?: vscode.Uri): Promise<void> {
+    const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
+    const [folder] = given
+      ? [given]
+      : ((await vscode.window.showOpenDialog({
+          canSelectFolders: true,
+          canSelectFiles: false,
+          defaultUri,
+          openLabel: 'Analyse',
+        })) ?? []);
+    if (folder)
+      showFolderReport(
+        createPanel(`Report ${path.basename(folder.fsPath)}`, vscode.ViewColumn.Active),
+        folder,
+        services,
+      );
+  }
+
+  async function send(job: OnlineJob): Promise<void> {
+    const active = [...previews.values()].find(({ panel }) => panel.active);
+    await (active ?? (await openPreview())).send(job);
+  }
+
+  async function deserializeWebviewPanel(panel: vscode.WebviewPanel, state: unknown): Promise<void> {
+    const written = asString(asObject(state).uri);
+    if (!written) return void panel.dispose();
+    const uri = vscode.Uri.parse(written);
+    if (asObject(state).kind === 'folder') return showFolderReport(panel, uri, services);
+    const source = new TranscriptSource(uri, services);
+    attach(panel, source);
+    await source.refresh();
+  }
+
+  return [
+    command('preview', (uri?: unknown) => openPreview(uri instanceof vscode.Uri ? uri : undefined)),
+    command('analyseFolder', (given?: vscode.Uri | { uri: vscode.Uri }) =>
+      analyseFolder(given instanceof vscode.Uri ? given : given?.uri),
+    ),
+    command('countTokens', () => send('count')),
+    command('writeSummaries', () => send('write')),
+    command('askProbes', () => send('ask')),
+    vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel }),
+  ];
+}

@@ -1,0 +1,102 @@
+import { unwatchFile, watchFile } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { probeFileOf } from '../../core';
+import type { Status } from '../../protocol';
+import { messageOf } from '../../rpc';
+import { Latest } from '../latest';
+import type { Services } from './services';
+
+const TYPING_PAUSE_MS = 200;
+// Polled, since logs often live outside the workspace, where the editor watches nothing.
+const POLL_MS = 1000;
+
+/** Keeps the preview worker's copy of one transcript current: from the editor while it shows it, else from disk. */
+export class TranscriptSource implements vscode.Disposable {
+  private state: Pick<Status, 'version' | 'progress' | 'problem'> = { version: 0 };
+  private readonly loading = new Latest(() => this.load());
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly subscriptions: vscode.Disposable[];
+
+  constructor(
+    readonly uri: vscode.Uri,
+    private readonly services: Services,
+  ) {
+    const { documents, configuration, workers } = services;
+    const isOwn = (other: vscode.Uri): boolean => other.toString() === uri.toString();
+    const reload = (): void => this.loading.schedule(TYPING_PAUSE_MS);
+    const watched = uri.scheme === 'file' ? [uri.fsPath, probeFileOf(uri.fsPath)] : [];
+    for (const file of watched)
+      watchFile(
+        file,
+        { interval: POLL_MS, persistent: false },
+        (now, before) => now.mtimeMs !== before.mtimeMs && reload(),
+      );
+    this.subscriptions = [
+      this.loading,
+      this.changed,
+      new vscode.Disposable(() => watched.forEach((file) => unwatchFile(file))),
+      vscode.workspace.onDidChangeTextDocument(
+        ({ document, contentChanges }) => isOwn(document.uri) && contentChanges.length > 0 && reload(),
+      ),
+      documents.onDidChange((other) => isOwn(other) && this.changed.fire()),
+      configuration.onDidChange(reload),
+      workers.onDidRestart((client) => client === workers.preview && reload()),
+    ];
+  }
+
+  get status(): Status {
+    const findings = this.services.documents.get(this.uri)?.checked?.findings ?? [];
+    const alerts = findings.filter(({ rule, severity }) => severity === 'error' || rule === 'edit-loses-cache');
+    return {
+      kind: 'transcript',
+      uri: this.uri.toString(),
+      name: path.basename(this.uri.fsPath),
+      alerts,
+      ...this.state,
+    };
+  }
+
+  refresh(): Promise<void> {
+    return this.loading.run();
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions) subscription.dispose();
+    void this.loading.settled().then(() => this.services.workers.preview.forget(this.uri.toString()));
+  }
+
+  private async load(): Promise<void> {
+    const { uri, services } = this;
+    const { preview } = services.workers;
+    const context = await services.documents.contextOf(uri);
+    const document = vscode.workspace.textDocuments.find((candidate) => candidate.uri.toString() === context.uri);
+    const isVisible = vscode.window.visibleTextEditors.some((editor) => editor.document === document);
+    const onProgress = (progress: number): void => {
+      if (this.state.version === 0) this.update({ version: 0, progress });
+    };
+    const home =
+      vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath ?? (context.isSaved ? path.dirname(uri.fsPath) : undefined);
+    let problem: string | undefined;
+    try {
+      if (!context.isSaved)
+        await preview.sendText(context.uri, (document ?? (await vscode.workspace.openTextDocument(uri))).getText());
+      else if (document && (isVisible || document.isDirty)) await preview.sendText(context.uri, document.getText());
+      else await preview.readFile(context.uri, uri.fsPath, { onProgress });
+      // An untrusted configuration must not have a policy read any file it likes.
+      ({ problem } = await preview.call('preview', {
+        ...context,
+        folder: vscode.workspace.isTrusted ? home : undefined,
+      }));
+    } catch (error) {
+      problem = messageOf(error);
+    }
+    this.update({ version: this.state.version + (problem ? 0 : 1), problem });
+  }
+
+  private update(state: TranscriptSource['state']): void {
+    this.state = state;
+    this.changed.fire();
+  }
+}

@@ -1,0 +1,60 @@
+import * as vscode from 'vscode';
+import type { SourceRange } from '../core';
+import { type CallContext, messageOf } from '../rpc';
+
+export function toRange({ start, end }: SourceRange): vscode.Range {
+  return new vscode.Range(start.line - 1, start.column - 1, end.line - 1, end.column - 1);
+}
+
+/** Notifications turn `[text](command:…)` into a link, and a message may quote a transcript. */
+function inert(message: string): string {
+  return message.replaceAll('](', '] (');
+}
+
+export function inform<Action extends string>(message: string, ...actions: Action[]): Thenable<Action | undefined> {
+  return vscode.window.showInformationMessage(inert(message), ...actions);
+}
+
+export function warn(message: string): void {
+  void vscode.window.showWarningMessage(inert(message));
+}
+
+/** Registers `prefixLens.NAME`. Whatever it throws is shown as one message. */
+export function command<Args extends unknown[]>(name: string, run: (...args: Args) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(`prefixLens.${name}`, async (...args: Args) => {
+    try {
+      await run(...args);
+    } catch (error) {
+      warn(messageOf(error));
+    }
+  });
+}
+
+/** Runs `work` under a notification with a Cancel button. */
+export function withProgress<Result>(title: string, work: (context: CallContext) => Promise<Result>): Thenable<Result> {
+  return vscode.window.withProgress(
+    { title, location: vscode.ProgressLocation.Notification, cancellable: true },
+    (progress, token) => {
+      const controller = new AbortController();
+      token.onCancellationRequested(() => controller.abort());
+      let shown = 0;
+      const onProgress = (share: number): void => {
+        progress.report({ increment: (share - shown) * 100 });
+        shown = share;
+      };
+      return work({ signal: controller.signal, onProgress });
+    },
+  );
+}
+
+/** Lines of plain text under bold titles. Nothing in them is read as Markdown. */
+export function plainMarkdown(title: string, lines: readonly string[]): vscode.MarkdownString {
+  const escape = (text: string): string => text.replace(/\s+/g, ' ').replace(/[!-/:-@[-`{-~]/g, '\\$&');
+  return new vscode.MarkdownString([`**${escape(title)}**`, ...lines.map(escape)].join('  \n'));
+}
+
+/** The file in the active tab, even one too large for the editor to hand to extensions. */
+export function activeUri(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputText ? input.uri : vscode.window.activeTextEditor?.document.uri;
+}

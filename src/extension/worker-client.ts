@@ -1,0 +1,83 @@
+import { Worker } from 'node:worker_threads';
+import { type CallContext, type ParamsOf, type ResultOf, Rpc } from '../rpc';
+import type { WorkerApi, WorkerData } from './worker/api';
+
+const WORKER_STACK_MB = 16;
+
+interface Running {
+  readonly worker: Worker;
+  readonly rpc: Rpc<WorkerApi, object>;
+  /** What this worker has been sent, by URI. */
+  readonly texts: Map<string, string>;
+  readonly baselines: Map<string, string>;
+}
+
+/** A worker thread that starts with its first call, and starts again after it dies. */
+export class WorkerClient {
+  private running?: Running;
+
+  constructor(
+    private readonly script: string,
+    private readonly workerData: WorkerData,
+    private readonly onDeath: (reason: string) => void,
+  ) {}
+
+  call<Name extends keyof WorkerApi>(
+    method: Name,
+    params: ParamsOf<WorkerApi[Name]>,
+    context?: Partial<CallContext>,
+  ): Promise<ResultOf<WorkerApi[Name]>> {
+    return this.start().rpc.call(method, params, context);
+  }
+
+  /** Sends only what the worker lacks. */
+  async sendText(uri: string, text: string, baseline?: string): Promise<void> {
+    const { texts, baselines } = this.start();
+    const [known, knownBaseline] = [texts.get(uri), baselines.get(uri)];
+    const isAppended = known !== undefined && text.startsWith(known);
+    texts.set(uri, text);
+    if (baseline !== undefined) baselines.set(uri, baseline);
+    await Promise.all([
+      known !== text && this.call('setText', { uri, isAppended, text: isAppended ? text.slice(known.length) : text }),
+      baseline !== undefined && baseline !== knownBaseline && this.call('setBaseline', { uri, text: baseline }),
+    ]);
+  }
+
+  async readFile(uri: string, file: string, context: Partial<CallContext>): Promise<void> {
+    // An editor's text is no base to go on from.
+    if (this.running?.texts.has(uri)) await this.sendText(uri, '');
+    this.running?.texts.delete(uri);
+    await this.call('readFile', { uri, file }, context);
+  }
+
+  forget(uri: string): void {
+    this.running?.texts.delete(uri);
+    this.running?.baselines.delete(uri);
+    this.running?.rpc.call('close', { uri }).catch(() => undefined);
+  }
+
+  dispose(): void {
+    const { running } = this;
+    this.running = undefined;
+    void running?.worker.terminate();
+  }
+
+  private start(): Running {
+    if (this.running) return this.running;
+    const worker = new Worker(this.script, {
+      workerData: this.workerData,
+      resourceLimits: { stackSizeMb: WORKER_STACK_MB },
+    });
+    const rpc = new Rpc<WorkerApi, object>((envelope) => worker.postMessage(envelope), {});
+    let reason = 'it was ended';
+    worker.on('message', (message) => rpc.receive(message));
+    worker.on('error', (error) => (reason = error.message));
+    worker.on('exit', () => {
+      rpc.close(`The analysis stopped: ${reason}.`);
+      if (this.running?.worker !== worker) return;
+      this.running = undefined;
+      this.onDeath(reason);
+    });
+    return (this.running = { worker, rpc, texts: new Map(), baselines: new Map() });
+  }
+}

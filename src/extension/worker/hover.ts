@@ -1,0 +1,172 @@
+import {
+  alignedUsage,
+  type Analysis,
+  type AnalyzedRequest,
+  type Breakpoint,
+  breakpointState,
+  countOf,
+  formatCount,
+  formatUsd,
+  kindOfSlot,
+  missText,
+  MOST_BREAKPOINTS,
+  placeOfSlot,
+  priceOf,
+  promptTokens,
+  rangeOf,
+  shortfallsOf,
+  type Slot,
+  type Source,
+  type SourceRange,
+  type SourceRecord,
+  spanStateOf,
+  termsOf,
+  totalUsd,
+  type Usage,
+  within,
+  writtenTokens,
+} from '../../core';
+import type { HoverText } from './api';
+
+type Section = HoverText['sections'][number];
+
+interface Target {
+  readonly source: Source;
+  readonly sections: () => Section[];
+}
+
+/** What the request read and wrote, in the positions of our own count. Null for another vendor's model. */
+export function placedUsage({ layout, predicted, provenance }: AnalyzedRequest): Usage | null {
+  const billed = provenance === 'recorded' ? layout.request.reply?.bill?.context : undefined;
+  return predicted && billed ? alignedUsage(billed, layout, predicted) : predicted;
+}
+
+/** Finds the innermost marker, block or request at an offset. A block is described in the first request that sends it. */
+export function createHover(analysis: Analysis): (offset: number) => HoverText | undefined {
+  const byRecord = new Map<SourceRecord, Target[]>();
+  const add = (source: Source | undefined, sections: Target['sections']): void => {
+    if (source && !byRecord.get(source.record)?.push({ source, sections }))
+      byRecord.set(source.record, [{ source, sections }]);
+  };
+  const seen = new Set<Slot>();
+  for (const request of analysis.requests) {
+    const { layout } = request;
+    const breakpointsAt = (slot: Slot): Section[] =>
+      layout.breakpoints
+        .filter((breakpoint) => breakpoint.slot === slot && !layout.request.isPartial)
+        .map((breakpoint) => breakpointSection(breakpoint, request, analysis));
+    for (let slot: Slot | null = layout.last; slot && !seen.has(slot); slot = slot.previous) {
+      const own = slot;
+      seen.add(own);
+      add(own.block.marker?.source, () => breakpointsAt(own));
+      add(own.block.source, () => [blockSection(own, request, analysis), ...breakpointsAt(own)]);
+    }
+    const automatic = layout.breakpoints.find(({ isAutomatic }) => isAutomatic);
+    if (automatic) add(within(layout.request.source, 'cache_control'), () => breakpointsAt(automatic.slot));
+    if (analysis.requests.length > 1) add(layout.request.source, () => [requestSection(request)]);
+  }
+  const sizeOf = ({ start, end }: SourceRange): number => end.offset - start.offset;
+  return (offset) => {
+    const holds = ({ start, end }: SourceRange): boolean => start.offset <= offset && offset < end.offset;
+    const targets = [...byRecord].flatMap(([record, own]) => (holds(record.rangeOf([])) ? own : []));
+    const [found] = targets
+      .map(({ source, sections }) => ({ range: withKey(source), sections }))
+      .filter(({ range }) => holds(range))
+      .sort((a, b) => sizeOf(a.range) - sizeOf(b.range));
+    return found && { range: found.range, sections: found.sections() };
+  };
+}
+
+/** People point at the word `cache_control`, which is outside the range of its value. */
+function withKey(source: Source): SourceRange {
+  return source.path.at(-1) === 'cache_control'
+    ? (source.record.rangeOfProperty?.(source.path) ?? rangeOf(source))
+    : rangeOf(source);
+}
+
+function breakpointSection(breakpoint: Breakpoint, request: AnalyzedRequest, analysis: Analysis): Section {
+  const { layout } = request;
+  const { model, breakpoints } = layout;
+  const { slot, ttl, isAutomatic } = breakpoint;
+  const usage = placedUsage(request);
+  if (!usage) return { title: 'Breakpoint', lines: [model.assumption ?? ''] };
+  const state = breakpointState(breakpoint, layout, usage);
+  const shortfall = shortfallsOf(layout, analysis.engine).find((candidate) => candidate.breakpoint === breakpoint);
+  const price = priceOf(model, layout.totalTokens, termsOf(layout.request));
+  const at = (perMillion: number): string => formatUsd((slot.endTokens * perMillion) / 1e6);
+  const isLone = analysis.requests.length === 1 && !request.recorded;
+  const fate = isLone
+    ? 'Written by the first request, and read by those that follow in time.'
+    : `${state === 'read' ? 'Read' : 'Written'} by this request.`;
+  const minimum = model.minimumTokens === null ? 'not known' : formatCount(model.minimumTokens);
+  const number = `${breakpoints.indexOf(breakpoint) + 1} of ${breakpoints.length} (${MOST_BREAKPOINTS} allowed)`;
+  return {
+    title: analysis.transcript.template
+      ? 'If a breakpoint ends the fixed opening'
+      : `Breakpoint ${number}${isAutomatic ? ', automatic' : ''}`,
+    lines: [
+      `Prefix: ${countOf(slot.endTokens, 'token')}. Minimum on ${model.name}: ${minimum}.`,
+      `Lifetime: ${ttl === '1h' ? '1 hour' : '5 minutes'}, renewed by each read.`,
+      ...(shortfall ? [shortfall.message] : []),
+      ...(state === 'below-minimum' ? [] : [fate]),
+      price
+        ? `Write ${at(ttl === '1h' ? price.cacheWrite1h : price.cacheWrite5m)} · read ${at(price.cacheRead)} · uncached ${at(price.input)}`
+        : 'The price is not known.',
+    ],
+  };
+}
+
+function blockSection(slot: Slot, request: AnalyzedRequest, { requests, engine, transcript }: Analysis): Section {
+  const { layout, index } = request;
+  const { block, tokens, endTokens, caveat } = slot;
+  const usage = placedUsage(request);
+  const number =
+    layout.breakpoints.findIndex(
+      (breakpoint) =>
+        breakpoint.slot.depth >= slot.depth && usage && breakpointState(breakpoint, layout, usage) !== 'below-minimum',
+    ) + 1;
+  const state =
+    usage && (requests.length > 1 || request.recorded) ? `; ${spanStateOf(slot, usage)} in request ${index}` : '';
+  const covered = `Covered by breakpoint ${number}${layout.request.isPartial ? ' (inferred)' : ''}${state}.`;
+  const cover = transcript.template
+    ? slot.depth <= (layout.breakpoints[0]?.slot.depth ?? 0)
+      ? 'Fixed, so it can be cached.'
+      : 'From the first variable on, nothing can be cached.'
+    : number > 0
+      ? covered
+      : 'No breakpoint covers it, so it is never cached.';
+  const method = block.hidden
+    ? 'sized from usage'
+    : caveat || !usage || engine.meter.method === 'estimate'
+      ? 'estimated'
+      : 'counted offline';
+  return {
+    title: `${countOf(tokens, 'token')} · ${kindOfSlot(slot)} · ${placeOfSlot(slot)}`,
+    lines: [
+      `Offset ${formatCount(endTokens - tokens)} to ${formatCount(endTokens)} of ${formatCount(layout.totalTokens)} (${method}).`,
+      ...(usage && !block.isUnread ? [cover] : []),
+      ...[
+        block.note,
+        block.hidden ? undefined : caveat,
+        usage ? undefined : "Counted by Claude's tokenizer, which is not this model's.",
+      ].flatMap((text) => text ?? []),
+    ],
+  };
+}
+
+function requestSection({ index, layout, usage, provenance, cost, miss }: AnalyzedRequest): Section {
+  const split =
+    usage &&
+    `${formatCount(usage.cacheRead)} read · ${formatCount(writtenTokens(usage))} written · ${formatCount(usage.input)} uncached`;
+  return {
+    title: `Request ${index} · ${layout.model.name}`,
+    lines:
+      usage && split
+        ? [
+            `${countOf(promptTokens(usage), 'token')} (${provenance}), ${cost ? formatUsd(totalUsd(cost)) : 'price not known'}`,
+            split,
+            ...(miss ? [missText(miss)] : []),
+          ]
+        : ['No usage is recorded.'],
+  };
+}

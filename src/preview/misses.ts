@@ -1,0 +1,98 @@
+import { diffChars } from 'diff';
+import {
+  type AnalyzedRequest,
+  asString,
+  describeChange,
+  type Divergence,
+  type Miss,
+  type MissCause,
+  placeOfMiss,
+  placeOfSlot,
+  rangeOfPlace,
+  type Slot,
+  sumKnown,
+  textChange,
+  textOf,
+  totalsOf,
+} from '../core';
+import type { Session } from './session';
+import type { MissDetail, MissesView, MissRow } from './views';
+
+const CONTEXT_CHARACTERS = 80;
+const MOST_CHANGED_CHARACTERS = 600;
+// Past this, a character diff is confetti, and the two texts read better whole.
+const MOST_EDITS = 60;
+
+const byCost = (a: { costUsd: number | null }, b: { costUsd: number | null }): number =>
+  (b.costUsd ?? 0) - (a.costUsd ?? 0);
+
+export function missesOf({ recording: { analysis } }: Session): MissesView {
+  const byCause = new Map<MissCause, MissRow[]>();
+  for (const { index, miss } of analysis.requests) {
+    if (!miss) continue;
+    const { cause, missedTokens, costUsd, serverReason } = miss;
+    const row = { index, missedTokens, costUsd, serverReason, change: describeChange(miss) };
+    if (!byCause.get(cause)?.push(row)) byCause.set(cause, [row]);
+  }
+  const groups = [...byCause].map(([cause, misses]) => ({
+    cause,
+    misses: misses.sort((a, b) => byCost(a, b) || b.missedTokens - a.missedTokens),
+    costUsd: sumKnown(misses.map(({ costUsd }) => costUsd)),
+  }));
+  return {
+    groups: groups.sort((a, b) => Number(a.cause === 'compaction') - Number(b.cause === 'compaction') || byCost(a, b)),
+    requests: analysis.requests.length,
+    inputUsd: totalsOf(analysis.requests).cost?.input ?? null,
+    isFromUsage: analysis.requests.some(({ layout }) => layout.request.isPartial),
+  };
+}
+
+export function missDetailOf({ recording }: Session, index: number): MissDetail {
+  const request = recording.analysis.requests[index];
+  if (!request?.miss) throw new Error(`Request ${index} has no miss.`);
+  return detailOf(request, request.miss);
+}
+
+function detailOf(request: AnalyzedRequest, miss: Miss): MissDetail {
+  const { previousIndex, cause } = miss;
+  const divergence = cause === 'ttl-expired' ? undefined : miss.divergence;
+  const changed = divergence?.after[0] ?? divergence?.before[0];
+  return {
+    range: rangeOfPlace(placeOfMiss(request, miss)),
+    previousIndex,
+    place: divergence?.setting?.after.path.join('.') ?? (changed && placeOfSlot(changed)),
+    diff: divergence ? diffOf(...textsOf(divergence)) : [],
+  };
+}
+
+function textsOf({ setting, before, after }: Divergence): [string, string] {
+  if (setting) return [JSON.stringify(setting.before.value ?? null), JSON.stringify(setting.after.value ?? null)];
+  const namesIn = (slots: readonly Slot[]): string =>
+    slots.flatMap(({ block }) => (block.type === 'tool' ? (asString(block.data.name) ?? '') : [])).join(', ');
+  if (namesIn(before) !== namesIn(after)) return [namesIn(before), namesIn(after)];
+  return [before[0] ? textOf(before[0].block) : '', after[0] ? textOf(after[0].block) : ''];
+}
+
+function diffOf(before: string, after: string): MissDetail['diff'] {
+  const { startIndex, sharedEndLength } = textChange(before, after);
+  const [removed = '', added = ''] = [before, after].map((text) => {
+    const changed = text.slice(startIndex, text.length - sharedEndLength);
+    return changed.length > MOST_CHANGED_CHARACTERS ? `${changed.slice(0, MOST_CHANGED_CHARACTERS)}…` : changed;
+  });
+  const fine = diffChars(removed, added, { maxEditLength: MOST_EDITS });
+  const isReadable = fine && fine.length <= 3 + Math.min(removed.length, added.length) / 12;
+  const changes: MissDetail['diff'] = isReadable
+    ? fine.map((part) => ({ kind: part.added ? 'added' : part.removed ? 'removed' : 'same', text: part.value }))
+    : [
+        { kind: 'removed', text: removed },
+        { kind: 'added', text: added },
+      ];
+  const opening = after.slice(Math.max(0, startIndex - CONTEXT_CHARACTERS), startIndex);
+  const closing = after.slice(after.length - sharedEndLength).slice(0, CONTEXT_CHARACTERS);
+  const parts: MissDetail['diff'] = [
+    { kind: 'same', text: startIndex > CONTEXT_CHARACTERS ? `…${opening}` : opening },
+    ...changes,
+    { kind: 'same', text: sharedEndLength > CONTEXT_CHARACTERS ? `${closing}…` : closing },
+  ];
+  return parts.filter(({ text }) => text !== '');
+}

@@ -1,0 +1,183 @@
+// Plain data for the webview: sentences and numbers, and no object of the core's that holds a transcript.
+import type {
+  Answer,
+  BreakpointState,
+  Caching,
+  MissCause,
+  PolicyScore,
+  ProbeResult,
+  Provenance,
+  Recall,
+  RecallCurve,
+  Section,
+  SourceRange,
+  SpanState,
+  Traffic,
+  TtlComparison,
+  Ttl,
+  Usage,
+} from '../core';
+
+export interface Overview {
+  readonly format: string;
+  /** By request. */
+  readonly read: readonly number[];
+  readonly written: readonly number[];
+  readonly uncached: readonly number[];
+  readonly missIndexes: readonly number[];
+  readonly lastIndex: number;
+  /** Of input and summarising. */
+  readonly costUsd: number | null;
+  readonly stepwiseCostUsd?: number | null;
+  /** Of the file as it is; absent if that is what is shown. */
+  readonly baselineUsd?: number | null;
+  readonly outputText?: string;
+  readonly hitRate: number | null;
+  readonly peakTokens: number;
+  readonly provenance: Provenance;
+  readonly modelId: string;
+  readonly modelName: string;
+  readonly standing: 'known' | 'unknown' | 'other';
+  readonly warnings: readonly { readonly text: string; readonly index?: number; readonly range?: SourceRange }[];
+  readonly notes: readonly string[];
+  readonly placeholders: number;
+  /** Each policy at a size that suits this transcript. */
+  readonly suggestedSpecs: readonly string[];
+  readonly namedPolicies: Readonly<Record<string, string>>;
+}
+
+export interface Insight {
+  readonly text: string;
+  readonly action: string;
+  /** Without one, the remedy is in the Misses tab. */
+  readonly remedy?: { readonly spec: string; readonly caching: Caching };
+}
+
+export interface RequestView {
+  readonly index: number;
+  readonly timeMs: number | null;
+  readonly thread?: string;
+  readonly tokens: number;
+  readonly provenance: Provenance;
+  readonly usage: Usage | null;
+  readonly costUsd: number | null;
+  readonly sections: Readonly<Record<Section, number>>;
+  readonly warnings: readonly string[];
+  readonly rowCount: number;
+  /** As JSON, with the betas that it needs. */
+  readonly contextManagement?: string;
+  readonly isCountable: boolean;
+}
+
+export type Row = BlockRow | BreakpointRow | FoldRow;
+
+export interface BlockRow {
+  readonly kind: 'block';
+  readonly label: string;
+  readonly excerpt: string;
+  readonly tokens: number;
+  readonly caveat?: string;
+  readonly state: SpanState | 'dropped';
+  readonly note?: string;
+}
+
+export interface BreakpointRow {
+  readonly kind: 'breakpoint';
+  readonly number: number;
+  readonly ttl: Ttl;
+  readonly tokens: number;
+  readonly minimumTokens: number | null;
+  readonly state: BreakpointState;
+  readonly origin?: 'automatic' | 'inferred';
+}
+
+/** Stands for a run of blocks, and opens to show them. */
+export interface FoldRow {
+  readonly kind: 'fold';
+  readonly id: number;
+  readonly text: string;
+  readonly tokens: number;
+  readonly state: BlockRow['state'];
+  readonly isOpen: boolean;
+}
+
+export type Score = Omit<PolicyScore, 'recall'> & { readonly recall: Omit<Recall, 'results'> | null };
+
+/** At the requests in `CompareView.indexes`. */
+export interface Series {
+  readonly cumulativeCostUsd: readonly number[] | null;
+  readonly cumulativeTokens: readonly number[];
+  readonly historyTokens: readonly number[];
+  readonly overheadTokens: readonly number[];
+}
+
+export interface CompareView {
+  readonly requests: number;
+  readonly projectedFrom?: number;
+  readonly baseline: Score;
+  readonly policies: readonly { readonly score: Score; readonly series: Series }[];
+  /** A long log is charted at a sample of its requests. */
+  readonly indexes: readonly number[];
+  readonly contextWindowTokens: number | null;
+  readonly ttls: TtlComparison;
+  readonly fidelity?: string;
+  readonly traffic: Omit<Traffic, 'budgetUsd'>;
+}
+
+export interface CandidateView {
+  readonly name: string;
+  readonly spec: string;
+  readonly caching: Caching;
+  readonly costUsd: number | null;
+  readonly recallShare: number | null;
+  readonly peakTokens: number;
+  readonly qualifies: boolean;
+  readonly isBest: boolean;
+}
+
+export interface RecommendView {
+  readonly verdict: string;
+  readonly candidates: readonly CandidateView[];
+}
+
+export interface PlanView {
+  readonly sentences: readonly string[];
+  readonly spec: string | null;
+}
+
+export interface MissRow {
+  readonly index: number;
+  readonly missedTokens: number;
+  readonly costUsd: number | null;
+  readonly change?: string;
+  readonly serverReason?: string;
+}
+
+export interface MissesView {
+  /** The dearest first. */
+  readonly groups: readonly {
+    readonly cause: MissCause;
+    readonly costUsd: number | null;
+    readonly misses: readonly MissRow[];
+  }[];
+  readonly requests: number;
+  readonly inputUsd: number | null;
+  readonly isFromUsage: boolean;
+}
+
+export interface MissDetail {
+  readonly range: SourceRange;
+  readonly previousIndex: number;
+  /** The first block that differs. */
+  readonly place?: string;
+  readonly diff: readonly { readonly kind: 'same' | 'added' | 'removed'; readonly text: string }[];
+}
+
+export interface RecallView {
+  /** Under the chosen policy. */
+  readonly results: readonly ProbeResult[];
+  readonly byPolicy: readonly Pick<Score, 'spec' | 'recall' | 'costUsd' | 'stepwiseCostUsd'>[];
+  readonly unplaced: readonly string[];
+  readonly curve: RecallCurve;
+  readonly answers: readonly Answer[];
+}

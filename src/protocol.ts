@@ -1,0 +1,138 @@
+// What the webview and the extension say to each other. The webview imports only the types.
+import * as z from 'zod/mini';
+import { CACHING_MODES, EXPORT_FORMATS, type Severity, type FolderReport, type SourceRange } from './core';
+
+import type {
+  CompareView,
+  Insight,
+  MissDetail,
+  MissesView,
+  Overview,
+  PlanView,
+  RecallView,
+  RecommendView,
+  RequestView,
+  Row,
+} from './preview/views';
+
+const count = z.int().check(z.gte(0));
+const amount = z.number().check(z.gte(0));
+const position = z.object({ offset: count, line: count, column: count });
+
+const scenario = z.object({
+  spec: z.string(),
+  model: z.optional(z.string()),
+  caching: z.enum(CACHING_MODES),
+  ttl: z.optional(z.enum(['5m', '1h'])),
+});
+/** Without an index: the last request of the main conversation. */
+const selection = z.object({ scenario, index: z.optional(count) });
+const listing = z.extend(selection, { unfolded: z.array(count) });
+const comparing = z.object({ scenario, extraSpecs: z.array(z.string()), projectedTurns: z.optional(count) });
+
+export type PreviewScenario = z.infer<typeof scenario>;
+export type Selection = z.infer<typeof selection>;
+export type Listing = z.infer<typeof listing>;
+export type Comparing = z.infer<typeof comparing>;
+
+/** Answered from the transcript, in a worker. */
+export const QUERY_PARAMS = {
+  overview: scenario,
+  insight: z.null(),
+  request: listing,
+  rows: z.extend(listing, { from: count, count }),
+  block: z.extend(listing, { row: count }),
+  compare: comparing,
+  recommend: z.object({
+    scenario,
+    recallFloor: amount,
+    contextLimitTokens: z.optional(count),
+    trustsSummaries: z.boolean(),
+  }),
+  misses: z.null(),
+  miss: count,
+  recall: scenario,
+};
+
+export const ONLINE_JOBS = ['count', 'write', 'ask'] as const;
+export type OnlineJob = (typeof ONLINE_JOBS)[number];
+
+/** Done by the editor. */
+export const ACTION_PARAMS = {
+  ready: z.null(),
+  select: selection,
+  reveal: z.object({ start: position, end: position }),
+  openBody: z.extend(selection, { asDiff: z.boolean() }),
+  exportComparison: z.extend(comparing, { format: z.enum(EXPORT_FORMATS) }),
+  copy: z.string(),
+  send: z.enum(ONLINE_JOBS),
+  run: z.enum(['acceptBaseline', 'treatModelAs', 'openProbes']),
+  report: z.null(),
+  openTranscript: z.string(),
+  plan: z.object({
+    model: z.optional(z.string()),
+    traffic: z.object({
+      budgetUsd: amount,
+      overheadTokens: count,
+      tokensPerTurn: count,
+      medianTurns: count,
+      p90Turns: count,
+    }),
+  }),
+};
+
+type Methods<Params extends Record<string, z.ZodMiniType>, Results extends Record<keyof Params, unknown>> = {
+  [Name in keyof Params]: (params: z.infer<Params[Name]>) => Results[Name];
+};
+
+export type Queries = Methods<
+  typeof QUERY_PARAMS,
+  {
+    overview: Overview;
+    insight: Insight | null;
+    request: RequestView;
+    rows: { from: number; rows: Row[] };
+    block: { text: string; range: SourceRange | undefined };
+    compare: CompareView;
+    recommend: RecommendView;
+    misses: MissesView;
+    miss: MissDetail;
+    recall: RecallView;
+  }
+>;
+
+export type Actions = Methods<
+  typeof ACTION_PARAMS,
+  Record<Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'report' | 'plan'>, void> & {
+    ready: Status;
+    report: FolderReport;
+    plan: PlanView;
+  }
+>;
+
+export type HostApi = Queries & Actions;
+
+export interface WebviewApi {
+  update(status: Status): void;
+}
+
+export interface Alert {
+  readonly rule: string;
+  readonly severity: Severity;
+  readonly message: string;
+  readonly range: SourceRange;
+}
+
+export interface Status {
+  readonly kind: 'transcript' | 'folder';
+  /** Kept in the webview's state, so that a reload can restore it. */
+  readonly uri: string;
+  readonly name: string;
+  /** Changes whenever answers may have; 0 until the file has been read once. */
+  readonly version: number;
+  readonly progress?: number;
+  /** Why the latest text could not be read. With a version above 0, the last good one is still shown. */
+  readonly problem?: string;
+  /** Findings that the user should see while typing. */
+  readonly alerts: readonly Alert[];
+}

@@ -1,0 +1,85 @@
+import { createContext } from 'preact';
+import { useContext, useEffect, useState } from 'preact/hooks';
+import type { HostApi, Status, WebviewApi } from '../src/protocol';
+import { messageOf, type ParamsOf, type ResultOf, Rpc } from '../src/rpc';
+
+const editor = acquireVsCodeApi<Record<string, unknown>>();
+let onStatus: (status: Status) => void = () => undefined;
+let onFailure: (message: string) => void = () => undefined;
+
+const rpc = new Rpc<HostApi, WebviewApi>((envelope) => editor.postMessage(envelope), {
+  update: (status) => onStatus(status),
+});
+window.addEventListener('message', ({ data }) => rpc.receive(data));
+
+/** The page speaks first, so that no early message is lost. */
+export function useStatus(reportFailure: (message: string) => void): Status | undefined {
+  const [status, setStatus] = useState<Status>();
+  useEffect(() => {
+    [onStatus, onFailure] = [setStatus, reportFailure];
+    void rpc.call('ready', null).then((first) => {
+      editor.setState({ ...editor.getState(), uri: first.uri, kind: first.kind });
+      setStatus((later) => later ?? first);
+    });
+  }, []);
+  return status;
+}
+
+/** Asks the editor to do something. A failure is shown at the top of the page. */
+export function act<Name extends keyof HostApi>(
+  method: Name,
+  params: ParamsOf<HostApi[Name]>,
+): Promise<ResultOf<HostApi[Name]> | undefined> {
+  return rpc.call(method, params).catch((error: unknown) => {
+    onFailure(messageOf(error));
+    return undefined;
+  });
+}
+
+/** State that survives a reload of the window. */
+export function useSaved<Value>(key: string, initial: Value): [Value, (value: Value) => void] {
+  const [value, setValue] = useState<Value>(() => (editor.getState()?.[key] as Value | undefined) ?? initial);
+  const save = (next: Value): void => {
+    editor.setState({ ...editor.getState(), [key]: next });
+    setValue(next);
+  };
+  return [value, save];
+}
+
+/** The version of the file. Every query is asked again when it changes. */
+export const Version = createContext(0);
+
+export interface Query<Value> {
+  /** The latest answer, which stays while the next is on its way. */
+  readonly value?: Value;
+  readonly error?: string;
+  readonly isBusy: boolean;
+  readonly progress?: number;
+}
+
+/** Asks nothing while `params` is undefined. An answer to an earlier question never replaces a later one. */
+export function useQuery<Name extends keyof HostApi>(
+  method: Name,
+  params: ParamsOf<HostApi[Name]> | undefined,
+): Query<ResultOf<HostApi[Name]>> {
+  const key = JSON.stringify({ params, version: useContext(Version) });
+  const [state, setState] = useState<Omit<Query<ResultOf<HostApi[Name]>>, 'isBusy'> & { key?: string }>({});
+  useEffect(() => {
+    if (params === undefined) return undefined;
+    const controller = new AbortController();
+    const { signal } = controller;
+    const update: typeof setState = (next) => {
+      if (!signal.aborted) setState(next);
+    };
+    rpc.call(method, params, { signal, onProgress: (progress) => update((before) => ({ ...before, progress })) }).then(
+      (value) => update({ value, key }),
+      (error: unknown) => update(({ value }) => ({ value, error: messageOf(error), key })),
+    );
+    return () => controller.abort();
+  }, [key]);
+  return {
+    ...state,
+    error: state.key === key ? state.error : undefined,
+    isBusy: params !== undefined && state.key !== key,
+  };
+}

@@ -1,0 +1,202 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Query } from './host';
+
+const SIGNS = { error: '✕', warning: '!', info: 'i', insight: '$' };
+
+export function Notice({
+  kind,
+  children,
+  action,
+}: {
+  kind: keyof typeof SIGNS;
+  children: ComponentChildren;
+  action?: ComponentChildren;
+}): VNode {
+  return (
+    <div class={`notice ${kind}`} role={kind === 'error' ? 'alert' : 'status'}>
+      <span class="sign" aria-hidden="true">
+        {SIGNS[kind]}
+      </span>
+      <span class="text">{children}</span>
+      {action}
+    </div>
+  );
+}
+
+export function Progress({ label, share }: { label: string; share?: number }): VNode {
+  return (
+    <p class="loading">
+      {label}
+      <progress aria-label={label} {...(share !== undefined && { value: share })} />
+    </p>
+  );
+}
+
+/** Shows a query's answer, dimmed while a newer one is on its way. */
+export function Answered<Value>({
+  query,
+  label,
+  children,
+}: {
+  query: Query<Value>;
+  label: string;
+  children: (value: Value) => ComponentChildren;
+}): VNode {
+  if (query.error) return <Notice kind="error">{query.error}</Notice>;
+  if (query.value === undefined) return <Progress label={label} share={query.progress} />;
+  return (
+    <div class="answer" aria-busy={query.isBusy}>
+      {children(query.value)}
+    </div>
+  );
+}
+
+export function Figure({ value, label }: { value: ComponentChildren; label: string }): VNode {
+  return (
+    <span class="figure">
+      <strong>{value}</strong> {label}
+    </span>
+  );
+}
+
+export interface Column<Item> {
+  readonly title: string;
+  readonly hint?: string;
+  readonly cell: (item: Item) => ComponentChildren;
+  /** A column of numbers sorts by this. */
+  readonly value?: (item: Item) => number | null | undefined;
+}
+
+interface TableProps<Item> {
+  readonly label: string;
+  readonly columns: readonly Column<Item>[];
+  readonly items: readonly Item[];
+  readonly isCurrent?: (item: Item) => boolean;
+  readonly firstRows?: number;
+}
+
+const ROWS_AT_A_TIME = 50;
+
+export function Table<Item>({ label, columns, items, isCurrent, firstRows = ROWS_AT_A_TIME }: TableProps<Item>): VNode {
+  const [order, setOrder] = useState<{ title: string; sign: number }>();
+  const [limit, setLimit] = useState(firstRows);
+  const valueOf = columns.find(({ title }) => title === order?.title)?.value;
+  const rank = (item: Item): number => (valueOf?.(item) ?? NaN) * (order?.sign ?? 1);
+  const sorted = valueOf
+    ? items.toSorted((a, b) => Number(Number.isNaN(rank(a))) - Number(Number.isNaN(rank(b))) || rank(a) - rank(b))
+    : items;
+  const header = ({ title, hint, value }: Column<Item>): VNode => {
+    const sign = order?.title === title ? order.sign : 0;
+    return (
+      <th
+        key={title}
+        scope="col"
+        class={value && 'number'}
+        title={hint}
+        aria-sort={sign === 0 ? undefined : sign > 0 ? 'ascending' : 'descending'}
+      >
+        {value ? (
+          <button type="button" onClick={() => setOrder({ title, sign: -sign || 1 })}>
+            {title}
+            <span aria-hidden="true">{sign === 0 ? '' : sign > 0 ? ' ▲' : ' ▼'}</span>
+          </button>
+        ) : (
+          title
+        )}
+      </th>
+    );
+  };
+  return (
+    <div class="table" role="region" aria-label={label} tabIndex={0}>
+      <table aria-label={label}>
+        <thead>
+          <tr>{columns.map(header)}</tr>
+        </thead>
+        <tbody>
+          {sorted.slice(0, limit).map((item, index) => (
+            <tr key={index} aria-current={isCurrent?.(item) || undefined}>
+              {columns.map(({ title, cell, value }) => (
+                <td key={title} class={value && 'number'}>
+                  {cell(item)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {items.length > limit && (
+        <button type="button" class="link" onClick={() => setLimit(limit + ROWS_AT_A_TIME * 4)}>
+          Show more of the {items.length}
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** A policy spec that wraps between its steps and keys, not inside them. */
+export function Spec({ spec }: { spec: string }): VNode {
+  const pieces = spec.split(/(?<=[:+,])/);
+  return (
+    <span class="spec">
+      {pieces.flatMap((piece, index) => [
+        <span key={index} class={/=/.test(piece) ? 'key' : undefined}>
+          {piece}
+        </span>,
+        <wbr key={`${index}w`} />,
+      ])}
+    </span>
+  );
+}
+
+interface TabsProps<Name extends string> {
+  readonly names: readonly Name[];
+  readonly current: Name;
+  readonly onChange: (name: Name) => void;
+}
+
+export function Tabs<Name extends string>({ names, current, onChange }: TabsProps<Name>): VNode {
+  const onKeyDown = ({ key }: KeyboardEvent): void => {
+    const step = key === 'ArrowRight' ? 1 : key === 'ArrowLeft' ? -1 : 0;
+    const next = names.at((names.indexOf(current) + step) % names.length);
+    if (step === 0 || !next) return;
+    onChange(next);
+    document.getElementById(`tab-${next}`)?.focus();
+  };
+  return (
+    <div class="tabs" role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
+      {names.map((name) => (
+        <button
+          key={name}
+          id={`tab-${name}`}
+          type="button"
+          role="tab"
+          aria-selected={name === current}
+          tabIndex={name === current ? 0 : -1}
+          onClick={() => onChange(name)}
+        >
+          {name}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+/** "A to B" on two lines, to keep its column narrow. */
+export function Span({ text }: { text: string }): VNode {
+  return (
+    <>
+      {text.split(/(?= to )/).map((part) => (
+        <span key={part} class="range">
+          {part}
+        </span>
+      ))}
+    </>
+  );
+}
+
+/** The class of a cost, against what it was. */
+export function trendOf(costUsd: number | null, baselineUsd: number | null): string | undefined {
+  const change = (costUsd ?? 0) - (baselineUsd ?? 0);
+  return change > 1e-9 ? 'dearer' : change < -1e-9 ? 'cheaper' : undefined;
+}
