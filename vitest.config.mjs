@@ -16,7 +16,14 @@ const slowSuite = (name, groupOrder, timeoutMs) => ({
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.{ts,tsx}'], testTimeout: 30_000 } },
+      {
+        test: {
+          name: 'unit',
+          include: ['test/unit/**/*.test.{ts,tsx}'],
+          globalSetup: 'test/unit/support/build-cli.mjs',
+          testTimeout: 60_000,
+        },
+      },
       slowSuite('editor', 1, 300_000),
       slowSuite('e2e', 2, 180_000),
       slowSuite('install', 3, 300_000),

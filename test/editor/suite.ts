@@ -1,7 +1,8 @@
 // The extension-host suite. Each entry of `cases` runs inside the editor, with the real `vscode` module.
 import { activation } from './activation';
+import { analysis } from './analysis';
 
-const cases: Record<string, () => Promise<void>> = { ...activation };
+const cases: Record<string, () => Promise<void>> = { ...activation, ...analysis };
 
 export async function run(): Promise<void> {
   const failures: string[] = [];

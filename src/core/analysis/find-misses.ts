@@ -34,7 +34,11 @@ export function findMisses(requests: readonly SimulatedRequest[]): Map<number, M
     if (miss.cause === 'volatile-breakpoint' && continued.has(index) && requests[miss.previousIndex]?.link)
       misses.delete(index);
     const isSideCall =
-      continued.has(miss.previousIndex) && !continued.has(index) && requests[index]?.link && miss.divergence;
+      continued.has(miss.previousIndex) &&
+      !continued.has(index) &&
+      requests[index]?.link &&
+      miss.divergence &&
+      !requests[index].layout.request.isPartial;
     if (isSideCall && SIDE_CALL_CAUSES.has(miss.cause)) misses.set(index, { ...miss, cause: 'side-call' });
   }
   return misses;

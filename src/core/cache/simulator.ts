@@ -1,5 +1,5 @@
 import { TTL_SECONDS, type Ttl, type Usage, type Hash } from '../transcript';
-import type { Breakpoint, Layout } from './layout';
+import { type Breakpoint, keyedBefore, type Layout } from './layout';
 import type { Slot } from './slot';
 
 /** From each breakpoint the server tests this many positions, the breakpoint's own included. */
@@ -52,7 +52,7 @@ export class CacheSimulator {
     this.advanceClock(layout.request.timeMs);
     const breakpoints = layout.breakpoints.filter((breakpoint) => meetsMinimum(breakpoint, layout));
     const last1h = breakpoints.findLast((breakpoint) => breakpoint.ttl === '1h')?.slot;
-    const { hit, expiredTokens } = this.lookUp(breakpoints, last1h);
+    const { hit, expiredTokens } = this.lookUp(layout, breakpoints, last1h);
     this.store(breakpoints, hit);
 
     const cachedEnd = breakpoints.at(-1)?.slot.endTokens ?? 0;
@@ -76,12 +76,16 @@ export class CacheSimulator {
     this.nowMs = Math.max(this.nowMs ?? timeMs, timeMs);
   }
 
-  private lookUp(breakpoints: readonly Breakpoint[], last1h?: Slot): { hit: Slot | null; expiredTokens: number } {
+  private lookUp(
+    layout: Layout,
+    breakpoints: readonly Breakpoint[],
+    last1h?: Slot,
+  ): { hit: Slot | null; expiredTokens: number } {
     let expiredTokens = 0;
     for (const { slot: marked } of breakpoints.toReversed()) {
       const reach = marked.position - LOOKBACK_POSITIONS;
-      for (let slot: Slot | null = marked; slot && slot.position > reach; slot = slot.previous) {
-        const entry = slot.isKeyed || slot === marked ? this.entries.get(slot.key) : undefined;
+      for (let slot: Slot | null = marked; slot && slot.position > reach; slot = keyedBefore(slot, layout)) {
+        const entry = this.entries.get(slot.key);
         if (!entry) continue;
         if (!this.isAlive(entry)) expiredTokens = Math.max(expiredTokens, slot.endTokens);
         // A five-minute entry cannot be the base of a one-hour write.

@@ -8,6 +8,7 @@ import {
   type Request,
   type Source,
   within,
+  nameIn,
 } from '../transcript';
 import { itemsOf } from './dialects/dialect';
 import type { Format, Recogniser, RecordReader, ReportProblem } from './format';
@@ -30,7 +31,7 @@ class BatchReader implements RecordReader {
     if (Array.isArray(item.requests)) {
       for (const request of itemsOf(item.requests, within(source, 'requests'))) this.add(request.value, request.source);
     } else if (isReply(item)) this.addReply(asString(item.id) ?? `#${this.byId.size}`, item, source);
-    else if (isBatchItem(item)) this.addItem(String(item.custom_id), item, source);
+    else if (isBatchItem(item)) this.addItem(nameIn(item.custom_id), item, source);
     else this.report('This record holds no request or result, so it was skipped.', source);
   }
 

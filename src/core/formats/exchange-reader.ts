@@ -18,7 +18,7 @@ export const recogniseExchange: Recogniser = (record) => {
   if (!exchange) return undefined;
   return {
     id: formatIdOf(record, exchange),
-    kind: /^request/.test(exchange.bodyPath.join()) ? 'log' : 'body',
+    kind: exchange.bodyPath.join().startsWith('request') ? 'log' : 'body',
     caveat: exchange.dialect.caveat,
     createReader: (report) => new ExchangeReader(report),
   };

@@ -8,6 +8,7 @@ import {
   type JsonPath,
   type Source,
   within,
+  nameIn,
 } from '../transcript';
 import { dialectOf } from './dialects';
 import type { Dialect } from './dialects/dialect';
@@ -85,7 +86,7 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
 function betaHeaderOf(headers: unknown): unknown {
   const listed = asArray(headers).map((header): [unknown, unknown] => [asObject(header).name, asObject(header).value]);
   return [...listed, ...Object.entries(asObject(headers))].find(
-    ([name]) => String(name).toLowerCase() === 'anthropic-beta',
+    ([name]) => nameIn(name).toLowerCase() === 'anthropic-beta',
   )?.[1];
 }
 
@@ -94,7 +95,7 @@ function responseOf(record: unknown, source: Source): Item<JsonObject> | undefin
   if (!written) return undefined;
   const isBase64 = itemAt(record, source, ['response', 'content', 'encoding']).value === 'base64';
   const item = unquoted(
-    isBase64 ? { value: decodeBase64(String(written.value)), source: wholeOf(written.source) } : written,
+    isBase64 ? { value: decodeBase64(nameIn(written.value)), source: wholeOf(written.source) } : written,
   );
   const { value } = item;
   if (isObject(value)) return { value, source: item.source };

@@ -1,10 +1,19 @@
 import type { Layout } from '../cache';
-import { asObject, asString, messagesOf, partsOf, renderBody, type Request } from '../transcript';
+import { asObject, asString, messagesOf, partsOf, renderBody, type Request, nameIn } from '../transcript';
 import { type Call, type Job, keyOfCall, type Results } from './job';
 
 const COUNTED_PARAMS = new Set([
-  ...['model', 'messages', 'system', 'tools', 'tool_choice', 'thinking', 'output_config', 'cache_control', 'speed'],
-  ...['context_management', 'output_format'],
+  'model',
+  'messages',
+  'system',
+  'tools',
+  'tool_choice',
+  'thinking',
+  'output_config',
+  'cache_control',
+  'speed',
+  'context_management',
+  'output_format',
 ]);
 const SERVER_TOOL = /^(web_search|web_fetch|code_execution|tool_search|mcp_toolset)/;
 
@@ -43,6 +52,6 @@ function obstacleIn({ isPartial, tools, history, params }: Request): string | un
   const serverTool = tools.map(({ data }) => asString(data.type) ?? '').find((type) => SERVER_TOOL.test(type));
   if (serverTool ?? params.mcp_servers) return `count_tokens does not take ${serverTool ?? 'MCP servers'}`;
   const parts = messagesOf(history).flatMap(({ blocks }) => blocks.flatMap(({ data }) => [data, ...partsOf(data)]));
-  const isRemote = parts.some(({ source }) => ['url', 'file'].includes(String(asObject(source).type)));
+  const isRemote = parts.some(({ source }) => ['url', 'file'].includes(nameIn(asObject(source).type)));
   return isRemote ? 'count_tokens does not take images or documents given by URL or file id' : undefined;
 }

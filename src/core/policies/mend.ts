@@ -53,7 +53,7 @@ export function createSystemMessageRepair(): (draft: Draft) => Draft {
   let latest: { names: string; mend: (history: History) => Mended } | undefined;
   return (draft) => {
     const toolNames = draft.request.tools.map(({ data }) => data.name);
-    const names = toolNames.join(' ');
+    const names = JSON.stringify(toolNames);
     if (latest?.names !== names) latest = { names, mend: createMend(toolNames) };
     const { history } = latest.mend(draft.request.history);
     if (history === draft.request.history) return draft;

@@ -255,3 +255,15 @@ describe('on any conversation', () => {
     fc.assert(property, SEEDED);
   });
 });
+
+test('what a compaction block replaces is not read, though the request before had cached it', () => {
+  const opening = user(words(5000, 'old'));
+  const summary = assistant({ type: 'compaction', content: words(300, 'summary') }, 'ok');
+  const system = [marked(words(2000))];
+  const [first, second] = analysisOf([
+    body({ system, messages: [user(marked(opening.content[0]))] }),
+    body({ system, messages: [opening, summary, user(marked('more'))] }),
+  ]).requests;
+  expect(second.predicted!.cacheRead).toBe(first.layout.breakpoints[0].slot.endTokens);
+  expect(second.predicted!.cacheWrite5m).toBeGreaterThan(300);
+});

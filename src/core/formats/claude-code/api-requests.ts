@@ -11,6 +11,7 @@ import {
   mapBlocks,
   type Message,
   messagesOf,
+  nameIn,
   prefixOf,
   renderBlock,
   type Request,
@@ -87,7 +88,7 @@ export class ApiRequests {
       asArray(line.cacheControl).map((entry, index) => {
         const data = asObject(asObject(entry).value);
         return [
-          asArray(asObject(entry).path).join('/'),
+          asArray(asObject(entry).path).map(nameIn).join('/'),
           { ttl: ttlOf(data), data, source: within(source, 'cacheControl', index) },
         ];
       }),

@@ -7,6 +7,7 @@ import {
   type JsonObject,
   type Source,
   within,
+  nameIn,
 } from '../../transcript';
 import {
   jsonText,
@@ -79,7 +80,7 @@ function readPart(part: JsonObject, source: Source): Block[] {
   if (type === 'tool-call') return [toolCall(id, part.toolName, part.input ?? part.args, source)];
   if (type === 'tool-result') {
     const { type: kind, value } = asObject(part.output);
-    return [toolResult(id, jsonText(value ?? part.output ?? part.result), source, String(kind).startsWith('error'))];
+    return [toolResult(id, jsonText(value ?? part.output ?? part.result), source, nameIn(kind).startsWith('error'))];
   }
   if (type === 'image' || type === 'file')
     return [mediaBlock(part.image ?? part.data ?? part.url, part.mediaType, source)];
@@ -89,7 +90,7 @@ function readPart(part: JsonObject, source: Source): Block[] {
     return signature ? [createBlock({ type: 'thinking', thinking: part.text, signature }, { source })] : [];
   }
   if (id === undefined) return [unknownBlock(part, source)];
-  const name = part.toolName ?? String(type).replace(/^tool-/, '');
+  const name = part.toolName ?? nameIn(type).replace(/^tool-/, '');
   return [
     toolCall(id, name, part.input, source),
     toolResult(id, jsonText(part.output ?? part.errorText), source, 'errorText' in part),

@@ -1,4 +1,13 @@
-import { asNumber, asObject, asString, type Block, type JsonObject, type Source, within } from '../../transcript';
+import {
+  asNumber,
+  asObject,
+  asString,
+  type Block,
+  type JsonObject,
+  type Source,
+  within,
+  nameIn,
+} from '../../transcript';
 import {
   billOfCounts,
   jsonText,
@@ -60,9 +69,9 @@ export const gemini: Dialect = {
 function createPartReader(): (content: JsonObject, source: Source) => Block[] {
   const counts = new Map<string, number>();
   const idOf = (kind: string, { id, name }: JsonObject): unknown => {
-    const key = `${kind} ${String(name)}`;
+    const key = `${kind} ${nameIn(name)}`;
     counts.set(key, (counts.get(key) ?? 0) + 1);
-    return id ?? `${String(name)}_${counts.get(key)}`;
+    return id ?? `${nameIn(name)}_${counts.get(key)}`;
   };
   const readPart = (part: JsonObject, source: Source): Block[] => {
     const [call, response, inline] = ['functionCall', 'functionResponse', 'inlineData'].map(

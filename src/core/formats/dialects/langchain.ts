@@ -1,5 +1,6 @@
 import {
   asArray,
+  asNumber,
   asObject,
   asString,
   type Bill,
@@ -67,7 +68,8 @@ function readUsageMetadata(usage: JsonObject): Bill | undefined {
   const details = asObject(usage.input_token_details);
   const written1h = details.ephemeral_1h_input_tokens;
   // Where the lifetimes are listed, some versions leave the sum at zero.
-  const written = details.cache_creation || Number(details.ephemeral_5m_input_tokens ?? 0) + Number(written1h ?? 0);
+  const written =
+    details.cache_creation || (asNumber(details.ephemeral_5m_input_tokens) ?? 0) + (asNumber(written1h) ?? 0);
   return billOfCounts({
     prompt: usage.input_tokens,
     read: details.cache_read,

@@ -1,4 +1,13 @@
-import { asArray, asObject, asString, type Block, type JsonObject, type Source, within } from '../../transcript';
+import {
+  asArray,
+  asObject,
+  asString,
+  type Block,
+  type JsonObject,
+  type Source,
+  within,
+  nameIn,
+} from '../../transcript';
 import { readBlock } from '../messages-body';
 import { parseTimestamp } from '../timestamp';
 import { markLast, mediaBlock, readOpenAiBill, textIfAny, toolCall, toolDefinition, toolResult } from './converted';
@@ -83,7 +92,7 @@ export function readParts(content: unknown, source: Source): Block[] {
   if (!Array.isArray(content)) return textIfAny(content, source);
   return content.flatMap((value: unknown, index) => {
     const [part, at] = [asObject(value), within(source, index)];
-    if (typeof value === 'string' || /^(input_|output_)?text$/.test(String(part.type))) {
+    if (typeof value === 'string' || /^(input_|output_)?text$/.test(nameIn(part.type))) {
       return markLast(textIfAny(part.text ?? value, at), part.cache_control, within(at, 'cache_control'));
     }
     return 'image_url' in part

@@ -26,7 +26,10 @@ export const misplacedBreakpoint: Rule = {
         message: `A ${kind} cannot carry a marker.`,
         fixes: () => [
           before && fixOf('Move the marker to the block before', false, moveMarker(block, before.block)),
-          fixOf('Remove the marker', false, removeMarker(block)),
+          // Removing the only one would leave nothing cached.
+          before && request.layout.breakpoints.length === 1
+            ? undefined
+            : fixOf('Remove the marker', false, removeMarker(block)),
         ],
       };
     }

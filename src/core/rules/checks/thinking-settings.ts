@@ -1,5 +1,5 @@
 import type { Layout } from '../../cache';
-import { asNumber, asObject, type JsonPath } from '../../transcript';
+import { asNumber, asObject, type JsonPath, nameIn } from '../../transcript';
 import { eachRequest, type Rule } from '../rule';
 
 const LEAST_BUDGET_TOKENS = 1024;
@@ -25,7 +25,7 @@ function* faultsOf({ request: { params, betas, model: named }, model }: Layout):
     yield [['thinking', 'budget_tokens'], 'max_tokens must be greater than budget_tokens.'];
   }
 
-  const isForced = ['any', 'tool'].includes(String(asObject(params.tool_choice).type));
+  const isForced = ['any', 'tool'].includes(nameIn(asObject(params.tool_choice).type));
   const isKnown = named !== null && model.standing === 'known';
   if (isForced && (type === 'enabled' || (type === 'adaptive' && REJECT_ADAPTIVE_WHEN_FORCED.has(model.id)))) {
     yield [['tool_choice'], 'tool_choice cannot force a tool while thinking is on.'];

@@ -1,5 +1,5 @@
 import type { Analysis } from '../../analysis';
-import { CacheSimulator, type Layout, MOST_BREAKPOINTS, type Slot, slotsOf } from '../../cache';
+import { CacheSimulator, firstDivergence, type Layout, MOST_BREAKPOINTS, type Slot, slotsOf } from '../../cache';
 import { costOf, sumCosts, termsOf } from '../../models';
 import { prepareRecording } from '../../replay';
 import { automaticTtl, type Hash, startOrder, type Ttl, within } from '../../transcript';
@@ -39,12 +39,18 @@ const PLACES: Readonly<Record<string, Place>> = {
 
 /** Tries every choice of up to four places, at both lifetimes, on the file's traffic. Null if a price is unknown. */
 export function placeBreakpoints({ transcript, engine, requests }: Analysis): Placement | null {
-  const series = prepareRecording(transcript, engine).analysis.requests.map(({ layout }) => layout);
+  const replayed = prepareRecording(transcript, engine).analysis.requests;
+  const series = replayed.map(({ layout }) => layout);
+  // A conversation that has only grown is taken to go on, or its last turn would never be worth a breakpoint.
+  const growing = replayed.flatMap(({ layout, link }) => {
+    const previous = series[link?.previousIndex ?? -1];
+    return previous && !firstDivergence(previous, layout) ? layout : [];
+  });
   const ordered = startOrder(series.map(({ request }) => request)).flatMap((index) => series[index] ?? []);
   // One request shows no traffic, so it is taken to be sent again with another last message.
   const isSingle = ordered.length === 1;
   const traffic = isSingle ? [...ordered, ...ordered] : ordered;
-  const sharedKeys = isSingle ? new Set<Hash>() : keysSentTwice(traffic);
+  const sharedKeys = isSingle ? new Set<Hash>() : keysSentTwice([...traffic, ...growing]);
   const places = Object.entries(PLACES).filter(([name]) => !(isSingle && name === 'the last message'));
   const slotsAt = (layout: Layout, chosen: typeof places): Slot[] =>
     [...new Set(chosen.flatMap(([, place]) => place(layout, sharedKeys) ?? []))].sort((a, b) => a.depth - b.depth);
@@ -75,7 +81,8 @@ export function placeBreakpoints({ transcript, engine, requests }: Analysis): Pl
 
 /** Of equally cheap choices, the smallest, but with the system prompt: other conversations share it. */
 function rankOf(chosen: readonly [string, Place][]): number {
-  return chosen.length - (chosen.some(([name]) => name === 'the system prompt') ? 1.5 : 0);
+  const has = (place: string): number => Number(chosen.some(([name]) => name === place));
+  return chosen.length - 1.5 * has('the system prompt') - 0.1 * has('the last message');
 }
 
 function keysSentTwice(traffic: readonly Layout[]): Set<Hash> {

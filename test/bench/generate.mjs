@@ -1,0 +1,119 @@
+// Seeded input for the benchmarks: prose from the samples, code from the source, and a number in every piece.
+import { closeSync, openSync, readdirSync, readFileSync, writeSync } from 'node:fs';
+import path from 'node:path';
+import { root } from '../../scripts/run.mjs';
+import { sample } from '../support/profile.mjs';
+
+const START_MS = Date.parse('2026-12-01T09:00:00Z');
+const SENTENCES = sample('support-chat.json').match(/[A-Z][^.?"\\\n]{20,200}[.?]/g);
+const CODE = readdirSync(path.join(root, 'src', 'core'), { recursive: true })
+  .filter((name) => name.endsWith('.ts'))
+  .sort()
+  .map((name) => readFileSync(path.join(root, 'src', 'core', name), 'utf8'))
+  .join('');
+
+export function createWriter(seed = 1) {
+  let state = seed;
+  const below = (limit) => Math.floor(((state = (state * 48_271) % 2_147_483_647) / 2_147_483_647) * limit);
+  const prose = (characters) => {
+    let text = `Ref ${below(1e6)}.`;
+    while (text.length < characters) text += ` ${SENTENCES[below(SENTENCES.length)]}`;
+    return text;
+  };
+  const code = (characters) => {
+    const start = below(CODE.length - characters);
+    return `// ${below(1e9)}\n${CODE.slice(start, start + characters)}`;
+  };
+  return { below, prose, code };
+}
+
+/** A chat as one body, with breakpoints on the system prompt and the last message. */
+export function chatBody(turns, charactersPerMessage = 400) {
+  const { prose } = createWriter();
+  const marked = (text) => [{ type: 'text', text, cache_control: { type: 'ephemeral' } }];
+  const messages = Array.from({ length: turns * 2 - 1 }, (_, index) => ({
+    role: index % 2 ? 'assistant' : 'user',
+    content: prose(charactersPerMessage),
+  }));
+  messages.at(-1).content = marked(messages.at(-1).content);
+  return { model: 'claude-sonnet-5', max_tokens: 1024, system: marked(prose(8000)), messages };
+}
+
+/**
+ * A Claude Code log of about `bytes`, or of `requests`. As in real ones, a reply is a line per block, tool output is
+ * stored twice, and the context is compacted now and then. Replies are about a third of the bytes.
+ */
+export function writeSessionLog(
+  file,
+  { bytes = Infinity, requests: mostRequests = Infinity, requestsPerContext = 150 },
+) {
+  const { below, prose, code } = createWriter();
+  const descriptor = openSync(file, 'w');
+  const sessionId = '00000000-0000-4000-8000-000000000000';
+  let [written, requests, serial, timeMs, parentUuid, cached, added] = [0, 0, 0, START_MS, null, 0, 25_000];
+  const add = (fields) => {
+    const uuid = `00000000-0000-4000-8000-${String(++serial).padStart(12, '0')}`;
+    const timestamp = new Date((timeMs += 500 + below(4000))).toISOString();
+    const line = {
+      parentUuid,
+      isSidechain: false,
+      ...fields,
+      uuid,
+      timestamp,
+      userType: 'external',
+      cwd: '/home/user/shop',
+      sessionId,
+      version: '2.1.143',
+      gitBranch: 'main',
+    };
+    written += writeSync(descriptor, `${JSON.stringify(line)}\n`);
+    parentUuid = uuid;
+  };
+  const user = (content, fields) => add({ type: 'user', message: { role: 'user', content }, ...fields });
+  user(prose(300));
+  for (; written < bytes && requests < mostRequests; requests++) {
+    const id = `toolu_${requests}`;
+    const output = code(200 + below(below(3) === 0 ? 12_000 : 3000));
+    const blocks = [
+      ...(below(2) ? [{ type: 'thinking', thinking: '', signature: 'c2ln'.repeat(100 + below(200)) + requests }] : []),
+      ...(below(2) ? [{ type: 'text', text: prose(200) }] : []),
+      {
+        type: 'tool_use',
+        id,
+        name: 'Read',
+        input: { file_path: `/home/user/shop/src/part${below(300)}.ts`, note: prose(100) },
+      },
+    ];
+    const usage = {
+      input_tokens: 3,
+      cache_creation_input_tokens: added,
+      cache_read_input_tokens: cached,
+      output_tokens: 150 + below(300),
+      service_tier: 'standard',
+      cache_creation: { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: added },
+    };
+    for (const block of blocks) {
+      const message = {
+        model: 'claude-opus-4-7',
+        id: `msg_${requests}`,
+        type: 'message',
+        role: 'assistant',
+        content: [block],
+        stop_reason: 'tool_use',
+        usage,
+      };
+      add({ message, requestId: `req_${requests}`, type: 'assistant' });
+    }
+    user([{ type: 'tool_result', tool_use_id: id, content: output }], {
+      toolUseResult: { type: 'text', file: { content: output } },
+    });
+    [cached, added] = [cached + added, usage.output_tokens + Math.ceil(output.length / 2.4)];
+    if (below(60) === 0) [timeMs, cached, added] = [timeMs + 7_200_000, 18_000, cached + added - 18_000];
+    if ((requests + 1) % requestsPerContext > 0) continue;
+    add({ type: 'system', subtype: 'compact_boundary', parentUuid: null });
+    user(prose(8000), { isCompactSummary: true });
+    [cached, added] = [18_000, 10_000];
+  }
+  closeSync(descriptor);
+  return { requests };
+}

@@ -1,0 +1,53 @@
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { root, runNpm } from '../../scripts/run.mjs';
+
+const PEERS = { ccusage: '20.0.24', '@langchain/core': '1.5.1', 'gpt-tokenizer': '4.1.2' };
+
+/** Installs the peers apart from the product's dependencies, and returns a `require` for them. */
+export function installPeers() {
+  const folder = path.join(root, '.cache', 'peers');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ private: true, dependencies: PEERS }));
+  runNpm(['install', '--ignore-scripts', '--prefer-offline'], { cwd: folder, stdio: 'pipe' });
+  return createRequire(path.join(folder, 'package.json'));
+}
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export async function timeMs(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The median time of each. They take turns, so that noise on the machine hits all alike. */
+export async function race(rounds, ...works) {
+  const times = works.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, work] of works.entries()) times[index].push(await timeMs(() => work(round)));
+  }
+  return times.map(median);
+}
+
+const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+
+/** Runs a program with nothing of this machine's environment. */
+export function spawn(program, args, env) {
+  const { status, stdout, stderr } = spawnSync(program, args, { env, encoding: 'utf8', maxBuffer: 2 ** 29 });
+  if (status !== 0) throw new Error(`${args.join(' ')} failed: ${stderr}`);
+  return { stdout, stderr };
+}
+
+export function cli(home, args, nodeFlags = []) {
+  const { stdout, stderr } = spawn(
+    process.execPath,
+    [...nodeFlags, '--import', REPORT_MEMORY, path.join(root, 'dist', 'cli.js'), ...args, '--json'],
+    { HOME: home },
+  );
+  return { result: JSON.parse(stdout), peakMb: Number(stderr.trim().split('\n').at(-1)) / 1024 };
+}
+
+export const show = (ms) => (ms < 1000 ? `${ms.toPrecision(3)} ms` : `${(ms / 1000).toPrecision(3)} s`);

@@ -1,0 +1,94 @@
+// A new user, with a fresh profile and a workspace that they have not trusted.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { expect, test } from 'vitest';
+import { useEditor } from '../support/journey.mjs';
+import { idleSession } from '../unit/support/claude-code';
+import { assistant, body, user } from '../unit/support/requests';
+
+const editor = useEditor({ trusted: false, homeFiles: { '.claude/projects/shop/session.jsonl': idleSession().text } });
+const view = () => editor().webview();
+const page = () => view().getByRole('main').innerText();
+const axe = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+
+async function violations() {
+  await expect.poll(() => view().locator('progress, [aria-busy=true]').count()).toBe(0);
+  const main = view().getByRole('main');
+  await main.evaluate((_, source) => void (0, globalThis.eval)(source), axe);
+  const found = await main.evaluate(async () => (await globalThis.axe.run()).violations);
+  return found.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 120)} ${failureSummary}`),
+  );
+}
+
+test('the walkthrough reaches an insight on a bundled sample', async () => {
+  await expect.poll(() => editor().statusBarText()).toContain('Restricted Mode');
+  await editor().runCommand('Welcome: Open Walkthrough');
+  await editor().pick('Get Started with Prefix Lens');
+  await editor().page.getByText('Open the Support Chat').click();
+  await expect.poll(page).toMatch(/A token window would save \$/);
+});
+
+test('nothing can be sent', async () => {
+  await view().getByRole('button', { name: 'Count with the API' }).click();
+  await expect
+    .poll(() => editor().notifications())
+    .toContainEqual(expect.stringContaining('Nothing is sent from a workspace that you have not trusted'));
+  await editor().runCommand('Notifications: Clear All Notifications');
+});
+
+test.each(['dark', 'light', 'high-contrast'])(
+  'every tab passes the accessibility check in the %s theme',
+  async (theme) => {
+    await editor().setTheme(theme);
+    await editor()
+      .runCommand('View: Close All Editor Groups')
+      .then(() => editor().page.getByRole('button', { name: "Don't Save" }).click());
+    await editor().runCommand('Prefix Lens: Open Sample');
+    await editor().pick('Agent loop');
+    await view().getByRole('button', { name: 'Show the misses' }).waitFor();
+    expect(await violations()).toEqual([]);
+    await view().getByLabel('Policy', { exact: true }).selectOption('summarize-middle');
+    for (const name of ['Request', 'Compare', 'Misses', 'Recall']) {
+      await view().getByRole('tab', { name }).click();
+      expect(await violations()).toEqual([]);
+    }
+  },
+);
+
+test('text from the clipboard opens, and HTML and links in it stay text', async () => {
+  const hostile = '<img src=x onerror=alert(1)> [run](command:workbench.action.closeWindow)';
+  const pasted = body({
+    messages: [
+      user('Hi'),
+      assistant({ type: 'tool_use', id: 'a', name: hostile, input: {} }),
+      user({ type: 'tool_result', tool_use_id: 'a', content: hostile }),
+    ],
+  });
+  await editor().runCommand('View: Focus First Editor Group');
+  await editor().page.evaluate((text) => navigator.clipboard.writeText(text), JSON.stringify(pasted, null, 1));
+  await editor().runCommand('Prefix Lens: New Transcript from Clipboard');
+  await expect.poll(page).toContain(hostile);
+  expect(await view().locator('img, a').count()).toBe(0);
+  expect(await editor().hover('tool_use')).toContain(hostile);
+  expect(await editor().page.locator('.monaco-hover:visible').locator('img, a[data-href]').count()).toBe(0);
+});
+
+test('Claude Code logs are listed once they are asked for, and lead to a report and a preview', async () => {
+  const item = (name: RegExp) => editor().page.getByRole('treeitem', { name });
+  await editor().runCommand('Focus on Transcripts View');
+  await editor().page.getByText('This workspace has no request bodies or logs').waitFor();
+  await editor().runCommand('Prefix Lens: Show My Claude Code Logs');
+  await expect
+    .poll(() => editor().page.locator('.pane-body').getByRole('treeitem').allInnerTexts())
+    .toContainEqual(expect.stringMatching(/session\.jsonl\s*\$0\.48 · 64% hits/));
+  await editor().runCommand('View: Join All Editor Groups');
+  await item(/Claude Code logs|projects$/).hover();
+  await item(/Claude Code logs|projects$/)
+    .getByRole('button', { name: 'Analyse Folder' })
+    .click();
+  await expect.poll(page).toMatch(/\$0\.48[^]*Cache expired\s+\$0\.12/);
+  expect(await violations()).toEqual([]);
+  await view().getByRole('button', { name: 'session.jsonl' }).click();
+  await expect.poll(() => editor().tabs()).toContain('Preview session.jsonl');
+});

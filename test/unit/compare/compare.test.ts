@@ -1,0 +1,164 @@
+import { describe, expect, test } from 'vitest';
+import {
+  Catalogue,
+  comparePolicies,
+  compareTtls,
+  cumulativeCostsUsd,
+  deriveProbes,
+  exportComparison,
+  parsePolicy,
+  planWindow,
+  ProbeBench,
+  project,
+  recallCurve,
+  recommend,
+  replay,
+  scorePolicy,
+} from '../../../src/core';
+import { assistant, at, chat, recordingOf, user } from '../support/requests';
+
+const costOf = (recording, spec: string, options?) => replay(recording, parsePolicy(spec), options).costUsd!;
+const paced = (seconds: number) => recordingOf([1, 2, 3, 4, 5, 6].map((turns) => at(turns * seconds, chat(turns))));
+
+/** The user gives an order number in turn 3, and the reply of turn 26 uses it. */
+function withFact() {
+  const request = chat(30);
+  request.messages[4] = user(`${request.messages[4].content[0].text} order ZX-48151`);
+  request.messages[51] = assistant('Order ZX-48151 has shipped.');
+  return recordingOf(request);
+}
+
+test('the break-even request is where a policy becomes cheaper for good', () => {
+  const recording = recordingOf(chat(80));
+  const policy = parsePolicy('sliding-window:turns=10,step=30');
+  const [{ breakEvenRequest: from, cacheBreaks }] = comparePolicies(recording, [policy]).policies;
+  const [own, others] = [policy, parsePolicy('as-recorded')].map((each) =>
+    cumulativeCostsUsd(replay(recording, each))!,
+  );
+  expect([
+    cacheBreaks,
+    own[from! - 1] >= others[from! - 1],
+    own.slice(from!).every((usd, index) => usd < others[from! + index]),
+  ]).toEqual([2, true, true]);
+});
+
+test('a summary is a cache break, even when an old entry near it has expired', () => {
+  const recording = recordingOf(Array.from({ length: 12 }, (_, index) => at(index * 200, chat(index + 1))));
+  const { score } = scorePolicy(recording, parsePolicy('summarize-middle:trigger=3000,keep=1,size=50'));
+  expect(score.summaries).toBeGreaterThan(1);
+  expect(score.cacheBreaks).toBe(score.summaries);
+});
+
+test("the better TTL depends on the log's own pauses", () => {
+  const winner = (seconds: number) => {
+    const { costUsd } = compareTtls(paced(seconds), parsePolicy('as-recorded'));
+    return costUsd['5m']! < costUsd['1h']! ? '5m' : '1h';
+  };
+  expect([30, 900, 7200].map(winner)).toEqual(['5m', '1h', '5m']);
+});
+
+test('a projection costs what the long conversation would, and says that it is one', () => {
+  const projected = project(recordingOf(chat(5)), 60);
+  expect(costOf(projected, 'unbounded')).toBeCloseTo(costOf(recordingOf(chat(60)), 'unbounded'), 9);
+  const comparison = comparePolicies(projected, [parsePolicy('unbounded')]);
+  expect([
+    comparison.requests,
+    comparison.baseline.provenance,
+    exportComparison(comparison, 'csv').slice(0, 19),
+  ]).toEqual([60, 'estimated', 'policy (projection)']);
+});
+
+test("a policy's name stays text in CSV and Markdown", () => {
+  const name = '=cmd|"[a](command:b)"';
+  const comparison = comparePolicies(recordingOf(chat(2)), [parsePolicy(name, { [name]: 'unbounded' })]);
+  expect(exportComparison(comparison, 'csv').split('\r\n')[1]).toMatch(/^"'=cmd\|""\[a\]\(command:b\)""",0\.\d+,0,/);
+  expect(exportComparison(comparison, 'markdown')).toContain('| =cmd\\|"\\[a\\](command:b)" |');
+  expect(JSON.parse(exportComparison(comparison, 'json')).policies[0].spec).toBe(name);
+});
+
+describe('recall', () => {
+  const recording = withFact();
+  const bench = new ProbeBench(recording, deriveProbes(recording));
+
+  test('a value that a much later reply uses becomes a probe', () => {
+    expect(bench.probes).toMatchObject([{ evidence: 'ZX-48151', request: 25, isDerived: true }]);
+  });
+
+  test.each([
+    ['unbounded', 'kept', null],
+    ['sliding-window:turns=10', 'lost', 12],
+    ['sliding-window:turns=10,pin=3', 'kept', null],
+    ['summarize-middle:trigger=6000', 'summarised', 10],
+  ])('under %s it is %s, from request %s', (spec, state, fromRequest) => {
+    expect(scorePolicy(recording, parsePolicy(spec), { bench }).score.recall!.results).toMatchObject([
+      { state, fromRequest },
+    ]);
+  });
+
+  test('evidence that is not in the transcript is not scored', () => {
+    expect(new ProbeBench(recording, [{ question: '?', evidence: 'never said', answer: '!' }])).toMatchObject({
+      probes: [],
+      unplaced: [{ evidence: 'never said' }],
+    });
+  });
+
+  test('the cliff is the smallest window that still reaches the fact', () => {
+    const { points, cliffTokens } = recallCurve(recording, bench);
+    expect(
+      points.map(({ budgetTokens, keptShare }) => keptShare === Number(budgetTokens >= cliffTokens!)),
+    ).not.toContain(false);
+    expect(cliffTokens).toBeGreaterThan(23 * 600);
+  });
+});
+
+describe('recommend', () => {
+  const sampleOf = (recording) => ({ recording, bench: new ProbeBench(recording, deriveProbes(recording)) });
+
+  test('changes nothing where nothing helps', async () => {
+    expect((await recommend([sampleOf(paced(10))], { recallFloor: 1 })).verdict).toBe('change-nothing');
+  });
+
+  test('finds the longer TTL where pauses call for it', async () => {
+    expect((await recommend([sampleOf(paced(900))], { recallFloor: 1 })).best).toMatchObject({
+      score: { spec: 'as-recorded' },
+      caching: { ttl: '1h' },
+    });
+  });
+
+  test('takes the cheapest that meets the floor and the limit, or says that none does', async () => {
+    const sample = sampleOf(withFact());
+    const { best, candidates } = await recommend([sample], { recallFloor: 0, contextLimitTokens: 9000 });
+    expect(best!.score.costUsd).toBe(
+      Math.min(...candidates.filter(({ score }) => score.peakTokens <= 9000).map(({ score }) => score.costUsd!)),
+    );
+    expect((await recommend([sample], { recallFloor: 1, contextLimitTokens: 9000 })).verdict).toBe('none-qualifies');
+    expect(
+      (await recommend([sample], { recallFloor: 1, contextLimitTokens: 9000, trustsSummaries: true })).best!.score.spec,
+    ).toContain('summarize-middle');
+  });
+});
+
+describe('planning a window', () => {
+  const [sonnet, haiku] = ['claude-sonnet-5', 'claude-haiku-4-5'].map((id) => new Catalogue().resolve(id));
+  const traffic = { budgetUsd: 0.6, overheadTokens: 2000, tokensPerTurn: 600, medianTurns: 20, p90Turns: 100 };
+
+  test('the planned policy, replayed, costs about what the plan says', () => {
+    const { spec, p90CostUsd } = planWindow(traffic, [sonnet]);
+    expect(p90CostUsd).toBeLessThanOrEqual(0.6);
+    expect(Math.abs(costOf(recordingOf(chat(100)), spec!) / p90CostUsd! - 1)).toBeLessThan(0.05);
+  });
+
+  test('every routed model is checked against its own minimum', () => {
+    expect(planWindow(traffic, [sonnet, haiku]).minimums.map(({ verdict }) => verdict)).toEqual([
+      'caches',
+      'history-only',
+    ]);
+  });
+
+  test('a budget may need no window, or fit none', () => {
+    expect([10, 0.01].map((budgetUsd) => planWindow({ ...traffic, budgetUsd }, [sonnet]).spec)).toEqual([
+      'unbounded',
+      null,
+    ]);
+  });
+});

@@ -1,0 +1,126 @@
+import { describe, expect, test } from 'vitest';
+import { queriesOf } from '../../../src/preview/queries';
+import { AS_RECORDED } from '../../../src/preview/session';
+import { idleSession } from '../support/claude-code';
+import { FORMATS } from '../support/formats';
+import { CONTEXT, sessionOf } from '../support/preview';
+import { body, chat, marked, user, words } from '../support/requests';
+
+const ask = (input, method: string, params: unknown) => queriesOf(sessionOf(input))[method](params, CONTEXT);
+const under = (spec: string, more = {}) => ({ ...AS_RECORDED, spec, ...more });
+
+async function outline(input, scenario, more = {}) {
+  const { rows } = await ask(input, 'rows', { scenario, unfolded: [], from: 0, count: 500, ...more });
+  return rows.map((row) =>
+    [row.label ?? row.text ?? `breakpoint ${row.number}`, row.state, row.note].filter(Boolean).join(' · '),
+  );
+}
+
+test('a trimmed request shows its pinned turn, what was dropped, its spans and its breakpoints', async () => {
+  expect(await outline(chat(10), under('sliding-window:turns=2'))).toEqual([
+    'system · read',
+    'breakpoint 1 · read',
+    'user · read · pinned',
+    'assistant · written · pinned',
+    '14 messages dropped · dropped',
+    'user · written',
+    'assistant · written',
+    'user · written',
+    'breakpoint 2 · written',
+    'API · uncached',
+  ]);
+});
+
+test('a long run is folded, opens on request, and the rows add up to the request either way', async () => {
+  const listing = { scenario: AS_RECORDED, unfolded: [], from: 0, count: 500 };
+  const [{ rows }, { tokens }] = [await ask(chat(20), 'rows', listing), await ask(chat(20), 'request', listing)];
+  const opened = (await ask(chat(20), 'rows', { ...listing, unfolded: [rows.find(({ kind }) => kind === 'fold').id] }))
+    .rows;
+  const sumOf = (listed) =>
+    listed.reduce((sum, row) => sum + (row.kind === 'breakpoint' || row.isOpen ? 0 : row.tokens), 0);
+  expect([sumOf(rows), sumOf(opened), opened.length - rows.length]).toEqual([tokens, tokens, 33]);
+});
+
+test('a trim says what it rewrites and when it pays', async () => {
+  const { warnings } = await ask(chat(30), 'request', {
+    scenario: under('sliding-window:turns=5,step=20'),
+    index: 25,
+    unfolded: [],
+  });
+  // 3,000 tokens at $2.30 more a million, against 12,000 fewer read at $0.20.
+  expect(warnings).toEqual([
+    expect.stringMatching(
+      /^This trim rewrites 3,0\d\d cached tokens \(\+\$0.0069\). It pays for itself after 3 requests/,
+    ),
+  ]);
+});
+
+test('a trim or another model that leaves a breakpoint under the minimum is flagged', async () => {
+  const small = chat(20, { systemWords: 300, turnWords: 200, system: words(300) });
+  const warningsOf = async (scenario) => (await ask(small, 'request', { scenario, unfolded: [] })).warnings.join();
+  expect(await warningsOf(AS_RECORDED)).toBe('');
+  expect(await warningsOf(under('sliding-window:turns=1'))).toMatch(/is \d+ tokens under the minimum of 1,024/);
+  expect((await ask(chat(3), 'overview', under('as-recorded', { model: 'claude-haiku-4-5' }))).warnings).toEqual([
+    { text: '3 requests with a breakpoint under the minimum.', index: 0 },
+  ]);
+});
+
+test('as recorded the chart is the bill; under a policy both ends of the headline are simulated', async () => {
+  const { text } = idleSession();
+  expect(await ask(text, 'overview', AS_RECORDED)).toMatchObject({
+    provenance: 'recorded',
+    read: [0, 30_000, 18_000, 31_000],
+    missIndexes: [2],
+  });
+  const { costUsd, baselineUsd, provenance } = await ask(text, 'overview', under('unbounded'));
+  expect([costUsd, provenance]).toEqual([baselineUsd, 'estimated']);
+});
+
+test("another vendor's log shows its usage, and takes a policy only on a Claude model", async () => {
+  const { text } = FORMATS.codex;
+  expect(await ask(text, 'overview', AS_RECORDED)).toMatchObject({
+    standing: 'other',
+    costUsd: null,
+    read: [3435, 3435],
+  });
+  await expect(ask(text, 'overview', under('unbounded'))).rejects.toThrow('Choose a Claude model');
+  expect((await ask(text, 'overview', under('unbounded', { model: 'claude-sonnet-5' }))).costUsd).toBeGreaterThan(0);
+});
+
+describe('the opening insight is the largest waste', () => {
+  test.each([
+    ['misses', idleSession().text, 'Show the misses'],
+    [
+      'no breakpoints',
+      JSON.stringify(chat(9), (key, value) => (key === 'cache_control' ? undefined : value)),
+      'Preview breakpoints',
+    ],
+    ['a long history', chat(150), 'Preview the window'],
+    ['none', chat(3), undefined],
+  ])('%s', async (_, input, action) => expect((await ask(input, 'insight', null))?.action).toBe(action));
+});
+
+test('a miss shows its first differing block, character by character', async () => {
+  const log = ['Plan: basic.', 'Plan: basin.'].map((line) =>
+    body({ system: [marked(`${words(2000)} ${line}`)], messages: [user('Hi')] }),
+  );
+  expect((await ask(log, 'misses', null)).groups).toMatchObject([{ cause: 'system-changed', misses: [{ index: 1 }] }]);
+  const { place, diff, range } = await ask(log, 'miss', 1);
+  expect([place, range.start.line, diff.slice(1)]).toEqual([
+    'system[0]',
+    2,
+    [
+      { kind: 'removed', text: 'c' },
+      { kind: 'added', text: 'n' },
+      { kind: 'same', text: '.' },
+    ],
+  ]);
+});
+
+test('a comparison stops when it is cancelled', async () => {
+  const controller = new AbortController();
+  const context = { signal: controller.signal, onProgress: () => controller.abort(new Error('Cancelled.')) };
+  await expect(
+    queriesOf(sessionOf(chat(5))).compare({ scenario: AS_RECORDED, extraSpecs: [] }, context),
+  ).rejects.toThrow('Cancelled');
+});

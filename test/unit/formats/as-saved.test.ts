@@ -1,0 +1,262 @@
+// Files as people save them, and files that are damaged.
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import {
+  analyze,
+  comparePolicies,
+  LIMITS,
+  lint,
+  LogReader,
+  parsePolicy,
+  parseTimestamp,
+  PolicySpecError,
+  prepareRecording,
+  rangeOf,
+  readDocument,
+  ReadError,
+  readTranscript,
+  slotsOf,
+} from '../../../src/core';
+import { ALL_TEXTS, NATIVE } from '../support/formats';
+import { policySpec, SEEDED } from '../support/generate';
+import { analysisOf, at, body, chat, estimating, logText, START_MS, user } from '../support/requests';
+
+const figuresOf = (text: string) =>
+  analysisOf(text).requests.map(({ recorded, predicted, miss, layout }) => [
+    recorded,
+    predicted,
+    miss?.cause,
+    layout.request.timeMs,
+  ]);
+const isLog = (text: string) => text.trim().includes('}\n{');
+const recordsOf = (text: string) =>
+  text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
+describe.each(Object.entries(ALL_TEXTS))('%s', (_, text) => {
+  const forms = {
+    'a BOM and CRLF': `\uFEFF${text.replaceAll('\n', '\r\n')}`,
+    'blank lines': `\n \n${text.replaceAll('\n', '\n\n')}\n\n`,
+    'no final line break': text.trimEnd(),
+    ...(isLog(text)
+      ? {
+          'a cut-off last line': text + text.trim().split('\n').at(-1)!.slice(0, 40),
+          'a pretty-printed list': JSON.stringify(recordsOf(text), null, 2),
+          'pretty-printed records in a row': recordsOf(text)
+            .map((record) => JSON.stringify(record, null, 2))
+            .join('\n'),
+          'two records on one line': text.replace(/\}\n\{(?![^]*\}\n\{)/, '}{'),
+        }
+      : { 'comments and one line': `/* saved */ ${JSON.stringify(JSON.parse(text))} // end` }),
+  };
+  test.each(Object.entries(forms))('gives the same figures with %s', (_, saved) =>
+    expect(figuresOf(saved)).toEqual(figuresOf(text)),
+  );
+});
+
+test.each([
+  '2026-12-01T09:00:00Z',
+  '2026-12-01t09:00:00z',
+  '2026-12-01 09:00:00',
+  '2026/12/01 9:00 AM',
+  '2026-12-01T10:30:00.000000+01:30',
+  '2026-12-01 04:00:00 -0500',
+  '20261201T090000Z',
+  'Tue, 01 Dec 2026 09:00:00 GMT',
+  'December 1, 2026 09:00',
+  START_MS,
+  START_MS / 1000,
+  String(START_MS),
+  START_MS * 1000,
+])('%j is one and the same time', (written) => {
+  expect(parseTimestamp(written)).toBe(START_MS);
+});
+
+test('an ambiguous date is reported, not guessed', () => {
+  const { problems, requests } = readTranscript(logText([{ timestamp: '01/02/2026 09:00', request: NATIVE }]));
+  expect([requests[0].timeMs, problems[0].message]).toEqual([
+    null,
+    expect.stringContaining('"01/02/2026 09:00" is ambiguous'),
+  ]);
+});
+
+test('a broken line costs that line only, and is reported with its position', () => {
+  const line = logText([NATIVE]);
+  const { requests, problems } = readTranscript(`${line}{"request": oops}\n${line}`);
+  expect(requests).toHaveLength(2);
+  expect(problems).toMatchObject([{ range: { start: { line: 2, column: 13 } } }]);
+});
+
+test('a half-typed body is a syntax error at its place', () => {
+  const typed = JSON.stringify(NATIVE, null, 2).replace('"max_tokens": 1024,', '"max_tokens": 1024');
+  expect(() => readTranscript(typed)).toThrow(
+    expect.objectContaining({ kind: 'syntax', position: expect.objectContaining({ line: 4 }) }),
+  );
+});
+
+test('a log read in pieces of any size is the log read whole', () => {
+  const text = logText([1, 2, 3].map((turns) => at(turns, chat(turns, { systemWords: 5, turnWords: 4 }))));
+  const summary = ({ requests }) => requests.map(({ history, source }) => [history.hash, rangeOf(source)]);
+  fc.assert(
+    fc.property(fc.integer({ min: 1, max: 900 }), (size) => {
+      const reader = new LogReader();
+      for (let start = 0; start < text.length; start += size) {
+        reader.append(text.slice(start, start + size));
+        if (start > text.indexOf('\n')) reader.snapshot();
+      }
+      expect(summary(reader.finish())).toEqual(summary(readTranscript(text)));
+    }),
+    SEEDED,
+  );
+});
+
+describe('limits', () => {
+  const nested = (depth: number) =>
+    JSON.stringify(body({ messages: [user({ type: 'x', deep: 0 })] })).replace(
+      '"deep":0',
+      `"deep":${'['.repeat(depth)}${']'.repeat(depth)}`,
+    );
+
+  test('nesting is read up to the limit, and refused past it', () => {
+    expect(analysisOf(nested(LIMITS.nestingDepth - 10)).requests).toHaveLength(1);
+    for (const text of [nested(LIMITS.nestingDepth), nested(200_000), '['.repeat(200_000)])
+      expect(() => readTranscript(text)).toThrow('limit of 500 levels');
+  });
+
+  test('a line past the limit is refused', () => {
+    expect(() => new LogReader().append('x'.repeat(LIMITS.lineCharacters + 1))).toThrow(
+      'limit of 100,000,000 characters',
+    );
+  });
+});
+
+describe('fuzzing', () => {
+  const PIECES = [
+    '',
+    '"',
+    '{',
+    '}',
+    '[',
+    ']',
+    ',',
+    ':',
+    '\n',
+    '\\',
+    '\\u',
+    '/*',
+    '//',
+    'null',
+    '-1',
+    '1e999',
+    '\uD83D',
+    '{{',
+    '---\n',
+    '"__proto__":',
+  ];
+  const VALUES = [
+    null,
+    0,
+    -5,
+    1e308,
+    '',
+    'user',
+    'constructor',
+    true,
+    [],
+    {},
+    [null],
+    [[]],
+    { type: 'text' },
+    { toString: 1 },
+  ];
+  const texts = {
+    ...ALL_TEXTS,
+    'a.prompty': '---\nmodel:\n  id: claude-sonnet-5\n---\nsystem:\nHi {{name}}\nuser:\n{{q}}\n',
+    'a.prompt.yml':
+      'model: claude-sonnet-5\nmessages:\n  - role: system\n    content: >\n      Hi {{name}}\n  - role: user\n    content: "a\\n{{q}}"\n',
+  };
+  const spliced = (text: string, cuts) =>
+    cuts.reduce(
+      (sofar, [place, length, piece]) =>
+        sofar.slice(0, place % (sofar.length + 1)) + piece + sofar.slice((place % (sofar.length + 1)) + length),
+      text,
+    );
+  const cuts = (pieces) =>
+    fc.array(fc.tuple(fc.nat(), fc.nat(12), fc.constantFrom(...pieces)), { minLength: 1, maxLength: 3 });
+
+  /** Keeps the JSON valid, and puts a value of another type in the nth place. */
+  function retyped(text: string, nth: number, value: unknown) {
+    const records = isLog(text) ? recordsOf(text) : [JSON.parse(text)];
+    let count = 0;
+    JSON.stringify(records, (_, old) => (count++, old));
+    let left = nth % count;
+    return records.map((record) => JSON.stringify(record, (_, old) => (left-- === 0 ? value : old))).join('\n');
+  }
+
+  function survives(name: string, text: string) {
+    let transcript;
+    try {
+      transcript = readDocument(text, name);
+    } catch (error) {
+      if (error instanceof ReadError) return;
+      throw error;
+    }
+    const analysis = analyze(transcript, estimating());
+    const findings = lint(analysis);
+    const blockRanges = analysis.requests.flatMap(({ layout }) =>
+      slotsOf(layout).flatMap(({ block }) => (block.source ? rangeOf(block.source) : [])),
+    );
+    const spans = [
+      ...[...blockRanges, ...findings.map(({ range }) => range)].map(({ start, end }) => [start.offset, end.offset]),
+      ...findings
+        .flatMap((finding) => finding.fixes())
+        .flatMap(({ edits }) => edits.map(({ startOffset, endOffset }) => [startOffset, endOffset])),
+    ];
+    expect(spans.filter(([start, end]) => !(start >= 0 && start <= end && end <= text.length))).toEqual([]);
+    const { policies } = comparePolicies(prepareRecording(transcript, analysis.engine), [
+      parsePolicy('token-window:budget=5+recommended'),
+    ]);
+    expect(Object.values(policies[0].usage).filter((count) => !(count >= 0 && Number.isFinite(count)))).toEqual([]);
+  }
+  const runs = { ...SEEDED, numRuns: SEEDED.numRuns * 10 };
+
+  test('damaged text is read or refused, and every range is inside it', () => {
+    fc.assert(
+      fc.property(fc.constantFrom(...Object.keys(texts)), cuts(PIECES), (name, changes) =>
+        survives(name, spliced(texts[name], changes)),
+      ),
+      runs,
+    );
+  });
+
+  test('so is valid JSON with a value of the wrong type', () => {
+    fc.assert(
+      fc.property(
+        fc.constantFrom(...Object.keys(ALL_TEXTS)),
+        fc.nat(),
+        fc.constantFrom(...VALUES),
+        (name, nth, value) => survives(name, retyped(texts[name], nth, value)),
+      ),
+      runs,
+    );
+  });
+
+  test('a damaged policy spec is parsed, or refused with its own error', () => {
+    fc.assert(
+      fc.property(
+        policySpec,
+        cuts(['', '+', ':', ',', '=', '-1', '1e9', 'k', ' ', 'constructor', '__proto__']),
+        (spec, changes) => {
+          try {
+            expect(parsePolicy(spliced(spec, changes)).steps.length).toBeGreaterThan(0);
+          } catch (error) {
+            expect(error).toBeInstanceOf(PolicySpecError);
+          }
+        },
+      ),
+      runs,
+    );
+  });
+});

@@ -1,0 +1,21 @@
+import { analyze, applyEdits, lint, readDocument } from '../../../src/core';
+import { exact } from './requests';
+
+export function lintText(
+  text: string,
+  { name = 'file.json', baseline, isPrompt, ...options }: Record<string, unknown> = {},
+) {
+  const analysisOf = (version) => analyze(readDocument(version, name as string, isPrompt as boolean), exact());
+  return lint(analysisOf(text), { ...options, baseline: baseline === undefined ? undefined : analysisOf(baseline) });
+}
+
+export const rulesOf = (findings) => findings.map(({ rule }) => rule);
+export const loud = (findings) => findings.filter(({ severity }) => severity !== 'info');
+export const underlined = (text: string, { range }) => text.slice(range.start.offset, range.end.offset);
+
+export function fixed(text: string, rule: string, title = '', options = {}) {
+  const fixes = lintText(text, options)
+    .filter((finding) => finding.rule === rule)
+    .flatMap((finding) => finding.fixes());
+  return applyEdits(text, fixes.find((fix) => fix.title.includes(title))!.edits);
+}

@@ -1,0 +1,9 @@
+import { Session } from '../../../src/preview/session';
+import { exact, transcriptOf } from './requests';
+
+export const CONTEXT = { signal: new AbortController().signal, onProgress: () => undefined };
+
+export function sessionOf(input, engine = exact()) {
+  const results = { texts: new Map(), latenciesMs: new Map(), save: () => undefined };
+  return new Session(transcriptOf(input), { engine, config: {}, results, file: undefined, folder: undefined });
+}
