@@ -66,12 +66,13 @@ export class Session {
     return this.remember('specs', null, () => defaultSpecs(shapeOf(this.recording)));
   }
 
-  /** The suggested ones, the user's named ones and `others`, each once. */
+  /** The suggested ones, the user's named ones and `others`. Of two spellings of one policy, the later stays. */
   policies(...others: readonly string[]): Policy[] {
     const named = this.surroundings.config.policies ?? {};
-    return [...new Set([...this.suggestedSpecs(), ...Object.keys(named), ...others])].map((spec) =>
-      parsePolicy(spec, named),
-    );
+    const all = [...this.suggestedSpecs(), ...Object.keys(named), ...others].map((spec) => parsePolicy(spec, named));
+    const keyOf = ({ steps }: Policy): string =>
+      JSON.stringify(steps.map(({ definition, values }) => [definition.name, values]));
+    return [...new Map(all.map((policy) => [keyOf(policy), policy])).values()];
   }
 
   async options({ model, caching, ttl }: PreviewScenario, policies: readonly Policy[]): Promise<CompareOptions> {

@@ -8,7 +8,7 @@ const START_MS = Date.parse('2026-12-01T09:00:00Z');
 const SENTENCES = sample('support-chat.json').match(/[A-Z][^.?"\\\n]{20,200}[.?]/g);
 const CODE = readdirSync(path.join(root, 'src', 'core'), { recursive: true })
   .filter((name) => name.endsWith('.ts'))
-  .sort()
+  .sort((a, b) => a.localeCompare(b))
   .map((name) => readFileSync(path.join(root, 'src', 'core', name), 'utf8'))
   .join('');
 

@@ -66,7 +66,7 @@ const benchmarks = {
     const folder = path.join(root, 'node_modules');
     const names = readdirSync(folder, { recursive: true })
       .filter((name) => /(readme\.md|\.d\.ts)$/i.test(name))
-      .sort();
+      .sort((a, b) => a.localeCompare(b));
     const parts = [0, 1, 2, 3, 4].map((part) =>
       names
         .filter((_, index) => index % 5 === part)

@@ -14,7 +14,7 @@ const axe = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.mi
 async function violations() {
   await expect.poll(() => view().locator('progress, [aria-busy=true]').count()).toBe(0);
   const main = view().getByRole('main');
-  await main.evaluate((_, source) => void (0, globalThis.eval)(source), axe);
+  await main.evaluate(`${axe}; undefined`);
   const found = await main.evaluate(async () => (await globalThis.axe.run()).violations);
   return found.flatMap(({ id, nodes }) =>
     nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 120)} ${failureSummary}`),

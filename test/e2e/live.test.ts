@@ -76,6 +76,6 @@ test("real summaries and counts go to the user's own address, after a yes, and t
   await view().getByRole('button', { name: 'Count with the API' }).click();
   await agree(/It is free/);
   await expect.poll(page).toContain('4,321 tokens (counted by the API)');
-  expect(new Set(api.calls.map(({ headers }) => headers['x-api-key']))).toEqual(new Set([DUMMY_KEY]));
+  expect(new Set(api.calls.map(({ headers }) => headers.authorization))).toEqual(new Set([`Bearer ${DUMMY_KEY}`]));
   expect(await view().locator('html').innerHTML()).not.toContain(DUMMY_KEY);
 });

@@ -105,21 +105,22 @@ test('Compare sorts, projects, recommends, plans and exports', async () => {
 test('a probe from a selection is scored in Recall', async () => {
   await editor().openFile('chat.json');
   const lines = sample('support-chat.json').split('\n');
-  const line = lines.findIndex((text) => text.includes('spare 32 A'));
-  await editor().goTo(line + 1, lines[line].indexOf('spare 32 A') + 1);
-  for (let pressed = 0; pressed < 'spare 32 A'.length; pressed++) await editor().press('Shift+ArrowRight');
+  const line = lines.findIndex((text) => text.includes('has just told me'));
+  await editor().goTo(line + 1, lines[line].indexOf('has just told me') + 1);
+  for (let pressed = 0; pressed < 'has just told me'.length; pressed++) await editor().press('Shift+ArrowRight');
   await editor().runCommand('Prefix Lens: Add Probe from Selection');
-  await editor().answer('Which circuit is free?');
+  await editor().answer('What did the electrician say?');
   await editor().page.getByText('Words that a right answer contains').waitFor();
   await editor().answer('32 A');
   await tab('Recall');
   await expect
     .poll(() => view().getByRole('table', { name: 'Probes' }).innerText())
-    .toMatch(/Which circuit is free\? spare 32 A\s+✕ lost\s+40\s+59/);
+    .toMatch(/What did the electrician say\? has just told me\s+✕ lost\s+40\s+59/);
+  expect((await page()).match(/sliding-window:.*step=20/g)).toHaveLength(1);
   expect(await page()).toContain('Recall falls most steeply below');
   expect(JSON.parse(readFileSync(path.join(editor().workspace, 'chat.probes.json'), 'utf8'))).toEqual({
     version: 1,
-    probes: [{ question: 'Which circuit is free?', evidence: 'spare 32 A', answer: '32 A' }],
+    probes: [{ question: 'What did the electrician say?', evidence: 'has just told me', answer: '32 A' }],
   });
   await editor().runCommand('Notifications: Clear All Notifications');
 });

@@ -44,7 +44,11 @@ describe.each([
   beforeAll(() => {
     folder = temporaryFolder();
     project = path.join(folder, 'project');
-    writeFiles(project, { 'package.json': '{ "private": true }', 'log.jsonl': sample('agent-loop.jsonl') });
+    writeFiles(project, {
+      'package.json': '{ "private": true }',
+      'log.jsonl': sample('agent-loop.jsonl'),
+      'chat.json': sample('support-chat.json'),
+    });
     runNpm(
       ['install', '--prefer-offline', makeSpec(folder), `@types/node@${devDependencies['@types/node']}`],
       inProject(),
@@ -66,6 +70,14 @@ describe.each([
       'names.mjs': `${importEverything()} console.log([${names.join(', ')}].includes(undefined));`,
     });
     expect(runNode(['names.mjs'], inProject()).trim()).toBe('false');
+  });
+
+  test('the library trims a request as the command line does', () => {
+    const spec = 'token-window:budget=1500,trimTo=800';
+    const { messages } = evaluate(`require('prefix-lens').applyPolicy(require('./chat.json'), '${spec}').body`);
+    const rendered = runNode([path.join(root, 'dist', 'cli.js'), 'render', 'chat.json', '--policy', spec], inProject());
+    expect(messages.length).toBeLessThan(40);
+    expect(messages).toEqual(JSON.parse(rendered).messages);
   });
 
   test('a strict TypeScript project gets a type for every export', () => {

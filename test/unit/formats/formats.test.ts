@@ -14,7 +14,8 @@ import {
   textOf,
   totalUsd,
 } from '../../../src/core';
-import { EVENTS, FORMATS, harEntry, lines, NATIVE, REPLY, SECRET, sse } from '../support/formats';
+import { FORMATS, harEntry, lines, NATIVE, SECRET } from '../support/formats';
+import { EVENTS, REPLY, sse } from '../support/replies';
 import { underlined } from '../support/lint';
 import { analysisOf, assistant, at, body, chat, logText, marked, recordingOf, user, words } from '../support/requests';
 

@@ -33,7 +33,7 @@ describe('count', () => {
     expect(api.calls).toMatchObject([
       {
         url: '/v1/messages/count_tokens',
-        headers: { 'x-api-key': DUMMY_KEY, 'anthropic-beta': expect.stringContaining('some-beta') },
+        headers: { authorization: `Bearer ${DUMMY_KEY}`, 'anthropic-beta': expect.stringContaining('some-beta') },
       },
     ]);
     expect(Object.keys(api.calls[0].body).sort()).toEqual(['messages', 'model', 'system', 'tool_choice']);

@@ -4,7 +4,7 @@ import { createRenderer, lastMainIndex, parsePolicy, readTranscript, renderBody 
 import { applyPolicy, createTrimmer, recorder } from '../../../src/library';
 import { overviewOf } from '../../../src/preview/overview';
 import { AS_RECORDED } from '../../../src/preview/session';
-import { EVENTS, REPLY, sse } from '../support/formats';
+import { EVENTS, REPLY, sse } from '../support/replies';
 import { sessionOf } from '../support/preview';
 import { chat, estimating, recordingOf, toolLoop } from '../support/requests';
 import { DUMMY_KEY, failure, loopbackApi, sandbox } from '../support/sandbox';
@@ -40,7 +40,7 @@ describe('policies', () => {
 
   test('a background summary holds up no request until one needs it', async () => {
     let finish;
-    const write = vi.fn((_) => new Promise<string>((resolve) => (finish = resolve)));
+    const write = vi.fn((_job) => new Promise<string>((resolve) => (finish = resolve)));
     const trim = createTrimmer(`${spec},timing=background`, write);
     let turns = 0;
     while (write.mock.calls.length === 0) expect((await trim(chat(++turns))).body).toEqual(chat(turns));
@@ -103,8 +103,8 @@ describe('the recorder', () => {
 
   test('passes events on as they come, and logs a stream that the application breaks off', async () => {
     const { client, log } = await recording(streaming(EVENTS.slice(0, 3), false));
-    for await (const event of await client.messages.create({ ...chat(1), stream: true }))
-      if (event.type === 'content_block_delta') break;
+    const stream: AsyncIterable<{ type: string }> = await client.messages.create({ ...chat(1), stream: true });
+    for await (const event of stream) if (event.type === 'content_block_delta') break;
     await expect
       .poll(() => log().then((text) => readTranscript(text).requests[0].reply!.bill))
       .toMatchObject({ isOutputPartial: true, usage: { cacheRead: 3435 } });

@@ -1,11 +1,10 @@
 // One conversation in every format: a system prompt, a question, a call, its result, and (in some) usage.
 import { idleSession } from './claude-code';
+import { EVENTS, REPLY, sse } from './replies';
 import { assistant, body, call, marked, result, user } from './requests';
 
 const json = (value) => JSON.stringify(value, null, 2);
 export const lines = (values) => values.map((value) => `${JSON.stringify(value)}\n`).join('');
-export const sse = (events) =>
-  events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join('');
 
 const [input, schema, when] = [{ city: 'Oslo' }, { type: 'object' }, '2026-12-01T09:00:00.000Z'];
 export const NATIVE = body({
@@ -13,32 +12,6 @@ export const NATIVE = body({
   system: [marked('Be brief.')],
   messages: [user('Cold?'), assistant(call('c1', input, 'weather')), user(result('c1', '4 degrees'))],
 });
-const nativeUsage = {
-  input_tokens: 6,
-  cache_creation_input_tokens: 160,
-  cache_read_input_tokens: 3435,
-  output_tokens: 20,
-};
-export const REPLY = {
-  id: 'msg_1',
-  type: 'message',
-  role: 'assistant',
-  model: 'claude-sonnet-5',
-  content: [{ type: 'text', text: 'Yes.' }],
-  stop_reason: 'end_turn',
-  usage: nativeUsage,
-};
-export const EVENTS = [
-  {
-    type: 'message_start',
-    message: { ...REPLY, content: [], stop_reason: null, usage: { ...nativeUsage, output_tokens: 2 } },
-  },
-  { type: 'content_block_start', index: 0, content_block: { type: 'text', text: '' } },
-  ...['Ye', 's.'].map((text) => ({ type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text } })),
-  { type: 'content_block_stop', index: 0 },
-  { type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage: { output_tokens: 20, input_tokens: null } },
-  { type: 'message_stop' },
-];
 const url = 'https://api.example.com/v1/messages?beta=true';
 export const SECRET = 'dummy-secret-key';
 
