@@ -104,11 +104,13 @@ export function writeSessionLog(
       };
       add({ message, requestId: `req_${requests}`, type: 'assistant' });
     }
+    const isIdle = below(60) === 0;
+    if (isIdle) timeMs += 7_200_000;
     user([{ type: 'tool_result', tool_use_id: id, content: output }], {
       toolUseResult: { type: 'text', file: { content: output } },
     });
     [cached, added] = [cached + added, usage.output_tokens + Math.ceil(output.length / 2.4)];
-    if (below(60) === 0) [timeMs, cached, added] = [timeMs + 7_200_000, 18_000, cached + added - 18_000];
+    if (isIdle) [cached, added] = [18_000, cached + added - 18_000];
     if ((requests + 1) % requestsPerContext > 0) continue;
     add({ type: 'system', subtype: 'compact_boundary', parentUuid: null });
     user(prose(8000), { isCompactSummary: true });

@@ -95,10 +95,10 @@ const benchmarks = {
     const policy = core.parsePolicy('token-window:budget=8000');
     const prepare = () => core.prepareRecording(core.readTranscript(text), core.createEngine(counter));
     const recording = prepare();
-    const [ours, whole, peer] = await race(
-      5,
+    const first = await timeMs(() => core.replay(recording, policy));
+    const [ours, peer] = await race(
+      21,
       () => core.replay(recording, policy),
-      () => core.replay(prepare(), policy),
       async () => {
         for (let length = 1; length <= messages.length; length += 2) {
           await trimMessages(messages.slice(0, length), {
@@ -110,10 +110,12 @@ const benchmarks = {
         }
       },
     );
+    const [whole] = await race(5, () => core.replay(prepare(), policy));
     say(
       peer / ours >= 50,
       `replaying 500 turns: ${show(ours)}, ${times(peer / ours)} faster than trimMessages (${show(peer)})`,
     );
+    say(null, `the first replay, before the engine has optimised it: ${show(first)}, ${times(peer / first)}`);
     say(null, `with parsing and counting from nothing: ${show(whole)}, ${times(peer / whole)}`);
   },
 

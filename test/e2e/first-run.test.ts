@@ -15,7 +15,8 @@ async function violations() {
   await expect.poll(() => view().locator('progress, [aria-busy=true]').count()).toBe(0);
   const main = view().getByRole('main');
   await main.evaluate(`${axe}; undefined`);
-  const found = await main.evaluate(async () => (await globalThis.axe.run()).violations);
+  const { violations: found, passes } = await main.evaluate(() => globalThis.axe.run());
+  expect(passes.map(({ id }) => id)).toContain('color-contrast');
   return found.flatMap(({ id, nodes }) =>
     nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 120)} ${failureSummary}`),
   );

@@ -15,6 +15,7 @@ import {
   promptTokens,
   type Request,
   textBlock,
+  textOf,
   type Ttl,
   type Usage,
 } from '../transcript';
@@ -25,6 +26,8 @@ import type { ThinkingSizes } from './thinking-sizes';
 const NOTABLE_SHRINK_TOKENS = 2000;
 // Resizing old blocks lays the whole history out again. Capping it keeps a log with erratic usage linear.
 const RESIZED_MESSAGES_PER_REQUEST = 20;
+
+const OPENING = 'context from before the first logged message';
 
 interface Anchored {
   readonly history: History;
@@ -97,7 +100,7 @@ export class Anchor {
     const system = [
       ...this.opaque('the system prompt and tools', this.sharedTokens ?? 0, model),
       ...request.system,
-      ...this.opaque('context from before the first logged message', openingTokens, model),
+      ...this.opaque(OPENING, openingTokens, model),
     ];
     return { ...request, system, history };
   }
@@ -152,6 +155,11 @@ export class Anchor {
   private resize(block: Block, byTokens: number): void {
     this.hiddenTokens.set(identityOf(block), (this.hiddenTokens.get(identityOf(block)) ?? 0) + byTokens);
   }
+}
+
+/** Whether it stands for what the client put in front of one stretch of history, as it does after a compaction. */
+export function isInferredOpening(block: Block): boolean {
+  return block.type === 'opaque' && textOf(block).includes(OPENING);
 }
 
 /** Survives a block's being rewritten. */

@@ -1,4 +1,5 @@
 export * from './analyze';
+export { isInferredOpening } from './anchor';
 export * from './edit';
 export * from './miss-cause';
 export * from './misses';

@@ -1,5 +1,5 @@
 import type { Model } from '../models';
-import type { Size, TokenMeter } from '../tokens';
+import { NO_TOKENS, type Size, type TokenMeter } from '../tokens';
 import { FIXED_FRAMING, FRAMINGS } from '../tokens/framing';
 import { asObject, asString, type Block, type Hash, hashValue, type Request, textOf } from '../transcript';
 import { isWebTool, type Section, type Setting, thinkingTypeOf } from './settings';
@@ -9,7 +9,6 @@ import { unread } from './unread';
 const TOOL_PROMPT = overheadBlock('Tool-use instructions, added by the API');
 const FORMAT_PROMPT = overheadBlock('Instructions for the output format or citations, added by the API');
 const MODE_PROMPT = overheadBlock('Instructions for tool choice and thinking, added by the API');
-const NO_TOKENS: Size = { tokens: 0 };
 
 /** Claude Code opens its system prompt with this. It changes with every request, but is free and in no key. */
 function isBillingHeader(block: Block): boolean {

@@ -1,5 +1,5 @@
 import type { Model } from '../models';
-import type { TokenMeter } from '../tokens';
+import { NO_TOKENS, type Size, type TokenMeter } from '../tokens';
 import { FRAMINGS } from '../tokens/framing';
 import {
   asObject,
@@ -12,7 +12,7 @@ import {
   isTurnScoped,
   partsOf,
 } from '../transcript';
-import { place, type Slot } from './slot';
+import { place, type Placement, type Slot } from './slot';
 
 /** How far a history has been laid out. The API merges neighbouring messages of one role, so `run` spans them. */
 export interface Cursor {
@@ -24,6 +24,11 @@ export interface Cursor {
   runCallCount: number;
   runFirstCall: Block | null;
   runLastBlock: Block | null;
+}
+
+/** Spelt out, since a spread here is the slowest line of a replay. */
+function copyOf({ slot, compaction, hasAnyCall, runRole, runCallCount, runFirstCall, runLastBlock }: Cursor): Cursor {
+  return { slot, compaction, hasAnyCall, runRole, runCallCount, runFirstCall, runLastBlock };
 }
 
 const isCall = (block: Block): boolean => block.type.endsWith('tool_use');
@@ -88,24 +93,26 @@ export function createMessageLayout(
     return loaded.reduce((sum, tool) => sum + meter.sizeOf(tool, model).tokens, 0);
   }
 
+  function sizeIn(cursor: Cursor, block: Block, role: string): Size {
+    const own = meter.sizeOf(block, model);
+    const added = (role === cursor.runRole ? 0 : openRun(cursor, role)) + blockFraming(cursor, block);
+    cursor.runLastBlock = block;
+    return added === 0 ? own : { tokens: Math.max(0, own.tokens + added), caveat: own.caveat };
+  }
+
   function layOut(before: Cursor, { message, length }: HistoryNode): Cursor {
-    const { role } = message;
-    let cursor = { ...before };
-    message.blocks.forEach((block, blockIndex) => {
+    const { role, blocks } = message;
+    let cursor = copyOf(before);
+    for (let blockIndex = 0; blockIndex < blocks.length; blockIndex++) {
+      const block = blocks[blockIndex] as Block;
       const previous = cursor.slot;
       const restarts = block.type === 'compaction' && typeof block.data.content === 'string';
-      if (restarts) cursor = { ...start };
-      let size = { tokens: 0, caveat: undefined as string | undefined };
-      if (!block.isUnread) {
-        const own = meter.sizeOf(block, model);
-        const added = (role === cursor.runRole ? 0 : openRun(cursor, role)) + blockFraming(cursor, block);
-        size = { tokens: Math.max(0, own.tokens + added), caveat: own.caveat };
-        cursor.runLastBlock = block;
-      }
+      if (restarts) cursor = copyOf(start);
+      const size = block.isUnread ? NO_TOKENS : sizeIn(cursor, block, role);
       const isKeyed = !block.isUnread && !isTurnScoped(message);
-      const placement = {
+      const placement: Placement = {
         block,
-        section: 'messages' as const,
+        section: 'messages',
         role,
         messageIndex: length - 1,
         blockIndex,
@@ -114,7 +121,7 @@ export function createMessageLayout(
       };
       cursor.slot = place(previous, placement, cursor.slot);
       if (restarts) cursor.compaction = cursor.slot;
-    });
+    }
     return cursor;
   }
 

@@ -6,6 +6,7 @@ import {
   type Block,
   canCarryMarker,
   type History,
+  holds,
   perThread,
   type Request,
   type Ttl,
@@ -15,7 +16,6 @@ import { layOutHead } from './layout-head';
 import { createMessageLayout, type Cursor } from './layout-messages';
 import { type Section, type Setting, settingsOf } from './settings';
 import { lastMarked, overheadBlock, placeOverhead, type Slot } from './slot';
-import { createTraits } from './traits';
 import { createUnreadFilter, unread } from './unread';
 
 export interface Breakpoint {
@@ -56,24 +56,36 @@ export function createLayOut(engine: Engine, cadence: ClearingCadence = 'each-re
   };
 }
 
+/** All that comes before the messages, which most requests share with the one before. */
+interface Head extends Pick<Layout, 'request' | 'settings' | 'head'> {
+  readonly layOutMessages: (history: History) => Cursor;
+}
+
 function createModelLayOut(model: Model, { meter, catalogue }: Engine, cadence: ClearingCadence): LayOut {
   const applyEdits = createContextEdits(model, meter, cadence);
-  const traitsOf = createTraits();
   const filterUnread = createUnreadFilter(model, catalogue);
-  let latest: { request: Request; head: Slot; layOutMessages: (history: History) => Cursor } | undefined;
-  return (request) => {
-    const traits = traitsOf(request.history);
-    const settings = settingsOf(request, model, traits);
+  let latest: Head | undefined;
+  const headOf = (request: Request): Head => {
+    if (latest && isRepeat(latest.request, request)) return latest;
+    const settings = settingsOf(request, model);
     const head = layOutHead(request, model, settings, meter);
-    if (latest?.head.key !== head.key || !hasSameHead(latest.request, request)) {
-      latest = { request, head, layOutMessages: createMessageLayout(head, request.tools, model, meter) };
-    }
-    const history = applyEdits(request, filterUnread(request, traits), head.endTokens);
-    const { slot, compaction } = latest.layOutMessages(history);
+    if (latest?.head.key === head.key && hasSameHead(latest.request, request)) return { ...latest, request, settings };
+    return { request, settings, head, layOutMessages: createMessageLayout(head, request.tools, model, meter) };
+  };
+  return (request) => {
+    const { settings, head, layOutMessages } = (latest = headOf(request));
+    const history = applyEdits(request, filterUnread(request), head.endTokens);
+    const { slot, compaction } = layOutMessages(history);
     const last = placeOverhead(slot, 'messages', TRAILER, { tokens: FRAMINGS[model.framing].trailer });
     const breakpoints = breakpointsOf(last, automaticTtl(request));
-    return { request, model, settings, head: latest.head, last, compaction, totalTokens: last.endTokens, breakpoints };
+    return { request, model, settings, head, last, compaction, totalTokens: last.endTokens, breakpoints };
   };
+}
+
+function isRepeat(first: Request, second: Request): boolean {
+  const agreeOn = (trait: 'image' | 'citations'): boolean =>
+    holds(first.history, trait) === holds(second.history, trait);
+  return first.params === second.params && agreeOn('image') && agreeOn('citations') && hasSameHead(first, second);
 }
 
 /** Slots lead back to the file, so equal content is not enough to share them. */

@@ -1,6 +1,5 @@
 import type { Model } from '../models';
-import { asObject, asString, type Block, type JsonPath, type Request } from '../transcript';
-import type { Traits } from './traits';
+import { asObject, asString, type Block, holds, type JsonPath, type Request } from '../transcript';
 
 /** In render order. A change in one section also loses every later one. */
 export const SECTIONS = ['tools', 'system', 'messages'] as const;
@@ -29,8 +28,8 @@ export function thinkingTypeOf({ params }: Request, model: Model): string {
 }
 
 /** Always the same settings in the same order. */
-export function settingsOf(request: Request, model: Model, traits: Traits): Setting[] {
-  const { params, tools } = request;
+export function settingsOf(request: Request, model: Model): Setting[] {
+  const { params, tools, history } = request;
   const output = asObject(params.output_config);
   const choice = asObject(params.tool_choice);
   return [
@@ -44,7 +43,7 @@ export function settingsOf(request: Request, model: Model, traits: Traits): Sett
     },
     { name: 'speed', section: 'system', path: ['speed'], value: params.speed ?? 'standard', isDisputed: true },
     { name: 'web tools', section: 'system', path: ['tools'], value: tools.filter(isWebTool).map(({ data }) => data) },
-    { name: 'citations', section: 'system', path: ['messages'], value: traits.hasCitations },
+    { name: 'citations', section: 'system', path: ['messages'], value: holds(history, 'citations') },
     { name: 'skills', section: 'system', path: ['container'], value: asObject(params.container).skills ?? [] },
     {
       name: 'output format',
@@ -65,6 +64,12 @@ export function settingsOf(request: Request, model: Model, traits: Traits): Sett
       value: { type: thinkingTypeOf(request, model), budget_tokens: asObject(params.thinking).budget_tokens },
     },
     { name: 'task budget', section: 'messages', path: ['output_config', 'task_budget'], value: output.task_budget },
-    { name: 'presence of images', section: 'messages', path: ['messages'], value: traits.hasImage, isDisputed: true },
+    {
+      name: 'presence of images',
+      section: 'messages',
+      path: ['messages'],
+      value: holds(history, 'image'),
+      isDisputed: true,
+    },
   ];
 }

@@ -4,7 +4,10 @@ import {
   asObject,
   type Block,
   type History,
+  historyFold,
   historyMap,
+  holds,
+  isUserPrompt,
   isThinking,
   isTurnScoped,
   type JsonObject,
@@ -13,7 +16,6 @@ import {
   prefixMap,
   type Request,
 } from '../transcript';
-import type { Traits } from './traits';
 
 /** The entry of `context_management.edits` whose type starts with `name`. */
 export function contextEditOf({ params }: Request, name: string): JsonObject | undefined {
@@ -30,7 +32,7 @@ export function unreadThinking(message: Message, note: string): Message {
 }
 
 /** Flags what a request sends but this model does not read. Every block keeps its index. */
-export function createUnreadFilter(model: Model, catalogue: Catalogue): (request: Request, traits: Traits) => History {
+export function createUnreadFilter(model: Model, catalogue: Catalogue): (request: Request) => History {
   const dropForeign = historyMap((message) => {
     const writer = message.writtenBy === undefined ? model : catalogue.resolve(message.writtenBy);
     const canRead = model.standing !== 'known' || (writer.thinkingReaders?.includes(model.id) ?? true);
@@ -40,12 +42,19 @@ export function createUnreadFilter(model: Model, catalogue: Catalogue): (request
   const dropExpired = prefixMap((message) =>
     isTurnScoped(message) ? mapBlocks(message, (block) => unread(block, 'its turn is over')) : message,
   );
-  return (request, traits) => {
+  const throughLastPrompt = createLastFinder(isUserPrompt);
+  const throughLastUser = createLastFinder(({ role }) => role === 'user');
+  return (request) => {
     let { history } = request;
-    if (traits.hasThinking) history = dropForeign(history);
-    if (traits.hasThinking && !model.keepsThinking && !contextEditOf(request, 'clear_thinking')?.keep) {
-      history = dropEarlier(history, traits.throughLastPrompt);
+    if (holds(history, 'thinking')) history = dropForeign(history);
+    if (holds(history, 'thinking') && !model.keepsThinking && !contextEditOf(request, 'clear_thinking')?.keep) {
+      history = dropEarlier(history, throughLastPrompt(request.history));
     }
-    return traits.hasTurnScoped ? dropExpired(history, traits.throughLastUser) : history;
+    return holds(history, 'turnScoped') ? dropExpired(history, throughLastUser(request.history)) : history;
   };
+}
+
+/** Finds the number of messages up to the last one that passes `test`. */
+function createLastFinder(test: (message: Message) => boolean): (history: History) => number {
+  return historyFold(0, (before, { message, length }) => (test(message) ? length : before));
 }

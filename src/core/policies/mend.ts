@@ -8,6 +8,7 @@ import {
   type History,
   historyFold,
   historyMap,
+  holds,
   isThinking,
   lengthOf,
   mapBlocks,
@@ -52,6 +53,7 @@ interface Mended {
 export function createSystemMessageRepair(): (draft: Draft) => Draft {
   let latest: { names: string; mend: (history: History) => Mended } | undefined;
   return (draft) => {
+    if (!holds(draft.request.history, 'systemMessage')) return draft;
     const toolNames = draft.request.tools.map(({ data }) => data.name);
     const names = JSON.stringify(toolNames);
     if (latest?.names !== names) latest = { names, mend: createMend(toolNames) };

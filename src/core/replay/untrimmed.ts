@@ -1,3 +1,4 @@
+import { isInferredOpening } from '../analysis';
 import {
   type History,
   historyMap,
@@ -35,7 +36,12 @@ export function untrimmedRequests(requests: readonly Request[], links: readonly 
     const base = bareHistories[link.previousIndex] ?? unmarker(request)(before);
     const history = (bareHistories[index] = historyOf(added.map(withoutMarkers), base));
     const ttl = movingTtl(request.history);
-    untrimmed[index] = { ...request, history: ttl ? markLastMessage(history, ttl) : history };
+    // What the client added in front after compacting goes with the compaction.
+    const system = [
+      ...request.system.filter((block) => !isInferredOpening(block)),
+      ...(untrimmed[link.previousIndex]?.system.filter(isInferredOpening) ?? []),
+    ];
+    untrimmed[index] = { ...request, system, history: ttl ? markLastMessage(history, ttl) : history };
   }
   return untrimmed;
 }

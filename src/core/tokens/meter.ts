@@ -1,4 +1,4 @@
-import type { Model } from '../models';
+import type { FramingId, Model } from '../models';
 import { asObject, asString, type Block, type Hash, isObject, type JsonObject, partsOf, textOf } from '../transcript';
 import { BUILT_IN_TOOL_TOKENS, FIXED_FRAMING, FRAMINGS, NEW_TO_OLD_RATIO } from './framing';
 import { base64ImageTokens, base64PdfPages, imageTokens } from './media';
@@ -10,12 +10,14 @@ export interface Size {
   readonly caveat?: string;
 }
 
+export const NO_TOKENS: Size = { tokens: 0 };
+
 const JOINT_CHARACTERS = 64;
 const MOST_REMEMBERED_BLOCKS = 1_000_000;
 
 /** Sizes blocks, each only once: keep a meter across edits and just the changed blocks are counted again. */
 export class TokenMeter {
-  private readonly sizes = new Map<string, Map<Hash, Size>>();
+  private readonly sizes = new Map<FramingId, Record<'tool' | 'system' | 'message', Map<Hash, Size>>>();
 
   constructor(readonly counter: TextCounter) {}
 
@@ -47,9 +49,10 @@ export class TokenMeter {
   }
 
   private visibleSize(block: Block, model: Model, place: 'system' | 'message'): Size {
-    const kind = `${model.framing} ${block.type === 'tool' ? 'tool' : place}`;
-    let sizes = this.sizes.get(kind);
-    if (!sizes || sizes.size > MOST_REMEMBERED_BLOCKS) this.sizes.set(kind, (sizes = new Map()));
+    let byPlace = this.sizes.get(model.framing);
+    if (!byPlace) this.sizes.set(model.framing, (byPlace = { tool: new Map(), system: new Map(), message: new Map() }));
+    const sizes = block.type === 'tool' ? byPlace.tool : byPlace[place];
+    if (sizes.size > MOST_REMEMBERED_BLOCKS) sizes.clear();
     let size = sizes.get(block.hash);
     if (!size) sizes.set(block.hash, (size = this.measure(block, model, place)));
     return size;
@@ -61,7 +64,7 @@ export class TokenMeter {
     const count = (text: unknown): number => this.counter.count(asString(text) ?? '', model.family);
     switch (block.type) {
       case 'opaque':
-        return { tokens: 0 };
+        return NO_TOKENS;
       case 'tool':
         return this.measureTool(data, model);
       case 'text':

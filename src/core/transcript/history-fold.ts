@@ -1,4 +1,4 @@
-import { append, type History, type HistoryNode, lengthOf, prefixOf } from './history';
+import { append, type History, type HistoryNode, lengthOf, prefixOf, reappend } from './history';
 import type { Message } from './message';
 
 /**
@@ -38,7 +38,8 @@ export function historyMap(rewrite: MessageRewrite): (history: History) => Histo
 
 function extend(base: History, node: HistoryNode, message: Message | null): History {
   if (message === null) return base;
-  return message === node.message && base === node.parent ? node : append(base, message);
+  if (message !== node.message) return append(base, message);
+  return base === node.parent ? node : reappend(base, node);
 }
 
 /** Puts `base` in place of a history's first `cutLength` messages. */
@@ -50,7 +51,7 @@ export function createGraft(): Graft {
   return (history, cutLength, base) => {
     if (lengthOf(base) === cutLength && prefixOf(history, cutLength) === base) return history;
     if (latest?.cutLength !== cutLength || latest.base !== base) {
-      latest = { cutLength, base, fold: historyFold(base, (built, node) => append(built, node.message), cutLength) };
+      latest = { cutLength, base, fold: historyFold<History>(base, reappend, cutLength) };
     }
     return latest.fold(history);
   };

@@ -1,5 +1,6 @@
-import { type Hash, Hasher } from './hash';
+import { chainHash, type Hash, Hasher } from './hash';
 import type { Message } from './message';
+import { TRAITS, traitsOf } from './traits';
 
 /**
  * A list of messages, held from its end so that the requests of a conversation share their common beginning.
@@ -7,31 +8,50 @@ import type { Message } from './message';
  */
 export type History = HistoryNode | null;
 
-export interface HistoryNode {
+interface KnownMessage {
   readonly message: Message;
+  readonly messageHash: Hash;
+  readonly messageTraits: number;
+}
+
+export interface HistoryNode extends KnownMessage {
   readonly parent: History;
   /** A farther ancestor, spaced so that any ancestor is found in logarithmic time. */
   readonly jump: History;
   readonly length: number;
   /** Of all messages up to here, markers aside. */
   readonly hash: Hash;
+  /** Of all messages up to here. */
+  readonly traits: number;
 }
 
 export function lengthOf(history: History): number {
   return history?.length ?? 0;
 }
 
+export function holds(history: History, trait: keyof typeof TRAITS): boolean {
+  return ((history?.traits ?? 0) & TRAITS[trait]) !== 0;
+}
+
 export function append(parent: History, message: Message): HistoryNode {
-  const hasher = new Hasher().hash(parent?.hash ?? 0).text(message.role);
+  const hasher = new Hasher().text(message.role);
   for (const block of message.blocks) hasher.hash(block.hash);
+  return reappend(parent, { message, messageHash: hasher.finish(), messageTraits: traitsOf(message) });
+}
+
+/** Appends a message of another history without looking into it again. A window does this to all that it keeps. */
+export function reappend(parent: History, { message, messageHash, messageTraits }: KnownMessage): HistoryNode {
   const hop = parent?.jump ?? null;
   const isEvenlySpaced = hop !== null && lengthOf(parent) - hop.length === hop.length - lengthOf(hop.jump);
   return {
     message,
+    messageHash,
+    messageTraits,
     parent,
     jump: isEvenlySpaced ? hop.jump : parent,
     length: lengthOf(parent) + 1,
-    hash: hasher.finish(),
+    hash: chainHash(parent?.hash ?? 0, messageHash),
+    traits: (parent?.traits ?? 0) | messageTraits,
   };
 }
 

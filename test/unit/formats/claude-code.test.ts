@@ -1,6 +1,16 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { fidelityOf, lint, messagesOf, promptTokens, readTranscript, renderBody, textOf } from '../../../src/core';
+import {
+  fidelityOf,
+  lint,
+  messagesOf,
+  parsePolicy,
+  promptTokens,
+  readTranscript,
+  renderBody,
+  replay,
+  textOf,
+} from '../../../src/core';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import {
   analysisOf,
@@ -70,6 +80,13 @@ test('a compaction restarts the context, and its miss is labelled as intended', 
     'compaction',
   ]);
   expect(lint(analysis).map(({ rule }) => rule)).toEqual(['ttl-expired']);
+});
+
+test('without the compaction, what came with it is not sent either, and the cache holds', () => {
+  const log = idleSession().add({ type: 'system', subtype: 'compact_boundary', parentUuid: null });
+  log.user('Summary', { isCompactSummary: true }).user('Go').reply('m4', 'Next', usage(18_000, 4000));
+  const { steps } = replay(recordingOf(log.text), parsePolicy('unbounded'));
+  expect([steps[4].miss, steps[4].usage.cacheRead]).toEqual([undefined, steps[3].totalTokens - steps[3].usage.input]);
 });
 
 test('results that a microcompaction lists are no longer sent', () => {
