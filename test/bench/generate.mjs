@@ -74,21 +74,22 @@ export function writeSessionLog(
   for (; written < bytes && requests < mostRequests; requests++) {
     const id = `toolu_${requests}`;
     const output = code(200 + below(below(3) === 0 ? 12_000 : 3000));
+    const edit = below(3) === 0 ? code(300 + below(6000)) : undefined;
     const blocks = [
-      ...(below(2) ? [{ type: 'thinking', thinking: '', signature: 'c2ln'.repeat(100 + below(200)) + requests }] : []),
+      ...(below(2) ? [{ type: 'thinking', thinking: '', signature: 'c2ln'.repeat(100 + below(800)) + requests }] : []),
       ...(below(2) ? [{ type: 'text', text: prose(200) }] : []),
       {
         type: 'tool_use',
         id,
-        name: 'Read',
-        input: { file_path: `/home/user/shop/src/part${below(300)}.ts`, note: prose(100) },
+        name: edit ? 'Edit' : 'Read',
+        input: { file_path: `/home/user/shop/src/part${below(300)}.ts`, new_string: edit },
       },
     ];
     const usage = {
       input_tokens: 3,
       cache_creation_input_tokens: added,
       cache_read_input_tokens: cached,
-      output_tokens: 150 + below(300),
+      output_tokens: 150 + below(300) + Math.ceil((edit?.length ?? 0) / 2.4),
       service_tier: 'standard',
       cache_creation: { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: added },
     };

@@ -1,6 +1,7 @@
 import type { Source } from '../transcript';
 import type { ReportProblem } from './format';
 
+const AS_JAVASCRIPT_WRITES = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 const YEAR_FIRST =
   /^(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?:[T _]+(\d\d?):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?\s*([AP]M)?)?\s*(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$/i;
 const NAMES_A_MONTH = /\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)/i;
@@ -12,10 +13,15 @@ export function parseTimestamp(value: unknown): number | null {
   if (typeof value !== 'string') return null;
   const text = value.trim();
   if (/^\d{9,}(\.\d+)?$/.test(text)) return fromEpoch(Number(text));
-  const match = YEAR_FIRST.exec(text);
-  const spelledOut = NAMES_A_MONTH.test(text) ? `${text}${NAMES_A_ZONE.test(text) ? '' : ' UTC'}` : '';
-  const timeMs = Date.parse(match ? toIso(match) : spelledOut);
+  const timeMs = Date.parse(AS_JAVASCRIPT_WRITES.test(text) ? text : unambiguous(text));
   return Number.isNaN(timeMs) ? null : timeMs;
+}
+
+/** Empty if the text is not sure to mean one time. */
+function unambiguous(text: string): string {
+  const match = YEAR_FIRST.exec(text);
+  if (match) return toIso(match);
+  return NAMES_A_MONTH.test(text) ? `${text}${NAMES_A_ZONE.test(text) ? '' : ' UTC'}` : '';
 }
 
 /** Like `parseTimestamp`, but a time that is there and cannot be read is reported. */

@@ -3,8 +3,11 @@ import { parseTimestamp, readBill } from '../formats';
 import { asObject, asString, type JsonObject, MAIN_THREAD } from '../transcript';
 import type { Ledger } from './ledger';
 
-/** A line that holds none of these adds nothing to a report, and need not be parsed. */
-export const USAGE_NEEDLES: readonly string[] = ['"input_tokens"', 'compact_boundary"'];
+/**
+ * A line that holds none of these adds nothing to a report, and need not be parsed. They are pieces of `input_tokens`
+ * and `compact_boundary`: a short needle that starts with a rare character is found twice as fast.
+ */
+export const USAGE_NEEDLES: readonly string[] = ['kens"', '_bounda'];
 
 const NO_PARAMS: JsonObject = {};
 
