@@ -54,7 +54,7 @@ export const QUERY_PARAMS = {
   recall: scenario,
 };
 
-export const ONLINE_JOBS = ['count', 'write', 'ask'] as const;
+const ONLINE_JOBS = ['count', 'write', 'ask'] as const;
 export type OnlineJob = (typeof ONLINE_JOBS)[number];
 
 /** Done by the editor. */

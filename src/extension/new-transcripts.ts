@@ -43,7 +43,8 @@ export function registerNewTranscripts(extensionUri: vscode.Uri): vscode.Disposa
       const text = await vscode.env.clipboard.readText();
       if (text.trim() === '')
         throw new Error('The clipboard is empty. Copy a request body, a list of messages or a log first.');
-      await open(text);
+      // A copy from a chat or a page of documentation often comes in a code fence.
+      await open(/^\s*```\w*\r?\n([^]*)```\s*$/.exec(text)?.[1] ?? text);
     }),
   ];
 }

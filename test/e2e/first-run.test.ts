@@ -67,7 +67,10 @@ test('text from the clipboard opens, and HTML and links in it stay text', async 
     ],
   });
   await editor().runCommand('View: Focus First Editor Group');
-  await editor().page.evaluate((text) => navigator.clipboard.writeText(text), JSON.stringify(pasted, null, 1));
+  await editor().page.evaluate(
+    (text) => navigator.clipboard.writeText(text),
+    ['```json', JSON.stringify(pasted, null, 1), '```'].join('\n'),
+  );
   await editor().runCommand('Prefix Lens: New Transcript from Clipboard');
   await expect.poll(page).toContain(hostile);
   expect(await view().locator('img, a').count()).toBe(0);

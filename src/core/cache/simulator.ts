@@ -3,7 +3,7 @@ import { type Breakpoint, keyedBefore, type Layout } from './layout';
 import type { Slot } from './slot';
 
 /** From each breakpoint the server tests this many positions, the breakpoint's own included. */
-export const LOOKBACK_POSITIONS = 20;
+const LOOKBACK_POSITIONS = 20;
 export const MOST_BREAKPOINTS = 4;
 
 export interface CacheOutcome {

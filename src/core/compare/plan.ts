@@ -36,7 +36,7 @@ export interface MinimumCheck {
   readonly verdict: 'caches' | 'history-only' | 'below-minimum' | 'unknown';
 }
 
-export const MOST_PLANNED_TURNS = 10_000;
+const MOST_PLANNED_TURNS = 10_000;
 const WINDOW_SIZES_TRIED = 200;
 
 /** Works back from a budget to a token window that halves when full. The first model sets the prices. */

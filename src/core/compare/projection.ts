@@ -16,7 +16,7 @@ import {
   withoutMarkers,
 } from '../transcript';
 
-export const MOST_PROJECTED_TURNS = 10_000;
+const MOST_PROJECTED_TURNS = 10_000;
 
 /**
  * Lengthens the main conversation to `turnCount` turns by repeating its own exchanges, with their pauses. The opening

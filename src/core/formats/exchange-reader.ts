@@ -1,4 +1,4 @@
-import { asObject, asString, FILE_START, type Request, type Source } from '../transcript';
+import { asObject, asString, FILE_START, nameIn, type Request, type Source } from '../transcript';
 import { conversationOf } from './dialects';
 import { SOME_GEMINI } from './dialects/gemini';
 import { type Exchange, exchangeOf } from './exchange';
@@ -11,6 +11,8 @@ import { readTimestamp } from './timestamp';
 const NOWHERE: Source = { record: new JsonRecord('', FILE_START), path: [] };
 /** The API looked at the request and refused it. Any other failure says nothing about the request. */
 const REJECTIONS = new Set([400, 413, 422]);
+
+const MODEL_ENDPOINT = /(\/v1\/(messages|responses)|\/chat\/completions|\/converse(-stream)?|generateContent)(\?|$)/i;
 
 /** A request body or a list of messages, alone or with its response, in any dialect. */
 export const recogniseExchange: Recogniser = (record) => {
@@ -40,11 +42,10 @@ export class ExchangeReader implements RecordReader {
 
   add(record: unknown, source: Source): void {
     const exchange = exchangeOf(record, source);
-    const { request, url } = asObject(record);
-    // Captured traffic holds calls to other endpoints too.
-    const isOtherTraffic = typeof (url ?? asObject(request).url) === 'string';
-    if (!exchange)
-      return isOtherTraffic ? undefined : this.report('This record holds no request, so it was skipped.', source);
+    if (!exchange) {
+      if (!isOtherTraffic(record)) this.report('This record holds no whole request, so it was skipped.', source);
+      return;
+    }
     const { status = 200 } = exchange;
     if (/count[_-]?tokens/i.test(exchange.url) || (status >= 400 && !REJECTIONS.has(status))) return;
     for (const read of requestsOf(exchange, this.report)) this.read.push(this.threads.join(read));
@@ -53,6 +54,12 @@ export class ExchangeReader implements RecordReader {
   requests(): Request[] {
     return [...this.read];
   }
+}
+
+/** Captured traffic holds calls to other endpoints too. */
+function isOtherTraffic(record: unknown): boolean {
+  const { url, method = 'POST' } = { ...asObject(asObject(record).request), ...asObject(record) };
+  return typeof url === 'string' && !(MODEL_ENDPOINT.test(url) && nameIn(method).toUpperCase() === 'POST');
 }
 
 function requestsOf(exchange: Exchange, report: ReportProblem): Request[] {

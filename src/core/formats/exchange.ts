@@ -1,6 +1,6 @@
 import {
   asArray,
-  asNumber,
+  asCount,
   asObject,
   asString,
   isObject,
@@ -75,7 +75,7 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
         source,
       },
       url: asString(request.url ?? outer.url) ?? '',
-      status: asNumber(response.status_code ?? response.status ?? outer.status_code ?? outer.status),
+      status: asCount(response.status_code ?? response.status ?? outer.status_code ?? outer.status),
       betas: outer.betas ?? betaHeaderOf(request.headers ?? outer.headers),
     };
   }

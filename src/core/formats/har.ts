@@ -16,7 +16,7 @@ const har: Format = {
       },
       requests() {
         if (reader.requests().length === 0)
-          throw new ReadError('not-a-transcript', 'This HAR file holds no call to a model.');
+          throw new ReadError('not-a-transcript', 'This HAR file holds no whole call to a model.');
         return reader.requests();
       },
     };

@@ -1,6 +1,6 @@
 export { JsonRecord } from './json-record';
 export { LogReader } from './log-reader';
-export { readBetas, readBody, readMessages, withoutSecrets } from './messages-body';
+export { readBetas, readBody, withoutSecrets } from './messages-body';
 export { readBill, readReply } from './messages-reply';
 export { LIMITS, ReadError, type ReadErrorKind } from './read-error';
 export { isJsonLines, readTranscript } from './read-transcript';

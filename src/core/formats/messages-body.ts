@@ -50,7 +50,7 @@ export function readBetas(betas: unknown): string[] {
   return items.flatMap((item) => asString(item)?.trim() || []);
 }
 
-export function readMessages(messages: unknown, source?: Source): Message[] {
+function readMessages(messages: unknown, source?: Source): Message[] {
   return asArray(messages).map((message, index) => readMessage(message, within(source, index)));
 }
 

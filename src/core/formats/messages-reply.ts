@@ -1,6 +1,6 @@
 import {
   asArray,
-  asNumber,
+  asCount,
   asObject,
   asString,
   type Bill,
@@ -28,7 +28,7 @@ export function readReply(response: JsonObject, source?: Source): Reply {
 
 export function readBill(response: JsonObject): Bill | undefined {
   const usage = asObject(response.usage);
-  if (asNumber(usage.input_tokens) === undefined) return undefined;
+  if (asCount(usage.input_tokens) === undefined) return undefined;
   // The top level leaves out compaction and advisor calls. Where the list exists it is the whole bill.
   const iterations = chargedIterations(usage);
   const calls = iterations.length > 0 ? iterations.map(readCall) : [{ usage: readUsage(usage) }];
@@ -37,8 +37,8 @@ export function readBill(response: JsonObject): Bill | undefined {
     usage: sumUsage(calls.map((call) => call.usage)),
     calls,
     context: calls[answerIndex]?.usage ?? readUsage(usage),
-    thinkingTokens: asNumber(asObject(usage.output_tokens_details).thinking_tokens),
-    webSearches: asNumber(asObject(usage.server_tool_use).web_search_requests),
+    thinkingTokens: asCount(asObject(usage.output_tokens_details).thinking_tokens),
+    webSearches: asCount(asObject(usage.server_tool_use).web_search_requests),
     ...(response.stop_reason === null && { isOutputPartial: true }),
     ...(usage.speed === 'fast' && { isFast: true }),
     ...(usage.service_tier === 'batch' && { isBatch: true }),
@@ -58,18 +58,18 @@ function readCall(iteration: JsonObject): BilledCall {
   return { usage: readUsage(iteration), model: asString(iteration.model) };
 }
 
-export function readUsage(usage: JsonObject): Usage {
+function readUsage(usage: JsonObject): Usage {
   const split = asObject(usage.cache_creation);
-  const written1h = asNumber(split.ephemeral_1h_input_tokens) ?? 0;
+  const written1h = asCount(split.ephemeral_1h_input_tokens) ?? 0;
   const written =
-    asNumber(usage.cache_creation_input_tokens) ?? written1h + (asNumber(split.ephemeral_5m_input_tokens) ?? 0);
-  const output = asNumber(usage.output_tokens);
+    asCount(usage.cache_creation_input_tokens) ?? written1h + (asCount(split.ephemeral_5m_input_tokens) ?? 0);
+  const output = asCount(usage.output_tokens);
   return {
-    input: asNumber(usage.input_tokens) ?? 0,
+    input: asCount(usage.input_tokens) ?? 0,
     // Older logs lack the split; five minutes is the default.
     cacheWrite5m: Math.max(0, written - written1h),
     cacheWrite1h: Math.min(written, written1h),
-    cacheRead: asNumber(usage.cache_read_input_tokens) ?? 0,
+    cacheRead: asCount(usage.cache_read_input_tokens) ?? 0,
     ...(output !== undefined && { output }),
   };
 }

@@ -2,7 +2,7 @@ import data from './catalogue.json';
 import type { Model, ModelFacts, ModelOverride } from './model';
 import { generationOf, parseModelId } from './model-id';
 
-export const CATALOGUE_DATE: string = data.asOf;
+const CATALOGUE_DATE: string = data.asOf;
 export const KNOWN_MODELS = data.models as readonly ModelFacts[];
 export const DEFAULT_MODEL = 'claude-sonnet-5';
 

@@ -1,11 +1,10 @@
-import { isMap, isScalar, isSeq, parseDocument } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, parseDocument } from 'yaml';
 import { ReadError } from '../formats';
 import { asObject, asString, type JsonObject, LineIndex } from '../transcript';
 import type { Passage } from './passage';
 
 export interface Dialect {
   readonly id: string;
-
   /** What is filled in for each call. */
   readonly variable: RegExp;
   read(file: string): { settings: JsonObject; passages: Passage[] };
@@ -45,7 +44,11 @@ export const DIALECTS: readonly (Dialect & { readonly fileName: RegExp })[] = [
 ];
 
 function parseYaml(file: string, startIndex: number, endIndex: number): ReturnType<typeof parseDocument> {
-  const document = parseDocument(file.slice(startIndex, endIndex), { prettyErrors: false, uniqueKeys: false });
+  const document = parseDocument(file.slice(startIndex, endIndex), {
+    prettyErrors: false,
+    uniqueKeys: false,
+    logLevel: 'error',
+  });
   const [error] = document.errors;
   if (error)
     throw new ReadError(
@@ -77,15 +80,24 @@ function readYamlPrompt(file: string): ReturnType<Dialect['read']> {
   const document = parseYaml(file, 0, file.length);
   const messages = document.get('messages');
   if (!isSeq(messages)) throw new ReadError('not-a-transcript', 'A .prompt.yml file needs a list of "messages".');
-  const passages = messages.items.flatMap((item): Passage[] => {
-    const content = isMap(item) ? item.get('content', true) : undefined;
-    if (!isMap(item) || !isScalar(content) || !content.range) return [];
-    const [start, endIndex] = content.range;
-    // Past the opening quote or the header of a block, which are not part of the text.
-    const startIndex = content.type?.startsWith('BLOCK')
-      ? file.indexOf('\n', start) + 1
-      : start + (content.type === 'PLAIN' ? 0 : 1);
-    return [{ role: asString(item.get('role')) ?? 'user', text: String(content.value).trim(), startIndex, endIndex }];
+  const passages = messages.items.filter(isMap).flatMap((item) => {
+    const content: unknown = item.get('content', true);
+    const texts = isSeq(content)
+      ? content.items.map((part) => (isMap(part) ? part.get('text', true) : part))
+      : [content];
+    return texts.flatMap((text) => passageOf(text, asString(item.get('role')) ?? 'user', file) ?? []);
   });
   return { settings: asObject(document.toJS()), passages };
+}
+
+function passageOf(node: unknown, role: string, file: string): Passage | undefined {
+  if (!isNode(node) || !node.range) return undefined;
+  const [start, endIndex] = node.range;
+  // To YAML, a `{{variable}}` without quotes is a mapping.
+  if (!isScalar(node)) return { role, text: file.slice(start, endIndex).trim(), startIndex: start, endIndex };
+  // Past the opening quote or the header of a block, which are not part of the text.
+  const startIndex = node.type?.startsWith('BLOCK')
+    ? file.indexOf('\n', start) + 1
+    : start + (node.type === 'PLAIN' ? 0 : 1);
+  return { role, text: String(node.value).trim(), startIndex, endIndex };
 }

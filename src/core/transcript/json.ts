@@ -28,6 +28,12 @@ export function asNumber(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
 }
 
+/** For a recorded figure. Database exports and protobuf write large integers as text. */
+export function asCount(value: unknown): number | undefined {
+  const count = asNumber(typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value);
+  return count !== undefined && count >= 0 ? count : undefined;
+}
+
 export function without(object: JsonObject, ...keys: string[]): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }

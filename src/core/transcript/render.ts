@@ -28,7 +28,7 @@ export function renderLogRecord(request: Request): JsonObject {
   };
 }
 
-export function renderMessage(message: Message): JsonObject {
+function renderMessage(message: Message): JsonObject {
   return { role: message.role, content: renderContent(message.blocks, message.isShorthand), ...message.extra };
 }
 

@@ -17,7 +17,7 @@ import {
   readTranscript,
   slotsOf,
 } from '../../../src/core';
-import { ALL_TEXTS, NATIVE } from '../support/formats';
+import { ALL_TEXTS, harEntry, NATIVE } from '../support/formats';
 import { policySpec, SEEDED } from '../support/generate';
 import { analysisOf, at, body, chat, estimating, logText, START_MS, user } from '../support/requests';
 
@@ -40,6 +40,7 @@ describe.each(Object.entries(ALL_TEXTS))('%s', (_, text) => {
     'a BOM and CRLF': `\uFEFF${text.replaceAll('\n', '\r\n')}`,
     'blank lines': `\n \n${text.replaceAll('\n', '\n\n')}\n\n`,
     'no final line break': text.trimEnd(),
+    'token counts written as text': text.replace(/("\w*(?:[tT]okens|TokenCount)": ?)(\d+)/g, '$1"$2"'),
     ...(isLog(text)
       ? {
           'a cut-off last line': text + text.trim().split('\n').at(-1)!.slice(0, 40),
@@ -87,6 +88,20 @@ test('a broken line costs that line only, and is reported with its position', ()
   const { requests, problems } = readTranscript(`${line}{"request": oops}\n${line}`);
   expect(requests).toHaveLength(2);
   expect(problems).toMatchObject([{ range: { start: { line: 2, column: 13 } } }]);
+});
+
+test('a captured call whose body was cut off is reported, and other traffic is not', () => {
+  const whole = harEntry(NATIVE, {});
+  const like = (fields) => ({
+    ...whole,
+    request: { ...whole.request, postData: { text: '{"model": "cl' }, ...fields },
+  });
+  const entries = [whole, like({}), like({ method: 'OPTIONS' }), like({ url: 'https://example.com/events' })];
+  const { requests, problems } = readTranscript(JSON.stringify({ log: { entries } }));
+  expect([requests.length, problems.map(({ message }) => message)]).toEqual([
+    1,
+    [expect.stringContaining('no whole request')],
+  ]);
 });
 
 test('a half-typed body is a syntax error at its place', () => {

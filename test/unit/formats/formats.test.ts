@@ -139,7 +139,7 @@ describe('captured traffic', () => {
   });
 
   test('a HAR file with no call to a model says so', () =>
-    expect(() => readTranscript(har())).toThrow('no call to a model'));
+    expect(() => readTranscript(har())).toThrow('no whole call to a model'));
 });
 
 test('keys saved with the arguments of a call are not kept', () => {

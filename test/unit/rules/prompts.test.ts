@@ -70,3 +70,10 @@ test('broken front matter is reported at its line', () => {
     expect.objectContaining({ kind: 'syntax', position: expect.objectContaining({ line: 4 }) }),
   );
 });
+
+test('in YAML, a list of parts and a variable without quotes are text too', () => {
+  const yaml =
+    'messages:\n  - role: system\n    content:\n      - text: Be brief.\n  - role: user\n    content: {{question}}\n';
+  const { requests, template } = readDocument(yaml, 'a.prompt.yml');
+  expect([requests[0].system.map(textOf), template!.firstVariable!.text]).toEqual([['Be brief.'], '{{question}}']);
+});

@@ -1,6 +1,6 @@
 import {
   asArray,
-  asNumber,
+  asCount,
   asObject,
   asString,
   type Block,
@@ -52,11 +52,11 @@ export const converse: Dialect = {
     const at = within(source, 'output', 'message');
     const blocks = readList(asObject(asObject(response.output).message).content, within(at, 'content'));
     const usage = asObject(response.usage);
-    const read = asNumber(usage.cacheReadInputTokens ?? usage.cacheReadInputTokenCount) ?? 0;
-    const written = asNumber(usage.cacheWriteInputTokens ?? usage.cacheWriteInputTokenCount) ?? 0;
+    const read = asCount(usage.cacheReadInputTokens ?? usage.cacheReadInputTokenCount) ?? 0;
+    const written = asCount(usage.cacheWriteInputTokens ?? usage.cacheWriteInputTokenCount) ?? 0;
     const written1h = asObject(asArray(usage.cacheDetails).find((detail) => ttlOf(detail) === '1h')).inputTokens;
     // Unlike most, `inputTokens` leaves the cached tokens out.
-    const prompt = (asNumber(usage.inputTokens) ?? NaN) + read + written;
+    const prompt = (asCount(usage.inputTokens) ?? NaN) + read + written;
     return {
       id: null,
       message: blocks.length > 0 ? { role: 'assistant', blocks, source: at } : undefined,

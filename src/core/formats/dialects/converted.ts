@@ -1,6 +1,6 @@
 // The Messages API's shapes, built from the parts that other formats hold.
 import {
-  asNumber,
+  asCount,
   asObject,
   asString,
   type Bill,
@@ -86,7 +86,7 @@ export function billOfCounts(counts: Counts): Bill | undefined {
     counts.written,
     counts.written1h,
     counts.output,
-  ].map(asNumber);
+  ].map(asCount);
   if (prompt === undefined) return undefined;
   const cacheWrite5m = Math.max(0, written - written1h);
   const input = Math.max(0, prompt - cacheRead - cacheWrite5m - written1h);

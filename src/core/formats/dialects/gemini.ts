@@ -1,5 +1,5 @@
 import {
-  asNumber,
+  asCount,
   asObject,
   asString,
   type Block,
@@ -56,7 +56,7 @@ export const gemini: Dialect = {
   },
   readReply(response, source) {
     const usage = asObject(field(response, source, 'usageMetadata').value);
-    const count = (key: string): number | undefined => asNumber(field(usage, source, key).value);
+    const count = (key: string): number | undefined => asCount(field(usage, source, key).value);
     const output = (count('candidatesTokenCount') ?? 0) + (count('thoughtsTokenCount') ?? 0);
     return {
       id: asString(response.responseId) ?? null,

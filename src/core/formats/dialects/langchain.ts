@@ -1,6 +1,6 @@
 import {
   asArray,
-  asNumber,
+  asCount,
   asObject,
   asString,
   type Bill,
@@ -69,7 +69,7 @@ function readUsageMetadata(usage: JsonObject): Bill | undefined {
   const written1h = details.ephemeral_1h_input_tokens;
   // Where the lifetimes are listed, some versions leave the sum at zero.
   const written =
-    details.cache_creation || (asNumber(details.ephemeral_5m_input_tokens) ?? 0) + (asNumber(written1h) ?? 0);
+    details.cache_creation || (asCount(details.ephemeral_5m_input_tokens) ?? 0) + (asCount(written1h) ?? 0);
   return billOfCounts({
     prompt: usage.input_tokens,
     read: details.cache_read,
