@@ -1,4 +1,4 @@
-import { diffChars } from 'diff';
+import { diffArrays, diffChars } from 'diff';
 import {
   type AnalyzedRequest,
   asString,
@@ -61,19 +61,26 @@ function detailOf(request: AnalyzedRequest, miss: Miss): MissDetail {
     range: rangeOfPlace(placeOfMiss(request, miss)),
     previousIndex,
     place: divergence?.setting?.after.path.join('.') ?? (changed && placeOfSlot(changed)),
-    diff: divergence ? diffOf(...textsOf(divergence)) : [],
+    diff: divergence ? diffOf(divergence) : [],
   };
 }
 
-function textsOf({ setting, before, after }: Divergence): [string, string] {
-  if (setting) return [JSON.stringify(setting.before.value ?? null), JSON.stringify(setting.after.value ?? null)];
-  const namesIn = (slots: readonly Slot[]): string =>
-    slots.flatMap(({ block }) => (block.type === 'tool' ? (asString(block.data.name) ?? '') : [])).join(', ');
-  if (namesIn(before) !== namesIn(after)) return [namesIn(before), namesIn(after)];
-  return [before[0] ? textOf(before[0].block) : '', after[0] ? textOf(after[0].block) : ''];
+function diffOf({ setting, before, after }: Divergence): MissDetail['diff'] {
+  if (setting)
+    return textDiff(JSON.stringify(setting.before.value ?? null), JSON.stringify(setting.after.value ?? null));
+  const namesIn = (slots: readonly Slot[]): string[] =>
+    slots.flatMap(({ block }) => (block.type === 'tool' ? `${asString(block.data.name) ?? ''} ` : []));
+  const names = diffArrays(namesIn(before), namesIn(after));
+  if (names.some((part) => kindOf(part) !== 'same'))
+    return names.map((part) => ({ kind: kindOf(part), text: part.value.join('') }));
+  return textDiff(before[0] ? textOf(before[0].block) : '', after[0] ? textOf(after[0].block) : '');
 }
 
-function diffOf(before: string, after: string): MissDetail['diff'] {
+function kindOf({ added, removed }: { added: boolean; removed: boolean }): MissDetail['diff'][number]['kind'] {
+  return added ? 'added' : removed ? 'removed' : 'same';
+}
+
+function textDiff(before: string, after: string): MissDetail['diff'] {
   const { startIndex, sharedEndLength } = textChange(before, after);
   const [removed = '', added = ''] = [before, after].map((text) => {
     const changed = text.slice(startIndex, text.length - sharedEndLength);
@@ -82,7 +89,7 @@ function diffOf(before: string, after: string): MissDetail['diff'] {
   const fine = diffChars(removed, added, { maxEditLength: MOST_EDITS });
   const isReadable = fine && fine.length <= 3 + Math.min(removed.length, added.length) / 12;
   const changes: MissDetail['diff'] = isReadable
-    ? fine.map((part) => ({ kind: part.added ? 'added' : part.removed ? 'removed' : 'same', text: part.value }))
+    ? fine.map((part) => ({ kind: kindOf(part), text: part.value }))
     : [
         { kind: 'removed', text: removed },
         { kind: 'added', text: added },

@@ -47,6 +47,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario): P
     notes: [
       ...assumptions,
       ...run.notes,
+      ...(isForeign ? ["Blocks are sized by Claude's tokenizer, not by its own."] : []),
       ...(isPartial
         ? ['The log does not hold whole requests. What it lacks is sized from usage, and breakpoints are inferred.']
         : []),

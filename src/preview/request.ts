@@ -33,7 +33,7 @@ export async function listedOf(session: Session, { scenario, index: wanted, unfo
     listRows(
       rendered,
       bill ? alignedUsage(bill.context, layout, simulated) : simulated,
-      session.recording.engine,
+      session.recording,
       new Set(unfolded),
     ),
   );

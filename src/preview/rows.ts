@@ -3,12 +3,12 @@ import {
   type Block,
   breakpointState,
   countOf,
-  type Engine,
   excerptOf,
   isThinking,
   kindOfSlot,
   type Layout,
   messagesOf,
+  type Recording,
   type RenderedRequest,
   type Slot,
   slotsOf,
@@ -38,7 +38,7 @@ const HEAD_LABEL = /^(tool|system|API)$/;
 export function listRows(
   { layout, original }: RenderedRequest,
   usage: Usage,
-  engine: Engine,
+  { engine, analysis }: Recording,
   unfolded: ReadonlySet<number>,
 ): Listed[] {
   const identityOf = (block: Block): object => block.source ?? block.data;
@@ -46,9 +46,11 @@ export function listRows(
     blocks.map((block) => ({ block, role, messageIndex })),
   );
   const positions = new Map(originals.map(({ block }, position) => [identityOf(block), position]));
+  const isTemplate = analysis.transcript.template !== undefined;
   const listed: Listed[] = [];
   let next = 0;
   for (const slot of slotsOf(layout)) {
+    if (slot.block.type === 'overhead' && layout.model.standing === 'other') continue;
     const position = slot.section === 'messages' ? (positions.get(identityOf(slot.block)) ?? -1) : -1;
     for (; next < position; next++) {
       const { block, role, messageIndex } = originals[next] as (typeof originals)[number];
@@ -59,7 +61,7 @@ export function listRows(
       } as ListedBlock);
     }
     next = Math.max(next, position + 1);
-    listed.push(blockRow(slot, spanStateOf(slot, usage)), ...breakpointRows(slot, layout, usage));
+    listed.push(blockRow(slot, spanStateOf(slot, usage)), ...breakpointRows(slot, layout, usage, isTemplate));
   }
   return runsOf(withPins(listed)).flatMap((run, id) => folded(run, id, unfolded.has(id)));
 }
@@ -85,10 +87,10 @@ function blockRow(slot: Slot, state: BlockRow['state']): ListedBlock {
   return { block, row: { kind: 'block', label: kindOfSlot(slot), excerpt, tokens, caveat, state, note: block.note } };
 }
 
-function breakpointRows(slot: Slot, layout: Layout, usage: Usage): Listed[] {
+function breakpointRows(slot: Slot, layout: Layout, usage: Usage, isTemplate: boolean): Listed[] {
   const index = layout.breakpoints.findIndex((candidate) => candidate.slot === slot);
   const breakpoint = layout.breakpoints[index];
-  if (!breakpoint) return [];
+  if (!breakpoint || layout.model.standing === 'other') return [];
   const row: Row = {
     kind: 'breakpoint',
     number: index + 1,
@@ -96,7 +98,13 @@ function breakpointRows(slot: Slot, layout: Layout, usage: Usage): Listed[] {
     tokens: slot.endTokens,
     minimumTokens: layout.model.minimumTokens,
     state: breakpointState(breakpoint, layout, usage),
-    origin: breakpoint.isAutomatic ? 'automatic' : layout.request.isPartial ? 'inferred' : undefined,
+    origin: breakpoint.isAutomatic
+      ? 'automatic'
+      : layout.request.isPartial
+        ? 'inferred'
+        : isTemplate
+          ? 'assumed'
+          : undefined,
   };
   return [{ row, block: slot.block }];
 }

@@ -88,7 +88,7 @@ export interface BreakpointRow {
   readonly tokens: number;
   readonly minimumTokens: number | null;
   readonly state: BreakpointState;
-  readonly origin?: 'automatic' | 'inferred';
+  readonly origin?: 'automatic' | 'inferred' | 'assumed';
 }
 
 /** Stands for a run of blocks, and opens to show them. */

@@ -58,7 +58,7 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
           in.
         </Notice>
       )}
-      {request && <RequestHeader request={request} selection={selection} count={overview.read.length} />}
+      {request && <RequestHeader request={request} selection={selection} overview={overview} />}
       {request && (
         <Rows
           listing={{ ...selection, unfolded }}
@@ -98,11 +98,11 @@ function Headline({ overview }: { overview: Overview }): VNode {
 function RequestHeader({
   request,
   selection,
-  count,
+  overview,
 }: {
   request: RequestView;
   selection: Selection;
-  count: number;
+  overview: Overview;
 }): VNode {
   const {
     index,
@@ -120,16 +120,17 @@ function RequestHeader({
   const details = [
     usage &&
       `${formatCount(usage.cacheRead)} read, ${formatCount(writtenTokens(usage))} written, ${formatCount(usage.input)} uncached`,
-    Object.entries(sections)
-      .flatMap(([name, size]) => (size > 0 ? `${name} ${formatCompact(size)}` : []))
-      .join(', '),
+    overview.standing !== 'other' &&
+      Object.entries(sections)
+        .flatMap(([name, size]) => (size > 0 ? `${name} ${formatCompact(size)}` : []))
+        .join(', '),
     timeMs !== null && new Date(timeMs).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
     thread !== 'main' && thread,
   ];
   return (
     <section class="request" aria-label="Selected request">
       <div class="line">
-        <h2 title={`Requests are numbered from 0 to ${count - 1}`}>Request {index}</h2>
+        <h2 title={`Requests are numbered from 0 to ${overview.read.length - 1}`}>Request {index}</h2>
         <span class="grow">
           {countOf(tokens, 'token')} <span class="muted">({provenance})</span>
           {costUsd !== null && ` · ${formatUsd(costUsd)}`}

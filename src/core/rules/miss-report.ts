@@ -6,7 +6,7 @@ import {
   summaryStartIn,
   volatileValuesIn,
 } from '../analysis';
-import { blockChange, MOST_BREAKPOINTS, rangeOfChange, SECTIONS, type Slot } from '../cache';
+import { blockChange, MOST_BREAKPOINTS, rangeOfChange, SECTIONS, type Slot, type TextChange } from '../cache';
 import { asString, textOf } from '../transcript';
 import { countOf, excerptOf, formatDuration, formatUsd } from '../wording';
 import type { Fix } from './finding';
@@ -82,12 +82,23 @@ export function describeChange({ cause, divergence, gapSeconds }: Miss): string 
   if (cause === 'tools-changed') return describeTools(divergence?.before ?? [], divergence?.after ?? []);
   const change = blockChange(old.block, current.block);
   if (change.kind !== 'text' || old.section !== current.section) return undefined;
-  const part = (text: string): string =>
-    excerptOf(text.slice(change.startIndex, text.length - change.sharedEndLength), 40);
-  const [removed, added] = [part(change.before), part(change.after)];
   const where = current.section === 'system' ? 'the system prompt' : `message ${current.messageIndex}`;
+  const [removed, added] = changedWords(change);
   if (!removed && !added) return `Whitespace changed in ${where}`;
   return `In ${where}, ${removed && added ? `"${removed}" became "${added}"` : added ? `"${added}" was added` : `"${removed}" was removed`}`;
+}
+
+/** What went and what came, as whole words; both empty if only white space differs. */
+function changedWords({ before, after, startIndex, sharedEndLength }: TextChange): [string, string] {
+  const parts = [before, after].map((text) => text.slice(startIndex, text.length - sharedEndLength));
+  if (parts.every((part) => part.trim() === '')) return ['', ''];
+  const endIndex = after.length - sharedEndLength;
+  const opening = /\w*$/.exec(after.slice(Math.max(0, startIndex - 20), startIndex))?.[0] ?? '';
+  const closing = /^\w*/.exec(after.slice(endIndex, endIndex + 20))?.[0] ?? '';
+  const lead = parts.some((part) => /^\w/.test(part)) ? opening : '';
+  const tail = parts.some((part) => /\w/.test(part.slice(-1))) ? closing : '';
+  const [removed = '', added = ''] = parts.map((part) => excerptOf(lead + part + tail, 40));
+  return [removed, added];
 }
 
 function describeTools(before: readonly Slot[], after: readonly Slot[]): string {

@@ -89,10 +89,14 @@ export function conversationsOf(requests: readonly Request[]): number[][] {
   }
   const groups = new Map<string, number[]>();
   names.forEach((name, index) => groups.get(name)?.push(index) ?? groups.set(name, [index]));
-  const rank = ([name, indexes]: [string, number[]]): number =>
-    name === MAIN_THREAD ? Number.MAX_SAFE_INTEGER : indexes.length;
+  // By distinct histories, so that a ping which is sent again and again is not taken for the conversation.
+  const rankOf = (name: string, indexes: readonly number[]): number =>
+    name === MAIN_THREAD
+      ? Number.MAX_SAFE_INTEGER
+      : new Set(indexes.map((index) => requests[index]?.history?.hash)).size;
   return [...groups]
+    .map(([name, indexes]) => ({ indexes, rank: rankOf(name, indexes) }))
     .reverse()
-    .sort((a, b) => rank(b) - rank(a))
-    .map(([, indexes]) => indexes);
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ indexes }) => indexes);
 }

@@ -124,3 +124,18 @@ test('a comparison stops when it is cancelled', async () => {
     queriesOf(sessionOf(chat(5))).compare({ scenario: AS_RECORDED, extraSpecs: [] }, context),
   ).rejects.toThrow('Cancelled');
 });
+
+test('a change of tools is shown name by name', async () => {
+  const log = [['grep', 'read', 'write'], ['read']].map((names) =>
+    body({
+      tools: names.map((name) => ({ name, input_schema: {} })),
+      system: [marked(words(2000))],
+      messages: [user('Hi')],
+    }),
+  );
+  expect((await ask(log, 'miss', 1)).diff).toEqual([
+    { kind: 'removed', text: 'grep ' },
+    { kind: 'same', text: 'read ' },
+    { kind: 'removed', text: 'write ' },
+  ]);
+});

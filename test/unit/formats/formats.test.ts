@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import {
+  conversationsOf,
   createRenderer,
   lastMainIndex,
   lint,
@@ -226,4 +227,13 @@ test.each([
   'null',
 ])('%j is no transcript', (text) => {
   expect(() => readTranscript(text)).toThrow(expect.objectContaining({ kind: 'not-a-transcript' }));
+});
+
+test('the main conversation of a log is not a ping that is repeated more often', () => {
+  const ping = body({ messages: [user('quota')] });
+  const { requests } = readTranscript(lines([ping, chat(1), ping, chat(2), ping].map((request) => ({ request }))));
+  expect(conversationsOf(requests)).toEqual([
+    [1, 3],
+    [0, 2, 4],
+  ]);
 });

@@ -199,3 +199,10 @@ describe('Place Breakpoints', () => {
     expect(place(log).text).not.toContain('cache_control');
   });
 });
+
+test('an edit is quoted in whole words', () => {
+  const textOf = (ending: string) =>
+    JSON.stringify(body({ system: [marked(`${words(2000)} ${ending}`)], messages: [user('Hi')] }));
+  const [{ message }] = lintText(textOf('Plan: basin.'), { baseline: textOf('Plan: basic.') });
+  expect(message).toContain('"basic" became "basin"');
+});
