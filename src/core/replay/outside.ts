@@ -19,7 +19,11 @@ export function outsideEventOf({ layout: original, predicted }: AnalyzedRequest)
   if (Math.abs(lostTokens) <= noiseTokens) return undefined;
   const headShare = Math.min(1, recordedRead / Math.max(1, storedHeadTokens(original)));
   const isBeyondHead = recordedRead > original.head.endTokens + PARTIAL_LOG_NOISE_TOKENS;
-  const headRead = (layout: Layout): number => Math.round(storedHeadTokens(layout) * headShare);
+  // No policy touches what a partial log lacks, so of the same head as much is warm as was recorded.
+  const headRead = (layout: Layout): number =>
+    layout.head.key === original.head.key && storedHeadTokens(layout) === storedHeadTokens(original)
+      ? Math.min(recordedRead, layout.head.endTokens)
+      : Math.round(storedHeadTokens(layout) * headShare);
   if (lostTokens > 0) {
     const adjustRead: AdjustRead = (read, _, layout) =>
       Math.min(read, Math.max(headRead(layout), isBeyondHead ? read - lostTokens : 0));
@@ -29,10 +33,7 @@ export function outsideEventOf({ layout: original, predicted }: AnalyzedRequest)
     const isShortened = layout.breakpoints.at(-1)?.ttl === '5m' && original.breakpoints.at(-1)?.ttl === '1h';
     if (isShortened) return read;
     const hasSameHead = layout.request.system.length === original.request.system.length;
-    // No policy touches what a partial log lacks, so as much of it is warm as was recorded.
-    const warmHead =
-      layout.head.key === original.head.key ? Math.min(recordedRead, layout.head.endTokens) : headRead(layout);
-    return Math.max(read, hasSameHead ? warmHead : 0, isBeyondHead ? expiredTokens : 0);
+    return Math.max(read, hasSameHead ? headRead(layout) : 0, isBeyondHead ? expiredTokens : 0);
   };
   return { kind: 'warming', adjustRead };
 }

@@ -229,3 +229,8 @@ describe('api-request lines', () => {
     );
   });
 });
+
+test('a drop to somewhere inside what the log lacks is replayed as deep as it was', () => {
+  const log = idleSession().user('More').reply('m4', 'Here', usage(24_000, 7200));
+  expect(replay(recordingOf(log.text), parsePolicy('as-recorded')).steps[4].usage.cacheRead).toBe(24_000);
+});
