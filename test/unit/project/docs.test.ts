@@ -1,0 +1,38 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { root } from '../../../scripts/run.mjs';
+import { parseConfig, parseProbes, POLICIES, PRESETS } from '../../../src/core';
+
+const read = (file: string) => readFileSync(path.resolve(root, file), 'utf8');
+const exampleIn = (page: string) => /```json\s([^`]*)```/.exec(read(page))![1];
+const anchorsIn = (file: string) =>
+  [...read(file).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replaceAll(' ', '-'));
+
+test('every local link leads somewhere', () => {
+  const docs = readdirSync(path.join(root, 'docs'), { recursive: true }).map((name) => `docs/${name}`);
+  const links = ['README.md', ...docs.filter((name) => name.endsWith('.md'))].flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]+)#?([^)]*)\)/g)].map(([, target, anchor]) => ({
+      file: path.resolve(root, path.dirname(page), target),
+      anchor,
+    })),
+  );
+  expect(links.length).toBeGreaterThan(50);
+  expect(
+    links.filter(({ file, anchor }) => !existsSync(file) || (anchor && !anchorsIn(file).includes(anchor))),
+  ).toEqual([]);
+});
+
+test.each(POLICIES)('$name is documented with its keys and defaults', ({ name, options }) => {
+  const page = read('docs/policies.md');
+  const section = page.split(/^### /m).find((text) => text.startsWith(`${name}\n`)) ?? '';
+  const rows = [...section.matchAll(/^\| `(\w+)` +\| +`?([\w-]*)/gm)].map(([, key, initial]) => [key, initial]);
+  expect(page).toContain(`| \`${name}\``);
+  expect(rows).toEqual(Object.entries(options).map(([key, option]) => [key, String(option.default)]));
+});
+
+test('the preset and the example files are as the manual says', () => {
+  expect(read('docs/policies.md')).toContain(PRESETS.recommended);
+  expect(parseConfig(exampleIn('docs/configuration.md')).defaultModel).toBe('claude-sonnet-5');
+  expect(parseProbes(exampleIn('docs/recall.md'))).toHaveLength(1);
+});
