@@ -8,10 +8,10 @@ import { Latest } from '../latest';
 import type { Services } from './services';
 
 const TYPING_PAUSE_MS = 200;
-// Polled, since logs often live outside the workspace, where the editor watches nothing.
+// Polled, since logs often live outside the workspace, and the editor's own watcher misses changes while it starts.
 const POLL_MS = 1000;
 
-/** Keeps the preview worker's copy of one transcript current: from the editor while it shows it, else from disk. */
+/** Keeps the preview worker's copy of one transcript current: from disk, unless the editor has other text. */
 export class TranscriptSource implements vscode.Disposable {
   private state: Pick<Status, 'version' | 'progress' | 'problem'> = { version: 0 };
   private readonly loading = new Latest(() => this.load());
@@ -72,7 +72,6 @@ export class TranscriptSource implements vscode.Disposable {
     const { preview } = services.workers;
     const context = await services.documents.contextOf(uri);
     const document = vscode.workspace.textDocuments.find((candidate) => candidate.uri.toString() === context.uri);
-    const isVisible = vscode.window.visibleTextEditors.some((editor) => editor.document === document);
     const onProgress = (progress: number): void => {
       if (this.state.version === 0) this.update({ version: 0, progress });
     };
@@ -82,7 +81,8 @@ export class TranscriptSource implements vscode.Disposable {
     try {
       if (!context.isSaved)
         await preview.sendText(context.uri, (document ?? (await vscode.workspace.openTextDocument(uri))).getText());
-      else if (document && (isVisible || document.isDirty)) await preview.sendText(context.uri, document.getText());
+      else if (document && (document.isDirty || !document.encoding.startsWith('utf8')))
+        await preview.sendText(context.uri, document.getText());
       else await preview.readFile(context.uri, uri.fsPath, { onProgress });
       // An untrusted configuration must not have a policy read any file it likes.
       ({ problem } = await preview.call('preview', {

@@ -10,7 +10,9 @@ const anchorsIn = (file: string) =>
   [...read(file).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replaceAll(' ', '-'));
 
 test('every local link leads somewhere', () => {
-  const docs = readdirSync(path.join(root, 'docs'), { recursive: true }).map((name) => `docs/${name}`);
+  const docs = readdirSync(path.join(root, 'docs'), { recursive: true, encoding: 'utf8' }).map(
+    (name) => `docs/${name}`,
+  );
   const links = ['README.md', ...docs.filter((name) => name.endsWith('.md'))].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]+)#?([^)]*)\)/g)].map(([, target, anchor]) => ({
       file: path.resolve(root, path.dirname(page), target),
