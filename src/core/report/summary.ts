@@ -44,7 +44,7 @@ export interface TrafficReport extends Spend {
   /** The most wasteful first. */
   readonly byConversation: readonly (NamedSpend & { readonly file: string })[];
   readonly waste: readonly CauseWaste[];
-  /** Requests in a conversation. */
+  /** Requests in a conversation. Here and below, one-off calls count only if there is nothing else. */
   readonly turns: Spread | null;
   readonly tokensPerExchange: Spread | null;
   /** The median conversation's tools and system; where a log lacks them, its smallest prompt. */
@@ -87,8 +87,11 @@ export function summarise({ entries, unbilledRequests }: Ledger, catalogue: Cata
     });
     return { file: conversation[0].file, name: conversation[0].conversation, ...own };
   });
-  const sizes = conversations.map((conversation) => conversation.map((entry) => promptTokens(contextOf(entry))));
-  const overheads = conversations.map(
+  // One-off calls, such as those for titles, can outnumber the conversations and would pass for the typical one.
+  const ongoing = conversations.filter(({ length }) => length > 1);
+  const typical = ongoing.length > 0 ? ongoing : conversations;
+  const sizes = typical.map((conversation) => conversation.map((entry) => promptTokens(contextOf(entry))));
+  const overheads = typical.map(
     ([{ seen }], index) => seen?.overheadTokens ?? (sizes[index] ?? []).reduce((a, b) => Math.min(a, b)),
   );
   return {

@@ -111,3 +111,10 @@ test('a request log too large to analyse is streamed', async () => {
     waste: [{ cause: 'unexplained', missedTokens: 9000 }],
   });
 });
+
+test('one-off calls are billed, but are not the typical conversation', async () => {
+  const requests = [chat(1), chat(2), ...['a', 'b', 'c'].map((title) => body({ messages: [user(title)] }))];
+  const log = logText(requests.map((request) => ({ request, response: { usage: { input_tokens: 9 } } })));
+  const report = await sandbox({ 'a.jsonl': log }).json('report a.jsonl');
+  expect([report.requests, report.turns.median]).toEqual([5, 2]);
+});
