@@ -5,6 +5,7 @@ import type {
   MessageCreateParamsNonStreaming,
 } from '@anthropic-ai/sdk/resources/beta/messages';
 import type { Api, Call } from '../core';
+import { messageOf } from '../rpc';
 
 export interface Connection {
   readonly apiKey: string;
@@ -60,7 +61,7 @@ function explain(error: unknown, { baseUrl }: Connection): string {
   if (error instanceof Anthropic.APIUserAbortError) return 'Cancelled.';
   if (error instanceof Anthropic.APIConnectionTimeoutError) return `${baseUrl} did not answer in time.`;
   if (error instanceof Anthropic.APIConnectionError) return `${baseUrl} could not be reached.`;
-  if (!(error instanceof Anthropic.APIError)) return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Anthropic.APIError)) return messageOf(error);
   const detail = (error.error as { error?: { message?: string } } | undefined)?.error?.message ?? error.message;
   if (error.status === 401) return 'The API key was not accepted (401). Set a valid key.';
   if (error.status === 429) return 'The rate limit was reached (429). Wait a minute and run it again.';

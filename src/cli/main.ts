@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
+import { messageOf } from '../rpc';
 import { analyzeCommand } from './commands/analyze';
 import { compareCommand } from './commands/compare';
 import { diffCommand, lintCommand } from './commands/lint';
@@ -36,7 +37,6 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.
 program.parseAsync().catch((error: unknown) => {
   showProgress();
   // Commander has already printed its own message.
-  if (!(error instanceof CommanderError))
-    printError(`prefix-lens: ${error instanceof Error ? error.message : String(error)}`);
+  if (!(error instanceof CommanderError)) printError(`prefix-lens: ${messageOf(error)}`);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : BAD_USAGE;
 });

@@ -4,6 +4,7 @@ export * from './compare';
 export * from './config';
 export * from './engine';
 export * from './formats';
+export * from './group-by';
 export * from './models';
 export * from './policies';
 export * from './prompts';

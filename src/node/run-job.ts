@@ -1,5 +1,6 @@
 import type { Connection } from '../anthropic';
 import { countOf, type Job } from '../core';
+import { messageOf } from '../rpc';
 
 export const DEFAULT_BASE_URL = 'https://api.anthropic.com';
 
@@ -16,6 +17,6 @@ export async function runJob(
     await job.run(connect(connection, signal), () => onProgress(++done / job.calls));
   } catch (error) {
     const kept = done === 0 ? '' : ` ${done} of ${countOf(job.calls, 'call')} finished; their results are kept.`;
-    throw new Error(`${error instanceof Error ? error.message : String(error)}${kept}`, { cause: error });
+    throw new Error(`${messageOf(error)}${kept}`, { cause: error });
   }
 }

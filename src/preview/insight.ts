@@ -10,8 +10,9 @@ import {
   recallText,
   scorePolicy,
 } from '../core';
+import { AS_RECORDED } from './as-recorded';
 import { missesOf } from './misses';
-import { AS_RECORDED, type Session } from './session';
+import type { Session } from './session';
 import type { Insight } from './views';
 
 // Less than this is within the error of the simulation.

@@ -4,8 +4,8 @@ import {
   asString,
   describeChange,
   type Divergence,
+  groupBy,
   type Miss,
-  type MissCause,
   placeOfMiss,
   placeOfSlot,
   rangeOfPlace,
@@ -16,7 +16,7 @@ import {
   totalsOf,
 } from '../core';
 import type { Session } from './session';
-import type { MissDetail, MissesView, MissRow } from './views';
+import type { MissDetail, MissesView } from './views';
 
 const CONTEXT_CHARACTERS = 80;
 const MOST_CHANGED_CHARACTERS = 600;
@@ -27,14 +27,12 @@ const byCost = (a: { costUsd: number | null }, b: { costUsd: number | null }): n
   (b.costUsd ?? 0) - (a.costUsd ?? 0);
 
 export function missesOf({ recording: { analysis } }: Session): MissesView {
-  const byCause = new Map<MissCause, MissRow[]>();
-  for (const { index, miss } of analysis.requests) {
-    if (!miss) continue;
+  const rows = analysis.requests.flatMap(({ index, miss }) => {
+    if (!miss) return [];
     const { cause, missedTokens, costUsd, serverReason } = miss;
-    const row = { index, missedTokens, costUsd, serverReason, change: describeChange(miss) };
-    if (!byCause.get(cause)?.push(row)) byCause.set(cause, [row]);
-  }
-  const groups = [...byCause].map(([cause, misses]) => ({
+    return { cause, index, missedTokens, costUsd, serverReason, change: describeChange(miss) };
+  });
+  const groups = [...groupBy(rows, ({ cause }) => cause)].map(([cause, misses]) => ({
     cause,
     misses: misses.sort((a, b) => byCost(a, b) || b.missedTokens - a.missedTokens),
     costUsd: sumKnown(misses.map(({ costUsd }) => costUsd)),

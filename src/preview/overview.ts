@@ -5,15 +5,16 @@ import {
   hitRate,
   NO_USAGE,
   promptTokens,
-  replay,
   type Replay,
   type ReplayStep,
+  stepwiseCostOf,
   totalsOf,
   type Usage,
   writtenTokens,
 } from '../core';
 import type { PreviewScenario } from '../protocol';
-import { AS_RECORDED, isAsRecorded, type Session } from './session';
+import { AS_RECORDED, isAsRecorded } from './as-recorded';
+import type { Session } from './session';
 import type { Overview } from './views';
 
 const MOST_LISTED_PROBLEMS = 3;
@@ -99,15 +100,12 @@ function recordedFigures({ recording: { analysis } }: Session): Figures {
 }
 
 async function replayedFigures(session: Session, run: Replay): Promise<Figures> {
-  const { policy, options, steps, costUsd, usage, provenance } = run;
-  const clears = policy.steps.some(({ definition }) => definition.name === 'clear-tool-uses');
+  const { steps, costUsd, usage, provenance } = run;
   return {
     ...chartOf(steps.map((step) => step.usage)),
     missIndexes: steps.flatMap(({ miss }, index) => (miss ? index : [])),
     costUsd,
-    stepwiseCostUsd: clears
-      ? replay(session.recording, policy, { ...options, clearing: 'stepwise' }).costUsd
-      : undefined,
+    stepwiseCostUsd: stepwiseCostOf(session.recording, run),
     // Simulated too, so that the difference is the policy's and not the simulation's.
     baselineUsd: (await session.replay(AS_RECORDED)).costUsd,
     hitRate: hitRate(usage),

@@ -18,7 +18,8 @@ import {
 } from '../core';
 import type { Listing } from '../protocol';
 import { type Listed, listRows } from './rows';
-import { isAsRecorded, type Session } from './session';
+import { isAsRecorded } from './as-recorded';
+import type { Session } from './session';
 import type { RequestView } from './views';
 
 const MOST_SHOWN_CHARACTERS = 200_000;

@@ -20,6 +20,7 @@ import {
 } from '../core';
 import { loadProbeBench, readPolicyFiles } from '../node/replay-inputs';
 import type { PreviewScenario, Selection } from '../protocol';
+import { isAsRecorded } from './as-recorded';
 
 export interface Surroundings {
   readonly engine: Engine;
@@ -29,12 +30,6 @@ export interface Surroundings {
   readonly file: string | undefined;
   /** What the files that a policy names are relative to; undefined where none may be read. */
   readonly folder: string | undefined;
-}
-
-export const AS_RECORDED: PreviewScenario = { spec: 'as-recorded', caching: 'as-written' };
-
-export function isAsRecorded({ spec, model, caching, ttl }: PreviewScenario): boolean {
-  return spec === 'as-recorded' && model === undefined && caching === 'as-written' && ttl === undefined;
 }
 
 /** One version of a transcript in the preview. It keeps the latest answer of each kind, since views ask in bursts. */

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type uPlot from 'uplot';
 import { type Caching, formatCompact, formatShare, formatUsd } from '../../src/core';
+import { AS_RECORDED } from '../../src/preview/as-recorded';
 import type { CandidateView } from '../../src/preview/views';
 import type { PreviewScenario } from '../../src/protocol';
 import { axis, Chart, drawing, themeColour } from '../chart';
@@ -23,10 +24,7 @@ export function Recommend({
   const [trustsSummaries, setTrustsSummaries] = useState(false);
   const requirements = { recallFloor: Math.min(100, percent ?? 0) / 100, contextLimitTokens, trustsSummaries };
   const [asked, setAsked] = useState<typeof requirements>();
-  const query = useQuery(
-    'recommend',
-    asked && { ...asked, scenario: { spec: 'as-recorded', caching: 'as-written', model: scenario.model } },
-  );
+  const query = useQuery('recommend', asked && { ...asked, scenario: { ...AS_RECORDED, model: scenario.model } });
   return (
     <section aria-label="Recommend">
       <h2>Recommend</h2>

@@ -1,9 +1,9 @@
 import { Command, Option } from 'commander';
-import { createRenderer, lastMainIndex, parsePolicy, renderBody, renderLogRecord } from '../../core';
-import { readPolicyFiles } from '../../node/replay-inputs';
+import { createRenderer, lastMainIndex, type Policy, renderBody, renderLogRecord } from '../../core';
 import { inFile } from '../../node/transcript-file';
 import { type CommonOptions, Setup, wholeNumber, withCommonOptions } from '../options';
 import { print, printError, toJson } from '../output';
+import { loadPolicies } from '../samples';
 
 interface RenderOptions extends CommonOptions {
   readonly policy: string;
@@ -19,13 +19,9 @@ export const renderCommand = withCommonOptions(new Command('render'))
   .addOption(new Option('--all', 'print every request, as a request log').conflicts('request'))
   .action(async (file: string, options: RenderOptions) => {
     const setup = new Setup(options);
-    const policy = parsePolicy(options.policy, (await setup.projects.of(file)).config.policies);
+    const { policies, options: inputs } = await loadPolicies([options.policy], file, setup);
     const recording = await setup.recordingOf(file);
-    const render = createRenderer(recording, policy, {
-      ...setup.scenario,
-      files: await readPolicyFiles([policy]),
-      written: setup.results.texts,
-    });
+    const render = createRenderer(recording, policies[0] as Policy, inputs);
     const indexes = options.all ? [...recording.recorded.keys()] : [options.request ?? lastMainIndex(recording)];
     const notes = new Set<string>();
     for (const index of indexes) {

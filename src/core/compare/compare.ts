@@ -59,7 +59,7 @@ export function scorePolicy(
   const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
   const run = replay(recording, policy, options, watch?.observe);
   const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
-  const clears = policy.steps.some(({ definition }) => definition.name === 'clear-tool-uses');
+  const stepwiseCostUsd = stepwiseCostOf(recording, run);
   const summaries = calls.filter(({ call }) => call.purpose !== 'state');
   const blocking = summaries.filter(({ call }) => call.isBlocking);
   const score: PolicyScore = {
@@ -68,7 +68,7 @@ export function scorePolicy(
     cost,
     sideCostUsd,
     costUsd,
-    ...(clears && { stepwiseCostUsd: replay(recording, policy, { ...options, clearing: 'stepwise' }).costUsd }),
+    ...(stepwiseCostUsd !== undefined && { stepwiseCostUsd }),
     peakTokens,
     cacheBreaks: steps.filter(({ miss }) => miss?.cause === 'policy').length,
     summaries: summaries.length,
@@ -82,6 +82,12 @@ export function scorePolicy(
     notes,
   };
   return { replay: run, score };
+}
+
+/** The other end of a replay's cost range; undefined unless the server clears tool uses. */
+export function stepwiseCostOf(recording: Recording, { policy, options }: Replay): number | null | undefined {
+  const clears = policy.steps.some(({ definition }) => definition.name === 'clear-tool-uses');
+  return clears ? replay(recording, policy, { ...options, clearing: 'stepwise' }).costUsd : undefined;
 }
 
 export function scoreBaseline(recording: Recording, options: CompareOptions = {}): ScoredReplay {

@@ -1,5 +1,5 @@
 import { costOf, type Model } from '../models';
-import { NEW_TO_OLD_RATIO } from '../tokens';
+import { scaleBetween } from '../tokens';
 import { NO_USAGE } from '../transcript';
 import { formatCount, formatUsd } from '../wording';
 
@@ -107,8 +107,7 @@ function conversationCostUsd(
 }
 
 function checkMinimum(routed: Model, planned: Model, overheadTokens: number, historyTokens: number): MinimumCheck {
-  const scale =
-    routed.family === planned.family ? 1 : routed.family === 'new' ? NEW_TO_OLD_RATIO : 1 / NEW_TO_OLD_RATIO;
+  const scale = scaleBetween(planned.family, routed.family);
   const { minimumTokens, name } = routed;
   const smallestPromptTokens = Math.round((overheadTokens + historyTokens) * scale);
   const check = { model: name, minimumTokens, smallestPromptTokens };

@@ -2,7 +2,6 @@ import { lastMainIndex, prepareRecording, type Recording } from '../replay';
 import {
   append,
   type Block,
-  conversationsOf,
   createTurns,
   type History,
   MAIN_THREAD,
@@ -25,7 +24,7 @@ const MOST_PROJECTED_TURNS = 10_000;
 export function project(recording: Recording, turnCount: number): Recording {
   if (turnCount > MOST_PROJECTED_TURNS)
     throw new RangeError(`A projection can have at most ${MOST_PROJECTED_TURNS} turns.`);
-  const indexes = conversationsOf(recording.recorded)[0] ?? [];
+  const indexes = recording.main;
   // Already sized from usage, which must not happen twice.
   const requests = indexes.flatMap((index): Request[] => {
     const request = recording.untrimmed[index];

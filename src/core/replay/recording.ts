@@ -11,6 +11,8 @@ export interface Recording {
   readonly analysis: Analysis;
   readonly recorded: readonly Request[];
   readonly untrimmed: readonly Request[];
+  /** The indexes of the main conversation. */
+  readonly main: readonly number[];
   readonly order: readonly number[];
   readonly outside: readonly (OutsideEvent | undefined)[];
   /** Set on a projection: the requests from this index on never happened. */
@@ -26,12 +28,13 @@ export function prepareRecording(transcript: Transcript, engine: Engine): Record
     analysis,
     recorded,
     untrimmed: untrimmedRequests(recorded, links),
+    main: conversationsOf(recorded, links)[0] ?? [],
     order: startOrder(recorded),
     outside: analysis.requests.map(outsideEventOf),
   };
 }
 
 /** The last request of the main conversation; -1 if there is none. */
-export function lastMainIndex({ recorded }: Recording): number {
-  return conversationsOf(recorded)[0]?.at(-1) ?? -1;
+export function lastMainIndex({ main }: Recording): number {
+  return main.at(-1) ?? -1;
 }

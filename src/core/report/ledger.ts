@@ -43,7 +43,8 @@ export class Ledger {
 
   addAnalysis(file: string, { requests }: Analysis): void {
     const names: string[] = [];
-    conversationsOf(requests.map(({ layout }) => layout.request)).forEach((indexes, rank) => {
+    const [sent, links] = [requests.map(({ layout }) => layout.request), requests.map(({ link }) => link)];
+    conversationsOf(sent, links).forEach((indexes, rank) => {
       for (const index of indexes) names[index] = rank === 0 ? 'main' : `from request ${indexes[0]}`;
     });
     for (const { index, layout, miss } of requests.filter(({ layout: { request } }) => !request.isRejected)) {

@@ -1,9 +1,10 @@
 import type { MissCause } from '../analysis';
+import { groupBy } from '../group-by';
 import { billedCost, type Catalogue, totalUsd } from '../models';
 import { addUsage, NO_USAGE, promptTokens, type Usage } from '../transcript';
 import { countOf, formatCount, formatUsd } from '../wording';
 import { contextOf, exchangeSizes, growthExponent, missesOf, sumOf, type Waste } from './conversation';
-import type { Entry, Ledger } from './ledger';
+import type { Ledger } from './ledger';
 
 export interface Spend {
   requests: number;
@@ -68,7 +69,7 @@ export function summarise({ entries, unbilledRequests }: Ledger, catalogue: Cata
   const total = noSpend();
   const [byModel, byFile, byDay] = [new Map<string, Spend>(), new Map<string, Spend>(), new Map<number, Spend>()];
   const waste = new Map<MissCause, CauseWaste>();
-  const conversations = conversationsIn(entries);
+  const conversations = [...groupBy(entries, ({ file, conversation }) => `${file}\n${conversation}`).values()];
   const byConversation = conversations.map((conversation) => {
     const own = noSpend();
     const misses = missesOf(conversation, catalogue);
@@ -108,15 +109,6 @@ export function summarise({ entries, unbilledRequests }: Ledger, catalogue: Cata
     overheadTokens: spreadOf(overheads)?.median ?? null,
     growthExponent: spreadOf(sizes.flatMap((own) => growthExponent(own) ?? []))?.median ?? null,
   };
-}
-
-function conversationsIn(entries: readonly Entry[]): [Entry, ...Entry[]][] {
-  const groups = new Map<string, [Entry, ...Entry[]]>();
-  for (const entry of entries) {
-    const key = `${entry.file}\n${entry.conversation}`;
-    if (!groups.get(key)?.push(entry)) groups.set(key, [entry]);
-  }
-  return [...groups.values()];
 }
 
 function spendIn<Key>(spends: Map<Key, Spend>, key: Key): Spend {

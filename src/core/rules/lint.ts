@@ -1,4 +1,5 @@
 import type { Analysis } from '../analysis';
+import { type Group, groupBy } from '../group-by';
 import { sumKnown } from '../replay';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { countOf, formatUsd } from '../wording';
@@ -47,20 +48,11 @@ export function lint(
   );
 }
 
-type Group = [Report, ...Report[]];
-
-function groupsOf(reports: Iterable<Report>): Group[] {
-  const groups = new Map<string, Group>();
-  for (const report of reports) {
-    const key = report.group ?? toPointer(report.path);
-    const group = groups.get(key);
-    if (group) group.push(report);
-    else groups.set(key, [report]);
-  }
-  return [...groups.values()];
+function groupsOf(reports: Iterable<Report>): Group<Report>[] {
+  return [...groupBy(reports, ({ group, path }) => group ?? toPointer(path)).values()];
 }
 
-function findingOf(rule: Rule, reports: Group, severity: Severity | undefined, analysis: Analysis): Finding {
+function findingOf(rule: Rule, reports: Group<Report>, severity: Severity | undefined, analysis: Analysis): Finding {
   const [first] = reports;
   const count = new Set(reports.map(({ request }) => request)).size;
   const costUsd = sumKnown(reports.map((report) => report.costUsd ?? null));
@@ -86,7 +78,7 @@ export function rangeOfPlace({ request, path, range }: Place): SourceRange {
 }
 
 /** One cause has one cure, applied wherever the cause shows. */
-function fixesOf(reports: Group): Fix[] {
+function fixesOf(reports: Group<Report>): Fix[] {
   const byTitle = new Map<string, { fix: Fix; edits: Map<string, TextEdit> }>();
   for (const fix of reports.flatMap((report) => report.fixes?.() ?? [])) {
     if (!fix) continue;

@@ -1,5 +1,5 @@
 import type { FramingId } from '../models';
-import type { MessageEdges } from './text-counter';
+import type { MessageEdges, TokenizerFamily } from './text-counter';
 
 /** The tokens that the API puts around a request's parts. All measured from billed requests; none is published. */
 export interface Framing {
@@ -127,4 +127,9 @@ export const BUILT_IN_TOOL_TOKENS: Readonly<Record<string, number>> = {
 };
 
 /** The published rule of thumb, used only where the text is not there to count. */
-export const NEW_TO_OLD_RATIO = 1.3;
+const NEW_TO_OLD_RATIO = 1.3;
+
+/** What to multiply a size by, to carry it over to another tokenizer. */
+export function scaleBetween(from: TokenizerFamily, to: TokenizerFamily): number {
+  return from === to ? 1 : to === 'new' ? NEW_TO_OLD_RATIO : 1 / NEW_TO_OLD_RATIO;
+}

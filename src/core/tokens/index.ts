@@ -1,4 +1,4 @@
-export { NEW_TO_OLD_RATIO } from './framing';
+export { scaleBetween } from './framing';
 export { imageTokens } from './media';
 export * from './meter';
 export * from './text';

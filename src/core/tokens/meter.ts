@@ -1,6 +1,6 @@
 import type { FramingId, Model } from '../models';
 import { asObject, asString, type Block, type Hash, isObject, type JsonObject, partsOf, textOf } from '../transcript';
-import { BUILT_IN_TOOL_TOKENS, FIXED_FRAMING, FRAMINGS, NEW_TO_OLD_RATIO } from './framing';
+import { BUILT_IN_TOOL_TOKENS, FIXED_FRAMING, FRAMINGS, scaleBetween } from './framing';
 import { base64ImageTokens, base64PdfPages, imageTokens } from './media';
 import type { CounterMethod, MessageEdges, TextCounter } from './text-counter';
 
@@ -30,7 +30,7 @@ export class TokenMeter {
     const visible = this.visibleSize(block, model, place);
     if (!block.hidden) return visible;
     const { tokens, family } = block.hidden;
-    const scale = family === model.family ? 1 : family === 'old' ? NEW_TO_OLD_RATIO : 1 / NEW_TO_OLD_RATIO;
+    const scale = scaleBetween(family, model.family);
     return {
       tokens: Math.max(0, visible.tokens + Math.round(tokens * scale)),
       caveat: scale === 1 ? undefined : 'Sized from usage recorded on another tokenizer.',
@@ -100,7 +100,7 @@ export class TokenMeter {
     if (type.startsWith('text_editor_')) return { tokens: textEditorTool };
     if (type !== 'custom') {
       const typical = Object.entries(BUILT_IN_TOOL_TOKENS).find(([name]) => type.startsWith(name))?.[1];
-      const scale = model.family === 'new' ? NEW_TO_OLD_RATIO : 1;
+      const scale = scaleBetween('old', model.family);
       const tokens = typical === undefined ? this.countJson(tool, model) : Math.round(typical * scale);
       return { tokens, caveat: 'The API expands this tool into a definition that is not published.' };
     }

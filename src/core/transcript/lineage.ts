@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by';
 import { callIdOf, isToolResult } from './block';
 import { type Hash, Hasher } from './hash';
 import { type History, type HistoryNode, lengthOf, prefixOf } from './history';
@@ -81,16 +82,17 @@ function endingHash({ message, parent }: HistoryNode): Hash {
 }
 
 /** Groups request indexes by conversation, the main one first. */
-export function conversationsOf(requests: readonly Request[]): number[][] {
-  const links = linkRequests(requests);
+export function conversationsOf(
+  requests: readonly Request[],
+  links: readonly (Link | null)[] = linkRequests(requests),
+): number[][] {
   const names: string[] = [];
   for (const index of startOrder(requests)) {
     names[index] = requests[index]?.thread ?? names[links[index]?.previousIndex ?? -1] ?? `#${index}`;
   }
-  const groups = new Map<string, number[]>();
-  names.forEach((name, index) => groups.get(name)?.push(index) ?? groups.set(name, [index]));
+  const groups = groupBy(requests.keys(), (index) => names[index]);
   // By distinct histories, so that a ping which is sent again and again is not taken for the conversation.
-  const rankOf = (name: string, indexes: readonly number[]): number =>
+  const rankOf = (name: string | undefined, indexes: readonly number[]): number =>
     name === MAIN_THREAD
       ? Number.MAX_SAFE_INTEGER
       : new Set(indexes.map((index) => requests[index]?.history?.hash)).size;

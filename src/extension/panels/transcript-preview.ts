@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { ExportFormat, SourceRange } from '../../core';
+import { AS_RECORDED } from '../../preview/as-recorded';
 import { type Actions, type OnlineJob, type Queries, QUERY_PARAMS, type Selection } from '../../protocol';
 import { type CallContext, type Handlers, messageOf } from '../../rpc';
 import { openProbes } from '../probes';
@@ -11,7 +12,7 @@ import type { TranscriptSource } from './transcript-source';
 const LANGUAGES: Readonly<Record<ExportFormat, string>> = { csv: 'plaintext', json: 'json', markdown: 'markdown' };
 
 export class TranscriptPreview {
-  private selection: Selection = { scenario: { spec: 'as-recorded', caching: 'as-written' } };
+  private selection: Selection = { scenario: AS_RECORDED };
 
   constructor(
     readonly panel: vscode.WebviewPanel,
@@ -67,7 +68,7 @@ export class TranscriptPreview {
         const overview = await preview.call('query', {
           uri,
           method: 'overview',
-          params: { spec: 'as-recorded', caching: 'as-written' },
+          params: AS_RECORDED,
         });
         await services.configuration.treatModelAs((overview as ReturnType<Queries['overview']>).modelId, source.uri);
       },

@@ -8,6 +8,7 @@ import {
   type Model,
   planText,
   planWindow,
+  ReadError,
   renderBody,
   type Request,
   type Results,
@@ -52,7 +53,7 @@ export function previewHandlers(files: OpenFiles, loadResults: () => Results): H
         file.session = new Session(file.text.read(name, isPrompt), surroundings);
         return {};
       } catch (error) {
-        const line = (error as { position?: { line: number } }).position?.line;
+        const line = error instanceof ReadError ? error.position?.line : undefined;
         return { problem: `${line ? `Line ${line}: ` : ''}${messageOf(error)}` };
       }
     },

@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { createRenderer, lastMainIndex, parsePolicy, readTranscript, renderBody } from '../../../src/core';
 import { applyPolicy, createTrimmer, recorder } from '../../../src/library';
 import { overviewOf } from '../../../src/preview/overview';
-import { AS_RECORDED } from '../../../src/preview/session';
+import { AS_RECORDED } from '../../../src/preview/as-recorded';
 import { EVENTS, REPLY, sse } from '../support/replies';
 import { sessionOf } from '../support/preview';
 import { chat, estimating, recordingOf, toolLoop } from '../support/requests';
