@@ -7,7 +7,9 @@ import { fileURLToPath } from 'node:url';
 import { importSource } from './import-source.mjs';
 import { loadVocabularyCounter } from './vocabulary/load-counter.mjs';
 
-const WEIGHTS_PATH = fileURLToPath(new URL('../src/core/tokens/text/estimator-weights.ts', import.meta.url));
+const WEIGHTS_PATH = fileURLToPath(
+  new URL('../src/core/providers/anthropic/counting/text/estimator-weights.ts', import.meta.url),
+);
 const FAMILIES = ['old', 'new'];
 const SAMPLES_PER_LABEL = 4000;
 const SAMPLE_LENGTHS = [40, 120, 400, 1500, 4000];
@@ -107,7 +109,9 @@ function describeError(samples, family, estimator) {
 const sources = process.argv.slice(2).map((argument) => argument.split(/=(.*)/, 2));
 if (sources.length === 0) throw new Error('Usage: node scripts/fit-estimator.mjs LABEL=FOLDER...');
 const counter = await loadVocabularyCounter();
-const automaton = (await importSource('src/core/tokens/text/estimator-features.ts')).buildFeatureAutomaton();
+const automaton = (
+  await importSource('src/core/providers/anthropic/counting/text/estimator-features.ts')
+).buildFeatureAutomaton();
 const samples = sources.flatMap(([label, folder]) =>
   readSamples(label, folder).map((sample, _, all) => ({
     ...sample,
@@ -119,7 +123,7 @@ const samples = sources.flatMap(([label, folder]) =>
 const training = samples.filter(({ heldOut }) => !heldOut);
 writeWeights(Object.fromEntries(FAMILIES.map((family) => [family, fit(training, family)])));
 
-const { estimator } = await importSource('src/core/tokens/text/estimator.ts');
+const { estimator } = await importSource('src/core/providers/anthropic/counting/text/estimator.ts');
 const report = {};
 for (const [label] of sources) {
   const heldOut = samples.filter((sample) => sample.heldOut && sample.label === label);

@@ -1,7 +1,6 @@
 // What the webview and the extension say to each other. The webview imports only the types.
 import * as z from 'zod/mini';
-import { CACHING_MODES, EXPORT_FORMATS, type Severity, type FolderReport, type SourceRange } from './core';
-
+import { CACHING_MODES, EXPORT_FORMATS, type FolderReport, type Severity, type SourceRange } from './core';
 import type {
   CompareView,
   Insight,

@@ -39,7 +39,7 @@ export function Preview({ status }: { status: Status }): VNode {
     setIndex(shown);
     setTab('Request');
   };
-  const isForeign = overview.value?.standing === 'other' && choices.model === undefined;
+  const isForeign = overview.value?.isSimulated === false && choices.model === undefined;
   return (
     <>
       <ScenarioControls choices={choices} overview={overview.value} onChange={setChoices} />
@@ -75,7 +75,7 @@ export function Preview({ status }: { status: Status }): VNode {
           This is not a Claude conversation, so only what the file records is shown.
         </Notice>
       )}
-      {overview.value?.standing === 'unknown' && overview.value.costUsd === null && (
+      {overview.value?.isSimulated && !overview.value.isListed && overview.value.costUsd === null && (
         <Notice
           kind="info"
           action={

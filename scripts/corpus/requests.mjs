@@ -8,7 +8,7 @@ import { loadVocabularyCounter } from '../vocabulary/load-counter.mjs';
 const MOST_TOKENS_OFF = 2;
 
 if (!process.argv[2]) throw new Error('Usage: node scripts/corpus/requests.mjs CORPUS_DIRECTORY');
-const { createEngine, createLayOut, readBody } = await importSource('src/core/index.ts');
+const { createEngine, createLayOut, readBody } = await importSource('scripts/engine.ts');
 const layOut = createLayOut(createEngine(await loadVocabularyCounter()));
 const lines = readFileSync(path.join(process.argv[2], 'texts', 'fixtures-requests.jsonl'), 'utf8')
   .trim()

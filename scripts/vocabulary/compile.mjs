@@ -1,4 +1,4 @@
-// Turns a ctok piece file into the compact form that src/core/tokens/text/vocabulary.ts describes and reads.
+// Turns a ctok piece file into the compact form that src/core/providers/anthropic/counting/text/vocabulary.ts describes and reads.
 
 const FORMAT_VERSION = 1;
 const SYMBOL_BITS = 12;

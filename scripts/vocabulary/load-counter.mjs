@@ -9,6 +9,8 @@ const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.ur
 
 export async function loadVocabularyCounter() {
   if (!(await buildVocabularies(fromRoot('.cache')))) throw new Error('This script needs the vocabularies.');
-  const { createVocabularyCounter } = await importSource('src/core/tokens/text/vocabulary-counter.ts');
+  const { createVocabularyCounter } = await importSource(
+    'src/core/providers/anthropic/counting/text/vocabulary-counter.ts',
+  );
   return createVocabularyCounter((family) => readFileSync(fromRoot(`.cache/vocabulary/${family}.bin`)));
 }

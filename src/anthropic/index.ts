@@ -4,7 +4,7 @@ import type {
   MessageCountTokensParams,
   MessageCreateParamsNonStreaming,
 } from '@anthropic-ai/sdk/resources/beta/messages';
-import type { Api, Call } from '../core';
+import type { Api, ApiCall } from '../core';
 import { messageOf } from '../rpc';
 
 export interface Connection {
@@ -26,7 +26,7 @@ export function connect(connection: Connection, signal?: AbortSignal): Api {
     logLevel: 'off',
     openTelemetry: false,
   });
-  const paramsOf = ({ body, betas }: Call): object => ({ ...body, ...(betas.length > 0 && { betas }) });
+  const paramsOf = ({ body, betas }: ApiCall): object => ({ ...body, ...(betas.length > 0 && { betas }) });
   const explained = (error: unknown): never => {
     // No `cause`: the SDK's error holds headers.
     throw new Error(explain(error, connection).replaceAll(apiKey, '[key]'));

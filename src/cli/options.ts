@@ -2,13 +2,13 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import {
   CACHING_MODES,
   type CachingMode,
-  type CounterMethod,
   Catalogue,
+  type CounterMethod,
+  type Engine,
   prepareRecording,
   type Recording,
-  TokenMeter,
-  type Engine,
   type Scenario,
+  TokenMeter,
   type Ttl,
 } from '../core';
 import { loadCounter } from '../node/counter';

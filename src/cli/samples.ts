@@ -1,4 +1,4 @@
-import { type Policy, parsePolicy, project, type CompareOptions, type Sample } from '../core';
+import { type CompareOptions, isSimulated, parsePolicy, type Policy, project, type Sample } from '../core';
 import { findFiles, readEach } from '../node/find-files';
 import { loadProbeBench, readPolicyFiles } from '../node/replay-inputs';
 import type { Setup } from './options';
@@ -19,8 +19,7 @@ export async function loadSamples(
     const real = await setup.recordingOf(file);
     if (!isNamed && (real.analysis.transcript.template || real.recorded.length === 0)) return [];
     const isForeign =
-      setup.scenario.model === undefined &&
-      real.analysis.requests.every(({ layout }) => layout.model.standing === 'other');
+      setup.scenario.model === undefined && real.analysis.requests.every(({ layout }) => !isSimulated(layout.model));
     if (isForeign)
       throw new Error('It holds no request to a Claude model. Use --model to see what it would cost on one.');
     const recording = turns === undefined ? real : project(real, turns);

@@ -1,5 +1,6 @@
-import { Catalogue, type CatalogueOptions } from './models';
-import { type TextCounter, TokenMeter } from './tokens';
+import { TokenMeter } from './providers/anthropic/counting/meter';
+import { Catalogue, type CatalogueOptions } from './providers/catalogue';
+import type { TextCounter } from './providers/text-counter';
 
 /** What every analysis needs. Keep one across edits: its meter remembers what it has counted. */
 export interface Engine {

@@ -1,8 +1,8 @@
 import {
   createEngine,
   createPolicyRun,
-  holdsPlaceholder,
   type Engine,
+  holdsPlaceholder,
   type JsonObject,
   parsePolicy,
   promptFor,

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
+  type CounterMethod,
   createVocabularyCounter,
   estimator,
-  type CounterMethod,
   type TextCounter,
   type TokenizerFamily,
 } from '../core';

@@ -4,8 +4,8 @@ import {
   type Engine,
   type Finding,
   lint,
-  ReadError,
   readDocument,
+  ReadError,
   type Scenario,
 } from '../core';
 import type { Project } from './project';

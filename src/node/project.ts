@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import picomatch from 'picomatch';
-import { CONFIG_FILE_NAME, type Config, DATA_FILE, type LintOptions, parseConfig, PROMPT_FILE, RULES } from '../core';
+import { type Config, CONFIG_FILE_NAME, DATA_FILE, type LintOptions, parseConfig, PROMPT_FILE, RULES } from '../core';
 import { inFile, readText } from './transcript-file';
 
 /** A configuration with the folder that its globs are relative to. */

@@ -5,6 +5,7 @@ import {
   type Engine,
   entryOf,
   FILE_START,
+  type FolderReport,
   hashValue,
   isJsonLines,
   Ledger,
@@ -13,7 +14,6 @@ import {
   PROMPT_FILE,
   readTranscript,
   summarise,
-  type FolderReport,
   USAGE_NEEDLES,
 } from '../core';
 import { findFiles, readEach, readOpening } from './find-files';

@@ -2,8 +2,8 @@ import { setImmediate } from 'node:timers/promises';
 import {
   answersOf,
   candidateName,
-  type Comparison,
   compareTtls,
+  type Comparison,
   createTurns,
   fidelityOf,
   fidelityText,

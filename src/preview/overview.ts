@@ -3,6 +3,7 @@ import {
   countOf,
   formatUsd,
   hitRate,
+  isSimulated,
   NO_USAGE,
   promptTokens,
   type Replay,
@@ -23,7 +24,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario): P
   const { recording, transcript, surroundings, lastIndex } = session;
   const run = await session.replay(scenario);
   const model = recording.engine.catalogue.resolve(scenario.model ?? recording.recorded[lastIndex]?.model ?? null);
-  const isForeign = scenario.model === undefined && model.standing === 'other';
+  const isForeign = scenario.model === undefined && !isSimulated(model);
   if (isForeign && !isAsRecorded(scenario))
     throw new Error(`${model.name} is not a Claude model. Choose a Claude model to preview a policy on it.`);
   const assumptions =
@@ -35,7 +36,8 @@ export async function overviewOf(session: Session, scenario: PreviewScenario): P
     lastIndex,
     modelId: model.id,
     modelName: model.name,
-    standing: model.standing,
+    isSimulated: isSimulated(model),
+    isListed: model.isListed,
     warnings: [
       ...warningAt(run, (step) => step.isOverContextWindow, 'would be over the context window'),
       ...(isForeign

@@ -4,6 +4,7 @@ import {
   countOf,
   formatCount,
   formatUsd,
+  isSimulated,
   type Layout,
   missText,
   paybackRequests,
@@ -17,8 +18,8 @@ import {
   textOf,
 } from '../core';
 import type { Listing } from '../protocol';
-import { type Listed, listRows } from './rows';
 import { isAsRecorded } from './as-recorded';
+import { type Listed, listRows } from './rows';
 import type { Session } from './session';
 import type { RequestView } from './views';
 
@@ -94,7 +95,7 @@ export async function requestOf(session: Session, listing: Listing): Promise<Req
     contextManagement: contextManagement
       ? JSON.stringify({ betas: request.betas, context_management: contextManagement }, null, 2)
       : undefined,
-    isCountable: !isBilled && !request.isPartial && model.standing !== 'other',
+    isCountable: !isBilled && !request.isPartial && isSimulated(model),
   };
 }
 

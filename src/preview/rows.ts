@@ -4,6 +4,7 @@ import {
   breakpointState,
   countOf,
   excerptOf,
+  isSimulated,
   isThinking,
   kindOfSlot,
   type Layout,
@@ -50,7 +51,7 @@ export function listRows(
   const listed: Listed[] = [];
   let next = 0;
   for (const slot of slotsOf(layout)) {
-    if (slot.block.type === 'overhead' && layout.model.standing === 'other') continue;
+    if (slot.block.type === 'overhead' && !isSimulated(layout.model)) continue;
     const position = slot.section === 'messages' ? (positions.get(identityOf(slot.block)) ?? -1) : -1;
     for (; next < position; next++) {
       const { block, role, messageIndex } = originals[next] as (typeof originals)[number];
@@ -90,7 +91,7 @@ function blockRow(slot: Slot, state: BlockRow['state']): ListedBlock {
 function breakpointRows(slot: Slot, layout: Layout, usage: Usage, isTemplate: boolean): Listed[] {
   const index = layout.breakpoints.findIndex((candidate) => candidate.slot === slot);
   const breakpoint = layout.breakpoints[index];
-  if (!breakpoint || layout.model.standing === 'other') return [];
+  if (!breakpoint || !isSimulated(layout.model)) return [];
   const row: Row = {
     kind: 'breakpoint',
     number: index + 1,

@@ -13,8 +13,8 @@ import type {
   SourceRange,
   SpanState,
   Traffic,
-  TtlComparison,
   Ttl,
+  TtlComparison,
   Usage,
 } from '../core';
 
@@ -37,7 +37,8 @@ export interface Overview {
   readonly provenance: Provenance;
   readonly modelId: string;
   readonly modelName: string;
-  readonly standing: 'known' | 'unknown' | 'other';
+  readonly isSimulated: boolean;
+  readonly isListed: boolean;
   readonly warnings: readonly { readonly text: string; readonly index?: number; readonly range?: SourceRange }[];
   readonly notes: readonly string[];
   readonly placeholders: number;

@@ -11,7 +11,7 @@ import { cli, installPeers, median, race, show, spawn, timeMs } from './measure.
 runNode(['esbuild.mjs']);
 const requirePeer = installPeers();
 const home = temporaryFolder();
-const core = await importSource('src/core/index.ts');
+const core = await importSource('scripts/engine.ts');
 const { createHandlers } = await importSource('src/extension/worker/handlers.ts');
 const counter = (await importSource('src/node/counter.ts')).loadCounter('vocabulary', path.join(root, 'dist'));
 const say = (isMet, text) => console.log(`${isMet === null ? '     ' : isMet ? 'ok   ' : 'SHORT'} ${text}`);

@@ -63,7 +63,7 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
         <Rows
           listing={{ ...selection, unfolded }}
           count={request.rowCount}
-          hasStates={overview.standing !== 'other'}
+          hasStates={overview.isSimulated}
           onToggle={toggle}
         />
       )}
@@ -120,7 +120,7 @@ function RequestHeader({
   const details = [
     usage &&
       `${formatCount(usage.cacheRead)} read, ${formatCount(writtenTokens(usage))} written, ${formatCount(usage.input)} uncached`,
-    overview.standing !== 'other' &&
+    overview.isSimulated &&
       Object.entries(sections)
         .flatMap(([name, size]) => (size > 0 ? `${name} ${formatCompact(size)}` : []))
         .join(', '),

@@ -1,8 +1,8 @@
 import { Command, Option } from 'commander';
 import {
-  type Comparison,
   comparePolicies,
   compareTtls,
+  type Comparison,
   countOf,
   defaultSpecs,
   describeScore,

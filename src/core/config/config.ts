@@ -1,8 +1,10 @@
 import { applyEdits, modify } from 'jsonc-parser';
 import * as z from 'zod/mini';
-import { Catalogue, type ModelOverride } from '../models';
-import { parsePolicy, PolicySpecError } from '../policies';
-import { RULES, type Severity } from '../rules';
+import { parsePolicy, PolicySpecError } from '../policies/spec';
+import { Catalogue } from '../providers/catalogue';
+import type { ModelOverride } from '../providers/model';
+import type { Severity } from '../rules/finding';
+import { RULES } from '../rules/registry';
 import { type Fail, parseVersionedFile } from './versioned-file';
 
 export const CONFIG_FILE_NAME = 'prefix-lens.config.json';
@@ -81,7 +83,7 @@ function checkNames({ rules = {}, ignore = {}, models = {}, policies = {} }: Con
     listed.forEach((id, index) => id === '*' || ids.includes(id) || fail(['ignore', glob, index], noRule));
   }
   for (const [id, { treatAs }] of Object.entries(models)) {
-    if (treatAs && new Catalogue().resolve(treatAs).standing !== 'known')
+    if (treatAs && !new Catalogue().resolve(treatAs).isListed)
       fail(['models', id, 'treatAs'], `${treatAs} is not in the catalogue.`);
   }
   for (const [name, spec] of Object.entries(policies)) {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { RULES } from '../rules';
+import { RULES } from '../rules/registry';
 import { configSchema } from './config';
 import { probeFileSchema } from './probe-file';
 

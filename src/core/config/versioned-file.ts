@@ -1,5 +1,5 @@
 import type { core, ZodMiniType } from 'zod/mini';
-import { parseValues } from '../formats';
+import { parseValues } from '../readers/json/parse-json';
 import { asObject, FILE_START, type JsonPath, type ReadProblem } from '../transcript';
 
 /** A settings file that cannot be used, with the place and the cause. */

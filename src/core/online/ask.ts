@@ -1,13 +1,13 @@
-import { costOf, totalUsd } from '../models';
-import type { PlacedProbe, ProbeBench } from '../recall';
-import { createRenderer, sumKnown } from '../replay';
+import type { PlacedProbe, ProbeBench } from '../experiments/recall/recall';
+import { createRenderer, sumKnown } from '../experiments/replay/replay';
+import { costOf, totalUsd } from '../traffic/bill';
 import {
   append,
   asNumber,
   asObject,
   createTurns,
-  longestPrefix,
   historyFold,
+  longestPrefix,
   NO_USAGE,
   prefixOf,
   renderBody,
@@ -15,7 +15,7 @@ import {
   textOf,
   without,
 } from '../transcript';
-import { type Call, type Job, keyOfCall, type Subject } from './job';
+import { type ApiCall, type Job, keyOfCall, type Subject } from './job';
 import { THINKING_ALLOWANCE_TOKENS, writeJob } from './write';
 
 const TYPICAL_ANSWER_TOKENS = 100;
@@ -30,7 +30,7 @@ export interface Answer {
 
 interface Question {
   readonly probe: PlacedProbe;
-  readonly call: Call;
+  readonly call: ApiCall;
   readonly key: string;
   readonly tokens: number;
   readonly costUsd: number | null;

@@ -1,6 +1,7 @@
-import type { Layout } from '../cache';
-import { asObject, asString, messagesOf, partsOf, renderBody, type Request, nameIn } from '../transcript';
-import { type Call, type Job, keyOfCall, type Results } from './job';
+import type { Layout } from '../providers/layout';
+import { isSimulated } from '../providers/model';
+import { asObject, asString, messagesOf, nameIn, partsOf, renderBody, type Request } from '../transcript';
+import { type ApiCall, type Job, keyOfCall, type Results } from './job';
 
 const COUNTED_PARAMS = new Set([
   'model',
@@ -17,7 +18,7 @@ const COUNTED_PARAMS = new Set([
 ]);
 const SERVER_TOOL = /^(web_search|web_fetch|code_execution|tool_search|mcp_toolset)/;
 
-function callOf({ request, model }: Layout): Call {
+function callOf({ request, model }: Layout): ApiCall {
   const body = Object.entries(renderBody({ ...request, model: model.id })).filter(([key]) => COUNTED_PARAMS.has(key));
   return { body: Object.fromEntries(body), betas: request.betas };
 }
@@ -31,7 +32,7 @@ export function apiCountOf(layout: Layout, { texts }: Results): number | undefin
 /** Throws if `count_tokens` would refuse the request, or its answer would mislead. */
 export function countJob(layout: Layout, results: Results): Job {
   const obstacle =
-    obstacleIn(layout.request) ?? (layout.model.standing === 'other' ? 'it is not for a Claude model' : undefined);
+    obstacleIn(layout.request) ?? (!isSimulated(layout.model) ? 'it is not for a Claude model' : undefined);
   if (obstacle) throw new Error(`The API cannot count this request: ${obstacle}.`);
   const isKnown = apiCountOf(layout, results) !== undefined;
   return {

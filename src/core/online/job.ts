@@ -1,9 +1,10 @@
-import type { Policy } from '../policies';
-import type { Recording, ReplayOptions } from '../replay';
+import type { Recording } from '../experiments/replay/recording';
+import type { ReplayOptions } from '../experiments/replay/replay';
+import type { Policy } from '../policies/spec';
 import { hashValue, type JsonObject } from '../transcript';
 import { countOf, formatCount, formatUsd } from '../wording';
 
-export interface Call {
+export interface ApiCall {
   readonly body: JsonObject;
   readonly betas: readonly string[];
 }
@@ -15,8 +16,8 @@ export interface Completion {
 
 /** The core says what to send; an adapter sends it. */
 export interface Api {
-  countTokens(call: Call): Promise<number>;
-  complete(call: Call): Promise<Completion>;
+  countTokens(call: ApiCall): Promise<number>;
+  complete(call: ApiCall): Promise<Completion>;
 }
 
 /** What the API has answered, by content. Each result is saved as it arrives, so a failure loses none. */
@@ -45,7 +46,7 @@ export interface Job {
   run(api: Api, onCall?: () => void): Promise<void>;
 }
 
-export function keyOfCall(kind: string, call: Call): string {
+export function keyOfCall(kind: string, call: ApiCall): string {
   return `${kind} ${hashValue(JSON.stringify(call)).toString(36)}`;
 }
 

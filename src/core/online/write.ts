@@ -1,6 +1,7 @@
-import { costOf, totalUsd } from '../models';
-import { promptFor, type SideCall } from '../policies';
-import { replay, sumKnown } from '../replay';
+import { replay, sumKnown } from '../experiments/replay/replay';
+import type { SideCall } from '../policies/policy';
+import { promptFor } from '../policies/written-text';
+import { costOf, totalUsd } from '../traffic/bill';
 import { NO_USAGE } from '../transcript';
 import type { Job, Subject } from './job';
 

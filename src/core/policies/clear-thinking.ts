@@ -1,4 +1,4 @@
-import { thinkingTypeOf } from '../cache';
+import { thinkingTypeOf } from '../providers/anthropic/settings';
 import { count, definePolicy, withNote } from './policy';
 import { withContextEdit } from './server-edit';
 

@@ -1,4 +1,4 @@
-import { CLEARING_DEFAULTS } from '../cache';
+import { CLEARING_DEFAULTS } from '../providers/anthropic/context-edits';
 import { choice, count, definePolicy, text } from './policy';
 import { withContextEdit } from './server-edit';
 

@@ -1,4 +1,5 @@
-import { createReadSize, LEAST_COMPACTION_TOKENS } from '../cache';
+import { LEAST_COMPACTION_TOKENS } from '../providers/anthropic/context-edits';
+import { createReadSize } from '../providers/anthropic/history-size';
 import { append, type Block, createBlock, createGraft, type History, historyFold, type Request } from '../transcript';
 import {
   choice,

@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import type { Model } from '../models';
+import type { Model } from '../providers/model';
 import type { History, Request } from '../transcript';
 
 /** A request on its way through a policy. */

@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
-import type { Model } from '../models';
+import type { Model } from '../providers/model';
 import { perThread, type Request } from '../transcript';
-import { createSystemMessageRepair, createThinkingRemoval } from './mend';
+import { createSystemMessageRepair, createThinkingRemoval } from './keep-valid';
 import type { Draft, PolicyContext, PolicyInputs, Stage } from './policy';
 import type { Policy, PolicyStep } from './spec';
 

@@ -1,4 +1,4 @@
-import { createHistorySize } from '../cache';
+import { createHistorySize } from '../providers/anthropic/history-size';
 import {
   append,
   type Block,

@@ -14,7 +14,7 @@ import {
 import { choice, count, definePolicy, PIN_OPTION, text, withNote } from './policy';
 import { callsOf, createSummarySchedule, type Summary } from './summary-schedule';
 
-type Placement = 'first-message' | 'system-message' | 'system';
+type SummaryPlace = 'first-message' | 'system-message' | 'system';
 
 /** A summary at its place: `base` stands in for the first `cutLength` messages. */
 interface Placed {
@@ -74,7 +74,7 @@ export const summarizeMiddle = definePolicy({
   },
 });
 
-function place(summary: Summary, placement: Placement, history: History): Placed {
+function place(summary: Summary, placement: SummaryPlace, history: History): Placed {
   const { head, cutLength } = summary;
   const block = textBlock(summary.text, { note: summary.note });
   const message = (role: string): Message => ({ role, blocks: [block], isSummary: true });

@@ -1,5 +1,5 @@
-import { createHistorySize } from '../cache';
-import { FRAMINGS } from '../tokens/framing';
+import { FRAMINGS } from '../providers/anthropic/counting/framing';
+import { createHistorySize } from '../providers/anthropic/history-size';
 import { createGraft, createTurns, type History, historyFold, prefixOf } from '../transcript';
 import { count, definePolicy, PIN_OPTION, withHistory, withNote } from './policy';
 

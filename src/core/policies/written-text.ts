@@ -1,4 +1,4 @@
-import { asString, type Block, hashValue, messagesOf, isThinking, type Request, textOf } from '../transcript';
+import { asString, type Block, hashValue, isThinking, messagesOf, type Request, textOf } from '../transcript';
 import { formatCount } from '../wording';
 import type { PolicyContext, SideCall } from './policy';
 

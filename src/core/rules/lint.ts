@@ -1,6 +1,7 @@
-import type { Analysis } from '../analysis';
+import { sumKnown } from '../experiments/replay/replay';
 import { type Group, groupBy } from '../group-by';
-import { sumKnown } from '../replay';
+import { isSimulated } from '../providers/model';
+import type { Analysis } from '../traffic/analyze';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { countOf, formatUsd } from '../wording';
 import type { Finding, Fix, Severity, TextEdit } from './finding';
@@ -31,7 +32,7 @@ export function lint(
   analysis: Analysis,
   { baseline, severities = {}, fallbackModels = [] }: LintOptions = {},
 ): Finding[] {
-  const requests = analysis.requests.filter(({ layout }) => layout.model.standing !== 'other');
+  const requests = analysis.requests.filter(({ layout }) => isSimulated(layout.model));
   const whole = requests.filter(({ layout }) => !layout.request.isPartial);
   const isRetargeted = analysis.scenario.model !== undefined;
   const unproven = analysis.transcript.template ? [] : whole.filter(({ recorded }) => isRetargeted || !recorded);

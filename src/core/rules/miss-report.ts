@@ -1,12 +1,11 @@
-import {
-  type AnalyzedRequest,
-  type Miss,
-  MISS_CAUSES,
-  type MissCause,
-  summaryStartIn,
-  volatileValuesIn,
-} from '../analysis';
-import { blockChange, MOST_BREAKPOINTS, rangeOfChange, SECTIONS, type Slot, type TextChange } from '../cache';
+import { MOST_BREAKPOINTS } from '../providers/anthropic/cache';
+import { SECTIONS } from '../providers/anthropic/settings';
+import type { Slot } from '../providers/slot';
+import type { AnalyzedRequest } from '../traffic/analyze';
+import { blockChange, rangeOfChange, type TextChange } from '../traffic/divergence';
+import type { Miss } from '../traffic/judge';
+import { MISS_CAUSES, type MissCause } from '../traffic/miss-cause';
+import { summaryStartIn, volatileValuesIn } from '../traffic/suspects';
 import { asString, textOf } from '../transcript';
 import { countOf, excerptOf, formatDuration, formatUsd } from '../wording';
 import type { Fix } from './finding';

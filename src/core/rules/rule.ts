@@ -1,5 +1,5 @@
-import type { Analysis, AnalyzedRequest } from '../analysis';
-import { pathOf, type Slot } from '../cache';
+import { pathOf, type Slot } from '../providers/slot';
+import type { Analysis, AnalyzedRequest } from '../traffic/analyze';
 import { type JsonPath, rangeOf, type SourceRange } from '../transcript';
 import type { Fix, Severity } from './finding';
 

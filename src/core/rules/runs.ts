@@ -1,4 +1,4 @@
-import type { AnalyzedRequest } from '../analysis';
+import type { AnalyzedRequest } from '../traffic/analyze';
 import { type Block, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
 import type { Place } from './rule';
 

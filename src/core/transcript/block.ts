@@ -1,4 +1,4 @@
-import type { TokenizerFamily } from '../tokens/text-counter';
+import type { TokenizerFamily } from '../providers/text-counter';
 import { type Hash, Hasher } from './hash';
 import { asArray, asObject, asString, isObject, type JsonObject } from './json';
 import type { Source } from './source';

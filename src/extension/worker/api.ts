@@ -1,18 +1,17 @@
 // What the extension asks of a worker. Everything is plain data, and each file is known by its URI.
 import type { Connection } from '../../anthropic';
 import type {
+  BreakpointPlan,
   Config,
   ExportFormat,
   Finding,
   Fix,
   FolderReport,
-  Placement,
   Position,
   ReadErrorKind,
   SourceRange,
   SpanState,
 } from '../../core';
-
 import type { PlanView } from '../../preview/views';
 import type { Actions, Comparing, OnlineJob, Queries, Selection } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
@@ -66,7 +65,7 @@ export interface WorkerApi {
   check(params: FileContext & { isEdited: boolean }): Checked | { unreadable: Unreadable };
   hover(params: { uri: string; offset: number }): HoverText | undefined;
   fixes(params: { uri: string; startOffset: number; endOffset: number }): (Fix & { findingIndex: number })[];
-  placeBreakpoints(params: { uri: string }): Placement;
+  placeBreakpoints(params: { uri: string }): BreakpointPlan;
 
   /** A text that cannot be read leaves the preview at the last one that could. */
   preview(params: FileContext & { folder: string | undefined }): { problem?: string };

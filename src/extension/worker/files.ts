@@ -4,8 +4,8 @@ import {
   type Config,
   type Engine,
   type Finding,
-  TokenMeter,
   type TextCounter,
+  TokenMeter,
 } from '../../core';
 import type { Session } from '../../preview/session';
 import type { HoverText } from './api';

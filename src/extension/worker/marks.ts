@@ -12,13 +12,14 @@ import {
   formatShare,
   formatUsd,
   hitRate,
+  isSimulated,
   missText,
   promptTokens,
   rangeOf,
   sectionTokens,
   slotsOf,
-  spanStateOf,
   type SpanState,
+  spanStateOf,
   totalsOf,
   totalUsd,
   writtenTokens,
@@ -35,7 +36,9 @@ export function marksOf(analysis: Analysis): Omit<Checked, 'findings'> {
     lenses: only ? breakpointLenses(only, analysis) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestLens),
     spans: only ? blockSpans(only) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestSpan),
     status: statusOf(analysis),
-    unknownModel: requests.find(({ layout }) => layout.model.standing === 'unknown')?.layout.request.model ?? undefined,
+    unknownModel:
+      requests.find(({ layout }) => isSimulated(layout.model) && !layout.model.isListed)?.layout.request.model ??
+      undefined,
   };
 }
 

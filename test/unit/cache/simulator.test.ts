@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { promptTokens, slotsOf, writtenTokens } from '../../../src/core';
+import { slotsOf } from '../../../src/core/providers/layout';
+import { promptTokens, writtenTokens } from '../../../src/core/transcript';
 import { conversation, SEEDED } from '../support/generate';
 import {
   analysisOf,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { sumUsage } from '../../../src/core';
+import { sumUsage } from '../../../src/core/transcript';
 import { idleSession } from '../support/claude-code';
 import { body, chat, logText, marked, user, words } from '../support/requests';
 import { sandbox } from '../support/sandbox';

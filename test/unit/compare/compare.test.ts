@@ -1,20 +1,16 @@
 import { describe, expect, test } from 'vitest';
-import {
-  Catalogue,
-  comparePolicies,
-  compareTtls,
-  cumulativeCostsUsd,
-  deriveProbes,
-  exportComparison,
-  parsePolicy,
-  planWindow,
-  ProbeBench,
-  project,
-  recallCurve,
-  recommend,
-  replay,
-  scorePolicy,
-} from '../../../src/core';
+import { comparePolicies, cumulativeCostsUsd, scorePolicy } from '../../../src/core/experiments/compare/compare';
+import { exportComparison } from '../../../src/core/experiments/compare/export';
+import { planWindow } from '../../../src/core/experiments/compare/plan';
+import { project } from '../../../src/core/experiments/compare/projection';
+import { recommend } from '../../../src/core/experiments/compare/recommend';
+import { compareTtls } from '../../../src/core/experiments/compare/views';
+import { recallCurve } from '../../../src/core/experiments/recall/cliff';
+import { deriveProbes } from '../../../src/core/experiments/recall/derive';
+import { ProbeBench } from '../../../src/core/experiments/recall/recall';
+import { replay } from '../../../src/core/experiments/replay/replay';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { Catalogue } from '../../../src/core/providers/catalogue';
 import { assistant, at, chat, recordingOf, user } from '../support/requests';
 
 const costOf = (recording, spec: string, options?) => replay(recording, parsePolicy(spec), options).costUsd!;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { queriesOf } from '../../../src/preview/queries';
 import { AS_RECORDED } from '../../../src/preview/as-recorded';
+import { queriesOf } from '../../../src/preview/queries';
 import { idleSession } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
 import { CONTEXT, sessionOf } from '../support/preview';
@@ -79,7 +79,7 @@ test('as recorded the chart is the bill; under a policy both ends of the headlin
 test("another vendor's log shows its usage, and takes a policy only on a Claude model", async () => {
   const { text } = FORMATS.codex;
   expect(await ask(text, 'overview', AS_RECORDED)).toMatchObject({
-    standing: 'other',
+    isSimulated: false,
     costUsd: null,
     read: [3435, 3435],
   });

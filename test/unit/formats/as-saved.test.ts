@@ -1,22 +1,18 @@
 // Files as people save them, and files that are damaged.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import {
-  analyze,
-  comparePolicies,
-  LIMITS,
-  lint,
-  LogReader,
-  parsePolicy,
-  parseTimestamp,
-  PolicySpecError,
-  prepareRecording,
-  rangeOf,
-  readDocument,
-  ReadError,
-  readTranscript,
-  slotsOf,
-} from '../../../src/core';
+import { comparePolicies } from '../../../src/core/experiments/compare/compare';
+import { prepareRecording } from '../../../src/core/experiments/replay/recording';
+import { parsePolicy, PolicySpecError } from '../../../src/core/policies/spec';
+import { slotsOf } from '../../../src/core/providers/layout';
+import { LogReader } from '../../../src/core/readers/log-reader';
+import { readDocument } from '../../../src/core/readers/read-document';
+import { LIMITS, ReadError } from '../../../src/core/readers/read-error';
+import { readTranscript } from '../../../src/core/readers/read-transcript';
+import { parseTimestamp } from '../../../src/core/readers/timestamp';
+import { lint } from '../../../src/core/rules/lint';
+import { analyze } from '../../../src/core/traffic/analyze';
+import { rangeOf } from '../../../src/core/transcript';
 import { ALL_TEXTS, harEntry, NATIVE } from '../support/formats';
 import { policySpec, SEEDED } from '../support/generate';
 import { analysisOf, at, body, chat, estimating, logText, START_MS, user } from '../support/requests';

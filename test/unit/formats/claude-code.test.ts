@@ -1,16 +1,11 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import {
-  fidelityOf,
-  lint,
-  messagesOf,
-  parsePolicy,
-  promptTokens,
-  readTranscript,
-  renderBody,
-  replay,
-  textOf,
-} from '../../../src/core';
+import { fidelityOf } from '../../../src/core/experiments/compare/views';
+import { replay } from '../../../src/core/experiments/replay/replay';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { readTranscript } from '../../../src/core/readers/read-transcript';
+import { lint } from '../../../src/core/rules/lint';
+import { messagesOf, promptTokens, renderBody, textOf } from '../../../src/core/transcript';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import {
   analysisOf,

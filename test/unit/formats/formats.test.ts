@@ -1,23 +1,23 @@
 import { describe, expect, test } from 'vitest';
+import { lastMainIndex } from '../../../src/core/experiments/replay/recording';
+import { createRenderer } from '../../../src/core/experiments/replay/replay';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { slotsOf } from '../../../src/core/providers/layout';
+import { readTranscript } from '../../../src/core/readers/read-transcript';
+import { looksLikeTranscript } from '../../../src/core/readers/sniff';
+import { lint } from '../../../src/core/rules/lint';
+import { totalUsd } from '../../../src/core/traffic/bill';
 import {
   conversationsOf,
-  createRenderer,
-  lastMainIndex,
-  lint,
-  looksLikeTranscript,
   messagesOf,
-  parsePolicy,
   rangeOf,
-  readTranscript,
   renderBody,
   renderLogRecord,
-  slotsOf,
   textOf,
-  totalUsd,
-} from '../../../src/core';
+} from '../../../src/core/transcript';
 import { FORMATS, harEntry, lines, NATIVE, SECRET } from '../support/formats';
-import { EVENTS, REPLY, sse } from '../support/replies';
 import { underlined } from '../support/lint';
+import { EVENTS, REPLY, sse } from '../support/replies';
 import { analysisOf, assistant, at, body, chat, logText, marked, recordingOf, user, words } from '../support/requests';
 
 const hashesOf = (blocks) => blocks.map(({ hash }) => hash);

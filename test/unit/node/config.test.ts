@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Catalogue, parseConfig, parseProbes, withSetting } from '../../../src/core';
+import { parseConfig, withSetting } from '../../../src/core/config/config';
 import { jsonSchemas } from '../../../src/core/config/json-schemas';
+import { parseProbes } from '../../../src/core/config/probe-file';
+import { Catalogue } from '../../../src/core/providers/catalogue';
 
 const problemIn = (text: string) => {
   try {
@@ -31,7 +33,7 @@ test('comments, a trailing comma, a BOM and CRLF are fine, and survive a change'
   expect(changed).toContain('// ours');
   expect(new Catalogue(parseConfig(changed)).resolve('claude-opus-9')).toMatchObject({
     name: 'Opus 5',
-    standing: 'known',
+    isListed: true,
   });
 });
 

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { totalsOf, totalUsd } from '../../../src/core';
+import { totalsOf } from '../../../src/core/traffic/analyze';
+import { totalUsd } from '../../../src/core/traffic/bill';
 import { Projects } from '../../../src/node/project';
 import { reportOn } from '../../../src/node/report';
 import { idleSession, SessionLog, usage } from '../support/claude-code';

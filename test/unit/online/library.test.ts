@@ -1,11 +1,16 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, test, vi } from 'vitest';
-import { createRenderer, lastMainIndex, parsePolicy, readTranscript, renderBody } from '../../../src/core';
-import { applyPolicy, createTrimmer, recorder } from '../../../src/library';
-import { overviewOf } from '../../../src/preview/overview';
+import { lastMainIndex } from '../../../src/core/experiments/replay/recording';
+import { createRenderer } from '../../../src/core/experiments/replay/replay';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { readTranscript } from '../../../src/core/readers/read-transcript';
+import { renderBody } from '../../../src/core/transcript';
+import { applyPolicy, createTrimmer } from '../../../src/library/policy';
+import { recorder } from '../../../src/library/recorder';
 import { AS_RECORDED } from '../../../src/preview/as-recorded';
-import { EVENTS, REPLY, sse } from '../support/replies';
+import { overviewOf } from '../../../src/preview/overview';
 import { sessionOf } from '../support/preview';
+import { EVENTS, REPLY, sse } from '../support/replies';
 import { chat, estimating, recordingOf, toolLoop } from '../support/requests';
 import { DUMMY_KEY, failure, loopbackApi, sandbox } from '../support/sandbox';
 

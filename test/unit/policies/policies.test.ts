@@ -1,15 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import {
-  createRenderer,
-  formatPolicy,
-  parsePolicy,
-  promptFor,
-  renderBody,
-  replay,
-  scorePolicy,
-  slotsOf,
-  textOf,
-} from '../../../src/core';
+import { scorePolicy } from '../../../src/core/experiments/compare/compare';
+import { createRenderer, replay } from '../../../src/core/experiments/replay/replay';
+import { formatPolicy, parsePolicy } from '../../../src/core/policies/spec';
+import { promptFor } from '../../../src/core/policies/written-text';
+import { slotsOf } from '../../../src/core/providers/layout';
+import { renderBody, textOf } from '../../../src/core/transcript';
 import {
   assistant,
   at,

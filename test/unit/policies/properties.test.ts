@@ -1,14 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import {
-  createRenderer,
-  historyTokens,
-  parsePolicy,
-  renderBody,
-  renderLogRecord,
-  replay,
-  sumUsage,
-} from '../../../src/core';
+import { createRenderer, replay } from '../../../src/core/experiments/replay/replay';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { historyTokens } from '../../../src/core/providers/layout';
+import { renderBody, renderLogRecord, sumUsage } from '../../../src/core/transcript';
 import { conversation, faultsOf, policySpec, SEEDED, windowSpec } from '../support/generate';
 import { analysisOf, estimating, recordingOf } from '../support/requests';
 

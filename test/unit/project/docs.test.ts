@@ -2,7 +2,9 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { root } from '../../../scripts/run.mjs';
-import { parseConfig, parseProbes, POLICIES, PRESETS } from '../../../src/core';
+import { parseConfig } from '../../../src/core/config/config';
+import { parseProbes } from '../../../src/core/config/probe-file';
+import { POLICIES, PRESETS } from '../../../src/core/policies/registry';
 
 const read = (file: string) => readFileSync(path.resolve(root, file), 'utf8');
 const exampleIn = (page: string) => /```json\s([^`]*)```/.exec(read(page))![1];

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { applyEdits, applySafeFixes, placeBreakpoints } from '../../../src/core';
+import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
+import { placeBreakpoints } from '../../../src/core/rules/fixes/place-breakpoints';
+import { applySafeFixes } from '../../../src/core/rules/lint';
 import { fixed, lintText, loud, rulesOf, underlined } from '../support/lint';
 import {
   analysisOf,

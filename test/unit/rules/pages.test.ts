@@ -1,7 +1,11 @@
 // Each rule's page is its test: the wrong example is found, the right one is clean, and each fix cures the wrong one.
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { applyEdits, createRenderer, parsePolicy, renderLogRecord, RULES } from '../../../src/core';
+import { createRenderer } from '../../../src/core/experiments/replay/replay';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
+import { RULES } from '../../../src/core/rules/registry';
+import { renderLogRecord } from '../../../src/core/transcript';
 import { lintText, loud, rulesOf } from '../support/lint';
 import { chat, logText, recordingOf, words } from '../support/requests';
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { readDocument, textOf } from '../../../src/core';
+import { readDocument } from '../../../src/core/readers/read-document';
+import { textOf } from '../../../src/core/transcript';
 import { lintText, rulesOf, underlined } from '../support/lint';
 import { words } from '../support/requests';
 

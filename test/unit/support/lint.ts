@@ -1,4 +1,7 @@
-import { analyze, applyEdits, lint, readDocument } from '../../../src/core';
+import { readDocument } from '../../../src/core/readers/read-document';
+import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
+import { lint } from '../../../src/core/rules/lint';
+import { analyze } from '../../../src/core/traffic/analyze';
 import { exact } from './requests';
 
 export function lintText(

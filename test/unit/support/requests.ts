@@ -1,5 +1,9 @@
 // Builders for request bodies and logs. `exact` counts a word as one token, so that tests can state sizes.
-import { analyze, createEngine, estimator, prepareRecording, readTranscript } from '../../../src/core';
+import { createEngine } from '../../../src/core/engine';
+import { prepareRecording } from '../../../src/core/experiments/replay/recording';
+import { estimator } from '../../../src/core/providers/anthropic/counting/text/estimator';
+import { readTranscript } from '../../../src/core/readers/read-transcript';
+import { analyze } from '../../../src/core/traffic/analyze';
 
 const countWords = (text: string) => text.match(/\S+/g)?.length ?? 0;
 export const wordCounter = { method: 'vocabulary' as const, count: countWords, countMessage: countWords };

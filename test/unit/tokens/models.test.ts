@@ -1,5 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { Catalogue, costOf, imageTokens, KNOWN_MODELS, NO_USAGE, slotsOf, sumCosts } from '../../../src/core';
+import { imageTokens } from '../../../src/core/providers/anthropic/counting/media';
+import { Catalogue, KNOWN_MODELS } from '../../../src/core/providers/catalogue';
+import { slotsOf } from '../../../src/core/providers/layout';
+import { costOf, sumCosts } from '../../../src/core/traffic/bill';
+import { NO_USAGE } from '../../../src/core/transcript';
 import { analysisOf, body, user } from '../support/requests';
 
 const catalogue = new Catalogue();
@@ -18,7 +22,8 @@ test.each([
 
 test('an id is never matched by its prefix: an unknown model has a family, and no price or minimum', () => {
   expect(catalogue.resolve('claude-opus-5-6')).toMatchObject({
-    standing: 'unknown',
+    vendor: 'anthropic',
+    isListed: false,
     family: 'new',
     price: null,
     minimumTokens: null,
@@ -31,7 +36,8 @@ test('an override supplies what is not known', () => {
   expect(new Catalogue({ models: { house: { price, minimumTokens: 64 } } }).resolve('house')).toMatchObject({
     price,
     minimumTokens: 64,
-    standing: 'unknown',
+    vendor: 'anthropic',
+    isListed: false,
   });
 });
 

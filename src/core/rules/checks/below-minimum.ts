@@ -1,5 +1,8 @@
-import { type AnalyzedRequest, createRetargeting, shortfallsOf } from '../../analysis';
-import { createLayOut, type Slot, slotsOf } from '../../cache';
+import { createLayOut, slotsOf } from '../../providers/layout';
+import type { Slot } from '../../providers/slot';
+import type { AnalyzedRequest } from '../../traffic/analyze';
+import { shortfallsOf } from '../../traffic/consequences';
+import { createRetargeting } from '../../traffic/prepare';
 import { cachedTokens } from '../../transcript';
 import type { Fix } from '../finding';
 import { fixOf } from '../fixes/json-edits';

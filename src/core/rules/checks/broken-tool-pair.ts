@@ -1,4 +1,4 @@
-import type { AnalyzedRequest } from '../../analysis';
+import type { AnalyzedRequest } from '../../traffic/analyze';
 import { callIdOf, isToolCall, isToolResult } from '../../transcript';
 import { excerptOf } from '../../wording';
 import { addBlocks, addMessage, removeBlocks } from '../fixes/content';

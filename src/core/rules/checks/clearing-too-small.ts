@@ -1,5 +1,6 @@
-import { MISS_CAUSES, paybackRequests } from '../../analysis';
-import type { Slot } from '../../cache';
+import type { Slot } from '../../providers/slot';
+import { paybackRequests } from '../../traffic/consequences';
+import { MISS_CAUSES } from '../../traffic/miss-cause';
 import { formatCount } from '../../wording';
 import { placeOfMiss } from '../miss-report';
 import { eachRequest, type Rule } from '../rule';

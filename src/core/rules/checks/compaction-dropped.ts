@@ -1,4 +1,4 @@
-import { MISS_CAUSES } from '../../analysis';
+import { MISS_CAUSES } from '../../traffic/miss-cause';
 import { prefixOf, rangeOf } from '../../transcript';
 import { formatCount } from '../../wording';
 import { eachRequest, type Rule } from '../rule';

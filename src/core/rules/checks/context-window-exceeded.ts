@@ -1,5 +1,5 @@
-import { marginTokens } from '../../analysis';
-import { contextEditOf } from '../../cache';
+import { contextEditOf } from '../../providers/anthropic/unread';
+import { marginTokens } from '../../traffic/provenance';
 import { asNumber } from '../../transcript';
 import { formatCount } from '../../wording';
 import { eachRequest, type Rule } from '../rule';

@@ -1,4 +1,5 @@
-import { judgeEdit, MISS_CAUSES } from '../../analysis';
+import { judgeEdit } from '../../traffic/edit';
+import { MISS_CAUSES } from '../../traffic/miss-cause';
 import { countOf, formatUsd, listOf } from '../../wording';
 import { describeChange, fixesForMiss, placeOfMiss } from '../miss-report';
 import type { Rule } from '../rule';

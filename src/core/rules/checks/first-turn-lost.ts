@@ -1,4 +1,4 @@
-import { firstDivergence } from '../../cache';
+import { firstDivergence } from '../../traffic/divergence';
 import { prefixOf } from '../../transcript';
 import { atSlot, eachRequest, type Rule } from '../rule';
 

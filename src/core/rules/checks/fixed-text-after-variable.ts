@@ -1,5 +1,6 @@
-import { formatCount, excerptOf } from '../../wording';
-import { savingOf } from '../resent';
+import { isSimulated } from '../../providers/model';
+import { excerptOf, formatCount } from '../../wording';
+import { savingOf } from '../repeated-prefix';
 import type { Rule } from '../rule';
 
 const LEAST_TOKENS = 100;
@@ -26,7 +27,7 @@ export const fixedTextAfterVariable: Rule = {
       severity: isCostly ? 'warning' : 'info',
       costUsd: isCostly ? costUsd : null,
       message:
-        `${model.standing === 'other' ? 'About ' : ''}${formatCount(tokens)} tokens of fixed text follow ${excerptOf(firstVariable.text, 40)}, so they can never be cached. ` +
+        `${!isSimulated(model) ? 'About ' : ''}${formatCount(tokens)} tokens of fixed text follow ${excerptOf(firstVariable.text, 40)}, so they can never be cached. ` +
         `Move the variables to the end.${isCostly ? text : ''}`,
     };
   },

@@ -1,8 +1,8 @@
-import { MOST_BREAKPOINTS } from '../../cache';
+import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
-import { resentPrefixOf, savingOf } from '../resent';
+import { repeatedPrefixOf, savingOf } from '../repeated-prefix';
 import { atSlot, eachRequest, type Rule } from '../rule';
 
 const LEAST_TOKENS = 1024;
@@ -14,10 +14,10 @@ export const historyNeverCached: Rule = {
   check: eachRequest('whole', function* (request, { analysis }) {
     const { breakpoints, last, head } = request.layout;
     const final = breakpoints.at(-1)?.slot;
-    const resent = final && !analysis.transcript.template ? resentPrefixOf(request, analysis) : undefined;
+    const repeated = final && !analysis.transcript.template ? repeatedPrefixOf(request, analysis) : undefined;
     const end = markableAtOrBefore(last);
-    if (!final || !resent || !end) return;
-    const tokens = resent.endTokens - Math.max(final.endTokens, head.endTokens);
+    if (!final || !repeated || !end) return;
+    const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
     if (tokens < LEAST_TOKENS) return;
     const { costUsd, text } = savingOf(request, tokens);
     yield {

@@ -1,4 +1,4 @@
-import { historyTokens } from '../../cache';
+import { historyTokens } from '../../providers/layout';
 import { conversationsOf } from '../../transcript';
 import { formatCount } from '../../wording';
 import type { Rule } from '../rule';

@@ -1,4 +1,6 @@
-import { type Layout, LEAST_COMPACTION_TOKENS, thinkingTypeOf } from '../../cache';
+import { LEAST_COMPACTION_TOKENS } from '../../providers/anthropic/context-edits';
+import { thinkingTypeOf } from '../../providers/anthropic/settings';
+import type { Layout } from '../../providers/layout';
 import { asArray, asNumber, asObject, asString, type JsonObject } from '../../transcript';
 import { eachRequest, type Rule } from '../rule';
 

@@ -1,4 +1,4 @@
-import { contextEditOf } from '../../cache';
+import { contextEditOf } from '../../providers/anthropic/unread';
 import { eachRequest, type Rule } from '../rule';
 import { atBlock, blocksOf } from '../runs';
 

@@ -2,7 +2,7 @@ import { cachedTokens } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
-import { resentPrefixOf, savingOf } from '../resent';
+import { repeatedPrefixOf, savingOf } from '../repeated-prefix';
 import { atSlot, eachRequest, type Rule } from '../rule';
 
 const LEAST_TOKENS = 1024;
@@ -19,21 +19,21 @@ export const noBreakpoint: Rule = {
       (request.recorded && cachedTokens(request.recorded) > 0)
     )
       return;
-    const resent = resentPrefixOf(request, analysis);
-    const end = markableAtOrBefore(resent ?? head);
+    const repeated = repeatedPrefixOf(request, analysis);
+    const end = markableAtOrBefore(repeated ?? head);
     const least = Math.max(LEAST_TOKENS, model.minimumTokens ?? Infinity);
     if (!end || end.endTokens < least) return;
     const { costUsd, text } = savingOf(request, end.endTokens);
     const targets = new Set(
-      [head, ...(resent?.section === 'messages' ? [last] : [])].flatMap((slot) => markableAtOrBefore(slot) ?? []),
+      [head, ...(repeated?.section === 'messages' ? [last] : [])].flatMap((slot) => markableAtOrBefore(slot) ?? []),
     );
     yield {
       ...atSlot(request, markableAtOrBefore(head) ?? end),
       // A lone request may be sent only once, and a bare list gets its markers elsewhere.
-      severity: resent && body.model !== null ? 'warning' : 'info',
-      group: String(resent !== undefined),
-      costUsd: resent && costUsd,
-      message: `${formatCount(end.endTokens)} tokens ${resent ? 'are sent again' : 'of tools and system go with every request,'} with no breakpoint, so none is cached.${text}`,
+      severity: repeated && body.model !== null ? 'warning' : 'info',
+      group: String(repeated !== undefined),
+      costUsd: repeated && costUsd,
+      message: `${formatCount(end.endTokens)} tokens ${repeated ? 'are sent again' : 'of tools and system go with every request,'} with no breakpoint, so none is cached.${text}`,
       fixes: () => [
         fixOf(
           'Add breakpoints',

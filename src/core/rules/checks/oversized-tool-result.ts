@@ -1,4 +1,4 @@
-import type { Slot } from '../../cache';
+import type { Slot } from '../../providers/slot';
 import { callIdOf, isToolResult } from '../../transcript';
 import { formatCount } from '../../wording';
 import { atSlot, type Rule } from '../rule';

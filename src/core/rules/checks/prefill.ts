@@ -11,8 +11,7 @@ export const prefill: Rule = {
     if (last?.message.role !== 'assistant' || isSavedChat(request) || body.params.compaction) return;
     // A reply that paused in a server tool, or after compacting, is sent back to be continued.
     const isPaused = last.message.blocks.some(({ type }) => type.endsWith('_tool_use') || type === 'compaction');
-    if (isPaused || last.message.blocks.at(-1)?.type !== 'text' || model.standing !== 'known' || model.generation < 4.6)
-      return;
+    if (isPaused || last.message.blocks.at(-1)?.type !== 'text' || !model.isListed || model.generation < 4.6) return;
     yield {
       ...atMessage(request, last),
       group: '',

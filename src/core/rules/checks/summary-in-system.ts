@@ -1,4 +1,4 @@
-import { summaryStartIn } from '../../analysis';
+import { summaryStartIn } from '../../traffic/suspects';
 import { textOf } from '../../transcript';
 import { moveToFirstMessage } from '../fixes/content';
 import { fixOf } from '../fixes/json-edits';

@@ -1,5 +1,5 @@
-import type { AnalyzedRequest } from '../../analysis';
-import { bindsThinking } from '../../models';
+import { bindsThinking } from '../../providers/model';
+import type { AnalyzedRequest } from '../../traffic/analyze';
 import {
   asObject,
   asString,

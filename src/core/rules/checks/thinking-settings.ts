@@ -1,4 +1,4 @@
-import type { Layout } from '../../cache';
+import type { Layout } from '../../providers/layout';
 import { asNumber, asObject, type JsonPath, nameIn } from '../../transcript';
 import { eachRequest, type Rule } from '../rule';
 
@@ -26,7 +26,7 @@ function* faultsOf({ request: { params, betas, model: named }, model }: Layout):
   }
 
   const isForced = ['any', 'tool'].includes(nameIn(asObject(params.tool_choice).type));
-  const isKnown = named !== null && model.standing === 'known';
+  const isKnown = named !== null && model.isListed;
   if (isForced && (type === 'enabled' || (type === 'adaptive' && REJECT_ADAPTIVE_WHEN_FORCED.has(model.id)))) {
     yield [['tool_choice'], 'tool_choice cannot force a tool while thinking is on.'];
   } else if (isForced && isKnown && model.supportsForcedToolChoice === false) {

@@ -1,4 +1,5 @@
-import { MOST_BREAKPOINTS, type Slot } from '../../cache';
+import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
+import type { Slot } from '../../providers/slot';
 import { automaticTtl } from '../../transcript';
 import { fixOf } from '../fixes/json-edits';
 import { removeMarker } from '../fixes/markers';

@@ -5,8 +5,7 @@ export const unknownModel: Rule = {
   title: 'Unknown model',
   severity: 'info',
   check: eachRequest('requests', function* (request) {
-    const { standing, price, assumption, id } = request.layout.model;
-    if (standing === 'unknown' && !price && assumption)
-      yield { request, path: ['model'], group: id, message: assumption };
+    const { isListed, price, assumption, id } = request.layout.model;
+    if (!isListed && !price && assumption) yield { request, path: ['model'], group: id, message: assumption };
   }),
 };

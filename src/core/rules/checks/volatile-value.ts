@@ -1,5 +1,6 @@
-import { volatileValuesIn } from '../../analysis';
-import { meetsMinimum, slotsOf } from '../../cache';
+import { meetsMinimum } from '../../providers/anthropic/cache';
+import { slotsOf } from '../../providers/layout';
+import { volatileValuesIn } from '../../traffic/suspects';
 import { textOf } from '../../transcript';
 import { excerptOf } from '../../wording';
 import { moveLinesToEnd } from '../fixes/content';

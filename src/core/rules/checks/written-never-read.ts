@@ -1,5 +1,5 @@
-import { costOf, termsOf } from '../../models';
-import { sumKnown } from '../../replay';
+import { sumKnown } from '../../experiments/replay/replay';
+import { costOf, termsOf } from '../../traffic/bill';
 import { NO_USAGE, promptTokens, sumUsage, writtenTokens } from '../../transcript';
 import { countOf, formatCount } from '../../wording';
 import { atMarker, type Rule } from '../rule';

@@ -1,14 +1,15 @@
+import type { AnalyzedRequest } from '../../traffic/analyze';
+import type { Span } from '../../traffic/suspects';
 import {
   type Block,
   isThinking,
   type Message,
-  type Request,
   messagesOf,
   rangeOf,
+  type Request,
   textOf,
   within,
 } from '../../transcript';
-import type { AnalyzedRequest, Span } from '../../analysis';
 import type { Fix } from '../finding';
 import { blocksOf, type Located } from '../runs';
 import {
@@ -22,7 +23,6 @@ import {
   replaceValue,
   writtenText,
 } from './json-edits';
-
 import { addMarker, markerText, removeMarker } from './markers';
 
 /** Removes blocks, and any message that they would leave empty. */

@@ -1,5 +1,5 @@
 import type { Node } from 'jsonc-parser';
-import { JsonRecord } from '../../formats';
+import { JsonRecord } from '../../readers/json/json-record';
 import type { Source } from '../../transcript';
 import type { Fix, TextEdit } from '../finding';
 

@@ -1,4 +1,4 @@
-import type { Slot } from '../../cache';
+import type { Slot } from '../../providers/slot';
 import { type Block, canCarryMarker, type Ttl, within } from '../../transcript';
 import { allOf, type Edits, inline, insertValue, removeValues, replaceValue, writtenText } from './json-edits';
 

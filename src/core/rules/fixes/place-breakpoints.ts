@@ -1,13 +1,16 @@
-import type { Analysis } from '../../analysis';
-import { CacheSimulator, firstDivergence, type Layout, MOST_BREAKPOINTS, type Slot, slotsOf } from '../../cache';
-import { costOf, sumCosts, termsOf } from '../../models';
-import { prepareRecording } from '../../replay';
+import { prepareRecording } from '../../experiments/replay/recording';
+import { CacheSimulator, MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
+import { type Layout, slotsOf } from '../../providers/layout';
+import type { Slot } from '../../providers/slot';
+import type { Analysis } from '../../traffic/analyze';
+import { costOf, sumCosts, termsOf } from '../../traffic/bill';
+import { firstDivergence } from '../../traffic/divergence';
 import { automaticTtl, type Hash, startOrder, type Ttl, within } from '../../transcript';
 import type { Fix } from '../finding';
 import { type Edits, fixOf, removeValues } from './json-edits';
 import { addMarker, isMarkable, markableAtOrBefore, removeMarker, setTtl } from './markers';
 
-export interface Placement {
+export interface BreakpointPlan {
   /** Where the breakpoints go, in the user's terms. */
   readonly places: readonly string[];
   readonly ttl: Ttl;
@@ -38,7 +41,7 @@ const PLACES: Readonly<Record<string, Place>> = {
 };
 
 /** Tries every choice of up to four places, at both lifetimes, on the file's traffic. Null if a price is unknown. */
-export function placeBreakpoints({ transcript, engine, requests }: Analysis): Placement | null {
+export function placeBreakpoints({ transcript, engine, requests }: Analysis): BreakpointPlan | null {
   const replayed = prepareRecording(transcript, engine).analysis.requests;
   const series = replayed.map(({ layout }) => layout);
   // A conversation that has only grown is taken to go on, or its last turn would never be worth a breakpoint.

@@ -1,0 +1,91 @@
+import { LEAST_COMPACTION_TOKENS } from '../../providers/anthropic/context-edits';
+import { createTurns, isThinking, isToolResult, messagesOf } from '../../transcript';
+import { peakHistoryTokens, windowSizes } from '../recall/cliff';
+import { lastMainIndex, type Recording } from '../replay/recording';
+import type { ReplayOptions } from '../replay/replay';
+
+/** What decides which policies are worth trying on a transcript, and at what sizes. */
+export interface Shape {
+  readonly peakHistoryTokens: number;
+  readonly turns: number;
+  readonly hasToolResults: boolean;
+  readonly hasThinking: boolean;
+}
+
+export function shapeOf(recording: Recording, options: ReplayOptions = {}): Shape {
+  const history = recording.untrimmed[lastMainIndex(recording)]?.history ?? null;
+  const blocks = messagesOf(history).flatMap((message) => message.blocks);
+  return {
+    peakHistoryTokens: peakHistoryTokens(recording, options),
+    turns: createTurns().count(history),
+    hasToolResults: blocks.some(isToolResult),
+    hasThinking: blocks.some(isThinking),
+  };
+}
+
+export function largestShape(shapes: readonly Shape[]): Shape {
+  return {
+    peakHistoryTokens: shapes.reduce((peak, shape) => Math.max(peak, shape.peakHistoryTokens), 0),
+    turns: shapes.reduce((most, shape) => Math.max(most, shape.turns), 0),
+    hasToolResults: shapes.some((shape) => shape.hasToolResults),
+    hasThinking: shapes.some((shape) => shape.hasThinking),
+  };
+}
+
+/** A third of the history, within the sizes that people ship. */
+function typicalBudget({ peakHistoryTokens: peak }: Shape): number {
+  return Math.min(60_000, windowSizes(Math.max(500, peak / 3), 2).at(-1) ?? 500);
+}
+
+const half = (tokens: number): number => Math.ceil(tokens / 2);
+
+/** One of each kind of policy that applies, sized to the transcript. */
+export function defaultSpecs(shape: Shape): string[] {
+  const budget = typicalBudget(shape);
+  const turns = Math.min(20, Math.max(2, Math.round(shape.turns / 3)));
+  return [
+    'as-recorded',
+    'unbounded',
+    `sliding-window:turns=${turns}`,
+    `sliding-window:turns=${turns},step=${turns}`,
+    `token-window:budget=${budget},trimTo=${half(budget)}`,
+    `summarize-middle:trigger=${budget}`,
+    ...(shape.hasToolResults ? toolSpecs(budget) : []),
+    ...(shape.peakHistoryTokens > LEAST_COMPACTION_TOKENS
+      ? [`compact:trigger=${Math.max(LEAST_COMPACTION_TOKENS, budget * 2)}`]
+      : []),
+    'recommended',
+  ];
+}
+
+function toolSpecs(budget: number): string[] {
+  return [
+    'cap-tool-results',
+    'collapse-tool-results:step=10',
+    `clear-tool-uses:trigger=${budget * 2},clearAtLeast=${half(budget)}`,
+  ];
+}
+
+/** The search space of `recommend`. Every policy in it trims in large steps, which is what keeps the cache. */
+export function searchSpecs(shape: Shape): string[] {
+  const peak = Math.max(500, shape.peakHistoryTokens);
+  const budgets = windowSizes(peak * 0.8, 7, Math.max(250, peak / 40));
+  const bounded = budgets.flatMap((budget) => [
+    `token-window:budget=${budget},trimTo=${half(budget)}`,
+    `token-window:budget=${budget},trimTo=${Math.ceil(budget * 0.8)}`,
+    `summarize-middle:trigger=${budget},timing=background,cache=warm`,
+    ...(budget >= LEAST_COMPACTION_TOKENS ? [`compact:trigger=${budget}`] : []),
+  ]);
+  const forTools = [
+    ...[500, 2000].map((max) => `cap-tool-results:max=${max}`),
+    ...[10, 40].map((keep) => `collapse-tool-results:keep=${keep},step=${keep}`),
+    ...toolSpecs(typicalBudget(shape)).slice(1),
+    ...budgets.slice(-4).map((budget) => `cap-tool-results+token-window:budget=${budget},trimTo=${half(budget)}`),
+  ];
+  return [
+    ...bounded,
+    ...(shape.hasToolResults ? forTools : []),
+    ...(shape.hasThinking ? ['clear-thinking'] : []),
+    'recommended',
+  ];
+}

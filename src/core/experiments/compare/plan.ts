@@ -1,0 +1,153 @@
+import { scaleBetween } from '../../providers/anthropic/counting/framing';
+import type { Model } from '../../providers/model';
+import { costOf } from '../../traffic/bill';
+import { NO_USAGE } from '../../transcript';
+import { formatCount, formatUsd } from '../../wording';
+
+/** Sizes are in the tokens of the first model that is planned for. */
+export interface Traffic {
+  /** What the input of one conversation may cost. */
+  readonly budgetUsd: number;
+  /** Tools and system. */
+  readonly overheadTokens: number;
+  readonly tokensPerTurn: number;
+  readonly medianTurns: number;
+  readonly p90Turns: number;
+}
+
+export interface WindowPlan {
+  /** The largest window with which a 90th-percentile conversation stays in budget; null if none does. */
+  readonly windowTokens: number | null;
+  /** The same if the cache never hits. */
+  readonly uncachedWindowTokens: number | null;
+  /** The whole of such a conversation fits the budget untrimmed. */
+  readonly needsNoWindow: boolean;
+  readonly spec: string | null;
+  readonly medianCostUsd: number | null;
+  readonly p90CostUsd: number | null;
+  readonly minimums: readonly MinimumCheck[];
+}
+
+export interface MinimumCheck {
+  readonly model: string;
+  readonly minimumTokens: number | null;
+  /** The smallest prompt after a trim, in this model's tokens. */
+  readonly smallestPromptTokens: number;
+  /** `history-only`: tools and system alone are under the minimum, so each trim rewrites them too. */
+  readonly verdict: 'caches' | 'history-only' | 'below-minimum' | 'unknown';
+}
+
+const MOST_PLANNED_TURNS = 10_000;
+const WINDOW_SIZES_TRIED = 200;
+
+/** Works back from a budget to a token window that halves when full. The first model sets the prices. */
+export function planWindow(traffic: Traffic, [model, ...fallbacks]: readonly [Model, ...Model[]]): WindowPlan {
+  if (!model.price) throw new RangeError(`The price of ${model.name} is not known.`);
+  if (Math.max(traffic.p90Turns, traffic.medianTurns) > MOST_PLANNED_TURNS) {
+    throw new RangeError(`A plan can have at most ${MOST_PLANNED_TURNS} turns.`);
+  }
+  const wholeTokens = traffic.tokensPerTurn * traffic.p90Turns;
+  const largestFitting = (isCached: boolean): number | null => {
+    // Not a bisection: under the cache minimum, a smaller window can cost more.
+    for (let step = WINDOW_SIZES_TRIED; step > 0; step--) {
+      const size = Math.max(traffic.tokensPerTurn, Math.floor((wholeTokens * step) / WINDOW_SIZES_TRIED));
+      if (conversationCostUsd(traffic, model, size, traffic.p90Turns, isCached) <= traffic.budgetUsd) return size;
+    }
+    return null;
+  };
+  const windowTokens = largestFitting(true);
+  const needsNoWindow = windowTokens !== null && windowTokens >= wholeTokens;
+  const costAt = (turns: number): number | null =>
+    windowTokens === null ? null : conversationCostUsd(traffic, model, windowTokens, turns, true);
+  const smallestHistory = needsNoWindow ? wholeTokens : Math.max(traffic.tokensPerTurn, (windowTokens ?? 0) / 2);
+  return {
+    windowTokens,
+    uncachedWindowTokens: largestFitting(false),
+    needsNoWindow,
+    spec:
+      windowTokens === null
+        ? null
+        : needsNoWindow
+          ? 'unbounded'
+          : `token-window:budget=${windowTokens},trimTo=${Math.ceil(windowTokens / 2)}`,
+    medianCostUsd: costAt(traffic.medianTurns),
+    p90CostUsd: costAt(traffic.p90Turns),
+    minimums: [model, ...fallbacks].map((routed) =>
+      checkMinimum(routed, model, traffic.overheadTokens, smallestHistory),
+    ),
+  };
+}
+
+/** With five-minute breakpoints on the system prompt and the last message, and no pause long enough to lose them. */
+function conversationCostUsd(
+  { overheadTokens, tokensPerTurn }: Traffic,
+  model: Model,
+  windowTokens: number,
+  turns: number,
+  isCached: boolean,
+): number {
+  const stored = (tokens: number): number => (isCached && tokens >= (model.minimumTokens ?? 0) ? tokens : 0);
+  let [historyTokens, readableTokens, sumUsd] = [0, 0, 0];
+  for (let turn = 0; turn < turns; turn++) {
+    historyTokens += tokensPerTurn;
+    if (historyTokens > windowTokens) {
+      historyTokens = Math.max(1, Math.floor(windowTokens / 2 / tokensPerTurn)) * tokensPerTurn;
+      readableTokens = stored(overheadTokens);
+    }
+    const total = overheadTokens + historyTokens;
+    const usage = {
+      ...NO_USAGE,
+      cacheRead: readableTokens,
+      cacheWrite5m: stored(total) - readableTokens,
+      input: total - stored(total),
+    };
+    sumUsd += costOf(model, usage)?.input ?? 0;
+    readableTokens = stored(total);
+  }
+  return sumUsd;
+}
+
+function checkMinimum(routed: Model, planned: Model, overheadTokens: number, historyTokens: number): MinimumCheck {
+  const scale = scaleBetween(planned.family, routed.family);
+  const { minimumTokens, name } = routed;
+  const smallestPromptTokens = Math.round((overheadTokens + historyTokens) * scale);
+  const check = { model: name, minimumTokens, smallestPromptTokens };
+  if (minimumTokens === null) return { ...check, verdict: 'unknown' };
+  if (smallestPromptTokens < minimumTokens) return { ...check, verdict: 'below-minimum' };
+  return { ...check, verdict: overheadTokens * scale < minimumTokens ? 'history-only' : 'caches' };
+}
+
+/** The plan as sentences for the user. */
+export function planText({
+  windowTokens,
+  uncachedWindowTokens,
+  needsNoWindow,
+  medianCostUsd,
+  p90CostUsd,
+  minimums,
+}: WindowPlan): string[] {
+  if (windowTokens === null)
+    return [
+      'No window fits: the fixed overhead and one turn already cost more than the budget. Shorten tools and system first.',
+    ];
+  const costs = `A median conversation costs ${formatUsd(medianCostUsd)} and a 90th-percentile one ${formatUsd(p90CostUsd)}, if no pause lets the cache expire.`;
+  const uncached =
+    uncachedWindowTokens === null
+      ? 'no window would fit'
+      : `the window could be ${formatCount(uncachedWindowTokens)} tokens`;
+  const checks = minimums.map(({ model, minimumTokens, smallestPromptTokens, verdict }) => {
+    const minimum = `its minimum of ${formatCount(minimumTokens ?? 0)}`;
+    return `${model}: ${
+      {
+        caches: `caches; tools and system alone reach ${minimum}.`,
+        'history-only': `tools and system alone are under ${minimum}, so each trim writes them again too.`,
+        'below-minimum': `a trimmed prompt of ${formatCount(smallestPromptTokens)} tokens is under ${minimum}, and is not cached.`,
+        unknown: 'its minimum is not known.',
+      }[verdict]
+    }`;
+  });
+  const answer = needsNoWindow
+    ? 'No window is needed: the whole history fits the budget.'
+    : `Use a window of ${formatCount(windowTokens)} tokens, halved when full.`;
+  return [answer, costs, `If the cache never hit, ${uncached}.`, ...checks];
+}

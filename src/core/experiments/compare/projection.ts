@@ -1,0 +1,79 @@
+import {
+  append,
+  type Block,
+  createTurns,
+  type History,
+  historyOf,
+  MAIN_THREAD,
+  mapBlocks,
+  markLastMessage,
+  type Message,
+  messagesOf,
+  movingTtl,
+  type Request,
+  withoutMarkers,
+} from '../../transcript';
+import { lastMainIndex, prepareRecording, type Recording } from '../replay/recording';
+
+const MOST_PROJECTED_TURNS = 10_000;
+
+/**
+ * Lengthens the main conversation to `turnCount` turns by repeating its own exchanges, with their pauses. The opening
+ * request is not repeated: it usually holds the task or a document, and is larger than the rest.
+ */
+export function project(recording: Recording, turnCount: number): Recording {
+  if (turnCount > MOST_PROJECTED_TURNS)
+    throw new RangeError(`A projection can have at most ${MOST_PROJECTED_TURNS} turns.`);
+  const indexes = recording.main;
+  // Already sized from usage, which must not happen twice.
+  const requests = indexes.flatMap((index): Request[] => {
+    const request = recording.untrimmed[index];
+    return request
+      ? [{ ...request, isPartial: undefined, followsCompaction: undefined, reply: undefined, thread: MAIN_THREAD }]
+      : [];
+  });
+  const last = recording.untrimmed[lastMainIndex(recording)];
+  const exchanges = exchangesOf(requests);
+  if (!last || exchanges.length === 0)
+    throw new RangeError('A projection needs a conversation of at least two requests.');
+
+  const turns = createTurns();
+  const ttl = movingTtl(last.history);
+  let { timeMs } = last;
+  let history = historyOf(messagesOf(last.history).map(withoutMarkers));
+  for (let added = 0; turns.count(history) < turnCount && added < MOST_PROJECTED_TURNS; added++) {
+    const { messages, gapMs } = exchanges[added % exchanges.length] as Exchange;
+    history = messages.reduce<History>(
+      (before, message) =>
+        append(
+          before,
+          mapBlocks(message, (block) => renumber(block, added)),
+        ),
+      history,
+    );
+    timeMs = timeMs === null ? null : timeMs + gapMs;
+    requests.push({ ...(requests.at(-1) as Request), timeMs, history: ttl ? markLastMessage(history, ttl) : history });
+  }
+  const projected = prepareRecording({ ...recording.analysis.transcript, kind: 'log', requests }, recording.engine);
+  return { ...projected, outside: indexes.map((index) => recording.outside[index]), projectedFrom: indexes.length };
+}
+
+interface Exchange {
+  readonly messages: readonly Message[];
+  readonly gapMs: number;
+}
+
+function exchangesOf(requests: readonly Request[]): Exchange[] {
+  return requests.slice(1).flatMap((request, index): Exchange[] => {
+    const previous = requests[index] as Request;
+    const messages = messagesOf(request.history, previous.history?.length).map(withoutMarkers);
+    const gapMs = Math.max(0, (request.timeMs ?? 0) - (previous.timeMs ?? Infinity));
+    return messages[0]?.role === 'assistant' ? [{ messages, gapMs }] : [];
+  });
+}
+
+/** Call ids must stay unique. They are in no cache key, so the hash stands. */
+function renumber(block: Block, serial: number): Block {
+  const key = ['tool_use_id', 'id'].find((candidate) => typeof block.data[candidate] === 'string');
+  return key ? { ...block, data: { ...block.data, [key]: `${String(block.data[key])}_${serial}` } } : block;
+}

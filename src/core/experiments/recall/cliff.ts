@@ -1,0 +1,55 @@
+import { parsePolicy } from '../../policies/spec';
+import type { Recording } from '../replay/recording';
+import { replay, type ReplayOptions } from '../replay/replay';
+import { keptShare, type ProbeBench } from './recall';
+
+export interface WindowPoint {
+  readonly budgetTokens: number;
+  readonly spec: string;
+  readonly keptShare: number;
+  readonly costUsd: number | null;
+}
+
+export interface RecallCurve {
+  /** From the smallest window to one that holds everything. */
+  readonly points: readonly WindowPoint[];
+  /** The smallest window above the steepest fall in recall; null if recall is flat. */
+  readonly cliffTokens: number | null;
+}
+
+const SMALLEST_WINDOW_TOKENS = 250;
+const LEAST_CLIFF_SHARE = 0.05;
+
+/** Round sizes, evenly spread on a logarithmic scale, the last of them at least `peakTokens`. */
+export function windowSizes(peakTokens: number, count: number, smallestTokens = SMALLEST_WINDOW_TOKENS): number[] {
+  const smallest = Math.min(smallestTokens, peakTokens);
+  const sizes = Array.from({ length: count }, (_, index) => {
+    const size = smallest * (peakTokens / smallest) ** (index / (count - 1));
+    const unit = 10 ** Math.max(0, Math.floor(Math.log10(size)) - 1);
+    return Math.ceil(size / unit - 1e-9) * unit;
+  });
+  return [...new Set(sizes)].filter((size) => size >= 1);
+}
+
+export function peakHistoryTokens(recording: Recording, options: ReplayOptions = {}): number {
+  const { steps } = replay(recording, parsePolicy('unbounded'), options);
+  return steps.reduce((peak, step) => Math.max(peak, step.historyTokens), 0);
+}
+
+/** Recall under a token window of each size. */
+export function recallCurve(recording: Recording, bench: ProbeBench, options: ReplayOptions = {}): RecallCurve {
+  if (bench.probes.length === 0) return { points: [], cliffTokens: null };
+  const peakTokens = peakHistoryTokens(recording, options);
+  const points = windowSizes(peakTokens, 14, Math.max(SMALLEST_WINDOW_TOKENS, peakTokens / 200)).map((budgetTokens) => {
+    const spec = `token-window:budget=${budgetTokens},trimTo=${Math.ceil(budgetTokens * 0.75)}`;
+    const watch = bench.watch();
+    const { costUsd } = replay(recording, parsePolicy(spec), options, watch.observe);
+    return { budgetTokens, spec, keptShare: keptShare(watch.result()) ?? 0, costUsd };
+  });
+  const falls = points.map((point, index) => point.keptShare - (points[index - 1] ?? point).keptShare);
+  const steepest = Math.max(...falls);
+  return {
+    points,
+    cliffTokens: steepest < LEAST_CLIFF_SHARE ? null : (points[falls.lastIndexOf(steepest)]?.budgetTokens ?? null),
+  };
+}

@@ -1,0 +1,114 @@
+import type { Layout } from '../../providers/layout';
+import { conversationsOf, prefixOf } from '../../transcript';
+import type { Recording } from '../replay/recording';
+import type { RenderedRequest } from '../replay/replay';
+import { EvidenceIndex, includes, type ProbeSet } from './evidence';
+import type { Probe } from './probe';
+
+/** `summarised`: the words are gone, and only asking a model can tell whether the summary holds the fact. */
+export type EvidenceState = 'kept' | 'summarised' | 'lost';
+
+export interface PlacedProbe extends Probe {
+  readonly request: number;
+}
+
+export interface ProbeResult {
+  readonly probe: PlacedProbe;
+  /** At the probe's request. */
+  readonly state: EvidenceState;
+  /** The request from which it has not been kept. */
+  readonly fromRequest: number | null;
+}
+
+/** Whether the evidence is still in the prompt. That is not whether the answer would be right. */
+export interface Recall {
+  readonly results: readonly ProbeResult[];
+  readonly kept: number;
+  readonly summarised: number;
+  readonly lost: number;
+}
+
+/** The share of probes whose evidence is kept; null without any. */
+export function keptShare({ kept, summarised, lost }: Omit<Recall, 'results'>, countsSummaries = false): number | null {
+  const total = kept + summarised + lost;
+  return total === 0 ? null : (kept + (countsSummaries ? summarised : 0)) / total;
+}
+
+export interface RecallWatch {
+  /** Pass this to `replay`. */
+  readonly observe: (index: number, rendered: RenderedRequest) => void;
+  result(): Recall;
+}
+
+/** Probes tied to one recording, to be scored under any number of policies. */
+export class ProbeBench {
+  readonly probes: readonly PlacedProbe[];
+  /** Those whose evidence is nowhere in the transcript before their request. They are not scored. */
+  readonly unplaced: readonly Probe[];
+  private readonly evidence: EvidenceIndex;
+  private readonly conversationOf: number[] = [];
+
+  constructor({ untrimmed }: Recording, probes: readonly Probe[]) {
+    const conversations = conversationsOf(untrimmed);
+    conversations.forEach((indexes, conversation) =>
+      indexes.forEach((index) => (this.conversationOf[index] = conversation)),
+    );
+    const all = new EvidenceIndex(probes);
+    const search = all.createHistorySearch();
+    const holds = (index: number, probeIndex: number): boolean => {
+      const request = untrimmed[index];
+      return request !== undefined && includes(all.inBlocks(request.system, search(request.history)), probeIndex);
+    };
+    const lastIndexes = conversations.flatMap((indexes) => indexes.at(-1) ?? []);
+    const places = probes.map(({ request }, probeIndex) =>
+      (request === undefined ? lastIndexes : [request]).find((index) => holds(index, probeIndex)),
+    );
+    this.probes = probes.flatMap((probe, index) =>
+      places[index] === undefined ? [] : { ...probe, request: places[index] },
+    );
+    this.unplaced = probes.filter((_, index) => places[index] === undefined);
+    this.evidence = this.unplaced.length === 0 ? all : new EvidenceIndex(this.probes);
+  }
+
+  watch(): RecallWatch {
+    const { probes, evidence, conversationOf } = this;
+    const [searchPrompt, searchCovered] = [evidence.createPromptSearch(), evidence.createHistorySearch()];
+    const askedAt = new Map<number, number[]>();
+    probes.forEach(({ request }, index) => askedAt.set(request, [...(askedAt.get(request) ?? []), index]));
+    const presentBefore = new Map<number | undefined, ProbeSet>();
+    const goneFrom: number[] = [];
+    const results: ProbeResult[] = [];
+
+    const observe = (index: number, { layout, draft }: RenderedRequest): void => {
+      if (probes.length === 0) return;
+      const conversation = conversationOf[index];
+      const present = searchPrompt(layout);
+      const gone = (presentBefore.get(conversation) ?? 0n) & ~present;
+      presentBefore.set(conversation, present);
+      if (gone !== 0n) {
+        probes.forEach(({ request }, probeIndex) => {
+          if (includes(gone, probeIndex) && conversationOf[request] === conversation) goneFrom[probeIndex] = index;
+        });
+      }
+      for (const probeIndex of askedAt.get(index) ?? []) {
+        const probe = probes[probeIndex] as PlacedProbe;
+        const isCondensed =
+          draft.calls.length > 0
+            ? draft.calls.some((call) => includes(searchCovered(call.covers), probeIndex))
+            : opensWithSummary(layout);
+        const state = includes(present, probeIndex) ? 'kept' : isCondensed ? 'summarised' : 'lost';
+        results[probeIndex] = { probe, state, fromRequest: state === 'kept' ? null : (goneFrom[probeIndex] ?? index) };
+      }
+    };
+    const tally = (state: EvidenceState): number => results.filter((result) => result.state === state).length;
+    return {
+      observe,
+      result: () => ({ results, kept: tally('kept'), summarised: tally('summarised'), lost: tally('lost') }),
+    };
+  }
+}
+
+/** The client or the server compacted the conversation as it was recorded. */
+function opensWithSummary({ compaction, request }: Layout): boolean {
+  return compaction !== null || prefixOf(request.history, 1)?.message.isSummary === true;
+}

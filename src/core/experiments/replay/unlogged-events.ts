@@ -1,0 +1,46 @@
+import type { AdjustRead } from '../../providers/anthropic/cache';
+import type { Layout } from '../../providers/layout';
+import type { AnalyzedRequest } from '../../traffic/analyze';
+import { PARTIAL_LOG_NOISE_TOKENS } from '../../traffic/judge';
+
+/**
+ * Something that the log does not hold changed what a request read: the tools changed unseen, or other traffic kept
+ * the cache warm. It would have happened under any policy, so every replay repeats it.
+ */
+export interface OutsideEvent {
+  readonly kind: 'invalidation' | 'warming';
+  readonly adjustRead: AdjustRead;
+}
+
+export function outsideEventOf({ layout: original, predicted }: AnalyzedRequest): OutsideEvent | undefined {
+  const recordedRead = original.request.reply?.bill?.context.cacheRead;
+  if (!predicted || recordedRead === undefined) return undefined;
+  const lostTokens = predicted.cacheRead - recordedRead;
+  // On a long prompt, a difference of a few percent is our own counting error.
+  const noiseTokens = Math.max(PARTIAL_LOG_NOISE_TOKENS, original.request.isPartial ? 0 : recordedRead * 0.05);
+  if (Math.abs(lostTokens) <= noiseTokens) return undefined;
+  const headShare = Math.min(1, recordedRead / Math.max(1, storedHeadTokens(original)));
+  const isBeyondHead = recordedRead > original.head.endTokens + PARTIAL_LOG_NOISE_TOKENS;
+  // No policy touches what a partial log lacks, so of the same head as much is warm as was recorded.
+  const headRead = (layout: Layout): number =>
+    layout.head.key === original.head.key && storedHeadTokens(layout) === storedHeadTokens(original)
+      ? Math.min(recordedRead, layout.head.endTokens)
+      : Math.round(storedHeadTokens(layout) * headShare);
+  if (lostTokens > 0) {
+    const adjustRead: AdjustRead = (read, _, layout) =>
+      Math.min(read, Math.max(headRead(layout), isBeyondHead ? read - lostTokens : 0));
+    return { kind: 'invalidation', adjustRead };
+  }
+  const adjustRead: AdjustRead = (read, expiredTokens, layout) => {
+    const isShortened = layout.breakpoints.at(-1)?.ttl === '5m' && original.breakpoints.at(-1)?.ttl === '1h';
+    if (isShortened) return read;
+    const hasSameHead = layout.request.system.length === original.request.system.length;
+    return Math.max(read, hasSameHead ? headRead(layout) : 0, isBeyondHead ? expiredTokens : 0);
+  };
+  return { kind: 'warming', adjustRead };
+}
+
+/** The longest prefix before the messages that has a breakpoint. */
+function storedHeadTokens({ breakpoints }: Layout): number {
+  return breakpoints.findLast(({ slot }) => slot.section !== 'messages')?.slot.endTokens ?? 0;
+}

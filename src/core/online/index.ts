@@ -1,4 +1,0 @@
-export * from './ask';
-export * from './count';
-export * from './job';
-export * from './write';

@@ -1,0 +1,130 @@
+import { type Hash, type Ttl, TTL_SECONDS, type Usage } from '../../transcript';
+import { type Breakpoint, keyedBefore, type Layout } from '../layout';
+import type { Slot } from '../slot';
+
+/** From each breakpoint the server tests this many positions, the breakpoint's own included. */
+const LOOKBACK_POSITIONS = 20;
+export const MOST_BREAKPOINTS = 4;
+
+export interface CacheOutcome {
+  readonly usage: Usage;
+  /** The longest prefix within reach that had been stored but had lapsed; 0 if none is longer than the read. */
+  readonly expiredTokens: number;
+}
+
+/** Changes how much of a request is read, for something that happened outside the log. */
+export type AdjustRead = (readTokens: number, expiredTokens: number, layout: Layout) => number;
+
+interface Entry {
+  readonly ttl: Ttl;
+  usedAtMs: number;
+  /** Longer entries built on this one. Reading one of them keeps this one alive too. */
+  readonly extensions: Entry[];
+}
+
+export function meetsMinimum({ slot }: Breakpoint, { model }: Layout): boolean {
+  return slot.endTokens >= (model.minimumTokens ?? 0);
+}
+
+/** When the entry at the last breakpoint lapses, unless it is read again; null if there is none, or no time. */
+export function expiryOf({ breakpoints, request: { timeMs } }: Layout): number | null {
+  const ttl = breakpoints.at(-1)?.ttl;
+  return ttl && timeMs !== null ? timeMs + TTL_SECONDS[ttl] * 1000 : null;
+}
+
+export function breakpointState(breakpoint: Breakpoint, layout: Layout, usage: Usage): BreakpointState {
+  if (!meetsMinimum(breakpoint, layout)) return 'below-minimum';
+  return breakpoint.slot.endTokens <= usage.cacheRead ? 'read' : 'written';
+}
+
+export type BreakpointState = 'read' | 'written' | 'below-minimum';
+
+/**
+ * The prompt cache, starting cold. A read is not the longest common prefix: entries exist only where an earlier
+ * request had a breakpoint, and are found only within the lookback of one of this request's.
+ */
+export class CacheSimulator {
+  private readonly entries = new Map<Hash, Entry>();
+  private nowMs: number | null = null;
+
+  /** Send requests in the order they started. One without a time follows the one before at once. */
+  send(layout: Layout, adjustRead?: AdjustRead): CacheOutcome {
+    this.advanceClock(layout.request.timeMs);
+    const breakpoints = layout.breakpoints.filter((breakpoint) => meetsMinimum(breakpoint, layout));
+    const last1h = breakpoints.findLast((breakpoint) => breakpoint.ttl === '1h')?.slot;
+    const { hit, expiredTokens } = this.lookUp(layout, breakpoints, last1h);
+    this.store(breakpoints, hit);
+
+    const cachedEnd = breakpoints.at(-1)?.slot.endTokens ?? 0;
+    const foundTokens = hit?.endTokens ?? 0;
+    const cacheRead = Math.max(0, Math.min(cachedEnd, adjustRead?.(foundTokens, expiredTokens, layout) ?? foundTokens));
+    const end1h = Math.max(cacheRead, last1h?.endTokens ?? 0);
+    return {
+      usage: {
+        input: layout.totalTokens - cachedEnd,
+        cacheWrite5m: cachedEnd - end1h,
+        cacheWrite1h: end1h - cacheRead,
+        cacheRead,
+      },
+      expiredTokens: expiredTokens > cacheRead ? expiredTokens : 0,
+    };
+  }
+
+  private advanceClock(timeMs: number | null): void {
+    if (timeMs === null) return;
+    if (this.nowMs === null) for (const entry of this.entries.values()) entry.usedAtMs = timeMs;
+    this.nowMs = Math.max(this.nowMs ?? timeMs, timeMs);
+  }
+
+  private lookUp(
+    layout: Layout,
+    breakpoints: readonly Breakpoint[],
+    last1h?: Slot,
+  ): { hit: Slot | null; expiredTokens: number } {
+    let expiredTokens = 0;
+    for (const { slot: marked } of breakpoints.toReversed()) {
+      const reach = marked.position - LOOKBACK_POSITIONS;
+      for (let slot: Slot | null = marked; slot && slot.position > reach; slot = keyedBefore(slot, layout)) {
+        const entry = this.entries.get(slot.key);
+        if (!entry) continue;
+        if (!this.isAlive(entry)) expiredTokens = Math.max(expiredTokens, slot.endTokens);
+        // A five-minute entry cannot be the base of a one-hour write.
+        else if (entry.ttl === '1h' || slot.depth >= (last1h?.depth ?? 0)) return { hit: slot, expiredTokens };
+      }
+    }
+    return { hit: null, expiredTokens };
+  }
+
+  private store(breakpoints: readonly Breakpoint[], hit: Slot | null): void {
+    const nowMs = this.nowMs ?? 0;
+    const readEntry = hit ? this.entries.get(hit.key) : undefined;
+    if (readEntry) readEntry.usedAtMs = nowMs;
+    let base = readEntry;
+    for (const { slot, ttl } of breakpoints) {
+      const isInsideRead = slot.depth <= (hit?.depth ?? -1);
+      const existing = isInsideRead ? this.entries.get(slot.key) : undefined;
+      // A read renews an entry for the lifetime it was written with, whatever the marker now says.
+      const entry = existing ?? { ttl, usedAtMs: nowMs, extensions: isInsideRead && readEntry ? [readEntry] : [] };
+      entry.usedAtMs = nowMs;
+      this.entries.set(slot.key, entry);
+      if (isInsideRead) continue;
+      base?.extensions.push(entry);
+      base = entry;
+    }
+  }
+
+  /** Renewing every shorter entry at each read would be quadratic, so an entry that looks old asks its extensions. */
+  private isAlive(entry: Entry): boolean {
+    const oldestMs = (this.nowMs ?? 0) - TTL_SECONDS[entry.ttl] * 1000;
+    const pending = new Set([entry]);
+    for (const { usedAtMs, extensions } of pending) {
+      if (usedAtMs >= oldestMs) {
+        entry.usedAtMs = usedAtMs;
+        return true;
+      }
+      for (const extension of extensions) pending.add(extension);
+    }
+    entry.extensions.length = 0;
+    return false;
+  }
+}

@@ -1,0 +1,138 @@
+import {
+  asArray,
+  asNumber,
+  asObject,
+  type Block,
+  callOf,
+  type Hash,
+  hashValue,
+  type History,
+  historyFold,
+  type HistoryNode,
+  isThinking,
+  isToolCall,
+  isToolResult,
+  isUserPrompt,
+  type JsonObject,
+  longestPrefix,
+  mapBlocks,
+  prefixMap,
+  prefixOf,
+  type Request,
+  reviseBlock,
+} from '../../transcript';
+import type { Model } from '../model';
+import type { TokenMeter } from './counting/meter';
+import { createHistorySize } from './history-size';
+import { contextEditOf, unreadThinking } from './unread';
+
+/**
+ * It is not published whether, past the trigger, the server clears further on every request or only when the cleared
+ * prompt passes the trigger again. Both have been reported. The first breaks the cache far more often.
+ */
+export type ClearingCadence = 'each-request' | 'stepwise';
+
+export const CLEARING_DEFAULTS = { triggerTokens: 100_000, keptToolUses: 3 } as const;
+
+/** The API's floor for the trigger of threshold compaction. */
+export const LEAST_COMPACTION_TOKENS = 50_000;
+
+export const CLEARED_NOTE = 'cleared by the server';
+// The server's own wording is not published.
+const CLEARED_TEXT = '[Tool result cleared to save context]';
+
+type Edit = (history: History) => History;
+
+/** Applies `context_management`: it changes what the model reads, not what the client sends. */
+export function createContextEdits(
+  model: Model,
+  meter: TokenMeter,
+  cadence: ClearingCadence,
+): (request: Request, history: History, headTokens: number) => History {
+  let latest: { key: Hash; edits: Edit[] } | undefined;
+  return (request, history, headTokens) => {
+    if (request.params.context_management === undefined) return history;
+    const key = hashValue([request.params.context_management, headTokens]);
+    if (latest?.key !== key) {
+      const keptTurns = asNumber(asObject(contextEditOf(request, 'clear_thinking')?.keep).value);
+      const toolEdit = contextEditOf(request, 'clear_tool_uses');
+      const edits = [
+        ...(keptTurns === undefined ? [] : [createThinkingClearing(keptTurns)]),
+        ...(toolEdit ? [createToolClearing(toolEdit, headTokens, model, meter, cadence)] : []),
+      ];
+      latest = { key, edits };
+    }
+    return latest.edits.reduce((edited, edit) => edit(edited), history);
+  };
+}
+
+/** Here a whole tool loop is one turn. */
+function createThinkingClearing(keptTurns: number): Edit {
+  const tally = historyFold({ turns: 0, isCounted: false }, (before, { message }) => {
+    const thinks = message.blocks.some(isThinking);
+    const isCounted = before.isCounted && !isUserPrompt(message);
+    return { turns: before.turns + (thinks && !isCounted ? 1 : 0), isCounted: isCounted || thinks };
+  });
+  const clear = prefixMap((message) => unreadThinking(message, CLEARED_NOTE));
+  return (history) => {
+    const clearedTurns = tally(history).turns - keptTurns;
+    if (clearedTurns <= 0) return history;
+    return clear(
+      history,
+      longestPrefix(history, (prefix) => tally(prefix).turns <= clearedTurns),
+    );
+  };
+}
+
+function createToolClearing(
+  edit: JsonObject,
+  headTokens: number,
+  model: Model,
+  meter: TokenMeter,
+  cadence: ClearingCadence,
+): Edit {
+  const trigger = asObject(edit.trigger);
+  const threshold = asNumber(trigger.value) ?? CLEARING_DEFAULTS.triggerTokens;
+  const keptUses = asNumber(asObject(edit.keep).value) ?? CLEARING_DEFAULTS.keptToolUses;
+  const leastTokens = asNumber(asObject(edit.clear_at_least).value) ?? 0;
+  const isExcluded = (call: Block | undefined): boolean => asArray(edit.exclude_tools).includes(call?.data.name);
+
+  const clearBlock = (block: Block, node: HistoryNode): Block => {
+    if (isToolResult(block) && !isExcluded(callOf(block, node))) {
+      return reviseBlock(block, { ...block.data, content: CLEARED_TEXT }, CLEARED_NOTE);
+    }
+    const clearsInput = edit.clear_tool_inputs === true || asArray(edit.clear_tool_inputs).includes(block.data.name);
+    const isCleared = isToolCall(block) && clearsInput && !isExcluded(block);
+    return isCleared ? reviseBlock(block, { ...block.data, input: {} }, CLEARED_NOTE) : block;
+  };
+  const savedTokens = (block: Block, node: HistoryNode): number =>
+    meter.sizeOf(block, model).tokens - meter.sizeOf(clearBlock(block, node), model).tokens;
+
+  const sizeOf = createHistorySize(model, meter);
+  const tally = historyFold({ uses: 0, savedTokens: 0 }, (before, node) => ({
+    uses: before.uses + node.message.blocks.filter(isToolResult).length,
+    savedTokens: node.message.blocks.reduce((sum, block) => sum + savedTokens(block, node), before.savedTokens),
+  }));
+
+  /** How many messages are cleared, given how many already were. */
+  const advance = (clearedLength: number, history: History): number => {
+    const [all, cleared] = [tally(history), tally(prefixOf(history, clearedLength))];
+    const level =
+      trigger.type === 'tool_uses' ? all.uses - cleared.uses : headTokens + sizeOf(history) - cleared.savedTokens;
+    if (level <= threshold || all.uses <= keptUses) return clearedLength;
+    const { uses } = tally(
+      prefixOf(
+        history,
+        longestPrefix(history, (prefix) => tally(prefix).uses <= all.uses - keptUses),
+      ),
+    );
+    // Ends on the last cleared result, so that the input of the next call stays with its result.
+    const length = uses === 0 ? 0 : 1 + longestPrefix(history, (prefix) => tally(prefix).uses < uses);
+    return tally(prefixOf(history, length)).savedTokens - cleared.savedTokens >= leastTokens ? length : clearedLength;
+  };
+  const stepwise = historyFold(0, (length, node) =>
+    node.message.role === 'assistant' ? length : advance(length, node),
+  );
+  const clear = prefixMap((message, node) => mapBlocks(message, (block) => clearBlock(block, node)));
+  return (history) => clear(history, cadence === 'stepwise' ? stepwise(history) : advance(0, history));
+}

@@ -1,0 +1,41 @@
+import type { TextCounter, TokenizerFamily } from '../../../text-counter';
+import { buildFeatureAutomaton, type FeatureAutomaton } from './estimator-features';
+import { MILLITOKENS } from './estimator-weights';
+import { countWithTail, trimMessage } from './message';
+
+interface Model extends FeatureAutomaton {
+  /** By transition, the sum of the weights of its features. */
+  readonly millitokens: Int32Array;
+}
+
+const models: Partial<Record<TokenizerFamily, Model>> = {};
+
+/** A linear model fitted to the vocabulary counter. It needs no vocabulary. */
+export const estimator: TextCounter = {
+  method: 'estimate',
+  count: estimate,
+  countMessage(text, family, edges) {
+    const count = (part: string): number => estimate(part, family);
+    return countWithTail(trimMessage(text, edges), count, count);
+  },
+};
+
+function estimate(text: string, family: TokenizerFamily): number {
+  if (text === '') return 0;
+  const { kinds, targets, millitokens } = (models[family] ??= buildModel(family));
+  let total = 0;
+  let state = 0;
+  for (let index = 0; index < text.length; index++) {
+    const transition = state + (kinds[text.charCodeAt(index)] ?? 0);
+    total += millitokens[transition] ?? 0;
+    state = targets[transition] ?? 0;
+  }
+  return Math.max(1, Math.round(total / 1000));
+}
+
+function buildModel(family: TokenizerFamily): Model {
+  const automaton = buildFeatureAutomaton();
+  const weights = MILLITOKENS[family];
+  const weigh = (names: readonly string[]): number => names.reduce((sum, name) => sum + (weights[name] ?? 0), 0);
+  return { ...automaton, millitokens: Int32Array.from(automaton.features, weigh) };
+}

@@ -1,0 +1,32 @@
+import type { TextCounter, TokenizerFamily } from '../../../text-counter';
+import { cleanText } from './clean';
+import { CheapestCover } from './cover';
+import { markText } from './mark';
+import { countWithTail, trimMessage } from './message';
+import { readVocabulary, type Vocabulary } from './vocabulary';
+
+/** `load` returns a family's compact vocabulary file. It is called when that family is first counted. */
+export function createVocabularyCounter(load: (family: TokenizerFamily) => Uint8Array): TextCounter {
+  const vocabularies: Partial<Record<TokenizerFamily, Vocabulary>> = {};
+
+  function countCleaned(text: string, family: TokenizerFamily, afterSpace: boolean): number {
+    const cover = new CheapestCover((vocabularies[family] ??= readVocabulary(load(family))));
+    markText(text, family, afterSpace, cover);
+    return cover.tokens;
+  }
+
+  return {
+    method: 'vocabulary',
+    count: (text, family) => countCleaned(cleanText(text, family), family, false),
+    countMessage(text, family, edges) {
+      const cleaned = cleanText(trimMessage(text, edges), family);
+      // A single leading space is the one the model assumes anyway.
+      const hasAssumedSpace = edges.head && text.startsWith(' ') && /^ (?! )/.test(cleaned);
+      return countWithTail(
+        hasAssumedSpace ? cleaned.slice(1) : cleaned,
+        (body) => countCleaned(body, family, edges.head),
+        (lineFeeds) => countCleaned(lineFeeds, family, false),
+      );
+    },
+  };
+}

@@ -1,0 +1,94 @@
+import type { TokenizerFamily } from './text-counter';
+
+/** US dollars per million tokens. */
+export interface Price {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheWrite5m: number;
+  readonly cacheWrite1h: number;
+  readonly cacheRead: number;
+}
+
+/** Past this prompt size, cached tokens included, the whole request is billed at the tier's price. */
+export interface PriceTier {
+  readonly abovePromptTokens: number;
+  readonly price: Price;
+}
+
+export interface EarlierPrice {
+  /** The ISO date of the change. */
+  readonly until: string;
+  readonly price: Price;
+  readonly priceTiers: readonly PriceTier[];
+}
+
+/** The generation that introduced a way of framing messages; see `tokens/framing.ts`. */
+export type FramingId = '4' | '4.6' | '4.7' | '4.8' | '5' | '5.5';
+
+/** One entry of the catalogue. Null always means not known, never zero or no. */
+export interface ModelFacts {
+  readonly id: string;
+  readonly aliases: readonly string[];
+  readonly name: string;
+  readonly status: 'active' | 'deprecated' | 'retired' | null;
+  readonly contextWindowTokens: number | null;
+  readonly price: Price | null;
+  readonly priceTiers: readonly PriceTier[];
+  readonly earlierPrices: readonly EarlierPrice[];
+  readonly fastPrice: { readonly input: number; readonly output: number } | null;
+  /** The smallest prefix that is cached. */
+  readonly minimumTokens: number | null;
+  readonly minimumTokensOnBedrock: number | null;
+  /** 4.5 for Haiku 4.5. Many API rules read "4.6 and later". */
+  readonly generation: number;
+  readonly framing: FramingId;
+  readonly isFramingMeasured: boolean;
+  /** The instructions that the API adds when a request has tools, by `tool_choice`. */
+  readonly toolPromptTokens: { readonly auto: number; readonly forced: number };
+  readonly defaultEffort: string | null;
+  /** False if thinking is dropped once the next user prompt arrives. */
+  readonly keepsThinking: boolean;
+  /** Whether thinking is rejected once the history before it changes: for sure, for some accounts, or not. */
+  readonly thinkingPrefixCheck: 'always' | 'conditional' | 'none' | null;
+  readonly canDisableThinking: boolean | null;
+  /** The only models that can read this one's thinking; null if all can. */
+  readonly thinkingReaders: readonly string[] | null;
+  readonly supportsSystemMessages: boolean | null;
+  readonly supportsMessageEffort: boolean | null;
+  readonly supportsForcedToolChoice: boolean | null;
+  readonly supportsThresholdCompaction: boolean | null;
+  readonly supportsOnDemandCompaction: boolean | null;
+}
+
+/** The facts for a model id as a request spelled it. `minimumTokens` is that of its platform. */
+export interface Model extends ModelFacts {
+  /** Whose rules apply to it; `other` for a vendor that has no provider. */
+  readonly vendor: 'anthropic' | 'other';
+  /** The catalogue has its facts. */
+  readonly isListed: boolean;
+  readonly family: TokenizerFamily;
+  readonly platform: 'anthropic' | 'bedrock' | 'vertex';
+  readonly isFast: boolean;
+  /** Served from a regional endpoint, which costs more. */
+  readonly isRegional: boolean;
+  /** What was assumed for lack of facts, as a sentence for the user. */
+  readonly assumption?: string;
+}
+
+/** What a user may say about a model, by id. */
+export interface ModelOverride {
+  /** Take every fact from this catalogue model. */
+  readonly treatAs?: string;
+  readonly price?: Price;
+  readonly minimumTokens?: number;
+  readonly contextWindowTokens?: number;
+}
+
+export function bindsThinking(model: Model): boolean {
+  return model.thinkingPrefixCheck === 'always' || model.thinkingPrefixCheck === 'conditional';
+}
+
+/** Whether its vendor's way of counting and caching is known. If not, only recorded usage says anything about it. */
+export function isSimulated(model: Model): boolean {
+  return model.vendor !== 'other';
+}

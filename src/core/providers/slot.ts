@@ -1,0 +1,100 @@
+import { type Block, type Hash, Hasher, type JsonPath, textBlock } from '../transcript';
+import type { Size } from './anthropic/counting/meter';
+import type { Section } from './anthropic/settings';
+
+/** A block at its place in a prompt, with running sums. Requests that share a prefix share its slots. */
+export interface Slot {
+  readonly previous: Slot | null;
+  readonly block: Block;
+  readonly section: Section;
+  /** Of its message; empty outside `messages`. */
+  readonly role: string;
+  readonly messageIndex: number;
+  readonly blockIndex: number;
+  /** Framing included. */
+  readonly tokens: number;
+  readonly caveat: string | undefined;
+  /** The size of the prefix that ends here. */
+  readonly endTokens: number;
+  /** How much of that prefix has a caveat. */
+  readonly guessedTokens: number;
+  /** False for what the cache does not see: overhead, deferred tools, whatever the model does not read. */
+  readonly isKeyed: boolean;
+  /** Identifies the prefix that ends here. */
+  readonly key: Hash;
+  /** The number of keyed slots up to here. */
+  readonly depth: number;
+  /** As the cache's lookback counts: a run of tool calls, or of results, is one position. */
+  readonly position: number;
+  /** The nearest earlier slot with a marker. */
+  readonly previousMarked: Slot | null;
+}
+
+export interface SlotContent extends Pick<
+  Slot,
+  'block' | 'section' | 'role' | 'messageIndex' | 'blockIndex' | 'isKeyed'
+> {
+  readonly size: Size;
+}
+
+/** Adds a slot after `previous`. The sums go on from `basis`, which differs only where the server skips history. */
+export function place(previous: Slot, content: SlotContent, basis: Slot = previous): Slot {
+  const { block, section, role, messageIndex, blockIndex, isKeyed, size } = content;
+  const continuesRun = block.type === basis.block.type && (block.type === 'tool_use' || block.type === 'tool_result');
+  return {
+    previous,
+    block,
+    section,
+    role,
+    messageIndex,
+    blockIndex,
+    tokens: size.tokens,
+    caveat: size.caveat,
+    endTokens: basis.endTokens + size.tokens,
+    guessedTokens: basis.guessedTokens + (size.caveat ? size.tokens : 0),
+    isKeyed,
+    key: isKeyed ? new Hasher().hash(basis.key).hash(block.hash).word(role.length).finish() : basis.key,
+    depth: basis.depth + (isKeyed ? 1 : 0),
+    position: basis.position + (isKeyed && !continuesRun ? 1 : 0),
+    previousMarked: lastMarked(basis),
+  };
+}
+
+export function lastMarked(slot: Slot): Slot | null {
+  return slot.block.marker ? slot : slot.previousMarked;
+}
+
+export function overheadBlock(description: string): Block {
+  return textBlock(description, { type: 'overhead' });
+}
+
+/** Stands before the first block of every prompt. */
+export const ORIGIN: Slot = {
+  previous: null,
+  block: overheadBlock(''),
+  section: 'tools',
+  role: '',
+  messageIndex: -1,
+  blockIndex: -1,
+  tokens: 0,
+  caveat: undefined,
+  endTokens: 0,
+  guessedTokens: 0,
+  isKeyed: false,
+  key: 0,
+  depth: 0,
+  position: 0,
+  previousMarked: null,
+};
+
+/** Adds tokens that the API puts in by itself, and mixes `salt` into the key of all that follows. */
+export function placeOverhead(previous: Slot, section: Section, block: Block, size: Size, salt?: Hash): Slot {
+  const slot = place(previous, { block, section, role: '', messageIndex: -1, blockIndex: -1, isKeyed: false, size });
+  return salt === undefined ? slot : { ...slot, key: new Hasher().hash(slot.key).hash(salt).finish() };
+}
+
+/** Where the slot's block is in the request body. String content counts as block 0. */
+export function pathOf({ section, messageIndex, blockIndex }: Slot): JsonPath {
+  if (blockIndex < 0) return [section];
+  return section === 'messages' ? [section, messageIndex, 'content', blockIndex] : [section, blockIndex];
+}

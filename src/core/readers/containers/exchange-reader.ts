@@ -1,0 +1,90 @@
+import { asObject, asString, FILE_START, nameIn, type Request, type Source } from '../../transcript';
+import { SOME_GEMINI } from '../dialects/gemini';
+import { readBetas } from '../dialects/messages-body';
+import { conversationOf } from '../dialects/registry';
+import type { Recogniser, RecordReader, ReportProblem } from '../format';
+import { JsonRecord } from '../json/json-record';
+import { readTimestamp } from '../timestamp';
+import { type Exchange, exchangeOf } from './exchange';
+import { Threads } from './threads';
+
+const NOWHERE: Source = { record: new JsonRecord('', FILE_START), path: [] };
+/** The API looked at the request and refused it. Any other failure says nothing about the request. */
+const REJECTIONS = new Set([400, 413, 422]);
+
+const MODEL_ENDPOINT = /(\/v1\/(messages|responses)|\/chat\/completions|\/converse(-stream)?|generateContent)(\?|$)/i;
+
+/** A request body or a list of messages, alone or with its response, in any dialect. */
+export const recogniseExchange: Recogniser = (record) => {
+  const exchange = exchangeOf(record, NOWHERE);
+  if (!exchange) return undefined;
+  return {
+    id: formatIdOf(record, exchange),
+    kind: exchange.bodyPath.join().startsWith('request') ? 'log' : 'body',
+    caveat: exchange.dialect.caveat,
+    createReader: (report) => new ExchangeReader(report),
+  };
+};
+
+function formatIdOf(record: unknown, { dialect, bodyPath }: Exchange): string {
+  const { trajectory, trajectory_format: trajectoryFormat } = asObject(record);
+  if (trajectory || trajectoryFormat) return trajectory ? 'swe-agent' : 'mini-swe-agent';
+  if (bodyPath.length > 1 || /body/i.test(String(bodyPath[0]).slice(1))) return 'captured-traffic';
+  if (dialect.id !== 'anthropic-messages') return dialect.id;
+  return Array.isArray(record) ? 'message-array' : bodyPath[0] === 'request' ? 'request-log' : dialect.id;
+}
+
+export class ExchangeReader implements RecordReader {
+  private readonly read: Request[] = [];
+  private readonly threads = new Threads();
+
+  constructor(private readonly report: ReportProblem) {}
+
+  add(record: unknown, source: Source): void {
+    const exchange = exchangeOf(record, source);
+    if (!exchange) {
+      if (!isOtherTraffic(record)) this.report('This record holds no whole request, so it was skipped.', source);
+      return;
+    }
+    const { status = 200 } = exchange;
+    if (/count[_-]?tokens/i.test(exchange.url) || (status >= 400 && !REJECTIONS.has(status))) return;
+    for (const read of requestsOf(exchange, this.report)) this.read.push(this.threads.join(read));
+  }
+
+  requests(): Request[] {
+    return [...this.read];
+  }
+}
+
+/** Captured traffic holds calls to other endpoints too. */
+function isOtherTraffic(record: unknown): boolean {
+  const { url, method = 'POST' } = { ...asObject(asObject(record).request), ...asObject(record) };
+  return typeof url === 'string' && !(MODEL_ENDPOINT.test(url) && nameIn(method).toUpperCase() === 'POST');
+}
+
+function requestsOf(exchange: Exchange, report: ReportProblem): Request[] {
+  const { dialect, body, response, timestamp, url, status } = exchange;
+  const requests = dialect.read(conversationOf(body.value, body.source));
+  const [request] = requests;
+  if (!request || request.reply) return requests;
+  const named = request.model === SOME_GEMINI ? null : request.model;
+  const isRejected = REJECTIONS.has(status ?? 0) || asObject(response?.value.error).type === 'invalid_request_error';
+  return [
+    {
+      ...request,
+      model: named ?? modelInUrl(url) ?? asString(response?.value.model) ?? request.model,
+      betas: [...new Set([...request.betas, ...readBetas(exchange.betas)])],
+      timeMs: readTimestamp(timestamp.value, timestamp.source, report),
+      reply: response && dialect.readReply?.(response.value, response.source),
+      ...(isRejected && { isRejected }),
+    },
+  ];
+}
+
+/** Bedrock, Vertex and Gemini name the model in the path. */
+function modelInUrl(url: string): string | undefined {
+  const written = /\/model\/(.+)\/(?:converse|invoke)|\/models\/([^/:]+):/.exec(url);
+  return (written?.[1] ?? written?.[2])?.replace(/%([\da-f]{2})/gi, (_, code: string) =>
+    String.fromCharCode(parseInt(code, 16)),
+  );
+}

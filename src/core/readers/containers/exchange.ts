@@ -1,0 +1,113 @@
+import {
+  asArray,
+  asCount,
+  asObject,
+  asString,
+  isObject,
+  type JsonObject,
+  type JsonPath,
+  nameIn,
+  type Source,
+  within,
+} from '../../transcript';
+import type { Dialect } from '../dialects/dialect';
+import { dialectOf } from '../dialects/registry';
+import { type Item, unquoted, wholeOf } from '../json/embedded-json';
+import { eventsOf, isEventStream, responseOfEvents } from './stream';
+
+/** One call as a file holds it. Of the headers only the list of betas is ever read: the others carry credentials. */
+export interface Exchange {
+  readonly dialect: Dialect;
+  readonly body: Item;
+  /** Where in the record the body is. */
+  readonly bodyPath: JsonPath;
+  readonly response?: Item<JsonObject>;
+  readonly timestamp: Item;
+  readonly url: string;
+  readonly status?: number;
+  readonly betas: unknown;
+}
+
+const BODY_PATHS: readonly JsonPath[] = [
+  [],
+  ['request'],
+  ['request', 'body'],
+  ['request', 'postData', 'text'],
+  ['body'],
+  ['params'],
+  ['request_body'],
+  ['requestBody'],
+];
+const RESPONSE_PATHS: readonly JsonPath[] = [
+  ['response', 'body'],
+  ['response', 'body_raw'],
+  ['response', 'content', 'text'],
+  ['response'],
+  ['response_body'],
+  ['responseBody'],
+];
+const TIME_PATHS: readonly JsonPath[] = [
+  ['request', 'timestamp'],
+  ['startedDateTime'],
+  ['timestamp'],
+  ['time'],
+  ['logged_at'],
+];
+
+function itemAt(record: unknown, source: Source, path: JsonPath): Item {
+  return { value: path.reduce((value, key) => asObject(value)[key], record), source: within(source, ...path) };
+}
+
+export function exchangeOf(record: unknown, source: Source): Exchange | undefined {
+  for (const bodyPath of BODY_PATHS) {
+    const body = unquoted(itemAt(record, source, bodyPath));
+    const dialect = body.value ? dialectOf(body.value) : undefined;
+    if (!dialect) continue;
+    const outer = asObject(record);
+    const [request, response] = [asObject(outer.request), asObject(outer.response)];
+    return {
+      dialect,
+      body,
+      bodyPath,
+      response: responseOf(record, source),
+      timestamp: TIME_PATHS.map((path) => itemAt(record, source, path)).find(({ value }) => value) ?? {
+        value: undefined,
+        source,
+      },
+      url: asString(request.url ?? outer.url) ?? '',
+      status: asCount(response.status_code ?? response.status ?? outer.status_code ?? outer.status),
+      betas: outer.betas ?? betaHeaderOf(request.headers ?? outer.headers),
+    };
+  }
+  return undefined;
+}
+
+/** HAR lists headers as name and value; others keep an object. */
+function betaHeaderOf(headers: unknown): unknown {
+  const listed = asArray(headers).map((header): [unknown, unknown] => [asObject(header).name, asObject(header).value]);
+  return [...listed, ...Object.entries(asObject(headers))].find(
+    ([name]) => nameIn(name).toLowerCase() === 'anthropic-beta',
+  )?.[1];
+}
+
+function responseOf(record: unknown, source: Source): Item<JsonObject> | undefined {
+  const written = RESPONSE_PATHS.map((path) => itemAt(record, source, path)).find(({ value }) => value);
+  if (!written) return undefined;
+  const isBase64 = itemAt(record, source, ['response', 'content', 'encoding']).value === 'base64';
+  const item = unquoted(
+    isBase64 ? { value: decodeBase64(nameIn(written.value)), source: wholeOf(written.source) } : written,
+  );
+  const { value } = item;
+  if (isObject(value)) return { value, source: item.source };
+  const events = typeof value === 'string' && isEventStream(value) ? eventsOf(value) : asArray(value).filter(isObject);
+  const response = responseOfEvents(events);
+  return response && { value: response, source: wholeOf(written.source) };
+}
+
+function decodeBase64(base64: string): string {
+  try {
+    return new TextDecoder().decode(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
+  } catch {
+    return '';
+  }
+}

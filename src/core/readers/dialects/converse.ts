@@ -1,0 +1,101 @@
+import {
+  asArray,
+  asCount,
+  asObject,
+  asString,
+  type Block,
+  createBlock,
+  type JsonObject,
+  type Source,
+  ttlOf,
+  within,
+  withMarker,
+} from '../../transcript';
+import {
+  billOfCounts,
+  jsonText,
+  mediaBlock,
+  textIfAny,
+  toolCall,
+  toolDefinition,
+  toolResult,
+  unknownBlock,
+} from './converted';
+import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
+import { definedOf, Dialogue } from './dialogue';
+
+const PART_KEYS = ['text', 'toolUse', 'toolResult', 'cachePoint'];
+
+/** Bedrock's Converse API. */
+export const converse: Dialect = {
+  id: 'bedrock-converse',
+  shows: (body, messages) =>
+    // One block without a type in a Messages API body is a fault for the rules to find.
+    !('max_tokens' in body) && hasPart(messages, (part) => !('type' in part) && PART_KEYS.some((key) => key in part)),
+  read({ body, source, messages }) {
+    const dialogue = new Dialogue();
+    const { tools, toolChoice } = asObject(body.toolConfig);
+    dialogue.model = asString(body.modelId) ?? null;
+    dialogue.tools = readList(tools, within(source, 'toolConfig', 'tools'));
+    dialogue.system = readList(body.system, within(source, 'system'));
+    for (const { value, source: at } of messages)
+      dialogue.add(roleOf(value), readList(value.content, within(at, 'content')), at);
+    const [choice] = Object.entries(asObject(toolChoice));
+    const { thinking, output_config: output } = asObject(body.additionalModelRequestFields);
+    const params = { max_tokens: asObject(body.inferenceConfig).maxTokens, thinking, output_config: output };
+    return dialogue.requests(
+      source,
+      definedOf({ ...params, tool_choice: choice && { type: choice[0], ...asObject(choice[1]) } }),
+    );
+  },
+  readReply(response, source) {
+    const at = within(source, 'output', 'message');
+    const blocks = readList(asObject(asObject(response.output).message).content, within(at, 'content'));
+    const usage = asObject(response.usage);
+    const read = asCount(usage.cacheReadInputTokens ?? usage.cacheReadInputTokenCount) ?? 0;
+    const written = asCount(usage.cacheWriteInputTokens ?? usage.cacheWriteInputTokenCount) ?? 0;
+    const written1h = asObject(asArray(usage.cacheDetails).find((detail) => ttlOf(detail) === '1h')).inputTokens;
+    // Unlike most, `inputTokens` leaves the cached tokens out.
+    const prompt = (asCount(usage.inputTokens) ?? NaN) + read + written;
+    return {
+      id: null,
+      message: blocks.length > 0 ? { role: 'assistant', blocks, source: at } : undefined,
+      bill: billOfCounts({ prompt, read, written, written1h, output: usage.outputTokens }),
+    };
+  },
+};
+
+/** A `cachePoint` is an element of its own, after what it covers. */
+function readList(list: unknown, source: Source): Block[] {
+  const blocks: Block[] = [];
+  for (const { value: part, source: at } of itemsOf(list, source)) {
+    const covered = 'cachePoint' in part ? blocks.pop() : undefined;
+    if (covered) blocks.push(withMarker(covered, { ttl: ttlOf(part.cachePoint), source: at }));
+    else if (!('cachePoint' in part)) blocks.push(...readPart(part, at));
+  }
+  return blocks;
+}
+
+function readPart(part: JsonObject, source: Source): Block[] {
+  const [spec, use, result, image] = [
+    asObject(part.toolSpec),
+    asObject(part.toolUse),
+    asObject(part.toolResult),
+    asObject(part.image),
+  ];
+  if ('text' in part || 'json' in part) return textIfAny(jsonText(part.text ?? part.json), source);
+  if ('toolSpec' in part) return [toolDefinition(spec, asObject(spec.inputSchema).json, source)];
+  if ('toolUse' in part) return [toolCall(use.toolUseId, use.name, use.input, source)];
+  if ('toolResult' in part) {
+    const output = readList(result.content, within(source, 'toolResult', 'content'));
+    return [toolResult(result.toolUseId, output, source, result.status === 'error')];
+  }
+  if ('image' in part)
+    return [mediaBlock(asObject(image.source).bytes, `image/${asString(image.format) ?? 'png'}`, source)];
+  const { text: thinking, signature } = asObject(asObject(part.reasoningContent).reasoningText);
+  return [
+    thinking === undefined
+      ? unknownBlock(part, source)
+      : createBlock({ type: 'thinking', thinking, signature }, { source }),
+  ];
+}

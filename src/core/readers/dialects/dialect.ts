@@ -1,0 +1,36 @@
+import { asArray, asObject, type JsonObject, type Reply, type Request, type Source, within } from '../../transcript';
+import type { Item } from '../json/embedded-json';
+
+/** A list of messages with what surrounds it. A bare list has an empty `body`. */
+export interface Conversation {
+  readonly body: JsonObject;
+  readonly source: Source;
+  readonly messages: readonly Item<JsonObject>[];
+}
+
+/** One vendor's or framework's way of writing messages. */
+export interface Dialect {
+  readonly id: string;
+  readonly caveat?: string;
+  shows(body: JsonObject, messages: readonly JsonObject[]): boolean;
+  /** One request, or one for each reply where the messages carry their own usage. */
+  read(conversation: Conversation): Request[];
+  readReply?(response: JsonObject, source: Source): Reply;
+}
+
+export function itemsOf(list: unknown, source: Source): Item<JsonObject>[] {
+  return asArray(list).map((value, index) => ({ value: asObject(value), source: within(source, index) }));
+}
+
+/** Whether any part in a message's `key` list passes `test`. */
+export function hasPart(
+  messages: readonly JsonObject[],
+  test: (part: JsonObject) => boolean,
+  key = 'content',
+): boolean {
+  return messages.some((message) => asArray(message[key]).some((part) => test(asObject(part))));
+}
+
+export function roleOf({ role }: JsonObject): string {
+  return typeof role === 'string' ? role.toLowerCase() : '';
+}

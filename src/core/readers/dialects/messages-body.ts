@@ -1,0 +1,91 @@
+import {
+  asArray,
+  asObject,
+  asString,
+  type Block,
+  createBlock,
+  EMPTY_REQUEST,
+  historyOf,
+  isObject,
+  type JsonObject,
+  type Marker,
+  type Message,
+  type Request,
+  type Source,
+  textBlock,
+  ttlOf,
+  within,
+  without,
+} from '../../transcript';
+
+/** Reads a Messages API body, valid or not: finding its faults is left to the rules. */
+export function readBody(body: JsonObject, source?: Source): Request {
+  const hasList = Array.isArray(body.messages);
+  return {
+    ...EMPTY_REQUEST,
+    model: asString(body.model) ?? null,
+    tools: asArray(body.tools).map((tool, index) => ({
+      ...readBlock(tool, within(source, 'tools', index)),
+      type: 'tool',
+    })),
+    system: body.system === '' ? [] : readContent(body.system, within(source, 'system')),
+    history: historyOf(readMessages(body.messages, within(source, 'messages'))),
+    params: withoutSecrets(without(body, 'model', 'tools', 'system', 'betas', ...(hasList ? ['messages'] : []))),
+    betas: readBetas(body.betas ?? body.anthropic_beta),
+    source,
+    ...(typeof body.system === 'string' && { isSystemShorthand: true }),
+  };
+}
+
+/** Saved SDK arguments may hold a key, and so may an MCP server's entry. Neither may reach an export or a log. */
+export function withoutSecrets(body: JsonObject): JsonObject {
+  const kept = without(body, 'api_key', 'apiKey', 'headers', 'extra_headers');
+  if (!Array.isArray(kept.mcp_servers)) return kept;
+  return { ...kept, mcp_servers: kept.mcp_servers.map((server) => without(asObject(server), 'authorization_token')) };
+}
+
+/** Takes a list, or the comma-separated value of the `anthropic-beta` header. */
+export function readBetas(betas: unknown): string[] {
+  const items = typeof betas === 'string' ? betas.split(',') : asArray(betas);
+  return items.flatMap((item) => asString(item)?.trim() || []);
+}
+
+function readMessages(messages: unknown, source?: Source): Message[] {
+  return asArray(messages).map((message, index) => readMessage(message, within(source, index)));
+}
+
+export function readMessage(value: unknown, source?: Source): Message {
+  const message = asObject(value);
+  const hasExtra = Object.keys(message).some((key) => key !== 'role' && key !== 'content');
+  return {
+    role: asString(message.role)?.toLowerCase() ?? '',
+    blocks: readContent(message.content, within(source, 'content')),
+    source,
+    ...(hasExtra && { extra: without(message, 'role', 'content') }),
+    ...(typeof message.content === 'string' && { isShorthand: true }),
+  };
+}
+
+export function readContent(content: unknown, source?: Source): Block[] {
+  if (Array.isArray(content)) return content.map((block, index) => readBlock(block, within(source, index)));
+  return typeof content === 'string' || isObject(content) ? [readBlock(content, source)] : [];
+}
+
+export function readBlock(value: unknown, source?: Source): Block {
+  if (typeof value === 'string') return textBlock(value, { source });
+  let data = asObject(value);
+  let marker = readMarker(data, source);
+  if ('cache_control' in data) data = without(data, 'cache_control');
+  const parts = asArray(data.content);
+  const markedIndex = parts.findLastIndex((part) => isObject(asObject(part).cache_control));
+  if (markedIndex >= 0) {
+    // The cache works in top-level blocks, so a marker inside a tool result stands for one on the result.
+    marker ??= readMarker(asObject(parts[markedIndex]), within(source, 'content', markedIndex));
+    data = { ...data, content: parts.map((part) => (isObject(part) ? without(part, 'cache_control') : part)) };
+  }
+  return createBlock(data, { marker, source });
+}
+
+function readMarker({ cache_control: data }: JsonObject, source?: Source): Marker | undefined {
+  return isObject(data) ? { ttl: ttlOf(data), data, source: within(source, 'cache_control') } : undefined;
+}

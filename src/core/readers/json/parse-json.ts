@@ -1,0 +1,100 @@
+import { type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { type JsonObject, LineIndex, type Position, type ReadProblem } from '../../transcript';
+import { LIMITS, ReadError } from '../read-error';
+import { JsonRecord } from './json-record';
+
+export interface ParsedValue {
+  readonly record: JsonRecord;
+  /** With a problem, as much as could be made out. */
+  readonly value: unknown;
+  readonly problem?: ReadProblem;
+}
+
+// `JSON.parse` moves keys like "2" to the front, which would hide a difference that the cache sees.
+const INTEGER_KEY = /[{,]\s*"\d+"\s*:/;
+
+/** Parses text that should hold one JSON value, but may hold several in a row, comments or damage. */
+export function parseValues(text: string, start: Position): ParsedValue[] {
+  const whole = parseStrictly(text, start);
+  if (whole) return [whole];
+  const lines = new LineIndex(text, start);
+  return topLevelSpans(text, start).map(([startIndex, endIndex]) => {
+    const [piece, position] = [text.slice(startIndex, endIndex), lines.positionAt(startIndex)];
+    return parseStrictly(piece, position) ?? parseLeniently(new JsonRecord(piece, position));
+  });
+}
+
+export function parseStrictly(text: string, start: Position): ParsedValue | undefined {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  if (isNestedDeeperThan(value, LIMITS.nestingDepth)) throw nestingError(start);
+  const record = new JsonRecord(text, start);
+  return { record, value: INTEGER_KEY.test(text) ? valueOf(record.nodeAt([])) : value };
+}
+
+function parseLeniently(record: JsonRecord): ParsedValue {
+  const errors: ParseError[] = [];
+  const value = valueOf(parseTree(record.text, errors, { allowTrailingComma: true }));
+  const [error] = errors;
+  if (!error) return { record, value };
+  const cause = printParseErrorCode(error.error).replace(/(?<=.)[A-Z]/g, ' $&');
+  const range = record.rangeAt(error.offset, error.offset + Math.max(1, error.length));
+  return { record, value, problem: { message: `Not valid JSON: ${cause.toLowerCase()}.`, range } };
+}
+
+function valueOf(node: Node | undefined): unknown {
+  if (node?.type === 'array') return (node.children ?? []).map(valueOf);
+  if (node?.type !== 'object') return node?.value;
+  const entries = (node.children ?? []).map(({ children = [] }): [string, unknown] => [
+    String(children[0]?.value),
+    valueOf(children[1]),
+  ]);
+  const object: JsonObject = Object.fromEntries(entries);
+  const writtenKeys = [...new Set(entries.map(([key]) => key))];
+  const isInOrder = Object.keys(object).every((key, index) => key === writtenKeys[index]);
+  return isInOrder ? object : new Proxy(object, { ownKeys: () => writtenKeys });
+}
+
+/** Splits at the end of each outermost object or array. What is left open at the end is the last span. */
+function topLevelSpans(text: string, start: Position): [number, number][] {
+  const spans: [number, number][] = [];
+  let [depth, spanStart] = [0, -1];
+  for (let index = 0; index < text.length; index++) {
+    const character = text.charAt(index);
+    if (character <= ' ' || (depth === 0 && character === ',')) continue;
+    if (character === '/' && /[/*]/.test(text.charAt(index + 1))) {
+      const terminator = text[index + 1] === '/' ? '\n' : '*/';
+      const found = text.indexOf(terminator, index + 2);
+      index = found < 0 ? text.length : found + terminator.length - 1;
+      continue;
+    }
+    if (spanStart < 0) spanStart = index;
+    if (character === '"') index = endOfString(text, index);
+    else if (character === '{' || character === '[') depth++;
+    else if ((character === '}' || character === ']') && depth > 0 && --depth === 0) {
+      spans.push([spanStart, index + 1]);
+      spanStart = -1;
+    }
+    if (depth > LIMITS.nestingDepth) throw nestingError(start);
+  }
+  return spanStart < 0 ? spans : [...spans, [spanStart, text.length]];
+}
+
+function endOfString(text: string, openingIndex: number): number {
+  let index = openingIndex + 1;
+  while (index < text.length && text[index] !== '"' && text[index] !== '\n') index += text[index] === '\\' ? 2 : 1;
+  return index;
+}
+
+function isNestedDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((child) => isNestedDeeperThan(child, depth - 1));
+}
+
+function nestingError(position: Position): ReadError {
+  return new ReadError('limit', `JSON is nested deeper than the limit of ${LIMITS.nestingDepth} levels.`, position);
+}

@@ -1,0 +1,129 @@
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  type Block,
+  type History,
+  historyOf,
+  type JsonObject,
+  lengthOf,
+  mapBlocks,
+  type Message,
+  messagesOf,
+  nameIn,
+  prefixOf,
+  renderBlock,
+  type Request,
+  type Source,
+  ttlOf,
+  within,
+  withMarker,
+  withoutMarkers,
+} from '../../../transcript';
+import { readBody, readMessage } from '../../dialects/messages-body';
+import { parseTimestamp } from '../../timestamp';
+import { createBodyDigest, digestOfMessage } from './digest';
+
+// Hashing every leading part of a run takes the square of its length. Real runs are a few lines.
+const MOST_LINES_IN_RUN = 64;
+
+interface Logged {
+  readonly fields: Partial<Request>;
+  /** Without markers; undefined if one of the messages is not in the log. */
+  readonly bare: History | undefined;
+}
+
+/** The lines in which Claude Code, from about 2.1.300, records each request. None of them is a turn. */
+export class ApiRequests {
+  private readonly shapes = new Map<unknown, Request>();
+  private readonly messageByHash = new Map<string, Message>();
+  private readonly logged = new Map<unknown, Logged>();
+  private readonly digestBody = createBodyDigest();
+  /** Runs of ordinary lines that have not been hashed. An older log never needs them. */
+  private unhashed: (() => Message)[] = [];
+  private run = { key: '', lines: [] as Message[] };
+
+  /** Returns false for any other kind of line. */
+  add(line: JsonObject, source: Source): boolean {
+    if (line.type === 'api-request-shape')
+      this.shapes.set(line.shapeHash, readBody(asObject(line.shape), within(source, 'shape')));
+    else if (line.type === 'api-request-blob') {
+      this.messageByHash.set(hexOf(line.hash), withoutMarkers(readMessage(line.message, within(source, 'message'))));
+    } else if (line.type === 'api-request') this.logged.set(line.id, this.rebuild(line, source));
+    else return false;
+    return true;
+  }
+
+  /** A hash with no blob stands for a run of user lines or of one reply's lines, or a leading part of one. */
+  addOrdinary(key: string, line: Message): void {
+    if (this.run.key !== key) this.run = { key, lines: [] };
+    const { lines } = this.run;
+    const count = lines.push(line);
+    const [{ role, source } = line] = lines;
+    if (count > MOST_LINES_IN_RUN) return;
+    this.unhashed.push(() =>
+      withoutMarkers({ role, source, blocks: lines.slice(0, count).flatMap(({ blocks }) => blocks) }),
+    );
+  }
+
+  /** Lays what the log says of a request over what its ordinary lines show. */
+  complete(request: Request, reference: unknown): Request {
+    const fields = this.logged.get(reference)?.fields;
+    return fields ? { ...request, ...fields, timeMs: fields.timeMs ?? request.timeMs } : request;
+  }
+
+  private rebuild(line: JsonObject, source: Source): Logged {
+    for (const join of this.unhashed.splice(0)) {
+      const message = join();
+      this.messageByHash.set(digestOfMessage(message), message);
+    }
+    const keep = asNumber(line.keep) ?? 0;
+    const base = keep === 0 ? null : this.logged.get(line.base)?.bare;
+    const tail = asArray(line.tail).map((hash) => this.messageByHash.get(hexOf(hash)));
+    const isWhole = base !== undefined && tail.every((message) => message !== undefined);
+    const bare = isWhole ? historyOf(tail, prefixOf(base, keep)) : undefined;
+
+    const markers = new Map(
+      asArray(line.cacheControl).map((entry, index) => {
+        const data = asObject(asObject(entry).value);
+        return [
+          asArray(asObject(entry).path).map(nameIn).join('/'),
+          { ttl: ttlOf(data), data, source: within(source, 'cacheControl', index) },
+        ];
+      }),
+    );
+    const mark =
+      (prefix: string) =>
+      (block: Block, index: number): Block =>
+        withMarker(block, markers.get(`${prefix}/${index}`) ?? block.marker);
+    const shape = this.shapes.get(line.shapeHash);
+    const { params, betas } = readBody(asObject(line.params));
+    const head = { tools: shape?.tools.map(mark('tools')) ?? [], system: shape?.system.map(mark('system')) ?? [] };
+    const fields: Partial<Request> = {
+      ...head,
+      params,
+      betas,
+      timeMs: parseTimestamp(line.timestamp),
+      ...(keep < lengthOf(this.logged.get(line.base)?.bare ?? null) && { followsRewrite: true }),
+    };
+    if (bare === undefined) return { fields, bare };
+
+    const markedIndexes = [...markers.keys()].flatMap((path) => /^messages\/(\d+)/.exec(path)?.[1] ?? []).map(Number);
+    const sharedLength = markedIndexes.reduce((least, index) => Math.min(least, index), lengthOf(bare));
+    const rest = messagesOf(bare, sharedLength).map((message, index) =>
+      mapBlocks(message, mark(`messages/${sharedLength + index}/content`)),
+    );
+    const history = historyOf(rest, prefixOf(bare, sharedLength));
+    const rendered = Object.entries(head).flatMap(([key, blocks]) =>
+      blocks.length > 0 ? [[key, blocks.map(renderBlock)]] : [],
+    );
+    const body: JsonObject = { ...asObject(line.params), ...Object.fromEntries(rendered) };
+    const isVerified = this.digestBody(body, bare, history, sharedLength) === hexOf(line.requestDigest);
+    return { fields: isVerified ? { ...fields, history, isPartial: undefined } : fields, bare };
+  }
+}
+
+function hexOf(hash: unknown): string {
+  return (asString(hash) ?? '').toLowerCase().replace(/^sha-?256[:-]/, '');
+}

@@ -1,0 +1,52 @@
+import type { JsonPath, LineIndex, SourceRange, SourceRecord } from '../../transcript';
+
+/** What one role says in a prompt file. */
+export interface Passage {
+  readonly role: string;
+  /** With line feeds alone, as the model would get it. */
+  readonly text: string;
+  /** Where in the file it is written, with whatever quoting and indentation. */
+  readonly startIndex: number;
+  readonly endIndex: number;
+}
+
+/** Leads from a part of a passage's text back to the file. */
+export class PassageRecord implements SourceRecord {
+  constructor(
+    private readonly file: string,
+    private readonly lines: LineIndex,
+    private readonly passage: Passage,
+    private readonly partStart = 0,
+    private readonly partEnd = passage.text.length,
+  ) {}
+
+  rangeOf(): SourceRange {
+    return this.rangeBetween(this.partStart, this.partEnd);
+  }
+
+  rangeOfText(_path: JsonPath, _text: string, startIndex: number, endIndex: number): SourceRange {
+    return this.rangeBetween(this.partStart + startIndex, this.partStart + Math.max(endIndex, startIndex + 1));
+  }
+
+  private rangeBetween(start: number, end: number): SourceRange {
+    const startIndex = this.fileIndexOf(start);
+    return this.lines.rangeAt(
+      startIndex,
+      Math.min(this.passage.endIndex, Math.max(startIndex, this.fileIndexOf(end - 1) + 1)),
+    );
+  }
+
+  /** The file has the text's characters in order, among indentation, carriage returns and escapes. */
+  private fileIndexOf(textIndex: number): number {
+    const { text, startIndex, endIndex } = this.passage;
+    let index = startIndex - 1;
+    for (let read = 0; read <= textIndex; read++) {
+      const character = text.charAt(read);
+      // White space may be folded or escaped, so only the rest is looked for.
+      if (character <= ' ' && this.file[index + 1] !== character) continue;
+      do index++;
+      while (index < endIndex && this.file[index] !== character);
+    }
+    return Math.max(startIndex, Math.min(index, endIndex));
+  }
+}

@@ -1,0 +1,68 @@
+import { FILE_START, LineIndex, type ReadProblem, type Transcript } from '../transcript';
+import { eventsOf, isEventStream, responseOfEvents } from './containers/stream';
+import { type ParsedValue, parseValues } from './json/parse-json';
+import { LogReader } from './log-reader';
+import { ReadError } from './read-error';
+import { formatOf } from './registry';
+import { notATranscript, TranscriptBuilder } from './transcript-builder';
+
+/** Reads a file's text in whichever format its content shows. Throws a `ReadError`. */
+export function readTranscript(fileText: string): Transcript {
+  const text = fileText.replace(/^\uFEFF/, '');
+  if (isEventStream(text)) return readStream(text);
+  if (!isJsonLines(text)) return readDocument(text);
+  const reader = new LogReader();
+  reader.append(text);
+  return reader.finish();
+}
+
+/**
+ * Tells JSON Lines from a document by the opening text: a log has a whole object at the start of some line.
+ * A list printed one item to a line is a document all the same.
+ */
+export function isJsonLines(opening: string): boolean {
+  const firstIndex = opening.search(/\S/);
+  const firstLineEnd = opening.indexOf('\n', firstIndex);
+  if (firstLineEnd < 0 || !/\S/.test(opening.slice(firstLineEnd))) return false;
+  if (/^(\[\s*(\{|$)|\{\s*$|\/[/*])/.test(opening.slice(firstIndex, firstLineEnd))) return false;
+  return /^\s*\{.*\}[ \t\r]*\n\s*\{/.test(opening) || /\n\{"[^\n]*\}[ \t\r]*(\n\s*\{|\s*$)/.test(opening);
+}
+
+/** A streamed reply that was saved by itself. */
+function readStream(text: string): Transcript {
+  const builder = new TranscriptBuilder();
+  const range = new LineIndex(text).rangeAt(0, text.length);
+  builder.add(responseOfEvents(eventsOf(text)), {
+    record: { rangeOf: () => range, rangeOfText: () => range },
+    path: [],
+  });
+  return builder.build();
+}
+
+function readDocument(text: string): Transcript {
+  if (!/^\s*[[{/]/.test(text)) throw notATranscript();
+  const builder = new TranscriptBuilder();
+  const values = parseValues(text, FILE_START);
+  for (const parsed of values) {
+    const { value, record, problem } = parsed;
+    const format = formatOf(value);
+    if (problem && (format?.kind === 'body' || formatOf(values[0]?.value)?.kind === 'body')) throw syntaxError(problem);
+    if (Array.isArray(value) && !format) addItems(builder, parsed, value);
+    else if (!problem) builder.add(value, { record, path: [] });
+    else if (format && parsed === values[0]) throw syntaxError(problem);
+    if (problem) builder.addProblem(problem);
+  }
+  return builder.build();
+}
+
+/** A list in place of JSON Lines. Past a syntax error nothing can be trusted, so only the items before it count. */
+function addItems(builder: TranscriptBuilder, { record, problem }: ParsedValue, items: readonly unknown[]): void {
+  const isWhole = (index: number): boolean =>
+    !problem || record.rangeOf([index]).end.offset < problem.range.start.offset;
+  if (problem && !isWhole(0) && formatOf(items[0])) throw syntaxError(problem);
+  items.forEach((item, index) => isWhole(index) && builder.add(item, { record, path: [index] }));
+}
+
+function syntaxError({ message, range }: ReadProblem): ReadError {
+  return new ReadError('syntax', message, range.start);
+}

@@ -1,4 +1,0 @@
-export * from './cliff';
-export * from './derive';
-export * from './probe';
-export * from './recall';

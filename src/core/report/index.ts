@@ -1,3 +1,0 @@
-export * from './claude-code-usage';
-export * from './ledger';
-export * from './summary';

@@ -1,2 +1,0 @@
-export { estimator } from './estimator';
-export { createVocabularyCounter } from './vocabulary-counter';

@@ -1,0 +1,181 @@
+import type { Engine } from '../engine';
+import { createLayOut, type Layout, type LayOut, slotsOf } from '../providers/layout';
+import type { Model } from '../providers/model';
+import {
+  append,
+  type Block,
+  cachedTokens,
+  type History,
+  type HistoryNode,
+  isThinking,
+  isToolResult,
+  mapBlocks,
+  markLastBlock,
+  markLastMessage,
+  promptTokens,
+  type Request,
+  textBlock,
+  textOf,
+  type Ttl,
+  type Usage,
+} from '../transcript';
+import { formatCount } from '../wording';
+import type { ThinkingSizes } from './thinking-sizes';
+
+// A smaller shortfall is noise, and the next request's blocks absorb it.
+const NOTABLE_SHRINK_TOKENS = 2000;
+// Resizing old blocks lays the whole history out again. Capping it keeps a log with erratic usage linear.
+const RESIZED_MESSAGES_PER_REQUEST = 20;
+
+const OPENING = 'context from before the first logged message';
+
+interface Anchored {
+  readonly history: History;
+  /** What the log lacks besides the shared head: per-session context, and any history before the log begins. */
+  readonly openingTokens: number;
+}
+
+/**
+ * Makes the requests of one conversation in a partial log add up to their recorded usage. What the log lacks at the
+ * start becomes opaque system blocks; what it lacks later (thinking, reminders) is added to the blocks it came with.
+ */
+export class Anchor {
+  private readonly layOut: LayOut;
+  private readonly hiddenTokens = new Map<object, number>();
+  private readonly opaqueBlocks = new Map<string, Block>();
+  private readonly anchored = new Map<HistoryNode, Anchored>();
+  private sharedTokens: number | undefined;
+  private resizeAllowance: number;
+  private ttl: Ttl;
+
+  constructor(
+    private readonly requests: readonly Request[],
+    private readonly engine: Engine,
+    private readonly thinkingSizes: ThinkingSizes,
+  ) {
+    this.layOut = createLayOut(engine);
+    this.resizeAllowance = requests.length * RESIZED_MESSAGES_PER_REQUEST;
+    this.ttl = requests.map((request) => ttlIn(request.reply?.bill?.context)).find(Boolean) ?? '5m';
+  }
+
+  /** Call in file order. */
+  anchor(request: Request): Request {
+    const usage = request.reply?.bill?.context;
+    const model = this.engine.catalogue.resolve(request.model);
+    const fresh: HistoryNode[] = [];
+    let known = request.history;
+    for (; known && !this.anchored.has(known); known = known.parent) fresh.push(known);
+    const base = (known && this.anchored.get(known)) ?? undefined;
+    const isUnseen = (block: Block): boolean => !this.hiddenTokens.has(identityOf(block));
+    const newBlocks = fresh.toReversed().flatMap(({ message }) => message.blocks.filter(isUnseen));
+    for (const block of newBlocks) this.hiddenTokens.set(identityOf(block), 0);
+
+    let openingTokens = base?.openingTokens ?? 0;
+    const build = (): Request => this.build(request, model, openingTokens);
+    if (usage) {
+      const layout = this.layOut(build());
+      const residual = promptTokens(usage) - layout.totalTokens;
+      for (const node of fresh) this.anchored.delete(node);
+      if (!base && residual > 0) openingTokens = this.sizeHead(residual);
+      else if (residual > 0) this.grow(newBlocks, residual, layout);
+      else this.shrink(newBlocks, -residual, layout);
+    }
+    this.ttl = ttlIn(usage) ?? this.ttl;
+    return usage && cachedTokens(usage) === 0 ? build() : withInferredMarkers(build(), this.ttl);
+  }
+
+  private build(request: Request, model: Model, openingTokens: number): Request {
+    const fresh: HistoryNode[] = [];
+    let known = request.history;
+    for (; known && !this.anchored.has(known); known = known.parent) fresh.push(known);
+    let history = (known && this.anchored.get(known)?.history) ?? null;
+    for (const node of fresh.reverse()) {
+      const message = mapBlocks(node.message, (block) => {
+        const tokens = this.hiddenTokens.get(identityOf(block));
+        return tokens ? { ...block, hidden: { tokens, family: model.family } } : block;
+      });
+      history = append(history, message);
+      this.anchored.set(node, { history, openingTokens });
+    }
+    const system = [
+      ...this.opaque('the system prompt and tools', this.sharedTokens ?? 0, model),
+      ...request.system,
+      ...this.opaque(OPENING, openingTokens, model),
+    ];
+    return { ...request, system, history };
+  }
+
+  private opaque(what: string, tokens: number, { family }: Model): Block[] {
+    if (tokens === 0) return [];
+    const text = `[Not in the log: ${what}, about ${formatCount(tokens)} tokens]`;
+    const block = this.opaqueBlocks.get(text) ?? textBlock(text, { type: 'opaque', hidden: { tokens, family } });
+    this.opaqueBlocks.set(text, block);
+    return [block];
+  }
+
+  /** A miss falls to a floor, which shows where the system breakpoint is. Returns the part beyond it. */
+  private sizeHead(residual: number): number {
+    if (this.sharedTokens !== undefined) return residual;
+    const reads = this.requests.map((request) => request.reply?.bill?.context.cacheRead || Infinity);
+    const isHeadLogged = this.requests.some((request) => request.tools.length > 0);
+    this.sharedTokens = isHeadLogged ? 0 : reads.reduce((least, read) => Math.min(least, read), residual);
+    return residual - this.sharedTokens;
+  }
+
+  private grow(newBlocks: readonly Block[], residual: number, { model, request }: Layout): void {
+    const isRead = model.keepsThinking || request.history?.message.blocks.every(isToolResult);
+    const thinking = isRead ? newBlocks.find(isThinking) : undefined;
+    const forThinking = thinking ? Math.min(residual, this.thinkingSizes.get(thinking.hash)?.tokens ?? residual) : 0;
+    if (thinking) this.resize(thinking, forThinking);
+    const last = newBlocks.at(-1);
+    if (last) this.resize(last, residual - forThinking);
+  }
+
+  private shrink(newBlocks: readonly Block[], excess: number, layout: Layout): void {
+    const sizeOf = (block: Block): number => this.engine.meter.sizeOf(block, layout.model).tokens;
+    const newTokens = newBlocks.reduce((sum, block) => sum + sizeOf(block), 0);
+    const length = layout.request.history?.length ?? 0;
+    let candidates = newBlocks.toSorted((a, b) => sizeOf(b) - sizeOf(a));
+    if (excess > newTokens + NOTABLE_SHRINK_TOKENS && length <= this.resizeAllowance) {
+      // The client dropped something without logging it. Clients start with the oldest tool results.
+      const slots = slotsOf(layout).filter((slot) => slot.section === 'messages' && slot.isKeyed);
+      const blocks = slots.map((slot) => slot.block);
+      candidates = [...blocks.filter(isToolResult), ...blocks.filter((block) => !isToolResult(block))];
+      this.resizeAllowance -= length;
+      this.anchored.clear();
+    }
+    let remaining = excess;
+    for (const block of candidates) {
+      const taken = Math.min(remaining, sizeOf(block));
+      this.resize(block, -taken);
+      remaining -= taken;
+    }
+  }
+
+  private resize(block: Block, byTokens: number): void {
+    this.hiddenTokens.set(identityOf(block), (this.hiddenTokens.get(identityOf(block)) ?? 0) + byTokens);
+  }
+}
+
+/** Whether it stands for what the client put in front of one stretch of history, as it does after a compaction. */
+export function isInferredOpening(block: Block): boolean {
+  return block.type === 'opaque' && textOf(block).includes(OPENING);
+}
+
+/** Survives a block's being rewritten. */
+function identityOf(block: Block): object {
+  return block.source ?? block.data;
+}
+
+function ttlIn(usage: Usage | undefined): Ttl | undefined {
+  return usage?.cacheWrite1h ? '1h' : usage?.cacheWrite5m ? '5m' : undefined;
+}
+
+/** Agents mark the end of the system prompt and the last message. */
+function withInferredMarkers(request: Request, ttl: Ttl): Request {
+  const { system, history } = request;
+  const sharedLength = system.length > 1 && system.at(-1)?.type === 'opaque' ? system.length - 1 : system.length;
+  const marked = [...(markLastBlock(system.slice(0, sharedLength), ttl) ?? []), ...system.slice(sharedLength)];
+  if (history) return { ...request, system: marked, history: markLastMessage(history, ttl) };
+  return { ...request, system: markLastBlock(marked, ttl) ?? marked };
+}

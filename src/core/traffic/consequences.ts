@@ -1,0 +1,37 @@
+import type { Engine } from '../engine';
+import { meetsMinimum } from '../providers/anthropic/cache';
+import type { Breakpoint, Layout } from '../providers/layout';
+import { countOf, formatCount } from '../wording';
+import { priceOf, termsOf } from './bill';
+import { marginTokens } from './provenance';
+
+export interface Shortfall {
+  readonly breakpoint: Breakpoint;
+  readonly message: string;
+}
+
+/** The breakpoints that are under the model's minimum, or so little above it that our count cannot tell. */
+export function shortfallsOf(layout: Layout, engine: Engine): Shortfall[] {
+  const { minimumTokens, name } = layout.model;
+  if (minimumTokens === null) return [];
+  return layout.breakpoints.flatMap((breakpoint, index) => {
+    const { endTokens } = breakpoint.slot;
+    const margin = marginTokens(breakpoint.slot, layout, engine);
+    if (endTokens >= minimumTokens + margin) return [];
+    const minimum = `the minimum of ${formatCount(minimumTokens)} on ${name}`;
+    const size = `Its prefix is ${formatCount(endTokens)} tokens`;
+    const gap = countOf(minimumTokens - endTokens, 'token');
+    const message =
+      minimumTokens - endTokens > margin
+        ? `Breakpoint ${index + 1} is ${gap} under ${minimum}, so it caches nothing. ${size}.`
+        : `Breakpoint ${index + 1} may be ${meetsMinimum(breakpoint, layout) ? '' : `${gap} `}under ${minimum}. ${size}, give or take ${formatCount(margin)}.`;
+    return { breakpoint, message };
+  });
+}
+
+/** After how many requests reading `freedTokens` fewer makes up for a miss. Null without a price. */
+export function paybackRequests(layout: Layout, missCostUsd: number | null, freedTokens: number): number | null {
+  const price = priceOf(layout.model, layout.totalTokens, termsOf(layout.request));
+  if (!price || missCostUsd === null) return null;
+  return freedTokens > 0 ? Math.ceil(missCostUsd / ((freedTokens * price.cacheRead) / 1e6)) : Infinity;
+}

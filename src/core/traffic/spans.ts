@@ -1,0 +1,59 @@
+import type { Layout } from '../providers/layout';
+import { pathOf, type Slot } from '../providers/slot';
+import { asString, cachedTokens, promptTokens, type Usage } from '../transcript';
+import { countOf, formatDuration, formatUsd } from '../wording';
+import type { Miss } from './judge';
+import { MISS_CAUSES } from './miss-cause';
+
+export type SpanState = 'read' | 'written' | 'uncached' | 'unread';
+
+/** A bill gives totals, not places. This moves its two boundaries onto our own count, at a breakpoint if one is near. */
+export function alignedUsage(usage: Usage, layout: Layout, predicted: Usage | null): Usage {
+  if (promptTokens(usage) === layout.totalTokens && !layout.request.isPartial) return usage;
+  const known = [0, predicted?.cacheRead ?? 0, ...layout.breakpoints.map(({ slot }) => slot.endTokens)];
+  const align = (billed: number): number => {
+    const tokens = Math.round((billed * layout.totalTokens) / (promptTokens(usage) || 1));
+    const [nearest = 0] = known.toSorted((a, b) => Math.abs(a - tokens) - Math.abs(b - tokens));
+    return Math.abs(nearest - tokens) <= Math.max(30, tokens * 0.03) ? nearest : tokens;
+  };
+  const [cacheRead, cached] = [align(usage.cacheRead), align(cachedTokens(usage))];
+  return { cacheRead, cacheWrite5m: cached - cacheRead, cacheWrite1h: 0, input: layout.totalTokens - cached };
+}
+
+export function spanStateOf({ block, endTokens, tokens }: Slot, usage: Usage): SpanState {
+  if (block.isUnread) return 'unread';
+  const middle = endTokens - tokens / 2;
+  return usage.cacheRead > 0 && middle <= usage.cacheRead
+    ? 'read'
+    : middle <= cachedTokens(usage)
+      ? 'written'
+      : 'uncached';
+}
+
+/** One word for what a block is. */
+export function kindOfSlot({ block: { type }, section, role }: Slot): string {
+  if (type === 'overhead') return 'API';
+  if (type === 'tool' || section !== 'messages') return type === 'tool' ? 'tool' : 'system';
+  if (type === 'text') return role;
+  return type.endsWith('tool_use') ? 'call' : type.endsWith('tool_result') ? 'result' : type.replace('redacted_', '');
+}
+
+/** system[0], messages[3].content[1] */
+export function placeOfSlot(slot: Slot): string {
+  const place = pathOf(slot).map((step, index) =>
+    typeof step === 'number' ? `[${step}]` : index > 0 ? `.${step}` : step,
+  );
+  const name = asString(slot.block.data.name);
+  return place.join('') + (name ? ` (${name})` : '');
+}
+
+/** A miss in one line. */
+export function missText({
+  cause,
+  missedTokens,
+  costUsd,
+  gapSeconds,
+}: Pick<Miss, 'cause' | 'missedTokens' | 'costUsd'> & Partial<Miss>): string {
+  const pause = cause === 'ttl-expired' && gapSeconds ? ` after ${formatDuration(gapSeconds)}` : '';
+  return `${MISS_CAUSES[cause].title}${pause}: ${countOf(missedTokens, 'token')} paid for again${costUsd === null ? '' : ` (${formatUsd(costUsd)})`}`;
+}

@@ -1,0 +1,29 @@
+import type { Engine } from '../engine';
+import { FRAMINGS } from '../providers/anthropic/counting/framing';
+import { type Hash, type HiddenSize, isThinking, type Request } from '../transcript';
+
+/** By block hash: how much longer a thinking block is than the text it shows. */
+export type ThinkingSizes = ReadonlyMap<Hash, HiddenSize>;
+
+/** Thinking is summarised or blank when it is sent back, but billed at the length it had when it was written. */
+export function thinkingSizesOf(requests: readonly Request[], { catalogue, meter }: Engine): ThinkingSizes {
+  const sizes = new Map<Hash, HiddenSize>();
+  for (const { reply, model: modelId } of requests) {
+    const blocks = reply?.message?.blocks ?? [];
+    const [first, ...others] = blocks.filter(isThinking);
+    const bill = reply?.bill;
+    if (!first || !bill || bill.isOutputPartial || bill.context.output === undefined) continue;
+    const model = catalogue.resolve(modelId);
+    const visibleTokens = (bill.thinkingTokens === undefined ? blocks : [first, ...others]).reduce(
+      (sum, block) => sum + meter.sizeOf(block, model).tokens,
+      0,
+    );
+    const { messageWithCalls, thinkingBlock } = FRAMINGS[model.framing];
+    const callTokens = blocks.some((block) => block.type === 'tool_use') ? messageWithCalls : 0;
+    const fullTokens =
+      bill.thinkingTokens === undefined ? bill.context.output - callTokens : bill.thinkingTokens + thinkingBlock;
+    sizes.set(first.hash, { tokens: Math.max(0, fullTokens - visibleTokens), family: model.family });
+    for (const other of others) sizes.set(other.hash, { tokens: 0, family: model.family });
+  }
+  return sizes;
+}
