@@ -34,7 +34,8 @@ export class Catalogue {
 
   private describeDefault(): Model {
     const model = this.describe(this.options.defaultModel ?? DEFAULT_MODEL);
-    return { ...model, assumption: `No model is named, so ${model.name} is assumed.` };
+    const assumption = `No model is named, so ${model.name} is assumed.`;
+    return { ...model, assumption: model.assumption ? `${assumption} ${model.assumption}` : assumption };
   }
 
   private describe(written: string): Model {
@@ -50,6 +51,7 @@ export class Catalogue {
       ...decoration,
       ...(override?.price && { price: override.price, priceTiers: [], earlierPrices: [] }),
       minimumTokens: override?.minimumTokens ?? platformMinimum ?? facts.minimumTokens,
+      isMinimumAssumed: facts.isMinimumAssumed && override?.minimumTokens === undefined,
       contextWindowTokens: override?.contextWindowTokens ?? facts.contextWindowTokens,
       vendor: isClaude ? 'anthropic' : 'other',
       isListed: known !== undefined,
@@ -77,7 +79,7 @@ function nearestFacts(generation: number): ModelFacts {
 /** Borrows what counting needs from the nearest generation, and nothing else. */
 function guessFacts(id: string): ModelFacts {
   const generation = (CLAUDE_NAME.test(id) ? generationOf(id) : undefined) ?? NEWEST_GENERATION;
-  const { framing, toolPromptTokens, keepsThinking } = nearestFacts(generation);
+  const { framing, toolPromptTokens, keepsThinking, defaultThinking } = nearestFacts(generation);
   return {
     id,
     aliases: [],
@@ -98,10 +100,13 @@ function guessFacts(id: string): ModelFacts {
     keepsThinking,
     thinkingPrefixCheck: null,
     canDisableThinking: null,
+    thinkingTypes: null,
+    defaultThinking,
     thinkingReaders: null,
     supportsSystemMessages: null,
     supportsMessageEffort: null,
     supportsForcedToolChoice: null,
+    supportsPrefill: null,
     supportsThresholdCompaction: null,
     supportsOnDemandCompaction: null,
   };
@@ -110,7 +115,14 @@ function guessFacts(id: string): ModelFacts {
 function assumptionOf(written: string, model: Model, override: ModelOverride | undefined): string | undefined {
   if (!isSimulated(model))
     return `${written} is not a Claude model, so no Claude rule${model.price ? '' : ' or price'} is applied.`;
-  if (model.isListed) return override?.treatAs && `${written} is treated as ${model.name}.`;
+  if (model.isListed) {
+    const sentences = [
+      override?.treatAs && `${written} is treated as ${model.name}.`,
+      model.isMinimumAssumed &&
+        `The cache minimum of ${model.name} is not known, so ${model.minimumTokens} tokens is assumed.`,
+    ];
+    return sentences.filter(Boolean).join(' ') || undefined;
+  }
   const unknowns = [!model.price && 'price', model.minimumTokens === null && 'cache minimum'].filter(Boolean);
   return (
     `${written} is not in the catalogue of ${CATALOGUE_DATE}. Its tokens are counted as for ` +

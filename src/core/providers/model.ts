@@ -22,11 +22,29 @@ export interface EarlierPrice {
   readonly priceTiers: readonly PriceTier[];
 }
 
-/** The generation that introduced a way of framing messages; see `tokens/framing.ts`. */
+/** The generation that introduced a way of framing messages; see `anthropic/counting/framing.ts`. */
 export type FramingId = '4' | '4.6' | '4.7' | '4.8' | '5' | '5.5';
 
+/** What sets a few models apart. The others leave these out. */
+interface ModelExceptions {
+  /** `minimumTokens` is not published, and is taken from the model before. */
+  readonly isMinimumAssumed?: boolean;
+  /** From this ISO date on, a request for fast mode runs and is billed at standard speed. */
+  readonly fastModeIgnoredSince?: string;
+  /** At these efforts, only adaptive thinking is accepted. */
+  readonly effortsNeedingThinking?: readonly string[];
+  /** Measured: the instructions that the API adds for adaptive thinking. */
+  readonly adaptiveThinkingTokens?: number;
+  /** Seen: a change of effort loses the tools and the system prompt too, not only the messages. */
+  readonly effortChangeLosesAll?: boolean;
+  /** Seen: it accepts system messages, though it is not listed as supporting them. */
+  readonly toleratesSystemMessages?: boolean;
+  /** Seen: it rejects a forced `tool_choice` with adaptive thinking, which the documentation allows. */
+  readonly rejectsForcedAdaptiveThinking?: boolean;
+}
+
 /** One entry of the catalogue. Null always means not known, never zero or no. */
-export interface ModelFacts {
+export interface ModelFacts extends ModelExceptions {
   readonly id: string;
   readonly aliases: readonly string[];
   readonly name: string;
@@ -35,6 +53,7 @@ export interface ModelFacts {
   readonly price: Price | null;
   readonly priceTiers: readonly PriceTier[];
   readonly earlierPrices: readonly EarlierPrice[];
+  /** Kept after the mode is withdrawn, for older logs. */
   readonly fastPrice: { readonly input: number; readonly output: number } | null;
   /** The smallest prefix that is cached. */
   readonly minimumTokens: number | null;
@@ -51,11 +70,16 @@ export interface ModelFacts {
   /** Whether thinking is rejected once the history before it changes: for sure, for some accounts, or not. */
   readonly thinkingPrefixCheck: 'always' | 'conditional' | 'none' | null;
   readonly canDisableThinking: boolean | null;
-  /** The only models that can read this one's thinking; null if all can. */
+  /** The values of `thinking.type` that it accepts. */
+  readonly thinkingTypes: readonly string[] | null;
+  /** What a request without `thinking` gets. */
+  readonly defaultThinking: 'adaptive' | 'disabled';
+  /** Any model that is not listed here is known not to read this one's thinking; null if there is no such model. */
   readonly thinkingReaders: readonly string[] | null;
   readonly supportsSystemMessages: boolean | null;
   readonly supportsMessageEffort: boolean | null;
   readonly supportsForcedToolChoice: boolean | null;
+  readonly supportsPrefill: boolean | null;
   readonly supportsThresholdCompaction: boolean | null;
   readonly supportsOnDemandCompaction: boolean | null;
 }

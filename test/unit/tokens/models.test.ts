@@ -4,7 +4,7 @@ import { Catalogue, KNOWN_MODELS } from '../../../src/core/providers/catalogue';
 import { slotsOf } from '../../../src/core/providers/layout';
 import { costOf, sumCosts } from '../../../src/core/traffic/bill';
 import { NO_USAGE } from '../../../src/core/transcript';
-import { analysisOf, body, user } from '../support/requests';
+import { analysisOf, body, chat, user } from '../support/requests';
 
 const catalogue = new Catalogue();
 const MILLION = 1_000_000;
@@ -20,8 +20,57 @@ test.each([
   expect(catalogue.resolve(id)).toMatchObject({ name: 'Sonnet 4.5', platform }),
 );
 
+test.each([
+  ['anthropic/claude-sonnet-4', 'Sonnet 4'],
+  ['anthropic/claude-opus-4', 'Opus 4'],
+  ['anthropic/claude-3.7-sonnet:thinking', 'Sonnet 3.7'],
+  ['anthropic/claude-3.5-haiku', 'Haiku 3.5'],
+  ['anthropic/claude-3.5-sonnet-20240620', 'Sonnet 3.5 (June 2024)'],
+  ['anthropic/claude-4-sonnet-20250522', 'Sonnet 4'],
+  ['anthropic/claude-4.5-sonnet-20250929', 'Sonnet 4.5'],
+  ['anthropic/claude-4.6-opus-20260205', 'Opus 4.6'],
+  ['claude-opus-4-8@default', 'Opus 4.8'],
+  ['claude-3-5-sonnet-v2@20241022', 'Sonnet 3.5 (October 2024)'],
+  ['arn:aws:bedrock:us-east-1::foundation-model/anthropic.claude-sonnet-4-20250514-v1:0:200k', 'Sonnet 4'],
+])('%s is %s', (id, name) => expect(catalogue.resolve(id)).toMatchObject({ name, isListed: true }));
+
+test.each([
+  ['eu.anthropic.claude-sonnet-4-6', true],
+  ['global.anthropic.claude-sonnet-4-6', false],
+  ['anthropic.claude-sonnet-4-6', false],
+  ['projects/p/locations/eu/publishers/anthropic/models/claude-sonnet-4-6', true],
+  ['projects/p/locations/global/publishers/anthropic/models/claude-sonnet-4-6', false],
+])('%s is regional: %s', (id, isRegional) => expect(catalogue.resolve(id).isRegional).toBe(isRegional));
+
+test.each([
+  ['claude-opus-5-6', 'Opus 5.6', 4, 0.2],
+  ['claude-sonnet-5-6', 'Sonnet 5.6', 2, 0.1],
+])('%s has a price, and an assumed minimum until the user gives one', (id, name, input, cacheRead) => {
+  expect(catalogue.resolve(id)).toMatchObject({
+    price: { input, cacheRead },
+    minimumTokens: 512,
+    assumption: `The cache minimum of ${name} is not known, so 512 tokens is assumed.`,
+  });
+  expect(new Catalogue({ models: { [id]: { minimumTokens: 1024 } } }).resolve(id)).toMatchObject({
+    minimumTokens: 1024,
+    assumption: undefined,
+  });
+});
+
+test.each([
+  ['claude-sonnet-5', 'adaptive', 'disabled'],
+  ['claude-opus-5', 'adaptive', 'disabled'],
+  ['claude-haiku-5-5', 'adaptive', 'disabled'],
+  ['claude-opus-4-8', 'disabled', 'adaptive'],
+  ['claude-sonnet-4-6', 'disabled', 'adaptive'],
+])('on %s, spelling out %s thinking keeps the cache, and %s loses it', (model, same, other) => {
+  const missAfter = (type: string) =>
+    analysisOf([chat(2, { model }), chat(3, { model, thinking: { type } })]).requests[1].miss?.cause;
+  expect([missAfter(same), missAfter(other)]).toEqual([undefined, 'thinking-changed']);
+});
+
 test('an id is never matched by its prefix: an unknown model has a family, and no price or minimum', () => {
-  expect(catalogue.resolve('claude-opus-5-6')).toMatchObject({
+  expect(catalogue.resolve('claude-opus-5-9')).toMatchObject({
     vendor: 'anthropic',
     isListed: false,
     family: 'new',
@@ -80,7 +129,7 @@ describe('prices', () => {
   });
 
   test('a total with an unknown part is unknown', () =>
-    expect(sumCosts([usd('claude-haiku-4-5', {}), usd('claude-opus-5-6', {})])).toBeNull());
+    expect(sumCosts([usd('claude-haiku-4-5', {}), usd('claude-opus-5-9', {})])).toBeNull());
 });
 
 describe('images', () => {

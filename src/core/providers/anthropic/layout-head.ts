@@ -57,7 +57,7 @@ function modePromptTokens(request: Request, model: Model): number {
   const thinking = thinkingTypeOf(request, model);
   return (
     (thinking === 'enabled' ? FRAMINGS[model.framing].thinkingEnabled : 0) +
-    (thinking === 'adaptive' && model.id === 'claude-opus-4-6' ? FIXED_FRAMING.adaptiveThinkingOnOpus46 : 0) +
+    (thinking === 'adaptive' ? (model.adaptiveThinkingTokens ?? 0) : 0) +
     (asObject(request.params.output_config).task_budget ? FIXED_FRAMING.taskBudget : 0)
   );
 }

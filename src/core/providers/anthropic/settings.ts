@@ -24,7 +24,7 @@ export function isWebTool(tool: Block): boolean {
 }
 
 export function thinkingTypeOf({ params }: Request, model: Model): string {
-  return asString(asObject(params.thinking).type) ?? (model.canDisableThinking === false ? 'adaptive' : 'disabled');
+  return asString(asObject(params.thinking).type) ?? model.defaultThinking;
 }
 
 /** Always the same settings in the same order. */
@@ -36,8 +36,7 @@ export function settingsOf(request: Request, model: Model): Setting[] {
     { name: 'model', section: 'tools', path: ['model'], value: model.id },
     {
       name: 'effort',
-      // Opus 5 was seen to rewrite everything; Sonnet 5 kept the tools and the system prompt.
-      section: model.id === 'claude-opus-5' ? 'tools' : 'messages',
+      section: model.effortChangeLosesAll ? 'tools' : 'messages',
       path: ['output_config', 'effort'],
       value: output.effort ?? model.defaultEffort,
     },

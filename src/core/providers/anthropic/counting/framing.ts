@@ -102,7 +102,6 @@ export const FRAMINGS: Readonly<Record<FramingId, Framing>> = {
 
 /** The same on every model, as far as it has been measured. */
 export const FIXED_FRAMING = {
-  adaptiveThinkingOnOpus46: 17,
   namedToolChoice: 2,
   serialToolPrompt: 288,
   taskBudget: 35,
