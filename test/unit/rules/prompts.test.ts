@@ -78,3 +78,38 @@ test('in YAML, a list of parts and a variable without quotes are text too', () =
   const { requests, template } = readDocument(yaml, 'a.prompt.yml');
   expect([requests[0].system.map(textOf), template!.firstVariable!.text]).toEqual([['Be brief.'], '{{question}}']);
 });
+
+describe('YAML', () => {
+  const read = (yaml: string) => readDocument(yaml, 'a.prompt.yml');
+
+  test.each([
+    ['text', 'shared: &s Be brief.\nmessages:\n  - { role: system, content: *s }\n'],
+    ['message', 'shared: &s { role: system, content: Be brief. }\nmessages: [*s]\n'],
+    ['list', 'shared: &s [{ role: system, content: Be brief. }]\nmessages: *s\n'],
+    ['part', 'shared: &s { text: Be brief. }\nmessages:\n  - { role: system, content: [*s] }\n'],
+    ['merge', 'shared: &s { role: system, content: x }\nmessages:\n  - <<: *s\n    content: Be brief.\n'],
+  ])('an alias for a %s is followed', (_, yaml) =>
+    expect(read(yaml).requests[0].system.map(textOf)).toEqual(['Be brief.']),
+  );
+
+  test.each([
+    ['messages:\n  - content: *nowhere\n', 'no anchor &nowhere'],
+    ['messages:\n  - &m { <<: *m }\n', 'inside its own anchor'],
+  ])('a broken alias is reported at its line: %j', (yaml, reason) =>
+    expect(() => read(yaml)).toThrow(
+      expect.objectContaining({
+        message: expect.stringContaining(reason),
+        position: expect.objectContaining({ line: 2 }),
+      }),
+    ),
+  );
+
+  test.each(['Caf\\u00e9\\n', '\\x7b \\U0001F600 ', '\\"a\\" \\\\n ', '\\tn\\nn\\_', 'one \\\n      two\n\n      '])(
+    'a variable after %j is underlined where it is written',
+    (escapes) => {
+      const yaml = `messages:\n  - role: system\n    content: "${escapes}Greet {{name}} é { now"\n`;
+      const { range } = read(yaml).template!.firstVariable!;
+      expect(underlined(yaml, { range })).toBe('{{name}}');
+    },
+  );
+});

@@ -8,6 +8,8 @@ export interface Passage {
   /** Where in the file it is written, with whatever quoting and indentation. */
   readonly startIndex: number;
   readonly endIndex: number;
+  /** That part of the file, if it has escapes: each is replaced by what it stands for, padded to its own length. */
+  readonly unescaped?: string;
 }
 
 /** Leads from a part of a passage's text back to the file. */
@@ -36,17 +38,18 @@ export class PassageRecord implements SourceRecord {
     );
   }
 
-  /** The file has the text's characters in order, among indentation, carriage returns and escapes. */
+  /** The file has the text's characters in order, among indentation, carriage returns and quotes. */
   private fileIndexOf(textIndex: number): number {
-    const { text, startIndex, endIndex } = this.passage;
-    let index = startIndex - 1;
+    const { text, startIndex, endIndex, unescaped } = this.passage;
+    const written = unescaped ?? this.file.slice(startIndex, endIndex);
+    let index = -1;
     for (let read = 0; read <= textIndex; read++) {
       const character = text.charAt(read);
-      // White space may be folded or escaped, so only the rest is looked for.
-      if (character <= ' ' && this.file[index + 1] !== character) continue;
+      // White space may be folded, so only the rest is looked for.
+      if (character <= ' ' && written[index + 1] !== character) continue;
       do index++;
-      while (index < endIndex && this.file[index] !== character);
+      while (index < written.length && written[index] !== character);
     }
-    return Math.max(startIndex, Math.min(index, endIndex));
+    return startIndex + Math.max(0, Math.min(index, written.length));
   }
 }
