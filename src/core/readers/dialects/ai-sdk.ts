@@ -1,8 +1,11 @@
 import {
+  asArray,
+  asCount,
   asObject,
   asString,
   type Block,
   createBlock,
+  isObject,
   isToolResult,
   type JsonObject,
   nameIn,
@@ -22,10 +25,14 @@ import {
 import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
 import { definedOf, Dialogue } from './dialogue';
 
-/** The Vercel AI SDK's model messages, and the UI messages that applications store. */
+/** Arguments that only this SDK spells so. */
+const OWN_ARGUMENTS = ['maxOutputTokens', 'providerOptions'];
+
+/** The Vercel AI SDK's calls and model messages, and the UI messages that applications store. */
 export const aiSdk: Dialect = {
   id: 'ai-sdk',
-  shows: (_, messages) =>
+  shows: (body, messages) =>
+    showsOwnArguments(body) ||
     messages.some((message) => 'providerOptions' in message) ||
     hasPart(messages, (part) => 'toolCallId' in part || 'providerOptions' in part) ||
     (messages.some((message) => roleOf(message) === 'user') &&
@@ -33,17 +40,12 @@ export const aiSdk: Dialect = {
   read({ body, source, messages }) {
     const dialogue = new Dialogue();
     dialogue.model = asString(body.model) ?? asString(asObject(body.model).modelId) ?? null;
-    dialogue.system = textIfAny(body.system, within(source, 'system'));
-    dialogue.tools = Object.entries(asObject(body.tools)).map(([name, tool]) => {
-      const { description, inputSchema } = asObject(tool);
-      return toolDefinition(
-        { name, description },
-        asObject(inputSchema).jsonSchema ?? inputSchema,
-        within(source, 'tools', name),
-      );
-    });
+    const systemKey = body.instructions ? 'instructions' : 'system';
+    dialogue.system = readSystem(body[systemKey], within(source, systemKey));
+    dialogue.tools = readTools(body.tools, within(source, 'tools'));
     dialogue.add('user', textIfAny(body.prompt, within(source, 'prompt')), within(source, 'prompt'));
-    for (const { value: message, source: at } of messages) {
+    const listed = messages.length > 0 ? messages : itemsOf(body.prompt, within(source, 'prompt'));
+    for (const { value: message, source: at } of listed) {
       for (const step of stepsOf(message, at)) {
         // A UI message holds each result beside its call.
         dialogue.add(
@@ -54,13 +56,61 @@ export const aiSdk: Dialect = {
         dialogue.add('user', step.filter(isToolResult), at);
       }
     }
-    return dialogue.requests(source, definedOf({ max_tokens: body.maxOutputTokens }));
+    return dialogue.requests(source, paramsOf(body));
   },
 };
 
+function showsOwnArguments(body: JsonObject): boolean {
+  if ('max_tokens' in body || !(Array.isArray(body.messages) || ('model' in body && body.prompt))) return false;
+  return (
+    OWN_ARGUMENTS.some((key) => key in body) ||
+    [body.system].flat().some((message) => roleOf(asObject(message)) === 'system') ||
+    Object.values(asObject(body.tools)).some((tool) => 'inputSchema' in asObject(tool)) ||
+    // Agents that save Chat Completions messages may keep instructions beside them too.
+    ('instructions' in body && !asArray(body.messages).some((message) => 'tool_calls' in asObject(message)))
+  );
+}
+
+/** Text, a system message, or a list of them. */
+function readSystem(system: unknown, source: Source): readonly Block[] {
+  if (Array.isArray(system)) return system.flatMap((message, index) => readSystem(message, within(source, index)));
+  return isObject(system) ? stepsOf(system, source).flat() : textIfAny(system, source);
+}
+
+/** A call holds its tools by name; middleware sees them as a list. */
+function readTools(tools: unknown, source: Source): Block[] {
+  const entries = Array.isArray(tools) ? [...tools.entries()] : Object.entries(asObject(tools));
+  return entries.flatMap(([key, value]) => {
+    const [tool, at] = [asObject(value), within(source, key)];
+    const name = typeof key === 'string' ? key : tool.name;
+    const schema = asObject(tool.inputSchema).jsonSchema ?? tool.inputSchema;
+    return withOwnMarker([toolDefinition({ name, description: tool.description }, schema, at)], tool, at);
+  });
+}
+
+function paramsOf(body: JsonObject): JsonObject {
+  const { type, budgetTokens } = asObject(providerOption(body, 'thinking', 'reasoningConfig'));
+  const effort = providerOption(body, 'effort');
+  const outputTokens = asCount(body.maxOutputTokens);
+  return definedOf({
+    // The SDK adds the thinking budget to the limit that it is given.
+    max_tokens: outputTokens === undefined ? undefined : outputTokens + (asCount(budgetTokens) ?? 0),
+    thinking: type && definedOf({ type, budget_tokens: budgetTokens }),
+    output_config: effort && { effort },
+    cache_control: providerOption(body, 'cacheControl', 'cache_control'),
+  });
+}
+
+/** Each provider package has its own key in `providerOptions`, and a file does not say which package sent the call. */
+function providerOption({ providerOptions }: JsonObject, ...names: string[]): unknown {
+  return Object.values(asObject(providerOptions))
+    .flatMap((options) => names.map((name) => asObject(options)[name]))
+    .find(Boolean);
+}
+
 function withOwnMarker(blocks: readonly Block[], owner: JsonObject, source: Source): readonly Block[] {
-  const options = asObject(asObject(owner.providerOptions).anthropic);
-  return markLast(blocks, options.cacheControl ?? options.cache_control, within(source, 'providerOptions'));
+  const marker = providerOption(owner, 'cacheControl', 'cache_control', 'cachePoint');
+  return markLast(blocks, marker, within(source, 'providerOptions'));
 }
 
 function stepsOf(message: JsonObject, source: Source): (readonly Block[])[] {

@@ -10,6 +10,7 @@ import {
   ttlOf,
   within,
   withMarker,
+  without,
 } from '../../transcript';
 import {
   billOfCounts,
@@ -23,6 +24,7 @@ import {
 } from './converted';
 import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
 import { definedOf, Dialogue } from './dialogue';
+import { readBetas, withoutSecrets } from './messages-body';
 
 const PART_KEYS = ['text', 'toolUse', 'toolResult', 'cachePoint'];
 
@@ -41,12 +43,15 @@ export const converse: Dialect = {
     for (const { value, source: at } of messages)
       dialogue.add(roleOf(value), readList(value.content, within(at, 'content')), at);
     const [choice] = Object.entries(asObject(toolChoice));
-    const { thinking, output_config: output } = asObject(body.additionalModelRequestFields);
-    const params = { max_tokens: asObject(body.inferenceConfig).maxTokens, thinking, output_config: output };
-    return dialogue.requests(
-      source,
-      definedOf({ ...params, tool_choice: choice && { type: choice[0], ...asObject(choice[1]) } }),
-    );
+    // What only Claude takes travels here, in the Messages API's own words. Converse has no automatic caching.
+    const ownFields = asObject(body.additionalModelRequestFields);
+    dialogue.betas = readBetas(ownFields.anthropic_beta);
+    const params = {
+      max_tokens: asObject(body.inferenceConfig).maxTokens,
+      tool_choice: choice && { type: choice[0], ...asObject(choice[1]) },
+      ...withoutSecrets(without(ownFields, 'anthropic_beta', 'cache_control', 'system', 'tools')),
+    };
+    return dialogue.requests(source, definedOf(params));
   },
   readReply(response, source) {
     const at = within(source, 'output', 'message');

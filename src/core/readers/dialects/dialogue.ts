@@ -21,6 +21,7 @@ export class Dialogue {
   model: string | null = null;
   tools: readonly Block[] = [];
   system: readonly Block[] = [];
+  betas: readonly string[] = [];
   private history: History = null;
   private timeMs: number | null = null;
   private followsCompaction = false;
@@ -70,8 +71,8 @@ export class Dialogue {
   }
 
   private body(source: Source): Request {
-    const { model, tools, system, history } = this;
-    return { ...EMPTY_REQUEST, model, tools, system, history, source };
+    const { model, tools, system, history, betas } = this;
+    return { ...EMPTY_REQUEST, model, tools, system, history, betas, source };
   }
 }
 

@@ -19,7 +19,8 @@ import {
 } from '../../transcript';
 
 /** Reads a Messages API body, valid or not: finding its faults is left to the rules. */
-export function readBody(body: JsonObject, source?: Source): Request {
+export function readBody(written: JsonObject, source?: Source): Request {
+  const body = withExtraBody(written);
   const hasList = Array.isArray(body.messages);
   return {
     ...EMPTY_REQUEST,
@@ -35,6 +36,11 @@ export function readBody(body: JsonObject, source?: Source): Request {
     source,
     ...(typeof body.system === 'string' && { isSystemShorthand: true }),
   };
+}
+
+/** The Python clients of Anthropic and OpenAI send the fields of `extra_body` as part of the body. */
+export function withExtraBody(body: JsonObject): JsonObject {
+  return isObject(body.extra_body) ? { ...without(body, 'extra_body'), ...body.extra_body } : body;
 }
 
 /** Saved SDK arguments may hold a key, and so may an MCP server's entry. Neither may reach an export or a log. */
@@ -75,7 +81,8 @@ export function readBlock(value: unknown, source?: Source): Block {
   if (typeof value === 'string') return textBlock(value, { source });
   let data = asObject(value);
   let marker = readMarker(data, source);
-  if ('cache_control' in data) data = without(data, 'cache_control');
+  // Any other value is no marker. It stays in the block, for the rules to find.
+  if (marker || data.cache_control === null) data = without(data, 'cache_control');
   const parts = asArray(data.content);
   const markedIndex = parts.findLastIndex((part) => isObject(asObject(part).cache_control));
   if (markedIndex >= 0) {

@@ -12,7 +12,7 @@ import { parseTimestamp } from '../timestamp';
 import { markLast, mediaBlock, readOpenAiBill, textIfAny, toolCall, toolDefinition, toolResult } from './converted';
 import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
 import { definedOf, Dialogue } from './dialogue';
-import { readBlock } from './messages-body';
+import { readBlock, withExtraBody } from './messages-body';
 
 const OWN_PARAMS = ['max_completion_tokens', 'response_format', 'reasoning_effort', 'trajectory_format'];
 
@@ -36,7 +36,7 @@ export const openAiChat: Dialect = {
   },
   read({ body, source, messages }) {
     const dialogue = new Dialogue();
-    const options = { ...asObject(body.kwargs), ...body };
+    const options = withExtraBody({ ...asObject(body.kwargs), ...body });
     dialogue.model = asString(options.model) ?? null;
     dialogue.tools = itemsOf(options.tools, within(source, 'tools')).flatMap(readTool);
     for (const { value: message, source: at } of messages) {
