@@ -1,38 +1,29 @@
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { version } from '../../package.json';
-import { countOf, type Finding, findingsText, RULES, type Severity } from '../core';
-import type { FileError } from '../node/transcript-file';
-import { plain, print, printError, printJson, styled, toJson } from './output';
+import { countOf, findingsText, RULES, type Severity } from '../core';
+import type { Linted, PlainFinding } from '../service/lint';
+import { plain, print, printJson, printSkipped, styled, toJson } from './output';
 
 export const FINDING_FORMATS = ['text', 'json', 'sarif', 'github'] as const;
 export type FindingFormat = (typeof FINDING_FORMATS)[number];
 
-export interface FileFindings {
-  readonly path: string;
-  readonly findings: readonly Finding[];
-}
-
 export function printFindings(
-  files: readonly FileFindings[],
-  unreadable: readonly FileError[],
+  { files, unreadableFiles = [], unreadableFolders = [] }: Pick<Linted, 'files'> & Partial<Linted>,
   format: FindingFormat,
 ): void {
   if (format === 'json') {
     const described = files.map((file) => ({ path: file.path, findings: file.findings.map(describe) }));
-    return printJson({
-      files: described,
-      unreadable: unreadable.map(({ file, cause }) => ({ path: file, message: cause.message })),
-    });
+    return printJson({ files: described, unreadable: [...unreadableFolders, ...unreadableFiles] });
   }
-  for (const { message } of unreadable) printError(message);
+  printSkipped(unreadableFolders);
   const all = files.flatMap((file) => file.findings.map((finding): Located => ({ ...finding, file: file.path })));
   if (format === 'sarif') print(toJson(sarifOf(all), 2));
   else if (format === 'github') all.forEach((finding) => print(annotationOf(finding)));
   else print(...all.map(lineOf), summaryOf(all, files.length));
 }
 
-interface Located extends Finding {
+interface Located extends PlainFinding {
   readonly file: string;
 }
 
@@ -45,7 +36,7 @@ function describe({
   range: { start, end },
   count,
   costUsd,
-}: Finding): object {
+}: PlainFinding): object {
   return {
     rule,
     severity,

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
+import { inPlainWords } from '../node/system-error';
 import { messageOf } from '../rpc';
 import { analyzeCommand } from './commands/analyze';
 import { compareCommand } from './commands/compare';
@@ -10,9 +11,7 @@ import { recallCommand } from './commands/recall';
 import { recommendCommand } from './commands/recommend';
 import { renderCommand } from './commands/render';
 import { reportCommand } from './commands/report';
-import { printError, showProgress } from './output';
-
-const BAD_USAGE = 2;
+import { BAD_USAGE, printError, showProgress } from './output';
 
 const program = new Command('prefix-lens').description(description).version(version).exitOverride();
 for (const command of [
@@ -37,6 +36,6 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.
 program.parseAsync().catch((error: unknown) => {
   showProgress();
   // Commander has already printed its own message.
-  if (!(error instanceof CommanderError)) printError(`prefix-lens: ${messageOf(error)}`);
+  if (!(error instanceof CommanderError)) printError(`prefix-lens: ${messageOf(inPlainWords(error))}`);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : BAD_USAGE;
 });

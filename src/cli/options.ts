@@ -1,20 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import {
-  CACHING_MODES,
-  type CachingMode,
-  Catalogue,
-  type CounterMethod,
-  type Engine,
-  prepareRecording,
-  type Recording,
-  type Scenario,
-  TokenMeter,
-  type Ttl,
-} from '../core';
+import { CACHING_MODES, type CachingMode, type CounterMethod, parseCount, type Scenario, type Ttl } from '../core';
 import { loadCounter } from '../node/counter';
-import { type Project, Projects } from '../node/project';
-import { ResultStore } from '../node/result-store';
-import { inFile, readTranscriptFile } from '../node/transcript-file';
+import { createNodeHost } from '../node/host';
+import { Workspace } from '../service/workspace';
 
 export interface CommonOptions {
   readonly json?: true;
@@ -35,32 +23,16 @@ export function withCommonOptions(command: Command): Command {
     .addOption(new Option('--counter <method>', 'force a token counter').choices(['vocabulary', 'estimate']));
 }
 
-/** What the common options come to. */
-export class Setup {
-  readonly projects: Projects;
-  readonly scenario: Scenario;
-  private readonly meter: TokenMeter;
-  private store?: ResultStore;
+export function workspaceOf({ config, counter }: CommonOptions): Workspace {
+  return new Workspace(createNodeHost(loadCounter(counter)), config);
+}
 
-  constructor({ config, counter, model, caching, ttl }: CommonOptions) {
-    this.projects = new Projects(config);
-    this.scenario = { model, caching: { mode: caching, ttl } };
-    this.meter = new TokenMeter(loadCounter(counter));
-  }
+export function scenarioOf({ model, caching, ttl }: CommonOptions): Scenario {
+  return { model, caching: { mode: caching, ttl } };
+}
 
-  get results(): ResultStore {
-    return (this.store ??= new ResultStore());
-  }
-
-  async for(file: string): Promise<{ project: Project; engine: Engine }> {
-    const project = await this.projects.of(file);
-    return { project, engine: { catalogue: new Catalogue(project.config), meter: this.meter } };
-  }
-
-  async recordingOf(file: string): Promise<Recording> {
-    const [{ engine }, transcript] = [await this.for(file), await readTranscriptFile(file)];
-    return inFile(file, () => prepareRecording(transcript, engine));
-  }
+export function allowEmptyOption(): Option {
+  return new Option('--allow-empty', 'succeed even if there is no file to read');
 }
 
 export function amount(value: string): number {
@@ -75,4 +47,10 @@ export function collect(value: string, earlier: readonly string[] = []): string[
 export function wholeNumber(value: string): number {
   if (!/^\d+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(value);
+}
+
+export function tokenCount(value: string): number {
+  const tokens = parseCount(value);
+  if (tokens === undefined) throw new InvalidArgumentError('It must be a number of tokens, such as 8000 or 100k.');
+  return tokens;
 }

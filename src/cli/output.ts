@@ -1,4 +1,10 @@
+import { once } from 'node:events';
 import { styleText } from 'node:util';
+import type { Skipped } from '../service/files/file-error';
+import type { Watch } from '../service/watch';
+
+/** The exit status for bad usage, and for a named file that cannot be used. */
+export const BAD_USAGE = 2;
 
 type Style = 'bold' | 'dim' | 'red' | 'yellow' | 'green' | 'cyan';
 
@@ -16,6 +22,15 @@ export function styled(style: Style, text: string): string {
 
 export function print(...lines: readonly string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+/** For output of any length: waits while the reader is behind, or else all of it would pile up in memory. */
+export async function printInTurn(line: string): Promise<void> {
+  if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
+}
+
+export function printSkipped(skipped: readonly Skipped[]): void {
+  for (const { path, message } of skipped) printError(`${path}: ${message}`);
 }
 
 export function printError(message: string): void {
@@ -53,4 +68,13 @@ export function table(columns: readonly Column[], rows: readonly (readonly strin
 /** Shows on a terminal what long work is doing. Call it with no text to clear the line. */
 export function showProgress(text = ''): void {
   if (process.stderr.isTTY) process.stderr.write(`\r\u001B[K${plain(text).slice(0, process.stderr.columns - 1)}`);
+}
+
+/** Runs a long job with its progress on a terminal. */
+export async function withProgress<Result>(run: (watch: Watch) => Promise<Result>): Promise<Result> {
+  try {
+    return await run({ onProgress: (share, detail = '') => showProgress(`${Math.round(share * 100)}% ${detail}`) });
+  } finally {
+    showProgress();
+  }
 }

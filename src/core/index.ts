@@ -1,5 +1,5 @@
 // What the adapters may take from the core. To get an answer, they ask the service.
-export { type Config, CONFIG_FILE_NAME, parseConfig, withSetting } from './config/config';
+export { type Config, CONFIG_FILE_NAME, withSetting } from './config/config';
 export { parseProbes, probeFileOf } from './config/probe-file';
 export { SettingsError } from './config/versioned-file';
 export { createEngine, type Engine } from './engine';
@@ -27,11 +27,9 @@ export {
 } from './experiments/compare/export';
 export { planText, planWindow, type Traffic } from './experiments/compare/plan';
 export { project } from './experiments/compare/projection';
-export { type Candidate, candidateName, recommend, type Sample, verdictText } from './experiments/compare/recommend';
+export { type Candidate, candidateName, recommend, verdictText } from './experiments/compare/recommend';
 export { compareTtls, fidelityOf, fidelityText, seriesOfReplay, type TtlComparison } from './experiments/compare/views';
 export { recallCurve, type RecallCurve } from './experiments/recall/cliff';
-export { deriveProbes } from './experiments/recall/derive';
-export type { Probe } from './experiments/recall/probe';
 export { keptShare, ProbeBench, type ProbeResult, type Recall } from './experiments/recall/recall';
 export { lastMainIndex, prepareRecording, type Recording } from './experiments/replay/recording';
 export {
@@ -50,7 +48,7 @@ export { THINKING_ALLOWANCE_TOKENS, writeJob } from './online/write';
 export type { OptionValues, PolicyOption, SideCall } from './policies/policy';
 export { POLICIES, PRESETS } from './policies/registry';
 export { createPolicyRun } from './policies/run';
-export { filesOf, formatPolicy, parsePolicy, type Policy } from './policies/spec';
+export { formatPolicy, parseCount, parsePolicy, type Policy } from './policies/spec';
 export { holdsPlaceholder, promptFor } from './policies/written-text';
 export { breakpointState, type BreakpointState, expiryOf, MOST_BREAKPOINTS } from './providers/anthropic/cache';
 export { TokenMeter } from './providers/anthropic/counting/meter';
@@ -68,19 +66,11 @@ export { parseValues } from './readers/json/parse-json';
 export { LogReader } from './readers/log-reader';
 export { readDocument } from './readers/read-document';
 export { LIMITS, ReadError, type ReadErrorKind } from './readers/read-error';
-export { isJsonLines, readTranscript } from './readers/read-transcript';
-export { DATA_FILE, looksLikeTranscript, PLAIN_TEXT_FILE, PROMPT_FILE, SNIFF_CHARACTERS } from './readers/sniff';
+export { isJsonLines } from './readers/read-transcript';
+export { DATA_FILE, looksLikeTranscript, PROMPT_FILE, SNIFF_CHARACTERS } from './readers/sniff';
 export type { Finding, Fix, Severity } from './rules/finding';
 export { type BreakpointPlan, placeBreakpoints } from './rules/fixes/place-breakpoints';
-export {
-  applySafeFixes,
-  findingsText,
-  isEditable,
-  lint,
-  type LintOptions,
-  rangeOfPlace,
-  SEVERITIES,
-} from './rules/lint';
+export { findingsText, isEditable, lint, rangeOfPlace, SEVERITIES } from './rules/lint';
 export { describeChange, placeOfMiss } from './rules/miss-report';
 export { RULES } from './rules/registry';
 export { type Analysis, analyze, type AnalyzedRequest, assumptionsOf, totalsOf } from './traffic/analyze';
@@ -91,16 +81,7 @@ export type { Miss } from './traffic/judge';
 export { MISS_CAUSES, type MissCause } from './traffic/miss-cause';
 export type { Scenario } from './traffic/prepare';
 export { type Provenance, provenanceOf } from './traffic/provenance';
-export { createClaudeCodeUsage, USAGE_NEEDLES } from './traffic/report/claude-code-usage';
-export { entryOf, Ledger } from './traffic/report/ledger';
-export {
-  type FolderReport,
-  type NamedSpend,
-  shapeText,
-  type Spend,
-  spendText,
-  summarise,
-} from './traffic/report/summary';
+export { type FolderReport, type NamedSpend, shapeText, type Spend, spendText } from './traffic/report/summary';
 export { alignedUsage, kindOfSlot, missText, placeOfSlot, type SpanState, spanStateOf } from './traffic/spans';
 export {
   AS_WRITTEN,
@@ -114,14 +95,12 @@ export {
   type CachingMode,
   createTurns,
   FILE_START,
-  hashValue,
   hitRate,
   isThinking,
   type JsonObject,
   messagesOf,
   NO_USAGE,
   type Position,
-  prefixOf,
   promptTokens,
   rangeOf,
   renderBody,

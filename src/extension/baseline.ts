@@ -15,8 +15,7 @@ export class Baseline {
     if (commit === undefined || commit === this.commit) return false;
     this.commit = commit;
     const text = await textAtCommit(uri.fsPath, commit).catch(() => undefined);
-    if (text !== undefined)
-      this.text = text.replace(/^\uFEFF/, '').replace(/\r?\n/g, eol === vscode.EndOfLine.CRLF ? '\r\n' : '\n');
+    if (text !== undefined) this.text = text.replace(/\r?\n/g, eol === vscode.EndOfLine.CRLF ? '\r\n' : '\n');
     return text !== undefined;
   }
 }

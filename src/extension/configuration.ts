@@ -1,12 +1,13 @@
 import * as vscode from 'vscode';
 import { CONFIG_FILE_NAME, KNOWN_MODELS, SettingsError, withSetting } from '../core';
-import { Project, Projects } from '../node/project';
-import { FileError } from '../node/transcript-file';
+import { nodeFiles } from '../node/files';
+import { FileError } from '../service/files/file-error';
+import { Project, Projects } from '../service/files/project';
 import { toRange } from './ui';
 
 /** The configuration files of the workspace. A broken one is reported at its line, and counts as empty. */
 export class Configuration implements vscode.Disposable {
-  private projects = new Projects();
+  private projects = new Projects(nodeFiles);
   private readonly problems = vscode.languages.createDiagnosticCollection('prefix-lens-configuration');
   private readonly watcher = vscode.workspace.createFileSystemWatcher(`**/${CONFIG_FILE_NAME}`);
   private readonly changed = new vscode.EventEmitter<void>();
@@ -20,7 +21,7 @@ export class Configuration implements vscode.Disposable {
   async projectOf(uri: vscode.Uri): Promise<Project> {
     const start = uri.scheme === 'file' ? uri : vscode.workspace.workspaceFolders?.[0]?.uri;
     try {
-      return start ? await this.projects.of(start.fsPath) : new Project();
+      return start ? await this.projects.of(start.fsPath) : new Project(nodeFiles.paths);
     } catch (error) {
       if (!(error instanceof FileError)) throw error;
       const range =
@@ -28,7 +29,7 @@ export class Configuration implements vscode.Disposable {
       this.problems.set(vscode.Uri.file(error.file), [
         Object.assign(new vscode.Diagnostic(range, error.cause.message), { source: 'Prefix Lens' }),
       ]);
-      return new Project();
+      return new Project(nodeFiles.paths);
     }
   }
 
@@ -56,7 +57,7 @@ export class Configuration implements vscode.Disposable {
   }
 
   private reload(uri: vscode.Uri): void {
-    this.projects = new Projects();
+    this.projects = new Projects(nodeFiles);
     this.problems.clear();
     void this.projectOf(uri);
     this.changed.fire();

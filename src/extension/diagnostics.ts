@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { countOf, FILE_START, findingsText } from '../core';
+import { countOf, findingsText } from '../core';
+import type { PlainFinding } from '../service/lint';
 import type { Documents } from './documents';
 import { command, inform, toRange, withProgress } from './ui';
-import type { PlainFinding } from './worker/api';
 import type { Workers } from './workers';
 
 const SEVERITIES = {
@@ -68,31 +68,18 @@ export function registerDiagnostics(
   async function runOnWorkspace(): Promise<void> {
     const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
     if (folders.length === 0) throw new Error('Open a folder first.');
-    const { files, unreadable } = await withProgress('Running diagnostics', (context) =>
+    const { files, unreadableFolders } = await withProgress('Running diagnostics', (context) =>
       workers.preview.call('lintFolders', { folders }, context),
     );
-    const broken = unreadable.map(({ file, message, position = FILE_START }) => {
-      const range = { start: position, end: position };
-      const finding: PlainFinding = {
-        rule: 'unreadable-line',
-        severity: 'warning',
-        message,
-        range,
-        request: null,
-        pointer: '',
-        count: 1,
-        costUsd: null,
-      };
-      return { file, findings: [finding] };
-    });
-    const all = [...files, ...broken];
     const before = [...onDisk.keys()];
-    onDisk = new Map(all.map(({ file, findings }) => [vscode.Uri.file(file).toString(), diagnosticsOf(findings)]));
+    onDisk = new Map(files.map(({ path, findings }) => [vscode.Uri.file(path).toString(), diagnosticsOf(findings)]));
     for (const uri of new Set([...before, ...onDisk.keys()])) publish(vscode.Uri.parse(uri));
     await report(
-      all.flatMap(({ findings }) => findings),
-      countOf(all.length, 'file'),
+      files.flatMap(({ findings }) => findings),
+      countOf(files.length, 'file'),
     );
+    const unread = unreadableFolders.map(({ path }) => vscode.workspace.asRelativePath(path));
+    if (unread.length > 0) void inform(`${countOf(unread.length, 'folder')} could not be read: ${unread.join(', ')}.`);
   }
 
   return [

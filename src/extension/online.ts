@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { DEFAULT_BASE_URL } from '../node/run-job';
+import { DEFAULT_BASE_URL } from '../service/online';
 import { command, inform, withProgress } from './ui';
 import type { JobRequest } from './worker/api';
 import type { Workers } from './workers';

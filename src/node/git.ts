@@ -2,12 +2,13 @@ import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { LIMITS } from '../core';
+import { decode } from './encoding';
 
 async function git(folder: string, ...args: string[]): Promise<string> {
-  return (await promisify(execFile)('git', args, { cwd: folder, maxBuffer: LIMITS.fileBytes })).stdout;
+  const options = { cwd: folder, maxBuffer: LIMITS.fileBytes, encoding: 'buffer' } as const;
+  return decode((await promisify(execFile)('git', args, options)).stdout);
 }
 
-/** Throws if the file is in no repository, or the revision is unknown. */
 export async function resolveCommit(file: string, revision: string): Promise<string> {
   const resolved = git(
     path.dirname(file),
@@ -19,11 +20,13 @@ export async function resolveCommit(file: string, revision: string): Promise<str
   );
   return resolved.then(
     (commit) => commit.trim(),
-    () => Promise.reject(new Error(`git knows no revision "${revision}" here. In CI, fetch it first.`)),
+    ({ code }: NodeJS.ErrnoException) => {
+      if (code === 'ENOENT') throw new Error('git is not installed, or not on the PATH.');
+      throw new Error(`git knows no revision "${revision}" here. In CI, fetch it first.`);
+    },
   );
 }
 
-/** The file as it was in a commit, under its name at the time; undefined if it is new. */
 export async function textAtCommit(file: string, commit: string): Promise<string | undefined> {
   const folder = path.dirname(file);
   const show = (name: string): Promise<string | undefined> =>

@@ -1,44 +1,35 @@
-import { open } from 'node:fs/promises';
 import { formatCount, LIMITS, ReadError } from '../core';
+import type { Scan } from '../service/host';
 
-const CHUNK_BYTES = 4 << 20;
 const LINE_FEED = 10;
 
-export interface Scan {
-  /** Only lines that hold one of these are wanted. They are found in the bytes, before anything is decoded. */
-  readonly needles: readonly string[];
-  readonly onLine: (text: string) => void;
-  readonly onProgress?: (bytes: number) => void;
-  readonly signal?: AbortSignal;
-}
-
-/** Passes over a file of any size in constant memory. */
-export async function scanLines(file: string, { needles, onLine, onProgress, signal }: Scan): Promise<void> {
+export async function scanLines(
+  chunks: AsyncIterable<Uint8Array>,
+  { needles, onLine, onProgress, signal }: Scan,
+): Promise<void> {
   const patterns = needles.map((needle) => Buffer.from(needle));
-  const handle = await open(file);
-  try {
-    let [buffer, keptBytes, doneBytes] = [Buffer.allocUnsafe(CHUNK_BYTES), 0, 0];
-    for (;;) {
-      signal?.throwIfAborted();
-      const { bytesRead } = await handle.read(buffer, keptBytes, buffer.length - keptBytes);
-      const filled = buffer.subarray(0, keptBytes + bytesRead);
-      const wholeBytes = bytesRead === 0 ? filled.length : filled.lastIndexOf(LINE_FEED) + 1;
-      visitLines(filled.subarray(0, wholeBytes), patterns, onLine);
-      if (bytesRead === 0) return;
-      onProgress?.((doneBytes += bytesRead));
-      keptBytes = filled.length - wholeBytes;
-      if (keptBytes > LIMITS.lineCharacters) {
-        throw new ReadError(
-          'limit',
-          `A line is longer than the limit of ${formatCount(LIMITS.lineCharacters)} characters.`,
-        );
-      }
-      if (keptBytes === buffer.length) buffer = Buffer.allocUnsafe(buffer.length * 2);
-      filled.copy(buffer, 0, wholeBytes);
+  // Only a line that runs from one chunk into the next is copied.
+  let unfinished: Buffer[] = [];
+  let [unfinishedBytes, doneBytes] = [0, 0];
+  for await (const chunk of chunks) {
+    signal?.throwIfAborted();
+    const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+    const [firstEnd, lastEnd] = [bytes.indexOf(LINE_FEED) + 1, bytes.lastIndexOf(LINE_FEED) + 1];
+    if (firstEnd > 0) {
+      visitLines(Buffer.concat([...unfinished, bytes.subarray(0, firstEnd)]), patterns, onLine);
+      visitLines(bytes.subarray(firstEnd, lastEnd), patterns, onLine);
+      [unfinished, unfinishedBytes] = [[], 0];
     }
-  } finally {
-    await handle.close();
+    unfinished.push(Buffer.from(bytes.subarray(lastEnd)));
+    if ((unfinishedBytes += bytes.length - lastEnd) > LIMITS.lineCharacters) {
+      throw new ReadError(
+        'limit',
+        `A line is longer than the limit of ${formatCount(LIMITS.lineCharacters)} characters.`,
+      );
+    }
+    onProgress?.((doneBytes += bytes.length));
   }
+  visitLines(Buffer.concat(unfinished), patterns, onLine);
 }
 
 function visitLines(bytes: Buffer, patterns: readonly Buffer[], onLine: (text: string) => void): void {

@@ -18,14 +18,16 @@ import {
   type Subject,
   type Transcript,
 } from '../core';
-import { loadProbeBench, readPolicyFiles } from '../node/replay-inputs';
 import type { PreviewScenario, Selection } from '../protocol';
+import { loadProbeBench, readPolicyFiles } from '../service/files/replay-inputs';
+import type { Files } from '../service/host';
 import { isAsRecorded } from './as-recorded';
 
 export interface Surroundings {
   readonly engine: Engine;
   readonly config: Config;
   readonly results: Results;
+  readonly files: Files;
   /** Undefined for text that has not been saved. */
   readonly file: string | undefined;
   /** What the files that a policy names are relative to; undefined where none may be read. */
@@ -54,7 +56,9 @@ export class Session {
   }
 
   bench(): Promise<ProbeBench> {
-    return this.remember('bench', null, () => loadProbeBench(this.surroundings.file, this.recording));
+    return this.remember('bench', null, () =>
+      loadProbeBench(this.surroundings.files, this.surroundings.file, this.recording),
+    );
   }
 
   suggestedSpecs(): string[] {
@@ -72,7 +76,7 @@ export class Session {
 
   async options({ model, caching, ttl }: PreviewScenario, policies: readonly Policy[]): Promise<CompareOptions> {
     const { results, folder } = this.surroundings;
-    const files = folder === undefined ? undefined : await readPolicyFiles(policies, folder);
+    const files = folder === undefined ? undefined : await readPolicyFiles(this.surroundings.files, policies, folder);
     return { model, caching: { mode: caching, ttl }, files, written: results.texts, latenciesMs: results.latenciesMs };
   }
 

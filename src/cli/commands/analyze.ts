@@ -17,8 +17,10 @@ import {
   totalUsd,
   writtenTokens,
 } from '../../core';
-import { inFile, readTranscriptFile, subagentLogsOf } from '../../node/transcript-file';
-import { type CommonOptions, Setup, withCommonOptions } from '../options';
+import { inFile } from '../../service/files/file-error';
+import { readNamedFile, subagentLogsOf } from '../../service/files/read-file';
+import { Workspace } from '../../service/workspace';
+import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printJson, showProgress, styled, table } from '../output';
 
 const MOST_ROWS = 30;
@@ -28,12 +30,12 @@ export const analyzeCommand = withCommonOptions(new Command('analyze'))
   .argument('<files...>')
   .option('--all', `list every request, not only the last ${MOST_ROWS} and the misses`)
   .action(async (named: string[], options: CommonOptions & { all?: true }) => {
-    const setup = new Setup(options);
+    const workspace = workspaceOf(options);
     const files: object[] = [];
-    for (const file of await withSubagentLogs(named)) {
+    for (const file of await withSubagentLogs(workspace, named)) {
       showProgress(`Reading ${file}`);
-      const [{ engine }, transcript] = [await setup.for(file), await readTranscriptFile(file)];
-      const analysis = await inFile(file, () => analyze(transcript, engine, setup.scenario));
+      const [engine, transcript] = [await workspace.engineFor(file), await readNamedFile(workspace, file)];
+      const analysis = await inFile(file, () => analyze(transcript, engine, scenarioOf(options)));
       showProgress();
       if (options.json) files.push(describeFile(file, analysis));
       else printFile(file, analysis, options.all === true);
@@ -41,11 +43,11 @@ export const analyzeCommand = withCommonOptions(new Command('analyze'))
     if (options.json) printJson({ files });
   });
 
-async function withSubagentLogs(named: readonly string[]): Promise<string[]> {
+async function withSubagentLogs({ host }: Workspace, named: readonly string[]): Promise<string[]> {
   const isNamed = new Set(named.map((file) => path.resolve(file)));
   const groups = named.map(async (file) => [
     file,
-    ...(await subagentLogsOf(file)).filter((log) => !isNamed.has(path.resolve(log))),
+    ...(await subagentLogsOf(host.files, file)).filter((log) => !isNamed.has(path.resolve(log))),
   ]);
   return (await Promise.all(groups)).flat();
 }

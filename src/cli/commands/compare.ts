@@ -19,9 +19,9 @@ import {
   shapeOf,
   sumKnown,
 } from '../../core';
-import { collect, type CommonOptions, Setup, wholeNumber, withCommonOptions } from '../options';
-import { plain, print, printJson, styled } from '../output';
-import { type FileSample, loadPolicies, loadSamples } from '../samples';
+import { type FileSample, loadPolicies, loadSamples } from '../../service/samples';
+import { collect, type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
+import { plain, print, printJson, printSkipped, styled, withProgress } from '../output';
 import { scoreTable } from '../score-table';
 
 interface CompareOptions extends CommonOptions {
@@ -37,15 +37,18 @@ export const compareCommand = withCommonOptions(new Command('compare'))
   .option('--project <turns>', 'lengthen the conversation to this many turns at its own rate', wholeNumber)
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
-    const setup = new Setup(flags);
-    const samples = await loadSamples(paths, setup, flags.project);
+    const workspace = workspaceOf(flags);
+    const { samples, skipped } = await withProgress((watch) =>
+      loadSamples(workspace, paths, { model: flags.model, turns: flags.project }, watch),
+    );
+    printSkipped(skipped);
     const [first, ...others] = samples;
-    const named = Object.keys((await setup.projects.of(first.file)).config.policies ?? {});
+    const named = Object.keys((await workspace.projects.of(first.file)).config.policies ?? {});
     const specs = flags.policy ?? [
-      ...defaultSpecs(largestShape(samples.map(({ recording }) => shapeOf(recording, setup.scenario)))),
+      ...defaultSpecs(largestShape(samples.map(({ recording }) => shapeOf(recording, scenarioOf(flags))))),
       ...named,
     ];
-    const { policies, options } = await loadPolicies(specs, first.file, setup);
+    const { policies, options } = await loadPolicies(workspace, specs, first.file, scenarioOf(flags));
     const compare = ({ recording, bench }: FileSample): Comparison =>
       comparePolicies(recording, policies, { ...options, bench });
     const comparison = mergeComparisons(compare(first), ...others.map(compare));

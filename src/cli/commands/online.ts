@@ -11,15 +11,15 @@ import {
   type Job,
   lastMainIndex,
   type Policy,
-  type ProbeBench,
+  ProbeBench,
   replay,
   type Subject,
   writeJob,
 } from '../../core';
-import { DEFAULT_BASE_URL, runJob } from '../../node/run-job';
-import { type CommonOptions, Setup, wholeNumber, withCommonOptions } from '../options';
-import { plain, print, printError, printJson, showProgress, styled, table } from '../output';
-import { loadPolicies, loadSamples } from '../samples';
+import { DEFAULT_BASE_URL, runJob } from '../../service/online';
+import { loadPolicies, loadSamples } from '../../service/samples';
+import { type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
+import { plain, print, printError, printJson, styled, table, withProgress } from '../output';
 
 interface OnlineOptions extends CommonOptions {
   readonly policy: string;
@@ -93,19 +93,18 @@ export const askCommand = onlineCommand('ask', 'ask the probes of the prompt tha
 );
 
 async function subjectOf(file: string, flags: OnlineOptions): Promise<Subject & { bench: ProbeBench }> {
-  const setup = new Setup(flags);
-  const [{ recording, bench }] = await loadSamples([file], setup);
-  const { policies, options } = await loadPolicies([flags.policy], file, setup);
-  return { recording, bench, policy: policies[0] as Policy, options, results: setup.results };
+  const workspace = workspaceOf(flags);
+  const [{ recording, bench }] = (await loadSamples(workspace, [file], flags)).samples;
+  const { policies, options } = await loadPolicies(workspace, [flags.policy], file, scenarioOf(flags));
+  return { recording, bench, policy: policies[0] as Policy, options, results: workspace.host.results };
 }
 
-async function send(job: Job, { yes }: OnlineOptions): Promise<void> {
+async function send(job: Job, flags: OnlineOptions): Promise<void> {
   if (job.calls === 0) return;
   const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL } = process.env;
   const baseUrl = ANTHROPIC_BASE_URL || DEFAULT_BASE_URL;
   printError(consentText(job, baseUrl));
-  if (!yes) throw new Error('Nothing was sent. Add --yes to send it.');
+  if (!flags.yes) throw new Error('Nothing was sent. Add --yes to send it.');
   if (!apiKey) throw new Error('Set ANTHROPIC_API_KEY.');
-  await runJob(job, { apiKey, baseUrl }, (share) => showProgress(`Sending: ${Math.round(share * 100)}%`));
-  showProgress();
+  await withProgress((watch) => runJob(workspaceOf(flags).host, job, { apiKey, baseUrl }, watch));
 }

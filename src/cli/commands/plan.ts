@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { type Model, planText, planWindow, type Traffic } from '../../core';
-import { reportOn } from '../../node/report';
-import { amount, type CommonOptions, Setup, wholeNumber, withCommonOptions } from '../options';
+import { reportOn } from '../../service/report';
+import { amount, type CommonOptions, tokenCount, wholeNumber, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printJson } from '../output';
 
 interface PlanOptions extends CommonOptions {
@@ -16,14 +16,17 @@ export const planCommand = withCommonOptions(new Command('plan'))
   .description('derive a token window from a budget per conversation')
   .argument('[paths...]', 'logs to take the figures from')
   .requiredOption('--budget <usd>', "what one conversation's input may cost", amount)
-  .option('--overhead <tokens>', 'tools and system', wholeNumber)
-  .option('--per-turn <tokens>', 'what a turn adds', wholeNumber)
+  .option('--overhead <tokens>', 'tools and system', tokenCount)
+  .option('--per-turn <tokens>', 'what a turn adds', tokenCount)
   .option('--median-turns <turns>', '', wholeNumber)
   .option('--p90-turns <turns>', '', wholeNumber)
   .action(async (paths: string[], options: PlanOptions) => {
-    const setup = new Setup(options);
-    const { project, engine } = await setup.for(paths[0] ?? '.');
-    const report = paths.length > 0 ? await reportOn(paths, setup.projects, engine) : undefined;
+    const workspace = workspaceOf(options);
+    const [project, engine] = [
+      await workspace.projects.of(paths[0] ?? '.'),
+      await workspace.engineFor(paths[0] ?? '.'),
+    ];
+    const report = paths.length > 0 ? await reportOn(workspace, paths) : undefined;
     const figure = (flag: string, ...values: (number | null | undefined)[]): number => {
       const value = values.find((candidate) => typeof candidate === 'number');
       if (value === undefined) throw new Error(`Give ${flag}, or logs that show it.`);

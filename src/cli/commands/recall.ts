@@ -1,17 +1,18 @@
 import { Command } from 'commander';
 import { countOf, excerptOf, recallText, scorePolicy } from '../../core';
-import { type CommonOptions, Setup, withCommonOptions } from '../options';
-import { plain, print, printJson, styled, table } from '../output';
-import { loadPolicies, loadSamples } from '../samples';
+import { loadPolicies, loadSamples } from '../../service/samples';
+import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
+import { plain, print, printJson, printSkipped, styled, table, withProgress } from '../output';
 
 export const recallCommand = withCommonOptions(new Command('recall'))
   .description('what a policy forgets: for each probe, whether its evidence is still in the prompt')
   .argument('<paths...>', 'files or folders')
   .requiredOption('--policy <spec>')
   .action(async (paths: string[], flags: CommonOptions & { policy: string }) => {
-    const setup = new Setup(flags);
-    const samples = await loadSamples(paths, setup);
-    const { policies, options } = await loadPolicies([flags.policy], samples[0].file, setup);
+    const workspace = workspaceOf(flags);
+    const { samples, skipped } = await withProgress((watch) => loadSamples(workspace, paths, flags, watch));
+    printSkipped(skipped);
+    const { policies, options } = await loadPolicies(workspace, [flags.policy], samples[0].file, scenarioOf(flags));
     const files = samples.flatMap(({ file, recording, bench }) =>
       policies.map((policy) => ({
         path: file,

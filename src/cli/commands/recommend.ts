@@ -1,8 +1,8 @@
 import { Command } from 'commander';
 import { type Candidate, candidateName, describeScore, recommend, REPLAY_CAVEAT, verdictText } from '../../core';
-import { amount, type CommonOptions, Setup, wholeNumber, withCommonOptions } from '../options';
-import { print, printJson, showProgress, styled } from '../output';
-import { loadSamples } from '../samples';
+import { loadSamples } from '../../service/samples';
+import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
+import { print, printJson, printSkipped, showProgress, styled, withProgress } from '../output';
 import { scoreTable } from '../score-table';
 
 interface RecommendOptions extends CommonOptions {
@@ -17,17 +17,18 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
   .description('search policies, lifetimes and breakpoints for the cheapest that meets your requirements')
   .argument('<paths...>', 'files or folders')
   .option('--recall-floor <share>', 'the share of evidence that must be kept, from 0 to 1', amount, 0.9)
-  .option('--context-limit <tokens>', 'the largest prompt allowed', wholeNumber)
+  .option('--context-limit <tokens>', 'the largest prompt allowed', tokenCount)
   .option('--trust-summaries', 'count summarised evidence as kept')
   .action(async (paths: string[], options: RecommendOptions) => {
     const { recallFloor, contextLimit: contextLimitTokens, trustSummaries: trustsSummaries } = options;
     if (recallFloor > 1) throw new Error('--recall-floor must be from 0 to 1, such as 0.9 for 90%.');
-    const setup = new Setup(options);
-    const samples = await loadSamples(paths, setup);
+    const workspace = workspaceOf(options);
+    const { samples, skipped } = await withProgress((watch) => loadSamples(workspace, paths, options, watch));
+    printSkipped(skipped);
     const found = await recommend(
       samples,
       { recallFloor, contextLimitTokens, trustsSummaries },
-      setup.scenario,
+      scenarioOf(options),
       (share) => showProgress(`Searching: ${Math.round(share * 100)}%`),
     );
     showProgress();

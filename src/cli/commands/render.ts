@@ -1,9 +1,9 @@
 import { Command, Option } from 'commander';
 import { createRenderer, lastMainIndex, type Policy, renderBody, renderLogRecord } from '../../core';
-import { inFile } from '../../node/transcript-file';
-import { type CommonOptions, Setup, wholeNumber, withCommonOptions } from '../options';
-import { print, printError, toJson } from '../output';
-import { loadPolicies } from '../samples';
+import { inFile } from '../../service/files/file-error';
+import { loadPolicies, loadRecording } from '../../service/samples';
+import { type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
+import { printError, printInTurn, toJson } from '../output';
 
 interface RenderOptions extends CommonOptions {
   readonly policy: string;
@@ -18,16 +18,16 @@ export const renderCommand = withCommonOptions(new Command('render'))
   .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
   .addOption(new Option('--all', 'print every request, as a request log').conflicts('request'))
   .action(async (file: string, options: RenderOptions) => {
-    const setup = new Setup(options);
-    const { policies, options: inputs } = await loadPolicies([options.policy], file, setup);
-    const recording = await setup.recordingOf(file);
+    const workspace = workspaceOf(options);
+    const { policies, options: inputs } = await loadPolicies(workspace, [options.policy], file, scenarioOf(options));
+    const recording = await loadRecording(workspace, file);
     const render = createRenderer(recording, policies[0] as Policy, inputs);
     const indexes = options.all ? [...recording.recorded.keys()] : [options.request ?? lastMainIndex(recording)];
     const notes = new Set<string>();
     for (const index of indexes) {
       const { layout, draft } = await inFile(file, () => render(index));
       const { request } = layout;
-      print(options.all ? toJson(renderLogRecord(request)) : toJson(renderBody(request), 2));
+      await printInTurn(options.all ? toJson(renderLogRecord(request)) : toJson(renderBody(request), 2));
       for (const note of draft.notes) notes.add(note);
       if (request.isPartial)
         notes.add('The log does not hold the whole request; a labelled placeholder stands in where its size is known.');

@@ -12,29 +12,27 @@ import {
   shapeText,
   spendText,
 } from '../../core';
-import { reportOn } from '../../node/report';
-import { type CommonOptions, Setup, withCommonOptions } from '../options';
-import { type Column, print, printError, printJson, showProgress, styled, table } from '../output';
+import { reportOn } from '../../service/report';
+import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
+import { type Column, print, printError, printJson, styled, table, withProgress } from '../output';
 
 const MOST_CONVERSATIONS = 10;
 
 export const reportCommand = withCommonOptions(new Command('report'))
   .description('totals and misses over many logs, from recorded usage')
   .argument('<paths...>', 'files or folders')
-  .action(async (paths: string[], options: CommonOptions) => {
-    const setup = new Setup(options);
+  .addOption(allowEmptyOption())
+  .action(async (paths: string[], options: CommonOptions & { allowEmpty?: true }) => {
     if (options.model || options.ttl || options.caching !== 'as-written') {
       printError(
         'report adds up what was billed, so --model, --caching and --ttl change nothing. Use compare for a what-if.',
       );
     }
-    const { engine } = await setup.for(paths[0] ?? '.');
-    const report = await reportOn(paths, setup.projects, engine, {
-      onProgress: (share, file) => showProgress(`${Math.round(share * 100)}% ${file}`),
-    });
-    showProgress();
+    const report = await withProgress((watch) => reportOn(workspaceOf(options), paths, watch));
     if (options.json) printJson(report);
     else printReport(report);
+    if (report.files.length === 0 && !options.allowEmpty)
+      throw new Error(`No log was read in ${paths.join(', ')}. Add --allow-empty if that is expected.`);
   });
 
 const columns = (first: string, ...numeric: string[]): Column[] => [

@@ -81,11 +81,15 @@ function parseValue(value: string, option: PolicyOption, subject: string): numbe
   if (option.kind === 'choice') {
     return option.values.find((known) => known === value.toLowerCase()) ?? refuse(`one of ${option.values.join(', ')}`);
   }
-  const number = /^\d[\d_]{0,14}k?$/i.test(value)
-    ? parseInt(value.replaceAll('_', ''), 10) * (/k$/i.test(value) ? 1000 : 1)
-    : NaN;
-  if (number >= option.minimum && number <= MOST_COUNT) return number;
+  const number = parseCount(value);
+  if (number !== undefined && number >= option.minimum && number <= MOST_COUNT) return number;
   return refuse(`a whole number from ${option.minimum} to ${MOST_COUNT}`);
+}
+
+/** A whole number as specs and flags take it: `8000`, `8_000` or `8k`. */
+export function parseCount(text: string): number | undefined {
+  if (!/^\d[\d_]{0,14}k?$/i.test(text)) return undefined;
+  return parseInt(text.replaceAll('_', ''), 10) * (/k$/i.test(text) ? 1000 : 1);
 }
 
 function splitOnce(text: string, separator: string): [string, string] {

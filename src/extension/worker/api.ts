@@ -4,7 +4,6 @@ import type {
   BreakpointPlan,
   Config,
   ExportFormat,
-  Finding,
   Fix,
   FolderReport,
   Position,
@@ -15,6 +14,7 @@ import type {
 import type { PlanView } from '../../preview/views';
 import type { Actions, Comparing, OnlineJob, Queries, Selection } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
+import type { Linted, PlainFinding } from '../../service/lint';
 
 export interface FileContext {
   readonly uri: string;
@@ -31,8 +31,6 @@ export interface Unreadable {
   readonly message: string;
   readonly position?: Position;
 }
-
-export type PlainFinding = Omit<Finding, 'fixes'>;
 
 export interface Checked {
   readonly findings: readonly PlainFinding[];
@@ -77,10 +75,7 @@ export interface WorkerApi {
   describeJob(params: JobRequest & { baseUrl: string }): string | undefined;
   runJob(params: JobRequest & { connection: Connection }): void;
 
-  lintFolders(params: { folders: string[] }): {
-    files: { file: string; findings: PlainFinding[] }[];
-    unreadable: (Unreadable & { file: string })[];
-  };
+  lintFolders(params: { folders: string[] }): Linted;
   report(params: { paths: string[] }): FolderReport;
 }
 

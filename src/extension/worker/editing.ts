@@ -1,34 +1,13 @@
-import {
-  type Analysis,
-  analyze,
-  type Engine,
-  type Finding,
-  isEditable,
-  lint,
-  placeBreakpoints,
-  readDocument,
-} from '../../core';
-import { unlessUnreadable } from '../../node/lint-file';
-import { Project } from '../../node/project';
+import { type Analysis, analyze, type Engine, isEditable, lint, placeBreakpoints, readDocument } from '../../core';
 import type { Handlers } from '../../rpc';
-import type { FileContext, PlainFinding, WorkerApi } from './api';
+import { unlessUnreadable } from '../../service/files/file-error';
+import { Project } from '../../service/files/project';
+import { plainFinding } from '../../service/lint';
+import type { FileContext, WorkerApi } from './api';
 import { engineOf, type OpenFile, type OpenFiles } from './files';
 import { unreadableOf } from './growing-text';
 import { createHover } from './hover';
 import { marksOf } from './marks';
-
-export function plainFinding({
-  rule,
-  severity,
-  message,
-  request,
-  pointer,
-  range,
-  count,
-  costUsd,
-}: Finding): PlainFinding {
-  return { rule, severity, message, request, pointer, range, count, costUsd };
-}
 
 export function editingHandlers(
   files: OpenFiles,
@@ -44,7 +23,10 @@ export function editingHandlers(
         // A log that changes by itself is new traffic, not an edit.
         const baseline =
           analysis.transcript.kind === 'log' && !isEdited ? undefined : baselineOf(file, context, engine);
-        const findings = lint(analysis, { ...new Project(config, configFile).lintOptions(name), baseline });
+        const findings = lint(analysis, {
+          ...new Project(files.host.files.paths, config, configFile).lintOptions(name),
+          baseline,
+        });
         file.checked = { analysis, findings };
         return { findings: findings.map(plainFinding), ...marksOf(analysis) };
       } catch (error) {

@@ -1,13 +1,6 @@
-import {
-  type Analysis,
-  Catalogue,
-  type Config,
-  type Engine,
-  type Finding,
-  type TextCounter,
-  TokenMeter,
-} from '../../core';
+import { type Analysis, Catalogue, type Config, type Engine, type Finding, TokenMeter } from '../../core';
 import type { Session } from '../../preview/session';
+import type { Host } from '../../service/host';
 import type { HoverText } from './api';
 import { GrowingText } from './growing-text';
 
@@ -27,10 +20,10 @@ export interface OpenFile {
 export class OpenFiles {
   private readonly byUri = new Map<string, OpenFile>();
 
-  constructor(readonly counter: TextCounter) {}
+  constructor(readonly host: Host) {}
 
   open(uri: string): OpenFile {
-    const file = this.byUri.get(uri) ?? { text: new GrowingText(), meter: new TokenMeter(this.counter) };
+    const file = this.byUri.get(uri) ?? { text: new GrowingText(), meter: new TokenMeter(this.host.counter) };
     this.byUri.set(uri, file);
     return file;
   }

@@ -1,5 +1,5 @@
 import type { TextCounter } from '../../core';
-import { ResultStore } from '../../node/result-store';
+import { createNodeHost } from '../../node/host';
 import type { Handlers } from '../../rpc';
 import type { WorkerApi, WorkerData } from './api';
 import { editingHandlers } from './editing';
@@ -8,17 +8,17 @@ import { folderHandlers } from './folders';
 import { previewHandlers } from './previewing';
 
 export function createHandlers(counter: TextCounter, { storageFolder }: WorkerData): Handlers<WorkerApi> {
-  const files = new OpenFiles(counter);
-  let results: ResultStore | undefined;
+  const host = createNodeHost(counter, storageFolder);
+  const files = new OpenFiles(host);
   return {
     setText: ({ uri, text, isAppended }) => files.open(uri).text[isAppended ? 'append' : 'set'](text),
     setBaseline: ({ uri, text }) => {
       files.open(uri).baseline = { text };
     },
-    readFile: ({ uri, file }, { onProgress }) => files.open(uri).text.readFile(file, onProgress),
+    readFile: ({ uri, file }, { onProgress }) => files.open(uri).text.readFile(host.files, file, onProgress),
     close: ({ uri }) => files.close(uri),
     ...editingHandlers(files),
-    ...previewHandlers(files, () => (results ??= new ResultStore(storageFolder))),
-    ...folderHandlers(counter),
+    ...previewHandlers(files),
+    ...folderHandlers(host),
   };
 }

@@ -11,14 +11,13 @@ import {
   ReadError,
   renderBody,
   type Request,
-  type Results,
   writeJob,
 } from '../../core';
-import { runJob } from '../../node/run-job';
 import { compareOf } from '../../preview/compare';
 import { queriesOf } from '../../preview/queries';
 import { Session } from '../../preview/session';
 import { type Handlers, messageOf } from '../../rpc';
+import { runJob } from '../../service/online';
 import type { JobRequest, WorkerApi } from './api';
 import { engineOf, type OpenFiles } from './files';
 
@@ -27,7 +26,8 @@ type PreviewApi = Pick<
   'preview' | 'query' | 'bodies' | 'exportComparison' | 'plan' | 'describeJob' | 'runJob'
 >;
 
-export function previewHandlers(files: OpenFiles, loadResults: () => Results): Handlers<PreviewApi> {
+export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
+  const { host } = files;
   const sessionOf = (uri: string): Session => {
     const session = files.find(uri)?.session;
     if (!session) throw new Error('The file has not been read.');
@@ -35,7 +35,7 @@ export function previewHandlers(files: OpenFiles, loadResults: () => Results): H
   };
   const jobOf = async ({ uri, job, scenario, index }: JobRequest): Promise<Job> => {
     const session = sessionOf(uri);
-    if (job === 'count') return countJob((await session.render({ scenario, index })).layout, loadResults());
+    if (job === 'count') return countJob((await session.render({ scenario, index })).layout, host.results);
     const subject = await session.subject(scenario);
     return job === 'write' ? writeJob(subject) : askJob(subject, await session.bench());
   };
@@ -46,7 +46,8 @@ export function previewHandlers(files: OpenFiles, loadResults: () => Results): H
         const surroundings = {
           engine: engineOf(config, file.meter),
           config,
-          results: loadResults(),
+          results: host.results,
+          files: host.files,
           file: isSaved ? name : undefined,
           folder,
         };
@@ -79,7 +80,6 @@ export function previewHandlers(files: OpenFiles, loadResults: () => Results): H
       const job = await jobOf(request);
       return job.calls === 0 ? undefined : consentText(job, request.baseUrl);
     },
-    runJob: async (request, { onProgress, signal }) =>
-      runJob(await jobOf(request), request.connection, onProgress, signal),
+    runJob: async (request, context) => runJob(host, await jobOf(request), request.connection, context),
   };
 }

@@ -162,6 +162,7 @@ describe('lint and diff', () => {
       ['a.json', ['below-minimum error']],
       ['prompts/p.txt', ['fixed-text-after-variable info']],
       ['quiet.json', []],
+      ['typed.json', ['unreadable-line warning']],
     ]);
     expect(unreadable).toMatchObject([{ path: 'typed.json' }]);
   });

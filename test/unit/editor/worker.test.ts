@@ -7,6 +7,7 @@ import { editingHandlers } from '../../../src/extension/worker/editing';
 import { OpenFiles } from '../../../src/extension/worker/files';
 import { GrowingText } from '../../../src/extension/worker/growing-text';
 import { createHandlers } from '../../../src/extension/worker/handlers';
+import { nodeFiles } from '../../../src/node/files';
 import { Rpc } from '../../../src/rpc';
 import { idleSession } from '../support/claude-code';
 import { CONTEXT } from '../support/preview';
@@ -23,7 +24,7 @@ import {
   wordCounter,
   words,
 } from '../support/requests';
-import { sandbox } from '../support/sandbox';
+import { sandbox, workspaceOf } from '../support/sandbox';
 
 const FILE = {
   uri: 'u',
@@ -136,7 +137,10 @@ describe('on a log', () => {
     const half = third.indexOf(0xc3) + 1;
     const { path, write } = sandbox({ 'a.jsonl': line(1) + line(2) });
     const growing = new GrowingText();
-    const read = async () => (await growing.readFile(path('a.jsonl'), () => undefined), growing.read('a.jsonl', false));
+    const read = async () => (
+      await growing.readFile(nodeFiles, path('a.jsonl'), () => undefined),
+      growing.read('a.jsonl', false)
+    );
     const [first] = (await read()).requests;
     appendFileSync(path('a.jsonl'), third.subarray(0, half));
     expect(await read()).toMatchObject({ requests: { length: 2 }, problems: [{ range: { start: { line: 3 } } }] });
@@ -150,7 +154,7 @@ describe('on a log', () => {
 
 test('closing a file frees its analysis', async () => {
   setFlagsFromString('--expose-gc');
-  const files = new OpenFiles(wordCounter);
+  const files = new OpenFiles(workspaceOf().host);
   files.open('u').text.set(JSON.stringify(chat(5)));
   await editingHandlers(files).check(FILE, CONTEXT);
   const held = [new WeakRef(files.find('u')!.checked!.analysis.transcript), new WeakRef(files.find('u')!.meter)];

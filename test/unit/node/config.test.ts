@@ -21,7 +21,7 @@ test.each([
   ['"models": {"x": {"treatAs": "claude-nothing"}}', /^3: models.x.treatAs: claude-nothing is not in the catalogue/],
   ['"policies": {"a": "token-window:budget=lots"}', /^3: policies.a: token-window: budget must be a whole number/],
   ['"policies": {"a": "a"}', /in terms of itself/],
-  ['"include" ["a"]', /^3: Not valid JSON: colon expected/],
+  ['"include" ["a"]', /^3: Not valid JSON: a colon is missing/],
 ])('%s is reported at its line', (line, message) => expect(problemIn(`{\n"version": 1,\n${line}\n}`)).toMatch(message));
 
 test('a newer version asks for an update', () => expect(problemIn('{"version": 2, "new": 1}')).toContain('Update it'));

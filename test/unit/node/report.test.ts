@@ -1,16 +1,15 @@
 import { expect, test } from 'vitest';
 import { totalsOf } from '../../../src/core/traffic/analyze';
 import { totalUsd } from '../../../src/core/traffic/bill';
-import { Projects } from '../../../src/node/project';
-import { reportOn } from '../../../src/node/report';
+import { reportOn } from '../../../src/service/report';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
-import { analysisOf, at, body, chat, exact, logText, user } from '../support/requests';
-import { sandbox } from '../support/sandbox';
+import { analysisOf, at, body, chat, logText, user } from '../support/requests';
+import { sandbox, workspaceOf } from '../support/sandbox';
 
 const reportOf = (files, ...names: string[]) => {
   const { path } = sandbox(files);
-  return reportOn((names.length > 0 ? names : ['.']).map(path), new Projects(), exact());
+  return reportOn(workspaceOf(), (names.length > 0 ? names : ['.']).map(path));
 };
 const { text } = idleSession();
 const figures = ({ requests, usage: total, costUsd, waste }) => ({ requests, total, costUsd, waste });

@@ -1,3 +1,4 @@
+import { nodeFiles } from '../../../src/node/files';
 import { Session } from '../../../src/preview/session';
 import { exact, transcriptOf } from './requests';
 
@@ -5,5 +6,12 @@ export const CONTEXT = { signal: new AbortController().signal, onProgress: () =>
 
 export function sessionOf(input, engine = exact()) {
   const results = { texts: new Map(), latenciesMs: new Map(), save: () => undefined };
-  return new Session(transcriptOf(input), { engine, config: {}, results, file: undefined, folder: undefined });
+  return new Session(transcriptOf(input), {
+    engine,
+    config: {},
+    results,
+    files: nodeFiles,
+    file: undefined,
+    folder: undefined,
+  });
 }

@@ -4,7 +4,13 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import path from 'node:path';
 import { inject, onTestFinished } from 'vitest';
+import { createNodeHost } from '../../../src/node/host';
+import { Workspace } from '../../../src/service/workspace';
+import { wordCounter } from './requests';
 import { removeFolder, temporaryFolder, writeFiles } from '../../support/profile.mjs';
+
+/** The real disk, with a counter that makes every word one token. */
+export const workspaceOf = () => new Workspace(createNodeHost(wordCounter));
 
 export function sandbox(files: Record<string, unknown> = {}) {
   const root = temporaryFolder();
@@ -16,24 +22,27 @@ export function sandbox(files: Record<string, unknown> = {}) {
       Object.fromEntries(
         Object.entries(more).map(([name, value]) => [
           name,
-          typeof value === 'string' ? value : JSON.stringify(value, null, 2),
+          typeof value === 'string' || value instanceof Uint8Array ? value : JSON.stringify(value, null, 2),
         ]),
       ),
     );
   write(files);
   onTestFinished(() => removeFolder(root));
-  const run = (args: string, extraEnv = {}) =>
+  const run = (args: string, extraEnv = {}, stdin: string | Uint8Array = '') =>
     new Promise<{ status: number; stdout: string; stderr: string }>((resolve) => {
       const options = { cwd: folder, env: { ...env, ...extraEnv }, maxBuffer: 1e9 };
-      execFile(process.execPath, [inject('cli'), ...args.split(' ')], options, (error, stdout, stderr) =>
+      const child = execFile(process.execPath, [inject('cli'), ...args.split(' ')], options, (error, stdout, stderr) =>
         resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
       );
+      // A command that does not read it closes the pipe.
+      child.stdin!.on('error', () => undefined).end(stdin);
     });
   return {
     root,
     write,
     run,
-    json: async (args: string, extraEnv = {}) => JSON.parse((await run(`${args} --json`, extraEnv)).stdout),
+    json: async (args: string, extraEnv = {}, stdin?: string | Uint8Array) =>
+      JSON.parse((await run(`${args} --json`, extraEnv, stdin)).stdout),
     path: (name: string) => path.join(folder, name),
     read: (name: string) => readFileSync(path.join(folder, name), 'utf8'),
     git: (...args: string[]) =>

@@ -13,6 +13,26 @@ export interface ParsedValue {
 // `JSON.parse` moves keys like "2" to the front, which would hide a difference that the cache sees.
 const INTEGER_KEY = /[{,]\s*"\d+"\s*:/;
 
+const SYNTAX_FAULTS: Readonly<Record<ReturnType<typeof printParseErrorCode>, string>> = {
+  InvalidSymbol: 'this is not a value; text needs double quotes',
+  InvalidNumberFormat: 'this is not a number',
+  PropertyNameExpected: 'a name in double quotes is missing',
+  ValueExpected: 'a value is missing',
+  ColonExpected: 'a colon is missing',
+  CommaExpected: 'a comma is missing',
+  CloseBraceExpected: 'a closing } is missing',
+  CloseBracketExpected: 'a closing ] is missing',
+  EndOfFileExpected: 'there is more after the end',
+  InvalidCommentToken: 'a comment cannot stand here',
+  UnexpectedEndOfComment: 'a comment is not closed',
+  UnexpectedEndOfString: 'a string is not closed on its line',
+  UnexpectedEndOfNumber: 'a number is cut off',
+  InvalidUnicode: '\\u needs four hexadecimal digits',
+  InvalidEscapeCharacter: 'a backslash in a string must be doubled',
+  InvalidCharacter: 'a tab or other control character in a string must be escaped',
+  '<unknown ParseErrorCode>': 'it cannot be read from here on',
+};
+
 /** Parses text that should hold one JSON value, but may hold several in a row, comments or damage. */
 export function parseValues(text: string, start: Position): ParsedValue[] {
   const whole = parseStrictly(text, start);
@@ -41,9 +61,9 @@ function parseLeniently(record: JsonRecord): ParsedValue {
   const value = valueOf(parseTree(record.text, errors, { allowTrailingComma: true }));
   const [error] = errors;
   if (!error) return { record, value };
-  const cause = printParseErrorCode(error.error).replace(/(?<=.)[A-Z]/g, ' $&');
+  const cause = SYNTAX_FAULTS[printParseErrorCode(error.error)];
   const range = record.rangeAt(error.offset, error.offset + Math.max(1, error.length));
-  return { record, value, problem: { message: `Not valid JSON: ${cause.toLowerCase()}.`, range } };
+  return { record, value, problem: { message: `Not valid JSON: ${cause}.`, range } };
 }
 
 function valueOf(node: Node | undefined): unknown {

@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { checkSize, wholeTextOf } from '../service/files/read-file';
+import { type Files, isStdin } from '../service/host';
+import { decode, encodeLike } from './encoding';
+import { followFile } from './follow-file';
+import { streamText } from './stream-text';
+import { rethrowInPlainWords } from './system-error';
+
+export const nodeFiles: Files = {
+  paths: {
+    resolve: (...parts) => path.resolve(...parts),
+    join: (...parts) => path.join(...parts),
+    dirname: (file) => path.dirname(file),
+    relative: (folder, file) => path.relative(folder, file).split(path.sep).join('/'),
+  },
+  exists: existsSync,
+  isFolder: async (file) => !isStdin(file) && (await stat(file).catch(rethrowInPlainWords)).isDirectory(),
+  list: async (folder) =>
+    (await readdir(folder, { withFileTypes: true }).catch(rethrowInPlainWords))
+      .filter((entry) => entry.isFile() || entry.isDirectory())
+      .map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() })),
+  readText: (file) => readText(file).catch(rethrowInPlainWords),
+  stream: (file) => streamText(file).catch(rethrowInPlainWords),
+  follow: followFile,
+  rewrite: (file, text) => rewrite(file, text).catch(rethrowInPlainWords),
+};
+
+/** Undefined for a pipe, and for anything else that is not an ordinary file. */
+async function storedBytesOf(file: string): Promise<Buffer | undefined> {
+  const stats = isStdin(file) ? undefined : await stat(file);
+  if (!stats?.isFile()) return undefined;
+  checkSize(stats.size);
+  return readFile(file);
+}
+
+async function readText(file: string): Promise<string> {
+  const bytes = await storedBytesOf(file);
+  return bytes ? decode(bytes) : wholeTextOf(await streamText(file));
+}
+
+async function rewrite(file: string, text: string): Promise<void> {
+  const bytes = await storedBytesOf(file);
+  if (!bytes) throw new Error('A pipe cannot be written back. Name a file.');
+  await writeFile(file, encodeLike(bytes, text));
+}

@@ -1,0 +1,33 @@
+import { stat } from 'node:fs/promises';
+import { checkSize } from '../service/files/read-file';
+import type { FollowedFile } from '../service/host';
+import { encodingOf } from './encoding';
+import { chunksOf } from './stream-text';
+import { rethrowInPlainWords } from './system-error';
+
+const TAIL_BYTES = 256;
+
+export function followFile(file: string): FollowedFile {
+  let readBytes = 0;
+  /** The last bytes read, by which to tell a file that grew from one that was replaced. */
+  let tail: Buffer = Buffer.alloc(0);
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  const sizeNow = async (): Promise<number> => (await stat(file).catch(rethrowInPlainWords)).size;
+  return {
+    async hasGrown() {
+      if (readBytes === 0 || (await sizeNow()) <= readBytes) return false;
+      for await (const bytes of chunksOf(file, readBytes - tail.length, tail.length)) return bytes.equals(tail);
+      return false;
+    },
+    async *readOn() {
+      const sizeBytes = await sizeNow();
+      checkSize(sizeBytes);
+      for await (const chunk of chunksOf(file, readBytes)) {
+        readBytes += chunk.length;
+        tail = Buffer.from(Buffer.concat([tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES));
+        decoder ??= new TextDecoder(encodingOf(chunk));
+        yield { text: decoder.decode(chunk, { stream: true }), share: Math.min(1, readBytes / sizeBytes) };
+      }
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { createReadStream, fstatSync } from 'node:fs';
+import { open, stat } from 'node:fs/promises';
+import { SNIFF_CHARACTERS } from '../core';
+import { isStdin, type TextStream } from '../service/host';
+import { decode, encodingOf } from './encoding';
+import { rethrowInPlainWords } from './system-error';
+
+export const CHUNK_BYTES = 4 << 20;
+
+export async function streamText(file: string): Promise<TextStream> {
+  if (isStdin(file)) {
+    // Node would read a folder on standard input as if it were empty.
+    if (fstatSync(0).isDirectory()) throw new Error('Standard input is a folder. Name the folder instead.');
+    return streamPipe(process.stdin);
+  }
+  const stats = await stat(file);
+  if (!stats.isFile()) return streamPipe(createReadStream(file));
+  let first: Buffer = Buffer.alloc(0);
+  for await (first of chunksOf(file, 0, Math.min(stats.size, SNIFF_CHARACTERS))) break;
+  return { sizeBytes: stats.size, canReadAgain: true, opening: decode(first), chunks: asUtf8(first, chunksOf(file)) };
+}
+
+async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {
+  const rest = pipe[Symbol.asyncIterator]();
+  const pieces: Buffer[] = [];
+  for (let bytes = 0; bytes < SNIFF_CHARACTERS;) {
+    const next = await rest.next();
+    if (next.done) break;
+    bytes += next.value.length;
+    pieces.push(next.value);
+  }
+  const first = Buffer.concat(pieces);
+  async function* all(): AsyncGenerator<Buffer> {
+    yield first;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  return { sizeBytes: null, canReadAgain: false, opening: decode(first), chunks: asUtf8(first, all()) };
+}
+
+/** Every chunk is in the same memory. The file is open only while they are being read. */
+export async function* chunksOf(file: string, startByte = 0, chunkBytes = CHUNK_BYTES): AsyncGenerator<Buffer> {
+  const handle = await open(file).catch(rethrowInPlainWords);
+  try {
+    const buffer = Buffer.allocUnsafe(chunkBytes);
+    for (let position = startByte; ;) {
+      const { bytesRead } = await handle.read(buffer, 0, chunkBytes, position).catch(rethrowInPlainWords);
+      if (bytesRead === 0) return;
+      position += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await handle.close();
+  }
+}
+
+async function* asUtf8(first: Buffer, chunks: AsyncIterable<Buffer>): AsyncGenerator<Uint8Array> {
+  const encoding = encodingOf(first);
+  if (encoding === 'utf-8') {
+    let markBytes = first.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0;
+    for await (const chunk of chunks) {
+      yield chunk.subarray(markBytes);
+      markBytes = 0;
+    }
+  } else {
+    const decoder = new TextDecoder(encoding);
+    for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+    yield Buffer.from(decoder.decode());
+  }
+}

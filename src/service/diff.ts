@@ -1,0 +1,38 @@
+import type { Finding } from '../core/rules/finding';
+import { lint } from '../core/rules/lint';
+import { type Analysis, analyze } from '../core/traffic/analyze';
+import type { Scenario } from '../core/traffic/prepare';
+import { inFile } from './files/file-error';
+import { readNamedFile } from './files/read-file';
+import { isStdin } from './host';
+import { type PlainFinding, plainFinding } from './lint';
+import { Workspace } from './workspace';
+
+export interface DiffQuestion {
+  readonly oldFile: string;
+  readonly newFile: string;
+  readonly scenario?: Scenario;
+}
+
+/** What does changing a request or a prompt do to the cache? */
+export async function diffFiles(
+  workspace: Workspace,
+  { oldFile, newFile, scenario }: DiffQuestion,
+): Promise<PlainFinding[]> {
+  if (isStdin(oldFile) && isStdin(newFile)) throw new Error('Only one of the two versions can be standard input.');
+  // Standard input has no name to tell its kind by, but it is a version of the other file.
+  const name = isStdin(newFile) ? oldFile : newFile;
+  const [project, engine] = [await workspace.projects.of(name), await workspace.engineFor(name)];
+  const analysisOf = async (file: string): Promise<Analysis> => {
+    const transcript = await readNamedFile(workspace, file, isStdin(file) ? name : file);
+    return inFile(file, () => analyze(transcript, engine, scenario));
+  };
+  const [baseline, analysis] = [await analysisOf(oldFile), await analysisOf(newFile)];
+  const options = project.lintOptions(name);
+  // What was already wrong is not the change's doing.
+  const keyOf = ({ rule, pointer, request }: Finding): string => `${rule} ${request} ${pointer}`;
+  const known = new Set(lint(baseline, options).map(keyOf));
+  return lint(analysis, { ...options, baseline })
+    .filter((finding) => finding.severity === 'error' || !known.has(keyOf(finding)))
+    .map(plainFinding);
+}

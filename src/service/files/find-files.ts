@@ -1,0 +1,94 @@
+import { ReadError } from '../../core/readers/read-error';
+import { looksLikeTranscript } from '../../core/readers/sniff';
+import { type Files, type FolderEntry, isStdin } from '../host';
+import { partOf, type Watch } from '../watch';
+import { Workspace } from '../workspace';
+import { FileError, inFile } from './file-error';
+import { Gitignore } from './gitignore';
+
+export interface FoundFile {
+  readonly file: string;
+  /** The user named it. Trouble with it is then an error, where a file found in a folder is listed or passed over. */
+  readonly isNamed: boolean;
+}
+
+interface Search {
+  /** Right for what is checked in. Logs are mostly ignored, and wanted all the same. */
+  readonly followsGitignore?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+const NEVER_ENTERED = new Set(['.git', 'node_modules']);
+
+/** The named files, and in the named folders those that seem to be transcripts or prompts. Links are not followed. */
+export async function findFiles(
+  { host: { files }, projects }: Workspace,
+  paths: readonly string[],
+  { followsGitignore, signal }: Search = {},
+): Promise<{ found: FoundFile[]; unreadableFolders: FileError[] }> {
+  const found = new Map<string, FoundFile>();
+  const unreadableFolders: FileError[] = [];
+  const keyOf = (file: string): string => (isStdin(file) ? '-' : files.paths.resolve(file));
+
+  async function walk(folder: string, outer: Gitignore | undefined): Promise<void> {
+    const [project, gitignore] = [await projects.of(folder), await outer?.enter(folder)];
+    const entries = await files.list(folder).catch((error: Error): FolderEntry[] => {
+      if (paths.includes(folder)) throw new FileError(folder, error);
+      if (!project.excludesFolder(folder)) unreadableFolders.push(new FileError(folder, error));
+      return [];
+    });
+    for (const { name, isFolder } of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      signal?.throwIfAborted();
+      const joined = files.paths.join(folder, name);
+      const file = isStdin(joined) ? files.paths.resolve(joined) : joined;
+      if (NEVER_ENTERED.has(name) || gitignore?.ignores(file, isFolder)) continue;
+      if (isFolder) await walk(file, gitignore);
+      else if (project.covers(file) && !found.has(keyOf(file))) {
+        if (project.isPrompt(file) || (await mayBeTranscript(files, file)))
+          found.set(keyOf(file), { file, isNamed: false });
+      }
+    }
+  }
+
+  for (const path of paths) {
+    if (await inFile(path, () => files.isFolder(path)))
+      await walk(path, followsGitignore ? await Gitignore.above(files, path) : undefined);
+    else found.set(keyOf(path), { file: path, isNamed: true });
+  }
+  return { found: [...found.values()], unreadableFolders };
+}
+
+/** One that cannot be opened is kept, so that it is listed with its cause. */
+function mayBeTranscript(files: Files, file: string): Promise<boolean> {
+  return files.stream(file).then(
+    ({ opening }) => looksLikeTranscript(opening),
+    () => true,
+  );
+}
+
+/** Reads each file in turn. Files found in a folder that turn out to be something else are passed over in silence. */
+export async function readEach<Result>(
+  files: readonly FoundFile[],
+  read: (found: FoundFile, watch: Watch) => Promise<Result>,
+  watch: Watch = {},
+): Promise<{ results: Result[]; unreadable: FileError[] }> {
+  const results: Result[] = [];
+  const unreadable: FileError[] = [];
+  for (const [index, found] of files.entries()) {
+    watch.signal?.throwIfAborted();
+    const part = partOf(watch, index, files.length, found.file);
+    part.onProgress?.(0);
+    try {
+      results.push(await inFile(found.file, () => read(found, part)));
+    } catch (error) {
+      watch.signal?.throwIfAborted();
+      if (found.isNamed || !(error instanceof FileError)) throw error;
+      if (!isSomethingElse(error.cause)) unreadable.push(error);
+    }
+  }
+  return { results, unreadable };
+}
+
+export function isSomethingElse(error: unknown): boolean {
+  return error instanceof ReadError && error.kind === 'not-a-transcript';
+}

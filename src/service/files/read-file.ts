@@ -1,0 +1,51 @@
+import { readDocument } from '../../core/readers/read-document';
+import { LIMITS, ReadError } from '../../core/readers/read-error';
+import { PLAIN_TEXT_FILE } from '../../core/readers/sniff';
+import type { Transcript } from '../../core/transcript';
+import { formatCount } from '../../core/wording';
+import type { Files, FolderEntry, TextStream } from '../host';
+import { Workspace } from '../workspace';
+import { inFile } from './file-error';
+
+export function checkSize(bytes: number): void {
+  if (bytes <= LIMITS.fileBytes) return;
+  const limit = formatCount(LIMITS.fileBytes / 1e6);
+  throw new ReadError(
+    'limit',
+    `The file is over the limit of ${limit} MB. \`prefix-lens report\` takes a log of any size.`,
+  );
+}
+
+/** The whole of a stream. Refuses one over `LIMITS.fileBytes`. */
+export async function wholeTextOf({ sizeBytes, chunks }: TextStream): Promise<string> {
+  checkSize(sizeBytes ?? 0);
+  const decoder = new TextDecoder();
+  let [text, bytes] = ['', 0];
+  for await (const chunk of chunks) {
+    checkSize((bytes += chunk.length));
+    text += decoder.decode(chunk, { stream: true });
+  }
+  return text + decoder.decode();
+}
+
+/** For a file that the user named, so plain text is taken to be a prompt. `name` tells the kind of file. */
+export function readNamedFile({ host, projects }: Workspace, file: string, name = file): Promise<Transcript> {
+  return inFile(file, async () => {
+    const isPrompt = PLAIN_TEXT_FILE.test(name) || (await projects.of(name)).isPrompt(name);
+    return readDocument(await host.files.readText(file), name, isPrompt);
+  });
+}
+
+/** Claude Code keeps the subagents of `NAME.jsonl` in `NAME/subagents/`. */
+export function subagentLogsOf(files: Files, file: string): Promise<string[]> {
+  async function logsIn(folder: string): Promise<string[]> {
+    const entries = await files.list(folder).catch((): FolderEntry[] => []);
+    const logs = entries.map(async ({ name, isFolder }) => {
+      const path = files.paths.join(folder, name);
+      if (isFolder) return logsIn(path);
+      return /^agent-.*\.jsonl$/i.test(name) ? [path] : [];
+    });
+    return (await Promise.all(logs)).flat().sort();
+  }
+  return logsIn(files.paths.join(file.replace(/(?<=[^./\\])\.[^./\\]*$/, ''), 'subagents'));
+}

@@ -1,0 +1,30 @@
+import { parseProbes, probeFileOf } from '../../core/config/probe-file';
+import { deriveProbes } from '../../core/experiments/recall/derive';
+import { ProbeBench } from '../../core/experiments/recall/recall';
+import type { Recording } from '../../core/experiments/replay/recording';
+import { filesOf, type Policy } from '../../core/policies/spec';
+import { type Files, isStdin } from '../host';
+import { inFile } from './file-error';
+
+/** Reads the files that policies name, such as a state block's. */
+export async function readPolicyFiles(
+  files: Files,
+  policies: readonly Policy[],
+  folder: string,
+): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  for (const name of policies.flatMap(filesOf))
+    texts.set(name, await inFile(name, () => files.readText(files.paths.resolve(folder, name))));
+  return texts;
+}
+
+/** The user's probes from beside the transcript, and those that the log itself yields. */
+export async function loadProbeBench(
+  files: Files,
+  transcriptFile: string | undefined,
+  recording: Recording,
+): Promise<ProbeBench> {
+  const file = transcriptFile === undefined || isStdin(transcriptFile) ? undefined : probeFileOf(transcriptFile);
+  const own = file && files.exists(file) ? await inFile(file, async () => parseProbes(await files.readText(file))) : [];
+  return new ProbeBench(recording, [...own, ...deriveProbes(recording)]);
+}

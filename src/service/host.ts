@@ -1,0 +1,86 @@
+// All that the service knows of the world. A method that fails throws an error whose message is fit for a user.
+import type { Connection } from '../anthropic';
+import type { Job, Results } from '../core/online/job';
+import type { TextCounter } from '../core/providers/text-counter';
+
+export interface Host {
+  readonly files: Files;
+  readonly git: Git;
+  readonly counter: TextCounter;
+  /** What the API has answered before. */
+  readonly results: Results;
+  /** Passes over UTF-8 text of any size in constant memory. */
+  scanLines(chunks: AsyncIterable<Uint8Array>, scan: Scan): Promise<void>;
+  connect(connection: Connection, signal?: AbortSignal): Promise<Parameters<Job['run']>[0]>;
+  /** Lets waiting events in, a cancellation among them. */
+  yieldToEvents(): Promise<void>;
+}
+
+/** Text is UTF-8, unless a byte order mark says UTF-16. The mark is never part of it. */
+export interface Files {
+  readonly paths: Paths;
+  exists(path: string): boolean;
+  /** Throws if there is nothing at the path. */
+  isFolder(path: string): Promise<boolean>;
+  /** Links are left out. */
+  list(folder: string): Promise<FolderEntry[]>;
+  /** Refuses a file over `LIMITS.fileBytes`. */
+  readText(file: string): Promise<string>;
+  /** For a file of any size, or a pipe. */
+  stream(file: string): Promise<TextStream>;
+  follow(file: string): FollowedFile;
+  /** Keeps the file's encoding, and refuses if that would damage any of its text. */
+  rewrite(file: string, text: string): Promise<void>;
+}
+
+export interface Paths {
+  /** An absolute path, starting from the working folder. */
+  resolve(...parts: string[]): string;
+  join(...parts: string[]): string;
+  dirname(path: string): string;
+  /** With forward slashes on every system. */
+  relative(folder: string, path: string): string;
+}
+
+export interface FolderEntry {
+  readonly name: string;
+  readonly isFolder: boolean;
+}
+
+export interface TextStream {
+  /** As stored; null for a pipe. */
+  readonly sizeBytes: number | null;
+  /** False for a pipe, whose text is gone once `chunks` has been read. */
+  readonly canReadAgain: boolean;
+  /** The first megabyte or so, to tell the format by. `chunks` includes it. */
+  readonly opening: string;
+  /** UTF-8, cut anywhere. Read them once, and copy what you keep: the next chunk may use the same memory. */
+  readonly chunks: AsyncIterable<Uint8Array>;
+}
+
+export interface FollowedFile {
+  /** Whether the file is what has been read of it, with more at its end. */
+  hasGrown(): Promise<boolean>;
+  /** The text that has not been read yet, each piece with the share of the file that is then read. */
+  readOn(): AsyncIterable<{ readonly text: string; readonly share: number }>;
+}
+
+export interface Scan {
+  /** Only lines that hold one of these are wanted. They are found in the bytes, before anything is decoded. */
+  readonly needles: readonly string[];
+  readonly onLine: (text: string) => void;
+  readonly onProgress?: (bytes: number) => void;
+  readonly signal?: AbortSignal;
+}
+
+export interface Git {
+  /** Throws if the file is in no repository, or the revision is unknown. */
+  resolveCommit(file: string, revision: string): Promise<string>;
+  /** The file as it was in a commit, under its name at the time; undefined if it is new. */
+  textAtCommit(file: string, commit: string): Promise<string | undefined>;
+}
+
+/** Both names mean standard input on every system, wherever a file is asked for. */
+export function isStdin(file: string): boolean {
+  return file === '-' || file === '/dev/stdin';
+}

@@ -1,0 +1,111 @@
+import { readDocument } from '../core/readers/read-document';
+import { ReadError } from '../core/readers/read-error';
+import { PLAIN_TEXT_FILE } from '../core/readers/sniff';
+import { unreadableLine } from '../core/rules/checks/unreadable-line';
+import type { Finding } from '../core/rules/finding';
+import { applySafeFixes, lint } from '../core/rules/lint';
+import { analyze } from '../core/traffic/analyze';
+import type { Scenario } from '../core/traffic/prepare';
+import { FILE_START, type Transcript } from '../core/transcript';
+import { FileError, inFile, type Skipped, skippedOf, unlessUnreadable } from './files/file-error';
+import { findFiles, type FoundFile, isSomethingElse, readEach } from './files/find-files';
+import { Project } from './files/project';
+import { isStdin } from './host';
+import type { Watch } from './watch';
+import { Workspace } from './workspace';
+
+export type PlainFinding = Omit<Finding, 'fixes'>;
+
+export interface FileFindings {
+  readonly path: string;
+  readonly findings: readonly PlainFinding[];
+}
+
+export interface LintQuestion {
+  readonly paths: readonly string[];
+  readonly scenario?: Scenario;
+  /** A git revision whose version of each file is warm. */
+  readonly base?: string;
+  /** Write the fixes that do not change what the model reads. */
+  readonly appliesFixes?: boolean;
+}
+
+export interface Linted {
+  /** A file that could not be read has a finding that says so. */
+  readonly files: readonly FileFindings[];
+  readonly unreadableFiles: readonly Skipped[];
+  readonly unreadableFolders: readonly Skipped[];
+  readonly fixed: readonly { readonly path: string; readonly title: string }[];
+  /** Files that have fixes, but could not be written. */
+  readonly unwritten: readonly Skipped[];
+}
+
+export function plainFinding({ fixes: _fixes, ...finding }: Finding): PlainFinding {
+  return finding;
+}
+
+/** What is wrong in these files and folders? */
+export async function lintPaths(workspace: Workspace, question: LintQuestion, watch: Watch = {}): Promise<Linted> {
+  const { host, projects } = workspace;
+  const { paths, scenario, base, appliesFixes } = question;
+  const { found, unreadableFolders } = await findFiles(workspace, paths, { ...watch, followsGitignore: true });
+  const stored = found.find(({ file }) => !isStdin(file));
+  if (base !== undefined && found.length > 0 && !stored)
+    throw new Error('Standard input has no version in git. To compare it with a file, use diff.');
+  const commit = base !== undefined && stored ? await host.git.resolveCommit(stored.file, base) : undefined;
+  const fixed: Linted['fixed'][number][] = [];
+  const unwritten: Skipped[] = [];
+  const unreadableFiles: Skipped[] = [];
+
+  async function findingsIn({ file, isNamed }: FoundFile): Promise<Finding[]> {
+    const [project, engine] = [await projects.of(file), await workspace.engineFor(file)];
+    const isPrompt = project.isPrompt(file) || (isNamed && PLAIN_TEXT_FILE.test(file));
+    const read = (version: string): Transcript => readDocument(version, file, isPrompt);
+    const options = project.lintOptions(file);
+    let text = await host.files.readText(file);
+    if (appliesFixes) {
+      // A fix is for the file as it is written, not as the scenario would have it.
+      const { text: mended, titles } = applySafeFixes(text, (version) => lint(analyze(read(version), engine), options));
+      try {
+        if (titles.length > 0) await host.files.rewrite(file, mended);
+        fixed.push(...titles.map((title) => ({ path: file, title })));
+        text = mended;
+      } catch (error) {
+        unwritten.push(skippedOf(new FileError(file, error as Error)));
+      }
+    }
+    const baseText = commit && !isStdin(file) ? await host.git.textAtCommit(file, commit) : undefined;
+    // A version that cannot be read was never sent, so it warmed nothing.
+    const before = baseText === undefined || baseText === text ? undefined : unlessUnreadable(() => read(baseText));
+    const baseline = before && analyze(before, engine, scenario);
+    return lint(analyze(read(text), engine, scenario), { ...options, baseline });
+  }
+
+  async function check(each: FoundFile): Promise<FileFindings[]> {
+    const { file: path, isNamed } = each;
+    const project = await projects.of(path);
+    try {
+      return [{ path, findings: (await inFile(path, () => findingsIn(each))).map(plainFinding) }];
+    } catch (error) {
+      if (isNamed || watch.signal?.aborted || !(error instanceof FileError)) throw error;
+      // Data files hold all sorts of things, but a prompt file is meant to be a prompt.
+      if (isSomethingElse(error.cause) && !project.isPrompt(path)) return [];
+      unreadableFiles.push(skippedOf(error));
+      return [{ path, findings: unreadableFindings(error, project) }];
+    }
+  }
+
+  const files = (await readEach(found, check, watch)).results.flat();
+  return { files, unreadableFiles, unreadableFolders: unreadableFolders.map(skippedOf), fixed, unwritten };
+}
+
+function unreadableFindings({ file, cause, position = FILE_START }: FileError, project: Project): PlainFinding[] {
+  const { id: rule, severity: usual } = unreadableLine;
+  // A file that is sound, but beyond Prefix Lens, is nothing for its owner to mend.
+  const isSound = cause instanceof ReadError && (cause.kind === 'unsupported' || cause.kind === 'limit');
+  const severity = project.lintOptions(file).severities?.[rule] ?? (isSound ? 'info' : usual);
+  if (severity === 'off') return [];
+  const message = `${cause.message} The file was not checked.`;
+  const range = { start: position, end: position };
+  return [{ rule, severity, message, request: null, pointer: '', range, count: 1, costUsd: null }];
+}

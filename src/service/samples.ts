@@ -1,0 +1,67 @@
+import type { CompareOptions } from '../core/experiments/compare/compare';
+import { project } from '../core/experiments/compare/projection';
+import type { Sample } from '../core/experiments/compare/recommend';
+import { prepareRecording, type Recording } from '../core/experiments/replay/recording';
+import { parsePolicy, type Policy } from '../core/policies/spec';
+import { isSimulated } from '../core/providers/model';
+import type { Scenario } from '../core/traffic/prepare';
+import { messageOf } from '../rpc';
+import { inFile, type Skipped, skippedOf } from './files/file-error';
+import { findFiles, type FoundFile, readEach } from './files/find-files';
+import { readNamedFile } from './files/read-file';
+import { loadProbeBench, readPolicyFiles } from './files/replay-inputs';
+import type { Watch } from './watch';
+import { Workspace } from './workspace';
+
+export interface FileSample extends Required<Sample> {
+  readonly file: string;
+}
+
+export interface Samples {
+  readonly samples: readonly [FileSample, ...FileSample[]];
+  readonly skipped: readonly Skipped[];
+}
+
+export async function loadRecording(workspace: Workspace, file: string): Promise<Recording> {
+  const [engine, transcript] = [await workspace.engineFor(file), await readNamedFile(workspace, file)];
+  return inFile(file, () => prepareRecording(transcript, engine));
+}
+
+/** The transcripts in the named files and folders, with their probes; lengthened to `turns` if that is given. */
+export async function loadSamples(
+  workspace: Workspace,
+  paths: readonly string[],
+  { model, turns }: { readonly model?: string; readonly turns?: number },
+  watch: Watch = {},
+): Promise<Samples> {
+  const { found, unreadableFolders } = await findFiles(workspace, paths, watch);
+  const load = async ({ file, isNamed }: FoundFile): Promise<FileSample[]> => {
+    if (!isNamed && (await workspace.projects.of(file)).isPrompt(file)) return [];
+    const real = await loadRecording(workspace, file);
+    if (!isNamed && real.recorded.length === 0) return [];
+    if (model === undefined && real.analysis.requests.every(({ layout }) => !isSimulated(layout.model)))
+      throw new Error('It holds no request to a Claude model. Use --model to see what it would cost on one.');
+    const recording = turns === undefined ? real : project(real, turns);
+    return [{ file, recording, bench: await loadProbeBench(workspace.host.files, file, recording) }];
+  };
+  const { results, unreadable } = await readEach(found, load, watch);
+  const errors = [...unreadableFolders, ...unreadable];
+  const [first, ...others] = results.flat();
+  if (!first) throw new Error([`No transcript was found in ${paths.join(', ')}.`, ...errors.map(messageOf)].join(' '));
+  return { samples: [first, ...others], skipped: errors.map(skippedOf) };
+}
+
+export async function loadPolicies(
+  { host, projects }: Workspace,
+  specs: readonly string[],
+  file: string,
+  scenario: Scenario,
+): Promise<{ policies: Policy[]; options: CompareOptions }> {
+  const { config } = await projects.of(file);
+  const policies = specs.map((spec) => parsePolicy(spec, config.policies));
+  const files = await readPolicyFiles(host.files, policies, '.');
+  return {
+    policies,
+    options: { ...scenario, files, written: host.results.texts, latenciesMs: host.results.latenciesMs },
+  };
+}
