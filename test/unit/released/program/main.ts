@@ -4,11 +4,13 @@ import {
   applyPolicy,
   createTrimmer,
   type PolicyOptions,
+  type RecordedRequest,
+  recorder,
+  type Recorder,
   type RequestBody,
   type Trimmed,
   type WriteRequest,
-} from '../../../../src/library/policy';
-import { type RecordedRequest, recorder, type Recorder } from '../../../../src/library/recorder';
+} from 'prefix-lens';
 
 type Request = Anthropic.Beta.Messages.MessageCreateParamsNonStreaming;
 
