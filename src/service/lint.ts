@@ -1,4 +1,3 @@
-import { readDocument } from '../core/readers/read-document';
 import { ReadError } from '../core/readers/read-error';
 import { PLAIN_TEXT_FILE } from '../core/readers/sniff';
 import { unreadableLine } from '../core/rules/checks/unreadable-line';
@@ -10,6 +9,7 @@ import { FILE_START, type Transcript } from '../core/transcript';
 import { FileError, inFile, type Skipped, skippedOf, unlessUnreadable } from './files/file-error';
 import { findFiles, type FoundFile, isSomethingElse, readEach } from './files/find-files';
 import { Project } from './files/project';
+import { transcriptIn } from './files/read-file';
 import { isStdin } from './host';
 import type { Watch } from './watch';
 import { Workspace } from './workspace';
@@ -60,7 +60,7 @@ export async function lintPaths(workspace: Workspace, question: LintQuestion, wa
   async function findingsIn({ file, isNamed }: FoundFile): Promise<Finding[]> {
     const [project, engine] = [await projects.of(file), await workspace.engineFor(file)];
     const isPrompt = project.isPrompt(file) || (isNamed && PLAIN_TEXT_FILE.test(file));
-    const read = (version: string): Transcript => readDocument(version, file, isPrompt);
+    const read = (version: string): Transcript => transcriptIn(version, file, isPrompt);
     const options = project.lintOptions(file);
     let text = await host.files.readText(file);
     if (appliesFixes) {

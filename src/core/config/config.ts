@@ -49,10 +49,10 @@ export function configSchema(): z.ZodMiniType<Config> {
     version: z.literal(VERSION),
     include: described(
       z.optional(names),
-      'Globs of the files to check in a folder. By default, all that look like transcripts or prompts.',
+      'Patterns of the files to check in a folder. By default, all that look like transcripts or prompts.',
     ),
-    exclude: described(z.optional(names), 'Globs of files to leave out, besides those in .gitignore.'),
-    prompts: described(z.optional(names), 'Globs of plain text or Markdown files that are system prompts.'),
+    exclude: described(z.optional(names), 'Files and folders to leave out, written as in .gitignore.'),
+    prompts: described(z.optional(names), 'Patterns of plain text or Markdown files that are system prompts.'),
     defaultModel: described(z.optional(name), 'The model of requests and prompts that name none.'),
     fallbackModels: described(
       z.optional(names),
@@ -64,7 +64,7 @@ export function configSchema(): z.ZodMiniType<Config> {
     ),
     ignore: described(
       z.optional(z.record(z.string(), names)),
-      'By glob, the rule ids to leave out for those files; "*" is all.',
+      'By pattern, the rule ids to leave out for those files; "*" is all.',
     ),
     models: described(z.optional(z.record(z.string(), model)), "Facts by model id, in place of the catalogue's."),
     policies: described(z.optional(z.record(z.string(), name)), 'Names for policy specs.'),

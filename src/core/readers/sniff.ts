@@ -13,5 +13,5 @@ const TELLTALE =
 /** May say yes to a file that is none, but not no to one that is. */
 export function looksLikeTranscript(text: string): boolean {
   const opening = text.slice(0, SNIFF_CHARACTERS);
-  return TELLTALE.test(opening) && /^\s*(?:[[{]|\/[/*])|\n\{"/.test(opening);
+  return TELLTALE.test(opening) && /^\s*(?:[[{]|\/[/*]|"\w+"\s*:)|\n\{"/.test(opening);
 }

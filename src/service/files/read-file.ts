@@ -1,7 +1,9 @@
+import { parseValues } from '../../core/readers/json/parse-json';
 import { readDocument } from '../../core/readers/read-document';
 import { LIMITS, ReadError } from '../../core/readers/read-error';
-import { PLAIN_TEXT_FILE } from '../../core/readers/sniff';
-import type { Transcript } from '../../core/transcript';
+import { isJsonLines } from '../../core/readers/read-transcript';
+import { looksLikeTranscript, PLAIN_TEXT_FILE, PROMPT_FILE } from '../../core/readers/sniff';
+import { FILE_START, type Transcript } from '../../core/transcript';
 import { formatCount } from '../../core/wording';
 import type { Files, FolderEntry, TextStream } from '../host';
 import { Workspace } from '../workspace';
@@ -28,11 +30,23 @@ export async function wholeTextOf({ sizeBytes, chunks }: TextStream): Promise<st
   return text + decoder.decode();
 }
 
+/** Like `readDocument`, but a request that is too broken to be recognised is reported as broken. */
+export function transcriptIn(text: string, name: string, isPrompt: boolean): Transcript {
+  try {
+    return readDocument(text, name, isPrompt);
+  } catch (error) {
+    if (!(error instanceof ReadError && error.kind === 'not-a-transcript')) throw error;
+    const isDocument = !PROMPT_FILE.test(name) && looksLikeTranscript(text) && !isJsonLines(text);
+    const problem = isDocument && parseValues(text, FILE_START).find((parsed) => parsed.problem)?.problem;
+    throw problem ? new ReadError('syntax', problem.message, problem.range.start) : error;
+  }
+}
+
 /** For a file that the user named, so plain text is taken to be a prompt. `name` tells the kind of file. */
 export function readNamedFile({ host, projects }: Workspace, file: string, name = file): Promise<Transcript> {
   return inFile(file, async () => {
     const isPrompt = PLAIN_TEXT_FILE.test(name) || (await projects.of(name)).isPrompt(name);
-    return readDocument(await host.files.readText(file), name, isPrompt);
+    return transcriptIn(await host.files.readText(file), name, isPrompt);
   });
 }
 
