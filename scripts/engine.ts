@@ -3,7 +3,7 @@ export { createEngine } from '../src/core/engine';
 export { prepareRecording } from '../src/core/experiments/replay/recording';
 export { replay } from '../src/core/experiments/replay/replay';
 export { parsePolicy } from '../src/core/policies/spec';
-export { createLayOut } from '../src/core/providers/layout';
+export { createLayOut } from '../src/core/providers/registry';
 export { readBody } from '../src/core/readers/dialects/messages-body';
 export { readDocument } from '../src/core/readers/read-document';
 export { readTranscript } from '../src/core/readers/read-transcript';

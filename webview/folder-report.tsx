@@ -7,13 +7,12 @@ import {
   formatShare,
   formatUsd,
   hitRate,
-  MISS_CAUSES,
   type NamedSpend,
   promptTokens,
   shapeText,
   spendText,
+  WASTE_CAUSES,
 } from '../src/core';
-
 import { Planner } from './compare/planner';
 import { LinkButton } from './controls';
 import { act, useQuery } from './host';
@@ -83,7 +82,7 @@ function Report({ report }: { report: FolderReport }): VNode {
         <span class="figure">
           at list price, {countOf(requests, 'request')} in {countOf(files.length, 'file')}, recorded
         </span>
-        <Figure value={formatUsd(wasteUsd)} label="lost to misses" />
+        <Figure value={formatUsd(wasteUsd)} label="wasted" />
         <Figure value={formatShare(hitRate(usage))} label="cache hits" />
       </div>
       <p>{shapeText(report).join(' ')}</p>
@@ -93,10 +92,10 @@ function Report({ report }: { report: FolderReport }): VNode {
           label="Waste by cause"
           items={waste}
           columns={[
-            { title: 'Cause', cell: ({ cause }) => MISS_CAUSES[cause].title },
+            { title: 'Cause', cell: ({ cause }) => WASTE_CAUSES[cause].title },
             { title: 'Cost', value: (row) => row.costUsd, cell: (row) => formatUsd(row.costUsd) },
             { title: 'Misses', value: (row) => row.misses, cell: (row) => formatCount(row.misses) },
-            { title: 'Remedy', cell: ({ cause }) => MISS_CAUSES[cause].remedy },
+            { title: 'Remedy', cell: ({ cause }) => WASTE_CAUSES[cause].remedy },
           ]}
         />
       )}

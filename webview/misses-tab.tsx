@@ -101,7 +101,7 @@ function MissItem({
         <div class="detail">
           <p>
             <span class="muted">
-              Cached by request {detail.previousIndex}. {detail.place && `First difference: ${detail.place}. `}
+              Cached by request {detail.parentIndex}. {detail.place && `First difference: ${detail.place}. `}
             </span>
             <LinkButton onClick={() => onShow(index)}>Show the request</LinkButton>
           </p>

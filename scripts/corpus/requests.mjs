@@ -20,7 +20,7 @@ const rows = lines
       name,
       model,
       recorded,
-      counted: layOut(readBody({ ...request, model })).totalTokens,
+      counted: layOut({ request: readBody({ ...request, model }) }).totalTokens,
     })),
   );
 const wrong = rows.filter(({ counted, recorded }) => Math.abs(counted - recorded) > MOST_TOKENS_OFF);

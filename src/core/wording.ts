@@ -51,3 +51,8 @@ export function excerptOf(text: string, characters = 80): string {
   const isWhole = line.length <= characters && text.length <= characters * 4;
   return isWhole ? line : `${line.slice(0, characters).replace(/[\uD800-\uDBFF]$/, '')}…`;
 }
+
+/** A title as words inside a sentence. */
+export function inSentence(title: string): string {
+  return title.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
+}

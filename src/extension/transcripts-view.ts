@@ -27,7 +27,7 @@ function itemOf({ uri, label, isFolder, spend, problem }: Node): vscode.TreeItem
       tooltip: uri.fsPath,
     });
   const details = spend
-    ? [countOf(spend.requests, 'request'), `${formatUsd(spend.wasteUsd)} lost to misses`]
+    ? [countOf(spend.requests, 'request'), `${formatUsd(spend.wasteUsd)} wasted`]
     : [problem ?? 'No recorded usage'];
   return Object.assign(new vscode.TreeItem(label), {
     description: spend

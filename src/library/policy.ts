@@ -10,6 +10,7 @@ import {
   renderBody,
   type SideCall,
   THINKING_ALLOWANCE_TOKENS,
+  unsentCall,
 } from '../core';
 import { loadCounter } from '../node/counter';
 
@@ -56,7 +57,7 @@ function run<Body extends RequestBody>(
     parsePolicy(spec),
     engine,
     inputs,
-  )(readBody(JSON.parse(JSON.stringify(body)) as JsonObject));
+  )(unsentCall(readBody(JSON.parse(JSON.stringify(body)) as JsonObject)));
   const changes = Object.fromEntries(Object.entries(renderBody(request)).filter(([key]) => CHANGED_KEYS.includes(key)));
   const unwritten = calls.filter(({ isPlaceholder }) => isPlaceholder);
   return {

@@ -7,6 +7,7 @@ import {
   createTurns,
   fidelityOf,
   fidelityText,
+  finish,
   type PolicyScore,
   project,
   recallCurve,
@@ -52,14 +53,14 @@ export async function compareOf(
   const requests = recording.recorded.length;
   const stride = Math.ceil(requests / MOST_CHARTED_REQUESTS);
   const indexes = [...recording.recorded.keys()].filter((index) => index % stride === 0 || index === requests - 1);
-  const baseline = scoreBaseline(recording, options);
+  const baseline = finish(scoreBaseline(recording, options));
   const scored: { score: PolicyScore; series: Series }[] = [];
   for (const policy of policies) {
     await pause(context, scored.length / policies.length);
     const { score, replay } = scorePolicy(recording, policy, options, baseline.replay);
     scored.push({ score, series: sampled(replay, indexes) });
   }
-  const fidelity = fidelityOf(real);
+  const fidelity = finish(fidelityOf(real));
   const { policy } = await session.subject(scenario);
   const view: CompareView = {
     requests,
@@ -68,9 +69,9 @@ export async function compareOf(
     policies: scored.map(({ score, series }) => ({ score: brief(score), series })),
     indexes,
     contextWindowTokens: real.engine.catalogue.resolve(
-      scenario.model ?? real.recorded[session.lastIndex]?.model ?? null,
+      scenario.model ?? real.recorded[session.lastIndex]?.request.model ?? null,
     ).contextWindowTokens,
-    ttls: compareTtls(recording, policy, options),
+    ttls: finish(compareTtls(recording, policy, options)),
     fidelity: fidelity ? fidelityText(fidelity) : undefined,
     traffic: await trafficOf(session, scenario),
   };
@@ -114,9 +115,8 @@ export async function recommendOf(
   context: CallContext,
 ): Promise<RecommendView> {
   const sample = { recording: session.recording, bench: await session.bench() };
-  const found = await recommend([sample], requirements, await session.options(scenario, []), (share) =>
-    pause(context, share),
-  );
+  const found = finish(recommend([sample], requirements, await session.options(scenario, [])));
+  await pause(context, 1);
   const candidates = [...new Set([...found.candidates, found.baseline])].map((candidate) => {
     const { score, caching, recallShare, qualifies } = candidate;
     const { spec, costUsd, peakTokens } = score;
@@ -152,7 +152,7 @@ export async function recallOf(session: Session, scenario: PreviewScenario, cont
     byPolicy: scores.map(brief),
     unplaced: bench.unplaced.map(({ evidence }) => evidence),
     curve: session.remember('curve', [scenario.model, scenario.caching, scenario.ttl], () =>
-      recallCurve(session.recording, bench, options),
+      finish(recallCurve(session.recording, bench, options)),
     ),
     answers: answersOf(subject, bench),
   };

@@ -1,15 +1,16 @@
 import { diffArrays, diffChars } from 'diff';
 import {
-  type AnalyzedRequest,
   asString,
   describeChange,
   type Divergence,
   groupBy,
+  hasBody,
   type Miss,
   placeOfMiss,
   placeOfSlot,
   rangeOfPlace,
   type Slot,
+  type Step,
   sumKnown,
   textChange,
   textOf,
@@ -27,7 +28,7 @@ const byCost = (a: { costUsd: number | null }, b: { costUsd: number | null }): n
   (b.costUsd ?? 0) - (a.costUsd ?? 0);
 
 export function missesOf({ recording: { analysis } }: Session): MissesView {
-  const rows = analysis.requests.flatMap(({ index, miss }) => {
+  const rows = analysis.steps.flatMap(({ index, miss }) => {
     if (!miss) return [];
     const { cause, missedTokens, costUsd, serverReason } = miss;
     return { cause, index, missedTokens, costUsd, serverReason, change: describeChange(miss) };
@@ -39,25 +40,25 @@ export function missesOf({ recording: { analysis } }: Session): MissesView {
   }));
   return {
     groups: groups.sort((a, b) => Number(a.cause === 'compaction') - Number(b.cause === 'compaction') || byCost(a, b)),
-    requests: analysis.requests.length,
-    inputUsd: totalsOf(analysis.requests).cost?.input ?? null,
-    isFromUsage: analysis.requests.some(({ layout }) => layout.request.isPartial),
+    requests: analysis.steps.length,
+    inputUsd: totalsOf(analysis.steps).cost?.input ?? null,
+    isFromUsage: analysis.steps.some(({ call }) => !hasBody(call)),
   };
 }
 
 export function missDetailOf({ recording }: Session, index: number): MissDetail {
-  const request = recording.analysis.requests[index];
+  const request = recording.analysis.steps[index];
   if (!request?.miss) throw new Error(`Request ${index} has no miss.`);
   return detailOf(request, request.miss);
 }
 
-function detailOf(request: AnalyzedRequest, miss: Miss): MissDetail {
-  const { previousIndex, cause } = miss;
+function detailOf(request: Step, miss: Miss): MissDetail {
+  const { parentIndex, cause } = miss;
   const divergence = cause === 'ttl-expired' ? undefined : miss.divergence;
   const changed = divergence?.after[0] ?? divergence?.before[0];
   return {
     range: rangeOfPlace(placeOfMiss(request, miss)),
-    previousIndex,
+    parentIndex,
     place: divergence?.setting?.after.path.join('.') ?? (changed && placeOfSlot(changed)),
     diff: divergence ? diffOf(divergence) : [],
   };

@@ -1,7 +1,9 @@
 import {
   assumptionsOf,
   countOf,
+  finish,
   formatUsd,
+  gapIn,
   hitRate,
   isSimulated,
   NO_USAGE,
@@ -23,13 +25,15 @@ const MOST_LISTED_PROBLEMS = 3;
 export async function overviewOf(session: Session, scenario: PreviewScenario): Promise<Overview> {
   const { recording, transcript, surroundings, lastIndex } = session;
   const run = await session.replay(scenario);
-  const model = recording.engine.catalogue.resolve(scenario.model ?? recording.recorded[lastIndex]?.model ?? null);
+  const model = recording.engine.catalogue.resolve(
+    scenario.model ?? recording.recorded[lastIndex]?.request.model ?? null,
+  );
   const isForeign = scenario.model === undefined && !isSimulated(model);
   if (isForeign && !isAsRecorded(scenario))
     throw new Error(`${model.name} is not a Claude model. Choose a Claude model to preview a policy on it.`);
   const assumptions =
     scenario.model === undefined ? assumptionsOf(recording.analysis) : [model.assumption ?? []].flat();
-  const isPartial = recording.recorded.some((request) => request.isPartial) && !isForeign;
+  const gap = isForeign ? undefined : gapIn(recording.recorded);
   return {
     ...(isAsRecorded(scenario) ? recordedFigures(session) : await replayedFigures(session, run)),
     format: transcript.format,
@@ -51,9 +55,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario): P
       ...assumptions,
       ...run.notes,
       ...(isForeign ? ["Blocks are sized by Claude's tokenizer, not by its own."] : []),
-      ...(isPartial
-        ? ['The log does not hold whole requests. What it lacks is sized from usage, and breakpoints are inferred.']
-        : []),
+      ...(gap ? [gap] : []),
     ],
     placeholders: run.calls.filter(({ call }) => call.isPlaceholder && call.purpose !== 'compaction').length,
     suggestedSpecs: session.suggestedSpecs(),
@@ -87,9 +89,9 @@ function chartOf(usages: readonly Usage[]): Pick<Figures, 'read' | 'written' | '
 
 /** Recorded usage wins wherever the file has it. */
 function recordedFigures({ recording: { analysis } }: Session): Figures {
-  const { requests } = analysis;
+  const { steps: requests } = analysis;
   const { usage, cost, provenance } = totalsOf(requests);
-  const isLowerBound = requests.some(({ layout }) => layout.request.reply?.bill?.isOutputPartial);
+  const isLowerBound = requests.some(({ call }) => call.reply?.bill?.isOutputPartial);
   return {
     ...chartOf(requests.map((request) => request.usage ?? NO_USAGE)),
     missIndexes: requests.filter(({ miss }) => miss).map(({ index }) => index),
@@ -107,7 +109,7 @@ async function replayedFigures(session: Session, run: Replay): Promise<Figures> 
     ...chartOf(steps.map((step) => step.usage)),
     missIndexes: steps.flatMap(({ miss }, index) => (miss ? index : [])),
     costUsd,
-    stepwiseCostUsd: stepwiseCostOf(session.recording, run),
+    stepwiseCostUsd: finish(stepwiseCostOf(session.recording, run)),
     // Simulated too, so that the difference is the policy's and not the simulation's.
     baselineUsd: (await session.replay(AS_RECORDED)).costUsd,
     hitRate: hitRate(usage),

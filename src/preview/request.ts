@@ -1,9 +1,12 @@
 import {
   alignedUsage,
   apiCountOf,
+  type Call,
+  contextWindowOf,
   countOf,
   formatCount,
   formatUsd,
+  hasBody,
   isSimulated,
   type Layout,
   missText,
@@ -15,6 +18,7 @@ import {
   sectionTokens,
   shortfallsOf,
   type SourceRange,
+  termsOf,
   textOf,
 } from '../core';
 import type { Listing } from '../protocol';
@@ -57,30 +61,34 @@ export async function blockOf(
 
 export async function requestOf(session: Session, listing: Listing): Promise<RequestView> {
   const { recording, surroundings } = session;
-  const { layout, index, run } = await session.render(listing);
+  const { call, layout, index, run } = await session.render(listing);
   const step = run.steps[index] as ReplayStep;
-  const analyzed = recording.analysis.requests[index];
+  const analyzed = recording.analysis.steps[index];
   const recorded = isAsRecorded(listing.scenario) ? analyzed : undefined;
   const { request, model } = layout;
   const usage = recorded ? recorded.usage : step.usage;
   const isBilled = recorded?.provenance === 'recorded';
   const apiTokens = isBilled ? undefined : apiCountOf(layout, surroundings.results);
-  const previous = run.steps[analyzed?.link?.previousIndex ?? -1];
+  const previous = run.steps[analyzed?.link?.parentIndex ?? -1];
   const growthTokens =
     (analyzed?.layout.totalTokens ?? 0) -
-    (recording.analysis.requests[analyzed?.link?.previousIndex ?? -1]?.layout.totalTokens ?? 0);
+    (recording.analysis.steps[analyzed?.link?.parentIndex ?? -1]?.layout.totalTokens ?? 0);
   const miss = recorded
     ? recorded.miss && `${missText(recorded.miss)}.`
-    : trimText(step, layout, (previous?.totalTokens ?? 0) + Math.max(0, growthTokens) - step.totalTokens);
-  const excessTokens = layout.totalTokens - (model.contextWindowTokens ?? 0);
+    : trimText(step, call, layout, (previous?.totalTokens ?? 0) + Math.max(0, growthTokens) - step.totalTokens);
+  const excessTokens = layout.totalTokens - (contextWindowOf({ call, model }) ?? 0);
   const { context_management: contextManagement } = request.params;
   return {
     index,
-    timeMs: request.timeMs,
-    thread: request.thread,
+    timeMs: call.timeMs,
+    thread: call.thread,
     tokens: apiTokens ?? (usage ? promptTokens(usage) : layout.totalTokens),
     provenance:
-      apiTokens !== undefined ? 'counted by the API' : isBilled ? 'recorded' : provenanceOf(layout, recording.engine),
+      apiTokens !== undefined
+        ? 'counted by the API'
+        : isBilled
+          ? 'recorded'
+          : provenanceOf(call, layout, recording.engine),
     usage,
     costUsd: (recorded ?? step).cost?.input ?? null,
     sections: sectionTokens(layout),
@@ -89,20 +97,20 @@ export async function requestOf(session: Session, listing: Listing): Promise<Req
       ...(step.isOverContextWindow && !isBilled
         ? [`This is ${countOf(excessTokens, 'token')} over the context window of ${model.name}.`]
         : []),
-      ...(request.isPartial && isBilled ? [] : shortfallsOf(layout, recording.engine).map(({ message }) => message)),
+      ...(!hasBody(call) && isBilled ? [] : shortfallsOf(layout, recording.engine).map(({ message }) => message)),
     ],
     rowCount: (await listedOf(session, listing)).length,
     contextManagement: contextManagement
       ? JSON.stringify({ betas: request.betas, context_management: contextManagement }, null, 2)
       : undefined,
-    isCountable: !isBilled && !request.isPartial && isSimulated(model),
+    isCountable: !isBilled && hasBody(call) && isSimulated(model),
   };
 }
 
-function trimText({ miss }: ReplayStep, layout: Layout, freedTokens: number): string | undefined {
+function trimText({ miss }: ReplayStep, call: Call, layout: Layout, freedTokens: number): string | undefined {
   if (!miss) return undefined;
-  if (miss.cause !== 'policy') return `${missText({ ...miss, cause: miss.cause })}.`;
-  const payback = paybackRequests(layout, miss.costUsd, freedTokens);
+  if (!miss.isFromPolicy) return `${missText(miss)}.`;
+  const payback = paybackRequests(layout, termsOf(call), miss.costUsd, freedTokens);
   const price = miss.costUsd === null ? '' : ` (+${formatUsd(miss.costUsd)})`;
   const verdict =
     payback === null

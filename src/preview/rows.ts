@@ -43,7 +43,7 @@ export function listRows(
   unfolded: ReadonlySet<number>,
 ): Listed[] {
   const identityOf = (block: Block): object => block.source ?? block.data;
-  const originals = messagesOf(original.history).flatMap(({ role, blocks }, messageIndex) =>
+  const originals = messagesOf(original.request.history).flatMap(({ role, blocks }, messageIndex) =>
     blocks.map((block) => ({ block, role, messageIndex })),
   );
   const positions = new Map(originals.map(({ block }, position) => [identityOf(block), position]));
@@ -101,7 +101,7 @@ function breakpointRows(slot: Slot, layout: Layout, usage: Usage, isTemplate: bo
     state: breakpointState(breakpoint, layout, usage),
     origin: breakpoint.isAutomatic
       ? 'automatic'
-      : layout.request.isPartial
+      : slot.block.marker?.isInferred
         ? 'inferred'
         : isTemplate
           ? 'assumed'

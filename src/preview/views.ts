@@ -168,7 +168,7 @@ export interface MissesView {
 
 export interface MissDetail {
   readonly range: SourceRange;
-  readonly previousIndex: number;
+  readonly parentIndex: number;
   /** The first block that differs. */
   readonly place?: string;
   readonly diff: readonly { readonly kind: 'same' | 'added' | 'removed'; readonly text: string }[];

@@ -1,7 +1,7 @@
 import type { Finding } from '../core/rules/finding';
 import { lint } from '../core/rules/lint';
 import { type Analysis, analyze } from '../core/traffic/analyze';
-import type { Scenario } from '../core/traffic/prepare';
+import type { Scenario } from '../core/traffic/scenario';
 import { inFile } from './files/file-error';
 import { readNamedFile } from './files/read-file';
 import { isStdin } from './host';

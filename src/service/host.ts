@@ -2,6 +2,7 @@
 import type { Connection } from '../anthropic';
 import type { Job, Results } from '../core/online/job';
 import type { TextCounter } from '../core/providers/text-counter';
+import type { ScannedLine } from '../core/readers/scanned-line';
 
 export interface Host {
   readonly files: Files;
@@ -66,9 +67,7 @@ export interface FollowedFile {
 }
 
 export interface Scan {
-  /** Only lines that hold one of these are wanted. They are found in the bytes, before anything is decoded. */
-  readonly needles: readonly string[];
-  readonly onLine: (text: string) => void;
+  readonly onLine: (line: ScannedLine) => void;
   readonly onProgress?: (bytes: number) => void;
   readonly signal?: AbortSignal;
 }

@@ -4,7 +4,7 @@ import { unreadableLine } from '../core/rules/checks/unreadable-line';
 import type { Finding } from '../core/rules/finding';
 import { applySafeFixes, lint } from '../core/rules/lint';
 import { analyze } from '../core/traffic/analyze';
-import type { Scenario } from '../core/traffic/prepare';
+import type { Scenario } from '../core/traffic/scenario';
 import { FILE_START, type Transcript } from '../core/transcript';
 import { FileError, inFile, type Skipped, skippedOf, unlessUnreadable } from './files/file-error';
 import { findFiles, type FoundFile, isSomethingElse, readEach } from './files/find-files';

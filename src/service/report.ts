@@ -1,21 +1,22 @@
 import type { Engine } from '../core/engine';
-import { parseValues } from '../core/readers/json/parse-json';
+import { ClaudeCodeSkim } from '../core/readers/logs/claude-code/skim';
 import { isJsonLines, readTranscript } from '../core/readers/read-transcript';
 import { PROMPT_FILE } from '../core/readers/sniff';
-import { analyze } from '../core/traffic/analyze';
-import { createClaudeCodeUsage, USAGE_NEEDLES } from '../core/traffic/report/claude-code-usage';
-import { entryOf, Ledger } from '../core/traffic/report/ledger';
-import { type FolderReport, summarise } from '../core/traffic/report/summary';
-import { FILE_START, hashValue, prefixOf } from '../core/transcript';
-import { skippedOf, unlessUnreadable } from './files/file-error';
+import { StreamedLog } from '../core/traffic/report/streamed-log';
+import type { FolderReport } from '../core/traffic/report/summary';
+import { Tally } from '../core/traffic/report/tally';
+import type { Work } from '../core/work';
+import { drive } from './drive';
+import { skippedOf } from './files/file-error';
 import { findFiles, readEach } from './files/find-files';
 import { subagentLogsOf, wholeTextOf } from './files/read-file';
 import type { Host } from './host';
 import type { Watch } from './watch';
 import { Workspace } from './workspace';
 
-/** Up to this size a log of whole requests is analysed, which names the causes of its misses. */
-const MOST_ANALYSED_BYTES = 50_000_000;
+/** Up to this size, a Claude Code log that also records whole requests is read again to explain its misses. */
+const MOST_BYTES_READ_TWICE = 100_000_000;
+const DOCUMENT_FILE = /\.(json|jsonc|har|traj)$/i;
 
 /** Where did the money go? Totals and misses over files and folders, from recorded usage. */
 export async function reportOn(
@@ -24,17 +25,19 @@ export async function reportOn(
   watch: Watch = {},
 ): Promise<FolderReport> {
   const { host } = workspace;
-  const engine = await workspace.engineFor(paths[0] ?? '.');
   const subagentLogs = (await Promise.all(paths.map((path) => subagentLogsOf(host.files, path)))).flat();
   const { found, unreadableFolders } = await findFiles(workspace, [...paths, ...subagentLogs], watch);
-  const ledger = new Ledger();
+  const tally = new Tally();
   const { results, unreadable } = await readEach(
     found.filter(({ file, isNamed }) => isNamed || !PROMPT_FILE.test(file)),
-    async ({ file }, part) => ({ file, brokenLines: await addFile(host, file, ledger, engine, part) }),
+    async ({ file }, part) => ({
+      file,
+      brokenLines: await addFile(host, file, tally, await workspace.engineFor(file), part),
+    }),
     watch,
   );
   return {
-    ...summarise(ledger, engine.catalogue),
+    ...(await drive(tally.close(), host, { signal: watch.signal })),
     files: results.map(({ file }) => file),
     unreadable: [...unreadableFolders, ...unreadable].map(skippedOf),
     brokenLines: results.reduce((sum, { brokenLines }) => sum + brokenLines, 0),
@@ -42,51 +45,38 @@ export async function reportOn(
 }
 
 /** Returns the number of broken lines. */
-async function addFile(host: Host, file: string, ledger: Ledger, engine: Engine, watch: Watch): Promise<number> {
+async function addFile(host: Host, file: string, tally: Tally, engine: Engine, watch: Watch): Promise<number> {
   const stream = await host.files.stream(file);
-  const { opening, sizeBytes, chunks } = stream;
-  let brokenLines = 0;
-  const scan = async (needles: readonly string[], readLine: (text: string) => boolean): Promise<number> => {
-    await host.scanLines(chunks, {
-      needles,
-      signal: watch.signal,
-      onProgress: (bytes) => watch.onProgress?.(sizeBytes ? Math.min(1, bytes / sizeBytes) : 0),
-      onLine: (text) => (brokenLines += readLine(text) ? 0 : 1),
-    });
-    return brokenLines;
-  };
-  const addRecord = createClaudeCodeUsage(file, ledger);
-  const isLog = isJsonLines(opening);
-  if (isLog && /"parentUuid"\s*:/.test(opening)) return scan(USAGE_NEEDLES, (text) => addRecords(text, addRecord));
-  if (isLog && (sizeBytes ?? 0) > MOST_ANALYSED_BYTES && !opening.includes('"session_meta"'))
-    return scan(['{'], (text) => addExchange(text, file, ledger));
-
-  const text = await (stream.canReadAgain ? host.files.readText(file) : wholeTextOf(stream));
-  const transcript = readTranscript(text);
-  // A Claude Code log saved as a list must add up as it does line by line.
-  if (transcript.format === 'claude-code') addRecords(text, addRecord);
-  else ledger.addAnalysis(file, analyze(transcript, engine));
-  return transcript.problems.length;
-}
-
-function addRecords(text: string, add: (record: unknown) => void): boolean {
-  let values: unknown[];
-  let isWhole = true;
-  try {
-    values = [JSON.parse(text)];
-  } catch {
-    const parsed = parseValues(text, FILE_START);
-    values = parsed.filter(({ problem }) => !problem).map(({ value }) => value);
-    isWhole = values.length === parsed.length;
+  const { opening, sizeBytes, chunks, canReadAgain } = stream;
+  const { signal } = watch;
+  const isSmallEnough = (sizeBytes ?? Infinity) <= MOST_BYTES_READ_TWICE;
+  if (!mayBeLog(opening, file)) {
+    const text = await (canReadAgain ? host.files.readText(file) : wholeTextOf(stream));
+    return drive(addDocument(tally, file, text, engine), host, { signal });
   }
-  for (const value of values.flat()) add(value);
-  return isWhole;
+  const log = new StreamedLog(tally, file, engine);
+  await host.scanLines(chunks, {
+    signal,
+    onLine: (line) => log.add(line),
+    onProgress: (bytes) => watch.onProgress?.(sizeBytes ? Math.min(1, bytes / sizeBytes) : 0),
+  });
+  if (log.holdsBodiesToo && isSmallEnough) log.setBodies(readTranscript(await host.files.readText(file)));
+  return drive(log.close(), host, { signal });
 }
 
-/** Without the other lines at hand, a conversation is known by its first message. */
-function addExchange(line: string, file: string, ledger: Ledger): boolean {
-  const requests = unlessUnreadable(() => readTranscript(line))?.requests;
-  for (const request of requests ?? [])
-    ledger.add(entryOf(file, hashValue(prefixOf(request.history, 1)?.hash).toString(36), request));
-  return requests !== undefined;
+/** A log's first line may be longer than the opening, or be followed by nothing but blank lines. */
+function mayBeLog(opening: string, file: string): boolean {
+  return isJsonLines(opening) || (!DOCUMENT_FILE.test(file) && /^\{ *"[^\n]*$/.test(opening.trim()));
+}
+
+function* addDocument(tally: Tally, file: string, text: string, engine: Engine): Work<number> {
+  const transcript = readTranscript(text);
+  if (transcript.format !== 'claude-code') yield* tally.addTranscript(file, transcript, text.length, engine);
+  else {
+    // A log that was saved as a list must add up as it does line by line.
+    const skim = new ClaudeCodeSkim();
+    skim.addText(text);
+    tally.addSkim(file, skim, engine);
+  }
+  return transcript.problems.length;
 }

@@ -4,7 +4,7 @@ import type { Sample } from '../core/experiments/compare/recommend';
 import { prepareRecording, type Recording } from '../core/experiments/replay/recording';
 import { parsePolicy, type Policy } from '../core/policies/spec';
 import { isSimulated } from '../core/providers/model';
-import type { Scenario } from '../core/traffic/prepare';
+import type { Scenario } from '../core/traffic/scenario';
 import { messageOf } from '../rpc';
 import { inFile, type Skipped, skippedOf } from './files/file-error';
 import { findFiles, type FoundFile, readEach } from './files/find-files';
@@ -39,7 +39,7 @@ export async function loadSamples(
     if (!isNamed && (await workspace.projects.of(file)).isPrompt(file)) return [];
     const real = await loadRecording(workspace, file);
     if (!isNamed && real.recorded.length === 0) return [];
-    if (model === undefined && real.analysis.requests.every(({ layout }) => !isSimulated(layout.model)))
+    if (model === undefined && real.analysis.steps.every(({ layout }) => !isSimulated(layout.model)))
       throw new Error('It holds no request to a Claude model. Use --model to see what it would cost on one.');
     const recording = turns === undefined ? real : project(real, turns);
     return [{ file, recording, bench: await loadProbeBench(workspace.host.files, file, recording) }];

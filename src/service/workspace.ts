@@ -1,13 +1,14 @@
 import type { Engine } from '../core/engine';
 import { TokenMeter } from '../core/providers/anthropic/counting/meter';
 import { Catalogue } from '../core/providers/catalogue';
-import { Projects } from './files/project';
+import { Project, Projects } from './files/project';
 import type { Host } from './host';
 
 /** The files of one run, each under its nearest configuration, or all under `configFile`. */
 export class Workspace {
   readonly projects: Projects;
   private readonly meter: TokenMeter;
+  private readonly engines = new Map<Project, Engine>();
 
   constructor(
     readonly host: Host,
@@ -17,7 +18,11 @@ export class Workspace {
     this.meter = new TokenMeter(host.counter);
   }
 
+  /** The same one for every file under one configuration. */
   async engineFor(file: string): Promise<Engine> {
-    return { catalogue: new Catalogue((await this.projects.of(file)).config), meter: this.meter };
+    const project = await this.projects.of(file);
+    const engine = this.engines.get(project) ?? { catalogue: new Catalogue(project.config), meter: this.meter };
+    this.engines.set(project, engine);
+    return engine;
   }
 }

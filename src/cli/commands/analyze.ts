@@ -3,16 +3,18 @@ import { Command } from 'commander';
 import {
   type Analysis,
   analyze,
-  type AnalyzedRequest,
   assumptionsOf,
   countOf,
   formatCount,
   formatShare,
   formatUsd,
   hitRate,
+  listOf,
   MISS_CAUSES,
   promptTokens,
   sectionTokens,
+  type Step,
+  summaryOfMiss,
   totalsOf,
   totalUsd,
   writtenTokens,
@@ -59,12 +61,16 @@ function describeFile(file: string, analysis: Analysis): object {
     format,
     assumptions: assumptionsOf(analysis),
     problems: problems.map(({ message, range: { start } }) => ({ message, line: start.line, column: start.column })),
-    requests: analysis.requests.map(describeRequest),
+    requests: analysis.steps.map(describeRequest),
   };
 }
 
-function describeRequest({ layout, miss, recorded, predicted, provenance, cost }: AnalyzedRequest): object {
-  const { reply, model, isNested } = layout.request;
+function describeRequest({ call, layout, miss, uncachedRepeat, recorded, predicted, provenance, cost }: Step): object {
+  const {
+    reply,
+    isNested,
+    request: { model },
+  } = call;
   return {
     id: reply?.id ?? null,
     model,
@@ -72,8 +78,10 @@ function describeRequest({ layout, miss, recorded, predicted, provenance, cost }
       cause: miss.cause,
       missedTokens: miss.missedTokens,
       costUsd: miss.costUsd,
+      causes: summaryOfMiss(miss).causes,
       serverReason: miss.serverReason,
     },
+    uncachedRepeat,
     recorded,
     predicted,
     nested: isNested,
@@ -85,7 +93,7 @@ function describeRequest({ layout, miss, recorded, predicted, provenance, cost }
 }
 
 function printFile(file: string, analysis: Analysis, showsAll: boolean): void {
-  const { requests, transcript } = analysis;
+  const { steps: requests, transcript } = analysis;
   const shown = requests.filter(({ index, miss }) => showsAll || miss || index >= requests.length - MOST_ROWS);
   const numeric = ['prompt', 'read', 'written', 'uncached', 'output', 'cost'].map((title) => ({
     title,
@@ -103,24 +111,26 @@ function printFile(file: string, analysis: Analysis, showsAll: boolean): void {
   print('');
 }
 
-function rowOf({ index, layout, usage, cost, miss }: AnalyzedRequest): string[] {
+function rowOf({ index, call, layout, usage, cost, miss }: Step): string[] {
   const counts = usage && [promptTokens(usage), usage.cacheRead, writtenTokens(usage), usage.input];
-  const atLeast = layout.request.reply?.bill?.isOutputPartial ? '≥' : '';
+  const atLeast = call.reply?.bill?.isOutputPartial ? '≥' : '';
   return [
     String(index),
     layout.model.name,
     ...(counts?.map(formatCount) ?? ['unknown', '', '', '']),
     usage?.output === undefined ? '' : `${atLeast}${formatCount(usage.output)}`,
     formatUsd(totalUsd(cost)),
-    miss ? `${MISS_CAUSES[miss.cause].title}: ${countOf(miss.missedTokens, 'token')}, ${formatUsd(miss.costUsd)}` : '',
+    miss
+      ? `${listOf(miss.causes.map(({ cause }) => MISS_CAUSES[cause].title))}: ${countOf(miss.missedTokens, 'token')}, ${formatUsd(miss.costUsd)}`
+      : '',
   ];
 }
 
-function summaryOf({ requests }: Analysis): string {
+function summaryOf({ steps: requests }: Analysis): string {
   const { usage, cost, provenance } = totalsOf(requests);
   if (requests.every((request) => !request.usage))
     return 'No usage is recorded. Use --model to see it on a Claude model.';
-  const isPartial = requests.some(({ layout }) => layout.request.reply?.bill?.isOutputPartial);
+  const isPartial = requests.some(({ call }) => call.reply?.bill?.isOutputPartial);
   const output =
     usage.output === undefined
       ? 'output not known'

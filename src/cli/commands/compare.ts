@@ -11,6 +11,7 @@ import {
   type ExportFormat,
   fidelityOf,
   fidelityText,
+  finish,
   formatUsd,
   largestShape,
   mergeComparisons,
@@ -50,13 +51,13 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     ];
     const { policies, options } = await loadPolicies(workspace, specs, first.file, scenarioOf(flags));
     const compare = ({ recording, bench }: FileSample): Comparison =>
-      comparePolicies(recording, policies, { ...options, bench });
+      finish(comparePolicies(recording, policies, { ...options, bench }));
     const comparison = mergeComparisons(compare(first), ...others.map(compare));
     if (flags.export) return void process.stdout.write(exportComparison(comparison, flags.export));
 
     const { baseline, requests, isProjection } = comparison;
-    const fidelity = others.length === 0 ? fidelityOf(first.recording) : null;
-    const ttls = samples.map(({ recording }) => compareTtls(recording, parsePolicy('as-recorded'), options));
+    const fidelity = others.length === 0 ? finish(fidelityOf(first.recording)) : null;
+    const ttls = samples.map(({ recording }) => finish(compareTtls(recording, parsePolicy('as-recorded'), options)));
     const ttlCostUsd = {
       '5m': sumKnown(ttls.map(({ costUsd }) => costUsd['5m'])),
       '1h': sumKnown(ttls.map(({ costUsd }) => costUsd['1h'])),

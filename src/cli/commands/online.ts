@@ -38,8 +38,8 @@ export const countCommand = onlineCommand('count', "count a request with the API
   .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
   .action(async (file: string, flags: OnlineOptions & { request?: number }) => {
     const { recording, policy, options, results } = await subjectOf(file, flags);
-    const { layout } = createRenderer(recording, policy, options)(flags.request ?? lastMainIndex(recording));
-    await send(countJob(layout, results), flags);
+    const { call, layout } = createRenderer(recording, policy, options)(flags.request ?? lastMainIndex(recording));
+    await send(countJob({ call, layout }, results), flags);
     const tokens = apiCountOf(layout, results) ?? 0;
     if (flags.json) printJson({ tokens, offlineTokens: layout.totalTokens });
     else print(`${formatCount(tokens)} tokens, counted by the API; ${formatCount(layout.totalTokens)} offline.`);

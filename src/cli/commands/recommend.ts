@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { type Candidate, candidateName, describeScore, recommend, REPLAY_CAVEAT, verdictText } from '../../core';
+import { drive } from '../../service/drive';
 import { loadSamples } from '../../service/samples';
 import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
 import { print, printJson, printSkipped, showProgress, styled, withProgress } from '../output';
@@ -25,11 +26,12 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
     const workspace = workspaceOf(options);
     const { samples, skipped } = await withProgress((watch) => loadSamples(workspace, paths, options, watch));
     printSkipped(skipped);
-    const found = await recommend(
-      samples,
-      { recallFloor, contextLimitTokens, trustsSummaries },
-      scenarioOf(options),
-      (share) => showProgress(`Searching: ${Math.round(share * 100)}%`),
+    const found = await withProgress((watch) =>
+      drive(
+        recommend(samples, { recallFloor, contextLimitTokens, trustsSummaries }, scenarioOf(options)),
+        workspace.host,
+        watch,
+      ),
     );
     showProgress();
     const baseline = found.baseline.score;

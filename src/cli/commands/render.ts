@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { createRenderer, lastMainIndex, type Policy, renderBody, renderLogRecord } from '../../core';
+import { createRenderer, hasBody, lastMainIndex, type Policy, renderBody, renderLogRecord } from '../../core';
 import { inFile } from '../../service/files/file-error';
 import { loadPolicies, loadRecording } from '../../service/samples';
 import { type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
@@ -25,11 +25,11 @@ export const renderCommand = withCommonOptions(new Command('render'))
     const indexes = options.all ? [...recording.recorded.keys()] : [options.request ?? lastMainIndex(recording)];
     const notes = new Set<string>();
     for (const index of indexes) {
-      const { layout, draft } = await inFile(file, () => render(index));
-      const { request } = layout;
-      await printInTurn(options.all ? toJson(renderLogRecord(request)) : toJson(renderBody(request), 2));
+      const { call, draft } = await inFile(file, () => render(index));
+      const { request } = call;
+      await printInTurn(options.all ? toJson(renderLogRecord(call)) : toJson(renderBody(request), 2));
       for (const note of draft.notes) notes.add(note);
-      if (request.isPartial)
+      if (!hasBody(call))
         notes.add('The log does not hold the whole request; a labelled placeholder stands in where its size is known.');
       if (request.betas.length > 0 && !options.all) notes.add(`Send with anthropic-beta: ${request.betas.join(',')}`);
     }

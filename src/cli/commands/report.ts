@@ -6,11 +6,11 @@ import {
   formatShare,
   formatUsd,
   hitRate,
-  MISS_CAUSES,
   type NamedSpend,
   promptTokens,
   shapeText,
   spendText,
+  WASTE_CAUSES,
 } from '../../core';
 import { reportOn } from '../../service/report';
 import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
@@ -63,7 +63,7 @@ function printReport(report: FolderReport): void {
       .slice(0, MOST_CONVERSATIONS)
       .map((row) => ({ ...row, name: row.name === 'main' ? row.file : `${row.file} (${row.name})` }));
     const causes = waste.map(({ cause, misses, missedTokens, costUsd }) => [
-      MISS_CAUSES[cause].title,
+      WASTE_CAUSES[cause].title,
       formatCount(misses),
       formatCount(missedTokens),
       formatUsd(costUsd),
@@ -74,7 +74,7 @@ function printReport(report: FolderReport): void {
       ...(causes.length > 0 ? [table(columns('cause', 'misses', 'tokens', 'cost'), causes)] : []),
       spendTable('worst conversations', worst),
     ];
-    const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${formatUsd(report.wasteUsd)} lost to misses.`;
+    const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${formatUsd(report.wasteUsd)} wasted.`;
     print([styled('bold', headline), ...tables, ''].join('\n\n').trimEnd(), '');
   }
   for (const sentence of shapeText(report)) print(sentence);

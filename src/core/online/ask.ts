@@ -1,6 +1,6 @@
 import type { PlacedProbe, ProbeBench } from '../experiments/recall/recall';
-import { createRenderer, sumKnown } from '../experiments/replay/replay';
-import { costOf, totalUsd } from '../traffic/bill';
+import { createRenderer } from '../experiments/replay/render';
+import { costOf, sumKnown, totalUsd } from '../traffic/bill';
 import {
   append,
   asNumber,
@@ -92,7 +92,7 @@ export function answersOf(subject: Subject, bench: ProbeBench): Answer[] {
   const answers = questionsOf(subject, bench).flatMap(({ probe, key }) => {
     const text = results.texts.get(key);
     if (text === undefined) return [];
-    const history = recording.untrimmed[probe.request]?.history ?? null;
+    const history = recording.untrimmed[probe.request]?.request.history ?? null;
     const holds = historyFold(
       false,
       (before, { message }) => before || message.blocks.some((block) => textOf(block).includes(probe.evidence)),

@@ -1,6 +1,7 @@
+import type { RenderedRequest } from '../experiments/replay/render';
 import type { Layout } from '../providers/layout';
 import { isSimulated } from '../providers/model';
-import { asObject, asString, messagesOf, nameIn, partsOf, renderBody, type Request } from '../transcript';
+import { asObject, asString, type Call, hasBody, messagesOf, nameIn, partsOf, renderBody } from '../transcript';
 import { type ApiCall, type Job, keyOfCall, type Results } from './job';
 
 const COUNTED_PARAMS = new Set([
@@ -30,9 +31,8 @@ export function apiCountOf(layout: Layout, { texts }: Results): number | undefin
 }
 
 /** Throws if `count_tokens` would refuse the request, or its answer would mislead. */
-export function countJob(layout: Layout, results: Results): Job {
-  const obstacle =
-    obstacleIn(layout.request) ?? (!isSimulated(layout.model) ? 'it is not for a Claude model' : undefined);
+export function countJob({ call: sent, layout }: Pick<RenderedRequest, 'call' | 'layout'>, results: Results): Job {
+  const obstacle = obstacleIn(sent) ?? (!isSimulated(layout.model) ? 'it is not for a Claude model' : undefined);
   if (obstacle) throw new Error(`The API cannot count this request: ${obstacle}.`);
   const isKnown = apiCountOf(layout, results) !== undefined;
   return {
@@ -48,8 +48,9 @@ export function countJob(layout: Layout, results: Results): Job {
   };
 }
 
-function obstacleIn({ isPartial, tools, history, params }: Request): string | undefined {
-  if (isPartial) return 'the log does not hold all of it';
+function obstacleIn(call: Call): string | undefined {
+  if (!hasBody(call)) return 'the log does not hold all of it';
+  const { tools, history, params } = call.request;
   const serverTool = tools.map(({ data }) => asString(data.type) ?? '').find((type) => SERVER_TOOL.test(type));
   if (serverTool ?? params.mcp_servers) return `count_tokens does not take ${serverTool ?? 'MCP servers'}`;
   const parts = messagesOf(history).flatMap(({ blocks }) => blocks.flatMap(({ data }) => [data, ...partsOf(data)]));

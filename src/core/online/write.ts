@@ -1,7 +1,7 @@
-import { replay, sumKnown } from '../experiments/replay/replay';
+import { replay } from '../experiments/replay/replay';
 import type { SideCall } from '../policies/policy';
 import { promptFor } from '../policies/written-text';
-import { costOf, totalUsd } from '../traffic/bill';
+import { costOf, sumKnown, totalUsd } from '../traffic/bill';
 import { NO_USAGE } from '../transcript';
 import type { Job, Subject } from './job';
 

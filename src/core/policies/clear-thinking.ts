@@ -1,4 +1,5 @@
 import { thinkingTypeOf } from '../providers/anthropic/settings';
+import { hasBody } from '../transcript';
 import { count, definePolicy, withNote } from './policy';
 import { withContextEdit } from './server-edit';
 
@@ -10,8 +11,8 @@ export const clearThinking = definePolicy({
   create({ keep }, { model }) {
     const edit = { type: 'clear_thinking_20251015', keep: { type: 'thinking_turns', value: keep } };
     return (draft) => {
-      // A partial log does not say whether thinking was on.
-      const isOn = draft.request.isPartial || ['enabled', 'adaptive'].includes(thinkingTypeOf(draft.request, model));
+      // A log without bodies does not say whether thinking was on.
+      const isOn = !hasBody(draft.original) || ['enabled', 'adaptive'].includes(thinkingTypeOf(draft.request, model));
       if (isOn) return withContextEdit(draft, edit);
       return withNote(draft, 'The API rejects clear-thinking unless thinking is on, so it is left out.');
     };

@@ -1,12 +1,12 @@
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
-import type { History, Request } from '../transcript';
+import type { Call, History, Request } from '../transcript';
 
 /** A request on its way through a policy. */
 export interface Draft {
   readonly request: Request;
-  /** The history before any policy touched it. */
-  readonly original: History;
+  /** The call before any policy touched it. */
+  readonly original: Call;
   /** What the user should know about what was done, as sentences. */
   readonly notes: readonly string[];
   /** The model calls that this request depends on. Later requests repeat them; each is made once. */

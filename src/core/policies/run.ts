@@ -1,23 +1,20 @@
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
-import { perThread, type Request } from '../transcript';
+import { type Call, perThread } from '../transcript';
 import { createSystemMessageRepair, createThinkingRemoval } from './keep-valid';
 import type { Draft, PolicyContext, PolicyInputs, Stage } from './policy';
 import type { Policy, PolicyStep } from './spec';
 
 /** Applies a policy to requests. Given a conversation's requests in order, each costs only what changed. */
-export function createPolicyRun(
-  policy: Policy,
-  engine: Engine,
-  inputs: PolicyInputs = {},
-): (request: Request) => Draft {
+export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyInputs = {}): (call: Call) => Draft {
   const stagesFor = perThread(() => new Map<Model, Stage[]>());
-  return (request) => {
+  return (call) => {
+    const { request } = call;
     const model = engine.catalogue.resolve(request.model);
-    const byModel = stagesFor(request);
+    const byModel = stagesFor(call);
     const stages = byModel.get(model) ?? policy.steps.map((step) => createStage(step, { ...inputs, engine, model }));
     byModel.set(model, stages);
-    const start: Draft = { request, original: request.history, notes: [], calls: [] };
+    const start: Draft = { request, original: call, notes: [], calls: [] };
     return stages.reduce((draft, stage) => stage(draft), start);
   };
 }

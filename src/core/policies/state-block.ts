@@ -45,7 +45,7 @@ export const stateBlock = definePolicy({
     return (draft) => {
       const { request } = draft;
       // An earlier window hides how many turns have passed, so a rewritten block goes by the original history.
-      const { block, call } = versionOf(values.update === 'rewrite' ? draft.original : request.history);
+      const { block, call } = versionOf(values.update === 'rewrite' ? draft.original.request.history : request.history);
       if (!block) return draft;
       const change =
         values.update === 'rewrite'

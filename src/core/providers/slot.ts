@@ -1,6 +1,6 @@
 import { type Block, type Hash, Hasher, type JsonPath, textBlock } from '../transcript';
 import type { Size } from './anthropic/counting/meter';
-import type { Section } from './anthropic/settings';
+import type { Section } from './setting';
 
 /** A block at its place in a prompt, with running sums. Requests that share a prefix share its slots. */
 export interface Slot {

@@ -1,4 +1,4 @@
-import { rangeOf, type ReadProblem, type Source, type Transcript } from '../transcript';
+import { type Call, rangeOf, type ReadProblem, type Source, type Transcript } from '../transcript';
 import type { Format, RecordReader } from './format';
 import { ReadError } from './read-error';
 import { formatOf } from './registry';
@@ -35,16 +35,24 @@ export class TranscriptBuilder {
     if (!this.found) this.giveUpIfHopeless();
   }
 
+  get formatId(): string | undefined {
+    return this.found?.format.id;
+  }
+
+  takeCalls(): Call[] | undefined {
+    return this.found?.reader.takeCalls?.();
+  }
+
   /** The transcript so far. More records may follow. */
   build(): Transcript {
     if (!this.found) throw notATranscript();
     const { format, reader } = this.found;
-    const requests = reader.requests();
+    const calls = reader.calls();
     return {
       format: format.id,
       caveat: format.caveat,
-      kind: requests.length === 1 ? format.kind : 'log',
-      requests,
+      kind: calls.length === 1 ? format.kind : 'log',
+      calls,
       problems: this.problems.toSorted((a, b) => a.range.start.offset - b.range.start.offset),
     };
   }

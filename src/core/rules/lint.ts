@@ -1,7 +1,8 @@
-import { sumKnown } from '../experiments/replay/replay';
 import { type Group, groupBy } from '../group-by';
 import { isSimulated } from '../providers/model';
 import type { Analysis } from '../traffic/analyze';
+import { sumKnown } from '../traffic/bill';
+import { isBodyStep } from '../traffic/step';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { countOf, formatUsd } from '../wording';
 import type { Finding, Fix, Severity, TextEdit } from './finding';
@@ -32,11 +33,11 @@ export function lint(
   analysis: Analysis,
   { baseline, severities = {}, fallbackModels = [] }: LintOptions = {},
 ): Finding[] {
-  const requests = analysis.requests.filter(({ layout }) => isSimulated(layout.model));
-  const whole = requests.filter(({ layout }) => !layout.request.isPartial);
+  const steps = analysis.steps.filter(({ model }) => isSimulated(model));
+  const bodies = steps.filter(isBodyStep);
   const isRetargeted = analysis.scenario.model !== undefined;
-  const unproven = analysis.transcript.template ? [] : whole.filter(({ recorded }) => isRetargeted || !recorded);
-  const context: RuleContext = { analysis, baseline, fallbackModels, requests, whole, unproven };
+  const unproven = analysis.transcript.template ? [] : bodies.filter(({ recorded }) => isRetargeted || !recorded);
+  const context: RuleContext = { analysis, baseline, fallbackModels, steps, bodies, unproven };
   const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
   return RULES.flatMap((rule) => {
     const severity = severities[rule.id];

@@ -1,13 +1,13 @@
 import { MOST_BREAKPOINTS } from '../providers/anthropic/cache';
-import { SECTIONS } from '../providers/anthropic/settings';
+import { SECTIONS } from '../providers/setting';
 import type { Slot } from '../providers/slot';
-import type { AnalyzedRequest } from '../traffic/analyze';
 import { blockChange, rangeOfChange, type TextChange } from '../traffic/divergence';
-import type { Miss } from '../traffic/judge';
+import { type Miss, type MissShare, remedyOf } from '../traffic/miss';
 import { MISS_CAUSES, type MissCause } from '../traffic/miss-cause';
+import type { Step } from '../traffic/step';
 import { summaryStartIn, volatileValuesIn } from '../traffic/suspects';
-import { asString, textOf } from '../transcript';
-import { countOf, excerptOf, formatDuration, formatUsd } from '../wording';
+import { asString, hasBody, textOf } from '../transcript';
+import { countOf, excerptOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
 import type { Fix } from './finding';
 import { moveLinesToEnd, moveToFirstMessage, restoreToolOrder } from './fixes/content';
 import { allOf, fixOf } from './fixes/json-edits';
@@ -19,29 +19,43 @@ export function missRule(cause: MissCause, id: string = cause): Rule {
   return { id, title: MISS_CAUSES[cause].title, severity: 'warning', check: (context) => missReports(context, cause) };
 }
 
-export function* missReports({ requests, analysis }: RuleContext, cause: MissCause): Iterable<Report> {
-  for (const request of requests) {
-    const { miss } = request;
-    if (miss?.cause !== cause) continue;
-    const price = miss.costUsd === null ? '' : ` (${formatUsd(miss.costUsd)})`;
-    const server = miss.serverReason ? ` The server's reason: ${excerptOf(miss.serverReason, 40)}.` : '';
-    yield {
-      ...placeOfMiss(request, miss),
-      severity: 'warning',
-      group: miss.divergence?.setting?.after.name ?? 'miss',
-      costUsd: miss.costUsd,
-      message:
-        `${describeChange(miss) ?? MISS_CAUSES[cause].title}, so ${countOf(miss.missedTokens, 'token')} could not be read from the cache${price}.` +
-        `${server} ${MISS_CAUSES[cause].remedy}`,
-      fixes: () => fixesForMiss(request, miss, analysis.requests[miss.previousIndex]),
-    };
+export function* missReports({ steps, analysis }: RuleContext, cause: MissCause): Iterable<Report> {
+  for (const step of steps) {
+    const { miss: whole } = step;
+    // After an expiry the other causes cost nothing, so they are only named beside it.
+    const shares = whole?.cause === 'ttl-expired' ? whole.causes.slice(0, 1) : (whole?.causes ?? []);
+    for (const share of shares) {
+      if (!whole || share.cause !== cause) continue;
+      const miss = { ...whole, ...share };
+      const server = miss.serverReason ? ` The server's reason: ${excerptOf(miss.serverReason, 40)}.` : '';
+      yield {
+        ...placeOfMiss(step, miss),
+        severity: 'warning',
+        group: miss.divergence?.setting?.after.name ?? 'miss',
+        costUsd: miss.costUsd,
+        message: `${describeChange(miss) ?? MISS_CAUSES[cause].title}${consequenceOf(share, whole)}${server} ${remedyOf(cause, miss)}`,
+        fixes: () => fixesForMiss(step, miss, analysis.steps[miss.parentIndex]),
+      };
+    }
   }
 }
 
+/** Ends the sentence that names a cause. It promises no saving that another cause of the same miss would prevent. */
+function consequenceOf(share: MissShare, { causes }: Miss): string {
+  const others = listOf(
+    causes.filter((other) => other !== share).map(({ cause }) => inSentence(MISS_CAUSES[cause].title)),
+  );
+  if (share.missedTokens === 0)
+    return `. Repairing this alone saves nothing, as the same miss has other causes: ${others}.`;
+  const price = share.costUsd === null ? '' : ` (${formatUsd(share.costUsd)})`;
+  const rest = others && ` The same miss has other causes to repair as well: ${others}.`;
+  return `, so ${countOf(share.missedTokens, 'token')} could not be read from the cache${price}.${rest}`;
+}
+
 /** The changed characters, the changed parameter, or the breakpoint that failed. */
-export function placeOfMiss(request: AnalyzedRequest, { divergence, cause }: Miss): Place {
+export function placeOfMiss(request: Step, { divergence, cause }: Miss): Place {
   const { layout, usage } = request;
-  if (layout.request.isPartial && !divergence) return { request, path: [] };
+  if (!hasBody(request.call) && !divergence) return { request, path: [] };
   const [old, current] = [divergence?.before[0], divergence?.after[0]];
   const isAboutMarker = cause === 'ttl-expired' || cause === 'volatile-breakpoint';
   if (divergence?.setting && !isAboutMarker) return { request, path: divergence.setting.after.path };
@@ -121,11 +135,7 @@ function describeTools(before: readonly Slot[], after: readonly Slot[]): string 
   return changes.length > 0 ? `The tools changed (${changes.join(', ')})` : `The definition of ${current[0]} changed`;
 }
 
-export function fixesForMiss(
-  request: AnalyzedRequest,
-  { cause, divergence }: Miss,
-  previous?: AnalyzedRequest,
-): (Fix | undefined)[] {
+export function fixesForMiss(request: Step, { cause, divergence }: Miss, previous?: Step): (Fix | undefined)[] {
   const { layout } = request;
   const changed = divergence?.after[0];
   if (!previous) return [];

@@ -1,5 +1,6 @@
 import { pathOf, type Slot } from '../providers/slot';
-import type { Analysis, AnalyzedRequest } from '../traffic/analyze';
+import type { Analysis } from '../traffic/analyze';
+import type { BodyStep, Step } from '../traffic/step';
 import { type JsonPath, rangeOf, type SourceRange } from '../transcript';
 import type { Fix, Severity } from './finding';
 
@@ -15,17 +16,17 @@ export interface RuleContext {
   readonly analysis: Analysis;
   readonly baseline?: Analysis;
   readonly fallbackModels: readonly string[];
-  /** Those to a Claude model. */
-  readonly requests: readonly AnalyzedRequest[];
+  /** Those whose vendor's rules are known. */
+  readonly steps: readonly Step[];
   /** Those of them that the file shows whole. */
-  readonly whole: readonly AnalyzedRequest[];
+  readonly bodies: readonly BodyStep[];
   /** Those of them that might be rejected: the file does not show that the API took them. */
-  readonly unproven: readonly AnalyzedRequest[];
+  readonly unproven: readonly BodyStep[];
 }
 
 /** Where in a request something is. Without a range, the path is looked up in the request's body. */
 export interface Place {
-  readonly request: AnalyzedRequest | null;
+  readonly request: Step | null;
   readonly path: JsonPath;
   readonly range?: SourceRange | (() => SourceRange | undefined);
 }
@@ -39,21 +40,21 @@ export interface Report extends Place {
   readonly fixes?: () => readonly (Fix | undefined)[];
 }
 
-export function atSlot(request: AnalyzedRequest, slot: Slot): Place {
+export function atSlot(request: Step, slot: Slot): Place {
   const { source } = slot.block;
   return { request, path: pathOf(slot), range: () => source && rangeOf(source) };
 }
 
 /** Points at the marked block, and underlines its marker. */
-export function atMarker(request: AnalyzedRequest, slot: Slot): Place {
+export function atMarker(request: Step, slot: Slot): Place {
   const source = slot.block.marker?.source;
   return source ? { request, path: pathOf(slot), range: () => rangeOf(source) } : atSlot(request, slot);
 }
 
 /** A rule that looks at one request at a time. */
-export function eachRequest(
-  among: 'requests' | 'whole' | 'unproven',
-  check: (request: AnalyzedRequest, context: RuleContext) => Iterable<Report>,
+export function eachRequest<Among extends 'steps' | 'bodies' | 'unproven'>(
+  among: Among,
+  check: (request: RuleContext[Among][number], context: RuleContext) => Iterable<Report>,
 ): Rule['check'] {
   return function* (context) {
     for (const request of context[among]) yield* check(request, context);

@@ -1,4 +1,4 @@
-import type { AnalyzedRequest } from '../traffic/analyze';
+import type { BodyStep } from '../traffic/step';
 import { type Block, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
 import type { Place } from './rule';
 
@@ -20,10 +20,10 @@ export function locatedIn({ message, length }: HistoryNode): Located[] {
   return message.blocks.map((block, blockIndex) => ({ message, messageIndex: length - 1, block, blockIndex }));
 }
 
-const runsByRequest = new WeakMap<AnalyzedRequest, Run[]>();
+const runsByRequest = new WeakMap<BodyStep, Run[]>();
 
 /** A system message that only sets the effort may stand anywhere, and is left out. */
-export function runsOf(request: AnalyzedRequest): Run[] {
+export function runsOf(request: BodyStep): Run[] {
   const known = runsByRequest.get(request);
   if (known) return known;
   const runs: Run[] = [];
@@ -38,19 +38,19 @@ export function runsOf(request: AnalyzedRequest): Run[] {
   return runs;
 }
 
-export function blocksOf(request: AnalyzedRequest): Located[] {
+export function blocksOf(request: BodyStep): Located[] {
   return runsOf(request).flatMap((run) => run.blocks);
 }
 
-export function atBlock(request: AnalyzedRequest, { messageIndex, blockIndex, block: { source } }: Located): Place {
+export function atBlock(request: BodyStep, { messageIndex, blockIndex, block: { source } }: Located): Place {
   return { request, path: ['messages', messageIndex, 'content', blockIndex], range: () => source && rangeOf(source) };
 }
 
-export function atMessage(request: AnalyzedRequest, { length, message: { source } }: HistoryNode): Place {
+export function atMessage(request: BodyStep, { length, message: { source } }: HistoryNode): Place {
   return { request, path: ['messages', length - 1], range: () => source && rangeOf(source) };
 }
 
 /** A list of messages saved without `max_tokens` is a conversation, which may well end on a reply. */
-export function isSavedChat({ layout }: AnalyzedRequest): boolean {
+export function isSavedChat({ layout }: BodyStep): boolean {
   return layout.request.params.max_tokens === undefined;
 }

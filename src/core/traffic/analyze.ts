@@ -1,83 +1,88 @@
 import type { Engine } from '../engine';
-import { CacheSimulator } from '../providers/anthropic/cache';
-import { createLayOut } from '../providers/layout';
-import { isSimulated } from '../providers/model';
-import { linkRequests, NO_USAGE, type Request, startOrder, sumUsage, type Transcript, type Usage } from '../transcript';
-import { billedCost, type Cost, costOf, sumCosts, termsOf } from './bill';
-import type { Miss } from './judge';
-import { applyScenario, isAsWritten, type Scenario, sizeFromUsage } from './prepare';
-import { type Provenance, provenanceOf, weakestProvenance } from './provenance';
-import { findMisses } from './relatives';
-import type { SimulatedRequest } from './step';
-
-export interface AnalyzedRequest extends SimulatedRequest {
-  readonly miss?: Miss;
-}
+import { type Call, type Hash, hashValue, startOrder, type Transcript } from '../transcript';
+import { finish, type Work } from '../work';
+import { createScenario, isAsWritten, type Scenario } from './scenario';
+import { Sizer, surveysOf } from './sizing/sizer';
+import type { Step } from './step';
+import { Stepper } from './stepper';
 
 export interface Analysis {
   readonly transcript: Transcript;
   readonly engine: Engine;
   readonly scenario: Scenario;
-  /** In file order. */
-  readonly requests: readonly AnalyzedRequest[];
+  /** One for each call, in file order. */
+  readonly steps: readonly Step[];
 }
 
-/** Counts, simulates and prices each request of a transcript, starting from a cold cache. */
+/** Counts, simulates, judges and prices each call of a transcript, starting from a cold cache. */
 export function analyze(transcript: Transcript, engine: Engine, scenario: Scenario = {}): Analysis {
-  const sized = sizeFromUsage(transcript.requests, engine);
-  const requests = applyScenario(sized, scenario);
-  const links = linkRequests(sized);
-  const layOut = createLayOut(engine);
-  const simulator = new CacheSimulator();
-  const simulated: SimulatedRequest[] = [];
-  for (const index of startOrder(requests)) {
-    const request = requests[index] as Request;
-    const layout = layOut(request);
-    const outcome = (request.isRejected ? new CacheSimulator() : simulator).send(layout);
-    const recorded = request.reply?.bill?.usage ?? null;
-    const predicted = !isSimulated(layout.model) ? null : outcome.usage;
-    const billed = request.isRejected ? NO_USAGE : isAsWritten(scenario) ? recorded : null;
-    const usage = billed ?? (predicted && { ...predicted, output: recorded?.output });
-    simulated[index] = {
-      index,
-      layout,
-      outcome,
-      link: links[index] ?? null,
-      recorded,
-      predicted,
-      usage,
-      provenance: billed ? 'recorded' : provenanceOf(layout, engine),
-      cost:
-        billed && recorded
-          ? billedCost(request, engine.catalogue)
-          : usage && costOf(layout.model, usage, termsOf(request)),
-    };
+  return finish(new GrowingAnalysis(engine, scenario).update(transcript));
+}
+
+interface Progress {
+  readonly sizer: Sizer;
+  readonly applyScenario: (call: Call) => Call;
+  readonly stepper: Stepper;
+  /** In the order in which they were stepped, each call as the reader gave it. */
+  readonly done: { call: Call; step: Step }[];
+}
+
+/** Analyses a log as it grows: each update steps only the new calls, and one that was cancelled goes on from there. */
+export class GrowingAnalysis {
+  private progress: Progress;
+
+  constructor(
+    readonly engine: Engine,
+    private readonly scenario: Scenario = {},
+  ) {
+    this.progress = this.start();
   }
-  const misses = findMisses(simulated);
-  return {
-    transcript,
-    engine,
-    scenario,
-    requests: simulated.map((request) => ({ ...request, miss: misses.get(request.index) })),
-  };
+
+  /** It starts again if anything that it has stepped has changed. Do not go on with an update after starting another. */
+  *update(transcript: Transcript): Work<Analysis> {
+    const { calls } = transcript;
+    const [order, surveys] = [startOrder(calls), surveysOf(calls)];
+    if (!this.progress.sizer.agreesWith(surveys) || !this.catchUp(calls, order)) this.progress = this.start();
+    const { sizer, applyScenario, stepper, done } = this.progress;
+    while (done.length < order.length) {
+      const index = order[done.length] as number;
+      const call = calls[index] as Call;
+      done.push({ call, step: stepper.step(applyScenario(sizer.size(call, surveys)), index) });
+      yield done.length / order.length;
+    }
+    const steps = Array.from<Step>({ length: done.length });
+    for (const { step } of done) {
+      const miss = stepper.review(step.index, step.miss);
+      steps[step.index] = miss === step.miss ? step : { ...step, miss };
+    }
+    return { transcript, engine: this.engine, scenario: this.scenario, steps };
+  }
+
+  private start(): Progress {
+    const { engine, scenario } = this;
+    const stepper = new Stepper(engine, { isWhatIf: !isAsWritten(scenario) });
+    return { sizer: new Sizer(engine), applyScenario: createScenario(scenario), stepper, done: [] };
+  }
+
+  /** Takes in the replies that have grown. Returns false if anything else about a finished step has changed. */
+  private catchUp(calls: readonly Call[], order: readonly number[]): boolean {
+    const { done, sizer, stepper } = this.progress;
+    return done.every((entry, position) => {
+      const { index } = entry.step;
+      const call = calls[index];
+      if (!call || order[position] !== index) return false;
+      if (call === entry.call) return true;
+      const isContinued = done.slice(position).some(({ step }) => step.link?.parentIndex === index);
+      if (isContinued || !differsOnlyInOutput(entry.call, call)) return false;
+      sizer.learnFrom(call);
+      [entry.call, entry.step] = [call, stepper.withReply(entry.step, call.reply)];
+      return true;
+    });
+  }
 }
 
-export interface Totals {
-  readonly usage: Usage;
-  readonly cost: Cost | null;
-  readonly provenance: Provenance;
-}
-
-export function totalsOf(requests: readonly SimulatedRequest[]): Totals {
-  return {
-    usage: sumUsage(requests.flatMap(({ usage }) => usage ?? [])),
-    cost: sumCosts(requests.map(({ cost }) => cost)),
-    provenance: weakestProvenance(requests),
-  };
-}
-
-/** What was assumed for lack of facts, as sentences for the user. */
-export function assumptionsOf({ requests, transcript }: Analysis): string[] {
-  const ofModels = new Set(requests.flatMap(({ layout }) => layout.model.assumption ?? []));
-  return transcript.caveat ? [...ofModels, transcript.caveat] : [...ofModels];
+function differsOnlyInOutput(earlier: Call, later: Call): boolean {
+  const inputOf = ({ timeMs, reply }: Call): Hash =>
+    hashValue([timeMs, reply?.id, reply?.missReason, reply?.bill && { ...reply.bill.context, output: 0 }]);
+  return earlier.request === later.request && inputOf(earlier) === inputOf(later);
 }

@@ -1,18 +1,10 @@
-import type { Catalogue } from '../providers/catalogue';
-import type { Model, Price } from '../providers/model';
-import { promptTokens, type Request, type Usage } from '../transcript';
-
-const BATCH_FACTOR = 0.5;
-const RESIDENCY_FACTOR = 1.1;
-const WEB_SEARCH_USD = 0.01;
-
-/** What moves a request off today's list price. */
-export interface PriceTerms {
-  readonly timeMs?: number | null;
-  readonly isBatch?: boolean;
-  readonly isFast?: boolean;
-  readonly isUsOnly?: boolean;
-}
+// The only code that multiplies tokens by prices.
+import { Catalogue } from '../providers/catalogue';
+import type { Breakpoint, Layout } from '../providers/layout';
+import type { Model } from '../providers/model';
+import type { PriceTerms } from '../providers/provider';
+import { providerOf } from '../providers/registry';
+import { type Call, NO_USAGE, promptTokens, type Usage } from '../transcript';
 
 /** In US dollars. */
 export interface Cost {
@@ -24,9 +16,7 @@ export interface Cost {
   readonly output: number;
 }
 
-type Priced = Pick<Request, 'model' | 'timeMs' | 'params' | 'reply' | 'isBatch'>;
-
-export function termsOf({ timeMs, params, reply, isBatch }: Priced): PriceTerms {
+export function termsOf({ timeMs, request: { params }, reply, isBatch }: Call): PriceTerms {
   const bill = reply?.bill;
   return {
     timeMs,
@@ -36,28 +26,13 @@ export function termsOf({ timeMs, params, reply, isBatch }: Priced): PriceTerms 
   };
 }
 
-/** The price that applies to a prompt of this size; null where none is known. */
-export function priceOf(model: Model, promptSize: number, terms: PriceTerms = {}): Price | null {
-  const { timeMs } = terms;
-  const dated = model.earlierPrices.find(({ until }) => typeof timeMs === 'number' && timeMs < Date.parse(until));
-  const { price: base, priceTiers } = dated ?? model;
-  const price = priceTiers.findLast((tier) => promptSize > tier.abovePromptTokens)?.price ?? base;
-  const fast = terms.isFast || model.isFast ? model.fastPrice : price;
-  if (!price || !fast) return null;
-  const isResident = terms.isUsOnly || (model.isRegional && model.generation >= 4.5);
-  const factor = (terms.isBatch ? BATCH_FACTOR : 1) * (isResident ? RESIDENCY_FACTOR : 1);
-  const cacheFactor = fast === price ? factor : (factor * fast.input) / price.input;
-  return {
-    input: fast.input * factor,
-    output: fast.output * factor,
-    cacheWrite5m: price.cacheWrite5m * cacheFactor,
-    cacheWrite1h: price.cacheWrite1h * cacheFactor,
-    cacheRead: price.cacheRead * cacheFactor,
-  };
+export function costOf(model: Model, usage: Usage, terms: PriceTerms = {}): Cost | null {
+  return costWithin(promptTokens(usage), model, usage, terms);
 }
 
-export function costOf(model: Model, usage: Usage, terms?: PriceTerms): Cost | null {
-  const price = priceOf(model, promptTokens(usage), terms);
+/** Prices a part of a prompt. The size of the whole decides the price. */
+function costWithin(wholeTokens: number, model: Model, usage: Usage, terms: PriceTerms): Cost | null {
+  const price = providerOf(model).priceOf(model, wholeTokens, terms);
   if (!price) return null;
   const read = (usage.cacheRead * price.cacheRead) / 1e6;
   const write = (usage.cacheWrite5m * price.cacheWrite5m + usage.cacheWrite1h * price.cacheWrite1h) / 1e6;
@@ -83,24 +58,81 @@ export function totalUsd(cost: Cost | null): number | null {
   return cost && cost.input + cost.output;
 }
 
-/** What the API billed for a request, each call at its own model. Web searches count as output. */
-export function billedCost(request: Priced, catalogue: Catalogue): Cost | null {
-  const bill = request.reply?.bill;
-  if (!bill) return null;
-  const terms = termsOf(request);
-  const cost = sumCosts(
-    bill.calls.map(({ model, usage }) => costOf(catalogue.resolve(model ?? request.model), usage, terms)),
-  );
-  return cost && { ...cost, output: cost.output + (bill.webSearches ?? 0) * WEB_SEARCH_USD };
+export function sumKnown(amounts: readonly (number | null)[]): number | null {
+  return amounts.reduce<number | null>((sum, amount) => (sum === null || amount === null ? null : sum + amount), 0);
 }
 
-/** What a request paid beyond the read price for `tokens` that it could have read from the cache. */
-export function rereadCostUsd(model: Model, usage: Usage, tokens: number, terms?: PriceTerms): number | null {
-  const price = priceOf(model, promptTokens(usage), terms);
-  if (!price) return null;
+/** What one model was paid for its part in a call. */
+export interface Charge {
+  readonly model: Model;
+  readonly usage: Usage;
+  readonly cost: Cost | null;
+}
+
+/** What the API billed for a call. An advisor or a fallback is a charge of its own; web searches count as output. */
+export function chargesOf(call: Call, catalogue: Catalogue): Charge[] {
+  const bill = call.reply?.bill;
+  const terms = termsOf(call);
+  return (bill?.calls ?? []).map(({ model: written, usage }, index, all) => {
+    const model = catalogue.resolve(written ?? call.request.model);
+    const cost = costOf(model, usage, terms);
+    const searchUsd = index === all.length - 1 ? (bill?.webSearches ?? 0) * providerOf(model).webSearchUsd : 0;
+    return { model, usage, cost: cost && searchUsd > 0 ? { ...cost, output: cost.output + searchUsd } : cost };
+  });
+}
+
+/** What a call paid beyond the read price for `tokens` that it could have read from the cache. */
+export function missCostUsd(model: Model, usage: Usage, tokens: number, terms: PriceTerms): number | null {
   // In a prompt, one-hour writes come first, then five-minute writes, then the uncached rest.
-  const at1h = Math.min(tokens, usage.cacheWrite1h);
-  const at5m = Math.min(tokens - at1h, usage.cacheWrite5m);
-  const paid = at1h * price.cacheWrite1h + at5m * price.cacheWrite5m + (tokens - at1h - at5m) * price.input;
-  return (paid - tokens * price.cacheRead) / 1e6;
+  const cacheWrite1h = Math.min(tokens, usage.cacheWrite1h);
+  const cacheWrite5m = Math.min(tokens - cacheWrite1h, usage.cacheWrite5m);
+  const paid = { input: tokens - cacheWrite1h - cacheWrite5m, cacheWrite5m, cacheWrite1h, cacheRead: 0 };
+  return extraUsd(promptTokens(usage), model, paid, { ...NO_USAGE, cacheRead: tokens }, terms);
+}
+
+/** How much more a part of a prompt of `wholeTokens` costs when it is billed as `usage` than as `other`. */
+export function extraUsd(
+  wholeTokens: number,
+  model: Model,
+  usage: Usage,
+  other: Usage,
+  terms: PriceTerms,
+): number | null {
+  const [own, others] = [costWithin(wholeTokens, model, usage, terms), costWithin(wholeTokens, model, other, terms)];
+  return own && others && own.input - others.input;
+}
+
+/** What it costs to send the prefix that ends at a breakpoint, in each state that the cache can be in. */
+export interface PrefixCost {
+  /** To a cold cache: each part is written for the lifetime of its own breakpoint. */
+  readonly writeUsd: number;
+  readonly readUsd: number;
+  readonly uncachedUsd: number;
+}
+
+export function prefixCostOf(layout: Layout, breakpoint: Breakpoint, terms: PriceTerms): PrefixCost | null {
+  const { model, breakpoints, totalTokens } = layout;
+  const tokens = breakpoint.slot.endTokens;
+  const upToHere = {
+    ...layout,
+    breakpoints: breakpoints.slice(0, breakpoints.indexOf(breakpoint) + 1),
+    totalTokens: tokens,
+  };
+  const cold = providerOf(model).createCache()?.send(upToHere, null).usage;
+  const [write, read, uncached] = [cold, { ...NO_USAGE, cacheRead: tokens }, { ...NO_USAGE, input: tokens }].map(
+    (usage) => usage && costWithin(totalTokens, model, usage, terms),
+  );
+  return write && read && uncached ? { writeUsd: write.input, readUsd: read.input, uncachedUsd: uncached.input } : null;
+}
+
+/** After how many requests reading `freedTokens` fewer makes up for a miss. Null without a price. */
+export function paybackRequests(
+  { model, totalTokens }: Layout,
+  terms: PriceTerms,
+  missUsd: number | null,
+  freedTokens: number,
+): number | null {
+  const saved = costWithin(totalTokens, model, { ...NO_USAGE, cacheRead: freedTokens }, terms);
+  if (!saved || missUsd === null) return null;
+  return freedTokens > 0 ? Math.ceil(missUsd / saved.input) : Infinity;
 }

@@ -1,5 +1,5 @@
-import { SECTIONS, type Setting } from '../providers/anthropic/settings';
 import { keyedBefore, type Layout } from '../providers/layout';
+import { SECTIONS, type Setting } from '../providers/setting';
 import type { Slot } from '../providers/slot';
 import {
   type Block,
@@ -46,10 +46,16 @@ export function firstDivergence(earlier: Layout, later: Layout): Divergence | nu
   if (!first) return null;
   const rankOf = ({ section }: Slot | Setting): number => SECTIONS.indexOf(section);
   const rank = Math.min(rankOf(first), rankOf(after[0] ?? first));
-  const [setting] = earlier.settings
-    .map((old, index) => ({ before: old, after: later.settings[index] ?? old }))
-    .filter((pair) => rankOf(pair.after) <= rank && hashValue(pair.before.value) !== hashValue(pair.after.value));
+  // A setting can differ only where the heads do.
+  const settings = earlier.head.key === later.head.key ? [] : changedSettings(earlier, later);
+  const setting = settings.find((pair) => rankOf(pair.after) <= rank);
   return { sharedTokens: other?.endTokens ?? 0, setting, before, after };
+}
+
+export function changedSettings(earlier: Layout, later: Layout): NonNullable<Divergence['setting']>[] {
+  return earlier.settings
+    .map((before, index) => ({ before, after: later.settings[index] ?? before }))
+    .filter(({ before, after }) => hashValue(before.value) !== hashValue(after.value));
 }
 
 /** The first difference inside a block. `path` leads to it from the block. */

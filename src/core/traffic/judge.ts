@@ -1,84 +1,120 @@
-import { isSimulated } from '../providers/model';
-import { cachedTokens, promptTokens, TTL_SECONDS, type Usage } from '../transcript';
-import { rereadCostUsd, termsOf } from './bill';
+import type { Breakpoint } from '../providers/layout';
+import { providerOf } from '../providers/registry';
+import { cachedTokens, type Call, hasBody, lastWrittenTtl, NOISE_TOKENS, writtenTokens } from '../transcript';
+import { missCostUsd, termsOf } from './bill';
+import { type Change, changesBetween } from './changes';
 import { type Divergence, firstDivergence } from './divergence';
-import { causeOfDivergence, causeOfServerReason, type MissCause } from './miss-cause';
-import type { SimulatedRequest } from './step';
+import { comparableUsage, type Evidence, gapSecondsBetween } from './evidence';
+import type { Miss, MissShare } from './miss';
+import { causeOfServerReason, type MissCause } from './miss-cause';
 
-export interface Miss {
-  readonly cause: MissCause;
-  /** Tokens that an earlier request had cached and this one paid for again. */
-  readonly missedTokens: number;
-  /** What they cost beyond a read. */
-  readonly costUsd: number | null;
-  /** The request that had cached them. */
-  readonly previousIndex: number;
-  readonly gapSeconds: number | null;
-  /** Absent if nothing changed, or if the log does not show what did. */
-  readonly divergence?: Divergence;
-  readonly serverReason?: string;
-}
-
-/** A partial log hides side calls that move reads by up to about this much. */
-export const PARTIAL_LOG_NOISE_TOKENS = 2000;
-const RECORDED_NOISE_TOKENS = 30;
-
-/** The prompt that the conversation goes on from, as billed if that is known. */
-function contextUsage({ provenance, layout, predicted }: SimulatedRequest): Usage | null {
-  return provenance === 'recorded' ? (layout.request.reply?.bill?.context ?? null) : predicted;
-}
-
-/** Judges a request that continues `previous`, and so ought to read what it re-sends of what `previous` cached. */
-export function missAfter(
-  previous: SimulatedRequest,
-  current: SimulatedRequest,
-  resentTokens = Infinity,
+/**
+ * The one judge of misses. A call ought to read what it sends again of what its parent cached. With whole requests it
+ * names what changed; with usage alone it finds the same miss, and names the causes that usage can show.
+ * `repeatedTokens` is how much it sends again, where it does not continue the whole of the earlier call.
+ */
+export function judgeMiss(
+  parent: Evidence,
+  current: Evidence,
+  call: Call,
+  repeatedTokens = Infinity,
 ): Miss | undefined {
-  const { request, model } = current.layout;
-  // A recorded figure and a simulated one are not comparable.
-  const isRecorded = previous.provenance === 'recorded' && current.provenance === 'recorded';
-  const [before, usage] = isRecorded ? [previous, current].map(contextUsage) : [previous.predicted, current.predicted];
-  if (!before || !usage || !isSimulated(model)) return undefined;
-  const droppedTokens = Math.min(cachedTokens(before), resentTokens) - usage.cacheRead;
-  const noiseTokens = !isRecorded ? 0 : request.isPartial ? PARTIAL_LOG_NOISE_TOKENS : RECORDED_NOISE_TOKENS;
-  const missedTokens = Math.min(droppedTokens, (cachedTokens(usage) || promptTokens(usage)) - usage.cacheRead);
-  if (droppedTokens <= noiseTokens || missedTokens <= 0) return undefined;
+  const compared = comparableUsage(parent, current);
+  if (!compared) return undefined;
+  const { before, usage, isRecorded } = compared;
+  const droppedTokens = Math.min(cachedTokens(before), repeatedTokens) - usage.cacheRead;
+  if (droppedTokens <= (isRecorded ? NOISE_TOKENS[current.known] : 0)) return undefined;
 
-  const [startMs, endMs] = [previous.layout.request.timeMs, request.timeMs];
-  const gapSeconds = startMs === null || endMs === null ? null : (endMs - startMs) / 1000;
-  const found = firstDivergence(previous.layout, current.layout);
-  const cachedDepth = previous.layout.breakpoints.at(-1)?.slot.depth ?? 0;
-  const isLogged = found && (!request.isPartial || found.setting || found.after[0]?.block.type !== 'opaque');
-  const divergence = isLogged && (found.before[0]?.depth ?? 0) <= cachedDepth ? found : undefined;
+  const first = parent.layout && current.layout ? firstDivergence(parent.layout, current.layout) : undefined;
+  // A shorter request pays again only for what it still holds.
+  const heldTokens =
+    cachedTokens(usage) === 0 ? usage.input : writtenTokens(usage) + unmarkedTokens(parent, current, first);
+  const missedTokens = Math.min(droppedTokens, heldTokens);
+  if (missedTokens <= 0) return undefined;
+
+  const costUsd = missCostUsd(current.model, usage, missedTokens, termsOf(call));
+  const gapSeconds = gapSecondsBetween(parent, current);
+  // A log that began on a warm cache shows its lifetime only with its first write.
+  const ttl = parent.ttl ?? lastWrittenTtl(usage) ?? '5m';
+  const hasLapsed = gapSeconds !== null && gapSeconds > providerOf(parent.model).lifetimeSeconds[ttl];
+  const changes = visibleChanges(parent, current, first);
+  const found: Change[] = call.followsCompaction
+    ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
+    : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
+  const [lead = { cause: causeWithoutChange(parent, current, call) }, ...later] = found;
+  // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
+  const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
   return {
-    cause: causeOf(previous, current, divergence, gapSeconds),
+    cause: lead.cause,
     missedTokens,
-    costUsd: rereadCostUsd(model, usage, missedTokens, termsOf(request)),
-    previousIndex: previous.index,
+    costUsd,
+    causes: shareOut([lead, ...later], entries, usage.cacheRead, { missedTokens, costUsd }),
+    parentIndex: parent.index,
     gapSeconds,
-    divergence,
-    serverReason: request.reply?.missReason,
+    ttl,
+    divergence: lead.divergence,
+    uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
+    serverReason: call.reply?.missReason,
   };
 }
 
-function causeOf(
-  previous: SimulatedRequest,
-  { layout, outcome }: SimulatedRequest,
-  divergence: Divergence | undefined,
-  gapSeconds: number | null,
-): MissCause {
-  if (layout.request.followsCompaction) return 'compaction';
-  const lastStored = previous.layout.breakpoints.at(-1);
-  const hasLapsed = lastStored && gapSeconds !== null && gapSeconds > TTL_SECONDS[lastStored.ttl];
-  // Once the entry has lapsed, a change costs nothing more.
-  if (hasLapsed) return 'ttl-expired';
-  if (divergence) return causeOfDivergence(divergence);
-  const wasPredicted = outcome.usage.cacheRead < cachedTokens(previous.outcome.usage);
-  if (layout.request.isPartial && layout.request.followsRewrite) return 'history-rewritten';
-  if (!wasPredicted || layout.request.isPartial) return causeOfServerReason(layout.request.reply?.missReason);
-  if (outcome.expiredTokens > 0) return 'ttl-expired';
-  const reachesThatFar = (layout.breakpoints.at(-1)?.slot.depth ?? 0) >= (lastStored?.slot.depth ?? 0);
-  if (!reachesThatFar) return 'breakpoint-removed';
-  const isLengthened = lastStored?.ttl === '5m' && layout.breakpoints.at(-1)?.ttl === '1h';
-  return isLengthened ? 'parameter-changed' : 'lookback-exceeded';
+/** What a request repeats of its parent after its own last breakpoint. `first` is null if it repeats all of it. */
+function unmarkedTokens(
+  { layout: earlier }: Evidence,
+  { layout, known }: Evidence,
+  first: Divergence | null | undefined,
+): number {
+  const last = layout?.breakpoints.at(-1);
+  if (!earlier || !last || known !== 'body') return 0;
+  return Math.max(0, (first?.sharedTokens ?? earlier.totalTokens) - last.slot.endTokens);
+}
+
+/** The changes inside what the parent cached, as far as the log shows them. */
+function visibleChanges(parent: Evidence, current: Evidence, first: Divergence | null | undefined): Change[] {
+  if (!parent.layout || !current.layout)
+    return parent.model.id === current.model.id ? [] : [{ cause: 'model-changed' }];
+  const isBody = current.known === 'body';
+  if (!first || (!isBody && !first.setting && first.after[0]?.block.type === 'opaque')) return [];
+  const cachedDepth = parent.layout.breakpoints.at(-1)?.slot.depth ?? 0;
+  const all = changesBetween(parent.layout, current.layout, first);
+  return (isBody ? all : all.slice(0, 1)).filter(({ divergence: { before, setting } }, index) => {
+    // Two conversations are bound to differ in their messages.
+    const isExpected = index > 0 && !current.link && !setting && before[0]?.section === 'messages';
+    return !isExpected && (before[0]?.depth ?? 0) <= cachedDepth;
+  });
+}
+
+function causeWithoutChange(parent: Evidence, current: Evidence, call: Call): MissCause {
+  if (!hasBody(call) && call.followsRewrite) return 'history-rewritten';
+  const [earlier, later] = [parent.simulated, current.simulated];
+  const isPredicted = earlier && later && later.foundTokens < cachedTokens(earlier.usage);
+  if (!isPredicted || !hasBody(call) || !parent.layout) return causeOfServerReason(call.reply?.missReason);
+  if (later.expiredTokens > 0) return 'ttl-expired';
+  const [stored, last] = [parent.layout.breakpoints.at(-1), current.layout?.breakpoints.at(-1)];
+  if ((last?.slot.depth ?? 0) < (stored?.slot.depth ?? 0)) return 'breakpoint-removed';
+  return stored?.ttl === '5m' && last?.ttl === '1h' ? 'parameter-changed' : 'lookback-exceeded';
+}
+
+/**
+ * Repairing one cause wins back only the entries that end before the next. Without `entries`, the first cause
+ * takes the whole miss.
+ */
+function shareOut(
+  changes: readonly Change[],
+  entries: readonly Breakpoint[] | undefined,
+  readTokens: number,
+  whole: Pick<Miss, 'missedTokens' | 'costUsd'>,
+): MissShare[] {
+  let sharedOutTokens = 0;
+  return changes.map(({ cause, divergence }, index) => {
+    const nextDepth = changes[index + 1]?.divergence?.before[0]?.depth;
+    const reachTokens =
+      entries && nextDepth !== undefined
+        ? (entries.findLast(({ slot }) => slot.depth < nextDepth)?.slot.endTokens ?? 0) - readTokens
+        : Infinity;
+    const missedTokens = Math.max(0, Math.min(reachTokens, whole.missedTokens) - sharedOutTokens);
+    sharedOutTokens += missedTokens;
+    const costUsd = whole.costUsd === null ? null : whole.costUsd * (missedTokens / whole.missedTokens);
+    return { cause, missedTokens, costUsd, divergence };
+  });
 }

@@ -89,6 +89,17 @@ export const MISS_CAUSES = {
 
 export type MissCause = keyof typeof MISS_CAUSES;
 
+/** Waste is misses, and what was sent again with no caching at all. */
+export const WASTE_CAUSES = {
+  ...MISS_CAUSES,
+  'not-cached': {
+    title: 'Sent again with no caching',
+    remedy: 'Put a breakpoint on the system prompt and one on the last message.',
+  },
+} as const;
+
+export type WasteCause = keyof typeof WASTE_CAUSES;
+
 const CAUSE_BY_SETTING: Readonly<Record<string, MissCause>> = {
   model: 'model-changed',
   thinking: 'thinking-changed',

@@ -1,6 +1,7 @@
 import type { Engine } from '../engine';
 import type { Layout } from '../providers/layout';
 import type { Slot } from '../providers/slot';
+import { type Call, hasBody } from '../transcript';
 
 /** Where a number came from, best first. */
 export type Provenance = 'recorded' | 'counted by the API' | 'counted offline' | 'estimated';
@@ -9,11 +10,11 @@ export type Provenance = 'recorded' | 'counted by the API' | 'counted offline' |
 const NEGLIGIBLE_GUESS = 0.02;
 
 /** Of our own count of a request. */
-export function provenanceOf({ request, model, last, totalTokens }: Layout, { meter }: Engine): Provenance {
+export function provenanceOf(call: Call, { model, last, totalTokens }: Layout, { meter }: Engine): Provenance {
   const isCounted =
     meter.method === 'vocabulary' &&
     model.isFramingMeasured &&
-    !request.isPartial &&
+    hasBody(call) &&
     last.guessedTokens <= totalTokens * NEGLIGIBLE_GUESS;
   return isCounted ? 'counted offline' : 'estimated';
 }

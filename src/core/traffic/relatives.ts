@@ -1,101 +1,102 @@
-import { cachedTokens, startOrder, textOf } from '../transcript';
-import { type Divergence, firstDivergence, textChange } from './divergence';
-import { type Miss, missAfter } from './judge';
+import type { Layout } from '../providers/layout';
+import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../transcript';
+import type { Evidence } from './evidence';
+import { judgeMiss } from './judge';
+import { closeness, type Likeness, mostAlike } from './likeness';
+import { type Miss, type MissSummary, withOnlyCause } from './miss';
 import type { MissCause } from './miss-cause';
-import type { SimulatedRequest } from './step';
+import type { UsageStep } from './step';
+import { judgeUncachedRepeat } from './uncached-repeat';
 
-/** How many earlier requests one that continues none of them is compared with. */
-const RECENT_REQUESTS = 32;
+/** How many earlier calls one that continues none of them is compared with. */
+const RECENT_CALLS = 32;
 /** Below this share of what the earlier one cached, two requests belong to different work. */
 const RELATED_SHARE = 0.7;
 const LEAST_SHARED_TOKENS = 200;
 const SIDE_CALL_CAUSES = new Set<MissCause>(['model-changed', 'tools-changed', 'system-changed']);
 
-/** By request index. Logs interleave conversations, so each request is judged against its nearest relative. */
-export function findMisses(requests: readonly SimulatedRequest[]): Map<number, Miss> {
-  const misses = new Map<number, Miss>();
-  const parentOf = ({ link }: SimulatedRequest): SimulatedRequest | undefined => requests[link?.previousIndex ?? -1];
-  const recent: SimulatedRequest[] = [];
-  const continued = new Set<number>();
-  for (const index of startOrder(requests.map(({ layout }) => layout.request))) {
-    const request = requests[index] as SimulatedRequest;
-    let previous = parentOf(request);
-    const earlier = previous && parentOf(previous);
-    // The conversation goes on from before a detour with another head.
-    if (previous && earlier && !sharesHead(previous, request) && sharesHead(earlier, request)) previous = earlier;
-    const miss = previous ? missAfter(previous, request) : missAmong(recent, request);
-    if (miss) misses.set(index, miss);
-    if (previous && sharesHead(previous, request)) continued.add(previous.index);
-    if (!request.layout.request.isPartial && request.usage && cachedTokens(request.usage) > 0) recent.unshift(request);
-    recent.length = Math.min(recent.length, RECENT_REQUESTS);
+type Verdict = Pick<UsageStep, 'comparedIndex' | 'miss' | 'uncachedRepeat'>;
+
+const NO_VERDICT: Verdict = { comparedIndex: undefined, miss: undefined, uncachedRepeat: undefined };
+
+/** Logs interleave conversations, so this picks the earlier call that the judge holds each call against. */
+export class Relatives {
+  private readonly past: Evidence[] = [];
+  /** Whole requests, the latest first. */
+  private readonly recent: Evidence[] = [];
+  /** The calls that a later one went on from, with the same model, tools and system prompt. */
+  private readonly continued = new Set<number>();
+
+  /** With a `guide`, the search for a like call has already been made. */
+  judge(current: Evidence, call: Call, guide?: Pick<Verdict, 'comparedIndex'>): Verdict {
+    if (call.isRejected) return NO_VERDICT;
+    const parent = this.parentOf(current);
+    const verdict = parent
+      ? verdictOn(parent, current, call, judgeMiss(parent, current, call))
+      : judgeAmong(guide ? [this.past[guide.comparedIndex ?? -1] ?? []].flat() : this.recent, current, call);
+    current.ttl ??= parent?.ttl;
+    current.repeatedTokens = verdict.uncachedRepeat?.tokens ?? 0;
+    if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
+    this.past[current.index] = current;
+    if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
+    return verdict;
   }
-  for (const [index, miss] of misses) {
+
+  review<Kind extends MissSummary>(index: number, miss: Kind): Kind | undefined {
+    const [current, parent] = [this.past[index], this.past[miss.parentIndex]];
+    if (!current || !parent) return miss;
     // A conversation that goes on reads its own breakpoint, whatever its opening shares with another's.
-    if (miss.cause === 'volatile-breakpoint' && continued.has(index) && requests[miss.previousIndex]?.link)
-      misses.delete(index);
-    const isSideCall =
-      continued.has(miss.previousIndex) &&
-      !continued.has(index) &&
-      requests[index]?.link &&
-      miss.divergence &&
-      !requests[index].layout.request.isPartial;
-    if (isSideCall && SIDE_CALL_CAUSES.has(miss.cause)) misses.set(index, { ...miss, cause: 'side-call' });
+    if (miss.cause === 'volatile-breakpoint') return this.continued.has(index) && parent.link ? undefined : miss;
+    const isDetour =
+      current.link && !sharesHead(parent, current) && this.continued.has(parent.index) && !this.continued.has(index);
+    return isDetour && SIDE_CALL_CAUSES.has(miss.cause) ? withOnlyCause(miss, 'side-call') : miss;
   }
-  return misses;
+
+  forget(index: number): void {
+    const evidence = this.past[index];
+    if (evidence) evidence.layout = undefined;
+  }
+
+  private parentOf(current: Evidence): Evidence | undefined {
+    const parent = current.link ? this.past[current.link.parentIndex] : undefined;
+    const earlier = parent?.link ? this.past[parent.link.parentIndex] : undefined;
+    // The conversation goes on from before a detour with another head.
+    return parent && earlier && !sharesHead(parent, current) && sharesHead(earlier, current) ? earlier : parent;
+  }
 }
 
-function sharesHead({ layout: first }: SimulatedRequest, { layout: second }: SimulatedRequest): boolean {
-  return first.request.isPartial === true || first.head.key === second.head.key;
+function sharesHead(earlier: Evidence, later: Evidence): boolean {
+  return earlier.headKey === undefined || later.headKey === undefined || earlier.headKey === later.headKey;
 }
 
-interface Kinship {
-  readonly previous: SimulatedRequest;
-  readonly divergence: Divergence;
-  /** Of what the earlier request cached from the divergence on. */
-  readonly cachedTokens: number;
-  readonly resentTokens: number;
+function verdictOn(earlier: Evidence, current: Evidence, call: Call, miss: Miss | undefined): Verdict {
+  return { comparedIndex: earlier.index, miss, uncachedRepeat: judgeUncachedRepeat(earlier, current, call) };
 }
 
-function missAmong(recent: readonly SimulatedRequest[], request: SimulatedRequest): Miss | undefined {
-  const { layout } = request;
-  if (layout.request.isPartial || layout.breakpoints.length === 0) return undefined;
-  const closeness = ({ divergence, resentTokens }: Kinship): number => divergence.sharedTokens + resentTokens;
-  const [nearest] = recent
-    .filter((previous) => previous.layout.model.id === layout.model.id)
-    .flatMap((previous) => kinshipOf(previous, request) ?? [])
-    .sort((a, b) => closeness(b) - closeness(a));
-  if (!nearest) return undefined;
-  const { previous, divergence, resentTokens } = nearest;
+function judgeAmong(candidates: readonly Evidence[], current: Evidence, call: Call): Verdict {
+  const { layout } = current;
+  const likeness = layout && hasBody(call) ? mostAlike(candidates, layout) : undefined;
+  if (!layout || !likeness) return NO_VERDICT;
+  const earlier = likeness.earlier.billed ?? likeness.earlier.simulated?.usage ?? NO_USAGE;
+  const couldMiss = layout.breakpoints.length > 0 && likeness.cachedTokens > 0 && cachedTokens(earlier) > 0;
+  return verdictOn(
+    likeness.earlier,
+    current,
+    call,
+    couldMiss ? missAgainst(likeness, current, layout, call) : undefined,
+  );
+}
+
+function missAgainst(likeness: Likeness, current: Evidence, layout: Layout, call: Call): Miss | undefined {
+  const { earlier, divergence } = likeness;
   const isInMessages = divergence.before[0]?.section === 'messages';
-  const hasGrown = (layout.request.history?.length ?? 0) > (previous.layout.request.history?.length ?? 0);
-  if (resentTokens >= nearest.cachedTokens * RELATED_SHARE && (hasGrown || !isInMessages)) {
-    return missAfter(previous, request, closeness(nearest));
+  const hasGrown = lengthOf(layout.request.history) > lengthOf(earlier.layout?.request.history ?? null);
+  if (likeness.repeatedTokens >= likeness.cachedTokens * RELATED_SHARE && (hasGrown || !isInMessages)) {
+    return judgeMiss(earlier, current, call, closeness(likeness));
   }
   if (!isInMessages || divergence.setting || divergence.sharedTokens < (layout.model.minimumTokens ?? 0))
     return undefined;
-  const miss = missAfter(previous, request, divergence.sharedTokens);
+  const miss = judgeMiss(earlier, current, call, divergence.sharedTokens);
   if (!miss || miss.missedTokens < LEAST_SHARED_TOKENS) return undefined;
-  return miss.cause === 'ttl-expired' ? miss : { ...miss, cause: 'volatile-breakpoint' };
-}
-
-function kinshipOf(previous: SimulatedRequest, request: SimulatedRequest): Kinship | undefined {
-  const divergence = firstDivergence(previous.layout, request.layout);
-  const cachedDepth = previous.layout.breakpoints.at(-1)?.slot.depth ?? 0;
-  const cached = divergence?.before.filter((slot) => slot.depth <= cachedDepth) ?? [];
-  const [old, current] = [cached[0], divergence?.after[0]];
-  if (!divergence || !old || !current) return undefined;
-  const resent = new Set(divergence.after.map((slot) => slot.block.hash));
-  const { before, startIndex, sharedEndLength } = textChange(textOf(old.block), textOf(current.block));
-  const similarTokens = resent.has(old.block.hash)
-    ? 0
-    : (old.tokens * (startIndex + sharedEndLength)) / (before.length || 1);
-  return {
-    previous,
-    divergence,
-    cachedTokens: cached.reduce((sum, slot) => sum + slot.tokens, 0),
-    resentTokens: cached.reduce(
-      (sum, slot) => sum + (resent.has(slot.block.hash) ? slot.tokens : 0),
-      Math.round(similarTokens),
-    ),
-  };
+  return withOnlyCause(miss, miss.cause === 'ttl-expired' ? miss.cause : 'volatile-breakpoint');
 }

@@ -1,15 +1,13 @@
 import type { Layout } from '../providers/layout';
 import { pathOf, type Slot } from '../providers/slot';
 import { asString, cachedTokens, promptTokens, type Usage } from '../transcript';
-import { countOf, formatDuration, formatUsd } from '../wording';
-import type { Miss } from './judge';
-import { MISS_CAUSES } from './miss-cause';
 
 export type SpanState = 'read' | 'written' | 'uncached' | 'unread';
 
 /** A bill gives totals, not places. This moves its two boundaries onto our own count, at a breakpoint if one is near. */
 export function alignedUsage(usage: Usage, layout: Layout, predicted: Usage | null): Usage {
-  if (promptTokens(usage) === layout.totalTokens && !layout.request.isPartial) return usage;
+  const isInferred = layout.breakpoints.some(({ slot }) => slot.block.marker?.isInferred);
+  if (promptTokens(usage) === layout.totalTokens && !isInferred) return usage;
   const known = [0, predicted?.cacheRead ?? 0, ...layout.breakpoints.map(({ slot }) => slot.endTokens)];
   const align = (billed: number): number => {
     const tokens = Math.round((billed * layout.totalTokens) / (promptTokens(usage) || 1));
@@ -45,15 +43,4 @@ export function placeOfSlot(slot: Slot): string {
   );
   const name = asString(slot.block.data.name);
   return place.join('') + (name ? ` (${name})` : '');
-}
-
-/** A miss in one line. */
-export function missText({
-  cause,
-  missedTokens,
-  costUsd,
-  gapSeconds,
-}: Pick<Miss, 'cause' | 'missedTokens' | 'costUsd'> & Partial<Miss>): string {
-  const pause = cause === 'ttl-expired' && gapSeconds ? ` after ${formatDuration(gapSeconds)}` : '';
-  return `${MISS_CAUSES[cause].title}${pause}: ${countOf(missedTokens, 'token')} paid for again${costUsd === null ? '' : ` (${formatUsd(costUsd)})`}`;
 }

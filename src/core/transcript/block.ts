@@ -5,7 +5,7 @@ import type { Source } from './source';
 
 export type Ttl = '5m' | '1h';
 
-export const TTL_SECONDS: Readonly<Record<Ttl, number>> = { '5m': 300, '1h': 3600 };
+
 
 /** A `cache_control` marker. One without a source was placed by us, not written in the file. */
 export interface Marker {
@@ -13,6 +13,8 @@ export interface Marker {
   readonly source?: Source;
   /** The `cache_control` value as written. */
   readonly data?: JsonObject;
+/** The log shows no markers. This one is where its usage suggests that the client put one. */
+readonly isInferred?: true;
 }
 
 /** Tokens that were billed but that the log does not show, worked out from recorded usage. */
@@ -125,4 +127,8 @@ function textOfData(data: JsonObject): string {
   const parts = partsOf(data);
   if (parts.length > 0 || data.type === 'tool_result') return parts.map(textOfData).join('\n');
   return JSON.stringify(data);
+}
+
+export function unreadBlock(block: Block, note: string): Block {
+  return { ...block, isUnread: true, note };
 }

@@ -13,3 +13,6 @@ export * from './source';
 export * from './turns';
 export * from './usage';
 export * from './tool-calls';
+export * from './call';
+export * from './known';
+export * from './transcript';

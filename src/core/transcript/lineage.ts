@@ -1,69 +1,81 @@
 import { groupBy } from '../group-by';
 import { callIdOf, isToolResult } from './block';
+import { type Call, MAIN_THREAD, perThread, startOrder } from './call';
 import { type Hash, Hasher } from './hash';
 import { type History, type HistoryNode, lengthOf, prefixOf } from './history';
-import { MAIN_THREAD, perThread, type Request, startOrder } from './request';
 
-/** Ties a request to the earlier one that it continues. */
+/** Ties a call to its parent: the earlier call that it continues. */
 export interface Link {
-  readonly previousIndex: number;
-  /** How many of this request's messages reach back to the end of the earlier one; the rest are new. */
+  readonly parentIndex: number;
+  /** How many of this request's messages reach back to the end of the parent's; the rest are new. */
   readonly inheritedLength: number;
 }
 
-/**
- * Finds what each request continues. Logs interleave conversations, and clients trim and rewrite history, so the clue
- * is neither the line before nor a common beginning: it is an earlier request's last message turning up again.
- */
-export function linkRequests(requests: readonly Request[]): (Link | null)[] {
-  const links = requests.map((): Link | null => null);
-  const threadOf = perThread(() => new Endings());
-  for (const index of startOrder(requests)) {
-    const request = requests[index];
-    if (request) links[index] = threadOf(request).link(request, index);
-  }
-  return links;
-}
-
+/** Where a call's history ended. It holds no text, so that a log of any size can be linked. */
 interface Ending {
   readonly index: number;
-  readonly history: History;
+  readonly length: number;
+  readonly hash: Hash | undefined;
+  /** The longest earlier history that this one begins with. */
+  readonly base: Ending | undefined;
 }
 
-/** Where the earlier requests of one thread ended. */
-class Endings {
-  private readonly byWholeHistory = new Map<Hash, Ending>();
-  private readonly byLastMessage = new Map<Hash, Ending>();
-  private latestIndex: number | undefined;
+interface Thread {
+  readonly byWholeHistory: Map<Hash, Ending>;
+  readonly byLastMessage: Map<Hash, Ending>;
+  latest?: Ending;
+}
 
-  link({ history, followsCompaction }: Request, index: number): Link | null {
-    const found = this.find(history);
-    const beforeCompaction = followsCompaction ? this.latestIndex : undefined;
-    if (history) {
-      this.byWholeHistory.set(history.hash, { index, history });
-      this.byLastMessage.set(endingHash(history), { index, history });
-      // A narrow window makes it the first message of the next request.
-      this.byLastMessage.set(endingHash({ ...history, parent: null }), { index, history });
-    }
-    this.latestIndex = index;
-    return found ?? (beforeCompaction === undefined ? null : { previousIndex: beforeCompaction, inheritedLength: 0 });
+/**
+ * Finds what each call continues. Logs interleave conversations, and clients trim and rewrite history, so the clue
+ * is neither the line before nor a common beginning: it is an earlier request's last message turning up again.
+ */
+export class Lineage {
+  private readonly threadOf = perThread((): Thread => ({ byWholeHistory: new Map(), byLastMessage: new Map() }));
+  private readonly byReplyId = new Map<string, Ending>();
+
+  /** Give it calls in the order in which they started. */
+  link(call: Call, index: number): Link | null {
+    const { history } = call.request;
+    const thread = this.threadOf(call);
+    const { link: found, base } = findIn(thread, history);
+    const named = call.continues === undefined ? undefined : this.byReplyId.get(call.continues);
+    const stated = named ?? (call.followsCompaction ? thread.latest : undefined);
+    // The API took nothing from a rejected request, so its retry continues what it continued.
+    if (!call.isRejected) this.remember(call, thread, { index, length: lengthOf(history), hash: history?.hash, base });
+    if (named && prefixOf(history, named.length)?.hash === named.hash)
+      return { parentIndex: named.index, inheritedLength: named.length };
+    return found ?? (stated ? { parentIndex: stated.index, inheritedLength: 0 } : null);
   }
 
-  private find(history: History): Link | null {
-    let loose: { ending: Ending; length: number } | undefined;
-    for (let node = history; node; node = node.parent) {
-      const exact = this.byWholeHistory.get(node.hash);
-      // A conversation may repeat itself, so a loose match counts only if it grew out of the exact one.
-      const looseHistory = loose?.ending.history ?? null;
-      const isOutgrown =
-        lengthOf(looseHistory) > node.length && prefixOf(looseHistory, node.length)?.hash === node.hash;
-      if (exact && isOutgrown) break;
-      if (exact) return { previousIndex: exact.index, inheritedLength: node.length };
-      const ending = loose || (node === history && !node.parent) ? undefined : this.byLastMessage.get(endingHash(node));
-      if (ending) loose = { ending, length: node.length };
-    }
-    return loose ? { previousIndex: loose.ending.index, inheritedLength: loose.length } : null;
+  private remember({ request: { history }, reply }: Call, thread: Thread, ending: Ending): void {
+    thread.latest = ending;
+    if (reply?.id) this.byReplyId.set(reply.id, ending);
+    if (!history) return;
+    thread.byWholeHistory.set(history.hash, ending);
+    thread.byLastMessage.set(endingHash(history), ending);
+    // A narrow window makes it the first message of the next request.
+    thread.byLastMessage.set(endingHash({ ...history, parent: null }), ending);
   }
+}
+
+function findIn({ byWholeHistory, byLastMessage }: Thread, history: History): { link?: Link; base?: Ending } {
+  let loose: { ending: Ending; link: Link } | undefined;
+  for (let node = history; node; node = node.parent) {
+    const base = byWholeHistory.get(node.hash);
+    // A conversation may repeat itself, so a loose match counts only if it grew out of the exact one.
+    if (base && loose && grewOutOf(loose.ending, base)) return { link: loose.link, base };
+    if (base) return { link: { parentIndex: base.index, inheritedLength: node.length }, base };
+    const ending = loose || (node === history && !node.parent) ? undefined : byLastMessage.get(endingHash(node));
+    if (ending) loose = { ending, link: { parentIndex: ending.index, inheritedLength: node.length } };
+  }
+  return { link: loose?.link };
+}
+
+function grewOutOf(later: Ending, earlier: Ending): boolean {
+  let ending: Ending | undefined = later;
+  while (ending && ending.length > earlier.length) ending = ending.base;
+  return ending !== later && ending?.hash === earlier.hash;
 }
 
 /** Identifies a message well enough to find it after what came before it has changed. */
@@ -81,21 +93,24 @@ function endingHash({ message, parent }: HistoryNode): Hash {
   return hasher.finish();
 }
 
-/** Groups request indexes by conversation, the main one first. */
-export function conversationsOf(
-  requests: readonly Request[],
-  links: readonly (Link | null)[] = linkRequests(requests),
-): number[][] {
+function linksOf(calls: readonly Call[]): (Link | null)[] {
+  const [links, lineage] = [calls.map((): Link | null => null), new Lineage()];
+  for (const index of startOrder(calls)) links[index] = lineage.link(calls[index] as Call, index);
+  return links;
+}
+
+/** Groups call indexes by conversation, the main one first. */
+export function conversationsOf(calls: readonly Call[], links: readonly (Link | null)[] = linksOf(calls)): number[][] {
   const names: string[] = [];
-  for (const index of startOrder(requests)) {
-    names[index] = requests[index]?.thread ?? names[links[index]?.previousIndex ?? -1] ?? `#${index}`;
+  for (const index of startOrder(calls)) {
+    names[index] = calls[index]?.thread ?? names[links[index]?.parentIndex ?? -1] ?? `#${index}`;
   }
-  const groups = groupBy(requests.keys(), (index) => names[index]);
+  const groups = groupBy(calls.keys(), (index) => names[index]);
   // By distinct histories, so that a ping which is sent again and again is not taken for the conversation.
   const rankOf = (name: string | undefined, indexes: readonly number[]): number =>
     name === MAIN_THREAD
       ? Number.MAX_SAFE_INTEGER
-      : new Set(indexes.map((index) => requests[index]?.history?.hash)).size;
+      : new Set(indexes.map((index) => calls[index]?.request.history?.hash)).size;
   return [...groups]
     .map(([name, indexes]) => ({ indexes, rank: rankOf(name, indexes) }))
     .reverse()

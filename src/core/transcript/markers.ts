@@ -1,9 +1,10 @@
-import { type Block, type Ttl, withMarker } from './block';
+import { type Block, type Marker, type Ttl, withMarker } from './block';
+import { type Call, perThread, withRequest } from './call';
 import { append, type History, historyOf, messagesOf } from './history';
 import { historyMap } from './history-fold';
 import { without } from './json';
 import { isTurnScoped, mapBlocks, markLastBlock, withoutMarkers } from './message';
-import { automaticTtl, perThread, type Request } from './request';
+import { automaticTtl, type Request } from './request';
 
 export const CACHING_MODES = ['as-written', 'automatic', 'system-and-last'] as const;
 export type CachingMode = (typeof CACHING_MODES)[number];
@@ -17,40 +18,42 @@ export interface Caching {
 export const AS_WRITTEN: Caching = { mode: 'as-written' };
 
 /** Marks the last block of the history that can carry a marker. */
-export function markLastMessage(history: History, ttl: Ttl): History {
+export function markLastMessage(history: History, marker: Marker): History {
   for (let node = history; node; node = node.parent) {
-    const blocks = isTurnScoped(node.message) ? null : markLastBlock(node.message.blocks, ttl);
+    const blocks = isTurnScoped(node.message) ? null : markLastBlock(node.message.blocks, marker);
     if (blocks === node.message.blocks) break;
     if (blocks) return historyOf(messagesOf(history, node.length), append(node.parent, { ...node.message, blocks }));
   }
   return history;
 }
 
-/** The TTL of the marker on the last message, which in a running conversation moves forward with it. */
-export function movingTtl(history: History): Ttl | undefined {
-  return history?.message.blocks.findLast((block) => block.marker)?.marker?.ttl;
+/** A copy of the marker on the last message, which in a running conversation moves forward with it. */
+export function movingMarker(history: History): Marker | undefined {
+  const marker = history?.message.blocks.findLast((block) => block.marker)?.marker;
+  return marker && { ttl: marker.ttl, isInferred: marker.isInferred };
 }
 
-export function createCaching({ mode, ttl }: Caching): (request: Request) => Request {
-  if (mode === 'as-written') return ttl ? createRetimer(ttl) : (request) => request;
-  const lifetime = ttl ?? '5m';
+export function createCaching({ mode, ttl }: Caching): (call: Call) => Call {
+  if (mode === 'as-written') return ttl ? createRetimer(ttl) : (call) => call;
+  const marker: Marker = { ttl: ttl ?? '5m' };
   const unmarker = perThread(() => historyMap(withoutMarkers));
-  return (request) => {
+  return (call) => {
+    const { request } = call;
     const bare: Request = {
       ...request,
       tools: request.tools.map((block) => withMarker(block, undefined)),
       system: request.system.map((block) => withMarker(block, undefined)),
-      history: unmarker(request)(request.history),
+      history: unmarker(call)(request.history),
       params: without(request.params, 'cache_control'),
     };
-    if (mode === 'automatic') return withAutomaticCaching(bare, lifetime);
-    const system = markLastBlock(bare.system, lifetime);
-    return {
+    if (mode === 'automatic') return withRequest(call, withAutomaticCaching(bare, marker.ttl));
+    const system = markLastBlock(bare.system, marker);
+    return withRequest(call, {
       ...bare,
       system: system ?? bare.system,
-      tools: (system ? null : markLastBlock(bare.tools, lifetime)) ?? bare.tools,
-      history: markLastMessage(bare.history, lifetime),
-    };
+      tools: (system ? null : markLastBlock(bare.tools, marker)) ?? bare.tools,
+      history: markLastMessage(bare.history, marker),
+    });
   };
 }
 
@@ -59,14 +62,17 @@ function withAutomaticCaching(request: Request, ttl: Ttl): Request {
   return { ...request, params: { ...request.params, cache_control: cacheControl } };
 }
 
-function createRetimer(ttl: Ttl): (request: Request) => Request {
+function createRetimer(ttl: Ttl): (call: Call) => Call {
   const retime = (block: Block): Block =>
-    block.marker && block.marker.ttl !== ttl ? withMarker(block, { ttl, source: block.marker.source }) : block;
+    block.marker && block.marker.ttl !== ttl ? withMarker(block, { ...block.marker, ttl, data: undefined }) : block;
   const retimer = perThread(() => historyMap((message) => mapBlocks(message, retime)));
-  return (request) => ({
-    ...(automaticTtl(request) ? withAutomaticCaching(request, ttl) : request),
-    tools: request.tools.map(retime),
-    system: request.system.map(retime),
-    history: retimer(request)(request.history),
-  });
+  return (call) => {
+    const { request } = call;
+    return withRequest(call, {
+      ...(automaticTtl(request) ? withAutomaticCaching(request, ttl) : request),
+      tools: request.tools.map(retime),
+      system: request.system.map(retime),
+      history: retimer(call)(request.history),
+    });
+  };
 }

@@ -1,4 +1,4 @@
-import { type Block, canCarryMarker, isToolResult, type Ttl, withMarker } from './block';
+import { type Block, canCarryMarker, isToolResult, type Marker, withMarker } from './block';
 import type { JsonObject } from './json';
 import type { Source } from './source';
 
@@ -38,9 +38,9 @@ export function isUserPrompt(message: Message): boolean {
 }
 
 /** Marks the last block that can carry a marker. Returns null if none can. */
-export function markLastBlock(blocks: readonly Block[], ttl: Ttl): readonly Block[] | null {
+export function markLastBlock(blocks: readonly Block[], marker: Marker): readonly Block[] | null {
   const index = blocks.findLastIndex(canCarryMarker);
   const block = blocks[index];
   if (!block) return null;
-  return block.marker ? blocks : blocks.with(index, withMarker(block, { ttl }));
+  return block.marker ? blocks : blocks.with(index, withMarker(block, marker));
 }

@@ -1,4 +1,5 @@
 import { type Block, textOf } from './block';
+import type { Call } from './call';
 import { messagesOf } from './history';
 import type { JsonObject } from './json';
 import type { Message } from './message';
@@ -20,9 +21,9 @@ export function renderBody(request: Request): JsonObject {
 }
 
 /** One line of our request log. */
-export function renderLogRecord(request: Request): JsonObject {
+export function renderLogRecord({ request, timeMs }: Call): JsonObject {
   return {
-    ...(request.timeMs !== null && { timestamp: new Date(request.timeMs).toISOString() }),
+    ...(timeMs !== null && { timestamp: new Date(timeMs).toISOString() }),
     ...(request.betas.length > 0 && { betas: request.betas }),
     request: renderBody(request),
   };

@@ -1,23 +1,25 @@
-import { type History, nodesOf } from './history';
-import { markLastMessage, movingTtl } from './markers';
-import { MAIN_THREAD, type Request, type Transcript } from './request';
+import { type Call, MAIN_THREAD, withRequest } from './call';
+import { nodesOf } from './history';
+import { markLastMessage, movingMarker } from './markers';
+import type { Transcript } from './transcript';
 
-/** The requests to replay: a log's own, or for a single body the series that led to it. */
-export function seriesOf(transcript: Transcript): Request[] {
-  if (transcript.kind !== 'log') return transcript.requests.flatMap(requestsLeadingTo);
-  return transcript.requests.filter((request) => !request.isNested && !request.isRejected);
+/** The calls to replay: a log's own, or for a single body the series that led to it. */
+export function seriesOf(transcript: Transcript): Call[] {
+  if (transcript.kind !== 'log') return transcript.calls.flatMap(callsLeadingTo);
+  return transcript.calls.filter((call) => !call.isNested && !call.isRejected);
 }
 
-function requestsLeadingTo(last: Request): Request[] {
-  const ttl = movingTtl(last.history);
-  const marked = (history: History): History => (ttl ? markLastMessage(history, ttl) : history);
-  const earlier = nodesOf(last.history)
+function callsLeadingTo(call: Call): Call[] {
+  const { history, params } = call.request;
+  const last: Call = { ...call, thread: MAIN_THREAD };
+  const marker = movingMarker(history);
+  const earlier = nodesOf(history)
     .filter(({ message, parent }) => message.role === 'assistant' && parent && parent.message.role !== 'assistant')
-    .map(({ message, parent }): Request => {
-      return { ...last, thread: MAIN_THREAD, history: marked(parent), reply: { id: null, message } };
-    });
-  const final: Request = { ...last, thread: MAIN_THREAD };
-  if (last.history?.message.role !== 'assistant' || earlier.length === 0) return [...earlier, final];
+    .map(({ message, parent }): Call => ({
+      ...withRequest(last, { history: marker ? markLastMessage(parent, marker) : parent }),
+      reply: { id: null, message },
+    }));
+  if (history?.message.role !== 'assistant' || earlier.length === 0) return [...earlier, last];
   // In a real body a closing assistant message is a prefill of the last request; in a saved chat it is the reply.
-  return last.params.max_tokens === undefined ? earlier : [...earlier.slice(0, -1), final];
+  return params.max_tokens === undefined ? earlier : [...earlier.slice(0, -1), last];
 }

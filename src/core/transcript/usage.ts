@@ -1,3 +1,5 @@
+import type { Ttl } from './block';
+
 export interface Usage {
   /** The uncached remainder, whatever the source format calls input. */
   readonly input: number;
@@ -29,16 +31,22 @@ export function hitRate(usage: Usage): number | null {
 }
 
 export function addUsage(first: Usage, second: Usage): Usage {
-  const hasOutput = first.output !== undefined || second.output !== undefined;
-  return {
+  const sum = {
     input: first.input + second.input,
     cacheWrite5m: first.cacheWrite5m + second.cacheWrite5m,
     cacheWrite1h: first.cacheWrite1h + second.cacheWrite1h,
     cacheRead: first.cacheRead + second.cacheRead,
-    ...(hasOutput && { output: (first.output ?? 0) + (second.output ?? 0) }),
+    output: (first.output ?? 0) + (second.output ?? 0),
   };
+  if (first.output !== undefined || second.output !== undefined) return sum;
+  return { input: sum.input, cacheWrite5m: sum.cacheWrite5m, cacheWrite1h: sum.cacheWrite1h, cacheRead: sum.cacheRead };
 }
 
 export function sumUsage(usages: readonly Usage[]): Usage {
   return usages.reduce(addUsage, NO_USAGE);
+}
+
+/** The lifetime of the last entry that this usage wrote. In a prompt, the shorter lifetime comes last. */
+export function lastWrittenTtl(usage: Usage | null | undefined): Ttl | undefined {
+  return usage?.cacheWrite5m ? '5m' : usage?.cacheWrite1h ? '1h' : undefined;
 }

@@ -1,7 +1,6 @@
 import {
   alignedUsage,
   type Analysis,
-  type AnalyzedRequest,
   type Breakpoint,
   breakpointState,
   countOf,
@@ -11,7 +10,7 @@ import {
   missText,
   MOST_BREAKPOINTS,
   placeOfSlot,
-  priceOf,
+  prefixCostOf,
   promptTokens,
   rangeOf,
   shortfallsOf,
@@ -20,6 +19,7 @@ import {
   type SourceRange,
   type SourceRecord,
   spanStateOf,
+  type Step,
   termsOf,
   totalUsd,
   type Usage,
@@ -36,8 +36,8 @@ interface Target {
 }
 
 /** What the request read and wrote, in the positions of our own count. Null for another vendor's model. */
-export function placedUsage({ layout, predicted, provenance }: AnalyzedRequest): Usage | null {
-  const billed = provenance === 'recorded' ? layout.request.reply?.bill?.context : undefined;
+export function placedUsage({ call, layout, predicted, provenance }: Step): Usage | null {
+  const billed = provenance === 'recorded' ? call.reply?.bill?.context : undefined;
   return predicted && billed ? alignedUsage(billed, layout, predicted) : predicted;
 }
 
@@ -49,11 +49,11 @@ export function createHover(analysis: Analysis): (offset: number) => HoverText |
       byRecord.set(source.record, [{ source, sections }]);
   };
   const seen = new Set<Slot>();
-  for (const request of analysis.requests) {
+  for (const request of analysis.steps) {
     const { layout } = request;
     const breakpointsAt = (slot: Slot): Section[] =>
       layout.breakpoints
-        .filter((breakpoint) => breakpoint.slot === slot && !layout.request.isPartial)
+        .filter((breakpoint) => breakpoint.slot === slot && !slot.block.marker?.isInferred)
         .map((breakpoint) => breakpointSection(breakpoint, request, analysis));
     for (let slot: Slot | null = layout.last; slot && !seen.has(slot); slot = slot.previous) {
       const own = slot;
@@ -63,7 +63,7 @@ export function createHover(analysis: Analysis): (offset: number) => HoverText |
     }
     const automatic = layout.breakpoints.find(({ isAutomatic }) => isAutomatic);
     if (automatic) add(within(layout.request.source, 'cache_control'), () => breakpointsAt(automatic.slot));
-    if (analysis.requests.length > 1) add(layout.request.source, () => [requestSection(request)]);
+    if (analysis.steps.length > 1) add(layout.request.source, () => [requestSection(request)]);
   }
   const sizeOf = ({ start, end }: SourceRange): number => end.offset - start.offset;
   return (offset) => {
@@ -84,7 +84,7 @@ function withKey(source: Source): SourceRange {
     : rangeOf(source);
 }
 
-function breakpointSection(breakpoint: Breakpoint, request: AnalyzedRequest, analysis: Analysis): Section {
+function breakpointSection(breakpoint: Breakpoint, request: Step, analysis: Analysis): Section {
   const { layout } = request;
   const { model, breakpoints } = layout;
   const { slot, ttl, isAutomatic } = breakpoint;
@@ -92,9 +92,8 @@ function breakpointSection(breakpoint: Breakpoint, request: AnalyzedRequest, ana
   if (!usage) return { title: 'Breakpoint', lines: [model.assumption ?? ''] };
   const state = breakpointState(breakpoint, layout, usage);
   const shortfall = shortfallsOf(layout, analysis.engine).find((candidate) => candidate.breakpoint === breakpoint);
-  const price = priceOf(model, layout.totalTokens, termsOf(layout.request));
-  const at = (perMillion: number): string => formatUsd((slot.endTokens * perMillion) / 1e6);
-  const isLone = analysis.requests.length === 1 && !request.recorded;
+  const price = prefixCostOf(layout, breakpoint, termsOf(request.call));
+  const isLone = analysis.steps.length === 1 && !request.recorded;
   const fate = isLone
     ? 'Written by the first request, and read by those that follow in time.'
     : `${state === 'read' ? 'Read' : 'Written'} by this request.`;
@@ -110,13 +109,13 @@ function breakpointSection(breakpoint: Breakpoint, request: AnalyzedRequest, ana
       ...(shortfall ? [shortfall.message] : []),
       ...(state === 'below-minimum' ? [] : [fate]),
       price
-        ? `Write ${at(ttl === '1h' ? price.cacheWrite1h : price.cacheWrite5m)} · read ${at(price.cacheRead)} · uncached ${at(price.input)}`
+        ? `Write ${formatUsd(price.writeUsd)} · read ${formatUsd(price.readUsd)} · uncached ${formatUsd(price.uncachedUsd)}`
         : 'The price is not known.',
     ],
   };
 }
 
-function blockSection(slot: Slot, request: AnalyzedRequest, { requests, engine, transcript }: Analysis): Section {
+function blockSection(slot: Slot, request: Step, { steps: requests, engine, transcript }: Analysis): Section {
   const { layout, index } = request;
   const { block, tokens, endTokens, caveat } = slot;
   const usage = placedUsage(request);
@@ -127,7 +126,7 @@ function blockSection(slot: Slot, request: AnalyzedRequest, { requests, engine, 
     ) + 1;
   const state =
     usage && (requests.length > 1 || request.recorded) ? `; ${spanStateOf(slot, usage)} in request ${index}` : '';
-  const covered = `Covered by breakpoint ${number}${layout.request.isPartial ? ' (inferred)' : ''}${state}.`;
+  const covered = `Covered by breakpoint ${number}${layout.breakpoints[number - 1]?.slot.block.marker?.isInferred ? ' (inferred)' : ''}${state}.`;
   const cover = transcript.template
     ? slot.depth <= (layout.breakpoints[0]?.slot.depth ?? 0)
       ? 'Fixed, so it can be cached.'
@@ -154,7 +153,7 @@ function blockSection(slot: Slot, request: AnalyzedRequest, { requests, engine, 
   };
 }
 
-function requestSection({ index, layout, usage, provenance, cost, miss }: AnalyzedRequest): Section {
+function requestSection({ index, layout, usage, provenance, cost, miss }: Step): Section {
   const split =
     usage &&
     `${formatCount(usage.cacheRead)} read · ${formatCount(writtenTokens(usage))} written · ${formatCount(usage.input)} uncached`;

@@ -1,7 +1,6 @@
 // What the text editor shows beside a file: CodeLenses, gutter spans and the status bar.
 import {
   type Analysis,
-  type AnalyzedRequest,
   assumptionsOf,
   breakpointState,
   cachedTokens,
@@ -12,6 +11,7 @@ import {
   formatShare,
   formatUsd,
   hitRate,
+  isBodyStep,
   isSimulated,
   missText,
   promptTokens,
@@ -20,6 +20,7 @@ import {
   slotsOf,
   type SpanState,
   spanStateOf,
+  type Step,
   totalsOf,
   totalUsd,
   writtenTokens,
@@ -30,7 +31,7 @@ import { placedUsage } from './hover';
 const MOST_MARKED_REQUESTS = 2000;
 
 export function marksOf(analysis: Analysis): Omit<Checked, 'findings'> {
-  const { requests } = analysis;
+  const { steps: requests } = analysis;
   const [only] = requests.length === 1 ? requests : [];
   return {
     lenses: only ? breakpointLenses(only, analysis) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestLens),
@@ -42,7 +43,7 @@ export function marksOf(analysis: Analysis): Omit<Checked, 'findings'> {
   };
 }
 
-function breakpointLenses(request: AnalyzedRequest, { transcript }: Analysis): Checked['lenses'] {
+function breakpointLenses(request: Step, { transcript }: Analysis): Checked['lenses'] {
   const { layout } = request;
   const usage = placedUsage(request);
   return layout.breakpoints.flatMap((breakpoint, index) => {
@@ -64,13 +65,13 @@ function breakpointLenses(request: AnalyzedRequest, { transcript }: Analysis): C
   });
 }
 
-function requestLens(request: AnalyzedRequest): Checked['lenses'] {
+function requestLens(request: Step): Checked['lenses'] {
   const { index, layout, usage, cost, miss } = request;
-  const { source, isPartial } = layout.request;
+  const { source } = layout.request;
   const placed = placedUsage(request);
   if (!source || !usage) return [];
   const breakpoints =
-    isPartial || !placed
+    !isBodyStep(request) || !placed
       ? []
       : layout.breakpoints.map(
           (breakpoint, nth) => `breakpoint ${nth + 1} ${breakpointState(breakpoint, layout, placed).replace('-', ' ')}`,
@@ -84,7 +85,7 @@ function requestLens(request: AnalyzedRequest): Checked['lenses'] {
   return [{ range: rangeOf(source), title: [...parts, ...(miss ? [missText(miss)] : breakpoints)].join(' · ') }];
 }
 
-function blockSpans(request: AnalyzedRequest): Checked['spans'] {
+function blockSpans(request: Step): Checked['spans'] {
   const usage = placedUsage(request);
   const spans: { range: Checked['spans'][number]['range']; state: SpanState; section: string }[] = [];
   for (const slot of usage ? slotsOf(request.layout) : []) {
@@ -100,14 +101,14 @@ function blockSpans(request: AnalyzedRequest): Checked['spans'] {
 }
 
 /** In a log each request is a line, so it is marked by what became of most of it. */
-function requestSpan({ layout: { request }, usage }: AnalyzedRequest): Checked['spans'] {
+function requestSpan({ layout: { request }, usage }: Step): Checked['spans'] {
   if (!request.source || !usage || cachedTokens(usage) === 0) return [];
   return [{ range: rangeOf(request.source), state: usage.cacheRead >= writtenTokens(usage) ? 'read' : 'written' }];
 }
 
 function statusOf(analysis: Analysis): Checked['status'] {
-  const { requests } = analysis;
-  const last = requests.findLast(({ layout }) => !layout.request.isNested);
+  const { steps: requests } = analysis;
+  const last = requests.findLast(({ call }) => !call.isNested);
   if (!last) return { text: 'no requests', details: [], expiresAtMs: null };
   const { layout, usage, provenance } = last;
   const tokens = usage ? promptTokens(usage) : layout.totalTokens;
@@ -128,6 +129,6 @@ function statusOf(analysis: Analysis): Checked['status'] {
       ...(isLog ? [`${countOf(requests.length, 'request')}, ${formatUsd(totalUsd(totals.cost))}`] : []),
       ...assumptionsOf(analysis),
     ],
-    expiresAtMs: usage && cachedTokens(usage) > 0 ? expiryOf(layout) : null,
+    expiresAtMs: usage && cachedTokens(usage) > 0 ? expiryOf(last) : null,
   };
 }

@@ -35,7 +35,7 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
   };
   const jobOf = async ({ uri, job, scenario, index }: JobRequest): Promise<Job> => {
     const session = sessionOf(uri);
-    if (job === 'count') return countJob((await session.render({ scenario, index })).layout, host.results);
+    if (job === 'count') return countJob(await session.render({ scenario, index }), host.results);
     const subject = await session.subject(scenario);
     return job === 'write' ? writeJob(subject) : askJob(subject, await session.bench());
   };
@@ -63,7 +63,7 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
     async bodies({ uri, ...selection }) {
       const { index, original, layout } = await sessionOf(uri).render(selection);
       const textOf = (request: Request): string => `${JSON.stringify(renderBody(request), null, 2)}\n`;
-      return { index, original: textOf(original), rendered: textOf(layout.request) };
+      return { index, original: textOf(original.request), rendered: textOf(layout.request) };
     },
     async exportComparison({ uri, format, ...comparing }, context) {
       return exportComparison((await compareOf(sessionOf(uri), comparing, context)).comparison, format);

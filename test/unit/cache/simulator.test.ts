@@ -23,7 +23,7 @@ import {
   words,
 } from '../support/requests';
 
-const usagesOf = (records) => analysisOf(records).requests.map(({ predicted }) => predicted!);
+const usagesOf = (records) => analysisOf(records).steps.map(({ predicted }) => predicted!);
 /** To the nearest thousand, which hides the framing. */
 const thousands = (tokens: number) => Math.round(tokens / 1000);
 const reads = (...records) => usagesOf(records).map(({ cacheRead }) => thousands(cacheRead));
@@ -175,7 +175,7 @@ describe('what a change invalidates', () => {
     ['speed', { speed: 'fast' }, 2],
     ['skills', { container: { skills: [{ skill_id: 'pdf' }] } }, 2],
     ['tool_choice', { tool_choice: { type: 'any' } }, 4],
-    ['thinking', { thinking: { type: 'adaptive' } }, 4],
+    ['thinking', { thinking: { type: 'disabled' } }, 4],
     ['effort', { output_config: { effort: 'low' } }, 4],
     ['a first image', { messages: [...base.messages, user(image)] }, 4],
   ])('%s', (_, change, read) => expect(reads(base, { ...base, ...change })).toEqual([0, read]));
@@ -183,7 +183,7 @@ describe('what a change invalidates', () => {
 
 describe('what the model does not read', () => {
   const loop = [user(words(5000)), assistant(thinking(words(3000)), call('a')), user(result('a'))];
-  const sizeOf = (fields, scenario?) => thousands(analysisOf(body(fields), scenario).requests[0].layout.totalTokens);
+  const sizeOf = (fields, scenario?) => thousands(analysisOf(body(fields), scenario).steps[0].layout.totalTokens);
   const nextTurn = [...loop, assistant('done'), user('next')];
 
   test.each([
@@ -228,7 +228,7 @@ test('with 2,000 + 600n tokens in request n, request 100 is 24 times request 1 a
     user(words(300, `q${turn}`)),
   ]).flat();
   const request = body({ system: words(1993), messages: [user(words(600)), ...messages.slice(2)] });
-  const sizes = recordingOf(request).analysis.requests.map(({ layout }) => layout.totalTokens);
+  const sizes = recordingOf(request).analysis.steps.map(({ layout }) => layout.totalTokens);
   expect(sizes).toEqual(Array.from({ length: 100 }, (_, index) => 2000 + 600 * (index + 1)));
   expect(Math.round(sizes[99] / sizes[0])).toBe(24);
   expect(sizes.reduce((sum, size) => sum + size) / sizes[0]).toBeGreaterThan(1200);
@@ -237,7 +237,7 @@ test('with 2,000 + 600n tokens in request n, request 100 is 24 times request 1 a
 describe('on any conversation', () => {
   test('read, written and uncached add up to the total, and so do the blocks', () => {
     const property = fc.property(conversation, (request) => {
-      for (const { layout, predicted } of recordingOf(request, estimating()).analysis.requests) {
+      for (const { layout, predicted } of recordingOf(request, estimating()).analysis.steps) {
         expect(Math.min(...Object.values(predicted!))).toBeGreaterThanOrEqual(0);
         expect(promptTokens(predicted!)).toBe(layout.totalTokens);
         expect(slotsOf(layout).reduce((sum, slot) => sum + slot.tokens, 0)).toBe(layout.totalTokens);
@@ -248,8 +248,8 @@ describe('on any conversation', () => {
 
   test('appending never lowers a read, on a model that keeps its thinking', () => {
     const property = fc.property(conversation, (request) => {
-      const { requests } = recordingOf({ ...request, model: 'claude-opus-4-8' }, estimating()).analysis;
-      const read = requests.map(({ predicted }) => predicted!.cacheRead);
+      const { steps } = recordingOf({ ...request, model: 'claude-opus-4-8' }, estimating()).analysis;
+      const read = steps.map(({ predicted }) => predicted!.cacheRead);
       expect(read).toEqual(read.toSorted((a, b) => a - b));
       expect(requests.filter(({ miss }) => miss)).toEqual([]);
     });
@@ -264,7 +264,7 @@ test('what a compaction block replaces is not read, though the request before ha
   const [first, second] = analysisOf([
     body({ system, messages: [user(marked(opening.content[0]))] }),
     body({ system, messages: [opening, summary, user(marked('more'))] }),
-  ]).requests;
+  ]).steps;
   expect(second.predicted!.cacheRead).toBe(first.layout.breakpoints[0].slot.endTokens);
   expect(second.predicted!.cacheWrite5m).toBeGreaterThan(300);
 });

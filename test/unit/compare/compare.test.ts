@@ -11,6 +11,7 @@ import { ProbeBench } from '../../../src/core/experiments/recall/recall';
 import { replay } from '../../../src/core/experiments/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { Catalogue } from '../../../src/core/providers/catalogue';
+import { finish } from '../../../src/core/work';
 import { assistant, at, chat, recordingOf, user } from '../support/requests';
 
 const costOf = (recording, spec: string, options?) => replay(recording, parsePolicy(spec), options).costUsd!;
@@ -27,7 +28,7 @@ function withFact() {
 test('the break-even request is where a policy becomes cheaper for good', () => {
   const recording = recordingOf(chat(80));
   const policy = parsePolicy('sliding-window:turns=10,step=30');
-  const [{ breakEvenRequest: from, cacheBreaks }] = comparePolicies(recording, [policy]).policies;
+  const [{ breakEvenRequest: from, cacheBreaks }] = finish(comparePolicies(recording, [policy])).policies;
   const [own, others] = [policy, parsePolicy('as-recorded')].map((each) =>
     cumulativeCostsUsd(replay(recording, each))!,
   );
@@ -47,7 +48,7 @@ test('a summary is a cache break, even when an old entry near it has expired', (
 
 test("the better TTL depends on the log's own pauses", () => {
   const winner = (seconds: number) => {
-    const { costUsd } = compareTtls(paced(seconds), parsePolicy('as-recorded'));
+    const { costUsd } = finish(compareTtls(paced(seconds), parsePolicy('as-recorded')));
     return costUsd['5m']! < costUsd['1h']! ? '5m' : '1h';
   };
   expect([30, 900, 7200].map(winner)).toEqual(['5m', '1h', '5m']);
@@ -56,7 +57,7 @@ test("the better TTL depends on the log's own pauses", () => {
 test('a projection costs what the long conversation would, and says that it is one', () => {
   const projected = project(recordingOf(chat(5)), 60);
   expect(costOf(projected, 'unbounded')).toBeCloseTo(costOf(recordingOf(chat(60)), 'unbounded'), 9);
-  const comparison = comparePolicies(projected, [parsePolicy('unbounded')]);
+  const comparison = finish(comparePolicies(projected, [parsePolicy('unbounded')]));
   expect([
     comparison.requests,
     comparison.baseline.provenance,
@@ -66,7 +67,7 @@ test('a projection costs what the long conversation would, and says that it is o
 
 test("a policy's name stays text in CSV and Markdown", () => {
   const name = '=cmd|"[a](command:b)"';
-  const comparison = comparePolicies(recordingOf(chat(2)), [parsePolicy(name, { [name]: 'unbounded' })]);
+  const comparison = finish(comparePolicies(recordingOf(chat(2)), [parsePolicy(name, { [name]: 'unbounded' })]));
   expect(exportComparison(comparison, 'csv').split('\r\n')[1]).toMatch(/^"'=cmd\|""\[a\]\(command:b\)""",0\.\d+,0,/);
   expect(exportComparison(comparison, 'markdown')).toContain('| =cmd\\|"\\[a\\](command:b)" |');
   expect(JSON.parse(exportComparison(comparison, 'json')).policies[0].spec).toBe(name);
@@ -99,7 +100,7 @@ describe('recall', () => {
   });
 
   test('the cliff is the smallest window that still reaches the fact', () => {
-    const { points, cliffTokens } = recallCurve(recording, bench);
+    const { points, cliffTokens } = finish(recallCurve(recording, bench));
     expect(
       points.map(({ budgetTokens, keptShare }) => keptShare === Number(budgetTokens >= cliffTokens!)),
     ).not.toContain(false);
@@ -110,26 +111,26 @@ describe('recall', () => {
 describe('recommend', () => {
   const sampleOf = (recording) => ({ recording, bench: new ProbeBench(recording, deriveProbes(recording)) });
 
-  test('changes nothing where nothing helps', async () => {
-    expect((await recommend([sampleOf(paced(10))], { recallFloor: 1 })).verdict).toBe('change-nothing');
+  test('changes nothing where nothing helps', () => {
+    expect(finish(recommend([sampleOf(paced(10))], { recallFloor: 1 })).verdict).toBe('change-nothing');
   });
 
-  test('finds the longer TTL where pauses call for it', async () => {
-    expect((await recommend([sampleOf(paced(900))], { recallFloor: 1 })).best).toMatchObject({
+  test('finds the longer TTL where pauses call for it', () => {
+    expect(finish(recommend([sampleOf(paced(900))], { recallFloor: 1 })).best).toMatchObject({
       score: { spec: 'as-recorded' },
       caching: { ttl: '1h' },
     });
   });
 
-  test('takes the cheapest that meets the floor and the limit, or says that none does', async () => {
+  test('takes the cheapest that meets the floor and the limit, or says that none does', () => {
     const sample = sampleOf(withFact());
-    const { best, candidates } = await recommend([sample], { recallFloor: 0, contextLimitTokens: 9000 });
+    const { best, candidates } = finish(recommend([sample], { recallFloor: 0, contextLimitTokens: 9000 }));
     expect(best!.score.costUsd).toBe(
       Math.min(...candidates.filter(({ score }) => score.peakTokens <= 9000).map(({ score }) => score.costUsd!)),
     );
-    expect((await recommend([sample], { recallFloor: 1, contextLimitTokens: 9000 })).verdict).toBe('none-qualifies');
+    expect(finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000 })).verdict).toBe('none-qualifies');
     expect(
-      (await recommend([sample], { recallFloor: 1, contextLimitTokens: 9000, trustsSummaries: true })).best!.score.spec,
+      finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000, trustsSummaries: true })).best!.score.spec,
     ).toContain('summarize-middle');
   });
 });

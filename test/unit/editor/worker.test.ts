@@ -141,14 +141,14 @@ describe('on a log', () => {
       await growing.readFile(nodeFiles, path('a.jsonl'), () => undefined),
       growing.read('a.jsonl', false)
     );
-    const [first] = (await read()).requests;
+    const [first] = (await read()).calls;
     appendFileSync(path('a.jsonl'), third.subarray(0, half));
-    expect(await read()).toMatchObject({ requests: { length: 2 }, problems: [{ range: { start: { line: 3 } } }] });
+    expect(await read()).toMatchObject({ calls: { length: 2 }, problems: [{ range: { start: { line: 3 } } }] });
     appendFileSync(path('a.jsonl'), third.subarray(half));
-    const { requests, problems } = await read();
-    expect([requests[0] === first, requests[2].system[0].data.text, problems]).toEqual([true, 'é', []]);
+    const { calls, problems } = await read();
+    expect([calls[0] === first, calls[2].request.system[0].data.text, problems]).toEqual([true, 'é', []]);
     write({ 'a.jsonl': [4, 5, 6].map((turns) => line(turns, 'new')).join('') });
-    expect((await read()).requests.map(({ history }) => history!.length)).toEqual([7, 9, 11]);
+    expect((await read()).calls.map(({ request: { history } }) => history!.length)).toEqual([7, 9, 11]);
   });
 });
 

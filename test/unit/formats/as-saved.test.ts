@@ -13,12 +13,13 @@ import { parseTimestamp } from '../../../src/core/readers/timestamp';
 import { lint } from '../../../src/core/rules/lint';
 import { analyze } from '../../../src/core/traffic/analyze';
 import { rangeOf } from '../../../src/core/transcript';
+import { finish } from '../../../src/core/work';
 import { ALL_TEXTS, harEntry, NATIVE } from '../support/formats';
 import { policySpec, SEEDED } from '../support/generate';
 import { analysisOf, at, body, chat, estimating, logText, START_MS, user } from '../support/requests';
 
 const figuresOf = (text: string) =>
-  analysisOf(text).requests.map(({ recorded, predicted, miss, layout }) => [
+  analysisOf(text).steps.map(({ recorded, predicted, miss, layout }) => [
     recorded,
     predicted,
     miss?.cause,
@@ -72,7 +73,7 @@ test.each([
 });
 
 test('an ambiguous date is reported, not guessed', () => {
-  const { problems, requests } = readTranscript(logText([{ timestamp: '01/02/2026 09:00', request: NATIVE }]));
+  const { problems, calls: requests } = readTranscript(logText([{ timestamp: '01/02/2026 09:00', request: NATIVE }]));
   expect([requests[0].timeMs, problems[0].message]).toEqual([
     null,
     expect.stringContaining('"01/02/2026 09:00" is ambiguous'),
@@ -81,7 +82,7 @@ test('an ambiguous date is reported, not guessed', () => {
 
 test('a broken line costs that line only, and is reported with its position', () => {
   const line = logText([NATIVE]);
-  const { requests, problems } = readTranscript(`${line}{"request": oops}\n${line}`);
+  const { calls: requests, problems } = readTranscript(`${line}{"request": oops}\n${line}`);
   expect(requests).toHaveLength(2);
   expect(problems).toMatchObject([{ range: { start: { line: 2, column: 13 } } }]);
 });
@@ -93,7 +94,7 @@ test('a captured call whose body was cut off is reported, and other traffic is n
     request: { ...whole.request, postData: { text: '{"model": "cl' }, ...fields },
   });
   const entries = [whole, like({}), like({ method: 'OPTIONS' }), like({ url: 'https://example.com/events' })];
-  const { requests, problems } = readTranscript(JSON.stringify({ log: { entries } }));
+  const { calls: requests, problems } = readTranscript(JSON.stringify({ log: { entries } }));
   expect([requests.length, problems.map(({ message }) => message)]).toEqual([
     1,
     [expect.stringContaining('no whole request')],
@@ -109,7 +110,7 @@ test('a half-typed body is a syntax error at its place', () => {
 
 test('a log read in pieces of any size is the log read whole', () => {
   const text = logText([1, 2, 3].map((turns) => at(turns, chat(turns, { systemWords: 5, turnWords: 4 }))));
-  const summary = ({ requests }) => requests.map(({ history, source }) => [history.hash, rangeOf(source)]);
+  const summary = ({ calls }) => calls.map(({ request: { history, source } }) => [history.hash, rangeOf(source)]);
   fc.assert(
     fc.property(fc.integer({ min: 1, max: 900 }), (size) => {
       const reader = new LogReader();
@@ -131,7 +132,7 @@ describe('limits', () => {
     );
 
   test('nesting is read up to the limit, and refused past it', () => {
-    expect(analysisOf(nested(LIMITS.nestingDepth - 10)).requests).toHaveLength(1);
+    expect(analysisOf(nested(LIMITS.nestingDepth - 10)).steps).toHaveLength(1);
     for (const text of [nested(LIMITS.nestingDepth), nested(200_000), '['.repeat(200_000)])
       expect(() => readTranscript(text)).toThrow('limit of 500 levels');
   });
@@ -216,7 +217,7 @@ describe('fuzzing', () => {
     }
     const analysis = analyze(transcript, estimating());
     const findings = lint(analysis);
-    const blockRanges = analysis.requests.flatMap(({ layout }) =>
+    const blockRanges = analysis.steps.flatMap(({ layout }) =>
       slotsOf(layout).flatMap(({ block }) => (block.source ? rangeOf(block.source) : [])),
     );
     const spans = [
@@ -226,9 +227,11 @@ describe('fuzzing', () => {
         .flatMap(({ edits }) => edits.map(({ startOffset, endOffset }) => [startOffset, endOffset])),
     ];
     expect(spans.filter(([start, end]) => !(start >= 0 && start <= end && end <= text.length))).toEqual([]);
-    const { policies } = comparePolicies(prepareRecording(transcript, analysis.engine), [
-      parsePolicy('token-window:budget=5+recommended'),
-    ]);
+    const { policies } = finish(
+      comparePolicies(prepareRecording(transcript, analysis.engine), [
+        parsePolicy('token-window:budget=5+recommended'),
+      ]),
+    );
     expect(Object.values(policies[0].usage).filter((count) => !(count >= 0 && Number.isFinite(count)))).toEqual([]);
   }
   const runs = { ...SEEDED, numRuns: SEEDED.numRuns * 10 };

@@ -6,7 +6,7 @@ import { analysisOf, marker, words } from '../support/requests';
 const model = 'anthropic/claude-sonnet-5';
 const rules = words(2000);
 const question = { role: 'user', content: 'Cold?' };
-const layoutOf = (body) => analysisOf(body).requests[0].layout;
+const layoutOf = (body) => analysisOf(body).steps[0].layout;
 const breakpointsOf = (body) => layoutOf(body).breakpoints.map(({ slot, ttl }) => `${slot.section} ${ttl}`);
 
 describe('the AI SDK', () => {

@@ -6,6 +6,7 @@ import { parsePolicy } from '../../../src/core/policies/spec';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { lint } from '../../../src/core/rules/lint';
 import { messagesOf, promptTokens, renderBody, textOf } from '../../../src/core/transcript';
+import { finish } from '../../../src/core/work';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import {
   analysisOf,
@@ -21,8 +22,8 @@ import {
   words,
 } from '../support/requests';
 
-const requestsOf = (log: SessionLog) => readTranscript(log.text).requests;
-const textsOf = ({ history }) => messagesOf(history).flatMap(({ blocks }) => blocks.map(textOf));
+const callsOf = (log: SessionLog) => readTranscript(log.text).calls;
+const textsOf = ({ request: { history } }) => messagesOf(history).flatMap(({ blocks }) => blocks.map(textOf));
 const any = usage(0, 100);
 
 test("a reply's lines are one request, with the last line's usage", () => {
@@ -30,14 +31,14 @@ test("a reply's lines are one request, with the last line's usage", () => {
     .user('Hi')
     .reply('m', 'One', usage(0, 100, 1))
     .reply('m', call('a'), usage(0, 100, 250));
-  expect(requestsOf(log).map(({ reply }) => [reply!.bill!.usage.output, reply!.message!.blocks.length])).toEqual([
+  expect(callsOf(log).map(({ reply }) => [reply!.bill!.usage.output, reply!.message!.blocks.length])).toEqual([
     [250, 2],
   ]);
 });
 
 test('output is a lower bound where the reply had not ended', () => {
   expect(
-    requestsOf(new SessionLog().user('Hi').reply('m', 'A', any, {}, { stop_reason: null }))[0].reply!.bill!
+    callsOf(new SessionLog().user('Hi').reply('m', 'A', any, {}, { stop_reason: null }))[0].reply!.bill!
       .isOutputPartial,
   ).toBe(true);
 });
@@ -46,7 +47,7 @@ test('after a rewind the abandoned reply is billed, but is in no later context',
   const log = new SessionLog().user('Hi').reply('m0', 'Hello', any);
   const fork = log.last;
   log.user('Wrong').reply('m1', 'Oops', any).user('Right', { parentUuid: fork }).reply('m2', 'Good', any);
-  expect(requestsOf(log).map(textsOf)).toEqual([['Hi'], ['Hi', 'Hello', 'Wrong'], ['Hi', 'Hello', 'Right']]);
+  expect(callsOf(log).map(textsOf)).toEqual([['Hi'], ['Hi', 'Hello', 'Wrong'], ['Hi', 'Hello', 'Right']]);
 });
 
 test('parallel calls keep all their results, though they fork the tree', () => {
@@ -58,7 +59,7 @@ test('parallel calls keep all their results, though they fork the tree', () => {
     .user([result('a', 'A')], { parentUuid: first })
     .add({ type: 'attachment' })
     .reply('m1', 'Done', any);
-  expect(textsOf(requestsOf(log)[1])).toEqual(['Hi', '{}', '{}', 'B', 'A']);
+  expect(textsOf(callsOf(log)[1])).toEqual(['Hi', '{}', '{}', 'B', 'A']);
 });
 
 test('a compaction restarts the context, and its miss is labelled as intended', () => {
@@ -70,10 +71,7 @@ test('a compaction restarts the context, and its miss is labelled as intended', 
   });
   log.user('Summary', { isCompactSummary: true }).reply('m4', 'Next', usage(18_000, 4000));
   const analysis = analysisOf(log.text);
-  expect([textsOf(analysis.requests[4].layout.request), analysis.requests[4].miss!.cause]).toEqual([
-    ['Summary'],
-    'compaction',
-  ]);
+  expect([textsOf(analysis.steps[4].call), analysis.steps[4].miss!.cause]).toEqual([['Summary'], 'compaction']);
   expect(lint(analysis).map(({ rule }) => rule)).toEqual(['ttl-expired']);
 });
 
@@ -92,7 +90,7 @@ test('results that a microcompaction lists are no longer sent', () => {
   log
     .add({ type: 'system', subtype: 'microcompact_boundary', microcompactMetadata: { compactedToolIds: ['a'] } })
     .reply('m1', 'Done', any);
-  expect(textsOf(requestsOf(log)[1])).toEqual(['Hi', '{}', '[cleared]']);
+  expect(textsOf(callsOf(log)[1])).toEqual(['Hi', '{}', '[cleared]']);
 });
 
 test('subagents have histories of their own, inline or nested in progress lines', () => {
@@ -109,7 +107,7 @@ test('subagents have histories of their own, inline or nested in progress lines'
     },
   });
   log.user('And?').reply('m1', 'Done', any);
-  expect(requestsOf(log).map((request) => [request.thread === 'main', request.isNested, textsOf(request)])).toEqual([
+  expect(callsOf(log).map((request) => [request.thread === 'main', request.isNested, textsOf(request)])).toEqual([
     [true, undefined, ['Hi']],
     [false, undefined, ['Subtask']],
     [false, true, []],
@@ -124,11 +122,11 @@ test('a made-up reply is no request, and unknown lines stay in the chain', () =>
     .add({ type: 'from-the-future' })
     .user('More')
     .reply('m', 'Ok', any);
-  expect(requestsOf(log).map(textsOf)).toEqual([['Hi', 'No response.', 'More']]);
+  expect(callsOf(log).map(textsOf)).toEqual([['Hi', 'No response.', 'More']]);
 });
 
 test('what the log lacks is sized from usage, so that each request adds up to its bill', () => {
-  const { requests } = analysisOf(idleSession().text);
+  const { steps: requests } = analysisOf(idleSession().text);
   expect(requests.map(({ layout }) => layout.totalTokens)).toEqual(
     requests.map(({ recorded }) => promptTokens(recorded!)),
   );
@@ -136,7 +134,7 @@ test('what the log lacks is sized from usage, so that each request adds up to it
 });
 
 test('an idle miss is found and priced at the one-hour rate', () => {
-  const misses = analysisOf(idleSession().text).requests.map(({ miss }) => miss);
+  const misses = analysisOf(idleSession().text).steps.map(({ miss }) => miss);
   // Opus 4.7 writes for an hour at $10 a million, and reads at $0.50.
   expect(misses).toMatchObject([
     undefined,
@@ -151,12 +149,12 @@ test("a miss that the log does not explain takes the server's reason, and is rep
     idleSession()
       .user('More')
       .reply('m4', 'Ok', usage(0, 31_200), {}, { diagnostics: { cache_miss_reason: { type } } }).text;
-  expect(analysisOf(missed('tools_changed')).requests[4].miss).toMatchObject({
+  expect(analysisOf(missed('tools_changed')).steps[4].miss).toMatchObject({
     cause: 'tools-changed',
     serverReason: 'tools_changed',
   });
-  expect(analysisOf(missed('unavailable')).requests[4].miss!.cause).toBe('unexplained');
-  const { recordedUsd, simulatedUsd, withoutOutsideUsd } = fidelityOf(recordingOf(missed('unavailable')))!;
+  expect(analysisOf(missed('unavailable')).steps[4].miss!.cause).toBe('unexplained');
+  const { recordedUsd, simulatedUsd, withoutOutsideUsd } = finish(fidelityOf(recordingOf(missed('unavailable'))))!;
   expect(simulatedUsd / recordedUsd).toBeCloseTo(1, 2);
   expect(withoutOutsideUsd).toBeLessThan(recordedUsd * 0.9);
 });
@@ -202,16 +200,16 @@ describe('api-request lines', () => {
   }
 
   test('are no turns, and rebuild the request where the digest holds', () => {
-    const requests = requestsOf(session());
+    const requests = callsOf(session());
     const { betas, ...expected } = bodyWith([tool('a')], [opening, reply, next]);
-    expect(requests.map(({ isPartial }) => isPartial)).toEqual([undefined, undefined]);
-    expect([renderBody(requests[1]), requests[1].betas]).toEqual([expected, betas]);
+    expect(requests.map(({ known }) => known)).toEqual(['body', 'body']);
+    expect([renderBody(requests[1].request), requests[1].request.betas]).toEqual([expected, betas]);
   });
 
   test('give the tools and the system prompt even where it does not', () => {
-    const [, request] = requestsOf(session({ isIntact: false }));
-    expect([request.isPartial, request.tools.length, request.system.length, textsOf(request)]).toEqual([
-      true,
+    const [, call] = callsOf(session({ isIntact: false }));
+    expect([call.known, call.request.tools.length, call.request.system.length, textsOf(call)]).toEqual([
+      'messages',
       1,
       1,
       ['Hi', 'One', 'Two', 'More'],
@@ -219,7 +217,7 @@ describe('api-request lines', () => {
   });
 
   test.each([true, false])('explain a miss by a new shape (digest intact: %s)', (isIntact) => {
-    expect(analysisOf(session({ isIntact, laterTools: [tool('a'), tool('b')] }).text).requests[1].miss!.cause).toBe(
+    expect(analysisOf(session({ isIntact, laterTools: [tool('a'), tool('b')] }).text).steps[1].miss!.cause).toBe(
       'tools-changed',
     );
   });

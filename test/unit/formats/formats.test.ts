@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { lastMainIndex } from '../../../src/core/experiments/replay/recording';
-import { createRenderer } from '../../../src/core/experiments/replay/replay';
+import { createRenderer } from '../../../src/core/experiments/replay/render';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { slotsOf } from '../../../src/core/providers/layout';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
@@ -21,13 +21,13 @@ import { EVENTS, REPLY, sse } from '../support/replies';
 import { analysisOf, assistant, at, body, chat, logText, marked, recordingOf, user, words } from '../support/requests';
 
 const hashesOf = (blocks) => blocks.map(({ hash }) => hash);
-const [native] = readTranscript(JSON.stringify(NATIVE)).requests;
+const native = readTranscript(JSON.stringify(NATIVE)).calls[0].request;
 
 describe.each(Object.entries(FORMATS))(
   '%s',
   (name, { text, usage, lacks = [], model = 'claude-sonnet-5', id = name }) => {
     const transcript = readTranscript(text);
-    const request = transcript.requests.at(-1)!;
+    const { request, reply } = transcript.calls.at(-1)!;
     const blocks = messagesOf(request.history).flatMap((message) => message.blocks);
 
     test('is recognised, and holds the same conversation as the Messages API body', () => {
@@ -43,7 +43,7 @@ describe.each(Object.entries(FORMATS))(
       expect(request.system[0]?.marker?.ttl).toBe(lacks.includes('marker') ? undefined : '5m');
     });
 
-    test('has its usage with the cached tokens apart', () => expect(request.reply?.bill?.usage).toEqual(usage));
+    test('has its usage with the cached tokens apart', () => expect(reply?.bill?.usage).toEqual(usage));
 
     test('leads from each block to its text in the file', () => {
       const written = blocks.map(({ source }) => underlined(text, { range: rangeOf(source!) }));
@@ -53,17 +53,17 @@ describe.each(Object.entries(FORMATS))(
 
     test('renders a valid request on Claude, with no key in it', () => {
       const recording = recordingOf(text);
-      const { layout } = createRenderer(recording, parsePolicy('sliding-window:turns=1'), { model: 'claude-sonnet-5' })(
+      const { layout, call } = createRenderer(recording, parsePolicy('sliding-window:turns=1'), { model: 'claude-sonnet-5' })(
         lastMainIndex(recording),
       );
       expect(lint(analysisOf(renderBody(layout.request))).filter(({ severity }) => severity === 'error')).toEqual([]);
-      expect(JSON.stringify(renderLogRecord(layout.request))).not.toContain(SECRET);
+      expect(JSON.stringify(renderLogRecord(call))).not.toContain(SECRET);
     });
   },
 );
 
 test('a Codex usage event counts only when the total has moved, and a compaction replaces the history', () => {
-  expect(readTranscript(FORMATS.codex.text).requests).toHaveLength(2);
+  expect(readTranscript(FORMATS.codex.text).calls).toHaveLength(2);
   const more = lines([
     { type: 'compacted', payload: { replacement_history: [{ role: 'user', content: 'So far' }] } },
     {
@@ -74,20 +74,20 @@ test('a Codex usage event counts only when the total has moved, and a compaction
       },
     },
   ]);
-  const last = readTranscript(FORMATS.codex.text + more).requests[2];
-  expect([last.followsCompaction, messagesOf(last.history).map(({ blocks }) => textOf(blocks[0]))]).toEqual([
+  const last = readTranscript(FORMATS.codex.text + more).calls[2];
+  expect([last.followsCompaction, messagesOf(last.request.history).map(({ blocks }) => textOf(blocks[0]))]).toEqual([
     true,
     ['So far'],
   ]);
 });
 
 test("another vendor's model gets no Claude price or prediction until it is asked for", () => {
-  expect(analysisOf(FORMATS.codex.text).requests[1]).toMatchObject({
+  expect(analysisOf(FORMATS.codex.text).steps[1]).toMatchObject({
     predicted: null,
     cost: null,
     provenance: 'recorded',
   });
-  expect(analysisOf(FORMATS.codex.text, { model: 'claude-sonnet-5' }).requests[1].cost!.input).toBeGreaterThan(0);
+  expect(analysisOf(FORMATS.codex.text, { model: 'claude-sonnet-5' }).steps[1].cost!.input).toBeGreaterThan(0);
 });
 
 describe('captured traffic', () => {
@@ -102,7 +102,7 @@ describe('captured traffic', () => {
         delta: { type: 'input_json_delta', partial_json: json },
       })),
     ];
-    const { reply } = readTranscript(sse(EVENTS.toSpliced(5, 0, ...toolEvents))).requests[0];
+    const { reply } = readTranscript(sse(EVENTS.toSpliced(5, 0, ...toolEvents))).calls[0];
     expect(reply!.message!.blocks.map(({ data }) => data)).toEqual([
       REPLY.content[0],
       { type: 'tool_use', id: 't', name: 'f', input: { a: 1 } },
@@ -111,7 +111,7 @@ describe('captured traffic', () => {
   });
 
   test('a stream that was cut off has a lower bound for its output', () => {
-    expect(readTranscript(sse(EVENTS.slice(0, 3)).slice(0, -9)).requests[0].reply!.bill!.isOutputPartial).toBe(true);
+    expect(readTranscript(sse(EVENTS.slice(0, 3)).slice(0, -9)).calls[0].reply!.bill!.isOutputPartial).toBe(true);
   });
 
   test('token counts and overloaded calls are no requests, and a rejected one costs nothing', () => {
@@ -123,12 +123,12 @@ describe('captured traffic', () => {
         harEntry(broken, {}, 400),
       ),
     );
-    expect(analysis.requests.map(({ cost }) => totalUsd(cost))).toEqual([0]);
+    expect(analysis.steps.map(({ cost }) => totalUsd(cost))).toEqual([0]);
     expect(lint(analysis).map(({ rule }) => rule)).toEqual(['empty-content']);
   });
 
   test('of the headers, only the betas are read', () =>
-    expect(readTranscript(har(harEntry(NATIVE, {}))).requests[0].betas).toEqual(['a', 'b']));
+    expect(readTranscript(har(harEntry(NATIVE, {}))).calls[0].request.betas).toEqual(['a', 'b']));
 
   test('a finding points into the quoted body', () => {
     const text = har(
@@ -150,7 +150,7 @@ test('keys saved with the arguments of a call are not kept', () => {
     extra_headers: { a: SECRET },
     mcp_servers: [{ name: 'n', authorization_token: SECRET }],
   };
-  expect(JSON.stringify(renderBody(readTranscript(JSON.stringify(saved)).requests[0]))).not.toContain(SECRET);
+  expect(JSON.stringify(renderBody(readTranscript(JSON.stringify(saved)).calls[0].request))).not.toContain(SECRET);
 });
 
 test('a thread is joined by response id, and reads what the whole request would', () => {
@@ -163,15 +163,15 @@ test('a thread is joined by response id, and reads what the whole request would'
     at(1, body({ messages: [user('another conversation')] })),
     at(2, body({ thread: { type: 'continue', previous_message_id: 'r0' }, messages: [messages[2]] })),
   ];
-  const joined = analysisOf(log).requests[2];
+  const joined = analysisOf(log).steps[2];
   expect(renderBody(joined.layout.request)).toEqual(chat(2));
-  expect(joined.predicted).toEqual(analysisOf([chat(1), chat(2)]).requests[1].predicted);
-  expect(readTranscript(logText(log.slice(2))).requests[0].isPartial).toBe(true);
+  expect(joined.predicted).toEqual(analysisOf([chat(1), chat(2)]).steps[1].predicted);
+  expect(readTranscript(logText(log.slice(2))).calls[0].known).toBe('messages');
 });
 
 test('batch items cost half, and a failed one nothing', () => {
   const [single, batched] = [FORMATS['request-log'], FORMATS['message-batches']].map(({ text }) =>
-    totalUsd(analysisOf(text).requests[0].cost)!,
+    totalUsd(analysisOf(text).steps[0].cost)!,
   );
   expect(batched).toBeCloseTo(single / 2, 12);
   expect(
@@ -181,7 +181,7 @@ test('batch items cost half, and a failed one nothing', () => {
           { custom_id: 'b', params: NATIVE },
           { custom_id: 'b', result: { type: 'errored' } },
         ]),
-    ).requests,
+    ).calls,
   ).toHaveLength(1);
 });
 
@@ -192,14 +192,14 @@ test('the iterations of a compaction are the bill, and are not added to the top 
   ];
   const { bill } = readTranscript(
     logText([at(0, NATIVE, { usage: { input_tokens: 200, output_tokens: 8, iterations } })]),
-  ).requests[0].reply!;
+  ).calls[0].reply!;
   expect(bill).toMatchObject({ usage: { input: 55_200, output: 108 }, context: { input: 200 } });
 });
 
 test('an unknown block is kept, and makes the count approximate', () => {
   const [{ layout, provenance }] = analysisOf(
     body({ messages: [user('Hi'), assistant({ type: 'hologram', depth: words(50) }), user('Wow')] }),
-  ).requests;
+  ).steps;
   expect(slotsOf(layout).find(({ block }) => block.type === 'hologram')).toMatchObject({
     tokens: 53,
     caveat: expect.stringContaining('not published'),
@@ -231,7 +231,9 @@ test.each([
 
 test('the main conversation of a log is not a ping that is repeated more often', () => {
   const ping = body({ messages: [user('quota')] });
-  const { requests } = readTranscript(lines([ping, chat(1), ping, chat(2), ping].map((request) => ({ request }))));
+  const { calls: requests } = readTranscript(
+    lines([ping, chat(1), ping, chat(2), ping].map((request) => ({ request }))),
+  );
   expect(conversationsOf(requests)).toEqual([
     [1, 3],
     [0, 2, 4],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { totalsOf } from '../../../src/core/traffic/analyze';
 import { totalUsd } from '../../../src/core/traffic/bill';
+import { totalsOf } from '../../../src/core/traffic/totals';
 import { reportOn } from '../../../src/service/report';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
@@ -15,7 +15,7 @@ const { text } = idleSession();
 const figures = ({ requests, usage: total, costUsd, waste }) => ({ requests, total, costUsd, waste });
 
 test('a Claude Code log adds up as it does when it is analysed whole', async () => {
-  const { usage: total, cost } = totalsOf(analysisOf(text).requests);
+  const { usage: total, cost } = totalsOf(analysisOf(text).steps);
   expect(figures(await reportOf({ 'a.jsonl': text }))).toEqual({
     requests: 4,
     total,
@@ -47,7 +47,7 @@ test('a reply counts once across files, with its largest output', async () => {
 
 test('a named session brings its subagents', async () => {
   const agent = new SessionLog()
-    .user('Task', { isSidechain: true })
+    .user('Task', { isSidechain: true, agentId: 'x' })
     .reply('s0', 'Ok', usage(0, 9), { isSidechain: true, agentId: 'x' });
   expect(
     (await reportOf({ 'a.jsonl': text, 'a/subagents/agent-x.jsonl': agent.text }, 'a.jsonl')).byConversation.map(

@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { lastMainIndex } from '../../../src/core/experiments/replay/recording';
-import { createRenderer } from '../../../src/core/experiments/replay/replay';
+import { createRenderer } from '../../../src/core/experiments/replay/render';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { renderBody } from '../../../src/core/transcript';
@@ -111,7 +111,7 @@ describe('the recorder', () => {
     const stream: AsyncIterable<{ type: string }> = await client.messages.create({ ...chat(1), stream: true });
     for await (const event of stream) if (event.type === 'content_block_delta') break;
     await expect
-      .poll(() => log().then((text) => readTranscript(text).requests[0].reply!.bill))
+      .poll(() => log().then((text) => readTranscript(text).calls[0].reply!.bill))
       .toMatchObject({ isOutputPartial: true, usage: { cacheRead: 3435 } });
   });
 
@@ -121,7 +121,7 @@ describe('the recorder', () => {
     );
     await client.messages.create(chat(1));
     await expect(client.messages.create(chat(2))).rejects.toMatchObject({ status: 400 });
-    expect(readTranscript(await log()).requests.map(({ isRejected }) => isRejected)).toEqual([undefined, true]);
+    expect(readTranscript(await log()).calls.map(({ isRejected }) => isRejected)).toEqual([undefined, true]);
   });
 
   test('never fails the call: a log that cannot be written is one warning', async () => {

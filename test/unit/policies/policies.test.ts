@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { scorePolicy } from '../../../src/core/experiments/compare/compare';
-import { createRenderer, replay } from '../../../src/core/experiments/replay/replay';
+import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { replay } from '../../../src/core/experiments/replay/replay';
 import { formatPolicy, parsePolicy } from '../../../src/core/policies/spec';
 import { promptFor } from '../../../src/core/policies/written-text';
 import { slotsOf } from '../../../src/core/providers/layout';

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createRenderer, replay } from '../../../src/core/experiments/replay/replay';
+import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { replay } from '../../../src/core/experiments/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { historyTokens } from '../../../src/core/providers/layout';
 import { renderBody, renderLogRecord, sumUsage } from '../../../src/core/transcript';
@@ -29,11 +30,11 @@ test('the rendered log, read back, has the usage that the replay reported', () =
   const property = fc.property(conversation, policySpec, (request, spec) => {
     const { recording, rendered } = renderAll(request, spec);
     const readBack = analysisOf(
-      rendered.map(({ layout }) => renderLogRecord(layout.request)),
+      rendered.map(({ call }) => renderLogRecord(call)),
       {},
       estimating(),
     );
-    expect(sumUsage(readBack.requests.map(({ predicted }) => predicted!))).toEqual(
+    expect(sumUsage(readBack.steps.map(({ predicted }) => predicted!))).toEqual(
       replay(recording, parsePolicy(spec)).usage,
     );
   });

@@ -35,7 +35,7 @@ describe('an edit', () => {
     expect(others).toEqual([]);
     expect(underlined(edited, finding)).toBe('NEW ');
     expect(finding).toMatchObject({ rule: 'edit-loses-cache', severity: 'warning', pointer: '/system/0' });
-    const [first, second] = analysisOf(baseline).requests[0].layout.breakpoints.map(({ slot }) => slot.endTokens);
+    const [first, second] = analysisOf(baseline).steps[0].layout.breakpoints.map(({ slot }) => slot.endTokens);
     expect(finding.message).toContain(`loses breakpoints 1 and 2: ${second.toLocaleString('en-US')} tokens`);
     // Sonnet 5 reads at $0.20 a million, and writes at $4 for an hour or $2.50 for five minutes.
     expect(finding.costUsd).toBeCloseTo(((first + 1) * 3.8 + (second - first - 1) * 2.3) / 1e6, 9);
@@ -71,7 +71,7 @@ describe('an edit', () => {
 
   test('of the model says by how much a breakpoint is now under the minimum', () => {
     const findings = after(baseline.replace('claude-sonnet-5', 'claude-haiku-4-5'));
-    const { endTokens } = analysisOf({ ...request, model: 'claude-haiku-4-5' }).requests[0].layout.breakpoints[0].slot;
+    const { endTokens } = analysisOf({ ...request, model: 'claude-haiku-4-5' }).steps[0].layout.breakpoints[0].slot;
     expect(findings.find(({ rule }) => rule === 'below-minimum')!.message).toContain(
       `is ${4096 - endTokens} tokens under the minimum of 4,096`,
     );
@@ -188,7 +188,7 @@ describe('Place Breakpoints', () => {
   test('takes the hour where the pauses call for it, and the log then costs what it said', () => {
     const placed = place(logText([1, 2, 3, 4, 5, 6].map((turns) => at(turns * 900, unmarked(turns)))));
     expect(placed.ttl).toBe('1h');
-    expect(analysisOf(placed.text).requests.reduce((sum, { cost }) => sum + cost!.input, 0)).toBeCloseTo(
+    expect(analysisOf(placed.text).steps.reduce((sum, { cost }) => sum + cost!.input, 0)).toBeCloseTo(
       placed.afterUsd,
       9,
     );

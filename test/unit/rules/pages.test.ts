@@ -1,7 +1,7 @@
 // Each rule's page is its test: the wrong example is found, the right one is clean, and each fix cures the wrong one.
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { createRenderer } from '../../../src/core/experiments/replay/replay';
+import { createRenderer } from '../../../src/core/experiments/replay/render';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
 import { RULES } from '../../../src/core/rules/registry';
@@ -15,7 +15,7 @@ const pageOf = (name: string) => readFileSync(new URL(`${name}.md`, folder), 'ut
 function logUnder(spec: string) {
   const recording = recordingOf(chat(30, { turnWords: 1000 }));
   const render = createRenderer(recording, parsePolicy(spec));
-  return logText(recording.recorded.map((_, index) => renderLogRecord(render(index).layout.request)));
+  return logText(recording.recorded.map((_, index) => renderLogRecord(render(index).call)));
 }
 
 /** Of two examples in one section, the first is the baseline. */

@@ -47,8 +47,8 @@ describe.each(Object.entries(PROMPTS))('%s', (name, [prompt, variable]) => {
 });
 
 test('front matter is not sent, and neither a role marker nor prose in braces is a variable', () => {
-  const { requests, template } = readDocument('---\ndescription: x\n---\nUse ${HOME} as it is.', 'a.prompt.md');
-  expect(textOf(requests[0].history!.message.blocks[0])).toBe('Use ${HOME} as it is.');
+  const { calls, template } = readDocument('---\ndescription: x\n---\nUse ${HOME} as it is.', 'a.prompt.md');
+  expect(textOf(calls[0].request.history!.message.blocks[0])).toBe('Use ${HOME} as it is.');
   expect(template!.firstVariable).toBeUndefined();
   expect(readDocument('{{role "system"}}Hi', 'a.prompt').template!.firstVariable).toBeUndefined();
 });
@@ -75,8 +75,8 @@ test('broken front matter is reported at its line', () => {
 test('in YAML, a list of parts and a variable without quotes are text too', () => {
   const yaml =
     'messages:\n  - role: system\n    content:\n      - text: Be brief.\n  - role: user\n    content: {{question}}\n';
-  const { requests, template } = readDocument(yaml, 'a.prompt.yml');
-  expect([requests[0].system.map(textOf), template!.firstVariable!.text]).toEqual([['Be brief.'], '{{question}}']);
+  const { calls, template } = readDocument(yaml, 'a.prompt.yml');
+  expect([calls[0].request.system.map(textOf), template!.firstVariable!.text]).toEqual([['Be brief.'], '{{question}}']);
 });
 
 describe('YAML', () => {
@@ -89,7 +89,7 @@ describe('YAML', () => {
     ['part', 'shared: &s { text: Be brief. }\nmessages:\n  - { role: system, content: [*s] }\n'],
     ['merge', 'shared: &s { role: system, content: x }\nmessages:\n  - <<: *s\n    content: Be brief.\n'],
   ])('an alias for a %s is followed', (_, yaml) =>
-    expect(read(yaml).requests[0].system.map(textOf)).toEqual(['Be brief.']),
+    expect(read(yaml).calls[0].request.system.map(textOf)).toEqual(['Be brief.']),
   );
 
   test.each([

@@ -65,7 +65,7 @@ test.each([
   ['claude-sonnet-4-6', 'disabled', 'adaptive'],
 ])('on %s, spelling out %s thinking keeps the cache, and %s loses it', (model, same, other) => {
   const missAfter = (type: string) =>
-    analysisOf([chat(2, { model }), chat(3, { model, thinking: { type } })]).requests[1].miss?.cause;
+    analysisOf([chat(2, { model }), chat(3, { model, thinking: { type } })]).steps[1].miss?.cause;
   expect([missAfter(same), missAfter(other)]).toEqual([undefined, 'thinking-changed']);
 });
 
@@ -145,7 +145,7 @@ describe('images', () => {
   test('the size comes from the header, and is a labelled guess without one', () => {
     const header = Buffer.from('89504e470d0a1a0a0000000d49484452000000c8000000c80806000000', 'hex').toString('base64');
     const slotOf = (source) =>
-      slotsOf(analysisOf(body({ messages: [user('See', { type: 'image', source })] })).requests[0].layout)[1];
+      slotsOf(analysisOf(body({ messages: [user('See', { type: 'image', source })] })).steps[0].layout)[1];
     expect(slotOf({ type: 'base64', data: header })).toMatchObject({ tokens: 67, caveat: undefined });
     expect(slotOf({ type: 'url', url: 'https://example.com/a.png' }).caveat).toContain('assumed');
   });

@@ -13,7 +13,7 @@ export interface Shape {
 }
 
 export function shapeOf(recording: Recording, options: ReplayOptions = {}): Shape {
-  const history = recording.untrimmed[lastMainIndex(recording)]?.history ?? null;
+  const history = recording.untrimmed[lastMainIndex(recording)]?.request.history ?? null;
   const blocks = messagesOf(history).flatMap((message) => message.blocks);
   return {
     peakHistoryTokens: peakHistoryTokens(recording, options),

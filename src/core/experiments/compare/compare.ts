@@ -1,10 +1,11 @@
 import { parsePolicy, type Policy } from '../../policies/spec';
-import { type Cost, sumCosts } from '../../traffic/bill';
+import { type Cost, sumCosts, sumKnown } from '../../traffic/bill';
 import { type Provenance, weakestProvenance } from '../../traffic/provenance';
 import { sumUsage, type Usage } from '../../transcript';
+import { asPart, finish, type Work } from '../../work';
 import type { ProbeBench, Recall } from '../recall/recall';
 import type { Recording } from '../replay/recording';
-import { replay, type Replay, type ReplayOptions, sumKnown } from '../replay/replay';
+import { type Replay, replayInSteps, type ReplayOptions } from '../replay/replay';
 
 export interface CompareOptions extends ReplayOptions {
   readonly bench?: ProbeBench;
@@ -54,13 +55,22 @@ export interface ScoredReplay {
 export function scorePolicy(
   recording: Recording,
   policy: Policy,
-  options: CompareOptions = {},
+  options?: CompareOptions,
   baseline?: Replay,
 ): ScoredReplay {
+  return finish(scoreInSteps(recording, policy, options, baseline));
+}
+
+export function* scoreInSteps(
+  recording: Recording,
+  policy: Policy,
+  options: CompareOptions = {},
+  baseline?: Replay,
+): Work<ScoredReplay> {
   const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
-  const run = replay(recording, policy, options, watch?.observe);
+  const run = yield* replayInSteps(recording, policy, options, watch?.observe);
   const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
-  const stepwiseCostUsd = stepwiseCostOf(recording, run);
+  const stepwiseCostUsd = yield* asPart(stepwiseCostOf(recording, run), 1, 1);
   const summaries = calls.filter(({ call }) => call.purpose !== 'state');
   const blocking = summaries.filter(({ call }) => call.isBlocking);
   const score: PolicyScore = {
@@ -71,7 +81,7 @@ export function scorePolicy(
     costUsd,
     ...(stepwiseCostUsd !== undefined && { stepwiseCostUsd }),
     peakTokens,
-    cacheBreaks: steps.filter(({ miss }) => miss?.cause === 'policy').length,
+    cacheBreaks: steps.filter(({ miss }) => miss?.isFromPolicy).length,
     summaries: summaries.length,
     blockingSummaries: blocking.length,
     waitMs: sumKnown(blocking.map(({ call }) => options.latenciesMs?.get(call.key) ?? null)),
@@ -86,26 +96,34 @@ export function scorePolicy(
 }
 
 /** The other end of a replay's cost range; undefined unless the server clears tool uses. */
-export function stepwiseCostOf(recording: Recording, { policy, options }: Replay): number | null | undefined {
+export function* stepwiseCostOf(recording: Recording, { policy, options }: Replay): Work<number | null | undefined> {
   const clears = policy.steps.some(({ definition }) => definition.name === 'clear-tool-uses');
-  return clears ? replay(recording, policy, { ...options, clearing: 'stepwise' }).costUsd : undefined;
+  return clears ? (yield* replayInSteps(recording, policy, { ...options, clearing: 'stepwise' })).costUsd : undefined;
 }
 
-export function scoreBaseline(recording: Recording, options: CompareOptions = {}): ScoredReplay {
-  return scorePolicy(recording, parsePolicy('as-recorded'), { ...options, caching: undefined });
+/** What changing nothing costs: the file as recorded, on the same model but with its own breakpoints. */
+export function scoreBaseline(recording: Recording, options: CompareOptions = {}): Work<ScoredReplay> {
+  return scoreInSteps(recording, parsePolicy('as-recorded'), { ...options, caching: undefined });
 }
 
-export function comparePolicies(
+export function* comparePolicies(
   recording: Recording,
   policies: readonly Policy[],
   options: CompareOptions = {},
-): Comparison {
-  const baseline = scoreBaseline(recording, options);
+): Work<Comparison> {
+  const parts = policies.length + 1;
+  const baseline = yield* asPart(scoreBaseline(recording, options), 0, parts);
+  const scores: PolicyScore[] = [];
+  for (const policy of policies) {
+    scores.push(
+      (yield* asPart(scoreInSteps(recording, policy, options, baseline.replay), scores.length + 1, parts)).score,
+    );
+  }
   return {
     requests: recording.recorded.length,
     isProjection: recording.projectedFrom !== undefined,
     baseline: baseline.score,
-    policies: policies.map((policy) => scorePolicy(recording, policy, options, baseline.replay).score),
+    policies: scores,
   };
 }
 

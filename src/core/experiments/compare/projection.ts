@@ -1,6 +1,7 @@
 import {
   append,
   type Block,
+  type Call,
   createTurns,
   type History,
   historyOf,
@@ -9,9 +10,9 @@ import {
   markLastMessage,
   type Message,
   messagesOf,
-  movingTtl,
-  type Request,
+  movingMarker,
   withoutMarkers,
+  withRequest,
 } from '../../transcript';
 import { lastMainIndex, prepareRecording, type Recording } from '../replay/recording';
 
@@ -26,21 +27,21 @@ export function project(recording: Recording, turnCount: number): Recording {
     throw new RangeError(`A projection can have at most ${MOST_PROJECTED_TURNS} turns.`);
   const indexes = recording.main;
   // Already sized from usage, which must not happen twice.
-  const requests = indexes.flatMap((index): Request[] => {
-    const request = recording.untrimmed[index];
-    return request
-      ? [{ ...request, isPartial: undefined, followsCompaction: undefined, reply: undefined, thread: MAIN_THREAD }]
+  const calls = indexes.flatMap((index): Call[] => {
+    const call = recording.untrimmed[index];
+    return call
+      ? [{ request: call.request, known: 'body', timeMs: call.timeMs, isBatch: call.isBatch, thread: MAIN_THREAD }]
       : [];
   });
   const last = recording.untrimmed[lastMainIndex(recording)];
-  const exchanges = exchangesOf(requests);
+  const exchanges = exchangesOf(calls);
   if (!last || exchanges.length === 0)
     throw new RangeError('A projection needs a conversation of at least two requests.');
 
   const turns = createTurns();
-  const ttl = movingTtl(last.history);
+  const marker = movingMarker(last.request.history);
   let { timeMs } = last;
-  let history = historyOf(messagesOf(last.history).map(withoutMarkers));
+  let history = historyOf(messagesOf(last.request.history).map(withoutMarkers));
   for (let added = 0; turns.count(history) < turnCount && added < MOST_PROJECTED_TURNS; added++) {
     const { messages, gapMs } = exchanges[added % exchanges.length] as Exchange;
     history = messages.reduce<History>(
@@ -52,10 +53,13 @@ export function project(recording: Recording, turnCount: number): Recording {
       history,
     );
     timeMs = timeMs === null ? null : timeMs + gapMs;
-    requests.push({ ...(requests.at(-1) as Request), timeMs, history: ttl ? markLastMessage(history, ttl) : history });
+    calls.push({
+      ...withRequest(calls.at(-1) as Call, { history: marker ? markLastMessage(history, marker) : history }),
+      timeMs,
+    });
   }
-  const projected = prepareRecording({ ...recording.analysis.transcript, kind: 'log', requests }, recording.engine);
-  return { ...projected, outside: indexes.map((index) => recording.outside[index]), projectedFrom: indexes.length };
+  const projected = prepareRecording({ ...recording.analysis.transcript, kind: 'log', calls }, recording.engine);
+  return { ...projected, unlogged: indexes.map((index) => recording.unlogged[index]), projectedFrom: indexes.length };
 }
 
 interface Exchange {
@@ -63,11 +67,11 @@ interface Exchange {
   readonly gapMs: number;
 }
 
-function exchangesOf(requests: readonly Request[]): Exchange[] {
-  return requests.slice(1).flatMap((request, index): Exchange[] => {
-    const previous = requests[index] as Request;
-    const messages = messagesOf(request.history, previous.history?.length).map(withoutMarkers);
-    const gapMs = Math.max(0, (request.timeMs ?? 0) - (previous.timeMs ?? Infinity));
+function exchangesOf(calls: readonly Call[]): Exchange[] {
+  return calls.slice(1).flatMap((call, index): Exchange[] => {
+    const previous = calls[index] as Call;
+    const messages = messagesOf(call.request.history, previous.request.history?.length).map(withoutMarkers);
+    const gapMs = Math.max(0, (call.timeMs ?? 0) - (previous.timeMs ?? Infinity));
     return messages[0]?.role === 'assistant' ? [{ messages, gapMs }] : [];
   });
 }

@@ -1,11 +1,12 @@
 import { parsePolicy } from '../../policies/spec';
 import { AS_WRITTEN, type Caching } from '../../transcript';
 import { formatUsd } from '../../wording';
+import { asPart, type Work } from '../../work';
 import { keptShare, type ProbeBench } from '../recall/recall';
 import type { Recording } from '../replay/recording';
 import type { ReplayOptions } from '../replay/replay';
 import { largestShape, searchSpecs, shapeOf } from './candidates';
-import { costChange, mergeScores, type PolicyScore, scorePolicy } from './compare';
+import { costChange, mergeScores, type PolicyScore, scoreInSteps } from './compare';
 import { formatChange } from './export';
 
 /** One transcript of the traffic that a policy is chosen for. */
@@ -54,35 +55,35 @@ const LEAST_SAVING_SHARE = 0.02;
 
 /**
  * Finds the best breakpoints for the traffic as it is, tries every policy with them, then tries the best policies
- * with the other breakpoints. `onProgress` gets the share done, and may throw to cancel.
+ * with the other breakpoints.
  */
-export async function recommend(
+export function* recommend(
   samples: readonly [Sample, ...Sample[]],
   requirements: Requirements,
   options: ReplayOptions = {},
-  onProgress?: (share: number) => void | Promise<void>,
-): Promise<Recommendation> {
+): Work<Recommendation> {
   const specs = searchSpecs(largestShape(samples.map(({ recording }) => shapeOf(recording, options))));
   const tried = new Map<string, Candidate>();
-  const attempt = async (spec: string, caching: Caching): Promise<Candidate> => {
+  const attempts = specs.length + CACHINGS.length * (FINALISTS + 1);
+  function* attempt(spec: string, caching: Caching): Work<Candidate> {
     const key = JSON.stringify([spec, caching]);
-    const candidate = tried.get(key) ?? evaluate(samples, spec, caching, requirements, options);
+    const candidate =
+      tried.get(key) ?? (yield* asPart(evaluate(samples, spec, caching, requirements, options), tried.size, attempts));
     tried.set(key, candidate);
-    await onProgress?.(Math.min(1, tried.size / (specs.length + CACHINGS.length * (FINALISTS + 1))));
     return candidate;
-  };
+  }
   // The sort is stable, so of equally cheap candidates the least change comes first.
   const ranked = (): Candidate[] => [...tried.values()].sort((a, b) => Math.round((costOf(a) - costOf(b)) * 1e9));
 
-  const baseline = await attempt('as-recorded', AS_WRITTEN);
+  const baseline = yield* attempt('as-recorded', AS_WRITTEN);
   if (baseline.score.costUsd === null)
     return { verdict: 'price-unknown', best: null, baseline, candidates: [baseline] };
-  for (const caching of CACHINGS) await attempt('as-recorded', caching);
+  for (const caching of CACHINGS) yield* attempt('as-recorded', caching);
   const { caching: bestCaching } = ranked().find(({ caching }) => caching.mode !== 'automatic') ?? baseline;
-  for (const spec of specs) await attempt(spec, bestCaching);
+  for (const spec of specs) yield* attempt(spec, bestCaching);
   const finalists = ranked().filter((candidate) => candidate.qualifies);
   for (const { score } of finalists.slice(0, FINALISTS))
-    for (const caching of CACHINGS) await attempt(score.spec, caching);
+    for (const caching of CACHINGS) yield* attempt(score.spec, caching);
 
   const candidates = ranked().filter((candidate, index, all) => !repeats(candidate, all[index - 1]));
   const best = candidates.find((candidate) => candidate.qualifies);
@@ -100,17 +101,22 @@ function repeats(candidate: Candidate, before: Candidate | undefined): boolean {
   return before?.score.spec === candidate.score.spec && Math.abs(costOf(before) - costOf(candidate)) < 1e-9;
 }
 
-function evaluate(
-  [first, ...others]: readonly [Sample, ...Sample[]],
+function* evaluate(
+  samples: readonly [Sample, ...Sample[]],
   spec: string,
   caching: Caching,
   { recallFloor, contextLimitTokens = Infinity, trustsSummaries }: Requirements,
   options: ReplayOptions,
-): Candidate {
+): Work<Candidate> {
   const policy = parsePolicy(spec);
-  const scoreOf = ({ recording, bench }: Sample): PolicyScore =>
-    scorePolicy(recording, policy, { ...options, caching, bench }).score;
-  const score = mergeScores(scoreOf(first), ...others.map(scoreOf));
+  const scores: PolicyScore[] = [];
+  for (const { recording, bench } of samples) {
+    scores.push(
+      (yield* asPart(scoreInSteps(recording, policy, { ...options, caching, bench }), scores.length, samples.length))
+        .score,
+    );
+  }
+  const score = mergeScores(scores[0] as PolicyScore, ...scores.slice(1));
   const recallShare = score.recall && keptShare(score.recall, trustsSummaries);
   // With no probes, only a policy that forgets nothing more is known to meet a floor.
   const meetsFloor = recallShare === null ? recallFloor === 0 || spec === 'as-recorded' : recallShare >= recallFloor;

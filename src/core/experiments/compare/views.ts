@@ -1,9 +1,11 @@
 import { parsePolicy, type Policy } from '../../policies/spec';
-import { costOf, sumCosts, termsOf } from '../../traffic/bill';
+import { isSimulated } from '../../providers/model';
+import { chargesOf, sumCosts } from '../../traffic/bill';
 import type { Ttl } from '../../transcript';
 import { countOf, formatUsd } from '../../wording';
+import { asPart, type Work } from '../../work';
 import type { Recording } from '../replay/recording';
-import { replay, type Replay, type ReplayOptions } from '../replay/replay';
+import { type Replay, replayInSteps, type ReplayOptions } from '../replay/replay';
 import { cumulativeCostsUsd } from './compare';
 
 /** By request. */
@@ -31,12 +33,13 @@ export interface TtlComparison {
   readonly hasTimestamps: boolean;
 }
 
-export function compareTtls(recording: Recording, policy: Policy, options: ReplayOptions = {}): TtlComparison {
-  const costAt = (ttl: Ttl): number | null =>
-    replay(recording, policy, { ...options, caching: { mode: options.caching?.mode ?? 'as-written', ttl } }).costUsd;
+export function* compareTtls(recording: Recording, policy: Policy, options: ReplayOptions = {}): Work<TtlComparison> {
+  const replayAt = (ttl: Ttl): Work<Replay> =>
+    replayInSteps(recording, policy, { ...options, caching: { mode: options.caching?.mode ?? 'as-written', ttl } });
+  const [short, long] = [yield* asPart(replayAt('5m'), 0, 2), yield* asPart(replayAt('1h'), 1, 2)];
   return {
-    costUsd: { '5m': costAt('5m'), '1h': costAt('1h') },
-    hasTimestamps: new Set(recording.recorded.map((request) => request.timeMs)).size > 1,
+    costUsd: { '5m': short.costUsd, '1h': long.costUsd },
+    hasTimestamps: new Set(recording.recorded.map((call) => call.timeMs)).size > 1,
   };
 }
 
@@ -50,21 +53,23 @@ export interface Fidelity {
 }
 
 /** Over the requests that have a bill and a price; null if there are none. */
-export function fidelityOf(recording: Recording): Fidelity | null {
-  const billed = recording.analysis.requests.flatMap(({ index, layout: { model, request } }) => {
-    const cost = request.reply?.bill && costOf(model, request.reply.bill.usage, termsOf(request));
+export function* fidelityOf(recording: Recording): Work<Fidelity | null> {
+  const billed = recording.analysis.steps.flatMap(({ index, model, call }) => {
+    // An advisor's tokens are in no request, so no simulation could give them.
+    const own = chargesOf(call, recording.engine.catalogue).filter((charge) => charge.model.id === model.id);
+    const cost = own.length > 0 && isSimulated(model) && sumCosts(own.map((charge) => charge.cost));
     return cost ? { index, cost } : [];
   });
   if (billed.length === 0) return null;
-  const simulatedUsd = (ignoresOutside: boolean): number => {
-    const { steps } = replay(recording, parsePolicy('as-recorded'), { ignoresOutside });
+  function* simulatedUsd(ignoresUnlogged: boolean): Work<number> {
+    const { steps } = yield* replayInSteps(recording, parsePolicy('as-recorded'), { ignoresUnlogged });
     return billed.reduce((sum, { index }) => sum + (steps[index]?.cost?.input ?? 0), 0);
-  };
+  }
   return {
     recordedUsd: sumCosts(billed.map(({ cost }) => cost))?.input ?? 0,
-    simulatedUsd: simulatedUsd(false),
-    withoutOutsideUsd: simulatedUsd(true),
-    outsideEvents: recording.outside.filter(Boolean).length,
+    simulatedUsd: yield* asPart(simulatedUsd(false), 0, 2),
+    withoutOutsideUsd: yield* asPart(simulatedUsd(true), 1, 2),
+    outsideEvents: recording.unlogged.filter(Boolean).length,
   };
 }
 

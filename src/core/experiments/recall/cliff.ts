@@ -1,6 +1,7 @@
 import { parsePolicy } from '../../policies/spec';
+import { asPart, type Work } from '../../work';
 import type { Recording } from '../replay/recording';
-import { replay, type ReplayOptions } from '../replay/replay';
+import { replay, replayInSteps, type ReplayOptions } from '../replay/replay';
 import { keptShare, type ProbeBench } from './recall';
 
 export interface WindowPoint {
@@ -37,15 +38,21 @@ export function peakHistoryTokens(recording: Recording, options: ReplayOptions =
 }
 
 /** Recall under a token window of each size. */
-export function recallCurve(recording: Recording, bench: ProbeBench, options: ReplayOptions = {}): RecallCurve {
+export function* recallCurve(recording: Recording, bench: ProbeBench, options: ReplayOptions = {}): Work<RecallCurve> {
   if (bench.probes.length === 0) return { points: [], cliffTokens: null };
   const peakTokens = peakHistoryTokens(recording, options);
-  const points = windowSizes(peakTokens, 14, Math.max(SMALLEST_WINDOW_TOKENS, peakTokens / 200)).map((budgetTokens) => {
+  const budgets = windowSizes(peakTokens, 14, Math.max(SMALLEST_WINDOW_TOKENS, peakTokens / 200));
+  const points: WindowPoint[] = [];
+  for (const budgetTokens of budgets) {
     const spec = `token-window:budget=${budgetTokens},trimTo=${Math.ceil(budgetTokens * 0.75)}`;
     const watch = bench.watch();
-    const { costUsd } = replay(recording, parsePolicy(spec), options, watch.observe);
-    return { budgetTokens, spec, keptShare: keptShare(watch.result()) ?? 0, costUsd };
-  });
+    const { costUsd } = yield* asPart(
+      replayInSteps(recording, parsePolicy(spec), options, watch.observe),
+      points.length,
+      budgets.length,
+    );
+    points.push({ budgetTokens, spec, keptShare: keptShare(watch.result()) ?? 0, costUsd });
+  }
   const falls = points.map((point, index) => point.keptShare - (points[index - 1] ?? point).keptShare);
   const steepest = Math.max(...falls);
   return {

@@ -1,4 +1,4 @@
-import { conversationsOf, isThinking, nodesOf, type Request, textOf } from '../../transcript';
+import { type Call, conversationsOf, isThinking, nodesOf, textOf } from '../../transcript';
 import type { Recording } from '../replay/recording';
 import type { Probe } from './probe';
 
@@ -26,10 +26,10 @@ function specificsIn(text: string): string[] {
     .filter((word) => word.length >= 5 && IS_SPECIFIC.test(word));
 }
 
-function probesIn(indexes: readonly number[], requests: readonly Request[]): Probe[] {
-  const last = requests[indexes.at(-1) ?? -1];
+function probesIn(indexes: readonly number[], calls: readonly Call[]): Probe[] {
+  const last = calls[indexes.at(-1) ?? -1]?.request;
   if (!last) return [];
-  const requestEndingAt = new Map(indexes.map((index) => [requests[index]?.history?.hash, index]));
+  const requestEndingAt = new Map(indexes.map((index) => [calls[index]?.request.history?.hash, index]));
   const alwaysSent = new Set([...last.tools, ...last.system].flatMap((block) => specificsIn(textOf(block))));
   const seen = new Map<string, { isSupplied: boolean; lastLength: number }>();
   const probes: Probe[] = [];

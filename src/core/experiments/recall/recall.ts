@@ -1,7 +1,7 @@
 import type { Layout } from '../../providers/layout';
 import { conversationsOf, prefixOf } from '../../transcript';
 import type { Recording } from '../replay/recording';
-import type { RenderedRequest } from '../replay/replay';
+import type { RenderedRequest } from '../replay/render';
 import { EvidenceIndex, includes, type ProbeSet } from './evidence';
 import type { Probe } from './probe';
 
@@ -56,7 +56,7 @@ export class ProbeBench {
     const all = new EvidenceIndex(probes);
     const search = all.createHistorySearch();
     const holds = (index: number, probeIndex: number): boolean => {
-      const request = untrimmed[index];
+      const request = untrimmed[index]?.request;
       return request !== undefined && includes(all.inBlocks(request.system, search(request.history)), probeIndex);
     };
     const lastIndexes = conversations.flatMap((indexes) => indexes.at(-1) ?? []);

@@ -1,40 +1,63 @@
 import type { Engine } from '../../engine';
-import { type Analysis, analyze } from '../../traffic/analyze';
-import { conversationsOf, type Request, seriesOf, startOrder, type Transcript } from '../../transcript';
-import { type OutsideEvent, outsideEventOf } from './unlogged-events';
-import { untrimmedRequests } from './untrimmed';
+import { groupBy } from '../../group-by';
+import { type Analysis, GrowingAnalysis } from '../../traffic/analyze';
+import type { Step } from '../../traffic/step';
+import { type Call, conversationsOf, seriesOf, startOrder, type Transcript } from '../../transcript';
+import { finish, type Work } from '../../work';
+import { type UnloggedEvent, unloggedEventOf } from './unlogged-events';
+import { untrimmedCalls } from './untrimmed';
 
 /** A transcript made ready for replay. Make it once and replay it under as many policies as you like. */
 export interface Recording {
   readonly engine: Engine;
-  /** Of the series of requests as it was sent. Every index in a replay refers to this list. */
+  /** Of the series of calls as it was sent. Every index in a replay refers to this list. */
   readonly analysis: Analysis;
-  readonly recorded: readonly Request[];
-  readonly untrimmed: readonly Request[];
+  readonly recorded: readonly Call[];
+  readonly untrimmed: readonly Call[];
   /** The indexes of the main conversation. */
   readonly main: readonly number[];
   readonly order: readonly number[];
-  readonly outside: readonly (OutsideEvent | undefined)[];
-  /** Set on a projection: the requests from this index on never happened. */
+  /** By call: the earlier calls that no later one is judged against, whose text a replay can then let go of. */
+  readonly lastNeeded: ReadonlyMap<number, readonly number[]>;
+  readonly unlogged: readonly (UnloggedEvent | undefined)[];
+  /** Set on a projection: the calls from this index on never happened. */
   readonly projectedFrom?: number;
 }
 
 export function prepareRecording(transcript: Transcript, engine: Engine): Recording {
-  const analysis = analyze({ ...transcript, kind: 'log', requests: seriesOf(transcript) }, engine);
-  const recorded = analysis.requests.map(({ layout }) => layout.request);
-  const links = analysis.requests.map(({ link }) => link);
+  return finish(prepareRecordingInSteps(transcript, new GrowingAnalysis(engine)));
+}
+
+/** Give it the same `growing` for each version of a live log. */
+export function* prepareRecordingInSteps(transcript: Transcript, growing: GrowingAnalysis): Work<Recording> {
+  const analysis = yield* growing.update({ ...transcript, kind: 'log', calls: seriesOf(transcript) });
+  const { engine, steps } = analysis;
+  const [recorded, links] = [steps.map(({ call }) => call), steps.map(({ link }) => link)];
+  const order = startOrder(recorded);
   return {
     engine,
     analysis,
     recorded,
-    untrimmed: untrimmedRequests(recorded, links),
+    untrimmed: untrimmedCalls(recorded, links),
     main: conversationsOf(recorded, links)[0] ?? [],
-    order: startOrder(recorded),
-    outside: analysis.requests.map(outsideEventOf),
+    order,
+    lastNeeded: lastNeededOf(steps, order),
+    unlogged: steps.map(unloggedEventOf),
   };
 }
 
-/** The last request of the main conversation; -1 if there is none. */
+function lastNeededOf(steps: readonly Step[], order: readonly number[]): Map<number, number[]> {
+  const lastUser = new Map<number, number>();
+  for (const index of order) {
+    const { link, comparedIndex } = steps[index] as Step;
+    const grandparentIndex = steps[link?.parentIndex ?? -1]?.link?.parentIndex;
+    for (const used of [index, link?.parentIndex, grandparentIndex, comparedIndex])
+      if (used !== undefined) lastUser.set(used, index);
+  }
+  return groupBy(lastUser.keys(), (used) => lastUser.get(used) as number);
+}
+
+/** The last call of the main conversation; -1 if there is none. */
 export function lastMainIndex({ main }: Recording): number {
   return main.at(-1) ?? -1;
 }

@@ -1,21 +1,20 @@
-import type { Draft, PolicyInputs } from '../../policies/policy';
-import { createPolicyRun } from '../../policies/run';
 import { type Policy, startsFromRecorded } from '../../policies/spec';
-import { CacheSimulator, expiryOf, meetsMinimum } from '../../providers/anthropic/cache';
-import type { ClearingCadence } from '../../providers/anthropic/context-edits';
-import { createLayOut, historyTokens, type Layout } from '../../providers/layout';
-import { type Cost, costOf, rereadCostUsd, sumCosts, termsOf } from '../../traffic/bill';
-import type { MissCause } from '../../traffic/miss-cause';
-import { createRetargeting, type Scenario } from '../../traffic/prepare';
-import { type Provenance, provenanceOf, weakestProvenance } from '../../traffic/provenance';
-import { AS_WRITTEN, cachedTokens, createCaching, type Request, sumUsage, type Usage } from '../../transcript';
+import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../../providers/layout';
+import { type Cost, costOf, sumCosts, sumKnown, termsOf } from '../../traffic/bill';
+import { type MissSummary, summaryOfMiss } from '../../traffic/miss';
+import { type Provenance, weakestProvenance } from '../../traffic/provenance';
+import { contextWindowOf, expiryOf, type Step } from '../../traffic/step';
+import { Stepper } from '../../traffic/stepper';
+import type { UncachedRepeat } from '../../traffic/uncached-repeat';
+import { NO_USAGE, sumUsage, type Usage } from '../../transcript';
+import { finish, type Work } from '../../work';
 import type { Recording } from './recording';
-import { type BilledSideCall, billSideCall, type Resent } from './side-calls';
+import { createCallRenderer, type RenderedRequest, type RenderOptions } from './render';
+import { type BilledSideCall, billSideCall, sentAgainBy } from './side-calls';
 
-export interface ReplayOptions extends Scenario, PolicyInputs {
+export interface ReplayOptions extends RenderOptions {
   /** Leave out what happened outside the log, to see how much it matters. */
-  readonly ignoresOutside?: boolean;
-  readonly clearing?: ClearingCadence;
+  readonly ignoresUnlogged?: boolean;
 }
 
 /** One request under a policy: only its numbers, since keeping every rendered request would take N² space. */
@@ -30,22 +29,13 @@ export interface ReplayStep {
   readonly hasBreakpointBelowMinimum: boolean;
   /** When the entry at its last breakpoint lapses; null if there is none, or no time. */
   readonly expiresAtMs: number | null;
-  readonly miss?: ReplayMiss;
+  miss: ReplayMiss | undefined;
+  readonly uncachedRepeat: UncachedRepeat | undefined;
 }
 
-export interface ReplayMiss {
-  /** `policy` if the policy's own edit broke the cache. */
-  readonly cause: MissCause | 'policy';
-  readonly missedTokens: number;
-  readonly costUsd: number | null;
-}
-
-export interface RenderedRequest {
-  /** What the policy was given. */
-  readonly original: Request;
-  /** `layout.request` is what would be sent. */
-  readonly layout: Layout;
-  readonly draft: Draft;
+export interface ReplayMiss extends MissSummary {
+  /** The policy's own edit broke the cache. */
+  readonly isFromPolicy: boolean;
 }
 
 /** Replies are held fixed: they are the recorded ones under every policy, and their output is not priced. */
@@ -66,62 +56,46 @@ export interface Replay {
   readonly notes: readonly string[];
 }
 
-/** Renders requests by index. Rendering them in order costs only what changes from one to the next. */
-export function createRenderer(
-  recording: Recording,
-  policy: Policy,
-  options: ReplayOptions = {},
-): (index: number) => RenderedRequest {
-  const requests = startsFromRecorded(policy) ? recording.recorded : recording.untrimmed;
-  const retarget = createRetargeting(options.model);
-  const run = createPolicyRun(policy, recording.engine, options);
-  const mark = createCaching(options.caching ?? AS_WRITTEN);
-  const layOut = createLayOut(recording.engine, options.clearing);
-  return (index) => {
-    const original = requests[index];
-    if (!original)
-      throw new RangeError(`There is no request ${index}: they are numbered from 0 to ${requests.length - 1}.`);
-    const draft = run(retarget(original));
-    return { original, draft, layout: layOut(mark(draft.request)) };
-  };
+/** Sees each rendered request in turn. */
+export type Observe = (index: number, rendered: RenderedRequest) => void;
+
+export function replay(recording: Recording, policy: Policy, options: ReplayOptions = {}, observe?: Observe): Replay {
+  return finish(replayInSteps(recording, policy, options, observe));
 }
 
-/** `observe` sees each rendered request in turn. */
-export function replay(
+export function* replayInSteps(
   recording: Recording,
   policy: Policy,
   options: ReplayOptions = {},
-  observe?: (index: number, rendered: RenderedRequest) => void,
-): Replay {
-  const { engine, analysis, outside } = recording;
-  const render = createRenderer(recording, policy, options);
-  const simulator = new CacheSimulator();
+  observe?: Observe,
+): Work<Replay> {
+  const { engine, analysis, unlogged, order } = recording;
+  const render = createCallRenderer(recording, policy, options);
+  const stepper = new Stepper(engine, { isWhatIf: true, clearing: options.clearing });
   const steps: ReplayStep[] = [];
+  const isUntouched: boolean[] = [];
   const calls = new Map<string, BilledSideCall>();
   const notes = new Set<string>();
-  for (const index of recording.order) {
-    const rendered = render(index);
-    observe?.(index, rendered);
-    const { layout, draft } = rendered;
-    const outcome = simulator.send(layout, options.ignoresOutside ? undefined : outside[index]?.adjustRead);
-    const previous = steps[analysis.requests[index]?.link?.previousIndex ?? -1];
-    const { model, request, totalTokens } = layout;
-    steps[index] = {
-      usage: outcome.usage,
-      cost: costOf(model, outcome.usage, termsOf(request)),
-      totalTokens,
-      historyTokens: historyTokens(layout),
-      provenance: recording.projectedFrom === undefined ? provenanceOf(layout, engine) : 'estimated',
-      isOverContextWindow: totalTokens > (model.contextWindowTokens ?? Infinity),
-      hasBreakpointBelowMinimum: layout.breakpoints.some((breakpoint) => !meetsMinimum(breakpoint, layout)),
-      expiresAtMs: expiryOf(layout),
-      miss: previous && missOf(previous, layout, outcome.usage, recordedCause(recording, index, policy)),
-    };
-    for (const call of draft.calls.filter(({ key }) => !calls.has(key))) {
-      calls.set(call.key, billSideCall(call, index, request, resentBy(call.reads, layout, previous), engine));
+  for (const index of order) {
+    const { original, draft, call } = render(index);
+    const recorded = analysis.steps[index] as Step;
+    const { link, comparedIndex } = recorded;
+    const adjustRead = options.ignoresUnlogged ? undefined : unlogged[index]?.adjustRead;
+    const step = stepper.step(call, index, { link, comparedIndex, adjustRead });
+    observe?.(index, { original, draft, call, layout: step.layout });
+    isUntouched[index] = isSameToTheCache(step.layout, recorded.layout);
+    const isAsRecorded = isUntouched[index] && isUntouched[step.comparedIndex ?? index] === true;
+    steps[index] = numbersOf(step, replayMissOf(step, recorded, isAsRecorded, recording, policy), recording);
+    for (const side of draft.calls) {
+      if (calls.has(side.key)) continue;
+      const sentAgain = sentAgainBy(side.reads, step, steps[link?.parentIndex ?? -1]);
+      calls.set(side.key, billSideCall(side, index, call, sentAgain, engine));
     }
     for (const note of draft.notes) notes.add(note);
+    for (const unneeded of recording.lastNeeded.get(index) ?? []) stepper.forget(unneeded);
+    yield isUntouched.length / order.length;
   }
+  steps.forEach((step, index) => (step.miss = stepper.review(index, step.miss)));
   const cost = sumCosts(steps.map((step) => step.cost));
   const sideCostUsd = sumKnown([...calls.values()].map((call) => call.costUsd));
   return {
@@ -139,45 +113,50 @@ export function replay(
   };
 }
 
-export function sumKnown(amounts: readonly (number | null)[]): number | null {
-  return amounts.reduce<number | null>((sum, amount) => (sum === null || amount === null ? null : sum + amount), 0);
+function numbersOf(step: Step, miss: ReplayMiss | undefined, { projectedFrom }: Recording): ReplayStep {
+  const { layout, predicted, cost, provenance, uncachedRepeat } = step;
+  const { totalTokens } = layout;
+  // No policy can be judged on a vendor whose cache is not known, so its calls stay as they were billed.
+  const usage = predicted ?? step.recorded ?? { ...NO_USAGE, input: totalTokens };
+  return {
+    usage,
+    cost: cost ?? costOf(step.model, usage, termsOf(step.call)),
+    totalTokens,
+    historyTokens: historyTokens(layout),
+    provenance: projectedFrom === undefined ? provenance : 'estimated',
+    isOverContextWindow: totalTokens > (contextWindowOf(step) ?? Infinity),
+    hasBreakpointBelowMinimum: layout.breakpoints.some((breakpoint) => !meetsMinimum(breakpoint, layout)),
+    expiresAtMs: expiryOf(step),
+    miss,
+    uncachedRepeat,
+  };
 }
 
-/** The cause of a recorded miss, if it is one that the policy inherits. Expiry is worked out anew. */
-function recordedCause({ analysis, outside }: Recording, index: number, policy: Policy): MissCause | undefined {
-  const miss = analysis.requests[index]?.miss;
-  if (!miss || miss.cause === 'ttl-expired') return outside[index]?.kind === 'invalidation' ? 'unexplained' : undefined;
+function isSameToTheCache(one: Layout, other: Layout): boolean {
+  const isSame = ({ slot, ttl }: Breakpoint, index: number): boolean =>
+    slot.depth === other.breakpoints[index]?.slot.depth && ttl === other.breakpoints[index].ttl;
+  return (
+    one.last.key === other.last.key &&
+    one.breakpoints.length === other.breakpoints.length &&
+    one.breakpoints.every(isSame)
+  );
+}
+
+/** Where a call and its parent are as they were sent, the recording's verdict stands: it had the bill as evidence. */
+function replayMissOf(
+  step: Step,
+  recorded: Step,
+  isAsRecorded: boolean,
+  { unlogged }: Recording,
+  policy: Policy,
+): ReplayMiss | undefined {
+  const { miss } = step;
+  if (!miss || (isAsRecorded && !recorded.miss)) return undefined;
+  const was = recorded.miss?.cause === 'ttl-expired' ? undefined : recorded.miss;
   const isClientTrim =
-    miss.cause === 'compaction' || (miss.divergence?.before[0]?.section === 'messages' && !miss.divergence.setting);
-  return isClientTrim && !startsFromRecorded(policy) ? undefined : miss.cause;
-}
-
-function hasLapsed({ expiresAtMs }: ReplayStep, { request }: Layout): boolean {
-  return (request.timeMs ?? 0) > (expiresAtMs ?? Infinity);
-}
-
-function missOf(previous: ReplayStep, layout: Layout, usage: Usage, inherited?: MissCause): ReplayMiss | undefined {
-  const missedTokens =
-    Math.min(cachedTokens(previous.usage), cachedTokens(usage) || layout.totalTokens) - usage.cacheRead;
-  if (missedTokens <= 0) return undefined;
-  return {
-    cause: hasLapsed(previous, layout) ? 'ttl-expired' : (inherited ?? 'policy'),
-    missedTokens,
-    costUsd: rereadCostUsd(layout.model, usage, missedTokens, termsOf(layout.request)),
-  };
-}
-
-function resentBy(reads: BilledSideCall['call']['reads'], layout: Layout, previous?: ReplayStep): Resent {
-  if (reads === 'nothing') return { tokens: 0, cachedTokens: 0 };
-  if (reads === 'head') {
-    const stored = layout.breakpoints.findLast(
-      (breakpoint) => breakpoint.slot.section !== 'messages' && meetsMinimum(breakpoint, layout),
-    );
-    return { tokens: layout.head.endTokens, cachedTokens: stored?.slot.endTokens ?? 0 };
-  }
-  const isWarm = previous !== undefined && !hasLapsed(previous, layout);
-  return {
-    tokens: previous?.totalTokens ?? layout.totalTokens,
-    cachedTokens: isWarm ? cachedTokens(previous.usage) : 0,
-  };
+    was?.cause === 'compaction' || (was?.divergence?.before[0]?.section === 'messages' && !was.divergence.setting);
+  // A policy that starts from the untrimmed history stands in for the client's own trimming.
+  const isInherited = was ? !isClientTrim || startsFromRecorded(policy) : unlogged[step.index]?.kind === 'invalidation';
+  const isFromPolicy = !isAsRecorded && !isInherited && miss.cause !== 'ttl-expired';
+  return Object.assign(summaryOfMiss(miss), { isFromPolicy });
 }

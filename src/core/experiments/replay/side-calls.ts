@@ -1,7 +1,10 @@
 import type { Engine } from '../../engine';
 import type { SideCall } from '../../policies/policy';
+import { meetsMinimum } from '../../providers/layout';
 import { costOf, termsOf, totalUsd } from '../../traffic/bill';
-import { NO_USAGE, type Request, type Usage } from '../../transcript';
+import type { Step } from '../../traffic/step';
+import { cachedTokens, type Call, NO_USAGE, type Usage } from '../../transcript';
+import type { ReplayStep } from './replay';
 
 export interface BilledSideCall {
   readonly call: SideCall;
@@ -12,7 +15,7 @@ export interface BilledSideCall {
 }
 
 /** What a side call would re-send, and how much of that is in the cache. */
-export interface Resent {
+export interface SentAgain {
   readonly tokens: number;
   readonly cachedTokens: number;
 }
@@ -20,18 +23,33 @@ export interface Resent {
 export function billSideCall(
   call: SideCall,
   requestIndex: number,
-  request: Request,
-  resent: Resent,
+  next: Call,
+  sentAgain: SentAgain,
   { catalogue }: Engine,
 ): BilledSideCall {
   const model = catalogue.resolve(call.model);
   // A cache belongs to one model.
-  const cacheRead = model.id === catalogue.resolve(request.model).id ? resent.cachedTokens : 0;
+  const cacheRead = model.id === catalogue.resolve(next.request.model).id ? sentAgain.cachedTokens : 0;
   const usage = {
     ...NO_USAGE,
-    input: resent.tokens - cacheRead + call.inputTokens,
+    input: sentAgain.tokens - cacheRead + call.inputTokens,
     cacheRead,
     output: call.outputTokens,
   };
-  return { call, requestIndex, usage, costUsd: totalUsd(costOf(model, usage, { ...termsOf(request), isFast: false })) };
+  return { call, requestIndex, usage, costUsd: totalUsd(costOf(model, usage, { ...termsOf(next), isFast: false })) };
+}
+
+export function sentAgainBy(reads: SideCall['reads'], { layout, call }: Step, previous?: ReplayStep): SentAgain {
+  if (reads === 'nothing') return { tokens: 0, cachedTokens: 0 };
+  if (reads === 'head') {
+    const stored = layout.breakpoints.findLast(
+      (breakpoint) => breakpoint.slot.section !== 'messages' && meetsMinimum(breakpoint, layout),
+    );
+    return { tokens: layout.head.endTokens, cachedTokens: stored?.slot.endTokens ?? 0 };
+  }
+  const isWarm = previous !== undefined && (call.timeMs ?? 0) <= (previous.expiresAtMs ?? Infinity);
+  return {
+    tokens: previous?.totalTokens ?? layout.totalTokens,
+    cachedTokens: isWarm ? cachedTokens(previous.usage) : 0,
+  };
 }

@@ -1,26 +1,26 @@
-import type { AdjustRead } from '../../providers/anthropic/cache';
 import type { Layout } from '../../providers/layout';
-import type { AnalyzedRequest } from '../../traffic/analyze';
-import { PARTIAL_LOG_NOISE_TOKENS } from '../../traffic/judge';
+import type { AdjustRead } from '../../providers/provider';
+import type { Step } from '../../traffic/step';
+import { hasBody, NOISE_TOKENS } from '../../transcript';
 
 /**
  * Something that the log does not hold changed what a request read: the tools changed unseen, or other traffic kept
  * the cache warm. It would have happened under any policy, so every replay repeats it.
  */
-export interface OutsideEvent {
+export interface UnloggedEvent {
   readonly kind: 'invalidation' | 'warming';
   readonly adjustRead: AdjustRead;
 }
 
-export function outsideEventOf({ layout: original, predicted }: AnalyzedRequest): OutsideEvent | undefined {
-  const recordedRead = original.request.reply?.bill?.context.cacheRead;
+export function unloggedEventOf({ call, layout: original, predicted }: Step): UnloggedEvent | undefined {
+  const recordedRead = call.reply?.bill?.context.cacheRead;
   if (!predicted || recordedRead === undefined) return undefined;
   const lostTokens = predicted.cacheRead - recordedRead;
   // On a long prompt, a difference of a few percent is our own counting error.
-  const noiseTokens = Math.max(PARTIAL_LOG_NOISE_TOKENS, original.request.isPartial ? 0 : recordedRead * 0.05);
+  const noiseTokens = Math.max(NOISE_TOKENS.messages, hasBody(call) ? recordedRead * 0.05 : 0);
   if (Math.abs(lostTokens) <= noiseTokens) return undefined;
   const headShare = Math.min(1, recordedRead / Math.max(1, storedHeadTokens(original)));
-  const isBeyondHead = recordedRead > original.head.endTokens + PARTIAL_LOG_NOISE_TOKENS;
+  const isBeyondHead = recordedRead > original.head.endTokens + NOISE_TOKENS.messages;
   // No policy touches what a partial log lacks, so of the same head as much is warm as was recorded.
   const headRead = (layout: Layout): number =>
     layout.head.key === original.head.key && storedHeadTokens(layout) === storedHeadTokens(original)

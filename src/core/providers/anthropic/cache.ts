@@ -1,55 +1,31 @@
-import { type Hash, type Ttl, TTL_SECONDS, type Usage } from '../../transcript';
-import { type Breakpoint, keyedBefore, type Layout } from '../layout';
+import type { Hash, Ttl } from '../../transcript';
+import { type Breakpoint, keyedBefore, type Layout, meetsMinimum } from '../layout';
+import type { AdjustRead, Cache, CacheOutcome } from '../provider';
 import type { Slot } from '../slot';
 
 /** From each breakpoint the server tests this many positions, the breakpoint's own included. */
 const LOOKBACK_POSITIONS = 20;
 export const MOST_BREAKPOINTS = 4;
 
-export interface CacheOutcome {
-  readonly usage: Usage;
-  /** The longest prefix within reach that had been stored but had lapsed; 0 if none is longer than the read. */
-  readonly expiredTokens: number;
-}
+export const TTL_SECONDS: Readonly<Record<Ttl, number>> = { '5m': 300, '1h': 3600 };
 
-/** Changes how much of a request is read, for something that happened outside the log. */
-export type AdjustRead = (readTokens: number, expiredTokens: number, layout: Layout) => number;
-
-interface Entry {
+interface CacheEntry {
   readonly ttl: Ttl;
   usedAtMs: number;
   /** Longer entries built on this one. Reading one of them keeps this one alive too. */
-  readonly extensions: Entry[];
+  readonly extensions: CacheEntry[];
 }
-
-export function meetsMinimum({ slot }: Breakpoint, { model }: Layout): boolean {
-  return slot.endTokens >= (model.minimumTokens ?? 0);
-}
-
-/** When the entry at the last breakpoint lapses, unless it is read again; null if there is none, or no time. */
-export function expiryOf({ breakpoints, request: { timeMs } }: Layout): number | null {
-  const ttl = breakpoints.at(-1)?.ttl;
-  return ttl && timeMs !== null ? timeMs + TTL_SECONDS[ttl] * 1000 : null;
-}
-
-export function breakpointState(breakpoint: Breakpoint, layout: Layout, usage: Usage): BreakpointState {
-  if (!meetsMinimum(breakpoint, layout)) return 'below-minimum';
-  return breakpoint.slot.endTokens <= usage.cacheRead ? 'read' : 'written';
-}
-
-export type BreakpointState = 'read' | 'written' | 'below-minimum';
 
 /**
  * The prompt cache, starting cold. A read is not the longest common prefix: entries exist only where an earlier
  * request had a breakpoint, and are found only within the lookback of one of this request's.
  */
-export class CacheSimulator {
-  private readonly entries = new Map<Hash, Entry>();
+export class ClaudeCache implements Cache {
+  private readonly entries = new Map<Hash, CacheEntry>();
   private nowMs: number | null = null;
 
-  /** Send requests in the order they started. One without a time follows the one before at once. */
-  send(layout: Layout, adjustRead?: AdjustRead): CacheOutcome {
-    this.advanceClock(layout.request.timeMs);
+  send(layout: Layout, timeMs: number | null, adjustRead?: AdjustRead): CacheOutcome {
+    this.advanceClock(timeMs);
     const breakpoints = layout.breakpoints.filter((breakpoint) => meetsMinimum(breakpoint, layout));
     const last1h = breakpoints.findLast((breakpoint) => breakpoint.ttl === '1h')?.slot;
     const { hit, expiredTokens } = this.lookUp(layout, breakpoints, last1h);
@@ -66,6 +42,7 @@ export class CacheSimulator {
         cacheWrite1h: end1h - cacheRead,
         cacheRead,
       },
+      foundTokens,
       expiredTokens: expiredTokens > cacheRead ? expiredTokens : 0,
     };
   }
@@ -114,7 +91,7 @@ export class CacheSimulator {
   }
 
   /** Renewing every shorter entry at each read would be quadratic, so an entry that looks old asks its extensions. */
-  private isAlive(entry: Entry): boolean {
+  private isAlive(entry: CacheEntry): boolean {
     const oldestMs = (this.nowMs ?? 0) - TTL_SECONDS[entry.ttl] * 1000;
     const pending = new Set([entry]);
     for (const { usedAtMs, extensions } of pending) {

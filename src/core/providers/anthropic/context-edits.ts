@@ -22,15 +22,10 @@ import {
   reviseBlock,
 } from '../../transcript';
 import type { Model } from '../model';
+import type { ClearingCadence } from '../provider';
 import type { TokenMeter } from './counting/meter';
 import { createHistorySize } from './history-size';
 import { contextEditOf, unreadThinking } from './unread';
-
-/**
- * It is not published whether, past the trigger, the server clears further on every request or only when the cleared
- * prompt passes the trigger again. Both have been reported. The first breaks the cache far more often.
- */
-export type ClearingCadence = 'each-request' | 'stepwise';
 
 export const CLEARING_DEFAULTS = { triggerTokens: 100_000, keptToolUses: 3 } as const;
 

@@ -1,10 +1,19 @@
-import { asObject, asString, type Block, type Hash, hashValue, type Request, textOf } from '../../transcript';
+import {
+  asObject,
+  asString,
+  type Block,
+  type Hash,
+  hashValue,
+  type Request,
+  textOf,
+  unreadBlock,
+} from '../../transcript';
 import type { Model } from '../model';
+import type { Section, Setting } from '../setting';
 import { ORIGIN, overheadBlock, place, placeOverhead, type Slot } from '../slot';
 import { FIXED_FRAMING, FRAMINGS } from './counting/framing';
 import { NO_TOKENS, type Size, type TokenMeter } from './counting/meter';
-import { isWebTool, type Section, type Setting, thinkingTypeOf } from './settings';
-import { unread } from './unread';
+import { isWebTool, thinkingTypeOf } from './settings';
 
 const TOOL_PROMPT = overheadBlock('Tool-use instructions, added by the API');
 const FORMAT_PROMPT = overheadBlock('Instructions for the output format or citations, added by the API');
@@ -30,7 +39,7 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
     request.tools.forEach((tool, index) => {
       if (isWebTool(tool) !== areWebTools) return;
       if (tool.data.defer_loading !== true) placeNext('tools', tool, index, true, meter.sizeOf(tool, model));
-      else placeNext('tools', unread(tool, 'deferred: free until loaded'), index, false, NO_TOKENS);
+      else placeNext('tools', unreadBlock(tool, 'deferred: free until loaded'), index, false, NO_TOKENS);
     });
   placeTools(false);
 
@@ -39,7 +48,7 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
   let previousText: Block | undefined;
   request.system.forEach((block, index) => {
     if (isBillingHeader(block)) {
-      return placeNext('system', unread(block, 'billing header: free'), index, false, NO_TOKENS);
+      return placeNext('system', unreadBlock(block, 'billing header: free'), index, false, NO_TOKENS);
     }
     const size = meter.sizeOf(block, model, 'system');
     const opening = request.tools.length > 0 ? framing.systemWithTools : framing.system;

@@ -1,7 +1,6 @@
 import {
   asArray,
   asObject,
-  type Block,
   type History,
   historyFold,
   historyMap,
@@ -14,6 +13,7 @@ import {
   type Message,
   prefixMap,
   type Request,
+  unreadBlock,
 } from '../../transcript';
 import type { Catalogue } from '../catalogue';
 import type { Model } from '../model';
@@ -24,12 +24,8 @@ export function contextEditOf({ params }: Request, name: string): JsonObject | u
   return edits.find(({ type }) => typeof type === 'string' && type.startsWith(`${name}_`));
 }
 
-export function unread(block: Block, note: string): Block {
-  return { ...block, isUnread: true, note };
-}
-
 export function unreadThinking(message: Message, note: string): Message {
-  return mapBlocks(message, (block) => (isThinking(block) && !block.isUnread ? unread(block, note) : block));
+  return mapBlocks(message, (block) => (isThinking(block) && !block.isUnread ? unreadBlock(block, note) : block));
 }
 
 /** Flags what a request sends but this model does not read. Every block keeps its index. */
@@ -41,7 +37,7 @@ export function createUnreadFilter(model: Model, catalogue: Catalogue): (request
   });
   const dropEarlier = prefixMap((message) => unreadThinking(message, `${model.name} drops earlier turns' thinking`));
   const dropExpired = prefixMap((message) =>
-    isTurnScoped(message) ? mapBlocks(message, (block) => unread(block, 'its turn is over')) : message,
+    isTurnScoped(message) ? mapBlocks(message, (block) => unreadBlock(block, 'its turn is over')) : message,
   );
   const throughLastPrompt = createLastFinder(isUserPrompt);
   const throughLastUser = createLastFinder(({ role }) => role === 'user');

@@ -1,4 +1,4 @@
-import { asObject, isObject, type Request, within } from '../../transcript';
+import { asObject, type Call, isObject, within } from '../../transcript';
 import { aiSdk } from '../dialects/ai-sdk';
 import { itemsOf } from '../dialects/dialect';
 import type { Format, Recogniser } from '../format';
@@ -12,7 +12,7 @@ const aiSdkCall: Format = {
   id: aiSdk.id,
   kind: 'body',
   createReader() {
-    const requests: Request[] = [];
+    const calls: Call[] = [];
     return {
       add(record, source) {
         const body = asObject(asObject(record).input);
@@ -21,9 +21,9 @@ const aiSdkCall: Format = {
           ...itemsOf(body[key], within(source, 'input', key)),
           ...itemsOf(addedMessagesOf(record), within(source, 'output', 'response', 'messages')),
         ];
-        requests.push(...aiSdk.read({ body, source: within(source, 'input'), messages }));
+        calls.push(...aiSdk.read({ body, source: within(source, 'input'), messages }));
       },
-      requests: () => [...requests],
+      calls: () => [...calls],
     };
   },
 };

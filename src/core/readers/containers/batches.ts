@@ -2,12 +2,13 @@ import {
   asArray,
   asObject,
   asString,
+  type Call,
   EMPTY_REQUEST,
   isObject,
   type JsonObject,
   nameIn,
-  type Request,
   type Source,
+  unsentCall,
   within,
 } from '../../transcript';
 import { itemsOf } from '../dialects/dialect';
@@ -22,7 +23,7 @@ const isReply = (value: unknown): boolean => isObject(value) && value.type === '
 
 /** Batch requests and results, joined by `custom_id`, and replies that were saved without their request. */
 class BatchReader implements RecordReader {
-  private readonly byId = new Map<string, Request>();
+  private readonly byId = new Map<string, Call>();
 
   constructor(private readonly report: ReportProblem) {}
 
@@ -35,7 +36,7 @@ class BatchReader implements RecordReader {
     else this.report('This record holds no request or result, so it was skipped.', source);
   }
 
-  requests(): Request[] {
+  calls(): Call[] {
     return [...this.byId.values()];
   }
 
@@ -44,7 +45,7 @@ class BatchReader implements RecordReader {
     if (isObject(params)) {
       // Items are independent, so each is a conversation of its own.
       this.byId.set(id, {
-        ...readBody(params, within(source, 'params')),
+        ...unsentCall(readBody(params, within(source, 'params'))),
         thread: id,
         isBatch: true,
         reply: this.byId.get(id)?.reply,
@@ -56,13 +57,8 @@ class BatchReader implements RecordReader {
   }
 
   private addReply(id: string, message: JsonObject, source: Source): void {
-    const unseen: Request = {
-      ...EMPTY_REQUEST,
-      model: asString(message.model) ?? null,
-      thread: id,
-      source,
-      isPartial: true,
-    };
+    const request = { ...EMPTY_REQUEST, model: asString(message.model) ?? null, source };
+    const unseen: Call = { request, known: 'usage', timeMs: null, thread: id };
     this.byId.set(id, { ...(this.byId.get(id) ?? unseen), reply: readReply(message, source) });
   }
 }

@@ -1,4 +1,4 @@
-import { asObject, asString, FILE_START, nameIn, type Request, type Source } from '../../transcript';
+import { asObject, asString, type Call, FILE_START, nameIn, type Source, withRequest } from '../../transcript';
 import { SOME_GEMINI } from '../dialects/gemini';
 import { readBetas } from '../dialects/messages-body';
 import { conversationOf } from '../dialects/registry';
@@ -35,7 +35,7 @@ function formatIdOf(record: unknown, { dialect, bodyPath }: Exchange): string {
 }
 
 export class ExchangeReader implements RecordReader {
-  private readonly read: Request[] = [];
+  private readonly read: Call[] = [];
   private readonly threads = new Threads();
 
   constructor(private readonly report: ReportProblem) {}
@@ -48,12 +48,16 @@ export class ExchangeReader implements RecordReader {
     }
     const { status = 200 } = exchange;
     if (/count[_-]?tokens/i.test(exchange.url) || (status >= 400 && !REJECTIONS.has(status))) return;
-    for (const read of requestsOf(exchange, this.report)) this.read.push(this.threads.join(read));
+    for (const read of callsOf(exchange, this.report)) this.read.push(this.threads.join(read));
   }
 
-  requests(): Request[] {
+  calls(): Call[] {
     return [...this.read];
-  }
+}
+
+takeCalls(): Call[] {
+return this.read.splice(0);
+}
 }
 
 /** Captured traffic holds calls to other endpoints too. */
@@ -62,18 +66,20 @@ function isOtherTraffic(record: unknown): boolean {
   return typeof url === 'string' && !(MODEL_ENDPOINT.test(url) && nameIn(method).toUpperCase() === 'POST');
 }
 
-function requestsOf(exchange: Exchange, report: ReportProblem): Request[] {
+function callsOf(exchange: Exchange, report: ReportProblem): Call[] {
   const { dialect, body, response, timestamp, url, status } = exchange;
-  const requests = dialect.read(conversationOf(body.value, body.source));
-  const [request] = requests;
-  if (!request || request.reply) return requests;
+  const calls = dialect.read(conversationOf(body.value, body.source));
+  const [call] = calls;
+  if (!call || call.reply) return calls;
+  const { request } = call;
   const named = request.model === SOME_GEMINI ? null : request.model;
   const isRejected = REJECTIONS.has(status ?? 0) || asObject(response?.value.error).type === 'invalid_request_error';
   return [
     {
-      ...request,
-      model: named ?? modelInUrl(url) ?? asString(response?.value.model) ?? request.model,
-      betas: [...new Set([...request.betas, ...readBetas(exchange.betas)])],
+      ...withRequest(call, {
+        model: named ?? modelInUrl(url) ?? asString(response?.value.model) ?? request.model,
+        betas: [...new Set([...request.betas, ...readBetas(exchange.betas)])],
+      }),
       timeMs: readTimestamp(timestamp.value, timestamp.source, report),
       reply: response && dialect.readReply?.(response.value, response.source),
       ...(isRejected && { isRejected }),

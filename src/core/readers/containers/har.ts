@@ -14,10 +14,10 @@ const har: Format = {
         for (const entry of itemsOf(entriesOf(record), within(source, 'log', 'entries')))
           reader.add(entry.value, entry.source);
       },
-      requests() {
-        if (reader.requests().length === 0)
+      calls() {
+        if (reader.calls().length === 0)
           throw new ReadError('not-a-transcript', 'This HAR file holds no whole call to a model.');
-        return reader.requests();
+        return reader.calls();
       },
     };
   },

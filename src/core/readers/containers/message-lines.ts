@@ -13,7 +13,7 @@ const messageLines: Format = {
     const messages: Item<JsonObject>[] = [];
     return {
       add: (record, source) => void messages.push({ value: asObject(record), source }),
-      requests() {
+      calls() {
         const dialect =
           dialectOfMessages(
             {},

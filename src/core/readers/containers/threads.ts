@@ -1,18 +1,19 @@
 import {
   append,
   asObject,
+  type Call,
   type History,
   historyOf,
   mapBlocks,
   messagesOf,
-  type Request,
   withMarker,
   without,
   withoutMarkers,
+  withRequest,
 } from '../../transcript';
 
 interface Thread {
-  readonly request: Request;
+  readonly call: Call;
   /** What the server holds before the reply. */
   readonly history: History;
 }
@@ -21,24 +22,27 @@ interface Thread {
 export class Threads {
   private readonly byReplyId = new Map<unknown, Thread>();
 
-  join(sent: Request): Request {
-    const { type, previous_message_id: previousId } = asObject(sent.params.thread);
+  join(sent: Call): Call {
+    const { type, previous_message_id: previousId } = asObject(sent.request.params.thread);
     if (type !== 'create' && type !== 'continue') return sent;
-    const own = { ...sent, params: without(sent.params, 'thread') };
+    const own = withRequest(sent, { params: without(sent.request.params, 'thread') });
     const thread =
-      type === 'create' ? { request: own, history: inherited(own.history) } : this.continued(own, previousId);
+      type === 'create' ? { call: own, history: inherited(own.request.history) } : this.continued(own, previousId);
     if (sent.reply?.id) this.byReplyId.set(sent.reply.id, thread);
-    return thread.request;
+    return thread.call;
   }
 
-  private continued(own: Request, previousId: unknown): Thread {
+  private continued(own: Call, previousId: unknown): Thread {
     const previous = this.byReplyId.get(previousId);
-    const added = messagesOf(own.history);
-    const reply = previous?.request.reply?.message;
+    const added = messagesOf(own.request.history);
+    const reply = previous?.call.reply?.message;
     const base = previous && reply ? append(previous.history, reply) : null;
-    const { tools, system, isPartial } = previous?.request ?? { ...own, isPartial: true as const };
+    const { tools, system } = (previous?.call ?? own).request;
     return {
-      request: { ...own, tools, system, isPartial, history: historyOf(added, base) },
+      call: {
+        ...withRequest(own, { tools, system, history: historyOf(added, base) }),
+        known: previous?.call.known ?? 'messages',
+      },
       history: historyOf(added.map(withoutMarkers), base),
     };
   }

@@ -56,7 +56,7 @@ export const aiSdk: Dialect = {
         dialogue.add('user', step.filter(isToolResult), at);
       }
     }
-    return dialogue.requests(source, paramsOf(body));
+    return dialogue.calls(source, paramsOf(body));
   },
 };
 

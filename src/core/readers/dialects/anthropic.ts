@@ -1,4 +1,4 @@
-import { historyOf } from '../../transcript';
+import { historyOf, unsentCall } from '../../transcript';
 import { type Dialect, roleOf } from './dialect';
 import { readBody, readMessage } from './messages-body';
 import { readReply } from './messages-reply';
@@ -10,9 +10,11 @@ export const anthropic: Dialect = {
     // Malformed `messages` beside a model is a request that the API rejects, not some other kind of file.
     ('messages' in body && typeof body.model === 'string' && 'max_tokens' in body),
   read: ({ body, source, messages }) => [
-    'messages' in body
-      ? readBody(body, source)
-      : { ...readBody({}, source), history: historyOf(messages.map((item) => readMessage(item.value, item.source))) },
+    unsentCall(
+      'messages' in body
+        ? readBody(body, source)
+        : { ...readBody({}, source), history: historyOf(messages.map((item) => readMessage(item.value, item.source))) },
+    ),
   ],
   readReply,
 };

@@ -40,7 +40,7 @@ export const cline: Dialect = {
       );
       dialogue.endReply(bill && { id: asString(message.id), bill, source: at });
     }
-    return dialogue.requests(source);
+    return dialogue.calls(source);
   },
 };
 

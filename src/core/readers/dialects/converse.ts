@@ -51,7 +51,7 @@ export const converse: Dialect = {
       tool_choice: choice && { type: choice[0], ...asObject(choice[1]) },
       ...withoutSecrets(without(ownFields, 'anthropic_beta', 'cache_control', 'system', 'tools')),
     };
-    return dialogue.requests(source, definedOf(params));
+    return dialogue.calls(source, definedOf(params));
   },
   readReply(response, source) {
     const at = within(source, 'output', 'message');

@@ -91,7 +91,7 @@ export function billOfCounts(counts: Counts): Bill | undefined {
   const cacheWrite5m = Math.max(0, written - written1h);
   const input = Math.max(0, prompt - cacheRead - cacheWrite5m - written1h);
   const usage = { input, cacheWrite5m, cacheWrite1h: written1h, cacheRead, ...(output !== undefined && { output }) };
-  return { usage, calls: [{ usage }], context: usage };
+  return { usage, calls: [{ usage }], context: usage, ...(counts.written1h === undefined && { lacksLifetimes: true }) };
 }
 
 /** Chat Completions, Responses, Codex and LiteLLM all count cached tokens as input. */

@@ -1,4 +1,4 @@
-import { asArray, asObject, type JsonObject, type Reply, type Request, type Source, within } from '../../transcript';
+import { asArray, asObject, type Call, type JsonObject, type Reply, type Source, within } from '../../transcript';
 import type { Item } from '../json/embedded-json';
 
 /** A list of messages with what surrounds it. A bare list has an empty `body`. */
@@ -13,8 +13,8 @@ export interface Dialect {
   readonly id: string;
   readonly caveat?: string;
   shows(body: JsonObject, messages: readonly JsonObject[]): boolean;
-  /** One request, or one for each reply where the messages carry their own usage. */
-  read(conversation: Conversation): Request[];
+  /** One call, or one for each reply where the messages carry their own usage. */
+  read(conversation: Conversation): Call[];
   readReply?(response: JsonObject, source: Source): Reply;
 }
 

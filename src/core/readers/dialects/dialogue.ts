@@ -2,12 +2,14 @@ import {
   append,
   type Bill,
   type Block,
+  type Call,
   EMPTY_REQUEST,
   type History,
   type JsonObject,
   MAIN_THREAD,
   type Request,
   type Source,
+  unsentCall,
 } from '../../transcript';
 
 export interface BilledReply {
@@ -16,7 +18,7 @@ export interface BilledReply {
   readonly source: Source;
 }
 
-/** Turns another format's messages, given in order, into requests. */
+/** Turns another format's messages, given in order, into calls. */
 export class Dialogue {
   model: string | null = null;
   tools: readonly Block[] = [];
@@ -27,7 +29,7 @@ export class Dialogue {
   private followsCompaction = false;
   /** What the reply that is being read answers, and what it has said so far. */
   private answering?: { history: History; timeMs: number | null; blocks: Block[] };
-  private readonly billed: Request[] = [];
+  private readonly billed: Call[] = [];
 
   /** Any role that is not the model's or an opening system prompt is the user's, as tool results are. */
   add(role: string, blocks: readonly Block[], source: Source, timeMs: number | null = null): void {
@@ -47,12 +49,12 @@ export class Dialogue {
     if (!reply) return;
     const { id = null, bill, source } = reply;
     this.billed.push({
-      ...this.body(source),
-      history,
+      request: { ...this.body(source), history },
+      known: 'messages',
       timeMs,
       thread: MAIN_THREAD,
       reply: { id, bill, message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined },
-      isPartial: true,
+
       ...(this.followsCompaction && { followsCompaction: true }),
     });
     this.followsCompaction = false;
@@ -65,9 +67,9 @@ export class Dialogue {
     this.followsCompaction = true;
   }
 
-  /** The billed requests, or without any the whole conversation as one. */
-  requests(source: Source, params: JsonObject = {}): Request[] {
-    return this.billed.length > 0 ? [...this.billed] : [{ ...this.body(source), params }];
+  /** The billed calls, or without any the whole conversation as one. */
+  calls(source: Source, params: JsonObject = {}): Call[] {
+    return this.billed.length > 0 ? [...this.billed] : [unsentCall({ ...this.body(source), params })];
   }
 
   private body(source: Source): Request {

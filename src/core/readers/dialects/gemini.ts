@@ -52,7 +52,7 @@ export const gemini: Dialect = {
     });
     for (const { value, source: at } of messages)
       dialogue.add(roleOf(value) === 'model' ? 'assistant' : 'user', readParts(value, at), at);
-    return dialogue.requests(source);
+    return dialogue.calls(source);
   },
   readReply(response, source) {
     const usage = asObject(field(response, source, 'usageMetadata').value);

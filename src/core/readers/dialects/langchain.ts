@@ -51,7 +51,7 @@ export const langChain: Dialect = {
       dialogue.add(role, blocksOf(role, fields, at), outer);
       dialogue.endReply(bill && { id: asString(metadata.id ?? fields.id), bill, source: outer });
     }
-    return dialogue.requests(source);
+    return dialogue.calls(source);
   },
 };
 

@@ -22,8 +22,12 @@ export function readReply(response: JsonObject, source?: Source): Reply {
     id: asString(response.id) ?? null,
     message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined,
     bill: readBill(response),
-    missReason: asString(asObject(asObject(response.diagnostics).cache_miss_reason).type),
+    missReason: missReasonOf(response),
   };
+}
+
+export function missReasonOf(response: JsonObject): string | undefined {
+  return asString(asObject(asObject(response.diagnostics).cache_miss_reason).type);
 }
 
 export function readBill(response: JsonObject): Bill | undefined {
@@ -40,7 +44,8 @@ export function readBill(response: JsonObject): Bill | undefined {
     thinkingTokens: asCount(asObject(usage.output_tokens_details).thinking_tokens),
     webSearches: asCount(asObject(usage.server_tool_use).web_search_requests),
     ...(response.stop_reason === null && { isOutputPartial: true }),
-    ...(usage.speed === 'fast' && { isFast: true }),
+    ...(!isObject(usage.cache_creation) && { lacksLifetimes: true }),
+...(usage.speed === 'fast' && { isFast: true }),
     ...(usage.service_tier === 'batch' && { isBatch: true }),
     ...(usage.inference_geo === 'us' && { isUsOnly: true }),
   };

@@ -50,7 +50,7 @@ export const openAiChat: Dialect = {
     }
     const maxTokens = options.max_tokens ?? options.max_completion_tokens;
     const params = { max_tokens: maxTokens, thinking: options.thinking, cache_control: options.cache_control };
-    return dialogue.requests(source, definedOf({ ...params, tool_choice: readToolChoice(options.tool_choice) }));
+    return dialogue.calls(source, definedOf({ ...params, tool_choice: readToolChoice(options.tool_choice) }));
   },
   readReply(response, source) {
     const at = within(source, 'choices', 0, 'message');

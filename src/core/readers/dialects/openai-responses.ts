@@ -19,9 +19,9 @@ export const openAiResponses: Dialect = {
     dialogue.system = textIfAny(body.instructions, within(source, 'instructions'));
     dialogue.tools = itemsOf(body.tools, within(source, 'tools')).flatMap(readTool);
     for (const item of messages) dialogue.add(...readItem(item.value, item.source), item.source);
-    const requests = dialogue.requests(source, definedOf({ max_tokens: body.max_output_tokens }));
+    const calls = dialogue.calls(source, definedOf({ max_tokens: body.max_output_tokens }));
     // The earlier turns are on the server.
-    return body.previous_response_id ? requests.map((request) => ({ ...request, isPartial: true })) : requests;
+    return body.previous_response_id ? calls.map((call) => ({ ...call, known: 'messages' })) : calls;
   },
   readReply: ({ id, usage }) => ({ id: asString(id) ?? null, bill: readOpenAiBill(usage) }),
 };

@@ -1,4 +1,4 @@
-import { asObject, asString, isObject, type JsonObject, type Request, type Source, within } from '../../transcript';
+import { asObject, asString, type Call, isObject, type JsonObject, type Source, within } from '../../transcript';
 import { readOpenAiBill, textIfAny } from '../dialects/converted';
 import { itemsOf } from '../dialects/dialect';
 import { Dialogue } from '../dialects/dialogue';
@@ -35,8 +35,8 @@ class CodexReader implements RecordReader {
     else if (payload.type === 'token_count') this.count(asObject(payload.info), source);
   }
 
-  requests(): Request[] {
-    return this.opening ? this.dialogue.requests(this.opening) : [];
+  calls(): Call[] {
+    return this.opening ? this.dialogue.calls(this.opening) : [];
   }
 
   private compact(payload: JsonObject, source: Source): void {

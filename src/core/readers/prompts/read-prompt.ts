@@ -10,6 +10,7 @@ import {
   type Template,
   textBlock,
   type Transcript,
+  unsentCall,
   withMarker,
 } from '../../transcript';
 import { ReadError } from '../read-error';
@@ -71,7 +72,7 @@ export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
     laterFixedText: later.join('\n').replace(syntax.variable, ''),
     asksForCaching: model !== null && /"cach(e_?control|e|ing)":(?!false|null)/i.test(JSON.stringify(settings)),
   };
-  return { format: syntax.id, kind: 'prompt', requests: [request], problems: [], template };
+  return { format: syntax.id, kind: 'prompt', calls: [unsentCall(request)], problems: [], template };
 }
 
 function modelOf({ model }: JsonObject): string | null {

@@ -1,8 +1,9 @@
-import { createLayOut, slotsOf } from '../../providers/layout';
+import { slotsOf } from '../../providers/layout';
+import { createLayOut } from '../../providers/registry';
 import type { Slot } from '../../providers/slot';
-import type { AnalyzedRequest } from '../../traffic/analyze';
-import { shortfallsOf } from '../../traffic/consequences';
-import { createRetargeting } from '../../traffic/prepare';
+import { createRetargeting } from '../../traffic/scenario';
+import { shortfallsOf } from '../../traffic/shortfalls';
+import type { BodyStep } from '../../traffic/step';
 import { cachedTokens } from '../../transcript';
 import type { Fix } from '../finding';
 import { fixOf } from '../fixes/json-edits';
@@ -13,14 +14,14 @@ export const belowMinimum: Rule = {
   id: 'below-minimum',
   title: 'Breakpoint under the minimum',
   severity: 'warning',
-  *check({ analysis: { engine, transcript }, whole, fallbackModels }) {
+  *check({ analysis: { engine, transcript }, bodies, fallbackModels }) {
     if (transcript.template && !transcript.template.asksForCaching) return;
     const layOut = createLayOut(engine);
     const retargetings = fallbackModels.map(createRetargeting);
-    for (const request of whole.filter(({ layout }) => layout.breakpoints.length > 0)) {
+    for (const request of bodies.filter(({ layout }) => layout.breakpoints.length > 0)) {
       const own = request.layout;
       const others = retargetings
-        .map((retarget) => layOut(retarget(own.request)))
+        .map((retarget) => layOut(retarget(request.call)))
         .filter(({ model }) => model.id !== own.model.id);
       for (const layout of [own, ...others]) {
         for (const { breakpoint, message } of shortfallsOf(layout, engine)) {
@@ -38,7 +39,7 @@ export const belowMinimum: Rule = {
   },
 };
 
-function moveForward({ layout }: AnalyzedRequest, { block }: Slot): Fix | undefined {
+function moveForward({ layout }: BodyStep, { block }: Slot): Fix | undefined {
   const target = slotsOf(layout).find(
     (slot) => isMarkable(slot) && slot.endTokens >= (layout.model.minimumTokens ?? 0) * 1.02,
   );

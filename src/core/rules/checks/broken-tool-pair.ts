@@ -1,4 +1,4 @@
-import type { AnalyzedRequest } from '../../traffic/analyze';
+import type { BodyStep } from '../../traffic/step';
 import { callIdOf, isToolCall, isToolResult } from '../../transcript';
 import { excerptOf } from '../../wording';
 import { addBlocks, addMessage, removeBlocks } from '../fixes/content';
@@ -29,7 +29,7 @@ const idOf = ({ block }: Located): string | undefined => callIdOf(block);
 const nameOf = (located: Located): string => excerptOf(idOf(located) ?? 'no id', 50);
 
 function orphanedResults(
-  request: AnalyzedRequest,
+  request: BodyStep,
   run: Run,
   before: Run | undefined,
   open: Set<string | undefined>,
@@ -50,7 +50,7 @@ function orphanedResults(
   }));
 }
 
-function unansweredCalls(request: AnalyzedRequest, run: Run, after: Run | undefined): Report[] {
+function unansweredCalls(request: BodyStep, run: Run, after: Run | undefined): Report[] {
   const answer = after?.role === 'user' ? after : undefined;
   const results = new Set(answer?.blocks.filter(({ block }) => isToolResult(block)).map(idOf));
   const calls = run.blocks.filter((located) => isToolCall(located.block) && !results.has(idOf(located)));

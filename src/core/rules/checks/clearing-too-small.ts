@@ -1,5 +1,5 @@
 import type { Slot } from '../../providers/slot';
-import { paybackRequests } from '../../traffic/consequences';
+import { paybackRequests, termsOf } from '../../traffic/bill';
 import { MISS_CAUSES } from '../../traffic/miss-cause';
 import { formatCount } from '../../wording';
 import { placeOfMiss } from '../miss-report';
@@ -12,15 +12,15 @@ export const clearingTooSmall: Rule = {
   id: 'clearing-too-small',
   title: 'Clearing too small to pay',
   severity: 'warning',
-  check: eachRequest('whole', function* (request, { analysis: { requests } }) {
+  check: eachRequest('bodies', function* (request, { analysis: { steps } }) {
     const { miss, layout } = request;
     if (miss?.cause !== 'context-cleared' || !miss.divergence) return;
     const lastIndex = miss.divergence.before.at(-1)?.messageIndex ?? 0;
     const sizeOf = (slots: readonly Slot[]): number =>
       slots.reduce((sum, slot) => sum + (slot.messageIndex <= lastIndex ? slot.tokens : 0), 0);
     const freedTokens = Math.max(0, sizeOf(miss.divergence.before) - sizeOf(miss.divergence.after));
-    const payback = paybackRequests(layout, miss.costUsd, freedTokens);
-    const remaining = requests.length - request.index;
+    const payback = paybackRequests(layout, termsOf(request.call), miss.costUsd, freedTokens);
+    const remaining = steps.length - request.index;
     if (payback === null || payback <= Math.max(PATIENCE_REQUESTS, remaining)) return;
     yield {
       ...placeOfMiss(request, miss),

@@ -7,14 +7,14 @@ export const compactionDropped: Rule = {
   id: 'compaction-dropped',
   title: 'Compaction block dropped',
   severity: 'warning',
-  check: eachRequest('whole', function* (request, { analysis }) {
+  check: eachRequest('bodies', function* (request, { analysis }) {
     const { layout, link, miss } = request;
-    const previous = analysis.requests[link?.previousIndex ?? miss?.previousIndex ?? -1]?.layout;
+    const previous = analysis.steps[link?.parentIndex ?? miss?.parentIndex ?? -1];
     if (!previous || layout.compaction) return;
-    const wasJustWritten = previous.request.reply?.message?.blocks.some(
+    const wasJustWritten = previous.call.reply?.message?.blocks.some(
       ({ type, data }) => type === 'compaction' && data.content,
     );
-    const messageIndex = previous.compaction?.messageIndex ?? (wasJustWritten ? link?.inheritedLength : undefined);
+    const messageIndex = previous.layout.compaction?.messageIndex ?? (wasJustWritten ? link?.inheritedLength : undefined);
     const source =
       messageIndex === undefined ? undefined : prefixOf(layout.request.history, messageIndex + 1)?.message.source;
     if (messageIndex === undefined) return;

@@ -1,6 +1,7 @@
 import { judgeEdit } from '../../traffic/edit';
+import type { Miss } from '../../traffic/miss';
 import { MISS_CAUSES } from '../../traffic/miss-cause';
-import { countOf, formatUsd, listOf } from '../../wording';
+import { countOf, formatCount, formatUsd, listOf } from '../../wording';
 import { describeChange, fixesForMiss, placeOfMiss } from '../miss-report';
 import type { Rule } from '../rule';
 
@@ -10,20 +11,29 @@ export const editLosesCache: Rule = {
   severity: 'warning',
   *check({ analysis, baseline }) {
     if (!baseline) return;
-    for (const { request, miss, lostBreakpoints } of judgeEdit(baseline, analysis)) {
+    for (const { step, original, miss, lostBreakpoints } of judgeEdit(baseline, analysis)) {
       const lost = `${lostBreakpoints.length === 1 ? 'breakpoint' : 'breakpoints'} ${listOf(lostBreakpoints)}`;
-      const extra =
-        miss.costUsd === null ? 'at a price that is not known' : `${formatUsd(miss.costUsd)} more for each warm copy`;
-      const what = describeChange(miss) ?? MISS_CAUSES[miss.cause].title;
+      const what = miss.causes.map((share) => describeChange({ ...miss, ...share }) ?? MISS_CAUSES[share.cause].title);
       yield {
-        ...placeOfMiss(request, miss),
+        ...placeOfMiss(step, miss),
         group: miss.cause,
         costUsd: miss.costUsd,
-        message:
-          `This edit loses ${analysis.transcript.template ? 'the cached prompt' : lost}: ${countOf(miss.missedTokens, 'token')} ` +
-          `${request.layout.breakpoints.length > 0 ? 'are written again' : 'are no longer cached'}, ${extra}. ${what}.`,
-        fixes: () => fixesForMiss(request, miss, baseline.requests[request.index]),
+        message: `This edit loses ${analysis.transcript.template ? 'the cached prompt' : lost}: ${effectOf(miss)}. ${what.join('. ')}.`,
+        fixes: () => fixesForMiss(step, miss, { ...original, index: step.index }),
       };
     }
   },
 };
+
+/** What is written again is paid for once. What is no longer cached is paid for by every request. */
+function effectOf({ missedTokens, uncachedTokens, costUsd }: Miss): string {
+  const extra = (when: string): string =>
+    costUsd === null ? 'at a price that is not known' : `${formatUsd(costUsd)} more ${when}`;
+  const tokens = countOf(missedTokens, 'token');
+  if (uncachedTokens === 0) return `${tokens} are written again, ${extra('for each warm copy')}`;
+  if (uncachedTokens === missedTokens) return `${tokens} are no longer cached, ${extra('on every request')}`;
+  return (
+    `${countOf(missedTokens - uncachedTokens, 'token')} are written again and ${formatCount(uncachedTokens)} are no longer cached, ` +
+    extra('on the next request')
+  );
+}

@@ -6,9 +6,9 @@ export const firstTurnLost: Rule = {
   id: 'first-turn-lost',
   title: 'First turn lost',
   severity: 'info',
-  check: eachRequest('whole', function* (request, { analysis }) {
+  check: eachRequest('bodies', function* (request, { analysis }) {
     const { link, layout } = request;
-    const previous = analysis.requests[link?.previousIndex ?? -1]?.layout;
+    const previous = analysis.steps[link?.parentIndex ?? -1]?.layout;
     if (!link || !previous || layout.compaction || link.inheritedLength >= (previous.request.history?.length ?? 0))
       return;
     if (prefixOf(previous.request.history, 1)?.hash === prefixOf(layout.request.history, 1)?.hash) return;

@@ -9,8 +9,8 @@ export const fixedTextAfterVariable: Rule = {
   id: 'fixed-text-after-variable',
   title: 'Fixed text after a variable',
   severity: 'info',
-  *check({ analysis: { transcript, requests, engine } }) {
-    const [request] = requests;
+  *check({ analysis: { transcript, steps, engine } }) {
+    const [request] = steps;
     const { firstVariable, laterFixedText = '' } = transcript.template ?? {};
     if (!request || !firstVariable) return;
     const { model, breakpoints } = request.layout;

@@ -11,7 +11,7 @@ export const historyNeverCached: Rule = {
   id: 'history-never-cached',
   title: 'History never cached',
   severity: 'warning',
-  check: eachRequest('whole', function* (request, { analysis }) {
+  check: eachRequest('bodies', function* (request, { analysis }) {
     const { breakpoints, last, head } = request.layout;
     const final = breakpoints.at(-1)?.slot;
     const repeated = final && !analysis.transcript.template ? repeatedPrefixOf(request, analysis) : undefined;

@@ -10,11 +10,11 @@ export const historyNeverPlateaus: Rule = {
   id: 'history-never-plateaus',
   title: 'History never plateaus',
   severity: 'info',
-  *check({ requests }) {
-    for (const indexes of requests.length < LEAST_REQUESTS
+  *check({ steps }) {
+    for (const indexes of steps.length < LEAST_REQUESTS
       ? []
-      : conversationsOf(requests.map(({ layout }) => layout.request))) {
-      const conversation = indexes.flatMap((index) => requests[index] ?? []);
+      : conversationsOf(steps.map(({ call }) => call))) {
+      const conversation = indexes.flatMap((index) => steps[index] ?? []);
       const sizes = conversation.map(({ layout }) => historyTokens(layout));
       const [last, size = 0] = [conversation.at(-1), sizes.at(-1)];
       const halfway = sizes.slice(0, sizes.length >> 1).reduce((peak, other) => Math.max(peak, other), 0);

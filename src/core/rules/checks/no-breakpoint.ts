@@ -11,7 +11,7 @@ export const noBreakpoint: Rule = {
   id: 'no-breakpoint',
   title: 'No breakpoint on a large prefix',
   severity: 'warning',
-  check: eachRequest('whole', function* (request, { analysis }) {
+  check: eachRequest('bodies', function* (request, { analysis }) {
     const { breakpoints, model, head, last, request: body } = request.layout;
     if (
       breakpoints.length > 0 ||

@@ -9,17 +9,22 @@ export const overheadDominates: Rule = {
   id: 'overhead-dominates',
   title: 'Fixed overhead dominates',
   severity: 'info',
-  *check({ whole }) {
-    const [first] = whole;
-    const overheadTokens = whole.reduce((sum, { layout }) => sum + layout.head.endTokens, 0);
-    const share = overheadTokens / whole.reduce((sum, { layout }) => sum + layout.totalTokens, 0);
-    if (!first || whole.length < LEAST_REQUESTS || overheadTokens / whole.length < LEAST_TOKENS || share < LEAST_SHARE)
+  *check({ bodies }) {
+    const [first] = bodies;
+    const overheadTokens = bodies.reduce((sum, { layout }) => sum + layout.head.endTokens, 0);
+    const share = overheadTokens / bodies.reduce((sum, { layout }) => sum + layout.totalTokens, 0);
+    if (
+      !first ||
+      bodies.length < LEAST_REQUESTS ||
+      overheadTokens / bodies.length < LEAST_TOKENS ||
+      share < LEAST_SHARE
+    )
       return;
     yield {
       request: first,
       path: [first.layout.request.system.length > 0 ? 'system' : 'tools'],
       message:
-        `Tools and system are ${formatShare(share)} of all input, about ${formatCount(overheadTokens / whole.length)} tokens a request. ` +
+        `Tools and system are ${formatShare(share)} of all input, about ${formatCount(overheadTokens / bodies.length)} tokens a request. ` +
         'Shortening them saves more than trimming the history can.',
     };
   },

@@ -9,10 +9,10 @@ export const oversizedToolResult: Rule = {
   id: 'oversized-tool-result',
   title: 'Oversized tool result',
   severity: 'info',
-  *check({ requests, analysis: { engine } }) {
+  *check({ steps, analysis: { engine } }) {
     const seenSlots = new Set<Slot>();
     const seenIds = new Set<string | undefined>();
-    for (const request of requests) {
+    for (const request of steps) {
       for (let slot: Slot | null = request.layout.last; slot && !seenSlots.has(slot); slot = slot.previous) {
         seenSlots.add(slot);
         const { block } = slot;

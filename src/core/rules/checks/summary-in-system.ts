@@ -11,7 +11,7 @@ export const summaryInSystem: Rule = {
   severity: 'info',
   *check(context) {
     yield* missReports(context, 'summary-in-system');
-    const [request, second] = context.whole;
+    const [request, second] = context.bodies;
     if (!request || second || request.layout.breakpoints.length === 0 || context.analysis.transcript.template) return;
     const body = request.layout.request;
     for (const [index, block] of body.system.entries()) {

@@ -1,3 +1,4 @@
+import { isBodyStep } from '../../traffic/step';
 import { asString, type Block } from '../../transcript';
 import { removeThinkingFrom } from '../fixes/content';
 import type { Rule } from '../rule';
@@ -7,7 +8,7 @@ export const thinkingEdited: Rule = {
   id: 'thinking-edited',
   title: 'Edited thinking',
   severity: 'error',
-  *check({ whole, unproven, baseline }) {
+  *check({ bodies, unproven, baseline }) {
     const textBySignature = new Map<string | undefined, unknown>();
     const remember = ({ type, data }: Block): void => {
       const signature = asString(data.signature);
@@ -15,7 +16,7 @@ export const thinkingEdited: Rule = {
         textBySignature.set(signature, data.thinking);
     };
     const doubtful = new Set(unproven);
-    for (const request of doubtful.size === 0 ? [] : [...(baseline?.requests ?? []), ...whole]) {
+    for (const request of doubtful.size === 0 ? [] : [...(baseline?.steps.filter(isBodyStep) ?? []), ...bodies]) {
       for (const located of blocksOf(request).filter(({ block }) => block.type === 'thinking')) {
         remember(located.block);
         const { signature, thinking } = located.block.data;
@@ -29,7 +30,7 @@ export const thinkingEdited: Rule = {
           fixes: () => [removeThinkingFrom(request, located)],
         };
       }
-      request.layout.request.reply?.message?.blocks.forEach(remember);
+      request.call.reply?.message?.blocks.forEach(remember);
     }
   },
 };

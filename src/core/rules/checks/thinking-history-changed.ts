@@ -1,5 +1,5 @@
 import { bindsThinking } from '../../providers/model';
-import type { AnalyzedRequest } from '../../traffic/analyze';
+import { type BodyStep, isBodyStep } from '../../traffic/step';
 import {
   asObject,
   asString,
@@ -26,10 +26,10 @@ export const thinkingHistoryChanged: Rule = {
   id: 'thinking-history-changed',
   title: 'Thinking whose history changed',
   severity: 'error',
-  *check({ whole, unproven, baseline }) {
+  *check({ bodies, unproven, baseline }) {
     const bindings = new Map<string, Binding>();
     const doubtful = new Set(unproven);
-    for (const request of doubtful.size === 0 ? [] : [...(baseline?.requests ?? []), ...whole]) {
+    for (const request of doubtful.size === 0 ? [] : [...(baseline?.steps.filter(isBodyStep) ?? []), ...bodies]) {
       const stale = bindsThinking(request.layout.model) ? firstStale(request, bindings) : undefined;
       if (stale && doubtful.has(request)) yield reportOn(request, stale);
     }
@@ -42,8 +42,8 @@ function looseHash(block: Block): Hash {
   return hashValue(keyedFields(block.data).map((key) => (key === 'content' ? partsOf(block.data) : block.data[key])));
 }
 
-function firstStale(request: AnalyzedRequest, bindings: Map<string, Binding>): Located | undefined {
-  const { tools, system, reply } = request.layout.request;
+function firstStale(request: BodyStep, bindings: Map<string, Binding>): Located | undefined {
+  const { tools, system } = request.layout.request;
   const toolHashes = tools.filter(({ data }) => data.defer_loading !== true).map(looseHash);
   const readSystem = system.filter((block) => !textOf(block).startsWith('x-anthropic-billing-header'));
   const head = hashValue([toolHashes.sort((a, b) => a - b), readSystem.map(looseHash)]);
@@ -66,11 +66,11 @@ function firstStale(request: AnalyzedRequest, bindings: Map<string, Binding>): L
     return binding.prefix !== prefix || hasGap;
   };
   const stale = blocks.find(({ block }) => isStale(block));
-  if (!stale) reply?.message?.blocks.forEach(isStale);
+  if (!stale) request.call.reply?.message?.blocks.forEach(isStale);
   return stale;
 }
 
-function reportOn(request: AnalyzedRequest, stale: Located): Report {
+function reportOn(request: BodyStep, stale: Located): Report {
   const { model, request: body } = request.layout;
   const behaviour = asObject(asObject(body.params.thinking).block_binding).prefix_mismatch_behavior;
   const isRejected = behaviour === 'error' || (behaviour === undefined && model.thinkingPrefixCheck === 'always');

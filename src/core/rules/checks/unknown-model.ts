@@ -4,7 +4,7 @@ export const unknownModel: Rule = {
   id: 'unknown-model',
   title: 'Unknown model',
   severity: 'info',
-  check: eachRequest('requests', function* (request) {
+  check: eachRequest('steps', function* (request) {
     const { isListed, price, assumption, id } = request.layout.model;
     if (!isListed && !price && assumption) yield { request, path: ['model'], group: id, message: assumption };
   }),

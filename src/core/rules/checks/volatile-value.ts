@@ -1,5 +1,4 @@
-import { meetsMinimum } from '../../providers/anthropic/cache';
-import { slotsOf } from '../../providers/layout';
+import { meetsMinimum, slotsOf } from '../../providers/layout';
 import { volatileValuesIn } from '../../traffic/suspects';
 import { textOf } from '../../transcript';
 import { excerptOf } from '../../wording';
@@ -14,7 +13,7 @@ export const volatileValue: Rule = {
   severity: 'info',
   *check(context) {
     yield* missReports(context, 'volatile-value');
-    const [request, second] = context.whole;
+    const [request, second] = context.bodies;
     // With several requests, the log itself shows whether the value changes.
     if (!request || second) return;
     const { layout } = request;

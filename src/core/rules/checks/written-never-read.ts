@@ -1,5 +1,4 @@
-import { sumKnown } from '../../experiments/replay/replay';
-import { costOf, termsOf } from '../../traffic/bill';
+import { extraUsd, sumKnown, termsOf } from '../../traffic/bill';
 import { NO_USAGE, promptTokens, sumUsage, writtenTokens } from '../../transcript';
 import { countOf, formatCount } from '../../wording';
 import { atMarker, type Rule } from '../rule';
@@ -8,18 +7,16 @@ export const writtenNeverRead: Rule = {
   id: 'written-never-read',
   title: 'Written and never read',
   severity: 'warning',
-  *check({ whole }) {
-    const writers = whole.filter(({ usage }) => usage && writtenTokens(usage) > 0);
+  *check({ bodies }) {
+    const writers = bodies.filter(({ usage }) => usage && writtenTokens(usage) > 0);
     const [, second] = writers;
     const breakpoint = second?.layout.breakpoints.at(-1);
-    const total = sumUsage(whole.flatMap(({ usage }) => usage ?? []));
+    const total = sumUsage(bodies.flatMap(({ usage }) => usage ?? []));
     // Where a miss explains it, that is the finding.
-    if (!second || !breakpoint || total.cacheRead > 0 || whole.some(({ miss }) => miss)) return;
-    const surcharges = writers.map(({ usage, layout: { model, request } }) => {
-      const [paid, plain] = [usage ?? NO_USAGE, { ...NO_USAGE, input: promptTokens(usage ?? NO_USAGE) }].map((billed) =>
-        costOf(model, billed, termsOf(request)),
-      );
-      return paid && plain ? paid.input - plain.input : null;
+    if (!second || !breakpoint || total.cacheRead > 0 || bodies.some(({ miss }) => miss)) return;
+    const surcharges = writers.map(({ usage, model, call }) => {
+      const tokens = promptTokens(usage ?? NO_USAGE);
+      return extraUsd(tokens, model, usage ?? NO_USAGE, { ...NO_USAGE, input: tokens }, termsOf(call));
     });
     yield {
       ...atMarker(second, breakpoint.slot),

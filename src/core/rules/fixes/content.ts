@@ -1,4 +1,4 @@
-import type { AnalyzedRequest } from '../../traffic/analyze';
+import type { BodyStep } from '../../traffic/step';
 import type { Span } from '../../traffic/suspects';
 import {
   type Block,
@@ -36,7 +36,7 @@ export function removeBlocks(blocks: readonly Located[]): Edits {
 }
 
 /** Thinking must be one unbroken stretch, so what follows an invalid block goes too. */
-export function removeThinkingFrom(request: AnalyzedRequest, first: Located): Fix | undefined {
+export function removeThinkingFrom(request: BodyStep, first: Located): Fix | undefined {
   const blocks = blocksOf(request);
   const invalid = blocks.slice(blocks.indexOf(first)).filter(({ block }) => isThinking(block));
   return fixOf('Remove this thinking and all that follows it', true, removeBlocks(invalid));

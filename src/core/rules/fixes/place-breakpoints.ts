@@ -1,11 +1,14 @@
+import type { Engine } from '../../engine';
 import { prepareRecording } from '../../experiments/replay/recording';
-import { CacheSimulator, MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
+import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
 import { type Layout, slotsOf } from '../../providers/layout';
+import { createMarking } from '../../providers/marking';
 import type { Slot } from '../../providers/slot';
 import type { Analysis } from '../../traffic/analyze';
-import { costOf, sumCosts, termsOf } from '../../traffic/bill';
+import { sumCosts } from '../../traffic/bill';
 import { firstDivergence } from '../../traffic/divergence';
-import { automaticTtl, type Hash, startOrder, type Ttl, within } from '../../transcript';
+import { Stepper } from '../../traffic/stepper';
+import { automaticTtl, type Call, type Hash, startOrder, type Ttl, within } from '../../transcript';
 import type { Fix } from '../finding';
 import { type Edits, fixOf, removeValues } from './json-edits';
 import { addMarker, isMarkable, markableAtOrBefore, removeMarker, setTtl } from './markers';
@@ -41,24 +44,28 @@ const PLACES: Readonly<Record<string, Place>> = {
 };
 
 /** Tries every choice of up to four places, at both lifetimes, on the file's traffic. Null if a price is unknown. */
-export function placeBreakpoints({ transcript, engine, requests }: Analysis): BreakpointPlan | null {
-  const replayed = prepareRecording(transcript, engine).analysis.requests;
-  const series = replayed.map(({ layout }) => layout);
+export function placeBreakpoints({ transcript, engine, steps }: Analysis): BreakpointPlan | null {
+  const replayed = prepareRecording(transcript, engine).analysis.steps;
+
   // A conversation that has only grown is taken to go on, or its last turn would never be worth a breakpoint.
   const growing = replayed.flatMap(({ layout, link }) => {
-    const previous = series[link?.previousIndex ?? -1];
+    const previous = replayed[link?.parentIndex ?? -1]?.layout;
     return previous && !firstDivergence(previous, layout) ? layout : [];
   });
-  const ordered = startOrder(series.map(({ request }) => request)).flatMap((index) => series[index] ?? []);
+  const ordered = startOrder(replayed.map(({ call }) => call)).flatMap((index) => replayed[index] ?? []);
   // One request shows no traffic, so it is taken to be sent again with another last message.
   const isSingle = ordered.length === 1;
   const traffic = isSingle ? [...ordered, ...ordered] : ordered;
-  const sharedKeys = isSingle ? new Set<Hash>() : keysSentTwice([...traffic, ...growing]);
+  const sharedKeys = isSingle ? new Set<Hash>() : keysSentTwice([...traffic.map(({ layout }) => layout), ...growing]);
   const places = Object.entries(PLACES).filter(([name]) => !(isSingle && name === 'the last message'));
   const slotsAt = (layout: Layout, chosen: typeof places): Slot[] =>
     [...new Set(chosen.flatMap(([, place]) => place(layout, sharedKeys) ?? []))].sort((a, b) => a.depth - b.depth);
 
-  const beforeUsd = costUsd(traffic);
+  const withMarkersAt = createMarking();
+  const beforeUsd = costUsd(
+    traffic.map(({ call }) => call),
+    engine,
+  );
   if (beforeUsd === null) return null;
   const choices = places.reduce<(typeof places)[]>(
     (sets, place) => sets.flatMap((set) => [set, [...set, place]]),
@@ -68,16 +75,13 @@ export function placeBreakpoints({ transcript, engine, requests }: Analysis): Br
     .filter((chosen) => chosen.length <= MOST_BREAKPOINTS)
     .flatMap((chosen) =>
       (['5m', '1h'] as const).map((ttl) => {
-        const marked = traffic.map((layout) => ({
-          ...layout,
-          breakpoints: slotsAt(layout, chosen).map((slot) => ({ slot, ttl, isAutomatic: false })),
-        }));
-        return { chosen, ttl, usd: costUsd(marked) ?? Infinity };
+        const marked = traffic.map(({ call, layout }) => withMarkersAt(call, slotsAt(layout, chosen), ttl));
+        return { chosen, ttl, usd: costUsd(marked, engine) ?? Infinity };
       }),
     )
     .sort((a, b) => Math.round((a.usd - b.usd) * 1e9) || rankOf(a.chosen) - rankOf(b.chosen));
   if (!best) return null;
-  const edits = requests.flatMap(({ layout }) => remark(layout, slotsAt(layout, best.chosen), best.ttl));
+  const edits = steps.flatMap(({ layout }) => remark(layout, slotsAt(layout, best.chosen), best.ttl));
   const fix = best.usd < beforeUsd - 1e-9 ? fixOf('Place breakpoints', false, ...edits) : undefined;
   return { places: best.chosen.map(([name]) => name).reverse(), ttl: best.ttl, beforeUsd, afterUsd: best.usd, fix };
 }
@@ -98,10 +102,10 @@ function keysSentTwice(traffic: readonly Layout[]): Set<Hash> {
   return twice;
 }
 
-function costUsd(traffic: readonly Layout[]): number | null {
-  const simulator = new CacheSimulator();
-  const costs = traffic.map((layout) => costOf(layout.model, simulator.send(layout).usage, termsOf(layout.request)));
-  return sumCosts(costs)?.input ?? null;
+function costUsd(traffic: readonly Call[], engine: Engine): number | null {
+  const stepper = new Stepper(engine, { isWhatIf: true });
+  const unjudged = { link: null, comparedIndex: undefined };
+  return sumCosts(traffic.map((call, index) => stepper.step(call, index, unjudged).cost))?.input ?? null;
 }
 
 function remark(layout: Layout, targets: readonly Slot[], ttl: Ttl): Edits[] {

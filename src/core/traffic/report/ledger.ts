@@ -1,67 +1,95 @@
-import { conversationsOf, type Request } from '../../transcript';
+import { Catalogue } from '../../providers/catalogue';
+import type { Model } from '../../providers/model';
+import { type Bill, type Call, conversationsOf, hasBody, type Hash, hashValue, MAIN_THREAD } from '../../transcript';
 import type { Analysis } from '../analyze';
-import type { Miss } from '../judge';
+import { type Charge, chargesOf } from '../bill';
+import { type MissSummary, summaryOfMiss } from '../miss';
+import type { Step, UsageStep } from '../step';
+import type { UncachedRepeat } from '../uncached-repeat';
 
-/** What a report keeps of a request: its bill and its place, and none of its text. */
-export interface Entry {
+/** A conversation as a row of the report. */
+export interface ConversationRow {
   readonly file: string;
-  readonly conversation: string;
-  readonly request: Pick<
-    Request,
-    'model' | 'timeMs' | 'reply' | 'isBatch' | 'isNested' | 'followsCompaction' | 'params'
-  >;
-  /** Set where the whole request was seen. Otherwise misses and overhead are inferred from usage. */
-  readonly seen?: { readonly overheadTokens: number; readonly miss?: Pick<Miss, 'cause' | 'missedTokens' | 'costUsd'> };
+  name: string;
 }
 
-/** Billed requests from any number of files, each reply once. */
+/** What a report keeps of a step: its figures and its place, and none of its text. */
+export interface Booking {
+  readonly file: string;
+  readonly conversation: ConversationRow;
+  readonly timeMs: number | null;
+  readonly isModelNamed: boolean;
+  readonly model: Model;
+  readonly bill: Bill;
+  readonly charges: readonly Charge[];
+  /** Tools and system, where the log shows them. */
+  readonly overheadTokens: number | undefined;
+  miss: MissSummary | undefined;
+  readonly uncachedRepeat: UncachedRepeat | undefined;
+}
+
+/** Billed calls from any number of files, each once. */
 export class Ledger {
-  private readonly byReply = new Map<string | number, Entry>();
-  /** Requests that have no recorded usage, and so are in no total. */
+  readonly bookings: Booking[] = [];
+  /** Calls that have no recorded usage, and so are in no total. */
   unbilledRequests = 0;
+  readonly unbilledCompactions = new Set<string>();
+  /** Calls that came too far out of order to be held against their parents. */
+  lateRequests = 0;
+  /** By reply id. Servers that stand in for the API repeat their ids, so whole requests are told apart by content too. */
+  private readonly signatures = new Map<string, Set<Hash> | undefined>();
 
-  get entries(): Entry[] {
-    return [...this.byReply.values()];
-  }
-
-  add(entry: Entry): void {
-    const { reply, isNested } = entry.request;
-    if (!reply?.bill) {
-      this.unbilledRequests++;
-      return;
+  /** Whether this is the first copy of the call, in this file or any other. Call it once for each copy. */
+  claim(call: Call): boolean {
+    const id = call.reply?.id;
+    if (!id) return true;
+    const signature = hasBody(call) ? hashValue([call.timeMs, call.request.history?.hash]) : undefined;
+    if (!this.signatures.has(id)) {
+      this.signatures.set(id, signature === undefined ? undefined : new Set([signature]));
+      return true;
     }
-    const key = reply.id ?? this.byReply.size;
-    const known = this.byReply.get(key);
-    if (!known) return void this.byReply.set(key, entry);
-    // A reply is repeated for each block, in resumed sessions and in a parent's log. Its output count only grows.
-    const isLater = (reply.bill.usage.output ?? 0) >= (known.request.reply?.bill?.usage.output ?? 0);
-    const home = known.request.isNested && !isNested ? entry : known;
-    const latest = isLater
-      ? { ...reply, missReason: reply.missReason ?? known.request.reply?.missReason }
-      : known.request.reply;
-    this.byReply.set(key, { ...home, request: { ...home.request, reply: latest } });
+    const known = this.signatures.get(id);
+    return signature !== undefined && known !== undefined && known.size < known.add(signature).size;
   }
 
-  addAnalysis(file: string, { requests }: Analysis): void {
-    const names: string[] = [];
-    const [sent, links] = [requests.map(({ layout }) => layout.request), requests.map(({ link }) => link)];
-    conversationsOf(sent, links).forEach((indexes, rank) => {
-      for (const index of indexes) names[index] = rank === 0 ? 'main' : `from request ${indexes[0]}`;
+  book(step: UsageStep | Step, file: string, conversation: ConversationRow, catalogue: Catalogue): Booking | undefined {
+    const { call, model, miss, uncachedRepeat } = step;
+    const bill = call.reply?.bill;
+    if (!bill && !call.isRejected) this.unbilledRequests++;
+    if (!bill || call.isRejected) return undefined;
+    const booking: Booking = {
+      file,
+      conversation,
+      timeMs: call.timeMs,
+      isModelNamed: call.request.model !== null,
+      model,
+      bill,
+      charges: chargesOf(call, catalogue),
+      overheadTokens: 'layout' in step ? step.layout.head.endTokens : undefined,
+      miss: miss && summaryOfMiss(miss),
+      uncachedRepeat,
+    };
+    this.bookings.push(booking);
+    return booking;
+  }
+
+  /** For a file whose conversations are its own. */
+  bookAnalysis(file: string, { steps, engine }: Analysis): void {
+    const conversations = conversationsOf(
+      steps.map(({ call }) => call),
+      steps.map(({ link }) => link),
+    );
+    conversations.forEach((indexes, rank) => {
+      const [firstIndex = 0] = indexes;
+      const { thread = '' } = steps[firstIndex]?.call ?? {};
+      const row = { file, name: thread.startsWith('agent ') ? thread : conversationName(rank === 0, firstIndex) };
+      for (const step of indexes.flatMap((index) => steps[index] ?? [])) {
+        if (this.claim(step.call)) this.book(step, file, row, engine.catalogue);
+      }
     });
-    for (const { index, layout, miss } of requests.filter(({ layout: { request } }) => !request.isRejected)) {
-      const seen = {
-        overheadTokens: layout.head.endTokens,
-        miss: miss && { cause: miss.cause, missedTokens: miss.missedTokens, costUsd: miss.costUsd },
-      };
-      this.add({ ...entryOf(file, names[index] ?? 'main', layout.request), seen });
-    }
   }
 }
 
-export function entryOf(file: string, conversation: string, { model, timeMs, reply, isBatch }: Request): Entry {
-  return {
-    file,
-    conversation,
-    request: { model, timeMs, isBatch, params: {}, reply: reply && { ...reply, message: undefined } },
-  };
+export function conversationName(isMain: boolean, firstIndex: number): string {
+  return isMain ? MAIN_THREAD : `from request ${firstIndex}`;
 }

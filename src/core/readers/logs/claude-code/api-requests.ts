@@ -4,6 +4,7 @@ import {
   asObject,
   asString,
   type Block,
+  type Call,
   type History,
   historyOf,
   type JsonObject,
@@ -20,6 +21,7 @@ import {
   within,
   withMarker,
   withoutMarkers,
+  withRequest,
 } from '../../../transcript';
 import { readBody, readMessage } from '../../dialects/messages-body';
 import { parseTimestamp } from '../../timestamp';
@@ -28,8 +30,10 @@ import { createBodyDigest, digestOfMessage } from './digest';
 // Hashing every leading part of a run takes the square of its length. Real runs are a few lines.
 const MOST_LINES_IN_RUN = 64;
 
-interface Logged {
+export interface LoggedRequest extends Pick<Call, 'timeMs' | 'followsRewrite'> {
   readonly fields: Partial<Request>;
+  /** The rebuilt body has the digest that the log gives. */
+  readonly isVerified: boolean;
   /** Without markers; undefined if one of the messages is not in the log. */
   readonly bare: History | undefined;
 }
@@ -38,7 +42,7 @@ interface Logged {
 export class ApiRequests {
   private readonly shapes = new Map<unknown, Request>();
   private readonly messageByHash = new Map<string, Message>();
-  private readonly logged = new Map<unknown, Logged>();
+  private readonly logged = new Map<unknown, LoggedRequest>();
   private readonly digestBody = createBodyDigest();
   /** Runs of ordinary lines that have not been hashed. An older log never needs them. */
   private unhashed: (() => Message)[] = [];
@@ -67,13 +71,11 @@ export class ApiRequests {
     );
   }
 
-  /** Lays what the log says of a request over what its ordinary lines show. */
-  complete(request: Request, reference: unknown): Request {
-    const fields = this.logged.get(reference)?.fields;
-    return fields ? { ...request, ...fields, timeMs: fields.timeMs ?? request.timeMs } : request;
+  find(reference: unknown): LoggedRequest | undefined {
+    return this.logged.get(reference);
   }
 
-  private rebuild(line: JsonObject, source: Source): Logged {
+  private rebuild(line: JsonObject, source: Source): LoggedRequest {
     for (const join of this.unhashed.splice(0)) {
       const message = join();
       this.messageByHash.set(digestOfMessage(message), message);
@@ -100,14 +102,14 @@ export class ApiRequests {
     const shape = this.shapes.get(line.shapeHash);
     const { params, betas } = readBody(asObject(line.params));
     const head = { tools: shape?.tools.map(mark('tools')) ?? [], system: shape?.system.map(mark('system')) ?? [] };
-    const fields: Partial<Request> = {
-      ...head,
-      params,
-      betas,
+    const logged = {
+      fields: { ...head, params, betas },
+      bare,
+      isVerified: false,
       timeMs: parseTimestamp(line.timestamp),
-      ...(keep < lengthOf(this.logged.get(line.base)?.bare ?? null) && { followsRewrite: true }),
+      ...(keep < lengthOf(this.logged.get(line.base)?.bare ?? null) && { followsRewrite: true as const }),
     };
-    if (bare === undefined) return { fields, bare };
+    if (bare === undefined) return logged;
 
     const markedIndexes = [...markers.keys()].flatMap((path) => /^messages\/(\d+)/.exec(path)?.[1] ?? []).map(Number);
     const sharedLength = markedIndexes.reduce((least, index) => Math.min(least, index), lengthOf(bare));
@@ -120,8 +122,14 @@ export class ApiRequests {
     );
     const body: JsonObject = { ...asObject(line.params), ...Object.fromEntries(rendered) };
     const isVerified = this.digestBody(body, bare, history, sharedLength) === hexOf(line.requestDigest);
-    return { fields: isVerified ? { ...fields, history, isPartial: undefined } : fields, bare };
+    return isVerified ? { ...logged, fields: { ...logged.fields, history }, isVerified } : logged;
   }
+}
+
+/** Lays what the log says of a request over what its ordinary lines show. */
+export function completed(call: Call, { fields, isVerified, timeMs, followsRewrite }: LoggedRequest): Call {
+  const known = isVerified ? 'body' : call.known;
+  return { ...withRequest(call, fields), known, timeMs: timeMs ?? call.timeMs, followsRewrite };
 }
 
 function hexOf(hash: unknown): string {

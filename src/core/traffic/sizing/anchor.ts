@@ -1,15 +1,19 @@
-import type { Engine } from '../engine';
-import { createLayOut, type Layout, type LayOut, slotsOf } from '../providers/layout';
-import type { Model } from '../providers/model';
+import type { Engine } from '../../engine';
+import { type Layout, slotsOf } from '../../providers/layout';
+import type { Model } from '../../providers/model';
+import { createLayOut, type LayOut } from '../../providers/registry';
 import {
   append,
   type Block,
   cachedTokens,
+  type Call,
   type History,
   type HistoryNode,
   isThinking,
   isToolResult,
+  lastWrittenTtl,
   mapBlocks,
+  type Marker,
   markLastBlock,
   markLastMessage,
   promptTokens,
@@ -17,15 +21,16 @@ import {
   textBlock,
   textOf,
   type Ttl,
-  type Usage,
-} from '../transcript';
-import { formatCount } from '../wording';
+} from '../../transcript';
+import { formatCount } from '../../wording';
+import type { Survey } from './sizer';
 import type { ThinkingSizes } from './thinking-sizes';
 
 // A smaller shortfall is noise, and the next request's blocks absorb it.
 const NOTABLE_SHRINK_TOKENS = 2000;
 // Resizing old blocks lays the whole history out again. Capping it keeps a log with erratic usage linear.
 const RESIZED_MESSAGES_PER_REQUEST = 20;
+const FIRST_RESIZED_MESSAGES = 2000;
 
 const OPENING = 'context from before the first logged message';
 
@@ -45,22 +50,22 @@ export class Anchor {
   private readonly opaqueBlocks = new Map<string, Block>();
   private readonly anchored = new Map<HistoryNode, Anchored>();
   private sharedTokens: number | undefined;
-  private resizeAllowance: number;
+  private resizeAllowance = FIRST_RESIZED_MESSAGES;
   private ttl: Ttl;
 
   constructor(
-    private readonly requests: readonly Request[],
+    private readonly survey: Survey,
     private readonly engine: Engine,
     private readonly thinkingSizes: ThinkingSizes,
   ) {
     this.layOut = createLayOut(engine);
-    this.resizeAllowance = requests.length * RESIZED_MESSAGES_PER_REQUEST;
-    this.ttl = requests.map((request) => ttlIn(request.reply?.bill?.context)).find(Boolean) ?? '5m';
+    this.ttl = survey.firstTtl ?? '5m';
   }
 
-  /** Call in file order. */
-  anchor(request: Request): Request {
-    const usage = request.reply?.bill?.context;
+  anchor(call: Call): Call {
+    const { request, reply } = call;
+    const usage = reply?.bill?.context;
+    this.resizeAllowance += RESIZED_MESSAGES_PER_REQUEST;
     const model = this.engine.catalogue.resolve(request.model);
     const fresh: HistoryNode[] = [];
     let known = request.history;
@@ -73,15 +78,15 @@ export class Anchor {
     let openingTokens = base?.openingTokens ?? 0;
     const build = (): Request => this.build(request, model, openingTokens);
     if (usage) {
-      const layout = this.layOut(build());
+      const layout = this.layOut({ request: build() });
       const residual = promptTokens(usage) - layout.totalTokens;
       for (const node of fresh) this.anchored.delete(node);
       if (!base && residual > 0) openingTokens = this.sizeHead(residual);
       else if (residual > 0) this.grow(newBlocks, residual, layout);
       else this.shrink(newBlocks, -residual, layout);
     }
-    this.ttl = ttlIn(usage) ?? this.ttl;
-    return usage && cachedTokens(usage) === 0 ? build() : withInferredMarkers(build(), this.ttl);
+    this.ttl = lastWrittenTtl(usage) ?? this.ttl;
+    return { ...call, request: usage && cachedTokens(usage) === 0 ? build() : withInferredMarkers(build(), this.ttl) };
   }
 
   private build(request: Request, model: Model, openingTokens: number): Request {
@@ -113,12 +118,10 @@ export class Anchor {
     return [block];
   }
 
-  /** A miss falls to a floor, which shows where the system breakpoint is. Returns the part beyond it. */
+  /** Sizes the part that every call shares, once. Returns the part beyond it. */
   private sizeHead(residual: number): number {
     if (this.sharedTokens !== undefined) return residual;
-    const reads = this.requests.map((request) => request.reply?.bill?.context.cacheRead || Infinity);
-    const isHeadLogged = this.requests.some((request) => request.tools.length > 0);
-    this.sharedTokens = isHeadLogged ? 0 : reads.reduce((least, read) => Math.min(least, read), residual);
+    this.sharedTokens = this.survey.isHeadLogged ? 0 : Math.min(this.survey.floorTokens, residual);
     return residual - this.sharedTokens;
   }
 
@@ -167,15 +170,12 @@ function identityOf(block: Block): object {
   return block.source ?? block.data;
 }
 
-function ttlIn(usage: Usage | undefined): Ttl | undefined {
-  return usage?.cacheWrite1h ? '1h' : usage?.cacheWrite5m ? '5m' : undefined;
-}
-
 /** Agents mark the end of the system prompt and the last message. */
 function withInferredMarkers(request: Request, ttl: Ttl): Request {
   const { system, history } = request;
+  const marker: Marker = { ttl, isInferred: true };
   const sharedLength = system.length > 1 && system.at(-1)?.type === 'opaque' ? system.length - 1 : system.length;
-  const marked = [...(markLastBlock(system.slice(0, sharedLength), ttl) ?? []), ...system.slice(sharedLength)];
-  if (history) return { ...request, system: marked, history: markLastMessage(history, ttl) };
-  return { ...request, system: markLastBlock(marked, ttl) ?? marked };
+  const marked = [...(markLastBlock(system.slice(0, sharedLength), marker) ?? []), ...system.slice(sharedLength)];
+  if (history) return { ...request, system: marked, history: markLastMessage(history, marker) };
+  return { ...request, system: markLastBlock(marked, marker) ?? marked };
 }

@@ -1,8 +1,6 @@
 import type { Engine } from '../engine';
-import { meetsMinimum } from '../providers/anthropic/cache';
-import type { Breakpoint, Layout } from '../providers/layout';
+import { type Breakpoint, type Layout, meetsMinimum } from '../providers/layout';
 import { countOf, formatCount } from '../wording';
-import { priceOf, termsOf } from './bill';
 import { marginTokens } from './provenance';
 
 export interface Shortfall {
@@ -27,11 +25,4 @@ export function shortfallsOf(layout: Layout, engine: Engine): Shortfall[] {
         : `Breakpoint ${index + 1} may be ${meetsMinimum(breakpoint, layout) ? '' : `${gap} `}under ${minimum}. ${size}, give or take ${formatCount(margin)}.`;
     return { breakpoint, message };
   });
-}
-
-/** After how many requests reading `freedTokens` fewer makes up for a miss. Null without a price. */
-export function paybackRequests(layout: Layout, missCostUsd: number | null, freedTokens: number): number | null {
-  const price = priceOf(layout.model, layout.totalTokens, termsOf(layout.request));
-  if (!price || missCostUsd === null) return null;
-  return freedTokens > 0 ? Math.ceil(missCostUsd / ((freedTokens * price.cacheRead) / 1e6)) : Infinity;
 }

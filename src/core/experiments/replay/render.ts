@@ -1,0 +1,61 @@
+import type { Draft, PolicyInputs } from '../../policies/policy';
+import { createPolicyRun } from '../../policies/run';
+import { type Policy, startsFromRecorded } from '../../policies/spec';
+import type { Layout } from '../../providers/layout';
+import type { ClearingCadence } from '../../providers/provider';
+import { createLayOut } from '../../providers/registry';
+import { createRetargeting, type Scenario } from '../../traffic/scenario';
+import { AS_WRITTEN, type Call, createCaching } from '../../transcript';
+import type { Recording } from './recording';
+
+export interface RenderOptions extends Scenario, PolicyInputs {
+  readonly clearing?: ClearingCadence;
+}
+
+export interface RenderedCall {
+  /** What the policy was given. */
+  readonly original: Call;
+  /** What would be sent. */
+  readonly call: Call;
+  readonly draft: Draft;
+}
+
+export interface RenderedRequest extends RenderedCall {
+  readonly layout: Layout;
+}
+
+/** Applies a policy to calls by index. Rendering them in order costs only what changes from one to the next. */
+export function createCallRenderer(
+  recording: Recording,
+  policy: Policy,
+  options: RenderOptions,
+): (index: number) => RenderedCall {
+  const calls = startsFromRecorded(policy) ? recording.recorded : recording.untrimmed;
+  const retarget = createRetargeting(options.model);
+  const run = createPolicyRun(policy, recording.engine, options);
+  const mark = createCaching(options.caching ?? AS_WRITTEN);
+  return (index) => {
+    const original = calls[index];
+    if (!original)
+      throw new RangeError(`There is no request ${index}: they are numbered from 0 to ${calls.length - 1}.`);
+    const draft = run(retarget(original));
+    const call = mark(draft.request === original.request ? original : { ...original, request: draft.request });
+    return { original, draft, call };
+  };
+}
+
+/** The same, with each request laid out. */
+export function createRenderer(
+  recording: Recording,
+  policy: Policy,
+  options: RenderOptions = {},
+): (index: number) => RenderedRequest {
+  const [render, layOut] = [
+    createCallRenderer(recording, policy, options),
+    createLayOut(recording.engine, options.clearing),
+  ];
+  return (index) => {
+    const rendered = render(index);
+    return { ...rendered, layout: layOut(rendered.call) };
+  };
+}

@@ -1,0 +1,110 @@
+import {
+  asObject,
+  asString,
+  type Call,
+  isObject,
+  type JsonObject,
+  type JsonPath,
+  MAIN_THREAD,
+} from '../../../transcript';
+import { parseTimestamp } from '../../timestamp';
+
+const MADE_UP_MODEL = '<synthetic>';
+
+/** Where a line sits in the tree: all that the next reply inherits from the lines above it. */
+export interface TreePlace<Content> {
+  readonly content: Content | null;
+  readonly thread: string;
+  /** Of the latest line, unless it was a reply's: the nearest the log comes to the next request's start. */
+  readonly timestamp: unknown;
+  /** Of the nearest reply above, or after a compaction the last one before it. */
+  readonly replyId: string | undefined;
+  readonly followsCompaction: boolean;
+  /** Set until the first reply, where the lines go on from one that is not in this file. */
+  readonly missingUuid: string | undefined;
+}
+
+/** Adds a line's own content to its parent's. `path` leads to the line from its record. */
+export type VisitLine<Content> = (line: JsonObject, parent: TreePlace<Content>, path: JsonPath) => Content | null;
+
+const NESTED_PATH: JsonPath = ['data', 'message'];
+const OWN_PATH: JsonPath = [];
+
+/** The tree of a Claude Code log. The reader of whole logs and the one that only skims their usage both walk it. */
+export class LineTree<Content> {
+  private readonly placeByUuid = new Map<unknown, TreePlace<Content>>();
+  private readonly latestByThread = new Map<string, TreePlace<Content>>();
+  private inlineThread = '';
+
+  add(line: JsonObject, visit: VisitLine<Content>): void {
+    if (typeof line.uuid !== 'string') return;
+    this.addLine(line, this.parentOf(line), OWN_PATH, visit);
+    const data = asObject(line.data);
+    if (data.type !== 'agent_progress' || !isObject(data.message)) return;
+    const thread = `agent ${asString(data.agentId) ?? asString(line.parentToolUseID) ?? ''}`;
+    this.addLine(data.message, this.latestIn(thread), NESTED_PATH, visit);
+  }
+
+  placeOf(uuid: string): TreePlace<Content> | undefined {
+    return this.placeByUuid.get(uuid);
+  }
+
+  private parentOf(line: JsonObject): TreePlace<Content> {
+    const [parentUuid, agentId] = [asString(line.parentUuid), asString(line.agentId)];
+    const isAgent = line.isSidechain === true;
+    const parent = this.placeByUuid.get(parentUuid);
+    if (parent && (parent.thread !== MAIN_THREAD) === isAgent) return parent;
+    if (isAgent && !agentId && (parentUuid === undefined || !this.inlineThread)) {
+      this.inlineThread = `agent ${this.latestByThread.size + 1}`;
+    }
+    const thread = isAgent ? (agentId ? `agent ${agentId}` : this.inlineThread) : MAIN_THREAD;
+    // A parent that is named but missing was on a broken line, which must not cost the history before it.
+    return parentUuid === undefined ? rootOf(thread) : this.latestIn(thread, parent ? undefined : parentUuid);
+  }
+
+  private latestIn(thread: string, missingUuid?: string): TreePlace<Content> {
+    return this.latestByThread.get(thread) ?? rootOf(thread, missingUuid);
+  }
+
+  private addLine(line: JsonObject, parent: TreePlace<Content>, path: JsonPath, visit: VisitLine<Content>): void {
+    const repeated = this.placeByUuid.get(line.uuid);
+    if (repeated) {
+      if (path === OWN_PATH) this.latestByThread.set(repeated.thread, repeated);
+      return;
+    }
+    const { thread } = parent;
+    const isReply = isRealReply(line);
+    const isCompaction = line.subtype === 'compact_boundary';
+    const place: TreePlace<Content> = {
+      content: visit(line, parent, path),
+      thread,
+      timestamp: line.type === 'assistant' ? undefined : line.timestamp,
+      replyId: isReply ? asString(asObject(line.message).id) : (isCompaction ? this.latestIn(thread) : parent).replyId,
+      followsCompaction:
+        !isReply && (parent.followsCompaction || isCompaction || line.subtype === 'microcompact_boundary'),
+      missingUuid: isReply ? undefined : parent.missingUuid,
+    };
+    if (line.uuid !== undefined) this.placeByUuid.set(line.uuid, place);
+    this.latestByThread.set(thread, place);
+  }
+}
+
+function rootOf<Content>(thread: string, missingUuid?: string): TreePlace<Content> {
+  return { content: null, thread, timestamp: undefined, replyId: undefined, followsCompaction: false, missingUuid };
+}
+
+/** Claude Code also writes errors and messages of its own as the assistant's. They were no calls. */
+export function isRealReply(line: JsonObject): boolean {
+  return line.type === 'assistant' && line.isApiErrorMessage !== true && asObject(line.message).model !== MADE_UP_MODEL;
+}
+
+/** What the tree says of the call whose reply begins on this line. */
+export function callAt(line: JsonObject, parent: TreePlace<unknown>, path: JsonPath): Omit<Call, 'request' | 'known'> {
+  return {
+    timeMs: parseTimestamp(parent.timestamp) ?? parseTimestamp(line.timestamp),
+    thread: parent.thread,
+    continues: parent.replyId,
+    isNested: path.length > 0 || undefined,
+    followsCompaction: parent.followsCompaction || undefined,
+  };
+}

@@ -1,0 +1,53 @@
+import type { Layout } from '../providers/layout';
+import { isSimulated, type Model } from '../providers/model';
+import type { CacheOutcome } from '../providers/provider';
+import { hasBody, type Hash, type Known, lastWrittenTtl, type Link, type Ttl, type Usage } from '../transcript';
+import type { UsageStep } from './step';
+
+/** What the judge knows of a call. Only the layout holds any text. */
+export interface Evidence {
+  readonly index: number;
+  readonly link: Link | null;
+  readonly model: Model;
+  readonly timeMs: number | null;
+  readonly known: Known;
+  /** The recorded usage of the prompt that the conversation goes on from, if it describes this call. */
+  readonly billed: Usage | undefined;
+  readonly simulated: CacheOutcome | undefined;
+  /** Identifies the model, the settings, the tools and the system prompt, where the log shows them. */
+  readonly headKey: Hash | undefined;
+  layout: Layout | undefined;
+  /** The lifetime of its last entry. One that only read has its parent's. */
+  ttl: Ttl | undefined;
+  /** How much of it was already an uncached repeat. */
+  repeatedTokens: number;
+}
+
+export function evidenceOf(
+  { index, call, model, link }: Pick<UsageStep, 'index' | 'call' | 'model' | 'link'>,
+  isBilled: boolean,
+  layout?: Layout,
+  simulated?: CacheOutcome,
+): Evidence {
+  const { timeMs, known } = call;
+  const billed = isBilled ? call.reply?.bill?.context : undefined;
+  const markedTtl = billed && !hasBody(call) ? undefined : layout?.breakpoints.at(-1)?.ttl;
+  const ttl = markedTtl ?? lastWrittenTtl(billed);
+  const headKey = hasBody(call) ? layout?.head.key : undefined;
+  return { index, link, model, timeMs, known, billed, simulated, headKey, layout, ttl, repeatedTokens: 0 };
+}
+
+/** The usage of two calls from one source, since a recorded figure and a simulated one are not comparable. */
+export function comparableUsage(
+  parent: Evidence,
+  current: Evidence,
+): { before: Usage; usage: Usage; isRecorded: boolean } | undefined {
+  if (!isSimulated(parent.model) || !isSimulated(current.model)) return undefined;
+  if (parent.billed && current.billed) return { before: parent.billed, usage: current.billed, isRecorded: true };
+  if (!parent.simulated || !current.simulated) return undefined;
+  return { before: parent.simulated.usage, usage: current.simulated.usage, isRecorded: false };
+}
+
+export function gapSecondsBetween(parent: Evidence, current: Evidence): number | null {
+  return parent.timeMs === null || current.timeMs === null ? null : (current.timeMs - parent.timeMs) / 1000;
+}

@@ -1,0 +1,82 @@
+import type { Ttl } from '../transcript';
+import { countOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
+import type { Divergence } from './divergence';
+import { MISS_CAUSES, type MissCause } from './miss-cause';
+
+/** One cause of a miss, with what repairing it would win back once the causes before it are repaired. */
+export interface MissShare {
+  readonly cause: MissCause;
+  readonly missedTokens: number;
+  readonly costUsd: number | null;
+  /** Absent if nothing changed, or if the log does not show what did. */
+  readonly divergence?: Divergence;
+}
+
+/** A miss without anything that holds text. */
+export interface MissSummary {
+  /** The first of `causes`. */
+  readonly cause: MissCause;
+  /** Tokens that an earlier call had cached and this one paid for again. */
+  readonly missedTokens: number;
+  /** What they cost beyond a read. */
+  readonly costUsd: number | null;
+  /** Every cause that applies, in the order in which the cache meets them. Their shares add up to the miss. */
+  readonly causes: readonly MissShare[];
+  /** The call that had cached them. */
+  readonly parentIndex: number;
+  readonly gapSeconds: number | null;
+  /** The lifetime that they had been cached for. */
+  readonly ttl: Ttl | undefined;
+}
+
+export interface Miss extends MissSummary {
+  /** Of the first cause. */
+  readonly divergence?: Divergence;
+  /** Those of the missed tokens that were not even written again, so that the next call pays for them too. */
+  readonly uncachedTokens: number;
+  readonly serverReason?: string;
+}
+
+export function summaryOfMiss({
+  cause,
+  missedTokens,
+  costUsd,
+  causes,
+  parentIndex,
+  gapSeconds,
+  ttl,
+}: MissSummary): MissSummary {
+  const shares = causes.map((share) => ({
+    cause: share.cause,
+    missedTokens: share.missedTokens,
+    costUsd: share.costUsd,
+  }));
+  return { cause, missedTokens, costUsd, causes: shares, parentIndex, gapSeconds, ttl };
+}
+
+/** The same miss with a single cause. */
+export function withOnlyCause<Kind extends MissSummary>(miss: Kind, cause: MissCause): Kind {
+  const { missedTokens, costUsd, causes } = miss;
+  return { ...miss, cause, causes: [{ ...causes[0], cause, missedTokens, costUsd }] };
+}
+
+/** A miss in one line. */
+export function missText({ causes, missedTokens, costUsd, gapSeconds }: MissSummary): string {
+  const titles = causes.map(({ cause }, index) => {
+    const { title } = MISS_CAUSES[cause];
+    const pause = cause === 'ttl-expired' && gapSeconds ? ` after ${formatDuration(gapSeconds)}` : '';
+    return (index === 0 ? title : inSentence(title)) + pause;
+  });
+  const price = costUsd === null ? '' : ` (${formatUsd(costUsd)})`;
+  return `${listOf(titles)}: ${countOf(missedTokens, 'token')} paid for again${price}`;
+}
+
+const LONGEST_LIFETIME_SECONDS = 3600;
+
+/** What to do about one cause of a miss. It never advises what would not help, or has already been done. */
+export function remedyOf(cause: MissCause, { gapSeconds, ttl }: Pick<MissSummary, 'gapSeconds' | 'ttl'>): string {
+  if (cause !== 'ttl-expired' || gapSeconds === null) return MISS_CAUSES[cause].remedy;
+  return ttl === '1h' || gapSeconds > LONGEST_LIFETIME_SECONDS
+    ? 'No lifetime lasts that long. Compact or trim the history before such a pause.'
+    : 'The one-hour lifetime would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.';
+}

@@ -1,0 +1,27 @@
+import { countOf, formatCount, formatUsd } from '../../wording';
+import type { Spend, TrafficReport } from './summary';
+
+/** The shape of the traffic, as sentences for the user. */
+export function shapeText(report: TrafficReport): string[] {
+  const { turns, tokensPerExchange: added, overheadTokens, growthExponent: exponent, unbilledRequests } = report;
+  const pace =
+    (exponent ?? 0) < 1.2 ? 'about linearly' : (exponent ?? 0) < 1.7 ? 'faster than linearly' : 'about quadratically';
+  return [
+    turns &&
+      `A conversation has ${countOf(turns.median, 'request')} at the median, and ${formatCount(turns.p90)} at the 90th percentile.`,
+    added &&
+      `An exchange adds ${countOf(added.median, 'token')} at the median, and ${formatCount(added.p90)} at the 90th percentile.`,
+    overheadTokens !== null && `Fixed overhead is about ${countOf(overheadTokens, 'token')} a request.`,
+    exponent !== null && `Cumulative input grows ${pace}: as requests to the power ${exponent.toFixed(1)}.`,
+    unbilledRequests > 0 && `Left out for lack of recorded usage: ${countOf(unbilledRequests, 'request')}.`,
+    report.unbilledCompactions > 0 &&
+      `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. Claude Code does not log it, so the real cost is higher.`,
+    report.lateRequests > 0 &&
+      `${countOf(report.lateRequests, 'request')} came too far out of order to be checked for misses. Name the files from the oldest to the newest.`,
+    report.outputIsLowerBound && 'Some replies were logged before they ended, so output and cost are lower bounds.',
+  ].filter((sentence) => typeof sentence === 'string');
+}
+
+export function spendText({ costUsd, knownCostUsd }: Pick<Spend, 'costUsd' | 'knownCostUsd'>): string {
+  return costUsd === null && knownCostUsd > 0 ? `over ${formatUsd(knownCostUsd)}` : formatUsd(costUsd);
+}

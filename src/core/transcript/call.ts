@@ -1,0 +1,96 @@
+import type { Known } from './known';
+import type { Message } from './message';
+import type { Request } from './request';
+import type { Usage } from './usage';
+
+/** A request with its reply, usage and time. */
+export interface Call {
+  /** As far as the log shows it; `known` says how far that is. */
+  readonly request: Request;
+  readonly known: Known;
+  /** When it started. */
+  readonly timeMs: number | null;
+  /** The conversation it belongs to, where the format says. */
+  readonly thread?: string;
+  /** The id of the reply that it goes on from, where the format says. */
+  readonly continues?: string;
+  readonly reply?: Reply;
+  /** A subagent's call that its parent's log mentions in passing. */
+  readonly isNested?: true;
+  /** The client compacted the history just before. */
+  readonly followsCompaction?: true;
+  /** The log says that earlier messages changed, though it may not show how. */
+  readonly followsRewrite?: true;
+  readonly isBatch?: true;
+  /** The API refused it, so it cost nothing and cached nothing. */
+  readonly isRejected?: true;
+}
+
+export interface Reply {
+  readonly id: string | null;
+  readonly message?: Message;
+  readonly bill?: Bill;
+  /** The server's own `cache_miss_reason`. */
+  readonly missReason?: string;
+}
+
+/** What the API said a request used. */
+export interface Bill {
+  /** The sum over `calls`. */
+  readonly usage: Usage;
+  /** Compaction, advisors and fallbacks make several model calls of one request. */
+  readonly calls: readonly BilledCall[];
+  /** The last call that answered: its prompt is the context that the conversation goes on from. */
+  readonly context: Usage;
+  readonly thinkingTokens?: number;
+  readonly webSearches?: number;
+  /** The log was written before the reply ended, so the output count may be far too low. */
+  readonly isOutputPartial?: true;
+  /** The usage does not split its cache writes by lifetime, so all are listed under five minutes. */
+  readonly lacksLifetimes?: true;
+  readonly isFast?: true;
+  readonly isBatch?: true;
+  readonly isUsOnly?: true;
+}
+
+export interface BilledCall {
+  readonly usage: Usage;
+  /** Set where the call ran on another model than the request's. */
+  readonly model?: string;
+}
+
+export const MAIN_THREAD = 'main';
+
+/** A body by itself: not yet sent, or saved without its reply. */
+export function unsentCall(request: Request): Call {
+  return { request, known: 'body', timeMs: null };
+}
+
+export function withRequest(call: Call, change: Partial<Request>): Call {
+  return { ...call, request: { ...call.request, ...change } };
+}
+
+/** Gives each conversation its own instance of something that remembers the previous call. */
+export function perThread<Value>(create: () => Value): (call: Pick<Call, 'thread'>) => Value {
+  const values = new Map<string | undefined, Value>();
+  return ({ thread }) => {
+    const value = values.get(thread) ?? create();
+    values.set(thread, value);
+    return value;
+  };
+}
+
+/** Call indexes by start time. Logs are often written in the order in which replies ended. */
+export function startOrder(calls: readonly Call[]): number[] {
+  let latestMs = calls.find((call) => call.timeMs !== null)?.timeMs ?? 0;
+  // A format that names its conversations lists each one in order, whatever its clock did.
+  const latestMsByThread = new Map<string, number>();
+  const times = calls.map(({ timeMs, thread }) => {
+    latestMs = timeMs ?? latestMs;
+    if (thread === undefined) return latestMs;
+    const orderedMs = Math.max(latestMs, latestMsByThread.get(thread) ?? latestMs);
+    latestMsByThread.set(thread, orderedMs);
+    return orderedMs;
+  });
+  return calls.map((_, index) => index).sort((a, b) => (times[a] ?? 0) - (times[b] ?? 0));
+}

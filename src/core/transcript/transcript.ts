@@ -1,0 +1,31 @@
+import type { Call } from './call';
+import type { SourceRange } from './source';
+
+/** A part of a file that could not be read. The rest still loads. */
+export interface ReadProblem {
+  readonly message: string;
+  readonly range: SourceRange;
+}
+
+export interface Transcript {
+  readonly format: string;
+  /**
+   * A `body` is one request that also stands for the series that led to it; a `log` holds each
+   * request; a `prompt` is a template.
+   */
+  readonly kind: 'body' | 'log' | 'prompt';
+  /** In file order. */
+  readonly calls: readonly Call[];
+  readonly problems: readonly ReadProblem[];
+  readonly template?: Template;
+  /** What the format gets wrong or leaves out, as a sentence for the user. */
+  readonly caveat?: string;
+}
+
+export interface Template {
+  /** The first variable: nothing from here on is the same from one call to the next. */
+  readonly firstVariable?: { readonly text: string; readonly range: SourceRange };
+  /** What follows it, without the variables. */
+  readonly laterFixedText: string;
+  readonly asksForCaching: boolean;
+}
