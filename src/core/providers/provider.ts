@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import type { Request, Ttl, Usage } from '../transcript';
+import type { Refusal, Request, Ttl, Usage } from '../transcript';
 import type { Layout } from './layout';
 import type { Model, Price } from './model';
 
@@ -44,5 +44,9 @@ export interface PriceTerms {
   readonly timeMs?: number | null;
   readonly isBatch?: boolean;
   readonly isFast?: boolean;
+  /** `isFast` is only what the request asked for: no usage says how it ran. */
+  readonly isSpeedUnconfirmed?: boolean;
   readonly isUsOnly?: boolean;
+  readonly isRegional?: boolean;
+  readonly refusal?: Refusal;
 }

@@ -16,14 +16,22 @@ export interface Cost {
   readonly output: number;
 }
 
-export function termsOf({ timeMs, request: { params }, reply, isBatch }: Call): PriceTerms {
+export function termsOf({ timeMs, request: { params }, reply, isBatch, endpoint }: Call): PriceTerms {
   const bill = reply?.bill;
   return {
     timeMs,
     isBatch: isBatch ?? bill?.isBatch,
     isFast: bill ? bill.isFast : params.speed === 'fast',
+    isSpeedUnconfirmed: !bill,
+    isRegional: endpoint === 'regional-vertex',
+    refusal: bill?.calls.at(-1)?.refusal,
     isUsOnly: bill?.isUsOnly ?? params.inference_geo === 'us',
   };
+}
+
+/** The terms of a call, for pricing others like it. That it was refused says nothing of them. */
+function usualTerms(terms: PriceTerms): PriceTerms {
+  return { ...terms, refusal: undefined };
 }
 
 export function costOf(model: Model, usage: Usage, terms: PriceTerms = {}): Cost | null {
@@ -73,9 +81,9 @@ export interface Charge {
 export function chargesOf(call: Call, catalogue: Catalogue): Charge[] {
   const bill = call.reply?.bill;
   const terms = termsOf(call);
-  return (bill?.calls ?? []).map(({ model: written, usage }, index, all) => {
+  return (bill?.calls ?? []).map(({ model: written, usage, refusal }, index, all) => {
     const model = catalogue.resolve(written ?? call.request.model);
-    const cost = costOf(model, usage, terms);
+    const cost = costOf(model, usage, { ...terms, refusal });
     const searchUsd = index === all.length - 1 ? (bill?.webSearches ?? 0) * providerOf(model).webSearchUsd : 0;
     return { model, usage, cost: cost && searchUsd > 0 ? { ...cost, output: cost.output + searchUsd } : cost };
   });
@@ -120,7 +128,7 @@ export function prefixCostOf(layout: Layout, breakpoint: Breakpoint, terms: Pric
   };
   const cold = providerOf(model).createCache()?.send(upToHere, null).usage;
   const [write, read, uncached] = [cold, { ...NO_USAGE, cacheRead: tokens }, { ...NO_USAGE, input: tokens }].map(
-    (usage) => usage && costWithin(totalTokens, model, usage, terms),
+    (usage) => usage && costWithin(totalTokens, model, usage, usualTerms(terms)),
   );
   return write && read && uncached ? { writeUsd: write.input, readUsd: read.input, uncachedUsd: uncached.input } : null;
 }
@@ -132,7 +140,7 @@ export function paybackRequests(
   missUsd: number | null,
   freedTokens: number,
 ): number | null {
-  const saved = costWithin(totalTokens, model, { ...NO_USAGE, cacheRead: freedTokens }, terms);
+  const saved = costWithin(totalTokens, model, { ...NO_USAGE, cacheRead: freedTokens }, usualTerms(terms));
   if (!saved || missUsd === null) return null;
   return freedTokens > 0 ? Math.ceil(missUsd / saved.input) : Infinity;
 }

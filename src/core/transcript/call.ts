@@ -22,6 +22,8 @@ export interface Call {
   /** The log says that earlier messages changed, though it may not show how. */
   readonly followsRewrite?: true;
   readonly isBatch?: true;
+  /** Where its URL shows an endpoint that has rules or prices of its own. */
+  readonly endpoint?: 'bedrock-runtime' | 'bedrock-mantle' | 'regional-vertex';
   /** The API refused it, so it cost nothing and cached nothing. */
   readonly isRejected?: true;
 }
@@ -32,6 +34,8 @@ export interface Reply {
   readonly bill?: Bill;
   /** The server's own `cache_miss_reason`. */
   readonly missReason?: string;
+  /** The turn is not over: the client is to send this reply back as its last message. */
+  readonly isPaused?: true;
 }
 
 /** What the API said a request used. */
@@ -57,7 +61,11 @@ export interface BilledCall {
   readonly usage: Usage;
   /** Set where the call ran on another model than the request's. */
   readonly model?: string;
+  readonly refusal?: Refusal;
 }
+
+/** The model refused before any output. Its usage is reported either way; the refusal's category says if it is charged. */
+export type Refusal = 'free' | 'chargeable';
 
 export const MAIN_THREAD = 'main';
 

@@ -1,3 +1,4 @@
+import { isRegionalVertexPath } from '../../providers/anthropic/model-id';
 import { asObject, asString, type Call, FILE_START, nameIn, type Source, withRequest } from '../../transcript';
 import { SOME_GEMINI } from '../dialects/gemini';
 import { readBetas } from '../dialects/messages-body';
@@ -37,6 +38,7 @@ function formatIdOf(record: unknown, { dialect, bodyPath }: Exchange): string {
 export class ExchangeReader implements RecordReader {
   private readonly read: Call[] = [];
   private readonly threads = new Threads();
+  private readonly profiles = new Map<string, string>();
 
   constructor(private readonly report: ReportProblem) {}
 
@@ -48,16 +50,16 @@ export class ExchangeReader implements RecordReader {
     }
     const { status = 200 } = exchange;
     if (/count[_-]?tokens/i.test(exchange.url) || (status >= 400 && !REJECTIONS.has(status))) return;
-    for (const read of callsOf(exchange, this.report)) this.read.push(this.threads.join(read));
+    for (const read of callsOf(exchange, this.profiles, this.report)) this.read.push(this.threads.join(read));
   }
 
   calls(): Call[] {
     return [...this.read];
-}
+  }
 
-takeCalls(): Call[] {
-return this.read.splice(0);
-}
+  takeCalls(): Call[] {
+    return this.read.splice(0);
+  }
 }
 
 /** Captured traffic holds calls to other endpoints too. */
@@ -66,25 +68,44 @@ function isOtherTraffic(record: unknown): boolean {
   return typeof url === 'string' && !(MODEL_ENDPOINT.test(url) && nameIn(method).toUpperCase() === 'POST');
 }
 
-function callsOf(exchange: Exchange, report: ReportProblem): Call[] {
+function callsOf(exchange: Exchange, profiles: Map<string, string>, report: ReportProblem): Call[] {
   const { dialect, body, response, timestamp, url, status } = exchange;
   const calls = dialect.read(conversationOf(body.value, body.source));
   const [call] = calls;
   if (!call || call.reply) return calls;
   const { request } = call;
   const named = request.model === SOME_GEMINI ? null : request.model;
+  const endpoint = endpointOf(url);
   const isRejected = REJECTIONS.has(status ?? 0) || asObject(response?.value.error).type === 'invalid_request_error';
   return [
     {
       ...withRequest(call, {
-        model: named ?? modelInUrl(url) ?? asString(response?.value.model) ?? request.model,
+        model: modelOf(named ?? modelInUrl(url), asString(response?.value.model), profiles) ?? request.model,
         betas: [...new Set([...request.betas, ...readBetas(exchange.betas)])],
       }),
       timeMs: readTimestamp(timestamp.value, timestamp.source, report),
       reply: response && dialect.readReply?.(response.value, response.source),
       ...(isRejected && { isRejected }),
+      ...(endpoint && { endpoint }),
     },
   ];
+}
+
+/** Some Bedrock ARNs name no model. Only a reply tells which is behind one, so `profiles` remembers it for calls without. */
+function modelOf(
+  asked: string | undefined,
+  answered: string | undefined,
+  profiles: Map<string, string>,
+): string | undefined {
+  if (!asked || !/:(application-inference-profile|provisioned-model)\//.test(asked)) return asked ?? answered;
+  if (answered) profiles.set(asked, answered);
+  return profiles.get(asked) ?? asked;
+}
+
+function endpointOf(url: string): Call['endpoint'] {
+  if (/\bbedrock-mantle\b/i.test(url)) return 'bedrock-mantle';
+  if (/\/model\/.+\/invoke/.test(url)) return 'bedrock-runtime';
+  return isRegionalVertexPath(url) ? 'regional-vertex' : undefined;
 }
 
 /** Bedrock, Vertex and Gemini name the model in the path. */

@@ -7,6 +7,7 @@ import {
   type BilledCall,
   isObject,
   type JsonObject,
+  type Refusal,
   type Reply,
   type Source,
   sumUsage,
@@ -14,6 +15,8 @@ import {
   within,
 } from '../../transcript';
 import { readContent } from './messages-body';
+
+const CHARGEABLE_REFUSALS = new Set<unknown>(['bio', 'frontier_llm', 'reasoning_extraction']);
 
 /** Reads a Messages API response. */
 export function readReply(response: JsonObject, source?: Source): Reply {
@@ -23,6 +26,7 @@ export function readReply(response: JsonObject, source?: Source): Reply {
     message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined,
     bill: readBill(response),
     missReason: missReasonOf(response),
+    ...(response.stop_reason === 'pause_turn' && { isPaused: true }),
   };
 }
 
@@ -34,33 +38,48 @@ export function readBill(response: JsonObject): Bill | undefined {
   const usage = asObject(response.usage);
   if (asCount(usage.input_tokens) === undefined) return undefined;
   // The top level leaves out compaction and advisor calls. Where the list exists it is the whole bill.
-  const iterations = chargedIterations(usage);
-  const calls = iterations.length > 0 ? iterations.map(readCall) : [{ usage: readUsage(usage) }];
-  const answerIndex = iterations.findLastIndex(({ type }) => type === 'message' || type === 'fallback_message');
+  const listed = asArray(usage.iterations).filter(isObject);
+  const iterations: JsonObject[] = listed.length > 0 ? listed : [{ ...usage, type: 'message' }];
+  const answer = iterations.findLast(isAttempt);
+  const calls = iterations.flatMap((iteration): BilledCall[] => {
+    const refusal = refusalOf(iteration, iterations, response);
+    // Where a fallback took over, a free attempt is no part of the bill.
+    if (refusal === 'free' && iteration !== answer) return [];
+    return [{ usage: readUsage(iteration), model: asString(iteration.model), ...(refusal && { refusal }) }];
+  });
   return {
     usage: sumUsage(calls.map((call) => call.usage)),
     calls,
-    context: calls[answerIndex]?.usage ?? readUsage(usage),
+    context: readUsage(answer ?? usage),
     thinkingTokens: asCount(asObject(usage.output_tokens_details).thinking_tokens),
     webSearches: asCount(asObject(usage.server_tool_use).web_search_requests),
     ...(response.stop_reason === null && { isOutputPartial: true }),
     ...(!isObject(usage.cache_creation) && { lacksLifetimes: true }),
-...(usage.speed === 'fast' && { isFast: true }),
+    ...(usage.speed === 'fast' && { isFast: true }),
     ...(usage.service_tier === 'batch' && { isBatch: true }),
     ...(usage.inference_geo === 'us' && { isUsOnly: true }),
   };
 }
 
-/** An attempt that was refused before any output, and handed to a fallback, is listed but not charged. */
-function chargedIterations(usage: JsonObject): JsonObject[] {
-  const iterations = asArray(usage.iterations).filter(isObject);
-  return iterations.filter(
-    (iteration, index) => iteration.output_tokens !== 0 || iterations[index + 1]?.type !== 'fallback_message',
-  );
+/** An attempt at the answer, as against a compaction or an advisor's call. */
+function isAttempt({ type }: JsonObject): boolean {
+  return type === 'message' || type === 'fallback_message';
 }
 
-function readCall(iteration: JsonObject): BilledCall {
-  return { usage: readUsage(iteration), model: asString(iteration.model) };
+function refusalOf(
+  iteration: JsonObject,
+  iterations: readonly JsonObject[],
+  response: JsonObject,
+): Refusal | undefined {
+  if (!isAttempt(iteration) || asCount(iteration.output_tokens) !== 0) return undefined;
+  const attempts = iterations.filter(isAttempt);
+  const isLast = iteration === attempts.at(-1);
+  if (isLast ? response.stop_reason !== 'refusal' : attempts.at(-1)?.type !== 'fallback_message') return undefined;
+  // The reply holds one fallback block for each model that declined, in order.
+  const hop = [...new Set(attempts.map(({ model }) => model))].indexOf(iteration.model);
+  const handover = asArray(response.content).filter((block) => asObject(block).type === 'fallback')[hop];
+  const { category } = asObject(isLast ? response.stop_details : asObject(handover).trigger);
+  return CHARGEABLE_REFUSALS.has(category) ? 'chargeable' : 'free';
 }
 
 function readUsage(usage: JsonObject): Usage {
