@@ -99,7 +99,6 @@ function guessFacts(id: string): ModelFacts {
     defaultEffort: null,
     keepsThinking,
     thinkingPrefixCheck: null,
-    canDisableThinking: null,
     thinkingTypes: null,
     defaultThinking,
     thinkingReaders: null,

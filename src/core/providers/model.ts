@@ -69,7 +69,6 @@ export interface ModelFacts extends ModelExceptions {
   readonly keepsThinking: boolean;
   /** Whether thinking is rejected once the history before it changes: for sure, for some accounts, or not. */
   readonly thinkingPrefixCheck: 'always' | 'conditional' | 'none' | null;
-  readonly canDisableThinking: boolean | null;
   /** The values of `thinking.type` that it accepts. */
   readonly thinkingTypes: readonly string[] | null;
   /** What a request without `thinking` gets. */

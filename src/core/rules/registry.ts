@@ -1,3 +1,4 @@
+import { automaticCachingOnBedrock } from './checks/automatic-caching-on-bedrock';
 import { belowMinimum } from './checks/below-minimum';
 import { brokenToolPair } from './checks/broken-tool-pair';
 import { clearingTooSmall } from './checks/clearing-too-small';
@@ -10,6 +11,7 @@ import { fixedTextAfterVariable } from './checks/fixed-text-after-variable';
 import { historyNeverCached } from './checks/history-never-cached';
 import { historyNeverPlateaus } from './checks/history-never-plateaus';
 import { invalidContextManagement } from './checks/invalid-context-management';
+import { invalidMarker } from './checks/invalid-marker';
 import { malformedRequest } from './checks/malformed-request';
 import { misplacedBreakpoint } from './checks/misplaced-breakpoint';
 import { misplacedCompaction } from './checks/misplaced-compaction';
@@ -39,6 +41,8 @@ export const RULES: readonly Rule[] = [
   emptyContent,
   tooManyBreakpoints,
   misplacedBreakpoint,
+  invalidMarker,
+  automaticCachingOnBedrock,
   ttlOrder,
   unsupportedSystemMessage,
   misplacedSystemMessage,

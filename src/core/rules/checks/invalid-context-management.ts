@@ -36,10 +36,7 @@ function faultOf(edit: JsonObject, index: number, { request, model }: Layout): s
     case 'clear_thinking': {
       if (index > 0) return 'clear_thinking must be the first edit.';
       if (valueOf('keep') < 1) return 'clear_thinking must keep at least 1 turn.';
-      // Whether the 5 series thinks when nothing is said is not settled for every model.
-      const isOff =
-        thinkingTypeOf(request, model) === 'disabled' &&
-        (request.params.thinking !== undefined || model.generation < 5);
+      const isOff = thinkingTypeOf(request, model) === 'disabled';
       return isOff ? 'clear_thinking needs thinking to be enabled or adaptive.' : undefined;
     }
     case 'compact':

@@ -6,7 +6,9 @@ export const misplacedSystemMessage: Rule = {
   title: 'Misplaced system message',
   severity: 'error',
   check: eachRequest('unproven', function* (request) {
-    if (request.layout.model.supportsSystemMessages !== true) return;
+    const { isListed, supportsSystemMessages } = request.layout.model;
+    // Where support is not known, a misplaced one is rejected either way.
+    if (!isListed || supportsSystemMessages === false) return;
     const runs = runsOf(request);
     for (const [
       index,

@@ -1,17 +1,17 @@
+import type { BodyStep, Step } from '../../traffic/step';
 import { eachRequest, type Rule } from '../rule';
-import { atMessage, isSavedChat } from '../runs';
+import { atMessage, isSavedChat, runsOf } from '../runs';
 
 export const prefill: Rule = {
   id: 'prefill',
   title: 'Prefill on a model without it',
   severity: 'error',
-  check: eachRequest('unproven', function* (request) {
+  check: eachRequest('unproven', function* (request, { steps }) {
     const { model, request: body } = request.layout;
     const last = body.history;
-    if (last?.message.role !== 'assistant' || isSavedChat(request) || body.params.compaction) return;
-    // A reply that paused in a server tool, or after compacting, is sent back to be continued.
-    const isPaused = last.message.blocks.some(({ type }) => type.endsWith('_tool_use') || type === 'compaction');
-    if (isPaused || last.message.blocks.at(-1)?.type !== 'text' || !model.isListed || model.generation < 4.6) return;
+    if (last?.message.role !== 'assistant' || last.message.blocks.at(-1)?.type !== 'text') return;
+    if (model.supportsPrefill !== false || isSavedChat(request) || body.params.compaction) return;
+    if (resumesTurn(request, steps)) return;
     yield {
       ...atMessage(request, last),
       group: '',
@@ -19,3 +19,18 @@ export const prefill: Rule = {
     };
   }),
 };
+
+/** A reply that was paused, compacted or refused partway is sent back as the last message, to be continued. */
+function resumesTurn(request: BodyStep, steps: readonly Step[]): boolean {
+  const { params } = request.layout.request;
+  const blocks =
+    runsOf(request)
+      .at(-1)
+      ?.blocks.map(({ block }) => block) ?? [];
+  const endHash = blocks.at(-1)?.hash;
+  return (
+    Boolean(params.fallback_credit_token ?? params.resumption) ||
+    blocks.some(({ type }) => /_tool_(use|result)$|^compaction$/.test(type)) ||
+    steps.some(({ call: { reply } }) => reply?.isPaused && reply.message?.blocks.at(-1)?.hash === endHash)
+  );
+}

@@ -73,7 +73,9 @@ function firstStale(request: BodyStep, bindings: Map<string, Binding>): Located 
 function reportOn(request: BodyStep, stale: Located): Report {
   const { model, request: body } = request.layout;
   const behaviour = asObject(asObject(body.params.thinking).block_binding).prefix_mismatch_behavior;
-  const isRejected = behaviour === 'error' || (behaviour === undefined && model.thinkingPrefixCheck === 'always');
+  // In a batch, the API drops the block unless it is told to fail.
+  const failsByDefault = model.thinkingPrefixCheck === 'always' && !request.call.isBatch;
+  const isRejected = behaviour === 'error' || (behaviour === undefined && failsByDefault);
   const effect = isRejected
     ? 'rejects the request'
     : behaviour === 'drop_block'

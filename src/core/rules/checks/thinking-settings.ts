@@ -1,10 +1,10 @@
+import { KNOWN_MODELS } from '../../providers/catalogue';
 import type { Layout } from '../../providers/layout';
 import { asNumber, asObject, type JsonPath, nameIn } from '../../transcript';
 import { eachRequest, type Rule } from '../rule';
 
 const LEAST_BUDGET_TOKENS = 1024;
-// Opus 4.6 was seen to accept the pair; other models have not been seen either way.
-const REJECT_ADAPTIVE_WHEN_FORCED = new Set(['claude-opus-4-8', 'claude-sonnet-4-6']);
+const THINKING_TYPES = new Set(KNOWN_MODELS.flatMap(({ thinkingTypes }) => thinkingTypes ?? []));
 
 export const thinkingSettings: Rule = {
   id: 'thinking-settings',
@@ -16,7 +16,7 @@ export const thinkingSettings: Rule = {
 };
 
 function* faultsOf({ request: { params, betas, model: named }, model }: Layout): Iterable<[JsonPath, string]> {
-  const { type, budget_tokens: written } = asObject(params.thinking);
+  const { type, budget_tokens: written, block_binding: binding } = asObject(params.thinking);
   const budget = type === 'enabled' ? asNumber(written) : undefined;
   const isInterleaved = betas.some((beta) => beta.startsWith('interleaved-thinking'));
   if (budget !== undefined && budget < LEAST_BUDGET_TOKENS)
@@ -25,22 +25,31 @@ function* faultsOf({ request: { params, betas, model: named }, model }: Layout):
     yield [['thinking', 'budget_tokens'], 'max_tokens must be greater than budget_tokens.'];
   }
 
+  if (type === 'disabled' && asObject(binding).prefix_mismatch_behavior)
+    yield [['thinking', 'block_binding'], 'block_binding cannot be set while thinking is off.'];
+
   const isForced = ['any', 'tool'].includes(nameIn(asObject(params.tool_choice).type));
-  const isKnown = named !== null && model.isListed;
-  if (isForced && (type === 'enabled' || (type === 'adaptive' && REJECT_ADAPTIVE_WHEN_FORCED.has(model.id)))) {
-    yield [['tool_choice'], 'tool_choice cannot force a tool while thinking is on.'];
-  } else if (isForced && isKnown && model.supportsForcedToolChoice === false) {
+  if (isForced && type === 'enabled') yield [['tool_choice'], 'tool_choice cannot force a tool while thinking is on.'];
+  // The rest depends on the model, and the default one is only a guess.
+  if (named === null) return;
+  if (isForced && type !== 'enabled' && model.supportsForcedToolChoice === false) {
     yield [['tool_choice'], `${model.name} does not take a forced tool_choice.`];
+  } else if (isForced && type === 'adaptive' && model.rejectsForcedAdaptiveThinking) {
+    yield [
+      ['tool_choice'],
+      `${model.name} has been seen to reject a forced tool_choice with adaptive thinking, though the documentation allows it.`,
+    ];
   }
 
-  const isAllowed: Readonly<Record<string, boolean>> = {
-    enabled: model.generation < 4.7 && model.generation >= 3.7,
-    adaptive: model.generation >= 4.6,
-    disabled: model.canDisableThinking !== false,
-    between_tools: model.id === 'claude-sonnet-5-5',
-  };
-  if (isKnown && typeof type === 'string' && isAllowed[type] === false) {
-    const allowed = Object.keys(isAllowed).filter((other) => isAllowed[other]);
-    yield [['thinking', 'type'], `${model.name} does not take thinking "${type}". It takes: ${allowed.join(', ')}.`];
+  if (typeof type !== 'string' || !THINKING_TYPES.has(type) || !model.thinkingTypes) return;
+  const effort = nameIn(asObject(params.output_config).effort);
+  if (!model.thinkingTypes.includes(type)) {
+    const allowed = model.thinkingTypes.join(', ');
+    yield [['thinking', 'type'], `${model.name} does not take thinking "${type}". It takes: ${allowed}.`];
+  } else if (type !== 'adaptive' && model.effortsNeedingThinking?.includes(effort)) {
+    yield [
+      ['thinking', 'type'],
+      `${model.name} does not take thinking "${type}" at ${effort} effort. Use "adaptive", or a lower effort.`,
+    ];
   }
 }

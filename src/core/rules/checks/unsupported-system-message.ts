@@ -9,8 +9,7 @@ export const unsupportedSystemMessage: Rule = {
     const { model, request: body } = request.layout;
     const node = runsOf(request).find(({ role }) => role === 'system')?.nodes[0];
     if (!node || body.model === null || model.supportsSystemMessages !== false) return;
-    // Sonnet 5 is not on the published list, yet was seen to accept them.
-    const isTolerated = model.id === 'claude-sonnet-5';
+    const isTolerated = model.toleratesSystemMessages;
     yield {
       ...atMessage(request, node),
       group: model.id,
