@@ -1,18 +1,8 @@
 // What the webview and the extension say to each other. The webview imports only the types.
 import * as z from 'zod/mini';
 import { CACHING_MODES, EXPORT_FORMATS, type FolderReport, type Severity, type SourceRange } from './core';
-import type {
-  CompareView,
-  Insight,
-  MissDetail,
-  MissesView,
-  Overview,
-  PlanView,
-  RecallView,
-  RecommendView,
-  RequestView,
-  Row,
-} from './preview/views';
+import type { OnlineJob, Queries } from './service/preview/questions';
+import type { PlanView } from './service/preview/views';
 
 const count = z.int().check(z.gte(0));
 const amount = z.number().check(z.gte(0));
@@ -28,11 +18,6 @@ const scenario = z.object({
 const selection = z.object({ scenario, index: z.optional(count) });
 const listing = z.extend(selection, { unfolded: z.array(count) });
 const comparing = z.object({ scenario, extraSpecs: z.array(z.string()), projectedTurns: z.optional(count) });
-
-export type PreviewScenario = z.infer<typeof scenario>;
-export type Selection = z.infer<typeof selection>;
-export type Listing = z.infer<typeof listing>;
-export type Comparing = z.infer<typeof comparing>;
 
 /** Answered from the transcript, in a worker. */
 export const QUERY_PARAMS = {
@@ -51,10 +36,9 @@ export const QUERY_PARAMS = {
   misses: z.null(),
   miss: count,
   recall: scenario,
-};
+} satisfies { [Name in keyof Queries]: z.ZodMiniType<Parameters<Queries[Name]>[0]> };
 
-const ONLINE_JOBS = ['count', 'write', 'ask'] as const;
-export type OnlineJob = (typeof ONLINE_JOBS)[number];
+const ONLINE_JOBS = ['count', 'write', 'ask'] as const satisfies readonly OnlineJob[];
 
 /** Done by the editor. */
 export const ACTION_PARAMS = {
@@ -83,22 +67,6 @@ export const ACTION_PARAMS = {
 type Methods<Params extends Record<string, z.ZodMiniType>, Results extends Record<keyof Params, unknown>> = {
   [Name in keyof Params]: (params: z.infer<Params[Name]>) => Results[Name];
 };
-
-export type Queries = Methods<
-  typeof QUERY_PARAMS,
-  {
-    overview: Overview;
-    insight: Insight | null;
-    request: RequestView;
-    rows: { from: number; rows: Row[] };
-    block: { text: string; range: SourceRange | undefined };
-    compare: CompareView;
-    recommend: RecommendView;
-    misses: MissesView;
-    miss: MissDetail;
-    recall: RecallView;
-  }
->;
 
 export type Actions = Methods<
   typeof ACTION_PARAMS,

@@ -1,3 +1,5 @@
+import { messageOf } from './service/errors';
+
 /** Calls between two threads or frames. `Api` is an interface of methods that each take one plain value. */
 export type ParamsOf<Method> = Method extends (params: infer Params) => unknown ? Params : never;
 export type ResultOf<Method> = Method extends (params: never) => infer Result ? Result : never;
@@ -25,10 +27,6 @@ type Envelope =
 interface Waiting extends Partial<CallContext> {
   readonly resolve: (value: unknown) => void;
   readonly reject: (error: Error) => void;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** One end of a connection. Every call gets a reply, a failing or unknown one too. */

@@ -1,7 +1,8 @@
 import { createContext } from 'preact';
 import { useContext, useEffect, useState } from 'preact/hooks';
 import type { HostApi, Status, WebviewApi } from '../src/protocol';
-import { messageOf, type ParamsOf, type ResultOf, Rpc } from '../src/rpc';
+import { type ParamsOf, type ResultOf, Rpc } from '../src/rpc';
+import { messageOf } from '../src/service/errors';
 
 const editor = acquireVsCodeApi<Record<string, unknown>>();
 let onStatus: (status: Status) => void = () => undefined;

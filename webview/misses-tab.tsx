@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { countOf, formatCompact, formatShare, formatUsd, MISS_CAUSES, sumKnown } from '../src/core';
-import type { MissesView, MissRow } from '../src/preview/views';
+import type { MissesView, MissRow } from '../src/service/preview/views';
 import { LinkButton } from './controls';
 import { act, useQuery } from './host';
 import { Answered, Figure } from './parts';

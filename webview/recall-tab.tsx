@@ -9,8 +9,8 @@ import {
   type ProbeResult,
   recallText,
 } from '../src/core';
-import type { RecallView } from '../src/preview/views';
-import type { PreviewScenario } from '../src/protocol';
+import type { PreviewScenario } from '../src/service/preview/questions';
+import type { RecallView } from '../src/service/preview/views';
 import { LineChart } from './chart';
 import { LinkButton } from './controls';
 import { act, useQuery } from './host';

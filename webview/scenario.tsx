@@ -11,9 +11,9 @@ import {
   PRESETS,
   type Ttl,
 } from '../src/core';
-import type { Overview } from '../src/preview/views';
-import type { PreviewScenario } from '../src/protocol';
-import { messageOf } from '../src/rpc';
+import { messageOf } from '../src/service/errors';
+import type { PreviewScenario } from '../src/service/preview/questions';
+import type { Overview } from '../src/service/preview/views';
 import { LinkButton, NumberField, Select, TextField } from './controls';
 import { act } from './host';
 import { Notice } from './parts';

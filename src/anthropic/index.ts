@@ -5,7 +5,7 @@ import type {
   MessageCreateParamsNonStreaming,
 } from '@anthropic-ai/sdk/resources/beta/messages';
 import type { Api, ApiCall } from '../core';
-import { messageOf } from '../rpc';
+import { messageOf } from '../service/errors';
 
 export interface Connection {
   readonly apiKey: string;

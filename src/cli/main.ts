@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '../../package.json';
 import { inPlainWords } from '../node/system-error';
-import { messageOf } from '../rpc';
+import { messageOf } from '../service/errors';
 import { analyzeCommand } from './commands/analyze';
 import { compareCommand } from './commands/compare';
 import { diffCommand, lintCommand } from './commands/lint';

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { DATA_FILE, looksLikeTranscript, SNIFF_CHARACTERS } from '../core';
+import type { Checked, FileContext, Unreadable } from '../service/editor/views';
 import { Baseline } from './baseline';
 import type { Configuration } from './configuration';
 import { Latest } from './latest';
-import type { Checked, FileContext, Unreadable } from './worker/api';
 import type { Workers } from './workers';
 
 const TYPING_PAUSE_MS = 60;
@@ -73,7 +73,7 @@ export class Documents implements vscode.Disposable {
     );
   }
 
-  async contextOf(uri: vscode.Uri): Promise<FileContext> {
+  async contextOf(uri: vscode.Uri): Promise<FileContext & { uri: string }> {
     const project = await this.configuration.projectOf(uri);
     const isSaved = uri.scheme === 'file';
     const name = isSaved ? uri.fsPath : uri.path;

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { SourceRange } from '../core';
-import { type CallContext, messageOf } from '../rpc';
+import type { CallContext } from '../rpc';
+import { messageOf } from '../service/errors';
 
 export function toRange({ start, end }: SourceRange): vscode.Range {
   return new vscode.Range(start.line - 1, start.column - 1, end.line - 1, end.column - 1);

@@ -1,18 +1,5 @@
-import {
-  createEngine,
-  createPolicyRun,
-  type Engine,
-  holdsPlaceholder,
-  type JsonObject,
-  parsePolicy,
-  promptFor,
-  readBody,
-  renderBody,
-  type SideCall,
-  THINKING_ALLOWANCE_TOKENS,
-  unsentCall,
-} from '../core';
 import { loadCounter } from '../node/counter';
+import { type AppliedPolicy, type ApplyPolicy, checkSpec, createApplyPolicy } from '../service/apply-policy';
 
 /** A Messages API body that holds the whole history. The SDK's parameter types fit. */
 export interface RequestBody {
@@ -42,29 +29,17 @@ export interface WriteRequest {
   readonly maxTokens: number;
 }
 
-const CHANGED_KEYS = ['system', 'messages', 'context_management'];
-let engine: Engine | undefined;
+let apply: ApplyPolicy | undefined;
 
 function run<Body extends RequestBody>(
   body: Body,
   spec: string,
-  { files = {}, written }: PolicyOptions,
-): { trimmed: Trimmed<Body>; unwritten: SideCall[]; isReady: boolean } {
-  engine ??= createEngine(loadCounter());
-  const inputs = { files: new Map(Object.entries(files)), written, isLive: true };
-  // As the SDK would send it: without undefined fields or class instances.
-  const { request, notes, calls } = createPolicyRun(
-    parsePolicy(spec),
-    engine,
-    inputs,
-  )(unsentCall(readBody(JSON.parse(JSON.stringify(body)) as JsonObject)));
-  const changes = Object.fromEntries(Object.entries(renderBody(request)).filter(([key]) => CHANGED_KEYS.includes(key)));
-  const unwritten = calls.filter(({ isPlaceholder }) => isPlaceholder);
-  return {
-    trimmed: { body: { ...body, ...changes }, betas: [...request.betas], notes: [...notes] },
-    unwritten,
-    isReady: unwritten.length === 0 || !holdsPlaceholder(request),
-  };
+  { files = {}, written = new Map() }: PolicyOptions,
+): AppliedPolicy & { trimmed: Trimmed<Body> } {
+  apply ??= createApplyPolicy(loadCounter());
+  const applied = apply(body, spec, { files: new Map(Object.entries(files)), written });
+  const { changes, betas, notes } = applied;
+  return { ...applied, trimmed: { body: { ...body, ...changes }, betas, notes } };
 }
 
 /** Applies a policy as the preview does. It never changes `body`, and throws if a summary has to be written first. */
@@ -84,30 +59,24 @@ export function createTrimmer(
   write: (request: WriteRequest) => Promise<string>,
   { written = new Map(), files }: PolicyOptions = {},
 ): <Body extends RequestBody>(body: Body) => Promise<Trimmed<Body>> {
-  parsePolicy(spec);
+  checkSpec(spec);
   const running = new Map<string, Promise<unknown>>();
-  const start = (call: SideCall): Promise<unknown> => {
-    const request = (): WriteRequest => ({
-      model: call.model,
-      prompt: promptFor(call, written),
-      maxTokens: call.outputTokens + THINKING_ALLOWANCE_TOKENS,
-    });
+  const start = ({ key, request }: NonNullable<AppliedPolicy['unwritten']>): Promise<unknown> => {
     const writing =
-      running.get(call.key) ??
+      running.get(key) ??
       write(request())
-        .then((text) => written.set(call.key, text))
-        .finally(() => running.delete(call.key));
-    running.set(call.key, writing);
+        .then((text) => written.set(key, text))
+        .finally(() => running.delete(key));
+    running.set(key, writing);
     return writing;
   };
   return async (body) => {
     for (;;) {
       const { trimmed, unwritten, isReady } = run(body, spec, { written, files });
-      const [first] = unwritten;
       // A background summary that fails is tried again by the request that needs it.
-      if (first && isReady) start(first).catch(() => undefined);
-      if (!first || isReady) return trimmed;
-      await start(first);
+      if (unwritten && isReady) start(unwritten).catch(() => undefined);
+      if (!unwritten || isReady) return trimmed;
+      await start(unwritten);
     }
   };
 }

@@ -1,6 +1,6 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import path from 'node:path';
-import { asObject, eventsOf, isEventStream, readBetas, responseOfEvents, withoutSecrets } from '../core';
+import { logRecordOf } from '../service/record';
 
 /** The part of the SDK's request that the recorder reads. */
 export interface RecordedRequest {
@@ -41,27 +41,14 @@ export function recorder(file: string): Recorder {
     // A rejected request is worth reading later. Other failures say nothing about it, and are retried.
     if (!MESSAGES_URL.test(url) || typeof body !== 'string' || !(response.ok || response.status === 400))
       return response;
-    const betas = readBetas(headers.get('anthropic-beta'));
+    const betaHeader = headers.get('anthropic-beta');
     return tapped(response, (chunks) => {
-      const line = (): object => ({
-        timestamp,
-        ...(betas.length > 0 && { betas }),
-        request: withoutSecrets(asObject(JSON.parse(body))),
-        response: responseOf(Buffer.concat(chunks).toString()),
-      });
+      const line = (): object =>
+        logRecordOf({ timestamp, betaHeader, requestText: body, responseText: Buffer.concat(chunks).toString() });
       writing = writing.then(() => append(line)).catch(warn);
     });
   };
   return Object.assign(middleware, { flush: () => writing });
-}
-
-function responseOf(text: string): unknown {
-  if (isEventStream(text)) return responseOfEvents(eventsOf(text));
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Not `clone()`: cancelling one copy of a stream waits for the other, which would hold the application up. */

@@ -6,9 +6,13 @@ import { resolveCommit, textAtCommit } from './git';
 import { ResultStore } from './result-store';
 import { scanLines } from './scan-lines';
 
+/** Short enough that a cancellation is felt at once, and long enough that yielding costs nothing. */
+const SLICE_MS = 25;
+
 /** `storageFolder` is where answers from the API are kept; by default, the user's cache folder. */
 export function createNodeHost(counter: TextCounter, storageFolder?: string): Host {
   let results: ResultStore | undefined;
+  let yieldAtMs = 0;
   return {
     files: nodeFiles,
     git: { resolveCommit, textAtCommit },
@@ -18,6 +22,10 @@ export function createNodeHost(counter: TextCounter, storageFolder?: string): Ho
     },
     scanLines,
     connect: async (connection, signal) => (await import('../anthropic')).connect(connection, signal),
-    yieldToEvents: () => setImmediate(),
+    isDueToYield: () => performance.now() >= yieldAtMs,
+    async yieldToEvents() {
+      await setImmediate();
+      yieldAtMs = performance.now() + SLICE_MS;
+    },
   };
 }

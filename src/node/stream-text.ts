@@ -5,7 +5,7 @@ import { isStdin, type TextStream } from '../service/host';
 import { decode, encodingOf } from './encoding';
 import { rethrowInPlainWords } from './system-error';
 
-export const CHUNK_BYTES = 4 << 20;
+const CHUNK_BYTES = 4 << 20;
 
 export async function streamText(file: string): Promise<TextStream> {
   if (isStdin(file)) {

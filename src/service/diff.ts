@@ -1,11 +1,13 @@
 import type { Finding } from '../core/rules/finding';
 import { lint } from '../core/rules/lint';
-import { type Analysis, analyze } from '../core/traffic/analyze';
+import type { Analysis } from '../core/traffic/analyze';
 import type { Scenario } from '../core/traffic/scenario';
+import { analysisOf } from './analyze';
 import { inFile } from './files/file-error';
 import { readNamedFile } from './files/read-file';
 import { isStdin } from './host';
 import { type PlainFinding, plainFinding } from './lint';
+import { partOf, type Watch } from './watch';
 import { Workspace } from './workspace';
 
 export interface DiffQuestion {
@@ -18,16 +20,20 @@ export interface DiffQuestion {
 export async function diffFiles(
   workspace: Workspace,
   { oldFile, newFile, scenario }: DiffQuestion,
+  watch: Watch = {},
 ): Promise<PlainFinding[]> {
   if (isStdin(oldFile) && isStdin(newFile)) throw new Error('Only one of the two versions can be standard input.');
   // Standard input has no name to tell its kind by, but it is a version of the other file.
   const name = isStdin(newFile) ? oldFile : newFile;
   const [project, engine] = [await workspace.projects.of(name), await workspace.engineFor(name)];
-  const analysisOf = async (file: string): Promise<Analysis> => {
+  const versionIn = async (file: string, part: Watch): Promise<Analysis> => {
     const transcript = await readNamedFile(workspace, file, isStdin(file) ? name : file);
-    return inFile(file, () => analyze(transcript, engine, scenario));
+    return inFile(file, () => analysisOf(workspace.host, transcript, engine, scenario, part));
   };
-  const [baseline, analysis] = [await analysisOf(oldFile), await analysisOf(newFile)];
+  const [baseline, analysis] = [
+    await versionIn(oldFile, partOf(watch, 0, 2)),
+    await versionIn(newFile, partOf(watch, 1, 2)),
+  ];
   const options = project.lintOptions(name);
   // What was already wrong is not the change's doing.
   const keyOf = ({ rule, pointer, request }: Finding): string => `${rule} ${request} ${pointer}`;

@@ -2,23 +2,37 @@ import type { Work } from '../core/work';
 import type { Host } from './host';
 import type { Watch } from './watch';
 
-/** Often enough that a cancellation is felt at once, and rarely enough to cost nothing. */
-const SLICE_MS = 25;
-
-/** Runs a job of the core's, letting other events in as it goes. It throws between two calls if it is cancelled. */
+/** Runs a job of the core, now and then telling its progress and letting other events in. Throws if it is cancelled. */
 export async function drive<Result>(
   work: Work<Result>,
   host: Host,
   { onProgress, signal }: Watch = {},
 ): Promise<Result> {
-  signal?.throwIfAborted();
-  for (let dueMs = performance.now() + SLICE_MS; ;) {
+  for (;;) {
+    signal?.throwIfAborted();
     const next = work.next();
     if (next.done) return next.value;
-    if (performance.now() < dueMs) continue;
-    onProgress?.(next.value);
-    await host.yieldToEvents();
-    signal?.throwIfAborted();
-    dueMs = performance.now() + SLICE_MS;
+    if (host.isDueToYield()) {
+      onProgress?.(next.value);
+      await host.yieldToEvents();
+    }
   }
+}
+
+/** Lets several callers drive one job. It is done once, and one that cancels leaves its progress to the others. */
+export function shareWork<Result>(work: Work<Result>): () => Work<Result> {
+  let outcome: { value: Result } | { error: unknown } | undefined;
+  return function* join() {
+    while (!outcome) {
+      try {
+        const next = work.next();
+        if (next.done) outcome = { value: next.value };
+        else yield next.value;
+      } catch (error) {
+        outcome = { error };
+      }
+    }
+    if ('error' in outcome) throw outcome.error;
+    return outcome.value;
+  };
 }

@@ -6,6 +6,7 @@ import { applySafeFixes, lint } from '../core/rules/lint';
 import { analyze } from '../core/traffic/analyze';
 import type { Scenario } from '../core/traffic/scenario';
 import { FILE_START, type Transcript } from '../core/transcript';
+import { analysisOf } from './analyze';
 import { FileError, inFile, type Skipped, skippedOf, unlessUnreadable } from './files/file-error';
 import { findFiles, type FoundFile, isSomethingElse, readEach } from './files/find-files';
 import { Project } from './files/project';
@@ -57,7 +58,7 @@ export async function lintPaths(workspace: Workspace, question: LintQuestion, wa
   const unwritten: Skipped[] = [];
   const unreadableFiles: Skipped[] = [];
 
-  async function findingsIn({ file, isNamed }: FoundFile): Promise<Finding[]> {
+  async function findingsIn({ file, isNamed }: FoundFile, part: Watch): Promise<Finding[]> {
     const [project, engine] = [await projects.of(file), await workspace.engineFor(file)];
     const isPrompt = project.isPrompt(file) || (isNamed && PLAIN_TEXT_FILE.test(file));
     const read = (version: string): Transcript => transcriptIn(version, file, isPrompt);
@@ -77,15 +78,15 @@ export async function lintPaths(workspace: Workspace, question: LintQuestion, wa
     const baseText = commit && !isStdin(file) ? await host.git.textAtCommit(file, commit) : undefined;
     // A version that cannot be read was never sent, so it warmed nothing.
     const before = baseText === undefined || baseText === text ? undefined : unlessUnreadable(() => read(baseText));
-    const baseline = before && analyze(before, engine, scenario);
-    return lint(analyze(read(text), engine, scenario), { ...options, baseline });
+    const baseline = before && (await analysisOf(host, before, engine, scenario, { signal: part.signal }));
+    return lint(await analysisOf(host, read(text), engine, scenario, part), { ...options, baseline });
   }
 
-  async function check(each: FoundFile): Promise<FileFindings[]> {
+  async function check(each: FoundFile, part: Watch): Promise<FileFindings[]> {
     const { file: path, isNamed } = each;
     const project = await projects.of(path);
     try {
-      return [{ path, findings: (await inFile(path, () => findingsIn(each))).map(plainFinding) }];
+      return [{ path, findings: (await inFile(path, () => findingsIn(each, part))).map(plainFinding) }];
     } catch (error) {
       if (isNamed || watch.signal?.aborted || !(error instanceof FileError)) throw error;
       // Data files hold all sorts of things, but a prompt file is meant to be a prompt.

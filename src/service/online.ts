@@ -1,19 +1,93 @@
+// The questions that only the API can answer.
 import type { Connection } from '../anthropic';
-import type { Job } from '../core/online/job';
+import { ProbeBench } from '../core/experiments/recall/recall';
+import { lastMainIndex } from '../core/experiments/replay/recording';
+import { createRenderer } from '../core/experiments/replay/render';
+import { replay } from '../core/experiments/replay/replay';
+import { type Answer, answersOf, askJob } from '../core/online/ask';
+import { apiCountOf, countJob } from '../core/online/count';
+import { consentText, type Job, type Subject } from '../core/online/job';
+import { writeJob } from '../core/online/write';
+import type { SideCall } from '../core/policies/policy';
+import type { Policy } from '../core/policies/spec';
+import type { Scenario } from '../core/traffic/scenario';
 import { countOf } from '../core/wording';
-import { messageOf } from '../rpc';
+import { messageOf } from './errors';
 import type { Host } from './host';
+import { loadPolicies, loadSamples } from './samples';
 import type { Watch } from './watch';
+import { Workspace } from './workspace';
 
 export const DEFAULT_BASE_URL = 'https://api.anthropic.com';
 
-/** A failure says how much was done, and that it is kept. */
-export async function runJob(
+/** A transcript under a policy, and the request that is meant: by default, the last of the main conversation. */
+export interface OnlineSubject extends Subject {
+  readonly bench: ProbeBench;
+  readonly index?: number;
+}
+
+export interface OnlineQuestion<Result> {
+  /** What would be sent, for the user to agree to; undefined if every answer is stored already. */
+  describe(baseUrl: string): string | undefined;
+  /** A failure says how much was done, and that it is kept. */
+  send(connection: Connection, watch: Watch): Promise<void>;
+  /** From the stored answers. */
+  result(): Result;
+}
+
+export interface WrittenText {
+  readonly request: number;
+  readonly purpose: SideCall['purpose'];
+  readonly text: string;
+  readonly latencyMs: number | undefined;
+}
+
+export async function loadOnlineSubject(
+  workspace: Workspace,
+  { file, scenario, spec, index }: { file: string; scenario: Scenario; spec: string; index?: number },
+): Promise<OnlineSubject> {
+  const [{ recording, bench }] = (await loadSamples(workspace, [file], scenario)).samples;
+  const { policies, options } = await loadPolicies(workspace, [spec], file, scenario);
+  return { recording, bench, policy: policies[0] as Policy, options, results: workspace.host.results, index };
+}
+
+/** How many tokens does the API count in this request? */
+export function countOnline(
   host: Host,
-  job: Job,
-  connection: Connection,
-  { onProgress, signal }: Watch,
-): Promise<void> {
+  { recording, policy, options, results, index }: OnlineSubject,
+): OnlineQuestion<{ tokens: number; offlineTokens: number }> {
+  const { call, layout } = createRenderer(recording, policy, options)(index ?? lastMainIndex(recording));
+  return questionOf(host, countJob({ call, layout }, results), () => ({
+    tokens: apiCountOf(layout, results) ?? 0,
+    offlineTokens: layout.totalTokens,
+  }));
+}
+
+/** What does a model write for this policy's summaries and state? */
+export function writeOnline(host: Host, subject: OnlineSubject): OnlineQuestion<WrittenText[]> {
+  const { recording, policy, options, results } = subject;
+  return questionOf(host, writeJob(subject), () =>
+    replay(recording, policy, options).calls.flatMap(({ call: { key, purpose }, requestIndex: request }) => {
+      const text = results.texts.get(key);
+      return text === undefined ? [] : { request, purpose, text, latencyMs: results.latenciesMs.get(key) };
+    }),
+  );
+}
+
+/** Can a model still answer the probes from what this policy leaves? */
+export function askOnline(host: Host, subject: OnlineSubject): OnlineQuestion<readonly Answer[]> {
+  return questionOf(host, askJob(subject, subject.bench), () => answersOf(subject, subject.bench));
+}
+
+function questionOf<Result>(host: Host, job: Job, result: () => Result): OnlineQuestion<Result> {
+  return {
+    result,
+    describe: (baseUrl) => (job.calls === 0 ? undefined : consentText(job, baseUrl)),
+    send: (connection, watch) => runJob(host, job, connection, watch),
+  };
+}
+
+async function runJob(host: Host, job: Job, connection: Connection, { onProgress, signal }: Watch): Promise<void> {
   let done = 0;
   try {
     await job.run(await host.connect(connection, signal), () => {

@@ -1,15 +1,18 @@
 import type { CompareOptions } from '../core/experiments/compare/compare';
 import { project } from '../core/experiments/compare/projection';
 import type { Sample } from '../core/experiments/compare/recommend';
-import { prepareRecording, type Recording } from '../core/experiments/replay/recording';
+import { prepareRecordingInSteps, type Recording } from '../core/experiments/replay/recording';
 import { parsePolicy, type Policy } from '../core/policies/spec';
 import { isSimulated } from '../core/providers/model';
+import { GrowingAnalysis } from '../core/traffic/analyze';
 import type { Scenario } from '../core/traffic/scenario';
-import { messageOf } from '../rpc';
+import { drive } from './drive';
+import { messageOf } from './errors';
 import { inFile, type Skipped, skippedOf } from './files/file-error';
 import { findFiles, type FoundFile, readEach } from './files/find-files';
 import { readNamedFile } from './files/read-file';
 import { loadProbeBench, readPolicyFiles } from './files/replay-inputs';
+import type { Host } from './host';
 import type { Watch } from './watch';
 import { Workspace } from './workspace';
 
@@ -22,9 +25,11 @@ export interface Samples {
   readonly skipped: readonly Skipped[];
 }
 
-export async function loadRecording(workspace: Workspace, file: string): Promise<Recording> {
+export async function loadRecording(workspace: Workspace, file: string, watch: Watch = {}): Promise<Recording> {
   const [engine, transcript] = [await workspace.engineFor(file), await readNamedFile(workspace, file)];
-  return inFile(file, () => prepareRecording(transcript, engine));
+  return inFile(file, () =>
+    drive(prepareRecordingInSteps(transcript, new GrowingAnalysis(engine)), workspace.host, watch),
+  );
 }
 
 /** The transcripts in the named files and folders, with their probes; lengthened to `turns` if that is given. */
@@ -35,9 +40,9 @@ export async function loadSamples(
   watch: Watch = {},
 ): Promise<Samples> {
   const { found, unreadableFolders } = await findFiles(workspace, paths, watch);
-  const load = async ({ file, isNamed }: FoundFile): Promise<FileSample[]> => {
+  const load = async ({ file, isNamed }: FoundFile, part: Watch): Promise<FileSample[]> => {
     if (!isNamed && (await workspace.projects.of(file)).isPrompt(file)) return [];
-    const real = await loadRecording(workspace, file);
+    const real = await loadRecording(workspace, file, part);
     if (!isNamed && real.recorded.length === 0) return [];
     if (model === undefined && real.analysis.steps.every(({ layout }) => !isSimulated(layout.model)))
       throw new Error('It holds no request to a Claude model. Use --model to see what it would cost on one.');
@@ -62,6 +67,11 @@ export async function loadPolicies(
   const files = await readPolicyFiles(host.files, policies, '.');
   return {
     policies,
-    options: { ...scenario, files, written: host.results.texts, latenciesMs: host.results.latenciesMs },
+    options: { ...scenario, files, ...paidTextsOf(host) },
   };
+}
+
+/** Summaries that a model has written take the place of placeholders in every replay. */
+export function paidTextsOf({ results }: Host): Pick<CompareOptions, 'written' | 'latenciesMs'> {
+  return { written: results.texts, latenciesMs: results.latenciesMs };
 }

@@ -12,7 +12,7 @@ const CODE = readdirSync(path.join(root, 'src', 'core'), { recursive: true })
   .map((name) => readFileSync(path.join(root, 'src', 'core', name), 'utf8'))
   .join('');
 
-export function createWriter(seed = 1) {
+function createWriter(seed = 1) {
   let state = seed;
   const below = (limit) => Math.floor(((state = (state * 48_271) % 2_147_483_647) / 2_147_483_647) * limit);
   const prose = (characters) => {

@@ -168,7 +168,7 @@ const benchmarks = {
     const scenario = { spec: 'as-recorded', caching: 'as-written' };
     const chart = await timeMs(async () => {
       await call('readFile', { file });
-      call('preview');
+      await call('preview');
       await call('query', { method: 'overview', params: scenario });
     });
     const page = (from) => call('query', { method: 'rows', params: { scenario, unfolded: [], from, count: 180 } });

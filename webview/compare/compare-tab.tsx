@@ -3,7 +3,6 @@ import { useState } from 'preact/hooks';
 import {
   type Caching,
   changeText,
-  costText,
   countOf,
   EXPORT_FORMATS,
   formatCompact,
@@ -16,10 +15,11 @@ import {
   REPLAY_CAVEAT,
   summariesText,
 } from '../../src/core';
-import type { CompareView, Score, Series } from '../../src/preview/views';
-import type { PreviewScenario } from '../../src/protocol';
+import type { PreviewScenario } from '../../src/service/preview/questions';
+import type { CompareView, Score, Series } from '../../src/service/preview/views';
 import { LineChart, MOST_LINES } from '../chart';
 import { LinkButton, NumberField, Select } from '../controls';
+import { boundedCostText } from '../cost-text';
 import { act, useQuery, useSaved } from '../host';
 import { Answered, type Column, Notice, Span, Spec, Table, trendOf } from '../parts';
 import { Planner } from './planner';
@@ -94,6 +94,11 @@ export function CompareTab({ scenario, modelId, onPreview }: CompareTabProps): V
                 and the rest repeat their pattern.
               </Notice>
             )}
+            <p class="muted">
+              {view.baseline.costUsd === null
+                ? view.unpricedText
+                : `Changes are against ${formatUsd(view.baseline.costUsd)}, the file ${view.baseName}.`}
+            </p>
             <Table
               label="Policies"
               columns={columnsOf(view.baseline, onPreview).filter(({ title }) => COLUMN_SETS[columnSet].test(title))}
@@ -135,10 +140,10 @@ function columnsOf(baseline: Score, onPreview: (spec: string) => void): Column<S
     },
     {
       title: 'Cost',
-      value: (score) => score.costUsd,
+      value: (score) => score.costUsd ?? score.leastCostUsd,
       cell: (score) => (
         <strong>
-          <Span text={costText(score)} />
+          <Span text={boundedCostText(score)} />
         </strong>
       ),
     },

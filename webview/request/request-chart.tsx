@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import type uPlot from 'uplot';
 import { countOf, formatCompact } from '../../src/core';
-import type { Overview } from '../../src/preview/views';
+import type { Overview } from '../../src/service/preview/views';
 import { axis, Chart, drawing, requestAxis, themeColour } from '../chart';
 import { LinkButton } from '../controls';
 

@@ -1,18 +1,10 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import {
-  changeText,
-  costText,
-  countOf,
-  formatCompact,
-  formatCount,
-  formatShare,
-  formatUsd,
-  writtenTokens,
-} from '../../src/core';
-import type { Overview, RequestView } from '../../src/preview/views';
-import type { PreviewScenario, Selection } from '../../src/protocol';
+import { changeText, countOf, formatCompact, formatCount, formatShare, formatUsd, writtenTokens } from '../../src/core';
+import type { PreviewScenario, Selection } from '../../src/service/preview/questions';
+import type { Overview, RequestView } from '../../src/service/preview/views';
 import { LinkButton } from '../controls';
+import { boundedCostText } from '../cost-text';
 import { act, useQuery } from '../host';
 import { Figure, Notice, trendOf } from '../parts';
 import { RequestChart } from './request-chart';
@@ -37,6 +29,7 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
   return (
     <>
       <Headline overview={overview} />
+      {overview.unpricedText && <p class="muted">{overview.unpricedText}</p>}
       {overview.peakTokens > 0 && overview.read.length > 1 && (
         <RequestChart overview={overview} index={shown} onPick={onPick} />
       )}
@@ -63,7 +56,7 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
         <Rows
           listing={{ ...selection, unfolded }}
           count={request.rowCount}
-          hasStates={overview.isSimulated}
+          hasStates={request.isSimulated}
           onToggle={toggle}
         />
       )}
@@ -73,21 +66,37 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
 }
 
 function Headline({ overview }: { overview: Overview }): VNode {
-  const { costUsd, baselineUsd, outputText, hitRate, peakTokens, provenance, read } = overview;
+  const {
+    costUsd,
+    leastCostUsd,
+    baselineUsd,
+    baseName,
+    ownModelsUsd,
+    outputText,
+    hitRate,
+    peakTokens,
+    provenance,
+    read,
+  } = overview;
+  const isPriced = costUsd !== null || leastCostUsd !== undefined;
   const isCompared = typeof baselineUsd === 'number' && costUsd !== null;
   return (
     <div class="headline" role="status" aria-label="Totals">
       <span class="cost" title="The input of all requests at list price, with any summarising. Replies are held fixed.">
         {isCompared && <span class="before">{formatUsd(baselineUsd)} → </span>}
-        <strong>{costUsd === null ? 'Price unknown' : costText(overview)}</strong>
+        <strong>{isPriced ? boundedCostText(overview) : 'Price unknown'}</strong>
         {isCompared && (
           <span class={trendOf(costUsd, baselineUsd)}> ({changeText(overview, { costUsd: baselineUsd })})</span>
         )}
       </span>
+      {isCompared && <span class="figure">against the file {baseName}</span>}
       <span class="figure">
-        {costUsd !== null && 'input, '}
+        {isPriced && 'input, '}
         {countOf(read.length, 'request')}, {provenance}
       </span>
+      {typeof ownModelsUsd === 'number' && (
+        <Figure value={formatUsd(ownModelsUsd)} label="as recorded, on its own model" />
+      )}
       {outputText && <Figure value={outputText} label="output" />}
       {hitRate !== null && <Figure value={formatShare(hitRate)} label="cache hits" />}
       {peakTokens > 0 && <Figure value={formatCompact(peakTokens)} label="peak" />}

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { formatCount } from '../../src/core';
-import type { BreakpointRow, Row } from '../../src/preview/views';
-import type { Listing } from '../../src/protocol';
+import type { Listing } from '../../src/service/preview/questions';
+import type { BreakpointRow, Row } from '../../src/service/preview/views';
 import { act, useQuery } from '../host';
 
 const ROW_PIXELS = 22;

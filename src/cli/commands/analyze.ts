@@ -1,9 +1,5 @@
-import path from 'node:path';
 import { Command } from 'commander';
 import {
-  type Analysis,
-  analyze,
-  assumptionsOf,
   countOf,
   formatCount,
   formatShare,
@@ -12,18 +8,12 @@ import {
   listOf,
   MISS_CAUSES,
   promptTokens,
-  sectionTokens,
-  type Step,
-  summaryOfMiss,
-  totalsOf,
   totalUsd,
   writtenTokens,
 } from '../../core';
-import { inFile } from '../../service/files/file-error';
-import { readNamedFile, subagentLogsOf } from '../../service/files/read-file';
-import { Workspace } from '../../service/workspace';
+import { type AnalyzedCall, type AnalyzedFile, analyzeFiles } from '../../service/analyze';
 import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
-import { plain, print, printJson, showProgress, styled, table } from '../output';
+import { plain, print, printJson, showProgress, styled, table, withProgress } from '../output';
 
 const MOST_ROWS = 30;
 
@@ -32,91 +22,79 @@ export const analyzeCommand = withCommonOptions(new Command('analyze'))
   .argument('<files...>')
   .option('--all', `list every request, not only the last ${MOST_ROWS} and the misses`)
   .action(async (named: string[], options: CommonOptions & { all?: true }) => {
-    const workspace = workspaceOf(options);
     const files: object[] = [];
-    for (const file of await withSubagentLogs(workspace, named)) {
-      showProgress(`Reading ${file}`);
-      const [engine, transcript] = [await workspace.engineFor(file), await readNamedFile(workspace, file)];
-      const analysis = await inFile(file, () => analyze(transcript, engine, scenarioOf(options)));
-      showProgress();
-      if (options.json) files.push(describeFile(file, analysis));
-      else printFile(file, analysis, options.all === true);
-    }
+    await withProgress(async (watch) => {
+      for await (const file of analyzeFiles(
+        workspaceOf(options),
+        { files: named, scenario: scenarioOf(options) },
+        watch,
+      )) {
+        showProgress();
+        if (options.json) files.push(describeFile(file));
+        else printFile(file, options.all === true);
+      }
+    });
     if (options.json) printJson({ files });
   });
 
-async function withSubagentLogs({ host }: Workspace, named: readonly string[]): Promise<string[]> {
-  const isNamed = new Set(named.map((file) => path.resolve(file)));
-  const groups = named.map(async (file) => [
-    file,
-    ...(await subagentLogsOf(host.files, file)).filter((log) => !isNamed.has(path.resolve(log))),
-  ]);
-  return (await Promise.all(groups)).flat();
-}
-
-function describeFile(file: string, analysis: Analysis): object {
-  const { format, problems } = analysis.transcript;
+function describeFile({ path, format, assumptions, problems, calls }: AnalyzedFile): object {
   return {
-    path: file,
+    path,
     format,
-    assumptions: assumptionsOf(analysis),
+    assumptions,
     problems: problems.map(({ message, range: { start } }) => ({ message, line: start.line, column: start.column })),
-    requests: analysis.steps.map(describeRequest),
+    requests: calls.map(describeCall),
   };
 }
 
-function describeRequest({ call, layout, miss, uncachedRepeat, recorded, predicted, provenance, cost }: Step): object {
-  const {
-    reply,
-    isNested,
-    request: { model },
-  } = call;
+function describeCall(call: AnalyzedCall): object {
+  const { miss, uncachedRepeat, recorded, predicted, provenance, sections } = call;
   return {
-    id: reply?.id ?? null,
-    model,
+    id: call.replyId,
+    model: call.modelId,
     miss: miss && {
       cause: miss.cause,
       missedTokens: miss.missedTokens,
       costUsd: miss.costUsd,
-      causes: summaryOfMiss(miss).causes,
+      causes: miss.causes,
       serverReason: miss.serverReason,
     },
     uncachedRepeat,
     recorded,
     predicted,
-    nested: isNested,
+    nested: call.isNested,
     provenance,
-    costUsd: totalUsd(cost),
-    sections: predicted && sectionTokens(layout),
-    outputIsLowerBound: reply?.bill?.isOutputPartial,
+    costUsd: totalUsd(call.cost),
+    sections,
+    outputIsLowerBound: call.isOutputPartial,
   };
 }
 
-function printFile(file: string, analysis: Analysis, showsAll: boolean): void {
-  const { steps: requests, transcript } = analysis;
+function printFile(analyzed: AnalyzedFile, showsAll: boolean): void {
+  const { path: file, format, calls: requests, assumptions, problems, unpricedText } = analyzed;
   const shown = requests.filter(({ index, miss }) => showsAll || miss || index >= requests.length - MOST_ROWS);
   const numeric = ['prompt', 'read', 'written', 'uncached', 'output', 'cost'].map((title) => ({
     title,
     isNumeric: true,
   }));
   const columns = [{ title: '#', isNumeric: true }, { title: 'model' }, ...numeric, { title: 'miss' }];
-  print(`${styled('bold', file)}  ${transcript.format}, ${countOf(requests.length, 'request')}`);
-  if (requests.length > 0) print(table(columns, shown.map(rowOf)), '', summaryOf(analysis));
+  print(`${styled('bold', file)}  ${format}, ${countOf(requests.length, 'request')}`);
+  if (requests.length > 0) print(table(columns, shown.map(rowOf)), '', summaryOf(analyzed));
   if (shown.length < requests.length)
     print(styled('dim', `${requests.length - shown.length} earlier requests are not listed; use --all.`));
-  for (const assumption of assumptionsOf(analysis)) print(plain(assumption));
-  for (const { message, range } of transcript.problems) {
+  for (const assumption of unpricedText ? [unpricedText, ...assumptions] : assumptions) print(plain(assumption));
+  for (const { message, range } of problems) {
     print(styled('yellow', `${file}:${range.start.line}:${range.start.column}: ${message}`));
   }
   print('');
 }
 
-function rowOf({ index, call, layout, usage, cost, miss }: Step): string[] {
+function rowOf({ index, modelName, isOutputPartial, usage, cost, miss }: AnalyzedCall): string[] {
   const counts = usage && [promptTokens(usage), usage.cacheRead, writtenTokens(usage), usage.input];
-  const atLeast = call.reply?.bill?.isOutputPartial ? '≥' : '';
+  const atLeast = isOutputPartial ? '≥' : '';
   return [
     String(index),
-    layout.model.name,
+    modelName,
     ...(counts?.map(formatCount) ?? ['unknown', '', '', '']),
     usage?.output === undefined ? '' : `${atLeast}${formatCount(usage.output)}`,
     formatUsd(totalUsd(cost)),
@@ -126,15 +104,11 @@ function rowOf({ index, call, layout, usage, cost, miss }: Step): string[] {
   ];
 }
 
-function summaryOf({ steps: requests }: Analysis): string {
-  const { usage, cost, provenance } = totalsOf(requests);
-  if (requests.every((request) => !request.usage))
-    return 'No usage is recorded. Use --model to see it on a Claude model.';
-  const isPartial = requests.some(({ call }) => call.reply?.bill?.isOutputPartial);
-  const output =
-    usage.output === undefined
-      ? 'output not known'
-      : `output ${isPartial ? 'at least ' : ''}${formatUsd(cost && cost.output)}`;
-  const price = cost ? `input ${formatUsd(cost.input)}, ${output}` : 'price unknown';
+function summaryOf({ calls, totals: { usage, cost, knownCost, provenance }, unpricedText }: AnalyzedFile): string {
+  if (calls.every((call) => !call.usage)) return 'No usage is recorded. Use --model to see it on a Claude model.';
+  const atLeast = !cost || calls.some(({ isOutputPartial }) => isOutputPartial) ? 'at least ' : '';
+  const output = usage.output === undefined ? 'output not known' : `output ${atLeast}${formatUsd(knownCost.output)}`;
+  const price =
+    cost || unpricedText ? `input ${cost ? '' : 'over '}${formatUsd(knownCost.input)}, ${output}` : 'price unknown';
   return `${countOf(promptTokens(usage), 'prompt token')} (${provenance}), ${formatShare(hitRate(usage))} read from the cache; ${price}.`;
 }

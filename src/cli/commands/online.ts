@@ -1,28 +1,21 @@
 import { Command } from 'commander';
+import { excerptOf, formatCount } from '../../core';
+import type { Host } from '../../service/host';
 import {
-  answersOf,
-  apiCountOf,
-  askJob,
-  consentText,
-  countJob,
-  createRenderer,
-  excerptOf,
-  formatCount,
-  type Job,
-  lastMainIndex,
-  type Policy,
-  ProbeBench,
-  replay,
-  type Subject,
-  writeJob,
-} from '../../core';
-import { DEFAULT_BASE_URL, runJob } from '../../service/online';
-import { loadPolicies, loadSamples } from '../../service/samples';
+  askOnline,
+  countOnline,
+  DEFAULT_BASE_URL,
+  loadOnlineSubject,
+  type OnlineQuestion,
+  type OnlineSubject,
+  writeOnline,
+} from '../../service/online';
 import { type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printError, printJson, styled, table, withProgress } from '../output';
 
 interface OnlineOptions extends CommonOptions {
   readonly policy: string;
+  readonly request?: number;
   readonly yes?: true;
 }
 
@@ -36,26 +29,15 @@ function onlineCommand(name: string, description: string): Command {
 
 export const countCommand = onlineCommand('count', "count a request with the API's count_tokens")
   .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
-  .action(async (file: string, flags: OnlineOptions & { request?: number }) => {
-    const { recording, policy, options, results } = await subjectOf(file, flags);
-    const { call, layout } = createRenderer(recording, policy, options)(flags.request ?? lastMainIndex(recording));
-    await send(countJob({ call, layout }, results), flags);
-    const tokens = apiCountOf(layout, results) ?? 0;
-    if (flags.json) printJson({ tokens, offlineTokens: layout.totalTokens });
-    else print(`${formatCount(tokens)} tokens, counted by the API; ${formatCount(layout.totalTokens)} offline.`);
+  .action(async (file: string, flags: OnlineOptions) => {
+    const { tokens, offlineTokens } = await answer(countOnline, file, flags);
+    if (flags.json) printJson({ tokens, offlineTokens });
+    else print(`${formatCount(tokens)} tokens, counted by the API; ${formatCount(offlineTokens)} offline.`);
   });
 
 export const summarizeCommand = onlineCommand('summarize', "have a model write a policy's summaries and state").action(
   async (file: string, flags: OnlineOptions) => {
-    const subject = await subjectOf(file, flags);
-    await send(writeJob(subject), flags);
-    const { texts, latenciesMs } = subject.results;
-    const written = replay(subject.recording, subject.policy, subject.options).calls.flatMap(
-      ({ call: { key, purpose }, requestIndex }) =>
-        texts.has(key)
-          ? { request: requestIndex, purpose, text: texts.get(key) ?? '', latencyMs: latenciesMs.get(key) }
-          : [],
-    );
+    const written = await answer(writeOnline, file, flags);
     if (flags.json) return printJson({ written });
     for (const { request, purpose, text, latencyMs } of written)
       print(
@@ -73,9 +55,7 @@ export const summarizeCommand = onlineCommand('summarize', "have a model write a
 
 export const askCommand = onlineCommand('ask', 'ask the probes of the prompt that a policy leaves').action(
   async (file: string, flags: OnlineOptions) => {
-    const subject = await subjectOf(file, flags);
-    await send(askJob(subject, subject.bench), flags);
-    const answers = answersOf(subject, subject.bench);
+    const answers = await answer(askOnline, file, flags);
     if (flags.json) return printJson({ answers });
     const rows = answers.map(({ turn, isRight, probe, text }) => [
       String(turn),
@@ -92,19 +72,28 @@ export const askCommand = onlineCommand('ask', 'ask the probes of the prompt tha
   },
 );
 
-async function subjectOf(file: string, flags: OnlineOptions): Promise<Subject & { bench: ProbeBench }> {
+/** Sends only what is not stored, and only with --yes. */
+async function answer<Result>(
+  questionOf: (host: Host, subject: OnlineSubject) => OnlineQuestion<Result>,
+  file: string,
+  flags: OnlineOptions,
+): Promise<Result> {
   const workspace = workspaceOf(flags);
-  const [{ recording, bench }] = (await loadSamples(workspace, [file], flags)).samples;
-  const { policies, options } = await loadPolicies(workspace, [flags.policy], file, scenarioOf(flags));
-  return { recording, bench, policy: policies[0] as Policy, options, results: workspace.host.results };
-}
-
-async function send(job: Job, flags: OnlineOptions): Promise<void> {
-  if (job.calls === 0) return;
+  const subject = await loadOnlineSubject(workspace, {
+    file,
+    scenario: scenarioOf(flags),
+    spec: flags.policy,
+    index: flags.request,
+  });
+  const question = questionOf(workspace.host, subject);
   const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL } = process.env;
   const baseUrl = ANTHROPIC_BASE_URL || DEFAULT_BASE_URL;
-  printError(consentText(job, baseUrl));
-  if (!flags.yes) throw new Error('Nothing was sent. Add --yes to send it.');
-  if (!apiKey) throw new Error('Set ANTHROPIC_API_KEY.');
-  await withProgress((watch) => runJob(workspaceOf(flags).host, job, { apiKey, baseUrl }, watch));
+  const description = question.describe(baseUrl);
+  if (description !== undefined) {
+    printError(description);
+    if (!flags.yes) throw new Error('Nothing was sent. Add --yes to send it.');
+    if (!apiKey) throw new Error('Set ANTHROPIC_API_KEY.');
+    await withProgress((watch) => question.send({ apiKey, baseUrl }, watch));
+  }
+  return question.result();
 }

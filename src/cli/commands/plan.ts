@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { type Model, planText, planWindow, type Traffic } from '../../core';
-import { reportOn } from '../../service/report';
+import { planText } from '../../core';
+import { planFromPaths } from '../../service/plan';
 import { amount, type CommonOptions, tokenCount, wholeNumber, withCommonOptions, workspaceOf } from '../options';
-import { plain, print, printJson } from '../output';
+import { plain, print, printJson, withProgress } from '../output';
 
 interface PlanOptions extends CommonOptions {
   readonly budget: number;
@@ -11,6 +11,13 @@ interface PlanOptions extends CommonOptions {
   readonly medianTurns?: number;
   readonly p90Turns?: number;
 }
+
+const FLAGS = {
+  overheadTokens: '--overhead',
+  tokensPerTurn: '--per-turn',
+  medianTurns: '--median-turns',
+  p90Turns: '--p90-turns',
+};
 
 export const planCommand = withCommonOptions(new Command('plan'))
   .description('derive a token window from a budget per conversation')
@@ -21,28 +28,18 @@ export const planCommand = withCommonOptions(new Command('plan'))
   .option('--median-turns <turns>', '', wholeNumber)
   .option('--p90-turns <turns>', '', wholeNumber)
   .action(async (paths: string[], options: PlanOptions) => {
-    const workspace = workspaceOf(options);
-    const [project, engine] = [
-      await workspace.projects.of(paths[0] ?? '.'),
-      await workspace.engineFor(paths[0] ?? '.'),
-    ];
-    const report = paths.length > 0 ? await reportOn(workspace, paths) : undefined;
-    const figure = (flag: string, ...values: (number | null | undefined)[]): number => {
-      const value = values.find((candidate) => typeof candidate === 'number');
-      if (value === undefined) throw new Error(`Give ${flag}, or logs that show it.`);
-      return value;
-    };
-    const p90Turns = figure('--p90-turns', options.p90Turns, report?.turns?.p90);
-    const traffic: Traffic = {
-      budgetUsd: options.budget,
-      overheadTokens: figure('--overhead', options.overhead, report?.overheadTokens),
-      tokensPerTurn: Math.max(1, figure('--per-turn', options.perTurn, report?.tokensPerExchange?.mean)),
-      medianTurns: figure('--median-turns', options.medianTurns, report?.turns?.median, p90Turns),
+    const {
+      budget: budgetUsd,
+      model,
+      overhead: overheadTokens,
+      perTurn: tokensPerTurn,
+      medianTurns,
       p90Turns,
-    };
-    const resolve = (id: string | null): Model => engine.catalogue.resolve(id);
-    const fallbacks = project.config.fallbackModels?.map(resolve) ?? [];
-    const plan = planWindow(traffic, [resolve(options.model ?? report?.byModel[0]?.name ?? null), ...fallbacks]);
+    } = options;
+    const question = { paths, model, budgetUsd, given: { overheadTokens, tokensPerTurn, medianTurns, p90Turns } };
+    const planned = await withProgress((watch) => planFromPaths(workspaceOf(options), question, watch));
+    if ('missing' in planned) throw new Error(`Give ${FLAGS[planned.missing]}, or logs that show it.`);
+    const { traffic, plan } = planned;
     if (options.json) printJson({ traffic, ...plan });
     else print(...planText(plan).map(plain), ...(plan.spec ? [`Policy: ${plan.spec}`] : []));
   });

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { countOf, excerptOf, recallText, scorePolicy } from '../../core';
-import { loadPolicies, loadSamples } from '../../service/samples';
+import { countOf, excerptOf, recallText } from '../../core';
+import { recallInPaths } from '../../service/recall';
 import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printJson, printSkipped, styled, table, withProgress } from '../output';
 
@@ -9,17 +9,9 @@ export const recallCommand = withCommonOptions(new Command('recall'))
   .argument('<paths...>', 'files or folders')
   .requiredOption('--policy <spec>')
   .action(async (paths: string[], flags: CommonOptions & { policy: string }) => {
-    const workspace = workspaceOf(flags);
-    const { samples, skipped } = await withProgress((watch) => loadSamples(workspace, paths, flags, watch));
+    const question = { paths, scenario: scenarioOf(flags), spec: flags.policy };
+    const { files, skipped } = await withProgress((watch) => recallInPaths(workspaceOf(flags), question, watch));
     printSkipped(skipped);
-    const { policies, options } = await loadPolicies(workspace, [flags.policy], samples[0].file, scenarioOf(flags));
-    const files = samples.flatMap(({ file, recording, bench }) =>
-      policies.map((policy) => ({
-        path: file,
-        unplaced: bench.unplaced,
-        recall: scorePolicy(recording, policy, { ...options, bench }).score.recall,
-      })),
-    );
     if (flags.json)
       return printJson({
         files: files.map(({ path, recall, unplaced }) => ({ path, probes: recall?.results ?? [], unplaced })),

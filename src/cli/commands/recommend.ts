@@ -1,9 +1,8 @@
 import { Command } from 'commander';
-import { type Candidate, candidateName, describeScore, recommend, REPLAY_CAVEAT, verdictText } from '../../core';
-import { drive } from '../../service/drive';
-import { loadSamples } from '../../service/samples';
+import { type Candidate, candidateName, describeScore, REPLAY_CAVEAT, verdictText } from '../../core';
+import { recommendForPaths } from '../../service/recommend';
 import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
-import { print, printJson, printSkipped, showProgress, styled, withProgress } from '../output';
+import { print, printJson, printSkipped, styled, withProgress } from '../output';
 import { scoreTable } from '../score-table';
 
 interface RecommendOptions extends CommonOptions {
@@ -23,17 +22,12 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
   .action(async (paths: string[], options: RecommendOptions) => {
     const { recallFloor, contextLimit: contextLimitTokens, trustSummaries: trustsSummaries } = options;
     if (recallFloor > 1) throw new Error('--recall-floor must be from 0 to 1, such as 0.9 for 90%.');
-    const workspace = workspaceOf(options);
-    const { samples, skipped } = await withProgress((watch) => loadSamples(workspace, paths, options, watch));
-    printSkipped(skipped);
-    const found = await withProgress((watch) =>
-      drive(
-        recommend(samples, { recallFloor, contextLimitTokens, trustsSummaries }, scenarioOf(options)),
-        workspace.host,
-        watch,
-      ),
+    const requirements = { recallFloor, contextLimitTokens, trustsSummaries };
+    const question = { paths, scenario: scenarioOf(options), requirements };
+    const { recommendation: found, skipped } = await withProgress((watch) =>
+      recommendForPaths(workspaceOf(options), question, watch),
     );
-    showProgress();
+    printSkipped(skipped);
     const baseline = found.baseline.score;
     if (options.json) {
       const describe = ({ score, caching, qualifies }: Candidate): object => ({

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { asObject, asString } from '../../core';
-import type { OnlineJob } from '../../protocol';
+import type { OnlineJob } from '../../service/preview/questions';
 import { activeUri, command } from '../ui';
 import { showFolderReport } from './folder-report';
 import { createPanel, VIEW_TYPE } from './panel';

@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
 import type { ExportFormat, SourceRange } from '../../core';
-import { AS_RECORDED } from '../../preview/as-recorded';
-import { type Actions, type OnlineJob, type Queries, QUERY_PARAMS, type Selection } from '../../protocol';
-import { type CallContext, type Handlers, messageOf } from '../../rpc';
+import { type Actions, QUERY_PARAMS } from '../../protocol';
+import type { CallContext, Handlers } from '../../rpc';
+import { messageOf } from '../../service/errors';
+import { AS_RECORDED } from '../../service/preview/as-recorded';
+import type { OnlineJob, Queries, Selection } from '../../service/preview/questions';
 import { openProbes } from '../probes';
 import { toRange, warn } from '../ui';
 import { connectPanel } from './panel';

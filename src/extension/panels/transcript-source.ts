@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { probeFileOf } from '../../core';
 import type { Status } from '../../protocol';
-import { messageOf } from '../../rpc';
+import { messageOf } from '../../service/errors';
 import { Latest } from '../latest';
 import type { Services } from './services';
 

@@ -1,9 +1,9 @@
 import type { TextCounter } from '../../core';
 import { createNodeHost } from '../../node/host';
 import type { Handlers } from '../../rpc';
+import { OpenFiles } from '../../service/editor/open-file';
 import type { WorkerApi, WorkerData } from './api';
 import { editingHandlers } from './editing';
-import { OpenFiles } from './files';
 import { folderHandlers } from './folders';
 import { previewHandlers } from './previewing';
 

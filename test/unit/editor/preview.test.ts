@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { AS_RECORDED } from '../../../src/preview/as-recorded';
-import { queriesOf } from '../../../src/preview/queries';
+import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
+import { queriesOf } from '../../../src/service/preview/queries';
 import { idleSession } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
 import { CONTEXT, sessionOf } from '../support/preview';

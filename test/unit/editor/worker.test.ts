@@ -4,11 +4,11 @@ import { runInNewContext } from 'node:vm';
 import { describe, expect, test, vi } from 'vitest';
 import { Latest } from '../../../src/extension/latest';
 import { editingHandlers } from '../../../src/extension/worker/editing';
-import { OpenFiles } from '../../../src/extension/worker/files';
-import { GrowingText } from '../../../src/extension/worker/growing-text';
 import { createHandlers } from '../../../src/extension/worker/handlers';
 import { nodeFiles } from '../../../src/node/files';
 import { Rpc } from '../../../src/rpc';
+import { GrowingText } from '../../../src/service/editor/growing-text';
+import { OpenFiles } from '../../../src/service/editor/open-file';
 import { idleSession } from '../support/claude-code';
 import { CONTEXT } from '../support/preview';
 import {
@@ -37,13 +37,13 @@ const FILE = {
   folder: undefined,
 };
 
-function opened(text: string) {
+async function opened(text: string) {
   const handlers = createHandlers(wordCounter, { storageFolder: sandbox().path('storage') });
   const call = (method: string, params = {}) => handlers[method]({ ...FILE, ...params }, CONTEXT);
   call('setText', { text });
-  const hover = (word: string) =>
-    call('hover', { offset: text.indexOf(word) })?.sections.flatMap(({ title, lines }) => [title, ...lines]);
-  return { call, hover, checked: call('check') };
+  const hover = async (word: string) =>
+    (await call('hover', { offset: text.indexOf(word) }))?.sections.flatMap(({ title, lines }) => [title, ...lines]);
+  return { call, hover, checked: await call('check') };
 }
 
 describe('on a request body', () => {
@@ -56,8 +56,8 @@ describe('on a request body', () => {
     2,
   );
 
-  test("a marker's hover has its number, size, minimum, lifetime and prices", () => {
-    expect(opened(text).hover('cache_control')).toEqual([
+  test("a marker's hover has its number, size, minimum, lifetime and prices", async () => {
+    expect(await (await opened(text)).hover('cache_control')).toEqual([
       'Breakpoint 1 of 2 (4 allowed)',
       'Prefix: 3,000 tokens. Minimum on Sonnet 5: 1,024.',
       'Lifetime: 1 hour, renewed by each read.',
@@ -66,19 +66,19 @@ describe('on a request body', () => {
     ]);
   });
 
-  test("a block's hover has its tokens, its offset and the breakpoint that covers it", () => {
-    const { hover } = opened(text);
-    expect(hover('there')).toEqual([
+  test("a block's hover has its tokens, its offset and the breakpoint that covers it", async () => {
+    const { hover } = await opened(text);
+    expect(await hover('there')).toEqual([
       '6 tokens · user · messages[0].content[0]',
       'Offset 3,000 to 3,006 of 3,014 (counted offline).',
       'Covered by breakpoint 2.',
     ]);
-    expect(hover('Bye').at(-1)).toBe('No breakpoint covers it, so it is never cached.');
-    expect(hover('max_tokens')).toBeUndefined();
+    expect((await hover('Bye')).at(-1)).toBe('No breakpoint covers it, so it is never cached.');
+    expect(await hover('max_tokens')).toBeUndefined();
   });
 
-  test('there is a lens at each breakpoint, and the spans end at the last', () => {
-    const { lenses, spans, status } = opened(text).checked;
+  test('there is a lens at each breakpoint, and the spans end at the last', async () => {
+    const { lenses, spans, status } = (await opened(text)).checked;
     expect(lenses.map(({ title }) => title)).toEqual([
       'Breakpoint 1 · 3,000 tokens · 1h · cached',
       'Breakpoint 2 · 3,007 tokens · 5m · cached',
@@ -93,19 +93,16 @@ describe('on a request body', () => {
     expect(status.text).toBe('3.01k tokens · >99% cached');
   });
 
-  test('the top-level marker has a hover too', () => {
-    expect(
-      opened(JSON.stringify(body({ cache_control: marker(), messages: [user(words(2000))] }))).hover(
-        'cache_control',
-      )[0],
-    ).toBe('Breakpoint 1 of 1 (4 allowed), automatic');
+  test('the top-level marker has a hover too', async () => {
+    const { hover } = await opened(JSON.stringify(body({ cache_control: marker(), messages: [user(words(2000))] })));
+    expect((await hover('cache_control'))[0]).toBe('Breakpoint 1 of 1 (4 allowed), automatic');
   });
 
   test('half-typed JSON keeps the last good preview', async () => {
-    const { call } = opened(text);
-    expect(call('preview')).toEqual({});
+    const { call } = await opened(text);
+    expect(await call('preview')).toEqual({});
     call('setText', { text: text.replace('"Bye"', '"Bye') });
-    expect(call('preview').problem).toMatch(/^Line \d+: Not valid JSON/);
+    expect((await call('preview')).problem).toMatch(/^Line \d+: Not valid JSON/);
     expect(
       (await call('query', { method: 'overview', params: { spec: 'as-recorded', caching: 'as-written' } })).peakTokens,
     ).toBe(3014);
@@ -113,20 +110,22 @@ describe('on a request body', () => {
 });
 
 describe('on a log', () => {
-  test('a marker says whether its own request read or wrote it', () => {
+  test('a marker says whether its own request read or wrote it', async () => {
     const text = logText([chat(1), chat(2)]);
-    const { call } = opened(text);
-    const fateAt = (offset: number) => call('hover', { offset }).sections[0].lines[2];
+    const { call } = await opened(text);
+    const fateAt = async (offset: number) => (await call('hover', { offset })).sections[0].lines[2];
     const second = text.indexOf('\n');
     expect(
-      [text.indexOf('cache_control'), text.indexOf('cache_control', second), text.lastIndexOf('cache_control')].map(
-        fateAt,
+      await Promise.all(
+        [text.indexOf('cache_control'), text.indexOf('cache_control', second), text.lastIndexOf('cache_control')].map(
+          fateAt,
+        ),
       ),
     ).toEqual(['Written by this request.', 'Read by this request.', 'Written by this request.']);
   });
 
-  test('a miss is in its lens, and the status has when the cache lapses', () => {
-    const { lenses, status } = opened(idleSession().text).checked;
+  test('a miss is in its lens, and the status has when the cache lapses', async () => {
+    const { lenses, status } = (await opened(idleSession().text)).checked;
     expect(lenses[2].title).toContain('Cache expired after 2.0 h: 12,500 tokens paid for again ($0.12)');
     expect(status.expiresAtMs).toBe(START_MS + (7207 + 3600) * 1000);
   });

@@ -1,9 +1,10 @@
-// Lints small files with the project's own configuration, to show that the rules around the core really fire.
+// Lints small files with the project's own configuration, to show that the rules around the core and the service really fire.
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { root } from '../../../scripts/run.mjs';
+import * as offered from '../../../src/core';
 import { removeFolder, temporaryFolder, writeFiles } from '../../support/profile.mjs';
 
 const imports = (specifier: string) => `import { value } from '${specifier}';\nexport const copy = value;`;
@@ -27,6 +28,20 @@ const cases: [folder: string, code: string, rule: string | null][] = [
   ['src/core/providers', imports('./anthropic'), null],
   ['src/core/traffic', "export type { Usage } from '@anthropic-ai/sdk/resources/messages';", null],
   ['src/core/traffic', uses("Date.parse('2026-01-01')"), null],
+  ['src/core/traffic', imports('../../service/host'), 'no-restricted-imports'],
+  ['src/service', imports('node:path'), 'no-nodejs-modules'],
+  ['src/service', imports('vscode'), 'no-restricted-imports'],
+  ['src/service', imports('@anthropic-ai/sdk'), 'no-restricted-imports'],
+  ['src/service', imports('../anthropic'), 'no-restricted-imports'],
+  ['src/service', imports('../node/files'), 'no-restricted-imports'],
+  ['src/service', imports('../core'), 'no-restricted-imports'],
+  ['src/service/preview', imports('../../protocol'), 'no-restricted-imports'],
+  ['src/service/preview', imports('../../cli/output'), 'no-restricted-imports'],
+  ['src/service', uses('process.cwd()'), 'no-restricted-globals'],
+  ['src/service', uses('Date.now()'), 'no-restricted-properties'],
+  ['src/service', imports('../core/traffic/judge'), null],
+  ['src/service', "export type { Connection } from '../anthropic';", null],
+  ['src/cli', imports('../service/lint'), null],
   ['src', imports('./core/traffic/judge'), 'no-restricted-imports'],
   ['src/cli', imports('../core/traffic'), 'no-restricted-imports'],
   ['src/extension/worker', imports('../../core/traffic/judge'), 'no-restricted-imports'],
@@ -59,3 +74,10 @@ test.each(cases.map(([folder, code, rule], index) => ({ folder, code: code.split
     expect(fired.map(({ code }) => /\((.*)\)/.exec(code)?.[1])).toEqual(rule ? [rule] : []);
   },
 );
+
+test("the core's index offers adapters no way to work out an answer by themselves", () => {
+  const engineWork =
+    /^(analy[sz]|lint|replay|score|compare|recommend|prepare|plan(?!Text)|read[A-Z]|render|create(?!VocabularyCounter)|finish|totalsOf|costOf|priceOf)|^(Stepper|GrowingAnalysis|Catalogue|TokenMeter)$/;
+  expect(Object.keys(offered)).toContain('formatUsd');
+  expect(Object.keys(offered).filter((name) => engineWork.test(name))).toEqual([]);
+});

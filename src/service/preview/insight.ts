@@ -1,16 +1,15 @@
-import {
-  AS_WRITTEN,
-  type Caching,
-  countOf,
-  formatShare,
-  formatUsd,
-  MISS_CAUSES,
-  parsePolicy,
-  type PolicyScore,
-  recallText,
-  scorePolicy,
-} from '../core';
+import { type PolicyScore, scoreInSteps } from '../../core/experiments/compare/compare';
+import { recallText } from '../../core/experiments/compare/export';
+import { ProbeBench } from '../../core/experiments/recall/recall';
+import type { Replay } from '../../core/experiments/replay/replay';
+import { parsePolicy } from '../../core/policies/spec';
+import { MISS_CAUSES } from '../../core/traffic/miss-cause';
+import { AS_WRITTEN, type Caching } from '../../core/transcript';
+import { countOf, formatShare, formatUsd } from '../../core/wording';
+import type { Work } from '../../core/work';
+import type { Watch } from '../watch';
 import { AS_RECORDED } from './as-recorded';
+import { leastCostUsdOf } from './costs';
 import { missesOf } from './misses';
 import type { Session } from './session';
 import type { Insight } from './views';
@@ -23,34 +22,41 @@ interface Ranked extends Insight {
 }
 
 /** The largest waste in the transcript, with its remedy. */
-export async function insightOf(session: Session): Promise<Insight | null> {
+export async function insightOf(session: Session, watch: Watch): Promise<Insight | null> {
+  const asRecorded = await session.replay(AS_RECORDED, watch);
+  const bench = await session.bench();
+  return session.rememberWork('insight', null, () => findInsight(session, asRecorded, bench), watch);
+}
+
+function* findInsight(session: Session, asRecorded: Replay, bench: ProbeBench): Work<Insight | null> {
   const { recording } = session;
-  const { costUsd: totalUsd, usage } = await session.replay(AS_RECORDED);
+  const { usage } = asRecorded;
+  const knownUsdOf = (run: Replay): number | undefined => run.costUsd ?? leastCostUsdOf(run);
+  const totalUsd = knownUsdOf(asRecorded) ?? 0;
   if (!totalUsd || recording.recorded.length < 2) return null;
   const price = (usd: number): string => `${formatUsd(usd)} (${formatShare(usd / totalUsd)} of input)`;
-  const bench = await session.bench();
-  const remedied = (
+  function* remedied(
     spec: string,
     caching: Caching,
     action: string,
     describe: (saved: string, score: PolicyScore) => string,
-  ): Ranked => {
-    const { score } = scorePolicy(recording, parsePolicy(spec), { caching, bench });
-    const wasteUsd = totalUsd - (score.costUsd ?? totalUsd);
+  ): Work<Ranked> {
+    const { score, replay } = yield* scoreInSteps(recording, parsePolicy(spec), { caching, bench });
+    const wasteUsd = totalUsd - (knownUsdOf(replay) ?? totalUsd);
     return { wasteUsd, action, text: describe(price(wasteUsd), score), remedy: { spec, caching } };
-  };
+  }
   const [worst] = missesOf(session).groups.filter(({ cause }) => cause !== 'compaction');
   const window = session.suggestedSpecs().find((spec) => spec.startsWith('token-window')) ?? 'token-window';
   const unmarked =
     usage.input > usage.cacheRead / 10 &&
-    remedied(
+    (yield* remedied(
       'as-recorded',
       { mode: 'system-and-last' },
       'Preview breakpoints',
       (saved) =>
         `Text is sent again uncached. Breakpoints on the system prompt and the last message would save ${saved}.`,
-    );
-  const trimmed = remedied(window, AS_WRITTEN, 'Preview the window', (saved, score) => {
+    ));
+  const trimmed = yield* remedied(window, AS_WRITTEN, 'Preview the window', (saved, score) => {
     const recall = score.recall ? `, keeping ${recallText(score)} of the evidence that later turns use` : '';
     return `Old turns are sent with every request. A token window would save ${saved}${recall}.`;
   });

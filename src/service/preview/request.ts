@@ -1,36 +1,30 @@
-import {
-  alignedUsage,
-  apiCountOf,
-  type Call,
-  contextWindowOf,
-  countOf,
-  formatCount,
-  formatUsd,
-  hasBody,
-  isSimulated,
-  type Layout,
-  missText,
-  paybackRequests,
-  promptTokens,
-  provenanceOf,
-  rangeOf,
-  type ReplayStep,
-  sectionTokens,
-  shortfallsOf,
-  type SourceRange,
-  termsOf,
-  textOf,
-} from '../core';
-import type { Listing } from '../protocol';
+import type { ReplayStep } from '../../core/experiments/replay/replay';
+import { apiCountOf } from '../../core/online/count';
+import { type Layout, sectionTokens } from '../../core/providers/layout';
+import { isSimulated } from '../../core/providers/model';
+import { paybackRequests, termsOf } from '../../core/traffic/bill';
+import { missText } from '../../core/traffic/miss';
+import { provenanceOf } from '../../core/traffic/provenance';
+import { shortfallsOf } from '../../core/traffic/shortfalls';
+import { alignedUsage } from '../../core/traffic/spans';
+import { contextWindowOf } from '../../core/traffic/step';
+import { type Call, hasBody, promptTokens, rangeOf, type SourceRange, textOf } from '../../core/transcript';
+import { countOf, formatCount, formatUsd } from '../../core/wording';
+import type { Watch } from '../watch';
 import { isAsRecorded } from './as-recorded';
+import type { Listing } from './questions';
 import { type Listed, listRows } from './rows';
 import type { Session } from './session';
 import type { RequestView } from './views';
 
 const MOST_SHOWN_CHARACTERS = 200_000;
 
-export async function listedOf(session: Session, { scenario, index: wanted, unfolded }: Listing): Promise<Listed[]> {
-  const rendered = await session.render({ scenario, index: wanted });
+export async function listedOf(
+  session: Session,
+  { scenario, index: wanted, unfolded }: Listing,
+  watch: Watch,
+): Promise<Listed[]> {
+  const rendered = await session.render({ scenario, index: wanted }, watch);
   const { index, run, layout } = rendered;
   const simulated = (run.steps[index] as ReplayStep).usage;
   const bill = isAsRecorded(scenario) ? session.recording.recorded[index]?.reply?.bill : undefined;
@@ -48,8 +42,9 @@ export async function listedOf(session: Session, { scenario, index: wanted, unfo
 export async function blockOf(
   session: Session,
   listing: Listing & { row: number },
+  watch: Watch,
 ): Promise<{ text: string; range: SourceRange | undefined }> {
-  const { block, row } = (await listedOf(session, listing))[listing.row] ?? {};
+  const { block, row } = (await listedOf(session, listing, watch))[listing.row] ?? {};
   const source = row?.kind === 'breakpoint' ? (block?.marker?.source ?? block?.source) : block?.source;
   const text = !block ? '' : block.type === 'tool' ? JSON.stringify(block.data, null, 2) : textOf(block);
   const rest = text.length - MOST_SHOWN_CHARACTERS;
@@ -59,16 +54,16 @@ export async function blockOf(
   };
 }
 
-export async function requestOf(session: Session, listing: Listing): Promise<RequestView> {
-  const { recording, surroundings } = session;
-  const { call, layout, index, run } = await session.render(listing);
+export async function requestOf(session: Session, listing: Listing, watch: Watch): Promise<RequestView> {
+  const { recording, host } = session;
+  const { call, layout, index, run } = await session.render(listing, watch);
   const step = run.steps[index] as ReplayStep;
   const analyzed = recording.analysis.steps[index];
   const recorded = isAsRecorded(listing.scenario) ? analyzed : undefined;
   const { request, model } = layout;
   const usage = recorded ? recorded.usage : step.usage;
   const isBilled = recorded?.provenance === 'recorded';
-  const apiTokens = isBilled ? undefined : apiCountOf(layout, surroundings.results);
+  const apiTokens = isBilled ? undefined : apiCountOf(layout, host.results);
   const previous = run.steps[analyzed?.link?.parentIndex ?? -1];
   const growthTokens =
     (analyzed?.layout.totalTokens ?? 0) -
@@ -99,10 +94,11 @@ export async function requestOf(session: Session, listing: Listing): Promise<Req
         : []),
       ...(!hasBody(call) && isBilled ? [] : shortfallsOf(layout, recording.engine).map(({ message }) => message)),
     ],
-    rowCount: (await listedOf(session, listing)).length,
+    rowCount: (await listedOf(session, listing, watch)).length,
     contextManagement: contextManagement
       ? JSON.stringify({ betas: request.betas, context_management: contextManagement }, null, 2)
       : undefined,
+    isSimulated: isSimulated(model),
     isCountable: !isBilled && hasBody(call) && isSimulated(model),
   };
 }

@@ -1,33 +1,24 @@
-import {
-  assumptionsOf,
-  countOf,
-  finish,
-  formatUsd,
-  gapIn,
-  hitRate,
-  isSimulated,
-  NO_USAGE,
-  promptTokens,
-  type Replay,
-  type ReplayStep,
-  stepwiseCostOf,
-  totalsOf,
-  type Usage,
-  writtenTokens,
-} from '../core';
-import type { PreviewScenario } from '../protocol';
-import { AS_RECORDED, isAsRecorded } from './as-recorded';
+import { stepwiseCostOf } from '../../core/experiments/compare/compare';
+import type { Replay, ReplayStep } from '../../core/experiments/replay/replay';
+import { isSimulated } from '../../core/providers/model';
+import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import { gapIn, hitRate, NO_USAGE, promptTokens, type Usage, writtenTokens } from '../../core/transcript';
+import { countOf, formatUsd } from '../../core/wording';
+import { drive } from '../drive';
+import { partOf, type Watch } from '../watch';
+import { AS_RECORDED, baseOf, isAsRecorded, isBase } from './as-recorded';
+import { baseNameOf, leastCostUsdOf, unpricedTextIn } from './costs';
+import type { PreviewScenario } from './questions';
 import type { Session } from './session';
 import type { Overview } from './views';
 
 const MOST_LISTED_PROBLEMS = 3;
 
-export async function overviewOf(session: Session, scenario: PreviewScenario): Promise<Overview> {
-  const { recording, transcript, surroundings, lastIndex } = session;
-  const run = await session.replay(scenario);
-  const model = recording.engine.catalogue.resolve(
-    scenario.model ?? recording.recorded[lastIndex]?.request.model ?? null,
-  );
+export async function overviewOf(session: Session, scenario: PreviewScenario, watch: Watch): Promise<Overview> {
+  const { recording, surroundings, lastIndex } = session;
+  const { transcript } = recording.analysis;
+  const run = await session.replay(scenario, watch);
+  const model = session.modelOf(scenario);
   const isForeign = scenario.model === undefined && !isSimulated(model);
   if (isForeign && !isAsRecorded(scenario))
     throw new Error(`${model.name} is not a Claude model. Choose a Claude model to preview a policy on it.`);
@@ -35,7 +26,11 @@ export async function overviewOf(session: Session, scenario: PreviewScenario): P
     scenario.model === undefined ? assumptionsOf(recording.analysis) : [model.assumption ?? []].flat();
   const gap = isForeign ? undefined : gapIn(recording.recorded);
   return {
-    ...(isAsRecorded(scenario) ? recordedFigures(session) : await replayedFigures(session, run)),
+    ...(isAsRecorded(scenario)
+      ? recordedFigures(session)
+      : await replayedFigures(session, scenario, run, partOf(watch, 1, 1))),
+    baseName: baseNameOf(session, scenario),
+    unpricedText: unpricedTextIn(session, scenario),
     format: transcript.format,
     lastIndex,
     modelId: model.id,
@@ -58,7 +53,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario): P
       ...(gap ? [gap] : []),
     ],
     placeholders: run.calls.filter(({ call }) => call.isPlaceholder && call.purpose !== 'compaction').length,
-    suggestedSpecs: session.suggestedSpecs(),
+    suggestedSpecs: session.suggestedSpecs(scenario.model),
     namedPolicies: surroundings.config.policies ?? {},
   };
 }
@@ -71,7 +66,9 @@ type Figures = Pick<
   | 'missIndexes'
   | 'costUsd'
   | 'stepwiseCostUsd'
+  | 'leastCostUsd'
   | 'baselineUsd'
+  | 'ownModelsUsd'
   | 'outputText'
   | 'hitRate'
   | 'peakTokens'
@@ -90,28 +87,41 @@ function chartOf(usages: readonly Usage[]): Pick<Figures, 'read' | 'written' | '
 /** Recorded usage wins wherever the file has it. */
 function recordedFigures({ recording: { analysis } }: Session): Figures {
   const { steps: requests } = analysis;
-  const { usage, cost, provenance } = totalsOf(requests);
-  const isLowerBound = requests.some(({ call }) => call.reply?.bill?.isOutputPartial);
+  const { usage, cost, knownCost, provenance } = totalsOf(requests);
+  const isPartlyPriced = !cost && knownCost.input > 0;
+  const isLowerBound = isPartlyPriced || requests.some(({ call }) => call.reply?.bill?.isOutputPartial);
   return {
     ...chartOf(requests.map((request) => request.usage ?? NO_USAGE)),
     missIndexes: requests.filter(({ miss }) => miss).map(({ index }) => index),
     costUsd: cost && cost.input,
+    leastCostUsd: isPartlyPriced ? knownCost.input : undefined,
     outputText:
-      cost && usage.output !== undefined ? `${isLowerBound ? 'at least ' : ''}${formatUsd(cost.output)}` : undefined,
+      (cost || isPartlyPriced) && usage.output !== undefined
+        ? `${isLowerBound ? 'at least ' : ''}${formatUsd(knownCost.output)}`
+        : undefined,
     hitRate: hitRate(usage),
     provenance,
   };
 }
 
-async function replayedFigures(session: Session, run: Replay): Promise<Figures> {
+async function replayedFigures(
+  session: Session,
+  scenario: PreviewScenario,
+  run: Replay,
+  watch: Watch,
+): Promise<Figures> {
+  const costUnder = async (other: PreviewScenario): Promise<number | null> =>
+    (await session.replay(other, watch)).costUsd;
   const { steps, costUsd, usage, provenance } = run;
   return {
     ...chartOf(steps.map((step) => step.usage)),
     missIndexes: steps.flatMap(({ miss }, index) => (miss ? index : [])),
     costUsd,
-    stepwiseCostUsd: finish(stepwiseCostOf(session.recording, run)),
+    stepwiseCostUsd: await drive(stepwiseCostOf(session.recording, run), session.host, watch),
+    leastCostUsd: leastCostUsdOf(run),
     // Simulated too, so that the difference is the policy's and not the simulation's.
-    baselineUsd: (await session.replay(AS_RECORDED)).costUsd,
+    baselineUsd: isBase(scenario) ? undefined : await costUnder(baseOf(scenario)),
+    ownModelsUsd: scenario.model === undefined ? undefined : await costUnder(AS_RECORDED),
     hitRate: hitRate(usage),
     provenance,
   };

@@ -1,6 +1,9 @@
-import { isJsonLines, LogReader, PROMPT_FILE, readDocument, ReadError, type Transcript } from '../../core';
-import type { Files, FollowedFile } from '../../service/host';
-import type { Unreadable } from './api';
+import { LogReader } from '../../core/readers/log-reader';
+import { readDocument } from '../../core/readers/read-document';
+import { isJsonLines } from '../../core/readers/read-transcript';
+import { PROMPT_FILE } from '../../core/readers/sniff';
+import type { Transcript } from '../../core/transcript';
+import type { Files, FollowedFile } from '../host';
 
 /** A file's text as it changes. Of a log that only grows, each line is read and parsed once. */
 export class GrowingText {
@@ -46,10 +49,4 @@ export class GrowingText {
     this.log = { reader, unread: '' };
     return reader;
   }
-}
-
-/** Rethrows whatever is not the file's fault. */
-export function unreadableOf(error: unknown): Unreadable {
-  if (!(error instanceof ReadError)) throw error;
-  return { kind: error.kind, message: error.message, position: error.position };
 }

@@ -1,32 +1,25 @@
+import { MOST_BREAKPOINTS } from '../../core/providers/anthropic/cache';
+import { type Breakpoint, breakpointState } from '../../core/providers/layout';
+import type { Slot } from '../../core/providers/slot';
+import type { Analysis } from '../../core/traffic/analyze';
+import { prefixCostOf, termsOf, totalUsd } from '../../core/traffic/bill';
+import { missText } from '../../core/traffic/miss';
+import { shortfallsOf } from '../../core/traffic/shortfalls';
+import { alignedUsage, kindOfSlot, placeOfSlot, spanStateOf } from '../../core/traffic/spans';
+import type { Step } from '../../core/traffic/step';
 import {
-  alignedUsage,
-  type Analysis,
-  type Breakpoint,
-  breakpointState,
-  countOf,
-  formatCount,
-  formatUsd,
-  kindOfSlot,
-  missText,
-  MOST_BREAKPOINTS,
-  placeOfSlot,
-  prefixCostOf,
   promptTokens,
   rangeOf,
-  shortfallsOf,
-  type Slot,
   type Source,
   type SourceRange,
   type SourceRecord,
-  spanStateOf,
-  type Step,
-  termsOf,
-  totalUsd,
   type Usage,
   within,
   writtenTokens,
-} from '../../core';
-import type { HoverText } from './api';
+} from '../../core/transcript';
+import { countOf, formatCount, formatUsd } from '../../core/wording';
+import { OpenFile } from './open-file';
+import type { HoverText } from './views';
 
 type Section = HoverText['sections'][number];
 
@@ -41,8 +34,13 @@ export function placedUsage({ call, layout, predicted, provenance }: Step): Usag
   return predicted && billed ? alignedUsage(billed, layout, predicted) : predicted;
 }
 
+/** What is at this place in the text? */
+export function hoverAt({ checked }: OpenFile, offset: number): HoverText | undefined {
+  return checked && (checked.hover ??= createHover(checked.analysis))(offset);
+}
+
 /** Finds the innermost marker, block or request at an offset. A block is described in the first request that sends it. */
-export function createHover(analysis: Analysis): (offset: number) => HoverText | undefined {
+function createHover(analysis: Analysis): (offset: number) => HoverText | undefined {
   const byRecord = new Map<SourceRecord, Target[]>();
   const add = (source: Source | undefined, sections: Target['sections']): void => {
     if (source && !byRecord.get(source.record)?.push({ source, sections }))

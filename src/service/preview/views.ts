@@ -1,22 +1,16 @@
 // Plain data for the webview: sentences and numbers, and no object of the core's that holds a transcript.
-import type {
-  Answer,
-  BreakpointState,
-  Caching,
-  MissCause,
-  PolicyScore,
-  ProbeResult,
-  Provenance,
-  Recall,
-  RecallCurve,
-  Section,
-  SourceRange,
-  SpanState,
-  Traffic,
-  Ttl,
-  TtlComparison,
-  Usage,
-} from '../core';
+import type { PolicyScore } from '../../core/experiments/compare/compare';
+import type { Traffic } from '../../core/experiments/compare/plan';
+import type { TtlComparison } from '../../core/experiments/compare/views';
+import type { RecallCurve } from '../../core/experiments/recall/cliff';
+import type { ProbeResult, Recall } from '../../core/experiments/recall/recall';
+import type { Answer } from '../../core/online/ask';
+import type { BreakpointState } from '../../core/providers/layout';
+import type { Section } from '../../core/providers/setting';
+import type { MissCause } from '../../core/traffic/miss-cause';
+import type { Provenance } from '../../core/traffic/provenance';
+import type { SpanState } from '../../core/traffic/spans';
+import type { Caching, SourceRange, Ttl, Usage } from '../../core/transcript';
 
 export interface Overview {
   readonly format: string;
@@ -29,8 +23,14 @@ export interface Overview {
   /** Of input and summarising. */
   readonly costUsd: number | null;
   readonly stepwiseCostUsd?: number | null;
-  /** Of the file as it is; absent if that is what is shown. */
+  /** Where only some calls have a price: what those cost, and why there is no more. */
+  readonly leastCostUsd?: number;
+  readonly unpricedText?: string;
+  /** Of the file as recorded, on the chosen model; absent if that is what is shown. */
   readonly baselineUsd?: number | null;
+  readonly baseName: string;
+  /** With a model chosen: the file as recorded, on the models that it names. */
+  readonly ownModelsUsd?: number | null;
   readonly outputText?: string;
   readonly hitRate: number | null;
   readonly peakTokens: number;
@@ -67,6 +67,7 @@ export interface RequestView {
   readonly rowCount: number;
   /** As JSON, with the betas that it needs. */
   readonly contextManagement?: string;
+  readonly isSimulated: boolean;
   readonly isCountable: boolean;
 }
 
@@ -102,7 +103,10 @@ export interface FoldRow {
   readonly isOpen: boolean;
 }
 
-export type Score = Omit<PolicyScore, 'recall'> & { readonly recall: Omit<Recall, 'results'> | null };
+export type Score = Omit<PolicyScore, 'recall'> & {
+  readonly recall: Omit<Recall, 'results'> | null;
+  readonly leastCostUsd?: number;
+};
 
 /** At the requests in `CompareView.indexes`. */
 export interface Series {
@@ -116,6 +120,8 @@ export interface CompareView {
   readonly requests: number;
   readonly projectedFrom?: number;
   readonly baseline: Score;
+  readonly baseName: string;
+  readonly unpricedText?: string;
   readonly policies: readonly { readonly score: Score; readonly series: Series }[];
   /** A long log is charted at a sample of its requests. */
   readonly indexes: readonly number[];

@@ -1,22 +1,11 @@
-import {
-  asString,
-  type Block,
-  breakpointState,
-  countOf,
-  excerptOf,
-  isSimulated,
-  isThinking,
-  kindOfSlot,
-  type Layout,
-  messagesOf,
-  type Recording,
-  type RenderedRequest,
-  type Slot,
-  slotsOf,
-  spanStateOf,
-  textOf,
-  type Usage,
-} from '../core';
+import type { Recording } from '../../core/experiments/replay/recording';
+import type { RenderedRequest } from '../../core/experiments/replay/render';
+import { breakpointState, type Layout, slotsOf } from '../../core/providers/layout';
+import { isSimulated } from '../../core/providers/model';
+import type { Slot } from '../../core/providers/slot';
+import { kindOfSlot, spanStateOf } from '../../core/traffic/spans';
+import { asString, type Block, isThinking, messagesOf, textOf, type Usage } from '../../core/transcript';
+import { countOf, excerptOf } from '../../core/wording';
 import type { BlockRow, Row } from './views';
 
 export interface Listed {

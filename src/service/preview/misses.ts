@@ -1,21 +1,15 @@
 import { diffArrays, diffChars } from 'diff';
-import {
-  asString,
-  describeChange,
-  type Divergence,
-  groupBy,
-  hasBody,
-  type Miss,
-  placeOfMiss,
-  placeOfSlot,
-  rangeOfPlace,
-  type Slot,
-  type Step,
-  sumKnown,
-  textChange,
-  textOf,
-  totalsOf,
-} from '../core';
+import { groupBy } from '../../core/group-by';
+import type { Slot } from '../../core/providers/slot';
+import { rangeOfPlace } from '../../core/rules/lint';
+import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
+import { sumKnown } from '../../core/traffic/bill';
+import { type Divergence, textChange } from '../../core/traffic/divergence';
+import type { Miss } from '../../core/traffic/miss';
+import { placeOfSlot } from '../../core/traffic/spans';
+import type { Step } from '../../core/traffic/step';
+import { totalsOf } from '../../core/traffic/totals';
+import { asString, hasBody, textOf } from '../../core/transcript';
 import type { Session } from './session';
 import type { MissDetail, MissesView } from './views';
 

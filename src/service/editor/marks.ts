@@ -1,32 +1,16 @@
 // What the text editor shows beside a file: CodeLenses, gutter spans and the status bar.
-import {
-  type Analysis,
-  assumptionsOf,
-  breakpointState,
-  cachedTokens,
-  countOf,
-  expiryOf,
-  formatCompact,
-  formatCount,
-  formatShare,
-  formatUsd,
-  hitRate,
-  isBodyStep,
-  isSimulated,
-  missText,
-  promptTokens,
-  rangeOf,
-  sectionTokens,
-  slotsOf,
-  type SpanState,
-  spanStateOf,
-  type Step,
-  totalsOf,
-  totalUsd,
-  writtenTokens,
-} from '../../core';
-import type { Checked } from './api';
+import { breakpointState, sectionTokens, slotsOf } from '../../core/providers/layout';
+import { isSimulated } from '../../core/providers/model';
+import type { Analysis } from '../../core/traffic/analyze';
+import { totalUsd } from '../../core/traffic/bill';
+import { missText } from '../../core/traffic/miss';
+import { type SpanState, spanStateOf } from '../../core/traffic/spans';
+import { expiryOf, isBodyStep, type Step } from '../../core/traffic/step';
+import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import { cachedTokens, hitRate, promptTokens, rangeOf, writtenTokens } from '../../core/transcript';
+import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
 import { placedUsage } from './hover';
+import type { Checked } from './views';
 
 const MOST_MARKED_REQUESTS = 2000;
 

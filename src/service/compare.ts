@@ -1,0 +1,105 @@
+import { defaultSpecs, largestShape, shapeOf } from '../core/experiments/compare/candidates';
+import {
+  type CompareOptions,
+  type Comparison,
+  mergeComparisons,
+  type PolicyScore,
+  scoreBaseline,
+  type ScoredReplay,
+  scoreInSteps,
+} from '../core/experiments/compare/compare';
+import type { Sample } from '../core/experiments/compare/recommend';
+import { compareTtls, type Fidelity, fidelityOf, type TtlComparison } from '../core/experiments/compare/views';
+import { parsePolicy, type Policy } from '../core/policies/spec';
+import { sumKnown } from '../core/traffic/bill';
+import type { Scenario } from '../core/traffic/scenario';
+import type { Ttl } from '../core/transcript';
+import { drive } from './drive';
+import type { Skipped } from './files/file-error';
+import type { Host } from './host';
+import { loadPolicies, loadSamples } from './samples';
+import { partOf, type Watch } from './watch';
+import { Workspace } from './workspace';
+
+export interface CompareQuestion {
+  readonly paths: readonly string[];
+  readonly scenario: Scenario;
+  /** By default, one of each kind sized to the transcripts, and those that the configuration names. */
+  readonly specs?: readonly string[];
+  /** Lengthen each conversation to this many turns. */
+  readonly projectedTurns?: number;
+}
+
+export interface Compared {
+  readonly comparison: Comparison;
+  /** As recorded, with every breakpoint at one lifetime. */
+  readonly ttls: Pick<TtlComparison, 'costUsd' | 'hasTimestamps'>;
+  /** How near the simulation comes to the bill; only for a single file that has one. */
+  readonly fidelity: Fidelity | null;
+  readonly skipped: readonly Skipped[];
+}
+
+/** What would this traffic have cost under each policy? */
+export async function comparePaths(
+  workspace: Workspace,
+  question: CompareQuestion,
+  watch: Watch = {},
+): Promise<Compared> {
+  const { paths, scenario, projectedTurns: turns } = question;
+  const { samples, skipped } = await loadSamples(workspace, paths, { ...scenario, turns }, partOf(watch, 0, 2));
+  const [first] = samples;
+  const { config } = await workspace.projects.of(first.file);
+  const specs = question.specs ?? [...suggestedSpecs(samples, scenario), ...Object.keys(config.policies ?? {})];
+  const { policies, options } = await loadPolicies(workspace, specs, first.file, scenario);
+  const comparisons: Comparison[] = [];
+  for (const [index, sample] of samples.entries()) {
+    const part = partOf(partOf(watch, 1, 2), index, samples.length, sample.file);
+    comparisons.push(await compareSample(workspace.host, sample, policies, options, part));
+  }
+  const finishing = partOf(watch, 1, 1);
+  const ttls: TtlComparison[] = [];
+  for (const { recording } of samples)
+    ttls.push(await drive(compareTtls(recording, parsePolicy('as-recorded'), options), workspace.host, finishing));
+  const costAt = (ttl: Ttl): number | null => sumKnown(ttls.map(({ costUsd }) => costUsd[ttl]));
+  return {
+    comparison: mergeComparisons(...(comparisons as [Comparison, ...Comparison[]])),
+    ttls: {
+      costUsd: { '5m': costAt('5m'), '1h': costAt('1h') },
+      hasTimestamps: ttls.some(({ hasTimestamps }) => hasTimestamps),
+    },
+    fidelity: samples.length === 1 ? await drive(fidelityOf(first.recording), workspace.host, finishing) : null,
+    skipped,
+  };
+}
+
+/** One policy of each kind, at a size that suits the largest of the transcripts. */
+export function suggestedSpecs(samples: readonly Sample[], scenario: Scenario = {}): string[] {
+  return defaultSpecs(largestShape(samples.map(({ recording }) => shapeOf(recording, scenario))));
+}
+
+/** `onScored` sees each policy's replay, which is too large to keep. */
+export async function compareSample(
+  host: Host,
+  { recording, bench }: Sample,
+  policies: readonly Policy[],
+  given: CompareOptions,
+  watch: Watch,
+  onScored?: (scored: ScoredReplay) => void,
+): Promise<Comparison> {
+  const options = { ...given, bench };
+  const parts = policies.length + 1;
+  const baseline = await drive(scoreBaseline(recording, options), host, partOf(watch, 0, parts));
+  const scores: PolicyScore[] = [];
+  for (const [index, policy] of policies.entries()) {
+    const scoring = scoreInSteps(recording, policy, options, baseline.replay);
+    const scored = await drive(scoring, host, partOf(watch, index + 1, parts));
+    scores.push(scored.score);
+    onScored?.(scored);
+  }
+  return {
+    requests: recording.recorded.length,
+    isProjection: recording.projectedFrom !== undefined,
+    baseline: baseline.score,
+    policies: scores,
+  };
+}

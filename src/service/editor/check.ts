@@ -1,0 +1,53 @@
+import type { Engine } from '../../core/engine';
+import { readDocument } from '../../core/readers/read-document';
+import { ReadError } from '../../core/readers/read-error';
+import { lint } from '../../core/rules/lint';
+import type { Analysis } from '../../core/traffic/analyze';
+import { analysisOf } from '../analyze';
+import { drive } from '../drive';
+import { unlessUnreadable } from '../files/file-error';
+import { Project } from '../files/project';
+import { plainFinding } from '../lint';
+import type { Watch } from '../watch';
+import { marksOf } from './marks';
+import { OpenFile } from './open-file';
+import type { Checked, FileContext, Unreadable } from './views';
+
+/** What is wrong with this text, and what should be shown beside it? */
+export async function checkFile(
+  file: OpenFile,
+  context: FileContext & { readonly isEdited: boolean },
+  watch: Watch,
+): Promise<Checked | { unreadable: Unreadable }> {
+  const { name, isPrompt, config, configFile, isEdited } = context;
+  const growing = file.analysisFor('check', config);
+  file.checked = undefined;
+  try {
+    const analysis = await drive(growing.update(file.text.read(name, isPrompt)), file.host, watch);
+    // A log that changes by itself is new traffic, not an edit.
+    const isTraffic = analysis.transcript.kind === 'log' && !isEdited;
+    const baseline = isTraffic ? undefined : await baselineOf(file, context, growing.engine, watch);
+    const options = new Project(file.host.files.paths, config, configFile).lintOptions(name);
+    const findings = lint(analysis, { ...options, baseline });
+    file.checked = { analysis, findings };
+    return { findings: findings.map(plainFinding), ...marksOf(analysis) };
+  } catch (error) {
+    if (!(error instanceof ReadError)) throw error;
+    return { unreadable: { kind: error.kind, message: error.message, position: error.position } };
+  }
+}
+
+async function baselineOf(
+  { host, baseline, text }: OpenFile,
+  { name, isPrompt, config }: FileContext,
+  engine: Engine,
+  watch: Watch,
+): Promise<Analysis | undefined> {
+  if (!baseline || baseline.text === text.whole) return undefined;
+  const key = JSON.stringify([config, isPrompt]);
+  if (baseline.analysed?.key !== key) {
+    const transcript = unlessUnreadable(() => readDocument(baseline.text, name, isPrompt));
+    baseline.analysed = { key, analysis: transcript && (await analysisOf(host, transcript, engine, undefined, watch)) };
+  }
+  return baseline.analysed.analysis;
+}

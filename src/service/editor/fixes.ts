@@ -1,0 +1,26 @@
+import type { Fix } from '../../core/rules/finding';
+import { type BreakpointPlan, placeBreakpoints } from '../../core/rules/fixes/place-breakpoints';
+import { isEditable } from '../../core/rules/lint';
+import { OpenFile } from './open-file';
+
+/** What would mend the findings in this part of the text? */
+export function fixesAt(
+  { checked }: OpenFile,
+  startOffset: number,
+  endOffset: number,
+): (Fix & { findingIndex: number })[] {
+  return (checked?.findings ?? []).flatMap(({ range, fixes }, findingIndex) =>
+    range.start.offset <= endOffset && startOffset <= range.end.offset
+      ? fixes().map((fix) => ({ ...fix, findingIndex }))
+      : [],
+  );
+}
+
+/** Where should this file's breakpoints go? */
+export function breakpointPlanOf({ checked }: OpenFile): BreakpointPlan {
+  if (!checked || !isEditable(checked.analysis))
+    throw new Error('Breakpoints can be placed in a Messages API body, a message list or a request log.');
+  const plan = placeBreakpoints(checked.analysis);
+  if (!plan) throw new Error('The price of this model is not known, so placements cannot be ranked.');
+  return plan;
+}

@@ -1,0 +1,70 @@
+import type { Config } from '../../core/config/config';
+import { TokenMeter } from '../../core/providers/anthropic/counting/meter';
+import { Catalogue } from '../../core/providers/catalogue';
+import type { Finding } from '../../core/rules/finding';
+import { type Analysis, GrowingAnalysis } from '../../core/traffic/analyze';
+import type { Host } from '../host';
+import { Session } from '../preview/session';
+import { GrowingText } from './growing-text';
+import type { HoverText } from './views';
+
+/** A file that is open in the editor or the preview, with what has been worked out about it. */
+export class OpenFile {
+  readonly text = new GrowingText();
+  baseline?: { readonly text: string; analysed?: { readonly key: string; readonly analysis: Analysis | undefined } };
+  checked?: {
+    readonly analysis: Analysis;
+    readonly findings: readonly Finding[];
+    hover?: (offset: number) => HoverText | undefined;
+  };
+  session?: Session;
+  /** Each file has its own, so that what it has counted goes when the file does. */
+  private readonly meter: TokenMeter;
+  private readonly growing = new Map<string, { configKey: string; analysis: GrowingAnalysis }>();
+  private lastJob: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly host: Host) {
+    this.meter = new TokenMeter(host.counter);
+  }
+
+  /** Kept until the configuration changes, so that a log that grows costs only its new calls. */
+  analysisFor(purpose: 'check' | 'preview', config: Config): GrowingAnalysis {
+    const configKey = JSON.stringify(config);
+    const kept = this.growing.get(purpose);
+    if (kept?.configKey === configKey) return kept.analysis;
+    const analysis = new GrowingAnalysis({ catalogue: new Catalogue(config), meter: this.meter });
+    this.growing.set(purpose, { configKey, analysis });
+    return analysis;
+  }
+
+  /** Runs jobs in the order asked, so that a hover that follows an edit is about the edited text. */
+  inTurn<Result>(job: () => Result | Promise<Result>): Promise<Result> {
+    const result = this.lastJob.then(job);
+    this.lastJob = result.then(
+      () => undefined,
+      () => undefined,
+    );
+    return result;
+  }
+}
+
+export class OpenFiles {
+  private readonly byUri = new Map<string, OpenFile>();
+
+  constructor(private readonly host: Host) {}
+
+  open(uri: string): OpenFile {
+    const file = this.byUri.get(uri) ?? new OpenFile(this.host);
+    this.byUri.set(uri, file);
+    return file;
+  }
+
+  /** A file that is not open gives an empty one, which is not kept. */
+  find(uri: string): OpenFile {
+    return this.byUri.get(uri) ?? new OpenFile(this.host);
+  }
+
+  close(uri: string): void {
+    this.byUri.delete(uri);
+  }
+}

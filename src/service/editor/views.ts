@@ -1,0 +1,37 @@
+// Plain data for the text editor.
+import type { Config } from '../../core/config/config';
+import type { ReadErrorKind } from '../../core/readers/read-error';
+import type { SpanState } from '../../core/traffic/spans';
+import type { Position, SourceRange } from '../../core/transcript';
+import type { PlainFinding } from '../lint';
+
+/** What the editor knows of an open file. */
+export interface FileContext {
+  /** A path, or the title of text that has not been saved. */
+  readonly name: string;
+  readonly isSaved: boolean;
+  readonly isPrompt: boolean;
+  readonly config: Config;
+  readonly configFile: string | undefined;
+}
+
+export interface Unreadable {
+  readonly kind: ReadErrorKind;
+  readonly message: string;
+  readonly position?: Position;
+}
+
+export interface Checked {
+  readonly findings: readonly PlainFinding[];
+  readonly lenses: readonly { readonly range: SourceRange; readonly title: string }[];
+  readonly spans: readonly { readonly range: SourceRange; readonly state: SpanState }[];
+  readonly status: { readonly text: string; readonly details: readonly string[]; readonly expiresAtMs: number | null };
+  /** The model that has no facts, if there is one. */
+  readonly unknownModel?: string;
+}
+
+/** Plain text, which the editor escapes. */
+export interface HoverText {
+  readonly range: SourceRange;
+  readonly sections: readonly { readonly title: string; readonly lines: readonly string[] }[];
+}

@@ -1,0 +1,95 @@
+import type { Comparison, PolicyScore } from '../../core/experiments/compare/compare';
+import { exportComparison, type ExportFormat } from '../../core/experiments/compare/export';
+import { project } from '../../core/experiments/compare/projection';
+import { compareTtls, fidelityOf, fidelityText, seriesOfReplay } from '../../core/experiments/compare/views';
+import { createRenderer } from '../../core/experiments/replay/render';
+import type { Replay } from '../../core/experiments/replay/replay';
+import { parsePolicy } from '../../core/policies/spec';
+import { createTurns } from '../../core/transcript';
+import { compareSample } from '../compare';
+import { drive } from '../drive';
+import { partOf, type Watch } from '../watch';
+import { baseNameOf, leastCostUsdOf, unpricedTextIn } from './costs';
+import type { Comparing, PreviewScenario } from './questions';
+import { Session } from './session';
+import type { CompareView, Score, Series } from './views';
+
+const MOST_CHARTED_REQUESTS = 600;
+
+export function briefScore({ recall, ...score }: PolicyScore): Score {
+  return { ...score, recall: recall && { kept: recall.kept, summarised: recall.summarised, lost: recall.lost } };
+}
+
+export async function compareOf(
+  session: Session,
+  { scenario, extraSpecs, projectedTurns }: Comparing,
+  watch: Watch,
+): Promise<{ view: CompareView; comparison: Comparison }> {
+  const { host, recording: real } = session;
+  const lengthened = projectedTurns ? project(real, projectedTurns) : real;
+  const recording = lengthened.recorded.length > (lengthened.projectedFrom ?? Infinity) ? lengthened : real;
+  const policies = session.policies(scenario, extraSpecs);
+  const options = await session.options(scenario, policies);
+  // Probes belong to requests that happened, and say nothing of projected ones.
+  const sample = { recording, bench: recording === real ? await session.bench() : undefined };
+  const requests = recording.recorded.length;
+  const stride = Math.ceil(requests / MOST_CHARTED_REQUESTS);
+  const indexes = [...recording.recorded.keys()].filter((index) => index % stride === 0 || index === requests - 1);
+  const rows: CompareView['policies'][number][] = [];
+  const comparison = await compareSample(host, sample, policies, options, watch, ({ score, replay }) =>
+    rows.push({
+      score: { ...briefScore(score), leastCostUsd: leastCostUsdOf(replay) },
+      series: sampled(replay, indexes),
+    }),
+  );
+  const finishing = partOf(watch, 1, 1);
+  const fidelity = await session.rememberWork('fidelity', null, () => fidelityOf(real), finishing);
+  const { policy } = await session.subject(scenario);
+  const view: CompareView = {
+    requests,
+    projectedFrom: recording.projectedFrom,
+    baseline: briefScore(comparison.baseline),
+    baseName: baseNameOf(session, scenario),
+    unpricedText: unpricedTextIn(session, scenario),
+    policies: rows,
+    indexes,
+    contextWindowTokens: session.modelOf(scenario).contextWindowTokens,
+    ttls: await drive(compareTtls(recording, policy, options), host, finishing),
+    fidelity: fidelity ? fidelityText(fidelity) : undefined,
+    traffic: trafficOf(session, scenario),
+  };
+  return { view, comparison };
+}
+
+/** The table as a file. */
+export async function exportOf(
+  session: Session,
+  comparing: Comparing,
+  format: ExportFormat,
+  watch: Watch,
+): Promise<string> {
+  return exportComparison((await compareOf(session, comparing, watch)).comparison, format);
+}
+
+function sampled(run: Replay, indexes: readonly number[]): Series {
+  const series = seriesOfReplay(run);
+  const pick = (values: readonly number[]): number[] => indexes.map((index) => values[index] ?? 0);
+  return {
+    cumulativeCostUsd: series.cumulativeCostUsd && pick(series.cumulativeCostUsd),
+    cumulativeTokens: pick(series.cumulativeTokens),
+    historyTokens: pick(series.historyTokens),
+    overheadTokens: pick(series.overheadTokens),
+  };
+}
+
+function trafficOf({ recording, lastIndex }: Session, { model }: PreviewScenario): CompareView['traffic'] {
+  const { layout } = createRenderer(recording, parsePolicy('unbounded'), { model })(lastIndex);
+  const turns = Math.max(1, createTurns().count(layout.request.history));
+  const overheadTokens = layout.head.endTokens;
+  return {
+    overheadTokens,
+    tokensPerTurn: Math.ceil((layout.totalTokens - overheadTokens) / turns),
+    medianTurns: turns,
+    p90Turns: turns,
+  };
+}

@@ -1,0 +1,32 @@
+import { prepareRecordingInSteps } from '../../core/experiments/replay/recording';
+import { ReadError } from '../../core/readers/read-error';
+import { drive } from '../drive';
+import { OpenFile } from '../editor/open-file';
+import type { FileContext } from '../editor/views';
+import { messageOf } from '../errors';
+import type { Watch } from '../watch';
+import { Session, type Surroundings } from './session';
+
+/** Takes the file's latest text. One that cannot be read leaves the preview at the last one that could. */
+export async function openPreview(
+  file: OpenFile,
+  { name, isPrompt, isSaved, config, folder }: FileContext & Pick<Surroundings, 'folder'>,
+  watch: Watch,
+): Promise<{ problem?: string }> {
+  const { host } = file;
+  try {
+    const preparing = prepareRecordingInSteps(file.text.read(name, isPrompt), file.analysisFor('preview', config));
+    const surroundings = { host, config, file: isSaved ? name : undefined, folder };
+    file.session = new Session(await drive(preparing, host, watch), surroundings);
+    return {};
+  } catch (error) {
+    watch.signal?.throwIfAborted();
+    const line = error instanceof ReadError ? error.position?.line : undefined;
+    return { problem: `${line ? `Line ${line}: ` : ''}${messageOf(error)}` };
+  }
+}
+
+export function sessionOf({ session }: OpenFile): Session {
+  if (!session) throw new Error('The file has not been read.');
+  return session;
+}

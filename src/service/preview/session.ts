@@ -1,0 +1,127 @@
+import type { Config } from '../../core/config/config';
+import type { CompareOptions } from '../../core/experiments/compare/compare';
+import { ProbeBench } from '../../core/experiments/recall/recall';
+import { lastMainIndex, type Recording } from '../../core/experiments/replay/recording';
+import { createRenderer, type RenderedRequest } from '../../core/experiments/replay/render';
+import { type Replay, replayInSteps, type ReplayOptions } from '../../core/experiments/replay/replay';
+import type { Subject } from '../../core/online/job';
+import { parsePolicy, type Policy } from '../../core/policies/spec';
+import type { Model } from '../../core/providers/model';
+import type { Step } from '../../core/traffic/step';
+import type { Work } from '../../core/work';
+import { suggestedSpecs } from '../compare';
+import { drive, shareWork } from '../drive';
+import { loadProbeBench, readPolicyFiles } from '../files/replay-inputs';
+import type { Host } from '../host';
+import { paidTextsOf } from '../samples';
+import type { Watch } from '../watch';
+import { isAsRecorded, isBase } from './as-recorded';
+import type { PreviewScenario, Selection } from './questions';
+
+export interface Surroundings {
+  readonly host: Host;
+  readonly config: Config;
+  /** Undefined for text that has not been saved. */
+  readonly file: string | undefined;
+  /** What the files that a policy names are relative to; undefined where none may be read. */
+  readonly folder: string | undefined;
+}
+
+/** One version of a transcript in the preview. It keeps the latest answer of each kind, since views ask in bursts. */
+export class Session {
+  readonly host: Host;
+  readonly lastIndex: number;
+  private readonly latest = new Map<string, { key: string; value: unknown }>();
+
+  constructor(
+    readonly recording: Recording,
+    readonly surroundings: Surroundings,
+  ) {
+    this.host = surroundings.host;
+    this.lastIndex = lastMainIndex(recording);
+    if (this.lastIndex < 0) throw new Error('This log holds no request yet.');
+  }
+
+  remember<Value>(kind: string, params: unknown, compute: () => Value): Value {
+    const key = JSON.stringify([params, this.host.results.texts.size]);
+    if (this.latest.get(kind)?.key !== key) this.latest.set(kind, { key, value: compute() });
+    return this.latest.get(kind)?.value as Value;
+  }
+
+  /** Like `remember`, for a long job. If it is cancelled, whoever asks next goes on from there. */
+  rememberWork<Value>(kind: string, params: unknown, start: () => Work<Value>, watch: Watch): Promise<Value> {
+    return drive(this.remember(kind, params, () => shareWork(start()))(), this.host, watch);
+  }
+
+  bench(): Promise<ProbeBench> {
+    return this.remember('bench', null, () => loadProbeBench(this.host.files, this.surroundings.file, this.recording));
+  }
+
+  suggestedSpecs(model?: string): string[] {
+    return this.remember('specs', model, () => suggestedSpecs([{ recording: this.recording }], { model }));
+  }
+
+  /** The suggested ones, the user's named ones, `others` and the chosen one. Of two spellings of one, the later stays. */
+  policies({ spec: chosen, model }: PreviewScenario, others: readonly string[] = []): Policy[] {
+    const named = this.surroundings.config.policies ?? {};
+    const specs = [...this.suggestedSpecs(model), ...Object.keys(named), ...others, chosen];
+    const keyOf = ({ steps }: Policy): string =>
+      JSON.stringify(steps.map(({ definition, values }) => [definition.name, values]));
+    return [
+      ...new Map(specs.map((spec) => parsePolicy(spec, named)).map((policy) => [keyOf(policy), policy])).values(),
+    ];
+  }
+
+  /** The chosen model; without one, that of the latest call of the main conversation that can be simulated. */
+  modelOf({ model }: Pick<PreviewScenario, 'model'>): Model {
+    const { engine, analysis, main } = this.recording;
+    if (model !== undefined) return engine.catalogue.resolve(model);
+    const { steps } = analysis;
+    const simulated =
+      steps[main.findLast((index) => steps[index]?.predicted) ?? steps.findLastIndex(({ predicted }) => predicted)];
+    return (simulated ?? (steps[this.lastIndex] as Step)).model;
+  }
+
+  async options({ model, caching, ttl }: PreviewScenario, policies: readonly Policy[]): Promise<CompareOptions> {
+    const { host, folder } = this.surroundings;
+    const files = folder === undefined ? undefined : await readPolicyFiles(host.files, policies, folder);
+    return { model, caching: { mode: caching, ttl }, files, ...paidTextsOf(host) };
+  }
+
+  async subject(scenario: PreviewScenario): Promise<Subject> {
+    const policy = parsePolicy(scenario.spec, this.surroundings.config.policies);
+    const options = await this.options(scenario, [policy]);
+    return { recording: this.recording, policy, results: this.host.results, options };
+  }
+
+  async replay(scenario: PreviewScenario, watch: Watch): Promise<Replay> {
+    const { policy, options } = await this.subject(scenario);
+    const kind = isAsRecorded(scenario) ? 'as recorded' : isBase(scenario) ? 'base' : 'replay';
+    return this.rememberWork(
+      kind,
+      keyOf(scenario, options),
+      () => replayInSteps(this.recording, policy, options),
+      watch,
+    );
+  }
+
+  shownIndex(wanted: number | undefined): number {
+    return wanted !== undefined && wanted < this.recording.recorded.length ? wanted : this.lastIndex;
+  }
+
+  async render(
+    { scenario, index }: Selection,
+    watch: Watch,
+  ): Promise<RenderedRequest & { index: number; run: Replay }> {
+    const run = await this.replay(scenario, watch);
+    const render = this.remember('renderer', keyOf(scenario, run.options), () =>
+      createRenderer(this.recording, run.policy, run.options),
+    );
+    const shown = this.shownIndex(index);
+    return { ...render(shown), index: shown, run };
+  }
+}
+
+function keyOf({ spec, model, caching, ttl }: PreviewScenario, { files }: ReplayOptions): unknown {
+  return [spec, model, caching, ttl, [...(files ?? [])]];
+}

@@ -1,0 +1,42 @@
+import { lastMainIndex } from '../core/experiments/replay/recording';
+import { createRenderer } from '../core/experiments/replay/render';
+import type { Policy } from '../core/policies/spec';
+import type { Scenario } from '../core/traffic/scenario';
+import { hasBody, renderBody, renderLogRecord } from '../core/transcript';
+import { inFile } from './files/file-error';
+import { loadPolicies, loadRecording } from './samples';
+import { Workspace } from './workspace';
+
+export interface RenderQuestion {
+  readonly file: string;
+  readonly scenario: Scenario;
+  readonly spec: string;
+  /** By default, the last request of the main conversation. */
+  readonly request?: number | 'all';
+}
+
+export interface Rendered {
+  /** A Messages API body; for `all`, a line of a request log. */
+  readonly json: object;
+  readonly notes: readonly string[];
+}
+
+/** What would be sent under this policy? One request at a time, since all of them together may not fit in memory. */
+export async function* renderFile(
+  workspace: Workspace,
+  { file, scenario, spec, request: wanted }: RenderQuestion,
+): AsyncGenerator<Rendered> {
+  const { policies, options } = await loadPolicies(workspace, [spec], file, scenario);
+  const recording = await loadRecording(workspace, file);
+  const render = createRenderer(recording, policies[0] as Policy, options);
+  for (const index of wanted === 'all' ? recording.recorded.keys() : [wanted ?? lastMainIndex(recording)]) {
+    const { call, draft } = await inFile(file, () => render(index));
+    const { request } = call;
+    const notes = [...draft.notes];
+    if (!hasBody(call))
+      notes.push('The log does not hold the whole request; a labelled placeholder stands in where its size is known.');
+    if (request.betas.length > 0 && wanted !== 'all')
+      notes.push(`Send with anthropic-beta: ${request.betas.join(',')}`);
+    yield { json: wanted === 'all' ? renderLogRecord(call) : renderBody(request), notes };
+  }
+}
