@@ -108,11 +108,13 @@ export function CompareTab({ scenario, modelId, onPreview }: CompareTabProps): V
             <p class="muted">
               {REPLAY_CAVEAT} {view.fidelity}
             </p>
-            <p>
-              {view.ttls.hasTimestamps
-                ? `On this log's own timestamps, the chosen policy costs ${formatUsd(view.ttls.costUsd['5m'])} with a 5m TTL and ${formatUsd(view.ttls.costUsd['1h'])} with 1h.`
-                : `The file has no timestamps, so nothing expires: ${formatUsd(view.ttls.costUsd['5m'])} with a 5m TTL, ${formatUsd(view.ttls.costUsd['1h'])} with 1h.`}
-            </p>
+            {view.ttls.costUsd['5m'] !== null && (
+              <p>
+                {view.ttls.hasTimestamps
+                  ? `On this log's own timestamps, the chosen policy costs ${formatUsd(view.ttls.costUsd['5m'])} with a 5m TTL and ${formatUsd(view.ttls.costUsd['1h'])} with 1h.`
+                  : `The file has no timestamps, so nothing expires: ${formatUsd(view.ttls.costUsd['5m'])} with a 5m TTL, ${formatUsd(view.ttls.costUsd['1h'])} with 1h.`}
+              </p>
+            )}
             <ByRequest view={view} spec={scenario.spec} />
             <Recommend scenario={scenario} onPreview={onPreview} />
             <Planner traffic={view.traffic} model={modelId} action={{ title: 'Preview it', run: onPreview }} />

@@ -64,7 +64,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
           `Changes are against ${formatUsd(baseline.costUsd)}, as recorded${flags.model ? ` on ${flags.model}` : ''}.`,
         ),
       );
-    if (hasTimestamps) {
+    if (hasTimestamps && ttlCostUsd['5m'] !== null) {
       print(
         `As recorded, with every breakpoint at 5m: ${formatUsd(ttlCostUsd['5m'])}; at 1h: ${formatUsd(ttlCostUsd['1h'])}.`,
       );

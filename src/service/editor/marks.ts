@@ -9,6 +9,7 @@ import { expiryOf, isBodyStep, type Step } from '../../core/traffic/step';
 import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
 import { cachedTokens, hitRate, promptTokens, rangeOf, writtenTokens } from '../../core/transcript';
 import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
+import { unpricedTextOf } from '../analyze';
 import { placedUsage } from './hover';
 import type { Checked } from './views';
 
@@ -98,6 +99,8 @@ function statusOf(analysis: Analysis): Checked['status'] {
   const tokens = usage ? promptTokens(usage) : layout.totalTokens;
   const isGuess = !usage || provenance === 'estimated';
   const totals = totalsOf(requests);
+  const unpricedText = unpricedTextOf(requests);
+  const cost = unpricedText ? `over ${formatUsd(totalUsd(totals.knownCost))}` : formatUsd(totalUsd(totals.cost));
   const isLog = requests.length > 1;
   const share = !usage
     ? ''
@@ -110,7 +113,8 @@ function statusOf(analysis: Analysis): Checked['status'] {
     details: [
       `${isLog ? 'Last request: ' : ''}${countOf(tokens, 'token')} on ${layout.model.name} (${usage ? provenance : "by Claude's tokenizer"})`,
       sections.join(' · '),
-      ...(isLog ? [`${countOf(requests.length, 'request')}, ${formatUsd(totalUsd(totals.cost))}`] : []),
+      ...(isLog ? [`${countOf(requests.length, 'request')}, ${cost}`] : []),
+      ...(unpricedText ? [unpricedText] : []),
       ...assumptionsOf(analysis),
     ],
     expiresAtMs: usage && cachedTokens(usage) > 0 ? expiryOf(last) : null,

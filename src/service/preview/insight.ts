@@ -4,6 +4,7 @@ import { ProbeBench } from '../../core/experiments/recall/recall';
 import type { Replay } from '../../core/experiments/replay/replay';
 import { parsePolicy } from '../../core/policies/spec';
 import { MISS_CAUSES } from '../../core/traffic/miss-cause';
+import { totalsOf } from '../../core/traffic/totals';
 import { AS_WRITTEN, type Caching } from '../../core/transcript';
 import { countOf, formatShare, formatUsd } from '../../core/wording';
 import type { Work } from '../../core/work';
@@ -34,7 +35,7 @@ function* findInsight(session: Session, asRecorded: Replay, bench: ProbeBench): 
   const knownUsdOf = (run: Replay): number | undefined => run.costUsd ?? leastCostUsdOf(run);
   const totalUsd = knownUsdOf(asRecorded) ?? 0;
   if (!totalUsd || recording.recorded.length < 2) return null;
-  const price = (usd: number): string => `${formatUsd(usd)} (${formatShare(usd / totalUsd)} of input)`;
+  const price = (usd: number, ofUsd = totalUsd): string => `${formatUsd(usd)} (${formatShare(usd / ofUsd)} of input)`;
   function* remedied(
     spec: string,
     caching: Caching,
@@ -60,10 +61,12 @@ function* findInsight(session: Session, asRecorded: Replay, bench: ProbeBench): 
     const recall = score.recall ? `, keeping ${recallText(score)} of the evidence that later turns use` : '';
     return `Old turns are sent with every request. A token window would save ${saved}${recall}.`;
   });
+  // A miss is in the bill, so its share is of the bill and not of the simulation.
+  const billedUsd = totalsOf(recording.analysis.steps).knownCost.input;
   const missed: Ranked | undefined = worst && {
     wasteUsd: worst.costUsd ?? 0,
     action: 'Show the misses',
-    text: `${MISS_CAUSES[worst.cause].title}: ${countOf(worst.misses.length, 'miss', 'misses')} cost ${price(worst.costUsd ?? 0)}.`,
+    text: `${MISS_CAUSES[worst.cause].title}: ${countOf(worst.misses.length, 'miss', 'misses')} cost ${price(worst.costUsd ?? 0, billedUsd)}.`,
   };
   // Trimming forgets, so it has to save clearly more than a remedy that does not.
   const weight = (insight: Ranked): number => insight.wasteUsd / (insight === trimmed ? 2 : 1);
