@@ -1,11 +1,12 @@
 import * as z from 'zod/mini';
+import { recipeSchema } from '../policies/recipe';
 import { RULES } from '../rules/registry';
 import { configSchema } from './config';
 import { probeFileSchema } from './probe-file';
 
 /** By file name in `schemas/`. */
 export function jsonSchemas(): Record<string, object> {
-  const [config, probes] = [configSchema(), probeFileSchema()].map((schema) =>
+  const [config, probes, recipe] = [configSchema(), probeFileSchema(), recipeSchema()].map((schema) =>
     z.toJSONSchema(schema, { target: 'draft-7' }),
   );
   const rules = { ...(config?.properties?.rules as object), propertyNames: { enum: RULES.map(({ id }) => id) } };
@@ -13,5 +14,6 @@ export function jsonSchemas(): Record<string, object> {
   return {
     'config.schema.json': { ...config, ...lenient, properties: { ...config?.properties, rules } },
     'probes.schema.json': { ...probes, ...lenient },
+    'recipe.schema.json': { ...recipe, ...lenient },
   };
 }

@@ -83,9 +83,18 @@ export type ValuesOf<Options extends Record<string, PolicyOption>> = {
   readonly [Key in keyof Options]: Options[Key]['default'];
 };
 
+/**
+ * - `source`: says which history the other steps start from;
+ * - `trim`: drops content;
+ * - `repair`: drops none;
+ * - `habit`: something that a person or a program does around its requests, so only a replay can apply it.
+ */
+export type PolicyKind = 'source' | 'trim' | 'repair' | 'habit';
+
 /** Plain data, so that a view can build its controls from it. */
 export interface PolicyDescription {
   readonly name: string;
+  readonly kind: PolicyKind;
   readonly title: string;
   readonly description: string;
   readonly options: Readonly<Record<string, PolicyOption>>;
@@ -101,6 +110,7 @@ export interface PolicyDefinition extends PolicyDescription {
 
 export function definePolicy<Options extends Record<string, PolicyOption>>(definition: {
   name: string;
+  kind?: PolicyKind;
   title: string;
   description: string;
   options: Options;
@@ -112,6 +122,7 @@ export function definePolicy<Options extends Record<string, PolicyOption>>(defin
   const typed = (values: OptionValues): ValuesOf<Options> => values as ValuesOf<Options>;
   return {
     ...definition,
+    kind: definition.kind ?? 'trim',
     editsHistory: (values) => definition.editsHistory?.(typed(values)) ?? false,
     check: (values) => definition.check?.(typed(values)),
     create: (values, context) => definition.create(typed(values), context),

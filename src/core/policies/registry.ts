@@ -26,7 +26,7 @@ export const POLICY_DEFINITIONS: readonly PolicyDefinition[] = [
 ];
 
 export const POLICIES: readonly PolicyDescription[] = POLICY_DEFINITIONS.map(
-  ({ name, title, description, options }) => ({ name, title, description, options }),
+  ({ name, kind, title, description, options }) => ({ name, kind, title, description, options }),
 );
 
 /** Names that stand for a whole spec. */

@@ -2,6 +2,7 @@ import { parseProbes, probeFileOf } from '../../core/config/probe-file';
 import { deriveProbes } from '../../core/experiments/recall/derive';
 import { ProbeBench } from '../../core/experiments/recall/recall';
 import type { Recording } from '../../core/experiments/replay/recording';
+import { parseRecipe, type Recipe } from '../../core/policies/recipe';
 import { filesOf, type Policy } from '../../core/policies/spec';
 import { type Files, isStdin } from '../host';
 import { inFile } from './file-error';
@@ -27,4 +28,9 @@ export async function loadProbeBench(
   const file = transcriptFile === undefined || isStdin(transcriptFile) ? undefined : probeFileOf(transcriptFile);
   const own = file && files.exists(file) ? await inFile(file, async () => parseProbes(await files.readText(file))) : [];
   return new ProbeBench(recording, [...own, ...deriveProbes(recording)]);
+}
+
+/** Reads the file that `--recipe` names. An error names the file, the place and the cause. */
+export function loadRecipe(files: Files, file: string): Promise<Recipe> {
+  return inFile(file, async () => parseRecipe(await files.readText(file)));
 }
