@@ -1,5 +1,4 @@
 import { ReadError } from '../core/readers/read-error';
-import { PLAIN_TEXT_FILE } from '../core/readers/sniff';
 import { unreadableLine } from '../core/rules/checks/unreadable-line';
 import type { Finding } from '../core/rules/finding';
 import { applySafeFixes, lint } from '../core/rules/lint';
@@ -60,7 +59,7 @@ export async function lintPaths(workspace: Workspace, question: LintQuestion, wa
 
   async function findingsIn({ file, isNamed }: FoundFile, part: Watch): Promise<Finding[]> {
     const [project, engine] = [await projects.of(file), await workspace.engineFor(file)];
-    const isPrompt = project.isPrompt(file) || (isNamed && PLAIN_TEXT_FILE.test(file));
+    const isPrompt = isNamed ? project.mayBePrompt(file) : project.isPrompt(file);
     const read = (version: string): Transcript => transcriptIn(version, file, isPrompt);
     const options = project.lintOptions(file);
     let text = await host.files.readText(file);

@@ -1,8 +1,9 @@
 import type { Transcript } from '../transcript';
+import { isEventStream } from './containers/stream';
 import { readPrompt } from './prompts/read-prompt';
 import { PLAIN_PROMPT, PROMPT_SYNTAXES } from './prompts/syntaxes';
 import { readTranscript } from './read-transcript';
-import { looksLikeTranscript } from './sniff';
+import { DATA_FILE, looksLikeTranscript, PLAIN_TEXT_FILE, SNIFF_CHARACTERS } from './sniff';
 
 /**
  * Reads any file that Prefix Lens knows. Prompt files go by their name, since their content is free text; plain text
@@ -11,7 +12,18 @@ import { looksLikeTranscript } from './sniff';
 export function readDocument(text: string, fileName: string, isPrompt = false): Transcript {
   const syntax = PROMPT_SYNTAXES.find((candidate) => candidate.fileName.test(fileName));
   if (syntax) return readPrompt(text, syntax);
-  return isPrompt && !looksLikeTranscript(text) && !/\.(json[cl]?|ndjson|har)$/i.test(fileName)
-    ? readPrompt(text, PLAIN_PROMPT)
-    : readTranscript(text);
+  return isPrompt && !holdsData(text, fileName) ? readPrompt(text, PLAIN_PROMPT) : readTranscript(text);
+}
+
+/** Tells a transcript that was saved under any name from a prompt that only quotes some JSON. */
+function holdsData(text: string, fileName: string): boolean {
+  const opening = text.slice(0, SNIFF_CHARACTERS).trimStart();
+  if (DATA_FILE.test(fileName) || opening.includes('\0') || isEventStream(opening)) return true;
+  if (/^(?:\[\s*)?\{\s*"/.test(opening) && !PLAIN_TEXT_FILE.test(fileName)) return true;
+  if (!looksLikeTranscript(opening)) return false;
+  if (/^(?:\[\s*)*(?:\{\s*["/]|\/[/*]|"\w+"\s*:)/.test(opening)) return true;
+  // A log may open with a banner or half a line.
+  const lines = opening.split('\n').filter((line) => line.trim() !== '');
+  const records = lines.filter((line) => line.startsWith('{"'));
+  return !/\.(md|markdown)$/i.test(fileName) && records.join('').length > lines.join('').length / 2;
 }

@@ -1,6 +1,11 @@
 // Cheap tests that keep unrelated files from being parsed. They import nothing, so the editor can run them at once.
 
-export const PROMPT_FILE = /\.(prompty|prompt|prompt\.md|prompt\.ya?ml)$/i;
+/** Skills, agents and standing instructions: text that a coding agent sends as it is. */
+export const INSTRUCTION_FILE =
+  /(?:(?:^|[\\/])(?:skill|agents|claude(?:\.local)?|copilot-instructions)|\.(?:agent|instructions|chatmode)|(?:^|[\\/])\.(?:claude|github)[\\/]agents[\\/][^\\/]+)\.md$/i;
+const TEMPLATE_FILE = /\.(prompty|prompt|prompt\.md|prompt\.ya?ml)$/i;
+/** A file that is a prompt by its name alone. */
+export const PROMPT_FILE = new RegExp(`${TEMPLATE_FILE.source}|${INSTRUCTION_FILE.source}`, 'i');
 export const DATA_FILE = /\.(json|jsonc|jsonl|ndjson|har|traj)$/i;
 export const PLAIN_TEXT_FILE = /\.(txt|md|markdown)$/i;
 

@@ -24,6 +24,11 @@ export class Project {
     return PROMPT_FILE.test(file) || this.matches(file, this.config.prompts);
   }
 
+  /** Any text file that the user names may be a prompt. Standard input has no name, and must be a transcript. */
+  mayBePrompt(namedFile: string): boolean {
+    return this.isPrompt(namedFile) || !(isStdin(namedFile) || DATA_FILE.test(namedFile));
+  }
+
   /** Whether a file that is found in a folder is worth opening. */
   covers(file: string): boolean {
     const { include, exclude } = this.config;

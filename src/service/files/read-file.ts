@@ -2,7 +2,7 @@ import { parseValues } from '../../core/readers/json/parse-json';
 import { readDocument } from '../../core/readers/read-document';
 import { LIMITS, ReadError } from '../../core/readers/read-error';
 import { isJsonLines } from '../../core/readers/read-transcript';
-import { looksLikeTranscript, PLAIN_TEXT_FILE, PROMPT_FILE } from '../../core/readers/sniff';
+import { looksLikeTranscript, PROMPT_FILE } from '../../core/readers/sniff';
 import { FILE_START, type Transcript } from '../../core/transcript';
 import { formatCount } from '../../core/wording';
 import type { Files, FolderEntry, TextStream } from '../host';
@@ -45,7 +45,7 @@ export function transcriptIn(text: string, name: string, isPrompt: boolean): Tra
 /** For a file that the user named, so plain text is taken to be a prompt. `name` tells the kind of file. */
 export function readNamedFile({ host, projects }: Workspace, file: string, name = file): Promise<Transcript> {
   return inFile(file, async () => {
-    const isPrompt = PLAIN_TEXT_FILE.test(name) || (await projects.of(name)).isPrompt(name);
+    const isPrompt = (await projects.of(name)).mayBePrompt(name);
     return transcriptIn(await host.files.readText(file), name, isPrompt);
   });
 }

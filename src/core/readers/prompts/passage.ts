@@ -8,8 +8,19 @@ export interface Passage {
   /** Where in the file it is written, with whatever quoting and indentation. */
   readonly startIndex: number;
   readonly endIndex: number;
-  /** That part of the file, if it has escapes: each is replaced by what it stands for, padded to its own length. */
+  /** That part of the file, if it has escapes or comments: each is replaced by what it stands for, padded to its own length. */
   readonly unescaped?: string;
+}
+
+/** Hides what matches, and keeps everything else at its index. */
+export function blanked(text: string, pattern: RegExp | undefined): string {
+  return pattern ? text.replace(pattern, (match) => '\0'.repeat(match.length)) : text;
+}
+
+export function withoutComments(passage: Passage, file: string, comment: RegExp | undefined): Passage {
+  if (!comment) return passage;
+  const written = passage.unescaped ?? file.slice(passage.startIndex, passage.endIndex);
+  return { ...passage, text: passage.text.replace(comment, '').trim(), unescaped: blanked(written, comment) };
 }
 
 /** Leads from a part of a passage's text back to the file. */

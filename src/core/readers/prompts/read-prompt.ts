@@ -7,6 +7,7 @@ import {
   historyOf,
   type JsonObject,
   LineIndex,
+  type ReadProblem,
   type Template,
   textBlock,
   type Transcript,
@@ -14,7 +15,7 @@ import {
   withMarker,
 } from '../../transcript';
 import { ReadError } from '../read-error';
-import { type Passage, PassageRecord } from './passage';
+import { blanked, type Passage, PassageRecord, withoutComments } from './passage';
 import type { PromptSyntax } from './syntaxes';
 
 const ROLE_NAMES: Readonly<Record<string, string>> = {
@@ -27,9 +28,13 @@ const ROLE_NAMES: Readonly<Record<string, string>> = {
 /** A template has no markers, so one is assumed where it would do most good: at the end of the fixed opening. */
 export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
   const file = fileText.replace(/^\uFEFF/, '');
-  const { settings, passages: all } = syntax.read(file);
-  const passages = all.filter(({ text }) => text !== '');
-  if (passages.length === 0) throw new ReadError('not-a-transcript', 'This prompt has no text.');
+  const { settings, passages: all, fault } = syntax.read(file);
+  const passages = all
+    .map((passage) => withoutComments(passage, file, syntax.comment))
+    .filter(({ text }) => text !== '');
+  // An empty instruction file is a common placeholder, and nothing to mend.
+  if (passages.length === 0 && syntax.id !== 'instructions')
+    throw fault ?? new ReadError('not-a-transcript', 'This prompt has no text.');
   const lines = new LineIndex(file);
   const recordOf = (passage: Passage, start?: number, end?: number): PassageRecord =>
     new PassageRecord(file, lines, passage, start, end);
@@ -37,7 +42,7 @@ export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
   const parts: { role: string; block: Block; isFixed: boolean }[] = [];
   let firstVariable: Template['firstVariable'];
   for (const passage of passages) {
-    const [match] = firstVariable ? [] : passage.text.matchAll(syntax.variable);
+    const [match] = firstVariable ? [] : blanked(passage.text, syntax.literal).matchAll(syntax.variable);
     const splitIndex = firstVariable ? 0 : (match?.index ?? passage.text.length);
     if (match)
       firstVariable = { text: match[0], range: recordOf(passage, splitIndex, splitIndex + match[0].length).rangeOf() };
@@ -52,11 +57,13 @@ export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
     }
   }
   const lastFixed = parts.findLast(({ isFixed }) => isFixed);
+  const model = modelOf(settings);
+  const asksForCaching = model !== null && /"cach(e_?control|e|ing)":(?!false|null)/i.test(JSON.stringify(settings));
+
   if (lastFixed) lastFixed.block = withMarker(lastFixed.block, { ttl: '5m' });
 
   const firstMessage = parts.findIndex(({ role }) => role !== 'system');
   const systemCount = firstMessage < 0 ? parts.length : firstMessage;
-  const model = modelOf(settings);
   const request = {
     ...EMPTY_REQUEST,
     model,
@@ -70,9 +77,19 @@ export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
   const template = {
     firstVariable,
     laterFixedText: later.join('\n').replace(syntax.variable, ''),
-    asksForCaching: model !== null && /"cach(e_?control|e|ing)":(?!false|null)/i.test(JSON.stringify(settings)),
+    asksForCaching,
   };
-  return { format: syntax.id, kind: 'prompt', calls: [unsentCall(request)], problems: [], template };
+  const problems = fault ? [problemOf(fault, file, lines)] : [];
+  return { format: syntax.id, kind: 'prompt', calls: [unsentCall(request)], problems, template };
+}
+
+/** Underlines the line of the fault. A parser that ran out of text points past it, so that is the last line with any. */
+function problemOf({ message, position }: ReadError, file: string, lines: LineIndex): ReadProblem {
+  const offset = position?.offset ?? 0;
+  const index = file.startsWith('---', offset) ? file.slice(0, offset).trimEnd().length - 1 : offset;
+  const start = file.lastIndexOf('\n', index - 1) + 1;
+  const range = lines.rangeAt(start, start + file.slice(start).search(/[\r\n]|$/));
+  return { message: `${message} The prompt was checked without its settings.`, range };
 }
 
 function modelOf({ model }: JsonObject): string | null {
