@@ -7,6 +7,9 @@ import { ANY_DOCUMENT } from './hover';
 import { activeUri, command, inform } from './ui';
 import type { Workers } from './workers';
 
+/** Each fix is tried on the whole file. Above this size that waits for Quick Fix, so that typing never waits for it. */
+const MOST_UNASKED_CHARACTERS = 200_000;
+
 function toEdit(document: vscode.TextDocument, { edits }: Fix): vscode.WorkspaceEdit {
   const edit = new vscode.WorkspaceEdit();
   for (const { startOffset, endOffset, text } of edits) {
@@ -27,7 +30,11 @@ export function registerFixes(
 ): vscode.Disposable[] {
   const { QuickFix } = vscode.CodeActionKind;
 
-  async function provideCodeActions(document: vscode.TextDocument, range: vscode.Range): Promise<vscode.CodeAction[]> {
+  async function provideCodeActions(
+    document: vscode.TextDocument,
+    range: vscode.Range,
+    { triggerKind }: vscode.CodeActionContext,
+  ): Promise<vscode.CodeAction[]> {
     const checked = await documents.current(document);
     if (!checked) return [];
     const { uri, version } = document;
@@ -35,8 +42,12 @@ export function registerFixes(
     const here = checked.findings.filter(
       ({ range: own }) => own.start.offset <= endOffset && startOffset <= own.end.offset,
     );
+    const isWanted =
+      triggerKind === vscode.CodeActionTriggerKind.Invoke || document.getText().length <= MOST_UNASKED_CHARACTERS;
     const fixes =
-      here.length === 0 ? [] : await workers.editing.call('fixes', { uri: uri.toString(), startOffset, endOffset });
+      here.length === 0 || !isWanted
+        ? []
+        : await workers.editing.call('fixes', { uri: uri.toString(), startOffset, endOffset });
     if (document.version !== version) return [];
     const edits = fixes.map((fix) => {
       const action = new vscode.CodeAction(
@@ -78,7 +89,8 @@ export function registerFixes(
     await vscode.workspace.applyEdit(toEdit(document, fix));
     const done =
       places.length > 0 ? `Marked ${listOf(places)} (${ttl})` : 'Removed the markers, since nothing is read again';
-    void inform(`${done}. Input for this traffic: ${formatUsd(beforeUsd)} before, ${formatUsd(afterUsd)} now.`);
+    const before = beforeUsd === null ? 'rejected by the API' : formatUsd(beforeUsd);
+    void inform(`${done}. Input for this traffic: ${before} before, ${formatUsd(afterUsd)} now.`);
   }
 
   async function treatModelAs(

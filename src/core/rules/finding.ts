@@ -13,6 +13,8 @@ export interface Fix {
   readonly title: string;
   /** Such a fix is offered one at a time, and never applied in bulk. */
   readonly changesPrompt: boolean;
+  /** What it takes from the system prompt to a user message. */
+  readonly movedTexts?: readonly string[];
   /** Against the text that was analysed. */
   readonly edits: readonly TextEdit[];
 }
@@ -30,6 +32,6 @@ export interface Finding {
   readonly count: number;
   /** Over all of them; null if it is not known or not a matter of money. */
   readonly costUsd: number | null;
-  /** Worked out when asked for. */
-  readonly fixes: () => readonly Fix[];
+  /** Worked out when asked for, and tried on `text`, which is the text that was analysed. */
+  readonly fixes: (text: string) => readonly Fix[];
 }

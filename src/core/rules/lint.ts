@@ -1,12 +1,12 @@
 import { type Group, groupBy } from '../group-by';
-import { isSimulated } from '../providers/model';
 import type { Analysis } from '../traffic/analyze';
 import { sumKnown } from '../traffic/bill';
-import { isBodyStep } from '../traffic/step';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { countOf, formatUsd } from '../wording';
-import type { Finding, Fix, Severity, TextEdit } from './finding';
+import { contextOf } from './context';
+import type { Finding, Fix, Severity } from './finding';
 import { applyEdits } from './fixes/json-edits';
+import { objectionTo } from './fixes/verify';
 import { RULES } from './registry';
 import type { Place, Report, Rule, RuleContext } from './rule';
 
@@ -33,29 +33,31 @@ export function lint(
   analysis: Analysis,
   { baseline, severities = {}, fallbackModels = [] }: LintOptions = {},
 ): Finding[] {
-  const steps = analysis.steps.filter(({ model }) => isSimulated(model));
-  const bodies = steps.filter(isBodyStep);
-  const isRetargeted = analysis.scenario.model !== undefined;
-  const unproven = analysis.transcript.template ? [] : bodies.filter(({ recorded }) => isRetargeted || !recorded);
-  const context: RuleContext = { analysis, baseline, fallbackModels, steps, bodies, unproven };
-  const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
-  return RULES.flatMap((rule) => {
-    const severity = severities[rule.id];
-    return severity === 'off'
-      ? []
-      : groupsOf(rule.check(context)).map((reports) => findingOf(rule, reports, severity, analysis));
-  }).sort(
-    (a, b) =>
-      rankOf(a) - rankOf(b) || (b.costUsd ?? 0) - (a.costUsd ?? 0) || a.range.start.offset - b.range.start.offset,
+  const context = contextOf(analysis, baseline, fallbackModels);
+  const rules = RULES.filter(
+    ({ suitsInstructions }) => suitsInstructions ?? analysis.transcript.format !== 'instructions',
   );
+  const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
+  return rules
+    .flatMap((rule) => {
+      const severity = severities[rule.id];
+      return severity === 'off'
+        ? []
+        : groupsOf(rule.check(context)).map((reports) => findingOf(rule, reports, severity, context));
+    })
+    .sort(
+      (a, b) =>
+        rankOf(a) - rankOf(b) || (b.costUsd ?? 0) - (a.costUsd ?? 0) || a.range.start.offset - b.range.start.offset,
+    );
 }
 
 function groupsOf(reports: Iterable<Report>): Group<Report>[] {
   return [...groupBy(reports, ({ group, path }) => group ?? toPointer(path)).values()];
 }
 
-function findingOf(rule: Rule, reports: Group<Report>, severity: Severity | undefined, analysis: Analysis): Finding {
+function findingOf(rule: Rule, reports: Group<Report>, severity: Severity | undefined, context: RuleContext): Finding {
   const [first] = reports;
+  let fixes: readonly Fix[] | undefined;
   const count = new Set(reports.map(({ request }) => request)).size;
   const costUsd = sumKnown(reports.map((report) => report.costUsd ?? null));
   const repeats =
@@ -69,7 +71,7 @@ function findingOf(rule: Rule, reports: Group<Report>, severity: Severity | unde
     range: rangeOfPlace(first),
     count,
     costUsd,
-    fixes: () => (isEditable(analysis) && reports.length <= MOST_FIXED_REPORTS ? fixesOf(reports) : []),
+    fixes: (text) => (fixes ??= soundFixesOf(rule, reports, text, context)),
   };
 }
 
@@ -79,16 +81,25 @@ export function rangeOfPlace({ request, path, range }: Place): SourceRange {
   return given ?? (source ? rangeOf(within(source, ...path)) : { start: FILE_START, end: FILE_START });
 }
 
+function soundFixesOf(rule: Rule, reports: Group<Report>, text: string, context: RuleContext): Fix[] {
+  if (!isEditable(context.analysis) || reports.length > MOST_FIXED_REPORTS) return [];
+  const mendsError = rule.severity === 'error';
+  const aim = { finding: { rule, reportCount: reports.length }, mendsError };
+  return proposalsOf(reports).filter((fix) => !objectionTo(fix, aim, text, context));
+}
+
 /** One cause has one cure, applied wherever the cause shows. */
-function fixesOf(reports: Group<Report>): Fix[] {
-  const byTitle = new Map<string, { fix: Fix; edits: Map<string, TextEdit> }>();
-  for (const fix of reports.flatMap((report) => report.fixes?.() ?? [])) {
-    if (!fix) continue;
-    const merged = byTitle.get(fix.title) ?? { fix, edits: new Map<string, TextEdit>() };
-    for (const edit of fix.edits) merged.edits.set(JSON.stringify(edit), edit);
-    byTitle.set(fix.title, merged);
-  }
-  return [...byTitle.values()].map(({ fix, edits }) => ({ ...fix, edits: [...edits.values()] }));
+function proposalsOf(reports: Group<Report>): Fix[] {
+  const proposals = [...new Set(reports.map(({ fixes }) => fixes))].flatMap((fixes) => fixes?.() ?? []);
+  const byTitle = groupBy(
+    proposals.filter((fix) => fix !== undefined),
+    ({ title }) => title,
+  );
+  return [...byTitle.values()].map((same) => ({
+    ...same[0],
+    movedTexts: [...new Set(same.flatMap(({ movedTexts = [] }) => movedTexts))],
+    edits: [...new Map(same.flatMap(({ edits }) => edits.map((edit) => [JSON.stringify(edit), edit]))).values()],
+  }));
 }
 
 const MOST_FIX_ROUNDS = 50;
@@ -102,10 +113,10 @@ export function applySafeFixes(
   const titles: string[] = [];
   let current = text;
   while (titles.length < MOST_FIX_ROUNDS) {
-    const fix = lintText(current)
-      .filter(({ severity }) => severity !== 'info')
-      .flatMap((finding) => finding.fixes())
-      .find(({ changesPrompt, edits }) => !changesPrompt && !seen.has(applyEdits(current, edits)));
+    const isSafe = ({ changesPrompt, edits }: Fix): boolean => !changesPrompt && !seen.has(applyEdits(current, edits));
+    let fix: Fix | undefined;
+    // Trying a fix takes an analysis, so those after the first that passes are not asked for.
+    for (const { severity, fixes } of lintText(current)) if (severity !== 'info') fix ??= fixes(current).find(isSafe);
     if (!fix) break;
     seen.add((current = applyEdits(current, fix.edits)));
     titles.push(fix.title);

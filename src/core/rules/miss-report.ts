@@ -1,18 +1,16 @@
-import { MOST_BREAKPOINTS } from '../providers/anthropic/cache';
 import { SECTIONS } from '../providers/setting';
 import type { Slot } from '../providers/slot';
 import { blockChange, rangeOfChange, type TextChange } from '../traffic/divergence';
 import { type Miss, type MissShare, remedyOf } from '../traffic/miss';
 import { MISS_CAUSES, type MissCause } from '../traffic/miss-cause';
 import type { Step } from '../traffic/step';
-import { summaryStartIn, volatileValuesIn } from '../traffic/suspects';
-import { asString, hasBody, textOf } from '../transcript';
+import { asString, hasBody } from '../transcript';
 import { countOf, excerptOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
-import type { Fix } from './finding';
-import { moveLinesToEnd, moveToFirstMessage, restoreToolOrder } from './fixes/content';
-import { allOf, fixOf } from './fixes/json-edits';
-import { addMarker, markableAtOrBefore, moveMarker } from './fixes/markers';
+import { fixesForMiss } from './fixes/misses';
 import { atMarker, atSlot, type Place, type Report, type Rule, type RuleContext } from './rule';
+
+/** The fix for the first such miss edits every request, so it is worked out once. */
+const CURED_THROUGHOUT: ReadonlySet<MissCause> = new Set(['tool-order-changed', 'volatile-value', 'summary-in-system']);
 
 /** A rule that reports the misses of one cause. */
 export function missRule(cause: MissCause, id: string = cause): Rule {
@@ -20,6 +18,7 @@ export function missRule(cause: MissCause, id: string = cause): Rule {
 }
 
 export function* missReports({ steps, analysis }: RuleContext, cause: MissCause): Iterable<Report> {
+  let sharedFixes: Report['fixes'];
   for (const step of steps) {
     const { miss: whole } = step;
     // After an expiry the other causes cost nothing, so they are only named beside it.
@@ -28,13 +27,14 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
       if (!whole || share.cause !== cause) continue;
       const miss = { ...whole, ...share };
       const server = miss.serverReason ? ` The server's reason: ${excerptOf(miss.serverReason, 40)}.` : '';
+      const fixes: Report['fixes'] = () => fixesForMiss(step, miss, analysis.steps[miss.parentIndex], analysis);
       yield {
         ...placeOfMiss(step, miss),
         severity: 'warning',
         group: miss.divergence?.setting?.after.name ?? 'miss',
         costUsd: miss.costUsd,
         message: `${describeChange(miss) ?? MISS_CAUSES[cause].title}${consequenceOf(share, whole)}${server} ${remedyOf(cause, miss)}`,
-        fixes: () => fixesForMiss(step, miss, analysis.steps[miss.parentIndex]),
+        fixes: CURED_THROUGHOUT.has(cause) ? (sharedFixes ??= fixes) : fixes,
       };
     }
   }
@@ -133,57 +133,4 @@ function describeTools(before: readonly Slot[], after: readonly Slot[]): string 
     ),
   ];
   return changes.length > 0 ? `The tools changed (${changes.join(', ')})` : `The definition of ${current[0]} changed`;
-}
-
-export function fixesForMiss(request: Step, { cause, divergence }: Miss, previous?: Step): (Fix | undefined)[] {
-  const { layout } = request;
-  const changed = divergence?.after[0];
-  if (!previous) return [];
-  // The earlier request gets the same cure, or it would differ from this one in a new way.
-  const both = [
-    { layout, slot: changed },
-    { layout: previous.layout, slot: divergence?.before[0] },
-  ].slice(0, previous.index === request.index ? 1 : 2);
-  switch (cause) {
-    case 'tool-order-changed':
-      return [fixOf('Restore the order of the tools', true, restoreToolOrder(layout.request, previous.layout.request))];
-    case 'volatile-value': {
-      const edits = both.map(({ layout: own, slot }) => {
-        const [span] = slot ? volatileValuesIn(textOf(slot.block)) : [];
-        return slot && span && moveLinesToEnd(slot.block, span, own.request);
-      });
-      return [fixOf('Move it after the last breakpoint', true, ...edits)];
-    }
-    case 'summary-in-system': {
-      const edits = both.map(({ layout: own, slot }) => {
-        const start = slot?.section === 'system' ? summaryStartIn(textOf(slot.block)) : -1;
-        return slot && start >= 0 ? moveToFirstMessage(slot.block, start, own.request) : [];
-      });
-      return [fixOf('Move it to the first message', true, ...edits)];
-    }
-    case 'volatile-breakpoint': {
-      const edits = both.map(({ layout: own, slot }) => {
-        const [shared, last] = [markableAtOrBefore(slot?.previous), own.breakpoints.at(-1)];
-        return (
-          shared &&
-          last &&
-          (last.isAutomatic ? addMarker(shared.block, last.ttl) : moveMarker(last.slot.block, shared.block))
-        );
-      });
-      return [fixOf('Mark the last block that stays the same', false, allOf(edits))];
-    }
-    case 'lookback-exceeded': {
-      const stored = previous.layout.breakpoints.at(-1);
-      let slot: Slot | null = layout.last;
-      while (slot && (slot.depth > (stored?.slot.depth ?? 0) || !slot.isKeyed)) slot = slot.previous;
-      const hasRoom = layout.breakpoints.length < MOST_BREAKPOINTS;
-      return [
-        slot && stored && hasRoom
-          ? fixOf('Mark where the previous request ended', false, addMarker(slot.block, stored.ttl))
-          : undefined,
-      ];
-    }
-    default:
-      return [];
-  }
 }

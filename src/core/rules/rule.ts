@@ -9,6 +9,8 @@ export interface Rule {
   readonly title: string;
   /** Unless a report says otherwise. */
   readonly severity: Severity;
+  /** It also applies to skills and instruction files, which an agent sends and their author cannot mark. */
+  readonly suitsInstructions?: true;
   check(context: RuleContext): Iterable<Report>;
 }
 
@@ -22,6 +24,8 @@ export interface RuleContext {
   readonly bodies: readonly BodyStep[];
   /** Those of them that might be rejected: the file does not show that the API took them. */
   readonly unproven: readonly BodyStep[];
+  /** Whether the API rejected this request of the baseline, or would have. */
+  readonly warmedNothing: (step: Step) => boolean;
 }
 
 /** Where in a request something is. Without a range, the path is looked up in the request's body. */
@@ -37,6 +41,7 @@ export interface Report extends Place {
   readonly costUsd?: number | null;
   /** Reports of one rule with the same group are one finding. By default, those at the same path. */
   readonly group?: string;
+  /** Proposals. Only those that pass `objectionTo` are offered. */
   readonly fixes?: () => readonly (Fix | undefined)[];
 }
 

@@ -137,5 +137,8 @@ export function textChange(before: string, after: string): TextChange {
   while (startIndex + sharedEndLength < shorter && before.at(-1 - sharedEndLength) === after.at(-1 - sharedEndLength)) {
     sharedEndLength++;
   }
+  // A character such as an emoji takes two units, of which only one may differ.
+  if (/[\uD800-\uDBFF]/.test(after.charAt(startIndex - 1))) startIndex--;
+  if (/[\uDC00-\uDFFF]/.test(after.charAt(after.length - sharedEndLength))) sharedEndLength--;
   return { before, after, startIndex, sharedEndLength };
 }

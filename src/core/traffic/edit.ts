@@ -19,6 +19,8 @@ export interface EditImpact {
 
 /** Holds each edited request against the baseline's version of it. Adding or removing requests edits no other. */
 export function judgeEdit(baseline: Analysis, current: Analysis): EditImpact[] {
+  // An edit that mends a log's misses replaces entries that were not being read. Any miss that it leaves is a finding.
+  if (current.steps.length === baseline.steps.length && changeMissCount(current) < changeMissCount(baseline)) return [];
   return editedPairs(baseline.steps.filter(isBodyStep), current.steps.filter(isBodyStep)).flatMap(
     ([original, step]): EditImpact[] => {
       // Both are sent now, whenever they were first sent, so only the edit can cost anything.
@@ -38,6 +40,10 @@ export function judgeEdit(baseline: Analysis, current: Analysis): EditImpact[] {
       return [{ step, original, miss, lostBreakpoints }];
     },
   );
+}
+
+function changeMissCount({ steps }: Analysis): number {
+  return steps.filter(({ miss }) => miss?.divergence).length;
 }
 
 /** Lines up the two logs as a diff does, and pairs the requests that took the place of others. */

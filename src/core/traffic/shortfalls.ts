@@ -1,5 +1,6 @@
 import type { Engine } from '../engine';
 import { type Breakpoint, type Layout, meetsMinimum } from '../providers/layout';
+import { PassageRecord } from '../readers/prompts/passage';
 import { countOf, formatCount } from '../wording';
 import { marginTokens } from './provenance';
 
@@ -8,11 +9,20 @@ export interface Shortfall {
   readonly message: string;
 }
 
-/** The breakpoints that are under the model's minimum, or so little above it that our count cannot tell. */
-export function shortfallsOf(layout: Layout, engine: Engine): Shortfall[] {
+/** No marker was written there: a prompt or a log shows none, and we took this to be the likeliest place. */
+export function isAssumed({ slot }: Breakpoint): boolean {
+  return slot.block.marker?.isInferred === true || slot.block.source?.record instanceof PassageRecord;
+}
+
+/**
+ * The breakpoints that are under the model's minimum, or so little above it that our count cannot tell. One that is
+ * only assumed counts just where the user has asked for caching in some other way.
+ */
+export function shortfallsOf(layout: Layout, engine: Engine, asksForCaching = false): Shortfall[] {
   const { minimumTokens, name } = layout.model;
   if (minimumTokens === null) return [];
   return layout.breakpoints.flatMap((breakpoint, index) => {
+    if (isAssumed(breakpoint) && !asksForCaching) return [];
     const { endTokens } = breakpoint.slot;
     const margin = marginTokens(breakpoint.slot, layout, engine);
     if (endTokens >= minimumTokens + margin) return [];

@@ -78,7 +78,35 @@ describe('an edit', () => {
   });
 });
 
+test.each([
+  ['😀', '😁'],
+  ['😀', '🈀'],
+])('changing %s to %s quotes and underlines whole characters', (old, current) => {
+  const written = JSON.stringify(body({ system: [marked(`Smile ${old}! ${words(2000)}`)], messages: [user('Hi')] }));
+  const edited = written.replace(old, current);
+  const [finding] = lintText(edited, { baseline: written });
+  expect(finding.message).toContain(`"${old}" became "${current}"`);
+  expect([finding.range.start.column, underlined(edited, finding)]).toEqual([edited.indexOf(current) + 1, current]);
+});
+
+test('nothing is lost against a baseline that the API would reject', () => {
+  const rejected = JSON.stringify({ ...request, messages: [user(result('gone')), ...request.messages] });
+  expect(lintText(baseline.replace('polite', 'kind'), { baseline: rejected })).toEqual([]);
+});
+
 describe('the minimum', () => {
+  test('marks each breakpoint that is under it', () => {
+    const written = JSON.stringify(
+      body({ system: [marked('a'), marked('b')], messages: [user(marked('c'), marked('d'))] }),
+    );
+    expect(lintText(written).map(({ pointer }) => pointer)).toEqual([
+      '/system/0',
+      '/system/1',
+      '/messages/0/content/0',
+      '/messages/0/content/1',
+    ]);
+  });
+
   const sized = (count: number, options?) =>
     lintText(JSON.stringify(body({ system: [marked(words(count))], messages: [user('Hi')] })), options);
 
@@ -145,7 +173,7 @@ describe('fixes', () => {
       '}',
     ].join('\r\n');
     expect(fixed(written, 'no-breakpoint')).toBe(
-      written.replace('word"', 'word",\r\n\t\t"cache_control": { "type": "ephemeral" }'),
+      written.replace('word"', 'word",\r\n\t\t"cache_control": {\r\n\t\t\t"type": "ephemeral"\r\n\t\t}'),
     );
   });
 
@@ -174,7 +202,7 @@ describe('Place Breakpoints', () => {
   const unmarked = (turns: number) =>
     JSON.parse(JSON.stringify(chat(turns), (key, value) => (key === 'cache_control' ? undefined : value)));
   const place = (written: string) => {
-    const placement = placeBreakpoints(analysisOf(written))!;
+    const placement = placeBreakpoints(analysisOf(written), written)!;
     return { ...placement, text: applyEdits(written, placement.fix!.edits) };
   };
 
@@ -182,7 +210,7 @@ describe('Place Breakpoints', () => {
     const placed = place(JSON.stringify(unmarked(8)));
     expect(JSON.parse(placed.text)).toEqual(chat(8));
     expect(placed.afterUsd).toBeLessThan(placed.beforeUsd / 2);
-    expect(placeBreakpoints(analysisOf(placed.text))!.fix).toBeUndefined();
+    expect(placeBreakpoints(analysisOf(placed.text), placed.text)!.fix).toBeUndefined();
   });
 
   test('takes the hour where the pauses call for it, and the log then costs what it said', () => {

@@ -39,7 +39,7 @@ test('the pages and the index are those of the rules', () => {
       .map((name) => name.slice(0, -3))
       .sort(),
   ).toEqual(ids);
-  expect([...pageOf('README').matchAll(/\]\(([\w-]+)\.md\)/g)].map(([, id]) => id).sort()).toEqual(ids);
+  expect([...pageOf('README').matchAll(/\]\(([\w-]+)\.md\)/g)].map(([, id]) => String(id)).sort()).toEqual(ids);
 });
 
 describe.each(RULES)('$id', ({ id, title, severity }) => {
@@ -60,7 +60,7 @@ describe.each(RULES)('$id', ({ id, title, severity }) => {
   });
 
   test('it has a fix if the page says so, and each fix cures it and brings no other finding', () => {
-    const fixes = findings.filter(({ rule }) => rule === id).flatMap((finding) => finding.fixes());
+    const fixes = findings.filter(({ rule }) => rule === id).flatMap((finding) => finding.fixes(wrong.text));
     expect(fixes.length > 0).toBe(pageOf(id).includes('The quick fix'));
     for (const { edits } of fixes) {
       const after = rulesOf(lintText(applyEdits(wrong.text, edits), wrong.options));

@@ -1,8 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { readDocument } from '../../../src/core/readers/read-document';
+import { PROMPT_FILE } from '../../../src/core/readers/sniff';
+import { analyze } from '../../../src/core/traffic/analyze';
+import { shortfallsOf } from '../../../src/core/traffic/shortfalls';
 import { textOf } from '../../../src/core/transcript';
 import { lintText, rulesOf, underlined } from '../support/lint';
-import { words } from '../support/requests';
+import { exact, words } from '../support/requests';
 
 const rules = words(1500, 'rule');
 const PROMPTS = {
@@ -66,10 +69,100 @@ test('plain text is a prompt only when it is said to be', () => {
   expect(() => lintText(prompt, { name: 'system.md' })).toThrow('not a transcript');
 });
 
-test('broken front matter is reported at its line', () => {
-  expect(() => readDocument('---\nname: a\nmodel: [x\nb: 1\n---\nHi', 'a.prompty')).toThrow(
-    expect.objectContaining({ kind: 'syntax', position: expect.objectContaining({ line: 4 }) }),
+test.each(['\n', '\r\n'])('broken front matter is a finding on its line, and the rest is checked', (lineEnd) => {
+  const prompt = `---\nname: a\nmodel: [x\n---\nsystem:\nHi {{name}}\n${rules}`.replaceAll('\n', lineEnd);
+  const baseline = prompt.replace('[x', 'claude-haiku-4-5').replace('Hi', words(5000));
+  const findings = lintText(prompt, { name: 'a.prompty', baseline });
+  expect(rulesOf(findings)).toEqual(['unreadable-line', 'fixed-text-after-variable']);
+  expect(underlined(prompt, findings[0])).toBe('model: [x');
+});
+
+describe('a variable in a comment', () => {
+  const asYaml = (text: string) => `messages:\n  - role: system\n    content: |\n${text.replace(/^/gm, '      ')}\n`;
+  describe.each([
+    ['a.prompty', '{# pass {{x}} last #}', '{{name}}'],
+    ['a.prompty', '{#-\nuser:\n{% if x %}\n-#}', '{{name}}'],
+    ['a.prompty', '{{! not {x} }}', '{{name}}'],
+    ['a.prompt', '{{!-- pass {{x}}\n{{role "user"}} last --}}', '{{name}}'],
+    ['a.prompt.yml', '{{!-- pass {{name}} last --}}', '{{name}}'],
+    ['a.prompt.md', '<!-- pass ${input:x} last -->', '${input:name}'],
+    ['a.txt', '{# pass {{x}} last #}', '{name}'],
+    ['a.md', '<!-- pass {x} last -->', '{name}'],
+  ])('%s %j', (name, comment, variable) => {
+    const written = (text: string) => (name.endsWith('yml') ? asYaml(text) : text);
+    const options = { name, isPrompt: true };
+
+    test('is no finding', () => expect(lintText(written(`${comment}\n${rules}`), options)).toEqual([]));
+
+    test('does not hide or shift a real one', () => {
+      const prompt = written(`${comment}\nGreet ${variable}\n${rules}`);
+      const [{ range }] = lintText(prompt, options);
+      expect([range.start.offset, underlined(prompt, { range })]).toEqual([prompt.lastIndexOf(variable), variable]);
+    });
+  });
+
+  test('is not sent, so editing the comment loses nothing', () => {
+    const baseline = `{# draft #}\n${rules}`;
+    expect(lintText(baseline.replace('draft', 'final'), { name: 'a.prompty', baseline })).toEqual([]);
+  });
+});
+
+test.each(['a.md', 'a.prompt.md', 'a.prompt', 'a.prompty', 'CLAUDE.md'])('a clock in %s is flagged', (name) => {
+  const prompt = `Current time: 2026-01-05T09:00:00\n${rules}`;
+  const findings = lintText(prompt, { name, isPrompt: true });
+  expect(findings.map((finding) => [finding.rule, underlined(prompt, finding)])).toEqual([
+    ['volatile-value', 'Current time: 2026-01-05T09:00:00'],
+  ]);
+});
+
+describe('a file that the user names', () => {
+  const quoted = '{"role": "user", "content": "Where is my order?"}';
+  const kindOf = (text: string, name: string) => readDocument(text, name, true).kind;
+
+  test.each([
+    ['fewshot.md', `# Support\n\`\`\`json\n${quoted}\n\`\`\`\n`],
+    ['fewshot.md', `[Guide](guide.md)\n${quoted}\n${quoted}\n`],
+    ['system.j2', `{{ greeting }} ${words(30)}\n${quoted}\n`],
+    ['system', 'Be brief.'],
+  ])('%s is a prompt, whatever it quotes', (name, text) => expect(kindOf(text, name)).toBe('prompt'));
+
+  test.each(['a.txt', 'a.log', 'a.md'])('%s is a request if it holds one', (name) =>
+    expect(kindOf(`{"messages": [${quoted}]}`, name)).toBe('body'),
   );
+
+  test('is a log after a banner, and is refused if it is not text', () => {
+    expect(kindOf(`started\n${`{"messages": [${quoted}]}\n`.repeat(2)}`, 'a.log')).toBe('log');
+    expect(() => kindOf('PNG\0\0', 'a.png')).toThrow('not a transcript');
+  });
+});
+
+describe('skills and instruction files', () => {
+  test.each([
+    'skills/pdf/SKILL.md',
+    'CLAUDE.md',
+    'C:\\app\\AGENTS.md',
+    'a.agent.md',
+    'x.instructions.md',
+    '.github/copilot-instructions.md',
+    '.claude/agents/reviewer.md',
+  ])('%s is counted, and gets no advice about templates or edits', (name) => {
+    const baseline = `---\ndescription: Use when: asked\nmodel: inherit\n---\nYou help {{customer}}.\n${rules}`;
+    expect(PROMPT_FILE.test(name)).toBe(true);
+    expect(readDocument(baseline, name).calls[0].request.system.map(textOf)).toEqual([
+      `You help {{customer}}.\n${rules}`,
+    ]);
+    expect(lintText(baseline.replace('You', 'We'), { name, baseline })).toEqual([]);
+    expect(lintText('', { name })).toEqual([]);
+  });
+
+  test.each(['README.md', 'docs/about-claude.md', 'upskill.md', 'agents/notes.md'])('%s is not one', (name) =>
+    expect(PROMPT_FILE.test(name)).toBe(false),
+  );
+});
+
+test('a breakpoint that is only assumed is never short of the minimum', () => {
+  const { steps, engine } = analyze(readDocument('---\nmodel: claude-sonnet-5\n---\nBe brief.', 'a.prompt'), exact());
+  expect([steps[0].layout.breakpoints.length, shortfallsOf(steps[0].layout, engine)]).toEqual([1, []]);
 });
 
 test('in YAML, a list of parts and a variable without quotes are text too', () => {

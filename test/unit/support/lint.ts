@@ -19,6 +19,6 @@ export const underlined = (text: string, { range }) => text.slice(range.start.of
 export function fixed(text: string, rule: string, title = '', options = {}) {
   const fixes = lintText(text, options)
     .filter((finding) => finding.rule === rule)
-    .flatMap((finding) => finding.fixes());
+    .flatMap((finding) => finding.fixes(text));
   return applyEdits(text, fixes.find((fix) => fix.title.includes(title))!.edits);
 }

@@ -15,7 +15,6 @@ export const belowMinimum: Rule = {
   title: 'Breakpoint under the minimum',
   severity: 'warning',
   *check({ analysis: { engine, transcript }, bodies, fallbackModels }) {
-    if (transcript.template && !transcript.template.asksForCaching) return;
     const layOut = createLayOut(engine);
     const retargetings = fallbackModels.map(createRetargeting);
     for (const request of bodies.filter(({ layout }) => layout.breakpoints.length > 0)) {
@@ -24,12 +23,12 @@ export const belowMinimum: Rule = {
         .map((retarget) => layOut(retarget(request.call)))
         .filter(({ model }) => model.id !== own.model.id);
       for (const layout of [own, ...others]) {
-        for (const { breakpoint, message } of shortfallsOf(layout, engine)) {
+        for (const { breakpoint, message } of shortfallsOf(layout, engine, transcript.template?.asksForCaching)) {
           const isLast = breakpoint === layout.breakpoints.at(-1);
           if (isLast && layout === own && request.recorded && cachedTokens(request.recorded) > 0) continue;
           yield {
             ...atMarker(request, breakpoint.slot),
-            group: `${layout.model.id} ${breakpoint.slot.section}`,
+            group: `${layout.model.id} ${layout.breakpoints.indexOf(breakpoint)}`,
             message: layout === own ? message : `If this request falls back: ${message}`,
             fixes: () => (layout === own && !breakpoint.isAutomatic ? [moveForward(request, breakpoint.slot)] : []),
           };

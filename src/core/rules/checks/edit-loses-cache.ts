@@ -1,17 +1,23 @@
+import type { Analysis } from '../../traffic/analyze';
 import { judgeEdit } from '../../traffic/edit';
 import type { Miss } from '../../traffic/miss';
 import { MISS_CAUSES } from '../../traffic/miss-cause';
 import { countOf, formatCount, formatUsd, listOf } from '../../wording';
-import { describeChange, fixesForMiss, placeOfMiss } from '../miss-report';
+import { fixesForMiss } from '../fixes/misses';
+import { describeChange, placeOfMiss } from '../miss-report';
 import type { Rule } from '../rule';
 
 export const editLosesCache: Rule = {
   id: 'edit-loses-cache',
   title: 'Edit loses the cache',
   severity: 'warning',
-  *check({ analysis, baseline }) {
-    if (!baseline) return;
+  *check({ analysis, baseline, warmedNothing }) {
+    // Where a prompt's settings cannot be read, its model would seem to have changed.
+    const isHalfRead = ({ transcript }: Analysis): boolean =>
+      transcript.kind === 'prompt' && transcript.problems.length > 0;
+    if (!baseline || isHalfRead(baseline) || isHalfRead(analysis)) return;
     for (const { step, original, miss, lostBreakpoints } of judgeEdit(baseline, analysis)) {
+      if (warmedNothing(original)) continue;
       const lost = `${lostBreakpoints.length === 1 ? 'breakpoint' : 'breakpoints'} ${listOf(lostBreakpoints)}`;
       const what = miss.causes.map((share) => describeChange({ ...miss, ...share }) ?? MISS_CAUSES[share.cause].title);
       yield {
@@ -19,7 +25,7 @@ export const editLosesCache: Rule = {
         group: miss.cause,
         costUsd: miss.costUsd,
         message: `This edit loses ${analysis.transcript.template ? 'the cached prompt' : lost}: ${effectOf(miss)}. ${what.join('. ')}.`,
-        fixes: () => fixesForMiss(step, miss, { ...original, index: step.index }),
+        fixes: () => fixesForMiss(step, miss, { ...original, index: step.index }, analysis),
       };
     }
   },

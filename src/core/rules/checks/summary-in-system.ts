@@ -1,7 +1,6 @@
-import { summaryStartIn } from '../../traffic/suspects';
+import { summaryIn } from '../../traffic/suspects';
 import { textOf } from '../../transcript';
-import { moveToFirstMessage } from '../fixes/content';
-import { fixOf } from '../fixes/json-edits';
+import { moveSummaryToMessage } from '../fixes/move-text';
 import { missReports } from '../miss-report';
 import type { Rule } from '../rule';
 
@@ -16,15 +15,15 @@ export const summaryInSystem: Rule = {
     const body = request.layout.request;
     for (const [index, block] of body.system.entries()) {
       const text = textOf(block);
-      const start = summaryStartIn(text);
-      if (start < 0) continue;
+      const span = summaryIn(text);
+      if (!span) continue;
       yield {
         request,
         path: ['system', index],
-        range: block.source?.record.rangeOfText(block.source.path, text, start, text.length),
+        range: block.source?.record.rangeOfText(block.source.path, text, span.start, span.end),
         message:
           'This looks like a summary or task state. Each time it changes, the system prompt and all messages are written again. Put it in a message.',
-        fixes: () => [fixOf('Move it to the first message', true, moveToFirstMessage(block, start, body))],
+        fixes: () => [moveSummaryToMessage(block, span, request.layout)],
       };
     }
   },

@@ -2,8 +2,7 @@ import { meetsMinimum, slotsOf } from '../../providers/layout';
 import { volatileValuesIn } from '../../traffic/suspects';
 import { textOf } from '../../transcript';
 import { excerptOf } from '../../wording';
-import { moveLinesToEnd } from '../fixes/content';
-import { fixOf } from '../fixes/json-edits';
+import { moveValuesToEnd } from '../fixes/move-text';
 import { missReports } from '../miss-report';
 import { atSlot, type Rule } from '../rule';
 
@@ -11,6 +10,7 @@ export const volatileValue: Rule = {
   id: 'volatile-value',
   title: 'Changing value before a breakpoint',
   severity: 'info',
+  suitsInstructions: true,
   *check(context) {
     yield* missReports(context, 'volatile-value');
     const [request, second] = context.bodies;
@@ -18,17 +18,21 @@ export const volatileValue: Rule = {
     if (!request || second) return;
     const { layout } = request;
     const coveredDepth = layout.breakpoints.findLast((breakpoint) => meetsMinimum(breakpoint, layout))?.slot.depth ?? 0;
-    for (const slot of slotsOf({ ...layout, last: layout.head })) {
+    // All of a saved prompt is sent again, whatever its role. In a request, a date in a message is only history.
+    const isPrompt = context.analysis.transcript.kind === 'prompt';
+    for (const slot of slotsOf(isPrompt ? layout : { ...layout, last: layout.head })) {
       const { block } = slot;
       const text = textOf(block);
       const [span] =
-        slot.section === 'system' && slot.isKeyed && slot.depth <= coveredDepth ? volatileValuesIn(text) : [];
+        (isPrompt || slot.section === 'system') && slot.isKeyed && slot.depth <= coveredDepth
+          ? volatileValuesIn(text)
+          : [];
       if (!span) continue;
       yield {
         ...atSlot(request, slot),
         range: block.source?.record.rangeOfText(block.source.path, text, span.start, span.end),
         message: `"${excerptOf(text.slice(span.start, span.end), 60)}" looks as if it changes between requests. If it does, everything from here on is written again each time.`,
-        fixes: () => [fixOf('Move it after the last breakpoint', true, moveLinesToEnd(block, span, layout.request))],
+        fixes: () => [moveValuesToEnd([block], layout)],
       };
     }
   },

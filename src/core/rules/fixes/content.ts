@@ -1,15 +1,5 @@
 import type { BodyStep } from '../../traffic/step';
-import type { Span } from '../../traffic/suspects';
-import {
-  type Block,
-  isThinking,
-  type Message,
-  messagesOf,
-  rangeOf,
-  type Request,
-  textOf,
-  within,
-} from '../../transcript';
+import { type Block, isThinking, type Message, rangeOf, type Request, type Ttl, within } from '../../transcript';
 import type { Fix } from '../finding';
 import { blocksOf, type Located } from '../runs';
 import {
@@ -21,9 +11,10 @@ import {
   insertValue,
   removeValues,
   replaceValue,
+  replaceVerbatim,
   writtenText,
 } from './json-edits';
-import { addMarker, markerText, removeMarker } from './markers';
+import { addMarker, markerText, removeMarker, setTtl } from './markers';
 
 /** Removes blocks, and any message that they would leave empty. */
 export function removeBlocks(blocks: readonly Located[]): Edits {
@@ -42,11 +33,22 @@ export function removeThinkingFrom(request: BodyStep, first: Located): Fix | und
   return fixOf('Remove this thinking and all that follows it', true, removeBlocks(invalid));
 }
 
-export function addBlocks(message: Message, blocks: readonly object[], where: 'first' | 'last'): Edits {
+/** With `ttl`, the block that the message now ends with also gets a marker. */
+export function addBlocks(
+  message: Message,
+  blocks: readonly object[],
+  where: 'first' | 'last',
+  ttl?: Ttl | null,
+): Edits {
   const content = within(message.source, 'content');
   const added = blocks.map(inline).join(', ');
-  if (!message.isShorthand) return insertValue(content, added, where === 'first' ? 0 : Infinity);
-  const own = `{ "type": "text", "text": ${writtenText(content)} }`;
+  if (!message.isShorthand) {
+    const end = message.blocks.at(-1);
+    const marking = ttl && end && !end.marker ? addMarker(end, ttl) : [];
+    return allOf([marking, insertValue(content, added, where === 'first' ? 0 : Infinity)]);
+  }
+  const marker = ttl ? `, "cache_control": ${markerText(ttl)}` : '';
+  const own = `{ "type": "text", "text": ${writtenText(content)}${marker} }`;
   return replaceValue(content, where === 'first' ? `[${added}, ${own}]` : `[${own}, ${added}]`);
 }
 
@@ -57,75 +59,30 @@ export function addMessage(beside: Message | undefined, message: object, where: 
   return source && insertValue({ ...source, path: source.path.slice(0, -1) }, inline(message), index);
 }
 
-/** Takes a span out of a system block. A block that it would leave empty goes, and its marker with it. */
-function cutText(block: Block, { start, end }: Span, request: Request): Edits {
-  const text = textOf(block);
-  const rest = text.slice(0, start) + text.slice(end);
-  if (rest.trim() === '') {
-    const before = request.system[request.system.indexOf(block) - 1];
-    const marker = block.marker && before && !before.marker ? addMarker(before, block.marker.ttl) : [];
-    return allOf([removeValues([block.source]), marker]);
-  }
-  const range = block.source?.record.rangeOfText(block.source.path, text, start, end);
-  return range && writtenText(block.source)
-    ? [{ startOffset: range.start.offset, endOffset: range.end.offset, text: '' }]
-    : undefined;
-}
-
-/** Moves the lines that hold `span` from the system prompt to the end of the last user message. */
-export function moveLinesToEnd(block: Block, span: Span, request: Request): Edits {
-  const text = textOf(block);
-  const lineEnd = text.indexOf('\n', span.end);
-  const lines = { start: text.lastIndexOf('\n', span.start) + 1, end: lineEnd < 0 ? text.length : lineEnd + 1 };
-  // In a long paragraph, only the sentence goes.
-  const sentenceEnd = /[.!?]\s+/.exec(text.slice(span.end, lines.end));
-  const sentenceStart = text.slice(lines.start, span.start).lastIndexOf('. ');
-  const moved = {
-    start: sentenceStart < 0 ? lines.start : lines.start + sentenceStart + 2,
-    end: sentenceEnd ? span.end + sentenceEnd.index + sentenceEnd[0].length : lines.end,
-  };
-  const last = request.history?.message;
-  if (last?.role !== 'user') return undefined;
-  return allOf([
-    cutText(block, moved, request),
-    addBlocks(last, [{ type: 'text', text: text.slice(moved.start, moved.end).trim() }], 'last'),
-  ]);
-}
-
-/** Moves the rest of a system block, from `start` on, into a new first message. */
-export function moveToFirstMessage(block: Block, start: number, request: Request): Edits {
-  const text = textOf(block);
-  const message = { role: 'user', content: text.slice(start).trim() };
-  return allOf([
-    cutText(block, { start, end: text.length }, request),
-    addMessage(messagesOf(request.history)[0], message, 'before'),
-  ]);
-}
-
 /** Swaps the tools into the order they had in `earlier`, leaving each marker at its place in the list. */
 export function restoreToolOrder({ tools }: Request, earlier: Request): Edits {
-  const bareText = (tool: Block | undefined): string | undefined => {
-    const [written, removal] = [writtenText(tool?.source), tool?.marker ? removeMarker(tool) : []];
-    const offset = tool?.source ? rangeOf(tool.source).start.offset : 0;
-    const shifted = removal?.map((edit) => ({
-      ...edit,
-      startOffset: edit.startOffset - offset,
-      endOffset: edit.endOffset - offset,
-    }));
-    return written && shifted && applyEdits(written, shifted);
-  };
   return allOf(
     tools.map((tool, index) => {
       const wanted = earlier.tools[index]?.hash;
       if (tool.hash === wanted) return [];
-      const text = bareText(tools.find(({ hash }) => hash === wanted));
-      const marker = tool.marker ? `, "cache_control": ${markerText(tool.marker.ttl)}` : '';
-      return text === undefined
-        ? undefined
-        : replaceValue(
-            tool.source,
-            `${text.slice(0, -1).trimEnd()}${marker}${text.slice(text.slice(0, -1).trimEnd().length)}`,
-          );
+      const successor = tools.find(({ hash }) => hash === wanted);
+      const text = successor && writtenWithMarker(successor, tool.marker?.ttl);
+      return text === undefined ? undefined : replaceVerbatim(tool.source, text);
     }),
   );
+}
+
+/** A block as the user wrote it, but with a marker of this lifetime, or with none. */
+function writtenWithMarker(block: Block, ttl: Ttl | undefined): string | undefined {
+  const { source, marker } = block;
+  const written = writtenText(source);
+  if (!source || !written || marker?.ttl === ttl) return written;
+  const edits = !ttl ? removeMarker(block) : marker ? setTtl(block, ttl) : addMarker(block, ttl);
+  const { offset } = rangeOf(source).start;
+  const shifted = edits?.map((edit) => ({
+    ...edit,
+    startOffset: edit.startOffset - offset,
+    endOffset: edit.endOffset - offset,
+  }));
+  return shifted && applyEdits(written, shifted);
 }

@@ -2,6 +2,7 @@ import type { Node } from 'jsonc-parser';
 import { JsonRecord } from '../../readers/json/json-record';
 import type { Source } from '../../transcript';
 import type { Fix, TextEdit } from '../finding';
+import { inStyle, styleAt } from './json-style';
 
 /** Undefined where the file does not hold the value as JSON, so that no fix is offered. */
 export type Edits = readonly TextEdit[] | undefined;
@@ -46,7 +47,23 @@ export function inline(value: unknown): string {
   return JSON.stringify(value, null, 1).replace(/\n */g, ' ').replace(/\[ /g, '[').replace(/ \]/g, ']');
 }
 
-export function replaceValue(source: Source | undefined, text: string): Edits {
+/** Whether the items of an object or a list have a line each. */
+function isSpread(container: Node | undefined, text: string): boolean {
+  const first = container?.children?.[0];
+  return container !== undefined && first !== undefined && text.slice(container.offset, first.offset).includes('\n');
+}
+
+/** Replaces a value with `json`, spaced as the file is there. */
+export function replaceValue(source: Source | undefined, json: string): Edits {
+  const found = find(source);
+  if (!found) return undefined;
+  const { node, text } = found;
+  const holder = node.parent?.type === 'property' ? node.parent.parent : node.parent;
+  const style = styleAt(text, node.offset, isSpread(node.children?.length ? node : holder, text));
+  return replaceVerbatim(source, inStyle(json, style));
+}
+
+export function replaceVerbatim(source: Source | undefined, text: string): Edits {
   const found = find(source);
   return found && [found.edit(found.node.offset, endOf(found.node), text)];
 }
@@ -84,16 +101,16 @@ export function removeValues(sources: readonly (Source | undefined)[]): Edits {
 }
 
 /** Adds a list item or a property at `index` (by default last), spaced like its neighbours. */
-export function insertValue(container: Source | undefined, text: string, index = Infinity): Edits {
+export function insertValue(container: Source | undefined, json: string, index = Infinity): Edits {
   const found = find(container);
   const children = found?.node.children;
   if (!found || !children) return undefined;
+  const { node, text, edit } = found;
   const neighbour = children[Math.min(index, children.length - 1)];
-  if (!neighbour) return [found.edit(found.node.offset + 1, found.node.offset + 1, text)];
-  const spacing =
-    /(\r?\n)?[ \t]*$/.exec(found.text.slice(Math.max(0, neighbour.offset - 200), neighbour.offset))?.[0] ?? '';
-  if (index < children.length) return [found.edit(neighbour.offset, neighbour.offset, `${text},${spacing}`)];
-  return [found.edit(endOf(neighbour), endOf(neighbour), `,${spacing}${text}`)];
+  const style = styleAt(text, neighbour?.offset ?? node.offset, isSpread(node, text));
+  if (!neighbour) return [edit(node.offset + 1, node.offset + 1, inStyle(json, style))];
+  if (index < children.length) return [edit(neighbour.offset, neighbour.offset, inStyle(`${json},`, style))];
+  return [edit(endOf(neighbour), endOf(neighbour), inStyle(`,${json}`, style))];
 }
 
 /** Applies the edits that do not overlap an earlier one. */

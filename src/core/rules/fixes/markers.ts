@@ -1,3 +1,4 @@
+import type { Layout } from '../../providers/layout';
 import type { Slot } from '../../providers/slot';
 import { type Block, canCarryMarker, type Ttl, within } from '../../transcript';
 import { allOf, type Edits, inline, insertValue, removeValues, replaceValue, writtenText } from './json-edits';
@@ -36,4 +37,16 @@ export function markableAtOrBefore(slot: Slot | null | undefined): Slot | undefi
   let found = slot;
   while (found && !isMarkable(found)) found = found.previous;
   return found ?? undefined;
+}
+
+/** For blocks that are being removed: each one's marker goes to the nearest earlier block that stays. */
+export function handBackMarkers(removed: readonly Block[], layout: Layout): Edits {
+  const ttlByHeir = new Map<Block, Ttl>();
+  for (const { slot, ttl, isAutomatic } of layout.breakpoints) {
+    if (isAutomatic || !removed.includes(slot.block)) continue;
+    let heir = markableAtOrBefore(slot.previous);
+    while (heir && removed.includes(heir.block)) heir = markableAtOrBefore(heir.previous);
+    if (heir && !heir.block.marker && !ttlByHeir.has(heir.block)) ttlByHeir.set(heir.block, ttl);
+  }
+  return allOf([...ttlByHeir].map(([heir, ttl]) => addMarker(heir, ttl)));
 }

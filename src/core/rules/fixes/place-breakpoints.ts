@@ -5,21 +5,26 @@ import { type Layout, slotsOf } from '../../providers/layout';
 import { createMarking } from '../../providers/marking';
 import type { Slot } from '../../providers/slot';
 import type { Analysis } from '../../traffic/analyze';
-import { sumCosts } from '../../traffic/bill';
 import { firstDivergence } from '../../traffic/divergence';
-import { Stepper } from '../../traffic/stepper';
 import { automaticTtl, type Call, type Hash, startOrder, type Ttl, within } from '../../transcript';
+import { misplacedBreakpoint } from '../checks/misplaced-breakpoint';
+import { tooManyBreakpoints } from '../checks/too-many-breakpoints';
+import { ttlOrder } from '../checks/ttl-order';
+import { contextOf } from '../context';
 import type { Fix } from '../finding';
 import { type Edits, fixOf, removeValues } from './json-edits';
 import { addMarker, isMarkable, markableAtOrBefore, removeMarker, setTtl } from './markers';
+import { inputCostsUsd, LEAST_USD } from './traffic-cost';
+import { objectionTo } from './verify';
 
 export interface BreakpointPlan {
   /** Where the breakpoints go, in the user's terms. */
   readonly places: readonly string[];
   readonly ttl: Ttl;
-  readonly beforeUsd: number;
+  /** Null if the API would reject the markers that are there now. */
+  readonly beforeUsd: number | null;
   readonly afterUsd: number;
-  /** Undefined if the file already has them there, or cannot be edited. */
+  /** Undefined if no placement is better than the file's own. */
   readonly fix: Fix | undefined;
 }
 
@@ -32,8 +37,8 @@ function lastWhere(layout: Layout, from: Slot, test: (slot: Slot) => boolean): S
 }
 
 const PLACES: Readonly<Record<string, Place>> = {
-  'the last message': (layout) => lastWhere(layout, layout.last, () => true),
-  'the system prompt': (layout) => lastWhere(layout, layout.head, () => true),
+  'the last message': (layout) => lastWhere(layout, layout.last, (slot) => slot.section === 'messages'),
+  'the system prompt': (layout) => lastWhere(layout, layout.head, (slot) => slot.section === 'system'),
   'the last block that other requests share': (layout, sharedKeys) =>
     lastWhere(layout, layout.last, (slot) => sharedKeys.has(slot.key)),
   'the user message before the last reply': (layout) => {
@@ -43,8 +48,13 @@ const PLACES: Readonly<Record<string, Place>> = {
   'the tools': (layout) => lastWhere(layout, layout.head, (slot) => slot.section === 'tools'),
 };
 
+const MARKER_RULES = [tooManyBreakpoints, misplacedBreakpoint, ttlOrder];
+/** Each try reads and analyses the whole file again. */
+const MOST_TRIES = 3;
+
 /** Tries every choice of up to four places, at both lifetimes, on the file's traffic. Null if a price is unknown. */
-export function placeBreakpoints({ transcript, engine, steps }: Analysis): BreakpointPlan | null {
+export function placeBreakpoints(analysis: Analysis, text: string): BreakpointPlan | null {
+  const { transcript, engine, steps } = analysis;
   const replayed = prepareRecording(transcript, engine).analysis.steps;
 
   // A conversation that has only grown is taken to go on, or its last turn would never be worth a breakpoint.
@@ -57,7 +67,10 @@ export function placeBreakpoints({ transcript, engine, steps }: Analysis): Break
   const isSingle = ordered.length === 1;
   const traffic = isSingle ? [...ordered, ...ordered] : ordered;
   const sharedKeys = isSingle ? new Set<Hash>() : keysSentTwice([...traffic.map(({ layout }) => layout), ...growing]);
-  const places = Object.entries(PLACES).filter(([name]) => !(isSingle && name === 'the last message'));
+  const places = Object.entries(PLACES).filter(
+    ([name, place]) =>
+      !(isSingle && name === 'the last message') && steps.some(({ layout }) => place(layout, sharedKeys)),
+  );
   const slotsAt = (layout: Layout, chosen: typeof places): Slot[] =>
     [...new Set(chosen.flatMap(([, place]) => place(layout, sharedKeys) ?? []))].sort((a, b) => a.depth - b.depth);
 
@@ -71,7 +84,7 @@ export function placeBreakpoints({ transcript, engine, steps }: Analysis): Break
     (sets, place) => sets.flatMap((set) => [set, [...set, place]]),
     [[]],
   );
-  const [best] = choices
+  const ranked = choices
     .filter((chosen) => chosen.length <= MOST_BREAKPOINTS)
     .flatMap((chosen) =>
       (['5m', '1h'] as const).map((ttl) => {
@@ -80,16 +93,25 @@ export function placeBreakpoints({ transcript, engine, steps }: Analysis): Break
       }),
     )
     .sort((a, b) => Math.round((a.usd - b.usd) * 1e9) || rankOf(a.chosen) - rankOf(b.chosen));
-  if (!best) return null;
-  const edits = steps.flatMap(({ layout }) => remark(layout, slotsAt(layout, best.chosen), best.ttl));
-  const fix = best.usd < beforeUsd - 1e-9 ? fixOf('Place breakpoints', false, ...edits) : undefined;
-  return { places: best.chosen.map(([name]) => name).reverse(), ttl: best.ttl, beforeUsd, afterUsd: best.usd, fix };
+  const context = contextOf(analysis);
+  const mendsError = MARKER_RULES.some((rule) => [...rule.check(context)].length > 0);
+  for (const { chosen, ttl, usd } of ranked.slice(0, MOST_TRIES)) {
+    if (!mendsError && usd >= beforeUsd - LEAST_USD) break;
+    const edits = steps.flatMap(({ layout }) => remark(layout, slotsAt(layout, chosen), ttl));
+    const fix = fixOf('Place breakpoints', false, ...edits);
+    if (!fix || objectionTo(fix, { mendsError }, text, context)) continue;
+    const names = chosen.map(([name]) => name).reverse();
+    return { places: names, ttl, beforeUsd: mendsError ? null : beforeUsd, afterUsd: usd, fix };
+  }
+  return { places: [], ttl: '5m', beforeUsd, afterUsd: beforeUsd, fix: undefined };
 }
 
-/** Of equally cheap choices, the smallest, but with the system prompt: other conversations share it. */
+/** Of equally cheap choices, the smallest, but with the system prompt or else the tools: other conversations share them. */
 function rankOf(chosen: readonly [string, Place][]): number {
   const has = (place: string): number => Number(chosen.some(([name]) => name === place));
-  return chosen.length - 1.5 * has('the system prompt') - 0.1 * has('the last message');
+  return (
+    chosen.length - Math.max(1.5 * has('the system prompt'), 1.2 * has('the tools')) - 0.1 * has('the last message')
+  );
 }
 
 function keysSentTwice(traffic: readonly Layout[]): Set<Hash> {
@@ -103,9 +125,7 @@ function keysSentTwice(traffic: readonly Layout[]): Set<Hash> {
 }
 
 function costUsd(traffic: readonly Call[], engine: Engine): number | null {
-  const stepper = new Stepper(engine, { isWhatIf: true });
-  const unjudged = { link: null, comparedIndex: undefined };
-  return sumCosts(traffic.map((call, index) => stepper.step(call, index, unjudged).cost))?.input ?? null;
+  return inputCostsUsd(traffic, engine)?.reduce((sum, usd) => sum + usd, 0) ?? null;
 }
 
 function remark(layout: Layout, targets: readonly Slot[], ttl: Ttl): Edits[] {
