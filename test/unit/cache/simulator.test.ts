@@ -251,7 +251,7 @@ describe('on any conversation', () => {
       const { steps } = recordingOf({ ...request, model: 'claude-opus-4-8' }, estimating()).analysis;
       const read = steps.map(({ predicted }) => predicted!.cacheRead);
       expect(read).toEqual(read.toSorted((a, b) => a - b));
-      expect(requests.filter(({ miss }) => miss)).toEqual([]);
+      expect(steps.filter(({ miss }) => miss)).toEqual([]);
     });
     fc.assert(property, SEEDED);
   });
