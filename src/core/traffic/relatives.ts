@@ -96,6 +96,9 @@ function missAgainst(likeness: Likeness, current: Evidence, layout: Layout, call
   }
   if (!isInMessages || divergence.setting || divergence.sharedTokens < (layout.model.minimumTokens ?? 0))
     return undefined;
+  // The shared part is in our own count. Held against a recorded read, a counting error would pass for a miss.
+  const unreadTokens = divergence.sharedTokens - (current.simulated?.foundTokens ?? 0);
+  if (unreadTokens < LEAST_SHARED_TOKENS && current.billed?.cacheRead !== 0) return undefined;
   const miss = judgeMiss(earlier, current, call, divergence.sharedTokens);
   if (!miss || miss.missedTokens < LEAST_SHARED_TOKENS) return undefined;
   return withOnlyCause(miss, miss.cause === 'ttl-expired' ? miss.cause : 'volatile-breakpoint');
