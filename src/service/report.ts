@@ -74,9 +74,9 @@ function* addDocument(tally: Tally, file: string, text: string, engine: Engine):
   if (transcript.format !== 'claude-code') yield* tally.addTranscript(file, transcript, text.length, engine);
   else {
     // A log that was saved as a list must add up as it does line by line.
-    const skim = new ClaudeCodeSkim();
+    const skim = new ClaudeCodeSkim(file);
     skim.addText(text);
-    tally.addSkim(file, skim, engine);
+    tally.addSkim(skim, engine);
   }
   return transcript.problems.length;
 }

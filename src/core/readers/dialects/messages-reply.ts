@@ -39,25 +39,29 @@ export function readBill(response: JsonObject): Bill | undefined {
   if (asCount(usage.input_tokens) === undefined) return undefined;
   // The top level leaves out compaction and advisor calls. Where the list exists it is the whole bill.
   const listed = asArray(usage.iterations).filter(isObject);
-  const iterations: JsonObject[] = listed.length > 0 ? listed : [{ ...usage, type: 'message' }];
-  const answer = iterations.findLast(isAttempt);
-  const calls = iterations.flatMap((iteration): BilledCall[] => {
-    const refusal = refusalOf(iteration, iterations, response);
+  const attempts = listed.length > 0 ? listed.filter(isAttempt) : [usage];
+  const answer = attempts.at(-1) ?? usage;
+  const context = readUsage(answer);
+  const calls: BilledCall[] = [];
+  for (const iteration of listed.length > 0 ? listed : attempts) {
+    const refusal = refusalOf(iteration, attempts, response);
     // Where a fallback took over, a free attempt is no part of the bill.
-    if (refusal === 'free' && iteration !== answer) return [];
-    return [{ usage: readUsage(iteration), model: asString(iteration.model), ...(refusal && { refusal }) }];
-  });
+    if (refusal === 'free' && iteration !== answer) continue;
+    const own = iteration === answer ? context : readUsage(iteration);
+    calls.push({ usage: own, model: asString(iteration.model), refusal });
+  }
+  // A report reads one of these for every line of a log, and spreading optional fields made that four times slower.
   return {
-    usage: sumUsage(calls.map((call) => call.usage)),
+    usage: calls.length === 1 && calls[0] ? calls[0].usage : sumUsage(calls.map((call) => call.usage)),
     calls,
-    context: readUsage(answer ?? usage),
+    context,
     thinkingTokens: asCount(asObject(usage.output_tokens_details).thinking_tokens),
     webSearches: asCount(asObject(usage.server_tool_use).web_search_requests),
-    ...(response.stop_reason === null && { isOutputPartial: true }),
-    ...(!isObject(usage.cache_creation) && { lacksLifetimes: true }),
-    ...(usage.speed === 'fast' && { isFast: true }),
-    ...(usage.service_tier === 'batch' && { isBatch: true }),
-    ...(usage.inference_geo === 'us' && { isUsOnly: true }),
+    isOutputPartial: response.stop_reason === null || undefined,
+    lacksLifetimes: !isObject(usage.cache_creation) || undefined,
+    isFast: usage.speed === 'fast' || undefined,
+    isBatch: usage.service_tier === 'batch' || undefined,
+    isUsOnly: usage.inference_geo === 'us' || undefined,
   };
 }
 
@@ -66,13 +70,8 @@ function isAttempt({ type }: JsonObject): boolean {
   return type === 'message' || type === 'fallback_message';
 }
 
-function refusalOf(
-  iteration: JsonObject,
-  iterations: readonly JsonObject[],
-  response: JsonObject,
-): Refusal | undefined {
-  if (!isAttempt(iteration) || asCount(iteration.output_tokens) !== 0) return undefined;
-  const attempts = iterations.filter(isAttempt);
+function refusalOf(iteration: JsonObject, attempts: readonly JsonObject[], response: JsonObject): Refusal | undefined {
+  if (asCount(iteration.output_tokens) !== 0 || !attempts.includes(iteration)) return undefined;
   const isLast = iteration === attempts.at(-1);
   if (isLast ? response.stop_reason !== 'refusal' : attempts.at(-1)?.type !== 'fallback_message') return undefined;
   // The reply holds one fallback block for each model that declined, in order.
@@ -88,12 +87,11 @@ function readUsage(usage: JsonObject): Usage {
   const written =
     asCount(usage.cache_creation_input_tokens) ?? written1h + (asCount(split.ephemeral_5m_input_tokens) ?? 0);
   const output = asCount(usage.output_tokens);
-  return {
-    input: asCount(usage.input_tokens) ?? 0,
-    // Older logs lack the split; five minutes is the default.
-    cacheWrite5m: Math.max(0, written - written1h),
-    cacheWrite1h: Math.min(written, written1h),
-    cacheRead: asCount(usage.cache_read_input_tokens) ?? 0,
-    ...(output !== undefined && { output }),
-  };
+  const input = asCount(usage.input_tokens) ?? 0;
+  // Older logs lack the split; five minutes is the default.
+  const [cacheWrite5m, cacheWrite1h] = [Math.max(0, written - written1h), Math.min(written, written1h)];
+  const cacheRead = asCount(usage.cache_read_input_tokens) ?? 0;
+  return output === undefined
+    ? { input, cacheWrite5m, cacheWrite1h, cacheRead }
+    : { input, cacheWrite5m, cacheWrite1h, cacheRead, output };
 }

@@ -43,7 +43,7 @@ export class StreamedLog {
     if (formatId === undefined) this.opening.push(text);
     else if (formatId !== 'claude-code') this.takeCalls(text.length);
     else {
-      this.skim = new ClaudeCodeSkim();
+      this.skim = new ClaudeCodeSkim(this.file);
       for (const earlier of [...this.opening.splice(0), text]) this.skim.addText(earlier);
     }
   }
@@ -54,7 +54,7 @@ export class StreamedLog {
     if (skim) {
       // Booked first, so its verdicts stand; the skim still ties the file to those that go on from it.
       if (this.whole) yield* tally.addTranscript(file, this.whole, 0, engine);
-      tally.addSkim(file, skim, engine);
+      tally.addSkim(skim, engine);
       return skim.brokenLines;
     }
     const rest = this.reader.finish();

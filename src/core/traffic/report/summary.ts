@@ -1,10 +1,11 @@
 import { groupBy } from '../../group-by';
 import type { Model } from '../../providers/model';
+import { remembered } from '../../remembered';
 import { addUsage, NO_USAGE, type Usage } from '../../transcript';
-import { type Charge, totalUsd } from '../bill';
+import { totalUsd } from '../bill';
 import type { WasteCause } from '../miss-cause';
 import { wasteUsdOf } from '../totals';
-import { type ConversationRow, Ledger } from './ledger';
+import type { Booking, ConversationRow, Ledger } from './ledger';
 import { type TrafficShape, trafficShapeOf } from './shape';
 
 export interface Spend {
@@ -62,19 +63,16 @@ export function summarise({ bookings, unbilledRequests, unbilledCompactions, lat
   const total = noSpend();
   const [byModel, byFile, byDay] = [new Map<string, Spend>(), new Map<string, Spend>(), new Map<number, Spend>()];
   const byConversation = new Map<ConversationRow, Spend>();
+  for (const run of runsOf(bookings)) {
+    const [first] = run;
+    const spend = spendOf(run, byModel);
+    addSpend(total, spend);
+    addSpend(remembered(byConversation, first.conversation, noSpend), spend);
+    addSpend(remembered(byFile, first.file, noSpend), spend);
+    addSpend(remembered(byDay, dayOf(first), noSpend), spend);
+  }
   const waste = new Map<WasteCause, CauseWaste>();
-  for (const booking of bookings) {
-    const { file, conversation, timeMs, charges, miss, uncachedRepeat } = booking;
-    const day = timeMs === null ? Infinity : Math.floor(timeMs / DAY_MS);
-    const modelSpend = (model: Model): Spend =>
-      spendIn(byModel, booking.isModelNamed || model !== booking.model ? model.id : 'not named');
-    const spends = [total, spendIn(byConversation, conversation), spendIn(byFile, file), spendIn(byDay, day)];
-    const wasteUsd = wasteUsdOf(booking);
-    for (const spend of [...spends, modelSpend(booking.model)]) {
-      spend.requests++;
-      spend.wasteUsd += wasteUsd;
-    }
-    for (const charge of charges) for (const spend of [...spends, modelSpend(charge.model)]) addCharge(spend, charge);
+  for (const { miss, uncachedRepeat } of bookings) {
     for (const share of miss?.causes ?? []) addWaste(waste, share.cause, share.missedTokens, share.costUsd);
     if (uncachedRepeat) addWaste(waste, 'not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd);
   }
@@ -95,17 +93,53 @@ export function summarise({ bookings, unbilledRequests, unbilledCompactions, lat
   };
 }
 
-function addCharge(spend: Spend, { usage, cost }: Charge): void {
-  const costUsd = totalUsd(cost);
-  spend.usage = addUsage(spend.usage, usage);
-  spend.costUsd = spend.costUsd === null || costUsd === null ? null : spend.costUsd + costUsd;
-  spend.knownCostUsd += costUsd ?? 0;
+type Run = [Booking, ...Booking[]];
+
+/** Neighbours that fall under the same headings, so that each heading is added to once for all of them. */
+function runsOf(bookings: readonly Booking[]): Run[] {
+  const runs: Run[] = [];
+  for (const booking of bookings) {
+    const run = runs.at(-1);
+    const { conversation, file } = booking;
+    if (run?.[0].conversation === conversation && run[0].file === file && dayOf(run[0]) === dayOf(booking))
+      run.push(booking);
+    else runs.push([booking]);
+  }
+  return runs;
 }
 
-function spendIn<Key>(spends: Map<Key, Spend>, key: Key): Spend {
-  const spend = spends.get(key) ?? noSpend();
-  spends.set(key, spend);
+function dayOf({ timeMs }: Booking): number {
+  return timeMs === null ? Infinity : Math.floor(timeMs / DAY_MS);
+}
+
+/** Adds each model's part to `byModel` on the way. */
+function spendOf(bookings: readonly Booking[], byModel: Map<string, Spend>): Spend {
+  const parts = new Map<string, Spend>();
+  for (const booking of bookings) {
+    const partOf = (model: Model): Spend =>
+      remembered(parts, booking.isModelNamed || model !== booking.model ? model.id : 'not named', noSpend);
+    const own = partOf(booking.model);
+    own.requests++;
+    own.wasteUsd += wasteUsdOf(booking);
+    for (const { model, usage, cost } of booking.charges) {
+      const costUsd = totalUsd(cost);
+      addSpend(partOf(model), { requests: 0, usage, costUsd, knownCostUsd: costUsd ?? 0, wasteUsd: 0 });
+    }
+  }
+  const spend = noSpend();
+  for (const [name, part] of parts) {
+    addSpend(spend, part);
+    addSpend(remembered(byModel, name, noSpend), part);
+  }
   return spend;
+}
+
+function addSpend(sum: Spend, part: Spend): void {
+  sum.requests += part.requests;
+  sum.usage = addUsage(sum.usage, part.usage);
+  sum.costUsd = sum.costUsd === null || part.costUsd === null ? null : sum.costUsd + part.costUsd;
+  sum.knownCostUsd += part.knownCostUsd;
+  sum.wasteUsd += part.wasteUsd;
 }
 
 function addWaste(

@@ -23,9 +23,9 @@ export class Tally {
     this.streamsOf(engine).bodies.add(call, file, indexInFile, characters);
   }
 
-  addSkim(file: string, skim: ClaudeCodeSkim, engine: Engine): void {
+  addSkim(skim: ClaudeCodeSkim, engine: Engine): void {
     for (const uuid of skim.compactionUuids) this.ledger.unbilledCompactions.add(uuid);
-    this.streamsOf(engine).skims.add(file, skim);
+    this.streamsOf(engine).skims.add(skim);
   }
 
   *addTranscript(file: string, transcript: Transcript, characters: number, engine: Engine): Work<void> {

@@ -1,14 +1,4 @@
-import {
-  asObject,
-  asString,
-  type Call,
-  EMPTY_REQUEST,
-  FILE_START,
-  type JsonObject,
-  nameIn,
-  type Reply,
-  type Request,
-} from '../../../transcript';
+import { asObject, asString, FILE_START, type JsonObject, nameIn, type Reply } from '../../../transcript';
 import { missReasonOf, readBill } from '../../dialects/messages-reply';
 import { parseValues } from '../../json/parse-json';
 import type { ScannedLine } from '../../scanned-line';
@@ -22,8 +12,13 @@ const EXCERPT_BYTES = 100;
 const OPENING = /^\{"parentUuid":"([\w-]+)","isSidechain":(true|false),/;
 const UUID_AND_TIME = /,"uuid":"([\w-]+)","timestamp":"([\w:.-]+)$/;
 
+type CallStart = ReturnType<typeof callAt>;
+
 export interface SkimmedCall {
-  readonly call: Call;
+  readonly file: string;
+  readonly model: string | null;
+  readonly start: CallStart;
+  reply: Reply;
   /** The line that it goes on from, where that is in another file. */
   readonly missingUuid: string | undefined;
   /** The prompt that it answers is in that other file too. */
@@ -39,7 +34,8 @@ export class ClaudeCodeSkim {
   readonly compactionUuids: string[] = [];
   /** The log also records whole requests, so a full reading would explain more. */
   holdsBodies = false;
-  private readonly requests = new Map<string | null, Request>();
+
+  constructor(readonly file: string) {}
 
   addLine(line: ScannedLine): void {
     const place = placeOnly(line);
@@ -73,23 +69,19 @@ export class ClaudeCodeSkim {
     const reply = { id, bill: readBill(message), missReason: missReasonOf(message) };
     const known = this.byReplyId.get(id);
     // One reply is a line per block. Each repeats the usage, and only the last has the final output count.
-    if (known) this.byReplyId.set(id, { ...known, call: withLaterReply(known.call, reply) });
+    if (known) known.reply = laterReply(known.reply, reply);
     else {
-      const call = Object.assign(callAt(line, parent, path), {
-        request: this.requestTo(asString(message.model) ?? null),
-        known: 'usage',
+      this.byReplyId.set(id, {
+        file: this.file,
+        model: asString(message.model) ?? null,
+        start: callAt(line, parent, path),
         reply,
-      } as const);
-      this.byReplyId.set(id, { call, missingUuid: parent.missingUuid, lacksPrompt: parent.timestamp === undefined });
+        missingUuid: parent.missingUuid,
+        lacksPrompt: parent.timestamp === undefined,
+      });
     }
     return null;
   };
-
-  private requestTo(model: string | null): Request {
-    const request = this.requests.get(model) ?? { ...EMPTY_REQUEST, model };
-    this.requests.set(model, request);
-    return request;
-  }
 }
 
 /** Most of a log is tool output, of whose lines only the place in the tree matters. Undefined if in any doubt. */
@@ -107,11 +99,8 @@ function placeOnly(line: ScannedLine): JsonObject | undefined {
 }
 
 /** A reply is repeated for each block, in resumed conversations and in a parent's log. Its output count only grows. */
-export function withLaterReply(call: Call, reply: Reply | undefined): Call {
-  const outputOf = (version: Reply | undefined): number => (version?.bill ? (version.bill.usage.output ?? 0) : -1);
-  const bill = outputOf(reply) >= outputOf(call.reply) ? reply?.bill : call.reply?.bill;
-  return {
-    ...call,
-    reply: { id: call.reply?.id ?? null, bill, missReason: reply?.missReason ?? call.reply?.missReason },
-  };
+export function laterReply(first: Reply, second: Reply): Reply {
+  const outputOf = ({ bill }: Reply): number => (bill ? (bill.usage.output ?? 0) : -1);
+  const { bill } = outputOf(second) >= outputOf(first) ? second : first;
+  return { id: first.id, bill, missReason: second.missReason ?? first.missReason };
 }
