@@ -13,7 +13,7 @@ export interface UncachedRepeat {
 }
 
 /** Less is not worth a breakpoint. */
-export const LEAST_REPEATED_TOKENS = 1024;
+const LEAST_REPEATED_TOKENS = 1024;
 
 export function judgeUncachedRepeat(parent: Evidence, current: Evidence, call: Call): UncachedRepeat | undefined {
   const compared = comparableUsage(parent, current);

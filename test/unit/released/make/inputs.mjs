@@ -150,7 +150,7 @@ const probesFor = (evidence, ...others) => ({
   probes: [{ question: 'What was asked about?', evidence, answer: 'paid' }, ...others],
 });
 
-export const configuration = {
+const configuration = {
   $schema: './node_modules/prefix-lens/schemas/config.schema.json',
   version: 1,
   include: ['*.json'],
