@@ -62,8 +62,13 @@ export class LineTree<Content> {
     return parentUuid === undefined ? rootOf(thread) : this.latestIn(thread, parent ? undefined : parentUuid);
   }
 
+  private placeBeforeCompaction({ logicalParentUuid }: JsonObject, thread: string): TreePlace<Content> {
+    return this.latestIn(thread, this.placeByUuid.has(logicalParentUuid) ? undefined : asString(logicalParentUuid));
+  }
+
   private latestIn(thread: string, missingUuid?: string): TreePlace<Content> {
-    return this.latestByThread.get(thread) ?? rootOf(thread, missingUuid);
+    const latest = this.latestByThread.get(thread) ?? rootOf(thread);
+    return missingUuid === undefined ? latest : { ...latest, missingUuid };
   }
 
   private addLine(line: JsonObject, parent: TreePlace<Content>, path: JsonPath, visit: VisitLine<Content>): void {
@@ -75,22 +80,30 @@ export class LineTree<Content> {
     const { thread } = parent;
     const isReply = isRealReply(line);
     const isCompaction = line.subtype === 'compact_boundary';
+    const above = isCompaction ? this.placeBeforeCompaction(line, thread) : parent;
     const place: TreePlace<Content> = {
       content: visit(line, parent, path),
       thread,
       timestamp: line.type === 'assistant' ? undefined : line.timestamp,
-      replyId: isReply ? asString(asObject(line.message).id) : (isCompaction ? this.latestIn(thread) : parent).replyId,
+      replyId: isReply ? asString(asObject(line.message).id) : above.replyId,
       followsCompaction:
         !isReply && (parent.followsCompaction || isCompaction || line.subtype === 'microcompact_boundary'),
-      missingUuid: isReply ? undefined : parent.missingUuid,
+      missingUuid: isReply ? undefined : above.missingUuid,
     };
     if (line.uuid !== undefined) this.placeByUuid.set(line.uuid, place);
     this.latestByThread.set(thread, place);
   }
 }
 
-function rootOf<Content>(thread: string, missingUuid?: string): TreePlace<Content> {
-  return { content: null, thread, timestamp: undefined, replyId: undefined, followsCompaction: false, missingUuid };
+function rootOf<Content>(thread: string): TreePlace<Content> {
+  return {
+    content: null,
+    thread,
+    timestamp: undefined,
+    replyId: undefined,
+    followsCompaction: false,
+    missingUuid: undefined,
+  };
 }
 
 /** Claude Code also writes errors and messages of its own as the assistant's. They were no calls. */
