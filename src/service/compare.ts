@@ -10,12 +10,14 @@ import {
 } from '../core/experiments/compare/compare';
 import type { Sample } from '../core/experiments/compare/recommend';
 import { compareTtls, type Fidelity, fidelityOf, type TtlComparison } from '../core/experiments/compare/views';
+import { specOfSteps } from '../core/policies/recipe';
 import { parsePolicy, type Policy } from '../core/policies/spec';
 import { sumKnown } from '../core/traffic/bill';
 import type { Scenario } from '../core/traffic/scenario';
 import type { Ttl } from '../core/transcript';
 import { drive } from './drive';
 import type { Skipped } from './files/file-error';
+import { loadRecipe } from './files/replay-inputs';
 import type { Host } from './host';
 import { loadPolicies, loadSamples } from './samples';
 import { partOf, type Watch } from './watch';
@@ -26,6 +28,8 @@ export interface CompareQuestion {
   readonly scenario: Scenario;
   /** By default, one of each kind sized to the transcripts, and those that the configuration names. */
   readonly specs?: readonly string[];
+  /** Its spec comes first, and takes the place of the default ones. */
+  readonly recipeFile?: string;
   /** Lengthen each conversation to this many turns. */
   readonly projectedTurns?: number;
 }
@@ -45,11 +49,14 @@ export async function comparePaths(
   question: CompareQuestion,
   watch: Watch = {},
 ): Promise<Compared> {
-  const { paths, scenario, projectedTurns: turns } = question;
+  const { paths, scenario, recipeFile, projectedTurns: turns } = question;
+  const recipe = recipeFile === undefined ? undefined : await loadRecipe(workspace.host.files, recipeFile);
   const { samples, skipped } = await loadSamples(workspace, paths, { ...scenario, turns }, partOf(watch, 0, 2));
   const [first] = samples;
   const { config } = await workspace.projects.of(first.file);
-  const specs = question.specs ?? [...suggestedSpecs(samples, scenario), ...Object.keys(config.policies ?? {})];
+  const specs = recipe
+    ? [specOfSteps(recipe.steps), ...(question.specs ?? [])]
+    : (question.specs ?? [...suggestedSpecs(samples, scenario), ...Object.keys(config.policies ?? {})]);
   const { policies, options } = await loadPolicies(workspace, specs, first.file, scenario);
   const comparisons: Comparison[] = [];
   for (const [index, sample] of samples.entries()) {

@@ -1,9 +1,11 @@
 import { lastMainIndex } from '../core/experiments/replay/recording';
 import { createRenderer } from '../core/experiments/replay/render';
+import { specOfSteps } from '../core/policies/recipe';
 import type { Policy } from '../core/policies/spec';
 import type { Scenario } from '../core/traffic/scenario';
 import { hasBody, renderBody, renderLogRecord } from '../core/transcript';
 import { inFile } from './files/file-error';
+import { loadRecipe } from './files/replay-inputs';
 import { loadPolicies, loadRecording } from './samples';
 import { Workspace } from './workspace';
 
@@ -11,6 +13,8 @@ export interface RenderQuestion {
   readonly file: string;
   readonly scenario: Scenario;
   readonly spec: string;
+  /** Takes the place of `spec`. */
+  readonly recipeFile?: string;
   /** By default, the last request of the main conversation. */
   readonly request?: number | 'all';
 }
@@ -24,15 +28,20 @@ export interface Rendered {
 /** What would be sent under this policy? One request at a time, since all of them together may not fit in memory. */
 export async function* renderFile(
   workspace: Workspace,
-  { file, scenario, spec, request: wanted }: RenderQuestion,
+  { file, scenario, spec: given, recipeFile, request: wanted }: RenderQuestion,
 ): AsyncGenerator<Rendered> {
+  const recipe = recipeFile === undefined ? undefined : await loadRecipe(workspace.host.files, recipeFile);
+  const spec = recipe ? specOfSteps(recipe.steps) : given;
+  const byHand = (recipe?.steps ?? []).flatMap(({ title, appliedBy }) =>
+    appliedBy === 'user' ? `This step is included here, but the library leaves it to you: ${title}.` : [],
+  );
   const { policies, options } = await loadPolicies(workspace, [spec], file, scenario);
   const recording = await loadRecording(workspace, file);
   const render = createRenderer(recording, policies[0] as Policy, options);
   for (const index of wanted === 'all' ? recording.recorded.keys() : [wanted ?? lastMainIndex(recording)]) {
     const { call, draft } = await inFile(file, () => render(index));
     const { request } = call;
-    const notes = [...draft.notes];
+    const notes = [...draft.notes, ...byHand];
     if (!hasBody(call))
       notes.push('The log does not hold the whole request; a labelled placeholder stands in where its size is known.');
     if (request.betas.length > 0 && wanted !== 'all')

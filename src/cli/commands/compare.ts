@@ -16,6 +16,7 @@ import { scoreTable } from '../score-table';
 
 interface CompareOptions extends CommonOptions {
   readonly policy?: string[];
+  readonly recipe?: string;
   readonly project?: number;
   readonly export?: ExportFormat;
 }
@@ -24,10 +25,12 @@ export const compareCommand = withCommonOptions(new Command('compare'))
   .description('replay conversations under each policy, priced after caching')
   .argument('<paths...>', 'files or folders')
   .option('--policy <spec>', 'may be repeated (default: one of each kind, sized to the transcript)', collect)
+  .option('--recipe <file>', 'add a row for a recipe that recommend saved')
   .option('--project <turns>', 'lengthen the conversation to this many turns at its own rate', wholeNumber)
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
-    const question = { paths, scenario: scenarioOf(flags), specs: flags.policy, projectedTurns: flags.project };
+    const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
+    const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
     const { comparison, ttls, fidelity, skipped } = await withProgress((watch) =>
       comparePaths(workspaceOf(flags), question, watch),
     );

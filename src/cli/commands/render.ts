@@ -5,6 +5,7 @@ import { printError, printInTurn, toJson } from '../output';
 
 interface RenderOptions extends CommonOptions {
   readonly policy: string;
+  readonly recipe?: string;
   readonly request?: number;
   readonly all?: true;
 }
@@ -13,11 +14,13 @@ export const renderCommand = withCommonOptions(new Command('render'))
   .description('print the Messages API body that a policy would send')
   .argument('<file>')
   .option('--policy <spec>', 'for example token-window:budget=8000,pin=1', 'as-recorded')
+  .addOption(new Option('--recipe <file>', 'apply a recipe that recommend saved').conflicts('policy'))
   .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
   .addOption(new Option('--all', 'print every request, as a request log').conflicts('request'))
   .action(async (file: string, options: RenderOptions) => {
     const request = options.all ? 'all' : options.request;
-    const question: RenderQuestion = { file, scenario: scenarioOf(options), spec: options.policy, request };
+    const { policy: spec, recipe: recipeFile } = options;
+    const question: RenderQuestion = { file, scenario: scenarioOf(options), spec, recipeFile, request };
     const notes = new Set<string>();
     for await (const rendered of renderFile(workspaceOf(options), question)) {
       await printInTurn(toJson(rendered.json, options.all ? 0 : 2));

@@ -82,6 +82,19 @@ function createRepair(toolNames: readonly unknown[]): (history: History) => Repa
   });
 }
 
+/** For a request that is moved to a model without system messages: their text goes in user messages. */
+export function createSystemMessageDemotion(model: Model): (draft: Draft) => Draft {
+  if (model.supportsSystemMessages !== false || model.toleratesSystemMessages) return (draft) => draft;
+  const demote = historyMap((message) => (message.role === 'system' ? asUserMessage(message) : message));
+  return (draft) =>
+    holds(draft.request.history, 'systemMessage')
+      ? withNote(
+          withHistory(draft, demote(draft.request.history)),
+          `${model.name} takes no system message among the messages, so their text is sent as user messages.`,
+        )
+      : draft;
+}
+
 function isSystemText(message: Message): boolean {
   return message.role === 'system' && message.blocks.length > 0;
 }

@@ -1,6 +1,6 @@
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
-import type { Call, History, Request } from '../transcript';
+import type { Call, Hash, History, Request } from '../transcript';
 
 /** A request on its way through a policy. */
 export interface Draft {
@@ -21,8 +21,9 @@ export interface SideCall {
   readonly model: string;
   /** The user waits for it. */
   readonly isBlocking: boolean;
-  /** `conversation` re-sends the last request and so reads its cache; `head` reads only tools and system. */
-  readonly reads: 'nothing' | 'head' | 'conversation';
+  /** `conversation` re-sends the last request and so reads its cache; `warm-conversation` does so at once,
+   * before any pause; `head` reads only tools and system. */
+  readonly reads: 'nothing' | 'head' | 'conversation' | 'warm-conversation';
   /** Uncached, on top of what `reads` re-sends. */
   readonly inputTokens: number;
   readonly outputTokens: number;
@@ -48,6 +49,8 @@ export interface PolicyInputs {
   readonly files?: ReadonlyMap<string, string>;
   /** The request will really be sent, so what the server would do is left to the server. */
   readonly isLive?: boolean;
+  /** In a replay: how long the conversation had paused before each request, by the hash of its history. */
+  readonly pausesMs?: ReadonlyMap<Hash, number>;
 }
 
 export interface PolicyContext extends PolicyInputs {

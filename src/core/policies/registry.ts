@@ -1,12 +1,19 @@
 import { asRecorded } from './as-recorded';
+import { breakpoints } from './breakpoints';
 import { capToolResults } from './cap-tool-results';
 import { clearThinking } from './clear-thinking';
 import { clearToolUses } from './clear-tool-uses';
 import { collapseToolResults } from './collapse-tool-results';
 import { compact } from './compact';
+import { compactBeforePause } from './compact-before-pause';
+import { keepModel, keepTools, sendAhead } from './habits';
+import { lifetime } from './lifetime';
+import { moveVolatile } from './move-volatile';
 import type { PolicyDefinition, PolicyDescription } from './policy';
 import { slidingWindow } from './sliding-window';
+import { stableTools } from './stable-tools';
 import { stateBlock } from './state-block';
+import { steadyWindow } from './steady-window';
 import { summarizeMiddle } from './summarize-middle';
 import { tokenWindow } from './token-window';
 import { unbounded } from './unbounded';
@@ -23,13 +30,27 @@ export const POLICY_DEFINITIONS: readonly PolicyDefinition[] = [
   clearToolUses,
   clearThinking,
   compact,
+  stableTools,
+  moveVolatile,
+  breakpoints,
+  lifetime,
+  steadyWindow,
+  sendAhead,
+  keepTools,
+  keepModel,
+  compactBeforePause,
 ];
 
 export const POLICIES: readonly PolicyDescription[] = POLICY_DEFINITIONS.map(
   ({ name, kind, title, description, options }) => ({ name, kind, title, description, options }),
 );
 
+const ALL_TRIMS = 'cap-tool-results+collapse-tool-results:step=10+state-block+summarize-middle:timing=background';
+
 /** Names that stand for a whole spec. */
 export const PRESETS: Readonly<Record<string, string>> = {
-  recommended: 'cap-tool-results+collapse-tool-results:step=10+state-block+summarize-middle:timing=background',
+  'all-trims': ALL_TRIMS,
 };
+
+/** Still accepted in a spec, but offered nowhere. */
+export const FORMER_PRESETS: Readonly<Record<string, string>> = { recommended: ALL_TRIMS };

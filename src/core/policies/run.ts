@@ -20,7 +20,10 @@ export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyIn
 }
 
 function createStage({ definition, values }: PolicyStep, context: PolicyContext): Stage {
+  if (context.isLive && definition.kind === 'habit')
+    throw new Error(`${definition.name} is something to do around the requests, so a policy cannot apply it.`);
   const stage = definition.create(values, context);
+  if (definition.kind === 'repair') return stage;
   const removeThinking = definition.editsHistory(values) ? createThinkingRemoval(context.model) : undefined;
   const repair = createSystemMessageRepair();
   return (before) => {

@@ -2,7 +2,7 @@ import { excerptOf } from '../wording';
 import { asRecorded } from './as-recorded';
 import { compact } from './compact';
 import type { OptionValues, PolicyDefinition, PolicyOption } from './policy';
-import { POLICY_DEFINITIONS, PRESETS } from './registry';
+import { FORMER_PRESETS, POLICY_DEFINITIONS, PRESETS } from './registry';
 
 export class PolicySpecError extends Error {}
 
@@ -23,7 +23,7 @@ const MOST_COUNT = 100_000_000;
 
 /** Parses `name:key=value,key=value+name`. `named` holds the user's own names for specs. Throws `PolicySpecError`. */
 export function parsePolicy(spec: string, named: Readonly<Record<string, string>> = {}): Policy {
-  const aliases = new Map(Object.entries({ ...PRESETS, ...named }));
+  const aliases = new Map(Object.entries({ ...PRESETS, ...FORMER_PRESETS, ...named }));
   const steps: PolicyStep[] = [];
   const expand = (parts: string, trail: readonly string[]): void => {
     for (const part of parts.split('+').map((piece) => piece.trim())) {
@@ -36,15 +36,20 @@ export function parsePolicy(spec: string, named: Readonly<Record<string, string>
   };
   expand(spec, []);
   const compactIndex = steps.findIndex(({ definition }) => definition === compact);
-  if (compactIndex >= 0 && compactIndex < steps.length - 1) {
-    throw new PolicySpecError('compact must be the last step: a later one could move or drop its block.');
+  if (compactIndex >= 0 && steps.slice(compactIndex + 1).some(({ definition }) => definition.kind !== 'repair')) {
+    throw new PolicySpecError(
+      'compact must be the last step, repairs aside: a later one could move or drop its block.',
+    );
   }
   return { spec, steps };
 }
 
-/** Other policies start from the untrimmed history, because they stand in for the client's own trimming. */
+/** Trims start from the untrimmed history, because they stand in for the client's own trimming. */
 export function startsFromRecorded({ steps }: Policy): boolean {
-  return steps[0]?.definition === asRecorded;
+  return (
+    steps[0]?.definition === asRecorded ||
+    steps.every(({ definition: { kind } }) => kind === 'repair' || kind === 'habit')
+  );
 }
 
 function parseStep(text: string, aliasNames: readonly string[]): PolicyStep {

@@ -36,7 +36,7 @@ test.each(POLICIES)('$name is documented with its keys and defaults', ({ name, o
 });
 
 test('the preset and the example files are as the manual says', () => {
-  expect(read('docs/policies.md')).toContain(PRESETS.recommended);
+  expect(read('docs/policies.md')).toContain(PRESETS['all-trims']);
   expect(parseConfig(exampleIn('docs/configuration.md')).defaultModel).toBe('claude-sonnet-5');
   expect(parseProbes(exampleIn('docs/recall.md'))).toHaveLength(1);
 });

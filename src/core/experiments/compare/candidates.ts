@@ -54,7 +54,7 @@ export function defaultSpecs(shape: Shape): string[] {
     ...(shape.peakHistoryTokens > LEAST_COMPACTION_TOKENS
       ? [`compact:trigger=${Math.max(LEAST_COMPACTION_TOKENS, budget * 2)}`]
       : []),
-    'recommended',
+    'all-trims',
   ];
 }
 
@@ -86,6 +86,6 @@ export function searchSpecs(shape: Shape): string[] {
     ...bounded,
     ...(shape.hasToolResults ? forTools : []),
     ...(shape.hasThinking ? ['clear-thinking'] : []),
-    'recommended',
+    'all-trims',
   ];
 }

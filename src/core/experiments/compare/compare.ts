@@ -85,7 +85,8 @@ export function* scoreInSteps(
     summaries: summaries.length,
     blockingSummaries: blocking.length,
     waitMs: sumKnown(blocking.map(({ call }) => options.latenciesMs?.get(call.key) ?? null)),
-    requestsOverContextWindow: steps.filter((step) => step.isOverContextWindow).length,
+    requestsOverContextWindow:
+      steps.filter((step) => step.isOverContextWindow).length + calls.filter(({ overflow }) => overflow).length,
     requestsBelowMinimum: steps.filter((step) => step.hasBreakpointBelowMinimum).length,
     recall: watch?.result() ?? null,
     breakEvenRequest: baseline ? breakEvenOf(run, baseline) : null,

@@ -1,3 +1,4 @@
+import { createSystemMessageDemotion } from '../../policies/keep-valid';
 import type { Draft, PolicyInputs } from '../../policies/policy';
 import { createPolicyRun } from '../../policies/run';
 import { type Policy, startsFromRecorded } from '../../policies/spec';
@@ -5,7 +6,7 @@ import type { Layout } from '../../providers/layout';
 import type { ClearingCadence } from '../../providers/provider';
 import { createLayOut } from '../../providers/registry';
 import { createRetargeting, type Scenario } from '../../traffic/scenario';
-import { AS_WRITTEN, type Call, createCaching } from '../../transcript';
+import { AS_WRITTEN, type Call, createCaching, type Hash, perThread } from '../../transcript';
 import type { Recording } from './recording';
 
 export interface RenderOptions extends Scenario, PolicyInputs {
@@ -32,16 +33,29 @@ export function createCallRenderer(
 ): (index: number) => RenderedCall {
   const calls = startsFromRecorded(policy) ? recording.recorded : recording.untrimmed;
   const retarget = createRetargeting(options.model);
-  const run = createPolicyRun(policy, recording.engine, options);
+  const run = createPolicyRun(policy, recording.engine, { ...options, pausesMs: pausesOf(recording, calls) });
+  const target = options.model === undefined ? undefined : recording.engine.catalogue.resolve(options.model);
+  const fitter = perThread(() => target && createSystemMessageDemotion(target));
   const mark = createCaching(options.caching ?? AS_WRITTEN);
   return (index) => {
     const original = calls[index];
     if (!original)
       throw new RangeError(`There is no request ${index}: they are numbered from 0 to ${calls.length - 1}.`);
-    const draft = run(retarget(original));
+    const edited = run(retarget(original));
+    const draft = fitter(original)?.(edited) ?? edited;
     const call = mark(draft.request === original.request ? original : { ...original, request: draft.request });
     return { original, draft, call };
   };
+}
+
+function pausesOf({ analysis }: Recording, calls: readonly Call[]): Map<Hash, number> {
+  const pausesMs = new Map<Hash, number>();
+  calls.forEach(({ timeMs, request: { history } }, index) => {
+    const earlierMs = calls[analysis.steps[index]?.link?.parentIndex ?? -1]?.timeMs ?? null;
+    if (history && timeMs !== null && earlierMs !== null && !pausesMs.has(history.hash))
+      pausesMs.set(history.hash, timeMs - earlierMs);
+  });
+  return pausesMs;
 }
 
 /** The same, with each request laid out. */

@@ -8,6 +8,7 @@ import { Stepper } from '../../traffic/stepper';
 import type { UncachedRepeat } from '../../traffic/uncached-repeat';
 import { NO_USAGE, sumUsage, type Usage } from '../../transcript';
 import { finish, type Work } from '../../work';
+import { adjustReadUnder } from './prevented-misses';
 import type { Recording } from './recording';
 import { createCallRenderer, type RenderedRequest, type RenderOptions } from './render';
 import { type BilledSideCall, billSideCall, sentAgainBy } from './side-calls';
@@ -69,7 +70,7 @@ export function* replayInSteps(
   options: ReplayOptions = {},
   observe?: Observe,
 ): Work<Replay> {
-  const { engine, analysis, unlogged, order } = recording;
+  const { engine, analysis, order } = recording;
   const render = createCallRenderer(recording, policy, options);
   const stepper = new Stepper(engine, { isWhatIf: true, clearing: options.clearing });
   const steps: ReplayStep[] = [];
@@ -80,7 +81,7 @@ export function* replayInSteps(
     const { original, draft, call } = render(index);
     const recorded = analysis.steps[index] as Step;
     const { link, comparedIndex } = recorded;
-    const adjustRead = options.ignoresUnlogged ? undefined : unlogged[index]?.adjustRead;
+    const adjustRead = options.ignoresUnlogged ? undefined : adjustReadUnder(policy, recording, index, steps);
     const step = stepper.step(call, index, { link, comparedIndex, adjustRead });
     observe?.(index, { original, draft, call, layout: step.layout });
     isUntouched[index] = isSameToTheCache(step.layout, recorded.layout);
@@ -109,7 +110,7 @@ export function* replayInSteps(
     costUsd: sumKnown([cost && cost.input, sideCostUsd]),
     peakTokens: steps.reduce((peak, step) => Math.max(peak, step.totalTokens), 0),
     provenance: weakestProvenance(steps),
-    notes: [...notes],
+    notes: [...new Set([...notes, ...[...calls.values()].flatMap(({ overflow }) => overflow ?? [])])],
   };
 }
 

@@ -2,8 +2,9 @@ import type { Engine } from '../../engine';
 import type { SideCall } from '../../policies/policy';
 import { meetsMinimum } from '../../providers/layout';
 import { costOf, termsOf, totalUsd } from '../../traffic/bill';
-import type { Step } from '../../traffic/step';
-import { cachedTokens, type Call, NO_USAGE, type Usage } from '../../transcript';
+import { contextWindowOf, type Step } from '../../traffic/step';
+import { cachedTokens, type Call, NO_USAGE, promptTokens, type Usage } from '../../transcript';
+import { formatCount } from '../../wording';
 import type { ReplayStep } from './replay';
 
 export interface BilledSideCall {
@@ -12,6 +13,8 @@ export interface BilledSideCall {
   readonly requestIndex: number;
   readonly usage: Usage;
   readonly costUsd: number | null;
+  /** Says so if the call is larger than its model takes. */
+  readonly overflow?: string;
 }
 
 /** What a side call would re-send, and how much of that is in the cache. */
@@ -36,7 +39,13 @@ export function billSideCall(
     cacheRead,
     output: call.outputTokens,
   };
-  return { call, requestIndex, usage, costUsd: totalUsd(costOf(model, usage, { ...termsOf(next), isFast: false })) };
+  const costUsd = totalUsd(costOf(model, usage, { ...termsOf(next), isFast: false, refusal: undefined }));
+  const windowTokens = contextWindowOf({ call: next, model }) ?? Infinity;
+  const overflow =
+    promptTokens(usage) > windowTokens
+      ? `A call that writes a ${call.purpose === 'state' ? 'state block' : 'summary'} would not fit the context window of ${model.name}, ${formatCount(windowTokens)} tokens. Make it sooner, or on a larger model.`
+      : undefined;
+  return { call, requestIndex, usage, costUsd, overflow };
 }
 
 export function sentAgainBy(reads: SideCall['reads'], { layout, call }: Step, previous?: ReplayStep): SentAgain {
@@ -47,7 +56,9 @@ export function sentAgainBy(reads: SideCall['reads'], { layout, call }: Step, pr
     );
     return { tokens: layout.head.endTokens, cachedTokens: stored?.slot.endTokens ?? 0 };
   }
-  const isWarm = previous !== undefined && (call.timeMs ?? 0) <= (previous.expiresAtMs ?? Infinity);
+  const isWarm =
+    previous !== undefined &&
+    (reads === 'warm-conversation' || (call.timeMs ?? 0) <= (previous.expiresAtMs ?? Infinity));
   return {
     tokens: previous?.totalTokens ?? layout.totalTokens,
     cachedTokens: isWarm ? cachedTokens(previous.usage) : 0,

@@ -1,0 +1,133 @@
+import {
+  append,
+  asString,
+  type Block,
+  createBlock,
+  type History,
+  type HistoryNode,
+  type Marker,
+  markLastBlock,
+  nameIn,
+  nodesOf,
+  prefixOf,
+  reappend,
+  type Request,
+} from '../transcript';
+import {
+  claimSentences,
+  type Pattern,
+  type Sentence,
+  sentencesOf,
+  type TextPlace,
+  withoutSentences,
+} from './volatile-patterns';
+
+/** Text that a pattern took out of a request. */
+export interface TakenText {
+  readonly pattern: Pattern;
+  readonly text: string;
+}
+
+const TAKEN_NOTE = 'its changing text was moved';
+
+/** The blocks in which patterns for this place look. */
+export function blocksAt({ tools, system, history }: Request, place: TextPlace): readonly Block[] {
+  if (place === 'tools' || place === 'system') return place === 'tools' ? tools : system;
+  const node = nodeAt(history, place);
+  return node?.message.role === 'user' ? node.message.blocks : [];
+}
+
+export function nodeAt(history: History, place: 'first' | 'last'): History {
+  let node = place === 'first' ? prefixOf(history, 1) : history;
+  while (place === 'last' && node && node.message.role !== 'user') node = node.parent;
+  return node;
+}
+
+/** The text of each block that may be cut; empty for the others. */
+export function ownTextsOf(blocks: readonly Block[]): string[] {
+  return blocks.map((block) => {
+    const text = asString(block.data[textFieldOf(block)]) ?? '';
+    // The API reads this line itself, and only where it stands.
+    return block.isUnread || block.type === 'opaque' || text.startsWith('x-anthropic-billing-header') ? '' : text;
+  });
+}
+
+function textFieldOf({ type }: Block): string {
+  return type === 'tool' ? 'description' : 'text';
+}
+
+/** The request without the text that the patterns find, and that text in the order in which it stood. */
+export function takeText(request: Request, patterns: readonly Pattern[]): { request: Request; taken: TakenText[] } {
+  const taken: TakenText[] = [];
+  let rest = request;
+  for (const place of ['tools', 'system', 'first', 'last'] as const) {
+    const own = patterns.filter((pattern) => pattern.place === place);
+    const cut = own.length > 0 ? cutBlocks(blocksAt(rest, place), own) : undefined;
+    const isInMessage = place === 'first' || place === 'last';
+    // A message must not be left empty.
+    if (!cut || (isInMessage && cut.blocks.length === 0)) continue;
+    taken.push(...cut.taken);
+    rest = isInMessage
+      ? { ...rest, history: withBlocksAt(rest.history, nodeAt(rest.history, place) as HistoryNode, cut.blocks) }
+      : { ...rest, [place]: cut.blocks };
+    if (cut.looseMarker && place === 'system')
+      rest = { ...rest, tools: markLastBlock(rest.tools, cut.looseMarker) ?? rest.tools };
+  }
+  return { request: rest, taken };
+}
+
+export function withBlocksAt(history: History, node: HistoryNode, blocks: readonly Block[]): History {
+  return nodesOf(history, node.length).reduce(reappend, append(node.parent, { ...node.message, blocks }));
+}
+
+interface Cut {
+  readonly blocks: readonly Block[];
+  readonly taken: readonly TakenText[];
+  /** Of a block that went whole and had none before it. */
+  readonly looseMarker?: Marker;
+}
+
+function cutBlocks(blocks: readonly Block[], patterns: readonly Pattern[]): Cut | undefined {
+  const texts = ownTextsOf(blocks);
+  const sentences = sentencesOf(texts);
+  const claims = claimSentences(sentences, patterns);
+  if (claims.size === 0) return undefined;
+  const taken: TakenText[] = [];
+  let kept: readonly Block[] = [];
+  let looseMarker: Marker | undefined;
+  blocks.forEach((block, index) => {
+    const passages = passagesOf(texts, sentences, claims, index);
+    const about = block.type === 'tool' ? `About the tool ${nameIn(block.data.name)}: ` : '';
+    taken.push(...passages.map(({ pattern, text }) => ({ pattern, text: about + text })));
+    const text = withoutSentences(texts[index] ?? '', passages);
+    if (passages.length === 0) kept = [...kept, block];
+    else if (text !== '' || block.type === 'tool') {
+      const { data, hash } = createBlock({ ...block.data, [textFieldOf(block)]: text });
+      kept = [...kept, { ...block, data, hash, note: TAKEN_NOTE }];
+    } else if (block.marker) {
+      const marked = markLastBlock(kept, block.marker);
+      if (marked) kept = marked;
+      else looseMarker = block.marker;
+    }
+  });
+  return { blocks: kept, taken, looseMarker };
+}
+
+/** Neighbouring sentences of one pattern are one passage, which keeps its own spacing. */
+function passagesOf(
+  texts: readonly string[],
+  sentences: readonly Sentence[],
+  claims: ReadonlyMap<Sentence, Pattern>,
+  textIndex: number,
+): (Sentence & TakenText)[] {
+  const passages: (Sentence & TakenText)[] = [];
+  let open: (Sentence & TakenText) | undefined;
+  for (const sentence of sentences) {
+    const pattern = sentence.textIndex === textIndex ? claims.get(sentence) : undefined;
+    const start = pattern && open?.pattern === pattern ? (passages.pop() as Sentence).start : sentence.start;
+    const end = sentence.start + sentence.text.length;
+    open = pattern && { pattern, textIndex, start, text: (texts[textIndex] ?? '').slice(start, end) };
+    if (open) passages.push(open);
+  }
+  return passages;
+}
