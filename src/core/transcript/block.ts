@@ -5,16 +5,16 @@ import type { Source } from './source';
 
 export type Ttl = '5m' | '1h';
 
-
-
 /** A `cache_control` marker. One without a source was placed by us, not written in the file. */
 export interface Marker {
   readonly ttl: Ttl;
   readonly source?: Source;
   /** The `cache_control` value as written. */
   readonly data?: JsonObject;
-/** The log shows no markers. This one is where its usage suggests that the client put one. */
-readonly isInferred?: true;
+  /** In a Converse body, the `cachePoint` value as written. */
+  readonly cachePoint?: JsonObject;
+  /** The log shows no markers. This one is where its usage suggests that the client put one. */
+  readonly isInferred?: true;
 }
 
 /** Tokens that were billed but that the log does not show, worked out from recorded usage. */

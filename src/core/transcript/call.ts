@@ -1,3 +1,4 @@
+import type { JsonPath } from './json';
 import type { Known } from './known';
 import type { Message } from './message';
 import type { Request } from './request';
@@ -26,7 +27,21 @@ export interface Call {
   readonly endpoint?: 'bedrock-runtime' | 'bedrock-mantle' | 'regional-vertex';
   /** The API refused it, so it cost nothing and cached nothing. */
   readonly isRejected?: true;
+  /** Why it was refused, in the server's own words. */
+  readonly rejectionText?: string;
+  /** Who answered it: the provider that a router names, or else the host that it was sent to. */
+  readonly servedBy?: string;
+  /** The `anthropic-version` header. */
+  readonly apiVersion?: string;
+  /** The id of the dialect that its body is written in, where the file holds a body. */
+  readonly dialect?: string;
+  /** Where its body has a `cache_control` that its API does not read. */
+  readonly ignoredMarkerPaths?: readonly JsonPath[];
+  /** What the log says happened to the tools since the call before, where it does not show them. */
+  readonly toolChange?: ToolChange;
 }
+
+export type ToolChange = 'tool-loaded' | 'tool-list-changed';
 
 export interface Reply {
   readonly id: string | null;

@@ -69,14 +69,15 @@ function isOtherTraffic(record: unknown): boolean {
 }
 
 function callsOf(exchange: Exchange, profiles: Map<string, string>, report: ReportProblem): Call[] {
-  const { dialect, body, response, timestamp, url, status } = exchange;
+  const { dialect, body, response, timestamp, url, status, apiVersion, error } = exchange;
   const calls = dialect.read(conversationOf(body.value, body.source));
   const [call] = calls;
   if (!call || call.reply) return calls;
   const { request } = call;
   const named = request.model === SOME_GEMINI ? null : request.model;
   const endpoint = endpointOf(url);
-  const isRejected = REJECTIONS.has(status ?? 0) || asObject(response?.value.error).type === 'invalid_request_error';
+  const isRejected = REJECTIONS.has(status ?? 0) || error?.type === 'invalid_request_error';
+  const servedBy = asString(response?.value.provider) ?? /^https?:\/\/(?:[^/]*@)?([^/:?]+)/.exec(url)?.[1];
   return [
     {
       ...withRequest(call, {
@@ -85,7 +86,10 @@ function callsOf(exchange: Exchange, profiles: Map<string, string>, report: Repo
       }),
       timeMs: readTimestamp(timestamp.value, timestamp.source, report),
       reply: response && dialect.readReply?.(response.value, response.source),
-      ...(isRejected && { isRejected }),
+      dialect: dialect.id,
+      ...(isRejected && { isRejected, rejectionText: error?.text }),
+      ...(servedBy && { servedBy }),
+      ...(apiVersion && { apiVersion }),
       ...(endpoint && { endpoint }),
     },
   ];

@@ -15,7 +15,7 @@ import { dialectOf } from '../dialects/registry';
 import { type Item, unquoted, wholeOf } from '../json/embedded-json';
 import { eventsOf, isEventStream, responseOfEvents } from './stream';
 
-/** One call as a file holds it. Of the headers only the list of betas is ever read: the others carry credentials. */
+/** One call as a file holds it. Of the headers only the betas and the API version are read: the others carry credentials. */
 export interface Exchange {
   readonly dialect: Dialect;
   readonly body: Item;
@@ -26,6 +26,9 @@ export interface Exchange {
   readonly url: string;
   readonly status?: number;
   readonly betas: unknown;
+  readonly apiVersion?: string;
+  /** What the server said was wrong. */
+  readonly error?: { readonly type?: string; readonly text?: string };
 }
 
 const BODY_PATHS: readonly JsonPath[] = [
@@ -46,6 +49,8 @@ const RESPONSE_PATHS: readonly JsonPath[] = [
   ['response_body'],
   ['responseBody'],
 ];
+/** Clients save an error in place of the response or beside it, and some wrap it once more. */
+const ERROR_PATHS: readonly JsonPath[] = [['error', 'error'], ['error']];
 const TIME_PATHS: readonly JsonPath[] = [
   ['request', 'timestamp'],
   ['startedDateTime'],
@@ -65,29 +70,42 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
     if (!dialect) continue;
     const outer = asObject(record);
     const [request, response] = [asObject(outer.request), asObject(outer.response)];
+    const answer = responseOf(record, source);
+    const headers = request.headers ?? outer.headers;
     return {
       dialect,
       body,
       bodyPath,
-      response: responseOf(record, source),
+      response: answer,
       timestamp: TIME_PATHS.map((path) => itemAt(record, source, path)).find(({ value }) => value) ?? {
         value: undefined,
         source,
       },
       url: asString(request.url ?? outer.url) ?? '',
-      status: asCount(response.status_code ?? response.status ?? outer.status_code ?? outer.status),
-      betas: outer.betas ?? betaHeaderOf(request.headers ?? outer.headers),
+      status: asCount(
+        response.status_code ?? response.status ?? outer.status_code ?? outer.status ?? asObject(outer.error).status,
+      ),
+      betas: outer.betas ?? headerOf(headers, 'anthropic-beta'),
+      apiVersion: asString(headerOf(headers, 'anthropic-version')),
+      error: errorOf(answer?.value, record, source),
     };
   }
   return undefined;
 }
 
 /** HAR lists headers as name and value; others keep an object. */
-function betaHeaderOf(headers: unknown): unknown {
+function headerOf(headers: unknown, wanted: string): unknown {
   const listed = asArray(headers).map((header): [unknown, unknown] => [asObject(header).name, asObject(header).value]);
-  return [...listed, ...Object.entries(asObject(headers))].find(
-    ([name]) => nameIn(name).toLowerCase() === 'anthropic-beta',
-  )?.[1];
+  return [...listed, ...Object.entries(asObject(headers))].find(([name]) => nameIn(name).toLowerCase() === wanted)?.[1];
+}
+
+function errorOf(response: JsonObject | undefined, record: unknown, source: Source): Exchange['error'] {
+  const holders = [response, record].flatMap((holder) => ERROR_PATHS.map((path) => itemAt(holder, source, path).value));
+  // Bedrock puts its message at the top of the response.
+  const error = [...holders, response?.message && response].find(Boolean);
+  if (!error) return undefined;
+  const { type, message } = asObject(error);
+  return { type: asString(type), text: asString(message ?? error) };
 }
 
 function responseOf(record: unknown, source: Source): Item<JsonObject> | undefined {

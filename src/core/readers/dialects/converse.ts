@@ -5,7 +5,9 @@ import {
   asString,
   type Block,
   createBlock,
+  isObject,
   type JsonObject,
+  type JsonPath,
   type Source,
   ttlOf,
   within,
@@ -46,12 +48,16 @@ export const converse: Dialect = {
     // What only Claude takes travels here, in the Messages API's own words. Converse has no automatic caching.
     const ownFields = asObject(body.additionalModelRequestFields);
     dialogue.betas = readBetas(ownFields.anthropic_beta);
+    const { maxTokens, temperature, topP } = asObject(body.inferenceConfig);
     const params = {
-      max_tokens: asObject(body.inferenceConfig).maxTokens,
+      max_tokens: maxTokens,
+      temperature,
+      top_p: topP,
       tool_choice: choice && { type: choice[0], ...asObject(choice[1]) },
       ...withoutSecrets(without(ownFields, 'anthropic_beta', 'cache_control', 'system', 'tools')),
     };
-    return dialogue.calls(source, definedOf(params));
+    const ignoredMarkerPaths = ignoredMarkersIn(body);
+    return dialogue.calls(source, definedOf(params)).map((call) => ({ ...call, ignoredMarkerPaths }));
   },
   readReply(response, source) {
     const at = within(source, 'output', 'message');
@@ -70,12 +76,32 @@ export const converse: Dialect = {
   },
 };
 
+function ignoredMarkersIn(body: JsonObject): JsonPath[] {
+  const own = (value: unknown, ...path: JsonPath): JsonPath[] =>
+    isObject(asObject(value).cache_control) ? [[...path, 'cache_control']] : [];
+  const inList = (list: unknown, ...path: JsonPath): JsonPath[] =>
+    asArray(list).flatMap((item, index) => [
+      ...own(item, ...path, index),
+      ...inList(asObject(item).content, ...path, index, 'content'),
+    ]);
+  return [
+    ...own(body),
+    ...own(body.additionalModelRequestFields, 'additionalModelRequestFields'),
+    ...inList(asObject(body.toolConfig).tools, 'toolConfig', 'tools'),
+    ...inList(body.system, 'system'),
+    ...inList(body.messages, 'messages'),
+  ];
+}
+
 /** A `cachePoint` is an element of its own, after what it covers. */
 function readList(list: unknown, source: Source): Block[] {
   const blocks: Block[] = [];
   for (const { value: part, source: at } of itemsOf(list, source)) {
     const covered = 'cachePoint' in part ? blocks.pop() : undefined;
-    if (covered) blocks.push(withMarker(covered, { ttl: ttlOf(part.cachePoint), source: at }));
+    if (covered)
+      blocks.push(
+        withMarker(covered, { ttl: ttlOf(part.cachePoint), source: at, cachePoint: asObject(part.cachePoint) }),
+      );
     else if (!('cachePoint' in part)) blocks.push(...readPart(part, at));
   }
   return blocks;

@@ -61,7 +61,7 @@ export function unknownBlock(part: JsonObject, source: Source): Block {
 export function markLast(blocks: readonly Block[], cacheControl: unknown, source: Source): readonly Block[] {
   const last = blocks.at(-1);
   return last && isObject(cacheControl)
-    ? blocks.with(-1, withMarker(last, { ttl: ttlOf(cacheControl), source }))
+    ? blocks.with(-1, withMarker(last, { ttl: ttlOf(cacheControl), source, data: cacheControl }))
     : blocks;
 }
 
