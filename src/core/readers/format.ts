@@ -1,4 +1,4 @@
-import type { Call, Source, Transcript } from '../transcript';
+import type { Call, Labels, Source, Transcript } from '../transcript';
 
 /** A way of saving conversations. A record is one line of a log, one item of a list, or a whole document. */
 export interface Format {
@@ -19,6 +19,7 @@ export interface RecordReader {
   add(record: unknown, source: Source): void;
   /** May be called again after more records, as a log grows. */
   calls(): Call[];
-/** Hands over the calls read so far and forgets them. Only for a format whose calls each stand on one record. */
-takeCalls?(): Call[];
+  labels?(): Labels;
+  /** Hands over the calls read so far and forgets them. Only for a format whose calls each stand on one record. */
+  takeCalls?(): Call[];
 }

@@ -53,6 +53,7 @@ export class TranscriptBuilder {
       caveat: format.caveat,
       kind: calls.length === 1 ? format.kind : 'log',
       calls,
+      labels: reader.labels?.(),
       problems: this.problems.toSorted((a, b) => a.range.start.offset - b.range.start.offset),
     };
   }

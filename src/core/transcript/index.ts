@@ -16,3 +16,5 @@ export * from './tool-calls';
 export * from './call';
 export * from './known';
 export * from './transcript';
+export * from './about';
+export * from './injected';

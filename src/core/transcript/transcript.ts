@@ -20,6 +20,14 @@ export interface Transcript {
   readonly template?: Template;
   /** What the format gets wrong or leaves out, as a sentence for the user. */
   readonly caveat?: string;
+  readonly labels?: Labels;
+}
+
+/** What a log says of itself. */
+export interface Labels {
+  readonly title?: string;
+  /** Where the agent ran. */
+  readonly folder?: string;
 }
 
 export interface Template {

@@ -1,4 +1,13 @@
-import { asObject, asString, type Call, isObject, type JsonObject, type Source, within } from '../../transcript';
+import {
+  asObject,
+  asString,
+  type Call,
+  isObject,
+  type JsonObject,
+  type Labels,
+  type Source,
+  within,
+} from '../../transcript';
 import { readOpenAiBill, textIfAny } from '../dialects/converted';
 import { itemsOf } from '../dialects/dialect';
 import { Dialogue } from '../dialects/dialogue';
@@ -9,6 +18,7 @@ import { readTimestamp } from '../timestamp';
 class CodexReader implements RecordReader {
   private readonly dialogue = new Dialogue();
   private opening?: Source;
+  private folder?: string;
   private totalUsage = '';
 
   constructor(private readonly report: ReportProblem) {
@@ -21,6 +31,7 @@ class CodexReader implements RecordReader {
     const { dialogue } = this;
     this.opening ??= source;
     if (type === 'session_meta') {
+      this.folder ??= asString(payload.cwd);
       // A fork has its parent's too.
       const instructions = asObject(payload.base_instructions).text ?? payload.instructions;
       if (dialogue.system.length === 0) dialogue.system = textIfAny(instructions, within(source, 'base_instructions'));
@@ -37,6 +48,10 @@ class CodexReader implements RecordReader {
 
   calls(): Call[] {
     return this.opening ? this.dialogue.calls(this.opening) : [];
+  }
+
+  labels(): Labels {
+    return { folder: this.folder };
   }
 
   private compact(payload: JsonObject, source: Source): void {

@@ -9,6 +9,7 @@ import {
   isToolResult,
   type JsonObject,
   type JsonPath,
+  type Labels,
   type Source,
   textBlock,
   textOf,
@@ -20,6 +21,7 @@ import type { Format, Recogniser, RecordReader, ReportProblem } from '../../form
 import { readTimestamp } from '../../timestamp';
 import { ApiRequests } from './api-requests';
 import { callsOfEvents, type LogEvent, type ReplyEvent } from './events';
+import { LogLabels } from './labels';
 import { callAt, isRealReply, LineTree, type TreePlace } from './line-tree';
 
 class ClaudeCodeReader implements RecordReader {
@@ -28,13 +30,16 @@ class ClaudeCodeReader implements RecordReader {
   private readonly replyById = new Map<string, ReplyEvent>();
   private readonly replyByCallId = new Map<string, ReplyEvent>();
   private readonly apiRequests = new ApiRequests();
+  private readonly logLabels = new LogLabels();
 
   constructor(private readonly report: ReportProblem) {}
 
   add(record: unknown, source: Source): void {
     const outer = asObject(record);
     if (this.apiRequests.add(outer, source)) return;
+    this.logLabels.addRecord(outer);
     this.tree.add(outer, (line, parent, path) => {
+      this.logLabels.addLine(line, parent.thread);
       readTimestamp(line.timestamp, within(source, ...path, 'timestamp'), this.report);
       const at = within(source, ...path, 'message');
       return line.type === 'assistant'
@@ -45,6 +50,10 @@ class ClaudeCodeReader implements RecordReader {
 
   calls(): Call[] {
     return callsOfEvents(this.events, this.apiRequests);
+  }
+
+  labels(): Labels {
+    return this.logLabels.labels((uuid) => this.tree.placeOf(uuid) !== undefined);
   }
 
   private addReply(line: JsonObject, source: Source, parent: TreePlace<LogEvent>, path: JsonPath): LogEvent | null {
