@@ -6,7 +6,17 @@ import type { Transcript } from './transcript';
 /** The calls to replay: a log's own, or for a single body the series that led to it. */
 export function seriesOf(transcript: Transcript): Call[] {
   if (transcript.kind !== 'log') return transcript.calls.flatMap(callsLeadingTo);
-  return transcript.calls.filter((call) => !call.isNested && !call.isRejected);
+  return transcript.calls.filter(isReplayed);
+}
+
+/** For each call of a log, its index in `seriesOf`, by which the preview and `render` know it. Null if it is left out. */
+export function replayIndexesOf(calls: readonly Call[]): (number | null)[] {
+  let count = 0;
+  return calls.map((call) => (isReplayed(call) ? count++ : null));
+}
+
+function isReplayed({ isNested, isRejected }: Call): boolean {
+  return !isNested && !isRejected;
 }
 
 function callsLeadingTo(call: Call): Call[] {
