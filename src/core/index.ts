@@ -36,6 +36,7 @@ export type { BreakpointPlan } from './rules/fixes/place-breakpoints';
 export { findingsText, SEVERITIES } from './rules/lint';
 export { RULES } from './rules/registry';
 export { sumKnown, totalUsd } from './traffic/bill';
+export { timeLeftText } from './traffic/countdown';
 export { MISS_CAUSES, WASTE_CAUSES } from './traffic/miss-cause';
 export { shapeText, spendText } from './traffic/report/sentences';
 export type { FolderReport, NamedSpend, Spend } from './traffic/report/summary';

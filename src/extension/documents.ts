@@ -1,29 +1,36 @@
 import * as vscode from 'vscode';
 import { DATA_FILE, looksLikeTranscript, SNIFF_CHARACTERS } from '../core';
+import { type Baseline, type BaselineEvent, nextBaseline, openedBaseline } from '../service/editor/baseline';
 import type { Checked, FileContext, Unreadable } from '../service/editor/views';
-import { Baseline } from './baseline';
 import type { Configuration } from './configuration';
+import { GitHead } from './git-head';
 import { Latest } from './latest';
+import type { OpenPreviews } from './open-previews';
 import type { Workers } from './workers';
 
 const TYPING_PAUSE_MS = 60;
 
 /** An open document that is a transcript or a prompt. */
 export interface Tracked {
-  readonly document: vscode.TextDocument;
-  readonly baseline: Baseline;
+  document: vscode.TextDocument;
   /** The last good result. It is stale while `unreadable` is set. */
   checked?: Checked;
   unreadable?: Unreadable;
   /** The version of the document that the two above describe. */
   version?: number;
+}
+
+interface Entry extends Tracked {
+  baseline: Baseline;
   isEdited: boolean;
+  readonly head: GitHead;
+  readonly checking: Latest;
 }
 
 /** Keeps each open transcript analysed as it changes, and leaves every other file alone. */
 export class Documents implements vscode.Disposable {
-  private readonly byUri = new Map<string, Tracked & { readonly checking: Latest }>();
-  /** Plain text that the user has asked about, and so is a prompt. */
+  private readonly byUri = new Map<string, Entry>();
+  /** Text that the user has asked about, and so is a prompt. */
   private readonly asked = new Set<string>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
@@ -32,14 +39,16 @@ export class Documents implements vscode.Disposable {
   constructor(
     private readonly workers: Workers,
     private readonly configuration: Configuration,
+    private readonly previews: OpenPreviews,
   ) {
     const { workspace, window } = vscode;
-    const checkAll = (): void => workspace.textDocuments.forEach((document) => void this.consider(document));
+    const checkAll = (): void => this.checkAll();
     this.subscriptions = [
       this.changed,
       workspace.onDidOpenTextDocument((document) => this.consider(document)),
       workspace.onDidChangeTextDocument(({ document }) => this.consider(document, TYPING_PAUSE_MS)),
-      workspace.onDidCloseTextDocument(({ uri }) => this.drop(uri)),
+      workspace.onDidCloseTextDocument(({ uri }) => this.release(uri)),
+      previews.onDidClose((uri) => this.release(uri)),
       workspace.onDidGrantWorkspaceTrust(() => this.followGit()),
       window.onDidChangeActiveTextEditor(() => this.followGit()),
       window.onDidChangeWindowState(({ focused }) => focused && this.followGit()),
@@ -53,6 +62,10 @@ export class Documents implements vscode.Disposable {
     return this.byUri.get(uri.toString());
   }
 
+  checkAll(): void {
+    for (const document of vscode.workspace.textDocuments) void this.consider(document);
+  }
+
   /** Waits for the analysis of the text as it is now. Undefined if it cannot be read, or has changed again. */
   async current(document: vscode.TextDocument): Promise<Checked | undefined> {
     const tracked = this.byUri.get(document.uri.toString());
@@ -63,8 +76,7 @@ export class Documents implements vscode.Disposable {
   /** For a command: analyses the document whatever it looks like, and throws if it cannot be read. */
   async demand(document: vscode.TextDocument): Promise<Checked> {
     const uri = document.uri.toString();
-    if (!DATA_FILE.test(document.fileName) && ['plaintext', 'markdown'].includes(document.languageId))
-      this.asked.add(uri);
+    if (!DATA_FILE.test(document.fileName) && !document.languageId.startsWith('json')) this.asked.add(uri);
     await this.track(document).checking.run();
     const { checked, unreadable } = this.get(document.uri) ?? {};
     if (checked && !unreadable) return checked;
@@ -84,19 +96,16 @@ export class Documents implements vscode.Disposable {
   acceptBaseline(uri: vscode.Uri): void {
     const tracked = this.byUri.get(uri.toString());
     if (!tracked) throw new Error('Open a transcript or a prompt first.');
-    tracked.baseline.text = tracked.document.getText();
-    tracked.checking.schedule(0);
+    this.advance(tracked, { kind: 'accepted', text: tracked.document.getText() });
   }
 
   dispose(): void {
     for (const subscription of this.subscriptions) subscription.dispose();
-    for (const { checking } of this.byUri.values()) checking.dispose();
+    for (const { checking, head } of this.byUri.values()) for (const part of [checking, head]) part.dispose();
   }
 
   private async consider(document: vscode.TextDocument, delayMs = 0): Promise<void> {
-    const known = this.byUri.get(document.uri.toString());
-    if (known) known.isEdited ||= document.isDirty;
-    if (known) return known.checking.schedule(delayMs);
+    if (this.byUri.has(document.uri.toString())) return this.track(document).checking.schedule(delayMs);
     if (!['file', 'untitled'].includes(document.uri.scheme)) return;
     const mayBeData =
       DATA_FILE.test(document.fileName) || document.isUntitled || document.languageId.startsWith('json');
@@ -106,52 +115,65 @@ export class Documents implements vscode.Disposable {
     if (isWanted && !document.isClosed) this.track(document).checking.schedule(delayMs);
   }
 
-  private track(document: vscode.TextDocument): Tracked & { readonly checking: Latest } {
-    const known = this.byUri.get(document.uri.toString());
-    if (known) return known;
-    const tracked = {
+  private track(document: vscode.TextDocument): Entry {
+    const uri = document.uri.toString();
+    const entry: Entry = this.byUri.get(uri) ?? {
       document,
-      baseline: new Baseline(document.getText()),
-      isEdited: document.isDirty,
-      checking: new Latest((): Promise<void> => this.check(tracked)),
+      baseline: openedBaseline(document.getText()),
+      isEdited: false,
+      head: new GitHead(document, (event) => this.advance(entry, event)),
+      checking: new Latest(() => this.check(entry)),
     };
-    this.byUri.set(document.uri.toString(), tracked);
-    return tracked;
+    // A file that its preview has kept comes back as another document, whose versions start again.
+    if (entry.document !== document) Object.assign(entry, { document, version: undefined });
+    entry.isEdited ||= document.isDirty;
+    this.byUri.set(uri, entry);
+    return entry;
   }
 
-  private async check(tracked: Tracked): Promise<void> {
-    const { document, baseline } = tracked;
-    if (tracked.version === undefined) await baseline.followGit(document);
+  private advance(entry: Entry, event: BaselineEvent): void {
+    const { text } = entry.baseline;
+    entry.baseline = nextBaseline(entry.baseline, event);
+    if (entry.baseline.text !== text && event.kind !== 'read') entry.checking.schedule(0);
+  }
+
+  private async check(entry: Entry): Promise<void> {
+    if (entry.version === undefined) await entry.head.look();
+    const { document } = entry;
     const context = await this.contextOf(document.uri);
     if (document.isClosed) return;
-    const { version } = document;
-    const { editing } = this.workers;
-    const sent = editing.sendText(context.uri, document.getText(), baseline.text);
-    const [result] = await Promise.all([editing.call('check', { ...context, isEdited: tracked.isEdited }), sent]);
+    const [{ version }, text, { editing }] = [document, document.getText(), this.workers];
+    const sent = editing.sendText(context.uri, text, entry.baseline.text);
+    const [result] = await Promise.all([editing.call('check', { ...context, isEdited: entry.isEdited }), sent]);
+    const unreadable = 'unreadable' in result ? result.unreadable : undefined;
+    this.advance(entry, { kind: 'read', text, isReadable: !unreadable });
     // A stale result never replaces a newer one; the change has asked for another check.
     if (document.version !== version || document.isClosed) return;
-    const unreadable = 'unreadable' in result ? result.unreadable : undefined;
-    const isGone = unreadable?.kind === 'not-a-transcript' && !looksLikeTranscript(document.getText());
-    // Text that was never readable warmed no cache, so the first that is becomes the baseline.
-    if (!unreadable && !tracked.checked && tracked.version !== undefined) baseline.text = document.getText();
-    Object.assign(tracked, {
+    const isGone = unreadable?.kind === 'not-a-transcript' && !looksLikeTranscript(text);
+    Object.assign(entry, {
       version,
       unreadable,
-      checked: 'unreadable' in result ? (isGone ? undefined : tracked.checked) : result,
+      checked: 'unreadable' in result ? (isGone ? undefined : entry.checked) : result,
     });
     this.changed.fire(document.uri);
   }
 
-  private async followGit(): Promise<void> {
-    const document = vscode.window.activeTextEditor?.document;
-    const tracked = document && this.byUri.get(document.uri.toString());
-    if (tracked?.checked && (await tracked.baseline.followGit(tracked.document))) tracked.checking.schedule(0);
+  /** A repository that is made, or trusted, after the file was opened is not being watched yet. */
+  private followGit(): void {
+    for (const { document } of vscode.window.visibleTextEditors)
+      void this.byUri.get(document.uri.toString())?.head.look();
   }
 
-  private drop(uri: vscode.Uri): void {
-    const tracked = this.byUri.get(uri.toString());
-    if (!tracked) return;
-    tracked.checking.dispose();
+  /** Forgets a file once neither the editor nor a preview shows it. A change of language closes nothing. */
+  private release(uri: vscode.Uri): void {
+    const entry = this.byUri.get(uri.toString());
+    if (!entry?.document.isClosed) return;
+    if (this.previews.has(uri)) {
+      // Loaded again without a tab, so that the preview's warnings describe what is on disk.
+      if (uri.scheme === 'file') vscode.workspace.openTextDocument(uri).then(undefined, () => undefined);
+      return;
+    }
+    for (const part of [entry.checking, entry.head]) part.dispose();
     this.byUri.delete(uri.toString());
     this.asked.delete(uri.toString());
     this.workers.editing.forget(uri.toString());

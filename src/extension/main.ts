@@ -7,6 +7,7 @@ import { registerHover } from './hover';
 import { registerMarks } from './marks';
 import { registerNewTranscripts } from './new-transcripts';
 import { Online } from './online';
+import { OpenPreviews } from './open-previews';
 import { registerPanels } from './panels';
 import { RenderedBodies } from './panels/rendered-bodies';
 import { registerProbes } from './probes';
@@ -18,12 +19,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const { extensionUri } = context;
   const workers = new Workers(context);
   const configuration = new Configuration();
-  const documents = new Documents(workers, configuration);
+  const openPreviews = new OpenPreviews();
+  const documents = new Documents(workers, configuration, openPreviews);
   const online = new Online(context.secrets, workers);
   const bodies = new RenderedBodies();
+  const services = { extensionUri, workers, documents, configuration, online, bodies, openPreviews };
   context.subscriptions.push(
     workers,
     configuration,
+    openPreviews,
     documents,
     ...online.register(),
     ...bodies.register(),
@@ -31,8 +35,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerFixes(documents, workers, configuration, extensionUri),
     registerHover(documents, workers),
     ...registerMarks(documents, extensionUri),
-    ...registerStatusBar(documents),
-    ...registerPanels({ extensionUri, workers, documents, configuration, online, bodies }),
+    ...registerStatusBar(documents, openPreviews, workers),
+    ...registerPanels(services),
     registerProbes(),
     ...registerTranscriptsView(workers, context.globalState),
     ...registerNewTranscripts(extensionUri),

@@ -39,8 +39,8 @@ export function withProgress<Result>(title: string, work: (context: CallContext)
       const controller = new AbortController();
       token.onCancellationRequested(() => controller.abort());
       let shown = 0;
-      const onProgress = (share: number): void => {
-        progress.report({ increment: (share - shown) * 100 });
+      const onProgress = (share: number, message?: string): void => {
+        progress.report({ increment: (share - shown) * 100, message });
         shown = share;
       };
       return work({ signal: controller.signal, onProgress });
@@ -57,5 +57,6 @@ export function plainMarkdown(title: string, lines: readonly string[]): vscode.M
 /** The file in the active tab, even one too large for the editor to hand to extensions. */
 export function activeUri(): vscode.Uri | undefined {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-  return input instanceof vscode.TabInputText ? input.uri : vscode.window.activeTextEditor?.document.uri;
+  const isFile = input instanceof vscode.TabInputText || input instanceof vscode.TabInputCustom;
+  return isFile ? input.uri : vscode.window.activeTextEditor?.document.uri;
 }

@@ -27,6 +27,14 @@ export async function resolveCommit(file: string, revision: string): Promise<str
   );
 }
 
+/** The folder in which git keeps HEAD for this file; undefined outside a repository. */
+export function gitFolderOf(file: string): Promise<string | undefined> {
+  return git(path.dirname(file), 'rev-parse', '--absolute-git-dir').then(
+    (folder) => folder.trim(),
+    () => undefined,
+  );
+}
+
 export async function textAtCommit(file: string, commit: string): Promise<string | undefined> {
   const folder = path.dirname(file);
   const show = (name: string): Promise<string | undefined> =>

@@ -1,7 +1,19 @@
 import type { RenderedRequest } from '../experiments/replay/render';
-import type { Layout } from '../providers/layout';
+import { type Layout, sectionTokens } from '../providers/layout';
 import { isSimulated } from '../providers/model';
-import { asObject, asString, type Call, hasBody, messagesOf, nameIn, partsOf, renderBody } from '../transcript';
+import type { Section } from '../providers/setting';
+import { type Cost, costOf, termsOf } from '../traffic/bill';
+import {
+  asObject,
+  asString,
+  type Call,
+  hasBody,
+  messagesOf,
+  nameIn,
+  partsOf,
+  renderBody,
+  type Usage,
+} from '../transcript';
 import { type ApiCall, type Job, keyOfCall, type Results } from './job';
 
 const COUNTED_PARAMS = new Set([
@@ -28,6 +40,39 @@ function callOf({ request, model }: Layout): ApiCall {
 export function apiCountOf(layout: Layout, { texts }: Results): number | undefined {
   const text = texts.size === 0 ? undefined : texts.get(keyOfCall('count', callOf(layout)));
   return text === undefined ? undefined : Number(text);
+}
+
+export interface CountedFigures {
+  readonly tokens: number;
+  readonly usage: Usage;
+  readonly sections: Record<Section, number>;
+  readonly cost: Cost | null;
+}
+
+/** The API gives only a total. Our own parts are scaled to add up to it, and priced again. */
+export function countedFiguresOf(
+  { call, layout, usage }: { call: Call; layout: Layout; usage: Usage | null },
+  results: Results,
+): CountedFigures | undefined {
+  const tokens = usage && hasBody(call) ? apiCountOf(layout, results) : undefined;
+  if (tokens === undefined || !usage) return undefined;
+  const { cacheRead, cacheWrite1h, cacheWrite5m, input } = usage;
+  const scaled = { ...usage, ...scaledTo(tokens, { cacheRead, cacheWrite1h, cacheWrite5m, input }) };
+  const cost = costOf(layout.model, scaled, termsOf(call));
+  return { tokens, usage: scaled, sections: scaledTo(tokens, sectionTokens(layout)), cost };
+}
+
+/** Rounds the running sum, so that the parts add up exactly. */
+function scaledTo<Part extends string>(total: number, parts: Record<Part, number>): Record<Part, number> {
+  const entries = Object.entries<number>(parts);
+  const factor = total / (entries.reduce((sum, [, size]) => sum + size, 0) || 1);
+  let end = 0;
+  const scaled = entries.map(([name, size]) => {
+    const start = Math.round(end * factor);
+    end += size;
+    return [name, Math.round(end * factor) - start];
+  });
+  return Object.fromEntries(scaled) as Record<Part, number>;
 }
 
 /** Throws if `count_tokens` would refuse the request, or its answer would mislead. */

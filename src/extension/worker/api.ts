@@ -3,7 +3,7 @@ import type { Connection } from '../../anthropic';
 import type { BreakpointPlan, Config, ExportFormat, Fix, FolderReport } from '../../core';
 import type { Actions } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
-import type { Checked, FileContext, HoverText, Unreadable } from '../../service/editor/views';
+import type { Checked, FileContext, FileStatus, HoverText, Unreadable } from '../../service/editor/views';
 import type { Linted } from '../../service/lint';
 import type { Comparing, OnlineJob, Queries, Selection } from '../../service/preview/questions';
 import type { PlanView } from '../../service/preview/views';
@@ -30,6 +30,8 @@ export interface WorkerApi {
 
   /** A text that cannot be read leaves the preview at the last one that could. */
   preview(params: ForFile<FileContext> & { folder: string | undefined }): { problem?: string };
+  /** Of a file in the preview; undefined until it has been read. */
+  status(params: { uri: string }): FileStatus | undefined;
   query(params: { uri: string; method: keyof Queries; params: unknown }): unknown;
   bodies(params: Selection & { uri: string }): { index: number; original: string; rendered: string };
   exportComparison(params: Comparing & { uri: string; format: ExportFormat }): string;

@@ -1,6 +1,7 @@
 import { planText } from '../../core';
 import type { Handlers } from '../../rpc';
 import { OpenFiles } from '../../service/editor/open-file';
+import { statusOf } from '../../service/editor/status';
 import { planFromTraffic } from '../../service/plan';
 import { bodiesOf } from '../../service/preview/bodies';
 import { exportOf } from '../../service/preview/compare';
@@ -12,7 +13,7 @@ import type { WorkerApi } from './api';
 
 type PreviewApi = Pick<
   WorkerApi,
-  'preview' | 'query' | 'bodies' | 'exportComparison' | 'plan' | 'describeJob' | 'runJob'
+  'preview' | 'status' | 'query' | 'bodies' | 'exportComparison' | 'plan' | 'describeJob' | 'runJob'
 >;
 
 export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
@@ -21,6 +22,10 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
     preview({ uri, ...context }, watch) {
       const file = files.open(uri);
       return file.inTurn(() => openPreview(file, context, watch));
+    },
+    status({ uri }) {
+      const { session, host } = files.find(uri);
+      return session && statusOf(session.recording.analysis, host.results);
     },
     // The extension has checked the parameters against the method.
     query: ({ uri, method, params }, watch) => queriesOf(sessionAt(uri))[method](params as never, watch),

@@ -11,6 +11,7 @@ import { plainFinding } from '../lint';
 import type { Watch } from '../watch';
 import { marksOf } from './marks';
 import { OpenFile } from './open-file';
+import { statusOf } from './status';
 import type { Checked, FileContext, Unreadable } from './views';
 
 /** What is wrong with this text, and what should be shown beside it? */
@@ -30,7 +31,11 @@ export async function checkFile(
     const options = new Project(file.host.files.paths, config, configFile).lintOptions(name);
     const findings = lint(analysis, { ...options, baseline });
     file.checked = { analysis, findings };
-    return { findings: findings.map(plainFinding), ...marksOf(analysis) };
+    return {
+      findings: findings.map(plainFinding),
+      status: statusOf(analysis, file.host.results),
+      ...marksOf(analysis),
+    };
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
     return { unreadable: { kind: error.kind, message: error.message, position: error.position } };

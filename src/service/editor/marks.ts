@@ -1,27 +1,24 @@
-// What the text editor shows beside a file: CodeLenses, gutter spans and the status bar.
-import { breakpointState, sectionTokens, slotsOf } from '../../core/providers/layout';
+// What the text editor shows beside a file: CodeLenses and gutter spans.
+import { breakpointState, slotsOf } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
 import type { Analysis } from '../../core/traffic/analyze';
 import { totalUsd } from '../../core/traffic/bill';
 import { missText } from '../../core/traffic/miss';
 import { type SpanState, spanStateOf } from '../../core/traffic/spans';
-import { expiryOf, isBodyStep, type Step } from '../../core/traffic/step';
-import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import { isBodyStep, type Step } from '../../core/traffic/step';
 import { cachedTokens, hitRate, promptTokens, rangeOf, writtenTokens } from '../../core/transcript';
 import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
-import { unpricedTextOf } from '../analyze';
 import { placedUsage } from './hover';
 import type { Checked } from './views';
 
 const MOST_MARKED_REQUESTS = 2000;
 
-export function marksOf(analysis: Analysis): Omit<Checked, 'findings'> {
+export function marksOf(analysis: Analysis): Omit<Checked, 'findings' | 'status'> {
   const { steps: requests } = analysis;
   const [only] = requests.length === 1 ? requests : [];
   return {
     lenses: only ? breakpointLenses(only, analysis) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestLens),
     spans: only ? blockSpans(only) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestSpan),
-    status: statusOf(analysis),
     unknownModel:
       requests.find(({ layout }) => isSimulated(layout.model) && !layout.model.isListed)?.layout.request.model ??
       undefined,
@@ -42,7 +39,7 @@ function breakpointLenses(request: Step, { transcript }: Analysis): Checked['len
         ? `under the minimum of ${formatCount(layout.model.minimumTokens ?? 0)}`
         : request.recorded
           ? state
-          : 'cached';
+          : 'cached: the first call writes it, later ones read it';
     const title = transcript.template
       ? `Fixed opening · ${size}`
       : `Breakpoint ${index + 1}${breakpoint.isAutomatic ? ' (automatic)' : ''} · ${size} · ${breakpoint.ttl} · ${fate}`;
@@ -89,34 +86,4 @@ function blockSpans(request: Step): Checked['spans'] {
 function requestSpan({ layout: { request }, usage }: Step): Checked['spans'] {
   if (!request.source || !usage || cachedTokens(usage) === 0) return [];
   return [{ range: rangeOf(request.source), state: usage.cacheRead >= writtenTokens(usage) ? 'read' : 'written' }];
-}
-
-function statusOf(analysis: Analysis): Checked['status'] {
-  const { steps: requests } = analysis;
-  const last = requests.findLast(({ call }) => !call.isNested);
-  if (!last) return { text: 'no requests', details: [], expiresAtMs: null };
-  const { layout, usage, provenance } = last;
-  const tokens = usage ? promptTokens(usage) : layout.totalTokens;
-  const isGuess = !usage || provenance === 'estimated';
-  const totals = totalsOf(requests);
-  const unpricedText = unpricedTextOf(requests);
-  const cost = unpricedText ? `over ${formatUsd(totalUsd(totals.knownCost))}` : formatUsd(totalUsd(totals.cost));
-  const isLog = requests.length > 1;
-  const share = !usage
-    ? ''
-    : isLog
-      ? ` · ${formatShare(hitRate(totals.usage))} read from cache`
-      : ` · ${formatShare(cachedTokens(usage) / (tokens || 1))} cached`;
-  const sections = Object.entries(sectionTokens(layout)).map(([name, size]) => `${name} ${formatCount(size)}`);
-  return {
-    text: `${isGuess ? '~' : ''}${formatCompact(tokens)} tokens${share}`,
-    details: [
-      `${isLog ? 'Last request: ' : ''}${countOf(tokens, 'token')} on ${layout.model.name} (${usage ? provenance : "by Claude's tokenizer"})`,
-      sections.join(' · '),
-      ...(isLog ? [`${countOf(requests.length, 'request')}, ${cost}`] : []),
-      ...(unpricedText ? [unpricedText] : []),
-      ...assumptionsOf(analysis),
-    ],
-    expiresAtMs: usage && cachedTokens(usage) > 0 ? expiryOf(last) : null,
-  };
 }

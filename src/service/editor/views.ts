@@ -21,11 +21,18 @@ export interface Unreadable {
   readonly position?: Position;
 }
 
+export interface FileStatus {
+  readonly text: string;
+  readonly details: readonly string[];
+  /** When the cache of the main conversation lapses. */
+  readonly expiresAtMs: number | null;
+}
+
 export interface Checked {
   readonly findings: readonly PlainFinding[];
   readonly lenses: readonly { readonly range: SourceRange; readonly title: string }[];
   readonly spans: readonly { readonly range: SourceRange; readonly state: SpanState }[];
-  readonly status: { readonly text: string; readonly details: readonly string[]; readonly expiresAtMs: number | null };
+  readonly status: FileStatus;
   /** The model that has no facts, if there is one. */
   readonly unknownModel?: string;
 }

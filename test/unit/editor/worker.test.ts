@@ -80,8 +80,8 @@ describe('on a request body', () => {
   test('there is a lens at each breakpoint, and the spans end at the last', async () => {
     const { lenses, spans, status } = (await opened(text)).checked;
     expect(lenses.map(({ title }) => title)).toEqual([
-      'Breakpoint 1 · 3,000 tokens · 1h · cached',
-      'Breakpoint 2 · 3,007 tokens · 5m · cached',
+      'Breakpoint 1 · 3,000 tokens · 1h · cached: the first call writes it, later ones read it',
+      'Breakpoint 2 · 3,007 tokens · 5m · cached: the first call writes it, later ones read it',
     ]);
     expect(
       spans.map(({ state, range }) => [state, text.slice(range.start.offset, range.end.offset).includes('Bye')]),

@@ -1,0 +1,55 @@
+import { cachedTokens, conversationsOf, MAIN_THREAD, promptTokens } from '../transcript';
+import { expiryOf, type Step } from './step';
+
+// After this, a log is history and not a conversation that might go on.
+const EXPIRY_SHOWN_MS = 3_600_000;
+
+const hasCached = ({ usage }: Step): boolean => usage !== null && cachedTokens(usage) > 0;
+const sizeOf = ({ usage, layout }: Step): number => (usage ? promptTokens(usage) : layout.totalTokens);
+const systemOf = ({ call }: Step): string => call.request.system.map(({ hash }) => hash).join();
+
+/** The newest call of the main conversation, whatever side calls and subagents have run since. */
+export function newestMainStep(steps: readonly Step[]): Step | undefined {
+  const conversations = conversationsOf(
+    steps.map(({ call }) => call),
+    steps.map(({ link }) => link),
+  )
+    .map((indexes) => indexes.map((index) => steps[index] as Step))
+    .map((own) => own.filter(({ call }) => !call.isNested && !call.isRejected))
+    .filter((own) => own.length > 0);
+  const [longest] = conversations;
+  if (!longest) return undefined;
+  const isNamed = longest[0]?.call.thread === MAIN_THREAD;
+  // A conversation that has only begun is no longer than a side call, but its prompt is.
+  const [main = longest] = isNamed
+    ? []
+    : conversations
+        .filter(({ length }) => length === longest.length)
+        .sort((a, b) => sizeOf(b.at(-1) as Step) - sizeOf(a.at(-1) as Step));
+  let newest = main[0] as Step;
+  for (const step of main) {
+    // A side call may quote the conversation, but it has another model and system prompt, and reads nothing.
+    const isAside = step.model.id !== newest.model.id && systemOf(step) !== systemOf(newest) && !step.usage?.cacheRead;
+    if (!isAside || !hasCached(newest)) newest = step;
+  }
+  if (newest.call.thread !== undefined) return newest;
+  // After a compaction by the client, the history is new, and only the model, tools and system prompt show whose it is.
+  for (const step of steps.slice(newest.index + 1))
+    if (step.model.id === newest.model.id && step.layout.head.key === newest.layout.head.key && hasCached(step))
+      newest = step;
+  return newest;
+}
+
+/** When the cache of the main conversation lapses; null if it has none, or the log has no times. */
+export function warmUntilMs(steps: readonly Step[]): number | null {
+  const newest = newestMainStep(steps);
+  return newest && hasCached(newest) ? expiryOf(newest) : null;
+}
+
+/** "4:21 left" or "cache expired"; undefined where there is nothing to count down. */
+export function timeLeftText(expiresAtMs: number | null, nowMs: number): string | undefined {
+  const leftMs = (expiresAtMs ?? -Infinity) - nowMs;
+  if (leftMs < -EXPIRY_SHOWN_MS) return undefined;
+  const seconds = Math.floor(leftMs / 1000);
+  return leftMs <= 0 ? 'cache expired' : `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')} left`;
+}

@@ -1,0 +1,47 @@
+import { countedFiguresOf } from '../../core/online/count';
+import type { Results } from '../../core/online/job';
+import { sectionTokens } from '../../core/providers/layout';
+import type { Analysis } from '../../core/traffic/analyze';
+import { totalUsd } from '../../core/traffic/bill';
+import { newestMainStep, warmUntilMs } from '../../core/traffic/countdown';
+import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import { cachedTokens, hitRate, promptTokens } from '../../core/transcript';
+import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
+import { unpricedTextOf } from '../analyze';
+import type { FileStatus } from './views';
+
+/** What the status bar says of a file. */
+export function statusOf(analysis: Analysis, results: Results): FileStatus {
+  const { steps: requests } = analysis;
+  const last = newestMainStep(requests) ?? requests.findLast(({ call }) => !call.isNested);
+  if (!last) return { text: 'no requests', details: [], expiresAtMs: null };
+  const { layout } = last;
+  const counted = last.provenance === 'recorded' ? undefined : countedFiguresOf(last, results);
+  const { usage, cost: lastCost } = counted ?? last;
+  const provenance = counted ? 'counted by the API' : last.provenance;
+  const tokens = usage ? promptTokens(usage) : layout.totalTokens;
+  const isGuess = !usage || provenance === 'estimated';
+  const totals = totalsOf(requests.with(last.index, { ...last, usage, cost: lastCost }));
+  const unpricedText = unpricedTextOf(requests);
+  const cost = unpricedText ? `over ${formatUsd(totalUsd(totals.knownCost))}` : formatUsd(totalUsd(totals.cost));
+  const isLog = requests.length > 1;
+  const share = !usage
+    ? ''
+    : isLog
+      ? ` · ${formatShare(hitRate(totals.usage))} read from cache`
+      : ` · ${formatShare(cachedTokens(usage) / (tokens || 1))} cached`;
+  const sections = Object.entries(counted?.sections ?? sectionTokens(layout)).map(
+    ([name, size]) => `${name} ${formatCount(size)}`,
+  );
+  return {
+    text: `${isGuess ? '~' : ''}${formatCompact(tokens)} tokens${share}`,
+    details: [
+      `${isLog ? 'Last request: ' : ''}${countOf(tokens, 'token')} on ${layout.model.name} (${usage ? provenance : "by Claude's tokenizer"})`,
+      sections.join(' · '),
+      ...(isLog ? [`${countOf(requests.length, 'request')}, ${cost}`] : []),
+      ...(unpricedText ? [unpricedText] : []),
+      ...assumptionsOf(analysis),
+    ],
+    expiresAtMs: warmUntilMs(requests),
+  };
+}
