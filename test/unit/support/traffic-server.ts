@@ -1,8 +1,10 @@
 // A small model of the API's prompt cache that shares no code with the product. A word is a token.
+import { hash } from 'node:crypto';
+
 const LIFETIME_SECONDS = { '5m': 300, '1h': 3600 };
 const LOOKBACK_BLOCKS = 20;
 
-/** Each block with the text of the whole prefix that it ends, which is its key. */
+/** Each block with its key, a hash of the whole prefix that it ends. */
 function blocksOf({ model, tools = [], system = [], messages }) {
   const sent = [
     ...tools.map((block) => ['tools', block]),
@@ -12,7 +14,7 @@ function blocksOf({ model, tools = [], system = [], messages }) {
   let [key, endTokens] = [model, 0];
   return sent.map(([role, { cache_control: marker, ...block }]) => {
     const text = block.text ?? block.content ?? block.description ?? block.name;
-    key += `|${role} ${block.name} ${text.slice(0, 60)} ${text.length}`;
+    key = hash('sha1', `${key} ${role} ${block.name} ${text}`);
     endTokens += text.split(' ').length;
     return { key, endTokens, ttl: marker && (marker.ttl ?? '5m') };
   });
