@@ -5,7 +5,7 @@ import { type Miss, type MissSummary, summaryOfMiss } from '../core/traffic/miss
 import type { Scenario } from '../core/traffic/scenario';
 import type { Step } from '../core/traffic/step';
 import { assumptionsOf, type Totals, totalsOf } from '../core/traffic/totals';
-import type { ReadProblem, Transcript } from '../core/transcript';
+import { replayIndexesOf, type ReadProblem, type Transcript } from '../core/transcript';
 import { countOf, formatCount, listOf } from '../core/wording';
 import { drive } from './drive';
 import { inFile } from './files/file-error';
@@ -30,6 +30,8 @@ export interface AnalyzedCall extends Pick<
   Step,
   'index' | 'recorded' | 'predicted' | 'usage' | 'provenance' | 'cost' | 'uncachedRepeat'
 > {
+  /** Its number in the preview and for `render`, which leave out rejected and nested calls. */
+  readonly replayIndex: number | null;
   readonly replyId: string | null;
   /** As the request names it. */
   readonly modelId: string | null;
@@ -52,10 +54,11 @@ export async function* analyzeFiles(
     const part = partOf(watch, index, files.length, path);
     const analysis = await inFile(path, () => analysisOf(workspace.host, transcript, engine, scenario, part));
     const { steps } = analysis;
+    const replayIndexes = replayIndexesOf(transcript.calls);
     yield {
       path,
       format: transcript.format,
-      calls: steps.map(analyzedCallOf),
+      calls: steps.map((step) => analyzedCallOf(step, replayIndexes[step.index] ?? null)),
       totals: totalsOf(steps),
       unpricedText: unpricedTextOf(steps),
       assumptions: assumptionsOf(analysis),
@@ -91,10 +94,11 @@ async function withSubagentLogs(files: Files, named: readonly string[]): Promise
   return (await Promise.all(groups)).flat();
 }
 
-function analyzedCallOf(step: Step): AnalyzedCall {
+function analyzedCallOf(step: Step, replayIndex: number | null): AnalyzedCall {
   const { index, call, model, layout, miss, recorded, predicted, usage, provenance, cost, uncachedRepeat } = step;
   return {
     index,
+    replayIndex,
     recorded,
     predicted,
     usage,

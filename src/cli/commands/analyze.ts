@@ -16,6 +16,8 @@ import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '
 import { plain, print, printJson, showProgress, styled, table, withProgress } from '../output';
 
 const MOST_ROWS = 30;
+const RENUMBERED =
+  'The preview, render, compare and recall leave out rejected and nested calls, so they go by "replay #".';
 
 export const analyzeCommand = withCommonOptions(new Command('analyze'))
   .description('tokens, cache use and cost per request; each file starts from a cold cache')
@@ -63,6 +65,7 @@ function describeCall(call: AnalyzedCall): object {
     recorded,
     predicted,
     nested: call.isNested,
+    replayIndex: call.replayIndex,
     provenance,
     costUsd: totalUsd(call.cost),
     sections,
@@ -77,9 +80,17 @@ function printFile(analyzed: AnalyzedFile, showsAll: boolean): void {
     title,
     isNumeric: true,
   }));
-  const columns = [{ title: '#', isNumeric: true }, { title: 'model' }, ...numeric, { title: 'miss' }];
+  const isRenumbered = requests.some(({ index, replayIndex }) => index !== replayIndex);
+  const numbers = (isRenumbered ? ['#', 'replay #'] : ['#']).map((title) => ({ title, isNumeric: true }));
+  const columns = [...numbers, { title: 'model' }, ...numeric, { title: 'miss' }];
+  const rows = shown.map((call) => [
+    String(call.index),
+    ...(isRenumbered ? [String(call.replayIndex ?? '-')] : []),
+    ...cellsOf(call),
+  ]);
   print(`${styled('bold', file)}  ${format}, ${countOf(requests.length, 'request')}`);
-  if (requests.length > 0) print(table(columns, shown.map(rowOf)), '', summaryOf(analyzed));
+  if (requests.length > 0) print(table(columns, rows), '', summaryOf(analyzed));
+  if (isRenumbered) print(styled('dim', RENUMBERED));
   if (shown.length < requests.length)
     print(styled('dim', `${requests.length - shown.length} earlier requests are not listed; use --all.`));
   for (const assumption of unpricedText ? [unpricedText, ...assumptions] : assumptions) print(plain(assumption));
@@ -89,11 +100,10 @@ function printFile(analyzed: AnalyzedFile, showsAll: boolean): void {
   print('');
 }
 
-function rowOf({ index, modelName, isOutputPartial, usage, cost, miss }: AnalyzedCall): string[] {
+function cellsOf({ modelName, isOutputPartial, usage, cost, miss }: AnalyzedCall): string[] {
   const counts = usage && [promptTokens(usage), usage.cacheRead, writtenTokens(usage), usage.input];
   const atLeast = isOutputPartial ? '≥' : '';
   return [
-    String(index),
     modelName,
     ...(counts?.map(formatCount) ?? ['unknown', '', '', '']),
     usage?.output === undefined ? '' : `${atLeast}${formatCount(usage.output)}`,

@@ -29,6 +29,7 @@ import {
   user,
   words,
 } from '../support/requests';
+import { sandbox } from '../support/sandbox';
 import { reportOf } from '../support/traffic';
 
 const usd = (millionths: number) => expect.closeTo(millionths / 1e6, 9);
@@ -312,6 +313,17 @@ describe('the bill', () => {
     const hover = hoverAt({ checked: { analysis } } as never, source.lastIndexOf('ephemeral'));
     expect(JSON.stringify(hover!.sections)).toContain(`Write $${(millionths / 1e6).toFixed(4)} `);
   });
+});
+
+test('after a rejected request, analyze gives the number that render goes by', async () => {
+  const asking = (question: string) => body({ messages: [user(question)] });
+  const records = [at(0, asking('First')), at(1, asking('Refused'), REJECTED), at(2, asking('Third'))];
+  const { run, json } = sandbox({ 'a.jsonl': logText(records), 'plain.jsonl': logText(records.toSpliced(1, 1)) });
+  const { requests } = (await json('analyze a.jsonl')).files[0];
+  expect(requests.map(({ replayIndex }) => replayIndex)).toEqual([0, null, 1]);
+  expect((await run('analyze a.jsonl')).stdout).toMatch(/^# +replay #.*\n0 +0 .*\n1 +- .*\n2 +1 /m);
+  expect((await run('render a.jsonl --request 1')).stdout).toContain('Third');
+  expect((await run('analyze plain.jsonl')).stdout).not.toContain('replay #');
 });
 
 describe('an edit', () => {
