@@ -23,6 +23,16 @@ test('a hit in the lookback renews an entry that no longer has a marker', () => 
   expect(lastOf([0, opening], [200, goingOn('a')], [400, goingOn('b')]).foundTokens).toBe(openingTokens);
 });
 
+test('a call that is logged with an earlier time does not turn the clock back', () => {
+  expect(lastOf([500, opening], [0, opening], [700, opening]).foundTokens).toBe(openingTokens);
+});
+
+test('an entry from before the first known time lives from that time', () => {
+  const cache = new ClaudeCache();
+  cache.send(opening, null);
+  expect(cache.send(opening, 1_000_000).foundTokens).toBe(openingTokens);
+});
+
 test('a read keeps the lifetime that an entry was written with', () => {
   const long = layoutOf([user(marked(OPENING, '1h'))]);
   expect(lastOf([0, long], [10, opening], [2000, opening]).foundTokens).toBe(openingTokens);

@@ -221,6 +221,11 @@ describe('the bill', () => {
   test.each([
     ['a request for inference in the US adds a tenth', at(0, hello({ inference_geo: 'us' }), million()), 2.2],
     ['a batch costs half', at(0, hello(), million({ service_tier: 'batch' })), 1],
+    [
+      'a batch in the US has both factors',
+      at(0, hello({ inference_geo: 'us' }), million({ service_tier: 'batch' })),
+      1.1,
+    ],
     ['fast mode has its own price', at(0, hello({ model: 'claude-opus-5' }), million({ speed: 'fast' })), 10],
     ['a web search costs a cent', at(0, hello(), million({ server_tool_use: { web_search_requests: 3 } })), 2.03],
     ['a call has the price of its day', dated('2026-03-01T00:00:00Z', 'claude-sonnet-4-6', million()), 6],
@@ -233,6 +238,40 @@ describe('the bill', () => {
       [at(0, request, { usage: { input_tokens: 10, cache_creation_input_tokens: 3000 } })],
       3000 * 4 + 20,
     );
+  });
+
+  test('without a split, writes for an hour only what lies between the read and the last one-hour marker', () => {
+    const request = body({
+      tools: [marked(tool('a', words(2000)), '1h')],
+      system: [marked(words(3000), '1h')],
+      messages: [user(marked(words(500)))],
+    });
+    const [read, long, end] = endsOf(request);
+    const unsplit = { input_tokens: 0, cache_read_input_tokens: read, cache_creation_input_tokens: end - read };
+    return expectCost([at(0, request, { usage: unsplit })], read * 0.2 + (long - read) * 4 + (end - long) * 2.5);
+  });
+
+  test('charges a web search once, however many parts the call had', () => {
+    const part = { type: 'message', input_tokens: 1000, output_tokens: 0 };
+    const searched = { input_tokens: 2000, iterations: [part, part], server_tool_use: { web_search_requests: 1 } };
+    return expectCost([at(0, hello(), { usage: searched })], 2000 * 2 + 10_000);
+  });
+
+  test('counts an unmarked repeat as waste only while an entry would have lived', () => {
+    const request = hello({ system: words(3000) });
+    const repeatAfter = (seconds: number) => analysisOf([at(0, request), at(seconds, request)]).steps[1].uncachedRepeat;
+    expect(repeatAfter(300)?.tokens).toBeGreaterThan(3000);
+    expect(repeatAfter(301)).toBeUndefined();
+  });
+
+  test('has the same waste and cause in a log that blank lines take past 50 MB', async () => {
+    const records = ['Old', 'New'].map((word, seconds) =>
+      at(seconds, hello({ system: [marked(words(3000, word))] }), billed(0, 3000)),
+    );
+    const wasteIn = async (log: string) => (await reportOf({ 'a.jsonl': log })).waste;
+    const plain = await wasteIn(logText(records));
+    expect(plain).toMatchObject([{ cause: 'system-changed', costUsd: usd(3000 * 2.3) }]);
+    expect(await wasteIn(logText(records).replace('\n', `\n${' '.repeat(9999)}`.repeat(5300) + '\n'))).toEqual(plain);
   });
 
   test('books an advisor to its own model', async () => {
