@@ -34,7 +34,7 @@ export class Server {
       return isInReach && isAlive(entry) && (entry.ttl === '1h' || index >= lastLong);
     });
     blocks.forEach(({ key, ttl }, index) => {
-      const entry = index <= hit ? this.entries.get(key) : undefined;
+      const entry = index <= hit && isAlive(this.entries.get(key)) ? this.entries.get(key) : undefined;
       if (entry || ttl) this.entries.set(key, { ttl: entry?.ttl ?? ttl, seconds });
     });
     const [read, long, cached, total] = [
