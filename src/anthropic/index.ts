@@ -10,40 +10,71 @@ import { messageOf } from '../service/errors';
 export interface Connection {
   readonly apiKey: string;
   readonly baseUrl: string;
+  /** For one call, with all its retries. */
   readonly timeoutMs?: number;
   readonly maxRetries?: number;
+  /** Told each second how long the call under way has waited. */
+  readonly onWaiting?: (seconds: number) => void;
 }
 
-export function connect(connection: Connection, signal?: AbortSignal): Api {
-  const { apiKey, baseUrl, timeoutMs = 120_000, maxRetries = 2 } = connection;
+/** The SDK adds this variable's headers to every call, whatever its address, and lets them replace the key. */
+function withoutCustomHeaders(create: () => Anthropic): Anthropic {
+  const { ANTHROPIC_CUSTOM_HEADERS: headers } = process.env;
+  delete process.env.ANTHROPIC_CUSTOM_HEADERS;
+  try {
+    return create();
+  } finally {
+    if (headers !== undefined) process.env.ANTHROPIC_CUSTOM_HEADERS = headers;
+  }
+}
+
+export function connect(connection: Connection, cancelled?: AbortSignal): Api {
+  const { apiKey, baseUrl, timeoutMs = 120_000, maxRetries = 2, onWaiting } = connection;
   // Everything is explicit, so that the SDK takes no credential or address from the environment.
-  const client = new Anthropic({
-    apiKey,
-    authToken: null,
-    baseURL: baseUrl,
-    timeout: timeoutMs,
-    maxRetries,
-    logLevel: 'off',
-    openTelemetry: false,
-  });
+  const client = withoutCustomHeaders(
+    () =>
+      new Anthropic({
+        apiKey,
+        authToken: null,
+        baseURL: baseUrl,
+        // Later than our own limit. The SDK would send a slow call again, and each copy may be billed.
+        timeout: 2 * timeoutMs,
+        maxRetries,
+        logLevel: 'off',
+        openTelemetry: false,
+      }),
+  );
   const paramsOf = ({ body, betas }: ApiCall): object => ({ ...body, ...(betas.length > 0 && { betas }) });
-  const explained = (error: unknown): never => {
+
+  async function awaited<Reply>(send: (options: { signal: AbortSignal }) => Promise<Reply>): Promise<Reply> {
+    const late = AbortSignal.timeout(timeoutMs);
+    let seconds = 0;
+    const ticker = setInterval(() => onWaiting?.(++seconds), 1000);
+    const outcome = await send({ signal: AbortSignal.any(cancelled ? [cancelled, late] : [late]) }).then(
+      (reply) => ({ reply }),
+      (error: unknown) => ({ error }),
+    );
+    clearInterval(ticker);
+    if ('reply' in outcome) return outcome.reply;
+    if (late.aborted)
+      throw new Error(`${baseUrl} did not answer in time (${timeoutMs / 1000} seconds). The call may still be billed.`);
     // No `cause`: the SDK's error holds headers.
-    throw new Error(explain(error, connection).replaceAll(apiKey, '[key]'));
-  };
+    throw new Error(explain(outcome.error, connection).replaceAll(apiKey, '[key]'));
+  }
+
   return {
     async countTokens(call) {
-      const count = await client.beta.messages
-        .countTokens(paramsOf(call) as MessageCountTokensParams, { signal })
-        .catch(explained);
+      const count = await awaited((options) =>
+        client.beta.messages.countTokens(paramsOf(call) as MessageCountTokensParams, options),
+      );
       if (typeof count.input_tokens !== 'number') throw new Error(`${baseUrl} did not answer with a token count.`);
       return count.input_tokens;
     },
     async complete(call) {
       const startMs = performance.now();
-      const reply = await client.beta.messages
-        .create(paramsOf(call) as MessageCreateParamsNonStreaming, { signal })
-        .catch(explained);
+      const reply = await awaited((options) =>
+        client.beta.messages.create(paramsOf(call) as MessageCreateParamsNonStreaming, options),
+      );
       if (reply.stop_reason === 'refusal') throw new Error('The model refused this request.');
       if (reply.stop_reason === 'max_tokens')
         throw new Error('The model ran out of tokens before it finished. Try a larger size.');
@@ -62,9 +93,13 @@ function explain(error: unknown, { baseUrl }: Connection): string {
   if (error instanceof Anthropic.APIConnectionTimeoutError) return `${baseUrl} did not answer in time.`;
   if (error instanceof Anthropic.APIConnectionError) return `${baseUrl} could not be reached.`;
   if (!(error instanceof Anthropic.APIError)) return messageOf(error);
-  const detail = (error.error as { error?: { message?: string } } | undefined)?.error?.message ?? error.message;
+  const detail = (error.error as { error?: { message?: string } } | undefined)?.error?.message;
   if (error.status === 401) return 'The API key was not accepted (401). Set a valid key.';
   if (error.status === 429) return 'The rate limit was reached (429). Wait a minute and run it again.';
   if (error.status === 529) return 'The API is overloaded (529). Run it again shortly.';
+  // A proxy answers with a page of its own, which is no message for a person.
+  if (typeof detail !== 'string')
+    return `${baseUrl} answered with status ${error.status}, and not as the API does. Check the address and any proxy, or try again later.`;
+  if (error.status >= 500) return `The API failed (${error.status}): ${detail} Run it again shortly.`;
   return `The API refused the request (${error.status}): ${detail}`;
 }

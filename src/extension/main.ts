@@ -21,7 +21,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const configuration = new Configuration();
   const openPreviews = new OpenPreviews();
   const documents = new Documents(workers, configuration, openPreviews);
-  const online = new Online(context.secrets, workers);
+  const online = new Online(context.secrets, workers, documents);
   const bodies = new RenderedBodies();
   const services = { extensionUri, workers, documents, configuration, online, bodies, openPreviews };
   context.subscriptions.push(

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { DEFAULT_BASE_URL } from '../service/online';
+import type { Documents } from './documents';
 import { command, inform, withProgress } from './ui';
 import type { JobRequest } from './worker/api';
 import type { Workers } from './workers';
@@ -8,9 +9,13 @@ const KEY_NAME = 'prefixLens.apiKey';
 
 /** The only way out of the machine: a trusted workspace, the user's own address, and a yes each time. */
 export class Online {
+  /** Jobs share calls, so two at once could each pay for the same one. */
+  private isBusy = false;
+
   constructor(
     private readonly secrets: vscode.SecretStorage,
     private readonly workers: Workers,
+    private readonly documents: Documents,
   ) {}
 
   register(): vscode.Disposable[] {
@@ -25,15 +30,32 @@ export class Online {
 
   async send(request: JobRequest): Promise<void> {
     if (!vscode.workspace.isTrusted) throw new Error('Nothing is sent from a workspace that you have not trusted.');
+    if (this.isBusy) throw new Error('A job is already calling the API. Wait for it to end, or cancel it.');
+    this.isBusy = true;
+    try {
+      const outcome = await this.run(request);
+      if (outcome) void inform(outcome);
+    } finally {
+      this.workers.preview.call('dropJob', null).catch(() => undefined);
+      this.isBusy = false;
+      // The status bar shows a count from the API.
+      this.documents.checkAll();
+    }
+  }
+
+  /** Gives the outcome, or undefined if the user says no. */
+  private async run(request: JobRequest): Promise<string | undefined> {
+    const { preview } = this.workers;
     // The setting's scope is `machine`, so a workspace cannot change it.
     const baseUrl = vscode.workspace.getConfiguration('prefixLens').get<string>('baseUrl') || DEFAULT_BASE_URL;
-    const consent = await this.workers.preview.call('describeJob', { ...request, baseUrl });
-    if (consent === undefined) return void inform('Nothing needs to be sent: the results are already here.');
-    if (!(await vscode.window.showWarningMessage('Send to the API?', { modal: true, detail: consent }, 'Send'))) return;
+    const plan = await preview.call('planJob', { ...request, baseUrl });
+    if ('outcome' in plan) return `Nothing was sent. ${plan.outcome}`;
+    const options = { modal: true, detail: plan.consent };
+    if (!(await vscode.window.showWarningMessage('Send to the API?', options, 'Send'))) return undefined;
     const apiKey = (await this.secrets.get(KEY_NAME)) ?? (await this.askForKey());
-    if (!apiKey) return;
-    await withProgress('Calling the API', (context) =>
-      this.workers.preview.call('runJob', { ...request, connection: { apiKey, baseUrl } }, context),
+    if (!apiKey) return undefined;
+    return withProgress('Calling the API', (context) =>
+      preview.call('runJob', { connection: { apiKey, baseUrl } }, context),
     );
   }
 

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { asNumber, asObject, FILE_START, parseValues, type Results } from '../core';
@@ -8,18 +8,20 @@ import { inPlainWords } from './system-error';
 
 /** What the API has answered, kept in a file that only grows. Deleting the file loses nothing else. */
 export class ResultStore implements Results {
-  readonly texts = new Map<string, string>();
   readonly latenciesMs = new Map<string, number>();
+  private readonly known = new Map<string, string>();
   private readonly file: string;
+  private readBytes = 0;
 
   constructor(folder: string = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'prefix-lens')) {
     this.file = path.join(folder, 'results.jsonl');
-    const stored = existsSync(this.file) ? this.withFile(() => decode(readFileSync(this.file))) : '';
-    for (const line of stored.split('\n')) {
-      const [parsed] = parseValues(line, FILE_START);
-      const { key, text, latencyMs } = asObject(parsed?.problem ? undefined : parsed?.value);
-      if (typeof key === 'string' && typeof text === 'string') this.remember(key, text, asNumber(latencyMs));
-    }
+    this.catchUp();
+  }
+
+  /** With what other threads, windows and commands have added by now. */
+  get texts(): ReadonlyMap<string, string> {
+    this.catchUp();
+    return this.known;
   }
 
   save(key: string, text: string, latencyMs?: number): void {
@@ -31,6 +33,19 @@ export class ResultStore implements Results {
     });
   }
 
+  private catchUp(): void {
+    const size = this.withFile(() => statSync(this.file, { throwIfNoEntry: false })?.size ?? 0);
+    if (size === this.readBytes) return;
+    const stored = size === 0 ? Buffer.alloc(0) : this.withFile(() => readFileSync(this.file));
+    const added = stored.subarray(stored.length < this.readBytes ? 0 : this.readBytes);
+    this.readBytes = stored.length;
+    for (const line of decode(added).split('\n')) {
+      const [parsed] = parseValues(line, FILE_START);
+      const { key, text, latencyMs } = asObject(parsed?.problem ? undefined : parsed?.value);
+      if (typeof key === 'string' && typeof text === 'string') this.remember(key, text, asNumber(latencyMs));
+    }
+  }
+
   private withFile<Result>(use: () => Result): Result {
     try {
       return use();
@@ -40,7 +55,7 @@ export class ResultStore implements Results {
   }
 
   private remember(key: string, text: string, latencyMs: number | undefined): void {
-    this.texts.set(key, text);
+    this.known.set(key, text);
     if (latencyMs !== undefined) this.latenciesMs.set(key, latencyMs);
   }
 }

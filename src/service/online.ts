@@ -11,7 +11,7 @@ import { writeJob } from '../core/online/write';
 import type { SideCall } from '../core/policies/policy';
 import type { Policy } from '../core/policies/spec';
 import type { Scenario } from '../core/traffic/scenario';
-import { countOf } from '../core/wording';
+import { countOf, formatCount } from '../core/wording';
 import { messageOf } from './errors';
 import type { Host } from './host';
 import { loadPolicies, loadSamples } from './samples';
@@ -33,6 +33,8 @@ export interface OnlineQuestion<Result> {
   send(connection: Connection, watch: Watch): Promise<void>;
   /** From the stored answers. */
   result(): Result;
+  /** The result in a sentence. */
+  outcome(): string;
 }
 
 export interface WrittenText {
@@ -57,31 +59,52 @@ export function countOnline(
   { recording, policy, options, results, index }: OnlineSubject,
 ): OnlineQuestion<{ tokens: number; offlineTokens: number }> {
   const { call, layout } = createRenderer(recording, policy, options)(index ?? lastMainIndex(recording));
-  return questionOf(host, countJob({ call, layout }, results), () => ({
-    tokens: apiCountOf(layout, results) ?? 0,
-    offlineTokens: layout.totalTokens,
-  }));
+  return questionOf(
+    host,
+    countJob({ call, layout }, results),
+    () => ({ tokens: apiCountOf(layout, results) ?? 0, offlineTokens: layout.totalTokens }),
+    ({ tokens, offlineTokens }) =>
+      `${formatCount(tokens)} tokens, counted by the API; ${formatCount(offlineTokens)} offline.`,
+  );
 }
 
 /** What does a model write for this policy's summaries and state? */
 export function writeOnline(host: Host, subject: OnlineSubject): OnlineQuestion<WrittenText[]> {
   const { recording, policy, options, results } = subject;
-  return questionOf(host, writeJob(subject), () =>
-    replay(recording, policy, options).calls.flatMap(({ call: { key, purpose }, requestIndex: request }) => {
-      const text = results.texts.get(key);
-      return text === undefined ? [] : { request, purpose, text, latencyMs: results.latenciesMs.get(key) };
-    }),
+  const writtenTexts = (): WrittenText[] =>
+    replay(recording, policy, { ...options, written: results.texts }).calls.flatMap(
+      ({ call: { key, purpose }, requestIndex: request }) => {
+        const text = results.texts.get(key);
+        return text === undefined ? [] : { request, purpose, text, latencyMs: results.latenciesMs.get(key) };
+      },
+    );
+  return questionOf(host, writeJob(subject), writtenTexts, ({ length }) =>
+    length === 0
+      ? 'This policy needs no summary here. Choose one that writes some, such as summarize-middle or state-block.'
+      : `This policy now has ${countOf(length, 'real text')} in place of placeholders.`,
   );
 }
 
 /** Can a model still answer the probes from what this policy leaves? */
 export function askOnline(host: Host, subject: OnlineSubject): OnlineQuestion<readonly Answer[]> {
-  return questionOf(host, askJob(subject, subject.bench), () => answersOf(subject, subject.bench));
+  return questionOf(
+    host,
+    askJob(subject, subject.bench),
+    () => answersOf(subject, subject.bench),
+    (answers) =>
+      `The model answered ${answers.filter(({ isRight }) => isRight).length} of ${countOf(answers.length, 'probe')} correctly.`,
+  );
 }
 
-function questionOf<Result>(host: Host, job: Job, result: () => Result): OnlineQuestion<Result> {
+function questionOf<Result>(
+  host: Host,
+  job: Job,
+  result: () => Result,
+  outcomeOf: (result: Result) => string,
+): OnlineQuestion<Result> {
   return {
     result,
+    outcome: () => outcomeOf(result()),
     describe: (baseUrl) => (job.calls === 0 ? undefined : consentText(job, baseUrl)),
     send: (connection, watch) => runJob(host, job, connection, watch),
   };
@@ -89,10 +112,12 @@ function questionOf<Result>(host: Host, job: Job, result: () => Result): OnlineQ
 
 async function runJob(host: Host, job: Job, connection: Connection, { onProgress, signal }: Watch): Promise<void> {
   let done = 0;
+  const onWaiting = (seconds: number): void =>
+    onProgress?.(done / job.calls, `call ${done + 1} of ${job.calls}, waiting for ${seconds} s`);
   try {
-    await job.run(await host.connect(connection, signal), () => {
+    await job.run(await host.connect({ ...connection, onWaiting }, signal), () => {
       done++;
-      onProgress?.(done / job.calls);
+      onProgress?.(done / job.calls, `${done} of ${countOf(job.calls, 'call')} done`);
     });
   } catch (error) {
     const kept = done === 0 ? '' : ` ${done} of ${countOf(job.calls, 'call')} finished; their results are kept.`;

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { excerptOf, formatCount } from '../../core';
+import { excerptOf } from '../../core';
 import type { Host } from '../../service/host';
 import {
   askOnline,
@@ -30,14 +30,14 @@ function onlineCommand(name: string, description: string): Command {
 export const countCommand = onlineCommand('count', "count a request with the API's count_tokens")
   .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
   .action(async (file: string, flags: OnlineOptions) => {
-    const { tokens, offlineTokens } = await answer(countOnline, file, flags);
-    if (flags.json) printJson({ tokens, offlineTokens });
-    else print(`${formatCount(tokens)} tokens, counted by the API; ${formatCount(offlineTokens)} offline.`);
+    const question = await answered(countOnline, file, flags);
+    if (flags.json) printJson(question.result());
+    else print(question.outcome());
   });
 
 export const summarizeCommand = onlineCommand('summarize', "have a model write a policy's summaries and state").action(
   async (file: string, flags: OnlineOptions) => {
-    const written = await answer(writeOnline, file, flags);
+    const written = (await answered(writeOnline, file, flags)).result();
     if (flags.json) return printJson({ written });
     for (const { request, purpose, text, latencyMs } of written)
       print(
@@ -55,7 +55,7 @@ export const summarizeCommand = onlineCommand('summarize', "have a model write a
 
 export const askCommand = onlineCommand('ask', 'ask the probes of the prompt that a policy leaves').action(
   async (file: string, flags: OnlineOptions) => {
-    const answers = await answer(askOnline, file, flags);
+    const answers = (await answered(askOnline, file, flags)).result();
     if (flags.json) return printJson({ answers });
     const rows = answers.map(({ turn, isRight, probe, text }) => [
       String(turn),
@@ -73,11 +73,11 @@ export const askCommand = onlineCommand('ask', 'ask the probes of the prompt tha
 );
 
 /** Sends only what is not stored, and only with --yes. */
-async function answer<Result>(
+async function answered<Result>(
   questionOf: (host: Host, subject: OnlineSubject) => OnlineQuestion<Result>,
   file: string,
   flags: OnlineOptions,
-): Promise<Result> {
+): Promise<OnlineQuestion<Result>> {
   const workspace = workspaceOf(flags);
   const subject = await loadOnlineSubject(workspace, {
     file,
@@ -95,5 +95,5 @@ async function answer<Result>(
     if (!apiKey) throw new Error('Set ANTHROPIC_API_KEY.');
     await withProgress((watch) => question.send({ apiKey, baseUrl }, watch));
   }
-  return question.result();
+  return question;
 }

@@ -1,13 +1,19 @@
 import type { PlacedProbe, ProbeBench } from '../experiments/recall/recall';
 import { createRenderer } from '../experiments/replay/render';
+import type { Model } from '../providers/model';
 import { costOf, sumKnown, totalUsd } from '../traffic/bill';
 import {
   append,
   asNumber,
   asObject,
+  type Call,
   createTurns,
+  hasBody,
   historyFold,
+  historyMap,
+  isThinking,
   longestPrefix,
+  mapBlocks,
   NO_USAGE,
   prefixOf,
   renderBody,
@@ -16,9 +22,23 @@ import {
   without,
 } from '../transcript';
 import { type ApiCall, type Job, keyOfCall, type Subject } from './job';
+import { holdsAnswer } from './score';
+import { sendable } from './sendable';
 import { THINKING_ALLOWANCE_TOKENS, writeJob } from './write';
 
 const TYPICAL_ANSWER_TOKENS = 100;
+
+/** What a question keeps of its request's settings. The API refuses others, or they would shape the answer. */
+const KEPT_PARAMS = new Set([
+  'max_tokens',
+  'thinking',
+  'tool_choice',
+  'cache_control',
+  'context_management',
+  'mcp_servers',
+  'inference_geo',
+  'service_tier',
+]);
 
 export interface Answer {
   readonly probe: PlacedProbe;
@@ -30,10 +50,11 @@ export interface Answer {
 
 interface Question {
   readonly probe: PlacedProbe;
-  readonly call: ApiCall;
+  readonly model: Model;
+  /** The request as the log shows it, with the question added. */
+  readonly asked: Call;
+  /** Of `asked`, and not of what is sent, so that a stored answer outlives a change in how that is cleaned. */
   readonly key: string;
-  readonly tokens: number;
-  readonly costUsd: number | null;
 }
 
 /** Derived probes have no question to ask. */
@@ -42,7 +63,8 @@ function questionsOf({ recording, policy, options, results }: Subject, { probes 
   return probes
     .filter(({ isDerived }) => !isDerived)
     .map((probe) => {
-      const { request, model, totalTokens: tokens } = render(probe.request).layout;
+      const { call, layout } = render(probe.request);
+      const { request, model } = layout;
       const question = textBlock(
         `Set the task aside and answer this briefly, from the conversation alone: ${probe.question}`,
       );
@@ -56,19 +78,43 @@ function questionsOf({ recording, policy, options, results }: Subject, { probes 
       const closing = [];
       for (; base?.message.role === 'system'; base = base.parent) closing.unshift(base.message);
       const history = [{ role: 'user', blocks: [question] }, ...closing].reduce(append, base);
-      const call = { body: renderBody({ ...request, model: model.id, params, history }), betas: request.betas };
-      const costUsd = totalUsd(costOf(model, { ...NO_USAGE, input: tokens, output: TYPICAL_ANSWER_TOKENS }));
-      return { probe, call, key: keyOfCall('answer', call), tokens, costUsd };
+      const asked = { ...call, request: { ...request, model: model.id, params, history } };
+      const key = keyOfCall('answer', { body: renderBody(asked.request), betas: request.betas });
+      return { probe, model, asked, key };
     });
+}
+
+/** Leaves out our own stand-ins for what a log lacks, and the thinking that was signed for a prompt we do not have. */
+function callOf(asked: Call): ApiCall {
+  const { request } = asked;
+  const { effort } = asObject(request.params.output_config);
+  const params = {
+    ...Object.fromEntries(Object.entries(request.params).filter(([name]) => KEPT_PARAMS.has(name))),
+    ...(effort !== undefined && { output_config: { effort } }),
+  };
+  const withoutThinking = historyMap((message) => {
+    const rest = mapBlocks(message, (block) => (isThinking(block) ? null : block));
+    return rest.blocks.length > 0 ? rest : null;
+  });
+  const system = request.system.filter(({ type }) => type !== 'opaque');
+  const history = hasBody(asked) ? request.history : withoutThinking(request.history);
+  return { body: renderBody({ ...request, params, system, history }), betas: request.betas };
 }
 
 /** Asks each of the user's probes of the prompt that the policy leaves, once its summaries are real. */
 export function askJob(subject: Subject, bench: ProbeBench): Job {
-  const { results } = subject;
-  const unanswered = (): Question[] => questionsOf(subject, bench).filter(({ key }) => !results.texts.has(key));
+  const { results, recording } = subject;
+  const unanswered = (): Question[] => {
+    const byKey = new Map(questionsOf(subject, bench).map((question) => [question.key, question]));
+    return [...byKey.values()].filter(({ key }) => !results.texts.has(key));
+  };
   if (bench.probes.every(({ isDerived }) => isDerived))
     throw new Error('There are no probes with a question. Add one from a selection first.');
-  const [writing, planned] = [writeJob(subject), unanswered()];
+  const writing = writeJob(subject);
+  const planned = unanswered().map(({ asked, model }) => {
+    const { tokens } = sendable(callOf(asked), recording.engine);
+    return { tokens, costUsd: totalUsd(costOf(model, { ...NO_USAGE, input: tokens, output: TYPICAL_ANSWER_TOKENS })) };
+  });
   return {
     what: `the trimmed conversation with each probe's question${writing.calls > 0 ? `, and ${writing.what},` : ''}`,
     calls: writing.calls + planned.length,
@@ -76,8 +122,10 @@ export function askJob(subject: Subject, bench: ProbeBench): Job {
     costUsd: sumKnown([writing.costUsd, ...planned.map(({ costUsd }) => costUsd)]),
     async run(api, onCall) {
       await writing.run(api, onCall);
-      for (const { call, key } of unanswered()) {
-        results.save(key, (await api.complete(call)).text);
+      for (const { asked, key } of unanswered()) {
+        // Another window may have paid for it meanwhile.
+        if (!results.texts.has(key))
+          results.save(key, (await api.complete(sendable(callOf(asked), recording.engine).call)).text);
         onCall?.();
       }
     },
@@ -88,7 +136,6 @@ export function askJob(subject: Subject, bench: ProbeBench): Job {
 export function answersOf(subject: Subject, bench: ProbeBench): Answer[] {
   const { results, recording } = subject;
   if (![...results.texts.keys()].some((key) => key.startsWith('answer '))) return [];
-  const plain = (text: string): string => text.toLowerCase().replace(/[*_`]/g, '').replace(/\s+/g, ' ').trim();
   const answers = questionsOf(subject, bench).flatMap(({ probe, key }) => {
     const text = results.texts.get(key);
     if (text === undefined) return [];
@@ -98,7 +145,7 @@ export function answersOf(subject: Subject, bench: ProbeBench): Answer[] {
       (before, { message }) => before || message.blocks.some((block) => textOf(block).includes(probe.evidence)),
     );
     const turn = createTurns().count(prefixOf(history, longestPrefix(history, (prefix) => !holds(prefix)) + 1));
-    return { probe, turn, text, isRight: plain(text).includes(plain(probe.answer)) };
+    return { probe, turn, text, isRight: holdsAnswer(text, probe.answer) };
   });
   return answers.sort((a, b) => a.turn - b.turn);
 }

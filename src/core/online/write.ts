@@ -4,6 +4,7 @@ import { promptFor } from '../policies/written-text';
 import { costOf, sumKnown, totalUsd } from '../traffic/bill';
 import { NO_USAGE } from '../transcript';
 import type { Job, Subject } from './job';
+import { sendable } from './sendable';
 
 // A model that thinks spends part of the limit before it writes.
 export const THINKING_ALLOWANCE_TOKENS = 4000;
@@ -43,7 +44,7 @@ export function writeJob(subject: Subject): Job {
           max_tokens: call.outputTokens + THINKING_ALLOWANCE_TOKENS,
           messages,
         };
-        const { text, latencyMs } = await api.complete({ body, betas: [] });
+        const { text, latencyMs } = await api.complete(sendable({ body, betas: [] }, subject.recording.engine).call);
         results.save(call.key, text, latencyMs);
         onCall?.();
       }

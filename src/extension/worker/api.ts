@@ -36,9 +36,11 @@ export interface WorkerApi {
   bodies(params: Selection & { uri: string }): { index: number; original: string; rendered: string };
   exportComparison(params: Comparing & { uri: string; format: ExportFormat }): string;
   plan(params: ParamsOf<Actions['plan']> & { config: Config }): PlanView;
-  /** Undefined if nothing needs to be sent. */
-  describeJob(params: JobRequest & { baseUrl: string }): string | undefined;
-  runJob(params: JobRequest & { connection: Connection }): void;
+  /** Fixes what a job would send, in place of any earlier plan. It gives the outcome if nothing needs to be sent. */
+  planJob(params: JobRequest & { baseUrl: string }): { consent: string } | { outcome: string };
+  /** Sends the latest plan, whatever has become of its file since, and gives the outcome. */
+  runJob(params: { connection: Connection }): string;
+  dropJob(params: null): void;
 
   lintFolders(params: { folders: string[] }): Linted;
   report(params: { paths: string[] }): FolderReport;

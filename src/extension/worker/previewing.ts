@@ -2,6 +2,7 @@ import { planText } from '../../core';
 import type { Handlers } from '../../rpc';
 import { OpenFiles } from '../../service/editor/open-file';
 import { statusOf } from '../../service/editor/status';
+import type { OnlineQuestion } from '../../service/online';
 import { planFromTraffic } from '../../service/plan';
 import { bodiesOf } from '../../service/preview/bodies';
 import { exportOf } from '../../service/preview/compare';
@@ -13,11 +14,12 @@ import type { WorkerApi } from './api';
 
 type PreviewApi = Pick<
   WorkerApi,
-  'preview' | 'status' | 'query' | 'bodies' | 'exportComparison' | 'plan' | 'describeJob' | 'runJob'
+  'preview' | 'status' | 'query' | 'bodies' | 'exportComparison' | 'plan' | 'planJob' | 'runJob' | 'dropJob'
 >;
 
 export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
   const sessionAt = (uri: string): Session => sessionOf(files.find(uri));
+  let planned: OnlineQuestion<unknown> | undefined;
   return {
     preview({ uri, ...context }, watch) {
       const file = files.open(uri);
@@ -35,8 +37,20 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
       const { plan } = planFromTraffic(config, model, traffic);
       return { sentences: planText(plan), spec: plan.spec };
     },
-    describeJob: async ({ uri, baseUrl, ...job }) => (await onlineQuestionOf(sessionAt(uri), job)).describe(baseUrl),
-    runJob: async ({ uri, connection, ...job }, watch) =>
-      (await onlineQuestionOf(sessionAt(uri), job)).send(connection, watch),
+    async planJob({ uri, baseUrl, ...job }) {
+      planned = await onlineQuestionOf(sessionAt(uri), job);
+      const consent = planned.describe(baseUrl);
+      return consent === undefined ? { outcome: planned.outcome() } : { consent };
+    },
+    async runJob({ connection }, watch) {
+      const question = planned;
+      planned = undefined;
+      if (!question) throw new Error('The analysis was restarted, so nothing was sent. Run the command again.');
+      await question.send(connection, watch);
+      return question.outcome();
+    },
+    dropJob() {
+      planned = undefined;
+    },
   };
 }

@@ -3,8 +3,10 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { connect } from '../../../src/anthropic';
+import { holdsAnswer } from '../../../src/core/online/score';
+import { SessionLog, usage } from '../support/claude-code';
 import { faultsOf } from '../support/generate';
-import { body, chat, user } from '../support/requests';
+import { assistant, body, chat, result, thinking, user } from '../support/requests';
 import { DUMMY_KEY, failure, loopbackApi, messageWith, sandbox } from '../support/sandbox';
 
 const SUMMARISING = '--policy summarize-middle:trigger=3000,keep=1,size=100,from=rolling';
@@ -100,6 +102,73 @@ test('ask sends the trimmed prompt with each question, and scores the answers by
   expect(api.calls.flatMap((call) => faultsOf(call.body))).toEqual([]);
 });
 
+describe('ask sends only what the API takes', () => {
+  const probe = { question: 'Which?', evidence: 'q0', answer: 'q0' };
+  async function ask(name, transcript, flags = '') {
+    const api = await loopbackApi(() => messageWith('q0'));
+    const { run } = sandbox({ [name]: transcript, 'a.probes.json': { version: 1, probes: [probe, probe] } });
+    const { stderr } = await run(`ask ${name} --yes${flags}`, api.env);
+    return { stderr, bodies: api.calls.map((call) => call.body) };
+  }
+
+  test('no sampling, no answer format, no thinking that the model lacks, and one call for a repeated probe', async () => {
+    const settings = {
+      model: 'claude-sonnet-4-5',
+      max_tokens: 4000,
+      temperature: 1,
+      top_p: 0.9,
+      inference_geo: 'us',
+      thinking: { type: 'enabled', budget_tokens: 2000 },
+      output_config: { format: { type: 'json_schema', schema: {} } },
+    };
+    const { bodies } = await ask('a.json', chat(3, settings), ' --model claude-opus-5-5');
+    expect(bodies.map((sent) => Object.keys(sent).sort())).toEqual([
+      ['inference_geo', 'max_tokens', 'messages', 'model', 'system'],
+    ]);
+  });
+
+  test('none of our stand-ins for what a Claude Code log lacks, and none of its signed thinking', async () => {
+    const log = new SessionLog()
+      .user('It is q0')
+      .reply('m0', thinking('Hm'), usage(0, 30_000))
+      .reply('m0', 'Noted', usage(0, 30_000))
+      .user('Go on')
+      .reply('m1', 'Done', usage(30_000, 500));
+    const { bodies, stderr } = await ask('a.jsonl', log.text);
+    expect(bodies).toHaveLength(1);
+    expect(JSON.stringify(bodies)).not.toMatch(/Not in the log|signed/);
+    expect(stderr).toMatch(/about \d+ tokens in 1 call/);
+  });
+
+  test('nothing, if the body would be rejected', async () => {
+    const broken = body({ messages: [user('q0'), assistant('Ok'), user(result('lost'))] });
+    expect(await ask('a.json', broken)).toEqual({ bodies: [], stderr: expect.stringContaining('would reject') });
+  });
+});
+
+test.each([
+  ['I think 132 amps', '32', false],
+  ['About 32.5 amps', '32', false],
+  ['It is 1.32', '32', false],
+  ['It is 32,000', '32', false],
+  ['I do not know', 'no', false],
+  ['It is **32**.', '32', true],
+  ['A 32A breaker', '32', true],
+  ['It costs $1,200.00', '1200', true],
+  ['See src/a (new).ts', 'src/a (new).ts', true],
+  ['答えは東京です', '東京', true],
+])('"%s" holds the answer "%s": %s', (reply, answer, isRight) => {
+  expect(holdsAnswer(reply, answer)).toBe(isRight);
+});
+
+test('ANTHROPIC_CUSTOM_HEADERS neither replaces the key nor is sent', async () => {
+  const [api, { run }] = [await loopbackApi(() => ({ input_tokens: 1 })), sandbox({ 'a.json': chat(1) })];
+  const ANTHROPIC_CUSTOM_HEADERS = 'Authorization: Bearer other\nx-api-key: other\nX-Team: other';
+  await run('count a.json --yes', { ...api.env, ANTHROPIC_CUSTOM_HEADERS });
+  expect(api.calls[0].headers.authorization).toBe(`Bearer ${DUMMY_KEY}`);
+  expect(JSON.stringify(api.calls[0].headers)).not.toContain('other');
+});
+
 describe('a failure has a clear message, without the key', () => {
   const call = { body: body({ messages: [user('Hi')] }), betas: [] };
 
@@ -110,6 +179,10 @@ describe('a failure has a clear message, without the key', () => {
       (_, response) => failure(response, 400, 'invalid_request_error', `Bad ${DUMMY_KEY}`),
       'refused the request (400): Bad [key]',
     ],
+    [
+      (_, response) => void response.writeHead(502, { 'content-type': 'text/html' }).end('<html>Bad gateway</html>'),
+      /^[^<]*status 502, and not as the API does[^<]*$/,
+    ],
     [() => messageWith('', { stop_reason: 'refusal' }), 'The model refused'],
     [() => messageWith('Half', { stop_reason: 'max_tokens' }), 'ran out of tokens'],
     [(_, response) => void response.destroy(), 'could not be reached'],
@@ -118,11 +191,11 @@ describe('a failure has a clear message, without the key', () => {
     await expect(connect({ apiKey: DUMMY_KEY, baseUrl, maxRetries: 0 }).complete(call)).rejects.toThrow(message);
   });
 
-  test('a timeout', async () => {
-    const { baseUrl } = await loopbackApi(() => undefined);
-    await expect(connect({ apiKey: DUMMY_KEY, baseUrl, maxRetries: 0, timeoutMs: 50 }).complete(call)).rejects.toThrow(
-      'did not answer in time',
-    );
+  test('a server that hangs shows signs of life, and is not asked twice', async () => {
+    const [{ baseUrl, calls }, waited] = [await loopbackApi(() => undefined), [] as number[]];
+    const api = connect({ apiKey: DUMMY_KEY, baseUrl, timeoutMs: 1300, onWaiting: (seconds) => waited.push(seconds) });
+    await expect(api.complete(call)).rejects.toThrow('did not answer in time');
+    expect([calls.length, waited[0]]).toEqual([1, 1]);
   });
 
   test('cancelling', async () => {
