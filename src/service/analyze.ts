@@ -106,7 +106,7 @@ function analyzedCallOf(step: Step, replayIndex: number | null): AnalyzedCall {
     cost,
     uncachedRepeat,
     replyId: call.reply?.id ?? null,
-    modelId: call.request.model,
+    modelId: call.request.profile ?? call.request.model,
     modelName: model.name,
     miss: miss && { ...summaryOfMiss(miss), serverReason: miss.serverReason },
     sections: predicted && sectionTokens(layout),

@@ -26,9 +26,10 @@ export class Catalogue {
   }
 
   /** Always answers: an unknown model is a normal state, with no price and no minimum. */
-  resolve(written: string | null): Model {
-    const model = this.resolved.get(written) ?? (written ? this.describe(written) : this.describeDefault());
-    this.resolved.set(written, model);
+  resolve(written: string | null, profile?: string): Model {
+    const key = profile === undefined ? written : `${profile} ${written}`;
+    const model = this.resolved.get(key) ?? (written ? this.describe(written, profile) : this.describeDefault());
+    this.resolved.set(key, model);
     return model;
   }
 
@@ -38,9 +39,11 @@ export class Catalogue {
     return { ...model, assumption: model.assumption ? `${assumption} ${model.assumption}` : assumption };
   }
 
-  private describe(written: string): Model {
+  private describe(written: string, profile = written): Model {
     const { id, ...decoration } = parseModelId(written);
-    const override = this.overrides.get(canonicalId(written));
+    // What the user says of a profile comes before what they say of the model behind it.
+    const described = this.overrides.has(canonicalId(profile)) ? profile : written;
+    const override = this.overrides.get(canonicalId(described));
     const known = factsOf(override?.treatAs ? canonicalId(override.treatAs) : id);
     const facts = known ?? guessFacts(id);
     // An id that the user describes is taken for a gateway's name for Claude, unless it names another vendor's model.
@@ -57,7 +60,7 @@ export class Catalogue {
       isListed: known !== undefined,
       family: facts.generation >= 4.7 ? 'new' : 'old',
     };
-    return { ...model, assumption: assumptionOf(written, model, override) };
+    return { ...model, assumption: assumptionOf(described, model, override) };
   }
 }
 

@@ -25,7 +25,7 @@ export type LayOut = (call: Pick<Call, 'request' | 'thread'>) => Layout;
 export function createLayOut(engine: Engine, cadence: ClearingCadence = 'each-request'): LayOut {
   const byModelOf = perThread(() => new Map<Model, (request: Request) => Layout>());
   return (call) => {
-    const model = engine.catalogue.resolve(call.request.model);
+    const model = engine.catalogue.resolve(call.request.model, call.request.profile);
     const byModel = byModelOf(call);
     const layOut = byModel.get(model) ?? providerOf(model).createLayOut(model, engine, cadence);
     byModel.set(model, layOut);

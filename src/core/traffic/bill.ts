@@ -81,8 +81,9 @@ export interface Charge {
 export function chargesOf(call: Call, catalogue: Catalogue): Charge[] {
   const bill = call.reply?.bill;
   const terms = termsOf(call);
-  return (bill?.calls ?? []).map(({ model: written, usage, refusal }, index, all) => {
-    const model = catalogue.resolve(written ?? call.request.model);
+  const { model: asked, profile } = call.request;
+  return (bill?.calls ?? []).map(({ model: written = asked, usage, refusal }, index, all) => {
+    const model = catalogue.resolve(written, written === asked ? profile : undefined);
     const cost = costOf(model, usage, { ...terms, refusal });
     const searchUsd = index === all.length - 1 ? (bill?.webSearches ?? 0) * providerOf(model).webSearchUsd : 0;
     return { model, usage, cost: cost && searchUsd > 0 ? { ...cost, output: cost.output + searchUsd } : cost };

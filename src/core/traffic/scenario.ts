@@ -32,7 +32,7 @@ export function createRetargeting(model: string | undefined): (call: Call) => Ca
         message.writtenBy || !message.blocks.some(isThinking) ? message : { ...message, writtenBy },
       );
     signers(call).set(writtenBy, sign);
-    return withRequest(call, { model, history: sign(call.request.history) });
+    return withRequest(call, { model, profile: undefined, history: sign(call.request.history) });
   };
 }
 

@@ -71,7 +71,7 @@ export class Stepper {
 
   /** For a call of which only the usage is known. It gets the same judge and the same bill. */
   stepUsage(call: Call, index: number): UsageStep {
-    const model = this.engine.catalogue.resolve(call.request.model);
+    const model = this.engine.catalogue.resolve(call.request.model, call.request.profile);
     const { recorded, usage, cost, isBilled } = this.bill(call, model, undefined, null);
     const link = this.lineage.link(call, index);
     const verdict = this.relatives.judge(evidenceOf({ index, call, model, link }, isBilled), call);

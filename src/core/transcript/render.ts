@@ -10,7 +10,7 @@ const DEFAULT_MAX_TOKENS = 4096;
 /** The Messages API body of a request. */
 export function renderBody(request: Request): JsonObject {
   return {
-    ...(request.model !== null && { model: request.model }),
+    ...(request.model !== null && { model: request.profile ?? request.model }),
     // The API requires it, and a saved chat or an agent's log has none.
     max_tokens: DEFAULT_MAX_TOKENS,
     ...request.params,

@@ -6,6 +6,8 @@ import type { Source } from './source';
 /** The body that is sent, in the Messages API's shape whatever the file's format. */
 export interface Request {
   readonly model: string | null;
+  /** The Bedrock ARN that was sent for `model`, where only a reply told which model is behind it. */
+  readonly profile?: string;
   readonly tools: readonly Block[];
   readonly system: readonly Block[];
   readonly history: History;

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { totalUsd } from '../../../src/core/traffic/bill';
-import { analysisOf, at, body, chat, user } from '../support/requests';
+import { analysisOf, at, body, chat, logText, user } from '../support/requests';
+import { sandbox } from '../support/sandbox';
 
 const usage = (fields = {}) => ({ input_tokens: 100_000, output_tokens: 0, ...fields });
 const ask = (model: string, fields = {}) => body({ model, messages: [user('Hi')], ...fields });
@@ -50,6 +51,31 @@ describe('endpoints', () => {
     const { steps } = analysisOf([at(0, request, { model: 'claude-sonnet-4-6', usage: usage() }), at(9, request)]);
     expect(steps.map(({ model }) => model.name)).toEqual(['Sonnet 4.6', 'Sonnet 4.6']);
   });
+
+  test.each([
+    [{ treatAs: 'claude-opus-4-8' }, 0.5],
+    [{ price: { input: 7, output: 0, cacheWrite5m: 0, cacheWrite1h: 0, cacheRead: 0 } }, 0.7],
+    [{ minimumTokens: 9 }, 0.3],
+  ])(
+    'the configuration of a profile, %j, comes before its reply, and for that profile alone',
+    async (override, usd) => {
+      const arn = 'arn:aws:bedrock:us-east-1:1:application-inference-profile/abc';
+      const answered = (model: string) => at(0, ask(model), { model: 'claude-sonnet-4-6', usage: usage() });
+      const { json } = sandbox({
+        'prefix-lens.config.json': { version: 1, models: { [arn]: override } },
+        'a.jsonl': logText([answered(arn), answered(`${arn}d`)]),
+      });
+      const requestsIn = async (flags = '') => (await json(`analyze a.jsonl${flags}`)).files[0].requests;
+      expect(await requestsIn()).toMatchObject([
+        { model: arn, costUsd: expect.closeTo(usd, 9) },
+        { costUsd: expect.closeTo(0.3, 9) },
+      ]);
+      expect((await json('report a.jsonl')).costUsd).toBeCloseTo(usd + 0.3, 9);
+      expect((await json('render a.jsonl --request 0')).model).toBe(arn);
+      const [first, second] = await requestsIn(' --model claude-haiku-4-5');
+      expect(first.costUsd).toBe(second.costUsd);
+    },
+  );
 });
 
 describe('refusals', () => {

@@ -1,5 +1,14 @@
 import { isRegionalVertexPath } from '../../providers/anthropic/model-id';
-import { asObject, asString, type Call, FILE_START, nameIn, type Source, withRequest } from '../../transcript';
+import {
+  asObject,
+  asString,
+  type Call,
+  FILE_START,
+  nameIn,
+  type Request,
+  type Source,
+  withRequest,
+} from '../../transcript';
 import { SOME_GEMINI } from '../dialects/gemini';
 import { readBetas } from '../dialects/messages-body';
 import { conversationOf } from '../dialects/registry';
@@ -81,7 +90,7 @@ function callsOf(exchange: Exchange, profiles: Map<string, string>, report: Repo
   return [
     {
       ...withRequest(call, {
-        model: modelOf(named ?? modelInUrl(url), asString(response?.value.model), profiles) ?? request.model,
+        ...modelOf(named ?? modelInUrl(url), asString(response?.value.model), profiles),
         betas: [...new Set([...request.betas, ...readBetas(exchange.betas)])],
       }),
       timeMs: readTimestamp(timestamp.value, timestamp.source, report),
@@ -100,10 +109,12 @@ function modelOf(
   asked: string | undefined,
   answered: string | undefined,
   profiles: Map<string, string>,
-): string | undefined {
-  if (!asked || !/:(application-inference-profile|provisioned-model)\//.test(asked)) return asked ?? answered;
+): Partial<Pick<Request, 'model' | 'profile'>> {
+  if (asked === undefined) return answered === undefined ? {} : { model: answered };
+  if (!/:(application-inference-profile|provisioned-model)\//.test(asked)) return { model: asked };
   if (answered) profiles.set(asked, answered);
-  return profiles.get(asked) ?? asked;
+  const model = profiles.get(asked) ?? asked;
+  return model === asked ? { model } : { model, profile: asked };
 }
 
 function endpointOf(url: string): Call['endpoint'] {
