@@ -40,7 +40,9 @@ export interface SlotContent extends Pick<
 /** Adds a slot after `previous`. The sums go on from `basis`, which differs only where the server skips history. */
 export function place(previous: Slot, content: SlotContent, basis: Slot = previous): Slot {
   const { block, section, role, messageIndex, blockIndex, isKeyed, size } = content;
-  const continuesRun = block.type === basis.block.type && (block.type === 'tool_use' || block.type === 'tool_result');
+  // A gap stands for no block that was sent, so it ends no run.
+  const before = basis.block.type === 'opaque' && !basis.isKeyed ? basis.previous : basis;
+  const continuesRun = block.type === before?.block.type && (block.type === 'tool_use' || block.type === 'tool_result');
   return {
     previous,
     block,

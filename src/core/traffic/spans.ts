@@ -31,6 +31,7 @@ export function spanStateOf({ block, endTokens, tokens }: Slot, usage: Usage): S
 /** One word for what a block is. */
 export function kindOfSlot({ block: { type }, section, role }: Slot): string {
   if (type === 'overhead') return 'API';
+  if (type === 'opaque') return 'not in log';
   if (type === 'tool' || section !== 'messages') return type === 'tool' ? 'tool' : 'system';
   if (type === 'text') return role;
   return type.endsWith('tool_use') ? 'call' : type.endsWith('tool_result') ? 'result' : type.replace('redacted_', '');

@@ -18,3 +18,4 @@ export * from './known';
 export * from './transcript';
 export * from './about';
 export * from './injected';
+export * from './gap';

@@ -2,12 +2,14 @@ import {
   asObject,
   asString,
   type Block,
+  hasGap,
   type History,
   historyFold,
   type HistoryNode,
   isToolResult,
   isTurnScoped,
   partsOf,
+  splitGap,
 } from '../../transcript';
 import type { Model } from '../model';
 import { place, type Slot, type SlotContent } from '../slot';
@@ -104,7 +106,14 @@ export function createMessageLayout(
     const { role, blocks } = message;
     let cursor = copyOf(before);
     for (let blockIndex = 0; blockIndex < blocks.length; blockIndex++) {
-      const block = blocks[blockIndex] as Block;
+      let block = blocks[blockIndex] as Block;
+      if (hasGap(block) && !block.isUnread) {
+        const { gap, shown } = splitGap(block);
+        const size = meter.sizeOf(gap, model);
+        const at = { section: 'messages', role, messageIndex: length - 1, blockIndex: -1 } as const;
+        cursor.slot = place(cursor.slot, { ...at, block: gap, isKeyed: false, size });
+        block = shown;
+      }
       const previous = cursor.slot;
       const restarts = block.type === 'compaction' && typeof block.data.content === 'string';
       if (restarts) cursor = copyOf(start);

@@ -42,7 +42,8 @@ interface Anchored {
 
 /**
  * Makes the requests of one conversation in a partial log add up to their recorded usage. What the log lacks at the
- * start becomes opaque system blocks; what it lacks later (thinking, reminders) is added to the blocks it came with.
+ * start becomes opaque system blocks; what it lacks later (thinking, reminders) is noted on the blocks it came with,
+ * and laid out as gaps beside them.
  */
 export class Anchor {
   private readonly layOut: LayOut;
@@ -135,7 +136,10 @@ export class Anchor {
   }
 
   private shrink(newBlocks: readonly Block[], excess: number, layout: Layout): void {
-    const sizeOf = (block: Block): number => this.engine.meter.sizeOf(block, layout.model).tokens;
+    const shownTokens = (block: Block): number =>
+      this.engine.meter.sizeOf({ ...block, hidden: undefined }, layout.model).tokens;
+    const sizeOf = (block: Block): number =>
+      Math.max(0, shownTokens(block) + (this.hiddenTokens.get(identityOf(block)) ?? 0));
     const newTokens = newBlocks.reduce((sum, block) => sum + sizeOf(block), 0);
     const length = layout.request.history?.length ?? 0;
     let candidates = newBlocks.toSorted((a, b) => sizeOf(b) - sizeOf(a));

@@ -3,6 +3,8 @@ import {
   asString,
   type Block,
   type Hash,
+  hasGap,
+  type HiddenSize,
   isObject,
   type JsonObject,
   partsOf,
@@ -34,16 +36,12 @@ export class TokenMeter {
     return this.counter.method;
   }
 
-  /** The block alone, without the framing that depends on its neighbours. */
+  /** The block alone: without the framing that depends on its neighbours, and without what the log lacks beside it. */
   sizeOf(block: Block, model: Model, place: 'system' | 'message' = 'message'): Size {
     const visible = this.visibleSize(block, model, place);
-    if (!block.hidden) return visible;
-    const { tokens, family } = block.hidden;
-    const scale = scaleBetween(family, model.family);
-    return {
-      tokens: Math.max(0, visible.tokens + Math.round(tokens * scale)),
-      caveat: scale === 1 ? undefined : 'Sized from usage recorded on another tokenizer.',
-    };
+    if (!block.hidden || hasGap(block)) return visible;
+    const { tokens, caveat } = hiddenSizeOf(block.hidden, model);
+    return { tokens: Math.max(0, visible.tokens + tokens), caveat };
   }
 
   /** Neighbouring text blocks are read as one text. This is what joining them changes, usually 0 or -1. */
@@ -153,6 +151,14 @@ export class TokenMeter {
         : this.countJson(part, model);
     return { tokens, caveat: 'How the API renders this kind of block is not published.' };
   }
+}
+
+function hiddenSizeOf({ tokens, family }: HiddenSize, model: Model): Size {
+  const scale = scaleBetween(family, model.family);
+  return {
+    tokens: Math.round(tokens * scale),
+    caveat: scale === 1 ? undefined : 'Sized from usage recorded on another tokenizer.',
+  };
 }
 
 function edgesOf(model: Model, place: 'system' | 'message'): MessageEdges {

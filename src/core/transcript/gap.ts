@@ -1,0 +1,29 @@
+import { type Block, type HiddenSize, isThinking, textBlock } from './block';
+
+/** What a gap stands for. Its block has no text of its own, so it shows one of these. */
+export const GAP_TEXT = {
+  thinking: '[Not in the log: the rest of the thinking]',
+  added: '[Not in the log: what the client added here, such as reminders and attachments]',
+} as const;
+
+const GAPS = {
+  thinking: textBlock(GAP_TEXT.thinking, { type: 'opaque' }),
+  added: textBlock(GAP_TEXT.added, { type: 'opaque' }),
+};
+
+/**
+ * Whether more was billed with a block than it shows. The difference is laid out as a block of its own, a gap, so that
+ * what the user can read keeps its true size. A block with nothing to read already stands for what the log lacks.
+ */
+export function hasGap(block: Block): block is Block & { readonly hidden: HiddenSize } {
+  if (!block.hidden || block.hidden.tokens <= 0) return false;
+  return isThinking(block) ? Boolean(block.data.thinking) : block.type !== 'opaque';
+}
+
+/** The gap goes first, so that a marker on the block covers both. Whatever drops the block drops its gap. */
+export function splitGap(block: Block & { readonly hidden: HiddenSize }): { gap: Block; shown: Block } {
+  return {
+    gap: { ...(isThinking(block) ? GAPS.thinking : GAPS.added), hidden: block.hidden },
+    shown: { ...block, hidden: undefined },
+  };
+}
