@@ -4,6 +4,7 @@ import { inPlainWords } from '../node/system-error';
 import { messageOf } from '../service/errors';
 import { analyzeCommand } from './commands/analyze';
 import { compareCommand } from './commands/compare';
+import { contextCommand } from './commands/context';
 import { diffCommand, lintCommand } from './commands/lint';
 import { askCommand, countCommand, summarizeCommand } from './commands/online';
 import { planCommand } from './commands/plan';
@@ -16,6 +17,7 @@ import { BAD_USAGE, printError, showProgress } from './output';
 const program = new Command('prefix-lens').description(description).version(version).exitOverride();
 for (const command of [
   analyzeCommand,
+  contextCommand,
   lintCommand,
   diffCommand,
   renderCommand,

@@ -36,6 +36,8 @@ export type { BreakpointPlan } from './rules/fixes/place-breakpoints';
 export { findingsText, SEVERITIES } from './rules/lint';
 export { RULES } from './rules/registry';
 export { sumKnown, totalUsd } from './traffic/bill';
+export { PART_KINDS, PART_TITLES } from './traffic/context/kinds';
+export { type Amounts, byCost, type Part, sumAmounts } from './traffic/context/parts';
 export { timeLeftText } from './traffic/countdown';
 export { MISS_CAUSES, WASTE_CAUSES } from './traffic/miss-cause';
 export { shapeText, spendText } from './traffic/report/sentences';

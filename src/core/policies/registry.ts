@@ -9,6 +9,7 @@ import { compactBeforePause } from './compact-before-pause';
 import { keepModel, keepTools, sendAhead } from './habits';
 import { lifetime } from './lifetime';
 import { moveVolatile } from './move-volatile';
+import { leaveOut } from './leave-out';
 import type { PolicyDefinition, PolicyDescription } from './policy';
 import { slidingWindow } from './sliding-window';
 import { stableTools } from './stable-tools';
@@ -27,6 +28,7 @@ export const POLICY_DEFINITIONS: readonly PolicyDefinition[] = [
   stateBlock,
   capToolResults,
   collapseToolResults,
+  leaveOut,
   clearToolUses,
   clearThinking,
   compact,
