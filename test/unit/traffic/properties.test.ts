@@ -38,11 +38,9 @@ const BILLED_LOGS = Object.keys(LOGS).slice(0, 2);
 
 const forAny = (kind: string, check: (log: string, cut: number) => unknown) =>
   fc.assert(
-    fc.asyncProperty(
-      LOGS[kind][0],
-      fc.noBias(fc.nat(9999)),
-      async (script, cut) => void (await check(LOGS[kind][1](script), cut)),
-    ),
+    fc.asyncProperty(LOGS[kind][0], fc.noBias(fc.nat(9999)), async (script, cut) => {
+      await check(LOGS[kind][1](script), cut);
+    }),
     RUNS,
   );
 const linesOf = (log: string) => log.split(/(?<=\n)/);
