@@ -3,7 +3,7 @@ import { countOf, findingsText } from '../core';
 import type { PlainFinding } from '../service/lint';
 import type { Documents } from './documents';
 import { command, inform, toRange, withProgress } from './ui';
-import type { Workers } from './workers';
+import type { WorkspaceFindings } from './workspace-findings';
 
 const SEVERITIES = {
   error: vscode.DiagnosticSeverity.Error,
@@ -13,10 +13,7 @@ const SEVERITIES = {
 // Underlining a whole block or a whole log line would hide its text.
 const MOST_UNDERLINED_CHARACTERS = 200;
 
-export function toDiagnostic(
-  { rule, severity, message, range }: PlainFinding,
-  extensionUri: vscode.Uri,
-): vscode.Diagnostic {
+export function toDiagnostic({ rule, severity, message, range }: PlainFinding): vscode.Diagnostic {
   const { start, end } = toRange(range);
   const isLong = range.end.offset - range.start.offset > MOST_UNDERLINED_CHARACTERS;
   const lastLine = Math.min(end.line, start.line + 1);
@@ -30,28 +27,30 @@ export function toDiagnostic(
     SEVERITIES[severity],
   );
   diagnostic.source = 'Prefix Lens';
-  diagnostic.code = { value: rule, target: vscode.Uri.joinPath(extensionUri, 'docs', 'rules', `${rule}.md`) };
+  // A link to the page's file would open its source.
+  const target = vscode.Uri.from({ scheme: 'command', path: 'prefixLens.openRule', query: JSON.stringify([rule]) });
+  diagnostic.code = { value: rule, target };
   return diagnostic;
 }
 
 export function registerDiagnostics(
   documents: Documents,
-  workers: Workers,
+  onDisk: WorkspaceFindings,
   extensionUri: vscode.Uri,
 ): vscode.Disposable[] {
   const collection = vscode.languages.createDiagnosticCollection('prefix-lens');
-  /** From the last run on the workspace. An open document's own findings take their place. */
-  let onDisk = new Map<string, vscode.Diagnostic[]>();
-  const diagnosticsOf = (findings: readonly PlainFinding[]): vscode.Diagnostic[] =>
-    findings.map((finding) => toDiagnostic(finding, extensionUri));
 
+  /** An open document's own findings take the place of those from a run on the workspace. */
   function publish(uri: vscode.Uri): void {
-    const tracked = documents.get(uri);
+    const { checked, unreadable } = documents.get(uri) ?? {};
     // While the text is half typed, the editor moves the old squiggles better than old ranges would.
-    if (tracked?.checked && tracked.unreadable) return;
-    const own = tracked?.checked && diagnosticsOf(tracked.checked.findings);
-    if (own && onDisk.has(uri.toString()) && !tracked.document.isDirty) onDisk.set(uri.toString(), own);
-    collection.set(uri, own ?? onDisk.get(uri.toString()));
+    if (checked && unreadable) return;
+    collection.set(uri, ((checked ?? unreadable)?.findings ?? onDisk.get(uri))?.map(toDiagnostic));
+  }
+
+  function openRule(rule: string): Thenable<unknown> {
+    const page = vscode.Uri.joinPath(extensionUri, 'docs', 'rules', `${rule}.md`);
+    return vscode.commands.executeCommand('markdown.showPreview', page);
   }
 
   async function report(findings: readonly PlainFinding[], scope: string): Promise<void> {
@@ -68,12 +67,7 @@ export function registerDiagnostics(
   async function runOnWorkspace(): Promise<void> {
     const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
     if (folders.length === 0) throw new Error('Open a folder first.');
-    const { files, unreadableFolders } = await withProgress('Running diagnostics', (context) =>
-      workers.preview.call('lintFolders', { folders }, context),
-    );
-    const before = [...onDisk.keys()];
-    onDisk = new Map(files.map(({ path, findings }) => [vscode.Uri.file(path).toString(), diagnosticsOf(findings)]));
-    for (const uri of new Set([...before, ...onDisk.keys()])) publish(vscode.Uri.parse(uri));
+    const { files, unreadableFolders } = await withProgress('Running diagnostics', (context) => onDisk.run(folders, context));
     await report(
       files.flatMap(({ findings }) => findings),
       countOf(files.length, 'file'),
@@ -84,7 +78,10 @@ export function registerDiagnostics(
 
   return [
     collection,
+    onDisk,
     documents.onDidChange(publish),
+    onDisk.onDidChange(publish),
+    command('openRule', openRule),
     command('runDiagnostics', runOnFile),
     command('runWorkspaceDiagnostics', runOnWorkspace),
   ];

@@ -26,7 +26,6 @@ export function registerFixes(
   documents: Documents,
   workers: Workers,
   configuration: Configuration,
-  extensionUri: vscode.Uri,
 ): vscode.Disposable[] {
   const { QuickFix } = vscode.CodeActionKind;
 
@@ -58,7 +57,7 @@ export function registerFixes(
       return Object.assign(action, {
         edit: toEdit(document, fix),
         isPreferred: !fix.changesPrompt,
-        diagnostics: finding && [toDiagnostic(finding, extensionUri)],
+        diagnostics: finding && [toDiagnostic(finding)],
       });
     });
     const offer = (rule: string, title: string, name: string): vscode.CodeAction[] =>

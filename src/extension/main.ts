@@ -14,6 +14,7 @@ import { registerProbes } from './probes';
 import { registerStatusBar } from './status-bar';
 import { registerTranscriptsView } from './transcripts-view';
 import { Workers } from './workers';
+import { WorkspaceFindings } from './workspace-findings';
 
 export function activate(context: vscode.ExtensionContext): void {
   const { extensionUri } = context;
@@ -31,8 +32,8 @@ export function activate(context: vscode.ExtensionContext): void {
     documents,
     ...online.register(),
     ...bodies.register(),
-    ...registerDiagnostics(documents, workers, extensionUri),
-    ...registerFixes(documents, workers, configuration, extensionUri),
+    ...registerDiagnostics(documents, new WorkspaceFindings(workers, configuration), extensionUri),
+    ...registerFixes(documents, workers, configuration),
     registerHover(documents, workers),
     ...registerMarks(documents, extensionUri),
     ...registerStatusBar(documents, openPreviews, workers),

@@ -40,15 +40,34 @@ export interface Linted {
   readonly unwritten: readonly Skipped[];
 }
 
+type FilesLinted = Omit<Linted, 'unreadableFolders'>;
+
 export function plainFinding({ fixes: _fixes, ...finding }: Finding): PlainFinding {
   return finding;
 }
 
 /** What is wrong in these files and folders? */
 export async function lintPaths(workspace: Workspace, question: LintQuestion, watch: Watch = {}): Promise<Linted> {
+  const { found, unreadableFolders } = await findFiles(workspace, question.paths, { ...watch, followsGitignore: true });
+  return { ...(await lintFound(workspace, found, question, watch)), unreadableFolders: unreadableFolders.map(skippedOf) };
+}
+
+/** For files that a run on their folder found earlier. One that has gone, or is now excluded, gets no entry. */
+export async function lintAgain(workspace: Workspace, files: readonly string[], watch: Watch): Promise<FilesLinted> {
+  const found: FoundFile[] = [];
+  for (const file of files)
+    if (workspace.host.files.exists(file) && (await workspace.projects.of(file)).covers(file))
+      found.push({ file, isNamed: false });
+  return lintFound(workspace, found, {}, watch);
+}
+
+async function lintFound(
+  workspace: Workspace,
+  found: readonly FoundFile[],
+  { scenario, base, appliesFixes }: Omit<LintQuestion, 'paths'>,
+  watch: Watch,
+): Promise<FilesLinted> {
   const { host, projects } = workspace;
-  const { paths, scenario, base, appliesFixes } = question;
-  const { found, unreadableFolders } = await findFiles(workspace, paths, { ...watch, followsGitignore: true });
   const stored = found.find(({ file }) => !isStdin(file));
   if (base !== undefined && found.length > 0 && !stored)
     throw new Error('Standard input has no version in git. To compare it with a file, use diff.');
@@ -96,10 +115,10 @@ export async function lintPaths(workspace: Workspace, question: LintQuestion, wa
   }
 
   const files = (await readEach(found, check, watch)).results.flat();
-  return { files, unreadableFiles, unreadableFolders: unreadableFolders.map(skippedOf), fixed, unwritten };
+  return { files, unreadableFiles, fixed, unwritten };
 }
 
-function unreadableFindings({ file, cause, position = FILE_START }: FileError, project: Project): PlainFinding[] {
+export function unreadableFindings({ file, cause, position = FILE_START }: FileError, project: Project): PlainFinding[] {
   const { id: rule, severity: usual } = unreadableLine;
   // A file that is sound, but beyond Prefix Lens, is nothing for its owner to mend.
   const isSound = cause instanceof ReadError && (cause.kind === 'unsupported' || cause.kind === 'limit');

@@ -1,14 +1,11 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import type { Worker } from 'node:worker_threads';
 import * as vscode from 'vscode';
-import { eventually, findingsIn, hoversAt, inWorkspace, open, replace, rulesIn } from './helpers';
+import { eventually, findingsIn, hoversAt, inWorkspace, open, replace, request, rulesIn } from './helpers';
 
 const workers: Worker[] = [];
 process.on('worker', (worker) => workers.push(worker));
-
-const request = () => readFileSync(inWorkspace('request-with-breakpoints.json').fsPath, 'utf8');
 
 export const analysis = {
   async 'an unrelated file starts no worker, which is where the vocabularies and the SDK are loaded'() {
@@ -40,29 +37,11 @@ export const analysis = {
     await eventually(() => assert.match(findingsIn(document.uri)[0].message, /"!{20}" was added/));
   },
 
-  async 'a file with a BOM and CRLF is underlined at the right character, and the link to the rule exists'() {
+  async 'a file with a BOM and CRLF is underlined at the right character'() {
     const document = await open('windows.json', `\uFEFF${request().replaceAll('\n', '\r\n')}`);
     await eventually(async () => assert.notDeepEqual(await hoversAt(document, 'cache_control'), []));
     await replace(document, 'You assist', 'You Zassist');
     await eventually(() => assert.equal(document.getText(findingsIn(document.uri)[0].range), 'Z'));
-    assert.ok(existsSync((findingsIn(document.uri)[0].code as { target: vscode.Uri }).target.fsPath));
-  },
-
-  async 'the baseline of a tracked file is git HEAD'() {
-    const git = (...args: string[]) =>
-      execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
-        cwd: inWorkspace('').fsPath,
-      });
-    writeFileSync(inWorkspace('tracked.json').fsPath, request());
-    git('init');
-    git('add', 'tracked.json');
-    git('commit', '-m', 'One');
-    const document = await open('tracked.json', request().replace('You assist', 'You help'));
-    await eventually(() => assert.deepEqual(rulesIn(document), ['edit-loses-cache']));
-    git('commit', '-am', 'Two');
-    await open('notes.md');
-    await open('tracked.json');
-    await eventually(() => assert.deepEqual(rulesIn(document), []));
   },
 
   async 'the command makes a prompt of plain text'() {
@@ -114,5 +93,7 @@ export const analysis = {
     );
     await eventually(() => assert.ok(rulesIn(document).includes('below-minimum')));
     assert.deepEqual(findingsIn(config), []);
+    await vscode.workspace.fs.delete(config);
+    await eventually(() => assert.ok(!rulesIn(document).includes('below-minimum')));
   },
 };

@@ -1,4 +1,5 @@
-import { writeFileSync } from 'node:fs';
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
 
@@ -23,7 +24,7 @@ export async function eventually(check: () => unknown) {
 
 export const findingsIn = (uri: vscode.Uri) =>
   vscode.languages.getDiagnostics(uri).filter(({ source }) => source === 'Prefix Lens');
-export const rulesIn = ({ uri }: vscode.TextDocument) =>
+export const rulesIn = ({ uri }: Pick<vscode.TextDocument, 'uri'>) =>
   findingsIn(uri).map(({ code }) => (code as { value: string }).value);
 
 export async function replace(document: vscode.TextDocument, old: string, text: string) {
@@ -42,3 +43,13 @@ export const hoversAt = (document: vscode.TextDocument, word: string) =>
     document.uri,
     document.positionAt(document.getText().indexOf(word)),
   );
+
+export const request = () => readFileSync(inWorkspace('request-with-breakpoints.json').fsPath, 'utf8');
+
+/** Resolves once the text as it is now has been analysed, since a hover waits for that. */
+export const analysed = (document: vscode.TextDocument, word = 'cache_control') =>
+  eventually(async () => assert.notDeepEqual(await hoversAt(document, word), []));
+
+export async function rulesAre(document: Pick<vscode.TextDocument, 'uri'>, expected: string[]) {
+  await eventually(() => assert.deepEqual(rulesIn(document), expected));
+}

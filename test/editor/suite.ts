@@ -1,8 +1,11 @@
 // The extension-host suite. Each entry of `cases` runs inside the editor, with the real `vscode` module.
 import { activation } from './activation';
 import { analysis } from './analysis';
+import { baseline } from './baseline';
+import { fixes } from './fixes';
+import { prompts } from './prompts';
 
-const cases: Record<string, () => Promise<void>> = { ...activation, ...analysis };
+const cases: Record<string, () => Promise<void>> = { ...activation, ...analysis, ...baseline, ...fixes, ...prompts };
 
 export async function run(): Promise<void> {
   const failures: string[] = [];

@@ -43,6 +43,7 @@ export interface WorkerApi {
   dropJob(params: null): void;
 
   lintFolders(params: { folders: string[] }): Linted;
+  lintAgain(params: { files: string[] }): Pick<Linted, 'files'>;
   report(params: { paths: string[] }): FolderReport;
 }
 

@@ -1,13 +1,14 @@
 import type { Handlers } from '../../rpc';
 import type { Host } from '../../service/host';
-import { lintPaths } from '../../service/lint';
+import { lintAgain, lintPaths } from '../../service/lint';
 import { reportOn } from '../../service/report';
 import { Workspace } from '../../service/workspace';
 import type { WorkerApi } from './api';
 
-export function folderHandlers(host: Host): Handlers<Pick<WorkerApi, 'lintFolders' | 'report'>> {
+export function folderHandlers(host: Host): Handlers<Pick<WorkerApi, 'lintFolders' | 'lintAgain' | 'report'>> {
   return {
     lintFolders: ({ folders }, context) => lintPaths(new Workspace(host), { paths: folders }, context),
+    lintAgain: ({ files }, context) => lintAgain(new Workspace(host), files, context),
     report: ({ paths }, context) => reportOn(new Workspace(host), paths, context),
   };
 }

@@ -5,9 +5,9 @@ import { lint } from '../../core/rules/lint';
 import type { Analysis } from '../../core/traffic/analyze';
 import { analysisOf } from '../analyze';
 import { drive } from '../drive';
-import { unlessUnreadable } from '../files/file-error';
+import { FileError, unlessUnreadable } from '../files/file-error';
 import { Project } from '../files/project';
-import { plainFinding } from '../lint';
+import { plainFinding, unreadableFindings } from '../lint';
 import type { Watch } from '../watch';
 import { marksOf } from './marks';
 import { OpenFile } from './open-file';
@@ -22,14 +22,14 @@ export async function checkFile(
 ): Promise<Checked | { unreadable: Unreadable }> {
   const { name, isPrompt, config, configFile, isEdited } = context;
   const growing = file.analysisFor('check', config);
+  const project = new Project(file.host.files.paths, config, configFile);
   file.checked = undefined;
   try {
     const analysis = await drive(growing.update(file.text.read(name, isPrompt)), file.host, watch);
     // A log that changes by itself is new traffic, not an edit.
     const isTraffic = analysis.transcript.kind === 'log' && !isEdited;
     const baseline = isTraffic ? undefined : await baselineOf(file, context, growing.engine, watch);
-    const options = new Project(file.host.files.paths, config, configFile).lintOptions(name);
-    const findings = lint(analysis, { ...options, baseline });
+    const findings = lint(analysis, { ...project.lintOptions(name), baseline });
     file.checked = { analysis, findings };
     return {
       findings: findings.map(plainFinding),
@@ -38,7 +38,9 @@ export async function checkFile(
     };
   } catch (error) {
     if (!(error instanceof ReadError)) throw error;
-    return { unreadable: { kind: error.kind, message: error.message, position: error.position } };
+    const { kind, message, position } = error;
+    const findings = kind === 'not-a-transcript' ? [] : unreadableFindings(new FileError(name, error), project);
+    return { unreadable: { kind, message, position, findings } };
   }
 }
 

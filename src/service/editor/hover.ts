@@ -10,6 +10,7 @@ import type { Step } from '../../core/traffic/step';
 import {
   promptTokens,
   rangeOf,
+  replayIndexesOf,
   type Source,
   type SourceRange,
   type SourceRecord,
@@ -34,6 +35,13 @@ export function placedUsage({ call, layout, predicted, provenance }: Step): Usag
   return predicted && billed ? alignedUsage(billed, layout, predicted) : predicted;
 }
 
+/** The preview leaves out rejected and nested calls, so its number for a request can be lower. */
+export function requestNamesOf({ transcript }: Analysis): string[] {
+  return replayIndexesOf(transcript.calls).map((shown, index) =>
+    shown === index ? `Request ${index}` : `Request ${index} (${shown ?? 'not'} in the preview)`,
+  );
+}
+
 /** What is at this place in the text? */
 export function hoverAt({ checked }: OpenFile, offset: number): HoverText | undefined {
   return checked && (checked.hover ??= createHover(checked.analysis))(offset);
@@ -46,7 +54,7 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
     if (source && !byRecord.get(source.record)?.push({ source, sections }))
       byRecord.set(source.record, [{ source, sections }]);
   };
-  const seen = new Set<Slot>();
+  const [seen, names] = [new Set<Slot>(), requestNamesOf(analysis)];
   for (const request of analysis.steps) {
     const { layout } = request;
     const breakpointsAt = (slot: Slot): Section[] =>
@@ -61,7 +69,7 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
     }
     const automatic = layout.breakpoints.find(({ isAutomatic }) => isAutomatic);
     if (automatic) add(within(layout.request.source, 'cache_control'), () => breakpointsAt(automatic.slot));
-    if (analysis.steps.length > 1) add(layout.request.source, () => [requestSection(request)]);
+    if (analysis.steps.length > 1) add(layout.request.source, () => [requestSection(request, names[request.index])]);
   }
   const sizeOf = ({ start, end }: SourceRange): number => end.offset - start.offset;
   return (offset) => {
@@ -123,7 +131,7 @@ function blockSection(slot: Slot, request: Step, { steps: requests, engine, tran
         breakpoint.slot.depth >= slot.depth && usage && breakpointState(breakpoint, layout, usage) !== 'below-minimum',
     ) + 1;
   const state =
-    usage && (requests.length > 1 || request.recorded) ? `; ${spanStateOf(slot, usage)} in request ${index}` : '';
+    usage && (requests.length > 1 || request.recorded) ? `; ${spanStateOf(slot, usage)} in request ${index}` : ': the first call writes it to the cache, as the gutter shows, and later calls read it';
   const covered = `Covered by breakpoint ${number}${layout.breakpoints[number - 1]?.slot.block.marker?.isInferred ? ' (inferred)' : ''}${state}.`;
   const cover = transcript.template
     ? slot.depth <= (layout.breakpoints[0]?.slot.depth ?? 0)
@@ -151,12 +159,12 @@ function blockSection(slot: Slot, request: Step, { steps: requests, engine, tran
   };
 }
 
-function requestSection({ index, layout, usage, provenance, cost, miss }: Step): Section {
+function requestSection({ layout, usage, provenance, cost, miss }: Step, name: string | undefined): Section {
   const split =
     usage &&
     `${formatCount(usage.cacheRead)} read · ${formatCount(writtenTokens(usage))} written · ${formatCount(usage.input)} uncached`;
   return {
-    title: `Request ${index} · ${layout.model.name}`,
+    title: `${name} · ${layout.model.name}`,
     lines:
       usage && split
         ? [

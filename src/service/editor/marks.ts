@@ -8,7 +8,7 @@ import { type SpanState, spanStateOf } from '../../core/traffic/spans';
 import { isBodyStep, type Step } from '../../core/traffic/step';
 import { cachedTokens, hitRate, promptTokens, rangeOf, writtenTokens } from '../../core/transcript';
 import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
-import { placedUsage } from './hover';
+import { placedUsage, requestNamesOf } from './hover';
 import type { Checked } from './views';
 
 const MOST_MARKED_REQUESTS = 2000;
@@ -16,8 +16,9 @@ const MOST_MARKED_REQUESTS = 2000;
 export function marksOf(analysis: Analysis): Omit<Checked, 'findings' | 'status'> {
   const { steps: requests } = analysis;
   const [only] = requests.length === 1 ? requests : [];
+  const names = requestNamesOf(analysis);
   return {
-    lenses: only ? breakpointLenses(only, analysis) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestLens),
+    lenses: only ? breakpointLenses(only, analysis) : requests.slice(-MOST_MARKED_REQUESTS).flatMap((request) => requestLens(request, names[request.index])),
     spans: only ? blockSpans(only) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestSpan),
     unknownModel:
       requests.find(({ layout }) => isSimulated(layout.model) && !layout.model.isListed)?.layout.request.model ??
@@ -41,14 +42,14 @@ function breakpointLenses(request: Step, { transcript }: Analysis): Checked['len
           ? state
           : 'cached: the first call writes it, later ones read it';
     const title = transcript.template
-      ? `Fixed opening · ${size}`
+      ? `${transcript.template.firstVariable ? 'Fixed opening' : 'Whole prompt'} · ${size}`
       : `Breakpoint ${index + 1}${breakpoint.isAutomatic ? ' (automatic)' : ''} · ${size} · ${breakpoint.ttl} · ${fate}`;
     return { range: rangeOf(source), title };
   });
 }
 
-function requestLens(request: Step): Checked['lenses'] {
-  const { index, layout, usage, cost, miss } = request;
+function requestLens(request: Step, name: string | undefined): Checked['lenses'] {
+  const { layout, usage, cost, miss } = request;
   const { source } = layout.request;
   const placed = placedUsage(request);
   if (!source || !usage) return [];
@@ -59,7 +60,7 @@ function requestLens(request: Step): Checked['lenses'] {
           (breakpoint, nth) => `breakpoint ${nth + 1} ${breakpointState(breakpoint, layout, placed).replace('-', ' ')}`,
         );
   const parts = [
-    `Request ${index}`,
+    name,
     `${formatCompact(promptTokens(usage))} tokens`,
     `${formatShare(hitRate(usage))} read`,
     ...(cost ? [formatUsd(totalUsd(cost))] : []),

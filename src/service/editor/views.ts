@@ -19,6 +19,8 @@ export interface Unreadable {
   readonly kind: ReadErrorKind;
   readonly message: string;
   readonly position?: Position;
+  /** What to list for a file that has never been readable. */
+  readonly findings: readonly PlainFinding[];
 }
 
 export interface FileStatus {

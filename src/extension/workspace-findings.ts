@@ -1,0 +1,72 @@
+import * as vscode from 'vscode';
+import type { CallContext } from '../rpc';
+import type { Linted, PlainFinding } from '../service/lint';
+import type { Configuration } from './configuration';
+import { Latest } from './latest';
+import type { Workers } from './workers';
+
+const WRITING_PAUSE_MS = 500;
+
+/** The findings of the last run on the workspace, kept true as its files and the configuration change. */
+export class WorkspaceFindings implements vscode.Disposable {
+  private readonly byPath = new Map<string, readonly PlainFinding[]>();
+  private readonly stale = new Set<string>();
+  private readonly updating = new Latest(() => this.update());
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
+  private readonly subscriptions: vscode.Disposable[] = [this.updating, this.changed];
+  private watcher?: vscode.FileSystemWatcher;
+
+  constructor(
+    private readonly workers: Workers,
+    configuration: Configuration,
+  ) {
+    this.subscriptions.push(configuration.onDidChange(() => this.expire([...this.byPath.keys()])));
+  }
+
+  get(uri: vscode.Uri): readonly PlainFinding[] | undefined {
+    return uri.scheme === 'file' ? this.byPath.get(uri.fsPath) : undefined;
+  }
+
+  async run(folders: string[], context: CallContext): Promise<Linted> {
+    this.watcher ??= this.watch();
+    const linted = await this.workers.preview.call('lintFolders', { folders }, context);
+    this.replace([...this.byPath.keys()], linted);
+    return linted;
+  }
+
+  dispose(): void {
+    for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private watch(): vscode.FileSystemWatcher {
+    const watcher = vscode.workspace.createFileSystemWatcher('**/*');
+    this.subscriptions.push(watcher);
+    for (const on of [watcher.onDidCreate, watcher.onDidChange])
+      on(({ fsPath }) => this.byPath.has(fsPath) && this.expire([fsPath]));
+    // A folder that is moved or deleted is one event, for all that was in it.
+    watcher.onDidDelete(({ fsPath }) => this.expire([...this.byPath.keys()].filter((path) => path.startsWith(fsPath))));
+    return watcher;
+  }
+
+  private expire(paths: readonly string[]): void {
+    for (const path of paths) this.stale.add(path);
+    if (paths.length > 0) this.updating.schedule(WRITING_PAUSE_MS);
+  }
+
+  private async update(): Promise<void> {
+    const files = [...this.stale];
+    this.stale.clear();
+    // A run fails on a broken configuration, which is reported at its own line. Old findings are no truer for it.
+    this.replace(files, await this.workers.preview.call('lintAgain', { files }).catch(() => ({ files: [] })));
+    // Still followed, since a file may come back, as it does when git changes branch.
+    for (const path of files) if (!this.byPath.has(path)) this.byPath.set(path, []);
+  }
+
+  private replace(oldPaths: readonly string[], { files }: Pick<Linted, 'files'>): void {
+    for (const path of oldPaths) this.byPath.delete(path);
+    for (const { path, findings } of files) this.byPath.set(path, findings);
+    for (const path of new Set([...oldPaths, ...files.map((file) => file.path)]))
+      this.changed.fire(vscode.Uri.file(path));
+  }
+}
