@@ -67,7 +67,9 @@ export function registerDiagnostics(
   async function runOnWorkspace(): Promise<void> {
     const folders = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
     if (folders.length === 0) throw new Error('Open a folder first.');
-    const { files, unreadableFolders } = await withProgress('Running diagnostics', (context) => onDisk.run(folders, context));
+    const { files, unreadableFolders } = await withProgress('Running diagnostics', (context) =>
+      onDisk.run(folders, context),
+    );
     await report(
       files.flatMap(({ findings }) => findings),
       countOf(files.length, 'file'),

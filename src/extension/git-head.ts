@@ -48,7 +48,8 @@ export class GitHead implements vscode.Disposable {
   private async watch(): Promise<void> {
     if (this.folder) return;
     this.folder = await gitFolderOf(this.document.uri.fsPath);
+    // All the open files of a repository listen to one watcher.
     if (this.folder && !this.isDisposed)
-      watchFile(this.folder, { interval: POLL_MS, persistent: false }, this.onFolderChange);
+      watchFile(this.folder, { interval: POLL_MS, persistent: false }, this.onFolderChange).setMaxListeners(0);
   }
 }

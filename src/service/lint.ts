@@ -49,7 +49,10 @@ export function plainFinding({ fixes: _fixes, ...finding }: Finding): PlainFindi
 /** What is wrong in these files and folders? */
 export async function lintPaths(workspace: Workspace, question: LintQuestion, watch: Watch = {}): Promise<Linted> {
   const { found, unreadableFolders } = await findFiles(workspace, question.paths, { ...watch, followsGitignore: true });
-  return { ...(await lintFound(workspace, found, question, watch)), unreadableFolders: unreadableFolders.map(skippedOf) };
+  return {
+    ...(await lintFound(workspace, found, question, watch)),
+    unreadableFolders: unreadableFolders.map(skippedOf),
+  };
 }
 
 /** For files that a run on their folder found earlier. One that has gone, or is now excluded, gets no entry. */
@@ -118,7 +121,10 @@ async function lintFound(
   return { files, unreadableFiles, fixed, unwritten };
 }
 
-export function unreadableFindings({ file, cause, position = FILE_START }: FileError, project: Project): PlainFinding[] {
+export function unreadableFindings(
+  { file, cause, position = FILE_START }: FileError,
+  project: Project,
+): PlainFinding[] {
   const { id: rule, severity: usual } = unreadableLine;
   // A file that is sound, but beyond Prefix Lens, is nothing for its owner to mend.
   const isSound = cause instanceof ReadError && (cause.kind === 'unsupported' || cause.kind === 'limit');

@@ -85,7 +85,10 @@ export const baseline = {
   async 'a changed emoji is quoted and underlined whole'() {
     const document = await open('emoji.json', request().replace('You assist', 'You 😀 assist'));
     await analysed(document);
-    await replace(document, '😀', '😁');
+    // In two steps, since the editor would shrink one edit to the half of the character that differs.
+    await replace(document, '😀', '');
+    await replace(document, 'You  assist', 'You 😁 assist');
+    await analysed(document);
     await rulesAre(document, LOSES);
     const [{ range, message }] = findingsIn(document.uri);
     assert.equal(document.getText(range), '😁');

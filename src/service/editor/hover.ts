@@ -131,7 +131,9 @@ function blockSection(slot: Slot, request: Step, { steps: requests, engine, tran
         breakpoint.slot.depth >= slot.depth && usage && breakpointState(breakpoint, layout, usage) !== 'below-minimum',
     ) + 1;
   const state =
-    usage && (requests.length > 1 || request.recorded) ? `; ${spanStateOf(slot, usage)} in request ${index}` : ': the first call writes it to the cache, as the gutter shows, and later calls read it';
+    usage && (requests.length > 1 || request.recorded)
+      ? `; ${spanStateOf(slot, usage)} in request ${index}`
+      : ': the first call writes it to the cache, as the gutter shows, and later calls read it';
   const covered = `Covered by breakpoint ${number}${layout.breakpoints[number - 1]?.slot.block.marker?.isInferred ? ' (inferred)' : ''}${state}.`;
   const cover = transcript.template
     ? slot.depth <= (layout.breakpoints[0]?.slot.depth ?? 0)

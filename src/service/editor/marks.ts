@@ -18,7 +18,9 @@ export function marksOf(analysis: Analysis): Omit<Checked, 'findings' | 'status'
   const [only] = requests.length === 1 ? requests : [];
   const names = requestNamesOf(analysis);
   return {
-    lenses: only ? breakpointLenses(only, analysis) : requests.slice(-MOST_MARKED_REQUESTS).flatMap((request) => requestLens(request, names[request.index])),
+    lenses: only
+      ? breakpointLenses(only, analysis)
+      : requests.slice(-MOST_MARKED_REQUESTS).flatMap((request) => requestLens(request, names[request.index])),
     spans: only ? blockSpans(only) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestSpan),
     unknownModel:
       requests.find(({ layout }) => isSimulated(layout.model) && !layout.model.isListed)?.layout.request.model ??
