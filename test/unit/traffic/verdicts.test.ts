@@ -4,6 +4,7 @@ import { remedyOf } from '../../../src/core/traffic/miss';
 import { shapeText } from '../../../src/core/traffic/report/sentences';
 import { contextWindowOf } from '../../../src/core/traffic/step';
 import { Lineage } from '../../../src/core/transcript';
+import { marksOf } from '../../../src/service/editor/marks';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { lintText, rulesOf } from '../support/lint';
 import {
@@ -197,7 +198,7 @@ describe('a miss', () => {
   });
 });
 
-test('after a rejected request, analyze gives the number that render goes by', async () => {
+test('after a rejected request, analyze and the lenses give the number that render and the preview go by', async () => {
   const asking = (question: string) => body({ messages: [user(question)] });
   const records = [at(0, asking('First')), at(1, asking('Refused'), REJECTED), at(2, asking('Third'))];
   const { run, json } = sandbox({ 'a.jsonl': logText(records), 'plain.jsonl': logText(records.toSpliced(1, 1)) });
@@ -206,6 +207,11 @@ test('after a rejected request, analyze gives the number that render goes by', a
   expect((await run('analyze a.jsonl')).stdout).toMatch(/^# +replay #.*\n0 +0 .*\n1 +- .*\n2 +1 /m);
   expect((await run('render a.jsonl --request 1')).stdout).toContain('Third');
   expect((await run('analyze plain.jsonl')).stdout).not.toContain('replay #');
+  expect(marksOf(analysisOf(records)).lenses.map(({ title }) => title.split(' · ')[0])).toEqual([
+    'Request 0',
+    'Request 1 (not in the preview)',
+    'Request 2 (1 in the preview)',
+  ]);
 });
 
 describe('an edit', () => {
