@@ -3,12 +3,18 @@ import {
   costText,
   formatCompact,
   formatShare,
+  formatUsd,
   hitRate,
   type PolicyScore,
   recallText,
   summariesText,
 } from '../core';
 import { table } from './output';
+
+/** Where only some calls have a price, what those cost. */
+export function costOrLeastText(score: PolicyScore): string {
+  return score.leastCostUsd === undefined ? costText(score) : `over ${formatUsd(score.leastCostUsd)}`;
+}
 
 export function scoreTable(rows: readonly { name: string; score: PolicyScore }[], baseline: PolicyScore): string {
   const numeric = ['cost', 'change', 'hits', 'breaks', 'summaries', 'peak', 'recall', 'pays from'].map((title) => ({
@@ -19,7 +25,7 @@ export function scoreTable(rows: readonly { name: string; score: PolicyScore }[]
     [{ title: 'policy' }, ...numeric],
     rows.map(({ name, score }) => [
       name,
-      costText(score),
+      costOrLeastText(score),
       changeText(score, baseline),
       formatShare(hitRate(score.usage)),
       String(score.cacheBreaks),

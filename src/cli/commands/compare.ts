@@ -67,6 +67,8 @@ export const compareCommand = withCommonOptions(new Command('compare'))
           `Changes are against ${formatUsd(baseline.costUsd)}, as recorded${flags.model ? ` on ${flags.model}` : ''}.`,
         ),
       );
+    else if (baseline.leastCostUsd !== undefined)
+      print(`No price is known for ${countOf(baseline.unpricedCalls, 'request')}, so each cost is a lower bound.`);
     if (hasTimestamps && ttlCostUsd['5m'] !== null) {
       print(
         `As recorded, with every breakpoint at 5m: ${formatUsd(ttlCostUsd['5m'])}; at 1h: ${formatUsd(ttlCostUsd['1h'])}.`,

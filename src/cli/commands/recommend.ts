@@ -1,62 +1,105 @@
+import { writeFile } from 'node:fs/promises';
 import { Command } from 'commander';
-import { type Candidate, candidateName, describeScore, REPLAY_CAVEAT, verdictText } from '../../core';
+import {
+  type Advice,
+  type Candidate,
+  describeScore,
+  formatRecipe,
+  formatUsd,
+  policyName,
+  type PricedStep,
+  type Recommendation,
+  REPLAY_CAVEAT,
+} from '../../core';
+import { inPlainWords } from '../../node/system-error';
+import { messageOf } from '../../service/errors';
 import { recommendForPaths } from '../../service/recommend';
 import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
-import { print, printJson, printSkipped, styled, withProgress } from '../output';
-import { scoreTable } from '../score-table';
+import { plain, print, printError, printJson, printSkipped, styled, withProgress } from '../output';
+import { costOrLeastText, scoreTable } from '../score-table';
 
 interface RecommendOptions extends CommonOptions {
   readonly recallFloor: number;
   readonly contextLimit?: number;
   readonly trustSummaries?: true;
+  readonly lossless?: true;
+  readonly save?: string;
+  readonly candidates?: true;
 }
 
-const MOST_ROWS = 8;
+const MOST_ROWS = 12;
 
 export const recommendCommand = withCommonOptions(new Command('recommend'))
-  .description('search policies, lifetimes and breakpoints for the cheapest that meets your requirements')
+  .description('find the cheapest recipe of repairs and trims that meets your requirements')
   .argument('<paths...>', 'files or folders')
-  .option('--recall-floor <share>', 'the share of evidence that must be kept, from 0 to 1', amount, 0.9)
+  .option('--lossless', 'allow no step that drops content or changes the model')
+  .option('--save <file>', 'write the recipe, for --recipe and the library')
+  .option('--recall-floor <share>', 'the share of evidence that a trim must keep, from 0 to 1', amount, 0.9)
   .option('--context-limit <tokens>', 'the largest prompt allowed', tokenCount)
   .option('--trust-summaries', 'count summarised evidence as kept')
+  .option('--candidates', 'also list the cheapest candidates that qualify')
   .action(async (paths: string[], options: RecommendOptions) => {
-    const { recallFloor, contextLimit: contextLimitTokens, trustSummaries: trustsSummaries } = options;
+    const { recallFloor, contextLimit: contextLimitTokens, trustSummaries: trustsSummaries, lossless: isLossless } = options;
     if (recallFloor > 1) throw new Error('--recall-floor must be from 0 to 1, such as 0.9 for 90%.');
-    const requirements = { recallFloor, contextLimitTokens, trustsSummaries };
+    if (options.ttl || options.caching !== 'as-written')
+      printError('recommend chooses the breakpoints itself, so --caching and --ttl change nothing.');
+    const requirements = { recallFloor, contextLimitTokens, trustsSummaries, isLossless };
     const question = { paths, scenario: scenarioOf(options), requirements };
     const { recommendation: found, skipped } = await withProgress((watch) =>
       recommendForPaths(workspaceOf(options), question, watch),
     );
     printSkipped(skipped);
-    const baseline = found.baseline.score;
-    if (options.json) {
-      const describe = ({ score, caching, qualifies }: Candidate): object => ({
-        ...describeScore(score, baseline),
-        caching,
-        qualifies,
-      });
-      return printJson({
-        verdict: found.verdict,
-        best: found.best && describe(found.best),
-        candidates: found.candidates.map(describe),
-      });
-    }
-    const shown = new Set([
-      ...found.candidates.filter(({ qualifies }) => qualifies).slice(0, MOST_ROWS),
-      found.baseline,
-    ]);
-    print(
-      styled('bold', verdictText(found)),
-      '',
-      scoreTable(
-        [...shown].map((candidate) => ({ name: candidateName(candidate), score: candidate.score })),
-        baseline,
-      ),
-      '',
-    );
-    if (!baseline.recall)
-      print(
-        'There are no probes, so no trimming policy is known to meet the floor. Add some, or use --recall-floor 0.',
-      );
-    print(styled('dim', REPLAY_CAVEAT));
+    if (options.json) printJson(jsonOf(found));
+    else printRecommendation(found, options);
+    if (options.save !== undefined) await save(found.recipe, options.save);
   });
+
+function jsonOf({ recipe, best, baseline, candidates }: Recommendation): object {
+  const describe = ({ score, caching, qualifies }: Candidate): object => ({
+    ...describeScore(score, baseline.score),
+    caching,
+    qualifies,
+  });
+  return { verdict: recipe.verdict, recipe, best: best && describe(best), candidates: candidates.map(describe) };
+}
+
+async function save(recipe: Advice, file: string): Promise<void> {
+  if (recipe.verdict === 'none-qualifies' || recipe.verdict === 'price-unknown')
+    throw new Error(`There is no recipe, so ${file} was not written.`);
+  await writeFile(file, formatRecipe(recipe)).catch((error: unknown) => {
+    throw new Error(`${file}: ${messageOf(inPlainWords(error))}`);
+  });
+  printError(`Saved the recipe as ${file}.`);
+}
+
+function printRecommendation({ recipe, best, baseline, candidates }: Recommendation, options: RecommendOptions): void {
+  const { headline, steps, further, reasons } = recipe;
+  print(styled('bold', headline));
+  if (best) {
+    const after = steps.length > 0 ? `, and ${costOrLeastText(best.score)} with this recipe` : '';
+    print(`Input costs ${costOrLeastText(baseline.score)} as recorded${after}.`);
+  }
+  const sections = [...steps.map(stepLines), further.map(({ text }) => plain(text)), reasons.map(plain)];
+  if (options.candidates) {
+    const rows = candidates.filter(({ qualifies }) => qualifies).slice(0, MOST_ROWS);
+    sections.push([scoreTable(rows.map(({ score }) => ({ name: policyName(score.spec), score })), baseline.score)]);
+  }
+  if (options.save === undefined && steps.some(({ appliedBy }) => appliedBy === 'library'))
+    sections.push(['Add --save FILE to keep this recipe for the library, and for --recipe in render, compare and check.']);
+  for (const lines of sections) if (lines.length > 0) print('', ...lines);
+  print('', styled('dim', REPLAY_CAVEAT));
+}
+
+function stepLines({ title, detail, savingUsd, appliedBy, dropsContent, moves = [] }: PricedStep, index: number): string[] {
+  const facts = [
+    savingUsd < -1e-9 ? `Costs ${formatUsd(-savingUsd)} by itself.` : `Saves ${formatUsd(savingUsd)}.`,
+    dropsContent ? 'Drops content.' : 'Drops nothing.',
+    appliedBy === 'library' ? 'The library applies it.' : 'You must do this yourself.',
+  ];
+  const examples = moves.flatMap(({ before, after }) => [`Before: ${before}`, `After:  ${after}`]);
+  return [
+    styled('bold', `${index + 1}. ${title}`),
+    ...[facts.join(' '), detail].map((line) => `   ${plain(line)}`),
+    ...examples.map((line) => styled('dim', `     ${line.replace(/\s*\n\s*/g, ' ↵ ')}`)),
+  ];
+}

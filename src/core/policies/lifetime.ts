@@ -1,4 +1,4 @@
-import { createCaching, unsentCall } from '../transcript';
+import { createCaching, unsentCall, without } from '../transcript';
 import { choice, definePolicy } from './policy';
 
 export const lifetime = definePolicy({
@@ -6,9 +6,13 @@ export const lifetime = definePolicy({
   kind: 'repair',
   title: 'Set the lifetime',
   description: 'Leaves the breakpoints where they are, and gives them all one lifetime.',
-  options: { ttl: choice(['1h', '5m'], 'The lifetime of every breakpoint') },
+  options: { ttl: choice(['1h', '5m', 'off'], 'The lifetime of every breakpoint; off removes them') },
   create({ ttl }) {
-    const retime = createCaching({ mode: 'as-written', ttl });
-    return (draft) => ({ ...draft, request: retime(unsentCall(draft.request)).request });
+    // Automatic caching takes the marker off every block, and leaves only its own parameter.
+    const mark = createCaching(ttl === 'off' ? { mode: 'automatic' } : { mode: 'as-written', ttl });
+    return (draft) => {
+      const { request } = mark(unsentCall(draft.request));
+      return { ...draft, request: ttl === 'off' ? { ...request, params: without(request.params, 'cache_control') } : request };
+    };
   },
 });

@@ -1,22 +1,61 @@
-import { candidateName, type Requirements, verdictText } from '../../core/experiments/compare/recommend';
-import { recommendForSamples } from '../recommend';
+import { type Recommendation, recommend, type Requirements } from '../../core/experiments/compare/recommend';
+import type { Advice, Further } from '../../core/experiments/recipe/advice';
+import { policyName } from '../../core/policies/name';
+import { parsePolicy } from '../../core/policies/spec';
 import type { Watch } from '../watch';
+import { AS_RECORDED } from './as-recorded';
 import type { PreviewScenario } from './questions';
 import { Session } from './session';
 import type { RecommendView } from './views';
 
+/** A recipe, with the scenarios that preview it and what would save more. */
+export interface RecipeView extends Omit<Advice, 'further'> {
+  readonly scenario: PreviewScenario;
+  readonly further: readonly (Further & { readonly scenario: PreviewScenario })[];
+}
+
+/** What can be saved without dropping a word? `withTrims` takes longer, and also prices what trimming would add. */
+export async function recipeOf(session: Session, { withTrims }: { withTrims: boolean }, watch: Watch): Promise<RecipeView> {
+  const requirements = { recallFloor: 1, isLossless: true };
+  return viewOf((await search(session, requirements, { skipsTrims: !withTrims }, watch)).recipe);
+}
+
 export async function recommendOf(
   session: Session,
-  { scenario, ...requirements }: Requirements & { scenario: PreviewScenario },
+  { scenario: { model }, ...requirements }: Requirements & { scenario: PreviewScenario },
   watch: Watch,
-): Promise<RecommendView> {
+): Promise<RecommendView & { recipe: RecipeView }> {
+  const { recipe, best, candidates } = await search(session, requirements, { model }, watch);
+  return {
+    verdict: recipe.headline,
+    recipe: viewOf(recipe, model),
+    candidates: candidates.map(({ score: { spec, costUsd, peakTokens }, caching, recallShare, qualifies }) => {
+      const isBest = spec === best?.score.spec;
+      return { name: policyName(spec), spec, caching, costUsd, peakTokens, recallShare, qualifies, isBest };
+    }),
+  };
+}
+
+async function search(
+  session: Session,
+  requirements: Requirements,
+  { model, skipsTrims }: { model?: string; skipsTrims?: boolean },
+  watch: Watch,
+): Promise<Recommendation> {
+  const { policies: named = {} } = session.surroundings.config;
+  const policies = Object.keys(named).map((name) => parsePolicy(name, named));
+  const options = { ...(await session.options({ ...AS_RECORDED, model }, policies)), named, skipsTrims };
   const sample = { recording: session.recording, bench: await session.bench() };
-  const found = await recommendForSamples(session.host, [sample], requirements, { model: scenario.model }, watch);
-  const candidates = [...new Set([...found.candidates, found.baseline])].map((candidate) => {
-    const { score, caching, recallShare, qualifies } = candidate;
-    const { spec, costUsd, peakTokens } = score;
-    const isBest = candidate === found.best;
-    return { name: candidateName(candidate), spec, caching, costUsd, peakTokens, recallShare, qualifies, isBest };
-  });
-  return { verdict: verdictText(found), candidates };
+  const key = [requirements, model, [...(options.files ?? [])]];
+  const kind = `recipe ${requirements.isLossless} ${skipsTrims}`;
+  return session.rememberWork(kind, key, () => recommend([sample], requirements, options), watch);
+}
+
+function viewOf(recipe: Advice, model?: string): RecipeView {
+  const scenarioOf = (spec: string): PreviewScenario => ({ ...AS_RECORDED, spec, model });
+  return {
+    ...recipe,
+    scenario: scenarioOf(recipe.spec),
+    further: recipe.further.map((further) => ({ ...further, scenario: scenarioOf(further.spec) })),
+  };
 }

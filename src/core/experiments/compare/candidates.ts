@@ -33,8 +33,14 @@ export function largestShape(shapes: readonly Shape[]): Shape {
 }
 
 /** A third of the history, within the sizes that people ship. */
-function typicalBudget({ peakHistoryTokens: peak }: Shape): number {
-  return Math.min(60_000, windowSizes(Math.max(500, peak / 3), 2).at(-1) ?? 500);
+function typicalBudget(shape: Shape): number {
+  const tokens = Math.max(500, smallestBudget(shape), shape.peakHistoryTokens / 3);
+  return Math.min(60_000, windowSizes(tokens, 2).at(-1) ?? 500);
+}
+
+/** Two turns. Under that, a window holds only the newest turn, whatever its budget says. */
+function smallestBudget({ peakHistoryTokens: peak, turns }: Shape): number {
+  return (2 * peak) / Math.max(1, turns);
 }
 
 const half = (tokens: number): number => Math.ceil(tokens / 2);
@@ -69,7 +75,8 @@ function toolSpecs(budget: number): string[] {
 /** The search space of `recommend`. Every policy in it trims in large steps, which is what keeps the cache. */
 export function searchSpecs(shape: Shape): string[] {
   const peak = Math.max(500, shape.peakHistoryTokens);
-  const budgets = windowSizes(peak * 0.8, 7, Math.max(250, peak / 40));
+  const smallest = Math.max(250, peak / 40, smallestBudget(shape));
+  const budgets = windowSizes(Math.max(smallest, peak * 0.8), 7, smallest);
   const bounded = budgets.flatMap((budget) => [
     `token-window:budget=${budget},trimTo=${half(budget)}`,
     `token-window:budget=${budget},trimTo=${Math.ceil(budget * 0.8)}`,

@@ -20,6 +20,9 @@ export interface PolicyScore {
   readonly cost: Cost | null;
   readonly sideCostUsd: number | null;
   readonly costUsd: number | null;
+  /** What the calls that have a price cost; undefined if all of them have one, or none has. */
+  readonly leastCostUsd?: number;
+  readonly unpricedCalls: number;
   /** With server-side clearing: the cost if the server clears in steps, where `costUsd` has it clear each request. */
   readonly stepwiseCostUsd?: number | null;
   readonly peakTokens: number;
@@ -79,6 +82,8 @@ export function* scoreInSteps(
     cost,
     sideCostUsd,
     costUsd,
+    leastCostUsd: run.leastCostUsd,
+    unpricedCalls: run.unpricedCalls,
     ...(stepwiseCostUsd !== undefined && { stepwiseCostUsd }),
     peakTokens,
     cacheBreaks: steps.filter(({ miss }) => miss?.isFromPolicy).length,
@@ -167,12 +172,15 @@ export function mergeScores(first: PolicyScore, ...others: readonly PolicyScore[
     summarised: sum((score) => score.recall?.summarised),
     lost: sum((score) => score.recall?.lost),
   };
+  const [knownUsd, unpricedCalls] = [sum((score) => score.costUsd ?? score.leastCostUsd), sum((score) => score.unpricedCalls)];
   return {
     spec: first.spec,
     usage: sumUsage(scores.map((score) => score.usage)),
     cost: sumCosts(scores.map((score) => score.cost)),
     sideCostUsd: sumKnown(scores.map((score) => score.sideCostUsd)),
     costUsd: sumKnown(scores.map((score) => score.costUsd)),
+    leastCostUsd: unpricedCalls > 0 && knownUsd > 0 ? knownUsd : undefined,
+    unpricedCalls,
     ...('stepwiseCostUsd' in first && {
       stepwiseCostUsd: sumKnown(scores.map((score) => score.stepwiseCostUsd ?? null)),
     }),

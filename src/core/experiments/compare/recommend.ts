@@ -1,145 +1,193 @@
 import { parsePolicy } from '../../policies/spec';
-import { AS_WRITTEN, type Caching } from '../../transcript';
+import { AS_WRITTEN, type Caching, type Ttl } from '../../transcript';
 import { formatUsd } from '../../wording';
-import { asPart, type Work } from '../../work';
-import { keptShare, type ProbeBench } from '../recall/recall';
+import type { Work } from '../../work';
+import { keptShare } from '../recall/recall';
+import { type Advice, adviceOf, type Findings } from '../recipe/advice';
+import { clientOf, compactingHabitsOf } from '../recipe/client';
+import { bestHabits, bestRepairs, withMarking } from '../recipe/lossless';
+import { forgottenBy, obstacleOf, type Requirements } from '../recipe/requirements';
+import type { PricedStep, Proposal } from '../recipe/step';
+import { isClearlyBetter, type Sample, type Trial, Trials } from '../recipe/trials';
+import { proposalsOf } from '../recipe/trims';
+import { isTrimmedByClient } from '../recipe/window';
 import type { Recording } from '../replay/recording';
 import type { ReplayOptions } from '../replay/replay';
-import { largestShape, searchSpecs, shapeOf } from './candidates';
-import { costChange, mergeScores, type PolicyScore, scoreInSteps } from './compare';
-import { formatChange } from './export';
+import { defaultSpecs, largestShape, searchSpecs, shapeOf } from './candidates';
+import type { PolicyScore } from './compare';
 
-/** One transcript of the traffic that a policy is chosen for. */
-export interface Sample {
-  readonly recording: Recording;
-  readonly bench?: ProbeBench;
-}
+export type { Requirements, Sample };
 
-export interface Requirements {
-  /** The least share of probes whose evidence must be kept, from 0 to 1. */
-  readonly recallFloor: number;
-  /** The largest prompt allowed. The model's own context window always applies. */
-  readonly contextLimitTokens?: number;
-  /** Take summarised evidence as kept, though offline nobody knows. */
-  readonly trustsSummaries?: boolean;
+export interface SearchOptions extends ReplayOptions {
+  /** The user's own names for specs. Each is tried. */
+  readonly named?: Readonly<Record<string, string>>;
+  /** For a quick answer: only repairs and habits are tried. */
+  readonly skipsTrims?: boolean;
 }
 
 export interface Candidate {
+  /** Its spec holds every step, the breakpoints included. */
   readonly score: PolicyScore;
+  /** Adds nothing to the spec: it has a lifetime where the spec gives all breakpoints the same one. */
   readonly caching: Caching;
   readonly recallShare: number | null;
   readonly qualifies: boolean;
 }
 
 export interface Recommendation {
-  /** `change-nothing`: no qualifying candidate saves enough to be worth shipping. */
-  readonly verdict: 'change' | 'change-nothing' | 'none-qualifies' | 'price-unknown';
+  readonly recipe: Advice;
   readonly best: Candidate | null;
   readonly baseline: Candidate;
   /** Cheapest first. */
   readonly candidates: readonly Candidate[];
 }
 
-const CACHINGS: readonly Caching[] = [
-  AS_WRITTEN,
-  { mode: 'as-written', ttl: '5m' },
-  { mode: 'as-written', ttl: '1h' },
-  { mode: 'system-and-last', ttl: '5m' },
-  { mode: 'system-and-last', ttl: '1h' },
-  { mode: 'automatic', ttl: '5m' },
-  { mode: 'automatic', ttl: '1h' },
-];
-const FINALISTS = 3;
 // About the error of the simulation.
 const LEAST_SAVING_SHARE = 0.02;
+const EXPECTED_TRIALS = { repairs: 20, trims: 50 };
 
-/**
- * Finds the best breakpoints for the traffic as it is, tries every policy with them, then tries the best policies
- * with the other breakpoints.
- */
+interface Search {
+  readonly trials: Trials;
+  readonly recordings: readonly Recording[];
+  readonly options: SearchOptions;
+  readonly qualifies: (trial: Trial) => boolean;
+}
+
+interface Found extends Pick<Findings, 'outOfReach'> {
+  readonly lossless: Trial;
+  /** On top of the lossless steps. Each list holds the sizes of one kind of trim. */
+  readonly trimmed: readonly (readonly Trial[])[];
+}
+
+/** Finds the best repairs for the traffic, then tries every trim on top of them. Each figure is a replay. */
 export function* recommend(
-  samples: readonly [Sample, ...Sample[]],
+  all: readonly [Sample, ...Sample[]],
   requirements: Requirements,
-  options: ReplayOptions = {},
+  options: SearchOptions = {},
 ): Work<Recommendation> {
-  const specs = searchSpecs(largestShape(samples.map(({ recording }) => shapeOf(recording, options))));
-  const tried = new Map<string, Candidate>();
-  const attempts = specs.length + CACHINGS.length * (FINALISTS + 1);
-  function* attempt(spec: string, caching: Caching): Work<Candidate> {
-    const key = JSON.stringify([spec, caching]);
-    const candidate =
-      tried.get(key) ?? (yield* asPart(evaluate(samples, spec, caching, requirements, options), tried.size, attempts));
-    tried.set(key, candidate);
-    return candidate;
-  }
-  // The sort is stable, so of equally cheap candidates the least change comes first.
-  const ranked = (): Candidate[] => [...tried.values()].sort((a, b) => Math.round((costOf(a) - costOf(b)) * 1e9));
+  // A recipe is for one program, and the user's own is the one that can be changed.
+  const own = all.filter(({ recording }) => clientOf(recording) === undefined);
+  const samples = own.length > 0 ? own : all;
+  const client = own.length > 0 ? undefined : clientOf(all[0].recording);
+  const expectedCount = EXPECTED_TRIALS.repairs + (options.skipsTrims ? 0 : EXPECTED_TRIALS.trims);
+  const trials = new Trials(samples, options, requirements.contextLimitTokens ?? Infinity, expectedCount);
+  const baseline = yield* trials.of([]);
+  const qualifies = (trial: Trial): boolean => !obstacleOf(trial, baseline, requirements);
+  const search = { trials, recordings: samples.map(({ recording }) => recording), options, qualifies };
+  const hasPrice = baseline.score.costUsd !== null || baseline.usd > 0;
+  let found: Found = { lossless: baseline, trimmed: [] };
+  if (hasPrice) found = yield* (client ? searchForClient(search, client, requirements) : searchForApplication(search));
 
-  const baseline = yield* attempt('as-recorded', AS_WRITTEN);
-  if (baseline.score.costUsd === null)
-    return { verdict: 'price-unknown', best: null, baseline, candidates: [baseline] };
-  for (const caching of CACHINGS) yield* attempt('as-recorded', caching);
-  const { caching: bestCaching } = ranked().find(({ caching }) => caching.mode !== 'automatic') ?? baseline;
-  for (const spec of specs) yield* attempt(spec, bestCaching);
-  const finalists = ranked().filter((candidate) => candidate.qualifies);
-  for (const { score } of finalists.slice(0, FINALISTS))
-    for (const caching of CACHINGS) yield* attempt(score.spec, caching);
+  const isWorthIt = (trial: Trial, over: Trial): boolean =>
+    qualifies(trial) && (!qualifies(over) || trial.usd < over.usd * (1 - LEAST_SAVING_SHARE));
+  let chosen = isWorthIt(found.lossless, baseline) ? found.lossless : baseline;
+  const [cheapest] = byCost(found.trimmed.flat().filter(qualifies));
+  if (cheapest && isWorthIt(cheapest, chosen)) chosen = yield* trials.pruned(cheapest, qualifies);
 
-  const candidates = ranked().filter((candidate, index, all) => !repeats(candidate, all[index - 1]));
-  const best = candidates.find((candidate) => candidate.qualifies);
-  if (!best) return { verdict: 'none-qualifies', best: null, baseline, candidates };
-  const isWorthIt = !baseline.qualifies || costOf(best) < costOf(baseline) * (1 - LEAST_SAVING_SHARE);
-  return { verdict: isWorthIt ? 'change' : 'change-nothing', best: isWorthIt ? best : baseline, baseline, candidates };
-}
-
-function costOf({ score }: Candidate): number {
-  return score.costUsd ?? Number.MAX_SAFE_INTEGER;
-}
-
-/** The same policy with breakpoints that turn out to be the same. */
-function repeats(candidate: Candidate, before: Candidate | undefined): boolean {
-  return before?.score.spec === candidate.score.spec && Math.abs(costOf(before) - costOf(candidate)) < 1e-9;
-}
-
-function* evaluate(
-  samples: readonly [Sample, ...Sample[]],
-  spec: string,
-  caching: Caching,
-  { recallFloor, contextLimitTokens = Infinity, trustsSummaries }: Requirements,
-  options: ReplayOptions,
-): Work<Candidate> {
-  const policy = parsePolicy(spec);
-  const scores: PolicyScore[] = [];
-  for (const { recording, bench } of samples) {
-    scores.push(
-      (yield* asPart(scoreInSteps(recording, policy, { ...options, caching, bench }), scores.length, samples.length))
-        .score,
+  // Of each kind of trim that would save more, the one that forgets least.
+  const further = found.trimmed.flatMap((kind) => {
+    const saving = kind.filter(
+      (trial) =>
+        trial.fits &&
+        obstacleOf(trial, baseline, requirements) !== 'unpriced' &&
+        trial.usd < chosen.usd - baseline.usd * LEAST_SAVING_SHARE,
     );
+    const lossOf = (trial: Trial): number => forgottenBy(trial, chosen, requirements).length;
+    return byCost(saving).sort((a, b) => lossOf(a) - lossOf(b)).slice(0, 1);
+  });
+  const steps = yield* pricedSteps(trials, chosen);
+  const tried = byCost(trials.all);
+  const candidateOf = (trial: Trial): Candidate => ({
+    score: trial.score,
+    caching: cachingOf(trial),
+    recallShare: trial.score.recall && keptShare(trial.score.recall, requirements.trustsSummaries),
+    qualifies: qualifies(trial),
+  });
+  const leftOutCount = all.length - samples.length;
+  const { outOfReach } = found;
+  const recipe = adviceOf({ requirements, hasPrice, baseline, chosen, steps, tried, further, client, outOfReach, leftOutCount });
+  return {
+    recipe,
+    best: hasPrice && qualifies(chosen) ? candidateOf(chosen) : null,
+    baseline: candidateOf(baseline),
+    candidates: tried.filter((trial) => isListed(trial, chosen, baseline)).map(candidateOf),
+  };
+}
+
+/** A trial that changed nothing in the bill would only repeat the baseline's row. */
+function isListed({ score, usd }: Trial, chosen: Trial, baseline: Trial): boolean {
+  return score === baseline.score || score === chosen.score || Math.abs(usd - baseline.usd) > 1e-9;
+}
+
+/** The sort is stable, so of equally cheap trials the first tried comes first. */
+function byCost(trials: readonly Trial[]): Trial[] {
+  return trials.toSorted((a, b) => Math.round((a.usd - b.usd) * 1e9));
+}
+
+function* searchForApplication({ trials, recordings, options, qualifies }: Search): Work<Found> {
+  const { named = {}, skipsTrims } = options;
+  const { trial: lossless, edits } = yield* bestRepairs(trials, recordings);
+  const isTrimmed = recordings.some(isTrimmedByClient);
+  const shape = skipsTrims ? undefined : largestShape(recordings.map((recording) => shapeOf(recording, options)));
+  const stepsOf = (spec: string): Proposal[] => proposalsOf(spec, named, isTrimmed);
+  const rows = [...(shape ? defaultSpecs(shape) : []), ...Object.keys(named)];
+  // A trim takes the place of the steadied window.
+  const repairs = lossless.steps.filter(({ spec }) => !spec.startsWith('steady-window'));
+  const trimmed: Trial[] = [];
+  for (const spec of rows) trimmed.push(yield* trials.of(stepsOf(spec)));
+  for (const spec of [...rows, ...(shape ? searchSpecs(shape) : [])]) trimmed.push(yield* trials.of([...repairs, ...stepsOf(spec)]));
+
+  // A trim changes what is worth caching, so the best one gets breakpoints of its own.
+  const [finalist] = byCost(trimmed.filter((trial) => qualifies(trial) && trial.steps.some(({ dropsContent }) => dropsContent)));
+  if (finalist) {
+    const trims = finalist.steps.filter((step) => !repairs.includes(step));
+    const marked = yield* withMarking(trials, recordings, [...edits, ...trims]);
+    const marking = marked.steps.slice(edits.length + trims.length);
+    if (isClearlyBetter(marked, finalist)) trimmed.push(yield* trials.of([...edits, ...marking, ...trims]));
   }
-  const score = mergeScores(scores[0] as PolicyScore, ...scores.slice(1));
-  const recallShare = score.recall && keptShare(score.recall, trustsSummaries);
-  // With no probes, only a policy that forgets nothing more is known to meet a floor.
-  const meetsFloor = recallShare === null ? recallFloor === 0 || spec === 'as-recorded' : recallShare >= recallFloor;
-  const fits = score.peakTokens <= contextLimitTokens && score.requestsOverContextWindow === 0;
-  return { score, caching, recallShare, qualifies: meetsFloor && fits };
+  return { lossless, trimmed: [trimmed] };
 }
 
-export function candidateName({
-  score,
-  caching: { mode, ttl },
-}: {
-  score: Pick<PolicyScore, 'spec'>;
-  caching: Caching;
-}): string {
-  const settings = [mode !== 'as-written' && `${mode} breakpoints`, ttl && `${ttl} lifetime`].filter(Boolean);
-  return settings.length === 0 ? score.spec : `${score.spec} with ${settings.join(', ')}`;
+function* searchForClient(
+  { trials, recordings, options }: Search,
+  client: string,
+  { isLossless }: Requirements,
+): Work<Found> {
+  const lossless = yield* bestHabits(trials, client, !isLossless);
+  if (options.skipsTrims) return { lossless, trimmed: [] };
+  const shape = largestShape(recordings.map((recording) => shapeOf(recording, options)));
+  const trimmed: Trial[][] = [];
+  for (const sizes of compactingHabitsOf(client, shape)) {
+    const kind: Trial[] = [];
+    for (const habit of sizes) kind.push(yield* trials.of([...lossless.steps, habit]));
+    trimmed.push(kind);
+  }
+  const { named = {} } = options;
+  const rows: Trial[] = [];
+  for (const spec of [...defaultSpecs(shape), ...Object.keys(named)])
+    rows.push(yield* trials.aside(proposalsOf(spec, named, true)));
+  return { lossless, trimmed, outOfReach: byCost(rows)[0] };
 }
 
-export function verdictText({ verdict, best, baseline }: Omit<Recommendation, 'candidates'>): string {
-  if (verdict === 'price-unknown')
-    return 'The price of this model is not known, so nothing can be ranked. Treat it as another model.';
-  if (!best) return 'No policy that was tried meets both the recall floor and the context limit.';
-  if (verdict === 'change-nothing') return 'Change nothing: no policy that meets the requirements saves more than 2%.';
-  const { score } = best;
-  return `Ship ${candidateName(best)}: ${formatUsd(baseline.score.costUsd)} becomes ${formatUsd(score.costUsd)} (${formatChange(costChange(score, baseline.score))}).`;
+function* pricedSteps(trials: Trials, { steps }: Trial): Work<PricedStep[]> {
+  const priced: PricedStep[] = [];
+  for (const [index, step] of steps.entries()) {
+    const [before, after] = [yield* trials.of(steps.slice(0, index)), yield* trials.of(steps.slice(0, index + 1))];
+    const savingUsd = before.usd - after.usd;
+    const isPreparation = savingUsd < before.usd * LEAST_SAVING_SHARE && index < steps.length - 1;
+    const without = isPreparation && (yield* trials.of(steps.toSpliced(index, 1)));
+    const whole = yield* trials.of(steps);
+    const worth =
+      without && without.usd - whole.usd > Math.max(0, savingUsd) * 2 + 1e-9
+        ? ` It pays off with the steps after it, which would save ${formatUsd(without.usd - whole.usd)} less without it.`
+        : '';
+    priced.push({ ...step, savingUsd, detail: step.detail + worth });
+  }
+  return priced;
+}
+
+function cachingOf({ score }: Trial): Caching {
+  const marking = parsePolicy(score.spec).steps.findLast(({ definition: { name } }) => name === 'lifetime' || name === 'breakpoints');
+  const ttls = new Set(Object.values(marking?.values ?? {}).filter((value): value is Ttl => value === '5m' || value === '1h'));
+  return ttls.size === 1 ? { mode: 'as-written', ttl: [...ttls][0] } : AS_WRITTEN;
 }

@@ -52,6 +52,9 @@ export interface Replay {
   readonly sideCostUsd: number | null;
   /** Input and side calls together. */
   readonly costUsd: number | null;
+  /** What the calls that have a price cost; undefined if all of them have one, or none has. */
+  readonly leastCostUsd?: number;
+  readonly unpricedCalls: number;
   readonly peakTokens: number;
   readonly provenance: Provenance;
   readonly notes: readonly string[];
@@ -99,6 +102,9 @@ export function* replayInSteps(
   steps.forEach((step, index) => (step.miss = stepper.review(index, step.miss)));
   const cost = sumCosts(steps.map((step) => step.cost));
   const sideCostUsd = sumKnown([...calls.values()].map((call) => call.costUsd));
+  const callsUsd = [...steps.map((step) => step.cost?.input ?? null), ...[...calls.values()].map((call) => call.costUsd)];
+  const knownUsd = callsUsd.reduce((sum: number, usd) => sum + (usd ?? 0), 0);
+  const unpricedCalls = callsUsd.filter((usd) => usd === null).length;
   return {
     policy,
     options,
@@ -108,6 +114,8 @@ export function* replayInSteps(
     cost,
     sideCostUsd,
     costUsd: sumKnown([cost && cost.input, sideCostUsd]),
+    leastCostUsd: unpricedCalls > 0 && knownUsd > 0 ? knownUsd : undefined,
+    unpricedCalls,
     peakTokens: steps.reduce((peak, step) => Math.max(peak, step.totalTokens), 0),
     provenance: weakestProvenance(steps),
     notes: [...new Set([...notes, ...[...calls.values()].flatMap(({ overflow }) => overflow ?? [])])],

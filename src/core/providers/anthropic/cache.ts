@@ -4,7 +4,7 @@ import type { AdjustRead, Cache, CacheOutcome } from '../provider';
 import type { Slot } from '../slot';
 
 /** From each breakpoint the server tests this many positions, the breakpoint's own included. */
-const LOOKBACK_POSITIONS = 20;
+export const LOOKBACK_POSITIONS = 20;
 export const MOST_BREAKPOINTS = 4;
 
 export const TTL_SECONDS: Readonly<Record<Ttl, number>> = { '5m': 300, '1h': 3600 };

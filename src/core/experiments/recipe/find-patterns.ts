@@ -1,0 +1,139 @@
+import { groupBy } from '../../group-by';
+import { blocksAt, ownTextsOf } from '../../policies/take-text';
+import { joined, type Pattern, type Sentence, sentencesOf, type TextPlace } from '../../policies/volatile-patterns';
+import type { Request } from '../../transcript';
+
+/** One wording of a place in the prompt. */
+interface Version {
+  readonly sentences: readonly Sentence[];
+  readonly texts: ReadonlySet<string>;
+}
+
+// Enough to tell fixed text from changing text, however long the log is.
+const MOST_VERSIONS = 200;
+const MOST_FAMILIES = 8;
+const MOST_PATTERNS = 12;
+const LEAST_SHARED_SHARE = 0.5;
+const ENOUGH_SHARED_CHARACTERS = 2000;
+const LEAST_LABELLED_SHARE = 0.5;
+const LEAST_ANCHOR_CHARACTERS = 24;
+
+/** Compares the requests, and returns patterns for the text at this place that differs between them. */
+export function findPatterns(requests: readonly Request[], place: TextPlace): Pattern[] {
+  const versions = versionsOf(requests, place);
+  const isMessage = place === 'first' || place === 'last';
+  const patterns = (isMessage ? [versions] : familiesOf(versions)).flatMap((family): Pattern[] => {
+    const isFixed = fixedIn(family);
+    // In what people write, only a line such as "Date: ..." was put there by the application.
+    const labels = labelsOf(family, isFixed).filter((label) => !isMessage || /[:=>]$/.test(label));
+    const passages = place === 'system' ? passagesOf(family, isFixed, labels) : [];
+    return [...labels.map((label) => ({ place, label })), ...passages];
+  });
+  return [...new Map(patterns.map((pattern) => [JSON.stringify(pattern), pattern])).values()].slice(0, MOST_PATTERNS);
+}
+
+function versionsOf(requests: readonly Request[], place: TextPlace): Version[] {
+  const keyOf = (request: Request): string => blocksAt(request, place).map(({ hash }) => hash).join();
+  const distinct = [...new Map(requests.map((request) => [keyOf(request), request])).values()];
+  const stride = Math.ceil(distinct.length / MOST_VERSIONS);
+  return distinct
+    .filter((_, index) => index % stride === 0)
+    .map((request) => sentencesOf(ownTextsOf(blocksAt(request, place))))
+    .filter((sentences) => sentences.length > 0)
+    .map((sentences) => ({ sentences, texts: new Set(sentences.map(({ text }) => text)) }));
+}
+
+/** One log may hold several prompts, such as an agent's and a title writer's. Each is compared only with itself. */
+function familiesOf(versions: readonly Version[]): Version[][] {
+  const families: [Version, ...Version[]][] = [];
+  for (const version of versions) {
+    const family = families.find(([first]) => isAlike(first, version));
+    if (family) family.push(version);
+    else families.push([version]);
+  }
+  return families.filter(({ length }) => length > 1).sort((a, b) => b.length - a.length).slice(0, MOST_FAMILIES);
+}
+
+function isAlike(one: Version, other: Version): boolean {
+  const sizeOf = (texts: readonly string[]): number => texts.reduce((sum, { length }) => sum + length, 0);
+  const shared = sizeOf([...one.texts].filter((text) => other.texts.has(text)));
+  const larger = Math.max(sizeOf([...one.texts]), sizeOf([...other.texts]));
+  return shared >= Math.min(ENOUGH_SHARED_CHARACTERS, larger * LEAST_SHARED_SHARE);
+}
+
+function fixedIn(family: readonly Version[]): (text: string) => boolean {
+  const fixed = new Set([...(family[0]?.texts ?? [])].filter((text) => family.every(({ texts }) => texts.has(text))));
+  return (text) => fixed.has(text);
+}
+
+/** The opening words of changing sentences, where most versions have one and no fixed sentence opens the same way. */
+function labelsOf(family: readonly Version[], isFixed: (text: string) => boolean): string[] {
+  const all = [...new Set(family.flatMap(({ texts }) => [...texts]))];
+  const fixed = all.filter(isFixed);
+  const groups = groupBy(all.filter((text) => !isFixed(text)), openingOf);
+  return [...groups].flatMap(([opening, texts]) => {
+    const label = /[:=>]$/.test(opening) ? opening : sharedWordsOf(texts);
+    if (texts.length < 2 || !/\p{L}/u.test(label) || fixed.some((text) => text.startsWith(label))) return [];
+    const counts = family.map((version) => [...version.texts].filter((text) => text.startsWith(label)).length);
+    // Several such sentences in one version are prose that happens to begin alike.
+    const isField = counts.every((count) => count <= 1);
+    return isField && counts.filter(Boolean).length >= family.length * LEAST_LABELLED_SHARE ? label : [];
+  });
+}
+
+/** A field's name with its colon, or else the first word. Never a digit, which is likely part of the value. */
+function openingOf(text: string): string {
+  return /^[^\d:=>]{1,48}[:=>]/.exec(text)?.[0] ?? /^[^\d\s]*/.exec(text)?.[0] ?? '';
+}
+
+function sharedWordsOf([first, ...others]: readonly [string, ...string[]]): string {
+  const words = first.match(/\s*\S+/g) ?? [];
+  let shared = '';
+  for (const word of words.slice(0, -1)) {
+    if (/\d/.test(word) || !others.every((text) => text.startsWith(`${shared}${word} `))) break;
+    shared += word;
+  }
+  // The full name of a day or a month is a value too, though a short log shows only one.
+  return shared.replace(/ (?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June|July|August|September|October|November|December)\b.*/, '');
+}
+
+/** Changing text without a label is found by the fixed text on either side. */
+function passagesOf(family: readonly Version[], isFixed: (text: string) => boolean, labels: readonly string[]): Pattern[] {
+  return family.flatMap((version) => {
+    const sentences = version.sentences.filter(({ text }) => !labels.some((label) => text.startsWith(label)));
+    const changes = (index: number): boolean => sentences[index] !== undefined && !isFixed(sentences[index].text);
+    // A heading or a tag says what the text is, so it moves with it.
+    const moves = sentences.map(
+      ({ text }, index) =>
+        changes(index) ||
+        (changes(index + 1) && /^#|^<[^/>][^>]*>$|:$/.test(text)) ||
+        (changes(index - 1) && /^<\/[^>]+>$/.test(text)),
+    );
+    return moves.flatMap((isMoved, start): Pattern[] => {
+      if (!isMoved || moves[start - 1]) return [];
+      const end = moves.indexOf(false, start);
+      const fixedOf = (from: number, to: number): string => {
+        const next = moves.indexOf(true, from);
+        return joined(sentences.slice(from, next < 0 ? to : Math.min(to, next)));
+      };
+      const earlier = fixedOf(moves.lastIndexOf(true, Math.max(0, start - 1)) + 1, start);
+      const after = start === 0 ? '' : anchorAtEnd(earlier, joined(sentences.slice(0, start)));
+      const before = end < 0 ? '' : anchorAtStart(fixedOf(end, sentences.length));
+      return after === undefined || after + before === '' ? [] : [{ place: 'system', after, before }];
+    });
+  });
+}
+
+/** The shortest ending of `fixed` that stands nowhere earlier in `whole`, which ends with it. */
+function anchorAtEnd(fixed: string, whole: string): string | undefined {
+  for (let length = LEAST_ANCHOR_CHARACTERS; ; length *= 2) {
+    const anchor = fixed.slice(fixed.lastIndexOf(' ', fixed.length - length) + 1);
+    if (whole.indexOf(anchor) === whole.length - anchor.length) return anchor;
+    if (length > fixed.length) return undefined;
+  }
+}
+
+function anchorAtStart(fixed: string): string {
+  const end = fixed.indexOf(' ', LEAST_ANCHOR_CHARACTERS);
+  return end < 0 ? fixed : fixed.slice(0, end);
+}

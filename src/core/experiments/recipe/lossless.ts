@@ -1,0 +1,112 @@
+import { hasBody, prefixOf } from '../../transcript';
+import type { Work } from '../../work';
+import { startedTogether } from '../replay/prevented-misses';
+import type { Recording } from '../replay/recording';
+import { KEEP_MODEL, KEEP_TOOLS, lifetimeSettingsOf } from './client';
+import { lifetimeProposal, lifetimesFor, withBestMarking } from './marking';
+import { type Proposal, repair } from './step';
+import { toolOrderProposals } from './tool-order';
+import { isClearlyBetter, type Trial, type Trials } from './trials';
+import { findVolatile, type Volatile, volatileProposals } from './volatile';
+import { windowProposals } from './window';
+
+const SEND_AHEAD = repair(
+  'Send one call ahead of those that start with it',
+  'send-ahead',
+  'Calls that start together each write the same prefix, because none can read it before the first reply has begun. Send one, wait for its first token, then send the rest.',
+  'user',
+);
+
+/** For a client that the user only runs: its settings, and the user's habits. */
+export function* bestHabits(trials: Trials, client: string, mayKeepModel: boolean): Work<Trial> {
+  let best = yield* trials.of([]);
+  for (const choices of [[KEEP_TOOLS], mayKeepModel ? [KEEP_MODEL] : [], lifetimeSettingsOf(client)])
+    best = yield* withOneOf(trials, best, choices);
+  return best;
+}
+
+function withOneOf(trials: Trials, { steps }: Trial, choices: readonly Proposal[]): Work<Trial> {
+  return trials.bestOf([steps, ...choices.map((choice) => [...steps, choice])]);
+}
+
+/** The steps, with the best breakpoints as far as the log shows where they can go. */
+export function withMarking(trials: Trials, recordings: readonly Recording[], steps: readonly Proposal[]): Work<Trial> {
+  if (showsBodies(recordings)) return withBestMarking(trials, recordings, steps);
+  return trials.bestOf([steps, ...lifetimesFor(recordings).map((ttl) => [...steps, lifetimeProposal(ttl)])]);
+}
+
+function showsBodies(recordings: readonly Recording[]): boolean {
+  return recordings.some(({ recorded }) => recorded.some(hasBody));
+}
+
+/** The repairs that change what is sent, apart from its markers. */
+interface Edits {
+  readonly tools?: Proposal;
+  readonly volatile: readonly Volatile[];
+  readonly window?: Proposal;
+}
+
+function stepsOf({ tools, volatile, window }: Edits): Proposal[] {
+  return [tools, ...volatileProposals(volatile), window].filter((step) => step !== undefined);
+}
+
+/**
+ * One repair often saves nothing while another fault remains, so this starts with every repair that the traffic
+ * suggests, finds the breakpoints for that, and then takes away whatever turns out not to be needed.
+ */
+export function* bestRepairs(
+  trials: Trials,
+  recordings: readonly Recording[],
+): Work<{ trial: Trial; edits: Proposal[] }> {
+  const tools = toolOrderProposals(recordings.flatMap(({ recorded }) => recorded));
+  const windows = windowProposals(recordings);
+  const found = showsBodies(recordings) ? findVolatile(recordings) : [];
+  const isInMessage = ({ pattern }: Volatile): boolean => pattern.place === 'first' || pattern.place === 'last';
+  const inHead = found.filter((each) => !isInMessage(each));
+
+  let edits: Edits = { tools: tools.at(-1), volatile: inHead, window: windows.at(-1) };
+  let best = yield* withMarking(trials, recordings, stepsOf(edits));
+  /** Takes the change if, with breakpoints of its own, it is clearly better. */
+  function* extend(volatile: readonly Volatile[]): Work<void> {
+    const trial = yield* withMarking(trials, recordings, stepsOf({ ...edits, volatile }));
+    if (isClearlyBetter(trial, best)) [edits, best] = [{ ...edits, volatile }, trial];
+  }
+  /** Takes the first of these lesser changes that does as well under the same breakpoints. */
+  function* lessen(changes: readonly Partial<Edits>[]): Work<void> {
+    const marking = best.steps.slice(stepsOf(edits).length);
+    for (const change of changes) {
+      const trial = yield* trials.of([...stepsOf({ ...edits, ...change }), ...marking]);
+      if (isClearlyBetter(best, trial)) continue;
+      [edits, best] = [{ ...edits, ...change }, trial];
+      return;
+    }
+  }
+  // At the end of the system prompt, text still spoils a document that the conversations share.
+  if (inHead.some(({ isPerCall }) => !isPerCall) && sharesOpenings(recordings))
+    yield* extend(inHead.map((each) => ({ ...each, isPerCall: true })));
+  for (const place of ['first', 'last']) {
+    const own = found.filter(({ pattern }) => pattern.place === place);
+    if (own.length > 0) yield* extend([...edits.volatile, ...own]);
+  }
+  yield* lessen([undefined, ...windows].map((window) => ({ window })));
+  for (const each of edits.volatile) yield* lessen([{ volatile: edits.volatile.filter((other) => other !== each) }]);
+  yield* lessen([undefined, ...tools].map((choice) => ({ tools: choice })));
+  const remarked = yield* withMarking(trials, recordings, stepsOf(edits));
+  if (!isClearlyBetter(best, remarked)) best = remarked;
+
+  const startsTogether = recordings.some((recording) => recording.order.some((index) => startedTogether(recording, index)));
+  return {
+    trial: yield* withOneOf(trials, best, startsTogether ? [SEND_AHEAD] : []),
+    edits: stepsOf({ ...edits, window: undefined }),
+  };
+}
+
+/** Whether two conversations begin with the same block. */
+function sharesOpenings(recordings: readonly Recording[]): boolean {
+  return recordings.some(({ analysis }) => {
+    const openings = analysis.steps.flatMap(({ link, call }) =>
+      link ? [] : (prefixOf(call.request.history, 1)?.message.blocks[0]?.hash ?? []),
+    );
+    return new Set(openings).size < openings.length;
+  });
+}

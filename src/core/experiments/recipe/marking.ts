@@ -1,0 +1,165 @@
+import { groupBy } from '../../group-by';
+import { BREAKPOINT_PLACES, type BreakpointPlace } from '../../policies/breakpoints';
+import { specOfSteps } from '../../policies/recipe';
+import { formatPolicy, parsePolicy } from '../../policies/spec';
+import { LOOKBACK_POSITIONS, MOST_BREAKPOINTS, TTL_SECONDS } from '../../providers/anthropic/cache';
+import { type Block, type History, messagesOf, prefixOf, type Ttl } from '../../transcript';
+import { countOf, listOf } from '../../wording';
+import type { Work } from '../../work';
+import type { Recording } from '../replay/recording';
+import { createCallRenderer } from '../replay/render';
+import { type Proposal, repair } from './step';
+import { isClearlyBetter, type Trial, type Trials } from './trials';
+
+type Placement = Partial<Record<BreakpointPlace, Ttl>>;
+
+/** What the traffic has in common, and so which breakpoints are worth trying. */
+interface Sharing {
+  readonly places: readonly BreakpointPlace[];
+  readonly sharedBlocks: number;
+  readonly openingBlocks: number;
+}
+
+const MOST_OPENING_MESSAGES = 64;
+const MOST_COMPARED_OPENINGS = 8;
+const ROUNDS = 2;
+export const LIFETIME_NAMES: Readonly<Record<Ttl, string>> = { '5m': 'five-minute', '1h': 'one-hour' };
+
+/** The hour is of use only if the traffic lasts longer than five minutes. */
+export function lifetimesFor(recordings: readonly Recording[]): Ttl[] {
+  const lasts = ({ recorded }: Recording): boolean => {
+    const times = recorded.flatMap(({ timeMs }) => timeMs ?? []);
+    return times.some((timeMs) => Math.abs(timeMs - (times[0] ?? 0)) > TTL_SECONDS['5m'] * 1000);
+  };
+  return recordings.some(lasts) ? ['5m', '1h'] : ['5m'];
+}
+
+export function lifetimeProposal(ttl: Ttl): Proposal {
+  const detail =
+    ttl === '1h'
+      ? 'Pauses outlast the five-minute cache. Set "ttl": "1h" in every cache_control.'
+      : 'Too few pauses need the hour to pay for its dearer writes. Take "ttl": "1h" out of every cache_control.';
+  return repair(`Use the ${LIFETIME_NAMES[ttl]} lifetime`, `lifetime:ttl=${ttl}`, detail);
+}
+
+const NO_CACHING = repair(
+  'Turn caching off',
+  'lifetime:ttl=off',
+  'Too little is read back to pay for the writes. Remove every cache_control.',
+);
+
+/** The steps, followed by the breakpoints and lifetimes that suit them best, if those differ from what is written. */
+export function* withBestMarking(
+  trials: Trials,
+  recordings: readonly Recording[],
+  steps: readonly Proposal[],
+): Work<Trial> {
+  const ttls = lifetimesFor(recordings);
+  const sharing = sharingOf(recordings, steps);
+  const trialOf = (placement: Placement): Work<Trial> => trials.of([...steps, breakpointsProposal(placement, sharing)]);
+  let placement: Placement = sharing.places.includes('system') ? { system: '5m', last: '5m' } : { last: '5m' };
+  let placed = yield* trialOf(placement);
+  for (let round = 0; round < ROUNDS; round++) {
+    const start = placement;
+    for (const place of sharing.places) {
+      for (const ttl of [...ttls, undefined]) {
+        const next = withPlace(placement, place, ttl);
+        const trial = next && (yield* trialOf(next));
+        if (trial && isClearlyBetter(trial, placed)) [placement, placed] = [next, trial];
+      }
+    }
+    if (placement === start) break;
+  }
+  const retimed = [...ttls.map(lifetimeProposal), NO_CACHING].map((step) => [...steps, step]);
+  return yield* trials.bestOf([steps, ...retimed, placed.steps]);
+}
+
+/** Keeps the API's rule that longer lifetimes come first. Undefined if that leaves too many breakpoints, or none. */
+function withPlace(placement: Placement, changed: BreakpointPlace, ttl: Ttl | undefined): Placement | undefined {
+  const position = BREAKPOINT_PLACES.indexOf(changed);
+  const entries = BREAKPOINT_PLACES.flatMap((place, index) => {
+    const follows = ttl === (index < position ? '1h' : '5m');
+    const own = place === changed || (follows && placement[place]) ? ttl : placement[place];
+    return own ? [[place, own] as const] : [];
+  });
+  return entries.length > 0 && entries.length <= MOST_BREAKPOINTS ? Object.fromEntries(entries) : undefined;
+}
+
+function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks }: Sharing): Proposal {
+  const names: Record<BreakpointPlace, string> = {
+    tools: 'the last tool',
+    shared: `system block ${sharedBlocks}, the last that conversations share`,
+    system: 'the last system block',
+    opening: `block ${openingBlocks} of the messages, the last that conversations share`,
+    previous: 'the block on which the previous request ended',
+    last: 'the last block that the next request repeats',
+  };
+  const places = BREAKPOINT_PLACES.flatMap((place) => (placement[place] ? { place, ttl: placement[place] } : []));
+  const sentences = [...groupBy(places, ({ ttl }) => ttl)].map(
+    ([ttl, own]) => `Put a ${LIFETIME_NAMES[ttl]} cache_control on ${listOf(own.map(({ place }) => names[place]).map((name, index) => (index > 0 ? `on ${name}` : name)))}.`,
+  );
+  const values = { ...placement, ...(placement.shared && { sharedBlocks }), ...(placement.opening && { openingBlocks }) };
+  const hours = places.filter(({ ttl }) => ttl === '1h').length;
+  const lifetime = hours === 0 ? '' : `, ${hours === places.length ? '' : `${hours} `}with the one-hour lifetime`;
+  return repair(
+    `Put ${countOf(places.length, 'breakpoint')} where requests repeat${lifetime}`,
+    formatPolicy([{ name: 'breakpoints', values }]),
+    [...sentences, 'Remove any other.'].join(' '),
+  );
+}
+
+/** Compares the first request of each conversation, as the steps leave it, with those of the conversations before. */
+function sharingOf(recordings: readonly Recording[], steps: readonly Proposal[]): Sharing {
+  const policy = parsePolicy(specOfSteps(steps.filter(({ dropsContent }) => !dropsContent)));
+  const [systemCounts, openingCounts]: [number[], number[]] = [[], []];
+  for (const recording of recordings) {
+    const render = createCallRenderer(recording, policy);
+    const earlier: { system: readonly Block[]; opening: readonly Block[] }[] = [];
+    for (const { index, link, call } of recording.analysis.steps) {
+      const parentLength = recording.recorded[link?.parentIndex ?? -1]?.request.history?.length ?? Infinity;
+      if (parentLength < (call.request.history?.length ?? 0)) continue;
+      const { system, history } = render(index).call.request;
+      const own = { system, opening: openingBlocksOf(history) };
+      for (const [key, counts] of [['system', systemCounts], ['opening', openingCounts]] as const) {
+        const parts = earlier.map((other) => commonCount(own[key], other[key])).filter((count) => count < own[key].length);
+        counts.push(...parts.filter((count) => count > 0));
+      }
+      earlier.push(own);
+      if (earlier.length > MOST_COMPARED_OPENINGS) earlier.shift();
+    }
+  }
+  const [sharedBlocks, openingBlocks] = [commonestOf(systemCounts), commonestOf(openingCounts)];
+  const requests = recordings.flatMap(({ recorded }) => recorded.map(({ request }) => request));
+  const applies: Record<BreakpointPlace, boolean> = {
+    tools: requests.some(({ tools }) => tools.length > 0),
+    shared: sharedBlocks > 0,
+    system: requests.some(({ tools, system }) => tools.length + system.length > 0),
+    opening: openingBlocks > 0,
+    previous: recordings.some(addsManyBlocks),
+    last: true,
+  };
+  // From the end, since the later places cover more and so decide more.
+  return { places: BREAKPOINT_PLACES.filter((place) => applies[place]).reverse(), sharedBlocks, openingBlocks };
+}
+
+/** Whether a turn may be too long for the server to look back over it. */
+function addsManyBlocks({ analysis: { steps } }: Recording): boolean {
+  return steps.some(({ layout, link }) => {
+    const parent = steps[link?.parentIndex ?? -1];
+    return parent !== undefined && layout.last.position - parent.layout.last.position >= LOOKBACK_POSITIONS;
+  });
+}
+
+function openingBlocksOf(history: History): Block[] {
+  return messagesOf(prefixOf(history, MOST_OPENING_MESSAGES)).flatMap(({ blocks }) => blocks);
+}
+
+function commonCount(one: readonly Block[], other: readonly Block[]): number {
+  const index = one.findIndex(({ hash }, position) => hash !== other[position]?.hash);
+  return index < 0 ? one.length : index;
+}
+
+/** 0 for an empty list. */
+function commonestOf(counts: readonly number[]): number {
+  return [...groupBy(counts, (count) => count).values()].sort((a, b) => b.length - a.length)[0]?.[0] ?? 0;
+}
