@@ -15,11 +15,15 @@ export {
   summariesText,
 } from './experiments/compare/export';
 export { planText, type Traffic } from './experiments/compare/plan';
-export { type Candidate, candidateName, verdictText } from './experiments/compare/recommend';
+export type { Candidate, Recommendation } from './experiments/compare/recommend';
 export { fidelityText } from './experiments/compare/views';
 export { keptShare, type ProbeResult } from './experiments/recall/recall';
+export type { Advice } from './experiments/recipe/advice';
+export type { PricedStep } from './experiments/recipe/step';
 export type { Api, ApiCall, Results } from './online/job';
+export { policyName } from './policies/name';
 export type { OptionValues, PolicyOption } from './policies/policy';
+export { formatRecipe } from './policies/recipe';
 export { POLICIES, PRESETS } from './policies/registry';
 export { formatPolicy, parseCount, parsePolicy } from './policies/spec';
 export { estimator } from './providers/anthropic/counting/text/estimator';

@@ -79,7 +79,7 @@ function printRecommendation({ recipe, best, baseline, candidates }: Recommendat
     const after = steps.length > 0 ? `, and ${costOrLeastText(best.score)} with this recipe` : '';
     print(`Input costs ${costOrLeastText(baseline.score)} as recorded${after}.`);
   }
-  const sections = [...steps.map(stepLines), further.map(({ text }) => plain(text)), reasons.map(plain)];
+  const sections = [...steps.map((step, index) => stepLines(step, index, recipe)), further.map(({ text }) => plain(text)), reasons.map(plain)];
   if (options.candidates) {
     const rows = candidates.filter(({ qualifies }) => qualifies).slice(0, MOST_ROWS);
     sections.push([scoreTable(rows.map(({ score }) => ({ name: policyName(score.spec), score })), baseline.score)]);
@@ -90,9 +90,10 @@ function printRecommendation({ recipe, best, baseline, candidates }: Recommendat
   print('', styled('dim', REPLAY_CAVEAT));
 }
 
-function stepLines({ title, detail, savingUsd, appliedBy, dropsContent, moves = [] }: PricedStep, index: number): string[] {
+function stepLines({ title, detail, savingUsd, appliedBy, dropsContent, moves = [] }: PricedStep, index: number, recipe: Advice): string[] {
+  const money = savingUsd < 0 ? `Costs ${formatUsd(-savingUsd)} by itself.` : `Saves ${formatUsd(savingUsd)}.`;
   const facts = [
-    savingUsd < -1e-9 ? `Costs ${formatUsd(-savingUsd)} by itself.` : `Saves ${formatUsd(savingUsd)}.`,
+    Math.abs(savingUsd) <= Math.abs(recipe.savingUsd ?? 0) / 500 ? 'Saves nothing by itself.' : money,
     dropsContent ? 'Drops content.' : 'Drops nothing.',
     appliedBy === 'library' ? 'The library applies it.' : 'You must do this yourself.',
   ];

@@ -10,7 +10,7 @@ export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyIn
   const stagesFor = perThread(() => new Map<Model, Stage[]>());
   return (call) => {
     const { request } = call;
-    const model = engine.catalogue.resolve(request.model);
+    const model = engine.catalogue.resolve(request.model, request.profile);
     const byModel = stagesFor(call);
     const stages = byModel.get(model) ?? policy.steps.map((step) => createStage(step, { ...inputs, engine, model }));
     byModel.set(model, stages);

@@ -112,12 +112,12 @@ describe('recommend', () => {
   const sampleOf = (recording) => ({ recording, bench: new ProbeBench(recording, deriveProbes(recording)) });
 
   test('changes nothing where nothing helps', () => {
-    expect(finish(recommend([sampleOf(paced(10))], { recallFloor: 1 })).verdict).toBe('change-nothing');
+    expect(finish(recommend([sampleOf(paced(10))], { recallFloor: 1 })).recipe.verdict).toBe('change-nothing');
   });
 
   test('finds the longer TTL where pauses call for it', () => {
     expect(finish(recommend([sampleOf(paced(900))], { recallFloor: 1 })).best).toMatchObject({
-      score: { spec: 'as-recorded' },
+      score: { spec: 'as-recorded+lifetime' },
       caching: { ttl: '1h' },
     });
   });
@@ -128,7 +128,7 @@ describe('recommend', () => {
     expect(best!.score.costUsd).toBe(
       Math.min(...candidates.filter(({ score }) => score.peakTokens <= 9000).map(({ score }) => score.costUsd!)),
     );
-    expect(finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000 })).verdict).toBe('none-qualifies');
+    expect(finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000 })).recipe.verdict).toBe('none-qualifies');
     expect(
       finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000, trustsSummaries: true })).best!.score.spec,
     ).toContain('summarize-middle');

@@ -4,7 +4,7 @@ import { formatUsd } from '../../wording';
 import type { Work } from '../../work';
 import { keptShare } from '../recall/recall';
 import { type Advice, adviceOf, type Findings } from '../recipe/advice';
-import { clientOf, compactingHabitsOf } from '../recipe/client';
+import { clientOf, compactingHabitsOf, KEEP_MODEL } from '../recipe/client';
 import { bestHabits, bestRepairs, withMarking } from '../recipe/lossless';
 import { forgottenBy, obstacleOf, type Requirements } from '../recipe/requirements';
 import type { PricedStep, Proposal } from '../recipe/step';
@@ -154,9 +154,9 @@ function* searchForClient(
   { isLossless }: Requirements,
 ): Work<Found> {
   const lossless = yield* bestHabits(trials, client, !isLossless);
-  if (options.skipsTrims) return { lossless, trimmed: [] };
+  const trimmed: Trial[][] = isLossless ? [[yield* trials.of([...lossless.steps, KEEP_MODEL])]] : [];
+  if (options.skipsTrims) return { lossless, trimmed };
   const shape = largestShape(recordings.map((recording) => shapeOf(recording, options)));
-  const trimmed: Trial[][] = [];
   for (const sizes of compactingHabitsOf(client, shape)) {
     const kind: Trial[] = [];
     for (const habit of sizes) kind.push(yield* trials.of([...lossless.steps, habit]));

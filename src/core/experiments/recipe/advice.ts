@@ -87,20 +87,21 @@ const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => stri
     const savingUsd = baseline.usd - chosen.usd;
     const amount = `${formatUsd(Math.abs(savingUsd))} (${formatShare(Math.abs(savingUsd) / baseline.usd)} of input)`;
     const money = savingUsd >= 0 ? `Save ${amount}` : `Pay ${amount} more to stay within the context limit,`;
-    const drops = chosen.steps.some(({ dropsContent }) => dropsContent);
-    return `${money} and ${drops ? lossText(chosen, baseline, requirements) : 'lose nothing'}.`;
+    return `${money} and ${lossText(chosen, baseline, requirements)}.`;
   },
 };
 
 function lossText(trial: Trial, other: Trial, requirements: Requirements): string {
+  if (!trial.steps.some(({ dropsContent }) => dropsContent)) return 'lose nothing';
   const facts = trial.score.recall?.results.length ?? 0;
   if (facts === 0) return 'drop content, with no probes to say what is forgotten';
   const lost = forgottenBy(trial, other, requirements);
   const summarised = lost.filter(({ state }) => state === 'summarised').length;
   const total = countOf(facts, 'fact');
   if (lost.length === 0) return `drop content, but none of the ${total} that later turns use`;
-  const verb = summarised === lost.length ? 'leave to a summary' : 'forget';
-  return `${verb} ${formatCount(lost.length)} of ${total} that later turns use`;
+  const more = other.steps.some(({ dropsContent }) => dropsContent) ? ' more' : '';
+  const part = `${formatCount(lost.length)}${more} of the ${total} that later turns use`;
+  return summarised === lost.length ? `rely on a summary for ${part}` : `forget ${part}`;
 }
 
 function furtherOf(trial: Trial, { chosen, requirements }: Findings): Further {
@@ -117,10 +118,10 @@ function furtherOf(trial: Trial, { chosen, requirements }: Findings): Further {
   };
 }
 
-/** Why each cheaper trial that is shown was not chosen. */
+/** Why what is cheaper was not chosen. */
 function passedOver(findings: Findings): string[] {
   const { further, client, outOfReach, chosen } = findings;
-  const reasons = further.flatMap((trial) => obstacleText(trial, findings) ?? []);
+  const reasons = further.flatMap((trial) => obstacleText(trial, findings) ?? []).slice(0, 1);
   if (outOfReach && outOfReach.usd < chosen.usd * 0.98) {
     reasons.push(
       `Compare has a cheaper row (${inSentence(policyName(outOfReach.score.spec))}), but ${client} has no setting for it.`,
@@ -158,9 +159,9 @@ function obstacleText(trial: Trial, { baseline, requirements }: Findings): strin
     unpriced: `${name} calls a model whose price is not known.`,
     'too-large': undefined,
     // Beside a recipe, the sentence on what it would forget says as much.
-    'drops-content': baseline.fits ? undefined : `${name} fits, but it drops content.`,
+    'not-lossless': baseline.fits ? undefined : `${name} fits, but it drops content.`,
     'no-probes': `There are no probes, so ${name} is not known to meet the recall floor. Add some, or set the floor to 0.`,
-    'under-floor': `${name} keeps ${formatShare(share)} of the evidence, under the floor of ${formatShare(recallFloor)}. ${trusting} the floor to ${Math.floor(share * 100)}%, to allow it.`,
+    'under-floor': `${name} keeps ${formatShare(share)} of the evidence, under the floor of ${formatShare(recallFloor)}. ${trusting} the floor to ${Math.floor(share * 100)}% to allow it.`,
     'loses-own-probe': `${name} would lose ${probesText(own.map(({ probe }) => probe.question))}.`,
   };
   const obstacle = obstacleOf(trial, baseline, requirements);

@@ -39,12 +39,12 @@ export const KEEP_TOOLS = repair(
   'user',
 );
 
-export const KEEP_MODEL = repair(
+export const KEEP_MODEL: Proposal = {...repair(
   'Leave the model alone in mid-conversation',
   'keep-model',
   'Each model has a cache of its own, so a switch makes the whole conversation be written again. Switch when you start a new one.',
   'user',
-);
+), changesModel: true};
 
 const PAUSES_MINUTES = [60, 15];
 const LEAST_COMPACTED_TOKENS = 50_000;

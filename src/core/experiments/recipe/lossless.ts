@@ -94,6 +94,10 @@ export function* bestRepairs(
   const remarked = yield* withMarking(trials, recordings, stepsOf(edits));
   if (!isClearlyBetter(best, remarked)) best = remarked;
 
+  // A wider window pays only once it is cached, so it is listed after the breakpoints.
+  const { window } = edits;
+  if (window) best = yield* trials.of([...best.steps.filter((step) => step !== window), window]);
+
   const startsTogether = recordings.some((recording) => recording.order.some((index) => startedTogether(recording, index)));
   return {
     trial: yield* withOneOf(trials, best, startsTogether ? [SEND_AHEAD] : []),

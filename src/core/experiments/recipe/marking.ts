@@ -113,7 +113,7 @@ function sharingOf(recordings: readonly Recording[], steps: readonly Proposal[])
   const policy = parsePolicy(specOfSteps(steps.filter(({ dropsContent }) => !dropsContent)));
   const [systemCounts, openingCounts]: [number[], number[]] = [[], []];
   for (const recording of recordings) {
-    const render = createCallRenderer(recording, policy);
+    const render = createCallRenderer(recording, policy, {});
     const earlier: { system: readonly Block[]; opening: readonly Block[] }[] = [];
     for (const { index, link, call } of recording.analysis.steps) {
       const parentLength = recording.recorded[link?.parentIndex ?? -1]?.request.history?.length ?? Infinity;

@@ -5,6 +5,8 @@ import type { SourceRange } from '../../transcript';
 export interface Proposal extends Omit<RecipeStep, 'savingUsd'> {
   readonly dropsContent: boolean;
   readonly detail: string;
+  /** Some calls would go to another model than they did. */
+  readonly changesModel?: true;
   /** The place in the traffic that shows the fault. */
   readonly range?: SourceRange;
   readonly moves?: readonly MovedText[];
