@@ -27,6 +27,7 @@ export const QUERY_PARAMS = {
   rows: z.extend(listing, { from: count, count }),
   block: z.extend(listing, { row: count }),
   compare: comparing,
+  recipe: z.object({ withTrims: z.boolean() }),
   recommend: z.object({
     scenario,
     recallFloor: amount,

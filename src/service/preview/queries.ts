@@ -5,7 +5,7 @@ import { missDetailOf, missesOf } from './misses';
 import { overviewOf } from './overview';
 import type { Queries } from './questions';
 import { recallOf } from './recall';
-import { recommendOf } from './recommend';
+import { recipeOf, recommendOf } from './recommend';
 import { blockOf, listedOf, requestOf } from './request';
 import { Session } from './session';
 
@@ -27,6 +27,7 @@ export function queriesOf(session: Session): Answers {
     }),
     block: (listing, watch) => blockOf(session, listing, watch),
     compare: async (comparing, watch) => (await compareOf(session, comparing, watch)).view,
+    recipe: (params, watch) => recipeOf(session, params, watch),
     recommend: (params, watch) => recommendOf(session, params, watch),
     misses: () => missesOf(session),
     miss: (index) => missDetailOf(session, index),

@@ -1,6 +1,7 @@
 // What the preview asks about a transcript. The protocol checks each against a schema.
 import type { Requirements } from '../../core/experiments/compare/recommend';
 import type { CachingMode, SourceRange, Ttl } from '../../core/transcript';
+import type { RecipeView } from './recommend';
 import type {
   CompareView,
   Insight,
@@ -43,7 +44,8 @@ export interface Queries {
   rows(params: Listing & { from: number; count: number }): { from: number; rows: Row[] };
   block(params: Listing & { row: number }): { text: string; range: SourceRange | undefined };
   compare(comparing: Comparing): CompareView;
-  recommend(params: Requirements & { scenario: PreviewScenario }): RecommendView;
+  recipe(params: { withTrims: boolean }): RecipeView;
+  recommend(params: Requirements & { scenario: PreviewScenario }): RecommendView & { recipe: RecipeView };
   misses(params: null): MissesView;
   miss(index: number): MissDetail;
   recall(scenario: PreviewScenario): RecallView;
