@@ -39,7 +39,12 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
   .option('--trust-summaries', 'count summarised evidence as kept')
   .option('--candidates', 'also list the cheapest candidates that qualify')
   .action(async (paths: string[], options: RecommendOptions) => {
-    const { recallFloor, contextLimit: contextLimitTokens, trustSummaries: trustsSummaries, lossless: isLossless } = options;
+    const {
+      recallFloor,
+      contextLimit: contextLimitTokens,
+      trustSummaries: trustsSummaries,
+      lossless: isLossless,
+    } = options;
     if (recallFloor > 1) throw new Error('--recall-floor must be from 0 to 1, such as 0.9 for 90%.');
     if (options.ttl || options.caching !== 'as-written')
       printError('recommend chooses the breakpoints itself, so --caching and --ttl change nothing.');
@@ -57,10 +62,16 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
 function jsonOf({ recipe, best, baseline, candidates }: Recommendation): object {
   const describe = ({ score, caching, qualifies }: Candidate): object => ({
     ...describeScore(score, baseline.score),
+    waitMs: score.waitMs ?? undefined,
     caching,
     qualifies,
   });
-  return { verdict: recipe.verdict, recipe, best: best && describe(best), candidates: candidates.map(describe) };
+  return {
+    verdict: recipe.verdict,
+    recipe,
+    best: best && { ...describe(best), notes: [...best.score.notes, ...recipe.reasons] },
+    candidates: candidates.map(describe),
+  };
 }
 
 async function save(recipe: Advice, file: string): Promise<void> {
@@ -79,18 +90,33 @@ function printRecommendation({ recipe, best, baseline, candidates }: Recommendat
     const after = steps.length > 0 ? `, and ${costOrLeastText(best.score)} with this recipe` : '';
     print(`Input costs ${costOrLeastText(baseline.score)} as recorded${after}.`);
   }
-  const sections = [...steps.map((step, index) => stepLines(step, index, recipe)), further.map(({ text }) => plain(text)), reasons.map(plain)];
+  const sections = [
+    ...steps.map((step, index) => stepLines(step, index, recipe)),
+    further.map(({ text }) => plain(text)),
+    reasons.map(plain),
+  ];
   if (options.candidates) {
     const rows = candidates.filter(({ qualifies }) => qualifies).slice(0, MOST_ROWS);
-    sections.push([scoreTable(rows.map(({ score }) => ({ name: policyName(score.spec), score })), baseline.score)]);
+    sections.push([
+      scoreTable(
+        rows.map(({ score }) => ({ name: policyName(score.spec), score })),
+        baseline.score,
+      ),
+    ]);
   }
   if (options.save === undefined && steps.some(({ appliedBy }) => appliedBy === 'library'))
-    sections.push(['Add --save FILE to keep this recipe for the library, and for --recipe in render, compare and check.']);
+    sections.push([
+      'Add --save FILE to keep this recipe for the library, and for --recipe in render, compare and check.',
+    ]);
   for (const lines of sections) if (lines.length > 0) print('', ...lines);
   print('', styled('dim', REPLAY_CAVEAT));
 }
 
-function stepLines({ title, detail, savingUsd, appliedBy, dropsContent, moves = [] }: PricedStep, index: number, recipe: Advice): string[] {
+function stepLines(
+  { title, detail, savingUsd, appliedBy, dropsContent, moves = [] }: PricedStep,
+  index: number,
+  recipe: Advice,
+): string[] {
   const money = savingUsd < 0 ? `Costs ${formatUsd(-savingUsd)} by itself.` : `Saves ${formatUsd(savingUsd)}.`;
   const facts = [
     Math.abs(savingUsd) <= Math.abs(recipe.savingUsd ?? 0) / 500 ? 'Saves nothing by itself.' : money,

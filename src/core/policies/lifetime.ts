@@ -12,7 +12,10 @@ export const lifetime = definePolicy({
     const mark = createCaching(ttl === 'off' ? { mode: 'automatic' } : { mode: 'as-written', ttl });
     return (draft) => {
       const { request } = mark(unsentCall(draft.request));
-      return { ...draft, request: ttl === 'off' ? { ...request, params: without(request.params, 'cache_control') } : request };
+      return {
+        ...draft,
+        request: ttl === 'off' ? { ...request, params: without(request.params, 'cache_control') } : request,
+      };
     };
   },
 });

@@ -11,12 +11,15 @@ const NAMES: Readonly<Record<string, (values: OptionValues) => string>> = {
   unbounded: () => 'Keep the whole history',
   'sliding-window': (values) => `Keep the last ${turns(values.turns)}${inSteps(values.step)}`,
   'token-window': ({ budget, trimTo }) =>
-    trimTo ? `Trim the history from ${formatCompact(Number(budget))} to ${tokens(trimTo)}` : `Keep the last ${tokens(budget)}`,
+    trimTo
+      ? `Trim the history from ${formatCompact(Number(budget))} to ${tokens(trimTo)}`
+      : `Keep the last ${tokens(budget)}`,
   'summarize-middle': ({ trigger, timing }) =>
     `Summarise past ${tokens(trigger)}${timing === 'background' ? ', in the background' : ''}`,
   'state-block': () => 'Keep a state block',
   'cap-tool-results': ({ max }) => `Cap tool results at ${tokens(max)}`,
-  'collapse-tool-results': ({ keep, step }) => `Collapse all but the last ${countOf(Number(keep), 'tool result')}${inSteps(step)}`,
+  'collapse-tool-results': ({ keep, step }) =>
+    `Collapse all but the last ${countOf(Number(keep), 'tool result')}${inSteps(step)}`,
   'clear-tool-uses': ({ trigger, triggerUnit }) =>
     `Have the server clear tool results past ${triggerUnit === 'tokens' ? tokens(trigger) : countOf(Number(trigger), 'tool use')}`,
   'clear-thinking': () => 'Have the server clear old thinking',

@@ -15,7 +15,11 @@ export interface RecipeView extends Omit<Advice, 'further'> {
 }
 
 /** What can be saved without dropping a word? `withTrims` takes longer, and also prices what trimming would add. */
-export async function recipeOf(session: Session, { withTrims }: { withTrims: boolean }, watch: Watch): Promise<RecipeView> {
+export async function recipeOf(
+  session: Session,
+  { withTrims }: { withTrims: boolean },
+  watch: Watch,
+): Promise<RecipeView> {
   const requirements = { recallFloor: 1, isLossless: true };
   return viewOf((await search(session, requirements, { skipsTrims: !withTrims }, watch)).recipe);
 }

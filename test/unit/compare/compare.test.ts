@@ -128,7 +128,9 @@ describe('recommend', () => {
     expect(best!.score.costUsd).toBe(
       Math.min(...candidates.filter(({ score }) => score.peakTokens <= 9000).map(({ score }) => score.costUsd!)),
     );
-    expect(finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000 })).recipe.verdict).toBe('none-qualifies');
+    expect(finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000 })).recipe.verdict).toBe(
+      'none-qualifies',
+    );
     expect(
       finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000, trustsSummaries: true })).best!.score.spec,
     ).toContain('summarize-middle');

@@ -172,7 +172,10 @@ export function mergeScores(first: PolicyScore, ...others: readonly PolicyScore[
     summarised: sum((score) => score.recall?.summarised),
     lost: sum((score) => score.recall?.lost),
   };
-  const [knownUsd, unpricedCalls] = [sum((score) => score.costUsd ?? score.leastCostUsd), sum((score) => score.unpricedCalls)];
+  const [knownUsd, unpricedCalls] = [
+    sum((score) => score.costUsd ?? score.leastCostUsd),
+    sum((score) => score.unpricedCalls),
+  ];
   return {
     spec: first.spec,
     usage: sumUsage(scores.map((score) => score.usage)),

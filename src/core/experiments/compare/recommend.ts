@@ -1,9 +1,8 @@
-import { parsePolicy } from '../../policies/spec';
-import { AS_WRITTEN, type Caching, type Ttl } from '../../transcript';
+import { AS_WRITTEN, type Caching } from '../../transcript';
 import { formatUsd } from '../../wording';
 import type { Work } from '../../work';
 import { keptShare } from '../recall/recall';
-import { type Advice, adviceOf, type Findings } from '../recipe/advice';
+import { type Advice, adviceOf } from '../recipe/advice';
 import { clientOf, compactingHabitsOf, KEEP_MODEL } from '../recipe/client';
 import { bestHabits, bestRepairs, withMarking } from '../recipe/lossless';
 import { forgottenBy, obstacleOf, type Requirements } from '../recipe/requirements';
@@ -28,7 +27,7 @@ export interface SearchOptions extends ReplayOptions {
 export interface Candidate {
   /** Its spec holds every step, the breakpoints included. */
   readonly score: PolicyScore;
-  /** Adds nothing to the spec: it has a lifetime where the spec gives all breakpoints the same one. */
+  /** Adds nothing to the spec: it has a lifetime where all that the steps leave to be written has the same one. */
   readonly caching: Caching;
   readonly recallShare: number | null;
   readonly qualifies: boolean;
@@ -53,7 +52,7 @@ interface Search {
   readonly qualifies: (trial: Trial) => boolean;
 }
 
-interface Found extends Pick<Findings, 'outOfReach'> {
+interface Found {
   readonly lossless: Trial;
   /** On top of the lossless steps. Each list holds the sizes of one kind of trim. */
   readonly trimmed: readonly (readonly Trial[])[];
@@ -76,7 +75,7 @@ export function* recommend(
   const search = { trials, recordings: samples.map(({ recording }) => recording), options, qualifies };
   const hasPrice = baseline.score.costUsd !== null || baseline.usd > 0;
   let found: Found = { lossless: baseline, trimmed: [] };
-  if (hasPrice) found = yield* (client ? searchForClient(search, client, requirements) : searchForApplication(search));
+  if (hasPrice) found = yield* client ? searchForClient(search, client, requirements) : searchForApplication(search);
 
   const isWorthIt = (trial: Trial, over: Trial): boolean =>
     qualifies(trial) && (!qualifies(over) || trial.usd < over.usd * (1 - LEAST_SAVING_SHARE));
@@ -93,7 +92,9 @@ export function* recommend(
         trial.usd < chosen.usd - baseline.usd * LEAST_SAVING_SHARE,
     );
     const lossOf = (trial: Trial): number => forgottenBy(trial, chosen, requirements).length;
-    return byCost(saving).sort((a, b) => lossOf(a) - lossOf(b)).slice(0, 1);
+    return byCost(saving)
+      .sort((a, b) => lossOf(a) - lossOf(b))
+      .slice(0, 1);
   });
   const steps = yield* pricedSteps(trials, chosen);
   const tried = byCost(trials.all);
@@ -104,19 +105,13 @@ export function* recommend(
     qualifies: qualifies(trial),
   });
   const leftOutCount = all.length - samples.length;
-  const { outOfReach } = found;
-  const recipe = adviceOf({ requirements, hasPrice, baseline, chosen, steps, tried, further, client, outOfReach, leftOutCount });
+  const recipe = adviceOf({ requirements, hasPrice, baseline, chosen, steps, tried, further, client, leftOutCount });
   return {
     recipe,
     best: hasPrice && qualifies(chosen) ? candidateOf(chosen) : null,
     baseline: candidateOf(baseline),
-    candidates: tried.filter((trial) => isListed(trial, chosen, baseline)).map(candidateOf),
+    candidates: tried.map(candidateOf),
   };
-}
-
-/** A trial that changed nothing in the bill would only repeat the baseline's row. */
-function isListed({ score, usd }: Trial, chosen: Trial, baseline: Trial): boolean {
-  return score === baseline.score || score === chosen.score || Math.abs(usd - baseline.usd) > 1e-9;
 }
 
 /** The sort is stable, so of equally cheap trials the first tried comes first. */
@@ -135,10 +130,13 @@ function* searchForApplication({ trials, recordings, options, qualifies }: Searc
   const repairs = lossless.steps.filter(({ spec }) => !spec.startsWith('steady-window'));
   const trimmed: Trial[] = [];
   for (const spec of rows) trimmed.push(yield* trials.of(stepsOf(spec)));
-  for (const spec of [...rows, ...(shape ? searchSpecs(shape) : [])]) trimmed.push(yield* trials.of([...repairs, ...stepsOf(spec)]));
+  for (const spec of [...rows, ...(shape ? searchSpecs(shape) : [])])
+    trimmed.push(yield* trials.of([...repairs, ...stepsOf(spec)]));
 
   // A trim changes what is worth caching, so the best one gets breakpoints of its own.
-  const [finalist] = byCost(trimmed.filter((trial) => qualifies(trial) && trial.steps.some(({ dropsContent }) => dropsContent)));
+  const [finalist] = byCost(
+    trimmed.filter((trial) => qualifies(trial) && trial.steps.some(({ dropsContent }) => dropsContent)),
+  );
   if (finalist) {
     const trims = finalist.steps.filter((step) => !repairs.includes(step));
     const marked = yield* withMarking(trials, recordings, [...edits, ...trims]);
@@ -163,10 +161,10 @@ function* searchForClient(
     trimmed.push(kind);
   }
   const { named = {} } = options;
-  const rows: Trial[] = [];
+  // So that the answer can say why a cheaper row of Compare is not advised.
   for (const spec of [...defaultSpecs(shape), ...Object.keys(named)])
-    rows.push(yield* trials.aside(proposalsOf(spec, named, true)));
-  return { lossless, trimmed, outOfReach: byCost(rows)[0] };
+    yield* trials.of(proposalsOf(spec, named, true).map((step) => ({ ...step, isOutOfReach: true })));
+  return { lossless, trimmed };
 }
 
 function* pricedSteps(trials: Trials, { steps }: Trial): Work<PricedStep[]> {
@@ -186,8 +184,7 @@ function* pricedSteps(trials: Trials, { steps }: Trial): Work<PricedStep[]> {
   return priced;
 }
 
-function cachingOf({ score }: Trial): Caching {
-  const marking = parsePolicy(score.spec).steps.findLast(({ definition: { name } }) => name === 'lifetime' || name === 'breakpoints');
-  const ttls = new Set(Object.values(marking?.values ?? {}).filter((value): value is Ttl => value === '5m' || value === '1h'));
-  return ttls.size === 1 ? { mode: 'as-written', ttl: [...ttls][0] } : AS_WRITTEN;
+function cachingOf({ steps, score: { usage } }: Trial): Caching {
+  if (steps.length === 0 || usage.cacheWrite5m > 0 === usage.cacheWrite1h > 0) return AS_WRITTEN;
+  return { mode: 'as-written', ttl: usage.cacheWrite1h > 0 ? '1h' : '5m' };
 }

@@ -1,5 +1,4 @@
-import { policyName } from '../../policies/name';
-import { countOf, excerptOf, formatCount, formatShare, formatUsd, inSentence, listOf } from '../../wording';
+import { countOf, excerptOf, formatCount, formatShare, formatUsd, listOf } from '../../wording';
 import { keptShare } from '../recall/recall';
 import { forgottenBy, isKept, type Obstacle, obstacleOf, type Requirements } from './requirements';
 import type { PricedStep } from './step';
@@ -50,8 +49,6 @@ export interface Findings {
   readonly further: readonly Trial[];
   /** The program that sent the requests, if the user only runs it. */
   readonly client?: string;
-  /** The cheapest row of Compare, which such a client cannot be made to follow. */
-  readonly outOfReach?: Trial;
   /** Logs of such clients that were among those of the user's own application. */
   readonly leftOutCount: number;
 }
@@ -120,13 +117,10 @@ function furtherOf(trial: Trial, { chosen, requirements }: Findings): Further {
 
 /** Why what is cheaper was not chosen. */
 function passedOver(findings: Findings): string[] {
-  const { further, client, outOfReach, chosen } = findings;
+  const { further, tried, chosen, baseline, requirements } = findings;
+  const outOfReach = tried.find((trial) => obstacleOf(trial, baseline, requirements) === 'out-of-reach');
   const reasons = further.flatMap((trial) => obstacleText(trial, findings) ?? []).slice(0, 1);
-  if (outOfReach && outOfReach.usd < chosen.usd * 0.98) {
-    reasons.push(
-      `Compare has a cheaper row (${inSentence(policyName(outOfReach.score.spec))}), but ${client} has no setting for it.`,
-    );
-  }
+  if (outOfReach && outOfReach.usd < chosen.usd * 0.98) reasons.push(obstacleText(outOfReach, findings) ?? '');
   return reasons;
 }
 
@@ -138,7 +132,8 @@ function whatWouldFit(findings: Findings): string[] {
       ? `the limit of ${formatCount(contextLimitTokens ?? 0)}`
       : "the model's context window";
   const fault = `As recorded, the largest request has ${formatCount(baseline.score.peakTokens)} tokens, which is over ${limit}.`;
-  const keptOf = ({ score: { recall } }: Trial): number => (recall && keptShare(recall, requirements.trustsSummaries)) ?? 0;
+  const keptOf = ({ score: { recall } }: Trial): number =>
+    (recall && keptShare(recall, requirements.trustsSummaries)) ?? 0;
   const [nearest] = tried.filter(({ fits }) => fits).sort((a, b) => keptOf(b) - keptOf(a));
   if (nearest) return [fault, obstacleText(nearest, findings) ?? ''];
   const smallestTokens = Math.min(...tried.map(({ score }) => score.peakTokens));
@@ -148,7 +143,7 @@ function whatWouldFit(findings: Findings): string[] {
   ];
 }
 
-function obstacleText(trial: Trial, { baseline, requirements }: Findings): string | undefined {
+function obstacleText(trial: Trial, { baseline, requirements, client }: Findings): string | undefined {
   const { recallFloor, trustsSummaries } = requirements;
   const { recall } = trial.score;
   const name = `"${trial.steps.at(-1)?.title}"`;
@@ -157,6 +152,7 @@ function obstacleText(trial: Trial, { baseline, requirements }: Findings): strin
   const own = forgottenBy(trial, baseline, requirements).filter(({ probe }) => !probe.isDerived);
   const texts: Record<Obstacle, string | undefined> = {
     unpriced: `${name} calls a model whose price is not known.`,
+    'out-of-reach': `Compare shows ${name} at ${formatUsd(trial.usd)}, but ${client} has no setting for it.`,
     'too-large': undefined,
     // Beside a recipe, the sentence on what it would forget says as much.
     'not-lossless': baseline.fits ? undefined : `${name} fits, but it drops content.`,
@@ -169,15 +165,20 @@ function obstacleText(trial: Trial, { baseline, requirements }: Findings): strin
 }
 
 function caveatsOf({ chosen, baseline, requirements, leftOutCount }: Findings): string[] {
-  const lost = (chosen.score.recall?.results ?? []).filter((result) => !result.probe.isDerived && !isKept(result, requirements));
+  const lost = (chosen.score.recall?.results ?? []).filter(
+    (result) => !result.probe.isDerived && !isKept(result, requirements),
+  );
   const newly = new Set(forgottenBy(chosen, baseline, requirements));
-  const questions = (isNew: boolean): string[] => lost.flatMap((result) => (newly.has(result) === isNew ? result.probe.question : []));
+  const questions = (isNew: boolean): string[] =>
+    lost.flatMap((result) => (newly.has(result) === isNew ? result.probe.question : []));
   const { unpricedCalls } = baseline.score;
   return [
     questions(true).length > 0 && `This recipe loses ${probesText(questions(true))}.`,
     questions(false).length > 0 && `The traffic as recorded already loses ${probesText(questions(false))}.`,
-    unpricedCalls > 0 && `No price is known for ${countOf(unpricedCalls, 'request')}, so the figures are those of the others.`,
-    leftOutCount > 0 && `Left out: ${countOf(leftOutCount, 'log')} of a client that you only run. Ask about those separately.`,
+    unpricedCalls > 0 &&
+      `No price is known for ${countOf(unpricedCalls, 'request')}, so the figures are those of the others.`,
+    leftOutCount > 0 &&
+      `Left out: ${countOf(leftOutCount, 'log')} of a client that you only run. Ask about those separately.`,
   ].filter((sentence) => sentence !== false);
 }
 

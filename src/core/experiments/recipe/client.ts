@@ -7,7 +7,11 @@ import { lifetimeProposal } from './marking';
 import { type Proposal, repair } from './step';
 
 const CLAUDE_CODE = 'Claude Code';
-const CLIENTS_BY_FORMAT: Readonly<Record<string, string>> = { 'claude-code': CLAUDE_CODE, codex: 'Codex', cline: 'Cline' };
+const CLIENTS_BY_FORMAT: Readonly<Record<string, string>> = {
+  'claude-code': CLAUDE_CODE,
+  codex: 'Codex',
+  cline: 'Cline',
+};
 
 /** The program that sent these requests, if it is one that the user runs but cannot change. */
 export function clientOf({ analysis, recorded }: Recording): string | undefined {
@@ -39,12 +43,15 @@ export const KEEP_TOOLS = repair(
   'user',
 );
 
-export const KEEP_MODEL: Proposal = {...repair(
-  'Leave the model alone in mid-conversation',
-  'keep-model',
-  'Each model has a cache of its own, so a switch makes the whole conversation be written again. Switch when you start a new one.',
-  'user',
-), changesModel: true};
+export const KEEP_MODEL: Proposal = {
+  ...repair(
+    'Leave the model alone in mid-conversation',
+    'keep-model',
+    'Each model has a cache of its own, so a switch makes the whole conversation be written again. Switch when you start a new one.',
+    'user',
+  ),
+  changesModel: true,
+};
 
 const PAUSES_MINUTES = [60, 15];
 const LEAST_COMPACTED_TOKENS = 50_000;
@@ -53,7 +60,10 @@ const LEAST_COMPACTED_TOKENS = 50_000;
 export function compactingHabitsOf(client: string, { peakHistoryTokens }: Shape): Proposal[][] {
   if (peakHistoryTokens < LEAST_COMPACTED_TOKENS) return [];
   const [compact, clear] = client === CLAUDE_CODE ? ['run /compact', 'run /clear'] : ['compact it', 'start a new one'];
-  const habit = (title: string, spec: string, detail: string): Proposal => ({ ...repair(title, spec, detail, 'user'), dropsContent: true });
+  const habit = (title: string, spec: string, detail: string): Proposal => ({
+    ...repair(title, spec, detail, 'user'),
+    dropsContent: true,
+  });
   const beforePause = (title: string, keys: string, action: string): Proposal[] =>
     PAUSES_MINUTES.map((minutes) =>
       habit(
@@ -62,7 +72,9 @@ export function compactingHabitsOf(client: string, { peakHistoryTokens }: Shape)
         `After a pause in which the cache expires, the whole conversation is written again. If it is past ${formatCompact(LEAST_COMPACTED_TOKENS)} tokens, ${action} before you leave.`,
       ),
     );
-  const triggers = windowSizes(peakHistoryTokens * 0.6, 3, LEAST_COMPACTED_TOKENS).filter((tokens) => tokens >= LEAST_COMPACTED_TOKENS);
+  const triggers = windowSizes(peakHistoryTokens * 0.6, 3, LEAST_COMPACTED_TOKENS).filter(
+    (tokens) => tokens >= LEAST_COMPACTED_TOKENS,
+  );
   return [
     beforePause('Compact', '', compact),
     beforePause('Start afresh', ',size=0', clear),

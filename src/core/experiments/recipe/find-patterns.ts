@@ -33,7 +33,10 @@ export function findPatterns(requests: readonly Request[], place: TextPlace): Pa
 }
 
 function versionsOf(requests: readonly Request[], place: TextPlace): Version[] {
-  const keyOf = (request: Request): string => blocksAt(request, place).map(({ hash }) => hash).join();
+  const keyOf = (request: Request): string =>
+    blocksAt(request, place)
+      .map(({ hash }) => hash)
+      .join();
   const distinct = [...new Map(requests.map((request) => [keyOf(request), request])).values()];
   const stride = Math.ceil(distinct.length / MOST_VERSIONS);
   return distinct
@@ -51,7 +54,10 @@ function familiesOf(versions: readonly Version[]): Version[][] {
     if (family) family.push(version);
     else families.push([version]);
   }
-  return families.filter(({ length }) => length > 1).sort((a, b) => b.length - a.length).slice(0, MOST_FAMILIES);
+  return families
+    .filter(({ length }) => length > 1)
+    .sort((a, b) => b.length - a.length)
+    .slice(0, MOST_FAMILIES);
 }
 
 function isAlike(one: Version, other: Version): boolean {
@@ -70,7 +76,10 @@ function fixedIn(family: readonly Version[]): (text: string) => boolean {
 function labelsOf(family: readonly Version[], isFixed: (text: string) => boolean): string[] {
   const all = [...new Set(family.flatMap(({ texts }) => [...texts]))];
   const fixed = all.filter(isFixed);
-  const groups = groupBy(all.filter((text) => !isFixed(text)), openingOf);
+  const groups = groupBy(
+    all.filter((text) => !isFixed(text)),
+    openingOf,
+  );
   return [...groups].flatMap(([opening, texts]) => {
     const label = /[:=>]$/.test(opening) ? opening : sharedWordsOf(texts);
     if (texts.length < 2 || !/\p{L}/u.test(label) || fixed.some((text) => text.startsWith(label))) return [];
@@ -94,11 +103,18 @@ function sharedWordsOf([first, ...others]: readonly [string, ...string[]]): stri
     shared += word;
   }
   // The full name of a day or a month is a value too, though a short log shows only one.
-  return shared.replace(/ (?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June|July|August|September|October|November|December)\b.*/, '');
+  return shared.replace(
+    / (?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June|July|August|September|October|November|December)\b.*/,
+    '',
+  );
 }
 
 /** Changing text without a label is found by the fixed text on either side. */
-function passagesOf(family: readonly Version[], isFixed: (text: string) => boolean, labels: readonly string[]): Pattern[] {
+function passagesOf(
+  family: readonly Version[],
+  isFixed: (text: string) => boolean,
+  labels: readonly string[],
+): Pattern[] {
   return family.flatMap((version) => {
     const sentences = version.sentences.filter(({ text }) => !labels.some((label) => text.startsWith(label)));
     const changes = (index: number): boolean => sentences[index] !== undefined && !isFixed(sentences[index].text);

@@ -98,7 +98,9 @@ export function* bestRepairs(
   const { window } = edits;
   if (window) best = yield* trials.of([...best.steps.filter((step) => step !== window), window]);
 
-  const startsTogether = recordings.some((recording) => recording.order.some((index) => startedTogether(recording, index)));
+  const startsTogether = recordings.some((recording) =>
+    recording.order.some((index) => startedTogether(recording, index)),
+  );
   return {
     trial: yield* withOneOf(trials, best, startsTogether ? [SEND_AHEAD] : []),
     edits: stepsOf({ ...edits, window: undefined }),

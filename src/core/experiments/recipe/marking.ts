@@ -96,9 +96,14 @@ function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks
   };
   const places = BREAKPOINT_PLACES.flatMap((place) => (placement[place] ? { place, ttl: placement[place] } : []));
   const sentences = [...groupBy(places, ({ ttl }) => ttl)].map(
-    ([ttl, own]) => `Put a ${LIFETIME_NAMES[ttl]} cache_control on ${listOf(own.map(({ place }) => names[place]).map((name, index) => (index > 0 ? `on ${name}` : name)))}.`,
+    ([ttl, own]) =>
+      `Put a ${LIFETIME_NAMES[ttl]} cache_control on ${listOf(own.map(({ place }) => names[place]).map((name, index) => (index > 0 ? `on ${name}` : name)))}.`,
   );
-  const values = { ...placement, ...(placement.shared && { sharedBlocks }), ...(placement.opening && { openingBlocks }) };
+  const values = {
+    ...placement,
+    ...(placement.shared && { sharedBlocks }),
+    ...(placement.opening && { openingBlocks }),
+  };
   const hours = places.filter(({ ttl }) => ttl === '1h').length;
   const lifetime = hours === 0 ? '' : `, ${hours === places.length ? '' : `${hours} `}with the one-hour lifetime`;
   return repair(
@@ -120,8 +125,13 @@ function sharingOf(recordings: readonly Recording[], steps: readonly Proposal[])
       if (parentLength < (call.request.history?.length ?? 0)) continue;
       const { system, history } = render(index).call.request;
       const own = { system, opening: openingBlocksOf(history) };
-      for (const [key, counts] of [['system', systemCounts], ['opening', openingCounts]] as const) {
-        const parts = earlier.map((other) => commonCount(own[key], other[key])).filter((count) => count < own[key].length);
+      for (const [key, counts] of [
+        ['system', systemCounts],
+        ['opening', openingCounts],
+      ] as const) {
+        const parts = earlier
+          .map((other) => commonCount(own[key], other[key]))
+          .filter((count) => count < own[key].length);
         counts.push(...parts.filter((count) => count > 0));
       }
       earlier.push(own);

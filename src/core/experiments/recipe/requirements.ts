@@ -13,20 +13,25 @@ export interface Requirements {
 }
 
 /** Why a trial may not be recommended. */
-export type Obstacle = 'unpriced' | 'too-large' | 'not-lossless' | 'no-probes' | 'under-floor' | 'loses-own-probe';
+export type Obstacle =
+  'unpriced' | 'out-of-reach' | 'too-large' | 'not-lossless' | 'no-probes' | 'under-floor' | 'loses-own-probe';
 
 export function obstacleOf(trial: Trial, baseline: Trial, requirements: Requirements): Obstacle | undefined {
   const { recallFloor, trustsSummaries, isLossless } = requirements;
   const { recall, unpricedCalls } = trial.score;
   if (unpricedCalls > baseline.score.unpricedCalls) return 'unpriced';
+  if (trial.steps.some(({ isOutOfReach }) => isOutOfReach)) return 'out-of-reach';
   if (!trial.fits) return 'too-large';
-  if (isLossless && trial.steps.some(({ dropsContent, changesModel }) => dropsContent || changesModel)) return 'not-lossless';
+  if (isLossless && trial.steps.some(({ dropsContent, changesModel }) => dropsContent || changesModel))
+    return 'not-lossless';
   // A repair forgets nothing that is remembered now, whatever the probes say.
   if (!trial.steps.some(({ dropsContent }) => dropsContent)) return undefined;
   if (recallFloor === 0) return undefined;
   if (!recall) return 'no-probes';
   if ((keptShare(recall, trustsSummaries) ?? 0) < recallFloor) return 'under-floor';
-  return forgottenBy(trial, baseline, requirements).some(({ probe }) => !probe.isDerived) ? 'loses-own-probe' : undefined;
+  return forgottenBy(trial, baseline, requirements).some(({ probe }) => !probe.isDerived)
+    ? 'loses-own-probe'
+    : undefined;
 }
 
 export function isKept({ state }: ProbeResult, { trustsSummaries }: Requirements): boolean {

@@ -7,6 +7,8 @@ export interface Proposal extends Omit<RecipeStep, 'savingUsd'> {
   readonly detail: string;
   /** Some calls would go to another model than they did. */
   readonly changesModel?: true;
+  /** The client that sent the requests has no setting for it. */
+  readonly isOutOfReach?: true;
   /** The place in the traffic that shows the fault. */
   readonly range?: SourceRange;
   readonly moves?: readonly MovedText[];
@@ -29,6 +31,11 @@ export interface MovedText {
   readonly range?: SourceRange;
 }
 
-export function repair(title: string, spec: string, detail: string, appliedBy: Proposal['appliedBy'] = 'library'): Proposal {
+export function repair(
+  title: string,
+  spec: string,
+  detail: string,
+  appliedBy: Proposal['appliedBy'] = 'library',
+): Proposal {
   return { title, spec, detail, appliedBy, dropsContent: false };
 }

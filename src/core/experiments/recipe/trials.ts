@@ -29,7 +29,6 @@ const LEAST_STEP_SHARE = 0.003;
 /** Replays lists of steps exactly as a saved recipe would be applied, and each only once. */
 export class Trials {
   private readonly bySpec = new Map<string, Trial>();
-  private doneCount = 0;
 
   constructor(
     private readonly samples: readonly Sample[],
@@ -44,20 +43,15 @@ export class Trials {
   }
 
   *of(steps: readonly Proposal[]): Work<Trial> {
-    const trial = yield* this.aside(steps);
-    this.bySpec.set(trial.score.spec, this.bySpec.get(trial.score.spec) ?? trial);
-    return trial;
-  }
-
-  /** Like `of`, for steps that nobody could apply. They are left out of `all`. */
-  *aside(steps: readonly Proposal[]): Work<Trial> {
     const spec = specOfSteps(steps);
     const known = this.bySpec.get(spec);
     if (known) return { ...known, steps };
     // A search that takes more than was expected stays at the end, so that progress never goes back.
-    const score = yield* asPart(this.score(spec), this.doneCount++, this.expectedCount);
+    const score = yield* asPart(this.score(spec), this.bySpec.size, this.expectedCount);
     const fits = score.peakTokens <= this.limitTokens && score.requestsOverContextWindow === 0;
-    return { steps, score, usd: score.costUsd ?? score.leastCostUsd ?? 0, fits };
+    const trial = { steps, score, usd: score.costUsd ?? score.leastCostUsd ?? 0, fits };
+    this.bySpec.set(spec, trial);
+    return trial;
   }
 
   /** The first of the choices, unless a later one is clearly better. So list the least change first. */

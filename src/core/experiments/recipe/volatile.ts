@@ -35,7 +35,9 @@ export function findVolatile(recordings: readonly Recording[]): Volatile[] {
     analysis.steps.flatMap(({ link, call }) => {
       const parent = link && recorded[link.parentIndex];
       // The same messages again are a retry or another user's opening, not the next turn.
-      return parent && parent.request.history?.hash !== call.request.history?.hash ? [[parent.request, call.request]] : [];
+      return parent && parent.request.history?.hash !== call.request.history?.hash
+        ? [[parent.request, call.request]]
+        : [];
     }),
   );
   const stride = Math.ceil(pairs.length / MOST_COMPARED_CALLS);
@@ -52,7 +54,8 @@ export function findVolatile(recordings: readonly Recording[]): Volatile[] {
       const example = requests.find((request) => takenFrom(request, pattern).length > 0);
       if (!example) return [];
       const changes = compared.filter((pair) => new Set(pair.map((each) => takenFrom(each, pattern).join())).size > 1);
-      const isPerCall = place === 'first' || place === 'last' || changes.length > compared.length * LEAST_PER_CALL_SHARE;
+      const isPerCall =
+        place === 'first' || place === 'last' || changes.length > compared.length * LEAST_PER_CALL_SHARE;
       return { pattern, isPerCall, example, text: takenFrom(example, pattern)[0] as string };
     });
   });
@@ -86,7 +89,9 @@ export function volatileProposals(found: readonly Volatile[]): Proposal[] {
 /** Only by its fixed words, since the name is saved in the recipe. */
 function nameOf(pattern: Pattern): string {
   if ('label' in pattern) return `"${pattern.label} …"`;
-  return pattern.before === '' ? `the text after "${excerptOf(pattern.after)}"` : `the text before "${excerptOf(pattern.before)}"`;
+  return pattern.before === ''
+    ? `the text after "${excerptOf(pattern.after)}"`
+    : `the text before "${excerptOf(pattern.before)}"`;
 }
 
 function movedTextOf({ pattern, isPerCall, example, text: taken }: Volatile): MovedText {
@@ -100,7 +105,8 @@ function movedTextOf({ pattern, isPerCall, example, text: taken }: Volatile): Mo
   const later = [own.slice(start + text.length), ...texts.slice(index + 1)].join('\n');
   const rest = takeText(example, [pattern]).request;
   const last = blocksAt(rest, isPerCall ? 'last' : 'system').at(-1);
-  const shown = (moved: string): string => (moved.length > SHOWN_CHARACTERS ? excerptOf(moved, SHOWN_CHARACTERS) : moved);
+  const shown = (moved: string): string =>
+    moved.length > SHOWN_CHARACTERS ? excerptOf(moved, SHOWN_CHARACTERS) : moved;
   return {
     text: shown(text),
     from: PLACE_NAMES[pattern.place],

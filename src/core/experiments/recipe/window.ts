@@ -54,7 +54,12 @@ export function windowProposals(recordings: readonly Recording[]): Proposal[] {
       'user',
     ),
   );
-  const away = repair('Take the sliding window away', 'steady-window', `${fault} Send the whole history instead.`, 'user');
+  const away = repair(
+    'Take the sliding window away',
+    'steady-window',
+    `${fault} Send the whole history instead.`,
+    'user',
+  );
   // On such a model a cut also removes the thinking after it.
   return isThinkingBound ? [away] : [...stepped, away];
 }

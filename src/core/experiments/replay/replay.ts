@@ -102,7 +102,10 @@ export function* replayInSteps(
   steps.forEach((step, index) => (step.miss = stepper.review(index, step.miss)));
   const cost = sumCosts(steps.map((step) => step.cost));
   const sideCostUsd = sumKnown([...calls.values()].map((call) => call.costUsd));
-  const callsUsd = [...steps.map((step) => step.cost?.input ?? null), ...[...calls.values()].map((call) => call.costUsd)];
+  const callsUsd = [
+    ...steps.map((step) => step.cost?.input ?? null),
+    ...[...calls.values()].map((call) => call.costUsd),
+  ];
   const knownUsd = callsUsd.reduce((sum: number, usd) => sum + (usd ?? 0), 0);
   const unpricedCalls = callsUsd.filter((usd) => usd === null).length;
   return {

@@ -32,7 +32,8 @@ export function billSideCall(
 ): BilledSideCall {
   const model = catalogue.resolve(call.model);
   // A cache belongs to one model.
-  const cacheRead = model.id === catalogue.resolve(next.request.model, next.request.profile).id ? sentAgain.cachedTokens : 0;
+  const cacheRead =
+    model.id === catalogue.resolve(next.request.model, next.request.profile).id ? sentAgain.cachedTokens : 0;
   const usage = {
     ...NO_USAGE,
     input: sentAgain.tokens - cacheRead + call.inputTokens,
