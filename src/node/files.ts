@@ -5,6 +5,7 @@ import { checkSize, wholeTextOf } from '../service/files/read-file';
 import { type Files, isStdin } from '../service/host';
 import { decode, encodeLike } from './encoding';
 import { followFile } from './follow-file';
+import { isGzipped } from './gzip';
 import { streamText } from './stream-text';
 import { rethrowInPlainWords } from './system-error';
 
@@ -37,11 +38,12 @@ async function storedBytesOf(file: string): Promise<Buffer | undefined> {
 
 async function readText(file: string): Promise<string> {
   const bytes = await storedBytesOf(file);
-  return bytes ? decode(bytes) : wholeTextOf(await streamText(file));
+  return bytes && !isGzipped(bytes) ? decode(bytes) : wholeTextOf(await streamText(file));
 }
 
 async function rewrite(file: string, text: string): Promise<void> {
   const bytes = await storedBytesOf(file);
   if (!bytes) throw new Error('A pipe cannot be written back. Name a file.');
+  if (isGzipped(bytes)) throw new Error('A gzip file cannot be written back. Unpack it first.');
   await writeFile(file, encodeLike(bytes, text));
 }

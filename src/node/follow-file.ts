@@ -1,8 +1,9 @@
 import { stat } from 'node:fs/promises';
-import { checkSize } from '../service/files/read-file';
+import { checkSize, wholeTextOf } from '../service/files/read-file';
 import type { FollowedFile } from '../service/host';
 import { encodingOf } from './encoding';
-import { chunksOf } from './stream-text';
+import { isGzipped } from './gzip';
+import { chunksOf, streamText } from './stream-text';
 import { rethrowInPlainWords } from './system-error';
 
 const TAIL_BYTES = 256;
@@ -23,6 +24,11 @@ export function followFile(file: string): FollowedFile {
       const sizeBytes = await sizeNow();
       checkSize(sizeBytes);
       for await (const chunk of chunksOf(file, readBytes)) {
+        if (readBytes === 0 && isGzipped(chunk)) {
+          // It cannot be read on from the middle, so it never counts as having grown.
+          yield { text: await wholeTextOf(await streamText(file)), share: 1 };
+          return;
+        }
         readBytes += chunk.length;
         tail = Buffer.from(Buffer.concat([tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES));
         decoder ??= new TextDecoder(encodingOf(chunk));

@@ -3,6 +3,7 @@ import { open, stat } from 'node:fs/promises';
 import { SNIFF_CHARACTERS } from '../core';
 import { isStdin, type TextStream } from '../service/host';
 import { decode, encodingOf } from './encoding';
+import { gunzipped, isGzipped } from './gzip';
 import { rethrowInPlainWords } from './system-error';
 
 const CHUNK_BYTES = 4 << 20;
@@ -17,11 +18,29 @@ export async function streamText(file: string): Promise<TextStream> {
   if (!stats.isFile()) return streamPipe(createReadStream(file));
   let first: Buffer = Buffer.alloc(0);
   for await (first of chunksOf(file, 0, Math.min(stats.size, SNIFF_CHARACTERS))) break;
+  if (isGzipped(first)) return streamGzipped(file);
   return { sizeBytes: stats.size, canReadAgain: true, opening: decode(first), chunks: asUtf8(first, chunksOf(file)) };
+}
+
+/** Its size is not known until it has been unpacked. */
+async function streamGzipped(file: string): Promise<TextStream> {
+  const unpacked = gunzipped(chunksOf(file));
+  const first = await openingOf(unpacked).finally(() => unpacked.return(undefined));
+  return { sizeBytes: null, canReadAgain: true, opening: decode(first), chunks: asUtf8(first, gunzipped(chunksOf(file))) };
 }
 
 async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {
   const rest = pipe[Symbol.asyncIterator]();
+  const first = await openingOf(rest);
+  async function* all(): AsyncGenerator<Buffer> {
+    yield first;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+  if (isGzipped(first)) return streamPipe(gunzipped(all()));
+  return { sizeBytes: null, canReadAgain: false, opening: decode(first), chunks: asUtf8(first, all()) };
+}
+
+async function openingOf(rest: AsyncIterator<Buffer>): Promise<Buffer> {
   const pieces: Buffer[] = [];
   for (let bytes = 0; bytes < SNIFF_CHARACTERS;) {
     const next = await rest.next();
@@ -29,12 +48,7 @@ async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {
     bytes += next.value.length;
     pieces.push(next.value);
   }
-  const first = Buffer.concat(pieces);
-  async function* all(): AsyncGenerator<Buffer> {
-    yield first;
-    yield* { [Symbol.asyncIterator]: () => rest };
-  }
-  return { sizeBytes: null, canReadAgain: false, opening: decode(first), chunks: asUtf8(first, all()) };
+  return Buffer.concat(pieces);
 }
 
 /** Every chunk is in the same memory. The file is open only while they are being read. */

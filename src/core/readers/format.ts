@@ -1,4 +1,4 @@
-import type { Call, Labels, Source, Transcript } from '../transcript';
+import type { Call, Labels, Source, StatedTotal, Transcript } from '../transcript';
 
 /** A way of saving conversations. A record is one line of a log, one item of a list, or a whole document. */
 export interface Format {
@@ -20,6 +20,7 @@ export interface RecordReader {
   /** May be called again after more records, as a log grows. */
   calls(): Call[];
   labels?(): Labels;
+  statedTotal?(): StatedTotal | undefined;
   /** Hands over the calls read so far and forgets them. Only for a format whose calls each stand on one record. */
   takeCalls?(): Call[];
 }

@@ -1,15 +1,19 @@
 import { FILE_START, LineIndex, type ReadProblem, type Transcript } from '../transcript';
 import { eventsOf, isEventStream, responseOfEvents } from './containers/stream';
+import { yamlRecordOf } from './containers/vcr';
+import type { Item } from './json/embedded-json';
 import { type ParsedValue, parseValues } from './json/parse-json';
 import { LogReader } from './log-reader';
 import { ReadError } from './read-error';
 import { formatOf } from './registry';
+import { isCassette } from './sniff';
 import { notATranscript, TranscriptBuilder } from './transcript-builder';
 
 /** Reads a file's text in whichever format its content shows. Throws a `ReadError`. */
 export function readTranscript(fileText: string): Transcript {
   const text = fileText.replace(/^\uFEFF/, '');
-  if (isEventStream(text)) return readStream(text);
+  if (isEventStream(text)) return readRecord(streamRecordOf(text));
+  if (isCassette(text)) return readRecord(yamlRecordOf(text));
   if (!isJsonLines(text)) return readDocument(text);
   const reader = new LogReader();
   reader.append(text);
@@ -23,19 +27,20 @@ export function readTranscript(fileText: string): Transcript {
 export function isJsonLines(opening: string): boolean {
   const firstIndex = opening.search(/\S/);
   const firstLineEnd = opening.indexOf('\n', firstIndex);
-  if (firstLineEnd < 0 || !/\S/.test(opening.slice(firstLineEnd))) return false;
+  if (isCassette(opening) || firstLineEnd < 0 || !/\S/.test(opening.slice(firstLineEnd))) return false;
   if (/^(\[\s*(\{|$)|\{\s*$|\/[/*])/.test(opening.slice(firstIndex, firstLineEnd))) return false;
   return /^\s*\{.*\}[ \t\r]*\n\s*\{/.test(opening) || /\n\{"[^\n]*\}[ \t\r]*(\n\s*\{|\s*$)/.test(opening);
 }
 
 /** A streamed reply that was saved by itself. */
-function readStream(text: string): Transcript {
-  const builder = new TranscriptBuilder();
+function streamRecordOf(text: string): Item {
   const range = new LineIndex(text).rangeAt(0, text.length);
-  builder.add(responseOfEvents(eventsOf(text)), {
-    record: { rangeOf: () => range, rangeOfText: () => range },
-    path: [],
-  });
+  return { value: responseOfEvents(eventsOf(text)), source: { record: { rangeOf: () => range, rangeOfText: () => range }, path: [] } };
+}
+
+function readRecord({ value, source }: Item): Transcript {
+  const builder = new TranscriptBuilder();
+  builder.add(value, source);
   return builder.build();
 }
 

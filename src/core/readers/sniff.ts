@@ -6,7 +6,9 @@ export const INSTRUCTION_FILE =
 const TEMPLATE_FILE = /\.(prompty|prompt|prompt\.md|prompt\.ya?ml)$/i;
 /** A file that is a prompt by its name alone. */
 export const PROMPT_FILE = new RegExp(`${TEMPLATE_FILE.source}|${INSTRUCTION_FILE.source}`, 'i');
-export const DATA_FILE = /\.(json|jsonc|jsonl|ndjson|har|traj)$/i;
+export const DATA_FILE = /\.(json|jsonc|jsonl|ndjson|har|traj|gz)$/i;
+/** Worth a look inside. Few YAML files are cassettes, and one may as well be a prompt. */
+export const SNIFFED_FILE = new RegExp(`${DATA_FILE.source}|\\.ya?ml$`, 'i');
 export const PLAIN_TEXT_FILE = /\.(txt|md|markdown)$/i;
 
 /** Enough for the tools and system prompt that come before the first message. */
@@ -15,8 +17,19 @@ export const SNIFF_CHARACTERS = 1_000_000;
 const TELLTALE =
   /\\?"role\\?"\s*:\s*\\?"(?:user|assistant|system|model|developer)\\?"|"(?:parentUuid|custom_id|max_tokens|session_meta)"|"(?:Human|AI)Message"|"type"\s*:\s*"(?:message|response_item)"|"type"\s*:\s*"human"|\/v1\/messages/i;
 
+/** What other programs write in logs that need hold none of the above. */
+const TELLTALE_OF_A_RECORD =
+  /"(?:session_id|sessionID|projectHash|part_kind|responderUsername|requestMessages|run_type|trace_?[iI][dD]|stopReason|tool_call_metadata|api_req_started|agent_state_changed)"|"(?:sevt_|ATIF-v)|ModelInvocationLog/;
+
+/** A VCR cassette in YAML. */
+export function isCassette(text: string): boolean {
+  const firstKey = /^(?!version:)[^\s#%-].*/m.exec(text.slice(0, 1000))?.[0] ?? '';
+  return /^(http_)?interactions:\s*$/.test(firstKey);
+}
+
 /** May say yes to a file that is none, but not no to one that is. */
 export function looksLikeTranscript(text: string): boolean {
   const opening = text.slice(0, SNIFF_CHARACTERS);
-  return TELLTALE.test(opening) && /^\s*(?:[[{]|\/[/*]|"\w+"\s*:)|\n\{"/.test(opening);
+  if (isCassette(opening)) return true;
+  return (TELLTALE.test(opening) || TELLTALE_OF_A_RECORD.test(opening)) && /^\s*(?:[[{]|\/[/*]|"\w+"\s*:)|\n\{"/.test(opening);
 }

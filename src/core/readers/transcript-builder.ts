@@ -54,6 +54,7 @@ export class TranscriptBuilder {
       kind: calls.length === 1 ? format.kind : 'log',
       calls,
       labels: reader.labels?.(),
+      statedTotal: reader.statedTotal?.(),
       problems: this.problems.toSorted((a, b) => a.range.start.offset - b.range.start.offset),
     };
   }

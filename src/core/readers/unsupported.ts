@@ -1,18 +1,27 @@
-import { asArray, asObject, type JsonObject } from '../transcript';
+import { asArray, asObject, isObject, type JsonObject, nameIn } from '../transcript';
 import type { Recogniser } from './format';
 import { ReadError } from './read-error';
 
-const EXPORTS: Readonly<Record<string, (record: JsonObject) => boolean>> = {
-  OpenTelemetry: (record) =>
-    'resourceSpans' in record || 'resource_spans' in record || 'resource' in asObject(asArray(record.batches)[0]),
-  Langfuse: (record) => Array.isArray(record.observations) && ('trace' in record || 'projectId' in record),
-  OpenHands: (record) =>
-    'source' in record && (('action' in record && 'args' in record) || ('observation' in record && 'extras' in record)),
+const hasAll = (record: JsonObject, ...keys: string[]): boolean => keys.every((key) => key in record);
+
+/** Some of these look enough like a format that has a reader to be half read as that. */
+const FORMATS: Readonly<Record<string, (record: JsonObject) => boolean>> = {
+  'a ChatGPT export': (record) => hasAll(record, 'mapping', 'current_node'),
+  'a Claude.ai export': (record) => hasAll(record, 'uuid', 'chat_messages'),
+  'the output of `codex exec --json`': ({ type }) => type === 'thread.started',
+  'a Copilot CLI session': ({ type, data }) => type === 'session.start' && isObject(data),
+  'a Cursor transcript': (record) => hasAll(record, 'role', 'message') && !('type' in record) && 'content' in asObject(record.message),
+  'a Factory Droid session': (record) => record.type === 'session_start' && 'id' in record,
+  'a Qwen Code session': (record) => 'parentUuid' in record && 'parts' in asObject(record.message),
+  'the output of `opencode run --format json`': (record) => hasAll(record, 'type', 'sessionID', 'part'),
+  'an OpenHands SDK event': ({ kind, source }) => /^(Action|Observation|Message|SystemPrompt)Event$/.test(nameIn(kind)) && Boolean(source),
+  'an Inspect evaluation log': (record) => hasAll(record, 'eval', 'plan', 'status'),
 };
 
-/** Names an export that has no reader, which is more use than "not a transcript". */
+/** Names a format that has no reader, which is more use than "not a transcript". */
 export const refuseUnsupported: Recogniser = (record) => {
-  const name = Object.keys(EXPORTS).find((candidate) => EXPORTS[candidate]?.(asObject(record)));
+  const first = asObject(asArray(record)[0] ?? record);
+  const name = Object.keys(FORMATS).find((candidate) => FORMATS[candidate]?.(first));
   if (name === undefined) return undefined;
-  throw new ReadError('unsupported', `${name} exports are not supported yet. Save the requests themselves instead.`);
+  throw new ReadError('unsupported', `This is ${name}, which Prefix Lens does not read. Save the requests themselves instead.`);
 };

@@ -3,6 +3,7 @@ import type { Analysis } from './analyze';
 import { type Cost, sumCosts } from './bill';
 import type { MissSummary } from './miss';
 import { type Provenance, weakestProvenance } from './provenance';
+import { checkStatedTotal } from './stated-total';
 import type { UsageStep } from './step';
 import type { UncachedRepeat } from './uncached-repeat';
 
@@ -34,7 +35,18 @@ export function wasteUsdOf({ miss, uncachedRepeat }: { miss?: MissSummary; uncac
 }
 
 /** What was assumed for lack of facts, as sentences for the user. */
-export function assumptionsOf({ steps, transcript }: Analysis): string[] {
+export function assumptionsOf(analysis: Analysis): string[] {
+  const { steps, transcript } = analysis;
   const ofModels = new Set(steps.flatMap(({ model }) => model.assumption ?? []));
-  return transcript.caveat ? [...ofModels, transcript.caveat] : [...ofModels];
+  const ofFile = [transcript.caveat, unrecordedTextOf(steps), checkStatedTotal(analysis)?.text];
+  return [...ofModels, ...ofFile.filter((text) => text !== undefined)];
+}
+
+/** Some logs leave out a count that is zero, so only one that never has it is taken not to record it. */
+export function unrecordedTextOf(steps: readonly UsageStep[]): string | undefined {
+  const bills = steps.flatMap(({ call, model }) => (model.vendor === 'anthropic' && call.reply?.bill) || []);
+  if (bills.length === 0 || !bills.every(({ unrecorded }) => unrecorded)) return undefined;
+  return bills.every(({ unrecorded }) => unrecorded === 'cache')
+    ? 'Cache use is not recorded in this file, so misses cannot be judged, and the cost may be far off.'
+    : 'Cache writes are not recorded in this file. They are priced as plain input, so the real cost is higher.';
 }

@@ -18,6 +18,8 @@ const LEAST_REPEATED_TOKENS = 1024;
 export function judgeUncachedRepeat(parent: Evidence, current: Evidence, call: Call): UncachedRepeat | undefined {
   const compared = comparableUsage(parent, current);
   if (!compared || compared.usage.input < LEAST_REPEATED_TOKENS) return undefined;
+  // What such a log lists as input may have been written to the cache.
+  if (compared.isRecorded && call.reply?.bill?.unrecorded) return undefined;
   const { before, usage } = compared;
   const { model } = current;
   // After a longer pause, a breakpoint would only have added the price of a write.

@@ -67,6 +67,8 @@ export interface Bill {
   readonly isOutputPartial?: true;
   /** The usage does not split its cache writes by lifetime, so all are listed under five minutes. */
   readonly lacksLifetimes?: true;
+  /** What the log does not say of the cache: its writes, or any use of it. Such tokens are listed as input, or are missing. */
+  readonly unrecorded?: 'writes' | 'cache';
   readonly isFast?: true;
   readonly isBatch?: true;
   readonly isUsOnly?: true;

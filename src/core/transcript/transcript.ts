@@ -21,6 +21,17 @@ export interface Transcript {
   /** What the format gets wrong or leaves out, as a sentence for the user. */
   readonly caveat?: string;
   readonly labels?: Labels;
+  readonly statedTotal?: StatedTotal;
+}
+
+/** What a file says that all its calls came to. */
+export interface StatedTotal {
+  /** Cached tokens included. */
+  readonly promptTokens?: number;
+  readonly outputTokens?: number;
+  readonly costUsd?: number;
+  /** What such a total can hold that the file has no call for, as a sentence for the user. */
+  readonly gapText?: string;
 }
 
 /** What a log says of itself. */

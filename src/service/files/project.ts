@@ -1,5 +1,5 @@
 import { type Config, CONFIG_FILE_NAME, parseConfig } from '../../core/config/config';
-import { DATA_FILE, PROMPT_FILE } from '../../core/readers/sniff';
+import { DATA_FILE, PROMPT_FILE, SNIFFED_FILE } from '../../core/readers/sniff';
 import type { LintOptions } from '../../core/rules/lint';
 import { RULES } from '../../core/rules/registry';
 import { type Files, isStdin, type Paths } from '../host';
@@ -32,7 +32,7 @@ export class Project {
   /** Whether a file that is found in a folder is worth opening. */
   covers(file: string): boolean {
     const { include, exclude } = this.config;
-    const isIncluded = include ? this.matches(file, include) : DATA_FILE.test(file) || PROMPT_FILE.test(file);
+    const isIncluded = include ? this.matches(file, include) : SNIFFED_FILE.test(file) || PROMPT_FILE.test(file);
     return (isIncluded || this.matches(file, this.config.prompts)) && !this.matches(file, exclude);
   }
 

@@ -208,11 +208,11 @@ test('an unknown block is kept, and makes the count approximate', () => {
 });
 
 test.each([
-  ['OpenTelemetry', { resourceSpans: [] }],
-  ['Langfuse', { trace: {}, observations: [] }],
-  ['OpenHands', [{ id: 0, source: 'user', action: 'message', args: {} }]],
-])('an export of %s is named as not yet supported', (name, value) => {
-  expect(() => readTranscript(JSON.stringify(value))).toThrow(`${name} exports are not supported yet`);
+  ['ChatGPT', [{ mapping: {}, current_node: 'a' }]],
+  ['Qwen Code', { type: 'user', uuid: 'a', parentUuid: null, message: { role: 'user', parts: [{ text: 'Hi' }] } }],
+  ['OpenHands SDK', [{ kind: 'ActionEvent', source: 'agent' }]],
+])('an export of %s is refused by name', (name, value) => {
+  expect(() => readTranscript(JSON.stringify(value))).toThrow(name);
 });
 
 test.each([

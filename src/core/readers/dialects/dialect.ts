@@ -6,6 +6,8 @@ export interface Conversation {
   readonly body: JsonObject;
   readonly source: Source;
   readonly messages: readonly Item<JsonObject>[];
+  /** The messages were sent together, so any usage on them is that of earlier calls. */
+  readonly isOneRequest?: true;
 }
 
 /** One vendor's or framework's way of writing messages. */

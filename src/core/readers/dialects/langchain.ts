@@ -39,14 +39,14 @@ export const langChain: Dialect = {
     messages.some(
       (message) => /^(human|ai)$/.test(kindOf(message)) && ('content' in message || fieldsKeyOf(message).length > 0),
     ),
-  read({ source, messages }) {
+  read({ source, messages, isOneRequest }) {
     const dialogue = new Dialogue();
     for (const { value: message, source: outer } of messages) {
       const [key] = fieldsKeyOf(message);
       const [fields, at] = key ? [asObject(message[key]), within(outer, key)] : [message, outer];
       const role = ROLES.get(kindOf(message)) ?? 'user';
       const metadata = asObject(fields.response_metadata);
-      const bill = readBill(metadata) ?? readUsageMetadata(asObject(fields.usage_metadata));
+      const bill = isOneRequest ? undefined : (readBill(metadata) ?? readUsageMetadata(asObject(fields.usage_metadata)));
       dialogue.model = asString(metadata.model_name ?? metadata.model) ?? dialogue.model;
       dialogue.add(role, blocksOf(role, fields, at), outer);
       dialogue.endReply(bill && { id: asString(metadata.id ?? fields.id), bill, source: outer });
@@ -64,7 +64,7 @@ function blocksOf(role: string, fields: JsonObject, source: Source): Block[] {
   return [...content, ...calls.map(({ value, source: at }) => toolCall(value.id, value.name, value.args, at))];
 }
 
-function readUsageMetadata(usage: JsonObject): Bill | undefined {
+export function readUsageMetadata(usage: JsonObject): Bill | undefined {
   const details = asObject(usage.input_token_details);
   const written1h = details.ephemeral_1h_input_tokens;
   // Where the lifetimes are listed, some versions leave the sum at zero.

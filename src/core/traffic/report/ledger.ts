@@ -4,7 +4,9 @@ import { type Bill, type Call, conversationsOf, hasBody, type Hash, hashValue, M
 import type { Analysis } from '../analyze';
 import { type Charge, chargesOf } from '../bill';
 import { type MissSummary, summaryOfMiss } from '../miss';
+import { checkStatedTotal, type TotalCheck } from '../stated-total';
 import type { Step, UsageStep } from '../step';
+import { unrecordedTextOf } from '../totals';
 import type { UncachedRepeat } from '../uncached-repeat';
 
 /** A conversation as a row of the report. */
@@ -36,6 +38,8 @@ export class Ledger {
   readonly unbilledCompactions = new Set<string>();
   /** Calls that came too far out of order to be held against their parents. */
   lateRequests = 0;
+  readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
+  readonly filesLackingCacheUse: string[] = [];
   /** By reply id. Servers that stand in for the API repeat their ids, so whole requests are told apart by content too. */
   private readonly signatures = new Map<string, Set<Hash> | undefined>();
 
@@ -74,7 +78,11 @@ export class Ledger {
   }
 
   /** For a file whose conversations are its own. */
-  bookAnalysis(file: string, { steps, engine }: Analysis): void {
+  bookAnalysis(file: string, analysis: Analysis): void {
+    const { steps, engine } = analysis;
+    const check = checkStatedTotal(analysis);
+    if (check) this.statedTotals.push({ file, ...check });
+    if (unrecordedTextOf(steps)) this.filesLackingCacheUse.push(file);
     const conversations = conversationsOf(
       steps.map(({ call }) => call),
       steps.map(({ link }) => link),

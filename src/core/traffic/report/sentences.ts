@@ -19,7 +19,21 @@ export function shapeText(report: TrafficReport): string[] {
     report.lateRequests > 0 &&
       `${countOf(report.lateRequests, 'request')} came too far out of order to be checked for misses. Name the files from the oldest to the newest.`,
     report.outputIsLowerBound && 'Some replies were logged before they ended, so output and cost are lower bounds.',
+    report.filesLackingCacheUse.length > 0 &&
+      `Cache writes, or all cache use, are not recorded in ${countOf(report.filesLackingCacheUse.length, 'file')}, so their cost and waste are uncertain.`,
+    ...statedTotalsText(report),
   ].filter((sentence) => typeof sentence === 'string');
+}
+
+const MOST_TOTALS_LISTED = 5;
+
+/** Of many files, only the first few that differ are spelt out. */
+function statedTotalsText({ statedTotals }: TrafficReport): string[] {
+  const checked = statedTotals.filter(({ figures }) => figures.length > 0);
+  const differing = checked.filter(({ agrees }) => !agrees);
+  const listed = statedTotals.length === 1 ? statedTotals : differing.slice(0, MOST_TOTALS_LISTED);
+  const count = `A file's own total agrees with its calls in ${formatCount(checked.length - differing.length)} of the ${countOf(checked.length, 'file')} where it could be checked.`;
+  return [...(checked.length > listed.length ? [count] : []), ...listed.map(({ file, text }) => `${file}: ${text}`)];
 }
 
 export function spendText({ costUsd, knownCostUsd }: Pick<Spend, 'costUsd' | 'knownCostUsd'>): string {

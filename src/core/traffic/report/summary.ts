@@ -39,6 +39,10 @@ export interface TrafficReport extends Spend, TrafficShape {
   readonly lateRequests: number;
   /** Some replies were logged before they ended. */
   readonly outputIsLowerBound: boolean;
+  /** The files that state a total of their own, each held against its calls. */
+  readonly statedTotals: Ledger['statedTotals'];
+  /** They record no cache writes for Claude, or no use of the cache at all. */
+  readonly filesLackingCacheUse: readonly string[];
   readonly byModel: readonly NamedSpend[];
   /** In UTC. */
   readonly byDay: readonly NamedSpend[];
@@ -59,7 +63,8 @@ export interface FolderReport extends TrafficReport {
 const noSpend = (): Spend => ({ requests: 0, usage: NO_USAGE, costUsd: 0, knownCostUsd: 0, wasteUsd: 0 });
 const DAY_MS = 86_400_000;
 
-export function summarise({ bookings, unbilledRequests, unbilledCompactions, lateRequests }: Ledger): TrafficReport {
+export function summarise(ledger: Ledger): TrafficReport {
+  const { bookings, unbilledRequests, unbilledCompactions, lateRequests, statedTotals, filesLackingCacheUse } = ledger;
   const total = noSpend();
   const [byModel, byFile, byDay] = [new Map<string, Spend>(), new Map<string, Spend>(), new Map<number, Spend>()];
   const byConversation = new Map<ConversationRow, Spend>();
@@ -81,6 +86,8 @@ export function summarise({ bookings, unbilledRequests, unbilledCompactions, lat
     unbilledRequests,
     unbilledCompactions: unbilledCompactions.size,
     lateRequests,
+    statedTotals,
+    filesLackingCacheUse,
     outputIsLowerBound: bookings.some(({ bill }) => bill.isOutputPartial),
     byModel: dearestFirst(byModel),
     byFile: dearestFirst(byFile),

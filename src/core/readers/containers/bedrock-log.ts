@@ -1,0 +1,62 @@
+import { asObject, asString, type Call, EMPTY_REQUEST, nameIn } from '../../transcript';
+import { billOf } from '../dialects/counts';
+import { dialectOf } from '../dialects/registry';
+import type { Format, Recogniser, ReportProblem } from '../format';
+import { type Item, unquoted } from '../json/embedded-json';
+import { assembled, type Entry, fieldOf, firstIn, NOWHERE, objectIn, unwrapped } from '../json/items';
+import { readTimestamp } from '../timestamp';
+import { ExchangeReader } from './exchange-reader';
+
+/** In S3 a line is a record. CloudWatch holds it as text in an event, and its command line lists the events. */
+function recordsIn(item: Item): Entry[] {
+  return unwrapped(item, 'events', 'logEvents').map((event) => {
+    const message = firstIn(event, 'message', '@message');
+    return nameIn(message.value).includes('ModelInvocationLog') ? objectIn(unquoted(message)) : message.value ? objectIn(message) : event;
+  });
+}
+
+const isInvocation = ({ value }: Entry): boolean => value.schemaType === 'ModelInvocationLog';
+
+const bedrockLog: Format = {
+  id: 'bedrock-invocation-log',
+  kind: 'log',
+  createReader(report) {
+    const [exchanges, calls] = [new ExchangeReader(report), [] as Call[]];
+    return {
+      add(value, source) {
+        for (const record of recordsIn({ value, source }).filter(isInvocation)) calls.push(...callsOf(record, exchanges, report));
+      },
+      calls: () => [...calls],
+      takeCalls: () => calls.splice(0),
+    };
+  },
+};
+
+export const recogniseBedrockLog: Recogniser = (record) => {
+  const { schemaType, events, logEvents, message } = asObject(record);
+  const mayBe = schemaType ?? events ?? logEvents ?? asString(message) ?? asObject(record)['@message'];
+  return mayBe && recordsIn({ value: record, source: NOWHERE }).some(isInvocation) ? bedrockLog : undefined;
+};
+
+function callsOf(record: Entry, exchanges: ExchangeReader, report: ReportProblem): Call[] {
+  const { value, source } = record;
+  const [input, body, time] = [asObject(value.input), unquoted(fieldOf(record, 'input', 'inputBodyJson')), fieldOf(record, 'timestamp')];
+  const counts = {
+    input: input.inputTokenCount,
+    read: input.cacheReadInputTokenCount,
+    written: input.cacheWriteInputTokenCount,
+    output: asObject(value.output).outputTokenCount,
+  };
+  const [bill, id] = [value.errorCode ? undefined : billOf(counts, 'uncached'), nameIn(value.requestId) || null];
+  // A large body is kept in a file of its own, and some models take no messages.
+  if (!body.value || !dialectOf(body.value)) {
+    const request = { ...EMPTY_REQUEST, model: nameIn(value.modelId) || null, source };
+    return bill ? [{ request, known: 'usage', timeMs: readTimestamp(time.value, time.source, report), reply: { id, bill } }] : [];
+  }
+  const url = `/model/${nameIn(value.modelId)}/${nameIn(value.operation).startsWith('Converse') ? 'converse' : 'invoke'}`;
+  const status = !value.errorCode ? 200 : value.errorCode === 'ValidationException' ? 400 : 500;
+  const response = fieldOf(record, 'output', 'outputBodyJson');
+  const exchange = assembled({ request: body, response, timestamp: time }, source);
+  exchanges.add({ ...exchange.value, url, status }, exchange.source);
+  return exchanges.takeCalls().map((call) => ({ ...call, reply: { ...call.reply, id: call.reply?.id ?? id, bill: call.reply?.bill ?? bill } }));
+}

@@ -1,0 +1,78 @@
+import { asObject, asString, type Bill, type Block, type JsonObject, nameIn, promptTokens } from '../../transcript';
+import { billOf, statedUsd, sumOf } from '../dialects/counts';
+import { unquoted } from '../json/embedded-json';
+import { type Entry, fieldOf, objectIn } from '../json/items';
+import { recordFormat } from '../record-format';
+import { textIn } from './parts';
+import { Session } from './session';
+
+/** Stands for a model that is reached through another vendor's API, so that no Claude rule or price is applied. */
+const UNNAMED_MODEL = 'unnamed';
+/** From this day on, Roo counts the cache as input under either protocol. */
+const ROO_COUNTS_WHOLE_FROM_MS = Date.UTC(2025, 9, 31);
+
+const SAID_BY_USER = /^(task|user_feedback|command_output|mcp_server_response|subtask_result)$/;
+const SAID_BY_MODEL = /^(text|tool|command|followup|completion_result|use_mcp_server|plan_mode_respond)$/;
+/** Sums over calls that have no entry of their own. */
+const SUM_OF_CALLS = /^(deleted_api_reqs|subagent_usage)$/;
+
+const kindOf = ({ value }: Entry): string => nameIn(value.say ?? value.ask);
+const detailsOf = (entry: Entry): Entry => objectIn(unquoted(fieldOf(entry, 'text')));
+
+/** The `ui_messages.json` of Cline, Roo Code and their forks. */
+export const recogniseClineUi = recordFormat({
+  id: 'cline-ui-messages',
+  caveat: 'This file holds what was shown, not what was sent. The api_conversation_history.json beside it has the messages.',
+  shows: (entry) => 'ts' in entry && (entry.type === 'say' || entry.type === 'ask') && entry.type in entry,
+  read(entries, timeOf) {
+    const session = new Session();
+    const [costs, stated] = [[] as unknown[], { promptTokens: 0, outputTokens: 0 }];
+    let [typed, named]: [Block[], string | undefined] = [[], undefined];
+    const count = (cost: unknown, bill?: Bill): void => {
+      costs.push(cost);
+      stated.promptTokens += bill ? promptTokens(bill.usage) : 0;
+      stated.outputTokens += sumOf(bill?.usage.output);
+    };
+    for (const [index, entry] of entries.entries()) {
+      const kind = kindOf(entry);
+      named = asString(asObject(entry.value.modelInfo).modelId) ?? named;
+      if (index === 0 || SAID_BY_USER.test(kind)) typed.push(...(kind === 'api_req_started' ? [] : textIn(entry, 'text')));
+      if (kind === 'condense_context' && entry.value.contextCondense) {
+        count(asObject(entry.value.contextCondense).cost);
+        session.restart();
+        session.prompt(textIn(entry, 'contextCondense', 'summary'), entry.source);
+      } else if (SUM_OF_CALLS.test(kind)) count(detailsOf(entry).value.cost, billOfDetails(detailsOf(entry).value, null));
+      if (kind !== 'api_req_started') continue;
+      const [answer, started] = [answerTo(entries, index), detailsOf(entry)];
+      // The earliest versions put the counts in an entry of their own.
+      const finished = answer.find((other) => kindOf(other) === 'api_req_finished');
+      const details = { ...started.value, ...(finished && detailsOf(finished).value) };
+      const startMs = timeOf(fieldOf(entry, 'ts'));
+      const [bill, sent] = [billOfDetails(details, startMs), textIn(started, 'request')];
+      session.prompt(sent.length > 0 ? sent : typed, entry.source);
+      session.model = named ?? (details.apiProtocol === 'openai' ? UNNAMED_MODEL : null);
+      typed = [];
+      count(details.cost, bill);
+      const blocks = answer.flatMap((other) => (SAID_BY_MODEL.test(kindOf(other)) ? textIn(other, 'text') : []));
+      if (bill) session.reply({ blocks, source: entry.source, bill, startMs });
+    }
+    const hasSums = entries.some((entry) => SUM_OF_CALLS.test(kindOf(entry)));
+    const gapText = 'Its total also holds deleted requests, subagents and condensing, and uses the prices of the model that ran.';
+    return { calls: session.calls, statedTotal: { ...(hasSums && stated), costUsd: statedUsd(costs), gapText } };
+  },
+});
+
+/** The entries from a request up to the next. */
+function answerTo(entries: readonly Entry[], index: number): Entry[] {
+  let end = index + 1;
+  while (end < entries.length && entries[end]?.value.say !== 'api_req_started') end++;
+  return entries.slice(index + 1, end);
+}
+
+function billOfDetails(details: JsonObject, timeMs: number | null): Bill | undefined {
+  const { tokensIn: input, tokensOut: output, cacheReads: read, cacheWrites: written, apiProtocol } = details;
+  // Under this protocol, writes are recorded as zero even where they were billed.
+  if (apiProtocol === 'openai') return billOf({ input, output, read, written: sumOf(written) || undefined }, 'whole');
+  const isWhole = apiProtocol === 'anthropic' && (timeMs ?? 0) >= ROO_COUNTS_WHOLE_FROM_MS;
+  return billOf({ input, output, read, written }, isWhole ? 'whole' : 'uncached');
+}

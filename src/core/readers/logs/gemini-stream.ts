@@ -1,0 +1,54 @@
+import { asObject, type Bill, type Block, type JsonObject, nameIn } from '../../transcript';
+import { jsonText, textIfAny, toolCall, toolResult } from '../dialects/converted';
+import { billOf, sumOf } from '../dialects/counts';
+import { SOME_GEMINI } from '../dialects/gemini';
+import { type Entry, fieldOf } from '../json/items';
+import { recordFormat } from '../record-format';
+import { textIn } from './parts';
+import { Session } from './session';
+
+/** What `gemini -p --output-format stream-json` prints. */
+export const recogniseGeminiStream = recordFormat({
+  id: 'gemini-cli-stream-json',
+  caveat: 'This format records one total for each run, so the calls of a run are shown as one request.',
+  shows: (line) => line.type === 'init' && 'session_id' in line && 'model' in line,
+  read(lines, timeOf) {
+    const session = new Session();
+    let [pending, firstIndex]: [Entry[], number] = [[], 0];
+    const endReply = (): void => {
+      if (pending[0]) session.reply({ blocks: replyOf(pending, pending[0]), source: pending[0].source });
+      pending = [];
+    };
+    for (const line of lines) {
+      const { value, source } = line;
+      if (value.type === 'tool_use' || value.role === 'assistant') pending.push(line);
+      else if (value.type !== 'error') endReply();
+      const timeMs = timeOf(fieldOf(line, 'timestamp'));
+      if (value.type === 'init') session.model = nameIn(value.model).startsWith('gemini') ? nameIn(value.model) : SOME_GEMINI;
+      else if (value.role === 'user') session.prompt(textIn(line, 'content'), source, timeMs);
+      else if (value.type === 'tool_result')
+        session.prompt([toolResult(value.tool_id, jsonText(value.output ?? value.error), source, value.status === 'error')], source, timeMs);
+      else if (value.type === 'result') {
+        const bill = billOfStats(asObject(value.stats));
+        if (bill) session.billTogether(bill, source, firstIndex);
+        firstIndex = session.calls.length;
+      }
+    }
+    endReply();
+    return { calls: session.calls };
+  },
+});
+
+/** The text of a reply comes in pieces. */
+function replyOf(lines: readonly Entry[], { source }: Entry): Block[] {
+  const calls = lines.filter(({ value }) => value.type === 'tool_use');
+  return [
+    ...textIfAny(lines.map(({ value }) => nameIn(value.content)).join(''), source),
+    ...calls.map((call) => toolCall(call.value.tool_id, call.value.tool_name, call.value.parameters, call.source)),
+  ];
+}
+
+/** `output_tokens` leaves out thinking, which the total holds. */
+function billOfStats({ input_tokens: input, output_tokens: output, total_tokens: total, cached: read }: JsonObject): Bill | undefined {
+  return billOf({ input, read, output: Math.max(sumOf(output), sumOf(total) - sumOf(input)) }, 'whole');
+}

@@ -1,0 +1,84 @@
+// What the attributes of a span mean under the GenAI conventions, OpenLLMetry, OpenInference and the Vercel AI SDK.
+import { asString, type Bill, nameIn, type Source } from '../../transcript';
+import { billOf, sumOf } from '../dialects/counts';
+import type { Item } from '../json/embedded-json';
+import { assembled } from '../json/items';
+import type { Attributes } from './attributes';
+import { parsed } from './messages';
+import type { TracedCall } from './traced-calls';
+
+const usageNames = (...names: string[]): string[] => names.map((name) => `gen_ai.usage.${name}`);
+const INPUT = [...usageNames('input_tokens', 'prompt_tokens'), 'llm.token_count.prompt', 'ai.usage.inputTokens', 'ai.usage.promptTokens'];
+const OUTPUT = [...usageNames('output_tokens', 'completion_tokens'), 'llm.token_count.completion', 'ai.usage.outputTokens', 'ai.usage.completionTokens'];
+const READ = [
+  ...usageNames('cache_read.input_tokens', 'cache_read_input_tokens', 'cache_read_tokens', 'details.cache_read_tokens', 'details.cache_read_input_tokens', 'input_tokens.cached', 'cached_tokens'),
+  'llm.token_count.prompt_details.cache_read',
+  'ai.usage.cachedInputTokens',
+];
+const WRITTEN = [
+  ...usageNames('cache_write.input_tokens', 'cache_creation.input_tokens', 'cache_creation_input_tokens', 'cache_write_input_tokens', 'cache_write_tokens', 'details.cache_write_tokens', 'details.cache_creation_input_tokens', 'input_tokens.cache_write'),
+  'llm.token_count.prompt_details.cache_write',
+  'ai.usage.inputTokenDetails.cacheWriteTokens',
+];
+const TOTAL = ['gen_ai.usage.total_tokens', 'llm.usage.total_tokens', 'llm.token_count.total', 'ai.usage.totalTokens'];
+const MODEL = ['gen_ai.response.model', 'llm.model_name', 'gen_ai.request.model', 'ai.model.id'];
+const KIND = ['openinference.span.kind', 'gen_ai.operation.name', 'llm.request.type'];
+
+/** Undefined for a span that is no call to a model. */
+export function callOfAttributes(attributes: Attributes, source: Source, timeMs: number | null): TracedCall | undefined {
+  const [bill, kind] = [billOfAttributes(attributes), nameIn(attributes.get(...KIND).value)];
+  if (/embed|rerank/i.test(kind) || !(bill || /^(llm|chat|completion|text_completion|generate_content)$/i.test(kind))) return undefined;
+  const messages = (lists: string[], ...wholes: string[]): Item[] => {
+    const listed = lists.flatMap((name) => attributes.list(name)).map(messageOf);
+    return listed.length > 0 ? listed : [attributes.get(...wholes)];
+  };
+  const tools = ['llm.tools', 'llm.request.functions'].flatMap((name) => attributes.list(name)).map(toolOf);
+  const definitions = attributes.get('gen_ai.tool.definitions', 'ai.prompt.tools');
+  return {
+    source,
+    timeMs,
+    bill,
+    model: asString(attributes.get(...MODEL).value),
+    replyId: asString(attributes.get('gen_ai.response.id', 'ai.response.id').value),
+    system: attributes.get('gen_ai.system_instructions'),
+    tools: tools.length > 0 ? { value: tools, source: definitions.source } : definitions,
+    input: messages(['gen_ai.prompt', 'llm.input_messages'], 'gen_ai.input.messages', 'ai.prompt.messages', 'gen_ai.prompt', 'input.value'),
+    output: messages(['gen_ai.completion', 'llm.output_messages'], 'gen_ai.output.messages', 'ai.response.text', 'gen_ai.completion', 'output.value'),
+  };
+}
+
+/** The conventions count the cache as input. Some instrumentations do not, which the total shows. */
+function billOfAttributes(attributes: Attributes): Bill | undefined {
+  const [input, output, read, written, total] = [INPUT, OUTPUT, READ, WRITTEN, TOTAL].map((names) => attributes.count(...names));
+  return billOf({ input, output, read, written }, total === sumOf(input, output, read, written) ? 'uncached' : 'whole');
+}
+
+/** As a Chat Completions message. OpenInference puts `message.` before each name. */
+function messageOf(message: Attributes): Item {
+  const get = (name: string): Item => message.get(name, `message.${name}`);
+  const calls = [...message.list('tool_calls'), ...message.list('message.tool_calls')].map((call) => ({
+    id: call.get('id', 'tool_call.id').value,
+    function: {
+      name: call.get('name', 'function.name', 'tool_call.function.name').value,
+      arguments: call.get('arguments', 'function.arguments', 'tool_call.function.arguments').value,
+    },
+  }));
+  const parts = message.list('message.contents').map((part) => {
+    const url = part.get('message_content.image.image.url').value;
+    return url ? { type: 'image_url', image_url: url } : { type: 'text', text: part.get('message_content.text').value ?? '' };
+  });
+  const [content, callId] = [get('content'), get('tool_call_id')];
+  const { source } = content;
+  const fields = {
+    role: callId.value ? { value: 'tool', source } : get('role'),
+    content: parts.length > 0 ? { value: parts, source } : content,
+    ...(callId.value !== undefined && { tool_call_id: callId }),
+    ...(calls.length > 0 && { tool_calls: { value: calls, source } }),
+  };
+  return assembled(fields, source);
+}
+
+function toolOf(tool: Attributes): unknown {
+  const parameters = parsed(tool.get('parameters', 'input_schema')).value;
+  return parsed(tool.get('tool.json_schema')).value ?? { name: tool.get('name').value, description: tool.get('description').value, parameters };
+}

@@ -1,0 +1,53 @@
+import { promptTokens, sumUsage } from '../transcript';
+import { countOf, formatCount, formatUsd, listOf } from '../wording';
+import type { Analysis } from './analyze';
+import { sumKnown, totalUsd } from './bill';
+
+/** A file's own total against the sum of its recorded calls. */
+export interface TotalCheck {
+  /** Each figure that the file states and that can be worked out here. */
+  readonly figures: readonly Figure[];
+  readonly agrees: boolean;
+  readonly text: string;
+}
+
+interface Figure {
+  readonly name: 'promptTokens' | 'outputTokens' | 'costUsd';
+  readonly stated: number;
+  readonly ours: number;
+}
+
+/** Programs round their prices. */
+const COST_TOLERANCE = 0.005;
+
+export function checkStatedTotal({ transcript: { statedTotal }, steps }: Analysis): TotalCheck | undefined {
+  if (!statedTotal) return undefined;
+  const billed = steps.filter(({ provenance }) => provenance === 'recorded');
+  const usage = sumUsage(billed.flatMap(({ recorded }) => recorded ?? []));
+  const costUsd = billed.every(({ cost }) => cost) ? sumKnown(billed.map(({ cost }) => totalUsd(cost))) : null;
+  const sums = { promptTokens: promptTokens(usage), outputTokens: usage.output ?? 0, costUsd };
+  const figures = (['promptTokens', 'outputTokens', 'costUsd'] as const).flatMap((name): Figure[] => {
+    const [stated, ours] = [statedTotal[name], sums[name]];
+    return stated && ours !== null ? [{ name, stated, ours }] : [];
+  });
+  if (billed.length === 0 || (figures.length === 0 && !statedTotal.costUsd)) return undefined;
+  const differing = figures.filter(({ name, stated, ours }) => Math.abs(ours - stated) > (name === 'costUsd' ? stated * COST_TOLERANCE : 0));
+  const isUnpriced = statedTotal.costUsd !== undefined && costUsd === null;
+  const sentences = [
+    figures.length > 0 && `The file states a total of ${listOf(figures.map(({ name, stated }) => amountOf(name, stated)))}.`,
+    figures.length > 0 && `Its calls add up to ${differing.length === 0 ? 'the same' : listOf(figures.map((figure) => (differing.includes(figure) ? differenceOf(figure) : amountOf(figure.name, figure.ours))))}.`,
+    differing.length > 0 && statedTotal.gapText,
+    isUnpriced && `The file puts its cost at ${formatUsd(statedTotal.costUsd)}, which cannot be checked without a price.`,
+  ];
+  return { figures, agrees: differing.length === 0, text: sentences.filter(Boolean).join(' ') };
+}
+
+function amountOf(name: Figure['name'], amount: number): string {
+  return name === 'costUsd' ? formatUsd(amount) : countOf(amount, name === 'promptTokens' ? 'prompt token' : 'output token');
+}
+
+function differenceOf({ name, stated, ours }: Figure): string {
+  const gap = Math.abs(ours - stated);
+  const percent = Math.max(0.1, (gap / stated) * 100).toFixed(1);
+  return `${amountOf(name, ours)} (${name === 'costUsd' ? formatUsd(gap) : formatCount(gap)} or ${percent}% ${ours < stated ? 'less' : 'more'})`;
+}
