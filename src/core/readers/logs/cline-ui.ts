@@ -57,7 +57,8 @@ export const recogniseClineUi = recordFormat({
       if (bill) session.reply({ blocks, source: entry.source, bill, startMs });
     }
     const hasSums = entries.some((entry) => SUM_OF_CALLS.test(kindOf(entry)));
-    const gapText = 'Its total also holds deleted requests, subagents and condensing, and uses the prices of the model that ran.';
+    const hasMore = hasSums || entries.some((entry) => kindOf(entry) === 'condense_context');
+const gapText = hasMore ? 'The total also holds deleted requests, subagents or condensing, which are not listed.' : undefined;
     return { calls: session.calls, statedTotal: { ...(hasSums && stated), costUsd: statedUsd(costs), gapText } };
   },
 });

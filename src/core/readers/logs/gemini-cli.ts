@@ -1,6 +1,6 @@
 import { asObject, asString, type Block, type History, isObject } from '../../transcript';
-import { jsonText, toolCall, toolResult } from '../dialects/converted';
-import { billOf, sumOf } from '../dialects/counts';
+import { billOfCounts, jsonText, toolCall, toolResult } from '../dialects/converted';
+import { sumOf } from '../dialects/counts';
 import { SOME_GEMINI } from '../dialects/gemini';
 import { type Entry, fieldOf, listIn, objectIn, unwrapped } from '../json/items';
 import { recordFormat } from '../record-format';
@@ -23,7 +23,8 @@ export const recogniseGeminiSession = recordFormat({
       if (value.type === 'user') session.prompt(text, source, timeMs);
       if (value.type !== 'gemini') continue;
       const { input, cached: read, output, thoughts, tool } = asObject(value.tokens);
-      const bill = billOf({ input: sumOf(input, tool), read, output: sumOf(output, thoughts) }, 'whole');
+      // Only an answered call gets a message, so one that is recorded as zeros counts too.
+const bill = billOfCounts({ prompt: input && sumOf(input, tool), read, output: sumOf(output, thoughts) });
       const calls = listIn(message, 'toolCalls');
       const blocks = [...text, ...calls.map((call) => toolCall(call.value.id, call.value.name, call.value.args, call.source))];
       session.model = asString(value.model) ?? session.model;
