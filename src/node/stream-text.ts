@@ -26,7 +26,12 @@ export async function streamText(file: string): Promise<TextStream> {
 async function streamGzipped(file: string): Promise<TextStream> {
   const unpacked = gunzipped(chunksOf(file));
   const first = await openingOf(unpacked).finally(() => unpacked.return(undefined));
-  return { sizeBytes: null, canReadAgain: true, opening: decode(first), chunks: asUtf8(first, gunzipped(chunksOf(file))) };
+  return {
+    sizeBytes: null,
+    canReadAgain: true,
+    opening: decode(first),
+    chunks: asUtf8(first, gunzipped(chunksOf(file))),
+  };
 }
 
 async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {

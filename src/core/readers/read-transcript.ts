@@ -35,7 +35,10 @@ export function isJsonLines(opening: string): boolean {
 /** A streamed reply that was saved by itself. */
 function streamRecordOf(text: string): Item {
   const range = new LineIndex(text).rangeAt(0, text.length);
-  return { value: responseOfEvents(eventsOf(text)), source: { record: { rangeOf: () => range, rangeOfText: () => range }, path: [] } };
+  return {
+    value: responseOfEvents(eventsOf(text)),
+    source: { record: { rangeOf: () => range, rangeOfText: () => range }, path: [] },
+  };
 }
 
 function readRecord({ value, source }: Item): Transcript {

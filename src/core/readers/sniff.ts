@@ -31,5 +31,8 @@ export function isCassette(text: string): boolean {
 export function looksLikeTranscript(text: string): boolean {
   const opening = text.slice(0, SNIFF_CHARACTERS);
   if (isCassette(opening)) return true;
-  return (TELLTALE.test(opening) || TELLTALE_OF_A_RECORD.test(opening)) && /^\s*(?:[[{]|\/[/*]|"\w+"\s*:)|\n\{"/.test(opening);
+  return (
+    (TELLTALE.test(opening) || TELLTALE_OF_A_RECORD.test(opening)) &&
+    /^\s*(?:[[{]|\/[/*]|"\w+"\s*:)|\n\{"/.test(opening)
+  );
 }

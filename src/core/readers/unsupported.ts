@@ -10,11 +10,13 @@ const FORMATS: Readonly<Record<string, (record: JsonObject) => boolean>> = {
   'a Claude.ai export': (record) => hasAll(record, 'uuid', 'chat_messages'),
   'the output of `codex exec --json`': ({ type }) => type === 'thread.started',
   'a Copilot CLI session': ({ type, data }) => type === 'session.start' && isObject(data),
-  'a Cursor transcript': (record) => hasAll(record, 'role', 'message') && !('type' in record) && 'content' in asObject(record.message),
+  'a Cursor transcript': (record) =>
+    hasAll(record, 'role', 'message') && !('type' in record) && 'content' in asObject(record.message),
   'a Factory Droid session': (record) => record.type === 'session_start' && 'id' in record,
   'a Qwen Code session': (record) => 'parentUuid' in record && 'parts' in asObject(record.message),
   'the output of `opencode run --format json`': (record) => hasAll(record, 'type', 'sessionID', 'part'),
-  'an OpenHands SDK event': ({ kind, source }) => /^(Action|Observation|Message|SystemPrompt)Event$/.test(nameIn(kind)) && Boolean(source),
+  'an OpenHands SDK event': ({ kind, source }) =>
+    /^(Action|Observation|Message|SystemPrompt)Event$/.test(nameIn(kind)) && Boolean(source),
   'an Inspect evaluation log': (record) => hasAll(record, 'eval', 'plan', 'status'),
 };
 
@@ -23,5 +25,8 @@ export const refuseUnsupported: Recogniser = (record) => {
   const first = asObject(asArray(record)[0] ?? record);
   const name = Object.keys(FORMATS).find((candidate) => FORMATS[candidate]?.(first));
   if (name === undefined) return undefined;
-  throw new ReadError('unsupported', `This is ${name}, which Prefix Lens does not read. Save the requests themselves instead.`);
+  throw new ReadError(
+    'unsupported',
+    `This is ${name}, which Prefix Lens does not read. Save the requests themselves instead.`,
+  );
 };

@@ -32,22 +32,32 @@ export function checkStatedTotal({ transcript: { statedTotal }, steps }: Analysi
     return stated && ours !== null ? [{ name, stated, ours }] : [];
   });
   if (billed.length === 0 || (figures.length === 0 && !statedTotal.costUsd)) return undefined;
-  const differing = figures.filter(({ name, stated, ours }) => Math.abs(ours - stated) > (name === 'costUsd' ? stated * COST_TOLERANCE : 0));
+  const differing = figures.filter(
+    ({ name, stated, ours }) => Math.abs(ours - stated) > (name === 'costUsd' ? stated * COST_TOLERANCE : 0),
+  );
   const differsInPrice = differing.length > 0 && differing.every(({ name }) => name === 'costUsd');
   const lacksCalls = differing.some(({ stated, ours }) => ours < stated) && !(differsInPrice && figures.length > 1);
   const isUnpriced = statedTotal.costUsd !== undefined && costUsd === null;
   const sentences = [
-    figures.length > 0 && `The file states a total of ${listOf(figures.map(({ name, stated }) => amountOf(name, stated)))}.`,
-    figures.length > 0 && `Its calls add up to ${differing.length === 0 ? 'the same' : listOf(figures.map((figure) => (differing.includes(figure) ? differenceOf(figure) : amountOf(figure.name, figure.ours))))}.`,
+    figures.length > 0 &&
+      `The file states a total of ${listOf(figures.map(({ name, stated }) => amountOf(name, stated)))}.`,
+    figures.length > 0 &&
+      `Its calls add up to ${differing.length === 0 ? 'the same' : listOf(figures.map((figure) => (differing.includes(figure) ? differenceOf(figure) : amountOf(figure.name, figure.ours))))}.`,
     lacksCalls && statedTotal.gapText,
-    differsInPrice && (billed.some(({ call }) => call.request.model === null) ? UNNAMED_TEXT : 'The program may use other prices than the list prices used here.'),
-    isUnpriced && `The file puts its cost at ${formatUsd(statedTotal.costUsd)}, which cannot be checked without a price.`,
+    differsInPrice &&
+      (billed.some(({ call }) => call.request.model === null)
+        ? UNNAMED_TEXT
+        : 'The program may use other prices than the list prices used here.'),
+    isUnpriced &&
+      `The file puts its cost at ${formatUsd(statedTotal.costUsd)}, which cannot be checked without a price.`,
   ];
   return { figures, agrees: differing.length === 0, text: sentences.filter(Boolean).join(' ') };
 }
 
 function amountOf(name: Figure['name'], amount: number): string {
-  return name === 'costUsd' ? formatUsd(amount) : countOf(amount, name === 'promptTokens' ? 'prompt token' : 'output token');
+  return name === 'costUsd'
+    ? formatUsd(amount)
+    : countOf(amount, name === 'promptTokens' ? 'prompt token' : 'output token');
 }
 
 function differenceOf({ name, stated, ours }: Figure): string {

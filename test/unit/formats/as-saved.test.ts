@@ -223,7 +223,7 @@ describe('fuzzing', () => {
     const spans = [
       ...[...blockRanges, ...findings.map(({ range }) => range)].map(({ start, end }) => [start.offset, end.offset]),
       ...findings
-        .flatMap((finding) => finding.fixes())
+        .flatMap((finding) => finding.fixes(text))
         .flatMap(({ edits }) => edits.map(({ startOffset, endOffset }) => [startOffset, endOffset])),
     ];
     expect(spans.filter(([start, end]) => !(start >= 0 && start <= end && end <= text.length))).toEqual([]);

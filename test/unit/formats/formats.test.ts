@@ -53,9 +53,9 @@ describe.each(Object.entries(FORMATS))(
 
     test('renders a valid request on Claude, with no key in it', () => {
       const recording = recordingOf(text);
-      const { layout, call } = createRenderer(recording, parsePolicy('sliding-window:turns=1'), { model: 'claude-sonnet-5' })(
-        lastMainIndex(recording),
-      );
+      const { layout, call } = createRenderer(recording, parsePolicy('sliding-window:turns=1'), {
+        model: 'claude-sonnet-5',
+      })(lastMainIndex(recording));
       expect(lint(analysisOf(renderBody(layout.request))).filter(({ severity }) => severity === 'error')).toEqual([]);
       expect(JSON.stringify(renderLogRecord(call))).not.toContain(SECRET);
     });

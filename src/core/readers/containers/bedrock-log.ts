@@ -11,7 +11,11 @@ import { ExchangeReader } from './exchange-reader';
 function recordsIn(item: Item): Entry[] {
   return unwrapped(item, 'events', 'logEvents').map((event) => {
     const message = firstIn(event, 'message', '@message');
-    return nameIn(message.value).includes('ModelInvocationLog') ? objectIn(unquoted(message)) : message.value ? objectIn(message) : event;
+    return nameIn(message.value).includes('ModelInvocationLog')
+      ? objectIn(unquoted(message))
+      : message.value
+        ? objectIn(message)
+        : event;
   });
 }
 
@@ -24,7 +28,8 @@ const bedrockLog: Format = {
     const [exchanges, calls] = [new ExchangeReader(report), [] as Call[]];
     return {
       add(value, source) {
-        for (const record of recordsIn({ value, source }).filter(isInvocation)) calls.push(...callsOf(record, exchanges, report));
+        for (const record of recordsIn({ value, source }).filter(isInvocation))
+          calls.push(...callsOf(record, exchanges, report));
       },
       calls: () => [...calls],
       takeCalls: () => calls.splice(0),
@@ -40,7 +45,11 @@ export const recogniseBedrockLog: Recogniser = (record) => {
 
 function callsOf(record: Entry, exchanges: ExchangeReader, report: ReportProblem): Call[] {
   const { value, source } = record;
-  const [input, body, time] = [asObject(value.input), unquoted(fieldOf(record, 'input', 'inputBodyJson')), fieldOf(record, 'timestamp')];
+  const [input, body, time] = [
+    asObject(value.input),
+    unquoted(fieldOf(record, 'input', 'inputBodyJson')),
+    fieldOf(record, 'timestamp'),
+  ];
   const counts = {
     input: input.inputTokenCount,
     read: input.cacheReadInputTokenCount,
@@ -51,12 +60,16 @@ function callsOf(record: Entry, exchanges: ExchangeReader, report: ReportProblem
   // A large body is kept in a file of its own, and some models take no messages.
   if (!body.value || !dialectOf(body.value)) {
     const request = { ...EMPTY_REQUEST, model: nameIn(value.modelId) || null, source };
-    return bill ? [{ request, known: 'usage', timeMs: readTimestamp(time.value, time.source, report), reply: { id, bill } }] : [];
+    return bill
+      ? [{ request, known: 'usage', timeMs: readTimestamp(time.value, time.source, report), reply: { id, bill } }]
+      : [];
   }
   const url = `/model/${nameIn(value.modelId)}/${nameIn(value.operation).startsWith('Converse') ? 'converse' : 'invoke'}`;
   const status = !value.errorCode ? 200 : value.errorCode === 'ValidationException' ? 400 : 500;
   const response = fieldOf(record, 'output', 'outputBodyJson');
   const exchange = assembled({ request: body, response, timestamp: time }, source);
   exchanges.add({ ...exchange.value, url, status }, exchange.source);
-  return exchanges.takeCalls().map((call) => ({ ...call, reply: { ...call.reply, id: call.reply?.id ?? id, bill: call.reply?.bill ?? bill } }));
+  return exchanges
+    .takeCalls()
+    .map((call) => ({ ...call, reply: { ...call.reply, id: call.reply?.id ?? id, bill: call.reply?.bill ?? bill } }));
 }

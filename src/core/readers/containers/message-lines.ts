@@ -20,7 +20,11 @@ const messageLines: Format = {
         else report('This record is no message, so it was skipped.', source);
       },
       calls() {
-        const dialect = dialectOfMessages({}, messages.map(({ value }) => value)) ?? anthropic;
+        const dialect =
+          dialectOfMessages(
+            {},
+            messages.map(({ value }) => value),
+          ) ?? anthropic;
         return messages[0] ? dialect.read({ body: {}, source: messages[0].source, messages }) : [];
       },
     };
@@ -29,13 +33,21 @@ const messageLines: Format = {
 
 /** LangChain and the Responses API have messages without a role. */
 function isMessage(record: JsonObject): boolean {
-  const isRoleless = /^(human|ai|system|tool|constructor|reasoning)(message)?$|_call(_output)?$/i.test(nameIn(record.type));
-  return roleOf(record) !== '' || (isRoleless && ['content', 'data', 'kwargs', 'call_id', 'id', 'summary'].some((key) => key in record));
+  const isRoleless = /^(human|ai|system|tool|constructor|reasoning)(message)?$|_call(_output)?$/i.test(
+    nameIn(record.type),
+  );
+  return (
+    roleOf(record) !== '' ||
+    (isRoleless && ['content', 'data', 'kwargs', 'call_id', 'id', 'summary'].some((key) => key in record))
+  );
 }
 
 /** Events among the messages show some program's own log, whose other lines would be lost or misread. */
 function unknownLog(eventType: string): ReadError {
-  return new ReadError('unsupported', `This log holds messages among events such as "${eventType.slice(0, 40)}", in a format that Prefix Lens does not read. Save the requests themselves instead.`);
+  return new ReadError(
+    'unsupported',
+    `This log holds messages among events such as "${eventType.slice(0, 40)}", in a format that Prefix Lens does not read. Save the requests themselves instead.`,
+  );
 }
 
 export const recogniseMessageLine: Recogniser = (record) => {

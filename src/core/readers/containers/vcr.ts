@@ -8,7 +8,8 @@ import { parseYaml } from '../prompts/yaml';
 import { ReadError } from '../read-error';
 import { ExchangeReader } from './exchange-reader';
 
-const MODEL_CALL = /(\/messages|\/responses|\/chat\/completions|\/converse(-stream)?|\/invoke[\w-]*|rawPredict|generateContent)(\?|$)/i;
+const MODEL_CALL =
+  /(\/messages|\/responses|\/chat\/completions|\/converse(-stream)?|\/invoke[\w-]*|rawPredict|generateContent)(\?|$)/i;
 
 /** A YAML document as one record. */
 export function yamlRecordOf(text: string): Item {
@@ -35,7 +36,8 @@ const vcr: Format = {
         }
       },
       calls() {
-        if (reader.calls().length === 0) throw new ReadError('not-a-transcript', 'This cassette holds no whole call to a model.');
+        if (reader.calls().length === 0)
+          throw new ReadError('not-a-transcript', 'This cassette holds no whole call to a model.');
         return reader.calls();
       },
     };
@@ -55,7 +57,10 @@ function exchangeOf(interaction: Entry): Entry | undefined {
   if (!MODEL_CALL.test(url) || !/^post$/i.test(nameIn(asObject(request.value).method))) return undefined;
   const date = headerOf(response, 'date');
   const timestamp = date.value ? date : fieldOf(interaction, 'recorded_at');
-  const { value, source } = assembled({ request: bodyOf(request), response_body: bodyOf(response), timestamp }, interaction.source);
+  const { value, source } = assembled(
+    { request: bodyOf(request), response_body: bodyOf(response), timestamp },
+    interaction.source,
+  );
   const status = firstIn(response, 'status', 'status_code', 'code').value;
   // No other header is read: they can hold credentials.
   const betas = headerOf(request, 'anthropic-beta').value;
@@ -64,7 +69,10 @@ function exchangeOf(interaction: Entry): Entry | undefined {
 
 function headerOf(message: Item, name: string): Item {
   const headers = fieldOf(message, 'headers');
-  const { value, source } = fieldOf(headers, Object.keys(asObject(headers.value)).find((key) => key.toLowerCase() === name) ?? name);
+  const { value, source } = fieldOf(
+    headers,
+    Object.keys(asObject(headers.value)).find((key) => key.toLowerCase() === name) ?? name,
+  );
   return { value: [value].flat().map(nameIn).join(',') || undefined, source };
 }
 
@@ -80,7 +88,8 @@ function bodyOf(message: Item): Item {
 /** Empty if it is damaged. */
 function decoded(written: string | Uint8Array): string {
   try {
-    const bytes = typeof written === 'string' ? Uint8Array.from(atob(written), (character) => character.charCodeAt(0)) : written;
+    const bytes =
+      typeof written === 'string' ? Uint8Array.from(atob(written), (character) => character.charCodeAt(0)) : written;
     return new TextDecoder().decode(bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes);
   } catch {
     return '';

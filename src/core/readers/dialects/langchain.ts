@@ -46,7 +46,9 @@ export const langChain: Dialect = {
       const [fields, at] = key ? [asObject(message[key]), within(outer, key)] : [message, outer];
       const role = ROLES.get(kindOf(message)) ?? 'user';
       const metadata = asObject(fields.response_metadata);
-      const bill = isOneRequest ? undefined : (readBill(metadata) ?? readUsageMetadata(asObject(fields.usage_metadata)));
+      const bill = isOneRequest
+        ? undefined
+        : (readBill(metadata) ?? readUsageMetadata(asObject(fields.usage_metadata)));
       dialogue.model = asString(metadata.model_name ?? metadata.model) ?? dialogue.model;
       dialogue.add(role, blocksOf(role, fields, at), outer);
       dialogue.endReply(bill && { id: asString(metadata.id ?? fields.id), bill, source: outer });

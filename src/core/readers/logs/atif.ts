@@ -1,4 +1,16 @@
-import { asArray, asCount, asObject, asString, type Bill, type Block, type Call, isObject, type JsonObject, MAIN_THREAD, nameIn } from '../../transcript';
+import {
+  asArray,
+  asCount,
+  asObject,
+  asString,
+  type Bill,
+  type Block,
+  type Call,
+  isObject,
+  type JsonObject,
+  MAIN_THREAD,
+  nameIn,
+} from '../../transcript';
 import { toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { readTool } from '../dialects/openai-chat';
@@ -14,9 +26,12 @@ export const recogniseAtif = recordFormat({
   read(trajectories, timeOf) {
     const calls: Call[] = [];
     const all = trajectories.flatMap((trajectory) => [trajectory, ...listIn(trajectory, 'subagent_trajectories')]);
-    all.forEach((trajectory, index) => addTrajectory(new Session(calls, index === 0 ? MAIN_THREAD : `agent ${index}`), trajectory, timeOf));
+    all.forEach((trajectory, index) =>
+      addTrajectory(new Session(calls, index === 0 ? MAIN_THREAD : `agent ${index}`), trajectory, timeOf),
+    );
     const totals = trajectories.map(({ value }) => totalsOf(value));
-    const sum = (key: string): number | undefined => totals.reduce((total, metrics) => sumOf(total, metrics[key]), 0) || undefined;
+    const sum = (key: string): number | undefined =>
+      totals.reduce((total, metrics) => sumOf(total, metrics[key]), 0) || undefined;
     return {
       calls,
       statedTotal: {
@@ -40,7 +55,9 @@ function addTrajectory(session: Session, trajectory: Entry, timeOf: TimeOf): voi
     const [text, timeMs] = [messageOf(step), timeOf(fieldOf(step, 'timestamp'))];
     const calls = listIn(step, 'tool_calls');
     if (value.source === 'agent') {
-      const asked = calls.map((call) => toolCall(call.value.tool_call_id, call.value.function_name, call.value.arguments, call.source));
+      const asked = calls.map((call) =>
+        toolCall(call.value.tool_call_id, call.value.function_name, call.value.arguments, call.source),
+      );
       const [blocks, bill] = [[...text, ...asked], billOfMetrics(asObject(value.metrics))];
       session.model = asString(value.model_name) ?? session.model;
       // Some writers split a reply over several steps, and give its usage with one of them.
@@ -75,7 +92,12 @@ function totalsOf({ final_metrics: totals }: JsonObject): JsonObject {
   return { ...renamed(totals), extra: renamed(asObject(totals).extra) };
 }
 
-function billOfMetrics({ prompt_tokens: input, completion_tokens: output, cached_tokens: read, extra }: JsonObject): Bill | undefined {
+function billOfMetrics({
+  prompt_tokens: input,
+  completion_tokens: output,
+  cached_tokens: read,
+  extra,
+}: JsonObject): Bill | undefined {
   const { cache_creation_input_tokens: written, cache_write_tokens: alias, cache_creation: split } = asObject(extra);
   const written1h = asCount(asObject(split).ephemeral_1h_input_tokens);
   return billOf({ input, output, read, written: written ?? alias, written1h }, 'whole');

@@ -1,4 +1,17 @@
-import { asArray, asObject, asString, type Bill, type Block, createBlock, EMPTY_REQUEST, isThinking, type JsonObject, nameIn, textOf, without } from '../../transcript';
+import {
+  asArray,
+  asObject,
+  asString,
+  type Bill,
+  type Block,
+  createBlock,
+  EMPTY_REQUEST,
+  isThinking,
+  type JsonObject,
+  nameIn,
+  textOf,
+  without,
+} from '../../transcript';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { readContent } from '../dialects/messages-body';
 import { type Entry, fieldOf } from '../json/items';
@@ -10,12 +23,16 @@ const NEVER_SENT = ['call_id', 'reasoning_details', 'summary'];
 
 function isOpening({ role, content }: JsonObject): boolean {
   const texts = role === 'user' ? [content, ...asArray(content).map((part) => asObject(part).text)].map(nameIn) : [];
-  return texts.some((text) => /^\s*<(task|user_message)>/.test(text)) && texts.some((text) => text.includes('<environment_details>'));
+  return (
+    texts.some((text) => /^\s*<(task|user_message)>/.test(text)) &&
+    texts.some((text) => text.includes('<environment_details>'))
+  );
 }
 
 const recogniseMessages = recordFormat({
   id: 'cline-api-history',
-  caveat: 'This file does not tell cache writes from reads, so they are told apart by what the call before had cached. The ui_messages.json beside it has the billed figures.',
+  caveat:
+    'This file does not tell cache writes from reads, so they are told apart by what the call before had cached. The ui_messages.json beside it has the billed figures.',
   shows: (message) => isOpening(message) || ('role' in message && 'tokens' in asObject(message.metrics)),
   read(messages, timeOf) {
     const session = new Session();
@@ -37,7 +54,11 @@ const recogniseMessages = recordFormat({
     }
     const { calls, model, history } = session;
     const costUsd = statedUsd(messages.map(({ value }) => asObject(value.metrics).cost));
-    const whole = { request: { ...EMPTY_REQUEST, model, history, source: messages[0]?.source }, known: 'messages', timeMs: null } as const;
+    const whole = {
+      request: { ...EMPTY_REQUEST, model, history, source: messages[0]?.source },
+      known: 'messages',
+      timeMs: null,
+    } as const;
     return { calls: calls.length > 0 ? calls : [whole], statedTotal: { costUsd } };
   },
 });
@@ -50,14 +71,24 @@ export const recogniseClineHistory: Recogniser = (record) => {
 };
 
 /** `cached` is reads and writes together. A call can read no more than the one before it left in the cache. */
-function billOfTokens({ prompt: input, completion: output, cached }: JsonObject, cachedBefore: number): Bill | undefined {
+function billOfTokens(
+  { prompt: input, completion: output, cached }: JsonObject,
+  cachedBefore: number,
+): Bill | undefined {
   const read = Math.min(sumOf(cached), cachedBefore);
-  return billOf(sumOf(cached) > 0 ? { input, output, read, written: sumOf(cached) - read } : { input, output }, 'uncached');
+  return billOf(
+    sumOf(cached) > 0 ? { input, output, read, written: sumOf(cached) - read } : { input, output },
+    'uncached',
+  );
 }
 
 function blocksOf(message: Entry): Block[] {
   const { value, source } = fieldOf(message, 'content');
   return readContent(value, source)
-    .filter((block) => (isThinking(block) ? block.data.signature : block.type !== 'reasoning' && textOf(block) !== '') || block.type === 'tool_result')
+    .filter(
+      (block) =>
+        (isThinking(block) ? block.data.signature : block.type !== 'reasoning' && textOf(block) !== '') ||
+        block.type === 'tool_result',
+    )
     .map((block) => ({ ...block, ...createBlock(without(block.data, ...NEVER_SENT)) }));
 }

@@ -22,7 +22,8 @@ const detailsOf = (entry: Entry): Entry => objectIn(unquoted(fieldOf(entry, 'tex
 /** The `ui_messages.json` of Cline, Roo Code and their forks. */
 export const recogniseClineUi = recordFormat({
   id: 'cline-ui-messages',
-  caveat: 'This file holds what was shown, not what was sent. The api_conversation_history.json beside it has the messages.',
+  caveat:
+    'This file holds what was shown, not what was sent. The api_conversation_history.json beside it has the messages.',
   shows: (entry) => 'ts' in entry && (entry.type === 'say' || entry.type === 'ask') && entry.type in entry,
   read(entries, timeOf) {
     const session = new Session();
@@ -36,12 +37,14 @@ export const recogniseClineUi = recordFormat({
     for (const [index, entry] of entries.entries()) {
       const kind = kindOf(entry);
       named = asString(asObject(entry.value.modelInfo).modelId) ?? named;
-      if (index === 0 || SAID_BY_USER.test(kind)) typed.push(...(kind === 'api_req_started' ? [] : textIn(entry, 'text')));
+      if (index === 0 || SAID_BY_USER.test(kind))
+        typed.push(...(kind === 'api_req_started' ? [] : textIn(entry, 'text')));
       if (kind === 'condense_context' && entry.value.contextCondense) {
         count(asObject(entry.value.contextCondense).cost);
         session.restart();
         session.prompt(textIn(entry, 'contextCondense', 'summary'), entry.source);
-      } else if (SUM_OF_CALLS.test(kind)) count(detailsOf(entry).value.cost, billOfDetails(detailsOf(entry).value, null));
+      } else if (SUM_OF_CALLS.test(kind))
+        count(detailsOf(entry).value.cost, billOfDetails(detailsOf(entry).value, null));
       if (kind !== 'api_req_started') continue;
       const [answer, started] = [answerTo(entries, index), detailsOf(entry)];
       // The earliest versions put the counts in an entry of their own.
@@ -58,7 +61,9 @@ export const recogniseClineUi = recordFormat({
     }
     const hasSums = entries.some((entry) => SUM_OF_CALLS.test(kindOf(entry)));
     const hasMore = hasSums || entries.some((entry) => kindOf(entry) === 'condense_context');
-const gapText = hasMore ? 'The total also holds deleted requests, subagents or condensing, which are not listed.' : undefined;
+    const gapText = hasMore
+      ? 'The total also holds deleted requests, subagents or condensing, which are not listed.'
+      : undefined;
     return { calls: session.calls, statedTotal: { ...(hasSums && stated), costUsd: statedUsd(costs), gapText } };
   },
 });

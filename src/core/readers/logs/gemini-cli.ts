@@ -10,7 +10,8 @@ import { Session } from './session';
 /** A session that Gemini CLI saved: one document, or from April 2026 a journal. */
 export const recogniseGeminiSession = recordFormat({
   id: 'gemini-cli',
-  shows: (record) => ('sessionId' in record && 'projectHash' in record) || (record.type === 'gemini' && 'tokens' in record),
+  shows: (record) =>
+    ('sessionId' in record && 'projectHash' in record) || (record.type === 'gemini' && 'tokens' in record),
   read(records, timeOf) {
     const session = new Session();
     const historyBefore = new Map<unknown, History>();
@@ -24,9 +25,12 @@ export const recogniseGeminiSession = recordFormat({
       if (value.type !== 'gemini') continue;
       const { input, cached: read, output, thoughts, tool } = asObject(value.tokens);
       // Only an answered call gets a message, so one that is recorded as zeros counts too.
-const bill = billOfCounts({ prompt: input && sumOf(input, tool), read, output: sumOf(output, thoughts) });
+      const bill = billOfCounts({ prompt: input && sumOf(input, tool), read, output: sumOf(output, thoughts) });
       const calls = listIn(message, 'toolCalls');
-      const blocks = [...text, ...calls.map((call) => toolCall(call.value.id, call.value.name, call.value.args, call.source))];
+      const blocks = [
+        ...text,
+        ...calls.map((call) => toolCall(call.value.id, call.value.name, call.value.args, call.source)),
+      ];
       session.model = asString(value.model) ?? session.model;
       session.reply({ blocks, source, id: asString(value.id), bill, endMs: timeMs });
       session.prompt(calls.map(resultOf), source, calls.map((call) => timeOf(fieldOf(call, 'timestamp'))).at(-1));
@@ -38,7 +42,9 @@ const bill = billOfCounts({ prompt: input && sumOf(input, tool), read, output: s
 
 /** A message is written again as it grows. Its last version takes the place of its first. */
 function latestOf(records: readonly Entry[]): Iterable<Entry> {
-  const messages = records.flatMap((record) => unwrapped(record.value.$set ? objectIn(record, '$set') : record, 'messages'));
+  const messages = records.flatMap((record) =>
+    unwrapped(record.value.$set ? objectIn(record, '$set') : record, 'messages'),
+  );
   const latest = new Map<unknown, Entry>();
   for (const message of messages) {
     const key = message.value.id ?? message;

@@ -24,10 +24,15 @@ export const recogniseGeminiStream = recordFormat({
       if (value.type === 'tool_use' || value.role === 'assistant') pending.push(line);
       else if (value.type !== 'error') endReply();
       const timeMs = timeOf(fieldOf(line, 'timestamp'));
-      if (value.type === 'init') session.model = nameIn(value.model).startsWith('gemini') ? nameIn(value.model) : SOME_GEMINI;
+      if (value.type === 'init')
+        session.model = nameIn(value.model).startsWith('gemini') ? nameIn(value.model) : SOME_GEMINI;
       else if (value.role === 'user') session.prompt(textIn(line, 'content'), source, timeMs);
       else if (value.type === 'tool_result')
-        session.prompt([toolResult(value.tool_id, jsonText(value.output ?? value.error), source, value.status === 'error')], source, timeMs);
+        session.prompt(
+          [toolResult(value.tool_id, jsonText(value.output ?? value.error), source, value.status === 'error')],
+          source,
+          timeMs,
+        );
       else if (value.type === 'result') {
         const bill = billOfStats(asObject(value.stats));
         if (bill) session.billTogether(bill, source, firstIndex);
@@ -49,6 +54,11 @@ function replyOf(lines: readonly Entry[], { source }: Entry): Block[] {
 }
 
 /** `output_tokens` leaves out thinking, which the total holds. */
-function billOfStats({ input_tokens: input, output_tokens: output, total_tokens: total, cached: read }: JsonObject): Bill | undefined {
+function billOfStats({
+  input_tokens: input,
+  output_tokens: output,
+  total_tokens: total,
+  cached: read,
+}: JsonObject): Bill | undefined {
   return billOf({ input, read, output: Math.max(sumOf(output), sumOf(total) - sumOf(input)) }, 'whole');
 }

@@ -25,7 +25,15 @@ export const recogniseManagedAgents = recordFormat({
       else if (type === 'span.model_request_end') {
         const bill = readBill({ usage: value.model_usage });
         const isAnswered = bill && (value.is_error !== true || promptTokens(bill.usage) > 0);
-        if (isAnswered) session.reply({ blocks: open?.said ?? [], source, id: asString(value.id), bill, startMs: open?.startMs, endMs: timeMs });
+        if (isAnswered)
+          session.reply({
+            blocks: open?.said ?? [],
+            source,
+            id: asString(value.id),
+            bill,
+            startMs: open?.startMs,
+            endMs: timeMs,
+          });
         for (const result of open?.results ?? []) session.prompt(blocksOf(result), result.source);
         open = undefined;
       } else if (type.endsWith('context_compacted')) session.restart();
@@ -37,7 +45,10 @@ export const recogniseManagedAgents = recordFormat({
         else session.prompt(blocksOf(event), source, timeMs);
       }
     }
-    return { calls: session.calls, statedTotal: totalOf(timed.findLast(({ event }) => event.value.type === 'session.usage')?.event) };
+    return {
+      calls: session.calls,
+      statedTotal: totalOf(timed.findLast(({ event }) => event.value.type === 'session.usage')?.event),
+    };
   },
 });
 

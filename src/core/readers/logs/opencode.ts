@@ -53,7 +53,8 @@ function stepsOf(parts: readonly Entry[]): Entry[][] {
   let isFinished = false;
   for (const part of parts) {
     if (part.value.type === 'step-start' && isFinished) steps.push([]);
-    if (part.value.type === 'step-start' || part.value.type === 'step-finish') isFinished = part.value.type === 'step-finish';
+    if (part.value.type === 'step-start' || part.value.type === 'step-finish')
+      isFinished = part.value.type === 'step-finish';
     steps.at(-1)?.push(part);
   }
   return steps;

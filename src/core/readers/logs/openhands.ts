@@ -11,7 +11,8 @@ import { Session } from './session';
 export const recogniseOpenHands = recordFormat({
   id: 'openhands',
   wrappers: ['trajectory', 'history', 'events'],
-  shows: (event) => 'source' in event && (('action' in event && 'args' in event) || ('observation' in event && 'extras' in event)),
+  shows: (event) =>
+    'source' in event && (('action' in event && 'args' in event) || ('observation' in event && 'extras' in event)),
   read(events, timeOf) {
     const session = new Session();
     const seenIds = new Set<unknown>();
@@ -32,7 +33,8 @@ export const recogniseOpenHands = recordFormat({
       } else if (value.action === 'condensation') {
         session.restart();
         session.prompt(textIn(event, 'args', 'summary'), source);
-      } else if (callId && 'observation' in value) session.prompt([toolResult(callId, jsonText(value.content), source)], source, timeMs);
+      } else if (callId && 'observation' in value)
+        session.prompt([toolResult(callId, jsonText(value.content), source)], source, timeMs);
       else if (value.action === 'message' && !callId) {
         const blocks = textIn(event, 'args', 'content');
         if (value.source === 'agent') session.reply({ blocks, source, endMs: timeMs });

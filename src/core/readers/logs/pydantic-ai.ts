@@ -19,7 +19,9 @@ export const recognisePydanticAi = recordFormat({
       const { value, source } = message;
       const [parts, timeMs] = [listIn(message, 'parts'), timeOf(fieldOf(message, 'timestamp'))];
       if (value.kind === 'request') {
-        prompts.push(...parts.flatMap((part) => (part.value.part_kind === 'system-prompt' ? textIn(part, 'content') : [])));
+        prompts.push(
+          ...parts.flatMap((part) => (part.value.part_kind === 'system-prompt' ? textIn(part, 'content') : [])),
+        );
         const system = [...prompts, ...textIn(message, 'instructions')];
         if (keyOf(system) !== keyOf(session.system)) session.system = system;
         const partMs = parts.map((part) => timeOf(fieldOf(part, 'timestamp'))).findLast(Boolean);
@@ -49,6 +51,9 @@ function blocksOf(part: Entry): Block[] {
   if (kind === 'system-prompt') return [];
   if (kind === 'tool-call') return [toolCall(id, name, args, source)];
   if (kind === 'thinking') return signedThinking(content.value, signature, source);
-  if (kind === 'tool-return' || kind === 'retry-prompt') return [toolResult(id, outputOf(content), source, kind !== 'tool-return')];
-  return /^(text|user-prompt)$/.test(nameIn(kind)) ? contentOf(content) : [unknownBlock({ type: kind, ...part.value }, source)];
+  if (kind === 'tool-return' || kind === 'retry-prompt')
+    return [toolResult(id, outputOf(content), source, kind !== 'tool-return')];
+  return /^(text|user-prompt)$/.test(nameIn(kind))
+    ? contentOf(content)
+    : [unknownBlock({ type: kind, ...part.value }, source)];
 }

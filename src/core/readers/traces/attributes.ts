@@ -51,7 +51,8 @@ function plain(wrapped: Item): Item {
   const [type = ''] = Object.keys(wrapped.value);
   const inner = fieldOf(wrapped, type);
   const values = (): Entry[] => listIn(inner, 'values');
-  if (type.startsWith('array')) return { value: values().map((item) => plain(item).value), source: wholeOf(inner.source) };
+  if (type.startsWith('array'))
+    return { value: values().map((item) => plain(item).value), source: wholeOf(inner.source) };
   if (!type.startsWith('kvlist')) return inner;
   const pairs = values().map((pair) => [nameIn(pair.value.key), plain(fieldOf(pair, 'value')).value]);
   return { value: Object.fromEntries(pairs), source: wholeOf(inner.source) };

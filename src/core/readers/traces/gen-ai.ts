@@ -8,15 +8,42 @@ import { parsed } from './messages';
 import type { TracedCall } from './traced-calls';
 
 const usageNames = (...names: string[]): string[] => names.map((name) => `gen_ai.usage.${name}`);
-const INPUT = [...usageNames('input_tokens', 'prompt_tokens'), 'llm.token_count.prompt', 'ai.usage.inputTokens', 'ai.usage.promptTokens'];
-const OUTPUT = [...usageNames('output_tokens', 'completion_tokens'), 'llm.token_count.completion', 'ai.usage.outputTokens', 'ai.usage.completionTokens'];
+const INPUT = [
+  ...usageNames('input_tokens', 'prompt_tokens'),
+  'llm.token_count.prompt',
+  'ai.usage.inputTokens',
+  'ai.usage.promptTokens',
+];
+const OUTPUT = [
+  ...usageNames('output_tokens', 'completion_tokens'),
+  'llm.token_count.completion',
+  'ai.usage.outputTokens',
+  'ai.usage.completionTokens',
+];
 const READ = [
-  ...usageNames('cache_read.input_tokens', 'cache_read_input_tokens', 'cache_read_tokens', 'details.cache_read_tokens', 'details.cache_read_input_tokens', 'input_tokens.cached', 'cached_tokens'),
+  ...usageNames(
+    'cache_read.input_tokens',
+    'cache_read_input_tokens',
+    'cache_read_tokens',
+    'details.cache_read_tokens',
+    'details.cache_read_input_tokens',
+    'input_tokens.cached',
+    'cached_tokens',
+  ),
   'llm.token_count.prompt_details.cache_read',
   'ai.usage.cachedInputTokens',
 ];
 const WRITTEN = [
-  ...usageNames('cache_write.input_tokens', 'cache_creation.input_tokens', 'cache_creation_input_tokens', 'cache_write_input_tokens', 'cache_write_tokens', 'details.cache_write_tokens', 'details.cache_creation_input_tokens', 'input_tokens.cache_write'),
+  ...usageNames(
+    'cache_write.input_tokens',
+    'cache_creation.input_tokens',
+    'cache_creation_input_tokens',
+    'cache_write_input_tokens',
+    'cache_write_tokens',
+    'details.cache_write_tokens',
+    'details.cache_creation_input_tokens',
+    'input_tokens.cache_write',
+  ),
   'llm.token_count.prompt_details.cache_write',
   'ai.usage.inputTokenDetails.cacheWriteTokens',
 ];
@@ -25,9 +52,14 @@ const MODEL = ['gen_ai.response.model', 'llm.model_name', 'gen_ai.request.model'
 const KIND = ['openinference.span.kind', 'gen_ai.operation.name', 'llm.request.type'];
 
 /** Undefined for a span that is no call to a model. */
-export function callOfAttributes(attributes: Attributes, source: Source, timeMs: number | null): TracedCall | undefined {
+export function callOfAttributes(
+  attributes: Attributes,
+  source: Source,
+  timeMs: number | null,
+): TracedCall | undefined {
   const [bill, kind] = [billOfAttributes(attributes), nameIn(attributes.get(...KIND).value)];
-  if (/embed|rerank/i.test(kind) || !(bill || /^(llm|chat|completion|text_completion|generate_content)$/i.test(kind))) return undefined;
+  if (/embed|rerank/i.test(kind) || !(bill || /^(llm|chat|completion|text_completion|generate_content)$/i.test(kind)))
+    return undefined;
   const messages = (lists: string[], ...wholes: string[]): Item[] => {
     const listed = lists.flatMap((name) => attributes.list(name)).map(messageOf);
     return listed.length > 0 ? listed : [attributes.get(...wholes)];
@@ -42,14 +74,28 @@ export function callOfAttributes(attributes: Attributes, source: Source, timeMs:
     replyId: asString(attributes.get('gen_ai.response.id', 'ai.response.id').value),
     system: attributes.get('gen_ai.system_instructions'),
     tools: tools.length > 0 ? { value: tools, source: definitions.source } : definitions,
-    input: messages(['gen_ai.prompt', 'llm.input_messages'], 'gen_ai.input.messages', 'ai.prompt.messages', 'gen_ai.prompt', 'input.value'),
-    output: messages(['gen_ai.completion', 'llm.output_messages'], 'gen_ai.output.messages', 'ai.response.text', 'gen_ai.completion', 'output.value'),
+    input: messages(
+      ['gen_ai.prompt', 'llm.input_messages'],
+      'gen_ai.input.messages',
+      'ai.prompt.messages',
+      'gen_ai.prompt',
+      'input.value',
+    ),
+    output: messages(
+      ['gen_ai.completion', 'llm.output_messages'],
+      'gen_ai.output.messages',
+      'ai.response.text',
+      'gen_ai.completion',
+      'output.value',
+    ),
   };
 }
 
 /** The conventions count the cache as input. Some instrumentations do not, which the total shows. */
 function billOfAttributes(attributes: Attributes): Bill | undefined {
-  const [input, output, read, written, total] = [INPUT, OUTPUT, READ, WRITTEN, TOTAL].map((names) => attributes.count(...names));
+  const [input, output, read, written, total] = [INPUT, OUTPUT, READ, WRITTEN, TOTAL].map((names) =>
+    attributes.count(...names),
+  );
   return billOf({ input, output, read, written }, total === sumOf(input, output, read, written) ? 'uncached' : 'whole');
 }
 
@@ -65,7 +111,9 @@ function messageOf(message: Attributes): Item {
   }));
   const parts = message.list('message.contents').map((part) => {
     const url = part.get('message_content.image.image.url').value;
-    return url ? { type: 'image_url', image_url: url } : { type: 'text', text: part.get('message_content.text').value ?? '' };
+    return url
+      ? { type: 'image_url', image_url: url }
+      : { type: 'text', text: part.get('message_content.text').value ?? '' };
   });
   const [content, callId] = [get('content'), get('tool_call_id')];
   const { source } = content;
@@ -80,5 +128,11 @@ function messageOf(message: Attributes): Item {
 
 function toolOf(tool: Attributes): unknown {
   const parameters = parsed(tool.get('parameters', 'input_schema')).value;
-  return parsed(tool.get('tool.json_schema')).value ?? { name: tool.get('name').value, description: tool.get('description').value, parameters };
+  return (
+    parsed(tool.get('tool.json_schema')).value ?? {
+      name: tool.get('name').value,
+      description: tool.get('description').value,
+      parameters,
+    }
+  );
 }

@@ -6,7 +6,8 @@ import { parsed } from './messages';
 import { callsOfTrace, innermostOf, type Span } from './traced-calls';
 
 const isObservation = (record: JsonObject): boolean =>
-  ('traceId' in record || 'trace_id' in record) && /^(GENERATION|SPAN|EVENT|AGENT|TOOL|CHAIN)$/.test(nameIn(record.type));
+  ('traceId' in record || 'trace_id' in record) &&
+  /^(GENERATION|SPAN|EVENT|AGENT|TOOL|CHAIN)$/.test(nameIn(record.type));
 
 /** A trace as Langfuse downloads it or its API gives it, or a list of observations. */
 export const recogniseLangfuse = recordFormat({
@@ -14,7 +15,8 @@ export const recogniseLangfuse = recordFormat({
   wrappers: ['data'],
   shows: (record) =>
     isObservation(record) ||
-    (Array.isArray(record.observations) && ('trace' in record || 'htmlPath' in record || isObservation(asObject(asArray(record.observations)[0])))),
+    (Array.isArray(record.observations) &&
+      ('trace' in record || 'htmlPath' in record || isObservation(asObject(asArray(record.observations)[0])))),
   read(records, timeOf) {
     const observations = records.flatMap((record) => unwrapped(record, 'observations'));
     const costs = new Map<unknown, unknown>();
@@ -45,9 +47,12 @@ export const recogniseLangfuse = recordFormat({
 
 /** Each integration names its own counts. They normally add up to `total`; where they exceed it, some are parts of others. */
 function billOfObservation(observation: Entry): Bill | undefined {
-  const [details, usage] = [firstIn(observation, 'usageDetails', 'usage_details'), fieldOf(observation, 'usage')].map((item) => asObject(parsed(item).value));
+  const [details, usage] = [firstIn(observation, 'usageDetails', 'usage_details'), fieldOf(observation, 'usage')].map(
+    (item) => asObject(parsed(item).value),
+  );
   const counts = (details && Object.keys(details).length > 0 ? details : usage) ?? {};
-  const named = (pattern: RegExp): number[] => Object.keys(counts).flatMap((key) => (pattern.test(key) ? (asCount(counts[key]) ?? []) : []));
+  const named = (pattern: RegExp): number[] =>
+    Object.keys(counts).flatMap((key) => (pattern.test(key) ? (asCount(counts[key]) ?? []) : []));
   // One figure may stand under two names.
   const largest = (pattern: RegExp): number | undefined => named(pattern).toSorted((a, b) => b - a)[0];
   const input = largest(/^(input|prompt)_?(tokens)?$/i);
@@ -55,10 +60,14 @@ function billOfObservation(observation: Entry): Bill | undefined {
   const read = largest(/cache_?read|cached/i);
   const [written5m, written1h] = [largest(/5m/), largest(/1h/)];
   const whole = largest(/^(?!.*(5m|1h)).*cache_?(creation|write)/i);
-  const written = written5m === undefined && written1h === undefined ? whole : Math.max(sumOf(whole), sumOf(written5m, written1h));
+  const written =
+    written5m === undefined && written1h === undefined ? whole : Math.max(sumOf(whole), sumOf(written5m, written1h));
   const [reasoning, total] = [largest(/reasoning|thought/i), largest(/^total_?(tokens)?$/i)];
   const totalIs = (...parts: unknown[]): boolean => total === sumOf(...parts);
   const holdsReasoning = totalIs(input, output) || totalIs(input, output, read, written);
   const holdsCache = totalIs(input, output) || totalIs(input, output, reasoning);
-  return billOf({ input, read, written, written1h, output: sumOf(output, !holdsReasoning && reasoning) }, holdsCache ? 'whole' : 'uncached');
+  return billOf(
+    { input, read, written, written1h, output: sumOf(output, !holdsReasoning && reasoning) },
+    holdsCache ? 'whole' : 'uncached',
+  );
 }

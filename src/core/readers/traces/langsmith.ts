@@ -22,7 +22,8 @@ export const recogniseLangSmith = recordFormat({
       call: run.value.run_type === 'llm' ? callOf(run, timeOf) : undefined,
     }));
     const roots = runs.map(({ value }) => value).filter((run) => !run.parent_run_id);
-    const sum = (key: string): number | undefined => roots.reduce((total, run) => sumOf(total, run[key]), 0) || undefined;
+    const sum = (key: string): number | undefined =>
+      roots.reduce((total, run) => sumOf(total, run[key]), 0) || undefined;
     return {
       calls: callsOfTrace(innermostOf(spans), 'LangSmith export'),
       statedTotal: {
@@ -42,7 +43,9 @@ function withChildren(run: Entry): Entry[] {
 /** The SDK sends a run in two records: its inputs when it starts, and its outputs when it ends. */
 function merged(records: readonly Entry[]): Entry[] {
   return [...groupBy(records, (record) => record.value.id ?? record).values()].map((parts) => {
-    const fields = parts.flatMap((part) => Object.keys(part.value).map((key): [string, Item] => [key, fieldOf(part, key)]));
+    const fields = parts.flatMap((part) =>
+      Object.keys(part.value).map((key): [string, Item] => [key, fieldOf(part, key)]),
+    );
     return assembled(Object.fromEntries(fields.filter(([, { value }]) => value !== null)), parts[0].source);
   });
 }
@@ -56,7 +59,13 @@ function callOf(run: Entry, timeOf: TimeOf): TracedCall {
   const answered = { ...reply, ...asObject(reply.response_metadata) };
   return {
     source: run.source,
-    model: asString(answered.model_name ?? answered.model ?? metadata.ls_model_name ?? firstIn(params, 'model', 'model_name').value ?? inputs.value.model),
+    model: asString(
+      answered.model_name ??
+        answered.model ??
+        metadata.ls_model_name ??
+        firstIn(params, 'model', 'model_name').value ??
+        inputs.value.model,
+    ),
     timeMs: timeOf(fieldOf(run, 'start_time')),
     replyId: asString(answered.id ?? run.value.id),
     bill: billOfRun(run.value, { usage_metadata: metadata.usage_metadata, ...answered }),

@@ -1,5 +1,16 @@
 // A trace holds messages in whatever shape the traced framework had them. These read any shape that a dialect knows.
-import { asObject, type Block, EMPTY_REQUEST, FILE_START, isObject, type JsonObject, messagesOf, nameIn, type Request, type Source } from '../../transcript';
+import {
+  asObject,
+  type Block,
+  EMPTY_REQUEST,
+  FILE_START,
+  isObject,
+  type JsonObject,
+  messagesOf,
+  nameIn,
+  type Request,
+  type Source,
+} from '../../transcript';
 import { jsonText } from '../dialects/converted';
 import { openAiChat, readTool } from '../dialects/openai-chat';
 import { dialectOfMessages } from '../dialects/registry';
@@ -7,9 +18,23 @@ import { type Item, unquoted } from '../json/embedded-json';
 import { type Entry, fieldOf, firstIn, listIn, objectIn } from '../json/items';
 import { parseStrictly } from '../json/parse-json';
 
-const WRAPPERS = ['messages', 'contents', 'input', 'prompt', 'choices', 'candidates', 'generations', 'output', 'message'];
+const WRAPPERS = [
+  'messages',
+  'contents',
+  'input',
+  'prompt',
+  'choices',
+  'candidates',
+  'generations',
+  'output',
+  'message',
+];
 const PART_KEYS = ['type', 'text', 'toolUse', 'toolResult', 'reasoningContent', 'cachePoint'];
-const ROLE_NAMES = new Map([['human', 'user'], ['ai', 'assistant'], ['model', 'assistant']]);
+const ROLE_NAMES = new Map([
+  ['human', 'user'],
+  ['ai', 'assistant'],
+  ['model', 'assistant'],
+]);
 
 /** JSON inside a string, at times quoted twice. A text that is only a number or a word stays text. */
 export function parsed(item: Item): Item {
@@ -25,11 +50,15 @@ export function messagesIn(written: Item, role: string): Entry[] {
   if (!isObject(value)) return value ? [{ value: { role, content: jsonText(value) }, source }] : [];
   if (['role', 'content', 'parts', 'kwargs', 'call_id', 'tool_calls'].some((key) => key in value) && !value.messages) {
     // Gemini wraps a message in `content`.
-    return 'parts' in asObject(value.content) ? messagesIn(fieldOf(item, 'content'), role) : [normalised({ value, source }, role)];
+    return 'parts' in asObject(value.content)
+      ? messagesIn(fieldOf(item, 'content'), role)
+      : [normalised({ value, source }, role)];
   }
   const inner = firstIn(item, ...WRAPPERS);
   if (inner.value) return messagesIn(inner, role);
-  return PART_KEYS.some((key) => key in value) && value.type !== 'reasoning' ? [{ value: { role, content: [value] }, source }] : [];
+  return PART_KEYS.some((key) => key in value) && value.type !== 'reasoning'
+    ? [{ value: { role, content: [value] }, source }]
+    : [];
 }
 
 function normalised(message: Entry, defaultRole: string): Entry {
@@ -37,11 +66,15 @@ function normalised(message: Entry, defaultRole: string): Entry {
   if ('kwargs' in value || 'call_id' in value) return message;
   const written = nameIn(value.role).toLowerCase();
   const isLangChain = !written && /^(human|ai|system|tool)$/.test(nameIn(value.type));
-  const role = isLangChain ? undefined : ((value.parts ? undefined : ROLE_NAMES.get(written)) ?? (written || defaultRole));
+  const role = isLangChain
+    ? undefined
+    : ((value.parts ? undefined : ROLE_NAMES.get(written)) ?? (written || defaultRole));
   const parts = value.parts ?? parsed(fieldOf(message, 'content')).value;
-  const isParts = Array.isArray(parts) && parts.length > 0 && parts.every((part) => PART_KEYS.some((key) => key in asObject(part)));
+  const isParts =
+    Array.isArray(parts) && parts.length > 0 && parts.every((part) => PART_KEYS.some((key) => key in asObject(part)));
   // Gemini's parts have no type, and its own dialect reads them.
-  if (!isParts || (value.parts && !('type' in asObject(parts[0])))) return { value: { content: '', ...value, role }, source };
+  if (!isParts || (value.parts && !('type' in asObject(parts[0]))))
+    return { value: { content: '', ...value, role }, source };
   const content = parts.flatMap((part) => asBlock(asObject(part)));
   // A result that names its call itself needs no message around it that does.
   const holdsResults = content.some((part) => part.type === 'tool_result');
@@ -54,14 +87,20 @@ function asBlock(part: JsonObject): JsonObject[] {
   if (type === 'text') return [{ type, text: part.text ?? part.content }];
   if (type === 'reasoning') return [];
   if (type === 'tool_call' && !('args' in part)) {
-    const input = typeof part.arguments === 'string' ? parseStrictly(part.arguments, FILE_START)?.value : part.arguments;
+    const input =
+      typeof part.arguments === 'string' ? parseStrictly(part.arguments, FILE_START)?.value : part.arguments;
     return [{ type: 'tool_use', id, name, input: asObject(input) }];
   }
-  return type === 'tool_call_response' ? [{ type: 'tool_result', tool_use_id: id, content: jsonText(part.response ?? part.result) }] : [part];
+  return type === 'tool_call_response'
+    ? [{ type: 'tool_result', tool_use_id: id, content: jsonText(part.response ?? part.result) }]
+    : [part];
 }
 
 export function requestOf(messages: readonly Entry[], source: Source): Request {
-  const shown = dialectOfMessages({}, messages.map(({ value }) => value));
+  const shown = dialectOfMessages(
+    {},
+    messages.map(({ value }) => value),
+  );
   // Chat Completions also takes the Messages API's blocks, and knows more roles.
   const dialect = !shown || shown.id === 'anthropic-messages' ? openAiChat : shown;
   return dialect.read({ body: {}, source, messages, isOneRequest: true })[0]?.request ?? EMPTY_REQUEST;

@@ -35,7 +35,9 @@ function spanOf(span: Entry, timeOf: TimeOf): Span {
   const ids = { value: { ...span.value, ...asObject(span.value.context) }, source: span.source };
   const traceId = nameIn(firstIn(ids, 'traceId', 'trace_id', 'traceID').value);
   const inTrace = (id: unknown): string | undefined => (id ? `${traceId} ${nameIn(id)}` : undefined);
-  const parentId = firstIn(span, 'parentSpanId', 'parent_span_id', 'parent_id').value ?? fieldOf(span, 'references', 0, 'spanID').value;
+  const parentId =
+    firstIn(span, 'parentSpanId', 'parent_span_id', 'parent_id').value ??
+    fieldOf(span, 'references', 0, 'spanID').value;
   const timeMs = timeOf(firstIn(span, 'startTimeUnixNano', 'start_time_unix_nano', 'start_time', 'startTime'));
   const call = callOfAttributes(new Attributes(firstIn(span, 'attributes', 'tags')), span.source, timeMs);
   return {
@@ -51,7 +53,10 @@ function messagesOfEvents(span: Entry): Pick<TracedCall, 'input' | 'output'> {
   for (const event of listIn(span, 'events')) {
     const attributes = new Attributes(fieldOf(event, 'attributes'));
     const role = /^gen_ai\.(\w+)\.message$/.exec(nameIn(event.value.name))?.[1];
-    if (role) input.push(assembled({ role: { value: role, source: event.source }, content: attributes.get('content') }, event.source));
+    if (role)
+      input.push(
+        assembled({ role: { value: role, source: event.source }, content: attributes.get('content') }, event.source),
+      );
     else if (event.value.name === 'gen_ai.choice') output.push(attributes.get('message'));
     else {
       input.push(attributes.get('gen_ai.input.messages', 'gen_ai.prompt'));

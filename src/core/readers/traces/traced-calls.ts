@@ -1,4 +1,19 @@
-import { append, type Bill, type Block, type Call, conversationsOf, type Hash, hashValue, type History, type HistoryNode, MAIN_THREAD, messagesOf, type Source, withMarker, withoutMarkers } from '../../transcript';
+import {
+  append,
+  type Bill,
+  type Block,
+  type Call,
+  conversationsOf,
+  type Hash,
+  hashValue,
+  type History,
+  type HistoryNode,
+  MAIN_THREAD,
+  messagesOf,
+  type Source,
+  withMarker,
+  withoutMarkers,
+} from '../../transcript';
 import type { Item } from '../json/embedded-json';
 import { fieldOf } from '../json/items';
 import { ReadError } from '../read-error';
@@ -32,7 +47,12 @@ export function innermostOf(spans: readonly Span[]): TracedCall[] {
   const byId = new Map<unknown, Span>(spans.map((span) => [span.id ?? span, span]));
   const ancestorsOf = (span: Span): Span[] => {
     const found = new Set([span]);
-    for (let next = byId.get(span.parentId); next && !found.has(next) && found.size < MOST_LEVELS; next = byId.get(next.parentId)) found.add(next);
+    for (
+      let next = byId.get(span.parentId);
+      next && !found.has(next) && found.size < MOST_LEVELS;
+      next = byId.get(next.parentId)
+    )
+      found.add(next);
     return [...found].slice(1);
   };
   const calling = [...byId.values()].filter(({ call }) => call);
@@ -40,9 +60,12 @@ export function innermostOf(spans: readonly Span[]): TracedCall[] {
   const aboveAny = new Set(calling.flatMap(ancestorsOf));
   return calling.flatMap((span) => {
     const [{ call }, ancestors] = [span, ancestorsOf(span)];
-    const isCounted = call?.bill ? !aboveBilled.has(span) : !aboveAny.has(span) && !ancestors.some((outer) => outer.call?.bill && !aboveBilled.has(outer));
+    const isCounted = call?.bill
+      ? !aboveBilled.has(span)
+      : !aboveAny.has(span) && !ancestors.some((outer) => outer.call?.bill && !aboveBilled.has(outer));
     if (!call || !isCounted) return [];
-    const sameUsage = (other: TracedCall | undefined): boolean => hashValue(other?.bill?.usage) === hashValue(call.bill?.usage);
+    const sameUsage = (other: TracedCall | undefined): boolean =>
+      hashValue(other?.bill?.usage) === hashValue(call.bill?.usage);
     const wrapper = ancestors.find((outer) => sameUsage(outer.call))?.call;
     const hasInput = call.input.some(({ value }) => value);
     return wrapper && !hasInput ? { ...wrapper, timeMs: call.timeMs, model: call.model ?? wrapper.model } : call;
@@ -58,7 +81,8 @@ export function callsOfTrace(traced: readonly TracedCall[], name: string): Call[
     .toSorted((a, b) => (a.timeMs ?? 0) - (b.timeMs ?? 0))
     .map((call) => callOf(call, shared))
     .filter(({ known, reply }) => known !== 'usage' || reply?.bill);
-  if (calls.length === 0) throw new ReadError('not-a-transcript', `This ${name} holds no call to a model with usage or messages.`);
+  if (calls.length === 0)
+    throw new ReadError('not-a-transcript', `This ${name} holds no call to a model with usage or messages.`);
   const threads: string[] = [];
   conversationsOf(calls).forEach((indexes, rank) => {
     for (const index of indexes) threads[index] = rank === 0 ? MAIN_THREAD : `conversation ${rank}`;
@@ -66,12 +90,21 @@ export function callsOfTrace(traced: readonly TracedCall[], name: string): Call[
   return calls.map((call, index) => ({ ...call, thread: threads[index] }));
 }
 
-function callOf({ source, model, timeMs, bill, replyId, system, tools, input, output }: TracedCall, shared: SharedParts): Call {
+function callOf(
+  { source, model, timeMs, bill, replyId, system, tools, input, output }: TracedCall,
+  shared: SharedParts,
+): Call {
   // Where the input is a whole body, its system prompt and tools are in it.
   const body = parsed(input[0] ?? { value: undefined, source });
-  const request = requestOf(input.flatMap((item) => messagesIn(item, 'user')), source);
+  const request = requestOf(
+    input.flatMap((item) => messagesIn(item, 'user')),
+    source,
+  );
   const instructions = blocksOf(messagesIn(system?.value ? system : fieldOf(body, 'system'), 'system'), source);
-  const blocks = blocksOf(output.flatMap((item) => messagesIn(item, 'assistant')), source);
+  const blocks = blocksOf(
+    output.flatMap((item) => messagesIn(item, 'assistant')),
+    source,
+  );
   return {
     request: {
       ...request,
@@ -83,7 +116,11 @@ function callOf({ source, model, timeMs, bill, replyId, system, tools, input, ou
     },
     known: request.history ? 'messages' : 'usage',
     timeMs,
-    reply: { id: replyId ?? null, bill, message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined },
+    reply: {
+      id: replyId ?? null,
+      bill,
+      message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined,
+    },
   };
 }
 
@@ -102,7 +139,11 @@ class SharedParts {
 
   blocks(blocks: readonly Block[]): readonly Block[] {
     const key = hashValue(blocks.map(({ hash }) => hash));
-    if (!this.lists.has(key)) this.lists.set(key, blocks.map((block) => withMarker(block, undefined)));
+    if (!this.lists.has(key))
+      this.lists.set(
+        key,
+        blocks.map((block) => withMarker(block, undefined)),
+      );
     return this.lists.get(key) ?? blocks;
   }
 }

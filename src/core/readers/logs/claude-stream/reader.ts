@@ -1,4 +1,14 @@
-import { asObject, asString, type Block, type Call, isObject, type JsonObject, MAIN_THREAD, perThread, textOf } from '../../../transcript';
+import {
+  asObject,
+  asString,
+  type Block,
+  type Call,
+  isObject,
+  type JsonObject,
+  MAIN_THREAD,
+  perThread,
+  textOf,
+} from '../../../transcript';
 import { sumOf } from '../../dialects/counts';
 import { readContent } from '../../dialects/messages-body';
 import { readBill } from '../../dialects/messages-reply';
@@ -10,7 +20,8 @@ import { RunTotals, settleTurn } from './results';
 /** What `claude -p` and the Agent SDK print. */
 export const recogniseClaudeStream = recordFormat({
   id: 'claude-stream-json',
-  caveat: 'Without partial messages, this format records output for each turn only. It is shared among the replies by their length.',
+  caveat:
+    'Without partial messages, this format records output for each turn only. It is shared among the replies by their length.',
   shows: (line) =>
     typeof line.session_id === 'string' &&
     !('parentUuid' in line) &&

@@ -1,4 +1,14 @@
-import { asCount, asObject, type Bill, type Call, type JsonObject, promptTokens, type StatedTotal, textOf, type Usage } from '../../../transcript';
+import {
+  asCount,
+  asObject,
+  type Bill,
+  type Call,
+  type JsonObject,
+  promptTokens,
+  type StatedTotal,
+  textOf,
+  type Usage,
+} from '../../../transcript';
 import { sharesOf, statedUsd, sumOf } from '../../dialects/counts';
 import { readBill } from '../../dialects/messages-reply';
 import type { Entry } from '../../json/items';
@@ -26,7 +36,10 @@ export function settleTurn(session: Session, thread: string, result: Entry, firs
   const missing = sumOf(total.usage.output) - turn.reduce((sum, { bill }) => sum + sumOf(bill.usage.output), 0);
   if (missing < 0) return;
   const lengthOf = ({ reply }: Call): number => 1 + (reply?.message?.blocks.map(textOf).join('').length ?? 0);
-  const shares = sharesOf(missing, partial.map(({ call }) => lengthOf(call)));
+  const shares = sharesOf(
+    missing,
+    partial.map(({ call }) => lengthOf(call)),
+  );
   partial.forEach(({ call, bill, index }, rank) => {
     calls[index] = { ...call, reply: { id: null, ...call.reply, bill: withMoreOutput(bill, shares[rank] ?? 0) } };
   });
@@ -49,7 +62,7 @@ export class RunTotals {
   private readonly latest = new Map<string, number>();
 
   add(thread: string, result: JsonObject): void {
-const { modelUsage, total_cost_usd: cost } = result;
+    const { modelUsage, total_cost_usd: cost } = result;
     const models = Object.values(asObject(modelUsage)).map(asObject);
     const sum = (...keys: string[]): number => sumOf(...models.flatMap((model) => keys.map((key) => model[key])));
     const turn = turnBillOf(result)?.usage;

@@ -16,7 +16,9 @@ export const recogniseCopilotReplay = recordFormat({
     ('logCount' in record && Array.isArray(record.logs)) ||
     (record.kind === 'request' && isObject(record.requestMessages)),
   read(records, timeOf) {
-    const logs = records.flatMap((record) => unwrapped(record, 'prompts')).flatMap((prompt) => unwrapped(prompt, 'logs'));
+    const logs = records
+      .flatMap((record) => unwrapped(record, 'prompts'))
+      .flatMap((prompt) => unwrapped(prompt, 'logs'));
     const requests = logs.filter(({ value }) => value.kind === 'request');
     const traced = requests.map((log): TracedCall => {
       const { model, usage, serverRequestId } = asObject(log.value.metadata);

@@ -10,12 +10,14 @@ import { Session } from '../session';
 const [WHOLE, SET, PUSH] = [0, 1, 2];
 
 const isChat = (record: JsonObject): boolean =>
-  Array.isArray(record.requests) && ('responderUsername' in record || ('sessionId' in record && 'creationDate' in record));
+  Array.isArray(record.requests) &&
+  ('responderUsername' in record || ('sessionId' in record && 'creationDate' in record));
 
 /** "Chat: Export Chat" in VS Code, and the files in its `chatSessions` folders. */
 export const recogniseCopilotSession = recordFormat({
   id: 'copilot-chat',
-  caveat: 'Copilot Chat records usage for the last call of each turn at most, so a turn with tools cost more than is recorded.',
+  caveat:
+    'Copilot Chat records usage for the last call of each turn at most, so a turn with tools cost more than is recorded.',
   shows: (record) => isChat(record) || (record.kind === WHOLE && isChat(asObject(record.v))),
   read(records, timeOf) {
     const session = new Session();
@@ -24,11 +26,20 @@ export const recogniseCopilotSession = recordFormat({
       const metadata = objectIn(turn, 'result', 'metadata');
       const { resolvedModel, toolCallResults, responseId } = metadata.value;
       session.model = asString(resolvedModel ?? turn.value.modelId) ?? session.model;
-      const rendered = ['renderedGlobalContext', 'renderedUserMessage'].flatMap((key) => contentOf(fieldOf(metadata, key)));
+      const rendered = ['renderedGlobalContext', 'renderedUserMessage'].flatMap((key) =>
+        contentOf(fieldOf(metadata, key)),
+      );
       const prompt = rendered.length > 0 ? rendered : textIn(turn, 'message', 'text');
       session.prompt(prompt, turn.source, timeOf(fieldOf(turn, 'timestamp')));
-      const counts = { ...metadata.value, ...objectIn(turn, 'result').value, ...objectIn(turn, 'result', 'usage').value };
-      const bill = billOf({ input: counts.promptTokens, output: counts.outputTokens ?? counts.completionTokens }, 'whole');
+      const counts = {
+        ...metadata.value,
+        ...objectIn(turn, 'result').value,
+        ...objectIn(turn, 'result', 'usage').value,
+      };
+      const bill = billOf(
+        { input: counts.promptTokens, output: counts.outputTokens ?? counts.completionTokens },
+        'whole',
+      );
       const last = { bill, id: asString(responseId) };
       const rounds = listIn(metadata, 'toolCallRounds');
       if (rounds.length === 0) session.reply({ blocks: shownText(turn), source: turn.source, ...last });
@@ -64,7 +75,10 @@ function chatOf(records: readonly Entry[]): { turns: Entry[]; title?: string } {
     else if (key === 'requests' && index === undefined)
       turns = [...(kind === PUSH ? kept(turns, i) : []), ...listIn(record, 'v')];
     else if (key === 'requests' && turn && path.length < MOST_PATH_STEPS)
-      turns[index as number] = { value: asObject(withChange(turn.value, path, changed)), source: wholeOf(record.source) };
+      turns[index as number] = {
+        value: asObject(withChange(turn.value, path, changed)),
+        source: wholeOf(record.source),
+      };
   }
   return { turns, title: asString(title) };
 }
@@ -78,7 +92,8 @@ function kept<Value>(list: readonly Value[], length: unknown): readonly Value[] 
 
 function withChange(old: unknown, [key, ...rest]: readonly unknown[], change: (old: unknown) => unknown): unknown {
   if (key === undefined) return change(old);
-  if (Array.isArray(old)) return old.map((item: unknown, index) => (index === key ? withChange(item, rest, change) : item));
+  if (Array.isArray(old))
+    return old.map((item: unknown, index) => (index === key ? withChange(item, rest, change) : item));
   return { ...asObject(old), [nameIn(key)]: withChange(asObject(old)[nameIn(key)], rest, change) };
 }
 
@@ -91,5 +106,8 @@ function shownText(turn: Entry): Block[] {
 function textOfTree(node: unknown): string {
   if (Array.isArray(node)) return node.map(textOfTree).join('');
   if (!isObject(node)) return nameIn(node);
-  return (node.lineBreakBefore ? '\n' : '') + textOfTree(node.text ?? node.children ?? node.node ?? node.value ?? node.content);
+  return (
+    (node.lineBreakBefore ? '\n' : '') +
+    textOfTree(node.text ?? node.children ?? node.node ?? node.value ?? node.content)
+  );
 }
