@@ -3,6 +3,7 @@ import { description, version } from '../../package.json';
 import { inPlainWords } from '../node/system-error';
 import { messageOf } from '../service/errors';
 import { analyzeCommand } from './commands/analyze';
+import { checkCommand } from './commands/check';
 import { compareCommand } from './commands/compare';
 import { contextCommand } from './commands/context';
 import { diffCommand, lintCommand } from './commands/lint';
@@ -10,8 +11,10 @@ import { askCommand, countCommand, summarizeCommand } from './commands/online';
 import { planCommand } from './commands/plan';
 import { recallCommand } from './commands/recall';
 import { recommendCommand } from './commands/recommend';
+import { recordCommand } from './commands/record';
 import { renderCommand } from './commands/render';
 import { reportCommand } from './commands/report';
+import { shipCommand } from './commands/ship';
 import { BAD_USAGE, printError, showProgress } from './output';
 
 const program = new Command('prefix-lens').description(description).version(version).exitOverride();
@@ -24,6 +27,9 @@ for (const command of [
   compareCommand,
   reportCommand,
   recommendCommand,
+  shipCommand,
+  checkCommand,
+  recordCommand,
   recallCommand,
   planCommand,
   countCommand,

@@ -1,5 +1,8 @@
-import { loadCounter } from '../node/counter';
-import { type AppliedPolicy, type ApplyPolicy, checkSpec, createApplyPolicy } from '../service/apply-policy';
+import { type AppliedPolicy, CHANGED_KEYS } from '../service/ship/apply-policy';
+import type { WriteRequest } from '../service/ship/side-request';
+import { createTrimming, type PolicyOptions, readyPolicy } from './trimming';
+
+export type { PolicyOptions, WriteRequest };
 
 /** A Messages API body that holds the whole history. The SDK's parameter types fit. */
 export interface RequestBody {
@@ -15,68 +18,37 @@ export interface Trimmed<Body> {
   readonly notes: string[];
 }
 
-export interface PolicyOptions {
-  /** The content of each file that the spec names. */
-  readonly files?: Readonly<Record<string, string>>;
-  /** Summaries and state by key. Store it with the conversation, or they are written again. */
-  readonly written?: Map<string, string>;
-}
-
-/** A call to make to a model, whose text is a summary or a state block. */
-export interface WriteRequest {
-  readonly model: string;
-  readonly prompt: string;
-  readonly maxTokens: number;
-}
-
-let apply: ApplyPolicy | undefined;
-
-function run<Body extends RequestBody>(
-  body: Body,
-  spec: string,
-  { files = {}, written = new Map() }: PolicyOptions,
-): AppliedPolicy & { trimmed: Trimmed<Body> } {
-  apply ??= createApplyPolicy(loadCounter());
-  const applied = apply(body, spec, { files: new Map(Object.entries(files)), written });
-  const { changes, betas, notes } = applied;
-  return { ...applied, trimmed: { body: { ...body, ...changes }, betas, notes } };
-}
-
 /** Applies a policy as the preview does. It never changes `body`, and throws if a summary has to be written first. */
 export function applyPolicy<Body extends RequestBody>(
   body: Body,
   spec: string,
   options: PolicyOptions = {},
 ): Trimmed<Body> {
-  const { trimmed, isReady } = run(body, spec, options);
-  if (!isReady) throw new Error('This policy needs a text that a model writes. Use createTrimmer.');
-  return trimmed;
+  const applied = readyPolicy(spec, options)(textOf(body));
+  if (applied.unwritten?.holdsUp) throw new Error('This policy needs a text that a model writes. Use createTrimmer.');
+  return trimmedOf(body, applied);
 }
 
 /** Like `applyPolicy`, but calls `write` for each summary or state block. A placeholder is never returned. */
 export function createTrimmer(
   spec: string,
   write: (request: WriteRequest) => Promise<string>,
-  { written = new Map(), files }: PolicyOptions = {},
+  options: PolicyOptions = {},
 ): <Body extends RequestBody>(body: Body) => Promise<Trimmed<Body>> {
-  checkSpec(spec);
-  const running = new Map<string, Promise<unknown>>();
-  const start = ({ key, request }: NonNullable<AppliedPolicy['unwritten']>): Promise<unknown> => {
-    const writing =
-      running.get(key) ??
-      write(request())
-        .then((text) => written.set(key, text))
-        .finally(() => running.delete(key));
-    running.set(key, writing);
-    return writing;
-  };
-  return async (body) => {
-    for (;;) {
-      const { trimmed, unwritten, isReady } = run(body, spec, { written, files });
-      // A background summary that fails is tried again by the request that needs it.
-      if (unwritten && isReady) start(unwritten).catch(() => undefined);
-      if (!unwritten || isReady) return trimmed;
-      await start(unwritten);
-    }
-  };
+  // A trimmer remembers the messages that it returns, so the caller gets a copy that it is free to change.
+  const trim = createTrimming(spec, options);
+  return async (body) =>
+    trimmedOf(body, structuredClone({ ...(await trim(textOf(body), write)), unwritten: undefined }));
+}
+
+/** As the SDK would send it: without undefined fields or class instances. */
+function textOf(body: RequestBody): string {
+  return JSON.stringify(body ?? null);
+}
+
+/** A field that holds a function, such as the parser of a structured output, must survive the trip through JSON. */
+function trimmedOf<Body extends RequestBody>(given: Body, { body, betas, notes }: AppliedPolicy): Trimmed<Body> {
+  const isUntouched = (key: string): boolean => key in given && !CHANGED_KEYS.includes(key);
+  const fields = Object.entries(body).map(([key, value]) => [key, isUntouched(key) ? given[key as keyof Body] : value]);
+  return { body: Object.fromEntries(fields) as Body, betas, notes };
 }

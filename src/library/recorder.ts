@@ -1,54 +1,59 @@
-import { appendFile, mkdir } from 'node:fs/promises';
-import path from 'node:path';
-import { logRecordOf } from '../service/record';
+import { LogWriter, type Rotation } from '../node/log-writer';
+import { messageOf } from '../service/errors';
+import { conversationKeyOf, isSampled, isWorthRecording, type LogRecord, logRecordOf } from '../service/record';
+import { messagesBodyOf, type Middleware } from './middleware';
 
-/** The part of the SDK's request that the recorder reads. */
-export interface RecordedRequest {
-  readonly url: string;
-  readonly headers: Headers;
-  readonly body?: unknown;
-}
+export type { LogRecord };
 
 /** Middleware for `@anthropic-ai/sdk`. */
-export interface Recorder {
-  <Sent extends RecordedRequest>(request: Sent, next: (request: Sent) => Promise<Response>): Promise<Response>;
-  /** Resolves once every finished call is in the file. Needed only before `process.exit`. */
+export interface Recorder extends Middleware {
+  /** Resolves once every finished call is in the file. Needed only before `process.exit`, or to read the log. */
   flush(): Promise<void>;
 }
 
-const MESSAGES_URL = /\/v1\/messages(\?|$)/;
+export interface RecorderOptions extends Rotation {
+  /** The share of conversations to record, from 0 to 1. Each is recorded whole or not at all. */
+  readonly sample?: number;
+  /** Names the conversation of a request, for `sample`. By default, its first message does. */
+  readonly conversationId?: (request: LogRecord['request']) => string;
+  /** Returns the record to write, or null to write none. If it throws, nothing is written. */
+  readonly redact?: (record: LogRecord) => LogRecord | null | Promise<LogRecord | null>;
+}
 
 /** Appends each Messages API call to a request log: `new Anthropic({ middleware: [recorder('log.jsonl')] })`. */
-export function recorder(file: string): Recorder {
-  let writing = Promise.resolve();
-  let hasWarned = false;
-  const warn = (error: unknown): void => {
-    if (!hasWarned) process.emitWarning(`prefix-lens could not record to ${file}: ${String(error)}`);
-    hasWarned = true;
-  };
-  const append = async (line: () => object): Promise<void> => {
-    // After the application has had its response.
-    await mkdir(path.dirname(file), { recursive: true });
-    await appendFile(file, `${JSON.stringify(line())}\n`, { mode: 0o600 });
-  };
-  const middleware = async <Sent extends RecordedRequest>(
-    request: Sent,
-    next: (request: Sent) => Promise<Response>,
-  ): Promise<Response> => {
+export function recorder(file: string, options: RecorderOptions = {}): Recorder {
+  checkOptions(options);
+  const warn = (error: unknown): void =>
+    process.emitWarning(`prefix-lens could not record to ${file}: ${messageOf(error)}`);
+  const writer = new LogWriter(file, warn, options);
+  const middleware: Middleware = async (request, next) => {
     const timestamp = new Date().toISOString();
     const response = await next(request);
-    const { url, body, headers } = request;
-    // A rejected request is worth reading later. Other failures say nothing about it, and are retried.
-    if (!MESSAGES_URL.test(url) || typeof body !== 'string' || !(response.ok || response.status === 400))
-      return response;
-    const betaHeader = headers.get('anthropic-beta');
-    return tapped(response, (chunks) => {
-      const line = (): object =>
-        logRecordOf({ timestamp, betaHeader, requestText: body, responseText: Buffer.concat(chunks).toString() });
-      writing = writing.then(() => append(line)).catch(warn);
-    });
+    const requestText = messagesBodyOf(request);
+    if (requestText === undefined || !isWorthRecording(response.status)) return response;
+    const sent = { timestamp, requestText, betaHeader: request.headers.get('anthropic-beta') };
+    return tapped(response, (chunks) =>
+      writer.append(() => screened(logRecordOf({ ...sent, responseText: Buffer.concat(chunks).toString() }), options)),
+    );
   };
-  return Object.assign(middleware, { flush: () => writing });
+  return Object.assign(middleware, { flush: () => writer.flush() });
+}
+
+function checkOptions({ sample = 1, maxBytes = 1, keepFiles = 0 }: RecorderOptions): void {
+  if (!(sample >= 0 && sample <= 1)) throw new RangeError('recorder: sample must be a share from 0 to 1, such as 0.1.');
+  if (!(maxBytes > 0)) throw new RangeError('recorder: maxBytes must be a number above 0.');
+  if (!(keepFiles >= 0)) throw new RangeError('recorder: keepFiles must be a number from 0 up.');
+}
+
+async function screened(
+  record: LogRecord,
+  { sample, conversationId, redact }: RecorderOptions,
+): Promise<LogRecord | null> {
+  if (sample !== undefined && !isSampled((conversationId ?? conversationKeyOf)(record.request), sample)) return null;
+  const redacted = redact ? await redact(record) : record;
+  // Writing the record as it was could leak what the hook meant to remove.
+  if (typeof redacted !== 'object') throw new Error('redact must return the record to write, or null.');
+  return redacted;
 }
 
 /** Not `clone()`: cancelling one copy of a stream waits for the other, which would hold the application up. */

@@ -1,8 +1,8 @@
 import { eventsOf, isEventStream, responseOfEvents } from '../core/readers/containers/stream';
-import { readBetas, withoutSecrets } from '../core/readers/dialects/messages-body';
-import { asObject } from '../core/transcript';
+import { readBetas, readMessage, withoutSecrets } from '../core/readers/dialects/messages-body';
+import { append, asArray, asObject, asString, hashValue, type JsonObject } from '../core/transcript';
 
-interface SentCall {
+export interface SentCall {
   readonly timestamp: string;
   readonly betaHeader: string | null;
   readonly requestText: string;
@@ -10,15 +10,47 @@ interface SentCall {
   readonly responseText: string;
 }
 
+/** A line of a request log. */
+export interface LogRecord {
+  timestamp: string;
+  betas?: string[];
+  request: Record<string, unknown>;
+  response?: unknown;
+}
+
+/** A rejected request is worth reading later. Other failures say nothing about it, and are retried. */
+export function isWorthRecording(status: number): boolean {
+  return (status >= 200 && status < 300) || status === 400;
+}
+
 /** A call as a line of a request log, without its secrets. */
-export function logRecordOf({ timestamp, betaHeader, requestText, responseText }: SentCall): object {
+export function logRecordOf({ timestamp, betaHeader, requestText, responseText }: SentCall): LogRecord {
   const betas = readBetas(betaHeader);
-  return {
-    timestamp,
-    ...(betas.length > 0 && { betas }),
-    request: withoutSecrets(asObject(JSON.parse(requestText))),
-    response: responseOf(responseText),
+  const request: Record<string, unknown> = { ...withoutSecrets(asObject(JSON.parse(requestText))) };
+  let reply = responseText;
+  const withoutAddress = (entry: unknown, key: string): unknown => {
+    const url = asString(asObject(entry)[key]);
+    if (!url) return entry;
+    // An error about the server may quote its address.
+    reply = reply.replaceAll(JSON.stringify(url).slice(1, -1), originOf(url));
+    return { ...asObject(entry), [key]: originOf(url) };
   };
+  if (Array.isArray(request.mcp_servers))
+    request.mcp_servers = request.mcp_servers.map((server) => withoutAddress(server, 'url'));
+  // OpenAI lists MCP servers among the tools.
+  if (Array.isArray(request.tools)) {
+    request.tools = request.tools.map((tool: JsonObject) =>
+      asObject(tool).type === 'mcp'
+        ? withoutAddress({ ...tool, authorization: undefined, headers: undefined }, 'server_url')
+        : tool,
+    );
+  }
+  return { timestamp, ...(betas.length > 0 && { betas }), request, response: responseOf(reply) };
+}
+
+/** Hosted MCP servers put their token in the user name, the query or the path, so only the origin is safe to keep. */
+function originOf(url: string): string {
+  return URL.canParse(url) ? new URL(url).origin : 'null';
 }
 
 function responseOf(text: string): unknown {
@@ -28,4 +60,14 @@ function responseOf(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** The same for every request of a conversation that keeps its first message, wherever its markers are. */
+export function conversationKeyOf(request: JsonObject): number {
+  return append(null, readMessage(asArray(request.messages)[0])).hash;
+}
+
+/** Whether a conversation is among the `share` that is recorded. Every process gives the same answer. */
+export function isSampled(conversation: string | number, share: number): boolean {
+  return hashValue(conversation) / 2 ** 53 < share;
 }

@@ -1,4 +1,4 @@
-import { asString, type Block, hashValue, isThinking, messagesOf, type Request, textOf } from '../transcript';
+import { asString, type Block, hashValue, isThinking, messagesOf, textOf } from '../transcript';
 import { formatCount } from '../wording';
 import type { PolicyContext, SideCall } from './policy';
 
@@ -40,7 +40,7 @@ export function withText(
   };
 }
 
-function instructionsFor({ purpose, outputTokens }: SideCall): string {
+export function instructionsFor({ purpose, outputTokens }: SideCall): string {
   const form =
     purpose === 'state'
       ? 'Write the current state of the task as short "name: value" lines: files, ids, formats, constraints and choices.'
@@ -66,9 +66,4 @@ export function promptFor(call: SideCall, written: ReadonlyMap<string, string>):
 function speakerOf(role: string, { type, data }: Block): string {
   if (type === 'tool_use') return `call to ${asString(data.name) ?? 'a tool'}`;
   return type === 'tool_result' ? 'tool result' : role;
-}
-
-export function holdsPlaceholder({ system, history }: Request): boolean {
-  const blocks = [...system, ...messagesOf(history).flatMap((message) => message.blocks)];
-  return blocks.some(({ note }) => note?.startsWith('placeholder'));
 }

@@ -1,0 +1,63 @@
+import { writeFile } from 'node:fs/promises';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { type Checked, checkTraffic, type Limits } from '../../service/check/check';
+import { figuresOf, markdownOf, verdictOf } from '../../service/check/summary';
+import { amount, type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
+import { plain, print, printJson, styled, table, withProgress } from '../output';
+
+interface CheckOptions extends CommonOptions, Limits {
+  readonly baseline?: string;
+  readonly recipe?: string;
+  readonly simulate?: true;
+  readonly format: 'text' | 'markdown';
+  readonly summary?: string;
+}
+
+export const checkCommand = withCommonOptions(new Command('check'))
+  .description('fail when traffic is outside its limits, or costs more than a baseline')
+  .argument('<paths...>', 'files or folders')
+  .option(
+    '--min-hit-rate <share>',
+    'the least share of prompt tokens to read from the cache, such as 0.8 or 80%',
+    share,
+  )
+  .option('--max-waste <share>', 'the most that may be wasted, as a share of the cost', share)
+  .option('--max-cost <usd>', 'the most that all the requests together may cost', amount)
+  .option('--baseline <path>', 'a log or folder whose cost per request is not to be exceeded')
+  .option('--tolerance <share>', 'how far over the baseline is still fine', share, 0.05)
+  .option('--recipe <file>', 'replay the traffic and the baseline under this recipe first')
+  .option('--simulate', 'ignore recorded usage, as for a log that was recorded against a mock')
+  .addOption(new Option('--format <format>', 'how to print the result').choices(['text', 'markdown']).default('text'))
+  .option('--summary <file>', 'also append the result to this file, as Markdown')
+  .action(async (paths: string[], options: CheckOptions) => {
+    const question = { ...options, paths, scenario: scenarioOf(options), ignoresUsage: options.simulate };
+    const checked = await withProgress((watch) => checkTraffic(workspaceOf(options), question, watch));
+    if (options.json) printJson(checked);
+    else if (options.format === 'markdown') print(markdownOf(checked).trimEnd());
+    else printChecked(checked);
+    if (options.summary) await writeFile(options.summary, markdownOf(checked), { flag: 'a' });
+    if (!checked.passed) process.exitCode = 1;
+  });
+
+function share(value: string): number {
+  const [, digits, percent] = /^(\d+\.?\d*|\.\d+)(%?)$/.exec(value) ?? [];
+  const parsed = Number(digits) / (percent ? 100 : 1);
+  if (!(parsed <= 1)) throw new InvalidArgumentError('It must be a share from 0 to 1, such as 0.05 or 5%.');
+  return parsed;
+}
+
+function printChecked(checked: Checked): void {
+  const { passed, checks, reasons, notes } = checked;
+  print(
+    styled(checks.length === 0 ? 'yellow' : passed ? 'green' : 'red', `${verdictOf(checked)}.`),
+    figuresOf(checked),
+  );
+  if (checks.length > 0) {
+    const columns = [{ title: 'check' }, { title: 'found', isNumeric: true }, { title: 'limit' }, { title: '' }];
+    const rows = checks.map((gate) => [gate.title, gate.actualText, gate.limitText, gate.passed ? 'passed' : 'FAILED']);
+    print('', table(columns, rows));
+  }
+  for (const { text, place, remedy } of reasons)
+    print('', plain(text), ...[place, remedy].flatMap((line) => (line ? `  ${plain(line)}` : [])));
+  if (notes.length > 0) print('', ...notes.map((note) => styled('dim', note)));
+}

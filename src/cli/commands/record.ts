@@ -1,0 +1,112 @@
+import { constants } from 'node:os';
+import { Command } from 'commander';
+import { LogWriter } from '../../node/log-writer';
+import { parseUpstream, type ProxyListener, startProxy } from '../../node/proxy/proxy';
+import { type Ending, runCommand } from '../../node/proxy/run-command';
+import { inPlainWords } from '../../node/system-error';
+import { messageOf } from '../../service/errors';
+import { LiveTraffic } from '../../service/live-traffic';
+import { DEFAULT_BASE_URL } from '../../service/online';
+import { logRecordOf } from '../../service/record';
+import { collect, workspaceOf } from '../options';
+import { printError } from '../output';
+
+interface RecordOptions {
+  readonly out: string;
+  readonly upstream?: string;
+  readonly env?: readonly string[];
+  readonly shell?: true;
+  readonly quiet?: true;
+}
+
+const BASE_URL_VARIABLE = 'ANTHROPIC_BASE_URL';
+/** As a shell has it. */
+const [CANNOT_RUN, NOT_FOUND, SIGNALLED] = [126, 127, 128];
+
+export const recordCommand = new Command('record')
+  .description("run a program and record its model calls, printing each one's cache use")
+  .usage('--out <file> [options] -- <command...>')
+  .argument('<command...>', 'the program and its arguments')
+  .requiredOption('--out <file>', 'the request log to append to')
+  .option('--upstream <url>', `where the calls go (default: ${BASE_URL_VARIABLE}, or else ${DEFAULT_BASE_URL})`)
+  .option(
+    '--env <name>',
+    `the variable from which the program takes its base URL, if not ${BASE_URL_VARIABLE}`,
+    collect,
+  )
+  .option('--shell', 'run the command as a line of the system shell')
+  .option('--quiet', 'print nothing while the program runs')
+  .action(async (command: string[], options: RecordOptions) => {
+    const { out, env: variables = [BASE_URL_VARIABLE], quiet, shell } = options;
+    const upstream = parseUpstream(options.upstream ?? upstreamIn(variables));
+    const traffic = new LiveTraffic(await workspaceOf({ caching: 'as-written' }).engineFor(out));
+    let isWhole = true;
+    const writer = new LogWriter(out, (error) => {
+      isWhole = false;
+      say(`could not record to ${out}: ${messageOf(inPlainWords(error))} The calls still go through.`);
+    });
+    const proxy = await startProxy(upstream, listenerOf(writer, traffic, quiet ? () => undefined : say));
+    // Nobody may be reading what we print, and that must not end the program's calls.
+    process.stderr.on('error', () => undefined);
+    if (!quiet) say(`recording calls to ${upstream.origin} in ${out}`);
+    const ending = await runCommand(command, { env: environmentFor(variables, proxy.baseUrl), shell }).catch(
+      (error: NodeJS.ErrnoException): Ending => {
+        say(`could not run ${command[0]}: ${error.code === 'ENOENT' ? 'there is no such program.' : messageOf(error)}`);
+        return { status: error.code === 'ENOENT' ? NOT_FOUND : CANNOT_RUN };
+      },
+    );
+    await proxy.close();
+    await writer.flush();
+    const total = traffic.totalText();
+    if (total)
+      say(
+        `${total}. ${isWhole ? `To see what would cost less: prefix-lens recommend ${out}` : 'The log is not whole.'}`,
+      );
+    else if (isWhole) say(`no call was recorded. The program must take its base URL from ${variables.join(' or ')}.`);
+    process.exitCode = 'status' in ending ? ending.status : SIGNALLED + constants.signals[ending.signal];
+    // A shell stops its script only if the program itself died of the Ctrl-C.
+    if ('signal' in ending && ending.signal === 'SIGINT') process.kill(process.pid, ending.signal);
+  });
+
+function say(text: string): void {
+  printError(`prefix-lens: ${text}`);
+}
+
+function upstreamIn(variables: readonly string[]): string {
+  const set = variables.map((name) => process.env[name]).find(Boolean);
+  if (set) return set;
+  // Another vendor's key must not be sent to Anthropic.
+  if (variables.every((name) => name.startsWith('ANTHROPIC_'))) return DEFAULT_BASE_URL;
+  throw new Error(`${variables.join(' or ')} is not set. Say with --upstream where the calls are to go.`);
+}
+
+function environmentFor(variables: readonly string[], baseUrl: string): NodeJS.ProcessEnv {
+  // The editor sets this to run us, and it would turn any Electron program into plain Node.js.
+  const { ELECTRON_RUN_AS_NODE: _, ...env } = process.env;
+  // A client that is set to use a company's proxy must reach us directly.
+  const direct = [env.no_proxy ?? env.NO_PROXY, new URL(baseUrl).hostname].filter(Boolean).join(',');
+  const usesProxy = Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name)) && !direct.startsWith('*,');
+  return {
+    ...env,
+    ...(usesProxy && { NO_PROXY: direct, no_proxy: direct }),
+    ...Object.fromEntries(variables.map((name) => [name, baseUrl])),
+  };
+}
+
+function listenerOf(writer: LogWriter, traffic: LiveTraffic, tell: (text: string) => void): ProxyListener {
+  return {
+    onFailure: (status) => tell(`a call failed with status ${status}, and was not recorded.`),
+    onCall: (read) =>
+      writer.append(async () => {
+        const record = logRecordOf(await read());
+        try {
+          const { summary, problems = [] } = traffic.add(record) ?? {};
+          for (const line of [summary ?? 'a call in an unknown format', ...problems.map((text) => `  ${text}`)])
+            tell(line);
+        } catch (error) {
+          tell(`a call was recorded, but could not be analysed: ${messageOf(error)}`);
+        }
+        return record;
+      }),
+  };
+}

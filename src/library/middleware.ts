@@ -1,0 +1,31 @@
+/** The part of the SDK's request that our middleware reads. */
+export interface RecordedRequest {
+  readonly url: string;
+  readonly headers: Headers;
+  readonly body?: unknown;
+}
+
+/** Fits the `middleware` option of `@anthropic-ai/sdk`, and `wrapFetch`. */
+export type Middleware = <Sent extends RecordedRequest>(
+  request: Sent,
+  next: (request: Sent) => Promise<Response>,
+) => Promise<Response>;
+
+/** The body of a call that makes a message; undefined for any other call, such as one that counts tokens. */
+export function messagesBodyOf({ url, body }: RecordedRequest): string | undefined {
+  return /\/messages(\?|$)/.test(url) && typeof body === 'string' ? body : undefined;
+}
+
+/** A `fetch` that runs middleware, for any client that takes one: `createAnthropic({ fetch: wrapFetch([...]) })`. */
+export function wrapFetch(middleware: readonly Middleware[], inner?: typeof fetch): typeof fetch {
+  type Sent = RequestInit & RecordedRequest;
+  const send = ({ url, ...init }: Sent): Promise<Response> => (inner ?? fetch)(url, init);
+  const chain = middleware.reduceRight((next, each) => (request: Sent) => each(request, next), send);
+  return async (input, init) => {
+    if (!(input instanceof Request)) return chain({ ...init, url: String(input), headers: new Headers(init?.headers) });
+    const request = new Request(input, init);
+    const { url, method, headers, signal, redirect } = request;
+    if (!request.body || messagesBodyOf({ url, headers, body: '' }) === undefined) return (inner ?? fetch)(request);
+    return chain({ ...init, url, method, headers, signal, redirect, body: await request.text() });
+  };
+}

@@ -1,0 +1,85 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { DEFAULT_BASE_URL } from '../../service/online';
+import { isWorthRecording, type SentCall } from '../../service/record';
+import { capture } from './capture';
+import { forward, refuse } from './forward';
+
+export interface Proxy {
+  /** What a client is given in place of the upstream's address. */
+  readonly baseUrl: string;
+  /** Breaks off the calls that are still open, and resolves once each has been handed over. */
+  close(): Promise<void>;
+}
+
+export interface ProxyListener {
+  /** A model call has ended. `read` gives it, and may throw. */
+  onCall(read: () => Promise<SentCall>): void;
+  /** A model call has failed in a way that says nothing about the request. */
+  onFailure(status: number): void;
+}
+
+const LOOPBACK = '127.0.0.1';
+const MODEL_CALL = /\/(messages|chat\/completions|responses)(\?|$)/;
+
+/** Throws unless this is an address to which requests can be forwarded. */
+export function parseUpstream(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
+    throw new Error(
+      `The upstream must be an http or https address without a user name or a query, such as ${DEFAULT_BASE_URL}.`,
+    );
+  }
+  return url;
+}
+
+/** Listens on a free loopback port, and forwards every request to `upstream` alone. */
+export async function startProxy(upstream: URL, listener: ProxyListener): Promise<Proxy> {
+  const open = new Set<Promise<unknown>>();
+  const server = createServer((request, response) => {
+    const objection = objectionTo(request);
+    if (objection) return refuse(response, 403, 'permission_error', objection);
+    const path = upstreamPathOf(request.url ?? '/', upstream);
+    if (request.method !== 'POST' || !MODEL_CALL.test(path))
+      return forward(request, response, { upstream, path }, () => undefined);
+    const sent = {
+      timestamp: new Date().toISOString(),
+      betaHeader: request.headers['anthropic-beta']?.toString() ?? null,
+    };
+    const requestText = capture(request);
+    let responseText: (() => Promise<string>) | undefined;
+    forward(request, response, { upstream, path }, (reply) => (responseText = capture(reply)));
+    const ended = new Promise((resolve) => response.on('close', resolve)).then(() => {
+      open.delete(ended);
+      const [text, { statusCode }] = [responseText, response];
+      if (!isWorthRecording(statusCode)) listener.onFailure(statusCode);
+      else if (text)
+        listener.onCall(async () => ({ ...sent, requestText: await requestText(), responseText: await text() }));
+    });
+    open.add(ended);
+  });
+  // A client that reuses a connection just as we close it would see a failed call.
+  server.keepAliveTimeout = 0;
+  await once(server.listen(0, LOOPBACK), 'listening');
+  return {
+    baseUrl: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}${upstream.pathname.replace(/\/+$/, '')}`,
+    async close() {
+      server.close().closeAllConnections();
+      await Promise.all(open);
+    },
+  };
+}
+
+/** Any web page can send a request to a loopback port, by its address or by a name that it points there. */
+function objectionTo({ headers, url, socket }: IncomingMessage): string | undefined {
+  if (headers.origin !== undefined || headers['sec-fetch-site'] !== undefined)
+    return 'takes no request from a web page.';
+  const isForUs = [LOOPBACK, 'localhost'].some((name) => headers.host?.toLowerCase() === `${name}:${socket.localPort}`);
+  return isForUs && url?.startsWith('/') ? undefined : 'takes no request for another host.';
+}
+
+/** The AI SDK leaves `/v1` out of its paths unless its base URL is Anthropic's own, which behind us it is not. */
+export function upstreamPathOf(path: string, upstream: URL): string {
+  return upstream.href === `${DEFAULT_BASE_URL}/` && /^\/messages\b/.test(path) ? `/v1${path}` : path;
+}

@@ -1,0 +1,127 @@
+import { specOfSteps } from '../../core/policies/recipe';
+import type { Scenario } from '../../core/traffic/scenario';
+import { formatUsd, listOf } from '../../core/wording';
+import { drive } from '../drive';
+import { loadRecipe } from '../files/replay-inputs';
+import { loadPolicies } from '../samples';
+import type { Watch } from '../watch';
+import { Workspace } from '../workspace';
+import { loadTraffic } from './load-traffic';
+import { type Measure, measure, type MeasureOptions } from './measure';
+import { percentOf, type Reason, reasonsForRegression, reasonsForWaste } from './reasons';
+
+export interface Limits {
+  readonly minHitRate?: number;
+  /** As a share of the cost. */
+  readonly maxWaste?: number;
+  readonly maxCost?: number;
+  /** How much more than the baseline's a request may cost, as a share. */
+  readonly tolerance: number;
+}
+
+export interface CheckQuestion extends Limits {
+  readonly paths: readonly string[];
+  readonly baseline?: string;
+  readonly recipe?: string;
+  readonly scenario: Scenario;
+  readonly ignoresUsage?: boolean;
+}
+
+export interface Gate {
+  readonly name: 'min-hit-rate' | 'max-waste' | 'max-cost' | 'baseline';
+  readonly title: string;
+  readonly passed: boolean;
+  readonly actual: number;
+  readonly limit: number;
+  readonly actualText: string;
+  readonly limitText: string;
+}
+
+export interface Checked extends Measure {
+  readonly passed: boolean;
+  readonly checks: readonly Gate[];
+  readonly baseline?: Measure;
+  /** Why a check failed, the weightiest first. */
+  readonly reasons: readonly Reason[];
+}
+
+/** Keeps rounding from failing traffic that is exactly at a limit. */
+const SLACK = 1e-9;
+
+/** Is this traffic within its limits, and if not, why? Throws where a limit cannot be judged. */
+export async function checkTraffic(workspace: Workspace, question: CheckQuestion, watch: Watch = {}): Promise<Checked> {
+  const { paths, recipe, scenario, ignoresUsage } = question;
+  let options: MeasureOptions = { ...scenario, ignoresUsage };
+  if (recipe !== undefined) {
+    const spec = specOfSteps((await loadRecipe(workspace.host.files, recipe)).steps);
+    const loaded = await loadPolicies(workspace, [spec], recipe, scenario);
+    options = { ...loaded.options, policy: loaded.policies[0], ignoresUsage };
+  }
+  const measureAll = async (named: readonly string[]): Promise<Measure> => {
+    const measured = await drive(measure(await loadTraffic(workspace, named, watch), options), workspace.host, watch);
+    if (measured.requests > 0) return measured;
+    throw new Error([`There is no request to check in ${named.join(', ')}.`, ...measured.notes].join(' '));
+  };
+  const current = await measureAll(paths);
+  const baseline = question.baseline === undefined ? undefined : await measureAll([question.baseline]);
+  const checks = [...gatesOf(current, question), ...(baseline ? [baselineGateOf(current, baseline, question)] : [])];
+  const failed = checks.filter(({ passed }) => !passed);
+  const hasRegressed = failed.some(({ name }) => name === 'baseline');
+  return {
+    ...current,
+    notes: [...new Set([...current.notes, ...(baseline?.notes ?? [])])],
+    passed: failed.length === 0,
+    checks,
+    baseline,
+    reasons:
+      baseline && hasRegressed
+        ? reasonsForRegression(current, baseline)
+        : failed.length > 0
+          ? reasonsForWaste(current)
+          : [],
+  };
+}
+
+function gatesOf(measured: Measure, { minHitRate, maxWaste, maxCost }: Limits): Gate[] {
+  const gates: Gate[] = [];
+  const add = (name: Gate['name'], title: string, actual: number, limit: number, format = percentOf): void => {
+    const isFloor = name === 'min-hit-rate';
+    const passed = isFloor ? actual >= limit - SLACK : actual <= limit + SLACK;
+    const limitText = `at ${isFloor ? 'least' : 'most'} ${format(limit)}`;
+    gates.push({ name, title, passed, actual, limit, actualText: format(actual), limitText });
+  };
+  if (minHitRate !== undefined) add('min-hit-rate', 'Read from the cache', measured.hitRate ?? 0, minHitRate);
+  if (maxWaste !== undefined) {
+    const share = known(measured.wasteUsd, measured) / known(measured.costUsd, measured) || 0;
+    add('max-waste', 'Wasted share of the cost', share, maxWaste);
+  }
+  if (maxCost !== undefined) add('max-cost', 'Cost', known(measured.costUsd, measured), maxCost, formatUsd);
+  return gates;
+}
+
+function baselineGateOf(current: Measure, baseline: Measure, { tolerance }: Limits): Gate {
+  // A simulation has no output, so beside one only input can be compared.
+  const hasOutput = current.simulatedRequests + baseline.simulatedRequests === 0;
+  const [actual = 0, before = 0] = [current, baseline].map(
+    (each) => known(hasOutput ? each.costUsd : each.inputCostUsd, each) / each.requests,
+  );
+  const [limit, change] = [before * (1 + tolerance), actual / before - 1];
+  const changeText = Number.isFinite(change) ? ` (${change < 0 ? '-' : '+'}${percentOf(Math.abs(change))})` : '';
+  return {
+    name: 'baseline',
+    title: hasOutput ? 'Cost per request' : 'Input cost per request',
+    passed: actual <= limit + SLACK,
+    actual,
+    limit,
+    actualText: formatUsd(actual) + changeText,
+    limitText: `at most ${percentOf(tolerance)} over the baseline's ${formatUsd(before)}`,
+  };
+}
+
+function known(usd: number | null, { files, models }: Measure): number {
+  if (usd !== null) return usd;
+  throw new Error(
+    `The cost of ${listOf(files.slice(0, 3))} cannot be checked, as not every request has a known price (models: ${listOf(models)}). ` +
+      'Give the price in the configuration, or check only --min-hit-rate.',
+  );
+}

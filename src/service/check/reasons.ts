@@ -1,0 +1,109 @@
+import { SECTIONS } from '../../core/providers/setting';
+import { promptTokens } from '../../core/transcript';
+import { countOf, formatCount, formatUsd, listOf } from '../../core/wording';
+import type { CauseTotal, Measure } from './measure';
+import { wasteText } from './waste';
+
+export interface Reason {
+  /** A cause of waste, or what else differs from the baseline. */
+  readonly cause: string;
+  readonly text: string;
+  /** The file and line of its dearest occurrence. */
+  readonly place?: string;
+  readonly remedy?: string;
+}
+
+const MOST_CAUSES = 5;
+/** A difference smaller than this share of the whole explains no regression. */
+const LEAST_SHARE = 0.01;
+const SECTION_NAMES = { tools: 'The tools', system: 'The system prompt', messages: 'The messages' };
+
+/** With a decimal, so that a figure just past its limit does not look equal to it. */
+export function percentOf(share: number): string {
+  return `${Number((share * 100).toFixed(1))}%`;
+}
+
+export function reasonsForWaste({ causes, hitRate }: Measure): Reason[] {
+  if (causes.length > 0) return causes.slice(0, MOST_CAUSES).map((cause) => reasonOf(cause));
+  const text = hitRate
+    ? 'No request missed the cache. What was not read from it was being sent for the first time.'
+    : 'Nothing was read from the cache. The requests have no breakpoint, are too short to cache, or share no prefix; `lint` says which.';
+  return [{ cause: 'no-miss', text }];
+}
+
+/** What is worse than in the baseline, per request. Waste that the baseline had as well is no cause. */
+export function reasonsForRegression(current: Measure, baseline: Measure): Reason[] {
+  const leastUsd = (LEAST_SHARE * (baseline.inputCostUsd ?? 0)) / baseline.requests;
+  const grown = current.causes
+    .map((cause) => {
+      const before = baseline.causes.find((other) => other.cause === cause.cause);
+      const addedUsd = (cause.costUsd ?? 0) / current.requests - (before?.costUsd ?? 0) / baseline.requests;
+      return { cause, before, addedUsd };
+    })
+    .filter(({ addedUsd }) => addedUsd > leastUsd)
+    .sort((a, b) => b.addedUsd - a.addedUsd)
+    .slice(0, MOST_CAUSES)
+    .map(({ cause, before }) => ({
+      isMoreFrequent: cause.requests / current.requests > (before?.requests ?? 0) / baseline.requests,
+      reason: reasonOf(
+        cause,
+        before
+          ? ` The baseline had it in ${countOf(before.requests, 'request')} (${formatUsd(before.costUsd)}).`
+          : ' The baseline had none.',
+      ),
+    }));
+  // A miss that the baseline had as often is only dearer because of something else, so it comes last.
+  const reasons = [
+    ...modelChange(current, baseline),
+    ...grown.flatMap(({ isMoreFrequent, reason }) => (isMoreFrequent ? reason : [])),
+    ...growth(current, baseline),
+    ...grown.flatMap(({ isMoreFrequent, reason }) => (isMoreFrequent ? [] : reason)),
+  ];
+  if (current.usage.cacheWrite1h > 0 && baseline.usage.cacheWrite1h === 0)
+    reasons.push({
+      cause: 'lifetime',
+      text: 'The cache is now written for one hour, which costs more than for five minutes.',
+    });
+  if (reasons.length > 0) return reasons;
+  const [now = '', before = ''] = [current, baseline].map(
+    ({ hitRate, requests }) => `${percentOf(hitRate ?? 0)} in ${countOf(requests, 'request')}`,
+  );
+  const text = `No miss is new, and the prompts have not grown. The cache gave ${now}, and in the baseline ${before}. Shorter conversations pay more for their first write.`;
+  return [{ cause: 'fewer-reads', text }];
+}
+
+function reasonOf(total: CauseTotal, comparison = ''): Reason {
+  const { cause, requests, tokens, costUsd, path, line, request, remedy } = total;
+  const cost = `${countOf(requests, 'request')} paid again for ${countOf(tokens, 'token')}${costUsd === null ? '' : ` (${formatUsd(costUsd)})`}.`;
+  return {
+    cause,
+    text: `${wasteText(total)} ${cost}${comparison}`,
+    place: `${path}:${line}, request ${request}`,
+    remedy,
+  };
+}
+
+function modelChange({ models }: Measure, baseline: Measure): Reason[] {
+  if (models.join() === baseline.models.join()) return [];
+  return [
+    {
+      cause: 'other-model',
+      text: `The requests go to ${listOf(models)}; the baseline's went to ${listOf(baseline.models)}.`,
+    },
+  ];
+}
+
+function growth(current: Measure, baseline: Measure): Reason[] {
+  const leastTokens = (LEAST_SHARE * promptTokens(baseline.usage)) / baseline.requests;
+  const grown = (cause: string, name: string, tokensOf: (measure: Measure) => number): Reason[] => {
+    const [now = 0, before = 0] = [current, baseline].map((each) => tokensOf(each) / each.requests);
+    const text = `${name} grew from ${formatCount(before)} to ${countOf(now, 'token')} per request.`;
+    return now - before > leastTokens ? [{ cause, text }] : [];
+  };
+  return [
+    ...SECTIONS.flatMap((section) =>
+      grown(`${section}-grew`, SECTION_NAMES[section], ({ sectionTokens }) => sectionTokens[section]),
+    ),
+    ...(baseline.usage.output ? grown('output-grew', 'The replies', ({ usage }) => usage.output ?? 0) : []),
+  ];
+}

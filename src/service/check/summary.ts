@@ -1,0 +1,53 @@
+import { countOf, formatCount, formatUsd } from '../../core/wording';
+import type { Checked } from './check';
+import { percentOf } from './reasons';
+
+export function verdictOf({ passed, checks }: Checked): string {
+  if (checks.length === 0) return 'Nothing was checked: give a limit or a baseline';
+  return passed ? 'Cache check passed' : 'Cache check failed';
+}
+
+/** The traffic in one sentence, with where its figures came from. */
+export function figuresOf({ requests, simulatedRequests, costUsd, wasteUsd, hitRate }: Checked): string {
+  const source =
+    simulatedRequests === 0
+      ? 'from recorded usage'
+      : `${simulatedRequests < requests ? `${formatCount(simulatedRequests)} of them ` : ''}simulated, without output`;
+  const money =
+    costUsd === null ? 'cost unknown' : `${formatUsd(costUsd)} at list price, ${formatUsd(wasteUsd)} wasted`;
+  return `${countOf(requests, 'request')} (${source}): ${money}, ${percentOf(hitRate ?? 0)} read from the cache.`;
+}
+
+/** For a pull request or a job's summary. */
+export function markdownOf(checked: Checked): string {
+  const { passed, checks, reasons, notes } = checked;
+  const rows = checks.map(
+    (gate) =>
+      `| ${gate.title} | ${asText(gate.actualText)} | ${asText(gate.limitText)} | ${gate.passed ? 'passed' : '**failed**'} |`,
+  );
+  const causes = reasons.map(({ text, place, remedy }, index) =>
+    [
+      `${index + 1}. ${asText(text)}`,
+      place && `   - Where: ${asText(place)}`,
+      remedy && `   - What to do: ${asText(remedy)}`,
+    ]
+      .filter(Boolean)
+      .join('\n'),
+  );
+  const sections = [
+    [`### ${checks.length === 0 ? '' : passed ? '✅ ' : '❌ '}${verdictOf(checked)}`],
+    [asText(figuresOf(checked))],
+    rows.length > 0 ? ['| Check | Found | Limit | Result |', '| --- | --: | --- | --- |', ...rows] : [],
+    causes.length > 0 ? ['#### Why', '', ...causes] : [],
+    notes.map((note) => `> ${asText(note)}\n>`),
+  ];
+  return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
+}
+
+/** A prompt's words must not become markup, mathematics, a link or a mention of somebody. */
+function asText(text: string): string {
+  return text
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .replace(/[\\`*_[\]<>|!&~$]/g, '\\$&')
+    .replace(/[@#]|:(?=\/\/)|(?<=www)\./gi, '$&\u2060');
+}

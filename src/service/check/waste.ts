@@ -1,0 +1,54 @@
+import { rangeOfPlace } from '../../core/rules/lint';
+import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
+import { type Miss, type MissSummary, remedyOf } from '../../core/traffic/miss';
+import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
+import type { Step } from '../../core/traffic/step';
+import type { UncachedRepeat } from '../../core/traffic/uncached-repeat';
+import { toPointer } from '../../core/transcript';
+
+/** Tokens that one request paid for again, for one cause. */
+export interface Waste {
+  readonly cause: WasteCause;
+  readonly title: string;
+  readonly tokens: number;
+  readonly costUsd: number | null;
+  /** What changed, where the requests show more than the title says. */
+  readonly change?: string;
+  /** A JSON pointer to the block in that request's body. */
+  readonly pointer: string;
+  readonly line: number;
+  readonly remedy: string;
+}
+
+interface Verdict {
+  readonly miss: MissSummary | undefined;
+  readonly uncachedRepeat: UncachedRepeat | undefined;
+}
+
+/** The waste of a step, or of the same request in a replay. A compaction is meant to cost a miss, so it is none. */
+export function wasteOf(step: Step, { miss, uncachedRepeat }: Verdict = step): Waste[] {
+  const describe = (cause: WasteCause, tokens: number, costUsd: number | null, seen?: Miss): Waste => {
+    const place = seen ? placeOfMiss(step, seen) : { request: step, path: ['messages'] };
+    return {
+      cause,
+      title: WASTE_CAUSES[cause].title,
+      tokens,
+      costUsd,
+      change: seen && describeChange(seen),
+      pointer: toPointer(place.path),
+      line: rangeOfPlace(place).start.line,
+      remedy: cause === 'not-cached' || !miss ? WASTE_CAUSES[cause].remedy : remedyOf(cause, miss),
+    };
+  };
+  const shares = miss?.cause === 'compaction' ? [] : (miss?.causes ?? []);
+  const missed = shares.map(({ cause, missedTokens, costUsd }) => {
+    const own = step.miss?.causes.find((share) => share.cause === cause);
+    return describe(cause, missedTokens, costUsd, own && step.miss && { ...step.miss, ...own });
+  });
+  return uncachedRepeat ? [...missed, describe('not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd)] : missed;
+}
+
+/** "System prompt changed at /system/0. In the system prompt, "a" became "b"." */
+export function wasteText({ title, pointer, change }: Pick<Waste, 'title' | 'pointer' | 'change'>): string {
+  return `${title}${pointer && ` at ${pointer}`}.${change ? ` ${change}.` : ''}`;
+}

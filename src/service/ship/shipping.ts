@@ -1,0 +1,98 @@
+import { librarySpecOf, type Recipe, type RecipeStep } from '../../core/policies/recipe';
+import { parsePolicy, type PolicyStep } from '../../core/policies/spec';
+import { formatUsd, listOf } from '../../core/wording';
+import { hasPython, pythonProgramOf } from './python/program';
+
+export const SHIPPING_WAYS = ['sdk', 'fetch', 'python', 'edits', 'guard'] as const;
+
+export interface ShippingWay {
+  readonly id: (typeof SHIPPING_WAYS)[number];
+  readonly title: string;
+  readonly language: 'typescript' | 'python' | 'text' | 'shell';
+  readonly code: string;
+  /** What this way leaves for the user to do, or what else they need to know. */
+  readonly note?: string;
+}
+
+/** How do I ship this recipe? `recipeFile` is its name as the application will open it. */
+export function shippingOf({ steps }: Pick<Recipe, 'steps'>, recipeFile: string): ShippingWay[] {
+  if (steps.length === 0) return [];
+  const edits: ShippingWay = { id: 'edits', title: 'By hand', language: 'text', code: steps.map(editOf).join('\n') };
+  if (steps.every(({ appliedBy }) => appliedBy === 'user')) return [edits];
+  const middleware = `recipeMiddleware(${quoted(recipeFile)})`;
+  const note = leftToDo(steps.filter(({ appliedBy }) => appliedBy === 'user'));
+  const sdk = `import Anthropic from '@anthropic-ai/sdk';
+import { recipeMiddleware } from 'prefix-lens';
+
+const client = new Anthropic({ middleware: [${middleware}] });
+`;
+  const wrapper = `import { recipeMiddleware, wrapFetch } from 'prefix-lens';
+
+const fetch = wrapFetch([${middleware}]);
+
+// The AI SDK:  createAnthropic({ fetch })
+// LangChain:   new ChatAnthropic({ model, clientOptions: { fetch } })
+`;
+  const guard = `# Once, with the recipe in place. Keep the log with your tests.
+prefix-lens record --out baseline.jsonl -- npm run scenario
+
+# In CI. It fails, and names the cause, when a request costs over 5% more.
+prefix-lens record --out current.jsonl -- npm run scenario
+prefix-lens check current.jsonl --baseline baseline.jsonl
+`;
+  return [
+    { id: 'sdk', title: 'Anthropic SDK', language: 'typescript', code: sdk, note },
+    { id: 'fetch', title: 'AI SDK, LangChain and others', language: 'typescript', code: wrapper, note },
+    ...pythonWayOf(steps),
+    edits,
+    {
+      id: 'guard',
+      title: 'Guard it in CI',
+      language: 'shell',
+      code: guard,
+      note: 'In place of "npm run scenario", put a command that takes your application through a typical conversation.',
+    },
+  ];
+}
+
+function pythonWayOf(steps: readonly RecipeStep[]): ShippingWay[] {
+  const changing = (spec: string): PolicyStep[] =>
+    parsePolicy(spec).steps.filter(({ definition: { name } }) => name !== 'as-recorded' && name !== 'unbounded');
+  const applied = changing(librarySpecOf({ steps })).filter(hasPython);
+  if (applied.length === 0) return [];
+  const left = steps.filter(({ spec, appliedBy }) => appliedBy === 'user' || !changing(spec).every(hasPython));
+  const note = leftToDo(left);
+  const code = (note ? `# ${oneLine(note)}\n` : '') + pythonProgramOf(applied);
+  return [{ id: 'python', title: 'Python', language: 'python', code, note }];
+}
+
+function leftToDo(steps: readonly RecipeStep[]): string | undefined {
+  if (steps.length === 0) return undefined;
+  return `This code leaves out ${listOf(steps.map(({ title }) => `"${title}"`))}. To get the whole saving, make that change by hand.`;
+}
+
+function editOf({ title, spec, detail, savingUsd, dropsContent }: RecipeStep, index: number): string {
+  const facts = [
+    typeof savingUsd === 'number' && `saves ${formatUsd(savingUsd)} on the replayed traffic`,
+    dropsContent && 'drops content',
+  ].filter(Boolean);
+  const how = detail ?? parsePolicy(spec).steps.map(describe).join('\n');
+  const lines = how.split('\n').map((line) => `   ${line}\n`);
+  return `${index + 1}. ${oneLine(title)}${facts.length > 0 ? ` (${facts.join('; ')})` : ''}\n${lines.join('')}`;
+}
+
+function describe({ definition, values }: PolicyStep): string {
+  const settings = Object.entries(definition.options)
+    .filter(([key]) => values[key] !== '' && values[key] !== 'off')
+    .filter(([key]) => !key.endsWith('Blocks') || values[key.replace(/Blocks$/, '')] !== 'off')
+    .map(([key, { description }]) => `- ${description}: ${values[key]}`);
+  return [definition.description, ...settings].join('\n');
+}
+
+function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, ' ');
+}
+
+function quoted(text: string): string {
+  return `'${JSON.stringify(text).slice(1, -1).replaceAll("'", "\\'")}'`;
+}

@@ -1,0 +1,120 @@
+import { describe, expect, test } from 'vitest';
+import { analyzeRequests, assertCached } from '../../../src/library';
+import { body, chat, marked, tool, user, words } from '../support/requests';
+import { messageWith, sandbox } from '../support/sandbox';
+import { conversation, logOf, recipeOf, withClock } from './support';
+
+const [good, clocked] = [conversation(6), conversation(6, withClock)];
+
+describe('assertCached', () => {
+  test('passes a conversation that only grows, beside an unrelated call, whatever usage the mock made up', () => {
+    const other = body({ model: 'claude-haiku-4-5', messages: [user('Name this chat.')] });
+    expect(() =>
+      assertCached([good[0], other, ...good.slice(1)].map((request) => ({ request, response: messageWith('Yes.') }))),
+    ).not.toThrow();
+  });
+
+  const unmarked = good.map((request) =>
+    JSON.stringify(request, (key, value) => (key === 'cache_control' ? undefined : value)),
+  );
+  test.each([
+    ['a clock', clocked, /^Request 1 .*\nChanging value before a breakpoint at \/system\/0\. .*"00" became "01"/],
+    [
+      'shuffled tools',
+      conversation(3, (turn) => (turn === 2 ? { tools: [tool('b'), tool('a')] } : {})),
+      /^Request 2 .*\nTool order changed at \/tools\/0/,
+    ],
+    ['no breakpoint', unmarked, /no caching/],
+    ['a short prompt', [1, 2].map((turns) => chat(turns, { systemWords: 20, turnWords: 10 })), /caches none under/],
+    [
+      'unrelated prompts',
+      ['a', 'b'].map((word) => body({ system: [marked(words(3000, word))], messages: [user(word)] })),
+      /\/system\/0/,
+    ],
+    ['one request', good.slice(0, 1), /takes two requests/],
+    ['no request', [], /no requests/],
+  ])('fails on %s', (_, requests, message) => expect(() => assertCached(requests)).toThrow(message));
+
+  test('lets a cause pass that is meant', () => {
+    expect(() => assertCached(clocked, { allow: ['volatile-value'] })).not.toThrow();
+  });
+});
+
+test('analyzeRequests gives the figures of the command line', async () => {
+  const box = sandbox({ 'log.jsonl': logOf(clocked) });
+  const { costUsd, wasteUsd, usage } = await box.json('check log.jsonl --counter estimate');
+  const analysis = analyzeRequests(box.path('log.jsonl'));
+  expect(analysis).toMatchObject({ costUsd, wasteUsd: expect.closeTo(wasteUsd, 9), usage });
+  expect(analysis.findings).toContainEqual(expect.objectContaining({ rule: 'volatile-value', pointer: '/system/0' }));
+});
+
+describe('check', () => {
+  const billed = (read: number, written: number) =>
+    messageWith('Yes.', {
+      usage: {
+        input_tokens: 0,
+        cache_read_input_tokens: read,
+        cache_creation_input_tokens: written,
+        output_tokens: 100,
+      },
+    });
+  const project = () =>
+    sandbox({
+      'good.jsonl': logOf(good),
+      'clock.jsonl': logOf(clocked),
+      'mocked.jsonl': logOf(clocked, messageWith('Yes.')),
+      'longer.jsonl': logOf(conversation(6, () => ({ system: [marked(words(6000))] }))),
+      'billed.jsonl': logOf(good.slice(0, 1), billed(3000, 1000)),
+      'unpriced.jsonl': logOf(conversation(2, () => ({ model: 'claude-sonnet-99' }))),
+      'recipe.json': recipeOf('move-volatile:perCall=Current time:*'),
+      'empty/notes.txt': '',
+    });
+
+  test.each([
+    ['good.jsonl --min-hit-rate 70% --max-waste 0 --max-cost 1 --baseline good.jsonl', 0],
+    ['billed.jsonl --min-hit-rate 0.75', 0],
+    ['billed.jsonl --min-hit-rate 0.76', 1],
+    ['clock.jsonl --max-waste 0.1', 1],
+    ['good.jsonl --max-cost 0.001', 1],
+    ['good.jsonl --baseline clock.jsonl', 0],
+    ['mocked.jsonl --baseline good.jsonl', 1],
+    ['longer.jsonl --baseline good.jsonl --tolerance 100%', 0],
+    ['clock.jsonl --recipe recipe.json --max-waste 0 --baseline good.jsonl', 0],
+    ['unpriced.jsonl --max-cost 1', 2],
+    ['good.jsonl --min-hit-rate 80', 2],
+    ['empty --max-cost 1', 2],
+    ['good.jsonl --baseline missing.jsonl', 2],
+  ])('%s exits with %i', async (args, status) =>
+    expect(await project().run(`check ${args}`)).toMatchObject({ status }),
+  );
+
+  test('agrees with report where usage is recorded', async () => {
+    const box = project();
+    const { requests, usage, costUsd } = await box.json('report billed.jsonl');
+    expect(await box.json('check billed.jsonl')).toMatchObject({
+      requests,
+      usage,
+      costUsd: expect.closeTo(costUsd, 9),
+    });
+  });
+
+  test('names the cause of a regression, ahead of a miss that it has only made dearer', async () => {
+    const box = project();
+    const causesOf = async (args) => (await box.json(`check ${args}`)).reasons.map(({ cause }) => cause);
+    expect(await causesOf('clock.jsonl --baseline good.jsonl')).toEqual(['volatile-value']);
+    expect(await causesOf('longer.jsonl --baseline good.jsonl')).toEqual(['system-grew']);
+    box.write({ 'both.jsonl': logOf(clocked.map((request) => ({ ...request, tools: [tool('a', words(9000))] }))) });
+    expect(await causesOf('both.jsonl --baseline clock.jsonl')).toEqual(['tools-grew', 'volatile-value']);
+  });
+
+  test("the summary gives the place, and keeps a prompt's words as text", async () => {
+    const box = project();
+    const system = (turn) => [marked(`${turn ? '<img src=x> @team [a](b)' : ''}\n${words(3000)}`)];
+    box.write({ 'edited.jsonl': logOf(conversation(6, (turn) => ({ system: system(turn % 2) }))) });
+    await box.run('check edited.jsonl --baseline good.jsonl --summary summary.md');
+    expect(box.read('summary.md')).toMatch(
+      /Cache check failed[^]*System prompt changed at \/system\/0[^]*edited\.jsonl:2/,
+    );
+    expect(box.read('summary.md')).toContain('\\<img src=x\\> @\u2060team \\[a\\](b)');
+  });
+});

@@ -1,0 +1,142 @@
+import { createAnthropic } from '@ai-sdk/anthropic';
+import Anthropic from '@anthropic-ai/sdk';
+import { ChatAnthropic } from '@langchain/anthropic';
+import { generateText, streamText } from 'ai';
+import { describe, expect, test, vi } from 'vitest';
+import { replay } from '../../../src/core/experiments/replay/replay';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { analyzeRequests, assertCached, recipeMiddleware, recorder, wrapFetch } from '../../../src/library';
+import { EVENTS, REPLY, sse } from '../support/replies';
+import { at, chat, estimating, recordingOf, tool, toolLoop, words } from '../support/requests';
+import { DUMMY_KEY, failure, loopbackApi, messageWith, sandbox } from '../support/sandbox';
+import { conversation, keyIn, linesIn, logOf, recipeOf, withClock } from './support';
+
+const REPAIRS = ['stable-tools', 'move-volatile:perCall=Current time:*', 'breakpoints:system=1h,last=5m'];
+const answer = ({ body }, response) =>
+  body.stream ? void response.setHeader('content-type', 'text/event-stream').end(sse(EVENTS)) : REPLY;
+
+async function clientWith(middleware, respond = answer) {
+  const api = await loopbackApi(respond);
+  const options = { apiKey: DUMMY_KEY, authToken: null, baseURL: api.baseUrl, maxRetries: 0 };
+  return { client: new Anthropic({ ...options, middleware: [middleware] }), calls: api.calls };
+}
+
+test.each([[REPAIRS], [['sliding-window:turns=2,step=2', 'clear-tool-uses', ...REPAIRS]]])(
+  'the SDK sends the bodies and betas of render --all: %j',
+  async (specs) => {
+    const requests = conversation(6, (turn) => ({
+      ...withClock(turn),
+      ...(turn % 2 && { tools: [tool('b'), tool('a')] }),
+    }));
+    const box = sandbox({
+      'log.jsonl': logOf(requests),
+      'recipe.json': `\uFEFF${JSON.stringify(recipeOf(...specs))}\r\n`,
+    });
+    const { client, calls } = await clientWith(recipeMiddleware(box.path('recipe.json')));
+    for (const request of requests) await client.messages.create(request);
+    const rendered = linesIn((await box.run('render log.jsonl --all --recipe recipe.json')).stdout);
+    expect(calls.map(({ body, headers }) => [body, headers['anthropic-beta']])).toEqual(
+      rendered.map(({ request, betas }) => [request, betas?.join()]),
+    );
+    expect(calls[5].body).not.toEqual(requests[5]);
+  },
+);
+
+test("the application's own betas stay, and other endpoints are left alone", async () => {
+  const { client, calls } = await clientWith(recipeMiddleware(recipeOf('clear-tool-uses')));
+  await client.beta.messages.create({ ...toolLoop(2), betas: ['own'] });
+  await client.messages.countTokens(toolLoop(2));
+  expect(calls[0].headers['anthropic-beta']).toBe('own,context-management-2025-06-27');
+  expect(calls[1].body).toEqual(toolLoop(2));
+});
+
+test('a file that is no recipe is refused at the start, by name', () => {
+  const box = sandbox({ 'recipe.json': recipeOf('nonsense') });
+  expect(() => recipeMiddleware(box.path('recipe.json'))).toThrow(/recipe\.json: .*no policy "nonsense"/);
+});
+
+test('when it fails, the request goes out as it came, with one warning', async () => {
+  const warning = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
+  const { client, calls } = await clientWith(recipeMiddleware(recipeOf('state-block')), ({ body }, response) =>
+    body.system ? REPLY : failure(response, 529),
+  );
+  for (const turns of [7, 8]) expect((await client.messages.create(chat(turns))).id).toBe(REPLY.id);
+  expect(calls.map(({ body }) => body).filter(({ system }) => system)).toEqual([chat(7), chat(8)]);
+  expect(warning.mock.calls.filter(([text]) => /as it came.*529/.test(String(text)))).toHaveLength(1);
+});
+
+test.each(['keep=2', 'keep=1', 'keep=2,timing=background'])(
+  'a warm-cache summary reads the cache that it was priced to read: %s',
+  async (settings) => {
+    const [spec, requests] = [`summarize-middle:trigger=3000,size=100,cache=warm,${settings}`, conversation(9)];
+    const isSummary = (body) => JSON.stringify(body.messages.at(-1)).includes('Summarise it');
+    const { client, calls } = await clientWith(recipeMiddleware(recipeOf(spec)), () => messageWith(words(100, 'gist')));
+    for (const request of requests) await client.messages.create(request);
+    const bodies = calls.map(({ body }) => body);
+    const shipped = analyzeRequests(bodies).requests[bodies.findIndex(isSummary)].usage;
+    const recording = recordingOf(
+      requests.map((request, index) => at(index, request)),
+      estimating(),
+    );
+    const [{ usage: priced }] = replay(recording, parsePolicy(`as-recorded+${spec}`)).calls;
+    expect(priced.cacheRead).toBeGreaterThan(4000);
+    expect(shipped.cacheRead).toBe(priced.cacheRead);
+    expect(JSON.stringify(bodies.at(-1))).toContain('gist gist');
+  },
+);
+
+describe('the fetch wrapper', () => {
+  const system = (turn) => `Current time: 09:0${turn}\n${words(3000)}`;
+  const turns = [
+    [{ role: 'user', content: 'q0' }],
+    [
+      { role: 'user', content: 'q0' },
+      { role: 'assistant', content: 'a0' },
+      { role: 'user', content: 'q1' },
+    ],
+  ];
+  const model = 'claude-sonnet-5';
+  const clients = {
+    async 'the AI SDK'(baseUrl, fetch) {
+      const provider = createAnthropic({ apiKey: DUMMY_KEY, baseURL: `${baseUrl}/v1`, fetch });
+      const first = await generateText({ model: provider(model), system: system(0), messages: turns[0] });
+      return [first.text, await streamText({ model: provider(model), system: system(1), messages: turns[1] }).text];
+    },
+    async LangChain(baseUrl, fetch) {
+      const chatModel = new ChatAnthropic({
+        model,
+        apiKey: DUMMY_KEY,
+        anthropicApiUrl: baseUrl,
+        clientOptions: { fetch },
+      });
+      const first = await chatModel.invoke([['system', system(0)], ...turns[0]]);
+      let streamed = '';
+      for await (const chunk of await chatModel.stream([['system', system(1)], ...turns[1]])) streamed += chunk.text;
+      return [first.text, streamed];
+    },
+    async 'a Request object'(baseUrl, fetch) {
+      const send = async (turn) => {
+        const body = JSON.stringify({ model, max_tokens: 1, system: system(turn), messages: turns[turn] });
+        const headers = { 'x-api-key': DUMMY_KEY, 'content-length': `${body.length}` };
+        return (await (await fetch(new Request(`${baseUrl}/v1/messages`, { method: 'POST', headers, body }))).json())
+          .content[0].text;
+      };
+      return [await send(0), await send(1)];
+    },
+  };
+
+  test.each(Object.entries(clients))('repairs and records the calls of %s', async (_, run) => {
+    const [api, box] = [await loopbackApi(answer), sandbox()];
+    const record = recorder(box.path('log.jsonl'));
+    expect(await run(api.baseUrl, wrapFetch([recipeMiddleware(recipeOf(...REPAIRS)), record]))).toEqual([
+      'Yes.',
+      'Yes.',
+    ]);
+    await record.flush();
+    expect(api.calls.map(({ headers }) => keyIn(headers))).toEqual([DUMMY_KEY, DUMMY_KEY]);
+    expect(linesIn(box.read('log.jsonl')).map(({ request }) => request)).toEqual(api.calls.map(({ body }) => body));
+    assertCached(box.path('log.jsonl'));
+    await run(api.baseUrl, wrapFetch([]));
+    expect(() => assertCached(api.calls.slice(2).map(({ body }) => body))).toThrow('would not read');
+  });
+});
