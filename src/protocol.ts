@@ -16,16 +16,22 @@ const scenario = z.object({
 });
 /** Without an index: the last request of the main conversation. */
 const selection = z.object({ scenario, index: z.optional(count) });
-const listing = z.extend(selection, { unfolded: z.array(count) });
+const listing = z.extend(selection, {
+  unfolded: z.array(z.string()),
+  openId: z.optional(z.string()),
+  isOutline: z.optional(z.boolean()),
+  filter: z.optional(z.object({ text: z.string(), label: z.optional(z.string()), leastTokens: count, isBySize: z.boolean() })),
+});
 const comparing = z.object({ scenario, extraSpecs: z.array(z.string()), projectedTurns: z.optional(count) });
 
 /** Answered from the transcript, in a worker. */
 export const QUERY_PARAMS = {
+  summary: z.null(),
   overview: scenario,
   insight: z.null(),
-  request: listing,
+  request: selection,
   rows: z.extend(listing, { from: count, count }),
-  block: z.extend(listing, { row: count }),
+  block: z.extend(selection, { id: z.string() }),
   compare: comparing,
   recipe: z.object({ withTrims: z.boolean() }),
   recommend: z.object({
@@ -35,7 +41,7 @@ export const QUERY_PARAMS = {
     trustsSummaries: z.boolean(),
   }),
   misses: z.null(),
-  miss: count,
+  miss: z.object({ index: count, cause: z.string() }),
   recall: scenario,
 } satisfies { [Name in keyof Queries]: z.ZodMiniType<Parameters<Queries[Name]>[0]> };
 
@@ -45,8 +51,9 @@ const ONLINE_JOBS = ['count', 'write', 'ask'] as const satisfies readonly Online
 export const ACTION_PARAMS = {
   ready: z.null(),
   select: selection,
-  reveal: z.object({ start: position, end: position }),
-  openBody: z.extend(selection, { asDiff: z.boolean() }),
+  /** Null: the file, at no place in particular. */
+  reveal: z.nullable(z.object({ start: position, end: position })),
+  openBody: z.extend(selection, { asDiff: z.boolean(), againstIndex: z.optional(count) }),
   exportComparison: z.extend(comparing, { format: z.enum(EXPORT_FORMATS) }),
   copy: z.string(),
   send: z.enum(ONLINE_JOBS),
@@ -91,6 +98,13 @@ export interface Alert {
   readonly range: SourceRange;
 }
 
+/** Where the editor wants the page to go: a request, the end of a conversation, or the answers to the probes. */
+export interface Destination {
+  readonly index?: number;
+  readonly thread?: string;
+  readonly showsAnswers?: boolean;
+}
+
 export interface Status {
   readonly kind: 'transcript' | 'folder';
   /** Kept in the webview's state, so that a reload can restore it. */
@@ -101,6 +115,10 @@ export interface Status {
   readonly progress?: number;
   /** Why the latest text could not be read. With a version above 0, the last good one is still shown. */
   readonly problem?: string;
+  /** The file is a log with no request in it so far. */
+  readonly isWaiting?: boolean;
+  /** The page goes there each time the serial changes. */
+  readonly destination?: Destination & { readonly serial: number };
   /** Findings that the user should see while typing. */
   readonly alerts: readonly Alert[];
 }

@@ -30,6 +30,32 @@ export function drawing(draw: (plot: uPlot) => void): uPlot.Hooks.Arrays {
   return { draw: [guarded] };
 }
 
+/**
+ * Stacked bars, one layer for each colour variable. Where requests outnumber pixels, the one with the most `weightOf`
+ * stands for its column, so that no miss is hidden.
+ */
+export function drawStacks(plot: uPlot, layers: Readonly<Record<string, readonly number[]>>, weightOf: (index: number) => number): void {
+  const { ctx, bbox } = plot;
+  const count = plot.data[0].length;
+  const width = bbox.width / count;
+  const stride = Math.ceil(1 / width);
+  const gap = width > 4 * devicePixelRatio ? Math.max(devicePixelRatio, width * 0.12) : 0;
+  const coloured = Object.entries(layers).map(([name, values]) => ({ colour: themeColour(name), values }));
+  const yOf = (value: number): number => plot.valToPos(value, 'y', true);
+  const xOf = (index: number): number => Math.round(bbox.left + Math.min(index, count) * width + gap / 2);
+  for (let first = 0; first < count; first += stride) {
+    let index = first;
+    for (let other = first + 1; other < first + stride; other++) if (weightOf(other) > weightOf(index)) index = other;
+    let below = 0;
+    for (const { values, colour } of coloured) {
+      const above = below + (values[index] ?? 0);
+      ctx.fillStyle = colour;
+      ctx.fillRect(xOf(first), yOf(above), xOf(first + stride) - xOf(first) - gap, yOf(below) - yOf(above));
+      below = above;
+    }
+  }
+}
+
 const WHOLE_STEPS = [1, 10, 100, 1000, 10_000, 100_000].flatMap((unit) => [unit, unit * 2, unit * 5]);
 
 export function requestAxis(): uPlot.Axis {
@@ -66,7 +92,7 @@ export function Chart({ height, create, inputs, redrawOn, onPick }: ChartProps):
       data,
       parent,
     ));
-    const observer = new ResizeObserver(() => made.setSize({ width: parent.clientWidth, height }));
+    const observer = new ResizeObserver(() => parent.clientWidth > 0 && made.setSize({ width: parent.clientWidth, height }));
     observer.observe(parent);
     return () => {
       observer.disconnect();

@@ -1,7 +1,10 @@
 // The only module that imports the archived toolkit.
 import { provideVSCodeDesignSystem, vsCodeButton, vsCodeCheckbox } from '@vscode/webview-ui-toolkit';
 import { type ComponentChildren, h, type VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useId, useRef, useState } from 'preact/hooks';
+import { formatCount } from '../src/core';
+import { messageOf } from '../src/service/errors';
+import { parseNumber } from './parse-number';
 
 provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeCheckbox());
 
@@ -61,56 +64,117 @@ export function Select<Value extends string>({
   );
 }
 
-/** Reports each whole value as it is typed; an empty field is undefined. */
-export function NumberField({
-  label,
-  hint,
-  value,
-  onChange,
-  isDecimal,
-  placeholder,
-}: FieldProps<number | undefined> & { isDecimal?: boolean; placeholder?: string }): VNode {
-  const [text, setText] = useState(String(value ?? ''));
-  const parse = (typed: string): number | undefined =>
-    typed.trim() === '' ? undefined : Number(isDecimal ? typed : typed.replace(/[,_ ]/g, '').replace(/k$/i, '000'));
-  const isValid = (parsed: number | undefined): boolean =>
-    parsed === undefined || (parsed >= 0 && (isDecimal ? Number.isFinite(parsed) : Number.isSafeInteger(parsed)));
-  useEffect(() => {
-    if (parse(text) !== value) setText(String(value ?? ''));
-  }, [value]);
-  const typed = (next: string): void => {
-    setText(next);
-    if (isValid(parse(next))) onChange(parse(next));
+interface DraftProps {
+  readonly label: string;
+  readonly hint?: string;
+  /** The value in force, as text. */
+  readonly written: string;
+  /** Takes what was typed, or says why it cannot. */
+  readonly commit: (text: string) => string | undefined;
+  readonly placeholder?: string;
+  readonly isNumber?: boolean;
+  readonly isWide?: boolean;
+}
+
+/** Nothing changes until Enter is pressed or the focus leaves. Escape puts the value back. */
+function DraftField({ label, hint, written, commit, placeholder, isNumber, isWide }: DraftProps): VNode {
+  const [draft, setDraft] = useState<{ text: string; refusal?: string }>();
+  const refusalId = useId();
+  useEffect(() => setDraft(undefined), [written]);
+  const finish = (text: string): void => {
+    const refusal = text === written ? undefined : commit(text);
+    setDraft(refusal === undefined ? undefined : { text, refusal });
   };
   return (
-    <label class="field" title={hint}>
-      <span>{label}</span>
-      <input
-        inputMode="decimal"
-
-        value={text}
-        placeholder={placeholder}
-        aria-invalid={!isValid(parse(text))}
-        onInput={({ currentTarget }) => typed(currentTarget.value)}
-      />
-    </label>
+    <span class={isWide ? 'field wide' : 'field'}>
+      <label title={hint}>
+        <span>{label}</span>
+        <input
+          inputMode={isNumber ? 'decimal' : undefined}
+          size={12}
+          spellcheck={false}
+          value={draft?.text ?? written}
+          placeholder={placeholder}
+          aria-invalid={draft?.refusal !== undefined}
+          aria-describedby={draft?.refusal && refusalId}
+          onInput={({ currentTarget }) => setDraft({ text: currentTarget.value })}
+          onBlur={({ currentTarget }) => finish(currentTarget.value)}
+          onKeyDown={({ key, currentTarget }) => {
+            if (key === 'Enter') finish(currentTarget.value);
+            if (key === 'Escape') setDraft(undefined);
+          }}
+        />
+      </label>
+      {draft?.refusal && (
+        <span id={refusalId} class="dearer refusal" role="alert">
+          {draft.refusal}
+        </span>
+      )}
+    </span>
   );
 }
 
-/** Reports its text on Enter, or when the focus leaves. */
-export function TextField({ label, hint, value, onChange, isWide }: FieldProps<string> & { isWide?: boolean }): VNode {
-  const [text, setText] = useState(value);
-  useEffect(() => setText(value), [value]);
+interface NumberProps extends FieldProps<number | undefined> {
+  readonly isDecimal?: boolean;
+  /** Otherwise an empty field is undefined. */
+  readonly isRequired?: boolean;
+  readonly least?: number;
+  readonly most?: number;
+  readonly placeholder?: string;
+}
+
+export function NumberField({ value, onChange, isDecimal, isRequired, least = 0, most = Infinity, ...shown }: NumberProps): VNode {
+  const commit = (text: string): string | undefined => {
+    const parsed = parseNumber(text);
+    const isAllowed =
+      parsed === undefined
+        ? text.trim() === '' && !isRequired
+        : parsed >= least && parsed <= most && (isDecimal || Number.isInteger(parsed));
+    if (!isAllowed)
+      return `Not applied: give a ${isDecimal ? '' : 'whole '}number from ${formatCount(least)}${most < Infinity ? ` to ${formatCount(most)}` : ''}.`;
+    onChange(parsed);
+    return undefined;
+  };
+  return <DraftField {...shown} isNumber written={String(value ?? '')} commit={commit} />;
+}
+
+/** If `onChange` throws, the text is refused with its message. */
+export function TextField({ value, onChange, ...shown }: FieldProps<string> & { isWide?: boolean }): VNode {
+  const commit = (text: string): string | undefined => {
+    try {
+      onChange(text);
+      return undefined;
+    } catch (error) {
+      return `Not applied: ${messageOf(error)}`;
+    }
+  };
+  return <DraftField {...shown} written={value} commit={commit} />;
+}
+
+interface FormProps {
+  readonly label: string;
+  readonly onSubmit: () => void;
+  /** Is given the function that submits, for its button. */
+  readonly children: (submit: () => void) => ComponentChildren;
+}
+
+/** Enter in a field submits, once that field's value is in force and unless some field was refused. */
+export function Form({ label, onSubmit, children }: FormProps): VNode {
+  const element = useRef<HTMLDivElement>(null);
+  const [submissions, setSubmissions] = useState(0);
+  const submit = (): void => setSubmissions(submissions + 1);
+  useEffect(() => {
+    if (submissions > 0 && !element.current?.querySelector('[aria-invalid=true]')) onSubmit();
+  }, [submissions]);
   return (
-    <label class={isWide ? 'field wide' : 'field'} title={hint}>
-      <span>{label}</span>
-      <input
-        size={12}
-        spellcheck={false}
-        value={text}
-        onInput={({ currentTarget }) => setText(currentTarget.value)}
-        onChange={({ currentTarget }) => onChange(currentTarget.value)}
-      />
-    </label>
+    <div
+      class="line"
+      role="form"
+      aria-label={label}
+      ref={element}
+      onKeyDown={({ key, target }) => key === 'Enter' && target instanceof HTMLInputElement && submit()}
+    >
+      {children(submit)}
+    </div>
   );
 }

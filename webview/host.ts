@@ -1,5 +1,5 @@
 import { createContext } from 'preact';
-import { useContext, useEffect, useState } from 'preact/hooks';
+import { useContext, useEffect, useRef, useState } from 'preact/hooks';
 import type { HostApi, Status, WebviewApi } from '../src/protocol';
 import { type ParamsOf, type ResultOf, Rpc } from '../src/rpc';
 import { messageOf } from '../src/service/errors';
@@ -50,6 +50,9 @@ export function useSaved<Value>(key: string, initial: Value): [Value, (value: Va
 /** The version of the file. Every query is asked again when it changes. */
 export const Version = createContext(0);
 
+/** False inside a tab that is not the current one. Its queries run to their end, and then wait until it is shown. */
+export const IsShown = createContext(true);
+
 export interface Query<Value> {
   /** The latest answer, which stays while the next is on its way. */
   readonly value?: Value;
@@ -58,15 +61,22 @@ export interface Query<Value> {
   readonly progress?: number;
 }
 
-/** Asks nothing while `params` is undefined. An answer to an earlier question never replaces a later one. */
+/**
+ * Asks nothing while `params` is undefined. An answer to an earlier question never replaces a later one.
+ * A long job gives the `version` of the file that it was started on, so that a log that grows does not restart it.
+ */
 export function useQuery<Name extends keyof HostApi>(
   method: Name,
   params: ParamsOf<HostApi[Name]> | undefined,
+  version?: number,
 ): Query<ResultOf<HostApi[Name]>> {
-  const key = JSON.stringify({ params, version: useContext(Version) });
+  const latestVersion = useContext(Version);
+  const question = useRef('');
+  if (useContext(IsShown)) question.current = JSON.stringify({ params, version: version ?? latestVersion });
+  const key = question.current;
   const [state, setState] = useState<Omit<Query<ResultOf<HostApi[Name]>>, 'isBusy'> & { key?: string }>({});
   useEffect(() => {
-    if (params === undefined) return undefined;
+    if (params === undefined || key === '') return undefined;
     const controller = new AbortController();
     const { signal } = controller;
     const update: typeof setState = (next) => {
@@ -83,4 +93,30 @@ export function useQuery<Name extends keyof HostApi>(
     error: state.key === key ? state.error : undefined,
     isBusy: params !== undefined && state.key !== key,
   };
+}
+
+const QUICK_MS = 2000;
+
+/** A query that may take long. If it did, a change of the file does not start it again, but marks its answer stale. */
+export function useSlowQuery<Name extends keyof HostApi>(
+  method: Name,
+  params: ParamsOf<HostApi[Name]> | undefined,
+): Query<ResultOf<HostApi[Name]>> & { readonly isStale: boolean; readonly refresh: () => void } {
+  const version = useContext(Version);
+  const paramsKey = JSON.stringify(params);
+  const start = (): { paramsKey: string; version: number; startMs: number; wasQuick?: boolean } => ({ paramsKey, version, startMs: Date.now() });
+  const run = useRef(start());
+  if (run.current.paramsKey !== paramsKey || (run.current.wasQuick && run.current.version !== version)) run.current = start();
+  const query = useQuery(method, params, run.current.version);
+  const [, redraw] = useState(0);
+  useEffect(() => {
+    if (query.isBusy) return;
+    run.current.wasQuick = Date.now() - run.current.startMs < QUICK_MS;
+    redraw(Date.now());
+  }, [query.isBusy]);
+  const refresh = (): void => {
+    run.current = start();
+    redraw(Date.now());
+  };
+  return { ...query, isStale: !query.isBusy && !run.current.wasQuick && run.current.version !== version, refresh };
 }

@@ -1,12 +1,12 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import { countOf, formatCompact, formatShare, formatUsd, MISS_CAUSES, sumKnown } from '../src/core';
-import type { MissesView, MissRow } from '../src/service/preview/views';
+import { countOf, formatCompact, formatShare, formatUsd, inSentence, listOf, WASTE_CAUSES } from '../src/core';
+import type { MissesView, MissGroup, MissRow } from '../src/service/preview/views';
 import { LinkButton } from './controls';
-import { act, useQuery } from './host';
-import { Answered, Figure } from './parts';
+import { act, useQuery, useSaved } from './host';
+import { Answered, Bar, TextDiff } from './parts';
 
-const ROWS_AT_A_TIME = 12;
+const FIRST_ROWS = 5;
+const MORE_ROWS = 200;
 
 interface MissesProps {
   readonly onShow: (index: number) => void;
@@ -15,109 +15,120 @@ interface MissesProps {
 export function MissesTab({ onShow }: MissesProps): VNode {
   return (
     <Answered query={useQuery('misses', null)} label="Finding misses">
-      {(view) => <Misses view={view} onShow={onShow} />}
+      {(view) => (
+        <>
+          <Verdict view={view} />
+          {view.groups.map((group, rank) => (
+            <Cause key={group.cause} group={group} isFirst={rank === 0} onShow={onShow} />
+          ))}
+          {view.isFromUsage && view.groups.length > 0 && (
+            <p class="muted">This log does not hold whole requests, so misses are found from recorded usage.</p>
+          )}
+        </>
+      )}
     </Answered>
   );
 }
 
-function Misses({
-  view: { groups, requests, inputUsd, isFromUsage },
-  onShow,
-}: MissesProps & { view: MissesView }): VNode {
-  const [open, setOpen] = useState(groups[0]?.misses[0]?.index);
-  const [limit, setLimit] = useState(ROWS_AT_A_TIME);
-  if (groups.length === 0) {
+function Verdict({ view: { wasteUsd, wastefulRequests, requests, inputUsd } }: { view: MissesView }): VNode {
+  if (wastefulRequests === 0)
     return (
-      <p class="empty">
-        No cache misses in {countOf(requests, 'request')}: whatever was cached and sent again was read.
-      </p>
-    );
-  }
-  const unintended = groups.filter(({ cause }) => cause !== 'compaction');
-  const wasteUsd = sumKnown(unintended.map(({ costUsd }) => costUsd));
-  return (
-    <>
-      <div class="headline">
-        <span class="cost">
-          <strong>{formatUsd(wasteUsd)}</strong>
-        </span>
-        <span class="figure">
-          lost to {countOf(unintended.flatMap(({ misses }) => misses).length, 'miss', 'misses')} in the file as recorded
-        </span>
-        {wasteUsd !== null && inputUsd ? <Figure value={formatShare(wasteUsd / inputUsd)} label="of input" /> : null}
+      <div class="verdict">
+        <h2>Nothing was wasted in {countOf(requests, 'request')}</h2>
+        <p class="muted">Whatever was cached and sent again was read from the cache.</p>
       </div>
-      {groups.map(({ cause, costUsd, misses }) => (
-        <section key={cause} aria-label={MISS_CAUSES[cause].title}>
-          <div class="line">
-            <h2>{MISS_CAUSES[cause].title}</h2>
-            <span class="grow muted">{countOf(misses.length, 'miss', 'misses')}</span>
-            <strong>{formatUsd(costUsd)}</strong>
-          </div>
-          <p>{MISS_CAUSES[cause].remedy}</p>
-          <ul class="misses">
-            {misses.slice(0, limit).map((miss) => (
-              <MissItem key={miss.index} miss={miss} isOpen={open === miss.index} onOpen={setOpen} onShow={onShow} />
-            ))}
-          </ul>
-          {misses.length > limit && (
-            <LinkButton onClick={() => setLimit(limit + 200)}>
-              Show {Math.min(200, misses.length - limit)} more
-            </LinkButton>
-          )}
-        </section>
-      ))}
-      {isFromUsage && (
-        <p class="muted">This log does not hold whole requests, so misses are found from recorded usage.</p>
-      )}
-    </>
+    );
+  return (
+    <div class="verdict">
+      <h2>
+        {wasteUsd === null ? 'Tokens were' : formatUsd(wasteUsd)} wasted in {wastefulRequests} of {countOf(requests, 'request')}
+      </h2>
+      <p class="muted">
+        They paid in full for text that had been sent before, and could have been read from the cache.
+        {wasteUsd !== null && inputUsd ? ` That is ${formatShare(wasteUsd / inputUsd)} of what input cost.` : ''}
+      </p>
+    </div>
   );
 }
 
-function MissItem({
-  miss,
-  isOpen,
-  onOpen,
-  onShow,
-}: MissesProps & { miss: MissRow; isOpen: boolean; onOpen: (index: number) => void }): VNode {
-  const { index, change, missedTokens, costUsd, serverReason } = miss;
-  const detail = useQuery('miss', isOpen ? index : undefined).value;
-  async function select(): Promise<void> {
-    onOpen(index);
-    const found = await act('miss', index);
-    if (found) await act('reveal', found.range);
-  }
+function Cause({ group, isFirst, onShow }: MissesProps & { group: MissGroup; isFirst: boolean }): VNode {
+  const { cause, costUsd, remedies, misses } = group;
+  const [open, setOpen] = useSaved(`open miss of ${cause}`, isFirst ? (misses[0]?.index ?? -1) : -1);
+  const [limit, setLimit] = useSaved(`shown misses of ${cause}`, FIRST_ROWS);
+  const mostTokens = misses.reduce((most, { missedTokens }) => Math.max(most, missedTokens), 1);
+  return (
+    <section class="card" aria-label={WASTE_CAUSES[cause].title}>
+      <div class="line">
+        <h3>{WASTE_CAUSES[cause].title}</h3>
+        <span class="grow muted">{countOf(misses.length, 'request')}</span>
+        {cause === 'compaction' && <span class="muted">not counted as waste</span>}
+        <strong class="amount">{formatUsd(costUsd)}</strong>
+      </div>
+      {remedies.map((remedy) => (
+        <p key={remedy.text}>
+          {remedies.length > 1 && <span class="muted">For {remedy.misses} of them ({formatUsd(remedy.costUsd)}): </span>}
+          {remedy.text}
+        </p>
+      ))}
+      <ul class="misses">
+        {misses.slice(0, limit).map((miss) => (
+          <MissItem
+            key={miss.index}
+            cause={cause}
+            miss={miss}
+            share={miss.missedTokens / mostTokens}
+            isOpen={open === miss.index}
+            onToggle={() => setOpen(open === miss.index ? -1 : miss.index)}
+            onShow={onShow}
+          />
+        ))}
+      </ul>
+      {misses.length > limit && (
+        <LinkButton onClick={() => setLimit(limit + MORE_ROWS)}>
+          Show {Math.min(MORE_ROWS, misses.length - limit)} more
+        </LinkButton>
+      )}
+    </section>
+  );
+}
+
+interface MissProps extends MissesProps {
+  readonly cause: MissGroup['cause'];
+  readonly miss: MissRow;
+  readonly share: number;
+  readonly isOpen: boolean;
+  readonly onToggle: () => void;
+}
+
+function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): VNode {
+  const { index, change, missedTokens, costUsd, serverReason, otherCauses } = miss;
+  const detail = useQuery('miss', isOpen ? { index, cause } : undefined).value;
   return (
     <li>
-      <button type="button" class="miss" aria-expanded={isOpen} onClick={() => void select()}>
-        <span class="label">Request {index}</span>
+      <button type="button" class="miss" aria-expanded={isOpen} onClick={onToggle}>
+        <span class="label">
+          <span aria-hidden="true">{isOpen ? '▾' : '▸'}</span> Request {index}
+        </span>
         <span class="grow">
           {change}
           {serverReason && <span class="tag">server: {serverReason}</span>}
         </span>
+        <Bar share={share} tone="waste" />
         <span class="tokens">{formatCompact(missedTokens)} tokens</span>
-        <span class="tokens">{formatUsd(costUsd)}</span>
+        <span class="usd">{formatUsd(costUsd)}</span>
       </button>
       {isOpen && detail && (
         <div class="detail">
-          <p>
-            <span class="muted">
-              Cached by request {detail.parentIndex}. {detail.place && `First difference: ${detail.place}. `}
+          <div class="line">
+            <span class="grow muted">
+              {cause === 'not-cached' ? 'Already sent' : 'Cached'} by request {detail.parentIndex}.{' '}
+              {detail.place && `First difference: ${detail.place}. `}
+              {otherCauses.length > 0 && `The same miss has other causes: ${listOf(otherCauses.map(inSentence))}.`}
             </span>
             <LinkButton onClick={() => onShow(index)}>Show the request</LinkButton>
-          </p>
-          {detail.diff.length > 0 && (
-            <pre>
-              {detail.diff.map(({ kind, text }, nth) =>
-                kind === 'added' ? (
-                  <ins key={nth}>{text}</ins>
-                ) : kind === 'removed' ? (
-                  <del key={nth}>{text}</del>
-                ) : (
-                  text
-                ),
-              )}
-            </pre>
-          )}
+            <LinkButton onClick={() => act('reveal', detail.range)}>Show in the file</LinkButton>
+          </div>
+          {detail.diff.length > 0 && <TextDiff parts={detail.diff} />}
         </div>
       )}
     </li>

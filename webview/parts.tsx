@@ -1,6 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Query } from './host';
+import type { MissDetail } from '../src/service/preview/views';
+import { LinkButton } from './controls';
+import { type Query, useSaved } from './host';
 
 const SIGNS = { error: '✕', warning: '!', info: 'i', insight: '$' };
 
@@ -43,12 +45,43 @@ export function Answered<Value>({
   label: string;
   children: (value: Value) => ComponentChildren;
 }): VNode {
-  if (query.error) return <Notice kind="error">{query.error}</Notice>;
-  if (query.value === undefined) return <Progress label={label} share={query.progress} />;
+  if (query.value === undefined)
+    return query.error ? <Notice kind="error">{query.error}</Notice> : <Progress label={label} share={query.progress} />;
+  // Hidden and not removed, so that what is open in it outlasts the error.
   return (
-    <div class="answer" aria-busy={query.isBusy}>
-      {children(query.value)}
+    <>
+      {query.error && <Notice kind="error">{query.error}</Notice>}
+      <div class="answer" aria-busy={query.isBusy} hidden={query.error !== undefined}>
+        {children(query.value)}
+      </div>
+    </>
+  );
+}
+
+/** Marks a result whose inputs have changed since it was worked out. */
+export function Stale({ reason, onRefresh }: { reason: string; onRefresh: () => void }): VNode {
+  return (
+    <Notice kind="warning" action={<LinkButton onClick={onRefresh}>Work it out again</LinkButton>}>
+      Stale: {reason}
+    </Notice>
+  );
+}
+
+/** A large figure over its label. Several go in a `<div class="stats">`. */
+export function Stat({ value, label, hint }: { value: ComponentChildren; label: string; hint?: string }): VNode {
+  return (
+    <div class="stat" title={hint}>
+      <strong>{value}</strong> <span>{label}</span>
     </div>
+  );
+}
+
+/** A size beside its figure, from 0 to 1. `tone` is a class that colours it. */
+export function Bar({ share, tone = '' }: { share: number; tone?: string }): VNode {
+  return (
+    <span class={`bar ${tone}`} aria-hidden="true">
+      {share > 0 && <span style={{ width: `${Math.min(1, share) * 100}%` }} />}
+    </span>
   );
 }
 
@@ -79,7 +112,7 @@ interface TableProps<Item> {
 const ROWS_AT_A_TIME = 50;
 
 export function Table<Item>({ label, columns, items, isCurrent, firstRows = ROWS_AT_A_TIME }: TableProps<Item>): VNode {
-  const [order, setOrder] = useState<{ title: string; sign: number }>();
+  const [order, setOrder] = useSaved<{ title: string; sign: number } | undefined>(`order of ${label}`, undefined);
   const [limit, setLimit] = useState(firstRows);
   const valueOf = columns.find(({ title }) => title === order?.title)?.value;
   const rank = (item: Item): number => (valueOf?.(item) ?? NaN) * (order?.sign ?? 1);
@@ -134,54 +167,6 @@ export function Table<Item>({ label, columns, items, isCurrent, firstRows = ROWS
   );
 }
 
-/** A policy spec that wraps between its steps and keys, not inside them. */
-export function Spec({ spec }: { spec: string }): VNode {
-  const pieces = spec.split(/(?<=[:+,])/);
-  return (
-    <span class="spec">
-      {pieces.flatMap((piece, index) => [
-        <span key={index} class={/=/.test(piece) ? 'key' : undefined}>
-          {piece}
-        </span>,
-        <wbr key={`${index}w`} />,
-      ])}
-    </span>
-  );
-}
-
-interface TabsProps<Name extends string> {
-  readonly names: readonly Name[];
-  readonly current: Name;
-  readonly onChange: (name: Name) => void;
-}
-
-export function Tabs<Name extends string>({ names, current, onChange }: TabsProps<Name>): VNode {
-  const onKeyDown = ({ key }: KeyboardEvent): void => {
-    const step = key === 'ArrowRight' ? 1 : key === 'ArrowLeft' ? -1 : 0;
-    const next = names.at((names.indexOf(current) + step) % names.length);
-    if (step === 0 || !next) return;
-    onChange(next);
-    document.getElementById(`tab-${next}`)?.focus();
-  };
-  return (
-    <div class="tabs" role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
-      {names.map((name) => (
-        <button
-          key={name}
-          id={`tab-${name}`}
-          type="button"
-          role="tab"
-          aria-selected={name === current}
-          tabIndex={name === current ? 0 : -1}
-          onClick={() => onChange(name)}
-        >
-          {name}
-        </button>
-      ))}
-    </div>
-  );
-}
-
 /** "A to B" on two lines, to keep its column narrow. */
 export function Span({ text }: { text: string }): VNode {
   return (
@@ -199,4 +184,14 @@ export function Span({ text }: { text: string }): VNode {
 export function trendOf(costUsd: number | null, baselineUsd: number | null): string | undefined {
   const change = (costUsd ?? 0) - (baselineUsd ?? 0);
   return change > 1e-9 ? 'dearer' : change < -1e-9 ? 'cheaper' : undefined;
+}
+
+export function TextDiff({ parts }: { parts: MissDetail['diff'] }): VNode {
+  return (
+    <pre class="code">
+      {parts.map(({ kind, text }, nth) =>
+        kind === 'added' ? <ins key={nth}>{text}</ins> : kind === 'removed' ? <del key={nth}>{text}</del> : text,
+      )}
+    </pre>
+  );
 }

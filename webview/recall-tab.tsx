@@ -14,7 +14,8 @@ import type { RecallView } from '../src/service/preview/views';
 import { LineChart } from './chart';
 import { LinkButton } from './controls';
 import { act, useQuery } from './host';
-import { Answered, Figure, Notice, Span, Spec, Table } from './parts';
+import { Answered, Figure, Notice, Span, Table } from './parts';
+import { PolicyName } from './policy-name';
 
 interface RecallProps {
   readonly scenario: PreviewScenario;
@@ -103,11 +104,7 @@ function Recall({
         columns={[
           {
             title: 'Policy',
-            cell: ({ spec }) => (
-              <LinkButton onClick={() => onApply(spec)}>
-                <Spec spec={spec} />
-              </LinkButton>
-            ),
+            cell: ({ spec }) => <PolicyName name={spec} spec={spec} onClick={() => onApply(spec)} />,
           },
           {
             title: 'Kept',

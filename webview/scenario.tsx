@@ -12,65 +12,71 @@ import {
   type Ttl,
 } from '../src/core';
 import { messageOf } from '../src/service/errors';
+import { AS_RECORDED, isAsRecorded } from '../src/service/preview/as-recorded';
 import type { PreviewScenario } from '../src/service/preview/questions';
 import type { Overview } from '../src/service/preview/views';
 import { LinkButton, NumberField, Select, TextField } from './controls';
-import { act } from './host';
+import { useSaved } from './host';
 import { Notice } from './parts';
-
-/** Steps, not a spec: values that are half typed may not parse. */
-export interface Choices extends Omit<PreviewScenario, 'spec'> {
-  readonly steps: readonly Step[];
-}
 
 interface Step {
   readonly name: string;
   readonly values: OptionValues;
 }
 
-export const AS_RECORDED: Choices = { steps: [{ name: 'as-recorded', values: {} }], caching: 'as-written' };
-
-export function scenarioOf({ steps, ...others }: Choices): PreviewScenario {
-  return { spec: formatPolicy(steps), ...others };
-}
-
-export function stepsOf(spec: string, named: Readonly<Record<string, string>> = {}): Step[] {
-  return parsePolicy(spec, named).steps.map(({ definition, values }) => ({ name: definition.name, values }));
+/** Steps that do not make a valid policy. They stay in the controls to be put right, while `over` stays in force. */
+interface Refused {
+  readonly steps: readonly Step[];
+  readonly over: string;
+  readonly reason: string;
 }
 
 const CACHINGS: readonly [CachingMode, string][] = [
   ['as-written', 'as written'],
   ['automatic', 'automatic'],
-  ['system-and-last', 'system + last'],
+  ['system-and-last', 'system and last message'],
 ];
 const TTLS: readonly [Ttl | '', string][] = [
   ['', 'as written'],
-  ['5m', '5m'],
-  ['1h', '1h'],
+  ['5m', '5 minutes'],
+  ['1h', '1 hour'],
 ];
 const MODELS = KNOWN_MODELS.filter(({ status }) => status !== 'retired').map(({ id, name }) => [id, name] as const);
-const SHOWN_OPTIONS = 4;
+const SHOWN_OPTIONS = 3;
+/** For keys that are no plain word themselves. */
+const OPTION_LABELS: Readonly<Record<string, string>> = {
+  pin: 'keep first',
+  trimTo: 'cut to',
+  step: 'at a time',
+  trigger: 'when over',
+  triggerUnit: 'counting',
+  clearAtLeast: 'clear at least',
+  max: 'at most',
+};
 
 interface ControlsProps {
-  readonly choices: Choices;
+  readonly scenario: PreviewScenario;
   readonly overview: Overview | undefined;
-  readonly onChange: (choices: Choices) => void;
+  readonly onChange: (scenario: PreviewScenario) => void;
 }
 
-export function ScenarioControls({ choices, overview, onChange }: ControlsProps): VNode {
-  const [showsAll, setShowsAll] = useState(false);
-  const [specError, setSpecError] = useState<string>();
-  const { steps } = choices;
+export function ScenarioControls({ scenario, overview, onChange }: ControlsProps): VNode {
+  const [showsAll, setShowsAll] = useSaved('showsAllOptions', false);
+  const [lastRefused, setRefused] = useState<Refused>();
   const named = overview?.namedPolicies ?? {};
-  const setSteps = (next: readonly Step[]): void => {
-    setSpecError(undefined);
-    onChange({ ...choices, steps: next });
-  };
+  const refused = lastRefused?.over === scenario.spec ? lastRefused : undefined;
+  const stepsOf = (spec: string): Step[] =>
+    parsePolicy(spec, named).steps.map(({ definition, values }) => ({ name: definition.name, values }));
+  const steps = refused?.steps ?? orNone(() => stepsOf(scenario.spec));
   const setSpec = (spec: string): void => {
+    onChange({ ...scenario, spec: formatPolicy(stepsOf(spec)) });
+    setRefused(undefined);
+  };
+  const setSteps = (next: readonly Step[]): void => {
     try {
-      setSteps(stepsOf(spec, named));
+      setSpec(formatPolicy(next));
     } catch (error) {
-      setSpecError(messageOf(error));
+      setRefused({ steps: next, over: scenario.spec, reason: messageOf(error) });
     }
   };
   const policies = [
@@ -79,15 +85,12 @@ export function ScenarioControls({ choices, overview, onChange }: ControlsProps)
   ];
   // A policy starts at a size that does something to this transcript.
   const suited = (name: string): Step[] =>
-    stepsOf(overview?.suggestedSpecs.find((spec) => spec.split(':')[0] === name) ?? name, named);
-  const stepLine = (step: Step, index: number): VNode => {
+    stepsOf(overview?.suggestedSpecs.find((spec) => spec.split(':')[0] === name) ?? name);
+  const stepControls = (step: Step, index: number): VNode => {
     const { description, options = {} } = POLICIES.find(({ name }) => name === step.name) ?? {};
-    const shown = Object.entries(options).filter(
-      ([key, option], nth) =>
-        showsAll || nth < SHOWN_OPTIONS || (step.values[key] ?? option.default) !== option.default,
-    );
+    const shown = Object.entries(options).filter((_, nth) => showsAll || (nth < SHOWN_OPTIONS && steps.length < 3));
     return (
-      <div class="line" key={index} role="group" aria-label={`Step ${index + 1}`}>
+      <div class="line step" key={index} role="group" aria-label={`Step ${index + 1}`}>
         <Select
           label={index === 0 ? 'Policy' : 'then'}
           hint={description}
@@ -98,81 +101,89 @@ export function ScenarioControls({ choices, overview, onChange }: ControlsProps)
         {shown.map(([key, option]) => (
           <OptionField
             key={`${step.name} ${key}`}
-            name={key}
+            label={OPTION_LABELS[key] ?? key}
             option={option}
             value={step.values[key] ?? option.default}
             onChange={(value) => setSteps(steps.with(index, { ...step, values: { ...step.values, [key]: value } }))}
           />
         ))}
-        {steps.length > 1 && (
+        {steps.length > 1 && showsAll && (
           <LinkButton label={`Remove step ${index + 1}`} onClick={() => setSteps(steps.toSpliced(index, 1))}>
-            remove
+            Remove
           </LinkButton>
-        )}
-        {index === steps.length - 1 && (
-          <LinkButton onClick={() => setShowsAll(!showsAll)}>{showsAll ? 'fewer options' : 'more options'}</LinkButton>
         )}
       </div>
     );
   };
+  const reset = (): void => {
+    setRefused(undefined);
+    onChange(AS_RECORDED);
+  };
   return (
-    <section class="scenario" aria-label="Scenario">
-      {steps.map(stepLine)}
+    <section class="scenario" aria-label="What if">
+      <div class="line">
+        {steps.map(stepControls)}
+        <Select
+          label="Model"
+          value={scenario.model ?? ''}
+          options={[['', 'as written'], ...MODELS]}
+          onChange={(model) => onChange({ ...scenario, model: model || undefined })}
+        />
+        <Select
+          label="Breakpoints"
+          hint="The places up to which the prompt is cached"
+          value={scenario.caching}
+          options={CACHINGS}
+          onChange={(caching) => onChange({ ...scenario, caching })}
+        />
+        <Select
+          label="Lifetime"
+          hint="How long the cache lasts without being read (TTL)"
+          value={scenario.ttl ?? ''}
+          options={TTLS}
+          onChange={(ttl) => onChange({ ...scenario, ttl: ttl || undefined })}
+        />
+        <LinkButton onClick={() => setShowsAll(!showsAll)}>{showsAll ? 'Fewer options' : 'More options'}</LinkButton>
+        {!isAsRecorded(scenario) && <LinkButton onClick={reset}>Reset</LinkButton>}
+      </div>
       {showsAll && (
         <div class="line">
           <TextField
             isWide
             label="Spec"
             hint="As the command line and the library take it"
-            value={formatPolicy(steps)}
+            value={scenario.spec}
             onChange={setSpec}
           />
-          <LinkButton onClick={() => setSteps([...steps, ...suited('token-window')])}>add a step</LinkButton>
-          <LinkButton onClick={() => act('copy', usageOf(formatPolicy(steps)))}>copy as code</LinkButton>
+          <LinkButton onClick={() => setSteps([...steps, ...suited('token-window')])}>Add a step</LinkButton>
         </div>
       )}
-      {specError && <Notice kind="error">{specError}</Notice>}
-      <div class="line">
-        <Select
-          label="Model"
-          value={choices.model ?? ''}
-          options={[['', choices.model || !overview ? 'as written' : `${overview.modelName} (as written)`], ...MODELS]}
-          onChange={(model) => onChange({ ...choices, model: model || undefined })}
-        />
-        <Select
-          label="Caching"
-          hint="Where the breakpoints go"
-          value={choices.caching}
-          options={CACHINGS}
-          onChange={(caching) => onChange({ ...choices, caching })}
-        />
-        <Select
-          label="TTL"
-          hint="How long an entry lives without a read"
-          value={choices.ttl ?? ''}
-          options={TTLS}
-          onChange={(ttl) => onChange({ ...choices, ttl: ttl || undefined })}
-        />
-      </div>
+      {refused && <Notice kind="error">Not applied: {refused.reason}</Notice>}
     </section>
   );
 }
 
-function OptionField({
-  name,
-  option,
-  value,
-  onChange,
-}: {
-  name: string;
-  option: PolicyOption;
-  value: string | number;
-  onChange: (value: string | number) => void;
-}): VNode {
-  const shared = { label: name, hint: option.description };
+/** A saved spec may use a name that has since left the configuration. The tab then says so. */
+function orNone(read: () => Step[]): Step[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
+
+interface OptionProps {
+  readonly label: string;
+  readonly option: PolicyOption;
+  readonly value: string | number;
+  readonly onChange: (value: string | number) => void;
+}
+
+function OptionField({ label, option, value, onChange }: OptionProps): VNode {
+  const shared = { label, hint: option.description };
   if (option.kind === 'count')
     return (
-      <NumberField {...shared} value={Number(value)} onChange={(count) => count !== undefined && onChange(count)} />
+      <NumberField {...shared} isRequired least={option.minimum} value={Number(value)} onChange={(count) => onChange(count ?? value)} />
     );
   if (option.kind === 'text') return <TextField {...shared} value={String(value)} onChange={onChange} />;
   return (
@@ -183,19 +194,4 @@ function OptionField({
       onChange={onChange}
     />
   );
-}
-
-function usageOf(spec: string): string {
-  const send = 'const reply = await client.beta.messages.create({ ...body, betas });\n';
-  if (!/summarize-middle|state-block/.test(spec)) {
-    return `import { applyPolicy } from 'prefix-lens';\n\nconst { body, betas } = applyPolicy(request, ${JSON.stringify(spec)});\n${send}`;
-  }
-  return `import { createTrimmer } from 'prefix-lens';
-
-const trim = createTrimmer(${JSON.stringify(spec)}, async ({ model, prompt, maxTokens }) => {
-  const { content } = await client.messages.create({ model, max_tokens: maxTokens, messages: [{ role: 'user', content: prompt }] });
-  return content.map((block) => (block.type === 'text' ? block.text : '')).join('');
-});
-const { body, betas } = await trim(request);
-${send}`;
 }

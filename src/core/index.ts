@@ -39,7 +39,7 @@ export type { Fix, Severity } from './rules/finding';
 export type { BreakpointPlan } from './rules/fixes/place-breakpoints';
 export { findingsText, SEVERITIES } from './rules/lint';
 export { RULES } from './rules/registry';
-export { sumKnown, totalUsd } from './traffic/bill';
+export { totalUsd } from './traffic/bill';
 export { PART_KINDS, PART_TITLES } from './traffic/context/kinds';
 export { type Amounts, byCost, type Part, sumAmounts } from './traffic/context/parts';
 export { timeLeftText } from './traffic/countdown';
@@ -51,7 +51,6 @@ export {
   asNumber,
   asObject,
   asString,
-  type Caching,
   CACHING_MODES,
   type CachingMode,
   FILE_START,
@@ -61,4 +60,4 @@ export {
   type Ttl,
   writtenTokens,
 } from './transcript';
-export { countOf, excerptOf, formatCompact, formatCount, formatShare, formatUsd, listOf } from './wording';
+export { countOf, excerptOf, formatCompact, formatCount, formatShare, formatUsd, inSentence, listOf } from './wording';

@@ -1,56 +1,58 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
-import {
-  type Caching,
-  changeText,
-  countOf,
-  EXPORT_FORMATS,
-  formatCompact,
-  formatCount,
-  formatShare,
-  formatUsd,
-  hitRate,
-  keptShare,
-  recallText,
-  REPLAY_CAVEAT,
-  summariesText,
-} from '../../src/core';
+import { countOf, EXPORT_FORMATS, formatCount, formatUsd, keptShare, REPLAY_CAVEAT } from '../../src/core';
 import type { PreviewScenario } from '../../src/service/preview/questions';
-import type { CompareView, Score, Series } from '../../src/service/preview/views';
-import { LineChart, MOST_LINES } from '../chart';
-import { LinkButton, NumberField, Select } from '../controls';
-import { boundedCostText } from '../cost-text';
-import { act, useQuery, useSaved } from '../host';
-import { Answered, type Column, Notice, Span, Spec, Table, trendOf } from '../parts';
+import type { CompareView } from '../../src/service/preview/views';
+import { Button, LinkButton, NumberField, Select } from '../controls';
+import { act, useSaved, useSlowQuery } from '../host';
+import { Answered, Notice, Stale } from '../parts';
+import { ByRequest } from './by-request';
 import { Planner } from './planner';
+import { COLUMN_SETS, type ColumnSet, PolicyTable } from './policy-table';
 import { Recommend } from './recommend';
+import { type Point, TradeOff } from './trade-off';
 
 interface CompareTabProps {
   readonly scenario: PreviewScenario;
-  readonly modelId: string | undefined;
-  readonly onPreview: (spec: string, caching?: Caching) => void;
+  readonly onPreview: (scenario: PreviewScenario) => void;
 }
 
-/** Half a laptop screen has no room for every column. */
-const COLUMN_SETS = {
-  outcome: /^(Policy|Cost|Change|Recall|Hits|Breaks|Peak)$/,
-  'cost split': /^(Policy|Cost|Reads|Writes|Uncached|Summarising)$/,
-  timing: /^(Policy|Cost|Pays from|Summaries)$/,
-  all: /./,
-};
-type ColumnSet = keyof typeof COLUMN_SETS;
-const WIDE_PIXELS = 1000;
 const FORMAT_NAMES = { csv: 'CSV', json: 'JSON', markdown: 'Markdown' };
+const MOST_PROJECTED_TURNS = 10_000;
 
-export function CompareTab({ scenario, modelId, onPreview }: CompareTabProps): VNode {
+export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
   const [projectedTurns, setProjectedTurns] = useSaved<number | undefined>('projectedTurns', undefined);
   const [extraSpecs, setExtraSpecs] = useSaved<string[]>('extraSpecs', []);
+  const [columnSet, setColumnSet] = useSaved<ColumnSet>('columnSet', 'outcome');
   const comparing = { scenario, extraSpecs, projectedTurns };
-  const query = useQuery('compare', comparing);
-  const [columnSet, setColumnSet] = useState<ColumnSet>(window.innerWidth > WIDE_PIXELS ? 'all' : 'outcome');
-  const isKept = extraSpecs.includes(scenario.spec);
+  const query = useSlowQuery('compare', comparing);
+  const isPinned = extraSpecs.includes(scenario.spec);
+  const unpin = (spec: string): void => setExtraSpecs(extraSpecs.filter((other) => other !== spec));
+  const previewSpec = (spec: string): void => onPreview({ ...scenario, spec });
   return (
     <>
+      {query.isStale && <Stale reason="the file has changed since this comparison." onRefresh={query.refresh} />}
+      <Answered query={query} label="Replaying each policy">
+        {(view) => (
+          <>
+            <Verdict view={view} onPreview={previewSpec} />
+            {view.refusedSpecs.map(({ spec, reason }) => (
+              <Notice key={spec} kind="warning" action={<LinkButton onClick={() => unpin(spec)}>Unpin it</LinkButton>}>
+                A pinned policy is left out. {reason}
+              </Notice>
+            ))}
+            {view.projectedFrom !== undefined && (
+              <Notice kind="warning">
+                A projection: {formatCount(view.projectedFrom)} of these {countOf(view.requests, 'request')} happened,
+                and the rest repeat their pattern.
+              </Notice>
+            )}
+            <div class={columnSet === 'outcome' ? 'beside' : undefined}>
+              <Plot view={view} onPreview={previewSpec} />
+              <PolicyTable view={view} columnSet={columnSet} chosenSpec={scenario.spec} onPreview={previewSpec} />
+            </div>
+          </>
+        )}
+      </Answered>
       <div class="line">
         <Select
           label="Columns"
@@ -62,9 +64,16 @@ export function CompareTab({ scenario, modelId, onPreview }: CompareTabProps): V
           label="Project to"
           placeholder="turns"
           hint="Lengthens the conversation at its own rate of growth"
+          most={MOST_PROJECTED_TURNS}
           value={projectedTurns}
           onChange={setProjectedTurns}
         />
+        {scenario.spec !== 'as-recorded' && (
+          <LinkButton onClick={() => (isPinned ? unpin(scenario.spec) : setExtraSpecs([...extraSpecs, scenario.spec]))}>
+            {isPinned ? 'Unpin the chosen policy' : 'Pin the chosen policy'}
+          </LinkButton>
+        )}
+        <span class="grow" />
         <span class="actions">
           <span class="muted">Export</span>
           {EXPORT_FORMATS.map((format) => (
@@ -73,174 +82,49 @@ export function CompareTab({ scenario, modelId, onPreview }: CompareTabProps): V
             </LinkButton>
           ))}
         </span>
-        {scenario.spec !== 'as-recorded' && (
-          <LinkButton
-            onClick={() =>
-              setExtraSpecs(
-                isKept ? extraSpecs.filter((spec) => spec !== scenario.spec) : [...extraSpecs, scenario.spec],
-              )
-            }
-          >
-            {isKept ? 'Unpin the chosen policy' : 'Pin the chosen policy'}
-          </LinkButton>
-        )}
       </div>
-      <Answered query={query} label="Replaying each policy">
-        {(view) => (
-          <>
-            {view.projectedFrom !== undefined && (
-              <Notice kind="warning">
-                A projection: {formatCount(view.projectedFrom)} of these {countOf(view.requests, 'request')} happened,
-                and the rest repeat their pattern.
-              </Notice>
-            )}
-            <p class="muted">
-              {view.baseline.costUsd === null
-                ? view.unpricedText
-                : `Changes are against ${formatUsd(view.baseline.costUsd)}, the file ${view.baseName}.`}
-            </p>
-            <Table
-              label="Policies"
-              columns={columnsOf(view.baseline, onPreview).filter(({ title }) => COLUMN_SETS[columnSet].test(title))}
-              items={view.policies.map(({ score }) => score)}
-              isCurrent={({ spec }) => spec === scenario.spec}
-            />
-            <p class="muted">
-              {REPLAY_CAVEAT} {view.fidelity}
-            </p>
-            {view.ttls.costUsd['5m'] !== null && (
-              <p>
-                {view.ttls.hasTimestamps
-                  ? `On this log's own timestamps, the chosen policy costs ${formatUsd(view.ttls.costUsd['5m'])} with a 5m TTL and ${formatUsd(view.ttls.costUsd['1h'])} with 1h.`
-                  : `The file has no timestamps, so nothing expires: ${formatUsd(view.ttls.costUsd['5m'])} with a 5m TTL, ${formatUsd(view.ttls.costUsd['1h'])} with 1h.`}
-              </p>
-            )}
-            <ByRequest view={view} spec={scenario.spec} />
-            <Recommend scenario={scenario} onPreview={onPreview} />
-            <Planner traffic={view.traffic} model={modelId} action={{ title: 'Preview it', run: onPreview }} />
-          </>
-        )}
-      </Answered>
+      {query.value && <Footnotes view={query.value} />}
+      {query.value && <ByRequest view={query.value} spec={scenario.spec} />}
+      <Recommend scenario={scenario} onPreview={onPreview} />
+      {query.value && <Planner traffic={query.value.traffic} model={scenario.model} action={{ title: 'Preview it', run: previewSpec }} />}
     </>
   );
 }
 
-function columnsOf(baseline: Score, onPreview: (spec: string) => void): Column<Score>[] {
-  const usd = (title: string, value: (score: Score) => number | null | undefined): Column<Score> => ({
-    title,
-    value,
-    cell: (score) => (value(score) === 0 ? '' : formatUsd(value(score) ?? null)),
-  });
-  return [
-    {
-      title: 'Policy',
-      cell: ({ spec }) => (
-        <LinkButton onClick={() => onPreview(spec)}>
-          <Spec spec={spec} />
-        </LinkButton>
-      ),
-    },
-    {
-      title: 'Cost',
-      value: (score) => score.costUsd ?? score.leastCostUsd,
-      cell: (score) => (
-        <strong>
-          <Span text={boundedCostText(score)} />
-        </strong>
-      ),
-    },
-    {
-      title: 'Change',
-      value: (score) => score.costUsd,
-      cell: (score) => (
-        <span class={trendOf(score.costUsd, baseline.costUsd)}>
-          <Span text={changeText(score, baseline)} />
-        </span>
-      ),
-    },
-    {
-      title: 'Recall',
-      hint: 'Evidence still in the prompt; a range where a summary may hold it',
-      value: (score) => score.recall && keptShare(score.recall),
-      cell: (score) => <Span text={recallText(score)} />,
-    },
-    { title: 'Hits', value: (score) => hitRate(score.usage), cell: (score) => formatShare(hitRate(score.usage)) },
-    {
-      title: 'Breaks',
-      hint: 'Cache misses that the policy causes',
-      value: (score) => score.cacheBreaks,
-      cell: (score) => formatCount(score.cacheBreaks),
-    },
-    {
-      title: 'Peak',
-      value: (score) => score.peakTokens,
-      cell: (score) => formatCompact(score.peakTokens) + (score.requestsOverContextWindow > 0 ? ' (too large)' : ''),
-    },
-    {
-      title: 'Pays from',
-      hint: 'The request from which it stays cheaper than the file as recorded',
-      value: (score) => score.breakEvenRequest,
-      cell: (score) => score.breakEvenRequest,
-    },
-    usd('Reads', (score) => score.cost?.read),
-    usd('Writes', (score) => score.cost?.write),
-    usd('Uncached', (score) => score.cost?.uncached),
-    usd('Summarising', (score) => score.sideCostUsd),
-    {
-      title: 'Summaries',
-      hint: 'A blocking one makes the user wait',
-      value: (score) => score.summaries,
-      cell: summariesText,
-    },
-  ];
+interface ViewProps {
+  readonly view: CompareView;
+  readonly onPreview: (spec: string) => void;
 }
 
-const MEASURES = {
-  'cumulative cost': (series) => series.cumulativeCostUsd,
-  'cumulative tokens': (series) => series.cumulativeTokens,
-  'history size': (series) => series.historyTokens,
-  'fixed overhead': (series) => series.overheadTokens,
-  'room left for retrieval and output': (series, budget) =>
-    series.historyTokens.map((tokens, index) => budget - tokens - (series.overheadTokens[index] ?? 0)),
-} satisfies Record<string, (series: Series, budgetTokens: number) => readonly number[] | null>;
-
-type Measure = keyof typeof MEASURES;
-
-/** Charts the file as recorded, the chosen policy, and the cheapest others. */
-function ByRequest({ view, spec }: { view: CompareView; spec: string }): VNode {
-  const [measure, setMeasure] = useState<Measure>(
-    view.baseline.costUsd === null ? 'cumulative tokens' : 'cumulative cost',
-  );
-  const [budget, setBudget] = useState<number | undefined>(view.contextWindowTokens ?? 200_000);
-  const rank = ({ score }: CompareView['policies'][number]): number =>
-    score.spec === 'as-recorded' ? -2 : score.spec === spec ? -1 : (score.costUsd ?? score.peakTokens);
-  const others = view.policies.filter(
-    ({ score }) =>
-      [spec, 'as-recorded'].includes(score.spec) || score.costUsd !== view.baseline.costUsd || score.costUsd === null,
-  );
-  const lines = others
-    .toSorted((a, b) => rank(a) - rank(b))
-    .slice(0, MOST_LINES)
-    .map(({ score, series }) => ({ label: score.spec, values: MEASURES[measure](series, budget ?? 0) ?? [] }));
+function Verdict({ view: { verdict }, onPreview }: ViewProps): VNode {
+  const { headline, detail, spec } = verdict;
   return (
-    <section aria-label="By request">
-      <div class="line">
-        <h2>By request</h2>
-        <Select
-          label="Show"
-          value={measure}
-          options={(Object.keys(MEASURES) as Measure[]).map((name) => [name, name])}
-          onChange={setMeasure}
-        />
-        {measure.startsWith('room') && <NumberField label="Context budget" value={budget} onChange={setBudget} />}
-      </div>
-      <LineChart
-        label={measure}
-        xs={view.indexes}
-        lines={lines}
-        format={measure === 'cumulative cost' ? formatUsd : formatCompact}
-        mark={view.projectedFrom === undefined ? undefined : { x: view.projectedFrom, text: 'projected from here' }}
-      />
-    </section>
+    <div class="verdict with-actions">
+      <h2>{headline}</h2>
+      {spec !== undefined && <Button onClick={() => onPreview(spec)}>Preview it</Button>}
+      <p class="muted">{detail}</p>
+    </div>
+  );
+}
+
+function Plot({ view: { policies, baseline, verdict }, onPreview }: ViewProps): VNode | null {
+  const points = policies.flatMap(({ score: { name, spec, costUsd, recall } }, index): Point[] => {
+    const kept = recall && keptShare(recall);
+    if (costUsd === null || kept === null || !recall) return [];
+    const mostKeptShare = keptShare(recall, true) ?? kept;
+    const isMarked = spec === verdict.spec;
+    return [{ number: index + 1, name, costUsd, keptShare: kept, mostKeptShare, isMarked, onPick: () => onPreview(spec) }];
+  });
+  return points.length > 0 && baseline.costUsd !== null ? <TradeOff points={points} baselineUsd={baseline.costUsd} /> : null;
+}
+
+function Footnotes({ view: { ttls, fidelity } }: { view: CompareView }): VNode {
+  const [short, long] = [formatUsd(ttls.costUsd['5m']), formatUsd(ttls.costUsd['1h'])];
+  return (
+    <p class="muted">
+      {ttls.costUsd['5m'] !== null &&
+        `The chosen policy costs ${short} with the 5-minute lifetime and ${long} with the 1-hour one${ttls.hasTimestamps ? ", on this log's own timestamps" : '; the file has no timestamps, so nothing expires'}. `}
+      {REPLAY_CAVEAT} {fidelity}
+    </p>
   );
 }

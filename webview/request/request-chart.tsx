@@ -3,7 +3,7 @@ import { useRef } from 'preact/hooks';
 import type uPlot from 'uplot';
 import { countOf, formatCompact } from '../../src/core';
 import type { Overview } from '../../src/service/preview/views';
-import { axis, Chart, drawing, requestAxis, themeColour } from '../chart';
+import { axis, Chart, drawing, drawStacks, requestAxis, themeColour } from '../chart';
 import { LinkButton } from '../controls';
 
 interface RequestChartProps {
@@ -12,39 +12,14 @@ interface RequestChartProps {
   readonly onPick: (index: number) => void;
 }
 
-/** Stacked bars. Where requests outnumber pixels, the one that paid most for a column stands for it, so no miss is hidden. */
-function drawBars(
-  { ctx, bbox }: uPlot,
-  yOf: (tokens: number) => number,
-  { read, written, uncached, missIndexes }: Overview,
-): void {
+const LAYER_NAMES = { read: 'read from the cache', written: 'written to it', uncached: 'uncached' };
+
+function drawBars(plot: uPlot, { read, written, uncached, missIndexes }: Overview): void {
+  const { ctx, bbox } = plot;
   const width = bbox.width / read.length;
-  const stride = Math.ceil(1 / width);
-  const gap = width > 4 * devicePixelRatio ? devicePixelRatio : 0;
+  const yOf = (tokens: number): number => plot.valToPos(tokens, 'y', true);
   const paid = (index: number): number => (written[index] ?? 0) + (uncached[index] ?? 0);
-  const layers = [read, written, uncached].map((values, nth) => ({
-    values,
-    colour: themeColour(['--read', '--written', '--uncached'][nth] ?? ''),
-  }));
-  for (let first = 0; first < read.length; first += stride) {
-    let index = first;
-    for (let other = first + 1; other < first + stride; other++) if (paid(other) > paid(index)) index = other;
-    const [left, right] = [
-      Math.round(bbox.left + first * width),
-      Math.round(bbox.left + Math.min(first + stride, read.length) * width),
-    ];
-    let below = 0;
-    for (const { values, colour } of layers) {
-      ctx.fillStyle = colour;
-      ctx.fillRect(
-        left,
-        yOf(below + (values[index] ?? 0)),
-        right - left - gap,
-        yOf(below) - yOf(below + (values[index] ?? 0)),
-      );
-      below += values[index] ?? 0;
-    }
-  }
+  drawStacks(plot, { '--read': read, '--written': written, '--uncached': uncached }, paid);
   ctx.fillStyle = themeColour('--vscode-foreground');
   const size = (missIndexes.length > bbox.width / 12 ? 1.5 : 3.5) * devicePixelRatio;
   for (const index of missIndexes) {
@@ -61,7 +36,7 @@ export function RequestChart({ overview, index, onPick }: RequestChartProps): VN
   const draw = (plot: uPlot): void => {
     const { ctx, bbox } = plot;
     const width = Math.max(bbox.width / read.length, 3 * devicePixelRatio);
-    drawBars(plot, (tokens) => plot.valToPos(tokens, 'y', true), overview);
+    drawBars(plot, overview);
     ctx.strokeStyle = themeColour('--vscode-foreground');
     ctx.lineWidth = devicePixelRatio;
     ctx.strokeRect(plot.valToPos(selected.current, 'x', true) - width / 2, bbox.top, width, bbox.height);
@@ -96,7 +71,7 @@ export function RequestChart({ overview, index, onPick }: RequestChartProps): VN
         onKeyDown={onKeyDown}
       >
         <Chart
-          height={124}
+          height={104}
           inputs={[overview]}
           redrawOn={index}
           onPick={onPick}
@@ -113,11 +88,11 @@ export function RequestChart({ overview, index, onPick }: RequestChartProps): VN
         />
       </div>
       <ul class="legend">
-        <li>Tokens, from the bottom:</li>
-        {['read', 'written', 'uncached'].map((state) => (
+        <li>Tokens in each request:</li>
+        {Object.entries(LAYER_NAMES).map(([state, name]) => (
           <li key={state}>
             <span class={`swatch ${state}`} />
-            {state}
+            {name}
           </li>
         ))}
         {nextMiss !== undefined && (

@@ -1,46 +1,72 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { formatCount } from '../../src/core';
-import type { Listing } from '../../src/service/preview/questions';
-import type { BreakpointRow, Row } from '../../src/service/preview/views';
-import { act, useQuery } from '../host';
+import { countOf, formatCount } from '../../src/core';
+import type { RowFilter, Selection } from '../../src/service/preview/questions';
+import type { BlockView, Row } from '../../src/service/preview/views';
+import { LinkButton } from '../controls';
+import { act, useQuery, useSaved } from '../host';
+import { Filters, isFiltering, NO_FILTER } from './filters';
+import { Marked, RowCells } from './row-cells';
 
-const ROW_PIXELS = 22;
-const TEXT_PIXELS = 154;
+const ROW_PIXELS = 24;
+const TEXT_PIXELS = 216;
 /** Rows are fetched and drawn three of these at a time, so that scrolling meets rows that are already there. */
 const PAGE_ROWS = 60;
 
 interface RowsProps {
-  readonly listing: Listing;
-  readonly count: number;
-  /** False for another vendor's model, of whose cache nothing is claimed. */
+  readonly selection: Selection;
+  /** False for a model of whose cache nothing is claimed. */
   readonly hasStates: boolean;
-  readonly onToggle: (foldId: number) => void;
 }
 
-export function Rows({ listing, count, hasStates, onToggle }: RowsProps): VNode {
+/** The blocks of a request. What is open is known by its content, so it stays open in the next request. */
+export function Rows({ selection, hasStates }: RowsProps): VNode {
   const list = useRef<HTMLDivElement>(null);
   const [page, setPage] = useState(0);
   const [active, setActive] = useState(0);
-  const [expanded, setExpanded] = useState<number>();
-  const from = Math.max(0, Math.min(page - 1, Math.floor(count / PAGE_ROWS) - 1)) * PAGE_ROWS;
-  const fetched = useQuery('rows', { ...listing, from, count: PAGE_ROWS * 3 }).value;
-  const block = useQuery('block', expanded === undefined ? undefined : { ...listing, row: expanded });
-  useEffect(() => setExpanded(undefined), [JSON.stringify(listing)]);
+  const [filter, setFilter] = useSaved<RowFilter>('filter', NO_FILTER);
+  const [unfolded, setUnfolded] = useSaved<string[]>('unfolded', []);
+  const [openId, setOpenId] = useSaved<string | undefined>('openBlock', undefined);
+  const listing = {
+    ...selection,
+    unfolded,
+    openId,
+    // Under a policy the point is what it kept and dropped, which should fit on one screen.
+    isOutline: selection.scenario.spec !== 'as-recorded',
+    filter: isFiltering(filter) ? filter : undefined,
+  };
+  const view = useQuery('rows', { ...listing, from: Math.max(0, page - 1) * PAGE_ROWS, count: PAGE_ROWS * 3 }).value;
+  const block = useQuery('block', openId === undefined ? undefined : { ...selection, id: openId }).value;
+  const { count = 0, from = 0, openRow } = view ?? {};
+  useEffect(() => {
+    setActive(0);
+    if (list.current) list.current.scrollTop = 0;
+  }, [JSON.stringify(filter)]);
 
   const topOf = (index: number): number =>
-    index * ROW_PIXELS + (expanded !== undefined && index > expanded ? TEXT_PIXELS : 0);
-  const rowAt = (index: number): Row | undefined => fetched?.rows[index - fetched.from];
+    index * ROW_PIXELS + (openRow !== undefined && index > openRow ? TEXT_PIXELS : 0);
+  const rowAt = (index: number): Row | undefined => view?.rows[index - from];
   async function activate(index: number): Promise<void> {
     const row = rowAt(index);
     setActive(index);
-    if (row?.kind === 'fold') return onToggle(row.id);
-    if (row?.kind === 'block') setExpanded(expanded === index ? undefined : index);
-    const range = expanded === index ? undefined : (await act('block', { ...listing, row: index }))?.range;
+    if (row?.kind === 'block') setOpenId(openId === row.id ? undefined : row.id);
+    if (row?.kind === 'fold') {
+      setUnfolded(row.isOpen ? unfolded.filter((id) => id !== row.id) : [...unfolded, row.id]);
+      setOpenId(undefined);
+    }
+    const range = row?.kind === 'breakpoint' && (await act('block', { ...selection, id: row.id }))?.range;
     if (range) await act('reveal', range);
   }
+  function moveTo(target: number): void {
+    const element = list.current as HTMLElement;
+    const next = Math.max(0, Math.min(count - 1, target));
+    setActive(next);
+    element.scrollTop = Math.max(
+      Math.min(element.scrollTop, topOf(next)),
+      topOf(next) + ROW_PIXELS - element.clientHeight,
+    );
+  }
   function onKeyDown(event: KeyboardEvent): void {
-    const element = list.current;
     const target = {
       ArrowDown: active + 1,
       ArrowUp: active - 1,
@@ -51,89 +77,85 @@ export function Rows({ listing, count, hasStates, onToggle }: RowsProps): VNode 
       Enter: active,
       ' ': active,
     }[event.key];
-    if (target === undefined || !element || event.target !== element) return;
+    if (target === undefined || event.target !== list.current) return;
     event.preventDefault();
-    const next = Math.max(0, Math.min(count - 1, target));
-    setActive(next);
-    element.scrollTop = Math.max(
-      Math.min(element.scrollTop, topOf(next)),
-      topOf(next) + ROW_PIXELS - element.clientHeight,
-    );
-    if (event.key === 'Enter' || event.key === ' ') void activate(next);
+    moveTo(target);
+    if (event.key === 'Enter' || event.key === ' ') void activate(target);
   }
 
   const draw = (row: Row, offset: number): VNode => {
-    const index = (fetched?.from ?? 0) + offset;
-    const isOpen = row.kind === 'fold' ? row.isOpen : index === expanded;
+    const index = from + offset;
     return (
       <div
-        key={index}
+        key={row.id}
         id={`row-${index}`}
         class="item"
         role="treeitem"
         aria-selected={index === active}
-        aria-expanded={row.kind === 'breakpoint' ? undefined : isOpen}
+        aria-expanded={row.kind === 'breakpoint' ? undefined : row.kind === 'fold' ? row.isOpen : index === openRow}
         aria-posinset={index + 1}
         aria-setsize={count}
         style={{ top: `${topOf(index)}px` }}
       >
-        <div class={`row ${row.kind} ${hasStates ? row.state : ''}`} onClick={() => void activate(index)}>
-          {row.kind === 'breakpoint' ? (
-            <span class="excerpt">{breakpointText(row)}</span>
-          ) : (
-            <BlockCells row={row} hasStates={hasStates} />
-          )}
+        <div class={`row ${row.kind} ${hasStates && !isGuess(row) ? row.state : ''}`} onClick={() => void activate(index)}>
+          <RowCells row={row} largestTokens={view?.largestTokens ?? 0} hasStates={hasStates} found={filter.text} />
         </div>
-        {index === expanded && (
-          <pre class="text" tabIndex={0} style={{ height: `${TEXT_PIXELS}px` }}>
-            {block.isBusy ? '' : block.value?.text}
-          </pre>
+        {index === openRow && row.kind === 'block' && (
+          <div class="opened" style={{ height: `${TEXT_PIXELS}px` }}>
+            {block?.id === row.id && <OpenedBlock block={block} isCall={row.label === 'call'} found={filter.text} />}
+          </div>
         )}
       </div>
     );
   };
   return (
-    <div
-      class="rows"
-      ref={list}
-      role="tree"
-      aria-label="Blocks of the request"
-      tabIndex={0}
-      aria-activedescendant={rowAt(active) && `row-${active}`}
-      onKeyDown={onKeyDown}
-      onScroll={({ currentTarget }) => setPage(Math.floor(currentTarget.scrollTop / ROW_PIXELS / PAGE_ROWS))}
-    >
-      <div style={{ height: `${topOf(count)}px` }}>{fetched?.rows.map(draw)}</div>
-    </div>
-  );
-}
-
-function BlockCells({ row, hasStates }: { row: Exclude<Row, BreakpointRow>; hasStates: boolean }): VNode {
-  const caveat = row.kind === 'block' ? row.caveat : undefined;
-  return (
     <>
-      <span class="label">
-        {row.kind === 'block' ? row.label : <span aria-hidden="true">{row.isOpen ? '▾' : '▸'}</span>}
-      </span>
-      <span class="excerpt">{row.kind === 'block' ? row.excerpt : row.text}</span>
-      {row.kind === 'block' && row.note && (
-        <span class="tag" title={row.note}>
-          {row.note}
-        </span>
-      )}
-      <span class="tokens" title={caveat}>
-        {caveat && '~'}
-        {formatCount(row.tokens)}
-      </span>
-      {hasStates && <span class="state">{row.state === 'unread' ? 'not read' : row.state}</span>}
+      <Filters filter={filter} labels={view?.labels ?? []} onChange={setFilter}>
+        {view && listing.filter && `${countOf(count, 'block')}, ${formatCount(view.tokens)} tokens`}
+        {!listing.filter && count > PAGE_ROWS / 2 && <LinkButton onClick={() => moveTo(count - 1)}>Go to the end</LinkButton>}
+      </Filters>
+      {view && count === 0 && <p class="empty">No block of this request matches.</p>}
+      <div
+        class="rows"
+        ref={list}
+        role="tree"
+        aria-label="Blocks of the request"
+        hidden={count === 0}
+        tabIndex={0}
+        aria-activedescendant={rowAt(active) && `row-${active}`}
+        onKeyDown={onKeyDown}
+        onScroll={({ currentTarget }) => setPage(Math.floor(currentTarget.scrollTop / ROW_PIXELS / PAGE_ROWS))}
+      >
+        <div style={{ height: `${topOf(count)}px` }}>{view?.rows.map(draw)}</div>
+      </div>
     </>
   );
 }
 
-function breakpointText({ number, origin, ttl, tokens, minimumTokens, state }: BreakpointRow): string {
-  const minimum =
-    minimumTokens === null
-      ? 'minimum not known'
-      : `${state === 'below-minimum' ? 'UNDER the minimum of' : 'minimum'} ${formatCount(minimumTokens)}`;
-  return `Breakpoint ${number}${origin ? ` (${origin})` : ''} · ${ttl} · ${formatCount(tokens)} tokens · ${minimum}`;
+/** A tool call and its result are shown side by side, whichever of the two was opened. */
+function OpenedBlock({ block, isCall, found }: { block: BlockView; isCall: boolean; found: string }): VNode {
+  const { text, counterpartText, range } = block;
+  const [call, result] = isCall ? [text, counterpartText] : [counterpartText, text];
+  const panes = counterpartText === undefined ? { '': text } : { Call: call, Result: result };
+  return (
+    <>
+      <div class="panes">
+        {Object.entries(panes).map(([title, shown]) => (
+          <pre key={title} tabIndex={0}>
+            {title && <span class="pane-title">{title}</span>}
+            <Marked text={shown ?? ''} found={found} />
+          </pre>
+        ))}
+      </div>
+      <div class="actions">
+        {range && <LinkButton onClick={() => act('reveal', range)}>Show in the file</LinkButton>}
+        <LinkButton onClick={() => act('copy', text)}>Copy</LinkButton>
+      </div>
+    </>
+  );
+}
+
+/** A breakpoint that we only assumed is not drawn as a fault. */
+function isGuess(row: Row): boolean {
+  return row.kind === 'breakpoint' && row.origin === 'assumed';
 }

@@ -5,26 +5,21 @@ import type { OnlineJob } from '../../service/preview/questions';
 import { activeUri, command } from '../ui';
 import { showFolderReport } from './folder-report';
 import { createPanel, VIEW_TYPE } from './panel';
+import { Previews } from './previews';
 import type { Services } from './services';
-import { TranscriptPreview } from './transcript-preview';
+import { registerTranscriptEditor } from './transcript-editor';
+import type { TranscriptPreview } from './transcript-preview';
 import { TranscriptSource } from './transcript-source';
 
 /** A file that is read within this time gets its panel only if it can be shown; a slower one gets it for the progress. */
 const PATIENCE_MS = 1500;
 
 export function registerPanels(services: Services): vscode.Disposable[] {
-  const previews = new Map<string, TranscriptPreview>();
-
-  function attach(panel: vscode.WebviewPanel, source: TranscriptSource): TranscriptPreview {
-    const preview = new TranscriptPreview(panel, source, services);
-    previews.set(source.uri.toString(), preview);
-    panel.onDidDispose(() => previews.delete(source.uri.toString()));
-    return preview;
-  }
+  const previews = new Previews(services);
 
   async function openPreview(uri = activeUri()): Promise<TranscriptPreview> {
     if (!uri) throw new Error('Open a transcript first, or run "Prefix Lens: Open Sample".');
-    const existing = previews.get(uri.toString());
+    const existing = previews.of(uri)[0];
     existing?.panel.reveal();
     if (existing) return existing;
     const document = vscode.window.activeTextEditor?.document;
@@ -35,7 +30,7 @@ export function registerPanels(services: Services): vscode.Disposable[] {
     if (problem) source.dispose();
     if (problem) throw new Error(problem);
     const hasTabs = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
-    return attach(createPanel(`Preview ${name}`, hasTabs ? vscode.ViewColumn.Two : vscode.ViewColumn.Active), source);
+    return previews.attach(createPanel(`Preview ${name}`, hasTabs ? vscode.ViewColumn.Two : vscode.ViewColumn.Active), source);
   }
 
   async function analyseFolder(given?: vscode.Uri): Promise<void> {
@@ -57,8 +52,7 @@ export function registerPanels(services: Services): vscode.Disposable[] {
   }
 
   async function send(job: OnlineJob): Promise<void> {
-    const active = [...previews.values()].find(({ panel }) => panel.active);
-    await (active ?? (await openPreview())).send(job);
+    await (previews.active ?? (await openPreview())).send(job);
   }
 
   async function deserializeWebviewPanel(panel: vscode.WebviewPanel, state: unknown): Promise<void> {
@@ -66,9 +60,7 @@ export function registerPanels(services: Services): vscode.Disposable[] {
     if (!written) return void panel.dispose();
     const uri = vscode.Uri.parse(written);
     if (asObject(state).kind === 'folder') return showFolderReport(panel, uri, services);
-    const source = new TranscriptSource(uri, services);
-    attach(panel, source);
-    await source.refresh();
+    previews.attachFile(panel, uri);
   }
 
   return [
@@ -79,6 +71,7 @@ export function registerPanels(services: Services): vscode.Disposable[] {
     command('countTokens', () => send('count')),
     command('writeSummaries', () => send('write')),
     command('askProbes', () => send('ask')),
+    ...registerTranscriptEditor(previews),
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, { deserializeWebviewPanel }),
   ];
 }

@@ -19,15 +19,16 @@ export class RenderedBodies {
   async show(
     { index, original, rendered }: { index: number; original: string; rendered: string },
     asDiff: boolean,
+    againstIndex?: number,
   ): Promise<void> {
     const options = { viewColumn: vscode.ViewColumn.One, preview: true };
     const uri = this.add(`request-${index}.json`, rendered);
     if (!asDiff) return vscode.commands.executeCommand('vscode.open', uri, options);
     await vscode.commands.executeCommand(
       'vscode.diff',
-      this.add(`request-${index}-original.json`, original),
+      this.add(`request-${againstIndex ?? `${index}-original`}.json`, original),
       uri,
-      `Request ${index}: original ↔ trimmed`,
+      againstIndex === undefined ? `Request ${index}: original ↔ trimmed` : `Request ${againstIndex} ↔ request ${index}`,
       options,
     );
   }

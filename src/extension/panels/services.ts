@@ -2,6 +2,7 @@ import type * as vscode from 'vscode';
 import type { Configuration } from '../configuration';
 import type { Documents } from '../documents';
 import type { Online } from '../online';
+import type { OpenPreviews } from '../open-previews';
 import type { Workers } from '../workers';
 import type { RenderedBodies } from './rendered-bodies';
 
@@ -12,5 +13,6 @@ export interface Services {
   readonly documents: Documents;
   readonly configuration: Configuration;
   readonly online: Online;
+  readonly openPreviews: OpenPreviews;
   readonly bodies: RenderedBodies;
 }

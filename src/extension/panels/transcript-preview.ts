@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { ExportFormat, SourceRange } from '../../core';
-import { type Actions, QUERY_PARAMS } from '../../protocol';
+import { type Actions, type Destination, QUERY_PARAMS, type Status } from '../../protocol';
 import type { CallContext, Handlers } from '../../rpc';
 import { messageOf } from '../../service/errors';
 import { AS_RECORDED } from '../../service/preview/as-recorded';
@@ -15,10 +15,12 @@ const LANGUAGES: Readonly<Record<ExportFormat, string>> = { csv: 'plaintext', js
 
 export class TranscriptPreview {
   private selection: Selection = { scenario: AS_RECORDED };
+  private destination: Status['destination'];
+  private readonly update: () => void;
 
   constructor(
     readonly panel: vscode.WebviewPanel,
-    private readonly source: TranscriptSource,
+    readonly source: TranscriptSource,
     private readonly services: Services,
   ) {
     const uri = source.uri.toString();
@@ -31,8 +33,18 @@ export class TranscriptPreview {
       ...(Object.fromEntries(forwarded) as Handlers<Queries>),
       ...this.actions(),
     });
-    source.onDidChange(() => rpc.call('update', source.status).catch(() => undefined));
-    panel.onDidDispose(() => source.dispose());
+    this.update = () => void rpc.call('update', this.status).catch(() => undefined);
+    const subscription = source.onDidChange(this.update);
+    panel.onDidDispose(() => subscription.dispose());
+  }
+
+  private get status(): Status {
+    return { ...this.source.status, destination: this.destination };
+  }
+
+  goTo(destination: Destination): void {
+    this.destination = { ...destination, serial: (this.destination?.serial ?? 0) + 1 };
+    this.update();
   }
 
   async send(job: OnlineJob): Promise<void> {
@@ -43,6 +55,7 @@ export class TranscriptPreview {
     }
     // What was done before a failure is kept, and shown.
     await this.source.refresh();
+    if (job === 'ask') this.goTo({ showsAnswers: true });
   }
 
   private actions(): Partial<Handlers<Actions>> {
@@ -50,13 +63,13 @@ export class TranscriptPreview {
     const { preview } = services.workers;
     const uri = source.uri.toString();
     return {
-      ready: () => source.status,
+      ready: () => this.status,
       select: (selection) => {
         this.selection = selection;
       },
       reveal: (range) => this.reveal(range),
       openBody: async ({ asDiff, ...selection }) =>
-        services.bodies.show(await preview.call('bodies', { ...selection, uri }), asDiff),
+        services.bodies.show(await preview.call('bodies', { ...selection, uri }), asDiff, selection.againstIndex),
       async exportComparison(params, context) {
         const content = await preview.call('exportComparison', { ...params, uri }, context);
         const document = await vscode.workspace.openTextDocument({ content, language: LANGUAGES[params.format] });
@@ -79,18 +92,16 @@ export class TranscriptPreview {
     };
   }
 
-  /** `vscode.open` also takes files that are too large to be handed to extensions. */
-  private async reveal(range: SourceRange): Promise<void> {
+  /** Beside the preview. Unlike `showTextDocument`, the command also takes files that are too large for extensions. */
+  private async reveal(range: SourceRange | null): Promise<void> {
     const { uri } = this.source;
     const shown = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
     const beside = this.panel.viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One;
-    const { start, end } = toRange(range);
     // The editor scrolls to the end of a selection, so of a long block only the start is selected.
-    const selection =
-      range.end.offset - range.start.offset > 400 ? new vscode.Range(start, start) : new vscode.Range(start, end);
-    await vscode.commands.executeCommand('vscode.open', uri, {
+    const isLong = range !== null && range.end.offset - range.start.offset > 400;
+    await vscode.commands.executeCommand('vscode.openWith', uri, 'default', {
       viewColumn: shown?.viewColumn ?? beside,
-      selection,
+      selection: range ? toRange(isLong ? { ...range, end: range.start } : range) : undefined,
       preserveFocus: true,
     });
   }

@@ -13,7 +13,7 @@ const POLL_MS = 1000;
 
 /** Keeps the preview worker's copy of one transcript current: from disk, unless the editor has other text. */
 export class TranscriptSource implements vscode.Disposable {
-  private state: Pick<Status, 'version' | 'progress' | 'problem'> = { version: 0 };
+  private state: Pick<Status, 'version' | 'progress' | 'problem' | 'isWaiting'> = { version: 0 };
   private readonly loading = new Latest(() => this.load());
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -77,7 +77,7 @@ export class TranscriptSource implements vscode.Disposable {
     };
     const home =
       vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath ?? (context.isSaved ? path.dirname(uri.fsPath) : undefined);
-    let problem: string | undefined;
+    let outcome: Pick<Status, 'problem' | 'isWaiting'>;
     try {
       if (!context.isSaved)
         await preview.sendText(context.uri, (document ?? (await vscode.workspace.openTextDocument(uri))).getText());
@@ -85,14 +85,14 @@ export class TranscriptSource implements vscode.Disposable {
         await preview.sendText(context.uri, document.getText());
       else await preview.readFile(context.uri, uri.fsPath, { onProgress });
       // An untrusted configuration must not have a policy read any file it likes.
-      ({ problem } = await preview.call('preview', {
+      outcome = (await preview.call('preview', {
         ...context,
         folder: vscode.workspace.isTrusted ? home : undefined,
       }));
     } catch (error) {
-      problem = messageOf(error);
+      outcome = { problem: messageOf(error) };
     }
-    this.update({ version: this.state.version + (problem ? 0 : 1), problem });
+    this.update({ ...outcome, version: this.state.version + (outcome.problem || outcome.isWaiting ? 0 : 1) });
   }
 
   private update(state: TranscriptSource['state']): void {

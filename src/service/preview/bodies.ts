@@ -3,13 +3,14 @@ import type { Watch } from '../watch';
 import type { Selection } from './questions';
 import { Session } from './session';
 
-/** A request as it was and as the policy leaves it, as JSON text. */
+/** A request as the policy leaves it, as JSON text, with what to hold it against: its original, or another request. */
 export async function bodiesOf(
   session: Session,
-  selection: Selection,
+  { againstIndex, ...selection }: Selection & { againstIndex?: number },
   watch: Watch,
 ): Promise<{ index: number; original: string; rendered: string }> {
   const { index, original, layout } = await session.render(selection, watch);
   const jsonOf = (request: Request): string => `${JSON.stringify(renderBody(request), null, 2)}\n`;
-  return { index, original: jsonOf(original.request), rendered: jsonOf(layout.request) };
+  const other = againstIndex === undefined ? original : (await session.render({ ...selection, index: againstIndex }, watch)).layout;
+  return { index, original: jsonOf(other.request), rendered: jsonOf(layout.request) };
 }

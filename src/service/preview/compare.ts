@@ -8,10 +8,12 @@ import { parsePolicy } from '../../core/policies/spec';
 import { createTurns } from '../../core/transcript';
 import { compareSample } from '../compare';
 import { drive } from '../drive';
+import { messageOf } from '../errors';
 import { partOf, type Watch } from '../watch';
 import { baseNameOf, leastCostUsdOf, unpricedTextIn } from './costs';
 import type { Comparing, PreviewScenario } from './questions';
 import { Session } from './session';
+import { verdictOf } from './verdict';
 import type { CompareView, Score, Series } from './views';
 
 const MOST_CHARTED_REQUESTS = 600;
@@ -28,7 +30,9 @@ export async function compareOf(
   const { host, recording: real } = session;
   const lengthened = projectedTurns ? project(real, projectedTurns) : real;
   const recording = lengthened.recorded.length > (lengthened.projectedFrom ?? Infinity) ? lengthened : real;
-  const policies = session.policies(scenario, extraSpecs);
+  const refusedSpecs = extraSpecs.flatMap((spec) => refusalOf(session, spec) ?? []);
+  const pinnedSpecs = extraSpecs.filter((spec) => !refusedSpecs.some((refused) => refused.spec === spec));
+  const policies = session.policies(scenario, pinnedSpecs);
   const options = await session.options(scenario, policies);
   // Probes belong to requests that happened, and say nothing of projected ones.
   const sample = { recording, bench: recording === real ? await session.bench() : undefined };
@@ -38,20 +42,24 @@ export async function compareOf(
   const rows: CompareView['policies'][number][] = [];
   const comparison = await compareSample(host, sample, policies, options, watch, ({ score, replay }) =>
     rows.push({
-      score: { ...briefScore(score), leastCostUsd: leastCostUsdOf(replay) },
+      score: { ...briefScore(score), name: score.spec, leastCostUsd: leastCostUsdOf(replay) },
       series: sampled(replay, indexes),
     }),
   );
   const finishing = partOf(watch, 1, 1);
   const fidelity = await session.rememberWork('fidelity', null, () => fidelityOf(real), finishing);
   const { policy } = await session.subject(scenario);
+  const baseline = briefScore(comparison.baseline);
+  const verdict = verdictOf(rows.map(({ score }) => score), baseline, baseNameOf(session, scenario));
+  const unpricedText = unpricedTextIn(session, scenario);
+  const costOf = (score: Score): number => score.costUsd ?? score.leastCostUsd ?? 0;
   const view: CompareView = {
     requests,
     projectedFrom: recording.projectedFrom,
-    baseline: briefScore(comparison.baseline),
-    baseName: baseNameOf(session, scenario),
-    unpricedText: unpricedTextIn(session, scenario),
-    policies: rows,
+    baseline,
+    verdict: unpricedText && baseline.costUsd === null ? { ...verdict, detail: unpricedText } : verdict,
+    policies: rows.toSorted((a, b) => costOf(a.score) - costOf(b.score)),
+    refusedSpecs,
     indexes,
     contextWindowTokens: session.modelOf(scenario).contextWindowTokens,
     ttls: await drive(compareTtls(recording, policy, options), host, finishing),
@@ -59,6 +67,16 @@ export async function compareOf(
     traffic: trafficOf(session, scenario),
   };
   return { view, comparison };
+}
+
+/** A pinned spec may name a policy that has since left the configuration. */
+function refusalOf({ surroundings }: Session, spec: string): CompareView['refusedSpecs'][number] | undefined {
+  try {
+    parsePolicy(spec, surroundings.config.policies);
+    return undefined;
+  } catch (error) {
+    return { spec, reason: messageOf(error) };
+  }
 }
 
 /** The table as a file. */

@@ -3,7 +3,7 @@ import { recallText } from '../../core/experiments/compare/export';
 import { ProbeBench } from '../../core/experiments/recall/recall';
 import type { Replay } from '../../core/experiments/replay/replay';
 import { parsePolicy } from '../../core/policies/spec';
-import { MISS_CAUSES } from '../../core/traffic/miss-cause';
+import { WASTE_CAUSES } from '../../core/traffic/miss-cause';
 import { totalsOf } from '../../core/traffic/totals';
 import { AS_WRITTEN, type Caching } from '../../core/transcript';
 import { countOf, formatShare, formatUsd } from '../../core/wording';
@@ -46,7 +46,7 @@ function* findInsight(session: Session, asRecorded: Replay, bench: ProbeBench): 
     const wasteUsd = totalUsd - (knownUsdOf(replay) ?? totalUsd);
     return { wasteUsd, action, text: describe(price(wasteUsd), score), remedy: { spec, caching } };
   }
-  const [worst] = missesOf(session).groups.filter(({ cause }) => cause !== 'compaction');
+  const [worst] = missesOf(session).groups.filter(({ cause }) => cause !== 'compaction' && cause !== 'not-cached');
   const window = session.suggestedSpecs().find((spec) => spec.startsWith('token-window')) ?? 'token-window';
   const unmarked =
     usage.input > usage.cacheRead / 10 &&
@@ -66,7 +66,7 @@ function* findInsight(session: Session, asRecorded: Replay, bench: ProbeBench): 
   const missed: Ranked | undefined = worst && {
     wasteUsd: worst.costUsd ?? 0,
     action: 'Show the misses',
-    text: `${MISS_CAUSES[worst.cause].title}: ${countOf(worst.misses.length, 'miss', 'misses')} cost ${price(worst.costUsd ?? 0, billedUsd)}.`,
+    text: `${WASTE_CAUSES[worst.cause].title}: ${countOf(worst.misses.length, 'miss', 'misses')} cost ${price(worst.costUsd ?? 0, billedUsd)}.`,
   };
   // Trimming forgets, so it has to save clearly more than a remedy that does not.
   const weight = (insight: Ranked): number => insight.wasteUsd / (insight === trimmed ? 2 : 1);

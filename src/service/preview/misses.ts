@@ -5,13 +5,14 @@ import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
 import { sumKnown } from '../../core/traffic/bill';
 import { type Divergence, textChange } from '../../core/traffic/divergence';
-import type { Miss } from '../../core/traffic/miss';
+import { type Miss, remedyOf } from '../../core/traffic/miss';
+import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
 import { placeOfSlot } from '../../core/traffic/spans';
 import type { Step } from '../../core/traffic/step';
 import { totalsOf } from '../../core/traffic/totals';
 import { asString, hasBody, textOf } from '../../core/transcript';
 import type { Session } from './session';
-import type { MissDetail, MissesView } from './views';
+import type { MissDetail, MissesView, MissRow } from './views';
 
 const CONTEXT_CHARACTERS = 80;
 const MOST_CHANGED_CHARACTERS = 600;
@@ -21,29 +22,58 @@ const MOST_EDITS = 60;
 const byCost = (a: { costUsd: number | null }, b: { costUsd: number | null }): number =>
   (b.costUsd ?? 0) - (a.costUsd ?? 0);
 
+type Share = MissRow & { readonly cause: WasteCause; readonly remedy: string };
+
 export function missesOf({ recording: { analysis } }: Session): MissesView {
-  const rows = analysis.steps.flatMap(({ index, miss }) => {
-    if (!miss) return [];
-    const { cause, missedTokens, costUsd, serverReason } = miss;
-    return { cause, index, missedTokens, costUsd, serverReason, change: describeChange(miss) };
-  });
-  const groups = [...groupBy(rows, ({ cause }) => cause)].map(([cause, misses]) => ({
+  const { steps } = analysis;
+  const groups = [...groupBy(steps.flatMap(sharesOf), ({ cause }) => cause)].map(([cause, shares]) => ({
     cause,
-    misses: misses.sort((a, b) => byCost(a, b) || b.missedTokens - a.missedTokens),
-    costUsd: sumKnown(misses.map(({ costUsd }) => costUsd)),
+    costUsd: costOf(shares),
+    remedies: [...groupBy(shares, ({ remedy }) => remedy)]
+      .map(([text, same]) => ({ text, misses: same.length, costUsd: costOf(same) }))
+      .sort(byCost),
+    misses: shares.sort((a, b) => byCost(a, b) || b.missedTokens - a.missedTokens),
   }));
+  const wasteful = steps.filter(({ miss, uncachedRepeat }) => uncachedRepeat || (miss && miss.cause !== 'compaction'));
+  const { wasteUsd, cost } = totalsOf(steps);
   return {
     groups: groups.sort((a, b) => Number(a.cause === 'compaction') - Number(b.cause === 'compaction') || byCost(a, b)),
-    requests: analysis.steps.length,
-    inputUsd: totalsOf(analysis.steps).cost?.input ?? null,
-    isFromUsage: analysis.steps.some(({ call }) => !hasBody(call)),
+    wasteUsd: wasteful.length > 0 && wasteful.every((step) => !step.cost) ? null : wasteUsd,
+    wastefulRequests: wasteful.length,
+    requests: steps.length,
+    inputUsd: cost?.input ?? null,
+    isFromUsage: steps.some(({ call }) => !hasBody(call)),
   };
 }
 
-export function missDetailOf({ recording }: Session, index: number): MissDetail {
+function costOf(shares: readonly Share[]): number | null {
+  return sumKnown(shares.map(({ costUsd }) => costUsd));
+}
+
+/** A miss is booked under each of its causes by that cause's share, as the report books it. */
+function sharesOf({ index, miss, uncachedRepeat }: Step): Share[] {
+  const shares: Share[] = (miss?.causes ?? []).map((share, _, causes) => ({
+    index,
+    cause: share.cause,
+    missedTokens: share.missedTokens,
+    costUsd: share.costUsd,
+    serverReason: miss?.serverReason,
+    change: describeChange({ ...(miss as Miss), ...share }),
+    remedy: remedyOf(share.cause, miss as Miss),
+    otherCauses: causes.filter((other) => other !== share).map(({ cause }) => WASTE_CAUSES[cause].title),
+  }));
+  if (!uncachedRepeat) return shares;
+  const { tokens: missedTokens, costUsd } = uncachedRepeat;
+  const { remedy } = WASTE_CAUSES['not-cached'];
+  return [...shares, { index, cause: 'not-cached', missedTokens, costUsd, remedy, otherCauses: [] }];
+}
+
+export function missDetailOf({ recording }: Session, { index, cause }: { index: number; cause: string }): MissDetail {
   const request = recording.analysis.steps[index];
-  if (!request?.miss) throw new Error(`Request ${index} has no miss.`);
-  return detailOf(request, request.miss);
+  const share = request?.miss?.causes.find((candidate) => candidate.cause === cause);
+  if (request?.miss && share) return detailOf(request, { ...request.miss, ...share });
+  if (!request?.uncachedRepeat) throw new Error(`Request ${index} has no such miss.`);
+  return { range: rangeOfPlace({ request, path: [] }), parentIndex: request.comparedIndex ?? index, diff: [] };
 }
 
 function detailOf(request: Step, miss: Miss): MissDetail {

@@ -5,14 +5,14 @@ import { OpenFile } from '../editor/open-file';
 import type { FileContext } from '../editor/views';
 import { messageOf } from '../errors';
 import type { Watch } from '../watch';
-import { Session, type Surroundings } from './session';
+import { NoRequestYet, Session, type Surroundings } from './session';
 
 /** Takes the file's latest text. One that cannot be read leaves the preview at the last one that could. */
 export async function openPreview(
   file: OpenFile,
   { name, isPrompt, isSaved, config, folder }: FileContext & Pick<Surroundings, 'folder'>,
   watch: Watch,
-): Promise<{ problem?: string }> {
+): Promise<{ problem?: string; isWaiting?: boolean }> {
   const { host } = file;
   try {
     const preparing = prepareRecordingInSteps(file.text.read(name, isPrompt), file.analysisFor('preview', config));
@@ -21,6 +21,7 @@ export async function openPreview(
     return {};
   } catch (error) {
     watch.signal?.throwIfAborted();
+    if (error instanceof NoRequestYet) return { isWaiting: true };
     const line = error instanceof ReadError ? error.position?.line : undefined;
     return { problem: `${line ? `Line ${line}: ` : ''}${messageOf(error)}` };
   }

@@ -1,9 +1,10 @@
 import { stepwiseCostOf } from '../../core/experiments/compare/compare';
 import type { Replay, ReplayStep } from '../../core/experiments/replay/replay';
 import { isSimulated } from '../../core/providers/model';
+import { isAssumed } from '../../core/traffic/shortfalls';
 import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
 import { gapIn, hitRate, NO_USAGE, promptTokens, type Usage, writtenTokens } from '../../core/transcript';
-import { countOf, formatUsd } from '../../core/wording';
+import { countOf } from '../../core/wording';
 import { drive } from '../drive';
 import { partOf, type Watch } from '../watch';
 import { AS_RECORDED, baseOf, isAsRecorded, isBase } from './as-recorded';
@@ -39,7 +40,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     isListed: model.isListed,
     warnings: [
       ...warningAt(run, (step) => step.isOverContextWindow, 'would be over the context window'),
-      ...(isForeign
+      ...(isForeign || isOnlyAssumed(session, scenario)
         ? []
         : warningAt(run, (step) => step.hasBreakpointBelowMinimum, 'with a breakpoint under the minimum')),
       ...transcript.problems
@@ -47,6 +48,9 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
         .map(({ message, range }) => ({ text: `Line ${range.start.line}: ${message}`, range })),
     ],
     notes: [
+      ...(transcript.kind === 'body' && lastIndex > 0
+        ? [`This file is one request, shown here as the last of the ${lastIndex + 1} that led to it.`]
+        : []),
       ...assumptions,
       ...run.notes,
       ...(isForeign ? ["Blocks are sized by Claude's tokenizer, not by its own."] : []),
@@ -56,6 +60,13 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     suggestedSpecs: session.suggestedSpecs(scenario.model),
     namedPolicies: surroundings.config.policies ?? {},
   };
+}
+
+/** A prompt has no markers. Where we put one is a guess, so its size is no fault unless the prompt asks for caching. */
+function isOnlyAssumed({ recording }: Session, { caching }: PreviewScenario): boolean {
+  const { transcript, steps } = recording.analysis;
+  if (caching !== 'as-written' || transcript.template?.asksForCaching) return false;
+  return steps.every(({ layout }) => layout.breakpoints.every(isAssumed));
 }
 
 type Figures = Pick<
@@ -69,7 +80,6 @@ type Figures = Pick<
   | 'leastCostUsd'
   | 'baselineUsd'
   | 'ownModelsUsd'
-  | 'outputText'
   | 'hitRate'
   | 'peakTokens'
   | 'provenance'
@@ -89,16 +99,11 @@ function recordedFigures({ recording: { analysis } }: Session): Figures {
   const { steps: requests } = analysis;
   const { usage, cost, knownCost, provenance } = totalsOf(requests);
   const isPartlyPriced = !cost && knownCost.input > 0;
-  const isLowerBound = isPartlyPriced || requests.some(({ call }) => call.reply?.bill?.isOutputPartial);
   return {
     ...chartOf(requests.map((request) => request.usage ?? NO_USAGE)),
     missIndexes: requests.filter(({ miss }) => miss).map(({ index }) => index),
     costUsd: cost && cost.input,
     leastCostUsd: isPartlyPriced ? knownCost.input : undefined,
-    outputText:
-      (cost || isPartlyPriced) && usage.output !== undefined
-        ? `${isLowerBound ? 'at least ' : ''}${formatUsd(knownCost.output)}`
-        : undefined,
     hitRate: hitRate(usage),
     provenance,
   };

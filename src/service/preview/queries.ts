@@ -6,8 +6,9 @@ import { overviewOf } from './overview';
 import type { Queries } from './questions';
 import { recallOf } from './recall';
 import { recipeOf, recommendOf } from './recommend';
-import { blockOf, listedOf, requestOf } from './request';
+import { blockOf, requestOf, rowsOf } from './request';
 import { Session } from './session';
+import { summaryOf } from './summary';
 
 type Answers = {
   readonly [Name in keyof Queries]: (
@@ -18,19 +19,17 @@ type Answers = {
 
 export function queriesOf(session: Session): Answers {
   return {
+    summary: () => summaryOf(session),
     overview: (scenario, watch) => overviewOf(session, scenario, watch),
     insight: (_, watch) => insightOf(session, watch),
-    request: (listing, watch) => requestOf(session, listing, watch),
-    rows: async ({ from, count, ...listing }, watch) => ({
-      from,
-      rows: (await listedOf(session, listing, watch)).slice(from, from + count).map(({ row }) => row),
-    }),
-    block: (listing, watch) => blockOf(session, listing, watch),
+    request: (selection, watch) => requestOf(session, selection, watch),
+    rows: (listing, watch) => rowsOf(session, listing, watch),
+    block: (params, watch) => blockOf(session, params, watch),
     compare: async (comparing, watch) => (await compareOf(session, comparing, watch)).view,
     recipe: (params, watch) => recipeOf(session, params, watch),
     recommend: (params, watch) => recommendOf(session, params, watch),
     misses: () => missesOf(session),
-    miss: (index) => missDetailOf(session, index),
+    miss: (params) => missDetailOf(session, params),
     recall: (scenario, watch) => recallOf(session, scenario, watch),
   };
 }

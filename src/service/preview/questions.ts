@@ -1,8 +1,10 @@
 // What the preview asks about a transcript. The protocol checks each against a schema.
 import type { Requirements } from '../../core/experiments/compare/recommend';
-import type { CachingMode, SourceRange, Ttl } from '../../core/transcript';
 import type { RecipeView } from './recommend';
+import type { CachingMode, Ttl } from '../../core/transcript';
+import type { Summary } from './summary';
 import type {
+  BlockView,
   CompareView,
   Insight,
   MissDetail,
@@ -11,7 +13,7 @@ import type {
   RecallView,
   RecommendView,
   RequestView,
-  Row,
+  RowsView,
 } from './views';
 
 export interface PreviewScenario {
@@ -27,8 +29,21 @@ export interface Selection {
   readonly index?: number;
 }
 
+export interface RowFilter {
+  readonly text: string;
+  /** A row's kind. */
+  readonly label?: string;
+  readonly leastTokens: number;
+  readonly isBySize: boolean;
+}
+
 export interface Listing extends Selection {
-  readonly unfolded: readonly number[];
+  readonly unfolded: readonly string[];
+  /** The block whose text is shown, which no fold may hide. */
+  readonly openId?: string;
+  /** Folds long runs of messages. */
+  readonly isOutline?: boolean;
+  readonly filter?: RowFilter;
 }
 
 export interface Comparing {
@@ -38,16 +53,17 @@ export interface Comparing {
 }
 
 export interface Queries {
+  summary(params: null): Summary;
   overview(scenario: PreviewScenario): Overview;
   insight(params: null): Insight | null;
-  request(listing: Listing): RequestView;
-  rows(params: Listing & { from: number; count: number }): { from: number; rows: Row[] };
-  block(params: Listing & { row: number }): { text: string; range: SourceRange | undefined };
+  request(selection: Selection): RequestView;
+  rows(params: Listing & { from: number; count: number }): RowsView;
+  block(params: Selection & { id: string }): BlockView;
   compare(comparing: Comparing): CompareView;
   recipe(params: { withTrims: boolean }): RecipeView;
   recommend(params: Requirements & { scenario: PreviewScenario }): RecommendView & { recipe: RecipeView };
   misses(params: null): MissesView;
-  miss(index: number): MissDetail;
+  miss(params: { index: number; cause: string }): MissDetail;
   recall(scenario: PreviewScenario): RecallView;
 }
 

@@ -1,5 +1,5 @@
 import type { ReplayStep } from '../../core/experiments/replay/replay';
-import { apiCountOf } from '../../core/online/count';
+import { countedFiguresOf } from '../../core/online/count';
 import { type Layout, sectionTokens } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
 import { paybackRequests, termsOf } from '../../core/traffic/bill';
@@ -8,62 +8,87 @@ import { provenanceOf } from '../../core/traffic/provenance';
 import { shortfallsOf } from '../../core/traffic/shortfalls';
 import { alignedUsage } from '../../core/traffic/spans';
 import { contextWindowOf } from '../../core/traffic/step';
-import { type Call, hasBody, promptTokens, rangeOf, type SourceRange, textOf } from '../../core/transcript';
+import { asString, type Block, type Call, hasBody, isObject, type JsonObject, promptTokens, rangeOf, textOf } from '../../core/transcript';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
 import type { Watch } from '../watch';
 import { isAsRecorded } from './as-recorded';
-import type { Listing } from './questions';
-import { type Listed, listRows } from './rows';
+import type { Listing, Selection } from './questions';
+import { filterRows } from './row-filter';
+import { foldRows } from './row-folds';
+import { isListedBlock, type Listed, listRows } from './rows';
 import type { Session } from './session';
-import type { RequestView } from './views';
+import type { BlockView, RequestView, RowsView } from './views';
 
 const MOST_SHOWN_CHARACTERS = 200_000;
 
-export async function listedOf(
-  session: Session,
-  { scenario, index: wanted, unfolded }: Listing,
-  watch: Watch,
-): Promise<Listed[]> {
+async function wholeListOf(session: Session, { scenario, index: wanted }: Selection, watch: Watch): Promise<Listed[]> {
   const rendered = await session.render({ scenario, index: wanted }, watch);
   const { index, run, layout } = rendered;
   const simulated = (run.steps[index] as ReplayStep).usage;
   const bill = isAsRecorded(scenario) ? session.recording.recorded[index]?.reply?.bill : undefined;
-  const key = [scenario, index, unfolded, [...(run.options.files ?? [])]];
-  return session.remember('rows', key, () =>
-    listRows(
-      rendered,
-      bill ? alignedUsage(bill.context, layout, simulated) : simulated,
-      session.recording,
-      new Set(unfolded),
-    ),
+  return session.remember('rows', [scenario, index, [...(run.options.files ?? [])]], () =>
+    listRows(rendered, bill ? alignedUsage(bill.context, layout, simulated) : simulated, session.recording),
   );
 }
 
-export async function blockOf(
+/** A stretch of the rows that the listing shows. */
+export async function rowsOf(
   session: Session,
-  listing: Listing & { row: number },
+  { from, count, ...listing }: Listing & { from: number; count: number },
   watch: Watch,
-): Promise<{ text: string; range: SourceRange | undefined }> {
-  const { block, row } = (await listedOf(session, listing, watch))[listing.row] ?? {};
-  const source = row?.kind === 'breakpoint' ? (block?.marker?.source ?? block?.source) : block?.source;
-  const text = !block ? '' : block.type === 'tool' ? JSON.stringify(block.data, null, 2) : textOf(block);
-  const rest = text.length - MOST_SHOWN_CHARACTERS;
+): Promise<RowsView> {
+  const whole = await wholeListOf(session, listing, watch);
+  const { filter, openId } = listing;
+  const shown: readonly Listed[] = filter ? filterRows(whole, filter) : foldRows(whole, listing);
+  const blocks = shown.filter(isListedBlock);
+  const start = Math.max(0, Math.min(from, shown.length - count));
+  const openRow = shown.findIndex(({ row }) => row.id === openId);
   return {
-    text: rest > 0 ? `${text.slice(0, MOST_SHOWN_CHARACTERS)}\n[${formatCount(rest)} more characters]` : text,
+    from: start,
+    rows: shown.slice(start, start + count).map(({ row }) => row),
+    count: shown.length,
+    tokens: blocks.reduce((sum, { row }) => sum + (row.state === 'dropped' ? 0 : row.tokens), 0),
+    largestTokens: blocks.reduce((largest, { row }) => Math.max(largest, row.tokens), 0),
+    openRow: openRow < 0 ? undefined : openRow,
+    labels: [...new Set(whole.filter(isListedBlock).map(({ row }) => row.label))],
+  };
+}
+
+export async function blockOf(session: Session, { id, ...selection }: Selection & { id: string }, watch: Watch): Promise<BlockView> {
+  const { block, row, counterpart } = (await wholeListOf(session, selection, watch)).find((item) => item.row.id === id) ?? {};
+  const source = row?.kind === 'breakpoint' ? (block?.marker?.source ?? block?.source) : block?.source;
+  return {
+    id,
+    text: block ? readableTextOf(block) : '',
+    counterpartText: counterpart && readableTextOf(counterpart),
     range: source && rangeOf(source),
   };
 }
 
-export async function requestOf(session: Session, listing: Listing, watch: Watch): Promise<RequestView> {
+function readableTextOf(block: Block): string {
+  const { type, data } = block;
+  const text = type === 'tool' ? JSON.stringify(data, null, 2) : isObject(data.input) ? inputText(data.input) : textOf(block);
+  const rest = text.length - MOST_SHOWN_CHARACTERS;
+  return rest > 0 ? `${text.slice(0, MOST_SHOWN_CHARACTERS)}\n[${formatCount(rest)} more characters]` : text;
+}
+
+/** Not as JSON, in which a script or a file's content would be one line full of escapes. */
+function inputText(input: JsonObject): string {
+  return Object.entries(input)
+    .map(([key, value]) => `${key}: ${asString(value) ?? JSON.stringify(value, null, 2)}`)
+    .join('\n');
+}
+
+export async function requestOf(session: Session, selection: Selection, watch: Watch): Promise<RequestView> {
   const { recording, host } = session;
-  const { call, layout, index, run } = await session.render(listing, watch);
+  const { call, layout, index, run } = await session.render(selection, watch);
   const step = run.steps[index] as ReplayStep;
   const analyzed = recording.analysis.steps[index];
-  const recorded = isAsRecorded(listing.scenario) ? analyzed : undefined;
+  const recorded = isAsRecorded(selection.scenario) ? analyzed : undefined;
   const { request, model } = layout;
   const usage = recorded ? recorded.usage : step.usage;
   const isBilled = recorded?.provenance === 'recorded';
-  const apiTokens = isBilled ? undefined : apiCountOf(layout, host.results);
+  const counted = isBilled ? undefined : countedFiguresOf({ call, layout, usage }, host.results);
   const previous = run.steps[analyzed?.link?.parentIndex ?? -1];
   const growthTokens =
     (analyzed?.layout.totalTokens ?? 0) -
@@ -77,16 +102,16 @@ export async function requestOf(session: Session, listing: Listing, watch: Watch
     index,
     timeMs: call.timeMs,
     thread: call.thread,
-    tokens: apiTokens ?? (usage ? promptTokens(usage) : layout.totalTokens),
+    tokens: counted?.tokens ?? (usage ? promptTokens(usage) : layout.totalTokens),
     provenance:
-      apiTokens !== undefined
+      counted
         ? 'counted by the API'
         : isBilled
           ? 'recorded'
           : provenanceOf(call, layout, recording.engine),
-    usage,
-    costUsd: (recorded ?? step).cost?.input ?? null,
-    sections: sectionTokens(layout),
+    usage: counted?.usage ?? usage,
+    costUsd: (counted ?? recorded ?? step).cost?.input ?? null,
+    sections: counted?.sections ?? sectionTokens(layout),
     warnings: [
       ...(miss ? [miss] : []),
       ...(step.isOverContextWindow && !isBilled
@@ -94,7 +119,7 @@ export async function requestOf(session: Session, listing: Listing, watch: Watch
         : []),
       ...(!hasBody(call) && isBilled ? [] : shortfallsOf(layout, recording.engine).map(({ message }) => message)),
     ],
-    rowCount: (await listedOf(session, listing, watch)).length,
+    parentIndex: analyzed?.comparedIndex,
     contextManagement: contextManagement
       ? JSON.stringify({ betas: request.betas, context_management: contextManagement }, null, 2)
       : undefined,

@@ -1,12 +1,13 @@
 import type { Config } from '../../core/config/config';
 import type { CompareOptions } from '../../core/experiments/compare/compare';
 import { ProbeBench } from '../../core/experiments/recall/recall';
-import { lastMainIndex, type Recording } from '../../core/experiments/replay/recording';
+import { type Recording } from '../../core/experiments/replay/recording';
 import { createRenderer, type RenderedRequest } from '../../core/experiments/replay/render';
 import { type Replay, replayInSteps, type ReplayOptions } from '../../core/experiments/replay/replay';
 import type { Subject } from '../../core/online/job';
 import { parsePolicy, type Policy } from '../../core/policies/spec';
 import type { Model } from '../../core/providers/model';
+import { newestMainStep } from '../../core/traffic/countdown';
 import type { Step } from '../../core/traffic/step';
 import type { Work } from '../../core/work';
 import { suggestedSpecs } from '../compare';
@@ -27,9 +28,16 @@ export interface Surroundings {
   readonly folder: string | undefined;
 }
 
+export class NoRequestYet extends Error {
+  constructor() {
+    super('This log holds no request yet.');
+  }
+}
+
 /** One version of a transcript in the preview. It keeps the latest answer of each kind, since views ask in bursts. */
 export class Session {
   readonly host: Host;
+  /** The newest request of the main conversation. */
   readonly lastIndex: number;
   private readonly latest = new Map<string, { key: string; value: unknown }>();
 
@@ -38,8 +46,9 @@ export class Session {
     readonly surroundings: Surroundings,
   ) {
     this.host = surroundings.host;
-    this.lastIndex = lastMainIndex(recording);
-    if (this.lastIndex < 0) throw new Error('This log holds no request yet.');
+    const newest = newestMainStep(recording.analysis.steps);
+    if (!newest) throw new NoRequestYet();
+    this.lastIndex = newest.index;
   }
 
   remember<Value>(kind: string, params: unknown, compute: () => Value): Value {

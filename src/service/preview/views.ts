@@ -7,7 +7,7 @@ import type { ProbeResult, Recall } from '../../core/experiments/recall/recall';
 import type { Answer } from '../../core/online/ask';
 import type { BreakpointState } from '../../core/providers/layout';
 import type { Section } from '../../core/providers/setting';
-import type { MissCause } from '../../core/traffic/miss-cause';
+import type { WasteCause } from '../../core/traffic/miss-cause';
 import type { Provenance } from '../../core/traffic/provenance';
 import type { SpanState } from '../../core/traffic/spans';
 import type { Caching, SourceRange, Ttl, Usage } from '../../core/transcript';
@@ -31,7 +31,6 @@ export interface Overview {
   readonly baseName: string;
   /** With a model chosen: the file as recorded, on the models that it names. */
   readonly ownModelsUsd?: number | null;
-  readonly outputText?: string;
   readonly hitRate: number | null;
   readonly peakTokens: number;
   readonly provenance: Provenance;
@@ -64,18 +63,43 @@ export interface RequestView {
   readonly costUsd: number | null;
   readonly sections: Readonly<Record<Section, number>>;
   readonly warnings: readonly string[];
-  readonly rowCount: number;
+  /** The request that this one continues, or is most like. */
+  readonly parentIndex?: number;
   /** As JSON, with the betas that it needs. */
   readonly contextManagement?: string;
   readonly isSimulated: boolean;
   readonly isCountable: boolean;
 }
 
+export interface RowsView {
+  /** The position of the first of `rows`, among the `count` that the listing shows. */
+  readonly from: number;
+  readonly rows: readonly Row[];
+  readonly count: number;
+  /** Of the blocks that are shown and sent. */
+  readonly tokens: number;
+  readonly largestTokens: number;
+  readonly openRow?: number;
+  /** The kinds of block in the whole request. */
+  readonly labels: readonly string[];
+}
+
+export interface BlockView {
+  readonly id: string;
+  readonly text: string;
+  /** A tool call's result, or a result's call. */
+  readonly counterpartText?: string;
+  readonly range: SourceRange | undefined;
+}
+
 export type Row = BlockRow | BreakpointRow | FoldRow;
 
 export interface BlockRow {
   readonly kind: 'block';
+  readonly id: string;
   readonly label: string;
+  /** A tool's name, or for a call and its result `Read src/a.ts`. */
+  readonly subject?: string;
   readonly excerpt: string;
   readonly tokens: number;
   readonly caveat?: string;
@@ -85,6 +109,7 @@ export interface BlockRow {
 
 export interface BreakpointRow {
   readonly kind: 'breakpoint';
+  readonly id: string;
   readonly number: number;
   readonly ttl: Ttl;
   readonly tokens: number;
@@ -96,7 +121,7 @@ export interface BreakpointRow {
 /** Stands for a run of blocks, and opens to show them. */
 export interface FoldRow {
   readonly kind: 'fold';
-  readonly id: number;
+  readonly id: string;
   readonly text: string;
   readonly tokens: number;
   readonly state: BlockRow['state'];
@@ -107,6 +132,8 @@ export type Score = Omit<PolicyScore, 'recall'> & {
   readonly recall: Omit<Recall, 'results'> | null;
   readonly leastCostUsd?: number;
 };
+
+export type NamedScore = Score & { readonly name: string };
 
 /** At the requests in `CompareView.indexes`. */
 export interface Series {
@@ -120,9 +147,12 @@ export interface CompareView {
   readonly requests: number;
   readonly projectedFrom?: number;
   readonly baseline: Score;
-  readonly baseName: string;
-  readonly unpricedText?: string;
-  readonly policies: readonly { readonly score: Score; readonly series: Series }[];
+  /** With the spec of the policy that it advises, if it advises one. */
+  readonly verdict: { readonly headline: string; readonly detail: string; readonly spec?: string };
+  /** The cheapest first. */
+  readonly policies: readonly { readonly score: NamedScore; readonly series: Series }[];
+  /** Pinned, but not valid. */
+  readonly refusedSpecs: readonly { readonly spec: string; readonly reason: string }[];
   /** A long log is charted at a sample of its requests. */
   readonly indexes: readonly number[];
   readonly contextWindowTokens: number | null;
@@ -152,21 +182,31 @@ export interface PlanView {
   readonly spec: string | null;
 }
 
+/** What one cause cost in one request. */
 export interface MissRow {
   readonly index: number;
   readonly missedTokens: number;
   readonly costUsd: number | null;
   readonly change?: string;
+  /** The titles of the same miss's other causes. */
+  readonly otherCauses: readonly string[];
   readonly serverReason?: string;
 }
 
+export interface MissGroup {
+  readonly cause: WasteCause;
+  readonly costUsd: number | null;
+  /** More than one where the misses differ, as a short pause does from a long one. The dearest first. */
+  readonly remedies: readonly { readonly text: string; readonly misses: number; readonly costUsd: number | null }[];
+  readonly misses: readonly MissRow[];
+}
+
 export interface MissesView {
-  /** The dearest first. */
-  readonly groups: readonly {
-    readonly cause: MissCause;
-    readonly costUsd: number | null;
-    readonly misses: readonly MissRow[];
-  }[];
+  /** The dearest first, and compactions last. */
+  readonly groups: readonly MissGroup[];
+  /** As in the report: compactions are no waste. Null if no request with waste has a price. */
+  readonly wasteUsd: number | null;
+  readonly wastefulRequests: number;
   readonly requests: number;
   readonly inputUsd: number | null;
   readonly isFromUsage: boolean;

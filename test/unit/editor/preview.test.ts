@@ -32,7 +32,7 @@ test('a trimmed request shows its pinned turn, what was dropped, its spans and i
 });
 
 test('a long run is folded, opens on request, and the rows add up to the request either way', async () => {
-  const listing = { scenario: AS_RECORDED, unfolded: [], from: 0, count: 500 };
+  const listing = { scenario: AS_RECORDED, isOutline: true, unfolded: [], from: 0, count: 500 };
   const [{ rows }, { tokens }] = [await ask(chat(20), 'rows', listing), await ask(chat(20), 'request', listing)];
   const opened = (await ask(chat(20), 'rows', { ...listing, unfolded: [rows.find(({ kind }) => kind === 'fold').id] }))
     .rows;
@@ -105,7 +105,7 @@ test('a miss shows its first differing block, character by character', async () 
     body({ system: [marked(`${words(2000)} ${line}`)], messages: [user('Hi')] }),
   );
   expect((await ask(log, 'misses', null)).groups).toMatchObject([{ cause: 'system-changed', misses: [{ index: 1 }] }]);
-  const { place, diff, range } = await ask(log, 'miss', 1);
+  const { place, diff, range } = await ask(log, 'miss', { index: 1, cause: 'system-changed' });
   expect([place, range.start.line, diff.slice(1)]).toEqual([
     'system[0]',
     2,
@@ -133,7 +133,7 @@ test('a change of tools is shown name by name', async () => {
       messages: [user('Hi')],
     }),
   );
-  expect((await ask(log, 'miss', 1)).diff).toEqual([
+  expect((await ask(log, 'miss', { index: 1, cause: 'tools-changed' })).diff).toEqual([
     { kind: 'removed', text: 'grep ' },
     { kind: 'same', text: 'read ' },
     { kind: 'removed', text: 'write ' },

@@ -85,6 +85,17 @@ const COLUMNS: readonly Column[] = [
   { title: 'peak tokens', value: (score) => score.peakTokens, format: formatCount },
   { title: 'evidence kept', value: (score) => score.recall && keptShare(score.recall), format: formatShare },
   { title: 'break-even request', value: (score) => score.breakEvenRequest, format: String },
+  {
+    title: 'evidence kept if summaries hold it',
+    value: (score) => score.recall && keptShare(score.recall, true),
+    format: formatShare,
+  },
+  {
+    title: 'change if cleared in steps',
+    value: ({ stepwiseCostUsd = null }, baseline) => costChange({ costUsd: stepwiseCostUsd }, baseline),
+    format: formatChange,
+  },
+  { title: 'requests over the context window', value: (score) => score.requestsOverContextWindow, format: formatCount },
 ];
 
 /** A range where the cost is one. */

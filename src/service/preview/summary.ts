@@ -1,0 +1,75 @@
+import type { Cost } from '../../core/traffic/bill';
+import { warmUntilMs } from '../../core/traffic/countdown';
+import type { Provenance } from '../../core/traffic/provenance';
+import { contextWindowOf, type Step } from '../../core/traffic/step';
+import { totalsOf, wasteUsdOf } from '../../core/traffic/totals';
+import { isSimulated } from '../../core/providers/model';
+import { aboutOf, hitRate, NO_USAGE, promptTokens, type Transcript } from '../../core/transcript';
+import { unpricedTextOf } from '../analyze';
+import type { Session } from './session';
+
+/** The file as recorded, whatever is being tried on it. */
+export interface Summary {
+  readonly kind: Transcript['kind'];
+  readonly title?: string;
+  readonly project?: string;
+  readonly startMs: number | null;
+  readonly requests: number;
+  /** The one with the most requests first. */
+  readonly modelNames: readonly string[];
+  readonly isSimulated: boolean;
+  /** Of the calls that have a price; null if none has. */
+  readonly cost: Cost | null;
+  /** Some calls have no price, or were logged before their reply ended. */
+  readonly isLowerBound: boolean;
+  readonly unpricedText?: string;
+  readonly wasteUsd: number;
+  readonly hitRate: number | null;
+  readonly peakTokens: number;
+  readonly contextWindowTokens: number | null;
+  readonly provenance: Provenance;
+  /** When the cache of the main conversation lapses. */
+  readonly expiresAtMs: number | null;
+  /** By request: what it cost, and how much of that was waste. */
+  readonly costsUsd: readonly number[];
+  readonly wastesUsd: readonly number[];
+  /** The last request of each conversation that the file names. */
+  readonly threads: readonly (readonly [thread: string, lastIndex: number])[];
+}
+
+export function summaryOf(session: Session): Summary {
+  const { steps, transcript } = session.recording.analysis;
+  const { usage, cost, knownCost, wasteUsd, provenance } = totalsOf(steps);
+  const { title, project, startMs } = aboutOf(transcript);
+  const tokensOf = (step: Step): number => promptTokens(step.call.reply?.bill?.context ?? step.usage ?? NO_USAGE);
+  const peak = steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
+  const windowTokens = contextWindowOf(peak);
+  return {
+    kind: transcript.kind,
+    title,
+    project,
+    startMs,
+    requests: steps.length,
+    modelNames: modelNamesOf(steps),
+    isSimulated: isSimulated(session.modelOf({})),
+    cost: steps.some((step) => step.cost) ? knownCost : null,
+    isLowerBound: !cost || steps.some(({ call }) => call.reply?.bill?.isOutputPartial),
+    unpricedText: unpricedTextOf(steps),
+    wasteUsd,
+    hitRate: hitRate(usage),
+    peakTokens: tokensOf(peak),
+    // A log that went past the window that we know of had a larger one, which it does not name.
+    contextWindowTokens: provenance === 'recorded' && tokensOf(peak) > (windowTokens ?? 0) ? null : windowTokens,
+    provenance,
+    expiresAtMs: warmUntilMs(steps),
+    costsUsd: steps.map((step) => (step.cost ? step.cost.input + step.cost.output : 0)),
+    wastesUsd: steps.map(wasteUsdOf),
+    threads: [...new Map(steps.flatMap(({ call: { thread }, index }) => (thread ? [[thread, index] as const] : [])))],
+  };
+}
+
+function modelNamesOf(steps: readonly Step[]): string[] {
+  const counts = new Map<string, number>();
+  for (const { model } of steps) counts.set(model.name, (counts.get(model.name) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1]).map(([name]) => name);
+}

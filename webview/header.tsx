@@ -1,0 +1,78 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { countOf, formatCompact, formatShare, formatUsd, timeLeftText, totalUsd } from '../src/core';
+import type { Summary } from '../src/service/preview/summary';
+import { LinkButton } from './controls';
+import { act } from './host';
+import { Stat } from './parts';
+
+const MOST_MODELS = 2;
+
+/** What the file is, and what it cost as recorded. */
+export function Header({ name, summary }: { name: string; summary: Summary }): VNode {
+  const { title, project, startMs, requests, modelNames, cost, wasteUsd, hitRate, peakTokens } = summary;
+  const { contextWindowTokens, provenance, isLowerBound, isSimulated } = summary;
+  const isRecorded = provenance === 'recorded';
+  const otherModels = modelNames.length - MOST_MODELS;
+  const facts = [
+    project,
+    startMs !== null && new Date(startMs).toLocaleDateString(undefined, { dateStyle: 'medium' }),
+    countOf(requests, 'request'),
+    modelNames.slice(0, MOST_MODELS).join(', ') + (otherModels > 0 ? ` and ${otherModels} more` : ''),
+  ];
+  return (
+    <header>
+      <div class="about">
+        <h1 title={title}>{title ?? name}</h1>
+        <div class="muted">
+          {facts.filter(Boolean).join(' · ')} ·{' '}
+          <LinkButton onClick={() => act('reveal', null)}>Open source</LinkButton>
+          <Countdown expiresAtMs={summary.expiresAtMs} />
+        </div>
+      </div>
+      <div class="stats" role="group" aria-label="The file as recorded">
+        {cost && (
+          <Stat
+            value={formatUsd(totalUsd(cost))}
+            label={isRecorded ? (isLowerBound ? 'spent, at least' : 'spent') : 'estimated cost'}
+            hint={isRecorded ? 'Recorded usage at list price' : `At list price, from tokens ${provenance}`}
+          />
+        )}
+        {cost && isSimulated && requests > 1 && (
+          <Stat
+            value={<span class={wasteUsd > 0 ? 'dearer' : undefined}>{formatUsd(wasteUsd)}</span>}
+            label="wasted"
+            hint="Paid again for tokens that could have been read from the cache"
+          />
+        )}
+        {hitRate !== null && requests > 1 && (
+          <Stat value={formatShare(hitRate)} label="cached" hint="The share of input that was read from the cache" />
+        )}
+        {peakTokens > 0 && (
+          <Stat
+            value={formatCompact(peakTokens)}
+            label={`${requests > 1 ? 'peak' : 'tokens'}${contextWindowTokens ? ` of ${formatCompact(contextWindowTokens)}` : ''}`}
+            hint="Tokens in the largest request, and the most that the model takes"
+          />
+        )}
+      </div>
+    </header>
+  );
+}
+
+function Countdown({ expiresAtMs }: Pick<Summary, 'expiresAtMs'>): VNode | null {
+  const [, tick] = useState(0);
+  const left = timeLeftText(expiresAtMs, Date.now());
+  const isLive = left !== undefined;
+  useEffect(() => {
+    const timer = isLive ? setInterval(() => tick(Date.now()), 1000) : undefined;
+    return () => clearInterval(timer);
+  }, [isLive]);
+  if (!isLive) return null;
+  const isWarm = (expiresAtMs ?? 0) > Date.now();
+  return (
+    <span class={`tag countdown ${isWarm ? 'cheaper' : ''}`} role="timer">
+      {isWarm ? `cache warm, ${left}` : left}
+    </span>
+  );
+}

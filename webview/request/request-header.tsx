@@ -1,0 +1,84 @@
+import type { VNode } from 'preact';
+import { countOf, formatCompact, formatCount, formatUsd, writtenTokens } from '../../src/core';
+import type { Selection } from '../../src/service/preview/questions';
+import type { RequestView } from '../../src/service/preview/views';
+import { Form, LinkButton, NumberField } from '../controls';
+import { act, useSaved } from '../host';
+import { Notice } from '../parts';
+
+interface HeaderProps {
+  readonly request: RequestView;
+  readonly selection: Selection;
+  readonly requests: number;
+  /** Without an index: the newest. */
+  readonly onPick: (index: number | undefined) => void;
+}
+
+export function RequestHeader({ request, selection, requests, onPick }: HeaderProps): VNode {
+  const { index, tokens, provenance, usage, costUsd, timeMs, thread, warnings, contextManagement } = request;
+  const [chosenIndex, setAgainst] = useSaved<number | undefined>('againstIndex', undefined);
+  const againstIndex = chosenIndex ?? request.parentIndex ?? Math.max(0, index - 1);
+  const shown = { ...selection, index };
+  const details = [
+    usage &&
+      `${formatCount(usage.cacheRead)} read, ${formatCount(writtenTokens(usage))} written, ${formatCount(usage.input)} uncached`,
+    request.isSimulated &&
+      Object.entries(request.sections)
+        .flatMap(([name, size]) => (size > 0 ? `${name} ${formatCompact(size)}` : []))
+        .join(', '),
+    timeMs !== null && new Date(timeMs).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
+    thread !== 'main' && thread,
+  ];
+  return (
+    <section class="request" aria-label="Selected request">
+      <div class="line">
+        <h2 title={`Requests are numbered from 0 to ${requests - 1}`}>Request {index}</h2>
+        {requests > 1 && (
+          <span class="stepper">
+            <LinkButton label="Previous request" onClick={() => onPick(Math.max(0, index - 1))}>
+              ‹
+            </LinkButton>
+            <LinkButton label="Next request" onClick={() => onPick(Math.min(requests - 1, index + 1))}>
+              ›
+            </LinkButton>
+          </span>
+        )}
+        <span class="grow">
+          {countOf(tokens, 'token')} <span class="muted">({provenance})</span>
+          {costUsd !== null && ` · ${formatUsd(costUsd)}`}
+        </span>
+        <span class="actions">
+          {selection.index !== undefined && <LinkButton onClick={() => onPick(undefined)}>Newest</LinkButton>}
+          <LinkButton onClick={() => act('openBody', { ...shown, asDiff: false })}>JSON</LinkButton>
+          {selection.scenario.spec !== 'as-recorded' && (
+            <LinkButton onClick={() => act('openBody', { ...shown, asDiff: true })}>Diff with the original</LinkButton>
+          )}
+          {contextManagement && (
+            <LinkButton onClick={() => act('copy', contextManagement)}>Copy context_management</LinkButton>
+          )}
+          {request.isCountable && provenance !== 'counted by the API' && (
+            <LinkButton onClick={() => act('send', 'count')}>Count with the API…</LinkButton>
+          )}
+        </span>
+      </div>
+      <div class="line small">
+        <span class="grow muted">{details.filter(Boolean).join(' · ')}</span>
+        {requests > 1 && (
+          <Form label="Diff two requests" onSubmit={() => void act('openBody', { ...shown, asDiff: true, againstIndex })}>
+            {(submit) => (
+              <>
+                <NumberField label="Against request" most={requests - 1} value={againstIndex} onChange={setAgainst} />
+                <LinkButton onClick={submit}>Diff</LinkButton>
+              </>
+            )}
+          </Form>
+        )}
+      </div>
+      {warnings.map((text) => (
+        <Notice key={text} kind="warning">
+          {text}
+        </Notice>
+      ))}
+    </section>
+  );
+}
