@@ -20,7 +20,9 @@ const listing = z.extend(selection, {
   unfolded: z.array(z.string()),
   openId: z.optional(z.string()),
   isOutline: z.optional(z.boolean()),
-  filter: z.optional(z.object({ text: z.string(), label: z.optional(z.string()), leastTokens: count, isBySize: z.boolean() })),
+  filter: z.optional(
+    z.object({ text: z.string(), label: z.optional(z.string()), leastTokens: count, isBySize: z.boolean() }),
+  ),
 });
 const comparing = z.object({ scenario, extraSpecs: z.array(z.string()), projectedTurns: z.optional(count) });
 
@@ -28,7 +30,6 @@ const comparing = z.object({ scenario, extraSpecs: z.array(z.string()), projecte
 export const QUERY_PARAMS = {
   summary: z.null(),
   overview: scenario,
-  insight: z.null(),
   request: selection,
   rows: z.extend(listing, { from: count, count }),
   block: z.extend(selection, { id: z.string() }),

@@ -34,7 +34,11 @@ export function drawing(draw: (plot: uPlot) => void): uPlot.Hooks.Arrays {
  * Stacked bars, one layer for each colour variable. Where requests outnumber pixels, the one with the most `weightOf`
  * stands for its column, so that no miss is hidden.
  */
-export function drawStacks(plot: uPlot, layers: Readonly<Record<string, readonly number[]>>, weightOf: (index: number) => number): void {
+export function drawStacks(
+  plot: uPlot,
+  layers: Readonly<Record<string, readonly number[]>>,
+  weightOf: (index: number) => number,
+): void {
   const { ctx, bbox } = plot;
   const count = plot.data[0].length;
   const width = bbox.width / count;
@@ -92,7 +96,9 @@ export function Chart({ height, create, inputs, redrawOn, onPick }: ChartProps):
       data,
       parent,
     ));
-    const observer = new ResizeObserver(() => parent.clientWidth > 0 && made.setSize({ width: parent.clientWidth, height }));
+    const observer = new ResizeObserver(
+      () => parent.clientWidth > 0 && made.setSize({ width: parent.clientWidth, height }),
+    );
     observer.observe(parent);
     return () => {
       observer.disconnect();

@@ -123,7 +123,15 @@ interface NumberProps extends FieldProps<number | undefined> {
   readonly placeholder?: string;
 }
 
-export function NumberField({ value, onChange, isDecimal, isRequired, least = 0, most = Infinity, ...shown }: NumberProps): VNode {
+export function NumberField({
+  value,
+  onChange,
+  isDecimal,
+  isRequired,
+  least = 0,
+  most = Infinity,
+  ...shown
+}: NumberProps): VNode {
   const commit = (text: string): string | undefined => {
     const parsed = parseNumber(text);
     const isAllowed =

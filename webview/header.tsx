@@ -26,7 +26,7 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
         <h1 title={title}>{title ?? name}</h1>
         <div class="muted">
           {facts.filter(Boolean).join(' · ')} ·{' '}
-          <LinkButton onClick={() => act('reveal', null)}>Open source</LinkButton>
+          <LinkButton onClick={() => act('reveal', null)}>Show the file</LinkButton>
           <Countdown expiresAtMs={summary.expiresAtMs} />
         </div>
       </div>

@@ -104,9 +104,14 @@ export function useSlowQuery<Name extends keyof HostApi>(
 ): Query<ResultOf<HostApi[Name]>> & { readonly isStale: boolean; readonly refresh: () => void } {
   const version = useContext(Version);
   const paramsKey = JSON.stringify(params);
-  const start = (): { paramsKey: string; version: number; startMs: number; wasQuick?: boolean } => ({ paramsKey, version, startMs: Date.now() });
+  const start = (): { paramsKey: string; version: number; startMs: number; wasQuick?: boolean } => ({
+    paramsKey,
+    version,
+    startMs: Date.now(),
+  });
   const run = useRef(start());
-  if (run.current.paramsKey !== paramsKey || (run.current.wasQuick && run.current.version !== version)) run.current = start();
+  if (run.current.paramsKey !== paramsKey || (run.current.wasQuick && run.current.version !== version))
+    run.current = start();
   const query = useQuery(method, params, run.current.version);
   const [, redraw] = useState(0);
   useEffect(() => {

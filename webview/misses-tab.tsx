@@ -41,7 +41,8 @@ function Verdict({ view: { wasteUsd, wastefulRequests, requests, inputUsd } }: {
   return (
     <div class="verdict">
       <h2>
-        {wasteUsd === null ? 'Tokens were' : formatUsd(wasteUsd)} wasted in {wastefulRequests} of {countOf(requests, 'request')}
+        {wasteUsd === null ? 'Tokens were' : formatUsd(wasteUsd)} wasted in {wastefulRequests} of{' '}
+        {countOf(requests, 'request')}
       </h2>
       <p class="muted">
         They paid in full for text that had been sent before, and could have been read from the cache.
@@ -66,7 +67,11 @@ function Cause({ group, isFirst, onShow }: MissesProps & { group: MissGroup; isF
       </div>
       {remedies.map((remedy) => (
         <p key={remedy.text}>
-          {remedies.length > 1 && <span class="muted">For {remedy.misses} of them ({formatUsd(remedy.costUsd)}): </span>}
+          {remedies.length > 1 && (
+            <span class="muted">
+              For {remedy.misses} of them ({formatUsd(remedy.costUsd)}):{' '}
+            </span>
+          )}
           {remedy.text}
         </p>
       ))}

@@ -46,7 +46,11 @@ export function Answered<Value>({
   children: (value: Value) => ComponentChildren;
 }): VNode {
   if (query.value === undefined)
-    return query.error ? <Notice kind="error">{query.error}</Notice> : <Progress label={label} share={query.progress} />;
+    return query.error ? (
+      <Notice kind="error">{query.error}</Notice>
+    ) : (
+      <Progress label={label} share={query.progress} />
+    );
   // Hidden and not removed, so that what is open in it outlasts the error.
   return (
     <>

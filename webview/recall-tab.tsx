@@ -6,6 +6,7 @@ import {
   formatCompact,
   formatShare,
   keptShare,
+  policyName,
   type ProbeResult,
   recallText,
 } from '../src/core';
@@ -104,7 +105,7 @@ function Recall({
         columns={[
           {
             title: 'Policy',
-            cell: ({ spec }) => <PolicyName name={spec} spec={spec} onClick={() => onApply(spec)} />,
+            cell: ({ spec }) => <PolicyName name={policyName(spec)} spec={spec} onClick={() => onApply(spec)} />,
           },
           {
             title: 'Kept',

@@ -183,7 +183,13 @@ function OptionField({ label, option, value, onChange }: OptionProps): VNode {
   const shared = { label, hint: option.description };
   if (option.kind === 'count')
     return (
-      <NumberField {...shared} isRequired least={option.minimum} value={Number(value)} onChange={(count) => onChange(count ?? value)} />
+      <NumberField
+        {...shared}
+        isRequired
+        least={option.minimum}
+        value={Number(value)}
+        onChange={(count) => onChange(count ?? value)}
+      />
     );
   if (option.kind === 'text') return <TextField {...shared} value={String(value)} onChange={onChange} />;
   return (

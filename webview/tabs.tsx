@@ -39,13 +39,27 @@ export function Tabs<Name extends string>({ label, names, current, onChange }: T
 const idOf = (name: string): string => `tab-${name.replace(/\W/g, '-')}`;
 
 /** Is drawn when it is first shown, and then kept, with all that was typed, opened or worked out in it. */
-export function TabPanel({ name, current, children }: { name: string; current: string; children: ComponentChildren }): VNode | null {
+export function TabPanel({
+  name,
+  current,
+  children,
+}: {
+  name: string;
+  current: string;
+  children: ComponentChildren;
+}): VNode | null {
   const isShown = name === current;
   const wasShown = useRef(false);
   wasShown.current ||= isShown;
   if (!wasShown.current) return null;
   return (
-    <div class={`panel ${name.toLowerCase()}`} role="tabpanel" aria-labelledby={idOf(name)} hidden={!isShown} tabIndex={0}>
+    <div
+      class={`panel ${name.toLowerCase()}`}
+      role="tabpanel"
+      aria-labelledby={idOf(name)}
+      hidden={!isShown}
+      tabIndex={0}
+    >
       <IsShown.Provider value={isShown}>{children}</IsShown.Provider>
     </div>
   );

@@ -86,7 +86,13 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
       {query.value && <Footnotes view={query.value} />}
       {query.value && <ByRequest view={query.value} spec={scenario.spec} />}
       <Recommend scenario={scenario} onPreview={onPreview} />
-      {query.value && <Planner traffic={query.value.traffic} model={scenario.model} action={{ title: 'Preview it', run: previewSpec }} />}
+      {query.value && (
+        <Planner
+          traffic={query.value.traffic}
+          model={scenario.model}
+          action={{ title: 'Preview it', run: previewSpec }}
+        />
+      )}
     </>
   );
 }
@@ -113,9 +119,13 @@ function Plot({ view: { policies, baseline, verdict }, onPreview }: ViewProps): 
     if (costUsd === null || kept === null || !recall) return [];
     const mostKeptShare = keptShare(recall, true) ?? kept;
     const isMarked = spec === verdict.spec;
-    return [{ number: index + 1, name, costUsd, keptShare: kept, mostKeptShare, isMarked, onPick: () => onPreview(spec) }];
+    return [
+      { number: index + 1, name, costUsd, keptShare: kept, mostKeptShare, isMarked, onPick: () => onPreview(spec) },
+    ];
   });
-  return points.length > 0 && baseline.costUsd !== null ? <TradeOff points={points} baselineUsd={baseline.costUsd} /> : null;
+  return points.length > 0 && baseline.costUsd !== null ? (
+    <TradeOff points={points} baselineUsd={baseline.costUsd} />
+  ) : null;
 }
 
 function Footnotes({ view: { ttls, fidelity } }: { view: CompareView }): VNode {

@@ -91,7 +91,12 @@ export function PolicyTable({ view: { baseline, policies }, columnSet, chosenSpe
     usd('Writes', (score) => score.cost?.write),
     usd('Uncached', (score) => score.cost?.uncached),
     usd('Summarising', (score) => score.sideCostUsd),
-    { title: 'Summaries', hint: 'A blocking one makes the user wait', value: (score) => score.summaries, cell: summariesText },
+    {
+      title: 'Summaries',
+      hint: 'A blocking one makes the user wait',
+      value: (score) => score.summaries,
+      cell: summariesText,
+    },
   ];
   return (
     <Table

@@ -23,7 +23,12 @@ export function Recommend({ scenario: { model }, onPreview }: RecommendProps): V
   const [percent, setPercent] = useSaved('recommend.percent', 90);
   const [contextLimitTokens, setContextLimit] = useSaved<number | undefined>('recommend.limit', undefined);
   const [trustsSummaries, setTrustsSummaries] = useSaved('recommend.trustsSummaries', false);
-  const question = { recallFloor: percent / 100, contextLimitTokens, trustsSummaries, scenario: { ...AS_RECORDED, model } };
+  const question = {
+    recallFloor: percent / 100,
+    contextLimitTokens,
+    trustsSummaries,
+    scenario: { ...AS_RECORDED, model },
+  };
   const [asked, setAsked] = useSaved<Question | undefined>('recommend.asked', undefined);
   const version = useContext(Version);
   const [askedVersion, setAskedVersion] = useState(version);
@@ -32,7 +37,10 @@ export function Recommend({ scenario: { model }, onPreview }: RecommendProps): V
     setAsked(question);
     setAskedVersion(version);
   };
-  const changed = JSON.stringify(asked) !== JSON.stringify(question) ? 'the limits or the model have' : askedVersion !== version && 'the file has';
+  const changed =
+    JSON.stringify(asked) !== JSON.stringify(question)
+      ? 'the limits or the model have'
+      : askedVersion !== version && 'the file has';
   const preview = ({ spec, caching }: CandidateView): void =>
     onPreview({ spec, caching: caching.mode, ttl: caching.ttl, model: asked?.scenario.model });
   return (
@@ -41,8 +49,21 @@ export function Recommend({ scenario: { model }, onPreview }: RecommendProps): V
       <Form label="Limits" onSubmit={ask}>
         {(submit) => (
           <>
-            <NumberField label="Facts to keep, %" isRequired isDecimal most={100} value={percent} onChange={(next) => setPercent(next ?? percent)} />
-            <NumberField label="Largest request" placeholder="tokens" least={1} value={contextLimitTokens} onChange={setContextLimit} />
+            <NumberField
+              label="Facts to keep, %"
+              isRequired
+              isDecimal
+              most={100}
+              value={percent}
+              onChange={(next) => setPercent(next ?? percent)}
+            />
+            <NumberField
+              label="Largest request"
+              placeholder="tokens"
+              least={1}
+              value={contextLimitTokens}
+              onChange={setContextLimit}
+            />
             <Checkbox label="Trust summaries to keep facts" value={trustsSummaries} onChange={setTrustsSummaries} />
             <Button onClick={query.isBusy ? () => setAsked(undefined) : submit}>
               {query.isBusy ? 'Cancel' : 'Find the cheapest'}
@@ -64,9 +85,16 @@ export function Recommend({ scenario: { model }, onPreview }: RecommendProps): V
                 items={candidates.filter(({ qualifies }) => qualifies).slice(0, LISTED)}
                 isCurrent={({ isBest }) => isBest}
                 columns={[
-                  { title: 'Policy', cell: (item) => <PolicyName name={item.name} spec={item.spec} onClick={() => preview(item)} /> },
+                  {
+                    title: 'Policy',
+                    cell: (item) => <PolicyName name={item.name} spec={item.spec} onClick={() => preview(item)} />,
+                  },
                   { title: 'Cost', value: (item) => item.costUsd, cell: (item) => formatUsd(item.costUsd) },
-                  { title: 'Facts kept', value: (item) => item.recallShare, cell: (item) => formatShare(item.recallShare) },
+                  {
+                    title: 'Facts kept',
+                    value: (item) => item.recallShare,
+                    cell: (item) => formatShare(item.recallShare),
+                  },
                   { title: 'Peak', value: (item) => item.peakTokens, cell: (item) => formatCompact(item.peakTokens) },
                 ]}
               />

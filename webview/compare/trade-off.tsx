@@ -39,7 +39,13 @@ export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; ba
   return (
     <div class="trade-off" role="img" aria-label={`Cost against facts kept, for ${points.length} policies`}>
       <svg>
-        <rect class="saving" x="0" width="100%" y={percent(yOf(baselineUsd))} height={percent(100 - yOf(baselineUsd))} />
+        <rect
+          class="saving"
+          x="0"
+          width="100%"
+          y={percent(yOf(baselineUsd))}
+          height={percent(100 - yOf(baselineUsd))}
+        />
         {SHARES.map((share) => (
           <g key={share}>
             <line class="grid" x1={percent(share * 100)} x2={percent(share * 100)} y1="0" y2="100%" />
@@ -60,7 +66,12 @@ export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; ba
         {points.map(({ name, costUsd, keptShare, mostKeptShare = keptShare, isMarked, onPick }) => (
           <g key={name} class={`point ${isMarked ? 'marked' : ''}`} onClick={onPick}>
             <title>{`${name}: ${formatUsd(costUsd)}, keeps ${formatShare(keptShare)}`}</title>
-            <line x1={percent(keptShare * 100)} x2={percent(mostKeptShare * 100)} y1={percent(yOf(costUsd))} y2={percent(yOf(costUsd))} />
+            <line
+              x1={percent(keptShare * 100)}
+              x2={percent(mostKeptShare * 100)}
+              y1={percent(yOf(costUsd))}
+              y2={percent(yOf(costUsd))}
+            />
             <circle cx={percent(keptShare * 100)} cy={percent(yOf(costUsd))} r={isMarked ? 6 : 4.5} />
           </g>
         ))}
@@ -68,7 +79,15 @@ export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; ba
           const { keptShare, costUsd, name } = cluster[0] as Point;
           const isRight = keptShare > 0.6;
           return (
-            <text key={name} class="name" x={percent(keptShare * 100)} y={percent(yOf(costUsd))} dx={isRight ? -9 : 9} dy="-4" text-anchor={isRight ? 'end' : 'start'}>
+            <text
+              key={name}
+              class="name"
+              x={percent(keptShare * 100)}
+              y={percent(yOf(costUsd))}
+              dx={isRight ? -9 : 9}
+              dy="-4"
+              text-anchor={isRight ? 'end' : 'start'}
+            >
               {cluster.map(({ number }) => number).join(', ')}
             </text>
           );

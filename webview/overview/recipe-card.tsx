@@ -1,17 +1,108 @@
 import type { VNode } from 'preact';
+import { formatUsd } from '../../src/core';
 import type { PreviewScenario } from '../../src/service/preview/questions';
-import { Button } from '../controls';
-import { useQuery } from '../host';
+import type { RecipeView } from '../../src/service/preview/recommend';
+import { Button, LinkButton } from '../controls';
+import { act, useSlowQuery } from '../host';
+import { Answered, Progress, Stale } from '../parts';
+import type { Tab } from '../preview';
 
-export function RecipeCard({ onPreview }: { onPreview: (scenario: PreviewScenario) => void }): VNode | null {
-  const { text, action, remedy } = useQuery('insight', null).value ?? {};
-  if (!remedy) return null;
+interface RecipeProps {
+  readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
+}
+
+/** What to change. The repairs come first, since trying every trim takes much longer. */
+export function RecipeCard({ onPreview }: RecipeProps): VNode {
+  const repairs = useSlowQuery('recipe', { withTrims: false });
+  const trims = useSlowQuery('recipe', repairs.value && { withTrims: true });
+  const refresh = (): void => [repairs, trims].forEach((query) => query.refresh());
   return (
-    <section class="card recipe verdict with-actions" aria-label="What to change">
-      <h2>{text}</h2>
-      <Button isPrimary onClick={() => onPreview({ spec: remedy.spec, caching: remedy.caching.mode, ttl: remedy.caching.ttl })}>
-        {action}
-      </Button>
+    <section class="card recipe" aria-label="What to change">
+      {(repairs.isStale || trims.isStale) && (
+        <Stale reason="the file has changed since this was worked out." onRefresh={refresh} />
+      )}
+      <Answered query={repairs} label="Looking for savings">
+        {(recipe) => <Recipe recipe={recipe} onPreview={onPreview} />}
+      </Answered>
+      {trims.isBusy && !trims.value && <Progress label="Trying what trimming would save" share={trims.progress} />}
+      {trims.value?.further.map(({ text, detail, lostFacts, scenario }) => (
+        <div key={text} class="further">
+          <p>
+            {text} <span class="muted">{detail}</span>
+          </p>
+          <span class="actions">
+            <LinkButton onClick={() => onPreview(scenario)}>Preview the trim</LinkButton>
+            {lostFacts > 0 && <LinkButton onClick={() => onPreview(scenario, 'Recall')}>See which facts</LinkButton>}
+          </span>
+        </div>
+      ))}
     </section>
+  );
+}
+
+export function Recipe({ recipe, onPreview }: RecipeProps & { recipe: RecipeView }): VNode {
+  const { headline, steps, reasons, scenario, costBeforeUsd, costAfterUsd } = recipe;
+  return (
+    <>
+      <div class="verdict with-actions">
+        <h2>{headline}</h2>
+        {steps.length > 0 && (
+          <span class="actions">
+            <Button onClick={() => onPreview(scenario)}>Preview</Button>
+          </span>
+        )}
+        {steps.length > 0 && costBeforeUsd !== null && (
+          <p class="muted">
+            Replayed on this file, input goes from {formatUsd(costBeforeUsd)} to {formatUsd(costAfterUsd)}.
+          </p>
+        )}
+      </div>
+      {steps.length > 0 && (
+        <ol class="steps">
+          {steps.map((step, index) => (
+            <Step key={step.spec} step={step} number={index + 1} />
+          ))}
+        </ol>
+      )}
+      {reasons.length > 0 && <p>{reasons.join(' ')}</p>}
+    </>
+  );
+}
+
+function Step({ step, number }: { step: RecipeView['steps'][number]; number: number }): VNode {
+  const { title, detail, savingUsd, dropsContent, appliedBy, range, moves = [] } = step;
+  return (
+    <li>
+      <span class="badge" aria-hidden="true">
+        {number}
+      </span>
+      <div class="what">
+        <div class="line">
+          <h3>{title}</h3>
+          {dropsContent && <span class="tag">drops content</span>}
+          {appliedBy === 'user' && <span class="tag">by hand</span>}
+          {range && <LinkButton onClick={() => act('reveal', range)}>Line {range.start.line}</LinkButton>}
+        </div>
+        <p class="muted">{detail}</p>
+        {moves.length > 0 && (
+          <details>
+            <summary>Before and after</summary>
+            {moves.map(({ text, before, after }) => (
+              <div key={text} class="move">
+                <pre class="code">
+                  <span class="pane-title">Before</span>
+                  {before}
+                </pre>
+                <pre class="code">
+                  <span class="pane-title">After</span>
+                  {after}
+                </pre>
+              </div>
+            ))}
+          </details>
+        )}
+      </div>
+      <strong class="amount cheaper">{formatUsd(savingUsd)}</strong>
+    </li>
   );
 }

@@ -78,7 +78,13 @@ export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode | null {
   );
 }
 
-export function SpendByRequest({ summary, onShow }: { summary: Summary; onShow: (index: number) => void }): VNode | null {
+export function SpendByRequest({
+  summary,
+  onShow,
+}: {
+  summary: Summary;
+  onShow: (index: number) => void;
+}): VNode | null {
   const { costsUsd, wastesUsd, cost } = summary;
   if (!cost || costsUsd.length < 2) return null;
   const mostUsd = costsUsd.reduce((most, usd) => Math.max(most, usd), 0);

@@ -64,7 +64,10 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
       <div class="line small">
         <span class="grow muted">{details.filter(Boolean).join(' · ')}</span>
         {requests > 1 && (
-          <Form label="Diff two requests" onSubmit={() => void act('openBody', { ...shown, asDiff: true, againstIndex })}>
+          <Form
+            label="Diff two requests"
+            onSubmit={() => void act('openBody', { ...shown, asDiff: true, againstIndex })}
+          >
             {(submit) => (
               <>
                 <NumberField label="Against request" most={requests - 1} value={againstIndex} onChange={setAgainst} />

@@ -58,13 +58,16 @@ export function RowCells({ row, largestTokens, hasStates, found }: CellsProps): 
 export function Marked({ text, found }: { text: string; found: string }): VNode {
   const pattern = patternOf(found);
   const parts = pattern ? text.split(pattern) : [text];
-  return <>{parts.map((part, nth) => (nth % 2 === 1 && nth < MOST_MARKS * 2 ? <mark key={nth}>{part}</mark> : part))}</>;
+  return (
+    <>{parts.map((part, nth) => (nth % 2 === 1 && nth < MOST_MARKS * 2 ? <mark key={nth}>{part}</mark> : part))}</>
+  );
 }
 
 function breakpointText({ number, origin, ttl, tokens, minimumTokens, state }: BreakpointRow): string {
   const name = `Breakpoint ${number}${origin ? ` (${origin})` : ''}`;
   const size = `${formatCount(tokens)} tokens`;
-  if (state !== 'below-minimum' || minimumTokens === null) return `${name} · caches the ${size} above for ${LIFETIMES[ttl]}`;
+  if (state !== 'below-minimum' || minimumTokens === null)
+    return `${name} · caches the ${size} above for ${LIFETIMES[ttl]}`;
   const minimum = `under the minimum of ${formatCount(minimumTokens)}`;
   return origin === 'assumed'
     ? `${name} · a marker here would cache nothing yet: ${size}, ${minimum}`

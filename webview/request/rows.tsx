@@ -97,7 +97,10 @@ export function Rows({ selection, hasStates }: RowsProps): VNode {
         aria-setsize={count}
         style={{ top: `${topOf(index)}px` }}
       >
-        <div class={`row ${row.kind} ${hasStates && !isGuess(row) ? row.state : ''}`} onClick={() => void activate(index)}>
+        <div
+          class={`row ${row.kind} ${hasStates && !isGuess(row) ? row.state : ''}`}
+          onClick={() => void activate(index)}
+        >
           <RowCells row={row} largestTokens={view?.largestTokens ?? 0} hasStates={hasStates} found={filter.text} />
         </div>
         {index === openRow && row.kind === 'block' && (
@@ -112,7 +115,9 @@ export function Rows({ selection, hasStates }: RowsProps): VNode {
     <>
       <Filters filter={filter} labels={view?.labels ?? []} onChange={setFilter}>
         {view && listing.filter && `${countOf(count, 'block')}, ${formatCount(view.tokens)} tokens`}
-        {!listing.filter && count > PAGE_ROWS / 2 && <LinkButton onClick={() => moveTo(count - 1)}>Go to the end</LinkButton>}
+        {!listing.filter && count > PAGE_ROWS / 2 && (
+          <LinkButton onClick={() => moveTo(count - 1)}>Go to the end</LinkButton>
+        )}
       </Filters>
       {view && count === 0 && <p class="empty">No block of this request matches.</p>}
       <div

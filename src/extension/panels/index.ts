@@ -30,7 +30,10 @@ export function registerPanels(services: Services): vscode.Disposable[] {
     if (problem) source.dispose();
     if (problem) throw new Error(problem);
     const hasTabs = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
-    return previews.attach(createPanel(`Preview ${name}`, hasTabs ? vscode.ViewColumn.Two : vscode.ViewColumn.Active), source);
+    return previews.attach(
+      createPanel(`Preview ${name}`, hasTabs ? vscode.ViewColumn.Two : vscode.ViewColumn.Active),
+      source,
+    );
   }
 
   async function analyseFolder(given?: vscode.Uri): Promise<void> {

@@ -28,7 +28,9 @@ export class RenderedBodies {
       'vscode.diff',
       this.add(`request-${againstIndex ?? `${index}-original`}.json`, original),
       uri,
-      againstIndex === undefined ? `Request ${index}: original ↔ trimmed` : `Request ${againstIndex} ↔ request ${index}`,
+      againstIndex === undefined
+        ? `Request ${index}: original ↔ trimmed`
+        : `Request ${againstIndex} ↔ request ${index}`,
       options,
     );
   }

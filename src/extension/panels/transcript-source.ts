@@ -85,10 +85,10 @@ export class TranscriptSource implements vscode.Disposable {
         await preview.sendText(context.uri, document.getText());
       else await preview.readFile(context.uri, uri.fsPath, { onProgress });
       // An untrusted configuration must not have a policy read any file it likes.
-      outcome = (await preview.call('preview', {
+      outcome = await preview.call('preview', {
         ...context,
         folder: vscode.workspace.isTrusted ? home : undefined,
-      }));
+      });
     } catch (error) {
       outcome = { problem: messageOf(error) };
     }

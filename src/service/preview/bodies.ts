@@ -11,6 +11,7 @@ export async function bodiesOf(
 ): Promise<{ index: number; original: string; rendered: string }> {
   const { index, original, layout } = await session.render(selection, watch);
   const jsonOf = (request: Request): string => `${JSON.stringify(renderBody(request), null, 2)}\n`;
-  const other = againstIndex === undefined ? original : (await session.render({ ...selection, index: againstIndex }, watch)).layout;
+  const other =
+    againstIndex === undefined ? original : (await session.render({ ...selection, index: againstIndex }, watch)).layout;
   return { index, original: jsonOf(other.request), rendered: jsonOf(layout.request) };
 }

@@ -13,7 +13,10 @@ export function callLabel({ data }: Block): string {
   const input = asObject(data.input);
   const key = [...TELLING_KEYS, ...Object.keys(input)].find((candidate) => asString(input[candidate]));
   const subject = key === undefined ? '' : (asString(input[key]) ?? '');
-  return excerptOf(`${name} ${key === 'path' || PATH_KEYS.includes(key ?? '') ? endOf(subject) : subject}`, MOST_CHARACTERS);
+  return excerptOf(
+    `${name} ${key === 'path' || PATH_KEYS.includes(key ?? '') ? endOf(subject) : subject}`,
+    MOST_CHARACTERS,
+  );
 }
 
 /** The start of an absolute path is the same in every row, and would push the file's name out of sight. */

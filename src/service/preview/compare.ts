@@ -4,13 +4,14 @@ import { project } from '../../core/experiments/compare/projection';
 import { compareTtls, fidelityOf, fidelityText, seriesOfReplay } from '../../core/experiments/compare/views';
 import { createRenderer } from '../../core/experiments/replay/render';
 import type { Replay } from '../../core/experiments/replay/replay';
+import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';
 import { createTurns } from '../../core/transcript';
 import { compareSample } from '../compare';
 import { drive } from '../drive';
 import { messageOf } from '../errors';
 import { partOf, type Watch } from '../watch';
-import { baseNameOf, leastCostUsdOf, unpricedTextIn } from './costs';
+import { baseNameOf, unpricedTextIn } from './costs';
 import type { Comparing, PreviewScenario } from './questions';
 import { Session } from './session';
 import { verdictOf } from './verdict';
@@ -42,7 +43,7 @@ export async function compareOf(
   const rows: CompareView['policies'][number][] = [];
   const comparison = await compareSample(host, sample, policies, options, watch, ({ score, replay }) =>
     rows.push({
-      score: { ...briefScore(score), name: score.spec, leastCostUsd: leastCostUsdOf(replay) },
+      score: { ...briefScore(score), name: policyName(score.spec, session.surroundings.config.policies) },
       series: sampled(replay, indexes),
     }),
   );
@@ -50,7 +51,11 @@ export async function compareOf(
   const fidelity = await session.rememberWork('fidelity', null, () => fidelityOf(real), finishing);
   const { policy } = await session.subject(scenario);
   const baseline = briefScore(comparison.baseline);
-  const verdict = verdictOf(rows.map(({ score }) => score), baseline, baseNameOf(session, scenario));
+  const verdict = verdictOf(
+    rows.map(({ score }) => score),
+    baseline,
+    baseNameOf(session, scenario),
+  );
   const unpricedText = unpricedTextIn(session, scenario);
   const costOf = (score: Score): number => score.costUsd ?? score.leastCostUsd ?? 0;
   const view: CompareView = {

@@ -8,7 +8,7 @@ import { countOf } from '../../core/wording';
 import { drive } from '../drive';
 import { partOf, type Watch } from '../watch';
 import { AS_RECORDED, baseOf, isAsRecorded, isBase } from './as-recorded';
-import { baseNameOf, leastCostUsdOf, unpricedTextIn } from './costs';
+import { baseNameOf, unpricedTextIn } from './costs';
 import type { PreviewScenario } from './questions';
 import type { Session } from './session';
 import type { Overview } from './views';
@@ -123,7 +123,7 @@ async function replayedFigures(
     missIndexes: steps.flatMap(({ miss }, index) => (miss ? index : [])),
     costUsd,
     stepwiseCostUsd: await drive(stepwiseCostOf(session.recording, run), session.host, watch),
-    leastCostUsd: leastCostUsdOf(run),
+    leastCostUsd: run.leastCostUsd,
     // Simulated too, so that the difference is the policy's and not the simulation's.
     baselineUsd: isBase(scenario) ? undefined : await costUnder(baseOf(scenario)),
     ownModelsUsd: scenario.model === undefined ? undefined : await costUnder(AS_RECORDED),

@@ -1,6 +1,5 @@
 import type { Watch } from '../watch';
 import { compareOf } from './compare';
-import { insightOf } from './insight';
 import { missDetailOf, missesOf } from './misses';
 import { overviewOf } from './overview';
 import type { Queries } from './questions';
@@ -21,7 +20,6 @@ export function queriesOf(session: Session): Answers {
   return {
     summary: () => summaryOf(session),
     overview: (scenario, watch) => overviewOf(session, scenario, watch),
-    insight: (_, watch) => insightOf(session, watch),
     request: (selection, watch) => requestOf(session, selection, watch),
     rows: (listing, watch) => rowsOf(session, listing, watch),
     block: (params, watch) => blockOf(session, params, watch),

@@ -6,7 +6,6 @@ import type { Summary } from './summary';
 import type {
   BlockView,
   CompareView,
-  Insight,
   MissDetail,
   MissesView,
   Overview,
@@ -55,7 +54,6 @@ export interface Comparing {
 export interface Queries {
   summary(params: null): Summary;
   overview(scenario: PreviewScenario): Overview;
-  insight(params: null): Insight | null;
   request(selection: Selection): RequestView;
   rows(params: Listing & { from: number; count: number }): RowsView;
   block(params: Selection & { id: string }): BlockView;

@@ -8,7 +8,17 @@ import { provenanceOf } from '../../core/traffic/provenance';
 import { shortfallsOf } from '../../core/traffic/shortfalls';
 import { alignedUsage } from '../../core/traffic/spans';
 import { contextWindowOf } from '../../core/traffic/step';
-import { asString, type Block, type Call, hasBody, isObject, type JsonObject, promptTokens, rangeOf, textOf } from '../../core/transcript';
+import {
+  asString,
+  type Block,
+  type Call,
+  hasBody,
+  isObject,
+  type JsonObject,
+  promptTokens,
+  rangeOf,
+  textOf,
+} from '../../core/transcript';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
 import type { Watch } from '../watch';
 import { isAsRecorded } from './as-recorded';
@@ -54,8 +64,13 @@ export async function rowsOf(
   };
 }
 
-export async function blockOf(session: Session, { id, ...selection }: Selection & { id: string }, watch: Watch): Promise<BlockView> {
-  const { block, row, counterpart } = (await wholeListOf(session, selection, watch)).find((item) => item.row.id === id) ?? {};
+export async function blockOf(
+  session: Session,
+  { id, ...selection }: Selection & { id: string },
+  watch: Watch,
+): Promise<BlockView> {
+  const { block, row, counterpart } =
+    (await wholeListOf(session, selection, watch)).find((item) => item.row.id === id) ?? {};
   const source = row?.kind === 'breakpoint' ? (block?.marker?.source ?? block?.source) : block?.source;
   return {
     id,
@@ -67,7 +82,8 @@ export async function blockOf(session: Session, { id, ...selection }: Selection 
 
 function readableTextOf(block: Block): string {
   const { type, data } = block;
-  const text = type === 'tool' ? JSON.stringify(data, null, 2) : isObject(data.input) ? inputText(data.input) : textOf(block);
+  const text =
+    type === 'tool' ? JSON.stringify(data, null, 2) : isObject(data.input) ? inputText(data.input) : textOf(block);
   const rest = text.length - MOST_SHOWN_CHARACTERS;
   return rest > 0 ? `${text.slice(0, MOST_SHOWN_CHARACTERS)}\n[${formatCount(rest)} more characters]` : text;
 }
@@ -103,12 +119,7 @@ export async function requestOf(session: Session, selection: Selection, watch: W
     timeMs: call.timeMs,
     thread: call.thread,
     tokens: counted?.tokens ?? (usage ? promptTokens(usage) : layout.totalTokens),
-    provenance:
-      counted
-        ? 'counted by the API'
-        : isBilled
-          ? 'recorded'
-          : provenanceOf(call, layout, recording.engine),
+    provenance: counted ? 'counted by the API' : isBilled ? 'recorded' : provenanceOf(call, layout, recording.engine),
     usage: counted?.usage ?? usage,
     costUsd: (counted ?? recorded ?? step).cost?.input ?? null,
     sections: counted?.sections ?? sectionTokens(layout),

@@ -8,7 +8,10 @@ const LEAD_CHARACTERS = 24;
 const EXCERPT_CHARACTERS = 240;
 
 /** The blocks that pass. One that was found by its text shows the words around the first match. */
-export function filterRows(listed: readonly Listed[], { text, label, leastTokens, isBySize }: RowFilter): ListedBlock[] {
+export function filterRows(
+  listed: readonly Listed[],
+  { text, label, leastTokens, isBySize }: RowFilter,
+): ListedBlock[] {
   const pattern = patternOf(text);
   const found = listed
     .filter(isListedBlock)

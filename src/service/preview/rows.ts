@@ -95,7 +95,11 @@ function withPairs(listed: readonly Listed[]): Listed[] {
     const asked = item.row.label === 'result' ? calls.get(callIdOf(item.block)) : undefined;
     if (!asked) return;
     paired[asked.position] = { ...asked.call, counterpart: item.block };
-    paired[position] = { ...item, row: { ...item.row, subject: asked.call.row.subject }, counterpart: asked.call.block };
+    paired[position] = {
+      ...item,
+      row: { ...item.row, subject: asked.call.row.subject },
+      counterpart: asked.call.block,
+    };
   });
   return paired;
 }

@@ -46,13 +46,6 @@ export interface Overview {
   readonly namedPolicies: Readonly<Record<string, string>>;
 }
 
-export interface Insight {
-  readonly text: string;
-  readonly action: string;
-  /** Without one, the remedy is in the Misses tab. */
-  readonly remedy?: { readonly spec: string; readonly caching: Caching };
-}
-
 export interface RequestView {
   readonly index: number;
   readonly timeMs: number | null;
@@ -130,7 +123,6 @@ export interface FoldRow {
 
 export type Score = Omit<PolicyScore, 'recall'> & {
   readonly recall: Omit<Recall, 'results'> | null;
-  readonly leastCostUsd?: number;
 };
 
 export type NamedScore = Score & { readonly name: string };

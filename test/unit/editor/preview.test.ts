@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
 import { queriesOf } from '../../../src/service/preview/queries';
 import { idleSession } from '../support/claude-code';
@@ -85,19 +85,6 @@ test("another vendor's log shows its usage, and takes a policy only on a Claude 
   });
   await expect(ask(text, 'overview', under('unbounded'))).rejects.toThrow('Choose a Claude model');
   expect((await ask(text, 'overview', under('unbounded', { model: 'claude-sonnet-5' }))).costUsd).toBeGreaterThan(0);
-});
-
-describe('the opening insight is the largest waste', () => {
-  test.each([
-    ['misses', idleSession().text, 'Show the misses'],
-    [
-      'no breakpoints',
-      JSON.stringify(chat(9), (key, value) => (key === 'cache_control' ? undefined : value)),
-      'Preview breakpoints',
-    ],
-    ['a long history', chat(150), 'Preview the window'],
-    ['none', chat(3), undefined],
-  ])('%s', async (_, input, action) => expect((await ask(input, 'insight', null))?.action).toBe(action));
 });
 
 test('a miss shows its first differing block, character by character', async () => {

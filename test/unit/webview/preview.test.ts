@@ -16,7 +16,11 @@ const agent = (files: string[]) =>
       user('Find the bug.'),
       ...files.flatMap((file, index) => [
         assistant({ type: 'tool_use', id: `c${index}`, name: 'Read', input: { file_path: file } }),
-        user({ type: 'tool_result', tool_use_id: `c${index}`, content: `${words(index * 1500 + 20)} (end of ${index})` }),
+        user({
+          type: 'tool_result',
+          tool_use_id: `c${index}`,
+          content: `${words(index * 1500 + 20)} (end of ${index})`,
+        }),
       ]),
     ],
   });
@@ -47,7 +51,11 @@ describe('the page', () => {
 });
 
 describe('a number', () => {
-  const withWindow = () => openPage(chat(12), { tab: 'Request', scenario: { spec: 'token-window:budget=3000,trimTo=1000', caching: 'as-written' } });
+  const withWindow = () =>
+    openPage(chat(12), {
+      tab: 'Request',
+      scenario: { spec: 'token-window:budget=3000,trimTo=1000', caching: 'as-written' },
+    });
 
   test('changes nothing until it is entered, and 4.5k is 4,500', async () => {
     const page = await withWindow();

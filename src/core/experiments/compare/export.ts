@@ -21,6 +21,7 @@ export function describeScore(score: PolicyScore, baseline: PolicyScore): object
     costChange: costChange(score, baseline),
     costParts: cost && { read: cost.read, write: cost.write, uncached: cost.uncached, summarising: score.sideCostUsd },
     stepwiseCostUsd: score.stepwiseCostUsd,
+    leastCostUsd: score.leastCostUsd,
     hitRate: hitRate(usage),
     cacheBreaks: score.cacheBreaks,
     summaries: score.summaries,
@@ -95,6 +96,7 @@ const COLUMNS: readonly Column[] = [
     value: ({ stepwiseCostUsd = null }, baseline) => costChange({ costUsd: stepwiseCostUsd }, baseline),
     format: formatChange,
   },
+  { title: 'cost of the priced calls (USD)', value: (score) => score.leastCostUsd, format: formatUsd },
   { title: 'requests over the context window', value: (score) => score.requestsOverContextWindow, format: formatCount },
 ];
 
