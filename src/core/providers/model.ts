@@ -31,6 +31,13 @@ interface ModelExceptions {
   readonly isMinimumAssumed?: boolean;
   /** From this ISO date on, a request for fast mode runs and is billed at standard speed. */
   readonly fastModeIgnoredSince?: string;
+  /** It has no published fast mode, but a request for it is not sure to fail. */
+  readonly isFastModeUncertain?: boolean;
+  /** The effort levels that it takes, where it lacks some. */
+  readonly efforts?: readonly string[];
+  /** It takes `temperature`, `top_p` and `top_k` only at their defaults. */
+  readonly rejectsSampling?: boolean;
+  readonly rejectsTemperatureWithTopP?: boolean;
   /** At these efforts, only adaptive thinking is accepted. */
   readonly effortsNeedingThinking?: readonly string[];
   /** Measured: the instructions that the API adds for adaptive thinking. */

@@ -1,5 +1,6 @@
 import { automaticCachingOnBedrock } from './checks/automatic-caching-on-bedrock';
 import { belowMinimum } from './checks/below-minimum';
+import { brokenServerTool } from './checks/broken-server-tool';
 import { brokenToolPair } from './checks/broken-tool-pair';
 import { clearingTooSmall } from './checks/clearing-too-small';
 import { compactionDropped } from './checks/compaction-dropped';
@@ -10,8 +11,14 @@ import { firstTurnLost } from './checks/first-turn-lost';
 import { fixedTextAfterVariable } from './checks/fixed-text-after-variable';
 import { historyNeverCached } from './checks/history-never-cached';
 import { historyNeverPlateaus } from './checks/history-never-plateaus';
+import { ignoredMarker } from './checks/ignored-marker';
+import { invalidContent } from './checks/invalid-content';
 import { invalidContextManagement } from './checks/invalid-context-management';
+import { invalidImage } from './checks/invalid-image';
 import { invalidMarker } from './checks/invalid-marker';
+import { invalidParameter } from './checks/invalid-parameter';
+import { invalidToolCall } from './checks/invalid-tool-call';
+import { invalidTools } from './checks/invalid-tools';
 import { malformedRequest } from './checks/malformed-request';
 import { misplacedBreakpoint } from './checks/misplaced-breakpoint';
 import { misplacedCompaction } from './checks/misplaced-compaction';
@@ -20,6 +27,7 @@ import { noBreakpoint } from './checks/no-breakpoint';
 import { overheadDominates } from './checks/overhead-dominates';
 import { oversizedToolResult } from './checks/oversized-tool-result';
 import { prefill } from './checks/prefill';
+import { recordedRejection } from './checks/recorded-rejection';
 import { summaryInSystem } from './checks/summary-in-system';
 import { thinkingEdited } from './checks/thinking-edited';
 import { thinkingHistoryChanged } from './checks/thinking-history-changed';
@@ -36,7 +44,14 @@ import type { Rule } from './rule';
 
 export const RULES: readonly Rule[] = [
   unreadableLine,
+  recordedRejection,
   malformedRequest,
+  invalidContent,
+  invalidImage,
+  invalidToolCall,
+  brokenServerTool,
+  invalidTools,
+  invalidParameter,
   brokenToolPair,
   emptyContent,
   tooManyBreakpoints,
@@ -55,6 +70,7 @@ export const RULES: readonly Rule[] = [
   contextWindowExceeded,
   editLosesCache,
   belowMinimum,
+  ignoredMarker,
   noBreakpoint,
   historyNeverCached,
   writtenNeverRead,

@@ -1,5 +1,5 @@
-import type { BodyStep } from '../traffic/step';
-import { type Block, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
+import type { BodyStep, Step } from '../traffic/step';
+import { asObject, asString, type Block, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
 import type { Place } from './rule';
 
 export interface Located {
@@ -42,12 +42,17 @@ export function blocksOf(request: BodyStep): Located[] {
   return runsOf(request).flatMap((run) => run.blocks);
 }
 
-export function atBlock(request: BodyStep, { messageIndex, blockIndex, block: { source } }: Located): Place {
+export function atBlock(request: Step, { messageIndex, blockIndex, block: { source } }: Located): Place {
   return { request, path: ['messages', messageIndex, 'content', blockIndex], range: () => source && rangeOf(source) };
 }
 
-export function atMessage(request: BodyStep, { length, message: { source } }: HistoryNode): Place {
+export function atMessage(request: Step, { length, message: { source } }: HistoryNode): Place {
   return { request, path: ['messages', length - 1], range: () => source && rangeOf(source) };
+}
+
+/** The id of the code execution call that made this call; undefined if the model made it itself. */
+export function codeCallerOf({ data }: Block): string | undefined {
+  return asString(asObject(data.caller).tool_id);
 }
 
 /** A list of messages saved without `max_tokens` is a conversation, which may well end on a reply. */

@@ -1,7 +1,8 @@
 import { LEAST_COMPACTION_TOKENS } from '../../providers/anthropic/context-edits';
 import { thinkingTypeOf } from '../../providers/anthropic/settings';
 import type { Layout } from '../../providers/layout';
-import { asArray, asNumber, asObject, asString, type JsonObject } from '../../transcript';
+import { asArray, asNumber, asObject, asString, type JsonObject, type JsonPath } from '../../transcript';
+import { replySettingsOf, type UsedSetting } from '../exclusions';
 import { eachRequest, type Rule } from '../rule';
 
 export const invalidContextManagement: Rule = {
@@ -10,13 +11,8 @@ export const invalidContextManagement: Rule = {
   severity: 'error',
   check: eachRequest('unproven', function* (request) {
     const { params } = request.layout.request;
-    if (!params.context_management) return;
     if (params.compaction)
-      yield {
-        request,
-        path: ['compaction'],
-        message: 'On-demand compaction cannot be combined with context_management.',
-      };
+      for (const [path, message] of onDemandFaultsOf(request.layout)) yield { request, path, group: message, message };
     const { edits = [] } = asObject(params.context_management);
     if (!Array.isArray(edits))
       yield { request, path: ['context_management', 'edits'], message: '"edits" must be a list.' };
@@ -26,6 +22,22 @@ export const invalidContextManagement: Rule = {
     }
   }),
 };
+
+function onDemandFaultsOf({ request, model }: Layout): [JsonPath, string][] {
+  const { params } = request;
+  if (request.model !== null && model.supportsOnDemandCompaction === false)
+    return [[['compaction'], `${model.name} has no on-demand compaction. Write the summary with an ordinary request.`]];
+  const settings: UsedSetting[] = replySettingsOf(request);
+  if (params.context_management) settings.push([['compaction'], 'context_management']);
+  if (asArray(params.stop_sequences).length > 0) settings.push([['stop_sequences'], 'stop_sequences']);
+  if (params.thread) settings.push([['thread'], 'a thread']);
+  if (asNumber(asObject(asObject(params.output_config).task_budget).remaining) !== undefined)
+    settings.push([['output_config', 'task_budget', 'remaining'], 'task_budget.remaining']);
+  return settings.map(([path, name]) => [
+    path,
+    `On-demand compaction cannot be combined with ${name}. Leave that out of this request.`,
+  ]);
+}
 
 function faultOf(edit: JsonObject, index: number, { request, model }: Layout): string | undefined {
   const valueOf = (key: string): number => asNumber(asObject(edit[key]).value) ?? Infinity;

@@ -2,6 +2,7 @@ import {
   asObject,
   type Block,
   isObject,
+  type JsonObject,
   type JsonPath,
   nameIn,
   rangeOf,
@@ -33,6 +34,7 @@ export const invalidMarker: Rule = {
       if (block.marker || 'cache_control' in block.data)
         placed.push([['messages', messageIndex, 'content', blockIndex], block]);
     for (const [path, { marker, data, source: blockSource }] of placed) {
+      if (marker?.cachePoint) yield* cachePointReports(marker.cachePoint, marker.source, { request, path });
       const markerSource = marker?.source ?? within(blockSource, 'cache_control');
       yield* reportsOn(marker?.data ?? data.cache_control, markerSource, { request, path });
     }
@@ -53,14 +55,19 @@ function* reportsOn(written: unknown, source: Source | undefined, place: Place):
   yield { ...place, range: () => source && rangeOf(source), group: message, message, fixes: () => [fix()] };
 }
 
-function faultsOf(written: unknown): string[] {
+function cachePointReports(written: JsonObject, source: Source | undefined, place: Place): Report[] {
+  const message = faultsOf(written, 'default').join(' ');
+  return message ? [{ ...place, range: () => source && rangeOf(source), group: message, message }] : [];
+}
+
+function faultsOf(written: unknown, validType = 'ephemeral'): string[] {
   const shown = (value: unknown): string => excerptOf(JSON.stringify(value), 30);
   if (!isObject(written))
     return [`cache_control must be an object such as ${markerText('5m')}, not ${shown(written)}.`];
   const { type, ttl } = written;
   const faults: string[] = [];
-  if (type !== 'ephemeral')
-    faults.push(`A marker's type must be "ephemeral"${type === undefined ? '' : `, not ${shown(type)}`}.`);
+  if (type !== validType)
+    faults.push(`A marker's type must be "${validType}"${type === undefined ? '' : `, not ${shown(type)}`}.`);
   if (ttl !== undefined && ttl !== null && ttl !== '5m' && ttl !== '1h')
     faults.push(`A marker's lifetime must be "5m" or "1h", not ${shown(ttl)}.`);
   return faults;

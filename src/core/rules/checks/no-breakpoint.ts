@@ -15,6 +15,8 @@ export const noBreakpoint: Rule = {
     const { breakpoints, model, head, last, request: body } = request.layout;
     if (
       breakpoints.length > 0 ||
+      // That marker is the finding.
+      request.call.ignoredMarkerPaths?.length ||
       analysis.transcript.template ||
       (request.recorded && cachedTokens(request.recorded) > 0)
     )

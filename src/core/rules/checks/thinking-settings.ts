@@ -1,6 +1,7 @@
 import { KNOWN_MODELS } from '../../providers/catalogue';
 import type { Layout } from '../../providers/layout';
 import { asNumber, asObject, type JsonPath, nameIn } from '../../transcript';
+import { forcesTool } from '../exclusions';
 import { eachRequest, type Rule } from '../rule';
 
 const LEAST_BUDGET_TOKENS = 1024;
@@ -15,7 +16,8 @@ export const thinkingSettings: Rule = {
   ),
 };
 
-function* faultsOf({ request: { params, betas, model: named }, model }: Layout): Iterable<[JsonPath, string]> {
+function* faultsOf({ request, model }: Layout): Iterable<[JsonPath, string]> {
+  const { params, betas, model: named } = request;
   const { type, budget_tokens: written, block_binding: binding } = asObject(params.thinking);
   const budget = type === 'enabled' ? asNumber(written) : undefined;
   const isInterleaved = betas.some((beta) => beta.startsWith('interleaved-thinking'));
@@ -28,7 +30,7 @@ function* faultsOf({ request: { params, betas, model: named }, model }: Layout):
   if (type === 'disabled' && asObject(binding).prefix_mismatch_behavior)
     yield [['thinking', 'block_binding'], 'block_binding cannot be set while thinking is off.'];
 
-  const isForced = ['any', 'tool'].includes(nameIn(asObject(params.tool_choice).type));
+  const isForced = forcesTool(request);
   if (isForced && type === 'enabled') yield [['tool_choice'], 'tool_choice cannot force a tool while thinking is on.'];
   // The rest depends on the model, and the default one is only a guess.
   if (named === null) return;

@@ -25,15 +25,27 @@ function roundHalfToEven(value: number): number {
   return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
 }
 
+export interface ImageHeader {
+  /** As a file extension. */
+  readonly format: string;
+  readonly widthPixels: number;
+  readonly heightPixels: number;
+}
+
 /** Null if the data is not an image, as in a log that redacts it. */
-export function base64ImageTokens(base64: string, family: TokenizerFamily): number | null {
+export function imageHeaderOf(base64: string): ImageHeader | null {
   try {
     const binary = atob(base64.slice(0, HEADER_CHARACTERS));
-    const { width, height } = imageMeta(Uint8Array.from(binary, (character) => character.charCodeAt(0)));
-    return imageTokens(width, height, family);
+    const { type = '', width, height } = imageMeta(Uint8Array.from(binary, (character) => character.charCodeAt(0)));
+    return { format: type, widthPixels: width, heightPixels: height };
   } catch {
     return null;
   }
+}
+
+export function base64ImageTokens(base64: string, family: TokenizerFamily): number | null {
+  const header = imageHeaderOf(base64);
+  return header && imageTokens(header.widthPixels, header.heightPixels, family);
 }
 
 /** Pages in compressed object streams are not seen, so this is at least 1 and may be low. */

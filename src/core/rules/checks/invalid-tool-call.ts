@@ -1,0 +1,70 @@
+import { CALL_ID } from '../../providers/anthropic/limits';
+import type { BodyStep } from '../../traffic/step';
+import { callIdOf, isObject, isToolCall, isToolResult, nameIn } from '../../transcript';
+import { removeBlocks } from '../fixes/content';
+import { fixOf } from '../fixes/json-edits';
+import type { Report, Rule } from '../rule';
+import { atBlock, blocksOf, type Located, runsOf } from '../runs';
+import { eachSentBody, quoted, repeatsAmong } from '../sent';
+
+export const invalidToolCall: Rule = {
+  id: 'invalid-tool-call',
+  title: 'Invalid tool call or result',
+  severity: 'error',
+  check: eachSentBody(malformedCalls, repeatedCalls, repeatedResults),
+};
+
+const idOf = ({ block }: Located): string | undefined => callIdOf(block);
+
+function* malformedCalls(request: BodyStep): Iterable<Report> {
+  for (const located of blocksOf(request).filter(({ block }) => isToolCall(block))) {
+    const { id, input } = located.block.data;
+    if (!CALL_ID.test(idOf(located) ?? ''))
+      yield {
+        ...atBlock(request, located),
+        group: 'id',
+        message: id
+          ? `The id ${quoted(id)} holds characters that the API forbids: it takes only ASCII letters, digits, "_" and "-". Rewrite it in both the call and its result.`
+          : 'This call has no id. Give it one, and the same to its result.',
+      };
+    if (!isObject(input))
+      yield {
+        ...atBlock(request, located),
+        group: 'input',
+        message: `The input of this call is ${kindOf(input)}, and must be a JSON object. Parse it, wrap it in an object, or send {}.`,
+      };
+  }
+}
+
+function kindOf(value: unknown): string {
+  if (value === undefined || value === null) return 'missing';
+  return Array.isArray(value) ? 'a list' : `a ${typeof value}`;
+}
+
+/** An id may be used again in a later turn, once its call has been answered. */
+function repeatedCalls(request: BodyStep): Report[] {
+  return runsOf(request).flatMap(({ blocks }) => {
+    const copies = repeatsAmong(blocks.filter(({ block }) => isToolCall(block)), idOf);
+    return copies.map((copy) => ({
+      ...atBlock(request, copy),
+      group: `call ${idOf(copy)}`,
+      message: `Two calls in this message have the same id, ${quoted(idOf(copy))}. Remove the copy, or give each call its own id and result.`,
+      fixes: () => [fixOf('Remove the repeated call', true, removeBlocks(copies))],
+    }));
+  });
+}
+
+function repeatedResults(request: BodyStep): Report[] {
+  // With the wait tool, a call that is still running may be answered several times.
+  if (request.layout.request.tools.some(({ data }) => nameIn(data.type).startsWith('wait_'))) return [];
+  return runsOf(request).flatMap(({ blocks }) => {
+    const final = blocks.filter(({ block }) => isToolResult(block) && block.data.status !== 'running');
+    const copies = repeatsAmong(final, idOf);
+    return copies.map((copy) => ({
+      ...atBlock(request, copy),
+      group: `result ${idOf(copy)}`,
+      message: `The call ${quoted(idOf(copy))} already has a result, and the API takes only one. Remove the other.`,
+      fixes: () => [fixOf('Remove the repeated result', true, removeBlocks(copies))],
+    }));
+  });
+}

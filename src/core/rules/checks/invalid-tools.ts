@@ -1,0 +1,114 @@
+import { STRICT_LIMITS, TOOL_NAME } from '../../providers/anthropic/limits';
+import type { BodyStep } from '../../traffic/step';
+import { asArray, asObject, type Block, isToolCall, isToolResult, type JsonObject, nameIn } from '../../transcript';
+import type { Report, Rule } from '../rule';
+import { atBlock, blocksOf, isSavedChat } from '../runs';
+import { outputFormatOf, subschemasOf } from '../schemas';
+import { atPart, eachSentBody, isConverse, partsIn, quoted, repeatsAmong } from '../sent';
+
+export const invalidTools: Rule = {
+  id: 'invalid-tools',
+  title: 'Invalid or missing tool definition',
+  severity: 'error',
+  check: eachSentBody(faultyDefinitions, strictLimits, unresolvedReferences, missingToolConfig),
+};
+
+function* faultyDefinitions(request: BodyStep): Iterable<Report> {
+  const { tools } = request.layout.request;
+  const at = (index: number, message: string): Report => ({
+    request,
+    path: isConverse(request) ? ['toolConfig', 'tools', index] : ['tools', index],
+    group: message,
+    message,
+  });
+  for (const [index, { data }] of repeatsAmong([...tools.entries()], ([, tool]) => tool.data.name))
+    yield at(index, `Two tools are named ${quoted(data.name)}. Rename or remove one.`);
+  for (const [index, { data }] of tools.entries()) for (const message of faultsOf(data)) yield at(index, message);
+  if (tools.length > 0 && tools.every(({ data }) => data.defer_loading === true))
+    yield at(0, 'Every tool has defer_loading, and at least one must not. Load the tool that searches for the others.');
+}
+
+function* faultsOf(tool: JsonObject): Iterable<string> {
+  const name = quoted(tool.name);
+  if (asArray(tool.allowed_domains).length > 0 && asArray(tool.blocked_domains).length > 0)
+    yield `${name} has both allowed_domains and blocked_domains. Give only one.`;
+  if ((tool.type ?? 'custom') !== 'custom') return;
+  if (!TOOL_NAME.test(nameIn(tool.name)))
+    yield `The tool name ${name} is not allowed. Use 1 to 64 ASCII letters, digits, "_" and "-".`;
+  if (asObject(tool.input_schema).type !== 'object')
+    yield `The input_schema of ${name} must have "type": "object" at its root. Add it, or wrap the schema in an object.`;
+}
+
+function* strictLimits(request: BodyStep): Iterable<Report> {
+  const body = request.layout.request;
+  const strict = body.tools.filter(({ data }) => data.strict === true);
+  const output = outputFormatOf(body);
+  const parameters = [...strict.map(({ data }) => data.input_schema), output?.format.schema]
+    .flatMap((schema) => subschemasOf(schema))
+    .flatMap(({ schema: { properties, required } }) =>
+      Object.entries(asObject(properties)).map(([name, schema]) => ({
+        isOptional: !asArray(required).includes(name),
+        isUnion: 'anyOf' in asObject(schema) || asArray(asObject(schema).type).length > 1,
+      })),
+    );
+  const counts = [
+    [strict.length, STRICT_LIMITS.tools, 'strict tools', ''],
+    [
+      parameters.filter(({ isOptional }) => isOptional).length,
+      STRICT_LIMITS.optionalParameters,
+      'optional parameters in strict schemas',
+      ', or make parameters required',
+    ],
+    [
+      parameters.filter(({ isUnion }) => isUnion).length,
+      STRICT_LIMITS.unionParameters,
+      'parameters with a union type in strict schemas',
+      ', or give parameters a single type',
+    ],
+  ] as const;
+  for (const [count, most, what, otherRemedy] of counts.filter(([found, limit]) => found > limit))
+    yield {
+      request,
+      path: strict.length === 0 && output ? output.path : ['tools'],
+      group: what,
+      message: `This request has ${count} ${what}, and the API takes ${most}. Mark fewer tools as strict${otherRemedy}.`,
+    };
+}
+
+function* unresolvedReferences(request: BodyStep): Iterable<Report> {
+  const { tools } = request.layout.request;
+  // A toolset stands for tools whose names the request does not show, and a saved chat may leave out its tools.
+  if (tools.some(({ data }) => data.name === undefined) || (tools.length === 0 && isSavedChat(request))) return;
+  for (const part of partsIn(request)) {
+    const references = part.data.type === 'tool_reference' ? [part.data] : asObject(part.data.content).tool_references;
+    for (const { tool_name: name } of asArray(references).map(asObject)) {
+      if (name === undefined || tools.some(({ data }) => data.name === name)) continue;
+      if (blocksOf(request).some(({ block }) => addsTool(block, name))) continue;
+      yield {
+        ...atPart(request, part),
+        group: `reference ${nameIn(name)}`,
+        message: `The history refers to the tool ${quoted(name)}, which tools does not define. Put its definition back, with defer_loading if you like, or remove the reference.`,
+      };
+    }
+  }
+}
+
+/** A tool may also be defined in the middle of a conversation, and a compaction carries such changes on. */
+function addsTool({ type, data }: Block, name: unknown): boolean {
+  const changes = type === 'tool_addition' ? [data] : asArray(data.tool_changes);
+  return changes.some((change) => asObject(asObject(asObject(change).tool).definition).name === name);
+}
+
+/** The Messages API takes the same history. */
+function* missingToolConfig(request: BodyStep): Iterable<Report> {
+  const { tools, model } = request.layout.request;
+  if (!isConverse(request) || tools.length > 0 || (model === null && isSavedChat(request))) return;
+  const first = blocksOf(request).find(({ block }) => isToolCall(block) || isToolResult(block));
+  if (first)
+    yield {
+      ...atBlock(request, first),
+      group: 'toolConfig',
+      message:
+        'Converse needs toolConfig whenever the history holds toolUse or toolResult blocks. Keep the tools, or turn those blocks into text.',
+    };
+}
