@@ -36,6 +36,7 @@ function describe({
   range: { start, end },
   count,
   costUsd,
+  dearest,
 }: PlainFinding): object {
   return {
     rule,
@@ -49,6 +50,13 @@ function describe({
     endColumn: end.column,
     count,
     costUsd,
+    dearest: dearest && {
+      request: dearest.request,
+      pointer: dearest.pointer,
+      line: dearest.range.start.line,
+      column: dearest.range.start.column,
+      costUsd: dearest.costUsd,
+    },
   };
 }
 

@@ -43,6 +43,8 @@ export { totalUsd } from './traffic/bill';
 export { PART_KINDS, PART_TITLES } from './traffic/context/kinds';
 export { type Amounts, byCost, type Part, sumAmounts } from './traffic/context/parts';
 export { timeLeftText } from './traffic/countdown';
+export { leadSummariesOf } from './traffic/lead';
+export { causesText } from './traffic/miss';
 export { MISS_CAUSES, WASTE_CAUSES } from './traffic/miss-cause';
 export { shapeText, spendText } from './traffic/report/sentences';
 export type { FolderReport, NamedSpend, Spend } from './traffic/report/summary';

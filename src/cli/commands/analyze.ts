@@ -1,12 +1,12 @@
 import { Command } from 'commander';
 import {
+  causesText,
   countOf,
+  leadSummariesOf,
   formatCount,
   formatShare,
   formatUsd,
   hitRate,
-  listOf,
-  MISS_CAUSES,
   promptTokens,
   totalUsd,
   writtenTokens,
@@ -60,6 +60,7 @@ function describeCall(call: AnalyzedCall): object {
       costUsd: miss.costUsd,
       causes: miss.causes,
       serverReason: miss.serverReason,
+      lead: miss.lead,
     },
     uncachedRepeat,
     recorded,
@@ -90,6 +91,7 @@ function printFile(analyzed: AnalyzedFile, showsAll: boolean): void {
   ]);
   print(`${styled('bold', file)}  ${format}, ${countOf(requests.length, 'request')}`);
   if (requests.length > 0) print(table(columns, rows), '', summaryOf(analyzed));
+  for (const sentence of leadSummariesOf(requests.map(({ miss }) => miss))) print(sentence);
   if (isRenumbered) print(styled('dim', RENUMBERED));
   if (shown.length < requests.length)
     print(styled('dim', `${requests.length - shown.length} earlier requests are not listed; use --all.`));
@@ -108,9 +110,7 @@ function cellsOf({ modelName, isOutputPartial, usage, cost, miss }: AnalyzedCall
     ...(counts?.map(formatCount) ?? ['unknown', '', '', '']),
     usage?.output === undefined ? '' : `${atLeast}${formatCount(usage.output)}`,
     formatUsd(totalUsd(cost)),
-    miss
-      ? `${listOf(miss.causes.map(({ cause }) => MISS_CAUSES[cause].title))}: ${countOf(miss.missedTokens, 'token')}, ${formatUsd(miss.costUsd)}`
-      : '',
+    miss ? `${causesText(miss)}: ${countOf(miss.missedTokens, 'token')}, ${formatUsd(miss.costUsd)}` : '',
   ];
 }
 

@@ -19,6 +19,13 @@ export interface Fix {
   readonly edits: readonly TextEdit[];
 }
 
+export interface Occurrence {
+  readonly request: number;
+  readonly pointer: string;
+  readonly range: SourceRange;
+  readonly costUsd: number;
+}
+
 export interface Finding {
   readonly rule: string;
   readonly severity: Severity;
@@ -28,6 +35,8 @@ export interface Finding {
   /** A JSON pointer into that request's body. */
   readonly pointer: string;
   readonly range: SourceRange;
+  /** Where it costs most, if that is not the first request. The message then describes this one. */
+  readonly dearest?: Occurrence;
   /** How many requests show it. */
   readonly count: number;
   /** Over all of them; null if it is not known or not a matter of money. */

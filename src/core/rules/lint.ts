@@ -4,7 +4,7 @@ import { sumKnown } from '../traffic/bill';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { countOf, formatUsd } from '../wording';
 import { contextOf } from './context';
-import type { Finding, Fix, Severity } from './finding';
+import type { Finding, Fix, Occurrence, Severity } from './finding';
 import { applyEdits } from './fixes/json-edits';
 import { objectionTo } from './fixes/verify';
 import { RULES } from './registry';
@@ -60,19 +60,38 @@ function findingOf(rule: Rule, reports: Group<Report>, severity: Severity | unde
   let fixes: readonly Fix[] | undefined;
   const count = new Set(reports.map(({ request }) => request)).size;
   const costUsd = sumKnown(reports.map((report) => report.costUsd ?? null));
-  const repeats =
-    count === 1 ? '' : ` Seen in ${count} requests${costUsd === null ? '' : `, ${formatUsd(costUsd)} in all`}.`;
+  const leading = reports.reduce((most, report) => (isDearer(report, most) ? report : most));
+  const dearest = leading.request === first.request ? undefined : occurrenceOf(leading);
+  const opening = dearest ? `Dearest in request ${dearest.request}: ` : '';
+  const since = dearest && first.request ? `, first here in request ${first.request.index}` : '';
+  const total = costUsd === null ? '' : `, ${formatUsd(costUsd)} in all`;
+  const repeats = count === 1 ? '' : ` Seen in ${count} requests${total}${since}.`;
   return {
     rule: rule.id,
     severity: severity ?? first.severity ?? rule.severity,
-    message: first.message + repeats,
+    message: opening + leading.message + repeats,
     request: first.request?.index ?? null,
     pointer: toPointer(first.path),
     range: rangeOfPlace(first),
+    ...(dearest && { dearest }),
     count,
     costUsd,
     fixes: (text) => (fixes ??= soundFixesOf(rule, reports, text, context)),
   };
+}
+
+/** Of occurrences that cost about the same, the earliest is the easiest to find. */
+const DEARER_FACTOR = 1.01;
+
+function isDearer(report: Report, other: Report): boolean {
+  return (report.costUsd ?? 0) > Math.max(0, other.costUsd ?? 0) * DEARER_FACTOR;
+}
+
+function occurrenceOf(report: Report): Occurrence | undefined {
+  const { request, path, costUsd } = report;
+  return request && costUsd
+    ? { request: request.index, pointer: toPointer(path), range: rangeOfPlace(report), costUsd }
+    : undefined;
 }
 
 export function rangeOfPlace({ request, path, range }: Place): SourceRange {

@@ -1,8 +1,10 @@
 import { SECTIONS } from '../providers/setting';
 import type { Slot } from '../providers/slot';
 import { blockChange, rangeOfChange, type TextChange } from '../traffic/divergence';
-import { type Miss, type MissShare, remedyOf } from '../traffic/miss';
+import { leadText } from '../traffic/lead';
+import type { Miss, MissShare } from '../traffic/miss';
 import { MISS_CAUSES, type MissCause } from '../traffic/miss-cause';
+import { remedyOf } from '../traffic/remedy';
 import type { Step } from '../traffic/step';
 import { asString, hasBody } from '../transcript';
 import { countOf, excerptOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
@@ -25,15 +27,16 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
     const shares = whole?.cause === 'ttl-expired' ? whole.causes.slice(0, 1) : (whole?.causes ?? []);
     for (const share of shares) {
       if (!whole || share.cause !== cause) continue;
-      const miss = { ...whole, ...share };
+      const miss = { ...whole, ...share, lead: share === whole.causes[0] ? whole.lead : undefined };
+      const lead = miss.lead ? ` ${leadText(miss.lead)}` : '';
       const server = miss.serverReason ? ` The server's reason: ${excerptOf(miss.serverReason, 40)}.` : '';
       const fixes: Report['fixes'] = () => fixesForMiss(step, miss, analysis.steps[miss.parentIndex], analysis);
       yield {
         ...placeOfMiss(step, miss),
         severity: 'warning',
-        group: miss.divergence?.setting?.after.name ?? 'miss',
+        group: miss.divergence?.setting?.after.name ?? miss.lead?.kind ?? 'miss',
         costUsd: miss.costUsd,
-        message: `${describeChange(miss) ?? MISS_CAUSES[cause].title}${consequenceOf(share, whole)}${server} ${remedyOf(cause, miss)}`,
+        message: `${describeChange(miss) ?? MISS_CAUSES[cause].title}${consequenceOf(share, whole)}${server}${lead} ${remedyOf(cause, miss, analysis.transcript.format)}`,
         fixes: CURED_THROUGHOUT.has(cause) ? (sharedFixes ??= fixes) : fixes,
       };
     }
@@ -49,11 +52,12 @@ function consequenceOf(share: MissShare, { causes }: Miss): string {
     return `. Repairing this alone saves nothing, as the same miss has other causes: ${others}.`;
   const price = share.costUsd === null ? '' : ` (${formatUsd(share.costUsd)})`;
   const rest = others && ` The same miss has other causes to repair as well: ${others}.`;
-  return `, so ${countOf(share.missedTokens, 'token')} could not be read from the cache${price}.${rest}`;
+  const link = share.cause === 'unexplained' ? ', and' : ', so';
+  return `${link} ${countOf(share.missedTokens, 'token')} could not be read from the cache${price}.${rest}`;
 }
 
 /** The changed characters, the changed parameter, or the breakpoint that failed. */
-export function placeOfMiss(request: Step, { divergence, cause }: Miss): Place {
+export function placeOfMiss(request: Step, { divergence, cause, lead }: Miss): Place {
   const { layout, usage } = request;
   if (!hasBody(request.call) && !divergence) return { request, path: [] };
   const [old, current] = [divergence?.before[0], divergence?.after[0]];
@@ -73,14 +77,17 @@ export function placeOfMiss(request: Step, { divergence, cause }: Miss): Place {
     ({ slot }) =>
       slot.endTokens > (usage?.cacheRead ?? 0) * 1.02 && slot.endTokens >= (layout.model.minimumTokens ?? 0),
   );
-  const slot = (cause === 'ttl-expired' ? failed : layout.breakpoints.at(-1))?.slot;
+  const slot = (cause === 'ttl-expired' || lead?.kind === 'in-flight' ? failed : layout.breakpoints.at(-1))?.slot;
   return slot ? atMarker(request, slot) : { request, path: ['messages'] };
 }
 
 /** What changed, as the start of a sentence; undefined where the cause's title says it all. */
-export function describeChange({ cause, divergence, gapSeconds }: Miss): string | undefined {
+export function describeChange({ cause, divergence, gapSeconds, lead }: Miss): string | undefined {
   if (cause === 'ttl-expired')
     return gapSeconds === null ? undefined : `The cache expired in a pause of ${formatDuration(gapSeconds)}`;
+  if (lead?.kind === 'in-flight') return 'The cache entry was not there yet';
+  if (lead && cause === 'unexplained' && gapSeconds !== null)
+    return `The cache was lost after only ${formatDuration(gapSeconds)}, too soon to have expired`;
   if (cause === 'unexplained') return 'Something that the log does not show changed';
   if (cause === 'volatile-breakpoint') return 'This breakpoint is on content that differs in each request';
   if (cause === 'lookback-exceeded') return 'This breakpoint is over 20 blocks past the previous entry';
@@ -96,6 +103,8 @@ export function describeChange({ cause, divergence, gapSeconds }: Miss): string 
   const change = blockChange(old.block, current.block);
   if (change.kind !== 'text' || old.section !== current.section) return undefined;
   const where = current.section === 'system' ? 'the system prompt' : `message ${current.messageIndex}`;
+  if (divergence?.before[1]?.block.hash === current.block.hash)
+    return `In ${where}, the block "${excerptOf(change.before, 40)}" was removed`;
   const [removed, added] = changedWords(change);
   if (!removed && !added) return `Whitespace changed in ${where}`;
   return `In ${where}, ${removed && added ? `"${removed}" became "${added}"` : added ? `"${added}" was added` : `"${removed}" was removed`}`;

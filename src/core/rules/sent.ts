@@ -1,5 +1,14 @@
 import type { BodyStep } from '../traffic/step';
-import { asObject, isObject, type JsonObject, type JsonPath, nameIn, rangeOf, type Source, within } from '../transcript';
+import {
+  asObject,
+  isObject,
+  type JsonObject,
+  type JsonPath,
+  nameIn,
+  rangeOf,
+  type Source,
+  within,
+} from '../transcript';
 import { excerptOf } from '../wording';
 import { eachRequest, type Place, type Report, type Rule, type RuleContext } from './rule';
 import { atBlock, blocksOf, isSavedChat, type Located } from './runs';
@@ -34,7 +43,9 @@ const partsByRequest = new WeakMap<BodyStep, Part[]>();
 export function partsIn(request: BodyStep): Part[] {
   const parts =
     partsByRequest.get(request) ??
-    blocksOf(request).flatMap((located) => withNested({ data: located.block.data, source: located.block.source, located }));
+    blocksOf(request).flatMap((located) =>
+      withNested({ data: located.block.data, source: located.block.source, located }),
+    );
   partsByRequest.set(request, parts);
   return parts;
 }

@@ -21,7 +21,14 @@ export interface Evidence {
   ttl: Ttl | undefined;
   /** How much of it was already an uncached repeat. */
   repeatedTokens: number;
+  readonly servedBy: string | undefined;
+  /** What its conversation read at its start and in its latest misses. */
+  floors: readonly number[];
+  /** How long after the first call of a burst it started; 0 outside a burst. */
+  inFlightSeconds: number;
 }
+
+const NO_FLOORS: readonly number[] = [];
 
 export function evidenceOf(
   { index, call, model, link }: Pick<UsageStep, 'index' | 'call' | 'model' | 'link'>,
@@ -29,12 +36,27 @@ export function evidenceOf(
   layout?: Layout,
   simulated?: CacheOutcome,
 ): Evidence {
-  const { timeMs, known } = call;
+  const { timeMs, known, servedBy } = call;
   const billed = isBilled ? call.reply?.bill?.context : undefined;
   const markedTtl = billed && !hasBody(call) ? undefined : layout?.breakpoints.at(-1)?.ttl;
   const ttl = markedTtl ?? lastWrittenTtl(billed);
   const headKey = hasBody(call) ? layout?.head.key : undefined;
-  return { index, link, model, timeMs, known, billed, simulated, headKey, layout, ttl, repeatedTokens: 0 };
+  return {
+    index,
+    link,
+    model,
+    timeMs,
+    known,
+    billed,
+    simulated,
+    headKey,
+    layout,
+    ttl,
+    repeatedTokens: 0,
+    servedBy,
+    floors: NO_FLOORS,
+    inFlightSeconds: 0,
+  };
 }
 
 /** The usage of two calls from one source, since a recorded figure and a simulated one are not comparable. */

@@ -1,10 +1,19 @@
 import type { Breakpoint } from '../providers/layout';
 import { providerOf } from '../providers/registry';
-import { cachedTokens, type Call, hasBody, lastWrittenTtl, NOISE_TOKENS, writtenTokens } from '../transcript';
+import {
+  cachedTokens,
+  type Call,
+  commonLength,
+  hasBody,
+  lastWrittenTtl,
+  NOISE_TOKENS,
+  writtenTokens,
+} from '../transcript';
 import { missCostUsd, termsOf } from './bill';
 import { type Change, changesBetween } from './changes';
 import { type Divergence, firstDivergence } from './divergence';
 import { comparableUsage, type Evidence, gapSecondsBetween } from './evidence';
+import { leadOf } from './find-lead';
 import type { Miss, MissShare } from './miss';
 import { causeOfServerReason, type MissCause } from './miss-cause';
 
@@ -41,21 +50,23 @@ export function judgeMiss(
   const found: Change[] = call.followsCompaction
     ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
     : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
-  const [lead = { cause: causeWithoutChange(parent, current, call) }, ...later] = found;
+  const [main = { cause: causeWithoutChange(parent, current, call) }, ...later] = found;
   // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
   const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
-  return {
-    cause: lead.cause,
+  const miss: Miss = {
+    cause: main.cause,
     missedTokens,
     costUsd,
-    causes: shareOut([lead, ...later], entries, usage.cacheRead, { missedTokens, costUsd }),
+    causes: shareOut([main, ...later], entries, usage.cacheRead, { missedTokens, costUsd }),
     parentIndex: parent.index,
     gapSeconds,
     ttl,
-    divergence: lead.divergence,
+    divergence: main.divergence,
     uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
     serverReason: call.reply?.missReason,
   };
+  const lead = leadOf(miss, parent, current, call);
+  return lead ? { ...miss, lead } : miss;
 }
 
 /** What a request repeats of its parent after its own last breakpoint. `first` is null if it repeats all of it. */
@@ -66,7 +77,12 @@ function unmarkedTokens(
 ): number {
   const last = layout?.breakpoints.at(-1);
   if (!earlier || !last || known !== 'body') return 0;
-  return Math.max(0, (first?.sharedTokens ?? earlier.totalTokens) - last.slot.endTokens);
+  const sharedTokens = first?.sharedTokens ?? earlier.totalTokens;
+  // The same messages behind a changed head are sent again too.
+  const sameMessages = commonLength(earlier.request.history, layout.request.history);
+  let slot = last.slot.section === 'messages' || sameMessages === 0 ? null : layout.last;
+  while (slot && slot.messageIndex >= sameMessages) slot = slot.previous;
+  return Math.max(0, Math.max(sharedTokens, slot?.endTokens ?? 0) - last.slot.endTokens);
 }
 
 /** The changes inside what the parent cached, as far as the log shows them. */

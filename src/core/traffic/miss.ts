@@ -1,6 +1,7 @@
 import type { Ttl } from '../transcript';
 import { countOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
 import type { Divergence } from './divergence';
+import { type Lead, LEADS } from './lead';
 import { MISS_CAUSES, type MissCause } from './miss-cause';
 
 /** One cause of a miss, with what repairing it would win back once the causes before it are repaired. */
@@ -27,6 +28,8 @@ export interface MissSummary {
   readonly gapSeconds: number | null;
   /** The lifetime that they had been cached for. */
   readonly ttl: Ttl | undefined;
+  /** Of the first cause. */
+  readonly lead?: Lead;
 }
 
 export interface Miss extends MissSummary {
@@ -45,38 +48,40 @@ export function summaryOfMiss({
   parentIndex,
   gapSeconds,
   ttl,
+  lead,
 }: MissSummary): MissSummary {
   const shares = causes.map((share) => ({
     cause: share.cause,
     missedTokens: share.missedTokens,
     costUsd: share.costUsd,
   }));
-  return { cause, missedTokens, costUsd, causes: shares, parentIndex, gapSeconds, ttl };
+  return { cause, missedTokens, costUsd, causes: shares, parentIndex, gapSeconds, ttl, ...(lead && { lead }) };
 }
 
 /** The same miss with a single cause. */
 export function withOnlyCause<Kind extends MissSummary>(miss: Kind, cause: MissCause): Kind {
   const { missedTokens, costUsd, causes } = miss;
-  return { ...miss, cause, causes: [{ ...causes[0], cause, missedTokens, costUsd }] };
+  return {
+    ...miss,
+    cause,
+    lead: cause === miss.cause ? miss.lead : undefined,
+    causes: [{ ...causes[0], cause, missedTokens, costUsd }],
+  };
 }
 
-/** A miss in one line. */
-export function missText({ causes, missedTokens, costUsd, gapSeconds }: MissSummary): string {
+/** The causes of a miss in a few words. */
+export function causesText({ causes, gapSeconds, lead }: MissSummary): string {
   const titles = causes.map(({ cause }, index) => {
     const { title } = MISS_CAUSES[cause];
     const pause = cause === 'ttl-expired' && gapSeconds ? ` after ${formatDuration(gapSeconds)}` : '';
     return (index === 0 ? title : inSentence(title)) + pause;
   });
-  const price = costUsd === null ? '' : ` (${formatUsd(costUsd)})`;
-  return `${listOf(titles)}: ${countOf(missedTokens, 'token')} paid for again${price}`;
+  return listOf(titles) + (lead ? ` (${LEADS[lead.kind].title})` : '');
 }
 
-const LONGEST_LIFETIME_SECONDS = 3600;
-
-/** What to do about one cause of a miss. It never advises what would not help, or has already been done. */
-export function remedyOf(cause: MissCause, { gapSeconds, ttl }: Pick<MissSummary, 'gapSeconds' | 'ttl'>): string {
-  if (cause !== 'ttl-expired' || gapSeconds === null) return MISS_CAUSES[cause].remedy;
-  return ttl === '1h' || gapSeconds > LONGEST_LIFETIME_SECONDS
-    ? 'No lifetime lasts that long. Compact or trim the history before such a pause.'
-    : 'The one-hour lifetime would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.';
+/** A miss in one line. */
+export function missText(miss: MissSummary): string {
+  const { missedTokens, costUsd } = miss;
+  const price = costUsd === null ? '' : ` (${formatUsd(costUsd)})`;
+  return `${causesText(miss)}: ${countOf(missedTokens, 'token')} paid for again${price}`;
 }

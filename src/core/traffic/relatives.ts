@@ -1,6 +1,7 @@
 import type { Layout } from '../providers/layout';
 import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../transcript';
 import type { Evidence } from './evidence';
+import { outsideLeadOf } from './find-lead';
 import { judgeMiss } from './judge';
 import { closeness, type Likeness, mostAlike } from './likeness';
 import { type Miss, type MissSummary, withOnlyCause } from './miss';
@@ -13,6 +14,7 @@ const RECENT_CALLS = 32;
 /** Below this share of what the earlier one cached, two requests belong to different work. */
 const RELATED_SHARE = 0.7;
 const LEAST_SHARED_TOKENS = 200;
+const REMEMBERED_FLOORS = 8;
 const SIDE_CALL_CAUSES = new Set<MissCause>(['model-changed', 'tools-changed', 'system-changed']);
 
 type Verdict = Pick<UsageStep, 'comparedIndex' | 'miss' | 'uncachedRepeat'>;
@@ -35,6 +37,8 @@ export class Relatives {
       ? verdictOn(parent, current, call, judgeMiss(parent, current, call))
       : judgeAmong(guide ? [this.past[guide.comparedIndex ?? -1] ?? []].flat() : this.recent, current, call);
     current.ttl ??= parent?.ttl;
+    current.floors = floorsOf(current, parent, verdict.miss);
+    if (verdict.miss?.lead?.kind === 'in-flight') current.inFlightSeconds = verdict.miss.lead.gapSeconds;
     current.repeatedTokens = verdict.uncachedRepeat?.tokens ?? 0;
     if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
     this.past[current.index] = current;
@@ -65,6 +69,11 @@ export class Relatives {
   }
 }
 
+function floorsOf({ billed }: Evidence, parent: Evidence | undefined, miss: Miss | undefined): readonly number[] {
+  if (parent && !miss) return parent.floors;
+  return [...new Set([billed?.cacheRead ?? 0, ...(parent?.floors ?? [])])].slice(0, REMEMBERED_FLOORS);
+}
+
 function sharesHead(earlier: Evidence, later: Evidence): boolean {
   return earlier.headKey === undefined || later.headKey === undefined || earlier.headKey === later.headKey;
 }
@@ -83,8 +92,30 @@ function judgeAmong(candidates: readonly Evidence[], current: Evidence, call: Ca
     likeness.earlier,
     current,
     call,
-    couldMiss ? missAgainst(likeness, current, layout, call) : undefined,
+    missOfSharedEntry(likeness, current, layout, call) ??
+      (couldMiss ? missAgainst(likeness, current, layout, call) : undefined),
   );
+}
+
+/** Separate conversations may both mark the prefix that they share, and still each write it. */
+function missOfSharedEntry(
+  { earlier, divergence }: Likeness,
+  current: Evidence,
+  layout: Layout,
+  call: Call,
+): Miss | undefined {
+  const lead = current.billed && outsideLeadOf(earlier, current);
+  if (!lead) return undefined;
+  const entries = earlier.layout?.breakpoints ?? [];
+  const shared = entries.findLast(({ slot }) => layout.breakpoints.some((own) => own.slot.key === slot.key));
+  const tokens = Math.min(shared?.slot.endTokens ?? 0, divergence.sharedTokens);
+  // Our count and the bill differ a little, so only a read that falls far short is a miss.
+  if (tokens < (layout.model.minimumTokens ?? 1) || (current.billed?.cacheRead ?? 0) > tokens / 2) return undefined;
+  const miss = judgeMiss(earlier, current, call, shared === entries.at(-1) ? Infinity : tokens);
+  if (!miss || miss.cause === 'ttl-expired') return undefined;
+  const { missedTokens, costUsd } = miss;
+  const cause = 'unexplained';
+  return { ...miss, cause, causes: [{ cause, missedTokens, costUsd }], divergence: undefined, lead };
 }
 
 function missAgainst(likeness: Likeness, current: Evidence, layout: Layout, call: Call): Miss | undefined {

@@ -31,7 +31,8 @@ function* unansweredCalls(request: BodyStep): Iterable<Report> {
   const blocks = blocksOf(request);
   const answered = new Set(blocks.map(({ block }) => block.data.tool_use_id));
   const lastPromptIndex =
-    blocks.findLast(({ message, block }) => message.role === 'user' && block.type !== 'tool_result')?.messageIndex ?? -1;
+    blocks.findLast(({ message, block }) => message.role === 'user' && block.type !== 'tool_result')?.messageIndex ??
+    -1;
   for (const located of blocks) {
     const { type, data } = located.block;
     if (type !== 'server_tool_use' || answered.has(data.id)) continue;

@@ -1,5 +1,14 @@
 import type { BodyStep } from '../../traffic/step';
-import { type Block, type HistoryNode, isToolResult, type Message, nodesOf, partsOf, textOf, within } from '../../transcript';
+import {
+  type Block,
+  type HistoryNode,
+  isToolResult,
+  type Message,
+  nodesOf,
+  partsOf,
+  textOf,
+  within,
+} from '../../transcript';
 import type { Fix } from '../finding';
 import { removeBlocks } from '../fixes/content';
 import { fixOf, removeValues, replaceValue } from '../fixes/json-edits';

@@ -83,7 +83,8 @@ function findBrokenText(value: unknown): BrokenText | undefined {
 
 function unknownKeysOf(data: JsonObject): string[] {
   const fields = FIELDS_BY_BLOCK_TYPE.get(nameIn(data.type));
-  const isKnown = (key: string): boolean => key === 'type' || key === 'cache_control' || (fields?.includes(key) ?? true);
+  const isKnown = (key: string): boolean =>
+    key === 'type' || key === 'cache_control' || (fields?.includes(key) ?? true);
   return Object.keys(data).filter((key) => !isKnown(key) && data[key] !== null && data[key] !== undefined);
 }
 

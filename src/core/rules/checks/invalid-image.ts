@@ -33,7 +33,9 @@ export const invalidImage: Rule = {
         message: `This request has ${images.length} images, and ${model.name} takes ${most}. Drop the oldest from the history.`,
       };
     const isOnCloud =
-      model.platform !== 'anthropic' || isConverse(request) || Boolean(request.call.endpoint ?? body.params.anthropic_version);
+      model.platform !== 'anthropic' ||
+      isConverse(request) ||
+      Boolean(request.call.endpoint ?? body.params.anthropic_version);
     const documentCount = isOnCloud ? read.filter(({ data }) => data.type === 'document').length : 0;
     for (const image of images) {
       yield* typeFaults(request, image);
@@ -99,5 +101,8 @@ function* sizeFaults(
       `With ${counted} in the request, this one of ${shape} px is too large. Shrink it to ${formatCount(sidePixelsAmongMany)} px a side, or keep to ${few} images.`,
     ];
   else if (side > sidePixels)
-    yield ['side', `This image is ${shape} px, and no side may be over ${formatCount(sidePixels)} px. Shrink or split it.`];
+    yield [
+      'side',
+      `This image is ${shape} px, and no side may be over ${formatCount(sidePixels)} px. Shrink or split it.`,
+    ];
 }

@@ -84,7 +84,10 @@ function* speedFaults(request: BodyStep): Iterable<Report> {
   if (body.params.speed !== 'fast' || !namesModel(request) || !model.isListed || model.fastPrice) return;
   const remedy = 'Leave speed out, or use a model that has it.';
   yield model.isFastModeUncertain
-    ? { ...surplus(request, ['speed'], `A request for fast mode may fail on ${model.name}. ${remedy}`), severity: 'info' }
+    ? {
+        ...surplus(request, ['speed'], `A request for fast mode may fail on ${model.name}. ${remedy}`),
+        severity: 'info',
+      }
     : surplus(request, ['speed'], `${model.name} has no fast mode, and rejects a request for it. ${remedy}`);
 }
 
@@ -93,7 +96,8 @@ function* warmingFaults(request: BodyStep): Iterable<Report> {
   if (body.params.max_tokens !== 0) return;
   const settings: UsedSetting[] = replySettingsOf(body);
   if (body.params.stream === true) settings.push([['stream'], 'streaming']);
-  if (asObject(body.params.thinking).type === 'enabled') settings.push([['thinking', 'type'], 'thinking of type "enabled"']);
+  if (asObject(body.params.thinking).type === 'enabled')
+    settings.push([['thinking', 'type'], 'thinking of type "enabled"']);
   if (request.call.isBatch) settings.push([['max_tokens'], 'a batch']);
   for (const [path, name] of settings)
     yield {

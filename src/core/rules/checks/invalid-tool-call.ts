@@ -44,7 +44,10 @@ function kindOf(value: unknown): string {
 /** An id may be used again in a later turn, once its call has been answered. */
 function repeatedCalls(request: BodyStep): Report[] {
   return runsOf(request).flatMap(({ blocks }) => {
-    const copies = repeatsAmong(blocks.filter(({ block }) => isToolCall(block)), idOf);
+    const copies = repeatsAmong(
+      blocks.filter(({ block }) => isToolCall(block)),
+      idOf,
+    );
     return copies.map((copy) => ({
       ...atBlock(request, copy),
       group: `call ${idOf(copy)}`,

@@ -54,7 +54,12 @@ function* markersOnMessages(request: BodyStep): Iterable<Report> {
       message: "cache_control is not allowed on a message. Move it to the message's last block.",
       fixes: () => [
         last &&
-          fixOf('Move the marker to the last block', false, removeValues([source]), last.marker ? [] : addMarker(last, ttlOf(written))),
+          fixOf(
+            'Move the marker to the last block',
+            false,
+            removeValues([source]),
+            last.marker ? [] : addMarker(last, ttlOf(written)),
+          ),
       ],
     };
   }

@@ -64,7 +64,9 @@ function pathIn(body: unknown, dottedName: string): JsonPath {
   const path: (string | number)[] = [];
   let value = body;
   for (const key of dottedName.split('.')) {
-    const inner: unknown = Array.isArray(value) ? value[Number(key)] : new Map(Object.entries(asObject(value))).get(key);
+    const inner: unknown = Array.isArray(value)
+      ? value[Number(key)]
+      : new Map(Object.entries(asObject(value))).get(key);
     if (inner === undefined && path.length === 0) break;
     if (inner === undefined) continue;
     path.push(Array.isArray(value) ? Number(key) : key);

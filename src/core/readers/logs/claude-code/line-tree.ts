@@ -8,6 +8,7 @@ import {
   MAIN_THREAD,
 } from '../../../transcript';
 import { parseTimestamp } from '../../timestamp';
+import { toolChangeOn } from './tool-change';
 
 const MADE_UP_MODEL = '<synthetic>';
 
@@ -20,6 +21,8 @@ export interface TreePlace<Content> {
   /** Of the nearest reply above, or after a compaction the last one before it. */
   readonly replyId: string | undefined;
   readonly followsCompaction: boolean;
+  /** In the nearest reply above, or since it. */
+  readonly toolChange: Call['toolChange'];
   /** Set until the first reply, where the lines go on from one that is not in this file. */
   readonly missingUuid: string | undefined;
 }
@@ -88,6 +91,8 @@ export class LineTree<Content> {
       replyId: isReply ? asString(asObject(line.message).id) : above.replyId,
       followsCompaction:
         !isReply && (parent.followsCompaction || isCompaction || line.subtype === 'microcompact_boundary'),
+      toolChange:
+        toolChangeOn(line) ?? (isReply && asObject(line.message).id !== parent.replyId ? undefined : parent.toolChange),
       missingUuid: isReply ? undefined : above.missingUuid,
     };
     if (line.uuid !== undefined) this.placeByUuid.set(line.uuid, place);
@@ -102,6 +107,7 @@ function rootOf<Content>(thread: string): TreePlace<Content> {
     timestamp: undefined,
     replyId: undefined,
     followsCompaction: false,
+    toolChange: undefined,
     missingUuid: undefined,
   };
 }
@@ -119,5 +125,6 @@ export function callAt(line: JsonObject, parent: TreePlace<unknown>, path: JsonP
     continues: parent.replyId,
     isNested: path.length > 0 || undefined,
     followsCompaction: parent.followsCompaction || undefined,
+    toolChange: parent.toolChange,
   };
 }
