@@ -45,7 +45,7 @@ export { type Amounts, byCost, type Part, sumAmounts } from './traffic/context/p
 export { timeLeftText } from './traffic/countdown';
 export { leadSummariesOf } from './traffic/lead';
 export { causesText } from './traffic/miss';
-export { MISS_CAUSES, WASTE_CAUSES } from './traffic/miss-cause';
+export { WASTE_CAUSES } from './traffic/miss-cause';
 export { shapeText, spendText } from './traffic/report/sentences';
 export type { FolderReport, NamedSpend, Spend } from './traffic/report/summary';
 export type { Scenario } from './traffic/scenario';

@@ -76,7 +76,7 @@ function unmarkedTokens(
   first: Divergence | null | undefined,
 ): number {
   const last = layout?.breakpoints.at(-1);
-  if (!earlier || !last || known !== 'body') return 0;
+  if (!earlier || !layout || !last || known !== 'body') return 0;
   const sharedTokens = first?.sharedTokens ?? earlier.totalTokens;
   // The same messages behind a changed head are sent again too.
   const sameMessages = commonLength(earlier.request.history, layout.request.history);

@@ -42,6 +42,14 @@ const FAULTS = {
     Object.assign(request, { model: 'claude-fable-5-1', thinking: { type: 'adaptive' } });
     request.messages.unshift(user(`Start ${nth}`), assistant(thinking('first'), 'So'));
   },
+  ownField: ({ messages }) => messages[0].content.push({ ...text('Note'), seen: true }),
+  wrongImageType: ({ messages }) =>
+    messages[0].content.push({
+      type: 'image',
+      source: { type: 'base64', media_type: 'image/png', data: 'R0lGODlhAQABAAAAADs=' },
+    }),
+  temperature: (request) => (request.temperature = 0.2),
+  repeatedResult: ({ messages }) => messages.splice(1, 0, assistant(call('b')), user(result('b'), result('b'))),
   manyMarkers: ({ system }) => system.push(marked('a'), marked('b'), marked('c')),
   shortMarker: ({ tools }) => (tools[0].cache_control = marker()),
   badMarker: ({ system }) => (system[0].cache_control = { type: 'ephemeral', ttl: 60 }),
