@@ -1,5 +1,6 @@
 import type { Ttl } from '../transcript';
 import { countOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
+import { agentRemedyOf } from './agent-remedy';
 import type { Divergence } from './divergence';
 import { type Lead, LEADS } from './lead';
 import { MISS_CAUSES, type MissCause } from './miss-cause';
@@ -84,4 +85,26 @@ export function missText(miss: MissSummary): string {
   const { missedTokens, costUsd } = miss;
   const price = costUsd === null ? '' : ` (${formatUsd(costUsd)})`;
   return `${causesText(miss)}: ${countOf(missedTokens, 'token')} paid for again${price}`;
+}
+
+const LONGEST_LIFETIME_SECONDS = 3600;
+
+/**
+ * What to do about one cause of a miss in a file of this format. It never advises what would not help, has already
+ * been done, or is not in the reader's hands.
+ */
+export function remedyOf(
+  cause: MissCause,
+  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead'> & Partial<Pick<MissSummary, 'cause'>>,
+  format = '',
+): string {
+  const { gapSeconds, ttl } = miss;
+  const lead = cause === miss.cause ? miss.lead : undefined;
+  const forAgentUser = agentRemedyOf(cause, format);
+  if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
+  if (forAgentUser) return forAgentUser;
+  if (cause !== 'ttl-expired' || gapSeconds === null) return MISS_CAUSES[cause].remedy;
+  return ttl === '1h' || gapSeconds > LONGEST_LIFETIME_SECONDS
+    ? 'No lifetime lasts that long. Compact or trim the history before such a pause.'
+    : 'The one-hour lifetime would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.';
 }

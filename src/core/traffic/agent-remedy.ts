@@ -1,8 +1,4 @@
-import { LEADS } from './lead';
-import type { MissSummary } from './miss';
 import { MISS_CAUSES, type MissCause } from './miss-cause';
-
-const LONGEST_LIFETIME_SECONDS = 3600;
 
 /** Logs of ready-made agents, whose user writes no request and places no breakpoint. */
 const AGENT_FORMAT = /^(claude-code|codex|cline|roo|opencode|copilot|gemini-cli|openhands|pi\b)/;
@@ -22,22 +18,7 @@ const AGENT_REMEDIES: Partial<Record<MissCause, string>> = {
 };
 const AGENTS_OWN_DOING = 'The agent builds its requests itself. A shorter conversation makes such a miss cheaper.';
 
-/**
- * What to do about one cause of a miss in a file of this format. It never advises what would not help, has already
- * been done, or is not in the reader's hands.
- */
-export function remedyOf(
-  cause: MissCause,
-  miss: Pick<MissSummary, 'cause' | 'gapSeconds' | 'ttl' | 'lead'>,
-  format: string,
-): string {
-  const { gapSeconds, ttl } = miss;
-  const lead = cause === miss.cause ? miss.lead : undefined;
-  const isByAgent = AGENT_FORMAT.test(format);
-  if (lead && (!isByAgent || cause === 'unexplained')) return LEADS[lead.kind].remedy;
-  if (isByAgent) return AGENT_REMEDIES[cause] ?? AGENTS_OWN_DOING;
-  if (cause !== 'ttl-expired' || gapSeconds === null) return MISS_CAUSES[cause].remedy;
-  return ttl === '1h' || gapSeconds > LONGEST_LIFETIME_SECONDS
-    ? 'No lifetime lasts that long. Compact or trim the history before such a pause.'
-    : 'The one-hour lifetime would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.';
+/** What the user of an agent can do about a cause; undefined if this format is not an agent's log. */
+export function agentRemedyOf(cause: MissCause, format: string): string | undefined {
+  return AGENT_FORMAT.test(format) ? (AGENT_REMEDIES[cause] ?? AGENTS_OWN_DOING) : undefined;
 }
