@@ -1,14 +1,21 @@
 import type { Config } from '../core/config/config';
-import { planWindow, type Traffic } from '../core/experiments/compare/plan';
+import { planWindow, type Traffic, type WindowPlan } from '../core/experiments/compare/plan';
+import { planByReplay } from '../core/experiments/compare/replay-plan';
+import type { Recording } from '../core/experiments/replay/recording';
 import { Catalogue } from '../core/providers/catalogue';
+import type { Model } from '../core/providers/model';
+import { drive } from './drive';
+import { FileError } from './files/file-error';
+import { findFiles } from './files/find-files';
 import { reportOn } from './report';
-import type { Watch } from './watch';
+import { loadSamples } from './samples';
+import { partOf, type Watch } from './watch';
 import { Workspace } from './workspace';
 
-type WindowPlan = ReturnType<typeof planWindow>;
+const MOST_REPLAYED_FILES = 50;
 
 export interface PlanQuestion {
-  /** Logs, for the figures that are not given. */
+  /** Logs to replay the plan on; failing that, to take the figures from that are not given. */
   readonly paths: readonly string[];
   readonly model?: string;
   readonly budgetUsd: number;
@@ -25,6 +32,16 @@ export async function planFromPaths(
   watch: Watch = {},
 ): Promise<Planned> {
   const { config } = await workspace.projects.of(paths[0] ?? '.');
+  // Sizes that are given describe other traffic than that of the logs.
+  const canReplay = paths.length > 0 && given.overheadTokens === undefined && given.tokensPerTurn === undefined;
+  const recordings = canReplay ? await recordingsIn(workspace, paths, model, partOf(watch, 0, 2)) : undefined;
+  if (recordings) {
+    const [{ engine, analysis, main }] = recordings;
+    const sent = analysis.steps[main.findLast((index) => analysis.steps[index]?.predicted) ?? -1]?.model;
+    const planned = model === undefined && sent ? sent : engine.catalogue.resolve(model ?? null);
+    const planning = planByReplay(recordings, { ...given, budgetUsd }, withFallbacks(planned, config), { model });
+    return drive(planning, workspace.host, partOf(watch, 1, 2));
+  }
   const report = paths.length > 0 ? await reportOn(workspace, paths, watch) : undefined;
   const p90Turns = given.p90Turns ?? report?.turns?.p90;
   const overheadTokens = given.overheadTokens ?? report?.overheadTokens;
@@ -37,13 +54,34 @@ export async function planFromPaths(
   return planFromTraffic(config, model ?? report?.byModel[0]?.name, traffic);
 }
 
+/** Undefined if the logs are too many or too large to hold in memory, or cannot be replayed. */
+async function recordingsIn(
+  workspace: Workspace,
+  paths: readonly string[],
+  model: string | undefined,
+  watch: Watch,
+): Promise<[Recording, ...Recording[]] | undefined> {
+  if ((await findFiles(workspace, paths, watch)).found.length > MOST_REPLAYED_FILES) return undefined;
+  try {
+    const [first, ...others] = (await loadSamples(workspace, paths, { model }, watch)).samples;
+    return [first.recording, ...others.map(({ recording }) => recording)];
+  } catch (error) {
+    if (error instanceof FileError) return undefined;
+    throw error;
+  }
+}
+
+/** The model, and those that requests may be routed to instead. */
+export function withFallbacks(model: Model, config: Config): [Model, ...Model[]] {
+  const catalogue = new Catalogue(config);
+  return [model, ...(config.fallbackModels ?? []).map((id) => catalogue.resolve(id))];
+}
+
 export function planFromTraffic(
   config: Config,
   model: string | undefined,
   given: Traffic,
 ): { traffic: Traffic; plan: WindowPlan } {
-  const catalogue = new Catalogue(config);
   const traffic = { ...given, tokensPerTurn: Math.max(1, given.tokensPerTurn) };
-  const fallbacks = (config.fallbackModels ?? []).map((id) => catalogue.resolve(id));
-  return { traffic, plan: planWindow(traffic, [catalogue.resolve(model ?? null), ...fallbacks]) };
+  return { traffic, plan: planWindow(traffic, withFallbacks(new Catalogue(config).resolve(model ?? null), config)) };
 }

@@ -21,12 +21,12 @@ const FLAGS = {
 
 export const planCommand = withCommonOptions(new Command('plan'))
   .description('derive a token window from a budget per conversation')
-  .argument('[paths...]', 'logs to take the figures from')
+  .argument('[paths...]', 'logs to replay the plan on; without any, the plan is an estimate')
   .requiredOption('--budget <usd>', "what one conversation's input may cost", amount)
   .option('--overhead <tokens>', 'tools and system', tokenCount)
   .option('--per-turn <tokens>', 'what a turn adds', tokenCount)
-  .option('--median-turns <turns>', '', wholeNumber)
-  .option('--p90-turns <turns>', '', wholeNumber)
+  .option('--median-turns <turns>', 'the length of a typical conversation', wholeNumber)
+  .option('--p90-turns <turns>', 'the length that nine in ten stay within', wholeNumber)
   .action(async (paths: string[], options: PlanOptions) => {
     const {
       budget: budgetUsd,

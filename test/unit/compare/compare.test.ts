@@ -156,7 +156,7 @@ describe('planning a window', () => {
 
   test('a budget may need no window, or fit none', () => {
     expect([10, 0.01].map((budgetUsd) => planWindow({ ...traffic, budgetUsd }, [sonnet]).spec)).toEqual([
-      'unbounded',
+      'unbounded+breakpoints:system=5m,last=5m',
       null,
     ]);
   });

@@ -16,16 +16,20 @@ export interface Traffic {
 }
 
 export interface WindowPlan {
+  /** A `projection` is a replay of conversations that were lengthened at their own rate. */
+  readonly basis: 'replay' | 'projection' | 'estimate';
   /** The largest window with which a 90th-percentile conversation stays in budget; null if none does. */
   readonly windowTokens: number | null;
   /** The same if the cache never hits. */
   readonly uncachedWindowTokens: number | null;
   /** The whole of such a conversation fits the budget untrimmed. */
   readonly needsNoWindow: boolean;
+  /** With the breakpoints and the repairs that the costs assume. */
   readonly spec: string | null;
   readonly medianCostUsd: number | null;
   readonly p90CostUsd: number | null;
   readonly minimums: readonly MinimumCheck[];
+  readonly notes: readonly string[];
 }
 
 export interface MinimumCheck {
@@ -39,9 +43,19 @@ export interface MinimumCheck {
 
 const MOST_PLANNED_TURNS = 10_000;
 const WINDOW_SIZES_TRIED = 200;
+const ASSUMED_BREAKPOINTS = 'breakpoints:system=5m,last=5m';
 
-/** Works back from a budget to a token window that halves when full. The first model sets the prices. */
-export function planWindow(traffic: Traffic, [model, ...fallbacks]: readonly [Model, ...Model[]]): WindowPlan {
+const BASES: Readonly<Record<WindowPlan['basis'], string>> = {
+  replay: 'These figures are from a replay of your traffic, with its own pauses.',
+  projection: 'These figures are from a replay of your traffic, lengthened at its own rate.',
+  estimate:
+    'This is an estimate, not a replay. It assumes turns of equal size, breakpoints on the system prompt and the last message, and no pause that lets the cache expire.',
+};
+
+/** For when there is no log to replay: works back from a budget to a token window that halves when full.
+ * The first model sets the prices. */
+export function planWindow(traffic: Traffic, models: readonly [Model, ...Model[]]): WindowPlan {
+  const [model] = models;
   if (!model.price) throw new RangeError(`The price of ${model.name} is not known.`);
   if (Math.max(traffic.p90Turns, traffic.medianTurns) > MOST_PLANNED_TURNS) {
     throw new RangeError(`A plan can have at most ${MOST_PLANNED_TURNS} turns.`);
@@ -59,23 +73,34 @@ export function planWindow(traffic: Traffic, [model, ...fallbacks]: readonly [Mo
   const needsNoWindow = windowTokens !== null && windowTokens >= wholeTokens;
   const costAt = (turns: number): number | null =>
     windowTokens === null ? null : conversationCostUsd(traffic, model, windowTokens, turns, true);
-  const smallestHistory = needsNoWindow ? wholeTokens : Math.max(traffic.tokensPerTurn, (windowTokens ?? 0) / 2);
   return {
+    basis: 'estimate',
     windowTokens,
     uncachedWindowTokens: largestFitting(false),
     needsNoWindow,
     spec:
       windowTokens === null
         ? null
-        : needsNoWindow
-          ? 'unbounded'
-          : `token-window:budget=${windowTokens},trimTo=${Math.ceil(windowTokens / 2)}`,
+        : `${needsNoWindow ? 'unbounded' : halvingWindow(windowTokens)}+${ASSUMED_BREAKPOINTS}`,
     medianCostUsd: costAt(traffic.medianTurns),
     p90CostUsd: costAt(traffic.p90Turns),
-    minimums: [model, ...fallbacks].map((routed) =>
-      checkMinimum(routed, model, traffic.overheadTokens, smallestHistory),
-    ),
+    minimums: minimumsOf(models, traffic, needsNoWindow ? wholeTokens : (windowTokens ?? 0) / 2),
+    notes: [],
   };
+}
+
+export function halvingWindow(tokens: number): string {
+  return `token-window:budget=${tokens},trimTo=${Math.ceil(tokens / 2)}`;
+}
+
+/** Checks the smallest prompt against each model's minimum. Sizes are in the tokens of the first. */
+export function minimumsOf(
+  models: readonly [Model, ...Model[]],
+  traffic: Traffic,
+  historyTokens: number,
+): MinimumCheck[] {
+  const smallestTokens = Math.max(traffic.tokensPerTurn, historyTokens);
+  return models.map((routed) => checkMinimum(routed, models[0], traffic.overheadTokens, smallestTokens));
 }
 
 /** With five-minute breakpoints on the system prompt and the last message, and no pause long enough to lose them. */
@@ -125,12 +150,15 @@ export function planText({
   medianCostUsd,
   p90CostUsd,
   minimums,
+  basis,
+  notes,
 }: WindowPlan): string[] {
   if (windowTokens === null)
-    return [
-      'No window fits: the fixed overhead and one turn already cost more than the budget. Shorten tools and system first.',
-    ];
-  const costs = `A median conversation costs ${formatUsd(medianCostUsd)} and a 90th-percentile one ${formatUsd(p90CostUsd)}, if no pause lets the cache expire.`;
+    return ['No window fits the budget. Shorten tools and system first, or raise the budget.', ...notes, BASES[basis]];
+  const costs =
+    medianCostUsd === p90CostUsd
+      ? `A conversation costs ${formatUsd(p90CostUsd)}.`
+      : `A median conversation costs ${formatUsd(medianCostUsd)} and a 90th-percentile one ${formatUsd(p90CostUsd)}.`;
   const uncached =
     uncachedWindowTokens === null
       ? 'no window would fit'
@@ -149,5 +177,5 @@ export function planText({
   const answer = needsNoWindow
     ? 'No window is needed: the whole history fits the budget.'
     : `Use a window of ${formatCount(windowTokens)} tokens, halved when full.`;
-  return [answer, costs, `If the cache never hit, ${uncached}.`, ...checks];
+  return [answer, costs, ...notes, BASES[basis], `If the cache never hit, ${uncached}.`, ...checks];
 }

@@ -185,6 +185,6 @@ function* pricedSteps(trials: Trials, { steps }: Trial): Work<PricedStep[]> {
 }
 
 function cachingOf({ steps, score: { usage } }: Trial): Caching {
-  if (steps.length === 0 || usage.cacheWrite5m > 0 === usage.cacheWrite1h > 0) return AS_WRITTEN;
+  if (steps.length === 0 || (usage.cacheWrite5m > 0 && usage.cacheWrite1h > 0)) return AS_WRITTEN;
   return { mode: 'as-written', ttl: usage.cacheWrite1h > 0 ? '1h' : '5m' };
 }

@@ -1,0 +1,36 @@
+import { planText } from '../../core/experiments/compare/plan';
+import { planByReplay, type PlanGoal } from '../../core/experiments/compare/replay-plan';
+import { drive } from '../drive';
+import { withFallbacks } from '../plan';
+import type { Watch } from '../watch';
+import { AS_RECORDED } from './as-recorded';
+import type { PreviewScenario } from './questions';
+import { Session } from './session';
+
+export type PlanParams = PlanGoal & { readonly model?: string };
+
+export interface ReplayedPlanView {
+  readonly sentences: readonly string[];
+  /** With `projectedTurns`, all that the plan assumed; null if no window fits. */
+  readonly scenario: PreviewScenario | null;
+  readonly projectedTurns?: number;
+  /** Of a 90th-percentile conversation. */
+  readonly costUsd: number | null;
+}
+
+/** Which window keeps the open transcript's conversations within a budget? */
+export async function planOf(
+  session: Session,
+  { model, ...goal }: PlanParams,
+  watch: Watch,
+): Promise<ReplayedPlanView> {
+  const models = withFallbacks(session.modelOf({ model }), session.surroundings.config);
+  const planning = planByReplay([session.recording], goal, models, { model });
+  const { plan, projectedTurns } = await drive(planning, session.host, watch);
+  return {
+    sentences: planText(plan),
+    scenario: plan.spec === null ? null : { ...AS_RECORDED, spec: plan.spec, model },
+    projectedTurns,
+    costUsd: plan.p90CostUsd,
+  };
+}
