@@ -7,9 +7,11 @@ import { root, runNode } from '../../scripts/run.mjs';
 import { removeFolder, temporaryFolder } from '../support/profile.mjs';
 import { chatBody, writeSessionLog } from './generate.mjs';
 import { cli, installPeers, median, race, show, spawn, timeMs } from './measure.mjs';
+import { benchMiddleware, benchProxy } from './shipping.mjs';
 
 runNode(['esbuild.mjs']);
-const requirePeer = installPeers();
+let installed;
+const peers = () => (installed ??= installPeers());
 const home = temporaryFolder();
 const core = await importSource('scripts/engine.ts');
 const { createHandlers } = await importSource('src/extension/worker/handlers.ts');
@@ -33,7 +35,7 @@ const benchmarks = {
     writeSessionLog(file, { bytes: 200e6 });
     // The native program itself, without the script that starts it.
     const native = path.join(
-      path.dirname(requirePeer.resolve(`@ccusage/ccusage-${process.platform}-${process.arch}/package.json`)),
+      path.dirname(peers().resolve(`@ccusage/ccusage-${process.platform}-${process.arch}/package.json`)),
       'bin',
     );
     const ccusage = path.join(native, readdirSync(native)[0]);
@@ -61,7 +63,7 @@ const benchmarks = {
   },
 
   async counting() {
-    const { countTokens } = requirePeer('gpt-tokenizer');
+    const { countTokens } = peers()('gpt-tokenizer');
     // Other people's prose and code, which neither counter has seen: each round takes its own part.
     const folder = path.join(root, 'node_modules');
     const names = readdirSync(folder, { recursive: true })
@@ -85,7 +87,7 @@ const benchmarks = {
   },
 
   async replay() {
-    const { AIMessage, HumanMessage, trimMessages } = requirePeer('@langchain/core/messages');
+    const { AIMessage, HumanMessage, trimMessages } = peers()('@langchain/core/messages');
     const body = chatBody(500);
     const text = JSON.stringify(body);
     const messages = body.messages.map(
@@ -181,6 +183,10 @@ const benchmarks = {
       `a 100 MB log from disk: chart after ${show(chart)}, blocks ${show(rows)} later, each further page ${show(scroll)}, a new window ${show(window)}`,
     );
   },
+
+  middleware: () => benchMiddleware({ say, times }),
+
+  proxy: () => benchProxy({ say, times, home }),
 
   async hostile() {
     const shapes = {

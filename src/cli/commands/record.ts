@@ -1,8 +1,9 @@
 import { constants } from 'node:os';
 import { Command } from 'commander';
 import { LogWriter } from '../../node/log-writer';
-import { parseUpstream, type ProxyListener, startProxy } from '../../node/proxy/proxy';
+import { type ProxyListener, startProxy } from '../../node/proxy/proxy';
 import { type Ending, runCommand } from '../../node/proxy/run-command';
+import { parseUpstream } from '../../node/proxy/upstream';
 import { inPlainWords } from '../../node/system-error';
 import { messageOf } from '../../service/errors';
 import { LiveTraffic } from '../../service/live-traffic';

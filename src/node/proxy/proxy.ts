@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { DEFAULT_BASE_URL } from '../../service/online';
 import { isWorthRecording, type SentCall } from '../../service/record';
 import { capture } from './capture';
 import { forward, refuse } from './forward';
+import { upstreamPathOf } from './upstream';
 
 export interface Proxy {
   /** What a client is given in place of the upstream's address. */
@@ -22,17 +22,6 @@ export interface ProxyListener {
 
 const LOOPBACK = '127.0.0.1';
 const MODEL_CALL = /\/(messages|chat\/completions|responses)(\?|$)/;
-
-/** Throws unless this is an address to which requests can be forwarded. */
-export function parseUpstream(text: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    throw new Error(
-      `The upstream must be an http or https address without a user name or a query, such as ${DEFAULT_BASE_URL}.`,
-    );
-  }
-  return url;
-}
 
 /** Listens on a free loopback port, and forwards every request to `upstream` alone. */
 export async function startProxy(upstream: URL, listener: ProxyListener): Promise<Proxy> {
@@ -79,7 +68,3 @@ function objectionTo({ headers, url, socket }: IncomingMessage): string | undefi
   return isForUs && url?.startsWith('/') ? undefined : 'takes no request for another host.';
 }
 
-/** The AI SDK leaves `/v1` out of its paths unless its base URL is Anthropic's own, which behind us it is not. */
-export function upstreamPathOf(path: string, upstream: URL): string {
-  return upstream.href === `${DEFAULT_BASE_URL}/` && /^\/messages\b/.test(path) ? `/v1${path}` : path;
-}

@@ -1,0 +1,104 @@
+// A recipe that is shipped sends what was promised: each request log goes through the real SDK and the middleware to
+// a loopback server, and through the Python function, and must come out as `render --all --recipe` prints it.
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { isDeepStrictEqual, promisify } from 'node:util';
+import Anthropic from '@anthropic-ai/sdk';
+import { startLoopback } from '../../test/support/loopback.mjs';
+import { removeFolder, temporaryFolder } from '../../test/support/profile.mjs';
+import { runPythonRecipe, spelledOut } from '../../test/support/python-recipe.mjs';
+import { importSource } from '../import-source.mjs';
+import { root } from '../run.mjs';
+
+/** For a log that needs no step of the library's, so that it proves something too. */
+const STOCK_STEPS = ['stable-tools', 'breakpoints:system=1h,previous=5m,last=5m', 'sliding-window:turns=2,step=2'];
+
+if (!process.argv[2]) throw new Error('Usage: node scripts/corpus/shipping.mjs CORPUS_DIRECTORY');
+const corpus = path.resolve(process.argv[2]);
+const { recipeMiddleware } = createRequire(import.meta.url)(path.join(root, 'dist', 'index.js'));
+const { shippingOf } = await importSource('src/service/ship/shipping.ts');
+const home = temporaryFolder();
+const cli = (...args) =>
+  promisify(execFile)(process.execPath, [path.join(root, 'dist', 'cli.js'), ...args], { env: { HOME: home }, maxBuffer: 2 ** 29 });
+const recordsIn = (text) => text.trim().split('\n').map((line) => JSON.parse(line));
+
+/** The accepted calls of a request log to Claude; none for any other file. */
+function callsIn(file) {
+  try {
+    const records = recordsIn(readFileSync(file, 'utf8'));
+    const isOwn = ({ request }) => request?.model?.startsWith('claude') && request.max_tokens && !request.thread;
+    return records.every(isOwn) ? records.filter(({ response }) => !response?.error) : [];
+  } catch {
+    return [];
+  }
+}
+
+/** The steps of the log's own recipe that the library applies. */
+async function recipeFor(log, file) {
+  await cli('recommend', log, '--save', file);
+  const own = JSON.parse(readFileSync(file, 'utf8')).steps.filter(({ appliedBy }) => appliedBy === 'library');
+  const steps = own.length > 0 ? own : STOCK_STEPS.map((spec) => ({ title: spec, spec, appliedBy: 'library' }));
+  writeFileSync(file, JSON.stringify({ version: 1, steps }));
+  return { steps, isOwn: own.length > 0 };
+}
+
+async function sendThroughSdk(calls, file) {
+  const received = [];
+  const api = await startLoopback((headers, body) =>
+    received.push({ request: JSON.parse(body), betas: headers['anthropic-beta']?.split(',') ?? [] }),
+  );
+  const onError = (error) => {
+    throw error;
+  };
+  const options = { apiKey: 'dummy', authToken: null, baseURL: api.baseUrl, maxRetries: 0 };
+  const client = new Anthropic({ ...options, middleware: [recipeMiddleware(file, { onError })] });
+  try {
+    for (const { request, betas = [] } of calls) {
+      const headers = betas.length > 0 ? { 'anthropic-beta': betas.join() } : {};
+      await (await client.post('/v1/messages', { body: request, headers }).asResponse()).text();
+    }
+  } finally {
+    api.close();
+  }
+  return received;
+}
+
+async function prove({ log, calls }, number) {
+  const file = path.join(home, `${number}.json`);
+  const { steps, isOwn } = await recipeFor(log, file);
+  const promised = recordsIn((await cli('render', log, '--all', '--recipe', file)).stdout);
+  const compare = (way, actual, expected) => {
+    const wrong = expected.findIndex((each, index) => !isDeepStrictEqual(each, actual[index]));
+    if (wrong >= 0 || actual.length !== expected.length) throw new Error(`${way} differs at request ${wrong}`);
+  };
+  compare('the SDK', await sendThroughSdk(calls, file), promised.map(({ request, betas = [] }) => ({ request, betas })));
+  const python = shippingOf({ steps }, file).find(({ id, note }) => id === 'python' && !note);
+  if (python) {
+    const withoutBetas = ({ betas: _, ...body }) => spelledOut(body);
+    const bodies = runPythonRecipe(python.code, calls.map(({ request }) => request));
+    compare('Python', bodies.map(withoutBetas), promised.map(({ request }) => withoutBetas(request)));
+  }
+  return { requests: calls.length, isOwn, hasPython: python !== undefined };
+}
+
+const waiting = readdirSync(corpus, { recursive: true })
+  .filter((name) => name.endsWith('.jsonl') && /^(repairs|cases|verdicts|editing|files)/.test(name))
+  .map((name) => ({ log: path.join(corpus, name), calls: callsIn(path.join(corpus, name)) }))
+  .filter(({ calls }) => calls.length > 0);
+const [total, proved] = [waiting.length, []];
+const work = async () => {
+  for (let next = waiting.pop(); next; next = waiting.pop()) {
+    await prove(next, waiting.length).then(
+      (result) => proved.push(result),
+      (error) => console.error(`${path.relative(corpus, next.log)}: ${error.message}`),
+    );
+  }
+};
+await Promise.all([work(), work()]).finally(() => removeFolder(home));
+const countOf = (key) => proved.reduce((sum, result) => sum + Number(result[key]), 0);
+console.log(
+  `${proved.length} of ${total} logs (${countOf('requests')} requests) are sent as rendered: ${countOf('isOwn')} under their own recipe, ${countOf('hasPython')} in Python too`,
+);
+if (proved.length < total || total === 0) process.exitCode = 1;
