@@ -21,8 +21,15 @@ const { recipeMiddleware } = createRequire(import.meta.url)(path.join(root, 'dis
 const { shippingOf } = await importSource('src/service/ship/shipping.ts');
 const home = temporaryFolder();
 const cli = (...args) =>
-  promisify(execFile)(process.execPath, [path.join(root, 'dist', 'cli.js'), ...args], { env: { HOME: home }, maxBuffer: 2 ** 29 });
-const recordsIn = (text) => text.trim().split('\n').map((line) => JSON.parse(line));
+  promisify(execFile)(process.execPath, [path.join(root, 'dist', 'cli.js'), ...args], {
+    env: { HOME: home },
+    maxBuffer: 2 ** 29,
+  });
+const recordsIn = (text) =>
+  text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
 
 /** The accepted calls of a request log to Claude; none for any other file. */
 function callsIn(file) {
@@ -73,12 +80,23 @@ async function prove({ log, calls }, number) {
     const wrong = expected.findIndex((each, index) => !isDeepStrictEqual(each, actual[index]));
     if (wrong >= 0 || actual.length !== expected.length) throw new Error(`${way} differs at request ${wrong}`);
   };
-  compare('the SDK', await sendThroughSdk(calls, file), promised.map(({ request, betas = [] }) => ({ request, betas })));
+  compare(
+    'the SDK',
+    await sendThroughSdk(calls, file),
+    promised.map(({ request, betas = [] }) => ({ request, betas })),
+  );
   const python = shippingOf({ steps }, file).find(({ id, note }) => id === 'python' && !note);
   if (python) {
     const withoutBetas = ({ betas: _, ...body }) => spelledOut(body);
-    const bodies = runPythonRecipe(python.code, calls.map(({ request }) => request));
-    compare('Python', bodies.map(withoutBetas), promised.map(({ request }) => withoutBetas(request)));
+    const bodies = runPythonRecipe(
+      python.code,
+      calls.map(({ request }) => request),
+    );
+    compare(
+      'Python',
+      bodies.map(withoutBetas),
+      promised.map(({ request }) => withoutBetas(request)),
+    );
   }
   return { requests: calls.length, isOwn, hasPython: python !== undefined };
 }

@@ -25,10 +25,27 @@ export function registerRecordCommand({ extensionUri, workspaceState }: vscode.E
     await workspaceState.update(REMEMBERED, recording);
     const log = await newLogIn(folder.uri.fsPath);
     const cli = vscode.Uri.joinPath(extensionUri, 'dist', 'cli.js').fsPath;
-    const args = [cli, 'record', '--out', log, '--upstream', recording.upstream, '--shell', '--', recording.commandLine];
+    const args = [
+      cli,
+      'record',
+      '--out',
+      log,
+      '--upstream',
+      recording.upstream,
+      '--shell',
+      '--',
+      recording.commandLine,
+    ];
     // The editor's own program runs as Node.js with this, so the user need not have Node.js.
     const execution = new vscode.ProcessExecution(process.execPath, args, { env: { ELECTRON_RUN_AS_NODE: '1' } });
-    const task = new vscode.Task({ type: 'process' }, folder, `Record ${path.parse(log).name}`, 'Prefix Lens', execution, []);
+    const task = new vscode.Task(
+      { type: 'process' },
+      folder,
+      `Record ${path.parse(log).name}`,
+      'Prefix Lens',
+      execution,
+      [],
+    );
     task.presentationOptions = { echo: false, focus: true, clear: true, showReuseMessage: false };
     openOnFirstCall(path.join(folder.uri.fsPath, log), task);
     await vscode.tasks.executeTask(task);
@@ -72,7 +89,8 @@ function objectionTo(upstream: string): string | undefined {
 /** Relative to the workspace. A log holds prompts, so its folder keeps itself out of git. */
 async function newLogIn(root: string): Promise<string> {
   const folder = path.join('.prefix-lens', 'recordings');
-  if (await mkdir(path.join(root, folder), { recursive: true })) await writeFile(path.join(root, folder, '.gitignore'), '*\n');
+  if (await mkdir(path.join(root, folder), { recursive: true }))
+    await writeFile(path.join(root, folder, '.gitignore'), '*\n');
   return path.join(folder, `${new Date().toISOString().slice(0, 19).replaceAll(':', '-')}.jsonl`);
 }
 

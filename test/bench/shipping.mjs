@@ -49,15 +49,31 @@ export async function benchMiddleware({ say, times }) {
 }
 
 export async function benchProxy({ say, times, home }) {
-  const [{ texts, size }, upstream, log] = [runningConversation(), await startLoopback(), path.join(home, 'proxy.jsonl')];
+  const [{ texts, size }, upstream, log] = [
+    runningConversation(),
+    await startLoopback(),
+    path.join(home, 'proxy.jsonl'),
+  ];
   // The program only tells the proxy's address, and waits.
   const program = [process.execPath, '-e', 'console.log(process.env.ANTHROPIC_BASE_URL); process.stdin.resume()'];
-  const args = [path.join(root, 'dist', 'cli.js'), 'record', '--out', log, '--upstream', upstream.baseUrl, '--', ...program];
+  const args = [
+    path.join(root, 'dist', 'cli.js'),
+    'record',
+    '--out',
+    log,
+    '--upstream',
+    upstream.baseUrl,
+    '--',
+    ...program,
+  ];
   const record = spawn(process.execPath, args, { env: { HOME: home }, stdio: ['pipe', 'pipe', 'ignore'] });
   const proxyUrl = String(await once(record.stdout, 'data')).trim();
   const [proxied, direct] = [[], []];
   for (const body of texts) {
-    for (const [baseUrl, timesMs] of [[proxyUrl, proxied], [upstream.baseUrl, direct]]) {
+    for (const [baseUrl, timesMs] of [
+      [proxyUrl, proxied],
+      [upstream.baseUrl, direct],
+    ]) {
       // The proxy writes and analyses a call after it has ended, while a real program works or waits for the model.
       await setTimeout(100);
       timesMs.push(await timeMs(async () => (await fetch(`${baseUrl}/v1/messages`, { method: 'POST', body })).text()));

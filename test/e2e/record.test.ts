@@ -29,6 +29,5 @@ test('Record a Command runs it in a terminal, and follows its log', async () => 
   await page.locator('.terminal-wrapper.active').click();
   await editor().press('Enter');
   await expect.poll(preview).toMatch(/\b2 requests\b/);
-  await editor().screenshot('/tmp/ship-record.png');
   await editor().press('Control+c');
 });

@@ -67,4 +67,3 @@ function objectionTo({ headers, url, socket }: IncomingMessage): string | undefi
   const isForUs = [LOOPBACK, 'localhost'].some((name) => headers.host?.toLowerCase() === `${name}:${socket.localPort}`);
   return isForUs && url?.startsWith('/') ? undefined : 'takes no request for another host.';
 }
-
