@@ -82,7 +82,7 @@ describe('a rewritten history', () => {
   test.each([
     ['a counter in an old message', pair(['Steps left: 9'], ['Steps left: 8']), 'per-request-block'],
     ['a block that moves to the newest message', moving([status(0), report]), 'per-request-block'],
-    ['an old message that was shortened', pair(['Read all of this'], ['Read']), 'history-rewritten'],
+    ['an old message that was shortened', pair(['Check all of this'], ['Check']), 'history-rewritten'],
   ])('%s', (_, log, lead) => expect(leadsOf(log)).toEqual([lead]));
 });
 

@@ -49,8 +49,8 @@ const RESPONSE_PATHS: readonly JsonPath[] = [
   ['response_body'],
   ['responseBody'],
 ];
-/** Clients save an error in place of the response or beside it, and some wrap it once more. */
-const ERROR_PATHS: readonly JsonPath[] = [['error', 'error'], ['error']];
+/** Clients save an error in place of the response or beside it, and the SDK wraps the whole error body in its own. */
+const ERROR_PATHS: readonly JsonPath[] = [['error', 'error', 'error'], ['error', 'error'], ['error']];
 const TIME_PATHS: readonly JsonPath[] = [
   ['request', 'timestamp'],
   ['startedDateTime'],
