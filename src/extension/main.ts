@@ -11,6 +11,7 @@ import { OpenPreviews } from './open-previews';
 import { registerPanels } from './panels';
 import { RenderedBodies } from './panels/rendered-bodies';
 import { registerProbes } from './probes';
+import { registerRecordCommand } from './record-command';
 import { registerStatusBar } from './status-bar';
 import { registerTranscriptsView } from './transcripts-view';
 import { Workers } from './workers';
@@ -39,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerStatusBar(documents, openPreviews, workers),
     ...registerPanels(services),
     registerProbes(),
+    registerRecordCommand(context),
     ...registerTranscriptsView(workers, context.globalState),
     ...registerNewTranscripts(extensionUri),
   );

@@ -102,6 +102,6 @@ function openOnFirstCall(log: string, task: vscode.Task): void {
   function finish(): void {
     ended.dispose();
     unwatchFile(log, onChange);
-    if (existsSync(log)) void vscode.commands.executeCommand('prefixLens.preview', vscode.Uri.file(log));
+    if (existsSync(log)) void vscode.commands.executeCommand('prefixLens.open', vscode.Uri.file(log));
   }
 }

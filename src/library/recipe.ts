@@ -30,18 +30,34 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
     next: (request: Sent) => Promise<Response>,
   ): Promise<Sent> => {
     if (!options.written && written.size > MOST_OWN_TEXTS) written.delete(written.keys().next().value as string);
-    const { body, betas } = await trim(bodyText, options.write ?? writerThrough(request, next));
+    const { body, betas } = await unlessAborted(
+      trim(bodyText, options.write ?? writerThrough(request, next)),
+      signalOf(request),
+    );
     return withBody(request, body, betas);
   };
   return async (request, next) => {
     const bodyText = messagesBodyOf(request);
     if (bodyText === undefined) return next(request);
     const sent = await rewritten(request, bodyText, next).catch((error: unknown) => {
-      onError(error);
+      // A call that was given up on fails in `next`, in the client's own way.
+      if (!signalOf(request)?.aborted) onError(error);
       return request;
     });
     return next(sent);
   };
+}
+
+function signalOf(request: RecordedRequest): AbortSignal | undefined {
+  return 'signal' in request && request.signal instanceof AbortSignal ? request.signal : undefined;
+}
+
+/** The work itself goes on, so that a retry finds its summary written. */
+function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    signal?.addEventListener('abort', reject, { once: true });
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', reject));
+  });
 }
 
 function readRecipe(

@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { setTimeout } from 'node:timers/promises';
 import { Command } from 'commander';
 import { LogWriter } from '../../node/log-writer';
 import { type ProxyListener, startProxy } from '../../node/proxy/proxy';
@@ -21,6 +22,8 @@ interface RecordOptions {
 }
 
 const BASE_URL_VARIABLE = 'ANTHROPIC_BASE_URL';
+/** An agent's next call often follows at once. It is passed on first, and the last one analysed while the model works. */
+const HEAD_START_MS = 50;
 /** As a shell has it. */
 const [CANNOT_RUN, NOT_FOUND, SIGNALLED] = [126, 127, 128];
 
@@ -97,8 +100,10 @@ function environmentFor(variables: readonly string[], baseUrl: string): NodeJS.P
 function listenerOf(writer: LogWriter, traffic: LiveTraffic, tell: (text: string) => void): ProxyListener {
   return {
     onFailure: (status) => tell(`a call failed with status ${status}, and was not recorded.`),
-    onCall: (read) =>
+    onCall(read) {
+      const due = setTimeout(HEAD_START_MS);
       writer.append(async () => {
+        await due;
         const record = logRecordOf(await read());
         try {
           const { summary, problems = [] } = traffic.add(record) ?? {};
@@ -108,6 +113,7 @@ function listenerOf(writer: LogWriter, traffic: LiveTraffic, tell: (text: string
           tell(`a call was recorded, but could not be analysed: ${messageOf(error)}`);
         }
         return record;
-      }),
+      });
+    },
   };
 }

@@ -3,14 +3,14 @@ import type { RenderOptions } from '../../core/experiments/replay/render';
 import { replayInSteps } from '../../core/experiments/replay/replay';
 import { groupBy } from '../../core/group-by';
 import type { Policy } from '../../core/policies/spec';
-import { sectionTokens } from '../../core/providers/layout';
+import { type Layout, meetsMinimum, sectionTokens } from '../../core/providers/layout';
 import { SECTIONS, type Section } from '../../core/providers/setting';
 import { GrowingAnalysis } from '../../core/traffic/analyze';
 import { type Cost, sumCosts, sumKnown, totalUsd } from '../../core/traffic/bill';
 import { isAsWritten } from '../../core/traffic/scenario';
 import type { Step } from '../../core/traffic/step';
 import { assumptionsOf } from '../../core/traffic/totals';
-import { hitRate, NO_USAGE, sumUsage, type Usage } from '../../core/transcript';
+import { cachedTokens, hitRate, NO_USAGE, sumUsage, type Usage } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import type { Work } from '../../core/work';
 import type { LoadedTraffic, Traffic } from './load-traffic';
@@ -23,6 +23,8 @@ export interface CauseTotal extends Waste {
   readonly path: string;
   readonly request: number;
 }
+
+export type Obstacle = 'no-breakpoint' | 'below-minimum';
 
 export interface Measure {
   readonly files: readonly string[];
@@ -37,6 +39,8 @@ export interface Measure {
   readonly wasteUsd: number | null;
   /** The dearest first. */
   readonly causes: readonly CauseTotal[];
+  /** How many requests could cache nothing, by reason. */
+  readonly uncachedRequests: Readonly<Record<Obstacle, number>>;
   /** Summed over the requests. */
   readonly sectionTokens: Readonly<Record<Section, number>>;
   readonly models: readonly string[];
@@ -54,6 +58,7 @@ interface Measured {
   readonly cost: Cost | null;
   readonly isSimulated: boolean;
   readonly model: string;
+  readonly obstacle: Obstacle | undefined;
   readonly sections: Readonly<Record<Section, number>>;
   readonly waste: readonly CauseTotal[];
 }
@@ -82,6 +87,9 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
     tokens: same.reduce((sum, { tokens }) => sum + tokens, 0),
     costUsd: sumKnown(same.map(({ costUsd }) => costUsd)),
   }));
+  // Usage has the last word: a log may lack its markers, and some vendors need none.
+  const countWith = (wanted: Obstacle): number =>
+    requests.filter((each) => each.obstacle === wanted && cachedTokens(each.usage) === 0).length;
   const { files, rejectedRequests } = loaded;
   const rejections = `The API rejected ${countOf(rejectedRequests, 'request')}, which no figure here includes. \`lint\` says why.`;
   return {
@@ -95,6 +103,7 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
     inputCostUsd: sumKnown([cost && cost.input, sideCostUsd]),
     wasteUsd: sumKnown(causes.map(({ costUsd }) => costUsd)),
     causes: causes.sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0) || b.tokens - a.tokens),
+    uncachedRequests: { 'no-breakpoint': countWith('no-breakpoint'), 'below-minimum': countWith('below-minimum') },
     sectionTokens: Object.fromEntries(
       SECTIONS.map((section) => [section, requests.reduce((sum, { sections }) => sum + sections[section], 0)]),
     ) as Record<Section, number>,
@@ -107,6 +116,14 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
       ]),
     ],
   };
+}
+
+type Shape = Pick<Measured, 'model' | 'sections' | 'obstacle'>;
+
+function shapeOf(layout: Layout): Shape {
+  const last = layout.breakpoints.at(-1);
+  const obstacle = !last ? 'no-breakpoint' : meetsMinimum(last, layout) ? undefined : 'below-minimum';
+  return { model: layout.model.name, sections: sectionTokens(layout), obstacle };
 }
 
 function* measurePart(traffic: Traffic, options: MeasureOptions): Work<MeasuredPart> {
@@ -124,27 +141,28 @@ function* measurePart(traffic: Traffic, options: MeasureOptions): Work<MeasuredP
     usage: step.usage ?? NO_USAGE,
     cost: step.cost,
     isSimulated: step.provenance !== 'recorded',
-    model: step.model.name,
-    sections: sectionTokens(step.layout),
+    ...shapeOf(step.layout),
     waste: waste.map((each) => ({ ...each, path: '', request: step.index, requests: 1, ...origin })),
   });
   if (!options.policy) {
     const isSame = transcript === traffic.transcript && isAsWritten(options);
     const { steps } = isSame ? asRecorded : yield* new GrowingAnalysis(engine, options).update(transcript);
-    const requests = steps.map((step) => measuredOf(step, traffic.origins[step.index], wasteOf(step)));
+    const requests = steps.map((step) =>
+      measuredOf(step, traffic.origins[step.index], wasteOf(step, transcript.format)),
+    );
     return { requests, sideCostUsd: 0, notes };
   }
   const recording = yield* prepareRecordingInSteps(transcript, new GrowingAnalysis(engine));
   const origins = traffic.origins.filter((_, index) => !transcript.calls[index]?.isNested);
-  const sent: Pick<Measured, 'model' | 'sections'>[] = [];
+  const sent: Shape[] = [];
   const replayed = yield* replayInSteps(recording, options.policy, options, (index, { layout }) => {
-    sent[index] = { model: layout.model.name, sections: sectionTokens(layout) };
+    sent[index] = shapeOf(layout);
   });
   const requests = replayed.steps.map((verdict, index) => {
     const step = recording.analysis.steps[index] as Step;
     const { usage, cost } = verdict;
     return {
-      ...measuredOf(step, origins[index], wasteOf(step, verdict)),
+      ...measuredOf(step, origins[index], wasteOf(step, transcript.format, verdict)),
       ...sent[index],
       usage,
       cost,

@@ -1,7 +1,7 @@
 import { SECTIONS } from '../../core/providers/setting';
 import { promptTokens } from '../../core/transcript';
 import { countOf, formatCount, formatUsd, listOf } from '../../core/wording';
-import type { CauseTotal, Measure } from './measure';
+import type { CauseTotal, Measure, Obstacle } from './measure';
 import { wasteText } from './waste';
 
 export interface Reason {
@@ -16,6 +16,16 @@ export interface Reason {
 const MOST_CAUSES = 5;
 /** A difference smaller than this share of the whole explains no regression. */
 const LEAST_SHARE = 0.01;
+const OBSTACLES: Readonly<Record<Obstacle, { lack: string; remedy: string }>> = {
+  'no-breakpoint': {
+    lack: 'no breakpoint',
+    remedy: 'Add breakpoints. The recommend command finds the places for them.',
+  },
+  'below-minimum': {
+    lack: "too few tokens before the last breakpoint for the model's minimum",
+    remedy: 'Move the breakpoint further on, or use a model with a lower minimum.',
+  },
+};
 const SECTION_NAMES = { tools: 'The tools', system: 'The system prompt', messages: 'The messages' };
 
 /** With a decimal, so that a figure just past its limit does not look equal to it. */
@@ -23,12 +33,10 @@ export function percentOf(share: number): string {
   return `${Number((share * 100).toFixed(1))}%`;
 }
 
-export function reasonsForWaste({ causes, hitRate }: Measure): Reason[] {
-  if (causes.length > 0) return causes.slice(0, MOST_CAUSES).map((cause) => reasonOf(cause));
-  const text = hitRate
-    ? 'No request missed the cache. What was not read from it was being sent for the first time.'
-    : 'Nothing was read from the cache. The requests have no breakpoint, are too short to cache, or share no prefix; `lint` says which.';
-  return [{ cause: 'no-miss', text }];
+export function reasonsForWaste(current: Measure): Reason[] {
+  const reasons = [...obstacles(current), ...current.causes.slice(0, MOST_CAUSES).map((cause) => reasonOf(cause))];
+  const text = 'No request missed the cache. What was not read from it was being sent for the first time.';
+  return reasons.length > 0 ? reasons : [{ cause: 'no-miss', text }];
 }
 
 /** What is worse than in the baseline, per request. Waste that the baseline had as well is no cause. */
@@ -55,6 +63,7 @@ export function reasonsForRegression(current: Measure, baseline: Measure): Reaso
   // A miss that the baseline had as often is only dearer because of something else, so it comes last.
   const reasons = [
     ...modelChange(current, baseline),
+    ...obstacles(current, baseline),
     ...grown.flatMap(({ isMoreFrequent, reason }) => (isMoreFrequent ? reason : [])),
     ...growth(current, baseline),
     ...grown.flatMap(({ isMoreFrequent, reason }) => (isMoreFrequent ? [] : reason)),
@@ -68,7 +77,7 @@ export function reasonsForRegression(current: Measure, baseline: Measure): Reaso
   const [now = '', before = ''] = [current, baseline].map(
     ({ hitRate, requests }) => `${percentOf(hitRate ?? 0)} in ${countOf(requests, 'request')}`,
   );
-  const text = `No miss is new, and the prompts have not grown. The cache gave ${now}, and in the baseline ${before}. Shorter conversations pay more for their first write.`;
+  const text = `No miss is new, and the prompts have not grown. The share read from the cache is ${now}, and was ${before}. The conversations may be shorter, or share less with each other.`;
   return [{ cause: 'fewer-reads', text }];
 }
 
@@ -106,4 +115,16 @@ function growth(current: Measure, baseline: Measure): Reason[] {
     ),
     ...(baseline.usage.output ? grown('output-grew', 'The replies', ({ usage }) => usage.output ?? 0) : []),
   ];
+}
+
+/** With a baseline, only those that more of the requests now have. */
+function obstacles(current: Measure, baseline?: Measure): Reason[] {
+  return (Object.keys(OBSTACLES) as Obstacle[]).flatMap((cause) => {
+    const [now, before] = [current.uncachedRequests[cause], baseline?.uncachedRequests[cause] ?? 0];
+    if (now / current.requests <= before / (baseline?.requests ?? 1)) return [];
+    const { lack, remedy } = OBSTACLES[cause];
+    const comparison = baseline ? ` In the baseline, ${before === 0 ? 'none' : formatCount(before)} did.` : '';
+    const text = `${formatCount(now)} of ${countOf(current.requests, 'request')} had ${lack}, and so cached nothing.${comparison}`;
+    return { cause, text, remedy };
+  });
 }

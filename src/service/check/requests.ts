@@ -54,7 +54,7 @@ export function analyzeText(text: string, counter: TextCounter, ignoresUsage: bo
       usage: step.usage,
       isSimulated: step.provenance !== 'recorded',
       costUsd: totalUsd(step.cost),
-      waste: wasteOf(step),
+      waste: wasteOf(step, transcript.format),
     })),
     usage,
     hitRate: hitRate(usage),

@@ -26,7 +26,7 @@ interface Verdict {
 }
 
 /** The waste of a step, or of the same request in a replay. A compaction is meant to cost a miss, so it is none. */
-export function wasteOf(step: Step, { miss, uncachedRepeat }: Verdict = step): Waste[] {
+export function wasteOf(step: Step, format = '', { miss, uncachedRepeat }: Verdict = step): Waste[] {
   const describe = (cause: WasteCause, tokens: number, costUsd: number | null, seen?: Miss): Waste => {
     const place = seen ? placeOfMiss(step, seen) : { request: step, path: ['messages'] };
     return {
@@ -37,7 +37,7 @@ export function wasteOf(step: Step, { miss, uncachedRepeat }: Verdict = step): W
       change: seen && describeChange(seen),
       pointer: toPointer(place.path),
       line: rangeOfPlace(place).start.line,
-      remedy: cause === 'not-cached' || !miss ? WASTE_CAUSES[cause].remedy : remedyOf(cause, miss),
+      remedy: cause === 'not-cached' || !miss ? WASTE_CAUSES[cause].remedy : remedyOf(cause, miss, format),
     };
   };
   const shares = miss?.cause === 'compaction' ? [] : (miss?.causes ?? []);

@@ -73,7 +73,7 @@ function leftToDo(steps: readonly RecipeStep[]): string | undefined {
 
 function editOf({ title, spec, detail, savingUsd, dropsContent }: RecipeStep, index: number): string {
   const facts = [
-    typeof savingUsd === 'number' && `saves ${formatUsd(savingUsd)} on the replayed traffic`,
+    savingUsd && savingUsd > 0 && `saves ${formatUsd(savingUsd)} on the replayed traffic`,
     dropsContent && 'drops content',
   ].filter(Boolean);
   const how = detail ?? parsePolicy(spec).steps.map(describe).join('\n');

@@ -103,6 +103,8 @@ describe('check', () => {
     const causesOf = async (args) => (await box.json(`check ${args}`)).reasons.map(({ cause }) => cause);
     expect(await causesOf('clock.jsonl --baseline good.jsonl')).toEqual(['volatile-value']);
     expect(await causesOf('longer.jsonl --baseline good.jsonl')).toEqual(['system-grew']);
+    box.write({ 'bare.jsonl': logOf(clocked).replaceAll(',"cache_control":{"type":"ephemeral"}', '') });
+    expect(await causesOf('bare.jsonl --baseline good.jsonl')).toEqual(['no-breakpoint']);
     box.write({ 'both.jsonl': logOf(clocked.map((request) => ({ ...request, tools: [tool('a', words(9000))] }))) });
     expect(await causesOf('both.jsonl --baseline clock.jsonl')).toEqual(['tools-grew', 'volatile-value']);
   });

@@ -65,6 +65,14 @@ test('when it fails, the request goes out as it came, with one warning', async (
   expect(warning.mock.calls.filter(([text]) => /as it came.*529/.test(String(text)))).toHaveLength(1);
 });
 
+test('a call that waits for a summary can still be aborted', async () => {
+  const [controller, onError] = [new AbortController(), vi.fn()];
+  const write = () => new Promise<string>(() => setImmediate(() => controller.abort()));
+  const { client, calls } = await clientWith(recipeMiddleware(recipeOf('state-block'), { write, onError }));
+  await expect(client.messages.create(chat(7), { signal: controller.signal })).rejects.toThrow('aborted');
+  expect([calls, onError.mock.calls]).toEqual([[], []]);
+});
+
 test.each(['keep=2', 'keep=1', 'keep=2,timing=background'])(
   'a warm-cache summary reads the cache that it was priced to read: %s',
   async (settings) => {
