@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isJsonLines } from '../core';
+import { isCassette, isJsonLines, transcriptTextOf } from '../core';
 import { command } from './ui';
 
 const SAMPLES = [
@@ -20,7 +20,7 @@ const SAMPLES = [
 async function open(content: string): Promise<void> {
   const document = await vscode.workspace.openTextDocument({
     content,
-    language: isJsonLines(content) ? 'jsonl' : 'jsonc',
+    language: isCassette(content) ? 'yaml' : isJsonLines(content) ? 'jsonl' : 'jsonc',
   });
   await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
   await vscode.commands.executeCommand('prefixLens.preview', document.uri);
@@ -43,8 +43,7 @@ export function registerNewTranscripts(extensionUri: vscode.Uri): vscode.Disposa
       const text = await vscode.env.clipboard.readText();
       if (text.trim() === '')
         throw new Error('The clipboard is empty. Copy a request body, a list of messages or a log first.');
-      // A copy from a chat or a page of documentation often comes in a code fence.
-      await open(/^\s*```\w*\r?\n([^]*)```\s*$/.exec(text)?.[1] ?? text);
+      await open(transcriptTextOf(text));
     }),
   ];
 }

@@ -12,6 +12,8 @@ const FORMATS: Readonly<Record<string, (record: JsonObject) => boolean>> = {
   'a Copilot CLI session': ({ type, data }) => type === 'session.start' && isObject(data),
   'a Cursor transcript': (record) =>
     hasAll(record, 'role', 'message') && !('type' in record) && 'content' in asObject(record.message),
+  'an Amp thread': (record) => hasAll(record, 'v', 'messages') && nameIn(record.id).startsWith('T-'),
+  'a Continue session': (record) => hasAll(record, 'sessionId', 'workspaceDirectory', 'history'),
   'a Factory Droid session': (record) => record.type === 'session_start' && 'id' in record,
   'a Qwen Code session': (record) => 'parentUuid' in record && 'parts' in asObject(record.message),
   'the output of `opencode run --format json`': (record) => hasAll(record, 'type', 'sessionID', 'part'),

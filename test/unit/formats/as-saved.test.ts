@@ -16,6 +16,7 @@ import { rangeOf } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { ALL_TEXTS, harEntry, NATIVE } from '../support/formats';
 import { policySpec, SEEDED } from '../support/generate';
+import { YAML_CASSETTE } from '../support/imports';
 import { analysisOf, at, body, chat, estimating, logText, START_MS, user } from '../support/requests';
 
 const figuresOf = (text: string) =>
@@ -185,6 +186,7 @@ describe('fuzzing', () => {
   ];
   const texts = {
     ...ALL_TEXTS,
+    'a.yaml': YAML_CASSETTE,
     'a.prompty': '---\nmodel:\n  id: claude-sonnet-5\n---\nsystem:\nHi {{name}}\nuser:\n{{q}}\n',
     'a.prompt.yml':
       'model: claude-sonnet-5\nmessages:\n  - role: system\n    content: >\n      Hi {{name}}\n  - role: user\n    content: "a\\n{{q}}"\n',

@@ -1,5 +1,6 @@
 // One conversation in every format: a system prompt, a question, a call, its result, and (in some) usage.
 import { idleSession } from './claude-code';
+import { IMPORTS } from './imports';
 import { EVENTS, REPLY, sse } from './replies';
 import { assistant, body, call, marked, result, user } from './requests';
 
@@ -332,5 +333,6 @@ export const FORMATS: Record<
 
 export const ALL_TEXTS = {
   ...Object.fromEntries(Object.entries(FORMATS).map(([name, { text }]) => [name, text])),
+  ...Object.fromEntries(Object.entries(IMPORTS).map(([name, { text }]) => [name, text])),
   'claude-code': idleSession().text,
 };

@@ -11,7 +11,7 @@ import { Session } from './session';
 export const recogniseGeminiSession = recordFormat({
   id: 'gemini-cli',
   shows: (record) =>
-    ('sessionId' in record && 'projectHash' in record) || (record.type === 'gemini' && 'tokens' in record),
+    ('sessionId' in record && 'projectHash' in record) || (record.type === 'gemini' && 'content' in record),
   read(records, timeOf) {
     const session = new Session();
     const historyBefore = new Map<unknown, History>();

@@ -28,6 +28,7 @@ const WRAPPERS = [
   'generations',
   'output',
   'message',
+  'args',
 ];
 const PART_KEYS = ['type', 'text', 'toolUse', 'toolResult', 'reasoningContent', 'cachePoint'];
 const ROLE_NAMES = new Map([
@@ -54,6 +55,7 @@ export function messagesIn(written: Item, role: string): Entry[] {
       ? messagesIn(fieldOf(item, 'content'), role)
       : [normalised({ value, source }, role)];
   }
+  if ('toolCallId' in value) return [{ value: { role, content: [{ type: 'tool-call', ...value }] }, source }];
   const inner = firstIn(item, ...WRAPPERS);
   if (inner.value) return messagesIn(inner, role);
   return PART_KEYS.some((key) => key in value) && value.type !== 'reasoning'
@@ -62,8 +64,11 @@ export function messagesIn(written: Item, role: string): Entry[] {
 }
 
 function normalised(message: Entry, defaultRole: string): Entry {
-  const { value, source } = message;
-  if ('kwargs' in value || 'call_id' in value) return message;
+  if ('kwargs' in message.value || 'call_id' in message.value) return message;
+  // Older LangChain keeps the calls only in the provider's own words.
+  const calls = asObject(message.value.additional_kwargs).tool_calls;
+  const { source } = message;
+  const value: JsonObject = calls && message.value.role ? { tool_calls: calls, ...message.value } : message.value;
   const written = nameIn(value.role).toLowerCase();
   const isLangChain = !written && /^(human|ai|system|tool)$/.test(nameIn(value.type));
   const role = isLangChain
@@ -117,4 +122,9 @@ export function toolsIn(written: Item): Block[] {
     const tool = objectIn(parsed(fieldOf(list, index)));
     return tool.value.name || tool.value.function ? readTool(tool) : [];
   });
+}
+
+/** Langfuse lists the tools of a LangChain call after its messages, each as the content of a message of its own. */
+export function isToolDefinition({ value: { role, content } }: Entry): boolean {
+  return role === 'tool' && isObject(content) && ('function' in content || 'input_schema' in content);
 }

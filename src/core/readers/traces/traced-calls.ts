@@ -14,10 +14,11 @@ import {
   withMarker,
   withoutMarkers,
 } from '../../transcript';
+import { readTool } from '../dialects/openai-chat';
 import type { Item } from '../json/embedded-json';
-import { fieldOf } from '../json/items';
+import { fieldOf, objectIn } from '../json/items';
 import { ReadError } from '../read-error';
-import { blocksOf, messagesIn, parsed, requestOf, toolsIn } from './messages';
+import { blocksOf, isToolDefinition, messagesIn, parsed, requestOf, toolsIn } from './messages';
 
 /** A span that may be a call to a model. Its messages may be in any shape. */
 export interface TracedCall {
@@ -96,10 +97,9 @@ function callOf(
 ): Call {
   // Where the input is a whole body, its system prompt and tools are in it.
   const body = parsed(input[0] ?? { value: undefined, source });
-  const request = requestOf(
-    input.flatMap((item) => messagesIn(item, 'user')),
-    source,
-  );
+  const sent = input.flatMap((item) => messagesIn(item, 'user'));
+  const request = requestOf(sent.filter((message) => !isToolDefinition(message)), source);
+  const listed = sent.filter(isToolDefinition).flatMap((message) => readTool(objectIn(message, 'content')));
   const instructions = blocksOf(messagesIn(system?.value ? system : fieldOf(body, 'system'), 'system'), source);
   const blocks = blocksOf(
     output.flatMap((item) => messagesIn(item, 'assistant')),
@@ -110,7 +110,7 @@ function callOf(
       ...request,
       model: model ?? null,
       params: {},
-      tools: shared.blocks(toolsIn(tools?.value ? tools : fieldOf(body, 'tools'))),
+      tools: shared.blocks([...toolsIn(tools?.value ? tools : fieldOf(body, 'tools')), ...listed]),
       system: shared.blocks(request.system.length > 0 ? request.system : instructions),
       history: shared.history(request.history),
     },

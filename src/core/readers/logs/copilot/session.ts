@@ -11,7 +11,7 @@ const [WHOLE, SET, PUSH] = [0, 1, 2];
 
 const isChat = (record: JsonObject): boolean =>
   Array.isArray(record.requests) &&
-  ('responderUsername' in record || ('sessionId' in record && 'creationDate' in record));
+  ('responderUsername' in record || ('version' in record && 'creationDate' in record));
 
 /** "Chat: Export Chat" in VS Code, and the files in its `chatSessions` folders. */
 export const recogniseCopilotSession = recordFormat({

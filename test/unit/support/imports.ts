@@ -1,0 +1,422 @@
+// The same two calls as other programs record them: a question, a tool call, its result, and the answer.
+// The first call writes 3,000 tokens to the cache, and the second reads them.
+import { gzipSync } from 'node:zlib';
+import { stringify } from 'yaml';
+
+const json = (value) => JSON.stringify(value, null, 2);
+const lines = (values) => values.map((value) => `${JSON.stringify(value)}\n`).join('');
+const two = (make) => [0, 1].map(make);
+
+const model = 'claude-sonnet-5';
+const [input, args] = [{ city: 'Oslo' }, '{"city":"Oslo"}'];
+const ms = (second: number) => Date.UTC(2026, 11, 1, 9, 0, second);
+const iso = (second: number) => new Date(ms(second)).toISOString();
+const text = (value: string) => ({ type: 'text', text: value });
+
+const COUNTS = [
+  { input: 5, written: 3000, read: 0, output: 40, whole: 3005 },
+  { input: 7, written: 60, read: 3000, output: 20, whole: 3067 },
+];
+export const TOTAL = { input: 12, written: 3060, read: 3000, output: 60 };
+const WITHOUT_WRITES = { ...TOTAL, input: 3072, written: 0 };
+
+const usage = COUNTS.map((counts) => ({
+  input_tokens: counts.input,
+  cache_creation_input_tokens: counts.written,
+  cache_read_input_tokens: counts.read,
+  output_tokens: counts.output,
+}));
+const totalUsage = { input_tokens: 12, cache_creation_input_tokens: 3060, cache_read_input_tokens: 3000, output_tokens: 60 };
+
+const [use, result] = [
+  { type: 'tool_use', id: 'c1', name: 'weather', input },
+  { type: 'tool_result', tool_use_id: 'c1', content: '4 degrees' },
+];
+const messages = [
+  { role: 'user', content: 'Cold?' },
+  { role: 'assistant', content: [use] },
+  { role: 'user', content: [result] },
+  { role: 'assistant', content: [text('Yes.')] },
+];
+const sent = (n: number, list: unknown[] = messages) => list.slice(0, 2 * n + 1);
+const said = (n: number, list: unknown[] = messages): any => list[2 * n + 1];
+const reply = (n: number) => ({ id: `msg_${n}`, type: 'message', model, ...said(n), stop_reason: 'end_turn', usage: usage[n] });
+const body = (n: number) => ({ max_tokens: 100, messages: sent(n) });
+
+const chatCall = { id: 'c1', type: 'function', function: { name: 'weather', arguments: args } };
+const chat = [
+  messages[0],
+  { role: 'assistant', content: '', tool_calls: [chatCall] },
+  { role: 'tool', tool_call_id: 'c1', content: '4 degrees' },
+  { role: 'assistant', content: 'Yes.' },
+];
+const chatUsage = COUNTS.map(({ whole, output, read, written }) => ({
+  prompt_tokens: whole,
+  completion_tokens: output,
+  prompt_tokens_details: { cached_tokens: read },
+  cache_creation_input_tokens: written,
+}));
+
+export const streamLine = (type: string, fields: object) => ({ type, session_id: 's', parent_tool_use_id: null, ...fields });
+const placeholder = (n: number) => ({ ...reply(n), stop_reason: null, usage: { ...usage[n], output_tokens: 1 } });
+
+const opencodeMessage = (role: string, second: number, fields: object, parts: object[]) => ({
+  info: { id: `msg_${second}`, sessionID: 's', role, time: { created: ms(second) }, ...fields },
+  parts,
+});
+const piReply = (n: number, content: object[]) => {
+  const { input, output, read: cacheRead, written: cacheWrite } = COUNTS[n];
+  const fields = { api: 'anthropic-messages', model, stopReason: 'stop', timestamp: ms(n) };
+  return { role: 'assistant', content, usage: { input, output, cacheRead, cacheWrite }, ...fields };
+};
+const say = (kind: string, value: unknown, second = 0) => ({ ts: ms(second), type: 'say', say: kind, text: value });
+const event = (type: string, second: number, fields = {}) => ({ id: `sevt_${second}`, type, processed_at: iso(second), ...fields });
+
+const otlp = (attributes: object) =>
+  Object.entries(attributes).map(([key, value]) => ({
+    key,
+    value: typeof value === 'number' ? { intValue: `${value}` } : { stringValue: value },
+  }));
+/** The children come last first, under a parent that sums them. */
+const trace = (attributesOf: (n: number) => object) => {
+  const span = (spanId: string, second: number, attributes: object, parentSpanId?: string) => ({
+    traceId: 't',
+    spanId,
+    parentSpanId,
+    startTimeUnixNano: `${ms(second)}000000`,
+    attributes: otlp(attributes),
+  });
+  const calls = two((n) => span(`s${n}`, n, attributesOf(n), 'step')).reverse();
+  const spans = [...calls, span('step', 0, {}, 'root'), span('root', 0, { 'gen_ai.usage.input_tokens': 6072 })];
+  return json({ resourceSpans: [{ scopeSpans: [{ spans }] }] });
+};
+const genAiMessages = [
+  { role: 'user', parts: [{ type: 'text', content: 'Cold?' }] },
+  { role: 'assistant', parts: [{ type: 'tool_call', id: 'c1', name: 'weather', arguments: input }] },
+  { role: 'tool', parts: [{ type: 'tool_call_response', id: 'c1', response: '4 degrees' }] },
+  { role: 'assistant', parts: [{ type: 'text', content: 'Yes.' }] },
+];
+const flat = (prefix: string, value: unknown): object =>
+  typeof value === 'object'
+    ? Object.assign({}, ...Object.entries(value).map(([key, inner]) => flat(`${prefix}.${key}`, inner)))
+    : { [prefix]: value };
+const inOpenInference = (list) =>
+  list.map(({ tool_calls: calls = [], ...message }) => ({ message: { ...message, tool_calls: calls.map((call) => ({ tool_call: call })) } }));
+
+const langChain = [
+  ['HumanMessage', { content: 'Cold?' }],
+  ['AIMessage', { content: '', tool_calls: [{ id: 'c1', name: 'weather', args: input }] }],
+  ['ToolMessage', { content: '4 degrees', tool_call_id: 'c1' }],
+  ['AIMessage', { content: 'Yes.' }],
+].map(([name, kwargs]: [string, object], index) => {
+  const { whole, output, read, written } = COUNTS[index >> 1];
+  const counts = { input_tokens: whole, output_tokens: output, input_token_details: { cache_read: read, cache_creation: written } };
+  return { lc: 1, type: 'constructor', id: ['langchain', name], kwargs: { ...kwargs, ...(index % 2 && { usage_metadata: counts }) } };
+});
+
+export const CASSETTE_KEY = 'dummy-cassette-key';
+const cassette = (encode: (text: string) => unknown) => ({
+  interactions: ['/v1/messages/count_tokens', '/v1/messages', '/v1/messages?beta=true'].map((path, index) => ({
+    request: {
+      method: 'POST',
+      uri: `https://api.example.com${path}`,
+      headers: { 'x-api-key': [CASSETTE_KEY] },
+      body: JSON.stringify({ model, ...body(index >> 1) }),
+    },
+    response: {
+      status: { code: 200 },
+      headers: { Date: [new Date(ms(index)).toUTCString()] },
+      body: { string: encode(JSON.stringify(reply(index >> 1))) },
+    },
+  })),
+});
+export const YAML_CASSETTE = stringify(cassette(gzipSync), { customTags: ['binary'] });
+
+const openHandsCall = (n: number) => ({
+  tool_call_id: 'c1',
+  model_response: { id: `r${n}`, model, choices: [{ message: said(n, chat) }], usage: chatUsage[n] },
+});
+
+/** By format id, and after a space the variety. `total` is given where the format cannot show `TOTAL`. */
+export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls?: number; lacksTools?: true }> = {
+  'claude-stream-json': {
+    text: lines([
+      streamLine('system', { subtype: 'init', model, cwd: '/work/shop' }),
+      streamLine('assistant', { message: { ...placeholder(0), content: [text('Looking.')] } }),
+      streamLine('assistant', { message: placeholder(0) }),
+      streamLine('user', { message: messages[2] }),
+      streamLine('assistant', { message: placeholder(1) }),
+      streamLine('result', {
+        num_turns: 2,
+        usage: totalUsage,
+        modelUsage: { [model]: { inputTokens: 612, outputTokens: 60, cacheReadInputTokens: 3000, cacheCreationInputTokens: 3060 } },
+      }),
+    ]),
+  },
+  opencode: {
+    text: json({
+      info: { title: 'Weather', directory: '/work/shop' },
+      messages: [
+        opencodeMessage('user', 0, {}, [text('Cold?')]),
+        opencodeMessage('assistant', 1, { error: {}, tokens: { input: 0, output: 0, cache: { read: 0, write: 0 } } }, []),
+        ...COUNTS.map(({ input: uncached, output, read, written: write, whole }, n) =>
+          opencodeMessage(
+            'assistant',
+            n + 2,
+            // The first includes its reasoning in its output, as early versions do.
+            { modelID: model, tokens: { input: uncached, output: output - 5 * n, reasoning: 5, total: whole + output, cache: { read, write } } },
+            [n ? text('Yes.') : { type: 'tool', callID: 'c1', tool: 'weather', state: { input, output: '4 degrees' } }],
+          ),
+        ),
+      ],
+    }),
+  },
+  pi: {
+    text: lines([
+      { type: 'session', version: 3, id: 's', cwd: '/work/shop' },
+      ...[
+        messages[0],
+        piReply(0, [{ type: 'toolCall', id: 'c1', name: 'weather', arguments: input }]),
+        { role: 'toolResult', toolCallId: 'c1', content: [text('4 degrees')] },
+        piReply(1, [text('Yes.')]),
+        { ...piReply(1, [text('Yes.')]), api: 'cli' },
+      ].map((message, index) => ({ type: 'message', id: `m${index}`, parentId: index ? `m${index - 1}` : null, message })),
+    ]),
+  },
+  'cline-ui-messages': {
+    lacksTools: true,
+    text: json([
+      say('text', 'Cold?'),
+      say('api_req_started', JSON.stringify({ request: 'Cold?', tokensIn: 5, tokensOut: 40, cacheWrites: 3000, cacheReads: 0 })),
+      say('tool', '{"tool":"weather"}'),
+      say('api_req_started', JSON.stringify({ cancelReason: 'user_cancelled' }), 1),
+      // As Roo has written it since October 2025.
+      say('api_req_started', JSON.stringify({ request: '4 degrees', apiProtocol: 'anthropic', tokensIn: 3067, tokensOut: 20, cacheWrites: 60, cacheReads: 3000 }), 2),
+      say('completion_result', 'Yes.'),
+    ]),
+  },
+  'cline-api-history': {
+    text: json(
+      [
+        { role: 'user', content: [text('<task>Cold?</task>'), text('<environment_details>')] },
+        { role: 'assistant', content: [{ ...use, call_id: 'c1' }] },
+        { role: 'user', content: [text('[weather] Result: 4 degrees')] },
+        messages[3],
+      ].map((message, index) => {
+        const { input: prompt, output: completion, read, written } = COUNTS[index >> 1];
+        const billed = { modelInfo: { modelId: model }, metrics: { tokens: { prompt, completion, cached: read + written } } };
+        return { ...message, ts: ms(index), ...(index % 2 && billed) };
+      }),
+    ),
+  },
+  'copilot-replay': {
+    total: WITHOUT_WRITES,
+    text: json({
+      exportedAt: iso(9),
+      prompts: two((n) => ({
+        logs: [
+          { kind: 'toolCall' },
+          {
+            kind: 'request',
+            metadata: { model, startTime: iso(n), usage: chatUsage[n] },
+            requestMessages: {
+              messages: sent(n, [
+                { role: 1, content: [{ type: 1, text: 'Cold?' }, { type: 3 }] },
+                { role: 2, content: [], toolCalls: [chatCall] },
+                { role: 3, content: [{ type: 1, text: '4 degrees' }], toolCallId: 'c1' },
+              ]),
+            },
+            response: { message: [said(n, chat).content] },
+          },
+        ],
+      })),
+    }),
+  },
+  'copilot-chat': {
+    calls: 1,
+    total: { input: 3067, written: 0, read: 0, output: 20 },
+    text: lines([
+      { kind: 0, v: { responderUsername: 'Copilot', requests: [{ message: { text: 'Never mind' } }] } },
+      { kind: 2, k: ['requests'], i: 0, v: [{ message: { text: 'Cold?' }, modelId: `copilot/${model}`, timestamp: ms(0) }] },
+      {
+        kind: 1,
+        k: ['requests', 0, 'result'],
+        v: {
+          usage: { promptTokens: 3067, completionTokens: 20 },
+          metadata: {
+            toolCallRounds: [{ toolCalls: [{ id: 'c1', name: 'weather', arguments: args }] }, { response: 'Yes.' }],
+            toolCallResults: { c1: { content: [{ value: { node: { children: [{ text: '4 degrees' }] } } }] } },
+          },
+        },
+      },
+    ]),
+  },
+  'gemini-cli': {
+    total: WITHOUT_WRITES,
+    text: lines([
+      { sessionId: 's', projectHash: 'p' },
+      { id: 'u0', type: 'user', content: 'Never mind' },
+      { $rewindTo: 'u0' },
+      { id: 'u1', type: 'user', timestamp: iso(0), content: [{ text: 'Cold?' }] },
+      { id: 'g0', type: 'gemini', content: '' },
+      ...COUNTS.map(({ whole, read, output }, n) => ({
+        id: `g${n}`,
+        type: 'gemini',
+        model: 'gemini-3-flash',
+        content: said(n, chat).content,
+        tokens: { input: whole, cached: read, output: output - 5, thoughts: 5 },
+        toolCalls: n ? [] : [{ id: 'c1', name: 'weather', args: input, result: [{ functionResponse: { response: { output: '4 degrees' } } }] }],
+      })),
+    ]),
+  },
+  'gemini-cli-stream-json': {
+    calls: 1,
+    total: WITHOUT_WRITES,
+    text: lines([
+      { type: 'init', session_id: 's', model: 'auto' },
+      { type: 'message', ...messages[0] },
+      { type: 'tool_use', tool_id: 'c1', tool_name: 'weather', parameters: input },
+      { type: 'tool_result', tool_id: 'c1', output: '4 degrees' },
+      ...['Ye', 's.'].map((content) => ({ type: 'message', role: 'assistant', content, delta: true })),
+      { type: 'result', stats: { total_tokens: 6132, input_tokens: 6072, output_tokens: 11, cached: 3000 } },
+    ]),
+  },
+  'pydantic-ai': {
+    text: json({
+      messages: COUNTS.flatMap(({ whole, read, written, output }, n) => [
+        {
+          kind: 'request',
+          instructions: 'Be brief.',
+          parts: [n ? { part_kind: 'tool-return', tool_call_id: 'c1', content: '4 degrees' } : { part_kind: 'user-prompt', content: 'Cold?' }],
+        },
+        {
+          kind: 'response',
+          model_name: model,
+          timestamp: iso(n),
+          usage: { input_tokens: whole, cache_read_tokens: read, cache_write_tokens: written, output_tokens: output },
+          parts: [n ? { part_kind: 'text', content: 'Yes.' } : { part_kind: 'tool-call', tool_call_id: 'c1', tool_name: 'weather', args }],
+        },
+      ]),
+    }),
+  },
+  'managed-agents': {
+    text: lines([
+      event('user.message', 0, { content: [text('Cold?')] }),
+      event('span.model_request_start', 1),
+      event('agent.custom_tool_use', 2, { name: 'weather', input }),
+      event('span.model_request_end', 3, { model_usage: usage[0] }),
+      event('user.custom_tool_result', 4, { custom_tool_use_id: 'sevt_2', content: [text('4 degrees')] }),
+      event('span.model_request_start', 5),
+      event('agent.message', 6, { content: [text('Yes.')] }),
+      event('span.model_request_end', 7, { model_usage: usage[1] }),
+      event('session.usage', 8, { usage: totalUsage }),
+    ]),
+  },
+  atif: {
+    text: json({
+      schema_version: 'ATIF-v1.6',
+      agent: { model_name: model },
+      steps: [
+        { source: 'user', message: 'Cold?', timestamp: iso(0) },
+        ...COUNTS.map(({ whole, read, written, output }, n) => ({
+          source: 'agent',
+          message: said(n, chat).content,
+          metrics: { prompt_tokens: whole, cached_tokens: read, completion_tokens: output, extra: { cache_creation_input_tokens: written } },
+          ...(n === 0 && {
+            tool_calls: [{ tool_call_id: 'c1', function_name: 'weather', arguments: input }],
+            observation: { results: [{ source_call_id: 'c1', content: '4 degrees' }] },
+          }),
+        })),
+      ],
+      final_metrics: { total_prompt_tokens: 6072, total_completion_tokens: 60, total_cached_tokens: 3000 },
+    }),
+  },
+  openhands: {
+    text: json([
+      { source: 'user', action: 'message', args: { content: 'Cold?' }, timestamp: iso(0) },
+      { source: 'agent', action: 'run', args: {}, tool_call_metadata: openHandsCall(0) },
+      { source: 'agent', observation: 'run', extras: {}, content: '4 degrees', tool_call_metadata: openHandsCall(0) },
+      { source: 'agent', action: 'finish', args: {}, tool_call_metadata: openHandsCall(1) },
+    ]),
+  },
+  'opentelemetry conventions': {
+    text: trace((n) => ({
+      'gen_ai.request.model': model,
+      'gen_ai.input.messages': JSON.stringify(sent(n, genAiMessages)),
+      'gen_ai.output.messages': JSON.stringify([said(n, genAiMessages)]),
+      'gen_ai.usage.input_tokens': COUNTS[n].whole,
+      'gen_ai.usage.output_tokens': COUNTS[n].output,
+      'gen_ai.usage.cache_read.input_tokens': COUNTS[n].read,
+      'gen_ai.usage.cache_creation.input_tokens': COUNTS[n].written,
+    })),
+  },
+  'opentelemetry OpenLLMetry, with input that leaves out the cache': {
+    text: trace((n) => ({
+      'gen_ai.response.model': model,
+      ...flat('gen_ai.prompt', sent(n, chat)),
+      ...flat('gen_ai.completion', [said(n, chat)]),
+      ...flat('gen_ai.usage', usage[n]),
+    })),
+  },
+  'opentelemetry OpenInference': {
+    text: trace((n) => ({
+      'llm.model_name': model,
+      ...flat('llm.input_messages', inOpenInference(sent(n, chat))),
+      ...flat('llm.output_messages', inOpenInference([said(n, chat)])),
+      ...flat('llm.token_count', {
+        prompt: COUNTS[n].whole,
+        completion: COUNTS[n].output,
+        prompt_details: { cache_read: COUNTS[n].read, cache_write: COUNTS[n].written },
+      }),
+    })),
+  },
+  langfuse: {
+    text: json({
+      input: [messages[0]],
+      observations: [
+        { id: 'root', traceId: 't', type: 'GENERATION', usageDetails: { input: 6072, output: 60 } },
+        ...COUNTS.map(({ input: uncached, read, written, output, whole }, n) => ({
+          id: `o${n}`,
+          traceId: 't',
+          parentObservationId: 'root',
+          type: 'GENERATION',
+          model,
+          startTime: iso(n),
+          input: JSON.stringify(sent(n)),
+          output: said(n),
+          usageDetails: { input: uncached, input_cache_read: read, input_cache_creation: written, output: output - 5, output_reasoning: 5, total: whole + output },
+        })).reverse(),
+      ],
+    }),
+  },
+  langsmith: {
+    text: lines(
+      two((n) => [
+        {
+          id: `r${n}`,
+          trace_id: 't',
+          run_type: 'llm',
+          start_time: iso(n).slice(0, -1),
+          inputs: { messages: [sent(n, langChain)] },
+          extra: { metadata: { ls_model_name: model } },
+        },
+        { id: `r${n}`, trace_id: 't', outputs: { generations: [[{ text: '', message: said(n, langChain) }]] } },
+      ]).flat(),
+    ),
+  },
+  'bedrock-invocation-log': {
+    text: lines(
+      two((n) => ({
+        schemaType: 'ModelInvocationLog',
+        timestamp: iso(n),
+        requestId: `r${n}`,
+        operation: 'InvokeModel',
+        modelId: `global.anthropic.${model}`,
+        // The first body was too large, and is kept elsewhere.
+        input: { inputTokenCount: COUNTS[n].input, cacheReadInputTokenCount: COUNTS[n].read, cacheWriteInputTokenCount: COUNTS[n].written, inputBodyJson: n ? body(n) : undefined },
+        output: { outputTokenCount: COUNTS[n].output, outputBodyJson: reply(n) },
+      })),
+    ),
+  },
+  vcr: { text: json(cassette(String)) },
+};
