@@ -31,7 +31,7 @@ export function asNumber(value: unknown): number | undefined {
 /** For a recorded figure. Database exports and protobuf write large integers as text. */
 export function asCount(value: unknown): number | undefined {
   const count = asNumber(typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value);
-  return count !== undefined && count >= 0 ? count : undefined;
+  return count !== undefined && count >= 0 && count <= Number.MAX_SAFE_INTEGER ? count : undefined;
 }
 
 export function without(object: JsonObject, ...keys: string[]): JsonObject {

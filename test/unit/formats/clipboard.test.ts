@@ -45,9 +45,12 @@ test('several lines of a log give a request each', () => {
   expect(readTranscript(transcriptTextOf(`[a] ${json}\n[b] done\n[c] ${python}\n`)).calls).toHaveLength(2);
 });
 
-test.each([`// mine\n${json}`, `${json}\n${json}\n`, json.slice(0, -9)])('JSON, whole or not, is left as it is: %j', (text) => {
-  expect(transcriptTextOf(text)).toBe(text);
-});
+test.each([`// mine\n${json}`, `${json}\n${json}\n`, json.slice(0, -9)])(
+  'JSON, whole or not, is left as it is: %j',
+  (text) => {
+    expect(transcriptTextOf(text)).toBe(text);
+  },
+);
 
 test.each([
   ["{'model': 'm',\n 'messages': history}", 'line 2, column 14: "history" is code'],

@@ -124,7 +124,7 @@ describe('captured traffic', () => {
       ),
     );
     expect(analysis.steps.map(({ cost }) => totalUsd(cost))).toEqual([0]);
-    expect(lint(analysis).map(({ rule }) => rule)).toEqual(['empty-content']);
+    expect(lint(analysis).map(({ rule }) => rule)).toEqual(['recorded-rejection', 'empty-content']);
   });
 
   test('of the headers, only the betas are read', () =>

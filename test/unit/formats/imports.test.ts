@@ -18,12 +18,24 @@ import { CASSETTE_KEY, IMPORTS, streamLine, TOTAL, YAML_CASSETTE } from '../supp
 import { analysisOf } from '../support/requests';
 import { workspaceOf } from '../support/sandbox';
 
-const countsOf = (usage) => ({ input: usage.input, written: writtenTokens(usage), read: usage.cacheRead, output: usage.output });
+const countsOf = (usage) => ({
+  input: usage.input,
+  written: writtenTokens(usage),
+  read: usage.cacheRead,
+  output: usage.output,
+});
 const billsOf = (text: string) => readTranscript(text).calls.flatMap(({ reply }) => reply?.bill ?? []);
 const totalOf = (text: string) => countsOf(sumUsage(billsOf(text).map(({ usage }) => usage)));
 const textsOf = ({ request }) => messagesOf(request.history).flatMap(({ blocks }) => blocks.map(textOf));
-const recordsOf = (name: string) => IMPORTS[name].text.trim().split('\n').map((line) => JSON.parse(line));
-const ALL = Object.entries({ ...IMPORTS, 'vcr in YAML, gzipped': { text: YAML_CASSETTE } }) as [string, (typeof IMPORTS)[string]][];
+const recordsOf = (name: string) =>
+  IMPORTS[name].text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+const ALL = Object.entries({ ...IMPORTS, 'vcr in YAML, gzipped': { text: YAML_CASSETTE } }) as [
+  string,
+  (typeof IMPORTS)[string],
+][];
 
 describe.each(ALL)('%s', (name, { text, total = TOTAL, calls = 2, lacksTools }) => {
   const [format] = name.split(' ');
@@ -38,7 +50,9 @@ describe.each(ALL)('%s', (name, { text, total = TOTAL, calls = 2, lacksTools }) 
     const blocks = messagesOf(last.request.history).flatMap((message) => message.blocks);
     const { start, end } = rangeOf(blocks.findLast((block) => textOf(block).includes('4 degrees')).source);
     expect(text.slice(start.offset, end.offset)).toMatch(/4\s+degrees/);
-    expect(blocks.filter(({ type }) => type.startsWith('tool_')).map(({ type }) => type)).toEqual(lacksTools ? [] : ['tool_use', 'tool_result']);
+    expect(blocks.filter(({ type }) => type.startsWith('tool_')).map(({ type }) => type)).toEqual(
+      lacksTools ? [] : ['tool_use', 'tool_result'],
+    );
     expect(last.reply.message.blocks.map(textOf)).toEqual(['Yes.']);
     expect(last.known).toBe(/^(vcr|bedrock)/.test(format) ? 'body' : 'messages');
   });
@@ -51,14 +65,22 @@ describe.each(ALL)('%s', (name, { text, total = TOTAL, calls = 2, lacksTools }) 
 });
 
 test('a read that falls away in a trace is a miss', () => {
-  const text = IMPORTS.langfuse.text.replace('"input_cache_read": 3000', '"input_cache_read": 0').replace('"input_cache_creation": 60', '"input_cache_creation": 3060');
+  const text = IMPORTS.langfuse.text
+    .replace('"input_cache_read": 3000', '"input_cache_read": 0')
+    .replace('"input_cache_creation": 60', '"input_cache_creation": 3060');
   expect(analysisOf(text).steps.map(({ miss }) => miss?.missedTokens)).toEqual([undefined, 3000]);
 });
 
 test('a trace that records no cache use says so, and shows no waste', () => {
-  const text = IMPORTS.langfuse.text.replace(/"input": \d,\s+"input_cache_read": \d+,\s+"input_cache_creation": \d+/g, '"input": 3100');
+  const text = IMPORTS.langfuse.text.replace(
+    /"input": \d,\s+"input_cache_read": \d+,\s+"input_cache_creation": \d+/g,
+    '"input": 3100',
+  );
   const analysis = analysisOf(text);
-  expect(analysis.steps.map(({ recorded, uncachedRepeat }) => [recorded.input, uncachedRepeat])).toEqual([[3100, undefined], [3100, undefined]]);
+  expect(analysis.steps.map(({ recorded, uncachedRepeat }) => [recorded.input, uncachedRepeat])).toEqual([
+    [3100, undefined],
+    [3100, undefined],
+  ]);
   expect(assumptionsOf(analysis)).toContainEqual(expect.stringContaining('Cache use is not recorded'));
 });
 
@@ -75,12 +97,19 @@ describe('stream-json', () => {
   test("a subagent's calls are a conversation of their own, outside the turn's usage", () => {
     const nested = { ...records[4], parent_tool_use_id: 'c1', message: { ...records[4].message, id: 'msg_sub' } };
     const { calls } = readTranscript(lines(records.toSpliced(3, 0, nested)));
-    expect(calls.map(({ thread, reply }) => [thread, Boolean(reply.bill.isOutputPartial)])).toEqual([['main', false], ['agent c1', true], ['main', false]]);
+    expect(calls.map(({ thread, reply }) => [thread, Boolean(reply.bill.isOutputPartial)])).toEqual([
+      ['main', false],
+      ['agent c1', true],
+      ['main', false],
+    ]);
     expect(calls[0].reply.bill.usage.output + calls[2].reply.bill.usage.output).toBe(60);
   });
 
   test('partial messages give each call its own output', () => {
-    const delta = (output: number) => streamLine('stream_event', { event: { type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage: { output_tokens: output } } });
+    const delta = (output: number) =>
+      streamLine('stream_event', {
+        event: { type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage: { output_tokens: output } },
+      });
     const text = lines([...records.slice(0, 3), delta(11), ...records.slice(3, 5), delta(49), records[5]]);
     expect(billsOf(text).map(({ usage }) => usage.output)).toEqual([11, 49]);
   });
@@ -111,17 +140,24 @@ test('in pi, a branch leaves out what it abandons, and a compaction keeps what i
 });
 
 test('what was rewound or cut is no part of the conversation', () => {
-  for (const name of ['gemini-cli', 'copilot-chat']) expect(textsOf(readTranscript(IMPORTS[name].text).calls[0])).toEqual(['Cold?']);
+  for (const name of ['gemini-cli', 'copilot-chat'])
+    expect(textsOf(readTranscript(IMPORTS[name].text).calls[0])).toEqual(['Cold?']);
 });
 
 test('a trajectory with only a total is billed by it', () => {
   const trajectory = JSON.parse(IMPORTS.atif.text);
-  const text = JSON.stringify({ ...trajectory, steps: trajectory.steps.map((step) => ({ ...step, metrics: undefined })) });
+  const text = JSON.stringify({
+    ...trajectory,
+    steps: trajectory.steps.map((step) => ({ ...step, metrics: undefined })),
+  });
   expect(totalOf(text)).toEqual({ ...TOTAL, input: 3072, written: 0 });
 });
 
 test('Bedrock records are read inside CloudWatch events', () => {
-  const events = recordsOf('bedrock-invocation-log').map((record) => ({ timestamp: 1, message: JSON.stringify(record) }));
+  const events = recordsOf('bedrock-invocation-log').map((record) => ({
+    timestamp: 1,
+    message: JSON.stringify(record),
+  }));
   expect([totalOf(JSON.stringify({ events })), totalOf(lines(events))]).toEqual([TOTAL, TOTAL]);
 });
 
@@ -139,7 +175,10 @@ test('an unknown log is not half read for the messages among its events', () => 
 describe('on disk', () => {
   const folder = mkdtempSync(path.join(tmpdir(), 'imports-'));
   afterAll(() => rmSync(folder, { recursive: true }));
-  const save = (name: string, bytes: Buffer | string) => (writeFileSync(path.join(folder, name), bytes), path.join(folder, name));
+  const save = (name: string, bytes: Buffer | string) => (
+    writeFileSync(path.join(folder, name), bytes),
+    path.join(folder, name)
+  );
   const reportOf = (file: string) => reportOn(workspaceOf(), [file]);
 
   test.each(ALL)('report finds %s, gzipped, in a folder', async (_, { text, total = TOTAL }) => {
@@ -156,6 +195,8 @@ describe('on disk', () => {
     const file = save('whole.gz', gzipSync(IMPORTS.pi.text));
     for await (const { text } of nodeFiles.follow(file).readOn()) expect(text).toBe(IMPORTS.pi.text);
     await expect(nodeFiles.rewrite(file, '')).rejects.toThrow('Unpack it first');
-    await expect(nodeFiles.readText(save('cut.gz', gzipSync(IMPORTS.pi.text).subarray(0, 90)))).rejects.toThrow('damaged or cut off');
+    await expect(nodeFiles.readText(save('cut.gz', gzipSync(IMPORTS.pi.text).subarray(0, 90)))).rejects.toThrow(
+      'damaged or cut off',
+    );
   });
 });

@@ -26,7 +26,12 @@ const usage = COUNTS.map((counts) => ({
   cache_read_input_tokens: counts.read,
   output_tokens: counts.output,
 }));
-const totalUsage = { input_tokens: 12, cache_creation_input_tokens: 3060, cache_read_input_tokens: 3000, output_tokens: 60 };
+const totalUsage = {
+  input_tokens: 12,
+  cache_creation_input_tokens: 3060,
+  cache_read_input_tokens: 3000,
+  output_tokens: 60,
+};
 
 const [use, result] = [
   { type: 'tool_use', id: 'c1', name: 'weather', input },
@@ -40,7 +45,14 @@ const messages = [
 ];
 const sent = (n: number, list: unknown[] = messages) => list.slice(0, 2 * n + 1);
 const said = (n: number, list: unknown[] = messages): any => list[2 * n + 1];
-const reply = (n: number) => ({ id: `msg_${n}`, type: 'message', model, ...said(n), stop_reason: 'end_turn', usage: usage[n] });
+const reply = (n: number) => ({
+  id: `msg_${n}`,
+  type: 'message',
+  model,
+  ...said(n),
+  stop_reason: 'end_turn',
+  usage: usage[n],
+});
 const body = (n: number) => ({ max_tokens: 100, messages: sent(n) });
 
 const chatCall = { id: 'c1', type: 'function', function: { name: 'weather', arguments: args } };
@@ -57,7 +69,12 @@ const chatUsage = COUNTS.map(({ whole, output, read, written }) => ({
   cache_creation_input_tokens: written,
 }));
 
-export const streamLine = (type: string, fields: object) => ({ type, session_id: 's', parent_tool_use_id: null, ...fields });
+export const streamLine = (type: string, fields: object) => ({
+  type,
+  session_id: 's',
+  parent_tool_use_id: null,
+  ...fields,
+});
 const placeholder = (n: number) => ({ ...reply(n), stop_reason: null, usage: { ...usage[n], output_tokens: 1 } });
 
 const opencodeMessage = (role: string, second: number, fields: object, parts: object[]) => ({
@@ -70,7 +87,12 @@ const piReply = (n: number, content: object[]) => {
   return { role: 'assistant', content, usage: { input, output, cacheRead, cacheWrite }, ...fields };
 };
 const say = (kind: string, value: unknown, second = 0) => ({ ts: ms(second), type: 'say', say: kind, text: value });
-const event = (type: string, second: number, fields = {}) => ({ id: `sevt_${second}`, type, processed_at: iso(second), ...fields });
+const event = (type: string, second: number, fields = {}) => ({
+  id: `sevt_${second}`,
+  type,
+  processed_at: iso(second),
+  ...fields,
+});
 
 const otlp = (attributes: object) =>
   Object.entries(attributes).map(([key, value]) => ({
@@ -101,7 +123,9 @@ const flat = (prefix: string, value: unknown): object =>
     ? Object.assign({}, ...Object.entries(value).map(([key, inner]) => flat(`${prefix}.${key}`, inner)))
     : { [prefix]: value };
 const inOpenInference = (list) =>
-  list.map(({ tool_calls: calls = [], ...message }) => ({ message: { ...message, tool_calls: calls.map((call) => ({ tool_call: call })) } }));
+  list.map(({ tool_calls: calls = [], ...message }) => ({
+    message: { ...message, tool_calls: calls.map((call) => ({ tool_call: call })) },
+  }));
 
 const langChain = [
   ['HumanMessage', { content: 'Cold?' }],
@@ -110,8 +134,17 @@ const langChain = [
   ['AIMessage', { content: 'Yes.' }],
 ].map(([name, kwargs]: [string, object], index) => {
   const { whole, output, read, written } = COUNTS[index >> 1];
-  const counts = { input_tokens: whole, output_tokens: output, input_token_details: { cache_read: read, cache_creation: written } };
-  return { lc: 1, type: 'constructor', id: ['langchain', name], kwargs: { ...kwargs, ...(index % 2 && { usage_metadata: counts }) } };
+  const counts = {
+    input_tokens: whole,
+    output_tokens: output,
+    input_token_details: { cache_read: read, cache_creation: written },
+  };
+  return {
+    lc: 1,
+    type: 'constructor',
+    id: ['langchain', name],
+    kwargs: { ...kwargs, ...(index % 2 && { usage_metadata: counts }) },
+  };
 });
 
 export const CASSETTE_KEY = 'dummy-cassette-key';
@@ -149,7 +182,9 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
       streamLine('result', {
         num_turns: 2,
         usage: totalUsage,
-        modelUsage: { [model]: { inputTokens: 612, outputTokens: 60, cacheReadInputTokens: 3000, cacheCreationInputTokens: 3060 } },
+        modelUsage: {
+          [model]: { inputTokens: 612, outputTokens: 60, cacheReadInputTokens: 3000, cacheCreationInputTokens: 3060 },
+        },
       }),
     ]),
   },
@@ -158,13 +193,27 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
       info: { title: 'Weather', directory: '/work/shop' },
       messages: [
         opencodeMessage('user', 0, {}, [text('Cold?')]),
-        opencodeMessage('assistant', 1, { error: {}, tokens: { input: 0, output: 0, cache: { read: 0, write: 0 } } }, []),
+        opencodeMessage(
+          'assistant',
+          1,
+          { error: {}, tokens: { input: 0, output: 0, cache: { read: 0, write: 0 } } },
+          [],
+        ),
         ...COUNTS.map(({ input: uncached, output, read, written: write, whole }, n) =>
           opencodeMessage(
             'assistant',
             n + 2,
             // The first includes its reasoning in its output, as early versions do.
-            { modelID: model, tokens: { input: uncached, output: output - 5 * n, reasoning: 5, total: whole + output, cache: { read, write } } },
+            {
+              modelID: model,
+              tokens: {
+                input: uncached,
+                output: output - 5 * n,
+                reasoning: 5,
+                total: whole + output,
+                cache: { read, write },
+              },
+            },
             [n ? text('Yes.') : { type: 'tool', callID: 'c1', tool: 'weather', state: { input, output: '4 degrees' } }],
           ),
         ),
@@ -180,18 +229,37 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
         { role: 'toolResult', toolCallId: 'c1', content: [text('4 degrees')] },
         piReply(1, [text('Yes.')]),
         { ...piReply(1, [text('Yes.')]), api: 'cli' },
-      ].map((message, index) => ({ type: 'message', id: `m${index}`, parentId: index ? `m${index - 1}` : null, message })),
+      ].map((message, index) => ({
+        type: 'message',
+        id: `m${index}`,
+        parentId: index ? `m${index - 1}` : null,
+        message,
+      })),
     ]),
   },
   'cline-ui-messages': {
     lacksTools: true,
     text: json([
       say('text', 'Cold?'),
-      say('api_req_started', JSON.stringify({ request: 'Cold?', tokensIn: 5, tokensOut: 40, cacheWrites: 3000, cacheReads: 0 })),
+      say(
+        'api_req_started',
+        JSON.stringify({ request: 'Cold?', tokensIn: 5, tokensOut: 40, cacheWrites: 3000, cacheReads: 0 }),
+      ),
       say('tool', '{"tool":"weather"}'),
       say('api_req_started', JSON.stringify({ cancelReason: 'user_cancelled' }), 1),
       // As Roo has written it since October 2025.
-      say('api_req_started', JSON.stringify({ request: '4 degrees', apiProtocol: 'anthropic', tokensIn: 3067, tokensOut: 20, cacheWrites: 60, cacheReads: 3000 }), 2),
+      say(
+        'api_req_started',
+        JSON.stringify({
+          request: '4 degrees',
+          apiProtocol: 'anthropic',
+          tokensIn: 3067,
+          tokensOut: 20,
+          cacheWrites: 60,
+          cacheReads: 3000,
+        }),
+        2,
+      ),
       say('completion_result', 'Yes.'),
     ]),
   },
@@ -204,7 +272,10 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
         messages[3],
       ].map((message, index) => {
         const { input: prompt, output: completion, read, written } = COUNTS[index >> 1];
-        const billed = { modelInfo: { modelId: model }, metrics: { tokens: { prompt, completion, cached: read + written } } };
+        const billed = {
+          modelInfo: { modelId: model },
+          metrics: { tokens: { prompt, completion, cached: read + written } },
+        };
         return { ...message, ts: ms(index), ...(index % 2 && billed) };
       }),
     ),
@@ -237,7 +308,12 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
     total: { input: 3067, written: 0, read: 0, output: 20 },
     text: lines([
       { kind: 0, v: { responderUsername: 'Copilot', requests: [{ message: { text: 'Never mind' } }] } },
-      { kind: 2, k: ['requests'], i: 0, v: [{ message: { text: 'Cold?' }, modelId: `copilot/${model}`, timestamp: ms(0) }] },
+      {
+        kind: 2,
+        k: ['requests'],
+        i: 0,
+        v: [{ message: { text: 'Cold?' }, modelId: `copilot/${model}`, timestamp: ms(0) }],
+      },
       {
         kind: 1,
         k: ['requests', 0, 'result'],
@@ -265,7 +341,16 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
         model: 'gemini-3-flash',
         content: said(n, chat).content,
         tokens: { input: whole, cached: read, output: output - 5, thoughts: 5 },
-        toolCalls: n ? [] : [{ id: 'c1', name: 'weather', args: input, result: [{ functionResponse: { response: { output: '4 degrees' } } }] }],
+        toolCalls: n
+          ? []
+          : [
+              {
+                id: 'c1',
+                name: 'weather',
+                args: input,
+                result: [{ functionResponse: { response: { output: '4 degrees' } } }],
+              },
+            ],
       })),
     ]),
   },
@@ -287,14 +372,22 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
         {
           kind: 'request',
           instructions: 'Be brief.',
-          parts: [n ? { part_kind: 'tool-return', tool_call_id: 'c1', content: '4 degrees' } : { part_kind: 'user-prompt', content: 'Cold?' }],
+          parts: [
+            n
+              ? { part_kind: 'tool-return', tool_call_id: 'c1', content: '4 degrees' }
+              : { part_kind: 'user-prompt', content: 'Cold?' },
+          ],
         },
         {
           kind: 'response',
           model_name: model,
           timestamp: iso(n),
           usage: { input_tokens: whole, cache_read_tokens: read, cache_write_tokens: written, output_tokens: output },
-          parts: [n ? { part_kind: 'text', content: 'Yes.' } : { part_kind: 'tool-call', tool_call_id: 'c1', tool_name: 'weather', args }],
+          parts: [
+            n
+              ? { part_kind: 'text', content: 'Yes.' }
+              : { part_kind: 'tool-call', tool_call_id: 'c1', tool_name: 'weather', args },
+          ],
         },
       ]),
     }),
@@ -321,7 +414,12 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
         ...COUNTS.map(({ whole, read, written, output }, n) => ({
           source: 'agent',
           message: said(n, chat).content,
-          metrics: { prompt_tokens: whole, cached_tokens: read, completion_tokens: output, extra: { cache_creation_input_tokens: written } },
+          metrics: {
+            prompt_tokens: whole,
+            cached_tokens: read,
+            completion_tokens: output,
+            extra: { cache_creation_input_tokens: written },
+          },
           ...(n === 0 && {
             tool_calls: [{ tool_call_id: 'c1', function_name: 'weather', arguments: input }],
             observation: { results: [{ source_call_id: 'c1', content: '4 degrees' }] },
@@ -384,7 +482,14 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
           startTime: iso(n),
           input: JSON.stringify(sent(n)),
           output: said(n),
-          usageDetails: { input: uncached, input_cache_read: read, input_cache_creation: written, output: output - 5, output_reasoning: 5, total: whole + output },
+          usageDetails: {
+            input: uncached,
+            input_cache_read: read,
+            input_cache_creation: written,
+            output: output - 5,
+            output_reasoning: 5,
+            total: whole + output,
+          },
         })).reverse(),
       ],
     }),
@@ -413,7 +518,12 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
         operation: 'InvokeModel',
         modelId: `global.anthropic.${model}`,
         // The first body was too large, and is kept elsewhere.
-        input: { inputTokenCount: COUNTS[n].input, cacheReadInputTokenCount: COUNTS[n].read, cacheWriteInputTokenCount: COUNTS[n].written, inputBodyJson: n ? body(n) : undefined },
+        input: {
+          inputTokenCount: COUNTS[n].input,
+          cacheReadInputTokenCount: COUNTS[n].read,
+          cacheWriteInputTokenCount: COUNTS[n].written,
+          inputBodyJson: n ? body(n) : undefined,
+        },
         output: { outputTokenCount: COUNTS[n].output, outputBodyJson: reply(n) },
       })),
     ),

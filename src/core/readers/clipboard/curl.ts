@@ -22,21 +22,28 @@ export function curlRequestOf(text: string): CurlRequest | undefined {
   if (!command || /[[{(]\s*["'\w]+\s*[:=]/.test(text.slice(0, command.index))) return undefined;
   const cursor = new Cursor(text, command.index + command[0].length);
   const words = takeWords(cursor);
-  const betas = words.flatMap((word) => /^anthropic-beta:(.*)/i.exec(word.text)?.[1]?.split(',') ?? []).map((beta) => beta.trim());
+  const betas = words
+    .flatMap((word) => /^anthropic-beta:(.*)/i.exec(word.text)?.[1]?.split(',') ?? [])
+    .map((beta) => beta.trim());
   const option = words.findIndex((word) => DATA_OPTION.test(word.text));
-  const data = (option >= 0 ? words[option + 1] : undefined) ?? cursor.fail('this curl command has no body after -d, --data or --json', command.index);
+  const data =
+    (option >= 0 ? words[option + 1] : undefined) ??
+    cursor.fail('this curl command has no body after -d, --data or --json', command.index);
   const [start] = data.indexes;
   if (data.text === '@-') return { body: hereDocumentOf(cursor, command.index), betas };
-  if (data.text.startsWith('@')) cursor.fail(`the body is in the file ${data.text.slice(1)}. Open that file instead`, start);
+  if (data.text.startsWith('@'))
+    cursor.fail(`the body is in the file ${data.text.slice(1)}. Open that file instead`, start);
   if (/^\$\(\s*cat\s*<</.test(data.text)) return { body: hereDocumentOf(cursor, command.index), betas };
-  if (/^[$`]/.test(data.text)) cursor.fail('the body comes from a variable or a command, which is never run. Put the body in its place', start);
+  if (/^[$`]/.test(data.text))
+    cursor.fail('the body comes from a variable or a command, which is never run. Put the body in its place', start);
   return { body: data, betas };
 }
 
 function hereDocumentOf(cursor: Cursor, fromIndex: number): Word {
   const match = /<<-?\s*(['"]?)(\w+)\1.*\r?\n([^]*?)\r?\n\s*\2\b/d.exec(cursor.text.slice(fromIndex));
   const [text, start] = [match?.[3], fromIndex + (match?.indices?.[3]?.[0] ?? 0)];
-  if (text === undefined) return cursor.fail('the body comes from standard input, and is not in the copied text', fromIndex);
+  if (text === undefined)
+    return cursor.fail('the body comes from standard input, and is not in the copied text', fromIndex);
   return { text, indexes: Array.from({ length: text.length }, (_, index) => start + index) };
 }
 
@@ -51,7 +58,9 @@ function takeWords(cursor: Cursor): Word[] {
     words.push(word);
     const option = cursor.take(/(-d)(?=['"${])|(--[\w-]+)=/y);
     if (option) word.text = option[1] ?? option[2] ?? '';
-    else while (/[^\s|;<>]/.test(cursor.text[cursor.index] ?? ' ') && !cursor.take(/\\\r?\n/y)) takePiece(cursor, word, isCmd);
+    else
+      while (/[^\s|;<>]/.test(cursor.text[cursor.index] ?? ' ') && !cursor.take(/\\\r?\n/y))
+        takePiece(cursor, word, isCmd);
   }
 }
 
@@ -64,8 +73,10 @@ function takePiece(cursor: Cursor, word: Word, isCmd: boolean): void {
     for (let count = 0; count < text.length; count++) word.indexes.push(index);
   };
   const plain = (pattern: RegExp): string | undefined => cursor.take(pattern)?.findLast((group) => group !== undefined);
-  if (isCmd && cursor.take(/\^"/y)) while (!cursor.take(/\^"/y)) add(() => plain(/\^\\\^(["\\])|\^\r?\n\r?(\n)|\^([^])|[^]/y));
-  else if (cursor.take(/\$'/y)) while (!cursor.take(/'/y)) add(() => (cursor.text[cursor.index] === '\\' ? takeEscape(cursor) : plain(/[^]/y)));
+  if (isCmd && cursor.take(/\^"/y))
+    while (!cursor.take(/\^"/y)) add(() => plain(/\^\\\^(["\\])|\^\r?\n\r?(\n)|\^([^])|[^]/y));
+  else if (cursor.take(/\$'/y))
+    while (!cursor.take(/'/y)) add(() => (cursor.text[cursor.index] === '\\' ? takeEscape(cursor) : plain(/[^]/y)));
   else if (cursor.take(/'/y)) while (!cursor.take(/'/y)) add(() => plain(/[^]/y));
   else if (cursor.take(/"/y)) while (!cursor.take(/"/y)) add(() => plain(/\\(["\\$`])|\\\r?\n()|[^]/y));
   else add(() => plain(/\\([^])|[^]/y));

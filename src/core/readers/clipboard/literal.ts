@@ -11,7 +11,9 @@ const NAME = /[\p{L}_$][\p{L}\d_$.]*/uy;
 const LEFT_OUT = /(?:undefined|NOT_GIVEN|omit)\b|<[\w.]*(?:NotGiven|Omit) object at \w+>/y;
 /** How Python prints an SDK object, as in `TextBlock(type='text', …)`. */
 const CONSTRUCTOR = /(?:[A-Z]\w*|dict)(?=\(\s*\w+\s*=)/y;
-const CONSTANTS = new Map(Object.entries({ true: true, True: true, false: false, False: false, null: null, None: null }));
+const CONSTANTS = new Map(
+  Object.entries({ true: true, True: true, false: false, False: false, null: null, None: null }),
+);
 
 export function takeLiteral(cursor: Cursor, depth = 0): unknown {
   if (depth > LIMITS.nestingDepth) cursor.fail(`it is nested deeper than the limit of ${LIMITS.nestingDepth} levels`);
@@ -49,8 +51,10 @@ function takeItems<Item>(cursor: Cursor, closer: string, takeItem: () => Item): 
 function takeFields(cursor: Cursor, closer: string, depth: number): object {
   const fields = takeItems(cursor, closer, (): [string, unknown] => {
     const start = cursor.index;
-    if (cursor.take(/\.\.\.|\*\*/y)) cursor.fail('fields from elsewhere are spread in here. Put them in its place', start);
-    const key = takeStrings(cursor) ?? (cursor.take(NAME) ?? cursor.take(NUMBER))?.[0] ?? cursor.fail('a name is missing');
+    if (cursor.take(/\.\.\.|\*\*/y))
+      cursor.fail('fields from elsewhere are spread in here. Put them in its place', start);
+    const key =
+      takeStrings(cursor) ?? (cursor.take(NAME) ?? cursor.take(NUMBER))?.[0] ?? cursor.fail('a name is missing');
     skipSpace(cursor);
     if (cursor.take(/[:=]/y)) return [key, takeLiteral(cursor, depth + 1)];
     return cursor.take(/[,}]/y) ? refuseCode(cursor, key, start) : cursor.fail('a colon is missing');
@@ -97,7 +101,11 @@ function takeString(cursor: Cursor): string | undefined {
     const character = cursor.text[cursor.index];
     if (!character || (isOneLine && character === '\n')) cursor.fail('this string is not closed', start);
     const brace = isFormatted ? cursor.take(/\{\{|\}\}/y) : null;
-    const slot = brace ? null : quote === '`' ? cursor.take(/\$\{[^}]*\}?/y) : isFormatted && cursor.take(/\{[^}]*\}?/y);
+    const slot = brace
+      ? null
+      : quote === '`'
+        ? cursor.take(/\$\{[^}]*\}?/y)
+        : isFormatted && cursor.take(/\{[^}]*\}?/y);
     if (slot) refuseCode(cursor, slot[0], slot.index);
     if (brace) value += character;
     else if (character === '\\' && !isRaw) value += takeEscape(cursor);

@@ -28,7 +28,11 @@ export function transcriptTextOf(copied: string): string {
     // Broken JSON is best mended in the editor, which marks the place.
     if (/^\s*(\[\s*)?\{\s*"/.test(text) && !/: (True|False|None)\b/.test(text)) return text;
     const position = new LineIndex(copied).positionAt(fence.length + error.index);
-    throw new ReadError('syntax', `The copied text cannot be read at line ${position.line}, column ${position.column}: ${error.message}.`, position);
+    throw new ReadError(
+      'syntax',
+      `The copied text cannot be read at line ${position.line}, column ${position.column}: ${error.message}.`,
+      position,
+    );
   }
 }
 
@@ -38,15 +42,23 @@ function convert(text: string): string {
   const records = values.map((value) => transcriptIn(value, 0));
   const found = records.filter((record) => record !== undefined);
   if (found.length === 0)
-    throw new ReadError('not-a-transcript', 'The copied text holds no request body, list of messages or log that Prefix Lens reads.');
+    throw new ReadError(
+      'not-a-transcript',
+      'The copied text holds no request body, list of messages or log that Prefix Lens reads.',
+    );
   // Text that the readers take as it is keeps its layout and its comments.
-  if (!curl && records.every((record, index) => record === undefined || record === values[index]) && isJson(text)) return text;
+  if (!curl && records.every((record, index) => record === undefined || record === values[index]) && isJson(text))
+    return text;
   const [first] = found;
   if (found.length === 1 && (values.length === 1 || formatOf(first)?.kind === 'body')) {
     const betas = curl?.betas ?? [];
     return `${JSON.stringify(betas.length > 0 ? { ...asObject(first), betas } : first, null, 2)}\n`;
   }
-  return values.flatMap((value, index) => (records[index] ?? isObject(value) ? `${JSON.stringify(records[index] ?? value)}\n` : [])).join('');
+  return values
+    .flatMap((value, index) =>
+      (records[index] ?? isObject(value)) ? `${JSON.stringify(records[index] ?? value)}\n` : [],
+    )
+    .join('');
 }
 
 function isJson(text: string): boolean {
@@ -57,7 +69,9 @@ function inBody(body: string, indexes: readonly number[]): unknown[] {
   try {
     return [takeLiteral(new Cursor(body))];
   } catch (error) {
-    throw error instanceof CopyError ? new CopyError(indexes[error.index] ?? indexes.at(-1) ?? 0, error.message) : error;
+    throw error instanceof CopyError
+      ? new CopyError(indexes[error.index] ?? indexes.at(-1) ?? 0, error.message)
+      : error;
   }
 }
 

@@ -98,7 +98,10 @@ function callOf(
   // Where the input is a whole body, its system prompt and tools are in it.
   const body = parsed(input[0] ?? { value: undefined, source });
   const sent = input.flatMap((item) => messagesIn(item, 'user'));
-  const request = requestOf(sent.filter((message) => !isToolDefinition(message)), source);
+  const request = requestOf(
+    sent.filter((message) => !isToolDefinition(message)),
+    source,
+  );
   const listed = sent.filter(isToolDefinition).flatMap((message) => readTool(objectIn(message, 'content')));
   const instructions = blocksOf(messagesIn(system?.value ? system : fieldOf(body, 'system'), 'system'), source);
   const blocks = blocksOf(
