@@ -64,6 +64,7 @@ export function judgeMiss(
     divergence: main.divergence,
     uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
     serverReason: call.reply?.missReason,
+    ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),
   };
   const lead = leadOf(miss, parent, current, call);
   return lead ? { ...miss, lead } : miss;

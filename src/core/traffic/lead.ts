@@ -52,7 +52,7 @@ export function leadText(lead: Lead): string {
     case 'tool-list-changed':
       return `The log records a change to the tool list just before, which is the likely cause.${floorText(lead.floorTokens)}`;
     case 'same-floor':
-      return `${floorText(lead.floorTokens).trim()} What changes lies right after that point.`;
+      return floorText(lead.floorTokens).trim();
     case 'per-request-block':
       return 'This block is written anew for each request, and sits inside the cached history.';
     case 'messages-unmarked':

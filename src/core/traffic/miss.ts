@@ -31,6 +31,8 @@ export interface MissSummary {
   readonly ttl: Ttl | undefined;
   /** Of the first cause. */
   readonly lead?: Lead;
+  /** The log holds both requests whole, and what was cached is the same in each. */
+  readonly isUnchanged?: boolean;
 }
 
 export interface Miss extends MissSummary {
@@ -50,13 +52,24 @@ export function summaryOfMiss({
   gapSeconds,
   ttl,
   lead,
+  isUnchanged,
 }: MissSummary): MissSummary {
   const shares = causes.map((share) => ({
     cause: share.cause,
     missedTokens: share.missedTokens,
     costUsd: share.costUsd,
   }));
-  return { cause, missedTokens, costUsd, causes: shares, parentIndex, gapSeconds, ttl, ...(lead && { lead }) };
+  return {
+    cause,
+    missedTokens,
+    costUsd,
+    causes: shares,
+    parentIndex,
+    gapSeconds,
+    ttl,
+    ...(lead && { lead }),
+    ...(isUnchanged && { isUnchanged }),
+  };
 }
 
 /** The same miss with a single cause. */
@@ -95,16 +108,20 @@ const LONGEST_LIFETIME_SECONDS = 3600;
  */
 export function remedyOf(
   cause: MissCause,
-  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead'> & Partial<Pick<MissSummary, 'cause'>>,
+  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged'> & Partial<Pick<MissSummary, 'cause'>>,
   format = '',
 ): string {
   const { gapSeconds, ttl } = miss;
   const lead = cause === miss.cause ? miss.lead : undefined;
+  if (miss.isUnchanged && cause === 'unexplained' && (!lead || lead.kind === 'same-floor'))
+    return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several workspaces or regions.';
   const forAgentUser = agentRemedyOf(cause, format);
   if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
-  if (forAgentUser) return forAgentUser;
-  if (cause !== 'ttl-expired' || gapSeconds === null) return MISS_CAUSES[cause].remedy;
-  return ttl === '1h' || gapSeconds > LONGEST_LIFETIME_SECONDS
-    ? 'No lifetime lasts that long. Compact or trim the history before such a pause.'
-    : 'The one-hour lifetime would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.';
+  if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? MISS_CAUSES[cause].remedy;
+  if (ttl === '1h' || gapSeconds > LONGEST_LIFETIME_SECONDS)
+    return `No lifetime lasts that long. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
+  return (
+    forAgentUser ??
+    'The one-hour lifetime would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.'
+  );
 }

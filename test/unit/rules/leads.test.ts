@@ -119,3 +119,24 @@ test('the user of an agent is not told to set a lifetime', () => {
   const [{ message }] = loud(lintText(idleSession().text));
   expect(message).toContain('Compact the conversation before a long pause');
 });
+
+test('whoever has recorded whole requests is not told to record them', () => {
+  const [{ message }] = loud(lintText(logText([at(0, asked('One'), wrote()), at(60, continued, wrote())])));
+  expect(message).toContain('look for a gateway');
+  expect(message).not.toContain('Record whole requests');
+});
+
+test.each([
+  ['a minute apart', 60, '', 'warning', 'would save'],
+  ['half an hour apart', 1800, '', 'info', 'only the one-hour lifetime'],
+  ['three hours apart', 10_800, '', 'info', 'longer than any lifetime'],
+  ['opening with a clock', 60, 'Current time: 09:0', 'info', 'Move that value'],
+])('unmarked requests %s', (_, seconds, clock, severity, said) => {
+  const log = [0, 1].map((nth) =>
+    at(nth * seconds, body({ system: `${clock && clock + nth} ${words(3000)}`, messages: [user(`Question ${nth}`)] })),
+  );
+  expect(lintText(logText(log)).find(({ rule }) => rule === 'no-breakpoint')).toMatchObject({
+    severity,
+    message: expect.stringContaining(said),
+  });
+});

@@ -2,7 +2,7 @@ import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
-import { repeatedPrefixOf, savingOf } from '../repeated-prefix';
+import { obstacleToCaching, repeatedPrefixOf, savingOf } from '../repeated-prefix';
 import { atSlot, eachRequest, type Rule } from '../rule';
 
 const LEAST_TOKENS = 1024;
@@ -19,6 +19,12 @@ export const historyNeverCached: Rule = {
     if (!final || !repeated || !end) return;
     const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
     if (tokens < LEAST_TOKENS) return;
+    const obstacle = obstacleToCaching(request, analysis);
+    if (obstacle) {
+      const message = `${formatCount(tokens)} tokens of history are sent again after the last breakpoint. ${obstacle}`;
+      yield { ...atSlot(request, end), severity: 'info', group: 'obstacle', message };
+      return;
+    }
     const { costUsd, text } = savingOf(request, tokens);
     yield {
       ...atSlot(request, end),

@@ -2,7 +2,7 @@ import { cachedTokens } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
-import { repeatedPrefixOf, savingOf } from '../repeated-prefix';
+import { obstacleToCaching, repeatedPrefixOf, savingOf } from '../repeated-prefix';
 import { atSlot, eachRequest, type Rule } from '../rule';
 
 const LEAST_TOKENS = 1024;
@@ -25,12 +25,19 @@ export const noBreakpoint: Rule = {
     const end = markableAtOrBefore(repeated ?? head);
     const least = Math.max(LEAST_TOKENS, model.minimumTokens ?? Infinity);
     if (!end || end.endTokens < least) return;
+    const place = atSlot(request, markableAtOrBefore(head) ?? end);
+    const obstacle = obstacleToCaching(request, analysis);
+    if (obstacle) {
+      const message = `${formatCount(end.endTokens)} tokens are sent with no breakpoint. ${obstacle}`;
+      yield { ...place, severity: 'info', group: 'obstacle', message };
+      return;
+    }
     const { costUsd, text } = savingOf(request, end.endTokens);
     const targets = new Set(
       [head, ...(repeated?.section === 'messages' ? [last] : [])].flatMap((slot) => markableAtOrBefore(slot) ?? []),
     );
     yield {
-      ...atSlot(request, markableAtOrBefore(head) ?? end),
+      ...place,
       // A lone request may be sent only once, and a bare list gets its markers elsewhere.
       severity: repeated && body.model !== null ? 'warning' : 'info',
       group: String(repeated !== undefined),
