@@ -6,6 +6,7 @@ import { AS_RECORDED } from '../src/service/preview/as-recorded';
 import type { PreviewScenario } from '../src/service/preview/questions';
 import type { Summary } from '../src/service/preview/summary';
 import { CompareTab } from './compare/compare-tab';
+import { ContextTab } from './context/context-tab';
 import { Header } from './header';
 import { act, useQuery, useSaved } from './host';
 import { MissesTab } from './misses-tab';
@@ -17,7 +18,7 @@ import { RequestTab } from './request/request-tab';
 import { ScenarioControls } from './scenario';
 import { TabPanel, Tabs } from './tabs';
 
-const TABS = ['Overview', 'Request', 'Misses', 'Compare', 'Recall'] as const;
+const TABS = ['Overview', 'Context', 'Request', 'Misses', 'Compare', 'Recall'] as const;
 export type Tab = (typeof TABS)[number];
 
 /** The others are about the file as recorded. */
@@ -68,6 +69,9 @@ function Screen({ status, summary }: { status: Status; summary: Summary }): VNod
       </div>
       <TabPanel name="Overview" current={tab}>
         <OverviewTab summary={summary} onPreview={preview} onShow={showRecorded} onOpenTab={setTab} />
+      </TabPanel>
+      <TabPanel name="Context" current={tab}>
+        <ContextTab index={index} onPick={setIndex} onPreview={(spec) => preview({ ...AS_RECORDED, spec })} />
       </TabPanel>
       <TabPanel name="Request" current={tab}>
         <Answered query={overview} label="Replaying">

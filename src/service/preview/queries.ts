@@ -1,5 +1,6 @@
 import type { Watch } from '../watch';
 import { compareOf } from './compare';
+import { contextBlockOf, contextOf, contextSuggestionsOf } from './context';
 import { missDetailOf, missesOf } from './misses';
 import { overviewOf } from './overview';
 import type { Queries } from './questions';
@@ -26,6 +27,9 @@ export function queriesOf(session: Session): Answers {
     compare: async (comparing, watch) => (await compareOf(session, comparing, watch)).view,
     recipe: (params, watch) => recipeOf(session, params, watch),
     recommend: (params, watch) => recommendOf(session, params, watch),
+    context: (listing, watch) => contextOf(session, listing, watch),
+    contextSuggestions: (_, watch) => contextSuggestionsOf(session, watch),
+    contextBlock: (itemId, watch) => contextBlockOf(session, itemId, watch),
     misses: () => missesOf(session),
     miss: (params) => missDetailOf(session, params),
     recall: (scenario, watch) => recallOf(session, scenario, watch),

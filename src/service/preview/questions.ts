@@ -2,6 +2,7 @@
 import type { Requirements } from '../../core/experiments/compare/recommend';
 import type { RecipeView } from './recommend';
 import type { CachingMode, Ttl } from '../../core/transcript';
+import type { ContextQueries } from './context';
 import type { Summary } from './summary';
 import type {
   BlockView,
@@ -51,7 +52,7 @@ export interface Comparing {
   readonly projectedTurns?: number;
 }
 
-export interface Queries {
+export interface Queries extends ContextQueries {
   summary(params: null): Summary;
   overview(scenario: PreviewScenario): Overview;
   request(selection: Selection): RequestView;

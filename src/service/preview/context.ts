@@ -1,0 +1,132 @@
+import { type Account, accountFor } from '../../core/traffic/context/account';
+import { PART_KINDS, type PartKind } from '../../core/traffic/context/kinds';
+import { type Amounts, type Branch, branchesOf, sumAmounts } from '../../core/traffic/context/parts';
+import { suggestionsOf } from '../../core/traffic/context/suggestions';
+import { type Provenance, weakestProvenance } from '../../core/traffic/provenance';
+import type { Step } from '../../core/traffic/step';
+import { rangeOf, type SourceRange, textOf } from '../../core/transcript';
+import { type TriedSuggestion, trySuggestions } from '../context-savings';
+import type { Watch } from '../watch';
+import type { Session } from './session';
+
+export interface ContextListing {
+  /** By default, the last request of the main conversation. */
+  readonly index?: number;
+  /** How many rows each heading shows under it, by its key. 0 closes it. */
+  readonly shown: Readonly<Record<string, number>>;
+}
+
+export interface ContextQueries {
+  context(listing: ContextListing): ContextView;
+  contextSuggestions(params: null): TriedSuggestion[];
+  contextBlock(itemId: number): { text: string; range: SourceRange | undefined };
+}
+
+export interface ContextView {
+  readonly index: number;
+  readonly requests: number;
+  readonly provenance: Provenance;
+  readonly total: Amounts;
+  readonly rows: readonly ContextRow[];
+  readonly chart: MakeUpChart;
+}
+
+export interface ContextRow extends Branch {
+  /** The row that stands for the rest under a heading has the key of that heading. */
+  readonly key: string;
+  readonly depth: number;
+  /** How many rows the heading with this key shows. */
+  readonly shown: number;
+  readonly isRest?: true;
+}
+
+/** A long conversation has fewer columns than requests. The largest request of each stretch stands for it. */
+export interface MakeUpChart {
+  readonly layers: readonly { readonly kind: PartKind; readonly tokens: readonly number[] }[];
+  readonly peakTokens: number;
+  /** Columns. */
+  readonly misses: readonly number[];
+  readonly compactions: readonly number[];
+}
+
+const FIRST_ROWS = 5;
+const MOST_COLUMNS = 400;
+const MOST_SHOWN_CHARACTERS = 20_000;
+
+function accountOf(session: Session, watch: Watch): Promise<Account> {
+  return session.rememberWork('context', null, () => accountFor(session.recording.analysis), watch);
+}
+
+export async function contextOf(session: Session, listing: ContextListing, watch: Watch): Promise<ContextView> {
+  const account = await accountOf(session, watch);
+  const { steps } = session.recording.analysis;
+  const index = session.shownIndex(listing.index);
+  const tokens = account.tokensIn(index);
+
+  function rowsUnder(path: readonly string[], limit: number): ContextRow[] {
+    const branches = branchesOf(account, tokens, path);
+    const depth = path.length;
+    const rest = branches.length > limit + 1 ? branches.splice(limit) : [];
+    // At first the dearest kind that has headings of its own is open, and the dearest of those.
+    const open = depth === 0 ? branches.find(({ kind }) => kind.startsWith('tool-')) : depth === 1 && listing.shown[keyOf(path)] === undefined ? branches[0] : undefined;
+    const rows = branches.flatMap((branch): ContextRow[] => {
+      const key = keyOf(branch.path ?? [branch.itemId]);
+      const shown = branch.path ? (listing.shown[key] ?? (branch === open ? FIRST_ROWS - depth * 2 : 0)) : 0;
+      return [{ ...branch, key, depth, shown }, ...(branch.path && shown > 0 ? rowsUnder(branch.path, shown) : [])];
+    });
+    const [first] = rest;
+    if (!first) return rows;
+    const more = { kind: first.kind, title: `${rest.length} more`, ...sumAmounts(rest) };
+    return [...rows, { ...more, key: keyOf(path), depth, shown: limit, isRest: true }];
+  }
+
+  const rows = rowsUnder([], Infinity);
+  return {
+    index,
+    requests: steps.length,
+    provenance: weakestProvenance(steps),
+    total: sumAmounts(rows.filter(({ depth }) => depth === 0)),
+    rows,
+    chart: session.remember('context chart', null, () => chartOf(account, steps)),
+  };
+}
+
+function keyOf(path: readonly unknown[]): string {
+  return JSON.stringify(path);
+}
+
+function chartOf({ makeUp }: Account, steps: readonly Step[]): MakeUpChart {
+  const count = Math.min(steps.length, MOST_COLUMNS);
+  const columnOf = ({ index }: Step): number => Math.floor((index * count) / steps.length);
+  const columns = Array.from({ length: count }, () => ({ sum: -1, byKind: [] as readonly number[] }));
+  for (const step of steps) {
+    const byKind = makeUp[step.index] ?? [];
+    const sum = byKind.reduce((all, tokens) => all + tokens, 0);
+    if (sum > (columns[columnOf(step)]?.sum ?? 0)) columns[columnOf(step)] = { sum, byKind };
+  }
+  const isCompaction = ({ call, miss }: Step): boolean => call.followsCompaction === true || miss?.cause === 'compaction';
+  const columnsWhere = (test: (step: Step) => boolean): number[] => [...new Set(steps.filter(test).map(columnOf))];
+  const layers = PART_KINDS.map((kind, rank) => ({ kind, tokens: columns.map(({ byKind }) => byKind[rank] ?? 0) }));
+  return {
+    layers: layers.filter(({ tokens }) => tokens.some(Boolean)),
+    peakTokens: Math.max(...columns.map(({ sum }) => sum)),
+    misses: columnsWhere((step) => step.miss !== undefined && !isCompaction(step)),
+    compactions: columnsWhere(isCompaction),
+  };
+}
+
+export async function contextSuggestionsOf(session: Session, watch: Watch): Promise<TriedSuggestion[]> {
+  const account = await accountOf(session, watch);
+  return session.rememberWork('context suggestions', null, () => trySuggestions(session.recording, suggestionsOf(account)), watch);
+}
+
+export async function contextBlockOf(
+  session: Session,
+  itemId: number,
+  watch: Watch,
+): Promise<ReturnType<ContextQueries['contextBlock']>> {
+  const { block, stretch } = (await accountOf(session, watch)).items.find(({ id }) => id === itemId) ?? {};
+  const whole = stretch ?? (block?.type === 'tool' ? JSON.stringify(block.data, null, 2) : block ? textOf(block) : '');
+  const text = whole.length > MOST_SHOWN_CHARACTERS ? `${whole.slice(0, MOST_SHOWN_CHARACTERS)}…` : whole;
+  return { text, range: block?.source && rangeOf(block.source) };
+}

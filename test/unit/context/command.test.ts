@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { leaveOutSpec } from '../../../src/core/policies/leave-out';
+import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { renderBody } from '../../../src/core/transcript';
+import { idleSession, usage } from '../support/claude-code';
+import { wastefulAgent } from '../support/context';
+import { assistant, body, call, marked, recordingOf, result, tool, user } from '../support/requests';
+import { sandbox } from '../support/sandbox';
+
+test('each suggestion is found once, and its saving is what compare gives for its spec', async () => {
+  const { json } = sandbox({ 'agent.json': wastefulAgent() });
+  const { suggestions, costUsd } = await json('context agent.json');
+  expect(suggestions.map(({ title, detail }) => `${title}: ${detail}`)).toEqual(
+    expect.arrayContaining([
+      'MCP server "tracker" defined but never called: list and close',
+      '1 tool defined but never called: Write',
+      'The same output 2 times: Bash npm test',
+      'One file read 1 more time, whole or in part: a.ts',
+      'One large result, sent 4 times: Read a.ts',
+    ]),
+  );
+  const specs = ['as-recorded', ...suggestions.map(({ spec }) => spec)];
+  const [before, ...after] = (await json(`compare agent.json ${specs.map((spec) => `--policy ${spec}`).join(' ')}`)).policies;
+  expect(costUsd).toBeCloseTo(before.costUsd, 9);
+  suggestions.forEach(({ savingUsd }, rank) => {
+    expect(savingUsd).toBeGreaterThan(0);
+    expect(savingUsd).toBeCloseTo(before.costUsd - after[rank].costUsd, 9);
+  });
+});
+
+test('leaving out keeps the request valid, whatever the names hold', () => {
+  const tools = [tool('forced'), marked(tool('a+b, c'))];
+  const messages = [user('go'), assistant(call('x|1')), user(result('x|1', 'long'))];
+  const recording = recordingOf([body({ tools, tool_choice: { type: 'tool', name: 'forced' }, messages })]);
+  const render = createRenderer(recording, parsePolicy(leaveOutSpec(['forced', 'a+b, c'], ['x|1'])));
+  const sent = renderBody(render(0).call.request);
+  expect(sent.tools).toEqual([marked(tool('forced'))]);
+  expect(sent.messages.slice(1)).toEqual([messages[1], user(result('x|1', '[left out]'))]);
+});
+
+test('--request picks a request, and one that is not there is refused', async () => {
+  const { json, run } = sandbox({ 'log.jsonl': idleSession().text });
+  expect(await json('context log.jsonl')).toMatchObject({ request: 3, tokens: 31_103 });
+  expect(await json('context log.jsonl --request 0')).toMatchObject({ request: 0, tokens: 30_003 });
+  expect(await run('context log.jsonl --request 4')).toMatchObject({ status: 2, stderr: expect.stringContaining('from 0 to 3') });
+  expect(await run('context . --request 1')).toMatchObject({ status: 2, stderr: expect.stringContaining('single file') });
+});
+
+test('over a folder, what a resumed log repeats counts once', async () => {
+  const resumed = idleSession().user('More').reply('m4', 'Yes', usage(31_100, 50));
+  const { json, run } = sandbox({ 'a.jsonl': idleSession().text, 'b.jsonl': resumed.text, 'notes.md': 'Not a log' });
+  const [folder, whole] = [await json('context .'), await json('context b.jsonl')];
+  expect(folder).toMatchObject({ request: null, requests: 5, sentTokens: whole.sentTokens });
+  expect(folder.costUsd).toBeCloseTo(whole.costUsd, 9);
+  expect((await run('context .')).stdout).toMatch(/^In 2 files[^]*Not in the log/);
+});

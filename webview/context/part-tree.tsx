@@ -1,0 +1,98 @@
+import type { VNode } from 'preact';
+import { type Amounts, countOf, formatCompact, formatCount, formatShare, PART_HINTS, spendText } from '../../src/core';
+import type { ContextRow, ContextView } from '../../src/service/preview/context';
+import { LinkButton } from '../controls';
+import { act, useQuery, useSaved } from '../host';
+import { Answered, Bar } from '../parts';
+
+const [FIRST_ROWS, FURTHER_ROWS] = [8, 50];
+
+/** Of the bill or, where no price is known, of the tokens sent. */
+export function shareOf(part: Amounts, total: Amounts): number {
+  return total.knownCostUsd > 0 ? part.knownCostUsd / total.knownCostUsd : part.sentTokens / (total.sentTokens || 1);
+}
+
+export function PartTree({ view, onShow }: { view: ContextView; onShow: (key: string, rows: number) => void }): VNode {
+  const { rows, total, index } = view;
+  const [openId, setOpenId] = useSaved<number | undefined>('context.block', undefined);
+  const largest = rows[0] ? shareOf(rows[0], total) : 1;
+  const isOpen = ({ itemId, shown }: ContextRow): boolean => (itemId === undefined ? shown > 0 : itemId === openId);
+  const toggle = (row: ContextRow): void => {
+    if (row.itemId !== undefined) setOpenId(isOpen(row) ? undefined : row.itemId);
+    else onShow(row.key, row.isRest ? row.shown + FURTHER_ROWS : isOpen(row) ? 0 : FIRST_ROWS);
+  };
+  return (
+    <table class="part-tree" aria-label="Parts of the context">
+      <thead>
+        <tr>
+          <th scope="col">Part</th>
+          <th scope="col" class="number" title={`Its size in request ${index}`}>Tokens in #{index}</th>
+          <th scope="col" class="number sent" title="How many requests held it. For a group, its most often sent block.">Times sent</th>
+          <th scope="col" class="number" title="Its share of the input bill of every request that held it">Cost in all</th>
+          <th scope="col" class="share">Share</th>
+        </tr>
+      </thead>
+      <tbody>
+        {rows.flatMap((row) => [
+          <tr key={`${row.key}${row.isRest ? ' rest' : ''}`} class={`kind-${row.kind} depth-${row.depth}`}>
+            <th scope="row">
+              <button
+                type="button"
+                aria-expanded={row.isRest ? undefined : isOpen(row)}
+                title={row.depth === 0 ? PART_HINTS[row.kind] : row.title}
+                onClick={() => toggle(row)}
+              >
+                <span class="twisty" aria-hidden="true">{row.isRest ? '' : isOpen(row) ? '▾' : '▸'}</span>
+                {row.depth === 0 && <span class="key" aria-hidden="true" />}
+                <span class={row.isRest ? 'title link' : 'title'}>{row.title}</span>{' '}
+                <span class="note">{noteOf(row)}</span>
+              </button>
+            </th>
+            <td class="number" title={countOf(row.tokens, 'token')}>{row.tokens > 0 ? formatCompact(row.tokens) : '–'}</td>
+            <td class="number sent" title={`${countOf(row.sentTokens, 'token')} in all`}>{formatCount(row.timesSent)}</td>
+            <td class="number">{spendText(row)}</td>
+            <td class="share">
+              <Bar share={shareOf(row, total) / largest} /> <span>{formatShare(shareOf(row, total))}</span>
+            </td>
+          </tr>,
+          row.itemId !== undefined && isOpen(row) && <BlockText key="text" itemId={row.itemId} firstIndex={row.firstIndex ?? 0} />,
+        ])}
+      </tbody>
+      <tfoot>
+        <tr>
+          <th scope="row">All input</th>
+          <td class="number" title={countOf(total.tokens, 'token')}>{formatCompact(total.tokens)}</td>
+          <td class="number sent">{formatCount(view.requests)}</td>
+          <td class="number">{spendText(total)}</td>
+          <td class="share" />
+        </tr>
+      </tfoot>
+    </table>
+  );
+}
+
+function noteOf({ kind, calls, blocks, isRest }: ContextRow): string {
+  if (calls !== undefined) return calls === 0 ? 'never called' : `called ${countOf(calls, 'time')}`;
+  const noun = kind === 'tool-result' ? 'result' : kind === 'tool-call' ? 'call' : undefined;
+  return noun && blocks > 1 && !isRest ? countOf(blocks, noun) : '';
+}
+
+function BlockText({ itemId, firstIndex }: { itemId: number; firstIndex: number }): VNode {
+  return (
+    <tr class="block-text">
+      <td colSpan={5}>
+        <Answered query={useQuery('contextBlock', itemId)} label="Reading">
+          {({ text, range }) => (
+            <>
+              <p class="muted">
+                {text === '' ? 'The file holds no text for this.' : `First sent in request ${firstIndex}.`}{' '}
+                {range && <LinkButton onClick={() => act('reveal', range)}>Show in the file</LinkButton>}
+              </p>
+              {text !== '' && <pre class="code" tabIndex={0}>{text}</pre>}
+            </>
+          )}
+        </Answered>
+      </td>
+    </tr>
+  );
+}
