@@ -41,6 +41,9 @@ export const QUERY_PARAMS = {
     contextLimitTokens: z.optional(count),
     trustsSummaries: z.boolean(),
   }),
+  context: z.object({ index: z.optional(count), shown: z.record(z.string(), count) }),
+  contextSuggestions: z.null(),
+  contextBlock: count,
   misses: z.null(),
   miss: z.object({ index: count, cause: z.string() }),
   recall: scenario,
@@ -59,8 +62,10 @@ export const ACTION_PARAMS = {
   copy: z.string(),
   send: z.enum(ONLINE_JOBS),
   run: z.enum(['acceptBaseline', 'treatModelAs', 'openProbes']),
-  report: z.null(),
-  openTranscript: z.string(),
+  /** A new `reading` asks for the same period again. */
+  report: z.object({ since: z.optional(z.string()), until: z.optional(z.string()), reading: count }),
+  chooseFolder: z.null(),
+  openTranscript: z.object({ file: z.string(), name: z.string() }),
   plan: z.object({
     model: z.optional(z.string()),
     traffic: z.object({

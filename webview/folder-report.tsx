@@ -1,57 +1,62 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import {
+  avoidableText,
+  baseNameOf,
   countOf,
   type FolderReport,
-  formatCompact,
-  formatCount,
   formatShare,
   formatUsd,
   hitRate,
-  type NamedSpend,
-  promptTokens,
   shapeText,
   spendText,
-  WASTE_CAUSES,
+  type WrittenPeriod,
 } from '../src/core';
 import { Planner } from './compare/planner';
+import { DayChart } from './context/report/day-chart';
+import { PeriodControls } from './context/report/period-controls';
+import './context/report/report.css';
+import { Causes, Conversations, Projects, SpendTable } from './context/report/tables';
 import { LinkButton } from './controls';
-import { act, useQuery } from './host';
-import { Answered, type Column, Figure, Notice, Table } from './parts';
-
-const SPEND_COLUMNS: readonly Column<NamedSpend>[] = [
-  { title: 'Cost', value: (row) => row.knownCostUsd, cell: spendText },
-  {
-    title: 'Waste',
-    hint: 'What cache misses cost beyond reads',
-    value: (row) => row.wasteUsd,
-    cell: (row) => (row.wasteUsd > 0 ? formatUsd(row.wasteUsd) : ''),
-  },
-  { title: 'Hits', value: (row) => hitRate(row.usage), cell: (row) => formatShare(hitRate(row.usage)) },
-  { title: 'Requests', value: (row) => row.requests, cell: (row) => formatCount(row.requests) },
-  { title: 'Tokens', value: (row) => promptTokens(row.usage), cell: (row) => formatCompact(promptTokens(row.usage)) },
-];
-
-const baseName = (file: string): string => file.split(/[\\/]/).at(-1) ?? file;
+import { act, useQuery, useSaved } from './host';
+import { Answered, Notice, Stat } from './parts';
 
 export function FolderReportView({ name }: { name: string }): VNode {
+  const [period, setPeriod] = useSaved<WrittenPeriod>('report.period', {});
+  const [reading, setReading] = useState(0);
+  const query = useQuery('report', { ...period, reading });
+  const report = query.error === undefined ? query.value : undefined;
   return (
-    <div class="panel">
-      <Answered query={useQuery('report', null)} label={`Reading ${name}`}>
-        {(report) => (
+    <div class="panel report">
+      <header>
+        <div class="about">
+          <h2 class="name">{name}</h2>
+          <p class="muted">
+            {report &&
+              `${countOf(report.requests, 'request')} in ${countOf(report.byConversation.length, 'conversation')} · `}
+            <LinkButton onClick={() => setReading(reading + 1)}>Refresh</LinkButton> ·{' '}
+            <LinkButton onClick={() => act('chooseFolder', null)}>Another folder…</LinkButton>
+          </p>
+        </div>
+        {report && report.requests > 0 && (
+          <div class="stats" role="status" aria-label="Totals">
+            <Stat value={spendText(report)} label="spent" hint="Recorded usage at list price" />
+            <Stat value={formatUsd(report.wasteUsd)} label="avoidable" hint={avoidableText(report)} />
+            <Stat value={formatShare(hitRate(report.usage))} label="cached" hint="Input that was read from the cache" />
+          </div>
+        )}
+      </header>
+      <PeriodControls period={period} onChange={setPeriod} />
+      <Answered query={query} label={`Reading ${name}`}>
+        {(value) => (
           <>
-            {report.requests > 0 ? (
-              <Report report={report} />
-            ) : (
-              <p class="empty">
-                No file in {name} has recorded usage. A report needs logs that hold the API's responses.
-              </p>
-            )}
-            {report.unreadable.map(({ path, message }) => (
+            {value.requests > 0 ? <Report report={value} /> : <p class="empty">{emptyText(value, name)}</p>}
+            {value.unreadable.map(({ path, message }) => (
               <Notice key={path} kind="warning">
-                {baseName(path)}: {message}
+                {baseNameOf(path)}: {message}
               </Notice>
             ))}
-            {report.brokenLines > 0 && <p class="muted">Skipped: {countOf(report.brokenLines, 'broken line')}.</p>}
+            {value.brokenLines > 0 && <p class="muted">Skipped: {countOf(value.brokenLines, 'broken line')}.</p>}
           </>
         )}
       </Answered>
@@ -59,76 +64,38 @@ export function FolderReportView({ name }: { name: string }): VNode {
   );
 }
 
+function emptyText({ outsideRequests, undatedRequests }: FolderReport, name: string): string {
+  const others = outsideRequests + undatedRequests;
+  return others > 0
+    ? `No request falls in this period. Choose “All time” to see ${countOf(others, 'other')}.`
+    : `No file in ${name} has recorded usage. A report needs logs that hold the API's responses.`;
+}
+
 function Report({ report }: { report: FolderReport }): VNode {
-  const {
-    requests,
-    files,
-    usage,
-    wasteUsd,
-    waste,
-    byConversation,
-    byModel,
-    byDay,
-    turns,
-    tokensPerExchange,
-    overheadTokens,
-  } = report;
+  const { byConversation, byProject, byModel, byDay, turns, tokensPerExchange, overheadTokens } = report;
+  const [chosen, setChosen] = useSaved<string | undefined>('report.project', undefined);
+  const project = byProject.find(({ folder }) => folder === chosen);
   return (
     <>
-      <div class="headline" role="status" aria-label="Totals">
-        <span class="cost">
-          <strong>{spendText(report)}</strong>
-        </span>
-        <span class="figure">
-          at list price, {countOf(requests, 'request')} in {countOf(files.length, 'file')}, recorded
-        </span>
-        <Figure value={formatUsd(wasteUsd)} label="wasted" />
-        <Figure value={formatShare(hitRate(usage))} label="cache hits" />
-      </div>
-      <p>{shapeText(report).join(' ')}</p>
-      {waste.length > 0 && <h2>Waste by cause</h2>}
-      {waste.length > 0 && (
-        <Table
-          label="Waste by cause"
-          items={waste}
-          columns={[
-            { title: 'Cause', cell: ({ cause }) => WASTE_CAUSES[cause].title },
-            { title: 'Cost', value: (row) => row.costUsd, cell: (row) => formatUsd(row.costUsd) },
-            { title: 'Misses', value: (row) => row.misses, cell: (row) => formatCount(row.misses) },
-            { title: 'Remedy', cell: ({ cause }) => WASTE_CAUSES[cause].remedy },
-          ]}
-        />
-      )}
-      <h2>Conversations, the most wasteful first</h2>
-      <Table<FolderReport['byConversation'][number]>
-        label="Conversations"
-        items={byConversation}
-        firstRows={10}
-        columns={[
-          {
-            title: 'Conversation',
-            cell: ({ file, name }) => (
-              <LinkButton onClick={() => act('openTranscript', file)}>
-                {baseName(file)}
-                {name === 'main' ? '' : ` (${name})`}
-              </LinkButton>
-            ),
-          },
-          ...SPEND_COLUMNS,
-        ]}
-      />
-      <h2>By model</h2>
-      <Table
-        label="Spend by model"
-        items={byModel}
-        columns={[{ title: 'Model', cell: ({ name }) => name }, ...SPEND_COLUMNS]}
-      />
-      <h2>By day (UTC)</h2>
-      <Table
-        label="Spend by day"
-        items={byDay}
-        columns={[{ title: 'Day', cell: ({ name }) => name }, ...SPEND_COLUMNS]}
-      />
+      <section aria-label="Spend by day">
+        <h2 class="lead">{avoidableText(report) ?? 'Nothing was paid for twice that the cache could have held.'}</h2>
+        <DayChart days={byDay} />
+      </section>
+      <Causes report={report} />
+      {byProject.length > 1 && <Projects projects={byProject} chosen={project} onChoose={setChosen} />}
+      <section>
+        <div class="line">
+          <h2>Conversations{project && ` in ${project.name}`}, the most wasteful first</h2>
+          {project && <LinkButton onClick={() => setChosen(undefined)}>Show all projects</LinkButton>}
+        </div>
+        <Conversations conversations={byConversation.filter(({ folder }) => !project || folder === project.folder)} />
+      </section>
+      <p class="muted">Costs are recorded usage at list price. {shapeText(report).join(' ')}</p>
+      <details>
+        <summary>By model and by day</summary>
+        <SpendTable label="Spend by model" title="Model" rows={byModel} />
+        <SpendTable label="Spend on each day" title="Day (UTC)" rows={byDay} />
+      </details>
       {turns && tokensPerExchange && (
         <Planner
           traffic={{

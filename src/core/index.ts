@@ -20,6 +20,7 @@ export { fidelityText } from './experiments/compare/views';
 export { keptShare, type ProbeResult } from './experiments/recall/recall';
 export type { Advice } from './experiments/recipe/advice';
 export type { PricedStep } from './experiments/recipe/step';
+export { groupBy } from './group-by';
 export type { Api, ApiCall, Results } from './online/job';
 export { policyName } from './policies/name';
 export type { OptionValues, PolicyOption } from './policies/policy';
@@ -41,14 +42,16 @@ export type { BreakpointPlan } from './rules/fixes/place-breakpoints';
 export { findingsText, SEVERITIES } from './rules/lint';
 export { RULES } from './rules/registry';
 export { totalUsd } from './traffic/bill';
-export { PART_KINDS, PART_TITLES } from './traffic/context/kinds';
+export { PART_HINTS, PART_KINDS, PART_TITLES } from './traffic/context/kinds';
 export { type Amounts, byCost, type Part, sumAmounts } from './traffic/context/parts';
 export { timeLeftText } from './traffic/countdown';
 export { leadSummariesOf } from './traffic/lead';
 export { causesText } from './traffic/miss';
 export { WASTE_CAUSES } from './traffic/miss-cause';
-export { shapeText, spendText } from './traffic/report/sentences';
-export type { FolderReport, NamedSpend, Spend } from './traffic/report/summary';
+export { baseNameOf, conversationTitle, inheritanceText } from './traffic/report/conversations';
+export { DAY_MS, dayText, formatDay, periodOf, type WrittenPeriod } from './traffic/report/period';
+export { avoidableText, shapeText, spendText } from './traffic/report/sentences';
+export type { ConversationSpend, FolderReport, NamedSpend, ProjectSpend, Spend } from './traffic/report/summary';
 export type { Scenario } from './traffic/scenario';
 export {
   asNumber,

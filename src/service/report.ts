@@ -2,6 +2,7 @@ import type { Engine } from '../core/engine';
 import { ClaudeCodeSkim } from '../core/readers/logs/claude-code/skim';
 import { isJsonLines, readTranscript } from '../core/readers/read-transcript';
 import { PROMPT_FILE } from '../core/readers/sniff';
+import type { Period } from '../core/traffic/report/period';
 import { StreamedLog } from '../core/traffic/report/streamed-log';
 import type { FolderReport } from '../core/traffic/report/summary';
 import { Tally } from '../core/traffic/report/tally';
@@ -23,6 +24,7 @@ export async function reportOn(
   workspace: Workspace,
   paths: readonly string[],
   watch: Watch = {},
+  period: Period = {},
 ): Promise<FolderReport> {
   const { host } = workspace;
   const subagentLogs = (await Promise.all(paths.map((path) => subagentLogsOf(host.files, path)))).flat();
@@ -37,7 +39,7 @@ export async function reportOn(
     watch,
   );
   return {
-    ...(await drive(tally.close(), host, { signal: watch.signal })),
+    ...(await drive(tally.close(period), host, { signal: watch.signal })),
     files: results.map(({ file }) => file),
     unreadable: [...unreadableFolders, ...unreadable].map(skippedOf),
     brokenLines: results.reduce((sum, { brokenLines }) => sum + brokenLines, 0),

@@ -55,8 +55,11 @@ function Verdict({ view: { rows, total, requests, provenance } }: { view: Contex
         </h2>
       )}
       <p class="muted">
-        {requests > 1 && `Each part is paid for again in every request that holds it. Costs are after caching, over all ${countOf(requests, 'request')}. `}
-        {provenance === 'recorded' ? 'The total is what was billed; its split is our count.' : `Sizes are ${provenance}.`}
+        {requests > 1 &&
+          `Each part is paid for again in every request that holds it. Costs are after caching, over all ${countOf(requests, 'request')}. `}
+        {provenance === 'recorded'
+          ? 'The total is what was billed; its split is our count.'
+          : `Sizes are ${provenance}.`}
       </p>
     </div>
   );

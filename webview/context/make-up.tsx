@@ -16,7 +16,10 @@ export function MakeUp({ chart, requests, index, onPick }: MakeUpProps): VNode {
   let below = Array.from({ length: columns }, () => 0);
   const bands = layers.map(({ kind, tokens }) => {
     const top = below.map((base, column) => base + (tokens[column] ?? 0));
-    const path = `M0 0${top.map((y, x) => `V${y}H${x + 1}`).join('')}${below.map((y, x) => `V${y}H${x}`).reverse().join('')}z`;
+    const path = `M0 0${top.map((y, x) => `V${y}H${x + 1}`).join('')}${below
+      .map((y, x) => `V${y}H${x}`)
+      .reverse()
+      .join('')}z`;
     below = top;
     return { kind, path };
   });
@@ -25,7 +28,10 @@ export function MakeUp({ chart, requests, index, onPick }: MakeUpProps): VNode {
       <span
         key={column}
         class="mark"
-        style={{ left: `${((column + 0.5) / columns) * 100}%`, bottom: `${((below[column] ?? 0) / peakTokens) * 100}%` }}
+        style={{
+          left: `${((column + 0.5) / columns) * 100}%`,
+          bottom: `${((below[column] ?? 0) / peakTokens) * 100}%`,
+        }}
       >
         {sign}
       </span>

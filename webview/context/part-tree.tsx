@@ -26,10 +26,22 @@ export function PartTree({ view, onShow }: { view: ContextView; onShow: (key: st
       <thead>
         <tr>
           <th scope="col">Part</th>
-          <th scope="col" class="number" title={`Its size in request ${index}`}>Tokens in #{index}</th>
-          <th scope="col" class="number sent" title="How many requests held it. For a group, its most often sent block.">Times sent</th>
-          <th scope="col" class="number" title="Its share of the input bill of every request that held it">Cost in all</th>
-          <th scope="col" class="share">Share</th>
+          <th scope="col" class="number" title={`Its size in request ${index}`}>
+            Tokens in #{index}
+          </th>
+          <th
+            scope="col"
+            class="number sent"
+            title="How many requests held it. For a group, its most often sent block."
+          >
+            Times sent
+          </th>
+          <th scope="col" class="number" title="Its share of the input bill of every request that held it">
+            Cost in all
+          </th>
+          <th scope="col" class="share">
+            Share
+          </th>
         </tr>
       </thead>
       <tbody>
@@ -42,26 +54,36 @@ export function PartTree({ view, onShow }: { view: ContextView; onShow: (key: st
                 title={row.depth === 0 ? PART_HINTS[row.kind] : row.title}
                 onClick={() => toggle(row)}
               >
-                <span class="twisty" aria-hidden="true">{row.isRest ? '' : isOpen(row) ? '▾' : '▸'}</span>
+                <span class="twisty" aria-hidden="true">
+                  {row.isRest ? '' : isOpen(row) ? '▾' : '▸'}
+                </span>
                 {row.depth === 0 && <span class="key" aria-hidden="true" />}
                 <span class={row.isRest ? 'title link' : 'title'}>{row.title}</span>{' '}
                 <span class="note">{noteOf(row)}</span>
               </button>
             </th>
-            <td class="number" title={countOf(row.tokens, 'token')}>{row.tokens > 0 ? formatCompact(row.tokens) : '–'}</td>
-            <td class="number sent" title={`${countOf(row.sentTokens, 'token')} in all`}>{formatCount(row.timesSent)}</td>
+            <td class="number" title={countOf(row.tokens, 'token')}>
+              {row.tokens > 0 ? formatCompact(row.tokens) : '–'}
+            </td>
+            <td class="number sent" title={`${countOf(row.sentTokens, 'token')} in all`}>
+              {formatCount(row.timesSent)}
+            </td>
             <td class="number">{spendText(row)}</td>
             <td class="share">
               <Bar share={shareOf(row, total) / largest} /> <span>{formatShare(shareOf(row, total))}</span>
             </td>
           </tr>,
-          row.itemId !== undefined && isOpen(row) && <BlockText key="text" itemId={row.itemId} firstIndex={row.firstIndex ?? 0} />,
+          row.itemId !== undefined && isOpen(row) && (
+            <BlockText key="text" itemId={row.itemId} firstIndex={row.firstIndex ?? 0} />
+          ),
         ])}
       </tbody>
       <tfoot>
         <tr>
           <th scope="row">All input</th>
-          <td class="number" title={countOf(total.tokens, 'token')}>{formatCompact(total.tokens)}</td>
+          <td class="number" title={countOf(total.tokens, 'token')}>
+            {formatCompact(total.tokens)}
+          </td>
           <td class="number sent">{formatCount(view.requests)}</td>
           <td class="number">{spendText(total)}</td>
           <td class="share" />
@@ -88,7 +110,11 @@ function BlockText({ itemId, firstIndex }: { itemId: number; firstIndex: number 
                 {text === '' ? 'The file holds no text for this.' : `First sent in request ${firstIndex}.`}{' '}
                 {range && <LinkButton onClick={() => act('reveal', range)}>Show in the file</LinkButton>}
               </p>
-              {text !== '' && <pre class="code" tabIndex={0}>{text}</pre>}
+              {text !== '' && (
+                <pre class="code" tabIndex={0}>
+                  {text}
+                </pre>
+              )}
             </>
           )}
         </Answered>

@@ -23,7 +23,9 @@ export function Suggestions({ onPreview }: { onPreview: (spec: string, heldBy: n
                   return (
                     <li key={spec}>
                       <strong>{title}</strong>
-                      <span class="detail" title={detail}>{detail}</span>
+                      <span class="detail" title={detail}>
+                        {detail}
+                      </span>
                       <span class="muted">
                         {formatCompact(tokens)} tokens{suggestion.knownCostUsd > 0 && `, cost ${spendText(suggestion)}`}
                       </span>

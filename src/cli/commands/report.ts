@@ -1,34 +1,56 @@
 import { Command } from 'commander';
 import {
+  avoidableText,
+  conversationTitle,
   countOf,
+  dayText,
+  excerptOf,
   type FolderReport,
   formatCount,
   formatShare,
   formatUsd,
   hitRate,
+  inheritanceText,
   type NamedSpend,
+  periodOf,
   promptTokens,
   shapeText,
   spendText,
   WASTE_CAUSES,
+  type WrittenPeriod,
 } from '../../core';
+import { existingClaudeLogsFolder } from '../../node/claude-logs';
 import { reportOn } from '../../service/report';
 import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
-import { type Column, print, printError, printJson, styled, table, withProgress } from '../output';
+import { type Column, plain, print, printError, printJson, styled, table, withProgress } from '../output';
+
+interface ReportOptions extends CommonOptions, WrittenPeriod {
+  readonly allowEmpty?: true;
+  readonly claudeCode?: true;
+}
 
 const MOST_CONVERSATIONS = 10;
+const TITLE_CHARACTERS = 50;
+const ADVICE =
+  '`prefix-lens recommend` replays the changes that you can make. Its saving is lower where no change prevents a miss, and higher where conversations could share more than they do.';
 
 export const reportCommand = withCommonOptions(new Command('report'))
   .description('totals and misses over many logs, from recorded usage')
-  .argument('<paths...>', 'files or folders')
+  .argument('[paths...]', 'files or folders')
+  .option('--claude-code', 'read your own Claude Code logs')
+  .option('--since <day>', 'the first day (UTC), such as 2026-01-31, or 7d for the last seven days')
+  .option('--until <day>', 'the last day (UTC)')
   .addOption(allowEmptyOption())
-  .action(async (paths: string[], options: CommonOptions & { allowEmpty?: true }) => {
+  .action(async (named: string[], options: ReportOptions) => {
+    const period = periodOf(options, Date.now());
+    const paths = options.claudeCode ? [...named, existingClaudeLogsFolder()] : named;
+    if (paths.length === 0) throw new Error('Name the files or folders to read, or add --claude-code.');
     if (options.model || options.ttl || options.caching !== 'as-written') {
       printError(
         'report adds up what was billed, so --model, --caching and --ttl change nothing. Use compare for a what-if.',
       );
     }
-    const report = await withProgress((watch) => reportOn(workspaceOf(options), paths, watch));
+    const report = await withProgress((watch) => reportOn(workspaceOf(options), paths, watch, period));
     if (options.json) printJson(report);
     else printReport(report);
     if (report.files.length === 0 && !options.allowEmpty)
@@ -54,14 +76,34 @@ function spendTable(title: string, rows: readonly NamedSpend[]): string {
   );
 }
 
+function conversationTable({ byConversation }: FolderReport): string {
+  const worst = byConversation.slice(0, MOST_CONVERSATIONS);
+  const rows = worst.map((row) => [
+    excerptOf(conversationTitle(row), TITLE_CHARACTERS),
+    row.project,
+    row.startMs === null ? '' : dayText(row.startMs),
+    formatCount(row.requests),
+    spendText(row),
+    formatUsd(row.wasteUsd),
+    row.file,
+  ]);
+  const resumed = worst.flatMap((row) =>
+    row.inherits ? plain(`${conversationTitle(row)}: ${inheritanceText(row)}`) : [],
+  );
+  const titles = [
+    { title: 'worst conversations' },
+    { title: 'project' },
+    ...columns('started', 'requests', 'cost', 'waste'),
+    { title: 'file' },
+  ];
+  return [table(titles, rows), ...resumed].join('\n');
+}
+
 function printReport(report: FolderReport): void {
   const { requests, files, usage, waste, brokenLines } = report;
   const scope = `${countOf(requests, 'billed request')} in ${countOf(files.length, 'file')}`;
   if (requests === 0) print(`${scope}.`);
   else {
-    const worst = report.byConversation
-      .slice(0, MOST_CONVERSATIONS)
-      .map((row) => ({ ...row, name: row.name === 'main' ? row.file : `${row.file} (${row.name})` }));
     const causes = waste.map(({ cause, misses, missedTokens, costUsd }) => [
       WASTE_CAUSES[cause].title,
       formatCount(misses),
@@ -69,13 +111,16 @@ function printReport(report: FolderReport): void {
       formatUsd(costUsd),
     ]);
     const tables = [
-      spendTable('model', report.byModel),
       spendTable('day (UTC)', report.byDay),
       ...(causes.length > 0 ? [table(columns('cause', 'misses', 'tokens', 'cost'), causes)] : []),
-      spendTable('worst conversations', worst),
+      spendTable('project', report.byProject),
+      conversationTable(report),
+      spendTable('model', report.byModel),
     ];
     const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${formatUsd(report.wasteUsd)} wasted.`;
-    print([styled('bold', headline), ...tables, ''].join('\n\n').trimEnd(), '');
+    const avoidable = avoidableText(report);
+    const advice = avoidable ? `\n${avoidable}\n${ADVICE}` : '';
+    print([styled('bold', headline) + advice, ...tables, ''].join('\n\n').trimEnd(), '');
   }
   for (const sentence of shapeText(report)) print(sentence);
   if (brokenLines > 0) print(`Skipped: ${countOf(brokenLines, 'broken line')}. \`analyze\` shows where.`);

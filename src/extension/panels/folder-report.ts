@@ -1,33 +1,79 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { connectPanel } from './panel';
+import type { ConversationSpend } from '../../core';
+import { claudeLogsFolder } from '../../node/claude-logs';
+import type { Status } from '../../protocol';
+import { CLAUDE_LOGS_TITLE, destinationOf } from '../transcript-nodes';
+import { connectPanel, createPanel } from './panel';
 import type { Services } from './services';
 import { copy } from './transcript-preview';
 
-export function showFolderReport(
-  panel: vscode.WebviewPanel,
-  folder: vscode.Uri,
-  { extensionUri, workers, configuration }: Services,
-): void {
-  let files: readonly string[] = [];
-  connectPanel(panel, extensionUri, {
-    ready: () => ({
-      kind: 'folder',
-      uri: folder.toString(),
-      name: path.basename(folder.fsPath),
-      version: 1,
-      alerts: [],
-    }),
-    async report(_, context) {
-      const report = await workers.preview.call('report', { paths: [folder.fsPath] }, context);
-      ({ files } = report);
+/** A busy agent writes all the time, and each refresh reads the whole folder. */
+const REFRESH_MS = 10_000;
+
+/** The side bar hands over whichever row is selected, so anything but a folder means the workspace. */
+export async function analyseFolder(services: Services, given?: vscode.Uri | { uri?: vscode.Uri }): Promise<void> {
+  const uri = given instanceof vscode.Uri ? given : given?.uri;
+  const isFolder = uri && ((await vscode.workspace.fs.stat(uri)).type & vscode.FileType.Directory) !== 0;
+  openReport(services, isFolder ? uri : await workspaceFolder());
+}
+
+async function workspaceFolder(): Promise<vscode.Uri | undefined> {
+  const [first, second] = vscode.workspace.workspaceFolders ?? [];
+  if (!first) return chooseFolder();
+  return (second ? await vscode.window.showWorkspaceFolderPick() : first)?.uri;
+}
+
+async function chooseFolder(defaultUri?: vscode.Uri): Promise<vscode.Uri | undefined> {
+  const options = { canSelectFolders: true, canSelectFiles: false, defaultUri, openLabel: 'Analyse' };
+  return (await vscode.window.showOpenDialog(options))?.[0];
+}
+
+function openReport(services: Services, folder: vscode.Uri | undefined): void {
+  if (folder) showFolderReport(createPanel(`Report ${nameOf(folder)}`, vscode.ViewColumn.Active), folder, services);
+}
+
+function nameOf({ fsPath }: vscode.Uri): string {
+  return fsPath === vscode.Uri.file(claudeLogsFolder()).fsPath ? CLAUDE_LOGS_TITLE : path.basename(fsPath);
+}
+
+export function showFolderReport(panel: vscode.WebviewPanel, folder: vscode.Uri, services: Services): void {
+  const { extensionUri, workers, configuration } = services;
+  let conversations: readonly ConversationSpend[] = [];
+  let [version, runningReports, hasChanged] = [1, 0, false];
+  const status = (): Status => ({ kind: 'folder', uri: folder.toString(), name: nameOf(folder), version, alerts: [] });
+  const page = connectPanel(panel, extensionUri, {
+    ready: status,
+    async report({ since, until }, context) {
+      runningReports++;
+      hasChanged = false;
+      const asked = workers.preview.call('report', { paths: [folder.fsPath], since, until }, context);
+      const report = await asked.finally(() => runningReports--);
+      conversations = report.byConversation;
       return report;
     },
-    async openTranscript(file) {
-      if (files.includes(file)) await vscode.commands.executeCommand('prefixLens.preview', vscode.Uri.file(file));
+    async openTranscript({ file, name }) {
+      const row = conversations.find((other) => other.file === file && other.name === name);
+      if (row) await vscode.commands.executeCommand('prefixLens.open', vscode.Uri.file(file), destinationOf(row));
     },
+    chooseFolder: async () => openReport(services, await chooseFolder(folder)),
     plan: async (params) =>
       workers.preview.call('plan', { ...params, config: (await configuration.projectOf(folder)).config }),
     copy,
+  });
+
+  const watcher = vscode.workspace.createFileSystemWatcher(
+    new vscode.RelativePattern(folder, '**/*.{json,jsonl,ndjson,har}'),
+  );
+  for (const listen of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
+    listen(() => (hasChanged = true));
+  const timer = setInterval(() => {
+    if (!hasChanged || runningReports > 0 || !panel.visible) return;
+    version++;
+    page.call('update', status()).catch(() => undefined);
+  }, REFRESH_MS);
+  panel.onDidDispose(() => {
+    watcher.dispose();
+    clearInterval(timer);
   });
 }

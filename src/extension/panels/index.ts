@@ -1,9 +1,8 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import { asObject, asString } from '../../core';
 import type { OnlineJob } from '../../service/preview/questions';
 import { activeUri, command } from '../ui';
-import { showFolderReport } from './folder-report';
+import { analyseFolder, showFolderReport } from './folder-report';
 import { createPanel, VIEW_TYPE } from './panel';
 import { Previews } from './previews';
 import type { Services } from './services';
@@ -36,24 +35,6 @@ export function registerPanels(services: Services): vscode.Disposable[] {
     );
   }
 
-  async function analyseFolder(given?: vscode.Uri): Promise<void> {
-    const defaultUri = vscode.workspace.workspaceFolders?.[0]?.uri;
-    const [folder] = given
-      ? [given]
-      : ((await vscode.window.showOpenDialog({
-          canSelectFolders: true,
-          canSelectFiles: false,
-          defaultUri,
-          openLabel: 'Analyse',
-        })) ?? []);
-    if (folder)
-      showFolderReport(
-        createPanel(`Report ${path.basename(folder.fsPath)}`, vscode.ViewColumn.Active),
-        folder,
-        services,
-      );
-  }
-
   async function send(job: OnlineJob): Promise<void> {
     await (previews.active ?? (await openPreview())).send(job);
   }
@@ -68,9 +49,7 @@ export function registerPanels(services: Services): vscode.Disposable[] {
 
   return [
     command('preview', (uri?: unknown) => openPreview(uri instanceof vscode.Uri ? uri : undefined)),
-    command('analyseFolder', (given?: vscode.Uri | { uri: vscode.Uri }) =>
-      analyseFolder(given instanceof vscode.Uri ? given : given?.uri),
-    ),
+    command('analyseFolder', (given?: vscode.Uri | { uri?: vscode.Uri }) => analyseFolder(services, given)),
     command('countTokens', () => send('count')),
     command('writeSummaries', () => send('write')),
     command('askProbes', () => send('ask')),

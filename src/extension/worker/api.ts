@@ -1,6 +1,6 @@
 // What the extension asks of a worker. Everything is plain data, and each file is known by its URI.
 import type { Connection } from '../../anthropic';
-import type { BreakpointPlan, Config, ExportFormat, Fix, FolderReport } from '../../core';
+import type { BreakpointPlan, Config, ExportFormat, Fix, FolderReport, WrittenPeriod } from '../../core';
 import type { Actions } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
 import type { Checked, FileContext, FileStatus, HoverText, Unreadable } from '../../service/editor/views';
@@ -44,7 +44,7 @@ export interface WorkerApi {
 
   lintFolders(params: { folders: string[] }): Linted;
   lintAgain(params: { files: string[] }): Pick<Linted, 'files'>;
-  report(params: { paths: string[] }): FolderReport;
+  report(params: { paths: string[] } & WrittenPeriod): FolderReport;
 }
 
 export interface WorkerData {

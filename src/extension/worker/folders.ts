@@ -1,3 +1,4 @@
+import { periodOf } from '../../core';
 import type { Handlers } from '../../rpc';
 import type { Host } from '../../service/host';
 import { lintAgain, lintPaths } from '../../service/lint';
@@ -9,6 +10,7 @@ export function folderHandlers(host: Host): Handlers<Pick<WorkerApi, 'lintFolder
   return {
     lintFolders: ({ folders }, context) => lintPaths(new Workspace(host), { paths: folders }, context),
     lintAgain: ({ files }, context) => lintAgain(new Workspace(host), files, context),
-    report: ({ paths }, context) => reportOn(new Workspace(host), paths, context),
+    report: ({ paths, ...period }, context) =>
+      reportOn(new Workspace(host), paths, context, periodOf(period, Date.now())),
   };
 }

@@ -68,7 +68,12 @@ export async function contextOf(session: Session, listing: ContextListing, watch
     const depth = path.length;
     const rest = branches.length > limit + 1 ? branches.splice(limit) : [];
     // At first the dearest kind that has headings of its own is open, and the dearest of those.
-    const open = depth === 0 ? branches.find(({ kind }) => kind.startsWith('tool-')) : depth === 1 && listing.shown[keyOf(path)] === undefined ? branches[0] : undefined;
+    const open =
+      depth === 0
+        ? branches.find(({ kind }) => kind.startsWith('tool-'))
+        : depth === 1 && listing.shown[keyOf(path)] === undefined
+          ? branches[0]
+          : undefined;
     const rows = branches.flatMap((branch): ContextRow[] => {
       const key = keyOf(branch.path ?? [branch.itemId]);
       const shown = branch.path ? (listing.shown[key] ?? (branch === open ? FIRST_ROWS - depth * 2 : 0)) : 0;
@@ -104,7 +109,8 @@ function chartOf({ makeUp }: Account, steps: readonly Step[]): MakeUpChart {
     const sum = byKind.reduce((all, tokens) => all + tokens, 0);
     if (sum > (columns[columnOf(step)]?.sum ?? 0)) columns[columnOf(step)] = { sum, byKind };
   }
-  const isCompaction = ({ call, miss }: Step): boolean => call.followsCompaction === true || miss?.cause === 'compaction';
+  const isCompaction = ({ call, miss }: Step): boolean =>
+    call.followsCompaction === true || miss?.cause === 'compaction';
   const columnsWhere = (test: (step: Step) => boolean): number[] => [...new Set(steps.filter(test).map(columnOf))];
   const layers = PART_KINDS.map((kind, rank) => ({ kind, tokens: columns.map(({ byKind }) => byKind[rank] ?? 0) }));
   return {
@@ -117,7 +123,12 @@ function chartOf({ makeUp }: Account, steps: readonly Step[]): MakeUpChart {
 
 export async function contextSuggestionsOf(session: Session, watch: Watch): Promise<TriedSuggestion[]> {
   const account = await accountOf(session, watch);
-  return session.rememberWork('context suggestions', null, () => trySuggestions(session.recording, suggestionsOf(account)), watch);
+  return session.rememberWork(
+    'context suggestions',
+    null,
+    () => trySuggestions(session.recording, suggestionsOf(account)),
+    watch,
+  );
 }
 
 export async function contextBlockOf(

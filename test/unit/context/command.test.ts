@@ -21,7 +21,8 @@ test('each suggestion is found once, and its saving is what compare gives for it
     ]),
   );
   const specs = ['as-recorded', ...suggestions.map(({ spec }) => spec)];
-  const [before, ...after] = (await json(`compare agent.json ${specs.map((spec) => `--policy ${spec}`).join(' ')}`)).policies;
+  const [before, ...after] = (await json(`compare agent.json ${specs.map((spec) => `--policy ${spec}`).join(' ')}`))
+    .policies;
   expect(costUsd).toBeCloseTo(before.costUsd, 9);
   suggestions.forEach(({ savingUsd }, rank) => {
     expect(savingUsd).toBeGreaterThan(0);
@@ -43,8 +44,14 @@ test('--request picks a request, and one that is not there is refused', async ()
   const { json, run } = sandbox({ 'log.jsonl': idleSession().text });
   expect(await json('context log.jsonl')).toMatchObject({ request: 3, tokens: 31_103 });
   expect(await json('context log.jsonl --request 0')).toMatchObject({ request: 0, tokens: 30_003 });
-  expect(await run('context log.jsonl --request 4')).toMatchObject({ status: 2, stderr: expect.stringContaining('from 0 to 3') });
-  expect(await run('context . --request 1')).toMatchObject({ status: 2, stderr: expect.stringContaining('single file') });
+  expect(await run('context log.jsonl --request 4')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('from 0 to 3'),
+  });
+  expect(await run('context . --request 1')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('single file'),
+  });
 });
 
 test('over a folder, what a resumed log repeats counts once', async () => {

@@ -9,7 +9,21 @@ import { textOf } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { SessionLog, usage } from '../support/claude-code';
 import { SEEDED } from '../support/generate';
-import { assistant, at, body, call, chat, marked, recordingOf, result, thinking, tool, toolLoop, user, words } from '../support/requests';
+import {
+  assistant,
+  at,
+  body,
+  call,
+  chat,
+  marked,
+  recordingOf,
+  result,
+  thinking,
+  tool,
+  toolLoop,
+  user,
+  words,
+} from '../support/requests';
 import { claudeCodeLogOf, claudeCodeScript, requestLogOf, requestScript } from '../support/traffic';
 
 const sum = (values) => values.reduce((all, value) => all + value, 0);
@@ -18,7 +32,10 @@ function contextOf(input) {
   const { analysis } = recordingOf(input);
   const account = finish(accountFor(analysis));
   const tokens = account.tokensIn(analysis.steps.length - 1);
-  const parts = partsOfEntries(account.items.map((item) => entryOf(item, tokens.get(item))), account.callsByTool);
+  const parts = partsOfEntries(
+    account.items.map((item) => entryOf(item, tokens.get(item))),
+    account.callsByTool,
+  );
   const part = (kind, name?) => parts.find((one) => one.kind === kind && (!name || one.name === name));
   return { steps: analysis.steps, account, parts, part };
 }
@@ -39,7 +56,13 @@ describe('the parts add up to every prompt and to the input bill', () => {
       expect(sum(parts.map(({ sentTokens }) => sentTokens))).toBe(sum(steps.map(promptTokensOf)));
       expect(sum(parts.map(({ costUsd }) => costUsd))).toBeCloseTo(totalsOf(steps).cost.input, 9);
     };
-    fc.assert(fc.property(texts.filter((text) => /usage|"request"/.test(text) && recordingOf(text).recorded.length > 0), addsUp), { ...SEEDED, numRuns: 40 });
+    fc.assert(
+      fc.property(
+        texts.filter((text) => /usage|"request"/.test(text) && recordingOf(text).recorded.length > 0),
+        addsUp,
+      ),
+      { ...SEEDED, numRuns: 40 },
+    );
   });
 
   test.each([500, 5000])('when %i tokens are billed for a request that we count otherwise', (billed) => {
@@ -67,7 +90,10 @@ test('results go by tool and file, and definitions say how often they were calle
   const read = (id, file) => [assistant(call(id, { file_path: file }, 'Read')), user(result(id, words(100, id)))];
   const messages = [user('go'), ...read('a', 'a.ts'), ...read('b', 'b.ts'), ...read('c', 'a.ts')];
   const { part } = contextOf(body({ tools: [tool('Read'), tool('mcp__tracker__list')], messages }));
-  expect(part('tool-result', 'Read').subjects.map(({ name, blocks }) => [name, blocks])).toEqual([['a.ts', 2], ['b.ts', 1]]);
+  expect(part('tool-result', 'Read').subjects.map(({ name, blocks }) => [name, blocks])).toEqual([
+    ['a.ts', 2],
+    ['b.ts', 1],
+  ]);
   expect(part('tool-definition', 'Read').calls).toBe(3);
   expect(part('tool-definition', 'mcp__tracker__list').calls).toBe(0);
 });
@@ -76,7 +102,9 @@ test('instruction files, skills and reminders are told from what the user and th
   const instructions = `<system-reminder>\nSome context:\nContents of /p/CLAUDE.md (project instructions):\n${words(300)}\n</system-reminder>\nFix it`;
   const output = `${words(50)} "<system-reminder>" in code\n<system-reminder>\nMind the list. ${words(40)}\n</system-reminder>`;
   const skill = `Base directory for this skill: /skills/debugging\n\n${words(200)}`;
-  const { part } = contextOf(body({ messages: [user(instructions), assistant(call('a')), user(result('a', output), skill)] }));
+  const { part } = contextOf(
+    body({ messages: [user(instructions), assistant(call('a')), user(result('a', output), skill)] }),
+  );
   const subjects = (name) => part('injected', name).subjects.map((subject) => [subject.name, subject.tokens]);
   expect(subjects('Instruction files')).toEqual([['/p/CLAUDE.md', 306]]);
   expect(subjects('Reminders')).toContainEqual(['Mind the list', 45]);
@@ -98,8 +126,15 @@ describe('what the log lacks', () => {
   });
 
   test('is not added to the summary of thinking', () => {
-    const session = log().user('Think').reply('m1', thinking('a short summary'), usage(20_000, 20, 3000));
-    const { steps, part } = contextOf(session.reply('m1', 'So', usage(20_000, 20, 3000)).user('Go').reply('m2', 'Done', usage(20_020, 3010)).text);
+    const session = log()
+      .user('Think')
+      .reply('m1', thinking('a short summary'), usage(20_000, 20, 3000));
+    const { steps, part } = contextOf(
+      session
+        .reply('m1', 'So', usage(20_000, 20, 3000))
+        .user('Go')
+        .reply('m2', 'Done', usage(20_020, 3010)).text,
+    );
     expect(slotsOf(steps[2].layout).find(({ block }) => block.type === 'thinking').tokens).toBeLessThan(30);
     expect(part('thinking').tokens).toBeGreaterThan(2900);
   });

@@ -3,7 +3,13 @@ import { assistant, body, call, marker, result, tool, user, words } from './requ
 /** One body with unused tools, a file that is read twice, and one output that comes twice. */
 export function wastefulAgent() {
   const exchange = (id, name, input, output) => [assistant(call(id, input, name)), user(result(id, output))];
-  const tools = [tool('Read'), tool('Bash'), tool('Write', words(300)), tool('mcp__tracker__list', words(900)), tool('mcp__tracker__close', words(600))];
+  const tools = [
+    tool('Read'),
+    tool('Bash'),
+    tool('Write', words(300)),
+    tool('mcp__tracker__list', words(900)),
+    tool('mcp__tracker__close', words(600)),
+  ];
   const messages = [
     user('Fix the cart'),
     ...exchange('r1', 'Read', { file_path: 'a.ts' }, words(4000, 'old')),

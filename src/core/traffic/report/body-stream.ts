@@ -1,6 +1,6 @@
 import type { Engine } from '../../engine';
 import { groupBy } from '../../group-by';
-import { type Call, type Hash, lengthOf } from '../../transcript';
+import { type Call, type Hash, lengthOf, titleOfCall } from '../../transcript';
 import { finish, type Work } from '../../work';
 import { Sizer } from '../sizing/sizer';
 import { Stepper } from '../stepper';
@@ -84,7 +84,7 @@ export class BodyStream {
     if (orderMs < this.steppedMs && !step.link && lengthOf(call.request.history) > 1) this.ledger.lateRequests++;
     this.steppedMs = Math.max(this.steppedMs, orderMs);
     const conversation = this.stepped[step.link?.parentIndex ?? -1]?.conversation ?? {
-      row: { file, name: '' },
+      row: { file, name: '', title: titleOfCall(call), firstIndex: indexInFile },
       firstIndex: indexInFile,
       histories: new Set(),
     };

@@ -1,6 +1,17 @@
 import { Catalogue } from '../../providers/catalogue';
 import type { Model } from '../../providers/model';
-import { type Bill, type Call, conversationsOf, hasBody, type Hash, hashValue, MAIN_THREAD } from '../../transcript';
+import {
+  aboutOf,
+  type Bill,
+  type Call,
+  conversationsOf,
+  hasBody,
+  type Hash,
+  hashValue,
+  type Labels,
+  MAIN_THREAD,
+  titleOfCall,
+} from '../../transcript';
 import type { Analysis } from '../analyze';
 import { type Charge, chargesOf } from '../bill';
 import { type MissSummary, summaryOfMiss } from '../miss';
@@ -13,6 +24,11 @@ import type { UncachedRepeat } from '../uncached-repeat';
 export interface ConversationRow {
   readonly file: string;
   name: string;
+  readonly title?: string;
+  /** Its first request in the file, where no thread names it. */
+  readonly firstIndex?: number;
+  /** Set if it was resumed: the log that it goes on from, where that was read, and how large the context was there. */
+  inherits?: { readonly file?: string; readonly title?: string; readonly tokens?: number };
 }
 
 /** What a report keeps of a step: its figures and its place, and none of its text. */
@@ -40,6 +56,7 @@ export class Ledger {
   lateRequests = 0;
   readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
   readonly filesLackingCacheUse: string[] = [];
+  readonly labelsByFile = new Map<string, Labels>();
   /** By reply id. Servers that stand in for the API repeat their ids, so whole requests are told apart by content too. */
   private readonly signatures = new Map<string, Set<Hash> | undefined>();
 
@@ -83,14 +100,18 @@ export class Ledger {
     const check = checkStatedTotal(analysis);
     if (check) this.statedTotals.push({ file, ...check });
     if (unrecordedTextOf(steps)) this.filesLackingCacheUse.push(file);
+    const about = aboutOf(analysis.transcript);
+    this.labelsByFile.set(file, about);
     const conversations = conversationsOf(
       steps.map(({ call }) => call),
       steps.map(({ link }) => link),
     );
     conversations.forEach((indexes, rank) => {
       const [firstIndex = 0] = indexes;
-      const { thread = '' } = steps[firstIndex]?.call ?? {};
-      const row = { file, name: thread.startsWith('agent ') ? thread : conversationName(rank === 0, firstIndex) };
+      const { call } = steps[firstIndex] as Step;
+      const { thread = '' } = call;
+      const name = thread.startsWith('agent ') ? thread : conversationName(rank === 0, firstIndex);
+      const row = { file, name, title: rank === 0 ? about.title : titleOfCall(call), firstIndex };
       for (const step of indexes.flatMap((index) => steps[index] ?? [])) {
         if (this.claim(step.call)) this.book(step, file, row, engine.catalogue);
       }

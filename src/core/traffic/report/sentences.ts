@@ -1,5 +1,11 @@
-import { countOf, formatCount, formatUsd } from '../../wording';
+import { countOf, formatCount, formatShare, formatUsd } from '../../wording';
 import type { Spend, TrafficReport } from './summary';
+
+/** Undefined if nothing was wasted. */
+export function avoidableText({ wasteUsd, avoidableShare }: TrafficReport): string | undefined {
+  if (wasteUsd <= 0) return undefined;
+  return `${formatUsd(wasteUsd)} of the bill (${formatShare(avoidableShare)}) was avoidable: tokens that were paid for again when they could have been read from the cache.`;
+}
 
 /** The shape of the traffic, as sentences for the user. */
 export function shapeText(report: TrafficReport): string[] {
@@ -13,6 +19,9 @@ export function shapeText(report: TrafficReport): string[] {
       `An exchange adds ${countOf(added.median, 'token')} at the median, and ${formatCount(added.p90)} at the 90th percentile.`,
     overheadTokens !== null && `Fixed overhead is about ${countOf(overheadTokens, 'token')} a request.`,
     exponent !== null && `Cumulative input grows ${pace}: as requests to the power ${exponent.toFixed(1)}.`,
+    report.outsideRequests > 0 && `Outside the period: ${countOf(report.outsideRequests, 'request')}.`,
+    report.undatedRequests > 0 &&
+      `Left out of the period for lack of a time: ${countOf(report.undatedRequests, 'request')}.`,
     unbilledRequests > 0 && `Left out for lack of recorded usage: ${countOf(unbilledRequests, 'request')}.`,
     report.unbilledCompactions > 0 &&
       `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. Claude Code does not log it, so the real cost is higher.`,

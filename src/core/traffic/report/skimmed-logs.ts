@@ -2,7 +2,7 @@ import type { Engine } from '../../engine';
 import type { LineTree } from '../../readers/logs/claude-code/line-tree';
 import { type ClaudeCodeSkim, laterReply, type SkimmedCall } from '../../readers/logs/claude-code/skim';
 import { parseTimestamp } from '../../readers/timestamp';
-import { EMPTY_REQUEST, MAIN_THREAD, type Request } from '../../transcript';
+import { EMPTY_REQUEST, MAIN_THREAD, promptTokens, type Request } from '../../transcript';
 import type { Work } from '../../work';
 import { remembered } from '../../remembered';
 import { Stepper } from '../stepper';
@@ -16,10 +16,17 @@ interface Conversation {
   readonly row: ConversationRow;
 }
 
+interface Log {
+  /** When its last call started. */
+  readonly endMs: number;
+  readonly promptByThread: ReadonlyMap<string, string>;
+}
+
 /** Claude Code logs as one traffic: a resumed conversation repeats the replies of the file that it goes on from. */
 export class SkimmedLogs {
   private readonly byReplyId = new Map<string, SkimmedCall>();
   private readonly trees: LineTree<never>[] = [];
+  private readonly logs = new Map<string, Log>();
   private readonly conversations = new Map<string, Map<string, Conversation>>();
   private readonly requests = new Map<string | null, Request>();
 
@@ -28,12 +35,16 @@ export class SkimmedLogs {
     private readonly ledger: Ledger,
   ) {}
 
-  add({ byReplyId, tree }: ClaudeCodeSkim): void {
+  add({ file, byReplyId, tree, logLabels, endMs }: ClaudeCodeSkim): void {
     this.trees.push(tree);
+    this.logs.set(file, { endMs, promptByThread: logLabels.promptByThread });
+    this.ledger.labelsByFile.set(
+      file,
+      logLabels.labels((uuid) => tree.placeOf(uuid) !== undefined),
+    );
     for (const [id, copy] of byReplyId) {
       const known = this.byReplyId.get(id);
-      // A call is at home in the log that shows the most of it.
-      const [home, other] = known && rankOf(known) >= rankOf(copy) ? [known, copy] : [copy, known];
+      const [home, other] = known && this.isAtHome(known, copy) ? [known, copy] : [copy, known];
       if (other) home.reply = laterReply(home.reply, other.reply);
       this.byReplyId.set(id, home);
     }
@@ -57,9 +68,16 @@ export class SkimmedLogs {
     }
   }
 
-  private step(stepper: Stepper, { file, model, reply }: SkimmedCall, start: Start, index: number): void {
+  /** A call is at home in the log that shows the most of it, or else in the one that ended first, which was resumed. */
+  private isAtHome(known: SkimmedCall, copy: SkimmedCall): boolean {
+    const endMsOf = ({ file }: SkimmedCall): number => this.logs.get(file)?.endMs ?? 0;
+    return (rankOf(known) - rankOf(copy) || endMsOf(copy) - endMsOf(known)) >= 0;
+  }
+
+  private step(stepper: Stepper, skimmed: SkimmedCall, start: Start, index: number): void {
+    const { file, model, reply } = skimmed;
     const { timeMs, continues, isNested, followsCompaction } = start;
-    const { thread, row } = this.conversationIn(file, start.thread ?? MAIN_THREAD);
+    const { thread, row } = this.conversationOf(skimmed, start);
     const request = this.requestTo(model);
     const call = { request, known: 'usage', timeMs, thread, continues, reply, isNested, followsCompaction } as const;
     const step = stepper.stepUsage(call, index);
@@ -79,9 +97,26 @@ export class SkimmedLogs {
     };
   }
 
-  private conversationIn(file: string, name: string): Conversation {
+  private conversationOf(skimmed: SkimmedCall, start: Start): Conversation {
+    const { file } = skimmed;
+    const name = start.thread ?? MAIN_THREAD;
     const byName = remembered(this.conversations, file, () => new Map<string, Conversation>());
-    return remembered(byName, name, () => ({ thread: `${file}\n${name}`, row: { file, name } }));
+    return remembered(byName, name, () => {
+      const row =
+        name === MAIN_THREAD
+          ? { title: this.ledger.labelsByFile.get(file)?.title, inherits: this.inheritanceOf(skimmed, start) }
+          : { title: this.logs.get(file)?.promptByThread.get(name) };
+      return { thread: `${file}\n${name}`, row: { file, name, ...row } };
+    });
+  }
+
+  /** `first` is the first call that is at home in its log. */
+  private inheritanceOf(first: SkimmedCall, { continues }: Start): ConversationRow['inherits'] {
+    const parent = this.byReplyId.get(continues ?? '');
+    if (!parent) return first.missingUuid === undefined ? undefined : {};
+    const { file, reply } = parent;
+    const title = this.ledger.labelsByFile.get(file)?.title;
+    return file === first.file ? undefined : { file, title, tokens: reply.bill && promptTokens(reply.bill.context) };
   }
 
   private requestTo(model: string | null): Request {

@@ -5,7 +5,9 @@ import { addUsage, NO_USAGE, type Usage } from '../../transcript';
 import { totalUsd } from '../bill';
 import type { WasteCause } from '../miss-cause';
 import { wasteUsdOf } from '../totals';
+import { type ConversationFacts, factsOfConversations } from './conversations';
 import type { Booking, ConversationRow, Ledger } from './ledger';
+import { DAY_MS, dayText, isBounded, isWithin, type Period } from './period';
 import { type TrafficShape, trafficShapeOf } from './shape';
 
 export interface Spend {
@@ -23,6 +25,12 @@ export interface NamedSpend extends Spend {
   readonly name: string;
 }
 
+export type ConversationSpend = ConversationFacts & Spend;
+
+export interface ProjectSpend extends NamedSpend {
+  readonly folder: string;
+}
+
 export interface CauseWaste {
   readonly cause: WasteCause;
   /** The calls to which it applied. One miss may have several causes, which share its tokens and its cost. */
@@ -32,6 +40,11 @@ export interface CauseWaste {
 }
 
 export interface TrafficReport extends Spend, TrafficShape {
+  /** Waste as a share of the cost that is known; null if there is none. */
+  readonly avoidableShare: number | null;
+  /** Left out because they started outside the period, or have no time to tell by. */
+  readonly outsideRequests: number;
+  readonly undatedRequests: number;
   readonly unbilledRequests: number;
   /** Claude Code does not log the call that writes a compaction's summary. */
   readonly unbilledCompactions: number;
@@ -47,8 +60,9 @@ export interface TrafficReport extends Spend, TrafficShape {
   /** In UTC. */
   readonly byDay: readonly NamedSpend[];
   readonly byFile: readonly NamedSpend[];
+  readonly byProject: readonly ProjectSpend[];
   /** The most wasteful first. */
-  readonly byConversation: readonly (NamedSpend & { readonly file: string })[];
+  readonly byConversation: readonly ConversationSpend[];
   readonly waste: readonly CauseWaste[];
 }
 
@@ -61,10 +75,13 @@ export interface FolderReport extends TrafficReport {
 }
 
 const noSpend = (): Spend => ({ requests: 0, usage: NO_USAGE, costUsd: 0, knownCostUsd: 0, wasteUsd: 0 });
-const DAY_MS = 86_400_000;
 
-export function summarise(ledger: Ledger): TrafficReport {
-  const { bookings, unbilledRequests, unbilledCompactions, lateRequests, statedTotals, filesLackingCacheUse } = ledger;
+/** Every call has been judged by now, so a miss at the start of the period is still held against the call before it. */
+export function summarise(ledger: Ledger, period: Period): TrafficReport {
+  const all = ledger.bookings;
+  const bookings = isBounded(period) ? all.filter(({ timeMs }) => isWithin(period, timeMs)) : all;
+  const undatedRequests = isBounded(period) ? all.filter(({ timeMs }) => timeMs === null).length : 0;
+  const { unbilledRequests, unbilledCompactions, lateRequests, statedTotals, filesLackingCacheUse } = ledger;
   const total = noSpend();
   const [byModel, byFile, byDay] = [new Map<string, Spend>(), new Map<string, Spend>(), new Map<number, Spend>()];
   const byConversation = new Map<ConversationRow, Spend>();
@@ -81,8 +98,16 @@ export function summarise(ledger: Ledger): TrafficReport {
     for (const share of miss?.causes ?? []) addWaste(waste, share.cause, share.missedTokens, share.costUsd);
     if (uncachedRepeat) addWaste(waste, 'not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd);
   }
+  const groups = [...groupBy(bookings, ({ conversation }) => conversation).values()];
+  const conversations = [...factsOfConversations(groups, ledger.labelsByFile)].map(([row, facts]) => ({
+    ...facts,
+    ...remembered(byConversation, row, noSpend),
+  }));
   return {
     ...total,
+    avoidableShare: total.knownCostUsd > 0 ? total.wasteUsd / total.knownCostUsd : null,
+    outsideRequests: all.length - bookings.length - undatedRequests,
+    undatedRequests,
     unbilledRequests,
     unbilledCompactions: unbilledCompactions.size,
     lateRequests,
@@ -92,12 +117,20 @@ export function summarise(ledger: Ledger): TrafficReport {
     byModel: dearestFirst(byModel),
     byFile: dearestFirst(byFile),
     byDay: [...byDay].sort(([a], [b]) => a - b).map(([day, spend]) => ({ name: dayName(day), ...spend })),
-    byConversation: [...byConversation]
-      .map(([row, spend]) => ({ ...row, ...spend }))
-      .sort((a, b) => b.wasteUsd - a.wasteUsd || b.knownCostUsd - a.knownCostUsd),
+    byProject: projectsOf(conversations),
+    byConversation: conversations.sort((a, b) => b.wasteUsd - a.wasteUsd || b.knownCostUsd - a.knownCostUsd),
     waste: [...waste.values()].sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
-    ...trafficShapeOf([...groupBy(bookings, ({ conversation }) => conversation).values()]),
+    ...trafficShapeOf(groups),
   };
+}
+
+function projectsOf(conversations: readonly ConversationSpend[]): ProjectSpend[] {
+  const projects = [...groupBy(conversations, ({ folder }) => folder)].map(([folder, own]) => {
+    const project = { name: own[0].project, folder, ...noSpend() };
+    for (const spend of own) addSpend(project, spend);
+    return project;
+  });
+  return projects.sort((a, b) => b.knownCostUsd - a.knownCostUsd);
 }
 
 type Run = [Booking, ...Booking[]];
@@ -167,5 +200,5 @@ function dearestFirst(spends: ReadonlyMap<string, Spend>): NamedSpend[] {
 }
 
 function dayName(day: number): string {
-  return Number.isFinite(day) ? new Date(day * DAY_MS).toISOString().slice(0, 10) : 'no time';
+  return Number.isFinite(day) ? dayText(day * DAY_MS) : 'no time';
 }

@@ -5,6 +5,7 @@ import type { Work } from '../../work';
 import { GrowingAnalysis } from '../analyze';
 import { BodyStream } from './body-stream';
 import { Ledger } from './ledger';
+import type { Period } from './period';
 import { SkimmedLogs } from './skimmed-logs';
 import { summarise, type TrafficReport } from './summary';
 
@@ -35,11 +36,11 @@ export class Tally {
     } else this.ledger.bookAnalysis(file, yield* new GrowingAnalysis(engine).update(transcript));
   }
 
-  *close(): Work<TrafficReport> {
+  *close(period: Period = {}): Work<TrafficReport> {
     // Whole requests first: of two copies of a call, they explain more.
     for (const { bodies } of this.streams.values()) yield* bodies.close();
     for (const { skims } of this.streams.values()) yield* skims.close();
-    return summarise(this.ledger);
+    return summarise(this.ledger, period);
   }
 
   private streamsOf(engine: Engine): Streams {

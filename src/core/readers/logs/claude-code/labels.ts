@@ -16,6 +16,8 @@ export class LogLabels {
   private writtenTitle: string | undefined;
   private command: string | undefined;
   private readonly summaries: { readonly leafUuid: string; readonly text: string | undefined }[] = [];
+  /** Threads that have had a reply. Nothing that comes later names them. */
+  private readonly named = new Set<string>();
   /** The first thing that each thread was asked. */
   readonly promptByThread = new Map<string, string>();
 
@@ -29,6 +31,8 @@ export class LogLabels {
   }
 
   addLine(line: JsonObject, thread: string): void {
+    if (this.named.has(thread)) return;
+    if (line.type === 'assistant') this.named.add(thread);
     if (line.type !== 'user' || line.isMeta === true || this.promptByThread.has(thread)) return;
     for (const part of partsOf(asObject(line.message))) {
       const text = asString(part.text) ?? '';
@@ -44,7 +48,8 @@ export class LogLabels {
   labels(holds: (uuid: string) => boolean): Labels {
     const summary = this.summaries.findLast(({ leafUuid }) => holds(leafUuid))?.text;
     const [firstPrompt] = this.promptByThread.values();
-    const prompt = this.promptByThread.get(MAIN_THREAD) ?? this.command ?? firstPrompt;
+    const prompt =
+      this.promptByThread.get(MAIN_THREAD) ?? this.command ?? (this.named.has(MAIN_THREAD) ? undefined : firstPrompt);
     const title = this.givenTitle || this.writtenTitle || summary || prompt;
     return { title: title && excerptOf(title), folder: this.folder };
   }

@@ -2,6 +2,7 @@ import { asObject, asString, FILE_START, type JsonObject, nameIn, type Reply } f
 import { missReasonOf, readBill } from '../../dialects/messages-reply';
 import { parseValues } from '../../json/parse-json';
 import type { ScannedLine } from '../../scanned-line';
+import { LogLabels } from './labels';
 import { callAt, isRealReply, LineTree, type VisitLine } from './line-tree';
 
 /** A shorter line is parsed sooner than it is searched. */
@@ -29,6 +30,9 @@ export interface SkimmedCall {
 export class ClaudeCodeSkim {
   readonly byReplyId = new Map<string, SkimmedCall>();
   readonly tree = new LineTree<never>();
+  readonly logLabels = new LogLabels();
+  /** When its last call started. */
+  endMs = 0;
   brokenLines = 0;
   /** Each was a call to the model that has no line, and so no usage. */
   readonly compactionUuids: string[] = [];
@@ -38,7 +42,8 @@ export class ClaudeCodeSkim {
   constructor(readonly file: string) {}
 
   addLine(line: ScannedLine): void {
-    const place = placeOnly(line);
+    // The lines before the first reply give the title.
+    const place = this.byReplyId.size > 0 && placeOnly(line);
     if (place) this.addRecord(place);
     else this.addText(line.text());
   }
@@ -57,10 +62,12 @@ export class ClaudeCodeSkim {
   }
 
   private addRecord(record: JsonObject): void {
+    this.logLabels.addRecord(record);
     this.tree.add(record, this.visit);
   }
 
   private readonly visit: VisitLine<never> = (line, parent, path) => {
+    this.logLabels.addLine(line, parent.thread);
     if (line.subtype === 'compact_boundary') this.compactionUuids.push(nameIn(line.uuid));
     if (!isRealReply(line)) return null;
     this.holdsBodies ||= line.requestRef !== undefined;
@@ -71,10 +78,12 @@ export class ClaudeCodeSkim {
     // One reply is a line per block. Each repeats the usage, and only the last has the final output count.
     if (known) known.reply = laterReply(known.reply, reply);
     else {
+      const start = callAt(line, parent, path);
+      this.endMs = start.timeMs ?? this.endMs;
       this.byReplyId.set(id, {
         file: this.file,
         model: asString(message.model) ?? null,
-        start: callAt(line, parent, path),
+        start,
         reply,
         missingUuid: parent.missingUuid,
         lacksPrompt: parent.timestamp === undefined,
@@ -91,7 +100,10 @@ function placeOnly(line: ScannedLine): JsonObject | undefined {
   const timeEnd = line.indexOf(END_OF_TIME);
   // Every line has a time, so if there is only one, it and the uuid beside it are the line's own.
   if (timeEnd < 0 || line.indexOf(END_OF_TIME, timeEnd + 1) >= 0) return undefined;
-  const opening = OPENING.exec(line.text(0, EXCERPT_BYTES));
+  const start = line.text(0, 2 * EXCERPT_BYTES);
+  // A change of tools may explain the next miss.
+  if (start.includes('deferred_tools_delta')) return undefined;
+  const opening = OPENING.exec(start);
   const own = UUID_AND_TIME.exec(line.text(Math.max(0, timeEnd - EXCERPT_BYTES), timeEnd + 1));
   const isWhole = line.text(line.byteLength - 2).includes('}');
   if (!opening || !own || !isWhole) return undefined;
