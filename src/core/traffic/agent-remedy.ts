@@ -1,7 +1,8 @@
 import { MISS_CAUSES, type MissCause } from './miss-cause';
 
 /** Logs of ready-made agents, whose user writes no request and places no breakpoint. */
-const AGENT_FORMAT = /^(claude-code|codex|cline|roo|opencode|copilot|gemini-cli|openhands|pi\b)/;
+const AGENT_FORMAT =
+  /^(claude-code|claude-stream-json|managed-agents|codex|cline|roo|opencode|copilot|gemini-cli|openhands|pi\b)/;
 
 const KEEP_TOOLS = 'Connect MCP servers and plugins before you start, and leave them as they are until you finish.';
 const AGENT_REMEDIES: Partial<Record<MissCause, string>> = {

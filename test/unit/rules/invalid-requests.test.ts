@@ -1,42 +1,8 @@
-// Each row is a request and the errors that it must get, as "rule pointer". An empty string is a valid look-alike.
+// A row that expects no error is a valid look-alike.
 import { describe, expect, test } from 'vitest';
+import { ask, chat, check, converse, errorsOf, format, loop, on, textOf, times } from '../support/errors';
 import { fixed, lintText, underlined } from '../support/lint';
-import {
-  assistant,
-  at,
-  body,
-  call,
-  logText,
-  marked,
-  marker,
-  result,
-  systemMessage,
-  text,
-  tool,
-  user,
-  words,
-} from '../support/requests';
-
-const ask = (fields) => body({ messages: [user('Hi')], ...fields });
-const on = (name: string, fields) => ask({ model: `claude-${name}`, ...fields });
-const chat = (...messages) => ask({ messages });
-const loop = (calls, results, fields = {}) =>
-  ask({ messages: [user('Go'), assistant(...calls), user(...results)], ...fields });
-const converse = (fields) => ({
-  modelId: 'us.anthropic.claude-sonnet-4-6',
-  messages: [{ role: 'user', content: [{ text: 'Hi' }] }],
-  ...fields,
-});
-const times = (count: number, make) => Array.from({ length: count }, (_, index) => make(index));
-
-const textOf = (input) => (Array.isArray(input) ? logText(input) : JSON.stringify(input));
-const errorsOf = (input) => lintText(textOf(input)).filter(({ severity }) => severity === 'error');
-const check = (_: string, input, expected: string) =>
-  expect(
-    errorsOf(input)
-      .map(({ rule, pointer }) => `${rule} ${pointer}`)
-      .join(', '),
-  ).toBe(expected);
+import { assistant, at, call, marked, marker, result, text, tool, user, words } from '../support/requests';
 
 describe('tool calls and results', () => {
   const wait = { type: 'wait_20261101', name: 'wait' };
@@ -235,10 +201,6 @@ describe('images', () => {
   ])('%s', check);
 });
 
-const format = (schema = { type: 'object', additionalProperties: false }) => ({
-  output_config: { format: { type: 'json_schema', schema } },
-});
-
 describe('content and markers', () => {
   const document = (enabled: boolean) => ({
     type: 'document',
@@ -310,96 +272,5 @@ describe('content and markers', () => {
     expect(findings).toMatchObject([
       { rule: 'ignored-marker', severity: 'warning', pointer: '/system/0/cache_control' },
     ]);
-  });
-});
-
-describe('parameters', () => {
-  const thinks = { thinking: { type: 'adaptive' } };
-  const effort = (level: string) => ({ output_config: { effort: level } });
-  const compacts = (fields) => ask({ compaction: { type: 'summarize' }, ...fields });
-  test.each([
-    ['temperature on Opus 4.7', on('opus-4-7', { temperature: 0 }), 'invalid-parameter /temperature'],
-    ['the default temperature', on('opus-4-7', { temperature: 1 }), ''],
-    ['top_k on Fable', on('fable-5', { top_k: 5 }), 'invalid-parameter /top_k'],
-    ['temperature on an unknown model', on('opus-9', { temperature: 0 }), ''],
-    ['temperature with no model named', ask({ model: undefined, temperature: 0 }), ''],
-    [
-      'temperature under the new API version',
-      [{ request: on('sonnet-4-6', { temperature: 1 }), headers: { 'Anthropic-Version': '2026-10-21' } }],
-      'invalid-parameter /temperature',
-    ],
-    [
-      'temperature on Converse',
-      converse({ modelId: 'us.anthropic.claude-opus-4-7', inferenceConfig: { temperature: 0 } }),
-      'invalid-parameter /inferenceConfig/temperature',
-    ],
-    ['temperature over 1', on('sonnet-4-6', { temperature: 1.5 }), 'invalid-parameter /temperature'],
-    ['temperature with thinking', on('sonnet-4-6', { temperature: 0.5, ...thinks }), 'invalid-parameter /temperature'],
-    ['a low top_p with thinking', on('sonnet-4-6', { top_p: 0.9, ...thinks }), 'invalid-parameter /top_p'],
-    ['a high top_p with thinking', on('sonnet-4-6', { top_p: 0.95, ...thinks }), ''],
-    ['both settings on Haiku 4.5', on('haiku-4-5', { temperature: 0.5, top_p: 0.9 }), 'invalid-parameter /top_p'],
-    ['both settings on Sonnet 4', on('sonnet-4-0', { temperature: 0.5, top_p: 0.9 }), ''],
-    ['xhigh on Opus 4.6', on('opus-4-6', effort('xhigh')), 'invalid-parameter /output_config/effort'],
-    ['xhigh on Opus 4.7', on('opus-4-7', effort('xhigh')), ''],
-    ['fast mode on Sonnet 5', ask({ speed: 'fast' }), 'invalid-parameter /speed'],
-    ['fast mode on Opus 5', on('opus-5', { speed: 'fast' }), ''],
-    ['fast mode where it is ignored', on('opus-4-6', { speed: 'fast' }), ''],
-    ['fast mode where it is uncertain', on('opus-5-6', { speed: 'fast' }), ''],
-    ['warming', ask({ max_tokens: 0, ...thinks }), ''],
-    ['warming with a stream', ask({ max_tokens: 0, stream: true }), 'invalid-parameter /stream'],
-    ['warming with a format', ask({ max_tokens: 0, ...format() }), 'invalid-parameter /output_config/format'],
-    [
-      'warming in a batch',
-      { requests: [{ custom_id: 'a', params: ask({ max_tokens: 0 }) }] },
-      'invalid-parameter /max_tokens',
-    ],
-    [
-      'an open object in a schema',
-      ask(format({ type: 'array', items: { type: 'object' } })),
-      'invalid-parameter /output_config/format/schema/items',
-    ],
-    ['compaction', compacts({}), ''],
-    [
-      'compaction with stop sequences',
-      compacts({ stop_sequences: ['.'] }),
-      'invalid-context-management /stop_sequences',
-    ],
-    [
-      'compaction with a forced tool',
-      compacts({ tool_choice: { type: 'any' } }),
-      'invalid-context-management /tool_choice',
-    ],
-    ['compaction on Haiku 4.5', compacts({ model: 'claude-haiku-4-5' }), 'invalid-context-management /compaction'],
-  ])('%s', check);
-});
-
-describe('a recorded rejection', () => {
-  const request = on('opus-4-8', {
-    tools: [tool('search')],
-    service_tier: 'best',
-    messages: [user('Hi'), user('There'), systemMessage('Be brief.'), assistant('So', 'Well'), user('Go')],
-  });
-  const refusal = (message: string) => ({ type: 'error', error: { type: 'invalid_request_error', message } });
-
-  test.each([
-    ['messages.1.content.1: Invalid `signature`', '/messages/3/content/1'],
-    ['messages.0.content.1: unexpected', '/messages/1/content/0'],
-    ['messages.1.content.0.text.seen: Extra inputs are not permitted', '/messages/1/content/0'],
-    ['messages.2: something is missing', '/messages/4'],
-    ['tools.0.custom.input_schema: JSON schema is invalid', '/tools/0/input_schema'],
-    ['`service_tier` is not available', '/service_tier'],
-    ['Your credit balance is too low', ''],
-  ])('"%s" is passed on at %j', (said, pointer) => {
-    expect(errorsOf([at(0, request, refusal(said))])).toMatchObject([
-      { rule: 'recorded-rejection', pointer, message: expect.stringContaining(said) },
-    ]);
-  });
-
-  test.each([
-    ['from Bedrock', { response: { status: 400, body: { message: 'No good' } } }, 'No good'],
-    ['as the SDK throws it', { error: { status: 400, error: refusal('No good') } }, 'No good'],
-    ['as a status alone', { status: 400 }, 'does not hold its reason'],
-  ])('is read %s', (_, fields, said) => {
-    expect(errorsOf([{ request, ...fields }])).toMatchObject([{ message: expect.stringContaining(said) }]);
   });
 });
