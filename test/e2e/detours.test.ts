@@ -1,0 +1,92 @@
+// Live logs and paid calls, off the straight path. The API is a stand-in on loopback.
+import { appendFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { useEditor } from '../support/journey.mjs';
+import { sample } from '../support/profile.mjs';
+import { body, chat, logText, user } from '../unit/support/requests';
+import { DUMMY_KEY, loopbackApi, messageWith } from '../unit/support/sandbox';
+
+const sentNow = (request) => logText([{ timestamp: new Date().toISOString(), request }]);
+const probe = (word: string) => ({ question: `How many for ${word}?`, evidence: word, answer: '32' });
+const request = sample('request-with-breakpoints.json');
+const editor = useEditor({
+  files: {
+    'live.jsonl': logText([chat(1)]),
+    'request.json': request,
+    'asked.jsonl': logText([chat(1), chat(2)]),
+    'asked.probes.json': JSON.stringify({ version: 1, probes: ['q0', 'q1', 'q2'].map(probe) }),
+  },
+});
+const append = (name: string, text: string) => appendFileSync(path.join(editor().workspace, name), text);
+const page = () => editor().webview().locator('body').innerText();
+const statusBar = () => editor().statusBarText();
+const notifications = async () => (await editor().notifications()).join('\n');
+const dialog = () => editor().page.getByRole('dialog', { name: /Send to the API|Warning/ }).innerText();
+const agree = () => editor().page.getByRole('button', { name: 'Send', exact: true }).click();
+
+test('a log that is open only as a preview has a countdown, which a side call leaves', async () => {
+  await editor().page.getByRole('treeitem', { name: 'live.jsonl' }).click({ button: 'right' });
+  await editor().page.getByRole('menuitem', { name: 'Preview Trims' }).hover();
+  await editor().press('Enter');
+  await expect.poll(statusBar).toContain('tokens');
+  append('live.jsonl', sentNow(chat(2)));
+  await expect.poll(statusBar).toMatch(/4:\d\d left/);
+  append('live.jsonl', sentNow(body({ model: 'claude-haiku-4-5', messages: [user('Name this chat')] })));
+  await expect.poll(page).toContain('3 requests');
+  expect(await statusBar()).toMatch(/k tokens.*4:\d\d left/);
+});
+
+test('closing the text tab leaves the warning in the preview', async () => {
+  await editor().runCommand('View: Close All Editor Groups');
+  await editor().openFile('request.json');
+  await editor().runCommand('Prefix Lens: Preview Trims');
+  await expect.poll(page).toContain('tokens');
+  await editor().openFile('request.json');
+  await editor().goTo(request.split('\n').findIndex((line) => line.includes("This week's notes")) + 1, 18);
+  await editor().type('X');
+  await editor().save();
+  await expect.poll(page).toContain('This edit loses');
+  await editor().runCommand('View: Close Editor');
+  await expect.poll(() => editor().tabs()).toHaveLength(1);
+  await editor().page.waitForTimeout(1500);
+  expect(await page()).toContain('This edit loses');
+  await editor().openFile('request.json');
+  await expect.poll(() => editor().problems()).toEqual([expect.stringContaining('This edit loses')]);
+});
+
+test('paid calls: the agreed plan is sent once, with signs of life, and its results are shown', async () => {
+  const held: (() => void)[] = [];
+  const api = await loopbackApi(({ url, number }, response) => {
+    if (url.includes('count_tokens')) return { input_tokens: 43_210 };
+    if (number > 0) return messageWith('It is 32.');
+    held.push(() => response.end(JSON.stringify(messageWith('I think 132 amps'))));
+  });
+  await editor().runCommand('View: Close All Editor Groups');
+  await editor().updateSettings({ 'prefixLens.baseUrl': api.baseUrl });
+  await editor().openFile('asked.jsonl');
+  await editor().runCommand('Prefix Lens: Write Real Summaries');
+  await expect.poll(notifications).toContain('This policy needs no summary');
+
+  await editor().runCommand('Prefix Lens: Ask the Probes');
+  await expect.poll(dialog).toContain('in 2 calls');
+  // The third probe now has its evidence, but was not agreed to.
+  append('asked.jsonl', logText([chat(3)]));
+  await expect.poll(page).toContain('3 requests');
+  await agree();
+  await editor().page.getByText('Anthropic API key').waitFor();
+  await editor().answer(DUMMY_KEY);
+  await expect.poll(notifications).toMatch(/call 1 of 2, waiting for \d+ s/);
+  await editor().runCommand('Prefix Lens: Ask the Probes');
+  await expect.poll(notifications).toContain('A job is already calling the API');
+  held[0]();
+  await expect.poll(notifications).toContain('The model answered 1 of 2 probes correctly.');
+  expect(api.calls).toHaveLength(2);
+
+  await editor().runCommand('View: Close All Editor Groups');
+  await editor().openFile('request.json');
+  await editor().runCommand('Prefix Lens: Count Tokens');
+  await expect.poll(dialog).toContain('It is free');
+  await agree();
+  await expect.poll(statusBar).toMatch(/43(\.2)?k tokens/);
+});
