@@ -1,11 +1,17 @@
 import * as vscode from 'vscode';
-import { DEFAULT_BASE_URL } from '../service/online';
+import { DEFAULT_BASE_URL, type Outcome } from '../service/online';
 import type { Documents } from './documents';
 import { command, inform, withProgress } from './ui';
 import type { JobRequest } from './worker/api';
 import type { Workers } from './workers';
 
 const KEY_NAME = 'prefixLens.apiKey';
+
+async function show({ sentence, answers }: Outcome): Promise<void> {
+  if (!(await inform(sentence, ...(answers ? ['Show Answers'] : [])))) return;
+  const document = await vscode.workspace.openTextDocument({ content: answers, language: 'plaintext' });
+  await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
+}
 
 /** The only way out of the machine: a trusted workspace, the user's own address, and a yes each time. */
 export class Online {
@@ -34,7 +40,7 @@ export class Online {
     this.isBusy = true;
     try {
       const outcome = await this.run(request);
-      if (outcome) void inform(outcome);
+      if (outcome) void show(outcome);
     } finally {
       this.workers.preview.call('dropJob', null).catch(() => undefined);
       this.isBusy = false;
@@ -44,12 +50,12 @@ export class Online {
   }
 
   /** Gives the outcome, or undefined if the user says no. */
-  private async run(request: JobRequest): Promise<string | undefined> {
+  private async run(request: JobRequest): Promise<Outcome | undefined> {
     const { preview } = this.workers;
     // The setting's scope is `machine`, so a workspace cannot change it.
     const baseUrl = vscode.workspace.getConfiguration('prefixLens').get<string>('baseUrl') || DEFAULT_BASE_URL;
     const plan = await preview.call('planJob', { ...request, baseUrl });
-    if ('outcome' in plan) return `Nothing was sent. ${plan.outcome}`;
+    if ('outcome' in plan) return { ...plan.outcome, sentence: `Nothing was sent. ${plan.outcome.sentence}` };
     const options = { modal: true, detail: plan.consent };
     if (!(await vscode.window.showWarningMessage('Send to the API?', options, 'Send'))) return undefined;
     const apiKey = (await this.secrets.get(KEY_NAME)) ?? (await this.askForKey());

@@ -33,8 +33,14 @@ export interface OnlineQuestion<Result> {
   send(connection: Connection, watch: Watch): Promise<void>;
   /** From the stored answers. */
   result(): Result;
-  /** The result in a sentence. */
-  outcome(): string;
+  outcome(): Outcome;
+}
+
+/** A result in words. */
+export interface Outcome {
+  readonly sentence: string;
+  /** What the model wrote, as plain text. A log that has grown since may no longer lead to it. */
+  readonly answers?: string;
 }
 
 export interface WrittenText {
@@ -63,8 +69,7 @@ export function countOnline(
     host,
     countJob({ call, layout }, results),
     () => ({ tokens: apiCountOf(layout, results) ?? 0, offlineTokens: layout.totalTokens }),
-    ({ tokens, offlineTokens }) =>
-      `${formatCount(tokens)} tokens, counted by the API; ${formatCount(offlineTokens)} offline.`,
+    ({ tokens, offlineTokens }) => ({ sentence: `${formatCount(tokens)} tokens, counted by the API; ${formatCount(offlineTokens)} offline.` }),
   );
 }
 
@@ -78,11 +83,11 @@ export function writeOnline(host: Host, subject: OnlineSubject): OnlineQuestion<
         return text === undefined ? [] : { request, purpose, text, latencyMs: results.latenciesMs.get(key) };
       },
     );
-  return questionOf(host, writeJob(subject), writtenTexts, ({ length }) =>
+  return questionOf(host, writeJob(subject), writtenTexts, ({ length }) => ({ sentence:
     length === 0
       ? 'This policy needs no summary here. Choose one that writes some, such as summarize-middle or state-block.'
       : `This policy now has ${countOf(length, 'real text')} in place of placeholders.`,
-  );
+  }));
 }
 
 /** Can a model still answer the probes from what this policy leaves? */
@@ -91,16 +96,27 @@ export function askOnline(host: Host, subject: OnlineSubject): OnlineQuestion<re
     host,
     askJob(subject, subject.bench),
     () => answersOf(subject, subject.bench),
-    (answers) =>
-      `The model answered ${answers.filter(({ isRight }) => isRight).length} of ${countOf(answers.length, 'probe')} correctly.`,
+    outcomeOfAnswers,
   );
+}
+
+function outcomeOfAnswers(answers: readonly Answer[]): Outcome {
+  const rightCount = answers.filter(({ isRight }) => isRight).length;
+  const entries = answers.map(
+    ({ probe, turn, text, isRight }) =>
+      `${isRight ? 'Right' : 'Wrong'}, from turn ${turn}: ${probe.question}\nExpected: ${probe.answer}\nAnswered: ${text}\n`,
+  );
+  return {
+    sentence: `The model answered ${rightCount} of ${countOf(answers.length, 'probe')} correctly.`,
+    answers: entries.join('\n'),
+  };
 }
 
 function questionOf<Result>(
   host: Host,
   job: Job,
   result: () => Result,
-  outcomeOf: (result: Result) => string,
+  outcomeOf: (result: Result) => Outcome,
 ): OnlineQuestion<Result> {
   return {
     result,

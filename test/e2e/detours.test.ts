@@ -26,6 +26,8 @@ const dialog = () => editor().page.getByRole('dialog', { name: /Send to the API|
 const agree = () => editor().page.getByRole('button', { name: 'Send', exact: true }).click();
 
 test('a log that is open only as a preview has a countdown, which a side call leaves', async () => {
+  // The menu has our items once the side bar has our view.
+  await editor().page.getByRole('heading', { name: 'Transcripts' }).waitFor();
   await editor().page.getByRole('treeitem', { name: 'live.jsonl' }).click({ button: 'right' });
   await editor().page.getByRole('menuitem', { name: 'Preview Trims' }).hover();
   await editor().press('Enter');
@@ -41,7 +43,7 @@ test('closing the text tab leaves the warning in the preview', async () => {
   await editor().runCommand('View: Close All Editor Groups');
   await editor().openFile('request.json');
   await editor().runCommand('Prefix Lens: Preview Trims');
-  await expect.poll(page).toContain('tokens');
+  await expect.poll(page).toContain('requests');
   await editor().openFile('request.json');
   await editor().goTo(request.split('\n').findIndex((line) => line.includes("This week's notes")) + 1, 18);
   await editor().type('X');
@@ -82,6 +84,9 @@ test('paid calls: the agreed plan is sent once, with signs of life, and its resu
   held[0]();
   await expect.poll(notifications).toContain('The model answered 1 of 2 probes correctly.');
   expect(api.calls).toHaveLength(2);
+  await editor().page.getByRole('button', { name: 'Show Answers' }).click();
+  await expect.poll(() => editor().visibleText()).toMatch(/Wrong, from turn 1.*\nExpected: 32\nAnswered: I think 132/);
+  await editor().runCommand('View: Revert and Close Editor');
 
   await editor().runCommand('View: Close All Editor Groups');
   await editor().openFile('request.json');

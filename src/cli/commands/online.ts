@@ -32,7 +32,7 @@ export const countCommand = onlineCommand('count', "count a request with the API
   .action(async (file: string, flags: OnlineOptions) => {
     const question = await answered(countOnline, file, flags);
     if (flags.json) printJson(question.result());
-    else print(question.outcome());
+    else print(question.outcome().sentence);
   });
 
 export const summarizeCommand = onlineCommand('summarize', "have a model write a policy's summaries and state").action(

@@ -5,6 +5,7 @@ import type { Actions } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
 import type { Checked, FileContext, FileStatus, HoverText, Unreadable } from '../../service/editor/views';
 import type { Linted } from '../../service/lint';
+import type { Outcome } from '../../service/online';
 import type { Comparing, OnlineJob, Queries, Selection } from '../../service/preview/questions';
 import type { PlanView } from '../../service/preview/views';
 
@@ -37,9 +38,9 @@ export interface WorkerApi {
   exportComparison(params: Comparing & { uri: string; format: ExportFormat }): string;
   plan(params: ParamsOf<Actions['plan']> & { config: Config }): PlanView;
   /** Fixes what a job would send, in place of any earlier plan. It gives the outcome if nothing needs to be sent. */
-  planJob(params: JobRequest & { baseUrl: string }): { consent: string } | { outcome: string };
+  planJob(params: JobRequest & { baseUrl: string }): { consent: string } | { outcome: Outcome };
   /** Sends the latest plan, whatever has become of its file since, and gives the outcome. */
-  runJob(params: { connection: Connection }): string;
+  runJob(params: { connection: Connection }): Outcome;
   dropJob(params: null): void;
 
   lintFolders(params: { folders: string[] }): Linted;

@@ -107,7 +107,7 @@ function breakpointSection(breakpoint: Breakpoint, request: Step, analysis: Anal
   const number = `${breakpoints.indexOf(breakpoint) + 1} of ${breakpoints.length} (${MOST_BREAKPOINTS} allowed)`;
   return {
     title: analysis.transcript.template
-      ? 'If a breakpoint ends the fixed opening'
+      ? `If a breakpoint ends ${analysis.transcript.template.firstVariable ? 'the fixed opening' : 'this text'}`
       : `Breakpoint ${number}${isAutomatic ? ', automatic' : ''}`,
     lines: [
       `Prefix: ${countOf(slot.endTokens, 'token')}. Minimum on ${model.name}: ${minimum}.`,

@@ -17,11 +17,13 @@ export function marksOf(analysis: Analysis): Omit<Checked, 'findings' | 'status'
   const { steps: requests } = analysis;
   const [only] = requests.length === 1 ? requests : [];
   const names = requestNamesOf(analysis);
+  const spans = only ? blockSpans(only) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestSpan);
   return {
     lenses: only
       ? breakpointLenses(only, analysis)
       : requests.slice(-MOST_MARKED_REQUESTS).flatMap((request) => requestLens(request, names[request.index])),
-    spans: only ? blockSpans(only) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestSpan),
+    // What an agent caches of an instruction file is not known.
+    spans: analysis.transcript.format === 'instructions' ? [] : spans,
     unknownModel:
       requests.find(({ layout }) => isSimulated(layout.model) && !layout.model.isListed)?.layout.request.model ??
       undefined,

@@ -25,11 +25,14 @@ export function statusOf(analysis: Analysis, results: Results): FileStatus {
   const unpricedText = unpricedTextOf(requests);
   const cost = unpricedText ? `over ${formatUsd(totalUsd(totals.knownCost))}` : formatUsd(totalUsd(totals.cost));
   const isLog = requests.length > 1;
-  const share = !usage
-    ? ''
-    : isLog
-      ? ` · ${formatShare(hitRate(totals.usage))} read from cache`
-      : ` · ${formatShare(cachedTokens(usage) / (tokens || 1))} cached`;
+  const { template, format } = analysis.transcript;
+  // A prompt's breakpoint is only assumed, and in an instruction file it is not the author's to place.
+  const share =
+    !usage || format === 'instructions'
+      ? ''
+      : isLog
+        ? ` · ${formatShare(hitRate(totals.usage))} read from cache`
+        : ` · ${formatShare(cachedTokens(usage) / (tokens || 1))} ${template ? 'cacheable' : 'cached'}`;
   const sections = Object.entries(counted?.sections ?? sectionTokens(layout)).map(
     ([name, size]) => `${name} ${formatCount(size)}`,
   );
