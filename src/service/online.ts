@@ -69,7 +69,9 @@ export function countOnline(
     host,
     countJob({ call, layout }, results),
     () => ({ tokens: apiCountOf(layout, results) ?? 0, offlineTokens: layout.totalTokens }),
-    ({ tokens, offlineTokens }) => ({ sentence: `${formatCount(tokens)} tokens, counted by the API; ${formatCount(offlineTokens)} offline.` }),
+    ({ tokens, offlineTokens }) => ({
+      sentence: `${formatCount(tokens)} tokens, counted by the API; ${formatCount(offlineTokens)} offline.`,
+    }),
   );
 }
 
@@ -83,21 +85,17 @@ export function writeOnline(host: Host, subject: OnlineSubject): OnlineQuestion<
         return text === undefined ? [] : { request, purpose, text, latencyMs: results.latenciesMs.get(key) };
       },
     );
-  return questionOf(host, writeJob(subject), writtenTexts, ({ length }) => ({ sentence:
-    length === 0
-      ? 'This policy needs no summary here. Choose one that writes some, such as summarize-middle or state-block.'
-      : `This policy now has ${countOf(length, 'real text')} in place of placeholders.`,
+  return questionOf(host, writeJob(subject), writtenTexts, ({ length }) => ({
+    sentence:
+      length === 0
+        ? 'This policy needs no summary here. Choose one that writes some, such as summarize-middle or state-block.'
+        : `This policy now has ${countOf(length, 'real text')} in place of placeholders.`,
   }));
 }
 
 /** Can a model still answer the probes from what this policy leaves? */
 export function askOnline(host: Host, subject: OnlineSubject): OnlineQuestion<readonly Answer[]> {
-  return questionOf(
-    host,
-    askJob(subject, subject.bench),
-    () => answersOf(subject, subject.bench),
-    outcomeOfAnswers,
-  );
+  return questionOf(host, askJob(subject, subject.bench), () => answersOf(subject, subject.bench), outcomeOfAnswers);
 }
 
 function outcomeOfAnswers(answers: readonly Answer[]): Outcome {

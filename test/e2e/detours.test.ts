@@ -22,7 +22,10 @@ const append = (name: string, text: string) => appendFileSync(path.join(editor()
 const page = () => editor().webview().locator('body').innerText();
 const statusBar = () => editor().statusBarText();
 const notifications = async () => (await editor().notifications()).join('\n');
-const dialog = () => editor().page.getByRole('dialog', { name: /Send to the API|Warning/ }).innerText();
+const dialog = () =>
+  editor()
+    .page.getByRole('dialog', { name: /Send to the API|Warning/ })
+    .innerText();
 const agree = () => editor().page.getByRole('button', { name: 'Send', exact: true }).click();
 
 test('a log that is open only as a preview has a countdown, which a side call leaves', async () => {
@@ -49,7 +52,9 @@ test('closing the text tab leaves the warning in the preview', async () => {
   await editor().type('X');
   await editor().save();
   await expect.poll(page).toContain('This edit loses');
-  await editor().runCommand('View: Close Editor');
+  await editor()
+    .page.getByRole('tab', { name: /^request.json/ })
+    .click({ button: 'middle' });
   await expect.poll(() => editor().tabs()).toHaveLength(1);
   await editor().page.waitForTimeout(1500);
   expect(await page()).toContain('This edit loses');
