@@ -13,6 +13,7 @@ export function shapeText(report: TrafficReport): string[] {
   const pace =
     (exponent ?? 0) < 1.2 ? 'about linearly' : (exponent ?? 0) < 1.7 ? 'faster than linearly' : 'about quadratically';
   return [
+    ...report.leads,
     turns &&
       `A conversation has ${countOf(turns.median, 'request')} at the median, and ${formatCount(turns.p90)} at the 90th percentile.`,
     added &&

@@ -3,6 +3,7 @@ import type { Model } from '../../providers/model';
 import { remembered } from '../../remembered';
 import { addUsage, NO_USAGE, type Usage } from '../../transcript';
 import { totalUsd } from '../bill';
+import { leadSummariesOf } from '../lead';
 import type { WasteCause } from '../miss-cause';
 import { wasteUsdOf } from '../totals';
 import { type ConversationFacts, factsOfConversations } from './conversations';
@@ -64,6 +65,8 @@ export interface TrafficReport extends Spend, TrafficShape {
   /** The most wasteful first. */
   readonly byConversation: readonly ConversationSpend[];
   readonly waste: readonly CauseWaste[];
+  /** What else the logs show about misses, as sentences. */
+  readonly leads: readonly string[];
 }
 
 export interface FolderReport extends TrafficReport {
@@ -120,6 +123,7 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     byProject: projectsOf(conversations),
     byConversation: conversations.sort((a, b) => b.wasteUsd - a.wasteUsd || b.knownCostUsd - a.knownCostUsd),
     waste: [...waste.values()].sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
+    leads: leadSummariesOf(bookings.map(({ miss }) => miss)),
     ...trafficShapeOf(groups),
   };
 }
