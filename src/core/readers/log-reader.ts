@@ -1,6 +1,7 @@
 import { FILE_START, LineIndex, type Position, type Transcript } from '../transcript';
 import { parseStrictly, parseValues } from './json/parse-json';
 import { LIMITS, ReadError } from './read-error';
+import { LINE_STAMP } from './sniff';
 import { TranscriptBuilder } from './transcript-builder';
 
 /** Reads JSON Lines piece by piece, for a file that is large or still being written. */
@@ -54,8 +55,12 @@ constructor(private readonly builder = new TranscriptBuilder()) {}
     this.unfinishedLine = '';
     this.lineStart = { ...start, offset: start.offset + text.length, column: start.column + text.length };
     if (!/\S/.test(text)) return;
+    const stamp = LINE_STAMP.exec(text)?.[0] ?? '';
+    // The other lines of such a log are the output of other programs.
+    if (stamp && !text.startsWith('{"', stamp.length)) return;
+    const recordStart = { ...start, offset: start.offset + stamp.length, column: start.column + stamp.length };
     let isBroken = false;
-    for (const { value, record, problem } of parseValues(text, start)) {
+    for (const { value, record, problem } of parseValues(text.slice(stamp.length), recordStart)) {
       if (!problem && !isBroken) this.builder.add(value, { record, path: [] });
       else if (problem && !isBroken) {
         this.builder.addProblem({ ...problem, message: `${problem.message} This line was skipped.` });

@@ -3,7 +3,7 @@ import { isEventStream } from './containers/stream';
 import { readPrompt } from './prompts/read-prompt';
 import { PLAIN_PROMPT, PROMPT_SYNTAXES } from './prompts/syntaxes';
 import { readTranscript } from './read-transcript';
-import { DATA_FILE, isCassette, looksLikeTranscript, PLAIN_TEXT_FILE, SNIFF_CHARACTERS } from './sniff';
+import { DATA_FILE, isCassette, isStampedLog, looksLikeTranscript, PLAIN_TEXT_FILE, SNIFF_CHARACTERS } from './sniff';
 
 /**
  * Reads any file that Prefix Lens knows. Prompt files go by their name, since their content is free text; plain text
@@ -18,7 +18,7 @@ export function readDocument(text: string, fileName: string, isPrompt = false): 
 /** Tells a transcript that was saved under any name from a prompt that only quotes some JSON. */
 function holdsData(text: string, fileName: string): boolean {
   const opening = text.slice(0, SNIFF_CHARACTERS).trimStart();
-  if (DATA_FILE.test(fileName) || opening.includes('\0') || isEventStream(opening) || isCassette(opening)) return true;
+  if (DATA_FILE.test(fileName) || opening.includes('\0') || isEventStream(opening) || isCassette(opening) || isStampedLog(opening)) return true;
   if (/^(?:\[\s*)?\{\s*"/.test(opening) && !PLAIN_TEXT_FILE.test(fileName)) return true;
   if (!looksLikeTranscript(opening)) return false;
   if (/^(?:\[\s*)*(?:\{\s*["/]|\/[/*]|"\w+"\s*:)/.test(opening)) return true;

@@ -6,12 +6,12 @@ import { type ParsedValue, parseValues } from './json/parse-json';
 import { LogReader } from './log-reader';
 import { ReadError } from './read-error';
 import { formatOf } from './registry';
-import { isCassette } from './sniff';
+import { isCassette, isStampedLog } from './sniff';
 import { notATranscript, TranscriptBuilder } from './transcript-builder';
 
 /** Reads a file's text in whichever format its content shows. Throws a `ReadError`. */
 export function readTranscript(fileText: string): Transcript {
-  const text = fileText.replace(/^\uFEFF/, '');
+  const text = withoutFence(fileText.replace(/^\uFEFF/, ''));
   if (isEventStream(text)) return readRecord(streamRecordOf(text));
   if (isCassette(text)) return readRecord(yamlRecordOf(text));
   if (!isJsonLines(text)) return readDocument(text);
@@ -25,11 +25,18 @@ export function readTranscript(fileText: string): Transcript {
  * A list printed one item to a line is a document all the same.
  */
 export function isJsonLines(opening: string): boolean {
+  if (isStampedLog(opening)) return true;
   const firstIndex = opening.search(/\S/);
   const firstLineEnd = opening.indexOf('\n', firstIndex);
   if (isCassette(opening) || firstLineEnd < 0 || !/\S/.test(opening.slice(firstLineEnd))) return false;
   if (/^(\[\s*(\{|$)|\{\s*$|\/[/*])/.test(opening.slice(firstIndex, firstLineEnd))) return false;
   return /^\s*\{.*\}[ \t\r]*\n\s*\{/.test(opening) || /\n\{"[^\n]*\}[ \t\r]*(\n\s*\{|\s*$)/.test(opening);
+}
+
+/** Text that was copied from a chat keeps its code fence. Spaces take its place, so that no position moves. */
+function withoutFence(text: string): string {
+  if (!/^\s*```/.test(text)) return text;
+  return text.replace(/^```\w*(?=\r?$)/gm, (fence) => ' '.repeat(fence.length));
 }
 
 /** A streamed reply that was saved by itself. */

@@ -19,7 +19,15 @@ const TELLTALE =
 
 /** What other programs write in logs that need hold none of the above. */
 const TELLTALE_OF_A_RECORD =
-  /"(?:session_id|sessionID|projectHash|part_kind|responderUsername|requestMessages|run_type|trace_?[iI][dD]|stopReason|tool_call_metadata|api_req_started|agent_state_changed)"|"(?:sevt_|ATIF-v)|ModelInvocationLog/;
+  /"(?:num_turns|sessionID|projectHash|part_kind|responderUsername|creationDate|requestMessages|run_type|resourceSpans|GENERATION|stopReason|tool_call_metadata|api_req_started|agent_state_changed)"|"(?:sevt_|ATIF-v|gen_ai\.|llm\.token_count)|ModelInvocationLog/;
+
+/** CI systems and CloudWatch's exports put the time before each line. */
+export const LINE_STAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z /;
+
+/** A log of records among such lines. */
+export function isStampedLog(opening: string): boolean {
+  return LINE_STAMP.test(opening) && /^\S+Z \{"/m.test(opening);
+}
 
 /** A VCR cassette in YAML. */
 export function isCassette(text: string): boolean {
@@ -30,7 +38,7 @@ export function isCassette(text: string): boolean {
 /** May say yes to a file that is none, but not no to one that is. */
 export function looksLikeTranscript(text: string): boolean {
   const opening = text.slice(0, SNIFF_CHARACTERS);
-  if (isCassette(opening)) return true;
+  if (isCassette(opening) || isStampedLog(opening)) return true;
   return (
     (TELLTALE.test(opening) || TELLTALE_OF_A_RECORD.test(opening)) &&
     /^\s*(?:[[{]|\/[/*]|"\w+"\s*:)|\n\{"/.test(opening)

@@ -37,6 +37,7 @@ describe.each(Object.entries(ALL_TEXTS))('%s', (_, text) => {
   const forms = {
     'a BOM and CRLF': `\uFEFF${text.replaceAll('\n', '\r\n')}`,
     'blank lines': `\n \n${text.replaceAll('\n', '\n\n')}\n\n`,
+    'a code fence': `\`\`\`json\n${text}\n\`\`\`\n`,
     'no final line break': text.trimEnd(),
     'token counts written as text': text.replace(/("\w*(?:[tT]okens|TokenCount)": ?)(\d+)/g, '$1"$2"'),
     ...(isLog(text)

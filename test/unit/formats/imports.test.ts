@@ -114,6 +114,12 @@ describe('stream-json', () => {
     expect(billsOf(text).map(({ usage }) => usage.output)).toEqual([11, 49]);
   });
 
+  test('is found among the stamped lines of a CI log', () => {
+    const text = `Run claude\n${lines(records)}Done [0]\n`.replace(/^(?=.)/gm, '2026-12-01T09:00:00.1234567Z ');
+    const { calls, problems } = readDocument(text, 'job.log', true);
+    expect([calls.length, problems, rangeOf(calls[0].request.source).start]).toMatchObject([2, [], { line: 3, column: 30 }]);
+  });
+
   test('a result by itself is billed in as many parts as it had turns', () => {
     const text = JSON.stringify(records[5]);
     expect([totalOf(text), billsOf(text)[0].calls.length]).toEqual([TOTAL, 2]);

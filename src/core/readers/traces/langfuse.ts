@@ -16,7 +16,7 @@ export const recogniseLangfuse = recordFormat({
   shows: (record) =>
     isObservation(record) ||
     (Array.isArray(record.observations) &&
-      ('trace' in record || 'htmlPath' in record || isObservation(asObject(asArray(record.observations)[0])))),
+      ('trace' in record || 'htmlPath' in record || 'traceId' in asObject(asArray(record.observations)[0]))),
   read(records, timeOf) {
     const observations = records.flatMap((record) => unwrapped(record, 'observations'));
     const costs = new Map<unknown, unknown>();

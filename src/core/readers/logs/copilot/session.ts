@@ -30,7 +30,8 @@ export const recogniseCopilotSession = recordFormat({
         contentOf(fieldOf(metadata, key)),
       );
       const prompt = rendered.length > 0 ? rendered : textIn(turn, 'message', 'text');
-      session.prompt(prompt, turn.source, timeOf(fieldOf(turn, 'timestamp')));
+      const turnMs = timeOf(fieldOf(turn, 'timestamp'));
+      session.prompt(prompt, turn.source, turnMs);
       const counts = {
         ...metadata.value,
         ...objectIn(turn, 'result').value,
@@ -47,7 +48,7 @@ export const recogniseCopilotSession = recordFormat({
         const calls = listIn(round, 'toolCalls');
         const asked = calls.map(({ value, source }) => toolCall(value.id, value.name, value.arguments, source));
         const blocks = [...textIn(round, 'response'), ...asked];
-        const endMs = timeOf(fieldOf(round, 'timestamp'));
+        const endMs = timeOf(fieldOf(round, 'timestamp')) ?? turnMs;
         session.reply({ blocks, source: round.source, endMs, ...(round === rounds.at(-1) && last) });
         const results = calls.map(({ value: { id } }) => {
           const { source } = fieldOf(metadata, 'toolCallResults', nameIn(id));
