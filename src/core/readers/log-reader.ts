@@ -6,11 +6,10 @@ import { TranscriptBuilder } from './transcript-builder';
 
 /** Reads JSON Lines piece by piece, for a file that is large or still being written. */
 export class LogReader {
-  
   private lineStart: Position = FILE_START;
   private unfinishedLine = '';
 
-constructor(private readonly builder = new TranscriptBuilder()) {}
+  constructor(private readonly builder = new TranscriptBuilder()) {}
 
   /** Takes the next piece of the file, which may end in the middle of a line. */
   append(text: string): void {

@@ -18,7 +18,14 @@ export function readDocument(text: string, fileName: string, isPrompt = false): 
 /** Tells a transcript that was saved under any name from a prompt that only quotes some JSON. */
 function holdsData(text: string, fileName: string): boolean {
   const opening = text.slice(0, SNIFF_CHARACTERS).trimStart();
-  if (DATA_FILE.test(fileName) || opening.includes('\0') || isEventStream(opening) || isCassette(opening) || isStampedLog(opening)) return true;
+  if (
+    DATA_FILE.test(fileName) ||
+    opening.includes('\0') ||
+    isEventStream(opening) ||
+    isCassette(opening) ||
+    isStampedLog(opening)
+  )
+    return true;
   if (/^(?:\[\s*)?\{\s*"/.test(opening) && !PLAIN_TEXT_FILE.test(fileName)) return true;
   if (!looksLikeTranscript(opening)) return false;
   if (/^(?:\[\s*)*(?:\{\s*["/]|\/[/*]|"\w+"\s*:)/.test(opening)) return true;

@@ -14,9 +14,10 @@ import { messagesOf, rangeOf, sumUsage, textOf, writtenTokens } from '../../../s
 import { nodeFiles } from '../../../src/node/files';
 import { reportOn } from '../../../src/service/report';
 import { lines } from '../support/formats';
-import { CASSETTE_KEY, IMPORTS, streamLine, TOTAL, YAML_CASSETTE } from '../support/imports';
+import { CASSETTE_KEY, IMPORTS, streamLine, YAML_CASSETTE } from '../support/imports';
 import { analysisOf } from '../support/requests';
 import { workspaceOf } from '../support/sandbox';
+import { TOTAL } from '../support/two-calls';
 
 const countsOf = (usage) => ({
   input: usage.input,
@@ -117,7 +118,11 @@ describe('stream-json', () => {
   test('is found among the stamped lines of a CI log', () => {
     const text = `Run claude\n${lines(records)}Done [0]\n`.replace(/^(?=.)/gm, '2026-12-01T09:00:00.1234567Z ');
     const { calls, problems } = readDocument(text, 'job.log', true);
-    expect([calls.length, problems, rangeOf(calls[0].request.source).start]).toMatchObject([2, [], { line: 3, column: 30 }]);
+    expect([calls.length, problems, rangeOf(calls[0].request.source).start]).toMatchObject([
+      2,
+      [],
+      { line: 3, column: 30 },
+    ]);
   });
 
   test('a result by itself is billed in as many parts as it had turns', () => {

@@ -1,24 +1,14 @@
 import { isRegionalVertexPath } from '../../providers/anthropic/model-id';
-import {
-  asObject,
-  asString,
-  type Call,
-  FILE_START,
-  nameIn,
-  type Request,
-  type Source,
-  withRequest,
-} from '../../transcript';
+import { asObject, asString, type Call, nameIn, type Request, type Source, withRequest } from '../../transcript';
 import { SOME_GEMINI } from '../dialects/gemini';
 import { readBetas } from '../dialects/messages-body';
 import { conversationOf } from '../dialects/registry';
 import type { Recogniser, RecordReader, ReportProblem } from '../format';
-import { JsonRecord } from '../json/json-record';
+import { NOWHERE } from '../json/items';
 import { readTimestamp } from '../timestamp';
 import { type Exchange, exchangeOf } from './exchange';
 import { Threads } from './threads';
 
-const NOWHERE: Source = { record: new JsonRecord('', FILE_START), path: [] };
 /** The API looked at the request and refused it. Any other failure says nothing about the request. */
 const REJECTIONS = new Set([400, 413, 422]);
 
