@@ -87,7 +87,7 @@ async function prove({ log, calls }, number) {
   );
   const python = shippingOf({ steps }, file).find(({ id, note }) => id === 'python' && !note);
   if (python) {
-    const withoutBetas = ({ betas: _, ...body }) => spelledOut(body);
+    const withoutBetas = (body) => spelledOut({ ...body, betas: undefined });
     const bodies = runPythonRecipe(
       python.code,
       calls.map(({ request }) => request),

@@ -69,7 +69,7 @@ function readRecipe(
     const { spec, files } = libraryPartOf(isFile ? textIn(recipe) : JSON.stringify(recipe));
     return { spec, files: Object.fromEntries(files.map((name) => [name, given[name] ?? textIn(name)])) };
   } catch (error) {
-    throw new Error(`prefix-lens cannot use the recipe${isFile ? ` ${recipe}` : ''}: ${messageOf(error)}`, {
+    throw new Error(`prefix-lens cannot use the recipe${isFile ? ` ${String(recipe)}` : ''}: ${messageOf(error)}`, {
       cause: error,
     });
   }

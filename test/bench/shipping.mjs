@@ -76,7 +76,9 @@ export async function benchProxy({ say, times, home }) {
     ]) {
       // The proxy writes and analyses a call after it has ended, while a real program works or waits for the model.
       await setTimeout(100);
-      timesMs.push(await timeMs(async () => (await fetch(`${baseUrl}/v1/messages`, { method: 'POST', body })).text()));
+      timesMs.push(
+        await timeMs(async () => (await fetch(new URL('/v1/messages', baseUrl), { method: 'POST', body })).text()),
+      );
     }
   }
   record.stdin.end();

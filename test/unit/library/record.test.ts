@@ -16,7 +16,8 @@ import { conversation, keyIn, linesIn, withClock } from './support';
 
 describe('the proxy', () => {
   async function proxying(answer, path = '') {
-    const [api, records, failures] = [await loopbackApi(answer), [], []];
+    const [api, failures] = [await loopbackApi(answer), []];
+    const records: Promise<object>[] = [];
     const proxy = await startProxy(parseUpstream(api.baseUrl + path), {
       onCall: (read) => records.push(read().then(logRecordOf)),
       onFailure: (status) => failures.push(status),
@@ -49,13 +50,13 @@ describe('the proxy', () => {
   });
 
   test('passes each event on before the stream ends, and hangs up when the client does', async () => {
-    let hungUp;
+    let hungUp: Promise<unknown> | undefined;
     const { client, recorded } = await proxying((_, response) => {
       hungUp = once(response, 'close');
       response.setHeader('content-type', 'text/event-stream').write(sse(EVENTS.slice(0, 3)));
     });
-    for await (const event of await client.messages.create({ ...chat(1), stream: true }))
-      if (event.type === 'content_block_delta') break;
+    const stream: AsyncIterable<{ type: string }> = await client.messages.create({ ...chat(1), stream: true });
+    for await (const event of stream) if (event.type === 'content_block_delta') break;
     await hungUp;
     expect(await recorded()).toMatchObject([{ response: { content: [{ text: 'Ye' }] } }]);
   });

@@ -158,7 +158,7 @@ describe('the log', () => {
       texts.map((text) => send(recorder(box.path('log.jsonl')), asking({ role: 'user', content: text }))),
     );
     const logged = linesIn(box.read('log.jsonl')).map(({ request }) => request.messages[0].content);
-    expect(logged.sort().join() === texts.join()).toBe(true);
+    expect(logged.length === 20 && texts.every((text) => logged.includes(text))).toBe(true);
   });
 
   test('starts a new line after a half-written one', async () => {
