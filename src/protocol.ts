@@ -3,6 +3,7 @@ import * as z from 'zod/mini';
 import { CACHING_MODES, EXPORT_FORMATS, type FolderReport, type Severity, type SourceRange } from './core';
 import type { OnlineJob, Queries } from './service/preview/questions';
 import type { PlanView } from './service/preview/views';
+import type { ShippingWay } from './service/ship/shipping';
 
 const count = z.int().check(z.gte(0));
 const amount = z.number().check(z.gte(0));
@@ -25,6 +26,24 @@ const listing = z.extend(selection, {
   ),
 });
 const comparing = z.object({ scenario, extraSpecs: z.array(z.string()), projectedTurns: z.optional(count) });
+
+const usd = z.nullable(z.number());
+const recipe = z.object({
+  costBeforeUsd: usd,
+  costAfterUsd: usd,
+  steps: z.readonly(
+    z.array(
+      z.object({
+        title: z.string(),
+        spec: z.string(),
+        detail: z.string(),
+        appliedBy: z.enum(['library', 'user']),
+        dropsContent: z.boolean(),
+        savingUsd: usd,
+      }),
+    ),
+  ),
+});
 
 /** Answered from the transcript, in a worker. */
 export const QUERY_PARAMS = {
@@ -60,6 +79,8 @@ export const ACTION_PARAMS = {
   openBody: z.extend(selection, { asDiff: z.boolean(), againstIndex: z.optional(count) }),
   exportComparison: z.extend(comparing, { format: z.enum(EXPORT_FORMATS) }),
   copy: z.string(),
+  /** Without a recipe, the scenario is made into one. */
+  ship: z.object({ scenario, recipe: z.optional(recipe) }),
   send: z.enum(ONLINE_JOBS),
   run: z.enum(['acceptBaseline', 'treatModelAs', 'openProbes']),
   /** A new `reading` asks for the same period again. */
@@ -84,8 +105,9 @@ type Methods<Params extends Record<string, z.ZodMiniType>, Results extends Recor
 
 export type Actions = Methods<
   typeof ACTION_PARAMS,
-  Record<Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'report' | 'plan'>, void> & {
+  Record<Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'ship' | 'report' | 'plan'>, void> & {
     ready: Status;
+    ship: Shipment;
     report: FolderReport;
     plan: PlanView;
   }
@@ -95,6 +117,14 @@ export type HostApi = Queries & Actions;
 
 export interface WebviewApi {
   update(status: Status): void;
+}
+
+export interface Shipment {
+  readonly ways: readonly ShippingWay[];
+  /** False if every step is for the user to apply. */
+  readonly needsFile: boolean;
+  /** As the application will open it; undefined if it was not saved. */
+  readonly savedAs?: string;
 }
 
 export interface Alert {

@@ -78,12 +78,13 @@ interface DraftProps {
 
 /** Nothing changes until Enter is pressed or the focus leaves. Escape puts the value back. */
 function DraftField({ label, hint, written, commit, placeholder, isNumber, isWide }: DraftProps): VNode {
-  const [draft, setDraft] = useState<{ text: string; refusal?: string }>();
+  const [typed, setDraft] = useState<{ text: string; refusal?: string; over?: string }>();
+  // A refused text gives way to a value that was set elsewhere. One that is still being typed does not.
+  const draft = (typed?.over ?? written) === written ? typed : undefined;
   const refusalId = useId();
-  useEffect(() => setDraft(undefined), [written]);
   const finish = (text: string): void => {
     const refusal = text === written ? undefined : commit(text);
-    setDraft(refusal === undefined ? undefined : { text, refusal });
+    setDraft(refusal === undefined ? undefined : { text, refusal, over: written });
   };
   return (
     <span class={isWide ? 'field wide' : 'field'}>

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { excerptOf } from '../src/core';
 import { LinkButton } from './controls';
 
 /** A policy in plain words, over the spec that the command line and the library take. */
@@ -6,7 +7,7 @@ export function PolicyName({ name, spec, onClick }: { name: string; spec: string
   return (
     <span class="policy">
       <LinkButton onClick={onClick}>{name}</LinkButton>
-      <code class="spec">{spec}</code>
+      {spec !== name && <code class="spec" title={spec}>{excerptOf(spec, 90)}</code>}
     </span>
   );
 }

@@ -14,8 +14,8 @@ import type { PreviewScenario } from '../src/service/preview/questions';
 import type { RecallView } from '../src/service/preview/views';
 import { LineChart } from './chart';
 import { LinkButton } from './controls';
-import { act, useQuery } from './host';
-import { Answered, Figure, Notice, Span, Table } from './parts';
+import { act, useSlowQuery } from './host';
+import { Answered, Notice, Span, Stale, Table } from './parts';
 import { PolicyName } from './policy-name';
 
 interface RecallProps {
@@ -25,11 +25,13 @@ interface RecallProps {
 }
 
 const STATES = { lost: '✕ lost', summarised: '? summarised', kept: '✓ kept' };
-const HOW_TO_ADD = 'To add a probe, select a fact in the transcript and run "Add Probe from Selection".';
+const HOW_TO_ADD = 'To check a fact of your own, select it in the file and run "Add Probe from Selection".';
 
 export function RecallTab(props: RecallProps): VNode {
-  return (
-    <Answered query={useQuery('recall', props.scenario)} label="Following the evidence">
+  const query = useSlowQuery('recall', props.scenario);
+  return (<>
+    {query.isStale && <Stale reason="the file has changed since these facts were checked." onRefresh={query.refresh} />}
+    <Answered query={query} label="Following the facts">
       {(view) => (
         <>
           {view.unplaced.map((evidence) => (
@@ -46,7 +48,7 @@ export function RecallTab(props: RecallProps): VNode {
           )}
         </>
       )}
-    </Answered>
+    </Answered></>
   );
 }
 
@@ -69,56 +71,20 @@ function Recall({
   const { points, cliffTokens } = curve;
   return (
     <>
-      <div class="headline" role="status" aria-label="Evidence">
-        <span class="cost">
-          <strong>{formatShare(tally('kept') / results.length)}</strong>
-        </span>
-        <span class="figure">of the evidence is kept</span>
-        <Figure value={tally('summarised')} label="summarised (unknown)" />
-        <Figure value={tally('lost')} label="lost" />
+      <div class="verdict" role="status" aria-label="Facts kept">
+        <h2>
+          {tally('kept')} of {countOf(results.length, 'fact')} {tally('kept') === 1 ? 'is' : 'are'} still in the prompt when needed
+        </h2>
+        <p class="muted">
+          {tally('lost') > 0 && `This policy loses ${tally('lost')}. `}
+          {tally('summarised') > 0 && `A summary may or may not hold ${tally('summarised')}. `}A fact is a path, id or
+          value that a later turn uses{ownCount > 0 && `, or one of your ${countOf(ownCount, 'probe')}`}. This is no measure of
+          how good the answers are.
+        </p>
       </div>
-      <p class="muted">
-        This is evidence kept, not the quality of answers: {countOf(ownCount, 'probe')} of yours, and{' '}
-        {results.length - ownCount} derived from paths, ids and values that a later turn used. {HOW_TO_ADD}
-      </p>
-      <h2>By window size</h2>
-      <LineChart
-        label="Evidence kept by window size"
-        xs={points.map(({ budgetTokens }) => budgetTokens)}
-        lines={[
-          {
-            label: 'evidence kept by a token window (click to try one)',
-            values: points.map((point) => point.keptShare),
-          },
-        ]}
-        format={formatShare}
-        formatX={formatCompact}
-        mark={cliffTokens === null ? undefined : { x: cliffTokens, text: `cliff below ${formatCompact(cliffTokens)}` }}
-        onPick={(index) => points[index] && onApply(points[index].spec)}
-      />
-      {cliffTokens !== null && <p>Recall falls most steeply below a window of {countOf(cliffTokens, 'token')}.</p>}
-      <h2>By policy</h2>
-      <Table
-        label="Evidence by policy"
-        items={byPolicy}
-        isCurrent={({ spec }) => spec === scenario.spec}
-        columns={[
-          {
-            title: 'Policy',
-            cell: ({ spec }) => <PolicyName name={policyName(spec)} spec={spec} onClick={() => onApply(spec)} />,
-          },
-          {
-            title: 'Kept',
-            value: ({ recall }) => recall && keptShare(recall),
-            cell: (score) => <Span text={recallText(score)} />,
-          },
-          { title: 'Summarised', value: ({ recall }) => recall?.summarised, cell: ({ recall }) => recall?.summarised },
-          { title: 'Lost', value: ({ recall }) => recall?.lost, cell: ({ recall }) => recall?.lost },
-          { title: 'Cost', value: ({ costUsd }) => costUsd, cell: (score) => <Span text={costText(score)} /> },
-        ]}
-      />
+      <section class="card" aria-label="Facts under this policy">
       <div class="line">
-        <h2 class="grow">Probes under this policy</h2>
+        <h3 class="grow">The facts, lost ones first</h3>
         {ownCount > 0 && <LinkButton onClick={() => act('run', 'openProbes')}>Edit probes</LinkButton>}
         {ownCount > 0 && <LinkButton onClick={() => act('send', 'ask')}>Ask with the API…</LinkButton>}
       </div>
@@ -140,11 +106,12 @@ function Recall({
         />
       )}
       <Table
-        label="Probes"
+        label="Facts"
+ firstRows={8}
         items={results.toSorted((a, b) => rank(a) - rank(b))}
         columns={[
           {
-            title: 'Evidence',
+            title: 'Fact',
             cell: ({ probe }) => (
               <span class="evidence">
                 {probe.isDerived ? '' : `${probe.question} `}
@@ -161,14 +128,53 @@ function Recall({
             ),
           },
           {
-            title: 'Gone from',
+            title: 'Gone from request',
             hint: 'The first request that lacks it',
             value: ({ fromRequest }) => fromRequest,
             cell: ({ fromRequest }) => requestLink(fromRequest),
           },
-          { title: 'Needed at', value: ({ probe }) => probe.request, cell: ({ probe }) => requestLink(probe.request) },
+          { title: 'Needed in request', value: ({ probe }) => probe.request, cell: ({ probe }) => requestLink(probe.request) },
         ]}
       />
+<p class="muted">{HOW_TO_ADD}</p></section>
+      <section class="card" aria-label="By window size">
+      <h3>How small can the window be?</h3>
+      <LineChart
+        label="Facts kept by window size"
+        xs={points.map(({ budgetTokens }) => budgetTokens)}
+        lines={[
+          {
+            label: 'facts kept by a window of so many tokens (click to try one)',
+            values: points.map((point) => point.keptShare),
+          },
+        ]}
+        format={formatShare}
+        formatX={formatCompact}
+        mark={cliffTokens === null ? undefined : { x: cliffTokens, text: `steepest below ${formatCompact(cliffTokens)}` }}
+        onPick={(index) => points[index] && onApply(points[index].spec)}
+      />
+      {cliffTokens !== null && <p>Facts are lost fastest below a window of {countOf(cliffTokens, 'token')}.</p>}
+      </section><section class="card" aria-label="By policy"><h3>Facts kept by each policy</h3>
+      <Table
+        label="Facts by policy"
+        items={byPolicy}
+        isCurrent={({ spec }) => spec === scenario.spec}
+        columns={[
+          {
+            title: 'Policy',
+            cell: ({ spec }) => <PolicyName name={policyName(spec)} spec={spec} onClick={() => onApply(spec)} />,
+          },
+          {
+            title: 'Kept',
+            value: ({ recall }) => recall && keptShare(recall),
+            cell: (score) => <Span text={recallText(score)} />,
+          },
+          { title: 'Summarised', value: ({ recall }) => recall?.summarised, cell: ({ recall }) => recall?.summarised },
+          { title: 'Lost', value: ({ recall }) => recall?.lost, cell: ({ recall }) => recall?.lost },
+          { title: 'Cost', value: ({ costUsd }) => costUsd, cell: (score) => <Span text={costText(score)} /> },
+        ]}
+      />
+</section>
     </>
   );
 }

@@ -118,9 +118,9 @@ function Plot({ view: { policies, baseline, verdict }, onPreview }: ViewProps): 
     const kept = recall && keptShare(recall);
     if (costUsd === null || kept === null || !recall) return [];
     const mostKeptShare = keptShare(recall, true) ?? kept;
-    const isMarked = spec === verdict.spec;
+    const isAdvised = spec === verdict.spec;
     return [
-      { number: index + 1, name, costUsd, keptShare: kept, mostKeptShare, isMarked, onPick: () => onPreview(spec) },
+      { number: index + 1, name, costUsd, keptShare: kept, mostKeptShare, isAdvised, onPick: () => onPreview(spec) },
     ];
   });
   return points.length > 0 && baseline.costUsd !== null ? (

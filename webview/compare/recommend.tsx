@@ -6,6 +6,7 @@ import type { PreviewScenario, Queries } from '../../src/service/preview/questio
 import type { CandidateView } from '../../src/service/preview/views';
 import { Button, Checkbox, Form, NumberField } from '../controls';
 import { useQuery, useSaved, Version } from '../host';
+import { Recipe } from '../overview/recipe-card';
 import { Answered, Progress, Stale, Table } from '../parts';
 import { PolicyName } from '../policy-name';
 
@@ -75,11 +76,9 @@ export function Recommend({ scenario: { model }, onPreview }: RecommendProps): V
       {asked && !query.isBusy && changed && <Stale reason={`${changed} changed since this search.`} onRefresh={ask} />}
       {asked && !query.isBusy && (
         <Answered query={query} label="Searching">
-          {({ verdict, candidates }) => (
+          {({ recipe, candidates }) => (
             <>
-              <p role="status">
-                <strong>{verdict}</strong>
-              </p>
+              <Recipe place="compare" recipe={recipe} onPreview={onPreview} />
               <Table
                 label="Cheapest that qualify"
                 items={candidates.filter(({ qualifies }) => qualifies).slice(0, LISTED)}

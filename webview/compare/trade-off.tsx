@@ -2,92 +2,86 @@ import type { VNode } from 'preact';
 import { formatShare, formatUsd } from '../../src/core';
 
 export interface Point {
-  /** Its number in the table, if it has one. */
-  readonly number?: number;
+  /** Its number in the table. */
+  readonly number: number;
   readonly name: string;
   readonly costUsd: number;
   readonly keptShare: number;
   /** If every summary holds what it stands for. */
-  readonly mostKeptShare?: number;
-  readonly isMarked: boolean;
+  readonly mostKeptShare: number;
+  readonly isAdvised: boolean;
   readonly onPick: () => void;
 }
 
 /** Points nearer than this, in percent of the plot, share a label. */
-const [NEAR_X, NEAR_Y] = [5, 8];
-const SHARES = [0, 0.25, 0.5, 0.75, 1];
+const [NEAR_X, NEAR_Y] = [6, 6];
+/** A policy dearer than this many times the baseline sits at the top edge, so that the cheap ones can be told apart. */
+const MOST_TIMES_BASELINE = 1.75;
+const STEPS = [0, 1, 2, 3, 4, 5];
+
+const percent = (value: number): string => `${value}%`;
 
 /** Cost against facts kept. The table beside it says the same for a screen reader. */
 export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; baselineUsd: number }): VNode {
   const costs = [baselineUsd, ...points.map(({ costUsd }) => costUsd)];
-  const [least, most] = [Math.min(...costs), Math.max(...costs)];
-  const margin = (most - least) * 0.1 || most * 0.1 || 1;
-  const [bottom, top] = [Math.max(0, least - margin), most + margin];
-  const yOf = (usd: number): number => ((top - usd) / (top - bottom)) * 100;
-  const clusters: Point[][] = [];
-  for (const point of points.filter(({ number }) => number !== undefined)) {
-    const isNear = ([first]: Point[]): boolean =>
-      first !== undefined &&
-      Math.abs(first.keptShare - point.keptShare) * 100 < NEAR_X &&
-      Math.abs(yOf(first.costUsd) - yOf(point.costUsd)) < NEAR_Y;
-    const cluster = clusters.find(isNear);
+  const [leastUsd, dearestUsd] = [Math.min(...costs), Math.max(...costs)];
+  const mostUsd = Math.min(dearestUsd, baselineUsd * MOST_TIMES_BASELINE);
+  const margin = (mostUsd - leastUsd || mostUsd || 1) * 0.1;
+  const yOf = (usd: number): number => ((mostUsd + margin - Math.min(usd, mostUsd)) / (mostUsd - leastUsd + 2 * margin)) * 100;
+  const fewestKept = Math.min(...points.map(({ keptShare }) => keptShare));
+  const leftShare = [0.9, 0.75, 0.5].find((share) => share <= fewestKept) ?? 0;
+  const xOf = (share: number): number => 3 + ((share - leftShare) / (1 - leftShare)) * 94;
+  const clusters: [Point, ...Point[]][] = [];
+  for (const point of points) {
+    const cluster = clusters.find(
+      ([{ keptShare, costUsd }]) =>
+        Math.abs(xOf(keptShare) - xOf(point.keptShare)) < NEAR_X && Math.abs(yOf(costUsd) - yOf(point.costUsd)) < NEAR_Y,
+    );
     if (cluster) cluster.push(point);
     else clusters.push([point]);
   }
-  const ticks = [baselineUsd, ...[least, most].filter((usd) => Math.abs(yOf(usd) - yOf(baselineUsd)) > NEAR_Y)];
-  const percent = (value: number): string => `${value}%`;
+  const baselineY = yOf(baselineUsd);
+  const ticks = [baselineUsd, ...[leastUsd, mostUsd].filter((usd) => Math.abs(yOf(usd) - baselineY) > NEAR_Y)];
   return (
     <div class="trade-off" role="img" aria-label={`Cost against facts kept, for ${points.length} policies`}>
       <svg>
-        <rect
-          class="saving"
-          x="0"
-          width="100%"
-          y={percent(yOf(baselineUsd))}
-          height={percent(100 - yOf(baselineUsd))}
-        />
-        {SHARES.map((share) => (
+        <rect class="saving" width="100%" y={percent(baselineY)} height={percent(100 - baselineY)} />
+        {STEPS.map((step) => leftShare + ((1 - leftShare) * step) / (STEPS.length - 1)).map((share) => (
           <g key={share}>
-            <line class="grid" x1={percent(share * 100)} x2={percent(share * 100)} y1="0" y2="100%" />
-            <text x={percent(share * 100)} y="100%" dy="15" text-anchor="middle">
+            <line class="grid" x1={percent(xOf(share))} x2={percent(xOf(share))} y1="0" y2="100%" />
+            <text x={percent(xOf(share))} y="100%" dy="15" text-anchor="middle">
               {formatShare(share)}
             </text>
           </g>
         ))}
         {ticks.map((usd) => (
-          <text key={usd} x="-10" y={percent(yOf(usd))} dy="4" text-anchor="end">
+          <text key={usd} x="-6" y={percent(yOf(usd))} dy="4" text-anchor="end">
             {formatUsd(usd)}
+            {usd === mostUsd && dearestUsd > mostUsd && '+'}
           </text>
         ))}
-        <line class="baseline" x1="0" x2="100%" y1={percent(yOf(baselineUsd))} y2={percent(yOf(baselineUsd))} />
-        <text x="50%" y="100%" dy="30" text-anchor="middle">
-          Facts kept. Lower right is better; in the green is cheaper than now.
+        <line class="baseline" x1="0" x2="100%" y1={percent(baselineY)} y2={percent(baselineY)} />
+        <text x="-6" y="0" text-anchor="end">
+          Cost
         </text>
-        {points.map(({ name, costUsd, keptShare, mostKeptShare = keptShare, isMarked, onPick }) => (
-          <g key={name} class={`point ${isMarked ? 'marked' : ''}`} onClick={onPick}>
-            <title>{`${name}: ${formatUsd(costUsd)}, keeps ${formatShare(keptShare)}`}</title>
-            <line
-              x1={percent(keptShare * 100)}
-              x2={percent(mostKeptShare * 100)}
-              y1={percent(yOf(costUsd))}
-              y2={percent(yOf(costUsd))}
-            />
-            <circle cx={percent(keptShare * 100)} cy={percent(yOf(costUsd))} r={isMarked ? 6 : 4.5} />
-          </g>
-        ))}
-        {clusters.map((cluster) => {
-          const { keptShare, costUsd, name } = cluster[0] as Point;
-          const isRight = keptShare > 0.6;
+        <text x="50%" y="100%" dy="31" text-anchor="middle">
+          Facts kept. Below the dashed line is cheaper than now.
+        </text>
+        {points.map(({ name, costUsd, keptShare, mostKeptShare, isAdvised, onPick }) => {
+          const [x, y] = [percent(xOf(keptShare)), percent(yOf(costUsd))];
           return (
-            <text
-              key={name}
-              class="name"
-              x={percent(keptShare * 100)}
-              y={percent(yOf(costUsd))}
-              dx={isRight ? -9 : 9}
-              dy="-4"
-              text-anchor={isRight ? 'end' : 'start'}
-            >
+            <g key={name} class={`point ${isAdvised ? 'advised' : ''}`} onClick={onPick}>
+              <title>{`${name}: ${formatUsd(costUsd)}, keeps ${formatShare(keptShare)}`}</title>
+              <line x1={x} x2={percent(xOf(mostKeptShare))} y1={y} y2={y} />
+              <circle cx={x} cy={y} r={isAdvised ? 7 : 5} />
+            </g>
+          );
+        })}
+        {clusters.map((cluster) => {
+          const [{ keptShare, costUsd, name }] = cluster;
+          const isAtEdge = cluster.length > 2 && xOf(keptShare) > 90;
+          return (
+            <text key={name} class="name" x={percent(xOf(keptShare))} y={percent(yOf(costUsd))} dy="-9" text-anchor={isAtEdge ? 'end' : 'middle'}>
               {cluster.map(({ number }) => number).join(', ')}
             </text>
           );

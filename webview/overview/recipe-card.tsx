@@ -6,6 +6,7 @@ import { Button, LinkButton } from '../controls';
 import { act, useSlowQuery } from '../host';
 import { Answered, Progress, Stale } from '../parts';
 import type { Tab } from '../preview';
+import { useShipping } from '../shipping';
 
 interface RecipeProps {
   readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
@@ -22,7 +23,7 @@ export function RecipeCard({ onPreview }: RecipeProps): VNode {
         <Stale reason="the file has changed since this was worked out." onRefresh={refresh} />
       )}
       <Answered query={repairs} label="Looking for savings">
-        {(recipe) => <Recipe recipe={recipe} onPreview={onPreview} />}
+        {(recipe) => <Recipe place="overview" recipe={recipe} onPreview={onPreview} />}
       </Answered>
       {trims.isBusy && !trims.value && <Progress label="Trying what trimming would save" share={trims.progress} />}
       {trims.value?.further.map(({ text, detail, lostFacts, scenario }) => (
@@ -40,8 +41,9 @@ export function RecipeCard({ onPreview }: RecipeProps): VNode {
   );
 }
 
-export function Recipe({ recipe, onPreview }: RecipeProps & { recipe: RecipeView }): VNode {
+export function Recipe({ place, recipe, onPreview }: RecipeProps & { place: string; recipe: RecipeView }): VNode {
   const { headline, steps, reasons, scenario, costBeforeUsd, costAfterUsd } = recipe;
+  const shipping = useShipping(place, { scenario, recipe: { costBeforeUsd, costAfterUsd, steps } });
   return (
     <>
       <div class="verdict with-actions">
@@ -49,6 +51,7 @@ export function Recipe({ recipe, onPreview }: RecipeProps & { recipe: RecipeView
         {steps.length > 0 && (
           <span class="actions">
             <Button onClick={() => onPreview(scenario)}>Preview</Button>
+            {steps.some(({ appliedBy }) => appliedBy === 'library') && shipping.button}
           </span>
         )}
         {steps.length > 0 && costBeforeUsd !== null && (
@@ -65,6 +68,7 @@ export function Recipe({ recipe, onPreview }: RecipeProps & { recipe: RecipeView
         </ol>
       )}
       {reasons.length > 0 && <p>{reasons.join(' ')}</p>}
+      {shipping.lines}
     </>
   );
 }
@@ -87,14 +91,14 @@ function Step({ step, number }: { step: RecipeView['steps'][number]; number: num
         {moves.length > 0 && (
           <details>
             <summary>Before and after</summary>
-            {moves.map(({ text, before, after }) => (
+            {moves.map(({ text, before, after, from, to }) => (
               <div key={text} class="move">
                 <pre class="code">
-                  <span class="pane-title">Before</span>
+                  <span class="pane-title">Before: {from}</span>
                   {before}
                 </pre>
                 <pre class="code">
-                  <span class="pane-title">After</span>
+                  <span class="pane-title">After: {to}</span>
                   {after}
                 </pre>
               </div>

@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { changeText, formatCompact, formatShare, formatUsd } from '../../src/core';
-import { isAsRecorded } from '../../src/service/preview/as-recorded';
+import { isAsRecorded, isBase } from '../../src/service/preview/as-recorded';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { Overview } from '../../src/service/preview/views';
 import { LinkButton } from '../controls';
 import { boundedCostText } from '../cost-text';
 import { act, useQuery } from '../host';
 import { Figure, Notice, trendOf } from '../parts';
+import { useShipping } from '../shipping';
 import { RequestChart } from './request-chart';
 import { RequestHeader } from './request-header';
 import { Rows } from './rows';
@@ -26,7 +27,7 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
   const pick = (picked: number | undefined): void => onPick(picked === lastIndex ? undefined : picked);
   return (
     <>
-      {!isAsRecorded(scenario) && <Outcome overview={overview} />}
+      {!isAsRecorded(scenario) && <Outcome overview={overview} scenario={scenario} />}
       {overview.peakTokens > 0 && read.length > 1 && (
         <RequestChart overview={overview} index={selection.index ?? lastIndex} onPick={pick} />
       )}
@@ -53,12 +54,13 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
 }
 
 /** What the whole file would have cost under the scenario. */
-function Outcome({ overview }: { overview: Overview }): VNode {
+function Outcome({ overview, scenario }: Pick<RequestTabProps, 'overview' | 'scenario'>): VNode {
   const { costUsd, leastCostUsd, baselineUsd, baseName, ownModelsUsd, hitRate, peakTokens, provenance } = overview;
   const isPriced = costUsd !== null || leastCostUsd !== undefined;
   const isCompared = typeof baselineUsd === 'number' && costUsd !== null;
-  return (
-    <div class="headline" role="status" aria-label="Totals">
+  const shipping = useShipping('request', { scenario });
+  return (<>
+<div class="line">    <div class="headline grow" role="status" aria-label="Totals">
       <span class="cost" title={`Against the file ${baseName}, with any summarising. Tokens are ${provenance}.`}>
         {isCompared && <span class="before">{formatUsd(baselineUsd)} → </span>}
         <strong>{isPriced ? boundedCostText(overview) : 'Price unknown'}</strong>
@@ -71,6 +73,6 @@ function Outcome({ overview }: { overview: Overview }): VNode {
       {hitRate !== null && <Figure value={formatShare(hitRate)} label="cached" />}
       {peakTokens > 0 && <Figure value={formatCompact(peakTokens)} label="peak" />}
       {overview.unpricedText && <span class="figure">{overview.unpricedText}</span>}
-    </div>
+    </div>{!isBase(scenario) && overview.isShippable && shipping.button}</div>{shipping.lines}</>
   );
 }

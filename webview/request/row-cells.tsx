@@ -29,8 +29,8 @@ export function RowCells({ row, largestTokens, hasStates, found }: CellsProps): 
         </>
       ) : (
         <>
-          <span class={`label is-${row.label}`}>{row.label === 'result' ? '↳ result' : row.label}</span>
-          <span class={`excerpt is-${row.label}`}>
+          <span class="label" data-kind={row.label}>{row.label === 'result' ? '↳ result' : row.label}</span>
+          <span class="excerpt" data-kind={row.label}>
             {row.subject && (
               <span class="subject">
                 <Marked text={row.subject} found={found} />{' '}

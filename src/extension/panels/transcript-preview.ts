@@ -9,6 +9,7 @@ import { openProbes } from '../probes';
 import { toRange, warn } from '../ui';
 import { connectPanel } from './panel';
 import type { Services } from './services';
+import { ship } from './ship';
 import type { TranscriptSource } from './transcript-source';
 
 const LANGUAGES: Readonly<Record<ExportFormat, string>> = { csv: 'plaintext', json: 'json', markdown: 'markdown' };
@@ -76,6 +77,7 @@ export class TranscriptPreview {
         await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
       },
       copy: async (text) => copy(text),
+      ship: (order) => ship(order, source.uri, services),
       send: (job) => this.send(job),
       async run(name) {
         if (name === 'openProbes') return openProbes(source.uri);

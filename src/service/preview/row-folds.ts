@@ -1,7 +1,7 @@
 import { isThinking } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import type { Listing } from './questions';
-import { isListedBlock, isOutsideMessages, type Listed, type ListedBlock } from './rows';
+import { isListedBlock, type Listed, type ListedBlock } from './rows';
 
 /** A longer run of like blocks shows only its ends, so that a request's structure fits on one screen. */
 const SHOWN_AT_EACH_END = 2;
@@ -17,7 +17,7 @@ export function foldRows(listed: readonly Listed[], folding: Folding): Listed[] 
     if (/^(placeholder|written by|from )/.test(note)) return undefined;
     if (state === 'dropped') return state;
     if (!folding.isOutline && label !== 'tool') return undefined;
-    return `${state} ${isOutsideMessages(item.row) ? label : ''}`;
+    return `${state} ${/^(tool|system|API)$/.test(label) ? label : ''}`;
   };
   const runs: Listed[][] = [];
   listed.forEach((item, index) => {

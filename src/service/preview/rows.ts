@@ -4,7 +4,7 @@ import { breakpointState, type Layout, slotsOf } from '../../core/providers/layo
 import { isSimulated } from '../../core/providers/model';
 import type { Slot } from '../../core/providers/slot';
 import { kindOfSlot, spanStateOf } from '../../core/traffic/spans';
-import { asString, type Block, callIdOf, isThinking, messagesOf, textOf, type Usage } from '../../core/transcript';
+import { aboutOf, asString, type Block, callIdOf, isThinking, messagesOf, textOf, type Usage } from '../../core/transcript';
 import { excerptOf } from '../../core/wording';
 import { callLabel } from './call-label';
 import type { BlockRow, Row } from './views';
@@ -28,11 +28,6 @@ export function isListedBlock(listed: Listed): listed is ListedBlock {
   return listed.row.kind === 'block';
 }
 
-/** Tools, the system prompt, and what the API adds. */
-export function isOutsideMessages({ label }: BlockRow): boolean {
-  return /^(tool|system|API)$/.test(label);
-}
-
 /** The request as the model reads it, with breakpoints, and with what the policy dropped where it used to be. */
 export function listRows(
   { layout, original }: RenderedRequest,
@@ -45,7 +40,9 @@ export function listRows(
   );
   const positions = new Map(originals.map(({ block }, position) => [identityOf(block), position]));
   const isTemplate = analysis.transcript.template !== undefined;
+  const { folder } = aboutOf(analysis.transcript);
   const idOf = createIds();
+  const rowOf = (slot: Slot, state: BlockRow['state']): ListedBlock => blockRow(slot, state, idOf(slot.block), folder);
   const listed: Listed[] = [];
   let next = 0;
   for (const slot of slotsOf(layout)) {
@@ -54,11 +51,11 @@ export function listRows(
     for (; next < position; next++) {
       const dropped = originals[next] as (typeof originals)[number];
       const { tokens } = engine.meter.sizeOf(dropped.block, layout.model);
-      listed.push(blockRow({ ...slot, ...dropped, tokens, caveat: undefined }, 'dropped', idOf(dropped.block)));
+      listed.push(rowOf({ ...slot, ...dropped, tokens, caveat: undefined }, 'dropped'));
     }
     next = Math.max(next, position + 1);
     listed.push(
-      blockRow(slot, spanStateOf(slot, usage), idOf(slot.block)),
+      rowOf(slot, spanStateOf(slot, usage)),
       ...breakpointRows(slot, layout, usage, isTemplate),
     );
   }
@@ -78,7 +75,7 @@ function createIds(): (block: Block) => string {
 /** The messages that stay ahead of the first dropped one were pinned. */
 function withPins(listed: readonly Listed[]): readonly Listed[] {
   const firstDropped = listed.findIndex(({ row, block }) => row.state === 'dropped' && block && !isThinking(block));
-  const isMessage = (row: BlockRow): boolean => row.state !== 'dropped' && !isOutsideMessages(row);
+  const isMessage = (row: BlockRow): boolean => row.state !== 'dropped' && !/^(tool|system|API|not in log)$/.test(row.label);
   return listed.map(({ row, ...rest }, index) => ({
     ...rest,
     row: index < firstDropped && row.kind === 'block' && isMessage(row) ? { ...row, note: row.note ?? 'pinned' } : row,
@@ -104,15 +101,17 @@ function withPairs(listed: readonly Listed[]): Listed[] {
   return paired;
 }
 
-function blockRow(slot: Slot, state: BlockRow['state'], id: string): ListedBlock {
+function blockRow(slot: Slot, state: BlockRow['state'], id: string, folder: string | undefined): ListedBlock {
   const { block, tokens, caveat, messageIndex } = slot;
   const label = kindOfSlot(slot);
-  const row: BlockRow = { kind: 'block', id, label, ...wordsOf(block, label), tokens, caveat, state, note: block.note };
+  const row: BlockRow = { kind: 'block', id, label, ...wordsOf(block, label, folder), tokens, caveat, state, note: block.note };
   return { block, messageIndex, row };
 }
 
-function wordsOf(block: Block, label: string): Pick<BlockRow, 'subject' | 'excerpt'> {
-  if (label === 'call') return { subject: callLabel(block), excerpt: '' };
+function wordsOf(block: Block, label: string, folder: string | undefined): Pick<BlockRow, 'subject' | 'excerpt'> {
+  if (label === 'call') return { subject: callLabel(block, folder), excerpt: '' };
+  // Its label already says that it is not in the log.
+  if (block.type === 'opaque') return { excerpt: textOf(block).replace(/^\[Not in the log: (.*)\]$/, '$1') };
   const text = block.type === 'tool' ? (asString(block.data.description) ?? '') : textOf(block);
   return {
     subject: asString(block.data.name),
