@@ -133,6 +133,7 @@ function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): 
             <LinkButton onClick={() => onShow(index)}>Show the request</LinkButton>
             <LinkButton onClick={() => act('reveal', detail.range)}>Show in the file</LinkButton>
           </div>
+          {miss.lead && <p>{miss.lead}</p>}
           {detail.diff.length > 0 && <TextDiff parts={detail.diff} />}
         </div>
       )}

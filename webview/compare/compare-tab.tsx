@@ -1,19 +1,21 @@
 import type { VNode } from 'preact';
 import { countOf, EXPORT_FORMATS, formatCount, formatUsd, keptShare, REPLAY_CAVEAT } from '../../src/core';
+import type { ReplayedPlanView } from '../../src/service/preview/plan';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { CompareView } from '../../src/service/preview/views';
 import { Button, LinkButton, NumberField, Select } from '../controls';
 import { act, useSaved, useSlowQuery } from '../host';
 import { Answered, Notice, Stale } from '../parts';
+import type { Tab } from '../preview';
 import { ByRequest } from './by-request';
-import { Planner } from './planner';
+import { ReplayedPlanner } from './planner';
 import { COLUMN_SETS, type ColumnSet, PolicyTable } from './policy-table';
 import { Recommend } from './recommend';
 import { type Point, TradeOff } from './trade-off';
 
 interface CompareTabProps {
   readonly scenario: PreviewScenario;
-  readonly onPreview: (scenario: PreviewScenario) => void;
+  readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
 }
 
 const FORMAT_NAMES = { csv: 'CSV', json: 'JSON', markdown: 'Markdown' };
@@ -28,6 +30,11 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
   const isPinned = extraSpecs.includes(scenario.spec);
   const unpin = (spec: string): void => setExtraSpecs(extraSpecs.filter((other) => other !== spec));
   const previewSpec = (spec: string): void => onPreview({ ...scenario, spec });
+  const previewPlan = (plan: ReplayedPlanView): void => {
+    setProjectedTurns(plan.projectedTurns);
+    // Only Compare can show turns that the file does not have.
+    if (plan.scenario) onPreview(plan.scenario, plan.projectedTurns === undefined ? 'Request' : 'Compare');
+  };
   return (
     <>
       {query.isStale && <Stale reason="the file has changed since this comparison." onRefresh={query.refresh} />}
@@ -35,6 +42,8 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
         {(view) => (
           <>
             <Verdict view={view} onPreview={previewSpec} />
+            {view.client && (
+<Notice kind="info">{view.client} cannot be given these policies. Overview lists what you can change yourself.</Notice>)}
             {view.refusedSpecs.map(({ spec, reason }) => (
               <Notice key={spec} kind="warning" action={<LinkButton onClick={() => unpin(spec)}>Unpin it</LinkButton>}>
                 A pinned policy is left out. {reason}
@@ -86,13 +95,7 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
       {query.value && <Footnotes view={query.value} />}
       {query.value && <ByRequest view={query.value} spec={scenario.spec} />}
       <Recommend scenario={scenario} onPreview={onPreview} />
-      {query.value && (
-        <Planner
-          traffic={query.value.traffic}
-          model={scenario.model}
-          action={{ title: 'Preview it', run: previewSpec }}
-        />
-      )}
+      <ReplayedPlanner model={scenario.model} onPreview={previewPlan} />
     </>
   );
 }

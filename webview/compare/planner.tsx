@@ -1,9 +1,19 @@
-import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import type { ComponentChildren, VNode } from 'preact';
 import type { Traffic } from '../../src/core';
+import type { ReplayedPlanView } from '../../src/service/preview/plan';
 import { LinkButton, NumberField } from '../controls';
-import { useQuery } from '../host';
-import { Answered } from '../parts';
+import { type Query, useQuery, useSaved, useSlowQuery } from '../host';
+import { Answered, Stale } from '../parts';
+
+const LABELS: Readonly<Record<keyof Traffic, string>> = {
+  budgetUsd: 'Budget per conversation, $',
+  overheadTokens: 'Tokens of tools and system',
+  tokensPerTurn: 'Tokens a turn',
+  medianTurns: 'Turns in a typical one',
+  p90Turns: 'Turns in a long one',
+};
+
+type Typed = Partial<Traffic>;
 
 interface PlannerProps {
   /** What the logs show, which the user may overrule. */
@@ -12,46 +22,76 @@ interface PlannerProps {
   readonly action: { readonly title: string; readonly run: (spec: string) => unknown };
 }
 
-const FIELDS = [
-  ['budgetUsd', 'Budget per conversation, $'],
-  ['overheadTokens', 'Overhead'],
-  ['tokensPerTurn', 'Tokens a turn'],
-  ['medianTurns', 'Median turns'],
-  ['p90Turns', '90th-percentile turns'],
-] as const;
-
+/** An estimate from the shape of a folder's traffic. */
 export function Planner({ traffic, model, action }: PlannerProps): VNode {
-  const [values, setValues] = useState<Partial<Traffic>>(traffic);
-  const isComplete = FIELDS.every(([key]) => values[key] !== undefined);
-  const query = useQuery('plan', isComplete ? { model, traffic: values as Traffic } : undefined);
+  const [typed, setTyped] = useSaved<Typed>('plan', {});
+  const { budgetUsd } = typed;
+  const query = useQuery('plan', budgetUsd === undefined ? undefined : { model, traffic: { ...traffic, ...typed, budgetUsd } });
+  const { spec } = query.value ?? {};
   return (
-    <section aria-label="Plan a window">
-      <h2>Plan a window</h2>
+    <Plan fromLogs={traffic} typed={typed} onType={setTyped} query={query}>
+      {spec && <LinkButton onClick={() => action.run(spec)}>{action.title}</LinkButton>}
+    </Plan>
+  );
+}
+
+/** A plan that is replayed on the open file until it fits. */
+export function ReplayedPlanner({ model, onPreview }: { model: string | undefined; onPreview: (plan: ReplayedPlanView) => void }): VNode {
+  const [typed, setTyped] = useSaved<Typed>('plan', {});
+  const { budgetUsd, medianTurns, p90Turns } = typed;
+  const query = useSlowQuery('replayPlan', budgetUsd === undefined ? undefined : { model, budgetUsd, medianTurns, p90Turns });
+  const plan = query.value;
+  return (
+    <Plan fromLogs={{ medianTurns: undefined, p90Turns: undefined }} typed={typed} onType={setTyped} query={query}>
+      {plan?.scenario && <LinkButton onClick={() => onPreview(plan)}>Preview the window</LinkButton>}
+      {query.isStale && <Stale reason="the file has changed since this plan." onRefresh={query.refresh} />}
+    </Plan>
+  );
+}
+
+interface PlanProps {
+  /** A field for each key. What the logs show stands in an empty one, so it follows them when they change. */
+  readonly fromLogs: Typed;
+  readonly typed: Typed;
+  readonly onType: (typed: Typed) => void;
+  readonly query: Query<{ readonly sentences: readonly string[] }>;
+  readonly children: ComponentChildren;
+}
+
+function Plan({ fromLogs, typed, onType, query, children }: PlanProps): VNode {
+  const keys = ['budgetUsd', ...Object.keys(fromLogs)] as (keyof Traffic)[];
+  const type = (key: keyof Traffic, value: number | undefined): void =>
+    onType(Object.fromEntries(Object.entries({ ...typed, [key]: value }).filter(([, each]) => each !== undefined)));
+  return (
+    <section class="card" aria-label="Plan a window">
+      <h3>Plan a window for a budget</h3>
       <div class="line">
-        {FIELDS.map(([key, label]) => (
+        {keys.map((key) => (
           <NumberField
             key={key}
-            label={label}
+            label={LABELS[key]}
+            hint={key === 'p90Turns' ? 'Nine conversations in ten are no longer than this' : undefined}
             isDecimal={key === 'budgetUsd'}
-            value={values[key]}
-            onChange={(value) => setValues({ ...values, [key]: value })}
+            least={key.endsWith('Turns') ? 1 : 0}
+            placeholder={key === 'budgetUsd' ? undefined : String(fromLogs[key] ?? 'as in this file')}
+            value={typed[key]}
+            onChange={(value) => type(key, value)}
           />
         ))}
       </div>
-      {isComplete ? (
+      {typed.budgetUsd === undefined ? (
+        <p class="muted">Give a budget for one conversation's input, and press Enter, to get the largest window that fits it.</p>
+      ) : (
         <Answered query={query} label="Planning">
-          {({ sentences: [answer, ...details], spec }) => (
+          {({ sentences: [answer, ...details] }) => (
             <>
-              <p>
-                <strong>{answer}</strong>{' '}
-                {spec && <LinkButton onClick={() => action.run(spec)}>{action.title}</LinkButton>}
+              <p role="status">
+                <strong>{answer}</strong> {details.join(' ')}
               </p>
-              <p>{details.join(' ')}</p>
+              {children}
             </>
           )}
         </Answered>
-      ) : (
-        <p class="muted">Give a budget for one conversation's input to get the largest window that fits it.</p>
       )}
     </section>
   );

@@ -8,6 +8,9 @@ import { Answered, Progress, Stale } from '../parts';
 import type { Tab } from '../preview';
 import { useShipping } from '../shipping';
 
+/** A step that saves no more than this pays off only with later ones, as its detail says. */
+const NO_SAVING_USD = 1e-6;
+
 interface RecipeProps {
   readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
 }
@@ -106,7 +109,7 @@ function Step({ step, number }: { step: RecipeView['steps'][number]; number: num
           </details>
         )}
       </div>
-      <strong class="amount cheaper">{formatUsd(savingUsd)}</strong>
+      <strong class={`amount ${savingUsd > 0 ? 'cheaper' : ''}`}>{Math.abs(savingUsd) > NO_SAVING_USD ? formatUsd(savingUsd) : '–'}</strong>
     </li>
   );
 }

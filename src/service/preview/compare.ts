@@ -2,17 +2,16 @@ import type { Comparison, PolicyScore } from '../../core/experiments/compare/com
 import { exportComparison, type ExportFormat } from '../../core/experiments/compare/export';
 import { project } from '../../core/experiments/compare/projection';
 import { compareTtls, fidelityOf, fidelityText, seriesOfReplay } from '../../core/experiments/compare/views';
-import { createRenderer } from '../../core/experiments/replay/render';
+import { clientOf } from '../../core/experiments/recipe/client';
 import type { Replay } from '../../core/experiments/replay/replay';
 import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';
-import { createTurns } from '../../core/transcript';
 import { compareSample } from '../compare';
 import { drive } from '../drive';
 import { messageOf } from '../errors';
 import { partOf, type Watch } from '../watch';
 import { baseNameOf, unpricedTextIn } from './costs';
-import type { Comparing, PreviewScenario } from './questions';
+import type { Comparing } from './questions';
 import { Session } from './session';
 import { verdictOf } from './verdict';
 import type { CompareView, Score, Series } from './views';
@@ -68,8 +67,8 @@ export async function compareOf(
     indexes,
     contextWindowTokens: session.modelOf(scenario).contextWindowTokens,
     ttls: await drive(compareTtls(recording, policy, options), host, finishing),
+    client: clientOf(real),
     fidelity: fidelity ? fidelityText(fidelity) : undefined,
-    traffic: trafficOf(session, scenario),
   };
   return { view, comparison };
 }
@@ -102,17 +101,5 @@ function sampled(run: Replay, indexes: readonly number[]): Series {
     cumulativeTokens: pick(series.cumulativeTokens),
     historyTokens: pick(series.historyTokens),
     overheadTokens: pick(series.overheadTokens),
-  };
-}
-
-function trafficOf({ recording, lastIndex }: Session, { model }: PreviewScenario): CompareView['traffic'] {
-  const { layout } = createRenderer(recording, parsePolicy('unbounded'), { model })(lastIndex);
-  const turns = Math.max(1, createTurns().count(layout.request.history));
-  const overheadTokens = layout.head.endTokens;
-  return {
-    overheadTokens,
-    tokensPerTurn: Math.ceil((layout.totalTokens - overheadTokens) / turns),
-    medianTurns: turns,
-    p90Turns: turns,
   };
 }

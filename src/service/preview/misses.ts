@@ -5,6 +5,7 @@ import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
 import { sumKnown } from '../../core/traffic/bill';
 import { type Divergence, textChange } from '../../core/traffic/divergence';
+import { leadText } from '../../core/traffic/lead';
 import { type Miss, remedyOf } from '../../core/traffic/miss';
 import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
 import { placeOfSlot } from '../../core/traffic/spans';
@@ -26,7 +27,7 @@ type Share = MissRow & { readonly cause: WasteCause; readonly remedy: string };
 
 export function missesOf({ recording: { analysis } }: Session): MissesView {
   const { steps } = analysis;
-  const groups = [...groupBy(steps.flatMap(sharesOf), ({ cause }) => cause)].map(([cause, shares]) => ({
+  const groups = [...groupBy(steps.flatMap((step) => sharesOf(step, analysis.transcript.format)), ({ cause }) => cause)].map(([cause, shares]) => ({
     cause,
     costUsd: costOf(shares),
     remedies: [...groupBy(shares, ({ remedy }) => remedy)]
@@ -51,15 +52,16 @@ function costOf(shares: readonly Share[]): number | null {
 }
 
 /** A miss is booked under each of its causes by that cause's share, as the report books it. */
-function sharesOf({ index, miss, uncachedRepeat }: Step): Share[] {
-  const shares: Share[] = (miss?.causes ?? []).map((share, _, causes) => ({
+function sharesOf({ index, miss, uncachedRepeat }: Step, format: string): Share[] {
+  const shares: Share[] = (miss?.causes ?? []).map((share, rank, causes) => ({
     index,
     cause: share.cause,
     missedTokens: share.missedTokens,
     costUsd: share.costUsd,
     serverReason: miss?.serverReason,
     change: describeChange({ ...(miss as Miss), ...share }),
-    remedy: remedyOf(share.cause, miss as Miss),
+    remedy: remedyOf(share.cause, miss as Miss, format),
+    lead: rank === 0 && miss?.lead ? leadText(miss.lead) : undefined,
     otherCauses: causes.filter((other) => other !== share).map(({ cause }) => WASTE_CAUSES[cause].title),
   }));
   if (!uncachedRepeat) return shares;

@@ -1,4 +1,5 @@
 import { stepwiseCostOf } from '../../core/experiments/compare/compare';
+import { clientOf } from '../../core/experiments/recipe/client';
 import type { Replay, ReplayStep } from '../../core/experiments/replay/replay';
 import { isSimulated } from '../../core/providers/model';
 import { isAssumed } from '../../core/traffic/shortfalls';
@@ -38,6 +39,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     modelName: model.name,
     isSimulated: isSimulated(model),
     isListed: model.isListed,
+    isShippable: transcript.kind !== 'prompt' && clientOf(recording) === undefined,
     warnings: [
       ...warningAt(run, (step) => step.isOverContextWindow, 'would be over the context window'),
       ...(isForeign || isOnlyAssumed(session, scenario)

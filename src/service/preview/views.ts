@@ -1,6 +1,5 @@
 // Plain data for the webview: sentences and numbers, and no object of the core's that holds a transcript.
 import type { PolicyScore } from '../../core/experiments/compare/compare';
-import type { Traffic } from '../../core/experiments/compare/plan';
 import type { TtlComparison } from '../../core/experiments/compare/views';
 import type { RecallCurve } from '../../core/experiments/recall/cliff';
 import type { ProbeResult, Recall } from '../../core/experiments/recall/recall';
@@ -38,6 +37,8 @@ export interface Overview {
   readonly modelName: string;
   readonly isSimulated: boolean;
   readonly isListed: boolean;
+  /** False for a prompt, and for the log of a program that the user only runs. */
+  readonly isShippable: boolean;
   readonly warnings: readonly { readonly text: string; readonly index?: number; readonly range?: SourceRange }[];
   readonly notes: readonly string[];
   readonly placeholders: number;
@@ -150,7 +151,8 @@ export interface CompareView {
   readonly contextWindowTokens: number | null;
   readonly ttls: TtlComparison;
   readonly fidelity?: string;
-  readonly traffic: Omit<Traffic, 'budgetUsd'>;
+  /** The program that wrote the log, if the user only runs it and so cannot apply a policy. */
+  readonly client?: string;
 }
 
 export interface CandidateView {
@@ -180,6 +182,8 @@ export interface MissRow {
   readonly missedTokens: number;
   readonly costUsd: number | null;
   readonly change?: string;
+  /** The likeliest explanation, where the log does not show the cause. */
+  readonly lead?: string;
   /** The titles of the same miss's other causes. */
   readonly otherCauses: readonly string[];
   readonly serverReason?: string;
