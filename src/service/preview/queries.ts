@@ -3,6 +3,7 @@ import { compareOf } from './compare';
 import { contextBlockOf, contextOf, contextSuggestionsOf } from './context';
 import { missDetailOf, missesOf } from './misses';
 import { overviewOf } from './overview';
+import { planOf } from './plan';
 import type { Queries } from './questions';
 import { recallOf } from './recall';
 import { recipeOf, recommendOf } from './recommend';
@@ -30,6 +31,7 @@ export function queriesOf(session: Session): Answers {
     context: (listing, watch) => contextOf(session, listing, watch),
     contextSuggestions: (_, watch) => contextSuggestionsOf(session, watch),
     contextBlock: (itemId, watch) => contextBlockOf(session, itemId, watch),
+    replayPlan: (params, watch) => planOf(session, params, watch),
     misses: () => missesOf(session),
     miss: (params) => missDetailOf(session, params),
     recall: (scenario, watch) => recallOf(session, scenario, watch),

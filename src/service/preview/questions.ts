@@ -1,5 +1,6 @@
 // What the preview asks about a transcript. The protocol checks each against a schema.
 import type { Requirements } from '../../core/experiments/compare/recommend';
+import type { PlanParams, ReplayedPlanView } from './plan';
 import type { RecipeView } from './recommend';
 import type { CachingMode, Ttl } from '../../core/transcript';
 import type { ContextQueries } from './context';
@@ -61,6 +62,7 @@ export interface Queries extends ContextQueries {
   compare(comparing: Comparing): CompareView;
   recipe(params: { withTrims: boolean }): RecipeView;
   recommend(params: Requirements & { scenario: PreviewScenario }): RecommendView & { recipe: RecipeView };
+  replayPlan(params: PlanParams): ReplayedPlanView;
   misses(params: null): MissesView;
   miss(params: { index: number; cause: string }): MissDetail;
   recall(scenario: PreviewScenario): RecallView;
