@@ -12,7 +12,7 @@ const page = () => view().getByRole('main').innerText();
 const axe = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
 async function violations() {
-  await expect.poll(() => view().locator('progress, [aria-busy=true]').count()).toBe(0);
+  await expect.poll(() => view().locator('progress:visible, [aria-busy=true]:visible').count()).toBe(0);
   const main = view().getByRole('main');
   await main.evaluate(`${axe}; undefined`);
   const { violations: found, passes } = await main.evaluate(() => globalThis.axe.run());
@@ -27,10 +27,11 @@ test('the walkthrough reaches an insight on a bundled sample', async () => {
   await editor().runCommand('Welcome: Open Walkthrough');
   await editor().pick('Get Started with Prefix Lens');
   await editor().page.getByText('Open the Support Chat').click();
-  await expect.poll(page).toMatch(/A token window would save \$/);
+  await expect.poll(page).toMatch(/would save \$/);
 });
 
 test('nothing can be sent', async () => {
+  await view().getByRole('tab', { name: 'Request' }).click();
   await view().getByRole('button', { name: 'Count with the API' }).click();
   await expect
     .poll(() => editor().notifications())
@@ -47,10 +48,12 @@ test.each(['dark', 'light', 'high-contrast'])(
       .then(() => editor().page.getByRole('button', { name: "Don't Save" }).click());
     await editor().runCommand('Prefix Lens: Open Sample');
     await editor().pick('Agent loop');
-    await view().getByRole('button', { name: 'Show the misses' }).waitFor();
+    await view().getByRole('button', { name: 'Ship this' }).waitFor();
     expect(await violations()).toEqual([]);
+    await view().getByRole('tab', { name: 'Request' }).click();
+    await view().getByRole('treeitem').first().click();
     await view().getByLabel('Policy', { exact: true }).selectOption('summarize-middle');
-    for (const name of ['Request', 'Compare', 'Misses', 'Recall']) {
+    for (const name of ['Context', 'Request', 'Compare', 'Misses', 'Recall']) {
       await view().getByRole('tab', { name }).click();
       expect(await violations()).toEqual([]);
     }
@@ -72,6 +75,8 @@ test('text from the clipboard opens, and HTML and links in it stay text', async 
     ['```json', JSON.stringify(pasted, null, 1), '```'].join('\n'),
   );
   await editor().runCommand('Prefix Lens: New Transcript from Clipboard');
+  await expect.poll(page).toContain('2 requests');
+  await view().getByRole('tab', { name: 'Request' }).click();
   await expect.poll(page).toContain(hostile);
   expect(await view().locator('img, a').count()).toBe(0);
   expect(await editor().hover('tool_use')).toContain(hostile);

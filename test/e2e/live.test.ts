@@ -1,17 +1,20 @@
 // Logs that grow or are huge, and calls to a stand-in for the API.
-import { appendFileSync, utimesSync } from 'node:fs';
+import { appendFileSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeSessionLog } from '../bench/generate.mjs';
 import { useEditor } from '../support/journey.mjs';
 import { sample } from '../support/profile.mjs';
+import { SessionLog, usage } from '../unit/support/claude-code';
 import { chat, logText } from '../unit/support/requests';
 import { DUMMY_KEY, loopbackApi, messageWith } from '../unit/support/sandbox';
 
 const sentNow = (turns: number) => logText([{ timestamp: new Date().toISOString(), request: chat(turns) }]);
+const begun = () => new SessionLog().user('Fix the cart');
 const editor = useEditor({
   files: {
     'live.jsonl': logText([chat(1), chat(2)]),
+    'new.jsonl': begun().text,
     'chat.json': sample('support-chat.json'),
     '.vscode/settings.json': '{ "prefixLens.baseUrl": "http://127.0.0.1:1" }',
   },
@@ -24,13 +27,22 @@ test('a log that grows is followed, with the time left on the cache', async () =
   await editor().runCommand('Prefix Lens: Preview Trims');
   await expect.poll(page).toContain('2 requests');
   appendFileSync(path.join(editor().workspace, 'live.jsonl'), sentNow(3));
-  await expect.poll(page).toContain('3 requests');
+  await expect.poll(page).toMatch(/3 requests[^]*cache warm, 4:\d\d left/);
   // The status bar describes the editor's text, and the editor misses changes made before its watcher has started.
   const touched = () => {
     utimesSync(path.join(editor().workspace, 'live.jsonl'), new Date(), new Date());
     return editor().statusBarText();
   };
   await expect.poll(touched, { interval: 1000 }).toMatch(/4:\d\d left/);
+});
+
+test('a conversation with no reply yet is opened, and followed from its first', async () => {
+  await editor().runCommand('View: Close All Editor Groups');
+  await editor().openFile('new.jsonl');
+  await editor().runCommand('Prefix Lens: Open Transcript at Full Width');
+  await expect.poll(page).toContain('holds no request yet');
+  writeFileSync(path.join(editor().workspace, 'new.jsonl'), begun().reply('m0', 'Looking', usage(0, 30_000)).text);
+  await expect.poll(page).toMatch(/Fix the cart[^]*1 request/);
 });
 
 test('a 100 MB log opens from disk, and its blocks are drawn a screen at a time', async () => {
@@ -44,11 +56,8 @@ test('a 100 MB log opens from disk, and its blocks are drawn a screen at a time'
   await item.hover();
   await editor().press('Enter');
   await expect.poll(page, { timeout: 120_000 }).toContain(`${requests.toLocaleString('en-US')} requests`);
+  await view().getByRole('tab', { name: 'Request' }).click();
   await view().getByRole('slider').press('PageDown');
-  await view()
-    .getByText(/more blocks/)
-    .first()
-    .click();
   await expect
     .poll(async () => Number(await view().getByRole('treeitem').first().getAttribute('aria-setsize')))
     .toBeGreaterThan(200);
@@ -70,6 +79,7 @@ test("real summaries and counts go to the user's own address, after a yes, and t
   await editor().openFile('chat.json');
   await editor().runCommand('Prefix Lens: Preview Trims');
   await expect.poll(page).toContain('60 requests');
+  await view().getByRole('tab', { name: 'Request' }).click();
   await view().getByLabel('Policy', { exact: true }).selectOption('summarize-middle');
   await expect.poll(page).toContain('PLACEHOLDER');
   await view().getByRole('button', { name: 'Write with the API' }).click();

@@ -16,6 +16,10 @@ const totals = () => view().getByRole('status', { name: 'Totals' }).innerText();
 const blocks = () => view().getByRole('tree').innerText();
 const page = () => view().getByRole('main').innerText();
 const field = (label: string) => view().getByLabel(label, { exact: true });
+const enter = async (label: string, text: string) => {
+  await field(label).fill(text);
+  await field(label).press('Enter');
+};
 const tab = (name: string) => view().getByRole('tab', { name }).click();
 const click = (name: string | RegExp) => view().getByRole('button', { name }).first().click();
 
@@ -27,11 +31,11 @@ test('a file that is no transcript gets one message when asked for', async () =>
   await editor().runCommand('Notifications: Clear All Notifications');
 });
 
-test('the title button opens on the largest waste, and its button previews the remedy', async () => {
+test('the title button opens on the answer, and a click previews the trim that it prices', async () => {
   await editor().openFile('chat.json');
   await editor().page.getByRole('button', { name: 'Preview Trims' }).click();
-  await expect.poll(totals).toContain('60 requests');
-  await click('Preview the window');
+  await expect.poll(page).toMatch(/60 requests[^]*Change nothing/);
+  await click('Preview the trim');
   await expect.poll(totals).toMatch(/\$[\d.]+ → \$[\d.]+ \(-\d+%\)/);
   await expect.poll(blocks).toMatch(/Breakpoint 1[^]*pinned[^]*\d+ messages dropped[^]*Breakpoint 2/);
 });
@@ -40,25 +44,28 @@ test('trimming every turn costs more, and trimming in steps less', async () => {
   await field('Policy').selectOption('sliding-window');
   await expect.poll(totals).toMatch(/\(\+\d+%\)/);
   await expect.poll(page).toMatch(/This trim rewrites [\d,]+ cached tokens/);
-  await field('step').fill('20');
+  await enter('at a time', '20');
   await expect.poll(totals).toMatch(/\(-\d+%\)/);
 });
 
-test('a bad value names its key', async () => {
-  await field('turns').fill('0');
-  await expect.poll(() => view().getByRole('alert').innerText()).toContain('turns must be a whole number from 1');
-  await field('turns').fill('20');
+test('a refused number changes nothing', async () => {
+  const before = await totals();
+  await enter('turns', '0');
+  await expect.poll(() => view().getByRole('alert').innerText()).toBe('Not applied: give a whole number from 1.');
+  expect(await totals()).toBe(before);
+  await field('turns').press('Escape');
+  await expect.poll(() => field('turns').inputValue()).toBe('20');
 });
 
 test('another model flags a breakpoint under its minimum, and the caching control moves the breakpoints', async () => {
   await field('Model').selectOption({ label: 'Haiku 4.5' });
-  await expect.poll(blocks).toContain('UNDER the minimum of 4,096');
+  await expect.poll(blocks).toContain('under the minimum of 4,096');
   await field('Model').selectOption('');
-  await field('Caching').selectOption('automatic');
-  await field('TTL').selectOption('1h');
-  await expect.poll(blocks).toContain('Breakpoint 1 (automatic) · 1h');
-  await field('Caching').selectOption('as-written');
-  await field('TTL').selectOption('');
+  await field('Breakpoints').selectOption('automatic');
+  await field('Lifetime').selectOption('1h');
+  await expect.poll(blocks).toMatch(/Breakpoint 1 \(automatic\) .* for 1 hour/);
+  await field('Breakpoints').selectOption('as-written');
+  await field('Lifetime').selectOption('');
 });
 
 test('the keyboard alone picks a request, opens a block and changes the tab', async () => {
@@ -76,12 +83,11 @@ test('the keyboard alone picks a request, opens a block and changes the tab', as
   await expect.poll(page).toContain('Request 1\n');
   await tabTo('tree');
   await editor().press('Enter');
-  await expect.poll(() => view().locator('pre').innerText()).toContain('You are the support agent');
-  await expect.poll(() => editor().visibleText()).toContain('You are the support agent');
+  await expect.poll(() => view().getByRole('tree').locator('pre').innerText()).toContain('You are the support agent');
   await tabTo('slider', 'Shift+Tab');
   await editor().press('End');
   await tabTo('tab', 'Shift+Tab');
-  await editor().press('ArrowRight');
+  for (const key of ['ArrowRight', 'ArrowRight']) await editor().press(key);
   await view().getByRole('table', { name: 'Policies' }).waitFor();
 });
 
@@ -90,13 +96,12 @@ test('Compare sorts, projects, recommends, plans and exports', async () => {
   await click('Cost');
   const costs = (await rows()).map((row) => Number(/\$([\d.]+)/.exec(row)![1]));
   expect(costs).toEqual(costs.toSorted((a, b) => a - b));
-  await field('Project to').fill('200');
+  await enter('Project to', '200');
   await expect.poll(page).toContain('A projection: 60 of these 200 requests happened');
-  await field('Project to').fill('');
-  await field('Recall floor, %').fill('0');
-  await click('Find the cheapest');
-  await expect.poll(page).toMatch(/Ship token-window.*becomes/);
-  await field('Budget per conversation, $').fill('0.06');
+  await enter('Project to', '');
+  await enter('Facts to keep, %', '0');
+  await expect.poll(() => view().getByRole('region', { name: 'Recommend' }).innerText()).toMatch(/Save \$[^]*drops content/);
+  await enter('Budget per conversation, $', '0.06');
   await expect.poll(page).toMatch(/Use a window of [\d,]+ tokens/);
   await click('CSV');
   await expect.poll(() => editor().page.locator('.view-lines').first().innerText()).toMatch(/^policy,cost/m);
@@ -114,10 +119,10 @@ test('a probe from a selection is scored in Recall', async () => {
   await editor().answer('32 A');
   await tab('Recall');
   await expect
-    .poll(() => view().getByRole('table', { name: 'Probes' }).innerText())
+    .poll(() => view().getByRole('table', { name: 'Facts', exact: true }).innerText())
     .toMatch(/What did the electrician say\? has just told me\s+✕ lost\s+40\s+59/);
-  expect((await page()).match(/sliding-window:.*step=20/g)).toHaveLength(1);
-  expect(await page()).toContain('Recall falls most steeply below');
+  expect((await page()).match(/Keep the last 20 turns, in steps of 20/g)).toHaveLength(1);
+  expect(await page()).toContain('Facts are lost fastest below');
   expect(JSON.parse(readFileSync(path.join(editor().workspace, 'chat.probes.json'), 'utf8'))).toEqual({
     version: 1,
     probes: [{ question: 'What did the electrician say?', evidence: 'has just told me', answer: '32 A' }],
@@ -128,8 +133,8 @@ test('a probe from a selection is scored in Recall', async () => {
 test('the preview comes back after a reload, and its body opens as a diff', async () => {
   await tab('Request');
   await editor().reload();
-  await expect.poll(() => field('step').inputValue()).toBe('20');
-  await click('Diff');
+  await expect.poll(() => field('at a time').inputValue()).toBe('20');
+  await click('Diff with the original');
   await expect.poll(() => editor().tabs()).toContainEqual(expect.stringContaining('Request 59: original ↔ trimmed'));
   expect(readFileSync(path.join(editor().workspace, 'chat.json'), 'utf8')).toBe(sample('support-chat.json'));
 });
@@ -141,6 +146,28 @@ test('a miss leads from the list to its block', async () => {
   await expect.poll(page).toMatch(/Cache expired[^]*Request 10[^]*Tool order changed[^]*Request 6/);
   await click(/Request 6/);
   await expect.poll(page).toMatch(/First difference: tools\[\d\]/);
+  await view().getByRole('region', { name: 'Tool order changed' }).getByRole('button', { name: 'Show in the file' }).click();
   await editor().runCommand('View: Focus First Editor Group');
   await expect.poll(() => editor().statusBarText()).toMatch(/Ln 7, Col \d{2,}/);
+});
+
+test('Open With shows a log at full width, where its recipe is shipped and its source is a click away', async () => {
+  await editor().runCommand('View: Revert and Close Editor');
+  await editor().runCommand('View: Close Saved Editors in Group');
+  await editor().runCommand('View: Join All Editor Groups');
+  await editor().openFile('agent.jsonl');
+  await editor().runCommand('View: Reopen Editor With...');
+  await editor().pick('Prefix Lens');
+  await click('Ship this');
+  await expect.poll(page).toContain("recipeMiddleware('prefix-lens.recipe.json')");
+  const { version, steps } = JSON.parse(readFileSync(path.join(editor().workspace, 'prefix-lens.recipe.json'), 'utf8'));
+  expect([version, steps[0].title]).toEqual([1, expect.stringMatching(/tools/i)]);
+  await tab('Request');
+  await field('Search this request').fill('read_file');
+  await editor().reload();
+  await expect.poll(() => field('Search this request').inputValue()).toBe('read_file');
+  await click('Show the file');
+  await editor().page.locator('.monaco-editor[data-uri$="/agent.jsonl"]').waitFor();
+  await enter('Against request', '2');
+  await expect.poll(() => editor().tabs()).toContainEqual(expect.stringContaining('Request 2 ↔ request 13'));
 });

@@ -1,10 +1,16 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { exportOf } from '../../../src/service/preview/compare';
+import { Tally } from '../../../src/core/traffic/report/tally';
+import { finish } from '../../../src/core/work';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
+import { OpenFile } from '../../../src/service/editor/open-file';
+import { openPreview } from '../../../src/service/preview/open';
 import { queriesOf } from '../../../src/service/preview/queries';
-import { idleSession } from '../support/claude-code';
+import { idleSession, SessionLog } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
-import { CONTEXT, sessionOf } from '../support/preview';
-import { body, chat, marked, user, words } from '../support/requests';
+import { CONTEXT, emptyHost, sessionOf } from '../support/preview';
+import { at, body, chat, exact, marked, tool, transcriptOf, user, words } from '../support/requests';
 
 const ask = (input, method: string, params: unknown) => queriesOf(sessionOf(input))[method](params, CONTEXT);
 const under = (spec: string, more = {}) => ({ ...AS_RECORDED, spec, ...more });
@@ -125,4 +131,75 @@ test('a change of tools is shown name by name', async () => {
     { kind: 'same', text: 'read ' },
     { kind: 'removed', text: 'write ' },
   ]);
+});
+
+test('Misses books each cause its share of a miss, and uncached repeats, as the report does', async () => {
+  const reply = (id: string, input: number, written: number) => ({
+    id,
+    type: 'message',
+    content: [],
+    usage: { input_tokens: input, cache_creation_input_tokens: written, cache_read_input_tokens: 0, output_tokens: 1 },
+  });
+  const marking = (names: string[], plan: string) =>
+    body({
+      tools: names.map((name) => marked(tool(name, words(1500, name)))),
+      system: [marked(`${words(2000)} ${plan}`)],
+      messages: [user('Hi')],
+    });
+  const unmarked = (question: string) => body({ system: words(5000, 'rule'), messages: [user(question)] });
+  const log = [
+    at(0, marking(['a', 'b'], 'basic'), reply('m0', 10, 5400)),
+    at(10, marking(['b', 'a'], 'gold'), reply('m1', 10, 5400)),
+    at(9000, unmarked('One'), reply('m2', 5010, 0)),
+    at(9010, unmarked('Two'), reply('m3', 5010, 0)),
+    at(9020, unmarked('Three'), reply('m4', 5010, 0)),
+  ];
+  const tally = new Tally();
+  finish(tally.addTranscript('log.jsonl', transcriptOf(log), 1, exact()));
+  const report = finish(tally.close());
+  const { groups, wasteUsd } = await ask(log, 'misses', null);
+  const figuresOf = (rows) => rows.map(({ cause, costUsd }) => [cause, costUsd.toFixed(6)]);
+  expect(groups.map(({ cause }) => cause).sort()).toEqual(['not-cached', 'system-changed', 'tool-order-changed']);
+  expect(figuresOf(groups)).toEqual(figuresOf(report.waste));
+  expect(wasteUsd).toBeCloseTo(report.wasteUsd, 9);
+});
+
+test('a pause that no lifetime outlasts is not answered with a longer lifetime', async () => {
+  const { groups } = await ask([at(0, chat(1)), at(600, chat(2)), at(9000, chat(3))], 'misses', null);
+  expect(groups[0].remedies.map(({ text }) => text)).toEqual([
+    expect.stringMatching(/^No lifetime lasts that long/),
+    expect.stringMatching(/^The one-hour lifetime would have outlasted/),
+  ]);
+});
+
+test('an export carries both ends of a range of facts kept', async () => {
+  const session = sessionOf(readFileSync('media/samples/support-chat.json', 'utf8'));
+  const csv = await exportOf(session, { scenario: AS_RECORDED, extraSpecs: [] }, 'csv', CONTEXT);
+  const [titles, ...rows] = csv.split('\r\n').map((line) => line.replace(/^".*"/, (spec) => spec.split(':')[0]).split(','));
+  const summarised = rows.find(([spec]) => spec === '"summarize-middle');
+  expect(['evidence kept', 'evidence kept if summaries hold it'].map((title) => summarised[titles.indexOf(title)])).toEqual(['0', '1']);
+});
+
+test('the newest request is followed past a compaction', async () => {
+  const compacted = { ...chat(1), messages: [user(marked('A summary of all that went before.'))] };
+  expect((await ask([chat(1), chat(2), chat(3), compacted], 'request', { scenario: AS_RECORDED })).index).toBe(3);
+});
+
+async function opened(name: string, text: string) {
+  const file = new OpenFile(emptyHost());
+  file.text.set(text);
+  const context = { name, isPrompt: name.endsWith('.prompt.md'), isSaved: false, config: {}, folder: undefined };
+  return { outcome: await openPreview(file, context, CONTEXT), session: file.session };
+}
+
+test('a short prompt gets no warning about the breakpoint that we assumed', async () => {
+  const queries = queriesOf((await opened('short.prompt.md', 'Answer briefly.\n\n{{question}}\n')).session);
+  const warnings = [await queries.overview(AS_RECORDED, CONTEXT), await queries.request({ scenario: AS_RECORDED }, CONTEXT)];
+  expect(warnings.flatMap((view) => view.warnings)).toEqual([]);
+});
+
+test.each([1, 2])('a conversation of %d lines with no reply yet can be opened', async (lines) => {
+  const log = new SessionLog();
+  for (let line = 0; line < lines; line++) log.user('Fix the cart');
+  expect((await opened('session.jsonl', log.text)).outcome.problem).toBeUndefined();
 });

@@ -40,14 +40,14 @@ vi.stubGlobal('acquireVsCodeApi', () => ({
 const { App } = await import('../../../webview/app');
 afterEach(cleanup);
 
-export async function openPage(input, state = {}) {
+export async function openPage(input, state = {}, actions = {}) {
   let session = sessionOf(input);
   let status = { kind: 'transcript', uri: 'file:///log.jsonl', name: 'log.jsonl', version: 1, alerts: [] };
   const calls: { method: string; params: unknown }[] = [];
   const schemas = { ...ACTION_PARAMS, ...QUERY_PARAMS };
   const handlers = Object.keys(schemas).map((method) => [
     method,
-    (params, context) => (method === 'ready' ? status : queriesOf(session)[method]?.(params, context)),
+    (params, context) => (method === 'ready' ? status : { ...queriesOf(session), ...actions }[method]?.(params, context)),
   ]);
   saved = state;
   editor = new Rpc(

@@ -2,7 +2,7 @@
 import { fireEvent, screen, waitFor } from '@testing-library/preact';
 import { describe, expect, test, vi } from 'vitest';
 import { idleSession } from '../support/claude-code';
-import { assistant, body, chat, logText, marked, user, words } from '../support/requests';
+import { assistant, body, chat, logText, marked, tool, user, words } from '../support/requests';
 import { choose, click, enter, field, openPage, panel, sees, showTab, type } from './page';
 
 const rows = () => screen.queryAllByRole('treeitem').map((row) => row.textContent);
@@ -51,11 +51,14 @@ describe('the page', () => {
 });
 
 describe('a number', () => {
-  const withWindow = () =>
+  const withWindow = async () => {
+ const page = await 
     openPage(chat(12), {
       tab: 'Request',
-      scenario: { spec: 'token-window:budget=3000,trimTo=1000', caching: 'as-written' },
-    });
+      scenario: { spec: 'token-window:budget=3000,trimTo=1000', caching: 'as-written' } });
+await sees('Request 11');
+return page;
+};
 
   test('changes nothing until it is entered, and 4.5k is 4,500', async () => {
     const page = await withWindow();
@@ -75,7 +78,7 @@ describe('a number', () => {
   test('that conflicts with another waits for that one', async () => {
     const page = await withWindow();
     enter('budget', '500');
-    expect(screen.getByRole('alert').textContent).toMatch(/^Not applied: token-window/);
+    expect(screen.getByRole('alert').textContent).toMatch(/Not applied: token-window/);
     enter('cut to', '250');
     await waitFor(() => expect(lastSpec(page)).toBe('token-window:budget=500,trimTo=250'));
     expect(page.asked('overview')).toHaveLength(2);
@@ -121,6 +124,30 @@ describe('Request', () => {
   });
 });
 
+describe('Overview', () => {
+  const reordered = [0, 1, 2, 3].map((turn) =>
+    chat(turn + 1, { tools: (turn % 2 ? ['read', 'grep'] : ['grep', 'read']).map((name) => tool(name)) }),
+  );
+
+  test('gives the recipe, and its preview costs what it promised', async () => {
+    await openPage(reordered);
+    await sees(/Save \$.* and lose nothing/);
+    const [, before, after] = /input goes from (\$[\d.]+) to (\$[\d.]+\d)/.exec(panel().textContent);
+    await click('Preview');
+    await sees(`${before} → ${after}`);
+  });
+
+  test('ships the steps that it shows, and keeps the lines over a reload', async () => {
+    const ways = [{ id: 'sdk', title: 'Anthropic SDK', language: 'typescript', code: '<b>the lines</b>' }];
+    const page = await openPage(reordered, {}, { ship: () => ({ ways, needsFile: true, savedAs: 'recipe.json' }) });
+    await click('Ship this');
+    await sees('saved as recipe.json');
+    expect(page.asked('ship')[0].recipe.steps).toMatchObject([{ title: expect.stringMatching(/tools/i) }]);
+    await page.reload();
+    await sees('<b>the lines</b>');
+  });
+});
+
 describe('Compare', () => {
   const search = () => screen.getByRole('region', { name: 'Recommend' });
 
@@ -135,7 +162,7 @@ describe('Compare', () => {
     await page.reload();
     await sees(/Save \$/, search);
     expect(field('Facts to keep, %').value).toBe('0');
-    choose('Model', 'claude-haiku-4-5');
+    choose('Model', 'claude-haiku-4-5-20251001');
     await sees(/Stale: the limits or the model have changed.*Save \$/, search);
   });
 
