@@ -63,7 +63,12 @@ export const QUERY_PARAMS = {
   context: z.object({ index: z.optional(count), shown: z.record(z.string(), count) }),
   contextSuggestions: z.null(),
   contextBlock: count,
-  replayPlan: z.object({ model: z.optional(z.string()), budgetUsd: amount, p90Turns: z.optional(count), medianTurns: z.optional(count) }),
+  replayPlan: z.object({
+    model: z.optional(z.string()),
+    budgetUsd: amount,
+    p90Turns: z.optional(count),
+    medianTurns: z.optional(count),
+  }),
   misses: z.null(),
   miss: z.object({ index: count, cause: z.string() }),
   recall: scenario,

@@ -148,7 +148,11 @@ export function NumberField({
 }
 
 /** If `onChange` throws, the text is refused with its message. */
-export function TextField({ value, onChange, ...shown }: FieldProps<string> & { isWide?: boolean; placeholder?: string }): VNode {
+export function TextField({
+  value,
+  onChange,
+  ...shown
+}: FieldProps<string> & { isWide?: boolean; placeholder?: string }): VNode {
   const commit = (text: string): string | undefined => {
     try {
       onChange(text);

@@ -7,7 +7,11 @@ export function PolicyName({ name, spec, onClick }: { name: string; spec: string
   return (
     <span class="policy">
       <LinkButton onClick={onClick}>{name}</LinkButton>
-      {spec !== name && <code class="spec" title={spec}>{excerptOf(spec, 90)}</code>}
+      {spec !== name && (
+        <code class="spec" title={spec}>
+          {excerptOf(spec, 90)}
+        </code>
+      )}
     </span>
   );
 }

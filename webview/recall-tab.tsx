@@ -29,26 +29,30 @@ const HOW_TO_ADD = 'To check a fact of your own, select it in the file and run "
 
 export function RecallTab(props: RecallProps): VNode {
   const query = useSlowQuery('recall', props.scenario);
-  return (<>
-    {query.isStale && <Stale reason="the file has changed since these facts were checked." onRefresh={query.refresh} />}
-    <Answered query={query} label="Following the facts">
-      {(view) => (
-        <>
-          {view.unplaced.map((evidence) => (
-            <Notice key={evidence} kind="warning">
-              Not scored, since it is not in the transcript: "{excerptOf(evidence)}"
-            </Notice>
-          ))}
-          {view.results.length > 0 ? (
-            <Recall {...props} view={view} />
-          ) : (
-            <p class="empty">
-              No later turn uses a path, id or number from an early one, so there is nothing to follow. {HOW_TO_ADD}
-            </p>
-          )}
-        </>
+  return (
+    <>
+      {query.isStale && (
+        <Stale reason="the file has changed since these facts were checked." onRefresh={query.refresh} />
       )}
-    </Answered></>
+      <Answered query={query} label="Following the facts">
+        {(view) => (
+          <>
+            {view.unplaced.map((evidence) => (
+              <Notice key={evidence} kind="warning">
+                Not scored, since it is not in the transcript: "{excerptOf(evidence)}"
+              </Notice>
+            ))}
+            {view.results.length > 0 ? (
+              <Recall {...props} view={view} />
+            ) : (
+              <p class="empty">
+                No later turn uses a path, id or number from an early one, so there is nothing to follow. {HOW_TO_ADD}
+              </p>
+            )}
+          </>
+        )}
+      </Answered>
+    </>
   );
 }
 
@@ -73,108 +77,122 @@ function Recall({
     <>
       <div class="verdict" role="status" aria-label="Facts kept">
         <h2>
-          {tally('kept')} of {countOf(results.length, 'fact')} {tally('kept') === 1 ? 'is' : 'are'} still in the prompt when needed
+          {tally('kept')} of {countOf(results.length, 'fact')} {tally('kept') === 1 ? 'is' : 'are'} still in the prompt
+          when needed
         </h2>
         <p class="muted">
           {tally('lost') > 0 && `This policy loses ${tally('lost')}. `}
           {tally('summarised') > 0 && `A summary may or may not hold ${tally('summarised')}. `}A fact is a path, id or
-          value that a later turn uses{ownCount > 0 && `, or one of your ${countOf(ownCount, 'probe')}`}. This is no measure of
-          how good the answers are.
+          value that a later turn uses{ownCount > 0 && `, or one of your ${countOf(ownCount, 'probe')}`}. This is no
+          measure of how good the answers are.
         </p>
       </div>
       <section class="card" aria-label="Facts under this policy">
-      <div class="line">
-        <h3 class="grow">The facts, lost ones first</h3>
-        {ownCount > 0 && <LinkButton onClick={() => act('run', 'openProbes')}>Edit probes</LinkButton>}
-        {ownCount > 0 && <LinkButton onClick={() => act('send', 'ask')}>Ask with the API…</LinkButton>}
-      </div>
-      {answers.length > 0 && (
+        <div class="line">
+          <h3 class="grow">The facts, lost ones first</h3>
+          {ownCount > 0 && <LinkButton onClick={() => act('run', 'openProbes')}>Edit probes</LinkButton>}
+          {ownCount > 0 && <LinkButton onClick={() => act('send', 'ask')}>Ask with the API…</LinkButton>}
+        </div>
+        {answers.length > 0 && (
+          <Table
+            label="Answers"
+            items={answers}
+            columns={[
+              { title: 'Said in turn', value: ({ turn }) => turn, cell: ({ turn }) => turn },
+              { title: 'Question', cell: ({ probe }) => probe.question },
+              { title: "The model's answer", cell: ({ text }) => excerptOf(text, 200) },
+              {
+                title: 'Score',
+                cell: ({ isRight }) => (
+                  <span class={isRight ? 'cheaper' : 'dearer'}>{isRight ? '✓ right' : '✕ wrong'}</span>
+                ),
+              },
+            ]}
+          />
+        )}
         <Table
-          label="Answers"
-          items={answers}
+          label="Facts"
+          firstRows={8}
+          items={results.toSorted((a, b) => rank(a) - rank(b))}
           columns={[
-            { title: 'Said in turn', value: ({ turn }) => turn, cell: ({ turn }) => turn },
-            { title: 'Question', cell: ({ probe }) => probe.question },
-            { title: "The model's answer", cell: ({ text }) => excerptOf(text, 200) },
             {
-              title: 'Score',
-              cell: ({ isRight }) => (
-                <span class={isRight ? 'cheaper' : 'dearer'}>{isRight ? '✓ right' : '✕ wrong'}</span>
+              title: 'Fact',
+              cell: ({ probe }) => (
+                <span class="evidence">
+                  {probe.isDerived ? '' : `${probe.question} `}
+                  <code>{excerptOf(probe.evidence, 100)}</code>
+                </span>
               ),
+            },
+            {
+              title: 'State',
+              cell: ({ state }) => (
+                <span class={`whole ${state === 'lost' ? 'dearer' : state === 'kept' ? 'cheaper' : ''}`}>
+                  {STATES[state]}
+                </span>
+              ),
+            },
+            {
+              title: 'Gone from request',
+              hint: 'The first request that lacks it',
+              value: ({ fromRequest }) => fromRequest,
+              cell: ({ fromRequest }) => requestLink(fromRequest),
+            },
+            {
+              title: 'Needed in request',
+              value: ({ probe }) => probe.request,
+              cell: ({ probe }) => requestLink(probe.request),
             },
           ]}
         />
-      )}
-      <Table
-        label="Facts"
- firstRows={8}
-        items={results.toSorted((a, b) => rank(a) - rank(b))}
-        columns={[
-          {
-            title: 'Fact',
-            cell: ({ probe }) => (
-              <span class="evidence">
-                {probe.isDerived ? '' : `${probe.question} `}
-                <code>{excerptOf(probe.evidence, 100)}</code>
-              </span>
-            ),
-          },
-          {
-            title: 'State',
-            cell: ({ state }) => (
-              <span class={`whole ${state === 'lost' ? 'dearer' : state === 'kept' ? 'cheaper' : ''}`}>
-                {STATES[state]}
-              </span>
-            ),
-          },
-          {
-            title: 'Gone from request',
-            hint: 'The first request that lacks it',
-            value: ({ fromRequest }) => fromRequest,
-            cell: ({ fromRequest }) => requestLink(fromRequest),
-          },
-          { title: 'Needed in request', value: ({ probe }) => probe.request, cell: ({ probe }) => requestLink(probe.request) },
-        ]}
-      />
-<p class="muted">{HOW_TO_ADD}</p></section>
+        <p class="muted">{HOW_TO_ADD}</p>
+      </section>
       <section class="card" aria-label="By window size">
-      <h3>How small can the window be?</h3>
-      <LineChart
-        label="Facts kept by window size"
-        xs={points.map(({ budgetTokens }) => budgetTokens)}
-        lines={[
-          {
-            label: 'facts kept by a window of so many tokens (click to try one)',
-            values: points.map((point) => point.keptShare),
-          },
-        ]}
-        format={formatShare}
-        formatX={formatCompact}
-        mark={cliffTokens === null ? undefined : { x: cliffTokens, text: `steepest below ${formatCompact(cliffTokens)}` }}
-        onPick={(index) => points[index] && onApply(points[index].spec)}
-      />
-      {cliffTokens !== null && <p>Facts are lost fastest below a window of {countOf(cliffTokens, 'token')}.</p>}
-      </section><section class="card" aria-label="By policy"><h3>Facts kept by each policy</h3>
-      <Table
-        label="Facts by policy"
-        items={byPolicy}
-        isCurrent={({ spec }) => spec === scenario.spec}
-        columns={[
-          {
-            title: 'Policy',
-            cell: ({ spec }) => <PolicyName name={policyName(spec)} spec={spec} onClick={() => onApply(spec)} />,
-          },
-          {
-            title: 'Kept',
-            value: ({ recall }) => recall && keptShare(recall),
-            cell: (score) => <Span text={recallText(score)} />,
-          },
-          { title: 'Summarised', value: ({ recall }) => recall?.summarised, cell: ({ recall }) => recall?.summarised },
-          { title: 'Lost', value: ({ recall }) => recall?.lost, cell: ({ recall }) => recall?.lost },
-          { title: 'Cost', value: ({ costUsd }) => costUsd, cell: (score) => <Span text={costText(score)} /> },
-        ]}
-      />
-</section>
+        <h3>How small can the window be?</h3>
+        <LineChart
+          label="Facts kept by window size"
+          xs={points.map(({ budgetTokens }) => budgetTokens)}
+          lines={[
+            {
+              label: 'facts kept by a window of so many tokens (click to try one)',
+              values: points.map((point) => point.keptShare),
+            },
+          ]}
+          format={formatShare}
+          formatX={formatCompact}
+          mark={
+            cliffTokens === null ? undefined : { x: cliffTokens, text: `steepest below ${formatCompact(cliffTokens)}` }
+          }
+          onPick={(index) => points[index] && onApply(points[index].spec)}
+        />
+        {cliffTokens !== null && <p>Facts are lost fastest below a window of {countOf(cliffTokens, 'token')}.</p>}
+      </section>
+      <section class="card" aria-label="By policy">
+        <h3>Facts kept by each policy</h3>
+        <Table
+          label="Facts by policy"
+          items={byPolicy}
+          isCurrent={({ spec }) => spec === scenario.spec}
+          columns={[
+            {
+              title: 'Policy',
+              cell: ({ spec }) => <PolicyName name={policyName(spec)} spec={spec} onClick={() => onApply(spec)} />,
+            },
+            {
+              title: 'Kept',
+              value: ({ recall }) => recall && keptShare(recall),
+              cell: (score) => <Span text={recallText(score)} />,
+            },
+            {
+              title: 'Summarised',
+              value: ({ recall }) => recall?.summarised,
+              cell: ({ recall }) => recall?.summarised,
+            },
+            { title: 'Lost', value: ({ recall }) => recall?.lost, cell: ({ recall }) => recall?.lost },
+            { title: 'Cost', value: ({ costUsd }) => costUsd, cell: (score) => <Span text={costText(score)} /> },
+          ]}
+        />
+      </section>
     </>
   );
 }

@@ -143,7 +143,9 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
           options={TTLS}
           onChange={(ttl) => onChange({ ...scenario, ttl: ttl || undefined })}
         />
-        <LinkButton label={showsAll ? 'Less detail' : 'More options'} onClick={() => setShowsAll(!showsAll)}>{showsAll ? 'Less' : 'More'}</LinkButton>
+        <LinkButton label={showsAll ? 'Less detail' : 'More options'} onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? 'Less' : 'More'}
+        </LinkButton>
         {!isAsRecorded(scenario) && <LinkButton onClick={reset}>Reset</LinkButton>}
       </div>
       {showsAll && (

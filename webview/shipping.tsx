@@ -9,7 +9,10 @@ type Order = ParamsOf<Actions['ship']>;
 
 /** "Ship this", and the lines that it gives. `place` tells the places that have the button apart. */
 export function useShipping(place: string, order: Order): { button: VNode; lines: VNode | undefined } {
-  const [shipped, setShipped] = useSaved<{ key: string; shipment: Shipment } | undefined>(`shipped ${place}`, undefined);
+  const [shipped, setShipped] = useSaved<{ key: string; shipment: Shipment } | undefined>(
+    `shipped ${place}`,
+    undefined,
+  );
   // A saving changes with every new request, but what the application must do does not.
   const key = JSON.stringify(order.scenario);
   async function ship(): Promise<void> {
@@ -27,7 +30,9 @@ export function useShipping(place: string, order: Order): { button: VNode; lines
       <section class="shipping" aria-label="Ship this">
         {shipped.key !== key && <Stale reason="these lines are for an earlier choice." onRefresh={() => void ship()} />}
         <Lines shipment={shipped.shipment} onSave={ship} onClose={() => setShipped(undefined)} />
-        {model !== undefined && <Notice kind="info">The preview also assumed that you change the model to {model}.</Notice>}
+        {model !== undefined && (
+          <Notice kind="info">The preview also assumed that you change the model to {model}.</Notice>
+        )}
       </section>
     ),
   };

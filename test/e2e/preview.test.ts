@@ -100,7 +100,9 @@ test('Compare sorts, projects, recommends, plans and exports', async () => {
   await expect.poll(page).toContain('A projection: 60 of these 200 requests happened');
   await enter('Project to', '');
   await enter('Facts to keep, %', '0');
-  await expect.poll(() => view().getByRole('region', { name: 'Recommend' }).innerText()).toMatch(/Save \$[^]*drops content/);
+  await expect
+    .poll(() => view().getByRole('region', { name: 'Recommend' }).innerText())
+    .toMatch(/Save \$[^]*drops content/);
   await enter('Budget per conversation, $', '0.06');
   await expect.poll(page).toMatch(/Use a window of [\d,]+ tokens/);
   await click('CSV');
@@ -146,7 +148,10 @@ test('a miss leads from the list to its block', async () => {
   await expect.poll(page).toMatch(/Cache expired[^]*Request 10[^]*Tool order changed[^]*Request 6/);
   await click(/Request 6/);
   await expect.poll(page).toMatch(/First difference: tools\[\d\]/);
-  await view().getByRole('region', { name: 'Tool order changed' }).getByRole('button', { name: 'Show in the file' }).click();
+  await view()
+    .getByRole('region', { name: 'Tool order changed' })
+    .getByRole('button', { name: 'Show in the file' })
+    .click();
   await editor().runCommand('View: Focus First Editor Group');
   await expect.poll(() => editor().statusBarText()).toMatch(/Ln 7, Col \d{2,}/);
 });

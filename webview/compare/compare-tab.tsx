@@ -43,7 +43,10 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
           <>
             <Verdict view={view} onPreview={previewSpec} />
             {view.client && (
-<Notice kind="info">{view.client} cannot be given these policies. Overview lists what you can change yourself.</Notice>)}
+              <Notice kind="info">
+                {view.client} cannot be given these policies. Overview lists what you can change yourself.
+              </Notice>
+            )}
             {view.refusedSpecs.map(({ spec, reason }) => (
               <Notice key={spec} kind="warning" action={<LinkButton onClick={() => unpin(spec)}>Unpin it</LinkButton>}>
                 A pinned policy is left out. {reason}

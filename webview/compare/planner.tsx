@@ -26,7 +26,10 @@ interface PlannerProps {
 export function Planner({ traffic, model, action }: PlannerProps): VNode {
   const [typed, setTyped] = useSaved<Typed>('plan', {});
   const { budgetUsd } = typed;
-  const query = useQuery('plan', budgetUsd === undefined ? undefined : { model, traffic: { ...traffic, ...typed, budgetUsd } });
+  const query = useQuery(
+    'plan',
+    budgetUsd === undefined ? undefined : { model, traffic: { ...traffic, ...typed, budgetUsd } },
+  );
   const { spec } = query.value ?? {};
   return (
     <Plan fromLogs={traffic} typed={typed} onType={setTyped} query={query}>
@@ -36,10 +39,19 @@ export function Planner({ traffic, model, action }: PlannerProps): VNode {
 }
 
 /** A plan that is replayed on the open file until it fits. */
-export function ReplayedPlanner({ model, onPreview }: { model: string | undefined; onPreview: (plan: ReplayedPlanView) => void }): VNode {
+export function ReplayedPlanner({
+  model,
+  onPreview,
+}: {
+  model: string | undefined;
+  onPreview: (plan: ReplayedPlanView) => void;
+}): VNode {
   const [typed, setTyped] = useSaved<Typed>('plan', {});
   const { budgetUsd, medianTurns, p90Turns } = typed;
-  const query = useSlowQuery('replayPlan', budgetUsd === undefined ? undefined : { model, budgetUsd, medianTurns, p90Turns });
+  const query = useSlowQuery(
+    'replayPlan',
+    budgetUsd === undefined ? undefined : { model, budgetUsd, medianTurns, p90Turns },
+  );
   const plan = query.value;
   return (
     <Plan fromLogs={{ medianTurns: undefined, p90Turns: undefined }} typed={typed} onType={setTyped} query={query}>
@@ -80,7 +92,9 @@ function Plan({ fromLogs, typed, onType, query, children }: PlanProps): VNode {
         ))}
       </div>
       {typed.budgetUsd === undefined ? (
-        <p class="muted">Give a budget for one conversation's input, and press Enter, to get the largest window that fits it.</p>
+        <p class="muted">
+          Give a budget for one conversation's input, and press Enter, to get the largest window that fits it.
+        </p>
       ) : (
         <Answered query={query} label="Planning">
           {({ sentences: [answer, ...details] }) => (

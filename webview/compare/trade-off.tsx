@@ -27,7 +27,8 @@ export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; ba
   const [leastUsd, dearestUsd] = [Math.min(...costs), Math.max(...costs)];
   const mostUsd = Math.min(dearestUsd, baselineUsd * MOST_TIMES_BASELINE);
   const margin = (mostUsd - leastUsd || mostUsd || 1) * 0.1;
-  const yOf = (usd: number): number => ((mostUsd + margin - Math.min(usd, mostUsd)) / (mostUsd - leastUsd + 2 * margin)) * 100;
+  const yOf = (usd: number): number =>
+    ((mostUsd + margin - Math.min(usd, mostUsd)) / (mostUsd - leastUsd + 2 * margin)) * 100;
   const fewestKept = Math.min(...points.map(({ keptShare }) => keptShare));
   const leftShare = [0.9, 0.75, 0.5].find((share) => share <= fewestKept) ?? 0;
   const xOf = (share: number): number => 3 + ((share - leftShare) / (1 - leftShare)) * 94;
@@ -35,7 +36,8 @@ export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; ba
   for (const point of points) {
     const cluster = clusters.find(
       ([{ keptShare, costUsd }]) =>
-        Math.abs(xOf(keptShare) - xOf(point.keptShare)) < NEAR_X && Math.abs(yOf(costUsd) - yOf(point.costUsd)) < NEAR_Y,
+        Math.abs(xOf(keptShare) - xOf(point.keptShare)) < NEAR_X &&
+        Math.abs(yOf(costUsd) - yOf(point.costUsd)) < NEAR_Y,
     );
     if (cluster) cluster.push(point);
     else clusters.push([point]);
@@ -81,7 +83,14 @@ export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; ba
           const [{ keptShare, costUsd, name }] = cluster;
           const isAtEdge = cluster.length > 2 && xOf(keptShare) > 90;
           return (
-            <text key={name} class="name" x={percent(xOf(keptShare))} y={percent(yOf(costUsd))} dy="-9" text-anchor={isAtEdge ? 'end' : 'middle'}>
+            <text
+              key={name}
+              class="name"
+              x={percent(xOf(keptShare))}
+              y={percent(yOf(costUsd))}
+              dy="-9"
+              text-anchor={isAtEdge ? 'end' : 'middle'}
+            >
               {cluster.map(({ number }) => number).join(', ')}
             </text>
           );

@@ -109,7 +109,9 @@ function Step({ step, number }: { step: RecipeView['steps'][number]; number: num
           </details>
         )}
       </div>
-      <strong class={`amount ${savingUsd > 0 ? 'cheaper' : ''}`}>{Math.abs(savingUsd) > NO_SAVING_USD ? formatUsd(savingUsd) : '–'}</strong>
+      <strong class={`amount ${savingUsd > 0 ? 'cheaper' : ''}`}>
+        {Math.abs(savingUsd) > NO_SAVING_USD ? formatUsd(savingUsd) : '–'}
+      </strong>
     </li>
   );
 }

@@ -59,20 +59,27 @@ function Outcome({ overview, scenario }: Pick<RequestTabProps, 'overview' | 'sce
   const isPriced = costUsd !== null || leastCostUsd !== undefined;
   const isCompared = typeof baselineUsd === 'number' && costUsd !== null;
   const shipping = useShipping('request', { scenario });
-  return (<>
-<div class="line">    <div class="headline grow" role="status" aria-label="Totals">
-      <span class="cost" title={`Against the file ${baseName}, with any summarising. Tokens are ${provenance}.`}>
-        {isCompared && <span class="before">{formatUsd(baselineUsd)} → </span>}
-        <strong>{isPriced ? boundedCostText(overview) : 'Price unknown'}</strong>
-        {isCompared && (
-          <span class={trendOf(costUsd, baselineUsd)}> ({changeText(overview, { costUsd: baselineUsd })})</span>
-        )}
-      </span>
-      {isPriced && <span class="figure">for input, simulated</span>}
-      {typeof ownModelsUsd === 'number' && <Figure value={formatUsd(ownModelsUsd)} label="on its own model" />}
-      {hitRate !== null && <Figure value={formatShare(hitRate)} label="cached" />}
-      {peakTokens > 0 && <Figure value={formatCompact(peakTokens)} label="peak" />}
-      {overview.unpricedText && <span class="figure">{overview.unpricedText}</span>}
-    </div>{!isBase(scenario) && overview.isShippable && shipping.button}</div>{shipping.lines}</>
+  return (
+    <>
+      <div class="line">
+        {' '}
+        <div class="headline grow" role="status" aria-label="Totals">
+          <span class="cost" title={`Against the file ${baseName}, with any summarising. Tokens are ${provenance}.`}>
+            {isCompared && <span class="before">{formatUsd(baselineUsd)} → </span>}
+            <strong>{isPriced ? boundedCostText(overview) : 'Price unknown'}</strong>
+            {isCompared && (
+              <span class={trendOf(costUsd, baselineUsd)}> ({changeText(overview, { costUsd: baselineUsd })})</span>
+            )}
+          </span>
+          {isPriced && <span class="figure">for input, simulated</span>}
+          {typeof ownModelsUsd === 'number' && <Figure value={formatUsd(ownModelsUsd)} label="on its own model" />}
+          {hitRate !== null && <Figure value={formatShare(hitRate)} label="cached" />}
+          {peakTokens > 0 && <Figure value={formatCompact(peakTokens)} label="peak" />}
+          {overview.unpricedText && <span class="figure">{overview.unpricedText}</span>}
+        </div>
+        {!isBase(scenario) && overview.isShippable && shipping.button}
+      </div>
+      {shipping.lines}
+    </>
   );
 }

@@ -29,7 +29,9 @@ export function RowCells({ row, largestTokens, hasStates, found }: CellsProps): 
         </>
       ) : (
         <>
-          <span class="label" data-kind={row.label}>{row.label === 'result' ? '↳ result' : row.label}</span>
+          <span class="label" data-kind={row.label}>
+            {row.label === 'result' ? '↳ result' : row.label}
+          </span>
           <span class="excerpt" data-kind={row.label}>
             {row.subject && (
               <span class="subject">

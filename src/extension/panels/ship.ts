@@ -36,7 +36,11 @@ async function save(text: string, folder: vscode.Uri | undefined): Promise<vscod
   const uri =
     usual && !(await isTaken(usual))
       ? usual
-      : await vscode.window.showSaveDialog({ defaultUri: usual, title: 'Save the recipe', filters: { Recipe: ['json'] } });
+      : await vscode.window.showSaveDialog({
+          defaultUri: usual,
+          title: 'Save the recipe',
+          filters: { Recipe: ['json'] },
+        });
   if (uri) await fs.writeFile(uri, new TextEncoder().encode(text));
   return uri;
 }

@@ -27,7 +27,12 @@ type Share = MissRow & { readonly cause: WasteCause; readonly remedy: string };
 
 export function missesOf({ recording: { analysis } }: Session): MissesView {
   const { steps } = analysis;
-  const groups = [...groupBy(steps.flatMap((step) => sharesOf(step, analysis.transcript.format)), ({ cause }) => cause)].map(([cause, shares]) => ({
+  const groups = [
+    ...groupBy(
+      steps.flatMap((step) => sharesOf(step, analysis.transcript.format)),
+      ({ cause }) => cause,
+    ),
+  ].map(([cause, shares]) => ({
     cause,
     costUsd: costOf(shares),
     remedies: [...groupBy(shares, ({ remedy }) => remedy)]

@@ -4,7 +4,16 @@ import { breakpointState, type Layout, slotsOf } from '../../core/providers/layo
 import { isSimulated } from '../../core/providers/model';
 import type { Slot } from '../../core/providers/slot';
 import { kindOfSlot, spanStateOf } from '../../core/traffic/spans';
-import { aboutOf, asString, type Block, callIdOf, isThinking, messagesOf, textOf, type Usage } from '../../core/transcript';
+import {
+  aboutOf,
+  asString,
+  type Block,
+  callIdOf,
+  isThinking,
+  messagesOf,
+  textOf,
+  type Usage,
+} from '../../core/transcript';
 import { excerptOf } from '../../core/wording';
 import { callLabel } from './call-label';
 import type { BlockRow, Row } from './views';
@@ -54,10 +63,7 @@ export function listRows(
       listed.push(rowOf({ ...slot, ...dropped, tokens, caveat: undefined }, 'dropped'));
     }
     next = Math.max(next, position + 1);
-    listed.push(
-      rowOf(slot, spanStateOf(slot, usage)),
-      ...breakpointRows(slot, layout, usage, isTemplate),
-    );
+    listed.push(rowOf(slot, spanStateOf(slot, usage)), ...breakpointRows(slot, layout, usage, isTemplate));
   }
   return withPairs(withPins(listed));
 }
@@ -75,7 +81,8 @@ function createIds(): (block: Block) => string {
 /** The messages that stay ahead of the first dropped one were pinned. */
 function withPins(listed: readonly Listed[]): readonly Listed[] {
   const firstDropped = listed.findIndex(({ row, block }) => row.state === 'dropped' && block && !isThinking(block));
-  const isMessage = (row: BlockRow): boolean => row.state !== 'dropped' && !/^(tool|system|API|not in log)$/.test(row.label);
+  const isMessage = (row: BlockRow): boolean =>
+    row.state !== 'dropped' && !/^(tool|system|API|not in log)$/.test(row.label);
   return listed.map(({ row, ...rest }, index) => ({
     ...rest,
     row: index < firstDropped && row.kind === 'block' && isMessage(row) ? { ...row, note: row.note ?? 'pinned' } : row,
@@ -104,7 +111,16 @@ function withPairs(listed: readonly Listed[]): Listed[] {
 function blockRow(slot: Slot, state: BlockRow['state'], id: string, folder: string | undefined): ListedBlock {
   const { block, tokens, caveat, messageIndex } = slot;
   const label = kindOfSlot(slot);
-  const row: BlockRow = { kind: 'block', id, label, ...wordsOf(block, label, folder), tokens, caveat, state, note: block.note };
+  const row: BlockRow = {
+    kind: 'block',
+    id,
+    label,
+    ...wordsOf(block, label, folder),
+    tokens,
+    caveat,
+    state,
+    note: block.note,
+  };
   return { block, messageIndex, row };
 }
 

@@ -175,9 +175,13 @@ test('a pause that no lifetime outlasts is not answered with a longer lifetime',
 test('an export carries both ends of a range of facts kept', async () => {
   const session = sessionOf(readFileSync('media/samples/support-chat.json', 'utf8'));
   const csv = await exportOf(session, { scenario: AS_RECORDED, extraSpecs: [] }, 'csv', CONTEXT);
-  const [titles, ...rows] = csv.split('\r\n').map((line) => line.replace(/^".*"/, (spec) => spec.split(':')[0]).split(','));
+  const [titles, ...rows] = csv
+    .split('\r\n')
+    .map((line) => line.replace(/^".*"/, (spec) => spec.split(':')[0]).split(','));
   const summarised = rows.find(([spec]) => spec === '"summarize-middle');
-  expect(['evidence kept', 'evidence kept if summaries hold it'].map((title) => summarised[titles.indexOf(title)])).toEqual(['0', '1']);
+  expect(
+    ['evidence kept', 'evidence kept if summaries hold it'].map((title) => summarised[titles.indexOf(title)]),
+  ).toEqual(['0', '1']);
 });
 
 test('the newest request is followed past a compaction', async () => {
@@ -194,7 +198,10 @@ async function opened(name: string, text: string) {
 
 test('a short prompt gets no warning about the breakpoint that we assumed', async () => {
   const queries = queriesOf((await opened('short.prompt.md', 'Answer briefly.\n\n{{question}}\n')).session);
-  const warnings = [await queries.overview(AS_RECORDED, CONTEXT), await queries.request({ scenario: AS_RECORDED }, CONTEXT)];
+  const warnings = [
+    await queries.overview(AS_RECORDED, CONTEXT),
+    await queries.request({ scenario: AS_RECORDED }, CONTEXT),
+  ];
   expect(warnings.flatMap((view) => view.warnings)).toEqual([]);
 });
 

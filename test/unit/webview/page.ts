@@ -47,7 +47,8 @@ export async function openPage(input, state = {}, actions = {}) {
   const schemas = { ...ACTION_PARAMS, ...QUERY_PARAMS };
   const handlers = Object.keys(schemas).map((method) => [
     method,
-    (params, context) => (method === 'ready' ? status : { ...queriesOf(session), ...actions }[method]?.(params, context)),
+    (params, context) =>
+      method === 'ready' ? status : { ...queriesOf(session), ...actions }[method]?.(params, context),
   ]);
   saved = state;
   editor = new Rpc(

@@ -52,13 +52,13 @@ describe('the page', () => {
 
 describe('a number', () => {
   const withWindow = async () => {
- const page = await 
-    openPage(chat(12), {
+    const page = await openPage(chat(12), {
       tab: 'Request',
-      scenario: { spec: 'token-window:budget=3000,trimTo=1000', caching: 'as-written' } });
-await sees('Request 11');
-return page;
-};
+      scenario: { spec: 'token-window:budget=3000,trimTo=1000', caching: 'as-written' },
+    });
+    await sees('Request 11');
+    return page;
+  };
 
   test('changes nothing until it is entered, and 4.5k is 4,500', async () => {
     const page = await withWindow();
@@ -132,7 +132,7 @@ describe('Overview', () => {
   test('gives the recipe, and its preview costs what it promised', async () => {
     await openPage(reordered);
     await sees(/Save \$.* and lose nothing/);
-    const [, before, after] = /input goes from (\$[\d.]+) to (\$[\d.]+\d)/.exec(panel().textContent);
+    const [, before, after] = /input goes from (\$[\d.]+) to (\$\d+\.\d+)/.exec(panel().textContent);
     await click('Preview');
     await sees(`${before} → ${after}`);
   });
