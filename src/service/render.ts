@@ -1,4 +1,5 @@
 import { lastMainIndex } from '../core/experiments/replay/recording';
+import { rejectionsOf } from '../core/experiments/replay/rejections';
 import { createRenderer } from '../core/experiments/replay/render';
 import { specOfSteps } from '../core/policies/recipe';
 import type { Policy } from '../core/policies/spec';
@@ -42,6 +43,8 @@ export async function* renderFile(
     const { call, draft } = await inFile(file, () => render(index));
     const { request } = call;
     const notes = [...draft.notes, ...byHand];
+    // Of a whole log, the last request stands for the rest: it holds the most.
+    if (wanted !== 'all' || index === lastMainIndex(recording)) notes.push(...rejectionsOf(call, recording.engine));
     if (!hasBody(call))
       notes.push('The log does not hold the whole request; a labelled placeholder stands in where its size is known.');
     if (request.betas.length > 0 && wanted !== 'all')

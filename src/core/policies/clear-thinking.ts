@@ -3,18 +3,27 @@ import { hasBody } from '../transcript';
 import { count, definePolicy, withNote } from './policy';
 import { withContextEdit } from './server-edit';
 
+const LEAST_THINKING_TOKENS = 1024;
+
 export const clearThinking = definePolicy({
   name: 'clear-thinking',
   title: 'Clear thinking (server)',
   description: 'The server drops the thinking of older turns. The client keeps sending it.',
   options: { keep: count(1, 1, 'Latest turns whose thinking stays; a whole tool loop is one') },
+  // Such a model drops the thinking of earlier turns by itself.
+  isIdleOn: (model, { keep }) => !model.keepsThinking && keep === 1,
   create({ keep }, { model }) {
     const edit = { type: 'clear_thinking_20251015', keep: { type: 'thinking_turns', value: keep } };
     return (draft) => {
-      // A log without bodies does not say whether thinking was on.
-      const isOn = !hasBody(draft.original) || ['enabled', 'adaptive'].includes(thinkingTypeOf(draft.request, model));
-      if (isOn) return withContextEdit(draft, edit);
-      return withNote(draft, 'The API rejects clear-thinking unless thinking is on, so it is left out.');
+      const { request } = draft;
+      if (['enabled', 'adaptive'].includes(thinkingTypeOf(request, model))) return withContextEdit(draft, edit);
+      if (hasBody(draft.original))
+        return withNote(draft, 'The API rejects clear-thinking unless thinking is on, so it is left out.');
+      const thinking = model.thinkingTypes?.includes('adaptive') ? { type: 'adaptive' } : { type: 'enabled', budget_tokens: LEAST_THINKING_TOKENS };
+      return withNote(
+        withContextEdit({ ...draft, request: { ...request, params: { ...request.params, thinking } } }, edit),
+        'The log does not say whether thinking was on. Clearing it needs that, so it is turned on.',
+      );
     };
   },
 });

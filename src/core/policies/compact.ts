@@ -1,5 +1,6 @@
 import { LEAST_COMPACTION_TOKENS } from '../providers/anthropic/context-edits';
 import { createReadSize } from '../providers/anthropic/history-size';
+import type { Model } from '../providers/model';
 import { append, type Block, createBlock, createGraft, type History, historyFold, type Request } from '../transcript';
 import {
   choice,
@@ -34,15 +35,18 @@ export const compact = definePolicy({
     mode === 'threshold' && trigger < LEAST_COMPACTION_TOKENS
       ? `trigger must be at least ${LEAST_COMPACTION_TOKENS}, the API's floor, unless mode is on-demand`
       : undefined,
+  isIdleOn: lacksCompaction,
   create(values, context) {
-    const { name, supportsThresholdCompaction, supportsOnDemandCompaction } = context.model;
-    const isThreshold = values.mode === 'threshold';
-    if ((isThreshold ? supportsThresholdCompaction : supportsOnDemandCompaction) === false) {
-      return (draft) => withNote(draft, `${name} has no ${values.mode} compaction, so nothing is compacted.`);
+    if (lacksCompaction(context.model, values)) {
+      return (draft) => withNote(draft, `${context.model.name} has no ${values.mode} compaction, so nothing is compacted.`);
     }
-    return isThreshold ? compactAtThreshold(values, context) : compactOnDemand(values, context);
+    return values.mode === 'threshold' ? compactAtThreshold(values, context) : compactOnDemand(values, context);
   },
 });
+
+function lacksCompaction(model: Model, { mode }: Values): boolean {
+  return (mode === 'threshold' ? model.supportsThresholdCompaction : model.supportsOnDemandCompaction) === false;
+}
 
 function compactionBlock({ text, note }: { text: string; note: string }): Block {
   return createBlock({ type: 'compaction', content: text }, { note });

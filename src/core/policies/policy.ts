@@ -106,6 +106,8 @@ export interface PolicyDescription {
 export interface PolicyDefinition extends PolicyDescription {
   /** Whether it changes what earlier requests already sent, which invalidates thinking that is bound to it. */
   editsHistory(values: OptionValues): boolean;
+  /** Whether it can do nothing on this model. */
+  isIdleOn(model: Model, values: OptionValues): boolean;
   /** Says what is wrong with a combination of values that are each allowed. */
   check(values: OptionValues): string | undefined;
   create(values: OptionValues, context: PolicyContext): Stage;
@@ -118,6 +120,7 @@ export function definePolicy<Options extends Record<string, PolicyOption>>(defin
   description: string;
   options: Options;
   editsHistory?: (values: ValuesOf<Options>) => boolean;
+  isIdleOn?: (model: Model, values: ValuesOf<Options>) => boolean;
   check?: (values: ValuesOf<Options>) => string | undefined;
   create: (values: ValuesOf<Options>, context: PolicyContext) => Stage;
 }): PolicyDefinition {
@@ -127,6 +130,7 @@ export function definePolicy<Options extends Record<string, PolicyOption>>(defin
     ...definition,
     kind: definition.kind ?? 'trim',
     editsHistory: (values) => definition.editsHistory?.(typed(values)) ?? false,
+    isIdleOn: (model, values) => definition.isIdleOn?.(model, typed(values)) ?? false,
     check: (values) => definition.check?.(typed(values)),
     create: (values, context) => definition.create(typed(values), context),
   };

@@ -1,3 +1,4 @@
+import type { Model } from '../providers/model';
 import { excerptOf } from '../wording';
 import { asRecorded } from './as-recorded';
 import { compact } from './compact';
@@ -44,11 +45,16 @@ export function parsePolicy(spec: string, named: Readonly<Record<string, string>
   return { spec, steps };
 }
 
-/** Trims start from the untrimmed history, because they stand in for the client's own trimming. */
-export function startsFromRecorded({ steps }: Policy): boolean {
+/**
+ * Trims start from the untrimmed history, because they stand in for the client's own trimming. One that can do
+ * nothing on any of the `models` stands in for nothing.
+ */
+export function startsFromRecorded({ steps }: Policy, models: readonly Model[] = []): boolean {
+  const isIdle = ({ definition, values }: PolicyStep): boolean =>
+    models.length > 0 && models.every((model) => definition.isIdleOn(model, values));
   return (
     steps[0]?.definition === asRecorded ||
-    steps.every(({ definition: { kind } }) => kind === 'repair' || kind === 'habit')
+    steps.every((step) => ['repair', 'habit'].includes(step.definition.kind) || isIdle(step))
   );
 }
 

@@ -15,12 +15,14 @@ export class EvidenceIndex {
   private readonly byBlock = new Map<Hash, ProbeSet>();
   private readonly spellings: readonly (readonly string[])[];
 
-  constructor(probes: readonly Probe[]) {
+  /** Searches pass over the `skipped` blocks. */
+  constructor(probes: readonly Probe[], private readonly skipped: ReadonlySet<Hash> = new Set()) {
     // A call's input is searched as JSON, where quotes and line breaks are escaped.
     this.spellings = probes.map(({ evidence }) => [...new Set([evidence, JSON.stringify(evidence).slice(1, -1)])]);
   }
 
   inBlock(block: Block): ProbeSet {
+    if (this.skipped.has(block.hash)) return 0n;
     let found = this.byBlock.get(block.hash);
     if (found === undefined) {
       const text = textOf(block);

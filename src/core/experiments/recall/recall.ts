@@ -1,5 +1,5 @@
 import type { Layout } from '../../providers/layout';
-import { conversationsOf, prefixOf } from '../../transcript';
+import { type Block, type Call, conversationsOf, type Hash, type History, prefixOf } from '../../transcript';
 import type { Recording } from '../replay/recording';
 import type { RenderedRequest } from '../replay/render';
 import { EvidenceIndex, includes, type ProbeSet } from './evidence';
@@ -46,9 +46,13 @@ export class ProbeBench {
   /** Those whose evidence is nowhere in the transcript before their request. They are not scored. */
   readonly unplaced: readonly Probe[];
   private readonly evidence: EvidenceIndex;
+  private readonly inSummaries: EvidenceIndex;
+  private readonly recorded: readonly Call[];
   private readonly conversationOf: number[] = [];
 
-  constructor({ untrimmed }: Recording, probes: readonly Probe[]) {
+  constructor(recording: Recording, probes: readonly Probe[]) {
+    const { recorded, untrimmed } = recording;
+    this.recorded = recorded;
     const conversations = conversationsOf(untrimmed);
     conversations.forEach((indexes, conversation) =>
       indexes.forEach((index) => (this.conversationOf[index] = conversation)),
@@ -67,23 +71,32 @@ export class ProbeBench {
       places[index] === undefined ? [] : { ...probe, request: places[index] },
     );
     this.unplaced = probes.filter((_, index) => places[index] === undefined);
-    this.evidence = this.unplaced.length === 0 ? all : new EvidenceIndex(this.probes);
+    const summaries = clientSummariesOf(recording);
+    this.inSummaries = this.unplaced.length === 0 ? all : new EvidenceIndex(this.probes);
+    this.evidence = summaries.size === 0 ? this.inSummaries : new EvidenceIndex(this.probes, summaries);
   }
 
   watch(): RecallWatch {
-    const { probes, evidence, conversationOf } = this;
+    const { probes, evidence, inSummaries, recorded, conversationOf } = this;
     const [searchPrompt, searchCovered] = [evidence.createPromptSearch(), evidence.createHistorySearch()];
     const askedAt = new Map<number, number[]>();
     probes.forEach(({ request }, index) => askedAt.set(request, [...(askedAt.get(request) ?? []), index]));
     const presentBefore = new Map<number | undefined, ProbeSet>();
+    const droppedBy = new Map<number | undefined, ProbeSet>();
     const goneFrom: number[] = [];
     const results: ProbeResult[] = [];
 
     const observe = (index: number, { layout, draft }: RenderedRequest): void => {
       if (probes.length === 0) return;
       const conversation = conversationOf[index];
-      const present = searchPrompt(layout);
+      // The client wrote its summary from what it had. A trim that stands in for the client's compaction would have
+      // written none, and one that builds on it would have left out what it had dropped by then.
+      const dropped = droppedBy.get(conversation) ?? 0n;
+      const isOnRecorded = draft.original.request.history === recorded[index]?.request.history;
+      const summary = isOnRecorded ? inSummaries.inBlocks(openingSummaryOf(layout.request.history)) : 0n;
+      const present = searchPrompt(layout) | (summary & ~dropped);
       const gone = (presentBefore.get(conversation) ?? 0n) & ~present;
+      droppedBy.set(conversation, (dropped | gone) & ~present);
       presentBefore.set(conversation, present);
       if (gone !== 0n) {
         probes.forEach(({ request }, probeIndex) => {
@@ -95,7 +108,7 @@ export class ProbeBench {
         const isCondensed =
           draft.calls.length > 0
             ? draft.calls.some((call) => includes(searchCovered(call.covers), probeIndex))
-            : opensWithSummary(layout);
+            : opensWithSummary(layout) && (isOnRecorded || layout.compaction !== null);
         const state = includes(present, probeIndex) ? 'kept' : isCondensed ? 'summarised' : 'lost';
         results[probeIndex] = { probe, state, fromRequest: state === 'kept' ? null : (goneFrom[probeIndex] ?? index) };
       }
@@ -110,5 +123,16 @@ export class ProbeBench {
 
 /** The client or the server compacted the conversation as it was recorded. */
 function opensWithSummary({ compaction, request }: Layout): boolean {
-  return compaction !== null || prefixOf(request.history, 1)?.message.isSummary === true;
+  return compaction !== null || openingSummaryOf(request.history).length > 0;
+}
+
+function openingSummaryOf(history: History): readonly Block[] {
+  const first = prefixOf(history, 1)?.message;
+  return first?.isSummary ? first.blocks : [];
+}
+
+/** The blocks of the summaries that the client wrote while the log ran. One that the log begins with is not among them. */
+function clientSummariesOf({ recorded, analysis }: Recording): Set<Hash> {
+  const compacted = recorded.filter((_, index) => analysis.steps[index]?.link?.inheritedLength === 0);
+  return new Set(compacted.flatMap(({ request }) => openingSummaryOf(request.history).map(({ hash }) => hash)));
 }

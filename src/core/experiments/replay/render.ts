@@ -31,7 +31,7 @@ export function createCallRenderer(
   policy: Policy,
   options: RenderOptions,
 ): (index: number) => RenderedCall {
-  const calls = startsFromRecorded(policy) ? recording.recorded : recording.untrimmed;
+  const calls = keepsOwnTrimming(recording, policy, options) ? recording.recorded : recording.untrimmed;
   const retarget = createRetargeting(options.model);
   const run = createPolicyRun(policy, recording.engine, { ...options, pausesMs: pausesOf(recording, calls) });
   const target = options.model === undefined ? undefined : recording.engine.catalogue.resolve(options.model);
@@ -46,6 +46,12 @@ export function createCallRenderer(
     const call = mark(draft.request === original.request ? original : { ...original, request: draft.request });
     return { original, draft, call };
   };
+}
+
+/** Whether the policy builds on the requests as the client trimmed them. */
+export function keepsOwnTrimming({ engine, analysis }: Recording, policy: Policy, { model }: Scenario): boolean {
+  const models = model === undefined ? analysis.steps.map((step) => step.model) : [engine.catalogue.resolve(model)];
+  return startsFromRecorded(policy, models);
 }
 
 function pausesOf({ analysis }: Recording, calls: readonly Call[]): Map<Hash, number> {

@@ -1,4 +1,4 @@
-import { type Policy, startsFromRecorded } from '../../policies/spec';
+import type { Policy } from '../../policies/spec';
 import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../../providers/layout';
 import { type Cost, costOf, sumCosts, sumKnown, termsOf } from '../../traffic/bill';
 import { type MissSummary, summaryOfMiss } from '../../traffic/miss';
@@ -10,7 +10,7 @@ import { NO_USAGE, sumUsage, type Usage } from '../../transcript';
 import { finish, type Work } from '../../work';
 import { adjustReadUnder } from './prevented-misses';
 import type { Recording } from './recording';
-import { createCallRenderer, type RenderedRequest, type RenderOptions } from './render';
+import { createCallRenderer, keepsOwnTrimming, type RenderedRequest, type RenderOptions } from './render';
 import { type BilledSideCall, billSideCall, sentAgainBy } from './side-calls';
 
 export interface ReplayOptions extends RenderOptions {
@@ -75,6 +75,7 @@ export function* replayInSteps(
 ): Work<Replay> {
   const { engine, analysis, order } = recording;
   const render = createCallRenderer(recording, policy, options);
+  const isOnRecorded = keepsOwnTrimming(recording, policy, options);
   const stepper = new Stepper(engine, { isWhatIf: true, clearing: options.clearing });
   const steps: ReplayStep[] = [];
   const isUntouched: boolean[] = [];
@@ -89,7 +90,7 @@ export function* replayInSteps(
     observe?.(index, { original, draft, call, layout: step.layout });
     isUntouched[index] = isSameToTheCache(step.layout, recorded.layout);
     const isAsRecorded = isUntouched[index] && isUntouched[step.comparedIndex ?? index] === true;
-    steps[index] = numbersOf(step, replayMissOf(step, recorded, isAsRecorded, recording, policy), recording);
+    steps[index] = numbersOf(step, replayMissOf(step, recorded, isAsRecorded, recording, isOnRecorded), recording);
     for (const side of draft.calls) {
       if (calls.has(side.key)) continue;
       const sentAgain = sentAgainBy(side.reads, step, steps[link?.parentIndex ?? -1]);
@@ -160,7 +161,7 @@ function replayMissOf(
   recorded: Step,
   isAsRecorded: boolean,
   { unlogged }: Recording,
-  policy: Policy,
+  isOnRecorded: boolean,
 ): ReplayMiss | undefined {
   const { miss } = step;
   if (!miss || (isAsRecorded && !recorded.miss)) return undefined;
@@ -168,7 +169,7 @@ function replayMissOf(
   const isClientTrim =
     was?.cause === 'compaction' || (was?.divergence?.before[0]?.section === 'messages' && !was.divergence.setting);
   // A policy that starts from the untrimmed history stands in for the client's own trimming.
-  const isInherited = was ? !isClientTrim || startsFromRecorded(policy) : unlogged[step.index]?.kind === 'invalidation';
+  const isInherited = was ? !isClientTrim || isOnRecorded : unlogged[step.index]?.kind === 'invalidation';
   const isFromPolicy = !isAsRecorded && !isInherited && miss.cause !== 'ttl-expired';
   return Object.assign(summaryOfMiss(miss), { isFromPolicy });
 }
