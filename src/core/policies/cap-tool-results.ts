@@ -1,6 +1,6 @@
 import { asString, type Block, historyMap, isToolResult, mapBlocks, partsOf, reviseBlock } from '../transcript';
 import { formatCount } from '../wording';
-import { count, definePolicy, type PolicyContext, withHistory } from './policy';
+import { count, definePolicy, lacksToolResults, type PolicyContext, withHistory } from './policy';
 
 const CUT_MARK = '\n[cut]';
 
@@ -9,6 +9,7 @@ export const capToolResults = definePolicy({
   title: 'Cap tool results',
   description: 'Cuts each tool result to a size before it is first sent, so the cache never breaks.',
   options: { max: count(2000, 10, 'Most tokens of text in one result') },
+  isIdleOn: lacksToolResults,
   create({ max }, context) {
     const capAll = historyMap((message) =>
       mapBlocks(message, (block) => (isToolResult(block) ? cap(block, max, context) : block)),

@@ -1,5 +1,5 @@
 import { thinkingTypeOf } from '../providers/anthropic/settings';
-import { hasBody } from '../transcript';
+import { hasBody, holds } from '../transcript';
 import { count, definePolicy, withNote } from './policy';
 import { withContextEdit } from './server-edit';
 
@@ -10,8 +10,8 @@ export const clearThinking = definePolicy({
   title: 'Clear thinking (server)',
   description: 'The server drops the thinking of older turns. The client keeps sending it.',
   options: { keep: count(1, 1, 'Latest turns whose thinking stays; a whole tool loop is one') },
-  // Such a model drops the thinking of earlier turns by itself.
-  isIdleOn: (model, { keep }) => !model.keepsThinking && keep === 1,
+  // A model that keeps no thinking drops that of earlier turns by itself.
+  isIdleOn: ({ model, history }, { keep }) => !holds(history, 'thinking') || (!model.keepsThinking && keep === 1),
   create({ keep }, { model }) {
     const edit = { type: 'clear_thinking_20251015', keep: { type: 'thinking_turns', value: keep } };
     return (draft) => {

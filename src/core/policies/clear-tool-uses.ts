@@ -1,5 +1,5 @@
 import { CLEARING_DEFAULTS } from '../providers/anthropic/context-edits';
-import { choice, count, definePolicy, text } from './policy';
+import { choice, count, definePolicy, lacksToolResults, text } from './policy';
 import { withContextEdit } from './server-edit';
 
 export const clearToolUses = definePolicy({
@@ -14,6 +14,7 @@ export const clearToolUses = definePolicy({
     exclude: text('Tools that are never cleared, separated by |'),
     inputs: text('Also clear the inputs of calls: all, or tool names separated by |'),
   },
+  isIdleOn: lacksToolResults,
   create({ trigger, triggerUnit, keep, clearAtLeast, exclude, inputs }) {
     const namesIn = (list: string): string[] => list.split(/[|;\s]+/).filter(Boolean);
     const edit = {

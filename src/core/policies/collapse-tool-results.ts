@@ -13,7 +13,7 @@ import {
   textOf,
 } from '../transcript';
 import { excerptOf } from '../wording';
-import { count, definePolicy, withHistory } from './policy';
+import { count, definePolicy, lacksToolResults, withHistory } from './policy';
 
 export const collapseToolResults = definePolicy({
   name: 'collapse-tool-results',
@@ -24,6 +24,7 @@ export const collapseToolResults = definePolicy({
     step: count(1, 1, 'Results collapsed at a time'),
   },
   editsHistory: () => true,
+  isIdleOn: lacksToolResults,
   create({ keep, step }) {
     const resultsIn = historyFold(0, (before, { message }) => before + message.blocks.filter(isToolResult).length);
     const collapseOld = prefixMap((message, node) =>

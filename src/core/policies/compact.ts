@@ -35,7 +35,7 @@ export const compact = definePolicy({
     mode === 'threshold' && trigger < LEAST_COMPACTION_TOKENS
       ? `trigger must be at least ${LEAST_COMPACTION_TOKENS}, the API's floor, unless mode is on-demand`
       : undefined,
-  isIdleOn: lacksCompaction,
+  isIdleOn: ({ model }, values) => lacksCompaction(model, values),
   create(values, context) {
     if (lacksCompaction(context.model, values)) {
       return (draft) => withNote(draft, `${context.model.name} has no ${values.mode} compaction, so nothing is compacted.`);

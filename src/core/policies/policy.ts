@@ -1,6 +1,6 @@
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
-import type { Call, Hash, History, Request } from '../transcript';
+import { type Call, type Hash, type History, holds, type Request } from '../transcript';
 
 /** A request on its way through a policy. */
 export interface Draft {
@@ -103,11 +103,20 @@ export interface PolicyDescription {
   readonly options: Readonly<Record<string, PolicyOption>>;
 }
 
+export interface Subject {
+  readonly model: Model;
+  readonly history: History;
+}
+
+export function lacksToolResults({ history }: Subject): boolean {
+  return !holds(history, 'toolResult');
+}
+
 export interface PolicyDefinition extends PolicyDescription {
   /** Whether it changes what earlier requests already sent, which invalidates thinking that is bound to it. */
   editsHistory(values: OptionValues): boolean;
-  /** Whether it can do nothing on this model. */
-  isIdleOn(model: Model, values: OptionValues): boolean;
+  /** Whether it can do nothing to this history on this model. */
+  isIdleOn(subject: Subject, values: OptionValues): boolean;
   /** Says what is wrong with a combination of values that are each allowed. */
   check(values: OptionValues): string | undefined;
   create(values: OptionValues, context: PolicyContext): Stage;
@@ -120,7 +129,7 @@ export function definePolicy<Options extends Record<string, PolicyOption>>(defin
   description: string;
   options: Options;
   editsHistory?: (values: ValuesOf<Options>) => boolean;
-  isIdleOn?: (model: Model, values: ValuesOf<Options>) => boolean;
+  isIdleOn?: (subject: Subject, values: ValuesOf<Options>) => boolean;
   check?: (values: ValuesOf<Options>) => string | undefined;
   create: (values: ValuesOf<Options>, context: PolicyContext) => Stage;
 }): PolicyDefinition {
@@ -130,7 +139,7 @@ export function definePolicy<Options extends Record<string, PolicyOption>>(defin
     ...definition,
     kind: definition.kind ?? 'trim',
     editsHistory: (values) => definition.editsHistory?.(typed(values)) ?? false,
-    isIdleOn: (model, values) => definition.isIdleOn?.(model, typed(values)) ?? false,
+    isIdleOn: (subject, values) => definition.isIdleOn?.(subject, typed(values)) ?? false,
     check: (values) => definition.check?.(typed(values)),
     create: (values, context) => definition.create(typed(values), context),
   };

@@ -1,8 +1,7 @@
-import type { Model } from '../providers/model';
 import { excerptOf } from '../wording';
 import { asRecorded } from './as-recorded';
 import { compact } from './compact';
-import type { OptionValues, PolicyDefinition, PolicyOption } from './policy';
+import type { OptionValues, PolicyDefinition, PolicyOption, Subject } from './policy';
 import { FORMER_PRESETS, POLICY_DEFINITIONS, PRESETS } from './registry';
 
 export class PolicySpecError extends Error {}
@@ -47,11 +46,11 @@ export function parsePolicy(spec: string, named: Readonly<Record<string, string>
 
 /**
  * Trims start from the untrimmed history, because they stand in for the client's own trimming. One that can do
- * nothing on any of the `models` stands in for nothing.
+ * nothing to any of the `subjects` stands in for nothing.
  */
-export function startsFromRecorded({ steps }: Policy, models: readonly Model[] = []): boolean {
+export function startsFromRecorded({ steps }: Policy, subjects: readonly Subject[] = []): boolean {
   const isIdle = ({ definition, values }: PolicyStep): boolean =>
-    models.length > 0 && models.every((model) => definition.isIdleOn(model, values));
+    subjects.length > 0 && subjects.every((subject) => definition.isIdleOn(subject, values));
   return (
     steps[0]?.definition === asRecorded ||
     steps.every((step) => ['repair', 'habit'].includes(step.definition.kind) || isIdle(step))

@@ -1,9 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { rejectionsOf } from '../../../src/core/experiments/replay/rejections';
 import { createRenderer } from '../../../src/core/experiments/replay/render';
 import { replay } from '../../../src/core/experiments/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
+import { KNOWN_MODELS } from '../../../src/core/providers/catalogue';
 import { historyTokens } from '../../../src/core/providers/layout';
+import { lint } from '../../../src/core/rules/lint';
 import { renderBody, renderLogRecord, sumUsage } from '../../../src/core/transcript';
 import { conversation, faultsOf, policySpec, SEEDED, windowSpec } from '../support/generate';
 import { analysisOf, estimating, recordingOf } from '../support/requests';
@@ -22,6 +25,18 @@ test.each([
     for (const { layout } of renderAll(request, spec).rendered) {
       expect(faultsOf({ ...renderBody(layout.request), betas: layout.request.betas })).toEqual([]);
     }
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('on any model, a rendered body passes lint, but for the settings that the model does not take', () => {
+  const models = fc.constantFrom(undefined, ...KNOWN_MODELS.map(({ id }) => id));
+  const property = fc.property(conversation, policySpec, models, (request, spec, model) => {
+    const recording = recordingOf(request, estimating());
+    const { call } = createRenderer(recording, parsePolicy(spec), { model })(recording.recorded.length - 1);
+    const errors = lint(analysisOf([renderLogRecord(call)], {}, estimating())).filter(({ severity }) => severity === 'error');
+    expect(errors.map(({ rule }) => rule).filter((rule) => model === undefined || rule !== 'thinking-settings')).toEqual([]);
+    expect(rejectionsOf(call, recording.engine)).toEqual(errors.map(({ message }) => expect.stringContaining(message)));
   });
   fc.assert(property, SEEDED);
 });

@@ -100,8 +100,15 @@ const compactSpec = fc.oneof(
   spec('compact', { mode: fc.constant('on-demand'), trigger: int(300, 3000), keep: int(1, 3), size: int(50, 100) }),
 );
 
+const repairSpecs = fc.subarray([
+  'stable-tools',
+  'move-volatile:perCall=last>q1*|last>note*',
+  'breakpoints:tools=1h,opening=1h,previous=5m,last=5m',
+  'lifetime:ttl=1h',
+]);
+
 export const policySpec = fc
-  .tuple(fc.array(stepSpec, { minLength: 1, maxLength: 3 }), fc.array(compactSpec, { maxLength: 1 }))
+  .tuple(fc.array(stepSpec, { minLength: 1, maxLength: 3 }), fc.array(compactSpec, { maxLength: 1 }), repairSpecs)
   .map((steps) => steps.flat().join('+'));
 
 /** Why the API would reject a body; empty if it would not. */

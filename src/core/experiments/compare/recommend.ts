@@ -1,3 +1,4 @@
+import { parsePolicy } from '../../policies/spec';
 import { AS_WRITTEN, type Caching } from '../../transcript';
 import { formatUsd } from '../../wording';
 import type { Work } from '../../work';
@@ -10,7 +11,9 @@ import type { PricedStep, Proposal } from '../recipe/step';
 import { isClearlyBetter, type Sample, type Trial, Trials } from '../recipe/trials';
 import { proposalsOf } from '../recipe/trims';
 import { isTrimmedByClient } from '../recipe/window';
-import type { Recording } from '../replay/recording';
+import { lastMainIndex, type Recording } from '../replay/recording';
+import { rejectionsOf } from '../replay/rejections';
+import { createCallRenderer } from '../replay/render';
 import type { ReplayOptions } from '../replay/replay';
 import { defaultSpecs, largestShape, searchSpecs, shapeOf } from './candidates';
 import type { PolicyScore } from './compare';
@@ -75,7 +78,9 @@ export function* recommend(
   const search = { trials, recordings: samples.map(({ recording }) => recording), options, qualifies };
   const hasPrice = baseline.score.costUsd !== null || baseline.usd > 0;
   let found: Found = { lossless: baseline, trimmed: [] };
-  if (hasPrice) found = yield* client ? searchForClient(search, client, requirements) : searchForApplication(search);
+  const isTooShort = samples.every(({ recording }) => recording.recorded.length < 2);
+  // Alone, a request only ever writes, so taking its breakpoints away would look like a saving.
+  if (hasPrice && !(isTooShort && baseline.fits)) found = yield* client ? searchForClient(search, client, requirements) : searchForApplication(search);
 
   const isWorthIt = (trial: Trial, over: Trial): boolean =>
     qualifies(trial) && (!qualifies(over) || trial.usd < over.usd * (1 - LEAST_SAVING_SHARE));
@@ -104,8 +109,9 @@ export function* recommend(
     recallShare: trial.score.recall && keptShare(trial.score.recall, requirements.trustsSummaries),
     qualifies: qualifies(trial),
   });
+  const rejections = newRejectionsOf(search, chosen, baseline);
   const leftOutCount = all.length - samples.length;
-  const recipe = adviceOf({ requirements, hasPrice, baseline, chosen, steps, tried, further, client, leftOutCount });
+  const recipe = adviceOf({ requirements, hasPrice, baseline, chosen, steps, tried, further, client, leftOutCount, isTooShort, rejections });
   return {
     recipe,
     best: hasPrice && qualifies(chosen) ? candidateOf(chosen) : null,
@@ -165,6 +171,20 @@ function* searchForClient(
   for (const spec of [...defaultSpecs(shape), ...Object.keys(named)])
     yield* trials.of(proposalsOf(spec, named, true).map((step) => ({ ...step, isOutOfReach: true })));
   return { lossless, trimmed };
+}
+
+/** What `lint` finds in the largest requests under the recipe, and does not find in them as they were. */
+function newRejectionsOf({ recordings, options }: Search, chosen: Trial, baseline: Trial): string[] {
+  if (!chosen.steps.some(({ appliedBy }) => appliedBy === 'library')) return [];
+  const rejectionsUnder = (recording: Recording, { score }: Trial): string[] => {
+    const render = createCallRenderer(recording, parsePolicy(score.spec), { ...options, caching: undefined });
+    return rejectionsOf(render(lastMainIndex(recording)).call, recording.engine);
+  };
+  const added = recordings.flatMap((recording) => {
+    const found = recording.main.length > 0 ? rejectionsUnder(recording, chosen) : [];
+    return found.length > 0 && found.length > rejectionsUnder(recording, baseline).length ? found : [];
+  });
+  return [...new Set(added)];
 }
 
 function* pricedSteps(trials: Trials, { steps }: Trial): Work<PricedStep[]> {

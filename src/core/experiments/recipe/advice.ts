@@ -51,6 +51,10 @@ export interface Findings {
   readonly client?: string;
   /** Logs of such clients that were among those of the user's own application. */
   readonly leftOutCount: number;
+  /** No file has more than one request. */
+  readonly isTooShort: boolean;
+  /** Why the API would reject a request under the chosen steps. */
+  readonly rejections: readonly string[];
 }
 
 const MOST_NAMED_PROBES = 3;
@@ -164,7 +168,7 @@ function obstacleText(trial: Trial, { baseline, requirements, client }: Findings
   return obstacle && texts[obstacle];
 }
 
-function caveatsOf({ chosen, baseline, requirements, leftOutCount }: Findings): string[] {
+function caveatsOf({ chosen, baseline, requirements, leftOutCount, rejections, isTooShort }: Findings): string[] {
   const lost = (chosen.score.recall?.results ?? []).filter(
     (result) => !result.probe.isDerived && !isKept(result, requirements),
   );
@@ -173,6 +177,8 @@ function caveatsOf({ chosen, baseline, requirements, leftOutCount }: Findings): 
     lost.flatMap((result) => (newly.has(result) === isNew ? result.probe.question : []));
   const { unpricedCalls } = baseline.score;
   return [
+    ...rejections,
+    isTooShort && 'A single request cannot show what is sent again. Record several requests in one log.',
     questions(true).length > 0 && `This recipe loses ${probesText(questions(true))}.`,
     questions(false).length > 0 && `The traffic as recorded already loses ${probesText(questions(false))}.`,
     unpricedCalls > 0 &&

@@ -7,6 +7,7 @@ import type { Request } from '../../transcript';
 interface Version {
   readonly sentences: readonly Sentence[];
   readonly texts: ReadonlySet<string>;
+  readonly forms: ReadonlySet<string>;
 }
 
 // Enough to tell fixed text from changing text, however long the log is.
@@ -17,6 +18,7 @@ const LEAST_SHARED_SHARE = 0.5;
 const ENOUGH_SHARED_CHARACTERS = 2000;
 const LEAST_LABELLED_SHARE = 0.5;
 const LEAST_ANCHOR_CHARACTERS = 24;
+const FIELD_NAME = /^[^\d:=>]{1,48}[:=>]/;
 
 /** Compares the requests, and returns patterns for the text at this place that differs between them. */
 export function findPatterns(requests: readonly Request[], place: TextPlace): Pattern[] {
@@ -43,7 +45,7 @@ function versionsOf(requests: readonly Request[], place: TextPlace): Version[] {
     .filter((_, index) => index % stride === 0)
     .map((request) => sentencesOf(ownTextsOf(blocksAt(request, place))))
     .filter((sentences) => sentences.length > 0)
-    .map((sentences) => ({ sentences, texts: new Set(sentences.map(({ text }) => text)) }));
+    .map((sentences) => ({ sentences, texts: new Set(sentences.map(({ text }) => text)), forms: new Set(sentences.map(({ text }) => formOf(text))) }));
 }
 
 /** One log may hold several prompts, such as an agent's and a title writer's. Each is compared only with itself. */
@@ -62,9 +64,14 @@ function familiesOf(versions: readonly Version[]): Version[][] {
 
 function isAlike(one: Version, other: Version): boolean {
   const sizeOf = (texts: readonly string[]): number => texts.reduce((sum, { length }) => sum + length, 0);
-  const shared = sizeOf([...one.texts].filter((text) => other.texts.has(text)));
+  const shared = sizeOf([...one.texts].filter((text) => other.forms.has(formOf(text))));
   const larger = Math.max(sizeOf([...one.texts]), sizeOf([...other.texts]));
   return shared >= Math.min(ENOUGH_SHARED_CHARACTERS, larger * LEAST_SHARED_SHARE);
+}
+
+/** What stays the same of a sentence when a value in it changes: a field's name, or the words without the numbers. */
+function formOf(text: string): string {
+  return FIELD_NAME.exec(text)?.[0] ?? text.replace(/\d+/g, '');
 }
 
 function fixedIn(family: readonly Version[]): (text: string) => boolean {
@@ -92,7 +99,7 @@ function labelsOf(family: readonly Version[], isFixed: (text: string) => boolean
 
 /** A field's name with its colon, or else the first word. Never a digit, which is likely part of the value. */
 function openingOf(text: string): string {
-  return /^[^\d:=>]{1,48}[:=>]/.exec(text)?.[0] ?? /^[^\d\s]*/.exec(text)?.[0] ?? '';
+  return FIELD_NAME.exec(text)?.[0] ?? /^[^\d\s]*/.exec(text)?.[0] ?? '';
 }
 
 function sharedWordsOf([first, ...others]: readonly [string, ...string[]]): string {

@@ -3,7 +3,7 @@ import type { Work } from '../../work';
 import { startedTogether } from '../replay/prevented-misses';
 import type { Recording } from '../replay/recording';
 import { KEEP_MODEL, KEEP_TOOLS, lifetimeSettingsOf } from './client';
-import { lifetimeProposal, lifetimesFor, withBestMarking } from './marking';
+import { lifetimeProposals, withBestMarking } from './marking';
 import { type Proposal, repair } from './step';
 import { toolOrderProposals } from './tool-order';
 import { isClearlyBetter, type Trial, type Trials } from './trials';
@@ -32,22 +32,23 @@ function withOneOf(trials: Trials, { steps }: Trial, choices: readonly Proposal[
 /** The steps, with the best breakpoints as far as the log shows where they can go. */
 export function withMarking(trials: Trials, recordings: readonly Recording[], steps: readonly Proposal[]): Work<Trial> {
   if (showsBodies(recordings)) return withBestMarking(trials, recordings, steps);
-  return trials.bestOf([steps, ...lifetimesFor(recordings).map((ttl) => [...steps, lifetimeProposal(ttl)])]);
+  return trials.bestOf([steps, ...lifetimeProposals(recordings).map((step) => [...steps, step])]);
 }
 
 function showsBodies(recordings: readonly Recording[]): boolean {
   return recordings.some(({ recorded }) => recorded.some(hasBody));
 }
 
-/** The repairs that change what is sent, apart from its markers. */
+/** The repairs apart from breakpoints and lifetimes. */
 interface Edits {
   readonly tools?: Proposal;
   readonly volatile: readonly Volatile[];
   readonly window?: Proposal;
+  readonly ahead?: Proposal;
 }
 
-function stepsOf({ tools, volatile, window }: Edits): Proposal[] {
-  return [tools, ...volatileProposals(volatile), window].filter((step) => step !== undefined);
+function stepsOf({ tools, volatile, window, ahead }: Edits): Proposal[] {
+  return [tools, ...volatileProposals(volatile), window, ahead].filter((step) => step !== undefined);
 }
 
 /**
@@ -64,7 +65,10 @@ export function* bestRepairs(
   const isInMessage = ({ pattern }: Volatile): boolean => pattern.place === 'first' || pattern.place === 'last';
   const inHead = found.filter((each) => !isInMessage(each));
 
-  let edits: Edits = { tools: tools.at(-1), volatile: inHead, window: windows.at(-1) };
+  const startsTogether = recordings.some((recording) => recording.order.some((index) => startedTogether(recording, index)));
+  const ahead = startsTogether ? SEND_AHEAD : undefined;
+
+  let edits: Edits = { tools: tools.at(-1), volatile: inHead, window: windows.at(-1), ahead };
   let best = yield* withMarking(trials, recordings, stepsOf(edits));
   /** Takes the change if, with breakpoints of its own, it is clearly better. */
   function* extend(volatile: readonly Volatile[]): Work<void> {
@@ -91,18 +95,14 @@ export function* bestRepairs(
   yield* lessen([undefined, ...windows].map((window) => ({ window })));
   for (const each of edits.volatile) yield* lessen([{ volatile: edits.volatile.filter((other) => other !== each) }]);
   yield* lessen([undefined, ...tools].map((choice) => ({ tools: choice })));
+  yield* lessen([{ ahead: undefined }]);
   const remarked = yield* withMarking(trials, recordings, stepsOf(edits));
   if (!isClearlyBetter(best, remarked)) best = remarked;
 
-  // A wider window pays only once it is cached, so it is listed after the breakpoints.
-  const { window } = edits;
-  if (window) best = yield* trials.of([...best.steps.filter((step) => step !== window), window]);
-
-  const startsTogether = recordings.some((recording) =>
-    recording.order.some((index) => startedTogether(recording, index)),
-  );
+  // These pay only once the prompt is cached, so they are listed after the breakpoints.
+  const late = [edits.window, edits.ahead].filter((step) => step !== undefined);
   return {
-    trial: yield* withOneOf(trials, best, startsTogether ? [SEND_AHEAD] : []),
+    trial: yield* trials.of([...best.steps.filter((step) => !late.includes(step)), ...late]),
     edits: stepsOf({ ...edits, window: undefined }),
   };
 }

@@ -23,10 +23,19 @@ interface Sharing {
 const MOST_OPENING_MESSAGES = 64;
 const MOST_COMPARED_OPENINGS = 8;
 const ROUNDS = 2;
-export const LIFETIME_NAMES: Readonly<Record<Ttl, string>> = { '5m': 'five-minute', '1h': 'one-hour' };
+// In a shorter log, what is written may well be read by requests that the log does not hold.
+const LEAST_REQUESTS_TO_TURN_OFF = 10;
+const LIFETIME_NAMES: Readonly<Record<Ttl, string>> = { '5m': 'five-minute', '1h': 'one-hour' };
 
-/** The hour is of use only if the traffic lasts longer than five minutes. */
-export function lifetimesFor(recordings: readonly Recording[]): Ttl[] {
+function hasTimes(recordings: readonly Recording[]): boolean {
+  return recordings.some(({ recorded }) => new Set(recorded.map(({ timeMs }) => timeMs)).size > 1);
+}
+
+/** The hour is of use only if the traffic lasts longer than five minutes. Without times, the user's choice stands. */
+function lifetimesFor(recordings: readonly Recording[]): [Ttl, ...Ttl[]] {
+  const asksForHour = ({ analysis }: Recording): boolean =>
+    analysis.steps.some(({ layout }) => layout.breakpoints.some(({ ttl }) => ttl === '1h'));
+  if (!hasTimes(recordings)) return [recordings.some(asksForHour) ? '1h' : '5m'];
   const lasts = ({ recorded }: Recording): boolean => {
     const times = recorded.flatMap(({ timeMs }) => timeMs ?? []);
     return times.some((timeMs) => Math.abs(timeMs - (times[0] ?? 0)) > TTL_SECONDS['5m'] * 1000);
@@ -40,6 +49,11 @@ export function lifetimeProposal(ttl: Ttl): Proposal {
       ? 'Pauses outlast the five-minute cache. Set "ttl": "1h" in every cache_control.'
       : 'Too few pauses need the hour to pay for its dearer writes. Take "ttl": "1h" out of every cache_control.';
   return repair(`Use the ${LIFETIME_NAMES[ttl]} lifetime`, `lifetime:ttl=${ttl}`, detail);
+}
+
+/** The lifetimes that the traffic can speak for. */
+export function lifetimeProposals(recordings: readonly Recording[]): Proposal[] {
+  return hasTimes(recordings) ? lifetimesFor(recordings).map(lifetimeProposal) : [];
 }
 
 const NO_CACHING = repair(
@@ -57,7 +71,7 @@ export function* withBestMarking(
   const ttls = lifetimesFor(recordings);
   const sharing = sharingOf(recordings, steps);
   const trialOf = (placement: Placement): Work<Trial> => trials.of([...steps, breakpointsProposal(placement, sharing)]);
-  let placement: Placement = sharing.places.includes('system') ? { system: '5m', last: '5m' } : { last: '5m' };
+  let placement: Placement = sharing.places.includes('system') ? { system: ttls[0], last: ttls[0] } : { last: ttls[0] };
   let placed = yield* trialOf(placement);
   for (let round = 0; round < ROUNDS; round++) {
     const start = placement;
@@ -70,7 +84,9 @@ export function* withBestMarking(
     }
     if (placement === start) break;
   }
-  const retimed = [...ttls.map(lifetimeProposal), NO_CACHING].map((step) => [...steps, step]);
+  const count = recordings.reduce((sum, { recorded }) => sum + recorded.length, 0);
+  const off = count >= LEAST_REQUESTS_TO_TURN_OFF ? [NO_CACHING] : [];
+  const retimed = [...lifetimeProposals(recordings), ...off].map((step) => [...steps, step]);
   return yield* trials.bestOf([steps, ...retimed, placed.steps]);
 }
 

@@ -49,9 +49,10 @@ export function createCallRenderer(
 }
 
 /** Whether the policy builds on the requests as the client trimmed them. */
-export function keepsOwnTrimming({ engine, analysis }: Recording, policy: Policy, { model }: Scenario): boolean {
-  const models = model === undefined ? analysis.steps.map((step) => step.model) : [engine.catalogue.resolve(model)];
-  return startsFromRecorded(policy, models);
+export function keepsOwnTrimming({ engine, analysis, untrimmed }: Recording, policy: Policy, { model }: Scenario): boolean {
+  const target = model === undefined ? undefined : engine.catalogue.resolve(model);
+  const subjects = analysis.steps.map((step) => ({ model: target ?? step.model, history: untrimmed[step.index]?.request.history ?? null }));
+  return startsFromRecorded(policy, subjects);
 }
 
 function pausesOf({ analysis }: Recording, calls: readonly Call[]): Map<Hash, number> {

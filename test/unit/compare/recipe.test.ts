@@ -1,0 +1,277 @@
+import { describe, expect, test } from 'vitest';
+import { scorePolicy } from '../../../src/core/experiments/compare/compare';
+import { planText } from '../../../src/core/experiments/compare/plan';
+import { project } from '../../../src/core/experiments/compare/projection';
+import { recommend } from '../../../src/core/experiments/compare/recommend';
+import { planByReplay } from '../../../src/core/experiments/compare/replay-plan';
+import { deriveProbes } from '../../../src/core/experiments/recall/derive';
+import { ProbeBench } from '../../../src/core/experiments/recall/recall';
+import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { replay } from '../../../src/core/experiments/replay/replay';
+import { policyName } from '../../../src/core/policies/name';
+import { formatRecipe, parseRecipe, specOfSteps } from '../../../src/core/policies/recipe';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { Catalogue } from '../../../src/core/providers/catalogue';
+import { renderLogRecord } from '../../../src/core/transcript';
+import { finish } from '../../../src/core/work';
+import { SessionLog, usage } from '../support/claude-code';
+import { assistant, at, body, chat, logText, marked, recordingOf, text, tool, user, words } from '../support/requests';
+import { messageWith, sandbox } from '../support/sandbox';
+
+const RULES = Array.from({ length: 150 }, (_, index) => `Rule ${index} says ${words(10, 'this')}.`).join('\n');
+const NAMES = ['Ada Byron', 'Tom Lind', 'Mei Chen'];
+const costOf = (recording, spec: string, options?) => replay(recording, parsePolicy(spec), options).costUsd!;
+const wordsOf = (request) => JSON.stringify(request).replaceAll('\\n', ' ').match(/\w+/g)!;
+
+function recipeFor(input, requirements = {}, { probes = [], ...options }: Record<string, unknown> & { probes?: never[] } = {}) {
+  const recording = recordingOf(input);
+  const bench = new ProbeBench(recording, [...probes, ...deriveProbes(recording)]);
+  return finish(recommend([{ recording, bench }], { recallFloor: 0.9, ...requirements }, options)).recipe;
+}
+
+/** Three users, six turns each. `fields` makes one request from its user, its number and its messages. */
+function traffic(fields, { gapSeconds = 10, turns = 6 } = {}) {
+  return Array.from({ length: turns * NAMES.length }, (_, serial) => {
+    const [name, turn] = [NAMES[serial % NAMES.length], Math.floor(serial / NAMES.length)];
+    const say = (index: number) => words(150, `${name[0]}q${index}`);
+    const earlier = Array.from({ length: turn }, (_, index) => [user(say(index)), assistant(words(150, `${name[0]}a${index}`))]);
+    const messages = [...earlier.flat(), user(marked(say(turn)))];
+    return at(serial * gapSeconds, body({ system: [marked(RULES)], messages, ...fields({ name, serial, messages }) }));
+  });
+}
+
+const unmarked = (log) => JSON.parse(JSON.stringify(log, (key, value) => (key === 'cache_control' ? undefined : value)));
+const clock = (serial: number) => `Current time: 2026-12-01T09:${10 + serial}:00Z`;
+const schema = (keys: string[]) => ({ type: 'object', properties: Object.fromEntries(keys.map((key) => [key, {}])) });
+const inTurn = (items, serial: number) => [...items.slice(serial % items.length), ...items.slice(0, serial % items.length)];
+
+describe.each([
+  ['shuffled tools', traffic(({ serial }) => ({ tools: inTurn([...'abcdefg'].map((name) => tool(name)), serial) })), ['stable-tools:keys=as-written']],
+  ['shuffled keys', traffic(({ serial }) => ({ tools: [{ ...tool('a'), input_schema: schema(inTurn([...'abcdefg'], serial)) }] })), ['stable-tools']],
+  [
+    'a clock and a name',
+    traffic(({ name, serial }) => ({ system: [marked(`${clock(serial)}\nYou are talking to ${name}.\n${RULES}`)] })),
+    ['move-volatile:perCall=Current time:*,perConversation=You are talking to*'],
+  ],
+  [
+    'a clock in the middle of a paragraph',
+    traffic(({ serial }) => ({ system: [marked(`Be brief. It is now ${serial} past nine. Be kind.\n${RULES}`)] })),
+    ['move-volatile:perCall=It is now*'],
+  ],
+  [
+    'a clock in a tool',
+    traffic(({ serial }) => ({ tools: [tool('a', `Books a room. ${clock(serial)}`)] })),
+    ['move-volatile:perCall=tools>Current time:*'],
+  ],
+  [
+    'a system prompt that is little but a clock',
+    traffic(({ serial }) => ({ system: `${clock(serial)}\nBe brief.` }), { turns: 10 }),
+    ['move-volatile:perCall=Current time:*'],
+  ],
+  [
+    'a profile without a label',
+    traffic(({ name }) => ({ system: [marked(`Be brief.\n<profile>\n${name} buys lamps.\n</profile>\n${RULES}`)] })),
+    [expect.stringMatching(/^move-volatile:perConversation=Be brief%2E\.\.\.Rule 0/)],
+  ],
+  [
+    'a clock that is added to the newest message only',
+    traffic(({ serial, messages }) => ({
+      messages: messages.with(-1, user(marked(`${messages.at(-1).content[0].text}\n${clock(serial)}`))),
+    })),
+    ['move-volatile:perCall=last>Current time:*'],
+  ],
+  ['no breakpoints', unmarked(traffic(() => ({}))), ['breakpoints:system=5m,last=5m']],
+  ['long pauses', traffic(() => ({}), { gapSeconds: 400 }), ['lifetime:ttl=1h']],
+  ['pauses that no cache outlasts', traffic(() => ({}), { gapSeconds: 9000 }), ['lifetime:ttl=off']],
+  [
+    'one document with many questions',
+    traffic(({ serial }) => ({ system: undefined, messages: [user(RULES, marked(words(300, `q${serial}`)))] })),
+    ['breakpoints:opening=5m'],
+  ],
+  [
+    'conversations that are far apart',
+    [0, 1, 2, 3, 4, 5].flatMap((nth) =>
+      [1, 2, 3].map((turns) => at(nth * 1200 + turns, JSON.parse(JSON.stringify(chat(turns)).replaceAll('q0', `first${nth}`)))),
+    ),
+    ['breakpoints:system=1h,last=5m'],
+  ],
+  [
+    'a window that slides',
+    traffic(({ messages }) => ({ messages: messages.slice(-9) }), { turns: 12 }),
+    [expect.stringMatching(/^steady-window:turns=5,pin=0/)],
+  ],
+])('%s', (_, log, specs) => {
+  test('is repaired, at the cost that is promised and with every word kept', () => {
+    const recipe = recipeFor(log, { isLossless: true }, { skipsTrims: true });
+    expect(recipe.steps.map(({ spec }) => spec)).toEqual(specs);
+    const recording = recordingOf(log);
+    const render = createRenderer(recording, parsePolicy(specOfSteps(parseRecipe(formatRecipe(recipe)).steps)));
+    const sent = log.map((_, index) => renderLogRecord(render(index).call));
+    expect(costOf(recordingOf(sent), 'as-recorded')).toBeCloseTo(recipe.costAfterUsd!, 9);
+    expect(recipe.steps.reduce((sum, { savingUsd }) => sum + savingUsd, 0)).toBeCloseTo(recipe.costBeforeUsd! - recipe.costAfterUsd!, 9);
+    sent.forEach(({ request }, index) => {
+      const kept = new Set(wordsOf(request));
+      expect(wordsOf(unmarked(log[index].request)).filter((word) => !kept.has(word))).toEqual([]);
+    });
+  });
+});
+
+test('healthy traffic is left alone, though a name follows its breakpoint', () => {
+  const log = traffic(({ name }) => ({ system: [marked(RULES), text(`You are talking to ${name}.`)] }));
+  expect(recipeFor(log)).toMatchObject({ verdict: 'change-nothing', steps: [] });
+});
+
+test('neither one request nor a log without times is reason to cache less', () => {
+  expect(recipeFor(chat(1))).toMatchObject({ steps: [], reasons: [expect.stringContaining('single request')] });
+  const hourly = JSON.parse(JSON.stringify(chat(6)).replaceAll('"ephemeral"', '"ephemeral","ttl":"1h"'));
+  expect(recipeFor(hourly, { isLossless: true }).steps).toEqual([]);
+});
+
+test('moved text is shown before and after, and the saved file holds none of it', () => {
+  const log = traffic(({ name }) => ({ system: [marked(`Customer: ${name}\n${RULES}`)] }));
+  const recipe = recipeFor(log);
+  const [move] = recipe.steps[0].moves!;
+  expect(move.before).toMatch(/^Customer: Ada Byron\nRule 0/);
+  expect(move.after).toMatch(/this\.\nCustomer: Ada Byron$/);
+  expect(logText(log).slice(move.range!.start.offset, move.range!.end.offset)).toBe('Customer: Ada Byron');
+  expect(formatRecipe(recipe)).not.toContain('Ada');
+});
+
+test('a client that rewrites its history keeps its own trimming in a lossless recipe', () => {
+  const log = traffic(({ serial, messages }) => ({
+    messages: messages.length > 5 ? [user(`So far ${words(20, `s${serial}`)}`), ...messages.slice(-4)] : messages,
+  }));
+  expect(recipeFor(log, { isLossless: true }).spec).toMatch(/^as-recorded/);
+});
+
+test('calls that started together on a cold cache are told to send one ahead', () => {
+  const request = (nth: number) => body({ system: [marked(words(5000))], messages: [user(`q${nth}`)] });
+  const tokens = recordingOf(request(0)).analysis.steps[0].predicted!.cacheWrite5m;
+  const log = [0, 1, 2, 3].map((nth) => at(nth / 10, request(nth), { ...messageWith('Yes.'), id: `m${nth}`, model: 'claude-sonnet-5', usage: usage(0, tokens, 5, '5m') }));
+  expect(recipeFor(log).steps).toMatchObject([{ spec: 'send-ahead', appliedBy: 'user' }]);
+});
+
+describe('trims', () => {
+  const long = chat(60);
+  const probe = (evidence: string) => ({ question: `About ${evidence}`, evidence: `${evidence} ${evidence}`, answer: '' });
+  const recent = Array.from({ length: 20 }, () => ({ ...probe('q59'), isDerived: true }));
+
+  test("one of the user's own probes is not outvoted by derived ones", () => {
+    const recipe = recipeFor(long, {}, { probes: [probe('q2'), ...recent] });
+    expect(recipe.steps).toEqual([]);
+    expect(recipe.reasons.join()).toContain('would lose your probe "About q2"');
+    expect(recipe.further).toMatchObject([{ lostFacts: 1, facts: 21 }]);
+  });
+
+  test('with no floor, the answer says which is lost', () => {
+    const { steps, reasons } = recipeFor(long, { recallFloor: 0 }, { probes: [probe('q2')] });
+    expect(steps.at(-1)!.dropsContent).toBe(true);
+    expect(reasons).toContain('This recipe loses your probe "About q2".');
+  });
+
+  test('a named policy is tried', () => {
+    const named = { tiny: 'sliding-window:turns=1,pin=0' };
+    const { steps } = recipeFor(long, { recallFloor: 0, contextLimitTokens: 2400 }, { named });
+    expect(steps.at(-1)!.title).toBe('Apply your policy "tiny"');
+  });
+
+  test('when nothing qualifies, the answer says what would help', () => {
+    expect(recipeFor(long, { contextLimitTokens: 9000 }).reasons.join(' ')).toMatch(/over the limit of 9,000.*no probes/);
+    expect(recipeFor(long, { contextLimitTokens: 100 }).reasons.join(' ')).toMatch(/Raise the limit/);
+  });
+
+  test.each([
+    ['compact', 'claude-sonnet-4-5'],
+    ['clear-thinking', undefined],
+    ['cap-tool-results', undefined],
+  ])('%s shows no saving where it can do nothing', (spec, model) => {
+    const recording = recordingOf(traffic(({ messages }) => ({ messages: messages.slice(-9) }), { turns: 12 }));
+    expect(costOf(recording, 'unbounded', { model })).toBeLessThan(costOf(recording, 'as-recorded', { model }));
+    expect(costOf(recording, spec, { model })).toBe(costOf(recording, 'as-recorded', { model }));
+  });
+
+  test("evidence in the client's summary counts only for a policy that would have written it", () => {
+    const log = new SessionLog().user('Hello').reply('m0', 'Hi', usage(0, 3000)).user('The code is ZX-48151');
+    for (const nth of [1, 2, 3]) log.reply(`m${nth}`, 'Yes', usage(2900 + nth * 100, 100)).user(`Next ${nth}`);
+    log.reply('m4', 'Yes', usage(3300, 100));
+    log.add({ type: 'system', subtype: 'compact_boundary', parentUuid: null, logicalParentUuid: log.last });
+    log.user('Summary: the code is ZX-48151', { isCompactSummary: true }).reply('m5', 'It is ZX-48151', usage(2900, 100));
+    const recording = recordingOf(log.text);
+    const bench = new ProbeBench(recording, [{ question: 'Code?', evidence: 'ZX-48151', answer: '', request: 5 }]);
+    const keptUnder = (spec: string) => scorePolicy(recording, parsePolicy(spec), { bench }).score.recall!.kept;
+    const specs = ['as-recorded', 'unbounded', 'sliding-window:turns=2', 'as-recorded+sliding-window:turns=2'];
+    expect(specs.map(keptUnder)).toEqual([1, 1, 0, 0]);
+  });
+});
+
+describe('for Claude Code', () => {
+  /** Eight turns of 20,000 tokens, each after a pause in which the cache expired. */
+  function session(pauseSeconds: number, ttl: string) {
+    const log = new SessionLog();
+    for (let turn = 1; turn <= 8; turn++) {
+      log.seconds += pauseSeconds;
+      log.user(words(20_000, `q${turn}`)).reply(`m${turn}`, 'Done', usage(0, 5000 + turn * 20_020, 10, ttl));
+    }
+    return log.text;
+  }
+
+  test('the advice is a setting or a habit, never a breakpoint', () => {
+    const { steps } = recipeFor(session(900, '5m'));
+    expect(steps).toMatchObject([{ appliedBy: 'user', detail: expect.stringContaining('ENABLE_PROMPT_CACHING_1H=1') }]);
+  });
+
+  test('compacting and starting afresh before a pause are priced', () => {
+    const { further } = recipeFor(session(7200, '1h'), { isLossless: true });
+    expect(further.map(({ title }) => title)).toEqual(
+      expect.arrayContaining(['Compact', 'Start afresh'].map((verb) => `${verb} before a pause of 60 minutes or more`)),
+    );
+  });
+
+  test('a change of model is priced, but is no part of a lossless recipe', () => {
+    const log = new SessionLog().user('Hello').reply('m0', 'Hi', usage(0, 30_000));
+    log.user('Go on').reply('m1', 'Done', usage(0, 30_100), {}, { model: 'claude-opus-4-8' });
+    const specsFor = (isLossless: boolean) => recipeFor(log.text, { isLossless }).steps.map(({ spec }) => spec);
+    expect(specsFor(false)).toContain('keep-model');
+    expect(specsFor(true)).not.toContain('keep-model');
+  });
+});
+
+describe('a plan on a log', () => {
+  const models = [new Catalogue().resolve('claude-sonnet-5')] as const;
+
+  test.each([0.12, 0.15, 5])('stays within $%d when its spec is replayed', (budgetUsd) => {
+    const recording = recordingOf(unmarked(chat(40)));
+    const { plan } = finish(planByReplay([recording], { budgetUsd }, models));
+    expect(costOf(recording, plan.spec!)).toBeCloseTo(plan.p90CostUsd!, 9);
+    expect(plan.p90CostUsd).toBeLessThanOrEqual(budgetUsd);
+    expect(plan.needsNoWindow).toBe(budgetUsd === 5);
+  });
+
+  test('lengthens a short conversation, and says so', () => {
+    const recording = recordingOf(chat(10));
+    const { plan, projectedTurns } = finish(planByReplay([recording], { budgetUsd: 0.3, p90Turns: 70 }, models));
+    expect(costOf(project(recording, projectedTurns!), plan.spec!)).toBeCloseTo(plan.p90CostUsd!, 9);
+    expect(planText(plan).join()).toContain('lengthened');
+  });
+});
+
+test('a spec has a name in plain words', () => {
+  const specs = ['as-recorded', 'as-recorded+cap-tool-results:max=500+lifetime', 'mine', 'no such'];
+  expect(specs.map((spec) => policyName(spec, { mine: 'unbounded' }))).toEqual([
+    'As recorded',
+    'Cap tool results at 500 tokens; one-hour lifetime',
+    'mine',
+    'no such',
+  ]);
+});
+
+test('on the command line, a saved recipe costs what was promised', async () => {
+  const files = sandbox({ 'log.jsonl': logText(unmarked(traffic(({ serial }) => ({ system: `${clock(serial)}\n${RULES}` })))) });
+  const { recipe } = await files.json('recommend log.jsonl --lossless --save recipe.json');
+  expect(recipe.costAfterUsd).toBeLessThan(recipe.costBeforeUsd / 2);
+  expect((await files.json('compare log.jsonl --recipe recipe.json')).policies[0].costUsd).toBe(recipe.costAfterUsd);
+  const { system, messages } = JSON.parse((await files.run('render log.jsonl --recipe recipe.json')).stdout);
+  expect([system[0].text, messages.at(-1).content.at(-1)]).toEqual([RULES, text(clock(17))]);
+  const refused = await files.run('recommend log.jsonl --save no/folder.json');
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('no/folder.json')]);
+});
