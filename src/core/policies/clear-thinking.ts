@@ -19,7 +19,9 @@ export const clearThinking = definePolicy({
       if (['enabled', 'adaptive'].includes(thinkingTypeOf(request, model))) return withContextEdit(draft, edit);
       if (hasBody(draft.original))
         return withNote(draft, 'The API rejects clear-thinking unless thinking is on, so it is left out.');
-      const thinking = model.thinkingTypes?.includes('adaptive') ? { type: 'adaptive' } : { type: 'enabled', budget_tokens: LEAST_THINKING_TOKENS };
+      const thinking = model.thinkingTypes?.includes('adaptive')
+        ? { type: 'adaptive' }
+        : { type: 'enabled', budget_tokens: LEAST_THINKING_TOKENS };
       return withNote(
         withContextEdit({ ...draft, request: { ...request, params: { ...request.params, thinking } } }, edit),
         'The log does not say whether thinking was on. Clearing it needs that, so it is turned on.',

@@ -38,7 +38,8 @@ export const compact = definePolicy({
   isIdleOn: ({ model }, values) => lacksCompaction(model, values),
   create(values, context) {
     if (lacksCompaction(context.model, values)) {
-      return (draft) => withNote(draft, `${context.model.name} has no ${values.mode} compaction, so nothing is compacted.`);
+      return (draft) =>
+        withNote(draft, `${context.model.name} has no ${values.mode} compaction, so nothing is compacted.`);
     }
     return values.mode === 'threshold' ? compactAtThreshold(values, context) : compactOnDemand(values, context);
   },

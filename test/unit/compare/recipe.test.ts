@@ -23,7 +23,11 @@ const NAMES = ['Ada Byron', 'Tom Lind', 'Mei Chen'];
 const costOf = (recording, spec: string, options?) => replay(recording, parsePolicy(spec), options).costUsd!;
 const wordsOf = (request) => JSON.stringify(request).replaceAll('\\n', ' ').match(/\w+/g)!;
 
-function recipeFor(input, requirements = {}, { probes = [], ...options }: Record<string, unknown> & { probes?: never[] } = {}) {
+function recipeFor(
+  input,
+  requirements = {},
+  { probes = [], ...options }: Record<string, unknown> & { probes?: never[] } = {},
+) {
   const recording = recordingOf(input);
   const bench = new ProbeBench(recording, [...probes, ...deriveProbes(recording)]);
   return finish(recommend([{ recording, bench }], { recallFloor: 0.9, ...requirements }, options)).recipe;
@@ -34,20 +38,40 @@ function traffic(fields, { gapSeconds = 10, turns = 6 } = {}) {
   return Array.from({ length: turns * NAMES.length }, (_, serial) => {
     const [name, turn] = [NAMES[serial % NAMES.length], Math.floor(serial / NAMES.length)];
     const say = (index: number) => words(150, `${name[0]}q${index}`);
-    const earlier = Array.from({ length: turn }, (_, index) => [user(say(index)), assistant(words(150, `${name[0]}a${index}`))]);
+    const earlier = Array.from({ length: turn }, (_, index) => [
+      user(say(index)),
+      assistant(words(150, `${name[0]}a${index}`)),
+    ]);
     const messages = [...earlier.flat(), user(marked(say(turn)))];
     return at(serial * gapSeconds, body({ system: [marked(RULES)], messages, ...fields({ name, serial, messages }) }));
   });
 }
 
-const unmarked = (log) => JSON.parse(JSON.stringify(log, (key, value) => (key === 'cache_control' ? undefined : value)));
+const unmarked = (log) =>
+  JSON.parse(JSON.stringify(log, (key, value) => (key === 'cache_control' ? undefined : value)));
 const clock = (serial: number) => `Current time: 2026-12-01T09:${10 + serial}:00Z`;
 const schema = (keys: string[]) => ({ type: 'object', properties: Object.fromEntries(keys.map((key) => [key, {}])) });
-const inTurn = (items, serial: number) => [...items.slice(serial % items.length), ...items.slice(0, serial % items.length)];
+const inTurn = (items, serial: number) => [
+  ...items.slice(serial % items.length),
+  ...items.slice(0, serial % items.length),
+];
 
 describe.each([
-  ['shuffled tools', traffic(({ serial }) => ({ tools: inTurn([...'abcdefg'].map((name) => tool(name)), serial) })), ['stable-tools:keys=as-written']],
-  ['shuffled keys', traffic(({ serial }) => ({ tools: [{ ...tool('a'), input_schema: schema(inTurn([...'abcdefg'], serial)) }] })), ['stable-tools']],
+  [
+    'shuffled tools',
+    traffic(({ serial }) => ({
+      tools: inTurn(
+        [...'abcdefg'].map((name) => tool(name)),
+        serial,
+      ),
+    })),
+    ['stable-tools:keys=as-written'],
+  ],
+  [
+    'shuffled keys',
+    traffic(({ serial }) => ({ tools: [{ ...tool('a'), input_schema: schema(inTurn([...'abcdefg'], serial)) }] })),
+    ['stable-tools'],
+  ],
   [
     'a clock and a name',
     traffic(({ name, serial }) => ({ system: [marked(`${clock(serial)}\nYou are talking to ${name}.\n${RULES}`)] })),
@@ -91,7 +115,9 @@ describe.each([
   [
     'conversations that are far apart',
     [0, 1, 2, 3, 4, 5].flatMap((nth) =>
-      [1, 2, 3].map((turns) => at(nth * 1200 + turns, JSON.parse(JSON.stringify(chat(turns)).replaceAll('q0', `first${nth}`)))),
+      [1, 2, 3].map((turns) =>
+        at(nth * 1200 + turns, JSON.parse(JSON.stringify(chat(turns)).replaceAll('q0', `first${nth}`))),
+      ),
     ),
     ['breakpoints:system=1h,last=5m'],
   ],
@@ -108,7 +134,10 @@ describe.each([
     const render = createRenderer(recording, parsePolicy(specOfSteps(parseRecipe(formatRecipe(recipe)).steps)));
     const sent = log.map((_, index) => renderLogRecord(render(index).call));
     expect(costOf(recordingOf(sent), 'as-recorded')).toBeCloseTo(recipe.costAfterUsd!, 9);
-    expect(recipe.steps.reduce((sum, { savingUsd }) => sum + savingUsd, 0)).toBeCloseTo(recipe.costBeforeUsd! - recipe.costAfterUsd!, 9);
+    expect(recipe.steps.reduce((sum, { savingUsd }) => sum + savingUsd, 0)).toBeCloseTo(
+      recipe.costBeforeUsd! - recipe.costAfterUsd!,
+      9,
+    );
     sent.forEach(({ request }, index) => {
       const kept = new Set(wordsOf(request));
       expect(wordsOf(unmarked(log[index].request)).filter((word) => !kept.has(word))).toEqual([]);
@@ -147,13 +176,24 @@ test('a client that rewrites its history keeps its own trimming in a lossless re
 test('calls that started together on a cold cache are told to send one ahead', () => {
   const request = (nth: number) => body({ system: [marked(words(5000))], messages: [user(`q${nth}`)] });
   const tokens = recordingOf(request(0)).analysis.steps[0].predicted!.cacheWrite5m;
-  const log = [0, 1, 2, 3].map((nth) => at(nth / 10, request(nth), { ...messageWith('Yes.'), id: `m${nth}`, model: 'claude-sonnet-5', usage: usage(0, tokens, 5, '5m') }));
+  const log = [0, 1, 2, 3].map((nth) =>
+    at(nth / 10, request(nth), {
+      ...messageWith('Yes.'),
+      id: `m${nth}`,
+      model: 'claude-sonnet-5',
+      usage: usage(0, tokens, 5, '5m'),
+    }),
+  );
   expect(recipeFor(log).steps).toMatchObject([{ spec: 'send-ahead', appliedBy: 'user' }]);
 });
 
 describe('trims', () => {
   const long = chat(60);
-  const probe = (evidence: string) => ({ question: `About ${evidence}`, evidence: `${evidence} ${evidence}`, answer: '' });
+  const probe = (evidence: string) => ({
+    question: `About ${evidence}`,
+    evidence: `${evidence} ${evidence}`,
+    answer: '',
+  });
   const recent = Array.from({ length: 20 }, () => ({ ...probe('q59'), isDerived: true }));
 
   test("one of the user's own probes is not outvoted by derived ones", () => {
@@ -176,7 +216,9 @@ describe('trims', () => {
   });
 
   test('when nothing qualifies, the answer says what would help', () => {
-    expect(recipeFor(long, { contextLimitTokens: 9000 }).reasons.join(' ')).toMatch(/over the limit of 9,000.*no probes/);
+    expect(recipeFor(long, { contextLimitTokens: 9000 }).reasons.join(' ')).toMatch(
+      /over the limit of 9,000.*no probes/,
+    );
     expect(recipeFor(long, { contextLimitTokens: 100 }).reasons.join(' ')).toMatch(/Raise the limit/);
   });
 
@@ -195,7 +237,9 @@ describe('trims', () => {
     for (const nth of [1, 2, 3]) log.reply(`m${nth}`, 'Yes', usage(2900 + nth * 100, 100)).user(`Next ${nth}`);
     log.reply('m4', 'Yes', usage(3300, 100));
     log.add({ type: 'system', subtype: 'compact_boundary', parentUuid: null, logicalParentUuid: log.last });
-    log.user('Summary: the code is ZX-48151', { isCompactSummary: true }).reply('m5', 'It is ZX-48151', usage(2900, 100));
+    log
+      .user('Summary: the code is ZX-48151', { isCompactSummary: true })
+      .reply('m5', 'It is ZX-48151', usage(2900, 100));
     const recording = recordingOf(log.text);
     const bench = new ProbeBench(recording, [{ question: 'Code?', evidence: 'ZX-48151', answer: '', request: 5 }]);
     const keptUnder = (spec: string) => scorePolicy(recording, parsePolicy(spec), { bench }).score.recall!.kept;
@@ -266,7 +310,9 @@ test('a spec has a name in plain words', () => {
 });
 
 test('on the command line, a saved recipe costs what was promised', async () => {
-  const files = sandbox({ 'log.jsonl': logText(unmarked(traffic(({ serial }) => ({ system: `${clock(serial)}\n${RULES}` })))) });
+  const files = sandbox({
+    'log.jsonl': logText(unmarked(traffic(({ serial }) => ({ system: `${clock(serial)}\n${RULES}` })))),
+  });
   const { recipe } = await files.json('recommend log.jsonl --lossless --save recipe.json');
   expect(recipe.costAfterUsd).toBeLessThan(recipe.costBeforeUsd / 2);
   expect((await files.json('compare log.jsonl --recipe recipe.json')).policies[0].costUsd).toBe(recipe.costAfterUsd);

@@ -34,8 +34,12 @@ test('on any model, a rendered body passes lint, but for the settings that the m
   const property = fc.property(conversation, policySpec, models, (request, spec, model) => {
     const recording = recordingOf(request, estimating());
     const { call } = createRenderer(recording, parsePolicy(spec), { model })(recording.recorded.length - 1);
-    const errors = lint(analysisOf([renderLogRecord(call)], {}, estimating())).filter(({ severity }) => severity === 'error');
-    expect(errors.map(({ rule }) => rule).filter((rule) => model === undefined || rule !== 'thinking-settings')).toEqual([]);
+    const errors = lint(analysisOf([renderLogRecord(call)], {}, estimating())).filter(
+      ({ severity }) => severity === 'error',
+    );
+    expect(
+      errors.map(({ rule }) => rule).filter((rule) => model === undefined || rule !== 'thinking-settings'),
+    ).toEqual([]);
     expect(rejectionsOf(call, recording.engine)).toEqual(errors.map(({ message }) => expect.stringContaining(message)));
   });
   fc.assert(property, SEEDED);

@@ -80,7 +80,8 @@ export function* recommend(
   let found: Found = { lossless: baseline, trimmed: [] };
   const isTooShort = samples.every(({ recording }) => recording.recorded.length < 2);
   // Alone, a request only ever writes, so taking its breakpoints away would look like a saving.
-  if (hasPrice && !(isTooShort && baseline.fits)) found = yield* client ? searchForClient(search, client, requirements) : searchForApplication(search);
+  if (hasPrice && !(isTooShort && baseline.fits))
+    found = yield* client ? searchForClient(search, client, requirements) : searchForApplication(search);
 
   const isWorthIt = (trial: Trial, over: Trial): boolean =>
     qualifies(trial) && (!qualifies(over) || trial.usd < over.usd * (1 - LEAST_SAVING_SHARE));
@@ -111,7 +112,19 @@ export function* recommend(
   });
   const rejections = newRejectionsOf(search, chosen, baseline);
   const leftOutCount = all.length - samples.length;
-  const recipe = adviceOf({ requirements, hasPrice, baseline, chosen, steps, tried, further, client, leftOutCount, isTooShort, rejections });
+  const recipe = adviceOf({
+    requirements,
+    hasPrice,
+    baseline,
+    chosen,
+    steps,
+    tried,
+    further,
+    client,
+    leftOutCount,
+    isTooShort,
+    rejections,
+  });
   return {
     recipe,
     best: hasPrice && qualifies(chosen) ? candidateOf(chosen) : null,

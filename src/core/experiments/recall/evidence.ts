@@ -16,7 +16,10 @@ export class EvidenceIndex {
   private readonly spellings: readonly (readonly string[])[];
 
   /** Searches pass over the `skipped` blocks. */
-  constructor(probes: readonly Probe[], private readonly skipped: ReadonlySet<Hash> = new Set()) {
+  constructor(
+    probes: readonly Probe[],
+    private readonly skipped: ReadonlySet<Hash> = new Set(),
+  ) {
     // A call's input is searched as JSON, where quotes and line breaks are escaped.
     this.spellings = probes.map(({ evidence }) => [...new Set([evidence, JSON.stringify(evidence).slice(1, -1)])]);
   }

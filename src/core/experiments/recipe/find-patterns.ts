@@ -45,7 +45,11 @@ function versionsOf(requests: readonly Request[], place: TextPlace): Version[] {
     .filter((_, index) => index % stride === 0)
     .map((request) => sentencesOf(ownTextsOf(blocksAt(request, place))))
     .filter((sentences) => sentences.length > 0)
-    .map((sentences) => ({ sentences, texts: new Set(sentences.map(({ text }) => text)), forms: new Set(sentences.map(({ text }) => formOf(text))) }));
+    .map((sentences) => ({
+      sentences,
+      texts: new Set(sentences.map(({ text }) => text)),
+      forms: new Set(sentences.map(({ text }) => formOf(text))),
+    }));
 }
 
 /** One log may hold several prompts, such as an agent's and a title writer's. Each is compared only with itself. */

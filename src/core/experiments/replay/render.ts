@@ -49,9 +49,16 @@ export function createCallRenderer(
 }
 
 /** Whether the policy builds on the requests as the client trimmed them. */
-export function keepsOwnTrimming({ engine, analysis, untrimmed }: Recording, policy: Policy, { model }: Scenario): boolean {
+export function keepsOwnTrimming(
+  { engine, analysis, untrimmed }: Recording,
+  policy: Policy,
+  { model }: Scenario,
+): boolean {
   const target = model === undefined ? undefined : engine.catalogue.resolve(model);
-  const subjects = analysis.steps.map((step) => ({ model: target ?? step.model, history: untrimmed[step.index]?.request.history ?? null }));
+  const subjects = analysis.steps.map((step) => ({
+    model: target ?? step.model,
+    history: untrimmed[step.index]?.request.history ?? null,
+  }));
   return startsFromRecorded(policy, subjects);
 }
 
