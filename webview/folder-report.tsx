@@ -1,15 +1,16 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import {
+  AVOIDABLE_MEANS,
   avoidableText,
+  caveatsText,
   baseNameOf,
   countOf,
   type FolderReport,
   formatShare,
   formatUsd,
   hitRate,
-  shapeText,
-  spendText,
+  spendText, typicalText,
   type WrittenPeriod,
 } from '../src/core';
 import { Planner } from './compare/planner';
@@ -41,7 +42,7 @@ export function FolderReportView({ name }: { name: string }): VNode {
         {report && report.requests > 0 && (
           <div class="stats" role="status" aria-label="Totals">
             <Stat value={spendText(report)} label="spent" hint="Recorded usage at list price" />
-            <Stat value={formatUsd(report.wasteUsd)} label="avoidable" hint={avoidableText(report)} />
+            <Stat value={formatUsd(report.wasteUsd)} label="avoidable" hint={AVOIDABLE_MEANS} />
             <Stat value={formatShare(hitRate(report.usage))} label="cached" hint="Input that was read from the cache" />
           </div>
         )}
@@ -78,7 +79,10 @@ function Report({ report }: { report: FolderReport }): VNode {
   return (
     <>
       <section aria-label="Spend by day">
-        <h2 class="lead">{avoidableText(report) ?? 'Nothing was paid for twice that the cache could have held.'}</h2>
+        <div class="verdict">
+          <h2>{avoidableText(report)}</h2>
+          <p class="muted">{AVOIDABLE_MEANS}</p>
+        </div>
         <DayChart days={byDay} />
       </section>
       <Causes report={report} />
@@ -90,24 +94,28 @@ function Report({ report }: { report: FolderReport }): VNode {
         </div>
         <Conversations conversations={byConversation.filter(({ folder }) => !project || folder === project.folder)} />
       </section>
-      <p class="muted">Costs are recorded usage at list price. {shapeText(report).join(' ')}</p>
+      <p class="muted">Costs are recorded usage at list price. {caveatsText(report).join(' ')}</p>
       <details>
         <summary>By model and by day</summary>
         <SpendTable label="Spend by model" title="Model" rows={byModel} />
         <SpendTable label="Spend on each day" title="Day (UTC)" rows={byDay} />
       </details>
-      {turns && tokensPerExchange && (
-        <Planner
-          traffic={{
-            overheadTokens: overheadTokens ?? 0,
-            tokensPerTurn: tokensPerExchange.mean,
-            medianTurns: turns.median,
-            p90Turns: turns.p90,
-          }}
-          model={byModel[0]?.name}
-          action={{ title: 'Copy the policy', run: (spec) => act('copy', spec) }}
-        />
-      )}
+      <details>
+        <summary>The typical conversation, and a window that fits a budget</summary>
+        <p>{typicalText(report).join(' ')}</p>
+        {turns && tokensPerExchange && (
+          <Planner
+            traffic={{
+              overheadTokens: overheadTokens ?? 0,
+              tokensPerTurn: tokensPerExchange.mean,
+              medianTurns: turns.median,
+              p90Turns: turns.p90,
+            }}
+            model={byModel[0]?.name}
+            action={{ title: 'Copy the policy', run: (spec) => act('copy', spec) }}
+          />
+        )}
+      </details>
     </>
   );
 }

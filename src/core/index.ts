@@ -44,13 +44,21 @@ export { RULES } from './rules/registry';
 export { totalUsd } from './traffic/bill';
 export { PART_HINTS, PART_KINDS, PART_TITLES } from './traffic/context/kinds';
 export { type Amounts, byCost, type Part, sumAmounts } from './traffic/context/parts';
+export { endOfPath } from './traffic/context/subject';
 export { timeLeftText } from './traffic/countdown';
 export { leadSummariesOf } from './traffic/lead';
 export { causesText } from './traffic/miss';
 export { WASTE_CAUSES } from './traffic/miss-cause';
-export { baseNameOf, conversationTitle, inheritanceText } from './traffic/report/conversations';
+export { baseNameOf, conversationTitle, noteOnConversation } from './traffic/report/conversations';
 export { DAY_MS, dayText, formatDay, periodOf, type WrittenPeriod } from './traffic/report/period';
-export { avoidableText, shapeText, spendText } from './traffic/report/sentences';
+export {
+  AVOIDABLE_MEANS,
+  avoidableText,
+  caveatsText,
+  shapeText,
+  spendText,
+  typicalText,
+} from './traffic/report/sentences';
 export type { ConversationSpend, FolderReport, NamedSpend, ProjectSpend, Spend } from './traffic/report/summary';
 export type { Scenario } from './traffic/scenario';
 export {

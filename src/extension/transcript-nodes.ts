@@ -4,19 +4,23 @@ import {
   type ConversationSpend,
   conversationTitle,
   countOf,
+  excerptOf,
   type FolderReport,
   formatDay,
   formatShare,
   formatUsd,
   groupBy,
   hitRate,
-  inheritanceText,
+  noteOnConversation,
   type Spend,
   spendText,
 } from '../core';
 import type { Destination } from '../protocol';
 
 export const CLAUDE_LOGS_TITLE = 'Claude Code logs';
+
+/** The view is narrow, and the date and the cost come after the title. */
+const LABEL_CHARACTERS = 24;
 
 export interface TranscriptNode {
   readonly kind: 'project' | 'conversation' | 'subagent' | 'unreadable';
@@ -29,7 +33,14 @@ export interface TranscriptNode {
 }
 
 /** The main conversation of a file, and a subagent with a file of its own, open on their overview. */
-export function destinationOf({ name, file, parentFile, firstIndex }: ConversationSpend): Destination | undefined {
+export function destinationOf({
+  name,
+  file,
+  parentFile,
+  firstIndex,
+  isNested,
+}: ConversationSpend): Destination | undefined {
+  if (isNested) return undefined;
   if (parentFile !== undefined) return parentFile === file ? { thread: name } : undefined;
   return name === 'main' ? undefined : { index: firstIndex };
 }
@@ -49,9 +60,9 @@ export function nodesOfReport({
   const nodeOf = (row: ConversationSpend): TranscriptNode => ({
     kind: row.parentFile === undefined ? 'conversation' : 'subagent',
     path: row.file,
-    label: conversationTitle(row),
+    label: excerptOf(conversationTitle(row), LABEL_CHARACTERS),
     description: [...(row.startMs === null ? [] : [formatDay(row.startMs)]), spendText(row)].join(' · '),
-    details: [conversationTitle(row), row.project, ...detailsOf(row), inheritanceText(row) ?? []].flat(),
+    details: [conversationTitle(row), row.project, ...detailsOf(row), noteOnConversation(row) ?? []].flat(),
     destination: destinationOf(row),
     children: row.name === 'main' ? (subagents.get(row.file) ?? []).map(nodeOf) : [],
   });

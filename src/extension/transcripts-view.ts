@@ -60,7 +60,7 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
       label: name,
     }));
     if (state.get(SHOWS_CLAUDE_LOGS) && existsSync(claudeLogsFolder()))
-      return [...roots, claudeLogsNode(claudeLogsFolder())];
+      return [claudeLogsNode(claudeLogsFolder()), ...roots];
     return roots.length === 1 ? getChildren(roots[0]) : roots;
   }
 

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { countOf, formatCompact, formatShare, spendText } from '../../src/core';
+import { countOf, formatCompact, formatShare, PART_HINTS, spendText } from '../../src/core';
 import type { ContextView } from '../../src/service/preview/context';
 import { useQuery, useSaved } from '../host';
 import { Answered } from '../parts';
@@ -43,23 +43,27 @@ function Verdict({ view: { rows, total, requests, provenance } }: { view: Contex
   const [dearest] = rows;
   if (!dearest) return null;
   const share = formatShare(shareOf(dearest, total));
+  const title =
+    dearest.kind === 'not-in-log'
+      ? 'Text that the log lacks'
+      : dearest.kind === 'framing'
+        ? 'Text added by the API'
+        : dearest.title;
   return (
     <div class="context-verdict">
       {total.knownCostUsd > 0 ? (
         <h2>
-          {dearest.title} cost the most: {spendText(dearest)}, {share} of the {spendText(total)} spent on input
+          {title} cost the most: {spendText(dearest)}, {share} of the {spendText(total)} spent on input
         </h2>
       ) : (
         <h2>
-          {dearest.title} took the most room: {share} of the {formatCompact(total.sentTokens)} tokens sent
+          {title} took the most room: {share} of the {formatCompact(total.sentTokens)} tokens sent
         </h2>
       )}
       <p class="muted">
-        {requests > 1 &&
-          `Each part is paid for again in every request that holds it. Costs are after caching, over all ${countOf(requests, 'request')}. `}
-        {provenance === 'recorded'
-          ? 'The total is what was billed; its split is our count.'
-          : `Sizes are ${provenance}.`}
+        {PART_HINTS[dearest.kind]}{' '}
+        {total.knownCostUsd > 0 && `Costs are after caching, over ${countOf(requests, 'request')}. `}
+        {provenance !== 'recorded' && `Sizes are ${provenance}.`}
       </p>
     </div>
   );

@@ -63,7 +63,7 @@ export function MakeUp({ chart, requests, index, onPick }: MakeUpProps): VNode {
         />
       </div>
       <figcaption class="legend">
-        <span class="grow">Tokens in requests 0 to {requests - 1}, coloured as below. Click to pick one.</span>
+        <span class="grow">Tokens in each request. Click to pick one.</span>
         {misses.length > 0 && <span>▼ cache miss</span>}
         {compactions.length > 0 && <span>◆ compaction</span>}
       </figcaption>

@@ -1,5 +1,14 @@
 import type { VNode } from 'preact';
-import { type Amounts, countOf, formatCompact, formatCount, formatShare, PART_HINTS, spendText } from '../../src/core';
+import {
+  type Amounts,
+  countOf,
+  endOfPath,
+  formatCompact,
+  formatCount,
+  formatShare,
+  PART_HINTS,
+  spendText,
+} from '../../src/core';
 import type { ContextRow, ContextView } from '../../src/service/preview/context';
 import { LinkButton } from '../controls';
 import { act, useQuery, useSaved } from '../host';
@@ -58,7 +67,7 @@ export function PartTree({ view, onShow }: { view: ContextView; onShow: (key: st
                   {row.isRest ? '' : isOpen(row) ? '▾' : '▸'}
                 </span>
                 {row.depth === 0 && <span class="key" aria-hidden="true" />}
-                <span class={row.isRest ? 'title link' : 'title'}>{row.title}</span>{' '}
+                <span class={row.isRest ? 'title link' : 'title'}>{endOfPath(row.title)}</span>{' '}
                 <span class="note">{noteOf(row)}</span>
               </button>
             </th>
@@ -93,7 +102,8 @@ export function PartTree({ view, onShow }: { view: ContextView; onShow: (key: st
   );
 }
 
-function noteOf({ kind, calls, blocks, isRest }: ContextRow): string {
+function noteOf({ kind, calls, blocks, depth, isRest }: ContextRow): string {
+  if (depth === 0) return '';
   if (calls !== undefined) return calls === 0 ? 'never called' : `called ${countOf(calls, 'time')}`;
   const noun = kind === 'tool-result' ? 'result' : kind === 'tool-call' ? 'call' : undefined;
   return noun && blocks > 1 && !isRest ? countOf(blocks, noun) : '';

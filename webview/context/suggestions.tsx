@@ -23,7 +23,7 @@ export function Suggestions({ onPreview }: { onPreview: (spec: string, heldBy: n
                   return (
                     <li key={spec}>
                       <strong>{title}</strong>
-                      <span class="detail" title={detail}>
+                      <span class="subject" title={detail}>
                         {detail}
                       </span>
                       <span class="muted">

@@ -3,6 +3,7 @@ import {
   type Amounts,
   byCost,
   countOf,
+  endOfPath,
   excerptOf,
   formatCount,
   formatShare,
@@ -74,7 +75,7 @@ function partRows(answer: ContextAnswer): string[][] {
     ...part.subjects
       .slice(0, MOST_SUBJECTS)
       .filter(({ sentTokens }) => sentTokens >= answer.sentTokens * LEAST_SUBJECT_SHARE)
-      .map((subject) => rowOf(subject.name, subject, 2)),
+      .map((subject) => rowOf(endOfPath(subject.name), subject, 2)),
   ];
   const kinds = PART_KINDS.map((kind) => {
     const parts = answer.parts.filter((part) => part.kind === kind);

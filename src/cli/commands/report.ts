@@ -1,6 +1,8 @@
 import { Command } from 'commander';
 import {
+  AVOIDABLE_MEANS,
   avoidableText,
+  
   conversationTitle,
   countOf,
   dayText,
@@ -10,7 +12,7 @@ import {
   formatShare,
   formatUsd,
   hitRate,
-  inheritanceText,
+  noteOnConversation,
   type NamedSpend,
   periodOf,
   promptTokens,
@@ -88,7 +90,7 @@ function conversationTable({ byConversation }: FolderReport): string {
     row.file,
   ]);
   const resumed = worst.flatMap((row) =>
-    row.inherits ? plain(`${conversationTitle(row)}: ${inheritanceText(row)}`) : [],
+    row.inherits ? plain(`${conversationTitle(row)}: ${noteOnConversation(row)}`) : [],
   );
   const titles = [
     { title: 'worst conversations' },
@@ -118,11 +120,11 @@ function printReport(report: FolderReport): void {
       spendTable('model', report.byModel),
     ];
     const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${formatUsd(report.wasteUsd)} wasted.`;
-    const avoidable = avoidableText(report);
-    const advice = avoidable ? `\n${avoidable}\n${ADVICE}` : '';
+
+    const advice = report.wasteUsd > 0 ? `\n${avoidableText(report)} ${AVOIDABLE_MEANS}\n${ADVICE}` : '';
     print([styled('bold', headline) + advice, ...tables, ''].join('\n\n').trimEnd(), '');
   }
-  for (const sentence of shapeText(report)) print(sentence);
+  for (const sentence of shapeText(report)) print(plain(sentence));
   if (brokenLines > 0) print(`Skipped: ${countOf(brokenLines, 'broken line')}. \`analyze\` shows where.`);
   for (const { path, message } of report.unreadable) print(styled('yellow', `${path}: ${message}`));
 }

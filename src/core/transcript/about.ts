@@ -1,7 +1,7 @@
 import { excerptOf } from '../wording';
 import { textOf } from './block';
 import { type Call, MAIN_THREAD } from './call';
-import { messagesOf } from './history';
+import { lengthOf, messagesOf } from './history';
 import { injectionsIn, withoutInjections } from './injected';
 import type { Labels, Transcript } from './transcript';
 
@@ -17,7 +17,10 @@ const TITLE_CHARACTERS = 70;
 
 /** The title is the log's own or else the first thing that the user typed. */
 export function aboutOf({ labels, calls }: Transcript): About {
-  const first = calls.find(({ thread }) => thread === MAIN_THREAD) ?? calls[0];
+  // Where the format names no threads, a log may well open with a one-off call, such as a check of the quota.
+  const longer = (best: Call | undefined, call: Call): Call =>
+    best && lengthOf(best.request.history) >= lengthOf(call.request.history) ? best : call;
+  const first = calls.find(({ thread }) => thread === MAIN_THREAD) ?? calls.reduce(longer, undefined);
   return {
     title: labels?.title ?? (first && titleOfCall(first)),
     folder: labels?.folder,

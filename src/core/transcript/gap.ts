@@ -4,11 +4,16 @@ import { type Block, type HiddenSize, isThinking, textBlock } from './block';
 export const GAP_TEXT = {
   thinking: '[Not in the log: the rest of the thinking]',
   added: '[Not in the log: what the client added here, such as reminders and attachments]',
+  small: '[Not in the log: a small difference between our count and the bill]',
 } as const;
+
+/** No reminder is this short. */
+const MOST_TOKENS_OF_SMALL_GAP = 20;
 
 const GAPS = {
   thinking: textBlock(GAP_TEXT.thinking, { type: 'opaque' }),
   added: textBlock(GAP_TEXT.added, { type: 'opaque' }),
+  small: textBlock(GAP_TEXT.small, { type: 'opaque' }),
 };
 
 /**
@@ -22,8 +27,9 @@ export function hasGap(block: Block): block is Block & { readonly hidden: Hidden
 
 /** The gap goes first, so that a marker on the block covers both. Whatever drops the block drops its gap. */
 export function splitGap(block: Block & { readonly hidden: HiddenSize }): { gap: Block; shown: Block } {
+  const kind = isThinking(block) ? 'thinking' : block.hidden.tokens > MOST_TOKENS_OF_SMALL_GAP ? 'added' : 'small';
   return {
-    gap: { ...(isThinking(block) ? GAPS.thinking : GAPS.added), hidden: block.hidden },
+    gap: { ...GAPS[kind], hidden: block.hidden },
     shown: { ...block, hidden: undefined },
   };
 }

@@ -17,7 +17,7 @@ const OPENINGS: readonly (readonly [RegExp, Injection['kind'], string])[] = [
   [/^# (AGENTS\.md) instructions/, 'instructions', ''],
   [/^<user_instructions>/, 'instructions', 'AGENTS.md'],
   [/^<command-(?:name|message)>\/?([^<\s]+)/, 'command', ''],
-  [/^(?:<local-command-|<bash-std|Caveat: The messages below were generated)/, 'command', 'Output and notes'],
+  [/^(?:<local-command-|<bash-|Caveat: The messages below were generated)/, 'command', 'Output and notes'],
   [/^This session is being continued from a previous conversation/, 'summary', 'Summary'],
   [
     /^<(environment_context|environment_details|task-notification|ide_[a-z_]+|permissions instructions)>/,

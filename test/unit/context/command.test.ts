@@ -16,7 +16,7 @@ test('each suggestion is found once, and its saving is what compare gives for it
       'MCP server "tracker" defined but never called: list and close',
       '1 tool defined but never called: Write',
       'The same output 2 times: Bash npm test',
-      'One file read 1 more time, whole or in part: a.ts',
+      'The same file read 1 more time: a.ts',
       'One large result, sent 4 times: Read a.ts',
     ]),
   );

@@ -4,7 +4,7 @@ import { aboutOf } from '../../../src/core/transcript';
 import { nodesOfReport } from '../../../src/extension/transcript-nodes';
 import { writeFiles } from '../../support/profile.mjs';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
-import { START_MS, transcriptOf, words } from '../support/requests';
+import { assistant, body, START_MS, transcriptOf, user, words } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 import { reportOf } from '../support/traffic';
 
@@ -32,6 +32,12 @@ describe('a title', () => {
   });
 });
 
+test('a request log is not named after a one-off call that opens it', () => {
+  const main = [user('Add a weather tool'), assistant('Done'), user('Thanks')];
+  const log = transcriptOf([body({ messages: [user('quota')] }), body({ messages: main })]);
+  expect(aboutOf(log).title).toBe('Add a weather tool');
+});
+
 test('projects are told apart, and a worktree and a subagent belong to theirs', async () => {
   const report = await reportOf({
     'a.jsonl': session('a', 'Refunds', '/src/shop-api').text,
@@ -50,8 +56,8 @@ test('projects are told apart, and a worktree and a subagent belong to theirs', 
   expect(
     shop.children.map(({ label, description, children }) => [label, description, children.map((child) => child.label)]),
   ).toEqual([
-    ['Taxes', '3 Dec · $0.10', []],
-    ['Refunds', '1 Dec · $0.10', ['Subagent: Search']],
+    ['Taxes', 'Dec 3 · $0.10', []],
+    ['Refunds', 'Dec 1 · $0.10', ['Subagent: Search']],
   ]);
 });
 

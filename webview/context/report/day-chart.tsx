@@ -27,7 +27,7 @@ export function DayChart({ days }: { days: readonly NamedSpend[] }): VNode | nul
           const hint = day ? `${spendText(day)}, of which ${formatUsd(day.wasteUsd)} avoidable` : 'no requests';
           return (
             <div key={timeMs} class="day" title={`${formatDay(timeMs)}: ${hint}`}>
-              {day && (hasFigures || day.knownCostUsd === peakUsd) && <span class="amount">{spendText(day)}</span>}
+              {day && (hasFigures || day.knownCostUsd === peakUsd) && <span class="total">{spendText(day)}</span>}
               {day && day.wasteUsd > 0 && <span class="waste" style={{ height: heightOf(day.wasteUsd) }} />}
               {day && <span class="needed" style={{ height: heightOf(day.knownCostUsd - day.wasteUsd) }} />}
               {rank % stride === 0 && <span class="date">{formatDay(timeMs, !showsGaps)}</span>}

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { periodOf, type WrittenPeriod } from '../../../src/core';
+import { dayText, periodOf, type WrittenPeriod } from '../../../src/core';
 import { TextField } from '../../controls';
 
 const PRESETS: readonly (readonly [title: string, since: string | undefined])[] = [
@@ -15,14 +15,18 @@ interface PeriodControlsProps {
 }
 
 export function PeriodControls({ period, onChange }: PeriodControlsProps): VNode {
+  // A preset moves on with the calendar, and is shown as the day that it means now.
+  const { sinceMs } = periodOf({ since: period.since }, Date.now());
+  const isPreset = PRESETS.some(([, since]) => since === period.since);
+  const shown = isPreset && sinceMs !== undefined ? { ...period, since: dayText(sinceMs) } : period;
   const field = (label: string, end: keyof WrittenPeriod): VNode => {
     const change = (text: string): void => {
-      const next = { ...period, [end]: text.trim() || undefined };
+      const next = { ...shown, [end]: text.trim() || undefined };
       // Throws for a date that cannot be read, which the field then refuses.
       periodOf(next, Date.now());
       onChange(next);
     };
-    return <TextField label={label} hint="A day such as 2026-01-31" value={period[end] ?? ''} onChange={change} />;
+    return <TextField label={label} hint="A day such as 2026-01-31" value={shown[end] ?? ''} onChange={change} />;
   };
   return (
     <div class="line period" role="group" aria-label="Period">
@@ -38,8 +42,10 @@ export function PeriodControls({ period, onChange }: PeriodControlsProps): VNode
           </button>
         ))}
       </span>
-      {field('From', 'since')}
-      {field('to', 'until')}
+      <span class="line">
+        {field('From', 'since')}
+        {field('to', 'until')}
+      </span>
     </div>
   );
 }

@@ -8,7 +8,7 @@ import {
   formatShare,
   formatUsd,
   hitRate,
-  inheritanceText,
+  noteOnConversation,
   type NamedSpend,
   type ProjectSpend,
   type Spend,
@@ -81,13 +81,13 @@ export function Causes({ report: { waste, wasteUsd } }: { report: FolderReport }
     <section>
       <h2>Why it was paid for again</h2>
       <ul class="causes" aria-label="Waste by cause">
-        {causes.map(({ cause, costUsd, misses }) => (
+        {causes.map(({ cause, costUsd, misses, remedy }) => (
           <li key={cause}>
             <strong>{WASTE_CAUSES[cause].title}</strong>
             <strong class="number">{formatUsd(costUsd)}</strong>
             <Bar share={(costUsd ?? 0) / (wasteUsd || 1)} tone="waste" />
             <span class="muted">
-              {misses === 1 ? 'Once' : `${formatCount(misses)} times`}. {WASTE_CAUSES[cause].remedy}
+              {misses === 1 ? 'Once' : `${formatCount(misses)} times`}. {remedy}
             </span>
           </li>
         ))}
@@ -129,7 +129,7 @@ export function Conversations({ conversations }: { conversations: readonly Conve
       <>
         <LinkButton onClick={() => act('openTranscript', { file, name })}>{conversationTitle(row)}</LinkButton>
         <p class="muted" title={file}>
-          {[project, startMs !== null && formatDay(startMs, true), inheritanceText(row)].filter(Boolean).join(' · ')}
+          {[project, startMs !== null && formatDay(startMs, true), noteOnConversation(row)].filter(Boolean).join(' · ')}
         </p>
       </>
     );

@@ -17,7 +17,7 @@ export type PartKind = (typeof PART_KINDS)[number];
 
 /** What each kind is, for someone who has not met it. */
 export const PART_HINTS: Readonly<Record<PartKind, string>> = {
-  'not-in-log': 'Billed, but missing from the file. Its size is worked out from the recorded usage.',
+  'not-in-log': 'Text that was billed but is not in this file, such as the system prompt and the tools.',
   framing: 'Instructions and markup that the API puts around what you send.',
   'tool-definition': 'The name, description and schema of each tool, sent with every request.',
   system: 'The instructions that come before the conversation.',

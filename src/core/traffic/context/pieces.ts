@@ -134,6 +134,7 @@ function toolFiling(kind: PartKind, block: Block, subject?: string): Filing {
 function gapFiling(block: Block): Filing {
   const text = textOf(block);
   if (text === GAP_TEXT.thinking) return filing('thinking');
+  if (text === GAP_TEXT.small) return UNCOUNTED;
   if (text === GAP_TEXT.added) return filing('not-in-log', 'Added between messages, such as reminders');
   return filing('not-in-log', isInferredOpening(block) ? 'Sent before the first message' : 'System prompt and tools');
 }

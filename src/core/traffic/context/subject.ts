@@ -33,3 +33,12 @@ function commandOf(value: unknown): string {
 export function serverOf({ data }: Block): string | undefined {
   return asString(data.server_name ?? data.mcp_server_name) ?? /^mcp__(.+?)__./.exec(asString(data.name) ?? '')?.[1];
 }
+
+const [LONG_PATH_CHARACTERS, SHOWN_PATH_STEPS] = [36, 2];
+
+/** The end of a long path, whose start would push the file's name out of sight. Any other text stays as it is. */
+export function endOfPath(text: string): string {
+  const steps = text.split(/[\\/]/).filter(Boolean);
+  const isLongPath = text.length > LONG_PATH_CHARACTERS && steps.length > SHOWN_PATH_STEPS && !/\s|:\/\//.test(text);
+  return isLongPath ? `…/${steps.slice(-SHOWN_PATH_STEPS).join('/')}` : text;
+}

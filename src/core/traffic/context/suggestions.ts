@@ -4,7 +4,7 @@ import { countOf, excerptOf, formatCount, listOf } from '../../wording';
 import type { Account, Item } from './account';
 import { byCost, entryOf, sumAmounts } from './parts';
 import { serverTitle } from './pieces';
-import { fileOf, serverOf } from './subject';
+import { endOfPath, fileOf, serverOf } from './subject';
 
 /** Something in the context that the conversation may not have needed. */
 export interface Suggestion {
@@ -128,8 +128,8 @@ function rereadFiles(results: readonly Item[]): Candidate[] {
       heldUntil = Math.max(heldUntil, lastIndex);
       return isHeld;
     });
-    const title = `One file read ${countOf(items.length, 'more time')}, whole or in part`;
-    return items.length > 0 ? { kind: 'reread-file', title, detail: own[0].path.at(-1) ?? '', items } : [];
+    const title = `The same file read ${countOf(items.length, 'more time')}`;
+    return items.length > 0 ? { kind: 'reread-file', title, detail: endOfPath(own[0].path.at(-1) ?? ''), items } : [];
   });
 }
 
@@ -143,5 +143,5 @@ function dearResult(item: Item): Candidate {
 }
 
 function labelOf({ path }: Item): string {
-  return excerptOf(path.join(' '), 120);
+  return excerptOf(path.map(endOfPath).join(' '), 120);
 }

@@ -65,7 +65,9 @@ export function conversationTitle({ title, file, name, isAgentLog, parentFile }:
   return baseNameOf(file) + (name === MAIN_THREAD ? '' : ` (${title ?? name})`);
 }
 
-export function inheritanceText({ inherits }: ConversationFacts): string | undefined {
+/** What it inherits, or why it cannot be opened by itself. */
+export function noteOnConversation({ inherits, isNested }: ConversationFacts): string | undefined {
+  if (isNested) return 'Its own log is not here, so this opens the conversation that started it.';
   if (!inherits) return undefined;
   if (inherits.file === undefined) return 'Goes on from a conversation that is not among these logs.';
   const { title = baseNameOf(inherits.file), tokens = 0 } = inherits;

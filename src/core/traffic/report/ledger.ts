@@ -27,6 +27,8 @@ export interface ConversationRow {
   readonly title?: string;
   /** Its first request in the file, where no thread names it. */
   readonly firstIndex?: number;
+  /** A subagent that is known only from what its parent's log mentions in passing. */
+  readonly isNested?: true;
   /** Set if it was resumed: the log that it goes on from, where that was read, and how large the context was there. */
   inherits?: { readonly file?: string; readonly title?: string; readonly tokens?: number };
 }
@@ -56,6 +58,7 @@ export class Ledger {
   lateRequests = 0;
   readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
   readonly filesLackingCacheUse: string[] = [];
+  readonly formatByFile = new Map<string, string>();
   readonly labelsByFile = new Map<string, Labels>();
   /** By reply id. Servers that stand in for the API repeat their ids, so whole requests are told apart by content too. */
   private readonly signatures = new Map<string, Set<Hash> | undefined>();
@@ -102,6 +105,7 @@ export class Ledger {
     if (unrecordedTextOf(steps)) this.filesLackingCacheUse.push(file);
     const about = aboutOf(analysis.transcript);
     this.labelsByFile.set(file, about);
+    this.formatByFile.set(file, analysis.transcript.format);
     const conversations = conversationsOf(
       steps.map(({ call }) => call),
       steps.map(({ link }) => link),
@@ -111,7 +115,13 @@ export class Ledger {
       const { call } = steps[firstIndex] as Step;
       const { thread = '' } = call;
       const name = thread.startsWith('agent ') ? thread : conversationName(rank === 0, firstIndex);
-      const row = { file, name, title: rank === 0 ? about.title : titleOfCall(call), firstIndex };
+      const row = {
+        file,
+        name,
+        title: rank === 0 ? about.title : titleOfCall(call),
+        firstIndex,
+        isNested: call.isNested,
+      };
       for (const step of indexes.flatMap((index) => steps[index] ?? [])) {
         if (this.claim(step.call)) this.book(step, file, row, engine.catalogue);
       }

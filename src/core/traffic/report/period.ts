@@ -52,8 +52,8 @@ export function dayText(timeMs: number): string {
   return new Date(timeMs).toISOString().slice(0, 10);
 }
 
-/** 31 Jan, in UTC. */
+/** Jan 31, in UTC. */
 export function formatDay(timeMs: number, withYear = false): string {
   const [, day = '', month, year] = new Date(timeMs).toUTCString().split(' ');
-  return [Number(day), month, ...(withYear ? [year] : [])].join(' ');
+  return `${month} ${Number(day)}${withYear ? `, ${year}` : ''}`;
 }

@@ -1,25 +1,39 @@
 import { countOf, formatCount, formatShare, formatUsd } from '../../wording';
 import type { Spend, TrafficReport } from './summary';
 
-/** Undefined if nothing was wasted. */
-export function avoidableText({ wasteUsd, avoidableShare }: TrafficReport): string | undefined {
-  if (wasteUsd <= 0) return undefined;
-  return `${formatUsd(wasteUsd)} of the bill (${formatShare(avoidableShare)}) was avoidable: tokens that were paid for again when they could have been read from the cache.`;
+export const AVOIDABLE_MEANS = 'Avoidable means paid for again, when it could have been read from the cache.';
+
+export function avoidableText({ wasteUsd, avoidableShare }: TrafficReport): string {
+  if (avoidableShare === null) return 'No price is known for these requests.';
+  if (wasteUsd <= 0) return 'No avoidable cost was found.';
+  return `${formatUsd(wasteUsd)} of the bill (${formatShare(avoidableShare)}) was avoidable.`;
 }
 
-/** The shape of the traffic, as sentences for the user. */
+/** All that there is to say besides the totals. */
 export function shapeText(report: TrafficReport): string[] {
-  const { turns, tokensPerExchange: added, overheadTokens, growthExponent: exponent, unbilledRequests } = report;
+  return [...typicalText(report), ...caveatsText(report)];
+}
+
+/** The typical conversation, as sentences for the user. */
+export function typicalText(report: TrafficReport): string[] {
+  const { turns, tokensPerExchange: added, overheadTokens, growthExponent: exponent } = report;
   const pace =
     (exponent ?? 0) < 1.2 ? 'about linearly' : (exponent ?? 0) < 1.7 ? 'faster than linearly' : 'about quadratically';
   return [
-    ...report.leads,
     turns &&
       `A conversation has ${countOf(turns.median, 'request')} at the median, and ${formatCount(turns.p90)} at the 90th percentile.`,
     added &&
       `An exchange adds ${countOf(added.median, 'token')} at the median, and ${formatCount(added.p90)} at the 90th percentile.`,
     overheadTokens !== null && `Fixed overhead is about ${countOf(overheadTokens, 'token')} a request.`,
     exponent !== null && `Cumulative input grows ${pace}: as requests to the power ${exponent.toFixed(1)}.`,
+  ].filter((sentence) => typeof sentence === 'string');
+}
+
+/** What else the logs show about misses, and what the totals leave out. */
+export function caveatsText(report: TrafficReport): string[] {
+  const { unbilledRequests } = report;
+  return [
+    ...report.leads,
     report.outsideRequests > 0 && `Outside the period: ${countOf(report.outsideRequests, 'request')}.`,
     report.undatedRequests > 0 &&
       `Left out of the period for lack of a time: ${countOf(report.undatedRequests, 'request')}.`,

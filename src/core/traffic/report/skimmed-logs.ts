@@ -37,6 +37,7 @@ export class SkimmedLogs {
 
   add({ file, byReplyId, tree, logLabels, endMs }: ClaudeCodeSkim): void {
     this.trees.push(tree);
+    this.ledger.formatByFile.set(file, 'claude-code');
     this.logs.set(file, { endMs, promptByThread: logLabels.promptByThread });
     this.ledger.labelsByFile.set(
       file,
@@ -76,10 +77,10 @@ export class SkimmedLogs {
 
   private step(stepper: Stepper, skimmed: SkimmedCall, start: Start, index: number): void {
     const { file, model, reply } = skimmed;
-    const { timeMs, continues, isNested, followsCompaction } = start;
+    const { timeMs, continues, isNested, followsCompaction, toolChange } = start;
     const { thread, row } = this.conversationOf(skimmed, start);
     const request = this.requestTo(model);
-    const call = { request, known: 'usage', timeMs, thread, continues, reply, isNested, followsCompaction } as const;
+    const call = { request, known: 'usage', timeMs, thread, continues, reply, isNested, followsCompaction, toolChange } as const;
     const step = stepper.stepUsage(call, index);
     if (this.ledger.claim(call)) this.ledger.book(step, file, row, this.engine.catalogue);
   }
@@ -105,7 +106,7 @@ export class SkimmedLogs {
       const row =
         name === MAIN_THREAD
           ? { title: this.ledger.labelsByFile.get(file)?.title, inherits: this.inheritanceOf(skimmed, start) }
-          : { title: this.logs.get(file)?.promptByThread.get(name) };
+          : { title: this.logs.get(file)?.promptByThread.get(name), isNested: start.isNested };
       return { thread: `${file}\n${name}`, row: { file, name, ...row } };
     });
   }

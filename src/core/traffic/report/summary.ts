@@ -2,9 +2,10 @@ import { groupBy } from '../../group-by';
 import type { Model } from '../../providers/model';
 import { remembered } from '../../remembered';
 import { addUsage, NO_USAGE, type Usage } from '../../transcript';
+import { agentRemedyOf } from '../agent-remedy';
 import { totalUsd } from '../bill';
 import { leadSummariesOf } from '../lead';
-import type { WasteCause } from '../miss-cause';
+import { WASTE_CAUSES, type WasteCause } from '../miss-cause';
 import { wasteUsdOf } from '../totals';
 import { type ConversationFacts, factsOfConversations } from './conversations';
 import type { Booking, ConversationRow, Ledger } from './ledger';
@@ -64,7 +65,8 @@ export interface TrafficReport extends Spend, TrafficShape {
   readonly byProject: readonly ProjectSpend[];
   /** The most wasteful first. */
   readonly byConversation: readonly ConversationSpend[];
-  readonly waste: readonly CauseWaste[];
+  /** Where only one agent's logs show a cause, its remedy is one that a user of that agent can apply. */
+  readonly waste: readonly (CauseWaste & { readonly remedy: string })[];
   /** What else the logs show about misses, as sentences. */
   readonly leads: readonly string[];
 }
@@ -97,7 +99,8 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     addSpend(remembered(byDay, dayOf(first), noSpend), spend);
   }
   const waste = new Map<WasteCause, CauseWaste>();
-  for (const { miss, uncachedRepeat } of bookings) {
+  const missed = bookings.filter(({ miss, uncachedRepeat }) => miss ?? uncachedRepeat);
+  for (const { miss, uncachedRepeat } of missed) {
     for (const share of miss?.causes ?? []) addWaste(waste, share.cause, share.missedTokens, share.costUsd);
     if (uncachedRepeat) addWaste(waste, 'not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd);
   }
@@ -122,10 +125,19 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     byDay: [...byDay].sort(([a], [b]) => a - b).map(([day, spend]) => ({ name: dayName(day), ...spend })),
     byProject: projectsOf(conversations),
     byConversation: conversations.sort((a, b) => b.wasteUsd - a.wasteUsd || b.knownCostUsd - a.knownCostUsd),
-    waste: [...waste.values()].sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
-    leads: leadSummariesOf(bookings.map(({ miss }) => miss)),
+    leads: leadSummariesOf(missed.map(({ miss }) => miss)),
+    waste: [...waste.values()]
+      .map((sum) => ({ ...sum, remedy: remedyFor(sum.cause, missed, ledger) }))
+      .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
     ...trafficShapeOf(groups),
   };
+}
+
+function remedyFor(cause: WasteCause, missed: readonly Booking[], { formatByFile }: Ledger): string {
+  const affected = missed.filter(({ miss }) => miss?.causes.some((share) => share.cause === cause));
+  const [format, other] = new Set(affected.map(({ file }) => formatByFile.get(file) ?? ''));
+  const forAgentUser = cause !== 'not-cached' && other === undefined ? agentRemedyOf(cause, format) : undefined;
+  return forAgentUser ?? WASTE_CAUSES[cause].remedy;
 }
 
 function projectsOf(conversations: readonly ConversationSpend[]): ProjectSpend[] {
