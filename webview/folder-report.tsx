@@ -10,7 +10,8 @@ import {
   formatShare,
   formatUsd,
   hitRate,
-  spendText, typicalText,
+  spendText,
+  typicalText,
   type WrittenPeriod,
 } from '../src/core';
 import { Planner } from './compare/planner';

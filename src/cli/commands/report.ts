@@ -2,7 +2,6 @@ import { Command } from 'commander';
 import {
   AVOIDABLE_MEANS,
   avoidableText,
-  
   conversationTitle,
   countOf,
   dayText,

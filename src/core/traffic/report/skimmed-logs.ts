@@ -80,7 +80,17 @@ export class SkimmedLogs {
     const { timeMs, continues, isNested, followsCompaction, toolChange } = start;
     const { thread, row } = this.conversationOf(skimmed, start);
     const request = this.requestTo(model);
-    const call = { request, known: 'usage', timeMs, thread, continues, reply, isNested, followsCompaction, toolChange } as const;
+    const call = {
+      request,
+      known: 'usage',
+      timeMs,
+      thread,
+      continues,
+      reply,
+      isNested,
+      followsCompaction,
+      toolChange,
+    } as const;
     const step = stepper.stepUsage(call, index);
     if (this.ledger.claim(call)) this.ledger.book(step, file, row, this.engine.catalogue);
   }
