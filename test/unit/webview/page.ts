@@ -40,9 +40,9 @@ vi.stubGlobal('acquireVsCodeApi', () => ({
 const { App } = await import('../../../webview/app');
 afterEach(cleanup);
 
-export async function openPage(input, state = {}, actions = {}) {
-  let session = sessionOf(input);
-  let status = { kind: 'transcript', uri: 'file:///log.jsonl', name: 'log.jsonl', version: 1, alerts: [] };
+export async function openPage(input, state = {}, actions = {}, kind = 'transcript') {
+  let session = input && sessionOf(input);
+  let status = { kind, uri: 'file:///log.jsonl', name: 'log.jsonl', version: 1, alerts: [] };
   const calls: { method: string; params: unknown }[] = [];
   const schemas = { ...ACTION_PARAMS, ...QUERY_PARAMS };
   const handlers = Object.keys(schemas).map((method) => [
@@ -58,7 +58,7 @@ export async function openPage(input, state = {}, actions = {}) {
   );
   const show = async () => {
     render(h(App, null));
-    await screen.findByRole('tablist', { name: 'Views' });
+    await (session ? screen.findByRole('tablist', { name: 'Views' }) : screen.findByRole('group', { name: 'Period' }));
   };
   await show();
   return {
@@ -75,6 +75,9 @@ export async function openPage(input, state = {}, actions = {}) {
     },
   };
 }
+
+/** The folder report, which `report` answers. */
+export const openFolder = (report) => openPage(undefined, {}, { report }, 'folder');
 
 const PATIENCE = { timeout: 20_000 };
 

@@ -26,7 +26,7 @@ export function PeriodControls({ period, onChange }: PeriodControlsProps): VNode
       periodOf(next, Date.now());
       onChange(next);
     };
-    return <TextField label={label} hint="A day such as 2026-01-31" value={shown[end] ?? ''} onChange={change} />;
+    return <TextField label={label} placeholder="YYYY-MM-DD" value={shown[end] ?? ''} onChange={change} />;
   };
   return (
     <div class="line period" role="group" aria-label="Period">

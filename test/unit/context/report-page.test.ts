@@ -1,0 +1,60 @@
+// @vitest-environment happy-dom
+import { screen } from '@testing-library/preact';
+import { expect, test } from 'vitest';
+import { periodOf } from '../../../src/core/traffic/report/period';
+import { reportOn } from '../../../src/service/report';
+import { idleSession, SessionLog, usage } from '../support/claude-code';
+import { START_MS } from '../support/requests';
+import { sandbox, workspaceOf } from '../support/sandbox';
+import { click, enter, openFolder, sees } from '../webview/page';
+
+const main = () => screen.getByRole('main');
+const conversations = () => screen.getByRole('table', { name: 'Conversations' });
+
+async function openWeek() {
+  const idle = idleSession();
+  idle.lines[1].cwd = '/src/shop-api';
+  const later = Object.assign(new SessionLog(), { seconds: 2 * 86_400 });
+  later.user('Send the invoices', { cwd: '/src/billing-api' }).reply('b', 'Sent', usage(0, 10_000));
+  const folder = sandbox({ 'a.jsonl': idle.text, 'b.jsonl': later.text });
+  const page = await openFolder((period) =>
+    reportOn(workspaceOf(), [folder.path('.')], {}, periodOf(period, START_MS)),
+  );
+  await sees('Conversations', main);
+  return { folder, page };
+}
+
+test('it leads with spend by day, then causes, projects and conversations', async () => {
+  await openWeek();
+  expect(main().textContent).toMatch(
+    /\$0\.12 of the bill \(20%\) was avoidable.*Dec 1Dec 2.*Dec 3.*Cache expired.*Projects.*Fix src\/a\/cart\.tsshop-api · Dec 1, 2026/,
+  );
+  expect(main().textContent).toContain('Compact the conversation before a long pause');
+});
+
+test('a project narrows the conversations, and a conversation opens', async () => {
+  const { folder, page } = await openWeek();
+  await click(/^billing-api/);
+  expect(conversations().textContent).not.toContain('cart.ts');
+  await click('Send the invoices');
+  await expect.poll(() => page.asked('openTranscript')).toEqual([{ file: folder.path('b.jsonl'), name: 'main' }]);
+});
+
+test('a period is applied and kept, and a date that cannot be read changes nothing', async () => {
+  const { page } = await openWeek();
+  enter('From', '2026-12-02');
+  await sees('1 request in 1 conversation', main);
+  enter('to', '12/01');
+  await sees('is not a date', main);
+  await page.reload();
+  await sees('1 request in 1 conversation', main);
+  enter('From', '2027-01-01');
+  await sees('No request falls in this period', main);
+});
+
+test('Refresh reads the folder again', async () => {
+  const { folder } = await openWeek();
+  folder.write({ 'c.jsonl': new SessionLog().user('A new one').reply('c', 'Ok', usage(0, 100)).text });
+  await click('Refresh');
+  await sees('A new one', conversations);
+});
