@@ -51,6 +51,7 @@ test('closing the text tab leaves the warning in the preview', async () => {
   await editor().goTo(request.split('\n').findIndex((line) => line.includes("This week's notes")) + 1, 18);
   await editor().type('X');
   await editor().save();
+  await expect.poll(() => editor().page.locator('.tab.dirty').count()).toBe(0);
   await expect.poll(page).toContain('This edit loses');
   await editor()
     .page.getByRole('tab', { name: /^request.json/ })

@@ -6,7 +6,9 @@ import {
   append,
   asNumber,
   asObject,
+  type Block,
   type Call,
+  createBlock,
   createTurns,
   hasBody,
   historyFold,
@@ -15,6 +17,7 @@ import {
   longestPrefix,
   mapBlocks,
   NO_USAGE,
+  partsOf,
   prefixOf,
   renderBody,
   textBlock,
@@ -92,13 +95,21 @@ function callOf(asked: Call): ApiCall {
     ...Object.fromEntries(Object.entries(request.params).filter(([name]) => KEPT_PARAMS.has(name))),
     ...(effort !== undefined && { output_config: { effort } }),
   };
-  const withoutThinking = historyMap((message) => {
-    const rest = mapBlocks(message, (block) => (isThinking(block) ? null : block));
+  const selfContained = historyMap((message) => {
+    const rest = mapBlocks(message, (block) => (isThinking(block) ? null : withToolsNamed(block)));
     return rest.blocks.length > 0 ? rest : null;
   });
   const system = request.system.filter(({ type }) => type !== 'opaque');
-  const history = hasBody(asked) ? request.history : withoutThinking(request.history);
+  const history = hasBody(asked) ? request.history : selfContained(request.history);
   return { body: renderBody({ ...request, params, system, history }), betas: request.betas };
+}
+
+/** A tool search answers with references, which the API refuses where the log lacks the tools' definitions. */
+function withToolsNamed(block: Block): Block {
+  const parts = partsOf(block.data);
+  if (!parts.some(({ type }) => type === 'tool_reference')) return block;
+  const content = parts.map((part) => (part.type === 'tool_reference' ? { type: 'text', text: part.tool_name } : part));
+  return { ...block, ...createBlock({ ...block.data, content }) };
 }
 
 /** Asks each of the user's probes of the prompt that the policy leaves, once its summaries are real. */

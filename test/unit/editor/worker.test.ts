@@ -71,7 +71,7 @@ describe('on a request body', () => {
     expect(await hover('there')).toEqual([
       '6 tokens · user · messages[0].content[0]',
       'Offset 3,000 to 3,006 of 3,014 (counted offline).',
-      'Covered by breakpoint 2.',
+      'Covered by breakpoint 2: the first call writes it to the cache, as the gutter shows, and later calls read it.',
     ]);
     expect((await hover('Bye')).at(-1)).toBe('No breakpoint covers it, so it is never cached.');
     expect(await hover('max_tokens')).toBeUndefined();

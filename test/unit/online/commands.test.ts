@@ -6,7 +6,7 @@ import { connect } from '../../../src/anthropic';
 import { holdsAnswer } from '../../../src/core/online/score';
 import { SessionLog, usage } from '../support/claude-code';
 import { faultsOf } from '../support/generate';
-import { assistant, body, chat, result, thinking, user } from '../support/requests';
+import { assistant, body, call as toolCall, chat, result, thinking, user } from '../support/requests';
 import { DUMMY_KEY, failure, loopbackApi, messageWith, sandbox } from '../support/sandbox';
 
 const SUMMARISING = '--policy summarize-middle:trigger=3000,keep=1,size=100,from=rolling';
@@ -132,11 +132,12 @@ describe('ask sends only what the API takes', () => {
       .user('It is q0')
       .reply('m0', thinking('Hm'), usage(0, 30_000))
       .reply('m0', 'Noted', usage(0, 30_000))
-      .user('Go on')
+      .reply('m0', toolCall('t0'), usage(0, 30_000))
+      .user([result('t0', [{ type: 'tool_reference', tool_name: 'Deploy' }])])
       .reply('m1', 'Done', usage(30_000, 500));
     const { bodies, stderr } = await ask('a.jsonl', log.text);
     expect(bodies).toHaveLength(1);
-    expect(JSON.stringify(bodies)).not.toMatch(/Not in the log|signed/);
+    expect(JSON.stringify(bodies)).not.toMatch(/Not in the log|signed|tool_reference/);
     expect(stderr).toMatch(/about \d+ tokens in 1 call/);
   });
 
