@@ -16,7 +16,7 @@ import { rangeOf } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { ALL_TEXTS, harEntry, NATIVE } from '../support/formats';
 import { policySpec, SEEDED } from '../support/generate';
-import { YAML_CASSETTE } from '../support/imports';
+import { YAML_CASSETTE } from '../support/traces';
 import { analysisOf, at, body, chat, estimating, logText, START_MS, user } from '../support/requests';
 
 const figuresOf = (text: string) =>

@@ -14,9 +14,10 @@ import { messagesOf, rangeOf, sumUsage, textOf, writtenTokens } from '../../../s
 import { nodeFiles } from '../../../src/node/files';
 import { reportOn } from '../../../src/service/report';
 import { lines } from '../support/formats';
-import { CASSETTE_KEY, IMPORTS, streamLine, YAML_CASSETTE } from '../support/imports';
+import { IMPORTS, streamLine } from '../support/imports';
 import { analysisOf } from '../support/requests';
 import { workspaceOf } from '../support/sandbox';
+import { CASSETTE_KEY, YAML_CASSETTE } from '../support/traces';
 import { TOTAL } from '../support/two-calls';
 
 const countsOf = (usage) => ({

@@ -27,7 +27,8 @@ export const recogniseOpencode = recordFormat({
         const bill = billOfTokens(steps.length > 1 ? finish?.tokens : info.tokens) ?? billOfTokens(finish?.tokens);
         const id = asString(steps.length > 1 ? finish?.id : info.id);
         const blocks = step.flatMap(blocksOf);
-        if (bill) session.reply({ blocks, source: message.source, id, bill, startMs });
+        if (bill || (blocks.length > 0 && !info.error))
+          session.reply({ blocks, source: message.source, id, bill, startMs });
         else session.recall(blocks, message.source);
         const ends = step.map((part) => timeOf(fieldOf(part, 'state', 'time', 'end')));
         session.prompt(step.flatMap(resultOf), message.source, ends.findLast(Boolean));

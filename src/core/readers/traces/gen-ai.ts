@@ -79,6 +79,7 @@ export function callOfAttributes(
       'gen_ai.input.messages',
       'ai.prompt.messages',
       'gen_ai.prompt',
+      'gcp.vertex.agent.llm_request',
       'input.value',
     ),
     output: messages(
@@ -86,6 +87,7 @@ export function callOfAttributes(
       'gen_ai.output.messages',
       'ai.response.text',
       'gen_ai.completion',
+      'gcp.vertex.agent.llm_response',
       'output.value',
     ),
   };

@@ -42,12 +42,17 @@ function withChildren(run: Entry): Entry[] {
 
 /** The SDK sends a run in two records: its inputs when it starts, and its outputs when it ends. */
 function merged(records: readonly Entry[]): Entry[] {
-  return [...groupBy(records, (record) => record.value.id ?? record).values()].map((parts) => {
+  return [...groupBy(records, (record) => runIdOf(record.value) ?? record).values()].map((parts) => {
     const fields = parts.flatMap((part) =>
       Object.keys(part.value).map((key): [string, Item] => [key, fieldOf(part, key)]),
     );
     return assembled(Object.fromEntries(fields.filter(([, { value }]) => value !== null)), parts[0].source);
   });
+}
+
+/** A patch may name its run only at the end of its place in the trace. */
+function runIdOf({ id, dotted_order: order }: JsonObject): unknown {
+  return id ?? asString(order)?.split('Z').at(-1);
 }
 
 function callOf(run: Entry, timeOf: TimeOf): TracedCall {

@@ -50,7 +50,7 @@ function spanOf(span: Entry, timeOf: TimeOf): Span {
 /** The conventions of 2024 and 2025 put each message in an event of the span. */
 function messagesOfEvents(span: Entry): Pick<TracedCall, 'input' | 'output'> {
   const [input, output]: [Item[], Item[]] = [[], []];
-  for (const event of listIn(span, 'events')) {
+  for (const event of listIn(firstIn(span, 'events', 'span_events'))) {
     const attributes = new Attributes(fieldOf(event, 'attributes'));
     const role = /^gen_ai\.(\w+)\.message$/.exec(nameIn(event.value.name))?.[1];
     if (role)
