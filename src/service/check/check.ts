@@ -106,7 +106,7 @@ function baselineGateOf(current: Measure, baseline: Measure, { tolerance }: Limi
     (each) => known(hasOutput ? each.costUsd : each.inputCostUsd, each) / each.requests,
   );
   const [limit, change] = [before * (1 + tolerance), actual / before - 1];
-  const changeText = Number.isFinite(change) ? ` (${change < 0 ? '-' : '+'}${percentOf(Math.abs(change))})` : '';
+  const changeText = Number.isFinite(change) ? ` (${change <= -0.0005 ? '-' : '+'}${percentOf(Math.abs(change))})` : '';
   return {
     name: 'baseline',
     title: hasOutput ? 'Cost per request' : 'Input cost per request',

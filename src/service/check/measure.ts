@@ -14,7 +14,7 @@ import { cachedTokens, hitRate, NO_USAGE, sumUsage, type Usage } from '../../cor
 import { countOf } from '../../core/wording';
 import type { Work } from '../../core/work';
 import type { LoadedTraffic, Traffic } from './load-traffic';
-import { hasMadeUpUsage, withoutUsage } from './made-up-usage';
+import { hasMadeUpUsage, withoutUsage } from '../../core/traffic/made-up-usage';
 import { type Waste, wasteOf } from './waste';
 
 /** One cause over all requests, shown at its dearest occurrence. */

@@ -12,7 +12,7 @@ import type { Step } from '../../core/traffic/step';
 import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
 import { type Call, hitRate, startOrder, toPointer, type Usage } from '../../core/transcript';
 import { countOf, formatCount } from '../../core/wording';
-import { hasMadeUpUsage, withoutUsage } from './made-up-usage';
+import { hasMadeUpUsage, withoutUsage } from '../../core/traffic/made-up-usage';
 import { type Waste, wasteOf, wasteText } from './waste';
 
 export interface RequestsAnalysis {

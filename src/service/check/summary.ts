@@ -39,7 +39,7 @@ export function markdownOf(checked: Checked): string {
     [asText(figuresOf(checked))],
     rows.length > 0 ? ['| Check | Found | Limit | Result |', '| --- | --: | --- | --- |', ...rows] : [],
     causes.length > 0 ? ['#### Why', '', ...causes] : [],
-    notes.map((note) => `> ${asText(note)}\n>`),
+    ...notes.map((note) => [`> ${asText(note)}`]),
   ];
   return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
 }

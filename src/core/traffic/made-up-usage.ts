@@ -1,6 +1,6 @@
-import type { Analysis } from '../../core/traffic/analyze';
-import { isBodyStep } from '../../core/traffic/step';
-import { type Call, promptTokens } from '../../core/transcript';
+import type { Analysis } from './analyze';
+import { isBodyStep } from './step';
+import { type Call, promptTokens } from '../transcript';
 
 /** A mock answers with any usage, and mostly with a tiny one. Our count of a whole request is never this far off. */
 const MOST_PLAUSIBLE_RATIO = 3;
