@@ -75,6 +75,7 @@ function Cause({ group, isFirst, onShow }: MissesProps & { group: MissGroup; isF
           {remedy.text}
         </p>
       ))}
+      {misses.every(({ missedTokens }) => missedTokens === 0) && (<p class="muted">Repairing this alone saves nothing, as the same misses have other causes.</p>)}
       <ul class="misses">
         {misses.slice(0, limit).map((miss) => (
           <MissItem
@@ -118,7 +119,7 @@ function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): 
           {change}
           {serverReason && <span class="tag">server: {serverReason}</span>}
         </span>
-        <Bar share={share} tone="waste" />
+        <Bar share={share} tone={cause === 'compaction' ? '' : 'waste'} />
         <span class="tokens">{formatCompact(missedTokens)} tokens</span>
         <span class="usd">{formatUsd(costUsd)}</span>
       </button>

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { patternOf } from '../src/service/preview/search-pattern';
 import type { MissDetail } from '../src/service/preview/views';
 import { LinkButton } from './controls';
 import { type Query, useSaved } from './host';
@@ -199,3 +200,15 @@ export function TextDiff({ parts }: { parts: MissDetail['diff'] }): VNode {
     </pre>
   );
 }
+
+const MOST_MARKS = 200;
+
+/** A text with each place marked where `found` stands in it. */
+export function Marked({ text, found }: { text: string; found: string }): VNode {
+  const pattern = patternOf(found);
+  const parts = pattern ? text.split(pattern) : [text];
+  return (
+    <>{parts.map((part, nth) => (nth % 2 === 1 && nth < MOST_MARKS * 2 ? <mark key={nth}>{part}</mark> : part))}</>
+  );
+}
+

@@ -68,6 +68,9 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
   const stepsOf = (spec: string): Step[] =>
     parsePolicy(spec, named).steps.map(({ definition, values }) => ({ name: definition.name, values }));
   const steps = refused?.steps ?? orNone(() => stepsOf(scenario.spec));
+  // A recipe starts from the file as recorded, which goes without saying.
+  const firstShown = !showsAll && steps.length > 1 && steps[0]?.name === 'as-recorded' ? 1 : 0;
+  const isOneStep = steps.length - firstShown === 1;
   const setSpec = (spec: string): void => {
     onChange({ ...scenario, spec: formatPolicy(stepsOf(spec)) });
     setRefused(undefined);
@@ -88,15 +91,15 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
     stepsOf(overview?.suggestedSpecs.find((spec) => spec.split(':')[0] === name) ?? name);
   const stepControls = (step: Step, index: number): VNode => {
     const { description, options = {} } = POLICIES.find(({ name }) => name === step.name) ?? {};
-    const shown = Object.entries(options).filter((_, nth) => showsAll || (nth < SHOWN_OPTIONS && steps.length < 3));
+    const shown = Object.entries(options).filter((_, nth) => showsAll || (nth < SHOWN_OPTIONS && isOneStep));
     return (
       <div class="line step" key={index} role="group" aria-label={`Step ${index + 1}`}>
         <Select
-          label={index === 0 ? 'Policy' : 'then'}
+          label={index === firstShown ? 'Policy' : 'then'}
           hint={description}
           value={step.name}
           options={policies}
-          onChange={(name) => setSteps(steps.toSpliced(index, 1, ...suited(name)))}
+          onChange={(name) => setSteps(isOneStep ? suited(name) : steps.toSpliced(index, 1, ...suited(name)))}
         />
         {shown.map(([key, option]) => (
           <OptionField
@@ -122,7 +125,7 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
   return (
     <section class="scenario" aria-label="What if">
       <div class="line">
-        {steps.map(stepControls)}
+        {steps.map(stepControls).slice(firstShown)}
         <Select
           label="Model"
           value={scenario.model ?? ''}

@@ -63,6 +63,7 @@ function Lines({ shipment: { ways, savedAs, needsFile }, onSave, onClose }: Line
           )}
           {!needsFile && 'There is nothing for the library to apply.'}
         </p>
+        {way && <LinkButton onClick={() => act('copy', way.code)}>Copy the lines</LinkButton>}
         <LinkButton onClick={onClose}>Close</LinkButton>
       </div>
       {way && (
@@ -73,8 +74,6 @@ function Lines({ shipment: { ways, savedAs, needsFile }, onSave, onClose }: Line
                 {title}
               </button>
             ))}
-            <span class="grow" />
-            <Button onClick={() => act('copy', way.code)}>Copy</Button>
           </div>
           <pre class="code" tabIndex={0}>
             {way.code}

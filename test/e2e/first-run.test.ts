@@ -27,7 +27,7 @@ test('the walkthrough reaches an insight on a bundled sample', async () => {
   await editor().runCommand('Welcome: Open Walkthrough');
   await editor().pick('Get Started with Prefix Lens');
   await editor().page.getByText('Open the Support Chat').click();
-  await expect.poll(page).toMatch(/would save \$/);
+  await expect.poll(page).toMatch(/Save \$[\d.]+, but only by sending less history/);
 });
 
 test('nothing can be sent', async () => {
@@ -90,7 +90,7 @@ test('Claude Code logs are listed once they are asked for, and lead to a report 
   await editor().runCommand('Prefix Lens: Show My Claude Code Logs');
   await expect
     .poll(() => editor().page.locator('.pane-body').getByRole('treeitem').allInnerTexts())
-    .toContainEqual(expect.stringMatching(/session\.jsonl\s*\$0\.48 · 64% hits/));
+    .toContainEqual(expect.stringMatching(/session\.jsonl\s*\$0\.48 · 64% cached/));
   await editor().runCommand('View: Join All Editor Groups');
   await item(/Claude Code logs|projects$/).hover();
   await item(/Claude Code logs|projects$/)
@@ -99,5 +99,5 @@ test('Claude Code logs are listed once they are asked for, and lead to a report 
   await expect.poll(page).toMatch(/\$0\.48[^]*Cache expired\s+\$0\.12/);
   expect(await violations()).toEqual([]);
   await view().getByRole('button', { name: 'session.jsonl' }).click();
-  await expect.poll(() => editor().tabs()).toContain('Preview session.jsonl');
+  await expect.poll(() => editor().tabs()).toContain('session.jsonl');
 });

@@ -14,7 +14,7 @@ export interface Point {
 }
 
 /** Points nearer than this, in percent of the plot, share a label. */
-const [NEAR_X, NEAR_Y] = [6, 6];
+const [NEAR_X, NEAR_Y] = [4, 5];
 /** A policy dearer than this many times the baseline sits at the top edge, so that the cheap ones can be told apart. */
 const MOST_TIMES_BASELINE = 1.75;
 const STEPS = [0, 1, 2, 3, 4, 5];

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact';
-import { formatUsd } from '../../src/core';
+import { countOf, formatUsd } from '../../src/core';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { RecipeView } from '../../src/service/preview/recommend';
 import { Button, LinkButton } from '../controls';
 import { act, useSlowQuery } from '../host';
-import { Answered, Progress, Stale } from '../parts';
+import { Answered, Marked, Notice, Progress, Stale } from '../parts';
 import type { Tab } from '../preview';
 import { useShipping } from '../shipping';
 
@@ -19,6 +19,7 @@ interface RecipeProps {
 export function RecipeCard({ onPreview }: RecipeProps): VNode {
   const repairs = useSlowQuery('recipe', { withTrims: false });
   const trims = useSlowQuery('recipe', repairs.value && { withTrims: true });
+  const further = trims.value?.further ?? [];
   const refresh = (): void => [repairs, trims].forEach((query) => query.refresh());
   return (
     <section class="card recipe" aria-label="What to change">
@@ -26,21 +27,53 @@ export function RecipeCard({ onPreview }: RecipeProps): VNode {
         <Stale reason="the file has changed since this was worked out." onRefresh={refresh} />
       )}
       <Answered query={repairs} label="Looking for savings">
-        {(recipe) => <Recipe place="overview" recipe={recipe} onPreview={onPreview} />}
+        {(recipe) =>
+          recipe.verdict === 'change-nothing' && further.length > 0 ? (
+            <div class="verdict">
+              <h2>
+                Save {further.length > 1 && 'up to '}
+                {formatUsd(Math.max(...further.map(({ savingUsd }) => savingUsd)))}, but only by sending less history
+              </h2>
+              <p class="muted">No change that keeps every word saves enough to be worth making.</p>
+            </div>
+          ) : (
+            <Recipe place="overview" recipe={recipe} onPreview={onPreview} />
+          )
+        }
       </Answered>
       {trims.isBusy && !trims.value && <Progress label="Trying what trimming would save" share={trims.progress} />}
-      {trims.value?.further.map(({ text, detail, lostFacts, scenario }) => (
-        <div key={text} class="further">
-          <p>
-            {text} <span class="muted">{detail}</span>
-          </p>
-          <span class="actions">
-            <LinkButton onClick={() => onPreview(scenario)}>Preview the trim</LinkButton>
-            {lostFacts > 0 && <LinkButton onClick={() => onPreview(scenario, 'Recall')}>See which facts</LinkButton>}
-          </span>
-        </div>
-      ))}
+      {trims.error && <Notice kind="error">{trims.error}</Notice>}
+      {further.length > 0 && repairs.value?.verdict === 'change' && (
+        <h3 class="further">To save more, send less history{further.length > 1 && ' in one of these ways'}</h3>
+      )}
+      {further.length > 0 && (
+        <ul class="steps">
+          {further.map((trim) => (
+            <Trim key={trim.spec} trim={trim} onPreview={onPreview} />
+          ))}
+        </ul>
+      )}
     </section>
+  );
+}
+
+function Trim({ trim, onPreview }: RecipeProps & { trim: RecipeView['further'][number] }): VNode {
+  const { title, detail, text, savingUsd, lostFacts, facts, scenario } = trim;
+  return (
+    <li>
+      <div class="what">
+        <div class="line">
+          <h3>{title}</h3>
+          <span class="tag" title={text}>
+            {lostFacts > 0 ? `may forget ${lostFacts} of ${countOf(facts, 'fact')}` : 'drops content'}
+          </span>
+          {lostFacts > 0 && <LinkButton onClick={() => onPreview(scenario, 'Recall')}>See which</LinkButton>}
+          <LinkButton onClick={() => onPreview(scenario)}>Preview the trim</LinkButton>
+        </div>
+        <p class="muted">{detail}</p>
+      </div>
+      <strong class="amount cheaper">{formatUsd(savingUsd)}</strong>
+    </li>
   );
 }
 
@@ -50,7 +83,7 @@ export function Recipe({ place, recipe, onPreview }: RecipeProps & { place: stri
   return (
     <>
       <div class="verdict with-actions">
-        <h2>{headline}</h2>
+        <h2>{headline.replace(/\.$/, '')}</h2>
         {steps.length > 0 && (
           <span class="actions">
             <Button onClick={() => onPreview(scenario)}>Preview</Button>
@@ -98,11 +131,11 @@ function Step({ step, number }: { step: RecipeView['steps'][number]; number: num
               <div key={text} class="move">
                 <pre class="code">
                   <span class="pane-title">Before: {from}</span>
-                  {before}
+<Marked text={before} found={text} />
                 </pre>
                 <pre class="code">
                   <span class="pane-title">After: {to}</span>
-                  {after}
+<Marked text={after} found={text} />
                 </pre>
               </div>
             ))}

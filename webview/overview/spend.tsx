@@ -55,7 +55,7 @@ export function SpendByKind({ summary: { cost, unpricedText } }: { summary: Summ
 export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode | null {
   const view = useQuery('misses', null).value;
   if (!view) return null;
-  const groups = view.groups.filter(({ cause }) => cause !== 'compaction');
+  const groups = view.groups.filter(({ cause, misses }) => cause !== 'compaction' && misses.some(({ missedTokens }) => missedTokens > 0));
   const amounts = groups.slice(0, MOST_CAUSES).map(({ cause, costUsd, misses }) => ({
     name: WASTE_CAUSES[cause].title,
     note: countOf(misses.length, 'request'),
@@ -73,6 +73,7 @@ export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode | null {
       ) : (
         <p>Nothing. Whatever was cached and sent again was read from the cache.</p>
       )}
+      {groups[0] && groups.length < 3 && <p class="muted">{groups[0].remedies[0]?.text}</p>}
       {groups.length > MOST_CAUSES && <p class="muted">And {countOf(groups.length - MOST_CAUSES, 'smaller cause')}.</p>}
     </section>
   );

@@ -19,13 +19,10 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
   const [chosenIndex, setAgainst] = useSaved<number | undefined>('againstIndex', undefined);
   const againstIndex = chosenIndex ?? request.parentIndex ?? Math.max(0, index - 1);
   const shown = { ...selection, index };
+  const sections = Object.entries(request.sections).flatMap(([name, size]) => (size > 0 ? `${name} ${formatCompact(size)}` : []));
   const details = [
     usage &&
       `${formatCount(usage.cacheRead)} read, ${formatCount(writtenTokens(usage))} written, ${formatCount(usage.input)} uncached`,
-    request.isSimulated &&
-      Object.entries(request.sections)
-        .flatMap(([name, size]) => (size > 0 ? `${name} ${formatCompact(size)}` : []))
-        .join(', '),
     timeMs !== null && new Date(timeMs).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
     thread !== 'main' && thread,
   ];
@@ -43,16 +40,13 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
             </LinkButton>
           </span>
         )}
-        <span class="grow">
+        <span class="grow" title={request.isSimulated ? sections.join(', ') : undefined}>
           {countOf(tokens, 'token')} <span class="muted">({provenance})</span>
           {costUsd !== null && ` · ${formatUsd(costUsd)}`}
         </span>
         <span class="actions">
           {selection.index !== undefined && <LinkButton onClick={() => onPick(undefined)}>Newest</LinkButton>}
           <LinkButton onClick={() => act('openBody', { ...shown, asDiff: false })}>JSON</LinkButton>
-          {selection.scenario.spec !== 'as-recorded' && (
-            <LinkButton onClick={() => act('openBody', { ...shown, asDiff: true })}>Diff with the original</LinkButton>
-          )}
           {contextManagement && (
             <LinkButton onClick={() => act('copy', contextManagement)}>Copy context_management</LinkButton>
           )}
@@ -63,6 +57,9 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
       </div>
       <div class="line small">
         <span class="grow muted">{details.filter(Boolean).join(' · ')}</span>
+          {selection.scenario.spec !== 'as-recorded' && (
+            <LinkButton onClick={() => act('openBody', { ...shown, asDiff: true })}>Diff with the original</LinkButton>
+          )}
         {requests > 1 && (
           <Form
             label="Diff two requests"
@@ -70,8 +67,8 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
           >
             {(submit) => (
               <>
-                <NumberField label="Against request" most={requests - 1} value={againstIndex} onChange={setAgainst} />
-                <LinkButton onClick={submit}>Diff</LinkButton>
+                <NumberField label="Diff with request" most={requests - 1} value={againstIndex} onChange={setAgainst} />
+                <LinkButton label="Show the diff" onClick={submit}>Show</LinkButton>
               </>
             )}
           </Form>

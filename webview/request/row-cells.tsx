@@ -1,10 +1,8 @@
 import type { VNode } from 'preact';
 import { formatCount } from '../../src/core';
-import { patternOf } from '../../src/service/preview/search-pattern';
 import type { BreakpointRow, Row } from '../../src/service/preview/views';
-import { Bar } from '../parts';
+import { Bar, Marked } from '../parts';
 
-const MOST_MARKS = 200;
 const LIFETIMES = { '5m': '5 minutes', '1h': '1 hour' };
 
 interface CellsProps {
@@ -54,14 +52,6 @@ export function RowCells({ row, largestTokens, hasStates, found }: CellsProps): 
       </span>
       {hasStates && <span class="state">{row.state === 'unread' ? 'not read' : row.state}</span>}
     </>
-  );
-}
-
-export function Marked({ text, found }: { text: string; found: string }): VNode {
-  const pattern = patternOf(found);
-  const parts = pattern ? text.split(pattern) : [text];
-  return (
-    <>{parts.map((part, nth) => (nth % 2 === 1 && nth < MOST_MARKS * 2 ? <mark key={nth}>{part}</mark> : part))}</>
   );
 }
 

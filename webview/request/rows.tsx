@@ -5,8 +5,9 @@ import type { RowFilter, Selection } from '../../src/service/preview/questions';
 import type { BlockView, Row } from '../../src/service/preview/views';
 import { LinkButton } from '../controls';
 import { act, useQuery, useSaved } from '../host';
+import { Marked } from '../parts';
 import { Filters, isFiltering, NO_FILTER } from './filters';
-import { Marked, RowCells } from './row-cells';
+import { RowCells } from './row-cells';
 
 const ROW_PIXELS = 24;
 const TEXT_PIXELS = 216;

@@ -74,8 +74,15 @@ export class Session {
   policies({ spec: chosen, model }: PreviewScenario, others: readonly string[] = []): Policy[] {
     const named = this.surroundings.config.policies ?? {};
     const specs = [...this.suggestedSpecs(model), ...Object.keys(named), ...others, chosen];
+    const { recorded, untrimmed } = this.recording;
+    // Where the client trimmed nothing, a policy does the same on top of the recorded history as on the whole one.
+    const isWhole = recorded.every(({ request }, index) => request.history === untrimmed[index]?.request.history);
     const keyOf = ({ steps }: Policy): string =>
-      JSON.stringify(steps.map(({ definition, values }) => [definition.name, values]));
+      JSON.stringify(
+        steps
+          .filter(({ definition }, index) => !(isWhole && index === 0 && definition.name === 'as-recorded'))
+          .map(({ definition, values }) => [definition.name, values]),
+      );
     return [
       ...new Map(specs.map((spec) => parsePolicy(spec, named)).map((policy) => [keyOf(policy), policy])).values(),
     ];

@@ -46,7 +46,8 @@ export function summaryOf(session: Session): Summary {
   const windowTokens = contextWindowOf(peak);
   return {
     kind: transcript.kind,
-    title,
+    // The opening words of one conversation do not name a log of many.
+    title: project !== undefined || session.recording.main.length * 2 > steps.length ? title : undefined,
     project,
     startMs,
     requests: steps.length,

@@ -118,8 +118,8 @@ describe('Request', () => {
   test('diffs any two requests on Enter', async () => {
     const page = await openPage(chat(6), { tab: 'Request' });
     await sees('Request 5');
-    enter('Against request', '9');
-    enter('Against request', '1');
+    enter('Diff with request', '9');
+    enter('Diff with request', '1');
     await waitFor(() => expect(page.asked('openBody')).toMatchObject([{ index: 5, againstIndex: 1, asDiff: true }]));
   });
 });
