@@ -101,7 +101,7 @@ export function PolicyTable({ view: { baseline, policies }, columnSet, chosenSpe
   return (
     <Table
       label="Policies"
-      columns={columns.filter(({ title }) => COLUMN_SETS[columnSet].test(title))}
+      columns={columns.filter(({ title }) => COLUMN_SETS[columnSet].test(title) && (title !== 'Facts kept' || baseline.recall))}
       items={scores}
       isCurrent={({ spec }) => spec === chosenSpec}
     />

@@ -26,6 +26,8 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     throw new Error(`${model.name} is not a Claude model. Choose a Claude model to preview a policy on it.`);
   const assumptions =
     scenario.model === undefined ? assumptionsOf(recording.analysis) : [model.assumption ?? []].flat();
+  // Someone who only runs the client cannot move its breakpoints.
+  const isClients = clientOf(recording) !== undefined;
   const gap = isForeign ? undefined : gapIn(recording.recorded);
   return {
     ...(isAsRecorded(scenario)
@@ -39,10 +41,10 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     modelName: model.name,
     isSimulated: isSimulated(model),
     isListed: model.isListed,
-    isShippable: transcript.kind !== 'prompt' && clientOf(recording) === undefined,
+    isShippable: transcript.kind !== 'prompt' && !isClients,
     warnings: [
       ...warningAt(run, (step) => step.isOverContextWindow, 'would be over the context window'),
-      ...(isForeign || isOnlyAssumed(session, scenario)
+      ...(isForeign || isOnlyAssumed(session, scenario) || (isClients && isAsRecorded(scenario))
         ? []
         : warningAt(run, (step) => step.hasBreakpointBelowMinimum, 'with a breakpoint under the minimum')),
       ...transcript.problems

@@ -15,7 +15,7 @@ export interface Summary {
   readonly project?: string;
   readonly startMs: number | null;
   readonly requests: number;
-  /** The one with the most requests first. */
+  /** The one with the most input first. */
   readonly modelNames: readonly string[];
   readonly isSimulated: boolean;
   /** Of the calls that have a price; null if none has. */
@@ -70,7 +70,7 @@ export function summaryOf(session: Session): Summary {
 }
 
 function modelNamesOf(steps: readonly Step[]): string[] {
-  const counts = new Map<string, number>();
-  for (const { model } of steps) counts.set(model.name, (counts.get(model.name) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1]).map(([name]) => name);
+  const tokens = new Map<string, number>();
+  for (const { model, layout } of steps) tokens.set(model.name, (tokens.get(model.name) ?? 0) + layout.totalTokens);
+  return [...tokens].sort((a, b) => b[1] - a[1]).map(([name]) => name);
 }
