@@ -75,7 +75,9 @@ function Cause({ group, isFirst, onShow }: MissesProps & { group: MissGroup; isF
           {remedy.text}
         </p>
       ))}
-      {misses.every(({ missedTokens }) => missedTokens === 0) && (<p class="muted">Repairing this alone saves nothing, as the same misses have other causes.</p>)}
+      {misses.every(({ missedTokens }) => missedTokens === 0) && (
+        <p class="muted">Repairing this alone saves nothing, as the same misses have other causes.</p>
+      )}
       <ul class="misses">
         {misses.slice(0, limit).map((miss) => (
           <MissItem

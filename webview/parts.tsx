@@ -211,4 +211,3 @@ export function Marked({ text, found }: { text: string; found: string }): VNode 
     <>{parts.map((part, nth) => (nth % 2 === 1 && nth < MOST_MARKS * 2 ? <mark key={nth}>{part}</mark> : part))}</>
   );
 }
-

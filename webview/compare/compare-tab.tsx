@@ -137,10 +137,13 @@ function Plot({ view: { policies, baseline, verdict }, onPreview }: ViewProps): 
 function Footnotes({ view: { ttls, fidelity } }: { view: CompareView }): VNode {
   const [short, long] = [formatUsd(ttls.costUsd['5m']), formatUsd(ttls.costUsd['1h'])];
   return (
-    <details><summary>How these were worked out, and the two lifetimes</summary><p class="muted">
-      {ttls.costUsd['5m'] !== null &&
-        `The chosen policy costs ${short} with the 5-minute lifetime and ${long} with the 1-hour one${ttls.hasTimestamps ? ", on this log's own timestamps" : '; the file has no timestamps, so nothing expires'}. `}
-      {REPLAY_CAVEAT} {fidelity}
-    </p></details>
+    <details>
+      <summary>How these were worked out, and the two lifetimes</summary>
+      <p class="muted">
+        {ttls.costUsd['5m'] !== null &&
+          `The chosen policy costs ${short} with the 5-minute lifetime and ${long} with the 1-hour one${ttls.hasTimestamps ? ", on this log's own timestamps" : '; the file has no timestamps, so nothing expires'}. `}
+        {REPLAY_CAVEAT} {fidelity}
+      </p>
+    </details>
   );
 }

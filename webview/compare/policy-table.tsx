@@ -101,7 +101,9 @@ export function PolicyTable({ view: { baseline, policies }, columnSet, chosenSpe
   return (
     <Table
       label="Policies"
-      columns={columns.filter(({ title }) => COLUMN_SETS[columnSet].test(title) && (title !== 'Facts kept' || baseline.recall))}
+      columns={columns.filter(
+        ({ title }) => COLUMN_SETS[columnSet].test(title) && (title !== 'Facts kept' || baseline.recall),
+      )}
       items={scores}
       isCurrent={({ spec }) => spec === chosenSpec}
     />

@@ -131,11 +131,11 @@ function Step({ step, number }: { step: RecipeView['steps'][number]; number: num
               <div key={text} class="move">
                 <pre class="code">
                   <span class="pane-title">Before: {from}</span>
-<Marked text={before} found={text} />
+                  <Marked text={before} found={text} />
                 </pre>
                 <pre class="code">
                   <span class="pane-title">After: {to}</span>
-<Marked text={after} found={text} />
+                  <Marked text={after} found={text} />
                 </pre>
               </div>
             ))}

@@ -55,7 +55,9 @@ export function SpendByKind({ summary: { cost, unpricedText } }: { summary: Summ
 export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode | null {
   const view = useQuery('misses', null).value;
   if (!view) return null;
-  const groups = view.groups.filter(({ cause, misses }) => cause !== 'compaction' && misses.some(({ missedTokens }) => missedTokens > 0));
+  const groups = view.groups.filter(
+    ({ cause, misses }) => cause !== 'compaction' && misses.some(({ missedTokens }) => missedTokens > 0),
+  );
   const amounts = groups.slice(0, MOST_CAUSES).map(({ cause, costUsd, misses }) => ({
     name: WASTE_CAUSES[cause].title,
     note: countOf(misses.length, 'request'),

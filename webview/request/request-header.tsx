@@ -19,7 +19,9 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
   const [chosenIndex, setAgainst] = useSaved<number | undefined>('againstIndex', undefined);
   const againstIndex = chosenIndex ?? request.parentIndex ?? Math.max(0, index - 1);
   const shown = { ...selection, index };
-  const sections = Object.entries(request.sections).flatMap(([name, size]) => (size > 0 ? `${name} ${formatCompact(size)}` : []));
+  const sections = Object.entries(request.sections).flatMap(([name, size]) =>
+    size > 0 ? `${name} ${formatCompact(size)}` : [],
+  );
   const details = [
     usage &&
       `${formatCount(usage.cacheRead)} read, ${formatCount(writtenTokens(usage))} written, ${formatCount(usage.input)} uncached`,
@@ -57,9 +59,9 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
       </div>
       <div class="line small">
         <span class="grow muted">{details.filter(Boolean).join(' · ')}</span>
-          {selection.scenario.spec !== 'as-recorded' && (
-            <LinkButton onClick={() => act('openBody', { ...shown, asDiff: true })}>Diff with the original</LinkButton>
-          )}
+        {selection.scenario.spec !== 'as-recorded' && (
+          <LinkButton onClick={() => act('openBody', { ...shown, asDiff: true })}>Diff with the original</LinkButton>
+        )}
         {requests > 1 && (
           <Form
             label="Diff two requests"
@@ -68,7 +70,9 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
             {(submit) => (
               <>
                 <NumberField label="Diff with request" most={requests - 1} value={againstIndex} onChange={setAgainst} />
-                <LinkButton label="Show the diff" onClick={submit}>Show</LinkButton>
+                <LinkButton label="Show the diff" onClick={submit}>
+                  Show
+                </LinkButton>
               </>
             )}
           </Form>

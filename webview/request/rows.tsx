@@ -46,6 +46,11 @@ export function Rows({ selection, hasStates }: RowsProps): VNode {
 
   const topOf = (index: number): number =>
     index * ROW_PIXELS + (openRow !== undefined && index > openRow ? TEXT_PIXELS : 0);
+  // A block that opens near the bottom would otherwise open out of sight.
+  const isOpenRowActive = openRow === active;
+  useEffect(() => {
+    if (isOpenRowActive) moveTo(active);
+  }, [openId, isOpenRowActive]);
   const rowAt = (index: number): Row | undefined => view?.rows[index - from];
   async function activate(index: number): Promise<void> {
     const row = rowAt(index);
@@ -62,10 +67,7 @@ export function Rows({ selection, hasStates }: RowsProps): VNode {
     const element = list.current as HTMLElement;
     const next = Math.max(0, Math.min(count - 1, target));
     setActive(next);
-    element.scrollTop = Math.max(
-      Math.min(element.scrollTop, topOf(next)),
-      topOf(next) + ROW_PIXELS - element.clientHeight,
-    );
+    element.scrollTop = Math.min(topOf(next), Math.max(element.scrollTop, topOf(next + 1) - element.clientHeight));
   }
   function onKeyDown(event: KeyboardEvent): void {
     const target = {

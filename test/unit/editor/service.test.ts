@@ -115,8 +115,11 @@ test('on another model, Request, Compare and the command line show one change ag
   const costs = [comparison.baseline.costUsd, comparison.policies[0].costUsd];
   expect(costs[0]).toBeGreaterThan(0);
   expect([overview.baselineUsd, overview.costUsd]).toEqual(costs);
-  expect([view.baseline.costUsd, view.policies.at(-1).score.costUsd]).toEqual(costs);
-  expect([overview.baseName, view.baseName]).toEqual(['as recorded on Opus 5.5', 'as recorded on Opus 5.5']);
+  expect([view.baseline.costUsd, view.policies.find(({ score }) => score.spec === spec).score.costUsd]).toEqual(costs);
+  expect([overview.baseName, view.verdict.detail]).toEqual([
+    'as recorded on Opus 5.5',
+    expect.stringContaining('as recorded on Opus 5.5'),
+  ]);
 });
 
 test("a conversation that ends on another vendor's model shows what its Claude calls cost, and their miss", async () => {

@@ -44,7 +44,7 @@ interface Column {
   readonly format: (value: number) => string;
 }
 
-export function formatChange(share: number | null): string {
+function formatChange(share: number | null): string {
   return share === null
     ? 'unknown'
     : `${share < -1e-9 ? '-' : share > 1e-9 ? '+' : ''}${formatShare(Math.abs(share) < 1e-9 ? 0 : Math.abs(share))}`;
