@@ -156,6 +156,16 @@ test('neither one request nor a log without times is reason to cache less', () =
   expect(recipeFor(hourly, { isLossless: true }).steps).toEqual([]);
 });
 
+test('a setting that changes is named, and is no reason to stop caching the messages', () => {
+  const log = [1, 2, 3].map((turns) =>
+    at(turns, chat(turns, { thinking: { type: turns === 2 ? 'disabled' : 'adaptive' } })),
+  );
+  expect(recipeFor(log, { isLossless: true })).toMatchObject({
+    steps: [],
+    reasons: [expect.stringContaining('thinking setting changed')],
+  });
+});
+
 test('moved text is shown before and after, and the saved file holds none of it', () => {
   const log = traffic(({ name }) => ({ system: [marked(`Customer: ${name}\n${RULES}`)] }));
   const recipe = recipeFor(log);

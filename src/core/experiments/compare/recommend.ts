@@ -10,6 +10,7 @@ import { forgottenBy, obstacleOf, type Requirements } from '../recipe/requiremen
 import type { PricedStep, Proposal } from '../recipe/step';
 import { isClearlyBetter, type Sample, type Trial, Trials } from '../recipe/trials';
 import { proposalsOf } from '../recipe/trims';
+import { unmendedMisses } from '../recipe/unmended';
 import { isTrimmedByClient } from '../recipe/window';
 import { lastMainIndex, type Recording } from '../replay/recording';
 import { rejectionsOf } from '../replay/rejections';
@@ -111,6 +112,7 @@ export function* recommend(
     qualifies: qualifies(trial),
   });
   const rejections = newRejectionsOf(search, chosen, baseline);
+  const unmended = client ? [] : unmendedMisses(search.recordings, steps, baseline.usd * LEAST_SAVING_SHARE);
   const leftOutCount = all.length - samples.length;
   const recipe = adviceOf({
     requirements,
@@ -123,6 +125,7 @@ export function* recommend(
     client,
     leftOutCount,
     isTooShort,
+    unmended,
     rejections,
   });
   return {

@@ -102,7 +102,7 @@ export function* planByReplay(
     fits &&
       client &&
       !needsNoWindow &&
-      `${client} has no setting for a window. The nearest that you can do is to compact at that size.`,
+      `You cannot set a window in ${client}. The nearest that you can do is to compact at that size.`,
   ];
   return {
     traffic,

@@ -53,6 +53,8 @@ export interface Findings {
   readonly leftOutCount: number;
   /** No file has more than one request. */
   readonly isTooShort: boolean;
+  /** Waste that only a change to the application's own logic would end. */
+  readonly unmended: readonly string[];
   /** Why the API would reject a request under the chosen steps. */
   readonly rejections: readonly string[];
 }
@@ -156,7 +158,7 @@ function obstacleText(trial: Trial, { baseline, requirements, client }: Findings
   const own = forgottenBy(trial, baseline, requirements).filter(({ probe }) => !probe.isDerived);
   const texts: Record<Obstacle, string | undefined> = {
     unpriced: `${name} calls a model whose price is not known.`,
-    'out-of-reach': `Compare shows ${name} at ${formatUsd(trial.usd)}, but ${client} has no setting for it.`,
+    'out-of-reach': `Compare shows ${name} at ${formatUsd(trial.usd)}, but that changes the requests, which ${client} builds itself.`,
     'too-large': undefined,
     // Beside a recipe, the sentence on what it would forget says as much.
     'not-lossless': baseline.fits ? undefined : `${name} fits, but it drops content.`,
@@ -168,7 +170,15 @@ function obstacleText(trial: Trial, { baseline, requirements, client }: Findings
   return obstacle && texts[obstacle];
 }
 
-function caveatsOf({ chosen, baseline, requirements, leftOutCount, rejections, isTooShort }: Findings): string[] {
+function caveatsOf({
+  chosen,
+  baseline,
+  requirements,
+  leftOutCount,
+  rejections,
+  isTooShort,
+  unmended,
+}: Findings): string[] {
   const lost = (chosen.score.recall?.results ?? []).filter(
     (result) => !result.probe.isDerived && !isKept(result, requirements),
   );
@@ -178,6 +188,7 @@ function caveatsOf({ chosen, baseline, requirements, leftOutCount, rejections, i
   const { unpricedCalls } = baseline.score;
   return [
     ...rejections,
+    ...unmended,
     isTooShort && 'A single request cannot show what is sent again. Record several requests in one log.',
     questions(true).length > 0 && `This recipe loses ${probesText(questions(true))}.`,
     questions(false).length > 0 && `The traffic as recorded already loses ${probesText(questions(false))}.`,

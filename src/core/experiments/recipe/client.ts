@@ -1,3 +1,4 @@
+import { agentRemedyOf } from '../../traffic/agent-remedy';
 import { hasBody, textOf, type Ttl } from '../../transcript';
 import { formatCompact } from '../../wording';
 import type { Shape } from '../compare/candidates';
@@ -7,18 +8,16 @@ import { lifetimeProposal } from './marking';
 import { type Proposal, repair } from './step';
 
 const CLAUDE_CODE = 'Claude Code';
-const CLIENTS_BY_FORMAT: Readonly<Record<string, string>> = {
-  'claude-code': CLAUDE_CODE,
-  codex: 'Codex',
-  cline: 'Cline',
-};
 
 /** The program that sent these requests, if it is one that the user runs but cannot change. */
 export function clientOf({ analysis, recorded }: Recording): string | undefined {
   const isCaptured = recorded.some(
     (call) => hasBody(call) && call.request.system.some((block) => textOf(block).startsWith('You are Claude Code')),
   );
-  return isCaptured ? CLAUDE_CODE : CLIENTS_BY_FORMAT[analysis.transcript.format];
+  const { format } = analysis.transcript;
+  if (isCaptured || format === 'claude-code' || format === 'claude-stream-json') return CLAUDE_CODE;
+  // Only the log of a ready-made agent has remedies of its own.
+  return agentRemedyOf('ttl-expired', format) === undefined ? undefined : 'this agent';
 }
 
 const LIFETIME_SETTINGS: Readonly<Record<Ttl, string>> = {

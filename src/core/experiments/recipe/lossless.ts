@@ -65,9 +65,7 @@ export function* bestRepairs(
   const isInMessage = ({ pattern }: Volatile): boolean => pattern.place === 'first' || pattern.place === 'last';
   const inHead = found.filter((each) => !isInMessage(each));
 
-  const startsTogether = recordings.some((recording) =>
-    recording.order.some((index) => startedTogether(recording, index)),
-  );
+  const startsTogether = recordings.some(({ analysis }) => analysis.steps.some(({ miss }) => startedTogether(miss)));
   const ahead = startsTogether ? SEND_AHEAD : undefined;
 
   let edits: Edits = { tools: tools.at(-1), volatile: inHead, window: windows.at(-1), ahead };

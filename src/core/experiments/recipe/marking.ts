@@ -70,6 +70,8 @@ export function* withBestMarking(
 ): Work<Trial> {
   const ttls = lifetimesFor(recordings);
   const sharing = sharingOf(recordings, steps);
+  const isLong = recordings.reduce((sum, { recorded }) => sum + recorded.length, 0) >= LEAST_REQUESTS_TO_TURN_OFF;
+  const needsLast = !isLong && recordings.some(({ analysis }) => analysis.steps.some(({ link }) => link));
   const trialOf = (placement: Placement): Work<Trial> => trials.of([...steps, breakpointsProposal(placement, sharing)]);
   let placement: Placement = sharing.places.includes('system') ? { system: ttls[0], last: ttls[0] } : { last: ttls[0] };
   let placed = yield* trialOf(placement);
@@ -78,14 +80,13 @@ export function* withBestMarking(
     for (const place of sharing.places) {
       for (const ttl of [...ttls, undefined]) {
         const next = withPlace(placement, place, ttl);
-        const trial = next && (yield* trialOf(next));
+        const trial = next && (next.last || !needsLast) && (yield* trialOf(next));
         if (trial && isClearlyBetter(trial, placed)) [placement, placed] = [next, trial];
       }
     }
     if (placement === start) break;
   }
-  const count = recordings.reduce((sum, { recorded }) => sum + recorded.length, 0);
-  const off = count >= LEAST_REQUESTS_TO_TURN_OFF ? [NO_CACHING] : [];
+  const off = isLong ? [NO_CACHING] : [];
   const retimed = [...lifetimeProposals(recordings), ...off].map((step) => [...steps, step]);
   return yield* trials.bestOf([steps, ...retimed, placed.steps]);
 }

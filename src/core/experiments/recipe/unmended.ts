@@ -1,0 +1,38 @@
+import { groupBy } from '../../group-by';
+import { MISS_CAUSES, type MissCause } from '../../traffic/miss-cause';
+import { formatUsd, inSentence } from '../../wording';
+import type { Recording } from '../replay/recording';
+import type { Proposal } from './step';
+
+/** Only the application knows why it did these, so no policy undoes them. */
+const BY_HAND: readonly MissCause[] = [
+  'model-changed',
+  'thinking-changed',
+  'effort-changed',
+  'parameter-changed',
+  'thinking-dropped',
+  'side-call',
+  'compaction-dropped',
+];
+const UNLESS_MOVED: readonly MissCause[] = [
+  'tools-changed',
+  'system-changed',
+  'summary-in-system',
+  'history-rewritten',
+];
+
+/** A sentence for each cause of misses that the steps leave alone, and that cost more than `leastUsd`. */
+export function unmendedMisses(
+  recordings: readonly Recording[],
+  steps: readonly Proposal[],
+  leastUsd: number,
+): string[] {
+  const causes = steps.some(({ moves }) => moves) ? BY_HAND : [...BY_HAND, ...UNLESS_MOVED];
+  const shares = recordings.flatMap(({ analysis }) => analysis.steps.flatMap(({ miss }) => miss?.causes ?? []));
+  return [...groupBy(shares, ({ cause }) => cause)].flatMap(([cause, own]) => {
+    const usd = own.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
+    if (!causes.includes(cause) || usd <= leastUsd) return [];
+    const { title, remedy } = MISS_CAUSES[cause];
+    return `Misses that no repair can mend cost ${formatUsd(usd)} as recorded (${inSentence(title)}). ${remedy}`;
+  });
+}
