@@ -146,11 +146,11 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
           options={TTLS}
           onChange={(ttl) => onChange({ ...scenario, ttl: ttl || undefined })}
         />
-        <LinkButton label={showsAll ? 'Less detail' : 'More options'} onClick={() => setShowsAll(!showsAll)}>
+<span class="actions">        <LinkButton label={showsAll ? 'Less detail' : 'More options'} onClick={() => setShowsAll(!showsAll)}>
           {showsAll ? 'Less' : 'More'}
         </LinkButton>
         {!isAsRecorded(scenario) && <LinkButton onClick={reset}>Reset</LinkButton>}
-      </div>
+</span>      </div>
       {showsAll && (
         <div class="line">
           <TextField

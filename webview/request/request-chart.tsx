@@ -12,7 +12,7 @@ interface RequestChartProps {
   readonly onPick: (index: number) => void;
 }
 
-const LAYER_NAMES = { read: 'read from the cache', written: 'written to it', uncached: 'uncached' };
+const LAYER_NAMES = { read: 'read from cache', written: 'written to it', uncached: 'uncached' };
 
 function drawBars(plot: uPlot, { read, written, uncached, missIndexes }: Overview): void {
   const { ctx, bbox } = plot;
@@ -88,7 +88,7 @@ export function RequestChart({ overview, index, onPick }: RequestChartProps): VN
         />
       </div>
       <ul class="legend">
-        <li>Tokens in each request:</li>
+        <li>Tokens:</li>
         {Object.entries(LAYER_NAMES).map(([state, name]) => (
           <li key={state}>
             <span class={`swatch ${state}`} />

@@ -42,11 +42,13 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
             </LinkButton>
           </span>
         )}
-        <span class="grow" title={request.isSimulated ? sections.join(', ') : undefined}>
+        <span title={request.isSimulated ? sections.join(', ') : undefined}>
           {countOf(tokens, 'token')} <span class="muted">({provenance})</span>
           {costUsd !== null && ` · ${formatUsd(costUsd)}`}
         </span>
-        <span class="actions">
+        <span class="muted small">{details.filter(Boolean).join(' · ')}</span>
+</div>
+<div class="line small">
           {selection.index !== undefined && <LinkButton onClick={() => onPick(undefined)}>Newest</LinkButton>}
           <LinkButton onClick={() => act('openBody', { ...shown, asDiff: false })}>JSON</LinkButton>
           {contextManagement && (
@@ -55,10 +57,6 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
           {request.isCountable && provenance !== 'counted by the API' && (
             <LinkButton onClick={() => act('send', 'count')}>Count with the API…</LinkButton>
           )}
-        </span>
-      </div>
-      <div class="line small">
-        <span class="grow muted">{details.filter(Boolean).join(' · ')}</span>
         {selection.scenario.spec !== 'as-recorded' && (
           <LinkButton onClick={() => act('openBody', { ...shown, asDiff: true })}>Diff with the original</LinkButton>
         )}

@@ -71,7 +71,7 @@ function Outcome({ overview, scenario }: Pick<RequestTabProps, 'overview' | 'sce
               <span class={trendOf(costUsd, baselineUsd)}> ({changeText(overview, { costUsd: baselineUsd })})</span>
             )}
           </span>
-          {isPriced && <span class="figure">for input, simulated</span>}
+          {isPriced && <span class="figure">simulated input</span>}
           {typeof ownModelsUsd === 'number' && <Figure value={formatUsd(ownModelsUsd)} label="on its own model" />}
           {hitRate !== null && <Figure value={formatShare(hitRate)} label="cached" />}
           {peakTokens > 0 && <Figure value={formatCompact(peakTokens)} label="peak" />}
