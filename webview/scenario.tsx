@@ -146,11 +146,14 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
           options={TTLS}
           onChange={(ttl) => onChange({ ...scenario, ttl: ttl || undefined })}
         />
-<span class="actions">        <LinkButton label={showsAll ? 'Less detail' : 'More options'} onClick={() => setShowsAll(!showsAll)}>
-          {showsAll ? 'Less' : 'More'}
-        </LinkButton>
-        {!isAsRecorded(scenario) && <LinkButton onClick={reset}>Reset</LinkButton>}
-</span>      </div>
+        <span class="actions">
+          {' '}
+          <LinkButton label={showsAll ? 'Less detail' : 'More options'} onClick={() => setShowsAll(!showsAll)}>
+            {showsAll ? 'Less' : 'More'}
+          </LinkButton>
+          {!isAsRecorded(scenario) && <LinkButton onClick={reset}>Reset</LinkButton>}
+        </span>{' '}
+      </div>
       {showsAll && (
         <div class="line">
           <TextField

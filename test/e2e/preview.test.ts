@@ -71,7 +71,8 @@ test('another model flags a breakpoint under its minimum, and the caching contro
 test('the keyboard alone picks a request, opens a block and changes the tab', async () => {
   const focused = () =>
     view()
-      .locator(':focus').first()
+      .locator(':focus')
+      .first()
       .evaluate((element) => element.getAttribute('role'));
   const tabTo = async (role: string, keys = 'Tab') => {
     for (let presses = 0; presses < 30 && (await focused()) !== role; presses++) await editor().press(keys);

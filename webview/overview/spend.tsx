@@ -32,7 +32,7 @@ function Amounts({ amounts, ofUsd }: { amounts: readonly Amount[]; ofUsd: number
   );
 }
 
-export function SpendByKind({ summary: { cost, unpricedText } }: { summary: Summary }): VNode | null {
+export function SpendByKind({ summary: { cost, omissions } }: { summary: Summary }): VNode | null {
   if (!cost) return null;
   const ofUsd = totalUsd(cost) ?? 0;
   const amounts = [
@@ -47,7 +47,7 @@ export function SpendByKind({ summary: { cost, unpricedText } }: { summary: Summ
     <section class="card" aria-label="Where the money went">
       <h3>Where the money went</h3>
       <Amounts amounts={amounts} ofUsd={ofUsd} />
-      {unpricedText && <p class="muted">{unpricedText}</p>}
+      {omissions.length > 0 && <p class="muted">{omissions.join(' ')}</p>}
     </section>
   );
 }

@@ -47,16 +47,16 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
           {costUsd !== null && ` · ${formatUsd(costUsd)}`}
         </span>
         <span class="muted small">{details.filter(Boolean).join(' · ')}</span>
-</div>
-<div class="line small">
-          {selection.index !== undefined && <LinkButton onClick={() => onPick(undefined)}>Newest</LinkButton>}
-          <LinkButton onClick={() => act('openBody', { ...shown, asDiff: false })}>JSON</LinkButton>
-          {contextManagement && (
-            <LinkButton onClick={() => act('copy', contextManagement)}>Copy context_management</LinkButton>
-          )}
-          {request.isCountable && provenance !== 'counted by the API' && (
-            <LinkButton onClick={() => act('send', 'count')}>Count with the API…</LinkButton>
-          )}
+      </div>
+      <div class="line small">
+        {selection.index !== undefined && <LinkButton onClick={() => onPick(undefined)}>Newest</LinkButton>}
+        <LinkButton onClick={() => act('openBody', { ...shown, asDiff: false })}>JSON</LinkButton>
+        {contextManagement && (
+          <LinkButton onClick={() => act('copy', contextManagement)}>Copy context_management</LinkButton>
+        )}
+        {request.isCountable && provenance !== 'counted by the API' && (
+          <LinkButton onClick={() => act('send', 'count')}>Count with the API…</LinkButton>
+        )}
         {selection.scenario.spec !== 'as-recorded' && (
           <LinkButton onClick={() => act('openBody', { ...shown, asDiff: true })}>Diff with the original</LinkButton>
         )}

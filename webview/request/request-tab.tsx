@@ -61,9 +61,8 @@ function Outcome({ overview, scenario }: Pick<RequestTabProps, 'overview' | 'sce
   const shipping = useShipping('request', { scenario });
   return (
     <>
-      <div class="line">
-        {' '}
-        <div class="headline grow" role="status" aria-label="Totals">
+      <div class="verdict with-actions">
+        <div class="headline" role="status" aria-label="Totals">
           <span class="cost" title={`Against the file ${baseName}, with any summarising. Tokens are ${provenance}.`}>
             {isCompared && <span class="before">{formatUsd(baselineUsd)} → </span>}
             <strong>{isPriced ? boundedCostText(overview) : 'Price unknown'}</strong>

@@ -15,9 +15,10 @@ export async function openPreview(
 ): Promise<{ problem?: string; isWaiting?: boolean }> {
   const { host } = file;
   try {
-    const preparing = prepareRecordingInSteps(file.text.read(name, isPrompt), file.analysisFor('preview', config));
+    const transcript = file.text.read(name, isPrompt);
+    const preparing = prepareRecordingInSteps(transcript, file.analysisFor('preview', config));
     const surroundings = { host, config, file: isSaved ? name : undefined, folder };
-    file.session = new Session(await drive(preparing, host, watch), surroundings);
+    file.session = new Session(await drive(preparing, host, watch), surroundings, transcript);
     return {};
   } catch (error) {
     watch.signal?.throwIfAborted();

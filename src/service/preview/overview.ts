@@ -17,8 +17,7 @@ import type { Overview } from './views';
 const MOST_LISTED_PROBLEMS = 3;
 
 export async function overviewOf(session: Session, scenario: PreviewScenario, watch: Watch): Promise<Overview> {
-  const { recording, surroundings, lastIndex } = session;
-  const { transcript } = recording.analysis;
+  const { recording, surroundings, lastIndex, transcript } = session;
   const run = await session.replay(scenario, watch);
   const model = session.modelOf(scenario);
   const isForeign = scenario.model === undefined && !isSimulated(model);

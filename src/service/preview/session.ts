@@ -9,6 +9,7 @@ import { parsePolicy, type Policy } from '../../core/policies/spec';
 import type { Model } from '../../core/providers/model';
 import { newestMainStep } from '../../core/traffic/countdown';
 import type { Step } from '../../core/traffic/step';
+import type { Transcript } from '../../core/transcript';
 import type { Work } from '../../core/work';
 import { suggestedSpecs } from '../compare';
 import { drive, shareWork } from '../drive';
@@ -44,6 +45,8 @@ export class Session {
   constructor(
     readonly recording: Recording,
     readonly surroundings: Surroundings,
+    /** As it was read. The recording makes a series of a single body, and leaves out nested calls. */
+    readonly transcript: Transcript = recording.analysis.transcript,
   ) {
     this.host = surroundings.host;
     const newest = newestMainStep(recording.analysis.steps);

@@ -4,13 +4,13 @@ import type { Provenance } from '../../core/traffic/provenance';
 import { contextWindowOf, type Step } from '../../core/traffic/step';
 import { totalsOf, wasteUsdOf } from '../../core/traffic/totals';
 import { isSimulated } from '../../core/providers/model';
-import { aboutOf, hitRate, NO_USAGE, promptTokens, type Transcript } from '../../core/transcript';
+import { aboutOf, hitRate, NO_USAGE, promptTokens } from '../../core/transcript';
+import { countOf } from '../../core/wording';
 import { unpricedTextOf } from '../analyze';
 import type { Session } from './session';
 
 /** The file as recorded, whatever is being tried on it. */
 export interface Summary {
-  readonly kind: Transcript['kind'];
   readonly title?: string;
   readonly project?: string;
   readonly startMs: number | null;
@@ -20,9 +20,10 @@ export interface Summary {
   readonly isSimulated: boolean;
   /** Of the calls that have a price; null if none has. */
   readonly cost: Cost | null;
-  /** Some calls have no price, or were logged before their reply ended. */
+  /** Some calls have no price, are left out, or were logged before their reply ended. */
   readonly isLowerBound: boolean;
-  readonly unpricedText?: string;
+  /** What the cost leaves out, as sentences. */
+  readonly omissions: readonly string[];
   readonly wasteUsd: number;
   readonly hitRate: number | null;
   readonly peakTokens: number;
@@ -43,9 +44,9 @@ export function summaryOf(session: Session): Summary {
   const { title, project, startMs } = aboutOf(transcript);
   const tokensOf = (step: Step): number => promptTokens(step.call.reply?.bill?.context ?? step.usage ?? NO_USAGE);
   const peak = steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
+  const nestedCalls = session.transcript.calls.filter(({ isNested }) => isNested).length;
   const windowTokens = contextWindowOf(peak);
   return {
-    kind: transcript.kind,
     // The opening words of one conversation do not name a log of many.
     title: project !== undefined || session.recording.main.length * 2 > steps.length ? title : undefined,
     project,
@@ -54,8 +55,13 @@ export function summaryOf(session: Session): Summary {
     modelNames: modelNamesOf(steps),
     isSimulated: isSimulated(session.modelOf({})),
     cost: steps.some((step) => step.cost) ? knownCost : null,
-    isLowerBound: !cost || steps.some(({ call }) => call.reply?.bill?.isOutputPartial),
-    unpricedText: unpricedTextOf(steps),
+    isLowerBound: !cost || nestedCalls > 0 || steps.some(({ call }) => call.reply?.bill?.isOutputPartial),
+    omissions: [
+      unpricedTextOf(steps) ?? [],
+      nestedCalls > 0
+        ? `Left out: ${countOf(nestedCalls, 'request')} of subagents, which this log only mentions. The folder report counts them.`
+        : [],
+    ].flat(),
     wasteUsd,
     hitRate: hitRate(usage),
     peakTokens: tokensOf(peak),

@@ -210,3 +210,10 @@ test.each([1, 2])('a conversation of %d lines with no reply yet can be opened', 
   for (let line = 0; line < lines; line++) log.user('Fix the cart');
   expect((await opened('session.jsonl', log.text)).outcome.problem).toBeUndefined();
 });
+
+test('a single body says that it is shown as the last of a series', async () => {
+  const { session } = await opened('chat.json', JSON.stringify(chat(8)));
+  expect((await queriesOf(session).overview(AS_RECORDED, CONTEXT)).notes).toContain(
+    'This file is one request, shown here as the last of the 8 that led to it.',
+  );
+});
