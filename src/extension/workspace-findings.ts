@@ -15,7 +15,7 @@ export class WorkspaceFindings implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
   private readonly subscriptions: vscode.Disposable[] = [this.updating, this.changed];
-  private watcher?: vscode.FileSystemWatcher;
+  private isWatching = false;
 
   constructor(
     private readonly workers: Workers,
@@ -29,7 +29,7 @@ export class WorkspaceFindings implements vscode.Disposable {
   }
 
   async run(folders: string[], context: CallContext): Promise<Linted> {
-    this.watcher ??= this.watch();
+    this.watch();
     const linted = await this.workers.preview.call('lintFolders', { folders }, context);
     this.replace([...this.byPath.keys()], linted);
     return linted;
@@ -39,14 +39,15 @@ export class WorkspaceFindings implements vscode.Disposable {
     for (const subscription of this.subscriptions) subscription.dispose();
   }
 
-  private watch(): vscode.FileSystemWatcher {
+  private watch(): void {
+    if (this.isWatching) return;
+    this.isWatching = true;
     const watcher = vscode.workspace.createFileSystemWatcher('**/*');
     this.subscriptions.push(watcher);
     for (const on of [watcher.onDidCreate, watcher.onDidChange])
       on(({ fsPath }) => this.byPath.has(fsPath) && this.expire([fsPath]));
     // A folder that is moved or deleted is one event, for all that was in it.
     watcher.onDidDelete(({ fsPath }) => this.expire([...this.byPath.keys()].filter((path) => path.startsWith(fsPath))));
-    return watcher;
   }
 
   private expire(paths: readonly string[]): void {

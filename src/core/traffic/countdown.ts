@@ -7,6 +7,7 @@ const EXPIRY_SHOWN_MS = 3_600_000;
 const hasCached = ({ usage }: Step): boolean => usage !== null && cachedTokens(usage) > 0;
 const sizeOf = ({ usage, layout }: Step): number => (usage ? promptTokens(usage) : layout.totalTokens);
 const systemOf = ({ call }: Step): string => call.request.system.map(({ hash }) => hash).join();
+const headOf = ({ model, layout }: Step): string => `${model.id} ${layout.head.key}`;
 
 /** The newest call of the main conversation, whatever side calls and subagents have run since. */
 export function newestMainStep(steps: readonly Step[]): Step | undefined {
@@ -34,10 +35,9 @@ export function newestMainStep(steps: readonly Step[]): Step | undefined {
   }
   if (newest.call.thread !== undefined) return newest;
   // After a compaction by the client, the history is new, and only the model, tools and system prompt show whose it is.
-  for (const step of steps.slice(newest.index + 1))
-    if (step.model.id === newest.model.id && step.layout.head.key === newest.layout.head.key && hasCached(step))
-      newest = step;
-  return newest;
+  const heads = new Set(main.map(headOf));
+  const resumed = steps.slice(newest.index + 1).findLast((step) => heads.has(headOf(step)) && hasCached(step));
+  return resumed ?? newest;
 }
 
 /** When the cache of the main conversation lapses; null if it has none, or the log has no times. */

@@ -18,6 +18,15 @@ test.each([
   ['a side call that quotes the conversation', [...opening, at(20, haiku({ messages: chat(3).messages }))], 310],
   ['a change of model', [...opening, at(20, chat(3, { model: 'claude-opus-5-5' }))], 320],
   ['a compaction', [...opening, at(20, { ...chat(1), messages: [user(marked('Summary'))] })], 320],
+  [
+    'a compaction whose own call has another system prompt',
+    [
+      ...opening,
+      at(15, chat(3, { system: 'Summarise.' })),
+      at(20, { ...chat(1), messages: [user(marked('Summary'))] }),
+    ],
+    320,
+  ],
   ['no times', [chat(1), chat(2)], null],
   ['no cache', [at(0, haiku({}))], null],
 ])('the countdown after %s', (_, log, seconds) => {
