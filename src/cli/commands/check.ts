@@ -32,10 +32,10 @@ export const checkCommand = withCommonOptions(new Command('check'))
   .action(async (paths: string[], options: CheckOptions) => {
     const question = { ...options, paths, scenario: scenarioOf(options), ignoresUsage: options.simulate };
     const checked = await withProgress((watch) => checkTraffic(workspaceOf(options), question, watch));
+    if (options.summary) await writeFile(options.summary, markdownOf(checked), { flag: 'a' });
     if (options.json) printJson(checked);
     else if (options.format === 'markdown') print(markdownOf(checked).trimEnd());
     else printChecked(checked);
-    if (options.summary) await writeFile(options.summary, markdownOf(checked), { flag: 'a' });
     if (!checked.passed) process.exitCode = 1;
   });
 

@@ -63,7 +63,8 @@ _PARTS = ("model", "tools", "system", "messages", "cache_control", "context_mana
 def _read(request):
     """A copy of what the steps may change, with all content as lists of blocks."""
     given = {key: request[key] for key in _PARTS if request.get(key)}
-    body = json.loads(json.dumps(given, default=lambda block: block.to_dict(mode="json")))
+    body = json.loads(json.dumps(given, default=lambda block: block.model_dump(
+        mode="json", by_alias=True, exclude_unset=True, exclude=getattr(block, "__api_exclude__", None))))
     body["tools"], body["system"] = body.get("tools", []), _blocks(body.get("system", []))
     for message in body["messages"]:
         message["content"] = _blocks(message["content"])

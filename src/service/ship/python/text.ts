@@ -39,7 +39,8 @@ export const TEXT_DEFINITIONS: Readonly<Record<string, string>> = {
   _take: `def _take(body, blocks, place, patterns):
     """Cuts what the patterns find out of the blocks, and returns it as (pattern, text)."""
     field = "description" if place == "tools" else "text"
-    texts = ["" if block.get(field, "").startswith("x-anthropic-billing-header") else block.get(field, "") for block in blocks]
+    texts = [block.get(field) or "" for block in blocks]
+    texts = ["" if text.startswith("x-anthropic-billing-header") else text for text in texts]
     passages = _passages(texts, [pattern for pattern in patterns if pattern["place"] == place])
     kept, taken, loose_marker = [], [], None
     for at, block in enumerate(blocks):
