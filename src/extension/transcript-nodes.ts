@@ -4,7 +4,6 @@ import {
   type ConversationSpend,
   conversationTitle,
   countOf,
-  excerptOf,
   type FolderReport,
   formatDay,
   formatShare,
@@ -18,9 +17,6 @@ import {
 import type { Destination } from '../protocol';
 
 export const CLAUDE_LOGS_TITLE = 'Claude Code logs';
-
-/** The view is narrow, and the date and the cost come after the title. */
-const LABEL_CHARACTERS = 24;
 
 export interface TranscriptNode {
   readonly kind: 'project' | 'conversation' | 'subagent' | 'unreadable';
@@ -60,8 +56,9 @@ export function nodesOfReport({
   const nodeOf = (row: ConversationSpend): TranscriptNode => ({
     kind: row.parentFile === undefined ? 'conversation' : 'subagent',
     path: row.file,
-    label: excerptOf(conversationTitle(row), LABEL_CHARACTERS),
-    description: [...(row.startMs === null ? [] : [formatDay(row.startMs)]), spendText(row)].join(' · '),
+    // The view is narrow, and would cut off a date that came after the title.
+    label: (row.startMs === null || row.parentFile ? '' : `${formatDay(row.startMs)} · `) + conversationTitle(row),
+    description: spendText(row),
     details: [conversationTitle(row), row.project, ...detailsOf(row), noteOnConversation(row) ?? []].flat(),
     destination: destinationOf(row),
     children: row.name === 'main' ? (subagents.get(row.file) ?? []).map(nodeOf) : [],

@@ -6,7 +6,7 @@ import { command, plainMarkdown } from './ui';
 import type { Workers } from './workers';
 
 const SHOWS_CLAUDE_LOGS = 'prefixLens.showsClaudeLogs';
-const ICONS = { project: 'folder', conversation: 'comment-discussion', subagent: 'hubot', unreadable: 'warning' };
+const ICONS = { conversation: 'comment-discussion', subagent: 'hubot', unreadable: 'warning' };
 
 /** A workspace folder, or the folder of Claude Code's logs. */
 interface RootNode {
@@ -34,10 +34,11 @@ function itemOf(node: Node): vscode.TreeItem {
   return {
     label,
     description,
-    collapsibleState: kind === 'project' ? Expanded : children.length > 0 ? Collapsed : None,
+    // The editor can give a root the wrong children if rows on two levels open by themselves at once.
+    collapsibleState: children.length > 0 ? Collapsed : None,
     tooltip: plainMarkdown(path, details),
     accessibilityInformation: { label: `${label} ${description}` },
-    iconPath: new vscode.ThemeIcon(ICONS[kind]),
+    iconPath: kind === 'project' ? undefined : new vscode.ThemeIcon(ICONS[kind]),
     command: kind === 'project' ? undefined : open,
   };
 }
@@ -79,7 +80,7 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
     await state.update(SHOWS_CLAUDE_LOGS, shows);
     await vscode.commands.executeCommand('setContext', SHOWS_CLAUDE_LOGS, shows);
     changed.fire();
-    if (node) await view.reveal(node, { expand: true, focus: true });
+    if (node) await view.reveal(node, { expand: 2, focus: true });
   }
 
   void vscode.commands.executeCommand('setContext', SHOWS_CLAUDE_LOGS, state.get(SHOWS_CLAUDE_LOGS, false));

@@ -1,43 +1,57 @@
 // @vitest-environment happy-dom
 import { screen } from '@testing-library/preact';
 import { expect, test } from 'vitest';
+import { ClaudeCodeSkim } from '../../../src/core/readers/logs/claude-code/skim';
 import { periodOf } from '../../../src/core/traffic/report/period';
-import { reportOn } from '../../../src/service/report';
+import { Tally } from '../../../src/core/traffic/report/tally';
+import { finish } from '../../../src/core/work';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
-import { START_MS } from '../support/requests';
-import { sandbox, workspaceOf } from '../support/sandbox';
+import { exact, START_MS } from '../support/requests';
 import { click, enter, openFolder, sees } from '../webview/page';
 
 const main = () => screen.getByRole('main');
 const conversations = () => screen.getByRole('table', { name: 'Conversations' });
+
+function reportOf(logs: Record<string, SessionLog>, period) {
+  const [tally, engine] = [new Tally(), exact()];
+  for (const [file, { lines }] of Object.entries(logs)) {
+    const skim = new ClaudeCodeSkim(file);
+    skim.addText(JSON.stringify(lines));
+    tally.addSkim(skim, engine);
+  }
+  return {
+    ...finish(tally.close(periodOf(period, START_MS))),
+    files: Object.keys(logs),
+    unreadable: [],
+    brokenLines: 0,
+  };
+}
 
 async function openWeek() {
   const idle = idleSession();
   idle.lines[1].cwd = '/src/shop-api';
   const later = Object.assign(new SessionLog(), { seconds: 2 * 86_400 });
   later.user('Send the invoices', { cwd: '/src/billing-api' }).reply('b', 'Sent', usage(0, 10_000));
-  const folder = sandbox({ 'a.jsonl': idle.text, 'b.jsonl': later.text });
-  const page = await openFolder((period) =>
-    reportOn(workspaceOf(), [folder.path('.')], {}, periodOf(period, START_MS)),
-  );
+  const logs = { 'a.jsonl': idle, 'b.jsonl': later };
+  const page = await openFolder((period) => reportOf(logs, period));
   await sees('Conversations', main);
-  return { folder, page };
+  return { logs, page };
 }
 
 test('it leads with spend by day, then causes, projects and conversations', async () => {
   await openWeek();
   expect(main().textContent).toMatch(
-    /\$0\.12 of the bill \(20%\) was avoidable.*Dec 1Dec 2.*Dec 3.*Cache expired.*Projects.*Fix src\/a\/cart\.tsshop-api · Dec 1, 2026/,
+    /\$0\.12 of the bill \(21%\) was avoidable.*Dec 1Dec 2.*Dec 3.*Cache expired.*Projects.*Fix src\/a\/cart\.tsshop-api · Dec 1, 2026/,
   );
   expect(main().textContent).toContain('Compact the conversation before a long pause');
 });
 
 test('a project narrows the conversations, and a conversation opens', async () => {
-  const { folder, page } = await openWeek();
+  const { page } = await openWeek();
   await click(/^billing-api/);
   expect(conversations().textContent).not.toContain('cart.ts');
   await click('Send the invoices');
-  await expect.poll(() => page.asked('openTranscript')).toEqual([{ file: folder.path('b.jsonl'), name: 'main' }]);
+  await expect.poll(() => page.asked('openTranscript')).toEqual([{ file: 'b.jsonl', name: 'main' }]);
 });
 
 test('a period is applied and kept, and a date that cannot be read changes nothing', async () => {
@@ -53,8 +67,8 @@ test('a period is applied and kept, and a date that cannot be read changes nothi
 });
 
 test('Refresh reads the folder again', async () => {
-  const { folder } = await openWeek();
-  folder.write({ 'c.jsonl': new SessionLog().user('A new one').reply('c', 'Ok', usage(0, 100)).text });
+  const { logs } = await openWeek();
+  logs['c.jsonl'] = new SessionLog().user('A new one', { cwd: '/src/shop-api' }).reply('c', 'Ok', usage(0, 100));
   await click('Refresh');
   await sees('A new one', conversations);
 });

@@ -56,8 +56,8 @@ test('projects are told apart, and a worktree and a subagent belong to theirs', 
   expect(
     shop.children.map(({ label, description, children }) => [label, description, children.map((child) => child.label)]),
   ).toEqual([
-    ['Taxes', 'Dec 3 · $0.10', []],
-    ['Refunds', 'Dec 1 · $0.10', ['Subagent: Search']],
+    ['Dec 3 · Taxes', '$0.10', []],
+    ['Dec 1 · Refunds', '$0.10', ['Subagent: Search']],
   ]);
 });
 

@@ -12,7 +12,7 @@ export function fileOf({ data }: Block): string | undefined {
   return [...FILE_ARGUMENTS.map((key) => input[key]), path].map(asString).find(Boolean);
 }
 
-/** The file, command, URL or skill that a tool call is about. A file under `folder` is named from there. */
+/** The file, command, URL or skill that a tool call is about, or else its first text. A file under `folder` is named from there. */
 export function subjectOf(call: Block, folder?: string): string | undefined {
   const file = fileOf(call);
   if (file)
@@ -20,7 +20,9 @@ export function subjectOf(call: Block, folder?: string): string | undefined {
       ? file.slice(folder.length + 1)
       : file;
   const input = asObject(call.data.input);
-  return SUBJECT_ARGUMENTS.map((key) => asString(input[key]) ?? commandOf(input[key])).find(Boolean);
+  return [...SUBJECT_ARGUMENTS, ...Object.keys(input)]
+    .map((key) => asString(input[key]) ?? commandOf(input[key]))
+    .find(Boolean);
 }
 
 /** Some agents give a command as a list of words, often `bash -lc COMMAND`. */
