@@ -9,7 +9,7 @@ import { setTimeout } from 'node:timers/promises';
 import { root } from '../../scripts/run.mjs';
 import { startLoopback } from '../support/loopback.mjs';
 import { chatBody } from './generate.mjs';
-import { median, race, show, timeMs } from './measure.mjs';
+import { median, show, timeMs } from './measure.mjs';
 
 const MOST_ADDED_MS = 5;
 const ROUNDS = 41;
@@ -40,10 +40,15 @@ export async function benchMiddleware({ say, times }) {
     const send = (round) =>
       middleware({ url: '/v1/messages', headers: new Headers(), body: texts[round] }, async () => undefined);
     const first = await timeMs(() => send(0));
-    const [ours, bare] = await race(ROUNDS, send, (round) => JSON.stringify(JSON.parse(texts[round])));
+    const [applied, copied] = [[], []];
+    for (let round = 1; round < ROUNDS; round++) {
+      applied.push(await timeMs(() => send(round)));
+      copied.push(await timeMs(() => JSON.stringify(JSON.parse(texts[round]))));
+    }
+    const [ours, bare] = [median(applied), median(copied)];
     say(
       ours <= MOST_ADDED_MS,
-      `the middleware on ${size}, ${name}: ${show(ours)}, ${times(ours / bare)} parsing and printing the body (${show(bare)}); the first request ${show(first)}`,
+      `the middleware on ${size}, ${name}: ${show(ours)}, ${times(ours / bare)} parsing and printing the body (${show(bare)}); at best ${show(Math.min(...applied))}; the first request ${show(first)}`,
     );
   }
 }
@@ -88,6 +93,6 @@ export async function benchProxy({ say, times, home }) {
   const [ours, bare] = [median(proxied), median(direct)];
   say(
     ours - bare <= MOST_ADDED_MS,
-    `the proxy on ${size}: adds ${show(ours - bare)}, ${times(ours / bare)} a direct call on loopback (${show(bare)})`,
+    `the proxy on ${size}: adds ${show(ours - bare)}, ${times(ours / bare)} a direct call on loopback (${show(bare)}); at best ${show(Math.min(...proxied) - Math.min(...direct))}`,
   );
 }
