@@ -49,6 +49,6 @@ export function projectFolderOf(folder: string): string {
   return folder.replace(/[\\/](\.claude[\\/]worktrees|\.worktrees)[\\/].*$/, '');
 }
 
-export function projectOf(folder: string | undefined): string | undefined {
+function projectOf(folder: string | undefined): string | undefined {
   return folder && projectFolderOf(folder).split(/[\\/]/).findLast(Boolean);
 }
