@@ -10,7 +10,7 @@ import { looksLikeTranscript } from '../../../src/core/readers/sniff';
 import { lint } from '../../../src/core/rules/lint';
 import { shapeText } from '../../../src/core/traffic/report/sentences';
 import { assumptionsOf } from '../../../src/core/traffic/totals';
-import { messagesOf, rangeOf, sumUsage, textOf, writtenTokens } from '../../../src/core/transcript';
+import { aboutOf, messagesOf, rangeOf, sumUsage, textOf, writtenTokens } from '../../../src/core/transcript';
 import { nodeFiles } from '../../../src/node/files';
 import { reportOn } from '../../../src/service/report';
 import { lines } from '../support/formats';
@@ -124,6 +124,10 @@ describe('stream-json', () => {
       [],
       { line: 3, column: 30 },
     ]);
+  });
+
+  test('the stand-in for the prompt is not taken for a title', () => {
+    expect(aboutOf(readTranscript(lines(records)))).toMatchObject({ title: undefined, project: 'shop' });
   });
 
   test('a result by itself is billed in as many parts as it had turns', () => {

@@ -99,7 +99,7 @@ export class Session {
   private completePrompt(source: Source): void {
     const blocks = [...openCallsOf(this.history)].map(missingResult);
     if (blocks.length === 0 && this.history?.message.role !== 'user')
-      blocks.push(textBlock('[Not in the log: a prompt]'));
+      blocks.push(textBlock('[Not in the log: a prompt]', { type: 'opaque' }));
     if (blocks.length > 0) this.history = append(this.history, { role: 'user', blocks, source });
   }
 }
