@@ -54,9 +54,14 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
       recommendForPaths(workspaceOf(options), question, watch),
     );
     printSkipped(skipped);
+    const { recipe } = found;
+    const hasRecipe = recipe.verdict === 'change' || recipe.verdict === 'change-nothing';
+    // Before printing, since a reader that closes the pipe ends the process.
+    if (options.save !== undefined && hasRecipe) await save(recipe, options.save);
     if (options.json) printJson(jsonOf(found));
     else printRecommendation(found, options);
-    if (options.save !== undefined) await save(found.recipe, options.save);
+    if (options.save !== undefined && !hasRecipe)
+      throw new Error(`There is no recipe, so ${options.save} was not written.`);
   });
 
 function jsonOf({ recipe, best, baseline, candidates }: Recommendation): object {
@@ -75,8 +80,6 @@ function jsonOf({ recipe, best, baseline, candidates }: Recommendation): object 
 }
 
 async function save(recipe: Advice, file: string): Promise<void> {
-  if (recipe.verdict === 'none-qualifies' || recipe.verdict === 'price-unknown')
-    throw new Error(`There is no recipe, so ${file} was not written.`);
   await writeFile(file, formatRecipe(recipe)).catch((error: unknown) => {
     throw new Error(`${file}: ${messageOf(inPlainWords(error))}`);
   });

@@ -19,6 +19,7 @@ import { assistant, at, body, chat, logText, marked, recordingOf, text, tool, us
 import { messageWith, sandbox } from '../support/sandbox';
 
 const RULES = Array.from({ length: 150 }, (_, index) => `Rule ${index} says ${words(10, 'this')}.`).join('\n');
+const LETTERS = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
 const NAMES = ['Ada Byron', 'Tom Lind', 'Mei Chen'];
 const costOf = (recording, spec: string, options?) => replay(recording, parsePolicy(spec), options).costUsd!;
 const wordsOf = (request) => JSON.stringify(request).replaceAll('\\n', ' ').match(/\w+/g)!;
@@ -61,7 +62,7 @@ describe.each([
     'shuffled tools',
     traffic(({ serial }) => ({
       tools: inTurn(
-        [...'abcdefg'].map((name) => tool(name)),
+        LETTERS.map((name) => tool(name)),
         serial,
       ),
     })),
@@ -69,7 +70,7 @@ describe.each([
   ],
   [
     'shuffled keys',
-    traffic(({ serial }) => ({ tools: [{ ...tool('a'), input_schema: schema(inTurn([...'abcdefg'], serial)) }] })),
+    traffic(({ serial }) => ({ tools: [{ ...tool('a'), input_schema: schema(inTurn(LETTERS, serial)) }] })),
     ['stable-tools'],
   ],
   [

@@ -1,3 +1,4 @@
+import { policyName } from '../../policies/name';
 import { parsePolicy } from '../../policies/spec';
 import { AS_WRITTEN, type Caching } from '../../transcript';
 import { formatUsd } from '../../wording';
@@ -132,8 +133,15 @@ export function* recommend(
     recipe,
     best: hasPrice && qualifies(chosen) ? candidateOf(chosen) : null,
     baseline: candidateOf(baseline),
-    candidates: tried.map(candidateOf),
+    candidates: withoutVariants(tried, [chosen, baseline]).map(candidateOf),
   };
+}
+
+/** Trials that differ only in the details of a repair have one name. The first of them stands for the rest. */
+function withoutVariants(tried: readonly Trial[], kept: readonly Trial[]): Trial[] {
+  const nameOf = ({ score }: Trial): string => policyName(score.spec);
+  const byName = new Map([...tried.toReversed(), ...kept].map((trial) => [nameOf(trial), trial.score]));
+  return tried.filter((trial) => byName.get(nameOf(trial)) === trial.score);
 }
 
 /** The sort is stable, so of equally cheap trials the first tried comes first. */

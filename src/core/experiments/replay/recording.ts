@@ -1,6 +1,7 @@
 import type { Engine } from '../../engine';
 import { groupBy } from '../../group-by';
 import { type Analysis, GrowingAnalysis } from '../../traffic/analyze';
+import { hasMadeUpUsage } from '../../traffic/made-up-usage';
 import type { Step } from '../../traffic/step';
 import { type Call, conversationsOf, seriesOf, startOrder, type Transcript } from '../../transcript';
 import { finish, type Work } from '../../work';
@@ -42,7 +43,8 @@ export function* prepareRecordingInSteps(transcript: Transcript, growing: Growin
     main: conversationsOf(recorded, links)[0] ?? [],
     order,
     lastNeeded: lastNeededOf(steps, order),
-    unlogged: steps.map(unloggedEventOf),
+    // A mock's usage says nothing of what the cache did.
+    unlogged: hasMadeUpUsage(analysis) ? [] : steps.map(unloggedEventOf),
   };
 }
 
