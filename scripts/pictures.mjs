@@ -16,7 +16,6 @@ const editor = await launchEditor({
 const view = () => editor.webview();
 
 async function open(name, command) {
-  await editor.runCommand('View: Close All Editor Groups');
   await editor.openFile(name);
   await editor.runCommand(`Prefix Lens: ${command}`);
 }
@@ -27,10 +26,12 @@ async function take(name, text) {
   await editor.page.mouse.move(0, 0);
   await editor.page.waitForTimeout(1500);
   await editor.screenshot(path.join(root, 'media', 'screenshots', `${name}.png`));
+  await editor.runCommand('View: Close All Editor Groups');
 }
 
 try {
-  await editor.runCommand('View: Close Primary Side Bar');
+  await editor.openFile(SAMPLES[0]);
+  await editor.runCommand('View: Toggle Primary Side Bar Visibility');
   await open('agent-loop.jsonl', 'Open Transcript at Full Width');
   await take('overview', 'Ship this');
   await open('support-chat.json', 'Open Transcript at Full Width');

@@ -1,5 +1,6 @@
 import { stepwiseCostOf } from '../../core/experiments/compare/compare';
 import { clientOf } from '../../core/experiments/recipe/client';
+import { rejectionsOf } from '../../core/experiments/replay/rejections';
 import type { Replay, ReplayStep } from '../../core/experiments/replay/replay';
 import { isSimulated } from '../../core/providers/model';
 import { isAssumed } from '../../core/traffic/shortfalls';
@@ -27,6 +28,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     scenario.model === undefined ? assumptionsOf(recording.analysis) : [model.assumption ?? []].flat();
   // Someone who only runs the client cannot move its breakpoints.
   const isClients = clientOf(recording) !== undefined;
+  const rejections = isAsRecorded(scenario) ? [] : rejectionsOf((await session.render({ scenario }, watch)).call, recording.engine);
   const gap = isForeign ? undefined : gapIn(recording.recorded);
   return {
     ...(isAsRecorded(scenario)
@@ -42,6 +44,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     isListed: model.isListed,
     isShippable: transcript.kind !== 'prompt' && !isClients,
     warnings: [
+      ...rejections.map((text) => ({ text })),
       ...warningAt(run, (step) => step.isOverContextWindow, 'would be over the context window'),
       ...(isForeign || isOnlyAssumed(session, scenario) || (isClients && isAsRecorded(scenario))
         ? []

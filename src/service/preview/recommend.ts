@@ -31,7 +31,6 @@ export async function recommendOf(
 ): Promise<RecommendView & { recipe: RecipeView }> {
   const { recipe, best, candidates } = await search(session, requirements, { model }, watch);
   return {
-    verdict: recipe.headline,
     recipe: viewOf(recipe, model),
     candidates: candidates.map(({ score: { spec, costUsd, peakTokens }, caching, recallShare, qualifies }) => {
       const isBest = spec === best?.score.spec;

@@ -167,7 +167,6 @@ export interface CandidateView {
 }
 
 export interface RecommendView {
-  readonly verdict: string;
   readonly candidates: readonly CandidateView[];
 }
 

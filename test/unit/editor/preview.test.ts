@@ -217,3 +217,9 @@ test('a single body says that it is shown as the last of a series', async () => 
     'This file is one request, shown here as the last of the 8 that led to it.',
   );
 });
+
+test('a scenario whose request the API would reject says so', async () => {
+  const adaptive = chat(2, { systemWords: 5000, thinking: { type: 'adaptive' } });
+  const { warnings } = await ask(adaptive, 'overview', under('as-recorded', { model: 'claude-haiku-4-5' }));
+  expect(warnings).toEqual([{ text: expect.stringMatching(/adaptive/i) }]);
+});
