@@ -7,7 +7,7 @@ import { buildVsix } from './vsix.mjs';
 
 const SAMPLES = ['agent-loop.jsonl', 'support-chat.json'];
 
-buildVsix();
+if (!process.argv.includes('--no-build')) buildVsix();
 const editor = await launchEditor({
   files: Object.fromEntries(SAMPLES.map((name) => [name, sample(name)])),
   settings: { 'editor.wordWrap': 'on', 'editor.minimap.enabled': false, 'breadcrumbs.enabled': false },

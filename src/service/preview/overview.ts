@@ -28,7 +28,9 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     scenario.model === undefined ? assumptionsOf(recording.analysis) : [model.assumption ?? []].flat();
   // Someone who only runs the client cannot move its breakpoints.
   const isClients = clientOf(recording) !== undefined;
-  const rejections = isAsRecorded(scenario) ? [] : rejectionsOf((await session.render({ scenario }, watch)).call, recording.engine);
+  const rejections = isAsRecorded(scenario)
+    ? []
+    : rejectionsOf((await session.render({ scenario }, watch)).call, recording.engine);
   const gap = isForeign ? undefined : gapIn(recording.recorded);
   return {
     ...(isAsRecorded(scenario)
