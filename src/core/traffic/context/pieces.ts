@@ -88,7 +88,7 @@ export class Sorter {
   private filingOf({ block, section, role }: Slot, call: Block | undefined): Filing {
     const { type } = block;
     if (type === 'overhead') return filing('framing');
-    if (type === 'opaque') return gapFiling(block);
+    if (type === 'opaque') return gapFiling(block, section);
     if (type === 'tool') return toolFiling('tool-definition', block);
     if (isThinking(block)) return filing('thinking');
     if (type.endsWith('tool_use')) return toolFiling('tool-call', block, subjectOf(block, this.folder));
@@ -131,10 +131,11 @@ function toolFiling(kind: PartKind, block: Block, subject?: string): Filing {
   return { kind, name, path: subject ? [...tool, excerptOf(subject, SUBJECT_CHARACTERS)] : tool };
 }
 
-function gapFiling(block: Block): Filing {
+function gapFiling(block: Block, section: Slot['section']): Filing {
   const text = textOf(block);
   if (text === GAP_TEXT.thinking) return filing('thinking');
   if (text === GAP_TEXT.small) return UNCOUNTED;
   if (text === GAP_TEXT.added) return filing('not-in-log', 'Added between messages, such as reminders');
+  if (section === 'messages') return filing('not-in-log', 'Whole messages');
   return filing('not-in-log', isInferredOpening(block) ? 'Sent before the first message' : 'System prompt and tools');
 }
