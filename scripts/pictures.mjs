@@ -1,4 +1,4 @@
-// Takes the pictures in media/screenshots again, from the bundled samples.
+// Takes the pictures in media/screenshots again, from the bundled samples. `--no-build` uses the VSIX as it is.
 import path from 'node:path';
 import { launchEditor } from '../test/support/launch.mjs';
 import { sample } from '../test/support/profile.mjs';

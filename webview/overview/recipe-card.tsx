@@ -34,7 +34,10 @@ export function RecipeCard({ onPreview }: RecipeProps): VNode {
                 Save {further.length > 1 && 'up to '}
                 {formatUsd(Math.max(...further.map(({ savingUsd }) => savingUsd)))}, but only by sending less history
               </h2>
-              <p class="muted">No change that keeps every word saves enough to be worth making.{further.length > 1 && ' These are alternatives, so their savings do not add up.'}</p>
+              <p class="muted">
+                No change that keeps every word saves enough to be worth making.
+                {further.length > 1 && ' These are alternatives, so their savings do not add up.'}
+              </p>
             </div>
           ) : (
             <Recipe place="overview" recipe={recipe} onPreview={onPreview} />
