@@ -28,14 +28,30 @@ const lazyApi = {
   },
 };
 
+const syntaxEntry = 'src/core/readers/source/index.ts';
+
+/** Does the same for the parsers of source, which are in dist/syntax.js. */
+const lazySyntax = {
+  name: 'lazy-syntax',
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/readers\/source$/ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { path: './syntax.js', external: true } : undefined,
+    );
+    bundler.onResolve({ filter: /^@lezer\// }, () => ({
+      errors: [{ text: `Only ${syntaxEntry} may bundle the parsers. Load it with "await import()".` }],
+    }));
+  },
+};
+
 const node = { platform: 'node', format: 'cjs', target: 'node20', supported: { 'dynamic-import': false } };
-const withoutSdk = { ...node, plugins: [lazyApi] };
+const withoutSdk = { ...node, plugins: [lazyApi, lazySyntax] };
 const bundles = [
   { name: 'cli', entry: 'src/cli/main.ts', ...withoutSdk, banner: { js: '#!/usr/bin/env node' } },
   { name: 'extension', entry: 'src/extension/main.ts', ...withoutSdk, external: ['vscode'] },
   { name: 'worker', entry: 'src/extension/worker/main.ts', ...withoutSdk },
   { name: 'index', entry: 'src/library.ts', ...withoutSdk },
   { name: 'api', entry: apiEntry, ...node },
+  { name: 'syntax', entry: syntaxEntry, ...node },
   { name: 'webview', entry: 'webview/main.tsx', platform: 'browser', format: 'iife', target: 'es2023' },
 ];
 

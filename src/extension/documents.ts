@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { DATA_FILE, looksLikeTranscript, SNIFF_CHARACTERS } from '../core';
+import { DATA_FILE, looksLikeTranscript, mayBuildRequest, SNIFF_CHARACTERS, SOURCE_FILE } from '../core';
 import { type Baseline, type BaselineEvent, nextBaseline, openedBaseline } from '../service/editor/baseline';
 import type { Checked, FileContext, Unreadable } from '../service/editor/views';
 import type { Configuration } from './configuration';
@@ -10,7 +10,7 @@ import type { Workers } from './workers';
 
 const TYPING_PAUSE_MS = 60;
 
-/** An open document that is a transcript or a prompt. */
+/** An open document that is a transcript, a prompt, or source that builds a request. */
 export interface Tracked {
   document: vscode.TextDocument;
   /** The last good result. It is stale while `unreadable` is set. */
@@ -111,7 +111,8 @@ export class Documents implements vscode.Disposable {
       DATA_FILE.test(document.fileName) || document.isUntitled || document.languageId.startsWith('json');
     const opening = (): string =>
       document.getText(new vscode.Range(0, 0, document.positionAt(SNIFF_CHARACTERS).line + 1, 0));
-    const isWanted = (mayBeData && looksLikeTranscript(opening())) || (await this.contextOf(document.uri)).isPrompt;
+    const buildsRequest = SOURCE_FILE.test(document.fileName) && mayBuildRequest(opening());
+    const isWanted = buildsRequest || (mayBeData && looksLikeTranscript(opening())) || (await this.contextOf(document.uri)).isPrompt;
     if (isWanted && !document.isClosed) this.track(document).checking.schedule(delayMs);
   }
 

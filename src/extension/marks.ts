@@ -35,15 +35,14 @@ export function registerMarks(documents: Documents, extensionUri: vscode.Uri): v
   }
 
   function provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
-    const lenses = isOn('codeLens', document) ? (documents.get(document.uri)?.checked?.lenses ?? []) : [];
+    const checked = documents.get(document.uri)?.checked;
+    const lenses = isOn('codeLens', document) ? (checked?.lenses ?? []) : [];
+    const action = checked?.status
+      ? { command: 'prefixLens.preview', arguments: [document.uri], tooltip: 'Open the preview' }
+      : { command: '' };
     return lenses.map(({ range, title }) => {
       const { start } = toRange(range);
-      return new vscode.CodeLens(new vscode.Range(start, start), {
-        title,
-        command: 'prefixLens.preview',
-        arguments: [document.uri],
-        tooltip: 'Open the preview',
-      });
+      return new vscode.CodeLens(new vscode.Range(start, start), { title, ...action });
     });
   }
 

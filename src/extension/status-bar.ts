@@ -22,7 +22,7 @@ export function registerStatusBar(documents: Documents, previews: OpenPreviews, 
 
   function ofText(uri: vscode.Uri | undefined): Shown | undefined {
     const { checked, unreadable } = (uri && documents.get(uri)) ?? {};
-    return uri && checked && { uri, status: checked.status, problem: unreadable?.message };
+    return uri && checked?.status && { uri, status: checked.status, problem: unreadable?.message };
   }
 
   /** A preview follows the disk more closely than the editor does, so its figures win where its cache is newer. */

@@ -7,6 +7,7 @@ import { inFile } from './files/file-error';
 import { readNamedFile } from './files/read-file';
 import { isStdin } from './host';
 import { type PlainFinding, plainFinding } from './lint';
+import { sourceFindings } from './source/findings';
 import { partOf, type Watch } from './watch';
 import { Workspace } from './workspace';
 
@@ -26,6 +27,16 @@ export async function diffFiles(
   // Standard input has no name to tell its kind by, but it is a version of the other file.
   const name = isStdin(newFile) ? oldFile : newFile;
   const [project, engine] = [await workspace.projects.of(name), await workspace.engineFor(name)];
+  const options = project.lintOptions(name);
+  if (project.isSource(name)) {
+    const { files } = workspace.host;
+    const [before, text] = [await inFile(oldFile, () => files.readText(oldFile)), await inFile(newFile, () => files.readText(newFile))];
+    const earlier = async (path: string): Promise<string> => (path === name ? before : files.readText(path));
+    const settings = { engine, scenario, options };
+    const findings = await inFile(newFile, () => sourceFindings(files, name, text, earlier, settings));
+    const known = new Set((await inFile(oldFile, () => sourceFindings(files, name, before, undefined, settings))).map(({ rule }) => rule));
+    return findings.filter(({ rule, severity }) => severity === 'error' || !known.has(rule)).map(plainFinding);
+  }
   const versionIn = async (file: string, part: Watch): Promise<Analysis> => {
     const transcript = await readNamedFile(workspace, file, isStdin(file) ? name : file);
     return inFile(file, () => analysisOf(workspace.host, transcript, engine, scenario, part));
@@ -34,7 +45,6 @@ export async function diffFiles(
     await versionIn(oldFile, partOf(watch, 0, 2)),
     await versionIn(newFile, partOf(watch, 1, 2)),
   ];
-  const options = project.lintOptions(name);
   // What was already wrong is not the change's doing.
   const keyOf = ({ rule, pointer, request }: Finding): string => `${rule} ${request} ${pointer}`;
   const known = new Set(lint(baseline, options).map(keyOf));

@@ -11,6 +11,7 @@ import { findFiles, type FoundFile, isSomethingElse, readEach } from './files/fi
 import { Project } from './files/project';
 import { transcriptIn } from './files/read-file';
 import { isStdin } from './host';
+import { sourceFindings } from './source/findings';
 import type { Watch } from './watch';
 import { Workspace } from './workspace';
 
@@ -48,7 +49,7 @@ export function plainFinding({ fixes: _fixes, ...finding }: Finding): PlainFindi
 
 /** What is wrong in these files and folders? */
 export async function lintPaths(workspace: Workspace, question: LintQuestion, watch: Watch = {}): Promise<Linted> {
-  const { found, unreadableFolders } = await findFiles(workspace, question.paths, { ...watch, followsGitignore: true });
+  const { found, unreadableFolders } = await findFiles(workspace, question.paths, { ...watch, followsGitignore: true, findsSource: true });
   return {
     ...(await lintFound(workspace, found, question, watch)),
     unreadableFolders: unreadableFolders.map(skippedOf),
@@ -58,9 +59,10 @@ export async function lintPaths(workspace: Workspace, question: LintQuestion, wa
 /** For files that a run on their folder found earlier. One that has gone, or is now excluded, gets no entry. */
 export async function lintAgain(workspace: Workspace, files: readonly string[], watch: Watch): Promise<FilesLinted> {
   const found: FoundFile[] = [];
-  for (const file of files)
-    if (workspace.host.files.exists(file) && (await workspace.projects.of(file)).covers(file))
-      found.push({ file, isNamed: false });
+  for (const file of files.filter((each) => workspace.host.files.exists(each))) {
+    const project = await workspace.projects.of(file);
+    if (project.covers(file) || project.coversSource(file)) found.push({ file, isNamed: false });
+  }
   return lintFound(workspace, found, {}, watch);
 }
 
@@ -85,6 +87,10 @@ async function lintFound(
     const read = (version: string): Transcript => transcriptIn(version, file, isPrompt);
     const options = project.lintOptions(file);
     let text = await host.files.readText(file);
+    if (project.isSource(file)) {
+      const atBase = commit === undefined ? undefined : (path: string) => host.git.textAtCommit(path, commit);
+      return sourceFindings(host.files, file, text, atBase, { engine, scenario, options });
+    }
     if (appliesFixes) {
       // A fix is for the file as it is written, not as the scenario would have it.
       const { text: mended, titles } = applySafeFixes(text, (version) => lint(analyze(read(version), engine), options));

@@ -28,6 +28,7 @@ import { overheadDominates } from './checks/overhead-dominates';
 import { oversizedToolResult } from './checks/oversized-tool-result';
 import { prefill } from './checks/prefill';
 import { recordedRejection } from './checks/recorded-rejection';
+import { slidingHistory, unorderedTools } from './checks/source-only';
 import { summaryInSystem } from './checks/summary-in-system';
 import { thinkingEdited } from './checks/thinking-edited';
 import { thinkingHistoryChanged } from './checks/thinking-history-changed';
@@ -75,6 +76,8 @@ export const RULES: readonly Rule[] = [
   historyNeverCached,
   writtenNeverRead,
   volatileValue,
+  unorderedTools,
+  slidingHistory,
   summaryInSystem,
   compactionDropped,
   clearingTooSmall,

@@ -8,6 +8,7 @@ import { drive } from '../drive';
 import { FileError, unlessUnreadable } from '../files/file-error';
 import { Project } from '../files/project';
 import { plainFinding, unreadableFindings } from '../lint';
+import { OpenSource } from '../source/open-source';
 import type { Watch } from '../watch';
 import { marksOf } from './marks';
 import { OpenFile } from './open-file';
@@ -25,6 +26,11 @@ export async function checkFile(
   const project = new Project(file.host.files.paths, config, configFile);
   file.checked = undefined;
   try {
+    if (project.isSource(name)) {
+      file.source ??= new OpenSource(file.host.files, name);
+      return await file.source.check(file.text.whole, file.baseline?.text, growing.engine, project.lintOptions(name));
+    }
+    file.source = undefined;
     const analysis = await drive(growing.update(file.text.read(name, isPrompt)), file.host, watch);
     // A log that changes by itself is new traffic, not an edit.
     const isTraffic = analysis.transcript.kind === 'log' && !isEdited;

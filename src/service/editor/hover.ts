@@ -43,7 +43,8 @@ export function requestNamesOf({ transcript }: Analysis): string[] {
 }
 
 /** What is at this place in the text? */
-export function hoverAt({ checked }: OpenFile, offset: number): HoverText | undefined {
+export function hoverAt({ checked, source }: OpenFile, offset: number): HoverText | undefined {
+  if (source) return source.hoverAt(offset);
   return checked && (checked.hover ??= createHover(checked.analysis))(offset);
 }
 

@@ -5,6 +5,7 @@ import type { Finding } from '../../core/rules/finding';
 import { type Analysis, GrowingAnalysis } from '../../core/traffic/analyze';
 import type { Host } from '../host';
 import { Session } from '../preview/session';
+import type { OpenSource } from '../source/open-source';
 import { GrowingText } from './growing-text';
 import type { HoverText } from './views';
 
@@ -18,6 +19,7 @@ export class OpenFile {
     hover?: (offset: number) => HoverText | undefined;
   };
   session?: Session;
+  source?: OpenSource;
   /** Each file has its own, so that what it has counted goes when the file does. */
   private readonly meter: TokenMeter;
   private readonly growing = new Map<string, { configKey: string; analysis: GrowingAnalysis }>();

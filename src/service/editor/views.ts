@@ -34,7 +34,8 @@ export interface Checked {
   readonly findings: readonly PlainFinding[];
   readonly lenses: readonly { readonly range: SourceRange; readonly title: string }[];
   readonly spans: readonly { readonly range: SourceRange; readonly state: SpanState }[];
-  readonly status: FileStatus;
+  /** Source has none: it is not one request, and has no preview. */
+  readonly status?: FileStatus;
   /** The model that has no facts, if there is one. */
   readonly unknownModel?: string;
 }

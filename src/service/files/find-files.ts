@@ -1,6 +1,7 @@
 import { ReadError } from '../../core/readers/read-error';
 import { looksLikeTranscript } from '../../core/readers/sniff';
 import { type Files, type FolderEntry, isStdin } from '../host';
+import { isApplicationSource } from '../source/find-source';
 import { partOf, type Watch } from '../watch';
 import { Workspace } from '../workspace';
 import { FileError, inFile } from './file-error';
@@ -15,6 +16,8 @@ export interface FoundFile {
 interface Search {
   /** Right for what is checked in. Logs are mostly ignored, and wanted all the same. */
   readonly followsGitignore?: boolean;
+  /** Application code that builds requests is wanted too. */
+  readonly findsSource?: boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -24,26 +27,31 @@ const NEVER_ENTERED = new Set(['.git', 'node_modules']);
 export async function findFiles(
   { host: { files }, projects }: Workspace,
   paths: readonly string[],
-  { followsGitignore, signal }: Search = {},
+  { followsGitignore, findsSource, signal }: Search = {},
 ): Promise<{ found: FoundFile[]; unreadableFolders: FileError[] }> {
   const found = new Map<string, FoundFile>();
   const unreadableFolders: FileError[] = [];
   const keyOf = (file: string): string => (isStdin(file) ? '-' : files.paths.resolve(file));
 
-  async function walk(folder: string, outer: Gitignore | undefined): Promise<void> {
+  async function walk(root: string, folder: string, outer: Gitignore | undefined): Promise<void> {
     const [project, gitignore] = [await projects.of(folder), await outer?.enter(folder)];
     const entries = await files.list(folder).catch((error: Error): FolderEntry[] => {
       if (paths.includes(folder)) throw new FileError(folder, error);
       if (!project.excludesFolder(folder)) unreadableFolders.push(new FileError(folder, error));
       return [];
     });
+    // A Python virtual environment, whatever its name.
+    if (folder !== root && entries.some(({ name }) => name === 'pyvenv.cfg')) return;
     for (const { name, isFolder } of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       signal?.throwIfAborted();
       const joined = files.paths.join(folder, name);
       const file = isStdin(joined) ? files.paths.resolve(joined) : joined;
       if (NEVER_ENTERED.has(name) || gitignore?.ignores(file, isFolder)) continue;
-      if (isFolder) await walk(file, gitignore);
-      else if (project.covers(file) && !found.has(keyOf(file))) {
+      if (isFolder) await walk(root, file, gitignore);
+      else if (findsSource && project.isSource(file)) {
+        const isWanted = project.coversSource(file) && !found.has(keyOf(file));
+        if (isWanted && (await isApplicationSource(files, root, file))) found.set(keyOf(file), { file, isNamed: false });
+      } else if (project.covers(file) && !found.has(keyOf(file))) {
         if (project.isPrompt(file) || (await mayBeTranscript(files, file)))
           found.set(keyOf(file), { file, isNamed: false });
       }
@@ -52,7 +60,7 @@ export async function findFiles(
 
   for (const path of paths) {
     if (await inFile(path, () => files.isFolder(path)))
-      await walk(path, followsGitignore ? await Gitignore.above(files, path) : undefined);
+      await walk(path, path, followsGitignore ? await Gitignore.above(files, path) : undefined);
     else found.set(keyOf(path), { file: path, isNamed: true });
   }
   return { found: [...found.values()], unreadableFolders };

@@ -1,5 +1,6 @@
 import { type Config, CONFIG_FILE_NAME, parseConfig } from '../../core/config/config';
 import { DATA_FILE, PROMPT_FILE, SNIFFED_FILE } from '../../core/readers/sniff';
+import { SOURCE_FILE } from '../../core/readers/source/sniff';
 import type { LintOptions } from '../../core/rules/lint';
 import { RULES } from '../../core/rules/registry';
 import { type Files, isStdin, type Paths } from '../host';
@@ -22,6 +23,17 @@ export class Project {
 
   isPrompt(file: string): boolean {
     return PROMPT_FILE.test(file) || this.matches(file, this.config.prompts);
+  }
+
+  /** Code, unless the configuration says that it is a prompt. */
+  isSource(file: string): boolean {
+    return SOURCE_FILE.test(file) && !this.isPrompt(file);
+  }
+
+  /** Whether a source file that is found in a folder is left in by the configuration. */
+  coversSource(file: string): boolean {
+    const { include, exclude } = this.config;
+    return this.isSource(file) && (!include || this.matches(file, include)) && !this.matches(file, exclude);
   }
 
   /** Any text file that the user names may be a prompt. Standard input has no name, and must be a transcript. */

@@ -1,0 +1,109 @@
+import type { Node, Statement } from '../syntax/nodes';
+import { Expressions } from './expressions';
+import { open, stored } from './lasting';
+import { visit } from './lists';
+import type { Scope } from './scope';
+import { hole, itemsOf, manyOf, NOTHING, type Value } from './values';
+
+/** How a statement ends, if not by going on to the next. */
+export type Exit = { readonly kind: 'return'; readonly value: Value } | { readonly kind: 'break' | 'continue' | 'throw' };
+
+const LOGGING = /^(?:print|console|_?log(?:ger|ging)?|debug)$/i;
+const READS_INPUT = /\binput\(|\.question\(|\breadline\b/;
+const MOST_ROUNDS = 200;
+
+function lastOf(statement: Statement | undefined): Statement | undefined {
+  return statement?.kind === 'block' ? lastOf(statement.body.at(-1)) : statement;
+}
+
+export abstract class Statements extends Expressions {
+  /** Whether the function that is running leads to a request. */
+  protected isOnWayToSend = true;
+
+  protected run(statements: readonly Statement[], scope: Scope): Exit | undefined {
+    // JavaScript lets a function be called above its declaration.
+    if (!scope.file.isPython)
+      for (const each of statements)
+        if (each.kind === 'do' && each.value.kind === 'assign' && each.value.declares && each.value.value.kind === 'function')
+          this.evaluate(each.value, scope);
+    for (const statement of statements) {
+      const exit = this.execute(statement, scope);
+      if (exit) return exit;
+    }
+    return undefined;
+  }
+
+  private execute(statement: Statement, scope: Scope): Exit | undefined {
+    this.spend();
+    switch (statement.kind) {
+      case 'do':
+        return void this.perform(statement, scope);
+      case 'return':
+        return { kind: 'return', value: statement.value ? this.evaluate(statement.value, scope) : NOTHING };
+      case 'global':
+        scope.outerNames = [...(scope.outerNames ?? []), ...statement.names];
+        return undefined;
+      case 'block':
+        return this.run(statement.body, scope.file.isPython ? scope : scope.inner());
+      case 'if': {
+        const branch = this.test(statement.test, scope, this.wishFor(statement, scope)) ? statement.yes : statement.no;
+        if (branch) this.exploration.taken.add(`${branch.span.file} ${branch.span.start}`);
+        return branch && this.execute(branch, scope);
+      }
+      case 'loop':
+        return this.loop(statement, scope);
+      default:
+        return statement;
+    }
+  }
+
+  /** An unknown function whose result is not used is called for what it does, perhaps to its arguments. */
+  private perform({ value: node }: Node<'do'>, scope: Scope): void {
+    const isHoisted = node.kind === 'assign' && node.declares && node.value.kind === 'function' && !scope.file.isPython;
+    if (isHoisted) return;
+    if (node.kind !== 'call') return void this.evaluate(node, scope);
+    const owner = node.callee.kind === 'member' ? node.callee.object : node.callee;
+    if ((owner.kind === 'name' || owner.kind === 'member') && LOGGING.test(owner.name)) return;
+    if (this.evaluate(node, scope).kind !== 'hole' || scope.file.leadsToSend(node.span)) return;
+    for (const { value } of node.entries) if (value.kind === 'name') open(this.evaluate(value, scope), value.name, node.span);
+  }
+
+  /** Steers towards a request that has not been seen yet, and away from a branch that gives up before sending any. */
+  private wishFor({ yes, no }: Node<'if'>, { file }: Scope): boolean | undefined {
+    const isNew = (branch: Statement | undefined): boolean =>
+      branch !== undefined && file.leadsToSend(branch.span) && !this.exploration.taken.has(`${file.name} ${branch.span.start}`);
+    const givesUp = (branch: Statement | undefined): boolean => {
+      const kind = lastOf(branch)?.kind;
+      return kind === 'throw' || (kind === 'return' && this.isOnWayToSend && branch !== undefined && !file.leadsToSend(branch.span));
+    };
+    if (isNew(yes) || givesUp(no)) return true;
+    return isNew(no) || givesUp(yes) ? false : undefined;
+  }
+
+  private loop({ target, source, body, span }: Node<'loop'>, scope: Scope): Exit | undefined {
+    const { file } = scope;
+    const unknown = [manyOf(hole(target?.kind === 'name' ? target.name : 'round', span))];
+    const items = source ? [...itemsOf(this.evaluate(source, scope), span)] : unknown;
+    const { isStartUp } = this;
+    const wasLasting = scope.isLasting;
+    // What a program works out before it starts to talk with its user is its start-up.
+    if (file.leadsToSend(span) && (isStartUp || READS_INPUT.test(file.text.slice(span.start, span.end)))) {
+      [this.isStartUp, scope.isLasting] = [false, false];
+      this.keepVariables(scope);
+    }
+    let exit: Exit | undefined;
+    for (const item of items.length > MOST_ROUNDS ? unknown : items) {
+      const inner = file.isPython ? scope : scope.inner();
+      if (target) this.assign(target, item, inner, true);
+      exit = visit(item, this, () => this.execute(body, inner));
+      if (exit && exit.kind !== 'continue') break;
+    }
+    [this.isStartUp, scope.isLasting] = [isStartUp, wasLasting];
+    return exit?.kind === 'return' || exit?.kind === 'throw' ? exit : undefined;
+  }
+
+  private keepVariables(scope: Scope | undefined): void {
+    for (let each = scope; each && !each.isLasting; each = each.parent)
+      for (const field of each.variables.values()) field.value = stored(field.value, this);
+  }
+}

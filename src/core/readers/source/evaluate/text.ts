@@ -1,0 +1,128 @@
+// Strings, kept as pieces so that each character leads back to where it is written.
+import { isFixed, type Piece, type Span } from '../sketch';
+import type { Machine, Model } from './machine';
+import { type Arguments, fieldOf, hole, isMany, itemsOf, keyOf, madeText, partsOf, stringOf, type Text, type Value } from './values';
+
+/** Stands for a blank while a pattern is matched. */
+const BLANK = '\uFFFC';
+const CHARACTERS_PER_STEP = 100;
+
+/** A value as it reads inside a string, where `span` puts it. */
+export function piecesOf(value: Value, span: Span, machine: Machine): readonly Piece[] {
+  machine.spend();
+  if (value.kind === 'text') return value.pieces;
+  if (value.kind === 'hole') return [{ span, cause: value.cause, origin: value.origin }];
+  if (value.kind === 'constant' && !value.measure && value.value !== null) return madeText(String(value.value), span).pieces;
+  // How a list or an object is spelled is not known, but what changes inside it still changes.
+  const inside = value.kind === 'object' && value.instance ? [] : partsOf(value);
+  return [{ span }, ...inside.flatMap((part) => piecesOf(part, span, machine).filter((piece) => !isFixed(piece)))];
+}
+
+export function joined(parts: readonly (readonly Piece[])[], machine: Machine): Text {
+  const pieces: Piece[] = [];
+  for (const part of parts)
+    for (const piece of part) {
+      machine.spend(0.1 + (piece.text?.length ?? 0) / CHARACTERS_PER_STEP / 10);
+      pieces.push(piece);
+    }
+  return { kind: 'text', pieces };
+}
+
+export function joinItems(items: Value, separator: Value, span: Span, machine: Machine): Text {
+  const between = piecesOf(separator, span, machine);
+  return joined(
+    itemsOf(items, span).flatMap((item, index) => [index > 0 && !isMany(item) ? between : [], piecesOf(item, span, machine)]),
+    machine,
+  );
+}
+
+function flat({ pieces }: Text): string {
+  return pieces.map(({ text }) => text ?? BLANK).join('');
+}
+
+/** Puts something else in the place of each match of a global pattern. */
+function rewritten(text: Text, pattern: RegExp, machine: Machine, replace: (match: RegExpExecArray, span: Span) => readonly Piece[] = () => []): Text {
+  const whole = flat(text);
+  machine.spend(whole.length / CHARACTERS_PER_STEP);
+  let [pieceIndex, pieceStart, position] = [0, 0, 0];
+  const takeUpTo = (end: number): Piece[] => {
+    const taken: Piece[] = [];
+    for (let piece = text.pieces[pieceIndex]; piece && position < end; piece = text.pieces[pieceIndex]) {
+      const length = piece.text?.length ?? 1;
+      const [from, to] = [position - pieceStart, Math.min(length, end - pieceStart)];
+      const { file, start, end: last } = piece.span;
+      const span = { file, start: Math.min(start + from, last), end: to === length ? last : Math.min(start + to, last) };
+      taken.push(isFixed(piece) ? { ...piece, text: piece.text.slice(from, to), span } : piece);
+      position = pieceStart + to;
+      if (to === length) [pieceIndex, pieceStart] = [pieceIndex + 1, position];
+    }
+    return taken;
+  };
+  const parts: (readonly Piece[])[] = [];
+  for (const match of whole.matchAll(pattern)) {
+    machine.spend();
+    parts.push(takeUpTo(match.index));
+    const removed = takeUpTo(match.index + match[0].length);
+    const [first, last = first] = [removed[0], removed.at(-1)];
+    if (first && last) parts.push(replace(match, { ...first.span, end: Math.max(first.span.end, last.span.end) }));
+  }
+  return joined([...parts, takeUpTo(whole.length)], machine);
+}
+
+export function dedented(text: Text, machine: Machine): Text {
+  const least = [...flat(text).matchAll(/^[ \t]*(?=\S)/gm)].reduce((width, [indent]) => Math.min(width, indent.length), 200);
+  return rewritten(text, new RegExp(`^[ \\t]{1,${Math.max(1, least)}}${least === 0 ? '$' : ''}`, 'gm'), machine);
+}
+
+function trimming(pattern: RegExp): Model<Text> {
+  return ({ values }, machine, text) => (values.length === 0 || /^\s+$/.test(stringOf(values[0]) ?? '') ? rewritten(text, pattern, machine) : undefined);
+}
+
+function replacing({ values: [sought, replacement], span }: Arguments, machine: Machine, text: Text, isOnce: boolean): Text | undefined {
+  const word = stringOf(sought);
+  if (!word || !replacement || word.length > 1000) return undefined;
+  let count = 0;
+  return rewritten(text, new RegExp(word.replace(/[^\w\s]/g, '\\$&'), 'g'), machine, (_, at) =>
+    isOnce && count++ > 0 ? madeText(word, at).pieces : piecesOf(replacement, at.file === span.file ? at : span, machine),
+  );
+}
+
+/** Python's `%`. */
+export function percentFormatted(text: Text, given: Value, machine: Machine): Text {
+  const values = given.kind === 'list' ? [...given.items] : [given];
+  return rewritten(text, /%(?:\((\w+)\))?[-\d.]{0,8}([a-z%])/g, machine, ([, name, type], span) => {
+    if (type === '%') return madeText('%', span).pieces;
+    return piecesOf((name ? fieldOf(given, name)?.value : values.shift()) ?? hole('%', span), span, machine);
+  });
+}
+
+const [LEADING, TRAILING] = [/^\s+/g, /(?<!\s)\s+$/g];
+const trim = trimming(new RegExp(`${LEADING.source}|${TRAILING.source}`, 'g'));
+
+export const TEXT_METHODS: Readonly<Record<string, Model<Text>>> = {
+  trim,
+  strip: trim,
+  trimStart: trimming(LEADING),
+  lstrip: trimming(LEADING),
+  trimEnd: trimming(TRAILING),
+  rstrip: trimming(TRAILING),
+  toString: (_call: Arguments, _machine: Machine, text: Text) => text,
+  concat: ({ values, span }, machine, text) => joined([text, ...values].map((value) => piecesOf(value, span, machine)), machine),
+  join: ({ values: [items], span }, machine, text) => items && joinItems(items, text, span, machine),
+  replace: (call, machine, text) => replacing(call, machine, text, !/\.py$/i.test(call.span.file)),
+  replaceAll: (call, machine, text) => replacing(call, machine, text, false),
+  repeat: ({ values: [count] }, machine, text) => count && repeated(text, count, machine),
+  format: ({ values, named }, machine, text) => {
+    let next = 0;
+    return rewritten(text, /\{\{|\}\}|\{(\w*)([^{}\n]{0,40})\}/g, machine, ([written, name, rest], span) => {
+      if (name === undefined) return madeText(written.charAt(0), span).pieces;
+      const value = /^\d*$/.test(name) ? values[name === '' ? next++ : Number(name)] : fieldOf(named, name)?.value;
+      return piecesOf(value && rest === '' ? value : hole(name, span), span, machine);
+    });
+  },
+};
+
+export function repeated(text: Text, count: Value, machine: Machine): Text | undefined {
+  if (count.kind !== 'constant' || !/^\d{1,4}$/.test(keyOf(count))) return undefined;
+  return joined(Array.from({ length: Number(count.value) }, () => text.pieces), machine);
+}

@@ -1,0 +1,61 @@
+// The entry of dist/syntax.js, which holds the parsers. Load it with `await import()`, and only for a file that needs it.
+import { Evaluator, type Surroundings } from './evaluate/evaluator';
+import { Exploration, OutOfWork, Route } from './evaluate/route';
+import { type Import, isBlank, type Sketch, type Sketches } from './sketch';
+import { Sketcher } from './sketcher';
+import { ParsedFile } from './syntax/parsed-file';
+
+export { ParsedFile };
+
+const MOST_ROUTES = 16;
+/** The search ends when this many routes in a row have taken no new branch. */
+const MOST_IDLE_ROUTES = 2;
+const MOST_SKETCHES = 200;
+
+/** The requests that a file builds. `resolve` gives those of the modules that it imports that have been read. */
+export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve']): Sketches {
+  const exploration = new Exploration();
+  const sketches = new Map<string, Sketch>();
+  const wanted = new Map<string, Import>();
+  const seenCounts = new Map<string, number>();
+
+  const onSend: Surroundings['onSend'] = (send, callers, evaluator) => {
+    if (send.span.file !== file.name) return;
+    const sketcher = new Sketcher(evaluator);
+    const made = sketcher.sketch(send);
+    const origins = made.blocks.flatMap(({ pieces }) => pieces.filter(isBlank).flatMap(({ origin }) => origin ?? []));
+    for (const origin of [...origins, ...sketcher.origins]) wanted.set(`${origin.file} ${origin.specifier}`, origin);
+    const signature = signatureOf(made);
+    const sketch = sketches.get(signature) ?? made;
+    const route = `${evaluator.route.number} ${callers}`;
+    seenCounts.set(route, (seenCounts.get(route) ?? 0) + 1);
+    sketch.routes.push(`${route} ${seenCounts.get(route)}`);
+    if (sketches.set(signature, sketch).size > MOST_SKETCHES) throw new OutOfWork();
+  };
+
+  let isComplete = true;
+  try {
+    for (let [number, idleCount] = [0, 0]; number < MOST_ROUTES && idleCount < MOST_IDLE_ROUTES; number++) {
+      const takenCount = exploration.taken.size;
+      new Evaluator(file, { resolve, onSend }, new Route(number, exploration), exploration).explore();
+      if (exploration.taken.size === 0) break;
+      idleCount = exploration.taken.size === takenCount ? idleCount + 1 : 0;
+    }
+  } catch (error) {
+    // A range error is a stack that code nested thousands deep, or a value that holds itself, has filled.
+    if (!(error instanceof OutOfWork || error instanceof RangeError)) throw error;
+    isComplete = false;
+  }
+  return { sketches: [...sketches.values()], wanted: [...wanted.values()], isComplete };
+}
+
+/** Equal for sketches that are made of the same places in the source. */
+function signatureOf({ span, model, automatic, managesMarkers, blocks }: Sketch): string {
+  const parts = blocks.map(({ section, pieces, marker }) => [
+    section,
+    marker?.span.start,
+    marker?.ttl,
+    pieces.map((piece) => `${piece.span.start} ${isBlank(piece) ? piece.cause?.kind : piece.text.length}`),
+  ]);
+  return JSON.stringify([span.start, model, automatic?.ttl, managesMarkers, parts]);
+}

@@ -1,0 +1,141 @@
+import type { JsonObject } from '../../transcript';
+import type { Machine } from './evaluate/machine';
+import { piecesOf } from './evaluate/text';
+import { type Field, fieldOf, type Hole, isNothing, partsOf, stringOf, type Value } from './evaluate/values';
+import type { Send } from './sends';
+import { fixedTextOf, type Import, type Piece, type Sketch, type SketchedBlock, type SketchedMarker, type Span } from './sketch';
+
+type Section = SketchedBlock['section'];
+
+const NOT_OF_A_TOOL = /^(?:cache_control|providerOptions|execute)$/;
+
+/** Lays out what one call is given as blocks in render order. It reads the shapes of all the SDKs, which do not clash. */
+export class Sketcher {
+  /** The modules that unknown models and markers come from. */
+  readonly origins: Import[] = [];
+  private readonly blocks: SketchedBlock[] = [];
+
+  constructor(private readonly machine: Machine) {}
+
+  sketch({ span, model, tools, system, messages, options }: Send): Sketch {
+    if (tools) this.addTools(tools);
+    if (system) this.addContent(system.value, 'system', '', system.span);
+    if (messages) this.addMessages(messages);
+    if (model?.value.kind === 'hole' && model.value.origin) this.origins.push(model.value.origin);
+    return {
+      span,
+      model: stringOf(model?.value) ?? null,
+      modelSpan: model?.span ?? span,
+      blocks: this.blocks,
+      automatic: this.markerOn(options),
+      managesMarkers: this.machine.route.managesMarkers,
+      routes: [],
+    };
+  }
+
+  private addTools({ value, span }: Field): void {
+    // The AI SDK takes its tools as an object, by name.
+    const tools = value.kind === 'object' ? [...partsOf(value), ...(value.rest ? [value.rest] : [])] : this.listed(value);
+    for (const tool of tools) {
+      if (this.takeCachePoint(tool)) continue;
+      const pieces: Piece[] = [];
+      const spec = fieldOf(tool, 'toolSpec')?.value ?? tool;
+      const at = tool.kind === 'object' ? tool.span : span;
+      const data = this.jsonOf(spec, at, pieces);
+      this.blocks.push({ section: 'tools', role: '', pieces, data: spec.kind === 'object' ? (data as JsonObject) : undefined, marker: this.markerOn(tool), span: at });
+    }
+  }
+
+  private addMessages({ value, span }: Field): void {
+    if (value.kind === 'text') return this.addContent(value, 'messages', 'user', span);
+    let needsGrowth = this.machine.rounds !== undefined;
+    for (const message of this.listed(value)) {
+      const [first, second] = message.kind === 'list' ? message.items : [];
+      const role = stringOf(first ?? fieldOf(message, 'role')?.value) ?? 'user';
+      const isSystem = role === 'system' && this.blocks.at(-1)?.section !== 'messages';
+      // A request that is sent in a loop may have a longer history each time round.
+      if (needsGrowth && !isSystem) this.blocks.push({ section: 'messages', role: 'user', pieces: [{ span }], span });
+      needsGrowth &&= isSystem;
+      const [section, speaker] = [isSystem ? 'system' : 'messages', /^(?:assistant|ai)$/.test(role) ? 'assistant' : 'user'] as const;
+      const content = second ? { value: second, span } : fieldOf(message, 'content');
+      const unknown = message.kind === 'object' ? (content ? undefined : message.rest) : message.kind === 'list' ? undefined : message;
+      if (unknown) this.blocks.push({ section, role: speaker, pieces: this.piecesIn(unknown, span), span });
+      if (content) this.addContent(content.value, section, speaker, content.span);
+      this.markLast(this.markerOn(message));
+    }
+  }
+
+  private addContent(content: Value, section: Section, role: string, span: Span): void {
+    for (const part of this.listed(content)) {
+      if (this.takeCachePoint(part)) continue;
+      const text = part.kind === 'object' ? fieldOf(part, 'text', 'content') : undefined;
+      const pieces = this.piecesIn(text?.value ?? part, text?.span ?? span);
+      this.blocks.push({ section, role, pieces, marker: this.markerOn(part), span: part.kind === 'object' ? part.span : span });
+    }
+  }
+
+  private listed(value: Value): readonly Value[] {
+    const items = value.kind === 'list' ? value.items : value.kind === 'hole' ? this.itemsOfHole(value) : [value];
+    this.machine.spend(items.length * 5);
+    return items.filter((item) => item.kind !== 'constant');
+  }
+
+  /** Asking for the length of a hole gives it items, even if it is a string, so it may still be what it was. */
+  private itemsOfHole(value: Hole): Value[] {
+    return value.items ? [value, ...value.items] : [value];
+  }
+
+  private piecesIn(value: Value, span: Span): readonly Piece[] {
+    const { splitLists } = this.machine.route;
+    const pieces = piecesOf(value, value.kind === 'hole' && value.cause?.kind === 'argument' ? value.span : span, this.machine);
+    this.machine.spend(pieces.length / 10);
+    return pieces.map((piece) =>
+      piece.text === undefined && piece.cause?.kind === 'window' && splitLists.has(piece.cause.name ?? '') ? { span } : piece,
+    );
+  }
+
+  /** What is not known is left out, and noted among the `pieces`. */
+  private jsonOf(value: Value, span: Span, pieces: Piece[]): unknown {
+    this.machine.spend();
+    if (value.kind === 'constant' && !value.measure) return value.value;
+    if (value.kind === 'list') return value.items.map((item) => this.jsonOf(item, span, pieces) ?? '');
+    if (value.kind === 'object' && !value.instance) {
+      if (value.rest) this.jsonOf(value.rest, span, pieces);
+      const fields = [...value.fields].filter(([name]) => !NOT_OF_A_TOOL.test(name));
+      return Object.fromEntries(fields.flatMap(([name, field]) => {
+        const json = this.jsonOf(name === 'inputSchema' ? (fieldOf(field.value, 'json')?.value ?? field.value) : field.value, field.span, pieces);
+        return json === undefined ? [] : [[name === 'inputSchema' ? 'input_schema' : name, json]];
+      }));
+    }
+    const own = this.piecesIn(value, span);
+    for (const piece of own) pieces.push(piece);
+    return value.kind === 'text' ? fixedTextOf(own) : undefined;
+  }
+
+  /** In Converse, a marker is an item of its own, after what it marks. */
+  private takeCachePoint(item: Value): boolean {
+    const point = item.kind === 'object' ? fieldOf(item, 'cachePoint') : undefined;
+    if (point) this.markLast(this.markerOf(point));
+    return point !== undefined;
+  }
+
+  private markLast(marker: SketchedMarker | undefined): void {
+    const last = marker && this.blocks.pop();
+    if (last) this.blocks.push({ ...last, marker });
+  }
+
+  private markerOn(value: Value): SketchedMarker | undefined {
+    const provider = fieldOf(fieldOf(value, 'providerOptions', 'experimental_providerMetadata')?.value, 'anthropic', 'bedrock');
+    const field = fieldOf(value, 'cache_control') ?? fieldOf(provider?.value, 'cacheControl', 'cache_control', 'cachePoint');
+    return field && this.markerOf(field);
+  }
+
+  private markerOf({ value, span }: Field): SketchedMarker | undefined {
+    if (value.kind === 'hole' && value.origin) this.origins.push(value.origin);
+    // An unknown value may as well be none.
+    if (value.kind !== 'object') return undefined;
+    const ttl = fieldOf(value, 'ttl')?.value;
+    const written = isNothing(ttl) && !value.rest ? '5m' : stringOf(ttl);
+    return { span, ttl: written === '5m' || written === '1h' ? written : null };
+  }
+}

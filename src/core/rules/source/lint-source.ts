@@ -1,0 +1,40 @@
+import { FILE_START } from '../../transcript';
+import type { Finding, Severity } from '../finding';
+import { type LintOptions, SEVERITIES } from '../lint';
+import type { SourceAnalysis, SourceContext, SourceReport } from './analysis';
+import { slidingHistories, unorderedTools, volatileValues } from './changing';
+import { costlyEdits, lifetimesOutOfOrder, shortPrefixes, tooManyMarkers } from './shared-rules';
+
+const CHECKS: readonly [rule: string, Severity, (context: SourceContext) => Iterable<SourceReport>][] = [
+  ['too-many-breakpoints', 'error', tooManyMarkers],
+  ['ttl-order', 'error', lifetimesOutOfOrder],
+  ['edit-loses-cache', 'warning', costlyEdits],
+  ['volatile-value', 'warning', volatileValues],
+  ['unordered-tools', 'warning', unorderedTools],
+  ['sliding-history', 'warning', slidingHistories],
+  ['below-minimum', 'warning', shortPrefixes],
+];
+
+const UNFINISHED: SourceReport = {
+  range: { start: FILE_START, end: FILE_START },
+  message: 'This file takes more work to follow than Prefix Lens allows for one file, so its requests were not checked.',
+};
+
+/** The findings of a source file, one for each place however many requests pass through it. */
+export function lintSource(
+  { requests, isComplete }: SourceAnalysis,
+  { severities = {} }: Pick<LintOptions, 'severities'> = {},
+  baseline?: SourceAnalysis,
+): Finding[] {
+  const context = { requests, baseline: baseline?.requests ?? [] };
+  // Certainty rests on having seen every way to a request.
+  const checks: typeof CHECKS = isComplete ? CHECKS : [['unreadable-line', 'info', () => [UNFINISHED]]];
+  return checks
+    .flatMap(([rule, usual, check]): Finding[] => {
+      const severity = severities[rule] ?? usual;
+      if (severity === 'off') return [];
+      const byPlace = new Map([...check(context)].reverse().map((report) => [report.range.start.offset, report]));
+      return [...byPlace.values()].map(({ range, message, costUsd = null }) => ({ rule, severity, message, request: null, pointer: '', range, count: 1, costUsd, fixes: () => [] }));
+    })
+    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || a.range.start.offset - b.range.start.offset);
+}
