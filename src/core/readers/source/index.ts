@@ -7,6 +7,8 @@ import { ParsedFile } from './syntax/parsed-file';
 
 export { ParsedFile };
 
+/** With fewer, too little has been seen to be certain of anything. */
+const LEAST_ROUTES = 4;
 const MOST_ROUTES = 16;
 /** The search ends when this many routes in a row have taken no new branch. */
 const MOST_IDLE_ROUTES = 2;
@@ -33,9 +35,10 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
     if (sketches.set(signature, sketch).size > MOST_SKETCHES) throw new OutOfWork();
   };
 
+  let number = 0;
   let isComplete = true;
   try {
-    for (let [number, idleCount] = [0, 0]; number < MOST_ROUTES && idleCount < MOST_IDLE_ROUTES; number++) {
+    for (let idleCount = 0; number < MOST_ROUTES && idleCount < MOST_IDLE_ROUTES; number++) {
       const takenCount = exploration.taken.size;
       new Evaluator(file, { resolve, onSend }, new Route(number, exploration), exploration).explore();
       if (exploration.taken.size === 0) break;
@@ -44,7 +47,7 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
   } catch (error) {
     // A range error is a stack that code nested thousands deep, or a value that holds itself, has filled.
     if (!(error instanceof OutOfWork || error instanceof RangeError)) throw error;
-    isComplete = false;
+    isComplete = number >= LEAST_ROUTES;
   }
   return { sketches: [...sketches.values()], wanted: [...wanted.values()], isComplete };
 }

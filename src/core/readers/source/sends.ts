@@ -13,7 +13,7 @@ export interface Send {
   readonly options: Fields;
 }
 
-const ANTHROPIC = /messages\.(?:create|stream|parse|tool_?[rR]unner)$/;
+const ANTHROPIC = /messages(?:\.with_\w+_response)?\.(?:create|stream|parse|tool_?[rR]unner)$/;
 const AI_SDK = /(?:^|\.)(?:(?:generate|stream)(?:Text|Object)|ToolLoopAgent)$/;
 const CONVERSE = /\.converse(?:_stream|Stream)?$|Converse(?:Stream)?Command$/;
 const LANGCHAIN = /\.a?(?:invoke|stream)$/;

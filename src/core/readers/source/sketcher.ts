@@ -77,7 +77,7 @@ export class Sketcher {
   private listed(value: Value): readonly Value[] {
     const items = value.kind === 'list' ? value.items : value.kind === 'hole' ? this.itemsOfHole(value) : [value];
     this.machine.spend(items.length * 5);
-    return items.filter((item) => item.kind !== 'constant');
+    return items.flatMap((item) => (item.kind === 'constant' ? [] : [...((item.kind === 'hole' && item.picked) || []), item]));
   }
 
   /** Asking for the length of a hole gives it items, even if it is a string, so it may still be what it was. */

@@ -5,7 +5,7 @@ export const MOST_SOURCE_CHARACTERS = 500_000;
 
 const NAMES_CLAUDE = /anthropic|claude|bedrock|cache_?control|cachePoint/i;
 const SDK_CALL =
-  /\bmessages\s{0,40}\.(?:create|stream|parse|tool_?[rR]unner)\b|\b(?:generate|stream)(?:Text|Object)\s?[(<]|\.converse(?:_stream|Stream)?\b|\bConverse(?:Stream)?Command\(|\bToolLoopAgent\(/;
+  /\bmessages\s{0,40}(?:\.with_\w+_response)?\.(?:create|stream|parse|tool_?[rR]unner)\b|\b(?:generate|stream)(?:Text|Object)\s?[(<]|\.converse(?:_stream|Stream)?\b|\bConverse(?:Stream)?Command\(|\bToolLoopAgent\(/;
 const NAMES_LANGCHAIN = /langchain/;
 const LANGCHAIN_CALL = /\.a?(?:invoke|stream)\(/;
 const MINIFIED_LINE_CHARACTERS = 400;

@@ -91,6 +91,7 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
   'textwrap.dedent': dedent,
   dedent,
   'ts-dedent.dedent': dedent,
+  'ai.tool': same,
   'typing.cast': ({ values }) => values[1],
   'os.getenv': setting,
   'os.environ.get': setting,

@@ -73,8 +73,9 @@ function slice({ values: [from = NOTHING, to = NOTHING], span }: Arguments, mach
     return list(kept.includes(many) ? kept : [...kept, manyOf(many)]);
   }
   if (start !== undefined && start < 0 && start >= -MOST_PICKED && end !== undefined) {
-    while (items.length < -start) items.unshift(manyOf(hole(`${key}${items.length}`, span)));
-    return list(items.slice(start, end));
+    const picked = (many.picked ??= []);
+    while (picked.length + items.length < -start) picked.unshift(manyOf(hole(`${key}${picked.length}`, span)));
+    return list([...picked, ...items].slice(start, end));
   }
   const fromEnd = from.kind === 'constant' && from.measure?.kind === 'length' ? (start ?? 0) - items.length : start;
   const keptCount = fromEnd === undefined ? /^-(.*)/.exec(keyOf(from))?.[1] : fromEnd < -MOST_PICKED ? -fromEnd : undefined;

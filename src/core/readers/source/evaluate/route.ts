@@ -1,6 +1,6 @@
 import { hashOf } from './values';
 
-const MOST_STEPS = 1_500_000;
+const MOST_STEPS = 400_000;
 
 export class OutOfWork extends Error {}
 

@@ -13,6 +13,7 @@ export function piecesOf(value: Value, span: Span, machine: Machine): readonly P
   if (value.kind === 'text') return value.pieces;
   if (value.kind === 'hole') return [{ span, cause: value.cause, origin: value.origin }];
   if (value.kind === 'constant' && !value.measure && value.value !== null) return madeText(String(value.value), span).pieces;
+  machine.spend(10);
   // How a list or an object is spelled is not known, but what changes inside it still changes.
   const inside = value.kind === 'object' && value.instance ? [] : partsOf(value);
   return [{ span }, ...inside.flatMap((part) => piecesOf(part, span, machine).filter((piece) => !isFixed(piece)))];

@@ -22,6 +22,8 @@ export interface Hole {
   /** What the program has read from it or put into it. */
   fields?: Map<string, Field>;
   items?: Value[];
+  /** Of many: others of them that the program has picked out, perhaps to mark them. */
+  picked?: Hole[];
 }
 
 export interface Text {

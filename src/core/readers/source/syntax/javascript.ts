@@ -6,6 +6,20 @@ const SPECIAL = /\r\n?|\\(?:\r\n|x[\da-fA-F]{2}|u[\da-fA-F]{4}|u\{[\da-fA-F]{1,6
 const TARGET = /^(?:VariableDefinition|ObjectPattern|ArrayPattern)$/;
 const PROPERTY_NAME = /^(?:Private)?Property(?:Definition|Name)$/;
 
+/** Types that the grammar cannot read: a type predicate of an arrow function, and the type of a caught error. */
+const UNREAD_TYPE = /\)(: \w+ is [^=;`()\n]{1,200})(?==>)|catch \(\w+(: \w+)/g;
+
+/** The same text for the parser, with spaces where it would stumble and lose the code around. */
+export function withoutUnreadTypes(text: string): string {
+  return text.replace(UNREAD_TYPE, (whole, predicate?: string, caught?: string) =>
+    whole.slice(0, -(predicate ?? caught ?? '').length).padEnd(whole.length),
+  );
+}
+
+function isCast(node: SyntaxNode | undefined): boolean {
+  return node?.name === 'BinaryExpression' && node.getChild('as') !== null;
+}
+
 export class JavaScriptLowering extends Lowering {
   statement(node: SyntaxNode): Statement[] {
     const [span, children] = [this.spanOf(node), childrenOf(node)];
@@ -64,6 +78,8 @@ export class JavaScriptLowering extends Lowering {
 
   protected shape(node: SyntaxNode, children: SyntaxNode[]): Shape {
     const [first, second, third] = children;
+    // The grammar ends the type of a cast too early in `a as B[0]` and `a as B & C`.
+    if (isCast(first) && /^[[&|]$/.test(this.textOf(second))) return this.expression(first);
     switch (node.name) {
       case 'String':
       case 'TemplateString':

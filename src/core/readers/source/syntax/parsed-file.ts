@@ -3,7 +3,7 @@ import { parser as javaScriptParser } from '@lezer/javascript';
 import { parser as pythonParser } from '@lezer/python';
 import { type Piece, type Span } from '../sketch';
 import { sendPatternFor } from '../sniff';
-import { JavaScriptLowering, javaScriptNameOf } from './javascript';
+import { JavaScriptLowering, javaScriptNameOf, withoutUnreadTypes } from './javascript';
 import type { Lowering } from './lowering';
 import type { Statement } from './nodes';
 import { PythonLowering, pythonNameOf } from './python';
@@ -23,6 +23,8 @@ export interface SourceString {
 /** One version of a source file. It is never run. */
 export class ParsedFile {
   readonly isPython: boolean;
+  /** What the parser was given. It has the length of `text`. */
+  private readonly input: string;
   private readonly tree: Tree;
   private readonly lowering: Lowering;
   private lowered?: Statement[];
@@ -37,7 +39,8 @@ export class ParsedFile {
   ) {
     this.isPython = /\.py$/i.test(name);
     const parser = this.isPython ? pythonParser : /\.[cm]?ts$/i.test(name) ? TYPESCRIPT : WITH_JSX;
-    this.tree = parser.parse(text, earlier?.fragmentsFor(text));
+    this.input = this.isPython ? text : withoutUnreadTypes(text);
+    this.tree = parser.parse(this.input, earlier?.fragmentsFor(this.input));
     this.lowering = new (this.isPython ? PythonLowering : JavaScriptLowering)(name, text);
   }
 
@@ -110,11 +113,11 @@ export class ParsedFile {
   }
 
   private fragmentsFor(text: string): readonly TreeFragment[] {
-    const shorter = Math.min(text.length, this.text.length);
+    const shorter = Math.min(text.length, this.input.length);
     let [head, tail] = [0, 0];
-    while (head < shorter && text.charCodeAt(head) === this.text.charCodeAt(head)) head++;
-    while (tail < shorter - head && text.charCodeAt(text.length - 1 - tail) === this.text.charCodeAt(this.text.length - 1 - tail)) tail++;
-    const change = { fromA: head, toA: this.text.length - tail, fromB: head, toB: text.length - tail };
+    while (head < shorter && text.charCodeAt(head) === this.input.charCodeAt(head)) head++;
+    while (tail < shorter - head && text.charCodeAt(text.length - 1 - tail) === this.input.charCodeAt(this.input.length - 1 - tail)) tail++;
+    const change = { fromA: head, toA: this.input.length - tail, fromB: head, toB: text.length - tail };
     return TreeFragment.applyChanges(TreeFragment.addTree(this.tree), [change]);
   }
 }
