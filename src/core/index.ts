@@ -36,7 +36,7 @@ export { parseValues } from './readers/json/parse-json';
 export { LIMITS, ReadError } from './readers/read-error';
 export { isJsonLines } from './readers/read-transcript';
 export type { ScannedLine } from './readers/scanned-line';
-export { DATA_FILE, isCassette, looksLikeTranscript, SNIFF_CHARACTERS } from './readers/sniff';
+export { DATA_FILE, isCassette, looksLikeTranscript, SNIFF_CHARACTERS, SNIFFED_FILE } from './readers/sniff';
 export { mayBuildRequest, SOURCE_FILE } from './readers/source/sniff';
 export type { Fix, Severity } from './rules/finding';
 export type { BreakpointPlan } from './rules/fixes/place-breakpoints';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { DATA_FILE, looksLikeTranscript, mayBuildRequest, SNIFF_CHARACTERS, SOURCE_FILE } from '../core';
+import { DATA_FILE, looksLikeTranscript, mayBuildRequest, SNIFF_CHARACTERS, SNIFFED_FILE, SOURCE_FILE } from '../core';
 import { type Baseline, type BaselineEvent, nextBaseline, openedBaseline } from '../service/editor/baseline';
 import type { Checked, FileContext, Unreadable } from '../service/editor/views';
 import type { Configuration } from './configuration';
@@ -108,11 +108,12 @@ export class Documents implements vscode.Disposable {
     if (this.byUri.has(document.uri.toString())) return this.track(document).checking.schedule(delayMs);
     if (!['file', 'untitled'].includes(document.uri.scheme)) return;
     const mayBeData =
-      DATA_FILE.test(document.fileName) || document.isUntitled || document.languageId.startsWith('json');
+      SNIFFED_FILE.test(document.fileName) || document.isUntitled || document.languageId.startsWith('json');
     const opening = (): string =>
       document.getText(new vscode.Range(0, 0, document.positionAt(SNIFF_CHARACTERS).line + 1, 0));
     const buildsRequest = SOURCE_FILE.test(document.fileName) && mayBuildRequest(opening());
-    const isWanted = buildsRequest || (mayBeData && looksLikeTranscript(opening())) || (await this.contextOf(document.uri)).isPrompt;
+    const isWanted =
+      buildsRequest || (mayBeData && looksLikeTranscript(opening())) || (await this.contextOf(document.uri)).isPrompt;
     if (isWanted && !document.isClosed) this.track(document).checking.schedule(delayMs);
   }
 

@@ -30,11 +30,16 @@ export async function diffFiles(
   const options = project.lintOptions(name);
   if (project.isSource(name)) {
     const { files } = workspace.host;
-    const [before, text] = [await inFile(oldFile, () => files.readText(oldFile)), await inFile(newFile, () => files.readText(newFile))];
+    const [before, text] = [
+      await inFile(oldFile, () => files.readText(oldFile)),
+      await inFile(newFile, () => files.readText(newFile)),
+    ];
     const earlier = async (path: string): Promise<string> => (path === name ? before : files.readText(path));
     const settings = { engine, scenario, options };
     const findings = await inFile(newFile, () => sourceFindings(files, name, text, earlier, settings));
-    const known = new Set((await inFile(oldFile, () => sourceFindings(files, name, before, undefined, settings))).map(({ rule }) => rule));
+    const known = new Set(
+      (await inFile(oldFile, () => sourceFindings(files, name, before, undefined, settings))).map(({ rule }) => rule),
+    );
     return findings.filter(({ rule, severity }) => severity === 'error' || !known.has(rule)).map(plainFinding);
   }
   const versionIn = async (file: string, part: Watch): Promise<Analysis> => {

@@ -49,7 +49,11 @@ export function plainFinding({ fixes: _fixes, ...finding }: Finding): PlainFindi
 
 /** What is wrong in these files and folders? */
 export async function lintPaths(workspace: Workspace, question: LintQuestion, watch: Watch = {}): Promise<Linted> {
-  const { found, unreadableFolders } = await findFiles(workspace, question.paths, { ...watch, followsGitignore: true, findsSource: true });
+  const { found, unreadableFolders } = await findFiles(workspace, question.paths, {
+    ...watch,
+    followsGitignore: true,
+    findsSource: true,
+  });
   return {
     ...(await lintFound(workspace, found, question, watch)),
     unreadableFolders: unreadableFolders.map(skippedOf),

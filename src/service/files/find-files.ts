@@ -50,7 +50,8 @@ export async function findFiles(
       if (isFolder) await walk(root, file, gitignore);
       else if (findsSource && project.isSource(file)) {
         const isWanted = project.coversSource(file) && !found.has(keyOf(file));
-        if (isWanted && (await isApplicationSource(files, root, file))) found.set(keyOf(file), { file, isNamed: false });
+        if (isWanted && (await isApplicationSource(files, root, file)))
+          found.set(keyOf(file), { file, isNamed: false });
       } else if (project.covers(file) && !found.has(keyOf(file))) {
         if (project.isPrompt(file) || (await mayBeTranscript(files, file)))
           found.set(keyOf(file), { file, isNamed: false });

@@ -24,6 +24,8 @@ export async function sourceFindings(
   const analysis = await reader.analyze(text, engine, scenario);
   const before = analysis.requests.length > 0 ? await warmVersionOf?.(file) : undefined;
   const mayDiffer = before !== undefined && isReadableSource(before) && (before !== text || reader.hasNeighbours);
-  const baseline = mayDiffer ? await new SourceReader(files, file, warmVersionOf).analyze(before, engine, scenario) : undefined;
+  const baseline = mayDiffer
+    ? await new SourceReader(files, file, warmVersionOf).analyze(before, engine, scenario)
+    : undefined;
   return lintSource(analysis, options, baseline);
 }

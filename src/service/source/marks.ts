@@ -29,27 +29,43 @@ function endTokensOf({ prefix }: { prefix: Prefix }): number {
 
 /** Of the requests that have a marker, the one with a known model and the shortest prefix is shown. */
 function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
-  const uses = requests.flatMap((request) => request.prefixes.map((prefix) => ({ request, prefix, range: request.rangeAt(prefix.marker.span) })));
+  const uses = requests.flatMap((request) =>
+    request.prefixes.map((prefix) => ({ request, prefix, range: request.rangeAt(prefix.marker.span) })),
+  );
   return [...groupBy(uses, ({ range }) => range.start.offset).values()].map((all) => {
     const named = all.filter(({ request }) => request.sketch.model !== null);
     const shown = named.length > 0 ? named : all;
-    const { request, prefix, range } = shown.reduce((least, use) => (endTokensOf(use) < endTokensOf(least) ? use : least));
+    const { request, prefix, range } = shown.reduce((least, use) =>
+      endTokensOf(use) < endTokensOf(least) ? use : least,
+    );
     const [{ layout, sketch }, { breakpoint, marker }] = [request, prefix];
     const tokens = breakpoint.slot.endTokens;
-    const isLeast = shown.some((use) => use.prefix.hasHole || (use.request.layout.model.id === layout.model.id && endTokensOf(use) > tokens));
+    const isLeast = shown.some(
+      (use) => use.prefix.hasHole || (use.request.layout.model.id === layout.model.id && endTokensOf(use) > tokens),
+    );
     // A hole with nothing before it still has a token or two of framing, which would pass for a count.
-    const isUnknown = isLeast && !sketch.blocks.slice(0, prefix.blockIndex + 1).some(({ pieces }) => pieces.some(isFixed));
+    const isUnknown =
+      isLeast && !sketch.blocks.slice(0, prefix.blockIndex + 1).some(({ pieces }) => pieces.some(isFixed));
     const size = isUnknown ? 'size not known' : sizeText(tokens, isLeast);
     const minimum = sketch.model === null ? null : layout.model.minimumTokens;
     const shortfall = isLeast ? undefined : shortfallOf(request, prefix);
     const isCached = minimum !== null && meetsMinimum(breakpoint, layout);
     const price = isCached ? prefixCostOf(layout, breakpoint, termsOf(unsentCall(layout.request))) : null;
     const limit = minimum === null ? undefined : `minimum of ${formatCount(minimum)} on ${layout.model.name}`;
-    const fate = shortfall ? `under ${limit ? `the ${limit}` : "every model's minimum"}` : limit ? `${isCached ? 'over the ' : ''}${limit}` : 'model not known';
-    const priceText = price && `${isLeast ? 'At least: write' : 'Write'} ${formatUsd(price.writeUsd)} · read ${formatUsd(price.readUsd)} · uncached ${formatUsd(price.uncachedUsd)}`;
+    const fate = shortfall
+      ? `under ${limit ? `the ${limit}` : "every model's minimum"}`
+      : limit
+        ? `${isCached ? 'over the ' : ''}${limit}`
+        : 'model not known';
+    const priceText =
+      price &&
+      `${isLeast ? 'At least: write' : 'Write'} ${formatUsd(price.writeUsd)} · read ${formatUsd(price.readUsd)} · uncached ${formatUsd(price.uncachedUsd)}`;
     return {
       range,
-      lens: () => ['Breakpoint', size, marker.ttl, fate, price && `read ${formatUsd(price.readUsd)}${isLeast ? ' or more' : ''}`].filter(Boolean).join(' · '),
+      lens: () =>
+        ['Breakpoint', size, marker.ttl, fate, price && `read ${formatUsd(price.readUsd)}${isLeast ? ' or more' : ''}`]
+          .filter(Boolean)
+          .join(' · '),
       section: () => ({
         title: `Breakpoint ${layout.breakpoints.indexOf(breakpoint) + 1} of ${layout.breakpoints.length}${breakpoint.isAutomatic ? ', automatic' : ''}`,
         lines: [
@@ -57,7 +73,9 @@ function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
           limit
             ? `Minimum on ${layout.model.name}: ${formatCount(minimum ?? 0)}.`
             : `${sketch.model === null ? 'The source does not show the model' : `The minimum of ${sketch.model} is not known`}. No model caches fewer than ${formatCount(LEAST_MINIMUM_TOKENS)} tokens.`,
-          marker.ttl ? `Lifetime: ${marker.ttl === '1h' ? '1 hour' : '5 minutes'}, renewed by each read.` : 'The source does not show the lifetime.',
+          marker.ttl
+            ? `Lifetime: ${marker.ttl === '1h' ? '1 hour' : '5 minutes'}, renewed by each read.`
+            : 'The source does not show the lifetime.',
           shortfall ?? priceText ?? [],
         ].flat(),
       }),
@@ -67,26 +85,44 @@ function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
 
 function stringMarks(requests: readonly SourceRequest[]): SourceMark[] {
   const marks = new Map<number, SourceMark>();
-  for (const request of requests.toSorted((a, b) => Number(a.sketch.model === null) - Number(b.sketch.model === null))) {
+  for (const request of requests.toSorted(
+    (a, b) => Number(a.sketch.model === null) - Number(b.sketch.model === null),
+  )) {
     const { sketch, layout, analysis, prefixes } = request;
     for (const [blockIndex, { pieces, section }] of sketch.blocks.entries())
       for (const own of groupBy(pieces.filter(isFixed), ({ literal }) => `${literal.file} ${literal.start}`).values()) {
         const { literal } = own[0];
         if (literal.file !== sketch.span.file || literal.end === literal.start || marks.has(literal.start)) continue;
-        const isInside = ({ file, start }: Span): boolean => file === literal.file && literal.start <= start && start < literal.end;
+        const isInside = ({ file, start }: Span): boolean =>
+          file === literal.file && literal.start <= start && start < literal.end;
         const text = fixedTextOf(own);
         const size = (): string => {
           // Other pieces between its own are what it interpolates.
           const between = pieces.slice(pieces.indexOf(own[0]), pieces.lastIndexOf(own.at(-1) ?? own[0]) + 1);
           const isLeast = pieces.some((piece) => isBlank(piece) && isInside(piece.span)) || between.some(isBlank);
-          return sizeText(analysis.engine.meter.sizeOf(textBlock(fixedTextOf(between)), layout.model, 'system').tokens, isLeast);
+          return sizeText(
+            analysis.engine.meter.sizeOf(textBlock(fixedTextOf(between)), layout.model, 'system').tokens,
+            isLeast,
+          );
         };
-        const covering = prefixes.findIndex((prefix) => prefix.blockIndex >= blockIndex && !shortfallOf(request, prefix));
+        const covering = prefixes.findIndex(
+          (prefix) => prefix.blockIndex >= blockIndex && !shortfallOf(request, prefix),
+        );
         const isMarked = prefixes.some((prefix) => prefix.blockIndex >= blockIndex);
-        const cover = covering >= 0 ? `before breakpoint ${covering + 1}` : isMarked ? 'too short to cache' : prefixes.length > 0 ? 'after the last breakpoint' : 'no breakpoint seen';
+        const cover =
+          covering >= 0
+            ? `before breakpoint ${covering + 1}`
+            : isMarked
+              ? 'too short to cache'
+              : prefixes.length > 0
+                ? 'after the last breakpoint'
+                : 'no breakpoint seen';
         marks.set(literal.start, {
           range: request.rangeAt(literal),
-          lens: text.length >= LEAST_LENS_CHARACTERS && section !== 'tools' ? () => `Prompt · ${size()} · ${cover}` : undefined,
+          lens:
+            text.length >= LEAST_LENS_CHARACTERS && section !== 'tools'
+              ? () => `Prompt · ${size()} · ${cover}`
+              : undefined,
           section: () => ({
             title: `Prompt text · ${size()}`,
             lines: [

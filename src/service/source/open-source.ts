@@ -25,7 +25,10 @@ export class OpenSource {
     this.marks = [];
     const analysis = await this.reader.analyze(text, engine);
     if (baselineText !== undefined && (this.baseline?.text !== baselineText || this.baseline.engine !== engine)) {
-      const before = baselineText === text ? analysis : await new SourceReader(this.files, this.name).analyze(baselineText, engine).catch(() => undefined);
+      const before =
+        baselineText === text
+          ? analysis
+          : await new SourceReader(this.files, this.name).analyze(baselineText, engine).catch(() => undefined);
       this.baseline = { text: baselineText, engine, analysis: before };
     }
     const findings = lintSource(analysis, options, baselineText === text ? undefined : this.baseline?.analysis);

@@ -46,13 +46,20 @@ export class SourceReader {
   async analyze(text: string, engine: Engine, scenario?: Scenario): Promise<SourceAnalysis> {
     if (!mayBuildRequest(text)) return { requests: [], isComplete: true };
     if (!isReadableSource(text))
-      throw new ReadError('limit', `This source is minified, or over the limit of ${formatCount(MOST_SOURCE_CHARACTERS)} characters.`);
+      throw new ReadError(
+        'limit',
+        `This source is minified, or over the limit of ${formatCount(MOST_SOURCE_CHARACTERS)} characters.`,
+      );
     const syntax = await import('../../core/readers/source');
     const file = (this.parsed = new syntax.ParsedFile(this.name, text, this.parsed));
     const load = async (key: string, path: string | undefined): Promise<boolean> => {
       const other = path && (await this.readNeighbour(path).catch(() => undefined));
       const isChanged = other !== this.neighbours.get(key)?.text;
-      if (isChanged || !other) this.neighbours.set(key, path && other && isReadableSource(other) ? new syntax.ParsedFile(path, other) : undefined);
+      if (isChanged || !other)
+        this.neighbours.set(
+          key,
+          path && other && isReadableSource(other) ? new syntax.ParsedFile(path, other) : undefined,
+        );
       return this.neighbours.get(key) !== undefined;
     };
     for (const [key, known] of this.neighbours) if (known) await load(key, known.name);
@@ -60,7 +67,11 @@ export class SourceReader {
       const found = syntax.sketchRequests(file, (imported) => this.neighbours.get(keyOf(imported)));
       let hasMore = false;
       for (const imported of level < MOST_IMPORT_LEVELS ? found.wanted : []) {
-        if (this.neighbours.has(keyOf(imported)) || [...this.neighbours.values()].filter(Boolean).length >= MOST_NEIGHBOURS) continue;
+        if (
+          this.neighbours.has(keyOf(imported)) ||
+          [...this.neighbours.values()].filter(Boolean).length >= MOST_NEIGHBOURS
+        )
+          continue;
         const path = candidatesFor(imported, this.files.paths).find((candidate) => this.files.exists(candidate));
         if (path !== this.files.paths.resolve(this.name) && (await load(keyOf(imported), path))) hasMore = true;
       }

@@ -2,9 +2,12 @@ import { describe, expect, test } from 'vitest';
 import { underlined } from '../support/lint';
 import { expand, lintCode, python, sketchesOf, typescript } from '../support/source';
 
-const nameOf = (code: string) => (/^\s*(?:def|class \w+:|from \w+ import)|^import anthropic/m.test(code) ? 'app.py' : 'app.ts');
+const nameOf = (code: string) =>
+  /^\s*(?:def|class \w+:|from \w+ import)|^import anthropic/m.test(code) ? 'app.py' : 'app.ts';
 const found = (code: string, baseline?: string) =>
-  lintCode(nameOf(code), expand(code), baseline && expand(baseline)).map((finding) => `${finding.rule} ${underlined(expand(code), finding)}`);
+  lintCode(nameOf(code), expand(code), baseline && expand(baseline)).map(
+    (finding) => `${finding.rule} ${underlined(expand(code), finding)}`,
+  );
 
 const chat = (before: string, marked = 'messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}') => `
 import anthropic
@@ -24,43 +27,90 @@ export function send(tools, messages, a, b, options) {
 }`;
 const markLastUsers = (count: number) =>
   `for (const message of messages.filter((m): m is User => m.role === 'user').slice(-${count})) message.content.at(-1).cache_control = SHORT;`;
-const markLastTool = 'params.tools = tools.map((t, i) => ({ ...t, ...(i === tools.length - 1 ? { cache_control: SHORT } : {}) }));';
+const markLastTool =
+  'params.tools = tools.map((t, i) => ({ ...t, ...(i === tools.length - 1 ? { cache_control: SHORT } : {}) }));';
 const SHORT_MARKER = 'below-minimum "cache_control": {"type": "ephemeral"}';
 
 const FAULTS = {
   'a clock in an f-string': [python('system = f"{RULES} {datetime.now()}"'), 'volatile-value {datetime.now()}'],
   'a clock through two functions': [
-    python('system = build()', { top: 'def stamp():\n    return datetime.now().strftime("%H:%M")\ndef build():\n    return f"{stamp()} {RULES}"' }),
+    python('system = build()', {
+      top: 'def stamp():\n    return datetime.now().strftime("%H:%M")\ndef build():\n    return f"{stamp()} {RULES}"',
+    }),
     'volatile-value {stamp()}',
   ],
   'a clock through format': [python('system = (RULES + " {at}").format(at=time.time())'), 'volatile-value {at}'],
   'a clock through %': [python('system = "%s at %s" % (RULES, datetime.utcnow().isoformat())'), 'volatile-value %s'],
-  'an id through join': [python('parts = [RULES]\nparts.append(f"id {uuid.uuid4().hex}")\nsystem = "\\n".join(parts)'), 'volatile-value {uuid.uuid4().hex}'],
-  'a clock through +=': [typescript('let system = RULES; system += `at ${new Date().toISOString()}`;'), 'volatile-value ${new Date().toISOString()}'],
-  'a clock through replace': [typescript("const system = `${RULES} {{now}}`.replace('{{now}}', new Date().toLocaleString());"), 'volatile-value {{now}}'],
-  'a clock on one branch': [typescript('const system = question.length ? RULES : `${Date.now()}`;'), 'volatile-value ${Date.now()}'],
-  'a random id': [typescript('const system = [RULES, `id ${crypto.randomUUID()}`].filter(Boolean).join("");'), 'volatile-value ${crypto.randomUUID()}'],
+  'an id through join': [
+    python('parts = [RULES]\nparts.append(f"id {uuid.uuid4().hex}")\nsystem = "\\n".join(parts)'),
+    'volatile-value {uuid.uuid4().hex}',
+  ],
+  'a clock through +=': [
+    typescript('let system = RULES; system += `at ${new Date().toISOString()}`;'),
+    'volatile-value ${new Date().toISOString()}',
+  ],
+  'a clock through replace': [
+    typescript("const system = `${RULES} {{now}}`.replace('{{now}}', new Date().toLocaleString());"),
+    'volatile-value {{now}}',
+  ],
+  'a clock on one branch': [
+    typescript('const system = question.length ? RULES : `${Date.now()}`;'),
+    'volatile-value ${Date.now()}',
+  ],
+  'a random id': [
+    typescript('const system = [RULES, `id ${crypto.randomUUID()}`].filter(Boolean).join("");'),
+    'volatile-value ${crypto.randomUUID()}',
+  ],
   'the question': [python('system = f"{RULES} {question}"'), 'volatile-value {question}'],
-  'what is retrieved for the question': [python('found = index.search(question)\nsystem = f"{RULES} {found}"'), 'volatile-value {found}'],
-  'context that some calls add': [python('system = RULES\nif context:\n    system += f" {context}"', { parameters: 'question, context=None' }), 'volatile-value {context}'],
+  'what is retrieved for the question': [
+    python('found = index.search(question)\nsystem = f"{RULES} {found}"'),
+    'volatile-value {found}',
+  ],
+  'context that some calls add': [
+    python('system = RULES\nif context:\n    system += f" {context}"', { parameters: 'question, context=None' }),
+    'volatile-value {context}',
+  ],
   'a short prompt': [python('system = textwrap.dedent("""\n  <600>\n""").strip()'), SHORT_MARKER],
-  'a prompt too short for any model': [python('system = "<100>"', { model: 'os.getenv("MODEL", "claude-haiku-4-5")' }), SHORT_MARKER],
-  'a short prompt that a caller passes': [`${python('pass', { parameters: 'question, system' })}\ndef run(q):\n    return ask(q, system="<100>")`, SHORT_MARKER],
+  'a prompt too short for any model': [
+    python('system = "<100>"', { model: 'os.getenv("MODEL", "claude-haiku-4-5")' }),
+    SHORT_MARKER,
+  ],
+  'a short prompt that a caller passes': [
+    `${python('pass', { parameters: 'question, system' })}\ndef run(q):\n    return ask(q, system="<100>")`,
+    SHORT_MARKER,
+  ],
   'a short prompt in a field': [
     `class Bot { private readonly rules = '<100>';
        ask(q) { return retry(() => this.client.messages.create({ model: 'claude-sonnet-5', system: [{ text: this.rules, cache_control: {} }], messages: q })); } }`,
     'below-minimum cache_control: {}',
   ],
-  'tools from a set': [python('system = RULES\ntools = [TOOLS[name] for name in set(names)]', { more: 'tools=tools' }), 'unordered-tools set(names)'],
-  'tools appended from a set': [python('system = RULES\ntools = []\nfor name in {"a", "b"} | extra:\n    tools.append({"name": name})', { more: 'tools=tools' }), 'unordered-tools {"a", "b"}'],
+  'tools from a set': [
+    python('system = RULES\ntools = [TOOLS[name] for name in set(names)]', { more: 'tools=tools' }),
+    'unordered-tools set(names)',
+  ],
+  'tools appended from a set': [
+    python('system = RULES\ntools = []\nfor name in {"a", "b"} | extra:\n    tools.append({"name": name})', {
+      more: 'tools=tools',
+    }),
+    'unordered-tools {"a", "b"}',
+  ],
   'a sliding history': [chat('messages = messages[-KEEP:]'), 'sliding-history messages[-KEEP:]'],
-  'a history cut as soon as it is full': [chat('if len(messages) > KEEP: messages = messages[-KEEP:]'), 'sliding-history messages[-KEEP:]'],
+  'a history cut as soon as it is full': [
+    chat('if len(messages) > KEEP: messages = messages[-KEEP:]'),
+    'sliding-history messages[-KEEP:]',
+  ],
   'a sliding history under automatic caching': [
     "export const reply = (history, n) => client.messages.create({ model: 'claude-sonnet-5', cache_control: {}, messages: [...history.slice(-n)] });",
     'sliding-history history.slice(-n)',
   ],
-  'five breakpoints': [tooled(`params.system = [block(a, SHORT), block(b, SHORT)]; ${markLastTool} ${markLastUsers(2)}`), 'too-many-breakpoints message.content.at(-1).cache_control = SHORT'],
-  'an hour after five minutes': [tooled(`params.system = [block(a, LONG)]; ${markLastTool}`), 'ttl-order cache_control'],
+  'five breakpoints': [
+    tooled(`params.system = [block(a, SHORT), block(b, SHORT)]; ${markLastTool} ${markLastUsers(2)}`),
+    'too-many-breakpoints message.content.at(-1).cache_control = SHORT',
+  ],
+  'an hour after five minutes': [
+    tooled(`params.system = [block(a, LONG)]; ${markLastTool}`),
+    'ttl-order cache_control',
+  ],
   'the AI SDK': [
     `import { anthropic } from '@ai-sdk/anthropic';
      app.post('/', async (req) => streamText({ model: anthropic('claude-sonnet-5'), messages: [
@@ -85,14 +135,27 @@ def ask(q):
 
 const HEALTHY = {
   'a long prompt': python('system = RULES'),
-  'a date': python('system = f"{RULES} {date.today()} {datetime.now():%Y-%m-%d} {datetime.now().strftime(\'%A\')} {datetime.now().date()}"'),
-  'a date cut from a time': typescript("const system = `${RULES} ${new Date().toISOString().slice(0, 10)} ${new Date().toISOString().split('T')[0]} ${new Date().toLocaleDateString()}`;"),
+  'a date': python(
+    'system = f"{RULES} {date.today()} {datetime.now():%Y-%m-%d} {datetime.now().strftime(\'%A\')} {datetime.now().date()}"',
+  ),
+  'a date cut from a time': typescript(
+    "const system = `${RULES} ${new Date().toISOString().slice(0, 10)} ${new Date().toISOString().split('T')[0]} ${new Date().toLocaleDateString()}`;",
+  ),
   'a given time': typescript('const system = `${RULES} ${new Date(user.createdAt).toISOString()}`;'),
   'a clock read at import': python('system = PROMPT', { top: 'PROMPT = f"{RULES} {datetime.now()}"' }),
-  'a clock in a cached function': python('system = build()', { top: '@lru_cache\ndef build():\n    return f"{RULES} {datetime.now()}"' }),
-  'a clock in a prompt that is built once': typescript('kept ??= `${RULES} ${Date.now()}`; const system = kept;', { top: 'let kept;' }),
-  'a clock in a global that is set once': python('global kept\nif kept is None:\n    kept = f"{RULES} {time.time()}"\nsystem = kept', { top: 'kept = None' }),
-  'a clock in a default argument': python('system = f"{RULES} {started}"', { parameters: 'question, started=datetime.now()' }),
+  'a clock in a cached function': python('system = build()', {
+    top: '@lru_cache\ndef build():\n    return f"{RULES} {datetime.now()}"',
+  }),
+  'a clock in a prompt that is built once': typescript('kept ??= `${RULES} ${Date.now()}`; const system = kept;', {
+    top: 'let kept;',
+  }),
+  'a clock in a global that is set once': python(
+    'global kept\nif kept is None:\n    kept = f"{RULES} {time.time()}"\nsystem = kept',
+    { top: 'kept = None' },
+  ),
+  'a clock in a default argument': python('system = f"{RULES} {started}"', {
+    parameters: 'question, started=datetime.now()',
+  }),
   'a clock read by a constructor': `class Bot:
     def __init__(self):
         self.system = f"<2000> {datetime.now()}"
@@ -106,7 +169,9 @@ const HEALTHY = {
     return (q) => client.messages.create({ model: 'claude-sonnet-5', system: [{ text, cache_control: {} }], messages: q }); }`,
   'a clock after the breakpoint': python('system = RULES\nquestion = f"{datetime.now()} {question}"'),
   'an argument that may be a setting': python('system = f"{RULES} {persona}"', { parameters: 'question, persona' }),
-  'a document that is cached on purpose': python('system = f"Answer from this: {context}"', { parameters: 'question, context' }),
+  'a document that is cached on purpose': python('system = f"Answer from this: {context}"', {
+    parameters: 'question, context',
+  }),
   'a prompt of unknown size': python('system = "Rules: " + open("rules.md").read()'),
   'a short default that callers may replace': python('pass', { parameters: 'question, system="Be brief."' }),
   'a short fallback': typescript("const system = (await load()) ?? 'Be brief.';"),
@@ -114,17 +179,27 @@ const HEALTHY = {
   'a short prompt with unknown options': typescript("const system = '<100>';", { more: '...options' }),
   'a prompt that some model would cache': python('system = "<900>"', { model: 'settings.model' }),
   'a prompt that grows in a loop': python('system = "Rules:"\nfor rule in rules:\n    system += "<5>"'),
-  'a prompt that another function replaces': typescript('const system = prompt;', { top: "let prompt = 'Soon.'; export function load(text) { prompt = text; }" }),
+  'a prompt that another function replaces': typescript('const system = prompt;', {
+    top: "let prompt = 'Soon.'; export function load(text) { prompt = text; }",
+  }),
   'tools that another function registers': python('system = "<100>"', { top: 'TOOLS = []', more: 'tools=TOOLS' }),
   'another vendor': typescript("const system = '<100>';", { model: "'gpt-5'" }),
   'a history that grows in a loop': `def run():
     messages = [{"role": "user", "content": "Go."}]
     while True:
         messages.append(client.messages.create(model="claude-sonnet-5", cache_control={}, messages=messages))`,
-  'a short prefix that a later one covers': tooled(`params.tools = []; params.system = [block('Hi', SHORT)]; ${markLastUsers(1)}`),
-  'sorted tools': python('system = RULES\ntools = [TOOLS[name] for name in sorted(set(names))]', { more: 'tools=tools' }),
-  'tools picked by a set': python('system = RULES\ntools = [t for t in TOOLS if t.name in set(names)]', { more: 'tools=tools' }),
-  "JavaScript's sets, which keep their order": typescript('const system = RULES;', { more: 'tools: [...new Set(tools)]' }),
+  'a short prefix that a later one covers': tooled(
+    `params.tools = []; params.system = [block('Hi', SHORT)]; ${markLastUsers(1)}`,
+  ),
+  'sorted tools': python('system = RULES\ntools = [TOOLS[name] for name in sorted(set(names))]', {
+    more: 'tools=tools',
+  }),
+  'tools picked by a set': python('system = RULES\ntools = [t for t in TOOLS if t.name in set(names)]', {
+    more: 'tools=tools',
+  }),
+  "JavaScript's sets, which keep their order": typescript('const system = RULES;', {
+    more: 'tools: [...new Set(tools)]',
+  }),
   'a history cut in large steps': chat('if len(messages) > 60: messages = messages[-KEEP:]'),
   'a history sliced after the breakpoint': chat('messages = messages[-KEEP:]', 'pass'),
   'a history taken apart and put together': chat('messages = messages[:-6] + messages[-6:]'),
@@ -136,7 +211,9 @@ const HEALTHY = {
   'markers that are removed again': tooled(
     `params.system = [block(a, SHORT), block(b, SHORT)]; ${markLastTool} ${markLastUsers(2)} for (const old of stale()) delete old.cache_control;`,
   ),
-  'one setting for every lifetime': tooled('params.tools = [{ ...a, cache_control: options.long ? LONG : SHORT }]; params.system = [block(b, options.long ? LONG : SHORT)];'),
+  'one setting for every lifetime': tooled(
+    'params.tools = [{ ...a, cache_control: options.long ? LONG : SHORT }]; params.system = [block(b, options.long ? LONG : SHORT)];',
+  ),
 };
 
 test.each(Object.entries(FAULTS))('finds %s', (_, [code, expected]) => {
@@ -158,7 +235,9 @@ describe('an edit', () => {
 
   test('gives its cost as a least figure where the prefix has a hole', () => {
     const holed = expand(python('system = f"Hello {RULES} {name}"'));
-    expect(lintCode('app.py', holed.replace('Hello', 'Hi'), holed)[0].message).toMatch(/written again.*the least it can be/);
+    expect(lintCode('app.py', holed.replace('Hello', 'Hi'), holed)[0].message).toMatch(
+      /written again.*the least it can be/,
+    );
   });
 
   test.each([

@@ -11,7 +11,10 @@ import { expand, python, typescript } from '../support/source';
 const FAULTY = expand(python('system = f"{RULES} {datetime.now()}"'));
 const lintIn = async (box, question = {}) =>
   Object.fromEntries(
-    (await lintPaths(workspaceOf(), { paths: [box.path('.')], ...question })).files.map(({ path, findings }) => [path.slice(box.path('.').length + 1), findings]),
+    (await lintPaths(workspaceOf(), { paths: [box.path('.')], ...question })).files.map(({ path, findings }) => [
+      path.slice(box.path('.').length + 1),
+      findings,
+    ]),
   );
 
 test('a folder is searched for application code alone', async () => {
@@ -31,7 +34,9 @@ test('SARIF has the line, and the configuration turns a rule off', async () => {
   const box = sandbox({ 'app.py': `\uFEFF${FAULTY}`, 'plain.py': 'print(1)' });
   const { status, stdout } = await box.run('lint app.py plain.py --format sarif');
   expect(status).toBe(1);
-  expect(JSON.parse(stdout).runs[0].results).toMatchObject([{ ruleId: 'volatile-value', locations: [{ physicalLocation: { region: { startLine: 7 } } }] }]);
+  expect(JSON.parse(stdout).runs[0].results).toMatchObject([
+    { ruleId: 'volatile-value', locations: [{ physicalLocation: { region: { startLine: 7 } } }] },
+  ]);
   box.write({ 'prefix-lens.config.json': { version: 1, rules: { 'volatile-value': 'off' } } });
   expect(await lintIn(box)).toEqual({ 'app.py': [] });
 });
@@ -46,24 +51,46 @@ test('constants and functions are followed into neighbouring files', async () =>
   });
   const findings = await lintIn(box);
   expect(rulesOf(findings['app.ts'])).toEqual(['below-minimum']);
-  expect(findings['bot/app.py']).toMatchObject([{ rule: 'volatile-value', message: expect.stringContaining('in an imported file') }]);
+  expect(findings['bot/app.py']).toMatchObject([
+    { rule: 'volatile-value', message: expect.stringContaining('in an imported file') },
+  ]);
 });
 
 test('--base and diff see an edit, and --base sees one in an imported prompt', async () => {
   const own = expand(python('system = RULES'));
-  const box = sandbox({ 'own.py': own, 'app.py': python('system = POLICY', { top: 'from .policy import POLICY' }), 'policy.py': expand('POLICY = "<2000>"') });
+  const box = sandbox({
+    'own.py': own,
+    'app.py': python('system = POLICY', { top: 'from .policy import POLICY' }),
+    'policy.py': expand('POLICY = "<2000>"'),
+  });
   for (const command of ['init', 'add .', 'commit -m first']) box.git(...command.split(' '));
   expect(await lintIn(box, { base: 'HEAD' })).toEqual({ 'app.py': [], 'own.py': [] });
   box.write({ 'own.py': own.replace('word', 'Word'), 'old.txt': own, 'policy.py': expand('POLICY = "New <2000>"') });
-  expect(Object.values(await lintIn(box, { base: 'HEAD' })).map(rulesOf)).toEqual([['edit-loses-cache'], ['edit-loses-cache']]);
-  expect(rulesOf(await diffFiles(workspaceOf(), { oldFile: box.path('old.txt'), newFile: box.path('own.py') }))).toEqual(['edit-loses-cache']);
+  expect(Object.values(await lintIn(box, { base: 'HEAD' })).map(rulesOf)).toEqual([
+    ['edit-loses-cache'],
+    ['edit-loses-cache'],
+  ]);
+  expect(
+    rulesOf(await diffFiles(workspaceOf(), { oldFile: box.path('old.txt'), newFile: box.path('own.py') })),
+  ).toEqual(['edit-loses-cache']);
 });
 
 async function opened(text: string, baseline = text) {
   const file = new OpenFile(workspaceOf().host);
   file.text.set(text);
   file.baseline = { text: baseline };
-  const checked = await checkFile(file, { name: sandbox().path('app.py'), isSaved: true, isPrompt: false, config: {}, configFile: undefined, isEdited: true }, {});
+  const checked = await checkFile(
+    file,
+    {
+      name: sandbox().path('app.py'),
+      isSaved: true,
+      isPrompt: false,
+      config: {},
+      configFile: undefined,
+      isEdited: true,
+    },
+    {},
+  );
   return { ...checked, hover: (word: string) => hoverAt(file, text.indexOf(word))?.sections[0] };
 }
 
@@ -71,7 +98,9 @@ test('a prompt string shows its tokens, and a marker its prefix, minimum and pri
   const { lenses, hover } = await opened(expand(python('system = RULES')));
   expect(lenses.map(({ title }) => title)).toEqual([
     'Prompt · 2,000 tokens · before breakpoint 1',
-    expect.stringMatching(/^Breakpoint · 2,00\d tokens · 5m · over the minimum of 1,024 on Sonnet 5 · read \$0.000\d+$/),
+    expect.stringMatching(
+      /^Breakpoint · 2,00\d tokens · 5m · over the minimum of 1,024 on Sonnet 5 · read \$0.000\d+$/,
+    ),
   ]);
   expect(hover('word').title).toBe('Prompt text · 2,000 tokens');
   expect(hover('cache_control').lines.at(-1)).toMatch(/^Write \$.* read \$.* uncached \$/);
@@ -79,7 +108,9 @@ test('a prompt string shows its tokens, and a marker its prefix, minimum and pri
 });
 
 test('a prefix with a hole is given as a least size, and one that is all hole as unknown', async () => {
-  expect((await opened(expand(python('system = f"{RULES} {name}"')))).hover('cache_control').lines[0]).toMatch(/^Prefix: at least 2,00\d tokens/);
+  expect((await opened(expand(python('system = f"{RULES} {name}"')))).hover('cache_control').lines[0]).toMatch(
+    /^Prefix: at least 2,00\d tokens/,
+  );
   expect((await opened(python('system = load()'))).lenses[0].title).toContain('size not known');
 });
 

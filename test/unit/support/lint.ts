@@ -1,13 +1,16 @@
 import { readDocument } from '../../../src/core/readers/read-document';
+import { SOURCE_FILE } from '../../../src/core/readers/source/sniff';
 import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
 import { lint } from '../../../src/core/rules/lint';
 import { analyze } from '../../../src/core/traffic/analyze';
 import { exact } from './requests';
+import { lintCode } from './source';
 
 export function lintText(
   text: string,
   { name = 'file.json', baseline, isPrompt, ...options }: Record<string, unknown> = {},
 ) {
+  if (SOURCE_FILE.test(name as string)) return lintCode(name as string, text, baseline as string | undefined);
   const analysisOf = (version) => analyze(readDocument(version, name as string, isPrompt as boolean), exact());
   return lint(analysisOf(text), { ...options, baseline: baseline === undefined ? undefined : analysisOf(baseline) });
 }

@@ -13,7 +13,10 @@ export const lintCode = (name: string, text: string, baseline?: string) =>
   lintSource(sourceAnalysisOf(name, text), {}, baseline === undefined ? undefined : sourceAnalysisOf(name, baseline));
 
 /** A function that runs `before` and then sends `system` under a marker. */
-export const python = (before: string, { top = '', parameters = 'question', model = '"claude-sonnet-5"', more = '' } = {}) => `
+export const python = (
+  before: string,
+  { top = '', parameters = 'question', model = '"claude-sonnet-5"', more = '' } = {},
+) => `
 import anthropic, os, time, uuid, textwrap
 from datetime import datetime, date
 RULES = """<2000>"""
@@ -27,7 +30,10 @@ def ask(${parameters}):
     )
 `;
 
-export const typescript = (before: string, { top = '', parameters = 'question: string', model = "'claude-sonnet-5'", more = '' } = {}) => `
+export const typescript = (
+  before: string,
+  { top = '', parameters = 'question: string', model = "'claude-sonnet-5'", more = '' } = {},
+) => `
 import Anthropic from '@anthropic-ai/sdk';
 const RULES = \`<2000>\`;
 const MARK = { type: 'ephemeral' } as const;

@@ -1,6 +1,26 @@
 // Turns sketches into ordinary requests, which the stepper lays out and prices. A hole counts as nothing.
-import { type Block, createBlock, EMPTY_REQUEST, historyOf, type LineIndex, type Marker, type Request, type Source, type SourceRange, type SourceRecord, textBlock } from '../../transcript';
-import { fixedTextOf, isFixed, type Piece, type Sketch, type SketchedBlock, type SketchedMarker, type Span } from './sketch';
+import {
+  type Block,
+  createBlock,
+  EMPTY_REQUEST,
+  historyOf,
+  type LineIndex,
+  type Marker,
+  type Request,
+  type Source,
+  type SourceRange,
+  type SourceRecord,
+  textBlock,
+} from '../../transcript';
+import {
+  fixedTextOf,
+  isFixed,
+  type Piece,
+  type Sketch,
+  type SketchedBlock,
+  type SketchedMarker,
+  type Span,
+} from './sketch';
 
 /** Leads from a block, or a part of its text, back to the source. */
 class SketchRecord implements SourceRecord {
@@ -25,7 +45,10 @@ class SketchRecord implements SourceRecord {
       passed += piece.text.length;
       if (index >= piece.text.length && piece !== pieces.at(-1)) continue;
       const from = Math.max(start, Math.min(start + index, end - 1));
-      return this.place({ file, start: from, end: Math.min(end, from + Math.max(1, endIndex - startIndex)) }, this.span);
+      return this.place(
+        { file, start: from, end: Math.min(end, from + Math.max(1, endIndex - startIndex)) },
+        this.span,
+      );
     }
     return this.rangeOf();
   }
@@ -45,7 +68,10 @@ export interface SketchedRequest {
 
 export function requestOf(sketch: Sketch, lines: LineIndex): SketchedRequest {
   const place = (...spans: (Span | undefined)[]): SourceRange => rangeIn(sketch, lines, ...spans);
-  const sourceAt = (span: Span, pieces?: readonly Piece[]): Source => ({ record: new SketchRecord(place, span, pieces), path: [] });
+  const sourceAt = (span: Span, pieces?: readonly Piece[]): Source => ({
+    record: new SketchRecord(place, span, pieces),
+    path: [],
+  });
   const markerOf = ({ ttl, span }: SketchedMarker): Marker => ({ ttl: ttl ?? '5m', source: sourceAt(span) });
   const indexes = new Map<Source | undefined, number>();
   const sections: Record<SketchedBlock['section'], Block[]> = { tools: [], system: [], messages: [] };
@@ -57,7 +83,8 @@ export function requestOf(sketch: Sketch, lines: LineIndex): SketchedRequest {
     if (!marker && !data && text === '' && !(isLast && sketch.automatic)) continue;
     const extras = { source: sourceAt(span, pieces), marker: marker && markerOf(marker) };
     // An empty block cannot carry a breakpoint.
-    const block = section === 'tools' ? createBlock(data ?? {}, { ...extras, type: 'tool' }) : textBlock(text || '.', extras);
+    const block =
+      section === 'tools' ? createBlock(data ?? {}, { ...extras, type: 'tool' }) : textBlock(text || '.', extras);
     indexes.set(extras.source, index);
     if (section !== 'messages') sections[section].push(block);
     else if (messages.at(-1)?.role === role) messages.at(-1)?.blocks.push(block);
@@ -69,7 +96,8 @@ export function requestOf(sketch: Sketch, lines: LineIndex): SketchedRequest {
   const source: Source = {
     path: [],
     record: {
-      rangeOf: ([key]) => place(key === 'model' ? sketch.modelSpan : key === 'cache_control' ? automatic?.span : undefined),
+      rangeOf: ([key]) =>
+        place(key === 'model' ? sketch.modelSpan : key === 'cache_control' ? automatic?.span : undefined),
       rangeOfText: () => place(),
     },
   };

@@ -18,14 +18,24 @@ const AI_SDK = /(?:^|\.)(?:(?:generate|stream)(?:Text|Object)|ToolLoopAgent)$/;
 const CONVERSE = /\.converse(?:_stream|Stream)?$|Converse(?:Stream)?Command$/;
 const LANGCHAIN = /\.a?(?:invoke|stream)$/;
 /** Options that put more text before the system prompt. */
-const ADDS_TO_PROMPT = ['mcp_servers', 'output_format', 'response_model', 'schema', 'output', 'container', 'extra_body'];
+const ADDS_TO_PROMPT = [
+  'mcp_servers',
+  'output_format',
+  'response_model',
+  'schema',
+  'output',
+  'container',
+  'extra_body',
+];
 
 /** `callee` is the path of what is called, and `subject` what it is a method of. */
 export function sendOf(callee: string, call: Arguments, subject: Value | undefined): Send | undefined {
   const { span, values } = call;
   const [first] = values;
   // As in `asyncio.to_thread(client.messages.create, model=...)`.
-  const handed = values.findIndex((value) => value.kind === 'hole' && (ANTHROPIC.test(value.key) || CONVERSE.test(value.key)));
+  const handed = values.findIndex(
+    (value) => value.kind === 'hole' && (ANTHROPIC.test(value.key) || CONVERSE.test(value.key)),
+  );
   const inner = values[handed];
   if (inner) return sendOf(keyOf(inner), { ...call, values: values.slice(handed + 1) }, undefined);
   const isLangChain = LANGCHAIN.test(callee) && !ANTHROPIC.test(callee);
@@ -33,7 +43,8 @@ export function sendOf(callee: string, call: Arguments, subject: Value | undefin
   const unknown = (name: string): Field => ({ value: hole(name, span), span });
   if (isLangChain) {
     const isChatModel = fieldOf(subject, CHAT_MODEL) !== undefined;
-    if (!first || !(isChatModel || (first.kind === 'list' && first.items.some((item) => fieldOf(item, 'role'))))) return undefined;
+    if (!first || !(isChatModel || (first.kind === 'list' && first.items.some((item) => fieldOf(item, 'role')))))
+      return undefined;
     return {
       span,
       model: fieldOf(subject, 'model', 'model_name', 'modelName', 'model_id'),
@@ -43,7 +54,8 @@ export function sendOf(callee: string, call: Arguments, subject: Value | undefin
     };
   }
   const options = optionsOf(call);
-  const given = (...names: string[]): Field | undefined => fieldOf(options, ...names) ?? (options.rest && unknown(names.join()));
+  const given = (...names: string[]): Field | undefined =>
+    fieldOf(options, ...names) ?? (options.rest && unknown(names.join()));
   const [messages, system] = [fieldOf(options, 'messages', 'prompt'), fieldOf(options, 'system', 'instructions')];
   if (!messages && !system) return undefined;
   const toolConfig = fieldOf(options, 'toolConfig');

@@ -3,7 +3,15 @@ import type { Machine } from './evaluate/machine';
 import { piecesOf } from './evaluate/text';
 import { type Field, fieldOf, type Hole, isNothing, partsOf, stringOf, type Value } from './evaluate/values';
 import type { Send } from './sends';
-import { fixedTextOf, type Import, type Piece, type Sketch, type SketchedBlock, type SketchedMarker, type Span } from './sketch';
+import {
+  fixedTextOf,
+  type Import,
+  type Piece,
+  type Sketch,
+  type SketchedBlock,
+  type SketchedMarker,
+  type Span,
+} from './sketch';
 
 type Section = SketchedBlock['section'];
 
@@ -35,14 +43,22 @@ export class Sketcher {
 
   private addTools({ value, span }: Field): void {
     // The AI SDK takes its tools as an object, by name.
-    const tools = value.kind === 'object' ? [...partsOf(value), ...(value.rest ? [value.rest] : [])] : this.listed(value);
+    const tools =
+      value.kind === 'object' ? [...partsOf(value), ...(value.rest ? [value.rest] : [])] : this.listed(value);
     for (const tool of tools) {
       if (this.takeCachePoint(tool)) continue;
       const pieces: Piece[] = [];
       const spec = fieldOf(tool, 'toolSpec')?.value ?? tool;
       const at = tool.kind === 'object' ? tool.span : span;
       const data = this.jsonOf(spec, at, pieces);
-      this.blocks.push({ section: 'tools', role: '', pieces, data: spec.kind === 'object' ? (data as JsonObject) : undefined, marker: this.markerOn(tool), span: at });
+      this.blocks.push({
+        section: 'tools',
+        role: '',
+        pieces,
+        data: spec.kind === 'object' ? (data as JsonObject) : undefined,
+        marker: this.markerOn(tool),
+        span: at,
+      });
     }
   }
 
@@ -56,9 +72,19 @@ export class Sketcher {
       // A request that is sent in a loop may have a longer history each time round.
       if (needsGrowth && !isSystem) this.blocks.push({ section: 'messages', role: 'user', pieces: [{ span }], span });
       needsGrowth &&= isSystem;
-      const [section, speaker] = [isSystem ? 'system' : 'messages', /^(?:assistant|ai)$/.test(role) ? 'assistant' : 'user'] as const;
+      const [section, speaker] = [
+        isSystem ? 'system' : 'messages',
+        /^(?:assistant|ai)$/.test(role) ? 'assistant' : 'user',
+      ] as const;
       const content = second ? { value: second, span } : fieldOf(message, 'content');
-      const unknown = message.kind === 'object' ? (content ? undefined : message.rest) : message.kind === 'list' ? undefined : message;
+      const unknown =
+        message.kind === 'object'
+          ? content
+            ? undefined
+            : message.rest
+          : message.kind === 'list'
+            ? undefined
+            : message;
       if (unknown) this.blocks.push({ section, role: speaker, pieces: this.piecesIn(unknown, span), span });
       if (content) this.addContent(content.value, section, speaker, content.span);
       this.markLast(this.markerOn(message));
@@ -70,14 +96,22 @@ export class Sketcher {
       if (this.takeCachePoint(part)) continue;
       const text = part.kind === 'object' ? fieldOf(part, 'text', 'content') : undefined;
       const pieces = this.piecesIn(text?.value ?? part, text?.span ?? span);
-      this.blocks.push({ section, role, pieces, marker: this.markerOn(part), span: part.kind === 'object' ? part.span : span });
+      this.blocks.push({
+        section,
+        role,
+        pieces,
+        marker: this.markerOn(part),
+        span: part.kind === 'object' ? part.span : span,
+      });
     }
   }
 
   private listed(value: Value): readonly Value[] {
     const items = value.kind === 'list' ? value.items : value.kind === 'hole' ? this.itemsOfHole(value) : [value];
     this.machine.spend(items.length * 5);
-    return items.flatMap((item) => (item.kind === 'constant' ? [] : [...((item.kind === 'hole' && item.picked) || []), item]));
+    return items.flatMap((item) =>
+      item.kind === 'constant' ? [] : [...((item.kind === 'hole' && item.picked) || []), item],
+    );
   }
 
   /** Asking for the length of a hole gives it items, even if it is a string, so it may still be what it was. */
@@ -87,10 +121,16 @@ export class Sketcher {
 
   private piecesIn(value: Value, span: Span): readonly Piece[] {
     const { splitLists } = this.machine.route;
-    const pieces = piecesOf(value, value.kind === 'hole' && value.cause?.kind === 'argument' ? value.span : span, this.machine);
+    const pieces = piecesOf(
+      value,
+      value.kind === 'hole' && value.cause?.kind === 'argument' ? value.span : span,
+      this.machine,
+    );
     this.machine.spend(pieces.length / 10);
     return pieces.map((piece) =>
-      piece.text === undefined && piece.cause?.kind === 'window' && splitLists.has(piece.cause.name ?? '') ? { span } : piece,
+      piece.text === undefined && piece.cause?.kind === 'window' && splitLists.has(piece.cause.name ?? '')
+        ? { span }
+        : piece,
     );
   }
 
@@ -102,10 +142,16 @@ export class Sketcher {
     if (value.kind === 'object' && !value.instance) {
       if (value.rest) this.jsonOf(value.rest, span, pieces);
       const fields = [...value.fields].filter(([name]) => !NOT_OF_A_TOOL.test(name));
-      return Object.fromEntries(fields.flatMap(([name, field]) => {
-        const json = this.jsonOf(name === 'inputSchema' ? (fieldOf(field.value, 'json')?.value ?? field.value) : field.value, field.span, pieces);
-        return json === undefined ? [] : [[name === 'inputSchema' ? 'input_schema' : name, json]];
-      }));
+      return Object.fromEntries(
+        fields.flatMap(([name, field]) => {
+          const json = this.jsonOf(
+            name === 'inputSchema' ? (fieldOf(field.value, 'json')?.value ?? field.value) : field.value,
+            field.span,
+            pieces,
+          );
+          return json === undefined ? [] : [[name === 'inputSchema' ? 'input_schema' : name, json]];
+        }),
+      );
     }
     const own = this.piecesIn(value, span);
     for (const piece of own) pieces.push(piece);
@@ -125,8 +171,13 @@ export class Sketcher {
   }
 
   private markerOn(value: Value): SketchedMarker | undefined {
-    const provider = fieldOf(fieldOf(value, 'providerOptions', 'experimental_providerMetadata')?.value, 'anthropic', 'bedrock');
-    const field = fieldOf(value, 'cache_control') ?? fieldOf(provider?.value, 'cacheControl', 'cache_control', 'cachePoint');
+    const provider = fieldOf(
+      fieldOf(value, 'providerOptions', 'experimental_providerMetadata')?.value,
+      'anthropic',
+      'bedrock',
+    );
+    const field =
+      fieldOf(value, 'cache_control') ?? fieldOf(provider?.value, 'cacheControl', 'cache_control', 'cachePoint');
     return field && this.markerOf(field);
   }
 

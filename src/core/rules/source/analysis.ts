@@ -33,7 +33,12 @@ export interface SourceAnalysis {
   readonly isComplete: boolean;
 }
 
-export function analyzeSketches({ sketches, isComplete }: Sketches, text: string, engine: Engine, scenario?: Scenario): SourceAnalysis {
+export function analyzeSketches(
+  { sketches, isComplete }: Sketches,
+  text: string,
+  engine: Engine,
+  scenario?: Scenario,
+): SourceAnalysis {
   const lines = new LineIndex(text);
   const requests = sketches.flatMap((written): SourceRequest[] => {
     const sketch = { ...written, model: scenario?.model ?? written.model };

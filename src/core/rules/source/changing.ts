@@ -17,7 +17,9 @@ function coveredIn({ sketch, prefixes }: SourceRequest): Covered[] {
   return sketch.blocks
     .slice(0, (prefixes.at(-1)?.blockIndex ?? -1) + 1)
     .flatMap((block, blockIndex) =>
-      block.pieces.filter(isBlank).flatMap((blank) => (blank.cause ? { blank, cause: blank.cause, block, blockIndex } : [])),
+      block.pieces
+        .filter(isBlank)
+        .flatMap((blank) => (blank.cause ? { blank, cause: blank.cause, block, blockIndex } : [])),
     );
 }
 
@@ -35,13 +37,22 @@ function lossOf({ prefixes }: SourceRequest, blockIndex: number): string {
  * An argument may be a setting that never changes. It counts only if it is one by its name, or is context that some
  * calls add and others do not; and only where it shares the first breakpoint with text that would otherwise be kept.
  */
-function isPerCall({ cause, block, blockIndex }: Covered, request: SourceRequest, others: readonly SourceRequest[]): boolean {
-  const isLayered = request.prefixes.some((prefix) => prefix.blockIndex < blockIndex && prefix.breakpoint.slot.section === 'system');
-  const standsAlone = !block.pieces.some(isFixed) && !request.sketch.blocks.slice(0, blockIndex).some(({ section }) => section === 'system');
+function isPerCall(
+  { cause, block, blockIndex }: Covered,
+  request: SourceRequest,
+  others: readonly SourceRequest[],
+): boolean {
+  const isLayered = request.prefixes.some(
+    (prefix) => prefix.blockIndex < blockIndex && prefix.breakpoint.slot.section === 'system',
+  );
+  const standsAlone =
+    !block.pieces.some(isFixed) &&
+    !request.sketch.blocks.slice(0, blockIndex).some(({ section }) => section === 'system');
   if (isLayered || standsAlone) return false;
   if (cause.kind === 'retrieved' || isPerCallName(cause.name)) return true;
   const isSystemMarked = request.prefixes.some((prefix) => prefix.blockIndex === blockIndex);
-  const lacksIt = (other: SourceRequest): boolean => other.prefixes.length > 0 && !coveredIn(other).some((each) => each.cause.span.start === cause.span.start);
+  const lacksIt = (other: SourceRequest): boolean =>
+    other.prefixes.length > 0 && !coveredIn(other).some((each) => each.cause.span.start === cause.span.start);
   return isSystemMarked && /context/i.test(cause.name ?? '') && others.some(lacksIt);
 }
 
@@ -52,14 +63,22 @@ export function* volatileValues({ requests }: SourceContext): Iterable<SourceRep
         const { kind } = covered.cause;
         // A time in a message is history: it is sent again unchanged.
         if (covered.block.section === 'messages') return false;
-        return kind === 'clock' || kind === 'random' || ((kind === 'argument' || kind === 'retrieved') && isPerCall(covered, request, ways));
+        return (
+          kind === 'clock' ||
+          kind === 'random' ||
+          ((kind === 'argument' || kind === 'retrieved') && isPerCall(covered, request, ways))
+        );
       });
       if (!found) continue;
       const { blank, cause, block, blockIndex } = found;
       const range = request.rangeAt(blank.span, cause.span, block.span);
       const line = cause.span.file === request.sketch.span.file ? request.rangeAt(cause.span).start.line : undefined;
       const where = line === undefined ? ' in an imported file' : line === range.start.line ? '' : ` on line ${line}`;
-      const what = { clock: `The time, read${where || ' here'},`, random: `A random value, made${where || ' here'},`, retrieved: `What is looked up for each question${where}` }[cause.kind as string];
+      const what = {
+        clock: `The time, read${where || ' here'},`,
+        random: `A random value, made${where || ' here'},`,
+        retrieved: `What is looked up for each question${where}`,
+      }[cause.kind as string];
       yield {
         range,
         message: `${what ?? `"${cause.name}" belongs to one call, and`} comes before a breakpoint. Whenever it changes, ${lossOf(request, blockIndex)}. Move it after the last breakpoint${cause.kind === 'clock' ? ', or give only the date' : ''}.`,
@@ -69,18 +88,23 @@ export function* volatileValues({ requests }: SourceContext): Iterable<SourceRep
 
 export function* unorderedTools({ requests }: SourceContext): Iterable<SourceReport> {
   for (const request of requests) {
-    const found = coveredIn(request).find(({ block, cause }) => block.section === 'tools' && cause.kind === 'unordered');
+    const found = coveredIn(request).find(
+      ({ block, cause }) => block.section === 'tools' && cause.kind === 'unordered',
+    );
     if (found)
       yield {
         range: request.rangeAt(found.cause.span, found.block.span),
-        message: 'The tools are built from this set, which Python orders differently in each process. Tools come first in the prompt, so one process cannot read what another has cached, even after a restart. Wrap the set in sorted().',
+        message:
+          'The tools are built from this set, which Python orders differently in each process. Tools come first in the prompt, so one process cannot read what another has cached, even after a restart. Wrap the set in sorted().',
       };
   }
 }
 
 export function* slidingHistories({ requests }: SourceContext): Iterable<SourceReport> {
-  const windowIn = (request: SourceRequest): Covered | undefined => coveredIn(request).find(({ block, cause }) => block.section === 'messages' && cause.kind === 'window');
-  const marksMessages = ({ prefixes }: SourceRequest): boolean => prefixes.at(-1)?.breakpoint.slot.section === 'messages';
+  const windowIn = (request: SourceRequest): Covered | undefined =>
+    coveredIn(request).find(({ block, cause }) => block.section === 'messages' && cause.kind === 'window');
+  const marksMessages = ({ prefixes }: SourceRequest): boolean =>
+    prefixes.at(-1)?.breakpoint.slot.section === 'messages';
   for (const ways of byCall(requests)) {
     // A history that is cut only now and then, and by a good deal, keeps its cache in between.
     const isAlwaysCut = ways.filter(marksMessages).every(windowIn);
@@ -89,7 +113,8 @@ export function* slidingHistories({ requests }: SourceContext): Iterable<SourceR
       if (cause && (isAlwaysCut || cause.slidesWhenFull))
         yield {
           range: request.rangeAt(cause.span),
-          message: 'Once the history is full, this drops its oldest message on every turn. The breakpoint in the messages then never finds its prefix, so the whole history is written again each time. Trim in large steps, or mark only the system prompt.',
+          message:
+            'Once the history is full, this drops its oldest message on every turn. The breakpoint in the messages then never finds its prefix, so the whole history is written again each time. Trim in large steps, or mark only the system prompt.',
         };
     }
   }

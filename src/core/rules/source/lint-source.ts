@@ -17,7 +17,8 @@ const CHECKS: readonly [rule: string, Severity, (context: SourceContext) => Iter
 
 const UNFINISHED: SourceReport = {
   range: { start: FILE_START, end: FILE_START },
-  message: 'This file takes more work to follow than Prefix Lens allows for one file, so its requests were not checked.',
+  message:
+    'This file takes more work to follow than Prefix Lens allows for one file, so its requests were not checked.',
 };
 
 /** The findings of a source file, one for each place however many requests pass through it. */
@@ -34,7 +35,20 @@ export function lintSource(
       const severity = severities[rule] ?? usual;
       if (severity === 'off') return [];
       const byPlace = new Map([...check(context)].reverse().map((report) => [report.range.start.offset, report]));
-      return [...byPlace.values()].map(({ range, message, costUsd = null }) => ({ rule, severity, message, request: null, pointer: '', range, count: 1, costUsd, fixes: () => [] }));
+      return [...byPlace.values()].map(({ range, message, costUsd = null }) => ({
+        rule,
+        severity,
+        message,
+        request: null,
+        pointer: '',
+        range,
+        count: 1,
+        costUsd,
+        fixes: () => [],
+      }));
     })
-    .sort((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || a.range.start.offset - b.range.start.offset);
+    .sort(
+      (a, b) =>
+        SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || a.range.start.offset - b.range.start.offset,
+    );
 }

@@ -26,17 +26,27 @@ export function tooManyMarkers({ requests }: SourceContext): SourceReport[] {
 }
 
 export function lifetimesOutOfOrder({ requests }: SourceContext): SourceReport[] {
-  const markers = groupBy(requests.flatMap(({ prefixes }) => prefixes), ({ marker }) => marker.span.start);
+  const markers = groupBy(
+    requests.flatMap(({ prefixes }) => prefixes),
+    ({ marker }) => marker.span.start,
+  );
   // Two lifetimes that each depend on a setting may well depend on it together.
-  const isCertain = ({ marker }: Prefix): boolean => marker.ttl !== null && (markers.get(marker.span.start) ?? []).every((other) => other.marker.ttl === marker.ttl);
-  return requests.flatMap((request) => (request.prefixes.every(isCertain) && !request.sketch.managesMarkers ? reportsOf(ttlOrder, request) : []));
+  const isCertain = ({ marker }: Prefix): boolean =>
+    marker.ttl !== null && (markers.get(marker.span.start) ?? []).every((other) => other.marker.ttl === marker.ttl);
+  return requests.flatMap((request) =>
+    request.prefixes.every(isCertain) && !request.sketch.managesMarkers ? reportsOf(ttlOrder, request) : [],
+  );
 }
 
 /** Why a prefix certainly caches nothing; undefined if it may cache something. */
-export function shortfallOf({ sketch, layout, analysis: { engine } }: SourceRequest, { breakpoint, hasHole }: Prefix): string | undefined {
+export function shortfallOf(
+  { sketch, layout, analysis: { engine } }: SourceRequest,
+  { breakpoint, hasHole }: Prefix,
+): string | undefined {
   const { slot } = breakpoint;
   const minimum = sketch.model === null ? null : layout.model.minimumTokens;
-  if (hasHole || slot.endTokens + marginTokens(slot, layout, engine) >= (minimum ?? LEAST_MINIMUM_TOKENS)) return undefined;
+  if (hasHole || slot.endTokens + marginTokens(slot, layout, engine) >= (minimum ?? LEAST_MINIMUM_TOKENS))
+    return undefined;
   return minimum === null
     ? `This prefix is about ${countOf(slot.endTokens, 'token')}, and no model caches fewer than ${formatCount(LEAST_MINIMUM_TOKENS)}, so it caches nothing.`
     : shortfallsOf(layout, engine).find((each) => each.breakpoint === breakpoint)?.message;
@@ -44,13 +54,21 @@ export function shortfallOf({ sketch, layout, analysis: { engine } }: SourceRequ
 
 /** Only where no request that has the marker caches anything. A short prefix that a later one covers costs nothing. */
 export function* shortPrefixes({ requests }: SourceContext): Iterable<SourceReport> {
-  const marked = requests.flatMap((request) => request.prefixes.map(({ marker }) => ({ request, marker, last: request.prefixes.at(-1) })));
+  const marked = requests.flatMap((request) =>
+    request.prefixes.map(({ marker }) => ({ request, marker, last: request.prefixes.at(-1) })),
+  );
   for (const uses of groupBy(marked, ({ marker }) => `${marker.span.file} ${marker.span.start}`).values()) {
     const messages = uses.map(({ request, last }) => last && shortfallOf(request, last));
-    const index = Math.max(0, uses.findIndex(({ request }) => request.sketch.model !== null));
+    const index = Math.max(
+      0,
+      uses.findIndex(({ request }) => request.sketch.model !== null),
+    );
     const [use, message] = [uses[index], messages[index]];
     if (use && message && use.marker === use.last?.marker && messages.every(Boolean))
-      yield { range: use.request.rangeAt(use.marker.span), message: `${message} Remove the marker, or put it after more text that stays the same.` };
+      yield {
+        range: use.request.rangeAt(use.marker.span),
+        message: `${message} Remove the marker, or put it after more text that stays the same.`,
+      };
   }
 }
 
@@ -68,7 +86,9 @@ function isComparable(before: SourceRequest, now: SourceRequest): boolean {
 }
 
 export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<SourceReport> {
-  const byRoute = new Map(baseline.flatMap((request) => request.sketch.routes.map((route) => [route, request] as const)));
+  const byRoute = new Map(
+    baseline.flatMap((request) => request.sketch.routes.map((route) => [route, request] as const)),
+  );
   const keysOf = ({ prefixes }: SourceRequest): string => prefixes.map(({ breakpoint }) => breakpoint.slot.key).join();
   const unchanged = new Set(requests.map(keysOf));
   for (const request of requests) {
@@ -76,8 +96,14 @@ export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<So
     // A prefix that some request still sends stays warm.
     if (!before || unchanged.has(keysOf(before)) || !isComparable(before, request)) continue;
     const isAtLeast = before.prefixes.some(({ hasHole }) => hasHole);
-    const assumption = request.sketch.model === null ? ` The source does not show the model, so ${request.layout.model.name} is assumed.` : '';
+    const assumption =
+      request.sketch.model === null
+        ? ` The source does not show the model, so ${request.layout.model.name} is assumed.`
+        : '';
     for (const report of reportsOf(editLosesCache, request, before))
-      yield { ...report, message: `${report.message}${isAtLeast ? ' These figures are the least it can be: the source does not show the whole prefix.' : ''}${assumption}` };
+      yield {
+        ...report,
+        message: `${report.message}${isAtLeast ? ' These figures are the least it can be: the source does not show the whole prefix.' : ''}${assumption}`,
+      };
   }
 }

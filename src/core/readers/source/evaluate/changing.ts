@@ -2,12 +2,16 @@
 import type { Cause } from '../sketch';
 import { type Arguments, fieldOf, type Hole, isNothing, numberOf, stringOf, type Value } from './values';
 
-const CLOCK = /(?:^|\.)(?:Date|Date\.now|datetime\.(?:now|utcnow|today)|time\.(?:time|time_ns|ctime|asctime)|timezone\.now|DateTime\.(?:now|utc)|(?:arrow|pendulum)\.(?:now|utcnow)|dayjs|moment)$/;
-const RANDOM = /(?:^|\.)(?:randomUUID|randomBytes|uuid[147]|uuid\.v[147]|nanoid|ulid|Math\.random|random\.(?:random|randint|getrandbits)|secrets\.token_\w+)$/;
+const CLOCK =
+  /(?:^|\.)(?:Date|Date\.now|datetime\.(?:now|utcnow|today)|time\.(?:time|time_ns|ctime|asctime)|timezone\.now|DateTime\.(?:now|utc)|(?:arrow|pendulum)\.(?:now|utcnow)|dayjs|moment)$/;
+const RANDOM =
+  /(?:^|\.)(?:randomUUID|randomBytes|uuid[147]|uuid\.v[147]|nanoid|ulid|Math\.random|random\.(?:random|randint|getrandbits)|secrets\.token_\w+)$/;
 const RETRIEVAL = /search|retriev|recall|similar/i;
 /** Arguments that by their name belong to one call. */
-const PER_CALL_NAME = /^(?:user_?(?:query|question|message|input)|query|question|(?:request|trace|correlation)_?id|timestamp|current_?time)$/i;
-const KEEPS_CLOCK = /^(?:toISOString|toISO|toJSON|toString|toUTCString|toTimeString|toLocaleTimeString|getTime|getMinutes|getSeconds|valueOf|astimezone|timestamp|ctime|time|minute|second|utc|tz|setZone)$/;
+const PER_CALL_NAME =
+  /^(?:user_?(?:query|question|message|input)|query|question|(?:request|trace|correlation)_?id|timestamp|current_?time)$/i;
+const KEEPS_CLOCK =
+  /^(?:toISOString|toISO|toJSON|toString|toUTCString|toTimeString|toLocaleTimeString|getTime|getMinutes|getSeconds|valueOf|astimezone|timestamp|ctime|time|minute|second|utc|tz|setZone)$/;
 const KEEPS_VALUE = /^(?:trim|strip|toString|toLowerCase|toUpperCase|lower|upper)$/;
 /** The length of "2026-01-31T09:30". */
 const MINUTE_STAMP_CHARACTERS = 16;
@@ -26,7 +30,8 @@ export function changeMadeBy(callee: string, { values, named }: Arguments): Caus
   if (CLOCK.test(callee) && !isOfGivenTime) return 'clock';
   if (callee.endsWith('time.strftime') && values.length === 1 && showsMinutes(stringOf(values[0]))) return 'clock';
   if (RANDOM.test(callee)) return 'random';
-  const isAsked = (value: Value): boolean => value.kind === 'hole' && value.cause?.kind === 'argument' && isPerCallName(value.cause.name);
+  const isAsked = (value: Value): boolean =>
+    value.kind === 'hole' && value.cause?.kind === 'argument' && isPerCallName(value.cause.name);
   const given = [...values, ...[...named.fields.values()].map(({ value }) => value)];
   return RETRIEVAL.test(callee.slice(callee.lastIndexOf('.') + 1)) && given.some(isAsked) ? 'retrieved' : undefined;
 }
@@ -37,7 +42,9 @@ export function causeAfter({ cause }: Hole, name: string, call?: Arguments): Cau
     case 'clock':
       return keepsMinutes(name, call) ? cause : undefined;
     case 'random':
-      return /^(?:hex|slice|substring|substr|replace|replaceAll)$/.test(name) || KEEPS_VALUE.test(name) ? cause : undefined;
+      return /^(?:hex|slice|substring|substr|replace|replaceAll)$/.test(name) || KEEPS_VALUE.test(name)
+        ? cause
+        : undefined;
     case 'argument':
       return call ? (KEEPS_VALUE.test(name) ? cause : undefined) : { ...cause, name };
     case 'retrieved':
@@ -55,7 +62,11 @@ function keepsMinutes(name: string, call: Arguments | undefined): boolean {
   if (name === 'isoformat') return stringOf(fieldOf(call?.named, 'timespec')?.value) !== 'hours';
   if (name === 'slice' || name === 'substring')
     return (isNothing(first) || numberOf(first) === 0) && (numberOf(second) ?? 0) >= MINUTE_STAMP_CHARACTERS;
-  if (name === 'replace') return [...(call?.named.fields.keys() ?? [])].every((key) => /^(?:microsecond|second|tzinfo)$/.test(key)) && (!first || stringOf(first) !== undefined);
+  if (name === 'replace')
+    return (
+      [...(call?.named.fields.keys() ?? [])].every((key) => /^(?:microsecond|second|tzinfo)$/.test(key)) &&
+      (!first || stringOf(first) !== undefined)
+    );
   if (!/^toLocale(?:Date|Time)?String$/.test(name)) return KEEPS_CLOCK.test(name);
   if (fieldOf(second, 'minute', 'timeStyle')) return true;
   const picksParts = second?.kind === 'hole' || fieldOf(second, 'dateStyle', 'year', 'month', 'day', 'weekday', 'hour');

@@ -9,7 +9,21 @@ import { callMethod } from './members';
 import type { Exploration, Route } from './route';
 import { Scope } from './scope';
 import { Statements } from './statements';
-import { type Arguments, type Class, type Closure, copyFields, type Fields, hole, isMany, keyOf, list, NOTHING, object, partsOf, type Value } from './values';
+import {
+  type Arguments,
+  type Class,
+  type Closure,
+  copyFields,
+  type Fields,
+  hole,
+  isMany,
+  keyOf,
+  list,
+  NOTHING,
+  object,
+  partsOf,
+  type Value,
+} from './values';
 
 export interface Surroundings {
   /** A module that has been read already. */
@@ -42,16 +56,24 @@ export class Evaluator extends Statements {
 
   explore(): void {
     this.moduleOf(this.file);
-    const isCalledHere = (each: Closure | Class): boolean => each.kind === 'function' && this.file.callsByName(each.node.name);
+    const isCalledHere = (each: Closure | Class): boolean =>
+      each.kind === 'function' && this.file.callsByName(each.node.name);
     const entered = new Set<unknown>();
     while (this.waiting.length > 0) {
       this.spend(this.waiting.length);
       // Callers go first, as they know the arguments.
-      const [next] = this.waiting.splice(Math.max(0, this.waiting.findIndex((each) => !isCalledHere(each))), 1);
+      const [next] = this.waiting.splice(
+        Math.max(
+          0,
+          this.waiting.findIndex((each) => !isCalledHere(each)),
+        ),
+        1,
+      );
       if (!next || entered.has(next.node)) continue;
       entered.add(next.node);
       if (next.kind === 'function') this.enter(next);
-      else for (const member of partsOf(this.instantiate(next))) if (member.kind === 'function') this.keepForLater(member);
+      else
+        for (const member of partsOf(this.instantiate(next))) if (member.kind === 'function') this.keepForLater(member);
     }
   }
 
@@ -60,7 +82,8 @@ export class Evaluator extends Statements {
   }
 
   protected define(node: Node<'function' | 'class'>, scope: Scope): Value {
-    const value: Closure | Class = node.kind === 'class' ? { kind: 'class', node, scope } : { kind: 'function', node, scope };
+    const value: Closure | Class =
+      node.kind === 'class' ? { kind: 'class', node, scope } : { kind: 'function', node, scope };
     this.keepForLater(value);
     return value;
   }
@@ -89,7 +112,8 @@ export class Evaluator extends Statements {
     if (member?.kind === 'function' || member?.kind === 'class') return this.invoke(member, call);
     const name = member?.kind === 'hole' && subject.kind === 'object' ? member.key : `${keyOf(subject)}.${callee.name}`;
     const isOwn = subject.kind === 'object' && subject.instance !== undefined;
-    const known = this.callKnown(name, call, subject) ?? (isOwn ? undefined : callMethod(subject, callee.name, call, this));
+    const known =
+      this.callKnown(name, call, subject) ?? (isOwn ? undefined : callMethod(subject, callee.name, call, this));
     return known ?? this.callUnknown(name, call, subject.kind === 'hole' ? subject.origin : undefined);
   }
 
@@ -132,7 +156,9 @@ export class Evaluator extends Statements {
     if (callee.kind === 'function') return this.callClosure(callee, call);
     if (callee.kind === 'class') return this.instantiate(callee, call);
     const name = keyOf(callee);
-    return this.callKnown(name, call) ?? this.callUnknown(name, call, callee.kind === 'hole' ? callee.origin : undefined);
+    return (
+      this.callKnown(name, call) ?? this.callUnknown(name, call, callee.kind === 'hole' ? callee.origin : undefined)
+    );
   }
 
   private callKnown(name: string, call: Arguments, subject?: Value): Value | undefined {
@@ -143,22 +169,38 @@ export class Evaluator extends Statements {
       return hole('reply', call.span);
     }
     const change = changeMadeBy(name, call);
-    return change ? hole(`${name}()`, call.span, { cause: this.causeOf(change, call.span) }) : callLibrary(name, call, this);
+    return change
+      ? hole(`${name}()`, call.span, { cause: this.causeOf(change, call.span) })
+      : callLibrary(name, call, this);
   }
 
   private callUnknown(name: string, { values, named, span }: Arguments, origin: Import | undefined): Value {
     const given = [...values, ...partsOf(named)];
     // A wrapper that retries or traces calls what it is given at once. At start-up, it is a handler that is being set.
     for (const value of this.isStartUp ? [] : given)
-      if (value.kind === 'function' && value.scope.file.leadsToSend(value.node.span) && value.node.code().parameters.length === 0)
+      if (
+        value.kind === 'function' &&
+        value.scope.file.leadsToSend(value.node.span) &&
+        value.node.code().parameters.length === 0
+      )
         this.apply(value, [], span);
     return hole(`${name}(${given.slice(0, 4).map(keyOf).join()})`, span, { origin });
   }
 
   private membersOf({ node, scope }: Class, onMade?: (members: Fields) => void): Fields {
     const inner = scope.inner();
-    const setUp = node.members.find((each) => each.kind === 'do' && each.value.kind === 'assign' && each.value.target.kind === 'name' && CONSTRUCTORS.includes(each.value.target.name));
-    const self: Fields = { ...object(node.span), rest: hole(node.name, node.span), instance: { node, setUp: setUp?.span } };
+    const setUp = node.members.find(
+      (each) =>
+        each.kind === 'do' &&
+        each.value.kind === 'assign' &&
+        each.value.target.kind === 'name' &&
+        CONSTRUCTORS.includes(each.value.target.name),
+    );
+    const self: Fields = {
+      ...object(node.span),
+      rest: hole(node.name, node.span),
+      instance: { node, setUp: setUp?.span },
+    };
     onMade?.(self);
     const outer = scope.inner();
     outer.variables.set('this', { value: self, span: node.span, isSettled: true });
@@ -168,7 +210,10 @@ export class Evaluator extends Statements {
       const definition = member.kind === 'do' && member.value.kind === 'assign' ? member.value : undefined;
       if (definition?.target.kind !== 'name') continue;
       const { target, value: written, span } = definition;
-      const value: Value = written.kind === 'function' ? { kind: 'function', node: written, scope: outer, self } : this.atStartUp(() => this.evaluate(written, inner));
+      const value: Value =
+        written.kind === 'function'
+          ? { kind: 'function', node: written, scope: outer, self }
+          : this.atStartUp(() => this.evaluate(written, inner));
       self.fields.set(target.name, { value, span });
       if (scope.file.isPython) inner.variables.set(target.name, { value, span });
     }
@@ -188,11 +233,15 @@ export class Evaluator extends Statements {
 
   private callClosure(closure: Closure, call: Arguments | undefined): Value {
     const { node } = closure;
-    if (this.stack.length >= MOST_CALL_DEPTH || this.stack.some((each) => each.node === node)) return hole(`${node.name}()`, node.span);
+    if (this.stack.length >= MOST_CALL_DEPTH || this.stack.some((each) => each.node === node))
+      return hole(`${node.name}()`, node.span);
     const [scope, { isStartUp, isOnWayToSend }] = [closure.scope.inner(), this];
     this.stack.push(closure);
     this.isOnWayToSend = scope.file.leadsToSend(node.span);
-    this.isStartUp = RUNS_ONCE.test(node.decorators ?? '') || node.name === 'main' || (isStartUp && !(this.isOnWayToSend && node.name !== ''));
+    this.isStartUp =
+      RUNS_ONCE.test(node.decorators ?? '') ||
+      node.name === 'main' ||
+      (isStartUp && !(this.isOnWayToSend && node.name !== ''));
     this.bind(closure, call, scope);
     const exit = this.run(node.code().body, scope);
     this.stack.pop();
@@ -200,7 +249,8 @@ export class Evaluator extends Statements {
     if (exit?.kind === 'return') return exit.value;
     // A stub or a generator gives what the file does not show.
     const { body } = node.code();
-    const isOpen = exit !== undefined || body.length <= 1 || /\byield\b/.test(scope.file.text.slice(node.span.start, node.span.end));
+    const isOpen =
+      exit !== undefined || body.length <= 1 || /\byield\b/.test(scope.file.text.slice(node.span.start, node.span.end));
     return isOpen ? hole(`${node.name}()`, node.span) : NOTHING;
   }
 
@@ -211,10 +261,17 @@ export class Evaluator extends Statements {
     if (call) copyFields(named, call.named);
     for (const entry of node.code().parameters) {
       const name = entry.value.kind === 'name' ? entry.value.name : '';
-      const unknown = (): Value => hole(`${node.name}:${name}`, entry.span, { cause: this.isStartUp ? undefined : { kind: 'argument', span: entry.span, name } });
+      const unknown = (): Value =>
+        hole(`${node.name}:${name}`, entry.span, {
+          cause: this.isStartUp ? undefined : { kind: 'argument', span: entry.span, name },
+        });
       let value: Value | undefined;
       if (call && entry.spread) value = entry.spread === 'items' ? list(values.splice(0)) : named;
-      else value = named.fields.get(name)?.value ?? values.shift() ?? (!call || named.rest || isMany(call.values.at(-1)) ? unknown() : undefined);
+      else
+        value =
+          named.fields.get(name)?.value ??
+          values.shift() ??
+          (!call || named.rest || isMany(call.values.at(-1)) ? unknown() : undefined);
       named.fields.delete(name);
       const isOptional = call && !entry.fallback && !scope.file.isPython;
       this.assign(entry.value, this.orFallback(value ?? (isOptional ? NOTHING : undefined), entry, scope), scope, true);

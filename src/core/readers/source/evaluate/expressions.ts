@@ -9,9 +9,32 @@ import { compare, isComparison, operate, truthOf } from './operators';
 import type { Exploration, Route } from './route';
 import type { Scope } from './scope';
 import { joined, piecesOf } from './text';
-import { type Arguments, constant, copyFields, type Hole, hole, isMany, isNothing, itemsOf, keyOf, list, madeText, manyOf, NOTHING, numberOf, object, stringOf, type Value } from './values';
+import {
+  type Arguments,
+  constant,
+  copyFields,
+  type Hole,
+  hole,
+  isMany,
+  isNothing,
+  itemsOf,
+  keyOf,
+  list,
+  madeText,
+  manyOf,
+  NOTHING,
+  numberOf,
+  object,
+  stringOf,
+  type Value,
+} from './values';
 
-const TYPE_NAMES: Readonly<Record<string, string>> = { text: 'string', list: 'object', object: 'object', function: 'function' };
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  text: 'string',
+  list: 'object',
+  object: 'object',
+  function: 'function',
+};
 
 /** Works out expressions and assignments. Whatever calls a function is left to a subclass. */
 export abstract class Expressions implements Machine {
@@ -93,12 +116,14 @@ export abstract class Expressions implements Machine {
 
   /** `wish` is the answer to give where the source leaves it open. */
   protected test(node: Expression, scope: Scope, wish?: boolean): boolean {
-    if (node.kind === 'unary' && node.operator === '!') return !this.test(node.operand, scope, wish === undefined ? wish : !wish);
+    if (node.kind === 'unary' && node.operator === '!')
+      return !this.test(node.operand, scope, wish === undefined ? wish : !wish);
     if (node.kind === 'binary') {
       const { operator, left, right } = node;
       if (operator === '&&') return this.test(left, scope, wish) && this.test(right, scope, wish);
       if (operator === '||') return this.test(left, scope, wish) || this.test(right, scope, wish);
-      if (isComparison(operator)) return compare(operator, this.evaluate(left, scope), this.evaluate(right, scope), this, wish);
+      if (isComparison(operator))
+        return compare(operator, this.evaluate(left, scope), this.evaluate(right, scope), this, wish);
     }
     const value = this.evaluate(node, scope);
     // An empty list or dictionary is false in Python alone.
@@ -138,10 +163,16 @@ export abstract class Expressions implements Machine {
       const isLocal = declares || (scope.file.isPython && !scope.outerNames?.includes(name));
       const holder = (isLocal ? scope : (scope.file.isPython ? scope.parent : scope)?.holderOf(name)) ?? scope;
       const isKept = holder.isLasting && holder !== scope;
-      holder.variables.set(name, { value: isKept ? stored(value, this) : value, span, isSettled: isKept && !this.isStartUp });
+      holder.variables.set(name, {
+        value: isKept ? stored(value, this) : value,
+        span,
+        isSettled: isKept && !this.isStartUp,
+      });
     } else if (target.kind === 'member' || target.kind === 'index') {
       const subject = this.staticsOf(this.evaluate(target.object, scope));
-      const isKept = (subject.kind === 'object' && subject.instance) || /cache/i.test(target.object.kind === 'name' ? target.object.name : '');
+      const isKept =
+        (subject.kind === 'object' && subject.instance) ||
+        /cache/i.test(target.object.kind === 'name' ? target.object.name : '');
       const kept = isKept ? stored(value, this) : value;
       if (target.kind === 'member') setMember(subject, target.name, kept, span);
       else setItem(subject, this.evaluate(target.index, scope), kept, span);
@@ -151,7 +182,8 @@ export abstract class Expressions implements Machine {
   /** An argument or a property that may be left out. Where it is unknown, both cases are tried. */
   protected orFallback(value: Value | undefined, { fallback, span }: Entry, scope: Scope): Value {
     if (!fallback) return value ?? hole('missing', span);
-    const isLeftOut = !value || (value.kind === 'hole' ? !this.isTrue(value) : !scope.file.isPython && isNothing(value));
+    const isLeftOut =
+      !value || (value.kind === 'hole' ? !this.isTrue(value) : !scope.file.isPython && isNothing(value));
     if (!isLeftOut) return value;
     // Python works a default out once, when the function is defined.
     const given = this.evaluate(fallback, scope);
@@ -169,7 +201,11 @@ export abstract class Expressions implements Machine {
         copyFields(part, value);
         for (const taken of names) part.fields.delete(taken ?? '');
       } else if (name !== undefined) part = this.member(value, name, entry.span, scope);
-      else if (value.kind === 'list' && !entry.spread && (value.items.length === target.entries.length || !value.items.some(isMany)))
+      else if (
+        value.kind === 'list' &&
+        !entry.spread &&
+        (value.items.length === target.entries.length || !value.items.some(isMany))
+      )
         part = value.items[index] ?? NOTHING;
       else if (entry.spread) part = list([manyOf(part)]);
       this.assign(entry.value, this.orFallback(part, entry, scope), scope, declares);
@@ -219,7 +255,8 @@ export abstract class Expressions implements Machine {
     if (isComparison(operator)) return constant(this.test(node, scope));
     const left = this.evaluate(node.left, scope);
     if (operator === '&&') return this.isTrue(left) ? this.evaluate(node.right, scope) : constant(false);
-    if (operator !== '||' && operator !== '??') return operate(operator, left, this.evaluate(node.right, scope), span, this);
+    if (operator !== '||' && operator !== '??')
+      return operate(operator, left, this.evaluate(node.right, scope), span, this);
     const isKept = operator === '??' && left.kind !== 'hole' ? !isNothing(left) : this.isTrue(left);
     return isKept ? left : this.evaluate(node.right, scope);
   }

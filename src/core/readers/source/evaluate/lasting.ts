@@ -17,12 +17,19 @@ export function stored(value: Value, machine: Machine, seen = new Set<Value>()):
   if (value.kind === 'hole') return value.cause === keptOnce(value.cause) ? value : { ...value, cause: undefined };
   if (value.kind === 'text') {
     machine.spend(value.pieces.length / 10);
-    return { kind: 'text', pieces: value.pieces.map((piece) => (piece.text === undefined ? { ...piece, cause: keptOnce(piece.cause) } : piece)) };
+    return {
+      kind: 'text',
+      pieces: value.pieces.map((piece) =>
+        piece.text === undefined ? { ...piece, cause: keptOnce(piece.cause) } : piece,
+      ),
+    };
   }
   if (seen.has(value)) return value;
   seen.add(value);
-  if (value.kind === 'list') for (const [index, item] of value.items.entries()) value.items[index] = stored(item, machine, seen);
-  if (value.kind === 'object') for (const field of value.fields.values()) field.value = stored(field.value, machine, seen);
+  if (value.kind === 'list')
+    for (const [index, item] of value.items.entries()) value.items[index] = stored(item, machine, seen);
+  if (value.kind === 'object')
+    for (const field of value.fields.values()) field.value = stored(field.value, machine, seen);
   return value;
 }
 
@@ -39,12 +46,19 @@ export function settleVariable(name: string, field: Field, file: ParsedFile, mac
   settle(name, field, file, machine, () =>
     file.isPython
       ? file.offsetsOf(String.raw`(?:global|nonlocal) [\w, ]{0,200}`, name, '\\b').length > 0
-      : file.offsetsOf(String.raw`(?:let|var) `, name, '\\b').length > 0 && file.offsetsOf('', name, ASSIGNED).length > 1,
+      : file.offsetsOf(String.raw`(?:let|var) `, name, '\\b').length > 0 &&
+        file.offsetsOf('', name, ASSIGNED).length > 1,
   );
 }
 
 /** What a field holds by the time a method reads it. `setUp` is the constructor. */
-export function settleField(name: string, field: Field, file: ParsedFile, setUp: Span | undefined, machine: Machine): void {
+export function settleField(
+  name: string,
+  field: Field,
+  file: ParsedFile,
+  setUp: Span | undefined,
+  machine: Machine,
+): void {
   const isOutside = (offset: number): boolean => !setUp || offset < setUp.start || offset > setUp.end;
   settle(name, field, file, machine, () => file.offsetsOf('\\.', name, ASSIGNED).some(isOutside));
 }
@@ -56,7 +70,11 @@ function settle(name: string, field: Field, file: ParsedFile, machine: Machine, 
   field.value = value.kind !== 'hole' && isReassigned() ? hole(name, span) : stored(value, machine);
   if (value.kind !== 'list' && value.kind !== 'object') return;
   // An empty list that is kept is there to be filled.
-  const isEmpty = (each: Value): boolean => (each.kind === 'list' ? each.items.length === 0 : each.kind === 'object' && each.fields.size === 0);
-  const holdsEmptyList = value.kind === 'object' && [...value.fields.values()].some((each) => each.value.kind === 'list' && isEmpty(each.value));
-  if (isEmpty(value) || holdsEmptyList || file.offsetsOf('', name, CHANGED).some((offset) => file.isInFunction(offset))) open(value, name, span);
+  const isEmpty = (each: Value): boolean =>
+    each.kind === 'list' ? each.items.length === 0 : each.kind === 'object' && each.fields.size === 0;
+  const holdsEmptyList =
+    value.kind === 'object' &&
+    [...value.fields.values()].some((each) => each.value.kind === 'list' && isEmpty(each.value));
+  if (isEmpty(value) || holdsEmptyList || file.offsetsOf('', name, CHANGED).some((offset) => file.isInFunction(offset)))
+    open(value, name, span);
 }

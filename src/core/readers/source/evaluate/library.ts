@@ -3,10 +3,34 @@ import type { Span } from '../sketch';
 import { lengthOf, positionIn, sortedItems } from './lists';
 import { type Machine, type Model, modelNamed } from './machine';
 import { dedented, joined, piecesOf } from './text';
-import { type Arguments, constant, copyFields, fieldOf, type Fields, type Hole, hole, isMany, itemsOf, keyOf, list, madeText, manyOf, NOTHING, object, partsOf, stringOf, type Value } from './values';
+import {
+  type Arguments,
+  constant,
+  copyFields,
+  fieldOf,
+  type Fields,
+  type Hole,
+  hole,
+  isMany,
+  itemsOf,
+  keyOf,
+  list,
+  madeText,
+  manyOf,
+  NOTHING,
+  object,
+  partsOf,
+  stringOf,
+  type Value,
+} from './values';
 
 export const MARKER_KEY = /^(?:cache_control|cacheControl|cachePoint)$/;
-const MESSAGE_ROLES: Readonly<Record<string, string>> = { System: 'system', Human: 'user', AI: 'assistant', Tool: 'user' };
+const MESSAGE_ROLES: Readonly<Record<string, string>> = {
+  System: 'system',
+  Human: 'user',
+  AI: 'assistant',
+  Tool: 'user',
+};
 
 function merged(span: Span, ...sources: (Value | undefined)[]): Fields {
   const result = object(span);
@@ -52,7 +76,9 @@ function entriesOf(value: Value, pick: (key: Value, value: Value) => Value): Val
 }
 
 const same = ofFirst((value) => value);
-const asText = ofFirst((value, machine, span) => (value.kind === 'hole' ? value : joined([piecesOf(value, span, machine)], machine)));
+const asText = ofFirst((value, machine, span) =>
+  value.kind === 'hole' ? value : joined([piecesOf(value, span, machine)], machine),
+);
 const deepCopy = ofFirst((value, machine) => copied(value, machine, true));
 const dedent = ofFirst((value, machine) => (value.kind === 'text' ? dedented(value, machine) : undefined));
 const asList = ofItems((items) => [...items]);
@@ -66,7 +92,8 @@ const withFallback = (key: string, fallback: Value | undefined, span: Span, mach
   const value = hole(key, span);
   return !fallback || machine.isTrue(value) ? value : fallback;
 };
-const setting: Model = ({ values: [name = NOTHING, fallback], span }, machine) => withFallback(`env.${keyOf(name)}`, fallback, span, machine);
+const setting: Model = ({ values: [name = NOTHING, fallback], span }, machine) =>
+  withFallback(`env.${keyOf(name)}`, fallback, span, machine);
 
 const FUNCTIONS: Readonly<Record<string, Model>> = {
   'Object.freeze': same,
@@ -96,11 +123,14 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
   'os.getenv': setting,
   'os.environ.get': setting,
   getattr: ({ values: [subject = NOTHING, name, fallback], span }, machine) =>
-    fieldOf(subject, stringOf(name) ?? '')?.value ?? withFallback(`${keyOf(subject)}.${stringOf(name)}`, fallback, span, machine),
+    fieldOf(subject, stringOf(name) ?? '')?.value ??
+    withFallback(`${keyOf(subject)}.${stringOf(name)}`, fallback, span, machine),
   str: asText,
   int: ofFirst((value) => (value.kind === 'text' ? undefined : value)),
   bool: same,
-  len: ofFirst((value, _machine, span) => (value.kind === 'list' || value.kind === 'hole' ? lengthOf(value, span) : undefined)),
+  len: ofFirst((value, _machine, span) =>
+    value.kind === 'list' || value.kind === 'hole' ? lengthOf(value, span) : undefined,
+  ),
   list: asList,
   tuple: asList,
   reversed: ofItems((items) => items.toReversed()),
@@ -125,11 +155,15 @@ export const CHAT_MODEL = ' chat model';
 export function callLibrary(name: string, call: Arguments, machine: Machine): Value | undefined {
   const model = modelNamed(FUNCTIONS, name);
   if (model) return model(call, machine, undefined);
-  const { values: [first], span } = call;
+  const {
+    values: [first],
+    span,
+  } = call;
   const last = name.slice(name.lastIndexOf('.') + 1);
   // The Python SDK's parameter types are dictionaries.
   if (/^anthropic\..*Param$/.test(name)) return optionsOf(call);
-  if (/^Chat(?:Anthropic|Bedrock)/.test(last)) return merged(span, optionsOf(call), object(span, { [CHAT_MODEL]: constant(true) }));
+  if (/^Chat(?:Anthropic|Bedrock)/.test(last))
+    return merged(span, optionsOf(call), object(span, { [CHAT_MODEL]: constant(true) }));
   const role = MESSAGE_ROLES[/^(System|Human|AI|Tool)Message$/.exec(last)?.[1] ?? ''];
   if (role) {
     const given = first?.kind === 'object' ? first : object(span, { content: first });
@@ -148,7 +182,8 @@ function remove({ values: [name] }: Arguments, machine: Machine, subject: Fields
   return removed;
 }
 
-const bindTools: Model<Fields | Hole> = ({ values: [tools], span }, _machine, model) => merged(span, model, object(span, { tools }));
+const bindTools: Model<Fields | Hole> = ({ values: [tools], span }, _machine, model) =>
+  merged(span, model, object(span, { tools }));
 
 /** Those of Python's dictionaries, and of LangChain's models. */
 export const OBJECT_METHODS: Readonly<Record<string, Model<Fields | Hole>>> = {
@@ -157,7 +192,10 @@ export const OBJECT_METHODS: Readonly<Record<string, Model<Fields | Hole>>> = {
     if (key === undefined) return undefined;
     const isClosed = subject.kind === 'object' && !subject.rest;
     const source = subject.kind === 'object' ? subject.rest : subject;
-    return subject.fields?.get(key)?.value ?? (isClosed ? (fallback ?? NOTHING) : withFallback(`${source?.key}.${key}`, fallback, span, machine));
+    return (
+      subject.fields?.get(key)?.value ??
+      (isClosed ? (fallback ?? NOTHING) : withFallback(`${source?.key}.${key}`, fallback, span, machine))
+    );
   },
   copy: (_call, machine, subject) => copied(subject, machine, false),
   pop: remove,

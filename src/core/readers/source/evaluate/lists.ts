@@ -1,7 +1,24 @@
 import type { Span } from '../sketch';
 import type { Machine, Model } from './machine';
 import { joinItems } from './text';
-import { type Arguments, constant, type Constant, type Hole, hole, isMany, isNothing, itemsOf, keyOf, type List, list, madeText, manyOf, NOTHING, numberOf, type Value } from './values';
+import {
+  type Arguments,
+  constant,
+  type Constant,
+  type Hole,
+  hole,
+  isMany,
+  isNothing,
+  itemsOf,
+  keyOf,
+  type List,
+  list,
+  madeText,
+  manyOf,
+  NOTHING,
+  numberOf,
+  type Value,
+} from './values';
 
 type Items = List | Hole;
 
@@ -52,7 +69,9 @@ function transforming(keep: (result: Value, item: Value, machine: Machine, span:
     const items = [...itemsOf(subject, span)];
     const position = positionIn(items);
     const results = items.flatMap((item, index) => {
-      const result = visit(item, machine, () => machine.apply(action ?? NOTHING, [item, position(index), subject], span));
+      const result = visit(item, machine, () =>
+        machine.apply(action ?? NOTHING, [item, position(index), subject], span),
+      );
       const kept = keep(result, item, machine, span);
       machine.spend(kept.length);
       return isMany(item) && !kept.includes(item) ? [manyOf(item), ...kept] : kept;
@@ -61,7 +80,11 @@ function transforming(keep: (result: Value, item: Value, machine: Machine, span:
   };
 }
 
-function slice({ values: [from = NOTHING, to = NOTHING], span }: Arguments, machine: Machine, subject: Items): Value | undefined {
+function slice(
+  { values: [from = NOTHING, to = NOTHING], span }: Arguments,
+  machine: Machine,
+  subject: Items,
+): Value | undefined {
   const [items, key] = [itemsOf(subject, span), keyOf(subject)];
   const [start, end] = [isNothing(from) ? 0 : numberOf(from), isNothing(to) ? Infinity : numberOf(to)];
   const many = items.find(isMany);
@@ -78,10 +101,14 @@ function slice({ values: [from = NOTHING, to = NOTHING], span }: Arguments, mach
     return list([...picked, ...items].slice(start, end));
   }
   const fromEnd = from.kind === 'constant' && from.measure?.kind === 'length' ? (start ?? 0) - items.length : start;
-  const keptCount = fromEnd === undefined ? /^-(.*)/.exec(keyOf(from))?.[1] : fromEnd < -MOST_PICKED ? -fromEnd : undefined;
+  const keptCount =
+    fromEnd === undefined ? /^-(.*)/.exec(keyOf(from))?.[1] : fromEnd < -MOST_PICKED ? -fromEnd : undefined;
   if (keptCount === undefined || end !== Infinity) return undefined;
   const exceeded = machine.route.exceededLengths.get(key);
-  const slidesWhenFull = typeof exceeded === 'number' && typeof keptCount === 'number' ? exceeded < keptCount + TURN_MESSAGES : exceeded === keptCount;
+  const slidesWhenFull =
+    typeof exceeded === 'number' && typeof keptCount === 'number'
+      ? exceeded < keptCount + TURN_MESSAGES
+      : exceeded === keptCount;
   const cause = { kind: 'window', span, name: key, slidesWhenFull } as const;
   const newest = items.slice(items.findLastIndex(isMany) + 1);
   return list([hole(`${key}[]`, span, { isMany: true, cause }), ...newest]);
@@ -89,7 +116,9 @@ function slice({ values: [from = NOTHING, to = NOTHING], span }: Arguments, mach
 
 /** The same items in an order that is not known, but is the same each time. */
 export function sortedItems(items: readonly Value[], span: Span): Value[] {
-  return items.length < 2 && !items.some(isMany) ? [...items] : [manyOf(hole(`sorted(${keyOf(list([...items]))})`, span))];
+  return items.length < 2 && !items.some(isMany)
+    ? [...items]
+    : [manyOf(hole(`sorted(${keyOf(list([...items]))})`, span))];
 }
 
 function replacingItems(next: (items: Value[], span: Span) => Value[]): Model<Items> {
@@ -108,7 +137,8 @@ const removeOne: Model<Items> = (call, machine, subject) => void forget(call, ma
 export const LIST_METHODS: Readonly<Record<string, Model<Items>>> = {
   push,
   append: push,
-  extend: ({ values: [added = NOTHING], span }, machine, subject) => append(itemsOf(subject, span), itemsOf(added, span), machine),
+  extend: ({ values: [added = NOTHING], span }, machine, subject) =>
+    append(itemsOf(subject, span), itemsOf(added, span), machine),
   unshift: ({ values, span }, _machine, subject) => constant(itemsOf(subject, span).unshift(...values)),
   insert: (call, machine, subject) => {
     const [index, item = NOTHING] = call.values;
@@ -127,13 +157,18 @@ export const LIST_METHODS: Readonly<Record<string, Model<Items>>> = {
   slice,
   at: ({ values: [index], span }, _machine, subject) => itemsOf(subject, span).at(numberOf(index) ?? Infinity),
   concat: ({ values, span }, machine, subject) => {
-    const items = [subject, ...values].flatMap((value) => (value.kind === 'list' || value.kind === 'hole' ? itemsOf(value, span) : value));
+    const items = [subject, ...values].flatMap((value) =>
+      value.kind === 'list' || value.kind === 'hole' ? itemsOf(value, span) : value,
+    );
     machine.spend(items.length);
     return list(items);
   },
-  join: ({ values: [separator], span }, machine, subject) => joinItems(subject, separator ?? madeText(',', span), span, machine),
+  join: ({ values: [separator], span }, machine, subject) =>
+    joinItems(subject, separator ?? madeText(',', span), span, machine),
   map: transforming((result) => [result]),
   forEach: transforming(() => []),
-  flatMap: transforming((result, _item, _machine, span) => (result.kind === 'object' ? [result] : itemsOf(result, span))),
+  flatMap: transforming((result, _item, _machine, span) =>
+    result.kind === 'object' ? [result] : itemsOf(result, span),
+  ),
   filter: transforming((result, item, machine) => (isMany(item) || machine.isTrue(result) ? [item] : [])),
 };

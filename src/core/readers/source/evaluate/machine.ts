@@ -19,6 +19,9 @@ export interface Machine {
 /** A library's function or method. Undefined leaves the result unknown. */
 export type Model<Subject = undefined> = (call: Arguments, machine: Machine, subject: Subject) => Value | undefined;
 
-export function modelNamed<Subject>(models: Readonly<Record<string, Model<Subject>>>, name: string): Model<Subject> | undefined {
+export function modelNamed<Subject>(
+  models: Readonly<Record<string, Model<Subject>>>,
+  name: string,
+): Model<Subject> | undefined {
   return Object.hasOwn(models, name) ? models[name] : undefined;
 }

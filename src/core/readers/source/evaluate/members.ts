@@ -51,11 +51,17 @@ export function setItem(subject: Value, index: Value, value: Value, span: Span):
 export function callMethod(subject: Value, name: string, call: Arguments, machine: Machine): Value | undefined {
   if (subject.kind === 'text') return modelNamed(TEXT_METHODS, name)?.(call, machine, subject);
   if (subject.kind === 'object') return modelNamed(OBJECT_METHODS, name)?.(call, machine, subject);
-  if (subject.kind === 'list') return (modelNamed(LIST_METHODS, name === 'copy' ? 'slice' : name))?.(call, machine, subject);
+  if (subject.kind === 'list')
+    return modelNamed(LIST_METHODS, name === 'copy' ? 'slice' : name)?.(call, machine, subject);
   if (subject.kind !== 'hole') return undefined;
   const cause = causeAfter(subject, name, call);
-  if (cause) return hole(/^(?:trim|strip)$/.test(name) ? subject.key : `${subject.key}.${name}()`, call.span, { cause });
+  if (cause)
+    return hole(/^(?:trim|strip)$/.test(name) ? subject.key : `${subject.key}.${name}()`, call.span, { cause });
   if (subject.cause?.kind === 'clock') return undefined;
   const isOfDictionary = name === 'pop' && stringOf(call.values[0]) !== undefined;
-  return ((isOfDictionary ? undefined : modelNamed(LIST_METHODS, name)) ?? modelNamed(OBJECT_METHODS, name))?.(call, machine, subject);
+  return ((isOfDictionary ? undefined : modelNamed(LIST_METHODS, name)) ?? modelNamed(OBJECT_METHODS, name))?.(
+    call,
+    machine,
+    subject,
+  );
 }

@@ -2,7 +2,19 @@ import type { Span } from '../sketch';
 import { append } from './lists';
 import type { Machine } from './machine';
 import { joined, percentFormatted, piecesOf, repeated } from './text';
-import { constant, type Constant, hole, isMany, isNothing, itemsOf, keyOf, list, numberOf, stringOf, type Value } from './values';
+import {
+  constant,
+  type Constant,
+  hole,
+  isMany,
+  isNothing,
+  itemsOf,
+  keyOf,
+  list,
+  numberOf,
+  stringOf,
+  type Value,
+} from './values';
 
 const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number>> = {
   '+': (a, b) => a + b,

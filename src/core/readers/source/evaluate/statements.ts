@@ -6,7 +6,8 @@ import type { Scope } from './scope';
 import { hole, itemsOf, manyOf, NOTHING, type Value } from './values';
 
 /** How a statement ends, if not by going on to the next. */
-export type Exit = { readonly kind: 'return'; readonly value: Value } | { readonly kind: 'break' | 'continue' | 'throw' };
+export type Exit =
+  { readonly kind: 'return'; readonly value: Value } | { readonly kind: 'break' | 'continue' | 'throw' };
 
 const LOGGING = /^(?:print|console|_?log(?:ger|ging)?|debug)$/i;
 const READS_INPUT = /\binput\(|\.question\(|\breadline\b/;
@@ -24,7 +25,12 @@ export abstract class Statements extends Expressions {
     // JavaScript lets a function be called above its declaration.
     if (!scope.file.isPython)
       for (const each of statements)
-        if (each.kind === 'do' && each.value.kind === 'assign' && each.value.declares && each.value.value.kind === 'function')
+        if (
+          each.kind === 'do' &&
+          each.value.kind === 'assign' &&
+          each.value.declares &&
+          each.value.value.kind === 'function'
+        )
           this.evaluate(each.value, scope);
     for (const statement of statements) {
       const exit = this.execute(statement, scope);
@@ -37,7 +43,8 @@ export abstract class Statements extends Expressions {
     this.spend();
     switch (statement.kind) {
       case 'do':
-        return void this.perform(statement, scope);
+        this.perform(statement, scope);
+        return undefined;
       case 'return':
         return { kind: 'return', value: statement.value ? this.evaluate(statement.value, scope) : NOTHING };
       case 'global':
@@ -65,16 +72,22 @@ export abstract class Statements extends Expressions {
     const owner = node.callee.kind === 'member' ? node.callee.object : node.callee;
     if ((owner.kind === 'name' || owner.kind === 'member') && LOGGING.test(owner.name)) return;
     if (this.evaluate(node, scope).kind !== 'hole' || scope.file.leadsToSend(node.span)) return;
-    for (const { value } of node.entries) if (value.kind === 'name') open(this.evaluate(value, scope), value.name, node.span);
+    for (const { value } of node.entries)
+      if (value.kind === 'name') open(this.evaluate(value, scope), value.name, node.span);
   }
 
   /** Steers towards a request that has not been seen yet, and away from a branch that gives up before sending any. */
   private wishFor({ yes, no }: Node<'if'>, { file }: Scope): boolean | undefined {
     const isNew = (branch: Statement | undefined): boolean =>
-      branch !== undefined && file.leadsToSend(branch.span) && !this.exploration.taken.has(`${file.name} ${branch.span.start}`);
+      branch !== undefined &&
+      file.leadsToSend(branch.span) &&
+      !this.exploration.taken.has(`${file.name} ${branch.span.start}`);
     const givesUp = (branch: Statement | undefined): boolean => {
       const kind = lastOf(branch)?.kind;
-      return kind === 'throw' || (kind === 'return' && this.isOnWayToSend && branch !== undefined && !file.leadsToSend(branch.span));
+      return (
+        kind === 'throw' ||
+        (kind === 'return' && this.isOnWayToSend && branch !== undefined && !file.leadsToSend(branch.span))
+      );
     };
     if (isNew(yes) || givesUp(no)) return true;
     return isNew(no) || givesUp(yes) ? false : undefined;

@@ -1,7 +1,19 @@
 // Strings, kept as pieces so that each character leads back to where it is written.
 import { isFixed, type Piece, type Span } from '../sketch';
 import type { Machine, Model } from './machine';
-import { type Arguments, fieldOf, hole, isMany, itemsOf, keyOf, madeText, partsOf, stringOf, type Text, type Value } from './values';
+import {
+  type Arguments,
+  fieldOf,
+  hole,
+  isMany,
+  itemsOf,
+  keyOf,
+  madeText,
+  partsOf,
+  stringOf,
+  type Text,
+  type Value,
+} from './values';
 
 /** Stands for a blank while a pattern is matched. */
 const BLANK = '\uFFFC';
@@ -12,7 +24,8 @@ export function piecesOf(value: Value, span: Span, machine: Machine): readonly P
   machine.spend();
   if (value.kind === 'text') return value.pieces;
   if (value.kind === 'hole') return [{ span, cause: value.cause, origin: value.origin }];
-  if (value.kind === 'constant' && !value.measure && value.value !== null) return madeText(String(value.value), span).pieces;
+  if (value.kind === 'constant' && !value.measure && value.value !== null)
+    return madeText(String(value.value), span).pieces;
   machine.spend(10);
   // How a list or an object is spelled is not known, but what changes inside it still changes.
   const inside = value.kind === 'object' && value.instance ? [] : partsOf(value);
@@ -32,7 +45,10 @@ export function joined(parts: readonly (readonly Piece[])[], machine: Machine): 
 export function joinItems(items: Value, separator: Value, span: Span, machine: Machine): Text {
   const between = piecesOf(separator, span, machine);
   return joined(
-    itemsOf(items, span).flatMap((item, index) => [index > 0 && !isMany(item) ? between : [], piecesOf(item, span, machine)]),
+    itemsOf(items, span).flatMap((item, index) => [
+      index > 0 && !isMany(item) ? between : [],
+      piecesOf(item, span, machine),
+    ]),
     machine,
   );
 }
@@ -42,7 +58,12 @@ function flat({ pieces }: Text): string {
 }
 
 /** Puts something else in the place of each match of a global pattern. */
-function rewritten(text: Text, pattern: RegExp, machine: Machine, replace: (match: RegExpExecArray, span: Span) => readonly Piece[] = () => []): Text {
+function rewritten(
+  text: Text,
+  pattern: RegExp,
+  machine: Machine,
+  replace: (match: RegExpExecArray, span: Span) => readonly Piece[] = () => [],
+): Text {
   const whole = flat(text);
   machine.spend(whole.length / CHARACTERS_PER_STEP);
   let [pieceIndex, pieceStart, position] = [0, 0, 0];
@@ -52,7 +73,11 @@ function rewritten(text: Text, pattern: RegExp, machine: Machine, replace: (matc
       const length = piece.text?.length ?? 1;
       const [from, to] = [position - pieceStart, Math.min(length, end - pieceStart)];
       const { file, start, end: last } = piece.span;
-      const span = { file, start: Math.min(start + from, last), end: to === length ? last : Math.min(start + to, last) };
+      const span = {
+        file,
+        start: Math.min(start + from, last),
+        end: to === length ? last : Math.min(start + to, last),
+      };
       taken.push(isFixed(piece) ? { ...piece, text: piece.text.slice(from, to), span } : piece);
       position = pieceStart + to;
       if (to === length) [pieceIndex, pieceStart] = [pieceIndex + 1, position];
@@ -71,20 +96,31 @@ function rewritten(text: Text, pattern: RegExp, machine: Machine, replace: (matc
 }
 
 export function dedented(text: Text, machine: Machine): Text {
-  const least = [...flat(text).matchAll(/^[ \t]*(?=\S)/gm)].reduce((width, [indent]) => Math.min(width, indent.length), 200);
+  const least = [...flat(text).matchAll(/^[ \t]*(?=\S)/gm)].reduce(
+    (width, [indent]) => Math.min(width, indent.length),
+    200,
+  );
   return rewritten(text, new RegExp(`^[ \\t]{1,${Math.max(1, least)}}${least === 0 ? '$' : ''}`, 'gm'), machine);
 }
 
 function trimming(pattern: RegExp): Model<Text> {
-  return ({ values }, machine, text) => (values.length === 0 || /^\s+$/.test(stringOf(values[0]) ?? '') ? rewritten(text, pattern, machine) : undefined);
+  return ({ values }, machine, text) =>
+    values.length === 0 || /^\s+$/.test(stringOf(values[0]) ?? '') ? rewritten(text, pattern, machine) : undefined;
 }
 
-function replacing({ values: [sought, replacement], span }: Arguments, machine: Machine, text: Text, isOnce: boolean): Text | undefined {
+function replacing(
+  { values: [sought, replacement], span }: Arguments,
+  machine: Machine,
+  text: Text,
+  isOnce: boolean,
+): Text | undefined {
   const word = stringOf(sought);
   if (!word || !replacement || word.length > 1000) return undefined;
   let count = 0;
   return rewritten(text, new RegExp(word.replace(/[^\w\s]/g, '\\$&'), 'g'), machine, (_, at) =>
-    isOnce && count++ > 0 ? madeText(word, at).pieces : piecesOf(replacement, at.file === span.file ? at : span, machine),
+    isOnce && count++ > 0
+      ? madeText(word, at).pieces
+      : piecesOf(replacement, at.file === span.file ? at : span, machine),
   );
 }
 
@@ -108,7 +144,11 @@ export const TEXT_METHODS: Readonly<Record<string, Model<Text>>> = {
   trimEnd: trimming(TRAILING),
   rstrip: trimming(TRAILING),
   toString: (_call: Arguments, _machine: Machine, text: Text) => text,
-  concat: ({ values, span }, machine, text) => joined([text, ...values].map((value) => piecesOf(value, span, machine)), machine),
+  concat: ({ values, span }, machine, text) =>
+    joined(
+      [text, ...values].map((value) => piecesOf(value, span, machine)),
+      machine,
+    ),
   join: ({ values: [items], span }, machine, text) => items && joinItems(items, text, span, machine),
   replace: (call, machine, text) => replacing(call, machine, text, !/\.py$/i.test(call.span.file)),
   replaceAll: (call, machine, text) => replacing(call, machine, text, false),
@@ -125,5 +165,8 @@ export const TEXT_METHODS: Readonly<Record<string, Model<Text>>> = {
 
 export function repeated(text: Text, count: Value, machine: Machine): Text | undefined {
   if (count.kind !== 'constant' || !/^\d{1,4}$/.test(keyOf(count))) return undefined;
-  return joined(Array.from({ length: Number(count.value) }, () => text.pieces), machine);
+  return joined(
+    Array.from({ length: Number(count.value) }, () => text.pieces),
+    machine,
+  );
 }

@@ -98,7 +98,8 @@ export function madeText(text: string, span: Span): Text {
 
 export function hashOf(text: string): number {
   let hash = 0;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x5bd1e995) ^ (hash >>> 15);
+  for (let index = 0; index < text.length; index++)
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x5bd1e995) ^ (hash >>> 15);
   return hash >>> 0;
 }
 

@@ -16,10 +16,6 @@ export function withoutUnreadTypes(text: string): string {
   );
 }
 
-function isCast(node: SyntaxNode | undefined): boolean {
-  return node?.name === 'BinaryExpression' && node.getChild('as') !== null;
-}
-
 export class JavaScriptLowering extends Lowering {
   statement(node: SyntaxNode): Statement[] {
     const [span, children] = [this.spanOf(node), childrenOf(node)];
@@ -31,7 +27,11 @@ export class JavaScriptLowering extends Lowering {
         return splitAt(children, ',').map((group) => {
           const { value: target, fallback } = this.parameter(group);
           const isBroken = group.some(({ name }) => name === ERROR_NODE);
-          return this.assignment(target, fallback && !isBroken ? fallback : { kind: 'unknown', span: target.span }, true);
+          return this.assignment(
+            target,
+            fallback && !isBroken ? fallback : { kind: 'unknown', span: target.span },
+            true,
+          );
         });
       case 'FunctionDeclaration':
       case 'ClassDeclaration':
@@ -78,8 +78,9 @@ export class JavaScriptLowering extends Lowering {
 
   protected shape(node: SyntaxNode, children: SyntaxNode[]): Shape {
     const [first, second, third] = children;
-    // The grammar ends the type of a cast too early in `a as B[0]` and `a as B & C`.
-    if (isCast(first) && /^[[&|]$/.test(this.textOf(second))) return this.expression(first);
+    // The grammar ends the type of a cast too early in `a as B<C>[0]`, and reads the rest as comparisons.
+    const cast = this.textOf(second) === '>' && first?.name === 'BinaryExpression' ? first.firstChild : undefined;
+    if (cast?.getChild('as')) return this.expression(cast);
     switch (node.name) {
       case 'String':
       case 'TemplateString':
@@ -206,14 +207,24 @@ export class JavaScriptLowering extends Lowering {
   private property(node: SyntaxNode): Entry {
     const [span, children] = [this.spanOf(node), childrenOf(node)];
     const [first, second] = children;
-    if (children.some(({ name }) => name === ERROR_NODE)) return { span, spread: 'fields', value: this.expression(node) };
+    if (children.some(({ name }) => name === ERROR_NODE))
+      return { span, spread: 'fields', value: this.expression(node) };
     if (first?.name === 'Spread') return { span, spread: 'fields', value: this.expression(second) };
     if (node.getChild('ParamList'))
       return { span, key: javaScriptNameOf(node, this.text), value: { span, ...this.functionOf(node) } };
     const key =
-      first?.name === '[' ? this.expression(second) : first?.name === 'String' ? this.expression(first) : this.textOf(first);
+      first?.name === '['
+        ? this.expression(second)
+        : first?.name === 'String'
+          ? this.expression(first)
+          : this.textOf(first);
     const fallback = after(children, 'Equals');
-    return { span, key, value: this.expression(after(children, ':') ?? first), fallback: fallback && this.expression(fallback) };
+    return {
+      span,
+      key,
+      value: this.expression(after(children, ':') ?? first),
+      fallback: fallback && this.expression(fallback),
+    };
   }
 
   private forLoop(node: SyntaxNode): Statement {

@@ -76,7 +76,8 @@ export class ParsedFile {
   /** Where a name is written between these two patterns. */
   offsetsOf(before: string, name: string, following: string): readonly number[] {
     const pattern = `${before}(?<![\\w$])${name.replace(/[^\w]/g, '\\$&')}${following}`;
-    const offsets = this.matched.get(pattern) ?? [...this.text.matchAll(new RegExp(pattern, 'g'))].map(({ index }) => index);
+    const offsets =
+      this.matched.get(pattern) ?? [...this.text.matchAll(new RegExp(pattern, 'g'))].map(({ index }) => index);
     this.matched.set(pattern, offsets);
     return offsets;
   }
@@ -116,7 +117,11 @@ export class ParsedFile {
     const shorter = Math.min(text.length, this.input.length);
     let [head, tail] = [0, 0];
     while (head < shorter && text.charCodeAt(head) === this.input.charCodeAt(head)) head++;
-    while (tail < shorter - head && text.charCodeAt(text.length - 1 - tail) === this.input.charCodeAt(this.input.length - 1 - tail)) tail++;
+    while (
+      tail < shorter - head &&
+      text.charCodeAt(text.length - 1 - tail) === this.input.charCodeAt(this.input.length - 1 - tail)
+    )
+      tail++;
     const change = { fromA: head, toA: this.input.length - tail, fromB: head, toB: text.length - tail };
     return TreeFragment.applyChanges(TreeFragment.addTree(this.tree), [change]);
   }

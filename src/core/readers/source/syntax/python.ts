@@ -33,7 +33,9 @@ export class PythonLowering extends Lowering {
         return [{ kind: 'do', span, value: { span, ...update } }];
       }
       case 'DeleteStatement':
-        return [{ kind: 'do', span, value: { kind: 'unary', span, operator: 'delete', operand: this.expression(second) } }];
+        return [
+          { kind: 'do', span, value: { kind: 'unary', span, operator: 'delete', operand: this.expression(second) } },
+        ];
       case 'DecoratedStatement':
         return this.definition(children.at(-1), this.text.slice(node.from, children.at(-1)?.from));
       case 'FunctionDefinition':
@@ -55,18 +57,31 @@ export class PythonLowering extends Lowering {
           (node.getChild('MatchBody')?.getChildren('MatchClause') ?? []).map((clause) => {
             const pattern = childrenOf(clause)[1];
             const right = this.expression(pattern?.name === 'LiteralPattern' ? pattern.firstChild : pattern);
-            const test: Expression = { kind: 'binary', operator: '==', left: this.expression(second), right, span: right.span };
+            const test: Expression = {
+              kind: 'binary',
+              operator: '==',
+              left: this.expression(second),
+              right,
+              span: right.span,
+            };
             return [this.textOf(pattern) === '_' ? undefined : test, clause.getChild('Body') ?? clause];
           }),
         );
       case 'ForStatement': {
-        const [target, source] = this.loopHeader(children.slice(0, children.findIndex(({ name }) => name === 'Body')));
+        const [target, source] = this.loopHeader(
+          children.slice(
+            0,
+            children.findIndex(({ name }) => name === 'Body'),
+          ),
+        );
         return [{ kind: 'loop', span, target, source, body: this.body(bodies[0]) }];
       }
       case 'WhileStatement':
         return [{ kind: 'loop', span, body: this.body(bodies[0]) }];
       case 'TryStatement':
-        return [bodies[0], after(children, 'else'), after(children, 'finally')].flatMap((body) => this.statements(body));
+        return [bodies[0], after(children, 'else'), after(children, 'finally')].flatMap((body) =>
+          this.statements(body),
+        );
       case 'WithStatement': {
         const header = children.filter(({ name }) => !/^(?:async|with|Body)$/.test(name));
         const opened = splitAt(header, ',').map((group) =>
@@ -161,7 +176,11 @@ export class PythonLowering extends Lowering {
       value: this.expression(childrenOf(each)[1]),
       format: this.textOf(each.getChild('FormatSpec')).slice(1) || undefined,
     }));
-    const special = [String.raw`\r\n?`, /r/i.test(prefix) ? [] : ESCAPE, /f/i.test(prefix) ? String.raw`\{\{|\}\}` : []];
+    const special = [
+      String.raw`\r\n?`,
+      /r/i.test(prefix) ? [] : ESCAPE,
+      /f/i.test(prefix) ? String.raw`\{\{|\}\}` : [],
+    ];
     const inside = [node.from + opening.length, node.to - quote.length] as const;
     return this.textParts(literal, inside, interpolations, new RegExp(special.flat().join('|'), 'g'), (written) =>
       written.startsWith('\\') ? unescaped(written) : written.charAt(0),
@@ -178,7 +197,8 @@ export class PythonLowering extends Lowering {
 
   private argument(group: SyntaxNode[]): Entry {
     const [first, second] = group;
-    const key = second?.name === 'AssignOp' ? this.textOf(first) : second?.name === ':' ? this.expression(first) : undefined;
+    const key =
+      second?.name === 'AssignOp' ? this.textOf(first) : second?.name === ':' ? this.expression(first) : undefined;
     const [span, spread] = [this.spanOf(first, group.at(-1)), SPREADS[first?.name ?? '']];
     return { span, key, spread, value: this.expression(group.at(-1)) };
   }
@@ -187,7 +207,9 @@ export class PythonLowering extends Lowering {
     return groupsIn(node.getChild('ParamList')).flatMap((group) => {
       const [name, fallback] = [group.find((each) => each.name === 'VariableName'), after(group, 'AssignOp')];
       const spread = SPREADS[group[0]?.name ?? ''];
-      return name ? { ...this.entry(this.expression(name)), spread, fallback: fallback && this.expression(fallback) } : [];
+      return name
+        ? { ...this.entry(this.expression(name)), spread, fallback: fallback && this.expression(fallback) }
+        : [];
     });
   }
 
@@ -203,7 +225,12 @@ export class PythonLowering extends Lowering {
   }
 
   private method(object: Expression, name: string, values: Expression[], span: Span): Expression {
-    return { kind: 'call', span, callee: { kind: 'member', object, name, span }, entries: values.map((value) => this.entry(value)) };
+    return {
+      kind: 'call',
+      span,
+      callee: { kind: 'member', object, name, span },
+      entries: values.map((value) => this.entry(value)),
+    };
   }
 
   private setOf(items: Expression): Shape {
@@ -221,7 +248,9 @@ export class PythonLowering extends Lowering {
     if (node.getChildren('for').length !== 1) return { kind: 'unknown', span };
     const [header = [], ...tests] = splitAt(parts.slice(1), 'if');
     const [target, source] = this.loopHeader(header);
-    const each = (value: SyntaxNode | undefined): Expression[] => [this.lambda([this.entry(target)], this.expression(value))];
+    const each = (value: SyntaxNode | undefined): Expression[] => [
+      this.lambda([this.entry(target)], this.expression(value)),
+    ];
     const kept = tests.reduce((items, [test]) => this.method(items, 'filter', each(test), span), source);
     return this.method(kept, 'map', each(parts[0]), span);
   }
@@ -250,7 +279,10 @@ export class PythonLowering extends Lowering {
     const [span, name, body] = [this.spanOf(node), node.getChild('VariableName'), node.getChild('Body')];
     if (node.name === 'ClassDefinition')
       return [this.define(name, { kind: 'class', span, name: this.textOf(name), members: this.statements(body) })];
-    const shape = this.lazyFunction(this.textOf(name), () => ({ parameters: this.parameters(node), body: this.statements(body) }));
+    const shape = this.lazyFunction(this.textOf(name), () => ({
+      parameters: this.parameters(node),
+      body: this.statements(body),
+    }));
     return [this.define(name, { ...shape, span, decorators })];
   }
 
