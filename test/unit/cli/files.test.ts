@@ -52,7 +52,7 @@ test('render --all writes more into a pipe than the heap could hold', async () =
 
 describe('encodings', () => {
   const faulty = pretty({ ...request(), messages: [user(marked('Hi', '1h'))] });
-  const mended = faulty.replace(/\{\s+"type": "ephemeral"\s+\}/, '{ "type": "ephemeral", "ttl": "1h" }');
+  const mended = faulty.replace(/(\n +)"type": "ephemeral"(?!,)/, '$&,$1"ttl": "1h"');
 
   test('a prompt and its configuration in UTF-16 count as in UTF-8', async () => {
     const files = {

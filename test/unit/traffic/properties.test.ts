@@ -161,12 +161,18 @@ describe.each(Object.keys(LOGS))('%s', (kind) => {
     forAny(kind, async (log) => {
       const [steps, session] = [acceptedIn(log), sessionOf(log)];
       const brief = ({ index, cause, missedTokens, costUsd }) => ({ index, cause, missedTokens, costUsd });
-      const misses = steps.flatMap(({ index, miss }) => (miss ? brief({ index, ...miss }) : []));
+      const shares = steps.flatMap(({ index, miss, uncachedRepeat: repeat }) =>
+        [
+          ...(miss?.causes ?? []),
+          ...(repeat ? [{ cause: 'not-cached', missedTokens: repeat.tokens, costUsd: repeat.costUsd }] : []),
+        ].map((share) => brief({ ...share, index })),
+      );
+      const inOrder = (rows) => rows.toSorted((a, b) => a.index - b.index || a.cause.localeCompare(b.cause));
       const listed = missesOf(session).groups.flatMap((group) => group.misses.map(brief));
-      expect(listed.toSorted((a, b) => a.index - b.index)).toEqual(misses);
+      expect(inOrder(listed)).toEqual(inOrder(shares));
       expect(await overviewOf(session, AS_RECORDED, CONTEXT)).toMatchObject({
         costUsd: totalsOf(steps).cost!.input,
-        missIndexes: misses.map(({ index }) => index),
+        missIndexes: steps.filter(({ miss }) => miss).map(({ index }) => index),
       });
     }));
 

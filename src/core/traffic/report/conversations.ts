@@ -28,7 +28,7 @@ export function factsOfConversations(
     const [{ conversation: row }] = bookings;
     const parentFile = row.name.startsWith('agent ') ? row.file.replace(SUBAGENT_FOLDER, '.jsonl') : undefined;
     const ranIn = labelsByFile.get(parentFile ?? '')?.folder ?? labelsByFile.get(row.file)?.folder;
-    const folder = ranIn === undefined ? row.file.replace(/[\\/]?[^\\/]*$/, '') || '.' : projectFolderOf(ranIn);
+    const folder = ranIn === undefined ? folderOf(row.file) : projectFolderOf(ranIn);
     let [startMs, endMs]: (number | null)[] = [];
     for (const { timeMs } of bookings) {
       if (timeMs === null) continue;
@@ -42,6 +42,11 @@ export function factsOfConversations(
   });
   const names = projectNames([...new Set(placed.map(({ facts }) => facts.folder))]);
   return new Map(placed.map(({ row, facts }) => [row, { ...row, ...facts, project: names.get(facts.folder) ?? '' }]));
+}
+
+/** Standard input belongs to the working folder, under either of its names. */
+function folderOf(file: string): string {
+  return file.replace(/^\/dev\/stdin$|[\\/]?[^\\/]*$/, '') || '.';
 }
 
 function projectNames(folders: readonly string[], length = 1, names = new Map<string, string>()): Map<string, string> {
