@@ -15,31 +15,34 @@ const editor = await launchEditor({
 });
 const view = () => editor.webview();
 
-async function open(name, command) {
-  await editor.openFile(name);
-  await editor.runCommand(`Prefix Lens: ${command}`);
+async function save(name) {
+  await editor.page.waitForTimeout(1500);
+  await editor.screenshot(path.join(root, 'media', 'screenshots', `${name}.png`));
 }
 
 async function take(name, text) {
   await view().getByText(text).locator('visible=true').first().waitFor();
   await view().locator('progress:visible').first().waitFor({ state: 'hidden' });
   await editor.page.mouse.move(0, 0);
-  await editor.page.waitForTimeout(1500);
-  await editor.screenshot(path.join(root, 'media', 'screenshots', `${name}.png`));
-  await editor.runCommand('View: Close All Editor Groups');
+  await save(name);
 }
 
 try {
-  await editor.openFile(SAMPLES[0]);
+  await editor.openFile('support-chat.json');
   await editor.runCommand('View: Toggle Primary Side Bar Visibility');
-  await open('agent-loop.jsonl', 'Open Transcript at Full Width');
-  await take('overview', 'Ship this');
-  await open('support-chat.json', 'Open Transcript at Full Width');
-  await view().getByRole('tab', { name: 'Compare' }).click();
-  await take('compare', 'Facts kept');
-  await open('support-chat.json', 'Preview Trims');
+  await editor.runCommand('Prefix Lens: Preview Trims');
   await view().getByRole('button', { name: 'Preview the trim' }).first().click();
   await take('preview', 'messages dropped');
+
+  await editor.page.getByRole('tab', { name: /^Preview / }).click({ button: 'middle' });
+  await editor.runCommand('Prefix Lens: Open Transcript at Full Width');
+  await view().getByRole('tab', { name: 'Compare' }).click();
+  await take('compare', 'Facts kept');
+
+  await editor.runCommand('View: Close All Editor Groups');
+  await editor.openFile('agent-loop.jsonl');
+  await editor.runCommand('Prefix Lens: Open Transcript at Full Width');
+  await take('overview', 'Preview the trim');
 } finally {
   await editor.close();
 }

@@ -119,7 +119,6 @@ function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): 
         </span>
         <span class="grow">
           {change}
-          {serverReason && <span class="tag">server: {serverReason}</span>}
         </span>
         <Bar share={share} tone={cause === 'compaction' ? '' : 'waste'} />
         <span class="tokens">{formatCompact(missedTokens)} tokens</span>
@@ -130,6 +129,7 @@ function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): 
           <div class="line">
             <span class="grow muted">
               {cause === 'not-cached' ? 'Already sent' : 'Cached'} by request {detail.parentIndex}.{' '}
+              {serverReason && `The API's own reason: ${serverReason}. `}
               {detail.place && `First difference: ${detail.place}. `}
               {otherCauses.length > 0 && `The same miss has other causes: ${listOf(otherCauses.map(inSentence))}.`}
             </span>

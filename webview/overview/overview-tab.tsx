@@ -4,6 +4,7 @@ import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { Summary } from '../../src/service/preview/summary';
 import { useQuery } from '../host';
 import type { Tab } from '../preview';
+import { RequestChart } from '../request/request-chart';
 import { RecipeCard } from './recipe-card';
 import { SpendByKind, SpendByRequest, WasteByCause } from './spend';
 
@@ -15,7 +16,8 @@ interface OverviewProps {
 }
 
 export function OverviewTab({ summary, onPreview, onShow, onOpenTab }: OverviewProps): VNode {
-  const { notes = [] } = useQuery('overview', AS_RECORDED).value ?? {};
+  const overview = useQuery('overview', AS_RECORDED).value;
+  const notes = overview?.notes ?? [];
   return (
     <>
       {summary.isSimulated && <RecipeCard onPreview={onPreview} />}
@@ -23,6 +25,12 @@ export function OverviewTab({ summary, onPreview, onShow, onOpenTab }: OverviewP
         <SpendByKind summary={summary} />
         {summary.isSimulated && <WasteByCause onOpen={() => onOpenTab('Misses')} />}
         <SpendByRequest summary={summary} onShow={onShow} />
+        {!summary.cost && overview && overview.peakTokens > 0 && (
+          <section class="card whole-row" aria-label="Size of each request">
+            <h3>Size of each request</h3>
+            <RequestChart overview={overview} index={overview.lastIndex} onPick={onShow} />
+          </section>
+        )}
       </div>
       {notes.length > 0 && <p class="muted">{notes.join(' ')}</p>}
     </>
