@@ -5,7 +5,8 @@ import { sample } from '../test/support/profile.mjs';
 import { root } from './run.mjs';
 import { buildVsix } from './vsix.mjs';
 
-const SAMPLES = ['agent-loop.jsonl', 'support-chat.json'];
+const SAMPLES = ['agent-loop.jsonl', 'request-with-breakpoints.json', 'support-chat.json'];
+const EDITED = "This week's notes";
 
 if (!process.argv.includes('--no-build')) buildVsix();
 const editor = await launchEditor({
@@ -43,6 +44,19 @@ try {
   await editor.openFile('agent-loop.jsonl');
   await editor.runCommand('Prefix Lens: Open Transcript at Full Width');
   await take('overview', 'Preview the trim');
+
+  await editor.runCommand('View: Close All Editor Groups');
+  await editor.openFile('request-with-breakpoints.json');
+  await editor.runCommand('Prefix Lens: Preview Trims');
+  await view().getByRole('tab', { name: 'Request' }).click();
+  await editor.runCommand('View: Focus First Editor Group');
+  const lines = sample('request-with-breakpoints.json').split('\n');
+  const line = lines.findIndex((text) => text.includes(EDITED));
+  await editor.goTo(line + 1, lines[line].indexOf(EDITED) + EDITED.length + 1);
+  await editor.type(' for Friday');
+  await view().getByText('for Friday" was added').waitFor();
+  await editor.hover('cache_control');
+  await save('edit');
 } finally {
   await editor.close();
 }

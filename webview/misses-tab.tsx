@@ -117,9 +117,7 @@ function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): 
         <span class="label">
           <span aria-hidden="true">{isOpen ? '▾' : '▸'}</span> Request {index}
         </span>
-        <span class="grow">
-          {change}
-        </span>
+        <span class="grow">{change}</span>
         <Bar share={share} tone={cause === 'compaction' ? '' : 'waste'} />
         <span class="tokens">{formatCompact(missedTokens)} tokens</span>
         <span class="usd">{formatUsd(costUsd)}</span>
