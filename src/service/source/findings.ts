@@ -23,7 +23,7 @@ export async function sourceFindings(
   const reader = new SourceReader(files, file);
   const analysis = await reader.analyze(text, engine, scenario);
   const before = analysis.requests.length > 0 ? await warmVersionOf?.(file) : undefined;
-  const mayDiffer = before !== undefined && isReadableSource(before) && (before !== text || reader.hasNeighbours);
+  const mayDiffer = before !== undefined && isReadableSource(before) && (before !== text || reader.neighbourCount > 0);
   const baseline = mayDiffer
     ? await new SourceReader(files, file, warmVersionOf).analyze(before, engine, scenario)
     : undefined;

@@ -1,7 +1,8 @@
 import type { Engine } from '../../core/engine';
 import { ReadError } from '../../core/readers/read-error';
-import type { ParsedFile } from '../../core/readers/source';
-import type { Import } from '../../core/readers/source/sketch';
+import type * as Syntax from '../../core/readers/source';
+import { retyped } from '../../core/readers/source/retype';
+import type { Import, Sketches } from '../../core/readers/source/sketch';
 import { isMinified, mayBuildRequest, MOST_SOURCE_CHARACTERS } from '../../core/readers/source/sniff';
 import type { SourceString } from '../../core/readers/source/syntax/parsed-file';
 import { analyzeSketches, type SourceAnalysis } from '../../core/rules/source/analysis';
@@ -27,9 +28,10 @@ export async function stringsInSource(name: string, text: string): Promise<Sourc
 
 /** Reads one source file, again after each change. The parsers are loaded when a version first builds a request. */
 export class SourceReader {
-  private parsed?: ParsedFile;
+  private parsed?: Syntax.ParsedFile;
+  private last?: { readonly text: string; readonly found: Sketches };
   /** By import. Undefined for one that leads to no file that can be read. */
-  private readonly neighbours = new Map<string, ParsedFile | undefined>();
+  private readonly neighbours = new Map<string, Syntax.ParsedFile | undefined>();
 
   /** `readNeighbour` gives the version of another file that goes with this one. */
   constructor(
@@ -38,8 +40,8 @@ export class SourceReader {
     private readonly readNeighbour = (file: string): Promise<string | undefined> => files.readText(file),
   ) {}
 
-  get hasNeighbours(): boolean {
-    return [...this.neighbours.values()].some(Boolean);
+  get neighbourCount(): number {
+    return [...this.neighbours.values()].filter(Boolean).length;
   }
 
   /** Throws a `ReadError` for a file that is too large or minified. */
@@ -50,33 +52,35 @@ export class SourceReader {
         'limit',
         `This source is minified, or over the limit of ${formatCount(MOST_SOURCE_CHARACTERS)} characters.`,
       );
-    const syntax = await import('../../core/readers/source');
-    const file = (this.parsed = new syntax.ParsedFile(this.name, text, this.parsed));
-    const load = async (key: string, path: string | undefined): Promise<boolean> => {
-      const other = path && (await this.readNeighbour(path).catch(() => undefined));
-      const isChanged = other !== this.neighbours.get(key)?.text;
-      if (isChanged || !other)
-        this.neighbours.set(
-          key,
-          path && other && isReadableSource(other) ? new syntax.ParsedFile(path, other) : undefined,
-        );
-      return this.neighbours.get(key) !== undefined;
-    };
-    for (const [key, known] of this.neighbours) if (known) await load(key, known.name);
+    for (const [key, known] of this.neighbours) if (known) await this.load(key, known.name);
+    const found = (this.last && retyped(this.last.found, this.name, this.last.text, text)) ?? (await this.sketch(text));
+    this.last = { text, found };
+    return analyzeSketches(found, text, engine, scenario);
+  }
+
+  /** Follows the code again each time that a neighbour has filled a hole. */
+  private async sketch(text: string): Promise<Sketches> {
+    const { ParsedFile, sketchRequests } = await import('../../core/readers/source');
+    const file = (this.parsed = new ParsedFile(this.name, text, this.parsed));
+    const { paths } = this.files;
     for (let level = 0; ; level++) {
-      const found = syntax.sketchRequests(file, (imported) => this.neighbours.get(keyOf(imported)));
-      let hasMore = false;
+      const found = sketchRequests(file, (imported) => this.neighbours.get(keyOf(imported)));
+      const countBefore = this.neighbourCount;
       for (const imported of level < MOST_IMPORT_LEVELS ? found.wanted : []) {
-        if (
-          this.neighbours.has(keyOf(imported)) ||
-          [...this.neighbours.values()].filter(Boolean).length >= MOST_NEIGHBOURS
-        )
-          continue;
-        const path = candidatesFor(imported, this.files.paths).find((candidate) => this.files.exists(candidate));
-        if (path !== this.files.paths.resolve(this.name) && (await load(keyOf(imported), path))) hasMore = true;
+        if (this.neighbours.has(keyOf(imported)) || this.neighbourCount >= MOST_NEIGHBOURS) continue;
+        const path = candidatesFor(imported, paths).find((candidate) => this.files.exists(candidate));
+        if (path && path !== paths.resolve(this.name)) await this.load(keyOf(imported), path);
       }
-      if (!hasMore) return analyzeSketches(found, text, engine, scenario);
+      if (this.neighbourCount === countBefore) return found;
     }
+  }
+
+  private async load(key: string, path: string): Promise<void> {
+    const text = await this.readNeighbour(path).catch(() => undefined);
+    if (text !== undefined && text === this.neighbours.get(key)?.text) return;
+    const { ParsedFile } = await import('../../core/readers/source');
+    this.neighbours.set(key, text !== undefined && isReadableSource(text) ? new ParsedFile(path, text) : undefined);
+    this.last = undefined;
   }
 }
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ParsedFile, sketchRequests } from '../../../src/core/readers/source';
+import { retyped } from '../../../src/core/readers/source/retype';
 import { fixedTextOf } from '../../../src/core/readers/source/sketch';
 import { stringsInSource } from '../../../src/service/source/source-reader';
 import { SEEDED } from '../support/generate';
@@ -82,6 +83,26 @@ test('a file parsed after an edit reads as one parsed afresh', () => {
       sketchesOf(name, after),
     );
   }
+});
+
+test('typing in a prompt gives the sketches that following the code again would', () => {
+  const prompt = 'Be kind, and\n    answer in full. '.repeat(12);
+  const files = [
+    ['app.py', python('system = textwrap.dedent(RULES).strip() + f"{datetime.now()}"').replace('<2000>', prompt)],
+    ['app.ts', typescript('const system = a ? RULES : `${RULES} ${Date.now()}`;').replace('<2000>', prompt)],
+  ];
+  let shortCuts = 0;
+  fc.assert(
+    fc.property(fc.constantFrom(...files), fc.nat(600), fc.nat(3), fc.constantFrom('', 'x', 'new words', ' ', ...TOKENS), ([name, before], at, length, typed) => {
+      const after = before.slice(0, at) + typed + before.slice(at + length);
+      const quick = retyped(sketchesOf(name, before), name, before, after);
+      if (!quick) return;
+      shortCuts++;
+      expect(quick).toEqual(sketchesOf(name, after));
+    }),
+    SEEDED,
+  );
+  expect(shortCuts).toBeGreaterThan(10);
 });
 
 const times = (count: number, line: (n: number) => string) =>

@@ -11,7 +11,7 @@ export { ParsedFile };
 const LEAST_ROUTES = 4;
 const MOST_ROUTES = 16;
 /** The search ends when this many routes in a row have taken no new branch. */
-const MOST_IDLE_ROUTES = 2;
+const MOST_IDLE_ROUTES = 3;
 const MOST_SKETCHES = 200;
 
 /** The requests that a file builds. `resolve` gives those of the modules that it imports that have been read. */
@@ -49,7 +49,7 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
     if (!(error instanceof OutOfWork || error instanceof RangeError)) throw error;
     isComplete = number >= LEAST_ROUTES;
   }
-  return { sketches: [...sketches.values()], wanted: [...wanted.values()], isComplete };
+  return { sketches: [...sketches.values()], wanted: [...wanted.values()], searchesText: exploration.searchesText, isComplete };
 }
 
 /** Equal for sketches that are made of the same places in the source. */

@@ -80,6 +80,8 @@ export interface Sketches {
   readonly sketches: readonly Sketch[];
   /** Modules that would fill holes, and have not been given. */
   readonly wanted: readonly Import[];
+  /** The code replaces words in a string, so any edit to one may change what it does. */
+  readonly searchesText: boolean;
   /** False if the work allowed for one file ran out. */
   readonly isComplete: boolean;
 }

@@ -9,6 +9,7 @@ export class Exploration {
   readonly taken = new Set<string>();
   /** By where a function starts: whether it is called with unknown arguments, as from another file. */
   readonly isEntry = new Map<number, boolean>();
+  searchesText = false;
   private steps = 0;
 
   /** Every loop and every copy is paid for here, so no source can keep the evaluator busy. */
@@ -33,8 +34,13 @@ export class Route {
 
   constructor(
     readonly number: number,
-    private readonly exploration: Exploration,
+    readonly exploration: Exploration,
   ) {}
+
+  /** Every other route takes each branch that places a marker, since too many are found only together. */
+  get seeksMarkers(): boolean {
+    return this.number % 2 === 0;
+  }
 
   decide(condition: string, wish?: boolean): boolean {
     const earlier = this.decided.get(condition);

@@ -90,7 +90,8 @@ export abstract class Statements extends Expressions {
       );
     };
     if (isNew(yes) || givesUp(no)) return true;
-    return isNew(no) || givesUp(yes) ? false : undefined;
+    if (isNew(no) || givesUp(yes)) return false;
+    return this.route.seeksMarkers && file.mentionsMarker(yes.span) ? true : undefined;
   }
 
   private loop({ target, source, body, span }: Node<'loop'>, scope: Scope): Exit | undefined {

@@ -116,6 +116,7 @@ function replacing(
 ): Text | undefined {
   const word = stringOf(sought);
   if (!word || !replacement || word.length > 1000) return undefined;
+  machine.route.exploration.searchesText = true;
   let count = 0;
   return rewritten(text, new RegExp(word.replace(/[^\w\s]/g, '\\$&'), 'g'), machine, (_, at) =>
     isOnce && count++ > 0

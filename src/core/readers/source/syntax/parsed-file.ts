@@ -1,7 +1,8 @@
 import { type SyntaxNode, type Tree, TreeFragment } from '@lezer/common';
 import { parser as javaScriptParser } from '@lezer/javascript';
 import { parser as pythonParser } from '@lezer/python';
-import { type Piece, type Span } from '../sketch';
+import { changeBetween } from '../retype';
+import type { Piece, Span } from '../sketch';
 import { sendPatternFor } from '../sniff';
 import { JavaScriptLowering, javaScriptNameOf, withoutUnreadTypes } from './javascript';
 import type { Lowering } from './lowering';
@@ -12,6 +13,7 @@ const TYPESCRIPT = javaScriptParser.configure({ dialect: 'ts' });
 const WITH_JSX = javaScriptParser.configure({ dialect: 'ts jsx' });
 const STRING_NODE = /^(?:String|TemplateString|FormatString|ContinuedString)$/;
 const FUNCTION_NODE = /Function|Method|^Property$/;
+const MARKER_NAME = /cache_control|cacheControl|cachePoint/g;
 const MOST_CALLER_LEVELS = 3;
 const MOST_SENDS = 500;
 
@@ -28,6 +30,7 @@ export class ParsedFile {
   private readonly tree: Tree;
   private readonly lowering: Lowering;
   private lowered?: Statement[];
+  private markerOffsets?: number[];
   private sending?: { readonly offsets: number[]; readonly calledNames: Set<string> };
   private readonly matched = new Map<string, number[]>();
 
@@ -66,6 +69,11 @@ export class ParsedFile {
   /** Whether this part of the file sends a request, or calls a function of the file that does. */
   leadsToSend({ start, end }: Span): boolean {
     return (this.sending ??= this.findSends()).offsets.some((offset) => start <= offset && offset < end);
+  }
+
+  mentionsMarker({ start, end }: Span): boolean {
+    this.markerOffsets ??= [...this.text.matchAll(MARKER_NAME)].map(({ index }) => index).slice(0, MOST_SENDS);
+    return this.markerOffsets.some((offset) => start <= offset && offset < end);
   }
 
   /** Of a function that leads to a send: whether the file itself calls it. */
@@ -114,15 +122,8 @@ export class ParsedFile {
   }
 
   private fragmentsFor(text: string): readonly TreeFragment[] {
-    const shorter = Math.min(text.length, this.input.length);
-    let [head, tail] = [0, 0];
-    while (head < shorter && text.charCodeAt(head) === this.input.charCodeAt(head)) head++;
-    while (
-      tail < shorter - head &&
-      text.charCodeAt(text.length - 1 - tail) === this.input.charCodeAt(this.input.length - 1 - tail)
-    )
-      tail++;
-    const change = { fromA: head, toA: this.input.length - tail, fromB: head, toB: text.length - tail };
+    const { start, oldEnd, newEnd } = changeBetween(this.input, text);
+    const change = { fromA: start, toA: oldEnd, fromB: start, toB: newEnd };
     return TreeFragment.applyChanges(TreeFragment.addTree(this.tree), [change]);
   }
 }
