@@ -76,17 +76,22 @@ function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
           marker.ttl
             ? `Lifetime: ${marker.ttl === '1h' ? '1 hour' : '5 minutes'}, renewed by each read.`
             : 'The source does not show the lifetime.',
-          shortfall ?? priceText ?? [],
+          shortfall ? 'Too short to cache: every request pays for it in full.' : (priceText ?? []),
         ].flat(),
       }),
     };
   });
 }
 
+/** A string that several requests send is described in one whose model is known and that caches something. */
+function rankOf(request: SourceRequest): number {
+  return 2 * Number(request.sketch.model === null) + Number(request.prefixes.every((prefix) => shortfallOf(request, prefix)));
+}
+
 function stringMarks(requests: readonly SourceRequest[]): SourceMark[] {
   const marks = new Map<number, SourceMark>();
   for (const request of requests.toSorted(
-    (a, b) => Number(a.sketch.model === null) - Number(b.sketch.model === null),
+    (a, b) => rankOf(a) - rankOf(b),
   )) {
     const { sketch, layout, analysis, prefixes } = request;
     for (const [blockIndex, { pieces, section }] of sketch.blocks.entries())
@@ -95,15 +100,14 @@ function stringMarks(requests: readonly SourceRequest[]): SourceMark[] {
         if (literal.file !== sketch.span.file || literal.end === literal.start || marks.has(literal.start)) continue;
         const isInside = ({ file, start }: Span): boolean =>
           file === literal.file && literal.start <= start && start < literal.end;
-        const text = fixedTextOf(own);
+        // A string that is used twice in a block is counted once.
+        const again = own.findIndex((piece, index) => index > 0 && piece.span.start <= own[0].span.start);
+        const once = again < 0 ? own : own.slice(0, again);
+        const text = fixedTextOf(once);
         const size = (): string => {
-          // Other pieces between its own are what it interpolates.
-          const between = pieces.slice(pieces.indexOf(own[0]), pieces.lastIndexOf(own.at(-1) ?? own[0]) + 1);
-          const isLeast = pieces.some((piece) => isBlank(piece) && isInside(piece.span)) || between.some(isBlank);
-          return sizeText(
-            analysis.engine.meter.sizeOf(textBlock(fixedTextOf(between)), layout.model, 'system').tokens,
-            isLeast,
-          );
+          const isFilledIn = pieces.indexOf(once.at(-1) ?? own[0]) - pieces.indexOf(own[0]) >= once.length;
+          const isLeast = own.some(({ isTemplate }) => isTemplate) || isFilledIn || pieces.some((piece) => isBlank(piece) && isInside(piece.span));
+          return sizeText(analysis.engine.meter.sizeOf(textBlock(text), layout.model, 'system').tokens, isLeast);
         };
         const covering = prefixes.findIndex(
           (prefix) => prefix.blockIndex >= blockIndex && !shortfallOf(request, prefix),

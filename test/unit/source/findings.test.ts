@@ -61,6 +61,13 @@ const FAULTS = {
     typescript('const system = [RULES, `id ${crypto.randomUUID()}`].filter(Boolean).join("");'),
     'volatile-value ${crypto.randomUUID()}',
   ],
+  'the minutes of a clock': [python('now = datetime.now()\nsystem = f"{RULES} {now.hour}:{now.minute:02d}"'), 'volatile-value {now.minute:02d}'],
+  'a clock in a template from a file': [python('system = load().format(now=datetime.now())'), 'volatile-value datetime.now()'],
+  'a clock around a stream': [
+    `export function POST(messages) { const text = load() + Date.now();
+       return new ReadableStream({ start(controller) { client.messages.stream({ system: [{ text, cache_control: {} }], messages }); } }); }`,
+    'volatile-value load() + Date.now()',
+  ],
   'the question': [python('system = f"{RULES} {question}"'), 'volatile-value {question}'],
   'what is retrieved for the question': [
     python('found = index.search(question)\nsystem = f"{RULES} {found}"'),
@@ -105,7 +112,7 @@ const FAULTS = {
   ],
   'five breakpoints': [
     tooled(`params.system = [block(a, SHORT), block(b, SHORT)]; ${markLastTool} ${markLastUsers(2)}`),
-    'too-many-breakpoints message.content.at(-1).cache_control = SHORT',
+    'too-many-breakpoints cache_control = SHORT',
   ],
   'an hour after five minutes': [
     tooled(`params.system = [block(a, LONG)]; ${markLastTool}`),
@@ -167,6 +174,17 @@ const HEALTHY = {
         client.messages.create(model="claude-sonnet-5", system=[{"text": system, "cache_control": {}}], messages=input())`,
   'a clock read by a factory': `export function make() { const text = \`<2000> \${Date.now()}\`;
     return (q) => client.messages.create({ model: 'claude-sonnet-5', system: [{ text, cache_control: {} }], messages: q }); }`,
+  'a clock that a session keeps': python('if not chat.system: chat.system = f"{RULES} {datetime.now()}"\nsystem = chat.system'),
+  'an id that gives one run a cache of its own': `def measure(q):
+    system = [{"text": f"{uuid.uuid4()} <2000>", "cache_control": {}}]
+    for _ in range(5):
+        client.messages.create(model="claude-sonnet-5", system=system, messages=q)`,
+  'the default of a data class': `class Bot:
+    system: str = "Be brief."
+    def ask(self, q):
+        return client.messages.create(model="claude-sonnet-5", system=[{"text": self.system, "cache_control": {}}], messages=q)`,
+  'a marker that is placed only on a long prompt': tooled(`params.tools = []; const text = 'Hi';
+    params.system = [block(text, text.length / 4 > 1024 ? SHORT : null), block(text, countTokens(text) > 1024 ? SHORT : null)];`),
   'a clock after the breakpoint': python('system = RULES\nquestion = f"{datetime.now()} {question}"'),
   'an argument that may be a setting': python('system = f"{RULES} {persona}"', { parameters: 'question, persona' }),
   'a document that is cached on purpose': python('system = f"Answer from this: {context}"', {

@@ -39,7 +39,7 @@ export function retyped(found: Sketches, file: string, before: string, after: st
     if (!isFixed(piece)) return { ...placed(piece), cause: piece.cause && placed(piece.cause) };
     const { text, span, literal } = piece;
     const edited = holdsChange(piece) ? text.slice(0, start - span.start) + typed + text.slice(oldEnd - span.start) : text;
-    return { text: edited, span: moved(span), literal: moved(literal) };
+    return { ...piece, text: edited, span: moved(span), literal: moved(literal) };
   };
   const sketches = found.sketches.map((sketch): Sketch => ({
     ...placed(sketch),

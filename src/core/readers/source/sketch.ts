@@ -13,16 +13,22 @@ export interface Fixed {
   readonly span: Span;
   /** The whole string or template that it is part of. */
   readonly literal: Span;
+  /** That literal interpolates something. */
+  readonly isTemplate?: boolean;
 }
 
 /** Why an unknown value is known to differ from one call to the next. */
 export interface Cause {
   readonly kind: 'clock' | 'random' | 'argument' | 'retrieved' | 'unordered' | 'window';
   readonly span: Span;
-  /** Of an argument. */
+  /** Of an argument, of the function that was called, or of the list that a window is on. */
   readonly name?: string;
   /** Of a window: the code cuts as soon as the history is longer than what it keeps. */
   readonly slidesWhenFull?: boolean;
+  /** It was made in a loop, and so anew for each request that the loop sends. */
+  readonly isMadeInLoop?: boolean;
+  /** How many requests are sent with the same value. A loop counts as two. */
+  requestCount?: number;
 }
 
 /** A module that `file` imports. */

@@ -56,13 +56,18 @@ function isPerCall(
   return isSystemMarked && /context/i.test(cause.name ?? '') && others.some(lacksIt);
 }
 
+/** An id or a raw time stamp that several requests share is there to give one run a cache of its own. */
+function namesOneRun({ kind, name = '', requestCount = 1 }: Cause): boolean {
+  return requestCount > 1 && (kind === 'random' || (kind === 'clock' && /(?:time\.time(?:_ns)?|Date\.now)$/.test(name)));
+}
+
 export function* volatileValues({ requests }: SourceContext): Iterable<SourceReport> {
   for (const ways of byCall(requests))
     for (const request of ways) {
       const found = coveredIn(request).find((covered) => {
         const { kind } = covered.cause;
         // A time in a message is history: it is sent again unchanged.
-        if (covered.block.section === 'messages') return false;
+        if (covered.block.section === 'messages' || namesOneRun(covered.cause)) return false;
         return (
           kind === 'clock' ||
           kind === 'random' ||

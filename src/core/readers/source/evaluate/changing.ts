@@ -1,5 +1,5 @@
 // Values that differ from one call to the next. Whatever might coarsen or hide one makes it merely unknown.
-import type { Cause } from '../sketch';
+import { type Cause, isBlank } from '../sketch';
 import { type Arguments, fieldOf, type Hole, isNothing, numberOf, stringOf, type Value } from './values';
 
 const CLOCK =
@@ -18,6 +18,11 @@ const MINUTE_STAMP_CHARACTERS = 16;
 
 export function isPerCallName(name: string | undefined): boolean {
   return PER_CALL_NAME.test(name ?? '');
+}
+
+export function isClockOrRandom(value: Value): boolean {
+  const causes = value.kind === 'hole' ? [value.cause] : value.kind === 'text' ? value.pieces.filter(isBlank).map(({ cause }) => cause) : [];
+  return causes.some((cause) => cause?.kind === 'clock' || cause?.kind === 'random');
 }
 
 export function showsMinutes(format: string | undefined): boolean {

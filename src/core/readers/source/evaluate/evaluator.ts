@@ -35,6 +35,7 @@ export interface Surroundings {
 const MOST_CALL_DEPTH = 12;
 const CONSTRUCTORS = ['constructor', '__init__'];
 const RUNS_ONCE = /cache/;
+const CALLS_AT_ONCE = /retry|span|trace|observe|stream|promise|\.then$/i;
 
 /** Follows one route through a file: first the module, then each function that leads to a request. */
 export class Evaluator extends Statements {
@@ -170,20 +171,18 @@ export class Evaluator extends Statements {
     }
     const change = changeMadeBy(name, call);
     return change
-      ? hole(`${name}()`, call.span, { cause: this.causeOf(change, call.span) })
+      ? hole(`${name}()`, call.span, { cause: this.causeOf(change, name, call.span) })
       : callLibrary(name, call, this);
   }
 
   private callUnknown(name: string, { values, named, span }: Arguments, origin: Import | undefined): Value {
     const given = [...values, ...partsOf(named)];
     // A wrapper that retries or traces calls what it is given at once. At start-up, it is a handler that is being set.
-    for (const value of this.isStartUp ? [] : given)
-      if (
-        value.kind === 'function' &&
-        value.scope.file.leadsToSend(value.node.span) &&
-        value.node.code().parameters.length === 0
-      )
-        this.apply(value, [], span);
+    const callsAtOnce = CALLS_AT_ONCE.test(name);
+    for (const value of this.isStartUp ? [] : [...given, ...(callsAtOnce ? given.flatMap(partsOf) : [])]) {
+      if (value.kind !== 'function' || !value.scope.file.leadsToSend(value.node.span)) continue;
+      if (callsAtOnce || value.node.code().parameters.length === 0) this.callClosure(value, undefined);
+    }
     return hole(`${name}(${given.slice(0, 4).map(keyOf).join()})`, span, { origin });
   }
 
@@ -227,8 +226,16 @@ export class Evaluator extends Statements {
     if (constructor?.kind === 'function') this.atStartUp(() => this.callClosure(constructor, call));
     // A Python data class takes its fields as arguments, so what the class gives them is only a default.
     else if (call) copyFields(self, call.named);
+    else if (type.scope.file.isPython) this.overrideDefaults(self, type.scope.file);
     for (const field of self.fields.values()) field.isSettled = false;
     return self;
+  }
+
+  private overrideDefaults({ fields }: Fields, file: ParsedFile): void {
+    for (const [name, field] of fields) {
+      const given = hole(`self.${name}`, field.span);
+      if (file.text.startsWith(`${name}:`, field.span.start) && this.isTrue(given)) field.value = given;
+    }
   }
 
   private callClosure(closure: Closure, call: Arguments | undefined): Value {

@@ -69,8 +69,9 @@ export abstract class Expressions implements Machine {
     return result;
   }
 
-  causeOf(kind: Cause['kind'], span: Span): Cause | undefined {
-    return this.isStartUp ? undefined : { kind, span };
+  /** Undefined at start-up, when a value is read once and then stays the same. */
+  protected causeOf(kind: Cause['kind'], name: string, span: Span): Cause | undefined {
+    return this.isStartUp ? undefined : { kind, name, span, isMadeInLoop: this.rounds !== undefined };
   }
 
   protected evaluate(node: Expression, scope: Scope): Value {
@@ -171,11 +172,13 @@ export abstract class Expressions implements Machine {
     } else if (target.kind === 'member' || target.kind === 'index') {
       const subject = this.staticsOf(this.evaluate(target.object, scope));
       const isKept =
-        (subject.kind === 'object' && subject.instance) ||
+        subject.kind === 'hole' || (subject.kind === 'object' && subject.instance) ||
         /cache/i.test(target.object.kind === 'name' ? target.object.name : '');
       const kept = isKept ? stored(value, this) : value;
-      if (target.kind === 'member') setMember(subject, target.name, kept, span);
-      else setItem(subject, this.evaluate(target.index, scope), kept, span);
+      // A finding about a marker starts at its name, however long the way to the block is.
+      const start = target.kind === 'member' ? target.span.end - target.name.length : target.index.span.start;
+      if (target.kind === 'member') setMember(subject, target.name, kept, { ...span, start });
+      else setItem(subject, this.evaluate(target.index, scope), kept, { ...span, start });
     } else if (target.kind === 'list' || target.kind === 'object') this.unpack(target, value, scope, declares);
   }
 
@@ -228,7 +231,7 @@ export abstract class Expressions implements Machine {
     const pieces = parts.map((part) => {
       if (part.text !== undefined) return [part];
       const value = this.evaluate(part.value, scope);
-      const isReshaped = part.format !== undefined && !showsMinutes(part.format);
+      const isReshaped = part.format !== undefined && (value.kind !== 'hole' || (part.format.includes('%') && !showsMinutes(part.format)));
       return isReshaped ? [{ span: part.span }] : piecesOf(value, part.span, this);
     });
     return joined(pieces, this);

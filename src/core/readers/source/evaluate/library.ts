@@ -2,7 +2,7 @@
 import type { Span } from '../sketch';
 import { lengthOf, positionIn, sortedItems } from './lists';
 import { type Machine, type Model, modelNamed } from './machine';
-import { dedented, joined, piecesOf } from './text';
+import { dedented, joined, piecesOf, textLengthOf } from './text';
 import {
   type Arguments,
   constant,
@@ -128,7 +128,7 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
   str: asText,
   int: ofFirst((value) => (value.kind === 'text' ? undefined : value)),
   bool: same,
-  len: ofFirst((value, _machine, span) =>
+  len: ofFirst((value, _machine, span) => value.kind === 'text' ? textLengthOf(value, span) :
     value.kind === 'list' || value.kind === 'hole' ? lengthOf(value, span) : undefined,
   ),
   list: asList,

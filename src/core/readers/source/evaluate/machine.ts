@@ -1,4 +1,4 @@
-import type { Cause, Span } from '../sketch';
+import type { Span } from '../sketch';
 import type { Route } from './route';
 import type { Arguments, Hole, Value } from './values';
 
@@ -12,8 +12,7 @@ export interface Machine {
   apply(callee: Value, values: readonly Value[], span: Span): Value;
   /** Runs something that happens an unknown number of times, once. */
   repeat<Result>(rounds: Hole, action: () => Result): Result;
-  /** Undefined at start-up, when a value is read once and then stays the same. */
-  causeOf(kind: Cause['kind'], span: Span): Cause | undefined;
+  
 }
 
 /** A library's function or method. Undefined leaves the result unknown. */

@@ -1,11 +1,11 @@
 // Reading and writing the parts of a value, and calling its methods.
 import type { Span } from '../sketch';
-import { causeAfter } from './changing';
+import { causeAfter, isClockOrRandom } from './changing';
 import { OBJECT_METHODS } from './library';
 import { lengthOf, LIST_METHODS, placeIn } from './lists';
 import { type Machine, modelNamed } from './machine';
-import { TEXT_METHODS } from './text';
-import { type Arguments, hole, type Hole, isMany, itemsOf, keyOf, NOTHING, stringOf, type Value } from './values';
+import { joined, piecesOf, TEXT_METHODS, textLengthOf } from './text';
+import { type Arguments, hole, type Hole, isMany, itemsOf, keyOf, NOTHING, partsOf, stringOf, type Value } from './values';
 
 function partOfHole(subject: Hole, name: string, span: Span): Value {
   const fields = (subject.fields ??= new Map());
@@ -17,6 +17,7 @@ function partOfHole(subject: Hole, name: string, span: Span): Value {
 export function memberOf(subject: Value, name: string, span: Span): Value {
   if (name === 'length' && (subject.kind === 'list' || subject.kind === 'hole')) return lengthOf(subject, span);
   if (subject.kind === 'hole') return partOfHole(subject, name, span);
+  if (name === 'length' && subject.kind === 'text') return textLengthOf(subject, span);
   if (subject.kind === 'constant') return NOTHING;
   if (subject.kind !== 'object') return hole(`${keyOf(subject)}.${name}`, span);
   return subject.fields.get(name)?.value ?? (subject.rest ? partOfHole(subject.rest, name, span) : NOTHING);
@@ -58,6 +59,10 @@ export function callMethod(subject: Value, name: string, call: Arguments, machin
   if (cause)
     return hole(/^(?:trim|strip)$/.test(name) ? subject.key : `${subject.key}.${name}()`, call.span, { cause });
   if (subject.cause?.kind === 'clock') return undefined;
+  // A template that is not in the file is taken to have a place for what it is given.
+  const isReplaced = /^replace(?:All)?$/.test(name) && stringOf(call.values[0]) !== undefined;
+  const filled = isReplaced ? call.values.slice(1) : /^(?:format|substitute)$/.test(name) ? partsOf(call.named) : [];
+  if (filled.some(isClockOrRandom)) return joined([subject, ...filled.filter(isClockOrRandom)].map((each) => piecesOf(each, each.kind === 'hole' ? each.span : call.span, machine)), machine);
   const isOfDictionary = name === 'pop' && stringOf(call.values[0]) !== undefined;
   return ((isOfDictionary ? undefined : modelNamed(LIST_METHODS, name)) ?? modelNamed(OBJECT_METHODS, name))?.(
     call,

@@ -1,4 +1,5 @@
 import type { Span } from '../sketch';
+import { isClockOrRandom } from './changing';
 import { append } from './lists';
 import type { Machine } from './machine';
 import { joined, percentFormatted, piecesOf, repeated } from './text';
@@ -6,8 +7,7 @@ import {
   constant,
   type Constant,
   hole,
-  isMany,
-  isNothing,
+  isMany, isNothing,
   itemsOf,
   keyOf,
   list,
@@ -20,6 +20,8 @@ const ARITHMETIC: Readonly<Record<string, (a: number, b: number) => number>> = {
   '+': (a, b) => a + b,
   '-': (a, b) => a - b,
   '*': (a, b) => a * b,
+  '/': (a, b) => a / b,
+  '//': (a, b) => Math.floor(a / b),
 };
 const ORDERS: Readonly<Record<string, (a: number, b: number) => boolean>> = {
   '<': (a, b) => a < b,
@@ -27,7 +29,7 @@ const ORDERS: Readonly<Record<string, (a: number, b: number) => boolean>> = {
   '>': (a, b) => a > b,
   '>=': (a, b) => a >= b,
 };
-const COUNTS_MARKERS = /cache|breakpoint|marker|remaining|budget/i;
+const COUNTS_MARKERS = /cache|breakpoint|marker|remaining|budget|(?:count|estimate)\w{0,8}tokens/i;
 
 export function isComparison(operator: string): boolean {
   return operator in ORDERS || /^(?:[=!]=|in|not in)$/.test(operator);
@@ -85,7 +87,7 @@ export function operate(written: string, left: Value, right: Value, span: Span, 
   const operator = written.replace(/=$/, '');
   const isRepeated = operator !== written && machine.rounds !== undefined;
   const sides = [left, right];
-  if (operator === '+' && sides.some(({ kind }) => kind === 'text')) {
+  if (operator === '+' && sides.some((side) => side.kind === 'text' || isClockOrRandom(side))) {
     const [before = [], added = []] = sides.map((side) => piecesOf(side, span, machine));
     return joined([before, isRepeated ? [{ span }] : [], added], machine);
   }

@@ -2,7 +2,7 @@
 import { isFixed, type Piece, type Span } from '../sketch';
 import type { Machine, Model } from './machine';
 import {
-  type Arguments,
+  type Arguments, constant,
   fieldOf,
   hole,
   isMany,
@@ -51,6 +51,11 @@ export function joinItems(items: Value, separator: Value, span: Span, machine: M
     ]),
     machine,
   );
+}
+
+export function textLengthOf(text: Text, span: Span): Value {
+  const length = stringOf(text)?.length;
+  return length === undefined ? hole('length of text', span) : constant(length);
 }
 
 function flat({ pieces }: Text): string {
