@@ -34,7 +34,10 @@ for (const [place, word, findingCount] of [
   await client.call('close', { uri: 'u' });
   const first = await checkMs(baseline, 0);
   const later = [];
-  for (let typed = 1; typed <= 31; typed++) later.push(await checkMs(baseline.replace(word, word + 'x'.repeat(typed)), findingCount));
-  console.log(`A keystroke in ${place}: ${show(median(later))}, ${(median(later) / first).toFixed(2)} of the first analysis (${show(first)})`);
+  for (let typed = 1; typed <= 31; typed++)
+    later.push(await checkMs(baseline.replace(word, word + 'x'.repeat(typed)), findingCount));
+  console.log(
+    `A keystroke in ${place}: ${show(median(later))}, ${(median(later) / first).toFixed(2)} of the first analysis (${show(first)})`,
+  );
   client.dispose();
 }

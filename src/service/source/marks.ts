@@ -85,14 +85,14 @@ function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
 
 /** A string that several requests send is described in one whose model is known and that caches something. */
 function rankOf(request: SourceRequest): number {
-  return 2 * Number(request.sketch.model === null) + Number(request.prefixes.every((prefix) => shortfallOf(request, prefix)));
+  return (
+    2 * Number(request.sketch.model === null) + Number(request.prefixes.every((prefix) => shortfallOf(request, prefix)))
+  );
 }
 
 function stringMarks(requests: readonly SourceRequest[]): SourceMark[] {
   const marks = new Map<number, SourceMark>();
-  for (const request of requests.toSorted(
-    (a, b) => rankOf(a) - rankOf(b),
-  )) {
+  for (const request of requests.toSorted((a, b) => rankOf(a) - rankOf(b))) {
     const { sketch, layout, analysis, prefixes } = request;
     for (const [blockIndex, { pieces, section }] of sketch.blocks.entries())
       for (const own of groupBy(pieces.filter(isFixed), ({ literal }) => `${literal.file} ${literal.start}`).values()) {
@@ -106,7 +106,10 @@ function stringMarks(requests: readonly SourceRequest[]): SourceMark[] {
         const text = fixedTextOf(once);
         const size = (): string => {
           const isFilledIn = pieces.indexOf(once.at(-1) ?? own[0]) - pieces.indexOf(own[0]) >= once.length;
-          const isLeast = own.some(({ isTemplate }) => isTemplate) || isFilledIn || pieces.some((piece) => isBlank(piece) && isInside(piece.span));
+          const isLeast =
+            own.some(({ isTemplate }) => isTemplate) ||
+            isFilledIn ||
+            pieces.some((piece) => isBlank(piece) && isInside(piece.span));
           return sizeText(analysis.engine.meter.sizeOf(textBlock(text), layout.model, 'system').tokens, isLeast);
         };
         const covering = prefixes.findIndex(

@@ -61,8 +61,14 @@ const FAULTS = {
     typescript('const system = [RULES, `id ${crypto.randomUUID()}`].filter(Boolean).join("");'),
     'volatile-value ${crypto.randomUUID()}',
   ],
-  'the minutes of a clock': [python('now = datetime.now()\nsystem = f"{RULES} {now.hour}:{now.minute:02d}"'), 'volatile-value {now.minute:02d}'],
-  'a clock in a template from a file': [python('system = load().format(now=datetime.now())'), 'volatile-value datetime.now()'],
+  'the minutes of a clock': [
+    python('now = datetime.now()\nsystem = f"{RULES} {now.hour}:{now.minute:02d}"'),
+    'volatile-value {now.minute:02d}',
+  ],
+  'a clock in a template from a file': [
+    python('system = load().format(now=datetime.now())'),
+    'volatile-value datetime.now()',
+  ],
   'a clock around a stream': [
     `export function POST(messages) { const text = load() + Date.now();
        return new ReadableStream({ start(controller) { client.messages.stream({ system: [{ text, cache_control: {} }], messages }); } }); }`,
@@ -174,7 +180,9 @@ const HEALTHY = {
         client.messages.create(model="claude-sonnet-5", system=[{"text": system, "cache_control": {}}], messages=input())`,
   'a clock read by a factory': `export function make() { const text = \`<2000> \${Date.now()}\`;
     return (q) => client.messages.create({ model: 'claude-sonnet-5', system: [{ text, cache_control: {} }], messages: q }); }`,
-  'a clock that a session keeps': python('if not chat.system: chat.system = f"{RULES} {datetime.now()}"\nsystem = chat.system'),
+  'a clock that a session keeps': python(
+    'if not chat.system: chat.system = f"{RULES} {datetime.now()}"\nsystem = chat.system',
+  ),
   'an id that gives one run a cache of its own': `def measure(q):
     system = [{"text": f"{uuid.uuid4()} <2000>", "cache_control": {}}]
     for _ in range(5):

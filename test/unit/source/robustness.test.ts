@@ -93,13 +93,19 @@ test('typing in a prompt gives the sketches that following the code again would'
   ];
   let shortCuts = 0;
   fc.assert(
-    fc.property(fc.constantFrom(...files), fc.nat(600), fc.nat(3), fc.constantFrom('', 'x', 'new words', ' ', ...TOKENS), ([name, before], at, length, typed) => {
-      const after = before.slice(0, at) + typed + before.slice(at + length);
-      const quick = retyped(sketchesOf(name, before), name, before, after);
-      if (!quick) return;
-      shortCuts++;
-      expect(quick).toEqual(sketchesOf(name, after));
-    }),
+    fc.property(
+      fc.constantFrom(...files),
+      fc.nat(600),
+      fc.nat(3),
+      fc.constantFrom('', 'x', 'new words', ' ', ...TOKENS),
+      ([name, before], at, length, typed) => {
+        const after = before.slice(0, at) + typed + before.slice(at + length);
+        const quick = retyped(sketchesOf(name, before), name, before, after);
+        if (!quick) return;
+        shortCuts++;
+        expect(quick).toEqual(sketchesOf(name, after));
+      },
+    ),
     SEEDED,
   );
   expect(shortCuts).toBeGreaterThan(10);

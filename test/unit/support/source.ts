@@ -7,7 +7,7 @@ import { exact, words } from './requests';
 export const expand = (code: string) => code.replace(/<(\d+)>/g, (_, count) => words(Number(count)));
 
 export const sketchesOf = (name: string, text: string) => sketchRequests(new ParsedFile(name, text), () => undefined);
-export const sourceAnalysisOf = (name: string, text: string) => analyzeSketches(sketchesOf(name, text), text, exact());
+const sourceAnalysisOf = (name: string, text: string) => analyzeSketches(sketchesOf(name, text), text, exact());
 
 export const lintCode = (name: string, text: string, baseline?: string) =>
   lintSource(sourceAnalysisOf(name, text), {}, baseline === undefined ? undefined : sourceAnalysisOf(name, baseline));

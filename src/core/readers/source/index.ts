@@ -49,7 +49,12 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
     if (!(error instanceof OutOfWork || error instanceof RangeError)) throw error;
     isComplete = number >= LEAST_ROUTES;
   }
-  return { sketches: [...sketches.values()], wanted: [...wanted.values()], searchesText: exploration.searchesText, isComplete };
+  return {
+    sketches: [...sketches.values()],
+    wanted: [...wanted.values()],
+    searchesText: exploration.searchesText,
+    isComplete,
+  };
 }
 
 /** Equal for sketches that are made of the same places in the source. */

@@ -5,7 +5,8 @@ import { type Field, fieldOf, type Hole, isNothing, partsOf, stringOf, type Valu
 import type { Send } from './sends';
 import {
   fixedTextOf,
-  type Import, isBlank,
+  type Import,
+  isBlank,
   type Piece,
   type Sketch,
   type SketchedBlock,
@@ -29,7 +30,9 @@ export class Sketcher {
     if (tools) this.addTools(tools);
     if (system) this.addContent(system.value, 'system', '', system.span);
     if (messages) this.addMessages(messages);
-    for (const cause of new Set(this.blocks.flatMap(({ pieces }) => pieces.filter(isBlank).map((blank) => blank.cause))))
+    for (const cause of new Set(
+      this.blocks.flatMap(({ pieces }) => pieces.filter(isBlank).map((blank) => blank.cause)),
+    ))
       if (cause) cause.requestCount = (cause.requestCount ?? 0) + (this.machine.rounds && !cause.isMadeInLoop ? 2 : 1);
     if (model?.value.kind === 'hole' && model.value.origin) this.origins.push(model.value.origin);
     return {

@@ -58,7 +58,9 @@ function isPerCall(
 
 /** An id or a raw time stamp that several requests share is there to give one run a cache of its own. */
 function namesOneRun({ kind, name = '', requestCount = 1 }: Cause): boolean {
-  return requestCount > 1 && (kind === 'random' || (kind === 'clock' && /(?:time\.time(?:_ns)?|Date\.now)$/.test(name)));
+  return (
+    requestCount > 1 && (kind === 'random' || (kind === 'clock' && /(?:time\.time(?:_ns)?|Date\.now)$/.test(name)))
+  );
 }
 
 export function* volatileValues({ requests }: SourceContext): Iterable<SourceReport> {

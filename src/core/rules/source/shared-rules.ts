@@ -54,10 +54,13 @@ export function shortfallOf(
 
 /** Only where no request that has the marker caches anything. A short prefix that a later one covers costs nothing. */
 export function* shortPrefixes({ requests }: SourceContext): Iterable<SourceReport> {
-  const unmarkedCalls = new Set(requests.filter(({ prefixes }) => prefixes.length === 0).map(({ sketch }) => sketch.span.start));
+  const unmarkedCalls = new Set(
+    requests.filter(({ prefixes }) => prefixes.length === 0).map(({ sketch }) => sketch.span.start),
+  );
   // Code that measures the prompt before it marks it knows better, and an empty prompt is there to be replaced.
   const isInDoubt = (request: SourceRequest): boolean =>
-    (request.sketch.managesMarkers && unmarkedCalls.has(request.sketch.span.start)) || cachedPartOf(request).characters === 0;
+    (request.sketch.managesMarkers && unmarkedCalls.has(request.sketch.span.start)) ||
+    cachedPartOf(request).characters === 0;
   const marked = requests.flatMap((request) =>
     request.prefixes.map(({ marker }) => ({ request, marker, last: request.prefixes.at(-1) })),
   );

@@ -21,7 +21,12 @@ export function isPerCallName(name: string | undefined): boolean {
 }
 
 export function isClockOrRandom(value: Value): boolean {
-  const causes = value.kind === 'hole' ? [value.cause] : value.kind === 'text' ? value.pieces.filter(isBlank).map(({ cause }) => cause) : [];
+  const causes =
+    value.kind === 'hole'
+      ? [value.cause]
+      : value.kind === 'text'
+        ? value.pieces.filter(isBlank).map(({ cause }) => cause)
+        : [];
   return causes.some((cause) => cause?.kind === 'clock' || cause?.kind === 'random');
 }
 

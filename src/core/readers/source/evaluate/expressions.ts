@@ -172,7 +172,8 @@ export abstract class Expressions implements Machine {
     } else if (target.kind === 'member' || target.kind === 'index') {
       const subject = this.staticsOf(this.evaluate(target.object, scope));
       const isKept =
-        subject.kind === 'hole' || (subject.kind === 'object' && subject.instance) ||
+        subject.kind === 'hole' ||
+        (subject.kind === 'object' && subject.instance) ||
         /cache/i.test(target.object.kind === 'name' ? target.object.name : '');
       const kept = isKept ? stored(value, this) : value;
       // A finding about a marker starts at its name, however long the way to the block is.
@@ -231,7 +232,9 @@ export abstract class Expressions implements Machine {
     const pieces = parts.map((part) => {
       if (part.text !== undefined) return [part];
       const value = this.evaluate(part.value, scope);
-      const isReshaped = part.format !== undefined && (value.kind !== 'hole' || (part.format.includes('%') && !showsMinutes(part.format)));
+      const isReshaped =
+        part.format !== undefined &&
+        (value.kind !== 'hole' || (part.format.includes('%') && !showsMinutes(part.format)));
       return isReshaped ? [{ span: part.span }] : piecesOf(value, part.span, this);
     });
     return joined(pieces, this);

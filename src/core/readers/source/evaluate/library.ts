@@ -128,8 +128,12 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
   str: asText,
   int: ofFirst((value) => (value.kind === 'text' ? undefined : value)),
   bool: same,
-  len: ofFirst((value, _machine, span) => value.kind === 'text' ? textLengthOf(value, span) :
-    value.kind === 'list' || value.kind === 'hole' ? lengthOf(value, span) : undefined,
+  len: ofFirst((value, _machine, span) =>
+    value.kind === 'text'
+      ? textLengthOf(value, span)
+      : value.kind === 'list' || value.kind === 'hole'
+        ? lengthOf(value, span)
+        : undefined,
   ),
   list: asList,
   tuple: asList,

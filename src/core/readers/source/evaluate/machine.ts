@@ -12,7 +12,6 @@ export interface Machine {
   apply(callee: Value, values: readonly Value[], span: Span): Value;
   /** Runs something that happens an unknown number of times, once. */
   repeat<Result>(rounds: Hole, action: () => Result): Result;
-  
 }
 
 /** A library's function or method. Undefined leaves the result unknown. */

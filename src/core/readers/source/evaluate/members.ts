@@ -5,7 +5,18 @@ import { OBJECT_METHODS } from './library';
 import { lengthOf, LIST_METHODS, placeIn } from './lists';
 import { type Machine, modelNamed } from './machine';
 import { joined, piecesOf, TEXT_METHODS, textLengthOf } from './text';
-import { type Arguments, hole, type Hole, isMany, itemsOf, keyOf, NOTHING, partsOf, stringOf, type Value } from './values';
+import {
+  type Arguments,
+  hole,
+  type Hole,
+  isMany,
+  itemsOf,
+  keyOf,
+  NOTHING,
+  partsOf,
+  stringOf,
+  type Value,
+} from './values';
 
 function partOfHole(subject: Hole, name: string, span: Span): Value {
   const fields = (subject.fields ??= new Map());
@@ -62,7 +73,13 @@ export function callMethod(subject: Value, name: string, call: Arguments, machin
   // A template that is not in the file is taken to have a place for what it is given.
   const isReplaced = /^replace(?:All)?$/.test(name) && stringOf(call.values[0]) !== undefined;
   const filled = isReplaced ? call.values.slice(1) : /^(?:format|substitute)$/.test(name) ? partsOf(call.named) : [];
-  if (filled.some(isClockOrRandom)) return joined([subject, ...filled.filter(isClockOrRandom)].map((each) => piecesOf(each, each.kind === 'hole' ? each.span : call.span, machine)), machine);
+  if (filled.some(isClockOrRandom))
+    return joined(
+      [subject, ...filled.filter(isClockOrRandom)].map((each) =>
+        piecesOf(each, each.kind === 'hole' ? each.span : call.span, machine),
+      ),
+      machine,
+    );
   const isOfDictionary = name === 'pop' && stringOf(call.values[0]) !== undefined;
   return ((isOfDictionary ? undefined : modelNamed(LIST_METHODS, name)) ?? modelNamed(OBJECT_METHODS, name))?.(
     call,

@@ -2,7 +2,8 @@
 import { isFixed, type Piece, type Span } from '../sketch';
 import type { Machine, Model } from './machine';
 import {
-  type Arguments, constant,
+  type Arguments,
+  constant,
   fieldOf,
   hole,
   isMany,

@@ -111,7 +111,8 @@ export abstract class Lowering {
     const parts: (Fixed | Interpolation)[] = [];
     let position = start;
     const take = (to: number, text = this.text.slice(position, to)): void => {
-      if (text !== '') parts.push({ text, span: this.span(position, to), literal, isTemplate: interpolations.length > 0 });
+      if (text !== '')
+        parts.push({ text, span: this.span(position, to), literal, isTemplate: interpolations.length > 0 });
       position = to;
     };
     for (const interpolation of [...interpolations, undefined]) {
