@@ -7,10 +7,9 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { findOnPath, root, run } from './run.mjs';
 
-/** Where `npm test` installs code-server when the machine has none. */
-export const codeServerCache = path.join(root, '.cache', 'code-server');
+const codeServerCache = path.join(root, '.cache', 'code-server');
 
-export function findCodeServer() {
+function findCodeServer() {
   const named = process.env.PREFIX_LENS_CODE_SERVER;
   if (named) {
     // The variable names the program, or the folder that it is installed in.
@@ -20,6 +19,16 @@ export function findCodeServer() {
   }
   const cached = path.join(codeServerCache, 'bin', 'code-server');
   return findOnPath('code-server') ?? (existsSync(cached) ? cached : undefined);
+}
+
+/** The machine's own, or else one installed from conda-forge. Undefined if there is no program to install it with. */
+export function obtainCodeServer() {
+  const found = findCodeServer();
+  const conda = findOnPath('micromamba', 'mamba', 'conda');
+  if (found || !conda) return found;
+  console.log(`Installing code-server from conda-forge into ${codeServerCache}`);
+  run(conda, ['create', '-y', '-q', '-p', codeServerCache, '--override-channels', '-c', 'conda-forge', 'code-server']);
+  return findCodeServer();
 }
 
 /** conda-forge's launcher breaks on spaces in paths and takes any Node.js on PATH, so run what it would run. */

@@ -2,12 +2,12 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { findCodeServer, startCodeServer } from './code-server.mjs';
+import { obtainCodeServer, startCodeServer } from './code-server.mjs';
 import { findOnPath, installDependencies, root, run, runNode } from './run.mjs';
 import { buildVsix, vsixPath } from './vsix.mjs';
 
 const samples = path.join(root, 'media', 'samples');
-const sample = path.join(samples, 'support-chat.json');
+const sample = path.join(samples, 'agent-loop.jsonl');
 
 function openOnDesktop(code) {
   runNode(['esbuild.mjs']);
@@ -33,18 +33,28 @@ async function serveInBrowser(codeServer) {
   );
 }
 
-function printAnalysis() {
+function sayWhatToInstall() {
   runNode(['esbuild.mjs']);
-  runNode(['dist/cli.js', 'analyze', path.relative(root, sample)]);
+  runNode(['dist/cli.js', 'recommend', path.relative(root, sample)]);
   console.log(`
-That is the command line's view of the sample. The preview needs an editor: install one and run "npm start" again.
+That was the command line's answer for the sample. To see it in an editor, install one of these and run "npm start" again:
   VS Code      https://code.visualstudio.com/download, with its "code" command on PATH
-  code-server  micromamba create -p .cache/code-server -c conda-forge code-server`);
+  code-server  VS Code in a browser, with its "code-server" command on PATH
+  micromamba   or mamba or conda, with which "npm start" gets code-server by itself`);
+}
+
+function tryToObtainCodeServer() {
+  try {
+    return obtainCodeServer();
+  } catch (error) {
+    console.error(`Could not get code-server: ${error.message}`);
+    return undefined;
+  }
 }
 
 installDependencies();
 const code = findOnPath('code');
-const codeServer = findCodeServer();
+const codeServer = code ? undefined : tryToObtainCodeServer();
 if (code) openOnDesktop(code);
 else if (codeServer) await serveInBrowser(codeServer);
-else printAnalysis();
+else sayWhatToInstall();

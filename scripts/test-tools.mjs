@@ -1,6 +1,6 @@
 // Chooses the editor and browser that the tests drive, and installs them where they are missing.
 import { existsSync } from 'node:fs';
-import { codeServerCache, findCodeServer } from './code-server.mjs';
+import { obtainCodeServer } from './code-server.mjs';
 import { findOnPath, run } from './run.mjs';
 
 /** Desktop VS Code, unless code-server is asked for or there is no display to open a window on. */
@@ -10,15 +10,9 @@ export function usesCodeServer() {
 }
 
 export function ensureCodeServer() {
-  const found = findCodeServer();
+  const found = obtainCodeServer();
   if (found) return found;
-  const conda = findOnPath('micromamba', 'mamba', 'conda');
-  if (!conda) {
-    throw new Error('The editor tests need code-server. Put it or micromamba on PATH, or set PREFIX_LENS_CODE_SERVER.');
-  }
-  console.log(`Installing code-server from conda-forge into ${codeServerCache}`);
-  run(conda, ['create', '-y', '-q', '-p', codeServerCache, '--override-channels', '-c', 'conda-forge', 'code-server']);
-  return findCodeServer();
+  throw new Error('The editor tests need code-server. Put it or micromamba on PATH, or set PREFIX_LENS_CODE_SERVER.');
 }
 
 export function ensureChromium() {

@@ -63,6 +63,29 @@ describe.each([
     expect(installed).toEqual(JSON.parse(runNode([path.join(root, 'dist', 'cli.js'), ...args], inProject())));
   });
 
+  test('a recipe is found, applied by the middleware, and guarded', () => {
+    const cli = (...args: string[]) => runNode(['node_modules/prefix-lens/dist/cli.js', ...args], inProject());
+    const { recipe } = JSON.parse(cli('recommend', 'log.jsonl', '--lossless', '--save', 'recipe.json', '--json'));
+    writeFiles(project, {
+      'send.mjs': `
+        import { readFileSync } from 'node:fs';
+        import { assertCached, recipeMiddleware, wrapFetch } from 'prefix-lens';
+        const sent = [];
+        const mock = async (url, { body }) => (sent.push(JSON.parse(body)), Response.json({}));
+        const send = wrapFetch([recipeMiddleware('recipe.json')], mock);
+        for (const line of readFileSync('log.jsonl', 'utf8').trim().split('\\n')) {
+          await send('http://127.0.0.1/v1/messages', { method: 'POST', body: JSON.stringify(JSON.parse(line).request) });
+        }
+        assertCached(sent);
+        for (const request of sent) console.log(JSON.stringify({ request }));`,
+    });
+    writeFiles(project, { 'sent.jsonl': runNode(['send.mjs'], inProject()) });
+    expect(recipe.costAfterUsd).toBeLessThan(recipe.costBeforeUsd);
+    expect(JSON.parse(cli('check', 'sent.jsonl', '--max-waste', '0', '--json')).passed).toBe(true);
+    expect(() => cli('check', 'log.jsonl', '--max-waste', '0')).toThrow();
+    expect(cli('ship', 'recipe.json', '--for', 'python')).toContain('def apply_recipe');
+  });
+
   test('every export can be required and imported by name', () => {
     const names = exportedNames();
     expect(names).not.toEqual([]);
