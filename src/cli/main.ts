@@ -7,6 +7,7 @@ import { checkCommand } from './commands/check';
 import { compareCommand } from './commands/compare';
 import { contextCommand } from './commands/context';
 import { diffCommand, lintCommand } from './commands/lint';
+import { mcpCommand } from './commands/mcp';
 import { askCommand, countCommand, summarizeCommand } from './commands/online';
 import { planCommand } from './commands/plan';
 import { recallCommand } from './commands/recall';
@@ -32,6 +33,7 @@ for (const command of [
   recordCommand,
   recallCommand,
   planCommand,
+  mcpCommand,
   countCommand,
   summarizeCommand,
   askCommand,

@@ -35,11 +35,17 @@ export function gitFolderOf(file: string): Promise<string | undefined> {
   );
 }
 
+function blobAt(folder: string, commit: string, name: string): Promise<string | undefined> {
+  return git(folder, 'cat-file', 'blob', `${commit}:${name}`).catch(() => undefined);
+}
+
+export function textUnderSameName(file: string, commit: string): Promise<string | undefined> {
+  return blobAt(path.dirname(file), commit, `./${path.basename(file)}`);
+}
+
 export async function textAtCommit(file: string, commit: string): Promise<string | undefined> {
   const folder = path.dirname(file);
-  const show = (name: string): Promise<string | undefined> =>
-    git(folder, 'cat-file', 'blob', `${commit}:${name}`).catch(() => undefined);
-  const text = await show(`./${path.basename(file)}`);
+  const text = await textUnderSameName(file, commit);
   if (text !== undefined) return text;
   const name = (await git(folder, 'rev-parse', '--show-prefix')).trim() + path.basename(file);
   // Each rename is a status, the old name and the new.
@@ -47,5 +53,5 @@ export async function textAtCommit(file: string, commit: string): Promise<string
     await git(folder, 'diff', '--name-status', '-z', '--diff-filter=R', '--find-renames', '--no-relative', commit)
   ).split('\0');
   const oldName = fields.find((_, index) => index % 3 === 1 && fields[index + 1] === name);
-  return oldName === undefined ? undefined : show(oldName);
+  return oldName === undefined ? undefined : blobAt(folder, commit, oldName);
 }

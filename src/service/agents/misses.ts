@@ -1,0 +1,183 @@
+import { type Group, groupBy } from '../../core/group-by';
+import { changedTextOfMiss } from '../../core/locate/changed-text';
+import { ReadError } from '../../core/readers/read-error';
+import { rangeOfPlace } from '../../core/rules/lint';
+import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
+import type { Analysis } from '../../core/traffic/analyze';
+import { sumKnown, totalUsd } from '../../core/traffic/bill';
+import { leadText } from '../../core/traffic/lead';
+import { type Miss, remedyOf } from '../../core/traffic/miss';
+import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
+import { caveatsText, spendText } from '../../core/traffic/report/sentences';
+import type { FolderReport } from '../../core/traffic/report/summary';
+import type { Step } from '../../core/traffic/step';
+import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import { countOf, formatUsd } from '../../core/wording';
+import { analysisOf, unpricedTextOf } from '../analyze';
+import { FileError } from '../files/file-error';
+import { readNamedFile, subagentLogsOf } from '../files/read-file';
+import { reportOn } from '../report';
+import { type Answer, type Asking, type Item, placeText, skippedNotes } from './answer';
+import { quoted, Refusal } from './quoting';
+
+/** What one cause cost in one request. */
+interface Waste {
+  readonly step: Step;
+  readonly cause: WasteCause;
+  readonly missedTokens: number;
+  readonly costUsd: number | null;
+  /** As if this were its only cause. Absent for what was sent again with no caching. */
+  readonly miss?: Miss;
+}
+
+const MOST_NAMED_CAUSES = 5;
+
+/** A file gets the figures of `analyze`. A folder, or a log too large for that, gets those of `report`. */
+export async function explainMisses(asking: Asking): Promise<Answer> {
+  const { workspace, path } = asking;
+  const analysis = (await workspace.host.files.isFolder(path)) ? undefined : await analysisUnlessLarge(asking, path);
+  return analysis ? missesOfFile(asking, analysis) : missesOfReport(asking);
+}
+
+async function analysisUnlessLarge({ workspace, watch }: Asking, file: string): Promise<Analysis | undefined> {
+  try {
+    const transcript = await readNamedFile(workspace, file);
+    return await analysisOf(workspace.host, transcript, await workspace.engineFor(file), undefined, watch);
+  } catch (error) {
+    if (error instanceof FileError && error.cause instanceof ReadError && error.cause.kind === 'limit')
+      return undefined;
+    throw error;
+  }
+}
+
+async function missesOfFile(asking: Asking, analysis: Analysis): Promise<Answer> {
+  const { workspace, path } = asking;
+  const { steps, transcript } = analysis;
+  if (steps.length < 2) {
+    const advice = 'A miss needs two requests, so name a log of several, or use the check tool on this file.';
+    return { summary: [`This file holds ${countOf(steps.length, 'request')}. ${advice}`], items: [], notes: [] };
+  }
+  const { cost, knownCost, wasteUsd, provenance } = totalsOf(steps);
+  const spent = spendText({ costUsd: totalUsd(cost), knownCostUsd: totalUsd(knownCost) ?? 0 });
+  const groups = wasteByCause(steps);
+  const wasted = steps.some((step) => step.cost) ? formatUsd(wasteUsd) : 'an unknown amount';
+  const verdict = groups.length > 0 ? `, ${wasted} wasted. Causes, the dearest first:` : '. No miss was found.';
+  const subagents = await subagentLogsOf(workspace.host.files, path);
+  const [subagent, problem] = [subagents[0], transcript.problems[0]];
+  return {
+    summary: [
+      `${placeText(asking, path)}: ${countOf(steps.length, 'request')}, cost ${spent} (${provenance})${verdict}`,
+    ],
+    items: groups.map((group) => () => itemOf(asking, path, group, transcript.format)),
+    notes: [
+      subagent &&
+        `Not included: ${countOf(subagents.length, 'subagent log')}. Ask about ${placeText(asking, workspace.host.files.paths.dirname(subagent))}.`,
+      problem &&
+        `Skipped: ${countOf(transcript.problems.length, 'broken record')}, the first at ${placeText(asking, path, problem.range.start.line)}.`,
+      ...[unpricedTextOf(steps), ...assumptionsOf(analysis)].map((note) => note && quoted(note)),
+    ].filter((note) => note !== undefined),
+  };
+}
+
+/** The dearest first. A cause is split by its lead or its setting, since each has a remedy of its own. */
+function wasteByCause(steps: readonly Step[]): Group<Waste>[] {
+  const all = steps.flatMap((step): Waste[] => {
+    const { miss, uncachedRepeat: repeat } = step;
+    const shares = (miss?.causes ?? []).map((share, rank) => ({
+      step,
+      ...share,
+      miss: miss && { ...miss, divergence: undefined, ...share, lead: rank === 0 ? miss.lead : undefined },
+    }));
+    return repeat
+      ? [...shares, { step, cause: 'not-cached', missedTokens: repeat.tokens, costUsd: repeat.costUsd }]
+      : shares;
+  });
+  const keyOf = ({ cause, miss }: Waste): string =>
+    [cause, miss?.lead?.kind, cause !== 'ttl-expired' && miss?.divergence?.setting?.after.name].join();
+  const rankOf = (group: Group<Waste>): number => (group[0].cause === 'compaction' ? -Infinity : (costOf(group) ?? 0));
+  return [...groupBy(all, keyOf).values()].sort((a, b) => rankOf(b) - rankOf(a) || tokensOf(b) - tokensOf(a));
+}
+
+function costOf(group: readonly Waste[]): number | null {
+  return sumKnown(group.map(({ costUsd }) => costUsd));
+}
+
+function tokensOf(group: readonly Waste[]): number {
+  return group.reduce((sum, { missedTokens }) => sum + missedTokens, 0);
+}
+
+function causeText(cause: WasteCause, requests: number, tokens: number, costUsd: number | null): string {
+  return `${WASTE_CAUSES[cause].title}: ${formatUsd(costUsd)} for ${countOf(tokens, 'token')} in ${countOf(requests, 'request')}.`;
+}
+
+function itemOf(asking: Asking, file: string, group: Group<Waste>, format: string): Item {
+  const { step, cause, miss } = group.reduce((most, each) => (each.missedTokens > most.missedTokens ? each : most));
+  const { start } = rangeOfPlace(miss ? placeOfMiss(step, miss) : { request: step, path: [] });
+  const said = [miss && describeChange(miss), miss?.lead && leadText(miss.lead)].filter(Boolean).join('. ');
+  const changedText = miss && changedTextOfMiss(miss);
+  return {
+    lines: [
+      causeText(cause, group.length, tokensOf(group), costOf(group)),
+      `Largest in request ${step.index}, at ${placeText(asking, file, start.line)}${said && ` ${quoted(said)}`}`,
+      `Remedy: ${miss ? remedyOf(miss.cause, miss, format) : WASTE_CAUSES[cause].remedy}`,
+    ],
+    changedTexts: changedText ? [changedText] : [],
+  };
+}
+
+interface FileWaste {
+  readonly file: string;
+  readonly wasteUsd: number;
+  readonly remark: string;
+}
+
+async function missesOfReport(asking: Asking): Promise<Answer> {
+  const report = await reportOn(asking.workspace, [asking.path], asking.watch);
+  const { requests, files, waste, byFile, brokenLines } = report;
+  const skipped = skippedNotes(asking, report.unreadable);
+  if (files.length === 0)
+    throw new Refusal([`No log was found in ${placeText(asking, asking.path)}.`, ...skipped].join(' '));
+  const billed = byFile.map((row) => ({ file: row.name, wasteUsd: row.wasteUsd, remark: `of ${spendText(row)}` }));
+  const wasteful = [...billed, ...(await simulatedWaste(asking, report))]
+    .filter(({ wasteUsd }) => wasteUsd > 0)
+    .sort((a, b) => b.wasteUsd - a.wasteUsd);
+  const total = `${countOf(requests, 'billed request')} in ${countOf(files.length, 'file')}: cost ${spendText(report)}, ${formatUsd(report.wasteUsd)} wasted.`;
+  return {
+    summary: [
+      requests > 0
+        ? total
+        : `No usage is recorded in ${countOf(files.length, 'file')}, so each was simulated by itself.`,
+      ...waste
+        .slice(0, MOST_NAMED_CAUSES)
+        .map(({ cause, misses, missedTokens, costUsd }) => `- ${causeText(cause, misses, missedTokens, costUsd)}`),
+      wasteful.length > 0 ? 'Files, the most wasteful first:' : 'No file has waste with a known price.',
+    ],
+    items: wasteful.map((row) => () => itemOfFile(asking, row)),
+    notes: [
+      ...skipped,
+      ...(brokenLines > 0 ? [`Skipped: ${countOf(brokenLines, 'broken line')}.`] : []),
+      ...(requests > 0 ? caveatsText({ ...report, leads: [] }).map(quoted) : []),
+    ],
+  };
+}
+
+/** A report adds up only what was billed, so it is silent on a log without usage. */
+async function simulatedWaste(asking: Asking, { files, byFile, unbilledRequests }: FolderReport): Promise<FileWaste[]> {
+  const billed = new Set(byFile.map(({ name }) => name));
+  const simulated: FileWaste[] = [];
+  for (const file of unbilledRequests > 0 ? files.filter((each) => !billed.has(each)) : []) {
+    const { steps = [] } = (await analysisUnlessLarge(asking, file)) ?? {};
+    if (steps.some(({ recorded }) => recorded)) continue;
+    simulated.push({ file, wasteUsd: totalsOf(steps).wasteUsd, remark: 'in a simulation, which no total includes' });
+  }
+  return simulated;
+}
+
+async function itemOfFile(asking: Asking, { file, wasteUsd, remark }: FileWaste): Promise<Item> {
+  const heading = `${placeText(asking, file)}: ${formatUsd(wasteUsd)} wasted ${remark}.`;
+  const analysis = await analysisUnlessLarge(asking, file);
+  const [dearest] = wasteByCause(analysis?.steps ?? []);
+  if (!analysis || !dearest) return { lines: [heading] };
+  const { lines, changedTexts } = itemOf(asking, file, dearest, analysis.transcript.format);
+  return { lines: [`${heading} Its dearest cause, with the file read by itself:`, ...lines], changedTexts };
+}
