@@ -53,7 +53,9 @@ export class SourceReader {
         `This source is minified, or over the limit of ${formatCount(MOST_SOURCE_CHARACTERS)} characters.`,
       );
     for (const [key, known] of this.neighbours) if (known) await this.load(key, known.name);
-    const found = (this.last && retyped(this.last.found, this.name, this.last.text, text)) ?? (await this.sketch(text));
+    const found =
+      (this.last && retyped(this.last.found, this.name, this.last.text, text)) ??
+      (await this.sketch(text).catch(refuseIfTooDeep));
     this.last = { text, found };
     return analyzeSketches(found, text, engine, scenario);
   }
@@ -82,6 +84,11 @@ export class SourceReader {
     this.neighbours.set(key, text !== undefined && isReadableSource(text) ? new ParsedFile(path, text) : undefined);
     this.last = undefined;
   }
+}
+
+/** The parser runs out of stack on brackets that are nested thousands deep. */
+function refuseIfTooDeep(error: unknown): never {
+  throw error instanceof RangeError ? new ReadError('limit', 'This source is nested too deeply to be read.') : error;
 }
 
 function keyOf({ file, specifier }: Import): string {
