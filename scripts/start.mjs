@@ -20,10 +20,14 @@ async function serveInBrowser(codeServer) {
   const profile = path.join(root, '.cache', 'start');
   const settings = path.join(profile, 'data', 'User', 'settings.json');
   if (!existsSync(settings)) {
-    // The preview needs the room that the chat panel would take.
-    const room = { 'chat.disableAIFeatures': true, 'workbench.secondarySideBar.defaultVisibility': 'hidden' };
+    const firstSettings = {
+      'workbench.editorAssociations': { [path.basename(sample)]: 'prefixLens.transcript' },
+      // The preview needs the room that the chat panel would take.
+      'chat.disableAIFeatures': true,
+      'workbench.secondarySideBar.defaultVisibility': 'hidden',
+    };
     mkdirSync(path.dirname(settings), { recursive: true });
-    writeFileSync(settings, JSON.stringify(room, null, 2));
+    writeFileSync(settings, JSON.stringify(firstSettings, null, 2));
   }
   const password = randomBytes(12).toString('hex');
   const env = { ...process.env, PASSWORD: password, HASHED_PASSWORD: undefined };
