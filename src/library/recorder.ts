@@ -31,7 +31,12 @@ export function recorder(file: string, options: RecorderOptions = {}): Recorder 
     const response = await next(request);
     const requestText = messagesBodyOf(request);
     if (requestText === undefined || !isWorthRecording(response.status)) return response;
-    const sent = { timestamp, requestText, betaHeader: request.headers.get('anthropic-beta') };
+    const sent = {
+      timestamp,
+      requestText,
+      status: response.status,
+      header: (name: string) => request.headers.get(name),
+    };
     return tapped(response, (chunks) =>
       writer.append(() => screened(logRecordOf({ ...sent, responseText: Buffer.concat(chunks).toString() }), options)),
     );

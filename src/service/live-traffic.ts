@@ -5,7 +5,7 @@ import { sumKnown, totalUsd } from '../core/traffic/bill';
 import { Sizer } from '../core/traffic/sizing/sizer';
 import type { Step } from '../core/traffic/step';
 import { Stepper } from '../core/traffic/stepper';
-import { addUsage, asObject, asString, hitRate, NO_USAGE, writtenTokens } from '../core/transcript';
+import { addUsage, asObject, hitRate, nameIn, NO_USAGE, writtenTokens } from '../core/transcript';
 import { countOf, excerptOf, formatCount, formatShare, formatUsd } from '../core/wording';
 import { wasteOf, wasteText } from './check/waste';
 import type { LogRecord } from './record';
@@ -29,18 +29,20 @@ export class LiveTraffic {
   }
 
   /** One line for the call, then one for each cause of waste. */
-  add(record: LogRecord): { summary: string; problems: string[] } | undefined {
+  add(record: LogRecord): { summary: string; problems: string[] } {
     this.reader.append(`${JSON.stringify(record)}\n`);
     const [call] = this.builder.takeCalls() ?? [];
-    if (!call) return undefined;
+    if (!call) {
+      const { type } = asObject(asObject(record.response).error);
+      return { summary: type ? `a call failed with ${nameIn(type)}` : 'a call in an unknown format', problems: [] };
+    }
     const step = this.stepper.step(this.sizer.size(call), this.calls++);
     this.stepper.forget(step.index - KEPT_CALLS);
     this.usage = addUsage(this.usage, step.usage ?? NO_USAGE);
     this.costUsd = sumKnown([this.costUsd, totalUsd(step.cost)]);
     const name = `request ${step.index}, ${step.model.name}`;
     if (call.isRejected) {
-      const message = asString(asObject(asObject(record.response).error).message) ?? '';
-      return { summary: `${name}: rejected`, problems: [excerptOf(message, 300)] };
+      return { summary: `${name}: rejected`, problems: call.rejectionText ? [excerptOf(call.rejectionText, 300)] : [] };
     }
     const problems = wasteOf(step).map(
       (waste) => `${wasteText(waste)} Paid again for ${countOf(waste.tokens, 'token')}${priceOf(waste.costUsd)}.`,
@@ -55,10 +57,10 @@ export class LiveTraffic {
   }
 }
 
-function usageText({ usage, cost, recorded }: Step): string {
+function usageText({ usage, cost, recorded, call }: Step): string {
   if (!usage) return 'the reply gives no usage';
   const tokens = `${formatCount(usage.cacheRead)} read, ${formatCount(writtenTokens(usage))} written, ${formatCount(usage.input)} uncached`;
-  return `${tokens}, ${recorded ? `${formatCount(usage.output ?? 0)} out` : 'simulated'}${priceOf(totalUsd(cost))}`;
+  return `${tokens}, ${recorded ? `${call.isOutputPartial ? 'at least ' : ''}${formatCount(usage.output ?? 0)} out` : 'simulated'}${priceOf(totalUsd(cost))}`;
 }
 
 function priceOf(usd: number | null): string {

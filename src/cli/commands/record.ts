@@ -1,7 +1,9 @@
 import { constants } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
 import { Command } from 'commander';
+import { countOf } from '../../core';
 import { LogWriter } from '../../node/log-writer';
+import { checkIsLog, checkIsWritable } from '../../node/proxy/check-log';
 import { type ProxyListener, startProxy } from '../../node/proxy/proxy';
 import { type Ending, runCommand } from '../../node/proxy/run-command';
 import { parseUpstream } from '../../node/proxy/upstream';
@@ -40,22 +42,36 @@ export const recordCommand = new Command('record')
   )
   .option('--shell', 'run the command as a line of the system shell')
   .option('--quiet', 'print nothing while the program runs')
+  .showHelpAfterError('Put -- before the program, as in: prefix-lens record --out log.jsonl -- python -u agent.py')
   .action(async (command: string[], options: RecordOptions) => {
     const { out, env: variables = [BASE_URL_VARIABLE], quiet, shell } = options;
     const upstream = parseUpstream(options.upstream ?? upstreamIn(variables));
     const traffic = new LiveTraffic(await workspaceOf({ caching: 'as-written' }).engineFor(out));
     let isWhole = true;
-    const writer = new LogWriter(out, (error) => {
+    const warn = (error: unknown): void => {
+      if (isWhole) say(`could not record to ${out}: ${messageOf(inPlainWords(error))} The calls still go through.`);
       isWhole = false;
-      say(`could not record to ${out}: ${messageOf(inPlainWords(error))} The calls still go through.`);
+    };
+    await checkIsLog(out);
+    await checkIsWritable(out).catch(warn);
+    const writer = new LogWriter(out, warn);
+    const failures: number[] = [];
+    const tell = quiet ? () => undefined : say;
+    const proxy = await startProxy(upstream, {
+      onCall: callListenerOf(writer, traffic, tell),
+      onFailure(status) {
+        failures.push(status);
+        tell(`a call failed with status ${status}, and was not recorded.`);
+      },
     });
-    const proxy = await startProxy(upstream, listenerOf(writer, traffic, quiet ? () => undefined : say));
     // Nobody may be reading what we print, and that must not end the program's calls.
     process.stderr.on('error', () => undefined);
-    if (!quiet) say(`recording calls to ${upstream.origin} in ${out}`);
+    if (isWhole) tell(`recording calls to ${upstream.origin} in ${out}`);
+    let hasRun = true;
     const ending = await runCommand(command, { env: environmentFor(variables, proxy.baseUrl), shell }).catch(
       (error: NodeJS.ErrnoException): Ending => {
-        say(`could not run ${command[0]}: ${error.code === 'ENOENT' ? 'there is no such program.' : messageOf(error)}`);
+        hasRun = false;
+        say(`could not run ${command[0]}: ${whyNotRun(command, error)}`);
         return { status: error.code === 'ENOENT' ? NOT_FOUND : CANNOT_RUN };
       },
     );
@@ -66,7 +82,10 @@ export const recordCommand = new Command('record')
       say(
         `${total}. ${isWhole ? `To see what would cost less: prefix-lens recommend ${out}` : 'The log is not whole.'}`,
       );
-    else if (isWhole) say(`no call was recorded. The program must take its base URL from ${variables.join(' or ')}.`);
+    else if (failures.length > 0)
+      say(`no call was recorded: ${countOf(failures.length, 'call')} failed, the last with status ${failures.at(-1)}.`);
+    else if (isWhole && hasRun)
+      say(`no call was recorded. The program must take its base URL from ${variables.join(' or ')}.`);
     process.exitCode = 'status' in ending ? ending.status : SIGNALLED + constants.signals[ending.signal];
     // A shell stops its script only if the program itself died of the Ctrl-C.
     if ('signal' in ending && ending.signal === 'SIGINT') process.kill(process.pid, ending.signal);
@@ -74,6 +93,11 @@ export const recordCommand = new Command('record')
 
 function say(text: string): void {
   printError(`prefix-lens: ${text}`);
+}
+
+function whyNotRun([program = '']: readonly string[], error: NodeJS.ErrnoException): string {
+  if (error.code !== 'ENOENT') return messageOf(inPlainWords(error));
+  return `there is no such program.${/[ =]/.test(program) ? ' To run a line of the shell, add --shell.' : ''}`;
 }
 
 function upstreamIn(variables: readonly string[]): string {
@@ -97,23 +121,23 @@ function environmentFor(variables: readonly string[], baseUrl: string): NodeJS.P
   };
 }
 
-function listenerOf(writer: LogWriter, traffic: LiveTraffic, tell: (text: string) => void): ProxyListener {
-  return {
-    onFailure: (status) => tell(`a call failed with status ${status}, and was not recorded.`),
-    onCall(read) {
-      const due = setTimeout(HEAD_START_MS);
-      writer.append(async () => {
-        await due;
-        const record = logRecordOf(await read());
-        try {
-          const { summary, problems = [] } = traffic.add(record) ?? {};
-          for (const line of [summary ?? 'a call in an unknown format', ...problems.map((text) => `  ${text}`)])
-            tell(line);
-        } catch (error) {
-          tell(`a call was recorded, but could not be analysed: ${messageOf(error)}`);
-        }
-        return record;
-      });
-    },
+function callListenerOf(
+  writer: LogWriter,
+  traffic: LiveTraffic,
+  tell: (text: string) => void,
+): ProxyListener['onCall'] {
+  return (read) => {
+    const due = setTimeout(HEAD_START_MS);
+    writer.append(async () => {
+      await due;
+      const record = logRecordOf(await read());
+      try {
+        const { summary, problems } = traffic.add(record);
+        for (const line of [summary, ...problems.map((text) => `  ${text}`)]) tell(line);
+      } catch (error) {
+        tell(`a call was recorded, but could not be analysed: ${messageOf(error)}`);
+      }
+      return record;
+    });
   };
 }

@@ -34,7 +34,7 @@ export async function startProxy(upstream: URL, listener: ProxyListener): Promis
       return forward(request, response, { upstream, path }, () => undefined);
     const sent = {
       timestamp: new Date().toISOString(),
-      betaHeader: request.headers['anthropic-beta']?.toString() ?? null,
+      header: (name: string) => request.headers[name]?.toString(),
     };
     const requestText = capture(request);
     let responseText: (() => Promise<string>) | undefined;
@@ -44,7 +44,12 @@ export async function startProxy(upstream: URL, listener: ProxyListener): Promis
       const [text, { statusCode }] = [responseText, response];
       if (!isWorthRecording(statusCode)) listener.onFailure(statusCode);
       else if (text)
-        listener.onCall(async () => ({ ...sent, requestText: await requestText(), responseText: await text() }));
+        listener.onCall(async () => ({
+          ...sent,
+          status: statusCode,
+          requestText: await requestText(),
+          responseText: await text(),
+        }));
     });
     open.add(ended);
   });

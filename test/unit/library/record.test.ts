@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import { gzipSync } from 'node:zlib';
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, inject, onTestFinished, test } from 'vitest';
+import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { startProxy } from '../../../src/node/proxy/proxy';
 import { parseUpstream, upstreamPathOf } from '../../../src/node/proxy/upstream';
 import { logRecordOf } from '../../../src/service/record';
@@ -13,6 +14,8 @@ import { EVENTS, REPLY, sse } from '../support/replies';
 import { chat } from '../support/requests';
 import { DUMMY_KEY, failure, loopbackApi, messageWith, sandbox } from '../support/sandbox';
 import { conversation, keyIn, linesIn, withClock } from './support';
+
+const LONG_KEY = 'not-a-real-key-0123456789';
 
 describe('the proxy', () => {
   async function proxying(answer, path = '') {
@@ -76,6 +79,26 @@ describe('the proxy', () => {
     expect([(await recorded()).length, failures]).toEqual([1, [429, 502]]);
   });
 
+  test.each([
+    [400, '<html><h1>Bad Request</h1></html>', 'Bad Request'],
+    [413, 'Too large', 'Too large'],
+    [422, '{"detail":"No such route"}', 'No such route'],
+    [400, `{"error":{"message":"Bad key ${LONG_KEY}"}}`, 'Bad key [key removed]'],
+    [200, sse([{ type: 'error', error: { type: 'invalid_request_error', message: 'No' } }]), 'No'],
+  ])('a rejection with status %i is read back with its words: %s', async (status, body, rejectionText) => {
+    const { post, recorded } = await proxying((_, response) => void response.writeHead(status).end(body));
+    await post({ headers: { authorization: `Bearer ${LONG_KEY}` } });
+    const { calls } = readTranscript(JSON.stringify((await recorded())[0]));
+    expect(calls).toMatchObject([{ isRejected: true, rejectionText }]);
+  });
+
+  test('a stream that fails before its reply begins is no call', async () => {
+    const body = sse([{ type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } }]);
+    const { post, recorded } = await proxying((_, response) => void response.end(body));
+    await post();
+    expect(readTranscript(JSON.stringify((await recorded())[0])).calls).toEqual([]);
+  });
+
   test('refuses a web page, another host and a whole address as the path', async () => {
     const { api, post } = await proxying(() => REPLY);
     const headers = [
@@ -126,6 +149,19 @@ describe('record', () => {
   test('a log that cannot be written fails no call', async () => {
     const { status, stdout, stderr } = await (await project()).record('--out app.cjs/a.jsonl -- node app.cjs');
     expect([status, stdout, stderr.match(/could not record/g).length]).toEqual([7, 'Yes.\nYes.\n', 1]);
+  });
+
+  test.each(['app.cjs', 'old.jsonl.gz', '-'])('refuses to add lines to %s, and runs nothing', async (out) => {
+    const { api, box, record } = await project();
+    const { status } = await record(`--out ${out} -- node app.cjs`);
+    expect([status, api.calls, box.read('app.cjs')]).toEqual([2, [], APP]);
+  });
+
+  test('does not blame the base URL when calls came and failed', async () => {
+    const api = await loopbackApi((_, response) => failure(response, 401));
+    const box = sandbox({ 'app.cjs': APP, 'requests.json': conversation(1, withClock) });
+    const { stderr } = await box.run(`record --upstream ${api.baseUrl} --out a.jsonl -- node app.cjs`, api.env);
+    expect(stderr).toContain('no call was recorded: 1 call failed, the last with status 401.');
   });
 
   test('says when the program is missing, or made no call', async () => {

@@ -31,6 +31,23 @@ export interface Exchange {
   readonly error?: { readonly type?: string; readonly text?: string };
 }
 
+/** The API looked at the request and refused it. Any other failure says nothing about the request. */
+export function isRejection(status: number | undefined): boolean {
+  return status === 400 || status === 413 || status === 422;
+}
+
+/** An error in a stream comes with status 200, and a log may keep an error without its status. */
+const STATUS_BY_ERROR_TYPE = new Map<unknown, number>([
+  ['authentication_error', 401],
+  ['permission_error', 403],
+  ['not_found_error', 404],
+  ['request_too_large', 413],
+  ['rate_limit_error', 429],
+  ['api_error', 500],
+  ['timeout_error', 504],
+  ['overloaded_error', 529],
+]);
+
 const BODY_PATHS: readonly JsonPath[] = [
   [],
   ['request'],
@@ -57,6 +74,10 @@ const TIME_PATHS: readonly JsonPath[] = [
   ['timestamp'],
   ['time'],
   ['logged_at'],
+  ['startTime'],
+  ['start_time'],
+  ['started_at'],
+  ['created_at'],
 ];
 
 function itemAt(record: unknown, source: Source, path: JsonPath): Item {
@@ -72,6 +93,12 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
     const [request, response] = [asObject(outer.request), asObject(outer.response)];
     const answer = responseOf(record, source);
     const headers = request.headers ?? outer.headers;
+    const status = asCount(
+      response.status_code ?? response.status ?? outer.status_code ?? outer.status ?? asObject(outer.error).status,
+    );
+    const error =
+      errorOf(answer?.value, record, source) ?? (isRejection(status) ? plainErrorOf(record, source) : undefined);
+    const hasNoFailingStatus = (status ?? 200) < 400;
     return {
       dialect,
       body,
@@ -82,12 +109,10 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
         source,
       },
       url: asString(request.url ?? outer.url) ?? '',
-      status: asCount(
-        response.status_code ?? response.status ?? outer.status_code ?? outer.status ?? asObject(outer.error).status,
-      ),
+      status: hasNoFailingStatus && !answer?.value.usage ? (STATUS_BY_ERROR_TYPE.get(error?.type) ?? status) : status,
       betas: outer.betas ?? headerOf(headers, 'anthropic-beta'),
       apiVersion: asString(headerOf(headers, 'anthropic-version')),
-      error: errorOf(answer?.value, record, source),
+      error,
     };
   }
   return undefined;
@@ -102,10 +127,17 @@ function headerOf(headers: unknown, wanted: string): unknown {
 function errorOf(response: JsonObject | undefined, record: unknown, source: Source): Exchange['error'] {
   const holders = [response, record].flatMap((holder) => ERROR_PATHS.map((path) => itemAt(holder, source, path).value));
   // Bedrock puts its message at the top of the response.
-  const error = [...holders, response?.message && response].find(Boolean);
+  const error = [...holders, response?.message && response, asString(response?.detail)].find(Boolean);
   if (!error) return undefined;
   const { type, message } = asObject(error);
   return { type: asString(type), text: asString(message ?? error) };
+}
+
+/** What a gateway said in text or as a web page. */
+function plainErrorOf(record: unknown, source: Source): Exchange['error'] {
+  const written = RESPONSE_PATHS.map((path) => asString(itemAt(record, source, path).value)).find(Boolean);
+  const text = /^\s*</.test(written ?? '') ? written?.replace(/(<[^<>]*>\s*)+/g, ' ') : written;
+  return text ? { text: text.trim() } : undefined;
 }
 
 function responseOf(record: unknown, source: Source): Item<JsonObject> | undefined {

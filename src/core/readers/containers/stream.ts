@@ -26,7 +26,8 @@ export function eventsOf(text: string): JsonObject[] {
 export function responseOfEvents(events: readonly JsonObject[]): JsonObject | undefined {
   if (events.some(({ type }) => type === 'message_start')) return messageOfEvents(events);
   const responses = events.map((event) => (isObject(event.response) ? event.response : event));
-  return responses.findLast(({ usage, usageMetadata }) => isObject(usage ?? usageMetadata));
+  const billed = responses.findLast(({ usage, usageMetadata }) => isObject(usage ?? usageMetadata));
+  return billed ?? events.find(({ type }) => type === 'error');
 }
 
 type GrowingBlock = Record<string, unknown>;
