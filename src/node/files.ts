@@ -6,6 +6,7 @@ import { type Files, isStdin } from '../service/host';
 import { decode, encodeLike } from './encoding';
 import { followFile } from './follow-file';
 import { isGzipped } from './gzip';
+import { checkIsNotPacked } from './packing';
 import { streamText } from './stream-text';
 import { rethrowInPlainWords } from './system-error';
 
@@ -38,7 +39,9 @@ async function storedBytesOf(file: string): Promise<Buffer | undefined> {
 
 async function readText(file: string): Promise<string> {
   const bytes = await storedBytesOf(file);
-  return bytes && !isGzipped(bytes) ? decode(bytes) : wholeTextOf(await streamText(file));
+  if (!bytes || isGzipped(bytes)) return wholeTextOf(await streamText(file));
+  checkIsNotPacked(bytes);
+  return decode(bytes);
 }
 
 async function rewrite(file: string, text: string): Promise<void> {

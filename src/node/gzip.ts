@@ -14,6 +14,10 @@ export async function* gunzipped(chunks: AsyncIterable<Uint8Array>): AsyncGenera
     yield* pipeline(Readable.from(copies(), { highWaterMark: 1 }), createGunzip({ chunkSize: 1 << 20 }), () => {});
   } catch (error) {
     const isDamaged = (error as NodeJS.ErrnoException).code?.startsWith('Z_');
-    throw isDamaged ? new Error('The gzip file is damaged or cut off.', { cause: error }) : error;
+    throw isDamaged
+      ? new Error('The gzip file is damaged or cut off. To save what is left, run: gzip -dc FILE > rest.jsonl', {
+          cause: error,
+        })
+      : error;
   }
 }

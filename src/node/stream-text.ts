@@ -4,6 +4,7 @@ import { SNIFF_CHARACTERS } from '../core';
 import { isStdin, type TextStream } from '../service/host';
 import { decode, encodingOf } from './encoding';
 import { gunzipped, isGzipped } from './gzip';
+import { checkIsNotPacked } from './packing';
 import { rethrowInPlainWords } from './system-error';
 
 const CHUNK_BYTES = 4 << 20;
@@ -19,7 +20,7 @@ export async function streamText(file: string): Promise<TextStream> {
   let first: Buffer = Buffer.alloc(0);
   for await (first of chunksOf(file, 0, Math.min(stats.size, SNIFF_CHARACTERS))) break;
   if (isGzipped(first)) return streamGzipped(file);
-  return { sizeBytes: stats.size, canReadAgain: true, opening: decode(first), chunks: asUtf8(first, chunksOf(file)) };
+  return { sizeBytes: stats.size, canReadAgain: true, opening: textOf(first), chunks: asUtf8(first, chunksOf(file)) };
 }
 
 /** Its size is not known until it has been unpacked. */
@@ -29,7 +30,7 @@ async function streamGzipped(file: string): Promise<TextStream> {
   return {
     sizeBytes: null,
     canReadAgain: true,
-    opening: decode(first),
+    opening: textOf(first),
     chunks: asUtf8(first, gunzipped(chunksOf(file))),
   };
 }
@@ -42,7 +43,12 @@ async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {
     yield* { [Symbol.asyncIterator]: () => rest };
   }
   if (isGzipped(first)) return streamPipe(gunzipped(all()));
-  return { sizeBytes: null, canReadAgain: false, opening: decode(first), chunks: asUtf8(first, all()) };
+  return { sizeBytes: null, canReadAgain: false, opening: textOf(first), chunks: asUtf8(first, all()) };
+}
+
+function textOf(first: Buffer): string {
+  checkIsNotPacked(first);
+  return decode(first);
 }
 
 async function openingOf(rest: AsyncIterator<Buffer>): Promise<Buffer> {

@@ -4,11 +4,14 @@ import { ReadError } from './read-error';
 
 const hasAll = (record: JsonObject, ...keys: string[]): boolean => keys.every((key) => key in record);
 
+const CODEX_EXEC = 'the output of `codex exec --json`';
+const OPENCODE_RUN = 'the output of `opencode run --format json`';
+
 /** Some of these look enough like a format that has a reader to be half read as that. */
 const FORMATS: Readonly<Record<string, (record: JsonObject) => boolean>> = {
   'a ChatGPT export': (record) => hasAll(record, 'mapping', 'current_node'),
   'a Claude.ai export': (record) => hasAll(record, 'uuid', 'chat_messages'),
-  'the output of `codex exec --json`': ({ type }) => type === 'thread.started',
+  [CODEX_EXEC]: ({ type }) => type === 'thread.started',
   'a Copilot CLI session': ({ type, data }) => type === 'session.start' && isObject(data),
   'a Cursor transcript': (record) =>
     hasAll(record, 'role', 'message') && !('type' in record) && 'content' in asObject(record.message),
@@ -16,10 +19,16 @@ const FORMATS: Readonly<Record<string, (record: JsonObject) => boolean>> = {
   'a Continue session': (record) => hasAll(record, 'sessionId', 'workspaceDirectory', 'history'),
   'a Factory Droid session': (record) => record.type === 'session_start' && 'id' in record,
   'a Qwen Code session': (record) => 'parentUuid' in record && 'parts' in asObject(record.message),
-  'the output of `opencode run --format json`': (record) => hasAll(record, 'type', 'sessionID', 'part'),
+  [OPENCODE_RUN]: (record) => hasAll(record, 'type', 'sessionID', 'part'),
   'an OpenHands SDK event': ({ kind, source }) =>
     /^(Action|Observation|Message|SystemPrompt)Event$/.test(nameIn(kind)) && Boolean(source),
   'an Inspect evaluation log': (record) => hasAll(record, 'eval', 'plan', 'status'),
+};
+
+/** Where the same program keeps a log that has a reader. */
+const REMEDIES: Readonly<Record<string, string>> = {
+  [CODEX_EXEC]: 'Open the log of that run in ~/.codex/sessions/ instead.',
+  [OPENCODE_RUN]: 'Save the conversation with `opencode export ID` instead.',
 };
 
 /** Names a format that has no reader, which is more use than "not a transcript". */
@@ -29,6 +38,6 @@ export const refuseUnsupported: Recogniser = (record) => {
   if (name === undefined) return undefined;
   throw new ReadError(
     'unsupported',
-    `This is ${name}, which Prefix Lens does not read. Save the requests themselves instead.`,
+    `This is ${name}, which Prefix Lens does not read. ${REMEDIES[name] ?? 'Save the requests themselves instead.'}`,
   );
 };

@@ -5,6 +5,7 @@ import { ask, check, converse, format, on } from '../support/errors';
 describe('parameters', () => {
   const thinks = { thinking: { type: 'adaptive' } };
   const effort = (level: string) => ({ output_config: { effort: level } });
+  const tool = (schema = {}) => ({ name: 'f', input_schema: { type: 'object', ...schema } });
   const compacts = (fields) => ask({ compaction: { type: 'summarize' }, ...fields });
   test.each([
     ['temperature on Opus 4.7', on('opus-4-7', { temperature: 0 }), 'invalid-parameter /temperature'],
@@ -34,6 +35,29 @@ describe('parameters', () => {
     ['fast mode on Opus 5', on('opus-5', { speed: 'fast' }), ''],
     ['fast mode where it is ignored', on('opus-4-6', { speed: 'fast' }), ''],
     ['fast mode where it is uncertain', on('opus-5-6', { speed: 'fast' }), ''],
+    ['a blank stop sequence', ask({ stop_sequences: ['END', '\n'] }), 'invalid-parameter /stop_sequences'],
+    ['a stop sequence that starts a line', ask({ stop_sequences: ['\nUser:'] }), ''],
+    ['stop sequences as text', ask({ stop_sequences: 'END' }), 'invalid-parameter /stop_sequences'],
+    ['tool_choice as text', ask({ tools: [tool()], tool_choice: 'auto' }), 'invalid-parameter /tool_choice'],
+    ['forcing a tool', ask({ tools: [tool()], tool_choice: { type: 'tool', name: 'f' } }), ''],
+    [
+      'forcing no such tool',
+      ask({ tools: [tool()], tool_choice: { type: 'tool', name: 'g' } }),
+      'invalid-tools /tool_choice',
+    ],
+    ['a union at the root of a schema', ask({ tools: [tool({ anyOf: [{}] })] }), 'invalid-tools /tools/0'],
+    ['a union in a property', ask({ tools: [tool({ properties: { a: { anyOf: [{}] } } })] }), ''],
+    [
+      'an object as a result',
+      ask({
+        messages: [
+          { role: 'user', content: 'Go' },
+          { role: 'assistant', content: [{ type: 'tool_use', id: 'c', name: 'f', input: {} }] },
+          { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'c', content: { a: 1 } }] },
+        ],
+      }),
+      'invalid-tool-call /messages/2/content/0',
+    ],
     ['warming', ask({ max_tokens: 0, ...thinks }), ''],
     ['warming with a stream', ask({ max_tokens: 0, stream: true }), 'invalid-parameter /stream'],
     ['warming with a format', ask({ max_tokens: 0, ...format() }), 'invalid-parameter /output_config/format'],

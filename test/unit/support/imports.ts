@@ -139,6 +139,7 @@ export const IMPORTS: Record<string, { text: string; total?: typeof TOTAL; calls
           tokensOut: 20,
           cacheWrites: 60,
           cacheReads: 3000,
+          cost: 0.000964,
         }),
         2,
       ),

@@ -1,15 +1,15 @@
-import { asObject, asString, type Call, EMPTY_REQUEST, nameIn } from '../../transcript';
+import { asArray, asObject, asString, type Call, EMPTY_REQUEST, nameIn } from '../../transcript';
 import { billOf } from '../dialects/counts';
 import { dialectOf } from '../dialects/registry';
 import type { Format, Recogniser, ReportProblem } from '../format';
 import { type Item, unquoted } from '../json/embedded-json';
-import { assembled, type Entry, fieldOf, firstIn, NOWHERE, objectIn, unwrapped } from '../json/items';
+import { assembled, type Entry, fieldOf, firstIn, listIn, NOWHERE, objectIn, unwrapped } from '../json/items';
 import { readTimestamp } from '../timestamp';
 import { ExchangeReader } from './exchange-reader';
 
 /** In S3 a line is a record. CloudWatch holds it as text in an event, and its command line lists the events. */
 function recordsIn(item: Item): Entry[] {
-  return unwrapped(item, 'events', 'logEvents').map((event) => {
+  return [...unwrapped(item, 'events', 'logEvents'), ...queriedIn(item)].map((event) => {
     const message = firstIn(event, 'message', '@message');
     return nameIn(message.value).includes('ModelInvocationLog')
       ? objectIn(unquoted(message))
@@ -17,6 +17,14 @@ function recordsIn(item: Item): Entry[] {
         ? objectIn(message)
         : event;
   });
+}
+
+/** Logs Insights gives each event as a list of its fields. */
+function queriedIn(item: Item): Entry[] {
+  return asArray(asObject(item.value).results)
+    .flatMap((_, row) => listIn(item, 'results', row))
+    .filter(({ value }) => value.field === '@message')
+    .map((field) => assembled({ message: fieldOf(field, 'value') }, field.source));
 }
 
 const isInvocation = ({ value }: Entry): boolean => value.schemaType === 'ModelInvocationLog';
@@ -38,8 +46,8 @@ const bedrockLog: Format = {
 };
 
 export const recogniseBedrockLog: Recogniser = (record) => {
-  const { schemaType, events, logEvents, message } = asObject(record);
-  const mayBe = schemaType ?? events ?? logEvents ?? asString(message) ?? asObject(record)['@message'];
+  const { schemaType, events, logEvents, results, message } = asObject(record);
+  const mayBe = schemaType ?? events ?? logEvents ?? results ?? asString(message) ?? asObject(record)['@message'];
   return mayBe && recordsIn({ value: record, source: NOWHERE }).some(isInvocation) ? bedrockLog : undefined;
 };
 

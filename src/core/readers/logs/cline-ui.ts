@@ -4,12 +4,11 @@ import { unquoted } from '../json/embedded-json';
 import { type Entry, fieldOf, objectIn } from '../json/items';
 import { recordFormat } from '../record-format';
 import { textIn } from './parts';
+import { type InputMeaning, inputMeaningOf } from './roo-input';
 import { Session } from './session';
 
 /** Stands for a model that is reached through another vendor's API, so that no Claude rule or price is applied. */
 const UNNAMED_MODEL = 'unnamed';
-/** From this day on, Roo counts the cache as input under either protocol. */
-const ROO_COUNTS_WHOLE_FROM_MS = Date.UTC(2025, 9, 31);
 
 const SAID_BY_USER = /^(task|user_feedback|command_output|mcp_server_response|subtask_result)$/;
 const SAID_BY_MODEL = /^(text|tool|command|followup|completion_result|use_mcp_server|plan_mode_respond)$/;
@@ -29,6 +28,12 @@ export const recogniseClineUi = recordFormat({
     const session = new Session();
     const [costs, stated] = [[] as unknown[], { promptTokens: 0, outputTokens: 0 }];
     let [typed, named]: [Block[], string | undefined] = [[], undefined];
+    // Until an entry shows otherwise, it is like the last that did, or else the first.
+    let meaning =
+      entries
+        .filter((entry) => kindOf(entry) === 'api_req_started')
+        .map((entry) => inputMeaningOf(detailsOf(entry).value))
+        .find(Boolean) ?? 'uncached';
     const count = (cost: unknown, bill?: Bill): void => {
       costs.push(cost);
       stated.promptTokens += bill ? promptTokens(bill.usage) : 0;
@@ -44,14 +49,15 @@ export const recogniseClineUi = recordFormat({
         session.restart();
         session.prompt(textIn(entry, 'contextCondense', 'summary'), entry.source);
       } else if (SUM_OF_CALLS.test(kind))
-        count(detailsOf(entry).value.cost, billOfDetails(detailsOf(entry).value, null));
+        count(detailsOf(entry).value.cost, billOfDetails(detailsOf(entry).value, meaning));
       if (kind !== 'api_req_started') continue;
       const [answer, started] = [answerTo(entries, index), detailsOf(entry)];
       // The earliest versions put the counts in an entry of their own.
       const finished = answer.find((other) => kindOf(other) === 'api_req_finished');
       const details = { ...started.value, ...(finished && detailsOf(finished).value) };
       const startMs = timeOf(fieldOf(entry, 'ts'));
-      const [bill, sent] = [billOfDetails(details, startMs), textIn(started, 'request')];
+      meaning = inputMeaningOf(details) ?? meaning;
+      const [bill, sent] = [billOfDetails(details, meaning), textIn(started, 'request')];
       session.prompt(sent.length > 0 ? sent : typed, entry.source);
       session.model = named ?? (details.apiProtocol === 'openai' ? UNNAMED_MODEL : null);
       typed = [];
@@ -75,10 +81,9 @@ function answerTo(entries: readonly Entry[], index: number): Entry[] {
   return entries.slice(index + 1, end);
 }
 
-function billOfDetails(details: JsonObject, timeMs: number | null): Bill | undefined {
+function billOfDetails(details: JsonObject, meaning: InputMeaning): Bill | undefined {
   const { tokensIn: input, tokensOut: output, cacheReads: read, cacheWrites: written, apiProtocol } = details;
   // Under this protocol, writes are recorded as zero even where they were billed.
   if (apiProtocol === 'openai') return billOf({ input, output, read, written: sumOf(written) || undefined }, 'whole');
-  const isWhole = apiProtocol === 'anthropic' && (timeMs ?? 0) >= ROO_COUNTS_WHOLE_FROM_MS;
-  return billOf({ input, output, read, written }, isWhole ? 'whole' : 'uncached');
+  return billOf({ input, output, read, written }, apiProtocol === 'anthropic' ? meaning : 'uncached');
 }

@@ -1,9 +1,10 @@
 // What the attributes of a span mean under the GenAI conventions, OpenLLMetry, OpenInference and the Vercel AI SDK.
-import { asString, type Bill, nameIn, type Source } from '../../transcript';
-import { billOf, sumOf } from '../dialects/counts';
+import { asObject, asString, type Bill, nameIn, type Source } from '../../transcript';
+import { billOf, type Counts, sumOf } from '../dialects/counts';
 import type { Item } from '../json/embedded-json';
 import { assembled } from '../json/items';
 import type { Attributes } from './attributes';
+import { billOfClaudeCode } from './claude-code-telemetry';
 import { parsed } from './messages';
 import type { TracedCall } from './traced-calls';
 
@@ -48,7 +49,7 @@ const WRITTEN = [
   'ai.usage.inputTokenDetails.cacheWriteTokens',
 ];
 const TOTAL = ['gen_ai.usage.total_tokens', 'llm.usage.total_tokens', 'llm.token_count.total', 'ai.usage.totalTokens'];
-const MODEL = ['gen_ai.response.model', 'llm.model_name', 'gen_ai.request.model', 'ai.model.id'];
+const MODEL = ['gen_ai.response.model', 'llm.model_name', 'gen_ai.request.model', 'ai.model.id', 'model'];
 const KIND = ['openinference.span.kind', 'gen_ai.operation.name', 'llm.request.type'];
 
 /** Undefined for a span that is no call to a model. */
@@ -57,7 +58,10 @@ export function callOfAttributes(
   source: Source,
   timeMs: number | null,
 ): TracedCall | undefined {
-  const [bill, kind] = [billOfAttributes(attributes), nameIn(attributes.get(...KIND).value)];
+  const [bill, kind] = [
+    billOfClaudeCode(attributes) ?? billOfAttributes(attributes),
+    nameIn(attributes.get(...KIND).value),
+  ];
   if (/embed|rerank/i.test(kind) || !(bill || /^(llm|chat|completion|text_completion|generate_content)$/i.test(kind)))
     return undefined;
   const messages = (lists: string[], ...wholes: string[]): Item[] => {
@@ -98,7 +102,33 @@ function billOfAttributes(attributes: Attributes): Bill | undefined {
   const [input, output, read, written, total] = [INPUT, OUTPUT, READ, WRITTEN, TOTAL].map((names) =>
     attributes.count(...names),
   );
+  const reported = written === undefined ? providerCountsOf(attributes) : undefined;
+  if (reported)
+    return billOf(
+      {
+        output,
+        input: reported.input ?? input,
+        read: reported.read ?? read,
+        written: reported.written,
+        written1h: reported.written1h,
+      },
+      'uncached',
+    );
   return billOf({ input, output, read, written }, total === sumOf(input, output, read, written) ? 'uncached' : 'whole');
+}
+
+/** Before version 6, the AI SDK leaves the cache out of input, and has Claude's writes only among the provider's metadata. */
+function providerCountsOf(attributes: Attributes): Partial<Counts> | undefined {
+  const metadata = asObject(asObject(parsed(attributes.get('ai.response.providerMetadata')).value).anthropic);
+  const usage = asObject(metadata.usage);
+  const written = usage.cache_creation_input_tokens ?? metadata.cacheCreationInputTokens;
+  if (written === undefined) return undefined;
+  return {
+    input: usage.input_tokens,
+    read: usage.cache_read_input_tokens ?? metadata.cacheReadInputTokens,
+    written,
+    written1h: asObject(usage.cache_creation).ephemeral_1h_input_tokens,
+  };
 }
 
 /** As a Chat Completions message. OpenInference puts `message.` before each name. */

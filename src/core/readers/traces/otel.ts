@@ -1,13 +1,15 @@
 import { asArray, asObject, type JsonObject, nameIn } from '../../transcript';
+import { statedUsd } from '../dialects/counts';
 import type { Item } from '../json/embedded-json';
 import { assembled, type Entry, fieldOf, firstIn, listIn, unwrapped } from '../json/items';
 import { recordFormat, type TimeOf } from '../record-format';
 import { Attributes } from './attributes';
+import { costOfEvent, startOfEvent } from './claude-code-telemetry';
 import { callOfAttributes } from './gen-ai';
 import { callsOfTrace, innermostOf, type Span, type TracedCall } from './traced-calls';
 
-const RESOURCES = ['resourceSpans', 'resource_spans', 'batches'];
-const SCOPES = ['scopeSpans', 'scope_spans', 'instrumentationLibrarySpans'];
+const RESOURCES = ['resourceSpans', 'resource_spans', 'batches', 'resourceLogs'];
+const SCOPES = ['scopeSpans', 'scope_spans', 'instrumentationLibrarySpans', 'scopeLogs'];
 
 function isSpan(record: JsonObject): boolean {
   const hasId = ['spanId', 'span_id', 'spanID'].some((key) => key in record) || 'span_id' in asObject(record.context);
@@ -23,13 +25,28 @@ export const recogniseOtel = recordFormat({
     isSpan(record) ||
     ('traceID' in record && Array.isArray(record.spans)),
   read(records, timeOf) {
-    const spans = [RESOURCES, SCOPES, ['spans']].reduce(
+    const scopes = [RESOURCES, SCOPES].reduce(
       (outer, keys) => outer.flatMap((entry) => unwrapped(entry, ...keys)),
       records,
     );
-    return { calls: callsOfTrace(innermostOf(spans.map((span) => spanOf(span, timeOf))), 'OpenTelemetry file') };
+    const spans = scopes.flatMap((scope) => unwrapped(scope, 'spans'));
+    const traced = innermostOf(spans.map((span) => spanOf(span, timeOf)));
+    // A program that sends both spans and events tells of each call twice.
+    const events = traced.some(({ bill }) => bill) ? [] : scopes.flatMap((scope) => listIn(scope, 'logRecords'));
+    const logged = events.flatMap((event) => callOfEvent(event, timeOf));
+    return {
+      calls: callsOfTrace(logged.length > 0 ? logged : traced, 'OpenTelemetry file'),
+      ...(logged.length > 0 && { statedTotal: { costUsd: statedUsd(logged.map(({ costUsd }) => costUsd)) } }),
+    };
   },
 });
+
+function callOfEvent(event: Entry, timeOf: TimeOf): (TracedCall & { costUsd: number | undefined })[] {
+  const attributes = new Attributes(fieldOf(event, 'attributes'));
+  const timeMs = startOfEvent(attributes, timeOf(firstIn(event, 'timeUnixNano', 'observedTimeUnixNano')));
+  const call = callOfAttributes(attributes, event.source, timeMs);
+  return call?.bill ? [{ ...call, costUsd: costOfEvent(attributes) }] : [];
+}
 
 function spanOf(span: Entry, timeOf: TimeOf): Span {
   const ids = { value: { ...span.value, ...asObject(span.value.context) }, source: span.source };

@@ -1,6 +1,6 @@
 import { API_VERSION_WITHOUT_SAMPLING, EFFORTS, LEAST_TOP_P_WITH_THINKING } from '../../providers/anthropic/limits';
 import type { BodyStep } from '../../traffic/step';
-import { asNumber, asObject, type JsonPath, nameIn, within } from '../../transcript';
+import { asNumber, asArray, asObject, type JsonPath, nameIn, within } from '../../transcript';
 import { listOf } from '../../wording';
 import { replySettingsOf, type UsedSetting } from '../exclusions';
 import { fixOf, removeValues } from '../fixes/json-edits';
@@ -12,7 +12,7 @@ export const invalidParameter: Rule = {
   id: 'invalid-parameter',
   title: 'Invalid parameter',
   severity: 'error',
-  check: eachSentBody(samplingFaults, effortFaults, speedFaults, warmingFaults, openOutputSchemas),
+  check: eachSentBody(shapeFaults, samplingFaults, effortFaults, speedFaults, warmingFaults, openOutputSchemas),
 };
 
 const SAMPLING_KEYS = ['temperature', 'top_p', 'top_k'] as const;
@@ -33,6 +33,22 @@ function surplus(request: BodyStep, path: JsonPath, message: string): Report {
 /** The default model is only a guess, so nothing is held against it. */
 function namesModel({ layout }: BodyStep): boolean {
   return layout.request.model !== null;
+}
+
+/** Mostly habits from OpenAI's API. */
+function* shapeFaults(request: BodyStep): Iterable<Report> {
+  const { params } = request.layout.request;
+  const { tool_choice: choice, stop_sequences: stops } = params;
+  const at = (path: JsonPath, message: string): Report => ({ request, path, group: message, message });
+  if (asArray(stops).some((stop) => typeof stop === 'string' && stop.trim() === ''))
+    yield at(
+      isConverse(request) ? ['inferenceConfig', 'stopSequences'] : ['stop_sequences'],
+      'A stop sequence must hold more than whitespace. Remove the blank one.',
+    );
+  if (isConverse(request)) return;
+  if (typeof stops === 'string') yield at(['stop_sequences'], 'stop_sequences must be a list. Put the text in [ ].');
+  if (typeof choice === 'string')
+    yield at(['tool_choice'], 'tool_choice must be an object, such as {"type": "auto"}, and not a string.');
 }
 
 function* samplingFaults(request: BodyStep): Iterable<Report> {

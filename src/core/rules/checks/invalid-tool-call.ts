@@ -11,7 +11,7 @@ export const invalidToolCall: Rule = {
   id: 'invalid-tool-call',
   title: 'Invalid tool call or result',
   severity: 'error',
-  check: eachSentBody(malformedCalls, repeatedCalls, repeatedResults),
+  check: eachSentBody(malformedCalls, malformedResults, repeatedCalls, repeatedResults),
 };
 
 const idOf = ({ block }: Located): string | undefined => callIdOf(block);
@@ -36,8 +36,21 @@ function* malformedCalls(request: BodyStep): Iterable<Report> {
   }
 }
 
+function* malformedResults(request: BodyStep): Iterable<Report> {
+  for (const located of blocksOf(request).filter(({ block }) => block.type === 'tool_result')) {
+    const content = located.block.data.content ?? '';
+    if (typeof content !== 'string' && !Array.isArray(content))
+      yield {
+        ...atBlock(request, located),
+        group: 'content',
+        message: `The content of this result is ${kindOf(content)}, and must be text or a list of blocks. Turn it into a JSON string.`,
+      };
+  }
+}
+
 function kindOf(value: unknown): string {
   if (value === undefined || value === null) return 'missing';
+  if (isObject(value)) return 'an object';
   return Array.isArray(value) ? 'a list' : `a ${typeof value}`;
 }
 

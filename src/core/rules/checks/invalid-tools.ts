@@ -10,7 +10,7 @@ export const invalidTools: Rule = {
   id: 'invalid-tools',
   title: 'Invalid or missing tool definition',
   severity: 'error',
-  check: eachSentBody(faultyDefinitions, strictLimits, unresolvedReferences, missingToolConfig),
+  check: eachSentBody(faultyDefinitions, strictLimits, unresolvedReferences, undefinedChoice, missingToolConfig),
 };
 
 function* faultyDefinitions(request: BodyStep): Iterable<Report> {
@@ -37,6 +37,9 @@ function* faultsOf(tool: JsonObject): Iterable<string> {
     yield `The tool name ${name} is not allowed. Use 1 to 64 ASCII letters, digits, "_" and "-".`;
   if (asObject(tool.input_schema).type !== 'object')
     yield `The input_schema of ${name} must have "type": "object" at its root. Add it, or wrap the schema in an object.`;
+  const union = ['oneOf', 'allOf', 'anyOf'].find((key) => key in asObject(tool.input_schema));
+  if (union)
+    yield `The input_schema of ${name} has ${union} at its root, where the API does not take it. Move it inside a property, or merge its branches.`;
 }
 
 function* strictLimits(request: BodyStep): Iterable<Report> {
@@ -91,6 +94,20 @@ function* unresolvedReferences(request: BodyStep): Iterable<Report> {
       };
     }
   }
+}
+
+function* undefinedChoice(request: BodyStep): Iterable<Report> {
+  const { tools, params } = request.layout.request;
+  const { type, name } = asObject(params.tool_choice);
+  if (type !== 'tool' || tools.length === 0 || params.mcp_servers) return;
+  if (tools.some(({ data }) => data.name === undefined || data.name === name)) return;
+  if (blocksOf(request).some(({ block }) => addsTool(block, name))) return;
+  yield {
+    request,
+    path: isConverse(request) ? ['toolConfig', 'toolChoice'] : ['tool_choice'],
+    group: 'choice',
+    message: `The request forces the tool ${quoted(name)}, which it does not define. Name one of its tools.`,
+  };
 }
 
 /** A tool may also be defined in the middle of a conversation, and a compaction carries such changes on. */
