@@ -51,6 +51,7 @@ const bundles = [
   { name: 'worker', entry: 'src/extension/worker/main.ts', ...withoutSdk },
   { name: 'index', entry: 'src/library.ts', ...withoutSdk },
   { name: 'api', entry: apiEntry, ...node },
+  { name: 'o200k', entry: 'src/node/o200k.ts', ...node, charset: 'utf8' },
   { name: 'syntax', entry: syntaxEntry, ...node },
   { name: 'webview', entry: 'webview/main.tsx', platform: 'browser', format: 'iife', target: 'es2023' },
 ];

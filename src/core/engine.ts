@@ -1,5 +1,5 @@
-import { TokenMeter } from './providers/anthropic/counting/meter';
 import { Catalogue, type CatalogueOptions } from './providers/catalogue';
+import { TokenMeter } from './providers/meter';
 import type { TextCounter } from './providers/text-counter';
 
 /** What every analysis needs. Keep one across edits: its meter remembers what it has counted. */

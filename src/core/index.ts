@@ -30,7 +30,7 @@ export { formatPolicy, parseCount, parsePolicy } from './policies/spec';
 export { estimator } from './providers/anthropic/counting/text/estimator';
 export { createVocabularyCounter } from './providers/anthropic/counting/text/vocabulary-counter';
 export { DEFAULT_MODEL, KNOWN_MODELS } from './providers/catalogue';
-export type { CounterMethod, TextCounter, TokenizerFamily } from './providers/text-counter';
+export { type ClaudeFamily, type CounterMethod, type TextCounter, withO200k } from './providers/text-counter';
 export { transcriptTextOf } from './readers/clipboard/read-copied';
 export { parseValues } from './readers/json/parse-json';
 export { LIMITS, ReadError } from './readers/read-error';

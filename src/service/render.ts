@@ -3,8 +3,9 @@ import { rejectionsOf } from '../core/experiments/replay/rejections';
 import { createRenderer } from '../core/experiments/replay/render';
 import { specOfSteps } from '../core/policies/recipe';
 import type { Policy } from '../core/policies/spec';
+import { providerOf } from '../core/providers/registry';
 import type { Scenario } from '../core/traffic/scenario';
-import { hasBody, renderBody, renderLogRecord } from '../core/transcript';
+import { hasBody, renderLogRecord } from '../core/transcript';
 import { inFile } from './files/file-error';
 import { loadRecipe } from './files/replay-inputs';
 import { loadPolicies, loadRecording } from './samples';
@@ -21,7 +22,7 @@ export interface RenderQuestion {
 }
 
 export interface Rendered {
-  /** A Messages API body; for `all`, a line of a request log. */
+  /** A body in its vendor's own format; for `all`, a line of a request log. */
   readonly json: object;
   readonly notes: readonly string[];
 }
@@ -40,7 +41,7 @@ export async function* renderFile(
   const recording = await loadRecording(workspace, file);
   const render = createRenderer(recording, policies[0] as Policy, options);
   for (const index of wanted === 'all' ? recording.recorded.keys() : [wanted ?? lastMainIndex(recording)]) {
-    const { call, draft } = await inFile(file, () => render(index));
+    const { call, draft, layout } = await inFile(file, () => render(index));
     const { request } = call;
     const notes = [...draft.notes, ...byHand];
     // Of a whole log, the last request stands for the rest: it holds the most.
@@ -49,6 +50,7 @@ export async function* renderFile(
       notes.push('The log does not hold the whole request; a labelled placeholder stands in where its size is known.');
     if (request.betas.length > 0 && wanted !== 'all')
       notes.push(`Send with anthropic-beta: ${request.betas.join(',')}`);
-    yield { json: wanted === 'all' ? renderLogRecord(call) : renderBody(request), notes };
+    const body = providerOf(layout.model).render(request);
+    yield { json: wanted === 'all' ? renderLogRecord(call, body) : body, notes };
   }
 }

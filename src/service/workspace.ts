@@ -1,5 +1,5 @@
 import type { Engine } from '../core/engine';
-import { TokenMeter } from '../core/providers/anthropic/counting/meter';
+import { TokenMeter } from '../core/providers/meter';
 import { Catalogue } from '../core/providers/catalogue';
 import { Project, Projects } from './files/project';
 import type { Host } from './host';

@@ -24,7 +24,7 @@ import {
   textOf,
   without,
 } from '../transcript';
-import { type ApiCall, type Job, keyOfCall, type Subject } from './job';
+import { checkIsServed, type ApiCall, type Job, keyOfCall, type Subject } from './job';
 import { holdsAnswer } from './score';
 import { sendable } from './sendable';
 import { THINKING_ALLOWANCE_TOKENS, writeJob } from './write';
@@ -123,6 +123,7 @@ export function askJob(subject: Subject, bench: ProbeBench): Job {
     throw new Error('There are no probes with a question. Add one from a selection first.');
   const writing = writeJob(subject);
   const planned = unanswered().map(({ asked, model }) => {
+    checkIsServed(model, 'Choose a Claude model to ask the probes on that.');
     const { tokens } = sendable(callOf(asked), recording.engine);
     return { tokens, costUsd: totalUsd(costOf(model, { ...NO_USAGE, input: tokens, output: TYPICAL_ANSWER_TOKENS })) };
   });

@@ -1,6 +1,5 @@
 import type { RenderedRequest } from '../experiments/replay/render';
 import { type Layout, sectionTokens } from '../providers/layout';
-import { isSimulated } from '../providers/model';
 import type { Section } from '../providers/setting';
 import { type Cost, costOf, termsOf } from '../traffic/bill';
 import {
@@ -14,7 +13,7 @@ import {
   renderBody,
   type Usage,
 } from '../transcript';
-import { type ApiCall, type Job, keyOfCall, type Results } from './job';
+import { checkIsServed, type ApiCall, type Job, keyOfCall, type Results } from './job';
 
 const COUNTED_PARAMS = new Set([
   'model',
@@ -77,7 +76,8 @@ function scaledTo<Part extends string>(total: number, parts: Record<Part, number
 
 /** Throws if `count_tokens` would refuse the request, or its answer would mislead. */
 export function countJob({ call: sent, layout }: Pick<RenderedRequest, 'call' | 'layout'>, results: Results): Job {
-  const obstacle = obstacleIn(sent) ?? (!isSimulated(layout.model) ? 'it is not for a Claude model' : undefined);
+  checkIsServed(layout.model, 'Choose a Claude model to count the request on that.');
+  const obstacle = obstacleIn(sent);
   if (obstacle) throw new Error(`The API cannot count this request: ${obstacle}.`);
   const isKnown = apiCountOf(layout, results) !== undefined;
   return {

@@ -1,6 +1,8 @@
 import type { Recording } from '../experiments/replay/recording';
 import type { ReplayOptions } from '../experiments/replay/replay';
 import type { Policy } from '../policies/spec';
+import type { Model } from '../providers/model';
+import { providerOf } from '../providers/registry';
 import { hashValue, type JsonObject } from '../transcript';
 import { countOf, formatCount, formatUsd } from '../wording';
 
@@ -59,4 +61,10 @@ export function consentText({ what, calls, tokens, costUsd }: Job, baseUrl: stri
         ? 'Its price is not known.'
         : `It costs about ${formatUsd(costUsd)}.`;
   return `This sends ${what} to ${baseUrl}: about ${formatCount(tokens)} tokens in ${countOf(calls, 'call')}. ${price}`;
+}
+
+/** Throws unless the model is one that the Anthropic API serves. */
+export function checkIsServed(model: Model, advice: string): void {
+  if (!providerOf(model).usesMessagesApi)
+    throw new Error(`Calls to the API are for Claude only, and ${model.name} is not a Claude model. ${advice}`);
 }

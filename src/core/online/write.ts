@@ -3,7 +3,7 @@ import type { SideCall } from '../policies/policy';
 import { promptFor } from '../policies/written-text';
 import { costOf, sumKnown, totalUsd } from '../traffic/bill';
 import { NO_USAGE } from '../transcript';
-import type { Job, Subject } from './job';
+import { checkIsServed, type Job, type Subject } from './job';
 import { sendable } from './sendable';
 
 // A model that thinks spends part of the limit before it writes.
@@ -23,6 +23,7 @@ export function writeJob(subject: Subject): Job {
   const { results } = subject;
   const planned = unwrittenCalls(subject).map((call) => {
     const model = catalogue.resolve(call.model);
+    checkIsServed(model, 'Give the policy a Claude model to write with, as in model=claude-haiku-4-5.');
     // Its predecessor will have been written by then.
     const written = new Map(call.previous ? [[call.previous.key, '']] : []);
     const input = meter.counter.count(promptFor(call, written), model.family) + (call.previous?.outputTokens ?? 0);

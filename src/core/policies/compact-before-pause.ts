@@ -1,4 +1,4 @@
-import { createHistorySize } from '../providers/anthropic/history-size';
+import { createHistorySize } from '../providers/history-size';
 import { append, createGraft, createTurns, type History, historyFold, prefixOf, textBlock } from '../transcript';
 import { count, definePolicy, type SideCall, withHistory } from './policy';
 import { callKey, INSTRUCTION_TOKENS, withText } from './written-text';

@@ -1,5 +1,5 @@
 import { LEAST_COMPACTION_TOKENS } from '../providers/anthropic/context-edits';
-import { createReadSize } from '../providers/anthropic/history-size';
+import { createReadSize } from '../providers/history-size';
 import type { Model } from '../providers/model';
 import { append, type Block, createBlock, createGraft, type History, historyFold, type Request } from '../transcript';
 import {

@@ -1,4 +1,4 @@
-import { createHistorySize } from '../providers/anthropic/history-size';
+import { createHistorySize } from '../providers/history-size';
 import {
   append,
   type Block,

@@ -1,4 +1,4 @@
-import { createHistorySize } from '../providers/anthropic/history-size';
+import { createHistorySize } from '../providers/history-size';
 import { createTurns, type History, historyFold, type HistoryNode, lengthOf, prefixOf } from '../transcript';
 import type { PolicyContext, SideCall } from './policy';
 import { callKey, INSTRUCTION_TOKENS, withText } from './written-text';

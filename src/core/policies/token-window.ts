@@ -1,5 +1,5 @@
-import { FRAMINGS } from '../providers/anthropic/counting/framing';
-import { createHistorySize } from '../providers/anthropic/history-size';
+import { createHistorySize } from '../providers/history-size';
+import { providerOf } from '../providers/registry';
 import { createGraft, createTurns, type History, historyFold, prefixOf } from '../transcript';
 import { count, definePolicy, PIN_OPTION, withHistory, withNote } from './policy';
 
@@ -27,9 +27,9 @@ export const tokenWindow = definePolicy({
     const sizeOf = createHistorySize(model, engine.meter);
     const graft = createGraft();
     // The first message after a cut may need framing that it did not need where it stood.
-    const { trailer, base, laterUserMessage } = FRAMINGS[model.framing];
+    const { wholeTokens, cutTokens } = providerOf(model).historyFramingOf(model);
     const keptTokens = (history: History, { droppedTokens }: Cut): number =>
-      sizeOf(history) - droppedTokens + (droppedTokens > 0 ? base + laterUserMessage : trailer);
+      sizeOf(history) - droppedTokens + (droppedTokens > 0 ? cutTokens : wholeTokens);
 
     const cutOf = historyFold<Cut>({ firstKeptTurn: pin, head: null, length: 0, droppedTokens: 0 }, (before, node) => {
       if (node.message.role === 'assistant' || keptTokens(node, before) <= budget) return before;

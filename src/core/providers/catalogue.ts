@@ -1,14 +1,22 @@
 import data from './anthropic/models.json';
 import { generationOf, parseModelId } from './anthropic/model-id';
-import { isSimulated, type Model, type ModelFacts, type ModelOverride } from './model';
+import { GEMINI_MODELS } from './gemini/models';
+import { CATALOGUE_DATE } from './list-price';
+import { type BriefFacts, isSimulated, type Model, type ModelFacts, type ModelList, type ModelOverride } from './model';
+import { OPENAI_MODELS } from './openai/models';
 
-const CATALOGUE_DATE: string = data.asOf;
-export const KNOWN_MODELS = data.models as readonly ModelFacts[];
+export const CLAUDE_MODELS = data.models as readonly ModelFacts[];
 export const DEFAULT_MODEL = 'claude-sonnet-5';
 
 const CLAUDE_NAME = /claude|opus|sonnet|haiku|fable|mythos/;
 const OTHER_NAME = /^o\d|gpt|codex|gemini|gemma|llama|mi[sx]tral|deepseek|qwen|grok|kimi|glm|nova|command/;
-const NEWEST_GENERATION = Math.max(...KNOWN_MODELS.map((facts) => facts.generation));
+const NEWEST_GENERATION = Math.max(...CLAUDE_MODELS.map((facts) => facts.generation));
+
+const OTHER_LISTS: readonly ModelList[] = [OPENAI_MODELS, GEMINI_MODELS];
+export const KNOWN_MODELS: readonly ModelFacts[] = [
+  ...CLAUDE_MODELS,
+  ...OTHER_LISTS.flatMap(({ models }) => models.map((brief) => completed({ status: 'active', ...brief }))),
+];
 
 export interface CatalogueOptions {
   /** For requests that name no model. */
@@ -45,7 +53,9 @@ export class Catalogue {
     const described = this.overrides.has(canonicalId(profile)) ? profile : written;
     const override = this.overrides.get(canonicalId(described));
     const known = factsOf(override?.treatAs ? canonicalId(override.treatAs) : id);
-    const facts = known ?? guessFacts(id);
+    const list = OTHER_LISTS.find((each) => each.guess(known?.id ?? id));
+    const guessed = list?.guess(id);
+    const facts = known ?? (guessed ? completed(guessed) : guessFacts(id));
     // An id that the user describes is taken for a gateway's name for Claude, unless it names another vendor's model.
     const isClaude = known !== undefined || CLAUDE_NAME.test(id) || (override !== undefined && !OTHER_NAME.test(id));
     const platformMinimum = decoration.platform === 'bedrock' ? facts.minimumTokensOnBedrock : null;
@@ -56,15 +66,16 @@ export class Catalogue {
       minimumTokens: override?.minimumTokens ?? platformMinimum ?? facts.minimumTokens,
       isMinimumAssumed: facts.isMinimumAssumed && override?.minimumTokens === undefined,
       contextWindowTokens: override?.contextWindowTokens ?? facts.contextWindowTokens,
-      vendor: isClaude ? 'anthropic' : 'other',
+      vendor: list?.vendor ?? (isClaude ? 'anthropic' : 'other'),
       isListed: known !== undefined,
-      family: facts.generation >= 4.7 ? 'new' : 'old',
+      family: list ? 'o200k' : facts.generation >= 4.7 ? 'new' : 'old',
     };
-    return { ...model, assumption: assumptionOf(described, model, override) };
+    return { ...model, assumption: assumptionOf(described, model, override, list) };
   }
 }
 
-function factsOf(id: string): ModelFacts | undefined {
+function factsOf(written: string): ModelFacts | undefined {
+  const id = OTHER_LISTS.find((list) => list.guess(written))?.withoutSnapshot(written) ?? written;
   return KNOWN_MODELS.find((facts) => facts.id === id || facts.aliases.includes(id));
 }
 
@@ -74,9 +85,13 @@ function canonicalId(written: string): string {
 }
 
 function nearestFacts(generation: number): ModelFacts {
-  return KNOWN_MODELS.reduce((nearest, facts) =>
+  return CLAUDE_MODELS.reduce((nearest, facts) =>
     Math.abs(facts.generation - generation) < Math.abs(nearest.generation - generation) ? facts : nearest,
   );
+}
+
+function completed(brief: BriefFacts): ModelFacts {
+  return { ...guessFacts(brief.id), keepsThinking: true, ...brief };
 }
 
 /** Borrows what counting needs from the nearest generation, and nothing else. */
@@ -114,20 +129,24 @@ function guessFacts(id: string): ModelFacts {
   };
 }
 
-function assumptionOf(written: string, model: Model, override: ModelOverride | undefined): string | undefined {
+function assumptionOf(written: string, model: Model, override?: ModelOverride, list?: ModelList): string | undefined {
   if (!isSimulated(model))
-    return `${written} is not a Claude model, so no Claude rule${model.price ? '' : ' or price'} is applied.`;
-  if (model.isListed) {
-    const sentences = [
-      override?.treatAs && `${written} is treated as ${model.name}.`,
-      model.isMinimumAssumed &&
-        `The cache minimum of ${model.name} is not known, so ${model.minimumTokens} tokens is assumed.`,
-    ];
-    return sentences.filter(Boolean).join(' ') || undefined;
-  }
+    return `The cache rules${model.price ? '' : ' and the price'} of ${written} are not known, so none is applied.`;
+  const sentences = [
+    model.isListed ? override?.treatAs && `${written} is treated as ${model.name}.` : unlistedText(written, model, list),
+    model.isMinimumAssumed &&
+      `The cache minimum of ${model.name} is not known, so ${model.minimumTokens} tokens is assumed.`,
+    list?.caveatOf(model),
+  ];
+  return sentences.filter(Boolean).join(' ') || undefined;
+}
+
+function unlistedText(written: string, model: Model, list: ModelList | undefined): string {
+  const opening = `${written} is not in the catalogue of ${CATALOGUE_DATE}`;
+  if (list) return `${opening}${model.price ? '' : ', so its price is not known'}.`;
   const unknowns = [!model.price && 'price', model.minimumTokens === null && 'cache minimum'].filter(Boolean);
   return (
-    `${written} is not in the catalogue of ${CATALOGUE_DATE}. Its tokens are counted as for ` +
+    `${opening}. Its tokens are counted as for ` +
     `${nearestFacts(model.generation).name}${unknowns.length > 0 ? `; not known: ${unknowns.join(' and ')}` : ''}.`
   );
 }

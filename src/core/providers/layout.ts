@@ -1,4 +1,4 @@
-import { type Request, type Ttl, unreadBlock, type Usage } from '../transcript';
+import { type Block, type Request, type Ttl, unreadBlock, type Usage } from '../transcript';
 import type { Model } from './model';
 import type { Section, Setting } from './setting';
 import type { Slot } from './slot';
@@ -6,8 +6,10 @@ import type { Slot } from './slot';
 export interface Breakpoint {
   readonly slot: Slot;
   readonly ttl: Ttl;
-  /** Placed by the top-level `cache_control`. */
+  /** No marker stands there: the top-level `cache_control` or the server put it there. */
   readonly isAutomatic: boolean;
+  /** The server caches here without being asked: at the `latest` place it can, or after the `opening` instructions. */
+  readonly implicit?: 'latest' | 'opening';
 }
 
 /** A request as the model reads it: each block in render order, with its size and its cache key. */
@@ -23,6 +25,8 @@ export interface Layout {
   readonly totalTokens: number;
   /** In render order. */
   readonly breakpoints: readonly Breakpoint[];
+  /** Where the server looks for an entry, if it tries only certain places. */
+  readonly lookupPoints?: readonly Slot[];
 }
 
 /** Every slot in render order. Their tokens add up to the total. */
@@ -70,4 +74,13 @@ export type BreakpointState = 'read' | 'written' | 'below-minimum';
 export function breakpointState(breakpoint: Breakpoint, layout: Layout, usage: Usage): BreakpointState {
   if (!meetsMinimum(breakpoint, layout)) return 'below-minimum';
   return breakpoint.slot.endTokens <= usage.cacheRead ? 'read' : 'written';
+}
+
+/** Slots lead back to the file, so equal content is not enough to share them. */
+export function hasSameHead(first: Request, second: Request): boolean {
+  const isSame = (one: Block, other: Block | undefined): boolean =>
+    one.data === other?.data && one.marker?.ttl === other.marker?.ttl && one.hidden === other.hidden;
+  const areSame = (ones: readonly Block[], others: readonly Block[]): boolean =>
+    ones.length === others.length && ones.every((block, index) => isSame(block, others[index]));
+  return areSame(first.tools, second.tools) && areSame(first.system, second.system);
 }

@@ -67,6 +67,7 @@ export interface ModelFacts extends ModelExceptions {
   readonly minimumTokensOnBedrock: number | null;
   /** 4.5 for Haiku 4.5. Many API rules read "4.6 and later". */
   readonly generation: number;
+  /** This and the tool prompt are Claude's. Other vendors' counting does not use them. */
   readonly framing: FramingId;
   readonly isFramingMeasured: boolean;
   /** The instructions that the API adds when a request has tools, by `tool_choice`. */
@@ -90,10 +91,25 @@ export interface ModelFacts extends ModelExceptions {
   readonly supportsOnDemandCompaction: boolean | null;
 }
 
+/** Another vendor's model, of which less needs to be known. */
+export type BriefFacts = Pick<ModelFacts, 'id' | 'name' | 'generation' | 'minimumTokens'> & Partial<ModelFacts>;
+
+/** The models of a vendor other than Anthropic. */
+export interface ModelList {
+  readonly vendor: Model['vendor'];
+  readonly models: readonly BriefFacts[];
+  /** The id without what only names a snapshot of the same model. */
+  withoutSnapshot(id: string): string;
+  /** What can be told from an id that is not listed; undefined if it is not this vendor's. */
+  guess(id: string): BriefFacts | undefined;
+  /** What its figures can be trusted for, as a sentence for the user. */
+  caveatOf(model: Model): string | undefined;
+}
+
 /** The facts for a model id as a request spelled it. `minimumTokens` is that of its platform. */
 export interface Model extends ModelFacts {
   /** Whose rules apply to it; `other` for a vendor that has no provider. */
-  readonly vendor: 'anthropic' | 'other';
+  readonly vendor: 'anthropic' | 'openai' | 'google' | 'other';
   /** The catalogue has its facts. */
   readonly isListed: boolean;
   readonly family: TokenizerFamily;

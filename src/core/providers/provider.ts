@@ -1,20 +1,62 @@
 import type { Engine } from '../engine';
-import type { Refusal, Request, Ttl, Usage } from '../transcript';
+import type { MissCause } from '../traffic/miss-cause';
+import type { Block, History, JsonObject, Refusal, Request, Ttl, Usage } from '../transcript';
 import type { Layout } from './layout';
+import type { BlockPlace, TokenMeter } from './meter';
 import type { Model, Price } from './model';
+import type { Size, Slot } from './slot';
+import type { TextCounter } from './text-counter';
+
+export type ProviderId = 'anthropic' | 'openai' | 'earlier-openai' | 'gemini' | 'unknown';
 
 /** What a vendor decides. Each call has the provider of its own model. */
 export interface Provider {
+  readonly id: ProviderId;
+  /** The size of one block. Ask the meter, which remembers it. */
+  measure(block: Block, model: Model, counter: TextCounter, place: BlockPlace): Size;
   /** For one conversation on one model. Laying out its requests in order costs only what each one adds. */
   createLayOut(model: Model, engine: Engine, cadence: ClearingCadence): (request: Request) => Layout;
-  /** A cold cache; undefined where the vendor's rules are not known. */
-  createCache(): Cache | undefined;
+  /** Lays out messages with nothing before them, and gives the last slot. */
+  createHistoryLayOut(model: Model, meter: TokenMeter): (history: History) => Slot;
+  /** What follows the last message, and the most that a cut in the history adds with it. */
+  historyFramingOf(model: Model): { readonly wholeTokens: number; readonly cutTokens: number };
+  /** A cold cache; undefined where the vendor's rules are not known. Without `counter`, it matches only whole blocks. */
+  createCache(counter?: TextCounter): Cache | undefined;
   readonly lifetimeSeconds: Readonly<Record<Ttl, number>>;
+  /** Absent where the vendor takes no markers. */
+  readonly markers?: Markers;
+  /** Set where no hit is promised, so that a simulated read is a best case. Gives the most that a prompt can leave cached. */
+  readonly bestCaseOf?: (promptTokens: number, model: Model) => number;
+  /** Set where the vendor caches unasked. Gives the lifetime of that caching, or null if this request turns it off. */
+  readonly implicitTtlOf?: (request: Request) => Ttl | null;
+  /** Whether the rules for what the Messages API rejects apply, and the paid jobs can be run. */
+  readonly usesMessagesApi: boolean;
+  /** The body to send, in the vendor's own format. */
+  readonly render: (request: Request) => JsonObject;
+  /** In place of the usual ones, which are in Claude's terms. */
+  readonly remedies?: Readonly<Partial<Record<MissCause, string>>>;
   /** The largest prompt that this request may have; null if it is not known. */
   contextWindowOf(request: Request, model: Model): number | null;
   /** The price that applies to a prompt of this size; null where none is known. Only the bill may use it. */
   priceOf(model: Model, promptTokens: number, terms: PriceTerms): Price | null;
   readonly webSearchUsd: number;
+}
+
+/** A vendor's markers, in its own words. */
+export interface Markers {
+  readonly field: string;
+  /** As `ttl` spells them. */
+  readonly ttls: Readonly<Record<Ttl, string>>;
+  /** As in "the one-hour lifetime". */
+  readonly lifetimeNames: Readonly<Record<Ttl, string>>;
+  /** The longer one, with any condition on its use. */
+  readonly longLifetimeText: string;
+  /** For a hover: how long an entry lasts, and what a read does to that. */
+  readonly lifetimeTexts: Readonly<Record<Ttl, string>>;
+  /** Completes "Breakpoint 1 of 2 (…)". */
+  readonly limitText: string;
+  /** How to pay for no write, as a sentence. */
+  readonly offText: string;
 }
 
 export interface Cache {

@@ -1,22 +1,42 @@
 import type { Engine } from '../engine';
 import { type Call, perThread, type Request } from '../transcript';
 import { anthropicProvider } from './anthropic/provider';
+import { geminiProvider } from './gemini/provider';
 import type { Layout } from './layout';
 import type { Model } from './model';
-import type { ClearingCadence, Provider } from './provider';
+import { hasBreakpoints } from './openai/models';
+import { earlierOpenAiProvider, openAiProvider } from './openai/provider';
+import type { ClearingCadence, Provider, ProviderId } from './provider';
 
 /** Its blocks are sized by Claude's tokenizer, for want of its own. Its only price is one that the user gives. */
 const unknownVendor: Provider = {
   ...anthropicProvider,
+  id: 'unknown',
   createCache: () => undefined,
+  markers: undefined,
+  usesMessagesApi: false,
   contextWindowOf: (_, model) => model.contextWindowTokens,
   priceOf: (model) => model.price,
 };
 
-const PROVIDERS: Readonly<Record<Model['vendor'], Provider>> = { anthropic: anthropicProvider, other: unknownVendor };
+const BY_VENDOR: Readonly<Record<Model['vendor'], Provider>> = {
+  anthropic: anthropicProvider,
+  openai: openAiProvider,
+  google: geminiProvider,
+  other: unknownVendor,
+};
 
 export function providerOf(model: Model): Provider {
-  return PROVIDERS[model.vendor];
+  return model.vendor === 'openai' && !hasBreakpoints(model) ? earlierOpenAiProvider : BY_VENDOR[model.vendor];
+}
+
+export function providerNamed(id: ProviderId = 'anthropic'): Provider {
+  return [earlierOpenAiProvider, ...Object.values(BY_VENDOR)].find((provider) => provider.id === id) ?? unknownVendor;
+}
+
+/** Whether the vendor promises no hit, so that a simulated read is the most that a request can get. */
+export function isBestCase(model: Model): boolean {
+  return providerOf(model).bestCaseOf !== undefined;
 }
 
 export type LayOut = (call: Pick<Call, 'request' | 'thread'>) => Layout;

@@ -1,6 +1,13 @@
-import { type Block, type Hash, Hasher, type JsonPath, textBlock } from '../transcript';
-import type { Size } from './anthropic/counting/meter';
+import { type Block, type Hash, Hasher, type History, historyFold, type JsonPath, textBlock } from '../transcript';
 import type { Section } from './setting';
+
+export interface Size {
+  readonly tokens: number;
+  /** Why `tokens` is only a guess, as a sentence for the user. */
+  readonly caveat?: string;
+}
+
+export const NO_TOKENS: Size = { tokens: 0 };
 
 /** A block at its place in a prompt, with running sums. Requests that share a prefix share its slots. */
 export interface Slot {
@@ -28,6 +35,10 @@ export interface Slot {
   readonly position: number;
   /** The nearest earlier slot with a marker. */
   readonly previousMarked: Slot | null;
+  /** Where its block is in a body that has another shape than the Messages API's. */
+  readonly path?: JsonPath;
+  /** Its vendor takes no marker here. */
+  readonly takesNoMarker?: boolean;
 }
 
 export interface SlotContent extends Pick<
@@ -96,7 +107,18 @@ export function placeOverhead(previous: Slot, section: Section, block: Block, si
 }
 
 /** Where the slot's block is in the request body. String content counts as block 0. */
-export function pathOf({ section, messageIndex, blockIndex }: Slot): JsonPath {
+export function pathOf({ section, messageIndex, blockIndex, path }: Slot): JsonPath {
+  if (path) return path;
   if (blockIndex < 0) return [section];
   return section === 'messages' ? [section, messageIndex, 'content', blockIndex] : [section, blockIndex];
+}
+
+/** Adds up the slots that `layOut` gives each message of a history. */
+export function sumOverMessages(layOut: (history: History) => Slot): (history: History) => number {
+  return historyFold(0, (before, node) => {
+    let tokens = before;
+    let slot: Slot | null = layOut(node);
+    for (; slot?.messageIndex === node.length - 1; slot = slot.previous) tokens += slot.tokens;
+    return tokens;
+  });
 }

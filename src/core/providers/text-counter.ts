@@ -1,5 +1,8 @@
 /** `old` is Claude 3 to 4.6, `new` is Opus 4.7 and later. No single multiplier converts between them. */
-export type TokenizerFamily = 'old' | 'new';
+export type ClaudeFamily = 'old' | 'new';
+
+/** `o200k` is OpenAI's `o200k_base`. It also stands in for Gemini's tokenizer. */
+export type TokenizerFamily = ClaudeFamily | 'o200k';
 
 export type CounterMethod = 'vocabulary' | 'estimate';
 
@@ -11,11 +14,30 @@ export interface MessageEdges {
   readonly head: boolean;
 }
 
-/** Counts plain text. Request framing is added in `framing.ts`. */
-export interface TextCounter {
+/** Counts plain text. Each provider adds its own framing. */
+export interface TextCounter<Family = TokenizerFamily> {
   readonly method: CounterMethod;
   /** Text standing alone: a file, a selection, a tool result. */
-  count(text: string, family: TokenizerFamily): number;
+  count(text: string, family: Family): number;
   /** Text as the body of a message. */
-  countMessage(text: string, family: TokenizerFamily, edges: MessageEdges): number;
+  countMessage(text: string, family: Family, edges: MessageEdges): number;
+}
+
+export type ClaudeCounter = TextCounter<ClaudeFamily>;
+
+export function withO200k(claude: ClaudeCounter, countO200k: (text: string) => number): TextCounter {
+  return {
+    method: claude.method,
+    count: (text, family) => (family === 'o200k' ? countO200k(text) : claude.count(text, family)),
+    countMessage: (text, family, edges) =>
+      family === 'o200k' ? countO200k(text) : claude.countMessage(text, family, edges),
+  };
+}
+
+/** Rules of thumb, used only where the text or the tokenizer is not at hand. 1.3 is published; see docs/accuracy.md for the other. */
+const RELATIVE_SIZES: Readonly<Record<TokenizerFamily, number>> = { old: 1, new: 1.3, o200k: 0.85 };
+
+/** What to multiply a size by, to carry it over to another tokenizer. */
+export function scaleBetween(from: TokenizerFamily, to: TokenizerFamily): number {
+  return RELATIVE_SIZES[to] / RELATIVE_SIZES[from];
 }

@@ -15,7 +15,7 @@ export const PLAIN_TEXT_FILE = /\.(txt|md|markdown)$/i;
 export const SNIFF_CHARACTERS = 1_000_000;
 
 const TELLTALE =
-  /\\?"role\\?"\s*:\s*\\?"(?:user|assistant|system|model|developer)\\?"|"(?:parentUuid|custom_id|max_tokens|session_meta)"|"(?:Human|AI)Message"|"type"\s*:\s*"(?:message|response_item)"|"type"\s*:\s*"human"|\/v1\/messages/i;
+  /\\?"role\\?"\s*:\s*\\?"(?:user|assistant|system|model|developer)\\?"|"(?:parentUuid|custom_id|max_tokens|session_meta)"|"(?:Human|AI)Message"|"type"\s*:\s*"(?:message|response_item)"|"type"\s*:\s*"human"|"model"\s*:\s*"(?:gpt-|o\d)|\/v1\/messages/i;
 
 /** What other programs write in logs that need hold none of the above. */
 const TELLTALE_OF_A_RECORD =

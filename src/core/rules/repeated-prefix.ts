@@ -34,12 +34,12 @@ export function obstacleToCaching({ layout, link, index, call, model }: Step, { 
     return 'A clock or id in the system prompt changes between requests, so a breakpoint alone would only add the price of a write. Move that value after the breakpoint as you add it.';
   if (call.timeMs === null || other.call.timeMs === null) return undefined;
   const gapSeconds = Math.abs(call.timeMs - other.call.timeMs) / 1000;
-  const { lifetimeSeconds } = providerOf(model);
+  const { lifetimeSeconds, markers } = providerOf(model);
   if (gapSeconds <= lifetimeSeconds['5m']) return undefined;
   const apart = `These requests are ${formatDuration(gapSeconds)} apart`;
   return gapSeconds > lifetimeSeconds['1h']
     ? `${apart}, longer than any lifetime, so a breakpoint would only add the price of a write.`
-    : `${apart}, so only the one-hour lifetime would be read. Its writes cost more, so compare first.`;
+    : `${apart}, so only the ${markers?.longLifetimeText} would be read. Its writes cost more, so compare first.`;
 }
 
 /** What reading `tokens` from the cache would save over sending them plain, with a sentence that says so. */

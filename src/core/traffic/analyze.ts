@@ -61,7 +61,7 @@ export class GrowingAnalysis {
   private start(): Progress {
     const { engine, scenario } = this;
     const stepper = new Stepper(engine, { isWhatIf: !isAsWritten(scenario) });
-    return { sizer: new Sizer(engine), applyScenario: createScenario(scenario), stepper, done: [] };
+    return { sizer: new Sizer(engine), applyScenario: createScenario(scenario, engine.catalogue), stepper, done: [] };
   }
 
   /** Takes in the replies that have grown. Returns false if anything else about a finished step has changed. */

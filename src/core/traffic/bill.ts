@@ -16,14 +16,15 @@ export interface Cost {
   readonly output: number;
 }
 
-export function termsOf({ timeMs, request: { params }, reply, isBatch, endpoint }: Call): PriceTerms {
+export function termsOf({ timeMs, request: { params, native }, reply, isBatch, endpoint }: Call): PriceTerms {
   const bill = reply?.bill;
+  const tier = native?.params.service_tier;
   return {
     timeMs,
-    isBatch: isBatch ?? bill?.isBatch,
-    isFast: bill ? bill.isFast : params.speed === 'fast',
+    isBatch: isBatch ?? (bill ? bill.isBatch : tier === 'flex'),
+    isFast: bill ? bill.isFast : params.speed === 'fast' || tier === 'priority',
     isSpeedUnconfirmed: !bill,
-    isRegional: endpoint === 'regional-vertex',
+    isRegional: endpoint?.startsWith('regional'),
     refusal: bill?.calls.at(-1)?.refusal,
     isUsOnly: bill?.isUsOnly ?? params.inference_geo === 'us',
   };

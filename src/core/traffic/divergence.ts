@@ -1,4 +1,5 @@
 import { keyedBefore, type Layout } from '../providers/layout';
+import { providerOf } from '../providers/registry';
 import { SECTIONS, type Setting } from '../providers/setting';
 import type { Slot } from '../providers/slot';
 import {
@@ -53,7 +54,8 @@ export function firstDivergence(earlier: Layout, later: Layout): Divergence | nu
 }
 
 export function changedSettings(earlier: Layout, later: Layout): NonNullable<Divergence['setting']>[] {
-  return earlier.settings
+  // Two providers have only their first setting in common, which is the model.
+  return (providerOf(earlier.model) === providerOf(later.model) ? earlier.settings : earlier.settings.slice(0, 1))
     .map((before, index) => ({ before, after: later.settings[index] ?? before }))
     .filter(({ before, after }) => hashValue(before.value) !== hashValue(after.value));
 }

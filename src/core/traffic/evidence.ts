@@ -1,7 +1,8 @@
 import type { Layout } from '../providers/layout';
 import { isSimulated, type Model } from '../providers/model';
 import type { CacheOutcome } from '../providers/provider';
-import { hasBody, type Hash, type Known, lastWrittenTtl, type Link, type Ttl, type Usage } from '../transcript';
+import { isBestCase, providerOf } from '../providers/registry';
+import { hasBody, type Hash, type Known, lastWrittenTtl, type Link, promptTokens, type Ttl, type Usage } from '../transcript';
 import type { UsageStep } from './step';
 
 /** What the judge knows of a call. Only the layout holds any text. */
@@ -37,7 +38,8 @@ export function evidenceOf(
   simulated?: CacheOutcome,
 ): Evidence {
   const { timeMs, known, servedBy } = call;
-  const billed = isBilled ? call.reply?.bill?.context : undefined;
+  const context = isBilled ? call.reply?.bill?.context : undefined;
+  const billed = context && asStored(context, model);
   const markedTtl = billed && !hasBody(call) ? undefined : layout?.breakpoints.at(-1)?.ttl;
   const ttl = markedTtl ?? lastWrittenTtl(billed);
   const headKey = hasBody(call) ? layout?.head.key : undefined;
@@ -48,7 +50,7 @@ export function evidenceOf(
     timeMs,
     known,
     billed,
-    simulated,
+    simulated: simulated && isBestCase(model) ? { ...simulated, usage: asStored(simulated.usage, model) } : simulated,
     headKey,
     layout,
     ttl,
@@ -57,6 +59,14 @@ export function evidenceOf(
     floors: NO_FLOORS,
     inFlightSeconds: 0,
   };
+}
+
+/** A vendor that charges for no write reports none. To the judge, all that it may have stored counts as written. */
+function asStored(usage: Usage, model: Model): Usage {
+  const storedTokens = providerOf(model).bestCaseOf?.(promptTokens(usage), model);
+  if (storedTokens === undefined) return usage;
+  const written = Math.max(0, Math.min(usage.input, storedTokens - usage.cacheRead));
+  return { ...usage, input: usage.input - written, cacheWrite5m: usage.cacheWrite5m + written };
 }
 
 /** The usage of two calls from one source, since a recorded figure and a simulated one are not comparable. */

@@ -1,5 +1,5 @@
 import type { Breakpoint } from '../providers/layout';
-import { providerOf } from '../providers/registry';
+import { isBestCase, providerOf } from '../providers/registry';
 import {
   cachedTokens,
   type Call,
@@ -17,6 +17,9 @@ import { leadOf } from './find-lead';
 import type { Miss, MissShare } from './miss';
 import { causeOfServerReason, type MissCause } from './miss-cause';
 
+/** Such a cache is read in steps of up to this size. */
+const BEST_CASE_NOISE_TOKENS = 128;
+
 /**
  * The one judge of misses. A call ought to read what it sends again of what its parent cached. With whole requests it
  * names what changed; with usage alone it finds the same miss, and names the causes that usage can show.
@@ -31,10 +34,21 @@ export function judgeMiss(
   const compared = comparableUsage(parent, current);
   if (!compared) return undefined;
   const { before, usage, isRecorded } = compared;
-  const droppedTokens = Math.min(cachedTokens(before), repeatedTokens) - usage.cacheRead;
+  const storedTokens = Math.min(cachedTokens(before), repeatedTokens);
+  let droppedTokens = storedTokens - usage.cacheRead;
   if (droppedTokens <= (isRecorded ? NOISE_TOKENS[current.known] : 0)) return undefined;
 
   const first = parent.layout && current.layout ? firstDivergence(parent.layout, current.layout) : undefined;
+  let changes = visibleChanges(parent, current, first);
+  const isUnpromised = isBestCase(parent.model);
+  if (isUnpromised) {
+    // A change explains only the tokens after it. Without one, only what an earlier call had read is known to have been cached.
+    const lostToChange = storedTokens - Math.max(usage.cacheRead, current.simulated?.foundTokens ?? 0);
+    if (lostToChange <= BEST_CASE_NOISE_TOKENS) changes = [];
+    if (changes.length > 0) droppedTokens = lostToChange;
+    else if (!call.followsCompaction) droppedTokens = isRecorded && current.link ? before.cacheRead - usage.cacheRead : 0;
+    if (droppedTokens <= Math.max(BEST_CASE_NOISE_TOKENS, changes.length > 0 ? 0 : NOISE_TOKENS[current.known])) return undefined;
+  }
   // A shorter request pays again only for what it still holds.
   const heldTokens =
     cachedTokens(usage) === 0 ? usage.input : writtenTokens(usage) + unmarkedTokens(parent, current, first);
@@ -45,12 +59,12 @@ export function judgeMiss(
   const gapSeconds = gapSecondsBetween(parent, current);
   // A log that began on a warm cache shows its lifetime only with its first write.
   const ttl = parent.ttl ?? lastWrittenTtl(usage) ?? '5m';
-  const hasLapsed = gapSeconds !== null && gapSeconds > providerOf(parent.model).lifetimeSeconds[ttl];
-  const changes = visibleChanges(parent, current, first);
+  const provider = providerOf(parent.model);
+  const hasLapsed = !isUnpromised && gapSeconds !== null && gapSeconds > provider.lifetimeSeconds[ttl];
   const found: Change[] = call.followsCompaction
     ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
     : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
-  const [main = { cause: causeWithoutChange(parent, current, call) }, ...later] = found;
+  const [main = { cause: isUnpromised ? 'unexplained' as const : causeWithoutChange(parent, current, call) }, ...later] = found;
   // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
   const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
   const miss: Miss = {
@@ -64,9 +78,10 @@ export function judgeMiss(
     divergence: main.divergence,
     uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
     serverReason: call.reply?.missReason,
+    ...(provider.remedies && { provider: provider.id }),
     ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),
   };
-  const lead = leadOf(miss, parent, current, call);
+  const lead = isUnpromised ? undefined : leadOf(miss, parent, current, call);
   return lead ? { ...miss, lead } : miss;
 }
 

@@ -1,3 +1,5 @@
+import type { ProviderId } from '../providers/provider';
+import { providerNamed } from '../providers/registry';
 import type { Ttl } from '../transcript';
 import { countOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
 import { agentRemedyOf } from './agent-remedy';
@@ -33,6 +35,8 @@ export interface MissSummary {
   readonly lead?: Lead;
   /** The log holds both requests whole, and what was cached is the same in each. */
   readonly isUnchanged?: boolean;
+  /** Whose cache it was, where that is not Claude's. */
+  readonly provider?: ProviderId;
 }
 
 export interface Miss extends MissSummary {
@@ -53,6 +57,7 @@ export function summaryOfMiss({
   ttl,
   lead,
   isUnchanged,
+  provider,
 }: MissSummary): MissSummary {
   const shares = causes.map((share) => ({
     cause: share.cause,
@@ -69,6 +74,7 @@ export function summaryOfMiss({
     ttl,
     ...(lead && { lead }),
     ...(isUnchanged && { isUnchanged }),
+    ...(provider && { provider }),
   };
 }
 
@@ -97,10 +103,13 @@ export function causesText({ causes, gapSeconds, lead }: MissSummary): string {
 export function missText(miss: MissSummary): string {
   const { missedTokens, costUsd } = miss;
   const price = costUsd === null ? '' : ` (${formatUsd(costUsd)})`;
-  return `${causesText(miss)}: ${countOf(missedTokens, 'token')} paid for again${price}`;
+  return `${causesText(miss)}: ${missedText(missedTokens, miss)} paid for again${price}`;
 }
 
-const LONGEST_LIFETIME_SECONDS = 3600;
+/** "1,200 tokens", with "at most" where the vendor had promised no hit. */
+export function missedText(tokens: number, { provider }: Pick<MissSummary, 'provider'>): string {
+  return `${providerNamed(provider).bestCaseOf ? 'at most ' : ''}${countOf(tokens, 'token')}`;
+}
 
 /**
  * What to do about one cause of a miss in a file of this format. It never advises what would not help, has already
@@ -108,20 +117,23 @@ const LONGEST_LIFETIME_SECONDS = 3600;
  */
 export function remedyOf(
   cause: MissCause,
-  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged'> & Partial<Pick<MissSummary, 'cause'>>,
+  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider'> & Partial<Pick<MissSummary, 'cause'>>,
   format = '',
 ): string {
   const { gapSeconds, ttl } = miss;
   const lead = cause === miss.cause ? miss.lead : undefined;
+  const { remedies, markers, lifetimeSeconds, bestCaseOf } = providerNamed(miss.provider);
+  const usual = remedies?.[cause] ?? MISS_CAUSES[cause].remedy;
+  if (bestCaseOf && cause === 'unexplained') return usual;
   if (miss.isUnchanged && cause === 'unexplained' && (!lead || lead.kind === 'same-floor'))
     return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several workspaces or regions.';
   const forAgentUser = agentRemedyOf(cause, format);
   if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
-  if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? MISS_CAUSES[cause].remedy;
-  if (ttl === '1h' || gapSeconds > LONGEST_LIFETIME_SECONDS)
+  if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? usual;
+  if (ttl === '1h' || gapSeconds > lifetimeSeconds['1h'])
     return `No lifetime lasts that long. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
   return (
     forAgentUser ??
-    'The one-hour lifetime would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.'
+    `The ${markers?.longLifetimeText} would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.`
   );
 }

@@ -1,4 +1,5 @@
 import type { Layout } from '../providers/layout';
+import { isBestCase } from '../providers/registry';
 import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../transcript';
 import type { Evidence } from './evidence';
 import { outsideLeadOf } from './find-lead';
@@ -125,6 +126,8 @@ function missAgainst(likeness: Likeness, current: Evidence, layout: Layout, call
   if (likeness.repeatedTokens >= likeness.cachedTokens * RELATED_SHARE && (hasGrown || !isInMessages)) {
     return judgeMiss(earlier, current, call, closeness(likeness));
   }
+  // Without markers, no breakpoint can be in the wrong place.
+  if (isBestCase(layout.model)) return undefined;
   if (!isInMessages || divergence.setting || divergence.sharedTokens < (layout.model.minimumTokens ?? 0))
     return undefined;
   // The shared part is in our own count. Held against a recorded read, a counting error would pass for a miss.

@@ -1,3 +1,6 @@
+import { createCarryOver } from '../providers/carry-over';
+import type { Catalogue } from '../providers/catalogue';
+import { withStatedDefaults } from '../providers/defaults';
 import {
   AS_WRITTEN,
   type Caching,
@@ -19,8 +22,14 @@ export function isAsWritten({ model, caching = AS_WRITTEN }: Scenario): boolean 
   return model === undefined && caching.mode === 'as-written' && caching.ttl === undefined;
 }
 
-export function createRetargeting(model: string | undefined): (call: Call) => Call {
-  if (model === undefined) return (call) => call;
+/** Readies calls for a policy: on this model, if one is given, and with what their vendor does unasked spelled out. */
+export function createRetargeting(model: string | undefined, catalogue: Catalogue): (call: Call) => Call {
+  if (model === undefined) return (call) => withStatedDefaults(call, catalogue);
+  const [carryOver, rename] = [createCarryOver(catalogue.resolve(model), catalogue), createRenaming(model)];
+  return (call) => withStatedDefaults(rename(carryOver(call)), catalogue);
+}
+
+function createRenaming(model: string): (call: Call) => Call {
   const signers = perThread(() => new Map<string, ReturnType<typeof historyMap>>());
   return (call) => {
     const writtenBy = call.request.model;
@@ -36,7 +45,7 @@ export function createRetargeting(model: string | undefined): (call: Call) => Ca
   };
 }
 
-export function createScenario({ model, caching = AS_WRITTEN }: Scenario): (call: Call) => Call {
-  const [retarget, mark] = [createRetargeting(model), createCaching(caching)];
+export function createScenario({ model, caching = AS_WRITTEN }: Scenario, catalogue: Catalogue): (call: Call) => Call {
+  const [retarget, mark] = [createRetargeting(model, catalogue), createCaching(caching)];
   return (call) => mark(retarget(call));
 }

@@ -22,6 +22,7 @@ export function shortfallsOf(layout: Layout, engine: Engine, asksForCaching = fa
   const { minimumTokens, name } = layout.model;
   if (minimumTokens === null) return [];
   return layout.breakpoints.flatMap((breakpoint, index) => {
+    if (breakpoint.implicit) return [];
     if (isAssumed(breakpoint) && !asksForCaching) return [];
     const { endTokens } = breakpoint.slot;
     const margin = marginTokens(breakpoint.slot, layout, engine);

@@ -49,3 +49,9 @@ export function expiryOf({ layout, model, call: { timeMs } }: Step): number | nu
 export function contextWindowOf({ call, model }: Pick<UsageStep, 'call' | 'model'>): number | null {
   return providerOf(model).contextWindowOf(call.request, model);
 }
+
+/** Whether all that it reads is an entry that the server is only assumed to make, after the opening instructions. */
+export function readsUnmarkedOpening({ layout: { breakpoints }, model, predicted }: Step): boolean {
+  const opening = breakpoints.find(({ implicit }) => implicit === 'opening');
+  return providerOf(model).markers !== undefined && opening !== undefined && predicted?.cacheRead === opening.slot.endTokens;
+}

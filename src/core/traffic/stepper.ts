@@ -111,7 +111,7 @@ export class Stepper {
     const provider = providerOf(model);
     // A rejected request is still counted, but neither reads nor leaves anything.
     if (isRejected) return provider.createCache();
-    if (!this.caches.has(provider)) this.caches.set(provider, provider.createCache());
+    if (!this.caches.has(provider)) this.caches.set(provider, provider.createCache(this.engine.meter.counter));
     return this.caches.get(provider);
   }
 

@@ -1,10 +1,11 @@
+import { providerOf } from '../providers/registry';
 import { sumUsage, type Usage } from '../transcript';
 import type { Analysis } from './analyze';
 import { type Cost, sumCosts } from './bill';
 import type { MissSummary } from './miss';
 import { type Provenance, weakestProvenance } from './provenance';
 import { checkStatedTotal } from './stated-total';
-import type { UsageStep } from './step';
+import { readsUnmarkedOpening, type UsageStep } from './step';
 import type { UncachedRepeat } from './uncached-repeat';
 
 export interface Totals {
@@ -34,17 +35,20 @@ export function wasteUsdOf({ miss, uncachedRepeat }: { miss?: MissSummary; uncac
   return (miss?.cause === 'compaction' ? 0 : (miss?.costUsd ?? 0)) + (uncachedRepeat?.costUsd ?? 0);
 }
 
+const UNMARKED_OPENING_TEXT =
+  "New conversations are taken to read the tools and instructions with no marker on them. A recording shows this, but OpenAI's guide does not promise it.";
+
 /** What was assumed for lack of facts, as sentences for the user. */
 export function assumptionsOf(analysis: Analysis): string[] {
   const { steps, transcript } = analysis;
-  const ofModels = new Set(steps.flatMap(({ model }) => model.assumption ?? []));
-  const ofFile = [transcript.caveat, unrecordedTextOf(steps), checkStatedTotal(analysis)?.text];
+  const ofModels = new Set(steps.flatMap(({ model, call }) => [model.assumption ?? [], call.carryOverNotes ?? []].flat()));
+  const ofFile = [steps.some(readsUnmarkedOpening) ? UNMARKED_OPENING_TEXT : undefined, transcript.caveat, unrecordedTextOf(steps), checkStatedTotal(analysis)?.text];
   return [...ofModels, ...ofFile.filter((text) => text !== undefined)];
 }
 
 /** Some logs leave out a count that is zero, so only one that never has it is taken not to record it. */
 export function unrecordedTextOf(steps: readonly UsageStep[]): string | undefined {
-  const bills = steps.flatMap(({ call, model }) => (model.vendor === 'anthropic' && call.reply?.bill) || []);
+  const bills = steps.flatMap(({ call, model }) => (providerOf(model).markers && call.reply?.bill) || []);
   if (bills.length === 0 || !bills.every(({ unrecorded }) => unrecorded)) return undefined;
   return bills.every(({ unrecorded }) => unrecorded === 'cache')
     ? 'Cache use is not recorded in this file, so misses cannot be judged, and the cost may be far off.'

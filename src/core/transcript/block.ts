@@ -1,11 +1,13 @@
 import type { TokenizerFamily } from '../providers/text-counter';
 import { type Hash, Hasher } from './hash';
 import { asArray, asObject, asString, isObject, type JsonObject } from './json';
+import type { NativeBlock } from './native';
 import type { Source } from './source';
 
+/** A vendor's shorter and longer lifetime, named after Claude's. For OpenAI they are 30 minutes and 12 hours. */
 export type Ttl = '5m' | '1h';
 
-/** A `cache_control` marker. One without a source was placed by us, not written in the file. */
+/** A `cache_control` or `prompt_cache_breakpoint` marker. One without a source was placed by us, not written in the file. */
 export interface Marker {
   readonly ttl: Ttl;
   readonly source?: Source;
@@ -34,6 +36,7 @@ export interface Block {
   readonly marker?: Marker;
   readonly source?: Source;
   readonly hidden?: HiddenSize;
+  readonly native?: NativeBlock;
   /** What a policy or the server did to it, in the user's terms. */
   readonly note?: string;
   /** Sent, but the model does not read it: it costs nothing and is in no cache key. */
@@ -52,7 +55,8 @@ export function textBlock(text: string, extras?: Partial<Omit<Block, 'data' | 'h
 
 /** The same block with other content. It keeps its place in the file, its marker and its hidden size. */
 export function reviseBlock(block: Block, data: JsonObject, note: string): Block {
-  return { ...block, ...createBlock(data), note };
+  const { native } = block;
+  return { ...block, ...createBlock(data), note, ...(native && { native: { ...native, part: undefined } }) };
 }
 
 export function withMarker(block: Block, marker: Marker | undefined): Block {

@@ -24,7 +24,7 @@ export interface Call {
   readonly followsRewrite?: true;
   readonly isBatch?: true;
   /** Where its URL shows an endpoint that has rules or prices of its own. */
-  readonly endpoint?: 'bedrock-runtime' | 'bedrock-mantle' | 'regional-vertex';
+  readonly endpoint?: 'bedrock-runtime' | 'bedrock-mantle' | 'regional-vertex' | 'regional-openai';
   /** The API refused it, so it cost nothing and cached nothing. */
   readonly isRejected?: true;
   /** Why it was refused, in the server's own words. */
@@ -39,6 +39,8 @@ export interface Call {
   readonly ignoredMarkerPaths?: readonly JsonPath[];
   /** What the log says happened to the tools since the call before, where it does not show them. */
   readonly toolChange?: ToolChange;
+  /** What a move to another vendor's model changed or lost, as sentences for the user. */
+  readonly carryOverNotes?: readonly string[];
 }
 
 export type ToolChange = 'tool-loaded' | 'tool-list-changed';
@@ -69,7 +71,9 @@ export interface Bill {
   readonly lacksLifetimes?: true;
   /** What the log does not say of the cache: its writes, or any use of it. Such tokens are listed as input, or are missing. */
   readonly unrecorded?: 'writes' | 'cache';
+  /** Claude's fast mode, or OpenAI's priority tier. */
   readonly isFast?: true;
+  /** A batch, or OpenAI's flex tier, which has the same price. */
   readonly isBatch?: true;
   readonly isUsOnly?: true;
 }

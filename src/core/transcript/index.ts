@@ -19,3 +19,4 @@ export * from './transcript';
 export * from './about';
 export * from './injected';
 export * from './gap';
+export * from './native';

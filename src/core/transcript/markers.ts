@@ -57,7 +57,7 @@ export function createCaching({ mode, ttl }: Caching): (call: Call) => Call {
   };
 }
 
-function withAutomaticCaching(request: Request, ttl: Ttl): Request {
+export function withAutomaticCaching(request: Request, ttl: Ttl): Request {
   const cacheControl = { type: 'ephemeral', ...(ttl === '1h' && { ttl }) };
   return { ...request, params: { ...request.params, cache_control: cacheControl } };
 }

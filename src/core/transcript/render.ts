@@ -21,11 +21,11 @@ export function renderBody(request: Request): JsonObject {
 }
 
 /** One line of our request log. */
-export function renderLogRecord({ request, timeMs }: Call): JsonObject {
+export function renderLogRecord({ request, timeMs }: Call, body: JsonObject = renderBody(request)): JsonObject {
   return {
     ...(timeMs !== null && { timestamp: new Date(timeMs).toISOString() }),
     ...(request.betas.length > 0 && { betas: request.betas }),
-    request: renderBody(request),
+    request: body,
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Block, Ttl } from './block';
 import type { History } from './history';
 import { asObject, isObject, type JsonObject } from './json';
+import type { NativeBody } from './native';
 import type { Source } from './source';
 
 /** The body that is sent, in the Messages API's shape whatever the file's format. */
@@ -15,6 +16,9 @@ export interface Request {
   readonly params: JsonObject;
   readonly betas: readonly string[];
   readonly source?: Source;
+  readonly native?: NativeBody;
+  /** The caching that its vendor does unasked is spelled out in `params.cache_control`, so that a policy can change it. */
+  readonly statesDefaults?: true;
   /** `system` was written as a plain string. */
   readonly isSystemShorthand?: true;
 }

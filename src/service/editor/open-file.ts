@@ -1,5 +1,5 @@
 import type { Config } from '../../core/config/config';
-import { TokenMeter } from '../../core/providers/anthropic/counting/meter';
+import { TokenMeter } from '../../core/providers/meter';
 import { Catalogue } from '../../core/providers/catalogue';
 import type { Finding } from '../../core/rules/finding';
 import { type Analysis, GrowingAnalysis } from '../../core/traffic/analyze';

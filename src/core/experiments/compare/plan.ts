@@ -1,4 +1,4 @@
-import { scaleBetween } from '../../providers/anthropic/counting/framing';
+import { scaleBetween } from '../../providers/text-counter';
 import type { Model } from '../../providers/model';
 import { costOf } from '../../traffic/bill';
 import { NO_USAGE } from '../../transcript';

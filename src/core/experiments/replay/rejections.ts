@@ -1,4 +1,5 @@
 import type { Engine } from '../../engine';
+import { providerOf } from '../../providers/registry';
 import { readBody } from '../../readers/dialects/messages-body';
 import { lint } from '../../rules/lint';
 import { analyze } from '../../traffic/analyze';
@@ -7,6 +8,7 @@ import { type Call, renderBody, unsentCall } from '../../transcript';
 /** Why the API would reject a rendered request, as sentences: the errors that `lint` finds in its body. */
 export function rejectionsOf(call: Call, engine: Engine): string[] {
   const { request } = call;
+  if (!providerOf(engine.catalogue.resolve(request.model, request.profile)).usesMessagesApi) return [];
   const sent = { ...unsentCall({ ...readBody(renderBody(request)), betas: request.betas }), endpoint: call.endpoint };
   const analysis = analyze({ format: 'anthropic-messages', kind: 'body', calls: [sent], problems: [] }, engine);
   return lint(analysis)

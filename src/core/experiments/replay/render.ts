@@ -1,5 +1,5 @@
 import { createSystemMessageDemotion } from '../../policies/keep-valid';
-import type { Draft, PolicyInputs } from '../../policies/policy';
+import { type Draft, type PolicyInputs, withNote } from '../../policies/policy';
 import { createPolicyRun } from '../../policies/run';
 import { type Policy, startsFromRecorded } from '../../policies/spec';
 import type { Layout } from '../../providers/layout';
@@ -32,7 +32,7 @@ export function createCallRenderer(
   options: RenderOptions,
 ): (index: number) => RenderedCall {
   const calls = keepsOwnTrimming(recording, policy, options) ? recording.recorded : recording.untrimmed;
-  const retarget = createRetargeting(options.model);
+  const retarget = createRetargeting(options.model, recording.engine.catalogue);
   const run = createPolicyRun(policy, recording.engine, { ...options, pausesMs: pausesOf(recording, calls) });
   const target = options.model === undefined ? undefined : recording.engine.catalogue.resolve(options.model);
   const fitter = perThread(() => target && createSystemMessageDemotion(target));
@@ -41,8 +41,9 @@ export function createCallRenderer(
     const original = calls[index];
     if (!original)
       throw new RangeError(`There is no request ${index}: they are numbered from 0 to ${calls.length - 1}.`);
-    const edited = run(retarget(original));
-    const draft = fitter(original)?.(edited) ?? edited;
+    const moved = retarget(original);
+    const edited = run(moved);
+    const draft = (moved.carryOverNotes ?? []).reduce(withNote, fitter(original)?.(edited) ?? edited);
     const call = mark(draft.request === original.request ? original : { ...original, request: draft.request });
     return { original, draft, call };
   };

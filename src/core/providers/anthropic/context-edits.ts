@@ -23,8 +23,9 @@ import {
 } from '../../transcript';
 import type { Model } from '../model';
 import type { ClearingCadence } from '../provider';
-import type { TokenMeter } from './counting/meter';
-import { createHistorySize } from './history-size';
+import type { TokenMeter } from '../meter';
+import { sumOverMessages } from '../slot';
+import { createBareLayout } from './layout-messages';
 import { contextEditOf, unreadThinking } from './unread';
 
 export const CLEARING_DEFAULTS = { triggerTokens: 100_000, keptToolUses: 3 } as const;
@@ -103,7 +104,7 @@ function createToolClearing(
   const savedTokens = (block: Block, node: HistoryNode): number =>
     meter.sizeOf(block, model).tokens - meter.sizeOf(clearBlock(block, node), model).tokens;
 
-  const sizeOf = createHistorySize(model, meter);
+  const sizeOf = sumOverMessages(createBareLayout(model, meter));
   const tally = historyFold({ uses: 0, savedTokens: 0 }, (before, node) => ({
     uses: before.uses + node.message.blocks.filter(isToolResult).length,
     savedTokens: node.message.blocks.reduce((sum, block) => sum + savedTokens(block, node), before.savedTokens),

@@ -1,14 +1,13 @@
 import type { Engine } from '../../engine';
 import {
   automaticTtl,
-  type Block,
   canCarryMarker,
   type History,
   holds,
   type Request,
   type Ttl,
 } from '../../transcript';
-import type { Breakpoint, Layout } from '../layout';
+import { type Breakpoint, hasSameHead, type Layout } from '../layout';
 import type { Model } from '../model';
 import type { ClearingCadence } from '../provider';
 import { lastMarked, overheadBlock, placeOverhead, type Slot } from '../slot';
@@ -55,15 +54,6 @@ function isRepeat(first: Request, second: Request): boolean {
   const agreeOn = (trait: 'image' | 'citations'): boolean =>
     holds(first.history, trait) === holds(second.history, trait);
   return first.params === second.params && agreeOn('image') && agreeOn('citations') && hasSameHead(first, second);
-}
-
-/** Slots lead back to the file, so equal content is not enough to share them. */
-function hasSameHead(first: Request, second: Request): boolean {
-  const isSame = (one: Block, other: Block | undefined): boolean =>
-    one.data === other?.data && one.marker?.ttl === other.marker?.ttl && one.hidden === other.hidden;
-  const areSame = (ones: readonly Block[], others: readonly Block[]): boolean =>
-    ones.length === others.length && ones.every((block, index) => isSame(block, others[index]));
-  return areSame(first.tools, second.tools) && areSame(first.system, second.system);
 }
 
 function breakpointsOf(last: Slot, automatic: Ttl | null): Breakpoint[] {

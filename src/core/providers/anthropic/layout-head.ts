@@ -8,11 +8,12 @@ import {
   textOf,
   unreadBlock,
 } from '../../transcript';
+import type { TokenMeter } from '../meter';
 import type { Model } from '../model';
 import type { Section, Setting } from '../setting';
-import { ORIGIN, overheadBlock, place, placeOverhead, type Slot } from '../slot';
+import { NO_TOKENS, ORIGIN, overheadBlock, place, placeOverhead, type Size, type Slot } from '../slot';
 import { FIXED_FRAMING, FRAMINGS } from './counting/framing';
-import { NO_TOKENS, type Size, type TokenMeter } from './counting/meter';
+import { countJson, jointTokens } from './counting/measure';
 import { isWebTool, thinkingTypeOf } from './settings';
 
 const TOOL_PROMPT = overheadBlock('Tool-use instructions, added by the API');
@@ -53,7 +54,7 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
     const size = meter.sizeOf(block, model, 'system');
     const opening = request.tools.length > 0 ? framing.systemWithTools : framing.system;
     const added =
-      block.type !== 'text' ? 0 : previousText ? meter.jointTokens(previousText, block, model, 'system') : opening;
+      block.type !== 'text' ? 0 : previousText ? jointTokens(previousText, block, model, meter.counter, 'system') : opening;
     placeNext('system', block, index, true, { ...size, tokens: Math.max(0, size.tokens + added) });
     if (block.type === 'text') previousText = block;
   });
@@ -94,7 +95,7 @@ function formatPromptOf(settings: readonly Setting[], model: Model, meter: Token
   const { outputSchema, citationPrompt } = FRAMINGS[model.framing];
   const { schema } = asObject(valueOf('output format'));
   const tokens =
-    (schema === undefined ? 0 : meter.countJson(schema, model) + outputSchema) +
+    (schema === undefined ? 0 : countJson(schema, model, meter.counter) + outputSchema) +
     (valueOf('citations') === true ? citationPrompt : 0);
   return tokens === 0 ? NO_TOKENS : { tokens, caveat: 'The wording of these instructions is not published.' };
 }

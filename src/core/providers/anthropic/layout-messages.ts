@@ -11,10 +11,11 @@ import {
   partsOf,
   splitGap,
 } from '../../transcript';
+import type { TokenMeter } from '../meter';
 import type { Model } from '../model';
-import { place, type Slot, type SlotContent } from '../slot';
+import { NO_TOKENS, ORIGIN, place, type Size, type Slot, type SlotContent } from '../slot';
 import { FRAMINGS } from './counting/framing';
-import { NO_TOKENS, type Size, type TokenMeter } from './counting/meter';
+import { jointTokens } from './counting/measure';
 
 /** How far a history has been laid out. The API merges neighbouring messages of one role, so `run` spans them. */
 export interface Cursor {
@@ -78,7 +79,7 @@ export function createMessageLayout(
     const last = cursor.runLastBlock;
     if (isCall(block)) return callFraming(cursor, block);
     if (block.type !== 'text') return loadedToolTokens(block);
-    if (last?.type === 'text') return meter.jointTokens(last, block, model, 'message');
+    if (last?.type === 'text') return jointTokens(last, block, model, meter.counter, 'message');
     return last && isToolResult(last) ? framing.textAfterResults : 0;
   }
 
@@ -135,4 +136,10 @@ export function createMessageLayout(
   }
 
   return historyFold(start, layOut);
+}
+
+/** Lays out histories with nothing before them. */
+export function createBareLayout(model: Model, meter: TokenMeter): (history: History) => Slot {
+  const layOut = createMessageLayout(ORIGIN, [], model, meter);
+  return (history) => layOut(history).slot;
 }

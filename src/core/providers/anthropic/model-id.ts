@@ -5,7 +5,7 @@ export interface ParsedModelId extends Pick<Model, 'platform' | 'isFast' | 'isRe
 }
 
 /** A route, a provider's name or the front of an ARN. */
-const ROUTE = /^(.*\/|anthropic:)/;
+const ROUTE = /^(.*\/|(?:anthropic|openai|google[\w-]*):)/;
 const BEDROCK_PREFIX = /^(?:([a-z-]+)\.)?anthropic\./;
 /** `-v1`, `-v1:0`, or with provisioned throughput `-v1:0:200k`. On Vertex, `-v2` stands before the date. */
 const PLATFORM_VERSION = /-v\d(:\d)?(:\d+[km])?(?=$|@)/;

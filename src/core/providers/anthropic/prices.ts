@@ -1,4 +1,5 @@
 import type { Model, Price } from '../model';
+import { isBefore, listPricesOf, scaledPrice } from '../list-price';
 import type { PriceTerms } from '../provider';
 
 const BATCH_FACTOR = 0.5;
@@ -10,8 +11,7 @@ const FREE: Price = { input: 0, output: 0, cacheWrite5m: 0, cacheWrite1h: 0, cac
 
 export function claudePriceOf(model: Model, promptSize: number, terms: PriceTerms): Price | null {
   if (terms.refusal === 'free' || (terms.refusal && isBefore(ALL_REFUSALS_FREE_UNTIL, terms))) return FREE;
-  const { price: base, priceTiers } = model.earlierPrices.find(({ until }) => isBefore(until, terms)) ?? model;
-  const price = priceTiers.findLast((tier) => promptSize > tier.abovePromptTokens)?.price ?? base;
+  const { base, price } = listPricesOf(model, promptSize, terms);
   const atSpeed = runsFast(model, terms) ? model.fastPrice : base;
   if (!base || !price || !atSpeed) return null;
   const isRegional =
@@ -20,22 +20,10 @@ export function claudePriceOf(model: Model, promptSize: number, terms: PriceTerm
   // Fast mode multiplies the cache prices and a long prompt's tier as it does the base price.
   const factorOf = (side: 'input' | 'output'): number =>
     atSpeed === base || base[side] === 0 ? factor : (factor * atSpeed[side]) / base[side];
-  const inputFactor = factorOf('input');
-  return {
-    input: price.input * inputFactor,
-    output: price.output * factorOf('output'),
-    cacheWrite5m: price.cacheWrite5m * inputFactor,
-    cacheWrite1h: price.cacheWrite1h * inputFactor,
-    cacheRead: price.cacheRead * inputFactor,
-  };
+  return scaledPrice(price, factorOf('input'), factorOf('output'));
 }
 
 function runsFast({ isFast, fastModeIgnoredSince }: Model, terms: PriceTerms): boolean {
   const isIgnored = terms.isSpeedUnconfirmed && fastModeIgnoredSince && !isBefore(fastModeIgnoredSince, terms);
   return isFast || (terms.isFast === true && !isIgnored);
-}
-
-/** A call without a time is taken to be today's. */
-function isBefore(date: string, { timeMs }: PriceTerms): boolean {
-  return typeof timeMs === 'number' && timeMs < Date.parse(date);
 }

@@ -1,14 +1,36 @@
+import { renderBody } from '../../transcript';
 import type { Provider } from '../provider';
-import { ClaudeCache, TTL_SECONDS } from './cache';
+import { ClaudeCache, MOST_BREAKPOINTS, TTL_SECONDS } from './cache';
+import { FRAMINGS } from './counting/framing';
+import { measureForClaude } from './counting/measure';
 import { createClaudeLayOut } from './lay-out';
+import { createBareLayout } from './layout-messages';
 import { claudePriceOf } from './prices';
 
 const WIDENED_WINDOW_TOKENS = 1_000_000;
 
 export const anthropicProvider: Provider = {
+  id: 'anthropic',
+  measure: measureForClaude,
   createLayOut: createClaudeLayOut,
+  createHistoryLayOut: createBareLayout,
+  historyFramingOf({ framing }) {
+    const { trailer, base, laterUserMessage } = FRAMINGS[framing];
+    return { wholeTokens: trailer, cutTokens: base + laterUserMessage };
+  },
   createCache: () => new ClaudeCache(),
   lifetimeSeconds: TTL_SECONDS,
+  markers: {
+    field: 'cache_control',
+    ttls: { '5m': '5m', '1h': '1h' },
+    lifetimeNames: { '5m': 'five-minute', '1h': 'one-hour' },
+    longLifetimeText: 'one-hour lifetime',
+    lifetimeTexts: { '5m': '5 minutes, renewed by each read', '1h': '1 hour, renewed by each read' },
+    limitText: `${MOST_BREAKPOINTS} allowed`,
+    offText: 'Remove every cache_control.',
+  },
+  usesMessagesApi: true,
+  render: renderBody,
   contextWindowOf({ betas, model: written }, { contextWindowTokens }) {
     const isWidened = betas.some((beta) => beta.startsWith('context-1m')) || written?.toLowerCase().endsWith('[1m]');
     return isWidened ? Math.max(WIDENED_WINDOW_TOKENS, contextWindowTokens ?? 0) : contextWindowTokens;

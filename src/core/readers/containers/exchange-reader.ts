@@ -80,7 +80,7 @@ function callsOf(exchange: Exchange, profiles: Map<string, string>, report: Repo
   return [
     {
       ...withRequest(call, {
-        ...modelOf(named ?? modelInUrl(url), asString(response?.value.model), profiles),
+        ...modelOf(named ?? modelInUrl(url), asString(response?.value.model ?? response?.value.modelVersion), profiles),
         betas: [...new Set([...request.betas, ...readBetas(exchange.betas)])],
       }),
       timeMs: readTimestamp(timestamp.value, timestamp.source, report),
@@ -110,6 +110,7 @@ function modelOf(
 function endpointOf(url: string): Call['endpoint'] {
   if (/\bbedrock-mantle\b/i.test(url)) return 'bedrock-mantle';
   if (/\/model\/.+\/invoke/.test(url)) return 'bedrock-runtime';
+  if (/\/\/\w+\.api\.openai\.com\//i.test(url)) return 'regional-openai';
   return isRegionalVertexPath(url) ? 'regional-vertex' : undefined;
 }
 

@@ -1,4 +1,5 @@
 import {
+  asArray,
   asCount,
   asObject,
   asString,
@@ -7,6 +8,8 @@ import {
   nameIn,
   type Source,
   within,
+  without,
+  withRequest,
 } from '../../transcript';
 import {
   billOfCounts,
@@ -20,9 +23,13 @@ import {
 } from './converted';
 import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
 import { Dialogue } from './dialogue';
+import { withoutSecrets } from './messages-body';
+import { withNative } from './native';
 
-/** The body names no model. This stands for one, so that no Claude rule or price is applied. */
+/** The body names no model. This stands for one, so that no price is applied. */
 export const SOME_GEMINI = 'gemini';
+
+const api = 'gemini';
 
 /** The API takes each key in camel case or snake case, and clients mix them. */
 function field(object: JsonObject, source: Source, camelKey: string): { value: unknown; source: Source } {
@@ -31,7 +38,7 @@ function field(object: JsonObject, source: Source, camelKey: string): { value: u
 }
 
 export const gemini: Dialect = {
-  id: 'gemini',
+  id: api,
   shows: (_, messages) =>
     messages.some((message) => /^(user|model)$/.test(roleOf(message))) &&
     hasPart(messages, (part) => !('type' in part), 'parts'),
@@ -46,21 +53,30 @@ export const gemini: Dialect = {
     ];
     dialogue.tools = itemsOf(body.tools, within(source, 'tools')).flatMap((group) => {
       const declarations = field(group.value, group.source, 'functionDeclarations');
-      return itemsOf(declarations.value, declarations.source).map(({ value: tool, source: at }) =>
-        toolDefinition(tool, tool.parameters ?? field(tool, at, 'parametersJsonSchema').value, at),
-      );
+      return itemsOf(declarations.value, declarations.source).flatMap(({ value: tool, source: at }) => {
+        const schema = tool.parameters ?? field(tool, at, 'parametersJsonSchema').value;
+        return withNative([toolDefinition(tool, schema, at)], { api, part: tool });
+      });
     });
     for (const { value, source: at } of messages)
       dialogue.add(roleOf(value) === 'model' ? 'assistant' : 'user', readParts(value, at), at);
-    return dialogue.calls(source);
+    const hosted = asArray(body.tools)
+      .map((group) => without(asObject(group), 'functionDeclarations', 'function_declarations'))
+      .filter((group) => Object.keys(group).length > 0);
+    const rest = withoutSecrets(without(body, 'model', 'contents', 'tools', 'systemInstruction', 'system_instruction'));
+    const native = { api, params: hosted.length > 0 ? { ...rest, tools: hosted } : rest } as const;
+    // What an explicit cache holds is on the server.
+    const isPartial = Boolean(field(body, source, 'cachedContent').value);
+    return dialogue.calls(source).map((call) => ({ ...withRequest(call, { native }), ...(isPartial && { known: 'messages' }) }));
   },
   readReply(response, source) {
     const usage = asObject(field(response, source, 'usageMetadata').value);
     const count = (key: string): number | undefined => asCount(field(usage, source, key).value);
     const output = (count('candidatesTokenCount') ?? 0) + (count('thoughtsTokenCount') ?? 0);
+    const prompt = count('promptTokenCount');
     return {
       id: asString(response.responseId) ?? null,
-      bill: billOfCounts({ prompt: count('promptTokenCount'), read: count('cachedContentTokenCount'), output }),
+      bill: billOfCounts({ prompt: prompt && prompt + (count('toolUsePromptTokenCount') ?? 0), read: count('cachedContentTokenCount'), output }),
     };
   },
 };
@@ -85,5 +101,5 @@ function createPartReader(): (content: JsonObject, source: Source) => Block[] {
     return [unknownBlock(part, source)];
   };
   return (content, source) =>
-    itemsOf(content.parts, within(source, 'parts')).flatMap((item) => readPart(item.value, item.source));
+    itemsOf(content.parts, within(source, 'parts')).flatMap((item) => withNative(readPart(item.value, item.source), { api, message: content, part: item.value }));
 }

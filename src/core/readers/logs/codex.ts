@@ -11,12 +11,13 @@ import {
 import { readOpenAiBill, textIfAny } from '../dialects/converted';
 import { itemsOf } from '../dialects/dialect';
 import { Dialogue } from '../dialects/dialogue';
-import { readItem, SOME_GPT } from '../dialects/openai-responses';
+import { createItemReader, SOME_GPT } from '../dialects/openai-responses';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../format';
 import { readTimestamp } from '../timestamp';
 
 class CodexReader implements RecordReader {
   private readonly dialogue = new Dialogue();
+  private readonly readItem = createItemReader();
   private opening?: Source;
   private folder?: string;
   private totalUsage = '';
@@ -38,7 +39,7 @@ class CodexReader implements RecordReader {
     } else if (type === 'turn_context') dialogue.model = asString(payload.model) ?? dialogue.model;
     else if (type === 'response_item') {
       dialogue.add(
-        ...readItem(payload, source),
+        ...this.readItem(payload, source),
         source,
         readTimestamp(timestamp, within(line, 'timestamp'), this.report),
       );
@@ -57,7 +58,7 @@ class CodexReader implements RecordReader {
   private compact(payload: JsonObject, source: Source): void {
     this.dialogue.restart();
     const items = itemsOf(payload.replacement_history, within(source, 'replacement_history'));
-    for (const item of items) this.dialogue.add(...readItem(item.value, item.source), item.source);
+    for (const item of items) this.dialogue.add(...this.readItem(item.value, item.source), item.source);
     if (items.length === 0) this.dialogue.add('user', textIfAny(payload.message, within(source, 'message')), source);
     this.dialogue.endReply();
   }
@@ -67,7 +68,8 @@ class CodexReader implements RecordReader {
     const bill = readOpenAiBill(last);
     if (!bill || JSON.stringify(total) === this.totalUsage) return;
     this.totalUsage = JSON.stringify(total);
-    this.dialogue.endReply({ bill, source });
+    const recordsWrites = 'cache_write_input_tokens' in asObject(last);
+    this.dialogue.endReply({ bill: recordsWrites ? bill : { ...bill, unrecorded: 'writes' }, source });
   }
 }
 

@@ -16,7 +16,7 @@ export const belowMinimum: Rule = {
   severity: 'warning',
   *check({ analysis: { engine, transcript }, bodies, fallbackModels }) {
     const layOut = createLayOut(engine);
-    const retargetings = fallbackModels.map(createRetargeting);
+    const retargetings = fallbackModels.map((model) => createRetargeting(model, engine.catalogue));
     for (const request of bodies.filter(({ layout }) => layout.breakpoints.length > 0)) {
       const own = request.layout;
       const others = retargetings

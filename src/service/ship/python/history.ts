@@ -1,9 +1,9 @@
 // Python for the trims that count no tokens. They mirror the files of their names in core/policies.
-import { KNOWN_MODELS } from '../../../core/providers/catalogue';
+import { CLAUDE_MODELS } from '../../../core/providers/catalogue';
 import { bindsThinking, type Model } from '../../../core/providers/model';
 
 function modelsWhere(name: string, test: (model: Model) => boolean): string {
-  const ids = KNOWN_MODELS.filter((facts) => test(facts as Model)).flatMap(({ id, aliases }) => [id, ...aliases]);
+  const ids = CLAUDE_MODELS.filter((facts) => test(facts as Model)).flatMap(({ id, aliases }) => [id, ...aliases]);
   return `${name} = ${JSON.stringify([...new Set(ids.map((id) => id.replace(/-(\d{8}|latest)$/, '')))].join(' '))}.split()`;
 }
 

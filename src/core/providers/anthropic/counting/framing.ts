@@ -1,5 +1,5 @@
 import type { FramingId } from '../../model';
-import type { MessageEdges, TokenizerFamily } from '../../text-counter';
+import type { MessageEdges } from '../../text-counter';
 
 /** The tokens that the API puts around a request's parts. All measured from billed requests; none is published. */
 export interface Framing {
@@ -124,11 +124,3 @@ export const BUILT_IN_TOOL_TOKENS: Readonly<Record<string, number>> = {
   web_fetch: 520,
   web_search: 1690,
 };
-
-/** The published rule of thumb, used only where the text is not there to count. */
-const NEW_TO_OLD_RATIO = 1.3;
-
-/** What to multiply a size by, to carry it over to another tokenizer. */
-export function scaleBetween(from: TokenizerFamily, to: TokenizerFamily): number {
-  return from === to ? 1 : to === 'new' ? NEW_TO_OLD_RATIO : 1 / NEW_TO_OLD_RATIO;
-}

@@ -1,8 +1,8 @@
 import { imageMeta } from 'image-meta';
-import type { TokenizerFamily } from '../../text-counter';
+import type { ClaudeFamily, TokenizerFamily } from '../../text-counter';
 
 const PATCH_PIXELS = 28;
-const IMAGE_LIMITS: Readonly<Record<TokenizerFamily, { edgePixels: number; patches: number }>> = {
+const IMAGE_LIMITS: Readonly<Record<ClaudeFamily, { edgePixels: number; patches: number }>> = {
   old: { edgePixels: 1568, patches: 1568 },
   new: { edgePixels: 2576, patches: 4784 },
 };
@@ -11,7 +11,7 @@ const HEADER_CHARACTERS = 400_000;
 
 /** The patches of an image after the API has shrunk it to the largest size within both of its limits. */
 export function imageTokens(widthPixels: number, heightPixels: number, family: TokenizerFamily): number {
-  const { edgePixels, patches } = IMAGE_LIMITS[family];
+  const { edgePixels, patches } = IMAGE_LIMITS[family === 'new' ? 'new' : 'old'];
   const [long, short] = [Math.max(widthPixels, heightPixels), Math.min(widthPixels, heightPixels)];
   for (let edge = Math.min(long, edgePixels); edge > 0; edge--) {
     const scaledShort = Math.max(1, roundHalfToEven((short * edge) / long));

@@ -1,5 +1,5 @@
 /// <reference lib="es2024.string" />
-import type { TokenizerFamily } from '../../../text-counter';
+import type { ClaudeFamily } from '../../../text-counter';
 
 const RESERVED_TAG_PREFIX = /<(\/?)\/?antml:(?=[^<>])/gi;
 const BEYOND_PRINTABLE_ASCII = /[^\t\n -~]/;
@@ -14,7 +14,7 @@ const MARK_STACK_LENGTH = 128;
 const MARK_STACK = new RegExp(`\\p{M}{${MARK_STACK_LENGTH}}`, 'uy');
 
 /** The text as the tokenizer sees it. The order of the steps matters. */
-export function cleanText(raw: string, family: TokenizerFamily): string {
+export function cleanText(raw: string, family: ClaudeFamily): string {
   const untagged = raw.replace(RESERVED_TAG_PREFIX, '<$1');
   if (!BEYOND_PRINTABLE_ASCII.test(untagged)) return untagged;
   const text = compose(untagged.toWellFormed())

@@ -1,9 +1,9 @@
 // Written by scripts/fit-estimator.mjs.
-import type { TokenizerFamily } from '../../../text-counter';
+import type { ClaudeFamily } from '../../../text-counter';
 
 /** Thousandths of a token for each occurrence of a feature. A feature that is not listed is free. */
 // prettier-ignore
-export const MILLITOKENS: Record<TokenizerFamily, Readonly<Record<string, number>>> = {
+export const MILLITOKENS: Record<ClaudeFamily, Readonly<Record<string, number>>> = {
   old: {
     accented: 2120, accented_consonant: 50, accented_quote: 31, accented_vowel: 33, apostrophe: 303, boxDrawing: 888,
     boxes5: 366, bracket: 219, bracket_accented: 2, bracket_capital: 741, bracket_consonant: 818, bracket_digit: 386,

@@ -1,4 +1,4 @@
-import type { TextCounter, TokenizerFamily } from '../../../text-counter';
+import { type ClaudeCounter, type ClaudeFamily, scaleBetween, type TextCounter, withO200k } from '../../../text-counter';
 import { buildFeatureAutomaton, type FeatureAutomaton } from './estimator-features';
 import { MILLITOKENS } from './estimator-weights';
 import { countWithTail, trimMessage } from './message';
@@ -8,10 +8,9 @@ interface Model extends FeatureAutomaton {
   readonly millitokens: Int32Array;
 }
 
-const models: Partial<Record<TokenizerFamily, Model>> = {};
+const models: Partial<Record<ClaudeFamily, Model>> = {};
 
-/** A linear model fitted to the vocabulary counter. It needs no vocabulary. */
-export const estimator: TextCounter = {
+const claudeEstimator: ClaudeCounter = {
   method: 'estimate',
   count: estimate,
   countMessage(text, family, edges) {
@@ -20,7 +19,12 @@ export const estimator: TextCounter = {
   },
 };
 
-function estimate(text: string, family: TokenizerFamily): number {
+/** A linear model fitted to Claude's vocabularies, and scaled for OpenAI's. It needs no vocabulary. */
+export const estimator: TextCounter = withO200k(claudeEstimator, (text) =>
+  Math.ceil(estimate(text, 'old') * scaleBetween('old', 'o200k')),
+);
+
+function estimate(text: string, family: ClaudeFamily): number {
   if (text === '') return 0;
   const { kinds, targets, millitokens } = (models[family] ??= buildModel(family));
   let total = 0;
@@ -33,7 +37,7 @@ function estimate(text: string, family: TokenizerFamily): number {
   return Math.max(1, Math.round(total / 1000));
 }
 
-function buildModel(family: TokenizerFamily): Model {
+function buildModel(family: ClaudeFamily): Model {
   const automaton = buildFeatureAutomaton();
   const weights = MILLITOKENS[family];
   const weigh = (names: readonly string[]): number => names.reduce((sum, name) => sum + (weights[name] ?? 0), 0);

@@ -1,4 +1,4 @@
-import type { TokenizerFamily } from '../../../text-counter';
+import type { ClaudeFamily } from '../../../text-counter';
 import { CAPITAL, EDGE, LETTER, lowercaseOf, traitsOf } from './characters';
 
 // Vocabulary pieces spell word boundaries and case with these noncharacters.
@@ -22,7 +22,7 @@ const BATCH_LENGTH = 4096;
 const batch = new Int32Array(BATCH_LENGTH + 4);
 
 /** Writes cleaned text to `sink` with word and case markers. With `afterSpace`, as if a space came before it. */
-export function markText(text: string, family: TokenizerFamily, afterSpace: boolean, sink: MarkedTextSink): void {
+export function markText(text: string, family: ClaudeFamily, afterSpace: boolean, sink: MarkedTextSink): void {
   if (afterSpace && traitsAt(text, 0) & EDGE && !opensWord(text, 0)) text = ` ${text}`;
   let length = 0;
   if (afterSpace && unitAt(text, 0) !== SPACE && !(traitsAt(text, 0) & LETTER)) batch[length++] = BEGIN;

@@ -1,4 +1,4 @@
-import type { TextCounter, TokenizerFamily } from '../../../text-counter';
+import type { ClaudeCounter, ClaudeFamily } from '../../../text-counter';
 import { cleanText } from './clean';
 import { CheapestCover } from './cover';
 import { markText } from './mark';
@@ -6,10 +6,10 @@ import { countWithTail, trimMessage } from './message';
 import { readVocabulary, type Vocabulary } from './vocabulary';
 
 /** `load` returns a family's compact vocabulary file. It is called when that family is first counted. */
-export function createVocabularyCounter(load: (family: TokenizerFamily) => Uint8Array): TextCounter {
-  const vocabularies: Partial<Record<TokenizerFamily, Vocabulary>> = {};
+export function createVocabularyCounter(load: (family: ClaudeFamily) => Uint8Array): ClaudeCounter {
+  const vocabularies: Partial<Record<ClaudeFamily, Vocabulary>> = {};
 
-  function countCleaned(text: string, family: TokenizerFamily, afterSpace: boolean): number {
+  function countCleaned(text: string, family: ClaudeFamily, afterSpace: boolean): number {
     const cover = new CheapestCover((vocabularies[family] ??= readVocabulary(load(family))));
     markText(text, family, afterSpace, cover);
     return cover.tokens;

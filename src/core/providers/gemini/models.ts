@@ -1,0 +1,45 @@
+import { pricesOf, type Rates } from '../list-price';
+import type { BriefFacts, ModelList } from '../model';
+
+const LONG_PROMPT_TOKENS = 200_000;
+
+/** With the day on which its price changed or will change, and the price until then. */
+type Row = readonly [ids: readonly string[], rates: Rates, earlier?: readonly [until: string, rates: Rates]];
+
+// From https://ai.google.dev/gemini-api/docs/pricing, on the date of the catalogue.
+const ROWS: readonly Row[] = [
+  [['4-carbon', '4-argon'], [4, 0.2, 20], ['2026-12-01', [2, 0.1, 10]]],
+  [['3.8-flash', '3.7-flash', '3.6-flash'], [1.5, 0.15, 7.5], ['2027-01-01', [0.75, 0.075, 3.75]]],
+  [['3.5-flash'], [1.5, 0.15, 9]],
+  [['3.1-pro-preview'], [2, 0.2, 12]],
+  [['2.5-pro'], [1.25, 0.125, 10]],
+  [['2.5-flash'], [0.3, 0.03, 2.5]],
+];
+
+/** Plain `gemini` stands for an unnamed model. Before 2.5 there is no implicit cache. */
+function guess(id: string): BriefFacts | undefined {
+  const match = /^gemini(?:-(\d(?:\.\d+)?))?(?:-|$)/.exec(id);
+  const generation = Number(match?.[1] ?? 3);
+  return match && generation >= 2.5 ? { id, name: id, generation, minimumTokens: generation < 3 ? 2048 : 4096 } : undefined;
+}
+
+function factsOf([ids, rates, earlier]: Row): BriefFacts[] {
+  return ids.map((id) => {
+    const longPromptTokens = id.includes('pro') ? LONG_PROMPT_TOKENS : undefined;
+    return {
+      ...(guess(`gemini-${id}`) as BriefFacts),
+      name: `Gemini ${id.replace(/-(\w)/g, (_, letter: string) => ` ${letter.toUpperCase()}`)}`,
+      ...pricesOf(rates, longPromptTokens),
+      earlierPrices: earlier ? [{ until: earlier[0], ...pricesOf(earlier[1], longPromptTokens) }] : [],
+    };
+  });
+}
+
+export const GEMINI_MODELS: ModelList = {
+  vendor: 'google',
+  models: ROWS.flatMap(factsOf),
+  withoutSnapshot: (id) => id,
+  guess,
+  caveatOf: ({ name }) =>
+    `${name} promises no cache hit, and its tokens are estimated. Where usage is simulated, it reads at most what is shown, and may cost more.`,
+};

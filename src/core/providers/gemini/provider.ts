@@ -1,0 +1,35 @@
+import { bestCaseRules } from '../best-case';
+import { listPricesOf } from '../list-price';
+import { measureForOpenAi } from '../openai/measure';
+import { earlierOpenAiProvider } from '../openai/provider';
+import type { Provider } from '../provider';
+import { renderGeminiBody } from './render';
+
+/** How long an entry lasts is not published, so a best case lets none lapse within a day. */
+const DAY_SECONDS = 86_400;
+
+/** Neither its tokenizer nor its framing is known offline, so OpenAI's stand in for them. */
+export const geminiProvider: Provider = {
+  ...earlierOpenAiProvider,
+  id: 'gemini',
+  measure: (block, model, counter) => ({
+    caveat: "Estimated with OpenAI's tokenizer, which is not Gemini's.",
+    tokens: measureForOpenAi(block, model, counter).tokens,
+  }),
+  ...bestCaseRules({
+    stepTokens: 1,
+    lifetimeSeconds: { '5m': DAY_SECONDS, '1h': DAY_SECONDS },
+    ttlOf: () => '5m',
+    settingsOf: (_, { id }) => [{ name: 'model', section: 'tools', path: ['model'], value: id }],
+    remedies: {
+      'tools-changed': 'Send the same tools with every request.',
+      'history-trimmed': 'Trim rarely and in large steps.',
+      'volatile-value': 'Move it to the end of the prompt.',
+      unexplained: 'Gemini promises no hit. Short pauses make one likelier, and only an explicit cache guarantees it.',
+    },
+  }),
+  // Gemini also takes bodies in OpenAI's formats.
+  render: (request) =>
+    request.native && request.native.api !== 'gemini' ? earlierOpenAiProvider.render(request) : renderGeminiBody(request),
+  priceOf: (model, promptTokens, terms) => listPricesOf(model, promptTokens, terms).price,
+};

@@ -1,0 +1,48 @@
+import { type Block, type Hash, hasGap, type HiddenSize } from '../transcript';
+import type { Model } from './model';
+import { providerOf } from './registry';
+import type { Size } from './slot';
+import { type CounterMethod, scaleBetween, type TextCounter } from './text-counter';
+
+export type BlockPlace = 'system' | 'message';
+
+const MOST_REMEMBERED_BLOCKS = 1_000_000;
+
+/** Sizes blocks, each only once: keep a meter across edits and just the changed blocks are counted again. */
+export class TokenMeter {
+  private readonly sizes = new Map<string, Record<BlockPlace | 'tool', Map<Hash, Size>>>();
+
+  constructor(readonly counter: TextCounter) {}
+
+  get method(): CounterMethod {
+    return this.counter.method;
+  }
+
+  /** The block alone: without the framing that depends on its neighbours, and without what the log lacks beside it. */
+  sizeOf(block: Block, model: Model, place: BlockPlace = 'message'): Size {
+    const visible = this.visibleSize(block, model, place);
+    if (!block.hidden || hasGap(block)) return visible;
+    const { tokens, caveat } = hiddenSizeOf(block.hidden, model);
+    return { tokens: Math.max(0, visible.tokens + tokens), caveat };
+  }
+
+  private visibleSize(block: Block, model: Model, place: BlockPlace): Size {
+    // Each of Claude's framings sizes a block in its own way. The other vendors have one way for all their models.
+    const way = model.family === 'o200k' ? model.vendor : model.framing;
+    let byPlace = this.sizes.get(way);
+    if (!byPlace) this.sizes.set(way, (byPlace = { tool: new Map(), system: new Map(), message: new Map() }));
+    const sizes = block.type === 'tool' ? byPlace.tool : byPlace[place];
+    if (sizes.size > MOST_REMEMBERED_BLOCKS) sizes.clear();
+    let size = sizes.get(block.hash);
+    if (!size) sizes.set(block.hash, (size = providerOf(model).measure(block, model, this.counter, place)));
+    return size;
+  }
+}
+
+function hiddenSizeOf({ tokens, family }: HiddenSize, model: Model): Size {
+  const scale = scaleBetween(family, model.family);
+  return {
+    tokens: Math.round(tokens * scale),
+    caveat: scale === 1 ? undefined : 'Sized from usage recorded on another tokenizer.',
+  };
+}

@@ -1,0 +1,89 @@
+import { EMPTY_REQUEST } from '../../transcript';
+import { bestCaseRules } from '../best-case';
+import { listPricesOf, scaledPrice } from '../list-price';
+import type { Provider } from '../provider';
+import { breakpointsOf, EARLIER_ENDS_LOOKED_UP, MOST_WRITES } from './breakpoints';
+import { OpenAiCache, TTL_SECONDS } from './cache';
+import { framingOf } from './framing';
+import { createBareLayOut, createOpenAiLayOut } from './lay-out';
+import { implicitTtlOf, TTL_NAMES } from './markers';
+import { measureForOpenAi } from './measure';
+import { renderOpenAiBody } from './render';
+import { settingsOf } from './settings';
+
+const FIRST_GENERATION_WITH_REGIONAL_PRICES = 5.4;
+const READ_STEP_TOKENS = 128;
+
+const OFF_TEXT = 'Set prompt_cache_options.mode to "explicit", and remove every prompt_cache_breakpoint.';
+
+const REMEDIES = {
+  'tools-changed': 'Send the same tools with every request, and restrict them with tool_choice.',
+  'effort-changed': 'Keep one reasoning effort throughout a conversation.',
+  'history-trimmed': 'Trim rarely and in large steps.',
+  'volatile-value': 'Move it to the end of the prompt.',
+};
+
+/** GPT-5.6 and later. */
+export const openAiProvider: Provider = {
+  id: 'openai',
+  measure: measureForOpenAi,
+  createLayOut: (model, { meter }) => createOpenAiLayOut(model, meter, { settingsOf, breakpointsOf }),
+  createHistoryLayOut: (model, meter) => createBareLayOut(model, meter, EMPTY_REQUEST),
+  historyFramingOf(model) {
+    // After a system prompt, the first message also counts that one's closing token.
+    const tokens = framingOf(model, EMPTY_REQUEST).trailer + 1;
+    return { wholeTokens: tokens, cutTokens: tokens };
+  },
+  createCache: () => new OpenAiCache(),
+  lifetimeSeconds: TTL_SECONDS,
+  markers: {
+    field: 'prompt_cache_breakpoint',
+    ttls: TTL_NAMES,
+    lifetimeNames: { '5m': '30-minute', '1h': '12-hour' },
+    longLifetimeText: '12-hour lifetime of the Responses API',
+    lifetimeTexts: {
+      '5m': 'at least 30 minutes, renewed by each read',
+      '1h': 'at least 12 hours, and 30 minutes from the last read',
+    },
+    limitText: `the latest ${MOST_WRITES} are written`,
+    offText: OFF_TEXT,
+  },
+  implicitTtlOf,
+  usesMessagesApi: false,
+  render: (request) => renderOpenAiBody(request, true),
+  remedies: {
+    ...REMEDIES,
+    'ttl-expired':
+      'On Responses, use the 12-hour lifetime where pauses are shorter than that, or trim the history before a long pause.',
+    'volatile-value': 'Move it to the end of the last message, with a prompt_cache_breakpoint on the part before it.',
+    'volatile-breakpoint':
+      'Put what stays the same in a content part of its own, with a prompt_cache_breakpoint on it.',
+    'lookback-exceeded': `Keep a prompt_cache_breakpoint where the previous request ended. Without one, only implicit mode looks back, and only at the ends of ${EARLIER_ENDS_LOOKED_UP} messages.`,
+  },
+  contextWindowOf: (_, model) => model.contextWindowTokens,
+  priceOf(model, promptTokens, terms) {
+    const { price } = listPricesOf(model, promptTokens, terms);
+    const isRegional = terms.isRegional && model.generation >= FIRST_GENERATION_WITH_REGIONAL_PRICES;
+    const tierFactor = terms.isBatch ? 0.5 : terms.isFast || model.isFast ? 2 : 1;
+    return price && scaledPrice(price, tierFactor * (isRegional ? 1.1 : 1));
+  },
+  webSearchUsd: 0,
+};
+
+/** GPT-5.5 and earlier. An entry lasts at most an hour in memory, and otherwise at most a day. */
+export const earlierOpenAiProvider: Provider = {
+  ...openAiProvider,
+  id: 'earlier-openai',
+  ...bestCaseRules({
+    stepTokens: READ_STEP_TOKENS,
+    lifetimeSeconds: { '5m': 3600, '1h': 86_400 },
+    ttlOf: ({ native }) => (native?.params.prompt_cache_retention === 'in_memory' ? '5m' : '1h'),
+    settingsOf,
+    remedies: {
+      ...REMEDIES,
+      unexplained:
+        'This model promises no hit. A steady prompt_cache_key and short pauses make one likelier, and from GPT-5.6 on the lifetime is guaranteed.',
+    },
+  }),
+  render: (request) => renderOpenAiBody(request, false),
+};
