@@ -120,7 +120,9 @@ export function askJob(subject: Subject, bench: ProbeBench): Job {
     return [...byKey.values()].filter(({ key }) => !results.texts.has(key));
   };
   if (bench.probes.every(({ isDerived }) => isDerived))
-    throw new Error('There are no probes with a question. Add one from a selection first.');
+    throw new Error(
+      'There are no probes with a question. Add one with Add Probe from Selection, or write a .probes.json file beside the transcript.',
+    );
   const writing = writeJob(subject);
   const planned = unanswered().map(({ asked, model }) => {
     checkIsServed(model, 'Choose a Claude model to ask the probes on that.');

@@ -11,7 +11,8 @@ interface BestCase extends Pick<Provider, 'lifetimeSeconds' | 'remedies'>, Pick<
   readonly ttlOf: (request: Request) => Ttl;
 }
 
-type Rules = 'createLayOut' | 'createCache' | 'lifetimeSeconds' | 'markers' | 'bestCaseOf' | 'implicitTtlOf' | 'remedies';
+type Rules =
+  'createLayOut' | 'createCache' | 'lifetimeSeconds' | 'markers' | 'bestCaseOf' | 'implicitTtlOf' | 'remedies';
 
 /** The cache of a vendor that takes no markers, charges for no write and promises no hit. */
 export function bestCaseRules(facts: BestCase): Pick<Provider, Rules> {

@@ -19,14 +19,17 @@ import { providerOf } from './registry';
 
 const PORTABLE_TYPES = new Set(['text', 'image', 'document', 'tool_use', 'tool_result', 'opaque']);
 /** Carried over in some form, or of no consequence. */
-const PORTABLE_PARAMS = /^(max_(\w+_)?tokens|tool_choice|cache_control|prompt_cache_options|stream(_options)?|store|include)$/;
+const PORTABLE_PARAMS =
+  /^(max_(\w+_)?tokens|tool_choice|cache_control|prompt_cache_options|stream(_options)?|store|include)$/;
 
 /** Fits calls to another vendor's model, and notes on each what could not be carried over. */
 export function createCarryOver(target: Model, catalogue: Catalogue): (call: Call) => Call {
-  const portableOf = perThread(() => historyMap((message) => {
-    const kept = mapBlocks(message, portable);
-    return kept.blocks.length > 0 ? kept : null;
-  }));
+  const portableOf = perThread(() =>
+    historyMap((message) => {
+      const kept = mapBlocks(message, portable);
+      return kept.blocks.length > 0 ? kept : null;
+    }),
+  );
   const lossesOf = perThread(() => createLosses());
   return (call) => {
     const { request } = call;
@@ -89,8 +92,12 @@ function cachingNotesOf(source: Model, target: Model): string[] {
   const [from, to] = [providerOf(source), providerOf(target)];
   const [old, current] = [from.markers?.lifetimeNames, to.markers?.lifetimeNames];
   return [
-    from.implicitTtlOf && !to.implicitTtlOf && `${target.name} caches only when asked, so implicit caching becomes automatic caching.`,
+    from.implicitTtlOf &&
+      !to.implicitTtlOf &&
+      `${target.name} caches only when asked, so implicit caching becomes automatic caching.`,
     old && !current && `${target.name} takes no markers and has no lifetime to choose.`,
-    old && current && `A ${old['5m']} breakpoint becomes a ${current['5m']} one, and a ${old['1h']} breakpoint a ${current['1h']} one.`,
+    old &&
+      current &&
+      `A ${old['5m']} breakpoint becomes a ${current['5m']} one, and a ${old['1h']} breakpoint a ${current['1h']} one.`,
   ].filter((note) => typeof note === 'string');
 }

@@ -133,7 +133,9 @@ function assumptionOf(written: string, model: Model, override?: ModelOverride, l
   if (!isSimulated(model))
     return `The cache rules${model.price ? '' : ' and the price'} of ${written} are not known, so none is applied.`;
   const sentences = [
-    model.isListed ? override?.treatAs && `${written} is treated as ${model.name}.` : unlistedText(written, model, list),
+    model.isListed
+      ? override?.treatAs && `${written} is treated as ${model.name}.`
+      : unlistedText(written, model, list),
     model.isMinimumAssumed &&
       `The cache minimum of ${model.name} is not known, so ${model.minimumTokens} tokens is assumed.`,
     list?.caveatOf(model),

@@ -40,6 +40,8 @@ export function pricesOf(
   [shortFactor, longFactor]: readonly [number, number] = [1, 1],
 ): Pick<ModelFacts, 'priceTiers'> & { readonly price: Price } {
   const price = { input, output, cacheWrite5m: input * shortFactor, cacheWrite1h: input * longFactor, cacheRead };
-  const priceTiers = longPromptTokens ? [{ abovePromptTokens: longPromptTokens, price: scaledPrice(price, 2, 1.5) }] : [];
+  const priceTiers = longPromptTokens
+    ? [{ abovePromptTokens: longPromptTokens, price: scaledPrice(price, 2, 1.5) }]
+    : [];
   return { price, priceTiers };
 }

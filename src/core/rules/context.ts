@@ -13,7 +13,9 @@ export function contextOf(
   const steps = analysis.steps.filter(({ model }) => isSimulated(model));
   const bodies = steps.filter(isBodyStep);
   const isRetargeted = analysis.scenario.model !== undefined;
-  const unproven = analysis.transcript.template ? [] : bodies.filter(({ recorded, model }) => providerOf(model).usesMessagesApi && (isRetargeted || !recorded));
+  const unproven = analysis.transcript.template
+    ? []
+    : bodies.filter(({ recorded, model }) => providerOf(model).usesMessagesApi && (isRetargeted || !recorded));
   const warmedNothing = (step: Step): boolean => baseline !== undefined && rejectedStepsOf(baseline).has(step);
   return { analysis, baseline, fallbackModels, steps, bodies, unproven, warmedNothing };
 }

@@ -2,7 +2,16 @@ import type { Layout } from '../providers/layout';
 import { isSimulated, type Model } from '../providers/model';
 import type { CacheOutcome } from '../providers/provider';
 import { isBestCase, providerOf } from '../providers/registry';
-import { hasBody, type Hash, type Known, lastWrittenTtl, type Link, promptTokens, type Ttl, type Usage } from '../transcript';
+import {
+  hasBody,
+  type Hash,
+  type Known,
+  lastWrittenTtl,
+  type Link,
+  promptTokens,
+  type Ttl,
+  type Usage,
+} from '../transcript';
 import type { UsageStep } from './step';
 
 /** What the judge knows of a call. Only the layout holds any text. */

@@ -46,8 +46,10 @@ export function judgeMiss(
     const lostToChange = storedTokens - Math.max(usage.cacheRead, current.simulated?.foundTokens ?? 0);
     if (lostToChange <= BEST_CASE_NOISE_TOKENS) changes = [];
     if (changes.length > 0) droppedTokens = lostToChange;
-    else if (!call.followsCompaction) droppedTokens = isRecorded && current.link ? before.cacheRead - usage.cacheRead : 0;
-    if (droppedTokens <= Math.max(BEST_CASE_NOISE_TOKENS, changes.length > 0 ? 0 : NOISE_TOKENS[current.known])) return undefined;
+    else if (!call.followsCompaction)
+      droppedTokens = isRecorded && current.link ? before.cacheRead - usage.cacheRead : 0;
+    if (droppedTokens <= Math.max(BEST_CASE_NOISE_TOKENS, changes.length > 0 ? 0 : NOISE_TOKENS[current.known]))
+      return undefined;
   }
   // A shorter request pays again only for what it still holds.
   const heldTokens =
@@ -64,7 +66,10 @@ export function judgeMiss(
   const found: Change[] = call.followsCompaction
     ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
     : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
-  const [main = { cause: isUnpromised ? 'unexplained' as const : causeWithoutChange(parent, current, call) }, ...later] = found;
+  const [
+    main = { cause: isUnpromised ? ('unexplained' as const) : causeWithoutChange(parent, current, call) },
+    ...later
+  ] = found;
   // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
   const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
   const miss: Miss = {

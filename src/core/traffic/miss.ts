@@ -117,7 +117,8 @@ export function missedText(tokens: number, { provider }: Pick<MissSummary, 'prov
  */
 export function remedyOf(
   cause: MissCause,
-  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider'> & Partial<Pick<MissSummary, 'cause'>>,
+  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider'> &
+    Partial<Pick<MissSummary, 'cause'>>,
   format = '',
 ): string {
   const { gapSeconds, ttl } = miss;

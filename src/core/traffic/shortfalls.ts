@@ -28,7 +28,7 @@ export function shortfallsOf(layout: Layout, engine: Engine, asksForCaching = fa
     const margin = marginTokens(breakpoint.slot, layout, engine);
     if (endTokens >= minimumTokens + margin) return [];
     const minimum = `the minimum of ${formatCount(minimumTokens)} on ${name}`;
-    const size = `Its prefix is ${formatCount(endTokens)} tokens`;
+    const size = `Its prefix is ${countOf(endTokens, 'token')}`;
     const gap = countOf(minimumTokens - endTokens, 'token');
     const message =
       minimumTokens - endTokens > margin

@@ -53,5 +53,7 @@ export function contextWindowOf({ call, model }: Pick<UsageStep, 'call' | 'model
 /** Whether all that it reads is an entry that the server is only assumed to make, after the opening instructions. */
 export function readsUnmarkedOpening({ layout: { breakpoints }, model, predicted }: Step): boolean {
   const opening = breakpoints.find(({ implicit }) => implicit === 'opening');
-  return providerOf(model).markers !== undefined && opening !== undefined && predicted?.cacheRead === opening.slot.endTokens;
+  return (
+    providerOf(model).markers !== undefined && opening !== undefined && predicted?.cacheRead === opening.slot.endTokens
+  );
 }

@@ -41,8 +41,15 @@ const UNMARKED_OPENING_TEXT =
 /** What was assumed for lack of facts, as sentences for the user. */
 export function assumptionsOf(analysis: Analysis): string[] {
   const { steps, transcript } = analysis;
-  const ofModels = new Set(steps.flatMap(({ model, call }) => [model.assumption ?? [], call.carryOverNotes ?? []].flat()));
-  const ofFile = [steps.some(readsUnmarkedOpening) ? UNMARKED_OPENING_TEXT : undefined, transcript.caveat, unrecordedTextOf(steps), checkStatedTotal(analysis)?.text];
+  const ofModels = new Set(
+    steps.flatMap(({ model, call }) => [model.assumption ?? [], call.carryOverNotes ?? []].flat()),
+  );
+  const ofFile = [
+    steps.some(readsUnmarkedOpening) ? UNMARKED_OPENING_TEXT : undefined,
+    transcript.caveat,
+    unrecordedTextOf(steps),
+    checkStatedTotal(analysis)?.text,
+  ];
   return [...ofModels, ...ofFile.filter((text) => text !== undefined)];
 }
 

@@ -1,12 +1,5 @@
 import type { Engine } from '../../engine';
-import {
-  automaticTtl,
-  canCarryMarker,
-  type History,
-  holds,
-  type Request,
-  type Ttl,
-} from '../../transcript';
+import { automaticTtl, canCarryMarker, type History, holds, type Request, type Ttl } from '../../transcript';
 import { type Breakpoint, hasSameHead, type Layout } from '../layout';
 import type { Model } from '../model';
 import type { ClearingCadence } from '../provider';

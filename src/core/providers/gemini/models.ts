@@ -8,8 +8,16 @@ type Row = readonly [ids: readonly string[], rates: Rates, earlier?: readonly [u
 
 // From https://ai.google.dev/gemini-api/docs/pricing, on the date of the catalogue.
 const ROWS: readonly Row[] = [
-  [['4-carbon', '4-argon'], [4, 0.2, 20], ['2026-12-01', [2, 0.1, 10]]],
-  [['3.8-flash', '3.7-flash', '3.6-flash'], [1.5, 0.15, 7.5], ['2027-01-01', [0.75, 0.075, 3.75]]],
+  [
+    ['4-carbon', '4-argon'],
+    [4, 0.2, 20],
+    ['2026-12-01', [2, 0.1, 10]],
+  ],
+  [
+    ['3.8-flash', '3.7-flash', '3.6-flash'],
+    [1.5, 0.15, 7.5],
+    ['2027-01-01', [0.75, 0.075, 3.75]],
+  ],
   [['3.5-flash'], [1.5, 0.15, 9]],
   [['3.1-pro-preview'], [2, 0.2, 12]],
   [['2.5-pro'], [1.25, 0.125, 10]],
@@ -20,7 +28,9 @@ const ROWS: readonly Row[] = [
 function guess(id: string): BriefFacts | undefined {
   const match = /^gemini(?:-(\d(?:\.\d+)?))?(?:-|$)/.exec(id);
   const generation = Number(match?.[1] ?? 3);
-  return match && generation >= 2.5 ? { id, name: id, generation, minimumTokens: generation < 3 ? 2048 : 4096 } : undefined;
+  return match && generation >= 2.5
+    ? { id, name: id, generation, minimumTokens: generation < 3 ? 2048 : 4096 }
+    : undefined;
 }
 
 function factsOf([ids, rates, earlier]: Row): BriefFacts[] {

@@ -30,6 +30,8 @@ export const geminiProvider: Provider = {
   }),
   // Gemini also takes bodies in OpenAI's formats.
   render: (request) =>
-    request.native && request.native.api !== 'gemini' ? earlierOpenAiProvider.render(request) : renderGeminiBody(request),
+    request.native && request.native.api !== 'gemini'
+      ? earlierOpenAiProvider.render(request)
+      : renderGeminiBody(request),
   priceOf: (model, promptTokens, terms) => listPricesOf(model, promptTokens, terms).price,
 };

@@ -1,4 +1,13 @@
-import { asObject, type Block, callIdOf, isThinking, type JsonObject, messagesOf, type Request, textOf } from '../../transcript';
+import {
+  asObject,
+  type Block,
+  callIdOf,
+  isThinking,
+  type JsonObject,
+  messagesOf,
+  type Request,
+  textOf,
+} from '../../transcript';
 
 /** A body of `generateContent`, which names its model in the URL. What a policy has not changed stays as the file has it. */
 export function renderGeminiBody({ tools, system, history, native }: Request): JsonObject {

@@ -41,7 +41,14 @@ export interface Cursor {
   readonly hasReasoning: boolean;
 }
 
-const START: Cursor = { slot: ORIGIN, hasMessage: false, ends: null, marked: null, firstMarked: [], hasReasoning: false };
+const START: Cursor = {
+  slot: ORIGIN,
+  hasMessage: false,
+  ends: null,
+  marked: null,
+  firstMarked: [],
+  hasReasoning: false,
+};
 
 /** What differs between the vendors and generations whose prompts are laid out this way. */
 export interface LayoutRules {
@@ -88,7 +95,10 @@ class Placer {
     const { model, meter, request } = this;
     const salt = hashValue(settings.map(({ value }) => value));
     const at = { role: '', messageIndex: -1 };
-    let cursor = { ...START, slot: placeOverhead(ORIGIN, 'tools', TOOL_PROMPT, { tokens: this.toolFrameTokens() }, salt) };
+    let cursor = {
+      ...START,
+      slot: placeOverhead(ORIGIN, 'tools', TOOL_PROMPT, { tokens: this.toolFrameTokens() }, salt),
+    };
     request.tools.forEach((tool, blockIndex) => {
       cursor = this.placeBlock(cursor, tool, { ...at, section: 'tools', blockIndex }, 0);
     });
@@ -145,7 +155,9 @@ class Placer {
     if (isToolResult(block)) return MESSAGE_TOKENS;
     if (previous && previous.type !== 'tool_use' && !isToolResult(previous)) return 0;
     const name = asString(block.native?.message?.name);
-    return MESSAGE_TOKENS + (role === 'assistant' ? this.framing.assistantMessage : 0) + (name ? this.count(name) + 1 : 0);
+    return (
+      MESSAGE_TOKENS + (role === 'assistant' ? this.framing.assistantMessage : 0) + (name ? this.count(name) + 1 : 0)
+    );
   }
 
   private placeBlock(cursor: Cursor, whole: Block, at: At, framingTokens: number): Cursor {
@@ -161,7 +173,10 @@ class Placer {
     const { native, source } = block;
     const slot: Slot = {
       ...place(previous, { ...at, block, isKeyed: true, size: { tokens: tokens + added, caveat } }),
-      path: native && source?.record === request.source?.record ? source?.path.slice(request.source?.path.length) : undefined,
+      path:
+        native && source?.record === request.source?.record
+          ? source?.path.slice(request.source?.path.length)
+          : undefined,
       takesNoMarker: !canBeMarked || (at.section === 'system' && native !== undefined && !native.message),
     };
     const isMarked = canBeMarked && markerOn(block) !== undefined;

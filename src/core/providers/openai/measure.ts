@@ -24,7 +24,10 @@ export function measureForOpenAi(block: Block, { family }: Model, counter: TextC
       return { tokens: 2 * count(nameIn(data.name)) + count(argumentsOf(block)) };
     case 'tool_result': {
       const sizes = partsOf(data).map((part) => measurePart(part, count));
-      return { tokens: sizes.reduce((sum, size) => sum + size.tokens, 0), caveat: sizes.find((size) => size.caveat)?.caveat };
+      return {
+        tokens: sizes.reduce((sum, size) => sum + size.tokens, 0),
+        caveat: sizes.find((size) => size.caveat)?.caveat,
+      };
     }
     default:
       return measurePart(data, count);
@@ -99,7 +102,13 @@ function typeOf(schema: JsonObject, root: JsonObject, depth: number): string {
   const choices = asArray(schema.anyOf ?? schema.oneOf);
   // References can multiply, so each takes up much of the depth.
   if (typeof schema.$ref === 'string')
-    return inner(schema.$ref.split('/').slice(1).reduce<unknown>((value, key) => asObject(value)[key], root), 2);
+    return inner(
+      schema.$ref
+        .split('/')
+        .slice(1)
+        .reduce<unknown>((value, key) => asObject(value)[key], root),
+      2,
+    );
   if (Array.isArray(schema.enum)) return schema.enum.map((value) => JSON.stringify(value)).join(' | ');
   if (choices.length > 0) return choices.map((choice) => inner(choice)).join(' | ');
   if (Array.isArray(schema.type)) return schema.type.map((type: unknown) => inner({ ...schema, type })).join(' | ');

@@ -51,7 +51,9 @@ function guess(id: string): BriefFacts | undefined {
   const match = NAME.exec(id);
   // The o-series frames its messages as GPT-5 does.
   const generation = Number.parseFloat(match?.[1] ?? '5');
-  return match ? { id, name: id, generation, minimumTokens: MINIMUM_TOKENS, isFramingMeasured: id !== 'gpt' } : undefined;
+  return match
+    ? { id, name: id, generation, minimumTokens: MINIMUM_TOKENS, isFramingMeasured: id !== 'gpt' }
+    : undefined;
 }
 
 function factsOf([id, rates, earlier]: Row): BriefFacts {

@@ -55,7 +55,9 @@ class Writer {
       if (native?.part) return native.part;
       const definition = { name, description, parameters };
       // Responses makes a function strict unless it is told not to.
-      return this.isChat ? { type: 'function', function: definition } : { type: 'function', ...definition, strict: false };
+      return this.isChat
+        ? { type: 'function', function: definition }
+        : { type: 'function', ...definition, strict: false };
     });
     return tools.length > 0 ? { tools } : {};
   }
@@ -64,14 +66,24 @@ class Writer {
     const { system, history, native } = this.request;
     // The server holds what such a placeholder stands for.
     const isStored = native?.params.previous_response_id ?? native?.params.conversation;
-    const groups = runsOf(system.filter(({ type }) => type !== 'opaque' || !isStored), startsSystemMessage);
+    const groups = runsOf(
+      system.filter(({ type }) => type !== 'opaque' || !isStored),
+      startsSystemMessage,
+    );
     const [first = []] = groups;
     // `instructions` takes no marker, so with one it becomes a message.
     const isInstructions =
       !this.isChat && first.length > 0 && first.every((block) => !block.native?.message && !this.markerOf(block, ''));
     const items = [
-      ...groups.slice(isInstructions ? 1 : 0).map((blocks) => this.message(this.isChat ? 'system' : 'developer', blocks)),
-      ...messagesOf(history).flatMap(({ role, blocks }) => this.items(role, blocks.filter((block) => !isThinking(block)))),
+      ...groups
+        .slice(isInstructions ? 1 : 0)
+        .map((blocks) => this.message(this.isChat ? 'system' : 'developer', blocks)),
+      ...messagesOf(history).flatMap(({ role, blocks }) =>
+        this.items(
+          role,
+          blocks.filter((block) => !isThinking(block)),
+        ),
+      ),
     ];
     if (this.isChat) return { messages: items };
     const only = items.length === 1 ? history?.message.blocks[0]?.native : undefined;
@@ -91,10 +103,14 @@ class Writer {
   }
 
   private message(role: string, blocks: readonly Block[]): JsonObject {
-    const [calls, parts] = [blocks.filter(({ type }) => type === 'tool_use'), blocks.filter(({ type }) => type !== 'tool_use')];
+    const [calls, parts] = [
+      blocks.filter(({ type }) => type === 'tool_use'),
+      blocks.filter(({ type }) => type !== 'tool_use'),
+    ];
     const written = blocks.find(({ native }) => native?.message)?.native?.message ?? {};
     const [only] = parts;
-    const fitsString = only && parts.length === 1 && isText(only) && !Array.isArray(written.content) && !this.markerOf(only, role);
+    const fitsString =
+      only && parts.length === 1 && isText(only) && !Array.isArray(written.content) && !this.markerOf(only, role);
     const content = fitsString
       ? textOf(only)
       : parts.map((block) => this.marked(block.native?.part ?? this.part(block.data, role), block, role));
@@ -127,14 +143,17 @@ class Writer {
       return { ...(native?.message ?? bare), [key]: written ?? own.map(({ text }) => asString(text)).join('\n') };
     const parts = Array.isArray(written) ? written.map(asObject) : own.map((part) => this.part(part, 'user'));
     const last = parts.length - 1;
-    const content = parts.map((part, index) => (index === last ? this.marked(part, block, 'user') : without(part, MARKER)));
+    const content = parts.map((part, index) =>
+      index === last ? this.marked(part, block, 'user') : without(part, MARKER),
+    );
     return { ...(native?.message ?? bare), [key]: content };
   }
 
   private part(data: JsonObject, role: string): JsonObject {
     const source = asObject(data.source);
     const text = data.type === 'text' ? data.text : source.type === 'text' ? source.data : undefined;
-    if (text !== undefined) return { type: this.isChat ? 'text' : role === 'assistant' ? 'output_text' : 'input_text', text };
+    if (text !== undefined)
+      return { type: this.isChat ? 'text' : role === 'assistant' ? 'output_text' : 'input_text', text };
     const url = asString(source.url) ?? `data:${asString(source.media_type)};base64,${asString(source.data)}`;
     if (data.type === 'image')
       return this.isChat ? { type: 'image_url', image_url: { url } } : { type: 'input_image', image_url: url };
@@ -182,5 +201,8 @@ function runsOf(
 function portableParamsOf({ max_tokens: maxTokens, tool_choice: toolChoice }: JsonObject): JsonObject {
   const { type, name } = asObject(toolChoice);
   const choice = type === 'tool' ? { type: 'function', name } : type === 'any' ? 'required' : type;
-  return { ...(maxTokens !== undefined && { max_output_tokens: maxTokens }), ...(choice !== undefined && { tool_choice: choice }) };
+  return {
+    ...(maxTokens !== undefined && { max_output_tokens: maxTokens }),
+    ...(choice !== undefined && { tool_choice: choice }),
+  };
 }

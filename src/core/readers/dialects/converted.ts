@@ -101,8 +101,14 @@ export function readOpenAiBill(value: unknown): Bill | undefined {
   return billOfCounts({
     prompt: usage.prompt_tokens ?? usage.input_tokens,
     read: usage.cache_read_input_tokens || details.cached_tokens || usage.cached_input_tokens,
-    written: usage.cache_creation_input_tokens || details.cache_creation_tokens || details.cache_write_tokens || usage.cache_write_input_tokens,
-    written1h: asObject(details.cache_creation_token_details).ephemeral_1h_input_tokens ?? asObject(details.cache_write_tokens_details).ttl_12h_tokens,
+    written:
+      usage.cache_creation_input_tokens ||
+      details.cache_creation_tokens ||
+      details.cache_write_tokens ||
+      usage.cache_write_input_tokens,
+    written1h:
+      asObject(details.cache_creation_token_details).ephemeral_1h_input_tokens ??
+      asObject(details.cache_write_tokens_details).ttl_12h_tokens,
     output: usage.completion_tokens ?? usage.output_tokens,
   });
 }

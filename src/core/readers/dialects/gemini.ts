@@ -67,7 +67,9 @@ export const gemini: Dialect = {
     const native = { api, params: hosted.length > 0 ? { ...rest, tools: hosted } : rest } as const;
     // What an explicit cache holds is on the server.
     const isPartial = Boolean(field(body, source, 'cachedContent').value);
-    return dialogue.calls(source).map((call) => ({ ...withRequest(call, { native }), ...(isPartial && { known: 'messages' }) }));
+    return dialogue
+      .calls(source)
+      .map((call) => ({ ...withRequest(call, { native }), ...(isPartial && { known: 'messages' }) }));
   },
   readReply(response, source) {
     const usage = asObject(field(response, source, 'usageMetadata').value);
@@ -76,7 +78,11 @@ export const gemini: Dialect = {
     const prompt = count('promptTokenCount');
     return {
       id: asString(response.responseId) ?? null,
-      bill: billOfCounts({ prompt: prompt && prompt + (count('toolUsePromptTokenCount') ?? 0), read: count('cachedContentTokenCount'), output }),
+      bill: billOfCounts({
+        prompt: prompt && prompt + (count('toolUsePromptTokenCount') ?? 0),
+        read: count('cachedContentTokenCount'),
+        output,
+      }),
     };
   },
 };
@@ -101,5 +107,7 @@ function createPartReader(): (content: JsonObject, source: Source) => Block[] {
     return [unknownBlock(part, source)];
   };
   return (content, source) =>
-    itemsOf(content.parts, within(source, 'parts')).flatMap((item) => withNative(readPart(item.value, item.source), { api, message: content, part: item.value }));
+    itemsOf(content.parts, within(source, 'parts')).flatMap((item) =>
+      withNative(readPart(item.value, item.source), { api, message: content, part: item.value }),
+    );
 }

@@ -1,4 +1,13 @@
-import { asObject, type Block, isObject, type JsonObject, type NativeBlock, type Source, type Ttl, within } from '../../transcript';
+import {
+  asObject,
+  type Block,
+  isObject,
+  type JsonObject,
+  type NativeBlock,
+  type Source,
+  type Ttl,
+  within,
+} from '../../transcript';
 
 export function withNative(blocks: readonly Block[], native: NativeBlock): Block[] {
   return blocks.map((block) => ({ ...block, native }));

@@ -12,7 +12,16 @@ import {
   withRequest,
 } from '../../transcript';
 import { parseTimestamp } from '../timestamp';
-import { markLast, mediaBlock, readOpenAiBill, readOpenAiResponseBill, textIfAny, toolCall, toolDefinition, toolResult } from './converted';
+import {
+  markLast,
+  mediaBlock,
+  readOpenAiBill,
+  readOpenAiResponseBill,
+  textIfAny,
+  toolCall,
+  toolDefinition,
+  toolResult,
+} from './converted';
 import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
 import { definedOf, Dialogue } from './dialogue';
 import { readBlock, withExtraBody, withoutSecrets } from './messages-body';
@@ -38,7 +47,8 @@ export const openAiChat: Dialect = {
       messages.some((message) => 'tool_calls' in message || 'tool_call_id' in message) ||
       hasPart(messages, ({ type }) => type === 'image_url') ||
       (!isNative &&
-        (/^(openai\/|google\/)?(gpt|o\d|gemini)/.test(model ?? '') || /^(system|developer)$/.test(roleOf(messages[0] ?? {}))))
+        (/^(openai\/|google\/)?(gpt|o\d|gemini)/.test(model ?? '') ||
+          /^(system|developer)$/.test(roleOf(messages[0] ?? {}))))
     );
   },
   read({ body, source, messages }) {
@@ -46,7 +56,8 @@ export const openAiChat: Dialect = {
     const options = withExtraBody({ ...asObject(body.kwargs), ...body });
     dialogue.model = asString(options.model) ?? null;
     dialogue.tools = itemsOf(options.tools, within(source, 'tools')).flatMap((tool) =>
- withNative(readTool(tool), { api, part: tool.value }));
+      withNative(readTool(tool), { api, part: tool.value }),
+    );
     const defaultTtl = defaultTtlIn(options);
     for (const { value: message, source: at } of messages) {
       // mini-swe-agent keeps the response beside the message, and ends on a message that is never sent.
@@ -54,7 +65,12 @@ export const openAiChat: Dialect = {
       const bill = readOpenAiBill(response.usage);
       if (roleOf(message) === 'exit') continue;
       dialogue.model = asString(response.model) ?? dialogue.model;
-      dialogue.add(roleOf(message), readChatMessage(message, at, { api, message, defaultTtl }), at, parseTimestamp(response.created));
+      dialogue.add(
+        roleOf(message),
+        readChatMessage(message, at, { api, message, defaultTtl }),
+        at,
+        parseTimestamp(response.created),
+      );
       dialogue.endReply(bill && { id: asString(response.id), bill, source: at });
     }
     const maxTokens = options.max_tokens ?? options.max_completion_tokens;
@@ -96,7 +112,9 @@ function readChatMessage(message: JsonObject, source: Source, holder: Holder): r
   );
   const callId = message.tool_call_id ?? asArray(message.tool_call_ids)[0];
   const blocks =
-    roleOf(message) === 'tool' ? withNative([toolResult(callId, content, source)], { api, message, part: message }) : [...thinking, ...content, ...calls];
+    roleOf(message) === 'tool'
+      ? withNative([toolResult(callId, content, source)], { api, message, part: message })
+      : [...thinking, ...content, ...calls];
   return markLast(blocks, message.cache_control, within(source, 'cache_control'));
 }
 

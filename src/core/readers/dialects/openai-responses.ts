@@ -10,7 +10,15 @@ import {
   without,
   withRequest,
 } from '../../transcript';
-import { billOfCounts, jsonText, readOpenAiResponseBill, textIfAny, toolCall, toolResult, unknownBlock } from './converted';
+import {
+  billOfCounts,
+  jsonText,
+  readOpenAiResponseBill,
+  textIfAny,
+  toolCall,
+  toolResult,
+  unknownBlock,
+} from './converted';
 import { sumOf } from './counts';
 import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
 import { definedOf, Dialogue } from './dialogue';

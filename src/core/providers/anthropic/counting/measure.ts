@@ -9,7 +9,13 @@ import { base64ImageTokens, base64PdfPages, imageTokens } from './media';
 const JOINT_CHARACTERS = 64;
 
 /** Neighbouring text blocks are read as one text. This is what joining them changes, usually 0 or -1. */
-export function jointTokens(before: Block, after: Block, model: Model, counter: TextCounter, place: BlockPlace): number {
+export function jointTokens(
+  before: Block,
+  after: Block,
+  model: Model,
+  counter: TextCounter,
+  place: BlockPlace,
+): number {
   const [end, start] = [textOf(before).slice(-JOINT_CHARACTERS), textOf(after).slice(0, JOINT_CHARACTERS)];
   const count = (text: string): number => counter.countMessage(text, model.family, edgesOf(model, place));
   return count(end + start) - count(end) - count(start);

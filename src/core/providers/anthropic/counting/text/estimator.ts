@@ -1,4 +1,10 @@
-import { type ClaudeCounter, type ClaudeFamily, scaleBetween, type TextCounter, withO200k } from '../../../text-counter';
+import {
+  type ClaudeCounter,
+  type ClaudeFamily,
+  scaleBetween,
+  type TextCounter,
+  withO200k,
+} from '../../../text-counter';
 import { buildFeatureAutomaton, type FeatureAutomaton } from './estimator-features';
 import { MILLITOKENS } from './estimator-weights';
 import { countWithTail, trimMessage } from './message';
