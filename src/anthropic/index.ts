@@ -1,10 +1,11 @@
 // The only code that calls the API. It is a bundle of its own, loaded when a command first sends something.
-import Anthropic from '@anthropic-ai/sdk';
+import Anthropic, { type Middleware } from '@anthropic-ai/sdk';
 import type {
   MessageCountTokensParams,
   MessageCreateParamsNonStreaming,
 } from '@anthropic-ai/sdk/resources/beta/messages';
 import type { Api, ApiCall } from '../core';
+import { DEFAULT_BASE_URL } from '../service/base-url';
 import { messageOf } from '../service/errors';
 
 export interface Connection {
@@ -17,21 +18,46 @@ export interface Connection {
   readonly onWaiting?: (seconds: number) => void;
 }
 
-/** The SDK adds this variable's headers to every call, whatever its address, and lets them replace the key. */
-function withoutCustomHeaders(create: () => Anthropic): Anthropic {
-  const { ANTHROPIC_CUSTOM_HEADERS: headers } = process.env;
-  delete process.env.ANTHROPIC_CUSTOM_HEADERS;
+const CHECK_ADDRESS = 'Check the address and any proxy';
+
+/**
+ * The SDK adds this variable's headers to every call, whatever its address, and lets them replace the key. They are
+ * meant for the address that the same environment names, so no other gets them.
+ */
+function withOwnCustomHeaders(baseUrl: string, create: () => Anthropic): Anthropic {
+  const { ANTHROPIC_CUSTOM_HEADERS: headers, ANTHROPIC_BASE_URL: namedUrl } = process.env;
+  if (headers === undefined) return create();
+  const isNamed = withoutSlash(baseUrl) === withoutSlash(namedUrl || DEFAULT_BASE_URL);
+  const kept = headers.split('\n').filter((line) => isNamed && !/^\s*(authorization|x-api-key)\s*:/i.test(line));
+  process.env.ANTHROPIC_CUSTOM_HEADERS = kept.join('\n');
   try {
     return create();
   } finally {
-    if (headers !== undefined) process.env.ANTHROPIC_CUSTOM_HEADERS = headers;
+    process.env.ANTHROPIC_CUSTOM_HEADERS = headers;
   }
+}
+
+function withoutSlash(url: string): string {
+  return url.replace(/\/$/, '');
+}
+
+/** Node's codes for a connection that was made, and then lost. */
+const BROKEN_OFF_CODES: ReadonlySet<unknown> = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
+
+/** The SDK sends a call again when its connection is lost, and each copy may be billed. It does not for our own error. */
+function sendOnlyOnce(baseUrl: string): Middleware {
+  return (request, next) =>
+    next(request).catch((error: { cause?: { code?: unknown } }) => {
+      if (!BROKEN_OFF_CODES.has(error.cause?.code)) throw error;
+      throw new Error(`${baseUrl} closed the connection without an answer. The call may still be billed.`);
+    });
 }
 
 export function connect(connection: Connection, cancelled?: AbortSignal): Api {
   const { apiKey, baseUrl, timeoutMs = 120_000, maxRetries = 2, onWaiting } = connection;
   // Everything is explicit, so that the SDK takes no credential or address from the environment.
-  const client = withoutCustomHeaders(
+  const client = withOwnCustomHeaders(
+    baseUrl,
     () =>
       new Anthropic({
         apiKey,
@@ -67,19 +93,21 @@ export function connect(connection: Connection, cancelled?: AbortSignal): Api {
       const count = await awaited((options) =>
         client.beta.messages.countTokens(paramsOf(call) as MessageCountTokensParams, options),
       );
-      if (typeof count.input_tokens !== 'number') throw new Error(`${baseUrl} did not answer with a token count.`);
+      if (typeof count.input_tokens !== 'number') throw new Error(`${baseUrl} did not answer with a token count. ${CHECK_ADDRESS}.`);
       return count.input_tokens;
     },
     async complete(call) {
       const startMs = performance.now();
       const reply = await awaited((options) =>
-        client.beta.messages.create(paramsOf(call) as MessageCreateParamsNonStreaming, options),
+        client.beta.messages.create(paramsOf(call) as MessageCreateParamsNonStreaming, { ...options, middleware: [sendOnlyOnce(baseUrl)] }),
       );
+      if (!Array.isArray(reply.content))
+        throw new Error(`${baseUrl} did not answer with a message. ${CHECK_ADDRESS}.`);
       if (reply.stop_reason === 'refusal') throw new Error('The model refused this request.');
       if (reply.stop_reason === 'max_tokens')
-        throw new Error('The model ran out of tokens before it finished. Try a larger size.');
+        throw new Error('The model ran out of tokens before it finished, and the call is billed. For a summary, try a larger size; for a probe, a narrower question.');
       const text = reply.content
-        ?.map((block) => (block.type === 'text' ? block.text : ''))
+        .map((block) => (block.type === 'text' ? block.text : ''))
         .join('')
         .trim();
       if (!text) throw new Error('The model answered with no text.');
@@ -91,15 +119,17 @@ export function connect(connection: Connection, cancelled?: AbortSignal): Api {
 function explain(error: unknown, { baseUrl }: Connection): string {
   if (error instanceof Anthropic.APIUserAbortError) return 'Cancelled.';
   if (error instanceof Anthropic.APIConnectionTimeoutError) return `${baseUrl} did not answer in time.`;
-  if (error instanceof Anthropic.APIConnectionError) return `${baseUrl} could not be reached.`;
+  if (error instanceof Anthropic.APIConnectionError) return `${baseUrl} could not be reached. ${CHECK_ADDRESS}.`;
   if (!(error instanceof Anthropic.APIError)) return messageOf(error);
   const detail = (error.error as { error?: { message?: string } } | undefined)?.error?.message;
   if (error.status === 401) return 'The API key was not accepted (401). Set a valid key.';
   if (error.status === 429) return 'The rate limit was reached (429). Wait a minute and run it again.';
   if (error.status === 529) return 'The API is overloaded (529). Run it again shortly.';
+  if (error.status === 404 && withoutSlash(baseUrl).endsWith('/v1'))
+    return `Nothing was found at ${baseUrl} (404). Give the address without "/v1", which is added to each call.`;
   // A proxy answers with a page of its own, which is no message for a person.
   if (typeof detail !== 'string')
-    return `${baseUrl} answered with status ${error.status}, and not as the API does. Check the address and any proxy, or try again later.`;
+    return `${baseUrl} answered with status ${error.status}, and not as the API does. ${CHECK_ADDRESS}, or try again later.`;
   if (error.status >= 500) return `The API failed (${error.status}): ${detail} Run it again shortly.`;
   return `The API refused the request (${error.status}): ${detail}`;
 }

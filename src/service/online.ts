@@ -13,12 +13,13 @@ import type { Policy } from '../core/policies/spec';
 import type { Scenario } from '../core/traffic/scenario';
 import { countOf, formatCount } from '../core/wording';
 import { messageOf } from './errors';
+import { noteAskedRequests } from './earlier-answers';
 import type { Host } from './host';
 import { loadPolicies, loadSamples } from './samples';
 import type { Watch } from './watch';
 import { Workspace } from './workspace';
 
-export const DEFAULT_BASE_URL = 'https://api.anthropic.com';
+export { DEFAULT_BASE_URL } from './base-url';
 
 /** A transcript under a policy, and the request that is meant: by default, the last of the main conversation. */
 export interface OnlineSubject extends Subject {
@@ -95,7 +96,12 @@ export function writeOnline(host: Host, subject: OnlineSubject): OnlineQuestion<
 
 /** Can a model still answer the probes from what this policy leaves? */
 export function askOnline(host: Host, subject: OnlineSubject): OnlineQuestion<readonly Answer[]> {
-  return questionOf(host, askJob(subject, subject.bench), () => answersOf(subject, subject.bench), outcomeOfAnswers);
+  const answers = (): Answer[] => answersOf(subject, subject.bench);
+  const question = questionOf(host, askJob(subject, subject.bench), answers, outcomeOfAnswers);
+  return {
+    ...question,
+    send: (connection, watch) => question.send(connection, watch).finally(() => noteAskedRequests(subject, answers())),
+  };
 }
 
 function outcomeOfAnswers(answers: readonly Answer[]): Outcome {

@@ -37,7 +37,8 @@ export const countCommand = onlineCommand('count', "count a request with the API
 
 export const summarizeCommand = onlineCommand('summarize', "have a model write a policy's summaries and state").action(
   async (file: string, flags: OnlineOptions) => {
-    const written = (await answered(writeOnline, file, flags)).result();
+    const question = await answered(writeOnline, file, flags);
+    const written = question.result();
     if (flags.json) return printJson({ written });
     for (const { request, purpose, text, latencyMs } of written)
       print(
@@ -48,7 +49,7 @@ export const summarizeCommand = onlineCommand('summarize', "have a model write a
     print(
       written.length > 0
         ? 'render, compare and recall now use these in place of placeholders.'
-        : 'This policy needs no summary here.',
+        : question.outcome().sentence,
     );
   },
 );

@@ -1,13 +1,16 @@
 // The real SDK against a server on loopback.
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { connect } from '../../../src/anthropic';
 import { holdsAnswer } from '../../../src/core/online/score';
+import { ResultStore } from '../../../src/node/result-store';
+import { latestAnswersOf } from '../../../src/service/earlier-answers';
+import { loadOnlineSubject } from '../../../src/service/online';
 import { SessionLog, usage } from '../support/claude-code';
 import { faultsOf } from '../support/generate';
-import { assistant, body, call as toolCall, chat, result, thinking, user } from '../support/requests';
-import { DUMMY_KEY, failure, loopbackApi, messageWith, sandbox } from '../support/sandbox';
+import { assistant, body, call as toolCall, chat, logText, result, thinking, user } from '../support/requests';
+import { DUMMY_KEY, failure, loopbackApi, messageWith, sandbox, workspaceOf } from '../support/sandbox';
 
 const SUMMARISING = '--policy summarize-middle:trigger=3000,keep=1,size=100,from=rolling';
 
@@ -162,12 +165,41 @@ test.each([
   expect(holdsAnswer(reply, answer)).toBe(isRight);
 });
 
-test('ANTHROPIC_CUSTOM_HEADERS neither replaces the key nor is sent', async () => {
-  const [api, { run }] = [await loopbackApi(() => ({ input_tokens: 1 })), sandbox({ 'a.json': chat(1) })];
-  const ANTHROPIC_CUSTOM_HEADERS = 'Authorization: Bearer other\nx-api-key: other\nX-Team: other';
-  await run('count a.json --yes', { ...api.env, ANTHROPIC_CUSTOM_HEADERS });
-  expect(api.calls[0].headers.authorization).toBe(`Bearer ${DUMMY_KEY}`);
-  expect(JSON.stringify(api.calls[0].headers)).not.toContain('other');
+describe('ANTHROPIC_CUSTOM_HEADERS', () => {
+  const ANTHROPIC_CUSTOM_HEADERS = 'Authorization: Bearer other\r\n X-Api-Key : other\nX-Team: billing';
+
+  test('goes to the address that the environment names, and does not replace the key', async () => {
+    const [api, { run }] = [await loopbackApi(() => ({ input_tokens: 1 })), sandbox({ 'a.json': chat(1) })];
+    await run('count a.json --yes', { ...api.env, ANTHROPIC_CUSTOM_HEADERS });
+    expect(api.calls[0].headers).toMatchObject({ authorization: `Bearer ${DUMMY_KEY}`, 'x-team': 'billing' });
+    expect(JSON.stringify(api.calls[0].headers)).not.toContain('other');
+  });
+
+  test.each(['', 'http://127.0.0.1:1'])('goes to no other, when the environment names "%s"', async (namedUrl) => {
+    const { baseUrl, calls } = await loopbackApi(() => ({ input_tokens: 1 }));
+    vi.stubEnv('ANTHROPIC_BASE_URL', namedUrl).stubEnv('ANTHROPIC_CUSTOM_HEADERS', ANTHROPIC_CUSTOM_HEADERS);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await connect({ apiKey: DUMMY_KEY, baseUrl }).countTokens({ body: chat(1), betas: [] });
+    expect(JSON.stringify(calls[0].headers)).not.toMatch(/other|billing/);
+  });
+});
+
+test('a paid answer is still found after the log has grown', async () => {
+  const api = await loopbackApi(() => messageWith('q0'));
+  const { write, run, root, path: pathOf } = sandbox({
+    'a.jsonl': logText([chat(1), chat(2)]),
+    'a.probes.json': { version: 1, probes: [{ question: 'Which?', evidence: 'q0', answer: 'q0' }] },
+  });
+  await run('ask a.jsonl --yes', api.env);
+  write({ 'a.jsonl': logText([chat(1), chat(2), chat(3)]) });
+  const latest = async (spec: string) => {
+    const subject = await loadOnlineSubject(workspaceOf(), { file: pathOf('a.jsonl'), scenario: {}, spec });
+    const results = new ResultStore(path.join(root, '.cache', 'prefix-lens'));
+    return latestAnswersOf({ ...subject, results }, subject.bench).map(({ probe, text }) => [probe.request, text]);
+  };
+  expect([await latest('as-recorded'), await latest('sliding-window:turns=1')]).toEqual([[[1, 'q0']], []]);
+  await run('ask a.jsonl --yes', api.env);
+  expect(await latest('as-recorded')).toEqual([[2, 'q0']]);
 });
 
 describe('a failure has a clear message, without the key', () => {
@@ -186,10 +218,24 @@ describe('a failure has a clear message, without the key', () => {
     ],
     [() => messageWith('', { stop_reason: 'refusal' }), 'The model refused'],
     [() => messageWith('Half', { stop_reason: 'max_tokens' }), 'ran out of tokens'],
-    [(_, response) => void response.destroy(), 'could not be reached'],
+    [() => ({ ok: true }), 'did not answer with a message'],
   ])('%#', async (answer, message) => {
     const { baseUrl } = await loopbackApi(answer);
     await expect(connect({ apiKey: DUMMY_KEY, baseUrl, maxRetries: 0 }).complete(call)).rejects.toThrow(message);
+  });
+
+  test('a paid call whose connection is lost is not sent again, and a free one is', async () => {
+    const { baseUrl, calls } = await loopbackApi((_, response) => void response.destroy());
+    const api = connect({ apiKey: DUMMY_KEY, baseUrl, maxRetries: 1 });
+    await expect(api.complete(call)).rejects.toThrow('closed the connection without an answer');
+    expect(calls).toHaveLength(1);
+    await expect(api.countTokens(call)).rejects.toThrow('could not be reached');
+    expect(calls).toHaveLength(3);
+  });
+
+  test('an address that ends in /v1', async () => {
+    const { baseUrl } = await loopbackApi((_, response) => failure(response, 404));
+    await expect(connect({ apiKey: DUMMY_KEY, baseUrl: `${baseUrl}/v1/` }).complete(call)).rejects.toThrow('without "/v1"');
   });
 
   test('a server that hangs shows signs of life, and is not asked twice', async () => {
