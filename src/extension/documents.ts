@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { DATA_FILE, looksLikeTranscript, mayBuildRequest, SNIFF_CHARACTERS, SNIFFED_FILE, SOURCE_FILE } from '../core';
 import { type Baseline, type BaselineEvent, nextBaseline, openedBaseline } from '../service/editor/baseline';
 import type { Checked, FileContext, Unreadable } from '../service/editor/views';
+import type { AcceptedEdits } from './accepted-edits';
 import type { Configuration } from './configuration';
 import { GitHead } from './git-head';
 import { Latest } from './latest';
@@ -40,6 +41,7 @@ export class Documents implements vscode.Disposable {
     private readonly workers: Workers,
     private readonly configuration: Configuration,
     private readonly previews: OpenPreviews,
+    private readonly acceptedEdits: AcceptedEdits,
   ) {
     const { workspace, window } = vscode;
     const checkAll = (): void => this.checkAll();
@@ -135,8 +137,13 @@ export class Documents implements vscode.Disposable {
 
   private advance(entry: Entry, event: BaselineEvent): void {
     const { text } = entry.baseline;
+    const { document } = entry;
+    if (event.kind === 'head' && !event.isMove && this.acceptedEdits.has(document.uri, document.getText(), event.text))
+      entry.baseline = nextBaseline(entry.baseline, { kind: 'accepted', text: document.getText() });
     entry.baseline = nextBaseline(entry.baseline, event);
-    if (entry.baseline.text !== text && event.kind !== 'read') entry.checking.schedule(0);
+    if (event.kind === 'read') return;
+    this.acceptedEdits.note(document.uri, entry.baseline);
+    if (entry.baseline.text !== text) entry.checking.schedule(0);
   }
 
   private async check(entry: Entry): Promise<void> {

@@ -22,6 +22,12 @@ function toEdit(document: vscode.TextDocument, { edits }: Fix): vscode.Workspace
   return edit;
 }
 
+/** Says beforehand what the edit's own warning will say. A request that the API rejects has no cache to lose. */
+function titleOf({ title, changesPrompt }: Fix, mendsError: boolean): string {
+  if (!changesPrompt) return title;
+  return `${title} (changes what the model reads${mendsError ? '' : ', and loses the cache once'})`;
+}
+
 export function registerFixes(
   documents: Documents,
   workers: Workers,
@@ -49,11 +55,8 @@ export function registerFixes(
         : await workers.editing.call('fixes', { uri: uri.toString(), startOffset, endOffset });
     if (document.version !== version) return [];
     const edits = fixes.map((fix) => {
-      const action = new vscode.CodeAction(
-        fix.changesPrompt ? `${fix.title} (changes what the model reads)` : fix.title,
-        QuickFix,
-      );
       const finding = checked.findings[fix.findingIndex];
+      const action = new vscode.CodeAction(titleOf(fix, finding?.severity === 'error'), QuickFix);
       return Object.assign(action, {
         edit: toEdit(document, fix),
         isPreferred: !fix.changesPrompt,

@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import { AcceptedEdits } from './accepted-edits';
 import { Configuration } from './configuration';
 import { registerDiagnostics } from './diagnostics';
 import { Documents } from './documents';
@@ -22,7 +23,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const workers = new Workers(context);
   const configuration = new Configuration();
   const openPreviews = new OpenPreviews();
-  const documents = new Documents(workers, configuration, openPreviews);
+  const documents = new Documents(workers, configuration, openPreviews, new AcceptedEdits(context.workspaceState));
   const online = new Online(context.secrets, workers, documents);
   const bodies = new RenderedBodies();
   const services = { extensionUri, workers, documents, configuration, online, bodies, openPreviews };

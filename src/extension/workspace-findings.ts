@@ -11,6 +11,10 @@ const WRITING_PAUSE_MS = 500;
 export class WorkspaceFindings implements vscode.Disposable {
   private readonly byPath = new Map<string, readonly PlainFinding[]>();
   private readonly stale = new Set<string>();
+  /** Since the last update. A move shows as one path deleted and another created. */
+  private readonly created = new Set<string>();
+  private hasLostFile = false;
+  private folders: string[] = [];
   private readonly updating = new Latest(() => this.update());
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
@@ -29,6 +33,7 @@ export class WorkspaceFindings implements vscode.Disposable {
   }
 
   async run(folders: string[], context: CallContext): Promise<Linted> {
+    this.folders = folders;
     this.watch();
     const linted = await this.workers.preview.call('lintFolders', { folders }, context);
     this.replace([...this.byPath.keys()], linted);
@@ -44,10 +49,18 @@ export class WorkspaceFindings implements vscode.Disposable {
     this.isWatching = true;
     const watcher = vscode.workspace.createFileSystemWatcher('**/*');
     this.subscriptions.push(watcher);
-    for (const on of [watcher.onDidCreate, watcher.onDidChange])
-      on(({ fsPath }) => this.byPath.has(fsPath) && this.expire([fsPath]));
+    watcher.onDidChange(({ fsPath }) => this.byPath.has(fsPath) && this.expire([fsPath]));
+    watcher.onDidCreate(({ fsPath }) => {
+      if (this.byPath.has(fsPath)) return this.expire([fsPath]);
+      // Only the first sets the timer, or a stream of new files would put off every update.
+      if (this.created.add(fsPath).size === 1) this.updating.schedule(WRITING_PAUSE_MS);
+    });
     // A folder that is moved or deleted is one event, for all that was in it.
-    watcher.onDidDelete(({ fsPath }) => this.expire([...this.byPath.keys()].filter((path) => path.startsWith(fsPath))));
+    watcher.onDidDelete(({ fsPath }) => {
+      const lost = [...this.byPath.keys()].filter((path) => path.startsWith(fsPath));
+      this.hasLostFile ||= lost.length > 0;
+      this.expire(lost);
+    });
   }
 
   private expire(paths: readonly string[]): void {
@@ -58,10 +71,21 @@ export class WorkspaceFindings implements vscode.Disposable {
   private async update(): Promise<void> {
     const files = [...this.stale];
     this.stale.clear();
+    files.push(...(await this.takeMovedFiles()));
+    if (files.length === 0) return;
     // A run fails on a broken configuration, which is reported at its own line. Old findings are no truer for it.
     this.replace(files, await this.workers.preview.call('lintAgain', { files }).catch(() => ({ files: [] })));
     // Still followed, since a file may come back, as it does when git changes branch.
     for (const path of files) if (!this.byPath.has(path)) this.byPath.set(path, []);
+  }
+
+  /** The folders are searched only after a loss, so that a build which creates many files costs nothing. */
+  private async takeMovedFiles(): Promise<string[]> {
+    const paths = this.hasLostFile ? [...this.created] : [];
+    this.created.clear();
+    this.hasLostFile = false;
+    if (paths.length === 0) return [];
+    return this.workers.preview.call('findMoved', { folders: this.folders, paths }).catch(() => []);
   }
 
   private replace(oldPaths: readonly string[], { files }: Pick<Linted, 'files'>): void {

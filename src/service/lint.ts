@@ -49,11 +49,7 @@ export function plainFinding({ fixes: _fixes, ...finding }: Finding): PlainFindi
 
 /** What is wrong in these files and folders? */
 export async function lintPaths(workspace: Workspace, question: LintQuestion, watch: Watch = {}): Promise<Linted> {
-  const { found, unreadableFolders } = await findFiles(workspace, question.paths, {
-    ...watch,
-    followsGitignore: true,
-    findsSource: true,
-  });
+  const { found, unreadableFolders } = await findLinted(workspace, question.paths, watch);
   return {
     ...(await lintFound(workspace, found, question, watch)),
     unreadableFolders: unreadableFolders.map(skippedOf),
@@ -68,6 +64,26 @@ export async function lintAgain(workspace: Workspace, files: readonly string[], 
     if (project.covers(file) || project.coversSource(file)) found.push({ file, isNamed: false });
   }
   return lintFound(workspace, found, {}, watch);
+}
+
+/** The files at or under `paths` that a run on `folders` would check. */
+export async function findMoved(
+  workspace: Workspace,
+  folders: readonly string[],
+  paths: readonly string[],
+  watch: Watch,
+): Promise<string[]> {
+  const { found } = await findLinted(workspace, folders, watch);
+  const moved = new Set(paths);
+  const isMoved = (path: string): boolean => {
+    const parent = workspace.host.files.paths.dirname(path);
+    return moved.has(path) || (parent !== path && isMoved(parent));
+  };
+  return found.map(({ file }) => file).filter(isMoved);
+}
+
+function findLinted(workspace: Workspace, paths: readonly string[], watch: Watch): ReturnType<typeof findFiles> {
+  return findFiles(workspace, paths, { ...watch, followsGitignore: true, findsSource: true });
 }
 
 async function lintFound(

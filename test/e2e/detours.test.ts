@@ -1,4 +1,5 @@
 // Live logs and paid calls, off the straight path. The API is a stand-in on loopback.
+import { execFileSync } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -14,6 +15,7 @@ const editor = useEditor({
   files: {
     'live.jsonl': logText([chat(1)]),
     'request.json': request,
+    'accepted.json': request,
     'asked.jsonl': logText([chat(1), chat(2)]),
     'asked.probes.json': JSON.stringify({ version: 1, probes: ['q0', 'q1', 'q2'].map(probe) }),
   },
@@ -100,4 +102,26 @@ test('paid calls: the agreed plan is sent once, with signs of life, and its resu
   await expect.poll(dialog).toContain('It is free');
   await agree();
   await expect.poll(statusBar).toMatch(/43(\.2)?k tokens/);
+});
+
+test('an accepted edit outlives a reload, and is then what edits are judged against', async () => {
+  const env = { PATH: process.env.PATH, HOME: editor().home };
+  for (const args of ['init', 'add accepted.json', '-c user.name=test -c user.email=test@example.com commit -m One'])
+    execFileSync('git', args.split(' '), { cwd: editor().workspace, env, stdio: 'pipe' });
+  const line = request.split('\n').findIndex((text) => text.includes("This week's notes")) + 1;
+  await editor().runCommand('View: Close All Editor Groups');
+  await editor().openFile('accepted.json');
+  await editor().goTo(line, 18);
+  await editor().type('X');
+  await editor().save();
+  await expect.poll(() => editor().problems()).toEqual([expect.stringContaining('This edit loses')]);
+  await editor().runCommand('Prefix Lens: Accept as Baseline');
+  await expect.poll(() => editor().problems()).toEqual([]);
+  await editor().reload();
+  await editor().openFile('accepted.json');
+  // Back to the text in HEAD, which is a loss only against the accepted edit.
+  await expect.poll(statusBar).toContain('tokens');
+  await editor().goTo(line, 18);
+  await editor().press('Delete');
+  await expect.poll(() => editor().problems()).toEqual([expect.stringContaining('This edit loses')]);
 });

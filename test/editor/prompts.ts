@@ -45,7 +45,7 @@ export const prompts = {
     });
   },
 
-  async 'workspace findings go when their file is mended or moved, or their rule is turned off'() {
+  async 'workspace findings follow a moved file, and go when it is mended or their rule is turned off'() {
     mkdirSync(inWorkspace('old').fsPath);
     const [mended, moved, kept] = ['mended.prompt', 'old/moved.prompt', 'kept.prompt'].map((name) => {
       write(name, template);
@@ -60,6 +60,7 @@ export const prompts = {
     await rulesAre(mended, []);
     renameSync(inWorkspace('old').fsPath, inWorkspace('new').fsPath);
     await rulesAre(moved, []);
+    await rulesAre({ uri: inWorkspace('new/moved.prompt') }, ['fixed-text-after-variable']);
     assert.deepEqual(rulesIn(kept), ['fixed-text-after-variable']);
     const off = { 'fixed-text-after-variable': 'off', 'unreadable-line': 'off' };
     write('prefix-lens.config.json', JSON.stringify({ version: 1, rules: off }));

@@ -45,6 +45,7 @@ export interface WorkerApi {
 
   lintFolders(params: { folders: string[] }): Linted;
   lintAgain(params: { files: string[] }): Pick<Linted, 'files'>;
+  findMoved(params: { folders: string[]; paths: string[] }): string[];
   report(params: { paths: string[] } & WrittenPeriod): FolderReport;
 }
 

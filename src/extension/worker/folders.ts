@@ -1,15 +1,16 @@
 import { periodOf } from '../../core';
 import type { Handlers } from '../../rpc';
 import type { Host } from '../../service/host';
-import { lintAgain, lintPaths } from '../../service/lint';
+import { findMoved, lintAgain, lintPaths } from '../../service/lint';
 import { reportOn } from '../../service/report';
 import { Workspace } from '../../service/workspace';
 import type { WorkerApi } from './api';
 
-export function folderHandlers(host: Host): Handlers<Pick<WorkerApi, 'lintFolders' | 'lintAgain' | 'report'>> {
+export function folderHandlers(host: Host): Handlers<Pick<WorkerApi, 'lintFolders' | 'lintAgain' | 'findMoved' | 'report'>> {
   return {
     lintFolders: ({ folders }, context) => lintPaths(new Workspace(host), { paths: folders }, context),
     lintAgain: ({ files }, context) => lintAgain(new Workspace(host), files, context),
+    findMoved: ({ folders, paths }, context) => findMoved(new Workspace(host), folders, paths, context),
     report: ({ paths, ...period }, context) =>
       reportOn(new Workspace(host), paths, context, periodOf(period, Date.now())),
   };

@@ -3,6 +3,8 @@ export interface Baseline {
   readonly text: string;
   /** `none` is an untracked file that has never been readable. It warmed no cache, so it has no baseline yet. */
   readonly origin: 'opened' | 'none' | 'head' | 'accepted';
+  /** The file in git HEAD, as last seen. */
+  readonly headText?: string;
 }
 
 export type BaselineEvent =
@@ -18,10 +20,14 @@ export function openedBaseline(text: string): Baseline {
 
 /** Only git and the user replace a baseline. Typing can do no more than give a file its first. */
 export function nextBaseline(baseline: Baseline, event: BaselineEvent): Baseline {
-  const { origin } = baseline;
+  const { origin, headText } = baseline;
   const { text } = event;
-  if (event.kind === 'accepted') return { text, origin: 'accepted' };
-  if (event.kind === 'head') return origin === 'accepted' && !event.isMove ? baseline : { text, origin: 'head' };
+  if (event.kind === 'accepted') return { text, origin: 'accepted', headText };
+  if (event.kind === 'head') {
+    // A commit of other files says nothing of which version of this one is warm.
+    const staysAccepted = origin === 'accepted' && (!event.isMove || text === headText);
+    return staysAccepted ? { ...baseline, headText: text } : { text, origin: 'head', headText: text };
+  }
   if (event.isReadable) return origin === 'none' ? openedBaseline(text) : baseline;
   return origin === 'opened' && text === baseline.text ? { text, origin: 'none' } : baseline;
 }

@@ -15,6 +15,7 @@ test.each([
   ['an untracked file gets its first once it is readable', 'broken', [read('broken'), read('b'), read('c')], 'b'],
   ['accepting replaces HEAD', 'a', [head('h'), accepted('b'), read('c')], 'b'],
   ['a first sight of HEAD leaves what was accepted', 'a', [accepted('b'), head('h')], 'b'],
+  ['a commit of other files leaves what was accepted', 'a', [head('h'), accepted('b'), moved('h')], 'b'],
   ['a move of HEAD replaces what was accepted', 'a', [head('h'), accepted('b'), moved('i')], 'i'],
 ])('%s', (_, opened, events, expected) => {
   expect(events.reduce(nextBaseline, openedBaseline(opened)).text).toBe(expected);
