@@ -5,11 +5,21 @@ import { PLAIN_PROMPT, PROMPT_SYNTAXES } from './prompts/syntaxes';
 import { readTranscript } from './read-transcript';
 import { DATA_FILE, isCassette, isStampedLog, looksLikeTranscript, PLAIN_TEXT_FILE, SNIFF_CHARACTERS } from './sniff';
 
+const REPLACEMENT_CAVEAT =
+  'The text holds replacement characters (\uFFFD). If the file is in another encoding, such as Latin-1, its counts are off: save it as UTF-8.';
+
 /**
  * Reads any file that Prefix Lens knows. Prompt files go by their name, since their content is free text; plain text
  * counts as a prompt only if `isPrompt` says so. Throws a `ReadError`.
  */
 export function readDocument(text: string, fileName: string, isPrompt = false): Transcript {
+  const transcript = readByKind(text, fileName, isPrompt);
+  // In a log these are mostly what a tool printed, and were sent just so.
+  if (transcript.kind === 'log' || !text.includes('\uFFFD')) return transcript;
+  return { ...transcript, caveat: [transcript.caveat ?? [], REPLACEMENT_CAVEAT].flat().join(' ') };
+}
+
+function readByKind(text: string, fileName: string, isPrompt: boolean): Transcript {
   const syntax = PROMPT_SYNTAXES.find((candidate) => candidate.fileName.test(fileName));
   if (syntax) return readPrompt(text, syntax);
   return isPrompt && !holdsData(text, fileName) ? readPrompt(text, PLAIN_PROMPT) : readTranscript(text);

@@ -12,6 +12,8 @@ import { notATranscript, TranscriptBuilder } from './transcript-builder';
 /** Reads a file's text in whichever format its content shows. Throws a `ReadError`. */
 export function readTranscript(fileText: string): Transcript {
   const text = withoutFence(fileText.replace(/^\uFEFF/, ''));
+  if (text.slice(0, 2).includes('\0') && !text.startsWith('\0\0'))
+    throw new ReadError('not-a-transcript', 'This is not a transcript, or it is UTF-16 without a byte order mark. If so, save it as UTF-8.');
   if (isEventStream(text)) return readRecord(streamRecordOf(text));
   if (isCassette(text)) return readRecord(yamlRecordOf(text));
   if (!isJsonLines(text)) return readDocument(text);
@@ -55,6 +57,7 @@ function readRecord({ value, source }: Item): Transcript {
 }
 
 function readDocument(text: string): Transcript {
+  if (!/\S/.test(text)) throw new ReadError('not-a-transcript', 'This is not a transcript: it is empty.');
   if (!/^\s*[[{/]/.test(text)) throw notATranscript();
   const builder = new TranscriptBuilder();
   const values = parseValues(text, FILE_START);
