@@ -93,19 +93,24 @@ export function connect(connection: Connection, cancelled?: AbortSignal): Api {
       const count = await awaited((options) =>
         client.beta.messages.countTokens(paramsOf(call) as MessageCountTokensParams, options),
       );
-      if (typeof count.input_tokens !== 'number') throw new Error(`${baseUrl} did not answer with a token count. ${CHECK_ADDRESS}.`);
+      if (typeof count.input_tokens !== 'number')
+        throw new Error(`${baseUrl} did not answer with a token count. ${CHECK_ADDRESS}.`);
       return count.input_tokens;
     },
     async complete(call) {
       const startMs = performance.now();
       const reply = await awaited((options) =>
-        client.beta.messages.create(paramsOf(call) as MessageCreateParamsNonStreaming, { ...options, middleware: [sendOnlyOnce(baseUrl)] }),
+        client.beta.messages.create(paramsOf(call) as MessageCreateParamsNonStreaming, {
+          ...options,
+          middleware: [sendOnlyOnce(baseUrl)],
+        }),
       );
-      if (!Array.isArray(reply.content))
-        throw new Error(`${baseUrl} did not answer with a message. ${CHECK_ADDRESS}.`);
+      if (!Array.isArray(reply.content)) throw new Error(`${baseUrl} did not answer with a message. ${CHECK_ADDRESS}.`);
       if (reply.stop_reason === 'refusal') throw new Error('The model refused this request.');
       if (reply.stop_reason === 'max_tokens')
-        throw new Error('The model ran out of tokens before it finished, and the call is billed. For a summary, try a larger size; for a probe, a narrower question.');
+        throw new Error(
+          'The model ran out of tokens before it finished, and the call is billed. For a summary, try a larger size; for a probe, a narrower question.',
+        );
       const text = reply.content
         .map((block) => (block.type === 'text' ? block.text : ''))
         .join('')

@@ -22,7 +22,8 @@ export function latestAnswersOf(subject: Subject, bench: ProbeBench): Answer[] {
   const current = answersOf(subject, bench);
   const answered = new Set<Probe>(current.map(({ probe }) => probe));
   const askedEarlier = bench.probes.flatMap((probe) => {
-    const noted = probe.isDerived || answered.has(probe) ? undefined : subject.results.texts.get(noteKeyOf(subject, probe));
+    const noted =
+      probe.isDerived || answered.has(probe) ? undefined : subject.results.texts.get(noteKeyOf(subject, probe));
     return noted === undefined ? [] : { ...probe, request: Number(noted) };
   });
   if (askedEarlier.length === 0) return current;

@@ -31,7 +31,12 @@ export async function recallInPaths(
   { paths, scenario, spec }: RecallQuestion,
   watch: Watch = {},
 ): Promise<{ files: FileRecall[]; skipped: readonly Skipped[] }> {
-  const { samples, skipped } = await loadSamples(workspace, paths, scenario, partOf(watch, 0, 2));
+  const { samples, skipped } = await loadSamples(
+    workspace,
+    paths,
+    { ...scenario, keepsFilesApart: true },
+    partOf(watch, 0, 2),
+  );
   const { policies, options } = await loadPolicies(workspace, [spec], samples[0].file, scenario);
   const files: FileRecall[] = [];
   for (const [index, sample] of samples.entries()) {

@@ -1,19 +1,24 @@
 import type { CompareOptions } from '../core/experiments/compare/compare';
 import { project } from '../core/experiments/compare/projection';
 import type { Sample } from '../core/experiments/compare/recommend';
+import { deriveProbes } from '../core/experiments/recall/derive';
+import type { Probe } from '../core/experiments/recall/probe';
+import { ProbeBench } from '../core/experiments/recall/recall';
 import { prepareRecordingInSteps, type Recording } from '../core/experiments/replay/recording';
 import { parsePolicy, type Policy } from '../core/policies/spec';
 import { isSimulated } from '../core/providers/model';
 import { GrowingAnalysis } from '../core/traffic/analyze';
 import type { Scenario } from '../core/traffic/scenario';
+import { type Call, seriesOf } from '../core/transcript';
 import { drive } from './drive';
 import { messageOf } from './errors';
 import { inFile, type Skipped, skippedOf } from './files/file-error';
 import { findFiles, type FoundFile, readEach } from './files/find-files';
+import { apart, type JoinedLog, joinLogs, type ReadFile } from './files/join-logs';
 import { readNamedFile } from './files/read-file';
-import { loadProbeBench, readPolicyFiles } from './files/replay-inputs';
+import { loadOwnProbes, readPolicyFiles } from './files/replay-inputs';
 import type { Host } from './host';
-import type { Watch } from './watch';
+import { partOf, type Watch } from './watch';
 import { Workspace } from './workspace';
 
 export interface FileSample extends Required<Sample> {
@@ -25,35 +30,66 @@ export interface Samples {
   readonly skipped: readonly Skipped[];
 }
 
-export async function loadRecording(workspace: Workspace, file: string, watch: Watch = {}): Promise<Recording> {
-  const [engine, transcript] = [await workspace.engineFor(file), await readNamedFile(workspace, file)];
-  return inFile(file, () =>
-    drive(prepareRecordingInSteps(transcript, new GrowingAnalysis(engine)), workspace.host, watch),
-  );
+async function readFile(workspace: Workspace, file: string): Promise<ReadFile> {
+  return { file, engine: await workspace.engineFor(file), transcript: await readNamedFile(workspace, file) };
 }
 
-/** The transcripts in the named files and folders, with their probes; lengthened to `turns` if that is given. */
+function recordingOf(host: Host, { file, engine, transcript }: ReadFile, watch: Watch): Promise<Recording> {
+  return inFile(file, () => drive(prepareRecordingInSteps(transcript, new GrowingAnalysis(engine)), host, watch));
+}
+
+export async function loadRecording(workspace: Workspace, file: string, watch: Watch = {}): Promise<Recording> {
+  return recordingOf(workspace.host, await readFile(workspace, file), watch);
+}
+
+interface SampleOptions {
+  readonly model?: string;
+  /** Lengthen each conversation to this many turns. */
+  readonly turns?: number;
+  /** For an answer that is given file by file, with each file's own request numbers. */
+  readonly keepsFilesApart?: boolean;
+}
+
+/** The traffic in the named files and folders, with its probes. */
 export async function loadSamples(
   workspace: Workspace,
   paths: readonly string[],
-  { model, turns }: { readonly model?: string; readonly turns?: number },
+  { model, turns, keepsFilesApart }: SampleOptions,
   watch: Watch = {},
 ): Promise<Samples> {
+  const { host, projects } = workspace;
   const { found, unreadableFolders } = await findFiles(workspace, paths, watch);
-  const load = async ({ file, isNamed }: FoundFile, part: Watch): Promise<FileSample[]> => {
-    if (!isNamed && (await workspace.projects.of(file)).isPrompt(file)) return [];
-    const real = await loadRecording(workspace, file, part);
-    if (!isNamed && real.recorded.length === 0) return [];
+  const readWanted = async ({ file, isNamed }: FoundFile): Promise<(FoundFile & ReadFile)[]> =>
+    !isNamed && (await projects.of(file)).isPrompt(file) ? [] : [{ ...(await readFile(workspace, file)), isNamed }];
+  const read = await readEach(found, readWanted, partOf(watch, 0, 2));
+  const logs = (keepsFilesApart ? apart : joinLogs)(read.results.flat());
+  const load = async (log: JoinedLog<FoundFile & ReadFile>, part: Watch): Promise<FileSample[]> => {
+    const real = await recordingOf(host, log, part);
+    if (!log.isNamed && real.recorded.length === 0) return [];
     if (model === undefined && real.analysis.steps.every(({ layout }) => !isSimulated(layout.model)))
       throw new Error('It holds no request to a Claude model. Use --model to see what it would cost on one.');
     const recording = turns === undefined ? real : project(real, turns);
-    return [{ file, recording, bench: await loadProbeBench(workspace.host.files, file, recording) }];
+    const probes = [...(await ownProbesOf(host, log)), ...deriveProbes(recording)];
+    return [{ file: log.file, recording, bench: new ProbeBench(recording, probes) }];
   };
-  const { results, unreadable } = await readEach(found, load, watch);
-  const errors = [...unreadableFolders, ...unreadable];
+  const { results, unreadable } = await readEach(logs, load, partOf(watch, 1, 2));
+  const errors = [...unreadableFolders, ...read.unreadable, ...unreadable];
   const [first, ...others] = results.flat();
   if (!first) throw new Error([`No transcript was found in ${paths.join(', ')}.`, ...errors.map(messageOf)].join(' '));
   return { samples: [first, ...others], skipped: errors.map(skippedOf) };
+}
+
+/** A probe names a request by its number in its own file, which is not its number in a joined log. */
+async function ownProbesOf(host: Host, { transcript, parts }: JoinedLog<ReadFile>): Promise<Probe[]> {
+  const probes: Probe[] = [];
+  for (const part of parts) {
+    const renumbered = (probe: Probe): Probe =>
+      part.transcript === transcript || probe.request === undefined
+        ? probe
+        : { ...probe, request: seriesOf(transcript).indexOf(seriesOf(part.transcript)[probe.request] as Call) };
+    probes.push(...(await loadOwnProbes(host.files, part.file)).map(renumbered));
+  }
+  return probes;
 }
 
 export async function loadPolicies(

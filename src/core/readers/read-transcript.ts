@@ -13,7 +13,10 @@ import { notATranscript, TranscriptBuilder } from './transcript-builder';
 export function readTranscript(fileText: string): Transcript {
   const text = withoutFence(fileText.replace(/^\uFEFF/, ''));
   if (text.slice(0, 2).includes('\0') && !text.startsWith('\0\0'))
-    throw new ReadError('not-a-transcript', 'This is not a transcript, or it is UTF-16 without a byte order mark. If so, save it as UTF-8.');
+    throw new ReadError(
+      'not-a-transcript',
+      'This is not a transcript, or it is UTF-16 without a byte order mark. If so, save it as UTF-8.',
+    );
   if (isEventStream(text)) return readRecord(streamRecordOf(text));
   if (isCassette(text)) return readRecord(yamlRecordOf(text));
   if (!isJsonLines(text)) return readDocument(text);

@@ -6,7 +6,9 @@ import { reportOn } from '../../service/report';
 import { Workspace } from '../../service/workspace';
 import type { WorkerApi } from './api';
 
-export function folderHandlers(host: Host): Handlers<Pick<WorkerApi, 'lintFolders' | 'lintAgain' | 'findMoved' | 'report'>> {
+export function folderHandlers(
+  host: Host,
+): Handlers<Pick<WorkerApi, 'lintFolders' | 'lintAgain' | 'findMoved' | 'report'>> {
   return {
     lintFolders: ({ folders }, context) => lintPaths(new Workspace(host), { paths: folders }, context),
     lintAgain: ({ files }, context) => lintAgain(new Workspace(host), files, context),

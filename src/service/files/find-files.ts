@@ -76,9 +76,9 @@ function mayBeTranscript(files: Files, file: string): Promise<boolean> {
 }
 
 /** Reads each file in turn. Files found in a folder that turn out to be something else are passed over in silence. */
-export async function readEach<Result>(
-  files: readonly FoundFile[],
-  read: (found: FoundFile, watch: Watch) => Promise<Result>,
+export async function readEach<Found extends FoundFile, Result>(
+  files: readonly Found[],
+  read: (found: Found, watch: Watch) => Promise<Result>,
   watch: Watch = {},
 ): Promise<{ results: Result[]; unreadable: FileError[] }> {
   const results: Result[] = [];

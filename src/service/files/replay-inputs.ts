@@ -1,5 +1,6 @@
 import { parseProbes, probeFileOf } from '../../core/config/probe-file';
 import { deriveProbes } from '../../core/experiments/recall/derive';
+import type { Probe } from '../../core/experiments/recall/probe';
 import { ProbeBench } from '../../core/experiments/recall/recall';
 import type { Recording } from '../../core/experiments/replay/recording';
 import { parseRecipe, type Recipe } from '../../core/policies/recipe';
@@ -25,9 +26,12 @@ export async function loadProbeBench(
   transcriptFile: string | undefined,
   recording: Recording,
 ): Promise<ProbeBench> {
+  return new ProbeBench(recording, [...(await loadOwnProbes(files, transcriptFile)), ...deriveProbes(recording)]);
+}
+
+export async function loadOwnProbes(files: Files, transcriptFile: string | undefined): Promise<readonly Probe[]> {
   const file = transcriptFile === undefined || isStdin(transcriptFile) ? undefined : probeFileOf(transcriptFile);
-  const own = file && files.exists(file) ? await inFile(file, async () => parseProbes(await files.readText(file))) : [];
-  return new ProbeBench(recording, [...own, ...deriveProbes(recording)]);
+  return file && files.exists(file) ? inFile(file, async () => parseProbes(await files.readText(file))) : [];
 }
 
 /** Reads the file that `--recipe` names. An error names the file, the place and the cause. */

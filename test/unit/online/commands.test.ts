@@ -186,7 +186,12 @@ describe('ANTHROPIC_CUSTOM_HEADERS', () => {
 
 test('a paid answer is still found after the log has grown', async () => {
   const api = await loopbackApi(() => messageWith('q0'));
-  const { write, run, root, path: pathOf } = sandbox({
+  const {
+    write,
+    run,
+    root,
+    path: pathOf,
+  } = sandbox({
     'a.jsonl': logText([chat(1), chat(2)]),
     'a.probes.json': { version: 1, probes: [{ question: 'Which?', evidence: 'q0', answer: 'q0' }] },
   });
@@ -235,7 +240,9 @@ describe('a failure has a clear message, without the key', () => {
 
   test('an address that ends in /v1', async () => {
     const { baseUrl } = await loopbackApi((_, response) => failure(response, 404));
-    await expect(connect({ apiKey: DUMMY_KEY, baseUrl: `${baseUrl}/v1/` }).complete(call)).rejects.toThrow('without "/v1"');
+    await expect(connect({ apiKey: DUMMY_KEY, baseUrl: `${baseUrl}/v1/` }).complete(call)).rejects.toThrow(
+      'without "/v1"',
+    );
   });
 
   test('a server that hangs shows signs of life, and is not asked twice', async () => {
