@@ -28,23 +28,26 @@ const lazyApi = {
   },
 };
 
-const syntaxEntry = 'src/core/readers/source/index.ts';
+/** Does the same for other heavy packages: `await import()` of what `filter` matches loads dist/NAME.js. */
+function lazyBundle(name, filter, packages) {
+  return {
+    name: `lazy-${name}`,
+    setup(bundler) {
+      bundler.onResolve({ filter }, ({ kind }) =>
+        kind === 'dynamic-import' ? { path: `./${name}.js`, external: true } : undefined,
+      );
+      bundler.onResolve({ filter: packages }, ({ path: specifier }) => ({
+        errors: [{ text: `Only dist/${name}.js may hold ${specifier}. Load its entry with "await import()".` }],
+      }));
+    },
+  };
+}
 
-/** Does the same for the parsers of source, which are in dist/syntax.js. */
-const lazySyntax = {
-  name: 'lazy-syntax',
-  setup(bundler) {
-    bundler.onResolve({ filter: /\/readers\/source$/ }, ({ kind }) =>
-      kind === 'dynamic-import' ? { path: './syntax.js', external: true } : undefined,
-    );
-    bundler.onResolve({ filter: /^@lezer\// }, () => ({
-      errors: [{ text: `Only ${syntaxEntry} may bundle the parsers. Load it with "await import()".` }],
-    }));
-  },
-};
+const lazySyntax = lazyBundle('syntax', /\/readers\/source$/, /^@lezer\//);
+const lazyMcp = lazyBundle('mcp', /\/mcp\/server$/, /^@modelcontextprotocol\//);
 
 const node = { platform: 'node', format: 'cjs', target: 'node20', supported: { 'dynamic-import': false } };
-const withoutSdk = { ...node, plugins: [lazyApi, lazySyntax] };
+const withoutSdk = { ...node, plugins: [lazyApi, lazySyntax, lazyMcp] };
 const bundles = [
   { name: 'cli', entry: 'src/cli/main.ts', ...withoutSdk, banner: { js: '#!/usr/bin/env node' } },
   { name: 'extension', entry: 'src/extension/main.ts', ...withoutSdk, external: ['vscode'] },
@@ -52,7 +55,8 @@ const bundles = [
   { name: 'index', entry: 'src/library.ts', ...withoutSdk },
   { name: 'api', entry: apiEntry, ...node },
   { name: 'o200k', entry: 'src/node/o200k.ts', ...node, charset: 'utf8' },
-  { name: 'syntax', entry: syntaxEntry, ...node },
+  { name: 'syntax', entry: 'src/core/readers/source/index.ts', ...node },
+  { name: 'mcp', entry: 'src/mcp/server.ts', ...node },
   { name: 'webview', entry: 'webview/main.tsx', platform: 'browser', format: 'iife', target: 'es2023' },
 ];
 

@@ -32,8 +32,8 @@ const LITERAL_WORDS = 8;
 const NEAR_CHARACTERS = 120;
 const ONE_PLACE_CHARACTERS = 400;
 const LEAST_FAR_PHRASE_CHARACTERS = 10;
-/** A word at a hole says more than a long run does, so the length counts only up to a point. */
-const [FIT_SCORE, MOST_LENGTH_SCORE] = [60, 40];
+/** A word at a hole says more than a long run does, so past a point the length only breaks ties. */
+const [FIT_SCORE, FULLY_COUNTED_CHARACTERS] = [60, 40];
 /** Words on the line of the change are its label. Those on other lines may come from another string. */
 const OTHER_LINE_FACTOR = 0.3;
 const BESIDE_FACTOR = 0.4;
@@ -126,7 +126,8 @@ export class Clue {
     const [first, last] = [this.words[inClue], this.words[inClue + length - 1]] as [Word, Word];
     const [written, lastWritten] = [words[inFile], words[inFile + length - 1]] as [Word, Word];
     const [previous, next] = [words[inFile - 1], words[inFile + length]];
-    const lengthScore = Math.min(last.end - first.start, MOST_LENGTH_SCORE);
+    const characters = last.end - first.start;
+    const lengthScore = Math.min(characters, FULLY_COUNTED_CHARACTERS) + characters / FULLY_COUNTED_CHARACTERS;
 
     const literal = this.literalIn(run, words);
     if (literal) return [{ ...literal, run, side: 'through', kind: 'literal', score: FIT_SCORE + lengthScore }];
