@@ -1,3 +1,5 @@
+import type { Source } from './source';
+
 /** A stretch of a user message or a tool result that the client wrote, not the person or the tool. */
 export interface Injection {
   readonly kind: 'instructions' | 'skill' | 'reminder' | 'command' | 'summary';
@@ -5,6 +7,12 @@ export interface Injection {
   readonly subject: string;
   readonly startIndex: number;
   readonly endIndex: number;
+}
+
+/** Text that a client logs beside the messages, and sends inside wording that it does not log. */
+export interface Attachment extends Pick<Injection, 'kind' | 'subject'> {
+  readonly text: string;
+  readonly source: Source;
 }
 
 const [REMINDER_START, REMINDER_END] = ['<system-reminder>', '</system-reminder>'];
