@@ -21,6 +21,7 @@ export interface RecordReader {
   calls(): Call[];
   labels?(): Labels;
   statedTotal?(): StatedTotal | undefined;
+  rejections?(): Transcript['rejections'];
   /** Hands over the calls read so far and forgets them. Only for a format whose calls each stand on one record. */
   takeCalls?(): Call[];
 }

@@ -55,6 +55,7 @@ export class TranscriptBuilder {
       calls,
       labels: reader.labels?.(),
       statedTotal: reader.statedTotal?.(),
+      rejections: reader.rejections?.(),
       problems: this.problems.toSorted((a, b) => a.range.start.offset - b.range.start.offset),
     };
   }

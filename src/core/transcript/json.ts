@@ -24,6 +24,11 @@ export function nameIn(value: unknown): string {
   return typeof value === 'string' || typeof value === 'number' ? `${value}` : '';
 }
 
+/** For a word from a fixed list, such as a role. An export or a hand may have changed its case. */
+export function keywordIn(value: unknown): string {
+  return nameIn(value).trim().toLowerCase();
+}
+
 export function asNumber(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
 }

@@ -22,6 +22,14 @@ export interface Transcript {
   readonly caveat?: string;
   readonly labels?: Labels;
   readonly statedTotal?: StatedTotal;
+  /** Rejections that an agent noted in its log without the request, so that they are no calls. */
+  readonly rejections?: readonly NotedRejection[];
+}
+
+export interface NotedRejection {
+  /** In the server's own words. */
+  readonly text: string;
+  readonly range: SourceRange;
 }
 
 /** What a file says that all its calls came to. */

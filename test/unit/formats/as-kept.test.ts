@@ -2,9 +2,12 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
+import { caveatsText } from '../../../src/core/traffic/report/sentences';
 import { sumUsage, writtenTokens } from '../../../src/core/transcript';
 import { nodeFiles } from '../../../src/node/files';
-import { sandbox } from '../support/sandbox';
+import { reportOn } from '../../../src/service/report';
+import { IMPORTS } from '../support/imports';
+import { sandbox, workspaceOf } from '../support/sandbox';
 import { body, COUNTS, iso, json, lines, model, ms, reply, TOTAL, two, usage } from '../support/two-calls';
 
 function totalOf(text: string) {
@@ -44,6 +47,11 @@ describe('OpenTelemetry', () => {
   test("Claude Code's events give when each call began, and a total", () => {
     expect(timesOf(json(claudeEvents))).toEqual(two(ms));
     expect(readTranscript(json(claudeEvents)).statedTotal).toEqual({ costUsd: 0.5 });
+  });
+
+  test('a report says that it cannot find misses without messages', async () => {
+    const report = await reportOn(workspaceOf(), [sandbox({ 'trace.json': json(claudeSpans) }).root]);
+    expect(caveatsText(report)).toEqual([expect.stringContaining('their misses cannot be found')]);
   });
 
   test.each([
@@ -92,6 +100,18 @@ test("Bedrock's log as Logs Insights returns it", () => {
 
 test("a gateway's log may call its time startTime", () => {
   expect(timesOf(lines(two((n) => ({ ...body(n), model, startTime: ms(n) / 1000 }))))).toEqual(two(ms));
+});
+
+test.each([
+  ['atif', '"agent"'],
+  ['opencode', '"assistant"'],
+  ['pi', '"assistant"'],
+  ['pydantic-ai', '"response"'],
+])('%s: %s may be in capitals', (format, keyword) => {
+  const { text } = IMPORTS[format];
+  const altered = text.replace(new RegExp(`(?<=: ?)${keyword}`, 'g'), keyword.toUpperCase());
+  expect(altered).not.toBe(text);
+  expect(totalOf(altered)).toEqual(totalOf(text));
 });
 
 const LOG = lines(two((n) => ({ request: body(n), response: reply(n) })));

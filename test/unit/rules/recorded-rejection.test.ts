@@ -10,6 +10,20 @@ describe('a recorded rejection', () => {
   });
   const refusal = (message: string) => ({ type: 'error', error: { type: 'invalid_request_error', message } });
 
+  test("in Claude Code's log is told once, and an overload is not told", () => {
+    const line = (uuid: string, text: string) => ({
+      type: 'assistant',
+      uuid,
+      parentUuid: null,
+      isApiErrorMessage: true,
+      message: { model: '<synthetic>', content: [{ type: 'text', text }] },
+    });
+    const rejected = `API Error: 400 ${JSON.stringify(refusal('tools.3: bad name'))}`;
+    expect(errorsOf([line('a', 'API Error: 529 Overloaded'), line('b', rejected), line('c', rejected)])).toMatchObject([
+      { rule: 'recorded-rejection', message: expect.stringContaining('said: "tools.3: bad name"') },
+    ]);
+  });
+
   test.each([
     ['messages.1.content.1: Invalid `signature`', '/messages/3/content/1'],
     ['messages.0.content.1: unexpected', '/messages/1/content/0'],

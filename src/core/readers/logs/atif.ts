@@ -1,16 +1,4 @@
-import {
-  asArray,
-  asCount,
-  asObject,
-  asString,
-  type Bill,
-  type Block,
-  type Call,
-  isObject,
-  type JsonObject,
-  MAIN_THREAD,
-  nameIn,
-} from '../../transcript';
+import { asArray, asCount, asObject, asString, type Bill, type Block, type Call, isObject, type JsonObject, keywordIn, MAIN_THREAD, nameIn } from '../../transcript';
 import { toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { readTool } from '../dialects/openai-chat';
@@ -54,7 +42,7 @@ function addTrajectory(session: Session, trajectory: Entry, timeOf: TimeOf): voi
     const { value, source } = step;
     const [text, timeMs] = [messageOf(step), timeOf(fieldOf(step, 'timestamp'))];
     const calls = listIn(step, 'tool_calls');
-    if (value.source === 'agent') {
+    if (keywordIn(value.source) === 'agent') {
       const asked = calls.map((call) =>
         toolCall(call.value.tool_call_id, call.value.function_name, call.value.arguments, call.source),
       );
@@ -63,7 +51,7 @@ function addTrajectory(session: Session, trajectory: Entry, timeOf: TimeOf): voi
       // Some writers split a reply over several steps, and give its usage with one of them.
       if (value.is_copied_context === true || (hasMetrics && !bill)) session.recall(blocks, source);
       else session.reply({ blocks, source, bill, endMs: timeMs });
-    } else if (value.source === 'system' && !session.history) session.system = [...session.system, ...text];
+    } else if (keywordIn(value.source) === 'system' && !session.history) session.system = [...session.system, ...text];
     else session.prompt(text, source, timeMs);
     const results = listIn(step, 'observation', 'results').map((result, index) => {
       const callId = result.value.source_call_id ?? calls[index]?.value.tool_call_id;

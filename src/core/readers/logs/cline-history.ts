@@ -1,17 +1,4 @@
-import {
-  asArray,
-  asObject,
-  asString,
-  type Bill,
-  type Block,
-  createBlock,
-  EMPTY_REQUEST,
-  isThinking,
-  type JsonObject,
-  nameIn,
-  textOf,
-  without,
-} from '../../transcript';
+import { asArray, asObject, asString, type Bill, type Block, createBlock, EMPTY_REQUEST, isThinking, type JsonObject, keywordIn, nameIn, textOf, without } from '../../transcript';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { readContent } from '../dialects/messages-body';
 import { type Entry, fieldOf } from '../json/items';
@@ -41,7 +28,7 @@ const recogniseMessages = recordFormat({
       const { value, source } = message;
       const [blocks, timeMs] = [blocksOf(message), timeOf(fieldOf(message, 'ts'))];
       if (value.isSummary === true) session.restart();
-      if (value.role !== 'assistant' || value.isSummary === true) {
+      if (keywordIn(value.role) !== 'assistant' || value.isSummary === true) {
         session.prompt(blocks, source, timeMs);
         continue;
       }

@@ -1,4 +1,4 @@
-import { asObject, asString, type Block, type History, isObject } from '../../transcript';
+import { asObject, asString, type Block, type History, isObject, keywordIn } from '../../transcript';
 import { billOfCounts, jsonText, toolCall, toolResult } from '../dialects/converted';
 import { sumOf } from '../dialects/counts';
 import { SOME_GEMINI } from '../dialects/gemini';
@@ -21,8 +21,8 @@ export const recogniseGeminiSession = recordFormat({
       historyBefore.set(value.id, session.history);
       if ('$rewindTo' in value) session.history = historyBefore.get(value.$rewindTo) ?? null;
       const [text, timeMs] = [contentOf(fieldOf(message, 'content')), timeOf(fieldOf(message, 'timestamp'))];
-      if (value.type === 'user') session.prompt(text, source, timeMs);
-      if (value.type !== 'gemini') continue;
+      if (keywordIn(value.type) === 'user') session.prompt(text, source, timeMs);
+      if (keywordIn(value.type) !== 'gemini') continue;
       const { input, cached: read, output, thoughts, tool } = asObject(value.tokens);
       // Only an answered call gets a message, so one that is recorded as zeros counts too.
       const bill = billOfCounts({ prompt: input && sumOf(input, tool), read, output: sumOf(output, thoughts) });

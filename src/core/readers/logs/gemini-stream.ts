@@ -1,4 +1,4 @@
-import { asObject, type Bill, type Block, type JsonObject, nameIn } from '../../transcript';
+import { asObject, type Bill, type Block, type JsonObject, keywordIn, nameIn } from '../../transcript';
 import { jsonText, textIfAny, toolCall, toolResult } from '../dialects/converted';
 import { billOf, sumOf } from '../dialects/counts';
 import { SOME_GEMINI } from '../dialects/gemini';
@@ -21,19 +21,19 @@ export const recogniseGeminiStream = recordFormat({
     };
     for (const line of lines) {
       const { value, source } = line;
-      if (value.type === 'tool_use' || value.role === 'assistant') pending.push(line);
-      else if (value.type !== 'error') endReply();
+      if (keywordIn(value.type) === 'tool_use' || keywordIn(value.role) === 'assistant') pending.push(line);
+      else if (keywordIn(value.type) !== 'error') endReply();
       const timeMs = timeOf(fieldOf(line, 'timestamp'));
-      if (value.type === 'init')
+      if (keywordIn(value.type) === 'init')
         session.model = nameIn(value.model).startsWith('gemini') ? nameIn(value.model) : SOME_GEMINI;
-      else if (value.role === 'user') session.prompt(textIn(line, 'content'), source, timeMs);
-      else if (value.type === 'tool_result')
+      else if (keywordIn(value.role) === 'user') session.prompt(textIn(line, 'content'), source, timeMs);
+      else if (keywordIn(value.type) === 'tool_result')
         session.prompt(
           [toolResult(value.tool_id, jsonText(value.output ?? value.error), source, value.status === 'error')],
           source,
           timeMs,
         );
-      else if (value.type === 'result') {
+      else if (keywordIn(value.type) === 'result') {
         const bill = billOfStats(asObject(value.stats));
         if (bill) session.billTogether(bill, source, firstIndex);
         firstIndex = session.calls.length;
@@ -46,7 +46,7 @@ export const recogniseGeminiStream = recordFormat({
 
 /** The text of a reply comes in pieces. */
 function replyOf(lines: readonly Entry[], { source }: Entry): Block[] {
-  const calls = lines.filter(({ value }) => value.type === 'tool_use');
+  const calls = lines.filter(({ value }) => keywordIn(value.type) === 'tool_use');
   return [
     ...textIfAny(lines.map(({ value }) => nameIn(value.content)).join(''), source),
     ...calls.map((call) => toolCall(call.value.tool_id, call.value.tool_name, call.value.parameters, call.source)),

@@ -1,4 +1,4 @@
-import { asObject, asString, type Bill, type Block, type JsonObject, nameIn } from '../../transcript';
+import { asObject, asString, type Bill, type Block, type JsonObject, keywordIn, nameIn } from '../../transcript';
 import { jsonText, mediaBlock, toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { type Entry, fieldOf, listIn, unwrapped } from '../json/items';
@@ -18,8 +18,8 @@ export const recogniseOpencode = recordFormat({
     for (const message of messages) {
       const [info, parts] = [asObject(message.value.info), listIn(message, 'parts')];
       let startMs = timeOf(fieldOf(message, 'info', 'time', 'created'));
-      if (info.role === 'user') session.prompt(parts.flatMap(blocksOf), message.source);
-      if (info.role !== 'assistant') continue;
+      if (keywordIn(info.role) === 'user') session.prompt(parts.flatMap(blocksOf), message.source);
+      if (keywordIn(info.role) !== 'assistant') continue;
       session.model = asString(info.modelID) ?? session.model;
       const steps = stepsOf(parts);
       for (const step of steps) {

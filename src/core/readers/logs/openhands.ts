@@ -1,4 +1,4 @@
-import { asObject, asString, type JsonObject, type StatedTotal } from '../../transcript';
+import { asObject, asString, type JsonObject, keywordIn, type StatedTotal } from '../../transcript';
 import { jsonText, toolResult } from '../dialects/converted';
 import { statedUsd, sumOf } from '../dialects/counts';
 import { openAiChat, readTool } from '../dialects/openai-chat';
@@ -27,17 +27,17 @@ export const recogniseOpenHands = recordFormat({
         session.reply({ blocks: message?.blocks ?? [], source, id: asString(response.value.id), bill, endMs: timeMs });
       }
       const callId = asObject(value.tool_call_metadata).tool_call_id;
-      if (value.action === 'system') {
+      if (keywordIn(value.action) === 'system') {
         session.system = textIn(event, 'args', 'content');
         session.tools = listIn(event, 'args', 'tools').flatMap(readTool);
-      } else if (value.action === 'condensation') {
+      } else if (keywordIn(value.action) === 'condensation') {
         session.restart();
         session.prompt(textIn(event, 'args', 'summary'), source);
       } else if (callId && 'observation' in value)
         session.prompt([toolResult(callId, jsonText(value.content), source)], source, timeMs);
-      else if (value.action === 'message' && !callId) {
+      else if (keywordIn(value.action) === 'message' && !callId) {
         const blocks = textIn(event, 'args', 'content');
-        if (value.source === 'agent') session.reply({ blocks, source, endMs: timeMs });
+        if (keywordIn(value.source) === 'agent') session.reply({ blocks, source, endMs: timeMs });
         else session.prompt(blocks, source, timeMs);
       }
     }

@@ -1,14 +1,4 @@
-import {
-  asObject,
-  asString,
-  type Block,
-  hashValue,
-  type History,
-  historyOf,
-  lengthOf,
-  messagesOf,
-  nameIn,
-} from '../../transcript';
+import { asObject, asString, type Block, hashValue, type History, historyOf, keywordIn, lengthOf, messagesOf, nameIn } from '../../transcript';
 import { textIfAny, toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd } from '../dialects/counts';
 import { type Entry, fieldOf, listIn, objectIn } from '../json/items';
@@ -35,7 +25,7 @@ export const recognisePi = recordFormat({
       const parent = parentId === null ? { after: null } : places.get(parentId ?? NaN);
       if (parent) session.history = parent.after;
       const [before, message] = [session.history, objectIn(line, 'message')];
-      if (message.value.role === 'assistant') {
+      if (keywordIn(message.value.role) === 'assistant') {
         const { api, responseId, usage, model } = message.value;
         const isCopy = api === 'cli' && !responseId && billed.has(countsKeyOf(usage));
         if (!isCopy && !NOTICE_MODEL.test(nameIn(model))) {

@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, type Block, hashValue, nameIn } from '../../transcript';
+import { asArray, asObject, asString, type Block, hashValue, keywordIn, nameIn } from '../../transcript';
 import { toolCall, toolResult, unknownBlock } from '../dialects/converted';
 import { billOf, sumOf } from '../dialects/counts';
 import { type Entry, fieldOf, listIn } from '../json/items';
@@ -18,7 +18,7 @@ export const recognisePydanticAi = recordFormat({
     for (const message of messages) {
       const { value, source } = message;
       const [parts, timeMs] = [listIn(message, 'parts'), timeOf(fieldOf(message, 'timestamp'))];
-      if (value.kind === 'request') {
+      if (keywordIn(value.kind) === 'request') {
         prompts.push(
           ...parts.flatMap((part) => (part.value.part_kind === 'system-prompt' ? textIn(part, 'content') : [])),
         );
@@ -26,7 +26,7 @@ export const recognisePydanticAi = recordFormat({
         if (keyOf(system) !== keyOf(session.system)) session.system = system;
         const partMs = parts.map((part) => timeOf(fieldOf(part, 'timestamp'))).findLast(Boolean);
         session.prompt(parts.flatMap(blocksOf), source, timeMs ?? partMs);
-      } else if (value.kind === 'response') {
+      } else if (keywordIn(value.kind) === 'response') {
         const usage = asObject(value.usage);
         // Old versions keep the cache only in the provider's own words.
         const details = asObject(usage.details);

@@ -1,4 +1,4 @@
-import { asArray, asCount, asObject, asString, type Bill, type JsonObject, nameIn } from '../../transcript';
+import { asArray, asCount, asObject, asString, type Bill, type JsonObject, keywordIn, nameIn } from '../../transcript';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { type Entry, fieldOf, firstIn, unwrapped } from '../json/items';
 import { recordFormat } from '../record-format';
@@ -33,7 +33,7 @@ export const recogniseLangfuse = recordFormat({
         output: [fieldOf(observation, 'output')],
       };
       const parentId = firstIn(observation, 'parentObservationId', 'parent_observation_id').value;
-      return { id: value.id, parentId, call: value.type === 'GENERATION' ? call : undefined };
+      return { id: value.id, parentId, call: keywordIn(value.type) === 'generation' ? call : undefined };
     });
     const counted = innermostOf(spans);
     const trace = asObject(records[0]?.value.trace ?? (records[0]?.value.observations ? records[0].value : undefined));

@@ -1,5 +1,5 @@
 import { groupBy } from '../../group-by';
-import { asObject, asString, type Bill, type JsonObject, nameIn } from '../../transcript';
+import { asObject, asString, type Bill, type JsonObject, keywordIn, nameIn } from '../../transcript';
 import { readOpenAiBill } from '../dialects/converted';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { readUsageMetadata } from '../dialects/langchain';
@@ -19,7 +19,7 @@ export const recogniseLangSmith = recordFormat({
     const spans = runs.map((run) => ({
       id: run.value.id,
       parentId: run.value.parent_run_id,
-      call: run.value.run_type === 'llm' ? callOf(run, timeOf) : undefined,
+      call: keywordIn(run.value.run_type) === 'llm' ? callOf(run, timeOf) : undefined,
     }));
     const roots = runs.map(({ value }) => value).filter((run) => !run.parent_run_id);
     const sum = (key: string): number | undefined =>

@@ -14,7 +14,7 @@ export const recordedRejection: Rule = {
   id: 'recorded-rejection',
   title: 'Rejected by the API',
   severity: 'error',
-  *check({ analysis: { steps, scenario } }) {
+  *check({ analysis: { steps, scenario, transcript } }) {
     // The server judged the request for its own model.
     if (scenario.model !== undefined) return;
     for (const request of steps.filter(({ call }) => call.isRejected)) {
@@ -23,12 +23,24 @@ export const recordedRejection: Rule = {
         ...(placeInMessages(request, text) ?? placeOutside(request, text)),
         group: text,
         message: text
-          ? `The API rejected this request and said: "${excerptOf(text, MOST_QUOTED_CHARACTERS)}"`
+          ? `The API rejected this request and said: ${quote(text)}`
           : 'The API rejected this request. The log does not hold its reason, so record the body of error responses too.',
       };
     }
+    for (const { text, range } of transcript.rejections ?? [])
+      yield {
+        request: null,
+        path: [],
+        range,
+        group: text,
+        message: `The API rejected a request here and said: ${quote(text)} If it comes back, rewind to before it or start a new conversation. If it names a tool, turn that tool's MCP server off.`,
+      };
   },
 };
+
+function quote(text: string): string {
+  return `"${excerptOf(text, MOST_QUOTED_CHARACTERS)}"`;
+}
 
 function placeInMessages(request: Step, text: string): Place | undefined {
   const [, messageIndex, blockIndex] = IN_MESSAGES.exec(text) ?? [];

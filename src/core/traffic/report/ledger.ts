@@ -58,6 +58,7 @@ export class Ledger {
   lateRequests = 0;
   readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
   readonly filesLackingCacheUse: string[] = [];
+  readonly filesLackingMessages: string[] = [];
   readonly formatByFile = new Map<string, string>();
   readonly labelsByFile = new Map<string, Labels>();
   /** By reply id. Servers that stand in for the API repeat their ids, so whole requests are told apart by content too. */
@@ -103,6 +104,7 @@ export class Ledger {
     const check = checkStatedTotal(analysis);
     if (check) this.statedTotals.push({ file, ...check });
     if (unrecordedTextOf(steps)) this.filesLackingCacheUse.push(file);
+    if (steps.filter(({ call, link }) => call.known === 'usage' && !link).length > 1) this.filesLackingMessages.push(file);
     const about = aboutOf(analysis.transcript);
     this.labelsByFile.set(file, about);
     this.formatByFile.set(file, analysis.transcript.format);

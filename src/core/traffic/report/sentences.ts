@@ -45,6 +45,8 @@ export function caveatsText(report: TrafficReport): string[] {
     report.outputIsLowerBound && 'Some replies were logged before they ended, so output and cost are lower bounds.',
     report.filesLackingCacheUse.length > 0 &&
       `Cache writes, or all cache use, are not recorded in ${countOf(report.filesLackingCacheUse.length, 'file')}, so their cost and waste are uncertain.`,
+    report.filesLackingMessages.length > 0 &&
+      `Calls in ${countOf(report.filesLackingMessages.length, 'file')} have usage but no messages, so their misses cannot be found, and the waste may be higher.`,
     ...statedTotalsText(report),
   ].filter((sentence) => typeof sentence === 'string');
 }

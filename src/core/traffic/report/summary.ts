@@ -58,6 +58,8 @@ export interface TrafficReport extends Spend, TrafficShape {
   readonly statedTotals: Ledger['statedTotals'];
   /** They record no cache writes for Claude, or no use of the cache at all. */
   readonly filesLackingCacheUse: readonly string[];
+  /** They have calls with usage alone, which cannot be held against one another. */
+  readonly filesLackingMessages: readonly string[];
   readonly byModel: readonly NamedSpend[];
   /** In UTC. */
   readonly byDay: readonly NamedSpend[];
@@ -119,6 +121,7 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     lateRequests,
     statedTotals,
     filesLackingCacheUse,
+    filesLackingMessages: ledger.filesLackingMessages,
     outputIsLowerBound: bookings.some(({ bill }) => bill.isOutputPartial),
     byModel: dearestFirst(byModel),
     byFile: dearestFirst(byFile),

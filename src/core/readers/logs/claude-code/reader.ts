@@ -1,24 +1,9 @@
-import {
-  asArray,
-  asObject,
-  asString,
-  type Block,
-  type Call,
-  callIdOf,
-  isToolCall,
-  isToolResult,
-  type JsonObject,
-  type JsonPath,
-  type Labels,
-  type Source,
-  textBlock,
-  textOf,
-  within,
-} from '../../../transcript';
+import { asArray, asObject, asString, type Block, type Call, callIdOf, isToolCall, isToolResult, type JsonObject, type JsonPath, type Labels, type NotedRejection, rangeOf, type Source, textBlock, textOf, within } from '../../../transcript';
 import { readContent } from '../../dialects/messages-body';
 import { readReply } from '../../dialects/messages-reply';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../../format';
 import { readTimestamp } from '../../timestamp';
+import { rejectionTextOf } from './api-error';
 import { ApiRequests } from './api-requests';
 import { callsOfEvents, type LogEvent, type ReplyEvent } from './events';
 import { LogLabels } from './labels';
@@ -31,6 +16,7 @@ class ClaudeCodeReader implements RecordReader {
   private readonly replyByCallId = new Map<string, ReplyEvent>();
   private readonly apiRequests = new ApiRequests();
   private readonly logLabels = new LogLabels();
+  private readonly noted: NotedRejection[] = [];
 
   constructor(private readonly report: ReportProblem) {}
 
@@ -56,9 +42,17 @@ class ClaudeCodeReader implements RecordReader {
     return this.logLabels.labels((uuid) => this.tree.placeOf(uuid) !== undefined);
   }
 
+  rejections(): NotedRejection[] {
+    return [...this.noted];
+  }
+
   private addReply(line: JsonObject, source: Source, parent: TreePlace<LogEvent>, path: JsonPath): LogEvent | null {
     // Shown to the user, never sent.
-    if (line.isApiErrorMessage === true) return parent.content;
+    if (line.isApiErrorMessage === true) {
+      const text = rejectionTextOf(line);
+      if (text) this.noted.push({ text, range: rangeOf(within(source, 'content')) });
+      return parent.content;
+    }
     const message = asObject(line.message);
     const { message: content, ...reply } = readReply(message, source);
     const event =

@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, isObject, nameIn } from '../../../transcript';
+import { asArray, asCount, asObject, asString, isObject, keywordIn, nameIn } from '../../../transcript';
 import { billOf } from '../../dialects/counts';
 import type { Item } from '../../json/embedded-json';
 import { type Entry, fieldOf, listIn, unwrapped } from '../../json/items';
@@ -19,7 +19,7 @@ export const recogniseCopilotReplay = recordFormat({
     const logs = records
       .flatMap((record) => unwrapped(record, 'prompts'))
       .flatMap((prompt) => unwrapped(prompt, 'logs'));
-    const requests = logs.filter(({ value }) => value.kind === 'request');
+    const requests = logs.filter(({ value }) => keywordIn(value.kind) === 'request');
     const traced = requests.map((log): TracedCall => {
       const { model, usage, serverRequestId } = asObject(log.value.metadata);
       const { prompt_tokens: input, completion_tokens: output, prompt_tokens_details: details } = asObject(usage);
@@ -45,11 +45,11 @@ function asChatMessage({ value: { role, content, toolCalls, toolCallId }, source
   const parts = asArray(content).map((part) => {
     const { type, text, imageUrl } = asObject(part);
     // Markers and opaque parts become empty text, which keeps the others in their places.
-    return type === IMAGE_PART ? { image_url: imageUrl } : { type: 'text', text: type === TEXT_PART ? text : '' };
+    return asCount(type) === IMAGE_PART ? { image_url: imageUrl } : { type: 'text', text: asCount(type) === TEXT_PART ? text : '' };
   });
   return {
     value: {
-      role: typeof role === 'number' ? ROLES[role] : role,
+      role: ROLES[asCount(role) ?? -1] ?? role,
       content: typeof content === 'string' ? content : parts,
       tool_calls: toolCalls,
       tool_call_id: toolCallId,

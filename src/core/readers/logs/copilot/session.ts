@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, type Block, isObject, type JsonObject, nameIn } from '../../../transcript';
+import { asArray, asCount, asObject, asString, type Block, isObject, type JsonObject, nameIn } from '../../../transcript';
 import { textIfAny, toolCall, toolResult } from '../../dialects/converted';
 import { billOf } from '../../dialects/counts';
 import { wholeOf } from '../../json/embedded-json';
@@ -18,7 +18,7 @@ export const recogniseCopilotSession = recordFormat({
   id: 'copilot-chat',
   caveat:
     'Copilot Chat records usage for the last call of each turn at most, so a turn with tools cost more than is recorded.',
-  shows: (record) => isChat(record) || (record.kind === WHOLE && isChat(asObject(record.v))),
+  shows: (record) => isChat(record) || (asCount(record.kind) === WHOLE && isChat(asObject(record.v))),
   read(records, timeOf) {
     const session = new Session();
     const { turns, title } = chatOf(records);
@@ -65,9 +65,10 @@ export const recogniseCopilotSession = recordFormat({
 function chatOf(records: readonly Entry[]): { turns: Entry[]; title?: string } {
   let [turns, title]: [Entry[], unknown] = [[], undefined];
   for (const record of records) {
-    const { kind, k, v, i } = record.value;
+    const { k, v, i } = record.value;
+    const kind = asCount(record.value.kind);
     const [key, index, ...path] = asArray(k);
-    const turn = typeof index === 'number' ? turns[index] : undefined;
+    const turn = turns[asCount(index) ?? -1];
     const changed = (old: unknown): unknown => (kind === PUSH ? [...kept(asArray(old), i), ...asArray(v)] : v);
     if (kind !== SET && kind !== PUSH) {
       const chat = kind === WHOLE ? objectIn(record, 'v') : record;
