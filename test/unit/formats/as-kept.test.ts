@@ -115,6 +115,29 @@ test.each([
 });
 
 const LOG = lines(two((n) => ({ request: body(n), response: reply(n) })));
+test('a folder report reads rotated logs, and the output of aws logs tail', async () => {
+  const [first, second] = LOG.split('\n');
+  const tail = `2026-12-01T09:00:01.000000+00:00 aws/bedrock/modelinvocations ${second}\n`;
+  const { root } = sandbox({ 'calls.jsonl.1': first, 'calls.jsonl-20261201': tail });
+  expect(await reportOn(workspaceOf(), [root])).toMatchObject({ requests: 2, brokenLines: 0 });
+});
+
+test("an agent's user is not told to place a breakpoint", async () => {
+  const turn = (n: number) => [
+    { ts: ms(n), type: 'say', say: 'user_feedback', text: `Go ${n}` },
+    {
+      ts: ms(n),
+      type: 'say',
+      say: 'api_req_started',
+      text: JSON.stringify({ tokensIn: 9000 + n, tokensOut: 1, cacheReads: 0, cacheWrites: 0 }),
+    },
+  ];
+  const { waste } = await reportOn(workspaceOf(), [
+    sandbox({ 'ui_messages.json': json([0, 1, 2].flatMap(turn)) }).root,
+  ]);
+  expect(waste).toMatchObject([{ cause: 'not-cached', remedy: expect.stringContaining("the agent's settings") }]);
+});
+
 test.each([
   ['a zip archive', `PK\x03\x04\n${LOG}`],
   ['a SQLite database', `SQLite format 3\0\n${LOG}`],

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { errorsOf, on } from '../support/errors';
+import { lines } from '../support/formats';
+import { lintText } from '../support/lint';
 import { assistant, at, systemMessage, tool, user } from '../support/requests';
 
 describe('a recorded rejection', () => {
@@ -19,9 +21,9 @@ describe('a recorded rejection', () => {
       message: { model: '<synthetic>', content: [{ type: 'text', text }] },
     });
     const rejected = `API Error: 400 ${JSON.stringify(refusal('tools.3: bad name'))}`;
-    expect(errorsOf([line('a', 'API Error: 529 Overloaded'), line('b', rejected), line('c', rejected)])).toMatchObject([
-      { rule: 'recorded-rejection', message: expect.stringContaining('said: "tools.3: bad name"') },
-    ]);
+    expect(
+      lintText(lines([line('a', 'API Error: 529 Overloaded'), line('b', rejected), line('c', rejected)])),
+    ).toMatchObject([{ rule: 'recorded-rejection', message: expect.stringContaining('said: "tools.3: bad name"') }]);
   });
 
   test.each([

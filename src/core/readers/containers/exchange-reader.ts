@@ -6,11 +6,8 @@ import { conversationOf } from '../dialects/registry';
 import type { Recogniser, RecordReader, ReportProblem } from '../format';
 import { NOWHERE } from '../json/items';
 import { readTimestamp } from '../timestamp';
-import { type Exchange, exchangeOf } from './exchange';
+import { type Exchange, exchangeOf, isRejection } from './exchange';
 import { Threads } from './threads';
-
-/** The API looked at the request and refused it. Any other failure says nothing about the request. */
-const REJECTIONS = new Set([400, 413, 422]);
 
 const MODEL_ENDPOINT = /(\/v1\/(messages|responses)|\/chat\/completions|\/converse(-stream)?|generateContent)(\?|$)/i;
 
@@ -48,7 +45,7 @@ export class ExchangeReader implements RecordReader {
       return;
     }
     const { status = 200 } = exchange;
-    if (/count[_-]?tokens/i.test(exchange.url) || (status >= 400 && !REJECTIONS.has(status))) return;
+    if (/count[_-]?tokens/i.test(exchange.url) || (status >= 400 && !isRejection(status))) return;
     for (const read of callsOf(exchange, this.profiles, this.report)) this.read.push(this.threads.join(read));
   }
 
@@ -75,7 +72,7 @@ function callsOf(exchange: Exchange, profiles: Map<string, string>, report: Repo
   const { request } = call;
   const named = request.model === SOME_GEMINI ? null : request.model;
   const endpoint = endpointOf(url);
-  const isRejected = REJECTIONS.has(status ?? 0) || error?.type === 'invalid_request_error';
+  const isRejected = isRejection(status) || error?.type === 'invalid_request_error';
   const servedBy = asString(response?.value.provider) ?? /^https?:\/\/(?:[^/]*@)?([^/:?]+)/.exec(url)?.[1];
   return [
     {

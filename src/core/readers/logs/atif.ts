@@ -1,4 +1,17 @@
-import { asArray, asCount, asObject, asString, type Bill, type Block, type Call, isObject, type JsonObject, keywordIn, MAIN_THREAD, nameIn } from '../../transcript';
+import {
+  asArray,
+  asCount,
+  asObject,
+  asString,
+  type Bill,
+  type Block,
+  type Call,
+  isObject,
+  type JsonObject,
+  keywordIn,
+  MAIN_THREAD,
+  nameIn,
+} from '../../transcript';
 import { toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { readTool } from '../dialects/openai-chat';

@@ -1,4 +1,18 @@
-import { asArray, asObject, asString, type Bill, type Block, createBlock, EMPTY_REQUEST, isThinking, type JsonObject, keywordIn, nameIn, textOf, without } from '../../transcript';
+import {
+  asArray,
+  asObject,
+  asString,
+  type Bill,
+  type Block,
+  createBlock,
+  EMPTY_REQUEST,
+  isThinking,
+  type JsonObject,
+  keywordIn,
+  nameIn,
+  textOf,
+  without,
+} from '../../transcript';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { readContent } from '../dialects/messages-body';
 import { type Entry, fieldOf } from '../json/items';

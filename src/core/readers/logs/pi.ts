@@ -1,4 +1,15 @@
-import { asObject, asString, type Block, hashValue, type History, historyOf, keywordIn, lengthOf, messagesOf, nameIn } from '../../transcript';
+import {
+  asObject,
+  asString,
+  type Block,
+  hashValue,
+  type History,
+  historyOf,
+  keywordIn,
+  lengthOf,
+  messagesOf,
+  nameIn,
+} from '../../transcript';
 import { textIfAny, toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd } from '../dialects/counts';
 import { type Entry, fieldOf, listIn, objectIn } from '../json/items';

@@ -104,7 +104,8 @@ export class Ledger {
     const check = checkStatedTotal(analysis);
     if (check) this.statedTotals.push({ file, ...check });
     if (unrecordedTextOf(steps)) this.filesLackingCacheUse.push(file);
-    if (steps.filter(({ call, link }) => call.known === 'usage' && !link).length > 1) this.filesLackingMessages.push(file);
+    if (steps.filter(({ call, link }) => call.known === 'usage' && !link).length > 1)
+      this.filesLackingMessages.push(file);
     const about = aboutOf(analysis.transcript);
     this.labelsByFile.set(file, about);
     this.formatByFile.set(file, analysis.transcript.format);

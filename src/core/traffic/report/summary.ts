@@ -137,9 +137,11 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
 }
 
 function remedyFor(cause: WasteCause, missed: readonly Booking[], { formatByFile }: Ledger): string {
-  const affected = missed.filter(({ miss }) => miss?.causes.some((share) => share.cause === cause));
+  const affected = missed.filter(({ miss, uncachedRepeat }) =>
+    cause === 'not-cached' ? uncachedRepeat : miss?.causes.some((share) => share.cause === cause),
+  );
   const [format = '', other] = new Set(affected.map(({ file }) => formatByFile.get(file) ?? ''));
-  const forAgentUser = cause !== 'not-cached' && other === undefined ? agentRemedyOf(cause, format) : undefined;
+  const forAgentUser = other === undefined ? agentRemedyOf(cause, format) : undefined;
   return forAgentUser ?? WASTE_CAUSES[cause].remedy;
 }
 

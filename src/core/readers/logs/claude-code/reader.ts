@@ -1,4 +1,22 @@
-import { asArray, asObject, asString, type Block, type Call, callIdOf, isToolCall, isToolResult, type JsonObject, type JsonPath, type Labels, type NotedRejection, rangeOf, type Source, textBlock, textOf, within } from '../../../transcript';
+import {
+  asArray,
+  asObject,
+  asString,
+  type Block,
+  type Call,
+  callIdOf,
+  isToolCall,
+  isToolResult,
+  type JsonObject,
+  type JsonPath,
+  type Labels,
+  type NotedRejection,
+  rangeOf,
+  type Source,
+  textBlock,
+  textOf,
+  within,
+} from '../../../transcript';
 import { readContent } from '../../dialects/messages-body';
 import { readReply } from '../../dialects/messages-reply';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../../format';

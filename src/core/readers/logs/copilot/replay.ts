@@ -45,7 +45,9 @@ function asChatMessage({ value: { role, content, toolCalls, toolCallId }, source
   const parts = asArray(content).map((part) => {
     const { type, text, imageUrl } = asObject(part);
     // Markers and opaque parts become empty text, which keeps the others in their places.
-    return asCount(type) === IMAGE_PART ? { image_url: imageUrl } : { type: 'text', text: asCount(type) === TEXT_PART ? text : '' };
+    return asCount(type) === IMAGE_PART
+      ? { image_url: imageUrl }
+      : { type: 'text', text: asCount(type) === TEXT_PART ? text : '' };
   });
   return {
     value: {

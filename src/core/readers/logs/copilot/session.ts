@@ -1,4 +1,13 @@
-import { asArray, asCount, asObject, asString, type Block, isObject, type JsonObject, nameIn } from '../../../transcript';
+import {
+  asArray,
+  asCount,
+  asObject,
+  asString,
+  type Block,
+  isObject,
+  type JsonObject,
+  nameIn,
+} from '../../../transcript';
 import { textIfAny, toolCall, toolResult } from '../../dialects/converted';
 import { billOf } from '../../dialects/counts';
 import { wholeOf } from '../../json/embedded-json';
