@@ -67,7 +67,9 @@ export async function loadSamples(
     const real = await recordingOf(host, log, part);
     if (!log.isNamed && real.recorded.length === 0) return [];
     if (model === undefined && real.analysis.steps.every(({ layout }) => !isSimulated(layout.model)))
-      throw new Error('It holds no request to a Claude model. Use --model to see what it would cost on one.');
+      throw new Error(
+        'It holds no request to a model whose cache is known. Use --model to see what it would cost on one.',
+      );
     const recording = turns === undefined ? real : project(real, turns);
     const probes = [...(await ownProbesOf(host, log)), ...deriveProbes(recording)];
     return [{ file: log.file, recording, bench: new ProbeBench(recording, probes) }];

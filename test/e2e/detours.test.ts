@@ -92,6 +92,7 @@ test('paid calls: the agreed plan is sent once, with signs of life, and its resu
   held[0]();
   await expect.poll(notifications).toContain('The model answered 1 of 2 probes correctly.');
   expect(api.calls).toHaveLength(2);
+  await expect.poll(page).toContain('I think 132 amps');
   await editor().page.getByRole('button', { name: 'Show Answers' }).click();
   await expect.poll(() => editor().visibleText()).toMatch(/Wrong, from turn 1.*\nExpected: 32\nAnswered: I think 132/);
   await editor().runCommand('View: Revert and Close Editor');

@@ -1,5 +1,5 @@
 import { recallCurve } from '../../core/experiments/recall/cliff';
-import { answersOf } from '../../core/online/ask';
+import { latestAnswersOf } from '../earlier-answers';
 import { scoreRecall } from '../recall';
 import { partOf, type Watch } from '../watch';
 import { briefScore } from './compare';
@@ -23,6 +23,6 @@ export async function recallOf(session: Session, scenario: PreviewScenario, watc
       () => recallCurve(recording, bench, options),
       partOf(watch, 1, 2),
     ),
-    answers: answersOf(await session.subject(scenario), bench),
+    answers: latestAnswersOf(await session.subject(scenario), bench),
   };
 }
