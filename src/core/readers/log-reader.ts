@@ -53,7 +53,8 @@ export class LogReader {
     const [text, start] = [this.unfinishedLine, this.lineStart];
     this.unfinishedLine = '';
     this.lineStart = { ...start, offset: start.offset + text.length, column: start.column + text.length };
-    if (!/\S/.test(text)) return;
+    // A log that was copied from a chat keeps its code fence.
+    if (/^\s*(```\w*\s*)?$/.test(text)) return;
     const stamp = LINE_STAMP.exec(text)?.[0] ?? '';
     // The other lines of such a log are the output of other programs.
     if (stamp && !text.startsWith('{"', stamp.length)) return;

@@ -122,6 +122,11 @@ test('a folder report reads rotated logs, and the output of aws logs tail', asyn
   expect(await reportOn(workspaceOf(), [root])).toMatchObject({ requests: 2, brokenLines: 0 });
 });
 
+test('a code fence is no broken line in a report', async () => {
+  const { root } = sandbox({ 'calls.jsonl': `\`\`\`json\n${LOG}\`\`\`\n` });
+  expect(await reportOn(workspaceOf(), [root])).toMatchObject({ requests: 2, brokenLines: 0 });
+});
+
 test("an agent's user is not told to place a breakpoint", async () => {
   const turn = (n: number) => [
     { ts: ms(n), type: 'say', say: 'user_feedback', text: `Go ${n}` },
