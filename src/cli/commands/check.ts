@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Checked, checkTraffic, type Limits } from '../../service/check/check';
 import { figuresOf, markdownOf, verdictOf } from '../../service/check/summary';
 import { amount, type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
-import { plain, print, printJson, styled, table, withProgress } from '../output';
+import { plain, print, printError, printJson, styled, table, withProgress } from '../output';
 
 interface CheckOptions extends CommonOptions, Limits {
   readonly baseline?: string;
@@ -36,6 +36,10 @@ export const checkCommand = withCommonOptions(new Command('check'))
     if (options.json) printJson(checked);
     else if (options.format === 'markdown') print(markdownOf(checked).trimEnd());
     else printChecked(checked);
+    if (checked.checks.length === 0)
+      printError(
+        'This run cannot fail. To use it as a gate, give --baseline, --min-hit-rate, --max-waste or --max-cost.',
+      );
     if (!checked.passed) process.exitCode = 1;
   });
 

@@ -7,6 +7,7 @@ import {
   type ExportFormat,
   fidelityText,
   formatUsd,
+  policyName,
   REPLAY_CAVEAT,
 } from '../../core';
 import { comparePaths } from '../../service/compare';
@@ -38,6 +39,8 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     if (flags.export) return void process.stdout.write(exportComparison(comparison, flags.export));
 
     const { baseline, requests, isProjection } = comparison;
+    // A recipe's spec holds its patterns, and would push the figures off the screen.
+    const nameOf = (spec: string): string => (recipeFile === undefined ? spec : policyName(spec));
     const { costUsd: ttlCostUsd, hasTimestamps } = ttls;
     if (flags.json) {
       const described = comparison.policies.map((score) => describeScore(score, baseline));
@@ -56,7 +59,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
         `${countOf(requests, 'request')}${isProjection ? ', PROJECTED from a shorter conversation' : ''} (${baseline.provenance})`,
       ),
       scoreTable(
-        comparison.policies.map((score) => ({ name: score.spec, score })),
+        comparison.policies.map((score) => ({ name: nameOf(score.spec), score })),
         baseline,
       ),
       '',

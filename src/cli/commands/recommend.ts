@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { rename, stat, writeFile } from 'node:fs/promises';
 import { Command } from 'commander';
 import {
   type Advice,
@@ -11,8 +11,10 @@ import {
   type Recommendation,
   REPLAY_CAVEAT,
 } from '../../core';
+import { nodeFiles } from '../../node/files';
 import { inPlainWords } from '../../node/system-error';
 import { messageOf } from '../../service/errors';
+import { loadRecipe } from '../../service/files/replay-inputs';
 import { recommendForPaths } from '../../service/recommend';
 import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printError, printJson, printSkipped, styled, withProgress } from '../output';
@@ -80,10 +82,29 @@ function jsonOf({ recipe, best, baseline, candidates }: Recommendation): object 
 }
 
 async function save(recipe: Advice, file: string): Promise<void> {
+  // A log that was recorded with a recipe in place needs no change, and saving that answer would take the recipe away.
+  const isEmptying = recipe.steps.length === 0 && (await stepCountIn(file)) > 0;
+  if (isEmptying) {
+    await rename(file, `${file}.previous`);
+    printError(
+      `${file} had steps, and this recipe has none. The old one is now ${file}.previous. Put it back if it was in use when this log was recorded.`,
+    );
+  }
   await writeFile(file, formatRecipe(recipe)).catch((error: unknown) => {
     throw new Error(`${file}: ${messageOf(inPlainWords(error))}`);
   });
   printError(`Saved the recipe as ${file}.`);
+}
+
+async function stepCountIn(file: string): Promise<number> {
+  // Reading a pipe or a terminal would wait for ever.
+  const isFile = (await stat(file).catch(() => undefined))?.isFile();
+  return isFile
+    ? loadRecipe(nodeFiles, file).then(
+        ({ steps }) => steps.length,
+        () => 0,
+      )
+    : 0;
 }
 
 function printRecommendation({ recipe, best, baseline, candidates }: Recommendation, options: RecommendOptions): void {
@@ -93,11 +114,7 @@ function printRecommendation({ recipe, best, baseline, candidates }: Recommendat
     const after = steps.length > 0 ? `, and ${costOrLeastText(best.score)} with this recipe` : '';
     print(`Input costs ${costOrLeastText(baseline.score)} as recorded${after}.`);
   }
-  const sections = [
-    ...steps.map((step, index) => stepLines(step, index, recipe)),
-    further.map(({ text }) => plain(text)),
-    reasons.map(plain),
-  ];
+  const sections = [...steps.map(stepLines), further.map(({ text }) => plain(text)), reasons.map(plain)];
   if (options.candidates) {
     const rows = candidates.filter(({ qualifies }) => qualifies).slice(0, MOST_ROWS);
     sections.push([
@@ -118,11 +135,10 @@ function printRecommendation({ recipe, best, baseline, candidates }: Recommendat
 function stepLines(
   { title, detail, savingUsd, appliedBy, dropsContent, moves = [] }: PricedStep,
   index: number,
-  recipe: Advice,
 ): string[] {
   const money = savingUsd < 0 ? `Costs ${formatUsd(-savingUsd)} by itself.` : `Saves ${formatUsd(savingUsd)}.`;
   const facts = [
-    Math.abs(savingUsd) <= Math.abs(recipe.savingUsd ?? 0) / 500 ? 'Saves nothing by itself.' : money,
+    savingUsd === 0 ? 'Saves nothing by itself.' : money,
     dropsContent ? 'Drops content.' : 'Drops nothing.',
     appliedBy === 'library' ? 'The library applies it.' : 'You must do this yourself.',
   ];

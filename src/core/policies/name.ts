@@ -10,10 +10,10 @@ const inSteps = (step: OptionValues[string] | undefined): string => (step === 1 
 const NAMES: Readonly<Record<string, (values: OptionValues) => string>> = {
   unbounded: () => 'Keep the whole history',
   'sliding-window': (values) => `Keep the last ${turns(values.turns)}${inSteps(values.step)}`,
-  'token-window': ({ budget, trimTo }) =>
-    trimTo
-      ? `Trim the history from ${formatCompact(Number(budget))} to ${tokens(trimTo)}`
-      : `Keep the last ${tokens(budget)}`,
+  'token-window': ({ budget, trimTo, pin }) =>
+    (trimTo
+      ? `Trim the history to ${tokens(trimTo)} whenever it passes ${formatCompact(Number(budget))}`
+      : `Keep the last ${tokens(budget)}`) + (Number(pin) > 1 ? `, keeping the first ${turns(pin)}` : ''),
   'summarize-middle': ({ trigger, timing }) =>
     `Summarise past ${tokens(trigger)}${timing === 'background' ? ', in the background' : ''}`,
   'state-block': () => 'Keep a state block',

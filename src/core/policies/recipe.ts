@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { described } from '../config/config';
-import { parseVersionedFile } from '../config/versioned-file';
-import type { JsonPath } from '../transcript';
+import { parseVersionedFile, SettingsError } from '../config/versioned-file';
+import { FILE_START, type JsonPath } from '../transcript';
 import type { PolicyKind } from './policy';
 import { formatPolicy, parsePolicy, type Policy, PolicySpecError } from './spec';
 
@@ -50,6 +50,11 @@ export function recipeSchema(): z.ZodMiniType<Recipe> {
 
 /** Reads the text of a recipe file. Throws `SettingsError`, which names the place and the cause. */
 export function parseRecipe(text: string): Recipe {
+  if (/"messages?"\s*:/.test(text))
+    throw new SettingsError({
+      message: 'This is a log or a request, not a recipe. To make a recipe from it, run recommend with --save.',
+      range: { start: FILE_START, end: FILE_START },
+    });
   return parseVersionedFile(text, recipeSchema(), VERSION, ({ steps }, fail) => {
     const parseAt = (path: JsonPath, parse: () => Policy): Policy => {
       try {

@@ -12,6 +12,7 @@ import { moveVolatile } from './move-volatile';
 import { leaveOut } from './leave-out';
 import type { PolicyDefinition, PolicyDescription } from './policy';
 import { slidingWindow } from './sliding-window';
+import { splitQuestion } from './split-question';
 import { stableTools } from './stable-tools';
 import { stateBlock } from './state-block';
 import { steadyWindow } from './steady-window';
@@ -33,6 +34,7 @@ export const POLICY_DEFINITIONS: readonly PolicyDefinition[] = [
   clearThinking,
   compact,
   stableTools,
+  splitQuestion,
   moveVolatile,
   breakpoints,
   lifetime,

@@ -17,15 +17,37 @@ export interface Sentence {
 // The full stop of an initial, of "p.m." or of a title does not end a sentence.
 const SENTENCE_END = /\n|(?<=[.!?])(?<!\b(?:[A-Za-z]|Mrs?|Ms|Dr|St|Prof)\.) (?= *[A-Z<[])/;
 
+// Such as "[09:30] " or "<now>09:30</now> ", which an application puts before what a person wrote.
+export const LEADING_STAMP =
+  /^(?:\[[^\]:]{0,60}:[^\]]{0,60}\]|\([^):]{0,60}:[^)]{0,60}\)|<([\w-]{1,30})>[^<]{0,80}<\/\1>)(?= )/;
+
+/** A number, or the English name of a day or a month. */
+export const CALENDAR_VALUE =
+  /\d+|\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun|January|February|March|April|May|June|July|August|September|October|November|December|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b/g;
+
 export function sentencesOf(texts: readonly string[]): Sentence[] {
   return texts.flatMap((whole, textIndex) => {
     let offset = 0;
     return whole.split(SENTENCE_END).flatMap((piece) => {
       const [text, start] = [piece.trim(), offset + piece.length - piece.trimStart().length];
       offset += piece.length + 1;
-      return text === '' ? [] : { textIndex, start, text };
+      const stamp = LEADING_STAMP.exec(text)?.[0] ?? '';
+      const rest = text.slice(stamp.length).trimStart();
+      return [
+        { textIndex, start, text: stamp },
+        { textIndex, start: start + text.length - rest.length, text: rest },
+      ].filter((sentence) => sentence.text !== '');
     });
   });
+}
+
+/** The text with `{}` for each number, day and month, so that a clock reads the same at any time. */
+export function withoutValues(text: string): string {
+  return text.replace(CALENDAR_VALUE, '{}');
+}
+
+export function opensWith(text: string, label: string): boolean {
+  return (label.includes('{}') ? withoutValues(text) : text).startsWith(label);
 }
 
 /** The text in which the two ends of a pattern are looked for. */
@@ -37,7 +59,7 @@ export function joined(sentences: readonly Sentence[]): string {
 export function claimSentences(sentences: readonly Sentence[], patterns: readonly Pattern[]): Map<Sentence, Pattern> {
   const claims = new Map<Sentence, Pattern>();
   for (const sentence of sentences) {
-    const pattern = patterns.find((each) => 'label' in each && sentence.text.startsWith(each.label));
+    const pattern = patterns.find((each) => 'label' in each && opensWith(sentence.text, each.label));
     if (pattern) claims.set(sentence, pattern);
   }
   const rest = sentences.filter((sentence) => !claims.has(sentence));

@@ -69,7 +69,7 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   const hasRegressed = failed.some(({ name }) => name === 'baseline');
   return {
     ...current,
-    notes: [...new Set([...current.notes, ...(baseline?.notes ?? [])])],
+    notes: [...new Set([...current.notes, ...(baseline?.notes ?? []), ...wasteCaveatOf(current, checks)])],
     passed: failed.length === 0,
     checks,
     baseline,
@@ -80,6 +80,16 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
           ? reasonsForWaste(current)
           : [],
   };
+}
+
+/** Text that follows a change and has no breakpoint could not have been read, so it is not counted as waste. */
+function wasteCaveatOf({ uncachedRequests, requests }: Measure, checks: readonly Gate[]): string[] {
+  const unmarked = uncachedRequests['no-breakpoint'];
+  return unmarked > requests / 2 && checks.some(({ name, passed }) => name === 'max-waste' && passed)
+    ? [
+        `${unmarked} of ${requests} requests have no breakpoint, so little waste does not show that the cache works. Check --min-hit-rate too.`,
+      ]
+    : [];
 }
 
 function gatesOf(measured: Measure, { minHitRate, maxWaste, maxCost }: Limits): Gate[] {

@@ -105,6 +105,26 @@ describe.each([
     })),
     ['move-volatile:perCall=last>Current time:*'],
   ],
+  [
+    'a bare clock before the words of the newest message',
+    traffic(({ serial, messages }) => ({
+      messages: messages.with(-1, user(marked(`[2026-12-01 09:${10 + serial}] ${messages.at(-1).content[0].text}`))),
+    })),
+    ['move-volatile:perCall=last>[{}-{}-{} {}:{}*'],
+  ],
+  ...(
+    [
+      ['after a tag', (asked) => [`<doc>${RULES}</doc> ${asked}\n\n${asked}`], 'split-question:after=</doc>'],
+      ['after a label', (asked) => [`${RULES}\nTask: ${asked}. So ${asked}`], 'split-question:before=Task:'],
+      ['after a blank line', (asked) => [`${RULES}\n\n${asked}`], 'split-question'],
+      ['before it', (asked) => [`${asked}\n\n${RULES}`], 'split-question:question=first'],
+      ['in a block before it', (asked) => [asked, RULES], 'split-question:question=first'],
+    ] as const
+  ).map(([where, blocksOf, spec]) => [
+    `a document with its question ${where}`,
+    traffic(({ serial }) => ({ system: undefined, messages: [user(...blocksOf(words(300, `q${serial}`)))] })),
+    [spec, 'breakpoints:opening=5m'],
+  ]),
   ['no breakpoints', unmarked(traffic(() => ({}))), ['breakpoints:system=5m,last=5m']],
   ['long pauses', traffic(() => ({}), { gapSeconds: 400 }), ['lifetime:ttl=1h']],
   ['pauses that no cache outlasts', traffic(() => ({}), { gapSeconds: 9000 }), ['lifetime:ttl=off']],
@@ -144,6 +164,26 @@ describe.each([
       expect(wordsOf(unmarked(log[index].request)).filter((word) => !kept.has(word))).toEqual([]);
     });
   });
+});
+
+test.each([
+  ['a bare date', (date, name) => `${date.toUTCString()}\n${name} is the customer.`],
+  ['a short day and month', (date) => `Today is ${date.toDateString()} at ${date.getTime()}.`],
+  ['a day before a colon', (date) => `It is ${date.toUTCString().slice(0, 3)} and the time: ${date.getTime()}`],
+  [
+    'a date that the log never saw change',
+    (date, name) => `Be brief.\nOn ${date.toDateString()}.\n${name} buys lamps.`,
+  ],
+  ['the only user of the log', (date, _, owner) => `You are working for ${owner} at ${date.getTime()}.`],
+])('a recipe that was learnt with %s saves as much on another day', (_, openingOf) => {
+  const logOn = (day: string, owner: string) =>
+    traffic(({ name, serial }) => ({
+      system: [marked(`${openingOf(new Date(Date.parse(day) + serial * 1000), name, owner)}\n${RULES}`)],
+    }));
+  const recipe = recipeFor(logOn('2026-12-20T12:00Z', 'Ada'), { isLossless: true }, { skipsTrims: true });
+  expect(recipe.verdict).toBe('change');
+  const laterUsd = costOf(recordingOf(logOn('2027-02-03T15:00Z', 'Tom')), recipe.spec);
+  expect(laterUsd / recipe.costAfterUsd!).toBeCloseTo(1, 2);
 });
 
 test('healthy traffic is left alone, though a name follows its breakpoint', () => {
@@ -208,10 +248,16 @@ describe('trims', () => {
   const recent = Array.from({ length: 20 }, () => ({ ...probe('q59'), isDerived: true }));
 
   test("one of the user's own probes is not outvoted by derived ones", () => {
-    const recipe = recipeFor(long, {}, { probes: [probe('q2'), ...recent] });
+    const recipe = recipeFor(long, {}, { probes: [probe('q10'), ...recent] });
     expect(recipe.steps).toEqual([]);
-    expect(recipe.reasons.join()).toContain('would lose your probe "About q2"');
+    expect(recipe.reasons.join()).toContain('would lose your probe "About q10"');
     expect(recipe.further).toMatchObject([{ lostFacts: 1, facts: 21 }]);
+  });
+
+  test('a window keeps the opening turns that a probe needs', () => {
+    const { verdict, steps } = recipeFor(long, { contextLimitTokens: 9000 }, { probes: [probe('q2')] });
+    expect(verdict).toBe('change');
+    expect(steps.at(-1)!.title).toContain('keeping the first 3 turns');
   });
 
   test('with no floor, the answer says which is lost', () => {
@@ -329,6 +375,12 @@ test('on the command line, a saved recipe costs what was promised', async () => 
   expect((await files.json('compare log.jsonl --recipe recipe.json')).policies[0].costUsd).toBe(recipe.costAfterUsd);
   const { system, messages } = JSON.parse((await files.run('render log.jsonl --recipe recipe.json')).stdout);
   expect([system[0].text, messages.at(-1).content.at(-1)]).toEqual([RULES, text(clock(17))]);
+  expect(recipe.steps[0].savingUsd).toBe(0);
+  expect((await files.run('ship log.jsonl')).stderr).toContain('not a recipe');
+  const saved = files.read('recipe.json');
+  files.write({ 'shipped.jsonl': (await files.run('render log.jsonl --all --recipe recipe.json')).stdout });
+  await files.run('recommend shipped.jsonl --lossless --save recipe.json');
+  expect([parseRecipe(files.read('recipe.json')).steps, files.read('recipe.json.previous')]).toEqual([[], saved]);
   const refused = await files.run('recommend log.jsonl --save no/folder.json');
   expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('no/folder.json')]);
 });

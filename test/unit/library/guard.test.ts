@@ -88,6 +88,15 @@ describe('check', () => {
     expect(await project().run(`check ${args}`)).toMatchObject({ status }),
   );
 
+  test('says when it cannot fail, and when little waste proves nothing', async () => {
+    const box = project();
+    expect((await box.run('check good.jsonl --json')).stderr).toContain('cannot fail');
+    box.write({ 'bare.jsonl': logOf(clocked).replaceAll(',"cache_control":{"type":"ephemeral"}', '') });
+    const notesOn = async (file) => (await box.json(`check ${file} --max-waste 100%`)).notes.join();
+    expect(await notesOn('bare.jsonl')).toContain('6 of 6 requests have no breakpoint');
+    expect(await notesOn('good.jsonl')).not.toContain('no breakpoint');
+  });
+
   test('agrees with report where usage is recorded', async () => {
     const box = project();
     const { requests, usage, costUsd } = await box.json('report billed.jsonl');

@@ -18,6 +18,7 @@ const tools = [
 ];
 const clock =
   'Be kind. Current time: 9 a.m. Monday. Ask Dr. Who.\r\nYou are speaking with Zoë 😀.\n<memory>\nLikes tea.\nOwns a cat.\n</memory>\nEnd.';
+const LONG = 'A clause. '.repeat(300);
 const REQUESTS = [
   ...conversation(4, withClock),
   body({
@@ -38,6 +39,13 @@ const REQUESTS = [
   ...['claude-haiku-4-5-20251001', 'claude-sonnet-5', 'claude-opus-5-6', 'claude-fable-5-1'].map((model) =>
     toolLoop(7, { model, thinks: true, resultWords: 3, system: clock }),
   ),
+  ...[
+    [`<doc>\n${LONG}\n</doc>\r\n\r\nQuestion: Why? And how?\n\n`],
+    [marked(`Why?\n\n${LONG}`)],
+    ['Why?', marked(LONG)],
+    ['Short.\n\nWhy?'],
+    ['[2026-12-20T09:00:00Z]  Hello. <now>9</now> Bye.\nSun, 20 Dec 09:00\n(at: 9) Go'],
+  ].map((blocks) => body({ messages: [user(...blocks)] })),
   chat(9, { systemWords: 5, turnWords: 4, betas: ['own'] }),
 ];
 const MOVE =
@@ -48,6 +56,11 @@ test.each(
     ['stable-tools'],
     ['stable-tools:keys=as-written', 'lifetime:ttl=1h'],
     [MOVE],
+    ['move-volatile:perCall=last>[{}-{}-{}T{}:{}*|last><now>*|last>{}%2C {} {}*|last>(at:*'],
+    ['split-question', 'breakpoints:opening=5m'],
+    ['split-question:question=first'],
+    ['split-question:after=</doc>'],
+    ['split-question:before=Question:'],
     ['breakpoints'],
     ['lifetime:ttl=off'],
     ['stable-tools', MOVE, 'breakpoints:tools=1h,shared=1h,previous=5m,last=5m'],

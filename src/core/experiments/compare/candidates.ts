@@ -72,11 +72,23 @@ function toolSpecs(budget: number): string[] {
   ];
 }
 
-/** The search space of `recommend`. Every policy in it trims in large steps, which is what keeps the cache. */
-export function searchSpecs(shape: Shape): string[] {
+function searchedBudgets(shape: Shape): number[] {
   const peak = Math.max(500, shape.peakHistoryTokens);
   const smallest = Math.max(250, peak / 40, smallestBudget(shape));
-  const budgets = windowSizes(Math.max(smallest, peak * 0.8), 7, smallest);
+  return windowSizes(Math.max(smallest, peak * 0.8), 7, smallest);
+}
+
+/** Windows that keep this many opening turns, the smallest first. Each has room for them on top of its usual size. */
+export function windowSpecs(shape: Shape, pin: number): string[] {
+  const roomTokens = Math.ceil(((pin - 1) * shape.peakHistoryTokens) / Math.max(1, shape.turns) / 100) * 100;
+  return searchedBudgets(shape).map(
+    (budget) => `token-window:budget=${budget + roomTokens},trimTo=${half(budget) + roomTokens},pin=${pin}`,
+  );
+}
+
+/** The search space of `recommend`. Every policy in it trims in large steps, which is what keeps the cache. */
+export function searchSpecs(shape: Shape): string[] {
+  const budgets = searchedBudgets(shape);
   const bounded = budgets.flatMap((budget) => [
     `token-window:budget=${budget},trimTo=${half(budget)}`,
     `token-window:budget=${budget},trimTo=${Math.ceil(budget * 0.8)}`,

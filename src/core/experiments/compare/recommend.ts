@@ -7,6 +7,7 @@ import { keptShare } from '../recall/recall';
 import { type Advice, adviceOf } from '../recipe/advice';
 import { clientOf, compactingHabitsOf, KEEP_MODEL } from '../recipe/client';
 import { bestHabits, bestRepairs, withMarking } from '../recipe/lossless';
+import { windowsWithMorePinned } from '../recipe/probed-pins';
 import { forgottenBy, obstacleOf, type Requirements } from '../recipe/requirements';
 import type { PricedStep, Proposal } from '../recipe/step';
 import { isClearlyBetter, type Sample, type Trial, Trials } from '../recipe/trials';
@@ -48,6 +49,8 @@ export interface Recommendation {
 
 // About the error of the simulation.
 const LEAST_SAVING_SHARE = 0.02;
+// A step that saves less than this share of the whole saving has only moved a few tokens.
+const NEGLIGIBLE_SHARE = 0.002;
 const EXPECTED_TRIALS = { repairs: 20, trims: 50 };
 
 interface Search {
@@ -160,8 +163,10 @@ function* searchForApplication({ trials, recordings, options, qualifies }: Searc
   const repairs = lossless.steps.filter(({ spec }) => !spec.startsWith('steady-window'));
   const trimmed: Trial[] = [];
   for (const spec of rows) trimmed.push(yield* trials.of(stepsOf(spec)));
-  for (const spec of [...rows, ...(shape ? searchSpecs(shape) : [])])
-    trimmed.push(yield* trials.of([...repairs, ...stepsOf(spec)]));
+  const trialOf = (spec: string): Work<Trial> => trials.of([...repairs, ...stepsOf(spec)]);
+  for (const spec of [...rows, ...(shape ? searchSpecs(shape) : [])]) trimmed.push(yield* trialOf(spec));
+  if (shape && lossless.score.recall?.results.some(({ probe }) => !probe.isDerived))
+    trimmed.push(...(yield* windowsWithMorePinned(shape, trialOf, qualifies)));
 
   // A trim changes what is worth caching, so the best one gets breakpoints of its own.
   const [finalist] = byCost(
@@ -211,19 +216,24 @@ function newRejectionsOf({ recordings, options }: Search, chosen: Trial, baselin
   return [...new Set(added)];
 }
 
-function* pricedSteps(trials: Trials, { steps }: Trial): Work<PricedStep[]> {
+/** A negligible saving is counted with the next step, so that it shows as none and the savings still add up. */
+function* pricedSteps(trials: Trials, whole: Trial): Work<PricedStep[]> {
+  const { steps } = whole;
   const priced: PricedStep[] = [];
+  let before = yield* trials.of([]);
+  const negligibleUsd = Math.abs(before.usd - whole.usd) * NEGLIGIBLE_SHARE;
   for (const [index, step] of steps.entries()) {
-    const [before, after] = [yield* trials.of(steps.slice(0, index)), yield* trials.of(steps.slice(0, index + 1))];
+    const replayed = yield* trials.of(steps.slice(0, index + 1));
+    const after = index < steps.length - 1 && Math.abs(before.usd - replayed.usd) <= negligibleUsd ? before : replayed;
     const savingUsd = before.usd - after.usd;
     const isPreparation = savingUsd < before.usd * LEAST_SAVING_SHARE && index < steps.length - 1;
     const without = isPreparation && (yield* trials.of(steps.toSpliced(index, 1)));
-    const whole = yield* trials.of(steps);
     const worth =
       without && without.usd - whole.usd > Math.max(0, savingUsd) * 2 + 1e-9
-        ? ` It pays off with the steps after it, which would save ${formatUsd(without.usd - whole.usd)} less without it.`
+        ? ` It pays off with the steps after it: without it, input would cost ${formatUsd(without.usd)} and not ${formatUsd(whole.usd)}.`
         : '';
     priced.push({ ...step, savingUsd, detail: step.detail + worth });
+    before = after;
   }
   return priced;
 }

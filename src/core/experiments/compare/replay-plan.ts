@@ -94,7 +94,8 @@ export function* planByReplay(
   const fits = windowTokens !== null;
   const titles = repairsAt(windowTokens ?? 0).map(({ title }) => inSentence(title));
   const notes = [
-    !fits && `The cheapest window that was tried costs ${formatUsd(outcome.p90Usd)}.`,
+    !fits &&
+      `The cheapest window that was tried costs ${formatUsd(outcome.p90Usd)}, which is ${formatUsd(outcome.p90Usd - budgetUsd)} over it.`,
     fits && titles.length > 0 && `The plan also needs you to ${listOf(titles)}.`,
     fits &&
       outcome.totalUsd > outcome.p90Usd * 1.001 &&

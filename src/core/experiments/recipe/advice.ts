@@ -100,10 +100,13 @@ function lossText(trial: Trial, other: Trial, requirements: Requirements): strin
   if (facts === 0) return 'drop content, with no probes to say what is forgotten';
   const lost = forgottenBy(trial, other, requirements);
   const summarised = lost.filter(({ state }) => state === 'summarised').length;
-  const total = countOf(facts, 'fact');
-  if (lost.length === 0) return `drop content, but none of the ${total} that later turns use`;
+  const total =
+    facts === 1 ? 'the one fact that later turns use' : `the ${formatCount(facts)} facts that later turns use`;
+  const isTrusting = trial.score.recall?.results.some(({ state }) => state === 'summarised');
+  if (lost.length === 0)
+    return `drop content, but keep ${total}${isTrusting ? ', if summaries hold what they replace' : ''}`;
   const more = other.steps.some(({ dropsContent }) => dropsContent) ? ' more' : '';
-  const part = `${formatCount(lost.length)}${more} of the ${total} that later turns use`;
+  const part = facts === 1 ? total : `${formatCount(lost.length)}${more} of ${total}`;
   return summarised === lost.length ? `rely on a summary for ${part}` : `forget ${part}`;
 }
 

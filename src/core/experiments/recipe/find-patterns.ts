@@ -1,6 +1,15 @@
 import { groupBy } from '../../group-by';
 import { blocksAt, ownTextsOf } from '../../policies/take-text';
-import { joined, type Pattern, type Sentence, sentencesOf, type TextPlace } from '../../policies/volatile-patterns';
+import {
+  CALENDAR_VALUE,
+  joined,
+  opensWith,
+  type Pattern,
+  type Sentence,
+  sentencesOf,
+  type TextPlace,
+  withoutValues,
+} from '../../policies/volatile-patterns';
 import type { Request } from '../../transcript';
 
 /** One wording of a place in the prompt. */
@@ -18,7 +27,11 @@ const LEAST_SHARED_SHARE = 0.5;
 const ENOUGH_SHARED_CHARACTERS = 2000;
 const LEAST_LABELLED_SHARE = 0.5;
 const LEAST_ANCHOR_CHARACTERS = 24;
+const LEAST_LABEL_WORDS = 3;
 const FIELD_NAME = /^[^\d:=>]{1,48}[:=>]/;
+// These two read text as `withoutValues` gives it.
+const UP_TO_CLOCK = /^.{0,60}?\{\}:\{\}/;
+const DATE = /\{\}[-/.]\{\}[-/.]\{\}|\{\}:\{\}|\{\}(?:st|nd|rd|th)?,? \{\}/;
 
 /** Compares the requests, and returns patterns for the text at this place that differs between them. */
 export function findPatterns(requests: readonly Request[], place: TextPlace): Pattern[] {
@@ -26,8 +39,7 @@ export function findPatterns(requests: readonly Request[], place: TextPlace): Pa
   const isMessage = place === 'first' || place === 'last';
   const patterns = (isMessage ? [versions] : familiesOf(versions)).flatMap((family): Pattern[] => {
     const isFixed = fixedIn(family);
-    // In what people write, only a line such as "Date: ..." was put there by the application.
-    const labels = labelsOf(family, isFixed).filter((label) => !isMessage || /[:=>]$/.test(label));
+    const labels = labelsOf(family, isFixed, isMessage);
     const passages = place === 'system' ? passagesOf(family, isFixed, labels) : [];
     return [...labels.map((label) => ({ place, label })), ...passages];
   });
@@ -75,7 +87,7 @@ function isAlike(one: Version, other: Version): boolean {
 
 /** What stays the same of a sentence when a value in it changes: a field's name, or the words without the numbers. */
 function formOf(text: string): string {
-  return FIELD_NAME.exec(text)?.[0] ?? text.replace(/\d+/g, '');
+  return FIELD_NAME.exec(text)?.[0] ?? withoutValues(text);
 }
 
 function fixedIn(family: readonly Version[]): (text: string) => boolean {
@@ -84,21 +96,43 @@ function fixedIn(family: readonly Version[]): (text: string) => boolean {
 }
 
 /** The opening words of changing sentences, where most versions have one and no fixed sentence opens the same way. */
-function labelsOf(family: readonly Version[], isFixed: (text: string) => boolean): string[] {
+function labelsOf(family: readonly Version[], isFixed: (text: string) => boolean, isMessage: boolean): string[] {
   const all = [...new Set(family.flatMap(({ texts }) => [...texts]))];
   const fixed = all.filter(isFixed);
-  const groups = groupBy(
-    all.filter((text) => !isFixed(text)),
-    openingOf,
-  );
-  return [...groups].flatMap(([opening, texts]) => {
-    const label = /[:=>]$/.test(opening) ? opening : sharedWordsOf(texts);
-    if (texts.length < 2 || !/\p{L}/u.test(label) || fixed.some((text) => text.startsWith(label))) return [];
-    const counts = family.map((version) => [...version.texts].filter((text) => text.startsWith(label)).length);
+  const isLabel = (label: string): boolean => {
+    if (fixed.some((text) => opensWith(text, label))) return false;
+    const counts = family.map((version) => [...version.texts].filter((text) => opensWith(text, label)).length);
     // Several such sentences in one version are prose that happens to begin alike.
-    const isField = counts.every((count) => count <= 1);
-    return isField && counts.filter(Boolean).length >= family.length * LEAST_LABELLED_SHARE ? label : [];
+    return counts.every((count) => count <= 1) && counts.filter(Boolean).length >= family.length * LEAST_LABELLED_SHARE;
+  };
+  // In what people write, only a line such as "Date: ..." or a clock was put there by the application.
+  const isWorded = (label: string): boolean => /\p{L}/u.test(label) && (!isMessage || /[:=>]$/.test(label));
+  const changing = all.filter((text) => !isFixed(text));
+  const worded = [...groupBy(changing, openingOf)].flatMap(([opening, texts]) => {
+    if (texts.length < 2) return [];
+    const choices = lastingOpeningsOf(/[:=>]$/.test(opening) ? opening : sharedWordsOf(texts));
+    return choices.find((label) => isWorded(label) && isLabel(label)) ?? [];
   });
+  const clocks = groupBy(
+    changing.filter((text) => !worded.some((label) => opensWith(text, label))),
+    (text) => UP_TO_CLOCK.exec(withoutValues(text))?.[0] ?? '',
+  );
+  return [
+    ...worded,
+    ...[...clocks].flatMap(([label, { length }]) => (label && length > 1 && isLabel(label) ? label : [])),
+  ];
+}
+
+/**
+ * A short log may show only one day or one user, and the label must also fit the others. So it ends before a day or
+ * a month and, by preference, before a name.
+ */
+function lastingOpeningsOf(shared: string): string[] {
+  const valueAt = shared.search(CALENDAR_VALUE);
+  const undated = valueAt < 0 ? shared : shared.slice(0, valueAt).trimEnd();
+  const words = undated.split(' ');
+  const nameAt = words.findIndex((word, index) => index >= LEAST_LABEL_WORDS && /^\p{Lu}\p{Ll}/u.test(word));
+  return nameAt < 0 ? [undated] : [words.slice(0, nameAt).join(' '), undated];
 }
 
 /** A field's name with its colon, or else the first word. Never a digit, which is likely part of the value. */
@@ -113,11 +147,7 @@ function sharedWordsOf([first, ...others]: readonly [string, ...string[]]): stri
     if (/\d/.test(word) || !others.every((text) => text.startsWith(`${shared}${word} `))) break;
     shared += word;
   }
-  // The full name of a day or a month is a value too, though a short log shows only one.
-  return shared.replace(
-    / (?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|January|February|March|April|May|June|July|August|September|October|November|December)\b.*/,
-    '',
-  );
+  return shared;
 }
 
 /** Changing text without a label is found by the fixed text on either side. */
@@ -127,8 +157,12 @@ function passagesOf(
   labels: readonly string[],
 ): Pattern[] {
   return family.flatMap((version) => {
-    const sentences = version.sentences.filter(({ text }) => !labels.some((label) => text.startsWith(label)));
-    const changes = (index: number): boolean => sentences[index] !== undefined && !isFixed(sentences[index].text);
+    const sentences = version.sentences.filter(({ text }) => !labels.some((label) => opensWith(text, label)));
+    const isDated = sentences.map(({ text }) => DATE.test(withoutValues(text)));
+    const differs = (index: number): boolean => sentences[index] !== undefined && !isFixed(sentences[index].text);
+    // A date that the log never saw change is no fixed text to find a passage by, so it goes with its neighbour.
+    const changes = (index: number): boolean =>
+      differs(index) || (isDated[index] === true && (differs(index - 1) || differs(index + 1)));
     // A heading or a tag says what the text is, so it moves with it.
     const moves = sentences.map(
       ({ text }, index) =>
@@ -139,13 +173,13 @@ function passagesOf(
     return moves.flatMap((isMoved, start): Pattern[] => {
       if (!isMoved || moves[start - 1]) return [];
       const end = moves.indexOf(false, start);
-      const fixedOf = (from: number, to: number): string => {
-        const next = moves.indexOf(true, from);
-        return joined(sentences.slice(from, next < 0 ? to : Math.min(to, next)));
-      };
-      const earlier = fixedOf(moves.lastIndexOf(true, Math.max(0, start - 1)) + 1, start);
-      const after = start === 0 ? '' : anchorAtEnd(earlier, joined(sentences.slice(0, start)));
-      const before = end < 0 ? '' : anchorAtStart(fixedOf(end, sentences.length));
+      const isAnchor = (index: number): boolean => moves[index] === false && !isDated[index];
+      let [from, to] = [start, end];
+      while (from > 0 && (from === start || isAnchor(from - 1))) from--;
+      while (to >= 0 && (to === end || isAnchor(to))) to++;
+      const after =
+        start === 0 ? '' : anchorAtEnd(joined(sentences.slice(from, start)), joined(sentences.slice(0, start)));
+      const before = end < 0 ? '' : anchorAtStart(joined(sentences.slice(end, to)));
       return after === undefined || after + before === '' ? [] : [{ place: 'system', after, before }];
     });
   });

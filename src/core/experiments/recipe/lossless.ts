@@ -4,6 +4,7 @@ import { startedTogether } from '../replay/prevented-misses';
 import type { Recording } from '../replay/recording';
 import { KEEP_MODEL, KEEP_TOOLS, lifetimeSettingsOf } from './client';
 import { lifetimeProposals, withBestMarking } from './marking';
+import { questionProposal } from './question';
 import { type Proposal, repair } from './step';
 import { toolOrderProposals } from './tool-order';
 import { isClearlyBetter, type Trial, type Trials } from './trials';
@@ -42,13 +43,14 @@ function showsBodies(recordings: readonly Recording[]): boolean {
 /** The repairs apart from breakpoints and lifetimes. */
 interface Edits {
   readonly tools?: Proposal;
+  readonly question?: Proposal;
   readonly volatile: readonly Volatile[];
   readonly window?: Proposal;
   readonly ahead?: Proposal;
 }
 
-function stepsOf({ tools, volatile, window, ahead }: Edits): Proposal[] {
-  return [tools, ...volatileProposals(volatile), window, ahead].filter((step) => step !== undefined);
+function stepsOf({ tools, question, volatile, window, ahead }: Edits): Proposal[] {
+  return [tools, question, ...volatileProposals(volatile), window, ahead].filter((step) => step !== undefined);
 }
 
 /**
@@ -62,13 +64,14 @@ export function* bestRepairs(
   const tools = toolOrderProposals(recordings.flatMap(({ recorded }) => recorded));
   const windows = windowProposals(recordings);
   const found = showsBodies(recordings) ? findVolatile(recordings) : [];
+  const question = showsBodies(recordings) ? questionProposal(recordings) : undefined;
   const isInMessage = ({ pattern }: Volatile): boolean => pattern.place === 'first' || pattern.place === 'last';
   const inHead = found.filter((each) => !isInMessage(each));
 
   const startsTogether = recordings.some(({ analysis }) => analysis.steps.some(({ miss }) => startedTogether(miss)));
   const ahead = startsTogether ? SEND_AHEAD : undefined;
 
-  let edits: Edits = { tools: tools.at(-1), volatile: inHead, window: windows.at(-1), ahead };
+  let edits: Edits = { tools: tools.at(-1), question, volatile: inHead, window: windows.at(-1), ahead };
   let best = yield* withMarking(trials, recordings, stepsOf(edits));
   /** Takes the change if, with breakpoints of its own, it is clearly better. */
   function* extend(volatile: readonly Volatile[]): Work<void> {
@@ -86,7 +89,7 @@ export function* bestRepairs(
     }
   }
   // At the end of the system prompt, text still spoils a document that the conversations share.
-  if (inHead.some(({ isPerCall }) => !isPerCall) && sharesOpenings(recordings))
+  if (inHead.some(({ isPerCall }) => !isPerCall) && (question || sharesOpenings(recordings)))
     yield* extend(inHead.map((each) => ({ ...each, isPerCall: true })));
   for (const place of ['first', 'last']) {
     const own = found.filter(({ pattern }) => pattern.place === place);
@@ -94,6 +97,7 @@ export function* bestRepairs(
   }
   yield* lessen([undefined, ...windows].map((window) => ({ window })));
   for (const each of edits.volatile) yield* lessen([{ volatile: edits.volatile.filter((other) => other !== each) }]);
+  yield* lessen([{ question: undefined }]);
   yield* lessen([undefined, ...tools].map((choice) => ({ tools: choice })));
   yield* lessen([{ ahead: undefined }]);
   const remarked = yield* withMarking(trials, recordings, stepsOf(edits));

@@ -72,13 +72,15 @@ export function volatileProposals(found: readonly Volatile[]): Proposal[] {
   const edits = moves.map(({ from, to }, index) => `Move ${names[index]} from ${from} to ${to}.`);
   const labels = found.flatMap(({ pattern }) => ('label' in pattern ? nameOf(pattern) : []));
   const subject = labels.length === found.length && found.length <= 2 ? listOf(labels) : 'the changing text';
+  const isTorn = found.some(({ pattern }) => 'label' in pattern && /^["<]/.test(pattern.label));
+  const caution = isTorn ? ['A field leaves its XML or JSON block, so check any rule that speaks of that block.'] : [];
   const keeping = values.perCall === '' ? [] : ['Do not keep text from after the last breakpoint in the history.'];
   return [
     {
       ...repair(
         `Move ${subject} behind the cached text`,
         formatPolicy([{ name: 'move-volatile', values }]),
-        ['Text that changes makes all that follows it be paid for again.', ...edits, ...keeping].join(' '),
+        ['Text that changes makes all that follows it be paid for again.', ...edits, ...keeping, ...caution].join(' '),
       ),
       moves,
       range: moves[0]?.range,
@@ -88,10 +90,11 @@ export function volatileProposals(found: readonly Volatile[]): Proposal[] {
 
 /** Only by its fixed words, since the name is saved in the recipe. */
 function nameOf(pattern: Pattern): string {
-  if ('label' in pattern) return `"${pattern.label} …"`;
-  return pattern.before === ''
-    ? `the text after "${excerptOf(pattern.after)}"`
-    : `the text before "${excerptOf(pattern.before)}"`;
+  if ('label' in pattern)
+    return pattern.label.includes('{}') ? 'the clock' : `"${pattern.label.replaceAll('"', "'")} …"`;
+  const [after, before] = [excerptOf(pattern.after), excerptOf(pattern.before)];
+  if (after !== '' && before !== '') return `the text between "${after}" and "${before}"`;
+  return before === '' ? `the text after "${after}"` : `the text before "${before}"`;
 }
 
 function movedTextOf({ pattern, isPerCall, example, text: taken }: Volatile): MovedText {

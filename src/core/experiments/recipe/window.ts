@@ -50,7 +50,7 @@ export function windowProposals(recordings: readonly Recording[]): Proposal[] {
     repair(
       `Move the window ${step} turns at a time`,
       `steady-window:turns=${turns},pin=${pin},step=${step}`,
-      `${fault} Let it grow to ${turns + step - 1} turns, and drop the oldest ${step} at once when the next comes${pin > 0 ? `, still keeping the opening ${countOf(pin, 'turn')}` : ''}. The model reads all that it reads now, and more.`,
+      `${fault} Let it grow to ${turns + step - 1} turns, and drop the oldest ${step} at once when the next comes${pin > 0 ? `, still keeping the opening ${countOf(pin, 'turn')}` : ''}. The model reads all that it reads now, and more. The library does this if you give it the whole history, under the policy sliding-window:turns=${turns},pin=${pin},step=${step}.`,
       'user',
     ),
   );

@@ -30,10 +30,11 @@ export function billSideCall(
   sentAgain: SentAgain,
   { catalogue }: Engine,
 ): BilledSideCall {
-  const model = catalogue.resolve(call.model);
+  const own = catalogue.resolve(next.request.model, next.request.profile);
+  // By its id alone, the conversation's model would lose what the user says of its Bedrock profile.
+  const model = call.model === own.id ? own : catalogue.resolve(call.model);
   // A cache belongs to one model.
-  const cacheRead =
-    model.id === catalogue.resolve(next.request.model, next.request.profile).id ? sentAgain.cachedTokens : 0;
+  const cacheRead = model.id === own.id ? sentAgain.cachedTokens : 0;
   const usage = {
     ...NO_USAGE,
     input: sentAgain.tokens - cacheRead + call.inputTokens,

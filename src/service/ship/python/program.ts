@@ -15,6 +15,7 @@ const DEFINITIONS = { ...MARKER_DEFINITIONS, ...TEXT_DEFINITIONS, ...HISTORY_DEF
 /** The call that applies each policy. Those that count tokens or need a model's text have none. */
 const CALLS: Readonly<Record<string, (values: OptionValues, step: PolicyStep) => string>> = {
   'stable-tools': ({ keys }) => callOf('_stable_tools', { sort_keys: keys === 'sorted' }),
+  'split-question': (values) => callOf('_split_question', values),
   'move-volatile': ({ perCall, perConversation }) =>
     callOf('_move_volatile', {
       per_call: parsePatterns(String(perCall)),

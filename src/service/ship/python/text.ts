@@ -1,4 +1,6 @@
-// Python for move-volatile. It mirrors move-volatile.ts, take-text.ts and volatile-patterns.ts in core/policies.
+// Python for move-volatile and split-question. It mirrors those, take-text.ts and volatile-patterns.ts in core/policies.
+import { LEAST_DOCUMENT_CHARACTERS } from '../../../core/policies/split-question';
+import { CALENDAR_VALUE, LEADING_STAMP } from '../../../core/policies/volatile-patterns';
 
 export const TEXT_DEFINITIONS: Readonly<Record<string, string>> = {
   _sentences: String.raw`def _sentences(text):
@@ -6,13 +8,45 @@ export const TEXT_DEFINITIONS: Readonly<Record<string, string>> = {
     end = r"\n|(?<=[.!?])(?<!\b[A-Za-z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)(?<!\bProf\.) (?= *[A-Z<\[])"
     offset = 0
     for piece in re.split(end, text, flags=re.ASCII):
-        if piece.strip():
-            yield offset + len(piece) - len(piece.lstrip()), offset + len(piece.rstrip())
+        start, rest = offset + len(piece) - len(piece.lstrip()), piece.strip()
+        if stamp := re.match(r"${LEADING_STAMP.source}", rest, re.ASCII):
+            yield start, start + stamp.end()
+            rest = rest[stamp.end():].lstrip()
+        if rest:
+            yield offset + len(piece.rstrip()) - len(rest), offset + len(piece.rstrip())
         offset += len(piece) + 1`,
+
+  _opens_with: `def _opens_with(text, label):
+    """In a label, {} stands for a number, a day or a month."""
+    values = r"${CALENDAR_VALUE.source}"
+    return (re.sub(values, "{}", text, flags=re.ASCII) if "{}" in label else text).startswith(label)`,
+
+  _split_question: String.raw`def _split_question(body, question, after, before):
+    """Ends the first message with its question, in a block of its own."""
+    message, is_first = body["messages"][0], question == "first"
+    blocks = message["content"] if message["role"] == "user" else []
+    block = blocks[0 if is_first else -1] if blocks else {}
+    whole = block.get("text")
+    if not whole:
+        return
+    if is_first and len(blocks) > 1:
+        found = [each["type"] in ("document", "image") or len(each.get("text", "")) >= ${LEAST_DOCUMENT_CHARACTERS} for each in blocks]
+        if any(found) and not found[0]:
+            markers = [each.pop("cache_control", None) for each in blocks]
+            blocks[:] = [{**each, "cache_control": marker} if marker else each for each, marker in zip(blocks[1:] + [block], markers)]
+        return
+    if before or after:
+        cut = whole.rfind(before or after) + len(after) if (before or after) in whole else -1
+    else:
+        cut = ([match.start() for match in re.finditer(r"\r?\n[ \t\r]*\n", whole.rstrip())] or [-1])[0 if is_first else -1]
+    document, asked = (whole[cut:], whole[:cut]) if is_first else (whole[:cut], whole[cut:])
+    if cut > 0 and len(document.strip()) >= ${LEAST_DOCUMENT_CHARACTERS} and asked.strip():
+        blocks[-1:] = [{**block, "text": document}, {**block, "text": asked}]
+        blocks[-2].pop("cache_control", None)`,
 
   _passages: String.raw`def _passages(texts, patterns):
     """[index of the text, start, end, pattern] for each run of sentences that one pattern finds."""
-    found = [[at, start, end, next((p for p in patterns if "label" in p and text[start:end].startswith(p["label"])), None)]
+    found = [[at, start, end, next((p for p in patterns if "label" in p and _opens_with(text[start:end], p["label"])), None)]
              for at, text in enumerate(texts) for start, end in _sentences(text)]
     rest = [each for each in found if not each[3]]
     whole = "\n".join(texts[at][start:end] for at, start, end, _ in rest)
