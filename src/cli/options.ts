@@ -8,10 +8,13 @@ export interface CommonOptions {
   readonly json?: true;
   readonly model?: string;
   readonly caching: CachingMode;
-  readonly ttl?: Ttl;
+  readonly ttl?: string;
   readonly counter?: CounterMethod;
   readonly config?: string;
 }
+
+/** Each spelling picks a vendor's shorter or longer lifetime. */
+const TTLS: Readonly<Record<string, Ttl>> = { '5m': '5m', '1h': '1h', '30m': '5m', '12h': '1h' };
 
 export function withCommonOptions(command: Command): Command {
   return command
@@ -19,7 +22,7 @@ export function withCommonOptions(command: Command): Command {
     .option('--config <file>', 'use this configuration, not the nearest one above each file')
     .option('--model <id>', 'count and price as if sent to this model')
     .addOption(new Option('--caching <mode>', 'where the breakpoints go').choices(CACHING_MODES).default('as-written'))
-    .addOption(new Option('--ttl <lifetime>', 'the lifetime of the breakpoints').choices(['5m', '1h']))
+    .addOption(new Option('--ttl <lifetime>', 'the lifetime of the breakpoints; on OpenAI, 30m or 12h').choices(Object.keys(TTLS)))
     .addOption(new Option('--counter <method>', 'force a token counter').choices(['vocabulary', 'estimate']));
 }
 
@@ -28,7 +31,7 @@ export function workspaceOf({ config, counter }: CommonOptions): Workspace {
 }
 
 export function scenarioOf({ model, caching, ttl }: CommonOptions): Scenario {
-  return { model, caching: { mode: caching, ttl } };
+  return { model, caching: { mode: caching, ttl: TTLS[ttl ?? ''] } };
 }
 
 export function allowEmptyOption(): Option {

@@ -48,7 +48,7 @@ export { type Amounts, byCost, type Part, sumAmounts } from './traffic/context/p
 export { endOfPath } from './traffic/context/subject';
 export { timeLeftText } from './traffic/countdown';
 export { leadSummariesOf } from './traffic/lead';
-export { causesText } from './traffic/miss';
+export { causesText, missedText } from './traffic/miss';
 export { WASTE_CAUSES } from './traffic/miss-cause';
 export { baseNameOf, conversationTitle, noteOnConversation } from './traffic/report/conversations';
 export { DAY_MS, dayText, formatDay, periodOf, type WrittenPeriod } from './traffic/report/period';

@@ -1,5 +1,6 @@
 import type { Engine } from '../core/engine';
 import { sectionTokens } from '../core/providers/layout';
+import { isBestCase, lifetimesOf } from '../core/providers/registry';
 import { type Analysis, GrowingAnalysis } from '../core/traffic/analyze';
 import { type Miss, type MissSummary, summaryOfMiss } from '../core/traffic/miss';
 import type { Scenario } from '../core/traffic/scenario';
@@ -38,6 +39,10 @@ export interface AnalyzedCall extends Pick<
   readonly modelName: string;
   readonly miss: (MissSummary & Pick<Miss, 'serverReason'>) | undefined;
   readonly sections: ReturnType<typeof sectionTokens> | null;
+  readonly cacheLifetimes: ReturnType<typeof lifetimesOf>;
+  /** The vendor promises no hit, so the predicted read is the most that the call can get. */
+  readonly isBestCase: true | undefined;
+  readonly isRejected: true | undefined;
   readonly isNested: true | undefined;
   readonly isOutputPartial: true | undefined;
 }
@@ -110,6 +115,9 @@ function analyzedCallOf(step: Step, replayIndex: number | null): AnalyzedCall {
     modelName: model.name,
     miss: miss && { ...summaryOfMiss(miss), serverReason: miss.serverReason },
     sections: predicted && sectionTokens(layout),
+    cacheLifetimes: lifetimesOf(model),
+    isBestCase: isBestCase(model) || undefined,
+    isRejected: call.isRejected,
     isNested: call.isNested,
     isOutputPartial: call.reply?.bill?.isOutputPartial,
   };

@@ -7,6 +7,7 @@ import {
   formatShare,
   formatUsd,
   hitRate,
+  missedText,
   promptTokens,
   totalUsd,
   writtenTokens,
@@ -65,6 +66,8 @@ function describeCall(call: AnalyzedCall): object {
     uncachedRepeat,
     recorded,
     predicted,
+    predictedIsBestCase: call.isBestCase,
+    cacheLifetimes: call.cacheLifetimes,
     nested: call.isNested,
     replayIndex: call.replayIndex,
     provenance,
@@ -102,23 +105,29 @@ function printFile(analyzed: AnalyzedFile, showsAll: boolean): void {
   print('');
 }
 
-function cellsOf({ modelName, isOutputPartial, usage, cost, miss }: AnalyzedCall): string[] {
+/** Its read is simulated, for a vendor that promises no hit. */
+function isUpperBound({ isBestCase, provenance }: AnalyzedCall): boolean {
+  return isBestCase === true && provenance !== 'recorded';
+}
+
+function cellsOf(call: AnalyzedCall): string[] {
+  const { modelName, isOutputPartial, isRejected, usage, cost, miss } = call;
   const counts = usage && [promptTokens(usage), usage.cacheRead, writtenTokens(usage), usage.input];
   const atLeast = isOutputPartial ? '≥' : '';
   return [
     modelName,
-    ...(counts?.map(formatCount) ?? ['unknown', '', '', '']),
+    ...(counts?.map((count, column) => `${column === 1 && count > 0 && isUpperBound(call) ? '≤' : ''}${formatCount(count)}`) ?? ['unknown', '', '', '']),
     usage?.output === undefined ? '' : `${atLeast}${formatCount(usage.output)}`,
     formatUsd(totalUsd(cost)),
-    miss ? `${causesText(miss)}: ${countOf(miss.missedTokens, 'token')}, ${formatUsd(miss.costUsd)}` : '',
+    miss ? `${causesText(miss)}: ${missedText(miss.missedTokens, miss)}, ${formatUsd(miss.costUsd)}` : isRejected ? 'Rejected by the API' : '',
   ];
 }
 
 function summaryOf({ calls, totals: { usage, cost, knownCost, provenance }, unpricedText }: AnalyzedFile): string {
-  if (calls.every((call) => !call.usage)) return 'No usage is recorded. Use --model to see it on a Claude model.';
+  if (calls.every((call) => !call.usage)) return 'No usage is recorded. Use --model to see it on a model whose cache is known.';
   const atLeast = !cost || calls.some(({ isOutputPartial }) => isOutputPartial) ? 'at least ' : '';
   const output = usage.output === undefined ? 'output not known' : `output ${atLeast}${formatUsd(knownCost.output)}`;
   const price =
     cost || unpricedText ? `input ${cost ? '' : 'over '}${formatUsd(knownCost.input)}, ${output}` : 'price unknown';
-  return `${countOf(promptTokens(usage), 'prompt token')} (${provenance}), ${formatShare(hitRate(usage))} read from the cache; ${price}.`;
+  return `${countOf(promptTokens(usage), 'prompt token')} (${provenance}), ${calls.some(isUpperBound) ? 'at most ' : ''}${formatShare(hitRate(usage))} read from the cache; ${price}.`;
 }

@@ -1,8 +1,9 @@
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
+import { providerOf } from '../providers/registry';
 import { type Call, perThread } from '../transcript';
 import { createSystemMessageRepair, createThinkingRemoval } from './keep-valid';
-import type { Draft, PolicyContext, PolicyInputs, Stage } from './policy';
+import { type Draft, type PolicyContext, type PolicyInputs, type Stage, withNote } from './policy';
 import type { Policy, PolicyStep } from './spec';
 
 /** Applies a policy to requests. Given a conversation's requests in order, each costs only what changed. */
@@ -29,6 +30,9 @@ function createStage({ definition, values }: PolicyStep, context: PolicyContext)
   return (before) => {
     const draft = stage(before);
     if (draft.request === before.request) return draft;
+    // Only the policies that Anthropic's server carries out need a beta.
+    if (draft.request.betas.length > before.request.betas.length && !providerOf(context.model).usesMessagesApi)
+      return withNote(before, `${definition.name} is done by Anthropic's API, so it is left out on ${context.model.name}.`);
     return repair(removeThinking?.(before.request, draft) ?? draft);
   };
 }

@@ -11,7 +11,6 @@ import {
   type Request,
   withAutomaticCaching,
 } from '../transcript';
-import { listOf } from '../wording';
 import type { Catalogue } from './catalogue';
 import { isSimulated, type Model } from './model';
 import { isHostedTool } from './openai/measure';
@@ -50,7 +49,7 @@ export function createCarryOver(target: Model, catalogue: Catalogue): (call: Cal
       statesDefaults: undefined,
     };
     const notes = [
-      ...(lost.length > 0 ? [`Not carried over to ${target.name}: ${listOf(lost)}.`] : []),
+      ...lost.map((what) => `Not carried over to ${target.name}: ${what}.`),
       ...cachingNotesOf(source, target),
     ];
     return { ...call, request: moved, carryOverNotes: notes };
@@ -68,8 +67,8 @@ function withoutNative(block: Block): Block {
 function createLosses(): (history: History) => readonly string[] {
   return historyFold<readonly string[]>([], (before, { message }) => {
     const own = message.blocks.flatMap((block) => {
-      if (isThinking(block) || block.native?.reasoning) return 'earlier reasoning';
-      return PORTABLE_TYPES.has(block.type) ? [] : `${block.type} blocks`;
+      const reasoning = isThinking(block) || block.native?.reasoning ? ['earlier reasoning'] : [];
+      return PORTABLE_TYPES.has(block.type) || isThinking(block) ? reasoning : [...reasoning, `${block.type} blocks`];
     });
     return own.length === 0 ? before : [...new Set([...before, ...own])];
   });

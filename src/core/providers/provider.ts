@@ -31,6 +31,8 @@ export interface Provider {
   readonly implicitTtlOf?: (request: Request) => Ttl | null;
   /** Whether the rules for what the Messages API rejects apply, and the paid jobs can be run. */
   readonly usesMessagesApi: boolean;
+  /** Besides the Messages API's, the formats in which a fix can edit its requests. */
+  readonly ownFormats?: readonly string[];
   /** The body to send, in the vendor's own format. */
   readonly render: (request: Request) => JsonObject;
   /** In place of the usual ones, which are in Claude's terms. */
@@ -55,6 +57,10 @@ export interface Markers {
   readonly lifetimeTexts: Readonly<Record<Ttl, string>>;
   /** Completes "Breakpoint 1 of 2 (…)". */
   readonly limitText: string;
+  /** Why and how to change to each lifetime, as sentences. */
+  readonly retimingTexts: Readonly<Record<Ttl, string>>;
+  /** What else placing them takes, with or without one on the last message. */
+  readonly placingTextOf?: (marksLast: boolean) => string;
   /** How to pay for no write, as a sentence. */
   readonly offText: string;
 }

@@ -34,6 +34,12 @@ export function providerNamed(id: ProviderId = 'anthropic'): Provider {
   return [earlierOpenAiProvider, ...Object.values(BY_VENDOR)].find((provider) => provider.id === id) ?? unknownVendor;
 }
 
+/** What the two write fields of a `Usage` stand for on this model; undefined where no write is charged. */
+export function lifetimesOf(model: Model): { cacheWrite5m: string; cacheWrite1h: string } | undefined {
+  const ttls = providerOf(model).markers?.ttls;
+  return ttls && { cacheWrite5m: ttls['5m'], cacheWrite1h: ttls['1h'] };
+}
+
 /** Whether the vendor promises no hit, so that a simulated read is the most that a request can get. */
 export function isBestCase(model: Model): boolean {
   return providerOf(model).bestCaseOf !== undefined;

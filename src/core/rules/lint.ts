@@ -1,4 +1,5 @@
 import { type Group, groupBy } from '../group-by';
+import { providerOf } from '../providers/registry';
 import type { Analysis } from '../traffic/analyze';
 import { sumKnown } from '../traffic/bill';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
@@ -24,8 +25,8 @@ export const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 const EDITABLE_FORMATS = new Set(['anthropic-messages', 'message-array', 'request-log']);
 const MOST_FIXED_REPORTS = 200;
 
-export function isEditable({ transcript }: Analysis): boolean {
-  return EDITABLE_FORMATS.has(transcript.format);
+export function isEditable({ transcript: { format }, steps }: Analysis): boolean {
+  return EDITABLE_FORMATS.has(format) || steps.some(({ model }) => providerOf(model).ownFormats?.includes(format));
 }
 
 /** Findings by severity, then by money. */

@@ -1,12 +1,13 @@
+import { providerNamed } from '../providers/registry';
 import { SECTIONS } from '../providers/setting';
 import type { Slot } from '../providers/slot';
 import { blockChange, rangeOfChange, type TextChange } from '../traffic/divergence';
 import { leadText } from '../traffic/lead';
-import { type Miss, type MissShare, remedyOf } from '../traffic/miss';
+import { type Miss, missedText, type MissShare, remedyOf } from '../traffic/miss';
 import { MISS_CAUSES, type MissCause } from '../traffic/miss-cause';
 import type { Step } from '../traffic/step';
 import { asString, hasBody } from '../transcript';
-import { countOf, excerptOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
+import { excerptOf, formatDuration, formatUsd, inSentence, listOf } from '../wording';
 import { fixesForMiss } from './fixes/misses';
 import { atMarker, atSlot, type Place, type Report, type Rule, type RuleContext } from './rule';
 
@@ -32,7 +33,8 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
       const fixes: Report['fixes'] = () => fixesForMiss(step, miss, analysis.steps[miss.parentIndex], analysis);
       yield {
         ...placeOfMiss(step, miss),
-        severity: 'warning',
+        // Where no hit is promised, a miss with no visible cause is nobody's fault.
+        severity: cause === 'unexplained' && providerNamed(miss.provider).bestCaseOf ? 'info' : 'warning',
         group: miss.divergence?.setting?.after.name ?? miss.lead?.kind ?? 'miss',
         costUsd: miss.costUsd,
         message: `${describeChange(miss) ?? MISS_CAUSES[cause].title}${consequenceOf(share, whole)}${server}${lead} ${remedyOf(cause, miss, analysis.transcript.format)}`,
@@ -43,7 +45,8 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
 }
 
 /** Ends the sentence that names a cause. It promises no saving that another cause of the same miss would prevent. */
-function consequenceOf(share: MissShare, { causes }: Miss): string {
+function consequenceOf(share: MissShare, miss: Miss): string {
+  const { causes } = miss;
   const others = listOf(
     causes.filter((other) => other !== share).map(({ cause }) => inSentence(MISS_CAUSES[cause].title)),
   );
@@ -52,7 +55,7 @@ function consequenceOf(share: MissShare, { causes }: Miss): string {
   const price = share.costUsd === null ? '' : ` (${formatUsd(share.costUsd)})`;
   const rest = others && ` The same miss has other causes to repair as well: ${others}.`;
   const link = share.cause === 'unexplained' ? ', and' : ', so';
-  return `${link} ${countOf(share.missedTokens, 'token')} could not be read from the cache${price}.${rest}`;
+  return `${link} ${missedText(share.missedTokens, miss)} could not be read from the cache${price}.${rest}`;
 }
 
 /** The changed characters, the changed parameter, or the breakpoint that failed. */
@@ -77,11 +80,14 @@ export function placeOfMiss(request: Step, { divergence, cause, lead }: Miss): P
       slot.endTokens > (usage?.cacheRead ?? 0) * 1.02 && slot.endTokens >= (layout.model.minimumTokens ?? 0),
   );
   const slot = (cause === 'ttl-expired' || lead?.kind === 'in-flight' ? failed : layout.breakpoints.at(-1))?.slot;
-  return slot ? atMarker(request, slot) : { request, path: ['messages'] };
+  return slot ? atMarker(request, slot) : { request, path: [request.layout.request.native?.api === 'openai-responses' ? 'input' : 'messages'] };
 }
 
 /** What changed, as the start of a sentence; undefined where the cause's title says it all. */
-export function describeChange({ cause, divergence, gapSeconds, lead }: Miss): string | undefined {
+export function describeChange({ cause, divergence, gapSeconds, lead, provider }: Miss): string | undefined {
+  const { bestCaseOf, implicitTtlOf } = providerNamed(provider);
+  if (cause === 'unexplained' && bestCaseOf) return 'No change shows in the prompt';
+  if (cause === 'lookback-exceeded' && implicitTtlOf) return 'This request does not look where the previous entry ends';
   if (cause === 'ttl-expired')
     return gapSeconds === null ? undefined : `The cache expired in a pause of ${formatDuration(gapSeconds)}`;
   if (lead?.kind === 'in-flight') return 'The cache entry was not there yet';

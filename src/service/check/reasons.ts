@@ -71,7 +71,7 @@ export function reasonsForRegression(current: Measure, baseline: Measure): Reaso
   if (current.usage.cacheWrite1h > 0 && baseline.usage.cacheWrite1h === 0)
     reasons.push({
       cause: 'lifetime',
-      text: 'The cache is now written for one hour, which costs more than for five minutes.',
+      text: 'The cache is now written for the longer lifetime, which costs more than for the shorter.',
     });
   if (reasons.length > 0) return reasons;
   const [now = '', before = ''] = [current, baseline].map(

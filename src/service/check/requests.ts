@@ -1,6 +1,7 @@
 // The analysis of a few requests that a program or a test holds, without files or a configuration.
 import { createEngine } from '../../core/engine';
 import { meetsMinimum } from '../../core/providers/layout';
+import { lifetimesOf, providerOf } from '../../core/providers/registry';
 import { pathOf } from '../../core/providers/slot';
 import type { TextCounter } from '../../core/providers/text-counter';
 import { readTranscript } from '../../core/readers/read-transcript';
@@ -21,6 +22,8 @@ export interface RequestsAnalysis {
     readonly model: string | null;
     readonly usage: Usage | null;
     readonly isSimulated: boolean;
+    /** The lifetimes that the two write fields of `usage` stand for, where the vendor charges for writes. */
+    readonly cacheLifetimes?: { readonly cacheWrite5m: string; readonly cacheWrite1h: string };
     readonly costUsd: number | null;
     readonly waste: Waste[];
   }[];
@@ -53,6 +56,7 @@ export function analyzeText(text: string, counter: TextCounter, ignoresUsage: bo
       model: step.call.request.model,
       usage: step.usage,
       isSimulated: step.provenance !== 'recorded',
+      cacheLifetimes: lifetimesOf(step.model),
       costUsd: totalUsd(step.cost),
       waste: wasteOf(step, transcript.format),
     })),
@@ -100,7 +104,10 @@ export function cacheFailureIn(text: string, counter: TextCounter, allowed: read
 
 function whyNothingIsRead({ layout, model }: Step, second: Step): string {
   const last = layout.breakpoints.at(-1);
-  if (!last) return 'The first request has no breakpoint, so it caches nothing. Add cache_control to it.';
+  const { markers, implicitTtlOf } = providerOf(model);
+  if (!last && implicitTtlOf?.(layout.request))
+    return `The first request has ${countOf(layout.totalTokens, 'token')}, and ${model.name} caches none under ${formatCount(model.minimumTokens ?? 0)}. Test with a prompt of the real size.`;
+  if (!last) return `The first request has no breakpoint, so it caches nothing. Add ${markers?.field ?? 'a marker'} to it.`;
   if (!meetsMinimum(last, layout)) {
     const minimum = formatCount(model.minimumTokens ?? 0);
     return `The prefix up to ${toPointer(pathOf(last.slot))} has ${countOf(last.slot.endTokens, 'token')}, and ${model.name} caches none under ${minimum}. Test with a prompt of the real size.`;

@@ -1,6 +1,6 @@
-import { MOST_BREAKPOINTS } from '../../core/providers/anthropic/cache';
 import { type Breakpoint, breakpointState } from '../../core/providers/layout';
-import type { Slot } from '../../core/providers/slot';
+import { isBestCase, providerOf } from '../../core/providers/registry';
+import { lastMarked, type Slot } from '../../core/providers/slot';
 import type { Analysis } from '../../core/traffic/analyze';
 import { prefixCostOf, termsOf, totalUsd } from '../../core/traffic/bill';
 import { missText } from '../../core/traffic/miss';
@@ -68,7 +68,7 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
       add(own.block.marker?.source, () => breakpointsAt(own));
       add(own.block.source, () => [blockSection(own, request, analysis), ...breakpointsAt(own)]);
     }
-    const automatic = layout.breakpoints.find(({ isAutomatic }) => isAutomatic);
+    const automatic = layout.breakpoints.find(({ isAutomatic, implicit }) => isAutomatic && !implicit);
     if (automatic) add(within(layout.request.source, 'cache_control'), () => breakpointsAt(automatic.slot));
     if (analysis.steps.length > 1) add(layout.request.source, () => [requestSection(request, names[request.index])]);
   }
@@ -86,7 +86,7 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
 
 /** People point at the word `cache_control`, which is outside the range of its value. */
 function withKey(source: Source): SourceRange {
-  return source.path.at(-1) === 'cache_control'
+  return ['cache_control', 'prompt_cache_breakpoint'].includes(String(source.path.at(-1)))
     ? (source.record.rangeOfProperty?.(source.path) ?? rangeOf(source))
     : rangeOf(source);
 }
@@ -94,7 +94,7 @@ function withKey(source: Source): SourceRange {
 function breakpointSection(breakpoint: Breakpoint, request: Step, analysis: Analysis): Section {
   const { layout } = request;
   const { model, breakpoints } = layout;
-  const { slot, ttl, isAutomatic } = breakpoint;
+  const { slot, ttl, isAutomatic, implicit } = breakpoint;
   const usage = placedUsage(request);
   if (!usage) return { title: 'Breakpoint', lines: [model.assumption ?? ''] };
   const state = breakpointState(breakpoint, layout, usage);
@@ -105,14 +105,23 @@ function breakpointSection(breakpoint: Breakpoint, request: Step, analysis: Anal
     ? 'Written by the first request, and read by those that follow in time.'
     : `${state === 'read' ? 'Read' : 'Written'} by this request.`;
   const minimum = model.minimumTokens === null ? 'not known' : formatCount(model.minimumTokens);
-  const number = `${breakpoints.indexOf(breakpoint) + 1} of ${breakpoints.length} (${MOST_BREAKPOINTS} allowed)`;
+  const prefixText = `Prefix: ${countOf(slot.endTokens, 'token')}. Minimum on ${model.name}: ${minimum}.`;
+  const { markers } = providerOf(model);
+  if (!markers) {
+    const prices = price && `Read ${formatUsd(price.readUsd)} · uncached ${formatUsd(price.uncachedUsd)}`;
+    const promise = 'A later request reads at most this much of it: no hit is promised.';
+    return { title: 'Cached up to here, at best', lines: [prefixText, promise, prices ?? 'The price is not known.'] };
+  }
+  const number = `${breakpoints.indexOf(breakpoint) + 1} of ${breakpoints.length} (${markers.limitText})`;
+  const origin = implicit ? (implicit === 'opening' ? ', assumed' : ', implicit') : isAutomatic ? ', automatic' : '';
   return {
     title: analysis.transcript.template
       ? `If a breakpoint ends ${analysis.transcript.template.firstVariable ? 'the fixed opening' : 'this text'}`
-      : `Breakpoint ${number}${isAutomatic ? ', automatic' : ''}`,
+      : `Breakpoint ${number}${origin}`,
     lines: [
-      `Prefix: ${countOf(slot.endTokens, 'token')}. Minimum on ${model.name}: ${minimum}.`,
-      `Lifetime: ${ttl === '1h' ? '1 hour' : '5 minutes'}, renewed by each read.`,
+      prefixText,
+      `Lifetime: ${markers.lifetimeTexts[ttl]}.`,
+      ...(implicit === 'opening' ? ['An entry has been seen here without a marker, but only a marker guarantees it.'] : []),
       ...(shortfall ? [shortfall.message] : []),
       ...(state === 'below-minimum' ? [] : [fate]),
       price
@@ -137,12 +146,12 @@ function blockSection(slot: Slot, request: Step, { steps: requests, engine, tran
       : ': the first call writes it to the cache, as the gutter shows, and later calls read it';
   const covered = `Covered by breakpoint ${number}${layout.breakpoints[number - 1]?.slot.block.marker?.isInferred ? ' (inferred)' : ''}${state}.`;
   const cover = transcript.template
-    ? slot.depth <= (layout.breakpoints[0]?.slot.depth ?? 0)
-      ? 'Fixed, so it can be cached.'
+    ? slot.depth <= (lastMarked(layout.last)?.depth ?? 0)
+      ? 'It can be cached for as long as it stays the same.'
       : 'From the first variable on, nothing can be cached.'
     : number > 0
-      ? covered
-      : 'No breakpoint covers it, so it is never cached.';
+      ? isBestCase(layout.model) ? `It is cached at best, as ${layout.model.name} promises no hit.` : covered
+      : layout.totalTokens < (layout.model.minimumTokens ?? 0) && providerOf(layout.model).implicitTtlOf ? `The prompt is under the minimum of ${formatCount(layout.model.minimumTokens ?? 0)} tokens, so it is not cached.` : 'No breakpoint covers it, so it is never cached.';
   const method = block.hidden
     ? 'sized from usage'
     : caveat || !usage || engine.meter.method === 'estimate'
@@ -165,7 +174,7 @@ function blockSection(slot: Slot, request: Step, { steps: requests, engine, tran
 function requestSection({ layout, usage, provenance, cost, miss }: Step, name: string | undefined): Section {
   const split =
     usage &&
-    `${formatCount(usage.cacheRead)} read · ${formatCount(writtenTokens(usage))} written · ${formatCount(usage.input)} uncached`;
+    `${provenance !== 'recorded' && isBestCase(layout.model) ? 'At most ' : ''}${formatCount(usage.cacheRead)} read · ${formatCount(writtenTokens(usage))} written · ${formatCount(usage.input)} uncached`;
   return {
     title: `${name} · ${layout.model.name}`,
     lines:

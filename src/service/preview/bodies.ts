@@ -1,4 +1,5 @@
-import { renderBody, type Request } from '../../core/transcript';
+import { providerOf } from '../../core/providers/registry';
+import type { Request } from '../../core/transcript';
 import type { Watch } from '../watch';
 import type { Selection } from './questions';
 import { Session } from './session';
@@ -10,7 +11,8 @@ export async function bodiesOf(
   watch: Watch,
 ): Promise<{ index: number; original: string; rendered: string }> {
   const { index, original, layout } = await session.render(selection, watch);
-  const jsonOf = (request: Request): string => `${JSON.stringify(renderBody(request), null, 2)}\n`;
+  const { catalogue } = session.recording.engine;
+  const jsonOf = (request: Request): string => `${JSON.stringify(providerOf(catalogue.resolve(request.model, request.profile)).render(request), null, 2)}\n`;
   const other =
     againstIndex === undefined ? original : (await session.render({ ...selection, index: againstIndex }, watch)).layout;
   return { index, original: jsonOf(other.request), rendered: jsonOf(layout.request) };

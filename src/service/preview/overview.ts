@@ -3,6 +3,7 @@ import { clientOf } from '../../core/experiments/recipe/client';
 import { rejectionsOf } from '../../core/experiments/replay/rejections';
 import type { Replay, ReplayStep } from '../../core/experiments/replay/replay';
 import { isSimulated } from '../../core/providers/model';
+import { providerOf } from '../../core/providers/registry';
 import { isAssumed } from '../../core/traffic/shortfalls';
 import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
 import { gapIn, hitRate, NO_USAGE, promptTokens, type Usage, writtenTokens } from '../../core/transcript';
@@ -23,7 +24,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
   const model = session.modelOf(scenario);
   const isForeign = scenario.model === undefined && !isSimulated(model);
   if (isForeign && !isAsRecorded(scenario))
-    throw new Error(`${model.name} is not a Claude model. Choose a Claude model to preview a policy on it.`);
+    throw new Error(`The cache rules of ${model.name} are not known. Choose another model to preview a policy on it.`);
   const assumptions =
     scenario.model === undefined ? assumptionsOf(recording.analysis) : [model.assumption ?? []].flat();
   // Someone who only runs the client cannot move its breakpoints.
@@ -44,7 +45,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     modelName: model.name,
     isSimulated: isSimulated(model),
     isListed: model.isListed,
-    isShippable: transcript.kind !== 'prompt' && !isClients,
+    isShippable: transcript.kind !== 'prompt' && !isClients && providerOf(model).usesMessagesApi,
     warnings: [
       ...rejections.map((text) => ({ text })),
       ...warningAt(run, (step) => step.isOverContextWindow, 'would be over the context window'),

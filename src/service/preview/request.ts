@@ -2,6 +2,7 @@ import type { ReplayStep } from '../../core/experiments/replay/replay';
 import { countedFiguresOf } from '../../core/online/count';
 import { type Layout, sectionTokens } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
+import { providerOf } from '../../core/providers/registry';
 import { paybackRequests, termsOf } from '../../core/traffic/bill';
 import { missText } from '../../core/traffic/miss';
 import { provenanceOf } from '../../core/traffic/provenance';
@@ -135,7 +136,7 @@ export async function requestOf(session: Session, selection: Selection, watch: W
       ? JSON.stringify({ betas: request.betas, context_management: contextManagement }, null, 2)
       : undefined,
     isSimulated: isSimulated(model),
-    isCountable: !isBilled && hasBody(call) && isSimulated(model),
+    isCountable: !isBilled && hasBody(call) && providerOf(model).usesMessagesApi,
   };
 }
 

@@ -82,14 +82,14 @@ test('as recorded the chart is the bill; under a policy both ends of the headlin
   expect([costUsd, provenance]).toEqual([baselineUsd, 'estimated']);
 });
 
-test("another vendor's log shows its usage, and takes a policy only on a Claude model", async () => {
-  const { text } = FORMATS.codex;
+test("an unknown vendor's log shows its usage, and takes a policy only on a known model", async () => {
+  const text = FORMATS.codex.text.replaceAll('gpt-5.4', 'llama-4');
   expect(await ask(text, 'overview', AS_RECORDED)).toMatchObject({
     isSimulated: false,
     costUsd: null,
     read: [3435, 3435],
   });
-  await expect(ask(text, 'overview', under('unbounded'))).rejects.toThrow('Choose a Claude model');
+  await expect(ask(text, 'overview', under('unbounded'))).rejects.toThrow('Choose another model');
   expect((await ask(text, 'overview', under('unbounded', { model: 'claude-sonnet-5' }))).costUsd).toBeGreaterThan(0);
 });
 

@@ -124,13 +124,13 @@ test('on another model, Request, Compare and the command line show one change ag
 
 test("a conversation that ends on another vendor's model shows what its Claude calls cost, and their miss", async () => {
   const claude = [lineOf(0), lineOf(1)];
-  const mixed = queriesOf(sessionOf(logText([...claude, lineOf(2, { model: 'gpt-5.4' })])));
+  const mixed = queriesOf(sessionOf(logText([...claude, lineOf(2, { model: 'llama-4' })])));
   const { costUsd } = await queriesOf(sessionOf(logText(claude))).overview(AS_RECORDED, {});
   expect(await mixed.overview(AS_RECORDED, {})).toMatchObject({
     isSimulated: true,
     costUsd: null,
     leastCostUsd: costUsd,
-    unpricedText: 'No cost is known for 1 of 3 requests (to gpt-5.4), so the total is a lower bound.',
+    unpricedText: 'No cost is known for 1 of 3 requests (to llama-4), so the total is a lower bound.',
     missIndexes: expect.arrayContaining([1]),
   });
   expect((await mixed.overview({ ...AS_RECORDED, spec: 'unbounded' }, {})).leastCostUsd).toBeGreaterThan(0);

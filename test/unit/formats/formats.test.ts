@@ -81,8 +81,8 @@ test('a Codex usage event counts only when the total has moved, and a compaction
   ]);
 });
 
-test("another vendor's model gets no Claude price or prediction until it is asked for", () => {
-  expect(analysisOf(FORMATS.codex.text).steps[1]).toMatchObject({
+test("an unknown vendor's model gets no price or prediction until it is asked for", () => {
+  expect(analysisOf(FORMATS.codex.text.replaceAll('gpt-5.4', 'llama-4')).steps[1]).toMatchObject({
     predicted: null,
     cost: null,
     provenance: 'recorded',

@@ -2,7 +2,10 @@ import { groupBy } from '../../group-by';
 import { BREAKPOINT_PLACES, type BreakpointPlace } from '../../policies/breakpoints';
 import { specOfSteps } from '../../policies/recipe';
 import { formatPolicy, parsePolicy } from '../../policies/spec';
-import { LOOKBACK_POSITIONS, MOST_BREAKPOINTS, TTL_SECONDS } from '../../providers/anthropic/cache';
+import { LOOKBACK_POSITIONS, MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
+import { CLAUDE_MARKERS } from '../../providers/anthropic/markers';
+import type { Markers, Provider } from '../../providers/provider';
+import { providerOf } from '../../providers/registry';
 import { type Block, type History, messagesOf, prefixOf, type Ttl } from '../../transcript';
 import { countOf, listOf } from '../../wording';
 import type { Work } from '../../work';
@@ -25,42 +28,43 @@ const MOST_COMPARED_OPENINGS = 8;
 const ROUNDS = 2;
 // In a shorter log, what is written may well be read by requests that the log does not hold.
 const LEAST_REQUESTS_TO_TURN_OFF = 10;
-const LIFETIME_NAMES: Readonly<Record<Ttl, string>> = { '5m': 'five-minute', '1h': 'one-hour' };
+
+/** That of the first call which can carry markers; undefined if none can. */
+function markingProviderOf(recordings: readonly Recording[]): Provider | undefined {
+  for (const { analysis } of recordings) {
+    const step = analysis.steps.find(({ model }) => providerOf(model).markers);
+    if (step) return providerOf(step.model);
+  }
+  return undefined;
+}
 
 function hasTimes(recordings: readonly Recording[]): boolean {
   return recordings.some(({ recorded }) => new Set(recorded.map(({ timeMs }) => timeMs)).size > 1);
 }
 
-/** The hour is of use only if the traffic lasts longer than five minutes. Without times, the user's choice stands. */
-function lifetimesFor(recordings: readonly Recording[]): [Ttl, ...Ttl[]] {
+/** The longer lifetime is of use only if the traffic outlasts the shorter. Without times, the user's choice stands. */
+function lifetimesFor(recordings: readonly Recording[], { lifetimeSeconds }: Provider): [Ttl, ...Ttl[]] {
   const asksForHour = ({ analysis }: Recording): boolean =>
     analysis.steps.some(({ layout }) => layout.breakpoints.some(({ ttl }) => ttl === '1h'));
   if (!hasTimes(recordings)) return [recordings.some(asksForHour) ? '1h' : '5m'];
   const lasts = ({ recorded }: Recording): boolean => {
     const times = recorded.flatMap(({ timeMs }) => timeMs ?? []);
-    return times.some((timeMs) => Math.abs(timeMs - (times[0] ?? 0)) > TTL_SECONDS['5m'] * 1000);
+    return times.some((timeMs) => Math.abs(timeMs - (times[0] ?? 0)) > lifetimeSeconds['5m'] * 1000);
   };
   return recordings.some(lasts) ? ['5m', '1h'] : ['5m'];
 }
 
-export function lifetimeProposal(ttl: Ttl): Proposal {
-  const detail =
-    ttl === '1h'
-      ? 'Pauses outlast the five-minute cache. Set "ttl": "1h" in every cache_control.'
-      : 'Too few pauses need the hour to pay for its dearer writes. Take "ttl": "1h" out of every cache_control.';
-  return repair(`Use the ${LIFETIME_NAMES[ttl]} lifetime`, `lifetime:ttl=${ttl}`, detail);
+export function lifetimeProposal(ttl: Ttl, { lifetimeNames, retimingTexts }: Markers = CLAUDE_MARKERS): Proposal {
+  return repair(`Use the ${lifetimeNames[ttl]} lifetime`, `lifetime:ttl=${ttl}`, retimingTexts[ttl]);
 }
 
 /** The lifetimes that the traffic can speak for. */
 export function lifetimeProposals(recordings: readonly Recording[]): Proposal[] {
-  return hasTimes(recordings) ? lifetimesFor(recordings).map(lifetimeProposal) : [];
+  const provider = markingProviderOf(recordings);
+  if (!provider?.markers || !hasTimes(recordings)) return [];
+  const { markers } = provider;
+  return lifetimesFor(recordings, provider).map((ttl) => lifetimeProposal(ttl, markers));
 }
-
-const NO_CACHING = repair(
-  'Turn caching off',
-  'lifetime:ttl=off',
-  'Too little is read back to pay for the writes. Remove every cache_control.',
-);
 
 /** The steps, followed by the breakpoints and lifetimes that suit them best, if those differ from what is written. */
 export function* withBestMarking(
@@ -68,11 +72,14 @@ export function* withBestMarking(
   recordings: readonly Recording[],
   steps: readonly Proposal[],
 ): Work<Trial> {
-  const ttls = lifetimesFor(recordings);
-  const sharing = sharingOf(recordings, steps);
+  const provider = markingProviderOf(recordings);
+  if (!provider?.markers) return yield* trials.of(steps);
+  const { markers } = provider;
+  const ttls = lifetimesFor(recordings, provider);
+  const sharing = sharingOf(recordings, steps, provider);
   const isLong = recordings.reduce((sum, { recorded }) => sum + recorded.length, 0) >= LEAST_REQUESTS_TO_TURN_OFF;
   const needsLast = !isLong && recordings.some(({ analysis }) => analysis.steps.some(({ link }) => link));
-  const trialOf = (placement: Placement): Work<Trial> => trials.of([...steps, breakpointsProposal(placement, sharing)]);
+  const trialOf = (placement: Placement): Work<Trial> => trials.of([...steps, breakpointsProposal(placement, sharing, markers)]);
   let placement: Placement = sharing.places.includes('system') ? { system: ttls[0], last: ttls[0] } : { last: ttls[0] };
   let placed = yield* trialOf(placement);
   for (let round = 0; round < ROUNDS; round++) {
@@ -86,7 +93,7 @@ export function* withBestMarking(
     }
     if (placement === start) break;
   }
-  const off = isLong ? [NO_CACHING] : [];
+  const off = isLong ? [repair('Turn caching off', 'lifetime:ttl=off', `Too little is read back to pay for the writes. ${markers.offText}`)] : [];
   const retimed = [...lifetimeProposals(recordings), ...off].map((step) => [...steps, step]);
   return yield* trials.bestOf([steps, ...retimed, placed.steps]);
 }
@@ -102,7 +109,7 @@ function withPlace(placement: Placement, changed: BreakpointPlace, ttl: Ttl | un
   return entries.length > 0 && entries.length <= MOST_BREAKPOINTS ? Object.fromEntries(entries) : undefined;
 }
 
-function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks }: Sharing): Proposal {
+function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks }: Sharing, markers: Markers): Proposal {
   const names: Record<BreakpointPlace, string> = {
     tools: 'the last tool',
     shared: `system block ${sharedBlocks}, the last that conversations share`,
@@ -114,7 +121,7 @@ function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks
   const places = BREAKPOINT_PLACES.flatMap((place) => (placement[place] ? { place, ttl: placement[place] } : []));
   const sentences = [...groupBy(places, ({ ttl }) => ttl)].map(
     ([ttl, own]) =>
-      `Put a ${LIFETIME_NAMES[ttl]} cache_control on ${listOf(own.map(({ place }) => names[place]).map((name, index) => (index > 0 ? `on ${name}` : name)))}.`,
+      `Put a ${markers.lifetimeNames[ttl]} ${markers.field} on ${listOf(own.map(({ place }) => names[place]).map((name, index) => (index > 0 ? `on ${name}` : name)))}.`,
   );
   const values = {
     ...placement,
@@ -122,16 +129,16 @@ function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks
     ...(placement.opening && { openingBlocks }),
   };
   const hours = places.filter(({ ttl }) => ttl === '1h').length;
-  const lifetime = hours === 0 ? '' : `, ${hours === places.length ? '' : `${hours} `}with the one-hour lifetime`;
+  const lifetime = hours === 0 ? '' : `, ${hours === places.length ? '' : `${hours} `}with the ${markers.lifetimeNames['1h']} lifetime`;
   return repair(
     `Put ${countOf(places.length, 'breakpoint')} where requests repeat${lifetime}`,
     formatPolicy([{ name: 'breakpoints', values }]),
-    [...sentences, 'Remove any other.'].join(' '),
+    [...sentences, 'Remove any other.', markers.placingTextOf?.(placement.last !== undefined) ?? []].flat().join(' '),
   );
 }
 
 /** Compares the first request of each conversation, as the steps leave it, with those of the conversations before. */
-function sharingOf(recordings: readonly Recording[], steps: readonly Proposal[]): Sharing {
+function sharingOf(recordings: readonly Recording[], steps: readonly Proposal[], { usesMessagesApi }: Provider): Sharing {
   const policy = parsePolicy(specOfSteps(steps.filter(({ dropsContent }) => !dropsContent)));
   const [systemCounts, openingCounts]: [number[], number[]] = [[], []];
   for (const recording of recordings) {
@@ -158,11 +165,11 @@ function sharingOf(recordings: readonly Recording[], steps: readonly Proposal[])
   const [sharedBlocks, openingBlocks] = [commonestOf(systemCounts), commonestOf(openingCounts)];
   const requests = recordings.flatMap(({ recorded }) => recorded.map(({ request }) => request));
   const applies: Record<BreakpointPlace, boolean> = {
-    tools: requests.some(({ tools }) => tools.length > 0),
+    tools: usesMessagesApi && requests.some(({ tools }) => tools.length > 0),
     shared: sharedBlocks > 0,
     system: requests.some(({ tools, system }) => tools.length + system.length > 0),
     opening: openingBlocks > 0,
-    previous: recordings.some(addsManyBlocks),
+    previous: !usesMessagesApi || recordings.some(addsManyBlocks),
     last: true,
   };
   // From the end, since the later places cover more and so decide more.

@@ -1,10 +1,11 @@
 import { renderBody } from '../../transcript';
 import type { Provider } from '../provider';
-import { ClaudeCache, MOST_BREAKPOINTS, TTL_SECONDS } from './cache';
+import { ClaudeCache, TTL_SECONDS } from './cache';
 import { FRAMINGS } from './counting/framing';
 import { measureForClaude } from './counting/measure';
 import { createClaudeLayOut } from './lay-out';
 import { createBareLayout } from './layout-messages';
+import { CLAUDE_MARKERS } from './markers';
 import { claudePriceOf } from './prices';
 
 const WIDENED_WINDOW_TOKENS = 1_000_000;
@@ -20,15 +21,7 @@ export const anthropicProvider: Provider = {
   },
   createCache: () => new ClaudeCache(),
   lifetimeSeconds: TTL_SECONDS,
-  markers: {
-    field: 'cache_control',
-    ttls: { '5m': '5m', '1h': '1h' },
-    lifetimeNames: { '5m': 'five-minute', '1h': 'one-hour' },
-    longLifetimeText: 'one-hour lifetime',
-    lifetimeTexts: { '5m': '5 minutes, renewed by each read', '1h': '1 hour, renewed by each read' },
-    limitText: `${MOST_BREAKPOINTS} allowed`,
-    offText: 'Remove every cache_control.',
-  },
+  markers: CLAUDE_MARKERS,
   usesMessagesApi: true,
   render: renderBody,
   contextWindowOf({ betas, model: written }, { contextWindowTokens }) {

@@ -1,4 +1,4 @@
-import { asObject, automaticTtl, type Block, type Marker, type Request, type Ttl } from '../../transcript';
+import { asObject, automaticTtl, type Block, type JsonObject, type Marker, type Request, type Ttl } from '../../transcript';
 import { isChat } from './framing';
 
 export const TTL_NAMES: Readonly<Record<Ttl, string>> = { '5m': '30m', '1h': '12h' };
@@ -35,4 +35,12 @@ export function takesMarker({ type }: Block, role: string, request: Pick<Request
 /** OpenAI does not read a `cache_control` in a body that was written for it. */
 export function markerOn({ marker, native }: Block): Marker | undefined {
   return native && marker?.data ? undefined : marker;
+}
+
+/** By API. Any other writes `text`. */
+export const TEXT_PART_TYPES: Readonly<Record<string, string>> = { 'openai-responses': 'input_text' };
+
+/** The value of a `prompt_cache_breakpoint`. One that names no lifetime has that of the request. */
+export function markerValueOf(ttl: Ttl, namesTtl = ttl === '1h'): JsonObject {
+  return { mode: 'explicit', ...(namesTtl && { ttl: TTL_NAMES[ttl] }) };
 }

@@ -46,10 +46,17 @@ export const openAiProvider: Provider = {
       '1h': 'at least 12 hours, and 30 minutes from the last read',
     },
     limitText: `the latest ${MOST_WRITES} are written`,
+    retimingTexts: {
+      '1h': 'Pauses outlast the 30-minute cache. Set "ttl": "12h" in prompt_cache_options, and in any marker that names a lifetime.',
+      '5m': 'Too few pauses need 12 hours to pay for the dearer writes. Take "ttl": "12h" out of prompt_cache_options and every marker.',
+    },
+    placingTextOf: (marksLast) =>
+      `To mark "instructions", send them as a developer message.${marksLast ? '' : ' Set prompt_cache_options.mode to "explicit", so that nothing else is written.'}`,
     offText: OFF_TEXT,
   },
   implicitTtlOf,
   usesMessagesApi: false,
+  ownFormats: ['openai-chat', 'openai-responses'],
   render: (request) => renderOpenAiBody(request, true),
   remedies: {
     ...REMEDIES,

@@ -15,7 +15,7 @@ import {
 } from '../../transcript';
 import { isChat } from './framing';
 import { startsSystemMessage } from './lay-out';
-import { defaultTtlOf, implicitTtlOf, markerOn, offeredTtl, optionsOf, takesMarker, TTL_NAMES } from './markers';
+import { defaultTtlOf, implicitTtlOf, markerOn, markerValueOf, offeredTtl, optionsOf, takesMarker, TTL_NAMES } from './markers';
 import { argumentsOf } from './measure';
 
 const MARKER = 'prompt_cache_breakpoint';
@@ -167,7 +167,7 @@ class Writer {
     if (!marker) return without(part, MARKER);
     const ttl = offeredTtl(marker.ttl, this.request);
     const namesTtl = ttl !== this.optionsTtl || 'ttl' in asObject(part[MARKER]);
-    return { ...part, [MARKER]: { mode: 'explicit', ...(namesTtl && { ttl: TTL_NAMES[ttl] }) } };
+    return { ...part, [MARKER]: markerValueOf(ttl, namesTtl) };
   }
 
   private markerOf(block: Block, role: string): Marker | undefined {

@@ -1,3 +1,4 @@
+import { providerNamed } from '../../providers/registry';
 import type { Analysis } from '../../traffic/analyze';
 import { judgeEdit } from '../../traffic/edit';
 import type { Miss } from '../../traffic/miss';
@@ -20,11 +21,12 @@ export const editLosesCache: Rule = {
       if (warmedNothing(original)) continue;
       const lost = `${lostBreakpoints.length === 1 ? 'breakpoint' : 'breakpoints'} ${listOf(lostBreakpoints)}`;
       const what = miss.causes.map((share) => describeChange({ ...miss, ...share }) ?? MISS_CAUSES[share.cause].title);
+      const isImplicit = original.layout.breakpoints.every(({ implicit }) => implicit);
       yield {
         ...placeOfMiss(step, miss),
         group: miss.cause,
         costUsd: miss.costUsd,
-        message: `This edit loses ${analysis.transcript.template ? 'the cached prompt' : lost}: ${effectOf(miss)}. ${what.join('. ')}.`,
+        message: `This edit loses ${analysis.transcript.template || isImplicit ? 'the cached prompt' : lost}: ${effectOf(miss)}. ${what.join('. ')}.`,
         fixes: () => fixesForMiss(step, miss, { ...original, index: step.index }, analysis),
       };
     }
@@ -32,10 +34,11 @@ export const editLosesCache: Rule = {
 };
 
 /** What is written again is paid for once. What is no longer cached is paid for by every request. */
-function effectOf({ missedTokens, uncachedTokens, costUsd }: Miss): string {
+function effectOf({ missedTokens, uncachedTokens, costUsd, provider }: Miss): string {
   const extra = (when: string): string =>
     costUsd === null ? 'at a price that is not known' : `${formatUsd(costUsd)} more ${when}`;
   const tokens = countOf(missedTokens, 'token');
+  if (providerNamed(provider).bestCaseOf) return `at most ${tokens} are paid for in full, ${extra('for each warm copy')}`;
   if (uncachedTokens === 0) return `${tokens} are written again, ${extra('for each warm copy')}`;
   if (uncachedTokens === missedTokens) return `${tokens} are no longer cached, ${extra('on every request')}`;
   return (

@@ -1,4 +1,5 @@
 import { isSimulated } from '../../providers/model';
+import { lastMarked } from '../../providers/slot';
 import { excerptOf, formatCount } from '../../wording';
 import { savingOf } from '../repeated-prefix';
 import type { Rule } from '../rule';
@@ -13,11 +14,11 @@ export const fixedTextAfterVariable: Rule = {
     const [request] = steps;
     const { firstVariable, laterFixedText = '' } = transcript.template ?? {};
     if (!request || !firstVariable) return;
-    const { model, breakpoints } = request.layout;
+    const { model, last } = request.layout;
     const tokens = engine.meter.counter.count(laterFixedText, model.family);
     if (tokens < LEAST_TOKENS) return;
     // It costs money only if moving the variable would give a prefix that is long enough to cache.
-    const wouldCache = (breakpoints.at(-1)?.slot.endTokens ?? 0) + tokens >= (model.minimumTokens ?? Infinity);
+    const wouldCache = (lastMarked(last)?.endTokens ?? 0) + tokens >= (model.minimumTokens ?? Infinity);
     const isCostly = wouldCache && request.layout.request.model !== null;
     const { costUsd, text } = savingOf(request, tokens);
     yield {

@@ -1,4 +1,5 @@
 import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
+import { providerOf } from '../../providers/registry';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
@@ -16,7 +17,8 @@ export const historyNeverCached: Rule = {
     const final = breakpoints.at(-1)?.slot;
     const repeated = final && !analysis.transcript.template ? repeatedPrefixOf(request, analysis) : undefined;
     const end = markableAtOrBefore(last);
-    if (!final || !repeated || !end) return;
+    if (!final || !repeated || !end || final.section === 'messages' && breakpoints.at(-1)?.implicit) return;
+    const advice = providerOf(request.model).implicitTtlOf ? 'Use implicit mode, or mark the last message and keep the markers before it.' : 'Mark the last message.';
     const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
     if (tokens < LEAST_TOKENS) return;
     const obstacle = obstacleToCaching(request, analysis);
@@ -30,7 +32,7 @@ export const historyNeverCached: Rule = {
       ...atSlot(request, end),
       group: '',
       costUsd,
-      message: `${formatCount(tokens)} tokens of history are sent again after the last breakpoint, uncached. Mark the last message.${text}`,
+      message: `${formatCount(tokens)} tokens of history are sent again after the last breakpoint, uncached. ${advice}${text}`,
       fixes: () =>
         breakpoints.length < MOST_BREAKPOINTS
           ? [fixOf('Mark the last message', false, addMarker(end.block, '5m'))]

@@ -1,9 +1,11 @@
+import { providerOf } from '../../providers/registry';
+import { readsUnmarkedOpening, type Step } from '../../traffic/step';
 import { cachedTokens } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
-import { addMarker, markableAtOrBefore } from '../fixes/markers';
+import { addMarker, isMarkable, markableAtOrBefore } from '../fixes/markers';
 import { obstacleToCaching, repeatedPrefixOf, savingOf } from '../repeated-prefix';
-import { atSlot, eachRequest, type Rule } from '../rule';
+import { atSlot, eachRequest, type Report, type Rule } from '../rule';
 
 const LEAST_TOKENS = 1024;
 
@@ -13,8 +15,10 @@ export const noBreakpoint: Rule = {
   severity: 'warning',
   check: eachRequest('bodies', function* (request, { analysis }) {
     const { breakpoints, model, head, last, request: body } = request.layout;
+    if (readsUnmarkedOpening(request)) yield unmarkedOpening(request);
     if (
       breakpoints.length > 0 ||
+      !providerOf(model).markers ||
       // That marker is the finding.
       request.call.ignoredMarkerPaths?.length ||
       analysis.transcript.template ||
@@ -53,3 +57,14 @@ export const noBreakpoint: Rule = {
     };
   }),
 };
+
+function unmarkedOpening(request: Step): Report {
+  const { head } = request.layout;
+  const where = isMarkable(head) ? 'here' : 'on them, in a developer message, as "instructions" takes none';
+  return {
+    ...atSlot(request, head),
+    severity: 'info',
+    group: 'opening',
+    message: `${formatCount(head.endTokens)} tokens of tools and instructions are shared with no marker. They have been seen to be read all the same, but OpenAI does not promise it. Put a prompt_cache_breakpoint ${where}.`,
+  };
+}

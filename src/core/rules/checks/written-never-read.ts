@@ -23,7 +23,7 @@ export const writtenNeverRead: Rule = {
       costUsd: sumKnown(surcharges),
       message:
         `${countOf(writers.length, 'request')} wrote ${formatCount(writtenTokens(total))} tokens to the cache, and none was ever read. ` +
-        'A write costs more than plain input: mark only what is sent again.',
+        `A write costs more than plain input: ${breakpoint.implicit ? 'set prompt_cache_options.mode to "explicit", and ' : ''}mark only what is sent again.`,
     };
   },
 };

@@ -10,11 +10,10 @@ import {
   inline,
   insertValue,
   removeValues,
-  replaceValue,
   replaceVerbatim,
   writtenText,
 } from './json-edits';
-import { addMarker, markerText, removeMarker, setTtl } from './markers';
+import { addMarker, markerProperty, removeMarker, replaceWithParts, setTtl, textPart } from './markers';
 
 /** Removes blocks, and any message that they would leave empty. */
 export function removeBlocks(blocks: readonly Located[]): Edits {
@@ -42,14 +41,16 @@ export function addBlocks(
 ): Edits {
   const content = within(message.source, 'content');
   const added = blocks.map(inline).join(', ');
-  if (!message.isShorthand) {
-    const end = message.blocks.at(-1);
+  const end = message.blocks.at(-1);
+  // The whole input of a Responses body may be one string.
+  const written = end?.native && !end.native.message ? end.source : content;
+  const text = writtenText(written);
+  if (!end || !text?.startsWith('"')) {
     const marking = ttl && end && !end.marker ? addMarker(end, ttl) : [];
     return allOf([marking, insertValue(content, added, where === 'first' ? 0 : Infinity)]);
   }
-  const marker = ttl ? `, "cache_control": ${markerText(ttl)}` : '';
-  const own = `{ "type": "text", "text": ${writtenText(content)}${marker} }`;
-  return replaceValue(content, where === 'first' ? `[${added}, ${own}]` : `[${own}, ${added}]`);
+  const own = textPart(end, text, ttl ? markerProperty(end, ttl) : '');
+  return replaceWithParts(end, written, where === 'first' ? [added, own] : [own, added]);
 }
 
 /** Adds a message next to one that the file has. */

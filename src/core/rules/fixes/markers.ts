@@ -1,17 +1,43 @@
 import type { Layout } from '../../providers/layout';
+import { markerValueOf, TEXT_PART_TYPES } from '../../providers/openai/markers';
 import type { Slot } from '../../providers/slot';
-import { type Block, canCarryMarker, type Ttl, within } from '../../transcript';
+import { type Block, canCarryMarker, isToolResult, type Source, type Ttl, within } from '../../transcript';
 import { allOf, type Edits, inline, insertValue, removeValues, replaceValue, writtenText } from './json-edits';
 
 export function markerText(ttl: Ttl): string {
   return inline({ type: 'ephemeral', ...(ttl === '1h' && { ttl }) });
 }
 
-export function addMarker({ source }: Block, ttl: Ttl): Edits {
-  const property = `"cache_control": ${markerText(ttl)}`;
+/** A marker as a property of this block, in the format that the block is written in. */
+export function markerProperty({ native }: Block, ttl: Ttl): string {
+  return native ? `"prompt_cache_breakpoint": ${inline(markerValueOf(ttl))}` : `"cache_control": ${markerText(ttl)}`;
+}
+
+/** A text part, in the format that `beside` is written in. `rest` holds any further properties. */
+export function textPart({ native }: Block, textJson: string, rest = ''): string {
+  return `{ "type": "${TEXT_PART_TYPES[native?.api ?? ''] ?? 'text'}", "text": ${textJson}${rest && `, ${rest}`} }`;
+}
+
+/** Writes a list of parts in place of a plain string. Where that string is the whole input, it becomes a message. */
+export function replaceWithParts({ native }: Block, source: Source | undefined, parts: readonly string[]): Edits {
+  const list = `[${parts.join(', ')}]`;
+  return replaceValue(source, native && !native.message ? `[{ "role": "user", "content": ${list} }]` : list);
+}
+
+/** In OpenAI's formats a result is a message, and its marker goes on its last part. */
+function markerHolderOf(block: Block): Source | undefined {
+  const message = block.native?.message;
+  if (!message || !isToolResult(block)) return block.source;
+  const key = 'output' in message ? 'output' : 'content';
+  const content = message[key];
+  return within(block.source, key, ...(Array.isArray(content) ? [content.length - 1] : []));
+}
+
+export function addMarker(block: Block, ttl: Ttl): Edits {
+  const [source, property] = [markerHolderOf(block), markerProperty(block, ttl)];
   const written = writtenText(source);
   // A plain string has nowhere to put it.
-  if (written?.startsWith('"')) return replaceValue(source, `[{ "type": "text", "text": ${written}, ${property} }]`);
+  if (written?.startsWith('"')) return replaceWithParts(block, source, [textPart(block, written, property)]);
   const nullMarker = within(source, 'cache_control');
   return writtenText(nullMarker) === 'null' ? replaceValue(nullMarker, markerText(ttl)) : insertValue(source, property);
 }
@@ -24,12 +50,12 @@ export function moveMarker(from: Block, to: Block): Edits {
   return allOf([removeMarker(from), to.marker ? [] : addMarker(to, from.marker?.ttl ?? '5m')]);
 }
 
-export function setTtl({ marker }: Block, ttl: Ttl): Edits {
-  return replaceValue(marker?.source, markerText(ttl));
+export function setTtl({ marker, native }: Block, ttl: Ttl): Edits {
+  return replaceValue(marker?.source, native ? inline(markerValueOf(ttl, true)) : markerText(ttl));
 }
 
-export function isMarkable({ isKeyed, block }: Slot): boolean {
-  return isKeyed && block.source !== undefined && canCarryMarker(block);
+export function isMarkable({ isKeyed, block, takesNoMarker }: Slot): boolean {
+  return isKeyed && !takesNoMarker && block.source !== undefined && canCarryMarker(block);
 }
 
 /** The nearest slot at or before `slot` that can carry a marker. */

@@ -66,7 +66,7 @@ export function fixesForMiss(
         ];
         if (!target || !last || last.slot.depth <= target.depth) return [];
         if (!last.isAutomatic) return moveMarker(last.slot.block, target.block);
-        const unmark = removeValues([within(own.request.source, 'cache_control')]);
+        const unmark = last.implicit ? [] : removeValues([within(own.request.source, 'cache_control')]);
         return allOf([unmark, target.block.marker ? [] : addMarker(target.block, last.ttl)]);
       });
       return [fixOf('Mark the last block that stays the same', false, ...edits)];

@@ -1,7 +1,9 @@
 // Fixes that take text which changes out of the system prompt.
 import type { Layout } from '../../providers/layout';
+import { TEXT_PART_TYPES } from '../../providers/openai/markers';
+import { providerOf } from '../../providers/registry';
 import { type Span, volatileSentencesIn } from '../../traffic/suspects';
-import { automaticTtl, type Block, messagesOf, textOf, within } from '../../transcript';
+import { automaticTtl, type Block, isToolResult, messagesOf, textOf, within } from '../../transcript';
 import type { Fix } from '../finding';
 import { addBlocks, addMessage } from './content';
 import { allOf, type Edits, fixOf, removeValues, writtenText } from './json-edits';
@@ -45,13 +47,18 @@ export function moveValuesToEnd(blocks: readonly Block[], layout: Layout): Fix |
   if (cuts.length === 0 || history?.message.role !== 'user') return undefined;
   const movedTexts = textsOf(cuts);
   // The top-level marker would land on the moved text, so it is written out where it lands now.
-  const automatic = automaticTtl(layout.request);
+  const { markers, implicitTtlOf } = providerOf(layout.model);
+  const automatic = markers ? automaticTtl(layout.request) : null;
+  const end = history.message.blocks.at(-1);
+  const added = { type: TEXT_PART_TYPES[end?.native?.api ?? ''] ?? 'text', text: movedTexts.join('\n') };
+  // In OpenAI's formats a result is a whole message, which takes no other text.
+  if (end?.native && isToolResult(end)) return undefined;
   const fix = fixOf(
-    'Move it after the last breakpoint',
+    markers ? 'Move it after the last breakpoint' : 'Move it to the end of the prompt',
     true,
     cutEdits(cuts, layout),
-    addBlocks(history.message, [{ type: 'text', text: movedTexts.join('\n') }], 'last', automatic),
-    automatic ? removeValues([within(source, 'cache_control')]) : [],
+    addBlocks(history.message, [added], 'last', automatic),
+    automatic && !implicitTtlOf ? removeValues([within(source, 'cache_control')]) : [],
   );
   return fix && { ...fix, movedTexts };
 }

@@ -3,6 +3,8 @@ import { prepareRecording } from '../../experiments/replay/recording';
 import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
 import { type Layout, slotsOf } from '../../providers/layout';
 import { createMarking } from '../../providers/marking';
+import { isSimulated } from '../../providers/model';
+import { providerOf } from '../../providers/registry';
 import type { Slot } from '../../providers/slot';
 import type { Analysis } from '../../traffic/analyze';
 import { firstDivergence } from '../../traffic/divergence';
@@ -55,6 +57,8 @@ const MOST_TRIES = 3;
 /** Tries every choice of up to four places, at both lifetimes, on the file's traffic. Null if a price is unknown. */
 export function placeBreakpoints(analysis: Analysis, text: string): BreakpointPlan | null {
   const { transcript, engine, steps } = analysis;
+  if (!steps.every(({ model }) => providerOf(model).usesMessagesApi || !isSimulated(model)))
+    throw new Error('Breakpoints are placed only in requests to Claude. For another vendor, the recipe in the preview says where they go.');
   const replayed = prepareRecording(transcript, engine).analysis.steps;
 
   // A conversation that has only grown is taken to go on, or its last turn would never be worth a breakpoint.
