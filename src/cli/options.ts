@@ -22,7 +22,11 @@ export function withCommonOptions(command: Command): Command {
     .option('--config <file>', 'use this configuration, not the nearest one above each file')
     .option('--model <id>', 'count and price as if sent to this model')
     .addOption(new Option('--caching <mode>', 'where the breakpoints go').choices(CACHING_MODES).default('as-written'))
-    .addOption(new Option('--ttl <lifetime>', 'the lifetime of the breakpoints; on OpenAI, 30m or 12h').choices(Object.keys(TTLS)))
+    .addOption(
+      new Option('--ttl <lifetime>', 'the lifetime of the breakpoints; on OpenAI, 30m or 12h').choices(
+        Object.keys(TTLS),
+      ),
+    )
     .addOption(new Option('--counter <method>', 'force a token counter').choices(['vocabulary', 'estimate']));
 }
 

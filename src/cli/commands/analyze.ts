@@ -116,15 +116,22 @@ function cellsOf(call: AnalyzedCall): string[] {
   const atLeast = isOutputPartial ? '≥' : '';
   return [
     modelName,
-    ...(counts?.map((count, column) => `${column === 1 && count > 0 && isUpperBound(call) ? '≤' : ''}${formatCount(count)}`) ?? ['unknown', '', '', '']),
+    ...(counts?.map(
+      (count, column) => `${column === 1 && count > 0 && isUpperBound(call) ? '≤' : ''}${formatCount(count)}`,
+    ) ?? ['unknown', '', '', '']),
     usage?.output === undefined ? '' : `${atLeast}${formatCount(usage.output)}`,
     formatUsd(totalUsd(cost)),
-    miss ? `${causesText(miss)}: ${missedText(miss.missedTokens, miss)}, ${formatUsd(miss.costUsd)}` : isRejected ? 'Rejected by the API' : '',
+    miss
+      ? `${causesText(miss)}: ${missedText(miss.missedTokens, miss)}, ${formatUsd(miss.costUsd)}`
+      : isRejected
+        ? 'Rejected by the API'
+        : '',
   ];
 }
 
 function summaryOf({ calls, totals: { usage, cost, knownCost, provenance }, unpricedText }: AnalyzedFile): string {
-  if (calls.every((call) => !call.usage)) return 'No usage is recorded. Use --model to see it on a model whose cache is known.';
+  if (calls.every((call) => !call.usage))
+    return 'No usage is recorded. Use --model to see it on a model whose cache is known.';
   const atLeast = !cost || calls.some(({ isOutputPartial }) => isOutputPartial) ? 'at least ' : '';
   const output = usage.output === undefined ? 'output not known' : `output ${atLeast}${formatUsd(knownCost.output)}`;
   const price =

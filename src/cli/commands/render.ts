@@ -11,7 +11,7 @@ interface RenderOptions extends CommonOptions {
 }
 
 export const renderCommand = withCommonOptions(new Command('render'))
-  .description('print the body that a policy would send, in its vendor\'s format')
+  .description("print the body that a policy would send, in its vendor's format")
   .argument('<file>')
   .option('--policy <spec>', 'for example token-window:budget=8000,pin=1', 'as-recorded')
   .addOption(new Option('--recipe <file>', 'apply a recipe that recommend saved').conflicts('policy'))

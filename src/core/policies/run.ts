@@ -32,7 +32,10 @@ function createStage({ definition, values }: PolicyStep, context: PolicyContext)
     if (draft.request === before.request) return draft;
     // Only the policies that Anthropic's server carries out need a beta.
     if (draft.request.betas.length > before.request.betas.length && !providerOf(context.model).usesMessagesApi)
-      return withNote(before, `${definition.name} is done by Anthropic's API, so it is left out on ${context.model.name}.`);
+      return withNote(
+        before,
+        `${definition.name} is done by Anthropic's API, so it is left out on ${context.model.name}.`,
+      );
     return repair(removeThinking?.(before.request, draft) ?? draft);
   };
 }

@@ -80,7 +80,9 @@ export function placeOfMiss(request: Step, { divergence, cause, lead }: Miss): P
       slot.endTokens > (usage?.cacheRead ?? 0) * 1.02 && slot.endTokens >= (layout.model.minimumTokens ?? 0),
   );
   const slot = (cause === 'ttl-expired' || lead?.kind === 'in-flight' ? failed : layout.breakpoints.at(-1))?.slot;
-  return slot ? atMarker(request, slot) : { request, path: [request.layout.request.native?.api === 'openai-responses' ? 'input' : 'messages'] };
+  return slot
+    ? atMarker(request, slot)
+    : { request, path: [request.layout.request.native?.api === 'openai-responses' ? 'input' : 'messages'] };
 }
 
 /** What changed, as the start of a sentence; undefined where the cause's title says it all. */

@@ -107,7 +107,8 @@ function whyNothingIsRead({ layout, model }: Step, second: Step): string {
   const { markers, implicitTtlOf } = providerOf(model);
   if (!last && implicitTtlOf?.(layout.request))
     return `The first request has ${countOf(layout.totalTokens, 'token')}, and ${model.name} caches none under ${formatCount(model.minimumTokens ?? 0)}. Test with a prompt of the real size.`;
-  if (!last) return `The first request has no breakpoint, so it caches nothing. Add ${markers?.field ?? 'a marker'} to it.`;
+  if (!last)
+    return `The first request has no breakpoint, so it caches nothing. Add ${markers?.field ?? 'a marker'} to it.`;
   if (!meetsMinimum(last, layout)) {
     const minimum = formatCount(model.minimumTokens ?? 0);
     return `The prefix up to ${toPointer(pathOf(last.slot))} has ${countOf(last.slot.endTokens, 'token')}, and ${model.name} caches none under ${minimum}. Test with a prompt of the real size.`;

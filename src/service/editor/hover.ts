@@ -121,7 +121,9 @@ function breakpointSection(breakpoint: Breakpoint, request: Step, analysis: Anal
     lines: [
       prefixText,
       `Lifetime: ${markers.lifetimeTexts[ttl]}.`,
-      ...(implicit === 'opening' ? ['An entry has been seen here without a marker, but only a marker guarantees it.'] : []),
+      ...(implicit === 'opening'
+        ? ['An entry has been seen here without a marker, but only a marker guarantees it.']
+        : []),
       ...(shortfall ? [shortfall.message] : []),
       ...(state === 'below-minimum' ? [] : [fate]),
       price
@@ -150,8 +152,12 @@ function blockSection(slot: Slot, request: Step, { steps: requests, engine, tran
       ? 'It can be cached for as long as it stays the same.'
       : 'From the first variable on, nothing can be cached.'
     : number > 0
-      ? isBestCase(layout.model) ? `It is cached at best, as ${layout.model.name} promises no hit.` : covered
-      : layout.totalTokens < (layout.model.minimumTokens ?? 0) && providerOf(layout.model).implicitTtlOf ? `The prompt is under the minimum of ${formatCount(layout.model.minimumTokens ?? 0)} tokens, so it is not cached.` : 'No breakpoint covers it, so it is never cached.';
+      ? isBestCase(layout.model)
+        ? `It is cached at best, as ${layout.model.name} promises no hit.`
+        : covered
+      : layout.totalTokens < (layout.model.minimumTokens ?? 0) && providerOf(layout.model).implicitTtlOf
+        ? `The prompt is under the minimum of ${formatCount(layout.model.minimumTokens ?? 0)} tokens, so it is not cached.`
+        : 'No breakpoint covers it, so it is never cached.';
   const method = block.hidden
     ? 'sized from usage'
     : caveat || !usage || engine.meter.method === 'estimate'

@@ -12,7 +12,8 @@ export async function bodiesOf(
 ): Promise<{ index: number; original: string; rendered: string }> {
   const { index, original, layout } = await session.render(selection, watch);
   const { catalogue } = session.recording.engine;
-  const jsonOf = (request: Request): string => `${JSON.stringify(providerOf(catalogue.resolve(request.model, request.profile)).render(request), null, 2)}\n`;
+  const jsonOf = (request: Request): string =>
+    `${JSON.stringify(providerOf(catalogue.resolve(request.model, request.profile)).render(request), null, 2)}\n`;
   const other =
     againstIndex === undefined ? original : (await session.render({ ...selection, index: againstIndex }, watch)).layout;
   return { index, original: jsonOf(other.request), rendered: jsonOf(layout.request) };

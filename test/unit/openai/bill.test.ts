@@ -24,20 +24,38 @@ test.each([
   expect(perMillion(id, field, tokens, terms)).toBeCloseTo(usd);
 });
 
-test.each(['gpt-5.3-codex', 'gpt-4o-2024-05-13', 'gpt-oss-120b', 'gemini-3-flash-preview'])('%s gets no price', (id) => {
-  expect(new Catalogue().resolve(id).price).toBeNull();
-});
+test.each(['gpt-5.3-codex', 'gpt-4o-2024-05-13', 'gpt-oss-120b', 'gemini-3-flash-preview'])(
+  '%s gets no price',
+  (id) => {
+    expect(new Catalogue().resolve(id).price).toBeNull();
+  },
+);
 
 const details = { cached_tokens: 500, cache_write_tokens: 300, cache_write_tokens_details: { ttl_12h_tokens: 200 } };
 const codexUsage = { input_tokens: 1000, cached_input_tokens: 500, cache_write_input_tokens: 300, output_tokens: 9 };
-const usageMetadata = { promptTokenCount: 900, toolUsePromptTokenCount: 100, cachedContentTokenCount: 500, candidatesTokenCount: 4, thoughtsTokenCount: 5 };
+const usageMetadata = {
+  promptTokenCount: 900,
+  toolUsePromptTokenCount: 100,
+  cachedContentTokenCount: 500,
+  candidatesTokenCount: 4,
+  thoughtsTokenCount: 5,
+};
 const codexLog = [
   { type: 'response_item', payload: says('user', 'Hi') },
-  { type: 'event_msg', payload: { type: 'token_count', info: { total_token_usage: codexUsage, last_token_usage: codexUsage } } },
-].map((line) => JSON.stringify(line)).join('\n');
+  {
+    type: 'event_msg',
+    payload: { type: 'token_count', info: { total_token_usage: codexUsage, last_token_usage: codexUsage } },
+  },
+]
+  .map((line) => JSON.stringify(line))
+  .join('\n');
 
 test.each([
-  ['Responses', [at(0, responses('Hi'), { usage: { input_tokens: 1000, input_tokens_details: details, output_tokens: 9 } })], [200, 100, 200]],
+  [
+    'Responses',
+    [at(0, responses('Hi'), { usage: { input_tokens: 1000, input_tokens_details: details, output_tokens: 9 } })],
+    [200, 100, 200],
+  ],
   ['Codex', codexLog, [200, 300, 0]],
   ['Gemini', [at(0, { contents: [{ role: 'user', parts: [{ text: 'Hi' }] }] }, { usageMetadata })], [500, 0, 0]],
 ])('the usage of %s is split into parts that add up', (_, log, [input, cacheWrite5m, cacheWrite1h]) => {
@@ -56,9 +74,15 @@ test('a conversation that changes vendor is priced call by call', () => {
 test('each API and generation has its own frame around the tools', () => {
   const definition = { name: 'f', parameters: { type: 'object' } };
   const sizeOf = (sent) => promptTokens(analysisOf(sent).steps[0].predicted!);
-  const chat = (model: string) => ({ model, messages: [says('user', 'Hi')], tools: [{ type: 'function', function: definition }] });
+  const chat = (model: string) => ({
+    model,
+    messages: [says('user', 'Hi')],
+    tools: [{ type: 'function', function: definition }],
+  });
   // "type f = () => any;" is six words.
-  expect([chat('gpt-4o'), chat('gpt-5'), responses('Hi', { tools: [{ type: 'function', ...definition }] })].map(sizeOf)).toEqual([29, 110, 28]);
+  expect(
+    [chat('gpt-4o'), chat('gpt-5'), responses('Hi', { tools: [{ type: 'function', ...definition }] })].map(sizeOf),
+  ).toEqual([29, 110, 28]);
 });
 
 test("the tokenizer takes a special token's name as text, and a long unbroken run", () => {

@@ -10,7 +10,11 @@ import { analysisOf, logText, recordingOf, toolLoop, words } from '../support/re
 function rendered(input, spec = 'as-recorded', options = {}) {
   const recording = recordingOf(input);
   const { call, layout, draft } = createRenderer(recording, parsePolicy(spec), options)(recording.recorded.length - 1);
-  return { body: JSON.parse(JSON.stringify(providerOf(layout.model).render(call.request))), notes: draft.notes, layout };
+  return {
+    body: JSON.parse(JSON.stringify(providerOf(layout.model).render(call.request))),
+    notes: draft.notes,
+    layout,
+  };
 }
 
 const CHAT = {
@@ -19,8 +23,15 @@ const CHAT = {
   tools: [{ type: 'function', function: { name: 'find', parameters: { type: 'object' }, strict: true } }],
   messages: [
     says('developer', LONG),
-    { ...says('user', { type: 'image_url', image_url: { url: 'https://example.com/a.png', detail: 'low' } }), name: 'ann' },
-    { role: 'assistant', content: null, tool_calls: [{ id: 'call.1', type: 'function', function: { name: 'find', arguments: '{"a": 1}' } }] },
+    {
+      ...says('user', { type: 'image_url', image_url: { url: 'https://example.com/a.png', detail: 'low' } }),
+      name: 'ann',
+    },
+    {
+      role: 'assistant',
+      content: null,
+      tool_calls: [{ id: 'call.1', type: 'function', function: { name: 'find', arguments: '{"a": 1}' } }],
+    },
     { role: 'tool', tool_call_id: 'call.1', content: words(900) },
     says('system', 'Be brief.'),
     says('user', 'Well?'),
@@ -34,7 +45,11 @@ const RESPONSES = responses(
     { type: 'function_call', id: 'fc_1', call_id: 'c1', name: 'find', arguments: '{}' },
     { type: 'function_call_output', call_id: 'c1', output: words(900) },
   ],
-  { instructions: LONG, tools: [{ type: 'web_search' }, { type: 'function', name: 'find' }], reasoning: { effort: 'low' } },
+  {
+    instructions: LONG,
+    tools: [{ type: 'web_search' }, { type: 'function', name: 'find' }],
+    reasoning: { effort: 'low' },
+  },
 );
 const GEMINI = {
   generationConfig: { temperature: 0 },
@@ -43,9 +58,12 @@ const GEMINI = {
 };
 
 describe('a rendered request', () => {
-  test.each([[CHAT], [RESPONSES], [responses('Hi', { instructions: 'Be brief.' })], [GEMINI]])('is the body that was read (%#)', (sent) => {
-    expect(rendered(sent).body).toEqual(sent);
-  });
+  test.each([[CHAT], [RESPONSES], [responses('Hi', { instructions: 'Be brief.' })], [GEMINI]])(
+    'is the body that was read (%#)',
+    (sent) => {
+      expect(rendered(sent).body).toEqual(sent);
+    },
+  );
 
   test('keeps its format under a policy', () => {
     const { input } = rendered(RESPONSES, 'cap-tool-results:max=100').body;
@@ -67,7 +85,10 @@ describe('a rendered request', () => {
   );
 
   test("leaves out a policy of Anthropic's server, and says so", () => {
-    expect(rendered(CHAT, 'clear-tool-uses')).toMatchObject({ body: CHAT, notes: [expect.stringContaining('left out on GPT-6.1 sol')] });
+    expect(rendered(CHAT, 'clear-tool-uses')).toMatchObject({
+      body: CHAT,
+      notes: [expect.stringContaining('left out on GPT-6.1 sol')],
+    });
   });
 });
 
@@ -80,7 +101,12 @@ describe("on another vendor's model", () => {
 
   test('GPT gets a Responses body without the thinking', () => {
     const { body, notes } = rendered(toolLoop(1, { thinks: true }), 'as-recorded', { model: 'gpt-6-sol' });
-    expect(body.input.map(({ type, role }) => type ?? role)).toEqual(['developer', 'user', 'function_call', 'function_call_output']);
+    expect(body.input.map(({ type, role }) => type ?? role)).toEqual([
+      'developer',
+      'user',
+      'function_call',
+      'function_call_output',
+    ]);
     expect(notes).toContain('Not carried over to GPT-6 sol: earlier reasoning.');
   });
 });
@@ -102,7 +128,9 @@ describe('findings', () => {
   });
 
   test('a document before a changing question gets a marker', () => {
-    const text = logText(['one', 'two', 'three'].map((word) => responses([says('user', part(LONG), part(words(50, word)))])));
+    const text = logText(
+      ['one', 'two', 'three'].map((word) => responses([says('user', part(LONG), part(words(50, word)))])),
+    );
     const mended = fixed(text, 'volatile-breakpoint');
     expect(analysisOf(mended).steps.map(({ predicted }) => predicted!.cacheRead)).toEqual([0, 2000, 2000]);
   });
@@ -114,7 +142,9 @@ describe('findings', () => {
   });
 
   test('an edit loses the cache', () => {
-    const [baseline, edited] = ['Be', 'Stay'].map((word) => JSON.stringify(responses('Hi', { instructions: `${word} ${LONG}` })));
+    const [baseline, edited] = ['Be', 'Stay'].map((word) =>
+      JSON.stringify(responses('Hi', { instructions: `${word} ${LONG}` })),
+    );
     expect(rulesOf(lintText(edited, { baseline }))).toEqual(['edit-loses-cache']);
   });
 });

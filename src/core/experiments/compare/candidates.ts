@@ -1,4 +1,5 @@
 import { LEAST_COMPACTION_TOKENS } from '../../providers/anthropic/context-edits';
+import { providerOf } from '../../providers/registry';
 import { createTurns, isThinking, isToolResult, messagesOf } from '../../transcript';
 import { peakHistoryTokens, windowSizes } from '../recall/cliff';
 import { lastMainIndex, type Recording } from '../replay/recording';
@@ -10,6 +11,8 @@ export interface Shape {
   readonly turns: number;
   readonly hasToolResults: boolean;
   readonly hasThinking: boolean;
+  /** No request goes to an API that can clear or compact by itself. */
+  readonly lacksServerEdits?: boolean;
 }
 
 export function shapeOf(recording: Recording, options: ReplayOptions = {}): Shape {
@@ -20,13 +23,21 @@ export function shapeOf(recording: Recording, options: ReplayOptions = {}): Shap
     turns: createTurns().count(history),
     hasToolResults: blocks.some(isToolResult),
     hasThinking: blocks.some(isThinking),
+    lacksServerEdits: !usesMessagesApi(recording, options.model),
   };
+}
+
+/** Whether any request goes to Anthropic's API, once it is moved to the `target` model. */
+export function usesMessagesApi({ engine, analysis }: Recording, target: string | undefined): boolean {
+  const models = target === undefined ? analysis.steps.map(({ model }) => model) : [engine.catalogue.resolve(target)];
+  return models.some((model) => providerOf(model).usesMessagesApi);
 }
 
 export function largestShape(shapes: readonly Shape[]): Shape {
   return {
     peakHistoryTokens: shapes.reduce((peak, shape) => Math.max(peak, shape.peakHistoryTokens), 0),
     turns: shapes.reduce((most, shape) => Math.max(most, shape.turns), 0),
+    lacksServerEdits: shapes.every((shape) => shape.lacksServerEdits),
     hasToolResults: shapes.some((shape) => shape.hasToolResults),
     hasThinking: shapes.some((shape) => shape.hasThinking),
   };
@@ -61,7 +72,11 @@ export function defaultSpecs(shape: Shape): string[] {
       ? [`compact:trigger=${Math.max(LEAST_COMPACTION_TOKENS, budget * 2)}`]
       : []),
     'all-trims',
-  ];
+  ].filter((spec) => suits(spec, shape));
+}
+
+function suits(spec: string, { lacksServerEdits }: Shape): boolean {
+  return !lacksServerEdits || !/^(compact:|clear-)/.test(spec);
 }
 
 function toolSpecs(budget: number): string[] {
@@ -106,5 +121,5 @@ export function searchSpecs(shape: Shape): string[] {
     ...(shape.hasToolResults ? forTools : []),
     ...(shape.hasThinking ? ['clear-thinking'] : []),
     'all-trims',
-  ];
+  ].filter((spec) => suits(spec, shape));
 }

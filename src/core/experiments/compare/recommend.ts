@@ -18,7 +18,7 @@ import { lastMainIndex, type Recording } from '../replay/recording';
 import { rejectionsOf } from '../replay/rejections';
 import { createCallRenderer } from '../replay/render';
 import type { ReplayOptions } from '../replay/replay';
-import { defaultSpecs, largestShape, searchSpecs, shapeOf } from './candidates';
+import { defaultSpecs, largestShape, searchSpecs, shapeOf, usesMessagesApi } from './candidates';
 import type { PolicyScore } from './compare';
 
 export type { Requirements, Sample };
@@ -107,7 +107,10 @@ export function* recommend(
       .sort((a, b) => lossOf(a) - lossOf(b))
       .slice(0, 1);
   });
-  const steps = yield* pricedSteps(trials, chosen);
+  // The library takes only bodies of the Messages API.
+  const isForLibrary = search.recordings.some((recording) => usesMessagesApi(recording, options.model));
+  const priced = yield* pricedSteps(trials, chosen);
+  const steps = isForLibrary ? priced : priced.map((step) => ({ ...step, appliedBy: 'user' as const }));
   const tried = byCost(trials.all);
   const candidateOf = (trial: Trial): Candidate => ({
     score: trial.score,

@@ -79,7 +79,8 @@ export function* withBestMarking(
   const sharing = sharingOf(recordings, steps, provider);
   const isLong = recordings.reduce((sum, { recorded }) => sum + recorded.length, 0) >= LEAST_REQUESTS_TO_TURN_OFF;
   const needsLast = !isLong && recordings.some(({ analysis }) => analysis.steps.some(({ link }) => link));
-  const trialOf = (placement: Placement): Work<Trial> => trials.of([...steps, breakpointsProposal(placement, sharing, markers)]);
+  const trialOf = (placement: Placement): Work<Trial> =>
+    trials.of([...steps, breakpointsProposal(placement, sharing, markers)]);
   let placement: Placement = sharing.places.includes('system') ? { system: ttls[0], last: ttls[0] } : { last: ttls[0] };
   let placed = yield* trialOf(placement);
   for (let round = 0; round < ROUNDS; round++) {
@@ -93,7 +94,15 @@ export function* withBestMarking(
     }
     if (placement === start) break;
   }
-  const off = isLong ? [repair('Turn caching off', 'lifetime:ttl=off', `Too little is read back to pay for the writes. ${markers.offText}`)] : [];
+  const off = isLong
+    ? [
+        repair(
+          'Turn caching off',
+          'lifetime:ttl=off',
+          `Too little is read back to pay for the writes. ${markers.offText}`,
+        ),
+      ]
+    : [];
   const retimed = [...lifetimeProposals(recordings), ...off].map((step) => [...steps, step]);
   return yield* trials.bestOf([steps, ...retimed, placed.steps]);
 }
@@ -109,7 +118,11 @@ function withPlace(placement: Placement, changed: BreakpointPlace, ttl: Ttl | un
   return entries.length > 0 && entries.length <= MOST_BREAKPOINTS ? Object.fromEntries(entries) : undefined;
 }
 
-function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks }: Sharing, markers: Markers): Proposal {
+function breakpointsProposal(
+  placement: Placement,
+  { sharedBlocks, openingBlocks }: Sharing,
+  markers: Markers,
+): Proposal {
   const names: Record<BreakpointPlace, string> = {
     tools: 'the last tool',
     shared: `system block ${sharedBlocks}, the last that conversations share`,
@@ -129,7 +142,10 @@ function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks
     ...(placement.opening && { openingBlocks }),
   };
   const hours = places.filter(({ ttl }) => ttl === '1h').length;
-  const lifetime = hours === 0 ? '' : `, ${hours === places.length ? '' : `${hours} `}with the ${markers.lifetimeNames['1h']} lifetime`;
+  const lifetime =
+    hours === 0
+      ? ''
+      : `, ${hours === places.length ? '' : `${hours} `}with the ${markers.lifetimeNames['1h']} lifetime`;
   return repair(
     `Put ${countOf(places.length, 'breakpoint')} where requests repeat${lifetime}`,
     formatPolicy([{ name: 'breakpoints', values }]),
@@ -138,7 +154,11 @@ function breakpointsProposal(placement: Placement, { sharedBlocks, openingBlocks
 }
 
 /** Compares the first request of each conversation, as the steps leave it, with those of the conversations before. */
-function sharingOf(recordings: readonly Recording[], steps: readonly Proposal[], { usesMessagesApi }: Provider): Sharing {
+function sharingOf(
+  recordings: readonly Recording[],
+  steps: readonly Proposal[],
+  { usesMessagesApi }: Provider,
+): Sharing {
   const policy = parsePolicy(specOfSteps(steps.filter(({ dropsContent }) => !dropsContent)));
   const [systemCounts, openingCounts]: [number[], number[]] = [[], []];
   for (const recording of recordings) {

@@ -1,4 +1,12 @@
-import { asObject, automaticTtl, type Block, type JsonObject, type Marker, type Request, type Ttl } from '../../transcript';
+import {
+  asObject,
+  automaticTtl,
+  type Block,
+  type JsonObject,
+  type Marker,
+  type Request,
+  type Ttl,
+} from '../../transcript';
 import { isChat } from './framing';
 
 export const TTL_NAMES: Readonly<Record<Ttl, string>> = { '5m': '30m', '1h': '12h' };

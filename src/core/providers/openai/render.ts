@@ -15,7 +15,16 @@ import {
 } from '../../transcript';
 import { isChat } from './framing';
 import { startsSystemMessage } from './lay-out';
-import { defaultTtlOf, implicitTtlOf, markerOn, markerValueOf, offeredTtl, optionsOf, takesMarker, TTL_NAMES } from './markers';
+import {
+  defaultTtlOf,
+  implicitTtlOf,
+  markerOn,
+  markerValueOf,
+  offeredTtl,
+  optionsOf,
+  takesMarker,
+  TTL_NAMES,
+} from './markers';
 import { argumentsOf } from './measure';
 
 const MARKER = 'prompt_cache_breakpoint';

@@ -38,7 +38,8 @@ function effectOf({ missedTokens, uncachedTokens, costUsd, provider }: Miss): st
   const extra = (when: string): string =>
     costUsd === null ? 'at a price that is not known' : `${formatUsd(costUsd)} more ${when}`;
   const tokens = countOf(missedTokens, 'token');
-  if (providerNamed(provider).bestCaseOf) return `at most ${tokens} are paid for in full, ${extra('for each warm copy')}`;
+  if (providerNamed(provider).bestCaseOf)
+    return `at most ${tokens} are paid for in full, ${extra('for each warm copy')}`;
   if (uncachedTokens === 0) return `${tokens} are written again, ${extra('for each warm copy')}`;
   if (uncachedTokens === missedTokens) return `${tokens} are no longer cached, ${extra('on every request')}`;
   return (

@@ -17,8 +17,10 @@ export const historyNeverCached: Rule = {
     const final = breakpoints.at(-1)?.slot;
     const repeated = final && !analysis.transcript.template ? repeatedPrefixOf(request, analysis) : undefined;
     const end = markableAtOrBefore(last);
-    if (!final || !repeated || !end || final.section === 'messages' && breakpoints.at(-1)?.implicit) return;
-    const advice = providerOf(request.model).implicitTtlOf ? 'Use implicit mode, or mark the last message and keep the markers before it.' : 'Mark the last message.';
+    if (!final || !repeated || !end || (final.section === 'messages' && breakpoints.at(-1)?.implicit)) return;
+    const advice = providerOf(request.model).implicitTtlOf
+      ? 'Use implicit mode, or mark the last message and keep the markers before it.'
+      : 'Mark the last message.';
     const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
     if (tokens < LEAST_TOKENS) return;
     const obstacle = obstacleToCaching(request, analysis);

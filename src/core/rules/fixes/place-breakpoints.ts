@@ -58,7 +58,9 @@ const MOST_TRIES = 3;
 export function placeBreakpoints(analysis: Analysis, text: string): BreakpointPlan | null {
   const { transcript, engine, steps } = analysis;
   if (!steps.every(({ model }) => providerOf(model).usesMessagesApi || !isSimulated(model)))
-    throw new Error('Breakpoints are placed only in requests to Claude. For another vendor, the recipe in the preview says where they go.');
+    throw new Error(
+      'Breakpoints are placed only in requests to Claude. For another vendor, the recipe in the preview says where they go.',
+    );
   const replayed = prepareRecording(transcript, engine).analysis.steps;
 
   // A conversation that has only grown is taken to go on, or its last turn would never be worth a breakpoint.
