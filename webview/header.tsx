@@ -7,16 +7,17 @@ import { act } from './host';
 import { Stat } from './parts';
 
 const MOST_MODELS = 2;
+const DAYS = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 
 /** What the file is, and what it cost as recorded. */
 export function Header({ name, summary }: { name: string; summary: Summary }): VNode {
   const { title, project, startMs, requests, modelNames, cost, wasteUsd, hitRate, peakTokens } = summary;
-  const { contextWindowTokens, provenance, isLowerBound, isSimulated } = summary;
+  const { contextWindowTokens, provenance, isLowerBound, isSimulated, endMs, isPeakCountedByApi } = summary;
   const isRecorded = provenance === 'recorded';
   const otherModels = modelNames.length - MOST_MODELS;
   const facts = [
     project,
-    startMs !== null && new Date(startMs).toLocaleDateString(undefined, { dateStyle: 'medium' }),
+    startMs !== null && DAYS.formatRange(startMs, Math.max(startMs, endMs ?? startMs)),
     countOf(requests, 'request'),
     modelNames.slice(0, MOST_MODELS).join(', ') + (otherModels > 0 ? ` and ${otherModels} more` : ''),
   ];
@@ -34,7 +35,13 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
         {cost && (
           <Stat
             value={formatUsd(totalUsd(cost))}
-            label={isRecorded ? (isLowerBound ? 'spent, at least' : 'spent') : 'estimated cost'}
+            label={
+              isRecorded
+                ? isLowerBound
+                  ? 'spent, at least'
+                  : 'spent'
+                : `estimated cost${isPeakCountedByApi ? ', from offline counts' : ''}`
+            }
             hint={isRecorded ? 'Recorded usage at list price' : `At list price, from tokens ${provenance}`}
           />
         )}
@@ -51,7 +58,7 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
         {peakTokens > 0 && (
           <Stat
             value={formatCompact(peakTokens)}
-            label={`${requests > 1 ? 'peak' : 'tokens'}${contextWindowTokens ? ` of ${formatCompact(contextWindowTokens)}` : ''}`}
+            label={`${requests > 1 ? 'peak' : 'tokens'}${contextWindowTokens ? ` of ${formatCompact(contextWindowTokens)}` : ''}${isPeakCountedByApi ? ', counted by the API' : ''}`}
             hint="Tokens in the largest request, and the most that the model takes"
           />
         )}

@@ -3,6 +3,7 @@ import { replayInSteps } from '../core/experiments/replay/replay';
 import { leaveOutSpec } from '../core/policies/leave-out';
 import { parsePolicy } from '../core/policies/spec';
 import { isSimulated } from '../core/providers/model';
+import { sumKnown } from '../core/traffic/bill';
 import type { Suggestion } from '../core/traffic/context/suggestions';
 import type { Scenario } from '../core/traffic/scenario';
 import { asPart, type Work } from '../core/work';
@@ -14,16 +15,19 @@ export interface TriedSuggestion extends Omit<Suggestion, 'tools' | 'callIds'> {
   readonly savingUsd: number | null;
 }
 
-/** Replays the conversation without each suggestion in turn. */
+/** Replays the conversation without each suggestion in turn. The requests in `repeated` are another file's to pay for. */
 export function* trySuggestions(
   recording: Recording,
   suggestions: readonly Suggestion[],
   scenario: Scenario = {},
+  repeated: ReadonlySet<number> = new Set(),
 ): Work<TriedSuggestion[]> {
   const canReplay = scenario.model !== undefined || recording.analysis.steps.some(({ model }) => isSimulated(model));
   function* costUsdOf(spec: string, rank: number): Work<number | null> {
     if (!canReplay || suggestions.length === 0) return null;
-    return (yield* asPart(replayInSteps(recording, parsePolicy(spec), scenario), rank, suggestions.length + 1)).costUsd;
+    const replay = replayInSteps(recording, parsePolicy(spec), scenario);
+    const { steps } = yield* asPart(replay, rank, suggestions.length + 1);
+    return sumKnown(steps.filter((_, index) => !repeated.has(index)).map(({ cost }) => cost?.input ?? null));
   }
   const beforeUsd = yield* costUsdOf('as-recorded', 0);
   const tried: TriedSuggestion[] = [];

@@ -51,6 +51,8 @@ export interface ContextAnswer extends Omit<Amounts, 'blocks' | 'timesSent'> {
 interface FileContext extends Pick<ContextAnswer, 'requests' | 'provenance' | 'notes'> {
   readonly file: string;
   readonly request: number;
+  /** The indexes of the requests that an earlier file held too. */
+  readonly repeated: ReadonlySet<number>;
   readonly entries: readonly Entry[];
   readonly callsByTool: ReadonlyMap<string, number>;
   readonly suggestions: readonly Suggestion[];
@@ -98,7 +100,7 @@ export async function contextOfPaths(
     // Reading the few that matter again keeps no more than two files in memory.
     const recording = latest?.file === file ? latest.recording : await loadRecording(workspace, file, watch);
     const tried = await inFile(file, () =>
-      drive(trySuggestions(recording, own, question.scenario), workspace.host, watch),
+      drive(trySuggestions(recording, own, question.scenario, context.repeated), workspace.host, watch),
     );
     suggestions.push(...tried.map((suggestion) => ({ ...suggestion, file })));
   }
@@ -154,6 +156,7 @@ async function contextOfFile(
     file,
     request: numbers[index] ?? index,
     requests: charged.size,
+    repeated: new Set(analysis.steps.flatMap((step) => (charged.has(step) ? [] : step.index))),
     provenance: weakestProvenance(analysis.steps),
     entries: mergeEntries(account.items.map((item) => entryOf(item, tokens.get(item)))),
     callsByTool: account.callsByTool,

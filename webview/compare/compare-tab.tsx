@@ -44,7 +44,8 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
             <Verdict view={view} onPreview={previewSpec} />
             {view.client && (
               <Notice kind="info">
-                {view.client} cannot be given these policies. Overview lists what you can change yourself.
+                {view.client} cannot be given these policies, so these figures only show what is possible. Overview
+                looks for settings and habits that you can change.
               </Notice>
             )}
             {view.refusedSpecs.map(({ spec, reason }) => (

@@ -45,7 +45,7 @@ function Verdict({ view: { rows, total, requests, provenance } }: { view: Contex
   const share = formatShare(shareOf(dearest, total));
   const title =
     dearest.kind === 'not-in-log'
-      ? 'Text that the log lacks'
+      ? 'Unlogged text'
       : dearest.kind === 'framing'
         ? 'Text added by the API'
         : dearest.title;

@@ -67,8 +67,7 @@ export function PartTree({ view, onShow }: { view: ContextView; onShow: (key: st
                   {row.isRest ? '' : isOpen(row) ? '▾' : '▸'}
                 </span>
                 {row.depth === 0 && <span class="key" aria-hidden="true" />}
-                <span class={row.isRest ? 'title link' : 'title'}>{endOfPath(row.title)}</span>{' '}
-                <span class="note">{noteOf(row)}</span>
+                <Title row={row} /> <span class="note">{noteOf(row)}</span>
               </button>
             </th>
             <td class="number" title={countOf(row.tokens, 'token')}>
@@ -99,6 +98,18 @@ export function PartTree({ view, onShow }: { view: ContextView; onShow: (key: st
         </tr>
       </tfoot>
     </table>
+  );
+}
+
+/** Where a path does not fit, its folders give way before the file's name does. */
+function Title({ row: { title, isRest } }: { row: ContextRow }): VNode {
+  const [, folders, name] = /^(\S+)([\\/][^\s\\/]+)$/.exec(endOfPath(title)) ?? [];
+  if (folders === undefined) return <span class={isRest ? 'title link' : 'title'}>{endOfPath(title)}</span>;
+  return (
+    <span class="title path">
+      <span class="title folders">{folders}</span>
+      <span class="title">{name}</span>
+    </span>
   );
 }
 

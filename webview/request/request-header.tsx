@@ -44,7 +44,7 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
         )}
         <span title={request.isSimulated ? sections.join(', ') : undefined}>
           {countOf(tokens, 'token')} <span class="muted">({provenance})</span>
-          {costUsd !== null && ` · ${formatUsd(costUsd)}`}
+          {costUsd !== null && ` · ${formatUsd(costUsd)} for input`}
         </span>
         <span class="muted small">{details.filter(Boolean).join(' · ')}</span>
       </div>

@@ -15,6 +15,7 @@ import {
   sumAmounts,
 } from '../../core';
 import { type ContextAnswer, contextOfPaths } from '../../service/context';
+import { claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
 import { print, printJson, printSkipped, styled, table, withProgress } from '../output';
 
@@ -24,10 +25,11 @@ const LEAST_SUBJECT_SHARE = 0.01;
 
 export const contextCommand = withCommonOptions(new Command('context'))
   .description('what fills a request, and what each part cost over the conversation')
-  .argument('<paths...>', 'a file, or several files or folders')
+  .argument('[paths...]', 'a file, or several files or folders')
+  .addOption(claudeCodeOption())
   .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
-  .action(async (paths: string[], options: CommonOptions & { request?: number }) => {
-    const question = { paths, scenario: scenarioOf(options), request: options.request };
+  .action(async (named: string[], options: CommonOptions & LogOptions & { request?: number }) => {
+    const question = { paths: logPathsOf(named, options), scenario: scenarioOf(options), request: options.request };
     const answer = await withProgress((watch) => contextOfPaths(workspaceOf(options), question, watch));
     if (options.json) printJson(answer);
     else printContext(answer);

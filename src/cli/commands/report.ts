@@ -1,7 +1,6 @@
 import { Command } from 'commander';
 import {
-  AVOIDABLE_MEANS,
-  avoidableText,
+  baseNameOf,
   conversationTitle,
   countOf,
   dayText,
@@ -20,32 +19,30 @@ import {
   WASTE_CAUSES,
   type WrittenPeriod,
 } from '../../core';
-import { existingClaudeLogsFolder } from '../../node/claude-logs';
 import { reportOn } from '../../service/report';
+import { claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
 import { type Column, plain, print, printError, printJson, styled, table, withProgress } from '../output';
 
-interface ReportOptions extends CommonOptions, WrittenPeriod {
+interface ReportOptions extends CommonOptions, LogOptions, WrittenPeriod {
   readonly allowEmpty?: true;
-  readonly claudeCode?: true;
 }
 
 const MOST_CONVERSATIONS = 10;
 const TITLE_CHARACTERS = 50;
 const ADVICE =
-  '`prefix-lens recommend` replays the changes that you can make. Its saving is lower where no change prevents a miss, and higher where conversations could share more than they do.';
+  'It was paid for again, when it could have been read from the cache.\n`prefix-lens recommend` finds what you can change, and how much that would really save.';
 
 export const reportCommand = withCommonOptions(new Command('report'))
   .description('totals and misses over many logs, from recorded usage')
   .argument('[paths...]', 'files or folders')
-  .option('--claude-code', 'read your own Claude Code logs')
+  .addOption(claudeCodeOption())
   .option('--since <day>', 'the first day (UTC), such as 2026-01-31, or 7d for the last seven days')
   .option('--until <day>', 'the last day (UTC)')
   .addOption(allowEmptyOption())
   .action(async (named: string[], options: ReportOptions) => {
     const period = periodOf(options, Date.now());
-    const paths = options.claudeCode ? [...named, existingClaudeLogsFolder()] : named;
-    if (paths.length === 0) throw new Error('Name the files or folders to read, or add --claude-code.');
+    const paths = logPathsOf(named, options);
     if (options.model || options.ttl || options.caching !== 'as-written') {
       printError(
         'report adds up what was billed, so --model, --caching and --ttl change nothing. Use compare for a what-if.',
@@ -65,7 +62,7 @@ const columns = (first: string, ...numeric: string[]): Column[] => [
 
 function spendTable(title: string, rows: readonly NamedSpend[]): string {
   return table(
-    columns(title, 'requests', 'prompt tokens', 'hits', 'cost', 'waste'),
+    columns(title, 'requests', 'prompt tokens', 'cached', 'cost', 'waste'),
     rows.map((row) => [
       row.name,
       formatCount(row.requests),
@@ -89,12 +86,12 @@ function conversationTable({ byConversation }: FolderReport): string {
     row.file,
   ]);
   const resumed = worst.flatMap((row) =>
-    row.inherits ? plain(`${conversationTitle(row)}: ${noteOnConversation(row)}`) : [],
+    row.inherits ? plain(`${baseNameOf(row.file)}: ${noteOnConversation(row)}`) : [],
   );
   const titles = [
     { title: 'worst conversations' },
     { title: 'project' },
-    ...columns('started', 'requests', 'cost', 'waste'),
+    ...columns('from', 'requests', 'cost', 'waste'),
     { title: 'file' },
   ];
   return [table(titles, rows), ...resumed].join('\n');
@@ -102,7 +99,9 @@ function conversationTable({ byConversation }: FolderReport): string {
 
 function printReport(report: FolderReport): void {
   const { requests, files, usage, waste, brokenLines } = report;
-  const scope = `${countOf(requests, 'billed request')} in ${countOf(files.length, 'file')}`;
+  const holding =
+    report.outsideRequests > 0 && report.byFile.length < files.length ? `${report.byFile.length} of ` : '';
+  const scope = `${countOf(requests, 'billed request')} in ${holding}${countOf(files.length, 'file')}`;
   if (requests === 0) print(`${scope}.`);
   else {
     const causes = waste.map(({ cause, misses, missedTokens, costUsd }) => [
@@ -120,7 +119,8 @@ function printReport(report: FolderReport): void {
     ];
     const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${formatUsd(report.wasteUsd)} wasted.`;
 
-    const advice = report.wasteUsd > 0 ? `\n${avoidableText(report)} ${AVOIDABLE_MEANS}\n${ADVICE}` : '';
+    const advice =
+      report.wasteUsd > 0 ? `\nThat waste is ${formatShare(report.avoidableShare)} of the bill. ${ADVICE}` : '';
     print([styled('bold', headline) + advice, ...tables, ''].join('\n\n').trimEnd(), '');
   }
   for (const sentence of shapeText(report)) print(plain(sentence));

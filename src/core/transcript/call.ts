@@ -1,3 +1,4 @@
+import type { Attachment } from './injected';
 import type { JsonPath } from './json';
 import type { Known } from './known';
 import type { Message } from './message';
@@ -22,6 +23,8 @@ export interface Call {
   readonly followsCompaction?: true;
   /** The log says that earlier messages changed, though it may not show how. */
   readonly followsRewrite?: true;
+  /** What the log says that the client added since the call before. No block holds it, as its wording is not known. */
+  readonly attachments?: readonly Attachment[];
   readonly isBatch?: true;
   /** Where its URL shows an endpoint that has rules or prices of its own. */
   readonly endpoint?: 'bedrock-runtime' | 'bedrock-mantle' | 'regional-vertex' | 'regional-openai';

@@ -20,3 +20,4 @@ export * from './about';
 export * from './injected';
 export * from './gap';
 export * from './native';
+export * from './client';

@@ -136,8 +136,12 @@ export async function contextBlockOf(
   itemId: number,
   watch: Watch,
 ): Promise<ReturnType<ContextQueries['contextBlock']>> {
-  const { block, stretch } = (await accountOf(session, watch)).items.find(({ id }) => id === itemId) ?? {};
+  const {
+    block,
+    stretch,
+    source = block?.source,
+  } = (await accountOf(session, watch)).items.find(({ id }) => id === itemId) ?? {};
   const whole = stretch ?? (block?.type === 'tool' ? JSON.stringify(block.data, null, 2) : block ? textOf(block) : '');
   const text = whole.length > MOST_SHOWN_CHARACTERS ? `${whole.slice(0, MOST_SHOWN_CHARACTERS)}…` : whole;
-  return { text, range: block?.source && rangeOf(block.source) };
+  return { text, range: source && rangeOf(source) };
 }

@@ -1,3 +1,4 @@
+import { countedFiguresOf } from '../../core/online/count';
 import type { Cost } from '../../core/traffic/bill';
 import { warmUntilMs } from '../../core/traffic/countdown';
 import type { Provenance } from '../../core/traffic/provenance';
@@ -14,6 +15,7 @@ export interface Summary {
   readonly title?: string;
   readonly project?: string;
   readonly startMs: number | null;
+  readonly endMs: number | null;
   readonly requests: number;
   /** The one with the most input first. */
   readonly modelNames: readonly string[];
@@ -27,6 +29,7 @@ export interface Summary {
   readonly wasteUsd: number;
   readonly hitRate: number | null;
   readonly peakTokens: number;
+  readonly isPeakCountedByApi: boolean;
   readonly contextWindowTokens: number | null;
   readonly provenance: Provenance;
   /** When the cache of the main conversation lapses. */
@@ -46,11 +49,13 @@ export function summaryOf(session: Session): Summary {
   const peak = steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
   const nestedCalls = session.transcript.calls.filter(({ isNested }) => isNested).length;
   const windowTokens = contextWindowOf(peak);
+  const counted = peak.provenance === 'recorded' ? undefined : countedFiguresOf(peak, session.host.results);
   return {
     // The opening words of one conversation do not name a log of many.
     title: project !== undefined || session.recording.main.length * 2 > steps.length ? title : undefined,
     project,
     startMs,
+    endMs: steps.findLast(({ call }) => call.timeMs !== null)?.call.timeMs ?? null,
     requests: steps.length,
     modelNames: modelNamesOf(steps),
     isSimulated: isSimulated(session.modelOf({})),
@@ -64,7 +69,8 @@ export function summaryOf(session: Session): Summary {
     ].flat(),
     wasteUsd,
     hitRate: hitRate(usage),
-    peakTokens: tokensOf(peak),
+    peakTokens: counted?.tokens ?? tokensOf(peak),
+    isPeakCountedByApi: counted !== undefined,
     // A log that went past the window that we know of had a larger one, which it does not name.
     contextWindowTokens: provenance === 'recorded' && tokensOf(peak) > (windowTokens ?? 0) ? null : windowTokens,
     provenance,

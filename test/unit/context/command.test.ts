@@ -3,9 +3,9 @@ import { parsePolicy } from '../../../src/core/policies/spec';
 import { leaveOutSpec } from '../../../src/core/policies/leave-out';
 import { createRenderer } from '../../../src/core/experiments/replay/render';
 import { renderBody } from '../../../src/core/transcript';
-import { idleSession, usage } from '../support/claude-code';
+import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { wastefulAgent } from '../support/context';
-import { assistant, body, call, marked, recordingOf, result, tool, user } from '../support/requests';
+import { assistant, body, call, marked, recordingOf, result, tool, user, words } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 
 test('each suggestion is found once, and its saving is what compare gives for its spec', async () => {
@@ -61,4 +61,47 @@ test('over a folder, what a resumed log repeats counts once', async () => {
   expect(folder).toMatchObject({ request: null, requests: 5, sentTokens: whole.sentTokens });
   expect(folder.costUsd).toBeCloseTo(whole.costUsd, 9);
   expect((await run('context .')).stdout).toMatch(/^In 2 files[^]*Not in the log/);
+});
+
+test('over a folder, the requests that a resumed log repeats add nothing to its savings', async () => {
+  const first = () =>
+    new SessionLog()
+      .user('Look')
+      .reply('m0', call('c'), usage(0, 10_000))
+      .user([result('c', words(5000))])
+      .reply('m1', 'Seen', usage(10_000, 7000));
+  const resumed = first().user('More').reply('m2', 'Yes', usage(17_000, 20));
+  const { json } = sandbox({ 'a.jsonl': first().text, 'b.jsonl': resumed.text });
+  const { suggestions } = await json('context .');
+  expect(suggestions).toHaveLength(2);
+  for (const { costUsd, savingUsd } of suggestions) expect(savingUsd / costUsd).toBeCloseTo(1, 1);
+});
+
+test("Claude Code's attachments name what fills a gap, as far as the bill has room for them", async () => {
+  const logWith = (attaches: boolean) => {
+    const log = new SessionLog();
+    const attach = (attachment) => attaches && log.add({ type: 'attachment', attachment });
+    log.user('Start');
+    attach({ type: 'skill_listing', content: words(800) });
+    attach({ type: 'hook_success', content: words(800) });
+    log.reply('m0', 'Ok', usage(0, 20_000)).user('Next');
+    attach({ type: 'nested_memory', path: 'src/CLAUDE.md', content: { content: words(300) } });
+    log.reply('m1', 'Ok', usage(20_000, 1000)).user('Last');
+    attach({ type: 'edited_text_file', snippet: words(5000) });
+    return log.reply('m2', 'Ok', usage(21_000, 100)).text;
+  };
+  const { json, run } = sandbox({ 'with.jsonl': logWith(true), 'without.jsonl': logWith(false) });
+  const [named, plain] = [await json('context with.jsonl'), await json('context without.jsonl')];
+  const injected = named.parts.filter(({ kind }) => kind === 'injected');
+  expect(injected.map(({ name, subjects }) => [name, subjects[0].name])).toEqual([
+    ['Skills', 'The list of skills'],
+    ['Instruction files', 'src/CLAUDE.md'],
+  ]);
+  const tokensOf = ({ parts }, ...kinds) =>
+    parts.reduce((sum, { kind, tokens }) => sum + (kinds.includes(kind) ? tokens : 0), 0);
+  expect(tokensOf(named, 'injected', 'not-in-log')).toBe(tokensOf(plain, 'not-in-log'));
+  // Paid answers are keyed on the body.
+  const bodyOf = async (file) => (await run(`render ${file} --policy as-recorded`)).stdout;
+  expect(await bodyOf('with.jsonl')).toContain('Last');
+  expect(await bodyOf('with.jsonl')).toBe(await bodyOf('without.jsonl'));
 });

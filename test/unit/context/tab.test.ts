@@ -42,7 +42,7 @@ test('a suggestion previews the request without it', async () => {
 
 test('the chart marks a miss, and picks the request whose tokens are shown', async () => {
   await openContext(idleSession().text);
-  await sees(/Text that the log lacks cost the most.*▼ cache miss.*All input31\.1k/);
+  await sees(/Unlogged text cost the most.*▼ cache miss.*All input31\.1k/);
   type('Request whose tokens are shown', '0');
   await sees(/Tokens in #0.*All input30k/, tree);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { conversationTitle, noteOnConversation } from '../../../src/core/traffic/report/conversations';
 import { periodOf } from '../../../src/core/traffic/report/period';
 import { aboutOf } from '../../../src/core/transcript';
 import { nodesOfReport } from '../../../src/extension/transcript-nodes';
@@ -84,6 +85,8 @@ test.each(['0.jsonl', 'z.jsonl'])(
         inherits: { file: expect.stringContaining('first.jsonl'), title: 'Fix src/a/cart.ts', tokens: 31_103 },
       },
     ]);
+    expect(conversationTitle({ ...byConversation[1], isAgentLog: true })).toBe('Resumed: Fix src/a/cart.ts');
+    expect(noteOnConversation(byConversation[1])).toContain('shows a higher cost when opened');
   },
 );
 
@@ -104,6 +107,7 @@ describe('a period', () => {
     const { json, run } = sandbox({ 'a.jsonl': idleSession().text });
     const [all, late] = [await json('report .'), await json('report . --since 2026-12-01T10:00Z')];
     expect(late).toMatchObject({ requests: 2, outsideRequests: 2, wasteUsd: all.wasteUsd });
+    expect(late).toMatchObject({ turns: { median: 4 }, overheadTokens: 30_003 });
     expect(late.avoidableShare).toBeCloseTo(late.wasteUsd / late.costUsd);
     expect(await run('report . --since 2026-12-02 --until 2026-12-01')).toMatchObject({ status: 2 });
   });
@@ -120,4 +124,6 @@ test('--claude-code reads the logs in the home folder, or says where it looked',
   const { stdout } = await run('report --claude-code --until 2026-12-01');
   expect(stdout).toMatch(/Refunds +shop-api +2026-12-01/);
   expect(stdout).not.toContain('billing-api');
+  expect(stdout).toContain('1 billed request in 1 of 2 files');
+  expect((await run('context --claude-code')).stdout).toContain('In 2 files');
 });

@@ -3,7 +3,7 @@ import { DAY_MS, dayText, formatDay, formatUsd, type NamedSpend, spendText } fro
 
 /** Past this many days, those without a request are left out, or the bars would be hairlines. */
 const MOST_DAYS_WITH_GAPS = 92;
-const MOST_LABELS = 8;
+const MOST_LABELS = 10;
 const MOST_BARS_WITH_FIGURES = 14;
 
 export function DayChart({ days }: { days: readonly NamedSpend[] }): VNode | null {

@@ -1,5 +1,5 @@
 import { agentRemedyOf } from '../../traffic/agent-remedy';
-import { hasBody, textOf, type Ttl } from '../../transcript';
+import { isFromClaudeCode, type Ttl } from '../../transcript';
 import { formatCompact } from '../../wording';
 import type { Shape } from '../compare/candidates';
 import { windowSizes } from '../recall/cliff';
@@ -11,9 +11,7 @@ const CLAUDE_CODE = 'Claude Code';
 
 /** The program that sent these requests, if it is one that the user runs but cannot change. */
 export function clientOf({ analysis, recorded }: Recording): string | undefined {
-  const isCaptured = recorded.some(
-    (call) => hasBody(call) && call.request.system.some((block) => textOf(block).startsWith('You are Claude Code')),
-  );
+  const isCaptured = recorded.some(isFromClaudeCode);
   const { format } = analysis.transcript;
   if (isCaptured || format === 'claude-code' || format === 'claude-stream-json') return CLAUDE_CODE;
   // Only the log of a ready-made agent has remedies of its own.

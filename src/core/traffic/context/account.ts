@@ -1,6 +1,16 @@
 import type { Model } from '../../providers/model';
 import type { Slot } from '../../providers/slot';
-import { type Block, callIdOf, type Hash, perThread, promptTokens, startOrder, writtenTokens } from '../../transcript';
+import {
+  type Block,
+  callIdOf,
+  type Hash,
+  hashValue,
+  perThread,
+  promptTokens,
+  type Source,
+  startOrder,
+  writtenTokens,
+} from '../../transcript';
 import type { Work } from '../../work';
 import type { Analysis } from '../analyze';
 import { costOf, termsOf } from '../bill';
@@ -18,6 +28,7 @@ export interface Item extends Filing {
   /** The call that a result answers. */
   readonly call?: Block;
   readonly stretch?: string;
+  readonly source?: Source;
   /** Its size when it was first sent. */
   readonly tokens: number;
   /** Set for a result that an earlier one in the same request already held, word for word. */
@@ -60,6 +71,7 @@ export function* accountFor(
     const conversation = stacksOf(step.call).get(step.model) ?? new Conversation(books);
     stacksOf(step.call).set(step.model, conversation);
     conversations.add(conversation);
+    books.noteAttachments(step);
     makeUp[index] = conversation.moveTo(step);
     if (isCharged(step)) {
       conversation.charge(step);
@@ -112,6 +124,14 @@ class Books {
     );
   }
 
+  noteAttachments({ call: { attachments }, layout, model }: Step): void {
+    if (!attachments) return;
+    const newSlots: Slot[] = [];
+    for (let slot: Slot | null = layout.last; slot && !this.shares.has(slot); slot = readBefore(slot, layout))
+      newSlots.push(slot);
+    this.sorter.attach(attachments, newSlots.reverse(), model);
+  }
+
   /** `copies` is how many blocks with the same content come before it in the request. */
   open(slot: Slot, copies: number, { index, model }: Step): void {
     const { block } = slot;
@@ -121,7 +141,7 @@ class Books {
     const call = block.type.endsWith('tool_result') ? this.callById.get(callId) : undefined;
     const shares = this.sorter.piecesOf(slot, call, model).map((piece, rank) => {
       // Each line of a request log holds its own copy of a block, so a block is known by its content.
-      const key = `${piece.kind} ${block.hash} ${callId ?? copies} ${rank}`;
+      const key = `${piece.kind} ${piece.source ? hashValue(piece.stretch) : block.hash} ${callId ?? copies} ${rank}`;
       return {
         item: this.itemFor(key, { ...piece, block, call, isCopy: copies > 0, firstIndex: index }),
         tokens: piece.tokens,

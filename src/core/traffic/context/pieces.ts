@@ -3,6 +3,7 @@ import type { Model } from '../../providers/model';
 import type { Slot } from '../../providers/slot';
 import {
   asString,
+  type Attachment,
   type Block,
   GAP_TEXT,
   type Hash,
@@ -10,6 +11,7 @@ import {
   injectionsIn,
   isThinking,
   remindersIn,
+  type Source,
   textOf,
   withoutInjections,
 } from '../../transcript';
@@ -33,6 +35,8 @@ export interface Piece extends Filing {
   readonly tokens: number;
   /** Its text, where it is not the whole block. */
   readonly stretch?: string;
+  /** Its place in the file, where that is not the block's. */
+  readonly source?: Source;
 }
 
 const INJECTION_TITLES: Readonly<Record<Injection['kind'], string>> = {
@@ -44,6 +48,14 @@ const INJECTION_TITLES: Readonly<Record<Injection['kind'], string>> = {
 };
 
 const SUBJECT_CHARACTERS = 200;
+const HOLDS_INJECTIONS: readonly PartKind[] = ['user', 'tool-result', 'system', 'not-in-log'];
+/** Allows for the error of our count. */
+const LEAST_SHARE_THAT_FITS = 0.8;
+
+/** Gaps all read alike. What tells one from another is the record of its size, which its copies share. */
+function gapKeyOf(block: Block): object {
+  return block.hidden ?? block;
+}
 
 function filing(kind: PartKind, ...path: string[]): Filing {
   return { kind, name: path[0] ?? PART_TITLES[kind], path };
@@ -61,17 +73,47 @@ export class Sorter {
   /** Text is counted once, however many requests repeat it. */
   private readonly stretches = new Map<Hash, { injected: Piece[]; hasOwnText: boolean }>();
 
+  private readonly attachedByGap = new Map<object, Piece[]>();
+
   constructor(
     private readonly engine: Engine,
     private readonly folder: string | undefined,
   ) {}
 
+  /**
+   * Names the parts of a request's new gaps that its attachments explain. The last gap is the nearest to where they
+   * were sent. No gap grows, so an attachment that finds no room is left out: the bill shows that it was not sent whole.
+   */
+  attach(attachments: readonly Attachment[], newSlots: readonly Slot[], model: Model): void {
+    const gaps = newSlots
+      .filter(({ block }) => block.type === 'opaque' && textOf(block) !== GAP_TEXT.thinking)
+      .filter(({ block }) => !this.attachedByGap.has(gapKeyOf(block)))
+      .map(({ block, tokens }) => ({ block, roomTokens: tokens, pieces: [] as Piece[] }));
+    for (const { kind, subject, text, source } of attachments) {
+      const tokens = this.engine.meter.counter.count(text, model.family);
+      const gap = gaps.findLast(({ roomTokens }) => roomTokens >= tokens * LEAST_SHARE_THAT_FITS);
+      if (!gap) continue;
+      const fitted = Math.min(tokens, gap.roomTokens);
+      gap.roomTokens -= fitted;
+      gap.pieces.push({
+        ...filing('injected', INJECTION_TITLES[kind], subject),
+        tokens: fitted,
+        stretch: text,
+        source,
+      });
+    }
+    for (const { block, pieces } of gaps) this.attachedByGap.set(gapKeyOf(block), pieces);
+  }
+
   /** The pieces add up to the slot. `call` is the one that a result answers. */
   piecesOf(slot: Slot, call: Block | undefined, model: Model): Piece[] {
     const { block, tokens } = slot;
     const own = this.filingOf(slot, call);
-    if (own.kind !== 'user' && own.kind !== 'tool-result' && own.kind !== 'system') return [{ ...own, tokens }];
-    const { injected, hasOwnText } = this.stretchesOf(block, model);
+    if (!HOLDS_INJECTIONS.includes(own.kind)) return [{ ...own, tokens }];
+    const { injected, hasOwnText } =
+      block.type === 'opaque'
+        ? { injected: this.attachedByGap.get(gapKeyOf(block)) ?? [], hasOwnText: true }
+        : this.stretchesOf(block, model);
     const injectedTokens = injected.reduce((sum, piece) => sum + piece.tokens, 0);
     const rest =
       hasOwnText || own.kind === 'tool-result' || injectedTokens === 0

@@ -64,9 +64,9 @@ export function baseNameOf(file: string): string {
 }
 
 /** An agent's log goes by its title, and any other by the name that the user gave its file. */
-export function conversationTitle({ title, file, name, isAgentLog, parentFile }: ConversationFacts): string {
+export function conversationTitle({ title, file, name, isAgentLog, parentFile, inherits }: ConversationFacts): string {
   if (parentFile !== undefined) return `Subagent: ${title ?? name.replace('agent ', '')}`;
-  if (isAgentLog && title) return title;
+  if (isAgentLog && title) return inherits?.title === title ? `Resumed: ${title}` : title;
   return baseNameOf(file) + (name === MAIN_THREAD ? '' : ` (${title ?? name})`);
 }
 
@@ -77,5 +77,5 @@ export function noteOnConversation({ inherits, isNested }: ConversationFacts): s
   if (inherits.file === undefined) return 'Goes on from a conversation that is not among these logs.';
   const { title = baseNameOf(inherits.file), tokens = 0 } = inherits;
   const size = tokens < 1000 ? countOf(tokens, 'token') : `${formatCompact(tokens)} tokens`;
-  return `Resumes “${title}” with ${size} of context. The earlier requests are counted there.`;
+  return `Resumes “${title}” with ${size} of context. The earlier requests are counted there${inherits.isRepeated ? ', but this log repeats them, so it shows a higher cost when opened' : ''}.`;
 }

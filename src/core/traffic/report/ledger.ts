@@ -30,7 +30,13 @@ export interface ConversationRow {
   /** A subagent that is known only from what its parent's log mentions in passing. */
   readonly isNested?: true;
   /** Set if it was resumed: the log that it goes on from, where that was read, and how large the context was there. */
-  inherits?: { readonly file?: string; readonly title?: string; readonly tokens?: number };
+  inherits?: {
+    readonly file?: string;
+    readonly title?: string;
+    readonly tokens?: number;
+    /** Its own log holds copies of the earlier requests. */
+    readonly isRepeated?: boolean;
+  };
 }
 
 /** What a report keeps of a step: its figures and its place, and none of its text. */

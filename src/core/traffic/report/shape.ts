@@ -25,8 +25,12 @@ export function trafficShapeOf(conversations: readonly Group<Booking>[]): Traffi
   const ongoing = conversations.filter(({ length }) => length > 1);
   const typical = ongoing.length > 0 ? ongoing : conversations;
   const sizes = typical.map((conversation) => conversation.map(({ bill }) => promptTokens(bill.context)));
-  const overheads = typical.map(
-    ([first], index) => first.overheadTokens ?? (sizes[index] ?? []).reduce((a, b) => Math.min(a, b)),
+  // Even the smallest prompt of a resumed conversation holds history.
+  const hasFresh = typical.some(([first]) => !first.conversation.inherits);
+  const overheads = typical.flatMap(([first], index) =>
+    hasFresh && first.conversation.inherits
+      ? []
+      : (first.overheadTokens ?? (sizes[index] ?? []).reduce((a, b) => Math.min(a, b))),
   );
   return {
     turns: spreadOf(sizes.map(({ length }) => length)),

@@ -127,7 +127,8 @@ export class SkimmedLogs {
     if (!parent) return first.missingUuid === undefined ? undefined : {};
     const { file, reply } = parent;
     const title = this.ledger.labelsByFile.get(file)?.title;
-    return file === first.file ? undefined : { file, title, tokens: reply.bill && promptTokens(reply.bill.context) };
+    const tokens = reply.bill && promptTokens(reply.bill.context);
+    return file === first.file ? undefined : { file, title, tokens, isRepeated: first.missingUuid === undefined };
   }
 
   private requestTo(model: string | null): Request {

@@ -1,4 +1,4 @@
-import { groupBy } from '../../group-by';
+import { type Group, groupBy } from '../../group-by';
 import type { Model } from '../../providers/model';
 import { remembered } from '../../remembered';
 import { addUsage, NO_USAGE, type Usage } from '../../transcript';
@@ -132,8 +132,14 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     waste: [...waste.values()]
       .map((sum) => ({ ...sum, remedy: remedyFor(sum.cause, missed, ledger) }))
       .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
-    ...trafficShapeOf(groups),
+    ...trafficShapeOf(isBounded(period) ? wholeConversations(all, byConversation) : groups),
   };
+}
+
+/** A conversation that the period cuts is as long as it ever was, and its overhead shows only at its start. */
+function wholeConversations(all: readonly Booking[], inPeriod: ReadonlyMap<ConversationRow, Spend>): Group<Booking>[] {
+  const bookings = all.filter(({ conversation }) => inPeriod.has(conversation));
+  return [...groupBy(bookings, ({ conversation }) => conversation).values()];
 }
 
 function remedyFor(cause: WasteCause, missed: readonly Booking[], { formatByFile }: Ledger): string {

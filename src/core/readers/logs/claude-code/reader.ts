@@ -1,7 +1,9 @@
+import { remembered } from '../../../remembered';
 import {
   asArray,
   asObject,
   asString,
+  type Attachment,
   type Block,
   type Call,
   callIdOf,
@@ -23,6 +25,7 @@ import type { Format, Recogniser, RecordReader, ReportProblem } from '../../form
 import { readTimestamp } from '../../timestamp';
 import { rejectionTextOf } from './api-error';
 import { ApiRequests } from './api-requests';
+import { readAttachment } from './attachments';
 import { callsOfEvents, type LogEvent, type ReplyEvent } from './events';
 import { LogLabels } from './labels';
 import { callAt, isRealReply, LineTree, type TreePlace } from './line-tree';
@@ -32,6 +35,8 @@ class ClaudeCodeReader implements RecordReader {
   private readonly tree = new LineTree<LogEvent>();
   private readonly replyById = new Map<string, ReplyEvent>();
   private readonly replyByCallId = new Map<string, ReplyEvent>();
+  /** Those that no reply has followed yet. */
+  private readonly attachmentsByThread = new Map<string, Attachment[]>();
   private readonly apiRequests = new ApiRequests();
   private readonly logLabels = new LogLabels();
   private readonly noted: NotedRejection[] = [];
@@ -45,6 +50,7 @@ class ClaudeCodeReader implements RecordReader {
     this.tree.add(outer, (line, parent, path) => {
       this.logLabels.addLine(line, parent.thread);
       readTimestamp(line.timestamp, within(source, ...path, 'timestamp'), this.report);
+      if (line.type === 'attachment') this.addAttachment(line, within(source, ...path, 'attachment'), parent.thread);
       const at = within(source, ...path, 'message');
       return line.type === 'assistant'
         ? this.addReply(line, at, parent, path)
@@ -64,6 +70,17 @@ class ClaudeCodeReader implements RecordReader {
     return [...this.noted];
   }
 
+  private addAttachment(line: JsonObject, source: Source, thread: string): void {
+    const attachment = readAttachment(line, source);
+    if (attachment) remembered(this.attachmentsByThread, thread, () => []).push(attachment);
+  }
+
+  private takeAttachments(thread: string): Pick<Call, 'attachments'> | undefined {
+    const attachments = this.attachmentsByThread.get(thread);
+    this.attachmentsByThread.delete(thread);
+    return attachments && { attachments };
+  }
+
   private addReply(line: JsonObject, source: Source, parent: TreePlace<LogEvent>, path: JsonPath): LogEvent | null {
     // Shown to the user, never sent.
     if (line.isApiErrorMessage === true) {
@@ -78,7 +95,7 @@ class ClaudeCodeReader implements RecordReader {
       this.push<ReplyEvent>({
         kind: 'reply',
         before: parent.content,
-        place: callAt(line, parent, path),
+        place: { ...callAt(line, parent, path), ...(isRealReply(line) && this.takeAttachments(parent.thread)) },
         model: isRealReply(line) ? (asString(message.model) ?? '') : null,
         source,
         blocks: [],
