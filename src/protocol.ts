@@ -82,6 +82,7 @@ export const ACTION_PARAMS = {
   select: selection,
   /** Null: the file, at no place in particular. */
   reveal: z.nullable(z.object({ start: position, end: position })),
+  showInSource: z.array(z.object({ before: z.string(), changed: z.string(), after: z.string() })),
   openBody: z.extend(selection, { asDiff: z.boolean(), againstIndex: z.optional(count) }),
   exportComparison: z.extend(comparing, { format: z.enum(EXPORT_FORMATS) }),
   copy: z.string(),

@@ -111,6 +111,7 @@ interface MissProps extends MissesProps {
 function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): VNode {
   const { index, change, missedTokens, costUsd, serverReason, otherCauses } = miss;
   const detail = useQuery('miss', isOpen ? { index, cause } : undefined).value;
+  const changedText = detail?.changedText;
   return (
     <li>
       <button type="button" class="miss" aria-expanded={isOpen} onClick={onToggle}>
@@ -133,6 +134,7 @@ function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): 
             </span>
             <LinkButton onClick={() => onShow(index)}>Show the request</LinkButton>
             <LinkButton onClick={() => act('reveal', detail.range)}>Show in the file</LinkButton>
+            {changedText && <LinkButton onClick={() => act('showInSource', [changedText])}>Show in source</LinkButton>}
           </div>
           {miss.lead && <p>{miss.lead}</p>}
           {detail.diff.length > 0 && <TextDiff parts={detail.diff} />}

@@ -21,6 +21,7 @@ export { keptShare, type ProbeResult } from './experiments/recall/recall';
 export type { Advice } from './experiments/recipe/advice';
 export type { PricedStep } from './experiments/recipe/step';
 export { groupBy } from './group-by';
+export { type ChangedText, changedTextOfMove } from './locate/changed-text';
 export type { Api, ApiCall, Results } from './online/job';
 export { policyName } from './policies/name';
 export type { OptionValues, PolicyOption } from './policies/policy';

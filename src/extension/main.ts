@@ -5,6 +5,7 @@ import { registerDiagnostics } from './diagnostics';
 import { Documents } from './documents';
 import { registerFixes } from './fixes';
 import { registerHover } from './hover';
+import { registerLanguageModelTools } from './language-model-tools';
 import { registerMarks } from './marks';
 import { registerNewTranscripts } from './new-transcripts';
 import { Online } from './online';
@@ -41,6 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerStatusBar(documents, openPreviews, workers),
     ...registerPanels(services),
     registerProbes(),
+    ...registerLanguageModelTools(context, workers),
     registerRecordCommand(context),
     ...registerTranscriptsView(workers, context.globalState),
     ...registerNewTranscripts(extensionUri),

@@ -4,8 +4,16 @@ import { analysis } from './analysis';
 import { baseline } from './baseline';
 import { fixes } from './fixes';
 import { prompts } from './prompts';
+import { tools } from './tools';
 
-const cases: Record<string, () => Promise<void>> = { ...activation, ...analysis, ...baseline, ...fixes, ...prompts };
+const cases: Record<string, () => Promise<void>> = {
+  ...activation,
+  ...analysis,
+  ...baseline,
+  ...fixes,
+  ...prompts,
+  ...tools,
+};
 
 export async function run(): Promise<void> {
   const failures: string[] = [];

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { countOf, formatUsd } from '../../src/core';
+import { changedTextOfMove, countOf, formatUsd } from '../../src/core';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { RecipeView } from '../../src/service/preview/recommend';
 import { Button, LinkButton } from '../controls';
@@ -125,6 +125,9 @@ function Step({ step, number }: { step: RecipeView['steps'][number]; number: num
           {dropsContent && <span class="tag">drops content</span>}
           {appliedBy === 'user' && <span class="tag">by hand</span>}
           {range && <LinkButton onClick={() => act('reveal', range)}>Line {range.start.line}</LinkButton>}
+          {moves.length > 0 && (
+            <LinkButton onClick={() => act('showInSource', moves.map(changedTextOfMove))}>Show in source</LinkButton>
+          )}
         </div>
         <p class="muted">{detail}</p>
         {moves.length > 0 && (

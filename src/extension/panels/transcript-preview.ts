@@ -6,6 +6,7 @@ import { messageOf } from '../../service/errors';
 import { AS_RECORDED } from '../../service/preview/as-recorded';
 import type { OnlineJob, Queries, Selection } from '../../service/preview/questions';
 import { openProbes } from '../probes';
+import { showInSource } from '../show-in-source';
 import { toRange, warn } from '../ui';
 import { connectPanel } from './panel';
 import type { Services } from './services';
@@ -69,6 +70,7 @@ export class TranscriptPreview {
         this.selection = selection;
       },
       reveal: (range) => this.reveal(range),
+      showInSource: (texts) => showInSource(texts, source.uri, this.panel, services.workers),
       openBody: async ({ asDiff, ...selection }) =>
         services.bodies.show(await preview.call('bodies', { ...selection, uri }), asDiff, selection.againstIndex),
       async exportComparison(params, context) {

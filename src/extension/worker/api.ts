@@ -3,8 +3,10 @@ import type { Connection } from '../../anthropic';
 import type { BreakpointPlan, Config, ExportFormat, Fix, FolderReport, WrittenPeriod } from '../../core';
 import type { Actions } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
+import type { ToolCall, ToolResult } from '../../service/agents/tools';
 import type { Checked, FileContext, FileStatus, HoverText, Unreadable } from '../../service/editor/views';
 import type { Linted } from '../../service/lint';
+import type { Located, LocateQuestion } from '../../service/locate';
 import type { Outcome } from '../../service/online';
 import type { Comparing, OnlineJob, Queries, Selection } from '../../service/preview/questions';
 import type { PlanView } from '../../service/preview/views';
@@ -47,6 +49,8 @@ export interface WorkerApi {
   lintAgain(params: { files: string[] }): Pick<Linted, 'files'>;
   findMoved(params: { folders: string[]; paths: string[] }): string[];
   report(params: { paths: string[] } & WrittenPeriod): FolderReport;
+  locate(params: LocateQuestion): Located;
+  callTool(params: ToolCall): ToolResult;
 }
 
 export interface WorkerData {

@@ -1,7 +1,10 @@
 import type { TextCounter } from '../../core';
+import { createConfinedHost } from '../../node/confined-host';
 import { createNodeHost } from '../../node/host';
 import type { Handlers } from '../../rpc';
+import { callTool } from '../../service/agents/tools';
 import { OpenFiles } from '../../service/editor/open-file';
+import { locateInSource } from '../../service/locate';
 import type { WorkerApi, WorkerData } from './api';
 import { editingHandlers } from './editing';
 import { folderHandlers } from './folders';
@@ -17,6 +20,8 @@ export function createHandlers(counter: TextCounter, { storageFolder }: WorkerDa
     },
     readFile: ({ uri, file }, { onProgress }) => files.open(uri).text.readFile(host.files, file, onProgress),
     close: ({ uri }) => files.close(uri),
+    locate: (question, watch) => locateInSource(host, question, watch),
+    callTool: (call, watch) => callTool(createConfinedHost(counter, call.folders), call, watch),
     ...editingHandlers(files),
     ...previewHandlers(files),
     ...folderHandlers(host),

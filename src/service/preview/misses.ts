@@ -1,5 +1,6 @@
 import { diffArrays, diffChars } from 'diff';
 import { groupBy } from '../../core/group-by';
+import { changedTextOfMiss } from '../../core/locate/changed-text';
 import type { Slot } from '../../core/providers/slot';
 import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
@@ -92,6 +93,7 @@ function detailOf(request: Step, miss: Miss): MissDetail {
     parentIndex,
     place: divergence?.setting?.after.path.join('.') ?? (changed && placeOfSlot(changed)),
     diff: divergence ? diffOf(divergence) : [],
+    changedText: changedTextOfMiss(miss),
   };
 }
 

@@ -3,6 +3,7 @@ import type { PolicyScore } from '../../core/experiments/compare/compare';
 import type { TtlComparison } from '../../core/experiments/compare/views';
 import type { RecallCurve } from '../../core/experiments/recall/cliff';
 import type { ProbeResult, Recall } from '../../core/experiments/recall/recall';
+import type { ChangedText } from '../../core/locate/changed-text';
 import type { Answer } from '../../core/online/ask';
 import type { BreakpointState } from '../../core/providers/layout';
 import type { Section } from '../../core/providers/setting';
@@ -213,6 +214,8 @@ export interface MissDetail {
   /** The first block that differs. */
   readonly place?: string;
   readonly diff: readonly { readonly kind: 'same' | 'added' | 'removed'; readonly text: string }[];
+  /** Absent if no text caused the miss. */
+  readonly changedText?: ChangedText;
 }
 
 export interface RecallView {
