@@ -142,7 +142,7 @@ function Footnotes({ view: { ttls, fidelity } }: { view: CompareView }): VNode {
       <summary>How these were worked out, and the two lifetimes</summary>
       <p class="muted">
         {ttls.costUsd['5m'] !== null &&
-          `The chosen policy costs ${short} with the 5-minute lifetime and ${long} with the 1-hour one${ttls.hasTimestamps ? ", on this log's own timestamps" : '; the file has no timestamps, so nothing expires'}. `}
+          `The chosen policy costs ${short} with the shorter lifetime and ${long} with the longer one${ttls.hasTimestamps ? ", on this log's own timestamps" : '; the file has no timestamps, so nothing expires'}. `}
         {REPLAY_CAVEAT} {fidelity}
       </p>
     </details>

@@ -5,6 +5,8 @@ import {
   type Call,
   commonLength,
   hasBody,
+  isCompactingCall,
+  isFromClaudeCode,
   lastWrittenTtl,
   NOISE_TOKENS,
   writtenTokens,
@@ -63,9 +65,10 @@ export function judgeMiss(
   const ttl = parent.ttl ?? lastWrittenTtl(usage) ?? '5m';
   const provider = providerOf(parent.model);
   const hasLapsed = !isUnpromised && gapSeconds !== null && gapSeconds > provider.lifetimeSeconds[ttl];
-  const found: Change[] = call.followsCompaction
-    ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
-    : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
+  const found: Change[] =
+    call.followsCompaction || isCompactingCall(call)
+      ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
+      : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
   const [
     main = { cause: isUnpromised ? ('unexplained' as const) : causeWithoutChange(parent, current, call) },
     ...later
@@ -82,6 +85,7 @@ export function judgeMiss(
     ttl,
     divergence: main.divergence,
     uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
+    ...(isFromClaudeCode(call) && { agentFormat: 'claude-code' }),
     serverReason: call.reply?.missReason,
     ...(provider.remedies && { provider: provider.id }),
     ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),

@@ -37,6 +37,8 @@ export interface MissSummary {
   readonly isUnchanged?: boolean;
   /** Whose cache it was, where that is not Claude's. */
   readonly provider?: ProviderId;
+  /** Where the request itself shows that a ready-made agent sent it: the format of that agent's own logs. */
+  readonly agentFormat?: string;
 }
 
 export interface Miss extends MissSummary {
@@ -58,6 +60,7 @@ export function summaryOfMiss({
   lead,
   isUnchanged,
   provider,
+  agentFormat,
 }: MissSummary): MissSummary {
   const shares = causes.map((share) => ({
     cause: share.cause,
@@ -75,6 +78,7 @@ export function summaryOfMiss({
     ...(lead && { lead }),
     ...(isUnchanged && { isUnchanged }),
     ...(provider && { provider }),
+    ...(agentFormat && { agentFormat }),
   };
 }
 
@@ -117,7 +121,7 @@ export function missedText(tokens: number, { provider }: Pick<MissSummary, 'prov
  */
 export function remedyOf(
   cause: MissCause,
-  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider'> &
+  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider' | 'agentFormat'> &
     Partial<Pick<MissSummary, 'cause'>>,
   format = '',
 ): string {
@@ -128,11 +132,11 @@ export function remedyOf(
   if (bestCaseOf && cause === 'unexplained') return usual;
   if (miss.isUnchanged && cause === 'unexplained' && (!lead || lead.kind === 'same-floor'))
     return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several workspaces or regions.';
-  const forAgentUser = agentRemedyOf(cause, format);
+  const forAgentUser = agentRemedyOf(cause, miss.agentFormat ?? format);
   if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
   if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? usual;
   if (ttl === '1h' || gapSeconds > lifetimeSeconds['1h'])
-    return `No lifetime lasts that long. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
+    return `The pause was longer than any cache lasts. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
   return (
     forAgentUser ??
     `The ${markers?.longLifetimeText} would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.`

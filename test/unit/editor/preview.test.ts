@@ -167,7 +167,7 @@ test('Misses books each cause its share of a miss, and uncached repeats, as the 
 test('a pause that no lifetime outlasts is not answered with a longer lifetime', async () => {
   const { groups } = await ask([at(0, chat(1)), at(600, chat(2)), at(9000, chat(3))], 'misses', null);
   expect(groups[0].remedies.map(({ text }) => text)).toEqual([
-    expect.stringMatching(/^No lifetime lasts that long/),
+    expect.stringMatching(/^The pause was longer than any cache lasts/),
     expect.stringMatching(/^The one-hour lifetime would have outlasted/),
   ]);
 });

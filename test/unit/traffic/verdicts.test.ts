@@ -131,12 +131,12 @@ describe('a miss', () => {
   test('after two and a half hours does not advise the one-hour lifetime', () => {
     const log = afterPause(9000, '1h');
     const miss = missesIn(log)[1]!;
-    expect(remedyOf(miss.cause, miss)).toMatch(/^No lifetime lasts that long/);
+    expect(remedyOf(miss.cause, miss)).toMatch(/^The pause was longer than any cache lasts/);
     expect(
       lintText(log, { name: 'a.jsonl' })
         .map(({ message }) => message)
         .join(),
-    ).toContain('No lifetime lasts that long');
+    ).toContain('The pause was longer than any cache lasts');
   });
 
   test('is priced at the one-hour writes first, since they come first in a prompt', () => {

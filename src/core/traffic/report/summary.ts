@@ -146,7 +146,9 @@ function remedyFor(cause: WasteCause, missed: readonly Booking[], { formatByFile
   const affected = missed.filter(({ miss, uncachedRepeat }) =>
     cause === 'not-cached' ? uncachedRepeat : miss?.causes.some((share) => share.cause === cause),
   );
-  const [format = '', other] = new Set(affected.map(({ file }) => formatByFile.get(file) ?? ''));
+  const [format = '', other] = new Set(
+    affected.map(({ file, miss }) => miss?.agentFormat ?? formatByFile.get(file) ?? ''),
+  );
   const forAgentUser = other === undefined ? agentRemedyOf(cause, format) : undefined;
   return forAgentUser ?? WASTE_CAUSES[cause].remedy;
 }
