@@ -18,7 +18,7 @@ const timesOf = (text: string) => readTranscript(text).calls.map(({ timeMs }) =>
 
 describe('OpenTelemetry', () => {
   const listed = (attributes) =>
-    Object.entries(attributes).map(([key, value]) => ({ key, value: { stringValue: `${value}` } }));
+    Object.entries(attributes).map(([key, value]) => ({ key, value: { stringValue: String(value) } }));
   const spans = (attributesOf) => ({
     resourceSpans: [
       { scopeSpans: [{ spans: two((n) => ({ spanId: `s${n}`, attributes: listed(attributesOf(n)) })) }] },
