@@ -1,4 +1,4 @@
-import { asString, type Block, historyMap, isToolResult, mapBlocks, partsOf, reviseBlock } from '../transcript';
+import { asString, type Block, createBlock, historyMap, isToolResult, mapBlocks, partsOf, reviseBlock } from '../transcript';
 import { formatCount } from '../wording';
 import { count, definePolicy, lacksToolResults, type PolicyContext, withHistory } from './policy';
 
@@ -19,7 +19,9 @@ export const capToolResults = definePolicy({
 });
 
 function cap(result: Block, mostTokens: number, { engine: { meter }, model }: PolicyContext): Block {
-  const sizeOf = (text: string): number => meter.counter.count(text, model.family);
+  // Sized as results, so that the meter remembers them: it has counted the whole one, and will be asked for the cut one.
+  const sizeOf = (content: string): number =>
+    content === '' ? 0 : meter.sizeOf(createBlock({ type: 'tool_result', content }), model).tokens;
   if (meter.sizeOf({ ...result, hidden: undefined }, model).tokens <= mostTokens) return result;
   const parts = partsOf(result.data);
   const whole = parts.flatMap((part) => (part.type === 'text' ? (asString(part.text) ?? []) : [])).join('\n');

@@ -1,3 +1,4 @@
+import { remembered } from '../remembered';
 import { type Block, type HiddenSize, isThinking, textBlock } from './block';
 
 /** What a gap stands for. Its block has no text of its own, so it shows one of these. */
@@ -25,11 +26,18 @@ export function hasGap(block: Block): block is Block & { readonly hidden: Hidden
   return isThinking(block) ? Boolean(block.data.thinking) : block.type !== 'opaque';
 }
 
+interface Split {
+  readonly gap: Block;
+  readonly shown: Block;
+}
+
+/** Every replay lays out the same blocks again, so each is split only once. */
+const splits = new WeakMap<Block, Split>();
+
 /** The gap goes first, so that a marker on the block covers both. Whatever drops the block drops its gap. */
-export function splitGap(block: Block & { readonly hidden: HiddenSize }): { gap: Block; shown: Block } {
-  const kind = isThinking(block) ? 'thinking' : block.hidden.tokens > MOST_TOKENS_OF_SMALL_GAP ? 'added' : 'small';
-  return {
-    gap: { ...GAPS[kind], hidden: block.hidden },
-    shown: { ...block, hidden: undefined },
-  };
+export function splitGap(block: Block & { readonly hidden: HiddenSize }): Split {
+  return remembered(splits, block, () => {
+    const kind = isThinking(block) ? 'thinking' : block.hidden.tokens > MOST_TOKENS_OF_SMALL_GAP ? 'added' : 'small';
+    return { gap: { ...GAPS[kind], hidden: block.hidden }, shown: { ...block, hidden: undefined } };
+  });
 }

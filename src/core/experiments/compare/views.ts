@@ -65,11 +65,13 @@ export function* fidelityOf(recording: Recording): Work<Fidelity | null> {
     const { steps } = yield* replayInSteps(recording, parsePolicy('as-recorded'), { ignoresUnlogged });
     return billed.reduce((sum, { index }) => sum + (steps[index]?.cost?.input ?? 0), 0);
   }
+  const outsideEvents = recording.unlogged.filter(Boolean).length;
+  const withOutsideUsd = yield* asPart(simulatedUsd(false), 0, 2);
   return {
     recordedUsd: sumCosts(billed.map(({ cost }) => cost))?.input ?? 0,
-    simulatedUsd: yield* asPart(simulatedUsd(false), 0, 2),
-    withoutOutsideUsd: yield* asPart(simulatedUsd(true), 1, 2),
-    outsideEvents: recording.unlogged.filter(Boolean).length,
+    simulatedUsd: withOutsideUsd,
+    withoutOutsideUsd: outsideEvents === 0 ? withOutsideUsd : yield* asPart(simulatedUsd(true), 1, 2),
+    outsideEvents,
   };
 }
 

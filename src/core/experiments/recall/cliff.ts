@@ -1,7 +1,9 @@
 import { parsePolicy } from '../../policies/spec';
+import { historyTokens } from '../../providers/layout';
 import { asPart, type Work } from '../../work';
 import type { Recording } from '../replay/recording';
-import { replay, replayInSteps, type ReplayOptions } from '../replay/replay';
+import { createRenderer } from '../replay/render';
+import { replayInSteps, type ReplayOptions } from '../replay/replay';
 import { keptShare, type ProbeBench } from './recall';
 
 export interface WindowPoint {
@@ -33,8 +35,8 @@ export function windowSizes(peakTokens: number, count: number, smallestTokens = 
 }
 
 export function peakHistoryTokens(recording: Recording, options: ReplayOptions = {}): number {
-  const { steps } = replay(recording, parsePolicy('unbounded'), options);
-  return steps.reduce((peak, step) => Math.max(peak, step.historyTokens), 0);
+  const render = createRenderer(recording, parsePolicy('unbounded'), options);
+  return recording.order.reduce((peak, index) => Math.max(peak, historyTokens(render(index).layout)), 0);
 }
 
 /** Recall under a token window of each size. */

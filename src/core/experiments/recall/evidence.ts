@@ -1,7 +1,9 @@
 import { keyedBefore, type Layout } from '../../providers/layout';
 import type { Slot } from '../../providers/slot';
+import { remembered } from '../../remembered';
 import { type Block, type Hash, type History, historyFold, textOf } from '../../transcript';
 import type { Probe } from './probe';
+import { createWordFinder } from './word-finder';
 
 /** A set of probes: bit n stands for probe n. */
 export type ProbeSet = bigint;
@@ -10,34 +12,25 @@ export function includes(set: ProbeSet, probeIndex: number): boolean {
   return ((set >> BigInt(probeIndex)) & 1n) === 1n;
 }
 
-/** Knows which blocks hold which evidence. Each block is searched once, however many policies are replayed. */
-export class EvidenceIndex {
-  private readonly byBlock = new Map<Hash, ProbeSet>();
-  private readonly spellings: readonly (readonly string[])[];
-
-  /** Searches pass over the `skipped` blocks. */
-  constructor(
-    probes: readonly Probe[],
-    private readonly skipped: ReadonlySet<Hash> = new Set(),
-  ) {
+/** Searches each block once, however many policies are replayed. */
+export function createBlockSearch(probes: readonly Probe[]): (block: Block) => ProbeSet {
+  const bySpelling = new Map<string, ProbeSet>();
+  probes.forEach(({ evidence }, index) => {
     // A call's input is searched as JSON, where quotes and line breaks are escaped.
-    this.spellings = probes.map(({ evidence }) => [...new Set([evidence, JSON.stringify(evidence).slice(1, -1)])]);
-  }
+    for (const spelling of [evidence, JSON.stringify(evidence).slice(1, -1)])
+      bySpelling.set(spelling, (bySpelling.get(spelling) ?? 0n) | (1n << BigInt(index)));
+  });
+  const find = createWordFinder([...bySpelling.keys()]);
+  const byBlock = new Map<Hash, ProbeSet>();
+  return (block) =>
+    remembered(byBlock, block.hash, () =>
+      [...find(textOf(block))].reduce((set, spelling) => set | (bySpelling.get(spelling) ?? 0n), 0n),
+    );
+}
 
-  inBlock(block: Block): ProbeSet {
-    if (this.skipped.has(block.hash)) return 0n;
-    let found = this.byBlock.get(block.hash);
-    if (found === undefined) {
-      const text = textOf(block);
-      found = this.spellings.reduce<ProbeSet>(
-        (set, spellings, index) =>
-          spellings.some((spelling) => text.includes(spelling)) ? set | (1n << BigInt(index)) : set,
-        0n,
-      );
-      this.byBlock.set(block.hash, found);
-    }
-    return found;
-  }
+/** Knows which evidence a list of blocks, a history or a prompt holds. */
+export class EvidenceIndex {
+  constructor(readonly inBlock: (block: Block) => ProbeSet) {}
 
   inBlocks(blocks: readonly Block[], before: ProbeSet = 0n): ProbeSet {
     return blocks.reduce((set, block) => set | this.inBlock(block), before);
@@ -57,7 +50,9 @@ export class EvidenceIndex {
         fresh.push(known);
       let found = (known && byDepth[known.depth - 1]?.found) ?? 0n;
       for (const slot of fresh.reverse()) {
-        found |= this.inBlock(slot.block);
+        const own = this.inBlock(slot.block);
+        // Every operation on a bigint makes a new one.
+        if (own !== 0n) found |= own;
         byDepth[slot.depth - 1] = { key: slot.key, found };
       }
       return found;

@@ -2,7 +2,7 @@ import type { Layout } from '../../providers/layout';
 import { type Block, type Call, conversationsOf, type Hash, type History, prefixOf } from '../../transcript';
 import type { Recording } from '../replay/recording';
 import type { RenderedRequest } from '../replay/render';
-import { EvidenceIndex, includes, type ProbeSet } from './evidence';
+import { createBlockSearch, EvidenceIndex, includes, type ProbeSet } from './evidence';
 import type { Probe } from './probe';
 
 /** `summarised`: the words are gone, and only asking a model can tell whether the summary holds the fact. */
@@ -57,7 +57,7 @@ export class ProbeBench {
     conversations.forEach((indexes, conversation) =>
       indexes.forEach((index) => (this.conversationOf[index] = conversation)),
     );
-    const all = new EvidenceIndex(probes);
+    const all = new EvidenceIndex(createBlockSearch(probes));
     const search = all.createHistorySearch();
     const holds = (index: number, probeIndex: number): boolean => {
       const request = untrimmed[index]?.request;
@@ -72,8 +72,8 @@ export class ProbeBench {
     );
     this.unplaced = probes.filter((_, index) => places[index] === undefined);
     const summaries = clientSummariesOf(recording);
-    this.inSummaries = this.unplaced.length === 0 ? all : new EvidenceIndex(this.probes);
-    this.evidence = summaries.size === 0 ? this.inSummaries : new EvidenceIndex(this.probes, summaries);
+    this.inSummaries = this.unplaced.length === 0 ? all : new EvidenceIndex(createBlockSearch(this.probes));
+    this.evidence = new EvidenceIndex((block) => (summaries.has(block.hash) ? 0n : this.inSummaries.inBlock(block)));
   }
 
   watch(): RecallWatch {
