@@ -8,7 +8,7 @@ import {
   asObject,
   type Block,
   type Call,
-  createBlock,
+  withData,
   createTurns,
   hasBody,
   historyFold,
@@ -109,7 +109,7 @@ function withToolsNamed(block: Block): Block {
   const parts = partsOf(block.data);
   if (!parts.some(({ type }) => type === 'tool_reference')) return block;
   const content = parts.map((part) => (part.type === 'tool_reference' ? { type: 'text', text: part.tool_name } : part));
-  return { ...block, ...createBlock({ ...block.data, content }) };
+  return withData(block, { ...block.data, content });
 }
 
 /** Asks each of the user's probes of the prompt that the policy leaves, once its summaries are real. */

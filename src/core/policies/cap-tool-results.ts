@@ -1,4 +1,14 @@
-import { asString, type Block, createBlock, historyMap, isToolResult, mapBlocks, partsOf, reviseBlock } from '../transcript';
+import {
+  asString,
+  type Block,
+  changedBlock,
+  createBlock,
+  historyMap,
+  isToolResult,
+  mapBlocks,
+  partsOf,
+  reviseBlock,
+} from '../transcript';
 import { formatCount } from '../wording';
 import { count, definePolicy, lacksToolResults, type PolicyContext, withHistory } from './policy';
 
@@ -22,7 +32,7 @@ function cap(result: Block, mostTokens: number, { engine: { meter }, model }: Po
   // Sized as results, so that the meter remembers them: it has counted the whole one, and will be asked for the cut one.
   const sizeOf = (content: string): number =>
     content === '' ? 0 : meter.sizeOf(createBlock({ type: 'tool_result', content }), model).tokens;
-  if (meter.sizeOf({ ...result, hidden: undefined }, model).tokens <= mostTokens) return result;
+  if (meter.sizeOf(changedBlock(result, { hidden: undefined }), model).tokens <= mostTokens) return result;
   const parts = partsOf(result.data);
   const whole = parts.flatMap((part) => (part.type === 'text' ? (asString(part.text) ?? []) : [])).join('\n');
   const wholeTokens = sizeOf(whole);

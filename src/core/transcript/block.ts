@@ -46,21 +46,40 @@ export interface Block {
 export function createBlock(data: JsonObject, extras: Partial<Omit<Block, 'data' | 'hash'>> = {}): Block {
   const hasher = new Hasher();
   hashEnvelope(hasher, data);
-  return { type: asString(data.type) ?? 'unknown', data, hash: hasher.finish(), ...extras };
+  return changedBlock({ type: asString(data.type) ?? 'unknown', data, hash: hasher.finish() }, extras);
+}
+
+/**
+ * Does what `{ ...block, ...changes }` does, but gives every block the same fields in the same order. The engine
+ * reads objects of one shape several times faster than a mixture, and a replay does little else than read blocks.
+ */
+export function changedBlock(block: Block, changes: Partial<Block>): Block {
+  const { type, data, hash, marker, source, hidden, native, note, isUnread } = block;
+  const copy = { type, data, hash, marker, source, hidden, native, note, isUnread } satisfies Record<
+    keyof Block,
+    unknown
+  >;
+  return Object.assign(copy, changes);
+}
+
+/** The same block with other content. It keeps its place in the file, its marker and its hidden size. */
+export function withData(block: Block, data: JsonObject): Block {
+  const { type, hash } = createBlock(data);
+  return changedBlock(block, { type, data, hash });
 }
 
 export function textBlock(text: string, extras?: Partial<Omit<Block, 'data' | 'hash'>>): Block {
   return createBlock({ type: 'text', text }, extras);
 }
 
-/** The same block with other content. It keeps its place in the file, its marker and its hidden size. */
+/** Like `withData`, for a change that the user is told of. */
 export function reviseBlock(block: Block, data: JsonObject, note: string): Block {
   const { native } = block;
-  return { ...block, ...createBlock(data), note, ...(native && { native: { ...native, part: undefined } }) };
+  return changedBlock(withData(block, data), { note, native: native && { ...native, part: undefined } });
 }
 
 export function withMarker(block: Block, marker: Marker | undefined): Block {
-  return block.marker === marker ? block : { ...block, marker };
+  return block.marker === marker ? block : changedBlock(block, { marker });
 }
 
 // Tool-use ids cost no tokens and were seen not to be in the key.
@@ -134,5 +153,5 @@ function textOfData(data: JsonObject): string {
 }
 
 export function unreadBlock(block: Block, note: string): Block {
-  return { ...block, isUnread: true, note };
+  return changedBlock(block, { isUnread: true, note });
 }

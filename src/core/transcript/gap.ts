@@ -1,5 +1,5 @@
 import { remembered } from '../remembered';
-import { type Block, type HiddenSize, isThinking, textBlock } from './block';
+import { type Block, changedBlock, type HiddenSize, isThinking, textBlock } from './block';
 
 /** What a gap stands for. Its block has no text of its own, so it shows one of these. */
 export const GAP_TEXT = {
@@ -38,6 +38,9 @@ const splits = new WeakMap<Block, Split>();
 export function splitGap(block: Block & { readonly hidden: HiddenSize }): Split {
   return remembered(splits, block, () => {
     const kind = isThinking(block) ? 'thinking' : block.hidden.tokens > MOST_TOKENS_OF_SMALL_GAP ? 'added' : 'small';
-    return { gap: { ...GAPS[kind], hidden: block.hidden }, shown: { ...block, hidden: undefined } };
+    return {
+      gap: changedBlock(GAPS[kind], { hidden: block.hidden }),
+      shown: changedBlock(block, { hidden: undefined }),
+    };
   });
 }

@@ -1,13 +1,4 @@
-import {
-  asObject,
-  asString,
-  type Block,
-  createBlock,
-  isToolResult,
-  textBlock,
-  within,
-  without,
-} from '../../transcript';
+import { asObject, asString, type Block, withData, isToolResult, textBlock, within, without } from '../../transcript';
 import { parseTimestamp } from '../timestamp';
 import { billOfCounts, jsonText, textIfAny } from './converted';
 import { type Dialect, roleOf } from './dialect';
@@ -47,5 +38,5 @@ export const cline: Dialect = {
 function asSent(block: Block): Block {
   const { type, data, source } = block;
   if (type === 'file') return textBlock(jsonText(data.content), { source, note: `the file ${jsonText(data.path)}` });
-  return isToolResult(block) ? { ...block, ...createBlock(without(data, 'name')) } : block;
+  return isToolResult(block) ? withData(block, without(data, 'name')) : block;
 }

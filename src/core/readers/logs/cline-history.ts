@@ -4,7 +4,7 @@ import {
   asString,
   type Bill,
   type Block,
-  createBlock,
+  withData,
   EMPTY_REQUEST,
   isThinking,
   type JsonObject,
@@ -91,5 +91,5 @@ function blocksOf(message: Entry): Block[] {
         (isThinking(block) ? block.data.signature : block.type !== 'reasoning' && textOf(block) !== '') ||
         block.type === 'tool_result',
     )
-    .map((block) => ({ ...block, ...createBlock(without(block.data, ...NEVER_SENT)) }));
+    .map((block) => withData(block, without(block.data, ...NEVER_SENT)));
 }

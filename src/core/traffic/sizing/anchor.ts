@@ -7,6 +7,7 @@ import {
   type Block,
   cachedTokens,
   type Call,
+  changedBlock,
   type History,
   type HistoryNode,
   isThinking,
@@ -98,7 +99,7 @@ export class Anchor {
     for (const node of fresh.reverse()) {
       const message = mapBlocks(node.message, (block) => {
         const tokens = this.hiddenTokens.get(identityOf(block));
-        return tokens ? { ...block, hidden: { tokens, family: model.family } } : block;
+        return tokens ? changedBlock(block, { hidden: { tokens, family: model.family } }) : block;
       });
       history = append(history, message);
       this.anchored.set(node, { history, openingTokens });
@@ -137,7 +138,7 @@ export class Anchor {
 
   private shrink(newBlocks: readonly Block[], excess: number, layout: Layout): void {
     const shownTokens = (block: Block): number =>
-      this.engine.meter.sizeOf({ ...block, hidden: undefined }, layout.model).tokens;
+      this.engine.meter.sizeOf(changedBlock(block, { hidden: undefined }), layout.model).tokens;
     const sizeOf = (block: Block): number =>
       Math.max(0, shownTokens(block) + (this.hiddenTokens.get(identityOf(block)) ?? 0));
     const newTokens = newBlocks.reduce((sum, block) => sum + sizeOf(block), 0);

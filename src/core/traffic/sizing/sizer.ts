@@ -2,6 +2,7 @@ import type { Engine } from '../../engine';
 import { isSimulated } from '../../providers/model';
 import {
   type Call,
+  changedBlock,
   hasBody,
   hashValue,
   historyMap,
@@ -46,7 +47,7 @@ export class Sizer {
     historyMap((message) =>
       mapBlocks(message, (block) => {
         const hidden = isThinking(block) ? this.thinkingSizes.get(block.hash) : undefined;
-        return hidden ? { ...block, hidden } : block;
+        return hidden ? changedBlock(block, { hidden }) : block;
       }),
     ),
   );
