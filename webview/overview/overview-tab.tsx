@@ -20,7 +20,7 @@ export function OverviewTab({ summary, onPreview, onShow, onOpenTab }: OverviewP
   const notes = overview?.notes ?? [];
   return (
     <>
-      {summary.isSimulated && <RecipeCard onPreview={onPreview} />}
+      {summary.isSimulated && <RecipeCard summary={summary} onPreview={onPreview} />}
       <div class="cards">
         <SpendByKind summary={summary} />
         {summary.isSimulated && <WasteByCause onOpen={() => onOpenTab('Misses')} />}

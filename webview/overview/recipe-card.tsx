@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { changedTextOfMove, countOf, formatUsd } from '../../src/core';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { RecipeView } from '../../src/service/preview/recommend';
+import type { Summary } from '../../src/service/preview/summary';
 import { Button, LinkButton } from '../controls';
 import { act, useSlowQuery } from '../host';
 import { Answered, Marked, Notice, Progress, Stale } from '../parts';
@@ -10,13 +11,16 @@ import { useShipping } from '../shipping';
 
 /** A step that saves no more than this pays off only with later ones, as its detail says. */
 const NO_SAVING_USD = 1e-6;
+/** Beside more waste than this, "Change nothing" would read as if all were well. */
+const NOTABLE_WASTE_SHARE = 0.1;
 
 interface RecipeProps {
   readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
 }
 
 /** What to change. The repairs come first, since trying every trim takes much longer. */
-export function RecipeCard({ onPreview }: RecipeProps): VNode {
+export function RecipeCard({ summary: { wasteUsd, cost }, onPreview }: RecipeProps & { summary: Summary }): VNode {
+  const isWasteful = wasteUsd > (cost?.input ?? Infinity) * NOTABLE_WASTE_SHARE;
   const repairs = useSlowQuery('recipe', { withTrims: false });
   const trims = useSlowQuery('recipe', repairs.value && { withTrims: true });
   const further = trims.value?.further ?? [];
@@ -27,22 +31,15 @@ export function RecipeCard({ onPreview }: RecipeProps): VNode {
         <Stale reason="the file has changed since this was worked out." onRefresh={refresh} />
       )}
       <Answered query={repairs} label="Looking for savings">
-        {(recipe) =>
-          recipe.verdict === 'change-nothing' && further.length > 0 ? (
-            <div class="verdict">
-              <h2>
-                Save {further.length > 1 && 'up to '}
-                {formatUsd(Math.max(...further.map(({ savingUsd }) => savingUsd)))}, but only by sending less history
-              </h2>
-              <p class="muted">
-                No change that keeps every word saves enough to be worth making.
-                {further.length > 1 && ' These are alternatives, so their savings do not add up.'}
-              </p>
-            </div>
-          ) : (
-            <Recipe place="overview" recipe={recipe} onPreview={onPreview} />
-          )
-        }
+        {(recipe) => {
+          if (recipe.verdict !== 'change-nothing')
+            return <Recipe place="overview" recipe={recipe} onPreview={onPreview} />;
+          // The trims may yet overturn the verdict.
+          if (!trims.value && !trims.error) return <></>;
+          if (further.length > 0) return <OnlyTrims further={further} />;
+          if (isWasteful) return <Unrecovered wasteUsd={wasteUsd} reasons={recipe.reasons} />;
+          return <Recipe place="overview" recipe={recipe} onPreview={onPreview} />;
+        }}
       </Answered>
       {trims.isBusy && !trims.value && <Progress label="Trying what trimming would save" share={trims.progress} />}
       {trims.error && <Notice kind="error">{trims.error}</Notice>}
@@ -57,6 +54,32 @@ export function RecipeCard({ onPreview }: RecipeProps): VNode {
         </ul>
       )}
     </section>
+  );
+}
+
+function OnlyTrims({ further }: Pick<RecipeView, 'further'>): VNode {
+  return (
+    <div class="verdict">
+      <h2>
+        Save {further.length > 1 && 'up to '}
+        {formatUsd(Math.max(...further.map(({ savingUsd }) => savingUsd)))}, but only by sending less history
+      </h2>
+      <p class="muted">
+        No change that keeps every word saves enough to be worth making.
+        {further.length > 1 && ' These are alternatives, so their savings do not add up.'}
+      </p>
+    </div>
+  );
+}
+
+function Unrecovered({ wasteUsd, reasons }: { wasteUsd: number; reasons: readonly string[] }): VNode {
+  return (
+    <div class="verdict">
+      <h2>{formatUsd(wasteUsd)} was wasted, but no change that was tried wins it back</h2>
+      <p class="muted">
+        Each was replayed on this file, and none saved more than 2%. The causes are below. {reasons.join(' ')}
+      </p>
+    </div>
   );
 }
 

@@ -1,0 +1,40 @@
+// @vitest-environment happy-dom
+import { screen } from '@testing-library/preact';
+import { expect, test } from 'vitest';
+import { recipeOf } from '../../../src/service/preview/recommend';
+import { idleSession, SessionLog, usage } from '../support/claude-code';
+import { sessionOf } from '../support/preview';
+import { openPage, panel, sees } from './page';
+
+test('there is no verdict against changing until the trims have been tried', async () => {
+  const { text } = new SessionLog().user('Hi').reply('m', 'Hello', usage(20_000, 0));
+  let finish!: () => void;
+  const held = new Promise<void>((resolve) => (finish = resolve));
+  const recipe = async (params) => {
+    if (params.withTrims) await held;
+    return recipeOf(sessionOf(text), params, {});
+  };
+  await openPage(text, { tab: 'Overview' }, { recipe });
+  await sees('Trying what trimming would save');
+  expect(panel().textContent).not.toContain('Change nothing');
+  finish();
+  await sees('Change nothing');
+});
+
+test('waste that no change wins back is not called fine', async () => {
+  const log = idleSession();
+  const recipe = async (params) => ({
+    ...(await recipeOf(sessionOf(log.text), params, {})),
+    verdict: 'change-nothing',
+    steps: [],
+    further: [],
+  });
+  await openPage(log.text, {}, { recipe });
+  await sees('$0.12 was wasted, but no change that was tried wins it back');
+});
+
+test('a log without prices is charted in tokens', async () => {
+  await openPage(idleSession().text.replaceAll('claude-opus-4-7', 'claude-unheard-of-9'));
+  expect(await screen.findByRole('region', { name: 'Size of each request' })).toBeTruthy();
+  expect(screen.queryByRole('region', { name: 'Cost of each request' })).toBeNull();
+});
