@@ -20,7 +20,15 @@ test('a Claude Code log adds up as it does when it is analysed whole', async () 
     requests: 4,
     total,
     costUsd: expect.closeTo(totalUsd(cost)!, 9),
-    waste: [{ cause: 'ttl-expired', misses: 1, missedTokens: 12_500, costUsd: expect.closeTo(0.11875, 9) }],
+    waste: [
+      {
+        cause: 'ttl-expired',
+        misses: 1,
+        missedTokens: 12_500,
+        costUsd: expect.closeTo(0.11875, 9),
+        remedy: expect.stringContaining('Compact'),
+      },
+    ],
   });
 });
 
