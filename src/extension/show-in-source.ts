@@ -28,7 +28,7 @@ export async function showInSource(
   if (!located) return;
   const places = [...new Map(located.places.flat().map((place) => [labelOf(place), place])).values()];
   if (places.length === 0) {
-    const [{ before = '', changed = '' } = {}] = texts;
+    const { before, changed } = texts[0] ?? { before: '', changed: '' };
     const words = excerptOf((before.split('\n').at(-1) ?? '').slice(-40) + changed, 70);
     return void inform(
       `No string in this workspace holds the words around “${words}” (${countOf(located.searchedFiles, 'file')} searched). The text may come from a library, a database or another project.`,

@@ -14,17 +14,17 @@ import { rethrowInPlainWords } from './system-error';
  */
 export function createConfinedHost(counter: TextCounter, folders: readonly string[]): Host {
   const gate = new Gate(folders);
-  // Named one by one, since the results that a plain host keeps are stored outside the folders.
-  const { scanLines, isDueToYield, yieldToEvents } = createNodeHost(counter);
+  // Not spread, which would read the results that it stores outside the folders.
+  const plain = createNodeHost(counter);
   return {
     files: confinedFiles(gate),
     git: confinedGit(gate),
     counter,
     results: { texts: new Map(), latenciesMs: new Map(), save: refuse },
-    scanLines,
+    scanLines: (chunks, scan) => plain.scanLines(chunks, scan),
     connect: refuse,
-    isDueToYield,
-    yieldToEvents,
+    isDueToYield: () => plain.isDueToYield(),
+    yieldToEvents: () => plain.yieldToEvents(),
   };
 }
 

@@ -37,6 +37,8 @@ const [FIT_SCORE, FULLY_COUNTED_CHARACTERS] = [60, 40];
 /** Words on the line of the change are its label. Those on other lines may come from another string. */
 const OTHER_LINE_FACTOR = 0.3;
 const BESIDE_FACTOR = 0.4;
+/** A file that repeats the words over and over must not make the search quadratic. */
+const MOST_EVIDENCE = 200;
 
 /** What stands between a word and the next where a value follows: `${`, `{{`, `{}`, `%s`, `" +`, or a label's end. */
 const OPENS_HOLE = /\{\}|^[^;}\]]*(?:\{|\$|%[(=]?)[\s{(.-]*$|["'`]\s*(?:\+|\s\.\s)[\s($]*$|[:=] ?["'`]\s*[,;)\n]/;
@@ -69,8 +71,9 @@ export class Clue {
   matchesIn(file: string, words: readonly Word[], isText: (offset: number) => boolean): Match[] {
     const found = this.runsIn(words)
       .flatMap((run) => this.evidenceOf(run, file, words))
-      .filter(({ run }) => isText(words[run.inFile + run.length - 1]?.start ?? 0))
-      .sort((a, b) => b.score - a.score);
+      .sort((a, b) => b.score - a.score)
+      .slice(0, MOST_EVIDENCE)
+      .filter(({ run }) => isText(words[run.inFile + run.length - 1]?.start ?? 0));
     const places: [Evidence, ...Evidence[]][] = [];
     for (const evidence of found) {
       const place = places.find((own) => belongsWith(evidence, own));

@@ -130,6 +130,10 @@ test.each([
   expect(text && (await placesOf(text, { 'a.ts': code })).join()).toBe(place);
 });
 
+test('a file that repeats the words without end gives a short list', async () => {
+  expect(await placesOf(CLOCK, { 'a.txt': 'Current time: {now}\n'.repeat(20_000) })).toHaveLength(20);
+});
+
 test('a search stops when it is cancelled', async () => {
   const box = sandbox(Object.fromEntries(Array.from({ length: 100 }, (_, index) => [`${index}.txt`, 'x'])));
   const [controller, { host }] = [new AbortController(), workspaceOf()];
