@@ -72,9 +72,9 @@ export const compareCommand = withCommonOptions(new Command('compare'))
       );
     else if (baseline.leastCostUsd !== undefined)
       print(`No price is known for ${countOf(baseline.unpricedCalls, 'request')}, so each cost is a lower bound.`);
-    if (hasTimestamps && ttlCostUsd['5m'] !== null) {
+    if (hasTimestamps && ttlCostUsd['5m'] !== null && ttlCostUsd['5m'] !== ttlCostUsd['1h']) {
       print(
-        `As recorded, with every breakpoint at 5m: ${formatUsd(ttlCostUsd['5m'])}; at 1h: ${formatUsd(ttlCostUsd['1h'])}.`,
+        `As recorded, with every breakpoint at the shorter lifetime: ${formatUsd(ttlCostUsd['5m'])}; at the longer: ${formatUsd(ttlCostUsd['1h'])}.`,
       );
     }
     if (fidelity) print(fidelityText(fidelity));
