@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import {
   type CachingMode,
+  formatLifetime,
   formatPolicy,
   KNOWN_MODELS,
   type OptionValues,
@@ -9,7 +10,6 @@ import {
   POLICIES,
   type PolicyOption,
   PRESETS,
-  type Ttl,
 } from '../src/core';
 import { messageOf } from '../src/service/errors';
 import { AS_RECORDED, isAsRecorded } from '../src/service/preview/as-recorded';
@@ -35,11 +35,6 @@ const CACHINGS: readonly [CachingMode, string][] = [
   ['as-written', 'as written'],
   ['automatic', 'automatic'],
   ['system-and-last', 'system and last message'],
-];
-const TTLS: readonly [Ttl | '', string][] = [
-  ['', 'as written'],
-  ['5m', '5 minutes'],
-  ['1h', '1 hour'],
 ];
 const MODELS = KNOWN_MODELS.filter(({ status }) => status !== 'retired').map(({ id, name }) => [id, name] as const);
 const SHOWN_OPTIONS = 3;
@@ -118,6 +113,8 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
       </div>
     );
   };
+  const seconds = overview?.lifetimeSeconds;
+  const lifetimes = seconds ? (['5m', '1h'] as const).map((ttl) => [ttl, formatLifetime(seconds[ttl])] as const) : [];
   const reset = (): void => {
     setRefused(undefined);
     onChange(AS_RECORDED);
@@ -143,7 +140,7 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
           label="Lifetime"
           hint="How long the cache lasts without being read (TTL)"
           value={scenario.ttl ?? ''}
-          options={TTLS}
+          options={[['', 'as written'], ...lifetimes]}
           onChange={(ttl) => onChange({ ...scenario, ttl: ttl || undefined })}
         />
         <span class="actions">

@@ -76,4 +76,14 @@ export {
   type Ttl,
   writtenTokens,
 } from './transcript';
-export { countOf, excerptOf, formatCompact, formatCount, formatShare, formatUsd, inSentence, listOf } from './wording';
+export {
+  countOf,
+  excerptOf,
+  formatCompact,
+  formatCount,
+  formatLifetime,
+  formatShare,
+  formatUsd,
+  inSentence,
+  listOf,
+} from './wording';

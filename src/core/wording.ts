@@ -56,3 +56,8 @@ export function excerptOf(text: string, characters = 80): string {
 export function inSentence(title: string): string {
   return title.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
 }
+
+/** 5 minutes, 12 hours */
+export function formatLifetime(seconds: number): string {
+  return seconds < 3600 ? countOf(seconds / 60, 'minute') : countOf(seconds / 3600, 'hour');
+}

@@ -1,9 +1,7 @@
 import type { VNode } from 'preact';
-import { formatCount } from '../../src/core';
+import { formatCount, formatLifetime } from '../../src/core';
 import type { BreakpointRow, Row } from '../../src/service/preview/views';
 import { Bar, Marked } from '../parts';
-
-const LIFETIMES = { '5m': '5 minutes', '1h': '1 hour' };
 
 interface CellsProps {
   readonly row: Row;
@@ -55,11 +53,11 @@ export function RowCells({ row, largestTokens, hasStates, found }: CellsProps): 
   );
 }
 
-function breakpointText({ number, origin, ttl, tokens, minimumTokens, state }: BreakpointRow): string {
+function breakpointText({ number, origin, lifetimeSeconds, tokens, minimumTokens, state }: BreakpointRow): string {
   const name = `Breakpoint ${number}${origin ? ` (${origin})` : ''}`;
   const size = `${formatCount(tokens)} tokens`;
   if (state !== 'below-minimum' || minimumTokens === null)
-    return `${name} · caches the ${size} above for ${LIFETIMES[ttl]}`;
+    return `${name} · caches the ${size} above for ${formatLifetime(lifetimeSeconds)}`;
   const minimum = `under the minimum of ${formatCount(minimumTokens)}`;
   return origin === 'assumed'
     ? `${name} · a marker here would cache nothing yet: ${size}, ${minimum}`

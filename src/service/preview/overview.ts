@@ -44,6 +44,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     modelId: model.id,
     modelName: model.name,
     isSimulated: isSimulated(model),
+    lifetimeSeconds: providerOf(model).markers && providerOf(model).lifetimeSeconds,
     isListed: model.isListed,
     isShippable: transcript.kind !== 'prompt' && !isClients && providerOf(model).usesMessagesApi,
     warnings: [

@@ -2,6 +2,7 @@ import type { Recording } from '../../core/experiments/replay/recording';
 import type { RenderedRequest } from '../../core/experiments/replay/render';
 import { breakpointState, type Layout, slotsOf } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
+import { providerOf } from '../../core/providers/registry';
 import type { Slot } from '../../core/providers/slot';
 import { kindOfSlot, spanStateOf } from '../../core/traffic/spans';
 import {
@@ -138,17 +139,22 @@ function wordsOf(block: Block, label: string, folder: string | undefined): Pick<
 function breakpointRows(slot: Slot, layout: Layout, usage: Usage, isTemplate: boolean): Listed[] {
   const index = layout.breakpoints.findIndex((candidate) => candidate.slot === slot);
   const breakpoint = layout.breakpoints[index];
-  if (!breakpoint || !isSimulated(layout.model)) return [];
+  const { markers, lifetimeSeconds } = providerOf(layout.model);
+  if (!breakpoint || !markers) return [];
   const row: Row = {
     kind: 'breakpoint',
     id: `breakpoint ${index + 1}`,
     number: index + 1,
-    ttl: breakpoint.ttl,
+    lifetimeSeconds: lifetimeSeconds[breakpoint.ttl],
     tokens: slot.endTokens,
     minimumTokens: layout.model.minimumTokens,
     state: breakpointState(breakpoint, layout, usage),
     origin: breakpoint.isAutomatic
-      ? 'automatic'
+      ? breakpoint.implicit
+        ? breakpoint.implicit === 'opening'
+          ? 'assumed'
+          : 'implicit'
+        : 'automatic'
       : slot.block.marker?.isInferred
         ? 'inferred'
         : isTemplate

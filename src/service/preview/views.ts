@@ -38,6 +38,8 @@ export interface Overview {
   readonly modelName: string;
   readonly isSimulated: boolean;
   readonly isListed: boolean;
+  /** The two lifetimes of the model; absent if it has none to choose. */
+  readonly lifetimeSeconds?: Readonly<Record<Ttl, number>>;
   /** False for a prompt, and for the log of a program that the user only runs. */
   readonly isShippable: boolean;
   readonly warnings: readonly { readonly text: string; readonly index?: number; readonly range?: SourceRange }[];
@@ -106,11 +108,11 @@ export interface BreakpointRow {
   readonly kind: 'breakpoint';
   readonly id: string;
   readonly number: number;
-  readonly ttl: Ttl;
+  readonly lifetimeSeconds: number;
   readonly tokens: number;
   readonly minimumTokens: number | null;
   readonly state: BreakpointState;
-  readonly origin?: 'automatic' | 'inferred' | 'assumed';
+  readonly origin?: 'automatic' | 'implicit' | 'inferred' | 'assumed';
 }
 
 /** Stands for a run of blocks, and opens to show them. */
