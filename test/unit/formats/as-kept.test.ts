@@ -7,6 +7,7 @@ import { sumUsage, writtenTokens } from '../../../src/core/transcript';
 import { nodeFiles } from '../../../src/node/files';
 import { reportOn } from '../../../src/service/report';
 import { IMPORTS } from '../support/imports';
+import { lintText } from '../support/lint';
 import { sandbox, workspaceOf } from '../support/sandbox';
 import { body, COUNTS, iso, json, lines, model, ms, reply, TOTAL, two, usage } from '../support/two-calls';
 
@@ -139,6 +140,9 @@ test("an agent's user is not told to place a breakpoint", async () => {
   ];
   const { waste } = await reportOn(workspaceOf(), [
     sandbox({ 'ui_messages.json': json([0, 1, 2].flatMap(turn)) }).root,
+  ]);
+  expect(lintText(json([0, 1, 2].flatMap(turn))).filter(({ rule }) => rule === 'no-breakpoint')).toMatchObject([
+    { severity: 'warning', costUsd: waste[0].costUsd, message: expect.stringContaining("the agent's settings") },
   ]);
   expect(waste).toMatchObject([{ cause: 'not-cached', remedy: expect.stringContaining("the agent's settings") }]);
 });

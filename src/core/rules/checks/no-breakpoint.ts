@@ -1,11 +1,12 @@
 import { providerOf } from '../../providers/registry';
-import { readsUnmarkedOpening, type Step } from '../../traffic/step';
-import { cachedTokens } from '../../transcript';
+import { agentRemedyOf } from '../../traffic/agent-remedy';
+import { type BodyStep, readsUnmarkedOpening, type Step } from '../../traffic/step';
+import { cachedTokens, hasBody } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, isMarkable, markableAtOrBefore } from '../fixes/markers';
 import { obstacleToCaching, repeatedPrefixOf, savingOf } from '../repeated-prefix';
-import { atSlot, eachRequest, type Report, type Rule } from '../rule';
+import { atSlot, eachRequest, type Report, type Rule, type RuleContext } from '../rule';
 
 const LEAST_TOKENS = 1024;
 
@@ -13,50 +14,69 @@ export const noBreakpoint: Rule = {
   id: 'no-breakpoint',
   title: 'No breakpoint on a large prefix',
   severity: 'warning',
-  check: eachRequest('bodies', function* (request, { analysis }) {
-    const { breakpoints, model, head, last, request: body } = request.layout;
-    if (readsUnmarkedOpening(request)) yield unmarkedOpening(request);
-    if (
-      breakpoints.length > 0 ||
-      !providerOf(model).markers ||
-      // That marker is the finding.
-      request.call.ignoredMarkerPaths?.length ||
-      analysis.transcript.template ||
-      (request.recorded && cachedTokens(request.recorded) > 0)
-    )
-      return;
-    const repeated = repeatedPrefixOf(request, analysis);
-    const end = markableAtOrBefore(repeated ?? head);
-    const least = Math.max(LEAST_TOKENS, model.minimumTokens ?? Infinity);
-    if (!end || end.endTokens < least) return;
-    const place = atSlot(request, markableAtOrBefore(head) ?? end);
-    const obstacle = obstacleToCaching(request, analysis);
-    if (obstacle) {
-      const message = `${formatCount(end.endTokens)} tokens are sent with no breakpoint. ${obstacle}`;
-      yield { ...place, severity: 'info', group: 'obstacle', message };
-      return;
-    }
-    const { costUsd, text } = savingOf(request, end.endTokens);
-    const targets = new Set(
-      [head, ...(repeated?.section === 'messages' ? [last] : [])].flatMap((slot) => markableAtOrBefore(slot) ?? []),
-    );
-    yield {
-      ...place,
-      // A lone request may be sent only once, and a bare list gets its markers elsewhere.
-      severity: repeated && body.model !== null ? 'warning' : 'info',
-      group: String(repeated !== undefined),
-      costUsd: repeated && costUsd,
-      message: `${formatCount(end.endTokens)} tokens ${repeated ? 'are sent again' : 'of tools and system go with every request,'} with no breakpoint, so none is cached.${text}`,
-      fixes: () => [
-        fixOf(
-          'Add breakpoints',
-          false,
-          ...[...targets].filter((slot) => slot.endTokens >= least).map(({ block }) => addMarker(block, '5m')),
-        ),
-      ],
-    };
-  }),
+  *check(context) {
+    yield* eachRequest('bodies', unmarkedBody)(context);
+    yield* eachRequest('steps', uncachedByAgent)(context);
+  },
 };
+
+function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<Report> {
+  const { breakpoints, model, head, last, request: body } = request.layout;
+  if (readsUnmarkedOpening(request)) yield unmarkedOpening(request);
+  if (
+    breakpoints.length > 0 ||
+    !providerOf(model).markers ||
+    // That marker is the finding.
+    request.call.ignoredMarkerPaths?.length ||
+    analysis.transcript.template ||
+    (request.recorded && cachedTokens(request.recorded) > 0)
+  )
+    return;
+  const repeated = repeatedPrefixOf(request, analysis);
+  const end = markableAtOrBefore(repeated ?? head);
+  const least = Math.max(LEAST_TOKENS, model.minimumTokens ?? Infinity);
+  if (!end || end.endTokens < least) return;
+  const place = atSlot(request, markableAtOrBefore(head) ?? end);
+  const obstacle = obstacleToCaching(request, analysis);
+  if (obstacle) {
+    const message = `${formatCount(end.endTokens)} tokens are sent with no breakpoint. ${obstacle}`;
+    yield { ...place, severity: 'info', group: 'obstacle', message };
+    return;
+  }
+  const { costUsd, text } = savingOf(request, end.endTokens);
+  const targets = new Set(
+    [head, ...(repeated?.section === 'messages' ? [last] : [])].flatMap((slot) => markableAtOrBefore(slot) ?? []),
+  );
+  yield {
+    ...place,
+    // A lone request may be sent only once, and a bare list gets its markers elsewhere.
+    severity: repeated && body.model !== null ? 'warning' : 'info',
+    group: String(repeated !== undefined),
+    costUsd: repeated && costUsd,
+    message: `${formatCount(end.endTokens)} tokens ${repeated ? 'are sent again' : 'of tools and system go with every request,'} with no breakpoint, so none is cached.${text}`,
+    fixes: () => [
+      fixOf(
+        'Add breakpoints',
+        false,
+        ...[...targets].filter((slot) => slot.endTokens >= least).map(({ block }) => addMarker(block, '5m')),
+      ),
+    ],
+  };
+}
+
+/** An agent's log shows no markers, but its usage shows that there were none. */
+function* uncachedByAgent(request: Step, { analysis }: RuleContext): Iterable<Report> {
+  const { call, recorded, uncachedRepeat, layout } = request;
+  const remedy = agentRemedyOf('not-cached', analysis.transcript.format);
+  if (hasBody(call) || !recorded || !uncachedRepeat || !remedy || !providerOf(layout.model).markers) return;
+  yield {
+    request,
+    path: [],
+    group: 'agent',
+    costUsd: uncachedRepeat.costUsd,
+    message: `${formatCount(uncachedRepeat.tokens)} tokens were sent again with no caching. ${remedy}`,
+  };
+}
 
 function unmarkedOpening(request: Step): Report {
   const { head } = request.layout;
