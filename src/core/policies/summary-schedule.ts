@@ -51,13 +51,16 @@ export function createSummarySchedule(
     const previous = isRolling || isWarm ? active : undefined;
     const fromLength = previous?.cutLength ?? lengthOf(head);
     const materialTokens = sizeOf(covers) - sizeOf(prefixOf(node, fromLength)) + (previous?.call.outputTokens ?? 0);
+    // With one turn kept, the summary also covers the last reply, which the last request does not hold.
+    const addsReply = purpose === 'summary' && keptTurns === 1 && covers?.message.role === 'assistant';
+    const replyTokens = addsReply ? sizeOf(covers) - sizeOf(covers.parent) : 0;
     const call = {
       key: callKey(purpose, covers?.hash, fromLength, model, summaryTokens),
       purpose,
       model,
       isBlocking,
       reads: isWarm ? ('conversation' as const) : ('nothing' as const),
-      inputTokens: INSTRUCTION_TOKENS + (isWarm ? 0 : materialTokens),
+      inputTokens: INSTRUCTION_TOKENS + (isWarm ? replyTokens : materialTokens),
       outputTokens: summaryTokens,
       covers,
       fromLength,

@@ -19,7 +19,7 @@ const SENTENCE_END = /\n|(?<=[.!?])(?<!\b(?:[A-Za-z]|Mrs?|Ms|Dr|St|Prof)\.) (?= 
 
 // Such as "[09:30] " or "<now>09:30</now> ", which an application puts before what a person wrote.
 export const LEADING_STAMP =
-  /^(?:\[[^\]:]{0,60}:[^\]]{0,60}\]|\([^):]{0,60}:[^)]{0,60}\)|<([\w-]{1,30})>[^<]{0,80}<\/\1>)(?= )/;
+  /^(?:\[[^\]]{0,60}?(?::|[\da-f]{6})[^\]]{0,60}\]|\([^):]{0,60}:[^)]{0,60}\)|<([\w-]{1,30})>[^<]{0,80}<\/\1>)(?= )/;
 
 /** A number, or the English name of a day or a month. */
 export const CALENDAR_VALUE =

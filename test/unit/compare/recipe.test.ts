@@ -125,6 +125,19 @@ describe.each([
     traffic(({ serial }) => ({ system: undefined, messages: [user(...blocksOf(words(300, `q${serial}`)))] })),
     [spec, 'breakpoints:opening=5m'],
   ]),
+  ...[
+    ['[req-ID] ', '[req-'],
+    ['Request id ID\n', 'Request id'],
+  ].map(([opening, label]) => [
+    `an id after "${label}" in the newest message`,
+    traffic(({ serial, messages }) => ({
+      messages: messages.with(
+        -1,
+        user(marked(opening.replace('ID', `${LETTERS[serial % 6]}${serial}09ac3e`) + messages.at(-1).content[0].text)),
+      ),
+    })),
+    [`move-volatile:perCall=last>${label}*`],
+  ]),
   ['no breakpoints', unmarked(traffic(() => ({}))), ['breakpoints:system=5m,last=5m']],
   ['long pauses', traffic(() => ({}), { gapSeconds: 400 }), ['lifetime:ttl=1h']],
   ['pauses that no cache outlasts', traffic(() => ({}), { gapSeconds: 9000 }), ['lifetime:ttl=off']],
@@ -258,6 +271,13 @@ describe('trims', () => {
     const { verdict, steps } = recipeFor(long, { contextLimitTokens: 9000 }, { probes: [probe('q2')] });
     expect(verdict).toBe('change');
     expect(steps.at(-1)!.title).toContain('keeping the first 3 turns');
+  });
+
+  test('a warm summary that keeps one turn pays for the reply that it must send', () => {
+    const recording = recordingOf(chat(16, { turnWords: 800 }));
+    const uncachedOf = (keep: number) =>
+      replay(recording, parsePolicy(`summarize-middle:trigger=3k,cache=warm,keep=${keep}`)).calls[0].usage.input;
+    expect(uncachedOf(1) - uncachedOf(2)).toBeGreaterThanOrEqual(400);
   });
 
   test('with no floor, the answer says which is lost', () => {

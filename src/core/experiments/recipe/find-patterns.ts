@@ -29,6 +29,7 @@ const LEAST_LABELLED_SHARE = 0.5;
 const LEAST_ANCHOR_CHARACTERS = 24;
 const LEAST_LABEL_WORDS = 3;
 const FIELD_NAME = /^[^\d:=>]{1,48}[:=>]/;
+const UP_TO_ID = /^\D{0,40}?\p{L}[ #_-]{1,2}(?=[\da-f]{6})(?=[a-f]*\d)/u;
 // These two read text as `withoutValues` gives it.
 const UP_TO_CLOCK = /^.{0,60}?\{\}:\{\}/;
 const DATE = /\{\}[-/.]\{\}[-/.]\{\}|\{\}:\{\}|\{\}(?:st|nd|rd|th)?,? \{\}/;
@@ -105,7 +106,7 @@ function labelsOf(family: readonly Version[], isFixed: (text: string) => boolean
     // Several such sentences in one version are prose that happens to begin alike.
     return counts.every((count) => count <= 1) && counts.filter(Boolean).length >= family.length * LEAST_LABELLED_SHARE;
   };
-  // In what people write, only a line such as "Date: ..." or a clock was put there by the application.
+  // In what people write, only a line such as "Date: ...", a clock or an id was put there by the application.
   const isWorded = (label: string): boolean => /\p{L}/u.test(label) && (!isMessage || /[:=>]$/.test(label));
   const changing = all.filter((text) => !isFixed(text));
   const worded = [...groupBy(changing, openingOf)].flatMap(([opening, texts]) => {
@@ -113,13 +114,15 @@ function labelsOf(family: readonly Version[], isFixed: (text: string) => boolean
     const choices = lastingOpeningsOf(/[:=>]$/.test(opening) ? opening : sharedWordsOf(texts));
     return choices.find((label) => isWorded(label) && isLabel(label)) ?? [];
   });
-  const clocks = groupBy(
+  const stampOpeningOf = (text: string): string =>
+    UP_TO_CLOCK.exec(withoutValues(text))?.[0] ?? (isMessage ? UP_TO_ID.exec(text)?.[0].trimEnd() : undefined) ?? '';
+  const stamps = groupBy(
     changing.filter((text) => !worded.some((label) => opensWith(text, label))),
-    (text) => UP_TO_CLOCK.exec(withoutValues(text))?.[0] ?? '',
+    stampOpeningOf,
   );
   return [
     ...worded,
-    ...[...clocks].flatMap(([label, { length }]) => (label && length > 1 && isLabel(label) ? label : [])),
+    ...[...stamps].flatMap(([label, { length }]) => (label && length > 1 && isLabel(label) ? label : [])),
   ];
 }
 
