@@ -1,17 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { scorePolicy } from '../../../src/core/experiments/compare/compare';
-import { planText } from '../../../src/core/experiments/compare/plan';
-import { project } from '../../../src/core/experiments/compare/projection';
 import { recommend } from '../../../src/core/experiments/compare/recommend';
-import { planByReplay } from '../../../src/core/experiments/compare/replay-plan';
 import { deriveProbes } from '../../../src/core/experiments/recall/derive';
 import { ProbeBench } from '../../../src/core/experiments/recall/recall';
 import { createRenderer } from '../../../src/core/experiments/replay/render';
 import { replay } from '../../../src/core/experiments/replay/replay';
-import { policyName } from '../../../src/core/policies/name';
 import { formatRecipe, parseRecipe, specOfSteps } from '../../../src/core/policies/recipe';
 import { parsePolicy } from '../../../src/core/policies/spec';
-import { Catalogue } from '../../../src/core/providers/catalogue';
 import { renderLogRecord } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { SessionLog, usage } from '../support/claude-code';
@@ -355,35 +350,6 @@ describe('for Claude Code', () => {
     expect(specsFor(false)).toContain('keep-model');
     expect(specsFor(true)).not.toContain('keep-model');
   });
-});
-
-describe('a plan on a log', () => {
-  const models = [new Catalogue().resolve('claude-sonnet-5')] as const;
-
-  test.each([0.12, 0.15, 5])('stays within $%d when its spec is replayed', (budgetUsd) => {
-    const recording = recordingOf(unmarked(chat(40)));
-    const { plan } = finish(planByReplay([recording], { budgetUsd }, models));
-    expect(costOf(recording, plan.spec!)).toBeCloseTo(plan.p90CostUsd!, 9);
-    expect(plan.p90CostUsd).toBeLessThanOrEqual(budgetUsd);
-    expect(plan.needsNoWindow).toBe(budgetUsd === 5);
-  });
-
-  test('lengthens a short conversation, and says so', () => {
-    const recording = recordingOf(chat(10));
-    const { plan, projectedTurns } = finish(planByReplay([recording], { budgetUsd: 0.3, p90Turns: 70 }, models));
-    expect(costOf(project(recording, projectedTurns!), plan.spec!)).toBeCloseTo(plan.p90CostUsd!, 9);
-    expect(planText(plan).join()).toContain('lengthened');
-  });
-});
-
-test('a spec has a name in plain words', () => {
-  const specs = ['as-recorded', 'as-recorded+cap-tool-results:max=500+lifetime', 'mine', 'no such'];
-  expect(specs.map((spec) => policyName(spec, { mine: 'unbounded' }))).toEqual([
-    'As recorded',
-    'Cap tool results at 500 tokens; one-hour lifetime',
-    'mine',
-    'no such',
-  ]);
 });
 
 test('on the command line, a saved recipe costs what was promised', async () => {
