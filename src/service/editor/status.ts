@@ -5,6 +5,8 @@ import type { Analysis } from '../../core/traffic/analyze';
 import { totalUsd } from '../../core/traffic/bill';
 import { newestMainStep, warmUntilMs } from '../../core/traffic/countdown';
 import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import { providerOf } from '../../core/providers/registry';
+import { lastMarked } from '../../core/providers/slot';
 import { cachedTokens, hitRate, promptTokens } from '../../core/transcript';
 import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
 import { unpricedTextOf } from '../analyze';
@@ -24,6 +26,9 @@ export function statusOf(analysis: Analysis, results: Results): FileStatus {
   const totals = totalsOf(requests.with(last.index, { ...last, usage, cost: lastCost }));
   const unpricedText = unpricedTextOf(requests);
   const cost = unpricedText ? `over ${formatUsd(totalUsd(totals.knownCost))}` : formatUsd(totalUsd(totals.cost));
+  // A vendor that promises no hit reports no writes, so its usage does not show what it may have cached.
+  const cacheableTokens = template ? (lastMarked(layout.last)?.endTokens ?? 0) : layout.totalTokens;
+  const bestCase = providerOf(layout.model).bestCaseOf?.(cacheableTokens, layout.model);
   // A log's first request is shown as it was billed, like those that follow it.
   const isLog = requests.length > 1 || (analysis.transcript.kind === 'log' && provenance === 'recorded');
   const { template, format } = analysis.transcript;
@@ -33,7 +38,7 @@ export function statusOf(analysis: Analysis, results: Results): FileStatus {
       ? ''
       : isLog
         ? ` · ${formatShare(hitRate(totals.usage))} read from cache`
-        : ` · ${formatShare(cachedTokens(usage) / (tokens || 1))} ${template ? 'cacheable' : 'cached'}`;
+        : ` · ${bestCase ? 'at most ' : ''}${formatShare((bestCase ?? cachedTokens(usage)) / (tokens || 1))} ${template ? 'cacheable' : 'cached'}`;
   const sections = Object.entries(counted?.sections ?? sectionTokens(layout)).map(
     ([name, size]) => `${name} ${formatCount(size)}`,
   );

@@ -89,7 +89,7 @@ export const earlierOpenAiProvider: Provider = {
     remedies: {
       ...REMEDIES,
       unexplained:
-        'This model promises no hit. A steady prompt_cache_key and short pauses make one likelier, and from GPT-5.6 on the lifetime is guaranteed.',
+        'This model promises no hit. Short pauses make one likelier, and from GPT-5.6 on an entry lasts at least 30 minutes.',
     },
   }),
   render: (request) => renderOpenAiBody(request, false),
