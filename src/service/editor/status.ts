@@ -26,12 +26,12 @@ export function statusOf(analysis: Analysis, results: Results): FileStatus {
   const totals = totalsOf(requests.with(last.index, { ...last, usage, cost: lastCost }));
   const unpricedText = unpricedTextOf(requests);
   const cost = unpricedText ? `over ${formatUsd(totalUsd(totals.knownCost))}` : formatUsd(totalUsd(totals.cost));
+  const { template, format } = analysis.transcript;
   // A vendor that promises no hit reports no writes, so its usage does not show what it may have cached.
   const cacheableTokens = template ? (lastMarked(layout.last)?.endTokens ?? 0) : layout.totalTokens;
   const bestCase = providerOf(layout.model).bestCaseOf?.(cacheableTokens, layout.model);
   // A log's first request is shown as it was billed, like those that follow it.
   const isLog = requests.length > 1 || (analysis.transcript.kind === 'log' && provenance === 'recorded');
-  const { template, format } = analysis.transcript;
   // A prompt's breakpoint is only assumed, and in an instruction file it is not the author's to place.
   const share =
     !usage || format === 'instructions'

@@ -1,6 +1,6 @@
 import type { Engine } from '../../engine';
 import type { Breakpoint, Layout } from '../../providers/layout';
-import { isSimulated } from '../../providers/model';
+import { providerOf } from '../../providers/registry';
 import { rangeIn, requestOf } from '../../readers/source/requests';
 import { isBlank, type Sketch, type SketchedMarker, type Sketches, type Span } from '../../readers/source/sketch';
 import { type Analysis, analyze } from '../../traffic/analyze';
@@ -45,7 +45,7 @@ export function analyzeSketches(
     const { request, indexes } = requestOf(sketch, lines);
     const analysis = analyze({ format: 'source', kind: 'body', calls: [unsentCall(request)], problems: [] }, engine);
     const layout = analysis.steps[0]?.layout;
-    if (!layout || layout.model.vendor !== 'anthropic' || !isSimulated(layout.model)) return [];
+    if (!layout || !providerOf(layout.model).usesMessagesApi) return [];
     const firstHole = sketch.blocks.findIndex(({ pieces }) => pieces.some(isBlank));
     const prefixes = layout.breakpoints.flatMap((breakpoint): Prefix[] => {
       const blockIndex = indexes.get(breakpoint.slot.block.source) ?? sketch.blocks.length - 1;
