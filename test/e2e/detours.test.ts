@@ -103,6 +103,9 @@ test('paid calls: the agreed plan is sent once, with signs of life, and its resu
   await expect.poll(dialog).toContain('It is free');
   await agree();
   await expect.poll(statusBar).toMatch(/43(\.2)?k tokens/);
+  await expect
+    .poll(() => editor().webview().getByLabel('The file as recorded').innerText())
+    .toMatch(/43\.2k\s.*counted by the API/);
 });
 
 test('an accepted edit outlives a reload, and is then what edits are judged against', async () => {
