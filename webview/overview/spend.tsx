@@ -58,6 +58,7 @@ export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode | null {
   const groups = view.groups.filter(
     ({ cause, misses }) => cause !== 'compaction' && misses.some(({ missedTokens }) => missedTokens > 0),
   );
+  const [remedy, otherRemedy] = groups[0]?.remedies ?? [];
   const amounts = groups.slice(0, MOST_CAUSES).map(({ cause, costUsd, misses }) => ({
     name: WASTE_CAUSES[cause].title,
     note: countOf(misses.length, 'request'),
@@ -75,7 +76,12 @@ export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode | null {
       ) : (
         <p>Nothing. Whatever was cached and sent again was read from the cache.</p>
       )}
-      {groups[0] && groups.length < 3 && <p class="muted">{groups[0].remedies[0]?.text}</p>}
+      {remedy && groups.length < 3 && (
+        <p class="muted">
+          {(otherRemedy ?? groups[1]) && `For ${countOf(remedy.misses, 'request')}: `}
+          {remedy.text}
+        </p>
+      )}
       {groups.length > MOST_CAUSES && <p class="muted">And {countOf(groups.length - MOST_CAUSES, 'smaller cause')}.</p>}
     </section>
   );

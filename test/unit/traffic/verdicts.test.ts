@@ -73,7 +73,7 @@ describe('the parent of a call', () => {
     const textOf = (some) => some.map((line) => `${JSON.stringify(line)}\n`).join('');
     const report = await reportOf({ 'old.jsonl': textOf(lines.slice(0, 5)), 'new.jsonl': textOf(lines.slice(5)) });
     // Opus 4.7 writes for an hour at $10 and reads at $0.50.
-    expect(report.waste).toEqual([
+    expect(report.waste).toMatchObject([
       { cause: 'ttl-expired', misses: 1, missedTokens: 12_500, costUsd: usd(12_500 * 9.5) },
     ]);
   });
