@@ -16,14 +16,17 @@ export function formatCompact(count: number): string {
 export function formatUsd(usd: number | null): string {
   if (usd === null) return 'unknown';
   const size = Math.abs(usd);
-  return `${usd < -1e-9 ? '-' : ''}$${size < 1e-9 ? '0.00' : (size < 0.1 ? SMALL : CENTS).format(size)}`;
+  // Adding fractions leaves a remainder where the true sum is zero.
+  if (size <= 1e-9) return '$0.00';
+  return `${usd < 0 ? '-' : ''}$${(size < 0.1 ? SMALL : CENTS).format(size)}`;
 }
 
 /** Never rounds up to 100% or down to 0%. */
 export function formatShare(share: number | null): string {
   if (share === null) return 'unknown';
   const percent = Math.round(share * 100);
-  return percent === 100 && share < 1 ? '>99%' : percent === 0 && share > 0 ? '<1%' : `${percent}%`;
+  if (percent === 100 && share < 1) return '>99%';
+  return percent === 0 && share > 0 ? '<1%' : `${percent}%`;
 }
 
 export function formatDuration(seconds: number): string {

@@ -80,7 +80,8 @@ function checkNames({ rules = {}, ignore = {}, models = {}, policies = {} }: Con
   const noRule = `there is no such rule. Allowed: ${ids.join(', ')}.`;
   for (const id of Object.keys(rules)) if (!ids.includes(id)) fail(['rules', id], noRule);
   for (const [glob, listed] of Object.entries(ignore)) {
-    listed.forEach((id, index) => id === '*' || ids.includes(id) || fail(['ignore', glob, index], noRule));
+    const unknownIndex = listed.findIndex((id) => id !== '*' && !ids.includes(id));
+    if (unknownIndex >= 0) fail(['ignore', glob, unknownIndex], noRule);
   }
   for (const [id, { treatAs }] of Object.entries(models)) {
     if (treatAs && !new Catalogue().resolve(treatAs).isListed)

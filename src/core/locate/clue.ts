@@ -1,6 +1,7 @@
 // Finds where a file writes the words around a changed text. It goes by words and not by syntax, so it serves every
 // language and every kind of template.
 import { groupBy } from '../group-by';
+import { literalPattern } from '../literal-pattern';
 import type { ChangedText } from './changed-text';
 import { type Word, wordsOf } from './words';
 
@@ -32,8 +33,10 @@ const LITERAL_WORDS = 8;
 const NEAR_CHARACTERS = 120;
 const ONE_PLACE_CHARACTERS = 400;
 const LEAST_FAR_PHRASE_CHARACTERS = 10;
-/** A word at a hole says more than a long run does, so past a point the length only breaks ties. */
-const [FIT_SCORE, FULLY_COUNTED_CHARACTERS] = [60, 40];
+/** What any run earns for fitting. It outweighs length, as a word at a hole says more than a long run does. */
+const FIT_SCORE = 60;
+/** Past this, the length of a run only breaks ties. */
+const FULLY_COUNTED_CHARACTERS = 40;
 /** Words on the line of the change are its label. Those on other lines may come from another string. */
 const OTHER_LINE_FACTOR = 0.3;
 const BESIDE_FACTOR = 0.4;
@@ -46,6 +49,7 @@ const OPENS_HOLE = /\{\}|^[^;}\]]*(?:\{|\$|%[(=]?)[\s{(.-]*$|["'`]\s*(?:\+|\s\.\
 const CLOSES_HOLE = /\{\}|^[$%]|^.?[\p{L}\p{N}]+(?:[\s()\]'"%-]*\}|[\s()\]]*\+\s*[fr]?["'`])/su;
 const ENDS_PHRASE = /[\n.!?:;<>()[\]…。]/;
 
+/** A changed text with the words around it, prepared once to be looked for in many files. */
 export class Clue {
   private readonly text: string;
   private readonly start: number;
@@ -97,9 +101,9 @@ export class Clue {
       if (!isNear) return pair.length >= LEAST_FAR_PHRASE_CHARACTERS ? pair : [];
       return [pair, ...label].filter((phrase) => /\p{L}.*\p{L}/su.test(phrase));
     });
-    // A file may spell every such letter as an escape.
+    // A file may spell every letter outside ASCII as an escape, and then none of the phrases would be found.
     if (/(?![a-z])\p{L}/iu.test(this.text)) phrases.push('\\u', '\\x');
-    const patterns = [...new Set(phrases)].sort().map((phrase) => phrase.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+    const patterns = [...new Set(phrases)].sort().map(literalPattern);
     return new RegExp(patterns.join('|') || '(?!)');
   }
 

@@ -48,19 +48,19 @@ export interface Job {
   run(api: Api, onCall?: () => void): Promise<void>;
 }
 
+/** Paid results are stored under this key, so a change to it makes users pay again. */
 export function keyOfCall(kind: string, call: ApiCall): string {
   return `${kind} ${hashValue(JSON.stringify(call)).toString(36)}`;
 }
 
 /** What the user agrees to. */
 export function consentText({ what, calls, tokens, costUsd }: Job, baseUrl: string): string {
-  const price =
-    costUsd === 0
-      ? 'It is free.'
-      : costUsd === null
-        ? 'Its price is not known.'
-        : `It costs about ${formatUsd(costUsd)}.`;
-  return `This sends ${what} to ${baseUrl}: about ${formatCount(tokens)} tokens in ${countOf(calls, 'call')}. ${price}`;
+  return `This sends ${what} to ${baseUrl}: about ${formatCount(tokens)} tokens in ${countOf(calls, 'call')}. ${priceText(costUsd)}`;
+}
+
+function priceText(costUsd: number | null): string {
+  if (costUsd === null) return 'Its price is not known.';
+  return costUsd === 0 ? 'It is free.' : `It costs about ${formatUsd(costUsd)}.`;
 }
 
 /** Throws unless the model is one that the Anthropic API serves. */

@@ -24,7 +24,7 @@ export function writeJob(subject: Subject): Job {
   const planned = unwrittenCalls(subject).map((call) => {
     const model = catalogue.resolve(call.model);
     checkIsServed(model, 'Give the policy a Claude model to write with, as in model=claude-haiku-4-5.');
-    // Its predecessor will have been written by then.
+    // The text that it builds on is not written yet, so its expected size is added instead.
     const written = new Map(call.previous ? [[call.previous.key, '']] : []);
     const input = meter.counter.count(promptFor(call, written), model.family) + (call.previous?.outputTokens ?? 0);
     return { input, costUsd: totalUsd(costOf(model, { ...NO_USAGE, input, output: call.outputTokens })) };
@@ -35,8 +35,10 @@ export function writeJob(subject: Subject): Job {
     tokens: planned.reduce((sum, { input }) => sum + input, 0),
     costUsd: sumKnown(planned.map(({ costUsd }) => costUsd)),
     async run(api, onCall) {
-      // A real text changes what later calls are given, so the list is made again after each.
-      for (let made = 0, [call] = unwrittenCalls(subject); call; made++, [call] = unwrittenCalls(subject)) {
+      for (let made = 0; ; made++) {
+        // A real text changes what later calls are given, so the list is made again after each.
+        const [call] = unwrittenCalls(subject);
+        if (!call) return;
         if (made === planned.length)
           throw new Error('The real texts are longer than stated, so more calls are needed than agreed. Run it again.');
         const messages = [{ role: 'user', content: promptFor(call, results.texts) }];

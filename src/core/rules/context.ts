@@ -1,5 +1,6 @@
 import { isSimulated } from '../providers/model';
 import { providerOf } from '../providers/registry';
+import { remembered } from '../remembered';
 import type { Analysis } from '../traffic/analyze';
 import { isBodyStep, type Step } from '../traffic/step';
 import { RULES } from './registry';
@@ -30,16 +31,13 @@ export function errorsIn(context: RuleContext): Map<Rule, Report[]> {
   );
 }
 
-// One baseline serves many keystrokes.
+// The same baseline is asked about at every keystroke.
 const rejectedByAnalysis = new WeakMap<Analysis, ReadonlySet<Step | null>>();
 
 function rejectedStepsOf(analysis: Analysis): ReadonlySet<Step | null> {
-  const rejected =
-    rejectedByAnalysis.get(analysis) ??
-    new Set([
-      ...analysis.steps.filter(({ call }) => call.isRejected),
-      ...[...errorsIn(contextOf(analysis)).values()].flat().map(({ request }) => request),
-    ]);
-  rejectedByAnalysis.set(analysis, rejected);
-  return rejected;
+  return remembered(rejectedByAnalysis, analysis, () => {
+    const recorded = analysis.steps.filter(({ call }) => call.isRejected);
+    const errors = [...errorsIn(contextOf(analysis)).values()].flat();
+    return new Set([...recorded, ...errors.map(({ request }) => request)]);
+  });
 }

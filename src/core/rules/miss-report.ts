@@ -11,7 +11,7 @@ import { excerptOf, formatDuration, formatUsd, inSentence, listOf } from '../wor
 import { fixesForMiss } from './fixes/misses';
 import { atMarker, atSlot, type Place, type Report, type Rule, type RuleContext } from './rule';
 
-/** The fix for the first such miss edits every request, so it is worked out once. */
+/** For these causes, the fix of the first miss edits every request, so it is worked out only once. */
 const CURED_THROUGHOUT: ReadonlySet<MissCause> = new Set(['tool-order-changed', 'volatile-value', 'summary-in-system']);
 
 /** A rule that reports the misses of one cause. */
@@ -82,7 +82,7 @@ export function placeOfMiss(request: Step, { divergence, cause, lead }: Miss): P
   const slot = (cause === 'ttl-expired' || lead?.kind === 'in-flight' ? failed : layout.breakpoints.at(-1))?.slot;
   return slot
     ? atMarker(request, slot)
-    : { request, path: [request.layout.request.native?.api === 'openai-responses' ? 'input' : 'messages'] };
+    : { request, path: [layout.request.native?.api === 'openai-responses' ? 'input' : 'messages'] };
 }
 
 /** What changed, as the start of a sentence; undefined where the cause's title says it all. */
@@ -114,7 +114,8 @@ export function describeChange({ cause, divergence, gapSeconds, lead, provider }
     return `In ${where}, the block "${excerptOf(change.before, 40)}" was removed`;
   const [removed, added] = changedWords(change);
   if (!removed && !added) return `Whitespace changed in ${where}`;
-  return `In ${where}, ${removed && added ? `"${removed}" became "${added}"` : added ? `"${added}" was added` : `"${removed}" was removed`}`;
+  if (removed && added) return `In ${where}, "${removed}" became "${added}"`;
+  return added ? `In ${where}, "${added}" was added` : `In ${where}, "${removed}" was removed`;
 }
 
 /** What went and what came, as whole words; both empty if only white space differs. */
@@ -136,17 +137,12 @@ function describeTools(before: readonly Slot[], after: readonly Slot[]): string 
       .filter(({ section }) => section === 'tools')
       .map(({ block }) => excerptOf(asString(block.data.name) ?? 'a tool', 40));
   const [old, current] = [namesIn(before), namesIn(after)];
-  const describe = (names: readonly string[], verb: string): string[] =>
-    names.length === 0 ? [] : [names.length === 1 ? `${names[0]} was ${verb}` : `${names.length} were ${verb}`];
-  const changes = [
-    ...describe(
-      current.filter((name) => !old.includes(name)),
-      'added',
-    ),
-    ...describe(
-      old.filter((name) => !current.includes(name)),
-      'removed',
-    ),
-  ];
+  const describe = (names: readonly string[], verb: string): string[] => {
+    if (names.length === 0) return [];
+    return [names.length === 1 ? `${names[0]} was ${verb}` : `${names.length} were ${verb}`];
+  };
+  const added = current.filter((name) => !old.includes(name));
+  const removed = old.filter((name) => !current.includes(name));
+  const changes = [...describe(added, 'added'), ...describe(removed, 'removed')];
   return changes.length > 0 ? `The tools changed (${changes.join(', ')})` : `The definition of ${current[0]} changed`;
 }

@@ -7,7 +7,7 @@ import type { Fix, Severity } from './finding';
 export interface Rule {
   readonly id: string;
   readonly title: string;
-  /** Unless a report says otherwise. */
+  /** The severity of its reports, unless one gives its own. */
   readonly severity: Severity;
   /** It also applies to skills and instruction files, which an agent sends and their author cannot mark. */
   readonly suitsInstructions?: true;
@@ -18,13 +18,13 @@ export interface RuleContext {
   readonly analysis: Analysis;
   readonly baseline?: Analysis;
   readonly fallbackModels: readonly string[];
-  /** Those whose vendor's rules are known. */
+  /** The steps of the analysis whose vendor's cache rules are known. */
   readonly steps: readonly Step[];
-  /** Those of them that the file shows whole. */
+  /** The `steps` whose whole body is in the file. */
   readonly bodies: readonly BodyStep[];
-  /** Those of them that might be rejected: the file does not show that the API took them. */
+  /** The `bodies` for Claude that might be rejected, since the file does not show that the API took them. */
   readonly unproven: readonly BodyStep[];
-  /** Whether the API rejected this request of the baseline, or would have. */
+  /** Whether the API rejected this request of the baseline, or would have, so that it left nothing in the cache. */
   readonly warmedNothing: (step: Step) => boolean;
 }
 
@@ -39,7 +39,7 @@ export interface Report extends Place {
   readonly message: string;
   readonly severity?: Severity;
   readonly costUsd?: number | null;
-  /** Reports of one rule with the same group are one finding. By default, those at the same path. */
+  /** Reports of one rule with the same group are one finding, so `''` joins them all. By default the group is the path. */
   readonly group?: string;
   /** Proposals. Only those that pass `objectionTo` are offered. */
   readonly fixes?: () => readonly (Fix | undefined)[];

@@ -50,7 +50,7 @@ export function createBlock(data: JsonObject, extras: Partial<Omit<Block, 'data'
 }
 
 /**
- * Does what `{ ...block, ...changes }` does, but gives every block the same fields in the same order. The engine
+ * Does what `{ ...block, ...changes }` does, but gives every block the same fields in the same order. JavaScript
  * reads objects of one shape several times faster than a mixture, and a replay does little else than read blocks.
  */
 export function changedBlock(block: Block, changes: Partial<Block>): Block {
@@ -82,8 +82,9 @@ export function withMarker(block: Block, marker: Marker | undefined): Block {
   return block.marker === marker ? block : changedBlock(block, { marker });
 }
 
-// Tool-use ids cost no tokens and were seen not to be in the key.
+// The ids of tool calls cost no tokens, and recorded traffic shows that they are not in the cache key.
 const UNKEYED_FIELDS = new Set(['id', 'tool_use_id', 'caller']);
+/** In these, the cache sees the order of the keys. */
 export const ORDERED_FIELDS: ReadonlySet<string> = new Set(['input', 'input_schema']);
 
 /** The fields that tell one block from another. Spelling out a default is the same as leaving it out. */

@@ -1,3 +1,4 @@
+import { remembered } from '../remembered';
 import type { Attachment } from './injected';
 import type { JsonPath } from './json';
 import type { Known } from './known';
@@ -105,11 +106,7 @@ export function withRequest(call: Call, change: Partial<Request>): Call {
 /** Gives each conversation its own instance of something that remembers the previous call. */
 export function perThread<Value>(create: () => Value): (call: Pick<Call, 'thread'>) => Value {
   const values = new Map<string | undefined, Value>();
-  return ({ thread }) => {
-    const value = values.get(thread) ?? create();
-    values.set(thread, value);
-    return value;
-  };
+  return ({ thread }) => remembered(values, thread, create);
 }
 
 /** Call indexes by start time. Logs are often written in the order in which replies ended. */

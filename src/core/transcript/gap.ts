@@ -8,7 +8,7 @@ export const GAP_TEXT = {
   small: '[Not in the log: a small difference between our count and the bill]',
 } as const;
 
-/** No reminder is this short. */
+/** No reminder is this short, so a gap up to this size is put down to our own counting. */
 const MOST_TOKENS_OF_SMALL_GAP = 20;
 
 const GAPS = {

@@ -19,9 +19,9 @@ export interface HistoryNode extends KnownMessage {
   /** A farther ancestor, spaced so that any ancestor is found in logarithmic time. */
   readonly jump: History;
   readonly length: number;
-  /** Of all messages up to here, markers aside. */
+  /** The hash of all messages up to here. Markers do not change it. */
   readonly hash: Hash;
-  /** Of all messages up to here. */
+  /** The `TRAITS` bits of all messages up to here. */
   readonly traits: number;
 }
 
@@ -39,7 +39,7 @@ export function append(parent: History, message: Message): HistoryNode {
   return reappend(parent, { message, messageHash: hasher.finish(), messageTraits: traitsOf(message) });
 }
 
-/** Appends a message of another history without looking into it again. A window does this to all that it keeps. */
+/** Appends a message of another history without hashing it again, as a window does for every message that it keeps. */
 export function reappend(parent: History, { message, messageHash, messageTraits }: KnownMessage): HistoryNode {
   const hop = parent?.jump ?? null;
   const isEvenlySpaced = hop !== null && lengthOf(parent) - hop.length === hop.length - lengthOf(hop.jump);

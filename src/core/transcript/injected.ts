@@ -19,8 +19,8 @@ const [REMINDER_START, REMINDER_END] = ['<system-reminder>', '</system-reminder>
 const INSTRUCTION_FILE = /^Contents of ([^\n]{1,300}?) \([^\n]{0,200}\):$/gm;
 const OPENING_CHARACTERS = 400;
 
-/** How agents open a whole message of their own. The first group, or else the label, is the subject. */
-const OPENINGS: readonly (readonly [RegExp, Injection['kind'], string])[] = [
+/** How agents open a whole message of their own. The subject is the pattern's first group, or else the label. */
+const OPENINGS: readonly (readonly [pattern: RegExp, kind: Injection['kind'], label: string])[] = [
   [/^Base directory for this skill: [^\n]*?([^/\\\n]+)$/m, 'skill', 'A skill'],
   [/^# (AGENTS\.md) instructions/, 'instructions', ''],
   [/^<user_instructions>/, 'instructions', 'AGENTS.md'],

@@ -54,11 +54,15 @@ export class Lineage {
     if (!history) return;
     thread.byWholeHistory.set(history.hash, ending);
     thread.byLastMessage.set(endingHash(history), ending);
-    // A narrow window makes it the first message of the next request.
+    // After a narrow window's trim, this message may open the next request, with no message before it.
     thread.byLastMessage.set(endingHash({ ...history, parent: null }), ending);
   }
 }
 
+/**
+ * Walks back from the end of `history`. An exact match is an earlier call's whole history. A loose match is only its last
+ * message, as is left after a trim or a rewrite.
+ */
 function findIn({ byWholeHistory, byLastMessage }: Thread, history: History): { link?: Link; base?: Ending } {
   let loose: { ending: Ending; link: Link } | undefined;
   for (let node = history; node; node = node.parent) {
@@ -82,10 +86,9 @@ function grewOutOf(later: Ending, earlier: Ending): boolean {
 function endingHash({ message, parent }: HistoryNode): Hash {
   const hasher = new Hasher();
   const results = message.blocks.filter(isToolResult);
-  // Results are what clients shorten, so they go by id. Ids may be reused, hence the message before as well.
-  const nearby = results.length > 0 ? [] : message.blocks;
+  // Clients shorten old results, so these are known by their ids. Ids may be reused, so the message before counts too.
   for (const result of results) hasher.text(callIdOf(result) ?? '');
-  for (const block of nearby) hasher.hash(block.hash);
+  if (results.length === 0) for (const block of message.blocks) hasher.hash(block.hash);
   for (const block of parent?.message.blocks ?? []) {
     if (block.type === 'text') hasher.hash(block.hash);
     else if (block.type === 'tool_use') hasher.json(block.data.input, 'sorted');

@@ -4,7 +4,7 @@ import { append, type History, historyOf, messagesOf } from './history';
 import { historyMap } from './history-fold';
 import { without } from './json';
 import { isTurnScoped, mapBlocks, markLastBlock, withoutMarkers } from './message';
-import { automaticTtl, type Request } from './request';
+import { automaticTtl, cacheControlOf, type Request } from './request';
 
 export const CACHING_MODES = ['as-written', 'automatic', 'system-and-last'] as const;
 export type CachingMode = (typeof CACHING_MODES)[number];
@@ -33,6 +33,7 @@ export function movingMarker(history: History): Marker | undefined {
   return marker && { ttl: marker.ttl, isInferred: marker.isInferred };
 }
 
+/** Rewrites the markers of each call as `Caching` says. Give it the calls of one log, so that it can reuse its work. */
 export function createCaching({ mode, ttl }: Caching): (call: Call) => Call {
   if (mode === 'as-written') return ttl ? createRetimer(ttl) : (call) => call;
   const marker: Marker = { ttl: ttl ?? '5m' };
@@ -58,8 +59,7 @@ export function createCaching({ mode, ttl }: Caching): (call: Call) => Call {
 }
 
 export function withAutomaticCaching(request: Request, ttl: Ttl): Request {
-  const cacheControl = { type: 'ephemeral', ...(ttl === '1h' && { ttl }) };
-  return { ...request, params: { ...request.params, cache_control: cacheControl } };
+  return { ...request, params: { ...request.params, cache_control: cacheControlOf(ttl) } };
 }
 
 function createRetimer(ttl: Ttl): (call: Call) => Call {

@@ -3,7 +3,7 @@ import type { Call } from './call';
 import { messagesOf } from './history';
 import type { JsonObject } from './json';
 import type { Message } from './message';
-import type { Request } from './request';
+import { cacheControlOf, type Request } from './request';
 
 const DEFAULT_MAX_TOKENS = 4096;
 
@@ -41,5 +41,5 @@ function renderContent(blocks: readonly Block[], isShorthand = false): string | 
 
 export function renderBlock({ data, marker }: Block): JsonObject {
   if (!marker) return data;
-  return { ...data, cache_control: marker.data ?? { type: 'ephemeral', ...(marker.ttl === '1h' && { ttl: '1h' }) } };
+  return { ...data, cache_control: marker.data ?? cacheControlOf(marker.ttl) };
 }

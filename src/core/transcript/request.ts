@@ -29,7 +29,12 @@ export function ttlOf(cacheControl: unknown): Ttl {
   return asObject(cacheControl).ttl === '1h' ? '1h' : '5m';
 }
 
-/** The TTL of the top-level `cache_control`, which marks whichever block is last. */
+/** The plainest `cache_control` value with this lifetime. */
+export function cacheControlOf(ttl: Ttl): JsonObject {
+  return ttl === '1h' ? { type: 'ephemeral', ttl } : { type: 'ephemeral' };
+}
+
+/** The lifetime of the top-level `cache_control`, which marks whichever block is last. */
 export function automaticTtl(request: Request): Ttl | null {
   return isObject(request.params.cache_control) ? ttlOf(request.params.cache_control) : null;
 }

@@ -7,11 +7,8 @@ const MOST_MESSAGES_BACK = 64;
 /** The call that a result in this message answers. */
 export function callOf(result: Block, node: HistoryNode): Block | undefined {
   const id = callIdOf(result);
-  for (
-    let earlier = node.parent;
-    earlier && node.length - earlier.length <= MOST_MESSAGES_BACK;
-    earlier = earlier.parent
-  ) {
+  const leastLength = node.length - MOST_MESSAGES_BACK;
+  for (let earlier = node.parent; earlier && earlier.length >= leastLength; earlier = earlier.parent) {
     const call = earlier.message.blocks.find((block) => isToolCall(block) && callIdOf(block) === id);
     if (call) return call;
   }

@@ -76,9 +76,10 @@ function runs({ data }: Block, callName: string): boolean {
 }
 
 function* alteredSearchResults(request: BodyStep, { steps }: RuleContext): Iterable<Report> {
+  const receivedInLog = (): ReceivedResults => remembered(receivedByLog, steps, () => receivedResultsOf(steps));
   for (const part of partsIn(request).filter(({ data }) => data.type === 'web_search_result')) {
     const { encrypted_content: content } = part.data;
-    const received = receivedResultsOf(steps).get(resultKeyOf(part.located.block, part.data));
+    const received = receivedInLog().get(resultKeyOf(part.located.block, part.data));
     if (content && (received?.has(content) ?? true)) continue;
     yield {
       ...atPart(request, part, 'encrypted_content'),
@@ -91,17 +92,16 @@ function resultKeyOf(block: Block, result: JsonObject): string {
   return `${callIdOf(block)} ${nameIn(result.url)}`;
 }
 
-const receivedByLog = new WeakMap<readonly Step[], Map<string, Set<unknown>>>();
+/** The encrypted contents in a log's replies, by `resultKeyOf`. */
+type ReceivedResults = Map<string, Set<unknown>>;
 
-/** The encrypted contents in the log's replies. */
-function receivedResultsOf(steps: readonly Step[]): Map<string, Set<unknown>> {
-  const known = receivedByLog.get(steps);
-  if (known) return known;
-  const received = new Map<string, Set<unknown>>();
+const receivedByLog = new WeakMap<readonly Step[], ReceivedResults>();
+
+function receivedResultsOf(steps: readonly Step[]): ReceivedResults {
+  const received: ReceivedResults = new Map();
   const blocks = steps.flatMap(({ call }) => call.reply?.message?.blocks ?? []);
   for (const block of blocks.filter(({ type }) => type === 'web_search_tool_result'))
     for (const result of partsOf(block.data))
       remembered(received, resultKeyOf(block, result), () => new Set()).add(result.encrypted_content);
-  receivedByLog.set(steps, received);
   return received;
 }

@@ -14,10 +14,10 @@ export const compactionDropped: Rule = {
     const wasJustWritten = previous.call.reply?.message?.blocks.some(
       ({ type, data }) => type === 'compaction' && data.content,
     );
-    const messageIndex = previous.layout.compaction?.messageIndex ?? (wasJustWritten ? link?.inheritedLength : undefined);
-    const source =
-      messageIndex === undefined ? undefined : prefixOf(layout.request.history, messageIndex + 1)?.message.source;
+    const messageIndex =
+      previous.layout.compaction?.messageIndex ?? (wasJustWritten ? link?.inheritedLength : undefined);
     if (messageIndex === undefined) return;
+    const source = prefixOf(layout.request.history, messageIndex + 1)?.message.source;
     yield {
       request,
       path: ['messages', messageIndex, 'content', 0],

@@ -19,64 +19,60 @@ import { isConverse, isMessagesBody } from '../sent';
 
 const isEmptyText = (block: Block): boolean => block.type === 'text' && textOf(block) === '';
 
+const EMPTY_BLOCK = 'A text block must not be empty.';
+
 export const emptyContent: Rule = {
   id: 'empty-content',
   title: 'Empty content',
   severity: 'error',
   check: eachRequest('unproven', function* (request) {
-    const { layout } = request;
-    const { history, system } = layout.request;
-    for (const [index, block] of system.entries()) {
-      if (!isEmptyText(block)) continue;
-      yield {
-        request,
-        path: ['system', index],
-        message: 'A text block must not be empty.',
-        fixes: () => [
-          fixOf('Remove the empty block', false, removeValues([block.source]), handBackMarkers([block], layout)),
-        ],
-      };
-    }
-    for (const node of nodesOf(history)) {
-      const { role, blocks, source, isShorthand } = node.message;
+    yield* emptySystemBlocks(request);
+    for (const node of nodesOf(request.layout.request.history)) {
       if (isMessagesBody(request) || isConverse(request)) yield* blankContent(request, node);
-      const mayBeEmpty = role === 'system' || (role === 'assistant' && node === history);
-      if (mayBeEmpty && (blocks.length === 0 || isShorthand)) continue;
-      // Without the last user message, the reply before it would become a prefill.
-      const isNeeded = node === history && node.parent?.message.role === 'assistant' && blocks.every(isEmptyText);
-      if (blocks.length === 0) {
-        const message = "A message must have content, unless it is the last and the assistant's.";
-        yield {
-          ...atMessage(request, node),
-          message,
-          fixes: () => [
-            isNeeded ? fillIn(node.message) : fixOf('Remove the empty message', false, removeValues([source])),
-          ],
-        };
-      }
-      const empty = locatedIn(node).filter(({ block }) => isEmptyText(block));
-      for (const located of empty) {
-        yield {
-          ...atBlock(request, located),
-          message: 'A text block must not be empty.',
-          fixes: () => [
-            isNeeded
-              ? fillIn(node.message)
-              : fixOf(
-                  'Remove the empty block',
-                  false,
-                  removeBlocks(empty),
-                  handBackMarkers(
-                    empty.map(({ block }) => block),
-                    layout,
-                  ),
-                ),
-          ],
-        };
-      }
+      yield* emptyMessageContent(request, node);
     }
   }),
 };
+
+function* emptySystemBlocks(request: BodyStep): Iterable<Report> {
+  const { layout } = request;
+  for (const [index, block] of layout.request.system.entries()) {
+    if (!isEmptyText(block)) continue;
+    yield {
+      request,
+      path: ['system', index],
+      message: EMPTY_BLOCK,
+      fixes: () => [
+        fixOf('Remove the empty block', false, removeValues([block.source]), handBackMarkers([block], layout)),
+      ],
+    };
+  }
+}
+
+function* emptyMessageContent(request: BodyStep, node: HistoryNode): Iterable<Report> {
+  const { layout } = request;
+  const { role, blocks, source, isShorthand } = node.message;
+  const isLast = node === layout.request.history;
+  const mayBeEmpty = role === 'system' || (role === 'assistant' && isLast);
+  if (mayBeEmpty && (blocks.length === 0 || isShorthand)) return;
+  // Without the last user message, the reply before it would become a prefill.
+  const isNeeded = isLast && node.parent?.message.role === 'assistant' && blocks.every(isEmptyText);
+  if (blocks.length === 0)
+    yield {
+      ...atMessage(request, node),
+      message: "A message must have content, unless it is the last and the assistant's.",
+      fixes: () => [isNeeded ? fillIn(node.message) : fixOf('Remove the empty message', false, removeValues([source]))],
+    };
+  const empty = locatedIn(node).filter(({ block }) => isEmptyText(block));
+  const removal = (): Fix | undefined =>
+    fixOf('Remove the empty block', false, removeBlocks(empty), handBackMarkers(blocks.filter(isEmptyText), layout));
+  for (const located of empty)
+    yield {
+      ...atBlock(request, located),
+      message: EMPTY_BLOCK,
+      fixes: () => [isNeeded ? fillIn(node.message) : removal()],
+    };
+}
 
 /** Blank text beside other blocks is accepted, and so is an empty result that is no error. */
 function* blankContent(request: BodyStep, node: HistoryNode): Iterable<Report> {

@@ -11,14 +11,13 @@ export const historyNeverPlateaus: Rule = {
   title: 'History never plateaus',
   severity: 'info',
   *check({ steps }) {
-    for (const indexes of steps.length < LEAST_REQUESTS
-      ? []
-      : conversationsOf(steps.map(({ call }) => call))) {
+    if (steps.length < LEAST_REQUESTS) return;
+    for (const indexes of conversationsOf(steps.map(({ call }) => call))) {
       const conversation = indexes.flatMap((index) => steps[index] ?? []);
       const sizes = conversation.map(({ layout }) => historyTokens(layout));
       const [last, size = 0] = [conversation.at(-1), sizes.at(-1)];
-      const halfway = sizes.slice(0, sizes.length >> 1).reduce((peak, other) => Math.max(peak, other), 0);
-      if (!last || sizes.length < LEAST_REQUESTS || size < Math.max(LEAST_TOKENS, halfway * 1.5)) continue;
+      const firstHalfPeak = sizes.slice(0, sizes.length >> 1).reduce((peak, other) => Math.max(peak, other), 0);
+      if (!last || sizes.length < LEAST_REQUESTS || size < Math.max(LEAST_TOKENS, firstHalfPeak * 1.5)) continue;
       yield {
         request: last,
         path: ['messages'],

@@ -2,6 +2,7 @@ import { LEAST_COMPACTION_TOKENS } from '../../providers/anthropic/context-edits
 import { thinkingTypeOf } from '../../providers/anthropic/settings';
 import type { Layout } from '../../providers/layout';
 import { asArray, asNumber, asObject, asString, type JsonObject, type JsonPath } from '../../transcript';
+import { formatCount } from '../../wording';
 import { replySettingsOf, type UsedSetting } from '../exclusions';
 import { eachRequest, type Rule } from '../rule';
 
@@ -54,7 +55,7 @@ function faultOf(edit: JsonObject, index: number, { request, model }: Layout): s
     case 'compact':
       if (model.supportsThresholdCompaction === false) return `${model.name} has no threshold compaction.`;
       return valueOf('trigger') < LEAST_COMPACTION_TOKENS
-        ? 'The compaction trigger must be at least 50,000 tokens.'
+        ? `The compaction trigger must be at least ${formatCount(LEAST_COMPACTION_TOKENS)} tokens.`
         : undefined;
     default: {
       const bare = ['trigger', 'keep', 'clear_at_least'].find((key) => typeof edit[key] === 'number');

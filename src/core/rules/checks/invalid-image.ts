@@ -1,5 +1,6 @@
 import { type ImageHeader, imageHeaderOf } from '../../providers/anthropic/counting/media';
 import { IMAGE_LIMITS, IMAGE_TYPES, mostImages } from '../../providers/anthropic/limits';
+import { remembered } from '../../remembered';
 import type { BodyStep } from '../../traffic/step';
 import { asObject, asString, type JsonObject, nameIn, within } from '../../transcript';
 import { formatCount } from '../../wording';
@@ -49,8 +50,7 @@ export const invalidImage: Rule = {
 const headerByImage = new WeakMap<JsonObject, ImageHeader | null>();
 
 function headerOf(image: JsonObject): ImageHeader | null {
-  if (!headerByImage.has(image)) headerByImage.set(image, imageHeaderOf(base64Of(image)));
-  const header = headerByImage.get(image);
+  const header = remembered(headerByImage, image, () => imageHeaderOf(base64Of(image)));
   return header && TYPE_BY_FORMAT.has(header.format) ? header : null;
 }
 

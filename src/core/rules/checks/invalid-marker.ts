@@ -75,7 +75,6 @@ function faultsOf(written: unknown, validType = 'ephemeral'): string[] {
 
 /** The shorter of the two lifetimes that lasts as long as was asked for. A bare number is seconds. */
 function ttlCovering(asked: unknown): Ttl {
-  const text = typeof asked === 'number' ? String(asked) : nameIn(asked);
-  const [, amount, unit = ''] = /^\s*([\d.]+)\s*([smhd]?)/.exec(text.toLowerCase()) ?? [];
+  const [, amount, unit = ''] = /^\s*([\d.]+)\s*([smhd]?)/.exec(nameIn(asked).toLowerCase()) ?? [];
   return Number(amount) * (SECONDS_BY_UNIT[unit] ?? 1) > SHORT_TTL_SECONDS ? '1h' : '5m';
 }

@@ -1,5 +1,15 @@
 import type { BodyStep } from '../../traffic/step';
-import { callIdOf, canCarryMarker, isTurnScoped, nodesOf, prefixOf, rangeOf, ttlOf, within } from '../../transcript';
+import {
+  type Block,
+  callIdOf,
+  canCarryMarker,
+  isTurnScoped,
+  nodesOf,
+  prefixOf,
+  rangeOf,
+  ttlOf,
+  within,
+} from '../../transcript';
 import { fixOf, removeValues } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore, moveMarker, removeMarker } from '../fixes/markers';
 import { atMarker, eachRequest, type Report, type Rule } from '../rule';
@@ -17,13 +27,7 @@ export const misplacedBreakpoint: Rule = {
       const message = prefixOf(request.layout.request.history, slot.messageIndex + 1)?.message;
       const isScoped = message !== undefined && isTurnScoped(message);
       if (canCarryMarker(block) && !isScoped) continue;
-      const kind = isScoped
-        ? 'turn-scoped system message'
-        : block.type === 'tool'
-          ? 'deferred tool'
-          : block.type === 'text'
-            ? 'text block that is empty'
-            : `${block.type} block`;
+      const kind = isScoped ? 'turn-scoped system message' : unmarkableKindOf(block);
       const before = markableAtOrBefore(slot.previous);
       yield {
         ...atMarker(request, slot),
@@ -39,6 +43,11 @@ export const misplacedBreakpoint: Rule = {
     }
   }),
 };
+
+function unmarkableKindOf({ type }: Block): string {
+  if (type === 'tool') return 'deferred tool';
+  return type === 'text' ? 'text block that is empty' : `${type} block`;
+}
 
 function* markersOnMessages(request: BodyStep): Iterable<Report> {
   for (const { message, length } of nodesOf(request.layout.request.history)) {

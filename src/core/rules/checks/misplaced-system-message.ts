@@ -10,13 +10,8 @@ export const misplacedSystemMessage: Rule = {
     // Where support is not known, a misplaced one is rejected either way.
     if (!isListed || supportsSystemMessages === false) return;
     const runs = runsOf(request);
-    for (const [
-      index,
-      {
-        role,
-        nodes: [node],
-      },
-    ] of runs.entries()) {
+    for (const [index, { role, nodes }] of runs.entries()) {
+      const [node] = nodes;
       const message = role === 'system' ? faultBetween(runs[index - 1], runs[index + 1]) : undefined;
       if (node && message) yield { ...atMessage(request, node), message };
     }

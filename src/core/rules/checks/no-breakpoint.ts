@@ -26,7 +26,7 @@ function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<R
   if (
     breakpoints.length > 0 ||
     !providerOf(model).markers ||
-    // That marker is the finding.
+    // The rule ignored-marker reports such a request.
     request.call.ignoredMarkerPaths?.length ||
     analysis.transcript.template ||
     (request.recorded && cachedTokens(request.recorded) > 0)

@@ -9,6 +9,7 @@ export const thinkingEdited: Rule = {
   title: 'Edited thinking',
   severity: 'error',
   *check({ bodies, unproven, baseline }) {
+    if (unproven.length === 0) return;
     const textBySignature = new Map<string | undefined, unknown>();
     const remember = ({ type, data }: Block): void => {
       const signature = asString(data.signature);
@@ -16,7 +17,7 @@ export const thinkingEdited: Rule = {
         textBySignature.set(signature, data.thinking);
     };
     const doubtful = new Set(unproven);
-    for (const request of doubtful.size === 0 ? [] : [...(baseline?.steps.filter(isBodyStep) ?? []), ...bodies]) {
+    for (const request of [...(baseline?.steps.filter(isBodyStep) ?? []), ...bodies]) {
       for (const located of blocksOf(request).filter(({ block }) => block.type === 'thinking')) {
         remember(located.block);
         const { signature, thinking } = located.block.data;

@@ -27,9 +27,10 @@ export const thinkingHistoryChanged: Rule = {
   title: 'Thinking whose history changed',
   severity: 'error',
   *check({ bodies, unproven, baseline }) {
+    if (unproven.length === 0) return;
     const bindings = new Map<string, Binding>();
     const doubtful = new Set(unproven);
-    for (const request of doubtful.size === 0 ? [] : [...(baseline?.steps.filter(isBodyStep) ?? []), ...bodies]) {
+    for (const request of [...(baseline?.steps.filter(isBodyStep) ?? []), ...bodies]) {
       const stale = bindsThinking(request.layout.model) ? firstStale(request, bindings) : undefined;
       if (stale && doubtful.has(request)) yield reportOn(request, stale);
     }
@@ -76,11 +77,8 @@ function reportOn(request: BodyStep, stale: Located): Report {
   // In a batch, the API drops the block unless it is told to fail.
   const failsByDefault = model.thinkingPrefixCheck === 'always' && !request.call.isBatch;
   const isRejected = behaviour === 'error' || (behaviour === undefined && failsByDefault);
-  const effect = isRejected
-    ? 'rejects the request'
-    : behaviour === 'drop_block'
-      ? 'drops it, and the cache from there on'
-      : 'may reject the request';
+  const lesserEffect = behaviour === 'drop_block' ? 'drops it, and the cache from there on' : 'may reject the request';
+  const effect = isRejected ? 'rejects the request' : lesserEffect;
   return {
     ...atBlock(request, stale),
     group: '',

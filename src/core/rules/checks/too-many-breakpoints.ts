@@ -14,9 +14,9 @@ export const tooManyBreakpoints: Rule = {
     // Those that a message thread inherits have no source, and do not count.
     const marked = breakpoints.map(({ slot }) => slot).filter(({ block }) => block.marker?.source);
     const isAutomatic = automaticTtl(request.layout.request) !== null;
-    const count =
-      marked.length +
-      (isAutomatic && (marked.length < breakpoints.length || marked.length >= MOST_BREAKPOINTS) ? 1 : 0);
+    // The top-level marker may land on a block that has its own. It needs a free slot all the same.
+    const takesSlot = isAutomatic && (marked.length < breakpoints.length || marked.length >= MOST_BREAKPOINTS);
+    const count = marked.length + (takesSlot ? 1 : 0);
     if (count <= MOST_BREAKPOINTS) return;
     const fifth = marked[MOST_BREAKPOINTS];
     const spare = leastUseful(marked, count - MOST_BREAKPOINTS);

@@ -21,12 +21,11 @@ export const volatileValue: Rule = {
     // All of a saved prompt is sent again, whatever its role. In a request, a date in a message is only history.
     const isPrompt = context.analysis.transcript.kind === 'prompt';
     for (const slot of slotsOf(isPrompt ? layout : { ...layout, last: layout.head })) {
+      const isSentAgain = isPrompt || slot.section === 'system';
+      if (!isSentAgain || !slot.isKeyed || slot.depth > coveredDepth) continue;
       const { block } = slot;
       const text = textOf(block);
-      const [span] =
-        (isPrompt || slot.section === 'system') && slot.isKeyed && slot.depth <= coveredDepth
-          ? volatileValuesIn(text)
-          : [];
+      const [span] = volatileValuesIn(text);
       if (!span) continue;
       yield {
         ...atSlot(request, slot),

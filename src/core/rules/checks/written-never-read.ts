@@ -12,7 +12,7 @@ export const writtenNeverRead: Rule = {
     const [, second] = writers;
     const breakpoint = second?.layout.breakpoints.at(-1);
     const total = sumUsage(bodies.flatMap(({ usage }) => usage ?? []));
-    // Where a miss explains it, that is the finding.
+    // Where a miss explains why nothing was read, the rule for that miss reports it.
     if (!second || !breakpoint || total.cacheRead > 0 || bodies.some(({ miss }) => miss)) return;
     const surcharges = writers.map(({ usage, model, call }) => {
       const tokens = promptTokens(usage ?? NO_USAGE);
