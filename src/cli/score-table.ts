@@ -17,7 +17,7 @@ export function costOrLeastText(score: PolicyScore): string {
 }
 
 export function scoreTable(rows: readonly { name: string; score: PolicyScore }[], baseline: PolicyScore): string {
-  const numeric = ['cost', 'change', 'hits', 'breaks', 'summaries', 'peak', 'recall', 'pays from'].map((title) => ({
+  const numeric = ['cost', 'change', 'cached', 'misses caused', 'summaries', 'peak', 'facts kept', 'cheaper from'].map((title) => ({
     title,
     isNumeric: true,
   }));
@@ -32,7 +32,7 @@ export function scoreTable(rows: readonly { name: string; score: PolicyScore }[]
       summariesText(score),
       formatCompact(score.peakTokens) + (score.requestsOverContextWindow > 0 ? ' over!' : ''),
       recallText(score),
-      score.breakEvenRequest === null ? '' : `#${score.breakEvenRequest}`,
+      score.breakEvenRequest === null ? '' : `request ${score.breakEvenRequest}`,
     ]),
   );
 }

@@ -19,7 +19,7 @@ import { PolicyName } from '../policy-name';
 export const COLUMN_SETS = {
   outcome: /^(Policy|Cost|Change|Facts kept|Peak)$/,
   'cost split': /^(Policy|Cost|Reads|Writes|Uncached|Summarising)$/,
-  'cache and timing': /^(Policy|Cost|Cached|Misses caused|Pays from|Summaries)$/,
+  'cache and timing': /^(Policy|Cost|Cached|Misses caused|Cheaper from request|Summaries)$/,
   all: /./,
 };
 export type ColumnSet = keyof typeof COLUMN_SETS;
@@ -82,7 +82,7 @@ export function PolicyTable({ view: { baseline, policies }, columnSet, chosenSpe
     { title: 'Cached', value: (score) => hitRate(score.usage), cell: (score) => formatShare(hitRate(score.usage)) },
     { title: 'Misses caused', value: (score) => score.cacheBreaks, cell: (score) => formatCount(score.cacheBreaks) },
     {
-      title: 'Pays from',
+      title: 'Cheaper from request',
       hint: 'The request from which it stays cheaper than the file as recorded',
       value: (score) => score.breakEvenRequest,
       cell: (score) => score.breakEvenRequest,

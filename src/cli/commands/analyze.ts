@@ -21,8 +21,8 @@ const RENUMBERED =
   'The preview, render, compare and recall leave out rejected and nested calls, so they go by "replay #".';
 
 export const analyzeCommand = withCommonOptions(new Command('analyze'))
-  .description('tokens, cache use and cost per request; each file starts from a cold cache')
-  .argument('<files...>')
+  .description('list the tokens, cache use and cost of each request, with the cause of each miss')
+  .argument('<files...>', 'logs or request bodies; each is taken to start with an empty cache')
   .option('--all', `list every request, not only the last ${MOST_ROWS} and the misses`)
   .action(async (named: string[], options: CommonOptions & { all?: true }) => {
     const files: object[] = [];

@@ -23,11 +23,11 @@ interface CompareOptions extends CommonOptions {
 }
 
 export const compareCommand = withCommonOptions(new Command('compare'))
-  .description('replay conversations under each policy, priced after caching')
+  .description('show what your conversations would cost, and forget, under each policy')
   .argument('<paths...>', 'files or folders')
-  .option('--policy <spec>', 'may be repeated (default: one of each kind, sized to the transcript)', collect)
+  .option('--policy <spec>', 'a policy to try; may be repeated (default: one of each kind, sized to fit)', collect)
   .option('--recipe <file>', 'add a row for a recipe that recommend saved')
-  .option('--project <turns>', 'lengthen the conversation to this many turns at its own rate', wholeNumber)
+  .option('--project <turns>', 'first lengthen the conversation to this many turns, by repeating its own', wholeNumber)
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
     const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
@@ -67,14 +67,14 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     if (baseline.costUsd !== null)
       print(
         plain(
-          `Changes are against ${formatUsd(baseline.costUsd)}, as recorded${flags.model ? ` on ${flags.model}` : ''}.`,
+          `Each change is measured against ${formatUsd(baseline.costUsd)}, the cost as recorded${flags.model ? ` on ${flags.model}` : ''}.`,
         ),
       );
     else if (baseline.leastCostUsd !== undefined)
       print(`No price is known for ${countOf(baseline.unpricedCalls, 'request')}, so each cost is a lower bound.`);
     if (hasTimestamps && ttlCostUsd['5m'] !== null && ttlCostUsd['5m'] !== ttlCostUsd['1h']) {
       print(
-        `As recorded, with every breakpoint at the shorter lifetime: ${formatUsd(ttlCostUsd['5m'])}; at the longer: ${formatUsd(ttlCostUsd['1h'])}.`,
+        `The recorded requests cost ${formatUsd(ttlCostUsd['5m'])} with the shorter cache lifetime, and ${formatUsd(ttlCostUsd['1h'])} with the longer.`,
       );
     }
     if (fidelity) print(fidelityText(fidelity));

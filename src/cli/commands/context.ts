@@ -24,10 +24,10 @@ const [MOST_PARTS_OF_A_KIND, MOST_SUBJECTS, NAME_CHARACTERS] = [6, 3, 52];
 const LEAST_SUBJECT_SHARE = 0.01;
 
 export const contextCommand = withCommonOptions(new Command('context'))
-  .description('what fills a request, and what each part cost over the conversation')
+  .description('show what fills a request, and what each part cost over the conversation')
   .argument('[paths...]', 'a file, or several files or folders')
   .addOption(claudeCodeOption())
-  .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
+  .option('--request <number>', 'the request to show, counted from 0 (default: the last of the main conversation)', wholeNumber)
   .action(async (named: string[], options: CommonOptions & LogOptions & { request?: number }) => {
     const question = { paths: logPathsOf(named, options), scenario: scenarioOf(options), request: options.request };
     const answer = await withProgress((watch) => contextOfPaths(workspaceOf(options), question, watch));
@@ -59,7 +59,7 @@ function printContext(answer: ContextAnswer): void {
       { title: 'saving', isNumeric: true },
       { title: 'worth a look' },
     ];
-    print('', table(columns, rows), '', 'Each saving is from a replay without that part, with the replies held fixed.');
+    print('', table(columns, rows), '', 'Each saving comes from a replay without that part. It assumes that the replies stay the same.');
   }
   for (const note of answer.notes) print(styled('dim', note));
 }

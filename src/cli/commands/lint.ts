@@ -15,15 +15,15 @@ function findingCommand(name: string): Command {
   return withCommonOptions(new Command(name))
     .addOption(new Option('--format <format>', 'how to print the findings').choices(FINDING_FORMATS).default('text'))
     .addOption(
-      new Option('--fail-on <severity>', 'exit with 1 at this severity')
+      new Option('--fail-on <severity>', 'exit with 1 on a finding of this severity or worse')
         .choices([...SEVERITIES, 'never'])
         .default('warning'),
     );
 }
 
 export const lintCommand = findingCommand('lint')
-  .description('findings for files or folders')
-  .argument('<paths...>')
+  .description('find what loses the cache, or what the API would reject')
+  .argument('<paths...>', 'logs, requests, prompts, source files or folders')
   .option('--base <revision>', 'also report what the changes since this git revision do to the cache')
   .option('--fix', 'apply the fixes that do not change what the model reads')
   .addOption(allowEmptyOption())
@@ -42,9 +42,9 @@ export const lintCommand = findingCommand('lint')
   });
 
 export const diffCommand = findingCommand('diff')
-  .description('what changing a request or prompt from OLD to NEW does to the cache')
-  .argument('<old>')
-  .argument('<new>')
+  .description('show what a change to a request or a prompt does to the cache')
+  .argument('<old>', 'the file before the change')
+  .argument('<new>', 'the file after the change')
   .action(async (oldFile: string, newFile: string, options: FindingOptions) => {
     const findings = await diffFiles(workspaceOf(options), { oldFile, newFile, scenario: scenarioOf(options) });
     finish(

@@ -22,13 +22,13 @@ interface OnlineOptions extends CommonOptions {
 function onlineCommand(name: string, description: string): Command {
   return withCommonOptions(new Command(name))
     .description(`${description} (needs ANTHROPIC_API_KEY)`)
-    .argument('<file>')
+    .argument('<file>', 'a log or a request body')
     .option('--policy <spec>', 'the policy to apply first', 'as-recorded')
     .option('--yes', 'send it; without this, only say what would be sent');
 }
 
 export const countCommand = onlineCommand('count', "count a request with the API's count_tokens")
-  .option('--request <number>', 'from 0 (default: the last of the main conversation)', wholeNumber)
+  .option('--request <number>', 'the request to count, counted from 0 (default: the last of the main conversation)', wholeNumber)
   .action(async (file: string, flags: OnlineOptions) => {
     const question = await answered(countOnline, file, flags);
     if (flags.json) printJson(question.result());
@@ -54,7 +54,7 @@ export const summarizeCommand = onlineCommand('summarize', "have a model write a
   },
 );
 
-export const askCommand = onlineCommand('ask', 'ask the probes of the prompt that a policy leaves').action(
+export const askCommand = onlineCommand('ask', "put each probe's question to the model, after a policy has trimmed the history").action(
   async (file: string, flags: OnlineOptions) => {
     const answers = (await answered(askOnline, file, flags)).result();
     if (flags.json) return printJson({ answers });

@@ -20,13 +20,13 @@ const FLAGS = {
 };
 
 export const planCommand = withCommonOptions(new Command('plan'))
-  .description('derive a token window from a budget per conversation')
+  .description('find how much history fits a budget per conversation')
   .argument('[paths...]', 'logs to replay the plan on; without any, the plan is an estimate')
   .requiredOption('--budget <usd>', "what one conversation's input may cost", amount)
-  .option('--overhead <tokens>', 'tools and system', tokenCount)
-  .option('--per-turn <tokens>', 'what a turn adds', tokenCount)
+  .option('--overhead <tokens>', 'the size of the tools and the system prompt', tokenCount)
+  .option('--per-turn <tokens>', 'how much each turn adds to the history', tokenCount)
   .option('--median-turns <turns>', 'the length of a typical conversation', wholeNumber)
-  .option('--p90-turns <turns>', 'the length that nine in ten stay within', wholeNumber)
+  .option('--p90-turns <turns>', 'the length that nine conversations in ten stay within', wholeNumber)
   .action(async (paths: string[], options: PlanOptions) => {
     const {
       budget: budgetUsd,

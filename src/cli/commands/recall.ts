@@ -5,9 +5,9 @@ import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '
 import { plain, print, printJson, printSkipped, styled, table, withProgress } from '../output';
 
 export const recallCommand = withCommonOptions(new Command('recall'))
-  .description('what a policy forgets: for each probe, whether its evidence is still in the prompt')
+  .description('list the facts that later turns use and that a policy would drop')
   .argument('<paths...>', 'files or folders')
-  .requiredOption('--policy <spec>')
+  .requiredOption('--policy <spec>', 'the policy to try, such as sliding-window:turns=20')
   .action(async (paths: string[], flags: CommonOptions & { policy: string }) => {
     const question = { paths, scenario: scenarioOf(flags), spec: flags.policy };
     const { files, skipped } = await withProgress((watch) => recallInPaths(workspaceOf(flags), question, watch));

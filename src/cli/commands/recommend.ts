@@ -32,14 +32,14 @@ interface RecommendOptions extends CommonOptions {
 const MOST_ROWS = 12;
 
 export const recommendCommand = withCommonOptions(new Command('recommend'))
-  .description('find the cheapest recipe of repairs and trims that meets your requirements')
+  .description('find the changes that save the most on your traffic, as a recipe')
   .argument('<paths...>', 'files or folders')
   .option('--lossless', 'allow no step that drops content or changes the model')
   .option('--save <file>', 'write the recipe, for --recipe and the library')
-  .option('--recall-floor <share>', 'the share of evidence that a trim must keep, from 0 to 1', amount, 0.9)
+  .option('--recall-floor <share>', 'of the facts that later turns use, the share that a trim must keep', amount, 0.9)
   .option('--context-limit <tokens>', 'the largest prompt allowed', tokenCount)
-  .option('--trust-summaries', 'count summarised evidence as kept')
-  .option('--candidates', 'also list the cheapest candidates that qualify')
+  .option('--trust-summaries', 'count a fact as kept if it went into a summary')
+  .option('--candidates', 'also list the runners-up')
   .action(async (paths: string[], options: RecommendOptions) => {
     const {
       recallFloor,

@@ -34,7 +34,7 @@ const ADVICE =
   'It was paid for again, when it could have been read from the cache.\n`prefix-lens recommend` finds what you can change, and how much that would really save.';
 
 export const reportCommand = withCommonOptions(new Command('report'))
-  .description('totals and misses over many logs, from recorded usage')
+  .description('add up what many logs were billed, and how much of it was wasted')
   .argument('[paths...]', 'files or folders')
   .addOption(claudeCodeOption())
   .option('--since <day>', 'the first day (UTC), such as 2026-01-31, or 7d for the last seven days')

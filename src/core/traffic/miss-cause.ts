@@ -27,10 +27,10 @@ export const MISS_CAUSES = {
     title: 'System prompt changed',
     remedy: 'Keep the system prompt fixed, and append what changes as a message.',
   },
-  'volatile-value': { title: 'Changing value before a breakpoint', remedy: 'Move it after the last breakpoint.' },
+  'volatile-value': { title: 'Changing value before a breakpoint', remedy: 'Move the changing text after the last breakpoint.' },
   'summary-in-system': {
     title: 'Summary or state in the system prompt',
-    remedy: 'Put it in a message, so that tools and system stay cached.',
+    remedy: 'Put it in a message, so that the tools and the system prompt stay cached.',
   },
   'thinking-changed': {
     title: 'Thinking setting changed',
@@ -40,14 +40,14 @@ export const MISS_CAUSES = {
     title: 'Effort changed',
     remedy: 'Keep one effort, or change it with a system message on models that take one.',
   },
-  'parameter-changed': { title: 'Parameter changed', remedy: 'Keep it the same throughout a conversation.' },
+  'parameter-changed': { title: 'Parameter changed', remedy: 'Keep this parameter the same throughout a conversation.' },
   'history-trimmed': {
     title: 'History trimmed',
     remedy: 'Trim rarely and in large steps, and keep a breakpoint on the system prompt.',
   },
   'history-rewritten': {
     title: 'History rewritten',
-    remedy: 'Only append: shorten content before it is first sent, or rewrite it in large steps.',
+    remedy: 'Leave sent messages as they are. Shorten content before it is first sent, or rewrite it in large steps.',
   },
   'thinking-dropped': {
     title: 'Earlier thinking dropped',
@@ -75,7 +75,7 @@ export const MISS_CAUSES = {
   },
   compaction: {
     title: 'Compaction (intended)',
-    remedy: 'None needed: the summary is new, and pays for itself in smaller requests.',
+    remedy: 'There is nothing to do. The summary is new, and it makes the later requests smaller.',
   },
   'compaction-dropped': {
     title: 'Compaction block dropped',

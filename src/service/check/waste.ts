@@ -48,7 +48,9 @@ export function wasteOf(step: Step, format = '', { miss, uncachedRepeat }: Verdi
   return uncachedRepeat ? [...missed, describe('not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd)] : missed;
 }
 
-/** "System prompt changed at /system/0. In the system prompt, "a" became "b"." */
+/** "System prompt changed at /system/0. In the system prompt, "a" became "b"." The title is left out if the change repeats it. */
 export function wasteText({ title, pointer, change }: Pick<Waste, 'title' | 'pointer' | 'change'>): string {
-  return `${title}${pointer && ` at ${pointer}`}.${change ? ` ${change}.` : ''}`;
+  const place = pointer && ` at ${pointer}`;
+  if (change?.toLowerCase().includes(title.toLowerCase())) return `${change}${place && `,${place}`}.`;
+  return `${title}${place}.${change ? ` ${change}.` : ''}`;
 }

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
+import type { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { root } from '../../../scripts/run.mjs';
 import { parseConfig } from '../../../src/core/config/config';
@@ -33,6 +34,22 @@ test.each(POLICIES)('$name is documented with its keys and defaults', ({ name, o
   const rows = [...section.matchAll(/^\| `(\w+)` +\| +`?([\w-]*)/gm)].map(([, key, initial]) => [key, initial]);
   expect(page).toContain(`| \`${name}\``);
   expect(rows).toEqual(Object.entries(options).map(([key, option]) => [key, String(option.default)]));
+});
+
+test('the page of the command line has every command and flag', async () => {
+  const folder = path.join(root, 'src/cli/commands');
+  const modules = await Promise.all(readdirSync(folder).map((name) => import(path.join(folder, name))));
+  const commands = modules.flatMap((module) => Object.values<Command>(module));
+  const page = read('docs/cli.md');
+  const rows = page.split('\n').filter((line) => line.startsWith('| '));
+  const hasFlag = (command: Command, flag: string) =>
+    rows.some((row) => row.startsWith(`| \`${flag}`) || (row.includes(`\`${command.name()}\``) && row.includes(flag)));
+  const missing = commands.flatMap((command) => [
+    ...(page.includes(`| \`${command.name()} `) ? [] : [command.name()]),
+    ...command.options.flatMap(({ long }) => (hasFlag(command, long!) ? [] : `${command.name()} ${long}`)),
+  ]);
+  expect(commands.length).toBeGreaterThan(10);
+  expect(missing).toEqual([]);
 });
 
 test('the preset and the example files are as the manual says', () => {

@@ -80,7 +80,7 @@ export function fidelityText({ recordedUsd, simulatedUsd, withoutOutsideUsd, out
   const outside =
     outsideEvents === 0
       ? ''
-      : ` ${countOf(outsideEvents, 'request')} read more or less than the log explains, and every policy repeats that; ` +
-        `without it the simulation gives ${formatUsd(withoutOutsideUsd)}.`;
-  return `Simulated as recorded, input costs ${formatUsd(simulatedUsd)}; the bill says ${formatUsd(recordedUsd)} (${error}% off).${outside}`;
+      : ` ${countOf(outsideEvents, 'request')} read more or less from the cache than the log can explain. ` +
+        `Every policy is given the same difference. Without it, the simulation gives ${formatUsd(withoutOutsideUsd)}.`;
+  return `For the unchanged requests, the simulation gives an input cost of ${formatUsd(simulatedUsd)}, and the bill says ${formatUsd(recordedUsd)} (${error}% off).${outside}`;
 }

@@ -20,7 +20,7 @@ export function clientOf({ analysis, recorded }: Recording): string | undefined 
 
 const LIFETIME_SETTINGS: Readonly<Record<Ttl, string>> = {
   '1h': 'Pauses outlast the five-minute cache. With an API key or a cloud provider, set the environment variable ENABLE_PROMPT_CACHING_1H=1',
-  '5m': 'Too few pauses need the hour to pay for its dearer writes. Set the environment variable FORCE_PROMPT_CACHING_5M=1',
+  '5m': 'The one-hour cache costs more to write, and too few pauses here gain from it. Set the environment variable FORCE_PROMPT_CACHING_5M=1',
 };
 
 /** Only the settings that the client's own documentation gives. */

@@ -10,7 +10,7 @@ export const CLAUDE_MARKERS: Markers = {
   limitText: `${MOST_BREAKPOINTS} allowed`,
   retimingTexts: {
     '1h': 'Pauses outlast the five-minute cache. Set "ttl": "1h" in every cache_control.',
-    '5m': 'Too few pauses need the hour to pay for its dearer writes. Take "ttl": "1h" out of every cache_control.',
+    '5m': 'The one-hour cache costs more to write, and too few pauses here gain from it. Take "ttl": "1h" out of every cache_control.',
   },
   offText: 'Remove every cache_control.',
 };

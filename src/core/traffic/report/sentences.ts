@@ -17,15 +17,13 @@ export function shapeText(report: TrafficReport): string[] {
 /** The typical conversation, as sentences for the user. */
 export function typicalText(report: TrafficReport): string[] {
   const { turns, tokensPerExchange: added, overheadTokens, growthExponent: exponent } = report;
-  const pace =
-    (exponent ?? 0) < 1.2 ? 'about linearly' : (exponent ?? 0) < 1.7 ? 'faster than linearly' : 'about quadratically';
   return [
     turns &&
-      `A conversation has ${countOf(turns.median, 'request')} at the median, and ${formatCount(turns.p90)} at the 90th percentile.`,
+      `The median conversation has ${countOf(turns.median, 'request')}, and nine in ten have at most ${formatCount(turns.p90)}.`,
     added &&
-      `An exchange adds ${countOf(added.median, 'token')} at the median, and ${formatCount(added.p90)} at the 90th percentile.`,
-    overheadTokens !== null && `Fixed overhead is about ${countOf(overheadTokens, 'token')} a request.`,
-    exponent !== null && `Cumulative input grows ${pace}: as requests to the power ${exponent.toFixed(1)}.`,
+      `The median request adds ${countOf(added.median, 'token')} to the history, and nine in ten add at most ${formatCount(added.p90)}.`,
+    overheadTokens !== null && `The tools and the system prompt take about ${countOf(overheadTokens, 'token')} of every request.`,
+    exponent !== null && `A conversation that runs twice as long sends about ${(2 ** exponent).toFixed(1)} times as many tokens.`,
   ].filter((sentence) => typeof sentence === 'string');
 }
 
@@ -37,7 +35,7 @@ export function caveatsText(report: TrafficReport): string[] {
     report.outsideRequests > 0 && `Outside the period: ${countOf(report.outsideRequests, 'request')}.`,
     report.undatedRequests > 0 &&
       `Left out of the period for lack of a time: ${countOf(report.undatedRequests, 'request')}.`,
-    unbilledRequests > 0 && `Left out for lack of recorded usage: ${countOf(unbilledRequests, 'request')}.`,
+    unbilledRequests > 0 && `The totals leave out ${countOf(unbilledRequests, 'request')} with no recorded usage. Open such a log by itself, or run analyze on it, for a simulated cost.`,
     report.unbilledCompactions > 0 &&
       `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. Claude Code does not log it, so the real cost is higher.`,
     report.lateRequests > 0 &&
