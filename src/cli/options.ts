@@ -21,7 +21,11 @@ export function withCommonOptions(command: Command): Command {
     .option('--json', 'print one JSON document')
     .option('--config <file>', 'use this configuration, not the nearest one above each file')
     .option('--model <id>', 'count and price as if sent to this model')
-    .addOption(new Option('--caching <mode>', 'simulate with the breakpoints in these places').choices(CACHING_MODES).default('as-written'))
+    .addOption(
+      new Option('--caching <mode>', 'simulate with the breakpoints in these places')
+        .choices(CACHING_MODES)
+        .default('as-written'),
+    )
     .addOption(
       new Option('--ttl <lifetime>', 'simulate with this cache lifetime; on OpenAI, 30m or 12h').choices(
         Object.keys(TTLS),

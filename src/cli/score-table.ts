@@ -17,10 +17,12 @@ export function costOrLeastText(score: PolicyScore): string {
 }
 
 export function scoreTable(rows: readonly { name: string; score: PolicyScore }[], baseline: PolicyScore): string {
-  const numeric = ['cost', 'change', 'cached', 'misses caused', 'summaries', 'peak', 'facts kept', 'cheaper from'].map((title) => ({
-    title,
-    isNumeric: true,
-  }));
+  const numeric = ['cost', 'change', 'cached', 'misses caused', 'summaries', 'peak', 'facts kept', 'cheaper from'].map(
+    (title) => ({
+      title,
+      isNumeric: true,
+    }),
+  );
   return table(
     [{ title: 'policy' }, ...numeric],
     rows.map(({ name, score }) => [

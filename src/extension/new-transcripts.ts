@@ -10,7 +10,11 @@ const SAMPLES = [
   },
   { label: 'Agent loop', description: 'agent-loop.jsonl', detail: 'A request log with two cache misses.' },
   { label: 'Help desk', description: 'help-desk.jsonl', detail: 'A clock in the system prompt spoils every request.' },
-  { label: 'Claude Code', description: 'claude-code.jsonl', detail: 'A short coding task. See what fills its context.' },
+  {
+    label: 'Claude Code',
+    description: 'claude-code.jsonl',
+    detail: 'A short coding task. See what fills its context.',
+  },
   {
     label: 'Request with breakpoints',
     description: 'request-with-breakpoints.json',

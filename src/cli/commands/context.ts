@@ -27,7 +27,11 @@ export const contextCommand = withCommonOptions(new Command('context'))
   .description('show what fills a request, and what each part cost over the conversation')
   .argument('[paths...]', 'a file, or several files or folders')
   .addOption(claudeCodeOption())
-  .option('--request <number>', 'the request to show, counted from 0 (default: the last of the main conversation)', wholeNumber)
+  .option(
+    '--request <number>',
+    'the request to show, counted from 0 (default: the last of the main conversation)',
+    wholeNumber,
+  )
   .action(async (named: string[], options: CommonOptions & LogOptions & { request?: number }) => {
     const question = { paths: logPathsOf(named, options), scenario: scenarioOf(options), request: options.request };
     const answer = await withProgress((watch) => contextOfPaths(workspaceOf(options), question, watch));
@@ -59,7 +63,12 @@ function printContext(answer: ContextAnswer): void {
       { title: 'saving', isNumeric: true },
       { title: 'worth a look' },
     ];
-    print('', table(columns, rows), '', 'Each saving comes from a replay without that part. It assumes that the replies stay the same.');
+    print(
+      '',
+      table(columns, rows),
+      '',
+      'Each saving comes from a replay without that part. It assumes that the replies stay the same.',
+    );
   }
   for (const note of answer.notes) print(styled('dim', note));
 }

@@ -28,7 +28,11 @@ function onlineCommand(name: string, description: string): Command {
 }
 
 export const countCommand = onlineCommand('count', "count a request with the API's count_tokens")
-  .option('--request <number>', 'the request to count, counted from 0 (default: the last of the main conversation)', wholeNumber)
+  .option(
+    '--request <number>',
+    'the request to count, counted from 0 (default: the last of the main conversation)',
+    wholeNumber,
+  )
   .action(async (file: string, flags: OnlineOptions) => {
     const question = await answered(countOnline, file, flags);
     if (flags.json) printJson(question.result());
@@ -54,24 +58,25 @@ export const summarizeCommand = onlineCommand('summarize', "have a model write a
   },
 );
 
-export const askCommand = onlineCommand('ask', "put each probe's question to the model, after a policy has trimmed the history").action(
-  async (file: string, flags: OnlineOptions) => {
-    const answers = (await answered(askOnline, file, flags)).result();
-    if (flags.json) return printJson({ answers });
-    const rows = answers.map(({ turn, isRight, probe, text }) => [
-      String(turn),
-      isRight ? 'right' : 'wrong',
-      excerptOf(probe.question, 50),
-      excerptOf(text, 60),
-    ]);
-    print(
-      table(
-        ['turn', 'score', 'question', 'answer'].map((title) => ({ title })),
-        rows,
-      ),
-    );
-  },
-);
+export const askCommand = onlineCommand(
+  'ask',
+  "put each probe's question to the model, after a policy has trimmed the history",
+).action(async (file: string, flags: OnlineOptions) => {
+  const answers = (await answered(askOnline, file, flags)).result();
+  if (flags.json) return printJson({ answers });
+  const rows = answers.map(({ turn, isRight, probe, text }) => [
+    String(turn),
+    isRight ? 'right' : 'wrong',
+    excerptOf(probe.question, 50),
+    excerptOf(text, 60),
+  ]);
+  print(
+    table(
+      ['turn', 'score', 'question', 'answer'].map((title) => ({ title })),
+      rows,
+    ),
+  );
+});
 
 /** Sends only what is not stored, and only with --yes. */
 async function answered<Result>(

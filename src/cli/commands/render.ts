@@ -15,7 +15,11 @@ export const renderCommand = withCommonOptions(new Command('render'))
   .argument('<file>', 'a log or a request body')
   .option('--policy <spec>', 'the policy to apply, such as token-window:budget=8000,pin=1', 'as-recorded')
   .addOption(new Option('--recipe <file>', 'apply a recipe that recommend saved').conflicts('policy'))
-  .option('--request <number>', 'the request to print, counted from 0 (default: the last of the main conversation)', wholeNumber)
+  .option(
+    '--request <number>',
+    'the request to print, counted from 0 (default: the last of the main conversation)',
+    wholeNumber,
+  )
   .addOption(new Option('--all', 'print every request, as a request log').conflicts('request'))
   .action(async (file: string, options: RenderOptions) => {
     const request = options.all ? 'all' : options.request;

@@ -27,7 +27,10 @@ export const MISS_CAUSES = {
     title: 'System prompt changed',
     remedy: 'Keep the system prompt fixed, and append what changes as a message.',
   },
-  'volatile-value': { title: 'Changing value before a breakpoint', remedy: 'Move the changing text after the last breakpoint.' },
+  'volatile-value': {
+    title: 'Changing value before a breakpoint',
+    remedy: 'Move the changing text after the last breakpoint.',
+  },
   'summary-in-system': {
     title: 'Summary or state in the system prompt',
     remedy: 'Put it in a message, so that the tools and the system prompt stay cached.',
@@ -40,7 +43,10 @@ export const MISS_CAUSES = {
     title: 'Effort changed',
     remedy: 'Keep one effort, or change it with a system message on models that take one.',
   },
-  'parameter-changed': { title: 'Parameter changed', remedy: 'Keep this parameter the same throughout a conversation.' },
+  'parameter-changed': {
+    title: 'Parameter changed',
+    remedy: 'Keep this parameter the same throughout a conversation.',
+  },
   'history-trimmed': {
     title: 'History trimmed',
     remedy: 'Trim rarely and in large steps, and keep a breakpoint on the system prompt.',

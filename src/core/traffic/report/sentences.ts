@@ -22,8 +22,10 @@ export function typicalText(report: TrafficReport): string[] {
       `The median conversation has ${countOf(turns.median, 'request')}, and nine in ten have at most ${formatCount(turns.p90)}.`,
     added &&
       `The median request adds ${countOf(added.median, 'token')} to the history, and nine in ten add at most ${formatCount(added.p90)}.`,
-    overheadTokens !== null && `The tools and the system prompt take about ${countOf(overheadTokens, 'token')} of every request.`,
-    exponent !== null && `A conversation that runs twice as long sends about ${(2 ** exponent).toFixed(1)} times as many tokens.`,
+    overheadTokens !== null &&
+      `The tools and the system prompt take about ${countOf(overheadTokens, 'token')} of every request.`,
+    exponent !== null &&
+      `A conversation that runs twice as long sends about ${(2 ** exponent).toFixed(1)} times as many tokens.`,
   ].filter((sentence) => typeof sentence === 'string');
 }
 
@@ -35,7 +37,8 @@ export function caveatsText(report: TrafficReport): string[] {
     report.outsideRequests > 0 && `Outside the period: ${countOf(report.outsideRequests, 'request')}.`,
     report.undatedRequests > 0 &&
       `Left out of the period for lack of a time: ${countOf(report.undatedRequests, 'request')}.`,
-    unbilledRequests > 0 && `The totals leave out ${countOf(unbilledRequests, 'request')} with no recorded usage. Open such a log by itself, or run analyze on it, for a simulated cost.`,
+    unbilledRequests > 0 &&
+      `The totals leave out ${countOf(unbilledRequests, 'request')} with no recorded usage. Open such a log by itself, or run analyze on it, for a simulated cost.`,
     report.unbilledCompactions > 0 &&
       `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. Claude Code does not log it, so the real cost is higher.`,
     report.lateRequests > 0 &&
