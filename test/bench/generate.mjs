@@ -1,5 +1,5 @@
 // Seeded input for the benchmarks: prose from the samples, code from the source, and a number in every piece.
-import { closeSync, openSync, readdirSync, readFileSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
 import path from 'node:path';
 import { root } from '../../scripts/run.mjs';
 import { sample } from '../support/profile.mjs';
@@ -45,14 +45,15 @@ export function chatBody(turns, charactersPerMessage = 400) {
  */
 export function writeSessionLog(
   file,
-  { bytes = Infinity, requests: mostRequests = Infinity, requestsPerContext = 150 },
+  { bytes = Infinity, requests: mostRequests = Infinity, requestsPerContext = 150, seed = 1 },
 ) {
-  const { below, prose, code } = createWriter();
+  const { below, prose, code } = createWriter(seed);
   const descriptor = openSync(file, 'w');
-  const sessionId = '00000000-0000-4000-8000-000000000000';
+  const uuidOf = (serial) => `${String(seed).padStart(8, '0')}-0000-4000-8000-${String(serial).padStart(12, '0')}`;
+  const sessionId = uuidOf(0);
   let [written, requests, serial, timeMs, parentUuid, cached, added] = [0, 0, 0, START_MS, null, 0, 25_000];
   const add = (fields) => {
-    const uuid = `00000000-0000-4000-8000-${String(++serial).padStart(12, '0')}`;
+    const uuid = uuidOf(++serial);
     const timestamp = new Date((timeMs += 500 + below(4000))).toISOString();
     const line = {
       parentUuid,
@@ -72,7 +73,7 @@ export function writeSessionLog(
   const user = (content, fields) => add({ type: 'user', message: { role: 'user', content }, ...fields });
   user(prose(300));
   for (; written < bytes && requests < mostRequests; requests++) {
-    const id = `toolu_${requests}`;
+    const id = `toolu_${seed}_${requests}`;
     const output = code(200 + below(below(3) === 0 ? 12_000 : 3000));
     const edit = below(3) === 0 ? code(300 + below(6000)) : undefined;
     const blocks = [
@@ -96,14 +97,14 @@ export function writeSessionLog(
     for (const block of blocks) {
       const message = {
         model: 'claude-opus-4-7',
-        id: `msg_${requests}`,
+        id: `msg_${seed}_${requests}`,
         type: 'message',
         role: 'assistant',
         content: [block],
         stop_reason: 'tool_use',
         usage,
       };
-      add({ message, requestId: `req_${requests}`, type: 'assistant' });
+      add({ message, requestId: `req_${seed}_${requests}`, type: 'assistant' });
     }
     const isIdle = below(60) === 0;
     if (isIdle) timeMs += 7_200_000;
@@ -119,4 +120,36 @@ export function writeSessionLog(
   }
   closeSync(descriptor);
   return { requests };
+}
+
+/** An application's request log with something to repair: chats of 25 turns, under a system prompt that opens with a clock. */
+export function writeRequestLog(file, requests) {
+  const { below, prose } = createWriter();
+  const rules = prose(8000);
+  let [timeMs, messages] = [START_MS, []];
+  const lines = Array.from({ length: requests }, (_, index) => {
+    if (index % 25 === 0) messages = [];
+    const timestamp = new Date((timeMs += 5000 + below(below(10) === 0 ? 900_000 : 60_000))).toISOString();
+    const text = `Current time: ${timestamp}\n${rules}`;
+    const system = [{ type: 'text', text, cache_control: { type: 'ephemeral' } }];
+    messages.push({ role: 'user', content: prose(300) });
+    const line = JSON.stringify({ timestamp, request: { model: 'claude-sonnet-5', max_tokens: 1024, system, messages } });
+    messages.push({ role: 'assistant', content: prose(600) });
+    return `${line}\n`;
+  });
+  writeFileSync(file, lines.join(''));
+}
+
+/** 2,000 lines of Python that send one request. */
+export function pythonSource() {
+  const lines = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join('\n');
+  return `import anthropic
+RULES = """${lines(200, (n) => `Rule ${n}: check the order and the customer's history before you answer.`)}"""
+${lines(300, (n) => `def step${n}(order, limit=${n}):\n    rows = [row for row in order.rows if row.size > limit]\n    if not rows:\n        return None\n    return {"id": order.id, "total": sum(row.price for row in rows)}\n`)}
+def ask(question, order):
+    system = [{"type": "text", "text": RULES, "cache_control": {"type": "ephemeral"}}]
+    if step1(order):
+        system.append({"type": "text", "text": f"Order: {step2(order)}"})
+    return client.messages.create(model="claude-sonnet-5", system=system, messages=[{"role": "user", "content": question}])
+`;
 }

@@ -3,11 +3,21 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { root, runNpm } from '../../scripts/run.mjs';
+import { temporaryFolder } from '../support/profile.mjs';
+
+export const DIST = path.join(root, 'dist');
+
+/** Holds the generated input, and is the HOME of every program that is measured. */
+export const home = temporaryFolder();
 
 const PEERS = { ccusage: '20.0.24', '@langchain/core': '1.5.1', 'gpt-tokenizer': '4.1.2' };
 
-/** Installs the peers apart from the product's dependencies, and returns a `require` for them. */
-export function installPeers() {
+let installed;
+
+/** A `require` for the peers. They are installed at first use, apart from the product's dependencies. */
+export const peers = () => (installed ??= installPeers());
+
+function installPeers() {
   const folder = path.join(root, '.cache', 'peers');
   mkdirSync(folder, { recursive: true });
   writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ private: true, dependencies: PEERS }));
@@ -41,13 +51,21 @@ export function spawn(program, args, env) {
   return { stdout, stderr };
 }
 
-export function cli(home, args, nodeFlags = []) {
+/** Runs a command as a process of its own, start-up included. */
+export function cli(args, { nodeFlags = [], dist = DIST } = {}) {
+  const start = performance.now();
   const { stdout, stderr } = spawn(
     process.execPath,
-    [...nodeFlags, '--import', REPORT_MEMORY, path.join(root, 'dist', 'cli.js'), ...args, '--json'],
+    [...nodeFlags, '--import', REPORT_MEMORY, path.join(dist, 'cli.js'), ...args, '--json'],
     { HOME: home },
   );
-  return { result: JSON.parse(stdout), peakMb: Number(stderr.trim().split('\n').at(-1)) / 1024 };
+  const ms = performance.now() - start;
+  return { ms, result: JSON.parse(stdout), peakMb: Number(stderr.trim().split('\n').at(-1)) / 1024 };
 }
 
-export const show = (ms) => (ms < 1000 ? `${ms.toPrecision(3)} ms` : `${(ms / 1000).toPrecision(3)} s`);
+export const show = (ms) => (ms < 999.5 ? `${ms.toPrecision(3)} ms` : `${(ms / 1000).toPrecision(3)} s`);
+
+export const times = (ratio) => `${ratio.toPrecision(ratio < 99.5 ? 2 : 3)}x`;
+
+/** Prints one row. `isMet` is null for a figure that has no bar. */
+export const say = (isMet, text) => console.log(`${isMet === null ? '     ' : isMet ? 'ok   ' : 'SHORT'} ${text}`);

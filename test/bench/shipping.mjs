@@ -6,17 +6,16 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { root } from '../../scripts/run.mjs';
 import { startLoopback } from '../support/loopback.mjs';
 import { chatBody } from './generate.mjs';
-import { median, show, timeMs } from './measure.mjs';
+import { DIST, home, median, say, show, timeMs, times } from './measure.mjs';
 
 const MOST_ADDED_MS = 5;
 const ROUNDS = 41;
 const REPAIRS = ['stable-tools', 'move-volatile:perCall=Current time:*', 'breakpoints:system=1h,last=5m'];
 const RECIPES = { repairs: REPAIRS, 'repairs and a token window': [...REPAIRS, 'token-window:budget=90k,trimTo=60k'] };
 
-const library = () => createRequire(import.meta.url)(path.join(root, 'dist', 'index.js'));
+const library = () => createRequire(import.meta.url)(path.join(DIST, 'index.js'));
 
 /** The text of each request of one growing conversation, which has about 100,000 tokens halfway through. */
 function runningConversation() {
@@ -32,7 +31,7 @@ function runningConversation() {
   return { texts, size: `${tokens.toLocaleString('en-US')} tokens` };
 }
 
-export async function benchMiddleware({ say, times }) {
+export async function benchMiddleware() {
   const { texts, size } = runningConversation();
   for (const [name, specs] of Object.entries(RECIPES)) {
     const steps = specs.map((spec) => ({ title: spec, spec, appliedBy: 'library' }));
@@ -53,7 +52,17 @@ export async function benchMiddleware({ say, times }) {
   }
 }
 
-export async function benchProxy({ say, times, home }) {
+async function msToFirstByte(url, body) {
+  let reader;
+  const ms = await timeMs(async () => {
+    reader = (await fetch(url, { method: 'POST', body })).body.getReader();
+    await reader.read();
+  });
+  while (!(await reader.read()).done);
+  return ms;
+}
+
+export async function benchProxy() {
   const [{ texts, size }, upstream, log] = [
     runningConversation(),
     await startLoopback(),
@@ -62,7 +71,7 @@ export async function benchProxy({ say, times, home }) {
   // The program only tells the proxy's address, and waits.
   const program = [process.execPath, '-e', 'console.log(process.env.ANTHROPIC_BASE_URL); process.stdin.resume()'];
   const args = [
-    path.join(root, 'dist', 'cli.js'),
+    path.join(DIST, 'cli.js'),
     'record',
     '--out',
     log,
@@ -81,9 +90,7 @@ export async function benchProxy({ say, times, home }) {
     ]) {
       // The proxy writes and analyses a call after it has ended, while a real program works or waits for the model.
       await setTimeout(100);
-      timesMs.push(
-        await timeMs(async () => (await fetch(new URL('/v1/messages', baseUrl), { method: 'POST', body })).text()),
-      );
+      timesMs.push(await msToFirstByte(new URL('/v1/messages', baseUrl), body));
     }
   }
   record.stdin.end();
@@ -93,6 +100,6 @@ export async function benchProxy({ say, times, home }) {
   const [ours, bare] = [median(proxied), median(direct)];
   say(
     ours - bare <= MOST_ADDED_MS,
-    `the proxy on ${size}: adds ${show(ours - bare)}, ${times(ours / bare)} a direct call on loopback (${show(bare)}); at best ${show(Math.min(...proxied) - Math.min(...direct))}`,
+    `the proxy on ${size}, to the first byte: adds ${show(ours - bare)}, ${times(ours / bare)} a direct call on loopback (${show(bare)}); at best ${show(Math.min(...proxied) - Math.min(...direct))}`,
   );
 }
