@@ -52,7 +52,9 @@ export const QUERY_PARAMS = {
   request: selection,
   rows: z.extend(listing, { from: count, count }),
   block: z.extend(selection, { id: z.string() }),
+  suggestedSpecs: z.pick(scenario, { model: true }),
   compare: comparing,
+  finishedRows: comparing,
   recipe: z.object({ withTrims: z.boolean() }),
   recommend: z.object({
     scenario,

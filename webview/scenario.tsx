@@ -16,7 +16,7 @@ import { AS_RECORDED, isAsRecorded } from '../src/service/preview/as-recorded';
 import type { PreviewScenario } from '../src/service/preview/questions';
 import type { Overview } from '../src/service/preview/views';
 import { LinkButton, NumberField, Select, TextField } from './controls';
-import { useSaved } from './host';
+import { useQuery, useSaved } from './host';
 import { Notice } from './parts';
 
 interface Step {
@@ -81,9 +81,9 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
     ...POLICIES.map(({ name, title }) => [name, title] as const),
     ...Object.keys({ ...PRESETS, ...named }).map((name) => [name, `Preset: ${name}`] as const),
   ];
+  const suggestedSpecs = useQuery('suggestedSpecs', { model: scenario.model }).value;
   // A policy starts at a size that does something to this transcript.
-  const suited = (name: string): Step[] =>
-    stepsOf(overview?.suggestedSpecs.find((spec) => spec.split(':')[0] === name) ?? name);
+  const suited = (name: string): Step[] => stepsOf(suggestedSpecs?.find((spec) => spec.split(':')[0] === name) ?? name);
   const stepControls = (step: Step, index: number): VNode => {
     const { description, options = {} } = POLICIES.find(({ name }) => name === step.name) ?? {};
     const shown = Object.entries(options).filter((_, nth) => showsAll || (nth < SHOWN_OPTIONS && isOneStep));

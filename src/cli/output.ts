@@ -70,11 +70,24 @@ export function showProgress(text = ''): void {
   if (process.stderr.isTTY) process.stderr.write(`\r\u001B[K${plain(text).slice(0, process.stderr.columns - 1)}`);
 }
 
+let interimLines = 0;
+
+/** On a terminal, shows a part of the result above the progress, until the job ends. */
+export function showInterim(line: string): void {
+  if (!process.stderr.isTTY) return;
+  showProgress(line);
+  process.stderr.write('\n');
+  interimLines++;
+}
+
 /** Runs a long job with its progress on a terminal. */
 export async function withProgress<Result>(run: (watch: Watch) => Promise<Result>): Promise<Result> {
   try {
     return await run({ onProgress: (share, detail = '') => showProgress(`${Math.round(share * 100)}% ${detail}`) });
   } finally {
     showProgress();
+    // Moves up over them, and clears to the end of the screen.
+    if (interimLines > 0) process.stderr.write(`\u001B[${interimLines}A\u001B[J`);
+    interimLines = 0;
   }
 }

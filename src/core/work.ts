@@ -17,3 +17,12 @@ export function* asPart<Result>(work: Work<Result>, index: number, count: number
     yield Math.min(1, (index + next.value) / count);
   }
 }
+
+/** Runs a short job inside a larger one, whose progress meanwhile stays at `share`. */
+export function* atShare<Result>(work: Work<Result>, share: number): Work<Result> {
+  for (;;) {
+    const next = work.next();
+    if (next.done) return next.value;
+    yield share;
+  }
+}

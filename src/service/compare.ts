@@ -1,8 +1,9 @@
-import { defaultSpecs, largestShape, shapeOf } from '../core/experiments/compare/candidates';
+import { defaultSpecs, shapeOf } from '../core/experiments/compare/candidates';
 import {
   type CompareOptions,
   type Comparison,
   mergeComparisons,
+  mergeScores,
   type PolicyScore,
   scoreBaseline,
   type ScoredReplay,
@@ -13,7 +14,7 @@ import { compareTtls, type Fidelity, fidelityOf, type TtlComparison } from '../c
 import { specOfSteps } from '../core/policies/recipe';
 import { parsePolicy, type Policy } from '../core/policies/spec';
 import { sumKnown } from '../core/traffic/bill';
-import type { Scenario } from '../core/traffic/scenario';
+import { isAsWritten, type Scenario } from '../core/traffic/scenario';
 import type { Ttl } from '../core/transcript';
 import { drive } from './drive';
 import type { Skipped } from './files/file-error';
@@ -43,29 +44,41 @@ export interface Compared {
   readonly skipped: readonly Skipped[];
 }
 
-/** What would this traffic have cost under each policy? */
+/** What would this traffic have cost under each policy? `onRow` gets each policy's total as soon as it is known. */
 export async function comparePaths(
   workspace: Workspace,
   question: CompareQuestion,
   watch: Watch = {},
+  onRow?: (score: PolicyScore, baseline: PolicyScore) => void,
 ): Promise<Compared> {
   const { paths, scenario, recipeFile, projectedTurns: turns } = question;
   const recipe = recipeFile === undefined ? undefined : await loadRecipe(workspace.host.files, recipeFile);
   const { samples, skipped } = await loadSamples(workspace, paths, { ...scenario, turns }, partOf(watch, 0, 2));
   const [first] = samples;
   const { config } = await workspace.projects.of(first.file);
+  const recordings = samples.map(({ recording }) => recording);
+  const suggestedSpecs = async (): Promise<string[]> =>
+    defaultSpecs(await drive(shapeOf(recordings, scenario), workspace.host, { signal: watch.signal }));
   const specs = recipe
     ? [specOfSteps(recipe.steps), ...(question.specs ?? [])]
-    : (question.specs ?? [...suggestedSpecs(samples, scenario), ...Object.keys(config.policies ?? {})]);
+    : (question.specs ?? [...(await suggestedSpecs()), ...Object.keys(config.policies ?? {})]);
   const { policies, options } = await loadPolicies(workspace, specs, first.file, scenario);
   const comparisons: Comparison[] = [];
   for (const [index, sample] of samples.entries()) {
     const part = partOf(partOf(watch, 1, 2), index, samples.length, sample.file);
-    comparisons.push(await compareSample(workspace.host, sample, policies, options, part));
+    const onScored: OnScored = ({ score }, baseline, row) =>
+      onRow?.(
+        mergeScores(score, ...comparisons.flatMap((earlier) => earlier.policies[row] ?? [])),
+        mergeScores(baseline, ...comparisons.map((earlier) => earlier.baseline)),
+      );
+    const isLast = index === samples.length - 1;
+    comparisons.push(
+      await compareSample(workspace.host, sample, policies, options, part, isLast ? onScored : undefined),
+    );
   }
   const finishing = partOf(watch, 1, 1);
   const ttls: TtlComparison[] = [];
-  for (const { recording } of samples)
+  for (const recording of recordings)
     ttls.push(await drive(compareTtls(recording, parsePolicy('as-recorded'), options), workspace.host, finishing));
   const costAt = (ttl: Ttl): number | null => sumKnown(ttls.map(({ costUsd }) => costUsd[ttl]));
   return {
@@ -79,19 +92,16 @@ export async function comparePaths(
   };
 }
 
-/** One policy of each kind, at a size that suits the largest of the transcripts. */
-export function suggestedSpecs(samples: readonly Sample[], scenario: Scenario = {}): string[] {
-  return defaultSpecs(largestShape(samples.map(({ recording }) => shapeOf(recording, scenario))));
-}
+/** Sees each policy's replay, which is too large to keep. */
+type OnScored = (scored: ScoredReplay, baseline: PolicyScore, row: number) => void;
 
-/** `onScored` sees each policy's replay, which is too large to keep. */
 export async function compareSample(
   host: Host,
   { recording, bench }: Sample,
   policies: readonly Policy[],
   given: CompareOptions,
   watch: Watch,
-  onScored?: (scored: ScoredReplay) => void,
+  onScored?: OnScored,
 ): Promise<Comparison> {
   const options = { ...given, bench };
   const parts = policies.length + 1;
@@ -99,9 +109,10 @@ export async function compareSample(
   const scores: PolicyScore[] = [];
   for (const [index, policy] of policies.entries()) {
     const scoring = scoreInSteps(recording, policy, options, baseline.replay);
-    const scored = await drive(scoring, host, partOf(watch, index + 1, parts));
+    const isBaseline = policy.spec === baseline.score.spec && isAsWritten({ caching: options.caching });
+    const scored = isBaseline ? baseline : await drive(scoring, host, partOf(watch, index + 1, parts));
     scores.push(scored.score);
-    onScored?.(scored);
+    onScored?.(scored, baseline.score, index);
   }
   return {
     requests: recording.recorded.length,

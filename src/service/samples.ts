@@ -1,7 +1,6 @@
 import type { CompareOptions } from '../core/experiments/compare/compare';
 import { project } from '../core/experiments/compare/projection';
 import type { Sample } from '../core/experiments/compare/recommend';
-import { deriveProbes } from '../core/experiments/recall/derive';
 import type { Probe } from '../core/experiments/recall/probe';
 import { ProbeBench } from '../core/experiments/recall/recall';
 import { prepareRecordingInSteps, type Recording } from '../core/experiments/replay/recording';
@@ -71,8 +70,8 @@ export async function loadSamples(
         'It holds no request to a model whose cache is known. Use --model to see what it would cost on one.',
       );
     const recording = turns === undefined ? real : project(real, turns);
-    const probes = [...(await ownProbesOf(host, log)), ...deriveProbes(recording)];
-    return [{ file: log.file, recording, bench: new ProbeBench(recording, probes) }];
+    const bench = await drive(ProbeBench.of(recording, await ownProbesOf(host, log)), host, { signal: watch.signal });
+    return [{ file: log.file, recording, bench }];
   };
   const { results, unreadable } = await readEach(logs, load, partOf(watch, 1, 2));
   const errors = [...unreadableFolders, ...read.unreadable, ...unreadable];

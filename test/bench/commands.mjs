@@ -13,7 +13,8 @@ function generated(name, write) {
   return file;
 }
 
-export const sessionLog = (requests) => generated(`session-${requests}.jsonl`, (file) => writeSessionLog(file, { requests }));
+export const sessionLog = (requests) =>
+  generated(`session-${requests}.jsonl`, (file) => writeSessionLog(file, { requests }));
 const requestLog = (requests) => generated(`requests-${requests}.jsonl`, (file) => writeRequestLog(file, requests));
 
 /** Runs a command on a tenth of the requests and on all of them. Returns the larger run. */
@@ -73,6 +74,9 @@ export async function benchAgainst(dist) {
       () => cli(args),
       () => cli(args, { dist }),
     );
-    say(ours <= other * 1.1, `${name}, against the other build: ${times(ours / other)} (${show(ours)} and ${show(other)})`);
+    say(
+      ours <= other * 1.1,
+      `${name}, against the other build: ${times(ours / other)} (${show(ours)} and ${show(other)})`,
+    );
   }
 }

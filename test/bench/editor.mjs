@@ -100,7 +100,8 @@ export async function benchPreview() {
       chart <= report * 2,
       `a 100 MB log, to its first chart: ${times(chart / report)} report on it (${show(chart)} and ${show(report)})`,
     );
-    const page = (from) => timeMs(() => worker.query('rows', { scenario: AS_RECORDED, unfolded: [], from, count: 180 }));
+    const page = (from) =>
+      timeMs(() => worker.query('rows', { scenario: AS_RECORDED, unfolded: [], from, count: 180 }));
     const [rows, scroll] = [await page(0), await page(1)];
     const trimmed = { ...AS_RECORDED, spec: 'token-window:budget=60000,trimTo=30000' };
     const window = await timeMs(() => worker.query('overview', trimmed));

@@ -133,7 +133,10 @@ export function writeRequestLog(file, requests) {
     const text = `Current time: ${timestamp}\n${rules}`;
     const system = [{ type: 'text', text, cache_control: { type: 'ephemeral' } }];
     messages.push({ role: 'user', content: prose(300) });
-    const line = JSON.stringify({ timestamp, request: { model: 'claude-sonnet-5', max_tokens: 1024, system, messages } });
+    const line = JSON.stringify({
+      timestamp,
+      request: { model: 'claude-sonnet-5', max_tokens: 1024, system, messages },
+    });
     messages.push({ role: 'assistant', content: prose(600) });
     return `${line}\n`;
   });

@@ -6,7 +6,7 @@ import { importSource } from '../../scripts/import-source.mjs';
 import { loadEngine } from './engine.mjs';
 import { race, say, times } from './measure.mjs';
 
-const COPIES = [100, 1000];
+const COPIES = [50, 500];
 /** Growth with the square of the input would be 100. A small input also gains from the processor's caches. */
 const MOST_GROWTH = 20;
 const ID_KEY = /(^|_)(id|uuid)$|[a-z](Id|ID|Uuid)$/;
@@ -36,8 +36,12 @@ function withLongerList(value, copies) {
 function lengthened(text, copies) {
   if (!/^\{.*\}\n\{/.test(text)) return JSON.stringify(withLongerList(JSON.parse(text), copies), null, 1);
   const records = text.trim().split('\n').map(JSON.parse);
-  return repeated(records, copies).map((record) => `${JSON.stringify(record)}\n`).join('');
+  return repeated(records, copies)
+    .map((record) => `${JSON.stringify(record)}\n`)
+    .join('');
 }
+
+const lengthOf = ({ steps }) => Math.max(steps.length, steps.at(-1)?.call.request.history?.length ?? 0);
 
 export async function benchReaders() {
   const { core, counter } = await loadEngine();
@@ -53,10 +57,13 @@ export async function benchReaders() {
     return heapBytes() - before;
   };
 
-  const growths = [];
+  const [growths, unchanged] = [[], []];
   for (const [name, example] of Object.entries(ALL_TEXTS)) {
-    if (!/^[[{]/.test(example)) continue;
     const [small, large] = COPIES.map((copies) => lengthened(example, copies));
+    if (lengthOf(analyze(small)) < COPIES[0]) {
+      unchanged.push(name);
+      continue;
+    }
     const [smallMs, largeMs] = await race(
       3,
       () => analyze(small),
@@ -66,10 +73,11 @@ export async function benchReaders() {
     held.length = 0;
     growths.push({ name, time: largeMs / smallMs, memory: largeBytes / smallBytes });
   }
-  if (process.env.V) console.log(growths.map(g=>`${g.name} ${g.time.toFixed(0)} ${g.memory.toFixed(0)} ${COPIES.map(c=>{const a=analyze(lengthened(ALL_TEXTS[g.name],c));return a.steps.length+'/'+a.steps.at(-1)?.call.request.history?.length})}`).join('\n'));
   const [time, memory] = ['time', 'memory'].map((key) => growths.toSorted((a, b) => b[key] - a[key])[0]);
   say(
     time.time <= MOST_GROWTH && memory.memory <= MOST_GROWTH,
     `reading and analysing ${growths.length} kinds of file, ten times as long: at worst ${times(time.time)} the time (${time.name}) and ${times(memory.memory)} the memory (${memory.name})`,
   );
+  if (unchanged.length > 0)
+    say(null, `not measured, since repeating their records adds no messages: ${unchanged.join(', ')}`);
 }

@@ -70,16 +70,7 @@ export async function benchProxy() {
   ];
   // The program only tells the proxy's address, and waits.
   const program = [process.execPath, '-e', 'console.log(process.env.ANTHROPIC_BASE_URL); process.stdin.resume()'];
-  const args = [
-    path.join(DIST, 'cli.js'),
-    'record',
-    '--out',
-    log,
-    '--upstream',
-    upstream.baseUrl,
-    '--',
-    ...program,
-  ];
+  const args = [path.join(DIST, 'cli.js'), 'record', '--out', log, '--upstream', upstream.baseUrl, '--', ...program];
   const record = spawn(process.execPath, args, { env: { HOME: home }, stdio: ['pipe', 'pipe', 'ignore'] });
   const proxyUrl = String(await once(record.stdout, 'data')).trim();
   const [proxied, direct] = [[], []];

@@ -11,6 +11,7 @@ import { ByRequest } from './by-request';
 import { ReplayedPlanner } from './planner';
 import { COLUMN_SETS, type ColumnSet, PolicyTable } from './policy-table';
 import { Recommend } from './recommend';
+import { RowsSoFar } from './rows-so-far';
 import { type Point, TradeOff } from './trade-off';
 
 interface CompareTabProps {
@@ -66,6 +67,7 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
           </>
         )}
       </Answered>
+      {query.isBusy && !query.value && <RowsSoFar comparing={comparing} progress={query.progress ?? 0} />}
       <div class="line">
         <Select
           label="Columns"

@@ -4,6 +4,7 @@ import type { Analysis } from '../traffic/analyze';
 import { sumKnown } from '../traffic/bill';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { countOf, formatUsd } from '../wording';
+import { finish, type Work } from '../work';
 import { contextOf } from './context';
 import type { Finding, Fix, Occurrence, Severity } from './finding';
 import { applyEdits } from './fixes/json-edits';
@@ -30,22 +31,32 @@ export function isEditable({ transcript: { format }, steps }: Analysis): boolean
 }
 
 /** Findings by severity, then by money. */
-export function lint(
+export function lint(analysis: Analysis, options?: LintOptions): Finding[] {
+  return finish(lintInSteps(analysis, options));
+}
+
+/** Stops after each rule. */
+export function* lintInSteps(
   analysis: Analysis,
   { baseline, severities = {}, fallbackModels = [] }: LintOptions = {},
-): Finding[] {
+): Work<Finding[]> {
   const context = contextOf(analysis, baseline, fallbackModels);
   const rules = RULES.filter(
     ({ suitsInstructions }) => suitsInstructions ?? analysis.transcript.format !== 'instructions',
   );
   const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
-  return rules
-    .flatMap((rule) => {
-      const severity = severities[rule.id];
-      return severity === 'off'
+  const findings: Finding[][] = [];
+  for (const rule of rules) {
+    const severity = severities[rule.id];
+    findings.push(
+      severity === 'off'
         ? []
-        : groupsOf(rule.check(context)).map((reports) => findingOf(rule, reports, severity, context));
-    })
+        : groupsOf(rule.check(context)).map((reports) => findingOf(rule, reports, severity, context)),
+    );
+    yield findings.length / rules.length;
+  }
+  return findings
+    .flat()
     .sort(
       (a, b) =>
         rankOf(a) - rankOf(b) || (b.costUsd ?? 0) - (a.costUsd ?? 0) || a.range.start.offset - b.range.start.offset,

@@ -1,3 +1,4 @@
+import { remembered } from '../remembered';
 import type { BodyStep, Step } from '../traffic/step';
 import { asObject, asString, type Block, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
 import type { Place } from './rule';
@@ -38,8 +39,10 @@ export function runsOf(request: BodyStep): Run[] {
   return runs;
 }
 
-export function blocksOf(request: BodyStep): Located[] {
-  return runsOf(request).flatMap((run) => run.blocks);
+const blocksByRequest = new WeakMap<BodyStep, Located[]>();
+
+export function blocksOf(request: BodyStep): readonly Located[] {
+  return remembered(blocksByRequest, request, () => runsOf(request).flatMap((run) => run.blocks));
 }
 
 export function atBlock(request: Step, { messageIndex, blockIndex, block: { source } }: Located): Place {

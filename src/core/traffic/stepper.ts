@@ -3,7 +3,7 @@ import type { Layout } from '../providers/layout';
 import type { Model } from '../providers/model';
 import type { AdjustRead, Cache, ClearingCadence, Provider } from '../providers/provider';
 import { createLayOut, type LayOut, providerOf } from '../providers/registry';
-import { type Call, Lineage, NO_USAGE, type Reply, type Usage } from '../transcript';
+import { type Call, Lineage, NO_USAGE, type Reply, type Usage, withOutput } from '../transcript';
 import { chargesOf, costOf, sumCosts, termsOf } from './bill';
 import { evidenceOf } from './evidence';
 import { withLifetimes } from './lifetimes';
@@ -124,7 +124,7 @@ export class Stepper {
       const cost = sumCosts(chargesOf(call, this.engine.catalogue).map((charge) => charge.cost));
       return { call, recorded, usage: recorded, cost, isBilled: true };
     }
-    const usage = predicted && recorded ? { ...predicted, output: recorded.output } : predicted;
+    const usage = predicted && recorded ? withOutput(predicted, recorded.output) : predicted;
     return { call, recorded, usage, cost: usage && costOf(model, usage, termsOf(call)), isBilled: false };
   }
 }

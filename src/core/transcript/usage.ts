@@ -30,6 +30,11 @@ export function hitRate(usage: Usage): number | null {
   return promptTokens(usage) === 0 ? null : usage.cacheRead / promptTokens(usage);
 }
 
+/** Spelt out, since a spread that adds a field is slow, and a replay does this for every call. */
+export function withOutput({ input, cacheWrite5m, cacheWrite1h, cacheRead }: Usage, output: number | undefined): Usage {
+  return { input, cacheWrite5m, cacheWrite1h, cacheRead, output };
+}
+
 export function addUsage(first: Usage, second: Usage): Usage {
   const sum = {
     input: first.input + second.input,

@@ -1,7 +1,7 @@
 import type { Engine } from '../../core/engine';
 import { readDocument } from '../../core/readers/read-document';
 import { ReadError } from '../../core/readers/read-error';
-import { lint } from '../../core/rules/lint';
+import { lintInSteps } from '../../core/rules/lint';
 import type { Analysis } from '../../core/traffic/analyze';
 import { analysisOf } from '../analyze';
 import { drive } from '../drive';
@@ -35,7 +35,9 @@ export async function checkFile(
     // A log that changes by itself is new traffic, not an edit.
     const isTraffic = analysis.transcript.kind === 'log' && !isEdited;
     const baseline = isTraffic ? undefined : await baselineOf(file, context, growing.engine, watch);
-    const findings = lint(analysis, { ...project.lintOptions(name), baseline });
+    const findings = await drive(lintInSteps(analysis, { ...project.lintOptions(name), baseline }), file.host, {
+      signal: watch.signal,
+    });
     file.checked = { analysis, findings };
     return {
       findings: findings.map(plainFinding),

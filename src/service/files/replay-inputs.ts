@@ -1,8 +1,5 @@
 import { parseProbes, probeFileOf } from '../../core/config/probe-file';
-import { deriveProbes } from '../../core/experiments/recall/derive';
 import type { Probe } from '../../core/experiments/recall/probe';
-import { ProbeBench } from '../../core/experiments/recall/recall';
-import type { Recording } from '../../core/experiments/replay/recording';
 import { parseRecipe, type Recipe } from '../../core/policies/recipe';
 import { filesOf, type Policy } from '../../core/policies/spec';
 import { type Files, isStdin } from '../host';
@@ -20,15 +17,7 @@ export async function readPolicyFiles(
   return texts;
 }
 
-/** The user's probes from beside the transcript, and those that the log itself yields. */
-export async function loadProbeBench(
-  files: Files,
-  transcriptFile: string | undefined,
-  recording: Recording,
-): Promise<ProbeBench> {
-  return new ProbeBench(recording, [...(await loadOwnProbes(files, transcriptFile)), ...deriveProbes(recording)]);
-}
-
+/** The user's probes from beside the transcript. */
 export async function loadOwnProbes(files: Files, transcriptFile: string | undefined): Promise<readonly Probe[]> {
   const file = transcriptFile === undefined || isStdin(transcriptFile) ? undefined : probeFileOf(transcriptFile);
   return file && files.exists(file) ? inFile(file, async () => parseProbes(await files.readText(file))) : [];

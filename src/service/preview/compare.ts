@@ -1,5 +1,5 @@
 import type { Comparison, PolicyScore } from '../../core/experiments/compare/compare';
-import { exportComparison, type ExportFormat } from '../../core/experiments/compare/export';
+import { changeText, costText, exportComparison, type ExportFormat } from '../../core/experiments/compare/export';
 import { project } from '../../core/experiments/compare/projection';
 import { compareTtls, fidelityOf, fidelityText, seriesOfReplay } from '../../core/experiments/compare/views';
 import { clientOf } from '../../core/experiments/recipe/client';
@@ -14,7 +14,7 @@ import { baseNameOf, unpricedTextIn } from './costs';
 import type { Comparing } from './questions';
 import { Session } from './session';
 import { verdictOf } from './verdict';
-import type { CompareView, Score, Series } from './views';
+import type { CompareView, FinishedRow, Score, Series } from './views';
 
 const MOST_CHARTED_REQUESTS = 600;
 
@@ -22,30 +22,37 @@ export function briefScore({ recall, ...score }: PolicyScore): Score {
   return { ...score, recall: recall && { kept: recall.kept, summarised: recall.summarised, lost: recall.lost } };
 }
 
+/** The rows that the latest comparison with these settings has come to. `compareOf` fills the list as it runs. */
+export function finishedRowsOf(session: Session, { scenario, extraSpecs, projectedTurns }: Comparing): FinishedRow[] {
+  return session.remember('finished rows', [scenario, extraSpecs, projectedTurns], () => []);
+}
+
 export async function compareOf(
   session: Session,
-  { scenario, extraSpecs, projectedTurns }: Comparing,
+  comparing: Comparing,
   watch: Watch,
 ): Promise<{ view: CompareView; comparison: Comparison }> {
+  const { scenario, extraSpecs, projectedTurns } = comparing;
   const { host, recording: real } = session;
   const lengthened = projectedTurns ? project(real, projectedTurns) : real;
   const recording = lengthened.recorded.length > (lengthened.projectedFrom ?? Infinity) ? lengthened : real;
   const refusedSpecs = extraSpecs.flatMap((spec) => refusalOf(session, spec) ?? []);
   const pinnedSpecs = extraSpecs.filter((spec) => !refusedSpecs.some((refused) => refused.spec === spec));
-  const policies = session.policies(scenario, pinnedSpecs);
+  const policies = await session.policies(scenario, watch, pinnedSpecs);
   const options = await session.options(scenario, policies);
   // Probes belong to requests that happened, and say nothing of projected ones.
-  const sample = { recording, bench: recording === real ? await session.bench() : undefined };
+  const sample = { recording, bench: recording === real ? await session.bench(watch) : undefined };
   const requests = recording.recorded.length;
   const stride = Math.ceil(requests / MOST_CHARTED_REQUESTS);
   const indexes = [...recording.recorded.keys()].filter((index) => index % stride === 0 || index === requests - 1);
   const rows: CompareView['policies'][number][] = [];
-  const comparison = await compareSample(host, sample, policies, options, watch, ({ score, replay }) =>
-    rows.push({
-      score: { ...briefScore(score), name: policyName(score.spec, session.surroundings.config.policies) },
-      series: sampled(replay, indexes),
-    }),
-  );
+  const finished = finishedRowsOf(session, comparing);
+  finished.length = 0;
+  const comparison = await compareSample(host, sample, policies, options, watch, ({ score, replay }, base) => {
+    const name = policyName(score.spec, session.surroundings.config.policies);
+    rows.push({ score: { ...briefScore(score), name }, series: sampled(replay, indexes) });
+    finished.push({ name, cost: costText(score), change: changeText(score, base) });
+  });
   const finishing = partOf(watch, 1, 1);
   const fidelity = await session.rememberWork('fidelity', null, () => fidelityOf(real), finishing);
   const { policy } = await session.subject(scenario);

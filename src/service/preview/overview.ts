@@ -1,7 +1,7 @@
 import { stepwiseCostOf } from '../../core/experiments/compare/compare';
 import { clientOf } from '../../core/experiments/recipe/client';
 import { rejectionsOf } from '../../core/experiments/replay/rejections';
-import type { Replay, ReplayStep } from '../../core/experiments/replay/replay';
+import { type Limits, limitsOf, type Replay } from '../../core/experiments/replay/replay';
 import { isSimulated } from '../../core/providers/model';
 import { providerOf } from '../../core/providers/registry';
 import { isAssumed } from '../../core/traffic/shortfalls';
@@ -20,7 +20,9 @@ const MOST_LISTED_PROBLEMS = 3;
 
 export async function overviewOf(session: Session, scenario: PreviewScenario, watch: Watch): Promise<Overview> {
   const { recording, surroundings, lastIndex, transcript } = session;
-  const run = await session.replay(scenario, watch);
+  // The analysis already has the file as recorded, and a live log must not be replayed for each new request.
+  const run = isAsRecorded(scenario) ? undefined : await session.replay(scenario, watch);
+  const limits = run?.steps ?? recording.analysis.steps.map(limitsOf);
   const model = session.modelOf(scenario);
   const isForeign = scenario.model === undefined && !isSimulated(model);
   if (isForeign && !isAsRecorded(scenario))
@@ -34,9 +36,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     : rejectionsOf((await session.render({ scenario }, watch)).call, recording.engine);
   const gap = isForeign ? undefined : gapIn(recording.recorded);
   return {
-    ...(isAsRecorded(scenario)
-      ? recordedFigures(session)
-      : await replayedFigures(session, scenario, run, partOf(watch, 1, 1))),
+    ...(run ? await replayedFigures(session, scenario, run, partOf(watch, 1, 1)) : recordedFigures(session)),
     baseName: baseNameOf(session, scenario),
     unpricedText: unpricedTextIn(session, scenario),
     format: transcript.format,
@@ -49,10 +49,10 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     isShippable: transcript.kind !== 'prompt' && !isClients && providerOf(model).usesMessagesApi,
     warnings: [
       ...rejections.map((text) => ({ text })),
-      ...warningAt(run, (step) => step.isOverContextWindow, 'would be over the context window'),
+      ...warningAt(limits, (step) => step.isOverContextWindow, 'would be over the context window'),
       ...(isForeign || isOnlyAssumed(session, scenario) || (isClients && isAsRecorded(scenario))
         ? []
-        : warningAt(run, (step) => step.hasBreakpointBelowMinimum, 'with a breakpoint under the minimum')),
+        : warningAt(limits, (step) => step.hasBreakpointBelowMinimum, 'with a breakpoint under the minimum')),
       ...transcript.problems
         .slice(0, MOST_LISTED_PROBLEMS)
         .map(({ message, range }) => ({ text: `Line ${range.start.line}: ${message}`, range })),
@@ -62,12 +62,11 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
         ? [`This file is one request, shown here as the last of the ${lastIndex + 1} that led to it.`]
         : []),
       ...assumptions,
-      ...run.notes,
+      ...(run?.notes ?? []),
       ...(isForeign ? ["Blocks are sized by Claude's tokenizer, not by its own."] : []),
       ...(gap ? [gap] : []),
     ],
-    placeholders: run.calls.filter(({ call }) => call.isPlaceholder && call.purpose !== 'compaction').length,
-    suggestedSpecs: session.suggestedSpecs(scenario.model),
+    placeholders: (run?.calls ?? []).filter(({ call }) => call.isPlaceholder && call.purpose !== 'compaction').length,
     namedPolicies: surroundings.config.policies ?? {},
   };
 }
@@ -142,7 +141,7 @@ async function replayedFigures(
   };
 }
 
-function warningAt({ steps }: Replay, test: (step: ReplayStep) => boolean, what: string): Overview['warnings'] {
+function warningAt(steps: readonly Limits[], test: (step: Limits) => boolean, what: string): Overview['warnings'] {
   const count = steps.filter(test).length;
   return count === 0 ? [] : [{ text: `${countOf(count, 'request')} ${what}.`, index: steps.findIndex(test) }];
 }

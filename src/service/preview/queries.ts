@@ -1,5 +1,5 @@
 import type { Watch } from '../watch';
-import { compareOf } from './compare';
+import { compareOf, finishedRowsOf } from './compare';
 import { contextBlockOf, contextOf, contextSuggestionsOf } from './context';
 import { missDetailOf, missesOf } from './misses';
 import { overviewOf } from './overview';
@@ -26,6 +26,8 @@ export function queriesOf(session: Session): Answers {
     rows: (listing, watch) => rowsOf(session, listing, watch),
     block: (params, watch) => blockOf(session, params, watch),
     compare: async (comparing, watch) => (await compareOf(session, comparing, watch)).view,
+    finishedRows: (comparing) => finishedRowsOf(session, comparing),
+    suggestedSpecs: ({ model }, watch) => session.suggestedSpecs(model, watch),
     recipe: (params, watch) => recipeOf(session, params, watch),
     recommend: (params, watch) => recommendOf(session, params, watch),
     context: (listing, watch) => contextOf(session, listing, watch),

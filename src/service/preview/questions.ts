@@ -8,6 +8,7 @@ import type { Summary } from './summary';
 import type {
   BlockView,
   CompareView,
+  FinishedRow,
   MissDetail,
   MissesView,
   Overview,
@@ -59,7 +60,10 @@ export interface Queries extends ContextQueries {
   request(selection: Selection): RequestView;
   rows(params: Listing & { from: number; count: number }): RowsView;
   block(params: Selection & { id: string }): BlockView;
+  /** One policy of each kind, at a size that does something to this transcript. */
+  suggestedSpecs(params: Pick<PreviewScenario, 'model'>): readonly string[];
   compare(comparing: Comparing): CompareView;
+  finishedRows(comparing: Comparing): readonly FinishedRow[];
   recipe(params: { withTrims: boolean }): RecipeView;
   recommend(params: Requirements & { scenario: PreviewScenario }): RecommendView & { recipe: RecipeView };
   replayPlan(params: PlanParams): ReplayedPlanView;

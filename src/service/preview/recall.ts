@@ -9,7 +9,7 @@ import type { RecallView } from './views';
 
 export async function recallOf(session: Session, scenario: PreviewScenario, watch: Watch): Promise<RecallView> {
   const { host, recording } = session;
-  const [bench, policies] = [await session.bench(), session.policies(scenario)];
+  const [bench, policies] = [await session.bench(watch), await session.policies(scenario, watch)];
   const options = await session.options(scenario, policies);
   const scores = await scoreRecall(host, { recording, bench }, policies, options, partOf(watch, 0, 2));
   const curveKey = [scenario.model, scenario.caching, scenario.ttl];

@@ -1,4 +1,5 @@
 import type { Config } from '../../core/config/config';
+import { defaultSpecs, shapeOf } from '../../core/experiments/compare/candidates';
 import type { CompareOptions } from '../../core/experiments/compare/compare';
 import { ProbeBench } from '../../core/experiments/recall/recall';
 import { type Recording } from '../../core/experiments/replay/recording';
@@ -11,9 +12,8 @@ import { newestMainStep } from '../../core/traffic/countdown';
 import type { Step } from '../../core/traffic/step';
 import type { Transcript } from '../../core/transcript';
 import type { Work } from '../../core/work';
-import { suggestedSpecs } from '../compare';
 import { drive, shareWork } from '../drive';
-import { loadProbeBench, readPolicyFiles } from '../files/replay-inputs';
+import { loadOwnProbes, readPolicyFiles } from '../files/replay-inputs';
 import type { Host } from '../host';
 import { paidTextsOf } from '../samples';
 import type { Watch } from '../watch';
@@ -65,18 +65,25 @@ export class Session {
     return drive(this.remember(kind, params, () => shareWork(start()))(), this.host, watch);
   }
 
-  bench(): Promise<ProbeBench> {
-    return this.remember('bench', null, () => loadProbeBench(this.host.files, this.surroundings.file, this.recording));
+  async bench({ signal }: Watch = {}): Promise<ProbeBench> {
+    const own = await this.remember('probes', null, () => loadOwnProbes(this.host.files, this.surroundings.file));
+    return this.rememberWork('bench', null, () => ProbeBench.of(this.recording, own), { signal });
   }
 
-  suggestedSpecs(model?: string): string[] {
-    return this.remember('specs', model, () => suggestedSpecs([{ recording: this.recording }], { model }));
+  async suggestedSpecs(model: string | undefined, { signal }: Watch): Promise<string[]> {
+    return defaultSpecs(
+      await this.rememberWork('shape', model, () => shapeOf([this.recording], { model }), { signal }),
+    );
   }
 
   /** The suggested ones, the user's named ones, `others` and the chosen one. Of two spellings of one, the later stays. */
-  policies({ spec: chosen, model }: PreviewScenario, others: readonly string[] = []): Policy[] {
+  async policies(
+    { spec: chosen, model }: PreviewScenario,
+    watch: Watch,
+    others: readonly string[] = [],
+  ): Promise<Policy[]> {
     const named = this.surroundings.config.policies ?? {};
-    const specs = [...this.suggestedSpecs(model), ...Object.keys(named), ...others, chosen];
+    const specs = [...(await this.suggestedSpecs(model, watch)), ...Object.keys(named), ...others, chosen];
     const { recorded, untrimmed } = this.recording;
     // Where the client trimmed nothing, a policy does the same on top of the recorded history as on the whole one.
     const isWhole = recorded.every(({ request }, index) => request.history === untrimmed[index]?.request.history);

@@ -45,8 +45,6 @@ export interface Overview {
   readonly warnings: readonly { readonly text: string; readonly index?: number; readonly range?: SourceRange }[];
   readonly notes: readonly string[];
   readonly placeholders: number;
-  /** Each policy at a size that suits this transcript. */
-  readonly suggestedSpecs: readonly string[];
   readonly namedPolicies: Readonly<Record<string, string>>;
 }
 
@@ -227,4 +225,11 @@ export interface RecallView {
   readonly unplaced: readonly string[];
   readonly curve: RecallCurve;
   readonly answers: readonly Answer[];
+}
+
+/** A policy of a comparison that is still running. */
+export interface FinishedRow {
+  readonly name: string;
+  readonly cost: string;
+  readonly change: string;
 }

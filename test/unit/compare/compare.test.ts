@@ -75,7 +75,7 @@ test("a policy's name stays text in CSV and Markdown", () => {
 
 describe('recall', () => {
   const recording = withFact();
-  const bench = new ProbeBench(recording, deriveProbes(recording));
+  const bench = new ProbeBench(recording, finish(deriveProbes(recording)));
 
   test('a value that a much later reply uses becomes a probe', () => {
     expect(bench.probes).toMatchObject([{ evidence: 'ZX-48151', request: 25, isDerived: true }]);
@@ -109,7 +109,7 @@ describe('recall', () => {
 });
 
 describe('recommend', () => {
-  const sampleOf = (recording) => ({ recording, bench: new ProbeBench(recording, deriveProbes(recording)) });
+  const sampleOf = (recording) => ({ recording, bench: new ProbeBench(recording, finish(deriveProbes(recording))) });
 
   test('changes nothing where nothing helps', () => {
     expect(finish(recommend([sampleOf(paced(10))], { recallFloor: 1 })).recipe.verdict).toBe('change-nothing');

@@ -25,7 +25,7 @@ function recipeFor(
   { probes = [], ...options }: Record<string, unknown> & { probes?: never[] } = {},
 ) {
   const recording = recordingOf(input);
-  const bench = new ProbeBench(recording, [...probes, ...deriveProbes(recording)]);
+  const bench = new ProbeBench(recording, [...probes, ...finish(deriveProbes(recording))]);
   return finish(recommend([{ recording, bench }], { recallFloor: 0.9, ...requirements }, options)).recipe;
 }
 

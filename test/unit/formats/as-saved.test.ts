@@ -1,8 +1,11 @@
 // Files as people save them, and files that are damaged.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { SettingsError } from '../../../src/core/config/versioned-file';
 import { comparePolicies } from '../../../src/core/experiments/compare/compare';
 import { prepareRecording } from '../../../src/core/experiments/replay/recording';
+import { replay } from '../../../src/core/experiments/replay/replay';
+import { parseRecipe, specOfSteps } from '../../../src/core/policies/recipe';
 import { parsePolicy, PolicySpecError } from '../../../src/core/policies/spec';
 import { slotsOf } from '../../../src/core/providers/layout';
 import { LogReader } from '../../../src/core/readers/log-reader';
@@ -256,6 +259,35 @@ describe('fuzzing', () => {
         fc.constantFrom(...VALUES),
         (name, nth, value) => survives(name, retyped(texts[name], nth, value)),
       ),
+      runs,
+    );
+  });
+
+  test('a damaged recipe file is refused with a place inside it, or can be replayed', () => {
+    const steps = [
+      'stable-tools',
+      'move-volatile:perCall=Now: *',
+      'breakpoints:system=1h,last=5m',
+      'token-window:budget=9',
+    ].map((spec) => ({ title: spec, spec, appliedBy: 'library' }));
+    const recipe = JSON.stringify({ version: 1, steps }, null, 2);
+    expect(parseRecipe(recipe).steps).toHaveLength(4);
+    const recording = prepareRecording(readTranscript(ALL_TEXTS['claude-code']), estimating());
+    const damaged = fc.oneof(
+      cuts([...PIECES, '+', '=', '*']).map((changes) => spliced(recipe, changes)),
+      fc.tuple(fc.nat(), fc.constantFrom(...VALUES)).map(([nth, value]) => retyped(recipe, nth, value)),
+    );
+    fc.assert(
+      fc.property(damaged, (text) => {
+        let spec;
+        try {
+          spec = specOfSteps(parseRecipe(text).steps);
+        } catch (error) {
+          if (!(error instanceof SettingsError)) throw error;
+          return void expect(error.problem.range.end.offset).toBeLessThanOrEqual(text.length);
+        }
+        expect(replay(recording, parsePolicy(spec)).costUsd).toBeGreaterThan(0);
+      }),
       runs,
     );
   });

@@ -1,6 +1,7 @@
 import { LEAST_COMPACTION_TOKENS } from '../../providers/anthropic/context-edits';
 import { providerOf } from '../../providers/registry';
 import { createTurns, isThinking, isToolResult, messagesOf } from '../../transcript';
+import { asPart, type Work } from '../../work';
 import { peakHistoryTokens, windowSizes } from '../recall/cliff';
 import { lastMainIndex, type Recording } from '../replay/recording';
 import type { ReplayOptions } from '../replay/replay';
@@ -15,32 +16,25 @@ export interface Shape {
   readonly lacksServerEdits?: boolean;
 }
 
-export function shapeOf(recording: Recording, options: ReplayOptions = {}): Shape {
-  const history = recording.untrimmed[lastMainIndex(recording)]?.request.history ?? null;
-  const blocks = messagesOf(history).flatMap((message) => message.blocks);
-  return {
-    peakHistoryTokens: peakHistoryTokens(recording, options),
-    turns: createTurns().count(history),
-    hasToolResults: blocks.some(isToolResult),
-    hasThinking: blocks.some(isThinking),
-    lacksServerEdits: !usesMessagesApi(recording, options.model),
-  };
+/** The most that any of the transcripts has of each. */
+export function* shapeOf(recordings: readonly Recording[], options: ReplayOptions = {}): Work<Shape> {
+  const shape = { peakHistoryTokens: 0, turns: 0, hasToolResults: false, hasThinking: false };
+  for (const [index, recording] of recordings.entries()) {
+    const history = recording.untrimmed[lastMainIndex(recording)]?.request.history ?? null;
+    const blocks = messagesOf(history).flatMap((message) => message.blocks);
+    const peakTokens = yield* asPart(peakHistoryTokens(recording, options), index, recordings.length);
+    shape.peakHistoryTokens = Math.max(shape.peakHistoryTokens, peakTokens);
+    shape.turns = Math.max(shape.turns, createTurns().count(history));
+    shape.hasToolResults ||= blocks.some(isToolResult);
+    shape.hasThinking ||= blocks.some(isThinking);
+  }
+  return { ...shape, lacksServerEdits: !recordings.some((recording) => usesMessagesApi(recording, options.model)) };
 }
 
 /** Whether any request goes to Anthropic's API, once it is moved to the `target` model. */
 export function usesMessagesApi({ engine, analysis }: Recording, target: string | undefined): boolean {
   const models = target === undefined ? analysis.steps.map(({ model }) => model) : [engine.catalogue.resolve(target)];
   return models.some((model) => providerOf(model).usesMessagesApi);
-}
-
-export function largestShape(shapes: readonly Shape[]): Shape {
-  return {
-    peakHistoryTokens: shapes.reduce((peak, shape) => Math.max(peak, shape.peakHistoryTokens), 0),
-    turns: shapes.reduce((most, shape) => Math.max(most, shape.turns), 0),
-    lacksServerEdits: shapes.every((shape) => shape.lacksServerEdits),
-    hasToolResults: shapes.some((shape) => shape.hasToolResults),
-    hasThinking: shapes.some((shape) => shape.hasThinking),
-  };
 }
 
 /** A third of the history, within the sizes that people ship. */

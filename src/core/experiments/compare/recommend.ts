@@ -2,7 +2,7 @@ import { policyName } from '../../policies/name';
 import { parsePolicy } from '../../policies/spec';
 import { AS_WRITTEN, type Caching } from '../../transcript';
 import { formatUsd } from '../../wording';
-import type { Work } from '../../work';
+import { atShare, type Work } from '../../work';
 import { keptShare } from '../recall/recall';
 import { type Advice, adviceOf } from '../recipe/advice';
 import { clientOf, compactingHabitsOf, KEEP_MODEL } from '../recipe/client';
@@ -18,7 +18,7 @@ import { lastMainIndex, type Recording } from '../replay/recording';
 import { rejectionsOf } from '../replay/rejections';
 import { createCallRenderer } from '../replay/render';
 import type { ReplayOptions } from '../replay/replay';
-import { defaultSpecs, largestShape, searchSpecs, shapeOf, usesMessagesApi } from './candidates';
+import { defaultSpecs, searchSpecs, shapeOf, usesMessagesApi } from './candidates';
 import type { PolicyScore } from './compare';
 
 export type { Requirements, Sample };
@@ -159,7 +159,7 @@ function* searchForApplication({ trials, recordings, options, qualifies }: Searc
   const { named = {}, skipsTrims } = options;
   const { trial: lossless, edits } = yield* bestRepairs(trials, recordings);
   const isTrimmed = recordings.some(isTrimmedByClient);
-  const shape = skipsTrims ? undefined : largestShape(recordings.map((recording) => shapeOf(recording, options)));
+  const shape = skipsTrims ? undefined : yield* atShare(shapeOf(recordings, options), trials.share);
   const stepsOf = (spec: string): Proposal[] => proposalsOf(spec, named, isTrimmed);
   const rows = [...(shape ? defaultSpecs(shape) : []), ...Object.keys(named)];
   // A trim takes the place of the steadied window.
@@ -192,7 +192,7 @@ function* searchForClient(
   const lossless = yield* bestHabits(trials, client, !isLossless);
   const trimmed: Trial[][] = isLossless ? [[yield* trials.of([...lossless.steps, KEEP_MODEL])]] : [];
   if (options.skipsTrims) return { lossless, trimmed };
-  const shape = largestShape(recordings.map((recording) => shapeOf(recording, options)));
+  const shape = yield* atShare(shapeOf(recordings, options), trials.share);
   for (const sizes of compactingHabitsOf(client, shape)) {
     const kind: Trial[] = [];
     for (const habit of sizes) kind.push(yield* trials.of([...lossless.steps, habit]));

@@ -3,7 +3,7 @@ import { parsePolicy } from '../../policies/spec';
 import type { Model } from '../../providers/model';
 import { conversationsOf, createTurns, MAIN_THREAD } from '../../transcript';
 import { formatUsd, inSentence, listOf } from '../../wording';
-import { asPart, type Work } from '../../work';
+import { asPart, atShare, type Work } from '../../work';
 import { windowSizes } from '../recall/cliff';
 import { clientOf } from '../recipe/client';
 import { bestRepairs, withMarking } from '../recipe/lossless';
@@ -12,7 +12,7 @@ import { Trials } from '../recipe/trials';
 import { lastMainIndex, type Recording } from '../replay/recording';
 import { createRenderer } from '../replay/render';
 import { replayInSteps, type ReplayOptions } from '../replay/replay';
-import { largestShape, shapeOf } from './candidates';
+import { shapeOf } from './candidates';
 import { halvingWindow, minimumsOf, type Traffic, type WindowPlan } from './plan';
 import { project } from './projection';
 
@@ -49,7 +49,7 @@ export function* planByReplay(
     p90Turns < Infinity && (turnCountsOf(recording)[lastMainIndex(recording)] ?? 0) < p90Turns;
   const recordings = real.map((recording) => (isShort(recording) ? project(recording, p90Turns) : recording));
   const client = real.map(clientOf).find((name) => name !== undefined);
-  const peakTokens = Math.max(1, largestShape(recordings.map((each) => shapeOf(each, options))).peakHistoryTokens);
+  const peakTokens = Math.max(1, (yield* atShare(shapeOf(recordings, options), 0)).peakHistoryTokens);
   const repairs = client ? undefined : yield* asPart(repairsFor(recordings, peakTokens, options), 0, 3);
   const measured = recordings.map((recording) => ({
     recording,

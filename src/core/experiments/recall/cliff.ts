@@ -1,6 +1,6 @@
 import { parsePolicy } from '../../policies/spec';
 import { historyTokens } from '../../providers/layout';
-import { asPart, type Work } from '../../work';
+import { asPart, atShare, type Work } from '../../work';
 import type { Recording } from '../replay/recording';
 import { createRenderer } from '../replay/render';
 import { replayInSteps, type ReplayOptions } from '../replay/replay';
@@ -34,15 +34,20 @@ export function windowSizes(peakTokens: number, count: number, smallestTokens = 
   return [...new Set(sizes)].filter((size) => size >= 1);
 }
 
-export function peakHistoryTokens(recording: Recording, options: ReplayOptions = {}): number {
+export function* peakHistoryTokens(recording: Recording, options: ReplayOptions = {}): Work<number> {
   const render = createRenderer(recording, parsePolicy('unbounded'), options);
-  return recording.order.reduce((peak, index) => Math.max(peak, historyTokens(render(index).layout)), 0);
+  let peakTokens = 0;
+  for (const index of recording.order) {
+    peakTokens = Math.max(peakTokens, historyTokens(render(index).layout));
+    yield index / recording.order.length;
+  }
+  return peakTokens;
 }
 
 /** Recall under a token window of each size. */
 export function* recallCurve(recording: Recording, bench: ProbeBench, options: ReplayOptions = {}): Work<RecallCurve> {
   if (bench.probes.length === 0) return { points: [], cliffTokens: null };
-  const peakTokens = peakHistoryTokens(recording, options);
+  const peakTokens = yield* atShare(peakHistoryTokens(recording, options), 0);
   const budgets = windowSizes(peakTokens, 14, Math.max(SMALLEST_WINDOW_TOKENS, peakTokens / 200));
   const points: WindowPoint[] = [];
   for (const budgetTokens of budgets) {

@@ -1,4 +1,5 @@
-import { type Call, conversationsOf, isThinking, nodesOf, textOf } from '../../transcript';
+import { type Call, conversationsOf, isThinking, lengthOf, nodesOf, textOf } from '../../transcript';
+import { asPart, type Work } from '../../work';
 import type { Recording } from '../replay/recording';
 import type { Probe } from './probe';
 
@@ -10,8 +11,12 @@ const LEAST_DISTANCE_MESSAGES = 4;
 const MOST_PROBES = 100;
 
 /** Finds values that the user or a tool supplied and that a much later reply used. Needs no set-up. */
-export function deriveProbes({ untrimmed }: Recording): Probe[] {
-  const probes = conversationsOf(untrimmed).flatMap((indexes) => probesIn(indexes, untrimmed));
+export function* deriveProbes({ untrimmed }: Recording): Work<Probe[]> {
+  const conversations = conversationsOf(untrimmed);
+  const found: Probe[][] = [];
+  for (const indexes of conversations)
+    found.push(yield* asPart(probesIn(indexes, untrimmed), found.length, conversations.length));
+  const probes = found.flat();
   // An even sample, so that the share kept stands for the whole.
   const stride = Math.max(1, probes.length / MOST_PROBES);
   return Array.from(
@@ -26,7 +31,7 @@ function specificsIn(text: string): string[] {
     .filter((word) => word.length >= 5 && IS_SPECIFIC.test(word));
 }
 
-function probesIn(indexes: readonly number[], calls: readonly Call[]): Probe[] {
+function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Probe[]> {
   const last = calls[indexes.at(-1) ?? -1]?.request;
   if (!last) return [];
   const requestEndingAt = new Map(indexes.map((index) => [calls[index]?.request.history?.hash, index]));
@@ -53,6 +58,7 @@ function probesIn(indexes: readonly number[], calls: readonly Call[]): Probe[] {
       }
       seen.set(word, { isSupplied: before?.isSupplied ?? !isReply, lastLength: length });
     }
+    yield length / lengthOf(last.history);
   }
   return probes;
 }

@@ -1,7 +1,9 @@
 import type { Layout } from '../../providers/layout';
-import { type Block, type Call, conversationsOf, type Hash, type History, prefixOf } from '../../transcript';
+import { type Block, type Call, conversationsOf, type Hash, type History, perThread, prefixOf } from '../../transcript';
+import { asPart, type Work } from '../../work';
 import type { Recording } from '../replay/recording';
 import type { RenderedRequest } from '../replay/render';
+import { deriveProbes } from './derive';
 import { createBlockSearch, EvidenceIndex, includes, type ProbeSet } from './evidence';
 import type { Probe } from './probe';
 
@@ -50,14 +52,26 @@ export class ProbeBench {
   private readonly recorded: readonly Call[];
   private readonly conversationOf: number[] = [];
 
-  constructor(recording: Recording, probes: readonly Probe[]) {
+  /** With the user's `own` probes and those that the log itself yields. Unlike the constructor, it can be cancelled. */
+  static *of(recording: Recording, own: readonly Probe[]): Work<ProbeBench> {
+    const probes = [...own, ...(yield* asPart(deriveProbes(recording), 0, 2))];
+    const all = new EvidenceIndex(createBlockSearch(probes));
+    // The index remembers what it has searched, which leaves the constructor little to do.
+    const searchOf = perThread(() => all.createHistorySearch());
+    for (const [index, call] of probes.length > 0 ? recording.untrimmed.entries() : []) {
+      searchOf(call)(call.request.history);
+      yield (1 + index / recording.untrimmed.length) / 2;
+    }
+    return new ProbeBench(recording, probes, all);
+  }
+
+  constructor(recording: Recording, probes: readonly Probe[], all = new EvidenceIndex(createBlockSearch(probes))) {
     const { recorded, untrimmed } = recording;
     this.recorded = recorded;
     const conversations = conversationsOf(untrimmed);
     conversations.forEach((indexes, conversation) =>
       indexes.forEach((index) => (this.conversationOf[index] = conversation)),
     );
-    const all = new EvidenceIndex(createBlockSearch(probes));
     const search = all.createHistorySearch();
     const holds = (index: number, probeIndex: number): boolean => {
       const request = untrimmed[index]?.request;

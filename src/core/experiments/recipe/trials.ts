@@ -38,6 +38,11 @@ export class Trials {
     private readonly expectedCount: number,
   ) {}
 
+  /** How far the search has come. */
+  get share(): number {
+    return Math.min(1, this.bySpec.size / this.expectedCount);
+  }
+
   get all(): Trial[] {
     return [...this.bySpec.values()];
   }

@@ -35,14 +35,21 @@ export function* prepareRecordingInSteps(transcript: Transcript, growing: Growin
   const { engine, steps } = analysis;
   const [recorded, links] = [steps.map(({ call }) => call), steps.map(({ link }) => link)];
   const order = startOrder(recorded);
+  let untrimmed: Call[] | undefined;
+  let lastNeeded: Map<number, number[]> | undefined;
+  // Only a replay needs those two, so a live log does not wait for them at each new request.
   return {
     engine,
     analysis,
     recorded,
-    untrimmed: untrimmedCalls(recorded, links),
+    get untrimmed() {
+      return (untrimmed ??= untrimmedCalls(recorded, links));
+    },
     main: conversationsOf(recorded, links)[0] ?? [],
     order,
-    lastNeeded: lastNeededOf(steps, order),
+    get lastNeeded() {
+      return (lastNeeded ??= lastNeededOf(steps, order));
+    },
     // A mock's usage says nothing of what the cache did.
     unlogged: hasMadeUpUsage(analysis) ? [] : steps.map(unloggedEventOf),
   };

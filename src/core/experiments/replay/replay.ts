@@ -34,6 +34,17 @@ export interface ReplayStep {
   readonly uncachedRepeat: UncachedRepeat | undefined;
 }
 
+/** Whether a request is too large for its model, or marks too little. */
+export type Limits = Pick<ReplayStep, 'isOverContextWindow' | 'hasBreakpointBelowMinimum'>;
+
+export function limitsOf(step: Step): Limits {
+  const { layout } = step;
+  return {
+    isOverContextWindow: layout.totalTokens > (contextWindowOf(step) ?? Infinity),
+    hasBreakpointBelowMinimum: layout.breakpoints.some((breakpoint) => !meetsMinimum(breakpoint, layout)),
+  };
+}
+
 export interface ReplayMiss extends MissSummary {
   /** The policy's own edit broke the cache. */
   readonly isFromPolicy: boolean;
@@ -129,6 +140,7 @@ export function* replayInSteps(
 function numbersOf(step: Step, miss: ReplayMiss | undefined, { projectedFrom }: Recording): ReplayStep {
   const { layout, predicted, cost, provenance, uncachedRepeat } = step;
   const { totalTokens } = layout;
+  const { isOverContextWindow, hasBreakpointBelowMinimum } = limitsOf(step);
   // No policy can be judged on a vendor whose cache is not known, so its calls stay as they were billed.
   const usage = predicted ?? step.recorded ?? { ...NO_USAGE, input: totalTokens };
   return {
@@ -137,8 +149,8 @@ function numbersOf(step: Step, miss: ReplayMiss | undefined, { projectedFrom }: 
     totalTokens,
     historyTokens: historyTokens(layout),
     provenance: projectedFrom === undefined ? provenance : 'estimated',
-    isOverContextWindow: totalTokens > (contextWindowOf(step) ?? Infinity),
-    hasBreakpointBelowMinimum: layout.breakpoints.some((breakpoint) => !meetsMinimum(breakpoint, layout)),
+    isOverContextWindow,
+    hasBreakpointBelowMinimum,
     expiresAtMs: expiryOf(step),
     miss,
     uncachedRepeat,

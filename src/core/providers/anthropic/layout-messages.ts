@@ -111,8 +111,15 @@ export function createMessageLayout(
       if (hasGap(block) && !block.isUnread) {
         const { gap, shown } = splitGap(block);
         const size = meter.sizeOf(gap, model);
-        const at = { section: 'messages', role, messageIndex: length - 1, blockIndex: -1 } as const;
-        cursor.slot = place(cursor.slot, { ...at, block: gap, isKeyed: false, size });
+        cursor.slot = place(cursor.slot, {
+          block: gap,
+          section: 'messages',
+          role,
+          messageIndex: length - 1,
+          blockIndex: -1,
+          isKeyed: false,
+          size,
+        });
         block = shown;
       }
       const previous = cursor.slot;
