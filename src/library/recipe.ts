@@ -14,14 +14,18 @@ export interface RecipeOptions extends PolicyOptions {
 }
 
 const WRITING_TIMEOUT_MS = 600_000;
+/** Bounds the summaries that are kept when the caller gives no `written` of its own. */
 const MOST_OWN_TEXTS = 10_000;
+const NOTHING_TO_APPLY =
+  'prefix-lens can apply no step of this recipe, so the middleware saves nothing. Make each change by hand: "prefix-lens ship FILE" lists them.';
 
 /**
  * Applies a recipe to each Messages API call: `new Anthropic({ middleware: [recipeMiddleware('recipe.json')] })`.
  * It takes the file's path or its parsed content, and throws at once if that is no recipe. It never fails a call.
  */
 export function recipeMiddleware(recipe: string | URL | object, options: RecipeOptions = {}): Middleware {
-  const { spec, files } = readRecipe(recipe, options.files);
+  const { spec, files, isAllByHand } = readRecipe(recipe, options.files);
+  if (isAllByHand) process.emitWarning(NOTHING_TO_APPLY);
   const { written = new Map<string, string>(), onError = createWarning() } = options;
   const trim = createTrimming(spec, { files, written });
   const rewritten = async <Sent extends RecordedRequest>(
@@ -40,7 +44,7 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
     const bodyText = messagesBodyOf(request);
     if (bodyText === undefined) return next(request);
     const sent = await rewritten(request, bodyText, next).catch((error: unknown) => {
-      // A call that was given up on fails in `next`, in the client's own way.
+      // An abort is no fault of the recipe. `next` sees it too, and throws the client's own error.
       if (!signalOf(request)?.aborted) onError(error);
       return request;
     });
@@ -52,7 +56,7 @@ function signalOf(request: RecordedRequest): AbortSignal | undefined {
   return 'signal' in request && request.signal instanceof AbortSignal ? request.signal : undefined;
 }
 
-/** The work itself goes on, so that a retry finds its summary written. */
+/** Stops waiting on an abort. The work itself goes on, so that a retry finds its summary written. */
 function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
   return new Promise((resolve, reject) => {
     signal?.addEventListener('abort', reject, { once: true });
@@ -63,11 +67,11 @@ function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | unde
 function readRecipe(
   recipe: string | URL | object,
   given: PolicyOptions['files'] = {},
-): { spec: string; files: Record<string, string> } {
+): { spec: string; files: Record<string, string>; isAllByHand: boolean } {
   const isFile = typeof recipe === 'string' || recipe instanceof URL;
   try {
-    const { spec, files } = libraryPartOf(isFile ? textIn(recipe) : JSON.stringify(recipe));
-    return { spec, files: Object.fromEntries(files.map((name) => [name, given[name] ?? textIn(name)])) };
+    const { files, ...part } = libraryPartOf(isFile ? textIn(recipe) : JSON.stringify(recipe));
+    return { ...part, files: Object.fromEntries(files.map((name) => [name, given[name] ?? textIn(name)])) };
   } catch (error) {
     throw new Error(`prefix-lens cannot use the recipe${isFile ? ` ${String(recipe)}` : ''}: ${messageOf(error)}`, {
       cause: error,

@@ -46,10 +46,12 @@ export function createPolicyApplier(counter: TextCounter): (spec: string, texts:
   return (spec, texts) => createApplyPolicy(engine, spec, texts);
 }
 
-/** What the library applies of a recipe, and the files that it needs for that. */
-export function libraryPartOf(recipeText: string): { spec: string; files: string[] } {
-  const spec = librarySpecOf(parseRecipe(recipeText));
-  return { spec, files: filesOf(parsePolicy(spec)) };
+/** What the library applies of a recipe, the files that it needs for that, and whether that is none of its steps. */
+export function libraryPartOf(recipeText: string): { spec: string; files: string[]; isAllByHand: boolean } {
+  const { steps } = parseRecipe(recipeText);
+  const spec = librarySpecOf({ steps });
+  const isAllByHand = steps.length > 0 && steps.every(({ appliedBy }) => appliedBy === 'user');
+  return { spec, files: filesOf(parsePolicy(spec)), isAllByHand };
 }
 
 function createApplyPolicy(engine: Engine, spec: string, { files, written }: PolicyTexts): ApplyPolicy {
@@ -90,7 +92,7 @@ function createApplyPolicy(engine: Engine, spec: string, { files, written }: Pol
   };
 }
 
-/** The other fields stay as the application wrote them: a request as we read it has lost its secrets. */
+/** Takes only the fields that a policy may change from `request`, since reading a body drops secrets such as MCP tokens. */
 function withChanges(body: JsonObject, request: Request): JsonObject {
   const rendered = renderBody(request);
   const changed: Record<string, unknown> = { ...body };

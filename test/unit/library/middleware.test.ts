@@ -65,6 +65,18 @@ test('when it fails, the request goes out as it came, with one warning', async (
   expect(warning.mock.calls.filter(([text]) => /as it came.*529/.test(String(text)))).toHaveLength(1);
 });
 
+test('a recipe with only steps for the user warns once, and one with any other step or none does not', async () => {
+  const warning = vi.spyOn(process, 'emitWarning').mockImplementation(() => undefined);
+  const warnings = () => warning.mock.calls.filter(([text]) => /can apply no step/.test(String(text)));
+  const byHand = { title: 'Send ahead', spec: 'send-ahead', appliedBy: 'user' };
+  recipeMiddleware(recipeOf());
+  recipeMiddleware({ version: 1, steps: [byHand, ...recipeOf('stable-tools').steps] });
+  expect(warnings()).toEqual([]);
+  const { client } = await clientWith(recipeMiddleware({ version: 1, steps: [byHand] }));
+  for (const turns of [1, 2]) await client.messages.create(chat(turns));
+  expect(warnings()).toHaveLength(1);
+});
+
 test('a call that waits for a summary can still be aborted', async () => {
   const [controller, onError] = [new AbortController(), vi.fn()];
   const write = () => new Promise<string>(() => setImmediate(() => controller.abort()));
