@@ -11,8 +11,8 @@ import { useShipping } from '../shipping';
 
 /** A step that saves no more than this pays off only with later ones, as its detail says. */
 const NO_SAVING_USD = 1e-6;
-/** Beside more waste than this, "Change nothing" would read as if all were well. */
-const NOTABLE_WASTE_SHARE = 0.1;
+/** When waste and saving differ by more than this share of the input cost, the card says why. */
+const NOTABLE_SHARE = 0.1;
 
 interface RecipeProps {
   readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
@@ -20,7 +20,7 @@ interface RecipeProps {
 
 /** What to change. The repairs come first, since trying every trim takes much longer. */
 export function RecipeCard({ summary: { wasteUsd, cost }, onPreview }: RecipeProps & { summary: Summary }): VNode {
-  const isWasteful = wasteUsd > (cost?.input ?? Infinity) * NOTABLE_WASTE_SHARE;
+  const notableUsd = (cost?.input ?? Infinity) * NOTABLE_SHARE;
   const repairs = useSlowQuery('recipe', { withTrims: false });
   const trims = useSlowQuery('recipe', repairs.value && { withTrims: true });
   const further = trims.value?.further ?? [];
@@ -32,12 +32,14 @@ export function RecipeCard({ summary: { wasteUsd, cost }, onPreview }: RecipePro
       )}
       <Answered query={repairs} label="Looking for savings">
         {(recipe) => {
-          if (recipe.verdict !== 'change-nothing')
-            return <Recipe place="overview" recipe={recipe} onPreview={onPreview} />;
+          if (recipe.verdict !== 'change-nothing') {
+            const note = (recipe.savingUsd ?? 0) - wasteUsd > notableUsd ? beyondWasteText(wasteUsd) : undefined;
+            return <Recipe place="overview" recipe={recipe} note={note} onPreview={onPreview} />;
+          }
           // The trims may yet overturn the verdict.
           if (!trims.value && !trims.error) return <></>;
           if (further.length > 0) return <OnlyTrims further={further} />;
-          if (isWasteful) return <Unrecovered wasteUsd={wasteUsd} reasons={recipe.reasons} />;
+          if (wasteUsd > notableUsd) return <Unrecovered wasteUsd={wasteUsd} reasons={recipe.reasons} />;
           return <Recipe place="overview" recipe={recipe} onPreview={onPreview} />;
         }}
       </Answered>
@@ -55,6 +57,10 @@ export function RecipeCard({ summary: { wasteUsd, cost }, onPreview }: RecipePro
       )}
     </section>
   );
+}
+
+function beyondWasteText(wasteUsd: number): string {
+  return `That saves more than the ${formatUsd(wasteUsd)} wasted, because waste counts only what the cache could have served with the requests as they are. The recipe also changes how they are built or cached.`;
 }
 
 function OnlyTrims({ further }: Pick<RecipeView, 'further'>): VNode {
@@ -103,7 +109,7 @@ function Trim({ trim, onPreview }: RecipeProps & { trim: RecipeView['further'][n
   );
 }
 
-export function Recipe({ place, recipe, onPreview }: RecipeProps & { place: string; recipe: RecipeView }): VNode {
+export function Recipe({ place, recipe, note, onPreview }: RecipeProps & { place: string; recipe: RecipeView; note?: string }): VNode {
   const { headline, steps, reasons, scenario, costBeforeUsd, costAfterUsd } = recipe;
   const shipping = useShipping(place, { scenario, recipe: { costBeforeUsd, costAfterUsd, steps } });
   return (
@@ -118,7 +124,7 @@ export function Recipe({ place, recipe, onPreview }: RecipeProps & { place: stri
         )}
         {steps.length > 0 && costBeforeUsd !== null && (
           <p class="muted">
-            Replayed on this file, input goes from {formatUsd(costBeforeUsd)} to {formatUsd(costAfterUsd)}.
+            Replayed on this file, input goes from {formatUsd(costBeforeUsd)} to {formatUsd(costAfterUsd)}. {note}
           </p>
         )}
       </div>

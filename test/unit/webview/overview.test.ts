@@ -2,8 +2,10 @@
 import { screen } from '@testing-library/preact';
 import { expect, test } from 'vitest';
 import { recipeOf } from '../../../src/service/preview/recommend';
+import { conversation, logOf } from '../library/support';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { sessionOf } from '../support/preview';
+import { words } from '../support/requests';
 import { openPage, panel, sees } from './page';
 
 test('there is no verdict against changing until the trims have been tried', async () => {
@@ -31,6 +33,19 @@ test('waste that no change wins back is not called fine', async () => {
   });
   await openPage(log.text, {}, { recipe });
   await sees('$0.12 was wasted, but no change that was tried wins it back');
+});
+
+test('a saving far above the waste is explained', async () => {
+  const system = (turn) => `Current time: 2026-12-01 09:0${turn}\n${words(3000)}`;
+  const unmarked = conversation(6, (turn) => ({ system: system(turn), messages: [{ role: 'user', content: 'Hi' }] }));
+  await openPage(logOf(unmarked), { tab: 'Overview' });
+  await sees('wasted, because waste counts only what the cache could have served');
+});
+
+test('a saving within the waste needs no explanation', async () => {
+  await openPage(idleSession().text, { tab: 'Overview' });
+  await sees('Replayed on this file');
+  expect(panel().textContent).not.toContain('waste counts only');
 });
 
 test('a log without prices is charted in tokens', async () => {
