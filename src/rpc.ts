@@ -1,6 +1,6 @@
+// Calls between two threads or frames. An API is an interface of methods that each take one plain value.
 import { messageOf } from './service/errors';
 
-/** Calls between two threads or frames. `Api` is an interface of methods that each take one plain value. */
 export type ParamsOf<Method> = Method extends (params: infer Params) => unknown ? Params : never;
 export type ResultOf<Method> = Method extends (params: never) => infer Result ? Result : never;
 

@@ -21,8 +21,8 @@ export interface Connection {
 const CHECK_ADDRESS = 'Check the address and any proxy';
 
 /**
- * The SDK adds this variable's headers to every call, whatever its address, and lets them replace the key. They are
- * meant for the address that the same environment names, so no other gets them.
+ * The SDK adds the headers in ANTHROPIC_CUSTOM_HEADERS to every call, and lets them replace the key. They are meant for
+ * the address in ANTHROPIC_BASE_URL, so a client for any other is made without them, and no client takes a key from them.
  */
 function withOwnCustomHeaders(baseUrl: string, create: () => Anthropic): Anthropic {
   const { ANTHROPIC_CUSTOM_HEADERS: headers, ANTHROPIC_BASE_URL: namedUrl } = process.env;
@@ -44,7 +44,7 @@ function withoutSlash(url: string): string {
 /** Node's codes for a connection that was made, and then lost. */
 const BROKEN_OFF_CODES: ReadonlySet<unknown> = new Set(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 
-/** The SDK sends a call again when its connection is lost, and each copy may be billed. It does not for our own error. */
+/** The SDK retries after a lost connection, and each try may be billed. An error of our own in its place stops that. */
 function sendOnlyOnce(baseUrl: string): Middleware {
   return (request, next) =>
     next(request).catch((error: { cause?: { code?: unknown } }) => {
@@ -63,7 +63,7 @@ export function connect(connection: Connection, cancelled?: AbortSignal): Api {
         apiKey,
         authToken: null,
         baseURL: baseUrl,
-        // Later than our own limit. The SDK would send a slow call again, and each copy may be billed.
+        // Our own limit must come first: after its timeout the SDK would retry, and each try may be billed.
         timeout: 2 * timeoutMs,
         maxRetries,
         logLevel: 'off',
@@ -84,7 +84,7 @@ export function connect(connection: Connection, cancelled?: AbortSignal): Api {
     if ('reply' in outcome) return outcome.reply;
     if (late.aborted)
       throw new Error(`${baseUrl} did not answer in time (${timeoutMs / 1000} seconds). The call may still be billed.`);
-    // No `cause`: the SDK's error holds headers.
+    // The SDK's error is not kept as the cause, since it holds headers.
     throw new Error(explain(outcome.error, connection).replaceAll(apiKey, '[key]'));
   }
 

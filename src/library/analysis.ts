@@ -1,8 +1,8 @@
 import { AssertionError } from 'node:assert';
 import { readFileSync } from 'node:fs';
-import { counter } from './counter';
 import { decode } from '../node/encoding';
 import { analyzeText, cacheFailureIn, type RequestsAnalysis } from '../service/check/requests';
+import { counter } from './counter';
 
 export type { RequestsAnalysis };
 

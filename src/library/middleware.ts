@@ -11,9 +11,11 @@ export type Middleware = <Sent extends RecordedRequest>(
   next: (request: Sent) => Promise<Response>,
 ) => Promise<Response>;
 
+const MESSAGES_URL = /\/messages(\?|$)/;
+
 /** The body of a call that makes a message; undefined for any other call, such as one that counts tokens. */
 export function messagesBodyOf({ url, body }: RecordedRequest): string | undefined {
-  return /\/messages(\?|$)/.test(url) && typeof body === 'string' ? body : undefined;
+  return MESSAGES_URL.test(url) && typeof body === 'string' ? body : undefined;
 }
 
 /** A `fetch` that runs middleware, for any client that takes one: `createAnthropic({ fetch: wrapFetch([...]) })`. */
@@ -25,7 +27,7 @@ export function wrapFetch(middleware: readonly Middleware[], inner?: typeof fetc
     if (!(input instanceof Request)) return chain({ ...init, url: String(input), headers: new Headers(init?.headers) });
     const request = new Request(input, init);
     const { url, method, headers, signal, redirect } = request;
-    if (!request.body || messagesBodyOf({ url, headers, body: '' }) === undefined) return (inner ?? fetch)(request);
+    if (!request.body || !MESSAGES_URL.test(url)) return (inner ?? fetch)(request);
     return chain({ ...init, url, method, headers, signal, redirect, body: await request.text() });
   };
 }

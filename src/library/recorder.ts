@@ -61,7 +61,10 @@ async function screened(
   return redacted;
 }
 
-/** Not `clone()`: cancelling one copy of a stream waits for the other, which would hold the application up. */
+/**
+ * The same response, which hands a copy of its body to `onEnd`. With `clone()`, cancelling one copy of a stream would
+ * wait for the other, and hold the application up.
+ */
 function tapped(response: Response, onEnd: (chunks: readonly Uint8Array[]) => void): Response {
   const reader = response.body?.getReader();
   if (!reader) return response;
@@ -71,13 +74,15 @@ function tapped(response: Response, onEnd: (chunks: readonly Uint8Array[]) => vo
     if (!isEnded) onEnd(chunks);
     isEnded = true;
   };
-  // However the stream ends: read to its end, broken off or aborted.
+  // This also catches a stream that is broken off or aborted. The delay lets the last chunk be kept first.
   reader.closed.then(() => setImmediate(end), end);
   const stream = new ReadableStream<Uint8Array>({
     async pull(controller) {
       const { done, value } = (await reader.read()) as { done: boolean; value: Uint8Array };
-      if (done) end();
-      if (done) return controller.close();
+      if (done) {
+        end();
+        return controller.close();
+      }
       chunks.push(value);
       controller.enqueue(value);
     },

@@ -19,7 +19,7 @@ export function readyPolicy(spec: string, { files = {}, written = new Map() }: P
   return applier(spec, { files: new Map(Object.entries(files)), written });
 }
 
-/** Applies a policy to the text of a body, and has each text that it needs written once. */
+/** Applies a policy to the text of a body, and calls `write` once for each summary or state block that it needs. */
 export function createTrimming(
   spec: string,
   { files, written = new Map() }: PolicyOptions,
@@ -43,12 +43,12 @@ export function createTrimming(
       const { key, holdsUp, request } = applied.unwritten;
       const writing = running.get(key) ?? writeText(key, request(), write).finally(() => running.delete(key));
       running.set(key, writing);
-      if (holdsUp) await writing;
-      else {
+      if (!holdsUp) {
         // A background summary that fails is tried again by the request that needs it.
         writing.catch(() => undefined);
         return applied;
       }
+      await writing;
     }
   };
 }

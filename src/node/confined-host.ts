@@ -14,7 +14,7 @@ import { rethrowInPlainWords } from './system-error';
  */
 export function createConfinedHost(counter: TextCounter, folders: readonly string[]): Host {
   const gate = new Gate(folders);
-  // Not spread, which would read the results that it stores outside the folders.
+  // Only single methods are taken from it: spreading it would read the stored results, which are outside the folders.
   const plain = createNodeHost(counter);
   return {
     files: confinedFiles(gate),
@@ -46,12 +46,12 @@ class Gate {
   /** The path with its links followed. Throws unless that is an ordinary file or folder within bounds. */
   admit(file: string): string {
     const written = this.resolve(file);
-    // First as written, so that nothing is learnt of what exists outside.
+    // Checked before the disk is touched, so that the error cannot reveal what exists outside.
     if (!isUnder([...this.folders, ...this.realFolders], written)) throw this.outside();
     try {
       const real = realPathOf(written);
       if (!isUnder(this.realFolders, real)) throw this.outside();
-      // Not `stat`: all that is left of links here is one that leads nowhere.
+      // Every link but a broken one has been followed by now, and `lstat` shows that one as a link.
       const stats = lstatSync(real);
       if (!stats.isFile() && !stats.isDirectory())
         throw new Refusal('A pipe, a device or a broken link cannot be read here.');
@@ -75,7 +75,7 @@ class Gate {
   }
 }
 
-/** Of a path that does not exist: where it would be. */
+/** The path with its links followed, as far as it exists. */
 function realPathOf(file: string): string {
   const folder = path.dirname(file);
   if (nodeFiles.exists(file)) return realpathSync.native(file);

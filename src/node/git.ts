@@ -10,21 +10,12 @@ async function git(folder: string, ...args: string[]): Promise<string> {
 }
 
 export async function resolveCommit(file: string, revision: string): Promise<string> {
-  const resolved = git(
-    path.dirname(file),
-    'rev-parse',
-    '--verify',
-    '--quiet',
-    '--end-of-options',
-    `${revision}^{commit}`,
-  );
-  return resolved.then(
-    (commit) => commit.trim(),
-    ({ code }: NodeJS.ErrnoException) => {
-      if (code === 'ENOENT') throw new Error('git is not installed, or not on the PATH.');
-      throw new Error(`git knows no revision "${revision}" here. In CI, fetch it first.`);
-    },
-  );
+  const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
+  const commit = await git(path.dirname(file), ...args).catch(({ code }: NodeJS.ErrnoException) => {
+    if (code === 'ENOENT') throw new Error('git is not installed, or not on the PATH.');
+    throw new Error(`git knows no revision "${revision}" here. In CI, fetch it first.`);
+  });
+  return commit.trim();
 }
 
 /** The folder in which git keeps HEAD for this file; undefined outside a repository. */

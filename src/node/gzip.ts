@@ -7,6 +7,7 @@ export function isGzipped(firstBytes: Uint8Array): boolean {
 
 /** Unpacks only as far as it is read, so that a small file cannot fill the memory. */
 export async function* gunzipped(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+  // A source may reuse a chunk's memory while the stream still holds it.
   async function* copies(): AsyncGenerator<Buffer> {
     for await (const chunk of chunks) yield Buffer.from(chunk);
   }

@@ -75,7 +75,7 @@ export class LogWriter {
   }
 }
 
-/** As a writer leaves a file when it is killed. */
+/** A writer that was killed may have left half a line, which the next record must not be joined to. */
 async function endsMidLine(handle: FileHandle): Promise<boolean> {
   const { size } = await handle.stat();
   if (size === 0) return false;

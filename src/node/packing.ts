@@ -1,7 +1,7 @@
 import { ReadError } from '../core';
 
 const UNPACK = 'Unpack it, and name the folder or the file that comes out.';
-/** By the bytes that a file has at an offset. */
+/** Formats that are refused, each known by the bytes that it has at an offset. */
 const PACKINGS: readonly (readonly [offset: number, bytes: string, message: string])[] = [
   [0, 'PK\x03\x04', `This is a zip archive. ${UNPACK}`],
   [257, 'ustar\0', `This is a tar archive. ${UNPACK}`],

@@ -18,7 +18,7 @@ export class ResultStore implements Results {
     this.catchUp();
   }
 
-  /** With what other threads, windows and commands have added by now. */
+  /** Includes what other threads, windows and commands have added to the file by now. */
   get texts(): ReadonlyMap<string, string> {
     this.catchUp();
     return this.known;

@@ -20,13 +20,15 @@ export async function scanLines(
       [unfinished, unfinishedBytes] = [[], 0];
     }
     unfinished.push(Buffer.from(bytes.subarray(lastEnd)));
-    if ((unfinishedBytes += bytes.length - lastEnd) > LIMITS.lineCharacters) {
+    unfinishedBytes += bytes.length - lastEnd;
+    if (unfinishedBytes > LIMITS.lineCharacters) {
       throw new ReadError(
         'limit',
         `A line is longer than the limit of ${formatCount(LIMITS.lineCharacters)} characters.`,
       );
     }
-    onProgress?.((doneBytes += bytes.length));
+    doneBytes += bytes.length;
+    onProgress?.(doneBytes);
   }
   visitLines(Buffer.concat(unfinished), onLine);
 }

@@ -62,7 +62,7 @@ async function openingOf(rest: AsyncIterator<Buffer>): Promise<Buffer> {
   return Buffer.concat(pieces);
 }
 
-/** Every chunk is in the same memory. The file is open only while they are being read. */
+/** Each chunk reuses the memory of the one before, so copy what you keep. The file is open only while they are being read. */
 export async function* chunksOf(file: string, startByte = 0, chunkBytes = CHUNK_BYTES): AsyncGenerator<Buffer> {
   const handle = await open(file).catch(rethrowInPlainWords);
   try {

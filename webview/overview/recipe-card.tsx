@@ -109,7 +109,12 @@ function Trim({ trim, onPreview }: RecipeProps & { trim: RecipeView['further'][n
   );
 }
 
-export function Recipe({ place, recipe, note, onPreview }: RecipeProps & { place: string; recipe: RecipeView; note?: string }): VNode {
+export function Recipe({
+  place,
+  recipe,
+  note,
+  onPreview,
+}: RecipeProps & { place: string; recipe: RecipeView; note?: string }): VNode {
   const { headline, steps, reasons, scenario, costBeforeUsd, costAfterUsd } = recipe;
   const shipping = useShipping(place, { scenario, recipe: { costBeforeUsd, costAfterUsd, steps } });
   return (

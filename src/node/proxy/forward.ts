@@ -18,6 +18,7 @@ export function forward(
     upstream,
     { method: request.method, path, headers: onwardHeadersOf(request.headers) },
     (reply) => {
+      // Names and values alternate in this list, and each value goes with its name.
       const headers = reply.rawHeaders.filter((_, at, all) => !HOP_BY_HOP.test(all[at - (at % 2)] ?? ''));
       response.sendDate = false;
       response.writeHead(reply.statusCode ?? 502, reply.statusMessage, headers).flushHeaders();

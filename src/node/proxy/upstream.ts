@@ -1,4 +1,4 @@
-import { DEFAULT_BASE_URL } from '../../service/online';
+import { DEFAULT_BASE_URL } from '../../service/base-url';
 
 /** Throws unless this is an address to which requests can be forwarded. */
 export function parseUpstream(text: string): URL {
@@ -11,7 +11,7 @@ export function parseUpstream(text: string): URL {
   return url;
 }
 
-/** The AI SDK leaves `/v1` out of its paths unless its base URL is Anthropic's own, which behind us it is not. */
+/** The AI SDK adds `/v1` to its paths only for Anthropic's own address. It is given the proxy's, so the proxy adds it. */
 export function upstreamPathOf(path: string, upstream: URL): string {
   return upstream.href === `${DEFAULT_BASE_URL}/` && /^\/messages\b/.test(path) ? `/v1${path}` : path;
 }
