@@ -1,4 +1,5 @@
 import { FILE_START, LineIndex, type Position, type Transcript } from '../transcript';
+import { formatCount } from '../wording';
 import { parseStrictly, parseValues } from './json/parse-json';
 import { LIMITS, ReadError } from './read-error';
 import { LINE_STAMP } from './sniff';
@@ -43,7 +44,7 @@ export class LogReader {
 
   private extendLine(text: string): void {
     if (this.unfinishedLine.length + text.length > LIMITS.lineCharacters) {
-      const limit = LIMITS.lineCharacters.toLocaleString('en-US');
+      const limit = formatCount(LIMITS.lineCharacters);
       throw new ReadError('limit', `A line is longer than the limit of ${limit} characters.`, this.lineStart);
     }
     this.unfinishedLine += text;
@@ -56,16 +57,15 @@ export class LogReader {
     // A log that was copied from a chat keeps its code fence.
     if (/^\s*(```\w*\s*)?$/.test(text)) return;
     const stamp = LINE_STAMP.exec(text)?.[0] ?? '';
-    // The other lines of such a log are the output of other programs.
+    // In a CI log, a stamped line that holds no record is the output of another program.
     if (stamp && !text.startsWith('{"', stamp.length)) return;
     const recordStart = { ...start, offset: start.offset + stamp.length, column: start.column + stamp.length };
-    let isBroken = false;
     for (const { value, record, problem } of parseValues(text.slice(stamp.length), recordStart)) {
-      if (!problem && !isBroken) this.builder.add(value, { record, path: [] });
-      else if (problem && !isBroken) {
+      if (problem) {
         this.builder.addProblem({ ...problem, message: `${problem.message} This line was skipped.` });
+        return;
       }
-      isBroken ||= problem !== undefined;
+      this.builder.add(value, { record, path: [] });
     }
   }
 }

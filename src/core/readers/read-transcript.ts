@@ -19,7 +19,7 @@ export function readTranscript(fileText: string): Transcript {
     );
   if (isEventStream(text)) return readRecord(streamRecordOf(text));
   if (isCassette(text)) return readRecord(yamlRecordOf(text));
-  if (!isJsonLines(text)) return readDocument(text);
+  if (!isJsonLines(text)) return readJsonDocument(text);
   const reader = new LogReader();
   reader.append(text);
   return reader.finish();
@@ -59,7 +59,7 @@ function readRecord({ value, source }: Item): Transcript {
   return builder.build();
 }
 
-function readDocument(text: string): Transcript {
+function readJsonDocument(text: string): Transcript {
   if (!/\S/.test(text)) throw new ReadError('not-a-transcript', 'This is not a transcript: it is empty.');
   if (!/^\s*[[{/]/.test(text)) throw notATranscript();
   const builder = new TranscriptBuilder();
@@ -67,6 +67,7 @@ function readDocument(text: string): Transcript {
   for (const parsed of values) {
     const { value, record, problem } = parsed;
     const format = formatOf(value);
+    // A request body is of use only when it is whole. A log keeps the records that are.
     if (problem && (format?.kind === 'body' || formatOf(values[0]?.value)?.kind === 'body')) throw syntaxError(problem);
     if (Array.isArray(value) && !format) addItems(builder, parsed, value);
     else if (!problem) builder.add(value, { record, path: [] });
@@ -81,7 +82,7 @@ function addItems(builder: TranscriptBuilder, { record, problem }: ParsedValue, 
   const isWhole = (index: number): boolean =>
     !problem || record.rangeOf([index]).end.offset < problem.range.start.offset;
   if (problem && !isWhole(0) && formatOf(items[0])) throw syntaxError(problem);
-  items.forEach((item, index) => isWhole(index) && builder.add(item, { record, path: [index] }));
+  for (const [index, item] of items.entries()) if (isWhole(index)) builder.add(item, { record, path: [index] });
 }
 
 function syntaxError({ message, range }: ReadProblem): ReadError {

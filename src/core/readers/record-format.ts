@@ -10,13 +10,14 @@ export interface Reading {
   readonly labels?: Labels;
 }
 
-/** A time that is there and cannot be read is reported. */
+/** Reads a time as milliseconds since 1970. One that is there and cannot be read is reported to the user. */
 export type TimeOf = (item: Item) => number | null;
 
 /** A format whose later records can change the meaning of earlier ones, so that it is read whole. */
 interface RecordFormat extends Pick<Format, 'id' | 'caveat'> {
   /** Keys under which an export may wrap its list of records. */
   readonly wrappers?: readonly string[];
+  /** Whether this record, by itself, shows that the file is in this format. */
   shows(record: JsonObject): boolean;
   read(records: readonly Entry[], timeOf: TimeOf): Reading;
 }
@@ -24,7 +25,7 @@ interface RecordFormat extends Pick<Format, 'id' | 'caveat'> {
 // A list may open with bookkeeping, but not with this much of it.
 const MOST_OPENING_RECORDS = 50;
 
-/** Takes the records a line each, as a list, or as a list inside an object. */
+/** Makes the recogniser of a format. Its records may stand one to a line, in a list, or in a list inside an object. */
 export function recordFormat(described: RecordFormat): Recogniser {
   const { id, caveat, wrappers = [] } = described;
   const format: Format = { id, caveat, kind: 'log', createReader: (report) => createReader(described, report) };
@@ -43,7 +44,9 @@ function createReader(format: RecordFormat, report: ReportProblem): RecordReader
   let reading: Reading | undefined;
   // A growing log is read again, and meets the same faults again.
   const reportOnce: ReportProblem = (message, source) => {
-    if (reportedOffsets.size < reportedOffsets.add(rangeOf(source).start.offset).size) report(message, source);
+    const { offset } = rangeOf(source).start;
+    if (!reportedOffsets.has(offset)) report(message, source);
+    reportedOffsets.add(offset);
   };
   const read = (): Reading =>
     (reading ??= format.read(records, ({ value, source }) => readTimestamp(value, source, reportOnce)));

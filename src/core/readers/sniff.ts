@@ -15,10 +15,11 @@ export const PLAIN_TEXT_FILE = /\.(txt|md|markdown)$/i;
 /** Enough for the tools and system prompt that come before the first message. */
 export const SNIFF_CHARACTERS = 1_000_000;
 
+/** A key or value that request bodies, lists of messages and most logs hold. */
 const TELLTALE =
   /\\?"role\\?"\s*:\s*\\?"(?:user|assistant|system|model|developer)\\?"|"(?:parentUuid|custom_id|max_tokens|session_meta)"|"(?:Human|AI)Message"|"type"\s*:\s*"(?:message|response_item)"|"type"\s*:\s*"human"|"model"\s*:\s*"(?:gpt-|o\d)|\/v1\/messages/i;
 
-/** What other programs write in logs that need hold none of the above. */
+/** Keys and values of the logs and traces that may hold no `TELLTALE`. */
 const TELLTALE_OF_A_RECORD =
   /"(?:num_turns|sessionID|projectHash|part_kind|responderUsername|creationDate|requestMessages|run_type|resourceSpans|GENERATION|stopReason|tool_call_metadata|api_req_started|agent_state_changed|chat_messages|thread\.started|api_request)"|"(?:sevt_|ATIF-v|gen_ai\.|llm\.token_count)|ModelInvocationLog/;
 
@@ -26,7 +27,7 @@ const TELLTALE_OF_A_RECORD =
 export const LINE_STAMP = /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) (?:aws\/\S+ )?/;
 const STAMPED_RECORD = new RegExp(`${LINE_STAMP.source}\\{"`, 'm');
 
-/** A log of records among such lines. */
+/** Whether the lines start with a `LINE_STAMP`, and some of them hold a JSON record. */
 export function isStampedLog(opening: string): boolean {
   return LINE_STAMP.test(opening) && STAMPED_RECORD.test(opening);
 }
@@ -37,7 +38,7 @@ export function isCassette(text: string): boolean {
   return /^(http_)?interactions:\s*$/.test(firstKey);
 }
 
-/** May say yes to a file that is none, but not no to one that is. */
+/** It may accept a file that is no transcript, but must never turn a transcript away. */
 export function looksLikeTranscript(text: string): boolean {
   const opening = text.slice(0, SNIFF_CHARACTERS);
   if (isCassette(opening) || isStampedLog(opening)) return true;

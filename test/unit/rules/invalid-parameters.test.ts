@@ -36,6 +36,11 @@ describe('parameters', () => {
     ['fast mode where it is ignored', on('opus-4-6', { speed: 'fast' }), ''],
     ['fast mode where it is uncertain', on('opus-5-6', { speed: 'fast' }), ''],
     ['a blank stop sequence', ask({ stop_sequences: ['END', '\n'] }), 'invalid-parameter /stop_sequences'],
+    [
+      'a blank stop sequence on Converse',
+      converse({ inferenceConfig: { stopSequences: ['END', ' '] } }),
+      'invalid-parameter /inferenceConfig/stopSequences',
+    ],
     ['a stop sequence that starts a line', ask({ stop_sequences: ['\nUser:'] }), ''],
     ['stop sequences as text', ask({ stop_sequences: 'END' }), 'invalid-parameter /stop_sequences'],
     ['tool_choice as text', ask({ tools: [tool()], tool_choice: 'auto' }), 'invalid-parameter /tool_choice'],

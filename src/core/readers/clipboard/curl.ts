@@ -18,7 +18,7 @@ const DATA_OPTION = /^(?:-d|--data(?:-raw|-binary|-ascii)?|--json)$/;
 /** The request of a `curl` command, if the text is one. Variables stay as they are written. */
 export function curlRequestOf(text: string): CurlRequest | undefined {
   const command = COMMAND.exec(text);
-  // After a bracket, it is a line of some prompt.
+  // If a value has already been opened, the command is only text inside it, as in a prompt.
   if (!command || /[[{(]\s*["'\w]+\s*[:=]/.test(text.slice(0, command.index))) return undefined;
   const cursor = new Cursor(text, command.index + command[0].length);
   const words = takeWords(cursor);
@@ -64,6 +64,7 @@ function takeWords(cursor: Cursor): Word[] {
   }
 }
 
+/** Adds one quoted stretch or one bare character to a word. The quotes are ^"…^" of cmd, and $'…', '…' and "…" of a shell. */
 function takePiece(cursor: Cursor, word: Word, isCmd: boolean): void {
   const start = cursor.index;
   const add = (take: () => string | undefined): void => {

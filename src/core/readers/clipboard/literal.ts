@@ -26,6 +26,7 @@ export function takeLiteral(cursor: Cursor, depth = 0): unknown {
   if (cursor.take(/\[/y)) return takeItems(cursor, ']', () => takeLiteral(cursor, depth + 1));
   if (cursor.take(/\(/y)) {
     const items = takeItems(cursor, ')', () => takeLiteral(cursor, depth + 1));
+    // One value in brackets is a tuple only if a comma follows it.
     return items.length === 1 && !/,\s*\)$/.test(cursor.text.slice(cursor.index - 20, cursor.index)) ? items[0] : items;
   }
   return cursor.take(LEFT_OUT) ? undefined : (takeStrings(cursor) ?? takeScalar(cursor));
@@ -91,6 +92,12 @@ function takeStrings(cursor: Cursor): string | undefined {
   return joined;
 }
 
+/** A place where a template literal or an f-string puts in a value. */
+function takeSlot(cursor: Cursor, quote: string, isFormatted: boolean): RegExpExecArray | null {
+  if (quote === '`') return cursor.take(/\$\{[^}]*\}?/y);
+  return isFormatted ? cursor.take(/\{[^}]*\}?/y) : null;
+}
+
 function takeString(cursor: Cursor): string | undefined {
   const start = cursor.index;
   const [, prefix = '', quote] = cursor.take(STRING_START) ?? [];
@@ -101,11 +108,7 @@ function takeString(cursor: Cursor): string | undefined {
     const character = cursor.text[cursor.index];
     if (!character || (isOneLine && character === '\n')) cursor.fail('this string is not closed', start);
     const brace = isFormatted ? cursor.take(/\{\{|\}\}/y) : null;
-    const slot = brace
-      ? null
-      : quote === '`'
-        ? cursor.take(/\$\{[^}]*\}?/y)
-        : isFormatted && cursor.take(/\{[^}]*\}?/y);
+    const slot = brace ? null : takeSlot(cursor, quote, isFormatted);
     if (slot) refuseCode(cursor, slot[0], slot.index);
     if (brace) value += character;
     else if (character === '\\' && !isRaw) value += takeEscape(cursor);

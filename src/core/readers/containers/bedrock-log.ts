@@ -11,11 +11,8 @@ import { ExchangeReader } from './exchange-reader';
 function recordsIn(item: Item): Entry[] {
   return [...unwrapped(item, 'events', 'logEvents'), ...queriedIn(item)].map((event) => {
     const message = firstIn(event, 'message', '@message');
-    return nameIn(message.value).includes('ModelInvocationLog')
-      ? objectIn(unquoted(message))
-      : message.value
-        ? objectIn(message)
-        : event;
+    if (!message.value) return event;
+    return objectIn(nameIn(message.value).includes('ModelInvocationLog') ? unquoted(message) : message);
   });
 }
 
@@ -53,18 +50,17 @@ export const recogniseBedrockLog: Recogniser = (record) => {
 
 function callsOf(record: Entry, exchanges: ExchangeReader, report: ReportProblem): Call[] {
   const { value, source } = record;
-  const [input, body, time] = [
-    asObject(value.input),
-    unquoted(fieldOf(record, 'input', 'inputBodyJson')),
-    fieldOf(record, 'timestamp'),
-  ];
+  const input = asObject(value.input);
+  const body = unquoted(fieldOf(record, 'input', 'inputBodyJson'));
+  const time = fieldOf(record, 'timestamp');
   const counts = {
     input: input.inputTokenCount,
     read: input.cacheReadInputTokenCount,
     written: input.cacheWriteInputTokenCount,
     output: asObject(value.output).outputTokenCount,
   };
-  const [bill, id] = [value.errorCode ? undefined : billOf(counts, 'uncached'), nameIn(value.requestId) || null];
+  const bill = value.errorCode ? undefined : billOf(counts, 'uncached');
+  const id = nameIn(value.requestId) || null;
   // A large body is kept in a file of its own, and some models take no messages.
   if (!body.value || !dialectOf(body.value)) {
     const request = { ...EMPTY_REQUEST, model: nameIn(value.modelId) || null, source };
@@ -73,7 +69,8 @@ function callsOf(record: Entry, exchanges: ExchangeReader, report: ReportProblem
       : [];
   }
   const url = `/model/${nameIn(value.modelId)}/${nameIn(value.operation).startsWith('Converse') ? 'converse' : 'invoke'}`;
-  const status = !value.errorCode ? 200 : value.errorCode === 'ValidationException' ? 400 : 500;
+  const failureStatus = value.errorCode === 'ValidationException' ? 400 : 500;
+  const status = value.errorCode ? failureStatus : 200;
   const response = fieldOf(record, 'output', 'outputBodyJson');
   const exchange = assembled({ request: body, response, timestamp: time }, source);
   exchanges.add({ ...exchange.value, url, status }, exchange.source);

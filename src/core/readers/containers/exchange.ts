@@ -8,11 +8,12 @@ import {
   type JsonPath,
   nameIn,
   type Source,
-  within,
 } from '../../transcript';
 import type { Dialect } from '../dialects/dialect';
 import { dialectOf } from '../dialects/registry';
 import { type Item, unquoted, wholeOf } from '../json/embedded-json';
+import { fieldOf } from '../json/items';
+import { textOfBinaryBody } from './binary-body';
 import { eventsOf, isEventStream, responseOfEvents } from './stream';
 
 /** One call as a file holds it. Of the headers only the betas and the API version are read: the others carry credentials. */
@@ -81,7 +82,7 @@ const TIME_PATHS: readonly JsonPath[] = [
 ];
 
 function itemAt(record: unknown, source: Source, path: JsonPath): Item {
-  return { value: path.reduce((value, key) => asObject(value)[key], record), source: within(source, ...path) };
+  return fieldOf({ value: record, source }, ...path);
 }
 
 export function exchangeOf(record: unknown, source: Source): Exchange | undefined {
@@ -98,18 +99,16 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
     );
     const error =
       errorOf(answer?.value, record, source) ?? (isRejection(status) ? plainErrorOf(record, source) : undefined);
-    const hasNoFailingStatus = (status ?? 200) < 400;
+    const mayHideFailure = (status ?? 200) < 400 && !answer?.value.usage;
+    const timestamp = TIME_PATHS.map((path) => itemAt(record, source, path)).find(({ value }) => value);
     return {
       dialect,
       body,
       bodyPath,
       response: answer,
-      timestamp: TIME_PATHS.map((path) => itemAt(record, source, path)).find(({ value }) => value) ?? {
-        value: undefined,
-        source,
-      },
+      timestamp: timestamp ?? { value: undefined, source },
       url: asString(request.url ?? outer.url) ?? '',
-      status: hasNoFailingStatus && !answer?.value.usage ? (STATUS_BY_ERROR_TYPE.get(error?.type) ?? status) : status,
+      status: mayHideFailure ? (STATUS_BY_ERROR_TYPE.get(error?.type) ?? status) : status,
       betas: outer.betas ?? headerOf(headers, 'anthropic-beta'),
       apiVersion: asString(headerOf(headers, 'anthropic-version')),
       error,
@@ -145,19 +144,11 @@ function responseOf(record: unknown, source: Source): Item<JsonObject> | undefin
   if (!written) return undefined;
   const isBase64 = itemAt(record, source, ['response', 'content', 'encoding']).value === 'base64';
   const item = unquoted(
-    isBase64 ? { value: decodeBase64(nameIn(written.value)), source: wholeOf(written.source) } : written,
+    isBase64 ? { value: textOfBinaryBody(nameIn(written.value)), source: wholeOf(written.source) } : written,
   );
   const { value } = item;
   if (isObject(value)) return { value, source: item.source };
   const events = typeof value === 'string' && isEventStream(value) ? eventsOf(value) : asArray(value).filter(isObject);
   const response = responseOfEvents(events);
   return response && { value: response, source: wholeOf(written.source) };
-}
-
-function decodeBase64(base64: string): string {
-  try {
-    return new TextDecoder().decode(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
-  } catch {
-    return '';
-  }
 }

@@ -20,11 +20,8 @@ const messageLines: Format = {
         else report('This record is no message, so it was skipped.', source);
       },
       calls() {
-        const dialect =
-          dialectOfMessages(
-            {},
-            messages.map(({ value }) => value),
-          ) ?? anthropic;
+        const values = messages.map(({ value }) => value);
+        const dialect = dialectOfMessages({}, values) ?? anthropic;
         return messages[0] ? dialect.read({ body: {}, source: messages[0].source, messages }) : [];
       },
     };

@@ -1,4 +1,3 @@
-import { gunzipSync } from 'fflate';
 import { isNode } from 'yaml';
 import { asArray, asObject, FILE_START, type JsonPath, LineIndex, nameIn, type SourceRange } from '../../transcript';
 import type { Format, Recogniser } from '../format';
@@ -6,6 +5,7 @@ import type { Item } from '../json/embedded-json';
 import { assembled, type Entry, fieldOf, firstIn, listIn } from '../json/items';
 import { parseYaml } from '../prompts/yaml';
 import { ReadError } from '../read-error';
+import { textOfBinaryBody } from './binary-body';
 import { ExchangeReader } from './exchange-reader';
 
 const MODEL_CALL =
@@ -69,10 +69,8 @@ function exchangeOf(interaction: Entry): Entry | undefined {
 
 function headerOf(message: Item, name: string): Item {
   const headers = fieldOf(message, 'headers');
-  const { value, source } = fieldOf(
-    headers,
-    Object.keys(asObject(headers.value)).find((key) => key.toLowerCase() === name) ?? name,
-  );
+  const writtenName = Object.keys(asObject(headers.value)).find((key) => key.toLowerCase() === name);
+  const { value, source } = fieldOf(headers, writtenName ?? name);
   return { value: [value].flat().map(nameIn).join(',') || undefined, source };
 }
 
@@ -82,16 +80,5 @@ function bodyOf(message: Item): Item {
   const { value, source } = inner.value ? inner : body;
   // Ruby's `!binary` is a tag that YAML does not know, so its value is still base64.
   const isBase64 = typeof value === 'string' && /^[A-Za-z\d+/=\s]{16,}$/.test(value);
-  return { value: isBase64 || value instanceof Uint8Array ? decoded(value) : value, source };
-}
-
-/** Empty if it is damaged. */
-function decoded(written: string | Uint8Array): string {
-  try {
-    const bytes =
-      typeof written === 'string' ? Uint8Array.from(atob(written), (character) => character.charCodeAt(0)) : written;
-    return new TextDecoder().decode(bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes);
-  } catch {
-    return '';
-  }
+  return { value: isBase64 || value instanceof Uint8Array ? textOfBinaryBody(value) : value, source };
 }

@@ -48,11 +48,8 @@ export const aiSdk: Dialect = {
     for (const { value: message, source: at } of listed) {
       for (const step of stepsOf(message, at)) {
         // A UI message holds each result beside its call.
-        dialogue.add(
-          roleOf(message),
-          step.filter((block) => !isToolResult(block)),
-          at,
-        );
+        const said = step.filter((block) => !isToolResult(block));
+        dialogue.add(roleOf(message), said, at);
         dialogue.add('user', step.filter(isToolResult), at);
       }
     }
@@ -113,13 +110,17 @@ function withOwnMarker(blocks: readonly Block[], owner: JsonObject, source: Sour
   return markLast(blocks, marker, within(source, 'providerOptions'));
 }
 
+/** A UI message holds a whole tool loop, with a `step-start` part before each reply. Any other message is one step. */
 function stepsOf(message: JsonObject, source: Source): (readonly Block[])[] {
   const key = 'parts' in message ? 'parts' : 'content';
   let step = textIfAny(message[key], within(source, key));
   const earlier: Block[][] = [];
   for (const { value: part, source: at } of itemsOf(message[key], within(source, key))) {
     if (part.type !== 'step-start') step.push(...withOwnMarker(readPart(part, at), part, at));
-    else [earlier[earlier.length], step] = [step, []];
+    else {
+      earlier.push(step);
+      step = [];
+    }
   }
   return [...earlier, withOwnMarker(step, message, source)];
 }

@@ -48,11 +48,12 @@ export const converse: Dialect = {
     // What only Claude takes travels here, in the Messages API's own words. Converse has no automatic caching.
     const ownFields = asObject(body.additionalModelRequestFields);
     dialogue.betas = readBetas(ownFields.anthropic_beta);
-    const { maxTokens, temperature, topP } = asObject(body.inferenceConfig);
+    const { maxTokens, temperature, topP, stopSequences } = asObject(body.inferenceConfig);
     const params = {
       max_tokens: maxTokens,
       temperature,
       top_p: topP,
+      stop_sequences: stopSequences,
       tool_choice: choice && { type: choice[0], ...asObject(choice[1]) },
       ...withoutSecrets(without(ownFields, 'anthropic_beta', 'cache_control', 'system', 'tools')),
     };
@@ -97,23 +98,22 @@ function ignoredMarkersIn(body: JsonObject): JsonPath[] {
 function readList(list: unknown, source: Source): Block[] {
   const blocks: Block[] = [];
   for (const { value: part, source: at } of itemsOf(list, source)) {
-    const covered = 'cachePoint' in part ? blocks.pop() : undefined;
-    if (covered)
-      blocks.push(
-        withMarker(covered, { ttl: ttlOf(part.cachePoint), source: at, cachePoint: asObject(part.cachePoint) }),
-      );
-    else if (!('cachePoint' in part)) blocks.push(...readPart(part, at));
+    if (!('cachePoint' in part)) {
+      blocks.push(...readPart(part, at));
+      continue;
+    }
+    const covered = blocks.pop();
+    const marker = { ttl: ttlOf(part.cachePoint), source: at, cachePoint: asObject(part.cachePoint) };
+    if (covered) blocks.push(withMarker(covered, marker));
   }
   return blocks;
 }
 
 function readPart(part: JsonObject, source: Source): Block[] {
-  const [spec, use, result, image] = [
-    asObject(part.toolSpec),
-    asObject(part.toolUse),
-    asObject(part.toolResult),
-    asObject(part.image),
-  ];
+  const spec = asObject(part.toolSpec);
+  const use = asObject(part.toolUse);
+  const result = asObject(part.toolResult);
+  const image = asObject(part.image);
   if ('text' in part || 'json' in part) return textIfAny(jsonText(part.text ?? part.json), source);
   if ('toolSpec' in part) return [toolDefinition(spec, asObject(spec.inputSchema).json, source)];
   if ('toolUse' in part) return [toolCall(use.toolUseId, use.name, use.input, source)];

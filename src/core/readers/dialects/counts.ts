@@ -11,7 +11,7 @@ export interface Counts {
 }
 
 /**
- * `input` is what the format calls input: the `whole` prompt, or the `uncached` remainder. A figure that is smaller than
+ * `meaning` says what the format calls input: the `whole` prompt, or the `uncached` remainder. A figure that is smaller than
  * the cached tokens cannot be the whole. All zeros stand for a call that was never answered, so they give no bill.
  */
 export function billOf(counts: Counts, meaning: 'whole' | 'uncached'): Bill | undefined {
@@ -42,6 +42,7 @@ export function sharesOf(total: number, weights: readonly number[]): number[] {
   });
 }
 
+/** A damaged file may claim any number of calls. */
 const MOST_SHARES = 1000;
 
 /** A total over several calls. It is billed in equal parts, or it would be priced as one very long prompt. */

@@ -18,7 +18,10 @@ export interface BilledReply {
   readonly source: Source;
 }
 
-/** Turns another format's messages, given in order, into calls. */
+/**
+ * Turns another format's messages, given in order, into calls. It keeps them as they are written, so that the rules can
+ * find their faults. For an agent's log that leaves parts out, use `Session`, which fills them in.
+ */
 export class Dialogue {
   model: string | null = null;
   tools: readonly Block[] = [];
@@ -54,7 +57,6 @@ export class Dialogue {
       timeMs,
       thread: MAIN_THREAD,
       reply: { id, bill, message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined },
-
       ...(this.followsCompaction && { followsCompaction: true }),
     });
     this.followsCompaction = false;

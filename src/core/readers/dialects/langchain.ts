@@ -24,8 +24,8 @@ const ROLES = new Map([
 ]);
 
 /** A message is serialised as a constructor call, as `{type, data}`, or flat. */
-function fieldsKeyOf(message: JsonObject): string[] {
-  return ['kwargs', 'data'].filter((key) => 'content' in asObject(message[key])).slice(0, 1);
+function fieldsKeyOf(message: JsonObject): string | undefined {
+  return ['kwargs', 'data'].find((key) => 'content' in asObject(message[key]));
 }
 
 function kindOf(message: JsonObject): string {
@@ -37,12 +37,12 @@ export const langChain: Dialect = {
   id: 'langchain',
   shows: (_, messages) =>
     messages.some(
-      (message) => /^(human|ai)$/.test(kindOf(message)) && ('content' in message || fieldsKeyOf(message).length > 0),
+      (message) => /^(human|ai)$/.test(kindOf(message)) && ('content' in message || fieldsKeyOf(message) !== undefined),
     ),
   read({ source, messages, isOneRequest }) {
     const dialogue = new Dialogue();
     for (const { value: message, source: outer } of messages) {
-      const [key] = fieldsKeyOf(message);
+      const key = fieldsKeyOf(message);
       const [fields, at] = key ? [asObject(message[key]), within(outer, key)] : [message, outer];
       const role = ROLES.get(kindOf(message)) ?? 'user';
       const metadata = asObject(fields.response_metadata);
@@ -60,7 +60,7 @@ export const langChain: Dialect = {
 function blocksOf(role: string, fields: JsonObject, source: Source): Block[] {
   const content = readParts(fields.content, within(source, 'content')).filter(({ type }) => type !== 'tool_call');
   if (role === 'tool') return [toolResult(fields.tool_call_id, content, source, fields.status === 'error')];
-  // Claude's calls are in both lists.
+  // Claude's calls are in the content and in `tool_calls` alike.
   const known = new Set<unknown>(content.map(callIdOf));
   const calls = itemsOf(fields.tool_calls, within(source, 'tool_calls')).filter(({ value }) => !known.has(value.id));
   return [...content, ...calls.map(({ value, source: at }) => toolCall(value.id, value.name, value.args, at))];

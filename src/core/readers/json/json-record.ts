@@ -5,6 +5,7 @@ import { type JsonPath, LineIndex, type Position, type SourceRange, type SourceR
 export class JsonRecord implements SourceRecord {
   private tree?: Node;
   private lines?: LineIndex;
+  /** The string that `rangeOfText` searched last: its first `count` characters end at `index` of the text. */
   private latest?: { node: Node; count: number; index: number };
 
   constructor(

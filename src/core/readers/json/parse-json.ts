@@ -76,6 +76,7 @@ function valueOf(node: Node | undefined): unknown {
   const object: JsonObject = Object.fromEntries(entries);
   const writtenKeys = [...new Set(entries.map(([key]) => key))];
   const isInOrder = Object.keys(object).every((key, index) => key === writtenKeys[index]);
+  // An ordinary object cannot list its integer keys in the written order.
   return isInOrder ? object : new Proxy(object, { ownKeys: () => writtenKeys });
 }
 

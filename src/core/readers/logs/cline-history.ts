@@ -86,10 +86,11 @@ function billOfTokens(
 function blocksOf(message: Entry): Block[] {
   const { value, source } = fieldOf(message, 'content');
   return readContent(value, source)
-    .filter(
-      (block) =>
-        (isThinking(block) ? block.data.signature : block.type !== 'reasoning' && textOf(block) !== '') ||
-        block.type === 'tool_result',
-    )
+    .filter(isSent)
     .map((block) => withData(block, without(block.data, ...NEVER_SENT)));
+}
+
+function isSent(block: Block): boolean {
+  if (isThinking(block)) return Boolean(block.data.signature);
+  return block.type === 'tool_result' || (block.type !== 'reasoning' && textOf(block) !== '');
 }

@@ -26,9 +26,11 @@ export const recogniseClineUi = recordFormat({
   shows: (entry) => 'ts' in entry && (entry.type === 'say' || entry.type === 'ask') && entry.type in entry,
   read(entries, timeOf) {
     const session = new Session();
-    const [costs, stated] = [[] as unknown[], { promptTokens: 0, outputTokens: 0 }];
-    let [typed, named]: [Block[], string | undefined] = [[], undefined];
-    // Until an entry shows otherwise, it is like the last that did, or else the first.
+    const costs: unknown[] = [];
+    const stated = { promptTokens: 0, outputTokens: 0 };
+    let typed: Block[] = [];
+    let named: string | undefined;
+    // Not every entry shows what `tokensIn` means. Those follow the latest entry that did, or at first the earliest.
     let meaning =
       entries
         .filter((entry) => kindOf(entry) === 'api_req_started')

@@ -21,7 +21,8 @@ export const recogniseOpenHands = recordFormat({
       const timeMs = timeOf(fieldOf(event, 'timestamp'));
       const response = objectIn(event, 'tool_call_metadata', 'model_response');
       // A response is repeated on each of its actions, and on their observations.
-      if (response.value.choices && seenIds.size < seenIds.add(response.value.id).size) {
+      if (response.value.choices && !seenIds.has(response.value.id)) {
+        seenIds.add(response.value.id);
         const { message, bill } = openAiChat.readReply?.(response.value, response.source) ?? {};
         session.model = asString(response.value.model) ?? session.model;
         session.reply({ blocks: message?.blocks ?? [], source, id: asString(response.value.id), bill, endMs: timeMs });

@@ -1,4 +1,4 @@
-import { asObject, type Block, createBlock, isObject, type JsonPath, type Source } from '../../transcript';
+import { asObject, type Block, createBlock, isObject, type JsonPath, type Source, textOf } from '../../transcript';
 import { jsonText, mediaBlock, textIfAny } from '../dialects/converted';
 import { fieldOf, listIn } from '../json/items';
 import type { Item } from '../json/embedded-json';
@@ -23,6 +23,14 @@ export function outputOf(item: Item): Block[] | string {
   const isParts = Array.isArray(item.value) && item.value.every((part) => isObject(part) && 'type' in part);
   const parts = isParts ? contentOf(item) : [];
   return parts.length > 0 ? parts : jsonText(item.value);
+}
+
+/** The note on a tool result that is shown as text, because the log lacks its call. */
+export const ORPHAN_NOTE = 'result of a call not in the log';
+
+/** False for blank text, which agents log but do not send. */
+export function hasContent(block: Block): boolean {
+  return block.type !== 'text' || textOf(block).trim() !== '';
 }
 
 /** Only thinking with a signature is sent back. */

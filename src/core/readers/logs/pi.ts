@@ -30,11 +30,13 @@ export const recognisePi = recordFormat({
     const session = new Session();
     /** The history before and after each line. From version 2 on, the lines form a tree. */
     const places = new Map<unknown, { before: History; after: History }>();
-    const [costs, billed] = [[] as unknown[], new Set<number>()];
+    const costs: unknown[] = [];
+    const billed = new Set<number>();
     for (const [index, line] of lines.entries()) {
       const { type, id, parentId, firstKeptEntryId, firstKeptEntryIndex } = line.value;
-      const parent = parentId === null ? { after: null } : places.get(parentId ?? NaN);
-      if (parent) session.history = parent.after;
+      const parent = places.get(parentId);
+      if (parentId === null) session.history = null;
+      else if (parent) session.history = parent.after;
       const [before, message] = [session.history, objectIn(line, 'message')];
       if (keywordIn(message.value.role) === 'assistant') {
         const { api, responseId, usage, model } = message.value;

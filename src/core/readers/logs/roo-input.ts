@@ -7,7 +7,10 @@ export type InputMeaning = 'whole' | 'uncached';
 /** Claude's prices, as multiples of its price for input. */
 const [WRITE_RATIO, OUTPUT_RATIO, READ_RATIOS] = [1.25, 5, [0.1, 0.05, 0.025]];
 
-/** What one entry's figures show `tokensIn` to mean, if they do. The right meaning gives its cost a price in whole cents. */
+/**
+ * What `tokensIn` means, if this entry's figures show it. Each meaning is tried against the entry's `cost`: the right one
+ * implies a price per million tokens that is a whole number of cents.
+ */
 export function inputMeaningOf(details: JsonObject): InputMeaning | undefined {
   const { tokensIn, tokensOut, cacheReads, cacheWrites, cost, apiProtocol } = details;
   const [input, cached] = [sumOf(tokensIn), sumOf(cacheReads, cacheWrites)];

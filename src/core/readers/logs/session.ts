@@ -16,6 +16,7 @@ import {
   withMarker,
 } from '../../transcript';
 import { spreadOver } from '../dialects/counts';
+import { ORPHAN_NOTE } from './parts';
 
 export interface LoggedReply {
   readonly blocks: readonly Block[];
@@ -73,7 +74,8 @@ export class Session {
       reply: { id: id ?? null, bill, message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined },
       ...(this.followsCompaction && { followsCompaction: true }),
     });
-    [this.followsCompaction, this.promptMs] = [false, null];
+    this.followsCompaction = false;
+    this.promptMs = null;
     this.recall(blocks, source);
   }
 
@@ -86,7 +88,8 @@ export class Session {
 
   /** The client compacted: what is added next is the whole history. */
   restart(): void {
-    [this.history, this.followsCompaction] = [null, true];
+    this.history = null;
+    this.followsCompaction = true;
   }
 
   /** For a run that records only its total: the calls from `firstIndex` on become one, which bears all of it. */
@@ -103,8 +106,6 @@ export class Session {
     if (blocks.length > 0) this.history = append(this.history, { role: 'user', blocks, source });
   }
 }
-
-const ORPHAN_NOTE = 'result of a call not in the log';
 
 function missingResult(id: string | undefined): Block {
   return createBlock({ type: 'tool_result', tool_use_id: id, content: '[Not in the log: a result]' });

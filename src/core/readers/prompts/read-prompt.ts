@@ -18,12 +18,12 @@ import { ReadError } from '../read-error';
 import { blanked, type Passage, PassageRecord, withoutComments } from './passage';
 import type { PromptSyntax } from './syntaxes';
 
-const ROLE_NAMES: Readonly<Record<string, string>> = {
-  system: 'system',
-  developer: 'system',
-  assistant: 'assistant',
-  model: 'assistant',
-};
+const ROLE_NAMES = new Map([
+  ['system', 'system'],
+  ['developer', 'system'],
+  ['assistant', 'assistant'],
+  ['model', 'assistant'],
+]);
 
 /** A template has no markers, so one is assumed where it would do most good: at the end of the fixed opening. */
 export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
@@ -53,7 +53,7 @@ export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
       const block = textBlock(passage.text.slice(start, end), {
         source: { record: recordOf(passage, start, end), path: [] },
       });
-      if (end > start) parts.push({ role: ROLE_NAMES[passage.role.toLowerCase()] ?? 'user', block, isFixed });
+      if (end > start) parts.push({ role: ROLE_NAMES.get(passage.role.toLowerCase()) ?? 'user', block, isFixed });
     }
   }
   const lastFixed = parts.findLast(({ isFixed }) => isFixed);

@@ -1,4 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, parse, parseDocument, visit } from 'yaml';
+import { remembered } from '../../remembered';
 import { asObject, asString, type JsonObject, LineIndex } from '../../transcript';
 import { ReadError } from '../read-error';
 import type { Passage } from './passage';
@@ -85,12 +86,12 @@ function passageOf(node: unknown, role: string, file: string): Passage | undefin
   return { role, text: (node.source ?? '').trim(), startIndex, endIndex, unescaped };
 }
 
+/** Pads each escape's meaning to the escape's length, so that everything else keeps its index. */
 function unescapeInPlace(written: string): string {
   const meanings = new Map<string, string>();
   return written.replace(ESCAPE, (escape) => {
     // A backslash before a line break only joins the lines.
-    const meaning = meanings.get(escape) ?? (/[\r\n]/.test(escape) ? '' : String(parse(`"${escape}"`)));
-    meanings.set(escape, meaning);
+    const meaning = remembered(meanings, escape, () => (/[\r\n]/.test(escape) ? '' : String(parse(`"${escape}"`))));
     return meaning.padEnd(escape.length, '\0');
   });
 }

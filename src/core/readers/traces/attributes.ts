@@ -1,3 +1,4 @@
+import { remembered } from '../../remembered';
 import { asCount, isObject, nameIn, type Source } from '../../transcript';
 import { type Item, wholeOf } from '../json/embedded-json';
 import { type Entry, fieldOf, listIn } from '../json/items';
@@ -28,9 +29,8 @@ export class Attributes {
     for (const [key, item] of this.byName) {
       const match = key.startsWith(name) ? /^\.(\d+)\.(.+)/.exec(key.slice(name.length)) : null;
       if (!match) continue;
-      const own = items.get(Number(match[1])) ?? new Attributes({ value: undefined, source: item.source });
+      const own = remembered(items, Number(match[1]), () => new Attributes({ value: undefined, source: item.source }));
       own.byName.set(match[2] ?? '', item);
-      items.set(Number(match[1]), own);
     }
     return [...items].sort(([a], [b]) => a - b).map(([, item]) => item);
   }

@@ -58,10 +58,8 @@ export function callOfAttributes(
   source: Source,
   timeMs: number | null,
 ): TracedCall | undefined {
-  const [bill, kind] = [
-    billOfClaudeCode(attributes) ?? billOfAttributes(attributes),
-    nameIn(attributes.get(...KIND).value),
-  ];
+  const bill = billOfClaudeCode(attributes) ?? billOfAttributes(attributes);
+  const kind = nameIn(attributes.get(...KIND).value);
   if (/embed|rerank/i.test(kind) || !(bill || /^(llm|chat|completion|text_completion|generate_content)$/i.test(kind)))
     return undefined;
   const messages = (lists: string[], ...wholes: string[]): Item[] => {
@@ -104,16 +102,7 @@ function billOfAttributes(attributes: Attributes): Bill | undefined {
   );
   const reported = written === undefined ? providerCountsOf(attributes) : undefined;
   if (reported)
-    return billOf(
-      {
-        output,
-        input: reported.input ?? input,
-        read: reported.read ?? read,
-        written: reported.written,
-        written1h: reported.written1h,
-      },
-      'uncached',
-    );
+    return billOf({ ...reported, output, input: reported.input ?? input, read: reported.read ?? read }, 'uncached');
   return billOf({ input, output, read, written }, total === sumOf(input, output, read, written) ? 'uncached' : 'whole');
 }
 

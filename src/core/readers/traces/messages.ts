@@ -71,9 +71,9 @@ function normalised(message: Entry, defaultRole: string): Entry {
   const value: JsonObject = calls && message.value.role ? { tool_calls: calls, ...message.value } : message.value;
   const written = nameIn(value.role).toLowerCase();
   const isLangChain = !written && /^(human|ai|system|tool)$/.test(nameIn(value.type));
-  const role = isLangChain
-    ? undefined
-    : ((value.parts ? undefined : ROLE_NAMES.get(written)) ?? (written || defaultRole));
+  // A message with `parts` may be Gemini's, whose dialect needs the role under Gemini's own name.
+  const renamed = value.parts ? undefined : ROLE_NAMES.get(written);
+  const role = isLangChain ? undefined : (renamed ?? (written || defaultRole));
   const parts = value.parts ?? parsed(fieldOf(message, 'content')).value;
   const isParts =
     Array.isArray(parts) && parts.length > 0 && parts.every((part) => PART_KEYS.some((key) => key in asObject(part)));
@@ -81,7 +81,7 @@ function normalised(message: Entry, defaultRole: string): Entry {
   if (!isParts || (value.parts && !('type' in asObject(parts[0]))))
     return { value: { content: '', ...value, role }, source };
   const content = parts.flatMap((part) => asBlock(asObject(part)));
-  // A result that names its call itself needs no message around it that does.
+  // These results name their own calls, so they go in a user message, as in the Messages API.
   const holdsResults = content.some((part) => part.type === 'tool_result');
   return { value: { ...value, parts: undefined, role: holdsResults ? 'user' : role, content }, source };
 }
@@ -102,10 +102,8 @@ function asBlock(part: JsonObject): JsonObject[] {
 }
 
 export function requestOf(messages: readonly Entry[], source: Source): Request {
-  const shown = dialectOfMessages(
-    {},
-    messages.map(({ value }) => value),
-  );
+  const values = messages.map(({ value }) => value);
+  const shown = dialectOfMessages({}, values);
   // Chat Completions also takes the Messages API's blocks, and knows more roles.
   const dialect = !shown || shown.id === 'anthropic-messages' ? openAiChat : shown;
   return dialect.read({ body: {}, source, messages, isOneRequest: true })[0]?.request ?? EMPTY_REQUEST;

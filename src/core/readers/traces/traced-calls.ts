@@ -1,3 +1,4 @@
+import { remembered } from '../../remembered';
 import {
   append,
   type Bill,
@@ -40,6 +41,9 @@ export interface Span {
   readonly call: TracedCall | undefined;
 }
 
+/** Real traces are a few levels deep. The limit keeps a long chain of spans from taking quadratic time. */
+const MOST_LEVELS = 200;
+
 /**
  * A parent repeats or sums the usage of its children, so only the innermost calls count. What a wrapper recorded of its
  * one call fills in what that call lacks. A call without usage counts only if none around it has any.
@@ -48,12 +52,11 @@ export function innermostOf(spans: readonly Span[]): TracedCall[] {
   const byId = new Map<unknown, Span>(spans.map((span) => [span.id ?? span, span]));
   const ancestorsOf = (span: Span): Span[] => {
     const found = new Set([span]);
-    for (
-      let next = byId.get(span.parentId);
-      next && !found.has(next) && found.size < MOST_LEVELS;
-      next = byId.get(next.parentId)
-    )
+    let next = byId.get(span.parentId);
+    while (next && !found.has(next) && found.size < MOST_LEVELS) {
       found.add(next);
+      next = byId.get(next.parentId);
+    }
     return [...found].slice(1);
   };
   const calling = [...byId.values()].filter(({ call }) => call);
@@ -72,8 +75,6 @@ export function innermostOf(spans: readonly Span[]): TracedCall[] {
     return wrapper && !hasInput ? { ...wrapper, timeMs: call.timeMs, model: call.model ?? wrapper.model } : call;
   });
 }
-
-const MOST_LEVELS = 200;
 
 /** In the order in which they started, each with its conversation. `name` names the file to the user. */
 export function callsOfTrace(traced: readonly TracedCall[], name: string): Call[] {
@@ -135,18 +136,12 @@ class SharedParts {
   history(history: History): History {
     return messagesOf(history).reduce<History>((parent, message) => {
       const node = append(parent, withoutMarkers(message));
-      if (!this.nodes.has(node.hash)) this.nodes.set(node.hash, node);
-      return this.nodes.get(node.hash) ?? node;
+      return remembered(this.nodes, node.hash, () => node);
     }, null);
   }
 
   blocks(blocks: readonly Block[]): readonly Block[] {
     const key = hashValue(blocks.map(({ hash }) => hash));
-    if (!this.lists.has(key))
-      this.lists.set(
-        key,
-        blocks.map((block) => withMarker(block, undefined)),
-      );
-    return this.lists.get(key) ?? blocks;
+    return remembered(this.lists, key, () => blocks.map((block) => withMarker(block, undefined)));
   }
 }

@@ -59,12 +59,15 @@ export class ApiRequests {
     return true;
   }
 
-  /** A hash with no blob stands for a run of user lines or of one reply's lines, or a leading part of one. */
+  /**
+   * A request names its messages by hash. One that has no `api-request-blob` line is made of ordinary lines: a run of
+   * user lines or of one reply's lines, or the start of such a run. Lines of one run have the same `key`.
+   */
   addOrdinary(key: string, line: Message): void {
     if (this.run.key !== key) this.run = { key, lines: [] };
     const { lines } = this.run;
     const count = lines.push(line);
-    const [{ role, source } = line] = lines;
+    const { role, source } = lines[0] ?? line;
     if (count > MOST_LINES_IN_RUN) return;
     this.unhashed.push(() =>
       withoutMarkers({ role, source, blocks: lines.slice(0, count).flatMap(({ blocks }) => blocks) }),

@@ -21,7 +21,7 @@ export type LogEvent = PromptEvent | ReplyEvent | CompactionEvent | ClearingEven
 
 interface EventBase {
   readonly before: LogEvent | null;
-  /** The history after it, with the history before it that this was made from. Cleared when the event changes. */
+  /** The `history` after this event, remembered with the one before it. It is cleared when the event changes. */
   made?: { readonly from: History; readonly history: History };
 }
 

@@ -37,7 +37,10 @@ export class LogLabels {
     for (const part of partsOf(asObject(line.message))) {
       const text = asString(part.text) ?? '';
       const title = titleOfText(text);
-      if (title) return void this.promptByThread.set(thread, title);
+      if (title) {
+        this.promptByThread.set(thread, title);
+        return;
+      }
       const command = /<command-name>([^<]+)<\/command-name>(?:[^]*<command-args>([^<]*))?/.exec(text.slice(0, 2000));
       // Commands such as /clear and /model come before the one that sets the task.
       if (command) this.command = command.slice(1).join(' ');

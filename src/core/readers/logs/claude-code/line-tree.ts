@@ -10,20 +10,21 @@ import {
 import { parseTimestamp } from '../../timestamp';
 import { toolChangeOn } from './tool-change';
 
-const MADE_UP_MODEL = '<synthetic>';
+/** Claude Code writes its own notices as replies of this model. */
+export const MADE_UP_MODEL = '<synthetic>';
 
 /** Where a line sits in the tree: all that the next reply inherits from the lines above it. */
 export interface TreePlace<Content> {
   readonly content: Content | null;
   readonly thread: string;
-  /** Of the latest line, unless it was a reply's: the nearest the log comes to the next request's start. */
+  /** The time of the latest line, unless that is a reply. It is the nearest that the log comes to the next request's start. */
   readonly timestamp: unknown;
-  /** Of the nearest reply above, or after a compaction the last one before it. */
+  /** The id of the nearest reply above, or after a compaction of the last one before it. */
   readonly replyId: string | undefined;
   readonly followsCompaction: boolean;
-  /** In the nearest reply above, or since it. */
+  /** A change of tools that shows in the nearest reply above, or since it. */
   readonly toolChange: Call['toolChange'];
-  /** Set until the first reply, where the lines go on from one that is not in this file. */
+  /** The line that these go on from, if it is not in this file. It is kept only until the first reply. */
   readonly missingUuid: string | undefined;
 }
 
@@ -37,6 +38,7 @@ const OWN_PATH: JsonPath = [];
 export class LineTree<Content> {
   private readonly placeByUuid = new Map<unknown, TreePlace<Content>>();
   private readonly latestByThread = new Map<string, TreePlace<Content>>();
+  /** The thread of the latest subagent whose lines name no agent. */
   private inlineThread = '';
 
   add(line: JsonObject, visit: VisitLine<Content>): void {
@@ -60,7 +62,8 @@ export class LineTree<Content> {
     if (isAgent && !agentId && (parentUuid === undefined || !this.inlineThread)) {
       this.inlineThread = `agent ${this.latestByThread.size + 1}`;
     }
-    const thread = isAgent ? (agentId ? `agent ${agentId}` : this.inlineThread) : MAIN_THREAD;
+    const agentThread = agentId ? `agent ${agentId}` : this.inlineThread;
+    const thread = isAgent ? agentThread : MAIN_THREAD;
     // A parent that is named but missing was on a broken line, which must not cost the history before it.
     return parentUuid === undefined ? rootOf(thread) : this.latestIn(thread, parent ? undefined : parentUuid);
   }

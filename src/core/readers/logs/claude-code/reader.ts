@@ -23,6 +23,7 @@ import { readContent } from '../../dialects/messages-body';
 import { readReply } from '../../dialects/messages-reply';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../../format';
 import { readTimestamp } from '../../timestamp';
+import { hasContent, ORPHAN_NOTE } from '../parts';
 import { rejectionTextOf } from './api-error';
 import { ApiRequests } from './api-requests';
 import { readAttachment } from './attachments';
@@ -35,7 +36,7 @@ class ClaudeCodeReader implements RecordReader {
   private readonly tree = new LineTree<LogEvent>();
   private readonly replyById = new Map<string, ReplyEvent>();
   private readonly replyByCallId = new Map<string, ReplyEvent>();
-  /** Those that no reply has followed yet. */
+  /** The attachments that wait for the next reply of their thread. */
   private readonly attachmentsByThread = new Map<string, Attachment[]>();
   private readonly apiRequests = new ApiRequests();
   private readonly logLabels = new LogLabels();
@@ -82,7 +83,7 @@ class ClaudeCodeReader implements RecordReader {
   }
 
   private addReply(line: JsonObject, source: Source, parent: TreePlace<LogEvent>, path: JsonPath): LogEvent | null {
-    // Shown to the user, never sent.
+    // An error is shown to the user and never sent, so it adds nothing to the history.
     if (line.isApiErrorMessage === true) {
       const text = rejectionTextOf(line);
       if (text) this.noted.push({ text, range: rangeOf(within(source, 'content')) });
@@ -149,7 +150,7 @@ class ClaudeCodeReader implements RecordReader {
   private attachResult(result: Block): Block[] {
     const callId = callIdOf(result) ?? '';
     const owner = this.replyByCallId.get(callId);
-    if (!owner) return [textBlock(textOf(result), { source: result.source, note: 'result of a call not in the log' })];
+    if (!owner) return [textBlock(textOf(result), { source: result.source, note: ORPHAN_NOTE })];
     if (!owner.results.has(callId)) {
       owner.results.set(callId, result);
       owner.made = undefined;
@@ -161,10 +162,6 @@ class ClaudeCodeReader implements RecordReader {
     this.events.push(event);
     return event;
   }
-}
-
-function hasContent(block: Block): boolean {
-  return block.type !== 'text' || textOf(block).trim() !== '';
 }
 
 const claudeCode: Format = { id: 'claude-code', kind: 'log', createReader: (report) => new ClaudeCodeReader(report) };

@@ -1,3 +1,4 @@
+import { remembered } from '../../../remembered';
 import {
   asObject,
   asString,
@@ -7,13 +8,14 @@ import {
   type JsonObject,
   MAIN_THREAD,
   perThread,
-  textOf,
 } from '../../../transcript';
 import { sumOf } from '../../dialects/counts';
 import { readContent } from '../../dialects/messages-body';
 import { readBill } from '../../dialects/messages-reply';
 import { type Entry, fieldOf } from '../../json/items';
 import { type Reading, recordFormat, type TimeOf } from '../../record-format';
+import { MADE_UP_MODEL } from '../claude-code/line-tree';
+import { hasContent } from '../parts';
 import { Session } from '../session';
 import { RunTotals, settleTurn } from './results';
 
@@ -41,8 +43,7 @@ function read(lines: readonly Entry[], timeOf: TimeOf): Reading {
     const { type, subtype, model, session_id: sessionId = mainId, parent_tool_use_id: parentId } = line.value;
     const own = sessionId === mainId ? MAIN_THREAD : `session ${asString(sessionId)}`;
     const thread = typeof parentId === 'string' ? `agent ${parentId}` : own;
-    const session = sessions.get(thread) ?? new Session(calls, thread);
-    sessions.set(thread, session);
+    const session = remembered(sessions, thread, () => new Session(calls, thread));
     const [reply, timeMs] = [replies.get(line), timeOf(fieldOf(line, 'timestamp'))];
     session.model = asString(reply?.message.model ?? (subtype === 'init' ? model : undefined)) ?? session.model;
     if (reply) {
@@ -63,7 +64,7 @@ function read(lines: readonly Entry[], timeOf: TimeOf): Reading {
 
 function blocksOf(line: Entry): Block[] {
   const { value, source } = fieldOf(line, 'message', 'content');
-  return readContent(value, source).filter((block) => block.type !== 'text' || textOf(block).trim() !== '');
+  return readContent(value, source).filter(hasContent);
 }
 
 interface JoinedReply {
@@ -84,8 +85,7 @@ function repliesOf(lines: readonly Entry[]): Map<Entry, JoinedReply> {
       const usage = { ...asObject(open.message.usage), ...Object.fromEntries(counts) };
       open.message = { ...open.message, ...asObject(event.delta), usage };
     }
-    // Claude Code writes its own notices as replies of this model.
-    if (!('content' in message) || message.model === '<synthetic>') continue;
+    if (!('content' in message) || message.model === MADE_UP_MODEL) continue;
     const known = byId.get(message.id ?? line);
     const reply = known ?? { message, blocks: [] };
     if (!known) byLine.set(line, reply);

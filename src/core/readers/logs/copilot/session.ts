@@ -16,7 +16,10 @@ import { recordFormat } from '../../record-format';
 import { contentOf, textIn } from '../parts';
 import { Session } from '../session';
 
+/** The kinds of line in a stored chat: all of it, a new value at a path, or items added to the list at a path. */
 const [WHOLE, SET, PUSH] = [0, 1, 2];
+/** Real paths have a few steps, and `withChange` recurses once for each. */
+const MOST_PATH_STEPS = 20;
 
 const isChat = (record: JsonObject): boolean =>
   Array.isArray(record.requests) &&
@@ -74,17 +77,18 @@ export const recogniseCopilotSession = recordFormat({
 function chatOf(records: readonly Entry[]): { turns: Entry[]; title?: string } {
   let [turns, title]: [Entry[], unknown] = [[], undefined];
   for (const record of records) {
-    const { k, v, i } = record.value;
+    const { k: keys, v: value, i: keptLength } = record.value;
     const kind = asCount(record.value.kind);
-    const [key, index, ...path] = asArray(k);
+    const [key, index, ...path] = asArray(keys);
     const turn = turns[asCount(index) ?? -1];
-    const changed = (old: unknown): unknown => (kind === PUSH ? [...kept(asArray(old), i), ...asArray(v)] : v);
+    const changed = (old: unknown): unknown =>
+      kind === PUSH ? [...kept(asArray(old), keptLength), ...asArray(value)] : value;
     if (kind !== SET && kind !== PUSH) {
       const chat = kind === WHOLE ? objectIn(record, 'v') : record;
       if (isChat(chat.value)) [turns, title] = [listIn(chat, 'requests'), chat.value.customTitle];
-    } else if (key === 'customTitle') title = v;
+    } else if (key === 'customTitle') title = value;
     else if (key === 'requests' && index === undefined)
-      turns = [...(kind === PUSH ? kept(turns, i) : []), ...listIn(record, 'v')];
+      turns = [...(kind === PUSH ? kept(turns, keptLength) : []), ...listIn(record, 'v')];
     else if (key === 'requests' && turn && path.length < MOST_PATH_STEPS)
       turns[index as number] = {
         value: asObject(withChange(turn.value, path, changed)),
@@ -93,8 +97,6 @@ function chatOf(records: readonly Entry[]): { turns: Entry[]; title?: string } {
   }
   return { turns, title: asString(title) };
 }
-
-const MOST_PATH_STEPS = 20;
 
 /** A push may first cut the list to a length. */
 function kept<Value>(list: readonly Value[], length: unknown): readonly Value[] {
