@@ -18,7 +18,7 @@ export function openedBaseline(text: string): Baseline {
   return { text, origin: 'opened' };
 }
 
-/** Only git and the user replace a baseline. Typing can do no more than give a file its first. */
+/** Only git and the user replace a baseline. Typing sets one only for a file that has had none. */
 export function nextBaseline(baseline: Baseline, event: BaselineEvent): Baseline {
   const { origin, headText } = baseline;
   const { text } = event;

@@ -8,7 +8,7 @@ import type { Files, FollowedFile } from '../host';
 /** A file's text as it changes. Of a log that only grows, each line is read and parsed once. */
 export class GrowingText {
   whole = '';
-  /** With the text that it has not been given yet. */
+  /** The reader of a log, with the text that it has not been given yet. */
   private log?: { reader: LogReader; unread: string };
   private disk?: FollowedFile;
 
@@ -26,7 +26,7 @@ export class GrowingText {
     for await (const { text, share } of (this.disk ??= files.follow(file)).readOn()) {
       const isFirst = this.whole === '';
       this.append(text);
-      // Parsing as it comes makes the progress true.
+      // Parsing takes most of the time, so it is done piece by piece for the progress to include it.
       if (this.log || (isFirst && this.isLog(file))) this.parseUnread();
       onProgress(share);
     }

@@ -5,12 +5,11 @@ import type { Analysis } from '../../core/traffic/analyze';
 import { prefixCostOf, termsOf, totalUsd } from '../../core/traffic/bill';
 import { missText } from '../../core/traffic/miss';
 import { shortfallsOf } from '../../core/traffic/shortfalls';
-import { alignedUsage, kindOfSlot, placeOfSlot, spanStateOf } from '../../core/traffic/spans';
+import { kindOfSlot, placeOfSlot, spanStateOf } from '../../core/traffic/spans';
 import type { Step } from '../../core/traffic/step';
 import {
   promptTokens,
   rangeOf,
-  replayIndexesOf,
   type Source,
   type SourceRange,
   type SourceRecord,
@@ -19,7 +18,8 @@ import {
   writtenTokens,
 } from '../../core/transcript';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
-import { OpenFile } from './open-file';
+import type { OpenFile } from './open-file';
+import { placedUsage, requestNamesOf } from './steps';
 import type { HoverText } from './views';
 
 type Section = HoverText['sections'][number];
@@ -27,19 +27,6 @@ type Section = HoverText['sections'][number];
 interface Target {
   readonly source: Source;
   readonly sections: () => Section[];
-}
-
-/** What the request read and wrote, in the positions of our own count. Null for another vendor's model. */
-export function placedUsage({ call, layout, predicted, provenance }: Step): Usage | null {
-  const billed = provenance === 'recorded' ? call.reply?.bill?.context : undefined;
-  return predicted && billed ? alignedUsage(billed, layout, predicted) : predicted;
-}
-
-/** The preview leaves out rejected and nested calls, so its number for a request can be lower. */
-export function requestNamesOf({ transcript }: Analysis): string[] {
-  return replayIndexesOf(transcript.calls).map((shown, index) =>
-    shown === index ? `Request ${index}` : `Request ${index} (${shown ?? 'not'} in the preview)`,
-  );
 }
 
 /** What is at this place in the text? */
@@ -52,8 +39,10 @@ export function hoverAt({ checked, source }: OpenFile, offset: number): HoverTex
 function createHover(analysis: Analysis): (offset: number) => HoverText | undefined {
   const byRecord = new Map<SourceRecord, Target[]>();
   const add = (source: Source | undefined, sections: Target['sections']): void => {
-    if (source && !byRecord.get(source.record)?.push({ source, sections }))
-      byRecord.set(source.record, [{ source, sections }]);
+    if (!source) return;
+    const targets = byRecord.get(source.record) ?? [];
+    targets.push({ source, sections });
+    byRecord.set(source.record, targets);
   };
   const [seen, names] = [new Set<Slot>(), requestNamesOf(analysis)];
   for (const request of analysis.steps) {
@@ -94,7 +83,7 @@ function withKey(source: Source): SourceRange {
 function breakpointSection(breakpoint: Breakpoint, request: Step, analysis: Analysis): Section {
   const { layout } = request;
   const { model, breakpoints } = layout;
-  const { slot, ttl, isAutomatic, implicit } = breakpoint;
+  const { slot, ttl, implicit } = breakpoint;
   const usage = placedUsage(request);
   if (!usage) return { title: 'Breakpoint', lines: [model.assumption ?? ''] };
   const state = breakpointState(breakpoint, layout, usage);
@@ -113,11 +102,10 @@ function breakpointSection(breakpoint: Breakpoint, request: Step, analysis: Anal
     return { title: 'Cached up to here, at best', lines: [prefixText, promise, prices ?? 'The price is not known.'] };
   }
   const number = `${breakpoints.indexOf(breakpoint) + 1} of ${breakpoints.length} (${markers.limitText})`;
-  const origin = implicit ? (implicit === 'opening' ? ', assumed' : ', implicit') : isAutomatic ? ', automatic' : '';
   return {
     title: analysis.transcript.template
       ? `If a breakpoint ends ${analysis.transcript.template.firstVariable ? 'the fixed opening' : 'this text'}`
-      : `Breakpoint ${number}${origin}`,
+      : `Breakpoint ${number}${originText(breakpoint)}`,
     lines: [
       prefixText,
       `Lifetime: ${markers.lifetimeTexts[ttl]}.`,
@@ -133,63 +121,64 @@ function breakpointSection(breakpoint: Breakpoint, request: Step, analysis: Anal
   };
 }
 
-function blockSection(slot: Slot, request: Step, { steps: requests, engine, transcript }: Analysis): Section {
-  const { layout, index } = request;
+function originText({ implicit, isAutomatic }: Breakpoint): string {
+  if (implicit) return implicit === 'opening' ? ', assumed' : ', implicit';
+  return isAutomatic ? ', automatic' : '';
+}
+
+function blockSection(slot: Slot, request: Step, analysis: Analysis): Section {
   const { block, tokens, endTokens, caveat } = slot;
   const usage = placedUsage(request);
-  const number =
-    layout.breakpoints.findIndex(
-      (breakpoint) =>
-        breakpoint.slot.depth >= slot.depth && usage && breakpointState(breakpoint, layout, usage) !== 'below-minimum',
-    ) + 1;
-  const state =
-    usage && (requests.length > 1 || request.recorded)
-      ? `; ${spanStateOf(slot, usage)} in request ${index}`
-      : ': the first call writes it to the cache, as the gutter shows, and later calls read it';
-  const covered = `Covered by breakpoint ${number}${layout.breakpoints[number - 1]?.slot.block.marker?.isInferred ? ' (inferred)' : ''}${state}.`;
-  const cover = transcript.template
-    ? slot.depth <= (lastMarked(layout.last)?.depth ?? 0)
-      ? 'It can be cached for as long as it stays the same.'
-      : 'From the first variable on, nothing can be cached.'
-    : number > 0
-      ? isBestCase(layout.model)
-        ? `It is cached at best, as ${layout.model.name} promises no hit.`
-        : covered
-      : layout.totalTokens < (layout.model.minimumTokens ?? 0) && providerOf(layout.model).implicitTtlOf
-        ? `The prompt is under the minimum of ${formatCount(layout.model.minimumTokens ?? 0)} tokens, so it is not cached.`
-        : 'No breakpoint covers it, so it is never cached.';
-  const method = block.hidden
-    ? 'sized from usage'
-    : caveat || !usage || engine.meter.method === 'estimate'
-      ? 'estimated'
-      : 'counted offline';
+  const isEstimated = caveat || !usage || analysis.engine.meter.method === 'estimate';
+  const counting = isEstimated ? 'estimated' : 'counted offline';
+  const method = block.hidden ? 'sized from usage' : counting;
   return {
     title: `${countOf(tokens, 'token')} · ${kindOfSlot(slot)} · ${placeOfSlot(slot)}`,
     lines: [
-      `Offset ${formatCount(endTokens - tokens)} to ${formatCount(endTokens)} of ${formatCount(layout.totalTokens)} (${method}).`,
-      ...(usage && !block.isUnread ? [cover] : []),
-      ...[
-        block.note,
-        block.hidden ? undefined : caveat,
-        usage ? undefined : "Counted by Claude's tokenizer, which is not this model's.",
-      ].flatMap((text) => text ?? []),
-    ],
+      `Offset ${formatCount(endTokens - tokens)} to ${formatCount(endTokens)} of ${formatCount(request.layout.totalTokens)} (${method}).`,
+      usage && !block.isUnread ? coverText(slot, request, usage, analysis) : undefined,
+      block.note,
+      block.hidden ? undefined : caveat,
+      usage ? undefined : "Counted by Claude's tokenizer, which is not this model's.",
+    ].flatMap((text) => text ?? []),
   };
 }
 
+/** Whether a block is cached, and by which breakpoint. */
+function coverText(slot: Slot, { layout, index, recorded }: Step, usage: Usage, { steps, transcript }: Analysis): string {
+  const { model, breakpoints } = layout;
+  if (transcript.template) {
+    return slot.depth <= (lastMarked(layout.last)?.depth ?? 0)
+      ? 'It can be cached for as long as it stays the same.'
+      : 'From the first variable on, nothing can be cached.';
+  }
+  const covering = breakpoints.find(
+    (breakpoint) =>
+      breakpoint.slot.depth >= slot.depth && breakpointState(breakpoint, layout, usage) !== 'below-minimum',
+  );
+  if (!covering) {
+    const minimumTokens = model.minimumTokens ?? 0;
+    return layout.totalTokens < minimumTokens && providerOf(model).implicitTtlOf
+      ? `The prompt is under the minimum of ${formatCount(minimumTokens)} tokens, so it is not cached.`
+      : 'No breakpoint covers it, so it is never cached.';
+  }
+  if (isBestCase(model)) return `It is cached at best, as ${model.name} promises no hit.`;
+  const name = `breakpoint ${breakpoints.indexOf(covering) + 1}${covering.slot.block.marker?.isInferred ? ' (inferred)' : ''}`;
+  return steps.length > 1 || recorded
+    ? `Covered by ${name}; ${spanStateOf(slot, usage)} in request ${index}.`
+    : `Covered by ${name}: the first call writes it to the cache, as the gutter shows, and later calls read it.`;
+}
+
 function requestSection({ layout, usage, provenance, cost, miss }: Step, name: string | undefined): Section {
-  const split =
-    usage &&
-    `${provenance !== 'recorded' && isBestCase(layout.model) ? 'At most ' : ''}${formatCount(usage.cacheRead)} read · ${formatCount(writtenTokens(usage))} written · ${formatCount(usage.input)} uncached`;
+  const title = `${name} · ${layout.model.name}`;
+  if (!usage) return { title, lines: ['No usage is recorded.'] };
+  const atMost = provenance !== 'recorded' && isBestCase(layout.model) ? 'At most ' : '';
   return {
-    title: `${name} · ${layout.model.name}`,
-    lines:
-      usage && split
-        ? [
-            `${countOf(promptTokens(usage), 'token')} (${provenance}), ${cost ? formatUsd(totalUsd(cost)) : 'price not known'}`,
-            split,
-            ...(miss ? [missText(miss)] : []),
-          ]
-        : ['No usage is recorded.'],
+    title,
+    lines: [
+      `${countOf(promptTokens(usage), 'token')} (${provenance}), ${cost ? formatUsd(totalUsd(cost)) : 'price not known'}`,
+      `${atMost}${formatCount(usage.cacheRead)} read · ${formatCount(writtenTokens(usage))} written · ${formatCount(usage.input)} uncached`,
+      ...(miss ? [missText(miss)] : []),
+    ],
   };
 }

@@ -1,6 +1,7 @@
 // What the text editor shows beside a file: CodeLenses and gutter spans.
 import { breakpointState, slotsOf } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
+import { providerOf } from '../../core/providers/registry';
 import type { Analysis } from '../../core/traffic/analyze';
 import { totalUsd } from '../../core/traffic/bill';
 import { missText } from '../../core/traffic/miss';
@@ -8,7 +9,7 @@ import { type SpanState, spanStateOf } from '../../core/traffic/spans';
 import { isBodyStep, type Step } from '../../core/traffic/step';
 import { cachedTokens, hitRate, promptTokens, rangeOf, writtenTokens } from '../../core/transcript';
 import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
-import { placedUsage, requestNamesOf } from './hover';
+import { placedUsage, requestNamesOf } from './steps';
 import type { Checked } from './views';
 
 const MOST_MARKED_REQUESTS = 2000;
@@ -17,11 +18,12 @@ export function marksOf(analysis: Analysis): Omit<Checked, 'findings' | 'status'
   const { steps: requests } = analysis;
   const [only] = requests.length === 1 ? requests : [];
   const names = requestNamesOf(analysis);
-  const spans = only ? blockSpans(only) : requests.slice(-MOST_MARKED_REQUESTS).flatMap(requestSpan);
+  const latest = requests.slice(-MOST_MARKED_REQUESTS);
+  const spans = only ? blockSpans(only) : latest.flatMap(requestSpan);
   return {
     lenses: only
       ? breakpointLenses(only, analysis)
-      : requests.slice(-MOST_MARKED_REQUESTS).flatMap((request) => requestLens(request, names[request.index])),
+      : latest.flatMap((request) => requestLens(request, names[request.index])),
     // What an agent caches of an instruction file is not known.
     spans: analysis.transcript.format === 'instructions' ? [] : spans,
     unknownModel:
@@ -30,26 +32,26 @@ export function marksOf(analysis: Analysis): Omit<Checked, 'findings' | 'status'
   };
 }
 
-function breakpointLenses(request: Step, { transcript }: Analysis): Checked['lenses'] {
+function breakpointLenses(request: Step, { transcript: { template } }: Analysis): Checked['lenses'] {
   const { layout } = request;
+  const { markers } = providerOf(layout.model);
   const usage = placedUsage(request);
   return layout.breakpoints.flatMap((breakpoint, index) => {
     const { block, endTokens } = breakpoint.slot;
     const source = block.marker?.source ?? block.source;
     if (!source || !usage) return [];
-    const state = breakpointState(breakpoint, layout, usage);
-    const size = countOf(endTokens, 'token');
-    const fate =
-      state === 'below-minimum'
-        ? `under the minimum of ${formatCount(layout.model.minimumTokens ?? 0)}`
-        : request.recorded
-          ? state
-          : 'cached: the first call writes it, later ones read it';
-    const title = transcript.template
-      ? `${transcript.template.firstVariable ? 'Fixed opening' : 'Whole prompt'} · ${size}`
-      : `Breakpoint ${index + 1}${breakpoint.isAutomatic ? ' (automatic)' : ''} · ${size} · ${breakpoint.ttl} · ${fate}`;
-    return { range: rangeOf(source), title };
+    const [range, size] = [rangeOf(source), countOf(endTokens, 'token')];
+    if (template) return { range, title: `${template.firstVariable ? 'Fixed opening' : 'Whole prompt'} · ${size}` };
+    if (!markers) return { range, title: `Cached up to here, at best · ${size}` };
+    const name = `Breakpoint ${index + 1}${breakpoint.isAutomatic ? ' (automatic)' : ''}`;
+    const fate = fateText(breakpointState(breakpoint, layout, usage), request);
+    return { range, title: [name, size, markers.ttls[breakpoint.ttl], fate].join(' · ') };
   });
+}
+
+function fateText(state: ReturnType<typeof breakpointState>, { layout, recorded }: Step): string {
+  if (state === 'below-minimum') return `under the minimum of ${formatCount(layout.model.minimumTokens ?? 0)}`;
+  return recorded ? state : 'cached: the first call writes it, later ones read it';
 }
 
 function requestLens(request: Step, name: string | undefined): Checked['lenses'] {
@@ -74,10 +76,11 @@ function requestLens(request: Step, name: string | undefined): Checked['lenses']
 
 function blockSpans(request: Step): Checked['spans'] {
   const usage = placedUsage(request);
+  if (!usage) return [];
   const spans: { range: Checked['spans'][number]['range']; state: SpanState; section: string }[] = [];
-  for (const slot of usage ? slotsOf(request.layout) : []) {
+  for (const slot of slotsOf(request.layout)) {
     const { source } = slot.block;
-    if (!source || !usage) continue;
+    if (!source) continue;
     const [range, state, last] = [rangeOf(source), spanStateOf(slot, usage), spans.at(-1)];
     const continues =
       last?.state === state && last.section === slot.section && last.range.end.offset <= range.start.offset;

@@ -32,18 +32,19 @@ export function statusOf(analysis: Analysis, results: Results): FileStatus {
   const bestCase = providerOf(layout.model).bestCaseOf?.(cacheableTokens, layout.model);
   // A log's first request is shown as it was billed, like those that follow it.
   const isLog = requests.length > 1 || (analysis.transcript.kind === 'log' && provenance === 'recorded');
-  // A prompt's breakpoint is only assumed, and in an instruction file it is not the author's to place.
-  const share =
-    !usage || format === 'instructions'
-      ? ''
-      : isLog
-        ? ` · ${formatShare(hitRate(totals.usage))} read from cache`
-        : ` · ${bestCase ? 'at most ' : ''}${formatShare((bestCase ?? cachedTokens(usage)) / (tokens || 1))} ${template ? 'cacheable' : 'cached'}`;
+  const shareText = (): string => {
+    // In an instruction file, the breakpoint is not the author's to place.
+    if (!usage || format === 'instructions') return '';
+    if (isLog) return ` · ${formatShare(hitRate(totals.usage))} read from cache`;
+    const share = formatShare((bestCase ?? cachedTokens(usage)) / (tokens || 1));
+    // A prompt's breakpoint is only assumed, so it is "cacheable" and not "cached".
+    return ` · ${bestCase ? 'at most ' : ''}${share} ${template ? 'cacheable' : 'cached'}`;
+  };
   const sections = Object.entries(counted?.sections ?? sectionTokens(layout)).map(
     ([name, size]) => `${name} ${formatCount(size)}`,
   );
   return {
-    text: `${isGuess ? '~' : ''}${formatCompact(tokens)} tokens${share}`,
+    text: `${isGuess ? '~' : ''}${formatCompact(tokens)} tokens${shareText()}`,
     details: [
       `${isLog ? 'Last request: ' : ''}${countOf(tokens, 'token')} on ${layout.model.name} (${usage ? provenance : "by Claude's tokenizer"})`,
       sections.join(' · '),

@@ -77,6 +77,15 @@ describe('on a request body', () => {
     expect(await hover('max_tokens')).toBeUndefined();
   });
 
+  test.each([
+    ['gpt-5.6', /^Breakpoint \d.* · 30m · /],
+    ['gpt-5.4', /^Cached up to here, at best · /],
+  ])("a lens on a request to %s follows that vendor's cache", async (model, title) => {
+    const request = { model, messages: [{ role: 'user', content: words(3000) }] };
+    const { lenses } = (await opened(JSON.stringify(request))).checked;
+    expect(lenses.at(-1).title).toMatch(title);
+  });
+
   test('there is a lens at each breakpoint, and the spans end at the last', async () => {
     const { lenses, spans, status } = (await opened(text)).checked;
     expect(lenses.map(({ title }) => title)).toEqual([
