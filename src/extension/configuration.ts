@@ -46,8 +46,8 @@ export class Configuration implements vscode.Disposable {
       vscode.workspace.getWorkspaceFolder(near) ??
       (near.scheme === 'file' ? undefined : vscode.workspace.workspaceFolders?.[0])
     )?.uri;
-    if (!file && !folder) throw new Error(`Put a ${CONFIG_FILE_NAME} in a folder above this file first.`);
-    const target = folder && !file ? vscode.Uri.joinPath(folder, CONFIG_FILE_NAME) : vscode.Uri.file(file ?? '');
+    const target = file ? vscode.Uri.file(file) : folder && vscode.Uri.joinPath(folder, CONFIG_FILE_NAME);
+    if (!target) throw new Error(`Put a ${CONFIG_FILE_NAME} in a folder above this file first.`);
     await changeSetting(target, ['models', model, 'treatAs'], picked.description);
     this.reload(target);
   }

@@ -12,6 +12,7 @@ const SEVERITIES = {
 };
 // Underlining a whole block or a whole log line would hide its text.
 const MOST_UNDERLINED_CHARACTERS = 200;
+const SHORTENED_CHARACTERS = 50;
 
 export function toDiagnostic({ rule, severity, message, range }: PlainFinding): vscode.Diagnostic {
   const { start, end } = toRange(range);
@@ -19,7 +20,7 @@ export function toDiagnostic({ rule, severity, message, range }: PlainFinding): 
   const lastLine = Math.min(end.line, start.line + 1);
   const shortened = new vscode.Position(
     lastLine,
-    (lastLine === start.line ? start.character : 0) + MOST_UNDERLINED_CHARACTERS / 4,
+    (lastLine === start.line ? start.character : 0) + SHORTENED_CHARACTERS,
   );
   const diagnostic = new vscode.Diagnostic(
     new vscode.Range(start, isLong ? shortened : end),
@@ -27,7 +28,7 @@ export function toDiagnostic({ rule, severity, message, range }: PlainFinding): 
     SEVERITIES[severity],
   );
   diagnostic.source = 'Prefix Lens';
-  // A link to the page's file would open its source.
+  // A command shows the rule's page rendered, where a link to the file would show its Markdown.
   const target = vscode.Uri.from({ scheme: 'command', path: 'prefixLens.openRule', query: JSON.stringify([rule]) });
   diagnostic.code = { value: rule, target };
   return diagnostic;

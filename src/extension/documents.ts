@@ -31,7 +31,7 @@ interface Entry extends Tracked {
 /** Keeps each open transcript analysed as it changes, and leaves every other file alone. */
 export class Documents implements vscode.Disposable {
   private readonly byUri = new Map<string, Entry>();
-  /** Text that the user has asked about, and so is a prompt. */
+  /** Plain text counts as a prompt once the user has run a command on it. */
   private readonly asked = new Set<string>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
@@ -82,9 +82,9 @@ export class Documents implements vscode.Disposable {
     await this.track(document).checking.run();
     const { checked, unreadable } = this.get(document.uri) ?? {};
     if (checked && !unreadable) return checked;
-    throw new Error(
-      `${unreadable?.position ? `Line ${unreadable.position.line}: ` : ''}${unreadable?.message ?? 'The file changed. Try again.'}`,
-    );
+    if (!unreadable) throw new Error('The file changed. Try again.');
+    const { position, message } = unreadable;
+    throw new Error(position ? `Line ${position.line}: ${message}` : message);
   }
 
   async contextOf(uri: vscode.Uri): Promise<FileContext & { uri: string }> {
@@ -138,6 +138,7 @@ export class Documents implements vscode.Disposable {
   private advance(entry: Entry, event: BaselineEvent): void {
     const { text } = entry.baseline;
     const { document } = entry;
+    // An edit that was accepted before the window was reloaded stays accepted.
     if (event.kind === 'head' && !event.isMove && this.acceptedEdits.has(document.uri, document.getText(), event.text))
       entry.baseline = nextBaseline(entry.baseline, { kind: 'accepted', text: document.getText() });
     entry.baseline = nextBaseline(entry.baseline, event);
@@ -159,11 +160,8 @@ export class Documents implements vscode.Disposable {
     // A stale result never replaces a newer one; the change has asked for another check.
     if (document.version !== version || document.isClosed) return;
     const isGone = unreadable?.kind === 'not-a-transcript' && !looksLikeTranscript(text);
-    Object.assign(entry, {
-      version,
-      unreadable,
-      checked: 'unreadable' in result ? (isGone ? undefined : entry.checked) : result,
-    });
+    const lastGood = isGone ? undefined : entry.checked;
+    Object.assign(entry, { version, unreadable, checked: 'unreadable' in result ? lastGood : result });
     this.changed.fire(document.uri);
   }
 

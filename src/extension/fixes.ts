@@ -3,11 +3,10 @@ import { type Fix, formatUsd, listOf } from '../core';
 import type { Configuration } from './configuration';
 import { toDiagnostic } from './diagnostics';
 import type { Documents } from './documents';
-import { ANY_DOCUMENT } from './hover';
-import { activeUri, command, inform } from './ui';
+import { activeUri, ANY_DOCUMENT, command, inform } from './ui';
 import type { Workers } from './workers';
 
-/** Each fix is tried on the whole file. Above this size that waits for Quick Fix, so that typing never waits for it. */
+/** Each fix is tried on the whole file. In a larger file that is too slow for typing, so it waits for the Quick Fix command. */
 const MOST_UNASKED_CHARACTERS = 200_000;
 
 function toEdit(document: vscode.TextDocument, { edits }: Fix): vscode.WorkspaceEdit {
@@ -22,7 +21,7 @@ function toEdit(document: vscode.TextDocument, { edits }: Fix): vscode.Workspace
   return edit;
 }
 
-/** Says beforehand what the edit's own warning will say. A request that the API rejects has no cache to lose. */
+/** Warns if the fix changes the prompt. That loses the cache, unless the API rejected the request and so cached nothing. */
 function titleOf({ title, changesPrompt }: Fix, mendsError: boolean): string {
   if (!changesPrompt) return title;
   return `${title} (changes what the model reads${mendsError ? '' : ', and loses the cache once'})`;

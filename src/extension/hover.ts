@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import type { Documents } from './documents';
-import { plainMarkdown, toRange } from './ui';
+import { ANY_DOCUMENT, plainMarkdown, toRange } from './ui';
 import type { Workers } from './workers';
 
-export const ANY_DOCUMENT: vscode.DocumentSelector = [{ scheme: 'file' }, { scheme: 'untitled' }];
+const MOST_HIGHLIGHTED_CHARACTERS = 80;
 
 export function registerHover(documents: Documents, workers: Workers): vscode.Disposable {
   return vscode.languages.registerHoverProvider(ANY_DOCUMENT, {
@@ -17,7 +17,7 @@ export function registerHover(documents: Documents, workers: Workers): vscode.Di
       // The hover opens at the start of its range, which for a long block is off the screen.
       const range = toRange(found.range);
       const word = document.getWordRangeAtPosition(position, /\w{1,40}/) ?? new vscode.Range(position, position);
-      const isShort = range.isSingleLine && range.end.character - range.start.character < 80;
+      const isShort = range.isSingleLine && range.end.character - range.start.character < MOST_HIGHLIGHTED_CHARACTERS;
       return new vscode.Hover(
         found.sections.map(({ title, lines }) => plainMarkdown(title, lines)),
         isShort ? range : word,

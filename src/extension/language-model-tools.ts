@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { workspaceFolderPaths } from './show-in-source';
+import { signalOf, workspaceFolderPaths } from './ui';
 import type { Workers } from './workers';
 
 const NAME_PREFIX = 'prefix_lens_';
@@ -17,10 +17,8 @@ export function registerLanguageModelTools(
     vscode.lm.registerTool(name, {
       prepareInvocation: () => ({ invocationMessage: `Prefix Lens: ${displayName}` }),
       async invoke({ input }, token) {
-        const controller = new AbortController();
-        token.onCancellationRequested(() => controller.abort());
         const call = { name: name.slice(NAME_PREFIX.length), input, folders: workspaceFolderPaths() };
-        const { text, isError } = await workers.preview.call('callTool', call, { signal: controller.signal });
+        const { text, isError } = await workers.preview.call('callTool', call, { signal: signalOf(token) });
         if (isError) throw new Error(text);
         return new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(text)]);
       },

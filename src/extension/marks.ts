@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { Documents } from './documents';
-import { ANY_DOCUMENT } from './hover';
-import { toRange } from './ui';
+import { ANY_DOCUMENT, toRange } from './ui';
 
 function isOn(setting: 'codeLens' | 'gutter', document: vscode.TextDocument): boolean {
   return vscode.workspace.getConfiguration('prefixLens', document).get(setting, true);

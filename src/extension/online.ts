@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { DEFAULT_BASE_URL, type Outcome } from '../service/online';
+import { DEFAULT_BASE_URL } from '../service/base-url';
+import type { Outcome } from '../service/online';
 import type { Documents } from './documents';
 import { command, inform, withProgress } from './ui';
 import type { JobRequest } from './worker/api';
@@ -13,7 +14,7 @@ async function show({ sentence, answers }: Outcome): Promise<void> {
   await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
 }
 
-/** The only way out of the machine: a trusted workspace, the user's own address, and a yes each time. */
+/** Makes the calls to the API. Each needs a trusted workspace and the user's consent, and goes to the address they set. */
 export class Online {
   /** Jobs share calls, so two at once could each pay for the same one. */
   private isBusy = false;

@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { parseUpstream } from '../node/proxy/upstream';
 import { messageOf } from '../service/errors';
-import { DEFAULT_BASE_URL } from '../service/online';
+import { DEFAULT_BASE_URL } from '../service/base-url';
 import { command } from './ui';
 
 const REMEMBERED = 'lastRecording';

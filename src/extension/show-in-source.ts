@@ -1,20 +1,16 @@
 import * as vscode from 'vscode';
 import { type ChangedText, countOf, excerptOf } from '../core';
 import type { SourcePlace } from '../service/locate';
-import { inform, toRange, withProgress } from './ui';
+import { columnBeside, inform, toRange, withProgress, workspaceFolderPaths } from './ui';
 import type { Workers } from './workers';
 
 const BESIDE = 'only the text beside the change';
-
-export function workspaceFolderPaths(): string[] {
-  return (vscode.workspace.workspaceFolders ?? []).flatMap(({ uri }) => (uri.scheme === 'file' ? uri.fsPath : []));
-}
 
 /** Opens the string that produced one of the changed texts of `log`, beside the preview. */
 export async function showInSource(
   texts: readonly ChangedText[],
   log: vscode.Uri,
-  { viewColumn: previewColumn }: vscode.WebviewPanel,
+  preview: vscode.WebviewPanel,
   workers: Workers,
 ): Promise<void> {
   const folders = workspaceFolderPaths();
@@ -37,7 +33,7 @@ export async function showInSource(
   const place = places.length === 1 ? places[0] : await pickAmong(places);
   if (!place) return;
   await vscode.window.showTextDocument(vscode.Uri.file(place.file), {
-    viewColumn: previewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One,
+    viewColumn: columnBeside(preview),
     selection: toRange(place.range),
   });
   if (place.kind === 'beside') void inform(`This is ${BESIDE}. Look for where it is joined to the text that changes.`);

@@ -66,10 +66,10 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
   }
 
   const view = vscode.window.createTreeView<Node>('prefixLens.transcripts', {
-    // Only a root is ever revealed.
     treeDataProvider: {
       getChildren,
       getTreeItem: itemOf,
+      // Only a root is ever revealed, so no other row needs a parent.
       getParent: () => undefined,
       onDidChangeTreeData: changed.event,
     },

@@ -3,6 +3,8 @@ import type { SourceRange } from '../core';
 import type { CallContext } from '../rpc';
 import { messageOf } from '../service/errors';
 
+export const ANY_DOCUMENT: vscode.DocumentSelector = [{ scheme: 'file' }, { scheme: 'untitled' }];
+
 export function toRange({ start, end }: SourceRange): vscode.Range {
   return new vscode.Range(start.line - 1, start.column - 1, end.line - 1, end.column - 1);
 }
@@ -31,19 +33,23 @@ export function command<Args extends unknown[]>(name: string, run: (...args: Arg
   });
 }
 
+export function signalOf(token: vscode.CancellationToken): AbortSignal {
+  const controller = new AbortController();
+  token.onCancellationRequested(() => controller.abort());
+  return controller.signal;
+}
+
 /** Runs `work` under a notification with a Cancel button. */
 export function withProgress<Result>(title: string, work: (context: CallContext) => Promise<Result>): Thenable<Result> {
   return vscode.window.withProgress(
     { title, location: vscode.ProgressLocation.Notification, cancellable: true },
     (progress, token) => {
-      const controller = new AbortController();
-      token.onCancellationRequested(() => controller.abort());
       let shown = 0;
       const onProgress = (share: number, message?: string): void => {
         progress.report({ increment: (share - shown) * 100, message });
         shown = share;
       };
-      return work({ signal: controller.signal, onProgress });
+      return work({ signal: signalOf(token), onProgress });
     },
   );
 }
@@ -52,6 +58,20 @@ export function withProgress<Result>(title: string, work: (context: CallContext)
 export function plainMarkdown(title: string, lines: readonly string[]): vscode.MarkdownString {
   const escape = (text: string): string => text.replace(/\s+/g, ' ').replace(/[!-/:-@[-`{-~]/g, '\\$&');
   return new vscode.MarkdownString([`**${escape(title)}**`, ...lines.map(escape)].join('  \n'));
+}
+
+export async function copy(text: string): Promise<void> {
+  await vscode.env.clipboard.writeText(text);
+  vscode.window.setStatusBarMessage('Copied', 2000);
+}
+
+/** The column in which a file opens without covering the panel. */
+export function columnBeside({ viewColumn }: vscode.WebviewPanel): vscode.ViewColumn {
+  return viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One;
+}
+
+export function workspaceFolderPaths(): string[] {
+  return (vscode.workspace.workspaceFolders ?? []).flatMap(({ uri }) => (uri.scheme === 'file' ? uri.fsPath : []));
 }
 
 /** The file in the active tab, even one too large for the editor to hand to extensions. */

@@ -44,7 +44,7 @@ export class WorkerClient {
   }
 
   async readFile(uri: string, file: string, context: Partial<CallContext>): Promise<void> {
-    // An editor's text is no base to go on from.
+    // The worker reads on from where it stopped, so first clear any text that came from the editor and not the disk.
     if (this.running?.texts.has(uri)) await this.sendText(uri, '');
     this.running?.texts.delete(uri);
     await this.call('readFile', { uri, file }, context);

@@ -73,7 +73,7 @@ export class WorkspaceFindings implements vscode.Disposable {
     this.stale.clear();
     files.push(...(await this.takeMovedFiles()));
     if (files.length === 0) return;
-    // A run fails on a broken configuration, which is reported at its own line. Old findings are no truer for it.
+    // A run fails on a broken configuration, which is reported at its own line. The old findings are dropped even so.
     this.replace(files, await this.workers.preview.call('lintAgain', { files }).catch(() => ({ files: [] })));
     // Still followed, since a file may come back, as it does when git changes branch.
     for (const path of files) if (!this.byPath.has(path)) this.byPath.set(path, []);

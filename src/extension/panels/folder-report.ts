@@ -1,12 +1,12 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { ConversationSpend } from '../../core';
+import { type ConversationSpend, SNIFFED_FILE } from '../../core';
 import { claudeLogsFolder } from '../../node/claude-logs';
 import type { Status } from '../../protocol';
 import { CLAUDE_LOGS_TITLE, destinationOf } from '../transcript-nodes';
+import { copy } from '../ui';
 import { connectPanel, createPanel } from './panel';
 import type { Services } from './services';
-import { copy } from './transcript-preview';
 
 /** A busy agent writes all the time, and each refresh reads the whole folder. */
 const REFRESH_MS = 10_000;
@@ -63,10 +63,10 @@ export function showFolderReport(panel: vscode.WebviewPanel, folder: vscode.Uri,
   });
 
   const watcher = vscode.workspace.createFileSystemWatcher(
-    new vscode.RelativePattern(folder, '**/*.{json,jsonl,ndjson,har}'),
+    new vscode.RelativePattern(folder, '**/*'),
   );
   for (const listen of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
-    listen(() => (hasChanged = true));
+    listen(({ fsPath }) => (hasChanged ||= SNIFFED_FILE.test(fsPath)));
   const timer = setInterval(() => {
     if (!hasChanged || runningReports > 0 || !panel.visible) return;
     version++;

@@ -10,7 +10,7 @@ import { registerTranscriptEditor } from './transcript-editor';
 import type { TranscriptPreview } from './transcript-preview';
 import { TranscriptSource } from './transcript-source';
 
-/** A file that is read within this time gets its panel only if it can be shown; a slower one gets it for the progress. */
+/** How long to wait before opening a panel. A file that fails sooner gets only a message; a slow one shows its progress. */
 const PATIENCE_MS = 1500;
 
 export function registerPanels(services: Services): vscode.Disposable[] {
@@ -19,15 +19,19 @@ export function registerPanels(services: Services): vscode.Disposable[] {
   async function openPreview(uri = activeUri()): Promise<TranscriptPreview> {
     if (!uri) throw new Error('Open a transcript first, or run "Prefix Lens: Open Sample".');
     const existing = previews.of(uri)[0];
-    existing?.panel.reveal();
-    if (existing) return existing;
+    if (existing) {
+      existing.panel.reveal();
+      return existing;
+    }
     const document = vscode.window.activeTextEditor?.document;
     if (document?.uri.toString() === uri.toString()) await services.documents.demand(document);
     const source = new TranscriptSource(uri, services);
     await Promise.race([source.refresh(), new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
     const { problem, name } = source.status;
-    if (problem) source.dispose();
-    if (problem) throw new Error(problem);
+    if (problem) {
+      source.dispose();
+      throw new Error(problem);
+    }
     const hasTabs = vscode.window.tabGroups.activeTabGroup.tabs.length > 0;
     return previews.attach(
       createPanel(`Preview ${name}`, hasTabs ? vscode.ViewColumn.Two : vscode.ViewColumn.Active),

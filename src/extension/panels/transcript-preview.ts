@@ -7,12 +7,13 @@ import { AS_RECORDED } from '../../service/preview/as-recorded';
 import type { OnlineJob, Queries, Selection } from '../../service/preview/questions';
 import { openProbes } from '../probes';
 import { showInSource } from '../show-in-source';
-import { toRange, warn } from '../ui';
+import { columnBeside, copy, toRange, warn } from '../ui';
 import { connectPanel } from './panel';
 import type { Services } from './services';
 import { ship } from './ship';
 import type { TranscriptSource } from './transcript-source';
 
+const MOST_SELECTED_CHARACTERS = 400;
 const LANGUAGES: Readonly<Record<ExportFormat, string>> = { csv: 'plaintext', json: 'json', markdown: 'markdown' };
 
 export class TranscriptPreview {
@@ -78,7 +79,7 @@ export class TranscriptPreview {
         const document = await vscode.workspace.openTextDocument({ content, language: LANGUAGES[params.format] });
         await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
       },
-      copy: async (text) => copy(text),
+      copy,
       ship: (order) => ship(order, source.uri, services),
       send: (job) => this.send(job),
       async run(name) {
@@ -96,22 +97,16 @@ export class TranscriptPreview {
     };
   }
 
-  /** Beside the preview. Unlike `showTextDocument`, the command also takes files that are too large for extensions. */
+  /** Shows the file's text beside the preview. Unlike `showTextDocument`, the command also takes files that are too large for extensions. */
   private async reveal(range: SourceRange | null): Promise<void> {
     const { uri } = this.source;
     const shown = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
-    const beside = this.panel.viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One;
     // The editor scrolls to the end of a selection, so of a long block only the start is selected.
-    const isLong = range !== null && range.end.offset - range.start.offset > 400;
+    const isLong = range !== null && range.end.offset - range.start.offset > MOST_SELECTED_CHARACTERS;
     await vscode.commands.executeCommand('vscode.openWith', uri, 'default', {
-      viewColumn: shown?.viewColumn ?? beside,
+      viewColumn: shown?.viewColumn ?? columnBeside(this.panel),
       selection: range ? toRange(isLong ? { ...range, end: range.start } : range) : undefined,
       preserveFocus: true,
     });
   }
-}
-
-export async function copy(text: string): Promise<void> {
-  await vscode.env.clipboard.writeText(text);
-  vscode.window.setStatusBarMessage('Copied', 2000);
 }

@@ -1,4 +1,4 @@
-import { unwatchFile, watchFile } from 'node:fs';
+import { type Stats, unwatchFile, watchFile } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { probeFileOf } from '../../core';
@@ -27,16 +27,14 @@ export class TranscriptSource implements vscode.Disposable {
     const isOwn = (other: vscode.Uri): boolean => other.toString() === uri.toString();
     const reload = (): void => this.loading.schedule(TYPING_PAUSE_MS);
     const watched = uri.scheme === 'file' ? [uri.fsPath, probeFileOf(uri.fsPath)] : [];
-    for (const file of watched)
-      watchFile(
-        file,
-        { interval: POLL_MS, persistent: false },
-        (now, before) => now.mtimeMs !== before.mtimeMs && reload(),
-      );
+    const onPoll = (now: Stats, before: Stats): void => {
+      if (now.mtimeMs !== before.mtimeMs) reload();
+    };
+    for (const file of watched) watchFile(file, { interval: POLL_MS, persistent: false }, onPoll);
     this.subscriptions = [
       this.loading,
       this.changed,
-      new vscode.Disposable(() => watched.forEach((file) => unwatchFile(file))),
+      new vscode.Disposable(() => watched.forEach((file) => unwatchFile(file, onPoll))),
       vscode.workspace.onDidChangeTextDocument(
         ({ document, contentChanges }) => isOwn(document.uri) && contentChanges.length > 0 && reload(),
       ),

@@ -39,7 +39,7 @@ export interface WorkerApi {
   bodies(params: Selection & { uri: string }): { index: number; original: string; rendered: string };
   exportComparison(params: Comparing & { uri: string; format: ExportFormat }): string;
   plan(params: ParamsOf<Actions['plan']> & { config: Config }): PlanView;
-  /** Fixes what a job would send, in place of any earlier plan. It gives the outcome if nothing needs to be sent. */
+  /** Works out what a job would send, and keeps that in place of any earlier plan. It gives the outcome if nothing needs to be sent. */
   planJob(params: JobRequest & { baseUrl: string }): { consent: string } | { outcome: Outcome };
   /** Sends the latest plan, whatever has become of its file since, and gives the outcome. */
   runJob(params: { connection: Connection }): Outcome;
