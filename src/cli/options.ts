@@ -13,7 +13,7 @@ export interface CommonOptions {
   readonly config?: string;
 }
 
-/** Each spelling picks a vendor's shorter or longer lifetime. */
+/** The core calls every vendor's shorter lifetime '5m' and its longer one '1h'. OpenAI's are 30m and 12h. */
 const TTLS: Readonly<Record<string, Ttl>> = { '5m': '5m', '1h': '1h', '30m': '5m', '12h': '1h' };
 
 export function withCommonOptions(command: Command): Command {

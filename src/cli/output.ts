@@ -46,22 +46,21 @@ export function printJson(document: object): void {
   print(toJson({ schema: 1, ...document }, 2));
 }
 
-export interface Column {
-  readonly title: string;
-  readonly isNumeric?: boolean;
+/** A title alone is a column of text. */
+type Column = string | { readonly numericTitle: string };
+
+/** Columns that are aligned to the right. */
+export function numeric(...titles: readonly string[]): Column[] {
+  return titles.map((numericTitle) => ({ numericTitle }));
 }
 
 export function table(columns: readonly Column[], rows: readonly (readonly string[])[]): string {
-  const cells = [columns.map(({ title }) => title), ...rows].map((row) => row.map(plain));
+  const titles = columns.map((column) => (typeof column === 'string' ? column : column.numericTitle));
+  const cells = [titles, ...rows].map((row) => row.map(plain));
   const widths = columns.map((_, index) => cells.reduce((widest, row) => Math.max(widest, row[index]?.length ?? 0), 0));
-  const lines = cells.map((row) =>
-    row
-      .map((cell, index) =>
-        columns[index]?.isNumeric ? cell.padStart(widths[index] ?? 0) : cell.padEnd(widths[index] ?? 0),
-      )
-      .join('  ')
-      .trimEnd(),
-  );
+  const padded = (cell: string, index: number): string =>
+    typeof columns[index] === 'object' ? cell.padStart(widths[index] ?? 0) : cell.padEnd(widths[index] ?? 0);
+  const lines = cells.map((row) => row.map(padded).join('  ').trimEnd());
   return lines.map((line, index) => (index === 0 ? styled('dim', line) : line)).join('\n');
 }
 

@@ -9,7 +9,7 @@ import {
   recallText,
   summariesText,
 } from '../core';
-import { table } from './output';
+import { numeric, table } from './output';
 
 /** Where only some calls have a price, what those cost. */
 export function costOrLeastText(score: PolicyScore): string {
@@ -17,14 +17,8 @@ export function costOrLeastText(score: PolicyScore): string {
 }
 
 export function scoreTable(rows: readonly { name: string; score: PolicyScore }[], baseline: PolicyScore): string {
-  const numeric = ['cost', 'change', 'cached', 'misses caused', 'summaries', 'peak', 'facts kept', 'cheaper from'].map(
-    (title) => ({
-      title,
-      isNumeric: true,
-    }),
-  );
   return table(
-    [{ title: 'policy' }, ...numeric],
+    ['policy', ...numeric('cost', 'change', 'cached', 'misses caused', 'summaries', 'peak', 'facts kept', 'cheaper from')],
     rows.map(({ name, score }) => [
       name,
       costOrLeastText(score),

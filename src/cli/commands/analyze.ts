@@ -14,7 +14,7 @@ import {
 } from '../../core';
 import { type AnalyzedCall, type AnalyzedFile, analyzeFiles } from '../../service/analyze';
 import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
-import { plain, print, printJson, showProgress, styled, table, withProgress } from '../output';
+import { numeric, plain, print, printJson, showProgress, styled, table, withProgress } from '../output';
 
 const MOST_ROWS = 30;
 const RENUMBERED =
@@ -80,13 +80,13 @@ function describeCall(call: AnalyzedCall): object {
 function printFile(analyzed: AnalyzedFile, showsAll: boolean): void {
   const { path: file, format, calls: requests, assumptions, problems, unpricedText } = analyzed;
   const shown = requests.filter(({ index, miss }) => showsAll || miss || index >= requests.length - MOST_ROWS);
-  const numeric = ['prompt', 'read', 'written', 'uncached', 'output', 'cost'].map((title) => ({
-    title,
-    isNumeric: true,
-  }));
   const isRenumbered = requests.some(({ index, replayIndex }) => index !== replayIndex);
-  const numbers = (isRenumbered ? ['#', 'replay #'] : ['#']).map((title) => ({ title, isNumeric: true }));
-  const columns = [...numbers, { title: 'model' }, ...numeric, { title: 'miss' }];
+  const columns = [
+    ...(isRenumbered ? numeric('#', 'replay #') : numeric('#')),
+    'model',
+    ...numeric('prompt', 'read', 'written', 'uncached', 'output', 'cost'),
+    'miss',
+  ];
   const rows = shown.map((call) => [
     String(call.index),
     ...(isRenumbered ? [String(call.replayIndex ?? '-')] : []),
@@ -111,22 +111,26 @@ function isUpperBound({ isBestCase, provenance }: AnalyzedCall): boolean {
 }
 
 function cellsOf(call: AnalyzedCall): string[] {
-  const { modelName, isOutputPartial, isRejected, usage, cost, miss } = call;
-  const counts = usage && [promptTokens(usage), usage.cacheRead, writtenTokens(usage), usage.input];
-  const atLeast = isOutputPartial ? '≥' : '';
+  const { modelName, isOutputPartial, usage, cost } = call;
+  const output = usage?.output === undefined ? '' : `${isOutputPartial ? '≥' : ''}${formatCount(usage.output)}`;
+  return [modelName, ...promptCellsOf(call), output, formatUsd(totalUsd(cost)), missCellOf(call)];
+}
+
+function promptCellsOf(call: AnalyzedCall): string[] {
+  const { usage } = call;
+  if (!usage) return ['unknown', '', '', ''];
+  const atMost = usage.cacheRead > 0 && isUpperBound(call) ? '≤' : '';
   return [
-    modelName,
-    ...(counts?.map(
-      (count, column) => `${column === 1 && count > 0 && isUpperBound(call) ? '≤' : ''}${formatCount(count)}`,
-    ) ?? ['unknown', '', '', '']),
-    usage?.output === undefined ? '' : `${atLeast}${formatCount(usage.output)}`,
-    formatUsd(totalUsd(cost)),
-    miss
-      ? `${causesText(miss)}: ${missedText(miss.missedTokens, miss)}, ${formatUsd(miss.costUsd)}`
-      : isRejected
-        ? 'Rejected by the API'
-        : '',
+    formatCount(promptTokens(usage)),
+    atMost + formatCount(usage.cacheRead),
+    formatCount(writtenTokens(usage)),
+    formatCount(usage.input),
   ];
+}
+
+function missCellOf({ miss, isRejected }: AnalyzedCall): string {
+  if (miss) return `${causesText(miss)}: ${missedText(miss.missedTokens, miss)}, ${formatUsd(miss.costUsd)}`;
+  return isRejected ? 'Rejected by the API' : '';
 }
 
 function summaryOf({ calls, totals: { usage, cost, knownCost, provenance }, unpricedText }: AnalyzedFile): string {

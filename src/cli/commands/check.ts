@@ -3,7 +3,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Checked, checkTraffic, type Limits } from '../../service/check/check';
 import { figuresOf, markdownOf, verdictOf } from '../../service/check/summary';
 import { amount, type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
-import { plain, print, printError, printJson, styled, table, withProgress } from '../output';
+import { numeric, plain, print, printError, printJson, styled, table, withProgress } from '../output';
 
 interface CheckOptions extends CommonOptions, Limits {
   readonly baseline?: string;
@@ -57,7 +57,7 @@ function printChecked(checked: Checked): void {
     figuresOf(checked),
   );
   if (checks.length > 0) {
-    const columns = [{ title: 'check' }, { title: 'found', isNumeric: true }, { title: 'limit' }, { title: '' }];
+    const columns = ['check', ...numeric('found'), 'limit', ''];
     const rows = checks.map((gate) => [gate.title, gate.actualText, gate.limitText, gate.passed ? 'passed' : 'FAILED']);
     print('', table(columns, rows));
   }

@@ -17,9 +17,11 @@ import {
 import { type ContextAnswer, contextOfPaths } from '../../service/context';
 import { claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
-import { print, printJson, printSkipped, styled, table, withProgress } from '../output';
+import { numeric, print, printJson, printSkipped, styled, table, withProgress } from '../output';
 
-const [MOST_PARTS_OF_A_KIND, MOST_SUBJECTS, NAME_CHARACTERS] = [6, 3, 52];
+const MOST_PARTS_OF_A_KIND = 6;
+const MOST_SUBJECTS = 3;
+const NAME_CHARACTERS = 52;
 /** A file or a command gets a line of its own from this share of all that was sent. */
 const LEAST_SUBJECT_SHARE = 0.01;
 
@@ -46,11 +48,11 @@ function printContext(answer: ContextAnswer): void {
     request === null
       ? `In ${countOf(files.length, 'file')}, the`
       : `Request ${request} holds ${countOf(tokens, 'token')}. The`;
-  const numeric = [request === null ? 'tokens at the end' : 'tokens now', 'tokens sent', 'cost', 'share'];
+  const figures = numeric(request === null ? 'tokens at the end' : 'tokens now', 'tokens sent', 'cost', 'share');
   print(
     styled('bold', `${holds} input of ${countOf(requests, 'request')} cost ${spendText(answer)} (${provenance}).`),
     '',
-    table([{ title: 'part' }, ...numeric.map((title) => ({ title, isNumeric: true }))], partRows(answer)),
+    table(['part', ...figures], partRows(answer)),
   );
   if (suggestions.length > 0) {
     const rows = suggestions.map(({ title, detail, file, savingUsd, ...amounts }) => [
@@ -58,11 +60,7 @@ function printContext(answer: ContextAnswer): void {
       formatUsd(savingUsd),
       `${title}: ${excerptOf(detail, NAME_CHARACTERS)}${request === null ? ` (${file})` : ''}`,
     ]);
-    const columns = [
-      { title: 'cost', isNumeric: true },
-      { title: 'saving', isNumeric: true },
-      { title: 'worth a look' },
-    ];
+    const columns = [...numeric('cost', 'saving'), 'worth a look'];
     print(
       '',
       table(columns, rows),

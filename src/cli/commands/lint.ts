@@ -60,7 +60,9 @@ export const diffCommand = findingCommand('diff')
 
 function finish(linted: Pick<Linted, 'files'>, { json, format, failOn }: FindingOptions): void {
   printFindings(linted, json ? 'json' : format);
-  const failing = SEVERITIES.slice(0, SEVERITIES.findIndex((severity) => severity === failOn) + 1);
+  if (failOn === 'never') return;
+  // The gravest severity comes first.
+  const failing = SEVERITIES.slice(0, SEVERITIES.indexOf(failOn) + 1);
   if (linted.files.some(({ findings }) => findings.some(({ severity }) => failing.includes(severity))))
     process.exitCode = 1;
 }

@@ -1,10 +1,10 @@
 import { Command } from 'commander';
 import { excerptOf } from '../../core';
+import { DEFAULT_BASE_URL } from '../../service/base-url';
 import type { Host } from '../../service/host';
 import {
   askOnline,
   countOnline,
-  DEFAULT_BASE_URL,
   loadOnlineSubject,
   type OnlineQuestion,
   type OnlineSubject,
@@ -72,7 +72,7 @@ export const askCommand = onlineCommand(
   ]);
   print(
     table(
-      ['turn', 'score', 'question', 'answer'].map((title) => ({ title })),
+      ['turn', 'score', 'question', 'answer'],
       rows,
     ),
   );

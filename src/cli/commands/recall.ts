@@ -30,7 +30,7 @@ export const recallCommand = withCommonOptions(new Command('recall'))
       if (rows.length > 0)
         print(
           table(
-            ['state', 'from', 'needed', 'evidence'].map((title) => ({ title })),
+            ['state', 'from', 'needed', 'evidence'],
             rows,
           ),
         );

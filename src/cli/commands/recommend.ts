@@ -58,7 +58,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
     printSkipped(skipped);
     const { recipe } = found;
     const hasRecipe = recipe.verdict === 'change' || recipe.verdict === 'change-nothing';
-    // Before printing, since a reader that closes the pipe ends the process.
+    // Saved before anything is printed, since a reader that closes the pipe ends the process.
     if (options.save !== undefined && hasRecipe) await save(recipe, options.save);
     if (options.json) printJson(jsonOf(found));
     else printRecommendation(found, options);

@@ -8,9 +8,9 @@ import { type ProxyListener, startProxy } from '../../node/proxy/proxy';
 import { type Ending, runCommand } from '../../node/proxy/run-command';
 import { parseUpstream } from '../../node/proxy/upstream';
 import { inPlainWords } from '../../node/system-error';
+import { DEFAULT_BASE_URL } from '../../service/base-url';
 import { messageOf } from '../../service/errors';
 import { LiveTraffic } from '../../service/live-traffic';
-import { DEFAULT_BASE_URL } from '../../service/online';
 import { logRecordOf } from '../../service/record';
 import { collect, workspaceOf } from '../options';
 import { printError } from '../output';
@@ -24,9 +24,9 @@ interface RecordOptions {
 }
 
 const BASE_URL_VARIABLE = 'ANTHROPIC_BASE_URL';
-/** An agent's next call often follows at once. It is passed on first, and the last one analysed while the model works. */
+/** Analysing a call waits this long, so that an agent's next call, which often follows at once, is not held up. */
 const HEAD_START_MS = 50;
-/** As a shell has it. */
+/** Exit statuses as a shell gives them. */
 const [CANNOT_RUN, NOT_FOUND, SIGNALLED] = [126, 127, 128];
 
 export const recordCommand = new Command('record')

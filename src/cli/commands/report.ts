@@ -22,7 +22,7 @@ import {
 import { reportOn } from '../../service/report';
 import { claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
-import { type Column, plain, print, printError, printJson, styled, table, withProgress } from '../output';
+import { numeric, plain, print, printError, printJson, styled, table, withProgress } from '../output';
 
 interface ReportOptions extends CommonOptions, LogOptions, WrittenPeriod {
   readonly allowEmpty?: true;
@@ -55,14 +55,9 @@ export const reportCommand = withCommonOptions(new Command('report'))
       throw new Error(`No log was read in ${paths.join(', ')}. Add --allow-empty if that is expected.`);
   });
 
-const columns = (first: string, ...numeric: string[]): Column[] => [
-  { title: first },
-  ...numeric.map((title) => ({ title, isNumeric: true })),
-];
-
 function spendTable(title: string, rows: readonly NamedSpend[]): string {
   return table(
-    columns(title, 'requests', 'prompt tokens', 'cached', 'cost', 'waste'),
+    [title, ...numeric('requests', 'prompt tokens', 'cached', 'cost', 'waste')],
     rows.map((row) => [
       row.name,
       formatCount(row.requests),
@@ -88,12 +83,7 @@ function conversationTable({ byConversation }: FolderReport): string {
   const resumed = worst.flatMap((row) =>
     row.inherits ? plain(`${baseNameOf(row.file)}: ${noteOnConversation(row)}`) : [],
   );
-  const titles = [
-    { title: 'worst conversations' },
-    { title: 'project' },
-    ...columns('from', 'requests', 'cost', 'waste'),
-    { title: 'file' },
-  ];
+  const titles = ['worst conversations', 'project', 'from', ...numeric('requests', 'cost', 'waste'), 'file'];
   return [table(titles, rows), ...resumed].join('\n');
 }
 
@@ -112,7 +102,7 @@ function printReport(report: FolderReport): void {
     ]);
     const tables = [
       spendTable('day (UTC)', report.byDay),
-      ...(causes.length > 0 ? [table(columns('cause', 'misses', 'tokens', 'cost'), causes)] : []),
+      ...(causes.length > 0 ? [table(['cause', ...numeric('misses', 'tokens', 'cost')], causes)] : []),
       spendTable('project', report.byProject),
       conversationTable(report),
       spendTable('model', report.byModel),

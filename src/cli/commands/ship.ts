@@ -28,7 +28,7 @@ function linesOf(code: string): string[] {
 }
 
 function printSection({ id, title, code, note }: ShippingWay, file: string): void {
-  // The module is to be saved, and would bury the rest.
+  // The Python module is long and would bury the other ways, so only how to save and use it is shown.
   const lines = linesOf(id === 'python' ? pythonUsage(file) : code);
   print(styled('bold', title), '', ...lines.map((line) => `  ${line}`.trimEnd()), '');
   if (note) print(`  ${styled('yellow', note)}`, '');
