@@ -18,7 +18,10 @@ export function costOrLeastText(score: PolicyScore): string {
 
 export function scoreTable(rows: readonly { name: string; score: PolicyScore }[], baseline: PolicyScore): string {
   return table(
-    ['policy', ...numeric('cost', 'change', 'cached', 'misses caused', 'summaries', 'peak', 'facts kept', 'cheaper from')],
+    [
+      'policy',
+      ...numeric('cost', 'change', 'cached', 'misses caused', 'summaries', 'peak', 'facts kept', 'cheaper from'),
+    ],
     rows.map(({ name, score }) => [
       name,
       costOrLeastText(score),

@@ -1,5 +1,5 @@
-// A probe is asked of the last request, and its answer is stored by what was sent. Once a log has grown, only a note
-// of which request that was leads back to the answer.
+// An answer is stored under the request that was sent, and a probe is asked of the last request. When a log grows, that
+// is another request, so a note of which one was asked is stored too, to find the paid answer again.
 import type { Probe } from '../core/experiments/recall/probe';
 import { ProbeBench } from '../core/experiments/recall/recall';
 import { type Answer, answersOf } from '../core/online/ask';

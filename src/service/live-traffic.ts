@@ -60,7 +60,9 @@ export class LiveTraffic {
 function usageText({ usage, cost, recorded, call }: Step): string {
   if (!usage) return 'the reply gives no usage';
   const tokens = `${formatCount(usage.cacheRead)} read, ${formatCount(writtenTokens(usage))} written, ${formatCount(usage.input)} uncached`;
-  return `${tokens}, ${recorded ? `${call.reply?.bill?.isOutputPartial ? 'at least ' : ''}${formatCount(usage.output ?? 0)} out` : 'simulated'}${priceOf(totalUsd(cost))}`;
+  const atLeast = call.reply?.bill?.isOutputPartial ? 'at least ' : '';
+  const output = recorded ? `${atLeast}${formatCount(usage.output ?? 0)} out` : 'simulated';
+  return `${tokens}, ${output}${priceOf(totalUsd(cost))}`;
 }
 
 function priceOf(usd: number | null): string {

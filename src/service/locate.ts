@@ -34,6 +34,7 @@ const CODE_OR_PROMPT_FILE =
 /** Other people's code and a build's copies, for a project whose .gitignore does not say so. */
 const NOT_THE_PROJECT = /^(?:\.git|node_modules|site-packages|\.?venv|__pycache__|dist|\.next)$|\.min\.js$|[.-]lock\./;
 const TEST_FILE = /(?:^|\/)(?:tests?|__tests__|fixtures|e2e)\/|(?:^|\/)test_[^/]*$|[._](?:test|spec)\.\w+$/i;
+/** Tests often repeat a prompt, so a match in one scores less. */
 const TEST_FACTOR = 0.6;
 /** A place with less than this share of the best one's score is no candidate. */
 const LEAST_SHARE_OF_BEST = 0.7;
@@ -62,7 +63,7 @@ export async function locateInSource(
     const matching = likely.filter(({ clue }) => clue.matchesIn(text, words, () => true).length > 0);
     if (matching.length === 0) return;
     const [isText, lines] = [await textTestFor(file, text), new LineIndex(text)];
-    // A saved request holds the very words, but did not produce them. One with a hole in it is a template.
+    // A saved request holds the very words, but did not produce them. Only a {{variable}} shows that it is a template.
     const isRecord = SNIFFED_FILE.test(file) && !PROMPT_FILE.test(file) && looksLikeTranscript(text);
     const factor = TEST_FILE.test(files.paths.relative(folder, file)) ? TEST_FACTOR : 1;
     for (const { clue, places } of matching) {

@@ -17,9 +17,7 @@ import { noteAskedRequests } from './earlier-answers';
 import type { Host } from './host';
 import { loadPolicies, loadSamples } from './samples';
 import type { Watch } from './watch';
-import { Workspace } from './workspace';
-
-export { DEFAULT_BASE_URL } from './base-url';
+import type { Workspace } from './workspace';
 
 /** A transcript under a policy, and the request that is meant: by default, the last of the main conversation. */
 export interface OnlineSubject extends Subject {

@@ -24,7 +24,7 @@ export interface LogRecord {
 }
 
 const KEY_HEADERS = ['x-api-key', 'authorization', 'api-key'];
-/** A shorter one is a stand-in, such as "none", and may be an ordinary word of the prompt. */
+/** A shorter key is a stand-in, such as "none", and may be an ordinary word of the prompt. */
 const LEAST_KEY_CHARACTERS = 16;
 const MOST_ERROR_CHARACTERS = 2000;
 

@@ -9,11 +9,11 @@ import { Tally } from '../core/traffic/report/tally';
 import type { Work } from '../core/work';
 import { drive } from './drive';
 import { skippedOf } from './files/file-error';
-import { findFiles, readEach } from './files/find-files';
-import { subagentLogsOf, wholeTextOf } from './files/read-file';
+import { findLogs, readEach } from './files/find-files';
+import { wholeTextOf } from './files/read-file';
 import type { Host } from './host';
 import type { Watch } from './watch';
-import { Workspace } from './workspace';
+import type { Workspace } from './workspace';
 
 /** Up to this size, a Claude Code log that also records whole requests is read again to explain its misses. */
 const MOST_BYTES_READ_TWICE = 100_000_000;
@@ -27,8 +27,7 @@ export async function reportOn(
   period: Period = {},
 ): Promise<FolderReport> {
   const { host } = workspace;
-  const subagentLogs = (await Promise.all(paths.map((path) => subagentLogsOf(host.files, path)))).flat();
-  const { found, unreadableFolders } = await findFiles(workspace, [...paths, ...subagentLogs], watch);
+  const { found, unreadableFolders } = await findLogs(workspace, paths, watch);
   const tally = new Tally();
   const { results, unreadable } = await readEach(
     found.filter(({ file, isNamed }) => isNamed || !PROMPT_FILE.test(file)),

@@ -70,12 +70,7 @@ export const askCommand = onlineCommand(
     excerptOf(probe.question, 50),
     excerptOf(text, 60),
   ]);
-  print(
-    table(
-      ['turn', 'score', 'question', 'answer'],
-      rows,
-    ),
-  );
+  print(table(['turn', 'score', 'question', 'answer'], rows));
 });
 
 /** Sends only what is not stored, and only with --yes. */

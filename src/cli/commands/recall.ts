@@ -27,13 +27,7 @@ export const recallCommand = withCommonOptions(new Command('recall'))
         `#${probe.request}`,
         excerptOf(probe.evidence, 70),
       ]);
-      if (rows.length > 0)
-        print(
-          table(
-            ['state', 'from', 'needed', 'evidence'],
-            rows,
-          ),
-        );
+      if (rows.length > 0) print(table(['state', 'from', 'needed', 'evidence'], rows));
       for (const { evidence } of unplaced) print(plain(`Not in the transcript: ${excerptOf(evidence)}`));
     }
     print(styled('dim', 'This is evidence kept, not the quality of answers.'));

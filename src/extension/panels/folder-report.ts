@@ -62,9 +62,7 @@ export function showFolderReport(panel: vscode.WebviewPanel, folder: vscode.Uri,
     copy,
   });
 
-  const watcher = vscode.workspace.createFileSystemWatcher(
-    new vscode.RelativePattern(folder, '**/*'),
-  );
+  const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(folder, '**/*'));
   for (const listen of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
     listen(({ fsPath }) => (hasChanged ||= SNIFFED_FILE.test(fsPath)));
   const timer = setInterval(() => {

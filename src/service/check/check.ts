@@ -5,7 +5,7 @@ import { drive } from '../drive';
 import { loadRecipe } from '../files/replay-inputs';
 import { loadPolicies } from '../samples';
 import type { Watch } from '../watch';
-import { Workspace } from '../workspace';
+import type { Workspace } from '../workspace';
 import { loadTraffic } from './load-traffic';
 import { type Measure, measure, type MeasureOptions } from './measure';
 import { percentOf, type Reason, reasonsForRegression, reasonsForWaste } from './reasons';
@@ -66,20 +66,20 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   const baseline = question.baseline === undefined ? undefined : await measureAll([question.baseline]);
   const checks = [...gatesOf(current, question), ...(baseline ? [baselineGateOf(current, baseline, question)] : [])];
   const failed = checks.filter(({ passed }) => !passed);
-  const hasRegressed = failed.some(({ name }) => name === 'baseline');
   return {
     ...current,
     notes: [...new Set([...current.notes, ...(baseline?.notes ?? []), ...wasteCaveatOf(current, checks)])],
     passed: failed.length === 0,
     checks,
     baseline,
-    reasons:
-      baseline && hasRegressed
-        ? reasonsForRegression(current, baseline)
-        : failed.length > 0
-          ? reasonsForWaste(current)
-          : [],
+    reasons: reasonsFor(failed, current, baseline),
   };
+}
+
+function reasonsFor(failed: readonly Gate[], current: Measure, baseline: Measure | undefined): Reason[] {
+  if (failed.length === 0) return [];
+  const hasRegressed = baseline && failed.some(({ name }) => name === 'baseline');
+  return hasRegressed ? reasonsForRegression(current, baseline) : reasonsForWaste(current);
 }
 
 /** Text that follows a change and has no breakpoint could not have been read, so it is not counted as waste. */
@@ -110,7 +110,7 @@ function gatesOf(measured: Measure, { minHitRate, maxWaste, maxCost }: Limits): 
 }
 
 function baselineGateOf(current: Measure, baseline: Measure, { tolerance }: Limits): Gate {
-  // A simulation has no output, so beside one only input can be compared.
+  // Simulated requests have no output, so if there are any, only input can be compared.
   const hasOutput = current.simulatedRequests + baseline.simulatedRequests === 0;
   const [actual = 0, before = 0] = [current, baseline].map(
     (each) => known(hasOutput ? each.costUsd : each.inputCostUsd, each) / each.requests,

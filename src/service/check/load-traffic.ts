@@ -4,10 +4,10 @@ import { Ledger } from '../../core/traffic/report/ledger';
 import { isShareable } from '../../core/traffic/report/tally';
 import { type Call, seriesOf, type Transcript } from '../../core/transcript';
 import { countOf } from '../../core/wording';
-import { findFiles, readEach } from '../files/find-files';
-import { readNamedFile, subagentLogsOf } from '../files/read-file';
+import { findLogs, readEach } from '../files/find-files';
+import { readNamedFile } from '../files/read-file';
 import type { Watch } from '../watch';
-import { Workspace } from '../workspace';
+import type { Workspace } from '../workspace';
 
 /** Calls that share a cache. */
 export interface Traffic {
@@ -31,8 +31,7 @@ export async function loadTraffic(
   paths: readonly string[],
   watch: Watch,
 ): Promise<LoadedTraffic> {
-  const subagentLogs = (await Promise.all(paths.map((path) => subagentLogsOf(workspace.host.files, path)))).flat();
-  const { found, unreadableFolders } = await findFiles(workspace, [...paths, ...subagentLogs], watch);
+  const { found, unreadableFolders } = await findLogs(workspace, paths, watch);
   const { results, unreadable } = await readEach(
     found,
     async ({ file }) => ({

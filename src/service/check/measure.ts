@@ -7,6 +7,7 @@ import { type Layout, meetsMinimum, sectionTokens } from '../../core/providers/l
 import { SECTIONS, type Section } from '../../core/providers/setting';
 import { GrowingAnalysis } from '../../core/traffic/analyze';
 import { type Cost, sumCosts, sumKnown, totalUsd } from '../../core/traffic/bill';
+import { hasMadeUpUsage, withoutUsage } from '../../core/traffic/made-up-usage';
 import { isAsWritten } from '../../core/traffic/scenario';
 import type { Step } from '../../core/traffic/step';
 import { assumptionsOf } from '../../core/traffic/totals';
@@ -14,7 +15,6 @@ import { cachedTokens, hitRate, NO_USAGE, sumUsage, type Usage } from '../../cor
 import { countOf } from '../../core/wording';
 import type { Work } from '../../core/work';
 import type { LoadedTraffic, Traffic } from './load-traffic';
-import { hasMadeUpUsage, withoutUsage } from '../../core/traffic/made-up-usage';
 import { type Waste, wasteOf } from './waste';
 
 /** One cause over all requests, shown at its dearest occurrence. */
@@ -76,18 +76,8 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
   const usage = sumUsage(requests.map((request) => request.usage));
   const cost = sumCosts(requests.map((request) => request.cost));
   const sideCostUsd = sumKnown(parts.map((part) => part.sideCostUsd));
-  const causes = [
-    ...groupBy(
-      requests.flatMap(({ waste }) => waste),
-      ({ cause }) => cause,
-    ).values(),
-  ].map((same) => ({
-    ...same.reduce((dearest, other) => (other.tokens > dearest.tokens ? other : dearest)),
-    requests: same.length,
-    tokens: same.reduce((sum, { tokens }) => sum + tokens, 0),
-    costUsd: sumKnown(same.map(({ costUsd }) => costUsd)),
-  }));
-  // Usage has the last word: a log may lack its markers, and some vendors need none.
+  const causes = totalsByCause(requests.flatMap(({ waste }) => waste));
+  // A request that did cache something is not counted: a log may lack its markers, and some vendors need none.
   const countWith = (wanted: Obstacle): number =>
     requests.filter((each) => each.obstacle === wanted && cachedTokens(each.usage) === 0).length;
   const { files, rejectedRequests } = loaded;
@@ -102,7 +92,7 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
     costUsd: sumKnown([totalUsd(cost), sideCostUsd]),
     inputCostUsd: sumKnown([cost && cost.input, sideCostUsd]),
     wasteUsd: sumKnown(causes.map(({ costUsd }) => costUsd)),
-    causes: causes.sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0) || b.tokens - a.tokens),
+    causes,
     uncachedRequests: { 'no-breakpoint': countWith('no-breakpoint'), 'below-minimum': countWith('below-minimum') },
     sectionTokens: Object.fromEntries(
       SECTIONS.map((section) => [section, requests.reduce((sum, { sections }) => sum + sections[section], 0)]),
@@ -118,12 +108,28 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
   };
 }
 
+/** The dearest first. */
+function totalsByCause(wastes: readonly CauseTotal[]): CauseTotal[] {
+  return [...groupBy(wastes, ({ cause }) => cause).values()]
+    .map((same) => ({
+      ...same.reduce((dearest, other) => (other.tokens > dearest.tokens ? other : dearest)),
+      requests: same.length,
+      tokens: same.reduce((sum, { tokens }) => sum + tokens, 0),
+      costUsd: sumKnown(same.map(({ costUsd }) => costUsd)),
+    }))
+    .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0) || b.tokens - a.tokens);
+}
+
 type Shape = Pick<Measured, 'model' | 'sections' | 'obstacle'>;
 
 function shapeOf(layout: Layout): Shape {
+  return { model: layout.model.name, sections: sectionTokens(layout), obstacle: obstacleIn(layout) };
+}
+
+function obstacleIn(layout: Layout): Obstacle | undefined {
   const last = layout.breakpoints.at(-1);
-  const obstacle = !last ? 'no-breakpoint' : meetsMinimum(last, layout) ? undefined : 'below-minimum';
-  return { model: layout.model.name, sections: sectionTokens(layout), obstacle };
+  if (!last) return 'no-breakpoint';
+  return meetsMinimum(last, layout) ? undefined : 'below-minimum';
 }
 
 function* measurePart(traffic: Traffic, options: MeasureOptions): Work<MeasuredPart> {

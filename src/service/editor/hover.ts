@@ -145,7 +145,12 @@ function blockSection(slot: Slot, request: Step, analysis: Analysis): Section {
 }
 
 /** Whether a block is cached, and by which breakpoint. */
-function coverText(slot: Slot, { layout, index, recorded }: Step, usage: Usage, { steps, transcript }: Analysis): string {
+function coverText(
+  slot: Slot,
+  { layout, index, recorded }: Step,
+  usage: Usage,
+  { steps, transcript }: Analysis,
+): string {
   const { model, breakpoints } = layout;
   if (transcript.template) {
     return slot.depth <= (lastMarked(layout.last)?.depth ?? 0)

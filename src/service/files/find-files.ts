@@ -3,9 +3,10 @@ import { looksLikeTranscript } from '../../core/readers/sniff';
 import { type Files, type FolderEntry, isStdin } from '../host';
 import { isApplicationSource } from '../source/find-source';
 import { partOf, type Watch } from '../watch';
-import { Workspace } from '../workspace';
+import type { Workspace } from '../workspace';
 import { FileError, inFile } from './file-error';
 import { Gitignore } from './gitignore';
+import { subagentLogsOf } from './read-file';
 
 export interface FoundFile {
   readonly file: string;
@@ -14,7 +15,7 @@ export interface FoundFile {
 }
 
 interface Search {
-  /** Right for what is checked in. Logs are mostly ignored, and wanted all the same. */
+  /** For files that are checked in. A search for logs leaves it off, since git mostly ignores them. */
   readonly followsGitignore?: boolean;
   /** Application code that builds requests is wanted too. */
   readonly findsSource?: boolean;
@@ -67,7 +68,17 @@ export async function findFiles(
   return { found: [...found.values()], unreadableFolders };
 }
 
-/** One that cannot be opened is kept, so that it is listed with its cause. */
+/** Like `findFiles`, but a named log brings the logs of its subagents. */
+export async function findLogs(
+  workspace: Workspace,
+  paths: readonly string[],
+  search: Search,
+): ReturnType<typeof findFiles> {
+  const subagentLogs = await Promise.all(paths.map((path) => subagentLogsOf(workspace.host.files, path)));
+  return findFiles(workspace, [...paths, ...subagentLogs.flat()], search);
+}
+
+/** A file that cannot be opened is kept, so that it is listed with its cause. */
 function mayBeTranscript(files: Files, file: string): Promise<boolean> {
   return files.stream(file).then(
     ({ opening }) => looksLikeTranscript(opening),

@@ -10,7 +10,7 @@ export interface ReadFile {
   readonly transcript: Transcript;
 }
 
-/** What is replayed as one. It goes by its first file, and `parts` are its files as they were read. */
+/** Files that are replayed as one log. It has the name of the first, and `parts` are all of them as they were read. */
 export type JoinedLog<File extends ReadFile> = File & { readonly parts: readonly File[] };
 
 export function apart<File extends ReadFile>(files: readonly File[]): JoinedLog<File>[] {
@@ -21,6 +21,7 @@ export function apart<File extends ReadFile>(files: readonly File[]): JoinedLog<
 export function joinLogs<File extends ReadFile>(read: readonly File[]): JoinedLog<File>[] {
   if (read.length < 2) return apart(read);
   const files = withoutCopies(apart(read));
+  // Files that share a conversation form a group, for which one of them, its leader, stands.
   const leaders = new Map<ReadFile, ReadFile>();
   const leaderOf = (file: ReadFile): ReadFile => {
     let leader = file;
