@@ -119,7 +119,7 @@ function soundFixesOf(rule: Rule, reports: Group<Report>, text: string, context:
   return proposalsOf(reports).filter((fix) => !objectionTo(fix, aim, text, context));
 }
 
-/** One cause has one cure, applied wherever the cause shows. */
+/** Joins the reports' fixes that have the same title, so that one fix mends every place where the cause shows. */
 function proposalsOf(reports: Group<Report>): Fix[] {
   const proposals = [...new Set(reports.map(({ fixes }) => fixes))].flatMap((fixes) => fixes?.() ?? []);
   const byTitle = groupBy(

@@ -1,8 +1,19 @@
 import { remembered } from '../remembered';
 import type { BodyStep, Step } from '../traffic/step';
-import { asObject, asString, type Block, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
+import {
+  asObject,
+  asString,
+  type Block,
+  callIdOf,
+  type History,
+  type HistoryNode,
+  type Message,
+  nodesOf,
+  rangeOf,
+} from '../transcript';
 import type { Place } from './rule';
 
+/** A block with its place among the messages. */
 export interface Located {
   readonly message: Message;
   readonly messageIndex: number;
@@ -23,19 +34,20 @@ export function locatedIn({ message, length }: HistoryNode): Located[] {
 
 const runsByRequest = new WeakMap<BodyStep, Run[]>();
 
-/** A system message that only sets the effort may stand anywhere, and is left out. */
 export function runsOf(request: BodyStep): Run[] {
-  const known = runsByRequest.get(request);
-  if (known) return known;
+  return remembered(runsByRequest, request, () => runsIn(request.layout.request.history));
+}
+
+/** A system message that only sets the effort may stand anywhere, and is left out. */
+function runsIn(history: History): Run[] {
   const runs: Run[] = [];
-  for (const node of nodesOf(request.layout.request.history)) {
+  for (const node of nodesOf(history)) {
     const { role, blocks } = node.message;
     if (role === 'system' && blocks.length === 0) continue;
     if (runs.at(-1)?.role !== role) runs.push({ role, nodes: [], blocks: [] });
     runs.at(-1)?.nodes.push(node);
     for (const located of locatedIn(node)) runs.at(-1)?.blocks.push(located);
   }
-  runsByRequest.set(request, runs);
   return runs;
 }
 
@@ -51,6 +63,10 @@ export function atBlock(request: Step, { messageIndex, blockIndex, block: { sour
 
 export function atMessage(request: Step, { length, message: { source } }: HistoryNode): Place {
   return { request, path: ['messages', length - 1], range: () => source && rangeOf(source) };
+}
+
+export function callIdAt({ block }: Located): string | undefined {
+  return callIdOf(block);
 }
 
 /** The id of the code execution call that made this call; undefined if the model made it itself. */

@@ -1,6 +1,6 @@
 import { asObject, type Call, isObject, within } from '../../transcript';
 import { aiSdk } from '../dialects/ai-sdk';
-import { itemsOf } from '../dialects/dialect';
+import { itemsOf } from '../json/items';
 import type { Format, Recogniser } from '../format';
 
 function addedMessagesOf(record: unknown): unknown {

@@ -11,7 +11,7 @@ import {
   unsentCall,
   within,
 } from '../../transcript';
-import { itemsOf } from '../dialects/dialect';
+import { itemsOf } from '../json/items';
 import { readBody } from '../dialects/messages-body';
 import { readReply } from '../dialects/messages-reply';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../format';

@@ -1,5 +1,5 @@
 import { asObject, within } from '../../transcript';
-import { itemsOf } from '../dialects/dialect';
+import { itemsOf } from '../json/items';
 import type { Format, Recogniser } from '../format';
 import { ReadError } from '../read-error';
 import { ExchangeReader } from './exchange-reader';

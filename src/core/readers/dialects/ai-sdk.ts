@@ -22,7 +22,8 @@ import {
   toolResult,
   unknownBlock,
 } from './converted';
-import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
+import { type Dialect, hasPart, roleOf } from './dialect';
+import { itemsOf } from '../json/items';
 import { definedOf, Dialogue } from './dialogue';
 
 /** Arguments that only this SDK spells so. */

@@ -1,6 +1,7 @@
 import { asObject, asString, type Block, withData, isToolResult, textBlock, within, without } from '../../transcript';
 import { parseTimestamp } from '../timestamp';
-import { billOfCounts, jsonText, textIfAny } from './converted';
+import { jsonText, textIfAny } from './converted';
+import { billOfCounts } from './counts';
 import { type Dialect, roleOf } from './dialect';
 import { Dialogue } from './dialogue';
 import { readContent } from './messages-body';

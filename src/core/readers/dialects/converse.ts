@@ -14,17 +14,10 @@ import {
   withMarker,
   without,
 } from '../../transcript';
-import {
-  billOfCounts,
-  jsonText,
-  mediaBlock,
-  textIfAny,
-  toolCall,
-  toolDefinition,
-  toolResult,
-  unknownBlock,
-} from './converted';
-import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
+import { jsonText, mediaBlock, textIfAny, toolCall, toolDefinition, toolResult, unknownBlock } from './converted';
+import { billOfCounts } from './counts';
+import { type Dialect, hasPart, roleOf } from './dialect';
+import { itemsOf } from '../json/items';
 import { definedOf, Dialogue } from './dialogue';
 import { readBetas, withoutSecrets } from './messages-body';
 

@@ -1,9 +1,6 @@
 // The Messages API's shapes, built from the parts that other formats hold.
 import {
-  asCount,
-  asObject,
   asString,
-  type Bill,
   type Block,
   createBlock,
   FILE_START,
@@ -67,54 +64,4 @@ export function markLast(blocks: readonly Block[], cacheControl: unknown, source
 
 export function jsonText(value: unknown): string {
   return asString(value) ?? JSON.stringify(value ?? '');
-}
-
-interface Counts {
-  /** Cached tokens included. */
-  readonly prompt: unknown;
-  readonly read?: unknown;
-  readonly written?: unknown;
-  readonly written1h?: unknown;
-  readonly output: unknown;
-}
-
-/** For formats whose "input tokens" is the whole prompt. */
-export function billOfCounts(counts: Counts): Bill | undefined {
-  const [prompt, cacheRead = 0, written = 0, written1h = 0, output] = [
-    counts.prompt,
-    counts.read,
-    counts.written,
-    counts.written1h,
-    counts.output,
-  ].map(asCount);
-  if (prompt === undefined) return undefined;
-  const cacheWrite5m = Math.max(0, written - written1h);
-  const input = Math.max(0, prompt - cacheRead - cacheWrite5m - written1h);
-  const usage = { input, cacheWrite5m, cacheWrite1h: written1h, cacheRead, ...(output !== undefined && { output }) };
-  return { usage, calls: [{ usage }], context: usage, ...(counts.written1h === undefined && { lacksLifetimes: true }) };
-}
-
-/** Chat Completions, Responses, Codex and LiteLLM all count cached tokens as input. */
-export function readOpenAiBill(value: unknown): Bill | undefined {
-  const usage = asObject(value);
-  const details = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details);
-  return billOfCounts({
-    prompt: usage.prompt_tokens ?? usage.input_tokens,
-    read: usage.cache_read_input_tokens || details.cached_tokens || usage.cached_input_tokens,
-    written:
-      usage.cache_creation_input_tokens ||
-      details.cache_creation_tokens ||
-      details.cache_write_tokens ||
-      usage.cache_write_input_tokens,
-    written1h:
-      asObject(details.cache_creation_token_details).ephemeral_1h_input_tokens ??
-      asObject(details.cache_write_tokens_details).ttl_12h_tokens,
-    output: usage.completion_tokens ?? usage.output_tokens,
-  });
-}
-
-/** The same, with the service tier that the response says it ran on. */
-export function readOpenAiResponseBill({ usage, service_tier: tier }: JsonObject): Bill | undefined {
-  const bill = readOpenAiBill(usage);
-  return bill && { ...bill, ...(tier === 'priority' && { isFast: true }), ...(tier === 'flex' && { isBatch: true }) };
 }

@@ -1,5 +1,5 @@
-import { asCount, asNumber, type Bill, type BilledCall, type Usage } from '../../transcript';
-import { billOfCounts } from './converted';
+// Bills, built from the token counts that other formats record.
+import { asCount, asNumber, asObject, type Bill, type BilledCall, type JsonObject, type Usage } from '../../transcript';
 
 /** Token counts as a file writes them. One that it does not record is left out. */
 export interface Counts {
@@ -20,6 +20,47 @@ export function billOf(counts: Counts, meaning: 'whole' | 'uncached'): Bill | un
   if (input === undefined || sumOf(input, cached, counts.output) === 0) return undefined;
   const bill = billOfCounts({ ...counts, prompt: meaning === 'whole' && input >= cached ? input : input + cached });
   return bill && written === undefined ? { ...bill, unrecorded: read === undefined ? 'cache' : 'writes' } : bill;
+}
+
+/** `prompt` is the whole prompt, cached tokens included. Unlike `billOf`, it takes the counts as they stand. */
+export function billOfCounts(counts: Omit<Counts, 'input'> & { readonly prompt: unknown }): Bill | undefined {
+  const [prompt, cacheRead = 0, written = 0, written1h = 0, output] = [
+    counts.prompt,
+    counts.read,
+    counts.written,
+    counts.written1h,
+    counts.output,
+  ].map(asCount);
+  if (prompt === undefined) return undefined;
+  const cacheWrite5m = Math.max(0, written - written1h);
+  const input = Math.max(0, prompt - cacheRead - cacheWrite5m - written1h);
+  const usage = { input, cacheWrite5m, cacheWrite1h: written1h, cacheRead, ...(output !== undefined && { output }) };
+  return { usage, calls: [{ usage }], context: usage, ...(counts.written1h === undefined && { lacksLifetimes: true }) };
+}
+
+/** Chat Completions, Responses, Codex and LiteLLM all count cached tokens as input. */
+export function readOpenAiBill(value: unknown): Bill | undefined {
+  const usage = asObject(value);
+  const details = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details);
+  return billOfCounts({
+    prompt: usage.prompt_tokens ?? usage.input_tokens,
+    read: usage.cache_read_input_tokens || details.cached_tokens || usage.cached_input_tokens,
+    written:
+      usage.cache_creation_input_tokens ||
+      details.cache_creation_tokens ||
+      details.cache_write_tokens ||
+      usage.cache_write_input_tokens,
+    written1h:
+      asObject(details.cache_creation_token_details).ephemeral_1h_input_tokens ??
+      asObject(details.cache_write_tokens_details).ttl_12h_tokens,
+    output: usage.completion_tokens ?? usage.output_tokens,
+  });
+}
+
+/** The same, with the service tier that the response says it ran on. */
+export function readOpenAiResponseBill({ usage, service_tier: tier }: JsonObject): Bill | undefined {
+  const bill = readOpenAiBill(usage);
+  return bill && { ...bill, ...(tier === 'priority' && { isFast: true }), ...(tier === 'flex' && { isBatch: true }) };
 }
 
 export function sumOf(...counts: unknown[]): number {

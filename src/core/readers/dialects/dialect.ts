@@ -1,4 +1,4 @@
-import { asArray, asObject, type Call, type JsonObject, type Reply, type Source, within } from '../../transcript';
+import { asArray, asObject, type Call, type JsonObject, type Reply, type Source } from '../../transcript';
 import type { Item } from '../json/embedded-json';
 
 /** A list of messages with what surrounds it. A bare list has an empty `body`. */
@@ -18,10 +18,6 @@ export interface Dialect {
   /** One call, or one for each reply where the messages carry their own usage. */
   read(conversation: Conversation): Call[];
   readReply?(response: JsonObject, source: Source): Reply;
-}
-
-export function itemsOf(list: unknown, source: Source): Item<JsonObject>[] {
-  return asArray(list).map((value, index) => ({ value: asObject(value), source: within(source, index) }));
 }
 
 /** Whether any part in a message's `key` list passes `test`. */

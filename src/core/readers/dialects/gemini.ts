@@ -11,17 +11,10 @@ import {
   without,
   withRequest,
 } from '../../transcript';
-import {
-  billOfCounts,
-  jsonText,
-  mediaBlock,
-  textIfAny,
-  toolCall,
-  toolDefinition,
-  toolResult,
-  unknownBlock,
-} from './converted';
-import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
+import { jsonText, mediaBlock, textIfAny, toolCall, toolDefinition, toolResult, unknownBlock } from './converted';
+import { billOfCounts } from './counts';
+import { type Dialect, hasPart, roleOf } from './dialect';
+import { itemsOf } from '../json/items';
 import { Dialogue } from './dialogue';
 import { withoutSecrets } from './messages-body';
 import { withNative } from './native';

@@ -10,8 +10,10 @@ import {
   type Source,
   within,
 } from '../../transcript';
-import { billOfCounts, toolCall, toolResult } from './converted';
-import { type Dialect, itemsOf } from './dialect';
+import { toolCall, toolResult } from './converted';
+import { billOfCounts } from './counts';
+import type { Dialect } from './dialect';
+import { itemsOf } from '../json/items';
 import { Dialogue } from './dialogue';
 import { readBill } from './messages-reply';
 import { readParts } from './openai-chat';

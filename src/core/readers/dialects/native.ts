@@ -21,7 +21,12 @@ export interface Holder extends NativeBlock {
 
 export function defaultTtlIn(body: JsonObject): Ttl | undefined {
   if (typeof body.model === 'string' && /claude/i.test(body.model)) return undefined;
-  return asObject(body.prompt_cache_options).ttl === '12h' ? '1h' : '5m';
+  return ttlNamed(asObject(body.prompt_cache_options).ttl);
+}
+
+/** OpenAI's longer lifetime is 12 hours. */
+function ttlNamed(written: unknown): Ttl {
+  return written === '12h' ? '1h' : '5m';
 }
 
 /** Ties a block to the content part that it was read from, and gives it that part's `prompt_cache_breakpoint`. */
@@ -29,6 +34,6 @@ export function fromPart(block: Block, part: unknown, source: Source, { api, mes
   const native = { api, message, part: isObject(part) ? part : undefined };
   const written = asObject(part).prompt_cache_breakpoint;
   if (!isObject(written) || !defaultTtl) return { ...block, native };
-  const ttl = written.ttl === undefined ? defaultTtl : written.ttl === '12h' ? '1h' : '5m';
+  const ttl = written.ttl === undefined ? defaultTtl : ttlNamed(written.ttl);
   return { ...block, native, marker: { ttl, source: within(source, 'prompt_cache_breakpoint') } };
 }

@@ -12,17 +12,10 @@ import {
   withRequest,
 } from '../../transcript';
 import { parseTimestamp } from '../timestamp';
-import {
-  markLast,
-  mediaBlock,
-  readOpenAiBill,
-  readOpenAiResponseBill,
-  textIfAny,
-  toolCall,
-  toolDefinition,
-  toolResult,
-} from './converted';
-import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
+import { markLast, mediaBlock, textIfAny, toolCall, toolDefinition, toolResult } from './converted';
+import { readOpenAiBill, readOpenAiResponseBill } from './counts';
+import { type Dialect, hasPart, roleOf } from './dialect';
+import { itemsOf } from '../json/items';
 import { definedOf, Dialogue } from './dialogue';
 import { readBlock, withExtraBody, withoutSecrets } from './messages-body';
 import { defaultTtlIn, fromPart, type Holder, withNative } from './native';

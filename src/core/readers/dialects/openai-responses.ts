@@ -10,17 +10,10 @@ import {
   without,
   withRequest,
 } from '../../transcript';
-import {
-  billOfCounts,
-  jsonText,
-  readOpenAiResponseBill,
-  textIfAny,
-  toolCall,
-  toolResult,
-  unknownBlock,
-} from './converted';
-import { sumOf } from './counts';
-import { type Dialect, hasPart, itemsOf, roleOf } from './dialect';
+import { jsonText, textIfAny, toolCall, toolResult, unknownBlock } from './converted';
+import { billOfCounts, readOpenAiResponseBill, sumOf } from './counts';
+import { type Dialect, hasPart, roleOf } from './dialect';
+import { itemsOf } from '../json/items';
 import { definedOf, Dialogue } from './dialogue';
 import { withExtraBody, withoutSecrets } from './messages-body';
 import { defaultTtlIn, withNative } from './native';

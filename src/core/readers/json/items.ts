@@ -1,6 +1,14 @@
 // Steps into a value and its place in the file together.
-import { asObject, FILE_START, isObject, type JsonObject, type JsonPath, type Source, within } from '../../transcript';
-import { itemsOf } from '../dialects/dialect';
+import {
+  asArray,
+  asObject,
+  FILE_START,
+  isObject,
+  type JsonObject,
+  type JsonPath,
+  type Source,
+  within,
+} from '../../transcript';
 import type { Item } from './embedded-json';
 import { JsonRecord } from './json-record';
 
@@ -18,6 +26,10 @@ export function fieldOf({ value, source }: Item, ...path: JsonPath): Item {
 export function objectIn(item: Item, ...path: JsonPath): Entry {
   const { value, source } = fieldOf(item, ...path);
   return { value: asObject(value), source };
+}
+
+export function itemsOf(list: unknown, source: Source): Entry[] {
+  return asArray(list).map((value, index) => ({ value: asObject(value), source: within(source, index) }));
 }
 
 export function listIn(item: Item, ...path: JsonPath): Entry[] {

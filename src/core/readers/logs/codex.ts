@@ -8,8 +8,9 @@ import {
   type Source,
   within,
 } from '../../transcript';
-import { readOpenAiBill, textIfAny } from '../dialects/converted';
-import { itemsOf } from '../dialects/dialect';
+import { textIfAny } from '../dialects/converted';
+import { readOpenAiBill } from '../dialects/counts';
+import { itemsOf } from '../json/items';
 import { Dialogue } from '../dialects/dialogue';
 import { createItemReader, SOME_GPT } from '../dialects/openai-responses';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../format';

@@ -1,6 +1,6 @@
 import { asObject, asString, type Block, type History, isObject, keywordIn } from '../../transcript';
-import { billOfCounts, jsonText, toolCall, toolResult } from '../dialects/converted';
-import { sumOf } from '../dialects/counts';
+import { jsonText, toolCall, toolResult } from '../dialects/converted';
+import { billOfCounts, sumOf } from '../dialects/counts';
 import { SOME_GEMINI } from '../dialects/gemini';
 import { type Entry, fieldOf, listIn, objectIn, unwrapped } from '../json/items';
 import { recordFormat } from '../record-format';

@@ -1,7 +1,6 @@
 import { groupBy } from '../../group-by';
 import { asObject, asString, type Bill, type JsonObject, keywordIn, nameIn } from '../../transcript';
-import { readOpenAiBill } from '../dialects/converted';
-import { billOf, statedUsd, sumOf } from '../dialects/counts';
+import { billOf, readOpenAiBill, statedUsd, sumOf } from '../dialects/counts';
 import { readUsageMetadata } from '../dialects/langchain';
 import { readBill } from '../dialects/messages-reply';
 import type { Item } from '../json/embedded-json';

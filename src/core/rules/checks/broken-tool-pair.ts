@@ -1,10 +1,10 @@
 import type { BodyStep } from '../../traffic/step';
-import { callIdOf, isToolCall, isToolResult } from '../../transcript';
+import { isToolCall, isToolResult } from '../../transcript';
 import { excerptOf } from '../../wording';
 import { addBlocks, addMessage, removeBlocks } from '../fixes/content';
 import { fixOf } from '../fixes/json-edits';
 import { eachRequest, type Report, type Rule } from '../rule';
-import { atBlock, isSavedChat, type Located, type Run, runsOf } from '../runs';
+import { atBlock, callIdAt, isSavedChat, type Located, type Run, runsOf } from '../runs';
 
 export const brokenToolPair: Rule = {
   id: 'broken-tool-pair',
@@ -25,8 +25,7 @@ export const brokenToolPair: Rule = {
   }),
 };
 
-const idOf = ({ block }: Located): string | undefined => callIdOf(block);
-const nameOf = (located: Located): string => excerptOf(idOf(located) ?? 'no id', 50);
+const nameOf = (located: Located): string => excerptOf(callIdAt(located) ?? 'no id', 50);
 
 function orphanedResults(
   request: BodyStep,
@@ -34,17 +33,17 @@ function orphanedResults(
   before: Run | undefined,
   open: Set<string | undefined>,
 ): Report[] {
-  const calls = new Set(before?.blocks.filter(({ block }) => isToolCall(block)).map(idOf));
+  const calls = new Set(before?.blocks.filter(({ block }) => isToolCall(block)).map(callIdAt));
   const orphans = run.blocks.filter((located) => {
     const { type, data } = located.block;
-    if (type.endsWith('_tool_use')) open.add(idOf(located));
-    const isOrphan = type.endsWith('tool_result') && !calls.has(idOf(located)) && !open.has(idOf(located));
-    if (data.status === 'running') open.add(idOf(located));
+    if (type.endsWith('_tool_use')) open.add(callIdAt(located));
+    const isOrphan = type.endsWith('tool_result') && !calls.has(callIdAt(located)) && !open.has(callIdAt(located));
+    if (data.status === 'running') open.add(callIdAt(located));
     return isOrphan;
   });
   return orphans.map((orphan) => ({
     ...atBlock(request, orphan),
-    group: `result ${idOf(orphan)}`,
+    group: `result ${callIdAt(orphan)}`,
     message: `This result answers a call (${nameOf(orphan)}) that is not in the message before it. Trim a call and its results together.`,
     fixes: () => [fixOf('Remove the results that have no call', true, removeBlocks(orphans))],
   }));
@@ -52,18 +51,18 @@ function orphanedResults(
 
 function unansweredCalls(request: BodyStep, run: Run, after: Run | undefined): Report[] {
   const answer = after?.role === 'user' ? after : undefined;
-  const results = new Set(answer?.blocks.filter(({ block }) => isToolResult(block)).map(idOf));
-  const calls = run.blocks.filter((located) => isToolCall(located.block) && !results.has(idOf(located)));
+  const results = new Set(answer?.blocks.filter(({ block }) => isToolResult(block)).map(callIdAt));
+  const calls = run.blocks.filter((located) => isToolCall(located.block) && !results.has(callIdAt(located)));
   const missing = calls.map((call) => ({
     type: 'tool_result',
-    tool_use_id: idOf(call),
+    tool_use_id: callIdAt(call),
     is_error: true,
     content: 'No result was recorded.',
   }));
   const next = answer?.nodes[0]?.message;
   return calls.map((call) => ({
     ...atBlock(request, call),
-    group: `call ${idOf(call)}`,
+    group: `call ${callIdAt(call)}`,
     message: `This call (${nameOf(call)}) has no result in the next message.`,
     fixes: () => [
       fixOf(

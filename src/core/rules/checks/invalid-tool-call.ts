@@ -1,10 +1,10 @@
 import { CALL_ID } from '../../providers/anthropic/limits';
 import type { BodyStep } from '../../traffic/step';
-import { callIdOf, isObject, isToolCall, isToolResult, nameIn } from '../../transcript';
+import { isObject, isToolCall, isToolResult, nameIn } from '../../transcript';
 import { removeBlocks } from '../fixes/content';
 import { fixOf } from '../fixes/json-edits';
 import type { Report, Rule } from '../rule';
-import { atBlock, blocksOf, type Located, runsOf } from '../runs';
+import { atBlock, blocksOf, callIdAt, runsOf } from '../runs';
 import { eachSentBody, quoted, repeatsAmong } from '../sent';
 
 export const invalidToolCall: Rule = {
@@ -14,12 +14,10 @@ export const invalidToolCall: Rule = {
   check: eachSentBody(malformedCalls, malformedResults, repeatedCalls, repeatedResults),
 };
 
-const idOf = ({ block }: Located): string | undefined => callIdOf(block);
-
 function* malformedCalls(request: BodyStep): Iterable<Report> {
   for (const located of blocksOf(request).filter(({ block }) => isToolCall(block))) {
     const { id, input } = located.block.data;
-    if (!CALL_ID.test(idOf(located) ?? ''))
+    if (!CALL_ID.test(callIdAt(located) ?? ''))
       yield {
         ...atBlock(request, located),
         group: 'id',
@@ -37,7 +35,7 @@ function* malformedCalls(request: BodyStep): Iterable<Report> {
 }
 
 function* malformedResults(request: BodyStep): Iterable<Report> {
-  for (const located of blocksOf(request).filter(({ block }) => block.type === 'tool_result')) {
+  for (const located of blocksOf(request).filter(({ block }) => isToolResult(block))) {
     const content = located.block.data.content ?? '';
     if (typeof content !== 'string' && !Array.isArray(content))
       yield {
@@ -59,12 +57,12 @@ function repeatedCalls(request: BodyStep): Report[] {
   return runsOf(request).flatMap(({ blocks }) => {
     const copies = repeatsAmong(
       blocks.filter(({ block }) => isToolCall(block)),
-      idOf,
+      callIdAt,
     );
     return copies.map((copy) => ({
       ...atBlock(request, copy),
-      group: `call ${idOf(copy)}`,
-      message: `Two calls in this message have the same id, ${quoted(idOf(copy))}. Remove the copy, or give each call its own id and result.`,
+      group: `call ${callIdAt(copy)}`,
+      message: `Two calls in this message have the same id, ${quoted(callIdAt(copy))}. Remove the copy, or give each call its own id and result.`,
       fixes: () => [fixOf('Remove the repeated call', true, removeBlocks(copies))],
     }));
   });
@@ -75,11 +73,11 @@ function repeatedResults(request: BodyStep): Report[] {
   if (request.layout.request.tools.some(({ data }) => nameIn(data.type).startsWith('wait_'))) return [];
   return runsOf(request).flatMap(({ blocks }) => {
     const final = blocks.filter(({ block }) => isToolResult(block) && block.data.status !== 'running');
-    const copies = repeatsAmong(final, idOf);
+    const copies = repeatsAmong(final, callIdAt);
     return copies.map((copy) => ({
       ...atBlock(request, copy),
-      group: `result ${idOf(copy)}`,
-      message: `The call ${quoted(idOf(copy))} already has a result, and the API takes only one. Remove the other.`,
+      group: `result ${callIdAt(copy)}`,
+      message: `The call ${quoted(callIdAt(copy))} already has a result, and the API takes only one. Remove the other.`,
       fixes: () => [fixOf('Remove the repeated result', true, removeBlocks(copies))],
     }));
   });

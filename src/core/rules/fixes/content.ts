@@ -1,3 +1,4 @@
+import { groupBy } from '../../group-by';
 import type { BodyStep } from '../../traffic/step';
 import { type Block, isThinking, type Message, rangeOf, type Request, type Ttl, within } from '../../transcript';
 import type { Fix } from '../finding';
@@ -13,14 +14,13 @@ import {
   replaceVerbatim,
   writtenText,
 } from './json-edits';
-import { addMarker, markerProperty, removeMarker, replaceWithParts, setTtl, textPart } from './markers';
+import { addMarker, markerProperty, remark, replaceWithParts, textPart } from './markers';
 
 /** Removes blocks, and any message that they would leave empty. */
 export function removeBlocks(blocks: readonly Located[]): Edits {
-  const countByMessage = new Map<Message, number>();
-  for (const { message } of blocks) countByMessage.set(message, (countByMessage.get(message) ?? 0) + 1);
+  const byMessage = groupBy(blocks, ({ message }) => message);
   const sources = blocks.map(({ message, block }) =>
-    countByMessage.get(message) === message.blocks.length ? message.source : block.source,
+    byMessage.get(message)?.length === message.blocks.length ? message.source : block.source,
   );
   return removeValues([...new Set(sources)]);
 }
@@ -78,7 +78,7 @@ function writtenWithMarker(block: Block, ttl: Ttl | undefined): string | undefin
   const { source, marker } = block;
   const written = writtenText(source);
   if (!source || !written || marker?.ttl === ttl) return written;
-  const edits = !ttl ? removeMarker(block) : marker ? setTtl(block, ttl) : addMarker(block, ttl);
+  const edits = remark(block, ttl);
   const { offset } = rangeOf(source).start;
   const shifted = edits?.map((edit) => ({
     ...edit,

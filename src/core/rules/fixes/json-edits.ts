@@ -7,9 +7,10 @@ import { inStyle, styleAt } from './json-style';
 /** Undefined where the file does not hold the value as JSON, so that no fix is offered. */
 export type Edits = readonly TextEdit[] | undefined;
 
+/** Undefined if any part cannot be made, or if there is nothing to do. */
 export function fixOf(title: string, changesPrompt: boolean, ...parts: readonly Edits[]): Fix | undefined {
-  const edits = parts.flatMap((part) => part ?? []);
-  return parts.includes(undefined) || edits.length === 0 ? undefined : { title, changesPrompt, edits };
+  const edits = allOf(parts);
+  return edits?.length ? { title, changesPrompt, edits } : undefined;
 }
 
 export function allOf(parts: readonly Edits[]): Edits {
@@ -24,8 +25,9 @@ interface Found {
 
 function find(source: Source | undefined): Found | undefined {
   const record = source?.record;
-  const node = source && record instanceof JsonRecord ? record.exactNodeAt(source.path) : undefined;
-  if (!node || !(record instanceof JsonRecord)) return undefined;
+  if (!source || !(record instanceof JsonRecord)) return undefined;
+  const node = record.exactNodeAt(source.path);
+  if (!node) return undefined;
   const { offset } = record.start;
   return {
     node,
@@ -70,34 +72,30 @@ export function replaceVerbatim(source: Source | undefined, text: string): Edits
 
 /** Removes properties or list items, each with one comma. Comments stay. */
 export function removeValues(sources: readonly (Source | undefined)[]): Edits {
-  const targets = sources
-    .map(find)
-    .map(
-      (found) => found && { ...found, node: found.node.parent?.type === 'property' ? found.node.parent : found.node },
-    );
+  const targets = sources.map(find).map((found) => found && withKey(found));
   const removed = new Set(targets.map((target) => target?.node));
-  return allOf(
-    targets.map((target) => {
-      if (!target) return undefined;
-      const { node, text, edit } = target;
-      const siblings = node.parent?.children ?? [];
-      const index = siblings.indexOf(node);
-      const hasKeptBefore = siblings.slice(0, index).some((sibling) => !removed.has(sibling));
-      const neighbour = siblings[hasKeptBefore ? index - 1 : index + 1];
-      if (!neighbour)
-        return [
-          edit(
-            node.offset,
-            endOf(node) + (/^\s*,/.exec(text.slice(endOf(node), endOf(node) + 80))?.[0].length ?? 0),
-            '',
-          ),
-        ];
-      const [gapStart, gapEnd] = hasKeptBefore ? [endOf(neighbour), node.offset] : [endOf(node), neighbour.offset];
-      const gap = text.slice(gapStart, gapEnd);
-      const comment = gap.includes('/') ? gap.replace(/^((?:\s|\/\*[^]*?\*\/|\/\/.*)*),/, '$1') : '';
-      return [edit(Math.min(gapStart, node.offset), Math.max(gapEnd, endOf(node)), comment)];
-    }),
-  );
+  return allOf(targets.map((target) => target && [removalOf(target, removed)]));
+}
+
+function withKey(found: Found): Found {
+  const { parent } = found.node;
+  return parent?.type === 'property' ? { ...found, node: parent } : found;
+}
+
+/** Takes the comma before the value, or the one after it where no earlier sibling stays. */
+function removalOf({ node, text, edit }: Found, removed: ReadonlySet<Node | undefined>): TextEdit {
+  const siblings = node.parent?.children ?? [];
+  const index = siblings.indexOf(node);
+  const hasKeptBefore = siblings.slice(0, index).some((sibling) => !removed.has(sibling));
+  const neighbour = siblings[hasKeptBefore ? index - 1 : index + 1];
+  if (!neighbour) {
+    const trailingComma = /^\s*,/.exec(text.slice(endOf(node), endOf(node) + 80))?.[0] ?? '';
+    return edit(node.offset, endOf(node) + trailingComma.length, '');
+  }
+  const [gapStart, gapEnd] = hasKeptBefore ? [endOf(neighbour), node.offset] : [endOf(node), neighbour.offset];
+  const gap = text.slice(gapStart, gapEnd);
+  const comment = gap.includes('/') ? gap.replace(/^((?:\s|\/\*[^]*?\*\/|\/\/.*)*),/, '$1') : '';
+  return edit(Math.min(gapStart, node.offset), Math.max(gapEnd, endOf(node)), comment);
 }
 
 /** Adds a list item or a property at `index` (by default last), spaced like its neighbours. */
@@ -113,10 +111,14 @@ export function insertValue(container: Source | undefined, json: string, index =
   return [edit(endOf(neighbour), endOf(neighbour), inStyle(`,${json}`, style))];
 }
 
+export function inTextOrder(edits: readonly TextEdit[]): TextEdit[] {
+  return edits.toSorted((a, b) => a.startOffset - b.startOffset || a.endOffset - b.endOffset);
+}
+
 /** Applies the edits that do not overlap an earlier one. */
 export function applyEdits(text: string, edits: readonly TextEdit[]): string {
   let [result, offset] = ['', 0];
-  for (const edit of edits.toSorted((a, b) => a.startOffset - b.startOffset || a.endOffset - b.endOffset)) {
+  for (const edit of inTextOrder(edits)) {
     if (edit.startOffset < offset) continue;
     result += text.slice(offset, edit.startOffset) + edit.text;
     offset = edit.endOffset;

@@ -1,11 +1,19 @@
 import type { Layout } from '../../providers/layout';
 import { markerValueOf, TEXT_PART_TYPES } from '../../providers/openai/markers';
 import type { Slot } from '../../providers/slot';
-import { type Block, canCarryMarker, isToolResult, type Source, type Ttl, within } from '../../transcript';
+import {
+  type Block,
+  cacheControlOf,
+  canCarryMarker,
+  isToolResult,
+  type Source,
+  type Ttl,
+  within,
+} from '../../transcript';
 import { allOf, type Edits, inline, insertValue, removeValues, replaceValue, writtenText } from './json-edits';
 
 export function markerText(ttl: Ttl): string {
-  return inline({ type: 'ephemeral', ...(ttl === '1h' && { ttl }) });
+  return inline(cacheControlOf(ttl));
 }
 
 /** A marker as a property of this block, in the format that the block is written in. */
@@ -52,6 +60,13 @@ export function moveMarker(from: Block, to: Block): Edits {
 
 export function setTtl({ marker, native }: Block, ttl: Ttl): Edits {
   return replaceValue(marker?.source, native ? inline(markerValueOf(ttl, true)) : markerText(ttl));
+}
+
+/** Leaves the block with a marker of this lifetime, or with none. */
+export function remark(block: Block, ttl: Ttl | undefined): Edits {
+  if (block.marker?.ttl === ttl) return [];
+  if (!ttl) return removeMarker(block);
+  return block.marker ? setTtl(block, ttl) : addMarker(block, ttl);
 }
 
 export function isMarkable({ isKeyed, block, takesNoMarker }: Slot): boolean {

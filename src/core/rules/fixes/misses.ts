@@ -21,7 +21,7 @@ export function fixesForMiss(
 ): (Fix | undefined)[] {
   const { layout } = request;
   if (!previous) return [];
-  // Every request that opens the same way gets the same cure, or it would differ from the others in a new way.
+  // All requests with the same tools get the same fix, or the mended one would differ from the others in a new way.
   const withSameTools = (): Layout[] => {
     const toolsOf = ({ request: { tools } }: Layout): Hash =>
       hashValue(tools.map(({ hash }) => hash).sort((a, b) => a - b));
@@ -60,10 +60,8 @@ export function fixesForMiss(
     case 'volatile-breakpoint': {
       const shared = markableAtOrBefore(changed?.previous);
       const edits = analysis.steps.map(({ layout: own }): Edits => {
-        const [target, last] = [
-          slotsOf(own).find(({ key, isKeyed }) => isKeyed && key === shared?.key),
-          own.breakpoints.at(-1),
-        ];
+        const target = slotsOf(own).find(({ key, isKeyed }) => isKeyed && key === shared?.key);
+        const last = own.breakpoints.at(-1);
         if (!target || !last || last.slot.depth <= target.depth) return [];
         if (!last.isAutomatic) return moveMarker(last.slot.block, target.block);
         const unmark = last.implicit ? [] : removeValues([within(own.request.source, 'cache_control')]);

@@ -15,7 +15,7 @@ import { ttlOrder } from '../checks/ttl-order';
 import { contextOf } from '../context';
 import type { Fix } from '../finding';
 import { type Edits, fixOf, removeValues } from './json-edits';
-import { addMarker, isMarkable, markableAtOrBefore, removeMarker, setTtl } from './markers';
+import { isMarkable, markableAtOrBefore, remark } from './markers';
 import { inputCostsUsd, LEAST_USD } from './traffic-cost';
 import { objectionTo } from './verify';
 
@@ -81,16 +81,10 @@ export function placeBreakpoints(analysis: Analysis, text: string): BreakpointPl
     [...new Set(chosen.flatMap(([, place]) => place(layout, sharedKeys) ?? []))].sort((a, b) => a.depth - b.depth);
 
   const withMarkersAt = createMarking();
-  const beforeUsd = costUsd(
-    traffic.map(({ call }) => call),
-    engine,
-  );
+  const asWritten = traffic.map(({ call }) => call);
+  const beforeUsd = costUsd(asWritten, engine);
   if (beforeUsd === null) return null;
-  const choices = places.reduce<(typeof places)[]>(
-    (sets, place) => sets.flatMap((set) => [set, [...set, place]]),
-    [[]],
-  );
-  const ranked = choices
+  const ranked = subsetsOf(places)
     .filter((chosen) => chosen.length <= MOST_BREAKPOINTS)
     .flatMap((chosen) =>
       (['5m', '1h'] as const).map((ttl) => {
@@ -103,7 +97,7 @@ export function placeBreakpoints(analysis: Analysis, text: string): BreakpointPl
   const mendsError = MARKER_RULES.some((rule) => [...rule.check(context)].length > 0);
   for (const { chosen, ttl, usd } of ranked.slice(0, MOST_TRIES)) {
     if (!mendsError && usd >= beforeUsd - LEAST_USD) break;
-    const edits = steps.flatMap(({ layout }) => remark(layout, slotsAt(layout, chosen), ttl));
+    const edits = steps.flatMap(({ layout }) => markOnly(layout, slotsAt(layout, chosen), ttl));
     const fix = fixOf('Place breakpoints', false, ...edits);
     if (!fix || objectionTo(fix, { mendsError }, text, context)) continue;
     const names = chosen.map(([name]) => name).reverse();
@@ -112,7 +106,14 @@ export function placeBreakpoints(analysis: Analysis, text: string): BreakpointPl
   return { places: [], ttl: '5m', beforeUsd, afterUsd: beforeUsd, fix: undefined };
 }
 
-/** Of equally cheap choices, the smallest, but with the system prompt or else the tools: other conversations share them. */
+function subsetsOf<Item>(items: readonly Item[]): Item[][] {
+  return items.reduce<Item[][]>((sets, item) => sets.flatMap((set) => [set, [...set, item]]), [[]]);
+}
+
+/**
+ * Breaks a tie in cost, the lowest first. Fewer breakpoints are better, except that one on the system prompt, or else
+ * on the tools, is worth having because other conversations share them.
+ */
 function rankOf(chosen: readonly [string, Place][]): number {
   const has = (place: string): number => Number(chosen.some(([name]) => name === place));
   return (
@@ -134,12 +135,8 @@ function costUsd(traffic: readonly Call[], engine: Engine): number | null {
   return inputCostsUsd(traffic, engine)?.reduce((sum, usd) => sum + usd, 0) ?? null;
 }
 
-function remark(layout: Layout, targets: readonly Slot[], ttl: Ttl): Edits[] {
+function markOnly(layout: Layout, targets: readonly Slot[], ttl: Ttl): Edits[] {
   const { request } = layout;
-  const edits = slotsOf(layout).map((slot): Edits => {
-    const { marker } = slot.block;
-    if (!targets.includes(slot)) return marker ? removeMarker(slot.block) : [];
-    return !marker ? addMarker(slot.block, ttl) : marker.ttl === ttl ? [] : setTtl(slot.block, ttl);
-  });
+  const edits = slotsOf(layout).map((slot) => remark(slot.block, targets.includes(slot) ? ttl : undefined));
   return automaticTtl(request) ? [...edits, removeValues([within(request.source, 'cache_control')])] : edits;
 }

@@ -22,7 +22,7 @@ import {
 import { contextOf, errorsIn } from '../context';
 import type { Fix } from '../finding';
 import type { Rule, RuleContext } from '../rule';
-import { applyEdits } from './json-edits';
+import { applyEdits, inTextOrder } from './json-edits';
 import { inputCostsUsd, LEAST_USD } from './traffic-cost';
 
 /** Why a fix is not offered. */
@@ -53,10 +53,8 @@ export function objectionTo(
   const after = analyze(asUnsent(edited), engine, scenario);
   // The thinking in a body was signed for that body as it stands.
   const baseline = context.baseline ?? (transcript.kind === 'body' ? before : undefined);
-  const [old, current] = [before, after].map((version) => contextOf(version, baseline, context.fallbackModels)) as [
-    RuleContext,
-    RuleContext,
-  ];
+  const old = contextOf(before, baseline, context.fallbackModels);
+  const current = contextOf(after, baseline, context.fallbackModels);
 
   if (finding) {
     const countIn = (version: RuleContext): number => [...finding.rule.check(version)].length;
@@ -67,14 +65,14 @@ export function objectionTo(
   const pairs = before.steps.map((step, index) => [step.layout, (after.steps[index] as Step).layout] as const);
   if (!pairs.every(([one, other]) => keepsPromise(fix, one.request, other.request))) return 'prompt-changed';
   if (!mendsError) return costsMore(before, after, fix.movedTexts ?? []) ? 'costs-more' : undefined;
-  // What a fix takes out of the prompt may be all that was cached.
+  // A fix that changes the prompt may take out all that was cached, so only the others must keep a cache.
   const losesCache = !fix.changesPrompt && pairs.some(([one, other]) => isCached(one) && !isCached(other));
   return losesCache ? 'cache-lost' : undefined;
 }
 
 function readEdited(text: string, { edits }: Fix): Transcript | undefined {
   // An editor refuses edits that overlap.
-  const ordered = edits.toSorted((a, b) => a.startOffset - b.startOffset || a.endOffset - b.endOffset);
+  const ordered = inTextOrder(edits);
   if (ordered.some(({ startOffset }, index) => startOffset < (ordered[index - 1]?.endOffset ?? 0))) return undefined;
   try {
     return readTranscript(applyEdits(text.replace(/^\uFEFF/, ''), edits));
@@ -146,7 +144,7 @@ function costsMore(before: Analysis, after: Analysis, movedTexts: readonly strin
   if (!old || !current) return false;
   let extraUsd = 0;
   const extraSoFarUsd = current.map((usd, index) => (extraUsd += usd - (old[index] ?? 0)));
-  // After one call, caching has never paid.
+  // Caching cannot have paid after only one call. A log is judged at its end, and a lone request at each repeat.
   return extraSoFarUsd
     .slice(1)
     .slice(isLone ? -1 - ASSUMED_REPEATS : -1)
