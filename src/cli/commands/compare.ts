@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import {
+  changeText,
   countOf,
   describeScore,
   EXPORT_FORMATS,
@@ -12,8 +13,8 @@ import {
 } from '../../core';
 import { comparePaths } from '../../service/compare';
 import { collect, type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
-import { plain, print, printJson, printSkipped, styled, withProgress } from '../output';
-import { scoreTable } from '../score-table';
+import { plain, print, printJson, printSkipped, showInterim, styled, withProgress } from '../output';
+import { costOrLeastText, scoreTable } from '../score-table';
 
 interface CompareOptions extends CommonOptions {
   readonly policy?: string[];
@@ -33,7 +34,8 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
     const { comparison, ttls, fidelity, skipped } = await withProgress((watch) =>
-      comparePaths(workspaceOf(flags), question, watch),
+      comparePaths(workspaceOf(flags), question, watch, (score, baseline) =>
+ showInterim(`${policyName(score.spec)}  ${costOrLeastText(score)}  ${changeText(score, baseline)}`)),
     );
     printSkipped(skipped);
     if (flags.export) return void process.stdout.write(exportComparison(comparison, flags.export));
