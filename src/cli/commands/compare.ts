@@ -35,7 +35,8 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
     const { comparison, ttls, fidelity, skipped } = await withProgress((watch) =>
       comparePaths(workspaceOf(flags), question, watch, (score, baseline) =>
- showInterim(`${policyName(score.spec)}  ${costOrLeastText(score)}  ${changeText(score, baseline)}`)),
+        showInterim(`${policyName(score.spec)}  ${costOrLeastText(score)}  ${changeText(score, baseline)}`),
+      ),
     );
     printSkipped(skipped);
     if (flags.export) return void process.stdout.write(exportComparison(comparison, flags.export));

@@ -1,3 +1,4 @@
+import { remembered } from '../remembered';
 import {
   asString,
   type Block,
@@ -5,6 +6,7 @@ import {
   createBlock,
   historyMap,
   isToolResult,
+  type JsonObject,
   mapBlocks,
   partsOf,
   reviseBlock,
@@ -28,11 +30,26 @@ export const capToolResults = definePolicy({
   },
 });
 
-function cap(result: Block, mostTokens: number, { engine: { meter }, model }: PolicyContext): Block {
+/** A comparison or a search caps the same results in many replays, and finding the place to cut takes several counts. */
+const cuts = new WeakMap<JsonObject, Map<string, Block>>();
+
+function cap(result: Block, mostTokens: number, context: PolicyContext): Block {
+  const {
+    engine: { meter },
+    model,
+  } = context;
+  if (meter.sizeOf(changedBlock(result, { hidden: undefined }), model).tokens <= mostTokens) return result;
+  const known = remembered(cuts, result.data, () => new Map<string, Block>());
+  const { data, hash, note, native } = remembered(known, `${mostTokens} ${model.id} ${meter.method}`, () =>
+    cut(result, mostTokens, context),
+  );
+  return data === result.data ? result : changedBlock(result, { data, hash, note, native });
+}
+
+function cut(result: Block, mostTokens: number, { engine: { meter }, model }: PolicyContext): Block {
   // Sized as results, so that the meter remembers them: it has counted the whole one, and will be asked for the cut one.
   const sizeOf = (content: string): number =>
     content === '' ? 0 : meter.sizeOf(createBlock({ type: 'tool_result', content }), model).tokens;
-  if (meter.sizeOf(changedBlock(result, { hidden: undefined }), model).tokens <= mostTokens) return result;
   const parts = partsOf(result.data);
   const whole = parts.flatMap((part) => (part.type === 'text' ? (asString(part.text) ?? []) : [])).join('\n');
   const wholeTokens = sizeOf(whole);

@@ -66,16 +66,18 @@ export function callsOfEvents(events: readonly LogEvent[], apiRequests: ApiReque
   return calls;
 }
 
+// A new field after an opening spread can give each object a shape of its own in Node.js 20, which slows every later
+// pass over the calls. So the request and the reply name theirs first.
 function callOfReply(event: ReplyEvent, from: History, apiRequests: ApiRequests): Call {
   const { model, source, place } = event;
   const reference = apiRequests.find(event.requestRef);
   if (event.sent?.from !== from || event.sent.reference !== reference) {
-    const call: Call = { ...place, request: { ...EMPTY_REQUEST, model, source, history: from }, known: 'messages' };
+    const call: Call = { ...place, request: { source, ...EMPTY_REQUEST, model, history: from }, known: 'messages' };
     event.sent = { from, reference, call: reference ? completed(call, reference) : call };
   }
   return (event.sent.answered ??= {
     ...event.sent.call,
-    reply: { ...event.reply, message: { role: 'assistant', blocks: [...event.blocks], source } },
+    reply: { message: { role: 'assistant', blocks: [...event.blocks], source }, ...event.reply },
   });
 }
 
