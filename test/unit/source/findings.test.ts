@@ -29,6 +29,11 @@ const markLastUsers = (count: number) =>
   `for (const message of messages.filter((m): m is User => m.role === 'user').slice(-${count})) message.content.at(-1).cache_control = SHORT;`;
 const markLastTool =
   'params.tools = tools.map((t, i) => ({ ...t, ...(i === tools.length - 1 ? { cache_control: SHORT } : {}) }));';
+const agent = (messages: string) => `def run(task, history):
+    system = [{"text": "<2000>", "cache_control": {}}, {"text": f"At {datetime.now()}"}]
+    messages = ${messages}
+    while True:
+        client.messages.create(model="claude-sonnet-5", system=system, messages=messages, cache_control={})`;
 const SHORT_MARKER = 'below-minimum "cache_control": {"type": "ephemeral"}';
 
 const FAULTS = {
@@ -116,6 +121,32 @@ const FAULTS = {
     "export const reply = (history, n) => client.messages.create({ model: 'claude-sonnet-5', cache_control: {}, messages: [...history.slice(-n)] });",
     'sliding-history history.slice(-n)',
   ],
+  'a history that drops its oldest while it is too long': [
+    chat('while len(messages) > KEEP: messages.pop(0)'),
+    'sliding-history len(messages) > KEEP',
+  ],
+  'a history whose start is deleted': [chat('del messages[:-KEEP]'), 'sliding-history del messages[:-KEEP]'],
+  'a history in a bounded deque': [
+    `from collections import deque\nkept = deque(maxlen=20)${chat('kept.append(messages); messages = list(kept)')}`,
+    'sliding-history deque(maxlen=20)',
+  ],
+  'a history that is shifted': [
+    tooled('if (messages.length > 20) { messages.shift(); messages.shift(); } params.cache_control = SHORT;'),
+    'sliding-history messages.length > 20',
+  ],
+  'a history that is spliced': [
+    tooled('messages.splice(0, messages.length - 20); params.cache_control = SHORT;'),
+    'sliding-history messages.splice(0, messages.length - 20)',
+  ],
+  'a clock through Intl': [
+    typescript("const at = new Intl.DateTimeFormat('en', { timeStyle: 'short' }).format(new Date()); const system = `${RULES} ${at}`;"),
+    'volatile-value ${at}',
+  ],
+  'a request id that is made where none is given': [
+    python('system = f"{RULES} {body.request_id or uuid.uuid4()}"'),
+    'volatile-value {body.request_id or uuid.uuid4()}',
+  ],
+  'a clock between a breakpoint and an earlier conversation': [agent('history'), 'volatile-value {datetime.now()}'],
   'five breakpoints': [
     tooled(`params.system = [block(a, SHORT), block(b, SHORT)]; ${markLastTool} ${markLastUsers(2)}`),
     'too-many-breakpoints cache_control = SHORT',
@@ -154,6 +185,26 @@ const HEALTHY = {
   'a date cut from a time': typescript(
     "const system = `${RULES} ${new Date().toISOString().slice(0, 10)} ${new Date().toISOString().split('T')[0]} ${new Date().toLocaleDateString()}`;",
   ),
+  'a date through Intl': typescript("const system = RULES + new Intl.DateTimeFormat('en', { dateStyle: 'full' }).format(new Date());"),
+  'a time set to midnight': typescript('const day = new Date(); day.setHours(0, 0, 0, 0); const system = RULES + day.toISOString();'),
+  'an id for a new session': python(
+    'if not chat_id: chat_id = uuid.uuid4()\nsystem = f"{RULES} {chat_id} {body.session or uuid.uuid4()} {body.get(\'thread\', uuid.uuid4())}"',
+    { parameters: 'question, chat_id=None' },
+  ),
+  'an id as a default argument': typescript('const system = RULES + chatId;', { parameters: 'question, chatId = crypto.randomUUID()' }),
+  'a clock between a breakpoint and a new conversation': agent('[{"role": "user", "content": task}]'),
+  'a short prompt that a subclass replaces': `class Base:
+    PROMPT = "Be brief."
+    def ask(self, q):
+        return client.messages.create(model="claude-sonnet-5", system=[{"text": self.PROMPT, "cache_control": {}}], messages=q)
+class Shop(Base):
+    PROMPT = "<2000>"`,
+  'a history cut once, before the conversation': `def resume(saved):
+    messages = saved[-20:]
+    while True:
+        messages.append({"role": "user", "content": input()})
+        client.messages.create(model="claude-sonnet-5", cache_control={}, messages=messages)`,
+  'a history that drops its oldest in large steps': chat('if len(messages) > 60:\n        while len(messages) > KEEP: messages.pop(0)'),
   'a given time': typescript('const system = `${RULES} ${new Date(user.createdAt).toISOString()}`;'),
   'a clock read at import': python('system = PROMPT', { top: 'PROMPT = f"{RULES} {datetime.now()}"' }),
   'a clock in a cached function': python('system = build()', {
@@ -257,6 +308,13 @@ describe('an edit', () => {
 
   test('is underlined in the string, past its escapes', () => {
     expect(found(before.replace('to all', 'to Xall'), before)).toEqual(['edit-loses-cache X']);
+  });
+
+  test('is seen in a function that was renamed too, but another prompt is no edit', () => {
+    const renamed = before.replace('def ask', 'def answer');
+    expect(found(renamed.replace('to all', 'to Xall'), before)).toEqual(['edit-loses-cache X']);
+    expect(found(renamed, before)).toEqual([]);
+    expect(found(renamed.replace('<2000>', 'other '.repeat(2000)), before)).toEqual([]);
   });
 
   test('gives its cost as a least figure where the prefix has a hole', () => {

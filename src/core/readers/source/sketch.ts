@@ -25,6 +25,8 @@ export interface Cause {
   readonly name?: string;
   /** Of a window: the code cuts as soon as the history is longer than what it keeps. */
   readonly slidesWhenFull?: boolean;
+  /** Of a window: the list itself drops its oldest item whenever one is added. */
+  readonly isBuiltIn?: boolean;
   /** It was made in a loop, and so anew for each request that the loop sends. */
   readonly isMadeInLoop?: boolean;
   /** How many requests are sent with the same value. A loop counts as two. */
@@ -78,6 +80,8 @@ export interface Sketch {
   readonly automatic?: SketchedMarker;
   /** The code counts or removes markers in a way that could not be followed, so it may send fewer. */
   readonly managesMarkers: boolean;
+  /** The code spells out every message, so the request carries no earlier conversation. */
+  readonly opensConversation: boolean;
   /** The ways through the code that give it. They keep their names when only text is edited. */
   readonly routes: string[];
 }

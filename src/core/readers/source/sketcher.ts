@@ -42,6 +42,7 @@ export class Sketcher {
       blocks: this.blocks,
       automatic: this.markerOn(options),
       managesMarkers: this.machine.route.managesMarkers,
+      opensConversation: messages?.value.kind === 'list' && messages.value.items.every(({ kind }) => kind === 'object'),
       routes: [],
     };
   }

@@ -28,9 +28,10 @@ function byCall(requests: readonly SourceRequest[]): SourceRequest[][] {
 }
 
 function lossOf({ prefixes }: SourceRequest, blockIndex: number): string {
-  const kept = prefixes.findLast((prefix) => prefix.blockIndex < blockIndex)?.breakpoint.slot.endTokens ?? 0;
-  const tokens = (prefixes.at(-1)?.breakpoint.slot.endTokens ?? 0) - kept;
-  return `the cached prefix (at least ${countOf(tokens, 'token')}) is written again instead of read`;
+  const kept = prefixes.findLastIndex((prefix) => prefix.blockIndex < blockIndex);
+  const tokens = (prefixes.at(-1)?.breakpoint.slot.endTokens ?? 0) - (prefixes[kept]?.breakpoint.slot.endTokens ?? 0);
+  const lost = kept < 0 ? 'the cached prefix' : `all that is cached after breakpoint ${kept + 1}`;
+  return `${lost} (at least ${countOf(tokens, 'token')}) is written again instead of read`;
 }
 
 /**
@@ -63,13 +64,19 @@ function namesOneRun({ kind, name = '', requestCount = 1 }: Cause): boolean {
   );
 }
 
+/** It lasts for a whole conversation, and no system text after it is cached for other conversations to share. */
+function costsOnlyItsOwnRun({ cause, blockIndex }: Covered, { sketch, prefixes }: SourceRequest): boolean {
+  const lastShared = prefixes.findLast(({ breakpoint }) => breakpoint.slot.section === 'system');
+  return (cause.requestCount ?? 1) > 1 && sketch.opensConversation && (lastShared?.blockIndex ?? Infinity) < blockIndex;
+}
+
 export function* volatileValues({ requests }: SourceContext): Iterable<SourceReport> {
   for (const ways of byCall(requests))
     for (const request of ways) {
       const found = coveredIn(request).find((covered) => {
         const { kind } = covered.cause;
         // A time in a message is history: it is sent again unchanged.
-        if (covered.block.section === 'messages' || namesOneRun(covered.cause)) return false;
+        if (covered.block.section === 'messages' || namesOneRun(covered.cause) || costsOnlyItsOwnRun(covered, request)) return false;
         return (
           kind === 'clock' ||
           kind === 'random' ||

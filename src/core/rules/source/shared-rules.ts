@@ -1,6 +1,7 @@
 // The rules of any request, held to what a request with holes makes certain.
 import { groupBy } from '../../group-by';
 import { KNOWN_MODELS } from '../../providers/catalogue';
+import { changeBetween } from '../../readers/source/retype';
 import { fixedTextOf, isBlank } from '../../readers/source/sketch';
 import { marginTokens } from '../../traffic/provenance';
 import { shortfallsOf } from '../../traffic/shortfalls';
@@ -60,7 +61,7 @@ export function* shortPrefixes({ requests }: SourceContext): Iterable<SourceRepo
   // Code that measures the prompt before it marks it knows better, and an empty prompt is there to be replaced.
   const isInDoubt = (request: SourceRequest): boolean =>
     (request.sketch.managesMarkers && unmarkedCalls.has(request.sketch.span.start)) ||
-    cachedPartOf(request).characters === 0;
+    cachedPartOf(request).text === '';
   const marked = requests.flatMap((request) =>
     request.prefixes.map(({ marker }) => ({ request, marker, last: request.prefixes.at(-1) })),
   );
@@ -79,17 +80,24 @@ export function* shortPrefixes({ requests }: SourceContext): Iterable<SourceRepo
   }
 }
 
-function cachedPartOf({ sketch, prefixes }: SourceRequest): { characters: number; holes: number } {
+function cachedPartOf({ sketch, prefixes }: SourceRequest): { text: string; holes: number } {
   const pieces = sketch.blocks.slice(0, (prefixes.at(-1)?.blockIndex ?? -1) + 1).flatMap((block) => block.pieces);
-  return { characters: fixedTextOf(pieces).length, holes: pieces.filter(isBlank).length };
+  return { text: fixedTextOf(pieces), holes: pieces.filter(isBlank).length };
 }
 
 /** Text that became a hole, or a hole that became text, may be the same text in another place. */
 function isComparable(before: SourceRequest, now: SourceRequest): boolean {
   const [old, current] = [cachedPartOf(before), cachedPartOf(now)];
   const holesGained = current.holes - old.holes;
-  const isMoved = holesGained * (current.characters - old.characters) < 0;
+  const isMoved = holesGained * (current.text.length - old.text.length) < 0;
   return !isMoved && (before.sketch.model === null) === (now.sketch.model === null);
+}
+
+/** Whether one stretch of less than half its cached text is all that differs. */
+function isMostlyKept(before: SourceRequest, now: SourceRequest): boolean {
+  const { text } = cachedPartOf(before);
+  const { start, oldEnd } = changeBetween(text, cachedPartOf(now).text);
+  return oldEnd - start < text.length / 2;
 }
 
 export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<SourceReport> {
@@ -98,8 +106,14 @@ export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<So
   );
   const keysOf = ({ prefixes }: SourceRequest): string => prefixes.map(({ breakpoint }) => breakpoint.slot.key).join();
   const unchanged = new Set(requests.map(keysOf));
+  // A route is named after its functions, so it goes when one is renamed.
+  const routes = new Set(requests.flatMap(({ sketch }) => sketch.routes));
+  const gone = baseline.filter(({ sketch }) => !sketch.routes.some((route) => routes.has(route)));
+  const warm = new Set(baseline.map(keysOf));
   for (const request of requests) {
-    const before = request.sketch.routes.map((route) => byRoute.get(route)).find(Boolean);
+    const before =
+      request.sketch.routes.map((route) => byRoute.get(route)).find(Boolean) ??
+      (warm.has(keysOf(request)) ? undefined : gone.find((each) => isMostlyKept(each, request)));
     // A prefix that some request still sends stays warm.
     if (!before || unchanged.has(keysOf(before)) || !isComparable(before, request)) continue;
     const isAtLeast = before.prefixes.some(({ hasHole }) => hasHole);

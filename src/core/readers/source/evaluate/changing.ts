@@ -34,6 +34,12 @@ export function showsMinutes(format: string | undefined): boolean {
   return /%-?[MSTXRcfrs]|[Hh]:mm/.test(format ?? '');
 }
 
+/** Whether this method sets the minutes of a date, in place, to a fixed number. */
+export function fixesMinutes(name: string, { values }: Arguments): boolean {
+  const minutes = /^set(?:UTC)?Hours$/.test(name) ? values[1] : /^set(?:UTC)?Minutes$/.test(name) ? values[0] : undefined;
+  return numberOf(minutes) !== undefined;
+}
+
 /** What calling a library's function gives, if it is something that changes. */
 export function changeMadeBy(callee: string, { values, named }: Arguments): Cause['kind'] | undefined {
   const isOfGivenTime = /(?:Date|dayjs|moment|ctime|asctime)$/.test(callee) && values.length > 0;

@@ -1,8 +1,9 @@
 import type { Cause, Span } from '../sketch';
 import type { Entry, Expression, Node } from '../syntax/nodes';
 import { showsMinutes } from './changing';
-import { settleField, settleVariable, stored } from './lasting';
+import { inPlaceOf, settleField, settleVariable, stored } from './lasting';
 import { MARKER_KEY } from './library';
+import { cutBefore } from './lists';
 import type { Machine } from './machine';
 import { itemOf, memberOf, setItem, setMember } from './members';
 import { compare, isComparison, operate, truthOf } from './operators';
@@ -152,7 +153,7 @@ export abstract class Expressions implements Machine {
     const holder = this.staticsOf(subject);
     const field = holder.kind === 'object' ? holder.fields.get(name) : undefined;
     if (field && holder.kind === 'object' && holder.instance && !this.isStartUp)
-      settleField(name, field, scope.file, holder.instance.setUp, this);
+      settleField(name, field, scope.file, holder.instance, this);
     const value = memberOf(holder, name, span);
     const isProperty = value.kind === 'function' && /property/.test(value.node.decorators ?? '');
     return isProperty ? this.apply(value, [], span) : value;
@@ -164,8 +165,10 @@ export abstract class Expressions implements Machine {
       const isLocal = declares || (scope.file.isPython && !scope.outerNames?.includes(name));
       const holder = (isLocal ? scope : (scope.file.isPython ? scope.parent : scope)?.holderOf(name)) ?? scope;
       const isKept = holder.isLasting && holder !== scope;
+      const earlier = holder.variables.get(name)?.value;
+      const absent = earlier?.kind !== 'hole' || this.route.hasDenied(earlier.key) ? earlier : undefined;
       holder.variables.set(name, {
-        value: isKept ? stored(value, this) : value,
+        value: isKept ? stored(value, this) : inPlaceOf(absent, value),
         span,
         isSettled: isKept && !this.isStartUp,
       });
@@ -189,9 +192,10 @@ export abstract class Expressions implements Machine {
     const isLeftOut =
       !value || (value.kind === 'hole' ? !this.isTrue(value) : !scope.file.isPython && isNothing(value));
     if (!isLeftOut) return value;
-    // Python works a default out once, when the function is defined.
     const given = this.evaluate(fallback, scope);
-    return scope.file.isPython ? stored(given, this) : given;
+    if (given.kind === 'constant' && value?.kind === 'hole') return { ...given, leftOut: value };
+    // Python works a default out once, when the function is defined.
+    return scope.file.isPython ? stored(given, this) : inPlaceOf(value, given);
   }
 
   private unpack(target: Node<'list' | 'object'>, value: Value, scope: Scope, declares: boolean): void {
@@ -250,6 +254,12 @@ export abstract class Expressions implements Machine {
       if (subject.kind === 'object' || subject.kind === 'hole') subject.fields?.delete(name);
       return NOTHING;
     }
+    // Python's `del history[:-20]`.
+    if (operator === 'delete' && operand.kind === 'call' && operand.callee.kind === 'member') {
+      const [from, to = NOTHING] = this.argumentsOf(operand, scope).values;
+      if (isNothing(from) || numberOf(from) === 0) cutBefore(this.evaluate(operand.callee.object, scope), to, span, this);
+      return NOTHING;
+    }
     const value = this.evaluate(operand, scope);
     const [number, type] = [numberOf(value), TYPE_NAMES[value.kind]];
     if (operator === '-' && number !== undefined) return constant(-number);
@@ -264,6 +274,6 @@ export abstract class Expressions implements Machine {
     if (operator !== '||' && operator !== '??')
       return operate(operator, left, this.evaluate(node.right, scope), span, this);
     const isKept = operator === '??' && left.kind !== 'hole' ? !isNothing(left) : this.isTrue(left);
-    return isKept ? left : this.evaluate(node.right, scope);
+    return isKept ? left : inPlaceOf(left, this.evaluate(node.right, scope));
   }
 }

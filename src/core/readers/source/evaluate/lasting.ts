@@ -1,8 +1,9 @@
 // Variables and fields that outlive a call. Other calls may have changed them, and what they hold was worked out once.
 import type { Cause, Span } from '../sketch';
 import type { ParsedFile } from '../syntax/parsed-file';
+import { isPerCallName } from './changing';
 import type { Machine } from './machine';
-import { type Field, hole, manyOf, type Value } from './values';
+import { type Field, type Fields, hole, isMany, manyOf, type Value } from './values';
 
 const ASSIGNED = String.raw`\s?(?::[^=\n]{1,80})?(?:\+|\?\?|\|\|)?=(?![=>])`;
 const CHANGED = String.raw`(?:\.(?:push|append|extend|unshift|insert|splice|update|pop)\(|(?:\[[^\]\n]{1,80}\]|\.\w+) ?\+?=(?!=))`;
@@ -33,6 +34,20 @@ export function stored(value: Value, machine: Machine, seen = new Set<Value>()):
   return value;
 }
 
+/** An id that is made only where none was given, as for a new session, comes back with the later requests. */
+export function inPlaceOf(given: Value | undefined, made: Value): Value {
+  const absent = given?.kind === 'constant' ? given.leftOut : given;
+  if (absent?.kind !== 'hole' || made.kind !== 'hole' || made.cause?.kind !== 'random') return made;
+  return isPerCallName(/\w*$/.exec(absent.key)?.[0]) ? made : { ...made, cause: undefined };
+}
+
+/** A history that was cut before the conversation began is not cut again by that. */
+export function forgetCut(value: Value): void {
+  if (value.kind !== 'list') return;
+  for (const item of value.items)
+    if (isMany(item) && item.cause?.kind === 'window' && !item.cause.isBuiltIn) item.cause = undefined;
+}
+
 /** Code that cannot be followed may have added to it. */
 export function open(value: Value, key: string, span: Span): void {
   if (value.kind === 'list') value.items.unshift(manyOf(hole(key, span)));
@@ -51,16 +66,19 @@ export function settleVariable(name: string, field: Field, file: ParsedFile, mac
   );
 }
 
-/** What a field holds by the time a method reads it. `setUp` is the constructor. */
+/** What a field holds by the time a method reads it. */
 export function settleField(
   name: string,
   field: Field,
   file: ParsedFile,
-  setUp: Span | undefined,
+  { node, setUp }: NonNullable<Fields['instance']>,
   machine: Machine,
 ): void {
   const isOutside = (offset: number): boolean => !setUp || offset < setUp.start || offset > setUp.end;
-  settle(name, field, file, machine, () => file.offsetsOf('\\.', name, ASSIGNED).some(isOutside));
+  const isOverridden = (): boolean =>
+    file.offsetsOf(String.raw`(?:extends |class \w+\([\w, ]{0,200})`, node.name, '\\b').length > 0 &&
+    file.offsetsOf('', name, ASSIGNED).some((offset) => offset > node.span.end);
+  settle(name, field, file, machine, () => file.offsetsOf('\\.', name, ASSIGNED).some(isOutside) || isOverridden());
 }
 
 function settle(name: string, field: Field, file: ParsedFile, machine: Machine, isReassigned: () => boolean): void {

@@ -1,6 +1,7 @@
 // The functions of the languages and of the SDKs that a prompt passes through.
 import type { Span } from '../sketch';
-import { lengthOf, positionIn, sortedItems } from './lists';
+import { inPlaceOf } from './lasting';
+import { deque, lengthOf, positionIn, sortedItems } from './lists';
 import { type Machine, type Model, modelNamed } from './machine';
 import { dedented, joined, piecesOf, textLengthOf } from './text';
 import {
@@ -90,10 +91,13 @@ const unordered: Model = ({ values: [items], span }) =>
     : hole(`set(${items ? keyOf(items) : ''})`, span, { cause: { kind: 'unordered', span } });
 const withFallback = (key: string, fallback: Value | undefined, span: Span, machine: Machine): Value => {
   const value = hole(key, span);
-  return !fallback || machine.isTrue(value) ? value : fallback;
+  return !fallback || machine.isTrue(value) ? value : inPlaceOf(value, fallback);
 };
 const setting: Model = ({ values: [name = NOTHING, fallback], span }, machine) =>
   withFallback(`env.${keyOf(name)}`, fallback, span, machine);
+
+/** Marks the objects that stand for an `Intl.DateTimeFormat`. */
+const DATE_FORMAT = ' date format';
 
 const FUNCTIONS: Readonly<Record<string, Model>> = {
   'Object.freeze': same,
@@ -106,6 +110,9 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
   },
   'Object.values': ofFirst((value) => entriesOf(value, (_key, each) => each)),
   'Object.entries': ofFirst((value) => entriesOf(value, (key, each) => list([key, each]))),
+  'Intl.DateTimeFormat': ({ values: [, options], span }) =>
+    object(span, { [DATE_FORMAT]: fieldOf(options, 'minute', 'timeStyle')?.value }),
+  'collections.deque': deque,
   'Array.from': asList,
   'Array.isArray': ofFirst((value) => isOfType(value, 'list')),
   'JSON.stringify': serialized,
@@ -189,7 +196,7 @@ function remove({ values: [name] }: Arguments, machine: Machine, subject: Fields
 const bindTools: Model<Fields | Hole> = ({ values: [tools], span }, _machine, model) =>
   merged(span, model, object(span, { tools }));
 
-/** Those of Python's dictionaries, and of LangChain's models. */
+/** Those of Python's dictionaries, of LangChain's models and of date formats. */
 export const OBJECT_METHODS: Readonly<Record<string, Model<Fields | Hole>>> = {
   get: ({ values: [name, fallback], span }, machine, subject) => {
     const key = stringOf(name);
@@ -215,6 +222,8 @@ export const OBJECT_METHODS: Readonly<Record<string, Model<Fields | Hole>>> = {
   },
   values: (_call, _machine, subject) => entriesOf(subject, (_key, each) => each),
   items: (_call, _machine, subject) => entriesOf(subject, (key, each) => list([key, each])),
+  format: ({ values: [time] }, _machine, subject) =>
+    fieldOf(subject, DATE_FORMAT) && time?.kind === 'hole' && time.cause?.kind === 'clock' ? time : undefined,
   bind_tools: bindTools,
   bindTools,
 };

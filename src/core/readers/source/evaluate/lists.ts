@@ -5,6 +5,7 @@ import {
   type Arguments,
   constant,
   type Constant,
+  fieldOf,
   type Hole,
   hole,
   isMany,
@@ -81,7 +82,7 @@ function transforming(keep: (result: Value, item: Value, machine: Machine, span:
 }
 
 function slice(
-  { values: [from = NOTHING, to = NOTHING], span }: Arguments,
+  { values: [from = NOTHING, to = NOTHING], span }: Pick<Arguments, 'values' | 'span'>,
   machine: Machine,
   subject: Items,
 ): Value | undefined {
@@ -113,6 +114,22 @@ function slice(
   const newest = items.slice(items.findLastIndex(isMany) + 1);
   return list([hole(`${key}[]`, span, { isMany: true, cause }), ...newest]);
 }
+
+/** Leaves, in place, what `slice(from)` gives. False if that is not known. */
+export function cutBefore(subject: Value, from: Value, span: Span, machine: Machine): boolean {
+  if (subject.kind !== 'list' && subject.kind !== 'hole') return false;
+  const kept = slice({ values: [from], span }, machine, subject);
+  if (kept?.kind === 'list') itemsOf(subject, span).splice(0, Infinity, ...kept.items);
+  return kept !== undefined;
+}
+
+/** Python's `deque`, which is a window if it has a `maxlen`. */
+export const deque: Model = ({ values, named, span }) => {
+  const most = fieldOf(named, 'maxlen')?.value ?? values[1];
+  if (isNothing(most) || (numberOf(most) ?? Infinity) <= MOST_PICKED) return undefined;
+  const cause = { kind: 'window', span, slidesWhenFull: true, isBuiltIn: true } as const;
+  return list([hole('deque[]', span, { isMany: true, cause })]);
+};
 
 /** The same items in an order that is not known, but is the same each time. */
 export function sortedItems(items: readonly Value[], span: Span): Value[] {
@@ -148,7 +165,11 @@ export const LIST_METHODS: Readonly<Record<string, Model<Items>>> = {
   },
   pop: removeOne,
   shift: removeOne,
-  splice: removeOne,
+  splice: (call, machine, subject) => {
+    const [start, count, added] = call.values;
+    const isCut = numberOf(start) === 0 && count?.kind === 'constant' && count.measure?.kind === 'length' && !added;
+    return isCut && cutBefore(subject, count, call.span, machine) ? undefined : removeOne(call, machine, subject);
+  },
   remove: removeOne,
   clear: forget,
   reverse: replacingItems((items) => items.reverse()),

@@ -1,6 +1,6 @@
 // Reading and writing the parts of a value, and calling its methods.
 import type { Span } from '../sketch';
-import { causeAfter, isClockOrRandom } from './changing';
+import { causeAfter, fixesMinutes, isClockOrRandom } from './changing';
 import { OBJECT_METHODS } from './library';
 import { lengthOf, LIST_METHODS, placeIn } from './lists';
 import { type Machine, modelNamed } from './machine';
@@ -66,6 +66,7 @@ export function callMethod(subject: Value, name: string, call: Arguments, machin
   if (subject.kind === 'list')
     return modelNamed(LIST_METHODS, name === 'copy' ? 'slice' : name)?.(call, machine, subject);
   if (subject.kind !== 'hole') return undefined;
+  if (subject.cause?.kind === 'clock' && fixesMinutes(name, call)) subject.cause = undefined;
   const cause = causeAfter(subject, name, call);
   if (cause)
     return hole(/^(?:trim|strip)$/.test(name) ? subject.key : `${subject.key}.${name}()`, call.span, { cause });

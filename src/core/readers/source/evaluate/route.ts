@@ -51,6 +51,10 @@ export class Route {
     return answer;
   }
 
+  hasDenied(condition: string): boolean {
+    return this.decided.get(condition) === false;
+  }
+
   /** A value equals at most one constant. */
   decideEquality(subject: string, constant: string, wish?: boolean): boolean {
     const known = this.equalTo.get(subject);

@@ -1,9 +1,9 @@
-import type { Node, Statement } from '../syntax/nodes';
+import type { Expression, Node, Statement } from '../syntax/nodes';
 import { Expressions } from './expressions';
-import { open, stored } from './lasting';
-import { visit } from './lists';
+import { forgetCut, open, stored } from './lasting';
+import { cutBefore, visit } from './lists';
 import type { Scope } from './scope';
-import { hole, itemsOf, manyOf, NOTHING, type Value } from './values';
+import { constant, hole, itemsOf, keyOf, manyOf, NOTHING, numberOf, type Value } from './values';
 
 /** How a statement ends, if not by going on to the next. */
 export type Exit =
@@ -15,6 +15,20 @@ const MOST_ROUNDS = 200;
 
 function lastOf(statement: Statement | undefined): Statement | undefined {
   return statement?.kind === 'block' ? lastOf(statement.body.at(-1)) : statement;
+}
+
+/** The list of which a statement does nothing but drop the first item, once or more. */
+function shiftedBy(statement: Statement): Expression | undefined {
+  if (statement.kind === 'block') {
+    const lists = statement.body.map(shiftedBy);
+    return lists.every(Boolean) ? lists[0] : undefined;
+  }
+  if (statement.kind !== 'do' || statement.value.kind !== 'call') return undefined;
+  const { callee, entries } = statement.value;
+  const index = entries[0]?.value;
+  if (callee.kind !== 'member') return undefined;
+  const isFirst = callee.name === 'pop' ? index?.kind === 'constant' && index.value === 0 : /^(?:shift|popleft)$/.test(callee.name);
+  return isFirst ? callee.object : undefined;
 }
 
 export abstract class Statements extends Expressions {
@@ -53,15 +67,27 @@ export abstract class Statements extends Expressions {
       case 'block':
         return this.run(statement.body, scope.file.isPython ? scope : scope.inner());
       case 'if': {
+        if (!statement.no && this.trimsToLength(statement.test, statement.yes, scope)) return undefined;
         const branch = this.test(statement.test, scope, this.wishFor(statement, scope)) ? statement.yes : statement.no;
         if (branch) this.exploration.taken.add(`${branch.span.file} ${branch.span.start}`);
         return branch && this.execute(branch, scope);
       }
       case 'loop':
-        return this.loop(statement, scope);
+        return this.trimsToLength(statement.test, statement.body, scope) ? undefined : this.loop(statement, scope);
       default:
         return statement;
     }
+  }
+
+  /** Runs `while len(history) > 20: history.pop(0)`, or the same with `if`, as the cut that it is. False for other code. */
+  private trimsToLength(test: Expression | undefined, body: Statement, scope: Scope): boolean {
+    if (test?.kind !== 'binary' || !test.operator.startsWith('>')) return false;
+    const shifted = shiftedBy(body);
+    if (!shifted) return false;
+    const [subject, length, most] = [shifted, test.left, test.right].map((each) => this.evaluate(each, scope));
+    if (length.kind !== 'constant' || length.measure?.of !== keyOf(subject)) return false;
+    const count = numberOf(most);
+    return cutBefore(subject, count === undefined ? hole(`-${keyOf(most)}`, test.span) : constant(-count), test.span, this);
   }
 
   /** An unknown function whose result is not used is called for what it does, perhaps to its arguments. */
@@ -118,6 +144,9 @@ export abstract class Statements extends Expressions {
 
   private keepVariables(scope: Scope | undefined): void {
     for (let each = scope; each && !each.isLasting; each = each.parent)
-      for (const field of each.variables.values()) field.value = stored(field.value, this);
+      for (const field of each.variables.values()) {
+        field.value = stored(field.value, this);
+        forgetCut(field.value);
+      }
   }
 }

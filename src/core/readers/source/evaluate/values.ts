@@ -34,6 +34,8 @@ export interface Text {
 export interface Constant {
   readonly kind: 'constant';
   readonly value: number | boolean | null;
+  /** Of a default: the argument that was left out. */
+  readonly leftOut?: Hole;
   /** A number that rests on a list of unknown length, with each unknown run counted as one item. */
   readonly measure?: { readonly kind: 'index' | 'length'; readonly of: string };
 }

@@ -55,8 +55,9 @@ export class JavaScriptLowering extends Lowering {
       case 'ForStatement':
         return [this.forLoop(node)];
       case 'WhileStatement':
+        return [{ kind: 'loop', span, test: this.expression(second), body: this.body(third) }];
       case 'DoStatement':
-        return [{ kind: 'loop', span, body: this.body(node.name === 'DoStatement' ? second : third) }];
+        return [{ kind: 'loop', span, body: this.body(second) }];
       case 'TryStatement':
         return [this.body(second), ...this.statements(node.getChild('FinallyClause'))];
       case 'LabeledStatement':

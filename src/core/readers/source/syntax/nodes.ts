@@ -55,6 +55,6 @@ export type Statement = { readonly span: Span } & (
   | { readonly kind: 'global'; readonly names: readonly string[] }
   | { readonly kind: 'block'; readonly body: readonly Statement[] }
   | { readonly kind: 'if'; readonly test: Expression; readonly yes: Statement; readonly no?: Statement }
-  /** Without a source, it runs an unknown number of times. */
-  | { readonly kind: 'loop'; readonly target?: Expression; readonly source?: Expression; readonly body: Statement }
+  /** Without a source, it runs an unknown number of times. `test` is that of a `while`. */
+  | { readonly kind: 'loop'; readonly target?: Expression; readonly source?: Expression; readonly test?: Expression; readonly body: Statement }
 );

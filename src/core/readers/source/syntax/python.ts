@@ -77,7 +77,7 @@ export class PythonLowering extends Lowering {
         return [{ kind: 'loop', span, target, source, body: this.body(bodies[0]) }];
       }
       case 'WhileStatement':
-        return [{ kind: 'loop', span, body: this.body(bodies[0]) }];
+        return [{ kind: 'loop', span, test: this.expression(children[1]), body: this.body(bodies[0]) }];
       case 'TryStatement':
         return [bodies[0], after(children, 'else'), after(children, 'finally')].flatMap((body) =>
           this.statements(body),
