@@ -12,6 +12,7 @@ import { Project } from './files/project';
 import { transcriptIn } from './files/read-file';
 import { isStdin } from './host';
 import { sourceFindings } from './source/findings';
+import { findImporters } from './source/importers';
 import type { Watch } from './watch';
 import { Workspace } from './workspace';
 
@@ -27,6 +28,8 @@ export interface LintQuestion {
   readonly scenario?: Scenario;
   /** A git revision whose version of each file is warm. */
   readonly base?: string;
+  /** With `base`: where to look for the code that sends a named file's prompts. By default, the working folder. */
+  readonly projectFolders?: readonly string[];
   /** Write the fixes that do not change what the model reads. */
   readonly appliesFixes?: boolean;
 }
@@ -50,6 +53,8 @@ export function plainFinding({ fixes: _fixes, ...finding }: Finding): PlainFindi
 /** What is wrong in these files and folders? */
 export async function lintPaths(workspace: Workspace, question: LintQuestion, watch: Watch = {}): Promise<Linted> {
   const { found, unreadableFolders } = await findLinted(workspace, question.paths, watch);
+  if (question.base !== undefined)
+    found.push(...(await findImporters(workspace, found, question.projectFolders ?? ['.'], watch)));
   return {
     ...(await lintFound(workspace, found, question, watch)),
     unreadableFolders: unreadableFolders.map(skippedOf),

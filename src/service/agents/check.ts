@@ -1,3 +1,4 @@
+import { mayBuildRequest } from '../../core/readers/source/sniff';
 import { findingsText, SEVERITIES } from '../../core/rules/lint';
 import { RULES } from '../../core/rules/registry';
 import { countOf, formatUsd } from '../../core/wording';
@@ -22,7 +23,15 @@ export async function checkPath(asking: Asking, question: CheckQuestion): Promis
   const isEdit = question.old_text !== undefined || question.new_text !== undefined;
   const workspace = isEdit ? new Workspace(await withEdit(asking, question)) : asking.workspace;
   const base = question.base ?? (isEdit ? SAVED : undefined);
-  const { files, unreadableFolders } = await lintPaths(workspace, { paths: [path], base }, watch);
+  const { files, unreadableFolders } = await lintPaths(
+    workspace,
+    { paths: [path], base, projectFolders: asking.folders },
+    watch,
+  );
+  if (files.length === 1 && (await sendsNothing(asking, workspace)))
+    throw new Refusal(
+      `Nothing was checked: ${placeText(asking, path)} sends no request that can be followed${base === undefined ? '. If it holds a prompt, check the file that sends it.' : ', and none was found that takes text from it. An edit to a prompt in it may still lose the cache.'}`,
+    );
   if (files.length === 0)
     throw new Refusal(
       `Nothing was checked: ${placeText(asking, path)} holds no request, log, prompt or source that builds a request.`,
@@ -38,7 +47,10 @@ export async function checkPath(asking: Asking, question: CheckQuestion): Promis
       lines: [`${placeText(asking, file, range.start.line)} ${severity} ${rule}: ${title}${price}.`, quoted(message)],
     };
   };
-  const scope = isEdit ? `${placeText(asking, path)} as it would be after the edit` : countOf(files.length, 'file');
+  const importers = files.length > 1 ? `, with ${countOf(files.length - 1, 'file')} using it,` : '';
+  const scope = isEdit
+    ? `${placeText(asking, path)}${importers} as it would be after the edit`
+    : countOf(files.length, 'file');
   return {
     summary: [
       `Checked ${scope}: ${findings.length > 0 ? `${findingsText(findings)}, the gravest first:` : 'no findings.'}`,
@@ -46,6 +58,11 @@ export async function checkPath(asking: Asking, question: CheckQuestion): Promis
     items: findings.map((finding) => () => itemOf(finding)),
     notes: skippedNotes(asking, unreadableFolders),
   };
+}
+
+async function sendsNothing({ path }: Asking, { projects, host: { files } }: Workspace): Promise<boolean> {
+  if (!(await projects.of(path)).isSource(path) || (await files.isFolder(path))) return false;
+  return !mayBuildRequest(await files.readText(path));
 }
 
 /** A host on which the file seems to have been edited. Nothing is written. */

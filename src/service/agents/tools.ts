@@ -1,7 +1,7 @@
 // The tools for coding agents. The MCP server and the editor both serve these, and add nothing to them.
 import * as z from 'zod/mini';
 import { messageOf } from '../errors';
-import { FileError } from '../files/file-error';
+import { FileError, inFile } from '../files/file-error';
 import { type Host, isStdin } from '../host';
 import type { Watch } from '../watch';
 import { Workspace } from '../workspace';
@@ -126,6 +126,6 @@ async function pathAmong({ files }: Host, folders: readonly string[], path: stri
   const found = candidates.find((candidate) => files.exists(candidate)) ?? candidates[0];
   if (found === undefined) throw new Refusal('No folder is open, so there is nothing that the tools may read.');
   // Throws if it is missing or out of bounds, before a configuration is looked for above it.
-  await files.isFolder(found);
+  await inFile(found, () => files.isFolder(found));
   return found;
 }

@@ -3,6 +3,7 @@ import { readDocument } from '../../core/readers/read-document';
 import { LIMITS, ReadError } from '../../core/readers/read-error';
 import { isJsonLines } from '../../core/readers/read-transcript';
 import { looksLikeTranscript, PROMPT_FILE } from '../../core/readers/sniff';
+import { mayBuildRequest } from '../../core/readers/source/sniff';
 import { FILE_START, type Transcript } from '../../core/transcript';
 import { formatCount } from '../../core/wording';
 import type { Files, FolderEntry, TextStream } from '../host';
@@ -45,8 +46,13 @@ export function transcriptIn(text: string, name: string, isPrompt: boolean): Tra
 /** For a file that the user named, so plain text is taken to be a prompt. `name` tells the kind of file. */
 export function readNamedFile({ host, projects }: Workspace, file: string, name = file): Promise<Transcript> {
   return inFile(file, async () => {
-    const isPrompt = (await projects.of(name)).mayBePrompt(name);
-    return transcriptIn(await host.files.readText(file), name, isPrompt);
+    const [project, text] = [await projects.of(name), await host.files.readText(file)];
+    if (project.isSource(name) && mayBuildRequest(text))
+      throw new ReadError(
+        'unsupported',
+        'This is code that builds requests, not a request or a log. Check it with `prefix-lens lint`, or get a log of its calls with `prefix-lens record`.',
+      );
+    return transcriptIn(text, name, project.mayBePrompt(name));
   });
 }
 

@@ -40,8 +40,13 @@ export class SourceReader {
     private readonly readNeighbour = (file: string): Promise<string | undefined> => files.readText(file),
   ) {}
 
+  /** The files that the requests take something from. */
+  get neighbourFiles(): { readonly name: string; readonly text: string }[] {
+    return [...this.neighbours.values()].flatMap((file) => file ?? []);
+  }
+
   get neighbourCount(): number {
-    return [...this.neighbours.values()].filter(Boolean).length;
+    return this.neighbourFiles.length;
   }
 
   /** Throws a `ReadError` for a file that is too large or minified. */
@@ -70,7 +75,7 @@ export class SourceReader {
       const countBefore = this.neighbourCount;
       for (const imported of level < MOST_IMPORT_LEVELS ? found.wanted : []) {
         if (this.neighbours.has(keyOf(imported)) || this.neighbourCount >= MOST_NEIGHBOURS) continue;
-        const path = candidatesFor(imported, paths).find((candidate) => this.files.exists(candidate));
+        const path = candidatesFor(imported, this.files).find((candidate) => this.files.exists(candidate));
         if (path && path !== paths.resolve(this.name)) await this.load(keyOf(imported), path);
       }
       if (this.neighbourCount === countBefore) return found;

@@ -6,6 +6,7 @@ import { callTool, describeTools } from '../../../src/service/agents/tools';
 import { sample } from '../../support/profile.mjs';
 import { body, chat, logText, marked, tool, user, wordCounter, words } from '../support/requests';
 import { sandbox } from '../support/sandbox';
+import { expand, python } from '../support/source';
 import { agentSource, clockAt, shopLog } from './shop';
 
 /** The tools may read `app`, and nothing beside it. */
@@ -166,6 +167,27 @@ test('a folder of logs without usage is simulated, and not called free of waste'
   expect(await ask('explain_misses', { path: '.' })).toMatch(
     /No usage is recorded[^]*1\. log\.jsonl: \$0\.00\d+ wasted in a simulation/,
   );
+});
+
+test('an edit to an imported prompt is priced where it is sent, and is never called free unseen', async () => {
+  const { ask } = toolsOn({
+    'app/send.py': python('system = POLICY', { top: 'from policy import POLICY' }),
+    'app/other.py': expand(python('system = f"{RULES} {time.time()}"')),
+    'app/policy.py': expand('POLICY = "Be kind. <2000>"'),
+    'app/unused.py': 'POLICY = "Be kind."',
+  });
+  const edit = { old_text: 'kind', new_text: 'brief' };
+  expect(await ask('check', { path: 'policy.py', ...edit })).toMatch(
+    /with 1 file using it, as it would be after the edit: 1 warning.*\n1\. send\.py:\d+ warning edit-loses-cache/,
+  );
+  expect(await ask('check', { path: 'unused.py', ...edit })).toMatch(/^ERROR Nothing was checked.*may still lose/);
+  expect(await ask('check', { path: 'policy.py' })).toMatch(/^ERROR Nothing was checked.*the file that sends it/);
+});
+
+test('code is not counted as if it were a prompt, and a missing file is named', async () => {
+  const { ask } = toolsOn({ 'app/send.py': expand(python('system = RULES')) });
+  expect(await ask('show_context', { path: 'send.py' })).toMatch(/^ERROR .*This is code that builds requests/s);
+  expect(await ask('check', { path: 'gone.py' })).toMatch(/gone\.py: There is no such file/);
 });
 
 test('a cancelled call stops', async () => {

@@ -139,7 +139,9 @@ const FAULTS = {
     'sliding-history messages.splice(0, messages.length - 20)',
   ],
   'a clock through Intl': [
-    typescript("const at = new Intl.DateTimeFormat('en', { timeStyle: 'short' }).format(new Date()); const system = `${RULES} ${at}`;"),
+    typescript(
+      "const at = new Intl.DateTimeFormat('en', { timeStyle: 'short' }).format(new Date()); const system = `${RULES} ${at}`;",
+    ),
     'volatile-value ${at}',
   ],
   'a request id that is made where none is given': [
@@ -185,13 +187,19 @@ const HEALTHY = {
   'a date cut from a time': typescript(
     "const system = `${RULES} ${new Date().toISOString().slice(0, 10)} ${new Date().toISOString().split('T')[0]} ${new Date().toLocaleDateString()}`;",
   ),
-  'a date through Intl': typescript("const system = RULES + new Intl.DateTimeFormat('en', { dateStyle: 'full' }).format(new Date());"),
-  'a time set to midnight': typescript('const day = new Date(); day.setHours(0, 0, 0, 0); const system = RULES + day.toISOString();'),
+  'a date through Intl': typescript(
+    "const system = RULES + new Intl.DateTimeFormat('en', { dateStyle: 'full' }).format(new Date());",
+  ),
+  'a time set to midnight': typescript(
+    'const day = new Date(); day.setHours(0, 0, 0, 0); const system = RULES + day.toISOString();',
+  ),
   'an id for a new session': python(
     'if not chat_id: chat_id = uuid.uuid4()\nsystem = f"{RULES} {chat_id} {body.session or uuid.uuid4()} {body.get(\'thread\', uuid.uuid4())}"',
     { parameters: 'question, chat_id=None' },
   ),
-  'an id as a default argument': typescript('const system = RULES + chatId;', { parameters: 'question, chatId = crypto.randomUUID()' }),
+  'an id as a default argument': typescript('const system = RULES + chatId;', {
+    parameters: 'question, chatId = crypto.randomUUID()',
+  }),
   'a clock between a breakpoint and a new conversation': agent('[{"role": "user", "content": task}]'),
   'a short prompt that a subclass replaces': `class Base:
     PROMPT = "Be brief."
@@ -204,7 +212,9 @@ class Shop(Base):
     while True:
         messages.append({"role": "user", "content": input()})
         client.messages.create(model="claude-sonnet-5", cache_control={}, messages=messages)`,
-  'a history that drops its oldest in large steps': chat('if len(messages) > 60:\n        while len(messages) > KEEP: messages.pop(0)'),
+  'a history that drops its oldest in large steps': chat(
+    'if len(messages) > 60:\n        while len(messages) > KEEP: messages.pop(0)',
+  ),
   'a given time': typescript('const system = `${RULES} ${new Date(user.createdAt).toISOString()}`;'),
   'a clock read at import': python('system = PROMPT', { top: 'PROMPT = f"{RULES} {datetime.now()}"' }),
   'a clock in a cached function': python('system = build()', {

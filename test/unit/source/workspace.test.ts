@@ -56,6 +56,15 @@ test('constants and functions are followed into neighbouring files', async () =>
   ]);
 });
 
+test('the alias for the root of the source is followed', async () => {
+  const box = sandbox({
+    'tsconfig.json': '{}',
+    'src/api/app.ts': typescript('const system = BRIEF;', { top: "import { BRIEF } from '@/lib/prompts';" }),
+    'src/lib/prompts.ts': "export const BRIEF = 'Be brief.';",
+  });
+  expect(rulesOf((await lintIn(box))['src/api/app.ts'])).toEqual(['below-minimum']);
+});
+
 test('--base and diff see an edit, and --base sees one in an imported prompt', async () => {
   const own = expand(python('system = RULES'));
   const box = sandbox({
@@ -70,6 +79,7 @@ test('--base and diff see an edit, and --base sees one in an imported prompt', a
     ['edit-loses-cache'],
     ['edit-loses-cache'],
   ]);
+  expect((await box.run('lint policy.py --base HEAD')).stdout).toMatch(/^app\.py:.*edit-loses-cache/);
   expect(
     rulesOf(await diffFiles(workspaceOf(), { oldFile: box.path('old.txt'), newFile: box.path('own.py') })),
   ).toEqual(['edit-loses-cache']);

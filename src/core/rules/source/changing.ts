@@ -76,7 +76,8 @@ export function* volatileValues({ requests }: SourceContext): Iterable<SourceRep
       const found = coveredIn(request).find((covered) => {
         const { kind } = covered.cause;
         // A time in a message is history: it is sent again unchanged.
-        if (covered.block.section === 'messages' || namesOneRun(covered.cause) || costsOnlyItsOwnRun(covered, request)) return false;
+        if (covered.block.section === 'messages' || namesOneRun(covered.cause) || costsOnlyItsOwnRun(covered, request))
+          return false;
         return (
           kind === 'clock' ||
           kind === 'random' ||

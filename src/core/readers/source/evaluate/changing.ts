@@ -36,7 +36,11 @@ export function showsMinutes(format: string | undefined): boolean {
 
 /** Whether this method sets the minutes of a date, in place, to a fixed number. */
 export function fixesMinutes(name: string, { values }: Arguments): boolean {
-  const minutes = /^set(?:UTC)?Hours$/.test(name) ? values[1] : /^set(?:UTC)?Minutes$/.test(name) ? values[0] : undefined;
+  const minutes = /^set(?:UTC)?Hours$/.test(name)
+    ? values[1]
+    : /^set(?:UTC)?Minutes$/.test(name)
+      ? values[0]
+      : undefined;
   return numberOf(minutes) !== undefined;
 }
 

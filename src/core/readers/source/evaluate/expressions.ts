@@ -257,7 +257,8 @@ export abstract class Expressions implements Machine {
     // Python's `del history[:-20]`.
     if (operator === 'delete' && operand.kind === 'call' && operand.callee.kind === 'member') {
       const [from, to = NOTHING] = this.argumentsOf(operand, scope).values;
-      if (isNothing(from) || numberOf(from) === 0) cutBefore(this.evaluate(operand.callee.object, scope), to, span, this);
+      if (isNothing(from) || numberOf(from) === 0)
+        cutBefore(this.evaluate(operand.callee.object, scope), to, span, this);
       return NOTHING;
     }
     const value = this.evaluate(operand, scope);

@@ -27,7 +27,8 @@ function shiftedBy(statement: Statement): Expression | undefined {
   const { callee, entries } = statement.value;
   const index = entries[0]?.value;
   if (callee.kind !== 'member') return undefined;
-  const isFirst = callee.name === 'pop' ? index?.kind === 'constant' && index.value === 0 : /^(?:shift|popleft)$/.test(callee.name);
+  const isFirst =
+    callee.name === 'pop' ? index?.kind === 'constant' && index.value === 0 : /^(?:shift|popleft)$/.test(callee.name);
   return isFirst ? callee.object : undefined;
 }
 
@@ -87,7 +88,12 @@ export abstract class Statements extends Expressions {
     const [subject, length, most] = [shifted, test.left, test.right].map((each) => this.evaluate(each, scope));
     if (length.kind !== 'constant' || length.measure?.of !== keyOf(subject)) return false;
     const count = numberOf(most);
-    return cutBefore(subject, count === undefined ? hole(`-${keyOf(most)}`, test.span) : constant(-count), test.span, this);
+    return cutBefore(
+      subject,
+      count === undefined ? hole(`-${keyOf(most)}`, test.span) : constant(-count),
+      test.span,
+      this,
+    );
   }
 
   /** An unknown function whose result is not used is called for what it does, perhaps to its arguments. */

@@ -56,5 +56,11 @@ export type Statement = { readonly span: Span } & (
   | { readonly kind: 'block'; readonly body: readonly Statement[] }
   | { readonly kind: 'if'; readonly test: Expression; readonly yes: Statement; readonly no?: Statement }
   /** Without a source, it runs an unknown number of times. `test` is that of a `while`. */
-  | { readonly kind: 'loop'; readonly target?: Expression; readonly source?: Expression; readonly test?: Expression; readonly body: Statement }
+  | {
+      readonly kind: 'loop';
+      readonly target?: Expression;
+      readonly source?: Expression;
+      readonly test?: Expression;
+      readonly body: Statement;
+    }
 );
