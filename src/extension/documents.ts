@@ -49,6 +49,7 @@ export class Documents implements vscode.Disposable {
       this.changed,
       workspace.onDidOpenTextDocument((document) => this.consider(document)),
       workspace.onDidChangeTextDocument(({ document }) => this.consider(document, TYPING_PAUSE_MS)),
+      workspace.onDidSaveTextDocument((document) => this.checkImporters(document)),
       workspace.onDidCloseTextDocument(({ uri }) => this.release(uri)),
       previews.onDidClose((uri) => this.release(uri)),
       workspace.onDidGrantWorkspaceTrust(() => this.followGit()),
@@ -144,7 +145,15 @@ export class Documents implements vscode.Disposable {
     entry.baseline = nextBaseline(entry.baseline, event);
     if (event.kind === 'read') return;
     this.acceptedEdits.note(document.uri, entry.baseline);
-    if (entry.baseline.text !== text) entry.checking.schedule(0);
+    // The baseline of source takes in the files that it imports.
+    if (entry.baseline.text !== text || SOURCE_FILE.test(document.fileName)) entry.checking.schedule(0);
+  }
+
+  /** Any open source may take a prompt from the file that was saved. */
+  private checkImporters(saved: vscode.TextDocument): void {
+    if (!SOURCE_FILE.test(saved.fileName)) return;
+    for (const { document, checking } of this.byUri.values())
+      if (document !== saved && SOURCE_FILE.test(document.fileName)) checking.schedule(0);
   }
 
   private async check(entry: Entry): Promise<void> {
@@ -154,7 +163,9 @@ export class Documents implements vscode.Disposable {
     if (document.isClosed) return;
     const [{ version }, text, { editing }] = [document, document.getText(), this.workers];
     const sent = editing.sendText(context.uri, text, entry.baseline.text);
-    const [result] = await Promise.all([editing.call('check', { ...context, isEdited: entry.isEdited }), sent]);
+    const baselineCommit = (entry.baseline.origin === 'head' && entry.head.commit) || undefined;
+    const checking = editing.call('check', { ...context, baselineCommit, isEdited: entry.isEdited });
+    const [result] = await Promise.all([checking, sent]);
     const unreadable = 'unreadable' in result ? result.unreadable : undefined;
     this.advance(entry, { kind: 'read', text, isReadable: !unreadable });
     // A stale result never replaces a newer one; the change has asked for another check.

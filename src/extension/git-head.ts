@@ -9,7 +9,8 @@ const POLL_MS = 500;
 
 /** Reports the version of a file in git HEAD, and each move of HEAD. */
 export class GitHead implements vscode.Disposable {
-  private commit?: string | null;
+  /** HEAD as last seen. Null outside a repository. */
+  commit?: string | null;
   private folder?: string;
   private isDisposed = false;
   private readonly looking = new Latest(() => this.read());

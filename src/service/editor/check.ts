@@ -27,8 +27,9 @@ export async function checkFile(
   file.checked = undefined;
   try {
     if (project.isSource(name)) {
-      file.source ??= new OpenSource(file.host.files, name);
-      return await file.source.check(file.text.whole, file.baseline?.text, growing.engine, project.lintOptions(name));
+      file.source ??= new OpenSource(file.host, name);
+      const warm = file.baseline && { text: file.baseline.text, commit: context.baselineCommit };
+      return await file.source.check(file.text.whole, warm, growing.engine, project.lintOptions(name));
     }
     file.source = undefined;
     const analysis = await drive(growing.update(file.text.read(name, isPrompt)), file.host, watch);

@@ -13,6 +13,8 @@ export interface FileContext {
   readonly isPrompt: boolean;
   readonly config: Config;
   readonly configFile: string | undefined;
+  /** Where the baseline comes from git. The files that source imports are held against it too. */
+  readonly baselineCommit?: string;
 }
 
 export interface Unreadable {

@@ -124,6 +124,24 @@ test('a prefix with a hole is given as a least size, and one that is all hole as
   expect((await opened(python('system = load()'))).lenses[0].title).toContain('size not known');
 });
 
+test('the editor warns of a saved edit to an imported prompt, until it is committed', async () => {
+  const text = python('system = POLICY', { top: 'from policy import POLICY' });
+  const box = sandbox({ 'app.py': text, 'policy.py': expand('POLICY = "<2000>"') });
+  for (const command of ['init', 'add .', 'commit -m first', 'tag first']) box.git(...command.split(' '));
+  const file = new OpenFile(workspaceOf().host);
+  file.text.set(text);
+  file.baseline = { text };
+  const context = { name: box.path('app.py'), isSaved: true, isPrompt: false, config: {}, isEdited: false };
+  const rulesAgainst = async (baselineCommit) =>
+    rulesOf((await checkFile(file, { ...context, baselineCommit }, {})).findings);
+  expect(await rulesAgainst('first')).toEqual([]);
+  box.write({ 'policy.py': expand('POLICY = "New <2000>"') });
+  expect(await rulesAgainst('first')).toEqual(['edit-loses-cache']);
+  expect(await rulesAgainst(undefined)).toEqual([]);
+  box.git('commit', '-am', 'second');
+  expect(await rulesAgainst('HEAD')).toEqual([]);
+});
+
 test('the editor warns of an edit against the baseline', async () => {
   const text = expand(python('system = RULES'));
   expect(rulesOf((await opened(text.replace('word', 'Word'), text)).findings)).toEqual(['edit-loses-cache']);

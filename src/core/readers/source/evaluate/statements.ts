@@ -85,7 +85,8 @@ export abstract class Statements extends Expressions {
     if (test?.kind !== 'binary' || !test.operator.startsWith('>')) return false;
     const shifted = shiftedBy(body);
     if (!shifted) return false;
-    const [subject, length, most] = [shifted, test.left, test.right].map((each) => this.evaluate(each, scope));
+    const subject = this.evaluate(shifted, scope);
+    const [length, most] = [this.evaluate(test.left, scope), this.evaluate(test.right, scope)];
     if (length.kind !== 'constant' || length.measure?.of !== keyOf(subject)) return false;
     const count = numberOf(most);
     return cutBefore(
