@@ -35,7 +35,7 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
         <Notice
           key={text}
           kind="warning"
-          action={<LinkButton onClick={() => (range ? act('reveal', range) : pick(at ?? 0))}>Show</LinkButton>}
+          action={<LinkButton onClick={() => (range ? act('reveal', range) : pick(at))}>Show</LinkButton>}
         >
           {text}
         </Notice>

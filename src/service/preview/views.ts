@@ -42,6 +42,7 @@ export interface Overview {
   readonly lifetimeSeconds?: Readonly<Record<Ttl, number>>;
   /** False for a prompt, and for the log of a program that the user only runs. */
   readonly isShippable: boolean;
+  /** One with neither an index nor a range is about the newest request. */
   readonly warnings: readonly { readonly text: string; readonly index?: number; readonly range?: SourceRange }[];
   readonly notes: readonly string[];
   readonly placeholders: number;

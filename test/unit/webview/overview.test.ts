@@ -1,12 +1,13 @@
 // @vitest-environment happy-dom
 import { screen } from '@testing-library/preact';
 import { expect, test } from 'vitest';
+import { overviewOf } from '../../../src/service/preview/overview';
 import { recipeOf } from '../../../src/service/preview/recommend';
 import { conversation, logOf } from '../library/support';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { sessionOf } from '../support/preview';
 import { words } from '../support/requests';
-import { openPage, panel, sees } from './page';
+import { click, openPage, panel, sees } from './page';
 
 test('there is no verdict against changing until the trims have been tried', async () => {
   const { text } = new SessionLog().user('Hi').reply('m', 'Hello', usage(20_000, 0));
@@ -46,6 +47,18 @@ test('a saving within the waste needs no explanation', async () => {
   await openPage(idleSession().text, { tab: 'Overview' });
   await sees('Replayed on this file');
   expect(panel().textContent).not.toContain('waste counts only');
+});
+
+test('a warning that the API would reject the newest request leads to that request', async () => {
+  const { text } = idleSession();
+  const overview = async (scenario) => ({
+    ...(await overviewOf(sessionOf(text), scenario, {})),
+    warnings: [{ text: 'The API would reject it.' }],
+  });
+  await openPage(text, { tab: 'Request', index: 1 }, { overview });
+  await sees('Request 1');
+  await click('Show');
+  await sees('Request 3');
 });
 
 test('a log without prices is charted in tokens', async () => {
