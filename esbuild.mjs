@@ -61,7 +61,7 @@ const bundles = [
 ];
 
 await mkdir('dist', { recursive: true });
-// The vocabularies are slow to compile and know when they are stale.
+// The vocabularies stay: they are slow to compile, and `buildVocabularies` replaces them when they are stale.
 for (const name of await readdir('dist')) if (name !== 'vocabulary') await rm(`dist/${name}`, { recursive: true });
 
 const results = await Promise.all(

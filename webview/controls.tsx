@@ -78,6 +78,7 @@ interface DraftProps {
 
 /** Nothing changes until Enter is pressed or the focus leaves. Escape puts the value back. */
 function DraftField({ label, hint, written, commit, placeholder, isNumber, isWide }: DraftProps): VNode {
+  // `over` is the value that was in force when the text was refused.
   const [typed, setDraft] = useState<{ text: string; refusal?: string; over?: string }>();
   // A refused text gives way to a value that was set elsewhere. One that is still being typed does not.
   const draft = (typed?.over ?? written) === written ? typed : undefined;

@@ -12,7 +12,7 @@ const DAYS = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 /** What the file is, and what it cost as recorded. */
 export function Header({ name, summary }: { name: string; summary: Summary }): VNode {
   const { title, project, startMs, requests, modelNames, cost, wasteUsd, hitRate, peakTokens } = summary;
-  const { contextWindowTokens, provenance, isLowerBound, isSimulated, endMs, isPeakCountedByApi } = summary;
+  const { contextWindowTokens, provenance, isSimulated, endMs, isPeakCountedByApi } = summary;
   const isRecorded = provenance === 'recorded';
   const otherModels = modelNames.length - MOST_MODELS;
   const facts = [
@@ -35,13 +35,7 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
         {cost && (
           <Stat
             value={formatUsd(totalUsd(cost))}
-            label={
-              isRecorded
-                ? isLowerBound
-                  ? 'spent, at least'
-                  : 'spent'
-                : `estimated cost${isPeakCountedByApi ? ', from offline counts' : ''}`
-            }
+            label={costLabelOf(summary)}
             hint={isRecorded ? 'Recorded usage at list price' : `At list price, from tokens ${provenance}`}
           />
         )}
@@ -65,6 +59,11 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
       </div>
     </header>
   );
+}
+
+function costLabelOf({ provenance, isLowerBound, isPeakCountedByApi }: Summary): string {
+  if (provenance === 'recorded') return isLowerBound ? 'spent, at least' : 'spent';
+  return isPeakCountedByApi ? 'estimated cost, from offline counts' : 'estimated cost';
 }
 
 function Countdown({ expiresAtMs }: Pick<Summary, 'expiresAtMs'>): VNode | null {

@@ -15,8 +15,9 @@ import type { RecallView } from '../src/service/preview/views';
 import { LineChart } from './chart';
 import { LinkButton } from './controls';
 import { act, useSlowQuery } from './host';
-import { Answered, Notice, Span, Stale, Table } from './parts';
+import { Answered, Notice, Span, Stale } from './parts';
 import { PolicyName } from './policy-name';
+import { Table } from './table';
 
 interface RecallProps {
   readonly scenario: PreviewScenario;

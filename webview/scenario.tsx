@@ -24,7 +24,7 @@ interface Step {
   readonly values: OptionValues;
 }
 
-/** Steps that do not make a valid policy. They stay in the controls to be put right, while `over` stays in force. */
+/** Steps that do not make a valid policy. They stay in the controls to be put right, while the spec `over` still applies. */
 interface Refused {
   readonly steps: readonly Step[];
   readonly over: string;

@@ -12,7 +12,7 @@ import { runPythonRecipe, spelledOut } from '../../test/support/python-recipe.mj
 import { importSource } from '../import-source.mjs';
 import { root } from '../run.mjs';
 
-/** For a log that needs no step of the library's, so that it proves something too. */
+/** Used for a log whose own recipe has no step for the library, so that every log tests the middleware. */
 const STOCK_STEPS = ['stable-tools', 'breakpoints:system=1h,previous=5m,last=5m', 'sliding-window:turns=2,step=2'];
 
 if (!process.argv[2]) throw new Error('Usage: node scripts/corpus/shipping.mjs CORPUS_DIRECTORY');

@@ -12,8 +12,9 @@ import {
 } from '../../src/core';
 import type { CompareView, NamedScore } from '../../src/service/preview/views';
 import { boundedCostText } from '../cost-text';
-import { type Column, Span, Table, trendOf } from '../parts';
+import { Span, trendOf } from '../parts';
 import { PolicyName } from '../policy-name';
+import { type Column, Table } from '../table';
 
 /** Half a laptop screen has no room for every column. */
 export const COLUMN_SETS = {

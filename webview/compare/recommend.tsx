@@ -7,8 +7,9 @@ import type { CandidateView } from '../../src/service/preview/views';
 import { Button, Checkbox, Form, NumberField } from '../controls';
 import { useQuery, useSaved, Version } from '../host';
 import { Recipe } from '../overview/recipe-card';
-import { Answered, Progress, Stale, Table } from '../parts';
+import { Answered, Progress, Stale } from '../parts';
 import { PolicyName } from '../policy-name';
+import { Table } from '../table';
 
 const LISTED = 6;
 

@@ -8,6 +8,12 @@ import { MakeUp } from './make-up';
 import { PartTree, shareOf } from './part-tree';
 import { Suggestions } from './suggestions';
 
+/** For kinds whose title cannot begin a sentence. */
+const SENTENCE_SUBJECTS: Readonly<Record<string, string>> = {
+  'not-in-log': 'Unlogged text',
+  framing: 'Text added by the API',
+};
+
 interface ContextTabProps {
   /** Without one, the newest request. */
   readonly index: number | undefined;
@@ -43,12 +49,7 @@ function Verdict({ view: { rows, total, requests, provenance } }: { view: Contex
   const [dearest] = rows;
   if (!dearest) return null;
   const share = formatShare(shareOf(dearest, total));
-  const title =
-    dearest.kind === 'not-in-log'
-      ? 'Unlogged text'
-      : dearest.kind === 'framing'
-        ? 'Text added by the API'
-        : dearest.title;
+  const title = SENTENCE_SUBJECTS[dearest.kind] ?? dearest.title;
   return (
     <div class="context-verdict">
       {total.knownCostUsd > 0 ? (

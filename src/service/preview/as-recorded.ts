@@ -1,6 +1,6 @@
 import type { PreviewScenario } from './questions';
 
-/** The controls untouched. */
+/** The scenario before the user has changed any control. */
 export const AS_RECORDED: PreviewScenario = { spec: 'as-recorded', caching: 'as-written' };
 
 export function isAsRecorded(scenario: PreviewScenario): boolean {

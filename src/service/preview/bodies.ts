@@ -2,7 +2,7 @@ import { providerOf } from '../../core/providers/registry';
 import type { Request } from '../../core/transcript';
 import type { Watch } from '../watch';
 import type { Selection } from './questions';
-import { Session } from './session';
+import type { Session } from './session';
 
 /** A request as the policy leaves it, as JSON text, with what to hold it against: its original, or another request. */
 export async function bodiesOf(

@@ -12,7 +12,7 @@ import { messageOf } from '../errors';
 import { partOf, type Watch } from '../watch';
 import { baseNameOf, unpricedTextIn } from './costs';
 import type { Comparing } from './questions';
-import { Session } from './session';
+import type { Session } from './session';
 import { verdictOf } from './verdict';
 import type { CompareView, FinishedRow, Score, Series } from './views';
 

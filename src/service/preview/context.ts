@@ -44,7 +44,7 @@ export interface ContextRow extends Branch {
 export interface MakeUpChart {
   readonly layers: readonly { readonly kind: PartKind; readonly tokens: readonly number[] }[];
   readonly peakTokens: number;
-  /** Columns. */
+  /** The columns that hold one. */
   readonly misses: readonly number[];
   readonly compactions: readonly number[];
 }
@@ -67,13 +67,7 @@ export async function contextOf(session: Session, listing: ContextListing, watch
     const branches = branchesOf(account, tokens, path);
     const depth = path.length;
     const rest = branches.length > limit + 1 ? branches.splice(limit) : [];
-    // At first the dearest kind that has headings of its own is open, and the dearest of those.
-    const open =
-      depth === 0
-        ? branches.find(({ kind }) => kind.startsWith('tool-'))
-        : depth === 1 && listing.shown[keyOf(path)] === undefined
-          ? branches[0]
-          : undefined;
+    const open = openAtFirst(branches, path, listing);
     const rows = branches.flatMap((branch): ContextRow[] => {
       const key = keyOf(branch.path ?? [branch.itemId]);
       const shown = branch.path ? (listing.shown[key] ?? (branch === open ? FIRST_ROWS - depth * 2 : 0)) : 0;
@@ -94,6 +88,16 @@ export async function contextOf(session: Session, listing: ContextListing, watch
     rows,
     chart: session.remember('context chart', null, () => chartOf(account, steps)),
   };
+}
+
+/** Until the user chooses, the dearest kind that is about tools is open, and so is the dearest heading under it. */
+function openAtFirst(
+  branches: readonly Branch[],
+  path: readonly string[],
+  { shown }: ContextListing,
+): Branch | undefined {
+  if (path.length === 0) return branches.find(({ kind }) => kind.startsWith('tool-'));
+  return path.length === 1 && shown[keyOf(path)] === undefined ? branches[0] : undefined;
 }
 
 function keyOf(path: readonly unknown[]): string {

@@ -1,6 +1,6 @@
 import { unpricedTextOf } from '../analyze';
 import type { PreviewScenario } from './questions';
-import { Session } from './session';
+import type { Session } from './session';
 
 /** Names what a change in cost is against. */
 export function baseNameOf(session: Session, scenario: PreviewScenario): string {

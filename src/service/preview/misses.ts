@@ -18,7 +18,7 @@ import type { MissDetail, MissesView, MissRow } from './views';
 
 const CONTEXT_CHARACTERS = 80;
 const MOST_CHANGED_CHARACTERS = 600;
-// Past this, a character diff is confetti, and the two texts read better whole.
+// With more edits than this, a diff by character is hard to read, so the two texts are shown whole.
 const MOST_EDITS = 60;
 
 const byCost = (a: { costUsd: number | null }, b: { costUsd: number | null }): number =>

@@ -1,6 +1,6 @@
 import { askOnline, countOnline, type OnlineQuestion, writeOnline } from '../online';
 import type { OnlineJob, Selection } from './questions';
-import { Session } from './session';
+import type { Session } from './session';
 
 const QUESTIONS = { count: countOnline, write: writeOnline, ask: askOnline };
 

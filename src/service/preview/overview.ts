@@ -71,7 +71,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
   };
 }
 
-/** A prompt has no markers. Where we put one is a guess, so its size is no fault unless the prompt asks for caching. */
+/** A prompt file has no markers. We assume one, so a prefix under the minimum is no fault unless the file asks for caching. */
 function isOnlyAssumed({ recording }: Session, { caching }: PreviewScenario): boolean {
   const { transcript, steps } = recording.analysis;
   if (caching !== 'as-written' || transcript.template?.asksForCaching) return false;

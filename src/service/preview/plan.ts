@@ -5,7 +5,7 @@ import { withFallbacks } from '../plan';
 import type { Watch } from '../watch';
 import { AS_RECORDED } from './as-recorded';
 import type { PreviewScenario } from './questions';
-import { Session } from './session';
+import type { Session } from './session';
 
 export type PlanParams = PlanGoal & { readonly model?: string };
 

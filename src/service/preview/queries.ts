@@ -8,7 +8,7 @@ import type { Queries } from './questions';
 import { recallOf } from './recall';
 import { recipeOf, recommendOf } from './recommend';
 import { blockOf, requestOf, rowsOf } from './request';
-import { Session } from './session';
+import type { Session } from './session';
 import { summaryOf } from './summary';
 
 type Answers = {

@@ -4,7 +4,7 @@ import { scoreRecall } from '../recall';
 import { partOf, type Watch } from '../watch';
 import { briefScore } from './compare';
 import type { PreviewScenario } from './questions';
-import { Session } from './session';
+import type { Session } from './session';
 import type { RecallView } from './views';
 
 export async function recallOf(session: Session, scenario: PreviewScenario, watch: Watch): Promise<RecallView> {

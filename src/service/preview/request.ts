@@ -106,13 +106,12 @@ export async function requestOf(session: Session, selection: Selection, watch: W
   const usage = recorded ? recorded.usage : step.usage;
   const isBilled = recorded?.provenance === 'recorded';
   const counted = isBilled ? undefined : countedFiguresOf({ call, layout, usage }, host.results);
-  const previous = run.steps[analyzed?.link?.parentIndex ?? -1];
+  const parentIndex = analyzed?.link?.parentIndex ?? -1;
   const growthTokens =
-    (analyzed?.layout.totalTokens ?? 0) -
-    (recording.analysis.steps[analyzed?.link?.parentIndex ?? -1]?.layout.totalTokens ?? 0);
-  const miss = recorded
-    ? recorded.miss && `${missText(recorded.miss)}.`
-    : trimText(step, call, layout, (previous?.totalTokens ?? 0) + Math.max(0, growthTokens) - step.totalTokens);
+    (analyzed?.layout.totalTokens ?? 0) - (recording.analysis.steps[parentIndex]?.layout.totalTokens ?? 0);
+  // How much larger this request would have been without its trim.
+  const freedTokens = (run.steps[parentIndex]?.totalTokens ?? 0) + Math.max(0, growthTokens) - step.totalTokens;
+  const miss = recorded ? recorded.miss && `${missText(recorded.miss)}.` : trimText(step, call, layout, freedTokens);
   const excessTokens = layout.totalTokens - (contextWindowOf({ call, model }) ?? 0);
   const { context_management: contextManagement } = request.params;
   return {
@@ -145,11 +144,11 @@ function trimText({ miss }: ReplayStep, call: Call, layout: Layout, freedTokens:
   if (!miss.isFromPolicy) return `${missText(miss)}.`;
   const payback = paybackRequests(layout, termsOf(call), miss.costUsd, freedTokens);
   const price = miss.costUsd === null ? '' : ` (+${formatUsd(miss.costUsd)})`;
-  const verdict =
-    payback === null
-      ? ''
-      : payback === Infinity
-        ? ' It frees nothing, so it never pays.'
-        : ` It pays for itself after ${countOf(payback, 'request')} without another.`;
-  return `This trim rewrites ${countOf(miss.missedTokens, 'cached token')}${price}.${verdict}`;
+  return `This trim rewrites ${countOf(miss.missedTokens, 'cached token')}${price}.${paybackText(payback)}`;
+}
+
+function paybackText(requests: number | null): string {
+  if (requests === null) return '';
+  if (requests === Infinity) return ' It frees nothing, so it never pays.';
+  return ` It pays for itself after ${countOf(requests, 'request')} without another.`;
 }

@@ -1,6 +1,6 @@
 import type { Recording } from '../../core/experiments/replay/recording';
 import type { RenderedRequest } from '../../core/experiments/replay/render';
-import { breakpointState, type Layout, slotsOf } from '../../core/providers/layout';
+import { type Breakpoint, breakpointState, type Layout, slotsOf } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
 import { providerOf } from '../../core/providers/registry';
 import type { Slot } from '../../core/providers/slot';
@@ -17,7 +17,7 @@ import {
 } from '../../core/transcript';
 import { excerptOf } from '../../core/wording';
 import { callLabel } from './call-label';
-import type { BlockRow, Row } from './views';
+import type { BlockRow, BreakpointRow, Row } from './views';
 
 export interface Listed {
   readonly row: Row;
@@ -149,17 +149,14 @@ function breakpointRows(slot: Slot, layout: Layout, usage: Usage, isTemplate: bo
     tokens: slot.endTokens,
     minimumTokens: layout.model.minimumTokens,
     state: breakpointState(breakpoint, layout, usage),
-    origin: breakpoint.isAutomatic
-      ? breakpoint.implicit
-        ? breakpoint.implicit === 'opening'
-          ? 'assumed'
-          : 'implicit'
-        : 'automatic'
-      : slot.block.marker?.isInferred
-        ? 'inferred'
-        : isTemplate
-          ? 'assumed'
-          : undefined,
+    origin: originOf(breakpoint, isTemplate),
   };
   return [{ row, block: slot.block }];
+}
+
+function originOf({ isAutomatic, implicit, slot }: Breakpoint, isTemplate: boolean): BreakpointRow['origin'] {
+  if (isAutomatic && !implicit) return 'automatic';
+  if (isAutomatic) return implicit === 'opening' ? 'assumed' : 'implicit';
+  if (slot.block.marker?.isInferred) return 'inferred';
+  return isTemplate ? 'assumed' : undefined;
 }

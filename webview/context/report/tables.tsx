@@ -17,7 +17,8 @@ import {
 } from '../../../src/core';
 import { LinkButton } from '../../controls';
 import { act } from '../../host';
-import { Bar, type Column, Table } from '../../parts';
+import { Bar } from '../../parts';
+import { type Column, Table } from '../../table';
 
 const FIRST_ROWS = 10;
 
