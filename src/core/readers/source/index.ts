@@ -7,14 +7,14 @@ import { ParsedFile } from './syntax/parsed-file';
 
 export { ParsedFile };
 
-/** With fewer, too little has been seen to be certain of anything. */
+/** If the work runs out before this many routes are done, too little has been seen to be certain of anything. */
 const LEAST_ROUTES = 4;
 const MOST_ROUTES = 16;
 /** The search ends when this many routes in a row have taken no new branch. */
 const MOST_IDLE_ROUTES = 3;
 const MOST_SKETCHES = 200;
 
-/** The requests that a file builds. `resolve` gives those of the modules that it imports that have been read. */
+/** The requests that a file builds. `resolve` gives an imported module, if it has been read. */
 export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve']): Sketches {
   const exploration = new Exploration();
   const sketches = new Map<string, Sketch>();
@@ -32,7 +32,8 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
     const route = `${evaluator.route.number} ${callers}`;
     seenCounts.set(route, (seenCounts.get(route) ?? 0) + 1);
     sketch.routes.push(`${route} ${seenCounts.get(route)}`);
-    if (sketches.set(signature, sketch).size > MOST_SKETCHES) throw new OutOfWork();
+    sketches.set(signature, sketch);
+    if (sketches.size > MOST_SKETCHES) throw new OutOfWork();
   };
 
   let number = 0;
@@ -45,7 +46,7 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
       idleCount = exploration.taken.size === takenCount ? idleCount + 1 : 0;
     }
   } catch (error) {
-    // A range error is a stack that code nested thousands deep, or a value that holds itself, has filled.
+    // The stack overflows with a RangeError on code that is nested thousands deep, or on a value that holds itself.
     if (!(error instanceof OutOfWork || error instanceof RangeError)) throw error;
     isComplete = number >= LEAST_ROUTES;
   }

@@ -16,7 +16,14 @@ import {
 
 type Section = SketchedBlock['section'];
 
+/** Fields of a tool that the model never reads. */
 const NOT_OF_A_TOOL = /^(?:cache_control|providerOptions|execute)$/;
+
+/** What may hold a message's content, where the source does not spell that out. */
+function unknownContentOf(message: Value, content: Field | undefined): Value | undefined {
+  if (message.kind === 'object') return content ? undefined : message.rest;
+  return message.kind === 'list' ? undefined : message;
+}
 
 /** Lays out what one call is given as blocks in render order. It reads the shapes of all the SDKs, which do not clash. */
 export class Sketcher {
@@ -30,10 +37,7 @@ export class Sketcher {
     if (tools) this.addTools(tools);
     if (system) this.addContent(system.value, 'system', '', system.span);
     if (messages) this.addMessages(messages);
-    for (const cause of new Set(
-      this.blocks.flatMap(({ pieces }) => pieces.filter(isBlank).map((blank) => blank.cause)),
-    ))
-      if (cause) cause.requestCount = (cause.requestCount ?? 0) + (this.machine.rounds && !cause.isMadeInLoop ? 2 : 1);
+    this.countRequest();
     if (model?.value.kind === 'hole' && model.value.origin) this.origins.push(model.value.origin);
     return {
       span,
@@ -45,6 +49,14 @@ export class Sketcher {
       opensConversation: messages?.value.kind === 'list' && messages.value.items.every(({ kind }) => kind === 'object'),
       routes: [],
     };
+  }
+
+  private countRequest(): void {
+    const causes = this.blocks.flatMap(({ pieces }) => pieces.filter(isBlank).flatMap(({ cause }) => cause ?? []));
+    for (const cause of new Set(causes)) {
+      const isSentAgainInLoop = this.machine.rounds !== undefined && !cause.isMadeInLoop;
+      cause.requestCount = (cause.requestCount ?? 0) + (isSentAgainInLoop ? 2 : 1);
+    }
   }
 
   private addTools({ value, span }: Field): void {
@@ -78,19 +90,10 @@ export class Sketcher {
       // A request that is sent in a loop may have a longer history each time round.
       if (needsGrowth && !isSystem) this.blocks.push({ section: 'messages', role: 'user', pieces: [{ span }], span });
       needsGrowth &&= isSystem;
-      const [section, speaker] = [
-        isSystem ? 'system' : 'messages',
-        /^(?:assistant|ai)$/.test(role) ? 'assistant' : 'user',
-      ] as const;
+      const section = isSystem ? 'system' : 'messages';
+      const speaker = /^(?:assistant|ai)$/.test(role) ? 'assistant' : 'user';
       const content = second ? { value: second, span } : fieldOf(message, 'content');
-      const unknown =
-        message.kind === 'object'
-          ? content
-            ? undefined
-            : message.rest
-          : message.kind === 'list'
-            ? undefined
-            : message;
+      const unknown = unknownContentOf(message, content);
       if (unknown) this.blocks.push({ section, role: speaker, pieces: this.piecesIn(unknown, span), span });
       if (content) this.addContent(content.value, section, speaker, content.span);
       this.markLast(this.markerOn(message));
@@ -120,7 +123,7 @@ export class Sketcher {
     );
   }
 
-  /** Asking for the length of a hole gives it items, even if it is a string, so it may still be what it was. */
+  /** A hole gets items as soon as the code asks for its length. It may be a string all the same, so it is kept too. */
   private itemsOfHole(value: Hole): Value[] {
     return value.items ? [value, ...value.items] : [value];
   }

@@ -15,7 +15,7 @@ export function sendPatternFor(text: string): RegExp {
   return new RegExp(NAMES_LANGCHAIN.test(text) ? `${SDK_CALL.source}|${LANGCHAIN_CALL.source}` : SDK_CALL.source, 'g');
 }
 
-/** May say yes to a file that builds none. */
+/** It may accept a file that builds no request. */
 export function mayBuildRequest(text: string): boolean {
   return NAMES_CLAUDE.test(text) && sendPatternFor(text).test(text);
 }

@@ -28,12 +28,13 @@ export function lintSource(
   baseline?: SourceAnalysis,
 ): Finding[] {
   const context = { requests, baseline: baseline?.requests ?? [] };
-  // Certainty rests on having seen every way to a request.
+  // A finding is certain only if every way to its request was followed.
   const checks: typeof CHECKS = isComplete ? CHECKS : [['unreadable-line', 'info', () => [UNFINISHED]]];
   return checks
     .flatMap(([rule, usual, check]): Finding[] => {
       const severity = severities[rule] ?? usual;
       if (severity === 'off') return [];
+      // Reversed, so that the first report at each place is the one that stays.
       const byPlace = new Map([...check(context)].reverse().map((report) => [report.range.start.offset, report]));
       return [...byPlace.values()].map(({ range, message, costUsd = null }) => ({
         rule,

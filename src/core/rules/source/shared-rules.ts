@@ -1,4 +1,4 @@
-// The rules of any request, held to what a request with holes makes certain.
+// The ordinary rules, applied to source code. They report only what is certain despite the holes in a request.
 import { groupBy } from '../../group-by';
 import { KNOWN_MODELS } from '../../providers/catalogue';
 import { changeBetween } from '../../readers/source/retype';

@@ -1,4 +1,4 @@
-// Values that differ from one call to the next. Whatever might coarsen or hide one makes it merely unknown.
+// Values that differ from one call to the next. After an operation that might round or hide one, it is only unknown.
 import { type Cause, isBlank } from '../sketch';
 import { type Arguments, fieldOf, type Hole, isNothing, numberOf, stringOf, type Value } from './values';
 
@@ -21,13 +21,9 @@ export function isPerCallName(name: string | undefined): boolean {
 }
 
 export function isClockOrRandom(value: Value): boolean {
-  const causes =
-    value.kind === 'hole'
-      ? [value.cause]
-      : value.kind === 'text'
-        ? value.pieces.filter(isBlank).map(({ cause }) => cause)
-        : [];
-  return causes.some((cause) => cause?.kind === 'clock' || cause?.kind === 'random');
+  const isOne = ({ cause }: { readonly cause?: Cause }): boolean => cause?.kind === 'clock' || cause?.kind === 'random';
+  if (value.kind === 'hole') return isOne(value);
+  return value.kind === 'text' && value.pieces.filter(isBlank).some(isOne);
 }
 
 export function showsMinutes(format: string | undefined): boolean {
@@ -36,12 +32,8 @@ export function showsMinutes(format: string | undefined): boolean {
 
 /** Whether this method sets the minutes of a date, in place, to a fixed number. */
 export function fixesMinutes(name: string, { values }: Arguments): boolean {
-  const minutes = /^set(?:UTC)?Hours$/.test(name)
-    ? values[1]
-    : /^set(?:UTC)?Minutes$/.test(name)
-      ? values[0]
-      : undefined;
-  return numberOf(minutes) !== undefined;
+  if (/^set(?:UTC)?Hours$/.test(name)) return numberOf(values[1]) !== undefined;
+  return /^set(?:UTC)?Minutes$/.test(name) && numberOf(values[0]) !== undefined;
 }
 
 /** What calling a library's function gives, if it is something that changes. */
@@ -66,7 +58,8 @@ export function causeAfter({ cause }: Hole, name: string, call?: Arguments): Cau
         ? cause
         : undefined;
     case 'argument':
-      return call ? (KEEPS_VALUE.test(name) ? cause : undefined) : { ...cause, name };
+      if (!call) return { ...cause, name };
+      return KEEPS_VALUE.test(name) ? cause : undefined;
     case 'retrieved':
       return !call || KEEPS_VALUE.test(name) ? cause : undefined;
     case 'unordered':

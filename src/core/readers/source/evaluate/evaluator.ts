@@ -34,6 +34,7 @@ export interface Surroundings {
 
 const MOST_CALL_DEPTH = 12;
 const CONSTRUCTORS = ['constructor', '__init__'];
+/** Matches a decorator such as `functools.lru_cache`. */
 const RUNS_ONCE = /cache/;
 const CALLS_AT_ONCE = /retry|span|trace|observe|stream|promise|\.then$/i;
 
@@ -63,13 +64,8 @@ export class Evaluator extends Statements {
     while (this.waiting.length > 0) {
       this.spend(this.waiting.length);
       // Callers go first, as they know the arguments.
-      const [next] = this.waiting.splice(
-        Math.max(
-          0,
-          this.waiting.findIndex((each) => !isCalledHere(each)),
-        ),
-        1,
-      );
+      const callerIndex = this.waiting.findIndex((each) => !isCalledHere(each));
+      const [next] = this.waiting.splice(Math.max(0, callerIndex), 1);
       if (!next || entered.has(next.node)) continue;
       entered.add(next.node);
       if (next.kind === 'function') this.enter(next);
@@ -177,7 +173,8 @@ export class Evaluator extends Statements {
 
   private callUnknown(name: string, { values, named, span }: Arguments, origin: Import | undefined): Value {
     const given = [...values, ...partsOf(named)];
-    // A wrapper that retries or traces calls what it is given at once. At start-up, it is a handler that is being set.
+    // A wrapper that retries or traces runs the function that it is given at once.
+    // A function that is handed over at start-up is taken to be a handler, which runs later.
     const callsAtOnce = CALLS_AT_ONCE.test(name);
     for (const value of this.isStartUp ? [] : [...given, ...(callsAtOnce ? given.flatMap(partsOf) : [])]) {
       if (value.kind !== 'function' || !value.scope.file.leadsToSend(value.node.span)) continue;

@@ -135,13 +135,10 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
   str: asText,
   int: ofFirst((value) => (value.kind === 'text' ? undefined : value)),
   bool: same,
-  len: ofFirst((value, _machine, span) =>
-    value.kind === 'text'
-      ? textLengthOf(value, span)
-      : value.kind === 'list' || value.kind === 'hole'
-        ? lengthOf(value, span)
-        : undefined,
-  ),
+  len: ofFirst((value, _machine, span) => {
+    if (value.kind === 'text') return textLengthOf(value, span);
+    return value.kind === 'list' || value.kind === 'hole' ? lengthOf(value, span) : undefined;
+  }),
   list: asList,
   tuple: asList,
   reversed: ofItems((items) => items.toReversed()),
@@ -166,10 +163,8 @@ export const CHAT_MODEL = ' chat model';
 export function callLibrary(name: string, call: Arguments, machine: Machine): Value | undefined {
   const model = modelNamed(FUNCTIONS, name);
   if (model) return model(call, machine, undefined);
-  const {
-    values: [first],
-    span,
-  } = call;
+  const { span } = call;
+  const [first] = call.values;
   const last = name.slice(name.lastIndexOf('.') + 1);
   // The Python SDK's parameter types are dictionaries.
   if (/^anthropic\..*Param$/.test(name)) return optionsOf(call);

@@ -1,4 +1,5 @@
 // Reading and writing the parts of a value, and calling its methods.
+import { remembered } from '../../../remembered';
 import type { Span } from '../sketch';
 import { causeAfter, fixesMinutes, isClockOrRandom } from './changing';
 import { OBJECT_METHODS } from './library';
@@ -7,6 +8,7 @@ import { type Machine, modelNamed } from './machine';
 import { joined, piecesOf, TEXT_METHODS, textLengthOf } from './text';
 import {
   type Arguments,
+  type Field,
   hole,
   type Hole,
   isMany,
@@ -19,10 +21,9 @@ import {
 } from './values';
 
 function partOfHole(subject: Hole, name: string, span: Span): Value {
-  const fields = (subject.fields ??= new Map());
+  const fields = (subject.fields ??= new Map<string, Field>());
   const known = { cause: causeAfter(subject, name), origin: subject.origin };
-  if (!fields.has(name)) fields.set(name, { span, value: hole(`${subject.key}.${name}`, span, known) });
-  return fields.get(name).value;
+  return remembered(fields, name, () => ({ span, value: hole(`${subject.key}.${name}`, span, known) })).value;
 }
 
 export function memberOf(subject: Value, name: string, span: Span): Value {
@@ -82,9 +83,6 @@ export function callMethod(subject: Value, name: string, call: Arguments, machin
       machine,
     );
   const isOfDictionary = name === 'pop' && stringOf(call.values[0]) !== undefined;
-  return ((isOfDictionary ? undefined : modelNamed(LIST_METHODS, name)) ?? modelNamed(OBJECT_METHODS, name))?.(
-    call,
-    machine,
-    subject,
-  );
+  const listMethod = isOfDictionary ? undefined : modelNamed(LIST_METHODS, name);
+  return (listMethod ?? modelNamed(OBJECT_METHODS, name))?.(call, machine, subject);
 }

@@ -32,21 +32,19 @@ function shiftedBy(statement: Statement): Expression | undefined {
   return isFirst ? callee.object : undefined;
 }
 
+/** JavaScript lets a function be called above its declaration. */
+function isHoisted(node: Expression, { file }: Scope): boolean {
+  return !file.isPython && node.kind === 'assign' && node.declares === true && node.value.kind === 'function';
+}
+
+/** Runs statements: blocks, branches and loops. */
 export abstract class Statements extends Expressions {
   /** Whether the function that is running leads to a request. */
   protected isOnWayToSend = true;
 
   protected run(statements: readonly Statement[], scope: Scope): Exit | undefined {
-    // JavaScript lets a function be called above its declaration.
-    if (!scope.file.isPython)
-      for (const each of statements)
-        if (
-          each.kind === 'do' &&
-          each.value.kind === 'assign' &&
-          each.value.declares &&
-          each.value.value.kind === 'function'
-        )
-          this.evaluate(each.value, scope);
+    for (const each of statements)
+      if (each.kind === 'do' && isHoisted(each.value, scope)) this.evaluate(each.value, scope);
     for (const statement of statements) {
       const exit = this.execute(statement, scope);
       if (exit) return exit;
@@ -99,8 +97,7 @@ export abstract class Statements extends Expressions {
 
   /** An unknown function whose result is not used is called for what it does, perhaps to its arguments. */
   private perform({ value: node }: Node<'do'>, scope: Scope): void {
-    const isHoisted = node.kind === 'assign' && node.declares && node.value.kind === 'function' && !scope.file.isPython;
-    if (isHoisted) return;
+    if (isHoisted(node, scope)) return;
     if (node.kind !== 'call') return void this.evaluate(node, scope);
     const owner = node.callee.kind === 'member' ? node.callee.object : node.callee;
     if ((owner.kind === 'name' || owner.kind === 'member') && LOGGING.test(owner.name)) return;

@@ -1,4 +1,5 @@
 // Strings, kept as pieces so that each character leads back to where it is written.
+import { literalPattern } from '../../../literal-pattern';
 import { isFixed, type Piece, type Span } from '../sketch';
 import type { Machine, Model } from './machine';
 import {
@@ -124,7 +125,7 @@ function replacing(
   if (!word || !replacement || word.length > 1000) return undefined;
   machine.route.exploration.searchesText = true;
   let count = 0;
-  return rewritten(text, new RegExp(word.replace(/[^\w\s]/g, '\\$&'), 'g'), machine, (_, at) =>
+  return rewritten(text, new RegExp(literalPattern(word), 'g'), machine, (_, at) =>
     isOnce && count++ > 0
       ? madeText(word, at).pieces
       : piecesOf(replacement, at.file === span.file ? at : span, machine),

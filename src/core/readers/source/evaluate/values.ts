@@ -7,9 +7,11 @@ export interface Field {
   value: Value;
   /** The property or assignment that set it. */
   readonly span: Span;
+  /** What other calls may have done to it has been allowed for; see `lasting.ts`. */
   isSettled?: boolean;
 }
 
+/** A value that the source does not show. */
 export interface Hole {
   readonly kind: 'hole';
   /** How it was reached, such as `options.tools`. Holes with one key are one value. */
@@ -22,7 +24,7 @@ export interface Hole {
   /** What the program has read from it or put into it. */
   fields?: Map<string, Field>;
   items?: Value[];
-  /** Of many: others of them that the program has picked out, perhaps to mark them. */
+  /** If it stands for many items: those that the program has picked from its end, perhaps to mark them. */
   picked?: Hole[];
 }
 

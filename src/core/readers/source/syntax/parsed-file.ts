@@ -1,6 +1,8 @@
 import { type SyntaxNode, type Tree, TreeFragment } from '@lezer/common';
 import { parser as javaScriptParser } from '@lezer/javascript';
 import { parser as pythonParser } from '@lezer/python';
+import { literalPattern } from '../../../literal-pattern';
+import { remembered } from '../../../remembered';
 import { changeBetween } from '../retype';
 import type { Piece, Span } from '../sketch';
 import { sendPatternFor } from '../sniff';
@@ -72,7 +74,7 @@ export class ParsedFile {
   }
 
   mentionsMarker({ start, end }: Span): boolean {
-    this.markerOffsets ??= [...this.text.matchAll(MARKER_NAME)].map(({ index }) => index).slice(0, MOST_SENDS);
+    this.markerOffsets ??= this.offsetsMatching(MARKER_NAME).slice(0, MOST_SENDS);
     return this.markerOffsets.some((offset) => start <= offset && offset < end);
   }
 
@@ -83,11 +85,8 @@ export class ParsedFile {
 
   /** Where a name is written between these two patterns. */
   offsetsOf(before: string, name: string, following: string): readonly number[] {
-    const pattern = `${before}(?<![\\w$])${name.replace(/[^\w]/g, '\\$&')}${following}`;
-    const offsets =
-      this.matched.get(pattern) ?? [...this.text.matchAll(new RegExp(pattern, 'g'))].map(({ index }) => index);
-    this.matched.set(pattern, offsets);
-    return offsets;
+    const pattern = `${before}(?<![\\w$])${literalPattern(name)}${following}`;
+    return remembered(this.matched, pattern, () => this.offsetsMatching(new RegExp(pattern, 'g')));
   }
 
   isInFunction(offset: number): boolean {
@@ -96,8 +95,12 @@ export class ParsedFile {
     return false;
   }
 
+  private offsetsMatching(pattern: RegExp): number[] {
+    return Array.from(this.text.matchAll(pattern), ({ index }) => index);
+  }
+
   private findSends(): NonNullable<typeof this.sending> {
-    let newest = [...this.text.matchAll(sendPatternFor(this.text))].map(({ index }) => index).slice(0, MOST_SENDS);
+    let newest = this.offsetsMatching(sendPatternFor(this.text)).slice(0, MOST_SENDS);
     const [offsets, seen, calledNames] = [[...newest], new Set(['']), new Set<string>()];
     for (let level = 0; level < MOST_CALLER_LEVELS && offsets.length < MOST_SENDS; level++) {
       newest = newest.flatMap((offset) => {
