@@ -4,6 +4,7 @@ import { createRenderer } from '../core/experiments/replay/render';
 import { specOfSteps } from '../core/policies/recipe';
 import type { Policy } from '../core/policies/spec';
 import { providerOf } from '../core/providers/registry';
+import { unmetCachingText } from '../core/providers/unmet-caching';
 import type { Scenario } from '../core/traffic/scenario';
 import { hasBody, renderLogRecord } from '../core/transcript';
 import { inFile } from './files/file-error';
@@ -44,6 +45,8 @@ export async function* renderFile(
     const { call, draft, layout } = await inFile(file, () => render(index));
     const { request } = call;
     const notes = [...draft.notes, ...byHand];
+    const unmet = scenario.caching && unmetCachingText(scenario.caching, request, layout.model);
+    if (unmet && !notes.includes(unmet)) notes.push(unmet);
     // Of a whole log, the last request stands for the rest: it holds the most.
     if (wanted !== 'all' || index === lastMainIndex(recording)) notes.push(...rejectionsOf(call, recording.engine));
     if (!hasBody(call))

@@ -2,7 +2,6 @@ import {
   append,
   asString,
   type Block,
-  createBlock,
   type History,
   type HistoryNode,
   type Marker,
@@ -12,6 +11,7 @@ import {
   prefixOf,
   reappend,
   type Request,
+  reviseBlock,
 } from '../transcript';
 import {
   claimSentences,
@@ -102,8 +102,7 @@ function cutBlocks(blocks: readonly Block[], patterns: readonly Pattern[]): Cut 
     const text = withoutSentences(texts[index] ?? '', passages);
     if (passages.length === 0) kept = [...kept, block];
     else if (text !== '' || block.type === 'tool') {
-      const { data, hash } = createBlock({ ...block.data, [textFieldOf(block)]: text });
-      kept = [...kept, { ...block, data, hash, note: TAKEN_NOTE }];
+      kept = [...kept, reviseBlock(block, { ...block.data, [textFieldOf(block)]: text }, TAKEN_NOTE)];
     } else if (block.marker) {
       const marked = markLastBlock(kept, block.marker);
       if (marked) kept = marked;

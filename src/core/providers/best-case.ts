@@ -37,6 +37,6 @@ export function bestCaseRules(facts: BestCase): Pick<Provider, Rules> {
     markers: undefined,
     bestCaseOf,
     implicitTtlOf: () => '5m',
-    remedies,
+    remedies: { 'ttl-expired': 'Trim the history before a long pause.', ...remedies },
   };
 }

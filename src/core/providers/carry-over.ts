@@ -10,18 +10,21 @@ import {
   perThread,
   type Request,
   withAutomaticCaching,
+  without,
 } from '../transcript';
 import type { Catalogue } from './catalogue';
 import { isSimulated, type Model } from './model';
 import { isHostedTool } from './openai/measure';
 import { providerOf } from './registry';
+import { noMarkersText } from './unmet-caching';
 
+const REASONING = 'earlier reasoning';
 const PORTABLE_TYPES = new Set(['text', 'image', 'document', 'tool_use', 'tool_result', 'opaque']);
 /** Carried over in some form, or of no consequence. */
 const PORTABLE_PARAMS =
   /^(max_(\w+_)?tokens|tool_choice|cache_control|prompt_cache_options|stream(_options)?|store|include)$/;
 
-/** Fits calls to another vendor's model, and notes on each what could not be carried over. */
+/** Fits calls to another model, and notes on each what could not be carried over. */
 export function createCarryOver(target: Model, catalogue: Catalogue): (call: Call) => Call {
   const portableOf = perThread(() =>
     historyMap((message) => {
@@ -30,17 +33,38 @@ export function createCarryOver(target: Model, catalogue: Catalogue): (call: Cal
     }),
   );
   const lossesOf = perThread(() => createLosses());
+  const unreasonedOf = perThread(() => historyMap((message) => mapBlocks(message, withoutReasoning)));
+  const withinVendor = (call: Call, source: Model): Call => {
+    const { native, history } = call.request;
+    const rejected = providerOf(target).rejectedSettingsOf?.(target) ?? [];
+    if (!native || source.id === target.id) return call;
+    if (rejected.length === 0) return { ...call, carryOverNotes: notesOf([], source, target) };
+    const lost = [
+      ...lossesOf(call)(history).filter((loss) => loss === REASONING),
+      ...rejected.flatMap((name) => (name in native.params ? `the setting ${name}` : [])),
+    ];
+    const request = {
+      ...call.request,
+      history: unreasonedOf(call)(history),
+      native: { ...native, params: without(native.params, ...rejected) },
+    };
+    return { ...call, request, carryOverNotes: notesOf(lost, source, target) };
+  };
   return (call) => {
     const { request } = call;
     const source = catalogue.resolve(request.model, request.profile);
-    if (source.vendor === target.vendor || !isSimulated(source) || !isSimulated(target)) return call;
+    if (!isSimulated(source) || !isSimulated(target)) return call;
+    if (source.vendor === target.vendor) return withinVendor(call, source);
+    const outputLimit = providerOf(source).outputLimitOf?.(request);
     const lost = [
       ...lossesOf(call)(request.history),
       ...request.tools.filter(isHostedTool).map(({ data }) => `the built-in tool ${String(data.name ?? data.type)}`),
       ...lostParamsOf(request, target).map((name) => `the setting ${name}`),
     ];
+    const cached = withImplicitCaching(request, source, target);
     const moved: Request = {
-      ...withImplicitCaching(request, source, target),
+      ...cached,
+      params: outputLimit === undefined ? cached.params : { ...cached.params, max_tokens: outputLimit },
       tools: request.tools.filter((tool) => !isHostedTool(tool)).map(withoutNative),
       system: request.system.flatMap((block) => portable(block) ?? []),
       history: portableOf(call)(request.history),
@@ -48,12 +72,17 @@ export function createCarryOver(target: Model, catalogue: Catalogue): (call: Cal
       native: undefined,
       statesDefaults: undefined,
     };
-    const notes = [
-      ...lost.map((what) => `Not carried over to ${target.name}: ${what}.`),
-      ...cachingNotesOf(source, target),
-    ];
-    return { ...call, request: moved, carryOverNotes: notes };
+    return { ...call, request: moved, carryOverNotes: notesOf(lost, source, target) };
   };
+}
+
+function notesOf(lost: readonly string[], source: Model, target: Model): string[] {
+  return [...lost.map((what) => `Not carried over to ${target.name}: ${what}.`), ...cachingNotesOf(source, target)];
+}
+
+function withoutReasoning(block: Block): Block | null {
+  if (isThinking(block)) return null;
+  return block.native?.reasoning ? { ...block, native: { ...block.native, reasoning: undefined } } : block;
 }
 
 function portable(block: Block): Block | null {
@@ -67,7 +96,7 @@ function withoutNative(block: Block): Block {
 function createLosses(): (history: History) => readonly string[] {
   return historyFold<readonly string[]>([], (before, { message }) => {
     const own = message.blocks.flatMap((block) => {
-      const reasoning = isThinking(block) || block.native?.reasoning ? ['earlier reasoning'] : [];
+      const reasoning = isThinking(block) || block.native?.reasoning ? [REASONING] : [];
       return PORTABLE_TYPES.has(block.type) || isThinking(block) ? reasoning : [...reasoning, `${block.type} blocks`];
     });
     return own.length === 0 ? before : [...new Set([...before, ...own])];
@@ -94,9 +123,10 @@ function cachingNotesOf(source: Model, target: Model): string[] {
     from.implicitTtlOf &&
       !to.implicitTtlOf &&
       `${target.name} caches only when asked, so implicit caching becomes automatic caching.`,
-    old && !current && `${target.name} takes no markers and has no lifetime to choose.`,
+    old && !current && noMarkersText(target),
     old &&
       current &&
+      old !== current &&
       `A ${old['5m']} breakpoint becomes a ${current['5m']} one, and a ${old['1h']} breakpoint a ${current['1h']} one.`,
   ].filter((note) => typeof note === 'string');
 }

@@ -144,6 +144,8 @@ function assumptionOf(written: string, model: Model, override?: ModelOverride, l
 }
 
 function unlistedText(written: string, model: Model, list: ModelList | undefined): string {
+  if (written === list?.unnamedId && !model.price)
+    return `The file does not name its model, so the price is not known. Choose a model, or set treatAs for "${written}" under models in the configuration.`;
   const opening = `${written} is not in the catalogue of ${CATALOGUE_DATE}`;
   if (list) return `${opening}${model.price ? '' : ', so its price is not known'}.`;
   const unknowns = [!model.price && 'price', model.minimumTokens === null && 'cache minimum'].filter(Boolean);

@@ -104,6 +104,8 @@ export interface ModelList {
   guess(id: string): BriefFacts | undefined;
   /** What its figures can be trusted for, as a sentence for the user. */
   caveatOf(model: Model): string | undefined;
+  /** The id that a reader gives where the file shows the vendor but not the model. */
+  readonly unnamedId: string;
 }
 
 /** The facts for a model id as a request spelled it. `minimumTokens` is that of its platform. */

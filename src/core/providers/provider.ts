@@ -35,6 +35,10 @@ export interface Provider {
   readonly ownFormats?: readonly string[];
   /** The body to send, in the vendor's own format. */
   readonly render: (request: Request) => JsonObject;
+  /** Where the model does not reason, the settings of its vendor's other models that it therefore rejects. */
+  readonly rejectedSettingsOf?: (model: Model) => readonly string[];
+  /** The output limit, where a body in the vendor's own format holds it among other settings. */
+  readonly outputLimitOf?: (request: Request) => number | undefined;
   /** In place of the usual ones, which are in Claude's terms. */
   readonly remedies?: Readonly<Partial<Record<MissCause, string>>>;
   /** The largest prompt that this request may have; null if it is not known. */
@@ -53,6 +57,8 @@ export interface Markers {
   readonly lifetimeNames: Readonly<Record<Ttl, string>>;
   /** The longer one, with any condition on its use. */
   readonly longLifetimeText: string;
+  /** Why this request cannot have the longer one, as a sentence. */
+  readonly lacksLongLifetime?: (request: Request) => string | undefined;
   /** For a hover: how long an entry lasts, and what a read does to that. */
   readonly lifetimeTexts: Readonly<Record<Ttl, string>>;
   /** Completes "Breakpoint 1 of 2 (…)". */

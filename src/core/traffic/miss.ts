@@ -115,6 +115,13 @@ export function missedText(tokens: number, { provider }: Pick<MissSummary, 'prov
   return `${providerNamed(provider).bestCaseOf ? 'at most ' : ''}${countOf(tokens, 'token')}`;
 }
 
+/** What to do about a cause in general. It is in a vendor's own terms if all these misses are that vendor's. */
+export function generalRemedyOf(cause: MissCause, misses: readonly Pick<MissSummary, 'provider'>[]): string {
+  const remedies = new Set(misses.map(({ provider }) => providerNamed(provider).remedies?.[cause]));
+  const [own] = remedies.size === 1 ? remedies : [];
+  return own ?? MISS_CAUSES[cause].remedy;
+}
+
 /**
  * What to do about one cause of a miss in a file of this format. It never advises what would not help, has already
  * been done, or is not in the reader's hands.
@@ -127,18 +134,19 @@ export function remedyOf(
 ): string {
   const { gapSeconds, ttl } = miss;
   const lead = cause === miss.cause ? miss.lead : undefined;
-  const { remedies, markers, lifetimeSeconds, bestCaseOf } = providerNamed(miss.provider);
-  const usual = remedies?.[cause] ?? MISS_CAUSES[cause].remedy;
+  const { markers, lifetimeSeconds, bestCaseOf } = providerNamed(miss.provider);
+  const usual = generalRemedyOf(cause, [miss]);
   if (bestCaseOf && cause === 'unexplained') return usual;
   if (miss.isUnchanged && cause === 'unexplained' && (!lead || lead.kind === 'same-floor'))
-    return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several workspaces or regions.';
+    return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several accounts or regions.';
   const forAgentUser = agentRemedyOf(cause, miss.agentFormat ?? format);
   if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
   if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? usual;
   if (ttl === '1h' || gapSeconds > lifetimeSeconds['1h'])
     return `The pause was longer than any cache lasts. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
+  if (!markers) return forAgentUser ?? usual;
   return (
     forAgentUser ??
-    `The ${markers?.longLifetimeText} would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.`
+    `The ${markers.longLifetimeText} would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.`
   );
 }

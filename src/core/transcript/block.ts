@@ -75,7 +75,9 @@ export function textBlock(text: string, extras?: Partial<Omit<Block, 'data' | 'h
 /** Like `withData`, for a change that the user is told of. */
 export function reviseBlock(block: Block, data: JsonObject, note: string): Block {
   const { native } = block;
-  return changedBlock(withData(block, data), { note, native: native && { ...native, part: undefined } });
+  // A tool keeps its part, which holds settings such as `strict`. Its text and schema are written from `data`.
+  const revised = native && block.type !== 'tool' ? { ...native, part: undefined } : native;
+  return changedBlock(withData(block, data), { note, native: revised });
 }
 
 export function withMarker(block: Block, marker: Marker | undefined): Block {

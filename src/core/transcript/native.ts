@@ -14,7 +14,7 @@ export interface NativeBlock {
   readonly api: NativeApi;
   /** Shared by the blocks of one message. Absent for tools, `instructions` and an `input` that is a plain string. */
   readonly message?: JsonObject;
-  /** The tool, content part, call or result. Absent for a plain string, and once a policy has changed the block. */
+  /** The tool, content part, call or result. Absent for a plain string, and once a policy has changed any block but a tool. */
   readonly part?: JsonObject;
   /** The encrypted reasoning items that come just before it. */
   readonly reasoning?: readonly JsonObject[];

@@ -3,6 +3,8 @@ import { createRenderer } from '../../../src/core/experiments/replay/render';
 import { writeJob } from '../../../src/core/online/write';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { providerOf } from '../../../src/core/providers/registry';
+import { unmetCachingText } from '../../../src/core/providers/unmet-caching';
+import { generalRemedyOf } from '../../../src/core/traffic/miss';
 import { fixed, lintText, rulesOf } from '../support/lint';
 import { conversation, LONG, part, responses, says } from '../support/openai';
 import { analysisOf, logText, recordingOf, toolLoop, words } from '../support/requests';
@@ -84,6 +86,53 @@ describe('a rendered request', () => {
     },
   );
 
+  const clocked = `Current time: 09:00\n${LONG}`;
+  test.each([
+    [{ ...GEMINI, systemInstruction: { parts: [{ text: clocked }] } }],
+    [responses([says('developer', part(clocked)), says('user', 'Hi')])],
+    [responses('Hi', { tools: [{ type: 'function', name: 'find', description: clocked, strict: true }] })],
+  ])('holds moved text only in its new place (%#)', (sent) => {
+    const pattern = 'tools' in sent ? 'tools>Current time:*' : 'Current time:*';
+    const text = JSON.stringify(rendered(sent, `move-volatile:perCall=${pattern}`).body);
+    expect(text.split('Current time')).toHaveLength(2);
+    expect(text.indexOf('Current time')).toBeGreaterThan(text.indexOf('Hi'));
+    expect(text.includes('"strict":true')).toBe('tools' in sent);
+  });
+
+  test('has the keys of a schema sorted, and its tool as strict as it was', () => {
+    const tool = { name: 'find', parameters: { type: 'object', properties: {} }, strict: true };
+    const { tools } = rendered(
+      { ...CHAT, tools: [{ type: 'function', function: tool }] },
+      'stable-tools:keys=sorted',
+    ).body;
+    expect(JSON.stringify(tools[0].function)).toBe(
+      '{"name":"find","parameters":{"properties":{},"type":"object"},"strict":true}',
+    );
+  });
+
+  test("keeps Gemini's model, and the id of a response that is cut", () => {
+    const contents = [
+      ...GEMINI.contents,
+      { role: 'model', parts: [{ functionCall: { id: 'c1', name: 'find', args: {} } }] },
+      { role: 'user', parts: [{ functionResponse: { id: 'c1', name: 'find', response: { text: words(900) } } }] },
+    ];
+    const { body } = rendered({ model: 'gemini-2.5-pro', contents }, 'cap-tool-results:max=100');
+    expect(body.model).toBe('gemini-2.5-pro');
+    expect(body.contents[2].parts[0].functionResponse).toMatchObject({
+      id: 'c1',
+      response: { output: expect.any(String) },
+    });
+  });
+
+  test.each([
+    [CHAT, expect.stringContaining('no 12-hour lifetime')],
+    [{ ...CHAT, model: 'gpt-4o' }, expect.stringContaining('takes no markers')],
+    [RESPONSES, undefined],
+  ])('says when it cannot have the longer lifetime (%#)', (sent, text) => {
+    const { request, model } = rendered(sent).layout;
+    expect(unmetCachingText({ mode: 'as-written', ttl: '1h' }, request, model)).toEqual(text);
+  });
+
   test("leaves out a policy of Anthropic's server, and says so", () => {
     expect(rendered(CHAT, 'clear-tool-uses')).toMatchObject({
       body: CHAT,
@@ -99,6 +148,25 @@ describe("on another vendor's model", () => {
     expect(notes.join(' ')).toMatch(/earlier reasoning.*web_search_call.*built-in tool web_search.*setting reasoning/);
   });
 
+  test('a GPT model that does not reason gets neither the setting nor the items', () => {
+    const { body, notes } = rendered(RESPONSES, 'as-recorded', { model: 'gpt-4o' });
+    expect(JSON.stringify(body)).not.toContain('reasoning');
+    expect(notes.join(' ')).toMatch(/earlier reasoning.*setting reasoning.*takes no markers/);
+    expect(rendered(RESPONSES, 'as-recorded', { model: 'gpt-6-sol' })).toMatchObject({
+      body: { ...RESPONSES, model: 'gpt-6-sol' },
+      notes: [],
+    });
+  });
+
+  test('the output limit and a forced tool go to Gemini, with a signature for each call', () => {
+    const sent = { ...CHAT, max_completion_tokens: 70, tool_choice: { type: 'function', function: { name: 'find' } } };
+    const { body } = rendered(sent, 'as-recorded', { model: 'gemini-3.5-flash' });
+    expect(body.generationConfig).toEqual({ maxOutputTokens: 70 });
+    expect(body.toolConfig.functionCallingConfig).toEqual({ mode: 'ANY', allowedFunctionNames: ['find'] });
+    expect(body.contents[1].parts[0].thoughtSignature).toBe('skip_thought_signature_validator');
+    expect(rendered(body, 'as-recorded', { model: 'claude-sonnet-5' }).body.max_tokens).toBe(70);
+  });
+
   test('GPT gets a Responses body without the thinking', () => {
     const { body, notes } = rendered(toolLoop(1, { thinks: true }), 'as-recorded', { model: 'gpt-6-sol' });
     expect(body.input.map(({ type, role }) => type ?? role)).toEqual([
@@ -112,6 +180,14 @@ describe("on another vendor's model", () => {
 });
 
 describe('findings', () => {
+  test("a remedy for many misses is in their vendor's terms, if they have one vendor", () => {
+    expect(generalRemedyOf('tools-changed', [{ provider: 'openai' }, { provider: 'earlier-openai' }])).toContain(
+      'tool_choice',
+    );
+    expect(generalRemedyOf('ttl-expired', [{ provider: 'gemini' }])).not.toContain('lifetime');
+    expect(generalRemedyOf('tools-changed', [{ provider: 'openai' }, {}])).toContain('defer_loading');
+  });
+
   test("Anthropic's rules for what is rejected stay quiet, and a short prompt is no fault", () => {
     for (const sent of [CHAT, responses('Hi')]) expect(lintText(JSON.stringify(sent))).toEqual([]);
   });

@@ -1,4 +1,5 @@
 import { groupBy } from '../../group-by';
+import { generalRemedyOf } from '../../traffic/miss';
 import { MISS_CAUSES, type MissCause } from '../../traffic/miss-cause';
 import { formatUsd, inSentence } from '../../wording';
 import type { Recording } from '../replay/recording';
@@ -28,11 +29,13 @@ export function unmendedMisses(
   leastUsd: number,
 ): string[] {
   const causes = steps.some(({ moves }) => moves) ? BY_HAND : [...BY_HAND, ...UNLESS_MOVED];
-  const shares = recordings.flatMap(({ analysis }) => analysis.steps.flatMap(({ miss }) => miss?.causes ?? []));
+  const shares = recordings.flatMap(({ analysis }) =>
+    analysis.steps.flatMap(({ miss }) => miss?.causes.map((share) => ({ ...share, provider: miss.provider })) ?? []),
+  );
   return [...groupBy(shares, ({ cause }) => cause)].flatMap(([cause, own]) => {
     const usd = own.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
     if (!causes.includes(cause) || usd <= leastUsd) return [];
-    const { title, remedy } = MISS_CAUSES[cause];
-    return `Misses that no repair can mend cost ${formatUsd(usd)} as recorded (${inSentence(title)}). ${remedy}`;
+    const { title } = MISS_CAUSES[cause];
+    return `Misses that no repair can mend cost ${formatUsd(usd)} as recorded (${inSentence(title)}). ${generalRemedyOf(cause, own)}`;
   });
 }

@@ -1,6 +1,9 @@
 import { pricesOf, type Rates } from '../list-price';
 import type { BriefFacts, ModelList } from '../model';
 
+/** Stands for the model of a body that names it only in the URL. */
+export const UNNAMED_GEMINI = 'gemini';
+
 const LONG_PROMPT_TOKENS = 200_000;
 
 /** With the day on which its price changed or will change, and the price until then. */
@@ -24,12 +27,12 @@ const ROWS: readonly Row[] = [
   [['2.5-flash'], [0.3, 0.03, 2.5]],
 ];
 
-/** Plain `gemini` stands for an unnamed model. Before 2.5 there is no implicit cache. */
+/** Before 2.5 there is no implicit cache. */
 function guess(id: string): BriefFacts | undefined {
   const match = /^gemini(?:-(\d(?:\.\d+)?))?(?:-|$)/.exec(id);
   const generation = Number(match?.[1] ?? 3);
   return match && generation >= 2.5
-    ? { id, name: id, generation, minimumTokens: generation < 3 ? 2048 : 4096 }
+    ? { id, name: id === UNNAMED_GEMINI ? 'Gemini' : id, generation, minimumTokens: generation < 3 ? 2048 : 4096 }
     : undefined;
 }
 
@@ -48,6 +51,7 @@ function factsOf([ids, rates, earlier]: Row): BriefFacts[] {
 export const GEMINI_MODELS: ModelList = {
   vendor: 'google',
   models: ROWS.flatMap(factsOf),
+  unnamedId: UNNAMED_GEMINI,
   withoutSnapshot: (id) => id,
   guess,
   caveatOf: ({ name }) =>

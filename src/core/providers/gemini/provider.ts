@@ -1,3 +1,4 @@
+import { asCount, asObject } from '../../transcript';
 import { bestCaseRules } from '../best-case';
 import { listPricesOf } from '../list-price';
 import { measureForOpenAi } from '../openai/measure';
@@ -33,5 +34,10 @@ export const geminiProvider: Provider = {
     request.native && request.native.api !== 'gemini'
       ? earlierOpenAiProvider.render(request)
       : renderGeminiBody(request),
+  rejectedSettingsOf: undefined,
+  outputLimitOf({ native }) {
+    const config = asObject(native?.params.generationConfig ?? native?.params.generation_config);
+    return asCount(config.maxOutputTokens ?? config.max_output_tokens);
+  },
   priceOf: (model, promptTokens, terms) => listPricesOf(model, promptTokens, terms).price,
 };

@@ -73,6 +73,7 @@ function factsOf([id, rates, earlier]: Row): BriefFacts {
 export const OPENAI_MODELS: ModelList = {
   vendor: 'openai',
   models: ROWS.map(factsOf),
+  unnamedId: 'gpt',
   withoutSnapshot: (id) => id.replace(SNAPSHOT, ''),
   guess,
   caveatOf: (model) =>

@@ -4,7 +4,7 @@ import { listPricesOf, scaledPrice } from '../list-price';
 import type { Provider } from '../provider';
 import { breakpointsOf, EARLIER_ENDS_LOOKED_UP, MOST_WRITES } from './breakpoints';
 import { OpenAiCache, TTL_SECONDS } from './cache';
-import { framingOf } from './framing';
+import { framingOf, isChat } from './framing';
 import { createBareLayOut, createOpenAiLayOut } from './lay-out';
 import { implicitTtlOf, TTL_NAMES } from './markers';
 import { measureForOpenAi } from './measure';
@@ -41,6 +41,10 @@ export const openAiProvider: Provider = {
     ttls: TTL_NAMES,
     lifetimeNames: { '5m': '30-minute', '1h': '12-hour' },
     longLifetimeText: '12-hour lifetime of the Responses API',
+    lacksLongLifetime: (request) =>
+      isChat(request)
+        ? 'Chat Completions has no 12-hour lifetime, so 30 minutes is used. Responses has both.'
+        : undefined,
     lifetimeTexts: {
       '5m': 'at least 30 minutes, renewed by each read',
       '1h': 'at least 12 hours, and 30 minutes from the last read',
@@ -88,9 +92,12 @@ export const earlierOpenAiProvider: Provider = {
     settingsOf,
     remedies: {
       ...REMEDIES,
+      'ttl-expired':
+        'Set prompt_cache_retention to "24h" where the model takes it, or trim the history before a long pause.',
       unexplained:
         'This model promises no hit. Short pauses make one likelier, and from GPT-5.6 on an entry lasts at least 30 minutes.',
     },
   }),
   render: (request) => renderOpenAiBody(request, false),
+  rejectedSettingsOf: ({ generation }) => (generation < 5 ? ['reasoning', 'reasoning_effort', 'verbosity'] : []),
 };

@@ -3,6 +3,7 @@ import {
   asObject,
   asString,
   type Block,
+  isObject,
   isThinking,
   isToolResult,
   type JsonObject,
@@ -13,6 +14,7 @@ import {
   textOf,
   without,
 } from '../../transcript';
+import { withCurrentDefinition } from '../written-tool';
 import { isChat } from './framing';
 import { startsSystemMessage } from './lay-out';
 import {
@@ -60,8 +62,11 @@ class Writer {
   }
 
   tools(): JsonObject {
-    const tools = this.request.tools.map(({ data: { name, description, input_schema: parameters }, native }) => {
-      if (native?.part) return native.part;
+    const tools = this.request.tools.map((tool) => {
+      const { name, description, input_schema: parameters } = tool.data;
+      const written = tool.native?.part;
+      if (isObject(written?.function)) return { ...written, function: withCurrentDefinition(written.function, tool) };
+      if (written) return withCurrentDefinition(written, tool);
       const definition = { name, description, parameters };
       // Responses makes a function strict unless it is told not to.
       return this.isChat

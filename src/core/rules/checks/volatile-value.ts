@@ -1,4 +1,5 @@
 import { meetsMinimum, slotsOf } from '../../providers/layout';
+import { isBestCase } from '../../providers/registry';
 import { volatileValuesIn } from '../../traffic/suspects';
 import { textOf } from '../../transcript';
 import { excerptOf } from '../../wording';
@@ -20,6 +21,7 @@ export const volatileValue: Rule = {
     const coveredDepth = layout.breakpoints.findLast((breakpoint) => meetsMinimum(breakpoint, layout))?.slot.depth ?? 0;
     // All of a saved prompt is sent again, whatever its role. In a request, a date in a message is only history.
     const isPrompt = context.analysis.transcript.kind === 'prompt';
+    const repeated = isBestCase(layout.model) ? 'paid for in full' : 'written again';
     for (const slot of slotsOf(isPrompt ? layout : { ...layout, last: layout.head })) {
       const isSentAgain = isPrompt || slot.section === 'system';
       if (!isSentAgain || !slot.isKeyed || slot.depth > coveredDepth) continue;
@@ -30,7 +32,7 @@ export const volatileValue: Rule = {
       yield {
         ...atSlot(request, slot),
         range: block.source?.record.rangeOfText(block.source.path, text, span.start, span.end),
-        message: `"${excerptOf(text.slice(span.start, span.end), 60)}" looks as if it changes between requests. If it does, everything from here on is written again each time.`,
+        message: `"${excerptOf(text.slice(span.start, span.end), 60)}" looks as if it changes between requests. If it does, everything from here on is ${repeated} each time.`,
         fixes: () => [moveValuesToEnd([block], layout)],
       };
     }

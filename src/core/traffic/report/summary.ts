@@ -5,6 +5,7 @@ import { addUsage, NO_USAGE, type Usage } from '../../transcript';
 import { agentRemedyOf } from '../agent-remedy';
 import { totalUsd } from '../bill';
 import { leadSummariesOf } from '../lead';
+import { generalRemedyOf } from '../miss';
 import { WASTE_CAUSES, type WasteCause } from '../miss-cause';
 import { wasteUsdOf } from '../totals';
 import { type ConversationFacts, factsOfConversations } from './conversations';
@@ -150,7 +151,8 @@ function remedyFor(cause: WasteCause, missed: readonly Booking[], { formatByFile
     affected.map(({ file, miss }) => miss?.agentFormat ?? formatByFile.get(file) ?? ''),
   );
   const forAgentUser = other === undefined ? agentRemedyOf(cause, format) : undefined;
-  return forAgentUser ?? WASTE_CAUSES[cause].remedy;
+  const misses = affected.flatMap(({ miss }) => miss ?? []);
+  return forAgentUser ?? (cause === 'not-cached' ? WASTE_CAUSES[cause].remedy : generalRemedyOf(cause, misses));
 }
 
 function projectsOf(conversations: readonly ConversationSpend[]): ProjectSpend[] {
