@@ -47,7 +47,11 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
           />
         )}
         {hitRate !== null && requests > 1 && (
-          <Stat value={formatShare(hitRate)} label="cached" hint="The share of input that was read from the cache" />
+          <Stat
+            value={formatShare(hitRate)}
+            label={summary.isBestCase ? 'cached, at most' : 'cached'}
+            hint="The share of input that was read from the cache"
+          />
         )}
         {peakTokens > 0 && (
           <Stat
@@ -61,8 +65,9 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
   );
 }
 
-function costLabelOf({ provenance, isLowerBound, isPeakCountedByApi }: Summary): string {
+function costLabelOf({ provenance, isLowerBound, isBestCase, isPeakCountedByApi }: Summary): string {
   if (provenance === 'recorded') return isLowerBound ? 'spent, at least' : 'spent';
+  if (isBestCase) return 'estimated cost, at best';
   return isPeakCountedByApi ? 'estimated cost, from offline counts' : 'estimated cost';
 }
 

@@ -5,6 +5,9 @@ import type { Model } from './model';
 import { createOpenAiLayOut, type LayoutRules } from './openai/lay-out';
 import type { Provider } from './provider';
 
+export const BEST_CASE_REPLAY_TEXT =
+  'Gemini, and GPT models before 5.6, promise no cache hit. Their simulated reads are a best case, so the real costs may be higher and the savings different.';
+
 interface BestCase extends Pick<Provider, 'lifetimeSeconds' | 'remedies'>, Pick<LayoutRules, 'settingsOf'> {
   /** A read is rounded down to a multiple of this. */
   readonly stepTokens: number;

@@ -67,6 +67,8 @@ export interface Markers {
   readonly retimingTexts: Readonly<Record<Ttl, string>>;
   /** What else placing them takes, with or without one on the last message. */
   readonly placingTextOf?: (marksLast: boolean) => string;
+  /** What else it takes to keep text that ends the prompt out of the cached prefix, as a sentence. */
+  readonly trailingText?: string;
   /** How to pay for no write, as a sentence. */
   readonly offText: string;
 }

@@ -5,6 +5,7 @@ import type { Provenance } from '../../core/traffic/provenance';
 import { contextWindowOf, type Step } from '../../core/traffic/step';
 import { totalsOf, wasteUsdOf } from '../../core/traffic/totals';
 import { isSimulated } from '../../core/providers/model';
+import { isBestCase } from '../../core/providers/registry';
 import { aboutOf, hitRate, NO_USAGE, promptTokens } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import { unpricedTextOf } from '../analyze';
@@ -24,6 +25,8 @@ export interface Summary {
   readonly cost: Cost | null;
   /** Some calls have no price, are left out, or were logged before their reply ended. */
   readonly isLowerBound: boolean;
+  /** Some usage is simulated on a model that promises no hit. */
+  readonly isBestCase: boolean;
   /** What the cost leaves out, as sentences. */
   readonly omissions: readonly string[];
   readonly wasteUsd: number;
@@ -61,6 +64,7 @@ export function summaryOf(session: Session): Summary {
     isSimulated: isSimulated(session.modelOf({})),
     cost: steps.some((step) => step.cost) ? knownCost : null,
     isLowerBound: !cost || nestedCalls > 0 || steps.some(({ call }) => call.reply?.bill?.isOutputPartial),
+    isBestCase: steps.some((step) => step.provenance !== 'recorded' && isBestCase(step.model)),
     omissions: [
       unpricedTextOf(steps) ?? [],
       nestedCalls > 0

@@ -5,8 +5,9 @@ import { overviewOf } from '../../../src/service/preview/overview';
 import { recipeOf } from '../../../src/service/preview/recommend';
 import { conversation, logOf } from '../library/support';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
+import { LONG, conversation as openAiConversation } from '../support/openai';
 import { sessionOf } from '../support/preview';
-import { words } from '../support/requests';
+import { logText, words } from '../support/requests';
 import { click, openPage, panel, sees } from './page';
 
 test('there is no verdict against changing until the trims have been tried', async () => {
@@ -41,6 +42,12 @@ test('a saving far above the waste is explained', async () => {
   const unmarked = conversation(6, (turn) => ({ system: system(turn), messages: [{ role: 'user', content: 'Hi' }] }));
   await openPage(logOf(unmarked), { tab: 'Overview' });
   await sees('wasted, because waste counts only what the cache could have served');
+});
+
+test('the figures of a model that promises no hit are called a best case', async () => {
+  await openPage(logText(openAiConversation(3, () => LONG, { model: 'gpt-4o' })), { tab: 'Overview' });
+  await sees('cached, at most');
+  await sees('estimated cost, at best');
 });
 
 test('a saving within the waste needs no explanation', async () => {

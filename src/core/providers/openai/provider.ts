@@ -56,6 +56,7 @@ export const openAiProvider: Provider = {
     },
     placingTextOf: (marksLast) =>
       `To mark "instructions", send them as a developer message.${marksLast ? '' : ' Set prompt_cache_options.mode to "explicit", so that nothing else is written.'}`,
+    trailingText: 'Make it a content part of its own, and put a prompt_cache_breakpoint on the part before it.',
     offText: OFF_TEXT,
   },
   implicitTtlOf,
