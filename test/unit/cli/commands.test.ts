@@ -127,9 +127,7 @@ describe('lint and diff', () => {
     const { run, read } = sandbox({ 'a.json': faulty });
     expect([(await run('lint a.json')).status, read('a.json')]).toEqual([1, faulty]);
     expect((await run('lint a.json --fix')).status).toBe(0);
-    expect(read('a.json')).toBe(
-      faulty.replace(/\{\s+"type": "ephemeral"\s+\}/, '{ "type": "ephemeral", "ttl": "1h" }'),
-    );
+    expect(read('a.json')).toBe(faulty.replace(/(\s+)"type": "ephemeral"(?=\s+\})/, '$&,$1"ttl": "1h"'));
   });
 
   test('in a folder, .gitignore and the configuration apply, and an unreadable file is listed', async () => {
