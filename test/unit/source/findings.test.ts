@@ -200,6 +200,9 @@ const HEALTHY = {
   'an id as a default argument': typescript('const system = RULES + chatId;', {
     parameters: 'question, chatId = crypto.randomUUID()',
   }),
+  'an id as the default of an option': typescript('const system = RULES + chatId;', {
+    parameters: 'question, { chatId = crypto.randomUUID() } = {}',
+  }),
   'a clock between a breakpoint and a new conversation': agent('[{"role": "user", "content": task}]'),
   'a short prompt that a subclass replaces': `class Base:
     PROMPT = "Be brief."

@@ -187,8 +187,10 @@ export abstract class Expressions implements Machine {
   }
 
   /** An argument or a property that may be left out. Where it is unknown, both cases are tried. */
-  protected orFallback(value: Value | undefined, { fallback, span }: Entry, scope: Scope): Value {
+  protected orFallback(value: Value | undefined, { value: target, fallback, span }: Entry, scope: Scope): Value {
     if (!fallback) return value ?? hole('missing', span);
+    // Of options that are taken apart at once, each is tried both ways by itself.
+    if (target.kind === 'object' && value?.kind === 'hole') return value;
     const isLeftOut =
       !value || (value.kind === 'hole' ? !this.isTrue(value) : !scope.file.isPython && isNothing(value));
     if (!isLeftOut) return value;
