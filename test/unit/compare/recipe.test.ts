@@ -199,6 +199,13 @@ test('healthy traffic is left alone, though a name follows its breakpoint', () =
   expect(recipeFor(log)).toMatchObject({ verdict: 'change-nothing', steps: [] });
 });
 
+test('a trim that would save next to nothing is not offered', () => {
+  const recording = recordingOf(chat(16, { turnWords: 40 }));
+  const { recipe, baseline, candidates } = finish(recommend([{ recording }], { recallFloor: 0.9 }));
+  expect(candidates[0].score.costUsd).toBeLessThan(baseline.score.costUsd! * 0.98);
+  expect(recipe).toMatchObject({ verdict: 'change-nothing', further: [], reasons: [] });
+});
+
 test('neither one request nor a log without times is reason to cache less', () => {
   expect(recipeFor(chat(1))).toMatchObject({ steps: [], reasons: [expect.stringContaining('single request')] });
   const hourly = JSON.parse(JSON.stringify(chat(6)).replaceAll('"ephemeral"', '"ephemeral","ttl":"1h"'));

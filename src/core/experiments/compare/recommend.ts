@@ -51,6 +51,8 @@ export interface Recommendation {
 const LEAST_SAVING_SHARE = 0.02;
 // A step that saves less than this share of the whole saving has only moved a few tokens.
 const NEGLIGIBLE_SHARE = 0.002;
+// A trim that does not meet the requirements is mentioned only if it saves this much a request, or this share.
+const NOTABLE_TRIM = { usdPerRequest: 0.001, share: 0.25 };
 const EXPECTED_TRIALS = { repairs: 20, trims: 50 };
 
 interface Search {
@@ -94,19 +96,7 @@ export function* recommend(
   const [cheapest] = byCost(found.trimmed.flat().filter(qualifies));
   if (cheapest && isWorthIt(cheapest, chosen)) chosen = yield* trials.pruned(cheapest, qualifies);
 
-  // Of each kind of trim that would save more, the one that forgets least.
-  const further = found.trimmed.flatMap((kind) => {
-    const saving = kind.filter(
-      (trial) =>
-        trial.fits &&
-        obstacleOf(trial, baseline, requirements) !== 'unpriced' &&
-        trial.usd < chosen.usd - baseline.usd * LEAST_SAVING_SHARE,
-    );
-    const lossOf = (trial: Trial): number => forgottenBy(trial, chosen, requirements).length;
-    return byCost(saving)
-      .sort((a, b) => lossOf(a) - lossOf(b))
-      .slice(0, 1);
-  });
+  const further = furtherTrims(search, found, { baseline, chosen }, requirements);
   // The library takes only bodies of the Messages API.
   const isForLibrary = search.recordings.some((recording) => usesMessagesApi(recording, options.model));
   const priced = yield* pricedSteps(trials, chosen);
@@ -141,6 +131,26 @@ export function* recommend(
     baseline: candidateOf(baseline),
     candidates: withoutVariants(tried, [chosen, baseline]).map(candidateOf),
   };
+}
+
+/** Of each kind of trim that would save notably more than the chosen steps, the one that forgets least. */
+function furtherTrims(
+  { recordings }: Search,
+  { trimmed }: Found,
+  { baseline, chosen }: Record<'baseline' | 'chosen', Trial>,
+  requirements: Requirements,
+): Trial[] {
+  const requestCount = recordings.reduce((sum, { recorded }) => sum + recorded.length, 0);
+  const notableUsd = Math.min(requestCount * NOTABLE_TRIM.usdPerRequest, chosen.usd * NOTABLE_TRIM.share);
+  const leastSavingUsd = Math.max(baseline.usd * LEAST_SAVING_SHARE, notableUsd);
+  const savesEnough = (trial: Trial): boolean =>
+    trial.fits && obstacleOf(trial, baseline, requirements) !== 'unpriced' && chosen.usd - trial.usd > leastSavingUsd;
+  const lossOf = (trial: Trial): number => forgottenBy(trial, chosen, requirements).length;
+  return trimmed.flatMap((kind) =>
+    byCost(kind.filter(savesEnough))
+      .sort((a, b) => lossOf(a) - lossOf(b))
+      .slice(0, 1),
+  );
 }
 
 /** Trials that differ only in the details of a repair have one name. The first of them stands for the rest. */
