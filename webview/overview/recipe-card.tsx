@@ -83,7 +83,8 @@ function Unrecovered({ wasteUsd, reasons }: { wasteUsd: number; reasons: readonl
     <div class="verdict">
       <h2>{formatUsd(wasteUsd)} was wasted, but no change that was tried wins it back</h2>
       <p class="muted">
-        Each was replayed on this file, and none that keeps every word saved more than 2%. The causes are below. {reasons.join(' ')}
+        Each was replayed on this file, and none that keeps every word saved more than 2%. The causes are below.{' '}
+        {reasons.join(' ')}
       </p>
     </div>
   );

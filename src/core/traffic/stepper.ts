@@ -91,6 +91,12 @@ export class Stepper {
     };
   }
 
+  /** Sends a call through the cache without judging or billing it. Undefined where the cache's rules are not known. */
+  simulate(call: Call): Usage | undefined {
+    const layout = this.layOut(call);
+    return this.cacheFor(call, layout.model)?.send(layout, call.timeMs).usage;
+  }
+
   /** Bills a step again, for a reply that has grown since. Its prompt and the usage of its prompt are the same. */
   withReply(step: Step, reply: Reply | undefined): Step {
     const { call, recorded, usage, cost } = this.bill({ ...step.call, reply }, step.model, step.layout, step.predicted);

@@ -5,9 +5,25 @@ import { generateText, streamText } from 'ai';
 import { describe, expect, test, vi } from 'vitest';
 import { replay } from '../../../src/core/experiments/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
+import { promptTokens } from '../../../src/core/transcript';
 import { analyzeRequests, assertCached, recipeMiddleware, recorder, wrapFetch } from '../../../src/library';
 import { EVENTS, REPLY, sse } from '../support/replies';
-import { at, chat, estimating, recordingOf, tool, toolLoop, words } from '../support/requests';
+import {
+  assistant,
+  at,
+  call,
+  chat,
+  estimating,
+  marked,
+  marker,
+  recordingOf,
+  result,
+  thinking,
+  tool,
+  toolLoop,
+  user,
+  words,
+} from '../support/requests';
 import { DUMMY_KEY, failure, loopbackApi, messageWith, sandbox } from '../support/sandbox';
 import { conversation, keyIn, linesIn, logOf, recipeOf, withClock } from './support';
 
@@ -104,6 +120,37 @@ test.each(['keep=2', 'keep=1', 'keep=2,timing=background'])(
     expect(JSON.stringify(bodies.at(-1))).toContain('gist gist');
   },
 );
+
+test.each([
+  ['in a tool loop on a model that drops thinking', 'claude-sonnet-4-5', 1, true],
+  ['in a tool loop on a model that keeps it', 'claude-sonnet-5', 1, false],
+  ['after its cache has expired', 'claude-sonnet-5', 600, true],
+])('a warm-cache summary costs what it was priced at %s', async (_, model, gapSeconds, writes) => {
+  const spec = 'summarize-middle:trigger=3000,size=100,cache=warm,keep=2';
+  const exchange = (nth: number) => [
+    assistant(thinking(words(100, `t${nth}`)), call(`c${nth}`)),
+    user(result(`c${nth}`, words(400, `r${nth}`))),
+  ];
+  const requests = Array.from({ length: 8 }, (_, length) => ({
+    model,
+    max_tokens: 1024,
+    cache_control: marker(),
+    system: [marked(words(2000))],
+    tools: [tool('search')],
+    messages: [user('Find it.'), ...Array.from({ length }, (_, nth) => exchange(nth)).flat()],
+  }));
+  const timed = (bodies) => bodies.map((body, index) => at(index * gapSeconds, body));
+  const { client, calls } = await clientWith(recipeMiddleware(recipeOf(spec)), () => messageWith(words(100, 'gist')));
+  for (const request of requests) await client.messages.create(request);
+  const bodies = calls.map(({ body }) => body);
+  const summaryIndex = bodies.findIndex((body) => JSON.stringify(body.messages.at(-1)).includes('Summarise it'));
+  const shipped = recordingOf(timed(bodies), estimating()).analysis.steps[summaryIndex];
+  const [priced] = replay(recordingOf(timed(requests), estimating()), parsePolicy(`as-recorded+${spec}`)).calls;
+  expect(priced.usage.cacheRead).toBe(shipped.usage!.cacheRead);
+  expect(priced.usage.cacheWrite5m > 1000).toBe(writes);
+  // Only the size of the instruction is a guess.
+  expect(Math.abs(promptTokens(priced.usage) - promptTokens(shipped.usage!))).toBeLessThan(60);
+});
 
 describe('the fetch wrapper', () => {
   const system = (turn) => `Current time: 09:0${turn}\n${words(3000)}`;

@@ -6,12 +6,12 @@ import { type Provenance, weakestProvenance } from '../../traffic/provenance';
 import { contextWindowOf, expiryOf, type Step } from '../../traffic/step';
 import { Stepper } from '../../traffic/stepper';
 import type { UncachedRepeat } from '../../traffic/uncached-repeat';
-import { NO_USAGE, sumUsage, type Usage } from '../../transcript';
+import { type Call, NO_USAGE, sumUsage, type Usage } from '../../transcript';
 import { finish, type Work } from '../../work';
 import { adjustReadUnder } from './prevented-misses';
 import type { Recording } from './recording';
 import { createCallRenderer, keepsOwnTrimming, type RenderedRequest, type RenderOptions } from './render';
-import { type BilledSideCall, billSideCall, sentAgainBy } from './side-calls';
+import { type BilledSideCall, billSideCall, sentAgainBy, warmSummaryCallOf } from './side-calls';
 
 export interface ReplayOptions extends RenderOptions {
   /** Leave out what happened outside the log, to see how much it matters. */
@@ -91,24 +91,35 @@ export function* replayInSteps(
   const steps: ReplayStep[] = [];
   const isUntouched: boolean[] = [];
   const calls = new Map<string, BilledSideCall>();
+  const sent = new Map<number, Call>();
   const notes = new Set<string>();
   for (const index of order) {
     const { original, draft, call } = render(index);
     const recorded = analysis.steps[index] as Step;
     const { link, comparedIndex } = recorded;
     const adjustRead = options.ignoresUnlogged ? undefined : adjustReadUnder(policy, recording, index, steps);
+    const parentIndex = link?.parentIndex ?? -1;
+    const dueCalls = draft.calls.filter(({ key }) => !calls.has(key));
+    // These go out before the request, so they meet the cache first.
+    const simulated = dueCalls.map((side) => {
+      const warm = warmSummaryCallOf(side, sent.get(parentIndex), call, engine);
+      return warm && stepper.simulate(warm);
+    });
+    sent.set(index, call);
     const step = stepper.step(call, index, { link, comparedIndex, adjustRead });
     observe?.(index, { original, draft, call, layout: step.layout });
     isUntouched[index] = isSameToTheCache(step.layout, recorded.layout);
     const isAsRecorded = isUntouched[index] && isUntouched[step.comparedIndex ?? index] === true;
     steps[index] = numbersOf(step, replayMissOf(step, recorded, isAsRecorded, recording, isOnRecorded), recording);
-    for (const side of draft.calls) {
-      if (calls.has(side.key)) continue;
-      const sentAgain = sentAgainBy(side.reads, step, steps[link?.parentIndex ?? -1]);
+    for (const [position, side] of dueCalls.entries()) {
+      const sentAgain = simulated[position] ?? sentAgainBy(side.reads, step, steps[parentIndex]);
       calls.set(side.key, billSideCall(side, index, call, sentAgain, engine));
     }
     for (const note of draft.notes) notes.add(note);
-    for (const unneeded of recording.lastNeeded.get(index) ?? []) stepper.forget(unneeded);
+    for (const unneeded of recording.lastNeeded.get(index) ?? []) {
+      stepper.forget(unneeded);
+      sent.delete(unneeded);
+    }
     yield isUntouched.length / order.length;
   }
   steps.forEach((step, index) => (step.miss = stepper.review(index, step.miss)));
