@@ -46,8 +46,8 @@ test('a saving far above the waste is explained', async () => {
 
 test('the figures of a model that promises no hit are called a best case', async () => {
   await openPage(logText(openAiConversation(3, () => LONG, { model: 'gpt-4o' })), { tab: 'Overview' });
-  await sees('cached, at most');
-  await sees('estimated cost, at best');
+  await screen.findByText('cached, at most');
+  await screen.findByText('estimated cost, at best');
 });
 
 test('a saving within the waste needs no explanation', async () => {
