@@ -47,8 +47,9 @@ const linesOf = (log: string) => log.split(/(?<=\n)/);
 const missOf = ({ miss }) => miss && summaryOfMiss(miss);
 const figuresOf = ({ steps }) =>
   rounded(steps.map((step) => [step.link, step.usage, step.predicted, step.cost, missOf(step), step.uncachedRepeat]));
+const wasteRowOf = ({ cause, misses, missedTokens, costUsd }) => [cause, { cause, misses, missedTokens, costUsd }];
 const reported = ({ requests, usage, costUsd, wasteUsd, waste }) =>
-  rounded({ requests, usage, costUsd, wasteUsd, waste: Object.fromEntries(waste.map((row) => [row.cause, row])) });
+  rounded({ requests, usage, costUsd, wasteUsd, waste: Object.fromEntries(waste.map(wasteRowOf)) });
 
 /** The steps of the whole log's analysis, numbered as in a replay, which leaves out rejected requests. */
 function acceptedIn(log: string) {
