@@ -284,7 +284,8 @@ describe('fuzzing', () => {
           spec = specOfSteps(parseRecipe(text).steps);
         } catch (error) {
           if (!(error instanceof SettingsError)) throw error;
-          return void expect(error.problem.range.end.offset).toBeLessThanOrEqual(text.length);
+          expect(error.problem.range.end.offset).toBeLessThanOrEqual(text.length);
+          return;
         }
         expect(replay(recording, parsePolicy(spec)).costUsd).toBeGreaterThan(0);
       }),

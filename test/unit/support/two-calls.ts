@@ -31,10 +31,8 @@ export const totalUsage = {
   output_tokens: 60,
 };
 
-export const [use, result] = [
-  { type: 'tool_use', id: 'c1', name: 'weather', input },
-  { type: 'tool_result', tool_use_id: 'c1', content: '4 degrees' },
-];
+export const use = { type: 'tool_use', id: 'c1', name: 'weather', input };
+const result = { type: 'tool_result', tool_use_id: 'c1', content: '4 degrees' };
 export const messages = [
   { role: 'user', content: 'Cold?' },
   { role: 'assistant', content: [use] },
