@@ -6,10 +6,8 @@ import {
   historyFold,
   historyMap,
   isTurnScoped,
-  type Marker,
   markLastBlock,
   markLastMessage,
-  messagesOf,
   nodesOf,
   reappend,
   type Request,
@@ -59,10 +57,10 @@ export const breakpoints = definePolicy({
     const values: BreakpointValues = isBare ? { ...given, system: '5m', last: '5m' } : given;
     const unmark = historyMap(withoutMarkers);
     const markOpening = createOpeningMarker(values);
+    const markPrevious = createPreviousMarker(values);
     return (draft) => {
       const { request } = draft;
-      let history = markOpening(unmark(request.history));
-      if (values.previous !== 'off') history = markPrevious(history, { ttl: values.previous }, values);
+      let history = markPrevious(markOpening(unmark(request.history)));
       if (values.last !== 'off') history = markLastFixed(history, { ttl: values.last });
       const params = 'cache_control' in request.params ? without(request.params, 'cache_control') : request.params;
       return { ...draft, request: { ...request, ...markHead(request, values), history, params } };
@@ -82,25 +80,31 @@ function markHead(request: Request, values: BreakpointValues): Pick<Request, 'to
   return { tools: blocks.slice(0, toolCount), system: blocks.slice(toolCount) };
 }
 
-const blockCountOf = (history: History): number =>
-  messagesOf(history).reduce((sum, { blocks }) => sum + blocks.length, 0);
+function createBlockCount(): (history: History) => number {
+  return historyFold(0, (before, { message }) => before + message.blocks.length);
+}
 
 function createOpeningMarker({ opening: ttl, openingBlocks }: BreakpointValues): (history: History) => History {
   if (ttl === 'off') return (history) => history;
-  const countOfBlocks = historyFold(0, (before, { message }) => before + message.blocks.length);
+  const blockCountOf = createBlockCount();
   return historyMap((message, { parent }) => {
-    const index = openingBlocks - 1 - countOfBlocks(parent);
+    const index = openingBlocks - 1 - blockCountOf(parent);
     const block = message.blocks[index];
     if (!block || !canCarryMarker(block) || holdsPerCallText(block) || isTurnScoped(message)) return message;
     return { ...message, blocks: message.blocks.with(index, withMarker(block, { ttl })) };
   });
 }
 
-function markPrevious(history: History, marker: Marker, { opening, openingBlocks }: BreakpointValues): History {
+/** The previous request ended just before the latest reply. */
+function createPreviousMarker({ previous: ttl, opening, openingBlocks }: BreakpointValues): (history: History) => History {
+  if (ttl === 'off') return (history) => history;
+  const blockCountOf = createBlockCount();
+  return (history) => {
   let end = history;
   while (end && end.message.role !== 'assistant') end = end.parent;
   while (end?.message.role === 'assistant') end = end.parent;
-  // Inside the opening it would put a shorter lifetime before a longer one.
+  // A marker inside the opening blocks could put a shorter lifetime before a longer one, which the API rejects.
   if (!end || (opening !== 'off' && blockCountOf(end) < openingBlocks)) return history;
-  return nodesOf(history, end.length).reduce<History>(reappend, markLastMessage(end, marker));
+  return nodesOf(history, end.length).reduce<History>(reappend, markLastMessage(end, { ttl }));
+};
 }

@@ -56,7 +56,7 @@ function compactionBlock({ text, note }: { text: string; note: string }): Block 
 interface Compacted {
   readonly history: History;
   readonly call?: SideCall;
-  /** Opens the next reply. */
+  /** A compaction block that has been written, and that the next reply will begin with. */
   readonly dueBlock?: Block;
 }
 

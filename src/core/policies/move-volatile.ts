@@ -55,7 +55,7 @@ export const moveVolatile = definePolicy({
     return (draft) => {
       if (perCall.length + perConversation.length === 0)
         return withNote(draft, 'move-volatile has no pattern, so nothing is moved. They are learnt from a log.');
-      // Without a user message, there is nowhere to put it.
+      // Text that changes with each call goes into the last user message, so it stays put if there is none.
       const movable = nodeAt(draft.request.history, 'last') ? [...perCall, ...perConversation] : perConversation;
       const { request: cut, taken } = takeText(draft.request, movable);
       if (taken.length === 0) return draft;
@@ -75,15 +75,16 @@ export const moveVolatile = definePolicy({
 });
 
 /**
- * The text is not in the history that the application keeps, so the next request lacks it. That request still reads
- * this one's entry, because the breakpoint comes before the text.
+ * Ends the last user message with the moved text. The application does not keep that text in its history, so the
+ * breakpoint goes before it, where the next request can still read the entry.
  */
 function withTrailingText(request: Request, moved: string, model: Model): Request {
   const { history, params } = request;
   const node = nodeAt(history, 'last') as HistoryNode;
   const own = node.message.blocks;
   const result = own.at(-1);
-  // To such a model, text beside the results starts a new turn, and it would drop the thinking of this one.
+  // Text beside tool results starts a new turn, at which some models drop the loop's thinking. For those models, the
+  // text goes inside the last result.
   const goesInResult = result && !isUserPrompt(node.message) && !model.keepsThinking && holds(history, 'thinking');
   const fixed = goesInResult ? own.slice(0, -1) : own;
   const last = goesInResult

@@ -21,8 +21,12 @@ export interface SideCall {
   readonly model: string;
   /** The user waits for it. */
   readonly isBlocking: boolean;
-  /** `conversation` re-sends the last request and so reads its cache; `warm-conversation` does so at once,
-   * before any pause; `head` reads only tools and system. */
+  /**
+   * What it sends again of the conversation, and so may read from the cache:
+   * - `head`: the tools and the system prompt;
+   * - `conversation`: the previous request, whose cache may have expired by now;
+   * - `warm-conversation`: the previous request, right after its reply and so before any pause.
+   */
   readonly reads: 'nothing' | 'head' | 'conversation' | 'warm-conversation';
   /** Uncached, on top of what `reads` re-sends. */
   readonly inputTokens: number;
@@ -103,6 +107,7 @@ export interface PolicyDescription {
   readonly options: Readonly<Record<string, PolicyOption>>;
 }
 
+/** What a policy would be applied to. */
 export interface Subject {
   readonly model: Model;
   readonly history: History;

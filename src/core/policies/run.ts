@@ -1,6 +1,7 @@
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
 import { providerOf } from '../providers/registry';
+import { remembered } from '../remembered';
 import { type Call, perThread } from '../transcript';
 import { createSystemMessageRepair, createThinkingRemoval } from './keep-valid';
 import { type Draft, type PolicyContext, type PolicyInputs, type Stage, withNote } from './policy';
@@ -12,9 +13,7 @@ export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyIn
   return (call) => {
     const { request } = call;
     const model = engine.catalogue.resolve(request.model, request.profile);
-    const byModel = stagesFor(call);
-    const stages = byModel.get(model) ?? policy.steps.map((step) => createStage(step, { ...inputs, engine, model }));
-    byModel.set(model, stages);
+    const stages = remembered(stagesFor(call), model, () => policy.steps.map((step) => createStage(step, { ...inputs, engine, model })));
     const start: Draft = { request, original: call, notes: [], calls: [] };
     return stages.reduce((draft, stage) => stage(draft), start);
   };

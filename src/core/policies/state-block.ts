@@ -64,6 +64,7 @@ function createVersions(
   const sizeOf = createHistorySize(context.model, context.engine.meter);
   const fileText = file === '' ? undefined : context.files?.get(file);
   if (file !== '' && fileText === undefined) throw new Error(`state-block: the content of "${file}" was not given.`);
+  // A file's state is there from the first turn, but a model can extract none until some turns have passed.
   return historyFold<Version>({ number: file === '' ? 0 : -1 }, (before, node) => {
     const number = Math.floor((turns.count(node) - 1) / every);
     if (node.message.role !== 'user' || number === before.number) return before;

@@ -1,7 +1,7 @@
 import { count, definePolicy } from './policy';
 import { slidingWindow } from './sliding-window';
 
-/** A source, since it takes the place of the client's own window. It drops nothing that a window of `turns` kept. */
+/** Takes the place of the client's own window and keeps all that it kept, so it counts as a source and not as a trim. */
 export const steadyWindow = definePolicy({
   name: 'steady-window',
   kind: 'source',

@@ -21,7 +21,7 @@ export interface Summary {
   readonly note: string;
   /** The pinned turns. */
   readonly head: History;
-  /** The messages before the kept tail, the head's included. */
+  /** How many messages come before the kept tail, the pinned ones included. */
   readonly cutLength: number;
   readonly savedTokens: number;
 }

@@ -6,7 +6,7 @@ import { count, definePolicy, PIN_OPTION, withHistory, withNote } from './policy
 interface Cut {
   readonly firstKeptTurn: number;
   readonly head: History;
-  /** The messages before the kept tail, the head's included. */
+  /** How many messages come before the kept tail, the pinned ones included. */
   readonly length: number;
   readonly droppedTokens: number;
 }

@@ -76,7 +76,7 @@ export function breakpointState(breakpoint: Breakpoint, layout: Layout, usage: U
   return breakpoint.slot.endTokens <= usage.cacheRead ? 'read' : 'written';
 }
 
-/** Slots lead back to the file, so equal content is not enough to share them. */
+/** Whether both have the very same tool and system blocks. Equal content is not enough, since slots point into the file. */
 export function hasSameHead(first: Request, second: Request): boolean {
   const isSame = (one: Block, other: Block | undefined): boolean =>
     one.data === other?.data && one.marker?.ttl === other.marker?.ttl && one.hidden === other.hidden;

@@ -1,4 +1,5 @@
 import type { Engine } from '../engine';
+import { remembered } from '../remembered';
 import { type Call, perThread, type Request } from '../transcript';
 import { anthropicProvider } from './anthropic/provider';
 import { geminiProvider } from './gemini/provider';
@@ -52,9 +53,7 @@ export function createLayOut(engine: Engine, cadence: ClearingCadence = 'each-re
   const byModelOf = perThread(() => new Map<Model, (request: Request) => Layout>());
   return (call) => {
     const model = engine.catalogue.resolve(call.request.model, call.request.profile);
-    const byModel = byModelOf(call);
-    const layOut = byModel.get(model) ?? providerOf(model).createLayOut(model, engine, cadence);
-    byModel.set(model, layOut);
+    const layOut = remembered(byModelOf(call), model, () => providerOf(model).createLayOut(model, engine, cadence));
     return layOut(call.request);
   };
 }

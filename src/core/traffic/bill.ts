@@ -1,5 +1,5 @@
 // The only code that multiplies tokens by prices.
-import { Catalogue } from '../providers/catalogue';
+import type { Catalogue } from '../providers/catalogue';
 import type { Breakpoint, Layout } from '../providers/layout';
 import type { Model } from '../providers/model';
 import type { PriceTerms } from '../providers/provider';

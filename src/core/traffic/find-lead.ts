@@ -4,7 +4,7 @@ import { type Divergence, textChange } from './divergence';
 import { type Evidence, gapSecondsBetween } from './evidence';
 import type { Lead } from './lead';
 import type { Miss } from './miss';
-import { volatileValuesIn } from './suspects';
+import { isInVolatileValue } from './suspects';
 
 /** An entry can be read once the reply that writes it begins, which seldom takes longer than this. */
 const MOST_IN_FLIGHT_SECONDS = 10;
@@ -62,7 +62,7 @@ function isRefreshedInPlace({ before: [old], after: [current] }: Divergence): bo
   const { before, after, startIndex } = textChange(textOf(old.block), textOf(current.block));
   return (
     withoutDigits(before) === withoutDigits(after) ||
-    volatileValuesIn(after).some(({ start, end }) => start <= startIndex && startIndex <= end)
+    isInVolatileValue(after, startIndex)
   );
 }
 

@@ -19,7 +19,7 @@ import { leadOf } from './find-lead';
 import type { Miss, MissShare } from './miss';
 import { causeOfServerReason, type MissCause } from './miss-cause';
 
-/** Such a cache is read in steps of up to this size. */
+/** A cache that promises no hit is read in steps of up to this size, so a smaller shortfall is no miss. */
 const BEST_CASE_NOISE_TOKENS = 128;
 
 /**
@@ -69,17 +69,14 @@ export function judgeMiss(
     call.followsCompaction || isCompactingCall(call)
       ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
       : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
-  const [
-    main = { cause: isUnpromised ? ('unexplained' as const) : causeWithoutChange(parent, current, call) },
-    ...later
-  ] = found;
+  const main: Change = found[0] ?? { cause: isUnpromised ? 'unexplained' : causeWithoutChange(parent, current, call) };
   // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
   const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
   const miss: Miss = {
     cause: main.cause,
     missedTokens,
     costUsd,
-    causes: shareOut([main, ...later], entries, usage.cacheRead, { missedTokens, costUsd }),
+    causes: shareOut([main, ...found.slice(1)], entries, usage.cacheRead, { missedTokens, costUsd }),
     parentIndex: parent.index,
     gapSeconds,
     ttl,

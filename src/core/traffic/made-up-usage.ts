@@ -1,8 +1,8 @@
+import { type Call, promptTokens } from '../transcript';
 import type { Analysis } from './analyze';
 import { isBodyStep } from './step';
-import { type Call, promptTokens } from '../transcript';
 
-/** A mock answers with any usage, and mostly with a tiny one. Our count of a whole request is never this far off. */
+/** Mock servers mostly report a tiny usage. Our count of a whole request is never this many times a real one. */
 const MOST_PLAUSIBLE_RATIO = 3;
 
 export function hasMadeUpUsage({ steps }: Analysis): boolean {

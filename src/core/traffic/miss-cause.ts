@@ -2,7 +2,7 @@ import { CLEARED_NOTE } from '../providers/anthropic/context-edits';
 import type { Slot } from '../providers/slot';
 import { hashValue, isThinking, textOf } from '../transcript';
 import { blockChange, type Divergence, textChange } from './divergence';
-import { summaryStartIn, volatileValuesIn } from './suspects';
+import { isInVolatileValue, summaryStartIn } from './suspects';
 
 /** Each cause with its name and its remedy, for the user. */
 export const MISS_CAUSES = {
@@ -148,7 +148,7 @@ function causeInSystem(old: Slot, current: Slot): MissCause {
   if (current.section !== 'system') return 'system-changed';
   const text = textOf(current.block);
   const { startIndex } = textChange(old.section === 'system' ? textOf(old.block) : '', text);
-  if (volatileValuesIn(text).some(({ start, end }) => start <= startIndex && startIndex <= end))
+  if (isInVolatileValue(text, startIndex))
     return 'volatile-value';
   const summaryStart = summaryStartIn(text);
   // A summary that is sent for the first time starts at the change, give or take a blank line.

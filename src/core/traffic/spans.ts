@@ -4,7 +4,7 @@ import { asString, cachedTokens, promptTokens, type Usage } from '../transcript'
 
 export type SpanState = 'read' | 'written' | 'uncached' | 'unread';
 
-/** A bill gives totals, not places. This moves its two boundaries onto our own count, at a breakpoint if one is near. */
+/** Scales where a bill's read and write end to our own count, and snaps each to a breakpoint if one is near. */
 export function alignedUsage(usage: Usage, layout: Layout, predicted: Usage | null): Usage {
   const isInferred = layout.breakpoints.some(({ slot }) => slot.block.marker?.isInferred);
   if (promptTokens(usage) === layout.totalTokens && !isInferred) return usage;
@@ -21,23 +21,22 @@ export function alignedUsage(usage: Usage, layout: Layout, predicted: Usage | nu
 export function spanStateOf({ block, endTokens, tokens }: Slot, usage: Usage): SpanState {
   if (block.isUnread) return 'unread';
   const middle = endTokens - tokens / 2;
-  return usage.cacheRead > 0 && middle <= usage.cacheRead
-    ? 'read'
-    : middle <= cachedTokens(usage)
-      ? 'written'
-      : 'uncached';
+  if (usage.cacheRead > 0 && middle <= usage.cacheRead) return 'read';
+  return middle <= cachedTokens(usage) ? 'written' : 'uncached';
 }
 
 /** One word for what a block is. */
 export function kindOfSlot({ block: { type }, section, role }: Slot): string {
   if (type === 'overhead') return 'API';
   if (type === 'opaque') return 'not in log';
-  if (type === 'tool' || section !== 'messages') return type === 'tool' ? 'tool' : 'system';
+  if (type === 'tool') return 'tool';
+  if (section !== 'messages') return 'system';
   if (type === 'text') return role;
-  return type.endsWith('tool_use') ? 'call' : type.endsWith('tool_result') ? 'result' : type.replace('redacted_', '');
+  if (type.endsWith('tool_use')) return 'call';
+  return type.endsWith('tool_result') ? 'result' : type.replace('redacted_', '');
 }
 
-/** system[0], messages[3].content[1] */
+/** Where a block is in the body, such as `system[0]` or `messages[3].content[1]`. */
 export function placeOfSlot(slot: Slot): string {
   const place = pathOf(slot).map((step, index) =>
     typeof step === 'number' ? `[${step}]` : index > 0 ? `.${step}` : step,

@@ -25,7 +25,7 @@ export function checkStatedTotal({ transcript: { statedTotal }, steps }: Analysi
   if (!statedTotal) return undefined;
   const billed = steps.filter(({ provenance }) => provenance === 'recorded');
   const usage = sumUsage(billed.flatMap(({ recorded }) => recorded ?? []));
-  const costUsd = billed.every(({ cost }) => cost) ? sumKnown(billed.map(({ cost }) => totalUsd(cost))) : null;
+  const costUsd = sumKnown(billed.map(({ cost }) => totalUsd(cost)));
   const sums = { promptTokens: promptTokens(usage), outputTokens: usage.output ?? 0, costUsd };
   const figures = (['promptTokens', 'outputTokens', 'costUsd'] as const).flatMap((name): Figure[] => {
     const [stated, ours] = [statedTotal[name], sums[name]];
@@ -38,11 +38,12 @@ export function checkStatedTotal({ transcript: { statedTotal }, steps }: Analysi
   const differsInPrice = differing.length > 0 && differing.every(({ name }) => name === 'costUsd');
   const lacksCalls = differing.some(({ stated, ours }) => ours < stated) && !(differsInPrice && figures.length > 1);
   const isUnpriced = statedTotal.costUsd !== undefined && costUsd === null;
+  const oursText = (figure: Figure): string => differing.includes(figure) ? differenceOf(figure) : amountOf(figure.name, figure.ours);
   const sentences = [
     figures.length > 0 &&
       `The file states a total of ${listOf(figures.map(({ name, stated }) => amountOf(name, stated)))}.`,
     figures.length > 0 &&
-      `Its calls add up to ${differing.length === 0 ? 'the same' : listOf(figures.map((figure) => (differing.includes(figure) ? differenceOf(figure) : amountOf(figure.name, figure.ours))))}.`,
+      `Its calls add up to ${differing.length === 0 ? 'the same' : listOf(figures.map(oursText))}.`,
     lacksCalls && statedTotal.gapText,
     differsInPrice &&
       (billed.some(({ call }) => call.request.model === null)

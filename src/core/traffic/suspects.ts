@@ -17,7 +17,12 @@ export function volatileValuesIn(text: string): Span[] {
   return [...text.matchAll(VOLATILE)].map(({ index, 0: value }) => ({ start: index, end: index + value.length }));
 }
 
-/** The sentences that hold such values, each with the space that goes when it does. Neighbours are joined. */
+/** Whether the character at `index` is part of a clock or an id, or comes right after one. */
+export function isInVolatileValue(text: string, index: number): boolean {
+  return volatileValuesIn(text).some(({ start, end }) => start <= index && index <= end);
+}
+
+/** The sentences that hold a clock or an id, each with the space that goes when it does. Neighbours are joined. */
 export function volatileSentencesIn(text: string): Span[] {
   const spans: Span[] = [];
   // A sentence ends at a line break, or at a stop that no small letter or digit follows ("Jan. 5", "e.g. this").
@@ -59,11 +64,9 @@ export function summaryIn(text: string, leastEnd = 0): Span | undefined {
     return match ? start + from + match.index + match[0].length : undefined;
   };
   const [tag, rank] = [/^ *<(\w+)/.exec(rest)?.[1], /^ *(#+)/.exec(rest)?.[1]?.length];
-  const closed = tag
-    ? endOf(new RegExp(`</${tag}>\\s*`))
-    : rank
-      ? endOf(new RegExp(`\\n(?=#{1,${rank}} )`))
-      : undefined;
+  let closed: number | undefined;
+  if (tag) closed = endOf(new RegExp(`</${tag}>\\s*`));
+  else if (rank) closed = endOf(new RegExp(`\\n(?=#{1,${rank}} )`));
   if (closed !== undefined) return { start, end: closed };
   const isOneLiner = /^[^\n]*:[*\] ]*[^*\]\s]/.test(rest);
   const contentStart = isOneLiner ? 0 : (/^[^\n]*\s*/.exec(rest)?.[0].length ?? 0);

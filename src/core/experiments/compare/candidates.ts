@@ -16,7 +16,7 @@ export interface Shape {
   readonly lacksServerEdits?: boolean;
 }
 
-/** The most that any of the transcripts has of each. */
+/** Of several transcripts, each figure is the largest, and each trait counts if any has it. */
 export function* shapeOf(recordings: readonly Recording[], options: ReplayOptions = {}): Work<Shape> {
   const shape = { peakHistoryTokens: 0, turns: 0, hasToolResults: false, hasThinking: false };
   for (const [index, recording] of recordings.entries()) {
@@ -43,7 +43,7 @@ function typicalBudget(shape: Shape): number {
   return Math.min(60_000, windowSizes(tokens, 2).at(-1) ?? 500);
 }
 
-/** Two turns. Under that, a window holds only the newest turn, whatever its budget says. */
+/** The size of two average turns. A smaller window holds only the newest turn, whatever its budget says. */
 function smallestBudget({ peakHistoryTokens: peak, turns }: Shape): number {
   return (2 * peak) / Math.max(1, turns);
 }

@@ -142,6 +142,17 @@ function checkMinimum(routed: Model, planned: Model, overheadTokens: number, his
   return { ...check, verdict: overheadTokens * scale < minimumTokens ? 'history-only' : 'caches' };
 }
 
+function minimumText({ model, minimumTokens, smallestPromptTokens, verdict }: MinimumCheck): string {
+  const minimum = `its minimum of ${formatCount(minimumTokens ?? 0)}`;
+  const texts: Record<MinimumCheck['verdict'], string> = {
+    caches: `caches; tools and system alone reach ${minimum}.`,
+    'history-only': `tools and system alone are under ${minimum}, so each trim writes them again too.`,
+    'below-minimum': `a trimmed prompt of ${formatCount(smallestPromptTokens)} tokens is under ${minimum}, and is not cached.`,
+    unknown: 'its minimum is not known.',
+  };
+  return `${model}: ${texts[verdict]}`;
+}
+
 /** The plan as sentences for the user. */
 export function planText({
   windowTokens,
@@ -163,17 +174,7 @@ export function planText({
     uncachedWindowTokens === null
       ? 'no window would fit'
       : `the window could be ${formatCount(uncachedWindowTokens)} tokens`;
-  const checks = minimums.map(({ model, minimumTokens, smallestPromptTokens, verdict }) => {
-    const minimum = `its minimum of ${formatCount(minimumTokens ?? 0)}`;
-    return `${model}: ${
-      {
-        caches: `caches; tools and system alone reach ${minimum}.`,
-        'history-only': `tools and system alone are under ${minimum}, so each trim writes them again too.`,
-        'below-minimum': `a trimmed prompt of ${formatCount(smallestPromptTokens)} tokens is under ${minimum}, and is not cached.`,
-        unknown: 'its minimum is not known.',
-      }[verdict]
-    }`;
-  });
+  const checks = minimums.map(minimumText);
   const answer = needsNoWindow
     ? 'No window is needed: the whole history fits the budget.'
     : `Use a window of ${formatCount(windowTokens)} tokens, halved when full.`;

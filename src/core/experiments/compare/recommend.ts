@@ -33,7 +33,7 @@ export interface SearchOptions extends ReplayOptions {
 export interface Candidate {
   /** Its spec holds every step, the breakpoints included. */
   readonly score: PolicyScore;
-  /** Adds nothing to the spec: it has a lifetime where all that the steps leave to be written has the same one. */
+  /** Only for display, since the spec says it all. It names a lifetime if every write under the steps has that one. */
   readonly caching: Caching;
   readonly recallShare: number | null;
   readonly qualifies: boolean;
@@ -47,7 +47,7 @@ export interface Recommendation {
   readonly candidates: readonly Candidate[];
 }
 
-// About the error of the simulation.
+// A smaller saving is within the error of the simulation.
 const LEAST_SAVING_SHARE = 0.02;
 // A step that saves less than this share of the whole saving has only moved a few tokens.
 const NEGLIGIBLE_SHARE = 0.002;
@@ -237,9 +237,11 @@ function* pricedSteps(trials: Trials, whole: Trial): Work<PricedStep[]> {
   const negligibleUsd = Math.abs(before.usd - whole.usd) * NEGLIGIBLE_SHARE;
   for (const [index, step] of steps.entries()) {
     const replayed = yield* trials.of(steps.slice(0, index + 1));
-    const after = index < steps.length - 1 && Math.abs(before.usd - replayed.usd) <= negligibleUsd ? before : replayed;
+    const isLast = index === steps.length - 1;
+    const after = !isLast && Math.abs(before.usd - replayed.usd) <= negligibleUsd ? before : replayed;
     const savingUsd = before.usd - after.usd;
-    const isPreparation = savingUsd < before.usd * LEAST_SAVING_SHARE && index < steps.length - 1;
+    // A step that saves little by itself may be what lets the later ones save.
+    const isPreparation = !isLast && savingUsd < before.usd * LEAST_SAVING_SHARE;
     const without = isPreparation && (yield* trials.of(steps.toSpliced(index, 1)));
     const worth =
       without && without.usd - whole.usd > Math.max(0, savingUsd) * 2 + 1e-9

@@ -29,7 +29,7 @@ const ROUNDS = 2;
 // In a shorter log, what is written may well be read by requests that the log does not hold.
 const LEAST_REQUESTS_TO_TURN_OFF = 10;
 
-/** That of the first call which can carry markers; undefined if none can. */
+/** The provider of the first call that can carry markers; undefined if none can. */
 function markingProviderOf(recordings: readonly Recording[]): Provider | undefined {
   for (const { analysis } of recordings) {
     const step = analysis.steps.find(({ model }) => providerOf(model).markers);
@@ -111,8 +111,9 @@ export function* withBestMarking(
 function withPlace(placement: Placement, changed: BreakpointPlace, ttl: Ttl | undefined): Placement | undefined {
   const position = BREAKPOINT_PLACES.indexOf(changed);
   const entries = BREAKPOINT_PLACES.flatMap((place, index) => {
-    const follows = ttl === (index < position ? '1h' : '5m');
-    const own = place === changed || (follows && placement[place]) ? ttl : placement[place];
+    // The breakpoints before a long one must be long too, and those after a short one short.
+    const mustMatch = ttl === (index < position ? '1h' : '5m');
+    const own = place === changed || (mustMatch && placement[place]) ? ttl : placement[place];
     return own ? [[place, own] as const] : [];
   });
   return entries.length > 0 && entries.length <= MOST_BREAKPOINTS ? Object.fromEntries(entries) : undefined;

@@ -4,6 +4,7 @@ import { countOf } from '../../wording';
 import type { Recording } from '../replay/recording';
 import { type Proposal, repair } from './step';
 
+/** How many turns to drop at a time, as multiples of the client's window. */
 const STEPS_IN_WINDOWS = [1, 2, 4];
 
 export const WHOLE_HISTORY: Proposal = repair(
@@ -60,7 +61,7 @@ export function windowProposals(recordings: readonly Recording[]): Proposal[] {
     `${fault} Send the whole history instead.`,
     'user',
   );
-  // On such a model a cut also removes the thinking after it.
+  // Where thinking is bound to its history, a cut also removes the thinking after it, so no window is lossless.
   return isThinkingBound ? [away] : [...stepped, away];
 }
 

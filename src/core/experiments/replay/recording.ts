@@ -37,7 +37,7 @@ export function* prepareRecordingInSteps(transcript: Transcript, growing: Growin
   const order = startOrder(recorded);
   let untrimmed: Call[] | undefined;
   let lastNeeded: Map<number, number[]> | undefined;
-  // Only a replay needs those two, so a live log does not wait for them at each new request.
+  // `untrimmed` and `lastNeeded` are made on first use: only a replay needs them, and a live log should not wait for them.
   return {
     engine,
     analysis,

@@ -12,16 +12,18 @@ export interface UnloggedEvent {
   readonly adjustRead: AdjustRead;
 }
 
+/** A read that differs from the simulation by less than this share may be our own counting error. */
+const COUNTING_ERROR_SHARE = 0.05;
+
 export function unloggedEventOf({ call, layout: original, predicted }: Step): UnloggedEvent | undefined {
   const recordedRead = call.reply?.bill?.context.cacheRead;
   if (!predicted || recordedRead === undefined) return undefined;
   const lostTokens = predicted.cacheRead - recordedRead;
-  // On a long prompt, a difference of a few percent is our own counting error.
-  const noiseTokens = Math.max(NOISE_TOKENS.messages, hasBody(call) ? recordedRead * 0.05 : 0);
+  const noiseTokens = Math.max(NOISE_TOKENS.messages, hasBody(call) ? recordedRead * COUNTING_ERROR_SHARE : 0);
   if (Math.abs(lostTokens) <= noiseTokens) return undefined;
   const headShare = Math.min(1, recordedRead / Math.max(1, storedHeadTokens(original)));
   const isBeyondHead = recordedRead > original.head.endTokens + NOISE_TOKENS.messages;
-  // No policy touches what a partial log lacks, so of the same head as much is warm as was recorded.
+  // If the policy left the tools and system prompt alone, as much of them is read as was recorded. If not, the same share is.
   const headRead = (layout: Layout): number =>
     layout.head.key === original.head.key && storedHeadTokens(layout) === storedHeadTokens(original)
       ? Math.min(recordedRead, layout.head.endTokens)

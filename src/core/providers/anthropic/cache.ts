@@ -1,4 +1,5 @@
 import type { Hash, Ttl } from '../../transcript';
+import { Clock } from '../clock';
 import { type Breakpoint, keyedBefore, type Layout, meetsMinimum } from '../layout';
 import type { AdjustRead, Cache, CacheOutcome } from '../provider';
 import type { Slot } from '../slot';
@@ -22,10 +23,11 @@ interface CacheEntry {
  */
 export class ClaudeCache implements Cache {
   private readonly entries = new Map<Hash, CacheEntry>();
-  private nowMs: number | null = null;
+  private readonly clock = new Clock();
+  private nowMs = 0;
 
   send(layout: Layout, timeMs: number | null, adjustRead?: AdjustRead): CacheOutcome {
-    this.advanceClock(timeMs);
+    this.nowMs = this.clock.advance(timeMs);
     const breakpoints = layout.breakpoints.filter((breakpoint) => meetsMinimum(breakpoint, layout));
     const last1h = breakpoints.findLast((breakpoint) => breakpoint.ttl === '1h')?.slot;
     const { hit, expiredTokens } = this.lookUp(layout, breakpoints, last1h);
@@ -45,12 +47,6 @@ export class ClaudeCache implements Cache {
       foundTokens,
       expiredTokens: expiredTokens > cacheRead ? expiredTokens : 0,
     };
-  }
-
-  private advanceClock(timeMs: number | null): void {
-    if (timeMs === null) return;
-    if (this.nowMs === null) for (const entry of this.entries.values()) entry.usedAtMs = timeMs;
-    this.nowMs = Math.max(this.nowMs ?? timeMs, timeMs);
   }
 
   private lookUp(
@@ -73,7 +69,7 @@ export class ClaudeCache implements Cache {
   }
 
   private store(breakpoints: readonly Breakpoint[], hit: Slot | null): void {
-    const nowMs = this.nowMs ?? 0;
+    const { nowMs } = this;
     const readEntry = hit ? this.entries.get(hit.key) : undefined;
     if (readEntry) readEntry.usedAtMs = nowMs;
     let base = readEntry;
@@ -92,7 +88,7 @@ export class ClaudeCache implements Cache {
 
   /** Renewing every shorter entry at each read would be quadratic, so an entry that looks old asks its extensions. */
   private isAlive(entry: CacheEntry): boolean {
-    const oldestMs = (this.nowMs ?? 0) - TTL_SECONDS[entry.ttl] * 1000;
+    const oldestMs = this.nowMs - TTL_SECONDS[entry.ttl] * 1000;
     const pending = new Set([entry]);
     for (const { usedAtMs, extensions } of pending) {
       if (usedAtMs >= oldestMs) {

@@ -62,7 +62,7 @@ export function createContextEdits(
   };
 }
 
-/** Here a whole tool loop is one turn. */
+/** The server counts only turns that hold thinking, and a whole tool loop as one turn. */
 function createThinkingClearing(keptTurns: number): Edit {
   const tally = historyFold({ turns: 0, isCounted: false }, (before, { message }) => {
     const thinks = message.blocks.some(isThinking);
@@ -116,12 +116,8 @@ function createToolClearing(
     const level =
       trigger.type === 'tool_uses' ? all.uses - cleared.uses : headTokens + sizeOf(history) - cleared.savedTokens;
     if (level <= threshold || all.uses <= keptUses) return clearedLength;
-    const { uses } = tally(
-      prefixOf(
-        history,
-        longestPrefix(history, (prefix) => tally(prefix).uses <= all.uses - keptUses),
-      ),
-    );
+    const clearableLength = longestPrefix(history, (prefix) => tally(prefix).uses <= all.uses - keptUses);
+    const { uses } = tally(prefixOf(history, clearableLength));
     // Ends on the last cleared result, so that the input of the next call stays with its result.
     const length = uses === 0 ? 0 : 1 + longestPrefix(history, (prefix) => tally(prefix).uses < uses);
     return tally(prefixOf(history, length)).savedTokens - cleared.savedTokens >= leastTokens ? length : clearedLength;

@@ -53,14 +53,12 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
     }
     const size = meter.sizeOf(block, model, 'system');
     const opening = request.tools.length > 0 ? framing.systemWithTools : framing.system;
-    const added =
-      block.type !== 'text'
-        ? 0
-        : previousText
-          ? jointTokens(previousText, block, model, meter.counter, 'system')
-          : opening;
+    let added = 0;
+    if (block.type === 'text') {
+      added = previousText ? jointTokens(previousText, block, model, meter.counter, 'system') : opening;
+      previousText = block;
+    }
     placeNext('system', block, index, true, { ...size, tokens: Math.max(0, size.tokens + added) });
-    if (block.type === 'text') previousText = block;
   });
 
   const modeTokens = choiceTokens + modePromptTokens(request, model);

@@ -49,10 +49,10 @@ const INJECTION_TITLES: Readonly<Record<Injection['kind'], string>> = {
 
 const SUBJECT_CHARACTERS = 200;
 const HOLDS_INJECTIONS: readonly PartKind[] = ['user', 'tool-result', 'system', 'not-in-log'];
-/** Allows for the error of our count. */
+/** An attachment fits a gap that has room for this share of it, which allows for the error of our count. */
 const LEAST_SHARE_THAT_FITS = 0.8;
 
-/** Gaps all read alike. What tells one from another is the record of its size, which its copies share. */
+/** All gaps have the same text, so a gap is known by the object that holds its size, which its copies share. */
 function gapKeyOf(block: Block): object {
   return block.hidden ?? block;
 }
@@ -141,7 +141,8 @@ export class Sorter {
     }
     if (type === 'image' || type === 'document') return filing('media', type === 'image' ? 'Images' : 'Documents');
     if (type === 'compaction') return filing('injected', INJECTION_TITLES.summary);
-    return filing(section !== 'messages' || role === 'system' ? 'system' : role === 'assistant' ? role : 'user');
+    if (section !== 'messages' || role === 'system') return filing('system');
+    return filing(role === 'assistant' ? 'assistant' : 'user');
   }
 
   private stretchesOf(block: Block, model: Model): { injected: Piece[]; hasOwnText: boolean } {

@@ -1,7 +1,7 @@
 import type { Layout } from '../../providers/layout';
 import type { Slot } from '../../providers/slot';
 
-/** What a slot has gathered from the requests that held it. */
+/** What a slot has been charged so far by the requests that held it. */
 export interface Dues {
   requests: number;
   unpricedRequests: number;
@@ -11,13 +11,13 @@ export interface Dues {
 }
 
 export interface StackListener {
-  enter(slot: Slot, layout: Layout): void;
+  enter(slot: Slot): void;
   leave(slot: Slot, dues: Dues): void;
 }
 
 interface Level {
   readonly slot: Slot;
-  /** Owed by this slot and by all before it. They learn of it when this one leaves. */
+  /** Owed by this slot and by all before it. It is passed down to the slot before when this one leaves the stack. */
   readonly dues: Dues;
   /** Owed by this slot alone, where a price changed inside it. */
   ownUsdPerToken: number;
@@ -29,8 +29,8 @@ export function readBefore(slot: Slot, { compaction, head }: Layout): Slot | nul
 }
 
 /**
- * The slots of one request after another. A charge is noted once, at the end of the prefix that owes it, so each
- * request costs only the slots in which it differs from the one before.
+ * Holds the slots of the current request, and moves from one request to the next. A charge is noted once, at the end
+ * of the prefix that owes it, so a request takes time only for the slots in which it differs from the one before.
  */
 export class PromptStack {
   private readonly levels: Level[] = [];
@@ -46,7 +46,7 @@ export class PromptStack {
     for (const slot of fresh.reverse()) {
       const dues = { requests: 0, unpricedRequests: 0, timesBilled: 0, usdPerToken: 0 };
       this.heights.set(slot, this.levels.push({ slot, dues, ownUsdPerToken: 0 }));
-      this.listener.enter(slot, layout);
+      this.listener.enter(slot);
     }
   }
 

@@ -15,14 +15,17 @@ export function fileOf({ data }: Block): string | undefined {
 /** The file, command, URL or skill that a tool call is about, or else its first text. A file under `folder` is named from there. */
 export function subjectOf(call: Block, folder?: string): string | undefined {
   const file = fileOf(call);
-  if (file)
-    return folder && file.startsWith(folder) && /^[\\/]./.test(file.slice(folder.length))
-      ? file.slice(folder.length + 1)
-      : file;
+  if (file) return folder ? relativeTo(folder, file) : file;
   const input = asObject(call.data.input);
   return [...SUBJECT_ARGUMENTS, ...Object.keys(input)]
     .map((key) => asString(input[key]) ?? commandOf(input[key]))
     .find(Boolean);
+}
+
+/** A file outside the folder keeps its whole path. */
+function relativeTo(folder: string, file: string): string {
+  const isInside = file.startsWith(folder) && /^[\\/]./.test(file.slice(folder.length));
+  return isInside ? file.slice(folder.length + 1) : file;
 }
 
 /** Some agents give a command as a list of words, often `bash -lc COMMAND`. */

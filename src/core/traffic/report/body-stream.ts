@@ -58,7 +58,8 @@ export class BodyStream {
 
   *close(): Work<void> {
     yield* this.stepWaiting(-1);
-    this.stepped.forEach(({ booking }, index) => booking && (booking.miss = this.stepper.review(index, booking.miss)));
+    for (const [index, { booking }] of this.stepped.entries())
+ if (booking) booking.miss = this.stepper.review(index, booking.miss);
     const conversations = new Set(this.stepped.map(({ conversation }) => conversation));
     for (const own of groupBy(conversations, ({ row }) => row.file).values()) {
       const main = own.reduce((best, other) => (other.histories.size >= best.histories.size ? other : best));
@@ -67,6 +68,7 @@ export class BodyStream {
   }
 
   private *stepWaiting(leftCharacters: number): Work<void> {
+    // Calls before the first time are all at -Infinity, whose difference is not a number.
     const ordered = this.waiting.sort((a, b) => (a.orderMs === b.orderMs ? 0 : a.orderMs - b.orderMs));
     let count = 0;
     for (; count < ordered.length && this.waitingCharacters > leftCharacters; count++) {

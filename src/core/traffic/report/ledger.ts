@@ -1,4 +1,4 @@
-import { Catalogue } from '../../providers/catalogue';
+import type { Catalogue } from '../../providers/catalogue';
 import type { Model } from '../../providers/model';
 import {
   aboutOf,
@@ -80,7 +80,9 @@ export class Ledger {
       return true;
     }
     const known = this.signatures.get(id);
-    return signature !== undefined && known !== undefined && known.size < known.add(signature).size;
+    if (signature === undefined || !known || known.has(signature)) return false;
+    known.add(signature);
+    return true;
   }
 
   book(step: UsageStep | Step, file: string, conversation: ConversationRow, catalogue: Catalogue): Booking | undefined {

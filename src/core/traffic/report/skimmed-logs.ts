@@ -69,7 +69,10 @@ export class SkimmedLogs {
     }
   }
 
-  /** A call is at home in the log that shows the most of it, or else in the one that ended first, which was resumed. */
+  /**
+   * Whether a call that is in two logs belongs to the log of `known`. It belongs to the one that shows more of it, or
+   * else to the one that ended first, since the other resumed that one.
+   */
   private isAtHome(known: SkimmedCall, copy: SkimmedCall): boolean {
     const endMsOf = ({ file }: SkimmedCall): number => this.logs.get(file)?.endMs ?? 0;
     return (rankOf(known) - rankOf(copy) || endMsOf(copy) - endMsOf(known)) >= 0;
@@ -136,6 +139,7 @@ export class SkimmedLogs {
   }
 }
 
+/** Higher for a copy that shows more: in the call's own log rather than its parent's, and with the line before it. */
 function rankOf({ start, missingUuid }: SkimmedCall): number {
   return (start.isNested ? 0 : 2) + (missingUuid === undefined ? 1 : 0);
 }

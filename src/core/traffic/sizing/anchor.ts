@@ -69,12 +69,9 @@ export class Anchor {
     const usage = reply?.bill?.context;
     this.resizeAllowance += RESIZED_MESSAGES_PER_REQUEST;
     const model = this.engine.catalogue.resolve(request.model);
-    const fresh: HistoryNode[] = [];
-    let known = request.history;
-    for (; known && !this.anchored.has(known); known = known.parent) fresh.push(known);
-    const base = (known && this.anchored.get(known)) ?? undefined;
+    const { base, fresh } = this.splitAtAnchored(request.history);
     const isUnseen = (block: Block): boolean => !this.hiddenTokens.has(identityOf(block));
-    const newBlocks = fresh.toReversed().flatMap(({ message }) => message.blocks.filter(isUnseen));
+    const newBlocks = fresh.flatMap(({ message }) => message.blocks.filter(isUnseen));
     for (const block of newBlocks) this.hiddenTokens.set(identityOf(block), 0);
 
     let openingTokens = base?.openingTokens ?? 0;
@@ -91,12 +88,18 @@ export class Anchor {
     return { ...call, request: usage && cachedTokens(usage) === 0 ? build() : withInferredMarkers(build(), this.ttl) };
   }
 
-  private build(request: Request, model: Model, openingTokens: number): Request {
+  /** The longest prefix that is already anchored, and the messages after it, the oldest first. */
+  private splitAtAnchored(history: History): { base: Anchored | undefined; fresh: HistoryNode[] } {
     const fresh: HistoryNode[] = [];
-    let known = request.history;
+    let known = history;
     for (; known && !this.anchored.has(known); known = known.parent) fresh.push(known);
-    let history = (known && this.anchored.get(known)?.history) ?? null;
-    for (const node of fresh.reverse()) {
+    return { base: known ? this.anchored.get(known) : undefined, fresh: fresh.reverse() };
+  }
+
+  private build(request: Request, model: Model, openingTokens: number): Request {
+    const { base, fresh } = this.splitAtAnchored(request.history);
+    let history = base?.history ?? null;
+    for (const node of fresh) {
       const message = mapBlocks(node.message, (block) => {
         const tokens = this.hiddenTokens.get(identityOf(block));
         return tokens ? changedBlock(block, { hidden: { tokens, family: model.family } }) : block;
@@ -170,12 +173,12 @@ export function isInferredOpening(block: Block): boolean {
   return block.type === 'opaque' && textOf(block).includes(OPENING);
 }
 
-/** Survives a block's being rewritten. */
+/** What a block is known by, even after it has been rewritten. */
 function identityOf(block: Block): object {
   return block.source ?? block.data;
 }
 
-/** Agents mark the end of the system prompt and the last message. */
+/** The log shows no markers, so they go where agents put them: at the end of the system prompt and on the last message. */
 function withInferredMarkers(request: Request, ttl: Ttl): Request {
   const { system, history } = request;
   const marker: Marker = { ttl, isInferred: true };
