@@ -96,15 +96,19 @@ function createOpeningMarker({ opening: ttl, openingBlocks }: BreakpointValues):
 }
 
 /** The previous request ended just before the latest reply. */
-function createPreviousMarker({ previous: ttl, opening, openingBlocks }: BreakpointValues): (history: History) => History {
+function createPreviousMarker({
+  previous: ttl,
+  opening,
+  openingBlocks,
+}: BreakpointValues): (history: History) => History {
   if (ttl === 'off') return (history) => history;
   const blockCountOf = createBlockCount();
   return (history) => {
-  let end = history;
-  while (end && end.message.role !== 'assistant') end = end.parent;
-  while (end?.message.role === 'assistant') end = end.parent;
-  // A marker inside the opening blocks could put a shorter lifetime before a longer one, which the API rejects.
-  if (!end || (opening !== 'off' && blockCountOf(end) < openingBlocks)) return history;
-  return nodesOf(history, end.length).reduce<History>(reappend, markLastMessage(end, { ttl }));
-};
+    let end = history;
+    while (end && end.message.role !== 'assistant') end = end.parent;
+    while (end?.message.role === 'assistant') end = end.parent;
+    // A marker inside the opening blocks could put a shorter lifetime before a longer one, which the API rejects.
+    if (!end || (opening !== 'off' && blockCountOf(end) < openingBlocks)) return history;
+    return nodesOf(history, end.length).reduce<History>(reappend, markLastMessage(end, { ttl }));
+  };
 }

@@ -13,7 +13,9 @@ export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyIn
   return (call) => {
     const { request } = call;
     const model = engine.catalogue.resolve(request.model, request.profile);
-    const stages = remembered(stagesFor(call), model, () => policy.steps.map((step) => createStage(step, { ...inputs, engine, model })));
+    const stages = remembered(stagesFor(call), model, () =>
+      policy.steps.map((step) => createStage(step, { ...inputs, engine, model })),
+    );
     const start: Draft = { request, original: call, notes: [], calls: [] };
     return stages.reduce((draft, stage) => stage(draft), start);
   };

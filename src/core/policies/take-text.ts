@@ -4,6 +4,7 @@ import {
   type Block,
   type History,
   type HistoryNode,
+  isBillingHeader,
   type Marker,
   markLastBlock,
   nameIn,
@@ -47,8 +48,8 @@ export function nodeAt(history: History, place: 'first' | 'last'): History {
 export function ownTextsOf(blocks: readonly Block[]): string[] {
   return blocks.map((block) => {
     const text = asString(block.data[textFieldOf(block)]) ?? '';
-    // The API reads this line itself, and only where it stands.
-    return block.isUnread || block.type === 'opaque' || text.startsWith('x-anthropic-billing-header') ? '' : text;
+    // The API finds the billing header only where it stands, so it must not move.
+    return block.isUnread || block.type === 'opaque' || isBillingHeader(block) ? '' : text;
   });
 }
 

@@ -44,9 +44,14 @@ export function slotsOf({ last, compaction, head }: Layout): Slot[] {
   return slots.reverse();
 }
 
+/** The slot before this one that the model reads. */
+export function readBefore(slot: Slot, { compaction, head }: Layout): Slot | null {
+  return slot === compaction ? head : slot.previous;
+}
+
 /** The nearest earlier slot that the cache sees. */
-export function keyedBefore(slot: Slot, { compaction, head }: Layout): Slot | null {
-  let keyed = slot === compaction ? head : slot.previous;
+export function keyedBefore(slot: Slot, layout: Layout): Slot | null {
+  let keyed = readBefore(slot, layout);
   while (keyed && !keyed.isKeyed) keyed = keyed.previous;
   return keyed;
 }

@@ -1,11 +1,10 @@
-import { cachedTokens, conversationsOf, MAIN_THREAD, promptTokens } from '../transcript';
-import { expiryOf, type Step } from './step';
+import { cachedTokens, conversationsOf, MAIN_THREAD } from '../transcript';
+import { expiryOf, promptTokensOf, type Step } from './step';
 
 // After this, a log is history and not a conversation that might go on.
 const EXPIRY_SHOWN_MS = 3_600_000;
 
 const hasCached = ({ usage }: Step): boolean => usage !== null && cachedTokens(usage) > 0;
-const sizeOf = ({ usage, layout }: Step): number => (usage ? promptTokens(usage) : layout.totalTokens);
 const systemOf = ({ call }: Step): string => call.request.system.map(({ hash }) => hash).join();
 const headOf = ({ model, layout }: Step): string => `${model.id} ${layout.head.key}`;
 
@@ -26,7 +25,7 @@ export function newestMainStep(steps: readonly Step[]): Step | undefined {
     ? []
     : conversations
         .filter(({ length }) => length === longest.length)
-        .sort((a, b) => sizeOf(b.at(-1) as Step) - sizeOf(a.at(-1) as Step));
+        .sort((a, b) => promptTokensOf(b.at(-1) as Step) - promptTokensOf(a.at(-1) as Step));
   let newest = main[0] as Step;
   for (const step of main) {
     // A side call may quote the conversation, but it has another model and system prompt, and reads nothing.

@@ -60,10 +60,7 @@ function withoutDigits(text: string): string {
 function isRefreshedInPlace({ before: [old], after: [current] }: Divergence): boolean {
   if (!isClientText(old) || !isClientText(current)) return false;
   const { before, after, startIndex } = textChange(textOf(old.block), textOf(current.block));
-  return (
-    withoutDigits(before) === withoutDigits(after) ||
-    isInVolatileValue(after, startIndex)
-  );
+  return withoutDigits(before) === withoutDigits(after) || isInVolatileValue(after, startIndex);
 }
 
 /** Text that left the end of the earlier request, and opens again in a newer message of the later one. */

@@ -148,8 +148,7 @@ function causeInSystem(old: Slot, current: Slot): MissCause {
   if (current.section !== 'system') return 'system-changed';
   const text = textOf(current.block);
   const { startIndex } = textChange(old.section === 'system' ? textOf(old.block) : '', text);
-  if (isInVolatileValue(text, startIndex))
-    return 'volatile-value';
+  if (isInVolatileValue(text, startIndex)) return 'volatile-value';
   const summaryStart = summaryStartIn(text);
   // A summary that is sent for the first time starts at the change, give or take a blank line.
   return summaryStart >= 0 && summaryStart <= startIndex + 4 ? 'summary-in-system' : 'system-changed';

@@ -38,12 +38,12 @@ export function checkStatedTotal({ transcript: { statedTotal }, steps }: Analysi
   const differsInPrice = differing.length > 0 && differing.every(({ name }) => name === 'costUsd');
   const lacksCalls = differing.some(({ stated, ours }) => ours < stated) && !(differsInPrice && figures.length > 1);
   const isUnpriced = statedTotal.costUsd !== undefined && costUsd === null;
-  const oursText = (figure: Figure): string => differing.includes(figure) ? differenceOf(figure) : amountOf(figure.name, figure.ours);
+  const oursText = (figure: Figure): string =>
+    differing.includes(figure) ? differenceOf(figure) : amountOf(figure.name, figure.ours);
   const sentences = [
     figures.length > 0 &&
       `The file states a total of ${listOf(figures.map(({ name, stated }) => amountOf(name, stated)))}.`,
-    figures.length > 0 &&
-      `Its calls add up to ${differing.length === 0 ? 'the same' : listOf(figures.map(oursText))}.`,
+    figures.length > 0 && `Its calls add up to ${differing.length === 0 ? 'the same' : listOf(figures.map(oursText))}.`,
     lacksCalls && statedTotal.gapText,
     differsInPrice &&
       (billed.some(({ call }) => call.request.model === null)

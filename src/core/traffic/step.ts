@@ -1,7 +1,7 @@
 import type { Layout } from '../providers/layout';
 import type { Model } from '../providers/model';
 import { providerOf } from '../providers/registry';
-import { type BodyCall, type Call, hasBody, type Link, type Usage } from '../transcript';
+import { type BodyCall, type Call, hasBody, type Link, promptTokens, type Usage } from '../transcript';
 import type { Cost } from './bill';
 import type { Miss } from './miss';
 import type { Provenance } from './provenance';
@@ -38,6 +38,11 @@ export interface BodyStep extends Step {
 
 export function isBodyStep(step: Step): step is BodyStep {
   return hasBody(step.call);
+}
+
+/** The size that views show for a request: by its usage, or without any by our count. */
+export function promptTokensOf({ usage, layout }: Step): number {
+  return usage ? promptTokens(usage) : layout.totalTokens;
 }
 
 /** When the entry at the last breakpoint lapses, unless it is read again; null if there is none, or no time. */

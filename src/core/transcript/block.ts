@@ -138,6 +138,11 @@ export function canCarryMarker(block: Block): boolean {
   return block.type !== 'text' || block.data.text !== '';
 }
 
+/** Claude Code opens its system prompt with this. It changes with every request, but is free and in no cache key. */
+export function isBillingHeader(block: Block): boolean {
+  return block.type === 'text' && textOf(block).startsWith('x-anthropic-billing-header');
+}
+
 /** What a person would read in the block. */
 export function textOf(block: Block): string {
   return block.type === 'tool' ? JSON.stringify(block.data) : textOfData(block.data);

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { slotsOf } from '../../../src/core/providers/layout';
-import { accountFor, promptTokensOf } from '../../../src/core/traffic/context/account';
+import { accountFor } from '../../../src/core/traffic/context/account';
+import { promptTokensOf } from '../../../src/core/traffic/step';
 import { entryOf, partsOfEntries } from '../../../src/core/traffic/context/parts';
 import { PromptStack } from '../../../src/core/traffic/context/prompt-stack';
 import { totalsOf } from '../../../src/core/traffic/totals';

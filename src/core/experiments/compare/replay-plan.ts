@@ -1,6 +1,7 @@
 import { specOfSteps } from '../../policies/recipe';
 import { parsePolicy } from '../../policies/spec';
 import type { Model } from '../../providers/model';
+import { percentileOf } from '../../traffic/percentile';
 import { conversationsOf, createTurns, MAIN_THREAD } from '../../transcript';
 import { formatUsd, inSentence, listOf } from '../../wording';
 import { asPart, atShare, type Work } from '../../work';
@@ -210,9 +211,4 @@ function trafficOf(recordings: readonly Recording[], options: ReplayOptions): Om
     medianTurns: percentileOf(lengths, 0.5),
     p90Turns: percentileOf(lengths, 0.9),
   };
-}
-
-/** By nearest rank, so it is a value that occurred. */
-function percentileOf(values: readonly number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1] ?? 0;
 }

@@ -4,8 +4,8 @@ import {
   type Block,
   type Hash,
   hashValue,
+  isBillingHeader,
   type Request,
-  textOf,
   unreadBlock,
 } from '../../transcript';
 import type { TokenMeter } from '../meter';
@@ -19,11 +19,6 @@ import { isWebTool, thinkingTypeOf } from './settings';
 const TOOL_PROMPT = overheadBlock('Tool-use instructions, added by the API');
 const FORMAT_PROMPT = overheadBlock('Instructions for the output format or citations, added by the API');
 const MODE_PROMPT = overheadBlock('Instructions for tool choice and thinking, added by the API');
-
-/** Claude Code opens its system prompt with this. It changes with every request, but is free and in no key. */
-function isBillingHeader(block: Block): boolean {
-  return block.type === 'text' && textOf(block).startsWith('x-anthropic-billing-header');
-}
 
 /** Lays out all that comes before the first message. */
 export function layOutHead(request: Request, model: Model, settings: readonly Setting[], meter: TokenMeter): Slot {

@@ -7,6 +7,7 @@ import {
   chainHash,
   type Hash,
   hashValue,
+  isBillingHeader,
   isThinking,
   keyedFields,
   partsOf,
@@ -46,7 +47,7 @@ function looseHash(block: Block): Hash {
 function firstStale(request: BodyStep, bindings: Map<string, Binding>): Located | undefined {
   const { tools, system } = request.layout.request;
   const toolHashes = tools.filter(({ data }) => data.defer_loading !== true).map(looseHash);
-  const readSystem = system.filter((block) => !textOf(block).startsWith('x-anthropic-billing-header'));
+  const readSystem = system.filter((block) => !isBillingHeader(block));
   const head = hashValue([toolHashes.sort((a, b) => a - b), readSystem.map(looseHash)]);
   const blocks = blocksOf(request);
   // After on-demand compaction, the thinking in the kept tail stays valid.

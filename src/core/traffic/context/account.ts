@@ -1,3 +1,4 @@
+import { readBefore } from '../../providers/layout';
 import type { Model } from '../../providers/model';
 import type { Slot } from '../../providers/slot';
 import {
@@ -6,7 +7,6 @@ import {
   type Hash,
   hashValue,
   perThread,
-  promptTokens,
   type Source,
   startOrder,
   writtenTokens,
@@ -14,11 +14,11 @@ import {
 import type { Work } from '../../work';
 import type { Analysis } from '../analyze';
 import { costOf, termsOf } from '../bill';
-import type { Step } from '../step';
+import { promptTokensOf, type Step } from '../step';
 import { apportion } from './apportion';
 import { PART_KINDS } from './kinds';
 import { type Filing, Sorter, toolNameOf, UNCOUNTED } from './pieces';
-import { type Dues, PromptStack, readBefore } from './prompt-stack';
+import { type Dues, PromptStack } from './prompt-stack';
 
 /** A block, or a stretch of one, with what it has cost over all the requests that held it. */
 export interface Item extends Filing {
@@ -93,11 +93,6 @@ export function* accountFor(
     makeUp,
     tokensIn: (index) => books.tokensIn(steps[index] as Step),
   };
-}
-
-/** The size that every other view shows for the request. */
-export function promptTokensOf({ usage, layout }: Step): number {
-  return usage ? promptTokens(usage) : layout.totalTokens;
 }
 
 function uncountedTokensOf(step: Step): number {

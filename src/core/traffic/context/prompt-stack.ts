@@ -1,4 +1,4 @@
-import type { Layout } from '../../providers/layout';
+import { type Layout, readBefore } from '../../providers/layout';
 import type { Slot } from '../../providers/slot';
 
 /** What a slot has been charged so far by the requests that held it. */
@@ -21,11 +21,6 @@ interface Level {
   readonly dues: Dues;
   /** Owed by this slot alone, where a price changed inside it. */
   ownUsdPerToken: number;
-}
-
-/** The slot before this one that the model reads. */
-export function readBefore(slot: Slot, { compaction, head }: Layout): Slot | null {
-  return slot === compaction ? head : slot.previous;
 }
 
 /**

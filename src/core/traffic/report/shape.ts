@@ -1,5 +1,6 @@
 import type { Group } from '../../group-by';
 import { promptTokens } from '../../transcript';
+import { percentileOf } from '../percentile';
 import type { Booking } from './ledger';
 
 const LEAST_REQUESTS_FOR_GROWTH = 10;
@@ -57,11 +58,12 @@ function sumOf(values: readonly number[]): number {
   return values.reduce((sum, value) => sum + value, 0);
 }
 
-/** Percentiles are by nearest rank, so each is a value that occurred. */
 function spreadOf(values: readonly number[]): Spread | null {
-  const sorted = Float64Array.from(values).sort();
-  const rank = (share: number): number => sorted[Math.ceil(share * sorted.length) - 1] ?? 0;
   return values.length === 0
     ? null
-    : { median: rank(0.5), p90: rank(0.9), mean: Math.round(sumOf(values) / values.length) };
+    : {
+        median: percentileOf(values, 0.5),
+        p90: percentileOf(values, 0.9),
+        mean: Math.round(sumOf(values) / values.length),
+      };
 }
