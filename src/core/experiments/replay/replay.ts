@@ -1,5 +1,7 @@
 import type { Policy } from '../../policies/spec';
+import { BEST_CASE_REPLAY_TEXT } from '../../providers/best-case';
 import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../../providers/layout';
+import { isBestCase } from '../../providers/registry';
 import { type Cost, costOf, sumCosts, sumKnown, termsOf } from '../../traffic/bill';
 import { type MissSummary, summaryOfMiss } from '../../traffic/miss';
 import { type Provenance, weakestProvenance } from '../../traffic/provenance';
@@ -116,6 +118,7 @@ export function* replayInSteps(
       calls.set(side.key, billSideCall(side, index, call, sentAgain, engine));
     }
     for (const note of draft.notes) notes.add(note);
+    if (isBestCase(step.layout.model)) notes.add(BEST_CASE_REPLAY_TEXT);
     for (const unneeded of recording.lastNeeded.get(index) ?? []) {
       stepper.forget(unneeded);
       sent.delete(unneeded);
