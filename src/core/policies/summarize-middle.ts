@@ -1,5 +1,6 @@
 import {
   append,
+  asObject,
   type Block,
   createGraft,
   type History,
@@ -8,6 +9,7 @@ import {
   type Message,
   messagesOf,
   prefixOf,
+  type Request,
   textBlock,
   withMarker,
 } from '../transcript';
@@ -41,20 +43,27 @@ export const summarizeMiddle = definePolicy({
   },
   editsHistory: () => true,
   create(values, context) {
-    const scheduleOf = createSummarySchedule(
-      {
-        purpose: 'summary',
-        triggerTokens: values.trigger,
-        keptTurns: values.keep,
-        pinnedTurns: values.pin,
-        summaryTokens: values.size,
-        model: values.model || context.model.id,
-        isRolling: values.from === 'rolling',
-        isBlocking: values.timing === 'blocking',
-        isWarm: values.cache === 'warm',
-      },
-      context,
-    );
+    const model = values.model || context.model.id;
+    const createSchedule = (isWarm: boolean): ReturnType<typeof createSummarySchedule> =>
+      createSummarySchedule(
+        {
+          purpose: 'summary',
+          triggerTokens: values.trigger,
+          keptTurns: values.keep,
+          pinnedTurns: values.pin,
+          summaryTokens: values.size,
+          model,
+          // A warm call sees the last request, which holds the previous summary and not the originals.
+          isRolling: values.from === 'rolling' || values.cache === 'warm',
+          isBlocking: values.timing === 'blocking',
+          isWarm,
+        },
+        context,
+      );
+    // Both give the same summaries, and differ only in the call that writes them.
+    const [warmScheduleOf, coldScheduleOf] = [createSchedule(true), createSchedule(false)];
+    // A cache belongs to one model.
+    const mayBeWarm = values.cache === 'warm' && model === context.model.id;
     const fallsBack = values.placement === 'system-message' && context.model.supportsSystemMessages !== true;
     const placement = fallsBack ? 'first-message' : values.placement;
     const fallbackNote = `${context.model.name} is not listed as taking system messages in a conversation, so the summary is a user message.`;
@@ -62,6 +71,7 @@ export const summarizeMiddle = definePolicy({
     let placed: Placed | undefined;
     return (before) => {
       const { request } = before;
+      const scheduleOf = mayBeWarm && allowsFreeText(request) ? warmScheduleOf : coldScheduleOf;
       const state = scheduleOf(request.history);
       const draft = { ...before, calls: [...before.calls, ...callsOf(state)] };
       if (!state.active) return draft;
@@ -73,6 +83,12 @@ export const summarizeMiddle = definePolicy({
     };
   },
 });
+
+/** A request that forces a tool or an output format cannot be sent again to ask for a summary. */
+function allowsFreeText({ params }: Request): boolean {
+  const forcesTool = ['any', 'tool'].includes(String(asObject(params.tool_choice).type));
+  return !forcesTool && !(params.output_format ?? asObject(params.output_config).format);
+}
 
 function place(summary: Summary, placement: SummaryPlace, history: History): Placed {
   const { head, cutLength } = summary;

@@ -47,8 +47,7 @@ export function createSummarySchedule(
     const covers = prefixOf(node, turns.startOf(node, turns.count(node) - keptTurns));
     const savedTokens = sizeOf(covers) - sizeOf(head) - summaryTokens;
     if (savedTokens <= (active?.savedTokens ?? 0)) return undefined;
-    // A warm call sees the last request, which holds the previous summary and not the originals.
-    const previous = isRolling || isWarm ? active : undefined;
+    const previous = isRolling ? active : undefined;
     const fromLength = previous?.cutLength ?? lengthOf(head);
     const materialTokens = sizeOf(covers) - sizeOf(prefixOf(node, fromLength)) + (previous?.call.outputTokens ?? 0);
     // With one turn kept, the summary also covers the last reply, which the last request does not hold.

@@ -75,13 +75,11 @@ export function requestBefore(request: Request): Request | undefined {
 
 /**
  * The previous request, as it was sent, followed by the instruction, so that it reads that request's cache.
- * Undefined where that would not work: the summary was due earlier, or the settings forbid a reply in plain text.
+ * Undefined where that would not work, as when the summary was due at an earlier request.
  */
 export function warmRequestFor(call: SideCall, previous: Draft, request: Request): Request | undefined {
-  const { history, params } = previous.request;
-  const isForced = ['any', 'tool'].includes(String(asObject(params.tool_choice).type));
-  const isShaped = params.output_format ?? asObject(params.output_config).format;
-  if (isForced || isShaped || history?.message.role !== 'user') return undefined;
+  const { history } = previous.request;
+  if (history?.message.role !== 'user') return undefined;
   if (previous.calls.some(({ isPlaceholder }) => isPlaceholder)) return undefined;
   const instruction = textBlock(`${instructionsFor(call)} Call no tool.`);
   // With only one turn kept, the summary also stands for the reply to that request.

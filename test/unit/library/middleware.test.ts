@@ -152,6 +152,23 @@ test.each([
   expect(Math.abs(promptTokens(priced.usage) - promptTokens(shipped.usage!))).toBeLessThan(60);
 });
 
+test.each([
+  ['forces a tool', '', { tools: [tool('search')], tool_choice: { type: 'any' } }],
+  ['is summarised by another model', ',model=claude-haiku-4-5', {}],
+])('where a conversation %s, a warm-cache summary is sent and priced as a call of its own', async (_, keys, fields) => {
+  const specOf = (how: string) => `summarize-middle:trigger=3000,size=100,keep=2,${how}${keys}`;
+  const requests = conversation(9, () => fields);
+  const { client, calls } = await clientWith(recipeMiddleware(recipeOf(specOf('cache=warm'))), () =>
+    messageWith('Gist.'),
+  );
+  for (const request of requests) await client.messages.create(request);
+  const { body } = calls.find(({ body }) => JSON.stringify(body.messages).includes('Summarise it'))!;
+  expect(body.messages).toHaveLength(1);
+  const pricedAs = (how: string) =>
+    replay(recordingOf(requests), parsePolicy(specOf(how))).calls.map(({ usage }) => usage);
+  expect(pricedAs('cache=warm')).toEqual(pricedAs('from=rolling'));
+});
+
 describe('the fetch wrapper', () => {
   const system = (turn) => `Current time: 09:0${turn}\n${words(3000)}`;
   const turns = [
