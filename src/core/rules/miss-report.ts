@@ -118,13 +118,13 @@ export function describeChange({ cause, divergence, gapSeconds, lead, provider }
   return added ? `In ${where}, "${added}" was added` : `In ${where}, "${removed}" was removed`;
 }
 
-/** What went and what came, as whole words; both empty if only white space differs. */
+/** What went and what came, as whole words, dates and times; both empty if only white space differs. */
 function changedWords({ before, after, startIndex, sharedEndLength }: TextChange): [string, string] {
   const parts = [before, after].map((text) => text.slice(startIndex, text.length - sharedEndLength));
   if (parts.every((part) => part.trim() === '')) return ['', ''];
   const endIndex = after.length - sharedEndLength;
-  const opening = /\w*$/.exec(after.slice(Math.max(0, startIndex - 20), startIndex))?.[0] ?? '';
-  const closing = /^\w*/.exec(after.slice(endIndex, endIndex + 20))?.[0] ?? '';
+  const opening = /(\d+[:-])*\w*$/.exec(after.slice(Math.max(0, startIndex - 20), startIndex))?.[0] ?? '';
+  const closing = /^\w*([:-]\d+)*/.exec(after.slice(endIndex, endIndex + 20))?.[0] ?? '';
   const lead = parts.some((part) => /^\w/.test(part)) ? opening : '';
   const tail = parts.some((part) => /\w/.test(part.slice(-1))) ? closing : '';
   const [removed = '', added = ''] = parts.map((part) => excerptOf(lead + part + tail, 40));

@@ -7,8 +7,8 @@ export const EXPORT_FORMATS = ['csv', 'json', 'markdown'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
 export const REPLAY_CAVEAT =
-  'Costs are of input and of summarising. Replies are held fixed, and their output is not included. ' +
-  'Recall is the share of evidence still in the prompt, not the quality of answers.';
+  'These costs cover input and any summaries, but not the replies. ' +
+  'A replay keeps the recorded replies, so it cannot show whether the model would answer as well.';
 
 /** A policy's result with the names that `compare --json` and the exports promise. */
 export function describeScore(score: PolicyScore, baseline: PolicyScore): object {

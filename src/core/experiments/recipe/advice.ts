@@ -97,7 +97,7 @@ const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => stri
 function lossText(trial: Trial, other: Trial, requirements: Requirements): string {
   if (!trial.steps.some(({ dropsContent }) => dropsContent)) return 'lose nothing';
   const facts = trial.score.recall?.results.length ?? 0;
-  if (facts === 0) return 'drop content, with no probes to say what is forgotten';
+  if (facts === 0) return 'drop content without knowing whether later turns need it';
   const lost = forgottenBy(trial, other, requirements);
   const summarised = lost.filter(({ state }) => state === 'summarised').length;
   const total =
@@ -165,8 +165,8 @@ function obstacleText(trial: Trial, { baseline, requirements, client }: Findings
     'too-large': undefined,
     // Beside a recipe, the sentence on what it would forget says as much.
     'not-lossless': baseline.fits ? undefined : `${name} fits, but it drops content.`,
-    'no-probes': `There are no probes, so ${name} is not known to meet the recall floor. Add some, or set the floor to 0.`,
-    'under-floor': `${name} keeps ${formatShare(share)} of the evidence, under the floor of ${formatShare(recallFloor)}. ${trusting} the floor to ${Math.floor(share * 100)}% to allow it.`,
+    'no-probes': `${name} is not advised, because there are no probes to check what it forgets. Add a probe for each fact that must be kept, or set the recall floor to 0.`,
+    'under-floor': `${name} keeps ${formatShare(share)} of the facts that later turns use, and the recall floor asks for ${formatShare(recallFloor)}. ${trusting} the floor to ${Math.floor(share * 100)}% to allow it.`,
     'loses-own-probe': `${name} would lose ${probesText(own.map(({ probe }) => probe.question))}.`,
   };
   const obstacle = obstacleOf(trial, baseline, requirements);

@@ -74,13 +74,13 @@ export function volatileProposals(found: readonly Volatile[]): Proposal[] {
   const subject = labels.length === found.length && found.length <= 2 ? listOf(labels) : 'the changing text';
   const isTorn = found.some(({ pattern }) => 'label' in pattern && /^["<]/.test(pattern.label));
   const caution = isTorn ? ['A field leaves its XML or JSON block, so check any rule that speaks of that block.'] : [];
-  const keeping = values.perCall === '' ? [] : ['Do not keep text from after the last breakpoint in the history.'];
+  const keeping = values.perCall === '' ? [] : ['In later requests, leave what came after that breakpoint out of the history.'];
   return [
     {
       ...repair(
         `Move ${subject} behind the cached text`,
         formatPolicy([{ name: 'move-volatile', values }]),
-        ['Text that changes makes all that follows it be paid for again.', ...edits, ...keeping, ...caution].join(' '),
+        ['When this text changes, everything after it is paid for again.', ...edits, ...keeping, ...caution].join(' '),
       ),
       moves,
       range: moves[0]?.range,
