@@ -18,7 +18,11 @@ describe('assertCached', () => {
     JSON.stringify(request, (key, value) => (key === 'cache_control' ? undefined : value)),
   );
   test.each([
-    ['a clock', clocked, /^Request 1 .*\nChanging value before a breakpoint at \/system\/0\. .*"[\d:-]+:00" became "[\d:-]+:01"/],
+    [
+      'a clock',
+      clocked,
+      /^Request 1 .*\nChanging value before a breakpoint at \/system\/0\. .*"[\d:-]+:00" became "[\d:-]+:01"/,
+    ],
     [
       'shuffled tools',
       conversation(3, (turn) => (turn === 2 ? { tools: [tool('b'), tool('a')] } : {})),

@@ -41,7 +41,9 @@ function terminal() {
   };
 }
 
-const withoutFigures = (text: string) => text.replace(/\d[\d,.]*\d|\d/g, '0').replace(/\s+/g, ' ');
+/** Each command with the first line under it, without what depends on the token counter. */
+const headlinesOf = (page: string) =>
+  page.match(/^\$ .*\n.*/gm)!.map((lines) => lines.replace(/\d[\d,.]*\d|\d|counted offline|estimated/g, '_'));
 
 test.each(['README.md', ...guides])('%s shows what its commands print', async (page) => {
   const file = path.join(root, page);
@@ -51,9 +53,9 @@ test.each(['README.md', ...guides])('%s shows what its commands print', async (p
   const rerun = written.replace(/(?<=```console\n)[^]*?(?=\n```\n)/g, (block) =>
     [...block.matchAll(/^\$ (.*)/gm)].map(([prompt, line]) => `${prompt}\n${run(line)}`.trimEnd()).join('\n'),
   );
-  // A build without the vocabularies estimates its token counts, so only its words can match.
+  // A build without the vocabularies estimates its token counts, which changes figures and the order of rows.
   if (existsSync(vocabularies)) await expect(rerun).toMatchFileSnapshot(file);
-  else expect(withoutFigures(rerun)).toBe(withoutFigures(written));
+  else expect(headlinesOf(rerun)).toEqual(headlinesOf(written));
 });
 
 test('the README lists every page of the manual', () => {

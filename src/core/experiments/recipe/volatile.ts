@@ -74,7 +74,8 @@ export function volatileProposals(found: readonly Volatile[]): Proposal[] {
   const subject = labels.length === found.length && found.length <= 2 ? listOf(labels) : 'the changing text';
   const isTorn = found.some(({ pattern }) => 'label' in pattern && /^["<]/.test(pattern.label));
   const caution = isTorn ? ['A field leaves its XML or JSON block, so check any rule that speaks of that block.'] : [];
-  const keeping = values.perCall === '' ? [] : ['In later requests, leave what came after that breakpoint out of the history.'];
+  const keeping =
+    values.perCall === '' ? [] : ['In later requests, leave what came after that breakpoint out of the history.'];
   return [
     {
       ...repair(
