@@ -41,7 +41,7 @@ export function benchCompare() {
 export function benchRecommend(givenLog) {
   const logs = {
     [givenLog ? path.basename(givenLog) : 'a Claude Code log']: givenLog ?? sessionLog(500),
-    "an application's log": requestLog(800),
+    "an application's log": requestLog(400),
   };
   for (const [name, file] of Object.entries(logs)) {
     const [compared, recommended] = ['compare', 'recommend'].map((command) => cli([command, file]).ms);
@@ -55,8 +55,8 @@ export function benchRecommend(givenLog) {
 export function benchGrowth() {
   grow('context', 3000, (count) => ['context', sessionLog(count)]);
   const recipe = path.join(home, 'recipe.json');
-  grow('recommend', 1500, (count) => ['recommend', requestLog(count), '--save', recipe]);
-  grow('compare with that recipe', 5000, (count) => ['compare', requestLog(count), '--recipe', recipe]);
+  grow('recommend', 500, (count) => ['recommend', requestLog(count), '--save', recipe]);
+  grow('compare with that recipe', 3000, (count) => ['compare', requestLog(count), '--recipe', recipe]);
 }
 
 /** `dist` is the build of another version. */

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command, Option } from 'commander';
 import {
   changeText,
@@ -31,6 +32,8 @@ export const compareCommand = withCommonOptions(new Command('compare'))
   .option('--project <turns>', 'first lengthen the conversation to this many turns, by repeating its own', wholeNumber)
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
+    // Each replay leaves garbage, and Node.js would let the heap grow to several times what is in use before clearing it.
+    setFlagsFromString('--heap-growing-percent=20');
     const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
     const { comparison, ttls, fidelity, skipped } = await withProgress((watch) =>

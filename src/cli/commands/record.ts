@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import { countOf } from '../../core';
 import { LogWriter } from '../../node/log-writer';
 import { checkIsLog, checkIsWritable } from '../../node/proxy/check-log';
-import { type ProxyListener, startProxy } from '../../node/proxy/proxy';
+import type { ProxyListener } from '../../node/proxy/proxy';
 import { type Ending, runCommand } from '../../node/proxy/run-command';
 import { parseUpstream } from '../../node/proxy/upstream';
 import { inPlainWords } from '../../node/system-error';
@@ -57,6 +57,8 @@ export const recordCommand = new Command('record')
     const writer = new LogWriter(out, warn);
     const failures: number[] = [];
     const tell = quiet ? () => undefined : say;
+    // Loading the modules for HTTP would slow the start of every other command.
+    const { startProxy } = await import('../../node/proxy/proxy');
     const proxy = await startProxy(upstream, {
       onCall: callListenerOf(writer, traffic, tell),
       onFailure(status) {
