@@ -8,6 +8,7 @@ import { checkIsNotPacked } from './packing';
 import { rethrowInPlainWords } from './system-error';
 
 const CHUNK_BYTES = 4 << 20;
+const GLIMPSE_BYTES = 16 << 10;
 
 export async function streamText(file: string): Promise<TextStream> {
   if (isStdin(file)) {
@@ -20,19 +21,14 @@ export async function streamText(file: string): Promise<TextStream> {
   let first: Buffer = Buffer.alloc(0);
   for await (first of chunksOf(file, 0, Math.min(stats.size, SNIFF_CHARACTERS))) break;
   if (isGzipped(first)) return streamGzipped(file);
-  return { sizeBytes: stats.size, canReadAgain: true, opening: textOf(first), chunks: asUtf8(first, chunksOf(file)) };
+  return streamOf(first, chunksOf(file), stats.size, true);
 }
 
 /** Its size is not known until it has been unpacked. */
 async function streamGzipped(file: string): Promise<TextStream> {
   const unpacked = gunzipped(chunksOf(file));
   const first = await openingOf(unpacked).finally(() => unpacked.return(undefined));
-  return {
-    sizeBytes: null,
-    canReadAgain: true,
-    opening: textOf(first),
-    chunks: asUtf8(first, gunzipped(chunksOf(file))),
-  };
+  return streamOf(first, gunzipped(chunksOf(file)), null, true);
 }
 
 async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {
@@ -43,12 +39,25 @@ async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {
     yield* { [Symbol.asyncIterator]: () => rest };
   }
   if (isGzipped(first)) return streamPipe(gunzipped(all()));
-  return { sizeBytes: null, canReadAgain: false, opening: textOf(first), chunks: asUtf8(first, all()) };
+  return streamOf(first, all(), null, false);
 }
 
-function textOf(first: Buffer): string {
+function streamOf(
+  first: Buffer,
+  chunks: AsyncIterable<Buffer>,
+  sizeBytes: number | null,
+  canReadAgain: boolean,
+): TextStream {
   checkIsNotPacked(first);
-  return decode(first);
+  return {
+    sizeBytes,
+    canReadAgain,
+    glimpse: decode(first.subarray(0, GLIMPSE_BYTES)),
+    get opening() {
+      return decode(first);
+    },
+    chunks: asUtf8(first, chunks),
+  };
 }
 
 async function openingOf(rest: AsyncIterator<Buffer>): Promise<Buffer> {

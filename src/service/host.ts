@@ -57,6 +57,8 @@ export interface TextStream {
   readonly canReadAgain: boolean;
   /** The first megabyte or so, to tell the format by. `chunks` includes it. */
   readonly opening: string;
+  /** The start of `opening`. It shows most logs for what they are, and decoding the rest would slow a folder of them. */
+  readonly glimpse: string;
   /** UTF-8, cut anywhere. Read them once, and copy what you keep: the next chunk may use the same memory. */
   readonly chunks: AsyncIterable<Uint8Array>;
 }

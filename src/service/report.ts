@@ -48,10 +48,10 @@ export async function reportOn(
 /** Returns the number of broken lines. */
 async function addFile(host: Host, file: string, tally: Tally, engine: Engine, watch: Watch): Promise<number> {
   const stream = await host.files.stream(file);
-  const { opening, sizeBytes, chunks, canReadAgain } = stream;
+  const { glimpse, sizeBytes, chunks, canReadAgain } = stream;
   const { signal } = watch;
   const isSmallEnough = (sizeBytes ?? Infinity) <= MOST_BYTES_READ_TWICE;
-  if (!mayBeLog(opening, file)) {
+  if (!isJsonLines(glimpse) && !mayBeLog(stream.opening, file)) {
     const text = await (canReadAgain ? host.files.readText(file) : wholeTextOf(stream));
     return drive(addDocument(tally, file, text, engine), host, { signal });
   }

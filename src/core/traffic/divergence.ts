@@ -135,8 +135,11 @@ function valueChange(before: unknown, after: unknown, path: JsonPath, isOrdered:
 export function textChange(before: string, after: string): TextChange {
   const shorter = Math.min(before.length, after.length);
   let [startIndex, sharedEndLength] = [0, 0];
-  while (startIndex < shorter && before[startIndex] === after[startIndex]) startIndex++;
-  while (startIndex + sharedEndLength < shorter && before.at(-1 - sharedEndLength) === after.at(-1 - sharedEndLength)) {
+  while (startIndex < shorter && before.charCodeAt(startIndex) === after.charCodeAt(startIndex)) startIndex++;
+  while (
+    startIndex + sharedEndLength < shorter &&
+    before.charCodeAt(before.length - 1 - sharedEndLength) === after.charCodeAt(after.length - 1 - sharedEndLength)
+  ) {
     sharedEndLength++;
   }
   // A character such as an emoji takes two units, of which only one may differ.

@@ -81,7 +81,7 @@ export async function findLogs(
 /** A file that cannot be opened is kept, so that it is listed with its cause. */
 function mayBeTranscript(files: Files, file: string): Promise<boolean> {
   return files.stream(file).then(
-    ({ opening }) => looksLikeTranscript(opening),
+    (stream) => looksLikeTranscript(stream.glimpse) || looksLikeTranscript(stream.opening),
     () => true,
   );
 }
