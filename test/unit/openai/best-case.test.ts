@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { recommend } from '../../../src/core/experiments/compare/recommend';
 import { replay } from '../../../src/core/experiments/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
+import { finish } from '../../../src/core/work';
 import { conversation, LONG } from '../support/openai';
 import { recordingOf } from '../support/requests';
 
@@ -10,4 +12,16 @@ test.each([
 ])('a replay on %s says whether it is a best case', (model, notes) => {
   const recording = recordingOf(conversation(3, () => LONG, { model }));
   expect(replay(recording, parsePolicy('as-recorded')).notes).toEqual(notes);
+});
+
+test.each([
+  ['gpt-4o', false],
+  ['gpt-6.1-sol', true],
+])('a recipe for %s speaks of breakpoints only if the model has them', (model, hasBreakpoints) => {
+  const recording = recordingOf(conversation(5, (turn) => `Current time: 2026-12-01 09:0${turn}\n${LONG}`, { model }));
+  const { steps, reasons } = finish(recommend([{ recording }], { recallFloor: 0.9 }, {})).recipe;
+  const { detail } = steps.find(({ moves }) => moves)!;
+  expect(detail.includes('breakpoint')).toBe(hasBreakpoints);
+  expect(detail.includes('prompt_cache_breakpoint')).toBe(hasBreakpoints);
+  expect(reasons.join(' ').includes('best case')).toBe(!hasBreakpoints);
 });

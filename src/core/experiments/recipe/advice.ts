@@ -1,3 +1,4 @@
+import { BEST_CASE_REPLAY_TEXT } from '../../providers/best-case';
 import { countOf, excerptOf, formatCount, formatShare, formatUsd, listOf } from '../../wording';
 import { keptShare } from '../recall/recall';
 import { forgottenBy, isKept, type Obstacle, obstacleOf, type Requirements } from './requirements';
@@ -192,6 +193,7 @@ function caveatsOf({
   return [
     ...rejections,
     ...unmended,
+    ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),
     isTooShort && 'A single request cannot show what is sent again. Record several requests in one log.',
     questions(true).length > 0 && `This recipe loses ${probesText(questions(true))}.`,
     questions(false).length > 0 && `The traffic as recorded already loses ${probesText(questions(false))}.`,

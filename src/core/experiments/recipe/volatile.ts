@@ -1,6 +1,8 @@
 import { formatPolicy } from '../../policies/spec';
 import { blocksAt, ownTextsOf, takeText } from '../../policies/take-text';
 import { formatPatterns, type Pattern, TEXT_PLACES, type TextPlace } from '../../policies/volatile-patterns';
+import type { Markers } from '../../providers/provider';
+import { providerOf } from '../../providers/registry';
 import { type Request, textOf } from '../../transcript';
 import { excerptOf, listOf } from '../../wording';
 import type { Recording } from '../replay/recording';
@@ -14,6 +16,8 @@ export interface Volatile {
   readonly isPerCall: boolean;
   readonly example: Request;
   readonly text: string;
+  /** Those of the example's vendor. */
+  readonly markers: Markers | undefined;
 }
 
 const MOST_COMPARED_CALLS = 200;
@@ -56,7 +60,10 @@ export function findVolatile(recordings: readonly Recording[]): Volatile[] {
       const changes = compared.filter((pair) => new Set(pair.map((each) => takenFrom(each, pattern).join())).size > 1);
       const isPerCall =
         place === 'first' || place === 'last' || changes.length > compared.length * LEAST_PER_CALL_SHARE;
-      return { pattern, isPerCall, example, text: takenFrom(example, pattern)[0] as string };
+      const { markers } = providerOf(
+        (recordings[0] as Recording).engine.catalogue.resolve(example.model, example.profile),
+      );
+      return { pattern, isPerCall, example, markers, text: takenFrom(example, pattern)[0] as string };
     });
   });
 }
@@ -74,14 +81,18 @@ export function volatileProposals(found: readonly Volatile[]): Proposal[] {
   const subject = labels.length === found.length && found.length <= 2 ? listOf(labels) : 'the changing text';
   const isTorn = found.some(({ pattern }) => 'label' in pattern && /^["<]/.test(pattern.label));
   const caution = isTorn ? ['A field leaves its XML or JSON block, so check any rule that speaks of that block.'] : [];
-  const keeping =
-    values.perCall === '' ? [] : ['In later requests, leave what came after that breakpoint out of the history.'];
+  const perCall = found.find(({ isPerCall }) => isPerCall);
+  const marking = perCall?.markers?.trailingText ?? [];
+  const late = perCall?.markers ? 'what came after that breakpoint' : 'the text that you moved there';
+  const keeping = perCall ? [`In later requests, leave ${late} out of the history.`] : [];
   return [
     {
       ...repair(
         `Move ${subject} behind the cached text`,
         formatPolicy([{ name: 'move-volatile', values }]),
-        ['When this text changes, everything after it is paid for again.', ...edits, ...keeping, ...caution].join(' '),
+        ['When this text changes, everything after it is paid for again.', ...edits, marking, ...keeping, ...caution]
+          .flat()
+          .join(' '),
       ),
       moves,
       range: moves[0]?.range,
@@ -98,7 +109,7 @@ function nameOf(pattern: Pattern): string {
   return before === '' ? `the text after "${after}"` : `the text before "${before}"`;
 }
 
-function movedTextOf({ pattern, isPerCall, example, text: taken }: Volatile): MovedText {
+function movedTextOf({ pattern, isPerCall, example, markers, text: taken }: Volatile): MovedText {
   const blocks = blocksAt(example, pattern.place);
   const text = pattern.place === 'tools' ? taken.replace(/^[^:]*: /, '') : taken;
   const texts = ownTextsOf(blocks);
@@ -115,7 +126,7 @@ function movedTextOf({ pattern, isPerCall, example, text: taken }: Volatile): Mo
     text: shown(text),
     from: PLACE_NAMES[pattern.place],
     to: isPerCall
-      ? 'the end of the last user message, after the last breakpoint'
+      ? `the end of the last user message${markers ? ', after the last breakpoint' : ''}`
       : 'a block of its own at the end of the system prompt',
     before: endOf(earlier) + shown(text) + startOf(later),
     after: `${last ? `${endOf(textOf(last))}\n` : ''}${shown(taken)}`,
