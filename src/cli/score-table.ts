@@ -1,20 +1,14 @@
 import {
+  boundedCostText,
   changeText,
-  costText,
   formatCompact,
   formatShare,
-  formatUsd,
   hitRate,
   type PolicyScore,
   recallText,
   summariesText,
 } from '../core';
 import { numeric, table } from './output';
-
-/** Where only some calls have a price, what those cost. */
-export function costOrLeastText(score: PolicyScore): string {
-  return score.leastCostUsd === undefined ? costText(score) : `over ${formatUsd(score.leastCostUsd)}`;
-}
 
 export function scoreTable(rows: readonly { name: string; score: PolicyScore }[], baseline: PolicyScore): string {
   return table(
@@ -24,7 +18,7 @@ export function scoreTable(rows: readonly { name: string; score: PolicyScore }[]
     ],
     rows.map(({ name, score }) => [
       name,
-      costOrLeastText(score),
+      boundedCostText(score),
       changeText(score, baseline),
       formatShare(hitRate(score.usage)),
       String(score.cacheBreaks),

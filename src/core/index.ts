@@ -4,6 +4,7 @@ export { parseProbes, probeFileOf } from './config/probe-file';
 export { SettingsError } from './config/versioned-file';
 export type { PolicyScore } from './experiments/compare/compare';
 export {
+  boundedCostText,
   changeText,
   costText,
   describeScore,

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import {
+  boundedCostText,
   changeText,
   formatCompact,
   formatCount,
@@ -11,7 +12,6 @@ import {
   summariesText,
 } from '../../src/core';
 import type { CompareView, NamedScore } from '../../src/service/preview/views';
-import { boundedCostText } from '../cost-text';
 import { Span, trendOf } from '../parts';
 import { PolicyName } from '../policy-name';
 import { type Column, Table } from '../table';

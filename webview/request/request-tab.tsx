@@ -1,10 +1,9 @@
 import type { VNode } from 'preact';
-import { changeText, formatCompact, formatShare, formatUsd } from '../../src/core';
+import { boundedCostText, changeText, formatCompact, formatShare, formatUsd } from '../../src/core';
 import { isAsRecorded, isBase } from '../../src/service/preview/as-recorded';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { Overview } from '../../src/service/preview/views';
 import { LinkButton } from '../controls';
-import { boundedCostText } from '../cost-text';
 import { act, useQuery } from '../host';
 import { Figure, Notice, trendOf } from '../parts';
 import { useShipping } from '../shipping';

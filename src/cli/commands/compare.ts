@@ -1,6 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command, Option } from 'commander';
 import {
+  boundedCostText,
   changeText,
   countOf,
   describeScore,
@@ -15,7 +16,7 @@ import {
 import { comparePaths } from '../../service/compare';
 import { collect, type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printJson, printSkipped, showInterim, styled, withProgress } from '../output';
-import { costOrLeastText, scoreTable } from '../score-table';
+import { scoreTable } from '../score-table';
 
 interface CompareOptions extends CommonOptions {
   readonly policy?: string[];
@@ -38,7 +39,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
     const { comparison, ttls, fidelity, skipped } = await withProgress((watch) =>
       comparePaths(workspaceOf(flags), question, watch, (score, baseline) =>
-        showInterim(`${policyName(score.spec)}  ${costOrLeastText(score)}  ${changeText(score, baseline)}`),
+        showInterim(`${policyName(score.spec)}  ${boundedCostText(score)}  ${changeText(score, baseline)}`),
       ),
     );
     printSkipped(skipped);

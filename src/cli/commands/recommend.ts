@@ -1,6 +1,7 @@
 import { rename, stat, writeFile } from 'node:fs/promises';
 import { Command } from 'commander';
 import {
+  boundedCostText,
   type Advice,
   type Candidate,
   describeScore,
@@ -18,7 +19,7 @@ import { loadRecipe } from '../../service/files/replay-inputs';
 import { recommendForPaths } from '../../service/recommend';
 import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printError, printJson, printSkipped, styled, withProgress } from '../output';
-import { costOrLeastText, scoreTable } from '../score-table';
+import { scoreTable } from '../score-table';
 
 interface RecommendOptions extends CommonOptions {
   readonly recallFloor: number;
@@ -111,8 +112,8 @@ function printRecommendation({ recipe, best, baseline, candidates }: Recommendat
   const { headline, steps, further, reasons } = recipe;
   print(styled('bold', headline));
   if (best) {
-    const after = steps.length > 0 ? `, and ${costOrLeastText(best.score)} with this recipe` : '';
-    print(`Input costs ${costOrLeastText(baseline.score)} as recorded${after}.`);
+    const after = steps.length > 0 ? `, and ${boundedCostText(best.score)} with this recipe` : '';
+    print(`Input costs ${boundedCostText(baseline.score)} as recorded${after}.`);
   }
   const sections = [...steps.map(stepLines), further.map(({ text }) => plain(text)), reasons.map(plain)];
   if (options.candidates) {

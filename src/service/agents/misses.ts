@@ -2,16 +2,17 @@ import { type Group, groupBy } from '../../core/group-by';
 import { changedTextOfMiss } from '../../core/locate/changed-text';
 import { ReadError } from '../../core/readers/read-error';
 import { rangeOfPlace } from '../../core/rules/lint';
-import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
+import { describeChange } from '../../core/rules/describe-change';
+import { placeOfMiss } from '../../core/rules/miss-report';
 import type { Analysis } from '../../core/traffic/analyze';
 import { sumKnown, totalUsd } from '../../core/traffic/bill';
 import { leadText } from '../../core/traffic/lead';
-import { type Miss, remedyOf } from '../../core/traffic/miss';
 import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
 import { caveatsText, spendText } from '../../core/traffic/report/sentences';
 import type { FolderReport } from '../../core/traffic/report/summary';
 import type { Step } from '../../core/traffic/step';
 import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import { remedyOfShare, type WasteShare, wasteSharesOf } from '../../core/traffic/waste-shares';
 import { countOf, formatUsd } from '../../core/wording';
 import { analysisOf, unpricedTextOf } from '../analyze';
 import { FileError } from '../files/file-error';
@@ -20,14 +21,8 @@ import { reportOn } from '../report';
 import { type Answer, type Asking, type Item, placeText, skippedNotes } from './answer';
 import { quoted, Refusal } from './quoting';
 
-/** What one cause cost in one request. */
-interface Waste {
+interface Waste extends WasteShare {
   readonly step: Step;
-  readonly cause: WasteCause;
-  readonly missedTokens: number;
-  readonly costUsd: number | null;
-  /** As if this were its only cause. Absent for what was sent again with no caching. */
-  readonly miss?: Miss;
 }
 
 const MOST_NAMED_CAUSES = 5;
@@ -81,17 +76,7 @@ async function missesOfFile(asking: Asking, analysis: Analysis): Promise<Answer>
 
 /** The dearest first. A cause is split by its lead or its setting, since each has a remedy of its own. */
 function wasteByCause(steps: readonly Step[]): Group<Waste>[] {
-  const all = steps.flatMap((step): Waste[] => {
-    const { miss, uncachedRepeat: repeat } = step;
-    const shares = (miss?.causes ?? []).map((share, rank) => ({
-      step,
-      ...share,
-      miss: miss && { ...miss, divergence: undefined, ...share, lead: rank === 0 ? miss.lead : undefined },
-    }));
-    return repeat
-      ? [...shares, { step, cause: 'not-cached', missedTokens: repeat.tokens, costUsd: repeat.costUsd }]
-      : shares;
-  });
+  const all = steps.flatMap((step) => wasteSharesOf(step).map((share): Waste => ({ ...share, step })));
   const keyOf = ({ cause, miss }: Waste): string =>
     [cause, miss?.lead?.kind, cause !== 'ttl-expired' && miss?.divergence?.setting?.after.name].join();
   const rankOf = (group: Group<Waste>): number => (group[0].cause === 'compaction' ? -Infinity : (costOf(group) ?? 0));
@@ -111,7 +96,8 @@ function causeText(cause: WasteCause, requests: number, tokens: number, costUsd:
 }
 
 function itemOf(asking: Asking, file: string, group: Group<Waste>, format: string): Item {
-  const { step, cause, miss } = group.reduce((most, each) => (each.missedTokens > most.missedTokens ? each : most));
+  const largest = group.reduce((most, each) => (each.missedTokens > most.missedTokens ? each : most));
+  const { step, cause, miss } = largest;
   const { start } = rangeOfPlace(miss ? placeOfMiss(step, miss) : { request: step, path: [] });
   const said = [miss && describeChange(miss), miss?.lead && leadText(miss.lead)].filter(Boolean).join('. ');
   const changedText = miss && changedTextOfMiss(miss);
@@ -119,7 +105,7 @@ function itemOf(asking: Asking, file: string, group: Group<Waste>, format: strin
     lines: [
       causeText(cause, group.length, tokensOf(group), costOf(group)),
       `Largest in request ${step.index}, at ${placeText(asking, file, start.line)}${said && ` ${quoted(said)}`}`,
-      `Remedy: ${miss ? remedyOf(miss.cause, miss, format) : WASTE_CAUSES[cause].remedy}`,
+      `Remedy: ${remedyOfShare(largest, format)}`,
     ],
     changedTexts: changedText ? [changedText] : [],
   };

@@ -1,9 +1,11 @@
 import { rangeOfPlace } from '../../core/rules/lint';
-import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
+import { describeChange } from '../../core/rules/describe-change';
+import { placeOfMiss } from '../../core/rules/miss-report';
 import { type Miss, type MissSummary, remedyOf } from '../../core/traffic/miss';
 import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
 import type { Step } from '../../core/traffic/step';
 import type { UncachedRepeat } from '../../core/traffic/uncached-repeat';
+import { wasteSharesOf } from '../../core/traffic/waste-shares';
 import { toPointer } from '../../core/transcript';
 
 /** Tokens that one request paid for again, for one cause. */
@@ -42,8 +44,8 @@ export function wasteOf(step: Step, format = '', { miss, uncachedRepeat }: Verdi
   };
   const shares = miss?.cause === 'compaction' ? [] : (miss?.causes ?? []);
   const missed = shares.map(({ cause, missedTokens, costUsd }) => {
-    const own = step.miss?.causes.find((share) => share.cause === cause);
-    return describe(cause, missedTokens, costUsd, own && step.miss && { ...step.miss, ...own });
+    const own = wasteSharesOf(step).find((share) => share.cause === cause);
+    return describe(cause, missedTokens, costUsd, own?.miss);
   });
   return uncachedRepeat ? [...missed, describe('not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd)] : missed;
 }

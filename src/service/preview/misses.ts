@@ -3,15 +3,17 @@ import { groupBy } from '../../core/group-by';
 import { changedTextOfMiss } from '../../core/locate/changed-text';
 import type { Slot } from '../../core/providers/slot';
 import { rangeOfPlace } from '../../core/rules/lint';
-import { describeChange, placeOfMiss } from '../../core/rules/miss-report';
+import { describeChange } from '../../core/rules/describe-change';
+import { placeOfMiss } from '../../core/rules/miss-report';
 import { sumKnown } from '../../core/traffic/bill';
 import { type Divergence, textChange } from '../../core/traffic/divergence';
 import { leadText } from '../../core/traffic/lead';
-import { type Miss, remedyOf } from '../../core/traffic/miss';
+import type { Miss } from '../../core/traffic/miss';
 import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
 import { placeOfSlot } from '../../core/traffic/spans';
 import type { Step } from '../../core/traffic/step';
 import { totalsOf } from '../../core/traffic/totals';
+import { remedyOfShare, wasteSharesOf } from '../../core/traffic/waste-shares';
 import { asString, hasBody, textOf } from '../../core/transcript';
 import type { Session } from './session';
 import type { MissDetail, MissesView, MissRow } from './views';
@@ -57,23 +59,21 @@ function costOf(shares: readonly Share[]): number | null {
   return sumKnown(shares.map(({ costUsd }) => costUsd));
 }
 
-/** A miss is booked under each of its causes by that cause's share, as the report books it. */
-function sharesOf({ index, miss, uncachedRepeat }: Step, format: string): Share[] {
-  const shares: Share[] = (miss?.causes ?? []).map((share, rank, causes) => ({
-    index,
-    cause: share.cause,
-    missedTokens: share.missedTokens,
-    costUsd: share.costUsd,
-    serverReason: miss?.serverReason,
-    change: describeChange({ ...(miss as Miss), ...share }),
-    remedy: remedyOf(share.cause, miss as Miss, format),
-    lead: rank === 0 && miss?.lead ? leadText(miss.lead) : undefined,
-    otherCauses: causes.filter((other) => other !== share).map(({ cause }) => WASTE_CAUSES[cause].title),
-  }));
-  if (!uncachedRepeat) return shares;
-  const { tokens: missedTokens, costUsd } = uncachedRepeat;
-  const { remedy } = WASTE_CAUSES['not-cached'];
-  return [...shares, { index, cause: 'not-cached', missedTokens, costUsd, remedy, otherCauses: [] }];
+function sharesOf(step: Step, format: string): Share[] {
+  return wasteSharesOf(step).map((share, rank) => {
+    const { cause, missedTokens, costUsd, miss } = share;
+    return {
+      index: step.index,
+      cause,
+      missedTokens,
+      costUsd,
+      serverReason: miss?.serverReason,
+      change: miss && describeChange(miss),
+      remedy: remedyOfShare(share, format),
+      lead: miss?.lead && leadText(miss.lead),
+      otherCauses: (miss?.causes ?? []).toSpliced(rank, 1).map((other) => WASTE_CAUSES[other.cause].title),
+    };
+  });
 }
 
 export function missDetailOf({ recording }: Session, { index, cause }: { index: number; cause: string }): MissDetail {

@@ -56,6 +56,11 @@ export function costText({ costUsd, stepwiseCostUsd }: Pick<PolicyScore, 'costUs
   return [...new Set(ends.map(formatUsd))].join(' to ');
 }
 
+/** A cost, or its lower bound where only some calls have a price. */
+export function boundedCostText(score: Pick<PolicyScore, 'costUsd' | 'stepwiseCostUsd' | 'leastCostUsd'>): string {
+  return score.leastCostUsd === undefined ? costText(score) : `over ${formatUsd(score.leastCostUsd)}`;
+}
+
 /** A range where a summary may or may not hold the evidence. */
 export function recallText({ recall }: { recall: Omit<Recall, 'results'> | null }): string {
   return recall ? [...new Set([false, true].map((trusts) => formatShare(keptShare(recall, trusts))))].join(' to ') : '';

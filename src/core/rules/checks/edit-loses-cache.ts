@@ -5,7 +5,8 @@ import type { Miss } from '../../traffic/miss';
 import { MISS_CAUSES } from '../../traffic/miss-cause';
 import { countOf, formatCount, formatUsd, listOf } from '../../wording';
 import { fixesForMiss } from '../fixes/misses';
-import { describeChange, placeOfMiss } from '../miss-report';
+import { describeChange } from '../describe-change';
+import { placeOfMiss } from '../miss-report';
 import type { Rule } from '../rule';
 
 export const editLosesCache: Rule = {
