@@ -79,8 +79,8 @@ const trace = 'claude-trace/claude-code-traffic.jsonl';
 const misses = requestsIn(trace).flatMap(({ miss }, index) =>
   miss ? [[linesOf(trace)[index].request.body.tools.length, miss.cause]] : [],
 );
-assert.deepEqual(misses, [[1, 'tools-changed']]);
-console.log('claude-trace: one miss, at the call that sends one tool');
+assert.deepEqual(misses, [[1, 'compaction']]);
+console.log('claude-trace: one miss, at the call that asks for a summary and sends one tool');
 
 const logs = readdirSync(inCorpus('claude-code')).filter((name) => name.endsWith('.jsonl'));
 let judged = 0;
