@@ -41,7 +41,15 @@ try {
   const unknown = positionals.find((name) => !names.includes(name));
   if (unknown) throw new Error(`There is no benchmark "${unknown}". Choose from ${names.join(', ')}.`);
   runNode(['esbuild.mjs']);
-  for (const name of positionals.length > 0 ? positionals : names) await BENCHMARKS[name]();
+  for (const name of positionals.length > 0 ? positionals : names) {
+    try {
+      await BENCHMARKS[name]();
+    } catch (error) {
+      // The others are still worth their minutes.
+      console.error(`BROKE ${name}:`, error);
+      process.exitCode = 1;
+    }
+  }
 } finally {
   removeFolder(home);
 }
