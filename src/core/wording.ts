@@ -1,15 +1,21 @@
-const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
-const CENTS = new Intl.NumberFormat('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 });
-const SMALL = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2, minimumSignificantDigits: 2 });
-const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
+/** Loading a locale is a tenth of a command's start-up, so it waits until a number is written. */
+function numberFormat(options: Intl.NumberFormatOptions): (value: number) => string {
+  let format: Intl.NumberFormat | undefined;
+  return (value) => (format ??= new Intl.NumberFormat('en-US', options)).format(value);
+}
+
+const whole = numberFormat({ maximumFractionDigits: 0 });
+const cents = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const small = numberFormat({ maximumSignificantDigits: 2, minimumSignificantDigits: 2 });
+const compact = numberFormat({ notation: 'compact', maximumSignificantDigits: 3 });
 
 export function formatCount(count: number): string {
-  return WHOLE.format(count);
+  return whole(count);
 }
 
 /** 14.2k */
 export function formatCompact(count: number): string {
-  return COMPACT.format(count).replace('K', 'k');
+  return compact(count).replace('K', 'k');
 }
 
 /** Keeps two significant digits under ten cents, where most single requests are. */
@@ -18,7 +24,7 @@ export function formatUsd(usd: number | null): string {
   const size = Math.abs(usd);
   // Adding fractions leaves a remainder where the true sum is zero.
   if (size <= 1e-9) return '$0.00';
-  return `${usd < 0 ? '-' : ''}$${(size < 0.1 ? SMALL : CENTS).format(size)}`;
+  return `${usd < 0 ? '-' : ''}$${size < 0.1 ? small(size) : cents(size)}`;
 }
 
 /** Never rounds up to 100% or down to 0%. */

@@ -1,5 +1,5 @@
 import { createReadStream, fstatSync } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { type FileReadResult, open, stat } from 'node:fs/promises';
 import { SNIFF_CHARACTERS } from '../core';
 import { isStdin, type TextStream } from '../service/host';
 import { decode, encodingOf } from './encoding';
@@ -71,15 +71,25 @@ async function openingOf(rest: AsyncIterator<Buffer>): Promise<Buffer> {
   return Buffer.concat(pieces);
 }
 
-/** Each chunk reuses the memory of the one before, so copy what you keep. The file is open only while they are being read. */
+/**
+ * The next chunk is read while this one is used, and their memory is reused, so copy what you keep. The file is open
+ * only while they are being read.
+ */
 export async function* chunksOf(file: string, startByte = 0, chunkBytes = CHUNK_BYTES): AsyncGenerator<Buffer> {
   const handle = await open(file).catch(rethrowInPlainWords);
+  const buffers = [Buffer.allocUnsafe(chunkBytes), Buffer.allocUnsafe(chunkBytes)];
+  const readAt = (position: number): Promise<FileReadResult<Buffer>> => {
+    const reading = handle.read(buffers.reverse()[0] as Buffer, 0, chunkBytes, position);
+    // A failure is thrown where the chunk is awaited, which a caller that stops early never reaches.
+    reading.catch(() => undefined);
+    return reading;
+  };
   try {
-    const buffer = Buffer.allocUnsafe(chunkBytes);
-    for (let position = startByte; ;) {
-      const { bytesRead } = await handle.read(buffer, 0, chunkBytes, position).catch(rethrowInPlainWords);
+    for (let position = startByte, next = readAt(position); ;) {
+      const { buffer, bytesRead } = await next.catch(rethrowInPlainWords);
       if (bytesRead === 0) return;
       position += bytesRead;
+      next = readAt(position);
       yield buffer.subarray(0, bytesRead);
     }
   } finally {
