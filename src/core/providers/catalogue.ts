@@ -12,6 +12,11 @@ const CLAUDE_NAME = /claude|opus|sonnet|haiku|fable|mythos/;
 const OTHER_NAME = /^o\d|gpt|codex|gemini|gemma|llama|mi[sx]tral|deepseek|qwen|grok|kimi|glm|nova|command/;
 const NEWEST_GENERATION = Math.max(...CLAUDE_MODELS.map((facts) => facts.generation));
 
+/** Whether a model's id, as any gateway writes it, is one of Claude's. */
+export function namesClaude(written: string): boolean {
+  return CLAUDE_NAME.test(written.toLowerCase());
+}
+
 const OTHER_LISTS: readonly ModelList[] = [OPENAI_MODELS, GEMINI_MODELS];
 export const KNOWN_MODELS: readonly ModelFacts[] = [
   ...CLAUDE_MODELS,

@@ -24,10 +24,15 @@ export function isMessagesBody(request: BodyStep): boolean {
   return dialect === undefined ? !isSavedChat(request) : dialect === 'anthropic-messages';
 }
 
-/** Runs checks on the bodies that reach the API as written. A gateway or framework may mend the others on the way. */
+/** A gateway or a framework may mend a body of any other shape on the way. */
+export function isSentAsWritten(request: BodyStep): boolean {
+  return isMessagesBody(request) || isConverse(request);
+}
+
+/** A rule that runs these checks on each body that reaches the API as written. */
 export function eachSentBody(...checks: readonly Check[]): Rule['check'] {
   return eachRequest('unproven', function* (request, context) {
-    if (isMessagesBody(request) || isConverse(request)) for (const check of checks) yield* check(request, context);
+    if (isSentAsWritten(request)) for (const check of checks) yield* check(request, context);
   });
 }
 
@@ -71,7 +76,9 @@ export function repeatsAmong<Item>(items: readonly Item[], keyOf: (item: Item) =
   const seen = new Set<unknown>();
   return items.filter((item) => {
     const key = keyOf(item);
-    return key !== undefined && seen.size === seen.add(key).size;
+    const isRepeat = key !== undefined && seen.has(key);
+    seen.add(key);
+    return isRepeat;
   });
 }
 

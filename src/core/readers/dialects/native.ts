@@ -1,3 +1,4 @@
+import { namesClaude } from '../../providers/catalogue';
 import {
   asObject,
   type Block,
@@ -20,7 +21,7 @@ export interface Holder extends NativeBlock {
 }
 
 export function defaultTtlIn(body: JsonObject): Ttl | undefined {
-  if (typeof body.model === 'string' && /claude/i.test(body.model)) return undefined;
+  if (typeof body.model === 'string' && namesClaude(body.model)) return undefined;
   return ttlNamed(asObject(body.prompt_cache_options).ttl);
 }
 

@@ -15,7 +15,7 @@ import { fixOf, removeValues, replaceValue } from '../fixes/json-edits';
 import { handBackMarkers } from '../fixes/markers';
 import { eachRequest, type Report, type Rule } from '../rule';
 import { atBlock, atMessage, locatedIn } from '../runs';
-import { isConverse, isMessagesBody } from '../sent';
+import { isSentAsWritten } from '../sent';
 
 const isEmptyText = (block: Block): boolean => block.type === 'text' && textOf(block) === '';
 
@@ -28,7 +28,7 @@ export const emptyContent: Rule = {
   check: eachRequest('unproven', function* (request) {
     yield* emptySystemBlocks(request);
     for (const node of nodesOf(request.layout.request.history)) {
-      if (isMessagesBody(request) || isConverse(request)) yield* blankContent(request, node);
+      if (isSentAsWritten(request)) yield* blankContent(request, node);
       yield* emptyMessageContent(request, node);
     }
   }),
