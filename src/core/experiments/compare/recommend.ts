@@ -51,7 +51,7 @@ export interface Recommendation {
 const LEAST_SAVING_SHARE = 0.02;
 // A step that saves less than this share of the whole saving has only moved a few tokens.
 const NEGLIGIBLE_SHARE = 0.002;
-// A trim that does not meet the requirements is mentioned only if it saves this much a request, or this share.
+// Trims that do not meet the requirements are mentioned only if the best saves this much a request, or this share.
 const NOTABLE_TRIM = { usdPerRequest: 0.001, share: 0.25 };
 const EXPECTED_TRIALS = { repairs: 20, trims: 50 };
 
@@ -133,7 +133,10 @@ export function* recommend(
   };
 }
 
-/** Of each kind of trim that would save notably more than the chosen steps, the one that forgets least. */
+/**
+ * Of each kind of trim that can save notably more than the chosen steps, the size that forgets least. That size need not
+ * be notable itself: asking so would only ever offer the harshest.
+ */
 function furtherTrims(
   { recordings }: Search,
   { trimmed }: Found,
@@ -142,15 +145,14 @@ function furtherTrims(
 ): Trial[] {
   const requestCount = recordings.reduce((sum, { recorded }) => sum + recorded.length, 0);
   const notableUsd = Math.min(requestCount * NOTABLE_TRIM.usdPerRequest, chosen.usd * NOTABLE_TRIM.share);
-  const leastSavingUsd = Math.max(baseline.usd * LEAST_SAVING_SHARE, notableUsd);
+  const leastSavingUsd = baseline.usd * LEAST_SAVING_SHARE;
   const savesEnough = (trial: Trial): boolean =>
     trial.fits && obstacleOf(trial, baseline, requirements) !== 'unpriced' && chosen.usd - trial.usd > leastSavingUsd;
   const lossOf = (trial: Trial): number => forgottenBy(trial, chosen, requirements).length;
-  return trimmed.flatMap((kind) =>
-    byCost(kind.filter(savesEnough))
-      .sort((a, b) => lossOf(a) - lossOf(b))
-      .slice(0, 1),
-  );
+  return trimmed
+    .map((kind) => byCost(kind.filter(savesEnough)))
+    .filter(([cheapest]) => cheapest && chosen.usd - cheapest.usd > notableUsd)
+    .flatMap((sizes) => sizes.toSorted((a, b) => lossOf(a) - lossOf(b)).slice(0, 1));
 }
 
 /** Trials that differ only in the details of a repair have one name. The first of them stands for the rest. */
