@@ -35,6 +35,7 @@ test('a breakpoint has a hover, a lens and a mark in the gutter', async () => {
 
 test('typing before a breakpoint warns in the text and in the preview, and undo clears it', async () => {
   await editor().runCommand('Prefix Lens: Preview Trims');
+  await editor().webview().getByRole('tab', { name: 'Request' }).click();
   await expect.poll(preview).toContain('Breakpoint 1');
   await editor().openFile('request.json');
   await editor().goTo(lineOf("This week's notes"), 18);
