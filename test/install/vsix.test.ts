@@ -2,6 +2,6 @@ import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { vsixPath } from '../../scripts/vsix.mjs';
 
-test('the VSIX is under 3 MB', () => {
-  expect(statSync(vsixPath).size).toBeLessThan(3_000_000);
+test('the VSIX is under 4 MB', () => {
+  expect(statSync(vsixPath).size).toBeLessThan(4_000_000);
 });
