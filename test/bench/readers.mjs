@@ -10,6 +10,8 @@ const COPIES = [50, 500];
 /** Growth with the square of the input would be 100. A small input also gains from the processor's caches. */
 const MOST_GROWTH = 20;
 const ID_KEY = /(^|_)(id|uuid)$|[a-z](Id|ID|Uuid)$/;
+/** Some formats keep it under `id`. A new model for each copy would need a layout of its own. */
+const MODEL_ID = /^claude-/;
 const PARENT_KEY = /^parent(Id|Uuid)$/;
 
 /** Repeats records under ids of their own. In a tree of lines, each copy goes on from the one before. */
@@ -19,7 +21,7 @@ function repeated(records, copies) {
     JSON.stringify(records, (key, value) => {
       if (value === null && copy > 0 && PARENT_KEY.test(key)) return `${lastId}-${copy - 1}`;
       const isOwnId = typeof value === 'string' && ID_KEY.test(key) && !/model|provider|session|trace/i.test(key);
-      return isOwnId ? `${value}-${copy}` : value;
+      return isOwnId && !MODEL_ID.test(value) ? `${value}-${copy}` : value;
     });
   return Array.from({ length: copies }, (_, copy) => JSON.parse(copyOf(copy))).flat();
 }

@@ -113,8 +113,10 @@ test('a miss shows its first differing block, character by character', async () 
 test('a comparison stops when it is cancelled', async () => {
   const controller = new AbortController();
   const context = { signal: controller.signal, onProgress: () => controller.abort(new Error('Cancelled.')) };
+  // The real host tells of progress only after some time, which so small a job may not take.
+  const host = Object.assign(emptyHost(), { isDueToYield: () => true });
   await expect(
-    queriesOf(sessionOf(chat(5))).compare({ scenario: AS_RECORDED, extraSpecs: [] }, context),
+    queriesOf(sessionOf(chat(5), undefined, host)).compare({ scenario: AS_RECORDED, extraSpecs: [] }, context),
   ).rejects.toThrow('Cancelled');
 });
 
