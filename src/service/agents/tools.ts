@@ -1,5 +1,6 @@
 // The tools for coding agents. The MCP server and the editor both serve these, and add nothing to them.
 import * as z from 'zod/mini';
+import { described } from '../../core/config/config';
 import { messageOf } from '../errors';
 import { FileError, inFile } from '../files/file-error';
 import { type Host, isStdin } from '../host';
@@ -35,10 +36,6 @@ export interface ToolResult {
 interface Tool extends Omit<ToolDescription, 'inputSchema'> {
   readonly schema: z.ZodMiniType;
   readonly answer: (asking: Asking, input: never) => Promise<Answer>;
-}
-
-function described<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
-  return schema.check(z.describe(description));
 }
 
 const LOGS = 'A log of requests, or a folder of logs.';

@@ -43,8 +43,9 @@ export function wasteOf(step: Step, format = '', { miss, uncachedRepeat }: Verdi
     };
   };
   const shares = miss?.cause === 'compaction' ? [] : (miss?.causes ?? []);
+  const ownShares = wasteSharesOf(step);
   const missed = shares.map(({ cause, missedTokens, costUsd }) => {
-    const own = wasteSharesOf(step).find((share) => share.cause === cause);
+    const own = ownShares.find((share) => share.cause === cause);
     return describe(cause, missedTokens, costUsd, own?.miss);
   });
   return uncachedRepeat ? [...missed, describe('not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd)] : missed;
