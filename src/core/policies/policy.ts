@@ -11,6 +11,8 @@ export interface Draft {
   readonly notes: readonly string[];
   /** The model calls that this request depends on. Later requests repeat them; each is made once. */
   readonly calls: readonly SideCall[];
+  /** Why the request goes out as it came although the policy would have changed it, as a sentence. */
+  readonly refusal?: string;
 }
 
 /** A model call that writes a summary or a state block. */
