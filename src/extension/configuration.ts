@@ -2,7 +2,9 @@ import * as vscode from 'vscode';
 import { CONFIG_FILE_NAME, KNOWN_MODELS, SettingsError, withSetting } from '../core';
 import { nodeFiles } from '../node/files';
 import { FileError } from '../service/files/file-error';
+import { CONFIGURATION, type FileKind } from '../service/files/file-kinds';
 import { Project, Projects } from '../service/files/project';
+import { saveFile, textToKeep } from '../service/files/save-file';
 import { toRange } from './ui';
 
 /** The configuration files of the workspace. A broken one is reported at its line, and counts as empty. */
@@ -48,7 +50,7 @@ export class Configuration implements vscode.Disposable {
     )?.uri;
     const target = file ? vscode.Uri.file(file) : folder && vscode.Uri.joinPath(folder, CONFIG_FILE_NAME);
     if (!target) throw new Error(`Put a ${CONFIG_FILE_NAME} in a folder above this file first.`);
-    await changeSetting(target, ['models', model, 'treatAs'], picked.description);
+    await changeSetting(target, CONFIGURATION, ['models', model, 'treatAs'], picked.description);
     this.reload(target);
   }
 
@@ -64,23 +66,16 @@ export class Configuration implements vscode.Disposable {
   }
 }
 
-/** Sets one value in a versioned file, which it makes if need be. It goes through the editor, to keep unsaved edits. */
+/** Sets one value in a versioned file, which it makes if need be. */
 export async function changeSetting(
   uri: vscode.Uri,
+  kind: FileKind,
   path: readonly (string | number)[],
   value: unknown,
-): Promise<vscode.TextDocument> {
-  const creation = new vscode.WorkspaceEdit();
-  creation.createFile(uri, { ignoreIfExists: true });
-  await vscode.workspace.applyEdit(creation);
-  const document = await vscode.workspace.openTextDocument(uri);
-  const edit = new vscode.WorkspaceEdit();
-  edit.replace(
-    uri,
-    new vscode.Range(0, 0, document.lineCount, 0),
-    withSetting(document.getText() || undefined, path, value),
-  );
-  if (!(await vscode.workspace.applyEdit(edit)) || !(await document.save()))
-    throw new Error(`${uri.fsPath} could not be written.`);
-  return document;
+): Promise<void> {
+  const file = uri.fsPath;
+  // The user's unsaved edits are the editor's to write, and would conflict with a file that changed under them.
+  const edited = vscode.workspace.textDocuments.find((open) => open.isDirty && open.uri.toString() === uri.toString());
+  if (edited && !(await edited.save())) throw new Error(`${file} could not be written.`);
+  await saveFile(nodeFiles, file, kind, withSetting(await textToKeep(nodeFiles, file, kind), path, value));
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { excerptOf, parseProbes, probeFileOf } from '../core';
+import { excerptOf, probeFileOf } from '../core';
+import { PROBES } from '../service/files/file-kinds';
 import { changeSetting } from './configuration';
 import { command, inform } from './ui';
 
@@ -40,12 +41,7 @@ async function addProbe(): Promise<void> {
   const question = await ask('A question that these words answer');
   const answer = question && (await ask('Words that a right answer contains', evidence));
   if (!answer) return;
-  // A broken file is for the user to mend, not for us to write into.
-  await vscode.workspace.openTextDocument(uri).then(
-    (document) => parseProbes(document.getText()),
-    () => undefined,
-  );
-  await changeSetting(uri, ['probes', -1], { question, evidence, answer });
+  await changeSetting(uri, PROBES, ['probes', -1], { question, evidence, answer });
   void inform(`Added to ${vscode.workspace.asRelativePath(uri)}. The Recall tab of the preview scores it.`);
 }
 

@@ -98,7 +98,10 @@ function confinedFiles(gate: Gate): Files {
     readText: async (file) => nodeFiles.readText(gate.admit(file)),
     stream: async (file) => nodeFiles.stream(gate.admit(file)),
     follow: (file) => nodeFiles.follow(gate.admit(file)),
+    isStored: (file) => nodeFiles.isStored(gate.admit(file)),
+    write: refuse,
     rewrite: refuse,
+    append: refuse,
   };
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { readdir, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { checkSize, wholeTextOf } from '../service/files/read-file';
 import { type Files, isStdin } from '../service/host';
@@ -9,6 +9,7 @@ import { isGzipped } from './gzip';
 import { checkIsNotPacked } from './packing';
 import { streamText } from './stream-text';
 import { rethrowInPlainWords } from './system-error';
+import { addToFile, isStored, replaceFile } from './write-file';
 
 export const nodeFiles: Files = {
   paths: {
@@ -26,7 +27,16 @@ export const nodeFiles: Files = {
   readText: (file) => readText(file).catch(rethrowInPlainWords),
   stream: (file) => streamText(file).catch(rethrowInPlainWords),
   follow: followFile,
+  isStored(file) {
+    try {
+      return isStored(file);
+    } catch (error) {
+      return rethrowInPlainWords(error);
+    }
+  },
+  write: (file, text) => replaceFile(file, text).catch(rethrowInPlainWords),
   rewrite: (file, text) => rewrite(file, text).catch(rethrowInPlainWords),
+  append: (file, text) => append(file, text).catch(rethrowInPlainWords),
 };
 
 /** Undefined for a pipe, and for anything else that is not an ordinary file. */
@@ -45,8 +55,13 @@ async function readText(file: string): Promise<string> {
 }
 
 async function rewrite(file: string, text: string): Promise<void> {
-  const bytes = await storedBytesOf(file);
+  const bytes = isStored(file) && (await storedBytesOf(file));
   if (!bytes) throw new Error('A pipe cannot be written back. Name a file.');
   if (isGzipped(bytes)) throw new Error('A gzip file cannot be written back. Unpack it first.');
-  await writeFile(file, encodeLike(bytes, text));
+  await replaceFile(file, encodeLike(bytes, text));
+}
+
+async function append(file: string, text: string): Promise<void> {
+  const bytes = isStored(file) && (await storedBytesOf(file));
+  await addToFile(file, bytes ? encodeLike(bytes, decode(bytes) + text).subarray(bytes.length) : text);
 }

@@ -32,8 +32,14 @@ export interface Files {
   /** For a file of any size, or a pipe. */
   stream(file: string): Promise<TextStream>;
   follow(file: string): FollowedFile;
-  /** Keeps the file's encoding, and refuses if that would damage any of its text. */
+  /** Whether an ordinary file is there, and not a folder, a pipe or a name for the program's output. */
+  isStored(file: string): boolean;
+  /** Whole or not at all. It does not look at what it replaces, so write through `saveFile`. */
+  write(file: string, text: string): Promise<void>;
+  /** Like `write`, for a file that has been read. Keeps its encoding, and refuses if that would damage any of its text. */
   rewrite(file: string, text: string): Promise<void>;
+  /** In the file's encoding. */
+  append(file: string, text: string): Promise<void>;
 }
 
 export interface Paths {

@@ -1,11 +1,9 @@
-import { rename, stat, writeFile } from 'node:fs/promises';
 import { Command } from 'commander';
 import {
   boundedCostText,
   type Advice,
   type Candidate,
   describeScore,
-  formatRecipe,
   formatUsd,
   policyName,
   type PricedStep,
@@ -13,10 +11,10 @@ import {
   REPLAY_CAVEAT,
 } from '../../core';
 import { nodeFiles } from '../../node/files';
-import { inPlainWords } from '../../node/system-error';
-import { messageOf } from '../../service/errors';
-import { loadRecipe } from '../../service/files/replay-inputs';
+import { RECIPE } from '../../service/files/file-kinds';
+import { textToKeep } from '../../service/files/save-file';
 import { recommendForPaths } from '../../service/recommend';
+import { recipeUpdateOf, saveRecipe } from '../../service/save-recipe';
 import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printError, printJson, printSkipped, styled, withProgress } from '../output';
 import { scoreTable } from '../score-table';
@@ -36,7 +34,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
   .description('find the changes that save the most on your traffic, as a recipe')
   .argument('<paths...>', 'files or folders')
   .option('--lossless', 'allow no step that drops content or changes the model')
-  .option('--save <file>', 'write the recipe, for --recipe and the library')
+  .option('--save <file>', 'write the recipe, or update an earlier one, for --recipe and the library')
   .option('--recall-floor <share>', 'of the facts that later turns use, the share that a trim must keep', amount, 0.9)
   .option('--context-limit <tokens>', 'the largest prompt allowed', tokenCount)
   .option('--trust-summaries', 'count a fact as kept if it went into a summary')
@@ -51,6 +49,8 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
     if (recallFloor > 1) throw new Error('--recall-floor must be from 0 to 1, such as 0.9 for 90%.');
     if (options.ttl || options.caching !== 'as-written')
       printError('recommend chooses the breakpoints itself, so --caching and --ttl change nothing.');
+    // A wrong file is refused before the search, which can take minutes.
+    if (options.save !== undefined) await textToKeep(nodeFiles, options.save, RECIPE);
     const requirements = { recallFloor, contextLimitTokens, trustsSummaries, isLossless };
     const question = { paths, scenario: scenarioOf(options), requirements };
     const { recommendation: found, skipped } = await withProgress((watch) =>
@@ -82,30 +82,17 @@ function jsonOf({ recipe, best, baseline, candidates }: Recommendation): object 
   };
 }
 
-async function save(recipe: Advice, file: string): Promise<void> {
-  // A log that was recorded with a recipe in place needs no change, and saving that answer would take the recipe away.
-  const isEmptying = recipe.steps.length === 0 && (await stepCountIn(file)) > 0;
-  if (isEmptying) {
-    await rename(file, `${file}.previous`);
+async function save(advice: Advice, file: string): Promise<void> {
+  const { recipe, kept, replaced, changesSteps } = await recipeUpdateOf(nodeFiles, file, advice);
+  const isUntouched = kept.length > 0 && !changesSteps;
+  if (!isUntouched) await saveRecipe(nodeFiles, file, recipe);
+  printError(isUntouched ? `There is nothing to add to ${file}.` : `Saved the recipe as ${file}.`);
+  for (const { title } of replaced) printError(`  Replaced: ${title}`);
+  for (const { title, dropsContent } of kept) printError(`  Kept: ${title}${dropsContent ? ' (drops content)' : ''}`);
+  if (kept.length > 0)
     printError(
-      `${file} had steps, and this recipe has none. The old one is now ${file}.previous. Put it back if it was in use when this log was recorded.`,
+      'Earlier steps stay, since a log recorded with them hides their saving. To start afresh, use a new file.',
     );
-  }
-  await writeFile(file, formatRecipe(recipe)).catch((error: unknown) => {
-    throw new Error(`${file}: ${messageOf(inPlainWords(error))}`);
-  });
-  printError(`Saved the recipe as ${file}.`);
-}
-
-async function stepCountIn(file: string): Promise<number> {
-  // Reading a pipe or a terminal would wait for ever.
-  const isFile = (await stat(file).catch(() => undefined))?.isFile();
-  return isFile
-    ? loadRecipe(nodeFiles, file).then(
-        ({ steps }) => steps.length,
-        () => 0,
-      )
-    : 0;
 }
 
 function printRecommendation({ recipe, best, baseline, candidates }: Recommendation, options: RecommendOptions): void {

@@ -2,8 +2,9 @@ import * as z from 'zod/mini';
 import { described } from '../config/config';
 import { parseVersionedFile, SettingsError } from '../config/versioned-file';
 import { FILE_START, type JsonPath } from '../transcript';
+import { compact } from './compact';
 import type { PolicyKind } from './policy';
-import { formatPolicy, parsePolicy, type Policy, PolicySpecError } from './spec';
+import { formatPolicy, parsePolicy, type Policy, PolicySpecError, type PolicyStep } from './spec';
 
 const VERSION = 1;
 
@@ -72,6 +73,49 @@ export function parseRecipe(text: string): Recipe {
     });
     parseAt(['steps'], () => parsePolicy(specOfSteps(steps)));
   });
+}
+
+/**
+ * The earlier steps that the learnt ones do not stand in for, and then the learnt ones. That is the order of the replay
+ * if the log was recorded after the earlier steps. If it was recorded before them, they are learnt again and give way.
+ */
+export function mergeSteps<Step extends Pick<RecipeStep, 'spec'>>(
+  earlier: readonly Step[],
+  learnt: readonly Step[],
+): Step[] {
+  const news = learnt.flatMap(({ spec }) => parsePolicy(spec).steps);
+  const kept = earlier.flatMap((step) => {
+    const olds = parsePolicy(step.spec).steps;
+    const rest = olds.filter((old) => !news.some((other) => standsInFor(other, old)));
+    if (rest.length === olds.length) return step;
+    const spec = formatPolicy(rest.map(({ definition: { name }, values }) => ({ name, values })));
+    return rest.length > 0 ? { ...step, spec } : [];
+  });
+  // No trim may follow compaction.
+  const last = kept.filter(({ spec }) => parsePolicy(spec).steps.some(({ definition }) => definition === compact));
+  return [...kept.filter((step) => !last.includes(step)), ...learnt, ...last];
+}
+
+/** Policies whose values are lists. A log shows nothing of the entries that are already dealt with. */
+const LISTING = ['move-volatile', 'leave-out'];
+
+function standsInFor(learnt: PolicyStep, old: PolicyStep): boolean {
+  const [{ name, kind }, was] = [learnt.definition, old.definition];
+  if (name === was.name)
+    return !LISTING.includes(name) || entriesOf(old).every((entry) => entriesOf(learnt).includes(entry));
+  if (name === 'breakpoints') return was.name === 'lifetime';
+  if (name === 'as-recorded') return false;
+  // A replay undoes the cuts that it finds in a log before it makes its own, so two ways of cutting were never tried together.
+  return cutsHistory(learnt) && cutsHistory(old) && (kind === 'source' || was.kind !== 'source');
+}
+
+function entriesOf({ values }: PolicyStep): string[] {
+  return Object.values(values).flatMap((value) => String(value).split('|').filter(Boolean));
+}
+
+function cutsHistory({ definition, values }: PolicyStep): boolean {
+  if (definition === compact) return true;
+  return definition.kind === 'source' || (definition.kind === 'trim' && definition.editsHistory(values));
 }
 
 /** The text of a recipe file. It holds none of the traffic's text but the fixed words by which moved text is found. */

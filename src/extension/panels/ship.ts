@@ -1,8 +1,9 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { formatRecipe } from '../../core';
+import { nodeFiles } from '../../node/files';
 import type { Actions, Shipment } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
+import { type RecipeUpdate, recipeUpdateOf, saveRecipe } from '../../service/save-recipe';
 import { recipeOfSpec } from '../../service/ship/recipe-of-spec';
 import { shippingOf } from '../../service/ship/shipping';
 import type { Services } from './services';
@@ -19,28 +20,50 @@ export async function ship(
   const recipe = advised ?? recipeOfSpec(spec, { mode: caching, ttl }, config.policies);
   const folder = (vscode.workspace.getWorkspaceFolder(transcript) ?? vscode.workspace.workspaceFolders?.[0])?.uri;
   const needsFile = recipe.steps.some(({ appliedBy }) => appliedBy === 'library');
-  const saved = needsFile ? await save(formatRecipe(recipe), folder) : undefined;
-  const savedAs = saved && (folder ? vscode.workspace.asRelativePath(saved, false) : path.basename(saved.fsPath));
-  return { needsFile, savedAs, ways: shippingOf(recipe, savedAs ?? RECIPE_FILE) };
+  const saved = needsFile ? await save(recipe, folder) : undefined;
+  if (!saved) return { needsFile, ways: shippingOf(recipe, RECIPE_FILE) };
+  const savedAs = folder ? vscode.workspace.asRelativePath(saved.uri, false) : path.basename(saved.uri.fsPath);
+  return { needsFile, savedAs, ways: shippingOf(saved.recipe, savedAs) };
 }
 
-/** At the root of the workspace. The user is asked where if there is none, or if another recipe is there. */
-async function save(text: string, folder: vscode.Uri | undefined): Promise<vscode.Uri | undefined> {
-  const { fs } = vscode.workspace;
+type Recipe = RecipeUpdate['recipe'];
+
+/** At the root of the workspace. The user is asked where if there is none, or if something else is there. */
+async function save(
+  learnt: Recipe,
+  folder: vscode.Uri | undefined,
+): Promise<{ uri: vscode.Uri; recipe: Recipe } | undefined> {
   const usual = folder && vscode.Uri.joinPath(folder, RECIPE_FILE);
-  const isTaken = (uri: vscode.Uri): Thenable<boolean> =>
-    fs.readFile(uri).then(
-      (bytes) => new TextDecoder().decode(bytes) !== text,
-      (error: vscode.FileSystemError) => error.code !== 'FileNotFound',
+  const isFree = async ({ fsPath }: vscode.Uri): Promise<boolean> =>
+    !nodeFiles.exists(fsPath) ||
+    recipeUpdateOf(nodeFiles, fsPath, learnt).then(
+      ({ changesSteps, kept }) => !changesSteps && kept.length === 0,
+      () => false,
     );
   const uri =
-    usual && !(await isTaken(usual))
+    usual && (await isFree(usual))
       ? usual
       : await vscode.window.showSaveDialog({
           defaultUri: usual,
           title: 'Save the recipe',
           filters: { Recipe: ['json'] },
         });
-  if (uri) await fs.writeFile(uri, new TextEncoder().encode(text));
-  return uri;
+  if (!uri) return undefined;
+  if (uri.scheme !== 'file') throw new Error('Save the recipe on the disk that the workspace is on.');
+  const recipe = await chooseSteps(await recipeUpdateOf(nodeFiles, uri.fsPath, learnt), learnt);
+  if (recipe) await saveRecipe(nodeFiles, uri.fsPath, recipe);
+  return recipe && { uri, recipe };
+}
+
+/** Someone who tries one scenario after another means to replace the last, and only they know that. */
+async function chooseSteps({ recipe, kept }: RecipeUpdate, learnt: Recipe): Promise<Recipe | undefined> {
+  if (kept.length === 0) return recipe;
+  const titles = kept.map(({ title }) => title).join('\n');
+  const answer = await vscode.window.showWarningMessage(
+    'Keep the earlier steps of this recipe?',
+    { modal: true, detail: `${titles}\n\nIf your application uses them, removing them undoes their saving.` },
+    'Keep',
+    'Remove',
+  );
+  return answer && (answer === 'Keep' ? recipe : learnt);
 }

@@ -1,0 +1,36 @@
+import { formatRecipe, mergeSteps, parseRecipe, type Recipe, type RecipeStep } from '../core/policies/recipe';
+import { RECIPE } from './files/file-kinds';
+import { saveFile, textToKeep } from './files/save-file';
+import type { Files } from './host';
+
+type Unsaved = Omit<Recipe, 'version'>;
+
+export interface RecipeUpdate {
+  /** What the file is to hold. */
+  readonly recipe: Unsaved;
+  /** The earlier steps that stay beside the new ones, and those that give way to another. */
+  readonly kept: readonly RecipeStep[];
+  readonly replaced: readonly RecipeStep[];
+  /** False if the file already has these very steps. */
+  readonly changesSteps: boolean;
+}
+
+/** What saving a recipe in this file comes to. Writes nothing, and refuses a file of another kind. */
+export async function recipeUpdateOf(files: Files, file: string, learnt: Unsaved): Promise<RecipeUpdate> {
+  const text = await textToKeep(files, file, RECIPE);
+  const earlier = text === undefined ? [] : parseRecipe(text).steps;
+  const steps = mergeSteps(earlier, learnt.steps);
+  const kept = steps.filter((step) => !learnt.steps.includes(step));
+  const replaced = earlier.filter((step) => !steps.some(({ spec }) => spec === step.spec));
+  return {
+    // The costs are those of the new steps alone.
+    recipe: kept.length > 0 ? { steps } : learnt,
+    kept,
+    replaced,
+    changesSteps: text === undefined || replaced.length > 0 || steps.length !== earlier.length,
+  };
+}
+
+export function saveRecipe(files: Files, file: string, recipe: Unsaved): Promise<void> {
+  return saveFile(files, file, RECIPE, formatRecipe(recipe));
+}
