@@ -111,6 +111,8 @@ export function connect(connection: Connection, cancelled?: AbortSignal): Api {
         throw new Error(
           'The model ran out of tokens before it finished, and the call is billed. For a summary, try a larger size; for a probe, a narrower question.',
         );
+      if (reply.stop_reason !== 'end_turn')
+        throw new Error(`The model stopped before it finished (${reply.stop_reason}), and the call is billed.`);
       const text = reply.content
         .map((block) => (block.type === 'text' ? block.text : ''))
         .join('')

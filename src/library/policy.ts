@@ -1,5 +1,5 @@
 import { type AppliedPolicy, CHANGED_KEYS } from '../service/ship/apply-policy';
-import type { WriteRequest } from '../service/ship/side-request';
+import { NotWrittenYet, type Writer, type WriteRequest } from './side-calls';
 import { createTrimming, type PolicyOptions, readyPolicy } from './trimming';
 
 export type { PolicyOptions, WriteRequest };
@@ -29,16 +29,25 @@ export function applyPolicy<Body extends RequestBody>(
   return trimmedOf(body, applied);
 }
 
-/** Like `applyPolicy`, but calls `write` for each summary or state block. A placeholder is never returned. */
+/**
+ * Like `applyPolicy`, but calls `write` for each summary or state block. A placeholder is never returned: where a text
+ * cannot be had in time, the body comes back untrimmed, with a note.
+ */
 export function createTrimmer(
   spec: string,
-  write: (request: WriteRequest) => Promise<string>,
+  write: Writer,
   options: PolicyOptions = {},
 ): <Body extends RequestBody>(body: Body) => Promise<Trimmed<Body>> {
   // A trimmer remembers the messages that it returns, so the caller gets a copy that it is free to change.
   const trim = createTrimming(spec, options);
-  return async (body) =>
-    trimmedOf(body, structuredClone({ ...(await trim(textOf(body), write)), unwritten: undefined }));
+  return async (body) => {
+    const bodyText = textOf(body);
+    const applied = await trim(bodyText, write).catch((error: unknown): AppliedPolicy => {
+      if (!(error instanceof NotWrittenYet)) throw error;
+      return { body: JSON.parse(bodyText) as AppliedPolicy['body'], betas: [], notes: [error.message] };
+    });
+    return trimmedOf(body, structuredClone({ ...applied, unwritten: undefined }));
+  };
 }
 
 /** As the SDK would send it: without undefined fields or class instances. */

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { asObject, asString } from '../core';
+import { asNumber, asObject, asString } from '../core';
 import { decode } from '../node/encoding';
 import { messageOf } from '../service/errors';
 import { libraryPartOf } from '../service/ship/apply-policy';
 import { messagesBodyOf, type Middleware, type RecordedRequest } from './middleware';
-import { createTrimming, type PolicyOptions, type Writer } from './trimming';
+import type { Writer } from './side-calls';
+import { createTrimming, type PolicyOptions, type RequestLimits } from './trimming';
 
 export interface RecipeOptions extends PolicyOptions {
   /** Writes a summary or state block. By default, the middleware makes that call through the same client. */
@@ -13,9 +14,6 @@ export interface RecipeOptions extends PolicyOptions {
   readonly onError?: (error: unknown) => void;
 }
 
-const WRITING_TIMEOUT_MS = 600_000;
-/** Bounds the summaries that are kept when the caller gives no `written` of its own. */
-const MOST_OWN_TEXTS = 10_000;
 const NOTHING_TO_APPLY =
   'prefix-lens can apply no step of this recipe, so the middleware saves nothing. Make each change by hand: "prefix-lens ship FILE" lists them.';
 
@@ -26,26 +24,35 @@ const NOTHING_TO_APPLY =
 export function recipeMiddleware(recipe: string | URL | object, options: RecipeOptions = {}): Middleware {
   const { spec, files, isAllByHand } = readRecipe(recipe, options.files);
   if (isAllByHand) process.emitWarning(NOTHING_TO_APPLY);
-  const { written = new Map<string, string>(), onError = createWarning() } = options;
-  const trim = createTrimming(spec, { files, written });
-  const rewritten = async <Sent extends RecordedRequest>(
+  const trim = createTrimming(spec, { files, written: options.written });
+  const report = neverThrowing(options.onError ?? createWarning());
+  const reportThread = neverThrowing(
+    options.onError ?? ((error) => process.emitWarning(`prefix-lens: ${messageOf(error)}`)),
+  );
+  let hasReportedThread = false;
+
+  async function rewritten<Sent extends RecordedRequest>(
     request: Sent,
-    bodyText: string,
     next: (request: Sent) => Promise<Response>,
-  ): Promise<Sent> => {
-    if (!options.written && written.size > MOST_OWN_TEXTS) written.delete(written.keys().next().value as string);
-    const { body, betas } = await unlessAborted(
-      trim(bodyText, options.write ?? writerThrough(request, next)),
-      signalOf(request),
-    );
-    return withBody(request, body, betas);
-  };
-  return async (request, next) => {
+    context: unknown,
+  ): Promise<Sent> {
     const bodyText = messagesBodyOf(request);
-    if (bodyText === undefined) return next(request);
-    const sent = await rewritten(request, bodyText, next).catch((error: unknown) => {
+    if (bodyText === undefined) return request;
+    const write = options.write ?? writerThrough(request, next);
+    const limits = limitsOf(request, context, !options.write);
+    const { body, betas, refusal, threadNote } = await trim(bodyText, write, limits);
+    if (threadNote !== undefined && !hasReportedThread) {
+      hasReportedThread = true;
+      reportThread(new Error(threadNote));
+    }
+    if (refusal !== undefined) throw new Error(refusal);
+    return withBody(request, body, betas);
+  }
+
+  return async (request, next, context?: unknown) => {
+    const sent = await rewritten(request, next, context).catch((error: unknown) => {
       // An abort is no fault of the recipe. `next` sees it too, and throws the client's own error.
-      if (!signalOf(request)?.aborted) onError(error);
+      if (!signalOf(request)?.aborted) report(error);
       return request;
     });
     return next(sent);
@@ -56,12 +63,20 @@ function signalOf(request: RecordedRequest): AbortSignal | undefined {
   return 'signal' in request && request.signal instanceof AbortSignal ? request.signal : undefined;
 }
 
-/** Stops waiting on an abort. The work itself goes on, so that a retry finds its summary written. */
-function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    signal?.addEventListener('abort', reject, { once: true });
-    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', reject));
-  });
+/**
+ * The SDK times each call of `next`, and when ours is late it aborts the application's request, so ours must end first.
+ * Around a wrapped `fetch`, its timer runs while we wait, and only a header tells the limit, in whole seconds.
+ */
+function limitsOf(request: RecordedRequest, context: unknown, writesThroughClient: boolean): RequestLimits {
+  const statedSeconds = Number(request.headers.get('x-stainless-timeout') ?? Infinity);
+  const timeoutMs = asNumber(asObject(asObject(context).options).timeout) ?? (statedSeconds * 1000 || 500);
+  const isTimed = writesThroughClient && context !== undefined;
+  return { waitMs: timeoutMs / 2, callDeadlineMs: isTimed ? timeoutMs * 0.9 : undefined, signal: signalOf(request) };
+}
+
+/** A fault in the application's handler, thrown or rejected, must not fail its call. */
+function neverThrowing(onError: (error: unknown) => unknown): (error: unknown) => void {
+  return (error) => void new Promise((resolve) => resolve(onError(error))).catch(() => undefined);
 }
 
 function readRecipe(
@@ -107,16 +122,16 @@ function writerThrough<Sent extends RecordedRequest>(
   request: Sent,
   next: (request: Sent) => Promise<Response>,
 ): Writer {
-  return async ({ body, betas }) => {
+  return async ({ body, betas, signal }) => {
     // A background summary outlives that request, so it does not share its signal.
-    const sent = { ...withBody(request, body, betas), signal: AbortSignal.timeout(WRITING_TIMEOUT_MS) };
+    const sent = { ...withBody(request, body, betas), signal };
     sent.headers.delete('idempotency-key');
     const response = await next(sent);
-    const { content, error } = asObject(await response.json().catch(() => undefined));
+    const { content, stop_reason: stopReason, error } = asObject(await response.json().catch(() => undefined));
     if (!response.ok || !Array.isArray(content))
       throw new Error(
         `The call for a summary got status ${response.status}. ${asString(asObject(error).message) ?? ''}`.trim(),
       );
-    return content.map((block) => asString(asObject(block).text) ?? '').join('');
+    return { content, stop_reason: asString(stopReason) ?? null };
   };
 }

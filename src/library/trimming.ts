@@ -1,6 +1,14 @@
 import { counter } from './counter';
 import { type AppliedPolicy, type ApplyPolicy, createPolicyApplier } from '../service/ship/apply-policy';
-import type { WriteRequest } from '../service/ship/side-request';
+import {
+  CALL_DEADLINE_MS,
+  NotWrittenYet,
+  type RunningCall,
+  setWithin,
+  SideCalls,
+  unlessAborted,
+  type Writer,
+} from './side-calls';
 
 export interface PolicyOptions {
   /** The content of each file that the spec names. */
@@ -9,46 +17,75 @@ export interface PolicyOptions {
   readonly written?: Map<string, string>;
 }
 
-export type Writer = (request: WriteRequest) => Promise<string>;
+/** What limits one request, beyond the limits that hold for all. */
+export interface RequestLimits {
+  readonly waitMs?: number;
+  readonly callDeadlineMs?: number;
+  /** Ends the wait. A call that has started goes on, so that a retry finds its text written. */
+  readonly signal?: AbortSignal;
+}
+
+const LONGEST_WAIT_MS = 60_000;
+const MOST_CALLS_PER_REQUEST = 4;
+/** Bounds the texts that are kept when the caller gives no `written` of its own. */
+const MOST_OWN_TEXTS = 10_000;
 
 let applier: ReturnType<typeof createPolicyApplier> | undefined;
 
 /** Throws if the spec is not valid. */
-export function readyPolicy(spec: string, { files = {}, written = new Map() }: PolicyOptions): ApplyPolicy {
+export function readyPolicy(
+  spec: string,
+  { files = {}, written = new Map() }: PolicyOptions,
+  isBeingWritten: (key: string) => boolean = () => false,
+): ApplyPolicy {
   applier ??= createPolicyApplier(counter());
-  return applier(spec, { files: new Map(Object.entries(files)), written });
+  return applier(spec, { files: new Map(Object.entries(files)), written, isBeingWritten });
 }
 
-/** Applies a policy to the text of a body, and calls `write` once for each summary or state block that it needs. */
+/**
+ * Applies a policy to the text of a body, and calls `write` once for each summary or state block that it needs.
+ * Throws `NotWrittenYet` where that would take the request past its limits.
+ */
 export function createTrimming(
   spec: string,
-  { files, written = new Map() }: PolicyOptions,
-): (bodyText: string, write: Writer) => Promise<AppliedPolicy> {
-  const apply = readyPolicy(spec, { files, written });
-  const running = new Map<string, Promise<void>>();
+  options: PolicyOptions,
+): (bodyText: string, write: Writer, limits?: RequestLimits) => Promise<AppliedPolicy> {
+  const { files, written = new Map<string, string>() } = options;
+  const calls = new SideCalls((key, text) =>
+    setWithin(written, key, text, options.written ? Infinity : MOST_OWN_TEXTS),
+  );
+  const apply = readyPolicy(spec, { files, written }, (key) => calls.running.has(key));
 
-  async function writeText(key: string, request: WriteRequest, write: Writer): Promise<void> {
-    const text: unknown = await write(request);
-    if (typeof text !== 'string' || text.trim() === '')
-      throw new Error(
-        "The writer returned no text for a summary or state block. It must return the model's reply as a string.",
-      );
-    written.set(key, text);
-  }
-
-  return async (bodyText, write) => {
-    for (;;) {
+  return async (bodyText, write, { waitMs = Infinity, callDeadlineMs = Infinity, signal } = {}) => {
+    const startMs = performance.now();
+    for (let callCount = 0; ; callCount++) {
+      signal?.throwIfAborted();
       const applied = apply(bodyText);
       if (!applied.unwritten) return applied;
       const { key, holdsUp, request } = applied.unwritten;
-      const writing = running.get(key) ?? writeText(key, request(), write).finally(() => running.delete(key));
-      running.set(key, writing);
-      if (!holdsUp) {
-        // A background summary that fails is tried again by the request that needs it.
-        writing.catch(() => undefined);
+      const running = calls.running.get(key);
+      const obstacle =
+        callCount >= MOST_CALLS_PER_REQUEST
+          ? `This request needs more than ${MOST_CALLS_PER_REQUEST} summaries or state blocks. Later requests write the rest.`
+          : !running && calls.obstacleTo(key);
+      if (obstacle) {
+        if (holdsUp) throw new NotWrittenYet(obstacle);
         return applied;
       }
-      await writing;
+      const call = running ?? calls.start(key, request(), write, Math.min(callDeadlineMs, CALL_DEADLINE_MS));
+      if (!holdsUp) return applied;
+      // Counted from the call's start if that is earlier, so that one that hangs does not delay request after request.
+      await waitFor(call, Math.min(startMs, call.startMs) + Math.min(waitMs, LONGEST_WAIT_MS), signal);
     }
   };
+}
+
+async function waitFor({ done }: RunningCall, untilMs: number, signal: AbortSignal | undefined): Promise<void> {
+  const late = new AbortController();
+  const timer = setTimeout(
+    () => late.abort(new NotWrittenYet('A summary is still being written, and this request cannot wait any longer.')),
+    Math.max(0, untilMs - performance.now()),
+  );
+  const inTime = unlessAborted(done, late.signal);
+  await (signal ? unlessAborted(inTime, signal) : inTime).finally(() => clearTimeout(timer));
 }

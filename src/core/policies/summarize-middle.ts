@@ -1,5 +1,6 @@
 import {
   append,
+  asArray,
   asObject,
   type Block,
   createGraft,
@@ -15,6 +16,7 @@ import {
 } from '../transcript';
 import { choice, count, definePolicy, PIN_OPTION, text, withNote } from './policy';
 import { callsOf, createSummarySchedule, type Summary } from './summary-schedule';
+import { createHeadWatch, createTextFinder, type WarmInputs } from './warm-summary';
 
 type SummaryPlace = 'first-message' | 'system-message' | 'system';
 
@@ -44,6 +46,8 @@ export const summarizeMiddle = definePolicy({
   editsHistory: () => true,
   create(values, context) {
     const model = values.model || context.model.id;
+    const { isBeingWritten }: WarmInputs = context;
+    const findText = values.cache === 'warm' && isBeingWritten ? createTextFinder(context, isBeingWritten) : undefined;
     const createSchedule = (isWarm: boolean): ReturnType<typeof createSummarySchedule> =>
       createSummarySchedule(
         {
@@ -58,7 +62,7 @@ export const summarizeMiddle = definePolicy({
           isBlocking: values.timing === 'blocking',
           isWarm,
         },
-        context,
+        findText ? { ...context, written: undefined } : context,
       );
     // Both give the same summaries, and differ only in the call that writes them.
     const [warmScheduleOf, coldScheduleOf] = [createSchedule(true), createSchedule(false)];
@@ -67,15 +71,21 @@ export const summarizeMiddle = definePolicy({
     const fallsBack = values.placement === 'system-message' && context.model.supportsSystemMessages !== true;
     const placement = fallsBack ? 'first-message' : values.placement;
     const fallbackNote = `${context.model.name} is not listed as taking system messages in a conversation, so the summary is a user message.`;
+    const changesHead = createHeadWatch();
     const graft = createGraft();
     let placed: Placed | undefined;
     return (before) => {
       const { request } = before;
-      const scheduleOf = mayBeWarm && allowsFreeText(request) ? warmScheduleOf : coldScheduleOf;
-      const state = scheduleOf(request.history);
+      const original = before.original.request;
+      const isWarm = mayBeWarm && !changesHead(original) && canAskForSummary(request);
+      const scheduled = (isWarm ? warmScheduleOf : coldScheduleOf)(request.history);
+      const withOwnText = (summary?: Summary): Summary | undefined =>
+        summary && findText ? findText(summary, request.history, original) : summary;
+      const state = { active: withOwnText(scheduled.active), pending: withOwnText(scheduled.pending) };
       const draft = { ...before, calls: [...before.calls, ...callsOf(state)] };
       if (!state.active) return draft;
-      if (placed?.summary !== state.active) placed = place(state.active, placement, request.history);
+      if (placed?.summary.dueAt !== state.active.dueAt || placed.summary.text !== state.active.text)
+        placed = place(state.active, placement, request.history);
       const history = graft(request.history, placed.cutLength, placed.base);
       const system = placement === 'system' ? insideMarkedPrefix(request.system, placed.block) : request.system;
       const summarised = { ...draft, request: { ...request, history, system } };
@@ -84,10 +94,14 @@ export const summarizeMiddle = definePolicy({
   },
 });
 
-/** A request that forces a tool or an output format cannot be sent again to ask for a summary. */
-function allowsFreeText({ params }: Request): boolean {
+/** A forced tool or output format allows no summary. An MCP server could show the model what no key covers. */
+function canAskForSummary({ params }: Request): boolean {
   const forcesTool = ['any', 'tool'].includes(String(asObject(params.tool_choice).type));
-  return !forcesTool && !(params.output_format ?? asObject(params.output_config).format);
+  return (
+    !forcesTool &&
+    asArray(params.mcp_servers).length === 0 &&
+    !(params.output_format ?? asObject(params.output_config).format)
+  );
 }
 
 function place(summary: Summary, placement: SummaryPlace, history: History): Placed {

@@ -24,6 +24,10 @@ export interface Summary {
   /** How many messages come before the kept tail, the pinned ones included. */
   readonly cutLength: number;
   readonly savedTokens: number;
+  /** The history of the request at which it fell due. */
+  readonly dueAt: History;
+  /** The summary that it builds on. */
+  readonly previous?: Summary;
 }
 
 export interface SummaryState {
@@ -65,7 +69,7 @@ export function createSummarySchedule(
       fromLength,
       previous: previous?.call,
     };
-    return { ...withText(call, context), head, cutLength: lengthOf(covers), savedTokens };
+    return { ...withText(call, context), head, cutLength: lengthOf(covers), savedTokens, dueAt: node, previous };
   }
 
   return historyFold<SummaryState>({}, (before, node) => {

@@ -1,10 +1,13 @@
 import { createEngine, type Engine } from '../../core/engine';
-import type { SideCall } from '../../core/policies/policy';
+import type { Draft, SideCall } from '../../core/policies/policy';
 import { librarySpecOf, parseRecipe } from '../../core/policies/recipe';
 import { createPolicyRun } from '../../core/policies/run';
-import { filesOf, parsePolicy } from '../../core/policies/spec';
+import { filesOf, parsePolicy, type Policy } from '../../core/policies/spec';
+import { forNewMessages, threadNoteOf } from '../../core/policies/threaded';
+import type { WarmInputs } from '../../core/policies/warm-summary';
 import type { TextCounter } from '../../core/providers/text-counter';
-import { asArray, type JsonObject, renderBody, type Request, unsentCall } from '../../core/transcript';
+import { readBody } from '../../core/readers/dialects/messages-body';
+import { asArray, asObject, type JsonObject, renderBody, type Request, unsentCall } from '../../core/transcript';
 import { Conversations } from './conversations';
 import { checkIsMessagesBody } from './foreign-body';
 import {
@@ -13,25 +16,30 @@ import {
   firstUnwritten,
   requestBefore,
   warmRequestFor,
-  type WriteRequest,
+  type WritingCall,
 } from './side-request';
 
 export interface AppliedPolicy {
   readonly body: JsonObject;
   readonly betas: string[];
   readonly notes: string[];
+  /** Why the body is as it came, although the policy would have changed it. */
+  readonly refusal?: string;
+  /** Names the steps that were left out because the request continues a message thread. */
+  readonly threadNote?: string;
   /** The first summary or state block that a model has yet to write. */
   readonly unwritten?: {
     readonly key: string;
     /** The body holds a placeholder, and must not be sent. */
     readonly holdsUp: boolean;
-    readonly request: () => WriteRequest;
+    readonly request: () => WritingCall;
   };
 }
 
 export interface PolicyTexts {
   readonly files: ReadonlyMap<string, string>;
   readonly written: ReadonlyMap<string, string>;
+  readonly isBeingWritten: (key: string) => boolean;
 }
 
 /** What should an application send in place of the body that has this text? */
@@ -54,13 +62,15 @@ export function libraryPartOf(recipeText: string): { spec: string; files: string
   return { spec, files: filesOf(parsePolicy(spec)), isAllByHand };
 }
 
-function createApplyPolicy(engine: Engine, spec: string, { files, written }: PolicyTexts): ApplyPolicy {
+function createApplyPolicy(engine: Engine, spec: string, texts: PolicyTexts): ApplyPolicy {
+  const { written } = texts;
+  const inputs: WarmInputs = { ...texts, isLive: true };
   const policy = parsePolicy(spec);
-  const createRun = (): ReturnType<typeof createPolicyRun> =>
-    createPolicyRun(policy, engine, { files, written, isLive: true });
+  const createRun = (applied: Policy = policy): ReturnType<typeof createPolicyRun> =>
+    createPolicyRun(applied, engine, inputs);
   const conversations = new Conversations(createRun);
 
-  function writeRequestFor(call: SideCall, body: JsonObject, request: Request): WriteRequest {
+  function writeRequestFor(call: SideCall, body: JsonObject, request: Request): WritingCall {
     const cold = coldRequestFor(call, written);
     // A cache belongs to one model.
     const isWarm = call.reads === 'conversation' && call.model === engine.catalogue.resolve(request.model).id;
@@ -74,15 +84,19 @@ function createApplyPolicy(engine: Engine, spec: string, { files, written }: Pol
   return (bodyText) => {
     const body: unknown = JSON.parse(bodyText);
     checkIsMessagesBody(body);
+    if (asObject(body.thread).type === 'continue') {
+      const applied = appliedOf(body, createRun(forNewMessages(policy))(unsentCall(readBody(body))));
+      const note = threadNoteOf(policy);
+      return note ? { ...applied, notes: [...applied.notes, note], threadNote: note } : applied;
+    }
     const { request, run, forget } = conversations.read(body, bodyText.length);
     const draft = run(unsentCall(request));
     const due = firstUnwritten(draft);
     // A run remembers its placeholders, and would not see the text once it is written.
     if (due) forget();
+    if (draft.refusal !== undefined) return appliedOf(body, draft);
     return {
-      body: withChanges(body, draft.request),
-      betas: [...draft.request.betas],
-      notes: [...draft.notes],
+      ...appliedOf(body, draft),
       unwritten: due && {
         key: due.call.key,
         holdsUp: due.holdsUp,
@@ -90,6 +104,11 @@ function createApplyPolicy(engine: Engine, spec: string, { files, written }: Pol
       },
     };
   };
+}
+
+function appliedOf(body: JsonObject, { request, notes, refusal }: Draft): AppliedPolicy {
+  if (refusal !== undefined) return { body, betas: [], notes: [...new Set([...notes, refusal])], refusal };
+  return { body: withChanges(body, request), betas: [...request.betas], notes: [...notes] };
 }
 
 /** Takes only the fields that a policy may change from `request`, since reading a body drops secrets such as MCP tokens. */

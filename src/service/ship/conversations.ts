@@ -47,7 +47,8 @@ export class Conversations {
       added.map((message) => readMessage(message)),
       prefixOf(known?.history ?? null, sharedLength),
     );
-    const run = known?.run ?? this.createRun();
+    // A run holds on to the longest history that it has seen, which `characters` would no longer count.
+    const run = known && known.messages.length <= messages.length ? known.run : this.createRun();
     // The history holds the earlier copies, so keeping the new ones as well would double the memory.
     this.keep(key, {
       messages: [...(known?.messages.slice(0, sharedLength) ?? []), ...added],

@@ -18,7 +18,7 @@ import {
 } from '../../core/transcript';
 
 /** A call to make to a model, whose text is a summary or a state block. */
-export interface WriteRequest {
+export interface WritingCall {
   /** The call as it was priced. For a warm-cache summary, it is the previous request with an instruction added. */
   readonly body: { model: string; max_tokens: number; messages: { role: 'user' | 'assistant'; content: string }[] };
   readonly betas: string[];
@@ -49,13 +49,13 @@ function withEarlierCalls(latest: SideCall): SideCall[] {
   return calls.reverse();
 }
 
-export function coldRequestFor(call: SideCall, written: ReadonlyMap<string, string>): WriteRequest {
+export function coldRequestFor(call: SideCall, written: ReadonlyMap<string, string>): WritingCall {
   const [model, prompt, maxTokens] = [
     call.model,
     promptFor(call, written),
     call.outputTokens + THINKING_ALLOWANCE_TOKENS,
   ];
-  const body: WriteRequest['body'] = { model, max_tokens: maxTokens, messages: [{ role: 'user', content: prompt }] };
+  const body: WritingCall['body'] = { model, max_tokens: maxTokens, messages: [{ role: 'user', content: prompt }] };
   return { model, prompt, maxTokens, body, betas: [] };
 }
 
@@ -91,8 +91,8 @@ export function warmRequestFor(call: SideCall, previous: Draft, request: Request
 }
 
 /** Settings that are not in the cache key, set for a short text that is read in one piece. */
-export function asWritingBody(body: JsonObject, maxTokens: number): WriteRequest['body'] {
-  const { stream: _stream, stop_sequences: _stops, betas: _betas, ...kept } = body;
+export function asWritingBody(body: JsonObject, maxTokens: number): WritingCall['body'] {
+  const { stream: _stream, stop_sequences: _stops, betas: _betas, thread: _thread, ...kept } = body;
   const thinkingTokens = asNumber(asObject(body.thinking).budget_tokens) ?? 0;
-  return { ...kept, max_tokens: maxTokens + thinkingTokens } as WriteRequest['body'];
+  return { ...kept, max_tokens: maxTokens + thinkingTokens } as WritingCall['body'];
 }

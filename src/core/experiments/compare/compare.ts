@@ -1,9 +1,11 @@
 import { parsePolicy, type Policy } from '../../policies/spec';
+import { asShippedInThreads, threadNoteOf } from '../../policies/threaded';
 import { type Cost, sumCosts, sumKnown } from '../../traffic/bill';
 import { type Provenance, weakestProvenance } from '../../traffic/provenance';
 import { sumUsage, type Usage } from '../../transcript';
 import { asPart, finish, type Work } from '../../work';
 import type { ProbeBench, Recall } from '../recall/recall';
+import { usesThreads } from '../recipe/client';
 import type { Recording } from '../replay/recording';
 import { type Replay, replayInSteps, type ReplayOptions } from '../replay/replay';
 
@@ -71,7 +73,9 @@ export function* scoreInSteps(
   baseline?: Replay,
 ): Work<ScoredReplay> {
   const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
-  const run = yield* replayInSteps(recording, policy, options, watch?.observe);
+  const threadNote = usesThreads(recording) ? threadNoteOf(policy) : undefined;
+  const shipped = threadNote ? asShippedInThreads(policy, recording.recorded) : policy;
+  const run = yield* replayInSteps(recording, shipped, options, watch?.observe);
   const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
   const stepwiseCostUsd = yield* asPart(stepwiseCostOf(recording, run), 1, 1);
   const summaries = calls.filter(({ call }) => call.purpose !== 'state');
@@ -96,7 +100,7 @@ export function* scoreInSteps(
     recall: watch?.result() ?? null,
     breakEvenRequest: baseline ? breakEvenOf(run, baseline) : null,
     provenance,
-    notes,
+    notes: threadNote ? [threadNote, ...notes] : notes,
   };
   return { replay: run, score };
 }

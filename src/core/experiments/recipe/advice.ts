@@ -1,3 +1,4 @@
+import { THREAD_ADVICE } from '../../policies/threaded';
 import { BEST_CASE_REPLAY_TEXT } from '../../providers/best-case';
 import { countOf, excerptOf, formatCount, formatShare, formatUsd, listOf } from '../../wording';
 import { keptShare } from '../recall/recall';
@@ -182,6 +183,7 @@ function caveatsOf({
   rejections,
   isTooShort,
   unmended,
+  tried,
 }: Findings): string[] {
   const lost = (chosen.score.recall?.results ?? []).filter(
     (result) => !result.probe.isDerived && !isKept(result, requirements),
@@ -193,6 +195,7 @@ function caveatsOf({
   return [
     ...rejections,
     ...unmended,
+    tried.some(({ score }) => score.notes.some((note) => note.endsWith(THREAD_ADVICE))) && THREAD_ADVICE,
     ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),
     isTooShort && 'A single request cannot show what is sent again. Record several requests in one log.',
     questions(true).length > 0 && `This recipe loses ${probesText(questions(true))}.`,

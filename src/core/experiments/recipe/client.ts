@@ -18,6 +18,11 @@ export function clientOf({ analysis, recorded }: Recording): string | undefined 
   return agentRemedyOf('ttl-expired', format) === undefined ? undefined : 'this agent';
 }
 
+/** Whether the user's own application continues message threads. */
+export function usesThreads(recording: Recording): boolean {
+  return recording.recorded.some(({ continues }) => continues !== undefined) && clientOf(recording) === undefined;
+}
+
 const LIFETIME_SETTINGS: Readonly<Record<Ttl, string>> = {
   '1h': 'Pauses outlast the five-minute cache. With an API key or a cloud provider, set the environment variable ENABLE_PROMPT_CACHING_1H=1',
   '5m': 'The one-hour cache costs more to write, and too few pauses here gain from it. Set the environment variable FORCE_PROMPT_CACHING_5M=1',

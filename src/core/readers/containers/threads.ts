@@ -1,6 +1,7 @@
 import {
   append,
   asObject,
+  asString,
   type Call,
   type History,
   historyOf,
@@ -42,6 +43,7 @@ export class Threads {
       call: {
         ...withRequest(own, { tools, system, history: historyOf(added, base) }),
         known: previous?.call.known ?? 'messages',
+        continues: asString(previousId),
       },
       history: historyOf(added.map(withoutMarkers), base),
     };
