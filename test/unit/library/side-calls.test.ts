@@ -7,13 +7,25 @@ import { replay } from '../../../src/core/experiments/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { finish } from '../../../src/core/work';
 import { applyPolicy, createTrimmer, recipeMiddleware, wrapFetch } from '../../../src/library';
-import { assistant, at, body, call, chat, marked, recordingOf, result, user, words } from '../support/requests';
+import {
+  assistant,
+  at,
+  body,
+  call,
+  chat,
+  estimating,
+  marked,
+  recordingOf,
+  result,
+  user,
+  words,
+} from '../support/requests';
 import { DUMMY_KEY, loopbackApi, messageWith } from '../support/sandbox';
 import { conversation, recipeOf, withClock } from './support';
 
 afterEach(() => void vi.useRealTimers());
 
-const WARM = 'summarize-middle:trigger=3000,size=100,keep=2,cache=warm';
+const WARM = 'summarize-middle:trigger=6000,size=100,keep=2,cache=warm';
 const accountsIn = (value) => [...new Set(JSON.stringify(value).match(/ACCOUNT-\d+/g))];
 const tellingWriter = () => vi.fn(async ({ body }) => `Gist ${accountsIn(body).join()}`);
 
@@ -44,7 +56,8 @@ describe('a warm summary', () => {
         await createTrimmer(spec, write, { written })(request);
         await sleep(0);
       }
-      expect(write).toHaveBeenCalledTimes(replay(recordingOf(requests), parsePolicy(spec)).calls.length);
+      expect(write).toHaveBeenCalledTimes(replay(recordingOf(requests, estimating()), parsePolicy(spec)).calls.length);
+      expect(write.mock.calls.length).toBeLessThan(8);
       expect(write.mock.calls.every(([{ body }]) => body.system)).toBe(true);
     },
   );
@@ -53,7 +66,7 @@ describe('a warm summary', () => {
     const [requests, write] = [conversation(16, withClock), tellingWriter()];
     const trim = createTrimmer(WARM, write);
     for (const request of requests) await trim(request);
-    const priced = replay(recordingOf(requests), parsePolicy(WARM)).calls.map(({ call }) => call.reads);
+    const priced = replay(recordingOf(requests, estimating()), parsePolicy(WARM)).calls.map(({ call }) => call.reads);
     expect(write.mock.calls.map(([{ body }]) => (body.system ? 'conversation' : 'nothing'))).toEqual(priced);
     expect(new Set(priced)).toEqual(new Set(['nothing']));
   });
@@ -61,7 +74,7 @@ describe('a warm summary', () => {
   test('is never taken from a key that version 0.2.0 wrote', async () => {
     const requests = conversation(12);
     const written = new Map(
-      replay(recordingOf(requests), parsePolicy(WARM)).calls.map(({ call }) => [call.key, 'LEAKED']),
+      replay(recordingOf(requests, estimating()), parsePolicy(WARM)).calls.map(({ call }) => [call.key, 'LEAKED']),
     );
     const { body } = await createTrimmer(WARM, async () => 'Gist', { written })(requests[11]);
     expect(written.size).toBeGreaterThan(1);
