@@ -37,7 +37,7 @@ export function createThinkingRemoval(model: Model): (before: Request, draft: Dr
   };
 }
 
-function withoutThinking(message: Message): Message | null {
+export function withoutThinking(message: Message): Message | null {
   const kept = mapBlocks(message, (block) => (isThinking(block) ? null : block));
   return kept !== message && kept.blocks.length === 0 ? null : kept;
 }

@@ -13,6 +13,11 @@ export interface Draft {
   readonly calls: readonly SideCall[];
   /** Why the request goes out as it came although the policy would have changed it, as a sentence. */
   readonly refusal?: string;
+  /**
+   * What to send if these changes cannot go out: the request as it came, less any thinking that was signed for a
+   * request that we had changed. Absent if nothing was changed.
+   */
+  readonly fallback?: () => Request;
 }
 
 /** A model call that writes a summary or a state block. */
@@ -169,6 +174,10 @@ export function text(description: string): TextOption {
 }
 
 export const PIN_OPTION = count(1, 0, 'Opening turns that are always kept');
+
+export function draftOf(call: Call): Draft {
+  return { request: call.request, original: call, notes: [], calls: [] };
+}
 
 export function withHistory(draft: Draft, history: History): Draft {
   return history === draft.request.history ? draft : { ...draft, request: { ...draft.request, history } };

@@ -3,22 +3,27 @@ import type { Model } from '../providers/model';
 import { providerOf } from '../providers/registry';
 import { remembered } from '../remembered';
 import { type Call, perThread } from '../transcript';
+import { createGuard } from './guard';
 import { createSystemMessageRepair, createThinkingRemoval } from './keep-valid';
-import { type Draft, type PolicyContext, type PolicyInputs, type Stage, withNote } from './policy';
+import { type Draft, draftOf, type PolicyContext, type PolicyInputs, type Stage, withNote } from './policy';
 import type { Policy, PolicyStep } from './spec';
 
-/** Applies a policy to requests. Given a conversation's requests in order, each costs only what changed. */
+/** Applies a policy and then the guard. Given a conversation's requests in order, each costs only what changed. */
 export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyInputs = {}): (call: Call) => Draft {
-  const stagesFor = perThread(() => new Map<Model, Stage[]>());
+  const stageFor = perThread(() => new Map<Model, Stage>());
   return (call) => {
     const { request } = call;
     const model = engine.catalogue.resolve(request.model, request.profile);
-    const stages = remembered(stagesFor(call), model, () =>
-      policy.steps.map((step) => createStage(step, { ...inputs, engine, model })),
+    const stage = remembered(stageFor(call), model, () =>
+      createGuard(model, () => createStages(policy, { ...inputs, engine, model })),
     );
-    const start: Draft = { request, original: call, notes: [], calls: [] };
-    return stages.reduce((draft, stage) => stage(draft), start);
+    return stage(draftOf(call));
   };
+}
+
+function createStages({ steps }: Policy, context: PolicyContext): Stage {
+  const stages = steps.map((step) => createStage(step, context));
+  return (start) => stages.reduce((draft, stage) => stage(draft), start);
 }
 
 function createStage({ definition, values }: PolicyStep, context: PolicyContext): Stage {
@@ -26,7 +31,7 @@ function createStage({ definition, values }: PolicyStep, context: PolicyContext)
     throw new Error(`${definition.name} is something to do around the requests, so a policy cannot apply it.`);
   const stage = definition.create(values, context);
   if (definition.kind === 'repair') return stage;
-  const removeThinking = definition.editsHistory(values) ? createThinkingRemoval(context.model) : undefined;
+  const removeThinking = createThinkingRemoval(context.model);
   const repair = createSystemMessageRepair();
   return (before) => {
     const draft = stage(before);
@@ -37,6 +42,8 @@ function createStage({ definition, values }: PolicyStep, context: PolicyContext)
         before,
         `${definition.name} is done by Anthropic's API, so it is left out on ${context.model.name}.`,
       );
-    return repair(removeThinking?.(before.request, draft) ?? draft);
+    // A text that a model writes for us may be written anew, or not in time, so earlier requests may have had another.
+    const addsWrittenText = draft.calls.slice(before.calls.length).some(({ purpose }) => purpose !== 'compaction');
+    return repair(definition.editsHistory(values) || addsWrittenText ? removeThinking(before.request, draft) : draft);
   };
 }

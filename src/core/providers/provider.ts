@@ -1,6 +1,7 @@
 import type { Engine } from '../engine';
 import type { MissCause } from '../traffic/miss-cause';
 import type { Block, History, JsonObject, Refusal, Request, Ttl, Usage } from '../transcript';
+import type { FindFaults } from './faults';
 import type { Layout } from './layout';
 import type { BlockPlace, TokenMeter } from './meter';
 import type { Model, Price } from './model';
@@ -31,6 +32,8 @@ export interface Provider {
   readonly implicitTtlOf?: (request: Request) => Ttl | null;
   /** Whether the rules for what the Messages API rejects apply, and the paid jobs can be run. */
   readonly usesMessagesApi: boolean;
+  /** For one conversation on one model. Checking its requests in order costs only what each one adds. */
+  createFaultFinder(model: Model): FindFaults;
   /** Besides the Messages API's, the formats in which a fix can edit its requests. */
   readonly ownFormats?: readonly string[];
   /** The body to send, in the vendor's own format. */

@@ -2,6 +2,7 @@ import type { Engine } from '../engine';
 import { remembered } from '../remembered';
 import { type Call, perThread, type Request } from '../transcript';
 import { anthropicProvider } from './anthropic/provider';
+import { createPairFaults } from './faults';
 import { geminiProvider } from './gemini/provider';
 import type { Layout } from './layout';
 import type { Model } from './model';
@@ -16,6 +17,7 @@ const unknownVendor: Provider = {
   createCache: () => undefined,
   markers: undefined,
   usesMessagesApi: false,
+  createFaultFinder: createPairFaults,
   contextWindowOf: (_, model) => model.contextWindowTokens,
   priceOf: (model) => model.price,
 };

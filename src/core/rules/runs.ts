@@ -1,16 +1,6 @@
 import { remembered } from '../remembered';
 import type { BodyStep, Step } from '../traffic/step';
-import {
-  asObject,
-  asString,
-  type Block,
-  callIdOf,
-  type History,
-  type HistoryNode,
-  type Message,
-  nodesOf,
-  rangeOf,
-} from '../transcript';
+import { type Block, callIdOf, type History, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
 import type { Place } from './rule';
 
 /** A block with its place among the messages. */
@@ -67,11 +57,6 @@ export function atMessage(request: Step, { length, message: { source } }: Histor
 
 export function callIdAt({ block }: Located): string | undefined {
   return callIdOf(block);
-}
-
-/** The id of the code execution call that made this call; undefined if the model made it itself. */
-export function codeCallerOf({ data }: Block): string | undefined {
-  return asString(asObject(data.caller).tool_id);
 }
 
 /** A list of messages saved without `max_tokens` is a conversation, which may well end on a reply. */

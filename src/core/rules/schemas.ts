@@ -1,4 +1,4 @@
-import { asArray, asObject, isObject, type JsonObject, type JsonPath, type Request } from '../transcript';
+import { asArray, asObject, isObject, type JsonObject, type JsonPath } from '../transcript';
 
 export interface Subschema {
   readonly schema: JsonObject;
@@ -15,11 +15,4 @@ export function subschemasOf(schema: unknown, path: JsonPath = []): Subschema[] 
     asArray(schema[key]).flatMap((inner, index) => subschemasOf(inner, [...path, key, index])),
   );
   return [{ schema, path }, ...named, ...listed, ...subschemasOf(schema.items, [...path, 'items'])];
-}
-
-/** The structured output that a request asks for, under its present name or its older one. */
-export function outputFormatOf({ params }: Request): { format: JsonObject; path: JsonPath } | undefined {
-  const { format } = asObject(params.output_config);
-  if (isObject(format)) return { format, path: ['output_config', 'format'] };
-  return isObject(params.output_format) ? { format: params.output_format, path: ['output_format'] } : undefined;
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../group-by';
 import type { Policy } from '../../policies/spec';
 import { BEST_CASE_REPLAY_TEXT } from '../../providers/best-case';
 import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../../providers/layout';
@@ -9,6 +10,7 @@ import { contextWindowOf, expiryOf, type Step } from '../../traffic/step';
 import { Stepper } from '../../traffic/stepper';
 import type { UncachedRepeat } from '../../traffic/uncached-repeat';
 import { type Call, NO_USAGE, sumUsage, type Usage } from '../../transcript';
+import { countOf, formatCount } from '../../wording';
 import { finish, type Work } from '../../work';
 import { adjustReadUnder } from './prevented-misses';
 import type { Recording } from './recording';
@@ -68,6 +70,8 @@ export interface Replay {
   /** What the calls that have a price cost; undefined if all of them have one, or none has. */
   readonly leastCostUsd?: number;
   readonly unpricedCalls: number;
+  /** How many requests the guard sent as they came. They are priced so. */
+  readonly refusedRequests: number;
   readonly peakTokens: number;
   readonly provenance: Provenance;
   readonly notes: readonly string[];
@@ -95,6 +99,7 @@ export function* replayInSteps(
   const calls = new Map<string, BilledSideCall>();
   const sent = new Map<number, Call>();
   const notes = new Set<string>();
+  const refusals: string[] = [];
   for (const index of order) {
     const { original, draft, call } = render(index);
     const recorded = analysis.steps[index] as Step;
@@ -117,7 +122,8 @@ export function* replayInSteps(
       const sentAgain = simulated[position] ?? sentAgainBy(side.reads, step, steps[parentIndex]);
       calls.set(side.key, billSideCall(side, index, call, sentAgain, engine));
     }
-    for (const note of draft.notes) notes.add(note);
+    if (draft.refusal) refusals.push(draft.refusal);
+    for (const note of draft.notes) if (note !== draft.refusal) notes.add(note);
     if (isBestCase(step.layout.model)) notes.add(BEST_CASE_REPLAY_TEXT);
     for (const unneeded of recording.lastNeeded.get(index) ?? []) {
       stepper.forget(unneeded);
@@ -126,6 +132,10 @@ export function* replayInSteps(
     yield isUntouched.length / order.length;
   }
   steps.forEach((step, index) => (step.miss = stepper.review(index, step.miss)));
+  for (const [refusal, same] of groupBy(refusals, (each) => each))
+    notes.add(
+      `The policy is not applied to ${formatCount(same.length)} of ${countOf(order.length, 'request')}. ${refusal}`,
+    );
   const cost = sumCosts(steps.map((step) => step.cost));
   const sideCostUsd = sumKnown([...calls.values()].map((call) => call.costUsd));
   const callsUsd = [
@@ -145,6 +155,7 @@ export function* replayInSteps(
     costUsd: sumKnown([cost && cost.input, sideCostUsd]),
     leastCostUsd: unpricedCalls > 0 && knownUsd > 0 ? knownUsd : undefined,
     unpricedCalls,
+    refusedRequests: refusals.length,
     peakTokens: steps.reduce((peak, step) => Math.max(peak, step.totalTokens), 0),
     provenance: weakestProvenance(steps),
     notes: [...new Set([...notes, ...[...calls.values()].flatMap(({ overflow }) => overflow ?? [])])],

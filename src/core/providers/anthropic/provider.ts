@@ -3,6 +3,7 @@ import type { Provider } from '../provider';
 import { ClaudeCache, TTL_SECONDS } from './cache';
 import { FRAMINGS } from './counting/framing';
 import { measureForClaude } from './counting/measure';
+import { createClaudeFaults } from './faults';
 import { createClaudeLayOut } from './lay-out';
 import { createBareLayout } from './layout-messages';
 import { CLAUDE_MARKERS } from './markers';
@@ -23,6 +24,7 @@ export const anthropicProvider: Provider = {
   lifetimeSeconds: TTL_SECONDS,
   markers: CLAUDE_MARKERS,
   usesMessagesApi: true,
+  createFaultFinder: createClaudeFaults,
   render: renderBody,
   contextWindowOf({ betas, model: written }, { contextWindowTokens }) {
     const isWidened = betas.some((beta) => beta.startsWith('context-1m')) || written?.toLowerCase().endsWith('[1m]');

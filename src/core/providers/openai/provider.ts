@@ -1,5 +1,6 @@
 import { EMPTY_REQUEST } from '../../transcript';
 import { bestCaseRules } from '../best-case';
+import { createPairFaults } from '../faults';
 import { listPricesOf, scaledPrice } from '../list-price';
 import type { Provider } from '../provider';
 import { breakpointsOf, EARLIER_ENDS_LOOKED_UP, MOST_WRITES } from './breakpoints';
@@ -61,6 +62,7 @@ export const openAiProvider: Provider = {
   },
   implicitTtlOf,
   usesMessagesApi: false,
+  createFaultFinder: createPairFaults,
   ownFormats: ['openai-chat', 'openai-responses'],
   render: (request) => renderOpenAiBody(request, true),
   remedies: {

@@ -1,8 +1,9 @@
+import { codeCallerOf, runsCall } from '../../providers/anthropic/content-faults';
 import { remembered } from '../../remembered';
 import type { BodyStep, Step } from '../../traffic/step';
 import { type Block, callIdOf, type JsonObject, nameIn, partsOf } from '../../transcript';
 import type { Report, Rule, RuleContext } from '../rule';
-import { atBlock, blocksOf, codeCallerOf, isSavedChat, type Located } from '../runs';
+import { atBlock, blocksOf, isSavedChat, type Located } from '../runs';
 import { atPart, eachSentBody, partsIn, quoted } from '../sent';
 
 export const brokenServerTool: Rule = {
@@ -53,7 +54,7 @@ function resultTypeOf(toolName: string): string {
 function* pendingCallFaults(request: BodyStep, call: Located, blocks: readonly Located[]): Iterable<Report> {
   const { tools, params } = request.layout.request;
   const { id, name } = call.block.data;
-  if (!tools.some((tool) => runs(tool, nameIn(name))))
+  if (!tools.some((tool) => runsCall(tool, nameIn(name))))
     yield {
       ...atBlock(request, call),
       message: `This ${quoted(name)} call is still pending, and tools no longer has that tool. Keep it in tools until the call has its result.`,
@@ -66,13 +67,6 @@ function* pendingCallFaults(request: BodyStep, call: Located, blocks: readonly L
       message:
         'This result answers a call from code that is paused in a container, and the request has no "container". Send the container id from the reply that made the call.',
     };
-}
-
-/** Code execution goes by several names, and the web tools bring it with them. */
-function runs({ data }: Block, callName: string): boolean {
-  return (
-    data.name === callName || (callName.endsWith('code_execution') && /^(code_execution|web_)/.test(nameIn(data.type)))
-  );
 }
 
 function* alteredSearchResults(request: BodyStep, { steps }: RuleContext): Iterable<Report> {

@@ -1,5 +1,5 @@
+import { lateResultAmong, orphanedResultsAmong, staysOpen, unansweredCallsAmong } from '../../providers/tool-pairs';
 import type { BodyStep } from '../../traffic/step';
-import { isToolCall, isToolResult } from '../../transcript';
 import { excerptOf } from '../../wording';
 import { addBlocks, addMessage, removeBlocks } from '../fixes/content';
 import { fixOf } from '../fixes/json-edits';
@@ -12,13 +12,11 @@ export const brokenToolPair: Rule = {
   severity: 'error',
   check: eachRequest('unproven', function* (request) {
     const runs = runsOf(request);
-    // Calls that may still get a result in a later message: a server's own, and those that are running.
     const open = new Set<string | undefined>();
     for (const [index, run] of runs.entries()) {
       yield* orphanedResults(request, run, runs[index - 1], open);
       if (runs[index + 1] || !isSavedChat(request)) yield* unansweredCalls(request, run, runs[index + 1]);
-      const firstOther = run.blocks.findIndex(({ block }) => !isToolResult(block));
-      const late = firstOther < 0 ? undefined : run.blocks.slice(firstOther).find(({ block }) => isToolResult(block));
+      const late = lateResultAmong(run.blocks);
       if (late)
         yield { ...atBlock(request, late), message: 'Tool results must come before anything else in their message.' };
     }
@@ -33,14 +31,8 @@ function orphanedResults(
   before: Run | undefined,
   open: Set<string | undefined>,
 ): Report[] {
-  const calls = new Set(before?.blocks.filter(({ block }) => isToolCall(block)).map(callIdAt));
-  const orphans = run.blocks.filter((located) => {
-    const { type, data } = located.block;
-    if (type.endsWith('_tool_use')) open.add(callIdAt(located));
-    const isOrphan = type.endsWith('tool_result') && !calls.has(callIdAt(located)) && !open.has(callIdAt(located));
-    if (data.status === 'running') open.add(callIdAt(located));
-    return isOrphan;
-  });
+  const orphans = orphanedResultsAmong(run.blocks, before?.blocks ?? [], (id) => open.has(id));
+  for (const located of run.blocks) if (staysOpen(located.block)) open.add(callIdAt(located));
   return orphans.map((orphan) => ({
     ...atBlock(request, orphan),
     group: `result ${callIdAt(orphan)}`,
@@ -51,8 +43,7 @@ function orphanedResults(
 
 function unansweredCalls(request: BodyStep, run: Run, after: Run | undefined): Report[] {
   const answer = after?.role === 'user' ? after : undefined;
-  const results = new Set(answer?.blocks.filter(({ block }) => isToolResult(block)).map(callIdAt));
-  const calls = run.blocks.filter((located) => isToolCall(located.block) && !results.has(callIdAt(located)));
+  const calls = unansweredCallsAmong(run.blocks, answer?.blocks ?? []);
   const missing = calls.map((call) => ({
     type: 'tool_result',
     tool_use_id: callIdAt(call),

@@ -1,10 +1,10 @@
+import { outputFormatOf } from '../../providers/anthropic/exclusions';
 import { FIELDS_BY_BLOCK_TYPE } from '../../providers/anthropic/limits';
 import type { BodyStep } from '../../traffic/step';
 import { asObject, type JsonObject, type JsonPath, nameIn, type Source, textOf, within } from '../../transcript';
 import { fixOf, removeValues } from '../fixes/json-edits';
 import type { Place, Report, Rule } from '../rule';
 import { atBlock, blocksOf, isSavedChat } from '../runs';
-import { outputFormatOf } from '../schemas';
 import { atPart, eachSentBody, isConverse, isMessagesBody, type Part, partsIn, quoted, repeatsAmong } from '../sent';
 
 export const invalidContent: Rule = {

@@ -1,11 +1,11 @@
+import { outputFormatOf, replySettingsOf, type UsedSetting } from '../../providers/anthropic/exclusions';
 import { API_VERSION_WITHOUT_SAMPLING, EFFORTS, LEAST_TOP_P_WITH_THINKING } from '../../providers/anthropic/limits';
 import type { BodyStep } from '../../traffic/step';
 import { asNumber, asArray, asObject, type JsonPath, nameIn, within } from '../../transcript';
 import { listOf } from '../../wording';
-import { replySettingsOf, type UsedSetting } from '../exclusions';
 import { fixOf, removeValues } from '../fixes/json-edits';
 import type { Report, Rule } from '../rule';
-import { outputFormatOf, subschemasOf } from '../schemas';
+import { subschemasOf } from '../schemas';
 import { eachSentBody, isConverse, quoted } from '../sent';
 
 export const invalidParameter: Rule = {

@@ -1,9 +1,11 @@
+import { outputFormatOf } from '../../providers/anthropic/exclusions';
+import { areAllDeferred, toolsAddedBy, toolsReferredToBy } from '../../providers/anthropic/content-faults';
 import { STRICT_LIMITS, TOOL_NAME } from '../../providers/anthropic/limits';
 import type { BodyStep } from '../../traffic/step';
-import { asArray, asObject, type Block, isToolCall, isToolResult, type JsonObject, nameIn } from '../../transcript';
+import { asArray, asObject, isToolCall, isToolResult, type JsonObject, nameIn } from '../../transcript';
 import type { Report, Rule } from '../rule';
 import { atBlock, blocksOf, isSavedChat } from '../runs';
-import { outputFormatOf, subschemasOf } from '../schemas';
+import { subschemasOf } from '../schemas';
 import { atPart, eachSentBody, isConverse, partsIn, quoted, repeatsAmong } from '../sent';
 
 export const invalidTools: Rule = {
@@ -24,7 +26,7 @@ function* faultyDefinitions(request: BodyStep): Iterable<Report> {
   for (const [index, { data }] of repeatsAmong([...tools.entries()], ([, tool]) => tool.data.name))
     yield at(index, `Two tools are named ${quoted(data.name)}. Rename or remove one.`);
   for (const [index, { data }] of tools.entries()) for (const message of faultsOf(data)) yield at(index, message);
-  if (tools.length > 0 && tools.every(({ data }) => data.defer_loading === true))
+  if (areAllDeferred(tools))
     yield at(0, 'Every tool has defer_loading, and at least one must not. Load the tool that searches for the others.');
 }
 
@@ -83,10 +85,9 @@ function* unresolvedReferences(request: BodyStep): Iterable<Report> {
   // A toolset stands for tools whose names the request does not show, and a saved chat may leave out its tools.
   if (tools.some(({ data }) => data.name === undefined) || (tools.length === 0 && isSavedChat(request))) return;
   for (const part of partsIn(request)) {
-    const references = part.data.type === 'tool_reference' ? [part.data] : asObject(part.data.content).tool_references;
-    for (const { tool_name: name } of asArray(references).map(asObject)) {
-      if (name === undefined || tools.some(({ data }) => data.name === name)) continue;
-      if (blocksOf(request).some(({ block }) => addsTool(block, name))) continue;
+    for (const name of toolsReferredToBy(part.data)) {
+      if (tools.some(({ data }) => data.name === name)) continue;
+      if (blocksOf(request).some(({ block }) => toolsAddedBy(block).includes(name))) continue;
       yield {
         ...atPart(request, part),
         group: `reference ${nameIn(name)}`,
@@ -101,19 +102,13 @@ function* undefinedChoice(request: BodyStep): Iterable<Report> {
   const { type, name } = asObject(params.tool_choice);
   if (type !== 'tool' || tools.length === 0 || params.mcp_servers) return;
   if (tools.some(({ data }) => data.name === undefined || data.name === name)) return;
-  if (blocksOf(request).some(({ block }) => addsTool(block, name))) return;
+  if (blocksOf(request).some(({ block }) => toolsAddedBy(block).includes(name))) return;
   yield {
     request,
     path: isConverse(request) ? ['toolConfig', 'toolChoice'] : ['tool_choice'],
     group: 'choice',
     message: `The request forces the tool ${quoted(name)}, which it does not define. Name one of its tools.`,
   };
-}
-
-/** A tool may also be defined in the middle of a conversation, and a compaction carries such changes on. */
-function addsTool({ type, data }: Block, name: unknown): boolean {
-  const changes = type === 'tool_addition' ? [data] : asArray(data.tool_changes);
-  return changes.some((change) => asObject(asObject(asObject(change).tool).definition).name === name);
 }
 
 /** The Messages API takes the same history. */

@@ -1,3 +1,4 @@
+import { codeCallerOf } from '../../providers/anthropic/content-faults';
 import type { BodyStep } from '../../traffic/step';
 import {
   type Block,
@@ -13,7 +14,7 @@ import {
 import { fixOf, removeValues } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore, moveMarker, removeMarker } from '../fixes/markers';
 import { atMarker, eachRequest, type Report, type Rule } from '../rule';
-import { blocksOf, codeCallerOf } from '../runs';
+import { blocksOf } from '../runs';
 import { isMessagesBody } from '../sent';
 
 export const misplacedBreakpoint: Rule = {

@@ -1,18 +1,7 @@
+import { signedHashOf, signedHeadOf } from '../../providers/anthropic/signed-prefix';
 import { bindsThinking } from '../../providers/model';
 import { type BodyStep, isBodyStep } from '../../traffic/step';
-import {
-  asObject,
-  asString,
-  type Block,
-  chainHash,
-  type Hash,
-  hashValue,
-  isBillingHeader,
-  isThinking,
-  keyedFields,
-  partsOf,
-  textOf,
-} from '../../transcript';
+import { asObject, asString, type Block, chainHash, type Hash, isThinking } from '../../transcript';
 import { removeThinkingFrom } from '../fixes/content';
 import type { Report, Rule } from '../rule';
 import { atBlock, blocksOf, type Located } from '../runs';
@@ -38,17 +27,8 @@ export const thinkingHistoryChanged: Rule = {
   },
 };
 
-/** Unlike the cache, this check ignores key order, tool order and the space around a text. */
-function looseHash(block: Block): Hash {
-  if (block.type === 'text') return hashValue(textOf(block).trim());
-  return hashValue(keyedFields(block.data).map((key) => (key === 'content' ? partsOf(block.data) : block.data[key])));
-}
-
 function firstStale(request: BodyStep, bindings: Map<string, Binding>): Located | undefined {
-  const { tools, system } = request.layout.request;
-  const toolHashes = tools.filter(({ data }) => data.defer_loading !== true).map(looseHash);
-  const readSystem = system.filter((block) => !isBillingHeader(block));
-  const head = hashValue([toolHashes.sort((a, b) => a - b), readSystem.map(looseHash)]);
+  const head = signedHeadOf(request.layout.request);
   const blocks = blocksOf(request);
   // After on-demand compaction, the thinking in the kept tail stays valid.
   if (blocks[0]?.block.type === 'compaction') return undefined;
@@ -56,7 +36,7 @@ function firstStale(request: BodyStep, bindings: Map<string, Binding>): Located 
   let previousSignature: string | undefined;
   const isStale = (block: Block): boolean => {
     if (!isThinking(block)) {
-      prefix = chainHash(block.type === 'compaction' ? head : prefix, looseHash(block));
+      prefix = chainHash(block.type === 'compaction' ? head : prefix, signedHashOf(block));
       return false;
     }
     const signature = asString(block.data.signature ?? block.data.data) ?? '';

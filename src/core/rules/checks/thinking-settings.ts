@@ -1,7 +1,7 @@
+import { forcesTool } from '../../providers/anthropic/exclusions';
 import { KNOWN_MODELS } from '../../providers/catalogue';
 import type { Layout } from '../../providers/layout';
 import { asNumber, asObject, type JsonPath, nameIn } from '../../transcript';
-import { forcesTool } from '../exclusions';
 import { eachRequest, type Rule } from '../rule';
 
 const LEAST_BUDGET_TOKENS = 1024;
