@@ -1,3 +1,5 @@
+import { modelPathOf } from '../service/model-call';
+
 /** The part of the SDK's request that our middleware reads. */
 export interface RecordedRequest {
   readonly url: string;
@@ -27,7 +29,10 @@ export function wrapFetch(middleware: readonly Middleware[], inner?: typeof fetc
     if (!(input instanceof Request)) return chain({ ...init, url: String(input), headers: new Headers(init?.headers) });
     const request = new Request(input, init);
     const { url, method, headers, signal, redirect } = request;
-    if (!request.body || !MESSAGES_URL.test(url)) return (inner ?? fetch)(request);
-    return chain({ ...init, url, method, headers, signal, redirect, body: await request.text() });
+    if (!request.body || !modelPathOf(url)) return (inner ?? fetch)(request);
+    // Only a Messages API body is ever rewritten. Any other may be signed or packed, so it keeps its bytes.
+    const isText = MESSAGES_URL.test(url) && !headers.has('content-encoding');
+    const body = isText ? await request.text() : new Uint8Array(await request.arrayBuffer());
+    return chain({ ...init, url, method, headers, signal, redirect, body });
   };
 }

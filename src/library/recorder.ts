@@ -1,7 +1,11 @@
+import { BodyCopy } from '../node/body-copy';
 import { LogWriter, type Rotation } from '../node/log-writer';
 import { messageOf } from '../service/errors';
-import { conversationKeyOf, isSampled, isWorthRecording, type LogRecord, logRecordOf } from '../service/record';
-import { messagesBodyOf, type Middleware } from './middleware';
+import { modelPathOf } from '../service/model-call';
+import { isWorthRecording, type LogRecord, logRecordOf } from '../service/record';
+import { Sampler } from '../service/sampling';
+import type { Middleware, RecordedRequest } from './middleware';
+import { tapped } from './tapped';
 
 export type { LogRecord };
 
@@ -9,6 +13,8 @@ export type { LogRecord };
 export interface Recorder extends Middleware {
   /** Resolves once every finished call is in the file. Needed only before `process.exit`, or to read the log. */
   flush(): Promise<void>;
+  /** How many calls should be in the log, and are not. */
+  readonly dropped: number;
 }
 
 export interface RecorderOptions extends Rotation {
@@ -20,28 +26,58 @@ export interface RecorderOptions extends Rotation {
   readonly redact?: (record: LogRecord) => LogRecord | null | Promise<LogRecord | null>;
 }
 
-/** Appends each Messages API call to a request log: `new Anthropic({ middleware: [recorder('log.jsonl')] })`. */
+const UNSEEN_START =
+  'prefix-lens leaves out of its sample the calls that continue a reply which this recorder did not see. To keep such conversations whole, set conversationId.';
+
+/** Appends each model call to a request log: `new Anthropic({ middleware: [recorder('log.jsonl')] })`. */
 export function recorder(file: string, options: RecorderOptions = {}): Recorder {
   checkOptions(options);
-  const warn = (error: unknown): void =>
-    process.emitWarning(`prefix-lens could not record to ${file}: ${messageOf(error)}`);
+  const warn = (error: unknown, dropped: number): void =>
+    process.emitWarning(
+      `prefix-lens could not record to ${file}: ${messageOf(error)} Calls dropped so far: ${dropped}.`,
+    );
   const writer = new LogWriter(file, warn, options);
+  const screened = createScreen(options);
+  const recorded = (request: RecordedRequest, response: Response, timestamp: string): Response => {
+    const { url, headers, body } = request;
+    const { status } = response;
+    if (!body || !modelPathOf(url) || !isWorthRecording(status)) return response;
+    const [sent, reply] = [copyOf(request), new BodyCopy()];
+    const call = { timestamp, url, status, header: (name: string) => headers.get(name) };
+    const recordOf = async (): Promise<LogRecord | null> => {
+      const record = logRecordOf({ ...call, requestText: await sent.text(), responseBytes: await reply.read() });
+      return record && screened(record);
+    };
+    return tapped(
+      response,
+      (chunk) => reply.add(chunk),
+      () => writer.append(recordOf, sent.size + reply.heldBytes),
+    );
+  };
   const middleware: Middleware = async (request, next) => {
     const timestamp = new Date().toISOString();
     const response = await next(request);
-    const requestText = messagesBodyOf(request);
-    if (requestText === undefined || !isWorthRecording(response.status)) return response;
-    const sent = {
-      timestamp,
-      requestText,
-      status: response.status,
-      header: (name: string) => request.headers.get(name),
-    };
-    return tapped(response, (chunks) =>
-      writer.append(() => screened(logRecordOf({ ...sent, responseText: Buffer.concat(chunks).toString() }), options)),
-    );
+    try {
+      return recorded(request, response, timestamp);
+    } catch (error) {
+      writer.drop(error);
+      return response;
+    }
   };
-  return Object.assign(middleware, { flush: () => writer.flush() });
+  return Object.defineProperty(Object.assign(middleware, { flush: () => writer.flush(), dropped: 0 }), 'dropped', {
+    get: () => writer.dropped,
+  });
+}
+
+function copyOf({ body, headers }: RecordedRequest): Pick<Blob, 'size' | 'text'> {
+  if (typeof body === 'string') return { size: Buffer.byteLength(body), text: () => Promise.resolve(body) };
+  if (body instanceof Blob) return body;
+  const view = body instanceof ArrayBuffer ? new Uint8Array(body) : body;
+  if (!ArrayBuffer.isView(view)) throw new Error('The body of the request is neither text nor bytes.');
+  // The application may use its bytes again before they are written.
+  const bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength).slice();
+  const copy = new BodyCopy(headers.get('content-encoding')).add(bytes);
+  return { size: copy.heldBytes, text: () => copy.read().then(String) };
 }
 
 function checkOptions({ sample = 1, maxBytes = 1, keepFiles = 0 }: RecorderOptions): void {
@@ -50,46 +86,23 @@ function checkOptions({ sample = 1, maxBytes = 1, keepFiles = 0 }: RecorderOptio
   if (!(keepFiles >= 0)) throw new RangeError('recorder: keepFiles must be a number from 0 up.');
 }
 
-async function screened(
-  record: LogRecord,
-  { sample, conversationId, redact }: RecorderOptions,
-): Promise<LogRecord | null> {
-  if (sample !== undefined && !isSampled((conversationId ?? conversationKeyOf)(record.request), sample)) return null;
-  const redacted = redact ? await redact(record) : record;
-  // Writing the record as it was could leak what the hook meant to remove.
-  if (typeof redacted !== 'object') throw new Error('redact must return the record to write, or null.');
-  return redacted;
-}
-
-/**
- * The same response, which hands a copy of its body to `onEnd`. With `clone()`, cancelling one copy of a stream would
- * wait for the other, and hold the application up.
- */
-function tapped(response: Response, onEnd: (chunks: readonly Uint8Array[]) => void): Response {
-  const reader = response.body?.getReader();
-  if (!reader) return response;
-  const chunks: Uint8Array[] = [];
-  let isEnded = false;
-  const end = (): void => {
-    if (!isEnded) onEnd(chunks);
-    isEnded = true;
+function createScreen({
+  sample = 1,
+  conversationId,
+  redact,
+}: RecorderOptions): (record: LogRecord) => Promise<LogRecord | null> {
+  const sampler = new Sampler(sample, conversationId);
+  let hasWarned = false;
+  return async (record) => {
+    const isKept = sampler.keeps(record);
+    if (isKept === undefined && !hasWarned) {
+      hasWarned = true;
+      process.emitWarning(UNSEEN_START);
+    }
+    if (!isKept) return null;
+    const redacted = redact ? await redact(record) : record;
+    // Writing the record as it was could leak what the hook meant to remove.
+    if (typeof redacted !== 'object') throw new Error('redact must return the record to write, or null.');
+    return redacted;
   };
-  // This also catches a stream that is broken off or aborted. The delay lets the last chunk be kept first.
-  reader.closed.then(() => setImmediate(end), end);
-  const stream = new ReadableStream<Uint8Array>({
-    async pull(controller) {
-      const { done, value } = (await reader.read()) as { done: boolean; value: Uint8Array };
-      if (done) {
-        end();
-        return controller.close();
-      }
-      chunks.push(value);
-      controller.enqueue(value);
-    },
-    cancel(reason) {
-      end();
-      return reader.cancel(reason);
-    },
-  });
-  return Object.defineProperty(new Response(stream, response), 'url', { value: response.url });
 }

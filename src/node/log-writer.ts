@@ -1,89 +1,101 @@
-import { type FileHandle, mkdir, open, readdir, rename, rm, stat } from 'node:fs/promises';
-import path from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LogFile, type Rotation } from './log-file';
 
-export interface Rotation {
-  /** A log that the next line would take past this size is set aside under a dated name. */
-  readonly maxBytes?: number;
-  /** How many of those are kept. */
-  readonly keepFiles?: number;
-}
+export type { Rotation };
 
-const DEFAULT_KEPT_FILES = 5;
-const LINE_FEED = 0x0a;
-const ROTATION_STAMP = /^\.\d{8}T\d{9}Z-[\da-f]{8}$/;
+/** Returns null to write nothing. */
+type RecordMaker = () => object | null | Promise<object | null>;
 
-/** Appends JSON Lines to a file that other writers, in any process, may share. It never throws. */
+const MOST_WAITING_BYTES = 64_000_000;
+/** What a waiting call holds beside its bodies. */
+const OVERHEAD_BYTES = 2000;
+const MOST_BATCH_BYTES = 16_000_000;
+/** A batch is written after this long at the latest, so that a crash loses little. */
+const MOST_BATCH_MS = 500;
+/** Making records gives way to the program's own work this often: less often as the queue fills. */
+const [LEAST_SLICE_MS, MOST_SLICE_MS] = [5, 50];
+
+/** Appends records to a request log in batches, from a queue of bounded size. It never throws. */
 export class LogWriter {
-  private writing = Promise.resolve();
-  private hasWarned = false;
+  /** How many calls should be in the log, and are not. */
+  dropped = 0;
+  private readonly log: LogFile;
+  private readonly waiting: { readonly recordOf: RecordMaker; readonly bytes: number }[] = [];
+  private readonly flushes: { readonly count: number; readonly resolve: () => void }[] = [];
+  private waitingBytes = 0;
+  private takenCount = 0;
+  private settledCount = 0;
 
-  /** `warn` is called for the first failure only. */
+  /** `warn` hears of the first call that is dropped, then of the 10th, the 100th and so on. */
   constructor(
-    private readonly file: string,
-    private readonly warn: (error: unknown) => void,
-    private readonly rotation: Rotation = {},
-  ) {}
-
-  /** `recordOf` runs later, so that the caller is not held up. It returns null to write nothing. */
-  append(recordOf: () => object | null | Promise<object | null>): void {
-    this.writing = this.writing
-      .then(() => this.write(recordOf))
-      .catch((error: unknown) => {
-        if (!this.hasWarned) this.warn(error);
-        this.hasWarned = true;
-      });
+    file: string,
+    private readonly warn: (error: unknown, dropped: number) => void,
+    rotation: Rotation = {},
+  ) {
+    this.log = new LogFile(file, rotation);
   }
 
-  /** Resolves once all that has been appended is in the file. */
-  flush(): Promise<void> {
-    return this.writing;
+  /** How full the queue is, from 0 to 1. */
+  get backlog(): number {
+    return Math.min(1, this.waitingBytes / MOST_WAITING_BYTES);
   }
 
-  private async write(recordOf: Parameters<LogWriter['append']>[0]): Promise<void> {
-    await new Promise(setImmediate);
-    const record = await recordOf();
-    if (record === null) return;
-    const line = Buffer.from(`\n${JSON.stringify(record)}\n`);
-    await mkdir(path.dirname(this.file), { recursive: true });
-    await this.makeRoomFor(line.length);
-    const handle = await open(this.file, 'a+', 0o600);
-    try {
-      const bytes = (await endsMidLine(handle)) ? line : line.subarray(1);
-      // One system call appends the line whole. `appendFile` writes in pieces, between which another writer can get in.
-      const { bytesWritten } = await handle.write(bytes);
-      if (bytesWritten < bytes.length) throw new Error('Only part of a line was written. The disk may be full.');
-    } finally {
-      await handle.close();
+  /** `recordOf` runs later, so that the caller is not held up. `heldBytes` is what it keeps in memory until then. */
+  append(recordOf: RecordMaker, heldBytes: number): void {
+    const bytes = heldBytes + OVERHEAD_BYTES;
+    if (this.waiting.length > 0 && this.waitingBytes + bytes > MOST_WAITING_BYTES) {
+      const limit = `${MOST_WAITING_BYTES / 1e6} MB`;
+      return this.drop(new Error(`Calls come faster than they can be written, and ${limit} are waiting.`));
+    }
+    this.waiting.push({ recordOf, bytes });
+    this.waitingBytes += bytes;
+    const wasIdle = this.takenCount++ === this.settledCount;
+    if (wasIdle) void this.drain();
+  }
+
+  /** Counts a call that cannot be written. */
+  drop(error: unknown): void {
+    if (/^10*$/.test(String(++this.dropped))) this.warn(error, this.dropped);
+  }
+
+  /** Resolves once all that has been appended so far is in the file, or dropped. */
+  async flush(): Promise<void> {
+    if (this.settledCount < this.takenCount)
+      await new Promise<void>((resolve) => this.flushes.push({ count: this.takenCount, resolve }));
+  }
+
+  private async drain(): Promise<void> {
+    while (this.settledCount < this.takenCount) {
+      await nextTurn();
+      const lines = await this.nextBatch();
+      await this.log.moveIn(lines).catch((error: unknown) => lines.forEach(() => this.drop(error)));
+      this.settledCount = this.takenCount - this.waiting.length;
+      while (this.flushes[0] && this.flushes[0].count <= this.settledCount) this.flushes.shift()?.resolve();
     }
   }
 
-  private async makeRoomFor(bytes: number): Promise<void> {
-    const { maxBytes, keepFiles = DEFAULT_KEPT_FILES } = this.rotation;
-    if (maxBytes === undefined) return;
-    const size = (await stat(this.file).catch(unlessMissing))?.size ?? 0;
-    if (size === 0 || size + bytes <= maxBytes) return;
-    const { dir, name, ext } = path.parse(path.resolve(this.file));
-    // The name is unique, so two writers that rotate at once overwrite nothing.
-    const stamp = `.${new Date().toISOString().replace(/[-:.]/g, '')}-${crypto.randomUUID().slice(0, 8)}`;
-    await rename(this.file, path.join(dir, name + stamp + ext)).catch(unlessMissing);
-    const isRotated = (other: string): boolean =>
-      other.startsWith(name) &&
-      other.endsWith(ext) &&
-      ROTATION_STAMP.test(other.slice(name.length, other.length - ext.length));
-    const newestFirst = (await readdir(dir)).filter(isRotated).sort().reverse();
-    for (const old of newestFirst.slice(keepFiles)) await rm(path.join(dir, old), { force: true });
+  private async nextBatch(): Promise<Buffer[]> {
+    const lines: Buffer[] = [];
+    const startMs = performance.now();
+    let [bytes, sliceStartMs] = [0, startMs];
+    while (bytes < MOST_BATCH_BYTES && performance.now() - startMs < MOST_BATCH_MS) {
+      const next = this.waiting.shift();
+      if (!next) break;
+      this.waitingBytes -= next.bytes;
+      try {
+        const record = await next.recordOf();
+        if (record !== null) {
+          const line = Buffer.from(`${JSON.stringify(record)}\n`);
+          lines.push(line);
+          bytes += line.length;
+        }
+      } catch (error) {
+        this.drop(error);
+      }
+      if (performance.now() - sliceStartMs < Math.max(LEAST_SLICE_MS, MOST_SLICE_MS * this.backlog)) continue;
+      await nextTurn();
+      sliceStartMs = performance.now();
+    }
+    return lines;
   }
-}
-
-/** A writer that was killed may have left half a line, which the next record must not be joined to. */
-async function endsMidLine(handle: FileHandle): Promise<boolean> {
-  const { size } = await handle.stat();
-  if (size === 0) return false;
-  const { buffer } = await handle.read(Buffer.alloc(1), 0, 1, size - 1);
-  return buffer[0] !== LINE_FEED;
-}
-
-function unlessMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
-  return undefined;
 }

@@ -42,7 +42,8 @@ export async function race(rounds, ...works) {
   return times.map(median);
 }
 
-const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+export const REPORT_MEMORY =
+  'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
 
 /** Runs a program with nothing of this machine's environment. */
 export function spawn(program, args, env) {

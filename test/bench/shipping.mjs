@@ -2,16 +2,17 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { createReadStream, rmSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { startLoopback } from '../support/loopback.mjs';
 import { chatBody } from './generate.mjs';
-import { DIST, home, median, say, show, timeMs, times } from './measure.mjs';
+import { DIST, home, median, REPORT_MEMORY, say, show, timeMs, times } from './measure.mjs';
 
 const MOST_ADDED_MS = 5;
 const ROUNDS = 41;
+const [LOAD_CALLS, LOAD_CLIENTS] = [1000, 8];
 const REPAIRS = ['stable-tools', 'move-volatile:perCall=Current time:*', 'breakpoints:system=1h,last=5m'];
 const RECIPES = { repairs: REPAIRS, 'repairs and a token window': [...REPAIRS, 'token-window:budget=90k,trimTo=60k'] };
 
@@ -62,17 +63,53 @@ async function msToFirstByte(url, body) {
   return ms;
 }
 
-export async function benchProxy() {
-  const [{ texts, size }, upstream, log] = [
-    runningConversation(),
-    await startLoopback(),
-    path.join(home, 'proxy.jsonl'),
-  ];
-  // The program only tells the proxy's address, and waits.
+/** Runs `record` on a program that only tells the proxy's address, and waits. */
+async function startRecording(upstream, log, dist = DIST) {
   const program = [process.execPath, '-e', 'console.log(process.env.ANTHROPIC_BASE_URL); process.stdin.resume()'];
-  const args = [path.join(DIST, 'cli.js'), 'record', '--out', log, '--upstream', upstream.baseUrl, '--', ...program];
-  const record = spawn(process.execPath, args, { env: { HOME: home }, stdio: ['pipe', 'pipe', 'ignore'] });
-  const proxyUrl = String(await once(record.stdout, 'data')).trim();
+  const args = [path.join(dist, 'cli.js'), 'record', '--out', log, '--upstream', upstream.baseUrl, '--', ...program];
+  const record = spawn(process.execPath, ['--import', REPORT_MEMORY, ...args], { env: { HOME: home } });
+  const said = record.stderr.toArray();
+  return {
+    proxyUrl: String(await once(record.stdout, 'data')).trim(),
+    async stop() {
+      record.stdin.end();
+      return { peakMb: Number((await said).join('').trim().split('\n').at(-1)) / 1024 };
+    },
+  };
+}
+
+async function lineCountOf(file) {
+  let count = 0;
+  for await (const chunk of createReadStream(file, { end: statSync(file).size }))
+    for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) count++;
+  return count;
+}
+
+/** Several clients call without a pause, and the upstream answers at once. `dist` may be another build. */
+export async function benchProxyLoad(dist = DIST) {
+  const [{ texts, size }, upstream] = [runningConversation(), await startLoopback()];
+  const log = path.join(home, 'load.jsonl');
+  const { proxyUrl, stop } = await startRecording(upstream, log, dist);
+  let sent = 0;
+  const client = async () => {
+    while (sent < LOAD_CALLS) await msToFirstByte(new URL('/v1/messages', proxyUrl), texts[sent++ % ROUNDS]);
+  };
+  const ms = await timeMs(() => Promise.all(Array.from({ length: LOAD_CLIENTS }, client)));
+  const atLastReply = await lineCountOf(log);
+  const { peakMb } = await stop();
+  upstream.close();
+  const atExit = await lineCountOf(log);
+  rmSync(log);
+  say(
+    atExit === LOAD_CALLS,
+    `the proxy under ${LOAD_CALLS} calls of ${size} from ${LOAD_CLIENTS} clients, in ${show(ms)}: ${atLastReply} on disk at the last reply, ${atExit} at exit; at most ${Math.round(peakMb)} MB of memory`,
+  );
+}
+
+export async function benchProxy() {
+  const [{ texts, size }, upstream] = [runningConversation(), await startLoopback()];
+  const log = path.join(home, 'proxy.jsonl');
+  const { proxyUrl, stop } = await startRecording(upstream, log);
   const [proxied, direct] = [[], []];
   for (const body of texts) {
     for (const [baseUrl, timesMs] of [
@@ -84,13 +121,13 @@ export async function benchProxy() {
       timesMs.push(await msToFirstByte(new URL('/v1/messages', baseUrl), body));
     }
   }
-  record.stdin.end();
-  await once(record, 'exit');
+  await stop();
   upstream.close();
-  assert.equal(readFileSync(log, 'utf8').trim().split('\n').length, ROUNDS);
+  assert.equal(await lineCountOf(log), ROUNDS);
   const [ours, bare] = [median(proxied), median(direct)];
   say(
     ours - bare <= MOST_ADDED_MS,
     `the proxy on ${size}, to the first byte: adds ${show(ours - bare)}, ${times(ours / bare)} a direct call on loopback (${show(bare)}); at best ${show(Math.min(...proxied) - Math.min(...direct))}`,
   );
+  await benchProxyLoad();
 }

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Command } from 'commander';
 import { countOf } from '../../core';
 import { LogWriter } from '../../node/log-writer';
-import { checkIsLog, checkIsWritable } from '../../node/proxy/check-log';
+import { checkIsWritable, checkTakesLog } from '../../node/proxy/check-log';
 import type { ProxyListener } from '../../node/proxy/proxy';
 import { type Ending, runCommand } from '../../node/proxy/run-command';
 import { parseUpstream } from '../../node/proxy/upstream';
@@ -23,9 +23,16 @@ interface RecordOptions {
   readonly quiet?: true;
 }
 
+interface Tally {
+  calls: number;
+  isAnalysing: boolean;
+}
+
 const BASE_URL_VARIABLE = 'ANTHROPIC_BASE_URL';
 /** Analysing a call waits this long, so that an agent's next call, which often follows at once, is not held up. */
 const HEAD_START_MS = 50;
+/** Once the queue is this full, calls are no longer analysed, which takes far longer than writing them. */
+const MOST_BACKLOG = 0.25;
 /** Exit statuses as a shell gives them. */
 const [CANNOT_RUN, NOT_FOUND, SIGNALLED] = [126, 127, 128];
 
@@ -52,17 +59,19 @@ export const recordCommand = new Command('record')
       if (isWhole) say(`could not record to ${out}: ${messageOf(inPlainWords(error))} The calls still go through.`);
       isWhole = false;
     };
-    await checkIsLog(out);
+    await checkTakesLog(out);
     await checkIsWritable(out).catch(warn);
     const writer = new LogWriter(out, warn);
-    const failures: number[] = [];
+    const failures = { count: 0, lastStatus: 0 };
+    const tally: Tally = { calls: 0, isAnalysing: true };
     const tell = quiet ? () => undefined : say;
     // Loading the modules for HTTP would slow the start of every other command.
     const { startProxy } = await import('../../node/proxy/proxy');
     const proxy = await startProxy(upstream, {
-      onCall: callListenerOf(writer, traffic, tell),
+      onCall: callListenerOf(writer, traffic, tally, tell),
       onFailure(status) {
-        failures.push(status);
+        failures.count++;
+        failures.lastStatus = status;
         tell(`a call failed with status ${status}, and was not recorded.`);
       },
     });
@@ -79,13 +88,14 @@ export const recordCommand = new Command('record')
     );
     await proxy.close();
     await writer.flush();
-    const total = traffic.totalText();
-    if (total)
+    const total = tally.isAnalysing ? traffic.totalText() : countOf(tally.calls, 'request');
+    if (writer.dropped > 0)
+      say(`${total ? `${total}. ` : ''}The log is not whole: it lacks ${countOf(writer.dropped, 'call')}.`);
+    else if (total) say(`${total}. To see what would cost less: prefix-lens recommend ${out}`);
+    else if (failures.count > 0)
       say(
-        `${total}. ${isWhole ? `To see what would cost less: prefix-lens recommend ${out}` : 'The log is not whole.'}`,
+        `no call was recorded: ${countOf(failures.count, 'call')} failed, the last with status ${failures.lastStatus}.`,
       );
-    else if (failures.length > 0)
-      say(`no call was recorded: ${countOf(failures.length, 'call')} failed, the last with status ${failures.at(-1)}.`);
     else if (isWhole && hasRun)
       say(`no call was recorded. The program must take its base URL from ${variables.join(' or ')}.`);
     process.exitCode = 'status' in ending ? ending.status : SIGNALLED + constants.signals[ending.signal];
@@ -126,13 +136,20 @@ function environmentFor(variables: readonly string[], baseUrl: string): NodeJS.P
 function callListenerOf(
   writer: LogWriter,
   traffic: LiveTraffic,
+  tally: Tally,
   tell: (text: string) => void,
 ): ProxyListener['onCall'] {
-  return (read) => {
+  return (read, heldBytes) => {
+    tally.calls++;
     const due = setTimeout(HEAD_START_MS);
     writer.append(async () => {
       await due;
       const record = logRecordOf(await read());
+      if (tally.isAnalysing && writer.backlog > MOST_BACKLOG) {
+        tally.isAnalysing = false;
+        tell('calls come faster than they can be analysed, so from here on they are only recorded.');
+      }
+      if (!record || !tally.isAnalysing) return record;
       try {
         const { summary, problems } = traffic.add(record);
         for (const line of [summary, ...problems.map((text) => `  ${text}`)]) tell(line);
@@ -140,6 +157,6 @@ function callListenerOf(
         tell(`a call was recorded, but could not be analysed: ${messageOf(error)}`);
       }
       return record;
-    });
+    }, heldBytes);
   };
 }

@@ -1,20 +1,13 @@
 import { access, constants, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { isStdin } from '../../service/host';
-import { decode } from '../encoding';
-import { chunksOf } from '../stream-text';
-
-const OPENING_BYTES = 1000;
+import { checkIsLog } from '../log-kind';
 
 /** Throws if lines of JSON would spoil the file, as they would a packed log or a program that was named by mistake. */
-export async function checkIsLog(file: string): Promise<void> {
+export async function checkTakesLog(file: string): Promise<void> {
   if (isStdin(file) || /\.gz$/i.test(file))
     throw new Error(`A log is written as plain text to a file, so --out cannot be ${file}. Name a .jsonl file.`);
-  if (!(await stat(file).catch(() => undefined))?.isFile()) return;
-  for await (const opening of chunksOf(file, 0, OPENING_BYTES)) {
-    if (/^\s*(\{ *"|\{?$)/.test(decode(opening))) return;
-    throw new Error(`${file} is not a request log, and adding to it would damage it. Name another file with --out.`);
-  }
+  await checkIsLog(file);
 }
 
 /** Throws what is sure to keep the log from being written. It makes no file or folder. */

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { modelPathOf } from '../../service/model-call';
 import { isWorthRecording, type SentCall } from '../../service/record';
-import { capture } from './capture';
+import { BodyCopy } from '../body-copy';
 import { forward, refuse } from './forward';
 import { upstreamPathOf } from './upstream';
 
@@ -14,14 +15,13 @@ export interface Proxy {
 }
 
 export interface ProxyListener {
-  /** A model call has ended. `read` gives it, and may throw. */
-  onCall(read: () => Promise<SentCall>): void;
+  /** A model call has ended. `read` gives it, and may throw. It holds `heldBytes` of memory. */
+  onCall(read: () => Promise<SentCall>, heldBytes: number): void;
   /** A model call has failed in a way that says nothing about the request. */
   onFailure(status: number): void;
 }
 
 const LOOPBACK = '127.0.0.1';
-const MODEL_CALL = /\/(messages|chat\/completions|responses)(\?|$)/;
 
 /** Listens on a free loopback port, and forwards every request to `upstream` alone. */
 export async function startProxy(upstream: URL, listener: ProxyListener): Promise<Proxy> {
@@ -30,26 +30,26 @@ export async function startProxy(upstream: URL, listener: ProxyListener): Promis
     const objection = objectionTo(request);
     if (objection) return refuse(response, 403, 'permission_error', objection);
     const path = upstreamPathOf(request.url ?? '/', upstream);
-    if (request.method !== 'POST' || !MODEL_CALL.test(path))
+    if (request.method !== 'POST' || !modelPathOf(path))
       return forward(request, response, { upstream, path }, () => undefined);
-    const sent = {
+    const { headers } = request;
+    const call = {
       timestamp: new Date().toISOString(),
-      header: (name: string) => request.headers[name]?.toString(),
+      url: upstream.origin + path,
+      header: (name: string) => headers[name]?.toString(),
     };
-    const requestText = capture(request);
-    let responseText: (() => Promise<string>) | undefined;
-    forward(request, response, { upstream, path }, (reply) => (responseText = capture(reply)));
+    const sent = copyOf(request);
+    let answered: BodyCopy | undefined;
+    forward(request, response, { upstream, path }, (reply) => (answered = copyOf(reply)));
     const ended = new Promise((resolve) => response.on('close', resolve)).then(() => {
       open.delete(ended);
-      const [text, { statusCode }] = [responseText, response];
-      if (!isWorthRecording(statusCode)) listener.onFailure(statusCode);
-      else if (text)
-        listener.onCall(async () => ({
-          ...sent,
-          status: statusCode,
-          requestText: await requestText(),
-          responseText: await text(),
-        }));
+      const [reply, status] = [answered, response.statusCode];
+      if (!isWorthRecording(status)) listener.onFailure(status);
+      else if (reply)
+        listener.onCall(
+          async () => ({ ...call, status, requestText: String(await sent.read()), responseBytes: await reply.read() }),
+          sent.heldBytes + reply.heldBytes,
+        );
     });
     open.add(ended);
   });
@@ -63,6 +63,12 @@ export async function startProxy(upstream: URL, listener: ProxyListener): Promis
       await Promise.all(open);
     },
   };
+}
+
+function copyOf(message: IncomingMessage): BodyCopy {
+  const copy = new BodyCopy(message.headers['content-encoding']);
+  message.on('data', (chunk: Buffer) => copy.add(chunk));
+  return copy;
 }
 
 /** Any web page can send a request to a loopback port, by its address or by a name that it points there. */

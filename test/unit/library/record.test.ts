@@ -151,11 +151,14 @@ describe('record', () => {
     expect([status, stdout, stderr.match(/could not record/g).length]).toEqual([7, 'Yes.\nYes.\n', 1]);
   });
 
-  test.each(['app.cjs', 'old.jsonl.gz', '-'])('refuses to add lines to %s, and runs nothing', async (out) => {
-    const { api, box, record } = await project();
-    const { status } = await record(`--out ${out} -- node app.cjs`);
-    expect([status, api.calls, box.read('app.cjs')]).toEqual([2, [], APP]);
-  });
+  test.each(['app.cjs', 'requests.json', 'old.jsonl.gz', '-'])(
+    'refuses to add lines to %s, and runs nothing',
+    async (out) => {
+      const { api, box, record } = await project();
+      const { status } = await record(`--out ${out} -- node app.cjs`);
+      expect([status, api.calls, box.read('app.cjs')]).toEqual([2, [], APP]);
+    },
+  );
 
   test('does not blame the base URL when calls came and failed', async () => {
     const api = await loopbackApi((_, response) => failure(response, 401));

@@ -149,6 +149,11 @@ describe('the log', () => {
     await (await record(sent, async () => Response.json(reply))).text();
     await record.flush();
   }
+  const warnings = () =>
+    vi
+      .spyOn(process, 'emitWarning')
+      .mockImplementation(() => undefined)
+      .mockClear();
   const asking = (...messages) => body({ messages });
 
   test('keeps large lines whole when writers share it', async () => {
@@ -205,14 +210,106 @@ describe('the log', () => {
     expect(() => recorder('log.jsonl', { sample: 10 })).toThrow('from 0 to 1');
   });
 
+  const converseTurn = (text, isMarked) => ({
+    role: 'user',
+    content: [{ text }, ...(isMarked ? [{ cachePoint: {} }] : [])],
+  });
+  test.each([
+    [
+      'a thread',
+      (text, id) => ({
+        ...asking(user(text)),
+        thread: id ? { type: 'continue', previous_message_id: id } : { type: 'create' },
+      }),
+    ],
+    ['previous_response_id', (input, id) => ({ model: 'gpt-5', input, previous_response_id: id })],
+    ['a named conversation', (input, _, first) => ({ model: 'gpt-5', input, conversation: first })],
+    [
+      'items after a string',
+      (text, id, first) => ({
+        model: 'gpt-5',
+        input: id
+          ? [first, text].map((each) => ({ role: 'user', content: [{ type: 'input_text', text: each }] }))
+          : text,
+      }),
+    ],
+    ['shared instructions', (_, __, first) => asking({ role: 'system', content: 'Rules' }, user(first))],
+    ['a moving cachePoint', (text, id, first) => ({ messages: [converseTurn(first, !id), converseTurn(text, id)] })],
+  ])('samples conversations whole under %s', async (_, requestOf) => {
+    const box = sandbox();
+    const record = recorder(box.path('log.jsonl'), { sample: 0.5 });
+    for (let turn = 0; turn < 3; turn++) {
+      for (let id = 0; id < 30; id++) {
+        const request = requestOf(`q${id}-${turn}`, turn > 0 ? `${id}-${turn - 1}` : undefined, `q${id}-0`);
+        await send(record, request, { id: `${id}-${turn}` });
+      }
+    }
+    const ids = linesIn(box.read('log.jsonl')).map(({ response }) => response.id.split('-')[0]);
+    const kept = [...new Set(ids)];
+    expect(ids).toEqual([...kept, ...kept, ...kept]);
+    expect(Math.abs(kept.length - 15)).toBeLessThan(10);
+  });
+
+  test('says once that it cannot sample a thread that began elsewhere', async () => {
+    const [box, warning] = [sandbox({ 'log.jsonl': '' }), warnings()];
+    const record = recorder(box.path('log.jsonl'), { sample: 0.99 });
+    for (const id of 'ab') await send(record, { model: 'gpt-5', input: 'q', previous_response_id: id });
+    expect([box.read('log.jsonl'), warning.mock.calls]).toEqual(['', [[expect.stringContaining('conversationId')]]]);
+  });
+
+  test('drops and counts what does not fit in its queue, fails no call, and recovers', async () => {
+    const [box, warning] = [sandbox(), warnings()];
+    const record = recorder(box.path('log.jsonl'), { redact: (line) => ({ ...line, request: chat(1) }) });
+    const sent = { url: '/v1/messages', headers: new Headers(), body: JSON.stringify(asking(user('a'.repeat(1e6)))) };
+    // Nothing here lets the event loop turn, so nothing is written meanwhile.
+    for (let call = 0; call < 80; call++)
+      expect(await (await record(sent, async () => new Response('{}'))).text()).toBe('{}');
+    await record.flush();
+    await send(record, chat(1));
+    expect([linesIn(box.read('log.jsonl')).length, record.dropped]).toEqual([64, 17]);
+    expect(warning.mock.calls.map(([text]) => String(text).match(/so far: (\d+)/)[1])).toEqual(['1', '10']);
+  });
+
+  test('hands back a response that it cannot read', async () => {
+    warnings();
+    const [record, foreign] = [recorder(sandbox().path('log.jsonl')), { status: 200, body: {} }];
+    expect(await record({ url: '/v1/messages', headers: new Headers(), body: '{}' }, async () => foreign)).toBe(
+      foreign,
+    );
+    expect(record.dropped).toBe(1);
+  });
+
+  test.each([
+    '{"prompt":"a","completion":"b"}\n',
+    `${JSON.stringify(chat(1))}\n`,
+    JSON.stringify({ request: chat(1) }, null, 2),
+    '{"timestamp":"2026-01-01","request":{"path":"/"},"status":200}\n',
+    '\n# Notes\n',
+    Buffer.from(`\uFEFF${JSON.stringify({ request: chat(1) })}\n`, 'utf16le').toString('latin1'),
+  ])('neither adds to nor rotates a file of another kind: %#', async (content) => {
+    const [box, warning] = [sandbox({ 'log.jsonl': content }), warnings()];
+    for (const options of [{}, { maxBytes: 1, keepFiles: 0 }])
+      await send(recorder(box.path('log.jsonl'), options), chat(1));
+    expect([readdirSync(box.path('.')), box.read('log.jsonl')]).toEqual([['log.jsonl'], content]);
+    expect(warning).toHaveBeenCalledWith(expect.stringContaining('is not a request log'));
+  });
+
+  test.each(['\uFEFF', '\r\n\r\n', '{"timestamp":"20\n'])('adds to a log that begins with %j', async (start) => {
+    const box = sandbox({ 'log.jsonl': `${start}${JSON.stringify({ request: chat(1) })}\r\n` });
+    await send(recorder(box.path('log.jsonl')), chat(2));
+    expect(JSON.parse(box.read('log.jsonl').split('\n').at(-2)).request).toEqual(chat(2));
+  });
+
+  test('rotates in the middle of a batch', async () => {
+    const box = sandbox();
+    const record = recorder(box.path('log.jsonl'), { maxBytes: 1000, keepFiles: 9 });
+    await Promise.all([...'0123456789'].map((digit) => send(record, asking(user(digit)))));
+    const texts = readdirSync(box.path('.')).map((name) => box.read(name));
+    expect(texts.map((text) => [linesIn(text).length, text.length <= 1000])).toEqual(Array(5).fill([2, true]));
+  });
+
   test('holds what the hook returns, and nothing where the hook fails', async () => {
-    const [box, warning] = [
-      sandbox(),
-      vi
-        .spyOn(process, 'emitWarning')
-        .mockImplementation(() => undefined)
-        .mockClear(),
-    ];
+    const [box, warning] = [sandbox(), warnings()];
     const hooks = [
       () => null,
       () => undefined,

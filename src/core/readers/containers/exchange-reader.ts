@@ -3,6 +3,7 @@ import { asObject, asString, type Call, nameIn, type Request, type Source, withR
 import { SOME_GEMINI } from '../dialects/gemini';
 import { readBetas } from '../dialects/messages-body';
 import { conversationOf } from '../dialects/registry';
+import { SOME_GPT } from '../dialects/openai-responses';
 import type { Recogniser, RecordReader, ReportProblem } from '../format';
 import { NOWHERE } from '../json/items';
 import { readTimestamp } from '../timestamp';
@@ -10,6 +11,7 @@ import { type Exchange, exchangeOf, isRejection } from './exchange';
 import { Threads } from './threads';
 
 const MODEL_ENDPOINT = /(\/v1\/(messages|responses)|\/chat\/completions|\/converse(-stream)?|generateContent)(\?|$)/i;
+const AZURE = /\.azure\.com\/|\/deployments\//i;
 
 /** A request body or a list of messages, alone or with its response, in any dialect. */
 export const recogniseExchange: Recogniser = (record) => {
@@ -71,13 +73,18 @@ function callsOf(exchange: Exchange, profiles: Map<string, string>, report: Repo
   if (!call || call.reply) return calls;
   const { request } = call;
   const named = request.model === SOME_GEMINI ? null : request.model;
+  const answered = asString(response?.value.model ?? response?.value.modelVersion) || undefined;
+  const model =
+    dialect.id.startsWith('openai') && AZURE.test(url)
+      ? deployedModelOf(modelInUrl(url) ?? named ?? SOME_GPT, answered, profiles)
+      : modelOf(named ?? modelInUrl(url), answered, profiles);
   const endpoint = endpointOf(url);
   const isRejected = isRejection(status) || error?.type === 'invalid_request_error';
   const servedBy = asString(response?.value.provider) ?? /^https?:\/\/(?:[^/]*@)?([^/:?]+)/.exec(url)?.[1];
   return [
     {
       ...withRequest(call, {
-        ...modelOf(named ?? modelInUrl(url), asString(response?.value.model ?? response?.value.modelVersion), profiles),
+        ...model,
         betas: [...new Set([...request.betas, ...readBetas(exchange.betas)])],
       }),
       timeMs: readTimestamp(timestamp.value, timestamp.source, report),
@@ -104,6 +111,16 @@ function modelOf(
   return model === asked ? { model } : { model, profile: asked };
 }
 
+/** On Azure a request names a deployment, which its owner may call anything. */
+function deployedModelOf(
+  deployment: string,
+  answered: string | undefined,
+  profiles: Map<string, string>,
+): Pick<Request, 'model'> {
+  if (answered) profiles.set(deployment, answered);
+  return { model: profiles.get(deployment) ?? deployment };
+}
+
 function endpointOf(url: string): Call['endpoint'] {
   if (/\bbedrock-mantle\b/i.test(url)) return 'bedrock-mantle';
   if (/\/model\/.+\/invoke/.test(url)) return 'bedrock-runtime';
@@ -111,10 +128,10 @@ function endpointOf(url: string): Call['endpoint'] {
   return isRegionalVertexPath(url) ? 'regional-vertex' : undefined;
 }
 
-/** Bedrock, Vertex and Gemini name the model in the path. */
+/** Bedrock, Vertex, Gemini and Azure name the model in the path. */
 function modelInUrl(url: string): string | undefined {
-  const written = /\/model\/(.+)\/(?:converse|invoke)|\/models\/([^/:]+):/.exec(url);
-  return (written?.[1] ?? written?.[2])?.replace(/%([\da-f]{2})/gi, (_, code: string) =>
+  const written = /\/model\/(.+)\/(?:converse|invoke)|\/models\/([^/:]+):|\/deployments\/([^/]+)\/chat/.exec(url);
+  return (written?.[1] ?? written?.[2] ?? written?.[3])?.replace(/%([\da-f]{2})/gi, (_, code: string) =>
     String.fromCharCode(parseInt(code, 16)),
   );
 }

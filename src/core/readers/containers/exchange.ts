@@ -9,7 +9,10 @@ import {
   nameIn,
   type Source,
 } from '../../transcript';
+import { anthropic } from '../dialects/anthropic';
+import { converse } from '../dialects/converse';
 import type { Dialect } from '../dialects/dialect';
+import { openAiChat } from '../dialects/openai-chat';
 import { dialectOf } from '../dialects/registry';
 import { type Item, unquoted, wholeOf } from '../json/embedded-json';
 import { fieldOf } from '../json/items';
@@ -101,13 +104,14 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
       errorOf(answer?.value, record, source) ?? (isRejection(status) ? plainErrorOf(record, source) : undefined);
     const mayHideFailure = (status ?? 200) < 400 && !answer?.value.usage;
     const timestamp = TIME_PATHS.map((path) => itemAt(record, source, path)).find(({ value }) => value);
+    const url = asString(request.url ?? outer.url) ?? '';
     return {
-      dialect,
+      dialect: dialect === anthropic ? dialectAt(url) : dialect,
       body,
       bodyPath,
       response: answer,
       timestamp: timestamp ?? { value: undefined, source },
-      url: asString(request.url ?? outer.url) ?? '',
+      url,
       status: mayHideFailure ? (STATUS_BY_ERROR_TYPE.get(error?.type) ?? status) : status,
       betas: outer.betas ?? headerOf(headers, 'anthropic-beta'),
       apiVersion: asString(headerOf(headers, 'anthropic-version')),
@@ -115,6 +119,12 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
     };
   }
   return undefined;
+}
+
+/** A plain chat looks the same in several APIs, so its address decides. */
+function dialectAt(url: string): Dialect {
+  if (/\/chat\/completions(\?|$)/.test(url)) return openAiChat;
+  return /\/converse(-stream)?(\?|$)/.test(url) ? converse : anthropic;
 }
 
 /** HAR lists headers as name and value; others keep an object. */

@@ -10,6 +10,7 @@ import {
   without,
 } from '../../transcript';
 import { parseStrictly } from '../json/parse-json';
+import { converseResponseOf } from './bedrock-stream';
 
 export function isEventStream(text: string): boolean {
   return /^\s*(event|data):/.test(text);
@@ -25,6 +26,7 @@ export function eventsOf(text: string): JsonObject[] {
 /** The response that a stream adds up to. Of other vendors' streams, only the event with the usage is needed. */
 export function responseOfEvents(events: readonly JsonObject[]): JsonObject | undefined {
   if (events.some(({ type }) => type === 'message_start')) return messageOfEvents(events);
+  if (events.some(({ messageStart }) => messageStart)) return converseResponseOf(events);
   const responses = events.map((event) => (isObject(event.response) ? event.response : event));
   const billed = responses.findLast(({ usage, usageMetadata }) => isObject(usage ?? usageMetadata));
   return billed ?? events.find(({ type }) => type === 'error');
