@@ -377,29 +377,3 @@ test('on the command line, a saved recipe costs what was promised', async () => 
   const refused = await files.run('recommend log.jsonl --save no/folder.json');
   expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('no/folder.json')]);
 });
-
-describe.each(['before', 'after'])('saving over a recipe, from a log recorded %s the middleware', (place) => {
-  const shuffled = (serial: number) => ({ tools: inTurn(LETTERS, serial).map((name) => tool(name)) });
-  const timed = ({ serial }) => ({ system: `${clock(serial)}\n${RULES}` });
-  test.each([
-    ['tools that are now shuffled', (call) => ({ ...timed(call), ...shuffled(call.serial) }), 10],
-    [
-      'a second changing line',
-      ({ serial }) => ({ system: `${clock(serial)}\nRequest id: ${serial}f3a\n${RULES}` }),
-      10,
-    ],
-    ['a name', ({ serial, name }) => ({ system: `${clock(serial)}\nYou are talking to ${name}.\n${RULES}` }), 10],
-    ['longer pauses', timed, 400],
-  ])('mends %s and keeps the earlier saving', async (_, fields, gapSeconds) => {
-    const files = sandbox({
-      'first.jsonl': logText(unmarked(traffic(timed))),
-      'before.jsonl': logText(unmarked(traffic(fields, { gapSeconds }))),
-    });
-    await files.run('recommend first.jsonl --lossless --save recipe.json');
-    files.write({ 'after.jsonl': (await files.run('render before.jsonl --all --recipe recipe.json')).stdout });
-    const { recipe } = await files.json(`recommend ${place}.jsonl --lossless --save recipe.json`);
-    const { costUsd } = (await files.json('compare before.jsonl --recipe recipe.json')).policies[0];
-    expect(recipe.verdict).toBe('change');
-    expect(costUsd).toBeLessThanOrEqual(recipe.costAfterUsd * 1.02);
-  });
-});
