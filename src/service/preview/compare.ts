@@ -2,7 +2,7 @@ import type { Comparison, PolicyScore } from '../../core/experiments/compare/com
 import { changeText, costText, exportComparison, type ExportFormat } from '../../core/experiments/compare/export';
 import { project } from '../../core/experiments/compare/projection';
 import { compareTtls, fidelityOf, fidelityText, seriesOfReplay } from '../../core/experiments/compare/views';
-import { clientOf } from '../../core/experiments/recipe/client';
+import { clientOf } from '../../core/experiments/replay/sender';
 import type { Replay } from '../../core/experiments/replay/replay';
 import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';

@@ -1,5 +1,5 @@
 import { stepwiseCostOf } from '../../core/experiments/compare/compare';
-import { clientOf } from '../../core/experiments/recipe/client';
+import { clientOf } from '../../core/experiments/replay/sender';
 import { rejectionsOf } from '../../core/experiments/replay/rejections';
 import { type Limits, limitsOf, type Replay } from '../../core/experiments/replay/replay';
 import { isSimulated } from '../../core/providers/model';

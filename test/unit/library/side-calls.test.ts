@@ -183,7 +183,8 @@ describe('in a message thread', () => {
   test('the middleware says once what it leaves out', async () => {
     const onError = vi.fn();
     const fetch = wrapFetch([recipeMiddleware(recipeOf(WINDOW), { onError })], async () => Response.json({}));
-    for (const nth of [1, 2]) await fetch('http://127.0.0.1/v1/messages', { body: JSON.stringify(continuing(nth)) });
+    for (const nth of [1, 2])
+      await fetch('http://127.0.0.1/v1/messages', { method: 'POST', body: JSON.stringify(continuing(nth)) });
     expect(onError.mock.calls.map(([{ message }]) => message)).toEqual([expect.stringContaining('thread: false')]);
   });
 

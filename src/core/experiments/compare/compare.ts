@@ -5,9 +5,9 @@ import { type Provenance, weakestProvenance } from '../../traffic/provenance';
 import { sumUsage, type Usage } from '../../transcript';
 import { asPart, finish, type Work } from '../../work';
 import type { ProbeBench, Recall } from '../recall/recall';
-import { usesThreads } from '../recipe/client';
 import type { Recording } from '../replay/recording';
 import { type Replay, replayInSteps, type ReplayOptions } from '../replay/replay';
+import { usesThreads } from '../replay/sender';
 
 export interface CompareOptions extends ReplayOptions {
   readonly bench?: ProbeBench;

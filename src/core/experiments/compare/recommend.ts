@@ -5,7 +5,7 @@ import { formatUsd } from '../../wording';
 import { atShare, type Work } from '../../work';
 import { keptShare } from '../recall/recall';
 import { type Advice, adviceOf } from '../recipe/advice';
-import { clientOf, compactingHabitsOf, KEEP_MODEL } from '../recipe/client';
+import { compactingHabitsOf, KEEP_MODEL } from '../recipe/client';
 import { bestHabits, bestRepairs, withMarking } from '../recipe/lossless';
 import { windowsWithMorePinned } from '../recipe/probed-pins';
 import { forgottenBy, obstacleOf, type Requirements } from '../recipe/requirements';
@@ -18,6 +18,7 @@ import { lastMainIndex, type Recording } from '../replay/recording';
 import { rejectionsOf } from '../replay/rejections';
 import { createCallRenderer } from '../replay/render';
 import type { ReplayOptions } from '../replay/replay';
+import { clientOf } from '../replay/sender';
 import { defaultSpecs, searchSpecs, shapeOf, usesMessagesApi } from './candidates';
 import type { PolicyScore } from './compare';
 

@@ -6,7 +6,7 @@ import { conversationsOf, createTurns, MAIN_THREAD } from '../../transcript';
 import { formatUsd, inSentence, listOf } from '../../wording';
 import { asPart, atShare, type Work } from '../../work';
 import { windowSizes } from '../recall/cliff';
-import { clientOf } from '../recipe/client';
+import { clientOf } from '../replay/sender';
 import { bestRepairs, withMarking } from '../recipe/lossless';
 import type { Proposal } from '../recipe/step';
 import { Trials } from '../recipe/trials';

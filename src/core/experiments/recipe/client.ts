@@ -1,27 +1,10 @@
-import { agentRemedyOf } from '../../traffic/agent-remedy';
-import { isFromClaudeCode, type Ttl } from '../../transcript';
+import type { Ttl } from '../../transcript';
 import { formatCompact } from '../../wording';
 import type { Shape } from '../compare/candidates';
 import { windowSizes } from '../recall/cliff';
-import type { Recording } from '../replay/recording';
+import { CLAUDE_CODE } from '../replay/sender';
 import { lifetimeProposal } from './marking';
 import { type Proposal, repair } from './step';
-
-const CLAUDE_CODE = 'Claude Code';
-
-/** The program that sent these requests, if it is one that the user runs but cannot change. */
-export function clientOf({ analysis, recorded }: Recording): string | undefined {
-  const isCaptured = recorded.some(isFromClaudeCode);
-  const { format } = analysis.transcript;
-  if (isCaptured || format === 'claude-code' || format === 'claude-stream-json') return CLAUDE_CODE;
-  // Only the log of a ready-made agent has remedies of its own.
-  return agentRemedyOf('ttl-expired', format) === undefined ? undefined : 'this agent';
-}
-
-/** Whether the user's own application continues message threads. */
-export function usesThreads(recording: Recording): boolean {
-  return recording.recorded.some(({ continues }) => continues !== undefined) && clientOf(recording) === undefined;
-}
 
 const LIFETIME_SETTINGS: Readonly<Record<Ttl, string>> = {
   '1h': 'Pauses outlast the five-minute cache. With an API key or a cloud provider, set the environment variable ENABLE_PROMPT_CACHING_1H=1',
