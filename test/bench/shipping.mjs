@@ -71,7 +71,7 @@ async function startRecording(upstream, log, dist = DIST) {
   const said = record.stderr.toArray();
   return {
     proxyUrl: String(await once(record.stdout, 'data')).trim(),
-    async stop() {
+    stop: async () => {
       record.stdin.end();
       return { peakMb: Number((await said).join('').trim().split('\n').at(-1)) / 1024 };
     },

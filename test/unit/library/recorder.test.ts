@@ -303,7 +303,7 @@ describe('the log', () => {
   test('rotates in the middle of a batch', async () => {
     const box = sandbox();
     const record = recorder(box.path('log.jsonl'), { maxBytes: 1000, keepFiles: 9 });
-    await Promise.all([...'0123456789'].map((digit) => send(record, asking(user(digit)))));
+    await Promise.all(Array.from({ length: 10 }, (_, digit) => send(record, asking(user(`${digit}`)))));
     const texts = readdirSync(box.path('.')).map((name) => box.read(name));
     expect(texts.map((text) => [linesIn(text).length, text.length <= 1000])).toEqual(Array(5).fill([2, true]));
   });
