@@ -64,9 +64,9 @@ async function msToFirstByte(url, body) {
 }
 
 /** Runs `record` on a program that only tells the proxy's address, and waits. */
-async function startRecording(upstream, log, dist = DIST) {
+async function startRecording(upstream, log) {
   const program = [process.execPath, '-e', 'console.log(process.env.ANTHROPIC_BASE_URL); process.stdin.resume()'];
-  const args = [path.join(dist, 'cli.js'), 'record', '--out', log, '--upstream', upstream.baseUrl, '--', ...program];
+  const args = [path.join(DIST, 'cli.js'), 'record', '--out', log, '--upstream', upstream.baseUrl, '--', ...program];
   const record = spawn(process.execPath, ['--import', REPORT_MEMORY, ...args], { env: { HOME: home } });
   const said = record.stderr.toArray();
   return {
@@ -85,11 +85,11 @@ async function lineCountOf(file) {
   return count;
 }
 
-/** Several clients call without a pause, and the upstream answers at once. `dist` may be another build. */
-export async function benchProxyLoad(dist = DIST) {
+/** Several clients call without a pause, and the upstream answers at once. */
+async function benchProxyLoad() {
   const [{ texts, size }, upstream] = [runningConversation(), await startLoopback()];
   const log = path.join(home, 'load.jsonl');
-  const { proxyUrl, stop } = await startRecording(upstream, log, dist);
+  const { proxyUrl, stop } = await startRecording(upstream, log);
   let sent = 0;
   const client = async () => {
     while (sent < LOAD_CALLS) await msToFirstByte(new URL('/v1/messages', proxyUrl), texts[sent++ % ROUNDS]);
