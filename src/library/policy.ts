@@ -1,5 +1,5 @@
 import { type AppliedPolicy, CHANGED_KEYS } from '../service/ship/apply-policy';
-import { NotWrittenYet, type Writer, type WriteRequest } from './side-calls';
+import type { Writer, WriteRequest } from './side-calls';
 import { createTrimming, type PolicyOptions, readyPolicy } from './trimming';
 
 export type { PolicyOptions, WriteRequest };
@@ -41,12 +41,9 @@ export function createTrimmer(
   // A trimmer remembers the messages that it returns, so the caller gets a copy that it is free to change.
   const trim = createTrimming(spec, options);
   return async (body) => {
-    const bodyText = textOf(body);
-    const applied = await trim(bodyText, write).catch((error: unknown): AppliedPolicy => {
-      if (!(error instanceof NotWrittenYet)) throw error;
-      return { body: JSON.parse(bodyText) as AppliedPolicy['body'], betas: [], notes: [error.message] };
-    });
-    return trimmedOf(body, structuredClone({ ...applied, unwritten: undefined }));
+    const { body: trimmed, betas, notes, failure, hasWriterFailed } = await trim(textOf(body), write);
+    if (hasWriterFailed) throw failure;
+    return trimmedOf(body, structuredClone({ body: trimmed, betas, notes }));
   };
 }
 

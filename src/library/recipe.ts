@@ -31,6 +31,11 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
   );
   let hasReportedThread = false;
 
+  function reportFor(request: RecordedRequest, error: unknown): void {
+    // An abort is no fault of the recipe. `next` sees it too, and throws the client's own error.
+    if (!signalOf(request)?.aborted) report(error);
+  }
+
   async function rewritten<Sent extends RecordedRequest>(
     request: Sent,
     next: (request: Sent) => Promise<Response>,
@@ -40,19 +45,18 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
     if (bodyText === undefined) return request;
     const write = options.write ?? writerThrough(request, next);
     const limits = limitsOf(request, context, !options.write);
-    const { body, betas, refusal, threadNote } = await trim(bodyText, write, limits);
+    const { body, betas, failure, isAsGiven, threadNote } = await trim(bodyText, write, limits);
     if (threadNote !== undefined && !hasReportedThread) {
       hasReportedThread = true;
       reportThread(new Error(threadNote));
     }
-    if (refusal !== undefined) throw new Error(refusal);
-    return withBody(request, body, betas);
+    if (failure !== undefined) reportFor(request, failure);
+    return isAsGiven ? request : withBody(request, body, betas);
   }
 
   return async (request, next, context?: unknown) => {
     const sent = await rewritten(request, next, context).catch((error: unknown) => {
-      // An abort is no fault of the recipe. `next` sees it too, and throws the client's own error.
-      if (!signalOf(request)?.aborted) report(error);
+      reportFor(request, error);
       return request;
     });
     return next(sent);

@@ -44,12 +44,12 @@ export function readyPolicy(
 
 /**
  * Applies a policy to the text of a body, and calls `write` once for each summary or state block that it needs.
- * Throws `NotWrittenYet` where that would take the request past its limits.
+ * If a text cannot be had within the request's limits, the result is untrimmed and has a `failure`.
  */
 export function createTrimming(
   spec: string,
   options: PolicyOptions,
-): (bodyText: string, write: Writer, limits?: RequestLimits) => Promise<AppliedPolicy> {
+): (bodyText: string, write: Writer, limits?: RequestLimits) => Promise<AppliedPolicy & { hasWriterFailed?: boolean }> {
   const { files, written = new Map<string, string>() } = options;
   const calls = new SideCalls((key, text) =>
     setWithin(written, key, text, options.written ? Infinity : MOST_OWN_TEXTS),
@@ -62,20 +62,21 @@ export function createTrimming(
       signal?.throwIfAborted();
       const applied = apply(bodyText);
       if (!applied.unwritten) return applied;
-      const { key, holdsUp, request } = applied.unwritten;
+      const { key, holdsUp, request, giveUp } = applied.unwritten;
       const running = calls.running.get(key);
       const obstacle =
         callCount >= MOST_CALLS_PER_REQUEST
           ? `This request needs more than ${MOST_CALLS_PER_REQUEST} summaries or state blocks. Later requests write the rest.`
           : !running && calls.obstacleTo(key);
-      if (obstacle) {
-        if (holdsUp) throw new NotWrittenYet(obstacle);
-        return applied;
-      }
+      if (obstacle) return holdsUp ? giveUp(new NotWrittenYet(obstacle)) : applied;
       const call = running ?? calls.start(key, request(), write, Math.min(callDeadlineMs, CALL_DEADLINE_MS));
       if (!holdsUp) return applied;
-      // Counted from the call's start if that is earlier, so that one that hangs does not delay request after request.
-      await waitFor(call, Math.min(startMs, call.startMs) + Math.min(waitMs, LONGEST_WAIT_MS), signal);
+      try {
+        // Counted from the call's start if that is earlier, so that one that hangs does not delay request after request.
+        await waitFor(call, Math.min(startMs, call.startMs) + Math.min(waitMs, LONGEST_WAIT_MS), signal);
+      } catch (error) {
+        return { ...giveUp(error), hasWriterFailed: !(error instanceof NotWrittenYet) };
+      }
     }
   };
 }

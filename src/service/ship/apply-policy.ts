@@ -8,6 +8,7 @@ import type { WarmInputs } from '../../core/policies/warm-summary';
 import type { TextCounter } from '../../core/providers/text-counter';
 import { readBody } from '../../core/readers/dialects/messages-body';
 import { asArray, asObject, type JsonObject, renderBody, type Request, unsentCall } from '../../core/transcript';
+import { messageOf } from '../errors';
 import { Conversations } from './conversations';
 import { checkIsMessagesBody } from './foreign-body';
 import {
@@ -23,8 +24,10 @@ export interface AppliedPolicy {
   readonly body: JsonObject;
   readonly betas: string[];
   readonly notes: string[];
-  /** Why the body is as it came, although the policy would have changed it. */
-  readonly refusal?: string;
+  /** Why the policy was not applied: the guard's refusal, or what kept a text from being written. */
+  readonly failure?: unknown;
+  /** The body is the one that was given, so its own text can be sent. */
+  readonly isAsGiven?: boolean;
   /** Names the steps that were left out because the request continues a message thread. */
   readonly threadNote?: string;
   /** The first summary or state block that a model has yet to write. */
@@ -33,6 +36,8 @@ export interface AppliedPolicy {
     /** The body holds a placeholder, and must not be sent. */
     readonly holdsUp: boolean;
     readonly request: () => WritingCall;
+    /** What to send if the text cannot be had. */
+    readonly giveUp: (failure: unknown) => AppliedPolicy;
   };
 }
 
@@ -94,21 +99,29 @@ function createApplyPolicy(engine: Engine, spec: string, texts: PolicyTexts): Ap
     const due = firstUnwritten(draft);
     // A run remembers its placeholders, and would not see the text once it is written.
     if (due) forget();
-    if (draft.refusal !== undefined) return appliedOf(body, draft);
     return {
       ...appliedOf(body, draft),
       unwritten: due && {
         key: due.call.key,
         holdsUp: due.holdsUp,
         request: () => writeRequestFor(due.call, body, request),
+        giveUp: (failure) => unapplied(body, request, draft.fallback?.() ?? request, failure),
       },
     };
   };
 }
 
-function appliedOf(body: JsonObject, { request, notes, refusal }: Draft): AppliedPolicy {
-  if (refusal !== undefined) return { body, betas: [], notes: [...new Set([...notes, refusal])], refusal };
-  return { body: withChanges(body, request), betas: [...request.betas], notes: [...notes] };
+function appliedOf(body: JsonObject, { request, original, notes, refusal }: Draft): AppliedPolicy {
+  return refusal === undefined
+    ? { body: withChanges(body, request), betas: [...request.betas], notes: [...notes] }
+    : { ...unapplied(body, original.request, request, new Error(refusal)), notes: [...notes] };
+}
+
+/** `fallback` is the given request, less any thinking that was signed for a request that the policy had changed. */
+function unapplied(body: JsonObject, given: Request, fallback: Request, failure: unknown): AppliedPolicy {
+  const isAsGiven = fallback === given;
+  const sent = isAsGiven ? body : withChanges(body, fallback);
+  return { body: sent, betas: [], notes: [messageOf(failure)], failure, isAsGiven };
 }
 
 /** Takes only the fields that a policy may change from `request`, since reading a body drops secrets such as MCP tokens. */

@@ -17,6 +17,8 @@ import {
   marked,
   recordingOf,
   result,
+  tool,
+  toolLoop,
   user,
   words,
 } from '../support/requests';
@@ -25,6 +27,7 @@ import { conversation, recipeOf, withClock } from './support';
 
 afterEach(() => void vi.useRealTimers());
 
+const BOUND = 'claude-opus-5-6';
 const WARM = 'summarize-middle:trigger=6000,size=100,keep=2,cache=warm';
 const accountsIn = (value) => [...new Set(JSON.stringify(value).match(/ACCOUNT-\d+/g))];
 const tellingWriter = () => vi.fn(async ({ body }) => `Gist ${accountsIn(body).join()}`);
@@ -151,6 +154,35 @@ describe('a side call', () => {
     const middleware = recipeMiddleware(recipeOf('state-block'), { write: fault, onError: fault });
     await wrapFetch([middleware], inner)('http://127.0.0.1/v1/messages', { method: 'POST', body: text });
     expect(inner.mock.calls.map(([, init]) => init.body)).toEqual([text]);
+  });
+});
+
+describe('a request that the policy cannot be applied to', () => {
+  async function sent(spec, request) {
+    const [inner, onError] = [vi.fn(async (_url, _init) => Response.json({})), vi.fn()];
+    const middleware = recipeMiddleware(recipeOf(spec), { onError, write: () => Promise.reject(new Error('Down.')) });
+    const given = JSON.stringify(request, null, 1);
+    await wrapFetch([middleware], inner)('http://127.0.0.1/v1/messages', { method: 'POST', body: given });
+    return { given, text: inner.mock.calls[0][1].body, errors: onError.mock.calls.map(([{ message }]) => message) };
+  }
+
+  test("goes out byte for byte, with the guard's reason", async () => {
+    const request = toolLoop(2, { tools: [tool('search'), { ...tool('rare'), defer_loading: true }] });
+    const { given, text, errors } = await sent('leave-out:tools=search', request);
+    expect([text, errors]).toEqual([given, [expect.stringContaining('would reject')]]);
+    expect(applyPolicy(request, 'leave-out:tools=search')).toEqual({ body: request, betas: [], notes: errors });
+  });
+
+  test.each([
+    ['move-volatile:perCall=Today:*', 'ties thinking'],
+    ['summarize-middle:trigger=1000,keep=2,size=50', 'Down.'],
+  ])('loses only the thinking that was signed for a changed request: %s', async (spec, reason) => {
+    const request = toolLoop(8, { model: BOUND, thinks: true, system: `Today: Friday\n${words(2000)}` });
+    const { given, text, errors } = await sent(spec, request);
+    const countIn = (json: string, type: string) => json.split(`"${type}",`).length;
+    expect(errors).toEqual([expect.stringContaining(reason)]);
+    expect(countIn(text, 'thinking')).toBeLessThan(countIn(given, 'thinking'));
+    expect(countIn(text, 'tool_result')).toBe(countIn(given, 'tool_result'));
   });
 });
 
