@@ -19,7 +19,6 @@ import {
   result,
   systemMessage,
   text,
-  thinking,
   tool,
   toolLoop,
   user,

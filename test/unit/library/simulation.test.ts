@@ -1,0 +1,203 @@
+// Many users of one application, through the real SDK and our middleware, against an API that misbehaves.
+import { readFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import Anthropic from '@anthropic-ai/sdk';
+import { expect, test } from 'vitest';
+import { POLICIES } from '../../../src/core/policies/registry';
+import { parsePolicy } from '../../../src/core/policies/spec';
+import { recipeMiddleware, recorder } from '../../../src/library';
+import { assistant, body, user } from '../support/requests';
+import { DUMMY_KEY, sandbox } from '../support/sandbox';
+import {
+  answerTo,
+  chanceOf,
+  digestOf,
+  DOCUMENT,
+  fateOf,
+  firstRequestOf,
+  OWN_MAX_TOKENS,
+  replyTo,
+  SEED,
+  TIMEOUT_MS,
+  TRIGGER,
+} from './simulation/script';
+import { startStandIn } from './simulation/stand-in';
+import { linesIn, recipeOf } from './support';
+
+const SCALE = Number(process.env.PREFIX_LENS_SIMULATION_SCALE ?? 1);
+const USERS_PER_POLICY = SCALE;
+const USERS_PER_WRITING_POLICY = 3 * SCALE;
+const USERS_AT_ONCE = 32;
+const CALLS_PER_USER = 8;
+const RESTART_CHANCE = 0.04;
+const MOST_GROWTH_MEGABYTES = 40;
+
+const WRITING_SPECS = [
+  `summarize-middle:${TRIGGER},keep=3,size=50,cache=warm`,
+  `summarize-middle:${TRIGGER},keep=3,size=50,cache=warm,timing=background+breakpoints`,
+  `summarize-middle:${TRIGGER},keep=2,size=50,from=rolling,placement=system-message`,
+  `cap-tool-results:max=50+summarize-middle:${TRIGGER},keep=1,pin=4,size=50,placement=system`,
+  'state-block:every=3,size=50',
+  'state-block:every=3,size=50,update=rewrite+sliding-window:turns=3',
+];
+const OTHER_SPECS = [
+  'sliding-window:turns=2,pin=5',
+  'unbounded+token-window:budget=1500,pin=0+clear-thinking',
+  'steady-window:turns=4,step=2+lifetime',
+  'cap-tool-results:max=50+stable-tools+compact',
+  'collapse-tool-results:keep=1+clear-tool-uses',
+  'as-recorded+leave-out:tools=rare',
+  'split-question+breakpoints:opening=5m,previous=5m,last=5m',
+  'move-volatile:perCall=Today:*+breakpoints',
+  'move-volatile:perConversation=Today:*',
+];
+const SPECS = [...WRITING_SPECS, ...OTHER_SPECS];
+
+setFlagsFromString('--expose-gc');
+const collectGarbage = runInNewContext('gc');
+
+function heapMegabytes() {
+  collectGarbage();
+  const { heapUsed, external } = process.memoryUsage();
+  return Math.round((heapUsed + external) / 1e6);
+}
+
+/** A server under one policy. A restart keeps its log, and its `written` map only if it is told to. */
+function deploy(spec: string, baseURL: string, log, onError) {
+  let written = new Map<string, string>();
+  let client: Anthropic;
+  function restart(keepsWritten: boolean) {
+    if (!keepsWritten) written = new Map();
+    const middleware = [recipeMiddleware(recipeOf(spec), { written, onError }), log];
+    if (SPECS.indexOf(spec) % 2) middleware.reverse();
+    client = new Anthropic({
+      apiKey: DUMMY_KEY,
+      authToken: null,
+      baseURL,
+      maxRetries: 0,
+      timeout: TIMEOUT_MS,
+      middleware,
+    });
+  }
+  restart(false);
+  return { spec, restart, client: () => client };
+}
+
+/** Undefined if it takes far longer than the client's timeout and the slowest reply together. */
+function withinPatience(work: Promise<unknown>) {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, 5 * TIMEOUT_MS);
+    void work.then(resolve).finally(() => clearTimeout(timer));
+  });
+}
+
+async function converse(userId: number, { spec, restart, client }, count, fault) {
+  const request = firstRequestOf(userId);
+  if (spec.startsWith('split-question')) request.messages[0] = DOCUMENT;
+  for (let number = 0; number < CALLS_PER_USER; number++) {
+    const callId = `${userId}-${number}`;
+    if (chanceOf('restart', callId) < RESTART_CHANCE) {
+      const keepsWritten = chanceOf('kept', callId) < 0.5;
+      count(keepsWritten ? 'restarts with the texts' : 'restarts without the texts');
+      restart(keepsWritten);
+    }
+    const options = {
+      headers: { 'x-user': `${userId}`, 'x-call': callId, 'x-spec': spec, 'x-digest': digestOf(request) },
+    };
+    const isStreamed = chanceOf('stream', callId) < 0.6;
+    const { messages } = client();
+    const sending = isStreamed ? messages.stream(request, options).finalMessage() : messages.create(request, options);
+    const outcome = await withinPatience(sending.catch((thrown) => thrown));
+    const [fate, where] = [fateOf(callId), `call ${callId} under ${spec}`];
+    if (!outcome) return fault('a call hung', where);
+    const { content, stop_reason: stopReason, message: error } = outcome;
+    if (fate === 'fails' || fate === 'cuts') {
+      if (!error) fault('a broken reply passed for whole', where);
+    } else if (error) fault('a call failed that would have succeeded', `${where}: ${error}`);
+    else if (fate === 'refuses') {
+      if (stopReason !== 'refusal') fault('a refusal was hidden', where);
+    } else if (
+      stopReason !== 'end_turn' ||
+      !isDeepStrictEqual(JSON.parse(JSON.stringify(content.slice(1))), replyTo(callId))
+    )
+      fault('a reply did not arrive whole', where);
+    else {
+      count(isStreamed ? 'whole streams' : 'whole replies');
+      request.messages.push(assistant(...content), answerTo(content, userId));
+    }
+  }
+}
+
+test('the simulation has every policy that the library applies', () => {
+  const names = SPECS.flatMap((spec) => parsePolicy(spec).steps.map(({ definition }) => definition.name));
+  expect(new Set(names)).toEqual(new Set(POLICIES.filter(({ kind }) => kind !== 'habit').map(({ name }) => name)));
+});
+
+test(`no user is harmed by the middleware (seed ${SEED})`, { timeout: 120_000 * SCALE }, async () => {
+  const counts: Record<string, number> = {};
+  const faults: Record<string, { count: number; first: string }> = {};
+  const count = (what: string) => void (counts[what] = (counts[what] ?? 0) + 1);
+  const fault = (kind: string, first: string) => void (faults[kind] ??= { count: 0, first }).count++;
+  const baseURL = await startStandIn(count, fault);
+  const logPath = sandbox({ 'log.jsonl': '' }).path('log.jsonl');
+  // Without the messages, so that a long run does not fill the disk.
+  const log = recorder(logPath, { redact: (record) => ({ ...record, request: { ...record.request, messages: [] } }) });
+  const users = SPECS.flatMap((spec) => {
+    const server = deploy(spec, baseURL, log, () => count('sent as they came'));
+    return Array.from(
+      { length: WRITING_SPECS.includes(spec) ? USERS_PER_WRITING_POLICY : USERS_PER_POLICY },
+      () => server,
+    );
+  })
+    .map((server, userId) => ({ server, userId, place: chanceOf('place', userId) }))
+    .sort((a, b) => a.place - b.place);
+
+  const queue = users.entries();
+  const heap = { early: 0, end: 0 };
+  await Promise.all(
+    Array.from({ length: USERS_AT_ONCE }, async () => {
+      for (const [position, { userId, server }] of queue) {
+        await converse(userId, server, count, fault);
+        if (position === Math.floor(users.length / 10)) heap.early = heapMegabytes();
+      }
+    }),
+  );
+  await log.flush();
+  heap.end = heapMegabytes();
+  const recorded = linesIn(readFileSync(logPath, 'utf8')).filter(
+    ({ request, response }) => request.max_tokens === OWN_MAX_TOKENS && response?.stop_reason === 'end_turn',
+  ).length;
+  if (SCALE > 1) console.log({ users: users.length, counts, recorded, heap });
+
+  expect(faults).toEqual({});
+  expect(recorded).toBe(counts['whole streams'] + counts['whole replies']);
+  expect(heap.end - heap.early).toBeLessThan(MOST_GROWTH_MEGABYTES);
+  // A run in which these never happened would prove nothing.
+  const fates = ['answers', 'stalls', 'fails', 'cuts', 'refuses'];
+  const expected = [
+    ...fates.flatMap((fate) => [`call ${fate}`, `side call ${fate}`]),
+    ...SPECS.map((spec) => `changed by ${spec}`),
+    'requests with a written text',
+    'requests with signed thinking',
+    'restarts with the texts',
+    'restarts without the texts',
+    'sent as they came',
+  ];
+  expect(expected.filter((what) => !counts[what])).toEqual([]);
+});
+
+test('a process that never restarts stops growing, however much passes through it', async () => {
+  const middleware = recipeMiddleware(recipeOf('breakpoints'));
+  const url = 'http://127.0.0.1/v1/messages';
+  async function sendMegabytes(from: number, to: number) {
+    for (let id = from; id < to; id++) {
+      const sent = JSON.stringify(body({ messages: [user(`${id} ${'word '.repeat(200_000)}`)] }));
+      await middleware({ url, headers: new Headers(), body: sent }, async () => new Response());
+    }
+    return heapMegabytes();
+  }
+  const full = await sendMegabytes(0, 40);
+  expect((await sendMegabytes(40, 80)) - full).toBeLessThan(10);
+});
