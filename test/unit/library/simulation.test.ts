@@ -31,7 +31,7 @@ const USERS_PER_POLICY = SCALE;
 const USERS_PER_WRITING_POLICY = 3 * SCALE;
 const USERS_AT_ONCE = 32;
 const CALLS_PER_USER = 8;
-const RESTART_CHANCE = 0.04;
+const RESTART_CHANCE = 0.06;
 const MOST_GROWTH_MEGABYTES = 40;
 
 const WRITING_SPECS = [
@@ -99,7 +99,7 @@ async function converse(userId: number, { spec, restart, client }, count, fault)
   for (let number = 0; number < CALLS_PER_USER; number++) {
     const callId = `${userId}-${number}`;
     if (chanceOf('restart', callId) < RESTART_CHANCE) {
-      const keepsWritten = chanceOf('kept', callId) < 0.5;
+      const keepsWritten = number % 2 === 0;
       count(keepsWritten ? 'restarts with the texts' : 'restarts without the texts');
       restart(keepsWritten);
     }
@@ -139,7 +139,7 @@ test(`no user is harmed by the middleware (seed ${SEED})`, { timeout: 120_000 * 
   const counts: Record<string, number> = {};
   const faults: Record<string, { count: number; first: string }> = {};
   const count = (what: string) => void (counts[what] = (counts[what] ?? 0) + 1);
-  const fault = (kind: string, first: string) => void (faults[kind] ??= { count: 0, first }).count++;
+  const fault = (kind: string, first: string) => (faults[kind] ??= { count: 0, first }).count++;
   const baseURL = await startStandIn(count, fault);
   const logPath = sandbox({ 'log.jsonl': '' }).path('log.jsonl');
   // Without the messages, so that a long run does not fill the disk.

@@ -23,9 +23,9 @@ const signedPartOf = ({ type, text: said, name, input, content }) => [
 ];
 
 /** A signature holds all that came before it but the thinking, and names the thinking before it. */
-function checkSignatures({ tools = [], system, messages }) {
+function checkSignatures({ tools, system, messages }) {
   let prefix = digestOf([
-    tools.map(({ name, description }) => [name, description]).sort(),
+    (tools ?? []).map(({ name, description }) => `${name}: ${description}`).sort((a, b) => a.localeCompare(b)),
     blocksOf(system).map(signedPartOf),
   ]);
   let [previous, count, isStale] = ['', 0, false];
@@ -115,7 +115,7 @@ export async function startStandIn(count: (what: string) => void, fault: (kind: 
     const { rejection, signature } = check(sent, body, headers);
     const isOwn = body.max_tokens === OWN_MAX_TOKENS;
     if (isOwn && digestOf({ ...body, stream: undefined }) !== headers['x-digest'])
-      count(`changed by ${headers['x-spec']}`);
+      count(`changed by ${String(headers['x-spec'])}`);
     response.setHeader('content-type', 'application/json');
     const answer = () =>
       isOwn ? answerOwnCall(body, callId, signature, response) : answerSideCall(sent, callId, response);
