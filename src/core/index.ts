@@ -2,7 +2,7 @@
 export { type Config, CONFIG_FILE_NAME, withSetting } from './config/config';
 export { parseProbes, probeFileOf } from './config/probe-file';
 export { SettingsError } from './config/versioned-file';
-export type { PolicyScore } from './experiments/compare/compare';
+export type { PolicyScore } from './replay/compare/compare';
 export {
   boundedCostText,
   changeText,
@@ -14,19 +14,19 @@ export {
   recallText,
   REPLAY_CAVEAT,
   summariesText,
-} from './experiments/compare/export';
-export { planText, type Traffic } from './experiments/compare/plan';
-export type { Candidate, Recommendation } from './experiments/compare/recommend';
-export { fidelityText } from './experiments/compare/views';
-export { keptShare, type ProbeResult } from './experiments/recall/recall';
-export type { Advice } from './experiments/recipe/advice';
-export type { PricedStep } from './experiments/recipe/step';
+} from './replay/compare/export';
+export { planText, type ConversationSizes } from './recipes/planner/plan';
+export type { Candidate, Recommendation } from './recipes/recommend';
+export { fidelityText } from './replay/compare/views';
+export { keptShare, type ProbeResult } from './replay/recall/recall';
+export type { Advice } from './recipes/advice';
+export type { PricedStep } from './recipes/step';
 export { groupBy } from './group-by';
 export { type ChangedText, changedTextOfMove } from './locate/changed-text';
 export type { Api, ApiCall, Results } from './online/job';
 export { policyName } from './policies/name';
 export type { OptionValues, PolicyOption } from './policies/policy';
-export { formatRecipe } from './policies/recipe';
+export { formatRecipe } from './recipes/recipe-file';
 export { POLICIES, PRESETS } from './policies/registry';
 export { formatPolicy, parseCount, parsePolicy } from './policies/spec';
 export { estimator } from './providers/anthropic/counting/text/estimator';
@@ -44,26 +44,19 @@ export type { Fix, Severity } from './rules/finding';
 export type { BreakpointPlan } from './rules/fixes/place-breakpoints';
 export { findingsText, SEVERITIES } from './rules/lint';
 export { RULES } from './rules/registry';
-export { totalUsd } from './traffic/bill';
-export { PART_HINTS, PART_KINDS, PART_TITLES } from './traffic/context/kinds';
-export { type Amounts, byCost, type Part, sumAmounts } from './traffic/context/parts';
-export { endOfPath } from './traffic/context/subject';
-export { timeLeftText } from './traffic/countdown';
-export { leadSummariesOf } from './traffic/lead';
-export { causesText, missedText } from './traffic/miss';
-export { WASTE_CAUSES } from './traffic/miss-cause';
-export { baseNameOf, conversationTitle, noteOnConversation } from './traffic/report/conversations';
-export { DAY_MS, dayText, formatDay, periodOf, type WrittenPeriod } from './traffic/report/period';
-export {
-  AVOIDABLE_MEANS,
-  avoidableText,
-  caveatsText,
-  shapeText,
-  spendText,
-  typicalText,
-} from './traffic/report/sentences';
-export type { ConversationSpend, FolderReport, NamedSpend, ProjectSpend, Spend } from './traffic/report/summary';
-export type { Scenario } from './traffic/scenario';
+export { totalUsd } from './stepper/bill';
+export { PART_HINTS, PART_KINDS, PART_TITLES } from './context/kinds';
+export { type Amounts, byCost, type Part, sumAmounts } from './context/parts';
+export { endOfPath } from './context/subject';
+export { timeLeftText } from './stepper/countdown';
+export { leadSummariesOf } from './stepper/judge/lead';
+export { causesText, missedText } from './stepper/judge/miss';
+export { WASTE_CAUSES } from './stepper/judge/miss-cause';
+export { baseNameOf, conversationTitle, noteOnConversation } from './report/conversations';
+export { DAY_MS, dayText, formatDay, periodOf, type WrittenPeriod } from './report/period';
+export { AVOIDABLE_MEANS, avoidableText, caveatsText, shapeText, spendText, typicalText } from './report/sentences';
+export type { ConversationSpend, FolderReport, NamedSpend, ProjectSpend, Spend } from './report/summary';
+export type { Scenario } from './stepper/scenario';
 export {
   asNumber,
   asObject,

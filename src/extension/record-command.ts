@@ -10,7 +10,7 @@ import { command } from './ui';
 const REMEMBERED = 'lastRecording';
 const POLL_MS = 500;
 
-interface Recording {
+interface RecordedCommand {
   readonly commandLine: string;
   readonly upstream: string;
 }
@@ -18,9 +18,10 @@ interface Recording {
 /** Runs `prefix-lens record` in a terminal, and opens its log as soon as there is one. */
 export function registerRecordCommand({ extensionUri, workspaceState }: vscode.ExtensionContext): vscode.Disposable {
   return command('recordCommand', async () => {
-    if (!vscode.workspace.isTrusted) throw new Error('Recording runs a command, so it needs a trusted workspace.');
+    if (!vscode.workspace.isTrusted)
+      throw new Error('RecordedCommand runs a command, so it needs a trusted workspace.');
     const folder = await chooseFolder();
-    const recording = folder && (await ask(workspaceState.get<Recording>(REMEMBERED)));
+    const recording = folder && (await ask(workspaceState.get<RecordedCommand>(REMEMBERED)));
     if (!folder || !recording) return;
     await workspaceState.update(REMEMBERED, recording);
     const log = await newLogIn(folder.uri.fsPath);
@@ -58,7 +59,7 @@ async function chooseFolder(): Promise<vscode.WorkspaceFolder | undefined> {
   return folders.length === 1 ? folders[0] : vscode.window.showWorkspaceFolderPick();
 }
 
-async function ask(last: Recording | undefined): Promise<Recording | undefined> {
+async function ask(last: RecordedCommand | undefined): Promise<RecordedCommand | undefined> {
   const commandLine = await vscode.window.showInputBox({
     title: 'Record a Command (1 of 2)',
     prompt: 'The command that runs your program. It must take its base URL from ANTHROPIC_BASE_URL.',

@@ -1,11 +1,11 @@
 import type { Engine } from '../core/engine';
 import { sectionTokens } from '../core/providers/layout';
 import { isBestCase, lifetimesOf } from '../core/providers/registry';
-import { type Analysis, GrowingAnalysis } from '../core/traffic/analyze';
-import { type Miss, type MissSummary, summaryOfMiss } from '../core/traffic/miss';
-import type { Scenario } from '../core/traffic/scenario';
-import type { Step } from '../core/traffic/step';
-import { assumptionsOf, type Totals, totalsOf } from '../core/traffic/totals';
+import { type Analysis, GrowingAnalysis } from '../core/stepper/analyze';
+import { type Miss, type MissSummary, summaryOfMiss } from '../core/stepper/judge/miss';
+import type { Scenario } from '../core/stepper/scenario';
+import type { Step } from '../core/stepper/step';
+import { assumptionsOf, type Totals, totalsOf } from '../core/stepper/totals';
 import { replayIndexesOf, type ReadProblem, type Transcript } from '../core/transcript';
 import { countOf, formatCount, listOf } from '../core/wording';
 import { drive } from './drive';

@@ -1,4 +1,4 @@
-import { defaultSpecs, shapeOf } from '../core/experiments/compare/candidates';
+import { defaultSpecs, historyProfileOf } from '../core/replay/compare/candidates';
 import {
   type CompareOptions,
   type Comparison,
@@ -8,13 +8,13 @@ import {
   scoreBaseline,
   type ScoredReplay,
   scoreInSteps,
-} from '../core/experiments/compare/compare';
-import type { Sample } from '../core/experiments/compare/recommend';
-import { compareTtls, type Fidelity, fidelityOf, type TtlComparison } from '../core/experiments/compare/views';
-import { specOfSteps } from '../core/policies/recipe';
+} from '../core/replay/compare/compare';
+import type { Sample } from '../core/recipes/recommend';
+import { compareTtls, type Fidelity, fidelityOf, type TtlComparison } from '../core/replay/compare/views';
+import { specOfSteps } from '../core/recipes/recipe-file';
 import { parsePolicy, type Policy } from '../core/policies/spec';
-import { sumKnown } from '../core/traffic/bill';
-import { isAsWritten, type Scenario } from '../core/traffic/scenario';
+import { sumKnown } from '../core/stepper/bill';
+import { isAsWritten, type Scenario } from '../core/stepper/scenario';
 import type { Ttl } from '../core/transcript';
 import { drive } from './drive';
 import type { Skipped } from './files/file-error';
@@ -56,9 +56,9 @@ export async function comparePaths(
   const { samples, skipped } = await loadSamples(workspace, paths, { ...scenario, turns }, partOf(watch, 0, 2));
   const [first] = samples;
   const { config } = await workspace.projects.of(first.file);
-  const recordings = samples.map(({ recording }) => recording);
+  const traffics = samples.map(({ traffic }) => traffic);
   const suggestedSpecs = async (): Promise<string[]> =>
-    defaultSpecs(await drive(shapeOf(recordings, scenario), workspace.host, { signal: watch.signal }));
+    defaultSpecs(await drive(historyProfileOf(traffics, scenario), workspace.host, { signal: watch.signal }));
   const specs = recipe
     ? [specOfSteps(recipe.steps), ...(question.specs ?? [])]
     : (question.specs ?? [...(await suggestedSpecs()), ...Object.keys(config.policies ?? {})]);
@@ -78,8 +78,8 @@ export async function comparePaths(
   }
   const finishing = partOf(watch, 1, 1);
   const ttls: TtlComparison[] = [];
-  for (const recording of recordings)
-    ttls.push(await drive(compareTtls(recording, parsePolicy('as-recorded'), options), workspace.host, finishing));
+  for (const traffic of traffics)
+    ttls.push(await drive(compareTtls(traffic, parsePolicy('as-recorded'), options), workspace.host, finishing));
   const costAt = (ttl: Ttl): number | null => sumKnown(ttls.map(({ costUsd }) => costUsd[ttl]));
   return {
     comparison: mergeComparisons(...(comparisons as [Comparison, ...Comparison[]])),
@@ -87,7 +87,7 @@ export async function comparePaths(
       costUsd: { '5m': costAt('5m'), '1h': costAt('1h') },
       hasTimestamps: ttls.some(({ hasTimestamps }) => hasTimestamps),
     },
-    fidelity: samples.length === 1 ? await drive(fidelityOf(first.recording), workspace.host, finishing) : null,
+    fidelity: samples.length === 1 ? await drive(fidelityOf(first.traffic), workspace.host, finishing) : null,
     skipped,
   };
 }
@@ -97,7 +97,7 @@ type OnScored = (scored: ScoredReplay, baseline: PolicyScore, row: number) => vo
 
 export async function compareSample(
   host: Host,
-  { recording, bench }: Sample,
+  { traffic, bench }: Sample,
   policies: readonly Policy[],
   given: CompareOptions,
   watch: Watch,
@@ -105,18 +105,18 @@ export async function compareSample(
 ): Promise<Comparison> {
   const options = { ...given, bench };
   const parts = policies.length + 1;
-  const baseline = await drive(scoreBaseline(recording, options), host, partOf(watch, 0, parts));
+  const baseline = await drive(scoreBaseline(traffic, options), host, partOf(watch, 0, parts));
   const scores: PolicyScore[] = [];
   for (const [index, policy] of policies.entries()) {
-    const scoring = scoreInSteps(recording, policy, options, baseline.replay);
+    const scoring = scoreInSteps(traffic, policy, options, baseline.replay);
     const isBaseline = policy.spec === baseline.score.spec && isAsWritten({ caching: options.caching });
     const scored = isBaseline ? baseline : await drive(scoring, host, partOf(watch, index + 1, parts));
     scores.push(scored.score);
     onScored?.(scored, baseline.score, index);
   }
   return {
-    requests: recording.recorded.length,
-    isProjection: recording.projectedFrom !== undefined,
+    requests: traffic.recorded.length,
+    isProjection: traffic.projectedFrom !== undefined,
     baseline: baseline.score,
     policies: scores,
   };

@@ -1,11 +1,11 @@
-import type { Recording } from '../core/experiments/replay/recording';
-import { replayInSteps } from '../core/experiments/replay/replay';
+import type { Traffic } from '../core/traffic/traffic';
+import { replayInSteps } from '../core/replay/replay';
 import { leaveOutSpec } from '../core/policies/leave-out';
 import { parsePolicy } from '../core/policies/spec';
 import { isSimulated } from '../core/providers/model';
-import { sumKnown } from '../core/traffic/bill';
-import type { Suggestion } from '../core/traffic/context/suggestions';
-import type { Scenario } from '../core/traffic/scenario';
+import { sumKnown } from '../core/stepper/bill';
+import type { Suggestion } from '../core/context/suggestions';
+import type { Scenario } from '../core/stepper/scenario';
 import { asPart, type Work } from '../core/work';
 
 export interface TriedSuggestion extends Omit<Suggestion, 'tools' | 'callIds'> {
@@ -17,15 +17,15 @@ export interface TriedSuggestion extends Omit<Suggestion, 'tools' | 'callIds'> {
 
 /** Replays the conversation without each suggestion in turn. The requests in `repeated` are another file's to pay for. */
 export function* trySuggestions(
-  recording: Recording,
+  traffic: Traffic,
   suggestions: readonly Suggestion[],
   scenario: Scenario = {},
   repeated: ReadonlySet<number> = new Set(),
 ): Work<TriedSuggestion[]> {
-  const canReplay = scenario.model !== undefined || recording.analysis.steps.some(({ model }) => isSimulated(model));
+  const canReplay = scenario.model !== undefined || traffic.analysis.steps.some(({ model }) => isSimulated(model));
   function* costUsdOf(spec: string, rank: number): Work<number | null> {
     if (!canReplay || suggestions.length === 0) return null;
-    const replay = replayInSteps(recording, parsePolicy(spec), scenario);
+    const replay = replayInSteps(traffic, parsePolicy(spec), scenario);
     const { steps } = yield* asPart(replay, rank, suggestions.length + 1);
     return sumKnown(steps.filter((_, index) => !repeated.has(index)).map(({ cost }) => cost?.input ?? null));
   }

@@ -1,6 +1,6 @@
-import { lastMainIndex, prepareRecordingInSteps, type Recording } from '../core/experiments/replay/recording';
-import { GrowingAnalysis } from '../core/traffic/analyze';
-import { accountFor } from '../core/traffic/context/account';
+import { lastMainIndex, prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
+import { GrowingAnalysis } from '../core/stepper/analyze';
+import { accountFor } from '../core/context/account';
 import {
   type Amounts,
   byCost,
@@ -10,13 +10,13 @@ import {
   type Part,
   partsOfEntries,
   sumAmounts,
-} from '../core/traffic/context/parts';
-import { type Suggestion, suggestionsOf } from '../core/traffic/context/suggestions';
-import { type Provenance, weakestProvenance } from '../core/traffic/provenance';
-import { Ledger } from '../core/traffic/report/ledger';
-import { isAsWritten, type Scenario } from '../core/traffic/scenario';
-import type { Step } from '../core/traffic/step';
-import { assumptionsOf } from '../core/traffic/totals';
+} from '../core/context/parts';
+import { type Suggestion, suggestionsOf } from '../core/context/suggestions';
+import { type Provenance, weakestProvenance } from '../core/stepper/provenance';
+import { Ledger } from '../core/report/ledger';
+import { isAsWritten, type Scenario } from '../core/stepper/scenario';
+import type { Step } from '../core/stepper/step';
+import { assumptionsOf } from '../core/stepper/totals';
 import { countOf } from '../core/wording';
 import { analysisOf } from './analyze';
 import { type TriedSuggestion, trySuggestions } from './context-savings';
@@ -24,7 +24,7 @@ import { drive } from './drive';
 import { inFile, type Skipped, skippedOf } from './files/file-error';
 import { findFiles, readEach } from './files/find-files';
 import { readNamedFile } from './files/read-file';
-import { loadRecording } from './samples';
+import { loadTraffic } from './samples';
 import type { Watch } from './watch';
 import type { Workspace } from './workspace';
 
@@ -70,14 +70,14 @@ export async function contextOfPaths(
   const isOneFile = found.length === 1 && found[0]?.isNamed === true;
   if (!isOneFile && question.request !== undefined) throw new Error('--request needs a single file.');
   const ledger = isOneFile ? undefined : new Ledger();
-  let latest: { file: string; recording: Recording } | undefined;
+  let latest: { file: string; traffic: Traffic } | undefined;
   const { results, unreadable } = await readEach(
     found,
     async ({ file, isNamed }, part) => {
       if (!isNamed && (await workspace.projects.of(file)).isPrompt(file)) return [];
       const read = await contextOfFile(workspace, file, question, ledger, part);
       if (!read && isOneFile) throw new Error('It holds no request yet.');
-      latest = read ? { file, recording: read.recording } : latest;
+      latest = read ? { file, traffic: read.traffic } : latest;
       return read?.context ?? [];
     },
     watch,
@@ -98,9 +98,9 @@ export async function contextOfPaths(
     const own = context.suggestions.filter((suggestion) => dearest.has(suggestion));
     if (own.length === 0) continue;
     // Reading the few that matter again keeps no more than two files in memory.
-    const recording = latest?.file === file ? latest.recording : await loadRecording(workspace, file, watch);
+    const traffic = latest?.file === file ? latest.traffic : await loadTraffic(workspace, file, watch);
     const tried = await inFile(file, () =>
-      drive(trySuggestions(recording, own, question.scenario, context.repeated), workspace.host, watch),
+      drive(trySuggestions(traffic, own, question.scenario, context.repeated), workspace.host, watch),
     );
     suggestions.push(...tried.map((suggestion) => ({ ...suggestion, file })));
   }
@@ -128,20 +128,20 @@ async function contextOfFile(
   { scenario, request: wanted }: ContextQuestion,
   ledger: Ledger | undefined,
   watch: Watch,
-): Promise<{ context: FileContext; recording: Recording } | undefined> {
+): Promise<{ context: FileContext; traffic: Traffic } | undefined> {
   const { host } = workspace;
   const [engine, transcript] = [await workspace.engineFor(file), await readNamedFile(workspace, file)];
-  const recording = await drive(prepareRecordingInSteps(transcript, new GrowingAnalysis(engine)), host, watch);
-  if (recording.recorded.length === 0) return undefined;
-  const series = recording.analysis.transcript;
-  const analysis = isAsWritten(scenario) ? recording.analysis : await analysisOf(host, series, engine, scenario, watch);
+  const traffic = await drive(prepareTrafficInSteps(transcript, new GrowingAnalysis(engine)), host, watch);
+  if (traffic.recorded.length === 0) return undefined;
+  const series = traffic.analysis.transcript;
+  const analysis = isAsWritten(scenario) ? traffic.analysis : await analysisOf(host, series, engine, scenario, watch);
 
   // `analyze` also numbers the calls that are not the file's own.
   const numberByCall = new Map(transcript.calls.map((call, number) => [call, number]));
   const numbers = series.calls.map(
     (call, index) => (transcript.kind === 'log' ? numberByCall.get(call) : undefined) ?? index,
   );
-  const index = wanted === undefined ? lastMainIndex(recording) : numbers.indexOf(wanted);
+  const index = wanted === undefined ? lastMainIndex(traffic) : numbers.indexOf(wanted);
   if (index < 0) throw new Error(noSuchRequestText(wanted ?? 0, numbers.at(-1) ?? 0, transcript.calls.length));
 
   const charged = new Set<Step>(analysis.steps.filter(({ call }) => ledger?.claim(call) ?? true));
@@ -166,7 +166,7 @@ async function contextOfFile(
       ...(nested > 0 ? [`Left out: ${countOf(nested, 'subagent request')} that ${file} mentions in passing.`] : []),
     ],
   };
-  return { context, recording };
+  return { context, traffic };
 }
 
 function noSuchRequestText(wanted: number, lastNumber: number, calls: number): string {

@@ -1,7 +1,7 @@
 import type { Finding } from '../core/rules/finding';
 import { lint } from '../core/rules/lint';
-import type { Analysis } from '../core/traffic/analyze';
-import type { Scenario } from '../core/traffic/scenario';
+import type { Analysis } from '../core/stepper/analyze';
+import type { Scenario } from '../core/stepper/scenario';
 import { analysisOf } from './analyze';
 import { inFile } from './files/file-error';
 import { readNamedFile } from './files/read-file';

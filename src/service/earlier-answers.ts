@@ -1,14 +1,14 @@
 // An answer is stored under the request that was sent, and a probe is asked of the last request. When a log grows, that
 // is another request, so a note of which one was asked is stored too, to find the paid answer again.
-import type { Probe } from '../core/experiments/recall/probe';
-import { ProbeBench } from '../core/experiments/recall/recall';
+import type { Probe } from '../core/replay/recall/probe';
+import { ProbeBench } from '../core/replay/recall/recall';
 import { type Answer, answersOf } from '../core/online/ask';
 import type { Subject } from '../core/online/job';
 import { hashValue } from '../core/transcript';
 
 /** A log is known by its first call, which stays as it grows. */
-function noteKeyOf({ recording, policy, options }: Subject, { question, evidence }: Probe): string {
-  const [first] = recording.recorded;
+function noteKeyOf({ traffic, policy, options }: Subject, { question, evidence }: Probe): string {
+  const [first] = traffic.recorded;
   const parts = [first?.timeMs, first?.request.history?.hash, policy.spec, options.model, question, evidence];
   return `asked-at ${hashValue(JSON.stringify(parts)).toString(36)}`;
 }
@@ -27,6 +27,6 @@ export function latestAnswersOf(subject: Subject, bench: ProbeBench): Answer[] {
     return noted === undefined ? [] : { ...probe, request: Number(noted) };
   });
   if (askedEarlier.length === 0) return current;
-  const earlier = answersOf(subject, new ProbeBench(subject.recording, askedEarlier));
+  const earlier = answersOf(subject, new ProbeBench(subject.traffic, askedEarlier));
   return [...current, ...earlier].sort((a, b) => a.turn - b.turn);
 }

@@ -1,10 +1,10 @@
 import type { Engine } from '../core/engine';
 import { LogReader } from '../core/readers/log-reader';
 import { TranscriptBuilder } from '../core/readers/transcript-builder';
-import { sumKnown, totalUsd } from '../core/traffic/bill';
-import { Sizer } from '../core/traffic/sizing/sizer';
-import type { Step } from '../core/traffic/step';
-import { Stepper } from '../core/traffic/stepper';
+import { sumKnown, totalUsd } from '../core/stepper/bill';
+import { Sizer } from '../core/stepper/sizing/sizer';
+import type { Step } from '../core/stepper/step';
+import { Stepper } from '../core/stepper/stepper';
 import { addUsage, asObject, hitRate, nameIn, NO_USAGE, writtenTokens } from '../core/transcript';
 import { countOf, excerptOf, formatCount, formatShare, formatUsd } from '../core/wording';
 import { wasteOf, wasteText } from './check/waste';

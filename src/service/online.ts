@@ -1,16 +1,16 @@
 // The questions that only the API can answer.
 import type { Connection } from '../anthropic';
-import { ProbeBench } from '../core/experiments/recall/recall';
-import { lastMainIndex } from '../core/experiments/replay/recording';
-import { createRenderer } from '../core/experiments/replay/render';
-import { replay } from '../core/experiments/replay/replay';
+import { ProbeBench } from '../core/replay/recall/recall';
+import { lastMainIndex } from '../core/traffic/traffic';
+import { createRenderer } from '../core/replay/render';
+import { replay } from '../core/replay/replay';
 import { type Answer, answersOf, askJob } from '../core/online/ask';
 import { apiCountOf, countJob } from '../core/online/count';
 import { consentText, type Job, type Subject } from '../core/online/job';
 import { writeJob } from '../core/online/write';
 import type { SideCall } from '../core/policies/policy';
 import type { Policy } from '../core/policies/spec';
-import type { Scenario } from '../core/traffic/scenario';
+import type { Scenario } from '../core/stepper/scenario';
 import { countOf, formatCount } from '../core/wording';
 import { messageOf } from './errors';
 import { noteAskedRequests } from './earlier-answers';
@@ -53,17 +53,17 @@ export async function loadOnlineSubject(
   workspace: Workspace,
   { file, scenario, spec, index }: { file: string; scenario: Scenario; spec: string; index?: number },
 ): Promise<OnlineSubject> {
-  const [{ recording, bench }] = (await loadSamples(workspace, [file], scenario)).samples;
+  const [{ traffic, bench }] = (await loadSamples(workspace, [file], scenario)).samples;
   const { policies, options } = await loadPolicies(workspace, [spec], file, scenario);
-  return { recording, bench, policy: policies[0] as Policy, options, results: workspace.host.results, index };
+  return { traffic, bench, policy: policies[0] as Policy, options, results: workspace.host.results, index };
 }
 
 /** How many tokens does the API count in this request? */
 export function countOnline(
   host: Host,
-  { recording, policy, options, results, index }: OnlineSubject,
+  { traffic, policy, options, results, index }: OnlineSubject,
 ): OnlineQuestion<{ tokens: number; offlineTokens: number }> {
-  const { call, layout } = createRenderer(recording, policy, options)(index ?? lastMainIndex(recording));
+  const { call, layout } = createRenderer(traffic, policy, options)(index ?? lastMainIndex(traffic));
   return questionOf(
     host,
     countJob({ call, layout }, results),
@@ -76,9 +76,9 @@ export function countOnline(
 
 /** What does a model write for this policy's summaries and state? */
 export function writeOnline(host: Host, subject: OnlineSubject): OnlineQuestion<WrittenText[]> {
-  const { recording, policy, options, results } = subject;
+  const { traffic, policy, options, results } = subject;
   const writtenTexts = (): WrittenText[] =>
-    replay(recording, policy, { ...options, written: results.texts }).calls.flatMap(
+    replay(traffic, policy, { ...options, written: results.texts }).calls.flatMap(
       ({ call: { key, purpose }, requestIndex: request }) => {
         const text = results.texts.get(key);
         return text === undefined ? [] : { request, purpose, text, latencyMs: results.latenciesMs.get(key) };

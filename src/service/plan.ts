@@ -1,7 +1,7 @@
 import type { Config } from '../core/config/config';
-import { planWindow, type Traffic, type WindowPlan } from '../core/experiments/compare/plan';
-import { planByReplay } from '../core/experiments/compare/replay-plan';
-import type { Recording } from '../core/experiments/replay/recording';
+import { planWindow, type ConversationSizes, type WindowPlan } from '../core/recipes/planner/plan';
+import { planByReplay } from '../core/recipes/planner/replay-plan';
+import type { Traffic } from '../core/traffic/traffic';
 import { Catalogue } from '../core/providers/catalogue';
 import type { Model } from '../core/providers/model';
 import { drive } from './drive';
@@ -19,11 +19,12 @@ export interface PlanQuestion {
   readonly paths: readonly string[];
   readonly model?: string;
   readonly budgetUsd: number;
-  readonly given: Partial<Omit<Traffic, 'budgetUsd'>>;
+  readonly given: Partial<Omit<ConversationSizes, 'budgetUsd'>>;
 }
 
 export type Planned =
-  { readonly traffic: Traffic; readonly plan: WindowPlan } | { readonly missing: keyof PlanQuestion['given'] };
+  | { readonly traffic: ConversationSizes; readonly plan: WindowPlan }
+  | { readonly missing: keyof PlanQuestion['given'] };
 
 /** Which token window keeps a conversation within a budget? */
 export async function planFromPaths(
@@ -34,12 +35,12 @@ export async function planFromPaths(
   const { config } = await workspace.projects.of(paths[0] ?? '.');
   // Sizes that are given describe other traffic than that of the logs.
   const canReplay = paths.length > 0 && given.overheadTokens === undefined && given.tokensPerTurn === undefined;
-  const recordings = canReplay ? await recordingsIn(workspace, paths, model, partOf(watch, 0, 2)) : undefined;
-  if (recordings) {
-    const [{ engine, analysis, main }] = recordings;
+  const traffics = canReplay ? await trafficsIn(workspace, paths, model, partOf(watch, 0, 2)) : undefined;
+  if (traffics) {
+    const [{ engine, analysis, main }] = traffics;
     const sent = analysis.steps[main.findLast((index) => analysis.steps[index]?.predicted) ?? -1]?.model;
     const planned = model === undefined && sent ? sent : engine.catalogue.resolve(model ?? null);
-    const planning = planByReplay(recordings, { ...given, budgetUsd }, withFallbacks(planned, config), { model });
+    const planning = planByReplay(traffics, { ...given, budgetUsd }, withFallbacks(planned, config), { model });
     return drive(planning, workspace.host, partOf(watch, 1, 2));
   }
   const report = paths.length > 0 ? await reportOn(workspace, paths, watch) : undefined;
@@ -55,16 +56,16 @@ export async function planFromPaths(
 }
 
 /** Undefined if the logs are too many or too large to hold in memory, or cannot be replayed. */
-async function recordingsIn(
+async function trafficsIn(
   workspace: Workspace,
   paths: readonly string[],
   model: string | undefined,
   watch: Watch,
-): Promise<[Recording, ...Recording[]] | undefined> {
+): Promise<[Traffic, ...Traffic[]] | undefined> {
   if ((await findFiles(workspace, paths, watch)).found.length > MOST_REPLAYED_FILES) return undefined;
   try {
     const [first, ...others] = (await loadSamples(workspace, paths, { model }, watch)).samples;
-    return [first.recording, ...others.map(({ recording }) => recording)];
+    return [first.traffic, ...others.map(({ traffic }) => traffic)];
   } catch (error) {
     if (error instanceof FileError) return undefined;
     throw error;
@@ -80,8 +81,8 @@ export function withFallbacks(model: Model, config: Config): [Model, ...Model[]]
 export function planFromTraffic(
   config: Config,
   model: string | undefined,
-  given: Traffic,
-): { traffic: Traffic; plan: WindowPlan } {
+  given: ConversationSizes,
+): { traffic: ConversationSizes; plan: WindowPlan } {
   const traffic = { ...given, tokensPerTurn: Math.max(1, given.tokensPerTurn) };
   return { traffic, plan: planWindow(traffic, withFallbacks(new Catalogue(config).resolve(model ?? null), config)) };
 }

@@ -1,9 +1,9 @@
-import { type CompareOptions, type PolicyScore, scoreInSteps } from '../core/experiments/compare/compare';
-import type { Sample } from '../core/experiments/compare/recommend';
-import type { Probe } from '../core/experiments/recall/probe';
-import type { Recall } from '../core/experiments/recall/recall';
+import { type CompareOptions, type PolicyScore, scoreInSteps } from '../core/replay/compare/compare';
+import type { Sample } from '../core/recipes/recommend';
+import type { Probe } from '../core/replay/recall/probe';
+import type { Recall } from '../core/replay/recall/recall';
 import type { Policy } from '../core/policies/spec';
-import type { Scenario } from '../core/traffic/scenario';
+import type { Scenario } from '../core/stepper/scenario';
 import { drive } from './drive';
 import type { Skipped } from './files/file-error';
 import type { Host } from './host';
@@ -50,14 +50,14 @@ export async function recallInPaths(
 /** A score for each policy, or none if there is no probe to score. */
 export async function scoreRecall(
   host: Host,
-  { recording, bench }: Required<Sample>,
+  { traffic, bench }: Required<Sample>,
   policies: readonly Policy[],
   options: CompareOptions,
   watch: Watch,
 ): Promise<PolicyScore[]> {
   const scores: PolicyScore[] = [];
   for (const policy of bench.probes.length > 0 ? policies : []) {
-    const scoring = scoreInSteps(recording, policy, { ...options, bench });
+    const scoring = scoreInSteps(traffic, policy, { ...options, bench });
     scores.push((await drive(scoring, host, partOf(watch, scores.length, policies.length))).score);
   }
   return scores;

@@ -1,5 +1,5 @@
-import { recommend, type Recommendation, type Requirements } from '../core/experiments/compare/recommend';
-import type { Scenario } from '../core/traffic/scenario';
+import { recommend, type Recommendation, type Requirements } from '../core/recipes/recommend';
+import type { Scenario } from '../core/stepper/scenario';
 import { drive } from './drive';
 import type { Skipped } from './files/file-error';
 import { loadPolicies, loadSamples } from './samples';

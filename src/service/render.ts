@@ -1,15 +1,15 @@
-import { lastMainIndex } from '../core/experiments/replay/recording';
-import { rejectionsOf } from '../core/experiments/replay/rejections';
-import { createRenderer } from '../core/experiments/replay/render';
-import { specOfSteps } from '../core/policies/recipe';
+import { lastMainIndex } from '../core/traffic/traffic';
+import { rejectionsOf } from '../core/replay/rejections';
+import { createRenderer } from '../core/replay/render';
+import { specOfSteps } from '../core/recipes/recipe-file';
 import type { Policy } from '../core/policies/spec';
 import { providerOf } from '../core/providers/registry';
 import { unmetCachingText } from '../core/providers/unmet-caching';
-import type { Scenario } from '../core/traffic/scenario';
+import type { Scenario } from '../core/stepper/scenario';
 import { hasBody, renderLogRecord } from '../core/transcript';
 import { inFile } from './files/file-error';
 import { loadRecipe } from './files/replay-inputs';
-import { loadPolicies, loadRecording } from './samples';
+import { loadPolicies, loadTraffic } from './samples';
 import { Workspace } from './workspace';
 
 export interface RenderQuestion {
@@ -39,16 +39,16 @@ export async function* renderFile(
     appliedBy === 'user' ? `This step is included here, but the library leaves it to you: ${title}.` : [],
   );
   const { policies, options } = await loadPolicies(workspace, [spec], file, scenario);
-  const recording = await loadRecording(workspace, file);
-  const render = createRenderer(recording, policies[0] as Policy, options);
-  for (const index of wanted === 'all' ? recording.recorded.keys() : [wanted ?? lastMainIndex(recording)]) {
+  const traffic = await loadTraffic(workspace, file);
+  const render = createRenderer(traffic, policies[0] as Policy, options);
+  for (const index of wanted === 'all' ? traffic.recorded.keys() : [wanted ?? lastMainIndex(traffic)]) {
     const { call, draft, layout } = await inFile(file, () => render(index));
     const { request } = call;
     const notes = [...draft.notes, ...byHand];
     const unmet = scenario.caching && unmetCachingText(scenario.caching, request, layout.model);
     if (unmet && !notes.includes(unmet)) notes.push(unmet);
     // Of a whole log, the last request stands for the rest: it holds the most.
-    if (wanted !== 'all' || index === lastMainIndex(recording)) notes.push(...rejectionsOf(call, recording.engine));
+    if (wanted !== 'all' || index === lastMainIndex(traffic)) notes.push(...rejectionsOf(call, traffic.engine));
     if (!hasBody(call))
       notes.push('The log does not hold the whole request; a labelled placeholder stands in where its size is known.');
     if (request.betas.length > 0 && wanted !== 'all')

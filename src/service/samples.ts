@@ -1,13 +1,13 @@
-import type { CompareOptions } from '../core/experiments/compare/compare';
-import { project } from '../core/experiments/compare/projection';
-import type { Sample } from '../core/experiments/compare/recommend';
-import type { Probe } from '../core/experiments/recall/probe';
-import { ProbeBench } from '../core/experiments/recall/recall';
-import { prepareRecordingInSteps, type Recording } from '../core/experiments/replay/recording';
+import type { CompareOptions } from '../core/replay/compare/compare';
+import { project } from '../core/replay/compare/projection';
+import type { Sample } from '../core/recipes/recommend';
+import type { Probe } from '../core/replay/recall/probe';
+import { ProbeBench } from '../core/replay/recall/recall';
+import { prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
 import { parsePolicy, type Policy } from '../core/policies/spec';
 import { isSimulated } from '../core/providers/model';
-import { GrowingAnalysis } from '../core/traffic/analyze';
-import type { Scenario } from '../core/traffic/scenario';
+import { GrowingAnalysis } from '../core/stepper/analyze';
+import type { Scenario } from '../core/stepper/scenario';
 import { type Call, seriesOf } from '../core/transcript';
 import { drive } from './drive';
 import { messageOf } from './errors';
@@ -33,12 +33,12 @@ async function readFile(workspace: Workspace, file: string): Promise<ReadFile> {
   return { file, engine: await workspace.engineFor(file), transcript: await readNamedFile(workspace, file) };
 }
 
-function recordingOf(host: Host, { file, engine, transcript }: ReadFile, watch: Watch): Promise<Recording> {
-  return inFile(file, () => drive(prepareRecordingInSteps(transcript, new GrowingAnalysis(engine)), host, watch));
+function trafficOf(host: Host, { file, engine, transcript }: ReadFile, watch: Watch): Promise<Traffic> {
+  return inFile(file, () => drive(prepareTrafficInSteps(transcript, new GrowingAnalysis(engine)), host, watch));
 }
 
-export async function loadRecording(workspace: Workspace, file: string, watch: Watch = {}): Promise<Recording> {
-  return recordingOf(workspace.host, await readFile(workspace, file), watch);
+export async function loadTraffic(workspace: Workspace, file: string, watch: Watch = {}): Promise<Traffic> {
+  return trafficOf(workspace.host, await readFile(workspace, file), watch);
 }
 
 interface SampleOptions {
@@ -63,15 +63,15 @@ export async function loadSamples(
   const read = await readEach(found, readWanted, partOf(watch, 0, 2));
   const logs = (keepsFilesApart ? apart : joinLogs)(read.results.flat());
   const load = async (log: JoinedLog<FoundFile & ReadFile>, part: Watch): Promise<FileSample[]> => {
-    const real = await recordingOf(host, log, part);
+    const real = await trafficOf(host, log, part);
     if (!log.isNamed && real.recorded.length === 0) return [];
     if (model === undefined && real.analysis.steps.every(({ layout }) => !isSimulated(layout.model)))
       throw new Error(
         'It holds no request to a model whose cache is known. Use --model to see what it would cost on one.',
       );
-    const recording = turns === undefined ? real : project(real, turns);
-    const bench = await drive(ProbeBench.of(recording, await ownProbesOf(host, log)), host, { signal: watch.signal });
-    return [{ file: log.file, recording, bench }];
+    const traffic = turns === undefined ? real : project(real, turns);
+    const bench = await drive(ProbeBench.of(traffic, await ownProbesOf(host, log)), host, { signal: watch.signal });
+    return [{ file: log.file, traffic, bench }];
   };
   const { results, unreadable } = await readEach(logs, load, partOf(watch, 1, 2));
   const errors = [...unreadableFolders, ...read.unreadable, ...unreadable];

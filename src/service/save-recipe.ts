@@ -1,4 +1,4 @@
-import { formatRecipe, mergeSteps, parseRecipe, type Recipe, type RecipeStep } from '../core/policies/recipe';
+import { formatRecipe, mergeSteps, parseRecipe, type Recipe, type RecipeStep } from '../core/recipes/recipe-file';
 import { RECIPE } from './files/file-kinds';
 import { saveFile, textToKeep } from './files/save-file';
 import type { Files } from './host';

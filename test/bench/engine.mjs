@@ -46,12 +46,12 @@ export async function benchReplay() {
   );
   const tokenCounter = (list) => list.reduce((sum, { content }) => sum + Math.ceil(content.length / 3), 0);
   const policy = core.parsePolicy('token-window:budget=8000');
-  const prepare = () => core.prepareRecording(core.readTranscript(text), core.createEngine(counter));
-  const recording = prepare();
-  const first = await timeMs(() => core.replay(recording, policy));
+  const prepare = () => core.prepareTraffic(core.readTranscript(text), core.createEngine(counter));
+  const traffic = prepare();
+  const first = await timeMs(() => core.replay(traffic, policy));
   const [ours, peer] = await race(
     15,
-    () => core.replay(recording, policy),
+    () => core.replay(traffic, policy),
     async () => {
       for (let length = 1; length <= messages.length; length += 2) {
         await trimMessages(messages.slice(0, length), {

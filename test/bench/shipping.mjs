@@ -1,4 +1,4 @@
-// What the middleware and the recording proxy add to a call.
+// What the middleware and the traffic proxy add to a call.
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';

@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Traffic } from '../../src/core';
+import type { ConversationSizes } from '../../src/core';
 import type { ReplayedPlanView } from '../../src/service/preview/plan';
 import { LinkButton, NumberField } from '../controls';
 import { type Query, useQuery, useSaved, useSlowQuery } from '../host';
 import { Answered, Stale } from '../parts';
 
-const LABELS: Readonly<Record<keyof Traffic, string>> = {
+const LABELS: Readonly<Record<keyof ConversationSizes, string>> = {
   budgetUsd: 'Budget per conversation, $',
   overheadTokens: 'Tokens of tools and system',
   tokensPerTurn: 'Tokens a turn',
@@ -13,11 +13,11 @@ const LABELS: Readonly<Record<keyof Traffic, string>> = {
   p90Turns: 'Turns in a long one',
 };
 
-type Typed = Partial<Traffic>;
+type Typed = Partial<ConversationSizes>;
 
 interface PlannerProps {
   /** What the logs show, which the user may overrule. */
-  readonly traffic: Omit<Traffic, 'budgetUsd'>;
+  readonly traffic: Omit<ConversationSizes, 'budgetUsd'>;
   readonly model: string | undefined;
   readonly action: { readonly title: string; readonly run: (spec: string) => unknown };
 }
@@ -71,8 +71,8 @@ interface PlanProps {
 }
 
 function Plan({ fromLogs, typed, onType, query, children }: PlanProps): VNode {
-  const keys = ['budgetUsd', ...Object.keys(fromLogs)] as (keyof Traffic)[];
-  const type = (key: keyof Traffic, value: number | undefined): void =>
+  const keys = ['budgetUsd', ...Object.keys(fromLogs)] as (keyof ConversationSizes)[];
+  const type = (key: keyof ConversationSizes, value: number | undefined): void =>
     onType(Object.fromEntries(Object.entries({ ...typed, [key]: value }).filter(([, each]) => each !== undefined)));
   return (
     <section class="card" aria-label="Plan a window">

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { recipeSchema } from '../policies/recipe';
+import { recipeSchema } from '../recipes/recipe-file';
 import { RULES } from '../rules/registry';
 import { configSchema } from './config';
 import { probeFileSchema } from './probe-file';

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Probe } from '../experiments/recall/probe';
+import type { Probe } from '../replay/recall/probe';
 import { described } from './config';
 import { parseVersionedFile } from './versioned-file';
 

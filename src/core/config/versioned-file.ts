@@ -70,16 +70,21 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   record: 'an object',
 };
 
-interface Shape {
-  readonly def: { shape?: Record<string, Shape>; innerType?: Shape; element?: Shape; valueType?: Shape };
+interface SchemaNode {
+  readonly def: {
+    shape?: Record<string, SchemaNode>;
+    innerType?: SchemaNode;
+    element?: SchemaNode;
+    valueType?: SchemaNode;
+  };
 }
 
 function keysAt(schema: ZodMiniType, path: JsonPath): string[] {
-  const unwrap = (shape: Shape | undefined): Shape['def'] | undefined =>
+  const unwrap = (shape: SchemaNode | undefined): SchemaNode['def'] | undefined =>
     shape?.def.innerType ? unwrap(shape.def.innerType) : shape?.def;
   const found = path.reduce(
     (def, step) => unwrap(def?.shape?.[step] ?? def?.element ?? def?.valueType),
-    unwrap(schema as Shape),
+    unwrap(schema as SchemaNode),
   );
   return Object.keys(found?.shape ?? {}).filter((key) => key !== '$schema');
 }

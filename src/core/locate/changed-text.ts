@@ -1,8 +1,8 @@
-import type { MovedText } from '../experiments/recipe/step';
+import type { MovedText } from '../recipes/step';
 import type { Slot } from '../providers/slot';
-import { blockChange } from '../traffic/divergence';
-import type { MissShare } from '../traffic/miss';
-import type { MissCause } from '../traffic/miss-cause';
+import { blockChange } from '../stepper/judge/divergence';
+import type { MissShare } from '../stepper/judge/miss';
+import type { MissCause } from '../stepper/judge/miss-cause';
 import { asString, textOf } from '../transcript';
 
 /** Text that changed between two requests, with what stood around it. */

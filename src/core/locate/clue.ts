@@ -20,7 +20,7 @@ interface Run {
   readonly length: number;
 }
 
-interface Evidence extends Match {
+interface WeighedMatch extends Match {
   readonly run: Run;
   readonly side: 'before' | 'after' | 'through';
 }
@@ -78,7 +78,7 @@ export class Clue {
       .sort((a, b) => b.score - a.score)
       .slice(0, MOST_EVIDENCE)
       .filter(({ run }) => isText(words[run.inFile + run.length - 1]?.start ?? 0));
-    const places: [Evidence, ...Evidence[]][] = [];
+    const places: [WeighedMatch, ...WeighedMatch[]][] = [];
     for (const evidence of found) {
       const place = places.find((own) => belongsWith(evidence, own));
       if (place) place.push(evidence);
@@ -128,7 +128,7 @@ export class Clue {
     return /^\p{L}{3}/u.test(text) && /[:=>]/.test(this.text.charAt(end));
   }
 
-  private evidenceOf(run: Run, file: string, words: readonly Word[]): Evidence[] {
+  private evidenceOf(run: Run, file: string, words: readonly Word[]): WeighedMatch[] {
     const { inClue, inFile, length } = run;
     const [first, last] = [this.words[inClue], this.words[inClue + length - 1]] as [Word, Word];
     const [written, lastWritten] = [words[inFile], words[inFile + length - 1]] as [Word, Word];
@@ -150,7 +150,7 @@ export class Clue {
       { side: 'before', edge: last.end, isHole: opens, isPhrase: startsPhrase && (length > 1 || hasLabelMark) },
       { side: 'after', edge: first.start, isHole: closes, isPhrase: length > 1 && endsPhrase },
     ] as const;
-    return sides.flatMap(({ side, edge, isHole, isPhrase }): Evidence[] => {
+    return sides.flatMap(({ side, edge, isHole, isPhrase }): WeighedMatch[] => {
       if (side === 'before' ? edge >= Math.max(this.end, this.start + 1) : edge <= this.start) return [];
       const { distance, isOnLine, isInSentence } = this.gapTo(edge);
       const isNear = distance <= NEAR_CHARACTERS;
@@ -198,8 +198,8 @@ export class Clue {
   }
 }
 
-function belongsWith({ run, start }: Evidence, place: readonly Evidence[]): boolean {
-  const repeats = ({ run: other }: Evidence): boolean =>
+function belongsWith({ run, start }: WeighedMatch, place: readonly WeighedMatch[]): boolean {
+  const repeats = ({ run: other }: WeighedMatch): boolean =>
     other !== run && other.inClue < run.inClue + run.length && run.inClue < other.inClue + other.length;
   return (
     place.some((other) => other.run === run || Math.abs(other.start - start) <= ONE_PLACE_CHARACTERS) &&

@@ -1,7 +1,7 @@
-import type { PlacedProbe, ProbeBench } from '../experiments/recall/recall';
-import { createRenderer } from '../experiments/replay/render';
+import type { PlacedProbe, ProbeBench } from '../replay/recall/recall';
+import { createRenderer } from '../replay/render';
 import type { Model } from '../providers/model';
-import { costOf, sumKnown, totalUsd } from '../traffic/bill';
+import { costOf, sumKnown, totalUsd } from '../stepper/bill';
 import {
   append,
   asNumber,
@@ -61,8 +61,8 @@ interface Question {
 }
 
 /** Derived probes have no question to ask. */
-function questionsOf({ recording, policy, options, results }: Subject, { probes }: ProbeBench): Question[] {
-  const render = createRenderer(recording, policy, { ...options, written: results.texts, isLive: true });
+function questionsOf({ traffic, policy, options, results }: Subject, { probes }: ProbeBench): Question[] {
+  const render = createRenderer(traffic, policy, { ...options, written: results.texts, isLive: true });
   return probes
     .filter(({ isDerived }) => !isDerived)
     .map((probe) => {
@@ -114,7 +114,7 @@ function withToolsNamed(block: Block): Block {
 
 /** Asks each of the user's probes of the prompt that the policy leaves, once its summaries are real. */
 export function askJob(subject: Subject, bench: ProbeBench): Job {
-  const { results, recording } = subject;
+  const { results, traffic } = subject;
   const unanswered = (): Question[] => {
     const byKey = new Map(questionsOf(subject, bench).map((question) => [question.key, question]));
     return [...byKey.values()].filter(({ key }) => !results.texts.has(key));
@@ -126,7 +126,7 @@ export function askJob(subject: Subject, bench: ProbeBench): Job {
   const writing = writeJob(subject);
   const planned = unanswered().map(({ asked, model }) => {
     checkIsServed(model, 'Choose a Claude model to ask the probes on that.');
-    const { tokens } = sendable(callOf(asked), recording.engine);
+    const { tokens } = sendable(callOf(asked), traffic.engine);
     return { tokens, costUsd: totalUsd(costOf(model, { ...NO_USAGE, input: tokens, output: TYPICAL_ANSWER_TOKENS })) };
   });
   return {
@@ -139,7 +139,7 @@ export function askJob(subject: Subject, bench: ProbeBench): Job {
       for (const { asked, key } of unanswered()) {
         // Another window may have paid for it meanwhile.
         if (!results.texts.has(key))
-          results.save(key, (await api.complete(sendable(callOf(asked), recording.engine).call)).text);
+          results.save(key, (await api.complete(sendable(callOf(asked), traffic.engine).call)).text);
         onCall?.();
       }
     },
@@ -148,12 +148,12 @@ export function askJob(subject: Subject, bench: ProbeBench): Job {
 
 /** The answers so far, by the turn of their evidence. One is right if it holds the expected words. */
 export function answersOf(subject: Subject, bench: ProbeBench): Answer[] {
-  const { results, recording } = subject;
+  const { results, traffic } = subject;
   if (![...results.texts.keys()].some((key) => key.startsWith('answer '))) return [];
   const answers = questionsOf(subject, bench).flatMap(({ probe, key }) => {
     const text = results.texts.get(key);
     if (text === undefined) return [];
-    const history = recording.untrimmed[probe.request]?.request.history ?? null;
+    const history = traffic.untrimmed[probe.request]?.request.history ?? null;
     const holds = historyFold(
       false,
       (before, { message }) => before || message.blocks.some((block) => textOf(block).includes(probe.evidence)),

@@ -1,7 +1,7 @@
-import type { RenderedRequest } from '../experiments/replay/render';
+import type { RenderedRequest } from '../replay/render';
 import { type Layout, sectionTokens } from '../providers/layout';
 import type { Section } from '../providers/setting';
-import { type Cost, costOf, termsOf } from '../traffic/bill';
+import { type Cost, costOf, termsOf } from '../stepper/bill';
 import {
   asObject,
   asString,

@@ -1,5 +1,5 @@
-import type { Recording } from '../experiments/replay/recording';
-import type { ReplayOptions } from '../experiments/replay/replay';
+import type { Traffic } from '../traffic/traffic';
+import type { ReplayOptions } from '../replay/replay';
 import type { Policy } from '../policies/spec';
 import type { Model } from '../providers/model';
 import { providerOf } from '../providers/registry';
@@ -31,7 +31,7 @@ export interface Results {
 
 /** A policy on a transcript. */
 export interface Subject {
-  readonly recording: Recording;
+  readonly traffic: Traffic;
   readonly policy: Policy;
   readonly options: ReplayOptions;
   readonly results: Results;

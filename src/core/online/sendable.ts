@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
 import { readTranscript } from '../readers/read-transcript';
 import { contextOf, errorsIn } from '../rules/context';
-import { analyze } from '../traffic/analyze';
+import { analyze } from '../stepper/analyze';
 import { asString, without } from '../transcript';
 import type { ApiCall } from './job';
 

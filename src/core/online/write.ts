@@ -1,7 +1,7 @@
-import { replay } from '../experiments/replay/replay';
+import { replay } from '../replay/replay';
 import type { SideCall } from '../policies/policy';
 import { promptFor } from '../policies/written-text';
-import { costOf, sumKnown, totalUsd } from '../traffic/bill';
+import { costOf, sumKnown, totalUsd } from '../stepper/bill';
 import { NO_USAGE } from '../transcript';
 import { checkIsServed, type Job, type Subject } from './job';
 import { sendable } from './sendable';
@@ -10,8 +10,8 @@ import { sendable } from './sendable';
 export const THINKING_ALLOWANCE_TOKENS = 4000;
 
 /** In the order in which they are needed. A compaction is the server's to write. */
-function unwrittenCalls({ recording, policy, options, results }: Subject): SideCall[] {
-  const { calls } = replay(recording, policy, { ...options, written: results.texts });
+function unwrittenCalls({ traffic, policy, options, results }: Subject): SideCall[] {
+  const { calls } = replay(traffic, policy, { ...options, written: results.texts });
   return calls
     .map(({ call }) => call)
     .filter(({ isPlaceholder, purpose }) => isPlaceholder && purpose !== 'compaction');
@@ -19,7 +19,7 @@ function unwrittenCalls({ recording, policy, options, results }: Subject): SideC
 
 /** Has a model write the summaries and state that placeholders stand for. */
 export function writeJob(subject: Subject): Job {
-  const { catalogue, meter } = subject.recording.engine;
+  const { catalogue, meter } = subject.traffic.engine;
   const { results } = subject;
   const planned = unwrittenCalls(subject).map((call) => {
     const model = catalogue.resolve(call.model);
@@ -47,7 +47,7 @@ export function writeJob(subject: Subject): Job {
           max_tokens: call.outputTokens + THINKING_ALLOWANCE_TOKENS,
           messages,
         };
-        const { text, latencyMs } = await api.complete(sendable({ body, betas: [] }, subject.recording.engine).call);
+        const { text, latencyMs } = await api.complete(sendable({ body, betas: [] }, subject.traffic.engine).call);
         results.save(call.key, text, latencyMs);
         onCall?.();
       }

@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import type { MissCause } from '../traffic/miss-cause';
+import type { MissCause } from '../stepper/judge/miss-cause';
 import type { Block, History, JsonObject, Refusal, Request, Ttl, Usage } from '../transcript';
 import type { FindFaults } from './faults';
 import type { Layout } from './layout';

@@ -1,8 +1,8 @@
 import { isSimulated } from '../providers/model';
 import { providerOf } from '../providers/registry';
 import { remembered } from '../remembered';
-import type { Analysis } from '../traffic/analyze';
-import { isBodyStep, type Step } from '../traffic/step';
+import type { Analysis } from '../stepper/analyze';
+import { isBodyStep, type Step } from '../stepper/step';
 import { RULES } from './registry';
 import type { Report, Rule, RuleContext } from './rule';
 

@@ -1,7 +1,7 @@
 import { providerNamed } from '../providers/registry';
 import type { Slot } from '../providers/slot';
-import { blockChange, type TextChange } from '../traffic/divergence';
-import type { Miss } from '../traffic/miss';
+import { blockChange, type TextChange } from '../stepper/judge/divergence';
+import type { Miss } from '../stepper/judge/miss';
 import { asString } from '../transcript';
 import { excerptOf, formatDuration } from '../wording';
 

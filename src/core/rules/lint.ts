@@ -1,7 +1,7 @@
 import { type Group, groupBy } from '../group-by';
 import { providerOf } from '../providers/registry';
-import type { Analysis } from '../traffic/analyze';
-import { sumKnown } from '../traffic/bill';
+import type { Analysis } from '../stepper/analyze';
+import { sumKnown } from '../stepper/bill';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { countOf, formatUsd } from '../wording';
 import { finish, type Work } from '../work';

@@ -1,10 +1,10 @@
 import { providerNamed } from '../providers/registry';
 import { SECTIONS } from '../providers/setting';
-import { blockChange, rangeOfChange } from '../traffic/divergence';
-import { leadText } from '../traffic/lead';
-import { type Miss, missedText, type MissShare, remedyOf } from '../traffic/miss';
-import { MISS_CAUSES, type MissCause } from '../traffic/miss-cause';
-import type { Step } from '../traffic/step';
+import { blockChange, rangeOfChange } from '../stepper/judge/divergence';
+import { leadText } from '../stepper/judge/lead';
+import { type Miss, missedText, type MissShare, remedyOf } from '../stepper/judge/miss';
+import { MISS_CAUSES, type MissCause } from '../stepper/judge/miss-cause';
+import type { Step } from '../stepper/step';
 import { hasBody } from '../transcript';
 import { excerptOf, formatUsd, inSentence, listOf } from '../wording';
 import { describeChange } from './describe-change';

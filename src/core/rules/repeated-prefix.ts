@@ -1,10 +1,10 @@
 import { providerOf } from '../providers/registry';
 import type { Slot } from '../providers/slot';
-import type { Analysis } from '../traffic/analyze';
-import { missCostUsd, termsOf } from '../traffic/bill';
-import { firstDivergence } from '../traffic/divergence';
-import { causeOfDivergence } from '../traffic/miss-cause';
-import type { Step } from '../traffic/step';
+import type { Analysis } from '../stepper/analyze';
+import { missCostUsd, termsOf } from '../stepper/bill';
+import { firstDivergence } from '../stepper/judge/divergence';
+import { causeOfDivergence } from '../stepper/judge/miss-cause';
+import type { Step } from '../stepper/step';
 import { NO_USAGE } from '../transcript';
 import { formatDuration, formatUsd } from '../wording';
 

@@ -1,6 +1,6 @@
 import { pathOf, type Slot } from '../providers/slot';
-import type { Analysis } from '../traffic/analyze';
-import type { BodyStep, Step } from '../traffic/step';
+import type { Analysis } from '../stepper/analyze';
+import type { BodyStep, Step } from '../stepper/step';
 import { type JsonPath, rangeOf, type SourceRange } from '../transcript';
 import type { Fix, Severity } from './finding';
 

@@ -1,5 +1,5 @@
 import { remembered } from '../remembered';
-import type { BodyStep, Step } from '../traffic/step';
+import type { BodyStep, Step } from '../stepper/step';
 import { type Block, callIdOf, type History, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
 import type { Place } from './rule';
 

@@ -1,4 +1,4 @@
-import type { BodyStep } from '../traffic/step';
+import type { BodyStep } from '../stepper/step';
 import {
   asObject,
   isObject,

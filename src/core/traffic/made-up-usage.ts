@@ -1,6 +1,6 @@
 import { type Call, promptTokens } from '../transcript';
-import type { Analysis } from './analyze';
-import { isBodyStep } from './step';
+import type { Analysis } from '../stepper/analyze';
+import { isBodyStep } from '../stepper/step';
 
 /** Mock servers mostly report a tiny usage. Our count of a whole request is never this many times a real one. */
 const MOST_PLAUSIBLE_RATIO = 3;

@@ -17,7 +17,7 @@ export interface Transcript {
   /** In file order. */
   readonly calls: readonly Call[];
   readonly problems: readonly ReadProblem[];
-  readonly template?: Template;
+  readonly template?: PromptVariables;
   /** What the format gets wrong or leaves out, as a sentence for the user. */
   readonly caveat?: string;
   readonly labels?: Labels;
@@ -49,7 +49,7 @@ export interface Labels {
   readonly folder?: string;
 }
 
-export interface Template {
+export interface PromptVariables {
   /** The first variable: nothing from here on is the same from one call to the next. */
   readonly firstVariable?: { readonly text: string; readonly range: SourceRange };
   /** What follows it, without the variables. */

@@ -7,9 +7,9 @@ import { planFromTraffic } from '../../service/plan';
 import { bodiesOf } from '../../service/preview/bodies';
 import { exportOf } from '../../service/preview/compare';
 import { onlineQuestionOf } from '../../service/preview/online';
-import { openPreview, sessionOf } from '../../service/preview/open';
+import { openPreview, previewOf } from '../../service/preview/open';
 import { queriesOf } from '../../service/preview/queries';
-import { Session } from '../../service/preview/session';
+import { Preview } from '../../service/preview/preview';
 import type { WorkerApi } from './api';
 
 type PreviewApi = Pick<
@@ -18,7 +18,7 @@ type PreviewApi = Pick<
 >;
 
 export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
-  const sessionAt = (uri: string): Session => sessionOf(files.find(uri));
+  const previewAt = (uri: string): Preview => previewOf(files.find(uri));
   let planned: OnlineQuestion<unknown> | undefined;
   return {
     preview({ uri, ...context }, watch) {
@@ -26,19 +26,19 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
       return file.inTurn(() => openPreview(file, context, watch));
     },
     status({ uri }) {
-      const { session, host } = files.find(uri);
-      return session && statusOf(session.recording.analysis, host.results);
+      const { preview, host } = files.find(uri);
+      return preview && statusOf(preview.traffic.analysis, host.results);
     },
     // The extension has checked the parameters against the method.
-    query: ({ uri, method, params }, watch) => queriesOf(sessionAt(uri))[method](params as never, watch),
-    bodies: ({ uri, ...selection }, watch) => bodiesOf(sessionAt(uri), selection, watch),
-    exportComparison: ({ uri, format, ...comparing }, watch) => exportOf(sessionAt(uri), comparing, format, watch),
+    query: ({ uri, method, params }, watch) => queriesOf(previewAt(uri))[method](params as never, watch),
+    bodies: ({ uri, ...selection }, watch) => bodiesOf(previewAt(uri), selection, watch),
+    exportComparison: ({ uri, format, ...comparing }, watch) => exportOf(previewAt(uri), comparing, format, watch),
     plan({ config, model, traffic }) {
       const { plan } = planFromTraffic(config, model, traffic);
       return { sentences: planText(plan), spec: plan.spec };
     },
     async planJob({ uri, baseUrl, ...job }) {
-      planned = await onlineQuestionOf(sessionAt(uri), job);
+      planned = await onlineQuestionOf(previewAt(uri), job);
       const consent = planned.describe(baseUrl);
       return consent === undefined ? { outcome: planned.outcome() } : { consent };
     },

@@ -1,13 +1,13 @@
 import { groupBy } from '../../core/group-by';
-import { accountFor } from '../../core/traffic/context/account';
-import { PART_TITLES } from '../../core/traffic/context/kinds';
-import { byCost, type Part } from '../../core/traffic/context/parts';
-import { spendText } from '../../core/traffic/report/sentences';
+import { accountFor } from '../../core/context/account';
+import { PART_TITLES } from '../../core/context/kinds';
+import { byCost, type Part } from '../../core/context/parts';
+import { spendText } from '../../core/report/sentences';
 import { rangeOf } from '../../core/transcript';
 import { countOf, excerptOf, formatCount, formatUsd } from '../../core/wording';
 import { contextOfPaths } from '../context';
 import { drive } from '../drive';
-import { loadRecording } from '../samples';
+import { loadTraffic } from '../samples';
 import { type Answer, type Asking, type Item, placeText, skippedNotes } from './answer';
 import { quoted } from './quoting';
 
@@ -56,7 +56,7 @@ export async function showContext(asking: Asking, { request }: { readonly reques
 
 /** A part keeps none of its blocks, so their places take a reading of their own. */
 async function linesOfParts({ workspace, path, watch }: Asking): Promise<(part: Part) => number | undefined> {
-  const { analysis } = await loadRecording(workspace, path, watch);
+  const { analysis } = await loadTraffic(workspace, path, watch);
   const { items } = await drive(accountFor(analysis), workspace.host, watch);
   const keyOf = ({ kind, name }: Pick<Part, 'kind' | 'name'>): string => `${kind} ${name}`;
   const itemsByPart = groupBy(items.filter(({ block }) => block?.source).sort(byCost), keyOf);

@@ -1,4 +1,4 @@
-import type { PricedStep } from '../../core/experiments/recipe/step';
+import type { PricedStep } from '../../core/recipes/step';
 import { changedTextOfMove } from '../../core/locate/changed-text';
 import { formatUsd } from '../../core/wording';
 import { recommendForPaths } from '../recommend';

@@ -1,12 +1,12 @@
-import { specOfSteps } from '../../core/policies/recipe';
-import type { Scenario } from '../../core/traffic/scenario';
+import { specOfSteps } from '../../core/recipes/recipe-file';
+import type { Scenario } from '../../core/stepper/scenario';
 import { formatUsd, listOf } from '../../core/wording';
 import { drive } from '../drive';
 import { loadRecipe } from '../files/replay-inputs';
 import { loadPolicies } from '../samples';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
-import { loadTraffic } from './load-traffic';
+import { loadCacheGroups } from './load-traffic';
 import { type Measure, measure, type MeasureOptions } from './measure';
 import { percentOf, type Reason, reasonsForRegression, reasonsForWaste } from './reasons';
 
@@ -58,7 +58,11 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
     options = { ...loaded.options, policy: loaded.policies[0], ignoresUsage };
   }
   const measureAll = async (named: readonly string[]): Promise<Measure> => {
-    const measured = await drive(measure(await loadTraffic(workspace, named, watch), options), workspace.host, watch);
+    const measured = await drive(
+      measure(await loadCacheGroups(workspace, named, watch), options),
+      workspace.host,
+      watch,
+    );
     if (measured.requests > 0) return measured;
     throw new Error([`There is no request to check in ${named.join(', ')}.`, ...measured.notes].join(' '));
   };

@@ -1,7 +1,7 @@
 import type { Engine } from '../../core/engine';
 import { groupBy } from '../../core/group-by';
-import { Ledger } from '../../core/traffic/report/ledger';
-import { isShareable } from '../../core/traffic/report/tally';
+import { Ledger } from '../../core/report/ledger';
+import { isShareable } from '../../core/report/tally';
 import { type Call, seriesOf, type Transcript } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import { findLogs, readEach } from '../files/find-files';
@@ -10,7 +10,7 @@ import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
 
 /** Calls that share a cache. */
-export interface Traffic {
+export interface CacheGroup {
   readonly engine: Engine;
   readonly transcript: Transcript;
   /** For each call, its file and its number there. */
@@ -18,7 +18,7 @@ export interface Traffic {
 }
 
 export interface LoadedTraffic {
-  readonly parts: readonly Traffic[];
+  readonly parts: readonly CacheGroup[];
   readonly files: readonly string[];
   readonly rejectedRequests: number;
   /** What was left out, as sentences. */
@@ -26,7 +26,7 @@ export interface LoadedTraffic {
 }
 
 /** Reads logs as `report` does: each call once, and request logs with times as one traffic, since a log may be rotated. */
-export async function loadTraffic(
+export async function loadCacheGroups(
   workspace: Workspace,
   paths: readonly string[],
   watch: Watch,

@@ -1,20 +1,20 @@
-import { prepareRecordingInSteps } from '../../core/experiments/replay/recording';
-import type { RenderOptions } from '../../core/experiments/replay/render';
-import { replayInSteps } from '../../core/experiments/replay/replay';
+import { prepareTrafficInSteps } from '../../core/traffic/traffic';
+import type { RenderOptions } from '../../core/replay/render';
+import { replayInSteps } from '../../core/replay/replay';
 import { groupBy } from '../../core/group-by';
 import type { Policy } from '../../core/policies/spec';
 import { type Layout, meetsMinimum, sectionTokens } from '../../core/providers/layout';
 import { SECTIONS, type Section } from '../../core/providers/setting';
-import { GrowingAnalysis } from '../../core/traffic/analyze';
-import { type Cost, sumCosts, sumKnown, totalUsd } from '../../core/traffic/bill';
+import { GrowingAnalysis } from '../../core/stepper/analyze';
+import { type Cost, sumCosts, sumKnown, totalUsd } from '../../core/stepper/bill';
 import { hasMadeUpUsage, withoutUsage } from '../../core/traffic/made-up-usage';
-import { isAsWritten } from '../../core/traffic/scenario';
-import type { Step } from '../../core/traffic/step';
-import { assumptionsOf } from '../../core/traffic/totals';
+import { isAsWritten } from '../../core/stepper/scenario';
+import type { Step } from '../../core/stepper/step';
+import { assumptionsOf } from '../../core/stepper/totals';
 import { cachedTokens, hitRate, NO_USAGE, sumUsage, type Usage } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import type { Work } from '../../core/work';
-import type { LoadedTraffic, Traffic } from './load-traffic';
+import type { LoadedTraffic, CacheGroup } from './load-traffic';
 import { type Waste, wasteOf } from './waste';
 
 /** One cause over all requests, shown at its dearest occurrence. */
@@ -71,7 +71,7 @@ interface MeasuredPart {
 
 export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<Measure> {
   const parts: MeasuredPart[] = [];
-  for (const traffic of loaded.parts) parts.push(yield* measurePart(traffic, options));
+  for (const group of loaded.parts) parts.push(yield* measurePart(group, options));
   const requests = parts.flatMap((part) => part.requests);
   const usage = sumUsage(requests.map((request) => request.usage));
   const cost = sumCosts(requests.map((request) => request.cost));
@@ -120,9 +120,9 @@ function totalsByCause(wastes: readonly CauseTotal[]): CauseTotal[] {
     .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0) || b.tokens - a.tokens);
 }
 
-type Shape = Pick<Measured, 'model' | 'sections' | 'obstacle'>;
+type RequestFigures = Pick<Measured, 'model' | 'sections' | 'obstacle'>;
 
-function shapeOf(layout: Layout): Shape {
+function figuresOf(layout: Layout): RequestFigures {
   return { model: layout.model.name, sections: sectionTokens(layout), obstacle: obstacleIn(layout) };
 }
 
@@ -132,40 +132,38 @@ function obstacleIn(layout: Layout): Obstacle | undefined {
   return meetsMinimum(last, layout) ? undefined : 'below-minimum';
 }
 
-function* measurePart(traffic: Traffic, options: MeasureOptions): Work<MeasuredPart> {
-  const { engine } = traffic;
-  const asRecorded = yield* new GrowingAnalysis(engine).update(traffic.transcript);
+function* measurePart(group: CacheGroup, options: MeasureOptions): Work<MeasuredPart> {
+  const { engine } = group;
+  const asRecorded = yield* new GrowingAnalysis(engine).update(group.transcript);
   const isMadeUp = hasMadeUpUsage(asRecorded);
   const transcript =
     isMadeUp || options.ignoresUsage
-      ? { ...traffic.transcript, calls: traffic.transcript.calls.map(withoutUsage) }
-      : traffic.transcript;
+      ? { ...group.transcript, calls: group.transcript.calls.map(withoutUsage) }
+      : group.transcript;
   const notes = assumptionsOf(asRecorded);
   if (isMadeUp)
     notes.push('The recorded usage is far too small for these requests, as from a mock, so it was ignored.');
-  const measuredOf = (step: Step, origin: Traffic['origins'][number] | undefined, waste: Waste[]): Measured => ({
+  const measuredOf = (step: Step, origin: CacheGroup['origins'][number] | undefined, waste: Waste[]): Measured => ({
     usage: step.usage ?? NO_USAGE,
     cost: step.cost,
     isSimulated: step.provenance !== 'recorded',
-    ...shapeOf(step.layout),
+    ...figuresOf(step.layout),
     waste: waste.map((each) => ({ ...each, path: '', request: step.index, requests: 1, ...origin })),
   });
   if (!options.policy) {
-    const isSame = transcript === traffic.transcript && isAsWritten(options);
+    const isSame = transcript === group.transcript && isAsWritten(options);
     const { steps } = isSame ? asRecorded : yield* new GrowingAnalysis(engine, options).update(transcript);
-    const requests = steps.map((step) =>
-      measuredOf(step, traffic.origins[step.index], wasteOf(step, transcript.format)),
-    );
+    const requests = steps.map((step) => measuredOf(step, group.origins[step.index], wasteOf(step, transcript.format)));
     return { requests, sideCostUsd: 0, notes };
   }
-  const recording = yield* prepareRecordingInSteps(transcript, new GrowingAnalysis(engine));
-  const origins = traffic.origins.filter((_, index) => !transcript.calls[index]?.isNested);
-  const sent: Shape[] = [];
-  const replayed = yield* replayInSteps(recording, options.policy, options, (index, { layout }) => {
-    sent[index] = shapeOf(layout);
+  const traffic = yield* prepareTrafficInSteps(transcript, new GrowingAnalysis(engine));
+  const origins = group.origins.filter((_, index) => !transcript.calls[index]?.isNested);
+  const sent: RequestFigures[] = [];
+  const replayed = yield* replayInSteps(traffic, options.policy, options, (index, { layout }) => {
+    sent[index] = figuresOf(layout);
   });
   const requests = replayed.steps.map((verdict, index) => {
-    const step = recording.analysis.steps[index] as Step;
+    const step = traffic.analysis.steps[index] as Step;
     const { usage, cost } = verdict;
     return {
       ...measuredOf(step, origins[index], wasteOf(step, transcript.format, verdict)),

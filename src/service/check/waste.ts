@@ -1,11 +1,11 @@
 import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange } from '../../core/rules/describe-change';
 import { placeOfMiss } from '../../core/rules/miss-report';
-import { type Miss, type MissSummary, remedyOf } from '../../core/traffic/miss';
-import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
-import type { Step } from '../../core/traffic/step';
-import type { UncachedRepeat } from '../../core/traffic/uncached-repeat';
-import { wasteSharesOf } from '../../core/traffic/waste-shares';
+import { type Miss, type MissSummary, remedyOf } from '../../core/stepper/judge/miss';
+import { WASTE_CAUSES, type WasteCause } from '../../core/stepper/judge/miss-cause';
+import type { Step } from '../../core/stepper/step';
+import type { UncachedRepeat } from '../../core/stepper/judge/uncached-repeat';
+import { wasteSharesOf } from '../../core/stepper/judge/waste-shares';
 import { toPointer } from '../../core/transcript';
 
 /** Tokens that one request paid for again, for one cause. */

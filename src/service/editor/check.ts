@@ -2,7 +2,7 @@ import type { Engine } from '../../core/engine';
 import { readDocument } from '../../core/readers/read-document';
 import { ReadError } from '../../core/readers/read-error';
 import { lintInSteps } from '../../core/rules/lint';
-import type { Analysis } from '../../core/traffic/analyze';
+import type { Analysis } from '../../core/stepper/analyze';
 import { analysisOf } from '../analyze';
 import { drive } from '../drive';
 import { FileError, unlessUnreadable } from '../files/file-error';

@@ -1,12 +1,12 @@
 import { type Breakpoint, breakpointState } from '../../core/providers/layout';
 import { isBestCase, providerOf } from '../../core/providers/registry';
 import { lastMarked, type Slot } from '../../core/providers/slot';
-import type { Analysis } from '../../core/traffic/analyze';
-import { prefixCostOf, termsOf, totalUsd } from '../../core/traffic/bill';
-import { missText } from '../../core/traffic/miss';
-import { shortfallsOf } from '../../core/traffic/shortfalls';
-import { kindOfSlot, placeOfSlot, spanStateOf } from '../../core/traffic/spans';
-import type { Step } from '../../core/traffic/step';
+import type { Analysis } from '../../core/stepper/analyze';
+import { prefixCostOf, termsOf, totalUsd } from '../../core/stepper/bill';
+import { missText } from '../../core/stepper/judge/miss';
+import { shortfallsOf } from '../../core/stepper/shortfalls';
+import { kindOfSlot, placeOfSlot, spanStateOf } from '../../core/stepper/spans';
+import type { Step } from '../../core/stepper/step';
 import {
   promptTokens,
   rangeOf,

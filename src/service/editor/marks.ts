@@ -2,11 +2,11 @@
 import { breakpointState, slotsOf } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
 import { providerOf } from '../../core/providers/registry';
-import type { Analysis } from '../../core/traffic/analyze';
-import { totalUsd } from '../../core/traffic/bill';
-import { missText } from '../../core/traffic/miss';
-import { type SpanState, spanStateOf } from '../../core/traffic/spans';
-import { isBodyStep, type Step } from '../../core/traffic/step';
+import type { Analysis } from '../../core/stepper/analyze';
+import { totalUsd } from '../../core/stepper/bill';
+import { missText } from '../../core/stepper/judge/miss';
+import { type SpanState, spanStateOf } from '../../core/stepper/spans';
+import { isBodyStep, type Step } from '../../core/stepper/step';
 import { cachedTokens, hitRate, promptTokens, rangeOf, writtenTokens } from '../../core/transcript';
 import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
 import { placedUsage, requestNamesOf } from './steps';

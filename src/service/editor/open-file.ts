@@ -2,9 +2,9 @@ import type { Config } from '../../core/config/config';
 import { TokenMeter } from '../../core/providers/meter';
 import { Catalogue } from '../../core/providers/catalogue';
 import type { Finding } from '../../core/rules/finding';
-import { type Analysis, GrowingAnalysis } from '../../core/traffic/analyze';
+import { type Analysis, GrowingAnalysis } from '../../core/stepper/analyze';
 import type { Host } from '../host';
-import { Session } from '../preview/session';
+import { Preview } from '../preview/preview';
 import type { OpenSource } from '../source/open-source';
 import { GrowingText } from './growing-text';
 import type { HoverText } from './views';
@@ -18,7 +18,7 @@ export class OpenFile {
     readonly findings: readonly Finding[];
     hover?: (offset: number) => HoverText | undefined;
   };
-  session?: Session;
+  preview?: Preview;
   source?: OpenSource;
   /** Each file has its own, so that what it has counted goes when the file does. */
   private readonly meter: TokenMeter;

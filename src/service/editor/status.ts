@@ -1,10 +1,10 @@
 import { countedFiguresOf } from '../../core/online/count';
 import type { Results } from '../../core/online/job';
 import { sectionTokens } from '../../core/providers/layout';
-import type { Analysis } from '../../core/traffic/analyze';
-import { totalUsd } from '../../core/traffic/bill';
-import { newestMainStep, warmUntilMs } from '../../core/traffic/countdown';
-import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import type { Analysis } from '../../core/stepper/analyze';
+import { totalUsd } from '../../core/stepper/bill';
+import { newestMainStep, warmUntilMs } from '../../core/stepper/countdown';
+import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
 import { providerOf } from '../../core/providers/registry';
 import { lastMarked } from '../../core/providers/slot';
 import { cachedTokens, hitRate, promptTokens } from '../../core/transcript';

@@ -1,7 +1,7 @@
 // How the hovers and the marks both see a request.
-import type { Analysis } from '../../core/traffic/analyze';
-import { alignedUsage } from '../../core/traffic/spans';
-import type { Step } from '../../core/traffic/step';
+import type { Analysis } from '../../core/stepper/analyze';
+import { alignedUsage } from '../../core/stepper/spans';
+import type { Step } from '../../core/stepper/step';
 import { replayIndexesOf, type Usage } from '../../core/transcript';
 
 /** What the request read and wrote, in the positions of our own count. Null if the model's cache is not known. */

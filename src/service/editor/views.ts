@@ -1,7 +1,7 @@
 // Plain data for the text editor.
 import type { Config } from '../../core/config/config';
 import type { ReadErrorKind } from '../../core/readers/read-error';
-import type { SpanState } from '../../core/traffic/spans';
+import type { SpanState } from '../../core/stepper/spans';
 import type { Position, SourceRange } from '../../core/transcript';
 import type { PlainFinding } from '../lint';
 

@@ -1,6 +1,6 @@
 import { parseConfig } from '../../core/config/config';
 import { parseProbes } from '../../core/config/probe-file';
-import { parseRecipe } from '../../core/policies/recipe';
+import { parseRecipe } from '../../core/recipes/recipe-file';
 
 /** A kind of file that we write. Only a file of the same kind is ever written over or added to. */
 export interface FileKind {

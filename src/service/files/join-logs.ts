@@ -1,7 +1,7 @@
 import type { Engine } from '../../core/engine';
 import { groupBy } from '../../core/group-by';
-import { Ledger } from '../../core/traffic/report/ledger';
-import { isShareable } from '../../core/traffic/report/tally';
+import { Ledger } from '../../core/report/ledger';
+import { isShareable } from '../../core/report/tally';
 import { type Call, conversationsOf, type Transcript } from '../../core/transcript';
 
 export interface ReadFile {

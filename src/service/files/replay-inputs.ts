@@ -1,6 +1,6 @@
 import { parseProbes, probeFileOf } from '../../core/config/probe-file';
-import type { Probe } from '../../core/experiments/recall/probe';
-import { parseRecipe, type Recipe } from '../../core/policies/recipe';
+import type { Probe } from '../../core/replay/recall/probe';
+import { parseRecipe, type Recipe } from '../../core/recipes/recipe-file';
 import { filesOf, type Policy } from '../../core/policies/spec';
 import { type Files, isStdin } from '../host';
 import { inFile } from './file-error';

@@ -1,4 +1,4 @@
-import { fileOf, subjectOf } from '../../core/traffic/context/subject';
+import { fileOf, subjectOf } from '../../core/context/subject';
 import { asObject, asString, type Block } from '../../core/transcript';
 import { excerptOf } from '../../core/wording';
 

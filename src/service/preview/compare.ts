@@ -1,9 +1,9 @@
-import type { Comparison, PolicyScore } from '../../core/experiments/compare/compare';
-import { changeText, costText, exportComparison, type ExportFormat } from '../../core/experiments/compare/export';
-import { project } from '../../core/experiments/compare/projection';
-import { compareTtls, fidelityOf, fidelityText, seriesOfReplay } from '../../core/experiments/compare/views';
-import { clientOf } from '../../core/experiments/replay/sender';
-import type { Replay } from '../../core/experiments/replay/replay';
+import type { Comparison, PolicyScore } from '../../core/replay/compare/compare';
+import { changeText, costText, exportComparison, type ExportFormat } from '../../core/replay/compare/export';
+import { project } from '../../core/replay/compare/projection';
+import { compareTtls, fidelityOf, fidelityText, seriesOfReplay } from '../../core/replay/compare/views';
+import { clientOf } from '../../core/replay/sender';
+import type { Replay } from '../../core/replay/replay';
 import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';
 import { compareSample } from '../compare';
@@ -12,7 +12,7 @@ import { messageOf } from '../errors';
 import { partOf, type Watch } from '../watch';
 import { baseNameOf, unpricedTextIn } from './costs';
 import type { Comparing } from './questions';
-import type { Session } from './session';
+import type { Preview } from './preview';
 import { verdictOf } from './verdict';
 import type { CompareView, FinishedRow, Score, Series } from './views';
 
@@ -23,57 +23,57 @@ export function briefScore({ recall, ...score }: PolicyScore): Score {
 }
 
 /** The rows that the latest comparison with these settings has come to. `compareOf` fills the list as it runs. */
-export function finishedRowsOf(session: Session, { scenario, extraSpecs, projectedTurns }: Comparing): FinishedRow[] {
-  return session.remember('finished rows', [scenario, extraSpecs, projectedTurns], () => []);
+export function finishedRowsOf(preview: Preview, { scenario, extraSpecs, projectedTurns }: Comparing): FinishedRow[] {
+  return preview.remember('finished rows', [scenario, extraSpecs, projectedTurns], () => []);
 }
 
 export async function compareOf(
-  session: Session,
+  preview: Preview,
   comparing: Comparing,
   watch: Watch,
 ): Promise<{ view: CompareView; comparison: Comparison }> {
   const { scenario, extraSpecs, projectedTurns } = comparing;
-  const { host, recording: real } = session;
+  const { host, traffic: real } = preview;
   const lengthened = projectedTurns ? project(real, projectedTurns) : real;
-  const recording = lengthened.recorded.length > (lengthened.projectedFrom ?? Infinity) ? lengthened : real;
-  const refusedSpecs = extraSpecs.flatMap((spec) => refusalOf(session, spec) ?? []);
+  const traffic = lengthened.recorded.length > (lengthened.projectedFrom ?? Infinity) ? lengthened : real;
+  const refusedSpecs = extraSpecs.flatMap((spec) => refusalOf(preview, spec) ?? []);
   const pinnedSpecs = extraSpecs.filter((spec) => !refusedSpecs.some((refused) => refused.spec === spec));
-  const policies = await session.policies(scenario, watch, pinnedSpecs);
-  const options = await session.options(scenario, policies);
+  const policies = await preview.policies(scenario, watch, pinnedSpecs);
+  const options = await preview.options(scenario, policies);
   // Probes belong to requests that happened, and say nothing of projected ones.
-  const sample = { recording, bench: recording === real ? await session.bench(watch) : undefined };
-  const requests = recording.recorded.length;
+  const sample = { traffic, bench: traffic === real ? await preview.bench(watch) : undefined };
+  const requests = traffic.recorded.length;
   const stride = Math.ceil(requests / MOST_CHARTED_REQUESTS);
-  const indexes = [...recording.recorded.keys()].filter((index) => index % stride === 0 || index === requests - 1);
+  const indexes = [...traffic.recorded.keys()].filter((index) => index % stride === 0 || index === requests - 1);
   const rows: CompareView['policies'][number][] = [];
-  const finished = finishedRowsOf(session, comparing);
+  const finished = finishedRowsOf(preview, comparing);
   finished.length = 0;
   const comparison = await compareSample(host, sample, policies, options, watch, ({ score, replay }, base) => {
-    const name = policyName(score.spec, session.surroundings.config.policies);
+    const name = policyName(score.spec, preview.surroundings.config.policies);
     rows.push({ score: { ...briefScore(score), name }, series: sampled(replay, indexes) });
     finished.push({ name, cost: costText(score), change: changeText(score, base) });
   });
   const finishing = partOf(watch, 1, 1);
-  const fidelity = await session.rememberWork('fidelity', null, () => fidelityOf(real), finishing);
-  const { policy } = await session.subject(scenario);
+  const fidelity = await preview.rememberWork('fidelity', null, () => fidelityOf(real), finishing);
+  const { policy } = await preview.subject(scenario);
   const baseline = briefScore(comparison.baseline);
   const verdict = verdictOf(
     rows.map(({ score }) => score),
     baseline,
-    baseNameOf(session, scenario),
+    baseNameOf(preview, scenario),
   );
-  const unpricedText = unpricedTextIn(session, scenario);
+  const unpricedText = unpricedTextIn(preview, scenario);
   const costOf = (score: Score): number => score.costUsd ?? score.leastCostUsd ?? 0;
   const view: CompareView = {
     requests,
-    projectedFrom: recording.projectedFrom,
+    projectedFrom: traffic.projectedFrom,
     baseline,
     verdict: unpricedText && baseline.costUsd === null ? { ...verdict, detail: unpricedText } : verdict,
     policies: rows.toSorted((a, b) => costOf(a.score) - costOf(b.score)),
     refusedSpecs,
     indexes,
-    contextWindowTokens: session.modelOf(scenario).contextWindowTokens,
-    ttls: await drive(compareTtls(recording, policy, options), host, finishing),
+    contextWindowTokens: preview.modelOf(scenario).contextWindowTokens,
+    ttls: await drive(compareTtls(traffic, policy, options), host, finishing),
     client: clientOf(real),
     fidelity: fidelity ? fidelityText(fidelity) : undefined,
   };
@@ -81,7 +81,7 @@ export async function compareOf(
 }
 
 /** A pinned spec may name a policy that has since left the configuration. */
-function refusalOf({ surroundings }: Session, spec: string): CompareView['refusedSpecs'][number] | undefined {
+function refusalOf({ surroundings }: Preview, spec: string): CompareView['refusedSpecs'][number] | undefined {
   try {
     parsePolicy(spec, surroundings.config.policies);
     return undefined;
@@ -92,12 +92,12 @@ function refusalOf({ surroundings }: Session, spec: string): CompareView['refuse
 
 /** The table as a file. */
 export async function exportOf(
-  session: Session,
+  preview: Preview,
   comparing: Comparing,
   format: ExportFormat,
   watch: Watch,
 ): Promise<string> {
-  return exportComparison((await compareOf(session, comparing, watch)).comparison, format);
+  return exportComparison((await compareOf(preview, comparing, watch)).comparison, format);
 }
 
 function sampled(run: Replay, indexes: readonly number[]): Series {

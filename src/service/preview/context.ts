@@ -1,13 +1,13 @@
-import { type Account, accountFor } from '../../core/traffic/context/account';
-import { PART_KINDS, type PartKind } from '../../core/traffic/context/kinds';
-import { type Amounts, type Branch, branchesOf, sumAmounts } from '../../core/traffic/context/parts';
-import { suggestionsOf } from '../../core/traffic/context/suggestions';
-import { type Provenance, weakestProvenance } from '../../core/traffic/provenance';
-import type { Step } from '../../core/traffic/step';
+import { type Account, accountFor } from '../../core/context/account';
+import { PART_KINDS, type PartKind } from '../../core/context/kinds';
+import { type Amounts, type Branch, branchesOf, sumAmounts } from '../../core/context/parts';
+import { suggestionsOf } from '../../core/context/suggestions';
+import { type Provenance, weakestProvenance } from '../../core/stepper/provenance';
+import type { Step } from '../../core/stepper/step';
 import { rangeOf, type SourceRange, textOf } from '../../core/transcript';
 import { type TriedSuggestion, trySuggestions } from '../context-savings';
 import type { Watch } from '../watch';
-import type { Session } from './session';
+import type { Preview } from './preview';
 
 export interface ContextListing {
   /** By default, the last request of the main conversation. */
@@ -53,14 +53,14 @@ const FIRST_ROWS = 5;
 const MOST_COLUMNS = 400;
 const MOST_SHOWN_CHARACTERS = 20_000;
 
-function accountOf(session: Session, watch: Watch): Promise<Account> {
-  return session.rememberWork('context', null, () => accountFor(session.recording.analysis), watch);
+function accountOf(preview: Preview, watch: Watch): Promise<Account> {
+  return preview.rememberWork('context', null, () => accountFor(preview.traffic.analysis), watch);
 }
 
-export async function contextOf(session: Session, listing: ContextListing, watch: Watch): Promise<ContextView> {
-  const account = await accountOf(session, watch);
-  const { steps } = session.recording.analysis;
-  const index = session.shownIndex(listing.index);
+export async function contextOf(preview: Preview, listing: ContextListing, watch: Watch): Promise<ContextView> {
+  const account = await accountOf(preview, watch);
+  const { steps } = preview.traffic.analysis;
+  const index = preview.shownIndex(listing.index);
   const tokens = account.tokensIn(index);
 
   function rowsUnder(path: readonly string[], limit: number): ContextRow[] {
@@ -86,7 +86,7 @@ export async function contextOf(session: Session, listing: ContextListing, watch
     provenance: weakestProvenance(steps),
     total: sumAmounts(rows.filter(({ depth }) => depth === 0)),
     rows,
-    chart: session.remember('context chart', null, () => chartOf(account, steps)),
+    chart: preview.remember('context chart', null, () => chartOf(account, steps)),
   };
 }
 
@@ -125,18 +125,18 @@ function chartOf({ makeUp }: Account, steps: readonly Step[]): MakeUpChart {
   };
 }
 
-export async function contextSuggestionsOf(session: Session, watch: Watch): Promise<TriedSuggestion[]> {
-  const account = await accountOf(session, watch);
-  return session.rememberWork(
+export async function contextSuggestionsOf(preview: Preview, watch: Watch): Promise<TriedSuggestion[]> {
+  const account = await accountOf(preview, watch);
+  return preview.rememberWork(
     'context suggestions',
     null,
-    () => trySuggestions(session.recording, suggestionsOf(account)),
+    () => trySuggestions(preview.traffic, suggestionsOf(account)),
     watch,
   );
 }
 
 export async function contextBlockOf(
-  session: Session,
+  preview: Preview,
   itemId: number,
   watch: Watch,
 ): Promise<ReturnType<ContextQueries['contextBlock']>> {
@@ -144,7 +144,7 @@ export async function contextBlockOf(
     block,
     stretch,
     source = block?.source,
-  } = (await accountOf(session, watch)).items.find(({ id }) => id === itemId) ?? {};
+  } = (await accountOf(preview, watch)).items.find(({ id }) => id === itemId) ?? {};
   const whole = stretch ?? (block?.type === 'tool' ? JSON.stringify(block.data, null, 2) : block ? textOf(block) : '');
   const text = whole.length > MOST_SHOWN_CHARACTERS ? `${whole.slice(0, MOST_SHOWN_CHARACTERS)}…` : whole;
   return { text, range: source && rangeOf(source) };

@@ -5,17 +5,17 @@ import type { Slot } from '../../core/providers/slot';
 import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange } from '../../core/rules/describe-change';
 import { placeOfMiss } from '../../core/rules/miss-report';
-import { sumKnown } from '../../core/traffic/bill';
-import { type Divergence, textChange } from '../../core/traffic/divergence';
-import { leadText } from '../../core/traffic/lead';
-import type { Miss } from '../../core/traffic/miss';
-import { WASTE_CAUSES, type WasteCause } from '../../core/traffic/miss-cause';
-import { placeOfSlot } from '../../core/traffic/spans';
-import type { Step } from '../../core/traffic/step';
-import { totalsOf } from '../../core/traffic/totals';
-import { remedyOfShare, wasteSharesOf } from '../../core/traffic/waste-shares';
+import { sumKnown } from '../../core/stepper/bill';
+import { type Divergence, textChange } from '../../core/stepper/judge/divergence';
+import { leadText } from '../../core/stepper/judge/lead';
+import type { Miss } from '../../core/stepper/judge/miss';
+import { WASTE_CAUSES, type WasteCause } from '../../core/stepper/judge/miss-cause';
+import { placeOfSlot } from '../../core/stepper/spans';
+import type { Step } from '../../core/stepper/step';
+import { totalsOf } from '../../core/stepper/totals';
+import { remedyOfShare, wasteSharesOf } from '../../core/stepper/judge/waste-shares';
 import { asString, hasBody, textOf } from '../../core/transcript';
-import type { Session } from './session';
+import type { Preview } from './preview';
 import type { MissDetail, MissesView, MissRow } from './views';
 
 const CONTEXT_CHARACTERS = 80;
@@ -28,7 +28,7 @@ const byCost = (a: { costUsd: number | null }, b: { costUsd: number | null }): n
 
 type Share = MissRow & { readonly cause: WasteCause; readonly remedy: string };
 
-export function missesOf({ recording: { analysis } }: Session): MissesView {
+export function missesOf({ traffic: { analysis } }: Preview): MissesView {
   const { steps } = analysis;
   const groups = [
     ...groupBy(
@@ -76,8 +76,8 @@ function sharesOf(step: Step, format: string): Share[] {
   });
 }
 
-export function missDetailOf({ recording }: Session, { index, cause }: { index: number; cause: string }): MissDetail {
-  const request = recording.analysis.steps[index];
+export function missDetailOf({ traffic }: Preview, { index, cause }: { index: number; cause: string }): MissDetail {
+  const request = traffic.analysis.steps[index];
   const share = request?.miss?.causes.find((candidate) => candidate.cause === cause);
   if (request?.miss && share) return detailOf(request, { ...request.miss, ...share });
   if (!request?.uncachedRepeat) throw new Error(`Request ${index} has no such miss.`);

@@ -1,17 +1,17 @@
 import { askOnline, countOnline, type OnlineQuestion, writeOnline } from '../online';
 import type { OnlineJob, Selection } from './questions';
-import type { Session } from './session';
+import type { Preview } from './preview';
 
 const QUESTIONS = { count: countOnline, write: writeOnline, ask: askOnline };
 
 export async function onlineQuestionOf(
-  session: Session,
+  preview: Preview,
   { job, scenario, index }: Selection & { job: OnlineJob },
 ): Promise<OnlineQuestion<unknown>> {
   const subject = {
-    ...(await session.subject(scenario)),
-    bench: await session.bench(),
-    index: session.shownIndex(index),
+    ...(await preview.subject(scenario)),
+    bench: await preview.bench(),
+    index: preview.shownIndex(index),
   };
-  return QUESTIONS[job](session.host, subject);
+  return QUESTIONS[job](preview.host, subject);
 }

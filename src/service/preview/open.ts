@@ -1,11 +1,11 @@
-import { prepareRecordingInSteps } from '../../core/experiments/replay/recording';
+import { prepareTrafficInSteps } from '../../core/traffic/traffic';
 import { ReadError } from '../../core/readers/read-error';
 import { drive } from '../drive';
 import { OpenFile } from '../editor/open-file';
 import type { FileContext } from '../editor/views';
 import { messageOf } from '../errors';
 import type { Watch } from '../watch';
-import { NoRequestYet, Session, type Surroundings } from './session';
+import { NoRequestYet, Preview, type Surroundings } from './preview';
 
 /** Takes the file's latest text. One that cannot be read leaves the preview at the last one that could. */
 export async function openPreview(
@@ -16,9 +16,9 @@ export async function openPreview(
   const { host } = file;
   try {
     const transcript = file.text.read(name, isPrompt);
-    const preparing = prepareRecordingInSteps(transcript, file.analysisFor('preview', config));
+    const preparing = prepareTrafficInSteps(transcript, file.analysisFor('preview', config));
     const surroundings = { host, config, file: isSaved ? name : undefined, folder };
-    file.session = new Session(await drive(preparing, host, watch), surroundings, transcript);
+    file.preview = new Preview(await drive(preparing, host, watch), surroundings, transcript);
     return {};
   } catch (error) {
     watch.signal?.throwIfAborted();
@@ -28,7 +28,7 @@ export async function openPreview(
   }
 }
 
-export function sessionOf({ session }: OpenFile): Session {
-  if (!session) throw new Error('The file has not been read.');
-  return session;
+export function previewOf({ preview }: OpenFile): Preview {
+  if (!preview) throw new Error('The file has not been read.');
+  return preview;
 }

@@ -1,11 +1,11 @@
-import { stepwiseCostOf } from '../../core/experiments/compare/compare';
-import { clientOf } from '../../core/experiments/replay/sender';
-import { rejectionsOf } from '../../core/experiments/replay/rejections';
-import { type Limits, limitsOf, type Replay } from '../../core/experiments/replay/replay';
+import { stepwiseCostOf } from '../../core/replay/compare/compare';
+import { clientOf } from '../../core/replay/sender';
+import { rejectionsOf } from '../../core/replay/rejections';
+import { type SizeFaults, sizeFaultsOf, type Replay } from '../../core/replay/replay';
 import { isSimulated } from '../../core/providers/model';
 import { providerOf } from '../../core/providers/registry';
-import { isAssumed } from '../../core/traffic/shortfalls';
-import { assumptionsOf, totalsOf } from '../../core/traffic/totals';
+import { isAssumed } from '../../core/stepper/shortfalls';
+import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
 import { gapIn, hitRate, NO_USAGE, promptTokens, type Usage, writtenTokens } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import { drive } from '../drive';
@@ -13,32 +13,31 @@ import { partOf, type Watch } from '../watch';
 import { AS_RECORDED, baseOf, isAsRecorded, isBase } from './as-recorded';
 import { baseNameOf, unpricedTextIn } from './costs';
 import type { PreviewScenario } from './questions';
-import type { Session } from './session';
+import type { Preview } from './preview';
 import type { Overview } from './views';
 
 const MOST_LISTED_PROBLEMS = 3;
 
-export async function overviewOf(session: Session, scenario: PreviewScenario, watch: Watch): Promise<Overview> {
-  const { recording, surroundings, lastIndex, transcript } = session;
+export async function overviewOf(preview: Preview, scenario: PreviewScenario, watch: Watch): Promise<Overview> {
+  const { traffic, surroundings, lastIndex, transcript } = preview;
   // The analysis already has the file as recorded, and a live log must not be replayed for each new request.
-  const run = isAsRecorded(scenario) ? undefined : await session.replay(scenario, watch);
-  const limits = run?.steps ?? recording.analysis.steps.map(limitsOf);
-  const model = session.modelOf(scenario);
+  const run = isAsRecorded(scenario) ? undefined : await preview.replay(scenario, watch);
+  const limits = run?.steps ?? traffic.analysis.steps.map(sizeFaultsOf);
+  const model = preview.modelOf(scenario);
   const isForeign = scenario.model === undefined && !isSimulated(model);
   if (isForeign && !isAsRecorded(scenario))
     throw new Error(`The cache rules of ${model.name} are not known. Choose another model to preview a policy on it.`);
-  const assumptions =
-    scenario.model === undefined ? assumptionsOf(recording.analysis) : [model.assumption ?? []].flat();
+  const assumptions = scenario.model === undefined ? assumptionsOf(traffic.analysis) : [model.assumption ?? []].flat();
   // Someone who only runs the client cannot move its breakpoints.
-  const isClients = clientOf(recording) !== undefined;
+  const isClients = clientOf(traffic) !== undefined;
   const rejections = isAsRecorded(scenario)
     ? []
-    : rejectionsOf((await session.render({ scenario }, watch)).call, recording.engine);
-  const gap = isForeign ? undefined : gapIn(recording.recorded);
+    : rejectionsOf((await preview.render({ scenario }, watch)).call, traffic.engine);
+  const gap = isForeign ? undefined : gapIn(traffic.recorded);
   return {
-    ...(run ? await replayedFigures(session, scenario, run, partOf(watch, 1, 1)) : recordedFigures(session)),
-    baseName: baseNameOf(session, scenario),
-    unpricedText: unpricedTextIn(session, scenario),
+    ...(run ? await replayedFigures(preview, scenario, run, partOf(watch, 1, 1)) : recordedFigures(preview)),
+    baseName: baseNameOf(preview, scenario),
+    unpricedText: unpricedTextIn(preview, scenario),
     format: transcript.format,
     lastIndex,
     modelId: model.id,
@@ -50,7 +49,7 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
     warnings: [
       ...rejections.map((text) => ({ text })),
       ...warningAt(limits, (step) => step.isOverContextWindow, 'would be over the context window'),
-      ...(isForeign || isOnlyAssumed(session, scenario) || (isClients && isAsRecorded(scenario))
+      ...(isForeign || isOnlyAssumed(preview, scenario) || (isClients && isAsRecorded(scenario))
         ? []
         : warningAt(limits, (step) => step.hasBreakpointBelowMinimum, 'with a breakpoint under the minimum')),
       ...transcript.problems
@@ -72,8 +71,8 @@ export async function overviewOf(session: Session, scenario: PreviewScenario, wa
 }
 
 /** A prompt file has no markers. We assume one, so a prefix under the minimum is no fault unless the file asks for caching. */
-function isOnlyAssumed({ recording }: Session, { caching }: PreviewScenario): boolean {
-  const { transcript, steps } = recording.analysis;
+function isOnlyAssumed({ traffic }: Preview, { caching }: PreviewScenario): boolean {
+  const { transcript, steps } = traffic.analysis;
   if (caching !== 'as-written' || transcript.template?.asksForCaching) return false;
   return steps.every(({ layout }) => layout.breakpoints.every(isAssumed));
 }
@@ -104,7 +103,7 @@ function chartOf(usages: readonly Usage[]): Pick<Figures, 'read' | 'written' | '
 }
 
 /** Recorded usage wins wherever the file has it. */
-function recordedFigures({ recording: { analysis } }: Session): Figures {
+function recordedFigures({ traffic: { analysis } }: Preview): Figures {
   const { steps: requests } = analysis;
   const { usage, cost, knownCost, provenance } = totalsOf(requests);
   const isPartlyPriced = !cost && knownCost.input > 0;
@@ -119,19 +118,19 @@ function recordedFigures({ recording: { analysis } }: Session): Figures {
 }
 
 async function replayedFigures(
-  session: Session,
+  preview: Preview,
   scenario: PreviewScenario,
   run: Replay,
   watch: Watch,
 ): Promise<Figures> {
   const costUnder = async (other: PreviewScenario): Promise<number | null> =>
-    (await session.replay(other, watch)).costUsd;
+    (await preview.replay(other, watch)).costUsd;
   const { steps, costUsd, usage, provenance } = run;
   return {
     ...chartOf(steps.map((step) => step.usage)),
     missIndexes: steps.flatMap(({ miss }, index) => (miss ? index : [])),
     costUsd,
-    stepwiseCostUsd: await drive(stepwiseCostOf(session.recording, run), session.host, watch),
+    stepwiseCostUsd: await drive(stepwiseCostOf(preview.traffic, run), preview.host, watch),
     leastCostUsd: run.leastCostUsd,
     // Simulated too, so that the difference is the policy's and not the simulation's.
     baselineUsd: isBase(scenario) ? undefined : await costUnder(baseOf(scenario)),
@@ -141,7 +140,11 @@ async function replayedFigures(
   };
 }
 
-function warningAt(steps: readonly Limits[], test: (step: Limits) => boolean, what: string): Overview['warnings'] {
+function warningAt(
+  steps: readonly SizeFaults[],
+  test: (step: SizeFaults) => boolean,
+  what: string,
+): Overview['warnings'] {
   const count = steps.filter(test).length;
   return count === 0 ? [] : [{ text: `${countOf(count, 'request')} ${what}.`, index: steps.findIndex(test) }];
 }

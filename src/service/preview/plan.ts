@@ -1,11 +1,11 @@
-import { planText } from '../../core/experiments/compare/plan';
-import { planByReplay, type PlanGoal } from '../../core/experiments/compare/replay-plan';
+import { planText } from '../../core/recipes/planner/plan';
+import { planByReplay, type PlanGoal } from '../../core/recipes/planner/replay-plan';
 import { drive } from '../drive';
 import { withFallbacks } from '../plan';
 import type { Watch } from '../watch';
 import { AS_RECORDED } from './as-recorded';
 import type { PreviewScenario } from './questions';
-import type { Session } from './session';
+import type { Preview } from './preview';
 
 export type PlanParams = PlanGoal & { readonly model?: string };
 
@@ -20,13 +20,13 @@ export interface ReplayedPlanView {
 
 /** Which window keeps the open transcript's conversations within a budget? */
 export async function planOf(
-  session: Session,
+  preview: Preview,
   { model, ...goal }: PlanParams,
   watch: Watch,
 ): Promise<ReplayedPlanView> {
-  const models = withFallbacks(session.modelOf({ model }), session.surroundings.config);
-  const planning = planByReplay([session.recording], goal, models, { model });
-  const { plan, projectedTurns } = await drive(planning, session.host, watch);
+  const models = withFallbacks(preview.modelOf({ model }), preview.surroundings.config);
+  const planning = planByReplay([preview.traffic], goal, models, { model });
+  const { plan, projectedTurns } = await drive(planning, preview.host, watch);
   return {
     sentences: planText(plan),
     scenario: plan.spec === null ? null : { ...AS_RECORDED, spec: plan.spec, model },

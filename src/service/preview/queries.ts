@@ -8,7 +8,7 @@ import type { Queries } from './questions';
 import { recallOf } from './recall';
 import { recipeOf, recommendOf } from './recommend';
 import { blockOf, requestOf, rowsOf } from './request';
-import type { Session } from './session';
+import type { Preview } from './preview';
 import { summaryOf } from './summary';
 
 type Answers = {
@@ -18,24 +18,24 @@ type Answers = {
   ) => ReturnType<Queries[Name]> | Promise<ReturnType<Queries[Name]>>;
 };
 
-export function queriesOf(session: Session): Answers {
+export function queriesOf(preview: Preview): Answers {
   return {
-    summary: () => summaryOf(session),
-    overview: (scenario, watch) => overviewOf(session, scenario, watch),
-    request: (selection, watch) => requestOf(session, selection, watch),
-    rows: (listing, watch) => rowsOf(session, listing, watch),
-    block: (params, watch) => blockOf(session, params, watch),
-    compare: async (comparing, watch) => (await compareOf(session, comparing, watch)).view,
-    finishedRows: (comparing) => finishedRowsOf(session, comparing),
-    suggestedSpecs: ({ model }, watch) => session.suggestedSpecs(model, watch),
-    recipe: (params, watch) => recipeOf(session, params, watch),
-    recommend: (params, watch) => recommendOf(session, params, watch),
-    context: (listing, watch) => contextOf(session, listing, watch),
-    contextSuggestions: (_, watch) => contextSuggestionsOf(session, watch),
-    contextBlock: (itemId, watch) => contextBlockOf(session, itemId, watch),
-    replayPlan: (params, watch) => planOf(session, params, watch),
-    misses: () => missesOf(session),
-    miss: (params) => missDetailOf(session, params),
-    recall: (scenario, watch) => recallOf(session, scenario, watch),
+    summary: () => summaryOf(preview),
+    overview: (scenario, watch) => overviewOf(preview, scenario, watch),
+    request: (selection, watch) => requestOf(preview, selection, watch),
+    rows: (listing, watch) => rowsOf(preview, listing, watch),
+    block: (params, watch) => blockOf(preview, params, watch),
+    compare: async (comparing, watch) => (await compareOf(preview, comparing, watch)).view,
+    finishedRows: (comparing) => finishedRowsOf(preview, comparing),
+    suggestedSpecs: ({ model }, watch) => preview.suggestedSpecs(model, watch),
+    recipe: (params, watch) => recipeOf(preview, params, watch),
+    recommend: (params, watch) => recommendOf(preview, params, watch),
+    context: (listing, watch) => contextOf(preview, listing, watch),
+    contextSuggestions: (_, watch) => contextSuggestionsOf(preview, watch),
+    contextBlock: (itemId, watch) => contextBlockOf(preview, itemId, watch),
+    replayPlan: (params, watch) => planOf(preview, params, watch),
+    misses: () => missesOf(preview),
+    miss: (params) => missDetailOf(preview, params),
+    recall: (scenario, watch) => recallOf(preview, scenario, watch),
   };
 }

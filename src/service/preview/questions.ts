@@ -1,5 +1,5 @@
 // What the preview asks about a transcript. The protocol checks each against a schema.
-import type { Requirements } from '../../core/experiments/compare/recommend';
+import type { Requirements } from '../../core/recipes/recommend';
 import type { PlanParams, ReplayedPlanView } from './plan';
 import type { RecipeView } from './recommend';
 import type { CachingMode, Ttl } from '../../core/transcript';

@@ -1,11 +1,11 @@
-import { type Recommendation, recommend, type Requirements } from '../../core/experiments/compare/recommend';
-import type { Advice, Further } from '../../core/experiments/recipe/advice';
+import { type Recommendation, recommend, type Requirements } from '../../core/recipes/recommend';
+import type { Advice, Further } from '../../core/recipes/advice';
 import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';
 import type { Watch } from '../watch';
 import { AS_RECORDED } from './as-recorded';
 import type { PreviewScenario } from './questions';
-import { Session } from './session';
+import { Preview } from './preview';
 import type { RecommendView } from './views';
 
 /** A recipe, with the scenarios that preview it and what would save more. */
@@ -16,20 +16,20 @@ export interface RecipeView extends Omit<Advice, 'further'> {
 
 /** What can be saved without dropping a word? `withTrims` takes longer, and also prices what trimming would add. */
 export async function recipeOf(
-  session: Session,
+  preview: Preview,
   { withTrims }: { withTrims: boolean },
   watch: Watch,
 ): Promise<RecipeView> {
   const requirements = { recallFloor: 1, isLossless: true };
-  return viewOf((await search(session, requirements, { skipsTrims: !withTrims }, watch)).recipe);
+  return viewOf((await search(preview, requirements, { skipsTrims: !withTrims }, watch)).recipe);
 }
 
 export async function recommendOf(
-  session: Session,
+  preview: Preview,
   { scenario: { model }, ...requirements }: Requirements & { scenario: PreviewScenario },
   watch: Watch,
 ): Promise<RecommendView & { recipe: RecipeView }> {
-  const { recipe, best, candidates } = await search(session, requirements, { model }, watch);
+  const { recipe, best, candidates } = await search(preview, requirements, { model }, watch);
   return {
     recipe: viewOf(recipe, model),
     candidates: candidates.map(({ score: { spec, costUsd, peakTokens }, caching, recallShare, qualifies }) => {
@@ -40,18 +40,18 @@ export async function recommendOf(
 }
 
 async function search(
-  session: Session,
+  preview: Preview,
   requirements: Requirements,
   { model, skipsTrims }: { model?: string; skipsTrims?: boolean },
   watch: Watch,
 ): Promise<Recommendation> {
-  const { policies: named = {} } = session.surroundings.config;
+  const { policies: named = {} } = preview.surroundings.config;
   const policies = Object.keys(named).map((name) => parsePolicy(name, named));
-  const options = { ...(await session.options({ ...AS_RECORDED, model }, policies)), named, skipsTrims };
-  const sample = { recording: session.recording, bench: await session.bench() };
+  const options = { ...(await preview.options({ ...AS_RECORDED, model }, policies)), named, skipsTrims };
+  const sample = { traffic: preview.traffic, bench: await preview.bench() };
   const key = [requirements, model, [...(options.files ?? [])]];
   const kind = `recipe ${requirements.isLossless} ${skipsTrims}`;
-  return session.rememberWork(kind, key, () => recommend([sample], requirements, options), watch);
+  return preview.rememberWork(kind, key, () => recommend([sample], requirements, options), watch);
 }
 
 function viewOf(recipe: Advice, model?: string): RecipeView {

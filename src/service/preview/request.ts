@@ -1,14 +1,14 @@
-import type { ReplayStep } from '../../core/experiments/replay/replay';
+import type { ReplayStep } from '../../core/replay/replay';
 import { countedFiguresOf } from '../../core/online/count';
 import { type Layout, sectionTokens } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
 import { providerOf } from '../../core/providers/registry';
-import { paybackRequests, termsOf } from '../../core/traffic/bill';
-import { missText } from '../../core/traffic/miss';
-import { provenanceOf } from '../../core/traffic/provenance';
-import { shortfallsOf } from '../../core/traffic/shortfalls';
-import { alignedUsage } from '../../core/traffic/spans';
-import { contextWindowOf } from '../../core/traffic/step';
+import { paybackRequests, termsOf } from '../../core/stepper/bill';
+import { missText } from '../../core/stepper/judge/miss';
+import { provenanceOf } from '../../core/stepper/provenance';
+import { shortfallsOf } from '../../core/stepper/shortfalls';
+import { alignedUsage } from '../../core/stepper/spans';
+import { contextWindowOf } from '../../core/stepper/step';
 import {
   asString,
   type Block,
@@ -27,28 +27,28 @@ import type { Listing, Selection } from './questions';
 import { filterRows } from './row-filter';
 import { foldRows } from './row-folds';
 import { isListedBlock, type Listed, listRows } from './rows';
-import type { Session } from './session';
+import type { Preview } from './preview';
 import type { BlockView, RequestView, RowsView } from './views';
 
 const MOST_SHOWN_CHARACTERS = 200_000;
 
-async function wholeListOf(session: Session, { scenario, index: wanted }: Selection, watch: Watch): Promise<Listed[]> {
-  const rendered = await session.render({ scenario, index: wanted }, watch);
+async function wholeListOf(preview: Preview, { scenario, index: wanted }: Selection, watch: Watch): Promise<Listed[]> {
+  const rendered = await preview.render({ scenario, index: wanted }, watch);
   const { index, run, layout } = rendered;
   const simulated = (run.steps[index] as ReplayStep).usage;
-  const bill = isAsRecorded(scenario) ? session.recording.recorded[index]?.reply?.bill : undefined;
-  return session.remember('rows', [scenario, index, [...(run.options.files ?? [])]], () =>
-    listRows(rendered, bill ? alignedUsage(bill.context, layout, simulated) : simulated, session.recording),
+  const bill = isAsRecorded(scenario) ? preview.traffic.recorded[index]?.reply?.bill : undefined;
+  return preview.remember('rows', [scenario, index, [...(run.options.files ?? [])]], () =>
+    listRows(rendered, bill ? alignedUsage(bill.context, layout, simulated) : simulated, preview.traffic),
   );
 }
 
 /** A stretch of the rows that the listing shows. */
 export async function rowsOf(
-  session: Session,
+  preview: Preview,
   { from, count, ...listing }: Listing & { from: number; count: number },
   watch: Watch,
 ): Promise<RowsView> {
-  const whole = await wholeListOf(session, listing, watch);
+  const whole = await wholeListOf(preview, listing, watch);
   const { filter, openId } = listing;
   const shown: readonly Listed[] = filter ? filterRows(whole, filter) : foldRows(whole, listing);
   const blocks = shown.filter(isListedBlock);
@@ -66,12 +66,12 @@ export async function rowsOf(
 }
 
 export async function blockOf(
-  session: Session,
+  preview: Preview,
   { id, ...selection }: Selection & { id: string },
   watch: Watch,
 ): Promise<BlockView> {
   const { block, row, counterpart } =
-    (await wholeListOf(session, selection, watch)).find((item) => item.row.id === id) ?? {};
+    (await wholeListOf(preview, selection, watch)).find((item) => item.row.id === id) ?? {};
   const source = row?.kind === 'breakpoint' ? (block?.marker?.source ?? block?.source) : block?.source;
   return {
     id,
@@ -96,11 +96,11 @@ function inputText(input: JsonObject): string {
     .join('\n');
 }
 
-export async function requestOf(session: Session, selection: Selection, watch: Watch): Promise<RequestView> {
-  const { recording, host } = session;
-  const { call, layout, index, run } = await session.render(selection, watch);
+export async function requestOf(preview: Preview, selection: Selection, watch: Watch): Promise<RequestView> {
+  const { traffic, host } = preview;
+  const { call, layout, index, run } = await preview.render(selection, watch);
   const step = run.steps[index] as ReplayStep;
-  const analyzed = recording.analysis.steps[index];
+  const analyzed = traffic.analysis.steps[index];
   const recorded = isAsRecorded(selection.scenario) ? analyzed : undefined;
   const { request, model } = layout;
   const usage = recorded ? recorded.usage : step.usage;
@@ -108,7 +108,7 @@ export async function requestOf(session: Session, selection: Selection, watch: W
   const counted = isBilled ? undefined : countedFiguresOf({ call, layout, usage }, host.results);
   const parentIndex = analyzed?.link?.parentIndex ?? -1;
   const growthTokens =
-    (analyzed?.layout.totalTokens ?? 0) - (recording.analysis.steps[parentIndex]?.layout.totalTokens ?? 0);
+    (analyzed?.layout.totalTokens ?? 0) - (traffic.analysis.steps[parentIndex]?.layout.totalTokens ?? 0);
   // How much larger this request would have been without its trim.
   const freedTokens = (run.steps[parentIndex]?.totalTokens ?? 0) + Math.max(0, growthTokens) - step.totalTokens;
   const miss = recorded ? recorded.miss && `${missText(recorded.miss)}.` : trimText(step, call, layout, freedTokens);
@@ -119,7 +119,7 @@ export async function requestOf(session: Session, selection: Selection, watch: W
     timeMs: call.timeMs,
     thread: call.thread,
     tokens: counted?.tokens ?? (usage ? promptTokens(usage) : layout.totalTokens),
-    provenance: counted ? 'counted by the API' : isBilled ? 'recorded' : provenanceOf(call, layout, recording.engine),
+    provenance: counted ? 'counted by the API' : isBilled ? 'recorded' : provenanceOf(call, layout, traffic.engine),
     usage: counted?.usage ?? usage,
     costUsd: (counted ?? recorded ?? step).cost?.input ?? null,
     sections: counted?.sections ?? sectionTokens(layout),
@@ -128,7 +128,7 @@ export async function requestOf(session: Session, selection: Selection, watch: W
       ...(step.isOverContextWindow && !isBilled
         ? [`This is ${countOf(excessTokens, 'token')} over the context window of ${model.name}.`]
         : []),
-      ...(!hasBody(call) && isBilled ? [] : shortfallsOf(layout, recording.engine).map(({ message }) => message)),
+      ...(!hasBody(call) && isBilled ? [] : shortfallsOf(layout, traffic.engine).map(({ message }) => message)),
     ],
     parentIndex: analyzed?.comparedIndex,
     contextManagement: contextManagement

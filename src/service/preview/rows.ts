@@ -1,10 +1,10 @@
-import type { Recording } from '../../core/experiments/replay/recording';
-import type { RenderedRequest } from '../../core/experiments/replay/render';
+import type { Traffic } from '../../core/traffic/traffic';
+import type { RenderedRequest } from '../../core/replay/render';
 import { type Breakpoint, breakpointState, type Layout, slotsOf } from '../../core/providers/layout';
 import { isSimulated } from '../../core/providers/model';
 import { providerOf } from '../../core/providers/registry';
 import type { Slot } from '../../core/providers/slot';
-import { kindOfSlot, spanStateOf } from '../../core/traffic/spans';
+import { kindOfSlot, spanStateOf } from '../../core/stepper/spans';
 import {
   aboutOf,
   asString,
@@ -39,11 +39,7 @@ export function isListedBlock(listed: Listed): listed is ListedBlock {
 }
 
 /** The request as the model reads it, with breakpoints, and with what the policy dropped where it used to be. */
-export function listRows(
-  { layout, original }: RenderedRequest,
-  usage: Usage,
-  { engine, analysis }: Recording,
-): Listed[] {
+export function listRows({ layout, original }: RenderedRequest, usage: Usage, { engine, analysis }: Traffic): Listed[] {
   const identityOf = (block: Block): object => block.source ?? block.data;
   const originals = messagesOf(original.request.history).flatMap(({ role, blocks }, messageIndex) =>
     blocks.map((block) => ({ block, role, messageIndex })),

@@ -1,15 +1,15 @@
 import { countedFiguresOf } from '../../core/online/count';
-import type { Cost } from '../../core/traffic/bill';
-import { warmUntilMs } from '../../core/traffic/countdown';
-import type { Provenance } from '../../core/traffic/provenance';
-import { contextWindowOf, type Step } from '../../core/traffic/step';
-import { totalsOf, wasteUsdOf } from '../../core/traffic/totals';
+import type { Cost } from '../../core/stepper/bill';
+import { warmUntilMs } from '../../core/stepper/countdown';
+import type { Provenance } from '../../core/stepper/provenance';
+import { contextWindowOf, type Step } from '../../core/stepper/step';
+import { totalsOf, wasteUsdOf } from '../../core/stepper/totals';
 import { isSimulated } from '../../core/providers/model';
 import { isBestCase } from '../../core/providers/registry';
 import { aboutOf, hitRate, NO_USAGE, promptTokens } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import { unpricedTextOf } from '../analyze';
-import type { Session } from './session';
+import type { Preview } from './preview';
 
 /** The file as recorded, whatever is being tried on it. */
 export interface Summary {
@@ -44,24 +44,24 @@ export interface Summary {
   readonly threads: readonly (readonly [thread: string, lastIndex: number])[];
 }
 
-export function summaryOf(session: Session): Summary {
-  const { steps, transcript } = session.recording.analysis;
+export function summaryOf(preview: Preview): Summary {
+  const { steps, transcript } = preview.traffic.analysis;
   const { usage, cost, knownCost, wasteUsd, provenance } = totalsOf(steps);
   const { title, project, startMs } = aboutOf(transcript);
   const tokensOf = (step: Step): number => promptTokens(step.call.reply?.bill?.context ?? step.usage ?? NO_USAGE);
   const peak = steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
-  const nestedCalls = session.transcript.calls.filter(({ isNested }) => isNested).length;
+  const nestedCalls = preview.transcript.calls.filter(({ isNested }) => isNested).length;
   const windowTokens = contextWindowOf(peak);
-  const counted = peak.provenance === 'recorded' ? undefined : countedFiguresOf(peak, session.host.results);
+  const counted = peak.provenance === 'recorded' ? undefined : countedFiguresOf(peak, preview.host.results);
   return {
     // The opening words of one conversation do not name a log of many.
-    title: project !== undefined || session.recording.main.length * 2 > steps.length ? title : undefined,
+    title: project !== undefined || preview.traffic.main.length * 2 > steps.length ? title : undefined,
     project,
     startMs,
     endMs: steps.findLast(({ call }) => call.timeMs !== null)?.call.timeMs ?? null,
     requests: steps.length,
     modelNames: modelNamesOf(steps),
-    isSimulated: isSimulated(session.modelOf({})),
+    isSimulated: isSimulated(preview.modelOf({})),
     cost: steps.some((step) => step.cost) ? knownCost : null,
     isLowerBound: !cost || nestedCalls > 0 || steps.some(({ call }) => call.reply?.bill?.isOutputPartial),
     isBestCase: steps.some((step) => step.provenance !== 'recorded' && isBestCase(step.model)),

@@ -1,6 +1,6 @@
-import { costChange } from '../../core/experiments/compare/compare';
-import { recallText } from '../../core/experiments/compare/export';
-import { keptShare } from '../../core/experiments/recall/recall';
+import { costChange } from '../../core/replay/compare/compare';
+import { recallText } from '../../core/replay/compare/export';
+import { keptShare } from '../../core/replay/recall/recall';
 import { formatShare, formatUsd, inSentence } from '../../core/wording';
 import type { CompareView, NamedScore, Score } from './views';
 

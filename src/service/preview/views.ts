@@ -1,15 +1,15 @@
 // Plain data for the webview: sentences and numbers, and no object of the core's that holds a transcript.
-import type { PolicyScore } from '../../core/experiments/compare/compare';
-import type { TtlComparison } from '../../core/experiments/compare/views';
-import type { RecallCurve } from '../../core/experiments/recall/cliff';
-import type { ProbeResult, Recall } from '../../core/experiments/recall/recall';
+import type { PolicyScore } from '../../core/replay/compare/compare';
+import type { TtlComparison } from '../../core/replay/compare/views';
+import type { RecallCurve } from '../../core/replay/recall/cliff';
+import type { ProbeResult, Recall } from '../../core/replay/recall/recall';
 import type { ChangedText } from '../../core/locate/changed-text';
 import type { Answer } from '../../core/online/ask';
 import type { BreakpointState } from '../../core/providers/layout';
 import type { Section } from '../../core/providers/setting';
-import type { WasteCause } from '../../core/traffic/miss-cause';
-import type { Provenance } from '../../core/traffic/provenance';
-import type { SpanState } from '../../core/traffic/spans';
+import type { WasteCause } from '../../core/stepper/judge/miss-cause';
+import type { Provenance } from '../../core/stepper/provenance';
+import type { SpanState } from '../../core/stepper/spans';
 import type { Caching, SourceRange, Ttl, Usage } from '../../core/transcript';
 
 export interface Overview {

@@ -1,6 +1,6 @@
 import { createEngine, type Engine } from '../../core/engine';
 import type { Draft, SideCall } from '../../core/policies/policy';
-import { librarySpecOf, parseRecipe } from '../../core/policies/recipe';
+import { librarySpecOf, parseRecipe } from '../../core/recipes/recipe-file';
 import { createPolicyRun } from '../../core/policies/run';
 import { filesOf, parsePolicy, type Policy } from '../../core/policies/spec';
 import { forNewMessages, threadNoteOf } from '../../core/policies/threaded';

@@ -1,4 +1,4 @@
-import type { Recipe, RecipeStep } from '../../core/policies/recipe';
+import type { Recipe, RecipeStep } from '../../core/recipes/recipe-file';
 import { formatPolicy, parsePolicy, startsFromRecorded } from '../../core/policies/spec';
 import type { Caching } from '../../core/transcript';
 

@@ -1,4 +1,4 @@
-import { librarySpecOf, type Recipe, type RecipeStep } from '../../core/policies/recipe';
+import { librarySpecOf, type Recipe, type RecipeStep } from '../../core/recipes/recipe-file';
 import { parsePolicy, type PolicyStep } from '../../core/policies/spec';
 import { formatUsd, listOf } from '../../core/wording';
 import { hasPython, pythonProgramOf } from './python/program';

@@ -2,7 +2,7 @@ import type { Engine } from '../../core/engine';
 import type { Finding } from '../../core/rules/finding';
 import type { LintOptions } from '../../core/rules/lint';
 import { lintSource } from '../../core/rules/source/lint-source';
-import type { Scenario } from '../../core/traffic/scenario';
+import type { Scenario } from '../../core/stepper/scenario';
 import type { Files } from '../host';
 import { isReadableSource, SourceReader } from './source-reader';
 

@@ -4,7 +4,7 @@ import { meetsMinimum } from '../../core/providers/layout';
 import { fixedTextOf, isBlank, isFixed, type Span } from '../../core/readers/source/sketch';
 import type { Prefix, SourceAnalysis, SourceRequest } from '../../core/rules/source/analysis';
 import { LEAST_MINIMUM_TOKENS, shortfallOf } from '../../core/rules/source/shared-rules';
-import { prefixCostOf, termsOf } from '../../core/traffic/bill';
+import { prefixCostOf, termsOf } from '../../core/stepper/bill';
 import { type SourceRange, textBlock, unsentCall } from '../../core/transcript';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
 import type { Checked, HoverText } from '../editor/views';

@@ -6,7 +6,7 @@ import type { Import, Sketches } from '../../core/readers/source/sketch';
 import { isMinified, mayBuildRequest, MOST_SOURCE_CHARACTERS } from '../../core/readers/source/sniff';
 import type { SourceString } from '../../core/readers/source/syntax/parsed-file';
 import { analyzeSketches, type SourceAnalysis } from '../../core/rules/source/analysis';
-import type { Scenario } from '../../core/traffic/scenario';
+import type { Scenario } from '../../core/stepper/scenario';
 import { formatCount } from '../../core/wording';
 import type { Files } from '../host';
 import { candidatesFor } from './neighbours';

@@ -13,7 +13,7 @@ import {
   estimating,
   marked,
   marker,
-  recordingOf,
+  trafficOf,
   result,
   systemMessage,
   text,
@@ -228,7 +228,7 @@ test('with 2,000 + 600n tokens in request n, request 100 is 24 times request 1 a
     user(words(300, `q${turn}`)),
   ]).flat();
   const request = body({ system: words(1993), messages: [user(words(600)), ...messages.slice(2)] });
-  const sizes = recordingOf(request).analysis.steps.map(({ layout }) => layout.totalTokens);
+  const sizes = trafficOf(request).analysis.steps.map(({ layout }) => layout.totalTokens);
   expect(sizes).toEqual(Array.from({ length: 100 }, (_, index) => 2000 + 600 * (index + 1)));
   expect(Math.round(sizes[99] / sizes[0])).toBe(24);
   expect(sizes.reduce((sum, size) => sum + size) / sizes[0]).toBeGreaterThan(1200);
@@ -237,7 +237,7 @@ test('with 2,000 + 600n tokens in request n, request 100 is 24 times request 1 a
 describe('on any conversation', () => {
   test('read, written and uncached add up to the total, and so do the blocks', () => {
     const property = fc.property(conversation, (request) => {
-      for (const { layout, predicted } of recordingOf(request, estimating()).analysis.steps) {
+      for (const { layout, predicted } of trafficOf(request, estimating()).analysis.steps) {
         expect(Math.min(...Object.values(predicted!))).toBeGreaterThanOrEqual(0);
         expect(promptTokens(predicted!)).toBe(layout.totalTokens);
         expect(slotsOf(layout).reduce((sum, slot) => sum + slot.tokens, 0)).toBe(layout.totalTokens);
@@ -248,7 +248,7 @@ describe('on any conversation', () => {
 
   test('appending never lowers a read, on a model that keeps its thinking', () => {
     const property = fc.property(conversation, (request) => {
-      const { steps } = recordingOf({ ...request, model: 'claude-opus-4-8' }, estimating()).analysis;
+      const { steps } = trafficOf({ ...request, model: 'claude-opus-4-8' }, estimating()).analysis;
       const read = steps.map(({ predicted }) => predicted!.cacheRead);
       expect(read).toEqual(read.toSorted((a, b) => a - b));
       expect(steps.filter(({ miss }) => miss)).toEqual([]);

@@ -31,6 +31,6 @@ test('other conversations stay apart, and a probe keeps its request in a joined 
     'c.jsonl': logText([at(30, body({ messages: [user('Something else')] }))]),
   });
   const { samples } = await loadSamples(workspaceOf(), [path('')], {});
-  expect(samples.map(({ recording }) => recording.recorded.length)).toEqual([5, 1]);
+  expect(samples.map(({ traffic }) => traffic.recorded.length)).toEqual([5, 1]);
   expect(samples[0].bench.probes.filter(({ isDerived }) => !isDerived)).toMatchObject([{ request: 3 }]);
 });

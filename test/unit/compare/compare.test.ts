@@ -1,37 +1,35 @@
 import { describe, expect, test } from 'vitest';
-import { comparePolicies, cumulativeCostsUsd, scorePolicy } from '../../../src/core/experiments/compare/compare';
-import { exportComparison } from '../../../src/core/experiments/compare/export';
-import { planWindow } from '../../../src/core/experiments/compare/plan';
-import { project } from '../../../src/core/experiments/compare/projection';
-import { recommend } from '../../../src/core/experiments/compare/recommend';
-import { compareTtls } from '../../../src/core/experiments/compare/views';
-import { recallCurve } from '../../../src/core/experiments/recall/cliff';
-import { deriveProbes } from '../../../src/core/experiments/recall/derive';
-import { ProbeBench } from '../../../src/core/experiments/recall/recall';
-import { replay } from '../../../src/core/experiments/replay/replay';
+import { comparePolicies, cumulativeCostsUsd, scorePolicy } from '../../../src/core/replay/compare/compare';
+import { exportComparison } from '../../../src/core/replay/compare/export';
+import { planWindow } from '../../../src/core/recipes/planner/plan';
+import { project } from '../../../src/core/replay/compare/projection';
+import { recommend } from '../../../src/core/recipes/recommend';
+import { compareTtls } from '../../../src/core/replay/compare/views';
+import { recallCurve } from '../../../src/core/replay/recall/cliff';
+import { deriveProbes } from '../../../src/core/replay/recall/derive';
+import { ProbeBench } from '../../../src/core/replay/recall/recall';
+import { replay } from '../../../src/core/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { Catalogue } from '../../../src/core/providers/catalogue';
 import { finish } from '../../../src/core/work';
-import { assistant, at, chat, recordingOf, user } from '../support/requests';
+import { assistant, at, chat, trafficOf, user } from '../support/requests';
 
-const costOf = (recording, spec: string, options?) => replay(recording, parsePolicy(spec), options).costUsd!;
-const paced = (seconds: number) => recordingOf([1, 2, 3, 4, 5, 6].map((turns) => at(turns * seconds, chat(turns))));
+const costOf = (traffic, spec: string, options?) => replay(traffic, parsePolicy(spec), options).costUsd!;
+const paced = (seconds: number) => trafficOf([1, 2, 3, 4, 5, 6].map((turns) => at(turns * seconds, chat(turns))));
 
 /** The user gives an order number in turn 3, and the reply of turn 26 uses it. */
 function withFact() {
   const request = chat(30);
   request.messages[4] = user(`${request.messages[4].content[0].text} order ZX-48151`);
   request.messages[51] = assistant('Order ZX-48151 has shipped.');
-  return recordingOf(request);
+  return trafficOf(request);
 }
 
 test('the break-even request is where a policy becomes cheaper for good', () => {
-  const recording = recordingOf(chat(80));
+  const traffic = trafficOf(chat(80));
   const policy = parsePolicy('sliding-window:turns=10,step=30');
-  const [{ breakEvenRequest: from, cacheBreaks }] = finish(comparePolicies(recording, [policy])).policies;
-  const [own, others] = [policy, parsePolicy('as-recorded')].map((each) =>
-    cumulativeCostsUsd(replay(recording, each))!,
-  );
+  const [{ breakEvenRequest: from, cacheBreaks }] = finish(comparePolicies(traffic, [policy])).policies;
+  const [own, others] = [policy, parsePolicy('as-recorded')].map((each) => cumulativeCostsUsd(replay(traffic, each))!);
   expect([
     cacheBreaks,
     own[from! - 1] >= others[from! - 1],
@@ -40,8 +38,8 @@ test('the break-even request is where a policy becomes cheaper for good', () => 
 });
 
 test('a summary is a cache break, even when an old entry near it has expired', () => {
-  const recording = recordingOf(Array.from({ length: 12 }, (_, index) => at(index * 200, chat(index + 1))));
-  const { score } = scorePolicy(recording, parsePolicy('summarize-middle:trigger=3000,keep=1,size=50'));
+  const traffic = trafficOf(Array.from({ length: 12 }, (_, index) => at(index * 200, chat(index + 1))));
+  const { score } = scorePolicy(traffic, parsePolicy('summarize-middle:trigger=3000,keep=1,size=50'));
   expect(score.summaries).toBeGreaterThan(1);
   expect(score.cacheBreaks).toBe(score.summaries);
 });
@@ -55,8 +53,8 @@ test("the better TTL depends on the log's own pauses", () => {
 });
 
 test('a projection costs what the long conversation would, and says that it is one', () => {
-  const projected = project(recordingOf(chat(5)), 60);
-  expect(costOf(projected, 'unbounded')).toBeCloseTo(costOf(recordingOf(chat(60)), 'unbounded'), 9);
+  const projected = project(trafficOf(chat(5)), 60);
+  expect(costOf(projected, 'unbounded')).toBeCloseTo(costOf(trafficOf(chat(60)), 'unbounded'), 9);
   const comparison = finish(comparePolicies(projected, [parsePolicy('unbounded')]));
   expect([
     comparison.requests,
@@ -67,15 +65,15 @@ test('a projection costs what the long conversation would, and says that it is o
 
 test("a policy's name stays text in CSV and Markdown", () => {
   const name = '=cmd|"[a](command:b)"';
-  const comparison = finish(comparePolicies(recordingOf(chat(2)), [parsePolicy(name, { [name]: 'unbounded' })]));
+  const comparison = finish(comparePolicies(trafficOf(chat(2)), [parsePolicy(name, { [name]: 'unbounded' })]));
   expect(exportComparison(comparison, 'csv').split('\r\n')[1]).toMatch(/^"'=cmd\|""\[a\]\(command:b\)""",0\.\d+,0,/);
   expect(exportComparison(comparison, 'markdown')).toContain('| =cmd\\|"\\[a\\](command:b)" |');
   expect(JSON.parse(exportComparison(comparison, 'json')).policies[0].spec).toBe(name);
 });
 
 describe('recall', () => {
-  const recording = withFact();
-  const bench = new ProbeBench(recording, finish(deriveProbes(recording)));
+  const traffic = withFact();
+  const bench = new ProbeBench(traffic, finish(deriveProbes(traffic)));
 
   test('a value that a much later reply uses becomes a probe', () => {
     expect(bench.probes).toMatchObject([{ evidence: 'ZX-48151', request: 25, isDerived: true }]);
@@ -87,20 +85,20 @@ describe('recall', () => {
     ['sliding-window:turns=10,pin=3', 'kept', null],
     ['summarize-middle:trigger=6000', 'summarised', 10],
   ])('under %s it is %s, from request %s', (spec, state, fromRequest) => {
-    expect(scorePolicy(recording, parsePolicy(spec), { bench }).score.recall!.results).toMatchObject([
+    expect(scorePolicy(traffic, parsePolicy(spec), { bench }).score.recall!.results).toMatchObject([
       { state, fromRequest },
     ]);
   });
 
   test('evidence that is not in the transcript is not scored', () => {
-    expect(new ProbeBench(recording, [{ question: '?', evidence: 'never said', answer: '!' }])).toMatchObject({
+    expect(new ProbeBench(traffic, [{ question: '?', evidence: 'never said', answer: '!' }])).toMatchObject({
       probes: [],
       unplaced: [{ evidence: 'never said' }],
     });
   });
 
   test('the cliff is the smallest window that still reaches the fact', () => {
-    const { points, cliffTokens } = finish(recallCurve(recording, bench));
+    const { points, cliffTokens } = finish(recallCurve(traffic, bench));
     expect(
       points.map(({ budgetTokens, keptShare }) => keptShare === Number(budgetTokens >= cliffTokens!)),
     ).not.toContain(false);
@@ -109,7 +107,7 @@ describe('recall', () => {
 });
 
 describe('recommend', () => {
-  const sampleOf = (recording) => ({ recording, bench: new ProbeBench(recording, finish(deriveProbes(recording))) });
+  const sampleOf = (traffic) => ({ traffic, bench: new ProbeBench(traffic, finish(deriveProbes(traffic))) });
 
   test('changes nothing where nothing helps', () => {
     expect(finish(recommend([sampleOf(paced(10))], { recallFloor: 1 })).recipe.verdict).toBe('change-nothing');
@@ -144,7 +142,7 @@ describe('planning a window', () => {
   test('the planned policy, replayed, costs about what the plan says', () => {
     const { spec, p90CostUsd } = planWindow(traffic, [sonnet]);
     expect(p90CostUsd).toBeLessThanOrEqual(0.6);
-    expect(Math.abs(costOf(recordingOf(chat(100)), spec!) / p90CostUsd! - 1)).toBeLessThan(0.05);
+    expect(Math.abs(costOf(trafficOf(chat(100)), spec!) / p90CostUsd! - 1)).toBeLessThan(0.05);
   });
 
   test('every routed model is checked against its own minimum', () => {

@@ -1,22 +1,22 @@
 import { describe, expect, test } from 'vitest';
-import { scorePolicy } from '../../../src/core/experiments/compare/compare';
-import { recommend } from '../../../src/core/experiments/compare/recommend';
-import { deriveProbes } from '../../../src/core/experiments/recall/derive';
-import { ProbeBench } from '../../../src/core/experiments/recall/recall';
-import { createRenderer } from '../../../src/core/experiments/replay/render';
-import { replay } from '../../../src/core/experiments/replay/replay';
-import { formatRecipe, parseRecipe, specOfSteps } from '../../../src/core/policies/recipe';
+import { scorePolicy } from '../../../src/core/replay/compare/compare';
+import { recommend } from '../../../src/core/recipes/recommend';
+import { deriveProbes } from '../../../src/core/replay/recall/derive';
+import { ProbeBench } from '../../../src/core/replay/recall/recall';
+import { createRenderer } from '../../../src/core/replay/render';
+import { replay } from '../../../src/core/replay/replay';
+import { formatRecipe, parseRecipe, specOfSteps } from '../../../src/core/recipes/recipe-file';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { renderLogRecord } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { SessionLog, usage } from '../support/claude-code';
-import { assistant, at, body, chat, logText, marked, recordingOf, text, tool, user, words } from '../support/requests';
+import { assistant, at, body, chat, logText, marked, trafficOf, text, tool, user, words } from '../support/requests';
 import { messageWith, sandbox } from '../support/sandbox';
 
 const RULES = Array.from({ length: 150 }, (_, index) => `Rule ${index} says ${words(10, 'this')}.`).join('\n');
 const LETTERS = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
 const NAMES = ['Ada Byron', 'Tom Lind', 'Mei Chen'];
-const costOf = (recording, spec: string, options?) => replay(recording, parsePolicy(spec), options).costUsd!;
+const costOf = (traffic, spec: string, options?) => replay(traffic, parsePolicy(spec), options).costUsd!;
 const wordsOf = (request) => JSON.stringify(request).replaceAll('\\n', ' ').match(/\w+/g)!;
 
 function recipeFor(
@@ -24,9 +24,9 @@ function recipeFor(
   requirements = {},
   { probes = [], ...options }: Record<string, unknown> & { probes?: never[] } = {},
 ) {
-  const recording = recordingOf(input);
-  const bench = new ProbeBench(recording, [...probes, ...finish(deriveProbes(recording))]);
-  return finish(recommend([{ recording, bench }], { recallFloor: 0.9, ...requirements }, options)).recipe;
+  const traffic = trafficOf(input);
+  const bench = new ProbeBench(traffic, [...probes, ...finish(deriveProbes(traffic))]);
+  return finish(recommend([{ traffic, bench }], { recallFloor: 0.9, ...requirements }, options)).recipe;
 }
 
 /** Three users, six turns each. `fields` makes one request from its user, its number and its messages. */
@@ -159,10 +159,10 @@ describe.each([
   test('is repaired, at the cost that is promised and with every word kept', () => {
     const recipe = recipeFor(log, { isLossless: true }, { skipsTrims: true });
     expect(recipe.steps.map(({ spec }) => spec)).toEqual(specs);
-    const recording = recordingOf(log);
-    const render = createRenderer(recording, parsePolicy(specOfSteps(parseRecipe(formatRecipe(recipe)).steps)));
+    const traffic = trafficOf(log);
+    const render = createRenderer(traffic, parsePolicy(specOfSteps(parseRecipe(formatRecipe(recipe)).steps)));
     const sent = log.map((_, index) => renderLogRecord(render(index).call));
-    expect(costOf(recordingOf(sent), 'as-recorded')).toBeCloseTo(recipe.costAfterUsd!, 9);
+    expect(costOf(trafficOf(sent), 'as-recorded')).toBeCloseTo(recipe.costAfterUsd!, 9);
     expect(recipe.steps.reduce((sum, { savingUsd }) => sum + savingUsd, 0)).toBeCloseTo(
       recipe.costBeforeUsd! - recipe.costAfterUsd!,
       9,
@@ -190,7 +190,7 @@ test.each([
     }));
   const recipe = recipeFor(logOn('2026-12-20T12:00Z', 'Ada'), { isLossless: true }, { skipsTrims: true });
   expect(recipe.verdict).toBe('change');
-  const laterUsd = costOf(recordingOf(logOn('2027-02-03T15:00Z', 'Tom')), recipe.spec);
+  const laterUsd = costOf(trafficOf(logOn('2027-02-03T15:00Z', 'Tom')), recipe.spec);
   expect(laterUsd / recipe.costAfterUsd!).toBeCloseTo(1, 2);
 });
 
@@ -200,8 +200,8 @@ test('healthy traffic is left alone, though a name follows its breakpoint', () =
 });
 
 test('a trim that would save next to nothing is not offered', () => {
-  const recording = recordingOf(chat(16, { turnWords: 40 }));
-  const { recipe, baseline, candidates } = finish(recommend([{ recording }], { recallFloor: 0.9 }));
+  const traffic = trafficOf(chat(16, { turnWords: 40 }));
+  const { recipe, baseline, candidates } = finish(recommend([{ traffic }], { recallFloor: 0.9 }));
   expect(candidates[0].score.costUsd).toBeLessThan(baseline.score.costUsd! * 0.98);
   expect(recipe).toMatchObject({ verdict: 'change-nothing', further: [], reasons: [] });
 });
@@ -241,7 +241,7 @@ test('a client that rewrites its history keeps its own trimming in a lossless re
 
 test('calls that started together on a cold cache are told to send one ahead', () => {
   const request = (nth: number) => body({ system: [marked(words(5000))], messages: [user(`q${nth}`)] });
-  const tokens = recordingOf(request(0)).analysis.steps[0].predicted!.cacheWrite5m;
+  const tokens = trafficOf(request(0)).analysis.steps[0].predicted!.cacheWrite5m;
   const log = [0, 1, 2, 3].map((nth) =>
     at(nth / 10, request(nth), {
       ...messageWith('Yes.'),
@@ -276,9 +276,9 @@ describe('trims', () => {
   });
 
   test('a warm summary that keeps one turn pays for the reply that it must send', () => {
-    const recording = recordingOf(chat(16, { turnWords: 800 }));
+    const traffic = trafficOf(chat(16, { turnWords: 800 }));
     const uncachedOf = (keep: number) =>
-      replay(recording, parsePolicy(`summarize-middle:trigger=3k,cache=warm,keep=${keep}`)).calls[0].usage.input;
+      replay(traffic, parsePolicy(`summarize-middle:trigger=3k,cache=warm,keep=${keep}`)).calls[0].usage.input;
     expect(uncachedOf(1) - uncachedOf(2)).toBeGreaterThanOrEqual(400);
   });
 
@@ -306,9 +306,9 @@ describe('trims', () => {
     ['clear-thinking', undefined],
     ['cap-tool-results', undefined],
   ])('%s shows no saving where it can do nothing', (spec, model) => {
-    const recording = recordingOf(traffic(({ messages }) => ({ messages: messages.slice(-9) }), { turns: 12 }));
-    expect(costOf(recording, 'unbounded', { model })).toBeLessThan(costOf(recording, 'as-recorded', { model }));
-    expect(costOf(recording, spec, { model })).toBe(costOf(recording, 'as-recorded', { model }));
+    const traffic = trafficOf(traffic(({ messages }) => ({ messages: messages.slice(-9) }), { turns: 12 }));
+    expect(costOf(traffic, 'unbounded', { model })).toBeLessThan(costOf(traffic, 'as-recorded', { model }));
+    expect(costOf(traffic, spec, { model })).toBe(costOf(traffic, 'as-recorded', { model }));
   });
 
   test("evidence in the client's summary counts only for a policy that would have written it", () => {
@@ -319,9 +319,9 @@ describe('trims', () => {
     log
       .user('Summary: the code is ZX-48151', { isCompactSummary: true })
       .reply('m5', 'It is ZX-48151', usage(2900, 100));
-    const recording = recordingOf(log.text);
-    const bench = new ProbeBench(recording, [{ question: 'Code?', evidence: 'ZX-48151', answer: '', request: 5 }]);
-    const keptUnder = (spec: string) => scorePolicy(recording, parsePolicy(spec), { bench }).score.recall!.kept;
+    const traffic = trafficOf(log.text);
+    const bench = new ProbeBench(traffic, [{ question: 'Code?', evidence: 'ZX-48151', answer: '', request: 5 }]);
+    const keptUnder = (spec: string) => scorePolicy(traffic, parsePolicy(spec), { bench }).score.recall!.kept;
     const specs = ['as-recorded', 'unbounded', 'sliding-window:turns=2', 'as-recorded+sliding-window:turns=2'];
     expect(specs.map(keptUnder)).toEqual([1, 1, 0, 0]);
   });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { remedyOf } from '../../../src/core/traffic/miss';
+import { remedyOf } from '../../../src/core/stepper/judge/miss';
 import { analysisOf, assistant, at, body, logText, marked, text, user, words } from '../support/requests';
 import { reportOf } from '../support/traffic';
 import { billed } from '../support/worked-examples';

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { leaveOutSpec } from '../../../src/core/policies/leave-out';
-import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { createRenderer } from '../../../src/core/replay/render';
 import { renderBody } from '../../../src/core/transcript';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { wastefulAgent } from '../support/context';
-import { assistant, body, call, marked, recordingOf, result, tool, user, words } from '../support/requests';
+import { assistant, body, call, marked, trafficOf, result, tool, user, words } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 
 test('each suggestion is found once, and its saving is what compare gives for its spec', async () => {
@@ -33,8 +33,8 @@ test('each suggestion is found once, and its saving is what compare gives for it
 test('leaving out keeps the request valid, whatever the names hold', () => {
   const tools = [tool('forced'), marked(tool('a+b, c'))];
   const messages = [user('go'), assistant(call('x|1')), user(result('x|1', 'long'))];
-  const recording = recordingOf([body({ tools, tool_choice: { type: 'tool', name: 'forced' }, messages })]);
-  const render = createRenderer(recording, parsePolicy(leaveOutSpec(['forced', 'a+b, c'], ['x|1'])));
+  const traffic = trafficOf([body({ tools, tool_choice: { type: 'tool', name: 'forced' }, messages })]);
+  const render = createRenderer(traffic, parsePolicy(leaveOutSpec(['forced', 'a+b, c'], ['x|1'])));
   const sent = renderBody(render(0).call.request);
   expect(sent.tools).toEqual([marked(tool('forced'))]);
   expect(sent.messages.slice(1)).toEqual([messages[1], user(result('x|1', '[left out]'))]);

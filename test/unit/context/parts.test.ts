@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { slotsOf } from '../../../src/core/providers/layout';
-import { accountFor } from '../../../src/core/traffic/context/account';
-import { promptTokensOf } from '../../../src/core/traffic/step';
-import { entryOf, partsOfEntries } from '../../../src/core/traffic/context/parts';
-import { PromptStack } from '../../../src/core/traffic/context/prompt-stack';
-import { totalsOf } from '../../../src/core/traffic/totals';
+import { accountFor } from '../../../src/core/context/account';
+import { promptTokensOf } from '../../../src/core/stepper/step';
+import { entryOf, partsOfEntries } from '../../../src/core/context/parts';
+import { PromptStack } from '../../../src/core/context/prompt-stack';
+import { totalsOf } from '../../../src/core/stepper/totals';
 import { textOf } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { SessionLog, usage } from '../support/claude-code';
@@ -17,7 +17,7 @@ import {
   call,
   chat,
   marked,
-  recordingOf,
+  trafficOf,
   result,
   thinking,
   tool,
@@ -30,7 +30,7 @@ import { claudeCodeLogOf, claudeCodeScript, requestLogOf, requestScript } from '
 const sum = (values) => values.reduce((all, value) => all + value, 0);
 
 function contextOf(input) {
-  const { analysis } = recordingOf(input);
+  const { analysis } = trafficOf(input);
   const account = finish(accountFor(analysis));
   const tokens = account.tokensIn(analysis.steps.length - 1);
   const parts = partsOfEntries(
@@ -59,7 +59,7 @@ describe('the parts add up to every prompt and to the input bill', () => {
     };
     fc.assert(
       fc.property(
-        texts.filter((text) => /usage|"request"/.test(text) && recordingOf(text).recorded.length > 0),
+        texts.filter((text) => /usage|"request"/.test(text) && trafficOf(text).recorded.length > 0),
         addsUp,
       ),
       { ...SEEDED, numRuns: 40 },
@@ -145,7 +145,7 @@ test('the work grows with the conversation, not with its square', () => {
   const entered = (calls) => {
     let count = 0;
     const stack = new PromptStack({ enter: () => count++, leave: () => undefined });
-    for (const { layout } of recordingOf(toolLoop(calls, { resultWords: 5 })).analysis.steps) stack.moveTo(layout);
+    for (const { layout } of trafficOf(toolLoop(calls, { resultWords: 5 })).analysis.steps) stack.moveTo(layout);
     return count;
   };
   expect(entered(400) / entered(100)).toBeLessThan(4.2);

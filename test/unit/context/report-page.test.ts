@@ -2,8 +2,8 @@
 import { screen } from '@testing-library/preact';
 import { expect, test } from 'vitest';
 import { ClaudeCodeSkim } from '../../../src/core/readers/logs/claude-code/skim';
-import { periodOf } from '../../../src/core/traffic/report/period';
-import { Tally } from '../../../src/core/traffic/report/tally';
+import { periodOf } from '../../../src/core/report/period';
+import { Tally } from '../../../src/core/report/tally';
 import { finish } from '../../../src/core/work';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { exact, START_MS } from '../support/requests';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { conversationTitle, noteOnConversation } from '../../../src/core/traffic/report/conversations';
-import { periodOf } from '../../../src/core/traffic/report/period';
+import { conversationTitle, noteOnConversation } from '../../../src/core/report/conversations';
+import { periodOf } from '../../../src/core/report/period';
 import { aboutOf } from '../../../src/core/transcript';
 import { nodesOfReport } from '../../../src/extension/transcript-nodes';
 import { writeFiles } from '../../support/profile.mjs';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { timeLeftText, warmUntilMs } from '../../../src/core/traffic/countdown';
+import { timeLeftText, warmUntilMs } from '../../../src/core/stepper/countdown';
 import { SessionLog, usage } from '../support/claude-code';
 import { analysisOf, at, body, chat, marked, START_MS, user, words } from '../support/requests';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { exportOf } from '../../../src/service/preview/compare';
-import { Tally } from '../../../src/core/traffic/report/tally';
+import { Tally } from '../../../src/core/report/tally';
 import { finish } from '../../../src/core/work';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
 import { OpenFile } from '../../../src/service/editor/open-file';
@@ -9,10 +9,10 @@ import { openPreview } from '../../../src/service/preview/open';
 import { queriesOf } from '../../../src/service/preview/queries';
 import { idleSession, SessionLog } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
-import { CONTEXT, emptyHost, sessionOf } from '../support/preview';
+import { CONTEXT, emptyHost, previewOf } from '../support/preview';
 import { at, body, chat, exact, marked, tool, transcriptOf, user, words } from '../support/requests';
 
-const ask = (input, method: string, params: unknown) => queriesOf(sessionOf(input))[method](params, CONTEXT);
+const ask = (input, method: string, params: unknown) => queriesOf(previewOf(input))[method](params, CONTEXT);
 const under = (spec: string, more = {}) => ({ ...AS_RECORDED, spec, ...more });
 
 async function outline(input, scenario, more = {}) {
@@ -116,7 +116,7 @@ test('a comparison stops when it is cancelled', async () => {
   // The real host tells of progress only after some time, which so small a job may not take.
   const host = Object.assign(emptyHost(), { isDueToYield: () => true });
   await expect(
-    queriesOf(sessionOf(chat(5), undefined, host)).compare({ scenario: AS_RECORDED, extraSpecs: [] }, context),
+    queriesOf(previewOf(chat(5), undefined, host)).compare({ scenario: AS_RECORDED, extraSpecs: [] }, context),
   ).rejects.toThrow('Cancelled');
 });
 
@@ -175,8 +175,8 @@ test('a pause that no lifetime outlasts is not answered with a longer lifetime',
 });
 
 test('an export carries both ends of a range of facts kept', async () => {
-  const session = sessionOf(readFileSync('media/samples/support-chat.json', 'utf8'));
-  const csv = await exportOf(session, { scenario: AS_RECORDED, extraSpecs: [] }, 'csv', CONTEXT);
+  const preview = previewOf(readFileSync('media/samples/support-chat.json', 'utf8'));
+  const csv = await exportOf(preview, { scenario: AS_RECORDED, extraSpecs: [] }, 'csv', CONTEXT);
   const [titles, ...rows] = csv
     .split('\r\n')
     .map((line) => line.replace(/^".*"/, (spec) => spec.split(':')[0]).split(','));
@@ -195,11 +195,11 @@ async function opened(name: string, text: string) {
   const file = new OpenFile(emptyHost());
   file.text.set(text);
   const context = { name, isPrompt: name.endsWith('.prompt.md'), isSaved: false, config: {}, folder: undefined };
-  return { outcome: await openPreview(file, context, CONTEXT), session: file.session };
+  return { outcome: await openPreview(file, context, CONTEXT), preview: file.preview };
 }
 
 test('a short prompt gets no warning about the breakpoint that we assumed', async () => {
-  const queries = queriesOf((await opened('short.prompt.md', 'Answer briefly.\n\n{{question}}\n')).session);
+  const queries = queriesOf((await opened('short.prompt.md', 'Answer briefly.\n\n{{question}}\n')).preview);
   const warnings = [
     await queries.overview(AS_RECORDED, CONTEXT),
     await queries.request({ scenario: AS_RECORDED }, CONTEXT),
@@ -210,12 +210,12 @@ test('a short prompt gets no warning about the breakpoint that we assumed', asyn
 test.each([1, 2])('a conversation of %d lines with no reply yet can be opened', async (lines) => {
   const log = new SessionLog();
   for (let line = 0; line < lines; line++) log.user('Fix the cart');
-  expect((await opened('session.jsonl', log.text)).outcome.problem).toBeUndefined();
+  expect((await opened('preview.jsonl', log.text)).outcome.problem).toBeUndefined();
 });
 
 test('a single body says that it is shown as the last of a series', async () => {
-  const { session } = await opened('chat.json', JSON.stringify(chat(8)));
-  expect((await queriesOf(session).overview(AS_RECORDED, CONTEXT)).notes).toContain(
+  const { preview } = await opened('chat.json', JSON.stringify(chat(8)));
+  expect((await queriesOf(preview).overview(AS_RECORDED, CONTEXT)).notes).toContain(
     'This file is one request, shown here as the last of the 8 that led to it.',
   );
 });

@@ -1,6 +1,6 @@
 // What every adapter relies on: one answer to one question, and jobs that stop and go on.
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Stepper } from '../../../src/core/traffic/stepper';
+import { Stepper } from '../../../src/core/stepper/stepper';
 import { analyzeFiles } from '../../../src/service/analyze';
 import { comparePaths } from '../../../src/service/compare';
 import { checkFile } from '../../../src/service/editor/check';
@@ -14,7 +14,7 @@ import { recommendForPaths } from '../../../src/service/recommend';
 import { reportOn } from '../../../src/service/report';
 import { Workspace } from '../../../src/service/workspace';
 import { idleSession, usage } from '../support/claude-code';
-import { emptyHost, sessionOf } from '../support/preview';
+import { emptyHost, previewOf } from '../support/preview';
 import { at, chat, exact, logText } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 
@@ -74,12 +74,12 @@ describe('a job stops at the call after which it is cancelled', () => {
 
 test('a replay that one view cancels is finished, not started again, by the next', async () => {
   const { host, watch } = cancelling(() => steps() >= 5);
-  const session = sessionOf(logOf(20), exact(), host);
+  const session = previewOf(logOf(20), exact(), host);
   const steps = countSteps();
   await expect(session.replay(AS_RECORDED, watch)).rejects.toThrow('Cancelled.');
   const resumed = await session.replay(AS_RECORDED, {});
   expect(steps()).toBe(20);
-  expect(resumed.steps).toEqual((await sessionOf(logOf(20)).replay(AS_RECORDED, {})).steps);
+  expect(resumed.steps).toEqual((await previewOf(logOf(20)).replay(AS_RECORDED, {})).steps);
 });
 
 test.each([
@@ -94,7 +94,7 @@ test.each([
     file.text.append(text);
     const { findings, status } = await checkFile(file, CONTEXT, {});
     await openPreview(file, CONTEXT, {});
-    return { findings, status, misses: queriesOf(file.session).misses(null) };
+    return { findings, status, misses: queriesOf(file.preview).misses(null) };
   };
   const file = new OpenFile(emptyHost());
   await open(file, first);
@@ -107,7 +107,7 @@ test.each([
 test('on another model, Request, Compare and the command line show one change against one base', async () => {
   const [spec, model] = ['token-window:budget=3000,trimTo=1500', 'claude-opus-5-5'];
   const scenario = { ...AS_RECORDED, spec, model };
-  const queries = queriesOf(sessionOf(chat(30)));
+  const queries = queriesOf(previewOf(chat(30)));
   const overview = await queries.overview(scenario, {});
   const view = await queries.compare({ scenario, extraSpecs: [] }, {});
   const paths = [sandbox({ 'a.json': chat(30) }).path('a.json')];
@@ -124,8 +124,8 @@ test('on another model, Request, Compare and the command line show one change ag
 
 test("a conversation that ends on another vendor's model shows what its Claude calls cost, and their miss", async () => {
   const claude = [lineOf(0), lineOf(1)];
-  const mixed = queriesOf(sessionOf(logText([...claude, lineOf(2, { model: 'llama-4' })])));
-  const { costUsd } = await queriesOf(sessionOf(logText(claude))).overview(AS_RECORDED, {});
+  const mixed = queriesOf(previewOf(logText([...claude, lineOf(2, { model: 'llama-4' })])));
+  const { costUsd } = await queriesOf(previewOf(logText(claude))).overview(AS_RECORDED, {});
   expect(await mixed.overview(AS_RECORDED, {})).toMatchObject({
     isSimulated: true,
     costUsd: null,

@@ -2,7 +2,7 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
-import { caveatsText } from '../../../src/core/traffic/report/sentences';
+import { caveatsText } from '../../../src/core/report/sentences';
 import { sumUsage, writtenTokens } from '../../../src/core/transcript';
 import { nodeFiles } from '../../../src/node/files';
 import { reportOn } from '../../../src/service/report';

@@ -2,10 +2,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { SettingsError } from '../../../src/core/config/versioned-file';
-import { comparePolicies } from '../../../src/core/experiments/compare/compare';
-import { prepareRecording } from '../../../src/core/experiments/replay/recording';
-import { replay } from '../../../src/core/experiments/replay/replay';
-import { parseRecipe, specOfSteps } from '../../../src/core/policies/recipe';
+import { comparePolicies } from '../../../src/core/replay/compare/compare';
+import { prepareTraffic } from '../../../src/core/traffic/traffic';
+import { replay } from '../../../src/core/replay/replay';
+import { parseRecipe, specOfSteps } from '../../../src/core/recipes/recipe-file';
 import { parsePolicy, PolicySpecError } from '../../../src/core/policies/spec';
 import { slotsOf } from '../../../src/core/providers/layout';
 import { LogReader } from '../../../src/core/readers/log-reader';
@@ -14,7 +14,7 @@ import { LIMITS, ReadError } from '../../../src/core/readers/read-error';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { parseTimestamp } from '../../../src/core/readers/timestamp';
 import { lint } from '../../../src/core/rules/lint';
-import { analyze } from '../../../src/core/traffic/analyze';
+import { analyze } from '../../../src/core/stepper/analyze';
 import { rangeOf } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { ALL_TEXTS, harEntry, NATIVE } from '../support/formats';
@@ -234,9 +234,7 @@ describe('fuzzing', () => {
     ];
     expect(spans.filter(([start, end]) => !(start >= 0 && start <= end && end <= text.length))).toEqual([]);
     const { policies } = finish(
-      comparePolicies(prepareRecording(transcript, analysis.engine), [
-        parsePolicy('token-window:budget=5+recommended'),
-      ]),
+      comparePolicies(prepareTraffic(transcript, analysis.engine), [parsePolicy('token-window:budget=5+recommended')]),
     );
     expect(Object.values(policies[0].usage).filter((count) => !(count >= 0 && Number.isFinite(count)))).toEqual([]);
   }
@@ -272,7 +270,7 @@ describe('fuzzing', () => {
     ].map((spec) => ({ title: spec, spec, appliedBy: 'library' }));
     const recipe = JSON.stringify({ version: 1, steps }, null, 2);
     expect(parseRecipe(recipe).steps).toHaveLength(4);
-    const recording = prepareRecording(readTranscript(ALL_TEXTS['claude-code']), estimating());
+    const traffic = prepareTraffic(readTranscript(ALL_TEXTS['claude-code']), estimating());
     const damaged = fc.oneof(
       cuts([...PIECES, '+', '=', '*']).map((changes) => spliced(recipe, changes)),
       fc.tuple(fc.nat(), fc.constantFrom(...VALUES)).map(([nth, value]) => retyped(recipe, nth, value)),
@@ -287,7 +285,7 @@ describe('fuzzing', () => {
           expect(error.problem.range.end.offset).toBeLessThanOrEqual(text.length);
           return;
         }
-        expect(replay(recording, parsePolicy(spec)).costUsd).toBeGreaterThan(0);
+        expect(replay(traffic, parsePolicy(spec)).costUsd).toBeGreaterThan(0);
       }),
       runs,
     );

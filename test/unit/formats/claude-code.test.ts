@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { fidelityOf } from '../../../src/core/experiments/compare/views';
-import { replay } from '../../../src/core/experiments/replay/replay';
+import { fidelityOf } from '../../../src/core/replay/compare/views';
+import { replay } from '../../../src/core/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { lint } from '../../../src/core/rules/lint';
@@ -14,7 +14,7 @@ import {
   call,
   marked,
   marker,
-  recordingOf,
+  trafficOf,
   result,
   text,
   tool,
@@ -78,7 +78,7 @@ test('a compaction restarts the context, and its miss is labelled as intended', 
 test('without the compaction, what came with it is not sent either, and the cache holds', () => {
   const log = idleSession().add({ type: 'system', subtype: 'compact_boundary', parentUuid: null });
   log.user('Summary', { isCompactSummary: true }).user('Go').reply('m4', 'Next', usage(18_000, 4000));
-  const { steps } = replay(recordingOf(log.text), parsePolicy('unbounded'));
+  const { steps } = replay(trafficOf(log.text), parsePolicy('unbounded'));
   expect([steps[4].miss, steps[4].usage.cacheRead]).toEqual([undefined, steps[3].totalTokens - steps[3].usage.input]);
 });
 
@@ -154,7 +154,7 @@ test("a miss that the log does not explain takes the server's reason, and is rep
     serverReason: 'tools_changed',
   });
   expect(analysisOf(missed('unavailable')).steps[4].miss!.cause).toBe('unexplained');
-  const { recordedUsd, simulatedUsd, withoutOutsideUsd } = finish(fidelityOf(recordingOf(missed('unavailable'))))!;
+  const { recordedUsd, simulatedUsd, withoutOutsideUsd } = finish(fidelityOf(trafficOf(missed('unavailable'))))!;
   expect(simulatedUsd / recordedUsd).toBeCloseTo(1, 2);
   expect(withoutOutsideUsd).toBeLessThan(recordedUsd * 0.9);
 });
@@ -225,5 +225,5 @@ describe('api-request lines', () => {
 
 test('a drop to somewhere inside what the log lacks is replayed as deep as it was', () => {
   const log = idleSession().user('More').reply('m4', 'Here', usage(24_000, 7200));
-  expect(replay(recordingOf(log.text), parsePolicy('as-recorded')).steps[4].usage.cacheRead).toBe(24_000);
+  expect(replay(trafficOf(log.text), parsePolicy('as-recorded')).steps[4].usage.cacheRead).toBe(24_000);
 });

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { lastMainIndex } from '../../../src/core/experiments/replay/recording';
-import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { lastMainIndex } from '../../../src/core/traffic/traffic';
+import { createRenderer } from '../../../src/core/replay/render';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { slotsOf } from '../../../src/core/providers/layout';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { looksLikeTranscript } from '../../../src/core/readers/sniff';
 import { lint } from '../../../src/core/rules/lint';
-import { totalUsd } from '../../../src/core/traffic/bill';
+import { totalUsd } from '../../../src/core/stepper/bill';
 import {
   conversationsOf,
   messagesOf,
@@ -18,7 +18,7 @@ import {
 import { FORMATS, harEntry, lines, NATIVE, SECRET } from '../support/formats';
 import { underlined } from '../support/lint';
 import { EVENTS, REPLY, sse } from '../support/replies';
-import { analysisOf, assistant, at, body, chat, logText, marked, recordingOf, user, words } from '../support/requests';
+import { analysisOf, assistant, at, body, chat, logText, marked, trafficOf, user, words } from '../support/requests';
 
 const hashesOf = (blocks) => blocks.map(({ hash }) => hash);
 const native = readTranscript(JSON.stringify(NATIVE)).calls[0].request;
@@ -52,10 +52,10 @@ describe.each(Object.entries(FORMATS))(
     });
 
     test('renders a valid request on Claude, with no key in it', () => {
-      const recording = recordingOf(text);
-      const { layout, call } = createRenderer(recording, parsePolicy('sliding-window:turns=1'), {
+      const traffic = trafficOf(text);
+      const { layout, call } = createRenderer(traffic, parsePolicy('sliding-window:turns=1'), {
         model: 'claude-sonnet-5',
-      })(lastMainIndex(recording));
+      })(lastMainIndex(traffic));
       expect(lint(analysisOf(renderBody(layout.request))).filter(({ severity }) => severity === 'error')).toEqual([]);
       expect(JSON.stringify(renderLogRecord(call))).not.toContain(SECRET);
     });

@@ -3,7 +3,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import { ChatAnthropic } from '@langchain/anthropic';
 import { generateText, streamText } from 'ai';
 import { describe, expect, test, vi } from 'vitest';
-import { replay } from '../../../src/core/experiments/replay/replay';
+import { replay } from '../../../src/core/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { promptTokens } from '../../../src/core/transcript';
 import { analyzeRequests, assertCached, recipeMiddleware, recorder, wrapFetch } from '../../../src/library';
@@ -16,7 +16,7 @@ import {
   estimating,
   marked,
   marker,
-  recordingOf,
+  trafficOf,
   result,
   thinking,
   tool,
@@ -110,11 +110,11 @@ test.each(['keep=2', 'keep=1', 'keep=2,timing=background'])(
     for (const request of requests) await client.messages.create(request);
     const bodies = calls.map(({ body }) => body);
     const shipped = analyzeRequests(bodies).requests[bodies.findIndex(isSummary)].usage;
-    const recording = recordingOf(
+    const traffic = trafficOf(
       requests.map((request, index) => at(index, request)),
       estimating(),
     );
-    const [{ usage: priced }] = replay(recording, parsePolicy(`as-recorded+${spec}`)).calls;
+    const [{ usage: priced }] = replay(traffic, parsePolicy(`as-recorded+${spec}`)).calls;
     expect(priced.cacheRead).toBeGreaterThan(4000);
     expect(shipped.cacheRead).toBe(priced.cacheRead);
     expect(JSON.stringify(bodies.at(-1))).toContain('gist gist');
@@ -144,8 +144,8 @@ test.each([
   for (const request of requests) await client.messages.create(request);
   const bodies = calls.map(({ body }) => body);
   const summaryIndex = bodies.findIndex((body) => JSON.stringify(body.messages.at(-1)).includes('Summarise it'));
-  const shipped = recordingOf(timed(bodies), estimating()).analysis.steps[summaryIndex];
-  const [priced] = replay(recordingOf(timed(requests), estimating()), parsePolicy(`as-recorded+${spec}`)).calls;
+  const shipped = trafficOf(timed(bodies), estimating()).analysis.steps[summaryIndex];
+  const [priced] = replay(trafficOf(timed(requests), estimating()), parsePolicy(`as-recorded+${spec}`)).calls;
   expect(priced.usage.cacheRead).toBe(shipped.usage!.cacheRead);
   expect(priced.usage.cacheWrite5m > 1000).toBe(writes);
   // Only the size of the instruction is a guess.
@@ -165,7 +165,7 @@ test.each([
   const { body } = calls.find(({ body }) => JSON.stringify(body.messages).includes('Summarise it'))!;
   expect(body.messages).toHaveLength(1);
   const pricedAs = (how: string) =>
-    replay(recordingOf(requests), parsePolicy(specOf(how))).calls.map(({ usage }) => usage);
+    replay(trafficOf(requests), parsePolicy(specOf(how))).calls.map(({ usage }) => usage);
   expect(pricedAs('cache=warm')).toEqual(pricedAs('from=rolling'));
 });
 

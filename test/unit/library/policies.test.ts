@@ -1,11 +1,11 @@
 import { AIMessage, HumanMessage } from '@langchain/core/messages';
 import { describe, expect, test, vi } from 'vitest';
-import { lastMainIndex } from '../../../src/core/experiments/replay/recording';
-import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { lastMainIndex } from '../../../src/core/traffic/traffic';
+import { createRenderer } from '../../../src/core/replay/render';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { renderBody } from '../../../src/core/transcript';
 import { applyPolicy, createTrimmer } from '../../../src/library/policy';
-import { body, chat, estimating, recordingOf, tool, toolLoop, user } from '../support/requests';
+import { body, chat, estimating, trafficOf, tool, toolLoop, user } from '../support/requests';
 
 describe('policies', () => {
   test.each([
@@ -14,8 +14,8 @@ describe('policies', () => {
     'clear-tool-uses:trigger=4000',
   ])('%s gives what the preview shows', (spec) => {
     const request = toolLoop(12, { temperature: 0 });
-    const recording = recordingOf(request, estimating());
-    const { layout } = createRenderer(recording, parsePolicy(spec))(lastMainIndex(recording));
+    const traffic = trafficOf(request, estimating());
+    const { layout } = createRenderer(traffic, parsePolicy(spec))(lastMainIndex(traffic));
     expect(applyPolicy(request, spec)).toMatchObject({ body: renderBody(layout.request), betas: layout.request.betas });
     expect(applyPolicy(request, spec).body).not.toEqual(request);
     expect(request).toEqual(toolLoop(12, { temperature: 0 }));

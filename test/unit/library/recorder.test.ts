@@ -5,7 +5,7 @@ import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { recorder } from '../../../src/library';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
 import { overviewOf } from '../../../src/service/preview/overview';
-import { sessionOf } from '../support/preview';
+import { previewOf } from '../support/preview';
 import { EVENTS, REPLY, sse } from '../support/replies';
 import { assistant, body, chat, marked, user } from '../support/requests';
 import { DUMMY_KEY, failure, loopbackApi, sandbox } from '../support/sandbox';
@@ -55,7 +55,7 @@ describe('the recorder', () => {
       },
       { timestamp: expect.any(String), request: { ...chat(2), stream: true }, response: REPLY },
     ]);
-    expect(await overviewOf(sessionOf(text), AS_RECORDED)).toMatchObject({
+    expect(await overviewOf(previewOf(text), AS_RECORDED)).toMatchObject({
       provenance: 'recorded',
       read: [3435, 3435],
     });

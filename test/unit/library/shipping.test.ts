@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { replay } from '../../../src/core/experiments/replay/replay';
-import { specOfSteps, librarySpecOf } from '../../../src/core/policies/recipe';
+import { replay } from '../../../src/core/replay/replay';
+import { specOfSteps, librarySpecOf } from '../../../src/core/recipes/recipe-file';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { applyPolicy } from '../../../src/library';
 import { recipeOfSpec } from '../../../src/service/ship/recipe-of-spec';
 import { shippingOf } from '../../../src/service/ship/shipping';
 import { runPythonRecipe, spelledOut } from '../../support/python-recipe.mjs';
-import { assistant, body, chat, marked, marker, recordingOf, text, tool, toolLoop, user } from '../support/requests';
+import { assistant, body, chat, marked, marker, trafficOf, text, tool, toolLoop, user } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 import { conversation, recipeOf, withClock } from './support';
 
@@ -103,9 +103,9 @@ test.each([
   ['token-window:budget=3000,trimTo=1500', { mode: 'system-and-last', ttl: '1h' }],
   ['sliding-window:turns=3', { mode: 'as-written', ttl: '1h' }],
 ])('%s with %j ships at the cost that it was previewed at', (spec, caching) => {
-  const recording = recordingOf(chat(12));
-  const shipped = replay(recording, parsePolicy(specOfSteps(recipeOfSpec(spec, caching).steps)));
-  expect(shipped.costUsd).toBe(replay(recording, parsePolicy(spec), { caching }).costUsd);
+  const traffic = trafficOf(chat(12));
+  const shipped = replay(traffic, parsePolicy(specOfSteps(recipeOfSpec(spec, caching).steps)));
+  expect(shipped.costUsd).toBe(replay(traffic, parsePolicy(spec), { caching }).costUsd);
 });
 
 test('ship prints every way, or one that is ready to save', async () => {

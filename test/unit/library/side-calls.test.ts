@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Anthropic from '@anthropic-ai/sdk';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { scorePolicy } from '../../../src/core/experiments/compare/compare';
-import { recommend } from '../../../src/core/experiments/compare/recommend';
-import { replay } from '../../../src/core/experiments/replay/replay';
+import { scorePolicy } from '../../../src/core/replay/compare/compare';
+import { recommend } from '../../../src/core/recipes/recommend';
+import { replay } from '../../../src/core/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { finish } from '../../../src/core/work';
 import { applyPolicy, createTrimmer, recipeMiddleware, wrapFetch } from '../../../src/library';
@@ -15,7 +15,7 @@ import {
   chat,
   estimating,
   marked,
-  recordingOf,
+  trafficOf,
   result,
   tool,
   toolLoop,
@@ -59,7 +59,7 @@ describe('a warm summary', () => {
         await createTrimmer(spec, write, { written })(request);
         await sleep(0);
       }
-      expect(write).toHaveBeenCalledTimes(replay(recordingOf(requests, estimating()), parsePolicy(spec)).calls.length);
+      expect(write).toHaveBeenCalledTimes(replay(trafficOf(requests, estimating()), parsePolicy(spec)).calls.length);
       expect(write.mock.calls.length).toBeLessThan(8);
       expect(write.mock.calls.every(([{ body }]) => body.system)).toBe(true);
     },
@@ -69,7 +69,7 @@ describe('a warm summary', () => {
     const [requests, write] = [conversation(16, withClock), tellingWriter()];
     const trim = createTrimmer(WARM, write);
     for (const request of requests) await trim(request);
-    const priced = replay(recordingOf(requests, estimating()), parsePolicy(WARM)).calls.map(({ call }) => call.reads);
+    const priced = replay(trafficOf(requests, estimating()), parsePolicy(WARM)).calls.map(({ call }) => call.reads);
     expect(write.mock.calls.map(([{ body }]) => (body.system ? 'conversation' : 'nothing'))).toEqual(priced);
     expect(new Set(priced)).toEqual(new Set(['nothing']));
   });
@@ -77,7 +77,7 @@ describe('a warm summary', () => {
   test('is never taken from a key that version 0.2.0 wrote', async () => {
     const requests = conversation(12);
     const written = new Map(
-      replay(recordingOf(requests, estimating()), parsePolicy(WARM)).calls.map(({ call }) => [call.key, 'LEAKED']),
+      replay(trafficOf(requests, estimating()), parsePolicy(WARM)).calls.map(({ call }) => [call.key, 'LEAKED']),
     );
     const { body } = await createTrimmer(WARM, async () => 'Gist', { written })(requests[11]);
     expect(written.size).toBeGreaterThan(1);
@@ -195,7 +195,7 @@ describe('in a message thread', () => {
     messages: [user(result(`c${nth - 1}`, words(2000, `r${nth}`)))],
   });
   const recordedThread = (turns: number) =>
-    recordingOf(
+    trafficOf(
       Array.from({ length: 12 }, (_, nth) =>
         at(nth * 10, nth === 0 ? { ...chat(turns), thread: { type: 'create' } } : continuing(nth), {
           type: 'message',
@@ -235,7 +235,7 @@ describe('in a message thread', () => {
   });
 
   test('recommend advises no trim that would do nothing, and says why', () => {
-    const { recipe } = finish(recommend([{ recording: recordedThread(1) }], { recallFloor: 0 }));
+    const { recipe } = finish(recommend([{ traffic: recordedThread(1) }], { recallFloor: 0 }));
     expect(recipe.spec).not.toMatch(/window|summarize|collapse|state-block/);
     expect(recipe.reasons.join()).toContain('thread: false');
   });

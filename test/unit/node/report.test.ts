@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { totalUsd } from '../../../src/core/traffic/bill';
-import { totalsOf } from '../../../src/core/traffic/totals';
+import { totalUsd } from '../../../src/core/stepper/bill';
+import { totalsOf } from '../../../src/core/stepper/totals';
 import { reportOn } from '../../../src/service/report';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { FORMATS } from '../support/formats';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Catalogue } from '../../../src/core/providers/catalogue';
-import { costOf, totalUsd } from '../../../src/core/traffic/bill';
+import { costOf, totalUsd } from '../../../src/core/stepper/bill';
 import { NO_USAGE, promptTokens } from '../../../src/core/transcript';
 import { countO200k } from '../../../src/node/o200k';
 import { responses, says } from '../support/openai';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { missText } from '../../../src/core/traffic/miss';
+import { missText } from '../../../src/core/stepper/judge/miss';
 import { cacheUse, conversation, EXPLICIT, LONG, part, responses, says } from '../support/openai';
 import { analysisOf, at, words } from '../support/requests';
 

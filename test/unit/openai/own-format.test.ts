@@ -1,17 +1,17 @@
 import { describe, expect, test } from 'vitest';
-import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { createRenderer } from '../../../src/core/replay/render';
 import { writeJob } from '../../../src/core/online/write';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { providerOf } from '../../../src/core/providers/registry';
 import { unmetCachingText } from '../../../src/core/providers/unmet-caching';
-import { generalRemedyOf } from '../../../src/core/traffic/miss';
+import { generalRemedyOf } from '../../../src/core/stepper/judge/miss';
 import { fixed, lintText, rulesOf } from '../support/lint';
 import { conversation, LONG, part, responses, says } from '../support/openai';
-import { analysisOf, logText, recordingOf, toolLoop, words } from '../support/requests';
+import { analysisOf, logText, trafficOf, toolLoop, words } from '../support/requests';
 
 function rendered(input, spec = 'as-recorded', options = {}) {
-  const recording = recordingOf(input);
-  const { call, layout, draft } = createRenderer(recording, parsePolicy(spec), options)(recording.recorded.length - 1);
+  const traffic = trafficOf(input);
+  const { call, layout, draft } = createRenderer(traffic, parsePolicy(spec), options)(traffic.recorded.length - 1);
   return {
     body: JSON.parse(JSON.stringify(providerOf(layout.model).render(call.request))),
     notes: draft.notes,
@@ -227,7 +227,7 @@ describe('findings', () => {
 
 test('a paid job says that it is for Claude only', () => {
   const subject = {
-    recording: recordingOf(conversation(8, () => LONG)),
+    traffic: trafficOf(conversation(8, () => LONG)),
     policy: parsePolicy('summarize-middle:trigger=1000,keep=1'),
     options: {},
     results: { texts: new Map(), latenciesMs: new Map(), save() {} },

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { replay } from '../../../src/core/experiments/replay/replay';
+import { replay } from '../../../src/core/replay/replay';
 import { createGuard } from '../../../src/core/policies/guard';
 import { draftOf } from '../../../src/core/policies/policy';
 import { createPolicyRun } from '../../../src/core/policies/run';
@@ -15,7 +15,7 @@ import {
   exact,
   marked,
   marker,
-  recordingOf,
+  trafficOf,
   result,
   systemMessage,
   text,
@@ -92,11 +92,11 @@ describe('a change that the API would reject', () => {
 
   test('is priced as it came by a replay, which counts it', () => {
     const tools = [tool('search', words(3000)), { ...tool('rare'), defer_loading: true }];
-    const recording = recordingOf([1, 2].map((calls) => toolLoop(calls, { tools })));
-    const refused = replay(recording, parsePolicy('as-recorded+leave-out:tools=search'));
+    const traffic = trafficOf([1, 2].map((calls) => toolLoop(calls, { tools })));
+    const refused = replay(traffic, parsePolicy('as-recorded+leave-out:tools=search'));
     expect(refused.refusedRequests).toBe(2);
     expect(refused.notes).toEqual([expect.stringMatching(/not applied to 2 of 2 requests.*defer_loading/)]);
-    expect(refused.costUsd).toBe(replay(recording, parsePolicy('as-recorded')).costUsd);
+    expect(refused.costUsd).toBe(replay(traffic, parsePolicy('as-recorded')).costUsd);
   });
 });
 
@@ -157,7 +157,7 @@ describe('signed thinking', () => {
     let applied = 0;
     const policy = () => (draft) => (applied++, { ...draft, request: { ...draft.request, system: [] } });
     const guard = createGuard(engine.catalogue.resolve(BOUND), policy);
-    const { recorded } = recordingOf(toolLoop(200, { model: BOUND, thinks: true, resultWords: 1 }));
+    const { recorded } = trafficOf(toolLoop(200, { model: BOUND, thinks: true, resultWords: 1 }));
     expect(recorded.filter((each) => guard(draftOf(each)).refusal)).toEqual([]);
     expect(applied).toBe(2 * recorded.length - 1);
   });

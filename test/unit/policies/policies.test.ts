@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { scorePolicy } from '../../../src/core/experiments/compare/compare';
-import { createRenderer } from '../../../src/core/experiments/replay/render';
-import { replay } from '../../../src/core/experiments/replay/replay';
+import { scorePolicy } from '../../../src/core/replay/compare/compare';
+import { createRenderer } from '../../../src/core/replay/render';
+import { replay } from '../../../src/core/replay/replay';
 import { formatPolicy, parsePolicy } from '../../../src/core/policies/spec';
 import { promptFor } from '../../../src/core/policies/written-text';
 import { slotsOf } from '../../../src/core/providers/layout';
@@ -13,7 +13,7 @@ import {
   call,
   chat,
   marked,
-  recordingOf,
+  trafficOf,
   result,
   systemMessage,
   toolLoop,
@@ -22,8 +22,8 @@ import {
 } from '../support/requests';
 
 function lastOf(input, spec: string, options?) {
-  const recording = recordingOf(input);
-  const rendered = createRenderer(recording, parsePolicy(spec), options)(recording.recorded.length - 1);
+  const traffic = trafficOf(input);
+  const rendered = createRenderer(traffic, parsePolicy(spec), options)(traffic.recorded.length - 1);
   return { ...rendered, body: renderBody(rendered.layout.request) };
 }
 
@@ -34,7 +34,7 @@ const outline = (input, spec: string, options?) =>
     .map(({ block }) => (block.type === 'tool_use' ? block.data.id : textOf(block).split(' ')[0]))
     .join(' ');
 
-const run = (input, spec: string, options?) => replay(recordingOf(input), parsePolicy(spec), options);
+const run = (input, spec: string, options?) => replay(trafficOf(input), parsePolicy(spec), options);
 const summarize = 'summarize-middle:trigger=3000,keep=2,size=100';
 
 test.each([
@@ -141,7 +141,7 @@ describe('server-side policies', () => {
   });
 
   test('clearing gives a range, because its pace is not published', () => {
-    const { score } = scorePolicy(recordingOf(toolLoop(60)), parsePolicy('clear-tool-uses:trigger=12000'));
+    const { score } = scorePolicy(trafficOf(toolLoop(60)), parsePolicy('clear-tool-uses:trigger=12000'));
     expect(score.stepwiseCostUsd).toBeLessThan(score.costUsd!);
   });
 });

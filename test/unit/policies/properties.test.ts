@@ -1,20 +1,20 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { rejectionsOf } from '../../../src/core/experiments/replay/rejections';
-import { createRenderer } from '../../../src/core/experiments/replay/render';
-import { replay } from '../../../src/core/experiments/replay/replay';
+import { rejectionsOf } from '../../../src/core/replay/rejections';
+import { createRenderer } from '../../../src/core/replay/render';
+import { replay } from '../../../src/core/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { KNOWN_MODELS } from '../../../src/core/providers/catalogue';
 import { historyTokens } from '../../../src/core/providers/layout';
 import { lint } from '../../../src/core/rules/lint';
 import { renderBody, renderLogRecord, sumUsage } from '../../../src/core/transcript';
 import { conversation, faultsOf, policySpec, SEEDED, windowSpec } from '../support/generate';
-import { analysisOf, estimating, recordingOf } from '../support/requests';
+import { analysisOf, estimating, trafficOf } from '../support/requests';
 
 function renderAll(request, spec: string) {
-  const recording = recordingOf(request, estimating());
-  const render = createRenderer(recording, parsePolicy(spec));
-  return { recording, rendered: recording.order.map(render) };
+  const traffic = trafficOf(request, estimating());
+  const render = createRenderer(traffic, parsePolicy(spec));
+  return { traffic, rendered: traffic.order.map(render) };
 }
 
 test.each([
@@ -32,29 +32,29 @@ test.each([
 test('on any model, a rendered body passes lint, but for the settings that the model does not take', () => {
   const models = fc.constantFrom(undefined, ...KNOWN_MODELS.map(({ id }) => id));
   const property = fc.property(conversation, policySpec, models, (request, spec, model) => {
-    const recording = recordingOf(request, estimating());
-    const { call } = createRenderer(recording, parsePolicy(spec), { model })(recording.recorded.length - 1);
+    const traffic = trafficOf(request, estimating());
+    const { call } = createRenderer(traffic, parsePolicy(spec), { model })(traffic.recorded.length - 1);
     const errors = lint(analysisOf([renderLogRecord(call)], {}, estimating())).filter(
       ({ severity }) => severity === 'error',
     );
     expect(
       errors.map(({ rule }) => rule).filter((rule) => model === undefined || rule !== 'thinking-settings'),
     ).toEqual([]);
-    expect(rejectionsOf(call, recording.engine)).toEqual(errors.map(({ message }) => expect.stringContaining(message)));
+    expect(rejectionsOf(call, traffic.engine)).toEqual(errors.map(({ message }) => expect.stringContaining(message)));
   });
   fc.assert(property, SEEDED);
 });
 
 test('the rendered log, read back, has the usage that the replay reported', () => {
   const property = fc.property(conversation, policySpec, (request, spec) => {
-    const { recording, rendered } = renderAll(request, spec);
+    const { traffic, rendered } = renderAll(request, spec);
     const readBack = analysisOf(
       rendered.map(({ call }) => renderLogRecord(call)),
       {},
       estimating(),
     );
     expect(sumUsage(readBack.steps.map(({ predicted }) => predicted!))).toEqual(
-      replay(recording, parsePolicy(spec)).usage,
+      replay(traffic, parsePolicy(spec)).usage,
     );
   });
   fc.assert(property, SEEDED);
@@ -62,8 +62,8 @@ test('the rendered log, read back, has the usage that the replay reported', () =
 
 test('a request renders the same alone as after those before it', () => {
   const property = fc.property(conversation, policySpec, (request, spec) => {
-    const { recording, rendered } = renderAll(request, spec);
-    const alone = createRenderer(recording, parsePolicy(spec))(rendered.length - 1);
+    const { traffic, rendered } = renderAll(request, spec);
+    const alone = createRenderer(traffic, parsePolicy(spec))(rendered.length - 1);
     expect(renderBody(alone.layout.request)).toEqual(renderBody(rendered.at(-1)!.layout.request));
   });
   fc.assert(property, SEEDED);

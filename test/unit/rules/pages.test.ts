@@ -1,21 +1,21 @@
 // Each rule's page is its test: the wrong example is found, the right one is clean, and each fix cures the wrong one.
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { createRenderer } from '../../../src/core/experiments/replay/render';
+import { createRenderer } from '../../../src/core/replay/render';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
 import { RULES } from '../../../src/core/rules/registry';
 import { renderLogRecord } from '../../../src/core/transcript';
 import { lintText, loud, rulesOf } from '../support/lint';
-import { chat, logText, recordingOf, words } from '../support/requests';
+import { chat, logText, trafficOf, words } from '../support/requests';
 
 const folder = new URL('../../../docs/rules/', import.meta.url);
 const pageOf = (name: string) => readFileSync(new URL(`${name}.md`, folder), 'utf8');
 
 function logUnder(spec: string) {
-  const recording = recordingOf(chat(30, { turnWords: 1000 }));
-  const render = createRenderer(recording, parsePolicy(spec));
-  return logText(recording.recorded.map((_, index) => renderLogRecord(render(index).call)));
+  const traffic = trafficOf(chat(30, { turnWords: 1000 }));
+  const render = createRenderer(traffic, parsePolicy(spec));
+  return logText(traffic.recorded.map((_, index) => renderLogRecord(render(index).call)));
 }
 
 /** Of two examples in one section, the first is the baseline. */

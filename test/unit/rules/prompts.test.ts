@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { readDocument } from '../../../src/core/readers/read-document';
 import { PROMPT_FILE } from '../../../src/core/readers/sniff';
-import { analyze } from '../../../src/core/traffic/analyze';
-import { shortfallsOf } from '../../../src/core/traffic/shortfalls';
+import { analyze } from '../../../src/core/stepper/analyze';
+import { shortfallsOf } from '../../../src/core/stepper/shortfalls';
 import { textOf } from '../../../src/core/transcript';
 import { lintText, rulesOf, underlined } from '../support/lint';
 import { exact, words } from '../support/requests';

@@ -2,7 +2,7 @@ import { readDocument } from '../../../src/core/readers/read-document';
 import { SOURCE_FILE } from '../../../src/core/readers/source/sniff';
 import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
 import { lint } from '../../../src/core/rules/lint';
-import { analyze } from '../../../src/core/traffic/analyze';
+import { analyze } from '../../../src/core/stepper/analyze';
 import { exact } from './requests';
 import { lintCode } from './source';
 

@@ -1,6 +1,6 @@
-import { prepareRecording } from '../../../src/core/experiments/replay/recording';
+import { prepareTraffic } from '../../../src/core/traffic/traffic';
 import { createNodeHost } from '../../../src/node/host';
-import { Session } from '../../../src/service/preview/session';
+import { Preview } from '../../../src/service/preview/preview';
 import { exact, transcriptOf, wordCounter } from './requests';
 
 export const CONTEXT = { signal: new AbortController().signal, onProgress: () => undefined };
@@ -11,7 +11,7 @@ export function emptyHost() {
   return Object.create(createNodeHost(wordCounter), { results: { value: results } });
 }
 
-export function sessionOf(input, engine = exact(), host = emptyHost()) {
-  const recording = prepareRecording(transcriptOf(input), engine);
-  return new Session(recording, { host, config: {}, file: undefined, folder: undefined });
+export function previewOf(input, engine = exact(), host = emptyHost()) {
+  const traffic = prepareTraffic(transcriptOf(input), engine);
+  return new Preview(traffic, { host, config: {}, file: undefined, folder: undefined });
 }

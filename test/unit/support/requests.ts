@@ -1,9 +1,9 @@
 // Builders for request bodies and logs. `exact` counts a word as one token, so that tests can state sizes.
 import { createEngine } from '../../../src/core/engine';
-import { prepareRecording } from '../../../src/core/experiments/replay/recording';
+import { prepareTraffic } from '../../../src/core/traffic/traffic';
 import { estimator } from '../../../src/core/providers/anthropic/counting/text/estimator';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
-import { analyze } from '../../../src/core/traffic/analyze';
+import { analyze } from '../../../src/core/stepper/analyze';
 
 const countWords = (text: string) => text.match(/\S+/g)?.length ?? 0;
 export const wordCounter = { method: 'vocabulary' as const, count: countWords, countMessage: countWords };
@@ -48,7 +48,7 @@ export const transcriptOf = (input) =>
     typeof input === 'string' ? input : Array.isArray(input) ? logText(input) : JSON.stringify(input, null, 2),
   );
 export const analysisOf = (input, scenario?, engine = exact()) => analyze(transcriptOf(input), engine, scenario);
-export const recordingOf = (input, engine = exact()) => prepareRecording(transcriptOf(input), engine);
+export const trafficOf = (input, engine = exact()) => prepareTraffic(transcriptOf(input), engine);
 
 /** A chat as one body, with breakpoints on the system prompt and the last message. */
 export function chat(

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { totalUsd } from '../../../src/core/traffic/bill';
+import { totalUsd } from '../../../src/core/stepper/bill';
 import { analysisOf, at, body, chat, logText, user } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 

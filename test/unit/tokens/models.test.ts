@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { imageTokens } from '../../../src/core/providers/anthropic/counting/media';
 import { Catalogue, KNOWN_MODELS } from '../../../src/core/providers/catalogue';
 import { slotsOf } from '../../../src/core/providers/layout';
-import { costOf, sumCosts } from '../../../src/core/traffic/bill';
+import { costOf, sumCosts } from '../../../src/core/stepper/bill';
 import { NO_USAGE } from '../../../src/core/transcript';
 import { analysisOf, body, chat, user } from '../support/requests';
 

@@ -1,6 +1,6 @@
 // What a call costs, in every view. The prices are in support/worked-examples.ts.
 import { describe, expect, test } from 'vitest';
-import { totalUsd } from '../../../src/core/traffic/bill';
+import { totalUsd } from '../../../src/core/stepper/bill';
 import { hoverAt } from '../../../src/service/editor/hover';
 import { usage } from '../support/claude-code';
 import { analysisOf, at, body, chat, exact, logText, marked, tool, user, words } from '../support/requests';

@@ -1,23 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { replay } from '../../../src/core/experiments/replay/replay';
+import { replay } from '../../../src/core/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { slotsOf } from '../../../src/core/providers/layout';
 import { LogReader } from '../../../src/core/readers/log-reader';
-import { GrowingAnalysis } from '../../../src/core/traffic/analyze';
-import { totalUsd } from '../../../src/core/traffic/bill';
-import { summaryOfMiss } from '../../../src/core/traffic/miss';
-import { surveysOf } from '../../../src/core/traffic/sizing/sizer';
-import { Stepper } from '../../../src/core/traffic/stepper';
-import { totalsOf } from '../../../src/core/traffic/totals';
+import { GrowingAnalysis } from '../../../src/core/stepper/analyze';
+import { totalUsd } from '../../../src/core/stepper/bill';
+import { summaryOfMiss } from '../../../src/core/stepper/judge/miss';
+import { surveysOf } from '../../../src/core/stepper/sizing/sizer';
+import { Stepper } from '../../../src/core/stepper/stepper';
+import { totalsOf } from '../../../src/core/stepper/totals';
 import { finish } from '../../../src/core/work';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
 import { missesOf } from '../../../src/service/preview/misses';
 import { overviewOf } from '../../../src/service/preview/overview';
 import { SEEDED } from '../support/generate';
-import { CONTEXT, sessionOf } from '../support/preview';
-import { analysisOf, exact, recordingOf } from '../support/requests';
+import { CONTEXT, previewOf } from '../support/preview';
+import { analysisOf, exact, trafficOf } from '../support/requests';
 import {
   claudeCodeLogOf,
   claudeCodeScript,
@@ -160,7 +160,7 @@ describe.each(Object.keys(LOGS))('%s', (kind) => {
 
   test('has the cost and the misses of its analysis in the preview', () =>
     forAny(kind, async (log) => {
-      const [steps, session] = [acceptedIn(log), sessionOf(log)];
+      const [steps, session] = [acceptedIn(log), previewOf(log)];
       const brief = ({ index, cause, missedTokens, costUsd }) => ({ index, cause, missedTokens, costUsd });
       const shares = steps.flatMap(({ index, miss, uncachedRepeat: repeat }) =>
         [
@@ -212,7 +212,7 @@ describe.each(Object.keys(LOGS))('%s', (kind) => {
 });
 
 describe('an as-recorded replay', () => {
-  const replayed = (log: string) => replay(recordingOf(log), parsePolicy('as-recorded')).steps;
+  const replayed = (log: string) => replay(trafficOf(log), parsePolicy('as-recorded')).steps;
 
   test('of a log without usage has the usage, cost and misses of its analysis', () =>
     forAny('a request log without usage', (log) => {

@@ -1,8 +1,8 @@
 // Inputs on which two views once disagreed, or all were wrong. The prices are in support/worked-examples.ts.
 import { describe, expect, test } from 'vitest';
-import { remedyOf } from '../../../src/core/traffic/miss';
-import { shapeText } from '../../../src/core/traffic/report/sentences';
-import { contextWindowOf } from '../../../src/core/traffic/step';
+import { remedyOf } from '../../../src/core/stepper/judge/miss';
+import { shapeText } from '../../../src/core/report/sentences';
+import { contextWindowOf } from '../../../src/core/stepper/step';
 import { Lineage } from '../../../src/core/transcript';
 import { marksOf } from '../../../src/service/editor/marks';
 import { idleSession, SessionLog, usage } from '../support/claude-code';

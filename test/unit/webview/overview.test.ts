@@ -6,7 +6,7 @@ import { recipeOf } from '../../../src/service/preview/recommend';
 import { conversation, logOf } from '../library/support';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { LONG, conversation as openAiConversation } from '../support/openai';
-import { sessionOf } from '../support/preview';
+import { previewOf } from '../support/preview';
 import { logText, words } from '../support/requests';
 import { click, openPage, panel, sees } from './page';
 
@@ -16,7 +16,7 @@ test('there is no verdict against changing until the trims have been tried', asy
   const held = new Promise<void>((resolve) => (finish = resolve));
   const recipe = async (params) => {
     if (params.withTrims) await held;
-    return recipeOf(sessionOf(text), params, {});
+    return recipeOf(previewOf(text), params, {});
   };
   await openPage(text, { tab: 'Overview' }, { recipe });
   await sees('Trying what trimming would save');
@@ -28,7 +28,7 @@ test('there is no verdict against changing until the trims have been tried', asy
 test('waste that no change wins back is not called fine', async () => {
   const log = idleSession();
   const recipe = async (params) => ({
-    ...(await recipeOf(sessionOf(log.text), params, {})),
+    ...(await recipeOf(previewOf(log.text), params, {})),
     verdict: 'change-nothing',
     steps: [],
     further: [],
@@ -59,7 +59,7 @@ test('a saving within the waste needs no explanation', async () => {
 test('a warning that the API would reject the newest request leads to that request', async () => {
   const { text } = idleSession();
   const overview = async (scenario) => ({
-    ...(await overviewOf(sessionOf(text), scenario, {})),
+    ...(await overviewOf(previewOf(text), scenario, {})),
     warnings: [{ text: 'The API would reject it.' }],
   });
   await openPage(text, { tab: 'Request', index: 1 }, { overview });

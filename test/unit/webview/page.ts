@@ -5,7 +5,7 @@ import { afterEach, expect, vi } from 'vitest';
 import { ACTION_PARAMS, QUERY_PARAMS } from '../../../src/protocol';
 import { Rpc } from '../../../src/rpc';
 import { queriesOf } from '../../../src/service/preview/queries';
-import { sessionOf } from '../support/preview';
+import { previewOf } from '../support/preview';
 
 // There is no canvas here.
 vi.mock('uplot', () => ({
@@ -41,7 +41,7 @@ const { App } = await import('../../../webview/app');
 afterEach(cleanup);
 
 export async function openPage(input, state = {}, actions = {}, kind = 'transcript') {
-  let session = input && sessionOf(input);
+  let session = input && previewOf(input);
   let status = { kind, uri: 'file:///log.jsonl', name: 'log.jsonl', version: 1, alerts: [] };
   const calls: { method: string; params: unknown }[] = [];
   const schemas = { ...ACTION_PARAMS, ...QUERY_PARAMS };
@@ -69,7 +69,7 @@ export async function openPage(input, state = {}, actions = {}, kind = 'transcri
       await show();
     },
     async change(next) {
-      session = sessionOf(next);
+      session = previewOf(next);
       status = { ...status, version: status.version + 1 };
       await act(() => editor.call('update', status));
     },

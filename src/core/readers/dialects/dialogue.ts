@@ -20,7 +20,7 @@ export interface BilledReply {
 
 /**
  * Turns another format's messages, given in order, into calls. It keeps them as they are written, so that the rules can
- * find their faults. For an agent's log that leaves parts out, use `Session`, which fills them in.
+ * find their faults. For an agent's log that leaves parts out, use `LoggedConversation`, which fills them in.
  */
 export class Dialogue {
   model: string | null = null;

@@ -18,7 +18,7 @@ import { readTool } from '../dialects/openai-chat';
 import { type Entry, fieldOf, listIn } from '../json/items';
 import { recordFormat, type TimeOf } from '../record-format';
 import { contentOf, outputOf } from './parts';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 /** The Agent Trajectory Interchange Format of Harbor and other evaluation frameworks. */
 export const recogniseAtif = recordFormat({
@@ -28,7 +28,7 @@ export const recogniseAtif = recordFormat({
     const calls: Call[] = [];
     const all = trajectories.flatMap((trajectory) => [trajectory, ...listIn(trajectory, 'subagent_trajectories')]);
     all.forEach((trajectory, index) =>
-      addTrajectory(new Session(calls, index === 0 ? MAIN_THREAD : `agent ${index}`), trajectory, timeOf),
+      addTrajectory(new LoggedConversation(calls, index === 0 ? MAIN_THREAD : `agent ${index}`), trajectory, timeOf),
     );
     const totals = trajectories.map(({ value }) => totalsOf(value));
     const sum = (key: string): number | undefined =>
@@ -45,7 +45,7 @@ export const recogniseAtif = recordFormat({
   },
 });
 
-function addTrajectory(session: Session, trajectory: Entry, timeOf: TimeOf): void {
+function addTrajectory(session: LoggedConversation, trajectory: Entry, timeOf: TimeOf): void {
   const firstIndex = session.calls.length;
   const steps = listIn(trajectory, 'steps');
   const hasMetrics = steps.some(({ value }) => billOfMetrics(asObject(value.metrics)));

@@ -18,7 +18,7 @@ import { readContent } from '../dialects/messages-body';
 import { type Entry, fieldOf } from '../json/items';
 import type { Recogniser } from '../format';
 import { recordFormat } from '../record-format';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 const NEVER_SENT = ['call_id', 'reasoning_details', 'summary'];
 
@@ -36,7 +36,7 @@ const recogniseMessages = recordFormat({
     'This file does not tell cache writes from reads, so they are told apart by what the call before had cached. The ui_messages.json beside it has the billed figures.',
   shows: (message) => isOpening(message) || ('role' in message && 'tokens' in asObject(message.metrics)),
   read(messages, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     let cachedBefore = 0;
     for (const message of messages) {
       const { value, source } = message;

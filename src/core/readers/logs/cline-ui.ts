@@ -5,7 +5,7 @@ import { type Entry, fieldOf, objectIn } from '../json/items';
 import { recordFormat } from '../record-format';
 import { textIn } from './parts';
 import { type InputMeaning, inputMeaningOf } from './roo-input';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 /** Stands for a model that is reached through another vendor's API, so that no Claude rule or price is applied. */
 const UNNAMED_MODEL = 'unnamed';
@@ -25,7 +25,7 @@ export const recogniseClineUi = recordFormat({
     'This file holds what was shown, not what was sent. The api_conversation_history.json beside it has the messages.',
   shows: (entry) => 'ts' in entry && (entry.type === 'say' || entry.type === 'ask') && entry.type in entry,
   read(entries, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     const costs: unknown[] = [];
     const stated = { promptTokens: 0, outputTokens: 0 };
     let typed: Block[] = [];

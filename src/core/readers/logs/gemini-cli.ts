@@ -5,7 +5,7 @@ import { SOME_GEMINI } from '../dialects/gemini';
 import { type Entry, fieldOf, listIn, objectIn, unwrapped } from '../json/items';
 import { recordFormat } from '../record-format';
 import { contentOf } from './parts';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 /** A session that Gemini CLI saved: one document, or from April 2026 a journal. */
 export const recogniseGeminiSession = recordFormat({
@@ -13,7 +13,7 @@ export const recogniseGeminiSession = recordFormat({
   shows: (record) =>
     ('sessionId' in record && 'projectHash' in record) || (record.type === 'gemini' && 'content' in record),
   read(records, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     const historyBefore = new Map<unknown, History>();
     session.model = SOME_GEMINI;
     for (const message of latestOf(records)) {

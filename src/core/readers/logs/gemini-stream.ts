@@ -5,7 +5,7 @@ import { SOME_GEMINI } from '../dialects/gemini';
 import { type Entry, fieldOf } from '../json/items';
 import { recordFormat } from '../record-format';
 import { textIn } from './parts';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 /** What `gemini -p --output-format stream-json` prints. */
 export const recogniseGeminiStream = recordFormat({
@@ -13,7 +13,7 @@ export const recogniseGeminiStream = recordFormat({
   caveat: 'This format records one total for each run, so the calls of a run are shown as one request.',
   shows: (line) => line.type === 'init' && 'session_id' in line && 'model' in line,
   read(lines, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     let [pending, firstIndex]: [Entry[], number] = [[], 0];
     const endReply = (): void => {
       if (pending[0]) session.reply({ blocks: replyOf(pending, pending[0]), source: pending[0].source });

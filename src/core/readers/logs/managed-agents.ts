@@ -4,7 +4,7 @@ import { readBill } from '../dialects/messages-reply';
 import { type Entry, fieldOf } from '../json/items';
 import { recordFormat } from '../record-format';
 import { contentOf } from './parts';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 /** The events of a Managed Agents session, as streamed or as listed. */
 export const recogniseManagedAgents = recordFormat({
@@ -12,7 +12,7 @@ export const recogniseManagedAgents = recordFormat({
   wrappers: ['data', 'events'],
   shows: (event) => nameIn(event.id).startsWith('sevt_') && nameIn(event.type).includes('.'),
   read(records, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     // A stream that reconnects repeats events, and a list may be newest first.
     const unique = [...new Map(records.map((event) => [event.value.id ?? event, event])).values()];
     const timed = unique.map((event) => ({ event, timeMs: timeOf(fieldOf(event, 'processed_at')) }));

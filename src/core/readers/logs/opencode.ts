@@ -4,7 +4,7 @@ import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { type Entry, fieldOf, listIn, unwrapped } from '../json/items';
 import { recordFormat } from '../record-format';
 import { signedThinking, textIn } from './parts';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 const isMessage = ({ info, parts }: JsonObject): boolean => Array.isArray(parts) && 'sessionID' in asObject(info);
 
@@ -13,7 +13,7 @@ export const recogniseOpencode = recordFormat({
   id: 'opencode',
   shows: (record) => isMessage(record) || (Array.isArray(record.messages) && isMessage(asObject(record.messages[0]))),
   read(records, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     const messages = records.flatMap((record) => unwrapped(record, 'messages'));
     for (const message of messages) {
       const [info, parts] = [asObject(message.value.info), listIn(message, 'parts')];

@@ -5,7 +5,7 @@ import { openAiChat, readTool } from '../dialects/openai-chat';
 import { fieldOf, listIn, objectIn } from '../json/items';
 import { recordFormat } from '../record-format';
 import { textIn } from './parts';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 /** The trajectory of an OpenHands conversation. */
 export const recogniseOpenHands = recordFormat({
@@ -14,7 +14,7 @@ export const recogniseOpenHands = recordFormat({
   shows: (event) =>
     'source' in event && (('action' in event && 'args' in event) || ('observation' in event && 'extras' in event)),
   read(events, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     const seenIds = new Set<unknown>();
     for (const event of events) {
       const { value, source } = event;

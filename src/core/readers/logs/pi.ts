@@ -15,7 +15,7 @@ import { billOf, statedUsd } from '../dialects/counts';
 import { type Entry, fieldOf, listIn, objectIn } from '../json/items';
 import { recordFormat, type TimeOf } from '../record-format';
 import { contentOf, signedThinking, textIn } from './parts';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 /** OpenClaw writes its own notices as replies of these models. */
 const NOTICE_MODEL = /^(gateway-injected|delivery-mirror)$/;
@@ -27,7 +27,7 @@ export const recognisePi = recordFormat({
     (type === 'session' && typeof id === 'string' && typeof cwd === 'string') ||
     (type === 'message' && 'stopReason' in asObject(message) && 'api' in asObject(message)),
   read(lines, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     /** The history before and after each line. From version 2 on, the lines form a tree. */
     const places = new Map<unknown, { before: History; after: History }>();
     const costs: unknown[] = [];
@@ -69,7 +69,7 @@ function countsKeyOf(usage: unknown): number {
   return hashValue([input, output, cacheRead, cacheWrite]);
 }
 
-function addReply(session: Session, message: Entry, timeOf: TimeOf): void {
+function addReply(session: LoggedConversation, message: Entry, timeOf: TimeOf): void {
   const { usage, model, responseId, stopReason } = message.value;
   const { input, output, cacheRead: read, cacheWrite: written, cacheWrite1h: written1h } = asObject(usage);
   const bill = billOf({ input, output, read, written, written1h }, 'uncached');

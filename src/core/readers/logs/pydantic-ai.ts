@@ -4,7 +4,7 @@ import { billOf, sumOf } from '../dialects/counts';
 import { type Entry, fieldOf, listIn } from '../json/items';
 import { recordFormat } from '../record-format';
 import { contentOf, outputOf, signedThinking, textIn } from './parts';
-import { Session } from './session';
+import { LoggedConversation } from './logged-conversation';
 
 /** What `all_messages_json()` gives. */
 export const recognisePydanticAi = recordFormat({
@@ -12,7 +12,7 @@ export const recognisePydanticAi = recordFormat({
   wrappers: ['messages', 'history', 'message_history', 'all_messages'],
   shows: ({ kind, parts }) => (kind === 'request' || kind === 'response') && 'part_kind' in asObject(asArray(parts)[0]),
   read(messages, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     const prompts: Block[] = [];
     const keyOf = (blocks: readonly Block[]): number => hashValue(blocks.map(({ hash }) => hash));
     for (const message of messages) {

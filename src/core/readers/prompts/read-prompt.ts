@@ -8,7 +8,7 @@ import {
   type JsonObject,
   LineIndex,
   type ReadProblem,
-  type Template,
+  type PromptVariables,
   textBlock,
   type Transcript,
   unsentCall,
@@ -40,7 +40,7 @@ export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
     new PassageRecord(file, lines, passage, start, end);
 
   const parts: { role: string; block: Block; isFixed: boolean }[] = [];
-  let firstVariable: Template['firstVariable'];
+  let firstVariable: PromptVariables['firstVariable'];
   for (const passage of passages) {
     const [match] = firstVariable ? [] : blanked(passage.text, syntax.literal).matchAll(syntax.variable);
     const splitIndex = firstVariable ? 0 : (match?.index ?? passage.text.length);

@@ -1,9 +1,9 @@
 import { slotsOf } from '../../providers/layout';
 import { createLayOut } from '../../providers/registry';
 import type { Slot } from '../../providers/slot';
-import { createRetargeting } from '../../traffic/scenario';
-import { shortfallsOf } from '../../traffic/shortfalls';
-import type { BodyStep } from '../../traffic/step';
+import { createRetargeting } from '../../stepper/scenario';
+import { shortfallsOf } from '../../stepper/shortfalls';
+import type { BodyStep } from '../../stepper/step';
 import { cachedTokens } from '../../transcript';
 import type { Fix } from '../finding';
 import { fixOf } from '../fixes/json-edits';

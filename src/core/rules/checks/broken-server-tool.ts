@@ -1,6 +1,6 @@
 import { codeCallerOf, runsCall } from '../../providers/anthropic/content-faults';
 import { remembered } from '../../remembered';
-import type { BodyStep, Step } from '../../traffic/step';
+import type { BodyStep, Step } from '../../stepper/step';
 import { type Block, callIdOf, type JsonObject, nameIn, partsOf } from '../../transcript';
 import type { Report, Rule, RuleContext } from '../rule';
 import { atBlock, blocksOf, isSavedChat, type Located } from '../runs';

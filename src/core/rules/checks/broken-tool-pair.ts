@@ -1,5 +1,5 @@
 import { lateResultAmong, orphanedResultsAmong, staysOpen, unansweredCallsAmong } from '../../providers/tool-pairs';
-import type { BodyStep } from '../../traffic/step';
+import type { BodyStep } from '../../stepper/step';
 import { excerptOf } from '../../wording';
 import { addBlocks, addMessage, removeBlocks } from '../fixes/content';
 import { fixOf } from '../fixes/json-edits';

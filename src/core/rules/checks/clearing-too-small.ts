@@ -1,6 +1,6 @@
 import type { Slot } from '../../providers/slot';
-import { paybackRequests, termsOf } from '../../traffic/bill';
-import { MISS_CAUSES } from '../../traffic/miss-cause';
+import { paybackRequests, termsOf } from '../../stepper/bill';
+import { MISS_CAUSES } from '../../stepper/judge/miss-cause';
 import { formatCount } from '../../wording';
 import { placeOfMiss } from '../miss-report';
 import { eachRequest, type Rule } from '../rule';

@@ -1,4 +1,4 @@
-import { MISS_CAUSES } from '../../traffic/miss-cause';
+import { MISS_CAUSES } from '../../stepper/judge/miss-cause';
 import { prefixOf, rangeOf } from '../../transcript';
 import { formatCount } from '../../wording';
 import { eachRequest, type Rule } from '../rule';

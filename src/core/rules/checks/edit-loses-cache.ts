@@ -1,8 +1,8 @@
 import { providerNamed } from '../../providers/registry';
-import type { Analysis } from '../../traffic/analyze';
-import { judgeEdit } from '../../traffic/edit';
-import type { Miss } from '../../traffic/miss';
-import { MISS_CAUSES } from '../../traffic/miss-cause';
+import type { Analysis } from '../../stepper/analyze';
+import { judgeEdit } from '../../stepper/edit';
+import type { Miss } from '../../stepper/judge/miss';
+import { MISS_CAUSES } from '../../stepper/judge/miss-cause';
 import { countOf, formatCount, formatUsd, listOf } from '../../wording';
 import { fixesForMiss } from '../fixes/misses';
 import { describeChange } from '../describe-change';

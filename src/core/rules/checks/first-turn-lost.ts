@@ -1,4 +1,4 @@
-import { firstDivergence } from '../../traffic/divergence';
+import { firstDivergence } from '../../stepper/judge/divergence';
 import { prefixOf } from '../../transcript';
 import { atSlot, eachRequest, type Rule } from '../rule';
 

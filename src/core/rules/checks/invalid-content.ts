@@ -1,6 +1,6 @@
 import { outputFormatOf } from '../../providers/anthropic/exclusions';
 import { FIELDS_BY_BLOCK_TYPE } from '../../providers/anthropic/limits';
-import type { BodyStep } from '../../traffic/step';
+import type { BodyStep } from '../../stepper/step';
 import { asObject, type JsonObject, type JsonPath, nameIn, type Source, textOf, within } from '../../transcript';
 import { fixOf, removeValues } from '../fixes/json-edits';
 import type { Place, Report, Rule } from '../rule';

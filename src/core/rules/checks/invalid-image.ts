@@ -1,7 +1,7 @@
 import { type ImageHeader, imageHeaderOf } from '../../providers/anthropic/counting/media';
 import { IMAGE_LIMITS, IMAGE_TYPES, mostImages } from '../../providers/anthropic/limits';
 import { remembered } from '../../remembered';
-import type { BodyStep } from '../../traffic/step';
+import type { BodyStep } from '../../stepper/step';
 import { asObject, asString, type JsonObject, nameIn, within } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf, replaceValue } from '../fixes/json-edits';

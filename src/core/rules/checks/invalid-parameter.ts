@@ -1,6 +1,6 @@
 import { outputFormatOf, replySettingsOf, type UsedSetting } from '../../providers/anthropic/exclusions';
 import { API_VERSION_WITHOUT_SAMPLING, EFFORTS, LEAST_TOP_P_WITH_THINKING } from '../../providers/anthropic/limits';
-import type { BodyStep } from '../../traffic/step';
+import type { BodyStep } from '../../stepper/step';
 import { asNumber, asArray, asObject, type JsonPath, nameIn, within } from '../../transcript';
 import { listOf } from '../../wording';
 import { fixOf, removeValues } from '../fixes/json-edits';

@@ -1,5 +1,5 @@
 import { CALL_ID } from '../../providers/anthropic/limits';
-import type { BodyStep } from '../../traffic/step';
+import type { BodyStep } from '../../stepper/step';
 import { isObject, isToolCall, isToolResult, nameIn } from '../../transcript';
 import { removeBlocks } from '../fixes/content';
 import { fixOf } from '../fixes/json-edits';

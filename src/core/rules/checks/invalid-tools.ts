@@ -1,7 +1,7 @@
 import { outputFormatOf } from '../../providers/anthropic/exclusions';
 import { areAllDeferred, toolsAddedBy, toolsReferredToBy } from '../../providers/anthropic/content-faults';
 import { STRICT_LIMITS, TOOL_NAME } from '../../providers/anthropic/limits';
-import type { BodyStep } from '../../traffic/step';
+import type { BodyStep } from '../../stepper/step';
 import { asArray, asObject, isToolCall, isToolResult, type JsonObject, nameIn } from '../../transcript';
 import type { Report, Rule } from '../rule';
 import { atBlock, blocksOf, isSavedChat } from '../runs';

@@ -1,5 +1,5 @@
 import { codeCallerOf } from '../../providers/anthropic/content-faults';
-import type { BodyStep } from '../../traffic/step';
+import type { BodyStep } from '../../stepper/step';
 import {
   type Block,
   callIdOf,

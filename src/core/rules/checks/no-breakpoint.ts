@@ -1,6 +1,6 @@
 import { providerOf } from '../../providers/registry';
-import { agentRemedyOf } from '../../traffic/agent-remedy';
-import { type BodyStep, readsUnmarkedOpening, type Step } from '../../traffic/step';
+import { agentRemedyOf } from '../../stepper/judge/agent-remedy';
+import { type BodyStep, readsUnmarkedOpening, type Step } from '../../stepper/step';
 import { cachedTokens, hasBody } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';

@@ -1,4 +1,4 @@
-import type { BodyStep, Step } from '../../traffic/step';
+import type { BodyStep, Step } from '../../stepper/step';
 import { eachRequest, type Rule } from '../rule';
 import { atMessage, isSavedChat, runsOf } from '../runs';
 

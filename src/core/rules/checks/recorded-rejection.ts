@@ -1,4 +1,4 @@
-import type { Step } from '../../traffic/step';
+import type { Step } from '../../stepper/step';
 import { asObject, type HistoryNode, type JsonPath, nodesOf, rangeOf, renderBlock, within } from '../../transcript';
 import { excerptOf } from '../../wording';
 import type { Place, Rule } from '../rule';

@@ -1,4 +1,4 @@
-import { summaryIn } from '../../traffic/suspects';
+import { summaryIn } from '../../stepper/judge/suspects';
 import { textOf } from '../../transcript';
 import { moveSummaryToMessage } from '../fixes/move-text';
 import { missReports } from '../miss-report';

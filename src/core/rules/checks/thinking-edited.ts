@@ -1,4 +1,4 @@
-import { isBodyStep } from '../../traffic/step';
+import { isBodyStep } from '../../stepper/step';
 import { asString, type Block } from '../../transcript';
 import { removeThinkingFrom } from '../fixes/content';
 import type { Rule } from '../rule';

@@ -1,6 +1,6 @@
 import { signedHashOf, signedHeadOf } from '../../providers/anthropic/signed-prefix';
 import { bindsThinking } from '../../providers/model';
-import { type BodyStep, isBodyStep } from '../../traffic/step';
+import { type BodyStep, isBodyStep } from '../../stepper/step';
 import { asObject, asString, type Block, chainHash, type Hash, isThinking } from '../../transcript';
 import { removeThinkingFrom } from '../fixes/content';
 import type { Report, Rule } from '../rule';

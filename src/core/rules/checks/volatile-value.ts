@@ -1,6 +1,6 @@
 import { meetsMinimum, slotsOf } from '../../providers/layout';
 import { isBestCase } from '../../providers/registry';
-import { volatileValuesIn } from '../../traffic/suspects';
+import { volatileValuesIn } from '../../stepper/judge/suspects';
 import { textOf } from '../../transcript';
 import { excerptOf } from '../../wording';
 import { moveValuesToEnd } from '../fixes/move-text';

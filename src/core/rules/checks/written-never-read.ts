@@ -1,4 +1,4 @@
-import { extraUsd, sumKnown, termsOf } from '../../traffic/bill';
+import { extraUsd, sumKnown, termsOf } from '../../stepper/bill';
 import { NO_USAGE, promptTokens, sumUsage, writtenTokens } from '../../transcript';
 import { countOf, formatCount } from '../../wording';
 import { atMarker, type Rule } from '../rule';

@@ -1,5 +1,5 @@
 import { groupBy } from '../../group-by';
-import type { BodyStep } from '../../traffic/step';
+import type { BodyStep } from '../../stepper/step';
 import { type Block, isThinking, type Message, rangeOf, type Request, type Ttl, within } from '../../transcript';
 import type { Fix } from '../finding';
 import { blocksOf, type Located } from '../runs';

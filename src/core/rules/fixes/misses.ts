@@ -1,10 +1,10 @@
 import { type Layout, slotsOf } from '../../providers/layout';
 import type { Slot } from '../../providers/slot';
-import type { Analysis } from '../../traffic/analyze';
-import { textChange } from '../../traffic/divergence';
-import type { Miss } from '../../traffic/miss';
-import type { Step } from '../../traffic/step';
-import { summaryIn, summaryStartIn } from '../../traffic/suspects';
+import type { Analysis } from '../../stepper/analyze';
+import { textChange } from '../../stepper/judge/divergence';
+import type { Miss } from '../../stepper/judge/miss';
+import type { Step } from '../../stepper/step';
+import { summaryIn, summaryStartIn } from '../../stepper/judge/suspects';
 import { type Block, type Hash, hashValue, textOf, within } from '../../transcript';
 import type { Fix } from '../finding';
 import { restoreToolOrder } from './content';

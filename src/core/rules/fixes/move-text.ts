@@ -2,7 +2,7 @@
 import type { Layout } from '../../providers/layout';
 import { TEXT_PART_TYPES } from '../../providers/openai/markers';
 import { providerOf } from '../../providers/registry';
-import { type Span, volatileSentencesIn } from '../../traffic/suspects';
+import { type Span, volatileSentencesIn } from '../../stepper/judge/suspects';
 import { automaticTtl, type Block, isToolResult, messagesOf, textOf, within } from '../../transcript';
 import type { Fix } from '../finding';
 import { addBlocks, addMessage } from './content';

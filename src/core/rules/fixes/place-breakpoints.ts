@@ -1,13 +1,13 @@
 import type { Engine } from '../../engine';
-import { prepareRecording } from '../../experiments/replay/recording';
+import { prepareTraffic } from '../../traffic/traffic';
 import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
 import { type Layout, slotsOf } from '../../providers/layout';
 import { createMarking } from '../../providers/marking';
 import { isSimulated } from '../../providers/model';
 import { providerOf } from '../../providers/registry';
 import type { Slot } from '../../providers/slot';
-import type { Analysis } from '../../traffic/analyze';
-import { firstDivergence } from '../../traffic/divergence';
+import type { Analysis } from '../../stepper/analyze';
+import { firstDivergence } from '../../stepper/judge/divergence';
 import { automaticTtl, type Call, type Hash, startOrder, type Ttl, within } from '../../transcript';
 import { misplacedBreakpoint } from '../checks/misplaced-breakpoint';
 import { tooManyBreakpoints } from '../checks/too-many-breakpoints';
@@ -61,7 +61,7 @@ export function placeBreakpoints(analysis: Analysis, text: string): BreakpointPl
     throw new Error(
       'Breakpoints are placed only in requests to Claude. For another vendor, the recipe in the preview says where they go.',
     );
-  const replayed = prepareRecording(transcript, engine).analysis.steps;
+  const replayed = prepareTraffic(transcript, engine).analysis.steps;
 
   // A conversation that has only grown is taken to go on, or its last turn would never be worth a breakpoint.
   const growing = replayed.flatMap(({ layout, link }) => {

@@ -1,5 +1,5 @@
 import type { Engine } from '../../engine';
-import { Stepper } from '../../traffic/stepper';
+import { Stepper } from '../../stepper/stepper';
 import type { Call } from '../../transcript';
 
 /** The input cost of each call, sent in this order to a cold cache. Null if a price is unknown. */

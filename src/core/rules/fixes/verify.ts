@@ -1,8 +1,8 @@
 import { type Layout, meetsMinimum } from '../../providers/layout';
 import { ReadError } from '../../readers/read-error';
 import { readTranscript } from '../../readers/read-transcript';
-import { type Analysis, analyze } from '../../traffic/analyze';
-import type { Step } from '../../traffic/step';
+import { type Analysis, analyze } from '../../stepper/analyze';
+import type { Step } from '../../stepper/step';
 import {
   type Block,
   type Call,

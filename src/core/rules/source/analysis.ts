@@ -3,8 +3,8 @@ import type { Breakpoint, Layout } from '../../providers/layout';
 import { providerOf } from '../../providers/registry';
 import { rangeIn, requestOf } from '../../readers/source/requests';
 import { isBlank, type Sketch, type SketchedMarker, type Sketches, type Span } from '../../readers/source/sketch';
-import { type Analysis, analyze } from '../../traffic/analyze';
-import type { Scenario } from '../../traffic/scenario';
+import { type Analysis, analyze } from '../../stepper/analyze';
+import type { Scenario } from '../../stepper/scenario';
 import { LineIndex, type SourceRange, unsentCall } from '../../transcript';
 
 /** A breakpoint, with what the source shows of all that comes before it. */

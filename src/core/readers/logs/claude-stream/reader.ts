@@ -16,7 +16,7 @@ import { type Entry, fieldOf } from '../../json/items';
 import { type Reading, recordFormat, type TimeOf } from '../../record-format';
 import { MADE_UP_MODEL } from '../claude-code/line-tree';
 import { hasContent } from '../parts';
-import { Session } from '../session';
+import { LoggedConversation } from '../logged-conversation';
 import { RunTotals, settleTurn } from './results';
 
 /** What `claude -p` and the Agent SDK print. */
@@ -36,14 +36,14 @@ export const recogniseClaudeStream = recordFormat({
 function read(lines: readonly Entry[], timeOf: TimeOf): Reading {
   const calls: Call[] = [];
   const replies = repliesOf(lines);
-  const sessions = new Map<string, Session>();
+  const sessions = new Map<string, LoggedConversation>();
   const [turnStarts, totals] = [perThread(() => ({ index: 0 })), new RunTotals()];
   const mainId = lines.find(({ value }) => value.session_id)?.value.session_id;
   for (const line of lines) {
     const { type, subtype, model, session_id: sessionId = mainId, parent_tool_use_id: parentId } = line.value;
     const own = sessionId === mainId ? MAIN_THREAD : `session ${asString(sessionId)}`;
     const thread = typeof parentId === 'string' ? `agent ${parentId}` : own;
-    const session = remembered(sessions, thread, () => new Session(calls, thread));
+    const session = remembered(sessions, thread, () => new LoggedConversation(calls, thread));
     const [reply, timeMs] = [replies.get(line), timeOf(fieldOf(line, 'timestamp'))];
     session.model = asString(reply?.message.model ?? (subtype === 'init' ? model : undefined)) ?? session.model;
     if (reply) {

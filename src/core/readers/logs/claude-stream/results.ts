@@ -12,7 +12,7 @@ import {
 import { sharesOf, statedUsd, sumOf } from '../../dialects/counts';
 import { readBill } from '../../dialects/messages-reply';
 import type { Entry } from '../../json/items';
-import type { Session } from '../session';
+import type { LoggedConversation } from '../logged-conversation';
 
 /** The `iterations` of a result are those of the turn's last call only. */
 function turnBillOf({ usage }: JsonObject): Bill | undefined {
@@ -20,7 +20,7 @@ function turnBillOf({ usage }: JsonObject): Bill | undefined {
 }
 
 /** The lines of a reply hold a placeholder for its output. Only the turn's result has the true sum. */
-export function settleTurn(session: Session, thread: string, result: Entry, firstIndex: number): void {
+export function settleTurn(session: LoggedConversation, thread: string, result: Entry, firstIndex: number): void {
   const { calls } = session;
   const total = turnBillOf(result.value);
   if (!total || promptTokens(total.usage) === 0) return;

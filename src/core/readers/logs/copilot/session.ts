@@ -14,7 +14,7 @@ import { wholeOf } from '../../json/embedded-json';
 import { type Entry, fieldOf, listIn, objectIn } from '../../json/items';
 import { recordFormat } from '../../record-format';
 import { contentOf, textIn } from '../parts';
-import { Session } from '../session';
+import { LoggedConversation } from '../logged-conversation';
 
 /** The kinds of line in a stored chat: all of it, a new value at a path, or items added to the list at a path. */
 const [WHOLE, SET, PUSH] = [0, 1, 2];
@@ -32,7 +32,7 @@ export const recogniseCopilotSession = recordFormat({
     'Copilot Chat records usage for the last call of each turn at most, so a turn with tools cost more than is recorded.',
   shows: (record) => isChat(record) || (asCount(record.kind) === WHOLE && isChat(asObject(record.v))),
   read(records, timeOf) {
-    const session = new Session();
+    const session = new LoggedConversation();
     const { turns, title } = chatOf(records);
     for (const turn of turns) {
       const metadata = objectIn(turn, 'result', 'metadata');

@@ -1,6 +1,6 @@
 import type { SyntaxNode } from '@lezer/common';
 import { after, childrenOf, ERROR_NODE, groupsIn, Lowering, splitAt, unescaped } from './lowering';
-import type { Entry, Expression, Shape, Statement } from './nodes';
+import type { Entry, Expression, Syntax, Statement } from './nodes';
 
 const SPECIAL = /\r\n?|\\(?:\r\n|x[\da-fA-F]{2}|u[\da-fA-F]{4}|u\{[\da-fA-F]{1,6}\}|[^])/g;
 const TARGET = /^(?:VariableDefinition|ObjectPattern|ArrayPattern)$/;
@@ -77,7 +77,7 @@ export class JavaScriptLowering extends Lowering {
     }
   }
 
-  protected shape(node: SyntaxNode, children: SyntaxNode[]): Shape {
+  protected shape(node: SyntaxNode, children: SyntaxNode[]): Syntax {
     const [first, second, third] = children;
     // The grammar ends the type of a cast too early in `a as B<C>[0]`, and reads the rest as comparisons.
     const cast = this.textOf(second) === '>' && first?.name === 'BinaryExpression' ? first.firstChild : undefined;
@@ -160,7 +160,7 @@ export class JavaScriptLowering extends Lowering {
     }
   }
 
-  private string(node: SyntaxNode): Shape {
+  private string(node: SyntaxNode): Syntax {
     const interpolations = node
       .getChildren('Interpolation')
       .map((each) => ({ span: this.spanOf(each), value: this.expression(childrenOf(each)[1]) }));
@@ -168,7 +168,7 @@ export class JavaScriptLowering extends Lowering {
     return { kind: 'text', parts: this.textParts(this.spanOf(node), inside, interpolations, SPECIAL, unescaped) };
   }
 
-  private step(target: SyntaxNode | undefined, operator: SyntaxNode | undefined): Shape {
+  private step(target: SyntaxNode | undefined, operator: SyntaxNode | undefined): Syntax {
     const one: Expression = { kind: 'constant', value: 1, span: this.spanOf(target) };
     return this.update(this.expression(target), `${this.textOf(operator).charAt(0)}=`, one);
   }
@@ -178,7 +178,7 @@ export class JavaScriptLowering extends Lowering {
     return { kind: 'block', span: this.spanOf(node ?? undefined), body: inside };
   }
 
-  private functionOf(node: SyntaxNode): Shape {
+  private functionOf(node: SyntaxNode): Syntax {
     return this.lazyFunction(javaScriptNameOf(node, this.text), () => {
       const last = node.lastChild ?? undefined;
       return {

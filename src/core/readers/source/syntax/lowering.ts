@@ -1,6 +1,6 @@
 import type { SyntaxNode } from '@lezer/common';
 import type { Fixed, Span } from '../sketch';
-import type { Entry, Expression, FunctionShape, Interpolation, Shape, Statement } from './nodes';
+import type { Entry, Expression, FunctionShape, Interpolation, Syntax, Statement } from './nodes';
 
 export const ERROR_NODE = '⚠';
 const ESCAPED: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', b: '\b', f: '\f', v: '\v', 0: '\0' };
@@ -49,7 +49,7 @@ export abstract class Lowering {
   ) {}
 
   abstract statement(node: SyntaxNode): Statement[];
-  protected abstract shape(node: SyntaxNode, children: SyntaxNode[]): Shape;
+  protected abstract shape(node: SyntaxNode, children: SyntaxNode[]): Syntax;
 
   expression(node: SyntaxNode | null | undefined): Expression {
     if (!node) return { kind: 'unknown', span: this.span(0, 0) };
@@ -90,7 +90,7 @@ export abstract class Lowering {
   }
 
   /** `a += b` and its like. */
-  protected update(target: Expression, operator: string, right: Expression): Shape {
+  protected update(target: Expression, operator: string, right: Expression): Syntax {
     const span = this.span(target.span.start, right.span.end);
     return { kind: 'assign', target, value: { kind: 'binary', operator, left: target, right, span } };
   }

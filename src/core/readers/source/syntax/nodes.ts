@@ -27,7 +27,7 @@ export interface FunctionShape {
   readonly code: () => { readonly parameters: readonly Entry[]; readonly body: readonly Statement[] };
 }
 
-export type Shape =
+export type Syntax =
   | { readonly kind: 'text'; readonly parts: readonly (Fixed | Interpolation)[] }
   | { readonly kind: 'constant'; readonly value: number | boolean | null }
   | { readonly kind: 'name'; readonly name: string }
@@ -45,7 +45,7 @@ export type Shape =
   | FunctionShape
   | { readonly kind: 'unknown' };
 
-export type Expression = Shape & { readonly span: Span };
+export type Expression = Syntax & { readonly span: Span };
 export type Node<Kind> = Extract<Expression | Statement, { readonly kind: Kind }>;
 
 export type Statement = { readonly span: Span } & (

@@ -1,7 +1,7 @@
 import type { SyntaxNode } from '@lezer/common';
 import type { Span } from '../sketch';
 import { after, childrenOf, ERROR_NODE, groupsIn, Lowering, splitAt, unescaped } from './lowering';
-import type { Entry, Expression, Node, Shape, Statement } from './nodes';
+import type { Entry, Expression, Node, Syntax, Statement } from './nodes';
 
 const ESCAPE = String.raw`\\(?:\r\n|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[\n\\'"ntrbfv0])`;
 const OPERATORS: Readonly<Record<string, string>> = { and: '&&', or: '||', not: '!', is: '==', 'is not': '!=' };
@@ -102,7 +102,7 @@ export class PythonLowering extends Lowering {
     }
   }
 
-  protected shape(node: SyntaxNode, children: SyntaxNode[]): Shape {
+  protected shape(node: SyntaxNode, children: SyntaxNode[]): Syntax {
     const [first, second, third] = children;
     const span = this.spanOf(node);
     switch (node.name) {
@@ -213,7 +213,7 @@ export class PythonLowering extends Lowering {
     });
   }
 
-  private subscript(object: Expression, subscript: SyntaxNode, span: Span): Shape {
+  private subscript(object: Expression, subscript: SyntaxNode, span: Span): Syntax {
     const slice = subscript.getChild('Slice');
     if (!slice) return { kind: 'index', object, index: this.tuple(childrenOf(subscript).slice(1, -1)) };
     const parts = childrenOf(slice);
@@ -233,7 +233,7 @@ export class PythonLowering extends Lowering {
     };
   }
 
-  private setOf(items: Expression): Shape {
+  private setOf(items: Expression): Syntax {
     return { kind: 'call', callee: { kind: 'name', name: 'set', span: items.span }, entries: [this.entry(items)] };
   }
 

@@ -1,0 +1,214 @@
+import { THREAD_ADVICE } from '../policies/threaded';
+import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';
+import { countOf, excerptOf, formatCount, formatShare, formatUsd, listOf } from '../wording';
+import { keptShare } from '../replay/recall/recall';
+import { forgottenBy, isKept, type Obstacle, obstacleOf, type Requirements } from './requirements';
+import type { PricedStep } from './step';
+import type { Trial } from './trials';
+
+/** The answer to "what should I change?", as plain data. Costs are of input and side calls. */
+export interface Advice {
+  /** `change-nothing`: nothing that qualifies saves enough to be worth shipping. */
+  readonly verdict: 'change' | 'change-nothing' | 'none-qualifies' | 'price-unknown';
+  readonly headline: string;
+  /** Null if any call has no price. The savings are then those of the calls that have one. */
+  readonly costBeforeUsd: number | null;
+  readonly costAfterUsd: number | null;
+  readonly savingUsd: number | null;
+  /** The saving as a share of the cost before. */
+  readonly avoidableShare: number | null;
+  readonly steps: readonly PricedStep[];
+  /** All the steps as one spec. */
+  readonly spec: string;
+  /** Why nothing cheaper is advised, what would help, and which of the user's own probes are lost. */
+  readonly reasons: readonly string[];
+  /** What would save more, at the price of forgetting. */
+  readonly further: readonly Further[];
+}
+
+export interface Further {
+  readonly title: string;
+  readonly detail: string;
+  /** On top of the recipe's. */
+  readonly savingUsd: number;
+  /** Probes whose evidence the recipe keeps and this does not, out of all probes. */
+  readonly lostFacts: number;
+  readonly facts: number;
+  /** The above as a sentence. */
+  readonly text: string;
+  readonly spec: string;
+}
+
+/** What a search found. */
+export interface Findings {
+  readonly requirements: Requirements;
+  readonly hasPrice: boolean;
+  readonly baseline: Trial;
+  readonly chosen: Trial;
+  readonly steps: readonly PricedStep[];
+  /** Cheapest first. */
+  readonly tried: readonly Trial[];
+  readonly further: readonly Trial[];
+  /** The program that sent the requests, if the user only runs it. */
+  readonly client?: string;
+  /** Logs of such clients that were among those of the user's own application. */
+  readonly leftOutCount: number;
+  /** No file has more than one request. */
+  readonly isTooShort: boolean;
+  /** Waste that only a change to the application's own logic would end. */
+  readonly unmended: readonly string[];
+  /** Why the API would reject a request under the chosen steps. */
+  readonly rejections: readonly string[];
+}
+
+const MOST_NAMED_PROBES = 3;
+
+export function adviceOf(findings: Findings): Advice {
+  const { requirements, hasPrice, baseline, chosen, steps } = findings;
+  const qualifies = !obstacleOf(chosen, baseline, requirements);
+  const found = steps.length > 0 ? 'change' : 'change-nothing';
+  const verdict = hasPrice ? (qualifies ? found : 'none-qualifies') : 'price-unknown';
+  const savingUsd = baseline.usd - chosen.usd;
+  return {
+    verdict,
+    headline: HEADLINES[verdict](findings),
+    costBeforeUsd: baseline.score.costUsd,
+    costAfterUsd: chosen.score.costUsd,
+    savingUsd: hasPrice ? savingUsd : null,
+    avoidableShare: baseline.usd > 0 ? savingUsd / baseline.usd : null,
+    steps,
+    spec: chosen.score.spec,
+    reasons: hasPrice ? [...(qualifies ? passedOver(findings) : whatWouldFit(findings)), ...caveatsOf(findings)] : [],
+    further: findings.further.map((trial) => furtherOf(trial, findings)),
+  };
+}
+
+const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => string>> = {
+  'price-unknown': () => 'The price of this model is not known, so nothing can be ranked. Treat it as another model.',
+  'none-qualifies': () => 'Nothing that was tried meets all the requirements.',
+  'change-nothing': ({ requirements: { isLossless } }) =>
+    `Change nothing: no ${isLossless ? 'change that keeps every word' : 'change that meets the requirements'} saves more than 2%.`,
+  change({ baseline, chosen, requirements }) {
+    const savingUsd = baseline.usd - chosen.usd;
+    const amount = `${formatUsd(Math.abs(savingUsd))} (${formatShare(Math.abs(savingUsd) / baseline.usd)} of input)`;
+    const money = savingUsd >= 0 ? `Save ${amount}` : `Pay ${amount} more to stay within the context limit,`;
+    return `${money} and ${lossText(chosen, baseline, requirements)}.`;
+  },
+};
+
+function lossText(trial: Trial, other: Trial, requirements: Requirements): string {
+  if (!trial.steps.some(({ dropsContent }) => dropsContent)) return 'lose nothing';
+  const facts = trial.score.recall?.results.length ?? 0;
+  if (facts === 0) return 'drop content without knowing whether later turns need it';
+  const lost = forgottenBy(trial, other, requirements);
+  const summarised = lost.filter(({ state }) => state === 'summarised').length;
+  const total =
+    facts === 1 ? 'the one fact that later turns use' : `the ${formatCount(facts)} facts that later turns use`;
+  const isTrusting = trial.score.recall?.results.some(({ state }) => state === 'summarised');
+  if (lost.length === 0)
+    return `drop content, but keep ${total}${isTrusting ? ', if summaries hold what they replace' : ''}`;
+  const more = other.steps.some(({ dropsContent }) => dropsContent) ? ' more' : '';
+  const part = facts === 1 ? total : `${formatCount(lost.length)}${more} of ${total}`;
+  return summarised === lost.length ? `rely on a summary for ${part}` : `forget ${part}`;
+}
+
+function furtherOf(trial: Trial, { chosen, requirements }: Findings): Further {
+  const { title, detail } = trial.steps.at(-1) as PricedStep;
+  const savingUsd = chosen.usd - trial.usd;
+  return {
+    title,
+    detail,
+    savingUsd,
+    lostFacts: forgottenBy(trial, chosen, requirements).length,
+    facts: trial.score.recall?.results.length ?? 0,
+    text: `${title}: that would save ${formatUsd(savingUsd)}${chosen.steps.length > 0 ? ' more' : ''}, and ${lossText(trial, chosen, requirements)}.`,
+    spec: trial.score.spec,
+  };
+}
+
+/** Why what is cheaper was not chosen. */
+function passedOver(findings: Findings): string[] {
+  const { further, tried, chosen, baseline, requirements } = findings;
+  const outOfReach = tried.find((trial) => obstacleOf(trial, baseline, requirements) === 'out-of-reach');
+  const reasons = further.flatMap((trial) => obstacleText(trial, findings) ?? []).slice(0, 1);
+  if (outOfReach && outOfReach.usd < chosen.usd * 0.98) reasons.push(obstacleText(outOfReach, findings) ?? '');
+  return reasons;
+}
+
+function whatWouldFit(findings: Findings): string[] {
+  const { tried, baseline, requirements } = findings;
+  const { contextLimitTokens } = requirements;
+  const limit =
+    baseline.score.peakTokens > (contextLimitTokens ?? Infinity)
+      ? `the limit of ${formatCount(contextLimitTokens ?? 0)}`
+      : "the model's context window";
+  const fault = `As recorded, the largest request has ${formatCount(baseline.score.peakTokens)} tokens, which is over ${limit}.`;
+  const keptOf = ({ score: { recall } }: Trial): number =>
+    (recall && keptShare(recall, requirements.trustsSummaries)) ?? 0;
+  const [nearest] = tried.filter(({ fits }) => fits).sort((a, b) => keptOf(b) - keptOf(a));
+  if (nearest) return [fault, obstacleText(nearest, findings) ?? ''];
+  const smallestTokens = Math.min(...tried.map(({ score }) => score.peakTokens));
+  return [
+    fault,
+    `Nothing that was tried brings it under ${formatCount(smallestTokens)} tokens. Raise the limit to that, or shorten the tools, the system prompt and the largest turn.`,
+  ];
+}
+
+function obstacleText(trial: Trial, { baseline, requirements, client }: Findings): string | undefined {
+  const { recallFloor, trustsSummaries } = requirements;
+  const { recall } = trial.score;
+  const name = `"${trial.steps.at(-1)?.title}"`;
+  const share = (recall && keptShare(recall, trustsSummaries)) ?? 0;
+  const trusting = recall && (keptShare(recall, true) ?? 0) >= recallFloor ? 'Trust summaries, or lower' : 'Lower';
+  const own = forgottenBy(trial, baseline, requirements).filter(({ probe }) => !probe.isDerived);
+  const texts: Record<Obstacle, string | undefined> = {
+    unpriced: `${name} calls a model whose price is not known.`,
+    'out-of-reach': `Compare shows ${name} at ${formatUsd(trial.usd)}, but that changes the requests, which ${client} builds itself.`,
+    'too-large': undefined,
+    // Beside a recipe, the sentence on what it would forget says as much.
+    'not-lossless': baseline.fits ? undefined : `${name} fits, but it drops content.`,
+    'no-probes': `${name} is not advised, because there are no probes to check what it forgets. Add a probe for each fact that must be kept, or set the recall floor to 0.`,
+    'under-floor': `${name} keeps ${formatShare(share)} of the facts that later turns use, and the recall floor asks for ${formatShare(recallFloor)}. ${trusting} the floor to ${Math.floor(share * 100)}% to allow it.`,
+    'loses-own-probe': `${name} would lose ${probesText(own.map(({ probe }) => probe.question))}.`,
+  };
+  const obstacle = obstacleOf(trial, baseline, requirements);
+  return obstacle && texts[obstacle];
+}
+
+function caveatsOf({
+  chosen,
+  baseline,
+  requirements,
+  leftOutCount,
+  rejections,
+  isTooShort,
+  unmended,
+  tried,
+}: Findings): string[] {
+  const lost = (chosen.score.recall?.results ?? []).filter(
+    (result) => !result.probe.isDerived && !isKept(result, requirements),
+  );
+  const newly = new Set(forgottenBy(chosen, baseline, requirements));
+  const questions = (isNew: boolean): string[] =>
+    lost.flatMap((result) => (newly.has(result) === isNew ? result.probe.question : []));
+  const { unpricedCalls } = baseline.score;
+  return [
+    ...rejections,
+    ...unmended,
+    tried.some(({ score }) => score.notes.some((note) => note.endsWith(THREAD_ADVICE))) && THREAD_ADVICE,
+    ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),
+    isTooShort && 'A single request cannot show what is sent again. Record several requests in one log.',
+    questions(true).length > 0 && `This recipe loses ${probesText(questions(true))}.`,
+    questions(false).length > 0 && `The traffic as recorded already loses ${probesText(questions(false))}.`,
+    unpricedCalls > 0 &&
+      `No price is known for ${countOf(unpricedCalls, 'request')}, so the figures are those of the others.`,
+    leftOutCount > 0 &&
+      `Left out: ${countOf(leftOutCount, 'log')} of a client that you only run. Ask about those separately.`,
+  ].filter((sentence) => sentence !== false);
+}
+
+function probesText(questions: readonly string[]): string {
+  const named = questions.slice(0, MOST_NAMED_PROBES).map((question) => `"${excerptOf(question)}"`);
+  const more = questions.length - named.length;
+  return `your ${questions.length === 1 ? 'probe' : 'probes'} ${listOf(more > 0 ? [...named, `${more} more`] : named)}`;
+}

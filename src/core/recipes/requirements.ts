@@ -1,0 +1,47 @@
+import { keptShare, type ProbeResult } from '../replay/recall/recall';
+import type { Trial } from './trials';
+
+export interface Requirements {
+  /** The least share of probes whose evidence a trim must keep, from 0 to 1. */
+  readonly recallFloor: number;
+  /** The largest prompt allowed. The model's own context window always applies. */
+  readonly contextLimitTokens?: number;
+  /** Take summarised evidence as kept, though offline nobody knows. */
+  readonly trustsSummaries?: boolean;
+  /** Allow no step that drops content or changes the model. */
+  readonly isLossless?: boolean;
+}
+
+/** Why a trial may not be recommended. */
+export type Obstacle =
+  'unpriced' | 'out-of-reach' | 'too-large' | 'not-lossless' | 'no-probes' | 'under-floor' | 'loses-own-probe';
+
+export function obstacleOf(trial: Trial, baseline: Trial, requirements: Requirements): Obstacle | undefined {
+  const { recallFloor, trustsSummaries, isLossless } = requirements;
+  const { recall, unpricedCalls } = trial.score;
+  if (unpricedCalls > baseline.score.unpricedCalls) return 'unpriced';
+  if (trial.steps.some(({ isOutOfReach }) => isOutOfReach)) return 'out-of-reach';
+  if (!trial.fits) return 'too-large';
+  if (isLossless && trial.steps.some(({ dropsContent, changesModel }) => dropsContent || changesModel))
+    return 'not-lossless';
+  // A repair forgets nothing that is remembered now, whatever the probes say.
+  if (!trial.steps.some(({ dropsContent }) => dropsContent)) return undefined;
+  if (recallFloor === 0) return undefined;
+  if (!recall) return 'no-probes';
+  if ((keptShare(recall, trustsSummaries) ?? 0) < recallFloor) return 'under-floor';
+  return forgottenBy(trial, baseline, requirements).some(({ probe }) => !probe.isDerived)
+    ? 'loses-own-probe'
+    : undefined;
+}
+
+export function isKept({ state }: ProbeResult, { trustsSummaries }: Requirements): boolean {
+  return state === 'kept' || (state === 'summarised' && trustsSummaries === true);
+}
+
+/** The probes whose evidence the other trial keeps and this one does not. */
+export function forgottenBy(trial: Trial, other: Trial, requirements: Requirements): ProbeResult[] {
+  return (trial.score.recall?.results ?? []).filter((result, index) => {
+    const before = other.score.recall?.results[index];
+    return before !== undefined && isKept(before, requirements) && !isKept(result, requirements);
+  });
+}

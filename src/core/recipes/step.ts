@@ -1,0 +1,41 @@
+import type { RecipeStep } from './recipe-file';
+import type { SourceRange } from '../transcript';
+
+/** A step that the search may put in a recipe. */
+export interface Proposal extends Omit<RecipeStep, 'savingUsd'> {
+  readonly dropsContent: boolean;
+  readonly detail: string;
+  /** Some calls would go to another model than they did. */
+  readonly changesModel?: true;
+  /** The client that sent the requests has no setting for it. */
+  readonly isOutOfReach?: true;
+  /** The place in the traffic that shows the fault. */
+  readonly range?: SourceRange;
+  readonly moves?: readonly MovedText[];
+}
+
+export interface PricedStep extends Proposal {
+  /** Given the steps before it. */
+  readonly savingUsd: number;
+}
+
+/** One example of text that a step moves. */
+export interface MovedText {
+  readonly text: string;
+  /** Where it stood and where it goes, in words. */
+  readonly from: string;
+  readonly to: string;
+  /** The text with a little of what surrounds it, in each place. */
+  readonly before: string;
+  readonly after: string;
+  readonly range?: SourceRange;
+}
+
+export function repair(
+  title: string,
+  spec: string,
+  detail: string,
+  appliedBy: Proposal['appliedBy'] = 'library',
+): Proposal {
+  return { title, spec, detail, appliedBy, dropsContent: false };
+}

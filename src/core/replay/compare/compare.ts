@@ -1,0 +1,214 @@
+import { parsePolicy, type Policy } from '../../policies/spec';
+import { asShippedInThreads, threadNoteOf } from '../../policies/threaded';
+import { type Cost, sumCosts, sumKnown } from '../../stepper/bill';
+import { type Provenance, weakestProvenance } from '../../stepper/provenance';
+import { sumUsage, type Usage } from '../../transcript';
+import { asPart, finish, type Work } from '../../work';
+import type { ProbeBench, Recall } from '../recall/recall';
+import type { Traffic } from '../../traffic/traffic';
+import { type Replay, replayInSteps, type ReplayOptions } from '../replay';
+import { usesThreads } from '../sender';
+
+export interface CompareOptions extends ReplayOptions {
+  readonly bench?: ProbeBench;
+  /** How long each summary took to write, by `SideCall.key`. */
+  readonly latenciesMs?: ReadonlyMap<string, number>;
+}
+
+/** One policy's result. Costs are of input and side calls; the replies are the same under every policy. */
+export interface PolicyScore {
+  readonly spec: string;
+  readonly usage: Usage;
+  readonly cost: Cost | null;
+  readonly sideCostUsd: number | null;
+  readonly costUsd: number | null;
+  /** What the calls that have a price cost; undefined if all of them have one, or none has. */
+  readonly leastCostUsd?: number;
+  readonly unpricedCalls: number;
+  /** With server-side clearing: the cost if the server clears in steps, where `costUsd` has it clear each request. */
+  readonly stepwiseCostUsd?: number | null;
+  readonly peakTokens: number;
+  /** Misses that the policy itself caused. */
+  readonly cacheBreaks: number;
+  readonly summaries: number;
+  readonly blockingSummaries: number;
+  /** How long the user waits for those in all; null until a model has written each. */
+  readonly waitMs: number | null;
+  readonly requestsOverContextWindow: number;
+  readonly requestsBelowMinimum: number;
+  readonly recall: Recall | null;
+  /** The request from which it stays cheaper than the baseline; null if it does not. */
+  readonly breakEvenRequest: number | null;
+  readonly provenance: Provenance;
+  readonly notes: readonly string[];
+}
+
+export interface Comparison {
+  readonly requests: number;
+  /** Some of the requests never happened; see `project`. */
+  readonly isProjection: boolean;
+  /** The file as recorded, on the same model but with its own breakpoints: what changing nothing costs. */
+  readonly baseline: PolicyScore;
+  readonly policies: readonly PolicyScore[];
+}
+
+export interface ScoredReplay {
+  readonly replay: Replay;
+  readonly score: PolicyScore;
+}
+
+export function scorePolicy(
+  traffic: Traffic,
+  policy: Policy,
+  options?: CompareOptions,
+  baseline?: Replay,
+): ScoredReplay {
+  return finish(scoreInSteps(traffic, policy, options, baseline));
+}
+
+export function* scoreInSteps(
+  traffic: Traffic,
+  policy: Policy,
+  options: CompareOptions = {},
+  baseline?: Replay,
+): Work<ScoredReplay> {
+  const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
+  const threadNote = usesThreads(traffic) ? threadNoteOf(policy) : undefined;
+  const shipped = threadNote ? asShippedInThreads(policy, traffic.recorded) : policy;
+  const run = yield* replayInSteps(traffic, shipped, options, watch?.observe);
+  const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
+  const stepwiseCostUsd = yield* asPart(stepwiseCostOf(traffic, run), 1, 1);
+  const summaries = calls.filter(({ call }) => call.purpose !== 'state');
+  const blocking = summaries.filter(({ call }) => call.isBlocking);
+  const score: PolicyScore = {
+    spec: policy.spec,
+    usage,
+    cost,
+    sideCostUsd,
+    costUsd,
+    leastCostUsd: run.leastCostUsd,
+    unpricedCalls: run.unpricedCalls,
+    ...(stepwiseCostUsd !== undefined && { stepwiseCostUsd }),
+    peakTokens,
+    cacheBreaks: steps.filter(({ miss }) => miss?.isFromPolicy).length,
+    summaries: summaries.length,
+    blockingSummaries: blocking.length,
+    waitMs: sumKnown(blocking.map(({ call }) => options.latenciesMs?.get(call.key) ?? null)),
+    requestsOverContextWindow:
+      steps.filter((step) => step.isOverContextWindow).length + calls.filter(({ overflow }) => overflow).length,
+    requestsBelowMinimum: steps.filter((step) => step.hasBreakpointBelowMinimum).length,
+    recall: watch?.result() ?? null,
+    breakEvenRequest: baseline ? breakEvenOf(run, baseline) : null,
+    provenance,
+    notes: threadNote ? [threadNote, ...notes] : notes,
+  };
+  return { replay: run, score };
+}
+
+/** The other end of a replay's cost range; undefined unless the server clears tool uses. */
+export function* stepwiseCostOf(traffic: Traffic, { policy, options }: Replay): Work<number | null | undefined> {
+  const clears = policy.steps.some(({ definition }) => definition.name === 'clear-tool-uses');
+  return clears ? (yield* replayInSteps(traffic, policy, { ...options, clearing: 'stepwise' })).costUsd : undefined;
+}
+
+/** What changing nothing costs: the file as recorded, on the same model but with its own breakpoints. */
+export function scoreBaseline(traffic: Traffic, options: CompareOptions = {}): Work<ScoredReplay> {
+  return scoreInSteps(traffic, parsePolicy('as-recorded'), { ...options, caching: undefined });
+}
+
+export function* comparePolicies(
+  traffic: Traffic,
+  policies: readonly Policy[],
+  options: CompareOptions = {},
+): Work<Comparison> {
+  const parts = policies.length + 1;
+  const baseline = yield* asPart(scoreBaseline(traffic, options), 0, parts);
+  const scores: PolicyScore[] = [];
+  for (const policy of policies) {
+    scores.push(
+      (yield* asPart(scoreInSteps(traffic, policy, options, baseline.replay), scores.length + 1, parts)).score,
+    );
+  }
+  return {
+    requests: traffic.recorded.length,
+    isProjection: traffic.projectedFrom !== undefined,
+    baseline: baseline.score,
+    policies: scores,
+  };
+}
+
+/** Input and side calls up to and including each request; null if a price is unknown. */
+export function cumulativeCostsUsd({ steps, calls, costUsd }: Replay): number[] | null {
+  if (costUsd === null) return null;
+  const costs = steps.map((step) => step.cost?.input ?? 0);
+  for (const call of calls) costs[call.requestIndex] = (costs[call.requestIndex] ?? 0) + (call.costUsd ?? 0);
+  let sum = 0;
+  return costs.map((cost) => (sum += cost));
+}
+
+function breakEvenOf(run: Replay, baseline: Replay): number | null {
+  const [own, others] = [cumulativeCostsUsd(run), cumulativeCostsUsd(baseline)];
+  if (!own || !others) return null;
+  const next = own.findLastIndex((cost, index) => cost >= (others[index] ?? 0) - 1e-9) + 1;
+  return next < own.length ? next : null;
+}
+
+/** Adds up the comparisons of the same policies on several transcripts. */
+export function mergeComparisons(first: Comparison, ...others: readonly Comparison[]): Comparison {
+  return {
+    requests: others.reduce((sum, { requests }) => sum + requests, first.requests),
+    isProjection: first.isProjection,
+    baseline: mergeScores(first.baseline, ...others.map(({ baseline }) => baseline)),
+    policies: first.policies.map((score, index) =>
+      mergeScores(score, ...others.flatMap(({ policies }) => policies[index] ?? [])),
+    ),
+  };
+}
+
+export function mergeScores(first: PolicyScore, ...others: readonly PolicyScore[]): PolicyScore {
+  if (others.length === 0) return first;
+  const scores = [first, ...others];
+  const sum = (pick: (score: PolicyScore) => number | undefined): number =>
+    scores.reduce((total, score) => total + (pick(score) ?? 0), 0);
+  const recall = {
+    results: scores.flatMap((score) => score.recall?.results ?? []),
+    kept: sum((score) => score.recall?.kept),
+    summarised: sum((score) => score.recall?.summarised),
+    lost: sum((score) => score.recall?.lost),
+  };
+  const [knownUsd, unpricedCalls] = [
+    sum((score) => score.costUsd ?? score.leastCostUsd),
+    sum((score) => score.unpricedCalls),
+  ];
+  return {
+    spec: first.spec,
+    usage: sumUsage(scores.map((score) => score.usage)),
+    cost: sumCosts(scores.map((score) => score.cost)),
+    sideCostUsd: sumKnown(scores.map((score) => score.sideCostUsd)),
+    costUsd: sumKnown(scores.map((score) => score.costUsd)),
+    leastCostUsd: unpricedCalls > 0 && knownUsd > 0 ? knownUsd : undefined,
+    unpricedCalls,
+    ...('stepwiseCostUsd' in first && {
+      stepwiseCostUsd: sumKnown(scores.map((score) => score.stepwiseCostUsd ?? null)),
+    }),
+    peakTokens: scores.reduce((peak, score) => Math.max(peak, score.peakTokens), 0),
+    cacheBreaks: sum((score) => score.cacheBreaks),
+    summaries: sum((score) => score.summaries),
+    blockingSummaries: sum((score) => score.blockingSummaries),
+    waitMs: sumKnown(scores.map((score) => score.waitMs)),
+    requestsOverContextWindow: sum((score) => score.requestsOverContextWindow),
+    requestsBelowMinimum: sum((score) => score.requestsBelowMinimum),
+    recall: recall.results.length > 0 ? recall : null,
+    breakEvenRequest: null,
+    provenance: weakestProvenance(scores),
+    notes: [...new Set(scores.flatMap((score) => score.notes))],
+  };
+}
+
+/** Negative if the policy is cheaper than the baseline. */
+export function costChange(
+  { costUsd }: Pick<PolicyScore, 'costUsd'>,
+  baseline: Pick<PolicyScore, 'costUsd'>,
+): number | null {
+  return costUsd === null || !baseline.costUsd ? null : costUsd / baseline.costUsd - 1;
+}

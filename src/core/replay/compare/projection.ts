@@ -1,0 +1,83 @@
+import {
+  append,
+  type Block,
+  type Call,
+  createTurns,
+  type History,
+  historyOf,
+  MAIN_THREAD,
+  mapBlocks,
+  markLastMessage,
+  type Message,
+  messagesOf,
+  movingMarker,
+  withoutMarkers,
+  withRequest,
+} from '../../transcript';
+import { lastMainIndex, prepareTraffic, type Traffic } from '../../traffic/traffic';
+
+const MOST_PROJECTED_TURNS = 10_000;
+
+/**
+ * Lengthens the main conversation to `turnCount` turns by repeating its own exchanges, with their pauses. The opening
+ * request is not repeated: it usually holds the task or a document, and is larger than the rest.
+ */
+export function project(traffic: Traffic, turnCount: number): Traffic {
+  if (turnCount > MOST_PROJECTED_TURNS)
+    throw new RangeError(`A projection can have at most ${MOST_PROJECTED_TURNS} turns.`);
+  const indexes = traffic.main;
+  // Already sized from usage, which must not happen twice.
+  const calls = indexes.flatMap((index): Call[] => {
+    const call = traffic.untrimmed[index];
+    return call
+      ? [{ request: call.request, known: 'body', timeMs: call.timeMs, isBatch: call.isBatch, thread: MAIN_THREAD }]
+      : [];
+  });
+  const last = traffic.untrimmed[lastMainIndex(traffic)];
+  const exchanges = exchangesOf(calls);
+  if (!last || exchanges.length === 0)
+    throw new RangeError('A projection needs a conversation of at least two requests.');
+
+  const turns = createTurns();
+  const marker = movingMarker(last.request.history);
+  let { timeMs } = last;
+  let history = historyOf(messagesOf(last.request.history).map(withoutMarkers));
+  for (let added = 0; turns.count(history) < turnCount && added < MOST_PROJECTED_TURNS; added++) {
+    const { messages, gapMs } = exchanges[added % exchanges.length] as Exchange;
+    history = messages.reduce<History>(
+      (before, message) =>
+        append(
+          before,
+          mapBlocks(message, (block) => renumber(block, added)),
+        ),
+      history,
+    );
+    timeMs = timeMs === null ? null : timeMs + gapMs;
+    calls.push({
+      ...withRequest(calls.at(-1) as Call, { history: marker ? markLastMessage(history, marker) : history }),
+      timeMs,
+    });
+  }
+  const projected = prepareTraffic({ ...traffic.analysis.transcript, kind: 'log', calls }, traffic.engine);
+  return { ...projected, unlogged: indexes.map((index) => traffic.unlogged[index]), projectedFrom: indexes.length };
+}
+
+interface Exchange {
+  readonly messages: readonly Message[];
+  readonly gapMs: number;
+}
+
+function exchangesOf(calls: readonly Call[]): Exchange[] {
+  return calls.slice(1).flatMap((call, index): Exchange[] => {
+    const previous = calls[index] as Call;
+    const messages = messagesOf(call.request.history, previous.request.history?.length).map(withoutMarkers);
+    const gapMs = Math.max(0, (call.timeMs ?? 0) - (previous.timeMs ?? Infinity));
+    return messages[0]?.role === 'assistant' ? [{ messages, gapMs }] : [];
+  });
+}
+
+/** Call ids must stay unique. They are in no cache key, so the hash stands. */
+function renumber(block: Block, serial: number): Block {
+  const key = ['tool_use_id', 'id'].find((candidate) => typeof block.data[candidate] === 'string');
+  return key ? { ...block, data: { ...block.data, [key]: `${String(block.data[key])}_${serial}` } } : block;
+}

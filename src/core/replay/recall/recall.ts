@@ -1,0 +1,152 @@
+import type { Layout } from '../../providers/layout';
+import { type Block, type Call, conversationsOf, type Hash, type History, perThread, prefixOf } from '../../transcript';
+import { asPart, type Work } from '../../work';
+import type { Traffic } from '../../traffic/traffic';
+import type { RenderedRequest } from '../render';
+import { deriveProbes } from './derive';
+import { createBlockSearch, EvidenceIndex, includes, type ProbeSet } from './evidence';
+import type { Probe } from './probe';
+
+/** `summarised`: the words are gone, and only asking a model can tell whether the summary holds the fact. */
+export type EvidenceState = 'kept' | 'summarised' | 'lost';
+
+export interface PlacedProbe extends Probe {
+  readonly request: number;
+}
+
+export interface ProbeResult {
+  readonly probe: PlacedProbe;
+  /** At the probe's request. */
+  readonly state: EvidenceState;
+  /** The request from which it has not been kept. */
+  readonly fromRequest: number | null;
+}
+
+/** Whether the evidence is still in the prompt. That is not whether the answer would be right. */
+export interface Recall {
+  readonly results: readonly ProbeResult[];
+  readonly kept: number;
+  readonly summarised: number;
+  readonly lost: number;
+}
+
+/** The share of probes whose evidence is kept; null without any. */
+export function keptShare({ kept, summarised, lost }: Omit<Recall, 'results'>, countsSummaries = false): number | null {
+  const total = kept + summarised + lost;
+  return total === 0 ? null : (kept + (countsSummaries ? summarised : 0)) / total;
+}
+
+export interface RecallWatch {
+  /** Pass this to `replay`. */
+  readonly observe: (index: number, rendered: RenderedRequest) => void;
+  result(): Recall;
+}
+
+/** Probes tied to one traffic, to be scored under any number of policies. */
+export class ProbeBench {
+  readonly probes: readonly PlacedProbe[];
+  /** Those whose evidence is nowhere in the transcript before their request. They are not scored. */
+  readonly unplaced: readonly Probe[];
+  private readonly evidence: EvidenceIndex;
+  private readonly inSummaries: EvidenceIndex;
+  private readonly recorded: readonly Call[];
+  private readonly conversationOf: number[] = [];
+
+  /** With the user's `own` probes and those that the log itself yields. Unlike the constructor, it can be cancelled. */
+  static *of(traffic: Traffic, own: readonly Probe[]): Work<ProbeBench> {
+    const probes = [...own, ...(yield* asPart(deriveProbes(traffic), 0, 2))];
+    const all = new EvidenceIndex(createBlockSearch(probes));
+    // The index remembers what it has searched, which leaves the constructor little to do.
+    const searchOf = perThread(() => all.createHistorySearch());
+    for (const [index, call] of probes.length > 0 ? traffic.untrimmed.entries() : []) {
+      searchOf(call)(call.request.history);
+      yield (1 + index / traffic.untrimmed.length) / 2;
+    }
+    return new ProbeBench(traffic, probes, all);
+  }
+
+  constructor(traffic: Traffic, probes: readonly Probe[], all = new EvidenceIndex(createBlockSearch(probes))) {
+    const { recorded, untrimmed } = traffic;
+    this.recorded = recorded;
+    const conversations = conversationsOf(untrimmed);
+    conversations.forEach((indexes, conversation) =>
+      indexes.forEach((index) => (this.conversationOf[index] = conversation)),
+    );
+    const search = all.createHistorySearch();
+    const holds = (index: number, probeIndex: number): boolean => {
+      const request = untrimmed[index]?.request;
+      return request !== undefined && includes(all.inBlocks(request.system, search(request.history)), probeIndex);
+    };
+    const lastIndexes = conversations.flatMap((indexes) => indexes.at(-1) ?? []);
+    const places = probes.map(({ request }, probeIndex) =>
+      (request === undefined ? lastIndexes : [request]).find((index) => holds(index, probeIndex)),
+    );
+    this.probes = probes.flatMap((probe, index) =>
+      places[index] === undefined ? [] : { ...probe, request: places[index] },
+    );
+    this.unplaced = probes.filter((_, index) => places[index] === undefined);
+    const summaries = clientSummariesOf(traffic);
+    this.inSummaries = this.unplaced.length === 0 ? all : new EvidenceIndex(createBlockSearch(this.probes));
+    this.evidence = new EvidenceIndex((block) => (summaries.has(block.hash) ? 0n : this.inSummaries.inBlock(block)));
+  }
+
+  watch(): RecallWatch {
+    const { probes, evidence, inSummaries, recorded, conversationOf } = this;
+    const [searchPrompt, searchCovered] = [evidence.createPromptSearch(), evidence.createHistorySearch()];
+    const askedAt = new Map<number, number[]>();
+    probes.forEach(({ request }, index) => askedAt.set(request, [...(askedAt.get(request) ?? []), index]));
+    const presentBefore = new Map<number | undefined, ProbeSet>();
+    const droppedBy = new Map<number | undefined, ProbeSet>();
+    const goneFrom: number[] = [];
+    const results: ProbeResult[] = [];
+
+    const observe = (index: number, { layout, draft }: RenderedRequest): void => {
+      if (probes.length === 0) return;
+      const conversation = conversationOf[index];
+      // The client wrote its summary from what it had. A trim that stands in for the client's compaction would have
+      // written none, and one that builds on it would have left out what it had dropped by then.
+      const dropped = droppedBy.get(conversation) ?? 0n;
+      const isOnRecorded = draft.original.request.history === recorded[index]?.request.history;
+      const summary = isOnRecorded ? inSummaries.inBlocks(openingSummaryOf(layout.request.history)) : 0n;
+      const present = searchPrompt(layout) | (summary & ~dropped);
+      const gone = (presentBefore.get(conversation) ?? 0n) & ~present;
+      droppedBy.set(conversation, (dropped | gone) & ~present);
+      presentBefore.set(conversation, present);
+      if (gone !== 0n) {
+        probes.forEach(({ request }, probeIndex) => {
+          if (includes(gone, probeIndex) && conversationOf[request] === conversation) goneFrom[probeIndex] = index;
+        });
+      }
+      for (const probeIndex of askedAt.get(index) ?? []) {
+        const probe = probes[probeIndex] as PlacedProbe;
+        const isCondensed =
+          draft.calls.length > 0
+            ? draft.calls.some((call) => includes(searchCovered(call.covers), probeIndex))
+            : opensWithSummary(layout) && (isOnRecorded || layout.compaction !== null);
+        const state = includes(present, probeIndex) ? 'kept' : isCondensed ? 'summarised' : 'lost';
+        results[probeIndex] = { probe, state, fromRequest: state === 'kept' ? null : (goneFrom[probeIndex] ?? index) };
+      }
+    };
+    const tally = (state: EvidenceState): number => results.filter((result) => result.state === state).length;
+    return {
+      observe,
+      result: () => ({ results, kept: tally('kept'), summarised: tally('summarised'), lost: tally('lost') }),
+    };
+  }
+}
+
+/** The client or the server compacted the conversation as it was recorded. */
+function opensWithSummary({ compaction, request }: Layout): boolean {
+  return compaction !== null || openingSummaryOf(request.history).length > 0;
+}
+
+function openingSummaryOf(history: History): readonly Block[] {
+  const first = prefixOf(history, 1)?.message;
+  return first?.isSummary ? first.blocks : [];
+}
+
+/** The blocks of the summaries that the client wrote while the log ran. One that the log begins with is not among them. */
+function clientSummariesOf({ recorded, analysis }: Traffic): Set<Hash> {
+  const compacted = recorded.filter((_, index) => analysis.steps[index]?.link?.inheritedLength === 0);
+  return new Set(compacted.flatMap(({ request }) => openingSummaryOf(request.history).map(({ hash }) => hash)));
+}

@@ -1,0 +1,90 @@
+import { createSystemMessageDemotion } from '../policies/keep-valid';
+import { type Draft, type PolicyInputs, withNote } from '../policies/policy';
+import { createPolicyRun } from '../policies/run';
+import { type Policy, startsFromRecorded } from '../policies/spec';
+import type { Layout } from '../providers/layout';
+import type { ClearingCadence } from '../providers/provider';
+import { createLayOut } from '../providers/registry';
+import { createRetargeting, type Scenario } from '../stepper/scenario';
+import { AS_WRITTEN, type Call, createCaching, type Hash, perThread } from '../transcript';
+import type { Traffic } from '../traffic/traffic';
+
+export interface RenderOptions extends Scenario, PolicyInputs {
+  readonly clearing?: ClearingCadence;
+}
+
+export interface RenderedCall {
+  /** What the policy was given. */
+  readonly original: Call;
+  /** What would be sent. */
+  readonly call: Call;
+  readonly draft: Draft;
+}
+
+export interface RenderedRequest extends RenderedCall {
+  readonly layout: Layout;
+}
+
+/** Applies a policy to calls by index. Rendering them in order costs only what changes from one to the next. */
+export function createCallRenderer(
+  traffic: Traffic,
+  policy: Policy,
+  options: RenderOptions,
+): (index: number) => RenderedCall {
+  const calls = keepsOwnTrimming(traffic, policy, options) ? traffic.recorded : traffic.untrimmed;
+  const retarget = createRetargeting(options.model, traffic.engine.catalogue);
+  const run = createPolicyRun(policy, traffic.engine, { ...options, pausesMs: pausesOf(traffic, calls) });
+  const target = options.model === undefined ? undefined : traffic.engine.catalogue.resolve(options.model);
+  const fitter = perThread(() => target && createSystemMessageDemotion(target));
+  const mark = createCaching(options.caching ?? AS_WRITTEN);
+  return (index) => {
+    const original = calls[index];
+    if (!original)
+      throw new RangeError(`There is no request ${index}: they are numbered from 0 to ${calls.length - 1}.`);
+    const moved = retarget(original);
+    const edited = run(moved);
+    const draft = (moved.carryOverNotes ?? []).reduce(withNote, fitter(original)?.(edited) ?? edited);
+    const call = mark(draft.request === original.request ? original : { ...original, request: draft.request });
+    return { original, draft, call };
+  };
+}
+
+/** Whether the policy builds on the requests as the client trimmed them. */
+export function keepsOwnTrimming(
+  { engine, analysis, untrimmed }: Traffic,
+  policy: Policy,
+  { model }: Scenario,
+): boolean {
+  const target = model === undefined ? undefined : engine.catalogue.resolve(model);
+  const subjects = analysis.steps.map((step) => ({
+    model: target ?? step.model,
+    history: untrimmed[step.index]?.request.history ?? null,
+  }));
+  return startsFromRecorded(policy, subjects);
+}
+
+function pausesOf({ analysis }: Traffic, calls: readonly Call[]): Map<Hash, number> {
+  const pausesMs = new Map<Hash, number>();
+  calls.forEach(({ timeMs, request: { history } }, index) => {
+    const earlierMs = calls[analysis.steps[index]?.link?.parentIndex ?? -1]?.timeMs ?? null;
+    if (history && timeMs !== null && earlierMs !== null && !pausesMs.has(history.hash))
+      pausesMs.set(history.hash, timeMs - earlierMs);
+  });
+  return pausesMs;
+}
+
+/** The same, with each request laid out. */
+export function createRenderer(
+  traffic: Traffic,
+  policy: Policy,
+  options: RenderOptions = {},
+): (index: number) => RenderedRequest {
+  const [render, layOut] = [
+    createCallRenderer(traffic, policy, options),
+    createLayOut(traffic.engine, options.clearing),
+  ];
+  return (index) => {
+    const rendered = render(index);
+    return { ...rendered, layout: layOut(rendered.call) };
+  };
+}

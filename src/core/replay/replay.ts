@@ -1,0 +1,212 @@
+import { groupBy } from '../group-by';
+import type { Policy } from '../policies/spec';
+import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';
+import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../providers/layout';
+import { isBestCase } from '../providers/registry';
+import { type Cost, costOf, sumCosts, sumKnown, termsOf } from '../stepper/bill';
+import { type MissSummary, summaryOfMiss } from '../stepper/judge/miss';
+import { type Provenance, weakestProvenance } from '../stepper/provenance';
+import { contextWindowOf, expiryOf, type Step } from '../stepper/step';
+import { Stepper } from '../stepper/stepper';
+import type { UncachedRepeat } from '../stepper/judge/uncached-repeat';
+import { type Call, NO_USAGE, sumUsage, type Usage } from '../transcript';
+import { countOf, formatCount } from '../wording';
+import { finish, type Work } from '../work';
+import { adjustReadUnder } from './prevented-misses';
+import type { Traffic } from '../traffic/traffic';
+import { createCallRenderer, keepsOwnTrimming, type RenderedRequest, type RenderOptions } from './render';
+import { type BilledSideCall, billSideCall, sentAgainBy, warmSummaryCallOf } from './side-calls';
+
+export interface ReplayOptions extends RenderOptions {
+  /** Leave out what happened outside the log, to see how much it matters. */
+  readonly ignoresUnlogged?: boolean;
+}
+
+/** One request under a policy: only its numbers, since keeping every rendered request would take N² space. */
+export interface ReplayStep {
+  readonly usage: Usage;
+  readonly cost: Cost | null;
+  readonly totalTokens: number;
+  /** The rest of the total is fixed overhead: tools and system. */
+  readonly historyTokens: number;
+  readonly provenance: Provenance;
+  readonly isOverContextWindow: boolean;
+  readonly hasBreakpointBelowMinimum: boolean;
+  /** When the entry at its last breakpoint lapses; null if there is none, or no time. */
+  readonly expiresAtMs: number | null;
+  miss: ReplayMiss | undefined;
+  readonly uncachedRepeat: UncachedRepeat | undefined;
+}
+
+/** Whether a request is too large for its model, or marks too little. */
+export type SizeFaults = Pick<ReplayStep, 'isOverContextWindow' | 'hasBreakpointBelowMinimum'>;
+
+export function sizeFaultsOf(step: Step): SizeFaults {
+  const { layout } = step;
+  return {
+    isOverContextWindow: layout.totalTokens > (contextWindowOf(step) ?? Infinity),
+    hasBreakpointBelowMinimum: layout.breakpoints.some((breakpoint) => !meetsMinimum(breakpoint, layout)),
+  };
+}
+
+export interface ReplayMiss extends MissSummary {
+  /** The policy's own edit broke the cache. */
+  readonly isFromPolicy: boolean;
+}
+
+/** Replies are held fixed: they are the recorded ones under every policy, and their output is not priced. */
+export interface Replay {
+  readonly policy: Policy;
+  readonly options: ReplayOptions;
+  /** By request index. */
+  readonly steps: readonly ReplayStep[];
+  readonly calls: readonly BilledSideCall[];
+  /** Of the requests, without side calls. */
+  readonly usage: Usage;
+  readonly cost: Cost | null;
+  readonly sideCostUsd: number | null;
+  /** Input and side calls together. */
+  readonly costUsd: number | null;
+  /** What the calls that have a price cost; undefined if all of them have one, or none has. */
+  readonly leastCostUsd?: number;
+  readonly unpricedCalls: number;
+  /** How many requests the guard sent as they came. They are priced so. */
+  readonly refusedRequests: number;
+  readonly peakTokens: number;
+  readonly provenance: Provenance;
+  readonly notes: readonly string[];
+}
+
+/** Sees each rendered request in turn. */
+export type Observe = (index: number, rendered: RenderedRequest) => void;
+
+export function replay(traffic: Traffic, policy: Policy, options: ReplayOptions = {}, observe?: Observe): Replay {
+  return finish(replayInSteps(traffic, policy, options, observe));
+}
+
+export function* replayInSteps(
+  traffic: Traffic,
+  policy: Policy,
+  options: ReplayOptions = {},
+  observe?: Observe,
+): Work<Replay> {
+  const { engine, analysis, order } = traffic;
+  const render = createCallRenderer(traffic, policy, options);
+  const isOnRecorded = keepsOwnTrimming(traffic, policy, options);
+  const stepper = new Stepper(engine, { isWhatIf: true, clearing: options.clearing });
+  const steps: ReplayStep[] = [];
+  const isUntouched: boolean[] = [];
+  const calls = new Map<string, BilledSideCall>();
+  const sent = new Map<number, Call>();
+  const notes = new Set<string>();
+  const refusals: string[] = [];
+  for (const index of order) {
+    const { original, draft, call } = render(index);
+    const recorded = analysis.steps[index] as Step;
+    const { link, comparedIndex } = recorded;
+    const adjustRead = options.ignoresUnlogged ? undefined : adjustReadUnder(policy, traffic, index, steps);
+    const parentIndex = link?.parentIndex ?? -1;
+    const dueCalls = draft.calls.filter(({ key }) => !calls.has(key));
+    // These go out before the request, so they meet the cache first.
+    const simulated = dueCalls.map((side) => {
+      const warm = warmSummaryCallOf(side, sent.get(parentIndex), call, engine);
+      return warm && stepper.simulate(warm);
+    });
+    sent.set(index, call);
+    const step = stepper.step(call, index, { link, comparedIndex, adjustRead });
+    observe?.(index, { original, draft, call, layout: step.layout });
+    isUntouched[index] = isSameToTheCache(step.layout, recorded.layout);
+    const isAsRecorded = isUntouched[index] && isUntouched[step.comparedIndex ?? index] === true;
+    steps[index] = numbersOf(step, replayMissOf(step, recorded, isAsRecorded, traffic, isOnRecorded), traffic);
+    for (const [position, side] of dueCalls.entries()) {
+      const sentAgain = simulated[position] ?? sentAgainBy(side.reads, step, steps[parentIndex]);
+      calls.set(side.key, billSideCall(side, index, call, sentAgain, engine));
+    }
+    if (draft.refusal) refusals.push(draft.refusal);
+    for (const note of draft.notes) if (note !== draft.refusal) notes.add(note);
+    if (isBestCase(step.layout.model)) notes.add(BEST_CASE_REPLAY_TEXT);
+    for (const unneeded of traffic.lastNeeded.get(index) ?? []) {
+      stepper.forget(unneeded);
+      sent.delete(unneeded);
+    }
+    yield isUntouched.length / order.length;
+  }
+  steps.forEach((step, index) => (step.miss = stepper.review(index, step.miss)));
+  for (const [refusal, same] of groupBy(refusals, (each) => each))
+    notes.add(
+      `The policy is not applied to ${formatCount(same.length)} of ${countOf(order.length, 'request')}. ${refusal}`,
+    );
+  const cost = sumCosts(steps.map((step) => step.cost));
+  const sideCostUsd = sumKnown([...calls.values()].map((call) => call.costUsd));
+  const callsUsd = [
+    ...steps.map((step) => step.cost?.input ?? null),
+    ...[...calls.values()].map((call) => call.costUsd),
+  ];
+  const knownUsd = callsUsd.reduce((sum: number, usd) => sum + (usd ?? 0), 0);
+  const unpricedCalls = callsUsd.filter((usd) => usd === null).length;
+  return {
+    policy,
+    options,
+    steps,
+    calls: [...calls.values()],
+    usage: sumUsage(steps.map((step) => step.usage)),
+    cost,
+    sideCostUsd,
+    costUsd: sumKnown([cost && cost.input, sideCostUsd]),
+    leastCostUsd: unpricedCalls > 0 && knownUsd > 0 ? knownUsd : undefined,
+    unpricedCalls,
+    refusedRequests: refusals.length,
+    peakTokens: steps.reduce((peak, step) => Math.max(peak, step.totalTokens), 0),
+    provenance: weakestProvenance(steps),
+    notes: [...new Set([...notes, ...[...calls.values()].flatMap(({ overflow }) => overflow ?? [])])],
+  };
+}
+
+function numbersOf(step: Step, miss: ReplayMiss | undefined, { projectedFrom }: Traffic): ReplayStep {
+  const { layout, predicted, cost, provenance, uncachedRepeat } = step;
+  const { totalTokens } = layout;
+  const { isOverContextWindow, hasBreakpointBelowMinimum } = sizeFaultsOf(step);
+  // No policy can be judged on a vendor whose cache is not known, so its calls stay as they were billed.
+  const usage = predicted ?? step.recorded ?? { ...NO_USAGE, input: totalTokens };
+  return {
+    usage,
+    cost: cost ?? costOf(step.model, usage, termsOf(step.call)),
+    totalTokens,
+    historyTokens: historyTokens(layout),
+    provenance: projectedFrom === undefined ? provenance : 'estimated',
+    isOverContextWindow,
+    hasBreakpointBelowMinimum,
+    expiresAtMs: expiryOf(step),
+    miss,
+    uncachedRepeat,
+  };
+}
+
+function isSameToTheCache(one: Layout, other: Layout): boolean {
+  const isSame = ({ slot, ttl }: Breakpoint, index: number): boolean =>
+    slot.depth === other.breakpoints[index]?.slot.depth && ttl === other.breakpoints[index].ttl;
+  return (
+    one.last.key === other.last.key &&
+    one.breakpoints.length === other.breakpoints.length &&
+    one.breakpoints.every(isSame)
+  );
+}
+
+/** Where a call and its parent are as they were sent, the recorded verdict stands: it had the bill as evidence. */
+function replayMissOf(
+  step: Step,
+  recorded: Step,
+  isAsRecorded: boolean,
+  { unlogged }: Traffic,
+  isOnRecorded: boolean,
+): ReplayMiss | undefined {
+  const { miss } = step;
+  if (!miss || (isAsRecorded && !recorded.miss)) return undefined;
+  const was = recorded.miss?.cause === 'ttl-expired' ? undefined : recorded.miss;
+  const isClientTrim =
+    was?.cause === 'compaction' || (was?.divergence?.before[0]?.section === 'messages' && !was.divergence.setting);
+  // A policy that starts from the untrimmed history stands in for the client's own trimming.
+  const isInherited = was ? !isClientTrim || isOnRecorded : unlogged[step.index]?.kind === 'invalidation';
+  const isFromPolicy = !isAsRecorded && !isInherited && miss.cause !== 'ttl-expired';
+  return Object.assign(summaryOfMiss(miss), { isFromPolicy });
+}

@@ -1,0 +1,81 @@
+import { type Group, groupBy } from '../group-by';
+import { type Labels, MAIN_THREAD, projectFolderOf } from '../transcript';
+import { countOf, formatCompact } from '../wording';
+import type { Booking, ConversationRow } from './ledger';
+
+/** What a person knows a conversation of the report by. */
+export interface ConversationFacts extends ConversationRow {
+  /** Where its agent ran. For other logs, the folder that holds the file. */
+  readonly folder: string;
+  /** The end of `folder`, with as much of the path as tells it from the other projects. */
+  readonly project: string;
+  /** Its log names the folder that it ran in, as an agent's does. The name of such a file says nothing. */
+  readonly isAgentLog: boolean;
+  /** Of a subagent: the log of the conversation that started it. */
+  readonly parentFile: string | undefined;
+  /** Of its first and its last request in the period. */
+  readonly startMs: number | null;
+  readonly endMs: number | null;
+}
+
+const SUBAGENT_FOLDER = /[\\/]subagents[\\/].*$/;
+
+export function factsOfConversations(
+  conversations: readonly Group<Booking>[],
+  labelsByFile: ReadonlyMap<string, Labels>,
+): Map<ConversationRow, ConversationFacts> {
+  const placed = conversations.map((bookings) => {
+    const [{ conversation: row }] = bookings;
+    const parentFile = row.name.startsWith('agent ') ? row.file.replace(SUBAGENT_FOLDER, '.jsonl') : undefined;
+    const ranIn = labelsByFile.get(parentFile ?? '')?.folder ?? labelsByFile.get(row.file)?.folder;
+    const folder = ranIn === undefined ? folderOf(row.file) : projectFolderOf(ranIn);
+    let [startMs, endMs]: (number | null)[] = [];
+    for (const { timeMs } of bookings) {
+      if (timeMs === null) continue;
+      startMs = Math.min(startMs ?? timeMs, timeMs);
+      endMs = Math.max(endMs ?? timeMs, timeMs);
+    }
+    return {
+      row,
+      facts: { folder, isAgentLog: ranIn !== undefined, parentFile, startMs: startMs ?? null, endMs: endMs ?? null },
+    };
+  });
+  const names = projectNames([...new Set(placed.map(({ facts }) => facts.folder))]);
+  return new Map(placed.map(({ row, facts }) => [row, { ...row, ...facts, project: names.get(facts.folder) ?? '' }]));
+}
+
+/** Standard input belongs to the working folder, under either of its names. */
+function folderOf(file: string): string {
+  return file.replace(/^\/dev\/stdin$|[\\/]?[^\\/]*$/, '') || '.';
+}
+
+function projectNames(folders: readonly string[], length = 1, names = new Map<string, string>()): Map<string, string> {
+  const stepsOf = (folder: string): string[] => folder.split(/[\\/]/).filter(Boolean);
+  for (const [name, alike] of groupBy(folders, (folder) => stepsOf(folder).slice(-length).join('/'))) {
+    if (alike.length === 1) names.set(alike[0], name || alike[0]);
+    else if (alike.some((folder) => stepsOf(folder).length > length)) projectNames(alike, length + 1, names);
+    else for (const folder of alike) names.set(folder, folder);
+  }
+  return names;
+}
+
+export function baseNameOf(file: string): string {
+  return file.split(/[\\/]/).at(-1) ?? file;
+}
+
+/** An agent's log goes by its title, and any other by the name that the user gave its file. */
+export function conversationTitle({ title, file, name, isAgentLog, parentFile, inherits }: ConversationFacts): string {
+  if (parentFile !== undefined) return `Subagent: ${title ?? name.replace('agent ', '')}`;
+  if (isAgentLog && title) return inherits?.title === title ? `Resumed: ${title}` : title;
+  return baseNameOf(file) + (name === MAIN_THREAD ? '' : ` (${title ?? name})`);
+}
+
+/** What it inherits, or why it cannot be opened by itself. */
+export function noteOnConversation({ inherits, isNested }: ConversationFacts): string | undefined {
+  if (isNested) return 'Its own log is not here, so this opens the conversation that started it.';
+  if (!inherits) return undefined;
+  if (inherits.file === undefined) return 'Goes on from a conversation that is not among these logs.';
+  const { title = baseNameOf(inherits.file), tokens = 0 } = inherits;
+  const size = tokens < 1000 ? countOf(tokens, 'token') : `${formatCompact(tokens)} tokens`;
+  return `Resumes “${title}” with ${size} of context. The earlier requests are counted there${inherits.isRepeated ? ', but this log repeats them, so it shows a higher cost when opened' : ''}.`;
+}

@@ -1,0 +1,145 @@
+import type { Catalogue } from '../providers/catalogue';
+import type { Model } from '../providers/model';
+import {
+  aboutOf,
+  type Bill,
+  type Call,
+  conversationsOf,
+  hasBody,
+  type Hash,
+  hashValue,
+  type Labels,
+  MAIN_THREAD,
+  titleOfCall,
+} from '../transcript';
+import type { Analysis } from '../stepper/analyze';
+import { type Charge, chargesOf } from '../stepper/bill';
+import { type MissSummary, summaryOfMiss } from '../stepper/judge/miss';
+import { checkStatedTotal, type TotalCheck } from '../stepper/stated-total';
+import type { Step, UsageStep } from '../stepper/step';
+import { unrecordedTextOf } from '../stepper/totals';
+import type { UncachedRepeat } from '../stepper/judge/uncached-repeat';
+
+/** A conversation as a row of the report. */
+export interface ConversationRow {
+  readonly file: string;
+  name: string;
+  readonly title?: string;
+  /** Its first request in the file, where no thread names it. */
+  readonly firstIndex?: number;
+  /** A subagent that is known only from what its parent's log mentions in passing. */
+  readonly isNested?: true;
+  /** Set if it was resumed: the log that it goes on from, where that was read, and how large the context was there. */
+  inherits?: {
+    readonly file?: string;
+    readonly title?: string;
+    readonly tokens?: number;
+    /** Its own log holds copies of the earlier requests. */
+    readonly isRepeated?: boolean;
+  };
+}
+
+/** What a report keeps of a step: its figures and its place, and none of its text. */
+export interface Booking {
+  readonly file: string;
+  readonly conversation: ConversationRow;
+  readonly timeMs: number | null;
+  readonly isModelNamed: boolean;
+  readonly model: Model;
+  readonly bill: Bill;
+  readonly charges: readonly Charge[];
+  /** Tools and system, where the log shows them. */
+  readonly overheadTokens: number | undefined;
+  miss: MissSummary | undefined;
+  readonly uncachedRepeat: UncachedRepeat | undefined;
+}
+
+/** Billed calls from any number of files, each once. */
+export class Ledger {
+  readonly bookings: Booking[] = [];
+  /** Calls that have no recorded usage, and so are in no total. */
+  unbilledRequests = 0;
+  readonly unbilledCompactions = new Set<string>();
+  /** Calls that came too far out of order to be held against their parents. */
+  lateRequests = 0;
+  readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
+  readonly filesLackingCacheUse: string[] = [];
+  readonly filesLackingMessages: string[] = [];
+  readonly formatByFile = new Map<string, string>();
+  readonly labelsByFile = new Map<string, Labels>();
+  /** By reply id. Servers that stand in for the API repeat their ids, so whole requests are told apart by content too. */
+  private readonly signatures = new Map<string, Set<Hash> | undefined>();
+
+  /** Whether this is the first copy of the call, in this file or any other. Call it once for each copy. */
+  claim(call: Call): boolean {
+    const id = call.reply?.id;
+    if (!id) return true;
+    const signature = hasBody(call) ? hashValue([call.timeMs, call.request.history?.hash]) : undefined;
+    if (!this.signatures.has(id)) {
+      this.signatures.set(id, signature === undefined ? undefined : new Set([signature]));
+      return true;
+    }
+    const known = this.signatures.get(id);
+    if (signature === undefined || !known || known.has(signature)) return false;
+    known.add(signature);
+    return true;
+  }
+
+  book(step: UsageStep | Step, file: string, conversation: ConversationRow, catalogue: Catalogue): Booking | undefined {
+    const { call, model, miss, uncachedRepeat } = step;
+    const bill = call.reply?.bill;
+    if (!bill && !call.isRejected) this.unbilledRequests++;
+    if (!bill || call.isRejected) return undefined;
+    const booking: Booking = {
+      file,
+      conversation,
+      timeMs: call.timeMs,
+      isModelNamed: call.request.model !== null,
+      model,
+      bill,
+      charges: chargesOf(call, catalogue),
+      overheadTokens: 'layout' in step ? step.layout.head.endTokens : undefined,
+      miss: miss && summaryOfMiss(miss),
+      uncachedRepeat,
+    };
+    this.bookings.push(booking);
+    return booking;
+  }
+
+  /** For a file whose conversations are its own. */
+  bookAnalysis(file: string, analysis: Analysis): void {
+    const { steps, engine } = analysis;
+    const check = checkStatedTotal(analysis);
+    if (check) this.statedTotals.push({ file, ...check });
+    if (unrecordedTextOf(steps)) this.filesLackingCacheUse.push(file);
+    if (steps.filter(({ call, link }) => call.known === 'usage' && !link).length > 1)
+      this.filesLackingMessages.push(file);
+    const about = aboutOf(analysis.transcript);
+    this.labelsByFile.set(file, about);
+    this.formatByFile.set(file, analysis.transcript.format);
+    const conversations = conversationsOf(
+      steps.map(({ call }) => call),
+      steps.map(({ link }) => link),
+    );
+    conversations.forEach((indexes, rank) => {
+      const [firstIndex = 0] = indexes;
+      const { call } = steps[firstIndex] as Step;
+      const { thread = '' } = call;
+      const name = thread.startsWith('agent ') ? thread : conversationName(rank === 0, firstIndex);
+      const row = {
+        file,
+        name,
+        title: rank === 0 ? about.title : titleOfCall(call),
+        firstIndex,
+        isNested: call.isNested,
+      };
+      for (const step of indexes.flatMap((index) => steps[index] ?? [])) {
+        if (this.claim(step.call)) this.book(step, file, row, engine.catalogue);
+      }
+    });
+  }
+}
+
+export function conversationName(isMain: boolean, firstIndex: number): string {
+  return isMain ? MAIN_THREAD : `from request ${firstIndex}`;
+}

@@ -1,0 +1,68 @@
+import { countOf, formatCount, formatShare, formatUsd } from '../wording';
+import type { Spend, TrafficReport } from './summary';
+
+export const AVOIDABLE_MEANS = 'Avoidable means paid for again, when it could have been read from the cache.';
+
+export function avoidableText({ wasteUsd, avoidableShare }: TrafficReport): string {
+  if (avoidableShare === null) return 'No price is known for these requests.';
+  if (wasteUsd <= 0) return 'No avoidable cost was found.';
+  return `${formatUsd(wasteUsd)} of the bill (${formatShare(avoidableShare)}) was avoidable.`;
+}
+
+/** All that there is to say besides the totals. */
+export function shapeText(report: TrafficReport): string[] {
+  return [...typicalText(report), ...caveatsText(report)];
+}
+
+/** The typical conversation, as sentences for the user. */
+export function typicalText(report: TrafficReport): string[] {
+  const { turns, tokensPerExchange: added, overheadTokens, growthExponent: exponent } = report;
+  return [
+    turns &&
+      `The median conversation has ${countOf(turns.median, 'request')}, and nine in ten have at most ${formatCount(turns.p90)}.`,
+    added &&
+      `The median request adds ${countOf(added.median, 'token')} to the history, and nine in ten add at most ${formatCount(added.p90)}.`,
+    overheadTokens !== null &&
+      `The tools and the system prompt take about ${countOf(overheadTokens, 'token')} of every request.`,
+    exponent !== null &&
+      `A conversation that runs twice as long sends about ${(2 ** exponent).toFixed(1)} times as many tokens.`,
+  ].filter((sentence) => typeof sentence === 'string');
+}
+
+/** What else the logs show about misses, and what the totals leave out. */
+export function caveatsText(report: TrafficReport): string[] {
+  const { unbilledRequests } = report;
+  return [
+    ...report.leads,
+    report.outsideRequests > 0 && `Outside the period: ${countOf(report.outsideRequests, 'request')}.`,
+    report.undatedRequests > 0 &&
+      `Left out of the period for lack of a time: ${countOf(report.undatedRequests, 'request')}.`,
+    unbilledRequests > 0 &&
+      `The totals leave out ${countOf(unbilledRequests, 'request')} with no recorded usage. Open such a log by itself, or run analyze on it, for a simulated cost.`,
+    report.unbilledCompactions > 0 &&
+      `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. Claude Code does not log it, so the real cost is higher.`,
+    report.lateRequests > 0 &&
+      `${countOf(report.lateRequests, 'request')} came too far out of order to be checked for misses. Name the files from the oldest to the newest.`,
+    report.outputIsLowerBound && 'Some replies were logged before they ended, so output and cost are lower bounds.',
+    report.filesLackingCacheUse.length > 0 &&
+      `Cache writes, or all cache use, are not recorded in ${countOf(report.filesLackingCacheUse.length, 'file')}, so their cost and waste are uncertain.`,
+    report.filesLackingMessages.length > 0 &&
+      `Calls in ${countOf(report.filesLackingMessages.length, 'file')} have usage but no messages, so their misses cannot be found, and the waste may be higher.`,
+    ...statedTotalsText(report),
+  ].filter((sentence) => typeof sentence === 'string');
+}
+
+const MOST_TOTALS_LISTED = 5;
+
+/** Of many files, only the first few that differ are spelt out. */
+function statedTotalsText({ statedTotals }: TrafficReport): string[] {
+  const checked = statedTotals.filter(({ figures }) => figures.length > 0);
+  const differing = checked.filter(({ agrees }) => !agrees);
+  const listed = statedTotals.length === 1 ? statedTotals : differing.slice(0, MOST_TOTALS_LISTED);
+  const count = `A file's own total agrees with its calls in ${formatCount(checked.length - differing.length)} of the ${countOf(checked.length, 'file')} where it could be checked.`;
+  return [...(checked.length > listed.length ? [count] : []), ...listed.map(({ file, text }) => `${file}: ${text}`)];
+}
+
+export function spendText({ costUsd, knownCostUsd }: Pick<Spend, 'costUsd' | 'knownCostUsd'>): string {
+  return costUsd === null && knownCostUsd > 0 ? `over ${formatUsd(knownCostUsd)}` : formatUsd(costUsd);
+}

@@ -1,0 +1,158 @@
+import type { Breakpoint } from '../../providers/layout';
+import { isBestCase, providerOf } from '../../providers/registry';
+import {
+  cachedTokens,
+  type Call,
+  commonLength,
+  hasBody,
+  isCompactingCall,
+  isFromClaudeCode,
+  lastWrittenTtl,
+  NOISE_TOKENS,
+  writtenTokens,
+} from '../../transcript';
+import { missCostUsd, termsOf } from '../bill';
+import { type Change, changesBetween } from './changes';
+import { type Divergence, firstDivergence } from './divergence';
+import { comparableUsage, type CallFacts, gapSecondsBetween } from './call-facts';
+import { leadOf } from './find-lead';
+import type { Miss, MissShare } from './miss';
+import { causeOfServerReason, type MissCause } from './miss-cause';
+
+/** A cache that promises no hit is read in steps of up to this size, so a smaller shortfall is no miss. */
+const BEST_CASE_NOISE_TOKENS = 128;
+
+/**
+ * The one judge of misses. A call ought to read what it sends again of what its parent cached. With whole requests it
+ * names what changed; with usage alone it finds the same miss, and names the causes that usage can show.
+ * `repeatedTokens` is how much it sends again, where it does not continue the whole of the earlier call.
+ */
+export function judgeMiss(
+  parent: CallFacts,
+  current: CallFacts,
+  call: Call,
+  repeatedTokens = Infinity,
+): Miss | undefined {
+  const compared = comparableUsage(parent, current);
+  if (!compared) return undefined;
+  const { before, usage, isRecorded } = compared;
+  const storedTokens = Math.min(cachedTokens(before), repeatedTokens);
+  let droppedTokens = storedTokens - usage.cacheRead;
+  if (droppedTokens <= (isRecorded ? NOISE_TOKENS[current.known] : 0)) return undefined;
+
+  const first = parent.layout && current.layout ? firstDivergence(parent.layout, current.layout) : undefined;
+  let changes = visibleChanges(parent, current, first);
+  const isUnpromised = isBestCase(parent.model);
+  if (isUnpromised) {
+    // A change explains only the tokens after it. Without one, only what an earlier call had read is known to have been cached.
+    const lostToChange = storedTokens - Math.max(usage.cacheRead, current.simulated?.foundTokens ?? 0);
+    if (lostToChange <= BEST_CASE_NOISE_TOKENS) changes = [];
+    if (changes.length > 0) droppedTokens = lostToChange;
+    else if (!call.followsCompaction)
+      droppedTokens = isRecorded && current.link ? before.cacheRead - usage.cacheRead : 0;
+    if (droppedTokens <= Math.max(BEST_CASE_NOISE_TOKENS, changes.length > 0 ? 0 : NOISE_TOKENS[current.known]))
+      return undefined;
+  }
+  // A shorter request pays again only for what it still holds.
+  const heldTokens =
+    cachedTokens(usage) === 0 ? usage.input : writtenTokens(usage) + unmarkedTokens(parent, current, first);
+  const missedTokens = Math.min(droppedTokens, heldTokens);
+  if (missedTokens <= 0) return undefined;
+
+  const costUsd = missCostUsd(current.model, usage, missedTokens, termsOf(call));
+  const gapSeconds = gapSecondsBetween(parent, current);
+  // A log that began on a warm cache shows its lifetime only with its first write.
+  const ttl = parent.ttl ?? lastWrittenTtl(usage) ?? '5m';
+  const provider = providerOf(parent.model);
+  const hasLapsed = !isUnpromised && gapSeconds !== null && gapSeconds > provider.lifetimeSeconds[ttl];
+  const found: Change[] =
+    call.followsCompaction || isCompactingCall(call)
+      ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
+      : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
+  const main: Change = found[0] ?? { cause: isUnpromised ? 'unexplained' : causeWithoutChange(parent, current, call) };
+  // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
+  const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
+  const miss: Miss = {
+    cause: main.cause,
+    missedTokens,
+    costUsd,
+    causes: shareOut([main, ...found.slice(1)], entries, usage.cacheRead, { missedTokens, costUsd }),
+    parentIndex: parent.index,
+    gapSeconds,
+    ttl,
+    divergence: main.divergence,
+    uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
+    ...(isFromClaudeCode(call) && { agentFormat: 'claude-code' }),
+    serverReason: call.reply?.missReason,
+    ...(provider.remedies && { provider: provider.id }),
+    ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),
+  };
+  const lead = isUnpromised ? undefined : leadOf(miss, parent, current, call);
+  return lead ? { ...miss, lead } : miss;
+}
+
+/** What a request repeats of its parent after its own last breakpoint. `first` is null if it repeats all of it. */
+function unmarkedTokens(
+  { layout: earlier }: CallFacts,
+  { layout, known }: CallFacts,
+  first: Divergence | null | undefined,
+): number {
+  const last = layout?.breakpoints.at(-1);
+  if (!earlier || !layout || !last || known !== 'body') return 0;
+  const sharedTokens = first?.sharedTokens ?? earlier.totalTokens;
+  // The same messages behind a changed head are sent again too.
+  const sameMessages = commonLength(earlier.request.history, layout.request.history);
+  let slot = last.slot.section === 'messages' || sameMessages === 0 ? null : layout.last;
+  while (slot && slot.messageIndex >= sameMessages) slot = slot.previous;
+  return Math.max(0, Math.max(sharedTokens, slot?.endTokens ?? 0) - last.slot.endTokens);
+}
+
+/** The changes inside what the parent cached, as far as the log shows them. */
+function visibleChanges(parent: CallFacts, current: CallFacts, first: Divergence | null | undefined): Change[] {
+  if (!parent.layout || !current.layout)
+    return parent.model.id === current.model.id ? [] : [{ cause: 'model-changed' }];
+  const isBody = current.known === 'body';
+  if (!first || (!isBody && !first.setting && first.after[0]?.block.type === 'opaque')) return [];
+  const cachedDepth = parent.layout.breakpoints.at(-1)?.slot.depth ?? 0;
+  const all = changesBetween(parent.layout, current.layout, first);
+  return (isBody ? all : all.slice(0, 1)).filter(({ divergence: { before, setting } }, index) => {
+    // Two conversations are bound to differ in their messages.
+    const isExpected = index > 0 && !current.link && !setting && before[0]?.section === 'messages';
+    return !isExpected && (before[0]?.depth ?? 0) <= cachedDepth;
+  });
+}
+
+function causeWithoutChange(parent: CallFacts, current: CallFacts, call: Call): MissCause {
+  if (!hasBody(call) && call.followsRewrite) return 'history-rewritten';
+  const [earlier, later] = [parent.simulated, current.simulated];
+  const isPredicted = earlier && later && later.foundTokens < cachedTokens(earlier.usage);
+  if (!isPredicted || !hasBody(call) || !parent.layout) return causeOfServerReason(call.reply?.missReason);
+  if (later.expiredTokens > 0) return 'ttl-expired';
+  const [stored, last] = [parent.layout.breakpoints.at(-1), current.layout?.breakpoints.at(-1)];
+  if ((last?.slot.depth ?? 0) < (stored?.slot.depth ?? 0)) return 'breakpoint-removed';
+  return stored?.ttl === '5m' && last?.ttl === '1h' ? 'parameter-changed' : 'lookback-exceeded';
+}
+
+/**
+ * Repairing one cause wins back only the entries that end before the next. Without `entries`, the first cause
+ * takes the whole miss.
+ */
+function shareOut(
+  changes: readonly Change[],
+  entries: readonly Breakpoint[] | undefined,
+  readTokens: number,
+  whole: Pick<Miss, 'missedTokens' | 'costUsd'>,
+): MissShare[] {
+  let sharedOutTokens = 0;
+  return changes.map(({ cause, divergence }, index) => {
+    const nextDepth = changes[index + 1]?.divergence?.before[0]?.depth;
+    const reachTokens =
+      entries && nextDepth !== undefined
+        ? (entries.findLast(({ slot }) => slot.depth < nextDepth)?.slot.endTokens ?? 0) - readTokens
+        : Infinity;
+    const missedTokens = Math.max(0, Math.min(reachTokens, whole.missedTokens) - sharedOutTokens);
+    sharedOutTokens += missedTokens;
+    const costUsd = whole.costUsd === null ? null : whole.costUsd * (missedTokens / whole.missedTokens);
+    return { cause, missedTokens, costUsd, divergence };
+  });
+}

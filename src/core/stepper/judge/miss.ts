@@ -1,0 +1,152 @@
+import type { ProviderId } from '../../providers/provider';
+import { providerNamed } from '../../providers/registry';
+import type { Ttl } from '../../transcript';
+import { countOf, formatDuration, formatUsd, inSentence, listOf } from '../../wording';
+import { agentRemedyOf } from './agent-remedy';
+import type { Divergence } from './divergence';
+import { type Lead, LEADS } from './lead';
+import { MISS_CAUSES, type MissCause } from './miss-cause';
+
+/** One cause of a miss, with what repairing it would win back once the causes before it are repaired. */
+export interface MissShare {
+  readonly cause: MissCause;
+  readonly missedTokens: number;
+  readonly costUsd: number | null;
+  /** Absent if nothing changed, or if the log does not show what did. */
+  readonly divergence?: Divergence;
+}
+
+/** A miss without anything that holds text. */
+export interface MissSummary {
+  /** The first of `causes`. */
+  readonly cause: MissCause;
+  /** Tokens that an earlier call had cached and this one paid for again. */
+  readonly missedTokens: number;
+  /** What they cost beyond a read. */
+  readonly costUsd: number | null;
+  /** Every cause that applies, in the order in which the cache meets them. Their shares add up to the miss. */
+  readonly causes: readonly MissShare[];
+  /** The call that had cached them. */
+  readonly parentIndex: number;
+  readonly gapSeconds: number | null;
+  /** The lifetime that they had been cached for. */
+  readonly ttl: Ttl | undefined;
+  /** Of the first cause. */
+  readonly lead?: Lead;
+  /** The log holds both requests whole, and what was cached is the same in each. */
+  readonly isUnchanged?: boolean;
+  /** Whose cache it was, where that is not Claude's. */
+  readonly provider?: ProviderId;
+  /** Where the request itself shows that a ready-made agent sent it: the format of that agent's own logs. */
+  readonly agentFormat?: string;
+}
+
+export interface Miss extends MissSummary {
+  /** Of the first cause. */
+  readonly divergence?: Divergence;
+  /** Those of the missed tokens that were not even written again, so that the next call pays for them too. */
+  readonly uncachedTokens: number;
+  readonly serverReason?: string;
+}
+
+export function summaryOfMiss({
+  cause,
+  missedTokens,
+  costUsd,
+  causes,
+  parentIndex,
+  gapSeconds,
+  ttl,
+  lead,
+  isUnchanged,
+  provider,
+  agentFormat,
+}: MissSummary): MissSummary {
+  const shares = causes.map((share) => ({
+    cause: share.cause,
+    missedTokens: share.missedTokens,
+    costUsd: share.costUsd,
+  }));
+  return {
+    cause,
+    missedTokens,
+    costUsd,
+    causes: shares,
+    parentIndex,
+    gapSeconds,
+    ttl,
+    ...(lead && { lead }),
+    ...(isUnchanged && { isUnchanged }),
+    ...(provider && { provider }),
+    ...(agentFormat && { agentFormat }),
+  };
+}
+
+/** The same miss with a single cause. */
+export function withOnlyCause<Kind extends MissSummary>(miss: Kind, cause: MissCause): Kind {
+  const { missedTokens, costUsd, causes } = miss;
+  return {
+    ...miss,
+    cause,
+    lead: cause === miss.cause ? miss.lead : undefined,
+    causes: [{ ...causes[0], cause, missedTokens, costUsd }],
+  };
+}
+
+/** The causes of a miss in a few words. */
+export function causesText({ causes, gapSeconds, lead }: MissSummary): string {
+  const titles = causes.map(({ cause }, index) => {
+    const { title } = MISS_CAUSES[cause];
+    const pause = cause === 'ttl-expired' && gapSeconds ? ` after ${formatDuration(gapSeconds)}` : '';
+    return (index === 0 ? title : inSentence(title)) + pause;
+  });
+  return listOf(titles) + (lead ? ` (${LEADS[lead.kind].title})` : '');
+}
+
+/** A miss in one line. */
+export function missText(miss: MissSummary): string {
+  const { missedTokens, costUsd } = miss;
+  const price = costUsd === null ? '' : ` (${formatUsd(costUsd)})`;
+  return `${causesText(miss)}: ${missedText(missedTokens, miss)} paid for again${price}`;
+}
+
+/** "1,200 tokens", with "at most" where the vendor had promised no hit. */
+export function missedText(tokens: number, { provider }: Pick<MissSummary, 'provider'>): string {
+  return `${providerNamed(provider).bestCaseOf ? 'at most ' : ''}${countOf(tokens, 'token')}`;
+}
+
+/** What to do about a cause in general. It is in a vendor's own terms if all these misses are that vendor's. */
+export function generalRemedyOf(cause: MissCause, misses: readonly Pick<MissSummary, 'provider'>[]): string {
+  const remedies = new Set(misses.map(({ provider }) => providerNamed(provider).remedies?.[cause]));
+  const [own] = remedies.size === 1 ? remedies : [];
+  return own ?? MISS_CAUSES[cause].remedy;
+}
+
+/**
+ * What to do about one cause of a miss in a file of this format. It never advises what would not help, has already
+ * been done, or is not in the reader's hands.
+ */
+export function remedyOf(
+  cause: MissCause,
+  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider' | 'agentFormat'> &
+    Partial<Pick<MissSummary, 'cause'>>,
+  format = '',
+): string {
+  const { gapSeconds, ttl } = miss;
+  const lead = cause === miss.cause ? miss.lead : undefined;
+  const { markers, lifetimeSeconds, bestCaseOf } = providerNamed(miss.provider);
+  const usual = generalRemedyOf(cause, [miss]);
+  if (bestCaseOf && cause === 'unexplained') return usual;
+  if (miss.isUnchanged && cause === 'unexplained' && (!lead || lead.kind === 'same-floor'))
+    return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several accounts or regions.';
+  const forAgentUser = agentRemedyOf(cause, miss.agentFormat ?? format);
+  if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
+  if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? usual;
+  if (ttl === '1h' || gapSeconds > lifetimeSeconds['1h'])
+    return `The pause was longer than any cache lasts. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
+  if (!markers) return forAgentUser ?? usual;
+  return (
+    forAgentUser ??
+    `The ${markers.longLifetimeText} would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.`
+  );
+}

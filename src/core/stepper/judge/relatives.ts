@@ -1,0 +1,139 @@
+import type { Layout } from '../../providers/layout';
+import { isBestCase } from '../../providers/registry';
+import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../../transcript';
+import type { CallFacts } from './call-facts';
+import { outsideLeadOf } from './find-lead';
+import { judgeMiss } from './judge';
+import { closeness, type Likeness, mostAlike } from './likeness';
+import { type Miss, type MissSummary, withOnlyCause } from './miss';
+import type { MissCause } from './miss-cause';
+import type { UsageStep } from '../step';
+import { judgeUncachedRepeat } from './uncached-repeat';
+
+/** How many earlier calls one that continues none of them is compared with. */
+const RECENT_CALLS = 32;
+/** Below this share of what the earlier one cached, two requests belong to different work. */
+const RELATED_SHARE = 0.7;
+const LEAST_SHARED_TOKENS = 200;
+const REMEMBERED_FLOORS = 8;
+const SIDE_CALL_CAUSES = new Set<MissCause>(['model-changed', 'tools-changed', 'system-changed']);
+
+type Verdict = Pick<UsageStep, 'comparedIndex' | 'miss' | 'uncachedRepeat'>;
+
+const NO_VERDICT: Verdict = { comparedIndex: undefined, miss: undefined, uncachedRepeat: undefined };
+
+/** Logs interleave conversations, so this picks the earlier call that the judge holds each call against. */
+export class Relatives {
+  private readonly past: CallFacts[] = [];
+  /** Whole requests, the latest first. */
+  private readonly recent: CallFacts[] = [];
+  /** The calls that a later one went on from, with the same model, tools and system prompt. */
+  private readonly continued = new Set<number>();
+
+  /** With a `guide`, the search for a like call has already been made. */
+  judge(current: CallFacts, call: Call, guide?: Pick<Verdict, 'comparedIndex'>): Verdict {
+    if (call.isRejected) return NO_VERDICT;
+    const parent = this.parentOf(current);
+    const verdict = parent
+      ? verdictOn(parent, current, call, judgeMiss(parent, current, call))
+      : judgeAmong(guide ? [this.past[guide.comparedIndex ?? -1] ?? []].flat() : this.recent, current, call);
+    current.ttl ??= parent?.ttl;
+    current.floors = floorsOf(current, parent, verdict.miss);
+    if (verdict.miss?.lead?.kind === 'in-flight') current.inFlightSeconds = verdict.miss.lead.gapSeconds;
+    current.repeatedTokens = verdict.uncachedRepeat?.tokens ?? 0;
+    if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
+    this.past[current.index] = current;
+    if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
+    return verdict;
+  }
+
+  review<Kind extends MissSummary>(index: number, miss: Kind): Kind | undefined {
+    const [current, parent] = [this.past[index], this.past[miss.parentIndex]];
+    if (!current || !parent) return miss;
+    // A conversation that goes on reads its own breakpoint, whatever its opening shares with another's.
+    if (miss.cause === 'volatile-breakpoint') return this.continued.has(index) && parent.link ? undefined : miss;
+    const isDetour =
+      current.link && !sharesHead(parent, current) && this.continued.has(parent.index) && !this.continued.has(index);
+    return isDetour && SIDE_CALL_CAUSES.has(miss.cause) ? withOnlyCause(miss, 'side-call') : miss;
+  }
+
+  forget(index: number): void {
+    const facts = this.past[index];
+    if (facts) facts.layout = undefined;
+  }
+
+  private parentOf(current: CallFacts): CallFacts | undefined {
+    const parent = current.link ? this.past[current.link.parentIndex] : undefined;
+    const earlier = parent?.link ? this.past[parent.link.parentIndex] : undefined;
+    // The conversation goes on from before a detour with another head.
+    return parent && earlier && !sharesHead(parent, current) && sharesHead(earlier, current) ? earlier : parent;
+  }
+}
+
+function floorsOf({ billed }: CallFacts, parent: CallFacts | undefined, miss: Miss | undefined): readonly number[] {
+  if (parent && !miss) return parent.floors;
+  return [...new Set([billed?.cacheRead ?? 0, ...(parent?.floors ?? [])])].slice(0, REMEMBERED_FLOORS);
+}
+
+function sharesHead(earlier: CallFacts, later: CallFacts): boolean {
+  return earlier.headKey === undefined || later.headKey === undefined || earlier.headKey === later.headKey;
+}
+
+function verdictOn(earlier: CallFacts, current: CallFacts, call: Call, miss: Miss | undefined): Verdict {
+  return { comparedIndex: earlier.index, miss, uncachedRepeat: judgeUncachedRepeat(earlier, current, call) };
+}
+
+function judgeAmong(candidates: readonly CallFacts[], current: CallFacts, call: Call): Verdict {
+  const { layout } = current;
+  const likeness = layout && hasBody(call) ? mostAlike(candidates, layout) : undefined;
+  if (!layout || !likeness) return NO_VERDICT;
+  const earlier = likeness.earlier.billed ?? likeness.earlier.simulated?.usage ?? NO_USAGE;
+  const couldMiss = layout.breakpoints.length > 0 && likeness.cachedTokens > 0 && cachedTokens(earlier) > 0;
+  return verdictOn(
+    likeness.earlier,
+    current,
+    call,
+    missOfSharedEntry(likeness, current, layout, call) ??
+      (couldMiss ? missAgainst(likeness, current, layout, call) : undefined),
+  );
+}
+
+/** Separate conversations may both mark the prefix that they share, and still each write it. */
+function missOfSharedEntry(
+  { earlier, divergence }: Likeness,
+  current: CallFacts,
+  layout: Layout,
+  call: Call,
+): Miss | undefined {
+  const lead = current.billed && outsideLeadOf(earlier, current);
+  if (!lead) return undefined;
+  const entries = earlier.layout?.breakpoints ?? [];
+  const shared = entries.findLast(({ slot }) => layout.breakpoints.some((own) => own.slot.key === slot.key));
+  const tokens = Math.min(shared?.slot.endTokens ?? 0, divergence.sharedTokens);
+  // Our count and the bill differ a little, so only a read that falls far short is a miss.
+  if (tokens < (layout.model.minimumTokens ?? 1) || (current.billed?.cacheRead ?? 0) > tokens / 2) return undefined;
+  const miss = judgeMiss(earlier, current, call, shared === entries.at(-1) ? Infinity : tokens);
+  if (!miss || miss.cause === 'ttl-expired') return undefined;
+  const { missedTokens, costUsd } = miss;
+  const cause = 'unexplained';
+  return { ...miss, cause, causes: [{ cause, missedTokens, costUsd }], divergence: undefined, lead };
+}
+
+function missAgainst(likeness: Likeness, current: CallFacts, layout: Layout, call: Call): Miss | undefined {
+  const { earlier, divergence } = likeness;
+  const isInMessages = divergence.before[0]?.section === 'messages';
+  const hasGrown = lengthOf(layout.request.history) > lengthOf(earlier.layout?.request.history ?? null);
+  if (likeness.repeatedTokens >= likeness.cachedTokens * RELATED_SHARE && (hasGrown || !isInMessages)) {
+    return judgeMiss(earlier, current, call, closeness(likeness));
+  }
+  // Without markers, no breakpoint can be in the wrong place.
+  if (isBestCase(layout.model)) return undefined;
+  if (!isInMessages || divergence.setting || divergence.sharedTokens < (layout.model.minimumTokens ?? 0))
+    return undefined;
+  // The shared part is in our own count. Held against a recorded read, a counting error would pass for a miss.
+  const unreadTokens = divergence.sharedTokens - (current.simulated?.foundTokens ?? 0);
+  if (unreadTokens < LEAST_SHARED_TOKENS && current.billed?.cacheRead !== 0) return undefined;
+  const miss = judgeMiss(earlier, current, call, divergence.sharedTokens);
+  if (!miss || miss.missedTokens < LEAST_SHARED_TOKENS) return undefined;
+  return withOnlyCause(miss, miss.cause === 'ttl-expired' ? miss.cause : 'volatile-breakpoint');
+}

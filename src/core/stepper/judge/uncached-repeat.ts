@@ -1,0 +1,51 @@
+import { keyedBefore } from '../../providers/layout';
+import { providerOf } from '../../providers/registry';
+import { cachedTokens, type Call, hasBody, NO_USAGE, promptTokens, type Usage } from '../../transcript';
+import { extraUsd, termsOf } from '../bill';
+import { firstDivergence } from './divergence';
+import { comparableUsage, type CallFacts, gapSecondsBetween } from './call-facts';
+
+/** Tokens that an earlier call had already sent, and that neither of the two cached. */
+export interface UncachedRepeat {
+  readonly tokens: number;
+  /** What caching them would have saved, after paying for the write. */
+  readonly costUsd: number | null;
+}
+
+/** Less is not worth a breakpoint. */
+const LEAST_REPEATED_TOKENS = 1024;
+
+export function judgeUncachedRepeat(parent: CallFacts, current: CallFacts, call: Call): UncachedRepeat | undefined {
+  const compared = comparableUsage(parent, current);
+  if (!compared || compared.usage.input < LEAST_REPEATED_TOKENS) return undefined;
+  // What such a log lists as input may have been written to the cache.
+  if (compared.isRecorded && call.reply?.bill?.unrecorded) return undefined;
+  const { before, usage } = compared;
+  const { model } = current;
+  // After a longer pause, a breakpoint would only have added the price of a write.
+  const isInTime = (gapSecondsBetween(parent, current) ?? 0) <= providerOf(model).lifetimeSeconds['5m'];
+  const sharedTokens = Math.min(
+    sharedTokensOf(parent, current, call, usage),
+    promptTokens(before),
+    promptTokens(usage),
+  );
+  const tokens = sharedTokens - Math.max(cachedTokens(before), cachedTokens(usage));
+  if (!isInTime || tokens < LEAST_REPEATED_TOKENS || sharedTokens < (model.minimumTokens ?? Infinity)) return undefined;
+  const writtenTokens = Math.max(0, tokens - parent.repeatedTokens);
+  const asSent = { ...NO_USAGE, input: tokens + writtenTokens };
+  const ifCached = { ...NO_USAGE, cacheRead: tokens, cacheWrite5m: writtenTokens };
+  return { tokens, costUsd: extraUsd(promptTokens(usage), model, asSent, ifCached, termsOf(call)) };
+}
+
+function sharedTokensOf(parent: CallFacts, current: CallFacts, call: Call, usage: Usage): number {
+  if (hasBody(call) && parent.layout && current.layout) {
+    return (
+      firstDivergence(parent.layout, current.layout)?.sharedTokens ??
+      keyedBefore(parent.layout.last, parent.layout)?.endTokens ??
+      0
+    );
+  }
+  // Usage alone shows it only for a conversation that grows with no caching at all.
+  const hasGrown = promptTokens(usage) >= promptTokens(parent.billed ?? NO_USAGE) && !call.followsCompaction;
+  return current.link && hasGrown && parent.model.id === current.model.id && cachedTokens(usage) === 0 ? Infinity : 0;
+}

@@ -1,0 +1,136 @@
+import type { Engine } from '../engine';
+import type { Layout } from '../providers/layout';
+import type { Model } from '../providers/model';
+import type { AdjustRead, Cache, ClearingCadence, Provider } from '../providers/provider';
+import { createLayOut, type LayOut, providerOf } from '../providers/registry';
+import { type Call, Lineage, NO_USAGE, type Reply, type Usage, withOutput } from '../transcript';
+import { chargesOf, costOf, sumCosts, termsOf } from './bill';
+import { factsOf } from './judge/call-facts';
+import { withLifetimes } from './lifetimes';
+import type { MissSummary } from './judge/miss';
+import { provenanceOf } from './provenance';
+import { Relatives } from './judge/relatives';
+import type { Step, UsageStep } from './step';
+
+export interface StepperOptions {
+  /** The calls differ from those that were sent, so their recorded usage does not describe them. */
+  readonly isWhatIf?: boolean;
+  readonly clearing?: ClearingCadence;
+}
+
+/** What a replay already knows of a call as it was sent. A trimmed request may no longer show its parent. */
+export interface Guide extends Pick<UsageStep, 'link' | 'comparedIndex'> {
+  readonly adjustRead?: AdjustRead;
+}
+
+type Billing = Pick<UsageStep, 'call' | 'recorded' | 'usage' | 'cost'> & { readonly isBilled: boolean };
+
+/**
+ * Lays out, simulates, judges and bills one call at a time, from a cold cache. Every figure that the product shows
+ * comes from a loop over it. Give it calls in the order in which they started; it can wait between any two.
+ */
+export class Stepper {
+  private readonly layOut: LayOut;
+  private readonly caches = new Map<Provider, Cache | undefined>();
+  private readonly lineage = new Lineage();
+  private readonly relatives = new Relatives();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly options: StepperOptions = {},
+  ) {
+    this.layOut = createLayOut(engine, options.clearing);
+  }
+
+  step(sent: Call, index: number, guide?: Guide): Step {
+    const layout = this.layOut(sent);
+    const { model } = layout;
+    const outcome = this.cacheFor(sent, model)?.send(layout, sent.timeMs, guide?.adjustRead);
+    const predicted = outcome?.usage ?? null;
+    const { call, recorded, usage, cost, isBilled } = this.bill(sent, model, layout, predicted);
+    const link = guide ? guide.link : this.lineage.link(call, index);
+    const facts = factsOf({ index, call, model, link }, isBilled, layout, outcome);
+    const { comparedIndex, miss, uncachedRepeat } = this.relatives.judge(facts, call, guide);
+    const provenance = isBilled ? 'recorded' : provenanceOf(call, layout, this.engine);
+    return {
+      index,
+      call,
+      model,
+      link,
+      layout,
+      recorded,
+      predicted,
+      usage,
+      provenance,
+      cost,
+      comparedIndex,
+      miss,
+      uncachedRepeat,
+    };
+  }
+
+  /** For a call of which only the usage is known. It gets the same judge and the same bill. */
+  stepUsage(call: Call, index: number): UsageStep {
+    const model = this.engine.catalogue.resolve(call.request.model, call.request.profile);
+    const { recorded, usage, cost, isBilled } = this.bill(call, model, undefined, null);
+    const link = this.lineage.link(call, index);
+    const verdict = this.relatives.judge(factsOf({ index, call, model, link }, isBilled), call);
+    const { comparedIndex, miss, uncachedRepeat } = verdict;
+    return {
+      index,
+      call,
+      model,
+      link,
+      recorded,
+      usage,
+      provenance: 'recorded',
+      cost,
+      comparedIndex,
+      miss,
+      uncachedRepeat,
+    };
+  }
+
+  /** Sends a call through the cache without judging or billing it. Undefined where the cache's rules are not known. */
+  simulate(call: Call): Usage | undefined {
+    const layout = this.layOut(call);
+    return this.cacheFor(call, layout.model)?.send(layout, call.timeMs).usage;
+  }
+
+  /** Bills a step again, for a reply that has grown since. Its prompt and the usage of its prompt are the same. */
+  withReply(step: Step, reply: Reply | undefined): Step {
+    const { call, recorded, usage, cost } = this.bill({ ...step.call, reply }, step.model, step.layout, step.predicted);
+    return { ...step, call, recorded, usage, cost };
+  }
+
+  /** A miss in the light of the calls since: only they show that a call was a detour, or the start of a conversation. */
+  review<Kind extends MissSummary>(index: number, miss: Kind | undefined): Kind | undefined {
+    return miss && this.relatives.review(index, miss);
+  }
+
+  /** Lets go of a call's text. A later call that continues it is then judged from usage alone. */
+  forget(index: number): void {
+    this.relatives.forget(index);
+  }
+
+  private cacheFor({ isRejected }: Call, model: Model): Cache | undefined {
+    const provider = providerOf(model);
+    // A rejected request is still counted, but neither reads nor leaves anything.
+    if (isRejected) return provider.createCache();
+    if (!this.caches.has(provider)) this.caches.set(provider, provider.createCache(this.engine.meter.counter));
+    return this.caches.get(provider);
+  }
+
+  private bill(sent: Call, model: Model, layout: Layout | undefined, predicted: Usage | null): Billing {
+    const { isWhatIf } = this.options;
+    const call = layout && !isWhatIf ? withLifetimes(sent, layout) : sent;
+    const recorded = call.reply?.bill?.usage ?? null;
+    if (call.isRejected) return { call, recorded, usage: NO_USAGE, cost: sumCosts([]), isBilled: true };
+    if (recorded && !isWhatIf) {
+      const cost = sumCosts(chargesOf(call, this.engine.catalogue).map((charge) => charge.cost));
+      return { call, recorded, usage: recorded, cost, isBilled: true };
+    }
+    const usage = predicted && recorded ? withOutput(predicted, recorded.output) : predicted;
+    return { call, recorded, usage, cost: usage && costOf(model, usage, termsOf(call)), isBilled: false };
+  }
+}

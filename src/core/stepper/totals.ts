@@ -1,0 +1,63 @@
+import { providerOf } from '../providers/registry';
+import { sumUsage, type Usage } from '../transcript';
+import type { Analysis } from './analyze';
+import { type Cost, sumCosts } from './bill';
+import type { MissSummary } from './judge/miss';
+import { type Provenance, weakestProvenance } from './provenance';
+import { checkStatedTotal } from './stated-total';
+import { readsUnmarkedOpening, type UsageStep } from './step';
+import type { UncachedRepeat } from './judge/uncached-repeat';
+
+export interface Totals {
+  readonly usage: Usage;
+  /** Null if the price of any call is unknown. */
+  readonly cost: Cost | null;
+  /** Of the calls whose price is known. */
+  readonly knownCost: Cost;
+  readonly wasteUsd: number;
+  readonly provenance: Provenance;
+}
+
+export function totalsOf(steps: readonly UsageStep[]): Totals {
+  const priced = steps.flatMap(({ cost }) => cost ?? []);
+  const knownCost = sumCosts(priced) as Cost;
+  return {
+    usage: sumUsage(steps.flatMap(({ usage }) => usage ?? [])),
+    cost: priced.length === steps.length ? knownCost : null,
+    knownCost,
+    wasteUsd: steps.reduce((sum, step) => sum + wasteUsdOf(step), 0),
+    provenance: weakestProvenance(steps),
+  };
+}
+
+/** Misses, and what was sent again with no caching. A compaction is meant to cost a miss, so it is none. */
+export function wasteUsdOf({ miss, uncachedRepeat }: { miss?: MissSummary; uncachedRepeat?: UncachedRepeat }): number {
+  return (miss?.cause === 'compaction' ? 0 : (miss?.costUsd ?? 0)) + (uncachedRepeat?.costUsd ?? 0);
+}
+
+const UNMARKED_OPENING_TEXT =
+  "New conversations are taken to read the tools and instructions with no marker on them. A recording shows this, but OpenAI's guide does not promise it.";
+
+/** What was assumed for lack of facts, as sentences for the user. */
+export function assumptionsOf(analysis: Analysis): string[] {
+  const { steps, transcript } = analysis;
+  const ofModels = new Set(
+    steps.flatMap(({ model, call }) => [model.assumption ?? [], call.carryOverNotes ?? []].flat()),
+  );
+  const ofFile = [
+    steps.some(readsUnmarkedOpening) ? UNMARKED_OPENING_TEXT : undefined,
+    transcript.caveat,
+    unrecordedTextOf(steps),
+    checkStatedTotal(analysis)?.text,
+  ];
+  return [...ofModels, ...ofFile.filter((text) => text !== undefined)];
+}
+
+/** Some logs leave out a count that is zero, so only one that never has it is taken not to record it. */
+export function unrecordedTextOf(steps: readonly UsageStep[]): string | undefined {
+  const bills = steps.flatMap(({ call, model }) => (providerOf(model).markers && call.reply?.bill) || []);
+  if (bills.length === 0 || !bills.every(({ unrecorded }) => unrecorded)) return undefined;
+  return bills.every(({ unrecorded }) => unrecorded === 'cache')
+    ? 'Cache use is not recorded in this file, so misses cannot be judged, and the cost may be far off.'
+    : 'Cache writes are not recorded in this file. They are priced as plain input, so the real cost is higher.';
+}
