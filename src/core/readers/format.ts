@@ -1,4 +1,4 @@
-import type { Call, Labels, Source, StatedTotal, Transcript } from '../transcript';
+import type { Call, Client, Labels, Source, StatedTotal, Transcript } from '../transcript';
 
 /** A way of saving conversations. A record is one line of a log, one item of a list, or a whole document. */
 export interface Format {
@@ -6,6 +6,8 @@ export interface Format {
   readonly kind: Transcript['kind'];
   /** What the format gets wrong or leaves out, as a sentence for the user. */
   readonly caveat?: string;
+  /** The ready-made program that writes this format. Without one, the user's own application built the requests. */
+  readonly client?: Client;
   createReader(report: ReportProblem): RecordReader;
 }
 

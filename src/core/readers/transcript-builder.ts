@@ -1,7 +1,8 @@
+import { remembered } from '../remembered';
 import { type Call, rangeOf, type ReadProblem, type Source, type Transcript } from '../transcript';
 import type { Format, RecordReader } from './format';
 import { ReadError } from './read-error';
-import { formatOf } from './registry';
+import { clientShownBy, formatOf } from './registry';
 
 // Logs open with bookkeeping, but not with this much of it.
 const MOST_RECORDS_BEFORE_RECOGNITION = 2000;
@@ -17,6 +18,8 @@ export function notATranscript(): ReadError {
 export class TranscriptBuilder {
   private readonly problems: ReadProblem[] = [];
   private waiting: [unknown, Source][] = [];
+  /** A growing log is built again, and a call that has not changed must stay the same object. */
+  private readonly attributed = new WeakMap<Call, Call>();
   private found?: { format: Format; reader: RecordReader };
 
   add(record: unknown, source: Source): void {
@@ -40,14 +43,14 @@ export class TranscriptBuilder {
   }
 
   takeCalls(): Call[] | undefined {
-    return this.found?.reader.takeCalls?.();
+    return this.found?.reader.takeCalls?.().map((call) => this.withClient(call));
   }
 
   /** The transcript so far. More records may follow. */
   build(): Transcript {
     if (!this.found) throw notATranscript();
     const { format, reader } = this.found;
-    const calls = reader.calls();
+    const calls = reader.calls().map((call) => this.withClient(call));
     return {
       format: format.id,
       caveat: format.caveat,
@@ -58,6 +61,11 @@ export class TranscriptBuilder {
       rejections: reader.rejections?.(),
       problems: this.problems.toSorted((a, b) => a.range.start.offset - b.range.start.offset),
     };
+  }
+
+  private withClient(call: Call): Call {
+    const client = this.found?.format.client ?? clientShownBy(call.request);
+    return client ? remembered(this.attributed, call, () => ({ ...call, client })) : call;
   }
 
   private giveUpIfHopeless(): void {

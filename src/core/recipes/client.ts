@@ -1,24 +1,23 @@
-import type { Ttl } from '../transcript';
+import type { Client, Ttl } from '../transcript';
 import { formatCompact } from '../wording';
 import type { HistoryProfile } from '../replay/compare/candidates';
 import { windowSizes } from '../replay/recall/cliff';
-import { CLAUDE_CODE } from '../replay/sender';
 import { lifetimeProposal } from './marking';
 import { type Proposal, repair } from './step';
 
-const LIFETIME_SETTINGS: Readonly<Record<Ttl, string>> = {
-  '1h': 'Pauses outlast the five-minute cache. With an API key or a cloud provider, set the environment variable ENABLE_PROMPT_CACHING_1H=1',
-  '5m': 'The one-hour cache costs more to write, and too few pauses here gain from it. Set the environment variable FORCE_PROMPT_CACHING_5M=1',
+const LIFETIME_REASONS: Readonly<Record<Ttl, string>> = {
+  '1h': 'Pauses outlast the five-minute cache',
+  '5m': 'The one-hour cache costs more to write, and too few pauses here gain from it',
 };
 
-/** Only the settings that the client's own documentation gives. */
-export function lifetimeSettingsOf(client: string): Proposal[] {
-  if (client !== CLAUDE_CODE) return [];
-  return (['1h', '5m'] as const).map((ttl) => ({
-    ...lifetimeProposal(ttl),
-    appliedBy: 'user',
-    detail: `${LIFETIME_SETTINGS[ttl]} (Claude Code 2.1.108 or later).`,
-  }));
+export function lifetimeSettingsOf({ controls }: Client): Proposal[] {
+  return (['1h', '5m'] as const)
+    .filter((ttl) => controls[ttl] !== undefined)
+    .map((ttl) => ({
+      ...lifetimeProposal(ttl),
+      appliedBy: 'user',
+      detail: `${LIFETIME_REASONS[ttl]}, so ${controls[ttl]}.`,
+    }));
 }
 
 export const KEEP_TOOLS = repair(
@@ -42,9 +41,9 @@ const PAUSES_MINUTES = [60, 15];
 const LEAST_COMPACTED_TOKENS = 50_000;
 
 /** What a person can do to carry less history. Each list holds the sizes of one habit. */
-export function compactingHabitsOf(client: string, { peakHistoryTokens }: HistoryProfile): Proposal[][] {
+export function compactingHabitsOf({ controls }: Client, { peakHistoryTokens }: HistoryProfile): Proposal[][] {
   if (peakHistoryTokens < LEAST_COMPACTED_TOKENS) return [];
-  const [compact, clear] = client === CLAUDE_CODE ? ['run /compact', 'run /clear'] : ['compact it', 'start a new one'];
+  const { compact, startAfresh } = controls;
   const habit = (title: string, spec: string, detail: string): Proposal => ({
     ...repair(title, spec, detail, 'user'),
     dropsContent: true,
@@ -62,7 +61,7 @@ export function compactingHabitsOf(client: string, { peakHistoryTokens }: Histor
   );
   return [
     beforePause('Compact', '', compact),
-    beforePause('Start afresh', ',size=0', clear),
+    beforePause('Start afresh', ',size=0', startAfresh),
     triggers.map((tokens) =>
       habit(
         `Compact once the conversation passes ${formatCompact(tokens)} tokens`,

@@ -1,4 +1,4 @@
-import { hasBody, prefixOf } from '../transcript';
+import { type Client, hasBody, prefixOf } from '../transcript';
 import type { Work } from '../work';
 import { startedTogether } from '../replay/prevented-misses';
 import type { Traffic } from '../traffic/traffic';
@@ -19,7 +19,7 @@ const SEND_AHEAD = repair(
 );
 
 /** For a client that the user only runs: its settings, and the user's habits. */
-export function* bestHabits(trials: Trials, client: string, mayKeepModel: boolean): Work<Trial> {
+export function* bestHabits(trials: Trials, client: Client, mayKeepModel: boolean): Work<Trial> {
   let best = yield* trials.of([]);
   for (const choices of [[KEEP_TOOLS], mayKeepModel ? [KEEP_MODEL] : [], lifetimeSettingsOf(client)])
     best = yield* withOneOf(trials, best, choices);

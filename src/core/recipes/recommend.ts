@@ -1,6 +1,7 @@
 import { policyName } from '../policies/name';
 import { parsePolicy } from '../policies/spec';
 import { AS_WRITTEN, type Caching } from '../transcript';
+import type { Client } from '../transcript';
 import { formatUsd } from '../wording';
 import { atShare, type Work } from '../work';
 import { keptShare } from '../replay/recall/recall';
@@ -120,7 +121,7 @@ export function* recommend(
     steps,
     tried,
     further,
-    client,
+    client: client?.name,
     leftOutCount,
     isTooShort,
     unmended,
@@ -199,7 +200,7 @@ function* searchForApplication({ trials, traffics, options, qualifies }: Search)
 
 function* searchForClient(
   { trials, traffics, options }: Search,
-  client: string,
+  client: Client,
   { isLossless }: Requirements,
 ): Work<Found> {
   const lossless = yield* bestHabits(trials, client, !isLossless);

@@ -42,7 +42,7 @@ export function* lintInSteps(
 ): Work<Finding[]> {
   const context = contextOf(analysis, baseline, fallbackModels);
   const rules = RULES.filter(
-    ({ suitsInstructions }) => suitsInstructions ?? analysis.transcript.format !== 'instructions',
+    ({ suitsInstructions }) => suitsInstructions ?? !analysis.transcript.template?.isInstructions,
   );
   const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
   const findings: Finding[][] = [];

@@ -1,4 +1,5 @@
 import { remembered } from '../remembered';
+import type { Client } from './client';
 import type { Attachment } from './injected';
 import type { JsonPath } from './json';
 import type { Known } from './known';
@@ -11,6 +12,8 @@ export interface Call {
   /** As far as the log shows it; `known` says how far that is. */
   readonly request: Request;
   readonly known: Known;
+  /** Who built it, unless the user's own application did. */
+  readonly client?: Client;
   /** When it started. */
   readonly timeMs: number | null;
   /** The conversation it belongs to, where the format says. */

@@ -1,15 +1,38 @@
 import { textOf } from './block';
 import type { Call } from './call';
 
-/** Captured traffic names no program, but Claude Code's system prompt does. */
-export function isFromClaudeCode({ request }: Call): boolean {
-  return request.system.some((block) => textOf(block).startsWith('You are Claude Code'));
+/**
+ * A ready-made program, such as a coding agent, whose user writes no request and places no breakpoint. A call that has
+ * none was built by the user's own application. It is plain data, and each is described beside its format's reader.
+ */
+export interface Client {
+  readonly name: string;
+  readonly controls: ClientControls;
+  /** What its user can do about a cause of waste, by the cause's id. A cause that is not listed is the client's own doing. */
+  readonly remedies: Readonly<Partial<Record<string, string>>>;
+  /** Captured traffic names no program, but a block of its system prompt may open with these words. */
+  readonly systemOpening?: string;
+  /** How a line opens in the call that has the conversation summarised, in order to compact it. */
+  readonly compactingOpening?: string;
 }
 
-/** The call in which Claude Code has the conversation summarised, in order to compact it. */
-export function isCompactingCall(call: Call): boolean {
-  const asks = call.request.history?.message.blocks.some(
-    (block) => block.type === 'text' && /^Your task is to create a detailed summary of/m.test(textOf(block)),
+/** How its user does each thing, in words that finish a sentence. Only what the client's own documentation gives. */
+export interface ClientControls {
+  readonly compact: string;
+  readonly startAfresh: string;
+  /** Absent where the user cannot choose that lifetime. */
+  readonly '5m'?: string;
+  readonly '1h'?: string;
+}
+
+export function isFromClaudeCode({ client }: Call): boolean {
+  return client?.name === 'Claude Code';
+}
+
+export function isCompactingCall({ client, request }: Call): boolean {
+  const opening = client?.compactingOpening;
+  if (opening === undefined) return false;
+  return (request.history?.message.blocks ?? []).some(
+    (block) => block.type === 'text' && `\n${textOf(block)}`.includes(`\n${opening}`),
   );
-  return asks === true && isFromClaudeCode(call);
 }

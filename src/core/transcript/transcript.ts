@@ -55,4 +55,6 @@ export interface PromptVariables {
   /** What follows it, without the variables. */
   readonly laterFixedText: string;
   readonly asksForCaching: boolean;
+  /** An agent puts the text into a prompt of its own, so the author chooses neither model nor breakpoint. */
+  readonly isInstructions?: true;
 }

@@ -25,7 +25,7 @@ export function marksOf(analysis: Analysis): Omit<Checked, 'findings' | 'status'
       ? breakpointLenses(only, analysis)
       : latest.flatMap((request) => requestLens(request, names[request.index])),
     // What an agent caches of an instruction file is not known.
-    spans: analysis.transcript.format === 'instructions' ? [] : spans,
+    spans: analysis.transcript.template?.isInstructions ? [] : spans,
     unknownModel:
       requests.find(({ layout }) => isSimulated(layout.model) && !layout.model.isListed)?.layout.request.model ??
       undefined,

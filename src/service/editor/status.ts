@@ -26,7 +26,7 @@ export function statusOf(analysis: Analysis, results: Results): FileStatus {
   const totals = totalsOf(requests.with(last.index, { ...last, usage, cost: lastCost }));
   const unpricedText = unpricedTextOf(requests);
   const cost = unpricedText ? `over ${formatUsd(totalUsd(totals.knownCost))}` : formatUsd(totalUsd(totals.cost));
-  const { template, format } = analysis.transcript;
+  const { template } = analysis.transcript;
   // A vendor that promises no hit reports no writes, so its usage does not show what it may have cached.
   const cacheableTokens = template ? (lastMarked(layout.last)?.endTokens ?? 0) : layout.totalTokens;
   const bestCase = providerOf(layout.model).bestCaseOf?.(cacheableTokens, layout.model);
@@ -34,7 +34,7 @@ export function statusOf(analysis: Analysis, results: Results): FileStatus {
   const isLog = requests.length > 1 || (analysis.transcript.kind === 'log' && provenance === 'recorded');
   const shareText = (): string => {
     // In an instruction file, the breakpoint is not the author's to place.
-    if (!usage || format === 'instructions') return '';
+    if (!usage || template?.isInstructions) return '';
     if (isLog) return ` · ${formatShare(hitRate(totals.usage))} read from cache`;
     const share = formatShare((bestCase ?? cachedTokens(usage)) / (tokens || 1));
     // A prompt's breakpoint is only assumed, so it is "cacheable" and not "cached".

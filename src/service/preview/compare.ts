@@ -74,7 +74,7 @@ export async function compareOf(
     indexes,
     contextWindowTokens: preview.modelOf(scenario).contextWindowTokens,
     ttls: await drive(compareTtls(traffic, policy, options), host, finishing),
-    client: clientOf(real),
+    client: clientOf(real)?.name,
     fidelity: fidelity ? fidelityText(fidelity) : undefined,
   };
   return { view, comparison };

@@ -18,6 +18,7 @@ import { readContent } from '../dialects/messages-body';
 import { type Entry, fieldOf } from '../json/items';
 import type { Recogniser } from '../format';
 import { recordFormat } from '../record-format';
+import { CLINE } from './cline-ui';
 import { LoggedConversation } from './logged-conversation';
 
 const NEVER_SENT = ['call_id', 'reasoning_details', 'summary'];
@@ -32,6 +33,7 @@ function isOpening({ role, content }: JsonObject): boolean {
 
 const recogniseMessages = recordFormat({
   id: 'cline-api-history',
+  client: CLINE,
   caveat:
     'This file does not tell cache writes from reads, so they are told apart by what the call before had cached. The ui_messages.json beside it has the billed figures.',
   shows: (message) => isOpening(message) || ('role' in message && 'tokens' in asObject(message.metrics)),

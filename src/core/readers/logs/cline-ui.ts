@@ -1,4 +1,5 @@
 import { asObject, asString, type Bill, type Block, type JsonObject, nameIn, promptTokens } from '../../transcript';
+import { describeClient } from '../describe-client';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { unquoted } from '../json/embedded-json';
 import { type Entry, fieldOf, objectIn } from '../json/items';
@@ -6,6 +7,8 @@ import { recordFormat } from '../record-format';
 import { textIn } from './parts';
 import { type InputMeaning, inputMeaningOf } from './roo-input';
 import { LoggedConversation } from './logged-conversation';
+
+export const CLINE = describeClient('Cline');
 
 /** Stands for a model that is reached through another vendor's API, so that no Claude rule or price is applied. */
 const UNNAMED_MODEL = 'unnamed';
@@ -21,6 +24,7 @@ const detailsOf = (entry: Entry): Entry => objectIn(unquoted(fieldOf(entry, 'tex
 /** The `ui_messages.json` of Cline, Roo Code and their forks. */
 export const recogniseClineUi = recordFormat({
   id: 'cline-ui-messages',
+  client: CLINE,
   caveat:
     'This file holds what was shown, not what was sent. The api_conversation_history.json beside it has the messages.',
   shows: (entry) => 'ts' in entry && (entry.type === 'say' || entry.type === 'ask') && entry.type in entry,

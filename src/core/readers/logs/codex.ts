@@ -8,6 +8,7 @@ import {
   type Source,
   within,
 } from '../../transcript';
+import { describeClient } from '../describe-client';
 import { textIfAny } from '../dialects/converted';
 import { readOpenAiBill } from '../dialects/counts';
 import { itemsOf } from '../json/items';
@@ -74,7 +75,12 @@ class CodexReader implements RecordReader {
   }
 }
 
-const codex: Format = { id: 'codex', kind: 'log', createReader: (report) => new CodexReader(report) };
+const codex: Format = {
+  id: 'codex',
+  client: describeClient('Codex'),
+  kind: 'log',
+  createReader: (report) => new CodexReader(report),
+};
 
 export const recogniseCodex: Recogniser = (record) => {
   const { type, payload } = asObject(record);

@@ -1,4 +1,5 @@
 import { asObject, asString, type Block, type History, isObject, keywordIn } from '../../transcript';
+import { describeClient } from '../describe-client';
 import { jsonText, toolCall, toolResult } from '../dialects/converted';
 import { billOfCounts, sumOf } from '../dialects/counts';
 import { SOME_GEMINI } from '../dialects/gemini';
@@ -7,9 +8,12 @@ import { recordFormat } from '../record-format';
 import { contentOf } from './parts';
 import { LoggedConversation } from './logged-conversation';
 
+export const GEMINI_CLI = describeClient('Gemini CLI');
+
 /** A session that Gemini CLI saved: one document, or from April 2026 a journal. */
 export const recogniseGeminiSession = recordFormat({
   id: 'gemini-cli',
+  client: GEMINI_CLI,
   shows: (record) =>
     ('sessionId' in record && 'projectHash' in record) || (record.type === 'gemini' && 'content' in record),
   read(records, timeOf) {

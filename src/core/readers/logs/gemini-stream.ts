@@ -4,12 +4,14 @@ import { billOf, sumOf } from '../dialects/counts';
 import { SOME_GEMINI } from '../dialects/gemini';
 import { type Entry, fieldOf } from '../json/items';
 import { recordFormat } from '../record-format';
+import { GEMINI_CLI } from './gemini-cli';
 import { textIn } from './parts';
 import { LoggedConversation } from './logged-conversation';
 
 /** What `gemini -p --output-format stream-json` prints. */
 export const recogniseGeminiStream = recordFormat({
   id: 'gemini-cli-stream-json',
+  client: GEMINI_CLI,
   caveat: 'This format records one total for each run, so the calls of a run are shown as one request.',
   shows: (line) => line.type === 'init' && 'session_id' in line && 'model' in line,
   read(lines, timeOf) {

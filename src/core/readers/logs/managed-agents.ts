@@ -1,4 +1,5 @@
 import { asString, type Block, nameIn, promptTokens, type StatedTotal } from '../../transcript';
+import { describeClient } from '../describe-client';
 import { toolCall, toolResult } from '../dialects/converted';
 import { readBill } from '../dialects/messages-reply';
 import { type Entry, fieldOf } from '../json/items';
@@ -9,6 +10,7 @@ import { LoggedConversation } from './logged-conversation';
 /** The events of a Managed Agents session, as streamed or as listed. */
 export const recogniseManagedAgents = recordFormat({
   id: 'managed-agents',
+  client: describeClient('Managed Agents'),
   wrappers: ['data', 'events'],
   shows: (event) => nameIn(event.id).startsWith('sevt_') && nameIn(event.type).includes('.'),
   read(records, timeOf) {

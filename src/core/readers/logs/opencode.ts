@@ -1,4 +1,5 @@
 import { asObject, asString, type Bill, type Block, type JsonObject, keywordIn, nameIn } from '../../transcript';
+import { describeClient } from '../describe-client';
 import { jsonText, mediaBlock, toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
 import { type Entry, fieldOf, listIn, unwrapped } from '../json/items';
@@ -11,6 +12,7 @@ const isMessage = ({ info, parts }: JsonObject): boolean => Array.isArray(parts)
 /** `opencode export`, or the server's list of messages. */
 export const recogniseOpencode = recordFormat({
   id: 'opencode',
+  client: describeClient('opencode'),
   shows: (record) => isMessage(record) || (Array.isArray(record.messages) && isMessage(asObject(record.messages[0]))),
   read(records, timeOf) {
     const session = new LoggedConversation();

@@ -1,4 +1,5 @@
 import { asObject, asString, type JsonObject, keywordIn, type StatedTotal } from '../../transcript';
+import { describeClient } from '../describe-client';
 import { jsonText, toolResult } from '../dialects/converted';
 import { statedUsd, sumOf } from '../dialects/counts';
 import { openAiChat, readTool } from '../dialects/openai-chat';
@@ -10,6 +11,7 @@ import { LoggedConversation } from './logged-conversation';
 /** The trajectory of an OpenHands conversation. */
 export const recogniseOpenHands = recordFormat({
   id: 'openhands',
+  client: describeClient('OpenHands'),
   wrappers: ['trajectory', 'history', 'events'],
   shows: (event) =>
     'source' in event && (('action' in event && 'args' in event) || ('observation' in event && 'extras' in event)),

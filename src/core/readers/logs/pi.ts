@@ -10,6 +10,7 @@ import {
   messagesOf,
   nameIn,
 } from '../../transcript';
+import { describeClient } from '../describe-client';
 import { textIfAny, toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd } from '../dialects/counts';
 import { type Entry, fieldOf, listIn, objectIn } from '../json/items';
@@ -23,6 +24,7 @@ const NOTICE_MODEL = /^(gateway-injected|delivery-mirror)$/;
 /** The sessions of pi, and of OpenClaw, which is built on it. */
 export const recognisePi = recordFormat({
   id: 'pi',
+  client: describeClient('pi'),
   shows: ({ type, id, cwd, message }) =>
     (type === 'session' && typeof id === 'string' && typeof cwd === 'string') ||
     (type === 'message' && 'stopReason' in asObject(message) && 'api' in asObject(message)),

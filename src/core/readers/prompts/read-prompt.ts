@@ -33,7 +33,7 @@ export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
     .map((passage) => withoutComments(passage, file, syntax.comment))
     .filter(({ text }) => text !== '');
   // An empty instruction file is a common placeholder, and nothing to mend.
-  if (passages.length === 0 && syntax.id !== 'instructions')
+  if (passages.length === 0 && !syntax.isInstructions)
     throw fault ?? new ReadError('not-a-transcript', 'This prompt has no text.');
   const lines = new LineIndex(file);
   const recordOf = (passage: Passage, start?: number, end?: number): PassageRecord =>
@@ -78,6 +78,7 @@ export function readPrompt(fileText: string, syntax: PromptSyntax): Transcript {
     firstVariable,
     laterFixedText: later.join('\n').replace(syntax.variable, ''),
     asksForCaching,
+    isInstructions: syntax.isInstructions,
   };
   const problems = fault ? [problemOf(fault, file, lines)] : [];
   return { format: syntax.id, kind: 'prompt', calls: [unsentCall(request)], problems, template };

@@ -12,6 +12,7 @@ export interface PromptSyntax {
   readonly comment?: RegExp;
   /** What is sent as it stands, with nothing in it taken for a variable. */
   readonly literal?: RegExp;
+  readonly isInstructions?: true;
   read(file: string): PromptParts;
 }
 
@@ -74,6 +75,7 @@ export const PROMPT_SYNTAXES: readonly (PromptSyntax & { readonly fileName: RegE
   },
   {
     id: 'instructions',
+    isInstructions: true,
     fileName: INSTRUCTION_FILE,
     variable: /(?!)/g,
     // The agent picks the model, and takes front matter that is not strict YAML.

@@ -50,7 +50,7 @@ export function* planByReplay(
   const isShort = (traffic: Traffic): boolean =>
     p90Turns < Infinity && (turnCountsOf(traffic)[lastMainIndex(traffic)] ?? 0) < p90Turns;
   const traffics = real.map((traffic) => (isShort(traffic) ? project(traffic, p90Turns) : traffic));
-  const client = real.map(clientOf).find((name) => name !== undefined);
+  const client = real.map(clientOf).find((each) => each !== undefined)?.name;
   const peakTokens = Math.max(1, (yield* atShare(historyProfileOf(traffics, options), 0)).peakHistoryTokens);
   const repairs = client ? undefined : yield* asPart(repairsFor(traffics, peakTokens, options), 0, 3);
   const measured = traffics.map((traffic) => ({

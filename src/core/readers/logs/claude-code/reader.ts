@@ -27,6 +27,7 @@ import { hasContent, ORPHAN_NOTE } from '../parts';
 import { rejectionTextOf } from './api-error';
 import { ApiRequests } from './api-requests';
 import { readAttachment } from './attachments';
+import { CLAUDE_CODE } from './client';
 import { callsOfEvents, type LogEvent, type ReplyEvent } from './events';
 import { LogLabels } from './labels';
 import { callAt, isRealReply, LineTree, type TreePlace } from './line-tree';
@@ -164,7 +165,12 @@ class ClaudeCodeReader implements RecordReader {
   }
 }
 
-const claudeCode: Format = { id: 'claude-code', kind: 'log', createReader: (report) => new ClaudeCodeReader(report) };
+const claudeCode: Format = {
+  id: 'claude-code',
+  client: CLAUDE_CODE,
+  kind: 'log',
+  createReader: (report) => new ClaudeCodeReader(report),
+};
 
 export const recogniseClaudeCode: Recogniser = (record) => {
   const line = asObject(record);

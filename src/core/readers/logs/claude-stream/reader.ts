@@ -14,6 +14,7 @@ import { readContent } from '../../dialects/messages-body';
 import { readBill } from '../../dialects/messages-reply';
 import { type Entry, fieldOf } from '../../json/items';
 import { type Reading, recordFormat, type TimeOf } from '../../record-format';
+import { CLAUDE_CODE } from '../claude-code/client';
 import { MADE_UP_MODEL } from '../claude-code/line-tree';
 import { hasContent } from '../parts';
 import { LoggedConversation } from '../logged-conversation';
@@ -22,6 +23,7 @@ import { RunTotals, settleTurn } from './results';
 /** What `claude -p` and the Agent SDK print. */
 export const recogniseClaudeStream = recordFormat({
   id: 'claude-stream-json',
+  client: CLAUDE_CODE,
   caveat:
     'Without partial messages, this format records output for each turn only. It is shared among the replies by their length.',
   shows: (line) =>

@@ -4,6 +4,7 @@ import type { Item } from '../../json/embedded-json';
 import { type Entry, fieldOf, listIn, unwrapped } from '../../json/items';
 import { recordFormat } from '../../record-format';
 import { callsOfTrace, type TracedCall } from '../../traces/traced-calls';
+import { COPILOT } from './session';
 
 const ROLES = ['system', 'user', 'assistant', 'tool'];
 const [IMAGE_PART, TEXT_PART] = [0, 1];
@@ -11,6 +12,7 @@ const [IMAGE_PART, TEXT_PART] = [0, 1];
 /** What the chat debug view of VS Code exports: all prompts, one prompt, or one request. */
 export const recogniseCopilotReplay = recordFormat({
   id: 'copilot-replay',
+  client: COPILOT,
   shows: (record) =>
     ('exportedAt' in record && Array.isArray(record.prompts)) ||
     ('logCount' in record && Array.isArray(record.logs)) ||

@@ -8,6 +8,7 @@ import {
   type JsonObject,
   nameIn,
 } from '../../../transcript';
+import { describeClient } from '../../describe-client';
 import { textIfAny, toolCall, toolResult } from '../../dialects/converted';
 import { billOf } from '../../dialects/counts';
 import { wholeOf } from '../../json/embedded-json';
@@ -15,6 +16,8 @@ import { type Entry, fieldOf, listIn, objectIn } from '../../json/items';
 import { recordFormat } from '../../record-format';
 import { contentOf, textIn } from '../parts';
 import { LoggedConversation } from '../logged-conversation';
+
+export const COPILOT = describeClient('Copilot');
 
 /** The kinds of line in a stored chat: all of it, a new value at a path, or items added to the list at a path. */
 const [WHOLE, SET, PUSH] = [0, 1, 2];
@@ -28,6 +31,7 @@ const isChat = (record: JsonObject): boolean =>
 /** "Chat: Export Chat" in VS Code, and the files in its `chatSessions` folders. */
 export const recogniseCopilotSession = recordFormat({
   id: 'copilot-chat',
+  client: COPILOT,
   caveat:
     'Copilot Chat records usage for the last call of each turn at most, so a turn with tools cost more than is recorded.',
   shows: (record) => isChat(record) || (asCount(record.kind) === WHOLE && isChat(asObject(record.v))),
