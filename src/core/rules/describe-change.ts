@@ -1,5 +1,6 @@
 import { providerNamed } from '../providers/registry';
 import type { Slot } from '../providers/slot';
+import { changedFieldOf } from '../stepper/judge/changed-field';
 import { blockChange, type TextChange } from '../stepper/judge/divergence';
 import type { Miss } from '../stepper/judge/miss';
 import { asString } from '../transcript';
@@ -28,8 +29,14 @@ export function describeChange({ cause, divergence, gapSeconds, lead, provider }
     return undefined;
   if (cause === 'tools-changed') return describeTools(divergence?.before ?? [], divergence?.after ?? []);
   const change = blockChange(old.block, current.block);
-  if (change.kind !== 'text' || old.section !== current.section) return undefined;
   const where = current.section === 'system' ? 'the system prompt' : `message ${current.messageIndex}`;
+  const field = changedFieldOf(divergence);
+  if (field) {
+    const values =
+      change.kind === 'text' ? ` from "${excerptOf(change.before, 40)}" to "${excerptOf(change.after, 40)}"` : '';
+    return `In ${where}, the ${excerptOf(field, 40)} field of the ${excerptOf(current.block.type, 40)} block changed${values}`;
+  }
+  if (change.kind !== 'text' || old.section !== current.section) return undefined;
   if (divergence?.before[1]?.block.hash === current.block.hash)
     return `In ${where}, the block "${excerptOf(change.before, 40)}" was removed`;
   const [removed, added] = changedWords(change);

@@ -1,8 +1,9 @@
 import type { ProviderId } from '../../providers/provider';
 import { providerNamed } from '../../providers/registry';
 import type { Ttl } from '../../transcript';
-import { countOf, formatDuration, formatUsd, inSentence, listOf } from '../../wording';
+import { countOf, excerptOf, formatDuration, formatUsd, inSentence, listOf } from '../../wording';
 import { agentRemedyOf } from './agent-remedy';
+import { changedFieldOf } from './changed-field';
 import type { Divergence } from './divergence';
 import { type Lead, LEADS } from './lead';
 import { MISS_CAUSES, type MissCause } from './miss-cause';
@@ -129,7 +130,7 @@ export function generalRemedyOf(cause: MissCause, misses: readonly Pick<MissSumm
 export function remedyOf(
   cause: MissCause,
   miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider' | 'agentFormat'> &
-    Partial<Pick<MissSummary, 'cause'>>,
+    Partial<Pick<Miss, 'cause' | 'divergence'>>,
   format = '',
 ): string {
   const { gapSeconds, ttl } = miss;
@@ -141,6 +142,9 @@ export function remedyOf(
     return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several accounts or regions.';
   const forAgentUser = agentRemedyOf(cause, miss.agentFormat ?? format);
   if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
+  const field = cause === 'history-rewritten' && cause === miss.cause ? changedFieldOf(miss.divergence) : undefined;
+  if (field && !forAgentUser)
+    return `Keep the block's ${excerptOf(field, 40)} the same in every request: it is cached with the content.`;
   if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? usual;
   if (ttl === '1h' || gapSeconds > lifetimeSeconds['1h'])
     return `The pause was longer than any cache lasts. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
