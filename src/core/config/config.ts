@@ -1,6 +1,6 @@
 import { applyEdits, modify } from 'jsonc-parser';
 import * as z from 'zod/mini';
-import { parsePolicy, PolicySpecError } from '../policies/spec';
+import { migrateSpec, parsePolicy, PolicySpecError } from '../policies/spec';
 import { Catalogue } from '../providers/catalogue';
 import type { ModelOverride } from '../providers/model';
 import type { Severity } from '../rules/finding';
@@ -67,8 +67,15 @@ export function configSchema(): z.ZodMiniType<Config> {
       'By pattern, the rule ids to leave out for those files; "*" is all.',
     ),
     models: described(z.optional(z.record(z.string(), model)), "Facts by model id, in place of the catalogue's."),
-    policies: described(z.optional(z.record(z.string(), name)), 'Names for policy specs.'),
+    policies: described(
+      z.optional(z.record(z.string(), name).check(z.overwrite(migrateSpecs))),
+      'Names for policy specs.',
+    ),
   });
+}
+
+function migrateSpecs(named: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(named).map(([name, spec]) => [name, migrateSpec(spec, named)]));
 }
 
 export function parseConfig(text: string): Config {

@@ -32,7 +32,7 @@ const NAMES: Readonly<Record<string, (values: OptionValues) => string>> = {
 /** A spec in plain words. The user's own name for one stays as it is, and so does text that is no spec. */
 export function policyName(spec: string, named: Readonly<Record<string, string>> = {}): string {
   if (Object.hasOwn(named, spec.trim())) return spec.trim();
-  if (['all-trims', 'recommended'].includes(spec.trim())) return 'All the common trims together';
+  if (spec.trim() === 'all-trims') return 'All the common trims together';
   let steps: readonly PolicyStep[];
   try {
     ({ steps } = parsePolicy(spec, named));

@@ -49,12 +49,7 @@ export const POLICIES: readonly PolicyDescription[] = POLICY_DEFINITIONS.map(
   ({ name, kind, title, description, options }) => ({ name, kind, title, description, options }),
 );
 
-const ALL_TRIMS = 'cap-tool-results+collapse-tool-results:step=10+state-block+summarize-middle:timing=background';
-
 /** Names that stand for a whole spec. */
 export const PRESETS: Readonly<Record<string, string>> = {
-  'all-trims': ALL_TRIMS,
+  'all-trims': 'cap-tool-results+collapse-tool-results:step=10+state-block+summarize-middle:timing=background',
 };
-
-/** Still accepted in a spec, but offered nowhere. */
-export const FORMER_PRESETS: Readonly<Record<string, string>> = { recommended: ALL_TRIMS };

@@ -2,7 +2,7 @@ import { excerptOf } from '../wording';
 import { asRecorded } from './as-recorded';
 import { compact } from './compact';
 import type { OptionValues, PolicyDefinition, PolicyOption, Subject } from './policy';
-import { FORMER_PRESETS, POLICY_DEFINITIONS, PRESETS } from './registry';
+import { POLICY_DEFINITIONS, PRESETS } from './registry';
 
 export class PolicySpecError extends Error {}
 
@@ -23,7 +23,7 @@ const MOST_COUNT = 100_000_000;
 
 /** Parses `name:key=value,key=value+name`. `named` holds the user's own names for specs. Throws `PolicySpecError`. */
 export function parsePolicy(spec: string, named: Readonly<Record<string, string>> = {}): Policy {
-  const aliases = new Map(Object.entries({ ...PRESETS, ...FORMER_PRESETS, ...named }));
+  const aliases = new Map(Object.entries({ ...PRESETS, ...named }));
   const steps: PolicyStep[] = [];
   const expand = (parts: string, trail: readonly string[]): void => {
     for (const part of parts.split('+').map((piece) => piece.trim())) {
@@ -42,6 +42,12 @@ export function parsePolicy(spec: string, named: Readonly<Record<string, string>
     );
   }
   return { spec, steps };
+}
+
+/** Stored files may hold `recommended`, which 0.2.0 took for `all-trims` unless the user had given that name to a spec. */
+export function migrateSpec(spec: string, named: Readonly<Record<string, string>> = {}): string {
+  if (Object.hasOwn(named, 'recommended')) return spec;
+  return spec.replace(/(?<=^|\+)\s*recommended\s*(?=\+|$)/g, 'all-trims');
 }
 
 /**

@@ -4,7 +4,14 @@ import { parseVersionedFile, SettingsError } from '../config/versioned-file';
 import { FILE_START, type JsonPath } from '../transcript';
 import { compact } from '../policies/compact';
 import type { PolicyKind } from '../policies/policy';
-import { formatPolicy, parsePolicy, type Policy, PolicySpecError, type PolicyStep } from '../policies/spec';
+import {
+  formatPolicy,
+  migrateSpec,
+  parsePolicy,
+  type Policy,
+  PolicySpecError,
+  type PolicyStep,
+} from '../policies/spec';
 
 const VERSION = 1;
 
@@ -34,7 +41,7 @@ export function recipeSchema(): z.ZodMiniType<Recipe> {
     described(z.optional(z.nullable(z.number())), description);
   const step = z.strictObject({
     title: described(words(), 'What the step is called.'),
-    spec: described(words(), 'The policy spec that does it.'),
+    spec: described(words().check(z.overwrite<string>(migrateSpec)), 'The policy spec that does it.'),
     appliedBy: described(z.enum(['library', 'user']), 'The library leaves out the steps that the user must apply.'),
     dropsContent: described(z.optional(z.boolean()), 'Whether the model reads less because of it.'),
     savingUsd: usd('What it saved on the replayed traffic, given the steps before it.'),

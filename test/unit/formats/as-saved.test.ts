@@ -234,7 +234,7 @@ describe('fuzzing', () => {
     ];
     expect(spans.filter(([start, end]) => !(start >= 0 && start <= end && end <= text.length))).toEqual([]);
     const { policies } = finish(
-      comparePolicies(prepareTraffic(transcript, analysis.engine), [parsePolicy('token-window:budget=5+recommended')]),
+      comparePolicies(prepareTraffic(transcript, analysis.engine), [parsePolicy('token-window:budget=5+all-trims')]),
     );
     expect(Object.values(policies[0].usage).filter((count) => !(count >= 0 && Number.isFinite(count)))).toEqual([]);
   }

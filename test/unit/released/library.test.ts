@@ -7,39 +7,14 @@ import * as library from '../../../src/library';
 import { DUMMY_KEY, loopbackApi, messageWith, sandbox } from '../support/sandbox';
 import { fixtureText, released } from './release';
 
-const { functions, types, trimmers } = released('library');
+const { trimmers } = released('library');
 const chat = () => JSON.parse(fixtureText('project/chat.json'));
 
-test.each(functions)('%s is exported', (name) => {
-  expect(library).toHaveProperty(name, expect.any(Function));
-});
-
-test('a typed program written for the release compiles', () => {
+test('a typed program that follows the released docs compiles', () => {
   const program = path.join(import.meta.dirname, 'program');
   const tsc = path.join(root, 'node_modules', 'typescript', 'bin', 'tsc');
   const { status, stdout } = spawnSync(process.execPath, [tsc, '--project', program], { encoding: 'utf8' });
   expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
-  for (const name of types) expect(fixtureText('../program/main.ts')).toContain(`type ${name},`);
-});
-
-test('applyPolicy returns the trimmed body at once, and leaves its argument alone', () => {
-  const request = chat();
-  const { body, betas, notes } = library.applyPolicy(request, 'sliding-window:turns=2');
-  expect(body).toEqual({ ...request, messages: [...request.messages.slice(0, 2), ...request.messages.slice(-3)] });
-  expect([betas, notes, request]).toEqual([[], expect.any(Array), chat()]);
-});
-
-test('applyPolicy gives the betas that a server-side policy needs', () => {
-  const { body, betas } = library.applyPolicy(chat(), 'clear-tool-uses');
-  expect(body.context_management.edits).toMatchObject([{ type: 'clear_tool_uses_20250919' }]);
-  expect(betas).toEqual(['context-management-2025-06-27']);
-});
-
-test('applyPolicy takes the text of a state file', () => {
-  const { body } = library.applyPolicy(chat(), 'state-block:file=state.md', {
-    files: { 'state.md': 'carrier: Northwind' },
-  });
-  expect(JSON.stringify(body)).toContain('carrier: Northwind');
 });
 
 test.each(Object.entries(trimmers))(

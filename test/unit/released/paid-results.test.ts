@@ -1,7 +1,11 @@
 import { expect, test } from 'vitest';
 import { failure, loopbackApi } from '../support/sandbox';
 import { fixtureText, released, releasedProject } from './release';
-import { paidPartOf } from './surface.mjs';
+
+const paidPartOf = ({ tokens, written, answers }) =>
+  tokens ??
+  written?.map(({ request, purpose, text, latencyMs }) => ({ request, purpose, text, latencyMs })) ??
+  answers.map(({ text }) => text);
 
 const refusingApi = () => loopbackApi((_, response) => failure(response, 400));
 

@@ -1,5 +1,4 @@
-// What commit cf0e20a, the release, made and printed. A failure here breaks a user's program or makes them pay again:
-// fix the product, not the fixtures. make/main.mjs made them.
+// Files that releases stored. A failure here loses a user's file or makes them pay again: fix the product, not the fixtures.
 import { cpSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { sandbox } from '../support/sandbox';

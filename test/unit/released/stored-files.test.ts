@@ -1,5 +1,8 @@
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { parseConfig } from '../../../src/core/config/config';
+import { parseRecipe } from '../../../src/core/recipes/recipe-file';
+import { recipeMiddleware } from '../../../src/library';
 import { fixtureText, releasedProject } from './release';
 
 async function findingsByFile(args: string) {
@@ -96,4 +99,36 @@ test("the recorder's log gives the usage of plain and streamed calls, and none f
     requests: 3,
     usage: { input: 9, cacheRead: 1900, cacheWrite5m: 4940, cacheWrite1h: 0, output: 60 },
   });
+});
+
+test('a recipe opens with all that it says', () => {
+  const text = fixtureText('project/lease.recipe.json');
+  expect(parseRecipe(text)).toEqual(JSON.parse(text));
+});
+
+test('a recipe still splits the question off, moves the clock and places its breakpoints', async () => {
+  const [{ request }] = recordsOf(fixtureText('project/lease.jsonl'));
+  const next = vi.fn(async (_) => new Response('{}'));
+  const middleware = recipeMiddleware(releasedProject().path('lease.recipe.json'));
+  const url = 'http://127.0.0.1/v1/messages';
+  await middleware({ url, method: 'POST', headers: new Headers(), body: JSON.stringify(request) }, next);
+  const { system, messages } = JSON.parse(next.mock.calls[0][0].body);
+  const [clock, rules] = request.system.split('\n');
+  const [lease, question] = request.messages[0].content.split('\n\n');
+  const outline = (blocks) => blocks.map(({ text, cache_control }) => [text.trim(), Boolean(cache_control)]);
+  expect(outline(system)).toEqual([[rules, true]]);
+  expect(outline(messages.flatMap(({ content }) => content))).toEqual([
+    [lease, true],
+    [question, false],
+    [clock, false],
+  ]);
+});
+
+test('a stored spec that names "recommended" is read as all-trims, unless the name is the user\'s own', () => {
+  const policiesOf = (policies) => parseConfig(JSON.stringify({ version: 1, policies })).policies;
+  expect(policiesOf({ live: 'stable-tools + recommended' })).toEqual({ live: 'stable-tools +all-trims' });
+  const own = { recommended: 'cap-tool-results', live: 'recommended' };
+  expect(policiesOf(own)).toEqual(own);
+  const steps = [{ title: 'Trim', spec: 'recommended', appliedBy: 'library' }];
+  expect(parseRecipe(JSON.stringify({ version: 1, steps })).steps[0].spec).toBe('all-trims');
 });

@@ -92,7 +92,7 @@ const stepSpec = fc.oneof(
   spec('collapse-tool-results', { keep: int(1, 4), step: int(1, 4) }),
   spec('clear-tool-uses', { trigger: int(500, 4000), keep: int(0, 3), clearAtLeast: int(0, 500) }),
   spec('clear-thinking', { keep: int(1, 3) }),
-  fc.constantFrom('as-recorded', 'unbounded', 'recommended'),
+  fc.constantFrom('as-recorded', 'unbounded', 'all-trims'),
 );
 
 const compactSpec = fc.oneof(

@@ -1,21 +1,23 @@
-// An application that uses every export of the release. It is compiled, not run.
+// An application that follows the released docs. It is compiled, not run.
 import Anthropic from '@anthropic-ai/sdk';
 import {
   applyPolicy,
   createTrimmer,
   type PolicyOptions,
+  recipeMiddleware,
   type RecordedRequest,
   recorder,
   type Recorder,
   type RequestBody,
   type Trimmed,
+  wrapFetch,
   type WriteRequest,
 } from 'prefix-lens';
 
 type Request = Anthropic.Beta.Messages.MessageCreateParamsNonStreaming;
 
 const middleware: Recorder = recorder('logs/requests.jsonl');
-const client = new Anthropic({ middleware: [middleware] });
+const client = new Anthropic({ middleware: [recipeMiddleware('recipe.json'), middleware] });
 const options: PolicyOptions = { files: { 'state.md': 'carrier: Northwind' }, written: new Map<string, string>() };
 
 async function write({ model, prompt, maxTokens }: WriteRequest): Promise<string> {
@@ -33,6 +35,8 @@ export async function send(request: Request): Promise<string[]> {
   await middleware.flush();
   return notes;
 }
+
+export const forOtherClients: typeof fetch = wrapFetch([middleware]);
 
 export const smallest: RequestBody = applyPolicy({ model: 'claude-sonnet-5', messages: [] }, 'unbounded', options).body;
 
