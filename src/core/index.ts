@@ -1,6 +1,6 @@
 // What the adapters may take from the core. To get an answer, they ask the service.
 export { type Config, CONFIG_FILE_NAME, withSetting } from './config/config';
-export { parseProbes, probeFileOf } from './config/probe-file';
+export { EMPTY_PROBE_FILE, parseProbes, probeFileOf } from './config/probe-file';
 export { SettingsError } from './config/versioned-file';
 export type { PolicyScore } from './replay/compare/compare';
 export {

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { CONFIG_FILE_NAME, KNOWN_MODELS, SettingsError, withSetting } from '../core';
+import { EMPTY_PROBE_FILE, CONFIG_FILE_NAME, KNOWN_MODELS, SettingsError, withSetting } from '../core';
 import { nodeFiles } from '../node/files';
 import { FileError } from '../service/files/file-error';
-import { CONFIGURATION, type FileKind } from '../service/files/file-kinds';
+import { CONFIGURATION, type FileKind, PROBES } from '../service/files/file-kinds';
 import { Project, Projects } from '../service/files/project';
 import { saveFile, textToKeep } from '../service/files/save-file';
 import { toRange } from './ui';
@@ -77,5 +77,6 @@ export async function changeSetting(
   // The user's unsaved edits are the editor's to write, and would conflict with a file that changed under them.
   const edited = vscode.workspace.textDocuments.find((open) => open.isDirty && open.uri.toString() === uri.toString());
   if (edited && !(await edited.save())) throw new Error(`${file} could not be written.`);
-  await saveFile(nodeFiles, file, kind, withSetting(await textToKeep(nodeFiles, file, kind), path, value));
+  const text = (await textToKeep(nodeFiles, file, kind)) ?? (kind === PROBES ? EMPTY_PROBE_FILE : undefined);
+  await saveFile(nodeFiles, file, kind, withSetting(text, path, value));
 }

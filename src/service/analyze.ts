@@ -6,7 +6,7 @@ import { type Miss, type MissSummary, summaryOfMiss } from '../core/stepper/judg
 import type { Scenario } from '../core/stepper/scenario';
 import type { Step } from '../core/stepper/step';
 import { assumptionsOf, type Totals, totalsOf } from '../core/stepper/totals';
-import { replayIndexesOf, type ReadProblem, type Transcript } from '../core/transcript';
+import { type ReadProblem, type Transcript } from '../core/transcript';
 import { countOf, formatCount, listOf } from '../core/wording';
 import { drive } from './drive';
 import { inFile } from './files/file-error';
@@ -31,8 +31,6 @@ export interface AnalyzedCall extends Pick<
   Step,
   'index' | 'recorded' | 'predicted' | 'usage' | 'provenance' | 'cost' | 'uncachedRepeat'
 > {
-  /** Its number in the preview and for `render`, which leave out rejected and nested calls. */
-  readonly replayIndex: number | null;
   readonly replyId: string | null;
   /** As the request names it. */
   readonly modelId: string | null;
@@ -59,11 +57,10 @@ export async function* analyzeFiles(
     const part = partOf(watch, index, files.length, path);
     const analysis = await inFile(path, () => analysisOf(workspace.host, transcript, engine, scenario, part));
     const { steps } = analysis;
-    const replayIndexes = replayIndexesOf(transcript.calls);
     yield {
       path,
       format: transcript.format,
-      calls: steps.map((step) => analyzedCallOf(step, replayIndexes[step.index] ?? null)),
+      calls: steps.map(analyzedCallOf),
       totals: totalsOf(steps),
       unpricedText: unpricedTextOf(steps),
       assumptions: assumptionsOf(analysis),
@@ -99,11 +96,10 @@ async function withSubagentLogs(files: Files, named: readonly string[]): Promise
   return (await Promise.all(groups)).flat();
 }
 
-function analyzedCallOf(step: Step, replayIndex: number | null): AnalyzedCall {
+function analyzedCallOf(step: Step): AnalyzedCall {
   const { index, call, model, layout, miss, recorded, predicted, usage, provenance, cost, uncachedRepeat } = step;
   return {
     index,
-    replayIndex,
     recorded,
     predicted,
     usage,

@@ -1,3 +1,4 @@
+import { requestCountOf } from '../core/traffic/traffic';
 import { defaultSpecs, historyProfileOf } from '../core/replay/compare/candidates';
 import {
   type CompareOptions,
@@ -115,7 +116,7 @@ export async function compareSample(
     onScored?.(scored, baseline.score, index);
   }
   return {
-    requests: traffic.recorded.length,
+    requests: requestCountOf(traffic),
     isProjection: traffic.projectedFrom !== undefined,
     baseline: baseline.score,
     policies: scores,

@@ -41,8 +41,9 @@ export async function* renderFile(
   const { policies, options } = await loadPolicies(workspace, [spec], file, scenario);
   const traffic = await loadTraffic(workspace, file);
   const render = createRenderer(traffic, policies[0] as Policy, options);
-  for (const index of wanted === 'all' ? traffic.recorded.keys() : [wanted ?? lastMainIndex(traffic)]) {
+  for (const index of wanted === 'all' ? traffic.order.toSorted((a, b) => a - b) : [wanted ?? lastMainIndex(traffic)]) {
     const { call, draft, layout } = await inFile(file, () => render(index));
+    if (call.isNested) throw new Error(`Request ${index} is a subagent's, which this log only mentions.`);
     const { request } = call;
     const notes = [...draft.notes, ...byHand];
     const unmet = scenario.caching && unmetCachingText(scenario.caching, request, layout.model);

@@ -88,7 +88,7 @@ async function ownProbesOf(host: Host, { transcript, parts }: JoinedLog<ReadFile
       part.transcript === transcript || probe.request === undefined
         ? probe
         : { ...probe, request: seriesOf(transcript).indexOf(seriesOf(part.transcript)[probe.request] as Call) };
-    probes.push(...(await loadOwnProbes(host.files, part.file)).map(renumbered));
+    probes.push(...(await loadOwnProbes(host.files, part.file, seriesOf(part.transcript))).map(renumbered));
   }
   return probes;
 }

@@ -17,8 +17,6 @@ import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '
 import { numeric, plain, print, printJson, showProgress, styled, table, withProgress } from '../output';
 
 const MOST_ROWS = 30;
-const RENUMBERED =
-  'The preview, render, compare and recall leave out rejected and nested calls, so they go by "replay #".';
 
 export const analyzeCommand = withCommonOptions(new Command('analyze'))
   .description('list the tokens, cache use and cost of each request, with the cause of each miss')
@@ -69,7 +67,6 @@ function describeCall(call: AnalyzedCall): object {
     predictedIsBestCase: call.isBestCase,
     cacheLifetimes: call.cacheLifetimes,
     nested: call.isNested,
-    replayIndex: call.replayIndex,
     provenance,
     costUsd: totalUsd(call.cost),
     sections,
@@ -80,22 +77,16 @@ function describeCall(call: AnalyzedCall): object {
 function printFile(analyzed: AnalyzedFile, showsAll: boolean): void {
   const { path: file, format, calls: requests, assumptions, problems, unpricedText } = analyzed;
   const shown = requests.filter(({ index, miss }) => showsAll || miss || index >= requests.length - MOST_ROWS);
-  const isRenumbered = requests.some(({ index, replayIndex }) => index !== replayIndex);
   const columns = [
-    ...(isRenumbered ? numeric('#', 'replay #') : numeric('#')),
+    ...numeric('#'),
     'model',
     ...numeric('prompt', 'read', 'written', 'uncached', 'output', 'cost'),
     'miss',
   ];
-  const rows = shown.map((call) => [
-    String(call.index),
-    ...(isRenumbered ? [String(call.replayIndex ?? '-')] : []),
-    ...cellsOf(call),
-  ]);
+  const rows = shown.map((call) => [String(call.index), ...cellsOf(call)]);
   print(`${styled('bold', file)}  ${format}, ${countOf(requests.length, 'request')}`);
   if (requests.length > 0) print(table(columns, rows), '', summaryOf(analyzed));
   for (const sentence of leadSummariesOf(requests.map(({ miss }) => miss))) print(sentence);
-  if (isRenumbered) print(styled('dim', RENUMBERED));
   if (shown.length < requests.length)
     print(styled('dim', `${requests.length - shown.length} earlier requests are not listed; use --all.`));
   for (const assumption of unpricedText ? [unpricedText, ...assumptions] : assumptions) print(plain(assumption));

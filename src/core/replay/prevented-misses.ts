@@ -5,7 +5,7 @@ import type { AdjustRead } from '../providers/provider';
 import type { MissSummary } from '../stepper/judge/miss';
 import type { Step } from '../stepper/step';
 import { cachedTokens } from '../transcript';
-import type { Traffic } from '../traffic/traffic';
+import type { UnloggedEvent } from './unlogged-events';
 import type { ReplayStep } from './replay';
 
 /** The call wrote what another, begun a moment before, was still writing. */
@@ -27,11 +27,10 @@ const PREVENTED_BY = new Map<PolicyDefinition, (miss: MissSummary) => boolean>([
 /** How a call's read differs from the simulation under a policy: by what happened outside the log, unless a habit prevents it. */
 export function adjustReadUnder(
   { steps: habits }: Policy,
-  traffic: Traffic,
-  index: number,
+  { miss, usage, call }: Step,
+  unlogged: UnloggedEvent | undefined,
   replayed: readonly ReplayStep[],
 ): AdjustRead | undefined {
-  const { miss, usage, call } = traffic.analysis.steps[index] as Step;
   for (const { definition } of habits) {
     if (definition === sendAhead && startedTogether(miss)) return undefined;
     const earlier = miss && PREVENTED_BY.get(definition)?.(miss) && replayed[miss.parentIndex];
@@ -39,5 +38,5 @@ export function adjustReadUnder(
     const readableTokens = Math.min(cachedTokens(earlier.usage), (usage?.cacheRead ?? 0) + miss.missedTokens);
     return (readTokens) => Math.max(readTokens, readableTokens);
   }
-  return traffic.unlogged[index]?.adjustRead;
+  return unlogged?.adjustRead;
 }

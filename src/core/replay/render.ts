@@ -1,3 +1,5 @@
+import type { Step } from '../stepper/step';
+import type { Engine } from '../engine';
 import { createSystemMessageDemotion } from '../policies/keep-valid';
 import { type Draft, type PolicyInputs, withNote } from '../policies/policy';
 import { createPolicyRun } from '../policies/run';
@@ -32,15 +34,27 @@ export function createCallRenderer(
   options: RenderOptions,
 ): (index: number) => RenderedCall {
   const calls = keepsOwnTrimming(traffic, policy, options) ? traffic.recorded : traffic.untrimmed;
-  const retarget = createRetargeting(options.model, traffic.engine.catalogue);
-  const run = createPolicyRun(policy, traffic.engine, { ...options, pausesMs: pausesOf(traffic, calls) });
-  const target = options.model === undefined ? undefined : traffic.engine.catalogue.resolve(options.model);
-  const fitter = perThread(() => target && createSystemMessageDemotion(target));
-  const mark = createCaching(options.caching ?? AS_WRITTEN);
+  const render = createPolicyRenderer(traffic.engine, policy, { ...options, pausesMs: pausesOf(traffic, calls) });
   return (index) => {
     const original = calls[index];
     if (!original)
       throw new RangeError(`There is no request ${index}: they are numbered from 0 to ${calls.length - 1}.`);
+    return render(original);
+  };
+}
+
+/** Applies a policy to the calls that it is given, one at a time. */
+export function createPolicyRenderer(
+  engine: Engine,
+  policy: Policy,
+  options: RenderOptions,
+): (original: Call) => RenderedCall {
+  const retarget = createRetargeting(options.model, engine.catalogue);
+  const run = createPolicyRun(policy, engine, options);
+  const target = options.model === undefined ? undefined : engine.catalogue.resolve(options.model);
+  const fitter = perThread(() => target && createSystemMessageDemotion(target));
+  const mark = createCaching(options.caching ?? AS_WRITTEN);
+  return (original) => {
     const moved = retarget(original);
     const edited = run(moved);
     const draft = (moved.carryOverNotes ?? []).reduce(withNote, fitter(original)?.(edited) ?? edited);
@@ -51,26 +65,33 @@ export function createCallRenderer(
 
 /** Whether the policy builds on the requests as the client trimmed them. */
 export function keepsOwnTrimming(
-  { engine, analysis, untrimmed }: Traffic,
+  { engine, analysis, untrimmed, order }: Traffic,
   policy: Policy,
   { model }: Scenario,
 ): boolean {
   const target = model === undefined ? undefined : engine.catalogue.resolve(model);
-  const subjects = analysis.steps.map((step) => ({
-    model: target ?? step.model,
-    history: untrimmed[step.index]?.request.history ?? null,
+  const subjects = order.map((index) => ({
+    model: target ?? (analysis.steps[index] as Step).model,
+    history: untrimmed[index]?.request.history ?? null,
   }));
   return startsFromRecorded(policy, subjects);
 }
 
-function pausesOf({ analysis }: Traffic, calls: readonly Call[]): Map<Hash, number> {
+function pausesOf({ analysis, order }: Traffic, calls: readonly Call[]): Map<Hash, number> {
   const pausesMs = new Map<Hash, number>();
-  calls.forEach(({ timeMs, request: { history } }, index) => {
-    const earlierMs = calls[analysis.steps[index]?.link?.parentIndex ?? -1]?.timeMs ?? null;
-    if (history && timeMs !== null && earlierMs !== null && !pausesMs.has(history.hash))
-      pausesMs.set(history.hash, timeMs - earlierMs);
-  });
+  for (const index of order)
+    notePause(pausesMs, calls[index] as Call, calls[analysis.steps[index]?.link?.parentIndex ?? -1]?.timeMs ?? null);
   return pausesMs;
+}
+
+/** Notes how long after its parent a history was first sent. */
+export function notePause(
+  pausesMs: Map<Hash, number>,
+  { timeMs, request: { history } }: Call,
+  parentMs: number | null,
+): void {
+  if (history && timeMs !== null && parentMs !== null && !pausesMs.has(history.hash))
+    pausesMs.set(history.hash, timeMs - parentMs);
 }
 
 /** The same, with each request laid out. */

@@ -1,3 +1,5 @@
+import type { Engine } from '../engine';
+import type { UnloggedEvent } from './unlogged-events';
 import { groupBy } from '../group-by';
 import type { Policy } from '../policies/spec';
 import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';
@@ -14,7 +16,13 @@ import { countOf, formatCount } from '../wording';
 import { finish, type Work } from '../work';
 import { adjustReadUnder } from './prevented-misses';
 import type { Traffic } from '../traffic/traffic';
-import { createCallRenderer, keepsOwnTrimming, type RenderedRequest, type RenderOptions } from './render';
+import {
+  createCallRenderer,
+  keepsOwnTrimming,
+  type RenderedCall,
+  type RenderedRequest,
+  type RenderOptions,
+} from './render';
 import { type BilledSideCall, billSideCall, sentAgainBy, warmSummaryCallOf } from './side-calls';
 
 export interface ReplayOptions extends RenderOptions {
@@ -90,79 +98,141 @@ export function* replayInSteps(
   options: ReplayOptions = {},
   observe?: Observe,
 ): Work<Replay> {
-  const { engine, analysis, order } = traffic;
+  const { engine, analysis, order, unlogged } = traffic;
   const render = createCallRenderer(traffic, policy, options);
   const isOnRecorded = keepsOwnTrimming(traffic, policy, options);
-  const stepper = new Stepper(engine, { isWhatIf: true, clearing: options.clearing });
-  const steps: ReplayStep[] = [];
-  const isUntouched: boolean[] = [];
-  const calls = new Map<string, BilledSideCall>();
-  const sent = new Map<number, Call>();
-  const notes = new Set<string>();
-  const refusals: string[] = [];
-  for (const index of order) {
-    const { original, draft, call } = render(index);
+  const replayer = new Replayer(engine, policy, options, traffic.projectedFrom !== undefined);
+  for (const [done, index] of order.entries()) {
+    const rendered = render(index);
     const recorded = analysis.steps[index] as Step;
-    const { link, comparedIndex } = recorded;
-    const adjustRead = options.ignoresUnlogged ? undefined : adjustReadUnder(policy, traffic, index, steps);
+    const { layout } = replayer.step({ recorded, rendered, unlogged: unlogged[index], isOnRecorded });
+    observe?.(index, { ...rendered, layout });
+    for (const unneeded of traffic.lastNeeded.get(index) ?? []) replayer.forget(unneeded);
+    yield (done + 1) / order.length;
+  }
+  return replayer.close(analysis.steps.length);
+}
+
+/** A call as it was sent, and what the policy makes of it. */
+export interface ReplayedCall {
+  readonly recorded: Step;
+  readonly rendered: RenderedCall;
+  readonly unlogged: UnloggedEvent | undefined;
+  /** The policy was given the request as the client trimmed it. */
+  readonly isOnRecorded: boolean;
+}
+
+/** Stands at the number of a call that is not replayed. */
+const NOT_REPLAYED: ReplayStep = {
+  usage: NO_USAGE,
+  cost: sumCosts([]),
+  totalTokens: 0,
+  historyTokens: 0,
+  provenance: 'recorded',
+  isOverContextWindow: false,
+  hasBreakpointBelowMinimum: false,
+  expiresAtMs: null,
+  miss: undefined,
+  uncachedRepeat: undefined,
+};
+
+/** A replay that is fed one call at a time, in the order in which they started. It keeps text until told to forget it. */
+export class Replayer {
+  private readonly stepper: Stepper;
+  private readonly steps: ReplayStep[] = [];
+  /** What each call read and wrote, whether or not it is counted here. */
+  private readonly simulated: ReplayStep[] = [];
+  private readonly isUntouched: boolean[] = [];
+  private readonly sideKeys = new Set<string>();
+  private readonly calls: BilledSideCall[] = [];
+  private readonly sent = new Map<number, Call>();
+  private readonly notes = new Set<string>();
+  private readonly refusals: string[] = [];
+  private requests = 0;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly policy: Policy,
+    private readonly options: ReplayOptions,
+    private readonly isProjection = false,
+  ) {
+    this.stepper = new Stepper(engine, { isWhatIf: true, clearing: options.clearing });
+  }
+
+  step(replayed: ReplayedCall): Step {
+    const { engine, stepper, simulated, isUntouched, sent, notes } = this;
+    const { recorded, rendered, unlogged } = replayed;
+    const { index, link, comparedIndex } = recorded;
+    const { draft, call } = rendered;
+    const adjustRead = this.options.ignoresUnlogged
+      ? undefined
+      : adjustReadUnder(this.policy, recorded, unlogged, simulated);
     const parentIndex = link?.parentIndex ?? -1;
-    const dueCalls = draft.calls.filter(({ key }) => !calls.has(key));
+    const keyOf = ({ key }: { key: string }): string => `${call.cache ?? 0} ${key}`;
+    const dueCalls = draft.calls.filter((side) => !this.sideKeys.has(keyOf(side)));
     // These go out before the request, so they meet the cache first.
-    const simulated = dueCalls.map((side) => {
+    const sideUsages = dueCalls.map((side) => {
+      this.sideKeys.add(keyOf(side));
       const warm = warmSummaryCallOf(side, sent.get(parentIndex), call, engine);
       return warm && stepper.simulate(warm);
     });
     sent.set(index, call);
     const step = stepper.step(call, index, { link, comparedIndex, adjustRead });
-    observe?.(index, { original, draft, call, layout: step.layout });
     isUntouched[index] = isSameToTheCache(step.layout, recorded.layout);
     const isAsRecorded = isUntouched[index] && isUntouched[step.comparedIndex ?? index] === true;
-    steps[index] = numbersOf(step, replayMissOf(step, recorded, isAsRecorded, traffic, isOnRecorded), traffic);
+    const numbers = (simulated[index] = numbersOf(step, replayMissOf(step, replayed, isAsRecorded), this.isProjection));
+    this.steps[index] = call.isCountedElsewhere ? { ...numbers, usage: NO_USAGE, cost: NOT_REPLAYED.cost } : numbers;
+    if (call.isCountedElsewhere) return step;
+    this.requests++;
     for (const [position, side] of dueCalls.entries()) {
-      const sentAgain = simulated[position] ?? sentAgainBy(side.reads, step, steps[parentIndex]);
-      calls.set(side.key, billSideCall(side, index, call, sentAgain, engine));
+      const sentAgain = sideUsages[position] ?? sentAgainBy(side.reads, step, simulated[parentIndex]);
+      this.calls.push(billSideCall(side, index, call, sentAgain, engine));
     }
-    if (draft.refusal) refusals.push(draft.refusal);
+    if (draft.refusal) this.refusals.push(draft.refusal);
     for (const note of draft.notes) if (note !== draft.refusal) notes.add(note);
     if (isBestCase(step.layout.model)) notes.add(BEST_CASE_REPLAY_TEXT);
-    for (const unneeded of traffic.lastNeeded.get(index) ?? []) {
-      stepper.forget(unneeded);
-      sent.delete(unneeded);
-    }
-    yield isUntouched.length / order.length;
+    return step;
   }
-  steps.forEach((step, index) => (step.miss = stepper.review(index, step.miss)));
-  for (const [refusal, same] of groupBy(refusals, (each) => each))
-    notes.add(
-      `The policy is not applied to ${formatCount(same.length)} of ${countOf(order.length, 'request')}. ${refusal}`,
-    );
-  const cost = sumCosts(steps.map((step) => step.cost));
-  const sideCostUsd = sumKnown([...calls.values()].map((call) => call.costUsd));
-  const callsUsd = [
-    ...steps.map((step) => step.cost?.input ?? null),
-    ...[...calls.values()].map((call) => call.costUsd),
-  ];
-  const knownUsd = callsUsd.reduce((sum: number, usd) => sum + (usd ?? 0), 0);
-  const unpricedCalls = callsUsd.filter((usd) => usd === null).length;
-  return {
-    policy,
-    options,
-    steps,
-    calls: [...calls.values()],
-    usage: sumUsage(steps.map((step) => step.usage)),
-    cost,
-    sideCostUsd,
-    costUsd: sumKnown([cost && cost.input, sideCostUsd]),
-    leastCostUsd: unpricedCalls > 0 && knownUsd > 0 ? knownUsd : undefined,
-    unpricedCalls,
-    refusedRequests: refusals.length,
-    peakTokens: steps.reduce((peak, step) => Math.max(peak, step.totalTokens), 0),
-    provenance: weakestProvenance(steps),
-    notes: [...new Set([...notes, ...[...calls.values()].flatMap(({ overflow }) => overflow ?? [])])],
-  };
+
+  forget(index: number): void {
+    this.stepper.forget(index);
+    this.sent.delete(index);
+  }
+
+  /** `length` is the number of calls, with those that were not replayed. */
+  close(length: number): Replay {
+    const { policy, options, calls, notes, refusals } = this;
+    this.steps.forEach((step, index) => (step.miss = this.stepper.review(index, step.miss)));
+    for (const [refusal, same] of groupBy(refusals, (each) => each))
+      notes.add(
+        `The policy is not applied to ${formatCount(same.length)} of ${countOf(this.requests, 'request')}. ${refusal}`,
+      );
+    const steps = Array.from({ length }, (_, index) => this.steps[index] ?? NOT_REPLAYED);
+    const cost = sumCosts(steps.map((step) => step.cost));
+    const sideCostUsd = sumKnown(calls.map((call) => call.costUsd));
+    const callsUsd = [...steps.map((step) => step.cost?.input ?? null), ...calls.map((call) => call.costUsd)];
+    const knownUsd = callsUsd.reduce((sum: number, usd) => sum + (usd ?? 0), 0);
+    const unpricedCalls = callsUsd.filter((usd) => usd === null).length;
+    return {
+      policy,
+      options,
+      steps,
+      calls,
+      usage: sumUsage(steps.map((step) => step.usage)),
+      cost,
+      sideCostUsd,
+      costUsd: sumKnown([cost && cost.input, sideCostUsd]),
+      leastCostUsd: unpricedCalls > 0 && knownUsd > 0 ? knownUsd : undefined,
+      unpricedCalls,
+      refusedRequests: refusals.length,
+      peakTokens: steps.reduce((peak, step) => Math.max(peak, step.totalTokens), 0),
+      provenance: weakestProvenance(steps),
+      notes: [...new Set([...notes, ...calls.flatMap(({ overflow }) => overflow ?? [])])],
+    };
+  }
 }
 
-function numbersOf(step: Step, miss: ReplayMiss | undefined, { projectedFrom }: Traffic): ReplayStep {
+function numbersOf(step: Step, miss: ReplayMiss | undefined, isProjection: boolean): ReplayStep {
   const { layout, predicted, cost, provenance, uncachedRepeat } = step;
   const { totalTokens } = layout;
   const { isOverContextWindow, hasBreakpointBelowMinimum } = sizeFaultsOf(step);
@@ -173,7 +243,7 @@ function numbersOf(step: Step, miss: ReplayMiss | undefined, { projectedFrom }: 
     cost: cost ?? costOf(step.model, usage, termsOf(step.call)),
     totalTokens,
     historyTokens: historyTokens(layout),
-    provenance: projectedFrom === undefined ? provenance : 'estimated',
+    provenance: isProjection ? 'estimated' : provenance,
     isOverContextWindow,
     hasBreakpointBelowMinimum,
     expiresAtMs: expiryOf(step),
@@ -195,10 +265,8 @@ function isSameToTheCache(one: Layout, other: Layout): boolean {
 /** Where a call and its parent are as they were sent, the recorded verdict stands: it had the bill as evidence. */
 function replayMissOf(
   step: Step,
-  recorded: Step,
+  { recorded, unlogged, isOnRecorded }: ReplayedCall,
   isAsRecorded: boolean,
-  { unlogged }: Traffic,
-  isOnRecorded: boolean,
 ): ReplayMiss | undefined {
   const { miss } = step;
   if (!miss || (isAsRecorded && !recorded.miss)) return undefined;
@@ -206,7 +274,7 @@ function replayMissOf(
   const isClientTrim =
     was?.cause === 'compaction' || (was?.divergence?.before[0]?.section === 'messages' && !was.divergence.setting);
   // A policy that starts from the untrimmed history stands in for the client's own trimming.
-  const isInherited = was ? !isClientTrim || isOnRecorded : unlogged[step.index]?.kind === 'invalidation';
+  const isInherited = was ? !isClientTrim || isOnRecorded : unlogged?.kind === 'invalidation';
   const isFromPolicy = !isAsRecorded && !isInherited && miss.cause !== 'ttl-expired';
   return Object.assign(summaryOfMiss(miss), { isFromPolicy });
 }

@@ -1,3 +1,4 @@
+import { withRealUsage } from '../traffic/made-up-usage';
 import type { Engine } from '../engine';
 import { type Call, type Hash, hashValue, startOrder, type Transcript } from '../transcript';
 import { finish, type Work } from '../work';
@@ -20,6 +21,7 @@ export function analyze(transcript: Transcript, engine: Engine, scenario: Scenar
 }
 
 interface Progress {
+  readonly earlier: Transcript['earlier'];
   readonly sizer: Sizer;
   readonly applyScenario: (call: Call) => Call;
   readonly stepper: Stepper;
@@ -39,10 +41,12 @@ export class GrowingAnalysis {
   }
 
   /** It starts again if anything that it has stepped has changed. Do not go on with an update after starting another. */
-  *update(transcript: Transcript): Work<Analysis> {
-    const { calls } = transcript;
+  *update(read: Transcript): Work<Analysis> {
+    const transcript = withRealUsage(read, this.engine);
+    const { calls, earlier } = transcript;
     const [order, surveys] = [startOrder(calls), surveysOf(calls)];
-    if (!this.progress.sizer.agreesWith(surveys) || !this.catchUp(calls, order)) this.progress = this.start();
+    const goesOn = this.progress.earlier === earlier && this.progress.sizer.agreesWith(surveys);
+    if (!goesOn || !this.catchUp(calls, order)) this.progress = this.start(earlier);
     const { sizer, applyScenario, stepper, done } = this.progress;
     while (done.length < order.length) {
       const index = order[done.length] as number;
@@ -58,10 +62,12 @@ export class GrowingAnalysis {
     return { transcript, engine: this.engine, scenario: this.scenario, steps };
   }
 
-  private start(): Progress {
+  private start(earlier?: readonly Call[]): Progress {
     const { engine, scenario } = this;
     const stepper = new Stepper(engine, { isWhatIf: !isAsWritten(scenario) });
-    return { sizer: new Sizer(engine), applyScenario: createScenario(scenario, engine.catalogue), stepper, done: [] };
+    const [sizer, applyScenario] = [new Sizer(engine), createScenario(scenario, engine.catalogue)];
+    stepper.warm(earlier?.map((call) => applyScenario(sizer.size(call))) ?? []);
+    return { earlier, sizer, applyScenario, stepper, done: [] };
   }
 
   /** Takes in the replies that have grown. Returns false if anything else about a finished step has changed. */

@@ -1,3 +1,4 @@
+import { remembered } from '../remembered';
 import type { Engine } from '../engine';
 import type { Layout } from '../providers/layout';
 import type { Model } from '../providers/model';
@@ -23,6 +24,16 @@ export interface Guide extends Pick<UsageStep, 'link' | 'comparedIndex'> {
   readonly adjustRead?: AdjustRead;
 }
 
+/** The calls that share a cache. */
+class Lane {
+  readonly caches = new Map<Provider, Cache | undefined>();
+  readonly lineage = new Lineage();
+  readonly relatives = new Relatives();
+}
+
+/** The calls of an earlier log have indexes from here down, since -1 stands for none. */
+const FIRST_EARLIER_INDEX = -2;
+
 type Billing = Pick<UsageStep, 'call' | 'recorded' | 'usage' | 'cost'> & { readonly isBilled: boolean };
 
 /**
@@ -31,9 +42,8 @@ type Billing = Pick<UsageStep, 'call' | 'recorded' | 'usage' | 'cost'> & { reado
  */
 export class Stepper {
   private readonly layOut: LayOut;
-  private readonly caches = new Map<Provider, Cache | undefined>();
-  private readonly lineage = new Lineage();
-  private readonly relatives = new Relatives();
+  private readonly lanes = new Map<Call['cache'], Lane>();
+  private readonly laneByIndex: Lane[] = [];
 
   constructor(
     private readonly engine: Engine,
@@ -48,9 +58,10 @@ export class Stepper {
     const outcome = this.cacheFor(sent, model)?.send(layout, sent.timeMs, guide?.adjustRead);
     const predicted = outcome?.usage ?? null;
     const { call, recorded, usage, cost, isBilled } = this.bill(sent, model, layout, predicted);
-    const link = guide ? guide.link : this.lineage.link(call, index);
+    const { lineage, relatives } = (this.laneByIndex[index] = this.laneOf(call));
+    const link = guide ? guide.link : lineage.link(call, index);
     const facts = factsOf({ index, call, model, link }, isBilled, layout, outcome);
-    const { comparedIndex, miss, uncachedRepeat } = this.relatives.judge(facts, call, guide);
+    const { comparedIndex, miss, uncachedRepeat } = relatives.judge(facts, call, guide);
     const provenance = isBilled ? 'recorded' : provenanceOf(call, layout, this.engine);
     return {
       index,
@@ -73,8 +84,9 @@ export class Stepper {
   stepUsage(call: Call, index: number): UsageStep {
     const model = this.engine.catalogue.resolve(call.request.model, call.request.profile);
     const { recorded, usage, cost, isBilled } = this.bill(call, model, undefined, null);
-    const link = this.lineage.link(call, index);
-    const verdict = this.relatives.judge(factsOf({ index, call, model, link }, isBilled), call);
+    const { lineage, relatives } = (this.laneByIndex[index] = this.laneOf(call));
+    const link = lineage.link(call, index);
+    const verdict = relatives.judge(factsOf({ index, call, model, link }, isBilled), call);
     const { comparedIndex, miss, uncachedRepeat } = verdict;
     return {
       index,
@@ -91,6 +103,14 @@ export class Stepper {
     };
   }
 
+  /** Steps the end of an earlier log, so that the calls that go on from it can be judged. */
+  warm(earlier: readonly Call[]): void {
+    for (const [position, call] of earlier.entries()) {
+      if (call.known === 'usage') this.stepUsage(call, FIRST_EARLIER_INDEX - position);
+      else this.step(call, FIRST_EARLIER_INDEX - position);
+    }
+  }
+
   /** Sends a call through the cache without judging or billing it. Undefined where the cache's rules are not known. */
   simulate(call: Call): Usage | undefined {
     const layout = this.layOut(call);
@@ -105,20 +125,23 @@ export class Stepper {
 
   /** A miss in the light of the calls since: only they show that a call was a detour, or the start of a conversation. */
   review<Kind extends MissSummary>(index: number, miss: Kind | undefined): Kind | undefined {
-    return miss && this.relatives.review(index, miss);
+    return miss && this.laneByIndex[index]?.relatives.review(index, miss);
   }
 
   /** Lets go of a call's text. A later call that continues it is then judged from usage alone. */
   forget(index: number): void {
-    this.relatives.forget(index);
+    this.laneByIndex[index]?.relatives.forget(index);
   }
 
-  private cacheFor({ isRejected }: Call, model: Model): Cache | undefined {
+  private laneOf({ cache }: Call): Lane {
+    return remembered(this.lanes, cache, () => new Lane());
+  }
+
+  private cacheFor(call: Call, model: Model): Cache | undefined {
     const provider = providerOf(model);
     // A rejected request is still counted, but neither reads nor leaves anything.
-    if (isRejected) return provider.createCache();
-    if (!this.caches.has(provider)) this.caches.set(provider, provider.createCache(this.engine.meter.counter));
-    return this.caches.get(provider);
+    if (call.isRejected) return provider.createCache();
+    return remembered(this.laneOf(call).caches, provider, () => provider.createCache(this.engine.meter.counter));
   }
 
   private bill(sent: Call, model: Model, layout: Layout | undefined, predicted: Usage | null): Billing {
@@ -126,6 +149,8 @@ export class Stepper {
     const call = layout && !isWhatIf ? withLifetimes(sent, layout) : sent;
     const recorded = call.reply?.bill?.usage ?? null;
     if (call.isRejected) return { call, recorded, usage: NO_USAGE, cost: sumCosts([]), isBilled: true };
+    if (call.isCountedElsewhere)
+      return { call, recorded, usage: NO_USAGE, cost: sumCosts([]), isBilled: recorded !== null && !isWhatIf };
     if (recorded && !isWhatIf) {
       const cost = sumCosts(chargesOf(call, this.engine.catalogue).map((charge) => charge.cost));
       return { call, recorded, usage: recorded, cost, isBilled: true };

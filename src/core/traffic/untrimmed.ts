@@ -18,37 +18,55 @@ import {
   withRequest,
 } from '../transcript';
 
+interface Restored {
+  readonly recorded: Call;
+  readonly untrimmed: Call;
+  /** Its history without markers, which would pile up from one request to the next. */
+  readonly bare?: History;
+}
+
 /** Puts back what the client trimmed, rewrote or compacted away, as far as earlier requests show it. */
-export function untrimmedCalls(calls: readonly Call[], links: readonly (Link | null)[]): Call[] {
-  const untrimmed = [...calls];
-  // Without markers, which would pile up from one request to the next.
-  const bareHistories: History[] = [];
-  const unmarker = perThread(() => historyMap(withoutMarkers));
-  for (const index of startOrder(calls)) {
-    const [call, link] = [calls[index], links[index]];
-    const previous = link && calls[link.parentIndex];
-    if (!call || !previous?.request.history || !link) continue;
-    const { request } = call;
-    const earlier = untrimmed[link.parentIndex]?.request;
-    const before = earlier?.history ?? null;
-    if (link.inheritedLength > 0 && prefixOf(request.history, link.inheritedLength)?.hash === before?.hash) continue;
-    const fresh = messagesOf(request.history, link.inheritedLength);
+export class Untrimmer {
+  private readonly restored = new Map<number, Restored>();
+  private readonly unmarker = perThread(() => historyMap(withoutMarkers));
+
+  /** Give it calls in the order in which they started. */
+  untrim(call: Call, index: number, link: Link | null): Call {
+    const parent = link && this.restored.get(link.parentIndex);
+    const restored = (parent && this.restore(call, link, parent)) ?? { recorded: call, untrimmed: call };
+    this.restored.set(index, restored);
+    return restored.untrimmed;
+  }
+
+  forget(index: number): void {
+    this.restored.delete(index);
+  }
+
+  private restore(call: Call, { inheritedLength }: Link, parent: Restored): Restored | undefined {
+    const [{ request }, earlier] = [call, parent.untrimmed.request];
+    if (!parent.recorded.request.history) return undefined;
+    if (inheritedLength > 0 && prefixOf(request.history, inheritedLength)?.hash === earlier.history?.hash)
+      return undefined;
+    const fresh = messagesOf(request.history, inheritedLength);
     // A summary gives way to the turns it stood for, unless it is all that the request adds.
     const added = fresh.at(-1)?.isSummary ? fresh : fresh.filter((message) => !message.isSummary);
-    if (link.inheritedLength === 0) added.unshift(...replyBeforeCompaction(previous));
-    const base = bareHistories[link.parentIndex] ?? unmarker(call)(before);
-    const history = (bareHistories[index] = historyOf(added.map(withoutMarkers), base));
+    if (inheritedLength === 0) added.unshift(...replyBeforeCompaction(parent.recorded));
+    const bare = historyOf(added.map(withoutMarkers), parent.bare ?? this.unmarker(call)(earlier.history));
     const marker = movingMarker(request.history);
     // What the client added in front after compacting goes with the compaction.
     const system = [
       ...request.system.filter((block) => !isInferredOpening(block)),
-      ...(earlier?.system.filter(isInferredOpening) ?? []),
+      ...earlier.system.filter(isInferredOpening),
     ];
-    untrimmed[index] = {
-      ...withRequest(call, { system, history: marker ? markLastMessage(history, marker) : history }),
-      followsCompaction: undefined,
-    };
+    const whole = withRequest(call, { system, history: marker ? markLastMessage(bare, marker) : bare });
+    return { recorded: call, untrimmed: { ...whole, followsCompaction: undefined }, bare };
   }
+}
+
+export function untrimmedCalls(calls: readonly Call[], links: readonly (Link | null)[]): Call[] {
+  const [untrimmed, untrimmer] = [[...calls], new Untrimmer()];
+  for (const index of startOrder(calls))
+    untrimmed[index] = untrimmer.untrim(calls[index] as Call, index, links[index] ?? null);
   return untrimmed;
 }
 

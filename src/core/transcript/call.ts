@@ -21,6 +21,12 @@ export interface Call {
   /** The id of the reply that it goes on from, where the format says. */
   readonly continues?: string;
   readonly reply?: Reply;
+  /** Set where traffic is assembled from files. */
+  readonly origin?: Origin;
+  /** Which cache it uses, in traffic that has several. Calls of different caches never continue one another. */
+  readonly cache?: number;
+  /** Another log, or an earlier line, pays for it. It is here for its number, and for the calls that go on from it. */
+  readonly isCountedElsewhere?: true;
   /** A subagent's call that its parent's log mentions in passing. */
   readonly isNested?: true;
   /** The client compacted the history just before. */
@@ -48,6 +54,12 @@ export interface Call {
   readonly toolChange?: ToolChange;
   /** What a move to another vendor's model changed or lost, as sentences for the user. */
   readonly carryOverNotes?: readonly string[];
+}
+
+export interface Origin {
+  readonly file: string;
+  /** Its number there: from 0, in file order. */
+  readonly request: number;
 }
 
 export type ToolChange = 'tool-loaded' | 'tool-list-changed';
@@ -106,20 +118,26 @@ export function withRequest(call: Call, change: Partial<Request>): Call {
   return { ...call, request: { ...call.request, ...change } };
 }
 
+/** Tells a conversation from those of the same name in other logs. */
+export function threadKeyOf({ thread, cache }: Pick<Call, 'thread' | 'cache'>): string | undefined {
+  return cache ? `${cache} ${thread ?? ''}` : thread;
+}
+
 /** Gives each conversation its own instance of something that remembers the previous call. */
-export function perThread<Value>(create: () => Value): (call: Pick<Call, 'thread'>) => Value {
+export function perThread<Value>(create: () => Value): (call: Pick<Call, 'thread' | 'cache'>) => Value {
   const values = new Map<string | undefined, Value>();
-  return ({ thread }) => remembered(values, thread, create);
+  return (call) => remembered(values, threadKeyOf(call), create);
 }
 
 /** Call indexes by start time. Logs are often written in the order in which replies ended. */
 export function startOrder(calls: readonly Call[]): number[] {
   let latestMs = calls.find((call) => call.timeMs !== null)?.timeMs ?? 0;
   // A format that names its conversations lists each one in order, whatever its clock did.
-  const latestMsByThread = new Map<string, number>();
-  const times = calls.map(({ timeMs, thread }) => {
-    latestMs = timeMs ?? latestMs;
-    if (thread === undefined) return latestMs;
+  const latestMsByThread = new Map<string | undefined, number>();
+  const times = calls.map((call) => {
+    latestMs = call.timeMs ?? latestMs;
+    if (call.thread === undefined) return latestMs;
+    const thread = threadKeyOf(call);
     const orderedMs = Math.max(latestMs, latestMsByThread.get(thread) ?? latestMs);
     latestMsByThread.set(thread, orderedMs);
     return orderedMs;

@@ -1,6 +1,6 @@
-import { groupBy } from '../group-by';
+import { type Group, groupBy } from '../group-by';
 import { callIdOf, isToolResult } from './block';
-import { type Call, MAIN_THREAD, perThread, startOrder } from './call';
+import { type Call, MAIN_THREAD, perThread, startOrder, threadKeyOf } from './call';
 import { type Hash, Hasher } from './hash';
 import { type History, type HistoryNode, lengthOf, prefixOf } from './history';
 
@@ -106,16 +106,16 @@ function linksOf(calls: readonly Call[]): (Link | null)[] {
 export function conversationsOf(calls: readonly Call[], links: readonly (Link | null)[] = linksOf(calls)): number[][] {
   const names: string[] = [];
   for (const index of startOrder(calls)) {
-    names[index] = calls[index]?.thread ?? names[links[index]?.parentIndex ?? -1] ?? `#${index}`;
+    const call = calls[index] as Call;
+    names[index] = (call.thread && threadKeyOf(call)) ?? names[links[index]?.parentIndex ?? -1] ?? `#${index}`;
   }
   const groups = groupBy(calls.keys(), (index) => names[index]);
   // By distinct histories, so that a ping which is sent again and again is not taken for the conversation.
-  const rankOf = (name: string | undefined, indexes: readonly number[]): number =>
-    name === MAIN_THREAD
-      ? Number.MAX_SAFE_INTEGER
-      : new Set(indexes.map((index) => calls[index]?.request.history?.hash)).size;
-  return [...groups]
-    .map(([name, indexes]) => ({ indexes, rank: rankOf(name, indexes) }))
+  const rankOf = (indexes: Group<number>): number =>
+    (calls[indexes[0]]?.thread === MAIN_THREAD ? calls.length : 0) +
+    new Set(indexes.map((index) => calls[index]?.request.history?.hash)).size;
+  return [...groups.values()]
+    .map((indexes) => ({ indexes, rank: rankOf(indexes) }))
     .reverse()
     .sort((a, b) => b.rank - a.rank)
     .map(({ indexes }) => indexes);

@@ -3,19 +3,13 @@ import { nodesOf } from './history';
 import { markLastMessage, movingMarker } from './markers';
 import type { Transcript } from './transcript';
 
-/** The calls to replay: a log's own, or for a single body the series that led to it. */
-export function seriesOf(transcript: Transcript): Call[] {
-  if (transcript.kind !== 'log') return transcript.calls.flatMap(callsLeadingTo);
-  return transcript.calls.filter(isReplayed);
+/** The calls of a traffic: a log's own, or for a single body the series that led to it. */
+export function seriesOf({ kind, calls }: Transcript): readonly Call[] {
+  return kind === 'log' ? calls : calls.flatMap(callsLeadingTo);
 }
 
-/** For each call of a log, its index in `seriesOf`, by which the preview and `render` know it. Null if it is left out. */
-export function replayIndexesOf(calls: readonly Call[]): (number | null)[] {
-  let count = 0;
-  return calls.map((call) => (isReplayed(call) ? count++ : null));
-}
-
-function isReplayed({ isNested, isRejected }: Call): boolean {
+/** No policy applies to a request that the API refused, or to one that a log only mentions. They keep their numbers. */
+export function isReplayed({ isNested, isRejected }: Call): boolean {
   return !isNested && !isRejected;
 }
 

@@ -16,6 +16,8 @@ export interface Transcript {
   readonly kind: 'body' | 'log' | 'prompt';
   /** In file order. */
   readonly calls: readonly Call[];
+  /** The end of the log that this one goes on from. Its first calls are judged against these, which have no number. */
+  readonly earlier?: readonly Call[];
   readonly problems: readonly ReadProblem[];
   readonly template?: PromptVariables;
   /** What the format gets wrong or leaves out, as a sentence for the user. */

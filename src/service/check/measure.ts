@@ -135,7 +135,7 @@ function obstacleIn(layout: Layout): Obstacle | undefined {
 function* measurePart(group: CacheGroup, options: MeasureOptions): Work<MeasuredPart> {
   const { engine } = group;
   const asRecorded = yield* new GrowingAnalysis(engine).update(group.transcript);
-  const isMadeUp = hasMadeUpUsage(asRecorded);
+  const isMadeUp = hasMadeUpUsage(group.transcript.calls, engine);
   const transcript =
     isMadeUp || options.ignoresUsage
       ? { ...group.transcript, calls: group.transcript.calls.map(withoutUsage) }
@@ -157,7 +157,7 @@ function* measurePart(group: CacheGroup, options: MeasureOptions): Work<Measured
     return { requests, sideCostUsd: 0, notes };
   }
   const traffic = yield* prepareTrafficInSteps(transcript, new GrowingAnalysis(engine));
-  const origins = group.origins.filter((_, index) => !transcript.calls[index]?.isNested);
+  const origins = group.origins;
   const sent: RequestFigures[] = [];
   const replayed = yield* replayInSteps(traffic, options.policy, options, (index, { layout }) => {
     sent[index] = figuresOf(layout);

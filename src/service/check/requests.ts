@@ -13,7 +13,7 @@ import type { Step } from '../../core/stepper/step';
 import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
 import { type Call, hitRate, startOrder, toPointer, type Usage } from '../../core/transcript';
 import { countOf, formatCount } from '../../core/wording';
-import { hasMadeUpUsage, withoutUsage } from '../../core/traffic/made-up-usage';
+import { withoutUsage } from '../../core/traffic/made-up-usage';
 import { type Waste, wasteOf, wasteText } from './waste';
 
 export interface RequestsAnalysis {
@@ -45,11 +45,10 @@ export interface RequestsAnalysis {
 /** What do the requests in this text use, cost and waste? */
 export function analyzeText(text: string, counter: TextCounter, ignoresUsage: boolean): RequestsAnalysis {
   const [transcript, engine] = [readTranscript(text), createEngine(counter)];
-  const asRecorded = analyze(transcript, engine);
-  const analysis =
-    ignoresUsage || hasMadeUpUsage(asRecorded)
-      ? analyze({ ...transcript, calls: transcript.calls.map(withoutUsage) }, engine)
-      : asRecorded;
+  const analysis = analyze(
+    ignoresUsage ? { ...transcript, calls: transcript.calls.map(withoutUsage) } : transcript,
+    engine,
+  );
   const { usage, cost, wasteUsd } = totalsOf(analysis.steps);
   return {
     requests: analysis.steps.map((step) => ({

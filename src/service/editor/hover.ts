@@ -19,7 +19,7 @@ import {
 } from '../../core/transcript';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
 import type { OpenFile } from './open-file';
-import { placedUsage, requestNamesOf } from './steps';
+import { placedUsage } from './steps';
 import type { HoverText } from './views';
 
 type Section = HoverText['sections'][number];
@@ -44,7 +44,7 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
     targets.push({ source, sections });
     byRecord.set(source.record, targets);
   };
-  const [seen, names] = [new Set<Slot>(), requestNamesOf(analysis)];
+  const seen = new Set<Slot>();
   for (const request of analysis.steps) {
     const { layout } = request;
     const breakpointsAt = (slot: Slot): Section[] =>
@@ -59,7 +59,8 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
     }
     const automatic = layout.breakpoints.find(({ isAutomatic, implicit }) => isAutomatic && !implicit);
     if (automatic) add(within(layout.request.source, 'cache_control'), () => breakpointsAt(automatic.slot));
-    if (analysis.steps.length > 1) add(layout.request.source, () => [requestSection(request, names[request.index])]);
+    if (analysis.steps.length > 1)
+      add(layout.request.source, () => [requestSection(request, `Request ${request.index}`)]);
   }
   const sizeOf = ({ start, end }: SourceRange): number => end.offset - start.offset;
   return (offset) => {

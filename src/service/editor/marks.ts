@@ -9,7 +9,7 @@ import { type SpanState, spanStateOf } from '../../core/stepper/spans';
 import { isBodyStep, type Step } from '../../core/stepper/step';
 import { cachedTokens, hitRate, promptTokens, rangeOf, writtenTokens } from '../../core/transcript';
 import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
-import { placedUsage, requestNamesOf } from './steps';
+import { placedUsage } from './steps';
 import type { Checked } from './views';
 
 const MOST_MARKED_REQUESTS = 2000;
@@ -17,13 +17,12 @@ const MOST_MARKED_REQUESTS = 2000;
 export function marksOf(analysis: Analysis): Omit<Checked, 'findings' | 'status'> {
   const { steps: requests } = analysis;
   const [only] = requests.length === 1 ? requests : [];
-  const names = requestNamesOf(analysis);
   const latest = requests.slice(-MOST_MARKED_REQUESTS);
   const spans = only ? blockSpans(only) : latest.flatMap(requestSpan);
   return {
     lenses: only
       ? breakpointLenses(only, analysis)
-      : latest.flatMap((request) => requestLens(request, names[request.index])),
+      : latest.flatMap((request) => requestLens(request, `Request ${request.index}`)),
     // What an agent caches of an instruction file is not known.
     spans: analysis.transcript.template?.isInstructions ? [] : spans,
     unknownModel:

@@ -1,3 +1,4 @@
+import type { Call } from '../../core/transcript';
 import { parseProbes, probeFileOf } from '../../core/config/probe-file';
 import type { Probe } from '../../core/replay/recall/probe';
 import { parseRecipe, type Recipe } from '../../core/recipes/recipe-file';
@@ -18,9 +19,13 @@ export async function readPolicyFiles(
 }
 
 /** The user's probes from beside the transcript. */
-export async function loadOwnProbes(files: Files, transcriptFile: string | undefined): Promise<readonly Probe[]> {
+export async function loadOwnProbes(
+  files: Files,
+  transcriptFile: string | undefined,
+  calls: readonly Call[],
+): Promise<readonly Probe[]> {
   const file = transcriptFile === undefined || isStdin(transcriptFile) ? undefined : probeFileOf(transcriptFile);
-  return file && files.exists(file) ? inFile(file, async () => parseProbes(await files.readText(file))) : [];
+  return file && files.exists(file) ? inFile(file, async () => parseProbes(await files.readText(file), calls)) : [];
 }
 
 /** Reads the file that `--recipe` names. An error names the file, the place and the cause. */

@@ -66,7 +66,9 @@ export class Preview {
   }
 
   async bench({ signal }: Watch = {}): Promise<ProbeBench> {
-    const own = await this.remember('probes', null, () => loadOwnProbes(this.host.files, this.surroundings.file));
+    const own = await this.remember('probes', null, () =>
+      loadOwnProbes(this.host.files, this.surroundings.file, this.traffic.recorded),
+    );
     return this.rememberWork('bench', null, () => ProbeBench.of(this.traffic, own), { signal });
   }
 

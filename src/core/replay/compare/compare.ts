@@ -5,7 +5,7 @@ import { type Provenance, weakestProvenance } from '../../stepper/provenance';
 import { sumUsage, type Usage } from '../../transcript';
 import { asPart, finish, type Work } from '../../work';
 import type { ProbeBench, Recall } from '../recall/recall';
-import type { Traffic } from '../../traffic/traffic';
+import { requestCountOf, type Traffic } from '../../traffic/traffic';
 import { type Replay, replayInSteps, type ReplayOptions } from '../replay';
 import { usesThreads } from '../sender';
 
@@ -130,7 +130,7 @@ export function* comparePolicies(
     );
   }
   return {
-    requests: traffic.recorded.length,
+    requests: requestCountOf(traffic),
     isProjection: traffic.projectedFrom !== undefined,
     baseline: baseline.score,
     policies: scores,

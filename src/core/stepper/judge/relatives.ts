@@ -44,7 +44,7 @@ export class Relatives {
     if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
     this.past[current.index] = current;
     if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
-    return verdict;
+    return call.isCountedElsewhere ? NO_VERDICT : verdict;
   }
 
   review<Kind extends MissSummary>(index: number, miss: Kind): Kind | undefined {

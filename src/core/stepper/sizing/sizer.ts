@@ -10,6 +10,7 @@ import {
   lastWrittenTtl,
   mapBlocks,
   perThread,
+  threadKeyOf,
   type Ttl,
   withRequest,
 } from '../../transcript';
@@ -29,7 +30,8 @@ export type Surveys = ReadonlyMap<string | undefined, Survey>;
 
 export function surveysOf(calls: readonly Call[]): Surveys {
   const surveys = new Map<string | undefined, Survey>();
-  for (const { thread, request, reply } of calls.filter((call) => !hasBody(call))) {
+  for (const call of calls.filter((each) => !hasBody(each))) {
+    const [{ request, reply }, thread] = [call, threadKeyOf(call)];
     const survey = surveys.get(thread) ?? { floorTokens: Infinity, isHeadLogged: false, firstTtl: undefined };
     survey.floorTokens = Math.min(survey.floorTokens, reply?.bill?.context.cacheRead || Infinity);
     survey.isHeadLogged ||= request.tools.length > 0;
@@ -55,7 +57,7 @@ export class Sizer {
   constructor(private readonly engine: Engine) {}
 
   size(call: Call, surveys?: Surveys): Call {
-    const sized = this.anchorOf(call, surveys?.get(call.thread))?.anchor(call) ?? this.withThinkingSizes(call);
+    const sized = this.anchorOf(call, surveys?.get(threadKeyOf(call)))?.anchor(call) ?? this.withThinkingSizes(call);
     this.learnFrom(call);
     return sized;
   }
@@ -71,8 +73,8 @@ export class Sizer {
 
   private anchorOf(call: Call, survey: Survey | undefined): Anchor | undefined {
     if (!survey || hasBody(call) || !isSimulated(this.engine.catalogue.resolve(call.request.model))) return undefined;
-    const anchor = this.anchors.get(call.thread)?.anchor ?? new Anchor(survey, this.engine, this.thinkingSizes);
-    this.anchors.set(call.thread, { anchor, survey });
+    const anchor = this.anchors.get(threadKeyOf(call))?.anchor ?? new Anchor(survey, this.engine, this.thinkingSizes);
+    this.anchors.set(threadKeyOf(call), { anchor, survey });
     return anchor;
   }
 
