@@ -1,3 +1,4 @@
+import { isReplayed } from '../core/transcript';
 import { lastMainIndex, prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
 import { GrowingAnalysis } from '../core/stepper/analyze';
 import { accountFor } from '../core/context/account';
@@ -136,15 +137,11 @@ async function contextOfFile(
   const series = traffic.analysis.transcript;
   const analysis = isAsWritten(scenario) ? traffic.analysis : await analysisOf(host, series, engine, scenario, watch);
 
-  // `analyze` also numbers the calls that are not the file's own.
-  const numberByCall = new Map(transcript.calls.map((call, number) => [call, number]));
-  const numbers = series.calls.map(
-    (call, index) => (transcript.kind === 'log' ? numberByCall.get(call) : undefined) ?? index,
-  );
-  const index = wanted === undefined ? lastMainIndex(traffic) : numbers.indexOf(wanted);
-  if (index < 0) throw new Error(noSuchRequestText(wanted ?? 0, numbers.at(-1) ?? 0, transcript.calls.length));
+  const index = wanted ?? lastMainIndex(traffic);
+  if (!traffic.order.includes(index))
+    throw new Error(noSuchRequestText(index, series.calls.length - 1, series.calls.length));
 
-  const charged = new Set<Step>(analysis.steps.filter(({ call }) => ledger?.claim(call) ?? true));
+  const charged = new Set<Step>(analysis.steps.filter(({ call }) => isReplayed(call) && (ledger?.claim(call) ?? true)));
   const account = await drive(
     accountFor(analysis, (step) => charged.has(step)),
     host,
@@ -154,7 +151,7 @@ async function contextOfFile(
   const nested = transcript.calls.filter(({ isNested }) => isNested).length;
   const context = {
     file,
-    request: numbers[index] ?? index,
+    request: index,
     requests: charged.size,
     repeated: new Set(analysis.steps.flatMap((step) => (charged.has(step) ? [] : step.index))),
     provenance: weakestProvenance(analysis.steps),

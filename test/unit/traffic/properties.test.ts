@@ -51,17 +51,6 @@ const wasteRowOf = ({ cause, misses, missedTokens, costUsd }) => [cause, { cause
 const reported = ({ requests, usage, costUsd, wasteUsd, waste }) =>
   rounded({ requests, usage, costUsd, wasteUsd, waste: Object.fromEntries(waste.map(wasteRowOf)) });
 
-/** The steps of the whole log's analysis, numbered as in a replay, which leaves out rejected requests. */
-function acceptedIn(log: string) {
-  const steps = analysisOf(log).steps.filter(({ call }) => !call.isRejected);
-  const placeOf = (index: number) => steps.findIndex((step) => step.index === index);
-  return steps.map(({ miss, ...step }, index) => ({
-    ...step,
-    index,
-    miss: miss && { ...miss, parentIndex: placeOf(miss.parentIndex) },
-  }));
-}
-
 /** What a report ought to say of these steps. */
 function addedUp(steps) {
   const waste = new Map();
@@ -160,7 +149,7 @@ describe.each(Object.keys(LOGS))('%s', (kind) => {
 
   test('has the cost and the misses of its analysis in the preview', () =>
     forAny(kind, async (log) => {
-      const [steps, session] = [acceptedIn(log), previewOf(log)];
+      const [steps, session] = [analysisOf(log).steps, previewOf(log)];
       const brief = ({ index, cause, missedTokens, costUsd }) => ({ index, cause, missedTokens, costUsd });
       const shares = steps.flatMap(({ index, miss, uncachedRepeat: repeat }) =>
         [
@@ -217,7 +206,7 @@ describe('an as-recorded replay', () => {
   test('of a log without usage has the usage, cost and misses of its analysis', () =>
     forAny('a request log without usage', (log) => {
       const figures = (step) => rounded([step.usage, step.cost, missOf(step), step.uncachedRepeat]);
-      expect(replayed(log).map(figures)).toEqual(acceptedIn(log).map(figures));
+      expect(replayed(log).map(figures)).toEqual(analysisOf(log).steps.map(figures));
     }));
 
   // The replay counts for itself, where the analysis has the bill, so their tokens differ by the framing.
@@ -225,7 +214,7 @@ describe('an as-recorded replay', () => {
     forAny(kind, (log) => {
       const causes = ({ miss }) => miss?.causes.map(({ cause }) => cause);
       const steps = replayed(log);
-      expect(steps.map(causes)).toEqual(acceptedIn(log).map(causes));
+      expect(steps.map(causes)).toEqual(analysisOf(log).steps.map(causes));
       expect(steps.filter(({ miss }) => miss?.isFromPolicy)).toEqual([]);
     }),
   );

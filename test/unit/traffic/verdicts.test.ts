@@ -198,20 +198,24 @@ describe('a miss', () => {
   });
 });
 
-test('after a rejected request, analyze and the lenses give the number that render and the preview go by', async () => {
+test('a request keeps its number after a rejected one, and a probe file of version 1 still means the same call', async () => {
   const asking = (question: string) => body({ messages: [user(question)] });
   const records = [at(0, asking('First')), at(1, asking('Refused'), REJECTED), at(2, asking('Third'))];
-  const { run, json } = sandbox({ 'a.jsonl': logText(records), 'plain.jsonl': logText(records.toSpliced(1, 1)) });
-  const { requests } = (await json('analyze a.jsonl')).files[0];
-  expect(requests.map(({ replayIndex }) => replayIndex)).toEqual([0, null, 1]);
-  expect((await run('analyze a.jsonl')).stdout).toMatch(/^# +replay #.*\n0 +0 .*\n1 +- .*\n2 +1 /m);
-  expect((await run('render a.jsonl --request 1')).stdout).toContain('Third');
-  expect((await run('analyze plain.jsonl')).stdout).not.toContain('replay #');
-  expect(marksOf(analysisOf(records)).lenses.map(({ title }) => title.split(' · ')[0])).toEqual([
-    'Request 0',
-    'Request 1 (not in the preview)',
-    'Request 2 (1 in the preview)',
-  ]);
+  const { run, json, write } = sandbox({ 'a.jsonl': logText(records) });
+  expect((await run('render a.jsonl --request 2')).stdout).toContain('Third');
+  expect((await json('context a.jsonl --request 2')).request).toBe(2);
+  const titles = marksOf(analysisOf(records)).lenses.map(({ title }) => title.split(' · ')[0]);
+  expect(titles).toEqual(['Request 0', 'Request 1', 'Request 2']);
+  for (const [version, request] of [
+    [1, 1],
+    [2, 2],
+  ]) {
+    write({
+      'a.probes.json': { version, probes: [{ question: 'Which?', evidence: 'Third', answer: 'Third', request }] },
+    });
+    const [{ probes }] = (await json('recall a.jsonl --policy unbounded')).files;
+    expect(probes).toMatchObject([{ probe: { request: 2 }, state: 'kept' }]);
+  }
 });
 
 describe('an edit', () => {
