@@ -1,14 +1,14 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import {
-  AVOIDABLE_MEANS,
-  avoidableText,
+  WASTE_MEANS,
+  wasteFigureOf,
+  wasteVerdictText,
   caveatsText,
   baseNameOf,
   countOf,
   type FolderReport,
   formatShare,
-  formatUsd,
   hitRate,
   spendText,
   typicalText,
@@ -43,7 +43,7 @@ export function FolderReportView({ name }: { name: string }): VNode {
         {report && report.requests > 0 && (
           <div class="stats" role="status" aria-label="Totals">
             <Stat value={spendText(report)} label="spent" hint="Recorded usage at list price" />
-            <Stat value={formatUsd(report.wasteUsd)} label="avoidable" hint={AVOIDABLE_MEANS} />
+            <Stat {...wasteFigureOf(report.wasteUsd, report.unjudgedRequests)} hint={WASTE_MEANS} />
             <Stat value={formatShare(hitRate(report.usage))} label="cached" hint="Input that was read from the cache" />
           </div>
         )}
@@ -81,8 +81,10 @@ function Report({ report }: { report: FolderReport }): VNode {
     <>
       <section aria-label="Spend by day">
         <div class="verdict">
-          <h2>{avoidableText(report)}</h2>
-          <p class="muted">{AVOIDABLE_MEANS}</p>
+          <h2>{wasteVerdictText(report)}</h2>
+          <p class="muted">
+            {WASTE_MEANS} {report.unjudgedText}
+          </p>
         </div>
         <DayChart days={byDay} />
       </section>
@@ -95,7 +97,9 @@ function Report({ report }: { report: FolderReport }): VNode {
         </div>
         <Conversations conversations={byConversation.filter(({ folder }) => !project || folder === project.folder)} />
       </section>
-      <p class="muted">Costs are recorded usage at list price. {caveatsText(report).join(' ')}</p>
+      <p class="muted">
+        Costs are recorded usage at list price. {caveatsText({ ...report, unjudgedText: undefined }).join(' ')}
+      </p>
       <details>
         <summary>By model and by day</summary>
         <SpendTable label="Spend by model" title="Model" rows={byModel} />

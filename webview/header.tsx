@@ -1,6 +1,15 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { countOf, formatCompact, formatShare, formatUsd, timeLeftText, totalUsd } from '../src/core';
+import {
+  countOf,
+  formatCompact,
+  formatShare,
+  formatUsd,
+  timeLeftText,
+  totalUsd,
+  WASTE_MEANS,
+  wasteFigureOf,
+} from '../src/core';
 import type { Summary } from '../src/service/preview/summary';
 import { LinkButton } from './controls';
 import { act } from './host';
@@ -11,8 +20,8 @@ const DAYS = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 
 /** What the file is, and what it cost as recorded. */
 export function Header({ name, summary }: { name: string; summary: Summary }): VNode {
-  const { title, project, startMs, requests, modelNames, cost, wasteUsd, hitRate, peakTokens } = summary;
-  const { contextWindowTokens, provenance, isSimulated, endMs, isPeakCountedByApi } = summary;
+  const { title, project, startMs, requests, modelNames, cost, waste, hitRate, peakTokens } = summary;
+  const { contextWindowTokens, provenance, endMs, isPeakCountedByApi } = summary;
   const isRecorded = provenance === 'recorded';
   const otherModels = modelNames.length - MOST_MODELS;
   const facts = [
@@ -39,13 +48,7 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
             hint={isRecorded ? 'Recorded usage at list price' : `At list price, from tokens ${provenance}`}
           />
         )}
-        {cost && isSimulated && requests > 1 && (
-          <Stat
-            value={<span class={wasteUsd > 0 ? 'dearer' : undefined}>{formatUsd(wasteUsd)}</span>}
-            label="wasted"
-            hint="Paid again for tokens that could have been read from the cache"
-          />
-        )}
+        {cost && requests > 1 && <WasteStat waste={waste} />}
         {hitRate !== null && requests > 1 && (
           <Stat
             value={formatShare(hitRate)}
@@ -62,6 +65,17 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
         )}
       </div>
     </header>
+  );
+}
+
+function WasteStat({ waste }: Pick<Summary, 'waste'>): VNode {
+  const { value, label } = wasteFigureOf(waste.costUsd, waste.unjudgedRequests);
+  return (
+    <Stat
+      value={<span class={waste.wastefulRequests > 0 ? 'dearer' : undefined}>{value}</span>}
+      label={label}
+      hint={waste.unjudgedText ?? WASTE_MEANS}
+    />
   );
 }
 

@@ -30,7 +30,15 @@ export function MissesTab({ onShow }: MissesProps): VNode {
   );
 }
 
-function Verdict({ view: { wasteUsd, wastefulRequests, requests, inputUsd } }: { view: MissesView }): VNode {
+function Verdict({ view: { waste, requests, inputUsd } }: { view: MissesView }): VNode {
+  const { costUsd: wasteUsd, wastefulRequests, unjudgedText } = waste;
+  if (wastefulRequests === 0 && unjudgedText)
+    return (
+      <div class="verdict">
+        <h2>Waste cannot be judged</h2>
+        <p class="muted">{unjudgedText}</p>
+      </div>
+    );
   if (wastefulRequests === 0)
     return (
       <div class="verdict">
@@ -46,7 +54,8 @@ function Verdict({ view: { wasteUsd, wastefulRequests, requests, inputUsd } }: {
       </h2>
       <p class="muted">
         They paid in full for text that had been sent before, and could have been read from the cache.
-        {wasteUsd !== null && inputUsd ? ` That is ${formatShare(wasteUsd / inputUsd)} of what input cost.` : ''}
+        {wasteUsd !== null && inputUsd ? ` That is ${formatShare(wasteUsd / inputUsd)} of what input cost.` : ''}{' '}
+        {unjudgedText}
       </p>
     </div>
   );

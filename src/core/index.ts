@@ -54,7 +54,16 @@ export { causesText, missedText } from './stepper/judge/miss';
 export { WASTE_CAUSES } from './stepper/judge/miss-cause';
 export { baseNameOf, conversationTitle, noteOnConversation } from './report/conversations';
 export { DAY_MS, dayText, formatDay, periodOf, type WrittenPeriod } from './report/period';
-export { AVOIDABLE_MEANS, avoidableText, caveatsText, shapeText, spendText, typicalText } from './report/sentences';
+export {
+  caveatsText,
+  shapeText,
+  spendText,
+  typicalText,
+  WASTE_MEANS,
+  wastedText,
+  wasteFigureOf,
+  wasteVerdictText,
+} from './report/sentences';
 export type { ConversationSpend, FolderReport, NamedSpend, ProjectSpend, Spend } from './report/summary';
 export type { Scenario } from './stepper/scenario';
 export {

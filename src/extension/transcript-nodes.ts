@@ -102,6 +102,6 @@ export function nodesOfReport({
 function detailsOf(spend: Spend): string[] {
   return [
     `${countOf(spend.requests, 'request')}, ${formatShare(hitRate(spend.usage))} read from the cache`,
-    `${spendText(spend)} spent, ${formatUsd(spend.wasteUsd)} avoidable`,
+    `${spendText(spend)} spent, ${formatUsd(spend.wasteUsd)} wasted`,
   ];
 }

@@ -19,7 +19,8 @@ interface RecipeProps {
 }
 
 /** What to change. The repairs come first, since trying every trim takes much longer. */
-export function RecipeCard({ summary: { wasteUsd, cost }, onPreview }: RecipeProps & { summary: Summary }): VNode {
+export function RecipeCard({ summary: { waste, cost }, onPreview }: RecipeProps & { summary: Summary }): VNode {
+  const wasteUsd = waste.costUsd ?? 0;
   const notableUsd = (cost?.input ?? Infinity) * NOTABLE_SHARE;
   const repairs = useSlowQuery('recipe', { withTrims: false });
   const trims = useSlowQuery('recipe', repairs.value && { withTrims: true });

@@ -72,9 +72,9 @@ export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode | null {
         {groups.length > 0 && <LinkButton onClick={onOpen}>Show the misses</LinkButton>}
       </div>
       {groups.length > 0 ? (
-        <Amounts amounts={amounts} ofUsd={view.wasteUsd ?? Infinity} />
+        <Amounts amounts={amounts} ofUsd={view.waste.costUsd ?? Infinity} />
       ) : (
-        <p>Nothing. Whatever was cached and sent again was read from the cache.</p>
+        <p>{view.waste.unjudgedText ?? 'Nothing. Whatever was cached and sent again was read from the cache.'}</p>
       )}
       {remedy && groups.length < 3 && (
         <p class="muted">

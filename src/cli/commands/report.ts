@@ -16,6 +16,7 @@ import {
   promptTokens,
   shapeText,
   spendText,
+  wastedText,
   WASTE_CAUSES,
   type WrittenPeriod,
 } from '../../core';
@@ -107,7 +108,7 @@ function printReport(report: FolderReport): void {
       conversationTable(report),
       spendTable('model', report.byModel),
     ];
-    const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${formatUsd(report.wasteUsd)} wasted.`;
+    const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${wastedText(report.wasteUsd, report.unjudgedRequests)}.`;
 
     const advice =
       report.wasteUsd > 0 ? `\nThat waste is ${formatShare(report.avoidableShare)} of the bill. ${ADVICE}` : '';

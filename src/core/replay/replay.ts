@@ -11,6 +11,7 @@ import { type Provenance, weakestProvenance } from '../stepper/provenance';
 import { contextWindowOf, expiryOf, type Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import type { UncachedRepeat } from '../stepper/judge/uncached-repeat';
+import { NO_WASTE, type Waste, wasteFrom } from '../stepper/judge/waste';
 import { type Call, NO_USAGE, sumUsage, type Usage } from '../transcript';
 import { countOf, formatCount } from '../wording';
 import { finish, type Work } from '../work';
@@ -42,8 +43,9 @@ export interface ReplayStep {
   readonly hasBreakpointBelowMinimum: boolean;
   /** When the entry at its last breakpoint lapses; null if there is none, or no time. */
   readonly expiresAtMs: number | null;
-  miss: ReplayMiss | undefined;
+  readonly miss: ReplayMiss | undefined;
   readonly uncachedRepeat: UncachedRepeat | undefined;
+  readonly waste: Waste;
 }
 
 /** Whether a request is too large for its model, or marks too little. */
@@ -134,6 +136,7 @@ const NOT_REPLAYED: ReplayStep = {
   expiresAtMs: null,
   miss: undefined,
   uncachedRepeat: undefined,
+  waste: NO_WASTE,
 };
 
 /** A replay that is fed one call at a time, in the order in which they started. It keeps text until told to forget it. */
@@ -202,7 +205,7 @@ export class Replayer {
   /** `length` is the number of calls, with those that were not replayed. */
   close(length: number): Replay {
     const { policy, options, calls, notes, refusals } = this;
-    this.steps.forEach((step, index) => (step.miss = this.stepper.review(index, step.miss)));
+    this.steps.forEach((step, index) => (this.steps[index] = this.stepper.review(index, step)));
     for (const [refusal, same] of groupBy(refusals, (each) => each))
       notes.add(
         `The policy is not applied to ${formatCount(same.length)} of ${countOf(this.requests, 'request')}. ${refusal}`,
@@ -249,6 +252,7 @@ function numbersOf(step: Step, miss: ReplayMiss | undefined, isProjection: boole
     expiresAtMs: expiryOf(step),
     miss,
     uncachedRepeat,
+    waste: wasteFrom(miss, uncachedRepeat, step.waste.blindSpot),
   };
 }
 

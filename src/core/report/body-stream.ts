@@ -59,7 +59,7 @@ export class BodyStream {
   *close(): Work<void> {
     yield* this.stepWaiting(-1);
     for (const [index, { booking }] of this.stepped.entries())
-      if (booking) booking.miss = this.stepper.review(index, booking.miss);
+      if (booking) Object.assign(booking, this.stepper.review(index, booking));
     const conversations = new Set(this.stepped.map(({ conversation }) => conversation));
     for (const own of groupBy(conversations, ({ row }) => row.file).values()) {
       const main = own.reduce((best, other) => (other.histories.size >= best.histories.size ? other : best));

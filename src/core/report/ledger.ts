@@ -4,6 +4,7 @@ import {
   aboutOf,
   type Bill,
   type Call,
+  type Client,
   conversationsOf,
   hasBody,
   type Hash,
@@ -14,11 +15,11 @@ import {
 } from '../transcript';
 import type { Analysis } from '../stepper/analyze';
 import { type Charge, chargesOf } from '../stepper/bill';
-import { type MissSummary, summaryOfMiss } from '../stepper/judge/miss';
+import { summaryOfMiss } from '../stepper/judge/miss';
 import { checkStatedTotal, type TotalCheck } from '../stepper/stated-total';
 import type { Step, UsageStep } from '../stepper/step';
 import { unrecordedTextOf } from '../stepper/totals';
-import type { UncachedRepeat } from '../stepper/judge/uncached-repeat';
+import type { Verdict } from '../stepper/judge/waste';
 
 /** A conversation as a row of the report. */
 export interface ConversationRow {
@@ -40,18 +41,17 @@ export interface ConversationRow {
 }
 
 /** What a report keeps of a step: its figures and its place, and none of its text. */
-export interface Booking {
+export interface Booking extends Verdict {
   readonly file: string;
   readonly conversation: ConversationRow;
   readonly timeMs: number | null;
   readonly isModelNamed: boolean;
   readonly model: Model;
+  readonly client: Client | undefined;
   readonly bill: Bill;
   readonly charges: readonly Charge[];
   /** Tools and system, where the log shows them. */
   readonly overheadTokens: number | undefined;
-  miss: MissSummary | undefined;
-  readonly uncachedRepeat: UncachedRepeat | undefined;
 }
 
 /** Billed calls from any number of files, each once. */
@@ -65,7 +65,6 @@ export class Ledger {
   readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
   readonly filesLackingCacheUse: string[] = [];
   readonly filesLackingMessages: string[] = [];
-  readonly formatByFile = new Map<string, string>();
   readonly labelsByFile = new Map<string, Labels>();
   /** By reply id. Servers that stand in for the API repeat their ids, so whole requests are told apart by content too. */
   private readonly signatures = new Map<string, Set<Hash> | undefined>();
@@ -86,7 +85,7 @@ export class Ledger {
   }
 
   book(step: UsageStep | Step, file: string, conversation: ConversationRow, catalogue: Catalogue): Booking | undefined {
-    const { call, model, miss, uncachedRepeat } = step;
+    const { call, model, miss, uncachedRepeat, waste } = step;
     const bill = call.reply?.bill;
     if (!bill && !call.isRejected) this.unbilledRequests++;
     if (!bill || call.isRejected) return undefined;
@@ -96,11 +95,13 @@ export class Ledger {
       timeMs: call.timeMs,
       isModelNamed: call.request.model !== null,
       model,
+      client: call.client,
       bill,
       charges: chargesOf(call, catalogue),
       overheadTokens: 'layout' in step ? step.layout.head.endTokens : undefined,
       miss: miss && summaryOfMiss(miss),
       uncachedRepeat,
+      waste,
     };
     this.bookings.push(booking);
     return booking;
@@ -116,7 +117,6 @@ export class Ledger {
       this.filesLackingMessages.push(file);
     const about = aboutOf(analysis.transcript);
     this.labelsByFile.set(file, about);
-    this.formatByFile.set(file, analysis.transcript.format);
     const conversations = conversationsOf(
       steps.map(({ call }) => call),
       steps.map(({ link }) => link),

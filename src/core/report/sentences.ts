@@ -1,12 +1,34 @@
 import { countOf, formatCount, formatShare, formatUsd } from '../wording';
 import type { Spend, TrafficReport } from './summary';
 
-export const AVOIDABLE_MEANS = 'Avoidable means paid for again, when it could have been read from the cache.';
+export const WASTE_MEANS = 'Waste is what was paid for again, when it could have been read from the cache.';
 
-export function avoidableText({ wasteUsd, avoidableShare }: TrafficReport): string {
+export function wasteVerdictText({
+  wasteUsd,
+  avoidableShare,
+  wastefulRequests,
+  unjudgedRequests,
+}: TrafficReport): string {
   if (avoidableShare === null) return 'No price is known for these requests.';
-  if (wasteUsd <= 0) return 'No avoidable cost was found.';
-  return `${formatUsd(wasteUsd)} of the bill (${formatShare(avoidableShare)}) was avoidable.`;
+  if (wasteUsd > 0)
+    return `${unjudgedRequests > 0 ? 'At least ' : ''}${formatUsd(wasteUsd)} of the bill (${formatShare(avoidableShare)}) was wasted.`;
+  if (wastefulRequests > 0) return 'Tokens were wasted, on a model whose price is not known.';
+  return unjudgedRequests > 0 ? 'Waste cannot be judged.' : 'No waste was found.';
+}
+
+/** A figure for waste and the words after it. It is never a bare $0 where some calls could not be judged. */
+export function wasteFigureOf(costUsd: number | null, unjudgedRequests: number): { value: string; label: string } {
+  if (unjudgedRequests === 0 || costUsd === null) return { value: formatUsd(costUsd), label: 'wasted' };
+  return costUsd > 0
+    ? { value: formatUsd(costUsd), label: 'wasted, at least' }
+    : { value: '?', label: 'waste cannot be judged' };
+}
+
+/** The same, as part of a sentence. */
+export function wastedText(costUsd: number | null, unjudgedRequests: number): string {
+  if (costUsd === null) return 'an unknown amount wasted';
+  if (unjudgedRequests === 0) return `${formatUsd(costUsd)} wasted`;
+  return costUsd > 0 ? `at least ${formatUsd(costUsd)} wasted` : 'waste cannot be judged';
 }
 
 /** All that there is to say besides the totals. */
@@ -46,8 +68,7 @@ export function caveatsText(report: TrafficReport): string[] {
     report.outputIsLowerBound && 'Some replies were logged before they ended, so output and cost are lower bounds.',
     report.filesLackingCacheUse.length > 0 &&
       `Cache writes, or all cache use, are not recorded in ${countOf(report.filesLackingCacheUse.length, 'file')}, so their cost and waste are uncertain.`,
-    report.filesLackingMessages.length > 0 &&
-      `Calls in ${countOf(report.filesLackingMessages.length, 'file')} have usage but no messages, so their misses cannot be found, and the waste may be higher.`,
+    report.unjudgedText,
     ...statedTotalsText(report),
   ].filter((sentence) => typeof sentence === 'string');
 }

@@ -37,7 +37,6 @@ export class SkimmedLogs {
 
   add({ file, byReplyId, tree, logLabels, endMs }: ClaudeCodeSkim): void {
     this.trees.push(tree);
-    this.ledger.formatByFile.set(file, 'claude-code');
     this.logs.set(file, { endMs, promptByThread: logLabels.promptByThread });
     this.ledger.labelsByFile.set(
       file,

@@ -2,12 +2,11 @@ import { type Group, groupBy } from '../group-by';
 import type { Model } from '../providers/model';
 import { remembered } from '../remembered';
 import { addUsage, NO_USAGE, type Usage } from '../transcript';
-import { agentRemedyOf } from '../stepper/judge/agent-remedy';
 import { totalUsd } from '../stepper/bill';
 import { leadSummariesOf } from '../stepper/judge/lead';
-import { generalRemedyOf } from '../stepper/judge/miss';
+import { clientRemedyOf, generalRemedyOf } from '../stepper/judge/miss';
 import { WASTE_CAUSES, type WasteCause } from '../stepper/judge/miss-cause';
-import { wasteUsdOf } from '../stepper/totals';
+import { missedTokensOf, pricedUsdOf, totalWasteOf, type WasteTotal } from '../stepper/judge/waste';
 import { type ConversationFacts, factsOfConversations } from './conversations';
 import type { Booking, ConversationRow, Ledger } from './ledger';
 import { DAY_MS, dayText, isBounded, isWithin, type Period } from './period';
@@ -37,12 +36,13 @@ export interface ProjectSpend extends NamedSpend {
 export interface CauseWaste {
   readonly cause: WasteCause;
   /** The calls to which it applied. One miss may have several causes, which share its tokens and its cost. */
-  misses: number;
-  missedTokens: number;
-  costUsd: number | null;
+  readonly misses: number;
+  readonly missedTokens: number;
+  /** Of the calls that have a price; null if none has. */
+  readonly costUsd: number | null;
 }
 
-export interface TrafficReport extends Spend, TrafficShape {
+export interface TrafficReport extends Spend, TrafficShape, Omit<WasteTotal, 'costUsd'> {
   /** Waste as a share of the cost that is known; null if there is none. */
   readonly avoidableShare: number | null;
   /** Left out because they started outside the period, or have no time to tell by. */
@@ -101,12 +101,12 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     addSpend(remembered(byFile, first.file, noSpend), spend);
     addSpend(remembered(byDay, dayOf(first), noSpend), spend);
   }
-  const waste = new Map<WasteCause, CauseWaste>();
-  const missed = bookings.filter(({ miss, uncachedRepeat }) => miss ?? uncachedRepeat);
-  for (const { miss, uncachedRepeat } of missed) {
-    for (const share of miss?.causes ?? []) addWaste(waste, share.cause, share.missedTokens, share.costUsd);
-    if (uncachedRepeat) addWaste(waste, 'not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd);
-  }
+  const missed = bookings.filter(({ waste }) => waste.shares.length > 0);
+  const sharesByCause = groupBy(
+    missed.flatMap(({ waste }) => waste.shares),
+    ({ cause }) => cause,
+  );
+  const { wastefulRequests, unjudgedRequests, unjudgedText } = totalWasteOf(bookings);
   const groups = [...groupBy(bookings, ({ conversation }) => conversation).values()];
   const conversations = [...factsOfConversations(groups, ledger.labelsByFile)].map(([row, facts]) => ({
     ...facts,
@@ -114,6 +114,9 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
   }));
   return {
     ...total,
+    wastefulRequests,
+    unjudgedRequests,
+    unjudgedText,
     avoidableShare: total.knownCostUsd > 0 ? total.wasteUsd / total.knownCostUsd : null,
     outsideRequests: all.length - bookings.length - undatedRequests,
     undatedRequests,
@@ -130,8 +133,14 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     byProject: projectsOf(conversations),
     byConversation: conversations.sort((a, b) => b.wasteUsd - a.wasteUsd || b.knownCostUsd - a.knownCostUsd),
     leads: leadSummariesOf(missed.map(({ miss }) => miss)),
-    waste: [...waste.values()]
-      .map((sum) => ({ ...sum, remedy: remedyFor(sum.cause, missed, ledger) }))
+    waste: [...sharesByCause]
+      .map(([cause, shares]) => ({
+        cause,
+        misses: shares.length,
+        missedTokens: missedTokensOf(shares),
+        costUsd: pricedUsdOf(shares),
+        remedy: remedyFor(cause, missed),
+      }))
       .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
     ...trafficShapeOf(isBounded(period) ? wholeConversations(all, byConversation) : groups),
   };
@@ -143,14 +152,10 @@ function wholeConversations(all: readonly Booking[], inPeriod: ReadonlyMap<Conve
   return [...groupBy(bookings, ({ conversation }) => conversation).values()];
 }
 
-function remedyFor(cause: WasteCause, missed: readonly Booking[], { formatByFile }: Ledger): string {
-  const affected = missed.filter(({ miss, uncachedRepeat }) =>
-    cause === 'not-cached' ? uncachedRepeat : miss?.causes.some((share) => share.cause === cause),
-  );
-  const [format = '', other] = new Set(
-    affected.map(({ file, miss }) => miss?.agentFormat ?? formatByFile.get(file) ?? ''),
-  );
-  const forAgentUser = other === undefined ? agentRemedyOf(cause, format) : undefined;
+function remedyFor(cause: WasteCause, missed: readonly Booking[]): string {
+  const affected = missed.filter(({ waste }) => waste.shares.some((share) => share.cause === cause));
+  const remedies = new Set(affected.map(({ client }) => clientRemedyOf(cause, client)));
+  const [forAgentUser] = remedies.size === 1 ? remedies : [];
   const misses = affected.flatMap(({ miss }) => miss ?? []);
   return forAgentUser ?? (cause === 'not-cached' ? WASTE_CAUSES[cause].remedy : generalRemedyOf(cause, misses));
 }
@@ -191,7 +196,7 @@ function spendOf(bookings: readonly Booking[], byModel: Map<string, Spend>): Spe
       remembered(parts, booking.isModelNamed || model !== booking.model ? model.id : 'not named', noSpend);
     const own = partOf(booking.model);
     own.requests++;
-    own.wasteUsd += wasteUsdOf(booking);
+    own.wasteUsd += booking.waste.costUsd ?? 0;
     for (const { model, usage, cost } of booking.charges) {
       const costUsd = totalUsd(cost);
       addSpend(partOf(model), { requests: 0, usage, costUsd, knownCostUsd: costUsd ?? 0, wasteUsd: 0 });
@@ -211,19 +216,6 @@ function addSpend(sum: Spend, part: Spend): void {
   sum.costUsd = sum.costUsd === null || part.costUsd === null ? null : sum.costUsd + part.costUsd;
   sum.knownCostUsd += part.knownCostUsd;
   sum.wasteUsd += part.wasteUsd;
-}
-
-function addWaste(
-  waste: Map<WasteCause, CauseWaste>,
-  cause: WasteCause,
-  missedTokens: number,
-  costUsd: number | null,
-): void {
-  const sum = waste.get(cause) ?? { cause, misses: 0, missedTokens: 0, costUsd: 0 };
-  sum.misses++;
-  sum.missedTokens += missedTokens;
-  sum.costUsd = sum.costUsd === null || costUsd === null ? null : sum.costUsd + costUsd;
-  waste.set(cause, sum);
 }
 
 function dearestFirst(spends: ReadonlyMap<string, Spend>): NamedSpend[] {

@@ -55,10 +55,7 @@ export class GrowingAnalysis {
       yield done.length / order.length;
     }
     const steps = Array.from<Step>({ length: done.length });
-    for (const { step } of done) {
-      const miss = stepper.review(step.index, step.miss);
-      steps[step.index] = miss === step.miss ? step : { ...step, miss };
-    }
+    for (const { step } of done) steps[step.index] = stepper.review(step.index, step);
     return { transcript, engine: this.engine, scenario: this.scenario, steps };
   }
 

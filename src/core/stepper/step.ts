@@ -6,6 +6,7 @@ import type { Cost } from './bill';
 import type { Miss } from './judge/miss';
 import type { Provenance } from './provenance';
 import type { UncachedRepeat } from './judge/uncached-repeat';
+import type { Waste } from './judge/waste';
 
 /** What the stepper makes of a call, whatever its log shows of it. */
 export interface UsageStep {
@@ -23,6 +24,7 @@ export interface UsageStep {
   readonly comparedIndex: number | undefined;
   readonly miss: Miss | undefined;
   readonly uncachedRepeat: UncachedRepeat | undefined;
+  readonly waste: Waste;
 }
 
 /** A call of which the log shows at least the messages. */

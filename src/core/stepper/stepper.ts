@@ -8,7 +8,7 @@ import { type Call, Lineage, NO_USAGE, type Reply, type Usage, withOutput } from
 import { chargesOf, costOf, sumCosts, termsOf } from './bill';
 import { factsOf } from './judge/call-facts';
 import { withLifetimes } from './lifetimes';
-import type { MissSummary } from './judge/miss';
+import type { Verdict } from './judge/waste';
 import { provenanceOf } from './provenance';
 import { Relatives } from './judge/relatives';
 import type { Step, UsageStep } from './step';
@@ -61,7 +61,7 @@ export class Stepper {
     const { lineage, relatives } = (this.laneByIndex[index] = this.laneOf(call));
     const link = guide ? guide.link : lineage.link(call, index);
     const facts = factsOf({ index, call, model, link }, isBilled, layout, outcome);
-    const { comparedIndex, miss, uncachedRepeat } = relatives.judge(facts, call, guide);
+    const verdict = relatives.judge(facts, call, guide);
     const provenance = isBilled ? 'recorded' : provenanceOf(call, layout, this.engine);
     return {
       index,
@@ -74,9 +74,7 @@ export class Stepper {
       usage,
       provenance,
       cost,
-      comparedIndex,
-      miss,
-      uncachedRepeat,
+      ...verdict,
     };
   }
 
@@ -87,7 +85,6 @@ export class Stepper {
     const { lineage, relatives } = (this.laneByIndex[index] = this.laneOf(call));
     const link = lineage.link(call, index);
     const verdict = relatives.judge(factsOf({ index, call, model, link }, isBilled), call);
-    const { comparedIndex, miss, uncachedRepeat } = verdict;
     return {
       index,
       call,
@@ -97,9 +94,7 @@ export class Stepper {
       usage,
       provenance: 'recorded',
       cost,
-      comparedIndex,
-      miss,
-      uncachedRepeat,
+      ...verdict,
     };
   }
 
@@ -123,9 +118,9 @@ export class Stepper {
     return { ...step, call, recorded, usage, cost };
   }
 
-  /** A miss in the light of the calls since: only they show that a call was a detour, or the start of a conversation. */
-  review<Kind extends MissSummary>(index: number, miss: Kind | undefined): Kind | undefined {
-    return miss && this.laneByIndex[index]?.relatives.review(index, miss);
+  /** A verdict in the light of the calls since: only they show that a call was a detour, or the start of a conversation. */
+  review<Judged extends Verdict>(index: number, judged: Judged): Judged {
+    return this.laneByIndex[index]?.relatives.review(index, judged) ?? judged;
   }
 
   /** Lets go of a call's text. A later call that continues it is then judged from usage alone. */

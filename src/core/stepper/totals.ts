@@ -2,11 +2,10 @@ import { providerOf } from '../providers/registry';
 import { sumUsage, type Usage } from '../transcript';
 import type { Analysis } from './analyze';
 import { type Cost, sumCosts } from './bill';
-import type { MissSummary } from './judge/miss';
+import { totalWasteOf, type WasteTotal } from './judge/waste';
 import { type Provenance, weakestProvenance } from './provenance';
 import { checkStatedTotal } from './stated-total';
 import { readsUnmarkedOpening, type UsageStep } from './step';
-import type { UncachedRepeat } from './judge/uncached-repeat';
 
 export interface Totals {
   readonly usage: Usage;
@@ -14,7 +13,7 @@ export interface Totals {
   readonly cost: Cost | null;
   /** Of the calls whose price is known. */
   readonly knownCost: Cost;
-  readonly wasteUsd: number;
+  readonly waste: WasteTotal;
   readonly provenance: Provenance;
 }
 
@@ -25,14 +24,9 @@ export function totalsOf(steps: readonly UsageStep[]): Totals {
     usage: sumUsage(steps.flatMap(({ usage }) => usage ?? [])),
     cost: priced.length === steps.length ? knownCost : null,
     knownCost,
-    wasteUsd: steps.reduce((sum, step) => sum + wasteUsdOf(step), 0),
+    waste: totalWasteOf(steps),
     provenance: weakestProvenance(steps),
   };
-}
-
-/** Misses, and what was sent again with no caching. A compaction is meant to cost a miss, so it is none. */
-export function wasteUsdOf({ miss, uncachedRepeat }: { miss?: MissSummary; uncachedRepeat?: UncachedRepeat }): number {
-  return (miss?.cause === 'compaction' ? 0 : (miss?.costUsd ?? 0)) + (uncachedRepeat?.costUsd ?? 0);
 }
 
 const UNMARKED_OPENING_TEXT =
@@ -48,6 +42,7 @@ export function assumptionsOf(analysis: Analysis): string[] {
     steps.some(readsUnmarkedOpening) ? UNMARKED_OPENING_TEXT : undefined,
     transcript.caveat,
     unrecordedTextOf(steps),
+    totalWasteOf(steps).unjudgedText,
     checkStatedTotal(analysis)?.text,
   ];
   return [...ofModels, ...ofFile.filter((text) => text !== undefined)];
@@ -58,6 +53,6 @@ export function unrecordedTextOf(steps: readonly UsageStep[]): string | undefine
   const bills = steps.flatMap(({ call, model }) => (providerOf(model).markers && call.reply?.bill) || []);
   if (bills.length === 0 || !bills.every(({ unrecorded }) => unrecorded)) return undefined;
   return bills.every(({ unrecorded }) => unrecorded === 'cache')
-    ? 'Cache use is not recorded in this file, so misses cannot be judged, and the cost may be far off.'
+    ? 'Cache use is not recorded in this file, so the cost may be far off.'
     : 'Cache writes are not recorded in this file. They are priced as plain input, so the real cost is higher.';
 }

@@ -25,10 +25,6 @@ export interface ClientControls {
   readonly '1h'?: string;
 }
 
-export function isFromClaudeCode({ client }: Call): boolean {
-  return client?.name === 'Claude Code';
-}
-
 export function isCompactingCall({ client, request }: Call): boolean {
   const opening = client?.compactingOpening;
   if (opening === undefined) return false;

@@ -5,14 +5,15 @@ import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange } from '../../core/rules/describe-change';
 import { placeOfMiss } from '../../core/rules/miss-report';
 import type { Analysis } from '../../core/stepper/analyze';
-import { sumKnown, totalUsd } from '../../core/stepper/bill';
+import { totalUsd } from '../../core/stepper/bill';
 import { leadText } from '../../core/stepper/judge/lead';
 import { WASTE_CAUSES, type WasteCause } from '../../core/stepper/judge/miss-cause';
-import { caveatsText, spendText } from '../../core/report/sentences';
+import { caveatsText, spendText, wastedText } from '../../core/report/sentences';
 import type { FolderReport } from '../../core/report/summary';
 import type { Step } from '../../core/stepper/step';
 import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
-import { remedyOfShare, type WasteShare, wasteSharesOf } from '../../core/stepper/judge/waste-shares';
+import { type Miss, remedyOfWaste } from '../../core/stepper/judge/miss';
+import { missedTokensOf, missOfShare, pricedUsdOf, type WasteShare } from '../../core/stepper/judge/waste';
 import { countOf, formatUsd } from '../../core/wording';
 import { analysisOf, unpricedTextOf } from '../analyze';
 import { FileError } from '../files/file-error';
@@ -23,6 +24,7 @@ import { quoted, Refusal } from './quoting';
 
 interface Waste extends WasteShare {
   readonly step: Step;
+  readonly miss: Miss | undefined;
 }
 
 const MOST_NAMED_CAUSES = 5;
@@ -52,18 +54,21 @@ async function missesOfFile(asking: Asking, analysis: Analysis): Promise<Answer>
     const advice = 'A miss needs two requests, so name a log of several, or use the check tool on this file.';
     return { summary: [`This file holds ${countOf(steps.length, 'request')}. ${advice}`], items: [], notes: [] };
   }
-  const { cost, knownCost, wasteUsd, provenance } = totalsOf(steps);
+  const { cost, knownCost, waste, provenance } = totalsOf(steps);
   const spent = spendText({ costUsd: totalUsd(cost), knownCostUsd: totalUsd(knownCost) ?? 0 });
   const groups = wasteByCause(steps);
-  const wasted = steps.some((step) => step.cost) ? formatUsd(wasteUsd) : 'an unknown amount';
-  const verdict = groups.length > 0 ? `, ${wasted} wasted. Causes, the dearest first:` : '. No miss was found.';
+  const noneFound = waste.unjudgedRequests > 0 ? '. Waste cannot be judged.' : '. No miss was found.';
+  const verdict =
+    groups.length > 0
+      ? `, ${wastedText(waste.costUsd, waste.unjudgedRequests)}. Causes, the dearest first:`
+      : noneFound;
   const subagents = await subagentLogsOf(workspace.host.files, path);
   const [subagent, problem] = [subagents[0], transcript.problems[0]];
   return {
     summary: [
       `${placeText(asking, path)}: ${countOf(steps.length, 'request')}, cost ${spent} (${provenance})${verdict}`,
     ],
-    items: groups.map((group) => () => itemOf(asking, path, group, transcript.format)),
+    items: groups.map((group) => () => itemOf(asking, path, group)),
     notes: [
       subagent &&
         `Not included: ${countOf(subagents.length, 'subagent log')}. Ask about ${placeText(asking, workspace.host.files.paths.dirname(subagent))}.`,
@@ -76,26 +81,23 @@ async function missesOfFile(asking: Asking, analysis: Analysis): Promise<Answer>
 
 /** The dearest first. A cause is split by its lead or its setting, since each has a remedy of its own. */
 function wasteByCause(steps: readonly Step[]): Group<Waste>[] {
-  const all = steps.flatMap((step) => wasteSharesOf(step).map((share): Waste => ({ ...share, step })));
+  const all = steps.flatMap((step) =>
+    step.waste.shares.map((share, rank): Waste => ({ ...share, step, miss: missOfShare(step.miss, rank) })),
+  );
   const keyOf = ({ cause, miss }: Waste): string =>
     [cause, miss?.lead?.kind, cause !== 'ttl-expired' && miss?.divergence?.setting?.after.name].join();
-  const rankOf = (group: Group<Waste>): number => (group[0].cause === 'compaction' ? -Infinity : (costOf(group) ?? 0));
-  return [...groupBy(all, keyOf).values()].sort((a, b) => rankOf(b) - rankOf(a) || tokensOf(b) - tokensOf(a));
-}
-
-function costOf(group: readonly Waste[]): number | null {
-  return sumKnown(group.map(({ costUsd }) => costUsd));
-}
-
-function tokensOf(group: readonly Waste[]): number {
-  return group.reduce((sum, { missedTokens }) => sum + missedTokens, 0);
+  const rankOf = (group: Group<Waste>): number =>
+    group[0].cause === 'compaction' ? -Infinity : (pricedUsdOf(group) ?? 0);
+  return [...groupBy(all, keyOf).values()].sort(
+    (a, b) => rankOf(b) - rankOf(a) || missedTokensOf(b) - missedTokensOf(a),
+  );
 }
 
 function causeText(cause: WasteCause, requests: number, tokens: number, costUsd: number | null): string {
   return `${WASTE_CAUSES[cause].title}: ${formatUsd(costUsd)} for ${countOf(tokens, 'token')} in ${countOf(requests, 'request')}.`;
 }
 
-function itemOf(asking: Asking, file: string, group: Group<Waste>, format: string): Item {
+function itemOf(asking: Asking, file: string, group: Group<Waste>): Item {
   const largest = group.reduce((most, each) => (each.missedTokens > most.missedTokens ? each : most));
   const { step, cause, miss } = largest;
   const { start } = rangeOfPlace(miss ? placeOfMiss(step, miss) : { request: step, path: [] });
@@ -103,9 +105,9 @@ function itemOf(asking: Asking, file: string, group: Group<Waste>, format: strin
   const changedText = miss && changedTextOfMiss(miss);
   return {
     lines: [
-      causeText(cause, group.length, tokensOf(group), costOf(group)),
+      causeText(cause, group.length, missedTokensOf(group), pricedUsdOf(group)),
       `Largest in request ${step.index}, at ${placeText(asking, file, start.line)}${said && ` ${quoted(said)}`}`,
-      `Remedy: ${remedyOfShare(largest, format)}`,
+      `Remedy: ${remedyOfWaste(cause, step.miss, step.call.client)}`,
     ],
     changedTexts: changedText ? [changedText] : [],
   };
@@ -127,7 +129,7 @@ async function missesOfReport(asking: Asking): Promise<Answer> {
   const wasteful = [...billed, ...(await simulatedWaste(asking, report))]
     .filter(({ wasteUsd }) => wasteUsd > 0)
     .sort((a, b) => b.wasteUsd - a.wasteUsd);
-  const total = `${countOf(requests, 'billed request')} in ${countOf(files.length, 'file')}: cost ${spendText(report)}, ${formatUsd(report.wasteUsd)} wasted.`;
+  const total = `${countOf(requests, 'billed request')} in ${countOf(files.length, 'file')}: cost ${spendText(report)}, ${wastedText(report.wasteUsd, report.unjudgedRequests)}.`;
   return {
     summary: [
       requests > 0
@@ -136,7 +138,7 @@ async function missesOfReport(asking: Asking): Promise<Answer> {
       ...waste
         .slice(0, MOST_NAMED_CAUSES)
         .map(({ cause, misses, missedTokens, costUsd }) => `- ${causeText(cause, misses, missedTokens, costUsd)}`),
-      wasteful.length > 0 ? 'Files, the most wasteful first:' : 'No file has waste with a known price.',
+      wasteful.length > 0 ? 'Files, the most wasteful first:' : 'No waste with a known price was found.',
     ],
     items: wasteful.map((row) => () => itemOfFile(asking, row)),
     notes: [
@@ -154,7 +156,11 @@ async function simulatedWaste(asking: Asking, { files, byFile, unbilledRequests 
   for (const file of unbilledRequests > 0 ? files.filter((each) => !billed.has(each)) : []) {
     const { steps = [] } = (await analysisUnlessLarge(asking, file)) ?? {};
     if (steps.some(({ recorded }) => recorded)) continue;
-    simulated.push({ file, wasteUsd: totalsOf(steps).wasteUsd, remark: 'in a simulation, which no total includes' });
+    simulated.push({
+      file,
+      wasteUsd: totalsOf(steps).waste.costUsd ?? 0,
+      remark: 'in a simulation, which no total includes',
+    });
   }
   return simulated;
 }
@@ -164,6 +170,6 @@ async function itemOfFile(asking: Asking, { file, wasteUsd, remark }: FileWaste)
   const analysis = await analysisUnlessLarge(asking, file);
   const [dearest] = wasteByCause(analysis?.steps ?? []);
   if (!analysis || !dearest) return { lines: [heading] };
-  const { lines, changedTexts } = itemOf(asking, file, dearest, analysis.transcript.format);
+  const { lines, changedTexts } = itemOf(asking, file, dearest);
   return { lines: [`${heading} Its dearest cause, with the file read by itself:`, ...lines], changedTexts };
 }

@@ -10,6 +10,7 @@ import { type Cost, sumCosts, sumKnown, totalUsd } from '../../core/stepper/bill
 import { hasMadeUpUsage, withoutUsage } from '../../core/traffic/made-up-usage';
 import { isAsWritten } from '../../core/stepper/scenario';
 import type { Step } from '../../core/stepper/step';
+import { pricedUsdOf } from '../../core/stepper/judge/waste';
 import { assumptionsOf } from '../../core/stepper/totals';
 import { cachedTokens, hitRate, NO_USAGE, sumUsage, type Usage } from '../../core/transcript';
 import { countOf } from '../../core/wording';
@@ -37,6 +38,9 @@ export interface Measure {
   readonly costUsd: number | null;
   readonly inputCostUsd: number | null;
   readonly wasteUsd: number | null;
+  /** Those whose waste the log does not show, and what they paid for input that they did not read. */
+  readonly unjudgedRequests: number;
+  readonly unjudgedUsd: number;
   /** The dearest first. */
   readonly causes: readonly CauseTotal[];
   /** How many requests could cache nothing, by reason. */
@@ -57,6 +61,7 @@ interface Measured {
   readonly usage: Usage;
   readonly cost: Cost | null;
   readonly isSimulated: boolean;
+  readonly isJudged: boolean;
   readonly model: string;
   readonly obstacle: Obstacle | undefined;
   readonly sections: Readonly<Record<Section, number>>;
@@ -80,6 +85,7 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
   // A request that did cache something is not counted: a log may lack its markers, and some vendors need none.
   const countWith = (wanted: Obstacle): number =>
     requests.filter((each) => each.obstacle === wanted && cachedTokens(each.usage) === 0).length;
+  const unjudged = requests.filter(({ isJudged }) => !isJudged);
   const { files, rejectedRequests } = loaded;
   const rejections = `The API rejected ${countOf(rejectedRequests, 'request')}, which no figure here includes. \`lint\` says why.`;
   return {
@@ -91,7 +97,9 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
     hitRate: hitRate(usage),
     costUsd: sumKnown([totalUsd(cost), sideCostUsd]),
     inputCostUsd: sumKnown([cost && cost.input, sideCostUsd]),
-    wasteUsd: sumKnown(causes.map(({ costUsd }) => costUsd)),
+    wasteUsd: pricedUsdOf(causes),
+    unjudgedRequests: unjudged.length,
+    unjudgedUsd: unjudged.reduce((sum, each) => sum + (each.cost ? each.cost.input - each.cost.read : 0), 0),
     causes,
     uncachedRequests: { 'no-breakpoint': countWith('no-breakpoint'), 'below-minimum': countWith('below-minimum') },
     sectionTokens: Object.fromEntries(
@@ -115,7 +123,7 @@ function totalsByCause(wastes: readonly CauseTotal[]): CauseTotal[] {
       ...same.reduce((dearest, other) => (other.tokens > dearest.tokens ? other : dearest)),
       requests: same.length,
       tokens: same.reduce((sum, { tokens }) => sum + tokens, 0),
-      costUsd: sumKnown(same.map(({ costUsd }) => costUsd)),
+      costUsd: pricedUsdOf(same),
     }))
     .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0) || b.tokens - a.tokens);
 }
@@ -147,13 +155,14 @@ function* measurePart(group: CacheGroup, options: MeasureOptions): Work<Measured
     usage: step.usage ?? NO_USAGE,
     cost: step.cost,
     isSimulated: step.provenance !== 'recorded',
+    isJudged: !step.waste.blindSpot,
     ...figuresOf(step.layout),
     waste: waste.map((each) => ({ ...each, path: '', request: step.index, requests: 1, ...origin })),
   });
   if (!options.policy) {
     const isSame = transcript === group.transcript && isAsWritten(options);
     const { steps } = isSame ? asRecorded : yield* new GrowingAnalysis(engine, options).update(transcript);
-    const requests = steps.map((step) => measuredOf(step, group.origins[step.index], wasteOf(step, transcript.format)));
+    const requests = steps.map((step) => measuredOf(step, group.origins[step.index], wasteOf(step)));
     return { requests, sideCostUsd: 0, notes };
   }
   const traffic = yield* prepareTrafficInSteps(transcript, new GrowingAnalysis(engine));
@@ -166,7 +175,7 @@ function* measurePart(group: CacheGroup, options: MeasureOptions): Work<Measured
     const step = traffic.analysis.steps[index] as Step;
     const { usage, cost } = verdict;
     return {
-      ...measuredOf(step, origins[index], wasteOf(step, transcript.format, verdict)),
+      ...measuredOf(step, origins[index], wasteOf(step, verdict)),
       ...sent[index],
       usage,
       cost,

@@ -35,7 +35,10 @@ export function percentOf(share: number): string {
 
 export function reasonsForWaste(current: Measure): Reason[] {
   const reasons = [...obstacles(current), ...current.causes.slice(0, MOST_CAUSES).map((cause) => reasonOf(cause))];
-  const text = 'No request missed the cache. What was not read from it was being sent for the first time.';
+  const text =
+    current.unjudgedRequests > 0
+      ? 'No miss was found, but not every request can be judged.'
+      : 'No request missed the cache. What was not read from it was being sent for the first time.';
   return reasons.length > 0 ? reasons : [{ cause: 'no-miss', text }];
 }
 

@@ -49,7 +49,7 @@ export function analyzeText(text: string, counter: TextCounter, ignoresUsage: bo
     ignoresUsage ? { ...transcript, calls: transcript.calls.map(withoutUsage) } : transcript,
     engine,
   );
-  const { usage, cost, wasteUsd } = totalsOf(analysis.steps);
+  const { usage, cost, waste } = totalsOf(analysis.steps);
   return {
     requests: analysis.steps.map((step) => ({
       model: step.call.request.model,
@@ -57,12 +57,12 @@ export function analyzeText(text: string, counter: TextCounter, ignoresUsage: bo
       isSimulated: step.provenance !== 'recorded',
       cacheLifetimes: lifetimesOf(step.model),
       costUsd: totalUsd(step.cost),
-      waste: wasteOf(step, transcript.format),
+      waste: wasteOf(step),
     })),
     usage,
     hitRate: hitRate(usage),
     costUsd: totalUsd(cost),
-    wasteUsd,
+    wasteUsd: waste.costUsd ?? 0,
     findings: lint(analysis).map(({ rule, severity, message, request, pointer }) => ({
       rule,
       severity,

@@ -1,3 +1,4 @@
+import { wastedText } from '../../core/report/sentences';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
 import type { Checked } from './check';
 import { percentOf } from './reasons';
@@ -8,13 +9,22 @@ export function verdictOf({ passed, checks }: Checked): string {
 }
 
 /** The traffic in one sentence, with where its figures came from. */
-export function figuresOf({ requests, simulatedRequests, costUsd, wasteUsd, hitRate }: Checked): string {
+export function figuresOf({
+  requests,
+  simulatedRequests,
+  costUsd,
+  wasteUsd,
+  unjudgedRequests,
+  hitRate,
+}: Checked): string {
   const source =
     simulatedRequests === 0
       ? 'from recorded usage'
       : `${simulatedRequests < requests ? `${formatCount(simulatedRequests)} of them ` : ''}simulated, without output`;
   const money =
-    costUsd === null ? 'cost unknown' : `${formatUsd(costUsd)} at list price, ${formatUsd(wasteUsd)} wasted`;
+    costUsd === null
+      ? 'cost unknown'
+      : `${formatUsd(costUsd)} at list price, ${wastedText(wasteUsd, unjudgedRequests)}`;
   return `${countOf(requests, 'request')} (${source}): ${money}, ${percentOf(hitRate ?? 0)} read from the cache.`;
 }
 

@@ -1,11 +1,10 @@
 import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange } from '../../core/rules/describe-change';
 import { placeOfMiss } from '../../core/rules/miss-report';
-import { type Miss, type MissSummary, remedyOf } from '../../core/stepper/judge/miss';
+import { remedyOfWaste } from '../../core/stepper/judge/miss';
 import { WASTE_CAUSES, type WasteCause } from '../../core/stepper/judge/miss-cause';
 import type { Step } from '../../core/stepper/step';
-import type { UncachedRepeat } from '../../core/stepper/judge/uncached-repeat';
-import { wasteSharesOf } from '../../core/stepper/judge/waste-shares';
+import { isWaste, missOfShare, type Verdict } from '../../core/stepper/judge/waste';
 import { toPointer } from '../../core/transcript';
 
 /** Tokens that one request paid for again, for one cause. */
@@ -22,33 +21,25 @@ export interface Waste {
   readonly remedy: string;
 }
 
-interface Verdict {
-  readonly miss: MissSummary | undefined;
-  readonly uncachedRepeat: UncachedRepeat | undefined;
-}
-
-/** The waste of a step, or of the same request in a replay. A compaction is meant to cost a miss, so it is none. */
-export function wasteOf(step: Step, format = '', { miss, uncachedRepeat }: Verdict = step): Waste[] {
-  const describe = (cause: WasteCause, tokens: number, costUsd: number | null, seen?: Miss): Waste => {
+/** Places and describes the waste of a step, or of the same request in a replay. */
+export function wasteOf(step: Step, { miss, waste }: Verdict = step): Waste[] {
+  return waste.shares.filter(isWaste).map(({ cause, missedTokens, costUsd }) => {
+    const seen = missOfShare(
+      step.miss,
+      step.waste.shares.findIndex((own) => own.cause === cause),
+    );
     const place = seen ? placeOfMiss(step, seen) : { request: step, path: ['messages'] };
     return {
       cause,
       title: WASTE_CAUSES[cause].title,
-      tokens,
+      tokens: missedTokens,
       costUsd,
       change: seen && describeChange(seen),
       pointer: toPointer(place.path),
       line: rangeOfPlace(place).start.line,
-      remedy: cause === 'not-cached' || !miss ? WASTE_CAUSES[cause].remedy : remedyOf(cause, miss, format),
+      remedy: remedyOfWaste(cause, miss, step.call.client),
     };
-  };
-  const shares = miss?.cause === 'compaction' ? [] : (miss?.causes ?? []);
-  const ownShares = wasteSharesOf(step);
-  const missed = shares.map(({ cause, missedTokens, costUsd }) => {
-    const own = ownShares.find((share) => share.cause === cause);
-    return describe(cause, missedTokens, costUsd, own?.miss);
   });
-  return uncachedRepeat ? [...missed, describe('not-cached', uncachedRepeat.tokens, uncachedRepeat.costUsd)] : missed;
 }
 
 /** "System prompt changed at /system/0. In the system prompt, "a" became "b"." The title is left out if the change repeats it. */

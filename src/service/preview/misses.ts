@@ -5,15 +5,14 @@ import type { Slot } from '../../core/providers/slot';
 import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange } from '../../core/rules/describe-change';
 import { placeOfMiss } from '../../core/rules/miss-report';
-import { sumKnown } from '../../core/stepper/bill';
 import { type Divergence, textChange } from '../../core/stepper/judge/divergence';
 import { leadText } from '../../core/stepper/judge/lead';
-import type { Miss } from '../../core/stepper/judge/miss';
 import { WASTE_CAUSES, type WasteCause } from '../../core/stepper/judge/miss-cause';
 import { placeOfSlot } from '../../core/stepper/spans';
 import type { Step } from '../../core/stepper/step';
 import { totalsOf } from '../../core/stepper/totals';
-import { remedyOfShare, wasteSharesOf } from '../../core/stepper/judge/waste-shares';
+import { missOfShare, pricedUsdOf } from '../../core/stepper/judge/waste';
+import { type Miss, remedyOfWaste } from '../../core/stepper/judge/miss';
 import { asString, hasBody, textOf } from '../../core/transcript';
 import type { Preview } from './preview';
 import type { MissDetail, MissesView, MissRow } from './views';
@@ -30,38 +29,27 @@ type Share = MissRow & { readonly cause: WasteCause; readonly remedy: string };
 
 export function missesOf({ traffic: { analysis } }: Preview): MissesView {
   const { steps } = analysis;
-  const groups = [
-    ...groupBy(
-      steps.flatMap((step) => sharesOf(step, analysis.transcript.format)),
-      ({ cause }) => cause,
-    ),
-  ].map(([cause, shares]) => ({
+  const groups = [...groupBy(steps.flatMap(sharesOf), ({ cause }) => cause)].map(([cause, shares]) => ({
     cause,
-    costUsd: costOf(shares),
+    costUsd: pricedUsdOf(shares),
     remedies: [...groupBy(shares, ({ remedy }) => remedy)]
-      .map(([text, same]) => ({ text, misses: same.length, costUsd: costOf(same) }))
+      .map(([text, same]) => ({ text, misses: same.length, costUsd: pricedUsdOf(same) }))
       .sort(byCost),
     misses: shares.sort((a, b) => byCost(a, b) || b.missedTokens - a.missedTokens),
   }));
-  const wasteful = steps.filter(({ miss, uncachedRepeat }) => uncachedRepeat || (miss && miss.cause !== 'compaction'));
-  const { wasteUsd, cost } = totalsOf(steps);
+  const { waste, cost } = totalsOf(steps);
   return {
     groups: groups.sort((a, b) => Number(a.cause === 'compaction') - Number(b.cause === 'compaction') || byCost(a, b)),
-    wasteUsd: wasteful.length > 0 && wasteful.every((step) => !step.cost) ? null : wasteUsd,
-    wastefulRequests: wasteful.length,
+    waste,
     requests: steps.length,
     inputUsd: cost?.input ?? null,
     isFromUsage: steps.some(({ call }) => !hasBody(call)),
   };
 }
 
-function costOf(shares: readonly Share[]): number | null {
-  return sumKnown(shares.map(({ costUsd }) => costUsd));
-}
-
-function sharesOf(step: Step, format: string): Share[] {
-  return wasteSharesOf(step).map((share, rank) => {
-    const { cause, missedTokens, costUsd, miss } = share;
+function sharesOf(step: Step): Share[] {
+  return step.waste.shares.map(({ cause, missedTokens, costUsd }, rank) => {
+    const miss = missOfShare(step.miss, rank);
     return {
       index: step.index,
       cause,
@@ -69,7 +57,7 @@ function sharesOf(step: Step, format: string): Share[] {
       costUsd,
       serverReason: miss?.serverReason,
       change: miss && describeChange(miss),
-      remedy: remedyOfShare(share, format),
+      remedy: remedyOfWaste(cause, step.miss, step.call.client),
       lead: miss?.lead && leadText(miss.lead),
       otherCauses: (miss?.causes ?? []).toSpliced(rank, 1).map((other) => WASTE_CAUSES[other.cause].title),
     };

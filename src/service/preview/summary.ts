@@ -3,7 +3,8 @@ import type { Cost } from '../../core/stepper/bill';
 import { warmUntilMs } from '../../core/stepper/countdown';
 import type { Provenance } from '../../core/stepper/provenance';
 import { contextWindowOf, type Step } from '../../core/stepper/step';
-import { totalsOf, wasteUsdOf } from '../../core/stepper/totals';
+import type { WasteTotal } from '../../core/stepper/judge/waste';
+import { totalsOf } from '../../core/stepper/totals';
 import { isSimulated } from '../../core/providers/model';
 import { isBestCase } from '../../core/providers/registry';
 import { aboutOf, hitRate, NO_USAGE, promptTokens } from '../../core/transcript';
@@ -29,7 +30,7 @@ export interface Summary {
   readonly isBestCase: boolean;
   /** What the cost leaves out, as sentences. */
   readonly omissions: readonly string[];
-  readonly wasteUsd: number;
+  readonly waste: WasteTotal;
   readonly hitRate: number | null;
   readonly peakTokens: number;
   readonly isPeakCountedByApi: boolean;
@@ -46,7 +47,7 @@ export interface Summary {
 
 export function summaryOf(preview: Preview): Summary {
   const { steps, transcript } = preview.traffic.analysis;
-  const { usage, cost, knownCost, wasteUsd, provenance } = totalsOf(steps);
+  const { usage, cost, knownCost, waste, provenance } = totalsOf(steps);
   const { title, project, startMs } = aboutOf(transcript);
   const tokensOf = (step: Step): number => promptTokens(step.call.reply?.bill?.context ?? step.usage ?? NO_USAGE);
   const peak = steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
@@ -71,7 +72,7 @@ export function summaryOf(preview: Preview): Summary {
         ? `Left out: ${countOf(nestedCalls, 'request')} of subagents, which this log only mentions. The folder report counts them.`
         : [],
     ].flat(),
-    wasteUsd,
+    waste,
     hitRate: hitRate(usage),
     peakTokens: counted?.tokens ?? tokensOf(peak),
     isPeakCountedByApi: counted !== undefined,
@@ -80,7 +81,7 @@ export function summaryOf(preview: Preview): Summary {
     provenance,
     expiresAtMs: warmUntilMs(steps),
     costsUsd: steps.map((step) => (step.cost ? step.cost.input + step.cost.output : 0)),
-    wastesUsd: steps.map(wasteUsdOf),
+    wastesUsd: steps.map((step) => step.waste.costUsd ?? 0),
     threads: [...new Map(steps.flatMap(({ call: { thread }, index }) => (thread ? [[thread, index] as const] : [])))],
   };
 }

@@ -1,4 +1,5 @@
 // Plain data for the webview: sentences and numbers, and no object of the core's that holds a transcript.
+import type { WasteTotal } from '../../core/stepper/judge/waste';
 import type { PolicyScore } from '../../core/replay/compare/compare';
 import type { TtlComparison } from '../../core/replay/compare/views';
 import type { RecallCurve } from '../../core/replay/recall/cliff';
@@ -201,9 +202,7 @@ export interface MissGroup {
 export interface MissesView {
   /** The dearest first, and compactions last. */
   readonly groups: readonly MissGroup[];
-  /** As in the report: compactions are no waste. Null if no request with waste has a price. */
-  readonly wasteUsd: number | null;
-  readonly wastefulRequests: number;
+  readonly waste: WasteTotal;
   readonly requests: number;
   readonly inputUsd: number | null;
   readonly isFromUsage: boolean;

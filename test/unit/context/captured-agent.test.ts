@@ -1,3 +1,4 @@
+import { CLAUDE_CODE } from '../../../src/core/readers/logs/claude-code/client';
 import { expect, test } from 'vitest';
 import { remedyOf } from '../../../src/core/stepper/judge/miss';
 import { analysisOf, assistant, at, body, logText, marked, text, user, words } from '../support/requests';
@@ -24,7 +25,8 @@ test('a miss in captured Claude Code traffic gets a remedy that its user can app
   const log = capture(CLAUDE_CODE, 'Go on');
   const miss = analysisOf(log).steps[1].miss!;
   const { waste } = await reportOf({ 'a.jsonl': logText(log) });
-  for (const remedy of [remedyOf(miss.cause, miss), waste[0].remedy]) expect(remedy).toMatch(/^Change the agent's/);
+  for (const remedy of [remedyOf(miss.cause, miss, CLAUDE_CODE), waste[0].remedy])
+    expect(remedy).toMatch(/^Change the agent's/);
 });
 
 test("Claude Code's call for a summary is no waste, though an application's is", async () => {

@@ -24,7 +24,7 @@ export function DayChart({ days }: { days: readonly NamedSpend[] }): VNode | nul
       <div class="days" role="img" aria-label={`Spend on each day from ${dayText(firstMs)} to ${dayText(lastMs)}`}>
         {times.map((timeMs, rank) => {
           const day = byName.get(dayText(timeMs));
-          const hint = day ? `${spendText(day)}, of which ${formatUsd(day.wasteUsd)} avoidable` : 'no requests';
+          const hint = day ? `${spendText(day)}, of which ${formatUsd(day.wasteUsd)} wasted` : 'no requests';
           return (
             <div key={timeMs} class="day" title={`${formatDay(timeMs)}: ${hint}`}>
               {day && (hasFigures || day.knownCostUsd === peakUsd) && <span class="total">{spendText(day)}</span>}
@@ -43,7 +43,7 @@ export function DayChart({ days }: { days: readonly NamedSpend[] }): VNode | nul
         </li>
         <li>
           <span class="swatch waste" />
-          avoidable
+          wasted
         </li>
         {undated && <li>Not shown: {spendText(undated)} that has no date</li>}
       </ul>

@@ -39,7 +39,7 @@ function spendColumns(rows: readonly Spend[]): Column<Spend>[] {
       cell: (row) => formatShare(hitRate(row.usage)),
     },
     {
-      title: 'Avoidable',
+      title: 'Wasted',
       hint: 'Paid for again, when it could have been read from the cache',
       value: (row) => row.wasteUsd,
       cell: (row) => (row.wasteUsd > 0 ? formatUsd(row.wasteUsd) : '–'),

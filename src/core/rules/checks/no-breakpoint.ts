@@ -1,5 +1,5 @@
 import { providerOf } from '../../providers/registry';
-import { agentRemedyOf } from '../../stepper/judge/agent-remedy';
+import { clientRemedyOf } from '../../stepper/judge/miss';
 import { type BodyStep, readsUnmarkedOpening, type Step } from '../../stepper/step';
 import { cachedTokens, hasBody } from '../../transcript';
 import { formatCount } from '../../wording';
@@ -65,9 +65,9 @@ function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<R
 }
 
 /** An agent's log shows no markers, but its usage shows that there were none. */
-function* uncachedByAgent(request: Step, { analysis }: RuleContext): Iterable<Report> {
+function* uncachedByAgent(request: Step): Iterable<Report> {
   const { call, recorded, uncachedRepeat, layout } = request;
-  const remedy = agentRemedyOf('not-cached', analysis.transcript.format);
+  const remedy = clientRemedyOf('not-cached', call.client);
   if (hasBody(call) || !recorded || !uncachedRepeat || !remedy || !providerOf(layout.model).markers) return;
   yield {
     request,

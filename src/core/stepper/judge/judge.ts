@@ -1,3 +1,4 @@
+import { readsNothingOfRepeat } from './blind-spot';
 import type { Breakpoint } from '../../providers/layout';
 import { isBestCase, providerOf } from '../../providers/registry';
 import {
@@ -6,7 +7,6 @@ import {
   commonLength,
   hasBody,
   isCompactingCall,
-  isFromClaudeCode,
   lastWrittenTtl,
   NOISE_TOKENS,
   writtenTokens,
@@ -48,6 +48,9 @@ export function judgeMiss(
     const lostToChange = storedTokens - Math.max(usage.cacheRead, current.simulated?.foundTokens ?? 0);
     if (lostToChange <= BEST_CASE_NOISE_TOKENS) changes = [];
     if (changes.length > 0) droppedTokens = lostToChange;
+    // One hit that fails to come is chance. Two in a row are waste, promised or not.
+    else if ([parent, current].every(readsNothingOfRepeat))
+      droppedTokens = Math.min(droppedTokens, current.simulated?.usage.cacheRead ?? 0);
     else if (!call.followsCompaction)
       droppedTokens = isRecorded && current.link ? before.cacheRead - usage.cacheRead : 0;
     if (droppedTokens <= Math.max(BEST_CASE_NOISE_TOKENS, changes.length > 0 ? 0 : NOISE_TOKENS[current.known]))
@@ -82,7 +85,6 @@ export function judgeMiss(
     ttl,
     divergence: main.divergence,
     uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
-    ...(isFromClaudeCode(call) && { agentFormat: 'claude-code' }),
     serverReason: call.reply?.missReason,
     ...(provider.remedies && { provider: provider.id }),
     ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),

@@ -1,12 +1,11 @@
 import type { ProviderId } from '../../providers/provider';
 import { providerNamed } from '../../providers/registry';
-import type { Ttl } from '../../transcript';
+import type { Client, Ttl } from '../../transcript';
 import { countOf, excerptOf, formatDuration, formatUsd, inSentence, listOf } from '../../wording';
-import { agentRemedyOf } from './agent-remedy';
 import { changedFieldOf } from './changed-field';
 import type { Divergence } from './divergence';
 import { type Lead, LEADS } from './lead';
-import { MISS_CAUSES, type MissCause } from './miss-cause';
+import { MISS_CAUSES, type MissCause, WASTE_CAUSES, type WasteCause } from './miss-cause';
 
 /** One cause of a miss, with what repairing it would win back once the causes before it are repaired. */
 export interface MissShare {
@@ -38,8 +37,6 @@ export interface MissSummary {
   readonly isUnchanged?: boolean;
   /** Whose cache it was, where that is not Claude's. */
   readonly provider?: ProviderId;
-  /** Where the request itself shows that a ready-made agent sent it: the format of that agent's own logs. */
-  readonly agentFormat?: string;
 }
 
 export interface Miss extends MissSummary {
@@ -61,7 +58,6 @@ export function summaryOfMiss({
   lead,
   isUnchanged,
   provider,
-  agentFormat,
 }: MissSummary): MissSummary {
   const shares = causes.map((share) => ({
     cause: share.cause,
@@ -79,7 +75,6 @@ export function summaryOfMiss({
     ...(lead && { lead }),
     ...(isUnchanged && { isUnchanged }),
     ...(provider && { provider }),
-    ...(agentFormat && { agentFormat }),
   };
 }
 
@@ -123,15 +118,29 @@ export function generalRemedyOf(cause: MissCause, misses: readonly Pick<MissSumm
   return own ?? MISS_CAUSES[cause].remedy;
 }
 
+const CLIENTS_OWN_DOING = 'The agent builds its requests itself. A shorter conversation makes such a miss cheaper.';
+
+/** What someone who only runs this client can do about a cause. */
+export function clientRemedyOf(cause: WasteCause, client: Client | undefined): string | undefined {
+  if (!client) return undefined;
+  const isNobodysDoing = cause === 'compaction' || cause === 'unexplained';
+  return client.remedies[cause] ?? (isNobodysDoing ? MISS_CAUSES[cause].remedy : CLIENTS_OWN_DOING);
+}
+
+export function remedyOfWaste(cause: WasteCause, miss: MissSummary | undefined, client: Client | undefined): string {
+  if (cause !== 'not-cached' && miss) return remedyOf(cause, miss, client);
+  return clientRemedyOf(cause, client) ?? WASTE_CAUSES[cause].remedy;
+}
+
 /**
- * What to do about one cause of a miss in a file of this format. It never advises what would not help, has already
+ * What to do about one cause of a miss. It never advises what would not help, has already
  * been done, or is not in the reader's hands.
  */
 export function remedyOf(
   cause: MissCause,
-  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider' | 'agentFormat'> &
+  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider'> &
     Partial<Pick<Miss, 'cause' | 'divergence'>>,
-  format = '',
+  client?: Client,
 ): string {
   const { gapSeconds, ttl } = miss;
   const lead = cause === miss.cause ? miss.lead : undefined;
@@ -140,7 +149,7 @@ export function remedyOf(
   if (bestCaseOf && cause === 'unexplained') return usual;
   if (miss.isUnchanged && cause === 'unexplained' && (!lead || lead.kind === 'same-floor'))
     return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several accounts or regions.';
-  const forAgentUser = agentRemedyOf(cause, miss.agentFormat ?? format);
+  const forAgentUser = clientRemedyOf(cause, client);
   if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
   const field = cause === 'history-rewritten' && cause === miss.cause ? changedFieldOf(miss.divergence) : undefined;
   if (field && !forAgentUser)

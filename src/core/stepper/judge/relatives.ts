@@ -1,14 +1,17 @@
 import type { Layout } from '../../providers/layout';
 import { isBestCase } from '../../providers/registry';
 import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../../transcript';
+import { blindSpotOf, readsNothingOfRepeat } from './blind-spot';
 import type { CallFacts } from './call-facts';
 import { outsideLeadOf } from './find-lead';
+import { GrowingRuns } from './growing-runs';
 import { judgeMiss } from './judge';
 import { closeness, type Likeness, mostAlike } from './likeness';
 import { type Miss, type MissSummary, withOnlyCause } from './miss';
 import type { MissCause } from './miss-cause';
 import type { UsageStep } from '../step';
 import { judgeUncachedRepeat } from './uncached-repeat';
+import { NO_WASTE, type Verdict, wasteFrom } from './waste';
 
 /** How many earlier calls one that continues none of them is compared with. */
 const RECENT_CALLS = 32;
@@ -18,9 +21,9 @@ const LEAST_SHARED_TOKENS = 200;
 const REMEMBERED_FLOORS = 8;
 const SIDE_CALL_CAUSES = new Set<MissCause>(['model-changed', 'tools-changed', 'system-changed']);
 
-type Verdict = Pick<UsageStep, 'comparedIndex' | 'miss' | 'uncachedRepeat'>;
+type Found = Pick<UsageStep, 'comparedIndex' | 'miss' | 'uncachedRepeat'>;
 
-const NO_VERDICT: Verdict = { comparedIndex: undefined, miss: undefined, uncachedRepeat: undefined };
+const NOTHING_FOUND: Found = { comparedIndex: undefined, miss: undefined, uncachedRepeat: undefined };
 
 /** Logs interleave conversations, so this picks the earlier call that the judge holds each call against. */
 export class Relatives {
@@ -29,11 +32,13 @@ export class Relatives {
   private readonly recent: CallFacts[] = [];
   /** The calls that a later one went on from, with the same model, tools and system prompt. */
   private readonly continued = new Set<number>();
+  private readonly runs = new GrowingRuns();
+  private latest: CallFacts | undefined;
 
   /** With a `guide`, the search for a like call has already been made. */
-  judge(current: CallFacts, call: Call, guide?: Pick<Verdict, 'comparedIndex'>): Verdict {
-    if (call.isRejected) return NO_VERDICT;
-    const parent = this.parentOf(current);
+  judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex'>): Found & Verdict {
+    if (call.isRejected) return { ...NOTHING_FOUND, waste: NO_WASTE };
+    const parent = this.parentOf(current) ?? this.runs.parentOf(current, call);
     const verdict = parent
       ? verdictOn(parent, current, call, judgeMiss(parent, current, call))
       : judgeAmong(guide ? [this.past[guide.comparedIndex ?? -1] ?? []].flat() : this.recent, current, call);
@@ -44,10 +49,26 @@ export class Relatives {
     if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
     this.past[current.index] = current;
     if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
-    return call.isCountedElsewhere ? NO_VERDICT : verdict;
+    const blindSpot = blindSpotOf(current, call, this.latest);
+    this.latest = current;
+    if (call.isCountedElsewhere) return { ...NOTHING_FOUND, waste: NO_WASTE };
+    return { ...verdict, waste: wasteFrom(verdict.miss, verdict.uncachedRepeat, blindSpot) };
   }
 
-  review<Kind extends MissSummary>(index: number, miss: Kind): Kind | undefined {
+  review<Judged extends Verdict>(index: number, judged: Judged): Judged {
+    if (!judged.miss && !judged.uncachedRepeat) return judged;
+    if (this.runs.isDoubtful(index))
+      return {
+        ...judged,
+        miss: undefined,
+        uncachedRepeat: undefined,
+        waste: wasteFrom(undefined, undefined, 'no-messages'),
+      };
+    const miss = judged.miss && this.reviewMiss(index, judged.miss);
+    return miss === judged.miss ? judged : { ...judged, miss, waste: wasteFrom(miss, judged.uncachedRepeat) };
+  }
+
+  private reviewMiss<Kind extends MissSummary>(index: number, miss: Kind): Kind | undefined {
     const [current, parent] = [this.past[index], this.past[miss.parentIndex]];
     if (!current || !parent) return miss;
     // A conversation that goes on reads its own breakpoint, whatever its opening shares with another's.
@@ -79,14 +100,14 @@ function sharesHead(earlier: CallFacts, later: CallFacts): boolean {
   return earlier.headKey === undefined || later.headKey === undefined || earlier.headKey === later.headKey;
 }
 
-function verdictOn(earlier: CallFacts, current: CallFacts, call: Call, miss: Miss | undefined): Verdict {
+function verdictOn(earlier: CallFacts, current: CallFacts, call: Call, miss: Miss | undefined): Found {
   return { comparedIndex: earlier.index, miss, uncachedRepeat: judgeUncachedRepeat(earlier, current, call) };
 }
 
-function judgeAmong(candidates: readonly CallFacts[], current: CallFacts, call: Call): Verdict {
+function judgeAmong(candidates: readonly CallFacts[], current: CallFacts, call: Call): Found {
   const { layout } = current;
   const likeness = layout && hasBody(call) ? mostAlike(candidates, layout) : undefined;
-  if (!layout || !likeness) return NO_VERDICT;
+  if (!layout || !likeness) return NOTHING_FOUND;
   const earlier = likeness.earlier.billed ?? likeness.earlier.simulated?.usage ?? NO_USAGE;
   const couldMiss = layout.breakpoints.length > 0 && likeness.cachedTokens > 0 && cachedTokens(earlier) > 0;
   return verdictOn(
@@ -127,7 +148,10 @@ function missAgainst(likeness: Likeness, current: CallFacts, layout: Layout, cal
     return judgeMiss(earlier, current, call, closeness(likeness));
   }
   // Without markers, no breakpoint can be in the wrong place.
-  if (isBestCase(layout.model)) return undefined;
+  if (isBestCase(layout.model)) {
+    const isUnread = [earlier, current].every(readsNothingOfRepeat);
+    return isUnread ? judgeMiss(earlier, current, call, current.simulated?.usage.cacheRead) : undefined;
+  }
   if (!isInMessages || divergence.setting || divergence.sharedTokens < (layout.model.minimumTokens ?? 0))
     return undefined;
   // The shared part is in our own count. Held against a recorded read, a counting error would pass for a miss.

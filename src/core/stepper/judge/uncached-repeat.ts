@@ -13,7 +13,7 @@ export interface UncachedRepeat {
 }
 
 /** Less is not worth a breakpoint. */
-const LEAST_REPEATED_TOKENS = 1024;
+export const LEAST_REPEATED_TOKENS = 1024;
 
 export function judgeUncachedRepeat(parent: CallFacts, current: CallFacts, call: Call): UncachedRepeat | undefined {
   const compared = comparableUsage(parent, current);
@@ -45,7 +45,8 @@ function sharedTokensOf(parent: CallFacts, current: CallFacts, call: Call, usage
       0
     );
   }
-  // Usage alone shows it only for a conversation that grows with no caching at all.
+  // Usage alone shows it only for a conversation that grows while what is cached does not.
   const hasGrown = promptTokens(usage) >= promptTokens(parent.billed ?? NO_USAGE) && !call.followsCompaction;
-  return current.link && hasGrown && parent.model.id === current.model.id && cachedTokens(usage) === 0 ? Infinity : 0;
+  const isFlat = cachedTokens(usage) === 0 || cachedTokens(usage) === cachedTokens(parent.billed ?? NO_USAGE);
+  return hasGrown && isFlat && parent.model.id === current.model.id ? Infinity : 0;
 }
