@@ -16,6 +16,7 @@ import {
   trafficOf,
   result,
   systemMessage,
+  text,
   toolLoop,
   user,
   words,
@@ -70,6 +71,35 @@ test('a capped result fits, and capping never breaks the cache', () => {
     `${words(49, 'r0')} \n[cut]`.replace(' \n', '\n'),
   );
   expect(run(toolLoop(6), 'cap-tool-results:max=50').steps.filter(({ miss }) => miss)).toEqual([]);
+});
+
+/** The first of three results, as the policy leaves it. */
+function firstResultUnder(spec: string, content: unknown[]) {
+  const input = toolLoop(3);
+  input.messages[2] = user(result('call0', content));
+  return lastOf(input, spec).body.messages[2].content[0].content;
+}
+
+test('capping cuts the text of a result and keeps its image', () => {
+  const image = { type: 'image', source: { type: 'url', url: 'https://example.com/chart.png' } };
+  expect(firstResultUnder('cap-tool-results:max=50', [text(words(500)), image])).toEqual([
+    text(expect.stringMatching(/\[cut\]$/)),
+    image,
+  ]);
+});
+
+test('collapsing leaves a result that loads a tool', () => {
+  const content = [text(words(500)), { type: 'tool_reference', tool_name: 'search' }];
+  expect(firstResultUnder('collapse-tool-results:keep=1', content)).toEqual(content);
+  expect(firstResultUnder('collapse-tool-results:keep=1', content.slice(0, 1))).toMatch(/^\[search → /);
+});
+
+test("a summary reads the conversation's cache only on the conversation's model", () => {
+  const usageOn = (model: string) => run(chat(6), `${summarize},cache=warm,model=${model}`).calls[0].usage;
+  const [own, other] = [usageOn('claude-sonnet-5'), usageOn('claude-haiku-4-5')];
+  expect(own.cacheRead).toBeGreaterThan(2000);
+  expect(other.cacheRead).toBe(0);
+  expect(other.input).toBeGreaterThan(own.cacheRead);
 });
 
 test('an asynchronous call is cut together with all its results', () => {
