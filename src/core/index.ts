@@ -1,7 +1,7 @@
 // What the adapters may take from the core. To get an answer, they ask the service.
 export { type Config, CONFIG_FILE_NAME, withSetting } from './config/config';
 export { EMPTY_PROBE_FILE, parseProbes, probeFileOf } from './config/probe-file';
-export { SettingsError } from './config/versioned-file';
+export { SettingsError } from './readers/versioned-file';
 export type { PolicyScore } from './replay/compare/compare';
 export {
   boundedCostText,
@@ -29,8 +29,7 @@ export type { OptionValues, PolicyOption } from './policies/policy';
 export { formatRecipe } from './recipes/recipe-file';
 export { POLICIES, PRESETS } from './policies/registry';
 export { formatPolicy, parseCount, parsePolicy } from './policies/spec';
-export { estimator } from './providers/anthropic/counting/text/estimator';
-export { createVocabularyCounter } from './providers/anthropic/counting/text/vocabulary-counter';
+export { createVocabularyCounter, estimator } from './providers/counters';
 export { DEFAULT_MODEL, KNOWN_MODELS } from './providers/catalogue';
 export { type ClaudeFamily, type CounterMethod, type TextCounter, withO200k } from './providers/text-counter';
 export { transcriptTextOf } from './readers/clipboard/read-copied';

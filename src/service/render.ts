@@ -1,5 +1,5 @@
 import { lastMainIndex } from '../core/traffic/traffic';
-import { rejectionsOf } from '../core/replay/rejections';
+import { rejectionsOf } from '../core/rules/rejections';
 import { createRenderer } from '../core/replay/render';
 import { specOfSteps } from '../core/recipes/recipe-file';
 import type { Policy } from '../core/policies/spec';

@@ -5,7 +5,7 @@ import { Catalogue } from '../providers/catalogue';
 import type { ModelOverride } from '../providers/model';
 import type { Severity } from '../rules/finding';
 import { RULES } from '../rules/registry';
-import { type Fail, parseVersionedFile } from './versioned-file';
+import { described, type Fail, parseVersionedFile } from '../readers/versioned-file';
 
 export const CONFIG_FILE_NAME = 'prefix-lens.config.json';
 const VERSION = 1;
@@ -20,11 +20,6 @@ export interface Config {
   readonly ignore?: Readonly<Record<string, readonly string[]>>;
   readonly models?: Readonly<Record<string, ModelOverride>>;
   readonly policies?: Readonly<Record<string, string>>;
-}
-
-export function described<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
-  z.globalRegistry.add(schema as z.ZodMiniType, { description });
-  return schema;
 }
 
 export function configSchema(): z.ZodMiniType<Config> {

@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
 import type { Probe } from '../replay/recall/probe';
 import { type Call, isReplayed } from '../transcript';
-import { described } from './config';
-import { parseVersionedFile } from './versioned-file';
+import { described, parseVersionedFile } from '../readers/versioned-file';
 
 const VERSION = 2;
 

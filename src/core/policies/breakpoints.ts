@@ -1,4 +1,4 @@
-import { MOST_BREAKPOINTS } from '../providers/anthropic/cache';
+import { USUAL_MARKERS } from '../providers/registry';
 import {
   type Block,
   canCarryMarker,
@@ -47,7 +47,7 @@ export const breakpoints = definePolicy({
   options: OPTIONS,
   check(values) {
     const ttls = BREAKPOINT_PLACES.map((place) => values[place]).filter((ttl) => ttl !== 'off');
-    if (ttls.length > MOST_BREAKPOINTS) return `the API takes at most ${MOST_BREAKPOINTS} breakpoints`;
+    if (ttls.length > USUAL_MARKERS.mostCount) return `the API takes at most ${USUAL_MARKERS.mostCount} breakpoints`;
     return ttls.includes('5m') && ttls.lastIndexOf('1h') > ttls.indexOf('5m')
       ? `1h must come before 5m, in the order ${BREAKPOINT_PLACES.join(', ')}`
       : undefined;

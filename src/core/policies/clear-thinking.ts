@@ -1,4 +1,4 @@
-import { thinkingTypeOf } from '../providers/anthropic/settings';
+import { thinkingTypeOf } from '../providers/model';
 import { hasBody, holds } from '../transcript';
 import { count, definePolicy, withNote } from './policy';
 import { withContextEdit } from './server-edit';

@@ -1,4 +1,4 @@
-import { CLEARING_DEFAULTS } from '../providers/anthropic/context-edits';
+import { CLEARING_DEFAULTS } from '../transcript';
 import { choice, count, definePolicy, lacksToolResults, text } from './policy';
 import { withContextEdit } from './server-edit';
 

@@ -1,7 +1,15 @@
-import { LEAST_COMPACTION_TOKENS } from '../providers/anthropic/context-edits';
 import { createReadSize } from '../providers/history-size';
 import type { Model } from '../providers/model';
-import { append, type Block, createBlock, createGraft, type History, historyFold, type Request } from '../transcript';
+import {
+  append,
+  type Block,
+  createBlock,
+  createGraft,
+  type History,
+  historyFold,
+  LEAST_COMPACTION_TOKENS,
+  type Request,
+} from '../transcript';
 import {
   choice,
   count,

@@ -1,4 +1,3 @@
-import { signedHashOf, signedHeadOf } from '../providers/anthropic/signed-prefix';
 import { bindsThinking, type Model } from '../providers/model';
 import {
   append,
@@ -13,6 +12,8 @@ import {
   prefixOf,
   reappend,
   type Request,
+  signedHashOf,
+  signedHeadOf,
   unsentCall,
 } from '../transcript';
 import { withoutThinking } from './keep-valid';

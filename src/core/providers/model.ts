@@ -1,3 +1,4 @@
+import { asObject, asString, type Request } from '../transcript';
 import type { TokenizerFamily } from './text-counter';
 
 /** US dollars per million tokens. */
@@ -139,4 +140,8 @@ export function bindsThinking(model: Model): boolean {
 /** Whether its vendor's way of counting and caching is known. If not, only recorded usage says anything about it. */
 export function isSimulated(model: Model): boolean {
   return model.vendor !== 'other';
+}
+
+export function thinkingTypeOf({ params }: Request, model: Model): string {
+  return asString(asObject(params.thinking).type) ?? model.defaultThinking;
 }

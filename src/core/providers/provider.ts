@@ -1,10 +1,10 @@
 import type { Engine } from '../engine';
-import type { MissCause } from '../stepper/judge/miss-cause';
 import type { Block, History, JsonObject, Refusal, Request, Ttl, Usage } from '../transcript';
 import type { FindFaults } from './faults';
 import type { Layout } from './layout';
 import type { BlockPlace, TokenMeter } from './meter';
 import type { Model, Price } from './model';
+import type { FindRejections, RejectionKind } from './rejection';
 import type { Size, Slot } from './slot';
 import type { TextCounter } from './text-counter';
 
@@ -21,6 +21,8 @@ export interface Provider {
   createHistoryLayOut(model: Model, meter: TokenMeter): (history: History) => Slot;
   /** What follows the last message, and the most that a cut in the history adds with it. */
   historyFramingOf(model: Model): { readonly wholeTokens: number; readonly cutTokens: number };
+  /** What a reply's output holds besides its blocks: around a thinking block, and once if it calls tools. */
+  replyFramingOf?(model: Model): { readonly thinkingTokens: number; readonly callTokens: number };
   /** A cold cache; undefined where the vendor's rules are not known. Without `counter`, it matches only whole blocks. */
   createCache(counter?: TextCounter): Cache | undefined;
   readonly lifetimeSeconds: Readonly<Record<Ttl, number>>;
@@ -34,6 +36,8 @@ export interface Provider {
   readonly usesMessagesApi: boolean;
   /** For one conversation on one model. Checking its requests in order costs only what each one adds. */
   createFaultFinder(model: Model): FindFaults;
+  /** All that is known of what its API rejects, each with its place. Slower than the fault finder. */
+  readonly rejections?: Readonly<Record<RejectionKind, FindRejections>>;
   /** Besides the Messages API's, the formats in which a fix can edit its requests. */
   readonly ownFormats?: readonly string[];
   /** The body to send, in the vendor's own format. */
@@ -42,8 +46,8 @@ export interface Provider {
   readonly rejectedSettingsOf?: (model: Model) => readonly string[];
   /** The output limit, where a body in the vendor's own format holds it among other settings. */
   readonly outputLimitOf?: (request: Request) => number | undefined;
-  /** In place of the usual ones, which are in Claude's terms. */
-  readonly remedies?: Readonly<Partial<Record<MissCause, string>>>;
+  /** By the id of a miss's cause, in place of the usual ones, which are in Claude's terms. */
+  readonly remedies?: Readonly<Partial<Record<string, string>>>;
   /** The largest prompt that this request may have; null if it is not known. */
   contextWindowOf(request: Request, model: Model): number | null;
   /** The price that applies to a prompt of this size; null where none is known. Only the bill may use it. */
@@ -54,6 +58,12 @@ export interface Provider {
 /** A vendor's markers, in its own words. */
 export interface Markers {
   readonly field: string;
+  /** What `field` is set to. `namesTtl` is for a vendor whose markers otherwise take the request's lifetime. */
+  readonly valueFor: (ttl: Ttl, namesTtl?: boolean) => JsonObject;
+  /** How many in one request take effect. */
+  readonly mostCount: number;
+  /** How far behind a breakpoint an earlier entry is still found. */
+  readonly lookbackPositions: number;
   /** As `ttl` spells them. */
   readonly ttls: Readonly<Record<Ttl, string>>;
   /** As in "the one-hour lifetime". */

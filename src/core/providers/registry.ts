@@ -1,6 +1,7 @@
 import type { Engine } from '../engine';
 import { remembered } from '../remembered';
-import { type Call, perThread, type Request } from '../transcript';
+import { type Block, type Call, perThread, type Request } from '../transcript';
+import { CLAUDE_MARKERS } from './anthropic/markers';
 import { anthropicProvider } from './anthropic/provider';
 import { createPairFaults } from './faults';
 import { geminiProvider } from './gemini/provider';
@@ -8,7 +9,7 @@ import type { Layout } from './layout';
 import type { Model } from './model';
 import { hasBreakpoints } from './openai/models';
 import { earlierOpenAiProvider, openAiProvider } from './openai/provider';
-import type { ClearingCadence, Provider, ProviderId } from './provider';
+import type { ClearingCadence, Markers, Provider, ProviderId } from './provider';
 
 /** Its blocks are sized by Claude's tokenizer, for want of its own. Its only price is one that the user gives. */
 const unknownVendor: Provider = {
@@ -18,6 +19,7 @@ const unknownVendor: Provider = {
   markers: undefined,
   usesMessagesApi: false,
   createFaultFinder: createPairFaults,
+  rejections: undefined,
   contextWindowOf: (_, model) => model.contextWindowTokens,
   priceOf: (model) => model.price,
 };
@@ -58,4 +60,12 @@ export function createLayOut(engine: Engine, cadence: ClearingCadence = 'each-re
     const layOut = remembered(byModelOf(call), model, () => providerOf(model).createLayOut(model, engine, cadence));
     return layOut(call.request);
   };
+}
+
+/** The markers of the shape in which every request is held. A spec is written in them, whatever model it is run on. */
+export const USUAL_MARKERS: Markers = CLAUDE_MARKERS;
+
+/** The markers that a block takes in the file that holds it. */
+export function markersOfBlock({ native }: Pick<Block, 'native'>): Markers {
+  return (native && openAiProvider.markers) ?? USUAL_MARKERS;
 }

@@ -1,8 +1,6 @@
-/** `old` is Claude 3 to 4.6, `new` is Opus 4.7 and later. No single multiplier converts between them. */
-export type ClaudeFamily = 'old' | 'new';
+import type { ClaudeFamily, TokenizerFamily } from '../transcript';
 
-/** `o200k` is OpenAI's `o200k_base`. It also stands in for Gemini's tokenizer. */
-export type TokenizerFamily = ClaudeFamily | 'o200k';
+export type { ClaudeFamily, TokenizerFamily };
 
 export type CounterMethod = 'vocabulary' | 'estimate';
 

@@ -57,8 +57,6 @@ export interface Findings {
   readonly isTooShort: boolean;
   /** Waste that only a change to the application's own logic would end. */
   readonly unmended: readonly string[];
-  /** Why the API would reject a request under the chosen steps. */
-  readonly rejections: readonly string[];
 }
 
 const MOST_NAMED_PROBES = 3;
@@ -175,16 +173,7 @@ function obstacleText(trial: Trial, { baseline, requirements, client }: Findings
   return obstacle && texts[obstacle];
 }
 
-function caveatsOf({
-  chosen,
-  baseline,
-  requirements,
-  leftOutCount,
-  rejections,
-  isTooShort,
-  unmended,
-  tried,
-}: Findings): string[] {
+function caveatsOf({ chosen, baseline, requirements, leftOutCount, isTooShort, unmended, tried }: Findings): string[] {
   const lost = (chosen.score.recall?.results ?? []).filter(
     (result) => !result.probe.isDerived && !isKept(result, requirements),
   );
@@ -193,7 +182,6 @@ function caveatsOf({
     lost.flatMap((result) => (newly.has(result) === isNew ? result.probe.question : []));
   const { unpricedCalls } = baseline.score;
   return [
-    ...rejections,
     ...unmended,
     tried.some(({ score }) => score.notes.some((note) => note.endsWith(THREAD_ADVICE))) && THREAD_ADVICE,
     ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),

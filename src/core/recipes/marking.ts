@@ -2,10 +2,8 @@ import { groupBy } from '../group-by';
 import { BREAKPOINT_PLACES, type BreakpointPlace } from '../policies/breakpoints';
 import { specOfSteps } from './recipe-file';
 import { formatPolicy, parsePolicy } from '../policies/spec';
-import { LOOKBACK_POSITIONS, MOST_BREAKPOINTS } from '../providers/anthropic/cache';
-import { CLAUDE_MARKERS } from '../providers/anthropic/markers';
 import type { Markers, Provider } from '../providers/provider';
-import { providerOf } from '../providers/registry';
+import { providerOf, USUAL_MARKERS } from '../providers/registry';
 import { type Block, type History, messagesOf, prefixOf, type Ttl } from '../transcript';
 import { countOf, listOf } from '../wording';
 import type { Work } from '../work';
@@ -54,7 +52,7 @@ function lifetimesFor(traffics: readonly Traffic[], { lifetimeSeconds }: Provide
   return traffics.some(lasts) ? ['5m', '1h'] : ['5m'];
 }
 
-export function lifetimeProposal(ttl: Ttl, { lifetimeNames, retimingTexts }: Markers = CLAUDE_MARKERS): Proposal {
+export function lifetimeProposal(ttl: Ttl, { lifetimeNames, retimingTexts }: Markers = USUAL_MARKERS): Proposal {
   return repair(`Use the ${lifetimeNames[ttl]} lifetime`, `lifetime:ttl=${ttl}`, retimingTexts[ttl]);
 }
 
@@ -116,7 +114,7 @@ function withPlace(placement: Placement, changed: BreakpointPlace, ttl: Ttl | un
     const own = place === changed || (mustMatch && placement[place]) ? ttl : placement[place];
     return own ? [[place, own] as const] : [];
   });
-  return entries.length > 0 && entries.length <= MOST_BREAKPOINTS ? Object.fromEntries(entries) : undefined;
+  return entries.length > 0 && entries.length <= USUAL_MARKERS.mostCount ? Object.fromEntries(entries) : undefined;
 }
 
 function breakpointsProposal(
@@ -197,7 +195,9 @@ function sharingOf(traffics: readonly Traffic[], steps: readonly Proposal[], { u
 function addsManyBlocks({ analysis: { steps } }: Traffic): boolean {
   return steps.some(({ layout, link }) => {
     const parent = steps[link?.parentIndex ?? -1];
-    return parent !== undefined && layout.last.position - parent.layout.last.position >= LOOKBACK_POSITIONS;
+    return (
+      parent !== undefined && layout.last.position - parent.layout.last.position >= USUAL_MARKERS.lookbackPositions
+    );
   });
 }
 

@@ -1,6 +1,5 @@
 import * as z from 'zod/mini';
-import { described } from '../config/config';
-import { parseVersionedFile, SettingsError } from '../config/versioned-file';
+import { described, parseVersionedFile, SettingsError } from '../readers/versioned-file';
 import { FILE_START, type JsonPath } from '../transcript';
 import { compact } from '../policies/compact';
 import type { PolicyKind } from '../policies/policy';

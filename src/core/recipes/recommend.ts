@@ -1,5 +1,4 @@
 import { policyName } from '../policies/name';
-import { parsePolicy } from '../policies/spec';
 import { AS_WRITTEN, type Caching } from '../transcript';
 import type { Client } from '../transcript';
 import { formatUsd } from '../wording';
@@ -15,9 +14,7 @@ import { isClearlyBetter, type Sample, type Trial, Trials } from './trials';
 import { proposalsOf } from './trims';
 import { unmendedMisses } from './unmended';
 import { isTrimmedByClient } from './window';
-import { lastMainIndex, type Traffic } from '../traffic/traffic';
-import { rejectionsOf } from '../replay/rejections';
-import { createCallRenderer } from '../replay/render';
+import { type Traffic } from '../traffic/traffic';
 import type { ReplayOptions } from '../replay/replay';
 import { clientOf } from '../replay/sender';
 import { defaultSpecs, searchSpecs, historyProfileOf, usesMessagesApi } from '../replay/compare/candidates';
@@ -110,7 +107,6 @@ export function* recommend(
     recallShare: trial.score.recall && keptShare(trial.score.recall, requirements.trustsSummaries),
     qualifies: qualifies(trial),
   });
-  const rejections = newRejectionsOf(search, chosen, baseline);
   const unmended = client ? [] : unmendedMisses(search.traffics, steps, baseline.usd * LEAST_SAVING_SHARE);
   const leftOutCount = all.length - samples.length;
   const recipe = adviceOf({
@@ -125,7 +121,6 @@ export function* recommend(
     leftOutCount,
     isTooShort,
     unmended,
-    rejections,
   });
   return {
     recipe,
@@ -217,20 +212,6 @@ function* searchForClient(
   for (const spec of [...defaultSpecs(profile), ...Object.keys(named)])
     yield* trials.of(proposalsOf(spec, named, true).map((step) => ({ ...step, isOutOfReach: true })));
   return { lossless, trimmed };
-}
-
-/** What `lint` finds in the largest requests under the recipe, and does not find in them as they were. */
-function newRejectionsOf({ traffics, options }: Search, chosen: Trial, baseline: Trial): string[] {
-  if (!chosen.steps.some(({ appliedBy }) => appliedBy === 'library')) return [];
-  const rejectionsUnder = (traffic: Traffic, { score }: Trial): string[] => {
-    const render = createCallRenderer(traffic, parsePolicy(score.spec), { ...options, caching: undefined });
-    return rejectionsOf(render(lastMainIndex(traffic)).call, traffic.engine);
-  };
-  const added = traffics.flatMap((traffic) => {
-    const found = traffic.main.length > 0 ? rejectionsUnder(traffic, chosen) : [];
-    return found.length > 0 && found.length > rejectionsUnder(traffic, baseline).length ? found : [];
-  });
-  return [...new Set(added)];
 }
 
 /** A negligible saving is counted with the next step, so that it shows as none and the savings still add up. */

@@ -1,8 +1,13 @@
-import type { TokenizerFamily } from '../providers/text-counter';
 import { type Hash, Hasher } from './hash';
 import { asArray, asObject, asString, isObject, type JsonObject } from './json';
 import type { NativeBlock } from './native';
 import type { Source } from './source';
+
+/** `old` is Claude 3 to 4.6, `new` is Opus 4.7 and later. No single multiplier converts between them. */
+export type ClaudeFamily = 'old' | 'new';
+
+/** `o200k` is OpenAI's `o200k_base`. It also stands in for Gemini's tokenizer. */
+export type TokenizerFamily = ClaudeFamily | 'o200k';
 
 /** A vendor's shorter and longer lifetime, named after Claude's. For OpenAI they are 30 minutes and 12 hours. */
 export type Ttl = '5m' | '1h';

@@ -21,3 +21,5 @@ export * from './injected';
 export * from './gap';
 export * from './native';
 export * from './client';
+export * from './context-management';
+export * from './signed-prefix';

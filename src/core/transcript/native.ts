@@ -19,3 +19,6 @@ export interface NativeBlock {
   /** The encrypted reasoning items that come just before it. */
   readonly reasoning?: readonly JsonObject[];
 }
+
+/** By API. Any other writes `text`. */
+export const TEXT_PART_TYPES: Readonly<Record<string, string>> = { 'openai-responses': 'input_text' };

@@ -1,5 +1,6 @@
 import { type Block, callIdOf, isToolCall } from './block';
 import type { HistoryNode } from './history';
+import { asObject, asString } from './json';
 
 // A result follows its call at once, though the two may be split over a few neighbouring messages.
 const MOST_MESSAGES_BACK = 64;
@@ -13,4 +14,9 @@ export function callOf(result: Block, node: HistoryNode): Block | undefined {
     if (call) return call;
   }
   return undefined;
+}
+
+/** The id of the code execution call that made this call; undefined if the model made it itself. */
+export function codeCallerOf({ data }: Block): string | undefined {
+  return asString(asObject(data.caller).tool_id);
 }

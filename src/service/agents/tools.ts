@@ -1,6 +1,6 @@
 // The tools for coding agents. The MCP server and the editor both serve these, and add nothing to them.
 import * as z from 'zod/mini';
-import { described } from '../../core/config/config';
+import { described } from '../../core/readers/versioned-file';
 import { messageOf } from '../errors';
 import { FileError, inFile } from '../files/file-error';
 import { type Host, isStdin } from '../host';

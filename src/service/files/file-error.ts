@@ -1,4 +1,4 @@
-import { SettingsError } from '../../core/config/versioned-file';
+import { SettingsError } from '../../core/readers/versioned-file';
 import { ReadError } from '../../core/readers/read-error';
 import type { Position } from '../../core/transcript';
 

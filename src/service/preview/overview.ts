@@ -1,6 +1,6 @@
 import { stepwiseCostOf } from '../../core/replay/compare/compare';
 import { clientOf } from '../../core/replay/sender';
-import { rejectionsOf } from '../../core/replay/rejections';
+import { rejectionsOf } from '../../core/rules/rejections';
 import { type SizeFaults, sizeFaultsOf, type Replay } from '../../core/replay/replay';
 import { isSimulated } from '../../core/providers/model';
 import { providerOf } from '../../core/providers/registry';

@@ -1,7 +1,7 @@
 // Files as people save them, and files that are damaged.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { SettingsError } from '../../../src/core/config/versioned-file';
+import { SettingsError } from '../../../src/core/readers/versioned-file';
 import { comparePolicies } from '../../../src/core/replay/compare/compare';
 import { prepareTraffic } from '../../../src/core/traffic/traffic';
 import { replay } from '../../../src/core/replay/replay';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { rejectionsOf } from '../../../src/core/replay/rejections';
+import { rejectionsOf } from '../../../src/core/rules/rejections';
 import { createRenderer } from '../../../src/core/replay/render';
 import { replay } from '../../../src/core/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';

@@ -1,5 +1,5 @@
 // What the API asks of messages and tools. The rules report it, and the guard keeps a policy from causing it.
-import { asArray, asObject, asString, type Block, type JsonObject, nameIn } from '../../transcript';
+import { asArray, asObject, type Block, type JsonObject, nameIn } from '../../transcript';
 import type { MergedMessage } from '../faults';
 
 export function systemMessageFaultBetween(
@@ -34,9 +34,4 @@ export function runsCall({ data }: Block, callName: string): boolean {
   return (
     data.name === callName || (callName.endsWith('code_execution') && /^(code_execution|web_)/.test(nameIn(data.type)))
   );
-}
-
-/** The id of the code execution call that made this call; undefined if the model made it itself. */
-export function codeCallerOf({ data }: Block): string | undefined {
-  return asString(asObject(data.caller).tool_id);
 }

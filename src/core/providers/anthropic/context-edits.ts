@@ -4,6 +4,9 @@ import {
   asObject,
   type Block,
   callOf,
+  CLEARED_NOTE,
+  CLEARING_DEFAULTS,
+  contextEditOf,
   type Hash,
   hashValue,
   type History,
@@ -26,14 +29,8 @@ import type { ClearingCadence } from '../provider';
 import type { TokenMeter } from '../meter';
 import { sumOverMessages } from '../slot';
 import { createBareLayout } from './layout-messages';
-import { contextEditOf, unreadThinking } from './unread';
+import { unreadThinking } from './unread';
 
-export const CLEARING_DEFAULTS = { triggerTokens: 100_000, keptToolUses: 3 } as const;
-
-/** The API's floor for the trigger of threshold compaction. */
-export const LEAST_COMPACTION_TOKENS = 50_000;
-
-export const CLEARED_NOTE = 'cleared by the server';
 // The server's own wording is not published.
 const CLEARED_TEXT = '[Tool result cleared to save context]';
 

@@ -1,9 +1,16 @@
-import { asArray, asNumber, asObject, asString, type JsonObject, type JsonPath } from '../../transcript';
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asString,
+  type JsonObject,
+  type JsonPath,
+  LEAST_COMPACTION_TOKENS,
+} from '../../transcript';
 import { formatCount } from '../../wording';
 import type { Layout } from '../layout';
-import { LEAST_COMPACTION_TOKENS } from './context-edits';
+import { thinkingTypeOf } from '../model';
 import { replySettingsOf, type UsedSetting } from './exclusions';
-import { thinkingTypeOf } from './settings';
 
 type Subject = Pick<Layout, 'request' | 'model'>;
 

@@ -3,8 +3,10 @@ import {
   type Block,
   callIdOf,
   canCarryMarker,
-  type HistoryNode,
+  codeCallerOf,
+  contextEditOf,
   historyFold,
+  type HistoryNode,
   isTurnScoped,
   isUserPrompt,
   nameIn,
@@ -17,16 +19,8 @@ import {
 import { createHistoryFaults, type FindFaults, type MessageCheck } from '../faults';
 import type { Model } from '../model';
 import { MOST_BREAKPOINTS } from './cache';
-import {
-  areAllDeferred,
-  codeCallerOf,
-  runsCall,
-  systemMessageFaultBetween,
-  toolsAddedBy,
-  toolsReferredToBy,
-} from './content-faults';
+import { areAllDeferred, runsCall, systemMessageFaultBetween, toolsAddedBy, toolsReferredToBy } from './content-faults';
 import { editFaultsOf } from './edit-faults';
-import { contextEditOf } from './unread';
 
 /** What a history holds that must agree with the rest of its request, or with messages far from it. */
 interface Contents {

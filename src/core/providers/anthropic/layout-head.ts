@@ -9,12 +9,12 @@ import {
   unreadBlock,
 } from '../../transcript';
 import type { TokenMeter } from '../meter';
-import type { Model } from '../model';
+import { type Model, thinkingTypeOf } from '../model';
 import type { Section, Setting } from '../setting';
 import { NO_TOKENS, ORIGIN, overheadBlock, place, placeOverhead, type Size, type Slot } from '../slot';
 import { FIXED_FRAMING, FRAMINGS } from './counting/framing';
 import { countJson, jointTokens } from './counting/measure';
-import { isWebTool, thinkingTypeOf } from './settings';
+import { isWebTool } from './settings';
 
 const TOOL_PROMPT = overheadBlock('Tool-use instructions, added by the API');
 const FORMAT_PROMPT = overheadBlock('Instructions for the output format or citations, added by the API');

@@ -1,8 +1,12 @@
+import { cacheControlOf } from '../../transcript';
 import type { Markers } from '../provider';
-import { MOST_BREAKPOINTS } from './cache';
+import { LOOKBACK_POSITIONS, MOST_BREAKPOINTS } from './cache';
 
 export const CLAUDE_MARKERS: Markers = {
   field: 'cache_control',
+  valueFor: cacheControlOf,
+  mostCount: MOST_BREAKPOINTS,
+  lookbackPositions: LOOKBACK_POSITIONS,
   ttls: { '5m': '5m', '1h': '1h' },
   lifetimeNames: { '5m': 'five-minute', '1h': 'one-hour' },
   longLifetimeText: 'one-hour lifetime',

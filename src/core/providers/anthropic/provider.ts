@@ -8,6 +8,7 @@ import { createClaudeLayOut } from './lay-out';
 import { createBareLayout } from './layout-messages';
 import { CLAUDE_MARKERS } from './markers';
 import { claudePriceOf } from './prices';
+import { CLAUDE_REJECTIONS } from './rejections';
 
 const WIDENED_WINDOW_TOKENS = 1_000_000;
 
@@ -20,11 +21,16 @@ export const anthropicProvider: Provider = {
     const { trailer, base, laterUserMessage } = FRAMINGS[framing];
     return { wholeTokens: trailer, cutTokens: base + laterUserMessage };
   },
+  replyFramingOf({ framing }) {
+    const { thinkingBlock, messageWithCalls } = FRAMINGS[framing];
+    return { thinkingTokens: thinkingBlock, callTokens: messageWithCalls };
+  },
   createCache: () => new ClaudeCache(),
   lifetimeSeconds: TTL_SECONDS,
   markers: CLAUDE_MARKERS,
   usesMessagesApi: true,
   createFaultFinder: createClaudeFaults,
+  rejections: CLAUDE_REJECTIONS,
   render: renderBody,
   contextWindowOf({ betas, model: written }, { contextWindowTokens }) {
     const isWidened = betas.some((beta) => beta.startsWith('context-1m')) || written?.toLowerCase().endsWith('[1m]');

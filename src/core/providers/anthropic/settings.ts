@@ -1,14 +1,10 @@
 import { asObject, asString, type Block, holds, type Request } from '../../transcript';
-import type { Model } from '../model';
+import { type Model, thinkingTypeOf } from '../model';
 import type { Setting } from '../setting';
 
 /** These render into the system prompt, not among the tool definitions. */
 export function isWebTool(tool: Block): boolean {
   return /^web_(search|fetch)_/.test(asString(tool.data.type) ?? '');
-}
-
-export function thinkingTypeOf({ params }: Request, model: Model): string {
-  return asString(asObject(params.thinking).type) ?? model.defaultThinking;
 }
 
 /** Always the same settings in the same order. */

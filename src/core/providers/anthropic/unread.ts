@@ -1,6 +1,5 @@
 import {
-  asArray,
-  asObject,
+  contextEditOf,
   type History,
   historyFold,
   historyMap,
@@ -8,7 +7,6 @@ import {
   isThinking,
   isTurnScoped,
   isUserPrompt,
-  type JsonObject,
   mapBlocks,
   type Message,
   prefixMap,
@@ -17,12 +15,6 @@ import {
 } from '../../transcript';
 import type { Catalogue } from '../catalogue';
 import type { Model } from '../model';
-
-/** The entry of `context_management.edits` whose type starts with `name`. */
-export function contextEditOf({ params }: Request, name: string): JsonObject | undefined {
-  const edits = asArray(asObject(params.context_management).edits).map(asObject);
-  return edits.find(({ type }) => typeof type === 'string' && type.startsWith(`${name}_`));
-}
 
 export function unreadThinking(message: Message, note: string): Message {
   return mapBlocks(message, (block) => (isThinking(block) && !block.isUnread ? unreadBlock(block, note) : block));

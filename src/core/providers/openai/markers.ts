@@ -45,9 +45,6 @@ export function markerOn({ marker, native }: Block): Marker | undefined {
   return native && marker?.data ? undefined : marker;
 }
 
-/** By API. Any other writes `text`. */
-export const TEXT_PART_TYPES: Readonly<Record<string, string>> = { 'openai-responses': 'input_text' };
-
 /** The value of a `prompt_cache_breakpoint`. One that names no lifetime has that of the request. */
 export function markerValueOf(ttl: Ttl, namesTtl = ttl === '1h'): JsonObject {
   return { mode: 'explicit', ...(namesTtl && { ttl: TTL_NAMES[ttl] }) };

@@ -7,7 +7,7 @@ import { breakpointsOf, EARLIER_ENDS_LOOKED_UP, MOST_WRITES } from './breakpoint
 import { OpenAiCache, TTL_SECONDS } from './cache';
 import { framingOf, isChat } from './framing';
 import { createBareLayOut, createOpenAiLayOut } from './lay-out';
-import { implicitTtlOf, TTL_NAMES } from './markers';
+import { implicitTtlOf, markerValueOf, TTL_NAMES } from './markers';
 import { measureForOpenAi } from './measure';
 import { renderOpenAiBody } from './render';
 import { settingsOf } from './settings';
@@ -39,6 +39,9 @@ export const openAiProvider: Provider = {
   lifetimeSeconds: TTL_SECONDS,
   markers: {
     field: 'prompt_cache_breakpoint',
+    valueFor: markerValueOf,
+    mostCount: MOST_WRITES,
+    lookbackPositions: EARLIER_ENDS_LOOKED_UP,
     ttls: TTL_NAMES,
     lifetimeNames: { '5m': '30-minute', '1h': '12-hour' },
     longLifetimeText: '12-hour lifetime of the Responses API',

@@ -1,4 +1,4 @@
-import { isRegionalVertexPath } from '../../providers/anthropic/model-id';
+import { endpointOf } from '../../providers/endpoint';
 import { asObject, asString, type Call, nameIn, type Request, type Source, withRequest } from '../../transcript';
 import { SOME_GEMINI } from '../dialects/gemini';
 import { readBetas } from '../dialects/messages-body';
@@ -119,13 +119,6 @@ function deployedModelOf(
 ): Pick<Request, 'model'> {
   if (answered) profiles.set(deployment, answered);
   return { model: profiles.get(deployment) ?? deployment };
-}
-
-function endpointOf(url: string): Call['endpoint'] {
-  if (/\bbedrock-mantle\b/i.test(url)) return 'bedrock-mantle';
-  if (/\/model\/.+\/invoke/.test(url)) return 'bedrock-runtime';
-  if (/\/\/\w+\.api\.openai\.com\//i.test(url)) return 'regional-openai';
-  return isRegionalVertexPath(url) ? 'regional-vertex' : undefined;
 }
 
 /** Bedrock, Vertex, Gemini and Azure name the model in the path. */

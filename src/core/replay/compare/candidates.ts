@@ -1,6 +1,5 @@
-import { LEAST_COMPACTION_TOKENS } from '../../providers/anthropic/context-edits';
 import { providerOf } from '../../providers/registry';
-import { createTurns, isThinking, isToolResult, messagesOf } from '../../transcript';
+import { createTurns, isThinking, isToolResult, LEAST_COMPACTION_TOKENS, messagesOf } from '../../transcript';
 import { asPart, type Work } from '../../work';
 import { peakHistoryTokens, windowSizes } from '../recall/cliff';
 import { lastMainIndex, type Traffic } from '../../traffic/traffic';

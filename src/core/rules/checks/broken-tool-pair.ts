@@ -4,7 +4,7 @@ import { excerptOf } from '../../wording';
 import { addBlocks, addMessage, removeBlocks } from '../fixes/content';
 import { fixOf } from '../fixes/json-edits';
 import { eachRequest, type Report, type Rule } from '../rule';
-import { atBlock, callIdAt, isSavedChat, type Located, type Run, runsOf } from '../runs';
+import { atBlock, callIdAt, isSavedChat, type Located, type Run, runsOf } from '../../providers/runs';
 
 export const brokenToolPair: Rule = {
   id: 'broken-tool-pair',

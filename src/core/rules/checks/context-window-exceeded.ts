@@ -1,7 +1,6 @@
-import { contextEditOf } from '../../providers/anthropic/unread';
 import { marginTokens } from '../../stepper/provenance';
 import { contextWindowOf } from '../../stepper/step';
-import { asNumber } from '../../transcript';
+import { asNumber, contextEditOf } from '../../transcript';
 import { formatCount } from '../../wording';
 import { eachRequest, type Rule } from '../rule';
 

@@ -14,8 +14,8 @@ import { removeBlocks } from '../fixes/content';
 import { fixOf, removeValues, replaceValue } from '../fixes/json-edits';
 import { handBackMarkers } from '../fixes/markers';
 import { eachRequest, type Report, type Rule } from '../rule';
-import { atBlock, atMessage, locatedIn } from '../runs';
-import { isSentAsWritten } from '../sent';
+import { atBlock, atMessage, locatedIn } from '../../providers/runs';
+import { isSentAsWritten } from '../../providers/sent';
 
 const isEmptyText = (block: Block): boolean => block.type === 'text' && textOf(block) === '';
 

@@ -1,5 +1,4 @@
-import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
-import { providerOf } from '../../providers/registry';
+import { providerOf, USUAL_MARKERS } from '../../providers/registry';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
@@ -36,7 +35,7 @@ export const historyNeverCached: Rule = {
       costUsd,
       message: `${formatCount(tokens)} tokens of history are sent again after the last breakpoint, uncached. ${advice}${text}`,
       fixes: () =>
-        breakpoints.length < MOST_BREAKPOINTS
+        breakpoints.length < USUAL_MARKERS.mostCount
           ? [fixOf('Mark the last message', false, addMarker(end.block, '5m'))]
           : [],
     };

@@ -15,7 +15,7 @@ import type { Fix } from '../finding';
 import { fixOf, removeValues, replaceValue } from '../fixes/json-edits';
 import { markerText } from '../fixes/markers';
 import { eachRequest, type Place, type Report, type Rule } from '../rule';
-import { blocksOf } from '../runs';
+import { blocksOf } from '../../providers/runs';
 
 const SECONDS_BY_UNIT: Readonly<Record<string, number>> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 const SHORT_TTL_SECONDS = 300;

@@ -1,7 +1,7 @@
 import { nodesOf } from '../../transcript';
 import { excerptOf } from '../../wording';
 import { eachRequest, type Rule } from '../rule';
-import { atBlock, atMessage, blocksOf } from '../runs';
+import { atBlock, atMessage, blocksOf } from '../../providers/runs';
 
 const ROLES = new Set(['user', 'assistant', 'system']);
 

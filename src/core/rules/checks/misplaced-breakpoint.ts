@@ -1,9 +1,9 @@
-import { codeCallerOf } from '../../providers/anthropic/content-faults';
 import type { BodyStep } from '../../stepper/step';
 import {
   type Block,
   callIdOf,
   canCarryMarker,
+  codeCallerOf,
   isTurnScoped,
   nodesOf,
   prefixOf,
@@ -14,8 +14,8 @@ import {
 import { fixOf, removeValues } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore, moveMarker, removeMarker } from '../fixes/markers';
 import { atMarker, eachRequest, type Report, type Rule } from '../rule';
-import { blocksOf } from '../runs';
-import { isMessagesBody } from '../sent';
+import { blocksOf } from '../../providers/runs';
+import { isMessagesBody } from '../../providers/sent';
 
 export const misplacedBreakpoint: Rule = {
   id: 'misplaced-breakpoint',

@@ -1,26 +1,3 @@
-import { contextEditOf } from '../../providers/anthropic/unread';
-import { eachRequest, type Rule } from '../rule';
-import { atBlock, blocksOf } from '../runs';
+import { askProvider } from '../ask-provider';
 
-export const misplacedCompaction: Rule = {
-  id: 'misplaced-compaction',
-  title: 'Misplaced compaction block',
-  severity: 'error',
-  check: eachRequest('unproven', function* (request) {
-    for (const [index, located] of blocksOf(request).entries()) {
-      // Only on-demand compaction signs its block. A threshold block stays where the reply had it.
-      if (located.block.type !== 'compaction' || !located.block.data.signature) continue;
-      if (index > 0) {
-        yield {
-          ...atBlock(request, located),
-          message: 'A signed compaction block must come first and be the only one. Remove the messages it summarises.',
-        };
-      } else if (contextEditOf(request.layout.request, 'compact')) {
-        yield {
-          ...atBlock(request, located),
-          message: 'Threshold compaction cannot run on a request that holds a signed compaction block.',
-        };
-      }
-    }
-  }),
-};
+export const misplacedCompaction = askProvider('misplaced-compaction', 'Misplaced compaction block');

@@ -1,20 +1,3 @@
-import { systemMessageFaultBetween } from '../../providers/anthropic/content-faults';
-import { eachRequest, type Rule } from '../rule';
-import { atMessage, runsOf } from '../runs';
+import { askProvider } from '../ask-provider';
 
-export const misplacedSystemMessage: Rule = {
-  id: 'misplaced-system-message',
-  title: 'Misplaced system message',
-  severity: 'error',
-  check: eachRequest('unproven', function* (request) {
-    const { isListed, supportsSystemMessages } = request.layout.model;
-    // Where support is not known, a misplaced one is rejected either way.
-    if (!isListed || supportsSystemMessages === false) return;
-    const runs = runsOf(request);
-    for (const [index, { role, nodes }] of runs.entries()) {
-      const [node] = nodes;
-      const message = role === 'system' ? systemMessageFaultBetween(runs[index - 1], runs[index + 1]) : undefined;
-      if (node && message) yield { ...atMessage(request, node), message };
-    }
-  }),
-};
+export const misplacedSystemMessage = askProvider('misplaced-system-message', 'Misplaced system message');

@@ -1,6 +1,6 @@
 import type { BodyStep, Step } from '../../stepper/step';
 import { eachRequest, type Rule } from '../rule';
-import { atMessage, isSavedChat, runsOf } from '../runs';
+import { atMessage, isSavedChat, runsOf } from '../../providers/runs';
 
 export const prefill: Rule = {
   id: 'prefill',

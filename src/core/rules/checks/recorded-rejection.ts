@@ -2,7 +2,7 @@ import type { Step } from '../../stepper/step';
 import { asObject, type HistoryNode, type JsonPath, nodesOf, rangeOf, renderBlock, within } from '../../transcript';
 import { excerptOf } from '../../wording';
 import type { Place, Rule } from '../rule';
-import { atBlock, atMessage, locatedIn } from '../runs';
+import { atBlock, atMessage, locatedIn } from '../../providers/runs';
 
 const MOST_QUOTED_CHARACTERS = 600;
 const IN_MESSAGES = /\bmessages[.[](\d+)\]?(?:\.content[.[](\d+))?/;

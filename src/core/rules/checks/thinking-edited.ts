@@ -2,7 +2,7 @@ import { isBodyStep } from '../../stepper/step';
 import { asString, type Block } from '../../transcript';
 import { removeThinkingFrom } from '../fixes/content';
 import type { Rule } from '../rule';
-import { atBlock, blocksOf } from '../runs';
+import { atBlock, blocksOf } from '../../providers/runs';
 
 export const thinkingEdited: Rule = {
   id: 'thinking-edited',

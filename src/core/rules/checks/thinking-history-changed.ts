@@ -1,10 +1,18 @@
-import { signedHashOf, signedHeadOf } from '../../providers/anthropic/signed-prefix';
 import { bindsThinking } from '../../providers/model';
 import { type BodyStep, isBodyStep } from '../../stepper/step';
-import { asObject, asString, type Block, chainHash, type Hash, isThinking } from '../../transcript';
+import {
+  asObject,
+  asString,
+  type Block,
+  chainHash,
+  type Hash,
+  isThinking,
+  signedHashOf,
+  signedHeadOf,
+} from '../../transcript';
 import { removeThinkingFrom } from '../fixes/content';
 import type { Report, Rule } from '../rule';
-import { atBlock, blocksOf, type Located } from '../runs';
+import { atBlock, blocksOf, type Located } from '../../providers/runs';
 
 /** What a thinking block followed when it was first seen. */
 interface Binding {

@@ -1,4 +1,4 @@
-import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
+import { providerOf } from '../../providers/registry';
 import type { Slot } from '../../providers/slot';
 import { automaticTtl } from '../../transcript';
 import { fixOf } from '../fixes/json-edits';
@@ -10,20 +10,21 @@ export const tooManyBreakpoints: Rule = {
   title: 'Too many breakpoints',
   severity: 'error',
   check: eachRequest('unproven', function* (request) {
+    const mostCount = providerOf(request.model).markers?.mostCount ?? Infinity;
     const { breakpoints } = request.layout;
     // Those that a message thread inherits have no source, and do not count.
     const marked = breakpoints.map(({ slot }) => slot).filter(({ block }) => block.marker?.source);
     const isAutomatic = automaticTtl(request.layout.request) !== null;
     // The top-level marker may land on a block that has its own. It needs a free slot all the same.
-    const takesSlot = isAutomatic && (marked.length < breakpoints.length || marked.length >= MOST_BREAKPOINTS);
+    const takesSlot = isAutomatic && (marked.length < breakpoints.length || marked.length >= mostCount);
     const count = marked.length + (takesSlot ? 1 : 0);
-    if (count <= MOST_BREAKPOINTS) return;
-    const fifth = marked[MOST_BREAKPOINTS];
-    const spare = leastUseful(marked, count - MOST_BREAKPOINTS);
+    if (count <= mostCount) return;
+    const fifth = marked[mostCount];
+    const spare = leastUseful(marked, count - mostCount);
     yield {
       ...(fifth ? atMarker(request, fifth) : { request, path: ['cache_control'] }),
       group: '',
-      message: `There are ${count} breakpoints${isAutomatic ? ', counting the top-level cache_control' : ''}; the API allows ${MOST_BREAKPOINTS}.`,
+      message: `There are ${count} breakpoints${isAutomatic ? ', counting the top-level cache_control' : ''}; the API allows ${mostCount}.`,
       fixes: () => [
         fixOf(
           `Remove the least useful ${spare.length === 1 ? 'marker' : 'markers'}`,

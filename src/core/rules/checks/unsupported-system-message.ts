@@ -1,5 +1,5 @@
 import { eachRequest, type Rule } from '../rule';
-import { atMessage, runsOf } from '../runs';
+import { atMessage, runsOf } from '../../providers/runs';
 
 export const unsupportedSystemMessage: Rule = {
   id: 'unsupported-system-message',

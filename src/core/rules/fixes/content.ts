@@ -2,7 +2,7 @@ import { groupBy } from '../../group-by';
 import type { BodyStep } from '../../stepper/step';
 import { type Block, isThinking, type Message, rangeOf, type Request, type Ttl, within } from '../../transcript';
 import type { Fix } from '../finding';
-import { blocksOf, type Located } from '../runs';
+import { blocksOf, type Located } from '../../providers/runs';
 import {
   allOf,
   applyEdits,

@@ -1,5 +1,5 @@
 import type { Layout } from '../../providers/layout';
-import { markerValueOf, TEXT_PART_TYPES } from '../../providers/openai/markers';
+import { markersOfBlock } from '../../providers/registry';
 import type { Slot } from '../../providers/slot';
 import {
   type Block,
@@ -7,6 +7,7 @@ import {
   canCarryMarker,
   isToolResult,
   type Source,
+  TEXT_PART_TYPES,
   type Ttl,
   within,
 } from '../../transcript';
@@ -17,8 +18,9 @@ export function markerText(ttl: Ttl): string {
 }
 
 /** A marker as a property of this block, in the format that the block is written in. */
-export function markerProperty({ native }: Block, ttl: Ttl): string {
-  return native ? `"prompt_cache_breakpoint": ${inline(markerValueOf(ttl))}` : `"cache_control": ${markerText(ttl)}`;
+export function markerProperty(block: Block, ttl: Ttl): string {
+  const { field, valueFor } = markersOfBlock(block);
+  return `"${field}": ${inline(valueFor(ttl))}`;
 }
 
 /** A text part, in the format that `beside` is written in. `rest` holds any further properties. */
@@ -59,7 +61,7 @@ export function moveMarker(from: Block, to: Block): Edits {
 }
 
 export function setTtl({ marker, native }: Block, ttl: Ttl): Edits {
-  return replaceValue(marker?.source, native ? inline(markerValueOf(ttl, true)) : markerText(ttl));
+  return replaceValue(marker?.source, inline(markersOfBlock({ native }).valueFor(ttl, true)));
 }
 
 /** Leaves the block with a marker of this lifetime, or with none. */

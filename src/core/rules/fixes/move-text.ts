@@ -1,9 +1,8 @@
 // Fixes that take text which changes out of the system prompt.
 import type { Layout } from '../../providers/layout';
-import { TEXT_PART_TYPES } from '../../providers/openai/markers';
 import { providerOf } from '../../providers/registry';
 import { type Span, volatileSentencesIn } from '../../stepper/judge/suspects';
-import { automaticTtl, type Block, isToolResult, messagesOf, textOf, within } from '../../transcript';
+import { automaticTtl, type Block, isToolResult, messagesOf, TEXT_PART_TYPES, textOf, within } from '../../transcript';
 import type { Fix } from '../finding';
 import { addBlocks, addMessage } from './content';
 import { allOf, type Edits, fixOf, removeValues, writtenText } from './json-edits';

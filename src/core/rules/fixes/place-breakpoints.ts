@@ -1,10 +1,9 @@
 import type { Engine } from '../../engine';
 import { prepareTraffic } from '../../traffic/traffic';
-import { MOST_BREAKPOINTS } from '../../providers/anthropic/cache';
 import { type Layout, slotsOf } from '../../providers/layout';
 import { createMarking } from '../../providers/marking';
 import { isSimulated } from '../../providers/model';
-import { providerOf } from '../../providers/registry';
+import { providerOf, USUAL_MARKERS } from '../../providers/registry';
 import type { Slot } from '../../providers/slot';
 import type { Analysis } from '../../stepper/analyze';
 import { firstDivergence } from '../../stepper/judge/divergence';
@@ -85,7 +84,7 @@ export function placeBreakpoints(analysis: Analysis, text: string): BreakpointPl
   const beforeUsd = costUsd(asWritten, engine);
   if (beforeUsd === null) return null;
   const ranked = subsetsOf(places)
-    .filter((chosen) => chosen.length <= MOST_BREAKPOINTS)
+    .filter((chosen) => chosen.length <= USUAL_MARKERS.mostCount)
     .flatMap((chosen) =>
       (['5m', '1h'] as const).map((ttl) => {
         const marked = traffic.map(({ call, layout }) => withMarkersAt(call, slotsAt(layout, chosen), ttl));

@@ -1,6 +1,5 @@
-import { CLEARED_NOTE } from '../../providers/anthropic/context-edits';
 import type { Slot } from '../../providers/slot';
-import { hashValue, isThinking, textOf } from '../../transcript';
+import { CLEARED_NOTE, hashValue, isThinking, textOf } from '../../transcript';
 import { blockChange, type Divergence, textChange } from './divergence';
 import { isInVolatileValue, summaryStartIn } from './suspects';
 

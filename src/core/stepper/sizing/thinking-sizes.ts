@@ -1,5 +1,5 @@
 import type { Engine } from '../../engine';
-import { FRAMINGS } from '../../providers/anthropic/counting/framing';
+import { providerOf } from '../../providers/registry';
 import { type Call, type Hash, type HiddenSize, isThinking } from '../../transcript';
 
 /** By block hash: how much longer a thinking block is than the text it shows. */
@@ -16,10 +16,10 @@ export function learnThinkingSizes(sizes: ThinkingSizes, { reply, request }: Cal
     (sum, block) => sum + meter.sizeOf(block, model).tokens,
     0,
   );
-  const { messageWithCalls, thinkingBlock } = FRAMINGS[model.framing];
-  const callTokens = blocks.some((block) => block.type === 'tool_use') ? messageWithCalls : 0;
+  const framing = providerOf(model).replyFramingOf?.(model) ?? { thinkingTokens: 0, callTokens: 0 };
+  const callTokens = blocks.some((block) => block.type === 'tool_use') ? framing.callTokens : 0;
   const fullTokens =
-    bill.thinkingTokens === undefined ? bill.context.output - callTokens : bill.thinkingTokens + thinkingBlock;
+    bill.thinkingTokens === undefined ? bill.context.output - callTokens : bill.thinkingTokens + framing.thinkingTokens;
   sizes.set(first.hash, { tokens: Math.max(0, fullTokens - visibleTokens), family: model.family });
   for (const other of others) sizes.set(other.hash, { tokens: 0, family: model.family });
 }

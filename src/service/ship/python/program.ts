@@ -4,7 +4,7 @@ import type { OptionValues } from '../../../core/policies/policy';
 import { createPolicyRun } from '../../../core/policies/run';
 import type { PolicyStep } from '../../../core/policies/spec';
 import { parsePatterns } from '../../../core/policies/volatile-patterns';
-import { estimator } from '../../../core/providers/anthropic/counting/text/estimator';
+import { estimator } from '../../../core/providers/counters';
 import { asArray, asObject, EMPTY_REQUEST, isObject, unsentCall } from '../../../core/transcript';
 import { HISTORY_DEFINITIONS } from './history';
 import { MARKER_DEFINITIONS } from './markers';

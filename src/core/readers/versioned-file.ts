@@ -1,5 +1,5 @@
-import type { core, ZodMiniType } from 'zod/mini';
-import { parseValues } from '../readers/json/parse-json';
+import { type core, globalRegistry, type ZodMiniType } from 'zod/mini';
+import { parseValues } from './json/parse-json';
 import { asObject, FILE_START, type JsonPath, type ReadProblem } from '../transcript';
 
 /** A settings file that cannot be used, with the place and the cause. */
@@ -87,4 +87,9 @@ function keysAt(schema: ZodMiniType, path: JsonPath): string[] {
     unwrap(schema as SchemaNode),
   );
   return Object.keys(found?.shape ?? {}).filter((key) => key !== '$schema');
+}
+
+export function described<Schema extends ZodMiniType>(schema: Schema, description: string): Schema {
+  globalRegistry.add(schema as ZodMiniType, { description });
+  return schema;
 }

@@ -1,16 +1,9 @@
 // What the signature of a thinking block records, on the models that check it.
-import { remembered } from '../../remembered';
-import {
-  type Block,
-  type Hash,
-  hashValue,
-  isBillingHeader,
-  type JsonObject,
-  keyedFields,
-  partsOf,
-  type Request,
-  textOf,
-} from '../../transcript';
+import { remembered } from '../remembered';
+import { type Block, isBillingHeader, keyedFields, partsOf, textOf } from './block';
+import { type Hash, hashValue } from './hash';
+import type { JsonObject } from './json';
+import type { Request } from './request';
 
 const hashes = new WeakMap<JsonObject, Hash>();
 

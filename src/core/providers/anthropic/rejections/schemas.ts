@@ -1,4 +1,4 @@
-import { asArray, asObject, isObject, type JsonObject, type JsonPath } from '../transcript';
+import { asArray, asObject, isObject, type JsonObject, type JsonPath } from '../../../transcript';
 
 export interface Subschema {
   readonly schema: JsonObject;

@@ -1,4 +1,3 @@
-import type { BodyStep } from '../stepper/step';
 import {
   asObject,
   isObject,
@@ -10,30 +9,26 @@ import {
   within,
 } from '../transcript';
 import { excerptOf } from '../wording';
-import { eachRequest, type Place, type Report, type Rule, type RuleContext } from './rule';
+import type { BodyPlace, FindRejections, SentBody } from './rejection';
 import { atBlock, blocksOf, isSavedChat, type Located } from './runs';
 
-type Check = (request: BodyStep, context: RuleContext) => Iterable<Report>;
-
-export function isConverse({ call }: BodyStep): boolean {
+export function isConverse({ call }: SentBody): boolean {
   return call.dialect === 'bedrock-converse';
 }
 
-export function isMessagesBody(request: BodyStep): boolean {
+export function isMessagesBody(request: SentBody): boolean {
   const { dialect } = request.call;
   return dialect === undefined ? !isSavedChat(request) : dialect === 'anthropic-messages';
 }
 
 /** A gateway or a framework may mend a body of any other shape on the way. */
-export function isSentAsWritten(request: BodyStep): boolean {
+export function isSentAsWritten(request: SentBody): boolean {
   return isMessagesBody(request) || isConverse(request);
 }
 
-/** A rule that runs these checks on each body that reaches the API as written. */
-export function eachSentBody(...checks: readonly Check[]): Rule['check'] {
-  return eachRequest('unproven', function* (request, context) {
-    if (isSentAsWritten(request)) for (const check of checks) yield* check(request, context);
-  });
+/** Runs these checks on a body that reaches the API as written. */
+export function ifSentAsWritten(...checks: readonly FindRejections[]): FindRejections {
+  return (request, log) => (isSentAsWritten(request) ? checks.flatMap((check) => [...check(request, log)]) : []);
 }
 
 /** A content block, or one that is nested in a tool result or a document. */
@@ -43,9 +38,9 @@ export interface Part {
   readonly located: Located;
 }
 
-const partsByRequest = new WeakMap<BodyStep, Part[]>();
+const partsByRequest = new WeakMap<SentBody, Part[]>();
 
-export function partsIn(request: BodyStep): Part[] {
+export function partsIn(request: SentBody): Part[] {
   const parts =
     partsByRequest.get(request) ??
     blocksOf(request).flatMap((located) =>
@@ -67,7 +62,7 @@ function withNested(part: Part): Part[] {
 }
 
 /** Points at the block that holds the part, and underlines the part or one of its fields. */
-export function atPart(request: BodyStep, { located, source }: Part, ...field: JsonPath): Place {
+export function atPart(request: SentBody, { located, source }: Part, ...field: JsonPath): BodyPlace {
   return { ...atBlock(request, located), range: () => source && rangeOf(within(source, ...field)) };
 }
 

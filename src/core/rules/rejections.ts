@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
 import { providerOf } from '../providers/registry';
 import { readBody } from '../readers/dialects/messages-body';
-import { lint } from '../rules/lint';
+import { lint } from './lint';
 import { analyze } from '../stepper/analyze';
 import { type Call, renderBody, unsentCall } from '../transcript';
 

@@ -1,7 +1,6 @@
 import { remembered } from '../remembered';
-import type { BodyStep, Step } from '../stepper/step';
 import { type Block, callIdOf, type History, type HistoryNode, type Message, nodesOf, rangeOf } from '../transcript';
-import type { Place } from './rule';
+import type { BodyPlace, SentBody } from './rejection';
 
 /** A block with its place among the messages. */
 export interface Located {
@@ -22,9 +21,9 @@ export function locatedIn({ message, length }: HistoryNode): Located[] {
   return message.blocks.map((block, blockIndex) => ({ message, messageIndex: length - 1, block, blockIndex }));
 }
 
-const runsByRequest = new WeakMap<BodyStep, Run[]>();
+const runsByRequest = new WeakMap<SentBody, Run[]>();
 
-export function runsOf(request: BodyStep): Run[] {
+export function runsOf(request: SentBody): Run[] {
   return remembered(runsByRequest, request, () => runsIn(request.layout.request.history));
 }
 
@@ -41,17 +40,20 @@ function runsIn(history: History): Run[] {
   return runs;
 }
 
-const blocksByRequest = new WeakMap<BodyStep, Located[]>();
+const blocksByRequest = new WeakMap<SentBody, Located[]>();
 
-export function blocksOf(request: BodyStep): readonly Located[] {
+export function blocksOf(request: SentBody): readonly Located[] {
   return remembered(blocksByRequest, request, () => runsOf(request).flatMap((run) => run.blocks));
 }
 
-export function atBlock(request: Step, { messageIndex, blockIndex, block: { source } }: Located): Place {
+export function atBlock<Body>(
+  request: Body,
+  { messageIndex, blockIndex, block: { source } }: Located,
+): BodyPlace<Body> {
   return { request, path: ['messages', messageIndex, 'content', blockIndex], range: () => source && rangeOf(source) };
 }
 
-export function atMessage(request: Step, { length, message: { source } }: HistoryNode): Place {
+export function atMessage<Body>(request: Body, { length, message: { source } }: HistoryNode): BodyPlace<Body> {
   return { request, path: ['messages', length - 1], range: () => source && rangeOf(source) };
 }
 
@@ -60,6 +62,6 @@ export function callIdAt({ block }: Located): string | undefined {
 }
 
 /** A list of messages saved without `max_tokens` is a conversation, which may well end on a reply. */
-export function isSavedChat({ layout }: BodyStep): boolean {
+export function isSavedChat({ layout }: SentBody): boolean {
   return layout.request.params.max_tokens === undefined;
 }

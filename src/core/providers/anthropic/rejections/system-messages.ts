@@ -1,0 +1,15 @@
+import type { Rejection, SentBody } from '../../rejection';
+import { systemMessageFaultBetween } from '../content-faults';
+import { atMessage, runsOf } from '../../runs';
+
+export function* systemMessageRejections(request: SentBody): Iterable<Rejection> {
+  const { isListed, supportsSystemMessages } = request.layout.model;
+  // Where support is not known, a misplaced one is rejected either way.
+  if (!isListed || supportsSystemMessages === false) return;
+  const runs = runsOf(request);
+  for (const [index, { role, nodes }] of runs.entries()) {
+    const [node] = nodes;
+    const message = role === 'system' ? systemMessageFaultBetween(runs[index - 1], runs[index + 1]) : undefined;
+    if (node && message) yield { ...atMessage(request, node), message };
+  }
+}
