@@ -5,7 +5,7 @@ import type { AdjustRead } from '../providers/provider';
 import type { MissSummary } from '../stepper/judge/miss';
 import type { Step } from '../stepper/step';
 import { cachedTokens } from '../transcript';
-import type { UnloggedEvent } from './unlogged-events';
+import type { UnloggedEvent } from '../traffic/unlogged-events';
 import type { ReplayStep } from './replay';
 
 /** The call wrote what another, begun a moment before, was still writing. */

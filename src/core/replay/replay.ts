@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import type { UnloggedEvent } from './unlogged-events';
+import type { UnloggedEvent } from '../traffic/unlogged-events';
 import { groupBy } from '../group-by';
 import type { Policy } from '../policies/spec';
 import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';

@@ -1,4 +1,4 @@
-import { withRealUsage } from '../traffic/made-up-usage';
+import { withRealUsage } from './made-up-usage';
 import type { Engine } from '../engine';
 import { type Call, type Hash, hashValue, startOrder, type Transcript } from '../transcript';
 import { finish, type Work } from '../work';

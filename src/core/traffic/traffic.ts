@@ -5,7 +5,7 @@ import { remembered } from '../remembered';
 import type { Step } from '../stepper/step';
 import { type Call, conversationsOf, isReplayed, seriesOf, startOrder, type Transcript } from '../transcript';
 import { finish, type Work } from '../work';
-import { type UnloggedEvent, unloggedEventOf } from '../replay/unlogged-events';
+import { type UnloggedEvent, unloggedEventOf } from './unlogged-events';
 import { untrimmedCalls } from './untrimmed';
 
 /**

@@ -7,7 +7,7 @@ import { type Layout, meetsMinimum, sectionTokens } from '../../core/providers/l
 import { SECTIONS, type Section } from '../../core/providers/setting';
 import { GrowingAnalysis } from '../../core/stepper/analyze';
 import { type Cost, sumCosts, sumKnown, totalUsd } from '../../core/stepper/bill';
-import { hasMadeUpUsage, withoutUsage } from '../../core/traffic/made-up-usage';
+import { hasMadeUpUsage, withoutUsage } from '../../core/stepper/made-up-usage';
 import { isAsWritten } from '../../core/stepper/scenario';
 import type { Step } from '../../core/stepper/step';
 import { pricedUsdOf } from '../../core/stepper/judge/waste';

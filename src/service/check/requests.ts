@@ -13,7 +13,7 @@ import type { Step } from '../../core/stepper/step';
 import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
 import { type Call, hitRate, startOrder, toPointer, type Usage } from '../../core/transcript';
 import { countOf, formatCount } from '../../core/wording';
-import { withoutUsage } from '../../core/traffic/made-up-usage';
+import { withoutUsage } from '../../core/stepper/made-up-usage';
 import { type Waste, wasteOf, wasteText } from './waste';
 
 export interface RequestsAnalysis {

@@ -2,10 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { scorePolicy } from '../../../src/core/replay/compare/compare';
 import { createRenderer } from '../../../src/core/replay/render';
 import { replay } from '../../../src/core/replay/replay';
+import { billSideCall } from '../../../src/core/replay/side-calls';
 import { formatPolicy, parsePolicy } from '../../../src/core/policies/spec';
 import { promptFor } from '../../../src/core/policies/written-text';
 import { slotsOf } from '../../../src/core/providers/layout';
-import { renderBody, textOf } from '../../../src/core/transcript';
+import { NO_USAGE, renderBody, textOf } from '../../../src/core/transcript';
 import {
   assistant,
   at,
@@ -95,11 +96,16 @@ test('collapsing leaves a result that loads a tool', () => {
 });
 
 test("a summary reads the conversation's cache only on the conversation's model", () => {
-  const usageOn = (model: string) => run(chat(6), `${summarize},cache=warm,model=${model}`).calls[0].usage;
-  const [own, other] = [usageOn('claude-sonnet-5'), usageOn('claude-haiku-4-5')];
-  expect(own.cacheRead).toBeGreaterThan(2000);
-  expect(other.cacheRead).toBe(0);
-  expect(other.input).toBeGreaterThan(own.cacheRead);
+  const warm = `${summarize},cache=warm`;
+  const [{ call: summary, usage }] = run(chat(6), warm).calls;
+  expect(usage.cacheRead).toBeGreaterThan(2000);
+  expect(run(chat(6), `${warm},model=claude-haiku-4-5`).calls[0].usage.cacheRead).toBe(0);
+
+  const { recorded, engine } = trafficOf(chat(6));
+  const billedOn = (model: string) =>
+    billSideCall({ ...summary, model, inputTokens: 0 }, 5, recorded[5], { ...NO_USAGE, cacheRead: 4000 }, engine).usage;
+  expect(billedOn('claude-sonnet-5')).toMatchObject({ input: 0, cacheRead: 4000 });
+  expect(billedOn('claude-haiku-4-5')).toMatchObject({ input: 4000, cacheRead: 0 });
 });
 
 test('an asynchronous call is cut together with all its results', () => {

@@ -29,6 +29,19 @@ const cases: [folder: string, code: string, rule: string | null][] = [
   ['src/core/traffic', "export type { Usage } from '@anthropic-ai/sdk/resources/messages';", null],
   ['src/core/traffic', uses("Date.parse('2026-01-01')"), null],
   ['src/core/traffic', imports('../../service/host'), 'no-restricted-imports'],
+  ['src/core/replay', imports('../rules/lint'), 'folder-order'],
+  ['src/core/recipes/planner', imports('../../rules/lint'), 'folder-order'],
+  ['src/core/transcript', "export type { Model } from '../providers/model';", 'folder-order'],
+  ['src/core/stepper', "export const load = (): unknown => import('../report/summary');", 'folder-order'],
+  ['src/core/unlisted', imports('../transcript'), 'folder-order'],
+  ['src/core/rules', imports('../recipes/marking'), null],
+  ['src/core/transcript', imports('../wording'), null],
+  ['src/core/rules/checks', imports('../../providers/anthropic/limits'), 'no-vendor-folder'],
+  ['src/core/stepper', imports('../providers/openai'), 'no-vendor-folder'],
+  ['src/core', "export * from './providers/gemini/models';", 'no-vendor-folder'],
+  ['src/service', imports('../core/providers/openai/markers'), 'no-vendor-folder'],
+  ['src/core/providers', imports('./openai/provider'), null],
+  ['src/core/rules', `${imports('./cycle')}\nexport const start = 1;`, 'no-cycle'],
   ['src/service', imports('node:path'), 'no-nodejs-modules'],
   ['src/service', imports('vscode'), 'no-restricted-imports'],
   ['src/service', imports('@anthropic-ai/sdk'), 'no-restricted-imports'],
@@ -58,6 +71,8 @@ beforeAll(() => {
   const cwd = temporaryFolder();
   writeFiles(cwd, {
     '.oxlintrc.json': readFileSync(path.join(root, '.oxlintrc.json')),
+    'scripts/lint-imports.mjs': readFileSync(path.join(root, 'scripts', 'lint-imports.mjs')),
+    'src/core/rules/cycle.ts': `export { start as value } from './case-${cases.findIndex(([, , rule]) => rule === 'no-cycle')}';`,
     ...Object.fromEntries(cases.map(([, code], index) => [fileOf(index), code])),
   });
   const oxlint = path.join(root, 'node_modules', 'oxlint', 'bin', 'oxlint');

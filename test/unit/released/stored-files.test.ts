@@ -108,7 +108,7 @@ test('a recipe opens with all that it says', () => {
 
 test('a recipe still splits the question off, moves the clock and places its breakpoints', async () => {
   const [{ request }] = recordsOf(fixtureText('project/lease.jsonl'));
-  const next = vi.fn(async (_) => new Response('{}'));
+  const next = vi.fn(async (_request) => new Response('{}'));
   const middleware = recipeMiddleware(releasedProject().path('lease.recipe.json'));
   const url = 'http://127.0.0.1/v1/messages';
   await middleware({ url, method: 'POST', headers: new Headers(), body: JSON.stringify(request) }, next);
