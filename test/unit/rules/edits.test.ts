@@ -37,8 +37,8 @@ describe('an edit', () => {
     expect(finding).toMatchObject({ rule: 'edit-loses-cache', severity: 'warning', pointer: '/system/0' });
     const [first, second] = analysisOf(baseline).steps[0].layout.breakpoints.map(({ slot }) => slot.endTokens);
     expect(finding.message).toContain(`loses breakpoints 1 and 2: ${second.toLocaleString('en-US')} tokens`);
-    // Sonnet 5 reads at $0.20 a million, and writes at $4 for an hour or $2.50 for five minutes.
-    expect(finding.costUsd).toBeCloseTo(((first + 1) * 3.8 + (second - first - 1) * 2.3) / 1e6, 9);
+    // Sonnet 5 reads at $0.20 a million, and writes at $4 for an hour or $2.50 for five minutes. The added token is written too.
+    expect(finding.costUsd).toBeCloseTo(((first + 1) * 3.8 + (second - first - 1) * 2.3 + 2.5) / 1e6, 9);
   });
 
   test('between two breakpoints loses only the later', () => {

@@ -1,9 +1,8 @@
 import { providerNamed } from '../../providers/registry';
 import type { Analysis } from '../../stepper/analyze';
-import { judgeEdit } from '../../stepper/edit';
-import type { Miss } from '../../stepper/judge/miss';
+import { type EditImpact, judgeEdit } from '../../stepper/edit';
 import { MISS_CAUSES } from '../../stepper/judge/miss-cause';
-import { countOf, formatCount, formatUsd, listOf } from '../../wording';
+import { countOf, formatUsd, listOf } from '../../wording';
 import { fixesForMiss } from '../fixes/misses';
 import { describeChange } from '../describe-change';
 import { placeOfMiss } from '../miss-report';
@@ -18,33 +17,49 @@ export const editLosesCache: Rule = {
     const isHalfRead = ({ transcript }: Analysis): boolean =>
       transcript.kind === 'prompt' && transcript.problems.length > 0;
     if (!baseline || isHalfRead(baseline) || isHalfRead(analysis)) return;
-    for (const { step, original, miss, lostBreakpoints } of judgeEdit(baseline, analysis)) {
+    for (const impact of judgeEdit(baseline, analysis)) {
+      const { step, original, miss, lostBreakpoints, onceUsd } = impact;
       if (warmedNothing(original)) continue;
       const lost = `${lostBreakpoints.length === 1 ? 'breakpoint' : 'breakpoints'} ${listOf(lostBreakpoints)}`;
       const what = miss.causes.map((share) => describeChange({ ...miss, ...share }) ?? MISS_CAUSES[share.cause].title);
       const isImplicit = original.layout.breakpoints.every(({ implicit }) => implicit);
+      const isFree = onceUsd !== null && onceUsd <= 0;
       yield {
         ...placeOfMiss(step, miss),
-        group: miss.cause,
-        costUsd: miss.costUsd,
-        message: `This edit loses ${analysis.transcript.template || isImplicit ? 'the cached prompt' : lost}: ${effectOf(miss)}. ${what.join('. ')}.`,
+        severity: isFree ? 'info' : 'warning',
+        group: `${miss.cause} ${isFree}`,
+        costUsd: isFree ? 0 : onceUsd,
+        message: `This edit loses ${analysis.transcript.template || isImplicit ? 'the cached prompt' : lost}: ${effectOf(impact)}. ${what.join('. ')}.`,
         fixes: () => fixesForMiss(step, miss, { ...original, index: step.index }, analysis),
       };
     }
   },
 };
 
-/** What is written again is paid for once. What is no longer cached is paid for by every request. */
-function effectOf({ missedTokens, uncachedTokens, costUsd, provider }: Miss): string {
-  const extra = (when: string): string =>
-    costUsd === null ? 'at a price that is not known' : `${formatUsd(costUsd)} more ${when}`;
-  const tokens = countOf(missedTokens, 'token');
-  if (providerNamed(provider).bestCaseOf)
-    return `at most ${tokens} are paid for in full, ${extra('for each warm copy')}`;
-  if (uncachedTokens === 0) return `${tokens} are written again, ${extra('for each warm copy')}`;
-  if (uncachedTokens === missedTokens) return `${tokens} are no longer cached, ${extra('on every request')}`;
-  return (
-    `${countOf(missedTokens - uncachedTokens, 'token')} are written again and ${formatCount(uncachedTokens)} are no longer cached, ` +
-    extra('on the next request')
+function effectOf(impact: EditImpact): string {
+  const { miss, rewrittenTokens, uncachedTokens } = impact;
+  const bound = providerNamed(miss.provider).bestCaseOf ? 'at most ' : '';
+  const parts: [number, string][] = bound
+    ? [[rewrittenTokens + uncachedTokens, 'paid for in full']]
+    : [
+        [rewrittenTokens, 'written again'],
+        [uncachedTokens, 'no longer cached'],
+      ];
+  const fates = parts.flatMap(([tokens, fate]) =>
+    tokens > 0 ? `${bound}${countOf(tokens, 'token')} are ${fate}` : [],
   );
+  return `${fates.length > 0 ? listOf(fates) : 'the request is billed anew'}, ${priceOf(impact)}`;
+}
+
+/** A lasting difference under this share of the first one, such as that of one more word, is not worth reading. */
+const LEAST_LASTING_SHARE = 0.01;
+
+function priceOf({ onceUsd, thereafterUsd }: EditImpact): string {
+  if (onceUsd === null || thereafterUsd === null) return 'at a price that is not known';
+  const difference = (usd: number): string => `${formatUsd(Math.abs(usd))} ${usd > 0 ? 'more' : 'less'}`;
+  if (onceUsd === thereafterUsd) return `${difference(onceUsd)} on every request`;
+  const once = `${difference(onceUsd)} once for each warm copy`;
+  return Math.abs(thereafterUsd) < Math.abs(onceUsd) * LEAST_LASTING_SHARE
+    ? once
+    : `${once}, then ${difference(thereafterUsd)} on every request`;
 }

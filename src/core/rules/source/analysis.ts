@@ -6,6 +6,7 @@ import { isBlank, type Sketch, type SketchedMarker, type Sketches, type Span } f
 import { type Analysis, analyze } from '../../stepper/analyze';
 import type { Scenario } from '../../stepper/scenario';
 import { LineIndex, type SourceRange, unsentCall } from '../../transcript';
+import type { Severity } from '../finding';
 
 /** A breakpoint, with what the source shows of all that comes before it. */
 export interface Prefix {
@@ -67,4 +68,6 @@ export interface SourceReport {
   readonly range: SourceRange;
   readonly message: string;
   readonly costUsd?: number | null;
+  /** Where it is not the usual one of its rule. */
+  readonly severity?: Severity;
 }

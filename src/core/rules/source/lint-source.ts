@@ -32,13 +32,13 @@ export function lintSource(
   const checks: typeof CHECKS = isComplete ? CHECKS : [['unreadable-line', 'info', () => [UNFINISHED]]];
   return checks
     .flatMap(([rule, usual, check]): Finding[] => {
-      const severity = severities[rule] ?? usual;
-      if (severity === 'off') return [];
+      const chosen = severities[rule];
+      if (chosen === 'off') return [];
       // Reversed, so that the first report at each place is the one that stays.
       const byPlace = new Map([...check(context)].reverse().map((report) => [report.range.start.offset, report]));
-      return [...byPlace.values()].map(({ range, message, costUsd = null }) => ({
+      return [...byPlace.values()].map(({ range, message, costUsd = null, severity = usual }) => ({
         rule,
-        severity,
+        severity: chosen ?? severity,
         message,
         request: null,
         pointer: '',

@@ -124,7 +124,9 @@ export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<So
     for (const report of reportsOf(editLosesCache, request, before))
       yield {
         ...report,
-        message: `${report.message}${isAtLeast ? ' These figures are the least it can be: the source does not show the whole prefix.' : ''}${assumption}`,
+        // What the source does not show is paid for again too, which may outweigh what the edit saves.
+        ...(isAtLeast && report.severity === 'info' && { severity: 'warning', costUsd: null }),
+        message: `${report.message}${isAtLeast ? ' The source does not show the whole prefix, so the cost is the least it can be.' : ''}${assumption}`,
       };
   }
 }
