@@ -1,18 +1,26 @@
 import type { Config } from '../core/config/config';
-import { planWindow, type ConversationSizes, type WindowPlan } from '../core/recipes/planner/plan';
+import { createEngine } from '../core/engine';
+import { spreadSample } from '../core/recipes/planner/conversations';
+import type { ConversationSizes, WindowPlan } from '../core/recipes/planner/plan';
 import { planByReplay } from '../core/recipes/planner/replay-plan';
-import type { Traffic } from '../core/traffic/traffic';
+import { planBySizes } from '../core/recipes/planner/sized-plan';
+import type { Sample } from '../core/recipes/trials';
 import { Catalogue } from '../core/providers/catalogue';
 import type { Model } from '../core/providers/model';
+import { formatCount } from '../core/wording';
 import { drive } from './drive';
 import { FileError } from './files/file-error';
-import { findFiles } from './files/find-files';
+import { findFiles, readEach } from './files/find-files';
+import { readNamedFile } from './files/read-file';
+import type { Host } from './host';
 import { reportOn } from './report';
 import { loadSamples } from './samples';
 import { partOf, type Watch } from './watch';
 import { Workspace } from './workspace';
 
 const MOST_REPLAYED_FILES = 50;
+/** Files are sampled in runs of neighbours, since a rotated log carries its conversations over to the next file. */
+const FILES_IN_A_RUN = 5;
 
 export interface PlanQuestion {
   /** Logs to replay the plan on; failing that, to take the figures from that are not given. */
@@ -35,37 +43,48 @@ export async function planFromPaths(
   const { config } = await workspace.projects.of(paths[0] ?? '.');
   // Sizes that are given describe other traffic than that of the logs.
   const canReplay = paths.length > 0 && given.overheadTokens === undefined && given.tokensPerTurn === undefined;
-  const traffics = canReplay ? await trafficsIn(workspace, paths, model, partOf(watch, 0, 2)) : undefined;
-  if (traffics) {
-    const [{ engine, analysis, main }] = traffics;
+  const logs = canReplay ? await logsToReplay(workspace, paths, model, partOf(watch, 0, 2)) : undefined;
+  if (logs) {
+    const { engine, analysis, main } = logs.samples[0].traffic;
     const sent = analysis.steps[main.findLast((index) => analysis.steps[index]?.predicted) ?? -1]?.model;
     const planned = model === undefined && sent ? sent : engine.catalogue.resolve(model ?? null);
-    const planning = planByReplay(traffics, { ...given, budgetUsd }, withFallbacks(planned, config), { model });
-    return drive(planning, workspace.host, partOf(watch, 1, 2));
+    const planning = planByReplay(logs.samples, { ...given, budgetUsd }, withFallbacks(planned, config), { model });
+    const { traffic, plan } = await drive(planning, workspace.host, partOf(watch, 1, 2));
+    return { traffic, plan: { ...plan, notes: [...plan.notes, ...logs.notes] } };
   }
-  const report = paths.length > 0 ? await reportOn(workspace, paths, watch) : undefined;
-  const p90Turns = given.p90Turns ?? report?.turns?.p90;
+  const report = paths.length > 0 ? await reportOn(workspace, paths, partOf(watch, 0, 2)) : undefined;
+  const p90Turns = given.p90Turns ?? (Math.max(report?.turns?.p90 ?? 0, given.medianTurns ?? 0) || undefined);
   const overheadTokens = given.overheadTokens ?? report?.overheadTokens;
   const tokensPerTurn = given.tokensPerTurn ?? report?.tokensPerExchange?.mean;
   if (typeof p90Turns !== 'number') return { missing: 'p90Turns' };
   if (typeof overheadTokens !== 'number') return { missing: 'overheadTokens' };
   if (typeof tokensPerTurn !== 'number') return { missing: 'tokensPerTurn' };
-  const medianTurns = given.medianTurns ?? report?.turns?.median ?? p90Turns;
+  const medianTurns = given.medianTurns ?? Math.min(report?.turns?.median ?? p90Turns, p90Turns);
   const traffic = { budgetUsd, overheadTokens, tokensPerTurn, medianTurns, p90Turns };
-  return planFromTraffic(config, model ?? report?.byModel[0]?.name, traffic);
+  return planFromSizes(workspace.host, config, model ?? report?.byModel[0]?.name, traffic, partOf(watch, 1, 2));
 }
 
-/** Undefined if the logs are too many or too large to hold in memory, or cannot be replayed. */
-async function trafficsIn(
+/** All the logs, or a sample of many. Undefined if they are too large to hold in memory, or cannot be replayed. */
+async function logsToReplay(
   workspace: Workspace,
   paths: readonly string[],
   model: string | undefined,
   watch: Watch,
-): Promise<[Traffic, ...Traffic[]] | undefined> {
-  if ((await findFiles(workspace, paths, watch)).found.length > MOST_REPLAYED_FILES) return undefined;
+): Promise<{ samples: readonly [Sample, ...Sample[]]; notes: string[] } | undefined> {
+  const { found } = await findFiles(workspace, paths, watch);
   try {
-    const [first, ...others] = (await loadSamples(workspace, paths, { model }, watch)).samples;
-    return [first.traffic, ...others.map(({ traffic }) => traffic)];
+    if (found.length <= MOST_REPLAYED_FILES)
+      return { samples: (await loadSamples(workspace, paths, { model }, watch)).samples, notes: [] };
+    // The loader stops at a named file that is no log, so those are passed over first.
+    const { results } = await readEach(
+      spreadSample(found, MOST_REPLAYED_FILES, FILES_IN_A_RUN),
+      async ({ file }) => ((await readNamedFile(workspace, file)).kind === 'prompt' ? [] : [file]),
+      partOf(watch, 0, 2),
+    );
+    const files = results.flat();
+    if (files.length === 0) return undefined;
+    const { samples } = await loadSamples(workspace, files, { model }, partOf(watch, 1, 2));
+    return { samples, notes: [`A sample of ${files.length} of the ${formatCount(found.length)} files was replayed.`] };
   } catch (error) {
     if (error instanceof FileError) return undefined;
     throw error;
@@ -78,11 +97,16 @@ export function withFallbacks(model: Model, config: Config): [Model, ...Model[]]
   return [model, ...(config.fallbackModels ?? []).map((id) => catalogue.resolve(id))];
 }
 
-export function planFromTraffic(
+/** Which window would keep conversations of these sizes within their budget? */
+export async function planFromSizes(
+  host: Host,
   config: Config,
   model: string | undefined,
-  given: ConversationSizes,
-): { traffic: ConversationSizes; plan: WindowPlan } {
-  const traffic = { ...given, tokensPerTurn: Math.max(1, given.tokensPerTurn) };
-  return { traffic, plan: planWindow(traffic, withFallbacks(new Catalogue(config).resolve(model ?? null), config)) };
+  sizes: ConversationSizes,
+  watch: Watch,
+): Promise<{ traffic: ConversationSizes; plan: WindowPlan }> {
+  const traffic = { ...sizes, tokensPerTurn: Math.max(1, sizes.tokensPerTurn) };
+  const engine = createEngine(host.counter, config);
+  const models = withFallbacks(engine.catalogue.resolve(model ?? null), config);
+  return { traffic, plan: await drive(planBySizes(traffic, models, engine), host, watch) };
 }

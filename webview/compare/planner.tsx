@@ -22,17 +22,22 @@ interface PlannerProps {
   readonly action: { readonly title: string; readonly run: (spec: string) => unknown };
 }
 
-/** An estimate from the shape of a folder's traffic. */
+/** A plan that is replayed on a conversation of the sizes that a folder's traffic has. */
 export function Planner({ traffic, model, action }: PlannerProps): VNode {
   const [typed, setTyped] = useSaved<Typed>('plan', {});
   const { budgetUsd } = typed;
+  // Of the two lengths, one that was typed moves the other as far as it must.
+  const lengths = {
+    medianTurns: Math.min(traffic.medianTurns, typed.p90Turns ?? Infinity),
+    p90Turns: Math.max(traffic.p90Turns, typed.medianTurns ?? 0),
+  };
   const query = useQuery(
     'plan',
-    budgetUsd === undefined ? undefined : { model, traffic: { ...traffic, ...typed, budgetUsd } },
+    budgetUsd === undefined ? undefined : { model, traffic: { ...traffic, ...lengths, ...typed, budgetUsd } },
   );
   const { spec } = query.value ?? {};
   return (
-    <Plan fromLogs={traffic} typed={typed} onType={setTyped} query={query}>
+    <Plan fromLogs={{ ...traffic, ...lengths }} typed={typed} onType={setTyped} query={query}>
       {spec && <LinkButton onClick={() => action.run(spec)}>{action.title}</LinkButton>}
     </Plan>
   );

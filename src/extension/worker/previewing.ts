@@ -3,7 +3,7 @@ import type { Handlers } from '../../rpc';
 import { OpenFiles } from '../../service/editor/open-file';
 import { statusOf } from '../../service/editor/status';
 import type { OnlineQuestion } from '../../service/online';
-import { planFromTraffic } from '../../service/plan';
+import { planFromSizes } from '../../service/plan';
 import { bodiesOf } from '../../service/preview/bodies';
 import { exportOf } from '../../service/preview/compare';
 import { onlineQuestionOf } from '../../service/preview/online';
@@ -33,8 +33,8 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
     query: ({ uri, method, params }, watch) => queriesOf(previewAt(uri))[method](params as never, watch),
     bodies: ({ uri, ...selection }, watch) => bodiesOf(previewAt(uri), selection, watch),
     exportComparison: ({ uri, format, ...comparing }, watch) => exportOf(previewAt(uri), comparing, format, watch),
-    plan({ config, model, traffic }) {
-      const { plan } = planFromTraffic(config, model, traffic);
+    async plan({ config, model, traffic }, watch) {
+      const { plan } = await planFromSizes(files.host, config, model, traffic, watch);
       return { sentences: planText(plan), spec: plan.spec };
     },
     async planJob({ uri, baseUrl, ...job }) {

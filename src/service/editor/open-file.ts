@@ -53,7 +53,7 @@ export class OpenFile {
 export class OpenFiles {
   private readonly byUri = new Map<string, OpenFile>();
 
-  constructor(private readonly host: Host) {}
+  constructor(readonly host: Host) {}
 
   open(uri: string): OpenFile {
     const file = this.byUri.get(uri) ?? new OpenFile(this.host);

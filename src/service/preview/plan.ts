@@ -25,7 +25,8 @@ export async function planOf(
   watch: Watch,
 ): Promise<ReplayedPlanView> {
   const models = withFallbacks(preview.modelOf({ model }), preview.surroundings.config);
-  const planning = planByReplay([preview.traffic], goal, models, { model });
+  const sample = { traffic: preview.traffic, bench: await preview.bench(watch) };
+  const planning = planByReplay([sample], goal, models, { model });
   const { plan, projectedTurns } = await drive(planning, preview.host, watch);
   return {
     sentences: planText(plan),

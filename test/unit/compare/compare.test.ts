@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { comparePolicies, cumulativeCostsUsd, scorePolicy } from '../../../src/core/replay/compare/compare';
 import { exportComparison } from '../../../src/core/replay/compare/export';
-import { planWindow } from '../../../src/core/recipes/planner/plan';
 import { project } from '../../../src/core/replay/compare/projection';
 import { recommend } from '../../../src/core/recipes/recommend';
 import { compareTtls } from '../../../src/core/replay/compare/views';
@@ -10,7 +9,6 @@ import { deriveProbes } from '../../../src/core/replay/recall/derive';
 import { ProbeBench } from '../../../src/core/replay/recall/recall';
 import { replay } from '../../../src/core/replay/replay';
 import { parsePolicy } from '../../../src/core/policies/spec';
-import { Catalogue } from '../../../src/core/providers/catalogue';
 import { finish } from '../../../src/core/work';
 import { assistant, at, chat, trafficOf, user } from '../support/requests';
 
@@ -132,30 +130,5 @@ describe('recommend', () => {
     expect(
       finish(recommend([sample], { recallFloor: 1, contextLimitTokens: 9000, trustsSummaries: true })).best!.score.spec,
     ).toContain('summarize-middle');
-  });
-});
-
-describe('planning a window', () => {
-  const [sonnet, haiku] = ['claude-sonnet-5', 'claude-haiku-4-5'].map((id) => new Catalogue().resolve(id));
-  const traffic = { budgetUsd: 0.6, overheadTokens: 2000, tokensPerTurn: 600, medianTurns: 20, p90Turns: 100 };
-
-  test('the planned policy, replayed, costs about what the plan says', () => {
-    const { spec, p90CostUsd } = planWindow(traffic, [sonnet]);
-    expect(p90CostUsd).toBeLessThanOrEqual(0.6);
-    expect(Math.abs(costOf(trafficOf(chat(100)), spec!) / p90CostUsd! - 1)).toBeLessThan(0.05);
-  });
-
-  test('every routed model is checked against its own minimum', () => {
-    expect(planWindow(traffic, [sonnet, haiku]).minimums.map(({ verdict }) => verdict)).toEqual([
-      'caches',
-      'history-only',
-    ]);
-  });
-
-  test('a budget may need no window, or fit none', () => {
-    expect([10, 0.01].map((budgetUsd) => planWindow({ ...traffic, budgetUsd }, [sonnet]).spec)).toEqual([
-      'unbounded+breakpoints:system=5m,last=5m',
-      null,
-    ]);
   });
 });

@@ -2,20 +2,21 @@ import { specOfSteps } from '../recipe-file';
 import { parsePolicy } from '../../policies/spec';
 import type { Model } from '../../providers/model';
 import { percentileOf } from '../../percentile';
-import { conversationsOf, createTurns, MAIN_THREAD } from '../../transcript';
-import { formatUsd, inSentence, listOf } from '../../wording';
+import { createTurns } from '../../transcript';
+import { countOf, excerptOf, formatUsd, inSentence, listOf } from '../../wording';
 import { asPart, atShare, type Work } from '../../work';
 import { windowSizes } from '../../replay/recall/cliff';
 import { clientOf } from '../../replay/sender';
 import { bestRepairs, withMarking } from '../lossless';
 import type { Proposal } from '../step';
-import { Trials } from '../trials';
+import { type Sample, Trials } from '../trials';
 import { lastMainIndex, type Traffic } from '../../traffic/traffic';
 import { createRenderer } from '../../replay/render';
 import { replayInSteps, type ReplayOptions } from '../../replay/replay';
 import { historyProfileOf } from '../../replay/compare/candidates';
 import { halvingWindow, minimumsOf, type ConversationSizes, type WindowPlan } from './plan';
-import { project } from '../../replay/compare/projection';
+import { groupsOf, lengthened, lengthsOf, turnCountsOf } from './conversations';
+import { lostProbesUnder, probedSamplesOf } from './own-probes';
 
 /** Without a number of turns, conversations are as long as the log has them. */
 export type PlanGoal = Pick<ConversationSizes, 'budgetUsd'> &
@@ -35,33 +36,59 @@ interface Outcome {
   readonly totalUsd: number;
 }
 
+/** Where no window fits, the outcome is that of the cheapest. */
+interface Fit {
+  readonly windowTokens: number | null;
+  readonly outcome: Outcome;
+}
+
 const SIZES_TRIED = 12;
-const REFINEMENTS = 3;
+const REFINEMENTS = 4;
+const PINS_TRIED = [2, 3, 4, 6, 8];
 const EXPECTED_TRIALS = 30;
+
+interface PlanOptions extends ReplayOptions {
+  /** The breakpoints that the traffic is taken to have. With them, no repairs are looked for. */
+  readonly assumedSpec?: string;
+}
+
+type Steps = readonly Pick<Proposal, 'spec'>[];
 
 /** Finds the largest window with which the replayed traffic stays within a budget per conversation. */
 export function* planByReplay(
-  real: readonly Traffic[],
+  samples: readonly Sample[],
   goal: PlanGoal,
   models: readonly [Model, ...Model[]],
-  options: ReplayOptions = {},
+  { assumedSpec, ...options }: PlanOptions = {},
 ): Work<ReplayedPlan> {
-  const { budgetUsd, p90Turns = Infinity, medianTurns = p90Turns } = goal;
-  const isShort = (traffic: Traffic): boolean =>
-    p90Turns < Infinity && (turnCountsOf(traffic)[lastMainIndex(traffic)] ?? 0) < p90Turns;
-  const traffics = real.map((traffic) => (isShort(traffic) ? project(traffic, p90Turns) : traffic));
+  const real = samples.map(({ traffic }) => traffic);
+  const { budgetUsd } = goal;
+  const loggedP90 = percentileOf(real.flatMap(lengthsOf), 0.9);
+  // A long conversation is at least as long as a typical one.
+  const givenTurns = goal.p90Turns ?? ((goal.medianTurns ?? 0) > loggedP90 ? goal.medianTurns : undefined);
+  const p90Turns = givenTurns ?? Infinity;
+  const { medianTurns = p90Turns } = goal;
+  if (medianTurns > p90Turns)
+    throw new RangeError(
+      `A typical conversation of ${medianTurns} turns cannot be longer than a long one of ${p90Turns}.`,
+    );
+  const traffics = givenTurns === undefined ? real : lengthened(real, givenTurns);
+  const isProjection = traffics.some(({ projectedFrom }) => projectedFrom !== undefined);
   const client = real.map(clientOf).find((each) => each !== undefined)?.name;
   const peakTokens = Math.max(1, (yield* atShare(historyProfileOf(traffics, options), 0)).peakHistoryTokens);
-  const repairs = client ? undefined : yield* asPart(repairsFor(traffics, peakTokens, options), 0, 3);
+  const repairs = client || assumedSpec ? undefined : yield* asPart(repairsFor(traffics, peakTokens, options), 0, 3);
   const measured = traffics.map((traffic) => ({
     traffic,
     turns: turnCountsOf(traffic),
     groups: groupsOf(traffic),
   }));
 
-  function* outcomeOf(windowTokens: number, steps: readonly Pick<Proposal, 'spec'>[]): Work<Outcome> {
-    const trims = windowTokens < peakTokens ? [{ spec: halvingWindow(windowTokens) }] : [];
-    const spec = specOfSteps([{ spec: 'unbounded' }, ...trims, ...steps]);
+  const specOf = (windowTokens: number, steps: Steps, pin?: number): string => {
+    const trims = windowTokens < peakTokens ? [{ spec: halvingWindow(windowTokens, pin) }] : [];
+    return specOfSteps([{ spec: 'unbounded' }, ...trims, ...steps]);
+  };
+
+  function* outcomeOf(spec: string): Work<Outcome> {
     const [medians, p90s]: [number[], number[]] = [[], []];
     let totalUsd = 0;
     for (const { traffic, turns, groups } of measured) {
@@ -80,22 +107,52 @@ export function* planByReplay(
     return { spec, medianUsd: percentileOf(medians, 0.5), p90Usd: percentileOf(p90s, 0.9), totalUsd };
   }
 
-  const search = (stepsAt: (tokens: number) => readonly Pick<Proposal, 'spec'>[]): ReturnType<typeof largestFitting> =>
-    largestFitting(peakTokens, budgetUsd, (tokens) => outcomeOf(tokens, stepsAt(tokens)));
   const repairsAt = (tokens: number): readonly Proposal[] =>
     (tokens < peakTokens ? repairs?.windowed : repairs?.whole) ?? [];
-  const { windowTokens, outcome } = yield* asPart(search(repairsAt), 1, 3);
+  const cachedSpecOf = (tokens: number, pin?: number): string =>
+    specOf(tokens, assumedSpec ? [{ spec: assumedSpec }] : repairsAt(tokens), pin);
+  const search = (specAt: (tokens: number) => string): Work<Fit> =>
+    largestFitting(peakTokens, budgetUsd, (tokens) => outcomeOf(specAt(tokens)));
+  const probed = probedSamplesOf(samples, givenTurns);
+
+  /** What the user probes for is often said in the first few turns, which a window can keep. */
+  function* heedingProbes(plain: Fit): Work<Fit & { lostProbes: string[]; pin?: number }> {
+    const { windowTokens: tokens } = plain;
+    if (tokens === null || tokens === peakTokens) return { ...plain, lostProbes: [] };
+    const lostProbes = yield* lostProbesUnder(plain.outcome.spec, probed, options);
+    const keepsAll = function* (spec: string): Work<boolean> {
+      return (yield* lostProbesUnder(spec, probed, options)).length === 0;
+    };
+    for (const pin of lostProbes.length > 0 ? PINS_TRIED : []) {
+      if (!(yield* keepsAll(cachedSpecOf(tokens, pin)))) continue;
+      const pinned = yield* search((size) => cachedSpecOf(size, pin));
+      if (pinned.windowTokens !== null && (yield* keepsAll(pinned.outcome.spec)))
+        return { ...pinned, lostProbes: [], pin };
+    }
+    return { ...plain, lostProbes };
+  }
+
+  const plain = yield* asPart(search(cachedSpecOf), 1, 3);
+  const { windowTokens, outcome, lostProbes, pin } = yield* atShare(heedingProbes(plain), 2 / 3);
   const uncached = yield* asPart(
-    search(() => [{ spec: 'lifetime:ttl=off' }]),
+    search((tokens) => specOf(tokens, [{ spec: 'lifetime:ttl=off' }], pin)),
     2,
     3,
   );
 
-  const traffic = { ...sizesOf(traffics, options), ...(goal.p90Turns && { p90Turns, medianTurns }), budgetUsd };
+  const traffic = {
+    ...sizesOf(traffics, options),
+    ...(p90Turns < Infinity && { p90Turns }),
+    ...(medianTurns < Infinity && { medianTurns }),
+    budgetUsd,
+  };
   const needsNoWindow = windowTokens === peakTokens;
   const fits = windowTokens !== null;
   const titles = repairsAt(windowTokens ?? 0).map(({ title }) => inSentence(title));
   const notes = [
+    lostProbes.length > 0 &&
+      `This window loses ${countOf(lostProbes.length, 'probe')} of yours, such as "${excerptOf(lostProbes[0] ?? '', 80)}". Raise the budget, or put what must be remembered in the system prompt.`,
+    pin !== undefined && `It always keeps the first ${pin} turns, which your probes need.`,
     !fits &&
       `The cheapest window that was tried costs ${formatUsd(outcome.p90Usd)}, which is ${formatUsd(outcome.p90Usd - budgetUsd)} over it.`,
     fits && titles.length > 0 && `The plan also needs you to ${listOf(titles)}.`,
@@ -109,9 +166,9 @@ export function* planByReplay(
   ];
   return {
     traffic,
-    projectedTurns: real.some(isShort) ? p90Turns : undefined,
+    projectedTurns: isProjection ? p90Turns : undefined,
     plan: {
-      basis: real.some(isShort) ? 'projection' : 'replay',
+      basis: isProjection ? 'projection' : 'replay',
       windowTokens,
       uncachedWindowTokens: uncached.windowTokens,
       needsNoWindow,
@@ -119,6 +176,7 @@ export function* planByReplay(
       medianCostUsd: fits ? outcome.medianUsd : null,
       p90CostUsd: fits ? outcome.p90Usd : null,
       minimums: minimumsOf(models, traffic, needsNoWindow ? peakTokens : (windowTokens ?? 0) / 2),
+      lostProbes,
       notes: notes.filter((note) => typeof note === 'string'),
     },
   };
@@ -147,12 +205,11 @@ function* repairsFor(
   };
 }
 
-/** Where none fits, the outcome is that of the cheapest. */
 function* largestFitting(
   peakTokens: number,
   budgetUsd: number,
   outcomeOf: (windowTokens: number) => Work<Outcome>,
-): Work<{ windowTokens: number | null; outcome: Outcome }> {
+): Work<Fit> {
   // Not a bisection from the start: a small window is trimmed so often that it can cost more than a large one.
   const sizes = [
     peakTokens,
@@ -179,30 +236,11 @@ function* largestFitting(
   return { windowTokens: null, outcome: cheapest as Outcome };
 }
 
-/** The calls that one budget covers. A session pays for its subagents too, and one-off calls count only if alone. */
-function groupsOf({ recorded, analysis }: Traffic): number[][] {
-  if (recorded.some(({ thread }) => thread === MAIN_THREAD)) return [[...recorded.keys()]];
-  const conversations = conversationsOf(
-    recorded,
-    analysis.steps.map(({ link }) => link),
-  );
-  const ongoing = conversations.filter(({ length }) => length > 1);
-  return ongoing.length > 0 ? ongoing : conversations;
-}
-
-function turnCountsOf({ untrimmed }: Traffic): number[] {
-  const turns = createTurns();
-  return untrimmed.map(({ request }) => turns.count(request.history));
-}
-
 /** The sizes are those of the first traffic's main conversation. */
 function sizesOf(traffics: readonly Traffic[], options: ReplayOptions): Omit<ConversationSizes, 'budgetUsd'> {
   const first = traffics[0] as Traffic;
   const { layout } = createRenderer(first, parsePolicy('unbounded'), options)(lastMainIndex(first));
-  const lengths = traffics.flatMap((traffic) => {
-    const turns = turnCountsOf(traffic);
-    return groupsOf(traffic).map((indexes) => indexes.reduce((most, index) => Math.max(most, turns[index] ?? 0), 0));
-  });
+  const lengths = traffics.flatMap(lengthsOf);
   const overheadTokens = layout.head.endTokens;
   return {
     overheadTokens,

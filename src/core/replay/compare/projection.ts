@@ -2,6 +2,8 @@ import {
   append,
   type Block,
   type Call,
+  chainHash,
+  changedBlock,
   createTurns,
   type History,
   historyOf,
@@ -11,21 +13,32 @@ import {
   type Message,
   messagesOf,
   movingMarker,
+  textOf,
   withoutMarkers,
   withRequest,
 } from '../../transcript';
-import { lastMainIndex, prepareTraffic, type Traffic } from '../../traffic/traffic';
+import { prepareTraffic, type Traffic } from '../../traffic/traffic';
 
-const MOST_PROJECTED_TURNS = 10_000;
+export const MOST_PROJECTED_TURNS = 10_000;
+
+interface ProjectionOptions {
+  /** The calls of the conversation to lengthen, if it is not the main one. */
+  readonly indexes?: readonly number[];
+  /** Words that were said once and must stay so. An exchange that holds any is repeated only if all do. */
+  readonly saidOnce?: readonly string[];
+}
 
 /**
- * Lengthens the main conversation to `turnCount` turns by repeating its own exchanges, with their pauses. The opening
+ * Lengthens a conversation to `turnCount` turns by repeating its own exchanges, with their pauses. The opening
  * request is not repeated: it usually holds the task or a document, and is larger than the rest.
  */
-export function project(traffic: Traffic, turnCount: number): Traffic {
+export function project(
+  traffic: Traffic,
+  turnCount: number,
+  { indexes = traffic.main, saidOnce = [] }: ProjectionOptions = {},
+): Traffic {
   if (turnCount > MOST_PROJECTED_TURNS)
     throw new RangeError(`A projection can have at most ${MOST_PROJECTED_TURNS} turns.`);
-  const indexes = traffic.main;
   // Already sized from usage, which must not happen twice.
   const calls = indexes.flatMap((index): Call[] => {
     const call = traffic.untrimmed[index];
@@ -33,8 +46,12 @@ export function project(traffic: Traffic, turnCount: number): Traffic {
       ? [{ request: call.request, known: 'body', timeMs: call.timeMs, isBatch: call.isBatch, thread: MAIN_THREAD }]
       : [];
   });
-  const last = traffic.untrimmed[lastMainIndex(traffic)];
-  const exchanges = exchangesOf(calls);
+  const last = traffic.untrimmed[indexes.at(-1) ?? -1];
+  const all = exchangesOf(calls);
+  const repeatable = all.filter(({ messages }) =>
+    messages.every(({ blocks }) => blocks.every((block) => !saidOnce.some((words) => textOf(block).includes(words)))),
+  );
+  const exchanges = repeatable.length > 0 ? repeatable : all;
   if (!last || exchanges.length === 0)
     throw new RangeError('A projection needs a conversation of at least two requests.');
 
@@ -48,7 +65,7 @@ export function project(traffic: Traffic, turnCount: number): Traffic {
       (before, message) =>
         append(
           before,
-          mapBlocks(message, (block) => renumber(block, added)),
+          mapBlocks(message, (block) => distinctCopy(block, added)),
         ),
       history,
     );
@@ -76,8 +93,9 @@ function exchangesOf(calls: readonly Call[]): Exchange[] {
   });
 }
 
-/** Call ids must stay unique. They are in no cache key, so the hash stands. */
-function renumber(block: Block, serial: number): Block {
+/** A real turn is new to the cache, so a copy keeps its text and size but gets a hash and a call id of its own. */
+function distinctCopy(block: Block, serial: number): Block {
   const key = ['tool_use_id', 'id'].find((candidate) => typeof block.data[candidate] === 'string');
-  return key ? { ...block, data: { ...block.data, [key]: `${String(block.data[key])}_${serial}` } } : block;
+  const data = key ? { ...block.data, [key]: `${String(block.data[key])}_${serial}` } : block.data;
+  return changedBlock(block, { data, hash: chainHash(block.hash, serial + 1) });
 }
