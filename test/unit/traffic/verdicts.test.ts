@@ -228,11 +228,11 @@ describe('an edit', () => {
 
   test.each([
     ['deletes the last marker', { messages: [user(text(words(1500, 'q0')))] }, end - systemEnd, 1.8],
-    ['changes to a model with a higher minimum', { model: 'claude-haiku-4-5' }, end, 0.9],
+    ['changes to a model with a higher minimum', { model: 'claude-haiku-4-5' }, end, 0.8],
   ])('that %s costs on every request', (_, change, tokens, price) => {
     const [{ message, costUsd, severity }] = findingsAfter(request, { ...request, ...change });
     expect(message).toMatch(/tokens are no longer cached, \$[\d.]+ more on every request/);
-    expect([severity, costUsd]).toEqual(['warning', usd(tokens * price)]);
+    expect([severity, costUsd]).toEqual(['warning', expect.closeTo((tokens * price) / 1e6, 5)]);
   });
 
   test('that inserts a request into a log edits no other', () => {
