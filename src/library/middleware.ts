@@ -13,11 +13,23 @@ export type Middleware = <Sent extends RecordedRequest>(
   next: (request: Sent) => Promise<Response>,
 ) => Promise<Response>;
 
-const MESSAGES_URL = /\/messages(\?|$)/;
+const isMessagesUrl = (url: string): boolean => modelPathOf(url) === '/messages';
 
 /** The body of a call that makes a message; undefined for any other call, such as one that counts tokens. */
 export function messagesBodyOf({ url, body }: RecordedRequest): string | undefined {
-  return MESSAGES_URL.test(url) && typeof body === 'string' ? body : undefined;
+  return isMessagesUrl(url) && typeof body === 'string' ? body : undefined;
+}
+
+export function signalOf(request: RecordedRequest): AbortSignal | undefined {
+  return 'signal' in request && request.signal instanceof AbortSignal ? request.signal : undefined;
+}
+
+export function withBody<Sent extends RecordedRequest>(request: Sent, body: object, betas: readonly string[]): Sent {
+  const headers = new Headers(request.headers);
+  headers.delete('content-length');
+  const own = headers.get('anthropic-beta')?.split(/\s*,\s*/) ?? [];
+  if (betas.length > 0) headers.set('anthropic-beta', [...new Set([...own, ...betas])].join(','));
+  return { ...request, headers, body: JSON.stringify(body) };
 }
 
 /** A `fetch` that runs middleware, for any client that takes one: `createAnthropic({ fetch: wrapFetch([...]) })`. */
@@ -31,7 +43,7 @@ export function wrapFetch(middleware: readonly Middleware[], inner?: typeof fetc
     const { url, method, headers, signal, redirect } = request;
     if (!request.body || !modelPathOf(url)) return (inner ?? fetch)(request);
     // Only a Messages API body is ever rewritten. Any other may be signed or packed, so it keeps its bytes.
-    const isText = MESSAGES_URL.test(url) && !headers.has('content-encoding');
+    const isText = isMessagesUrl(url) && !headers.has('content-encoding');
     const body = isText ? await request.text() : new Uint8Array(await request.arrayBuffer());
     return chain({ ...init, url, method, headers, signal, redirect, body });
   };

@@ -3,14 +3,15 @@ import { asNumber, asObject, asString } from '../core';
 import { decode } from '../node/encoding';
 import { messageOf } from '../service/errors';
 import { libraryPartOf } from '../service/ship/apply-policy';
-import { messagesBodyOf, type Middleware, type RecordedRequest } from './middleware';
+import { messagesBodyOf, type Middleware, type RecordedRequest, signalOf, withBody } from './middleware';
+import { Recovery } from './recovery';
 import type { Writer } from './side-calls';
 import { createTrimming, type PolicyOptions, type RequestLimits } from './trimming';
 
 export interface RecipeOptions extends PolicyOptions {
   /** Writes a summary or state block. By default, the middleware makes that call through the same client. */
   readonly write?: Writer;
-  /** Called for each request that had to go out as it came. By default, the first one is a process warning. */
+  /** Called for each request that had to go out as it came, or to be sent again. By default, the first one is a process warning. */
   readonly onError?: (error: unknown) => void;
 }
 
@@ -20,15 +21,17 @@ const NOTHING_TO_APPLY =
 /**
  * Applies a recipe to each Messages API call: `new Anthropic({ middleware: [recipeMiddleware('recipe.json')] })`.
  * It takes the file's path or its parsed content, and throws at once if that is no recipe. It never fails a call.
+ * A recipe with no steps changes nothing, but still recovers from thinking that was signed under an earlier one.
  */
 export function recipeMiddleware(recipe: string | URL | object, options: RecipeOptions = {}): Middleware {
-  const { spec, files, isAllByHand } = readRecipe(recipe, options.files);
+  const { spec, files, isAllByHand, isEmpty } = readRecipe(recipe, options.files);
   if (isAllByHand) process.emitWarning(NOTHING_TO_APPLY);
   const trim = createTrimming(spec, { files, written: options.written });
   const report = neverThrowing(options.onError ?? createWarning());
   const reportThread = neverThrowing(
     options.onError ?? ((error) => process.emitWarning(`prefix-lens: ${messageOf(error)}`)),
   );
+  const recovery = new Recovery(report);
   let hasReportedThread = false;
 
   function reportFor(request: RecordedRequest, error: unknown): void {
@@ -38,11 +41,11 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
 
   async function rewritten<Sent extends RecordedRequest>(
     request: Sent,
+    bodyText: string,
     next: (request: Sent) => Promise<Response>,
     context: unknown,
   ): Promise<Sent> {
-    const bodyText = messagesBodyOf(request);
-    if (bodyText === undefined) return request;
+    if (isEmpty) return request;
     const write = options.write ?? writerThrough(request, next);
     const limits = limitsOf(request, context, !options.write);
     const { body, betas, failure, isAsGiven, threadNote } = await trim(bodyText, write, limits);
@@ -55,16 +58,15 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
   }
 
   return async (request, next, context?: unknown) => {
-    const sent = await rewritten(request, next, context).catch((error: unknown) => {
-      reportFor(request, error);
-      return request;
-    });
-    return next(sent);
+    const bodyText = messagesBodyOf(request);
+    if (bodyText === undefined) return next(request);
+    const rewrite = (): Promise<typeof request> =>
+      rewritten(request, bodyText, next, context).catch((error: unknown) => {
+        reportFor(request, error);
+        return request;
+      });
+    return recovery.send(request, rewrite, next);
   };
-}
-
-function signalOf(request: RecordedRequest): AbortSignal | undefined {
-  return 'signal' in request && request.signal instanceof AbortSignal ? request.signal : undefined;
 }
 
 /**
@@ -86,7 +88,7 @@ function neverThrowing(onError: (error: unknown) => unknown): (error: unknown) =
 function readRecipe(
   recipe: string | URL | object,
   given: PolicyOptions['files'] = {},
-): { spec: string; files: Record<string, string>; isAllByHand: boolean } {
+): { spec: string; files: Record<string, string>; isAllByHand: boolean; isEmpty: boolean } {
   const isFile = typeof recipe === 'string' || recipe instanceof URL;
   try {
     const { files, ...part } = libraryPartOf(isFile ? textIn(recipe) : JSON.stringify(recipe));
@@ -111,14 +113,6 @@ function createWarning(): (error: unknown) => void {
       );
     hasWarned = true;
   };
-}
-
-function withBody<Sent extends RecordedRequest>(request: Sent, body: object, betas: readonly string[]): Sent {
-  const headers = new Headers(request.headers);
-  headers.delete('content-length');
-  const own = headers.get('anthropic-beta')?.split(/\s*,\s*/) ?? [];
-  if (betas.length > 0) headers.set('anthropic-beta', [...new Set([...own, ...betas])].join(','));
-  return { ...request, headers, body: JSON.stringify(body) };
 }
 
 /** Makes the call with the address and the key of the request that needs the text. */

@@ -11,5 +11,5 @@ const MODEL_PATH = new RegExp(
 
 /** Undefined for any other call, such as one that counts tokens. */
 export function modelPathOf(url: string): string | undefined {
-  return MODEL_PATH.exec(url.replace(/[?#].*/s, ''))?.[0];
+  return MODEL_PATH.exec(url.replace(/[?#].*/s, '').replace(/\/$/, ''))?.[0];
 }

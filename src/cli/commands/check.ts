@@ -2,7 +2,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { nodeFiles } from '../../node/files';
 import { type Checked, checkTraffic, type Limits } from '../../service/check/check';
 import { figuresOf, markdownOf, verdictOf } from '../../service/check/summary';
-import { MARKDOWN } from '../../service/files/file-kinds';
+import { MARKDOWN, STEP_SUMMARY } from '../../service/files/file-kinds';
 import { appendToFile } from '../../service/files/save-file';
 import { amount, type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
 import { numeric, plain, print, printError, printJson, styled, table, withProgress } from '../output';
@@ -34,7 +34,11 @@ export const checkCommand = withCommonOptions(new Command('check'))
   .action(async (paths: string[], options: CheckOptions) => {
     const question = { ...options, paths, scenario: scenarioOf(options), ignoresUsage: options.simulate };
     const checked = await withProgress((watch) => checkTraffic(workspaceOf(options), question, watch));
-    if (options.summary) await appendToFile(nodeFiles, options.summary, MARKDOWN, markdownOf(checked));
+    if (options.summary) {
+      const { paths: path } = nodeFiles;
+      const isStepSummary = path.resolve(options.summary) === path.resolve(process.env.GITHUB_STEP_SUMMARY ?? '');
+      await appendToFile(nodeFiles, options.summary, isStepSummary ? STEP_SUMMARY : MARKDOWN, markdownOf(checked));
+    }
     if (options.json) printJson(checked);
     else if (options.format === 'markdown') print(markdownOf(checked).trimEnd());
     else printChecked(checked);

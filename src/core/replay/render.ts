@@ -4,12 +4,14 @@ import { createSystemMessageDemotion } from '../policies/keep-valid';
 import { type Draft, type PolicyInputs, withNote } from '../policies/policy';
 import { createPolicyRun } from '../policies/run';
 import { type Policy, startsFromRecorded } from '../policies/spec';
+import { asShippedInThreads } from '../policies/threaded';
 import type { Layout } from '../providers/layout';
 import type { ClearingCadence } from '../providers/provider';
 import { createLayOut } from '../providers/registry';
 import { createRetargeting, type Scenario } from '../stepper/scenario';
 import { AS_WRITTEN, type Call, createCaching, type Hash, perThread } from '../transcript';
 import type { Traffic } from '../traffic/traffic';
+import { usesThreads } from './sender';
 
 export interface RenderOptions extends Scenario, PolicyInputs {
   readonly clearing?: ClearingCadence;
@@ -34,7 +36,8 @@ export function createCallRenderer(
   options: RenderOptions,
 ): (index: number) => RenderedCall {
   const calls = keepsOwnTrimming(traffic, policy, options) ? traffic.recorded : traffic.untrimmed;
-  const render = createPolicyRenderer(traffic.engine, policy, { ...options, pausesMs: pausesOf(traffic, calls) });
+  const shipped = usesThreads(traffic) ? asShippedInThreads(policy, traffic.recorded) : policy;
+  const render = createPolicyRenderer(traffic.engine, shipped, { ...options, pausesMs: pausesOf(traffic, calls) });
   return (index) => {
     const original = calls[index];
     if (!original)

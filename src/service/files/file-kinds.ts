@@ -8,6 +8,8 @@ export interface FileKind {
   readonly name: string;
   /** Throws, with the place and the cause, for a damaged file of this kind: that is for its user to mend. */
   recognises(text: string, file: string): boolean;
+  /** Whether a new or blank file of this name may become one. By default, any may. */
+  mayBeNamed?(file: string): boolean;
 }
 
 function versionedKind(name: string, parse: (text: string) => unknown, ownKey = 'version'): FileKind {
@@ -22,14 +24,14 @@ export const CONFIGURATION = versionedKind('a configuration', parseConfig);
 export const PROBES = versionedKind('a probe file', parseProbes);
 
 const MARKDOWN_NAME = /\.(md|markdown)$/i;
-/** GitHub's step summary has no extension. */
-const PLAIN_NAME = /(^|[/\\])[^./\\]+$|\.txt$/i;
-const DATA_OR_PROGRAM = /^\s*(\{|\[\s*[[{"]|#!)|\0/;
-/** What `check` began is its own under any name. */
-const OWN_SUMMARY = /^### (\S+ Cache check|Nothing was checked)/;
+const EXTENSION = /\.[^./\\]+$/;
 
+/** Any text is valid Markdown, so only a name can tell. A name with no extension says nothing against a new file. */
 export const MARKDOWN: FileKind = {
   name: 'Markdown',
-  recognises: (text, file) =>
-    MARKDOWN_NAME.test(file) || OWN_SUMMARY.test(text) || (PLAIN_NAME.test(file) && !DATA_OR_PROGRAM.test(text)),
+  recognises: (_text, file) => MARKDOWN_NAME.test(file),
+  mayBeNamed: (file) => MARKDOWN_NAME.test(file) || !EXTENSION.test(file),
 };
+
+/** The file that `GITHUB_STEP_SUMMARY` names is Markdown under any name. */
+export const STEP_SUMMARY: FileKind = { name: 'Markdown', recognises: () => true };

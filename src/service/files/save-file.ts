@@ -6,8 +6,9 @@ import type { FileKind } from './file-kinds';
 export function textToKeep(files: Files, file: string, kind: FileKind): Promise<string | undefined> {
   return inFile(file, async () => {
     const text = files.isStored(file) ? await files.readText(file) : '';
-    if (text.trim() === '') return undefined;
-    if (kind.recognises(text, file)) return text;
+    const isBlank = text.trim() === '';
+    if (isBlank && (kind.mayBeNamed?.(file) ?? true)) return undefined;
+    if (!isBlank && kind.recognises(text, file)) return text;
     throw new Error(`This file is not ${kind.name}, so it was left as it is.`);
   });
 }

@@ -60,11 +60,16 @@ export function createPolicyApplier(counter: TextCounter): (spec: string, texts:
 }
 
 /** What the library applies of a recipe, the files that it needs for that, and whether that is none of its steps. */
-export function libraryPartOf(recipeText: string): { spec: string; files: string[]; isAllByHand: boolean } {
+export function libraryPartOf(recipeText: string): {
+  spec: string;
+  files: string[];
+  isAllByHand: boolean;
+  isEmpty: boolean;
+} {
   const { steps } = parseRecipe(recipeText);
   const spec = librarySpecOf({ steps });
-  const isAllByHand = steps.length > 0 && steps.every(({ appliedBy }) => appliedBy === 'user');
-  return { spec, files: filesOf(parsePolicy(spec)), isAllByHand };
+  const isEmpty = steps.every(({ appliedBy }) => appliedBy === 'user');
+  return { spec, files: filesOf(parsePolicy(spec)), isAllByHand: isEmpty && steps.length > 0, isEmpty };
 }
 
 function createApplyPolicy(engine: Engine, spec: string, texts: PolicyTexts): ApplyPolicy {

@@ -25,6 +25,9 @@ test.each([
   [SUMMARY, 'data.json', '{"a": 1}', 'not Markdown'],
   [SUMMARY, 'data', '\uFEFF\r\n[{"a": 1}]', 'not Markdown'],
   [SUMMARY, 'deploy', '#!/bin/sh', 'not Markdown'],
+  [SUMMARY, 'requirements.txt', 'flask==3', 'not Markdown'],
+  [SUMMARY, 'Dockerfile', 'FROM node', 'not Markdown'],
+  [SUMMARY, 'blank.json', '', 'not Markdown'],
   [SUMMARY, '.env', 'A=1', 'not Markdown'],
   [SUMMARY, 'app.py', '### Settings\nA = 1', 'not Markdown'],
 ])('%s %s is refused', async (command, name, text, cause) => {
@@ -37,19 +40,16 @@ test.each([
 test.each([
   ['summary.md', 'utf8'],
   ['summary.MD', 'utf16le'],
-  ['step_summary_1f', 'utf8'],
 ] as const)('a summary is added to %s in %s, on a line of its own', async (name, encoding) => {
   const box = sandbox({ 'log.jsonl': LOG, [name]: Buffer.from('\uFEFFTests passed', encoding) });
   await box.run(`${SUMMARY} ${name}`);
   expect(readFileSync(box.path(name), encoding)).toMatch(/^\uFEFFTests passed\n### /);
 });
 
-test('a file that a summary began takes the next one, whatever its name', async () => {
+test('a summary may begin a file that has no extension', async () => {
   const box = sandbox({ 'log.jsonl': LOG });
-  await box.run(`${SUMMARY} result.out`);
-  const first = box.read('result.out');
-  await box.run(`${SUMMARY} result.out`);
-  expect(box.read('result.out')).toBe(`${first}\n${first}`);
+  await box.run(`${SUMMARY} result`);
+  expect(box.read('result')).toMatch(/^### /);
 });
 
 test.each([
@@ -86,6 +86,12 @@ describe.skipIf(process.platform === 'win32')('on a POSIX system', () => {
     expect((await box.run(`${command} /dev/stdout`)).stdout).toMatch(expected);
     inShell(box, `"$0" "$1" ${command} /dev/stdout > out.log`);
     expect(box.read('out.log')).toMatch(expected);
+  });
+
+  test('a summary is added to the file that GITHUB_STEP_SUMMARY names', () => {
+    const box = sandbox({ 'log.jsonl': LOG, step_1f: 'Tests passed' });
+    inShell(box, `GITHUB_STEP_SUMMARY=./step_1f "$0" "$1" ${SUMMARY} step_1f`);
+    expect(box.read('step_1f')).toMatch(/^Tests passed\n### /);
   });
 
   test('a mode is kept, and a link is followed even to a file that is not there yet', async () => {

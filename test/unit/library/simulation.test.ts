@@ -7,7 +7,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import { expect, test } from 'vitest';
 import { POLICIES } from '../../../src/core/policies/registry';
 import { parsePolicy } from '../../../src/core/policies/spec';
-import { recipeMiddleware, recorder } from '../../../src/library';
+import { type Middleware, recipeMiddleware, recorder } from '../../../src/library';
 import { assistant, body, user } from '../support/requests';
 import { DUMMY_KEY, sandbox } from '../support/sandbox';
 import {
@@ -62,6 +62,14 @@ function heapMegabytes() {
   collectGarbage();
   const { heapUsed, external } = process.memoryUsage();
   return Math.round((heapUsed + external) / 1e6);
+}
+
+function createTally() {
+  const counts: Record<string, number> = {};
+  const faults: Record<string, { count: number; first: string }> = {};
+  const count = (what: string) => void (counts[what] = (counts[what] ?? 0) + 1);
+  const fault = (kind: string, first: string) => (faults[kind] ??= { count: 0, first }).count++;
+  return { counts, faults, count, fault };
 }
 
 /** A server under one policy. A restart keeps its log, and its `written` map only if it is told to. */
@@ -136,10 +144,7 @@ test('the simulation has every policy that the library applies', () => {
 });
 
 test(`no user is harmed by the middleware (seed ${SEED})`, { timeout: 120_000 * SCALE }, async () => {
-  const counts: Record<string, number> = {};
-  const faults: Record<string, { count: number; first: string }> = {};
-  const count = (what: string) => void (counts[what] = (counts[what] ?? 0) + 1);
-  const fault = (kind: string, first: string) => (faults[kind] ??= { count: 0, first }).count++;
+  const { counts, faults, count, fault } = createTally();
   const baseURL = await startStandIn(count, fault);
   const logPath = sandbox({ 'log.jsonl': '' }).path('log.jsonl');
   // Without the messages, so that a long run does not fill the disk.
@@ -184,6 +189,66 @@ test(`no user is harmed by the middleware (seed ${SEED})`, { timeout: 120_000 * 
     'restarts with the texts',
     'restarts without the texts',
     'sent as they came',
+  ];
+  expect(expected.filter((what) => !counts[what])).toEqual([]);
+});
+
+/** One user, whose server gets a new recipe now and then, and who talks through plain calls and the tool runner. */
+async function converseAcrossReleases(userId: number, baseURL: string, count, fault) {
+  const request = firstRequestOf(userId);
+  const run = () => answerTo([], userId).content;
+  const tools = request.tools.map((each) => ({ ...each, run, parse: (input) => input }));
+  let [recipe, spec, callId, callCount] = [undefined as Middleware | undefined, '', '', 0];
+  const label: Middleware = (sent, next) => {
+    callId = `${userId}-${callCount++}`;
+    const labels = { 'x-user': `${userId}`, 'x-call': callId, 'x-spec': spec, 'x-may-be-stale': 'yes' };
+    return next({ ...sent, headers: new Headers([...sent.headers, ...Object.entries(labels)]) });
+  };
+  for (let turn = 0; turn < CALLS_PER_USER; turn++) {
+    if (chanceOf('release', userId, turn) < 0.4) {
+      const isRollback = spec !== '' && chanceOf('rollback', userId, turn) < 0.4;
+      count(isRollback ? 'rollbacks' : spec ? 'swaps' : 'deploys');
+      spec = isRollback ? '' : SPECS[Math.floor(chanceOf('spec', userId, turn) * SPECS.length)];
+      recipe = recipeMiddleware(spec ? recipeOf(spec) : recipeOf(), {
+        onError: (error) => count(/sent again [^.]*/.exec(String(error))?.[0] ?? 'sent as they came'),
+      });
+    }
+    const middleware = recipe ? [label, recipe] : [label];
+    const options = { apiKey: DUMMY_KEY, authToken: null, baseURL, maxRetries: 0, timeout: TIMEOUT_MS, middleware };
+    const client = new Anthropic(options);
+    const way = chanceOf('way', userId, turn);
+    try {
+      const runner = way < 0.4 ? client.beta.messages.toolRunner({ ...request, tools, stream: way < 0.2 }) : undefined;
+      const { content, stop_reason: stopReason } = await (runner?.runUntilDone() ??
+        (way < 0.7 ? client.messages.stream(request).finalMessage() : client.messages.create(request)));
+      if (stopReason === 'refusal') continue;
+      const history = runner?.params.messages ?? [...request.messages, assistant(...content)];
+      request.messages = [...history, answerTo(content, userId)];
+    } catch (error) {
+      if (!['fails', 'cuts'].includes(fateOf(callId)))
+        fault('a call failed that would have succeeded', `call ${callId} under ${spec}: ${String(error)}`);
+    }
+  }
+}
+
+test(`no call fails for a deploy, swap, rollback or thread (seed ${SEED})`, { timeout: 120_000 * SCALE }, async () => {
+  const { counts, faults, count, fault } = createTally();
+  const baseURL = await startStandIn(count, fault);
+  await Promise.all(
+    Array.from({ length: USERS_AT_ONCE }, async (_, first) => {
+      for (let userId = first; userId < USERS_AT_ONCE * SCALE; userId += USERS_AT_ONCE)
+        await converseAcrossReleases(userId, baseURL, count, fault);
+    }),
+  );
+  if (SCALE > 1) console.log(counts);
+  expect(faults).toEqual({});
+  const expected = [
+    'deploys',
+    'swaps',
+    'rollbacks',
+    'calls that continue a thread',
+    'sent again as it came',
+    'sent again without its stale thinking',
   ];
   expect(expected.filter((what) => !counts[what])).toEqual([]);
 });

@@ -31,3 +31,6 @@ export const withClock = (turn: number) => ({
 
 export const logOf = (requests: object[], response?: object) =>
   requests.map((request, index) => `${JSON.stringify(at(index * 20, request, response))}\n`).join('');
+
+export const staleThinkingAt = (index: number) =>
+  `messages.${index}.content.0: This thinking block is bound to a different conversation.`;

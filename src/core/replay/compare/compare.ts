@@ -1,5 +1,5 @@
 import { parsePolicy, type Policy } from '../../policies/spec';
-import { asShippedInThreads, threadNoteOf } from '../../policies/threaded';
+import { threadNoteOf } from '../../policies/threaded';
 import { type Cost, sumCosts, sumKnown } from '../../stepper/bill';
 import { type Provenance, weakestProvenance } from '../../stepper/provenance';
 import { sumUsage, type Usage } from '../../transcript';
@@ -74,8 +74,7 @@ export function* scoreInSteps(
 ): Work<ScoredReplay> {
   const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
   const threadNote = usesThreads(traffic) ? threadNoteOf(policy) : undefined;
-  const shipped = threadNote ? asShippedInThreads(policy, traffic.recorded) : policy;
-  const run = yield* replayInSteps(traffic, shipped, options, watch?.observe);
+  const run = yield* replayInSteps(traffic, policy, options, watch?.observe);
   const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
   const stepwiseCostUsd = yield* asPart(stepwiseCostOf(traffic, run), 1, 1);
   const summaries = calls.filter(({ call }) => call.purpose !== 'state');

@@ -7,6 +7,7 @@ import { faultsOf } from '../../support/generate';
 import { sse } from '../../support/replies';
 import { text } from '../../support/requests';
 import { failure, messageWith } from '../../support/sandbox';
+import { staleThinkingAt } from '../support';
 import { BOUND_MODEL, digestOf, fateOf, OWN_MAX_TOKENS, replyTo, secretOf, secretsIn, TIMEOUT_MS } from './script';
 
 /** Marks the text of a side call that did not end normally. */
@@ -28,16 +29,16 @@ function checkSignatures({ tools, system, messages }) {
     (tools ?? []).map(({ name, description }) => `${name}: ${description}`).sort((a, b) => a.localeCompare(b)),
     blocksOf(system).map(signedPartOf),
   ]);
-  let [previous, count, isStale] = ['', 0, false];
-  for (const block of messages.flatMap(({ content }) => blocksOf(content))) {
+  let [previous, count, staleAt] = ['', 0, -1];
+  for (const [block, index] of messages.flatMap(({ content }, at) => blocksOf(content).map((each) => [each, at]))) {
     if (block.type !== 'thinking') prefix = digestOf([prefix, signedPartOf(block)]);
     else {
       const [signedFor, signedAfter] = block.signature.split(':');
-      isStale ||= signedFor !== prefix || (previous !== '' && signedAfter !== previous);
+      if (staleAt < 0 && (signedFor !== prefix || (previous !== '' && signedAfter !== previous))) staleAt = index;
       [previous, count] = [signedFor, count + 1];
     }
   }
-  return { isStale, count, next: `${prefix}:${previous}` };
+  return { staleAt, count, next: `${prefix}:${previous}` };
 }
 
 function eventsOf({ content, stop_reason, ...message }) {
@@ -62,7 +63,20 @@ function eventsOf({ content, stop_reason, ...message }) {
 export async function startStandIn(count: (what: string) => void, fault: (kind: string, where: string) => void) {
   /** Of the application's calls that have not been answered yet. */
   const sideCallsByCall = new Map<string, { count: number; hasStalled: boolean }>();
+  /** By the id of its last reply. */
+  const threads = new Map();
   let writtenCount = 0;
+
+  function joined(body) {
+    if (body.thread?.type !== 'continue') return body;
+    count('calls that continue a thread');
+    const held = threads.get(body.thread.previous_message_id);
+    // The breakpoints on the messages that the server holds do not count towards the limit.
+    const earlier = JSON.parse(JSON.stringify(held.messages), (key, value) =>
+      key === 'cache_control' ? undefined : value,
+    );
+    return { ...held, ...body, messages: [...earlier, ...body.messages] };
+  }
 
   function check(sent: string, body, headers) {
     const where = `call ${headers['x-call']} under ${headers['x-spec']}`;
@@ -72,9 +86,13 @@ export async function startStandIn(count: (what: string) => void, fault: (kind: 
     const signatures = checkSignatures(body);
     const isBound = body.model === BOUND_MODEL;
     if (isBound && signatures.count > 0) count('requests with signed thinking');
-    const rejections = [...faultsOf(body), ...(isBound && signatures.isStale ? ['stale thinking'] : [])];
-    for (const rejection of rejections) fault(`rejected: ${rejection}`, where);
-    return { rejection: rejections[0], signature: signatures.next };
+    const faults = faultsOf(body);
+    for (const each of faults) fault(`rejected: ${each}`, where);
+    const stale = isBound && signatures.staleAt >= 0 ? staleThinkingAt(signatures.staleAt) : undefined;
+    // Under one recipe and without threads, the guard alone must be enough.
+    if (stale && headers['x-may-be-stale']) count('rejections of stale thinking');
+    else if (stale) fault('rejected: stale thinking', where);
+    return { rejection: faults[0] ?? stale, signature: signatures.next };
   }
 
   function answerSideCall(sent: string, callId: string, response) {
@@ -94,7 +112,11 @@ export async function startStandIn(count: (what: string) => void, fault: (kind: 
     count(`call ${fate}`);
     if (fate === 'fails') return failure(response, 500);
     const content = fate === 'refuses' ? [] : [{ type: 'thinking', thinking: callId, signature }, ...replyTo(callId)];
-    const message = messageWith('', { content, stop_reason: fate === 'refuses' ? 'refusal' : 'end_turn' });
+    const [id, goesOn] = [`msg_${callId}`, body.thread && content.at(-1)?.type === 'tool_use'];
+    const stopReason = goesOn ? 'tool_use' : 'end_turn';
+    const message = messageWith('', { id, content, stop_reason: fate === 'refuses' ? 'refusal' : stopReason });
+    threads.delete(body.thread?.previous_message_id);
+    if (goesOn) threads.set(id, { ...body, messages: [...body.messages, { role: 'assistant', content }] });
     const whole = body.stream ? sse(eventsOf(message)) : JSON.stringify(message);
     if (body.stream) response.setHeader('content-type', 'text/event-stream');
     await new Promise((resolve) => response.write(whole.slice(0, whole.length / 2), resolve));
@@ -111,7 +133,7 @@ export async function startStandIn(count: (what: string) => void, fault: (kind: 
     const { headers } = request;
     const sent = Buffer.concat(await request.toArray().catch(() => [])).toString();
     if (!request.complete) return;
-    const [body, callId] = [JSON.parse(sent), String(headers['x-call'])];
+    const [body, callId] = [joined(JSON.parse(sent)), String(headers['x-call'])];
     const { rejection, signature } = check(sent, body, headers);
     const isOwn = body.max_tokens === OWN_MAX_TOKENS;
     if (isOwn && digestOf({ ...body, stream: undefined }) !== headers['x-digest'])
