@@ -109,7 +109,7 @@ function createWarning(): (error: unknown) => void {
   return (error) => {
     if (!hasWarned)
       process.emitWarning(
-        `prefix-lens could not apply the recipe, so the request was sent as it came: ${messageOf(error)}`,
+        `prefix-lens could not apply the recipe, so the request was sent without it: ${messageOf(error)}`,
       );
     hasWarned = true;
   };

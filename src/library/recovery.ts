@@ -1,19 +1,19 @@
 // Nothing in a request says what its thinking was signed for, so after a deploy only the API can tell us.
-import { firstStaleMessageOf } from '../core/providers/anthropic/stale-thinking';
-import { isRejection } from '../core/readers/containers/exchange';
-import { readMessage } from '../core/readers/dialects/messages-body';
-import { append, asArray, asObject, asString, type History, type JsonObject } from '../core/transcript';
+import { asObject, asString } from '../core';
+import {
+  firstStaleMessageOf,
+  isRejection,
+  objectIn,
+  prefixKeysOf,
+  type Remedy,
+  remedyFrom,
+  withoutThinkingIn,
+} from '../service/ship/remedy';
 import { type RecordedRequest, signalOf, withBody } from './middleware';
 import { setWithin } from './side-calls';
 
 const MOST_CONVERSATIONS = 10_000;
 const MOST_QUOTED_CHARACTERS = 300;
-
-/** A conversation goes out without the recipe, and without the thinking in the messages from `start` to before `end`. */
-interface Remedy {
-  readonly start: number;
-  readonly end: number;
-}
 
 const AS_IT_CAME: Remedy = { start: 0, end: 0 };
 
@@ -45,7 +45,7 @@ export class Recovery {
     if (first !== given) [response, remedy] = [await resend(given), AS_IT_CAME];
     const start = isRejection(response.status) ? firstStaleMessageOf(await reasonOf(response)) : undefined;
     if (start !== undefined) {
-      const removal = { start, end: asArray(bodyOf(given).messages).length };
+      const removal = remedyFrom(start, bodyOf(given));
       const repaired = withRemedy(given, removal);
       if (repaired !== given) [response, remedy] = [await resend(repaired), removal];
     }
@@ -53,7 +53,7 @@ export class Recovery {
     // A conversation that has outgrown the context window needs the recipe back.
     if (known && isRejection(response.status)) this.remedies.delete(known.key);
     if (!remedy || isRejection(response.status)) return response;
-    if (response.ok) this.remember(keysOf(given).at(-1), remedy);
+    if (response.ok) this.remember(prefixKeysOf(bodyOf(given)).at(-1), remedy);
     const how = remedy === AS_IT_CAME ? 'as it came' : 'without its stale thinking';
     const quoted = reason.slice(0, MOST_QUOTED_CHARACTERS);
     this.report(new Error(`The API rejected the request, so it was sent again ${how}. ${quoted}`));
@@ -62,7 +62,7 @@ export class Recovery {
 
   private recall(request: RecordedRequest): { key: string; remedy: Remedy } | undefined {
     if (this.remedies.size === 0) return undefined;
-    for (const key of keysOf(request).reverse()) {
+    for (const key of prefixKeysOf(bodyOf(request)).reverse()) {
       const remedy = this.remedies.get(key);
       if (!remedy) continue;
       this.remember(key, remedy);
@@ -87,40 +87,12 @@ async function reasonOf(response: Response): Promise<string> {
   return asString(asObject(objectIn(text).error).message) ?? text;
 }
 
-function bodyOf({ body }: RecordedRequest): JsonObject {
+function bodyOf({ body }: RecordedRequest): ReturnType<typeof objectIn> {
   return objectIn(asString(body) ?? '');
 }
 
-function objectIn(text: string): JsonObject {
-  try {
-    return asObject(JSON.parse(text));
-  } catch {
-    return {};
-  }
-}
-
-/** One for each prefix of the history. None inside a thread, whose new messages do not tell the conversation. */
-function keysOf(request: RecordedRequest): string[] {
-  const { thread, messages } = bodyOf(request);
-  if (asObject(thread).type === 'continue') return [];
-  let history: History = null;
-  return asArray(messages).map((message) => {
-    const node = append(history, readMessage(message));
-    history = node;
-    return String(node.hash);
-  });
-}
-
 /** The same request if there is nothing to take out. */
-function withRemedy<Sent extends RecordedRequest>(request: Sent, { start, end }: Remedy): Sent {
-  const body = bodyOf(request);
-  const isKept = (block: unknown): boolean => !/^(redacted_)?thinking$/.test(asString(asObject(block).type) ?? '');
-  let isChanged = false;
-  const messages = asArray(body.messages).flatMap((message, index) => {
-    const blocks = asArray(asObject(message).content);
-    if (index < start || index >= end || blocks.every(isKept)) return [message];
-    isChanged = true;
-    return blocks.some(isKept) ? [{ ...asObject(message), content: blocks.filter(isKept) }] : [];
-  });
-  return isChanged ? withBody(request, { ...body, messages }, []) : request;
+function withRemedy<Sent extends RecordedRequest>(request: Sent, remedy: Remedy): Sent {
+  const body = withoutThinkingIn(bodyOf(request), remedy);
+  return body ? withBody(request, body, []) : request;
 }

@@ -115,7 +115,7 @@ function responseOf(bytes: Uint8Array): unknown {
   return responseOfEvents(events) ?? (id ? { id, model } : undefined);
 }
 
-function jsonIn(text: string): unknown {
+export function jsonIn(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

@@ -75,3 +75,9 @@ test('the recorder logs a reply that is never read, at a URL with a trailing sla
     5000,
   );
 });
+
+test.each(['{"messages":[null,3,{"content":[null]}]}', '{"mess'])('%s goes out after a recovery', async (given) => {
+  const { send, sent } = application([], (each) => each.includes('stale') && staleThinkingAt(1));
+  await send(textOf('stale'));
+  expect([(await send(given)).status, sent.at(-1)]).toEqual([200, given]);
+});

@@ -208,7 +208,10 @@ async function converseAcrossReleases(userId: number, baseURL: string, count, fa
     if (chanceOf('release', userId, turn) < 0.4) {
       const isRollback = spec !== '' && chanceOf('rollback', userId, turn) < 0.4;
       count(isRollback ? 'rollbacks' : spec ? 'swaps' : 'deploys');
-      spec = isRollback ? '' : SPECS[Math.floor(chanceOf('spec', userId, turn) * SPECS.length)];
+      // Half of the releases change the system prompt, which leaves all earlier thinking stale.
+      const next =
+        SPECS[Math.floor(chanceOf('spec', userId, turn) * SPECS.length * 2)] ?? 'move-volatile:perConversation=Today:*';
+      spec = isRollback ? '' : next;
       recipe = recipeMiddleware(spec ? recipeOf(spec) : recipeOf(), {
         onError: (error) => count(/sent again [^.]*/.exec(String(error))?.[0] ?? 'sent as they came'),
       });
