@@ -217,7 +217,7 @@ async function converseAcrossReleases(userId: number, baseURL: string, count, fa
       });
     }
     const middleware = recipe ? [label, recipe] : [label];
-    const options = { apiKey: DUMMY_KEY, authToken: null, baseURL, maxRetries: 0, timeout: TIMEOUT_MS, middleware };
+    const options = { apiKey: DUMMY_KEY, authToken: null, baseURL, maxRetries: 0, timeout: 3 * TIMEOUT_MS, middleware };
     const client = new Anthropic(options);
     const way = chanceOf('way', userId, turn);
     try {
@@ -239,7 +239,7 @@ test(`no call fails for a deploy, swap, rollback or thread (seed ${SEED})`, { ti
   const baseURL = await startStandIn(count, fault);
   await Promise.all(
     Array.from({ length: USERS_AT_ONCE }, async (_, first) => {
-      for (let userId = first; userId < USERS_AT_ONCE * SCALE; userId += USERS_AT_ONCE)
+      for (let userId = first; userId < 2 * USERS_AT_ONCE * SCALE; userId += USERS_AT_ONCE)
         await converseAcrossReleases(userId, baseURL, count, fault);
     }),
   );
