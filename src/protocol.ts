@@ -88,6 +88,7 @@ export const ACTION_PARAMS = {
   openBody: z.extend(selection, { asDiff: z.boolean(), againstIndex: z.optional(count) }),
   exportComparison: z.extend(comparing, { format: z.enum(EXPORT_FORMATS) }),
   copy: z.string(),
+  addProbe: z.object({ question: z.string(), evidence: z.string(), answer: z.string() }),
   /** Without a recipe, the scenario is made into one. */
   ship: z.object({ scenario, recipe: z.optional(recipe) }),
   send: z.enum(ONLINE_JOBS),
@@ -114,7 +115,8 @@ type Methods<Params extends Record<string, z.ZodMiniType>, Results extends Recor
 
 export type Actions = Methods<
   typeof ACTION_PARAMS,
-  Record<Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'ship' | 'report' | 'plan'>, void> & {
+  Record<Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'ship' | 'report' | 'plan' | 'addProbe'>, void> & {
+    addProbe: true;
     ready: Status;
     ship: Shipment;
     report: FolderReport;

@@ -1,19 +1,11 @@
 import type { VNode } from 'preact';
-import {
-  costText,
-  countOf,
-  excerptOf,
-  formatCompact,
-  formatShare,
-  keptShare,
-  policyName,
-  type ProbeResult,
-  recallText,
-} from '../src/core';
+import { costText, countOf, excerptOf, formatCompact, formatShare, policyName, type ProbeResult } from '../src/core';
 import type { PreviewScenario } from '../src/service/preview/questions';
 import type { RecallView } from '../src/service/preview/views';
 import { LineChart } from './chart';
+import { recallColumns } from './compare/recall-columns';
 import { LinkButton } from './controls';
+import { DroppedInstructions } from './dropped-instructions';
 import { act, useSlowQuery } from './host';
 import { Answered, Notice, Span, Stale } from './parts';
 import { PolicyName } from './policy-name';
@@ -46,9 +38,12 @@ export function RecallTab(props: RecallProps): VNode {
             {view.results.length > 0 ? (
               <Recall {...props} view={view} />
             ) : (
-              <p class="empty">
-                No later turn uses a path, id or number from an early one, so there is nothing to follow. {HOW_TO_ADD}
-              </p>
+              <>
+                <DroppedInstructions instructions={view.instructions} onShow={props.onShow} />
+                <p class="empty">
+                  No later turn uses a path, id or number from an early one, so there is no fact to follow. {HOW_TO_ADD}
+                </p>
+              </>
             )}
           </>
         )}
@@ -58,7 +53,7 @@ export function RecallTab(props: RecallProps): VNode {
 }
 
 function Recall({
-  view: { results, byPolicy, curve, answers },
+  view: { results, byPolicy, curve, answers, instructions },
   scenario,
   onApply,
   onShow,
@@ -66,7 +61,16 @@ function Recall({
   const tally = (state: ProbeResult['state']): number => results.filter((result) => result.state === state).length;
   const rank = ({ probe, state }: ProbeResult): number =>
     (probe.isDerived ? 3 : 0) + Object.keys(STATES).indexOf(state);
-  const ownCount = results.filter(({ probe }) => !probe.isDerived).length;
+  const [own, derived] = [
+    results.filter(({ probe }) => !probe.isDerived),
+    results.filter(({ probe }) => probe.isDerived),
+  ];
+  const ownCount = own.length;
+  const keptOf = (some: readonly ProbeResult[]): number => some.filter(({ state }) => state === 'kept').length;
+  const shares = [
+    ownCount > 0 && `${keptOf(own)} of your ${countOf(ownCount, 'probe')}`,
+    derived.length > 0 && `${keptOf(derived)} of ${countOf(derived.length, 'fact')}`,
+  ].filter(Boolean);
   const requestLink = (index: number | null): VNode | null =>
     index === null ? null : (
       <LinkButton label={`Show request ${index}`} onClick={() => onShow(index)}>
@@ -78,19 +82,19 @@ function Recall({
     <>
       <div class="verdict" role="status" aria-label="Facts kept">
         <h2>
-          {tally('kept')} of {countOf(results.length, 'fact')} {tally('kept') === 1 ? 'is' : 'are'} still in the prompt
-          when needed
+          {shares.join(' and ')} {shares.length === 1 && tally('kept') === 1 ? 'is' : 'are'} still in the prompt when
+          needed
         </h2>
         <p class="muted">
           {tally('lost') > 0 && `This policy loses ${tally('lost')}. `}
           {tally('summarised') > 0 && `A summary may or may not hold ${tally('summarised')}. `}A fact is a path, id or
-          value that a later turn uses{ownCount > 0 && `, or one of your ${countOf(ownCount, 'probe')}`}. This is no
-          measure of how good the answers are.
+          value that a later turn uses. This is no measure of how good the answers are.
         </p>
       </div>
+      <DroppedInstructions instructions={instructions} onShow={onShow} />
       <section class="card" aria-label="Facts under this policy">
         <div class="line">
-          <h3 class="grow">The facts, lost ones first</h3>
+          <h3 class="grow">{ownCount > 0 ? 'Your probes, then the facts' : 'The facts, lost ones first'}</h3>
           {ownCount > 0 && <LinkButton onClick={() => act('run', 'openProbes')}>Edit probes</LinkButton>}
           {ownCount > 0 && <LinkButton onClick={() => act('send', 'ask')}>Ask with the API…</LinkButton>}
         </div>
@@ -120,7 +124,11 @@ function Recall({
               title: 'Fact',
               cell: ({ probe }) => (
                 <span class="evidence">
-                  {probe.isDerived ? '' : `${probe.question} `}
+                  {!probe.isDerived && (
+                    <>
+                      <span class="tag">yours</span> {probe.question}{' '}
+                    </>
+                  )}
                   <code>{excerptOf(probe.evidence, 100)}</code>
                 </span>
               ),
@@ -155,9 +163,12 @@ function Recall({
           xs={points.map(({ budgetTokens }) => budgetTokens)}
           lines={[
             {
-              label: 'facts kept by a window of so many tokens (click to try one)',
+              label: `${ownCount > 0 ? 'your probes' : 'facts'} kept by a window of so many tokens (click to try one)`,
               values: points.map((point) => point.keptShare),
             },
+            ...(shares.length > 1
+              ? [{ label: 'facts kept', values: points.map((point) => point.derivedKeptShare ?? 0) }]
+              : []),
           ]}
           format={formatShare}
           formatX={formatCompact}
@@ -166,7 +177,11 @@ function Recall({
           }
           onPick={(index) => points[index] && onApply(points[index].spec)}
         />
-        {cliffTokens !== null && <p>Facts are lost fastest below a window of {countOf(cliffTokens, 'token')}.</p>}
+        {cliffTokens !== null && (
+          <p>
+            {ownCount > 0 ? 'Your probes' : 'Facts'} are lost fastest below a window of {countOf(cliffTokens, 'token')}.
+          </p>
+        )}
       </section>
       <section class="card" aria-label="By policy">
         <h3>Facts kept by each policy</h3>
@@ -179,17 +194,7 @@ function Recall({
               title: 'Policy',
               cell: ({ spec }) => <PolicyName name={policyName(spec)} spec={spec} onClick={() => onApply(spec)} />,
             },
-            {
-              title: 'Kept',
-              value: ({ recall }) => recall && keptShare(recall),
-              cell: (score) => <Span text={recallText(score)} />,
-            },
-            {
-              title: 'Summarised',
-              value: ({ recall }) => recall?.summarised,
-              cell: ({ recall }) => recall?.summarised,
-            },
-            { title: 'Lost', value: ({ recall }) => recall?.lost, cell: ({ recall }) => recall?.lost },
+            ...recallColumns(byPolicy),
             { title: 'Cost', value: ({ costUsd }) => costUsd, cell: (score) => <Span text={costText(score)} /> },
           ]}
         />

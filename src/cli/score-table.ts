@@ -4,6 +4,7 @@ import {
   formatCompact,
   formatShare,
   hitRate,
+  ownRecallText,
   type PolicyScore,
   recallText,
   summariesText,
@@ -11,10 +12,21 @@ import {
 import { numeric, table } from './output';
 
 export function scoreTable(rows: readonly { name: string; score: PolicyScore }[], baseline: PolicyScore): string {
+  const hasOwnProbes = ownRecallText(baseline) !== '';
   return table(
     [
       'policy',
-      ...numeric('cost', 'change', 'cached', 'misses caused', 'summaries', 'peak', 'facts kept', 'cheaper from'),
+      ...numeric(
+        'cost',
+        'change',
+        'cached',
+        'misses caused',
+        'summaries',
+        'peak',
+        ...(hasOwnProbes ? ['your probes'] : []),
+        'facts kept',
+        'cheaper from',
+      ),
     ],
     rows.map(({ name, score }) => [
       name,
@@ -24,6 +36,7 @@ export function scoreTable(rows: readonly { name: string; score: PolicyScore }[]
       String(score.cacheBreaks),
       summariesText(score),
       formatCompact(score.peakTokens) + (score.requestsOverContextWindow > 0 ? ' over!' : ''),
+      ...(hasOwnProbes ? [ownRecallText(score)] : []),
       recallText(score),
       score.breakEvenRequest === null ? '' : `request ${score.breakEvenRequest}`,
     ]),

@@ -11,6 +11,7 @@ export {
   EXPORT_FORMATS,
   exportComparison,
   type ExportFormat,
+  ownRecallText,
   recallText,
   REPLAY_CAVEAT,
   summariesText,
@@ -18,7 +19,7 @@ export {
 export { planText, type ConversationSizes } from './recipes/planner/plan';
 export type { Candidate, Recommendation } from './recipes/recommend';
 export { fidelityText } from './replay/compare/views';
-export { keptShare, type ProbeResult } from './replay/recall/recall';
+export { keptShare, probeCountOf, type ProbeResult } from './replay/recall/recall';
 export type { Advice } from './recipes/advice';
 export type { PricedStep } from './recipes/step';
 export { groupBy } from './group-by';

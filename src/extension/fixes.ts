@@ -85,7 +85,8 @@ export function registerFixes(
     const { fix, places, ttl, beforeUsd, afterUsd } = await workers.editing.call('placeBreakpoints', {
       uri: document.uri.toString(),
     });
-    if (!fix) return void inform('No other placement is cheaper for this traffic.');
+    if (!fix)
+      return void inform('Other breakpoints alone would save nothing here. The preview shows the whole recipe.');
     if (document.version !== version) throw new Error('The file changed. Try again.');
     await vscode.workspace.applyEdit(toEdit(document, fix));
     const done =

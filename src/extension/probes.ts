@@ -41,8 +41,20 @@ async function addProbe(): Promise<void> {
   const question = await ask('A question that these words answer');
   const answer = question && (await ask('Words that a right answer contains', evidence));
   if (!answer) return;
-  await changeSetting(uri, PROBES, ['probes', -1], { question, evidence, answer });
+  await saveProbe(editor.document.uri, { question, evidence, answer });
   void inform(`Added to ${vscode.workspace.asRelativePath(uri)}. The Recall tab of the preview scores it.`);
+}
+
+let lastSave: Promise<unknown> = Promise.resolve();
+
+/** One at a time, since each reads the file that the one before it writes. */
+export function saveProbe(
+  transcript: vscode.Uri,
+  probe: Record<'question' | 'evidence' | 'answer', string>,
+): Promise<void> {
+  const saved = lastSave.then(() => changeSetting(probeUriOf(transcript), PROBES, ['probes', -1], probe));
+  lastSave = saved.catch(() => undefined);
+  return saved;
 }
 
 export function registerProbes(): vscode.Disposable {

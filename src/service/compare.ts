@@ -10,6 +10,7 @@ import {
   type ScoredReplay,
   scoreInSteps,
 } from '../core/replay/compare/compare';
+import type { Advice } from '../core/recipes/advice';
 import type { Sample } from '../core/recipes/recommend';
 import { compareTtls, type Fidelity, fidelityOf, type TtlComparison } from '../core/replay/compare/views';
 import { specOfSteps } from '../core/recipes/recipe-file';
@@ -21,6 +22,7 @@ import { drive } from './drive';
 import type { Skipped } from './files/file-error';
 import { loadRecipe } from './files/replay-inputs';
 import type { Host } from './host';
+import { recommendFor } from './recommend';
 import { loadPolicies, loadSamples } from './samples';
 import { partOf, type Watch } from './watch';
 import { Workspace } from './workspace';
@@ -28,7 +30,7 @@ import { Workspace } from './workspace';
 export interface CompareQuestion {
   readonly paths: readonly string[];
   readonly scenario: Scenario;
-  /** By default, one of each kind sized to the transcripts, and those that the configuration names. */
+  /** By default, one of each kind sized to the transcripts, those that the configuration names, and the recipe. */
   readonly specs?: readonly string[];
   /** Its spec comes first, and takes the place of the default ones. */
   readonly recipeFile?: string;
@@ -38,6 +40,8 @@ export interface CompareQuestion {
 
 export interface Compared {
   readonly comparison: Comparison;
+  /** What `recommend` answers. Absent if the user said which policies to compare. */
+  readonly advice?: Advice;
   /** As recorded, with every breakpoint at one lifetime. */
   readonly ttls: Pick<TtlComparison, 'costUsd' | 'hasTimestamps'>;
   /** How near the simulation comes to the bill; only for a single file that has one. */
@@ -54,19 +58,33 @@ export async function comparePaths(
 ): Promise<Compared> {
   const { paths, scenario, recipeFile, projectedTurns: turns } = question;
   const recipe = recipeFile === undefined ? undefined : await loadRecipe(workspace.host.files, recipeFile);
-  const { samples, skipped } = await loadSamples(workspace, paths, { ...scenario, turns }, partOf(watch, 0, 2));
+  const { samples, skipped } = await loadSamples(workspace, paths, { ...scenario, turns }, partOf(watch, 0, 3));
   const [first] = samples;
   const { config } = await workspace.projects.of(first.file);
   const traffics = samples.map(({ traffic }) => traffic);
   const suggestedSpecs = async (): Promise<string[]> =>
     defaultSpecs(await drive(historyProfileOf(traffics, scenario), workspace.host, { signal: watch.signal }));
+  const adviceOf = async (): Promise<Advice> => {
+    // Advice is about what happened. Its row is then projected like any other.
+    const real =
+      turns === undefined ? samples : (await loadSamples(workspace, paths, scenario, { signal: watch.signal })).samples;
+    return (await recommendFor(workspace, real, { scenario, requirements: {} }, partOf(watch, 1, 3))).recipe;
+  };
+  const advice = recipe || question.specs ? undefined : await adviceOf();
+  const recipeSpec = advice && recipeSpecOf(advice);
   const specs = recipe
     ? [specOfSteps(recipe.steps), ...(question.specs ?? [])]
-    : (question.specs ?? [...(await suggestedSpecs()), ...Object.keys(config.policies ?? {})]);
+    : (question.specs ?? [
+        ...new Set([
+          ...(await suggestedSpecs()),
+          ...Object.keys(config.policies ?? {}),
+          ...(recipeSpec ? [recipeSpec] : []),
+        ]),
+      ]);
   const { policies, options } = await loadPolicies(workspace, specs, first.file, scenario);
   const comparisons: Comparison[] = [];
   for (const [index, sample] of samples.entries()) {
-    const part = partOf(partOf(watch, 1, 2), index, samples.length, sample.file);
+    const part = partOf(partOf(watch, 2, 3), index, samples.length, sample.file);
     const onScored: OnScored = ({ score }, baseline, row) =>
       onRow?.(
         mergeScores(score, ...comparisons.flatMap((earlier) => earlier.policies[row] ?? [])),
@@ -74,7 +92,14 @@ export async function comparePaths(
       );
     const isLast = index === samples.length - 1;
     comparisons.push(
-      await compareSample(workspace.host, sample, policies, options, part, isLast ? onScored : undefined),
+      await compareSample(
+        workspace.host,
+        sample,
+        policies,
+        { ...options, recipeSpec },
+        part,
+        isLast ? onScored : undefined,
+      ),
     );
   }
   const finishing = partOf(watch, 1, 1);
@@ -84,6 +109,7 @@ export async function comparePaths(
   const costAt = (ttl: Ttl): number | null => sumKnown(ttls.map(({ costUsd }) => costUsd[ttl]));
   return {
     comparison: mergeComparisons(...(comparisons as [Comparison, ...Comparison[]])),
+    advice,
     ttls: {
       costUsd: { '5m': costAt('5m'), '1h': costAt('1h') },
       hasTimestamps: ttls.some(({ hasTimestamps }) => hasTimestamps),
@@ -93,6 +119,11 @@ export async function comparePaths(
   };
 }
 
+/** Undefined if the advice is to change nothing, which has a row already. */
+export function recipeSpecOf({ steps, spec }: Pick<Advice, 'steps' | 'spec'>): string | undefined {
+  return steps.length > 0 ? spec : undefined;
+}
+
 /** Sees each policy's replay, which is too large to keep. */
 type OnScored = (scored: ScoredReplay, baseline: PolicyScore, row: number) => void;
 
@@ -100,7 +131,7 @@ export async function compareSample(
   host: Host,
   { traffic, bench }: Sample,
   policies: readonly Policy[],
-  given: CompareOptions,
+  { recipeSpec, ...given }: CompareOptions & Pick<Comparison, 'recipeSpec'>,
   watch: Watch,
   onScored?: OnScored,
 ): Promise<Comparison> {
@@ -109,7 +140,9 @@ export async function compareSample(
   const baseline = await drive(scoreBaseline(traffic, options), host, partOf(watch, 0, parts));
   const scores: PolicyScore[] = [];
   for (const [index, policy] of policies.entries()) {
-    const scoring = scoreInSteps(traffic, policy, options, baseline.replay);
+    // A recipe has its own breakpoints and lifetimes.
+    const caching = policy.spec === recipeSpec ? undefined : options.caching;
+    const scoring = scoreInSteps(traffic, policy, { ...options, caching }, baseline.replay);
     const isBaseline = policy.spec === baseline.score.spec && isAsWritten({ caching: options.caching });
     const scored = isBaseline ? baseline : await drive(scoring, host, partOf(watch, index + 1, parts));
     scores.push(scored.score);
@@ -120,5 +153,6 @@ export async function compareSample(
     isProjection: traffic.projectedFrom !== undefined,
     baseline: baseline.score,
     policies: scores,
+    recipeSpec,
   };
 }

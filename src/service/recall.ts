@@ -1,7 +1,8 @@
 import { type CompareOptions, type PolicyScore, scoreInSteps } from '../core/replay/compare/compare';
 import type { Sample } from '../core/recipes/recommend';
 import type { Probe } from '../core/replay/recall/probe';
-import type { Recall } from '../core/replay/recall/recall';
+import { droppedInstructions } from '../core/replay/recall/instructions';
+import type { ProbeResult, Recall } from '../core/replay/recall/recall';
 import type { Policy } from '../core/policies/spec';
 import type { Scenario } from '../core/stepper/scenario';
 import { drive } from './drive';
@@ -23,6 +24,8 @@ export interface FileRecall {
   readonly recall: Recall | null;
   /** Probes whose evidence is nowhere in the transcript. */
   readonly unplaced: readonly Probe[];
+  /** Standing instructions that the policy drops, as probes that the user could add. */
+  readonly instructions: readonly ProbeResult[];
 }
 
 /** What does this policy forget? */
@@ -41,8 +44,10 @@ export async function recallInPaths(
   const files: FileRecall[] = [];
   for (const [index, sample] of samples.entries()) {
     const part = partOf(partOf(watch, 1, 2), index, samples.length, sample.file);
-    const [score] = await scoreRecall(workspace.host, sample, policies, options, part);
-    files.push({ path: sample.file, recall: score?.recall ?? null, unplaced: sample.bench.unplaced });
+    const [score] = await scoreRecall(workspace.host, sample, policies, options, partOf(part, 0, 2));
+    const finding = droppedInstructions(sample.traffic, sample.bench, policies[0] as Policy, options);
+    const instructions = await drive(finding, workspace.host, partOf(part, 1, 2));
+    files.push({ path: sample.file, recall: score?.recall ?? null, unplaced: sample.bench.unplaced, instructions });
   }
   return { files, skipped };
 }

@@ -2,7 +2,7 @@ import { recommend, type Recommendation, type Requirements } from '../core/recip
 import type { Scenario } from '../core/stepper/scenario';
 import { drive } from './drive';
 import type { Skipped } from './files/file-error';
-import { loadPolicies, loadSamples } from './samples';
+import { loadPolicies, loadSamples, type Samples } from './samples';
 import { partOf, type Watch } from './watch';
 import { Workspace } from './workspace';
 
@@ -19,9 +19,18 @@ export async function recommendForPaths(
   watch: Watch = {},
 ): Promise<{ recommendation: Recommendation; skipped: readonly Skipped[] }> {
   const { samples, skipped } = await loadSamples(workspace, paths, scenario, partOf(watch, 0, 2));
+  const recommendation = await recommendFor(workspace, samples, { scenario, requirements }, partOf(watch, 1, 2));
+  return { recommendation, skipped };
+}
+
+export async function recommendFor(
+  workspace: Workspace,
+  samples: Samples['samples'],
+  { scenario, requirements }: Omit<RecommendQuestion, 'paths'>,
+  watch: Watch,
+): Promise<Recommendation> {
   const [{ file }] = samples;
   const { policies: named = {} } = (await workspace.projects.of(file)).config;
   const { options } = await loadPolicies(workspace, Object.keys(named), file, scenario);
-  const search = recommend(samples, requirements, { ...options, named });
-  return { recommendation: await drive(search, workspace.host, partOf(watch, 1, 2)), skipped };
+  return drive(recommend(samples, requirements, { ...options, named }), workspace.host, watch);
 }

@@ -1,5 +1,14 @@
 import type { VNode } from 'preact';
-import { countOf, EXPORT_FORMATS, formatCount, formatUsd, keptShare, REPLAY_CAVEAT } from '../../src/core';
+import {
+  countOf,
+  EXPORT_FORMATS,
+  formatCount,
+  formatUsd,
+  keptShare,
+  probeCountOf,
+  REPLAY_CAVEAT,
+} from '../../src/core';
+import { AS_RECORDED } from '../../src/service/preview/as-recorded';
 import type { ReplayedPlanView } from '../../src/service/preview/plan';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { CompareView } from '../../src/service/preview/views';
@@ -30,7 +39,13 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
   const query = useSlowQuery('compare', comparing);
   const isPinned = extraSpecs.includes(scenario.spec);
   const unpin = (spec: string): void => setExtraSpecs(extraSpecs.filter((other) => other !== spec));
-  const previewSpec = (spec: string): void => onPreview({ ...scenario, spec });
+  // A recipe has its own breakpoints and lifetimes.
+  const previewSpec = (spec: string): void =>
+    onPreview(
+      query.value?.recipe.steps.length && spec === query.value.recipe.spec
+        ? { ...AS_RECORDED, model: scenario.model, spec }
+        : { ...scenario, spec },
+    );
   const previewPlan = (plan: ReplayedPlanView): void => {
     setProjectedTurns(plan.projectedTurns);
     // Only Compare can show turns that the file does not have.
@@ -42,11 +57,11 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
       <Answered query={query} label="Replaying each policy">
         {(view) => (
           <>
-            <Verdict view={view} onPreview={previewSpec} />
+            <Headline view={view} onPreview={previewSpec} />
             {view.client && (
               <Notice kind="info">
-                {view.client} cannot be given these policies, so these figures only show what is possible. Overview
-                looks for settings and habits that you can change.
+                {view.client} cannot be given these policies, so their figures only show what is possible. The recipe
+                holds only settings and habits that you can change.
               </Notice>
             )}
             {view.refusedSpecs.map(({ spec, reason }) => (
@@ -111,29 +126,33 @@ interface ViewProps {
   readonly onPreview: (spec: string) => void;
 }
 
-function Verdict({ view: { verdict }, onPreview }: ViewProps): VNode {
-  const { headline, detail, spec } = verdict;
+function Headline({ view: { recipe, unpricedText }, onPreview }: ViewProps): VNode {
+  const { headline, steps, spec } = recipe;
   return (
     <div class="verdict with-actions">
-      <h2>{headline}</h2>
-      {spec !== undefined && <Button onClick={() => onPreview(spec)}>Preview it</Button>}
-      <p class="muted">{detail}</p>
+      <h2>{headline.replace(/\.$/, '')}</h2>
+      {steps.length > 0 && <Button onClick={() => onPreview(spec)}>Preview the recipe</Button>}
+      <p class="muted">
+        {steps.length > 0 && `The recipe: ${steps.map(({ title }) => title).join('. ')}. `}
+        {unpricedText ?? 'The other rows show what each policy would do by itself, and are no advice.'}
+      </p>
     </div>
   );
 }
 
-function Plot({ view: { policies, baseline, verdict }, onPreview }: ViewProps): VNode | null {
+function Plot({ view: { policies, baseline, recipe }, onPreview }: ViewProps): VNode | null {
+  const kind = baseline.recall && probeCountOf(baseline.recall.own) > 0 ? 'own' : 'derived';
   const points = policies.flatMap(({ score: { name, spec, costUsd, recall } }, index): Point[] => {
-    const kept = recall && keptShare(recall);
+    const kept = recall && keptShare(recall[kind]);
     if (costUsd === null || kept === null || !recall) return [];
-    const mostKeptShare = keptShare(recall, true) ?? kept;
-    const isAdvised = spec === verdict.spec;
+    const mostKeptShare = keptShare(recall[kind], true) ?? kept;
+    const isAdvised = spec === recipe.spec;
     return [
       { number: index + 1, name, costUsd, keptShare: kept, mostKeptShare, isAdvised, onPick: () => onPreview(spec) },
     ];
   });
   return points.length > 0 && baseline.costUsd !== null ? (
-    <TradeOff points={points} baselineUsd={baseline.costUsd} />
+    <TradeOff points={points} baselineUsd={baseline.costUsd} measure={kind === 'own' ? 'Your probes' : 'Facts'} />
   ) : null;
 }
 

@@ -7,18 +7,17 @@ import {
   formatShare,
   formatUsd,
   hitRate,
-  keptShare,
-  recallText,
   summariesText,
 } from '../../src/core';
 import type { CompareView, NamedScore } from '../../src/service/preview/views';
 import { Span, trendOf } from '../parts';
 import { PolicyName } from '../policy-name';
 import { type Column, Table } from '../table';
+import { recallColumns } from './recall-columns';
 
 /** Half a laptop screen has no room for every column. */
 export const COLUMN_SETS = {
-  outcome: /^(Policy|Cost|Change|Facts kept|Peak)$/,
+  outcome: /^(Policy|Cost|Change|Your probes|Facts kept|Peak)$/,
   'cost split': /^(Policy|Cost|Reads|Writes|Uncached|Summarising)$/,
   'cache and timing': /^(Policy|Cost|Cached|Misses caused|Cheaper from request|Summaries)$/,
   all: /./,
@@ -68,12 +67,7 @@ export function PolicyTable({ view: { baseline, policies }, columnSet, chosenSpe
         </span>
       ),
     },
-    {
-      title: 'Facts kept',
-      hint: 'Of the facts that later turns use, those still in the prompt. A range where a summary may hold some',
-      value: (score) => score.recall && keptShare(score.recall),
-      cell: (score) => <Span text={recallText(score)} />,
-    },
+    ...recallColumns(scores),
     {
       title: 'Peak',
       hint: 'Tokens in the largest request',
@@ -102,9 +96,7 @@ export function PolicyTable({ view: { baseline, policies }, columnSet, chosenSpe
   return (
     <Table
       label="Policies"
-      columns={columns.filter(
-        ({ title }) => COLUMN_SETS[columnSet].test(title) && (title !== 'Facts kept' || baseline.recall),
-      )}
+      columns={columns.filter(({ title }) => COLUMN_SETS[columnSet].test(title))}
       items={scores}
       isCurrent={({ spec }) => spec === chosenSpec}
     />

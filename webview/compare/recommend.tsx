@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
-import { formatCompact, formatShare, formatUsd } from '../../src/core';
+import { formatCompact, formatUsd } from '../../src/core';
 import { AS_RECORDED } from '../../src/service/preview/as-recorded';
 import type { PreviewScenario, Queries } from '../../src/service/preview/questions';
 import type { CandidateView } from '../../src/service/preview/views';
@@ -10,6 +10,7 @@ import { Recipe } from '../overview/recipe-card';
 import { Answered, Progress, Stale } from '../parts';
 import { PolicyName } from '../policy-name';
 import { Table } from '../table';
+import { recallColumns } from './recall-columns';
 
 const LISTED = 6;
 
@@ -90,11 +91,7 @@ export function Recommend({ scenario: { model }, onPreview }: RecommendProps): V
                     cell: (item) => <PolicyName name={item.name} spec={item.spec} onClick={() => preview(item)} />,
                   },
                   { title: 'Cost', value: (item) => item.costUsd, cell: (item) => formatUsd(item.costUsd) },
-                  {
-                    title: 'Facts kept',
-                    value: (item) => item.recallShare,
-                    cell: (item) => formatShare(item.recallShare),
-                  },
+                  ...recallColumns(candidates),
                   { title: 'Peak', value: (item) => item.peakTokens, cell: (item) => formatCompact(item.peakTokens) },
                 ]}
               />

@@ -22,7 +22,15 @@ const STEPS = [0, 1, 2, 3, 4, 5];
 const percent = (value: number): string => `${value}%`;
 
 /** Cost against facts kept. The table beside it says the same for a screen reader. */
-export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; baselineUsd: number }): VNode {
+export function TradeOff({
+  points,
+  baselineUsd,
+  measure,
+}: {
+  points: readonly Point[];
+  baselineUsd: number;
+  measure: string;
+}): VNode {
   const costs = [baselineUsd, ...points.map(({ costUsd }) => costUsd)];
   const [leastUsd, dearestUsd] = [Math.min(...costs), Math.max(...costs)];
   const mostUsd = Math.min(dearestUsd, baselineUsd * MOST_TIMES_BASELINE);
@@ -45,7 +53,11 @@ export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; ba
   const baselineY = yOf(baselineUsd);
   const ticks = [baselineUsd, ...[leastUsd, mostUsd].filter((usd) => Math.abs(yOf(usd) - baselineY) > NEAR_Y)];
   return (
-    <div class="trade-off" role="img" aria-label={`Cost against facts kept, for ${points.length} policies`}>
+    <div
+      class="trade-off"
+      role="img"
+      aria-label={`Cost against ${measure.toLowerCase()} kept, for ${points.length} policies`}
+    >
       <svg>
         <rect class="saving" width="100%" y={percent(baselineY)} height={percent(100 - baselineY)} />
         {STEPS.map((step) => leftShare + ((1 - leftShare) * step) / (STEPS.length - 1)).map((share) => (
@@ -67,7 +79,7 @@ export function TradeOff({ points, baselineUsd }: { points: readonly Point[]; ba
           Cost
         </text>
         <text x="50%" y="100%" dy="31" text-anchor="middle">
-          Facts kept. Below the dashed line is cheaper than now.
+          {measure} kept. Below the dashed line is cheaper than now.
         </text>
         {points.map(({ name, costUsd, keptShare, mostKeptShare, isAdvised, onPick }) => {
           const [x, y] = [percent(xOf(keptShare)), percent(yOf(costUsd))];

@@ -32,22 +32,25 @@ export function RecipeCard({ summary: { waste, cost }, onPreview }: RecipeProps 
         <Stale reason="the file has changed since this was worked out." onRefresh={refresh} />
       )}
       <Answered query={repairs} label="Looking for savings">
-        {(recipe) => {
-          if (recipe.verdict !== 'change-nothing') {
-            const note = (recipe.savingUsd ?? 0) - wasteUsd > notableUsd ? beyondWasteText(wasteUsd) : undefined;
-            return <Recipe place="overview" recipe={recipe} note={note} onPreview={onPreview} />;
-          }
-          // The trims may yet overturn the verdict.
-          if (!trims.value && !trims.error) return <></>;
-          if (further.length > 0) return <OnlyTrims further={further} />;
-          if (wasteUsd > notableUsd) return <Unrecovered wasteUsd={wasteUsd} reasons={recipe.reasons} />;
-          return <Recipe place="overview" recipe={recipe} onPreview={onPreview} />;
+        {(quick) => {
+          const recipe = trims.value ?? quick;
+          return (
+            <Recipe
+              place="overview"
+              recipe={recipe}
+              note={wasteNoteOf(recipe, wasteUsd, notableUsd)}
+              onPreview={onPreview}
+            />
+          );
         }}
       </Answered>
       {trims.isBusy && !trims.value && <Progress label="Trying what trimming would save" share={trims.progress} />}
       {trims.error && <Notice kind="error">{trims.error}</Notice>}
-      {further.length > 0 && repairs.value?.verdict === 'change' && (
-        <h3 class="further">To save more, send less history{further.length > 1 && ' in one of these ways'}</h3>
+      {further.length > 0 && (
+        <h3 class="further">
+          To save{repairs.value?.verdict === 'change' && ' more'}, send less history
+          {further.length > 1 && ' in one of these ways'}
+        </h3>
       )}
       {further.length > 0 && (
         <ul class="steps">
@@ -60,48 +63,31 @@ export function RecipeCard({ summary: { waste, cost }, onPreview }: RecipeProps 
   );
 }
 
-function beyondWasteText(wasteUsd: number): string {
+/** Why the saving is far from the waste, if it is. */
+function wasteNoteOf({ verdict, savingUsd }: RecipeView, wasteUsd: number, notableUsd: number): string | undefined {
+  if (verdict === 'change-nothing' && wasteUsd > notableUsd)
+    return `${formatUsd(wasteUsd)} was wasted, but no change that was tried wins it back. The causes are below.`;
+  if ((savingUsd ?? 0) - wasteUsd <= notableUsd) return undefined;
   return `That saves more than the ${formatUsd(wasteUsd)} wasted, because waste counts only what the cache could have served with the requests as they are. The recipe also changes how they are built or cached.`;
 }
 
-function OnlyTrims({ further }: Pick<RecipeView, 'further'>): VNode {
-  return (
-    <div class="verdict">
-      <h2>
-        Save {further.length > 1 && 'up to '}
-        {formatUsd(Math.max(...further.map(({ savingUsd }) => savingUsd)))}, but only by sending less history
-      </h2>
-      <p class="muted">
-        No change that keeps every word saves enough to be worth making.
-        {further.length > 1 && ' These are alternatives, so their savings do not add up.'}
-      </p>
-    </div>
-  );
-}
-
-function Unrecovered({ wasteUsd, reasons }: { wasteUsd: number; reasons: readonly string[] }): VNode {
-  return (
-    <div class="verdict">
-      <h2>{formatUsd(wasteUsd)} was wasted, but no change that was tried wins it back</h2>
-      <p class="muted">
-        Each was replayed on this file, and none that keeps every word saved more than 2%. The causes are below.{' '}
-        {reasons.join(' ')}
-      </p>
-    </div>
-  );
-}
-
 function Trim({ trim, onPreview }: RecipeProps & { trim: RecipeView['further'][number] }): VNode {
-  const { title, detail, text, savingUsd, lostFacts, facts, scenario } = trim;
+  const { title, detail, text, savingUsd, lostFacts, facts, lostOwnProbes, ownProbes, scenario } = trim;
+  const losses = [
+    lostOwnProbes > 0 && `${lostOwnProbes} of your ${countOf(ownProbes, 'probe')}`,
+    lostFacts > 0 && `${lostFacts} of ${countOf(facts, 'fact')}`,
+  ].filter(Boolean);
   return (
     <li>
       <div class="what">
         <div class="line">
           <h3>{title}</h3>
           <span class="tag" title={text}>
-            {lostFacts > 0 ? `may forget ${lostFacts} of ${countOf(facts, 'fact')}` : 'drops content'}
+            {losses.length > 0 ? `may forget ${losses.join(' and ')}` : 'drops content'}
           </span>
-          {lostFacts > 0 && <LinkButton onClick={() => onPreview(scenario, 'Recall')}>See which</LinkButton>}
+          <LinkButton onClick={() => onPreview(scenario, 'Recall')}>
+            {losses.length > 0 ? 'See which' : 'See what goes'}
+          </LinkButton>
           <LinkButton onClick={() => onPreview(scenario)}>Preview the trim</LinkButton>
         </div>
         <p class="muted">{detail}</p>
@@ -129,6 +115,7 @@ export function Recipe({
             {steps.some(({ appliedBy }) => appliedBy === 'library') && shipping.button}
           </span>
         )}
+        {steps.length === 0 && note && <p class="muted">{note}</p>}
         {steps.length > 0 && costBeforeUsd !== null && (
           <p class="muted">
             Replayed on this file, input goes from {formatUsd(costBeforeUsd)} to {formatUsd(costAfterUsd)}. {note}

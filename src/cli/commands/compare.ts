@@ -28,7 +28,7 @@ interface CompareOptions extends CommonOptions {
 export const compareCommand = withCommonOptions(new Command('compare'))
   .description('show what your conversations would cost, and forget, under each policy')
   .argument('<paths...>', 'files or folders')
-  .option('--policy <spec>', 'a policy to try; may be repeated (default: one of each kind, sized to fit)', collect)
+  .option('--policy <spec>', 'a policy to try; may be repeated (default: the recipe, and one of each kind)', collect)
   .option('--recipe <file>', 'add a row for a recipe that recommend saved')
   .option('--project <turns>', 'first lengthen the conversation to this many turns, by repeating its own', wholeNumber)
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
@@ -37,7 +37,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     setFlagsFromString('--heap-growing-percent=20');
     const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
-    const { comparison, ttls, fidelity, skipped } = await withProgress((watch) =>
+    const { comparison, advice, ttls, fidelity, skipped } = await withProgress((watch) =>
       comparePaths(workspaceOf(flags), question, watch, (score, baseline) =>
         showInterim(`${policyName(score.spec)}  ${boundedCostText(score)}  ${changeText(score, baseline)}`),
       ),
@@ -45,13 +45,16 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     printSkipped(skipped);
     if (flags.export) return void process.stdout.write(exportComparison(comparison, flags.export));
 
-    const { baseline, requests, isProjection } = comparison;
+    const { baseline, requests, isProjection, recipeSpec } = comparison;
     // A recipe's spec holds its patterns, and would push the figures off the screen.
-    const nameOf = (spec: string): string => (recipeFile === undefined ? spec : policyName(spec));
+    const nameOf = (spec: string): string =>
+      spec === recipeSpec ? 'the recipe' : recipeFile === undefined ? spec : policyName(spec);
     const { costUsd: ttlCostUsd, hasTimestamps } = ttls;
     if (flags.json) {
       const described = comparison.policies.map((score) => describeScore(score, baseline));
       return printJson({
+        headline: advice?.headline,
+        recipeSpec,
         policies: described,
         requests,
         isProjection,
@@ -60,6 +63,12 @@ export const compareCommand = withCommonOptions(new Command('compare'))
         fidelity,
       });
     }
+    if (advice)
+      print(
+        styled('bold', advice.headline),
+        ...(recipeSpec ? ['Run recommend for the steps of this recipe.'] : []),
+        '',
+      );
     print(
       styled(
         'bold',

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { countOf, excerptOf, recallText } from '../../core';
+import { countOf, excerptOf, ownRecallText, probeCountOf, probeFileOf, recallText } from '../../core';
 import { recallInPaths } from '../../service/recall';
 import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printJson, printSkipped, styled, table, withProgress } from '../output';
@@ -14,21 +14,47 @@ export const recallCommand = withCommonOptions(new Command('recall'))
     printSkipped(skipped);
     if (flags.json)
       return printJson({
-        files: files.map(({ path, recall, unplaced }) => ({ path, probes: recall?.results ?? [], unplaced })),
+        files: files.map(({ path, recall, unplaced, instructions }) => ({
+          path,
+          probes: recall?.results ?? [],
+          unplaced,
+          instructions,
+        })),
       });
-    for (const { path, recall, unplaced } of files) {
+    for (const { path, recall, unplaced, instructions } of files) {
+      const [own, derived] = [ownRecallText({ recall }), recallText({ recall })];
+      const shares = [
+        own && `your probes: ${own} kept`,
+        recall &&
+          derived &&
+          `${derived} of the evidence of ${countOf(probeCountOf(recall.derived), 'derived probe')} is kept`,
+      ];
+      print(`${styled('bold', path)}  ${shares.filter(Boolean).join('; ') || 'no probes'}`);
       const gone = recall?.results.filter(({ state }) => state !== 'kept') ?? [];
-      print(
-        `${styled('bold', path)}  ${recall ? `${recallText({ recall })} of the evidence of ${countOf(recall.results.length, 'probe')} is kept` : 'no probes'}`,
-      );
       const rows = gone.map(({ probe, state, fromRequest }) => [
         state,
+        probe.isDerived ? 'derived' : 'yours',
         `#${fromRequest}`,
         `#${probe.request}`,
         excerptOf(probe.evidence, 70),
       ]);
-      if (rows.length > 0) print(table(['state', 'from', 'needed', 'evidence'], rows));
+      if (rows.length > 0) print(table(['state', 'probe', 'from', 'needed', 'evidence'], rows));
       for (const { evidence } of unplaced) print(plain(`Not in the transcript: ${excerptOf(evidence)}`));
+      if (instructions.length === 0) continue;
+      print(
+        '',
+        plain(
+          `It also drops these, which read as standing instructions. To protect one, add it to ${probeFileOf(path)}.`,
+        ),
+        table(
+          ['state', 'from', 'the user said'],
+          instructions.map(({ probe, state, fromRequest }) => [
+            state,
+            `#${fromRequest}`,
+            excerptOf(probe.evidence, 300),
+          ]),
+        ),
+      );
     }
     print(styled('dim', 'This is evidence kept, not the quality of answers.'));
   });

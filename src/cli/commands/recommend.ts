@@ -20,7 +20,7 @@ import { plain, print, printError, printJson, printSkipped, styled, withProgress
 import { scoreTable } from '../score-table';
 
 interface RecommendOptions extends CommonOptions {
-  readonly recallFloor: number;
+  readonly recallFloor?: number;
   readonly contextLimit?: number;
   readonly trustSummaries?: true;
   readonly lossless?: true;
@@ -30,12 +30,20 @@ interface RecommendOptions extends CommonOptions {
 
 const MOST_ROWS = 12;
 
+function share(text: string): number {
+  return text.endsWith('%') ? amount(text.slice(0, -1)) / 100 : amount(text);
+}
+
 export const recommendCommand = withCommonOptions(new Command('recommend'))
   .description('find the changes that save the most on your traffic, as a recipe')
   .argument('<paths...>', 'files or folders')
   .option('--lossless', 'allow no step that drops content or changes the model')
   .option('--save <file>', 'write the recipe, or update an earlier one, for --recipe and the library')
-  .option('--recall-floor <share>', 'of the facts that later turns use, the share that a trim must keep', amount, 0.9)
+  .option(
+    '--recall-floor <share>',
+    'allow a trim that keeps this share of the facts in each conversation, such as 0.9 or 90%',
+    share,
+  )
   .option('--context-limit <tokens>', 'the largest prompt allowed', tokenCount)
   .option('--trust-summaries', 'count a fact as kept if it went into a summary')
   .option('--candidates', 'also list the runners-up')
@@ -46,7 +54,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
       trustSummaries: trustsSummaries,
       lossless: isLossless,
     } = options;
-    if (recallFloor > 1) throw new Error('--recall-floor must be from 0 to 1, such as 0.9 for 90%.');
+    if ((recallFloor ?? 0) > 1) throw new Error('--recall-floor must be from 0 to 1, such as 0.9 for 90%.');
     if (options.ttl || options.caching !== 'as-written')
       printError('recommend chooses the breakpoints itself, so --caching and --ttl change nothing.');
     // A wrong file is refused before the search, which can take minutes.

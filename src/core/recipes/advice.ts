@@ -1,8 +1,8 @@
 import { THREAD_ADVICE } from '../policies/threaded';
 import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';
 import { countOf, excerptOf, formatCount, formatShare, formatUsd, listOf } from '../wording';
-import { keptShare } from '../replay/recall/recall';
-import { forgottenBy, isKept, type Obstacle, obstacleOf, type Requirements } from './requirements';
+import { leastKeptShare, probeCountOf, type ProbeResult } from '../replay/recall/recall';
+import { floorOf, forgottenBy, isKept, type Obstacle, obstacleOf, type Requirements } from './requirements';
 import type { PricedStep } from './step';
 import type { Trial } from './trials';
 
@@ -31,9 +31,12 @@ export interface Further {
   readonly detail: string;
   /** On top of the recipe's. */
   readonly savingUsd: number;
-  /** Probes whose evidence the recipe keeps and this does not, out of all probes. */
+  /** Derived probes whose evidence the recipe keeps and this does not, out of all of them. */
   readonly lostFacts: number;
   readonly facts: number;
+  /** The same for the user's own probes. */
+  readonly lostOwnProbes: number;
+  readonly ownProbes: number;
   /** The above as a sentence. */
   readonly text: string;
   readonly spec: string;
@@ -45,6 +48,8 @@ export interface Findings {
   readonly hasPrice: boolean;
   readonly baseline: Trial;
   readonly chosen: Trial;
+  /** What would be chosen if nothing could be dropped. */
+  readonly repaired: Trial;
   readonly steps: readonly PricedStep[];
   /** Cheapest first. */
   readonly tried: readonly Trial[];
@@ -76,7 +81,12 @@ export function adviceOf(findings: Findings): Advice {
     avoidableShare: baseline.usd > 0 ? savingUsd / baseline.usd : null,
     steps,
     spec: chosen.score.spec,
-    reasons: hasPrice ? [...(qualifies ? passedOver(findings) : whatWouldFit(findings)), ...caveatsOf(findings)] : [],
+    reasons: hasPrice
+      ? [
+          ...(qualifies ? [...worthOfTrim(findings), ...passedOver(findings)] : whatWouldFit(findings)),
+          ...caveatsOf(findings),
+        ]
+      : [],
     further: findings.further.map((trial) => furtherOf(trial, findings)),
   };
 }
@@ -84,8 +94,8 @@ export function adviceOf(findings: Findings): Advice {
 const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => string>> = {
   'price-unknown': () => 'The price of this model is not known, so nothing can be ranked. Treat it as another model.',
   'none-qualifies': () => 'Nothing that was tried meets all the requirements.',
-  'change-nothing': ({ requirements: { isLossless } }) =>
-    `Change nothing: no ${isLossless ? 'change that keeps every word' : 'change that meets the requirements'} saves more than 2%.`,
+  'change-nothing': ({ requirements, baseline }) =>
+    `Change nothing: no ${floorOf(requirements, baseline) === undefined ? 'change that keeps every word' : 'change that meets the requirements'} saves more than 2%.`,
   change({ baseline, chosen, requirements }) {
     const savingUsd = baseline.usd - chosen.usd;
     const amount = `${formatUsd(Math.abs(savingUsd))} (${formatShare(Math.abs(savingUsd) / baseline.usd)} of input)`;
@@ -96,29 +106,54 @@ const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => stri
 
 function lossText(trial: Trial, other: Trial, requirements: Requirements): string {
   if (!trial.steps.some(({ dropsContent }) => dropsContent)) return 'lose nothing';
-  const facts = trial.score.recall?.results.length ?? 0;
-  if (facts === 0) return 'drop content without knowing whether later turns need it';
+  const { recall } = trial.score;
+  if (!recall) return 'drop content without knowing whether later turns need it';
+  const [own, facts] = [probeCountOf(recall.own), probeCountOf(recall.derived)];
   const lost = forgottenBy(trial, other, requirements);
-  const summarised = lost.filter(({ state }) => state === 'summarised').length;
-  const total =
-    facts === 1 ? 'the one fact that later turns use' : `the ${formatCount(facts)} facts that later turns use`;
-  const isTrusting = trial.score.recall?.results.some(({ state }) => state === 'summarised');
-  if (lost.length === 0)
-    return `drop content, but keep ${total}${isTrusting ? ', if summaries hold what they replace' : ''}`;
+  const kinds = [
+    { count: own, name: own === 1 ? 'your probe' : `your ${formatCount(own)} probes`, gone: lost.filter(isOwn) },
+    {
+      count: facts,
+      name: facts === 1 ? 'the one fact that later turns use' : `the ${formatCount(facts)} facts that later turns use`,
+      gone: lost.filter((result) => !isOwn(result)),
+    },
+  ].filter(({ count }) => count > 0);
+  const trusting = recall.summarised > 0 ? ', if summaries hold what they replace' : '';
+  if (lost.length === 0) return `drop content, but keep ${listOf(kinds.map(({ name }) => name))}${trusting}`;
   const more = other.steps.some(({ dropsContent }) => dropsContent) ? ' more' : '';
-  const part = facts === 1 ? total : `${formatCount(lost.length)}${more} of ${total}`;
-  return summarised === lost.length ? `rely on a summary for ${part}` : `forget ${part}`;
+  const parts = kinds.map(({ count, name, gone }) => {
+    if (gone.length === 0) return `keep ${name}`;
+    const verb = gone.every(({ state }) => state === 'summarised') ? 'rely on a summary for' : 'forget';
+    return `${verb} ${count === 1 ? name : `${formatCount(gone.length)}${more} of ${name}`}`;
+  });
+  return parts.join(kinds.every(({ gone }) => gone.length > 0) ? ', and ' : ', but ');
+}
+
+function isOwn({ probe }: ProbeResult): boolean {
+  return !probe.isDerived;
+}
+
+/** A trim may take the place of a repair, and its step then shows a saving that the repair would give as well. */
+function worthOfTrim({ baseline, repaired, chosen }: Findings): string[] {
+  if (repaired.steps.length === 0 || !chosen.steps.some(({ dropsContent }) => dropsContent)) return [];
+  return [
+    `Repairs alone would save ${formatUsd(baseline.usd - repaired.usd)} and lose nothing, so dropping content adds ${formatUsd(repaired.usd - chosen.usd)}.`,
+  ];
 }
 
 function furtherOf(trial: Trial, { chosen, requirements }: Findings): Further {
   const { title, detail } = trial.steps.at(-1) as PricedStep;
   const savingUsd = chosen.usd - trial.usd;
+  const [lost, all] = [forgottenBy(trial, chosen, requirements), trial.score.recall?.results ?? []];
+  const [lostOwnProbes, ownProbes] = [lost.filter(isOwn).length, all.filter(isOwn).length];
   return {
     title,
     detail,
     savingUsd,
-    lostFacts: forgottenBy(trial, chosen, requirements).length,
-    facts: trial.score.recall?.results.length ?? 0,
+    lostFacts: lost.length - lostOwnProbes,
+    facts: all.length - ownProbes,
+    lostOwnProbes,
+    ownProbes,
     text: `${title}: that would save ${formatUsd(savingUsd)}${chosen.steps.length > 0 ? ' more' : ''}, and ${lossText(trial, chosen, requirements)}.`,
     spec: trial.score.spec,
   };
@@ -142,7 +177,7 @@ function whatWouldFit(findings: Findings): string[] {
       : "the model's context window";
   const fault = `As recorded, the largest request has ${formatCount(baseline.score.peakTokens)} tokens, which is over ${limit}.`;
   const keptOf = ({ score: { recall } }: Trial): number =>
-    (recall && keptShare(recall, requirements.trustsSummaries)) ?? 0;
+    recall ? leastKeptShare(recall, requirements.trustsSummaries) : 0;
   const [nearest] = tried.filter(({ fits }) => fits).sort((a, b) => keptOf(b) - keptOf(a));
   if (nearest) return [fault, obstacleText(nearest, findings) ?? ''];
   const smallestTokens = Math.min(...tried.map(({ score }) => score.peakTokens));
@@ -153,20 +188,25 @@ function whatWouldFit(findings: Findings): string[] {
 }
 
 function obstacleText(trial: Trial, { baseline, requirements, client }: Findings): string | undefined {
-  const { recallFloor, trustsSummaries } = requirements;
   const { recall } = trial.score;
   const name = `"${trial.steps.at(-1)?.title}"`;
-  const share = (recall && keptShare(recall, trustsSummaries)) ?? 0;
-  const trusting = recall && (keptShare(recall, true) ?? 0) >= recallFloor ? 'Trust summaries, or lower' : 'Lower';
-  const own = forgottenBy(trial, baseline, requirements).filter(({ probe }) => !probe.isDerived);
+  const share = recall ? leastKeptShare(recall, requirements.trustsSummaries) : 0;
+  // Rounded down, so that the floor which is advised does allow the trim.
+  const allowing = `${Math.floor(share * 100)}%`;
+  const where = (recall?.conversations.length ?? 0) > 1 ? ' in the conversation that fares worst' : '';
+  const trusting = obstacleOf(trial, baseline, { ...requirements, trustsSummaries: true })
+    ? 'Lower'
+    : 'Trust summaries, or lower';
+  const own = forgottenBy(trial, baseline, requirements).filter(isOwn);
   const texts: Record<Obstacle, string | undefined> = {
     unpriced: `${name} calls a model whose price is not known.`,
     'out-of-reach': `Compare shows ${name} at ${formatUsd(trial.usd)}, but that changes the requests, which ${client} builds itself.`,
     'too-large': undefined,
     // Beside a recipe, the sentence on what it would forget says as much.
     'not-lossless': baseline.fits ? undefined : `${name} fits, but it drops content.`,
+    'not-asked': `${baseline.fits ? 'No trim is advised unless you allow it' : `${name} fits, but it drops content`}: write probes for what must be kept, or give a recall floor. A floor of ${allowing} allows ${name}.`,
     'no-probes': `${name} is not advised, because there are no probes to check what it forgets. Add a probe for each fact that must be kept, or set the recall floor to 0.`,
-    'under-floor': `${name} keeps ${formatShare(share)} of the facts that later turns use, and the recall floor asks for ${formatShare(recallFloor)}. ${trusting} the floor to ${Math.floor(share * 100)}% to allow it.`,
+    'under-floor': `${name} keeps ${allowing} of the facts that later turns use${where}, and the recall floor asks for ${formatShare(floorOf(requirements, baseline) ?? 0)}. ${trusting} the floor to ${allowing} to allow it.`,
     'loses-own-probe': `${name} would lose ${probesText(own.map(({ probe }) => probe.question))}.`,
   };
   const obstacle = obstacleOf(trial, baseline, requirements);

@@ -3,7 +3,6 @@ import { AS_WRITTEN, type Caching } from '../transcript';
 import type { Client } from '../transcript';
 import { formatUsd } from '../wording';
 import { atShare, type Work } from '../work';
-import { keptShare } from '../replay/recall/recall';
 import { type Advice, adviceOf } from './advice';
 import { compactingHabitsOf, KEEP_MODEL } from './client';
 import { bestHabits, bestRepairs, withMarking } from './lossless';
@@ -34,7 +33,6 @@ export interface Candidate {
   readonly score: PolicyScore;
   /** Only for display, since the spec says it all. It names a lifetime if every write under the steps has that one. */
   readonly caching: Caching;
-  readonly recallShare: number | null;
   readonly qualifies: boolean;
 }
 
@@ -91,7 +89,8 @@ export function* recommend(
 
   const isWorthIt = (trial: Trial, over: Trial): boolean =>
     qualifies(trial) && (!qualifies(over) || trial.usd < over.usd * (1 - LEAST_SAVING_SHARE));
-  let chosen = isWorthIt(found.lossless, baseline) ? found.lossless : baseline;
+  const repaired = isWorthIt(found.lossless, baseline) ? found.lossless : baseline;
+  let chosen = repaired;
   const [cheapest] = byCost(found.trimmed.flat().filter(qualifies));
   if (cheapest && isWorthIt(cheapest, chosen)) chosen = yield* trials.pruned(cheapest, qualifies);
 
@@ -104,7 +103,6 @@ export function* recommend(
   const candidateOf = (trial: Trial): Candidate => ({
     score: trial.score,
     caching: cachingOf(trial),
-    recallShare: trial.score.recall && keptShare(trial.score.recall, requirements.trustsSummaries),
     qualifies: qualifies(trial),
   });
   const unmended = client ? [] : unmendedMisses(search.traffics, steps, baseline.usd * LEAST_SAVING_SHARE);
@@ -114,6 +112,7 @@ export function* recommend(
     hasPrice,
     baseline,
     chosen,
+    repaired,
     steps,
     tried,
     further,

@@ -5,7 +5,7 @@ import type { CallContext, Handlers } from '../../rpc';
 import { messageOf } from '../../service/errors';
 import { AS_RECORDED } from '../../service/preview/as-recorded';
 import type { OnlineJob, Queries, Selection } from '../../service/preview/questions';
-import { openProbes } from '../probes';
+import { openProbes, saveProbe } from '../probes';
 import { showInSource } from '../show-in-source';
 import { columnBeside, copy, toRange, warn } from '../ui';
 import { connectPanel } from './panel';
@@ -80,6 +80,7 @@ export class TranscriptPreview {
         await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
       },
       copy,
+      addProbe: (probe) => saveProbe(source.uri, probe).then(() => true),
       ship: (order) => ship(order, source.uri, services),
       send: (job) => this.send(job),
       async run(name) {

@@ -8,7 +8,7 @@ import type { WorkerApi } from './api';
 type EditingApi = Pick<WorkerApi, 'check' | 'hover' | 'fixes' | 'placeBreakpoints'>;
 
 export function editingHandlers(files: OpenFiles): Handlers<EditingApi> {
-  const ask = <Result>(uri: string, question: (file: OpenFile) => Result): Promise<Result> => {
+  const ask = <Result>(uri: string, question: (file: OpenFile) => Result | Promise<Result>): Promise<Result> => {
     const file = files.find(uri);
     return file.inTurn(() => question(file));
   };

@@ -5,13 +5,10 @@ import { recommendForPaths } from '../recommend';
 import { type Answer, type Asking, type Item, placeText, skippedNotes } from './answer';
 import { quoted } from './quoting';
 
-/** As on the command line. */
-const RECALL_FLOOR = 0.9;
-
 /** The figures of `recommend`. */
 export async function recommendRecipe(asking: Asking, { lossless }: { readonly lossless?: boolean }): Promise<Answer> {
   const { workspace, path, watch } = asking;
-  const requirements = { recallFloor: RECALL_FLOOR, isLossless: lossless };
+  const requirements = { isLossless: lossless };
   const { recommendation, skipped } = await recommendForPaths(
     workspace,
     { paths: [path], scenario: {}, requirements },

@@ -1,6 +1,8 @@
 import type { Fix } from '../../core/rules/finding';
-import { type BreakpointPlan, placeBreakpoints } from '../../core/rules/fixes/place-breakpoints';
+import type { BreakpointPlan } from '../../core/rules/fixes/place-breakpoints';
 import { isEditable } from '../../core/rules/lint';
+import { drive } from '../drive';
+import { planBreakpoints } from './breakpoint-plan';
 import { OpenFile } from './open-file';
 
 /** What would mend the findings in this part of the text? */
@@ -17,10 +19,8 @@ export function fixesAt(
 }
 
 /** Where should this file's breakpoints go? */
-export function breakpointPlanOf({ checked, text }: OpenFile): BreakpointPlan {
+export async function breakpointPlanOf({ checked, text, host }: OpenFile): Promise<BreakpointPlan> {
   if (!checked || !isEditable(checked.analysis))
     throw new Error('Breakpoints can be placed in a Messages API body, a message list or a request log.');
-  const plan = placeBreakpoints(checked.analysis, text.whole);
-  if (!plan) throw new Error('The price of this model is not known, so placements cannot be ranked.');
-  return plan;
+  return drive(planBreakpoints(checked.analysis, text.whole), host, {});
 }

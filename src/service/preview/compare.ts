@@ -6,20 +6,21 @@ import { clientOf } from '../../core/replay/sender';
 import type { Replay } from '../../core/replay/replay';
 import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';
-import { compareSample } from '../compare';
+import { totalsOf } from '../../core/replay/recall/recall';
+import { compareSample, recipeSpecOf } from '../compare';
 import { drive } from '../drive';
 import { messageOf } from '../errors';
 import { partOf, type Watch } from '../watch';
-import { baseNameOf, unpricedTextIn } from './costs';
+import { unpricedTextIn } from './costs';
 import type { Comparing } from './questions';
 import type { Preview } from './preview';
-import { verdictOf } from './verdict';
+import { recipeOf } from './recommend';
 import type { CompareView, FinishedRow, Score, Series } from './views';
 
 const MOST_CHARTED_REQUESTS = 600;
 
 export function briefScore({ recall, ...score }: PolicyScore): Score {
-  return { ...score, recall: recall && { kept: recall.kept, summarised: recall.summarised, lost: recall.lost } };
+  return { ...score, recall: recall && totalsOf(recall) };
 }
 
 /** The rows that the latest comparison with these settings has come to. `compareOf` fills the list as it runs. */
@@ -38,7 +39,9 @@ export async function compareOf(
   const traffic = lengthened.recorded.length > (lengthened.projectedFrom ?? Infinity) ? lengthened : real;
   const refusedSpecs = extraSpecs.flatMap((spec) => refusalOf(preview, spec) ?? []);
   const pinnedSpecs = extraSpecs.filter((spec) => !refusedSpecs.some((refused) => refused.spec === spec));
-  const policies = await preview.policies(scenario, watch, pinnedSpecs);
+  const recipe = await recipeOf(preview, { withTrims: false, model: scenario.model }, partOf(watch, 0, 2));
+  const recipeSpec = recipeSpecOf(recipe);
+  const policies = await preview.policies(scenario, watch, recipeSpec ? [...pinnedSpecs, recipeSpec] : pinnedSpecs);
   const options = await preview.options(scenario, policies);
   // Probes belong to requests that happened, and say nothing of projected ones.
   const sample = { traffic, bench: traffic === real ? await preview.bench(watch) : undefined };
@@ -48,27 +51,30 @@ export async function compareOf(
   const rows: CompareView['policies'][number][] = [];
   const finished = finishedRowsOf(preview, comparing);
   finished.length = 0;
-  const comparison = await compareSample(host, sample, policies, options, watch, ({ score, replay }, base) => {
-    const name = policyName(score.spec, preview.surroundings.config.policies);
-    rows.push({ score: { ...briefScore(score), name }, series: sampled(replay, indexes) });
-    finished.push({ name, cost: costText(score), change: changeText(score, base) });
-  });
+  const comparison = await compareSample(
+    host,
+    sample,
+    policies,
+    { ...options, recipeSpec },
+    partOf(watch, 1, 2),
+    ({ score, replay }, base) => {
+      const name =
+        score.spec === recipeSpec ? 'The recipe' : policyName(score.spec, preview.surroundings.config.policies);
+      rows.push({ score: { ...briefScore(score), name }, series: sampled(replay, indexes) });
+      finished.push({ name, cost: costText(score), change: changeText(score, base) });
+    },
+  );
   const finishing = partOf(watch, 1, 1);
   const fidelity = await preview.rememberWork('fidelity', null, () => fidelityOf(real), finishing);
   const { policy } = await preview.subject(scenario);
   const baseline = briefScore(comparison.baseline);
-  const verdict = verdictOf(
-    rows.map(({ score }) => score),
-    baseline,
-    baseNameOf(preview, scenario),
-  );
-  const unpricedText = unpricedTextIn(preview, scenario);
   const costOf = (score: Score): number => score.costUsd ?? score.leastCostUsd ?? 0;
   const view: CompareView = {
     requests,
     projectedFrom: traffic.projectedFrom,
     baseline,
-    verdict: unpricedText && baseline.costUsd === null ? { ...verdict, detail: unpricedText } : verdict,
+    recipe,
+    unpricedText: baseline.costUsd === null ? unpricedTextIn(preview, scenario) : undefined,
     policies: rows.toSorted((a, b) => costOf(a.score) - costOf(b.score)),
     refusedSpecs,
     indexes,

@@ -1,4 +1,6 @@
 import { recallCurve } from '../../core/replay/recall/cliff';
+import { droppedInstructions } from '../../core/replay/recall/instructions';
+import { drive } from '../drive';
 import { latestAnswersOf } from '../earlier-answers';
 import { scoreRecall } from '../recall';
 import { partOf, type Watch } from '../watch';
@@ -13,7 +15,12 @@ export async function recallOf(preview: Preview, scenario: PreviewScenario, watc
   const options = await preview.options(scenario, policies);
   const scores = await scoreRecall(host, { traffic, bench }, policies, options, partOf(watch, 0, 2));
   const curveKey = [scenario.model, scenario.caching, scenario.ttl];
+  const subject = await preview.subject(scenario);
+  const instructions = await drive(droppedInstructions(traffic, bench, subject.policy, options), host, {
+    signal: watch.signal,
+  });
   return {
+    instructions,
     results: scores.find(({ spec }) => spec === scenario.spec)?.recall?.results ?? [],
     byPolicy: scores.map(briefScore),
     unplaced: bench.unplaced.map(({ evidence }) => evidence),
@@ -23,6 +30,6 @@ export async function recallOf(preview: Preview, scenario: PreviewScenario, watc
       () => recallCurve(traffic, bench, options),
       partOf(watch, 1, 2),
     ),
-    answers: latestAnswersOf(await preview.subject(scenario), bench),
+    answers: latestAnswersOf(subject, bench),
   };
 }

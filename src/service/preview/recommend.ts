@@ -2,6 +2,7 @@ import { type Recommendation, recommend, type Requirements } from '../../core/re
 import type { Advice, Further } from '../../core/recipes/advice';
 import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';
+import { totalsOf } from '../../core/replay/recall/recall';
 import type { Watch } from '../watch';
 import { AS_RECORDED } from './as-recorded';
 import type { PreviewScenario } from './questions';
@@ -14,14 +15,15 @@ export interface RecipeView extends Omit<Advice, 'further'> {
   readonly further: readonly (Further & { readonly scenario: PreviewScenario })[];
 }
 
-/** What can be saved without dropping a word? `withTrims` takes longer, and also prices what trimming would add. */
+/** What `recommend` answers by default. `withTrims` takes longer, and also prices what trimming would add. */
 export async function recipeOf(
   preview: Preview,
-  { withTrims }: { withTrims: boolean },
+  { withTrims, model }: { withTrims: boolean; model?: string },
   watch: Watch,
 ): Promise<RecipeView> {
-  const requirements = { recallFloor: 1, isLossless: true };
-  return viewOf((await search(preview, requirements, { skipsTrims: !withTrims }, watch)).recipe);
+  // With probes of the user's own, a trim may be part of the recipe itself.
+  const skipsTrims = !withTrims && (await preview.bench(watch)).probes.every(({ isDerived }) => isDerived);
+  return viewOf((await search(preview, {}, { model, skipsTrims }, watch)).recipe, model);
 }
 
 export async function recommendOf(
@@ -32,9 +34,18 @@ export async function recommendOf(
   const { recipe, best, candidates } = await search(preview, requirements, { model }, watch);
   return {
     recipe: viewOf(recipe, model),
-    candidates: candidates.map(({ score: { spec, costUsd, peakTokens }, caching, recallShare, qualifies }) => {
+    candidates: candidates.map(({ score: { spec, costUsd, peakTokens, recall }, caching, qualifies }) => {
       const isBest = spec === best?.score.spec;
-      return { name: policyName(spec), spec, caching, costUsd, peakTokens, recallShare, qualifies, isBest };
+      return {
+        name: policyName(spec),
+        spec,
+        caching,
+        costUsd,
+        peakTokens,
+        recall: recall && totalsOf(recall),
+        qualifies,
+        isBest,
+      };
     }),
   };
 }
@@ -50,7 +61,7 @@ async function search(
   const options = { ...(await preview.options({ ...AS_RECORDED, model }, policies)), named, skipsTrims };
   const sample = { traffic: preview.traffic, bench: await preview.bench() };
   const key = [requirements, model, [...(options.files ?? [])]];
-  const kind = `recipe ${requirements.isLossless} ${skipsTrims}`;
+  const kind = `recipe ${requirements.recallFloor === undefined} ${skipsTrims}`;
   return preview.rememberWork(kind, key, () => recommend([sample], requirements, options), watch);
 }
 

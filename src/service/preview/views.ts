@@ -1,9 +1,10 @@
 // Plain data for the webview: sentences and numbers, and no object of the core's that holds a transcript.
+import type { Advice } from '../../core/recipes/advice';
 import type { WasteTotal } from '../../core/stepper/judge/waste';
 import type { PolicyScore } from '../../core/replay/compare/compare';
 import type { TtlComparison } from '../../core/replay/compare/views';
 import type { RecallCurve } from '../../core/replay/recall/cliff';
-import type { ProbeResult, Recall } from '../../core/replay/recall/recall';
+import type { ProbeResult, RecallTotals } from '../../core/replay/recall/recall';
 import type { ChangedText } from '../../core/locate/changed-text';
 import type { Answer } from '../../core/online/ask';
 import type { BreakpointState } from '../../core/providers/layout';
@@ -126,7 +127,7 @@ export interface FoldRow {
 }
 
 export type Score = Omit<PolicyScore, 'recall'> & {
-  readonly recall: Omit<Recall, 'results'> | null;
+  readonly recall: RecallTotals | null;
 };
 
 export type NamedScore = Score & { readonly name: string };
@@ -143,8 +144,10 @@ export interface CompareView {
   readonly requests: number;
   readonly projectedFrom?: number;
   readonly baseline: Score;
-  /** With the spec of the policy that it advises, if it advises one. */
-  readonly verdict: { readonly headline: string; readonly detail: string; readonly spec?: string };
+  /** If it has steps, it is one of the policies. */
+  readonly recipe: Pick<Advice, 'headline' | 'steps' | 'spec' | 'costBeforeUsd' | 'costAfterUsd'>;
+  /** Why the costs are only lower bounds. */
+  readonly unpricedText?: string;
   /** The cheapest first. */
   readonly policies: readonly { readonly score: NamedScore; readonly series: Series }[];
   /** Pinned, but not valid. */
@@ -163,7 +166,7 @@ export interface CandidateView {
   readonly spec: string;
   readonly caching: Caching;
   readonly costUsd: number | null;
-  readonly recallShare: number | null;
+  readonly recall: RecallTotals | null;
   readonly peakTokens: number;
   readonly qualifies: boolean;
   readonly isBest: boolean;
@@ -223,6 +226,8 @@ export interface RecallView {
   readonly results: readonly ProbeResult[];
   readonly byPolicy: readonly Pick<Score, 'spec' | 'recall' | 'costUsd' | 'stepwiseCostUsd'>[];
   readonly unplaced: readonly string[];
+  /** Standing instructions that the chosen policy drops, as probes that the user could add. */
+  readonly instructions: readonly ProbeResult[];
   readonly curve: RecallCurve;
   readonly answers: readonly Answer[];
 }

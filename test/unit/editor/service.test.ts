@@ -116,10 +116,7 @@ test('on another model, Request, Compare and the command line show one change ag
   expect(costs[0]).toBeGreaterThan(0);
   expect([overview.baselineUsd, overview.costUsd]).toEqual(costs);
   expect([view.baseline.costUsd, view.policies.find(({ score }) => score.spec === spec).score.costUsd]).toEqual(costs);
-  expect([overview.baseName, view.verdict.detail]).toEqual([
-    'as recorded on Opus 5.5',
-    expect.stringContaining('as recorded on Opus 5.5'),
-  ]);
+  expect([overview.baseName, view.recipe.costBeforeUsd]).toEqual(['as recorded on Opus 5.5', costs[0]]);
 });
 
 test("a conversation that ends on another vendor's model shows what its Claude calls cost, and their miss", async () => {

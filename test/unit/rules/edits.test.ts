@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
-import { placeBreakpoints } from '../../../src/core/rules/fixes/place-breakpoints';
+import { finish } from '../../../src/core/work';
+import { planBreakpoints } from '../../../src/service/editor/breakpoint-plan';
 import { applySafeFixes } from '../../../src/core/rules/lint';
 import { fixed, lintText, loud, rulesOf, underlined } from '../support/lint';
 import {
@@ -202,7 +203,7 @@ describe('Place Breakpoints', () => {
   const unmarked = (turns: number) =>
     JSON.parse(JSON.stringify(chat(turns), (key, value) => (key === 'cache_control' ? undefined : value)));
   const place = (written: string) => {
-    const placement = placeBreakpoints(analysisOf(written), written)!;
+    const placement = finish(planBreakpoints(analysisOf(written), written));
     return { ...placement, text: applyEdits(written, placement.fix!.edits) };
   };
 
@@ -210,7 +211,7 @@ describe('Place Breakpoints', () => {
     const placed = place(JSON.stringify(unmarked(8)));
     expect(JSON.parse(placed.text)).toEqual(chat(8));
     expect(placed.afterUsd).toBeLessThan(placed.beforeUsd / 2);
-    expect(placeBreakpoints(analysisOf(placed.text), placed.text)!.fix).toBeUndefined();
+    expect(finish(planBreakpoints(analysisOf(placed.text), placed.text)).fix).toBeUndefined();
   });
 
   test('takes the hour where the pauses call for it, and the log then costs what it said', () => {

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
-import { placeBreakpoints } from '../../../src/core/rules/fixes/place-breakpoints';
+import { finish } from '../../../src/core/work';
+import { planBreakpoints } from '../../../src/service/editor/breakpoint-plan';
 import { RULES } from '../../../src/core/rules/registry';
 import { SEEDED } from '../support/generate';
 import { lintText } from '../support/lint';
@@ -101,7 +102,7 @@ test('no fix makes things worse, and every rule that has a fix offers it somewhe
   fc.assert(
     fc.property(files, ({ written, isLog }) => {
       const findings = lintText(written);
-      const placement = placeBreakpoints(analysisOf(written), written)?.fix;
+      const placement = finish(planBreakpoints(analysisOf(written), written)).fix;
       const offers = [
         ...findings.flatMap(({ rule, fixes }) => fixes(written).map((fix) => ({ rule, fix }))),
         ...(placement ? [{ rule: 'placement', fix: placement }] : []),

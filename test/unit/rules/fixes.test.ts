@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { contextOf } from '../../../src/core/rules/context';
 import { applyEdits } from '../../../src/core/rules/fixes/json-edits';
-import { placeBreakpoints } from '../../../src/core/rules/fixes/place-breakpoints';
+import { finish } from '../../../src/core/work';
+import { planBreakpoints } from '../../../src/service/editor/breakpoint-plan';
 import { objectionTo } from '../../../src/core/rules/fixes/verify';
 import { RULES } from '../../../src/core/rules/registry';
 import { fixed, lintText, loud, rulesOf } from '../support/lint';
@@ -124,7 +125,7 @@ describe('a fix leaves no warning, even against the text before it', () => {
 
 describe('Place Breakpoints', () => {
   const turns = [user(rules), assistant('ok'), user('next'), assistant('ok'), user('last')];
-  const planFor = (written: string) => placeBreakpoints(analysisOf(written), written)!;
+  const planFor = (written: string) => finish(planBreakpoints(analysisOf(written), written));
 
   test.each([{}, { system: 'Be brief.' }])('names only what it marks in %j', (fields) => {
     const written = json({ ...fields, messages: turns });

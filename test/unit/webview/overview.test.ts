@@ -1,5 +1,5 @@
 // @vitest-environment happy-dom
-import { screen } from '@testing-library/preact';
+import { screen, waitFor } from '@testing-library/preact';
 import { expect, test } from 'vitest';
 import { overviewOf } from '../../../src/service/preview/overview';
 import { recipeOf } from '../../../src/service/preview/recommend';
@@ -10,7 +10,7 @@ import { previewOf } from '../support/preview';
 import { logText, words } from '../support/requests';
 import { click, openPage, panel, sees } from './page';
 
-test('there is no verdict against changing until the trims have been tried', async () => {
+test('the headline does not wait for the trims, and they do not change it', async () => {
   const { text } = new SessionLog().user('Hi').reply('m', 'Hello', usage(20_000, 0));
   let finish!: () => void;
   const held = new Promise<void>((resolve) => (finish = resolve));
@@ -20,8 +20,9 @@ test('there is no verdict against changing until the trims have been tried', asy
   };
   await openPage(text, { tab: 'Overview' }, { recipe });
   await sees('Trying what trimming would save');
-  expect(panel().textContent).not.toContain('Change nothing');
+  await sees('Change nothing');
   finish();
+  await waitFor(() => expect(panel().textContent).not.toContain('Trying what trimming would save'));
   await sees('Change nothing');
 });
 

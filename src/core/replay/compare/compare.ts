@@ -4,7 +4,7 @@ import { type Cost, sumCosts, sumKnown } from '../../stepper/bill';
 import { type Provenance, weakestProvenance } from '../../stepper/provenance';
 import { sumUsage, type Usage } from '../../transcript';
 import { asPart, finish, type Work } from '../../work';
-import type { ProbeBench, Recall } from '../recall/recall';
+import { type ProbeBench, type Recall, recallOfResults } from '../recall/recall';
 import { requestCountOf, type Traffic } from '../../traffic/traffic';
 import { type Replay, replayInSteps, type ReplayOptions } from '../replay';
 import { usesThreads } from '../sender';
@@ -50,6 +50,8 @@ export interface Comparison {
   /** The file as recorded, on the same model but with its own breakpoints: what changing nothing costs. */
   readonly baseline: PolicyScore;
   readonly policies: readonly PolicyScore[];
+  /** Which of the policies is the recipe, if one is. */
+  readonly recipeSpec?: string;
 }
 
 export interface ScoredReplay {
@@ -157,6 +159,7 @@ export function mergeComparisons(first: Comparison, ...others: readonly Comparis
   return {
     requests: others.reduce((sum, { requests }) => sum + requests, first.requests),
     isProjection: first.isProjection,
+    recipeSpec: first.recipeSpec,
     baseline: mergeScores(first.baseline, ...others.map(({ baseline }) => baseline)),
     policies: first.policies.map((score, index) =>
       mergeScores(score, ...others.flatMap(({ policies }) => policies[index] ?? [])),
@@ -169,12 +172,10 @@ export function mergeScores(first: PolicyScore, ...others: readonly PolicyScore[
   const scores = [first, ...others];
   const sum = (pick: (score: PolicyScore) => number | undefined): number =>
     scores.reduce((total, score) => total + (pick(score) ?? 0), 0);
-  const recall = {
-    results: scores.flatMap((score) => score.recall?.results ?? []),
-    kept: sum((score) => score.recall?.kept),
-    summarised: sum((score) => score.recall?.summarised),
-    lost: sum((score) => score.recall?.lost),
-  };
+  const recall = recallOfResults(
+    scores.flatMap((score) => score.recall?.results ?? []),
+    scores.flatMap((score) => score.recall?.conversations ?? []),
+  );
   const [knownUsd, unpricedCalls] = [
     sum((score) => score.costUsd ?? score.leastCostUsd),
     sum((score) => score.unpricedCalls),

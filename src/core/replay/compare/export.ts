@@ -1,6 +1,6 @@
 import { hitRate } from '../../transcript';
 import { formatCount, formatShare, formatUsd } from '../../wording';
-import { keptShare, type Recall } from '../recall/recall';
+import { keptShare, probeCountOf, type RecallTotals, totalsOf } from '../recall/recall';
 import { type Comparison, costChange, type PolicyScore } from './compare';
 
 export const EXPORT_FORMATS = ['csv', 'json', 'markdown'] as const;
@@ -27,7 +27,7 @@ export function describeScore(score: PolicyScore, baseline: PolicyScore): object
     summaries: score.summaries,
     blockingSummaries: score.blockingSummaries,
     waitMs: score.waitMs,
-    recall: recall && { kept: recall.kept, summarised: recall.summarised, lost: recall.lost },
+    recall: recall && totalsOf(recall),
     breakEvenRequest: score.breakEvenRequest,
     requestsOverContextWindow: score.requestsOverContextWindow,
     requestsBelowMinimum: score.requestsBelowMinimum,
@@ -61,9 +61,17 @@ export function boundedCostText(score: Pick<PolicyScore, 'costUsd' | 'stepwiseCo
   return score.leastCostUsd === undefined ? costText(score) : `over ${formatUsd(score.leastCostUsd)}`;
 }
 
-/** A range where a summary may or may not hold the evidence. */
-export function recallText({ recall }: { recall: Omit<Recall, 'results'> | null }): string {
-  return recall ? [...new Set([false, true].map((trusts) => formatShare(keptShare(recall, trusts))))].join(' to ') : '';
+/** The share of derived probes that is kept. A range where a summary may or may not hold the evidence. */
+export function recallText({ recall }: { recall: RecallTotals | null }): string {
+  if (!recall || probeCountOf(recall.derived) === 0) return '';
+  return [...new Set([false, true].map((trusts) => formatShare(keptShare(recall.derived, trusts))))].join(' to ');
+}
+
+/** The same for the user's own probes, which are few enough to count. */
+export function ownRecallText({ recall }: { recall: RecallTotals | null }): string {
+  if (!recall || probeCountOf(recall.own) === 0) return '';
+  const { kept, summarised } = recall.own;
+  return `${[...new Set([kept, kept + summarised])].join(' to ')} of ${probeCountOf(recall.own)}`;
 }
 
 export function summariesText({
@@ -103,6 +111,8 @@ const COLUMNS: readonly Column[] = [
   },
   { title: 'cost of the priced calls (USD)', value: (score) => score.leastCostUsd, format: formatUsd },
   { title: 'requests over the context window', value: (score) => score.requestsOverContextWindow, format: formatCount },
+  { title: 'own probes kept', value: ({ recall }) => recall && keptShare(recall.own), format: formatShare },
+  { title: 'derived probes kept', value: ({ recall }) => recall && keptShare(recall.derived), format: formatShare },
 ];
 
 /** A range where the cost is one. */
@@ -115,10 +125,10 @@ export function changeText(
 }
 
 export function exportComparison(comparison: Comparison, format: ExportFormat): string {
-  const { policies, baseline, requests, isProjection } = comparison;
+  const { policies, baseline, requests, isProjection, recipeSpec } = comparison;
   if (format === 'json') {
     const described = policies.map((score) => describeScore(score, baseline));
-    return `${JSON.stringify({ schema: 1, requests, isProjection, policies: described }, null, 2)}\n`;
+    return `${JSON.stringify({ schema: 1, requests, isProjection, recipeSpec, policies: described }, null, 2)}\n`;
   }
   const titles = [isProjection ? 'policy (projection)' : 'policy', ...COLUMNS.map(({ title }) => title)];
   const rowsAs = (name: (spec: string) => string, cell: (value: number, column: Column) => string): string[][] =>

@@ -9,7 +9,9 @@ import { keptShare, type ProbeBench } from './recall';
 export interface WindowPoint {
   readonly budgetTokens: number;
   readonly spec: string;
+  /** Of the user's own probes if there are any, else of the derived ones. */
   readonly keptShare: number;
+  readonly derivedKeptShare: number | null;
   readonly costUsd: number | null;
 }
 
@@ -58,7 +60,9 @@ export function* recallCurve(traffic: Traffic, bench: ProbeBench, options: Repla
       points.length,
       budgets.length,
     );
-    points.push({ budgetTokens, spec, keptShare: keptShare(watch.result()) ?? 0, costUsd });
+    const { own, derived } = watch.result();
+    const derivedKeptShare = keptShare(derived);
+    points.push({ budgetTokens, spec, keptShare: keptShare(own) ?? derivedKeptShare ?? 0, derivedKeptShare, costUsd });
   }
   const falls = points.map((point, index) => point.keptShare - (points[index - 1] ?? point).keptShare);
   const steepest = Math.max(...falls);

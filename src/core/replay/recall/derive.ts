@@ -1,4 +1,4 @@
-import { type Call, conversationsOf, isThinking, lengthOf, nodesOf, textOf } from '../../transcript';
+import { type Call, conversationsOf, historyOf, isThinking, lengthOf, nodesOf, textOf } from '../../transcript';
 import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
 import type { Probe } from './probe';
@@ -8,7 +8,9 @@ const WORD = /[\w@/][\w@./-]{4,199}/g;
 const IS_SPECIFIC = /\d.*\d|\/.*\/|\w\.[a-z]{2,4}$/i;
 /** Nearer than this, every policy keeps it. */
 const LEAST_DISTANCE_MESSAGES = 4;
-const MOST_PROBES = 100;
+const MOST_PROBES = 2000;
+/** A floor is judged in each conversation, so each has its own share of the probes. */
+const PER_CONVERSATION = { least: 5, most: 100 };
 
 /** Finds values that the user or a tool supplied and that a much later reply used. Needs no set-up. */
 export function* deriveProbes({ untrimmed }: Traffic): Work<Probe[]> {
@@ -16,13 +18,18 @@ export function* deriveProbes({ untrimmed }: Traffic): Work<Probe[]> {
   const found: Probe[][] = [];
   for (const indexes of conversations)
     found.push(yield* asPart(probesIn(indexes, untrimmed), found.length, conversations.length));
-  const probes = found.flat();
-  // An even sample, so that the share kept stands for the whole.
-  const stride = Math.max(1, probes.length / MOST_PROBES);
-  return Array.from(
-    { length: Math.min(MOST_PROBES, probes.length) },
-    (_, index) => probes[Math.floor(index * stride)] as Probe,
+  const probed = evenSample(
+    found.filter(({ length }) => length > 0),
+    MOST_PROBES / PER_CONVERSATION.least,
   );
+  const count = Math.min(PER_CONVERSATION.most, Math.floor(MOST_PROBES / probed.length));
+  return probed.flatMap((probes) => evenSample(probes, count));
+}
+
+/** Evenly spread, so that the share kept stands for the whole. */
+function evenSample<Item>(items: readonly Item[], most: number): Item[] {
+  const stride = Math.max(1, items.length / most);
+  return Array.from({ length: Math.min(most, items.length) }, (_, index) => items[Math.floor(index * stride)] as Item);
 }
 
 function specificsIn(text: string): string[] {
@@ -32,13 +39,16 @@ function specificsIn(text: string): string[] {
 }
 
 function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Probe[]> {
-  const last = calls[indexes.at(-1) ?? -1]?.request;
-  if (!last) return [];
+  const lastCall = calls[indexes.at(-1) ?? -1];
+  if (!lastCall) return [];
+  const { request: last, reply } = lastCall;
+  // No request holds the last reply.
+  const history = historyOf(reply?.message ? [reply.message] : [], last.history);
   const requestEndingAt = new Map(indexes.map((index) => [calls[index]?.request.history?.hash, index]));
   const alwaysSent = new Set([...last.tools, ...last.system].flatMap((block) => specificsIn(textOf(block))));
   const seen = new Map<string, { isSupplied: boolean; lastLength: number }>();
   const probes: Probe[] = [];
-  for (const { message, parent, length } of nodesOf(last.history)) {
+  for (const { message, parent, length } of nodesOf(history)) {
     const isReply = message.role === 'assistant';
     const request = isReply ? requestEndingAt.get(parent?.hash) : undefined;
     const texts = message.blocks.filter((block) => !isThinking(block)).map(textOf);
@@ -58,7 +68,7 @@ function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Pro
       }
       seen.set(word, { isSupplied: before?.isSupplied ?? !isReply, lastLength: length });
     }
-    yield length / lengthOf(last.history);
+    yield length / lengthOf(history);
   }
   return probes;
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../../group-by';
 import type { Layout } from '../../providers/layout';
 import { type Block, type Call, conversationsOf, type Hash, type History, perThread, prefixOf } from '../../transcript';
 import { asPart, type Work } from '../../work';
@@ -22,18 +23,49 @@ export interface ProbeResult {
   readonly fromRequest: number | null;
 }
 
+export type Tally = Readonly<Record<EvidenceState, number>>;
+
+/** Of all probes, and of each kind apart: many derived ones would hide the loss of the few that the user wrote. */
+export interface RecallTotals extends Tally {
+  readonly own: Tally;
+  readonly derived: Tally;
+}
+
 /** Whether the evidence is still in the prompt. That is not whether the answer would be right. */
-export interface Recall {
+export interface Recall extends RecallTotals {
   readonly results: readonly ProbeResult[];
-  readonly kept: number;
-  readonly summarised: number;
-  readonly lost: number;
+  /** Of each conversation that has a probe. */
+  readonly conversations: readonly Tally[];
+}
+
+function tallyOf(results: readonly ProbeResult[]): Tally {
+  const count = (state: EvidenceState): number => results.filter((result) => result.state === state).length;
+  return { kept: count('kept'), summarised: count('summarised'), lost: count('lost') };
+}
+
+export function recallOfResults(results: readonly ProbeResult[], conversations: readonly Tally[]): Recall {
+  const own = tallyOf(results.filter(({ probe }) => !probe.isDerived));
+  const derived = tallyOf(results.filter(({ probe }) => probe.isDerived));
+  return { ...tallyOf(results), own, derived, results, conversations };
+}
+
+export function totalsOf({ kept, summarised, lost, own, derived }: Recall): RecallTotals {
+  return { kept, summarised, lost, own, derived };
+}
+
+export function probeCountOf({ kept, summarised, lost }: Tally): number {
+  return kept + summarised + lost;
 }
 
 /** The share of probes whose evidence is kept; null without any. */
-export function keptShare({ kept, summarised, lost }: Omit<Recall, 'results'>, countsSummaries = false): number | null {
-  const total = kept + summarised + lost;
-  return total === 0 ? null : (kept + (countsSummaries ? summarised : 0)) / total;
+export function keptShare(tally: Tally, countsSummaries = false): number | null {
+  const total = probeCountOf(tally);
+  return total === 0 ? null : (tally.kept + (countsSummaries ? tally.summarised : 0)) / total;
+}
+
+/** The share kept in the conversation that fares worst. */
+export function leastKeptShare({ conversations }: Recall, countsSummaries = false): number {
+  return conversations.reduce((least, tally) => Math.min(least, keptShare(tally, countsSummaries) ?? 1), 1);
 }
 
 export interface RecallWatch {
@@ -127,11 +159,11 @@ export class ProbeBench {
         results[probeIndex] = { probe, state, fromRequest: state === 'kept' ? null : (goneFrom[probeIndex] ?? index) };
       }
     };
-    const tally = (state: EvidenceState): number => results.filter((result) => result.state === state).length;
-    return {
-      observe,
-      result: () => ({ results, kept: tally('kept'), summarised: tally('summarised'), lost: tally('lost') }),
+    const result = (): Recall => {
+      const byConversation = groupBy(results, ({ probe }) => conversationOf[probe.request]);
+      return recallOfResults(results, [...byConversation.values()].map(tallyOf));
     };
+    return { observe, result };
   }
 }
 
