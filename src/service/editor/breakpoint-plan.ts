@@ -58,7 +58,7 @@ export function* planBreakpoints(analysis: Analysis, text: string): Work<Breakpo
   return { places: placesOf(last), ttl, beforeUsd: isRejected ? null : beforeUsd, afterUsd, fix };
 }
 
-function callsOf(transcript: Transcript): Call[] {
+function callsOf(transcript: Transcript): readonly Call[] {
   const calls = seriesOf(transcript);
   const [only] = calls;
   return only && calls.length === 1 ? [only, ...OTHER_QUESTIONS.map((question) => asking(only, question))] : calls;

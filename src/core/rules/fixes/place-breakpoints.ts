@@ -1,4 +1,4 @@
-import { type Layout, slotsOf } from '../../providers/layout';
+import { type Layout, meetsMinimum, slotsOf } from '../../providers/layout';
 import type { Slot } from '../../providers/slot';
 import type { Analysis } from '../../stepper/analyze';
 import { automaticTtl, type Ttl, within } from '../../transcript';
@@ -41,7 +41,7 @@ export function placementOf(layout: Layout, rendered: Layout): Placement {
     slots.find((slot) => slot.depth === depth && slot.block.hash === block.hash) ??
     slots.findLast((slot) => slot.block.source === block.source || slot.block.hash === block.hash);
   const ttls = new Map<Slot, Ttl>();
-  for (const { slot, ttl } of rendered.breakpoints) {
+  for (const { slot, ttl } of rendered.breakpoints.filter((breakpoint) => meetsMinimum(breakpoint, rendered))) {
     const origin = originOf(slot);
     if (origin) ttls.set(origin, ttl);
   }
