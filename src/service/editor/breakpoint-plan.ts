@@ -14,6 +14,7 @@ import {
   placementOf,
   placesOf,
 } from '../../core/rules/fixes/place-breakpoints';
+import { markableAtOrBefore } from '../../core/rules/fixes/markers';
 import { LEAST_USD } from '../../core/rules/fixes/traffic-cost';
 import type { Analysis } from '../../core/stepper/analyze';
 import { prepareTraffic, type Traffic } from '../../core/traffic/traffic';
@@ -42,10 +43,15 @@ export function* planBreakpoints(analysis: Analysis, text: string): Work<Breakpo
 
   const render = createRenderer(traffic, parsePolicy(recipe.spec));
   // A body stands for a series of calls, and is the last of them.
-  const indexBySource = new Map(seriesOf(transcript).map(({ request }, index) => [request.source, index]));
+  const series = seriesOf(transcript);
+  const indexBySource = new Map(series.map(({ request }, index) => [request.source, index]));
   const placements = steps.flatMap(({ call, layout }) => {
     const index = indexBySource.get(call.request.source);
-    return index === undefined ? [] : placementOf(layout, render(index).layout);
+    if (index === undefined) return [];
+    const { ttls } = placementOf(layout, render(index).layout);
+    // The question of a lone request is taken to change, so nothing would read it.
+    const question = series.length === 1 ? markableAtOrBefore(layout.last) : undefined;
+    return { layout, ttls: new Map([...ttls].filter(([slot]) => slot !== question)) };
   });
   const [fix, last] = [placeBreakpoints(analysis, text, placements), placements.at(-1)];
   if (!fix || !last) return unchanged;

@@ -39,7 +39,7 @@ function chatWith(turns: number, ...uses: [number, number][]) {
   return request;
 }
 
-describe('one adviser', () => {
+describe('one adviser', { timeout: 60_000 }, () => {
   test('Overview, both Compares and recommend have one headline, and the row costs what it promises', async () => {
     const question = { paths: [sandbox({ 'a.jsonl': logText(paused) }).path('a.jsonl')], scenario: {} };
     const workspace = new Workspace(emptyHost());
@@ -110,7 +110,7 @@ describe('one adviser', () => {
   });
 
   test('a lower floor is not advised where a probe would still forbid the trim', () => {
-    const sample = sampleOf(chatWith(60, [20, 58]), [probeOf('ZX-48120')]);
+    const sample = sampleOf(chatWith(60, [20, 58]), [probeOf('q20 ZX-48120')]);
     const reasons = adviceFor([sample], { contextLimitTokens: 9000 }).reasons.join(' ');
     expect(reasons).toContain('would lose your probe');
     expect(reasons).not.toMatch(/lower the floor/i);

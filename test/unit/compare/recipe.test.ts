@@ -266,7 +266,7 @@ describe('trims', () => {
     const recipe = recipeFor(long, {}, { probes: [probe('q10'), ...recent] });
     expect(recipe.steps).toEqual([]);
     expect(recipe.reasons.join()).toContain('would lose your probe "About q10"');
-    expect(recipe.further).toMatchObject([{ lostFacts: 1, facts: 21 }]);
+    expect(recipe.further).toMatchObject([{ lostOwnProbes: 1, ownProbes: 1, lostFacts: 0, facts: 20 }]);
   });
 
   test('a window keeps the opening turns that a probe needs', () => {
@@ -306,9 +306,9 @@ describe('trims', () => {
     ['clear-thinking', undefined],
     ['cap-tool-results', undefined],
   ])('%s shows no saving where it can do nothing', (spec, model) => {
-    const traffic = trafficOf(traffic(({ messages }) => ({ messages: messages.slice(-9) }), { turns: 12 }));
-    expect(costOf(traffic, 'unbounded', { model })).toBeLessThan(costOf(traffic, 'as-recorded', { model }));
-    expect(costOf(traffic, spec, { model })).toBe(costOf(traffic, 'as-recorded', { model }));
+    const trimmed = trafficOf(traffic(({ messages }) => ({ messages: messages.slice(-9) }), { turns: 12 }));
+    expect(costOf(trimmed, 'unbounded', { model })).toBeLessThan(costOf(trimmed, 'as-recorded', { model }));
+    expect(costOf(trimmed, spec, { model })).toBe(costOf(trimmed, 'as-recorded', { model }));
   });
 
   test("evidence in the client's summary counts only for a policy that would have written it", () => {

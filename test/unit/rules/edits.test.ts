@@ -225,7 +225,7 @@ describe('Place Breakpoints', () => {
 
   test('takes the marker off what is never sent again', () => {
     const log = logText(
-      ['a', 'b', 'c'].map((word) => body({ cache_control: marker(), messages: [user(words(2000, word))] })),
+      Array.from('abcdefghij', (word) => body({ cache_control: marker(), messages: [user(words(2000, word))] })),
     );
     expect(place(log).text).not.toContain('cache_control');
   });

@@ -8,7 +8,7 @@ import { ttlOrder } from '../checks/ttl-order';
 import { contextOf } from '../context';
 import type { Fix } from '../finding';
 import { type Edits, fixOf, removeValues } from './json-edits';
-import { isMarkable, remark } from './markers';
+import { isMarkable, markableAtOrBefore, remark } from './markers';
 import { objectionTo } from './verify';
 
 export interface BreakpointPlan {
@@ -51,7 +51,7 @@ export function placementOf(layout: Layout, rendered: Layout): Placement {
 export function placesOf({ layout, ttls }: Placement): string[] {
   const nameOf = (slot: Slot): string => {
     if (slot.section !== 'messages') return slot.section === 'tools' ? 'the tools' : 'the system prompt';
-    return slot === layout.last
+    return slot === markableAtOrBefore(layout.last)
       ? 'the last message'
       : `block ${slot.blockIndex + 1} of message ${slot.messageIndex + 1}`;
   };
