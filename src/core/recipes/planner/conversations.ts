@@ -1,6 +1,7 @@
+import { groupBy } from '../../group-by';
 import { project } from '../../replay/compare/projection';
 import type { Traffic } from '../../traffic/traffic';
-import { conversationsOf, createTurns, MAIN_THREAD } from '../../transcript';
+import { type Call, conversationsOf, createTurns, MAIN_THREAD } from '../../transcript';
 
 const MOST_LENGTHENED = 20;
 
@@ -13,28 +14,36 @@ export function spreadSample<Item>(items: readonly Item[], count: number, runLen
   );
 }
 
-/** The calls that one budget covers. A session pays for its subagents too, and one-off calls count only if alone. */
-export function groupsOf(traffic: Traffic): number[][] {
-  return isSession(traffic) ? [[...traffic.order]] : ongoingOf(traffic);
+/** The calls that one budget covers. */
+interface Budgeted {
+  /** Of the conversation that the user leads. */
+  readonly led: readonly number[];
+  /** With those of its subagents. */
+  readonly all: readonly number[];
 }
 
-function isSession({ recorded }: Traffic): boolean {
-  return recorded.some(({ thread }) => thread === MAIN_THREAD);
-}
-
-function ongoingOf({ recorded, analysis, order }: Traffic): number[][] {
+/** A session, which has a cache to itself, pays for its subagents too. One-off calls count only if they are alone. */
+function budgetedOf({ recorded, analysis, order }: Traffic): Budgeted[] {
   const replayed = new Set(order);
-  const conversations = conversationsOf(
-    recorded,
-    analysis.steps.map(({ link }) => link),
-  ).map((indexes) => indexes.filter((index) => replayed.has(index)));
-  const ongoing = conversations.filter(({ length }) => length > 1);
-  return ongoing.length > 0 ? ongoing : conversations.filter(({ length }) => length > 0);
+  const links = analysis.steps.map(({ link }) => link);
+  const conversations = conversationsOf(recorded, links)
+    .map((indexes) => indexes.filter((index) => replayed.has(index)))
+    .filter(({ length }) => length > 0);
+  const firstOf = (indexes: readonly number[]): Call => recorded[indexes[0] as number] as Call;
+  const budgeted = [...groupBy(conversations, (indexes) => firstOf(indexes).cache).values()].flatMap((sharing) => {
+    const led = sharing.find((indexes) => firstOf(indexes).thread === MAIN_THREAD);
+    return led ? { led, all: sharing.flat() } : sharing.map((indexes) => ({ led: indexes, all: indexes }));
+  });
+  const ongoing = budgeted.filter(({ all }) => all.length > 1);
+  return ongoing.length > 0 ? ongoing : budgeted;
 }
 
-/** The calls of each conversation that a user leads, which a subagent's is not. */
+export function groupsOf(traffic: Traffic): (readonly number[])[] {
+  return budgetedOf(traffic).map(({ all }) => all);
+}
+
 export function ledConversationsOf(traffic: Traffic): (readonly number[])[] {
-  return isSession(traffic) ? [traffic.main] : ongoingOf(traffic);
+  return budgetedOf(traffic).map(({ led }) => led);
 }
 
 export function turnCountsOf({ untrimmed }: Traffic): number[] {
