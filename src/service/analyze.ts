@@ -29,7 +29,7 @@ export interface AnalyzedFile {
 
 export interface AnalyzedCall extends Pick<
   Step,
-  'index' | 'recorded' | 'predicted' | 'usage' | 'provenance' | 'cost' | 'uncachedRepeat'
+  'index' | 'recorded' | 'predicted' | 'usage' | 'provenance' | 'cost' | 'uncachedRepeat' | 'waste'
 > {
   readonly replyId: string | null;
   /** As the request names it. */
@@ -106,6 +106,7 @@ function analyzedCallOf(step: Step): AnalyzedCall {
     provenance,
     cost,
     uncachedRepeat,
+    waste: step.waste,
     replyId: call.reply?.id ?? null,
     modelId: call.request.profile ?? call.request.model,
     modelName: model.name,

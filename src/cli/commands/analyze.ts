@@ -11,6 +11,7 @@ import {
   promptTokens,
   totalUsd,
   writtenTokens,
+  WASTE_CAUSES,
 } from '../../core';
 import { type AnalyzedCall, type AnalyzedFile, analyzeFiles } from '../../service/analyze';
 import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
@@ -119,8 +120,11 @@ function promptCellsOf(call: AnalyzedCall): string[] {
   ];
 }
 
-function missCellOf({ miss, isRejected }: AnalyzedCall): string {
+function missCellOf({ miss, uncachedRepeat, waste, isRejected }: AnalyzedCall): string {
   if (miss) return `${causesText(miss)}: ${missedText(miss.missedTokens, miss)}, ${formatUsd(miss.costUsd)}`;
+  if (uncachedRepeat)
+    return `${WASTE_CAUSES['not-cached'].title}: ${countOf(uncachedRepeat.tokens, 'token')}, ${formatUsd(uncachedRepeat.costUsd)}`;
+  if (waste.blindSpot) return 'Cannot be judged';
   return isRejected ? 'Rejected by the API' : '';
 }
 

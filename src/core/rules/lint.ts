@@ -1,7 +1,7 @@
 import { type Group, groupBy } from '../group-by';
 import { providerOf } from '../providers/registry';
 import type { Analysis } from '../stepper/analyze';
-import { sumKnown } from '../stepper/bill';
+import { pricedUsdOf } from '../stepper/judge/waste';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
 import { countOf, formatUsd } from '../wording';
 import { finish, type Work } from '../work';
@@ -71,7 +71,7 @@ function findingOf(rule: Rule, reports: Group<Report>, severity: Severity | unde
   const [first] = reports;
   let fixes: readonly Fix[] | undefined;
   const count = new Set(reports.map(({ request }) => request)).size;
-  const costUsd = sumKnown(reports.map((report) => report.costUsd ?? null));
+  const costUsd = pricedUsdOf(reports);
   const leading = reports.reduce((most, report) => (isDearer(report, most) ? report : most));
   const dearest = leading.request === first.request ? undefined : occurrenceOf(leading);
   const opening = dearest ? `Dearest in request ${dearest.request}: ` : '';

@@ -1,14 +1,15 @@
 import { specOfSteps } from '../../core/recipes/recipe-file';
 import type { Scenario } from '../../core/stepper/scenario';
-import { formatUsd, listOf } from '../../core/wording';
+import { countOf, formatCount, formatUsd, listOf } from '../../core/wording';
 import { drive } from '../drive';
 import { loadRecipe } from '../files/replay-inputs';
 import { loadPolicies } from '../samples';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
-import { loadCacheGroups } from './load-traffic';
+import { loadCacheGroups, type LoadedTraffic } from './load-traffic';
 import { type Measure, measure, type MeasureOptions } from './measure';
 import { percentOf, type Reason, reasonsForRegression, reasonsForWaste } from './reasons';
+import { type Repair, repairOf } from './repair';
 
 export interface Limits {
   readonly minHitRate?: number;
@@ -54,49 +55,65 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   let options: MeasureOptions = { ...scenario, ignoresUsage };
   if (recipe !== undefined) {
     const spec = specOfSteps((await loadRecipe(workspace.host.files, recipe)).steps);
-    const loaded = await loadPolicies(workspace, [spec], recipe, scenario);
-    options = { ...loaded.options, policy: loaded.policies[0], ignoresUsage };
+    const shipped = await loadPolicies(workspace, [spec], recipe, scenario);
+    options = { ...shipped.options, policy: shipped.policies[0], ignoresUsage };
   }
-  const measureAll = async (named: readonly string[]): Promise<Measure> => {
-    const measured = await drive(
-      measure(await loadCacheGroups(workspace, named, watch), options),
-      workspace.host,
-      watch,
-    );
+  const measureAll = async (traffic: LoadedTraffic, named: readonly string[]): Promise<Measure> => {
+    const measured = await drive(measure(traffic, options), workspace.host, watch);
     if (measured.requests > 0) return measured;
     throw new Error([`There is no request to check in ${named.join(', ')}.`, ...measured.notes].join(' '));
   };
-  const current = await measureAll(paths);
-  const baseline = question.baseline === undefined ? undefined : await measureAll([question.baseline]);
-  const checks = [...gatesOf(current, question), ...(baseline ? [baselineGateOf(current, baseline, question)] : [])];
+  const loaded = await loadCacheGroups(workspace, paths, watch);
+  const current = await measureAll(loaded, paths);
+  const repair =
+    question.maxWaste === undefined ? undefined : await drive(repairOf(loaded, options), workspace.host, watch);
+  const baseline =
+    question.baseline === undefined
+      ? undefined
+      : await measureAll(await loadCacheGroups(workspace, [question.baseline], watch), [question.baseline]);
+  const checks = [
+    ...gatesOf(current, repair, question),
+    ...(baseline ? [baselineGateOf(current, baseline, question)] : []),
+  ];
   const failed = checks.filter(({ passed }) => !passed);
   return {
     ...current,
-    notes: [...new Set([...current.notes, ...(baseline?.notes ?? []), ...wasteCaveatOf(current, checks)])],
+    notes: [...new Set([...current.notes, ...(baseline?.notes ?? [])])],
     passed: failed.length === 0,
     checks,
     baseline,
-    reasons: reasonsFor(failed, current, baseline),
+    reasons: reasonsFor(failed, current, baseline, repair),
   };
 }
 
-function reasonsFor(failed: readonly Gate[], current: Measure, baseline: Measure | undefined): Reason[] {
+function reasonsFor(
+  failed: readonly Gate[],
+  current: Measure,
+  baseline: Measure | undefined,
+  repair: Repair | undefined,
+): Reason[] {
   if (failed.length === 0) return [];
   const hasRegressed = baseline && failed.some(({ name }) => name === 'baseline');
-  return hasRegressed ? reasonsForRegression(current, baseline) : reasonsForWaste(current);
+  return hasRegressed ? reasonsForRegression(current, baseline) : reasonsForWaste(current, repair);
 }
 
-/** Text that follows a change and has no breakpoint could not have been read, so it is not counted as waste. */
-function wasteCaveatOf({ uncachedRequests, requests }: Measure, checks: readonly Gate[]): string[] {
-  const unmarked = uncachedRequests['no-breakpoint'];
-  return unmarked > requests / 2 && checks.some(({ name, passed }) => name === 'max-waste' && passed)
-    ? [
-        `${unmarked} of ${requests} requests have no breakpoint, so little waste does not show that the cache works. Check --min-hit-rate too.`,
-      ]
-    : [];
+/**
+ * Text that follows a clock could not have been read, so no miss shows it, but a repair does. A repair also ends
+ * misses, so the larger of the two figures counts and not their sum.
+ */
+function wasteShareOf(measured: Measure, repair: Repair | undefined, limit: number): number {
+  const { wasteUsd, inputCostUsd, unjudgedUsd, unjudgedRequests, requests } = measured;
+  const costUsd = known(measured.costUsd, measured);
+  const foundUsd = Math.max(known(wasteUsd, measured), (repair?.savingShare ?? 0) * known(inputCostUsd, measured));
+  const [share = 0, worstShare = 0] = [foundUsd, foundUsd + unjudgedUsd].map((usd) => Math.min(1, usd / costUsd || 0));
+  if (share > limit + SLACK || worstShare <= limit + SLACK) return share;
+  throw new Error(
+    `Waste cannot be judged in ${formatCount(unjudgedRequests)} of ${countOf(requests, 'request')}, so it may be as much as ${percentOf(worstShare)} of the cost. ` +
+      'Record whole requests, or check --min-hit-rate.',
+  );
 }
 
-function gatesOf(measured: Measure, { minHitRate, maxWaste, maxCost }: Limits): Gate[] {
+function gatesOf(measured: Measure, repair: Repair | undefined, { minHitRate, maxWaste, maxCost }: Limits): Gate[] {
   const gates: Gate[] = [];
   const add = (name: Gate['name'], title: string, actual: number, limit: number, format = percentOf): void => {
     const isFloor = name === 'min-hit-rate';
@@ -105,10 +122,8 @@ function gatesOf(measured: Measure, { minHitRate, maxWaste, maxCost }: Limits): 
     gates.push({ name, title, passed, actual, limit, actualText: format(actual), limitText });
   };
   if (minHitRate !== undefined) add('min-hit-rate', 'Read from the cache', measured.hitRate ?? 0, minHitRate);
-  if (maxWaste !== undefined) {
-    const share = known(measured.wasteUsd, measured) / known(measured.costUsd, measured) || 0;
-    add('max-waste', 'Wasted share of the cost', share, maxWaste);
-  }
+  if (maxWaste !== undefined)
+    add('max-waste', 'Wasted share of the cost', wasteShareOf(measured, repair, maxWaste), maxWaste);
   if (maxCost !== undefined) add('max-cost', 'Cost', known(measured.costUsd, measured), maxCost, formatUsd);
   return gates;
 }

@@ -2,6 +2,7 @@ import { SECTIONS } from '../../core/providers/setting';
 import { promptTokens } from '../../core/transcript';
 import { countOf, formatCount, formatUsd, listOf } from '../../core/wording';
 import type { CauseTotal, Measure, Obstacle } from './measure';
+import type { Repair } from './repair';
 import { wasteText } from './waste';
 
 export interface Reason {
@@ -33,13 +34,26 @@ export function percentOf(share: number): string {
   return `${Number((share * 100).toFixed(1))}%`;
 }
 
-export function reasonsForWaste(current: Measure): Reason[] {
-  const reasons = [...obstacles(current), ...current.causes.slice(0, MOST_CAUSES).map((cause) => reasonOf(cause))];
+export function reasonsForWaste(current: Measure, repair?: Repair): Reason[] {
+  const reasons = [
+    ...obstacles(current),
+    ...current.causes.slice(0, MOST_CAUSES).map((cause) => reasonOf(cause)),
+    ...repairReason(current, repair),
+  ];
   const text =
     current.unjudgedRequests > 0
       ? 'No miss was found, but not every request can be judged.'
       : 'No request missed the cache. What was not read from it was being sent for the first time.';
   return reasons.length > 0 ? reasons : [{ cause: 'no-miss', text }];
+}
+
+/** Said only where it is more than the misses explain. */
+function repairReason({ requests, inputCostUsd, wasteUsd }: Measure, repair: Repair | undefined): Reason[] {
+  if (!repair || repair.savingShare * (inputCostUsd ?? 0) <= (wasteUsd ?? 0)) return [];
+  const { savingShare, replayedRequests, titles } = repair;
+  const part = replayedRequests < requests ? ` of the first ${formatCount(replayedRequests)} requests` : '';
+  const text = `In a replay${part}, changes that drop nothing save ${percentOf(savingShare)} of the input cost.`;
+  return [{ cause: 'repair', text, remedy: `${titles.join('. ')}. The recommend command gives the details.` }];
 }
 
 /** What is worse than in the baseline, per request. Waste that the baseline had as well is no cause. */

@@ -1,3 +1,4 @@
+import { wastedText } from '../../core/report/sentences';
 import { countedFiguresOf } from '../../core/online/count';
 import type { Results } from '../../core/online/job';
 import { sectionTokens } from '../../core/providers/layout';
@@ -49,6 +50,9 @@ export function statusOf(analysis: Analysis, results: Results): FileStatus {
       `${isLog ? 'Last request: ' : ''}${countOf(tokens, 'token')} on ${layout.model.name} (${usage ? provenance : "by Claude's tokenizer"})`,
       sections.join(' · '),
       ...(isLog ? [`${countOf(requests.length, 'request')}, ${cost}`] : []),
+      ...(isLog && totals.waste.wastefulRequests > 0
+        ? [wastedText(totals.waste.costUsd, totals.waste.unjudgedRequests)]
+        : []),
       ...(unpricedText ? [unpricedText] : []),
       ...assumptionsOf(analysis),
     ],

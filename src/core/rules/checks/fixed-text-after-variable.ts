@@ -1,7 +1,6 @@
 import { isSimulated } from '../../providers/model';
 import { lastMarked } from '../../providers/slot';
 import { excerptOf, formatCount } from '../../wording';
-import { savingOf } from '../repeated-prefix';
 import type { Rule } from '../rule';
 
 const LEAST_TOKENS = 100;
@@ -20,16 +19,14 @@ export const fixedTextAfterVariable: Rule = {
     // It costs money only if moving the variable would give a prefix that is long enough to cache.
     const wouldCache = (lastMarked(last)?.endTokens ?? 0) + tokens >= (model.minimumTokens ?? Infinity);
     const isCostly = wouldCache && request.layout.request.model !== null;
-    const { costUsd, text } = savingOf(request, tokens);
     yield {
       request,
       path: [],
       range: firstVariable.range,
       severity: isCostly ? 'warning' : 'info',
-      costUsd: isCostly ? costUsd : null,
       message:
         `${!isSimulated(model) ? 'About ' : ''}${formatCount(tokens)} tokens of fixed text follow ${excerptOf(firstVariable.text, 40)}, so they can never be cached. ` +
-        `Move the variables to the end.${isCostly ? text : ''}`,
+        'Move the variables to the end.',
     };
   },
 };

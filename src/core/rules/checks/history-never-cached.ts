@@ -1,9 +1,13 @@
 import { providerOf, USUAL_MARKERS } from '../../providers/registry';
+import { clientRemedyOf } from '../../stepper/judge/miss';
+import type { BodyStep, Step } from '../../stepper/step';
+import { cachedTokens, hasBody } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
-import { obstacleToCaching, repeatedPrefixOf, savingOf } from '../repeated-prefix';
-import { atSlot, eachRequest, type Rule } from '../rule';
+import { lastSlotSentAgain } from '../../stepper/judge/sent-again';
+import { type MarkingReport, obstacleToCaching, withReplayedSaving } from '../marking';
+import { atSlot, eachRequest, type Report, type Rule, type RuleContext } from '../rule';
 
 const LEAST_TOKENS = 1024;
 
@@ -11,33 +15,52 @@ export const historyNeverCached: Rule = {
   id: 'history-never-cached',
   title: 'History never cached',
   severity: 'warning',
-  check: eachRequest('bodies', function* (request, { analysis }) {
-    const { breakpoints, last, head } = request.layout;
-    const final = breakpoints.at(-1)?.slot;
-    const repeated = final && !analysis.transcript.template ? repeatedPrefixOf(request, analysis) : undefined;
-    const end = markableAtOrBefore(last);
-    if (!final || !repeated || !end || (final.section === 'messages' && breakpoints.at(-1)?.implicit)) return;
-    const advice = providerOf(request.model).implicitTtlOf
-      ? 'Use implicit mode, or mark the last message and keep the markers before it.'
-      : 'Mark the last message.';
-    const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
-    if (tokens < LEAST_TOKENS) return;
-    const obstacle = obstacleToCaching(request, analysis);
-    if (obstacle) {
-      const message = `${formatCount(tokens)} tokens of history are sent again after the last breakpoint. ${obstacle}`;
-      yield { ...atSlot(request, end), severity: 'info', group: 'obstacle', message };
-      return;
-    }
-    const { costUsd, text } = savingOf(request, tokens);
-    yield {
-      ...atSlot(request, end),
-      group: '',
-      costUsd,
-      message: `${formatCount(tokens)} tokens of history are sent again after the last breakpoint, uncached. ${advice}${text}`,
-      fixes: () =>
-        breakpoints.length < USUAL_MARKERS.mostCount
-          ? [fixOf('Mark the last message', false, addMarker(end.block, '5m'))]
-          : [],
-    };
-  }),
+  *check(context) {
+    yield* withReplayedSaving(
+      context.bodies.flatMap((request) => [...unmarkedHistory(request, context)]),
+      context.analysis,
+    );
+    yield* eachRequest('steps', flatRead)(context);
+  },
 };
+
+function* unmarkedHistory(request: BodyStep, { analysis }: RuleContext): Iterable<MarkingReport> {
+  const { breakpoints, last, head } = request.layout;
+  const final = breakpoints.at(-1)?.slot;
+  const repeated = final && !analysis.transcript.template ? lastSlotSentAgain(request, analysis) : undefined;
+  const end = markableAtOrBefore(last);
+  if (!final || !repeated || !end || (final.section === 'messages' && breakpoints.at(-1)?.implicit)) return;
+  const advice = providerOf(request.model).implicitTtlOf
+    ? 'Use implicit mode, or mark the last message and keep the markers before it.'
+    : 'Mark the last message.';
+  const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
+  if (tokens < LEAST_TOKENS) return;
+  const obstacle = obstacleToCaching(request, analysis);
+  if (obstacle) {
+    const message = `${formatCount(tokens)} tokens of history are sent again after the last breakpoint. ${obstacle}`;
+    yield { ...atSlot(request, end), severity: 'info', group: 'obstacle', message };
+    return;
+  }
+  yield {
+    ...atSlot(request, end),
+    group: '',
+    advice: { head: false, lastMessage: true, tokens },
+    message: `${formatCount(tokens)} tokens of history are sent again after the last breakpoint, uncached. ${advice}`,
+    fixes: () =>
+      breakpoints.length < USUAL_MARKERS.mostCount ? [fixOf('Mark the last message', false, addMarker(end.block, '5m'))] : [],
+  };
+}
+
+/** Such a log shows no markers, but a read that stays flat while the prompt grows shows that none moves along. */
+function* flatRead(request: Step): Iterable<Report> {
+  const { call, recorded, uncachedRepeat } = request;
+  if (hasBody(call) || !recorded || !uncachedRepeat || cachedTokens(recorded) === 0) return;
+  const remedy = clientRemedyOf('not-cached', call.client) ?? 'Mark the last message.';
+  yield {
+    request,
+    path: [],
+    group: 'usage',
+    costUsd: uncachedRepeat.costUsd,
+    message: `What is cached stays at ${formatCount(cachedTokens(recorded))} tokens while the prompt grows, so ${formatCount(uncachedRepeat.tokens)} tokens of history are sent again uncached. ${remedy}`,
+  };
+}

@@ -1,6 +1,6 @@
 import { cachedTokens } from '../../transcript';
 import { formatCount } from '../../wording';
-import { repeatedPrefixOf, savingOf } from '../repeated-prefix';
+import { lastSlotSentAgain } from '../../stepper/judge/sent-again';
 import { eachRequest, type Rule } from '../rule';
 
 export const ignoredMarker: Rule = {
@@ -12,15 +12,15 @@ export const ignoredMarker: Rule = {
     const [path] = call.ignoredMarkerPaths ?? [];
     if (!path) return;
     const isCached = layout.breakpoints.length > 0 || (recorded !== null && cachedTokens(recorded) > 0);
-    const tokens = isCached ? 0 : (repeatedPrefixOf(request, analysis)?.endTokens ?? 0);
-    const saving = tokens >= (layout.model.minimumTokens ?? Infinity) ? savingOf(request, tokens) : undefined;
-    const effect = saving ? `${formatCount(tokens)} tokens are sent again at the full price` : 'it caches nothing';
+    const tokens = isCached ? 0 : (lastSlotSentAgain(request, analysis)?.endTokens ?? 0);
+    const isCostly = tokens >= (layout.model.minimumTokens ?? Infinity);
+    const effect = isCostly ? `${formatCount(tokens)} tokens are sent again at the full price` : 'it caches nothing';
     yield {
       request,
       path,
       severity: isCached ? 'info' : 'warning',
       group: String(isCached),
-      costUsd: saving?.costUsd ?? (isCached ? undefined : 0),
+      costUsd: isCached ? undefined : request.waste.costUsd,
       message: isCached
         ? 'Converse ignores this cache_control field and caches only at cachePoint elements. Remove it.'
         : `Converse ignores this cache_control field, so ${effect}. Put a {"cachePoint": {"type": "default"}} element after the system prompt and after the last message.`,

@@ -1,11 +1,12 @@
 import { providerOf } from '../../providers/registry';
-import { clientRemedyOf } from '../../stepper/judge/miss';
+import { remedyOfWaste } from '../../stepper/judge/miss';
 import { type BodyStep, readsUnmarkedOpening, type Step } from '../../stepper/step';
 import { cachedTokens, hasBody } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, isMarkable, markableAtOrBefore } from '../fixes/markers';
-import { obstacleToCaching, repeatedPrefixOf, savingOf } from '../repeated-prefix';
+import { lastSlotSentAgain } from '../../stepper/judge/sent-again';
+import { type MarkingReport, obstacleToCaching, withReplayedSaving } from '../marking';
 import { atSlot, eachRequest, type Report, type Rule, type RuleContext } from '../rule';
 
 const LEAST_TOKENS = 1024;
@@ -15,12 +16,15 @@ export const noBreakpoint: Rule = {
   title: 'No breakpoint on a large prefix',
   severity: 'warning',
   *check(context) {
-    yield* eachRequest('bodies', unmarkedBody)(context);
-    yield* eachRequest('steps', uncachedByAgent)(context);
+    yield* withReplayedSaving(
+      context.bodies.flatMap((request) => [...unmarkedBody(request, context)]),
+      context.analysis,
+    );
+    yield* eachRequest('steps', unmarkedByUsage)(context);
   },
 };
 
-function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<Report> {
+function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<MarkingReport> {
   const { breakpoints, model, head, last, request: body } = request.layout;
   if (readsUnmarkedOpening(request)) yield unmarkedOpening(request);
   if (
@@ -32,7 +36,7 @@ function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<R
     (request.recorded && cachedTokens(request.recorded) > 0)
   )
     return;
-  const repeated = repeatedPrefixOf(request, analysis);
+  const repeated = lastSlotSentAgain(request, analysis);
   const end = markableAtOrBefore(repeated ?? head);
   const least = Math.max(LEAST_TOKENS, model.minimumTokens ?? Infinity);
   if (!end || end.endTokens < least) return;
@@ -43,7 +47,6 @@ function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<R
     yield { ...place, severity: 'info', group: 'obstacle', message };
     return;
   }
-  const { costUsd, text } = savingOf(request, end.endTokens);
   const targets = new Set(
     [head, ...(repeated?.section === 'messages' ? [last] : [])].flatMap((slot) => markableAtOrBefore(slot) ?? []),
   );
@@ -52,8 +55,8 @@ function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<R
     // A lone request may be sent only once, and a bare list gets its markers elsewhere.
     severity: repeated && body.model !== null ? 'warning' : 'info',
     group: String(repeated !== undefined),
-    costUsd: repeated && costUsd,
-    message: `${formatCount(end.endTokens)} tokens ${repeated ? 'are sent again' : 'of tools and system go with every request,'} with no breakpoint, so none is cached.${text}`,
+    advice: repeated && { head: true, lastMessage: repeated.section === 'messages', tokens: end.endTokens },
+    message: `${formatCount(end.endTokens)} tokens ${repeated ? 'are sent again' : 'of tools and system go with every request,'} with no breakpoint, so none is cached.`,
     fixes: () => [
       fixOf(
         'Add breakpoints',
@@ -64,17 +67,17 @@ function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<R
   };
 }
 
-/** An agent's log shows no markers, but its usage shows that there were none. */
-function* uncachedByAgent(request: Step): Iterable<Report> {
+/** Such a log shows no markers, but its usage shows that there were none. */
+function* unmarkedByUsage(request: Step): Iterable<Report> {
   const { call, recorded, uncachedRepeat, layout } = request;
-  const remedy = clientRemedyOf('not-cached', call.client);
-  if (hasBody(call) || !recorded || !uncachedRepeat || !remedy || !providerOf(layout.model).markers) return;
+  if (hasBody(call) || !recorded || !uncachedRepeat || cachedTokens(recorded) > 0 || !providerOf(layout.model).markers)
+    return;
   yield {
     request,
     path: [],
-    group: 'agent',
+    group: 'usage',
     costUsd: uncachedRepeat.costUsd,
-    message: `${formatCount(uncachedRepeat.tokens)} tokens were sent again with no caching. ${remedy}`,
+    message: `${formatCount(uncachedRepeat.tokens)} tokens were sent again with no caching. ${remedyOfWaste('not-cached', undefined, call.client)}`,
   };
 }
 

@@ -2,6 +2,7 @@ import type { Engine } from '../../engine';
 import { type Layout, slotsOf } from '../../providers/layout';
 import type { Model } from '../../providers/model';
 import { createLayOut, type LayOut } from '../../providers/registry';
+import type { Slot } from '../../providers/slot';
 import {
   append,
   type Block,
@@ -10,19 +11,25 @@ import {
   changedBlock,
   type History,
   type HistoryNode,
+  historyOf,
   isThinking,
   isToolResult,
   lastWrittenTtl,
+  lengthOf,
   mapBlocks,
   type Marker,
   markLastBlock,
   markLastMessage,
+  messagesOf,
+  prefixOf,
   promptTokens,
   type Request,
   textBlock,
   textOf,
   type Ttl,
+  type Usage,
 } from '../../transcript';
+import { LEAST_REPEATED_TOKENS } from '../judge/uncached-repeat';
 import { formatCount } from '../../wording';
 import type { Survey } from './sizer';
 import type { ThinkingSizes } from './thinking-sizes';
@@ -85,7 +92,17 @@ export class Anchor {
       else this.shrink(newBlocks, -residual, layout);
     }
     this.ttl = lastWrittenTtl(usage) ?? this.ttl;
-    return { ...call, request: usage && cachedTokens(usage) === 0 ? build() : withInferredMarkers(build(), this.ttl) };
+    const built = build();
+    if (usage && cachedTokens(usage) === 0) return { ...call, request: built };
+    return { ...call, request: withInferredMarkers(built, this.ttl, this.cachedLengthOf(built, usage)) };
+  }
+
+  /** How many messages the bill shows to be cached. A short uncached end is only what a client adds after its marker. */
+  private cachedLengthOf(request: Request, usage: Usage | undefined): number {
+    if (!usage || usage.input < LEAST_REPEATED_TOKENS) return lengthOf(request.history);
+    let slot: Slot | null = this.layOut({ request }).last;
+    while (slot && slot.endTokens - slot.tokens / 2 > cachedTokens(usage)) slot = slot.previous;
+    return slot?.section === 'messages' ? slot.messageIndex + 1 : 0;
   }
 
   /** The longest prefix that is already anchored, and the messages after it, the oldest first. */
@@ -178,12 +195,18 @@ function identityOf(block: Block): object {
   return block.source ?? block.data;
 }
 
-/** The log shows no markers, so they go where agents put them: at the end of the system prompt and on the last message. */
-function withInferredMarkers(request: Request, ttl: Ttl): Request {
+/** The log shows no markers, so they go where agents put them: at the end of the system prompt and on the last cached message. */
+function withInferredMarkers(request: Request, ttl: Ttl, cachedLength: number): Request {
   const { system, history } = request;
   const marker: Marker = { ttl, isInferred: true };
   const sharedLength = system.length > 1 && system.at(-1)?.type === 'opaque' ? system.length - 1 : system.length;
   const marked = [...(markLastBlock(system.slice(0, sharedLength), marker) ?? []), ...system.slice(sharedLength)];
-  if (history) return { ...request, system: marked, history: markLastMessage(history, marker) };
+  const cached = prefixOf(history, cachedLength);
+  if (cached)
+    return {
+      ...request,
+      system: marked,
+      history: historyOf(messagesOf(history, cached.length), markLastMessage(cached, marker)),
+    };
   return { ...request, system: markLastBlock(marked, marker) ?? marked };
 }

@@ -1,0 +1,93 @@
+import { providerOf } from '../providers/registry';
+import type { Analysis } from '../stepper/analyze';
+import { costOf, termsOf } from '../stepper/bill';
+import { firstDivergence } from '../stepper/judge/divergence';
+import { causeOfDivergence } from '../stepper/judge/miss-cause';
+import type { Step } from '../stepper/step';
+import { Stepper } from '../stepper/stepper';
+import { type Call, type Marker, markLastBlock, markLastMessage, startOrder, withRequest } from '../transcript';
+import { formatDuration, formatUsd } from '../wording';
+import type { Report } from './rule';
+
+const MARKER: Marker = { ttl: '5m' };
+
+/** Where a rule advises breakpoints: after the tools and the system prompt, on the last message, or both. */
+export interface Marking {
+  readonly head: boolean;
+  readonly lastMessage: boolean;
+}
+
+/** A report that advises breakpoints for `tokens` that were sent again. */
+export interface MarkingReport extends Report {
+  readonly advice?: Marking & { readonly tokens: number };
+}
+
+/** Gives reports the saving of their advice, by a replay. They share it by their tokens. */
+export function withReplayedSaving(found: Iterable<MarkingReport>, analysis: Analysis): Report[] {
+  const reports = [...found];
+  const markings = new Map<number | undefined, Marking>();
+  let tokens = 0;
+  for (const { request, advice } of reports) {
+    if (!request || !advice || request.comparedIndex === undefined) continue;
+    // The earlier call must write what this one is to read.
+    markings.set(request.index, advice).set(request.comparedIndex, markings.get(request.comparedIndex) ?? advice);
+    tokens += advice.tokens;
+  }
+  const savingUsd = tokens > 0 ? savingOf(markings, analysis) : null;
+  if (savingUsd === null) return reports;
+  const outcome = savingUsd > 0 ? `saves ${formatUsd(savingUsd)}` : 'saves nothing yet, as the writes cost more';
+  return reports.map(({ advice, ...report }) =>
+    advice
+      ? {
+          ...report,
+          costUsd: (Math.max(0, savingUsd) * advice.tokens) / tokens,
+          message: `${report.message} In a replay of this log, adding the breakpoints ${outcome}.`,
+        }
+      : report,
+  );
+}
+
+/** Of the calls that have a price; null if none has. */
+function savingOf(markings: ReadonlyMap<number | undefined, Marking>, { steps, engine }: Analysis): number | null {
+  const stepper = new Stepper(engine, { isWhatIf: true });
+  let savingUsd: number | null = null;
+  for (const index of startOrder(steps.map(({ call }) => call))) {
+    const { call, model, predicted } = steps[index] as Step;
+    const marking = markings.get(index);
+    const replayed = stepper.simulate(marking ? marked(call, marking) : call);
+    const [before, after] = [predicted, replayed].map((usage) => usage && costOf(model, usage, termsOf(call)));
+    if (before && after) savingUsd = (savingUsd ?? 0) + before.input - after.input;
+  }
+  return savingUsd;
+}
+
+function marked(call: Call, { head, lastMessage }: Marking): Call {
+  const { tools, system, history } = call.request;
+  const markedSystem = head ? markLastBlock(system, MARKER) : system;
+  return withRequest(call, {
+    tools: markedSystem ? tools : (markLastBlock(tools, MARKER) ?? tools),
+    system: markedSystem ?? system,
+    history: lastMessage ? markLastMessage(history, MARKER) : history,
+  });
+}
+
+/** Why a breakpoint would only add the price of a write to this request, as a sentence; undefined if it would pay. */
+export function obstacleToCaching(
+  { layout, comparedIndex, index, call, model }: Step,
+  { steps }: Analysis,
+): string | undefined {
+  // The first request of a log has only the next one to be held against.
+  const other = steps[comparedIndex ?? index - 1] ?? steps[index + 1];
+  if (!other) return undefined;
+  const divergence = firstDivergence(other.layout, layout);
+  if (divergence && causeOfDivergence(divergence) === 'volatile-value')
+    return 'A clock or id in the system prompt changes between requests, so a breakpoint alone would only add the price of a write. Move that value after the breakpoint as you add it.';
+  if (call.timeMs === null || other.call.timeMs === null) return undefined;
+  const gapSeconds = Math.abs(call.timeMs - other.call.timeMs) / 1000;
+  const { lifetimeSeconds, markers } = providerOf(model);
+  if (gapSeconds <= lifetimeSeconds['5m']) return undefined;
+  const apart = `These requests are ${formatDuration(gapSeconds)} apart`;
+  return gapSeconds > lifetimeSeconds['1h']
+    ? `${apart}, longer than any lifetime, so a breakpoint would only add the price of a write.`
+    : `${apart}, so only the ${markers?.longLifetimeText} would be read. Its writes cost more, so compare first.`;
+}
