@@ -5,7 +5,7 @@ import type { CallFacts } from './call-facts';
 import { LEAST_REPEATED_TOKENS } from './uncached-repeat';
 import type { BlindSpot } from './waste';
 
-/** Why finding no waste in a call would prove nothing. `previous` is the call before it, related or not. */
+/** Why finding no waste in a call would prove nothing. `previous` is its parent, or else the call before it. */
 export function blindSpotOf(current: CallFacts, call: Call, previous: CallFacts | undefined): BlindSpot | undefined {
   const { billed, model, link } = current;
   // The first call repeats nothing that the log shows, and one that read nearly everything has nothing to waste.

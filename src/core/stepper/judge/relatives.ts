@@ -4,7 +4,7 @@ import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../../tran
 import { blindSpotOf, readsNothingOfRepeat } from './blind-spot';
 import type { CallFacts } from './call-facts';
 import { outsideLeadOf } from './find-lead';
-import { GrowingRuns } from './growing-runs';
+import { GrowingRuns, namedThreadOf } from './growing-runs';
 import { judgeMiss } from './judge';
 import { closeness, type Likeness, mostAlike } from './likeness';
 import { type Miss, type MissSummary, withOnlyCause } from './miss';
@@ -33,7 +33,7 @@ export class Relatives {
   /** The calls that a later one went on from, with the same model, tools and system prompt. */
   private readonly continued = new Set<number>();
   private readonly runs = new GrowingRuns();
-  private latest: CallFacts | undefined;
+  private readonly latestByThread = new Map<string | undefined, CallFacts>();
 
   /** With a `guide`, the search for a like call has already been made. */
   judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex'>): Found & Verdict {
@@ -49,8 +49,8 @@ export class Relatives {
     if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
     this.past[current.index] = current;
     if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
-    const blindSpot = blindSpotOf(current, call, this.latest);
-    this.latest = current;
+    const blindSpot = blindSpotOf(current, call, parent ?? this.latestByThread.get(namedThreadOf(call)));
+    this.latestByThread.set(namedThreadOf(call), current);
     if (call.isCountedElsewhere) return { ...NOTHING_FOUND, waste: NO_WASTE };
     return { ...verdict, waste: wasteFrom(verdict.miss, verdict.uncachedRepeat, blindSpot) };
   }
