@@ -1,3 +1,4 @@
+import { CLAUDE_CODE } from '../readers/logs/claude-code/client';
 import type { Engine } from '../engine';
 import type { LineTree } from '../readers/logs/claude-code/line-tree';
 import { type ClaudeCodeSkim, laterReply, type SkimmedCall } from '../readers/logs/claude-code/skim';
@@ -85,6 +86,7 @@ export class SkimmedLogs {
     const call = {
       request,
       known: 'usage',
+      client: CLAUDE_CODE,
       timeMs,
       thread,
       continues,

@@ -33,7 +33,7 @@ export function* repairOf(
   }
   const [first, ...rest] = samples;
   if (!first) return undefined;
-  const requirements = { recallFloor: 1, isLossless: true };
+  const requirements = { isLossless: true };
   const { recipe } = yield* recommend([first, ...rest], requirements, { ...options, skipsTrims: true });
   if (recipe.verdict !== 'change' || recipe.costBeforeUsd === null || recipe.costAfterUsd === null) return undefined;
   // Under a recipe, only what that leaves unrepaired counts.

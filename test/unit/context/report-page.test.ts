@@ -41,7 +41,7 @@ async function openWeek() {
 test('it leads with spend by day, then causes, projects and conversations', async () => {
   await openWeek();
   expect(main().textContent).toMatch(
-    /\$0\.12 of the bill \(21%\) was avoidable.*Dec 1Dec 2.*Dec 3.*Cache expired.*Projects.*Fix src\/a\/cart\.tsshop-api · Dec 1, 2026/,
+    /\$0\.12 of the bill \(21%\) was wasted.*Dec 1Dec 2.*Dec 3.*Cache expired.*Projects.*Fix src\/a\/cart\.tsshop-api · Dec 1, 2026/,
   );
   expect(main().textContent).toContain('Compact the conversation before a long pause');
 });

@@ -92,13 +92,13 @@ describe('check', () => {
     expect(await project().run(`check ${args}`)).toMatchObject({ status }),
   );
 
-  test('says when it cannot fail, and when little waste proves nothing', async () => {
+  test('says when it cannot fail, and counts what a repair would save as waste', async () => {
     const box = project();
     expect((await box.run('check good.jsonl --json')).stderr).toContain('cannot fail');
     box.write({ 'bare.jsonl': logOf(clocked).replaceAll(',"cache_control":{"type":"ephemeral"}', '') });
-    const notesOn = async (file) => (await box.json(`check ${file} --max-waste 100%`)).notes.join();
-    expect(await notesOn('bare.jsonl')).toContain('6 of 6 requests have no breakpoint');
-    expect(await notesOn('good.jsonl')).not.toContain('no breakpoint');
+    const { passed, wasteUsd, reasons } = JSON.parse((await box.run('check bare.jsonl --max-waste 10% --json')).stdout);
+    expect([passed, wasteUsd]).toEqual([false, 0]);
+    expect(reasons.map(({ cause }) => cause)).toContain('repair');
   });
 
   test('agrees with report where usage is recorded', async () => {

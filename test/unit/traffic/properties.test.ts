@@ -66,9 +66,9 @@ function addedUp(steps) {
       });
     }
   }
-  const { usage, cost, wasteUsd } = totalsOf(steps);
+  const { usage, cost, waste: total } = totalsOf(steps);
   const requests = steps.filter(({ call }) => !call.isRejected).length;
-  return reported({ requests, usage, costUsd: totalUsd(cost), wasteUsd, waste: [...waste.values()] });
+  return reported({ requests, usage, costUsd: totalUsd(cost), wasteUsd: total.costUsd, waste: [...waste.values()] });
 }
 
 test.each([

@@ -1,15 +1,11 @@
 import { expect, test } from 'vitest';
-import { createEngine } from '../../../src/core/engine';
-import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { lint } from '../../../src/core/rules/lint';
-import { analyze } from '../../../src/core/stepper/analyze';
 import { pricedUsdOf } from '../../../src/core/stepper/judge/waste';
 import { totalsOf } from '../../../src/core/stepper/totals';
 import { wastedText } from '../../../src/core/report/sentences';
-import { ENGINE_IMPORT } from 'X';
+import { analysisOf } from '../support/requests';
 
 const SONNET = 'claude-sonnet-4-6';
-const analysisOf = (text) => analyze(readTranscript(text), engine);
 const linesOf = (records) => records.map((record) => JSON.stringify(record)).join('\n');
 
 /** Each call is its cache read, its cache write and its uncached input. */
@@ -48,14 +44,26 @@ test.each([
 });
 
 test('calls that each read the one before get an all-clear', () => {
-  const analysis = traceOf([[0, 10_000, 3], [10_000, 3000, 3], [13_000, 3000, 3]]);
+  const analysis = traceOf([
+    [0, 10_000, 3],
+    [10_000, 3000, 3],
+    [13_000, 3000, 3],
+  ]);
   expect(wasteOf(analysis)).toMatchObject({ costUsd: 0, unjudgedRequests: 0 });
 });
 
 test('a read that stays flat while the prompt grows is a warning', () => {
-  const analysis = traceOf([[0, 5000, 50], [5000, 0, 2000], [5000, 0, 4000], [5000, 0, 6000]]);
+  const analysis = traceOf([
+    [0, 5000, 50],
+    [5000, 0, 2000],
+    [5000, 0, 4000],
+    [5000, 0, 6000],
+  ]);
   expect(analysis.steps.map(({ waste }) => waste.tokens)).toEqual([0, 0, 2000, 4000]);
-  expect(lint(analysis).map(({ rule, severity }) => [rule, severity])).toContainEqual(['history-never-cached', 'warning']);
+  expect(lint(analysis).map(({ rule, severity }) => [rule, severity])).toContainEqual([
+    'history-never-cached',
+    'warning',
+  ]);
 });
 
 test('a call without a price does not hide the cost of the others', () => {
@@ -66,7 +74,10 @@ test('the saving that a finding quotes is what the log costs less with its break
   const logWith = (marker) => {
     const said = (role, text, extra) => ({ role, content: [{ type: 'text', text, ...extra }] });
     const [first, second] = ['first question. '.repeat(1500), 'second question. '.repeat(900)];
-    const histories = [[said('user', first, marker)], [said('user', first), said('assistant', 'Yes.'), said('user', second, marker)]];
+    const histories = [
+      [said('user', first, marker)],
+      [said('user', first), said('assistant', 'Yes.'), said('user', second, marker)],
+    ];
     return analysisOf(linesOf(histories.map((messages) => ({ request: { model: SONNET, max_tokens: 9, messages } }))));
   };
   const [plain, marked] = [logWith({}), logWith({ cache_control: { type: 'ephemeral' } })];

@@ -47,7 +47,9 @@ function* unmarkedHistory(request: BodyStep, { analysis }: RuleContext): Iterabl
     advice: { head: false, lastMessage: true, tokens },
     message: `${formatCount(tokens)} tokens of history are sent again after the last breakpoint, uncached. ${advice}`,
     fixes: () =>
-      breakpoints.length < USUAL_MARKERS.mostCount ? [fixOf('Mark the last message', false, addMarker(end.block, '5m'))] : [],
+      breakpoints.length < USUAL_MARKERS.mostCount
+        ? [fixOf('Mark the last message', false, addMarker(end.block, '5m'))]
+        : [],
   };
 }
 
