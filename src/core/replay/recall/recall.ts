@@ -109,7 +109,8 @@ export class ProbeBench {
       const request = untrimmed[index]?.request;
       return request !== undefined && includes(all.inBlocks(request.system, search(request.history)), probeIndex);
     };
-    const lastIndexes = conversations.flatMap((indexes) => indexes.at(-1) ?? []);
+    const replayed = new Set(traffic.order);
+    const lastIndexes = conversations.flatMap((indexes) => indexes.findLast((index) => replayed.has(index)) ?? []);
     const places = probes.map(({ request }, probeIndex) =>
       (request === undefined ? lastIndexes : [request]).find((index) => holds(index, probeIndex)),
     );
