@@ -38,6 +38,8 @@ export interface Provider {
   createFaultFinder(model: Model): FindFaults;
   /** All that is known of what its API rejects, each with its place. Slower than the fault finder. */
   readonly rejections?: Readonly<Record<RejectionKind, FindRejections>>;
+  /** Reads a rejection's text: the first message that may hold thinking whose history changed, if that was the cause. */
+  readonly firstStaleMessageOf?: (rejection: string) => number | undefined;
   /** Besides the Messages API's, the formats in which a fix can edit its requests. */
   readonly ownFormats?: readonly string[];
   /** The body to send, in the vendor's own format. */

@@ -1,10 +1,15 @@
 // What the middleware reads from a rejected request, and what it sends in its place.
+import { providerNamed } from '../../core/providers/registry';
 import { readMessage } from '../../core/readers/dialects/messages-body';
 import { append, asArray, asObject, asString, type History, type JsonObject } from '../../core/transcript';
 import { jsonIn } from '../record';
 
-export { firstStaleMessageOf } from '../../core/providers/anthropic/stale-thinking';
 export { isRejection } from '../../core/readers/containers/exchange';
+
+/** The middleware rewrites only calls to the Messages API. */
+export function firstStaleMessageOf(rejection: string): number | undefined {
+  return providerNamed('anthropic').firstStaleMessageOf?.(rejection);
+}
 
 /** A conversation goes out without the recipe, and without the thinking in the messages from `start` to before `end`. */
 export interface Remedy {

@@ -9,6 +9,7 @@ import { createBareLayout } from './layout-messages';
 import { CLAUDE_MARKERS } from './markers';
 import { claudePriceOf } from './prices';
 import { CLAUDE_REJECTIONS } from './rejections';
+import { firstStaleMessageOf } from './stale-thinking';
 
 const WIDENED_WINDOW_TOKENS = 1_000_000;
 
@@ -31,6 +32,7 @@ export const anthropicProvider: Provider = {
   usesMessagesApi: true,
   createFaultFinder: createClaudeFaults,
   rejections: CLAUDE_REJECTIONS,
+  firstStaleMessageOf,
   render: renderBody,
   contextWindowOf({ betas, model: written }, { contextWindowTokens }) {
     const isWidened = betas.some((beta) => beta.startsWith('context-1m')) || written?.toLowerCase().endsWith('[1m]');
