@@ -1,7 +1,7 @@
 import { recommend, type Sample } from '../../core/recipes/recommend';
 import { replayInSteps } from '../../core/replay/replay';
 import { GrowingAnalysis } from '../../core/stepper/analyze';
-import { withoutUsage } from '../../core/traffic/made-up-usage';
+import { withoutUsage } from '../../core/stepper/made-up-usage';
 import { prepareTrafficInSteps } from '../../core/traffic/traffic';
 import type { Work } from '../../core/work';
 import type { LoadedTraffic } from './load-traffic';

@@ -159,11 +159,11 @@ test('Misses books each cause its share of a miss, and uncached repeats, as the 
   const tally = new Tally();
   finish(tally.addTranscript('log.jsonl', transcriptOf(log), 1, exact()));
   const report = finish(tally.close());
-  const { groups, wasteUsd } = await ask(log, 'misses', null);
+  const { groups, waste } = await ask(log, 'misses', null);
   const figuresOf = (rows) => rows.map(({ cause, costUsd }) => [cause, costUsd.toFixed(6)]);
   expect(groups.map(({ cause }) => cause).sort()).toEqual(['not-cached', 'system-changed', 'tool-order-changed']);
   expect(figuresOf(groups)).toEqual(figuresOf(report.waste));
-  expect(wasteUsd).toBeCloseTo(report.wasteUsd, 9);
+  expect(waste.costUsd).toBeCloseTo(report.wasteUsd, 9);
 });
 
 test('a pause that no lifetime outlasts is not answered with a longer lifetime', async () => {
