@@ -134,7 +134,7 @@ function Headline({ view: { recipe, unpricedText }, onPreview }: ViewProps): VNo
       {steps.length > 0 && <Button onClick={() => onPreview(spec)}>Preview the recipe</Button>}
       <p class="muted">
         {steps.length > 0 && `The recipe: ${steps.map(({ title }) => title).join('. ')}. `}
-        {unpricedText ?? 'The other rows show what each policy would do by itself, and are no advice.'}
+        {unpricedText ?? 'Each other row shows one policy by itself.'}
       </p>
     </div>
   );

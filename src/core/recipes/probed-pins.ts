@@ -12,13 +12,16 @@ export function* windowsWithMorePinned(
   profile: HistoryProfile,
   trialOf: (spec: string) => Work<Trial>,
   qualifies: (trial: Trial) => boolean,
+  ownKeptCount: number,
 ): Work<Trial[]> {
   for (const pin of PINS) {
     const specs = windowSpecs(profile, pin);
-    if (!qualifies(yield* trialOf(specs[0] as string))) continue;
+    const smallest = yield* trialOf(specs[0] as string);
+    // It may lose recent facts that a larger window keeps, but only pins can keep what was said first.
+    if (!qualifies(smallest) && (smallest.score.recall?.own.kept ?? 0) < ownKeptCount) continue;
     const trials: Trial[] = [];
     for (const spec of specs) trials.push(yield* trialOf(spec));
-    return trials;
+    if (trials.some(qualifies)) return trials;
   }
   return [];
 }

@@ -177,7 +177,7 @@ function* searchForApplication({ trials, traffics, options, qualifies }: Search)
   const trialOf = (spec: string): Work<Trial> => trials.of([...repairs, ...stepsOf(spec)]);
   for (const spec of [...rows, ...(profile ? searchSpecs(profile) : [])]) trimmed.push(yield* trialOf(spec));
   if (profile && lossless.score.recall?.results.some(({ probe }) => !probe.isDerived))
-    trimmed.push(...(yield* windowsWithMorePinned(profile, trialOf, qualifies)));
+    trimmed.push(...(yield* windowsWithMorePinned(profile, trialOf, qualifies, lossless.score.recall.own.kept)));
 
   // A trim changes what is worth caching, so the best one gets breakpoints of its own.
   const [finalist] = byCost(
