@@ -15,19 +15,18 @@ export interface TriedSuggestion extends Omit<Suggestion, 'tools' | 'callIds'> {
   readonly savingUsd: number | null;
 }
 
-/** Replays the conversation without each suggestion in turn. The requests in `repeated` are another file's to pay for. */
+/** Replays the conversation without each suggestion in turn. */
 export function* trySuggestions(
   traffic: Traffic,
   suggestions: readonly Suggestion[],
   scenario: Scenario = {},
-  repeated: ReadonlySet<number> = new Set(),
 ): Work<TriedSuggestion[]> {
   const canReplay = scenario.model !== undefined || traffic.analysis.steps.some(({ model }) => isSimulated(model));
   function* costUsdOf(spec: string, rank: number): Work<number | null> {
     if (!canReplay || suggestions.length === 0) return null;
     const replay = replayInSteps(traffic, parsePolicy(spec), scenario);
     const { steps } = yield* asPart(replay, rank, suggestions.length + 1);
-    return sumKnown(steps.filter((_, index) => !repeated.has(index)).map(({ cost }) => cost?.input ?? null));
+    return sumKnown(steps.map(({ cost }) => cost?.input ?? null));
   }
   const beforeUsd = yield* costUsdOf('as-recorded', 0);
   const tried: TriedSuggestion[] = [];

@@ -1,55 +1,62 @@
+import { type Group, groupBy } from '../core/group-by';
+import { type Policy, parsePolicy } from '../core/policies/spec';
+import { isSimulated } from '../core/providers/registry';
+import type { Sample } from '../core/recipes/trials';
 import type { CompareOptions } from '../core/replay/compare/compare';
 import { project } from '../core/replay/compare/projection';
-import type { Sample } from '../core/recipes/recommend';
 import type { Probe } from '../core/replay/recall/probe';
 import { ProbeBench } from '../core/replay/recall/recall';
-import { prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
-import { parsePolicy, type Policy } from '../core/policies/spec';
-import { isSimulated } from '../core/providers/model';
 import { GrowingAnalysis } from '../core/stepper/analyze';
 import type { Scenario } from '../core/stepper/scenario';
-import { type Call, seriesOf } from '../core/transcript';
+import { joined } from '../core/traffic/assembly';
+import { prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
+import type { Transcript } from '../core/transcript';
 import { drive } from './drive';
 import { messageOf } from './errors';
-import { inFile, type Skipped, skippedOf } from './files/file-error';
-import { findFiles, type FoundFile, readEach } from './files/find-files';
-import { apart, type JoinedLog, joinLogs, type ReadFile } from './files/join-logs';
+import { FileError, inFile, type Skipped, skippedOf } from './files/file-error';
+import { findFiles, type FoundFile } from './files/find-files';
 import { readNamedFile } from './files/read-file';
 import { loadOwnProbes, readPolicyFiles } from './files/replay-inputs';
 import type { Host } from './host';
+import { piecesOf } from './traffic/collect';
+import { type CacheFeed, TrafficSource } from './traffic/traffic-source';
 import { partOf, type Watch } from './watch';
-import { Workspace } from './workspace';
+import type { Workspace } from './workspace';
 
 export interface FileSample extends Required<Sample> {
+  /** The first of its files. */
   readonly file: string;
 }
 
 export interface Samples {
+  /** One for all the logs, unless they are under several configurations, are projected, or are kept apart. */
   readonly samples: readonly [FileSample, ...FileSample[]];
   readonly skipped: readonly Skipped[];
 }
 
-async function readFile(workspace: Workspace, file: string): Promise<ReadFile> {
-  return { file, engine: await workspace.engineFor(file), transcript: await readNamedFile(workspace, file) };
-}
-
-function trafficOf(host: Host, { file, engine, transcript }: ReadFile, watch: Watch): Promise<Traffic> {
-  return inFile(file, () => drive(prepareTrafficInSteps(transcript, new GrowingAnalysis(engine)), host, watch));
-}
-
-export async function loadTraffic(workspace: Workspace, file: string, watch: Watch = {}): Promise<Traffic> {
-  return trafficOf(workspace.host, await readFile(workspace, file), watch);
+export function loadTraffic(workspace: Workspace, file: string, watch: Watch = {}): Promise<Traffic> {
+  return inFile(file, async () => {
+    const [engine, transcript] = [await workspace.engineFor(file), await readNamedFile(workspace, file)];
+    return drive(prepareTrafficInSteps(transcript, new GrowingAnalysis(engine)), workspace.host, watch);
+  });
 }
 
 interface SampleOptions {
   readonly model?: string;
-  /** Lengthen each conversation to this many turns. */
+  /** Lengthen the main conversation of each cache to this many turns. */
   readonly turns?: number;
   /** For an answer that is given file by file, with each file's own request numbers. */
   readonly keepsFilesApart?: boolean;
 }
 
-/** The traffic in the named files and folders, with its probes. */
+interface Collected extends Pick<CacheFeed, 'engine' | 'logs'> {
+  readonly transcript: Transcript;
+}
+
+const UNKNOWN_CACHE_TEXT =
+  'It holds no request to a model whose cache is known. Use --model to see what it would cost on one.';
+
+/** The traffic in the named files and folders, in memory, with its probes. */
 export async function loadSamples(
   workspace: Workspace,
   paths: readonly string[],
@@ -57,38 +64,66 @@ export async function loadSamples(
   watch: Watch = {},
 ): Promise<Samples> {
   const { host, projects } = workspace;
-  const { found, unreadableFolders } = await findFiles(workspace, paths, watch);
-  const readWanted = async ({ file, isNamed }: FoundFile): Promise<(FoundFile & ReadFile)[]> =>
-    !isNamed && (await projects.of(file)).isPrompt(file) ? [] : [{ ...(await readFile(workspace, file)), isNamed }];
-  const read = await readEach(found, readWanted, partOf(watch, 0, 2));
-  const logs = (keepsFilesApart ? apart : joinLogs)(read.results.flat());
-  const load = async (log: JoinedLog<FoundFile & ReadFile>, part: Watch): Promise<FileSample[]> => {
-    const real = await trafficOf(host, log, part);
-    if (!log.isNamed && real.recorded.length === 0) return [];
-    if (model === undefined && real.analysis.steps.every(({ layout }) => !isSimulated(layout.model)))
-      throw new Error(
-        'It holds no request to a model whose cache is known. Use --model to see what it would cost on one.',
-      );
-    const traffic = turns === undefined ? real : project(real, turns);
-    const bench = await drive(ProbeBench.of(traffic, await ownProbesOf(host, log)), host, { signal: watch.signal });
-    return [{ file: log.file, traffic, bench }];
+  const { found, unreadableFolders: errors } = await findFiles(workspace, paths, watch);
+  const wanted: FoundFile[] = [];
+  for (const each of found) if (each.isNamed || !(await projects.of(each.file)).isPrompt(each.file)) wanted.push(each);
+  const isNamed = ({ logs }: Collected): boolean =>
+    wanted.some((each) => each.isNamed && logs.some(({ file }) => file === each.file));
+  const passOver = (cache: Collected, error: FileError): void => {
+    if (isNamed(cache)) throw error;
+    errors.push(error);
   };
-  const { results, unreadable } = await readEach(logs, load, partOf(watch, 1, 2));
-  const errors = [...unreadableFolders, ...read.unreadable, ...unreadable];
-  const [first, ...others] = results.flat();
+  const caches: Collected[] = [];
+  for (const files of keepsFilesApart ? wanted.map((each) => [each]) : [wanted]) {
+    const source = await TrafficSource.open(workspace, files, { readsPrompts: true }, { signal: watch.signal });
+    for await (const feed of source.read(keepsFilesApart ? { signal: watch.signal } : partOf(watch, 0, 2))) {
+      for await (const transcript of piecesOf(feed, Infinity)) {
+        const [{ engine, logs }, { calls }] = [feed, transcript];
+        const cache = { engine, logs, transcript };
+        if (calls.length === 0 ? !isNamed(cache) : calls.every(({ isCountedElsewhere }) => isCountedElsewhere)) continue;
+        const isKnown = calls.some(({ request }) => isSimulated(engine.catalogue.resolve(request.model, request.profile)));
+        if (isKnown || model !== undefined) caches.push(cache);
+        else passOver(cache, new FileError(logs[0].file, new Error(UNKNOWN_CACHE_TEXT)));
+      }
+    }
+    errors.push(...source.unreadable);
+  }
+  const groups = [...groupBy(caches, (cache) => (keepsFilesApart || turns !== undefined ? cache : cache.engine)).values()];
+  const samples: FileSample[] = [];
+  for (const [rank, group] of groups.entries()) {
+    const loading = inFile(group[0].logs[0].file, () => sampleOf(host, group, turns, partOf(partOf(watch, 1, 2), rank, groups.length)));
+    await loading.then(
+      (sample) => samples.push(sample),
+      (error: FileError) => {
+        watch.signal?.throwIfAborted();
+        passOver(group[0], error);
+      },
+    );
+  }
+  const [first, ...others] = samples;
   if (!first) throw new Error([`No transcript was found in ${paths.join(', ')}.`, ...errors.map(messageOf)].join(' '));
   return { samples: [first, ...others], skipped: errors.map(skippedOf) };
 }
 
-/** A probe names a request by its number in its own file, which is not its number in a joined log. */
-async function ownProbesOf(host: Host, { transcript, parts }: JoinedLog<ReadFile>): Promise<Probe[]> {
+async function sampleOf(host: Host, caches: Group<Collected>, turns: number | undefined, watch: Watch): Promise<FileSample> {
+  const [{ engine, logs, transcript }, ...others] = caches;
+  const all = joined([transcript, ...others.map((cache) => cache.transcript)]);
+  const real = await drive(prepareTrafficInSteps(all, new GrowingAnalysis(engine)), host, watch);
+  const traffic = turns === undefined ? real : project(real, turns);
+  const files = caches.flatMap((cache) => cache.logs.map(({ file }) => file));
+  const bench = await drive(ProbeBench.of(traffic, await ownProbesOf(host, files, real)), host, { signal: watch.signal });
+  return { file: logs[0].file, traffic, bench };
+}
+
+/** A probe names a request by its number in its own file. */
+async function ownProbesOf(host: Host, files: readonly string[], { recorded }: Traffic): Promise<Probe[]> {
+  const byFile = groupBy(recorded, ({ origin }) => origin?.file);
   const probes: Probe[] = [];
-  for (const part of parts) {
-    const renumbered = (probe: Probe): Probe =>
-      part.transcript === transcript || probe.request === undefined
-        ? probe
-        : { ...probe, request: seriesOf(transcript).indexOf(seriesOf(part.transcript)[probe.request] as Call) };
-    probes.push(...(await loadOwnProbes(host.files, part.file, seriesOf(part.transcript))).map(renumbered));
+  for (const file of files) {
+    const indexOf = (request: number): number =>
+      files.length === 1 ? request : recorded.findIndex(({ origin }) => origin?.file === file && origin.request === request);
+    for (const probe of await loadOwnProbes(host.files, file, byFile.get(file) ?? []))
+      probes.push(probe.request === undefined ? probe : { ...probe, request: indexOf(probe.request) });
   }
   return probes;
 }

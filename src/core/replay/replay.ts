@@ -11,7 +11,7 @@ import { type Provenance, weakestProvenance } from '../stepper/provenance';
 import { contextWindowOf, expiryOf, type Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import type { UncachedRepeat } from '../stepper/judge/uncached-repeat';
-import { NO_WASTE, type Waste, wasteFrom } from '../stepper/judge/waste';
+import { NO_WASTE, type Verdict, type Waste, wasteFrom } from '../stepper/judge/waste';
 import { type Call, NO_USAGE, sumUsage, type Usage } from '../transcript';
 import { countOf, formatCount } from '../wording';
 import { finish, type Work } from '../work';
@@ -195,6 +195,11 @@ export class Replayer {
     for (const note of draft.notes) if (note !== draft.refusal) notes.add(note);
     if (isBestCase(step.layout.model)) notes.add(BEST_CASE_REPLAY_TEXT);
     return step;
+  }
+
+  /** As far as the calls up to now show. */
+  verdictOn(index: number): Verdict {
+    return this.steps[index] ?? NOT_REPLAYED;
   }
 
   forget(index: number): void {

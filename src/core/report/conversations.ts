@@ -77,5 +77,5 @@ export function noteOnConversation({ inherits, isNested }: ConversationFacts): s
   if (inherits.file === undefined) return 'Goes on from a conversation that is not among these logs.';
   const { title = baseNameOf(inherits.file), tokens = 0 } = inherits;
   const size = tokens < 1000 ? countOf(tokens, 'token') : `${formatCompact(tokens)} tokens`;
-  return `Resumes “${title}” with ${size} of context. The earlier requests are counted there${inherits.isRepeated ? ', but this log repeats them, so it shows a higher cost when opened' : ''}.`;
+  return `Resumes “${title}” with ${size} of context. The earlier requests are counted there.`;
 }

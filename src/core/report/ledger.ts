@@ -6,9 +6,6 @@ import {
   type Call,
   type Client,
   conversationsOf,
-  hasBody,
-  type Hash,
-  hashValue,
   type Labels,
   MAIN_THREAD,
   titleOfCall,
@@ -66,26 +63,10 @@ export class Ledger {
   readonly filesLackingCacheUse: string[] = [];
   readonly filesLackingMessages: string[] = [];
   readonly labelsByFile = new Map<string, Labels>();
-  /** By reply id. Servers that stand in for the API repeat their ids, so whole requests are told apart by content too. */
-  private readonly signatures = new Map<string, Set<Hash> | undefined>();
-
-  /** Whether this is the first copy of the call, in this file or any other. Call it once for each copy. */
-  claim(call: Call): boolean {
-    const id = call.reply?.id;
-    if (!id) return true;
-    const signature = hasBody(call) ? hashValue([call.timeMs, call.request.history?.hash]) : undefined;
-    if (!this.signatures.has(id)) {
-      this.signatures.set(id, signature === undefined ? undefined : new Set([signature]));
-      return true;
-    }
-    const known = this.signatures.get(id);
-    if (signature === undefined || !known || known.has(signature)) return false;
-    known.add(signature);
-    return true;
-  }
 
   book(step: UsageStep | Step, file: string, conversation: ConversationRow, catalogue: Catalogue): Booking | undefined {
     const { call, model, miss, uncachedRepeat, waste } = step;
+    if (call.isCountedElsewhere) return undefined;
     const bill = call.reply?.bill;
     if (!bill && !call.isRejected) this.unbilledRequests++;
     if (!bill || call.isRejected) return undefined;
@@ -133,9 +114,7 @@ export class Ledger {
         firstIndex,
         isNested: call.isNested,
       };
-      for (const step of indexes.flatMap((index) => steps[index] ?? [])) {
-        if (this.claim(step.call)) this.book(step, file, row, engine.catalogue);
-      }
+      for (const step of indexes.flatMap((index) => steps[index] ?? [])) this.book(step, file, row, engine.catalogue);
     });
   }
 }

@@ -1,60 +1,108 @@
 import type { Engine } from '../engine';
-import { ClaudeCodeSkim } from '../readers/logs/claude-code/skim';
-import type { Call, Transcript } from '../transcript';
-import type { Work } from '../work';
+import { groupBy } from '../group-by';
+import type { SkimmedCall } from '../readers/logs/claude-code/skim';
+import { remembered } from '../remembered';
 import { GrowingAnalysis } from '../stepper/analyze';
-import { BodyStream } from './body-stream';
-import { Ledger } from './ledger';
+import { Stepper } from '../stepper/stepper';
+import type { Assembly } from '../traffic/assembly';
+import type { SkimmedLogs } from '../traffic/skimmed-logs';
+import { type Arrival, StreamStepper } from '../traffic/stream';
+import { type Call, type Hash, lengthOf, MAIN_THREAD, type Origin, promptTokens, titleOfCall, type Transcript } from '../transcript';
+import type { Work } from '../work';
+import { type Booking, conversationName, type ConversationRow, Ledger } from './ledger';
 import type { Period } from './period';
-import { SkimmedLogs } from './skimmed-logs';
 import { summarise, type TrafficReport } from './summary';
 
-interface Streams {
-  readonly bodies: BodyStream;
-  readonly skims: SkimmedLogs;
-}
-
-/** Adds up any number of logs through the stepper, keeping figures and little text. Each file brings its own engine. */
+/** Books an assembled traffic, keeping figures and little text. */
 export class Tally {
   private readonly ledger = new Ledger();
-  private readonly streams = new Map<Engine, Streams>();
 
-  /** `characters` is the size of the text that it was read from. */
-  addCall(file: string, call: Call, indexInFile: number, characters: number, engine: Engine): void {
-    this.streamsOf(engine).bodies.add(call, file, indexInFile, characters);
+  constructor(private readonly assembly: Assembly) {}
+
+  *addWhole(file: string, transcript: Transcript, engine: Engine): Work<void> {
+    this.ledger.bookAnalysis(file, yield* new GrowingAnalysis(engine).update(transcript));
   }
 
-  addSkim(skim: ClaudeCodeSkim, engine: Engine): void {
-    for (const uuid of skim.compactionUuids) this.ledger.unbilledCompactions.add(uuid);
-    this.streamsOf(engine).skims.add(skim);
+  openStream(engine: Engine): StreamTally {
+    return new StreamTally(engine, this.ledger);
   }
 
-  *addTranscript(file: string, transcript: Transcript, characters: number, engine: Engine): Work<void> {
-    const { calls } = transcript;
-    if (calls.every(isShareable)) {
-      calls.forEach((call, index) => this.addCall(file, call, index, characters / calls.length, engine));
-    } else this.ledger.bookAnalysis(file, yield* new GrowingAnalysis(engine).update(transcript));
-  }
-
+  /** Skims are booked last: of two copies of a call, any other explains more. */
   *close(period: Period = {}): Work<TrafficReport> {
-    // Whole requests first: of two copies of a call, they explain more.
-    for (const { bodies } of this.streams.values()) yield* bodies.close();
-    for (const { skims } of this.streams.values()) yield* skims.close();
+    for (const [engine, logs] of this.assembly.skims) yield* this.bookSkims(logs, engine);
     return summarise(this.ledger, period);
   }
 
-  private streamsOf(engine: Engine): Streams {
+  private *bookSkims(logs: SkimmedLogs, engine: Engine): Work<void> {
     const { ledger } = this;
-    const streams = this.streams.get(engine) ?? {
-      bodies: new BodyStream(engine, ledger),
-      skims: new SkimmedLogs(engine, ledger),
-    };
-    this.streams.set(engine, streams);
-    return streams;
+    for (const { file, logLabels, tree, compactionUuids } of logs.byFile.values()) {
+      ledger.labelsByFile.set(file, logLabels.labels((uuid) => tree.placeOf(uuid) !== undefined));
+      for (const uuid of compactionUuids) ledger.unbilledCompactions.add(uuid);
+    }
+    const [stepper, rows] = [new Stepper(engine), new Map<string | undefined, ConversationRow>()];
+    let index = 0;
+    for (const { skimmed, call } of logs.inOrder()) {
+      const step = stepper.stepUsage(call, index++);
+      const row = remembered(rows, call.thread, () => this.rowOf(skimmed, call, logs));
+      if (!this.assembly.copies.isCopy(call, skimmed.file)) ledger.book(step, skimmed.file, row, engine.catalogue);
+      yield index / logs.size;
+    }
+  }
+
+  /** `first` is the first call of its conversation that is at home in its log. */
+  private rowOf(first: SkimmedCall, { continues, isNested }: Call, logs: SkimmedLogs): ConversationRow {
+    const [{ file, missingUuid }, name] = [first, first.start.thread ?? MAIN_THREAD];
+    if (name !== MAIN_THREAD)
+      return { file, name, title: logs.byFile.get(file)?.logLabels.promptByThread.get(name), isNested };
+    const titleOf = (log: string): string | undefined => this.ledger.labelsByFile.get(log)?.title;
+    const [row, parent] = [{ file, name, title: titleOf(file) }, logs.homeOf(continues)];
+    if (!parent) return missingUuid === undefined ? row : { ...row, inherits: {} };
+    if (parent.file === file) return row;
+    const tokens = parent.reply.bill && promptTokens(parent.reply.bill.context);
+    const isRepeated = missingUuid === undefined;
+    return { ...row, inherits: { file: parent.file, title: titleOf(parent.file), tokens, isRepeated } };
   }
 }
 
-/** A call that its file puts in no conversation may continue one in any file. */
-export function isShareable({ thread }: Call): boolean {
-  return thread === undefined;
+interface Conversation {
+  readonly row: ConversationRow;
+  readonly histories: Set<Hash | undefined>;
+}
+
+/** Books the requests of one cache as they arrive. A conversation is listed under the file in which it began. */
+class StreamTally {
+  private readonly stream: StreamStepper;
+  private readonly stepped: { conversation: Conversation; booking: Booking | undefined }[] = [];
+  private steppedMs = -Infinity;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly ledger: Ledger,
+  ) {
+    this.stream = new StreamStepper(engine);
+  }
+
+  add(arrival: Arrival): void {
+    const { call, orderMs } = arrival;
+    const { file, request } = call.origin as Origin;
+    const step = this.stream.step(arrival);
+    if (orderMs < this.steppedMs && !step.link && lengthOf(call.request.history) > 1) this.ledger.lateRequests++;
+    this.steppedMs = Math.max(this.steppedMs, orderMs);
+    const conversation = this.stepped[step.link?.parentIndex ?? -1]?.conversation ?? {
+      row: { file, name: '', title: titleOfCall(call), firstIndex: request },
+      histories: new Set(),
+    };
+    conversation.histories.add(call.request.history?.hash);
+    this.stepped.push({ conversation, booking: this.ledger.book(step, file, conversation.row, this.engine.catalogue) });
+  }
+
+  close(): void {
+    for (const [index, { booking }] of this.stepped.entries())
+      if (booking) Object.assign(booking, this.stream.stepper.review(index, booking));
+    const conversations = new Set(this.stepped.map(({ conversation }) => conversation));
+    for (const own of groupBy(conversations, ({ row }) => row.file).values()) {
+      const main = own.reduce((best, other) => (other.histories.size >= best.histories.size ? other : best));
+      for (const { row } of own) row.name = conversationName(row === main.row, row.firstIndex ?? 0);
+    }
+  }
 }

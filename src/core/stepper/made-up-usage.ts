@@ -8,7 +8,7 @@ const MOST_PLAUSIBLE_RATIO = 3;
 /** A log is judged by its opening, so that one of any size can be streamed, and one that grows keeps its verdict. */
 export const OPENING_CALLS = 20;
 
-export const MADE_UP_TEXT =
+const MADE_UP_TEXT =
   'The recorded usage is far too small for these requests, as from a mock, so it was ignored.';
 
 export function hasMadeUpUsage(calls: readonly Call[], engine: Engine): boolean {
@@ -32,7 +32,10 @@ export function withoutUsage(call: Call): Call {
 
 /** Takes out usage that a mock made up, and says so. */
 export function withRealUsage(transcript: Transcript, engine: Engine): Transcript {
-  const { calls, caveat } = transcript;
-  if (!hasMadeUpUsage(calls, engine)) return transcript;
-  return { ...transcript, calls: calls.map(withoutUsage), caveat: caveat ? `${caveat} ${MADE_UP_TEXT}` : MADE_UP_TEXT };
+  const { calls } = transcript;
+  return hasMadeUpUsage(calls, engine) ? withMadeUpNote({ ...transcript, calls: calls.map(withoutUsage) }) : transcript;
+}
+
+export function withMadeUpNote(transcript: Transcript): Transcript {
+  return { ...transcript, caveat: transcript.caveat ? `${transcript.caveat} ${MADE_UP_TEXT}` : MADE_UP_TEXT };
 }

@@ -1,21 +1,24 @@
-import { prepareTrafficInSteps } from '../../core/traffic/traffic';
-import type { RenderOptions } from '../../core/replay/render';
-import { replayInSteps } from '../../core/replay/replay';
 import { groupBy } from '../../core/group-by';
 import type { Policy } from '../../core/policies/spec';
 import { type Layout, meetsMinimum, sectionTokens } from '../../core/providers/layout';
 import { SECTIONS, type Section } from '../../core/providers/setting';
-import { GrowingAnalysis } from '../../core/stepper/analyze';
+import type { RenderOptions } from '../../core/replay/render';
+import { StreamedReplay } from '../../core/replay/streamed-replay';
 import { type Cost, sumCosts, sumKnown, totalUsd } from '../../core/stepper/bill';
-import { hasMadeUpUsage, withoutUsage } from '../../core/stepper/made-up-usage';
-import { isAsWritten } from '../../core/stepper/scenario';
+import { remedyOfWaste, summaryOfMiss } from '../../core/stepper/judge/miss';
+import { WASTE_CAUSES } from '../../core/stepper/judge/miss-cause';
+import { isWaste, pricedUsdOf, type Verdict } from '../../core/stepper/judge/waste';
 import type { Step } from '../../core/stepper/step';
-import { pricedUsdOf } from '../../core/stepper/judge/waste';
 import { assumptionsOf } from '../../core/stepper/totals';
-import { cachedTokens, hitRate, NO_USAGE, sumUsage, type Usage } from '../../core/transcript';
+import { OPENING_CALLS, withoutUsage } from '../../core/traffic/made-up-usage';
+import { StreamStepper } from '../../core/traffic/stream';
+import { cachedTokens, type Client, hitRate, NO_USAGE, type Origin, sumUsage, type Usage } from '../../core/transcript';
 import { countOf } from '../../core/wording';
-import type { Work } from '../../core/work';
-import type { LoadedTraffic, CacheGroup } from './load-traffic';
+import { findLogs } from '../files/find-files';
+import { arrivalsOf } from '../traffic/collect';
+import { type CacheFeed, TrafficSource } from '../traffic/traffic-source';
+import { partOf, type Watch } from '../watch';
+import type { Workspace } from '../workspace';
 import { type Waste, wasteOf } from './waste';
 
 /** One cause over all requests, shown at its dearest occurrence. */
@@ -70,13 +73,25 @@ interface Measured {
 
 interface MeasuredPart {
   readonly requests: readonly Measured[];
+  readonly rejectedRequests: number;
   readonly sideCostUsd: number | null;
   readonly notes: readonly string[];
 }
 
-export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<Measure> {
+/** A gate that passed over a file would pass for the wrong reason, so any trouble with one is thrown. */
+export async function openChecked(workspace: Workspace, paths: readonly string[], watch: Watch): Promise<TrafficSource> {
+  const { found, unreadableFolders } = await findLogs(workspace, paths, watch);
+  if (unreadableFolders[0]) throw unreadableFolders[0];
+  return TrafficSource.open(workspace, found, { readsPrompts: true }, partOf(watch, 0, 10));
+}
+
+/** Streams the traffic, keeping only figures. */
+export async function measure(source: TrafficSource, options: MeasureOptions, watch: Watch): Promise<Measure> {
   const parts: MeasuredPart[] = [];
-  for (const group of loaded.parts) parts.push(yield* measurePart(group, options));
+  for await (const feed of source.read(watch))
+    if (feed.whole?.kind !== 'prompt') parts.push(await measureCache(feed, options));
+  if (source.unreadable[0]) throw source.unreadable[0];
+  const logs = source.logs.filter(({ head }) => head.kind !== 'prompt');
   const requests = parts.flatMap((part) => part.requests);
   const usage = sumUsage(requests.map((request) => request.usage));
   const cost = sumCosts(requests.map((request) => request.cost));
@@ -86,10 +101,10 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
   const countWith = (wanted: Obstacle): number =>
     requests.filter((each) => each.obstacle === wanted && cachedTokens(each.usage) === 0).length;
   const unjudged = requests.filter(({ isJudged }) => !isJudged);
-  const { files, rejectedRequests } = loaded;
+  const rejectedRequests = parts.reduce((sum, part) => sum + part.rejectedRequests, 0);
   const rejections = `The API rejected ${countOf(rejectedRequests, 'request')}, which no figure here includes. \`lint\` says why.`;
   return {
-    files,
+    files: logs.map(({ file }) => file),
     requests: requests.length,
     simulatedRequests: requests.filter(({ isSimulated }) => isSimulated).length,
     rejectedRequests,
@@ -108,7 +123,7 @@ export function* measure(loaded: LoadedTraffic, options: MeasureOptions): Work<M
     models: [...new Set(requests.map(({ model }) => model))].sort(),
     notes: [
       ...new Set([
-        ...loaded.notes,
+        ...logs.flatMap(({ file, head: { problems } }) => problems.length > 0 ? `${countOf(problems.length, 'record')} of ${file} could not be read.` : []),
         ...parts.flatMap(({ notes }) => notes),
         ...(rejectedRequests > 0 ? [rejections] : []),
       ]),
@@ -140,47 +155,76 @@ function obstacleIn(layout: Layout): Obstacle | undefined {
   return meetsMinimum(last, layout) ? undefined : 'below-minimum';
 }
 
-function* measurePart(group: CacheGroup, options: MeasureOptions): Work<MeasuredPart> {
-  const { engine } = group;
-  const asRecorded = yield* new GrowingAnalysis(engine).update(group.transcript);
-  const isMadeUp = hasMadeUpUsage(group.transcript.calls, engine);
-  const transcript =
-    isMadeUp || options.ignoresUsage
-      ? { ...group.transcript, calls: group.transcript.calls.map(withoutUsage) }
-      : group.transcript;
-  const notes = assumptionsOf(asRecorded);
-  if (isMadeUp)
-    notes.push('The recorded usage is far too small for these requests, as from a mock, so it was ignored.');
-  const measuredOf = (step: Step, origin: CacheGroup['origins'][number] | undefined, waste: Waste[]): Measured => ({
-    usage: step.usage ?? NO_USAGE,
-    cost: step.cost,
-    isSimulated: step.provenance !== 'recorded',
-    isJudged: !step.waste.blindSpot,
-    ...figuresOf(step.layout),
-    waste: waste.map((each) => ({ ...each, path: '', request: step.index, requests: 1, ...origin })),
-  });
-  if (!options.policy) {
-    const isSame = transcript === group.transcript && isAsWritten(options);
-    const { steps } = isSame ? asRecorded : yield* new GrowingAnalysis(engine, options).update(transcript);
-    const requests = steps.map((step) => measuredOf(step, group.origins[step.index], wasteOf(step)));
-    return { requests, sideCostUsd: 0, notes };
+/** What is kept of a call until the later ones have been seen, which may change the verdict on it. */
+interface Kept extends Omit<Measured, 'waste' | 'isJudged'> {
+  readonly index: number;
+  readonly origin: Origin;
+  readonly client: Client | undefined;
+  readonly verdict: Verdict;
+  readonly described: readonly Waste[];
+}
+
+async function measureCache(feed: CacheFeed, options: MeasureOptions): Promise<MeasuredPart> {
+  const { engine, whole, logs } = feed;
+  const replay = options.policy && new StreamedReplay(engine, options.policy, options);
+  const scenario = replay ? {} : options;
+  const stream = new StreamStepper(engine, { whole, scenario }, (index) => replay?.forget(index));
+  const kept: Kept[] = [];
+  /** Those that show what was assumed: all of a whole file, or a stream's opening and the first to each model. */
+  const telling: Step[] = [];
+  let rejectedRequests = 0;
+  for await (const { call, characters } of arrivalsOf(feed)) {
+    if (call.isRejected && !call.isCountedElsewhere) rejectedRequests++;
+    if (call.isRejected || (replay && call.isNested)) continue;
+    const step = stream.step({ call: options.ignoresUsage ? withoutUsage(call) : call, characters });
+    const { layout, verdict } = replay?.step(step) ?? { layout: step.layout, verdict: step };
+    if (whole || telling.length < OPENING_CALLS || telling.every(({ model }) => model.id !== step.model.id))
+      telling.push(step);
+    if (call.isCountedElsewhere) continue;
+    const { miss, uncachedRepeat, waste } = verdict;
+    kept.push({
+      index: step.index,
+      origin: call.origin as Origin,
+      client: call.client,
+      usage: step.usage ?? NO_USAGE,
+      cost: step.cost,
+      isSimulated: replay !== undefined || step.provenance !== 'recorded',
+      ...figuresOf(layout),
+      verdict: { miss: miss && summaryOfMiss(miss), uncachedRepeat, waste },
+      // A copy, since an excerpt would keep the whole text that it was cut from in memory.
+      described: JSON.parse(JSON.stringify(wasteOf(step, verdict))) as Waste[],
+    });
   }
-  const traffic = yield* prepareTrafficInSteps(transcript, new GrowingAnalysis(engine));
-  const origins = group.origins;
-  const sent: RequestFigures[] = [];
-  const replayed = yield* replayInSteps(traffic, options.policy, options, (index, { layout }) => {
-    sent[index] = figuresOf(layout);
+  const replayed = replay?.close();
+  const requests = kept.map((each): Measured => {
+    const figures = replayed?.steps[each.index];
+    const verdict = figures ?? stream.stepper.review(each.index, each.verdict);
+    const { usage, cost } = figures ?? each;
+    return { ...each, usage, cost, isJudged: !verdict.waste.blindSpot, waste: settledWasteOf(each, verdict) };
   });
-  const requests = replayed.steps.map((verdict, index) => {
-    const step = traffic.analysis.steps[index] as Step;
-    const { usage, cost } = verdict;
-    return {
-      ...measuredOf(step, origins[index], wasteOf(step, verdict)),
-      ...sent[index],
-      usage,
-      cost,
-      isSimulated: true,
-    };
+  const notes = logs.flatMap(({ head }) => {
+    const transcript = whole ?? { ...head, statedTotal: undefined };
+    return assumptionsOf({ transcript, engine, scenario, steps: telling });
   });
-  return { requests, sideCostUsd: replayed.sideCostUsd, notes: [...notes, ...replayed.notes] };
+  return {
+    requests,
+    rejectedRequests,
+    sideCostUsd: replayed ? replayed.sideCostUsd : 0,
+    notes: [...notes, ...(replayed?.notes ?? [])],
+  };
+}
+
+/** Later calls may have taken a miss back, or given it another cause. Its place stays. */
+function settledWasteOf({ described, origin, client }: Kept, { miss, waste }: Verdict): CauseTotal[] {
+  return waste.shares.filter(isWaste).map(({ cause, missedTokens, costUsd }) => ({
+    ...((described.find((each) => each.cause === cause) ?? described[0]) as Waste),
+    cause,
+    title: WASTE_CAUSES[cause].title,
+    tokens: missedTokens,
+    costUsd,
+    remedy: remedyOfWaste(cause, miss, client),
+    requests: 1,
+    path: origin.file,
+    request: origin.request,
+  }));
 }

@@ -20,7 +20,7 @@ export function checkSize(bytes: number): void {
 }
 
 /** The whole of a stream. Refuses one over `LIMITS.fileBytes`. */
-export async function wholeTextOf({ sizeBytes, chunks }: TextStream): Promise<string> {
+export async function wholeTextOf({ sizeBytes, chunks }: Pick<TextStream, 'sizeBytes' | 'chunks'>): Promise<string> {
   checkSize(sizeBytes ?? 0);
   const decoder = new TextDecoder();
   let [text, bytes] = ['', 0];
@@ -44,16 +44,18 @@ export function transcriptIn(text: string, name: string, isPrompt: boolean): Tra
 }
 
 /** For a file that the user named, so plain text is taken to be a prompt. `name` tells the kind of file. */
-export function readNamedFile({ host, projects }: Workspace, file: string, name = file): Promise<Transcript> {
-  return inFile(file, async () => {
-    const [project, text] = [await projects.of(name), await host.files.readText(file)];
-    if (project.isSource(name) && mayBuildRequest(text))
-      throw new ReadError(
-        'unsupported',
-        'This is code that builds requests, not a request or a log. Check it with `prefix-lens lint`, or get a log of its calls with `prefix-lens record`.',
-      );
-    return transcriptIn(text, name, project.mayBePrompt(name));
-  });
+export function readNamedFile(workspace: Workspace, file: string, name = file): Promise<Transcript> {
+  return inFile(file, async () => namedTranscriptIn(workspace, await workspace.host.files.readText(file), name));
+}
+
+export async function namedTranscriptIn({ projects }: Workspace, text: string, name: string): Promise<Transcript> {
+  const project = await projects.of(name);
+  if (project.isSource(name) && mayBuildRequest(text))
+    throw new ReadError(
+      'unsupported',
+      'This is code that builds requests, not a request or a log. Check it with `prefix-lens lint`, or get a log of its calls with `prefix-lens record`.',
+    );
+  return transcriptIn(text, name, project.mayBePrompt(name));
 }
 
 /** Claude Code keeps the subagents of `NAME.jsonl` in `NAME/subagents/`. */

@@ -1,0 +1,93 @@
+import type { Engine } from '../engine';
+import { type Group, groupBy } from '../group-by';
+import { remembered } from '../remembered';
+import { type Call, seriesOf, type Transcript } from '../transcript';
+import { Copies } from './copies';
+import type { Log } from './log';
+import { withoutUsage, withRealUsage } from './made-up-usage';
+import { SkimmedLogs } from './skimmed-logs';
+
+/**
+ * Decides what any number of logs come to: which share a cache, which calls are copies, which go on from another log,
+ * whose usage is real, and where each call is from. Use one for each reading of the logs.
+ */
+export class Assembly {
+  /** The logs of each cache, in the order in which to read them. Of two copies of a call, the first one read counts. */
+  readonly caches: readonly Group<Log>[];
+  readonly copies = new Copies();
+  private readonly skimsByEngine = new Map<Engine, SkimmedLogs>();
+  private readonly cacheByLog = new Map<Log, number>();
+
+  constructor(logs: readonly Log[]) {
+    // Whole requests explain the most. Of two other logs, the one that ended later resumed the other.
+    const rankOf = ({ nature, endMs }: Log): number => (nature === 'whole' ? endMs : -1);
+    const ordered = logs.toSorted((a, b) => rankOf(a) - rankOf(b));
+    this.caches = [...groupBy(ordered, (log) => (log.nature === 'timed' ? log.engine : log)).values()];
+    for (const [cache, own] of this.caches.entries()) for (const log of own) this.cacheByLog.set(log, cache);
+    for (const { skim, engine } of logs)
+      if (skim) remembered(this.skimsByEngine, engine, () => new SkimmedLogs()).add(skim);
+  }
+
+  get skims(): ReadonlyMap<Engine, SkimmedLogs> {
+    return this.skimsByEngine;
+  }
+
+  /** A call of a log of requests. Undefined for a copy whose cache holds the call already. */
+  placeCall(log: Log, read: Call, request: number): Call | undefined {
+    const call = this.place(log, read, request, this.copies.isCopy(read, log.file));
+    const isShared = (this.caches[call.cache ?? 0]?.length ?? 0) > 1;
+    if (call.isCountedElsewhere && isShared) return undefined;
+    return log.hasMadeUpUsage ? withoutUsage(call) : call;
+  }
+
+  /** A whole file. The calls that it repeats stay in it, since its own go on from them. */
+  placeTranscript(log: Log, transcript: Transcript): Transcript {
+    const skims = log.skim && this.skimsByEngine.get(log.engine);
+    const earlier: Call[] = [];
+    const calls = transcript.calls.map((read, request) => {
+      const home = skims?.homeOf(read.reply?.id);
+      const isCopy = (home && home.file !== log.file) || (transcript.kind === 'log' && this.copies.isCopy(read, log.file));
+      const call = this.place(log, read, request, isCopy);
+      if (!skims || !home || isCopy) return call;
+      // A copy may have been written later in the reply, with more of its output.
+      const reply = call.reply?.bill && { ...call.reply, bill: home.reply.bill };
+      const isLater = (reply?.bill?.usage.output ?? 0) > (call.reply?.bill?.usage.output ?? 0);
+      const own = isLater ? { ...call, reply } : call;
+      const { continues, timeMs, followsCompaction } = skims.callOf(home);
+      const parent = home.missingUuid === undefined ? undefined : skims.homeOf(continues);
+      if (!parent || parent.file === log.file) return own;
+      earlier.push({ ...skims.callOf(parent), continues: undefined, cache: call.cache });
+      return { ...own, continues, timeMs, followsCompaction };
+    });
+    return withRealUsage({ ...transcript, calls, ...(earlier.length > 0 && { earlier }) }, log.engine);
+  }
+
+  private place(log: Log, call: Call, request: number, isCopy: boolean): Call {
+    const cache = this.cacheByLog.get(log);
+    return { ...call, origin: { file: log.file, request }, cache, ...(isCopy && { isCountedElsewhere: true }) };
+  }
+}
+
+/** A log as it is, and a single body as the requests that led to it, each with its number. */
+export function asLog(transcript: Transcript): Transcript {
+  if (transcript.kind === 'log') return transcript;
+  const calls = seriesOf(transcript).map((call, request) => ({
+    ...call,
+    origin: call.origin && { ...call.origin, request },
+  }));
+  return { ...transcript, kind: 'log', calls };
+}
+
+/** The calls of several caches as one transcript, file by file. */
+export function joined([first, ...others]: Group<Transcript>): Transcript {
+  if (others.length === 0) return first;
+  const all = [first, ...others];
+  return {
+    ...first,
+    kind: 'log',
+    calls: all.flatMap((transcript) => asLog(transcript).calls),
+    earlier: all.flatMap(({ earlier = [] }) => earlier),
+    caveat: [...new Set(all.flatMap(({ caveat }) => caveat ?? []))].join(' ') || undefined,
+    statedTotal: undefined,
+  };
+}

@@ -1,0 +1,78 @@
+import { type ClaudeCodeSkim, laterReply, type SkimmedCall } from '../readers/logs/claude-code/skim';
+import { parseTimestamp } from '../readers/timestamp';
+import { remembered } from '../remembered';
+import { type Call, EMPTY_REQUEST, MAIN_THREAD, type Request } from '../transcript';
+
+/** Claude Code logs, tied together: one that resumes another repeats its replies, or names one of its lines. */
+export class SkimmedLogs {
+  readonly byFile = new Map<string, ClaudeCodeSkim>();
+  private readonly byReplyId = new Map<string, SkimmedCall>();
+  private readonly requests = new Map<string | null, Request>();
+
+  add(skim: ClaudeCodeSkim): void {
+    this.byFile.set(skim.file, skim);
+    for (const [id, copy] of skim.byReplyId) {
+      const known = this.byReplyId.get(id);
+      const [home, other] = known && this.isAtHome(known, copy) ? [known, copy] : [copy, known];
+      if (other) home.reply = laterReply(home.reply, other.reply);
+      this.byReplyId.set(id, home);
+    }
+  }
+
+  get size(): number {
+    return this.byReplyId.size;
+  }
+
+  /** The copy of a call that counts. */
+  homeOf(replyId: string | null | undefined): SkimmedCall | undefined {
+    return this.byReplyId.get(replyId ?? '');
+  }
+
+  /** Each call once, and after its parent, whichever file that is in. */
+  *inOrder(): Generator<{ skimmed: SkimmedCall; call: Call }> {
+    const taken = new Set<SkimmedCall>();
+    for (const last of this.byReplyId.values()) {
+      const chain: { skimmed: SkimmedCall; call: Call }[] = [];
+      for (let skimmed: SkimmedCall | undefined = last; skimmed && !taken.has(skimmed);) {
+        const call = this.callOf(skimmed);
+        taken.add(skimmed);
+        chain.push({ skimmed, call });
+        skimmed = this.homeOf(call.continues);
+      }
+      yield* chain.reverse();
+    }
+  }
+
+  /** Its usage, with what it inherits from a line in another file. */
+  callOf({ file, model, reply, start, missingUuid, lacksPrompt }: SkimmedCall): Call {
+    const place =
+      missingUuid === undefined
+        ? undefined
+        : [...this.byFile.values()].map(({ tree }) => tree.placeOf(missingUuid)).find(Boolean);
+    return {
+      request: remembered(this.requests, model, () => ({ ...EMPTY_REQUEST, model })),
+      known: 'usage',
+      timeMs: (place && lacksPrompt ? parseTimestamp(place.timestamp) : null) ?? start.timeMs,
+      thread: `${file}\n${start.thread ?? MAIN_THREAD}`,
+      continues: place ? place.replyId : start.continues,
+      reply,
+      isNested: start.isNested,
+      followsCompaction: start.followsCompaction || place?.followsCompaction || undefined,
+      toolChange: start.toolChange,
+    };
+  }
+
+  /**
+   * Whether a call that is in two logs belongs to the log of `known`. It belongs to the one that shows more of it, or
+   * else to the one that ended first, since the other resumed that one.
+   */
+  private isAtHome(known: SkimmedCall, copy: SkimmedCall): boolean {
+    const endMsOf = ({ file }: SkimmedCall): number => this.byFile.get(file)?.endMs ?? 0;
+    return (rankOf(known) - rankOf(copy) || endMsOf(copy) - endMsOf(known)) >= 0;
+  }
+}
+
+/** Higher for a copy that shows more: in the call's own log rather than its parent's, and with the line before it. */
+function rankOf({ start, missingUuid }: SkimmedCall): number {
+  return (start.isNested ? 0 : 2) + (missingUuid === undefined ? 1 : 0);
+}

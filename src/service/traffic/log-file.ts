@@ -1,0 +1,174 @@
+import { LogReader } from '../../core/readers/log-reader';
+import { ClaudeCodeSkim } from '../../core/readers/logs/claude-code/skim';
+import { PROMPT_FILE } from '../../core/readers/read-document';
+import { LIMITS, ReadError } from '../../core/readers/read-error';
+import { isJsonLines, readTranscript } from '../../core/readers/read-transcript';
+import { TranscriptBuilder } from '../../core/readers/transcript-builder';
+import { isInNoThread, type Log, logOf, skimmedLogOf } from '../../core/traffic/log';
+import { OPENING_CALLS } from '../../core/traffic/made-up-usage';
+import type { Arrival } from '../../core/traffic/stream';
+import { type Call, startOrder, type Transcript } from '../../core/transcript';
+import { namedTranscriptIn, wholeTextOf } from '../files/read-file';
+import type { TextStream } from '../host';
+import type { Watch } from '../watch';
+import type { Workspace } from '../workspace';
+
+const DOCUMENT_FILE = /\.(json|jsonc|har|traj)$/i;
+/** Many logs may be open at once, and each holds the calls of this much text. */
+const PIECE_BYTES = 256_000;
+
+export interface ReadOptions {
+  /** Plain text is a prompt, and not an error. */
+  readonly readsPrompts?: boolean;
+  /** Of a Claude Code log only the usage is wanted, so its size is not limited. */
+  readonly skims?: boolean;
+}
+
+export interface NumberedArrival extends Arrival {
+  readonly request: number;
+}
+
+/** One file of a traffic. A first look tells what it is; after that it can be read whole or as a stream. */
+export class LogFile {
+  /** The transcript that the first look had to read anyway. Clear it to save memory. */
+  held?: { readonly transcript: Transcript; readonly text: string };
+  /** How much of it has been streamed. */
+  share = 0;
+  log!: Log;
+  private isLines = false;
+  private isStreamed = false;
+  /** Of a pipe: the chunks that the first look took, and the rest. */
+  private pipe?: { readonly taken: Uint8Array[]; readonly rest: AsyncIterator<Uint8Array> };
+
+  private constructor(
+    private readonly workspace: Workspace,
+    readonly file: string,
+    private readonly options: ReadOptions,
+    readonly sizeBytes: number | null,
+  ) {}
+
+  static async open(workspace: Workspace, file: string, options: ReadOptions, watch: Watch): Promise<LogFile> {
+    const stream = await workspace.host.files.stream(file);
+    const opened = new LogFile(workspace, file, options, stream.sizeBytes);
+    if (!stream.canReadAgain) opened.pipe = { taken: [], rest: stream.chunks[Symbol.asyncIterator]() };
+    opened.isLines = !(options.readsPrompts && PROMPT_FILE.test(file)) && mayBeLog(stream, file);
+    opened.log = (opened.isLines ? await opened.lookAtLines(stream, watch) : undefined) ?? (await opened.lookAtWhole());
+    return opened;
+  }
+
+  get isPipe(): boolean {
+    return this.pipe !== undefined;
+  }
+
+  async readWhole(): Promise<NonNullable<LogFile['held']>> {
+    if (this.held) return this.held;
+    const { workspace, file, pipe } = this;
+    const reading = pipe ? wholeTextOf({ sizeBytes: null, chunks: this.chunks() }) : workspace.host.files.readText(file);
+    const text = await reading.catch((error: unknown) => {
+      if (!(this.isLines && error instanceof ReadError && error.kind === 'limit')) throw error;
+      const limit = `the limit of ${LIMITS.fileBytes / 1e6} MB`;
+      throw this.log?.skim ? error : new ReadError('limit', `A log in this format is read whole, and it is over ${limit}.`);
+    });
+    const transcript = this.options.readsPrompts ? await namedTranscriptIn(workspace, text, file) : readTranscript(text);
+    const whole = { transcript, text };
+    if (pipe) this.held = whole;
+    return whole;
+  }
+
+  /** The calls of a log of requests. */
+  async *arrivals(): AsyncGenerator<NumberedArrival> {
+    let orderMs = this.log.nature === 'timed' ? this.log.startMs : -Infinity;
+    const arrivalOf = (call: Call, request: number, characters: number): NumberedArrival => {
+      orderMs = call.timeMs ?? orderMs;
+      return { call, request, characters, orderMs };
+    };
+    if (!this.isStreamed) {
+      const { transcript, text } = await this.readWhole();
+      const { calls } = transcript;
+      for (const index of startOrder(calls)) yield arrivalOf(calls[index] as Call, index, text.length / calls.length);
+      this.share = 1;
+      return;
+    }
+    const [builder, decoder] = [new TranscriptBuilder(), new TextDecoder()];
+    const reader = new LogReader(builder);
+    let [request, bytes, unsharedBytes] = [0, 0, 0];
+    for await (const chunk of this.chunks()) {
+      for (let start = 0; start < chunk.length; start += PIECE_BYTES) {
+        const piece = chunk.subarray(start, start + PIECE_BYTES);
+        reader.append(decoder.decode(piece, { stream: true }));
+        this.share = Math.min(1, (bytes += piece.length) / (this.sizeBytes ?? Infinity));
+        unsharedBytes += piece.length;
+        const calls = builder.takeCalls() ?? [];
+        for (const call of calls) yield arrivalOf(call, request++, unsharedBytes / calls.length);
+        if (calls.length > 0) unsharedBytes = 0;
+      }
+    }
+    const { calls, problems } = reader.finish();
+    for (const call of calls) yield arrivalOf(call, request++, unsharedBytes / calls.length);
+    this.log.head = { ...this.log.head, problems };
+  }
+
+  private async *chunks(): AsyncGenerator<Uint8Array> {
+    if (!this.pipe) return yield* (await this.workspace.host.files.stream(this.file)).chunks;
+    const { taken, rest } = this.pipe;
+    yield* taken.splice(0);
+    yield* { [Symbol.asyncIterator]: () => rest };
+  }
+
+  private async lookAtWhole(): Promise<Log> {
+    const [engine, { transcript, text }] = [await this.workspace.engineFor(this.file), (this.held = await this.readWhole())];
+    if (transcript.format !== 'claude-code') return logOf(this.file, engine, transcript);
+    // A log that was saved as a list must add up as it does line by line.
+    const skim = new ClaudeCodeSkim(this.file);
+    skim.addText(text);
+    return skimmedLogOf(skim, engine);
+  }
+
+  /** The first records show the format, and so how to read on. Undefined for a log that must be read whole. */
+  private async lookAtLines({ chunks }: TextStream, { signal, onProgress }: Watch): Promise<Log | undefined> {
+    const { workspace, file, pipe, options, sizeBytes } = this;
+    const builder = new TranscriptBuilder();
+    const reader = new LogReader(builder);
+    const [lines, calls]: [string[], Call[]] = [[], []];
+    let skim: ClaudeCodeSkim | undefined;
+    let hasSeenEnough = false;
+    async function* untilEnough(): AsyncGenerator<Uint8Array> {
+      // A pipe must stay open for the reading proper, so it is not given a way to close it.
+      const source = pipe ? { [Symbol.asyncIterator]: () => ({ next: () => pipe.rest.next() }) } : chunks;
+      for await (const chunk of source) {
+        if (!(skim && options.skims)) pipe?.taken.push(Uint8Array.from(chunk));
+        yield chunk;
+        if (hasSeenEnough) return;
+      }
+    }
+    await workspace.host.scanLines(untilEnough(), {
+      signal,
+      onProgress: (bytes) => skim && onProgress?.(Math.min(1, bytes / (sizeBytes ?? Infinity))),
+      onLine: (line) => {
+        if (skim) return skim.addLine(line);
+        if (hasSeenEnough) return;
+        lines.push(line.text());
+        reader.append(`${lines.at(-1)}\n`);
+        if (builder.formatId === 'claude-code') {
+          skim = new ClaudeCodeSkim(file);
+          for (const text of lines) skim.addText(text);
+        } else if (builder.formatId !== undefined) {
+          const taken = builder.takeCalls();
+          calls.push(...(taken ?? []));
+          hasSeenEnough = !taken || calls.length >= OPENING_CALLS;
+        }
+      },
+    });
+    const engine = await workspace.engineFor(file);
+    if (skim) return skimmedLogOf(skim, engine);
+    this.isStreamed = calls.length >= OPENING_CALLS && calls.every(isInNoThread);
+    return this.isStreamed ? logOf(file, engine, { ...builder.build(), kind: 'log', calls }) : undefined;
+  }
+}
+
+/** A log's first line may be longer than the opening, or be followed by nothing but blank lines. */
+function mayBeLog(stream: TextStream, file: string): boolean {
+  if (isJsonLines(stream.glimpse)) return true;
+  const { opening } = stream;
+  return isJsonLines(opening) || (!DOCUMENT_FILE.test(file) && /^\{ *"[^\n]*$/.test(opening.trim()));
+}

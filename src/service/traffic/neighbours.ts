@@ -1,0 +1,78 @@
+import { remembered } from '../../core/remembered';
+import { Assembly } from '../../core/traffic/assembly';
+import { beginsMidway, callsContinuedBy } from '../../core/traffic/continued';
+import { contentOf } from '../../core/traffic/copies';
+import type { Log } from '../../core/traffic/log';
+import { withoutUsage } from '../../core/traffic/made-up-usage';
+import { type Arrival, MOST_KEPT_CHARACTERS } from '../../core/traffic/stream';
+import type { Call, Transcript } from '../../core/transcript';
+import type { LogFile } from './log-file';
+import type { TrafficSource } from './traffic-source';
+
+/** Logs of several applications may share a folder, so the log before is not always the latest one before. */
+const MOST_LOGS_TRIED = 8;
+
+/** Gives any version of one log what the logs beside it show. The same call always becomes the same object. */
+export type Placing = (transcript: Transcript) => Transcript;
+
+export const ALONE: Placing = (transcript) => transcript;
+
+/**
+ * For a view of one file. Its first calls are judged against the log before it. With `countsOnce`, the calls that it
+ * repeats of that log are left to it, and the result can be replayed.
+ */
+export async function placingAmong(
+  source: TrafficSource,
+  file: string,
+  transcript: Transcript,
+  countsOnce: boolean,
+): Promise<Placing> {
+  const { logs } = source;
+  const log = logs.find((each) => each.file === file);
+  if (!log || transcript.kind !== 'log' || log.nature === 'untimed') return ALONE;
+  if (log.nature === 'timed') {
+    const earlier = countsOnce ? [] : await endOfLogBefore(source, log, transcript.calls);
+    return earlier.length === 0 ? ALONE : (version) => ({ ...version, earlier });
+  }
+  const alike = logs.filter(({ head }) => head.format === log.head.format);
+  const assembly = new Assembly(alike);
+  // Skims already say where each of their calls is at home.
+  for (const [other] of log.skim || !countsOnce ? [] : assembly.caches) {
+    if (other === log) break;
+    assembly.placeTranscript(other, (await (source.opened.get(other) as LogFile).readWhole()).transcript);
+  }
+  const placed = assembly.placeTranscript(log, transcript);
+  // A log that is nothing but a copy is shown for what it holds.
+  const marksCopies = countsOnce && placed.calls.some(({ isCountedElsewhere }) => !isCountedElsewhere);
+  const changes = new Map<string | number, Partial<Call>>();
+  const keyOf = (call: Call): string | number => call.reply?.id ?? contentOf(call);
+  for (const [index, { continues, timeMs, followsCompaction, isCountedElsewhere }] of placed.calls.entries()) {
+    const read = transcript.calls[index] as Call;
+    if (marksCopies && isCountedElsewhere && !read.isNested) changes.set(keyOf(read), { isCountedElsewhere });
+    else if (continues !== read.continues) changes.set(keyOf(read), { continues, timeMs, followsCompaction });
+  }
+  if (changes.size === 0) return ALONE;
+  const earlier = placed.earlier?.map((call) => ({ ...call, cache: undefined }));
+  const changed = new WeakMap<Call, Call>();
+  const change = (call: Call): Call => remembered(changed, call, () => ({ ...call, ...changes.get(keyOf(call)) }));
+  return (version) => ({ ...version, earlier, calls: version.calls.map(change) });
+}
+
+async function endOfLogBefore(source: TrafficSource, own: Log, calls: readonly Call[]): Promise<Call[]> {
+  const before = source.logs.filter(({ nature, startMs }) => nature === 'timed' && startMs < own.startMs);
+  if (before.length === 0 || !beginsMidway(calls)) return [];
+  for (const log of before.sort((a, b) => b.startMs - a.startMs).slice(0, MOST_LOGS_TRIED)) {
+    const end: Arrival[] = [];
+    let characters = 0;
+    for await (const arrival of (source.opened.get(log) as LogFile).arrivals()) {
+      if (arrival.orderMs >= own.startMs) continue;
+      end.push(arrival);
+      characters += arrival.characters;
+      while (characters > MOST_KEPT_CHARACTERS && end.length > 1) characters -= end.shift()?.characters ?? 0;
+    }
+    const ordered = end.sort((a, b) => a.orderMs - b.orderMs).map(({ call }) => call);
+    const continued = callsContinuedBy(calls, ordered);
+    if (continued.length > 0) return log.hasMadeUpUsage ? continued.map(withoutUsage) : continued;
+  }
+  return [];
+}
