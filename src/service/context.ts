@@ -1,5 +1,14 @@
 import { accountFor } from '../core/context/account';
-import { type Amounts, byCost, type Entry, entryOf, mergeEntries, type Part, partsOfEntries, sumAmounts } from '../core/context/parts';
+import {
+  type Amounts,
+  byCost,
+  type Entry,
+  entryOf,
+  mergeEntries,
+  type Part,
+  partsOfEntries,
+  sumAmounts,
+} from '../core/context/parts';
 import { type Suggestion, suggestionsOf } from '../core/context/suggestions';
 import { groupBy } from '../core/group-by';
 import { GrowingAnalysis } from '../core/stepper/analyze';
@@ -84,9 +93,15 @@ export async function contextOfPaths(
   }
   if (all.length === 0) throw new Error(`No transcript with a request was found in ${paths.join(', ')}.`);
 
-  const dearest = new Set(all.flatMap(({ suggestions }) => suggestions).sort(byCost).slice(0, MOST_SUGGESTIONS));
+  const dearest = new Set(
+    all
+      .flatMap(({ suggestions }) => suggestions)
+      .sort(byCost)
+      .slice(0, MOST_SUGGESTIONS),
+  );
   const suggestions: ContextAnswer['suggestions'][number][] = [];
-  const dearestOf = (rank: number): Suggestion[] => pieces.get(rank)?.suggestions.filter((each) => dearest.has(each)) ?? [];
+  const dearestOf = (rank: number): Suggestion[] =>
+    pieces.get(rank)?.suggestions.filter((each) => dearest.has(each)) ?? [];
   const tryOn = async ({ rank, traffic }: { rank: number; traffic: Traffic }): Promise<void> => {
     const { file } = pieces.get(rank) as PieceContext;
     const tried = await inFile(file, () => drive(trySuggestions(traffic, dearestOf(rank), scenario), host, watch));
@@ -95,7 +110,8 @@ export async function contextOfPaths(
   if (latest) await tryOn(latest);
   // Reading the few that matter again keeps no more than two pieces in memory.
   const isDue = (rank: number): boolean => rank !== latest?.rank && dearestOf(rank).length > 0;
-  if ([...pieces.keys()].some(isDue)) for await (const piece of trafficsOf(host, source, watch, isDue)) await tryOn(piece);
+  if ([...pieces.keys()].some(isDue))
+    for await (const piece of trafficsOf(host, source, watch, isDue)) await tryOn(piece);
 
   const callsByTool = new Map<string, number>();
   for (const [name, calls] of all.flatMap((piece) => [...piece.callsByTool]))
@@ -159,7 +175,11 @@ async function contextOfPiece(
     ? traffic.analysis
     : await analysisOf(host, traffic.analysis.transcript, engine, scenario, { signal });
   const steps = analysis.steps.filter(({ call }) => isReplayed(call));
-  const account = await drive(accountFor({ ...analysis, steps }, ({ call }) => !call.isCountedElsewhere), host, { signal });
+  const account = await drive(
+    accountFor({ ...analysis, steps }, ({ call }) => !call.isCountedElsewhere),
+    host,
+    { signal },
+  );
   const own = steps.flatMap(({ call: { origin, isCountedElsewhere }, index }, position) =>
     origin && (!isCountedElsewhere || origin.request === wanted) ? { ...origin, index, position } : [],
   );
@@ -169,8 +189,8 @@ async function contextOfPiece(
     const chosen =
       wanted !== undefined
         ? calls.find(({ request }) => request === wanted)
-        : ((byFile.size === 1 && calls.find(({ index }) => index === lastMainIndex(traffic))) ||
-          calls[conversationsOf(calls.map(({ index }) => recorded[index] as Call))[0]?.at(-1) ?? -1]);
+        : (byFile.size === 1 && calls.find(({ index }) => index === lastMainIndex(traffic))) ||
+          calls[conversationsOf(calls.map(({ index }) => recorded[index] as Call))[0]?.at(-1) ?? -1];
     if (!chosen) continue;
     const entries = [...account.tokensIn(chosen.position)].flatMap(([item, tokens]) =>
       tokens > 0 ? { ...entryOf(item, tokens), ...NOT_SENT } : [],

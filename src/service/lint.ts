@@ -13,6 +13,8 @@ import { transcriptIn } from './files/read-file';
 import { isStdin } from './host';
 import { sourceFindings } from './source/findings';
 import { findImporters } from './source/importers';
+import { ALONE, type Placing, placingAmong } from './traffic/neighbours';
+import { TrafficSource } from './traffic/traffic-source';
 import type { Watch } from './watch';
 import { Workspace } from './workspace';
 
@@ -106,6 +108,20 @@ async function lintFound(
   const unwritten: Skipped[] = [];
   const unreadableFiles: Skipped[] = [];
 
+  let neighbours: Promise<TrafficSource> | undefined;
+
+  async function placingOf(file: string, transcript: Transcript): Promise<Placing> {
+    if (transcript.kind !== 'log' || found.length < 2) return ALONE;
+    const logs = found.filter((each) => host.files.isStored(each.file) && !isStdin(each.file));
+    neighbours ??= TrafficSource.open(
+      workspace,
+      logs.map((each) => ({ ...each, isNamed: false })),
+      { skims: true },
+      { signal: watch.signal },
+    );
+    return placingAmong(await neighbours, file, transcript, false);
+  }
+
   async function findingsIn({ file, isNamed }: FoundFile, part: Watch): Promise<Finding[]> {
     const [project, engine] = [await projects.of(file), await workspace.engineFor(file)];
     const isPrompt = isNamed ? project.mayBePrompt(file) : project.isPrompt(file);
@@ -130,8 +146,10 @@ async function lintFound(
     const baseText = commit && !isStdin(file) ? await host.git.textAtCommit(file, commit) : undefined;
     // A version that cannot be read was never sent, so it warmed nothing.
     const before = baseText === undefined || baseText === text ? undefined : unlessUnreadable(() => read(baseText));
-    const baseline = before && (await analysisOf(host, before, engine, scenario, { signal: part.signal }));
-    return lint(await analysisOf(host, read(text), engine, scenario, part), { ...options, baseline });
+    const transcript = read(text);
+    const place = await placingOf(file, transcript);
+    const baseline = before && (await analysisOf(host, place(before), engine, scenario, { signal: part.signal }));
+    return lint(await analysisOf(host, place(transcript), engine, scenario, part), { ...options, baseline });
   }
 
   async function check(each: FoundFile, part: Watch): Promise<FileFindings[]> {

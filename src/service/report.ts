@@ -1,4 +1,4 @@
-import { PROMPT_FILE } from '../core/readers/read-document';
+import { PROMPT_FILE } from '../core/readers/sniff';
 import type { Period } from '../core/report/period';
 import type { FolderReport } from '../core/report/summary';
 import { Tally } from '../core/report/tally';

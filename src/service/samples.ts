@@ -1,6 +1,6 @@
 import { type Group, groupBy } from '../core/group-by';
 import { type Policy, parsePolicy } from '../core/policies/spec';
-import { isSimulated } from '../core/providers/registry';
+import { isSimulated } from '../core/providers/model';
 import type { Sample } from '../core/recipes/trials';
 import type { CompareOptions } from '../core/replay/compare/compare';
 import { project } from '../core/replay/compare/projection';
@@ -80,18 +80,25 @@ export async function loadSamples(
       for await (const transcript of piecesOf(feed, Infinity)) {
         const [{ engine, logs }, { calls }] = [feed, transcript];
         const cache = { engine, logs, transcript };
-        if (calls.length === 0 ? !isNamed(cache) : calls.every(({ isCountedElsewhere }) => isCountedElsewhere)) continue;
-        const isKnown = calls.some(({ request }) => isSimulated(engine.catalogue.resolve(request.model, request.profile)));
+        if (calls.length === 0 ? !isNamed(cache) : calls.every(({ isCountedElsewhere }) => isCountedElsewhere))
+          continue;
+        const isKnown = calls.some(({ request }) =>
+          isSimulated(engine.catalogue.resolve(request.model, request.profile)),
+        );
         if (isKnown || model !== undefined) caches.push(cache);
         else passOver(cache, new FileError(logs[0].file, new Error(UNKNOWN_CACHE_TEXT)));
       }
     }
     errors.push(...source.unreadable);
   }
-  const groups = [...groupBy(caches, (cache) => (keepsFilesApart || turns !== undefined ? cache : cache.engine)).values()];
+  const groups = [
+    ...groupBy(caches, (cache) => (keepsFilesApart || turns !== undefined ? cache : cache.engine)).values(),
+  ];
   const samples: FileSample[] = [];
   for (const [rank, group] of groups.entries()) {
-    const loading = inFile(group[0].logs[0].file, () => sampleOf(host, group, turns, partOf(partOf(watch, 1, 2), rank, groups.length)));
+    const loading = inFile(group[0].logs[0].file, () =>
+      sampleOf(host, group, turns, partOf(partOf(watch, 1, 2), rank, groups.length)),
+    );
     await loading.then(
       (sample) => samples.push(sample),
       (error: FileError) => {
@@ -105,13 +112,20 @@ export async function loadSamples(
   return { samples: [first, ...others], skipped: errors.map(skippedOf) };
 }
 
-async function sampleOf(host: Host, caches: Group<Collected>, turns: number | undefined, watch: Watch): Promise<FileSample> {
+async function sampleOf(
+  host: Host,
+  caches: Group<Collected>,
+  turns: number | undefined,
+  watch: Watch,
+): Promise<FileSample> {
   const [{ engine, logs, transcript }, ...others] = caches;
   const all = joined([transcript, ...others.map((cache) => cache.transcript)]);
   const real = await drive(prepareTrafficInSteps(all, new GrowingAnalysis(engine)), host, watch);
   const traffic = turns === undefined ? real : project(real, turns);
   const files = caches.flatMap((cache) => cache.logs.map(({ file }) => file));
-  const bench = await drive(ProbeBench.of(traffic, await ownProbesOf(host, files, real)), host, { signal: watch.signal });
+  const bench = await drive(ProbeBench.of(traffic, await ownProbesOf(host, files, real)), host, {
+    signal: watch.signal,
+  });
   return { file: logs[0].file, traffic, bench };
 }
 
@@ -121,7 +135,9 @@ async function ownProbesOf(host: Host, files: readonly string[], { recorded }: T
   const probes: Probe[] = [];
   for (const file of files) {
     const indexOf = (request: number): number =>
-      files.length === 1 ? request : recorded.findIndex(({ origin }) => origin?.file === file && origin.request === request);
+      files.length === 1
+        ? request
+        : recorded.findIndex(({ origin }) => origin?.file === file && origin.request === request);
     for (const probe of await loadOwnProbes(host.files, file, byFile.get(file) ?? []))
       probes.push(probe.request === undefined ? probe : { ...probe, request: indexOf(probe.request) });
   }

@@ -7,7 +7,7 @@ import { Untrimmer } from '../traffic/untrimmed';
 import type { Hash } from '../transcript';
 import { createPolicyRenderer, notePause } from './render';
 import { type Replay, Replayer, type ReplayOptions } from './replay';
-import { unloggedEventOf } from './unlogged-events';
+import { unloggedEventOf } from '../traffic/unlogged-events';
 
 /** A replay of traffic that is not held in memory. Feed it each call as it was sent, in the order in which they started. */
 export class StreamedReplay {
@@ -34,7 +34,9 @@ export class StreamedReplay {
     const { call, index, link } = recorded;
     const whole = startsFromRecorded(policy) ? call : this.untrimmer.untrim(call, index, link);
     const model = options.model === undefined ? recorded.model : this.engine.catalogue.resolve(options.model);
-    const isOnRecorded = (this.isOnRecorded &&= startsFromRecorded(policy, [{ model, history: whole.request.history }]));
+    const isOnRecorded = (this.isOnRecorded &&= startsFromRecorded(policy, [
+      { model, history: whole.request.history },
+    ]));
     const original = isOnRecorded ? call : whole;
     this.timesMs[index] = call.timeMs;
     notePause(this.pausesMs, original, this.timesMs[link?.parentIndex ?? -1] ?? null);

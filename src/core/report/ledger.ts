@@ -1,15 +1,6 @@
 import type { Catalogue } from '../providers/catalogue';
 import type { Model } from '../providers/model';
-import {
-  aboutOf,
-  type Bill,
-  type Call,
-  type Client,
-  conversationsOf,
-  type Labels,
-  MAIN_THREAD,
-  titleOfCall,
-} from '../transcript';
+import { aboutOf, type Bill, type Client, conversationsOf, type Labels, MAIN_THREAD, titleOfCall } from '../transcript';
 import type { Analysis } from '../stepper/analyze';
 import { type Charge, chargesOf } from '../stepper/bill';
 import { summaryOfMiss } from '../stepper/judge/miss';

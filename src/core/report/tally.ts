@@ -7,7 +7,16 @@ import { Stepper } from '../stepper/stepper';
 import type { Assembly } from '../traffic/assembly';
 import type { SkimmedLogs } from '../traffic/skimmed-logs';
 import { type Arrival, StreamStepper } from '../traffic/stream';
-import { type Call, type Hash, lengthOf, MAIN_THREAD, type Origin, promptTokens, titleOfCall, type Transcript } from '../transcript';
+import {
+  type Call,
+  type Hash,
+  lengthOf,
+  MAIN_THREAD,
+  type Origin,
+  promptTokens,
+  titleOfCall,
+  type Transcript,
+} from '../transcript';
 import type { Work } from '../work';
 import { type Booking, conversationName, type ConversationRow, Ledger } from './ledger';
 import type { Period } from './period';
@@ -36,7 +45,10 @@ export class Tally {
   private *bookSkims(logs: SkimmedLogs, engine: Engine): Work<void> {
     const { ledger } = this;
     for (const { file, logLabels, tree, compactionUuids } of logs.byFile.values()) {
-      ledger.labelsByFile.set(file, logLabels.labels((uuid) => tree.placeOf(uuid) !== undefined));
+      ledger.labelsByFile.set(
+        file,
+        logLabels.labels((uuid) => tree.placeOf(uuid) !== undefined),
+      );
       for (const uuid of compactionUuids) ledger.unbilledCompactions.add(uuid);
     }
     const [stepper, rows] = [new Stepper(engine), new Map<string | undefined, ConversationRow>()];

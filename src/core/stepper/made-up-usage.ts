@@ -8,8 +8,7 @@ const MOST_PLAUSIBLE_RATIO = 3;
 /** A log is judged by its opening, so that one of any size can be streamed, and one that grows keeps its verdict. */
 export const OPENING_CALLS = 20;
 
-const MADE_UP_TEXT =
-  'The recorded usage is far too small for these requests, as from a mock, so it was ignored.';
+const MADE_UP_TEXT = 'The recorded usage is far too small for these requests, as from a mock, so it was ignored.';
 
 export function hasMadeUpUsage(calls: readonly Call[], engine: Engine): boolean {
   const layOut = createLayOut(engine);

@@ -4,7 +4,7 @@ import { remembered } from '../remembered';
 import { type Call, seriesOf, type Transcript } from '../transcript';
 import { Copies } from './copies';
 import type { Log } from './log';
-import { withoutUsage, withRealUsage } from './made-up-usage';
+import { withoutUsage, withRealUsage } from '../stepper/made-up-usage';
 import { SkimmedLogs } from './skimmed-logs';
 
 /**
@@ -46,7 +46,8 @@ export class Assembly {
     const earlier: Call[] = [];
     const calls = transcript.calls.map((read, request) => {
       const home = skims?.homeOf(read.reply?.id);
-      const isCopy = (home && home.file !== log.file) || (transcript.kind === 'log' && this.copies.isCopy(read, log.file));
+      const isCopy =
+        (home && home.file !== log.file) || (transcript.kind === 'log' && this.copies.isCopy(read, log.file));
       const call = this.place(log, read, request, isCopy);
       if (!skims || !home || isCopy) return call;
       // A copy may have been written later in the reply, with more of its output.

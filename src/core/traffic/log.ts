@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
 import type { ClaudeCodeSkim } from '../readers/logs/claude-code/skim';
 import type { Call, Transcript } from '../transcript';
-import { hasMadeUpUsage, withMadeUpNote } from './made-up-usage';
+import { hasMadeUpUsage, withMadeUpNote } from '../stepper/made-up-usage';
 
 /** What a first look at a file shows, which is enough to give it its place in the traffic. It holds no call. */
 export interface Log {
@@ -38,8 +38,11 @@ export function logOf(file: string, engine: Engine, transcript: Transcript): Log
   };
 }
 
+/** The format whose logs can be read for their usage alone. */
+export const SKIMMED_FORMAT = 'claude-code';
+
 export function skimmedLogOf(skim: ClaudeCodeSkim, engine: Engine): Log {
-  const head: Transcript = { format: 'claude-code', kind: 'log', calls: [], problems: [] };
+  const head: Transcript = { format: SKIMMED_FORMAT, kind: 'log', calls: [], problems: [] };
   return { ...logOf(skim.file, engine, head), endMs: skim.endMs, skim };
 }
 

@@ -1,3 +1,4 @@
+import { CLAUDE_CODE } from '../readers/logs/claude-code/client';
 import { type ClaudeCodeSkim, laterReply, type SkimmedCall } from '../readers/logs/claude-code/skim';
 import { parseTimestamp } from '../readers/timestamp';
 import { remembered } from '../remembered';
@@ -52,6 +53,7 @@ export class SkimmedLogs {
     return {
       request: remembered(this.requests, model, () => ({ ...EMPTY_REQUEST, model })),
       known: 'usage',
+      client: CLAUDE_CODE,
       timeMs: (place && lacksPrompt ? parseTimestamp(place.timestamp) : null) ?? start.timeMs,
       thread: `${file}\n${start.thread ?? MAIN_THREAD}`,
       continues: place ? place.replyId : start.continues,

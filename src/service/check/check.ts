@@ -1,13 +1,12 @@
 import { specOfSteps } from '../../core/recipes/recipe-file';
 import type { Scenario } from '../../core/stepper/scenario';
 import { countOf, formatCount, formatUsd, listOf } from '../../core/wording';
-import { drive } from '../drive';
 import { loadRecipe } from '../files/replay-inputs';
 import { loadPolicies } from '../samples';
+import type { TrafficSource } from '../traffic/traffic-source';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
-import { loadCacheGroups, type LoadedTraffic } from './load-traffic';
-import { type Measure, measure, type MeasureOptions } from './measure';
+import { type Measure, measure, type MeasureOptions, openChecked } from './measure';
 import { percentOf, type Reason, reasonsForRegression, reasonsForWaste } from './reasons';
 import { type Repair, repairOf } from './repair';
 
@@ -58,19 +57,19 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
     const shipped = await loadPolicies(workspace, [spec], recipe, scenario);
     options = { ...shipped.options, policy: shipped.policies[0], ignoresUsage };
   }
-  const measureAll = async (traffic: LoadedTraffic, named: readonly string[]): Promise<Measure> => {
-    const measured = await drive(measure(traffic, options), workspace.host, watch);
+  const measureAll = async (source: TrafficSource, named: readonly string[]): Promise<Measure> => {
+    const measured = await measure(source, options, watch);
     if (measured.requests > 0) return measured;
     throw new Error([`There is no request to check in ${named.join(', ')}.`, ...measured.notes].join(' '));
   };
-  const loaded = await loadCacheGroups(workspace, paths, watch);
+  const loaded = await openChecked(workspace, paths, watch);
   const current = await measureAll(loaded, paths);
   const repair =
-    question.maxWaste === undefined ? undefined : await drive(repairOf(loaded, options), workspace.host, watch);
+    question.maxWaste === undefined ? undefined : await repairOf(workspace.host, loaded, options, watch);
   const baseline =
     question.baseline === undefined
       ? undefined
-      : await measureAll(await loadCacheGroups(workspace, [question.baseline], watch), [question.baseline]);
+      : await measureAll(await openChecked(workspace, [question.baseline], watch), [question.baseline]);
   const checks = [
     ...gatesOf(current, repair, question),
     ...(baseline ? [baselineGateOf(current, baseline, question)] : []),

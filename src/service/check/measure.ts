@@ -10,7 +10,7 @@ import { WASTE_CAUSES } from '../../core/stepper/judge/miss-cause';
 import { isWaste, pricedUsdOf, type Verdict } from '../../core/stepper/judge/waste';
 import type { Step } from '../../core/stepper/step';
 import { assumptionsOf } from '../../core/stepper/totals';
-import { OPENING_CALLS, withoutUsage } from '../../core/traffic/made-up-usage';
+import { OPENING_CALLS, withoutUsage } from '../../core/stepper/made-up-usage';
 import { StreamStepper } from '../../core/traffic/stream';
 import { cachedTokens, type Client, hitRate, NO_USAGE, type Origin, sumUsage, type Usage } from '../../core/transcript';
 import { countOf } from '../../core/wording';
@@ -79,7 +79,11 @@ interface MeasuredPart {
 }
 
 /** A gate that passed over a file would pass for the wrong reason, so any trouble with one is thrown. */
-export async function openChecked(workspace: Workspace, paths: readonly string[], watch: Watch): Promise<TrafficSource> {
+export async function openChecked(
+  workspace: Workspace,
+  paths: readonly string[],
+  watch: Watch,
+): Promise<TrafficSource> {
   const { found, unreadableFolders } = await findLogs(workspace, paths, watch);
   if (unreadableFolders[0]) throw unreadableFolders[0];
   return TrafficSource.open(workspace, found, { readsPrompts: true }, partOf(watch, 0, 10));
@@ -123,7 +127,9 @@ export async function measure(source: TrafficSource, options: MeasureOptions, wa
     models: [...new Set(requests.map(({ model }) => model))].sort(),
     notes: [
       ...new Set([
-        ...logs.flatMap(({ file, head: { problems } }) => problems.length > 0 ? `${countOf(problems.length, 'record')} of ${file} could not be read.` : []),
+        ...logs.flatMap(({ file, head: { problems } }) =>
+          problems.length > 0 ? `${countOf(problems.length, 'record')} of ${file} could not be read.` : [],
+        ),
         ...parts.flatMap(({ notes }) => notes),
         ...(rejectedRequests > 0 ? [rejections] : []),
       ]),

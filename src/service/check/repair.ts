@@ -2,9 +2,14 @@ import { recommend, type Sample } from '../../core/recipes/recommend';
 import { replayInSteps } from '../../core/replay/replay';
 import { GrowingAnalysis } from '../../core/stepper/analyze';
 import { withoutUsage } from '../../core/stepper/made-up-usage';
-import { prepareTrafficInSteps } from '../../core/traffic/traffic';
+import { asLog } from '../../core/traffic/assembly';
+import { prepareTrafficInSteps, requestCountOf } from '../../core/traffic/traffic';
 import type { Work } from '../../core/work';
-import type { LoadedTraffic } from './load-traffic';
+import { drive } from '../drive';
+import type { Host } from '../host';
+import { piecesOf } from '../traffic/collect';
+import type { TrafficSource } from '../traffic/traffic-source';
+import type { Watch } from '../watch';
 import type { MeasureOptions } from './measure';
 
 /** The search replays its traffic some twenty times, so it gets no more than this. */
@@ -18,19 +23,36 @@ export interface Repair {
   readonly titles: readonly string[];
 }
 
-export function* repairOf(
-  { parts }: LoadedTraffic,
-  { policy, ignoresUsage, ...options }: MeasureOptions,
-): Work<Repair | undefined> {
+export async function repairOf(
+  host: Host,
+  source: TrafficSource,
+  { ignoresUsage, ...options }: MeasureOptions,
+  watch: Watch,
+): Promise<Repair | undefined> {
   const samples: Sample[] = [];
   let replayedRequests = 0;
-  for (const { transcript, engine } of parts) {
-    const calls = transcript.calls.slice(0, MOST_REQUESTS - replayedRequests);
-    if (calls.length === 0) break;
-    replayedRequests += calls.length;
-    const part = { ...transcript, calls: ignoresUsage ? calls.map(withoutUsage) : calls };
-    samples.push({ traffic: yield* prepareTrafficInSteps(part, new GrowingAnalysis(engine)) });
+  for await (const feed of source.read({ signal: watch.signal })) {
+    if (feed.whole?.kind === 'prompt') continue;
+    for await (const piece of piecesOf(feed)) {
+      const log = asLog(piece);
+      const calls = log.calls.slice(0, MOST_REQUESTS - replayedRequests);
+      const opening = { ...log, calls: ignoresUsage ? calls.map(withoutUsage) : calls };
+      const traffic = await drive(prepareTrafficInSteps(opening, new GrowingAnalysis(feed.engine)), host, watch);
+      replayedRequests += requestCountOf(traffic);
+      if (requestCountOf(traffic) > 0) samples.push({ traffic });
+      // One piece is as much of a cache as fits in memory.
+      break;
+    }
+    if (replayedRequests >= MOST_REQUESTS) break;
   }
+  return drive(searchRepair(samples, replayedRequests, options), host, watch);
+}
+
+function* searchRepair(
+  samples: readonly Sample[],
+  replayedRequests: number,
+  { policy, ...options }: MeasureOptions,
+): Work<Repair | undefined> {
   const [first, ...rest] = samples;
   if (!first) return undefined;
   const requirements = { isLossless: true };

@@ -21,7 +21,7 @@ export async function checkFile(
   context: FileContext & { readonly isEdited: boolean },
   watch: Watch,
 ): Promise<Checked | { unreadable: Unreadable }> {
-  const { name, isPrompt, config, configFile, isEdited } = context;
+  const { name, config, configFile, isEdited } = context;
   const growing = file.analysisFor('check', config);
   const project = new Project(file.host.files.paths, config, configFile);
   file.checked = undefined;
@@ -32,7 +32,7 @@ export async function checkFile(
       return await file.source.check(file.text.whole, warm, growing.engine, project.lintOptions(name));
     }
     file.source = undefined;
-    const analysis = await drive(growing.update(file.text.read(name, isPrompt)), file.host, watch);
+    const analysis = await drive(growing.update(await file.read('check', context)), file.host, watch);
     // A log that changes by itself is new traffic, not an edit.
     const isTraffic = analysis.transcript.kind === 'log' && !isEdited;
     const baseline = isTraffic ? undefined : await baselineOf(file, context, growing.engine, watch);

@@ -3,11 +3,14 @@ import { TokenMeter } from '../../core/providers/meter';
 import { Catalogue } from '../../core/providers/catalogue';
 import type { Finding } from '../../core/rules/finding';
 import { type Analysis, GrowingAnalysis } from '../../core/stepper/analyze';
+import { contentOf } from '../../core/traffic/copies';
+import type { Transcript } from '../../core/transcript';
 import type { Host } from '../host';
 import { Preview } from '../preview/preview';
 import type { OpenSource } from '../source/open-source';
+import { ALONE, type Placing, placingOnDisk } from '../traffic/neighbours';
 import { GrowingText } from './growing-text';
-import type { HoverText } from './views';
+import type { FileContext, HoverText } from './views';
 
 /** A file that is open in the editor or the preview, with what has been worked out about it. */
 export class OpenFile {
@@ -23,6 +26,7 @@ export class OpenFile {
   /** Each file has its own, so that what it has counted goes when the file does. */
   private readonly meter: TokenMeter;
   private readonly growing = new Map<string, { configKey: string; analysis: GrowingAnalysis }>();
+  private readonly placings = new Map<string, { key: string; place: Placing }>();
   private lastJob: Promise<unknown> = Promise.resolve();
 
   constructor(readonly host: Host) {
@@ -37,6 +41,20 @@ export class OpenFile {
     const analysis = new GrowingAnalysis({ catalogue: new Catalogue(config), meter: this.meter });
     this.growing.set(purpose, { configKey, analysis });
     return analysis;
+  }
+
+  /** The text as a transcript, with what the logs beside it show. They are read again only if it opens differently. */
+  async read(purpose: 'check' | 'preview', { name, isPrompt, isSaved }: FileContext): Promise<Transcript> {
+    const transcript = this.text.read(name, isPrompt);
+    const [first] = transcript.calls;
+    if (!isSaved || !first) return transcript;
+    const key = `${name} ${first.timeMs ?? contentOf(first)}`;
+    if (this.placings.get(purpose)?.key !== key) {
+      // A neighbour that cannot be read must not cost this file its own answers.
+      const place = await placingOnDisk(this.host, name, transcript, purpose === 'preview').catch(() => ALONE);
+      this.placings.set(purpose, { key, place });
+    }
+    return this.placings.get(purpose)?.place(transcript) ?? transcript;
   }
 
   /** Runs jobs in the order asked, so that a hover that follows an edit is about the edited text. */

@@ -10,12 +10,12 @@ import { NoRequestYet, Preview, type Surroundings } from './preview';
 /** Takes the file's latest text. One that cannot be read leaves the preview at the last one that could. */
 export async function openPreview(
   file: OpenFile,
-  { name, isPrompt, isSaved, config, folder }: FileContext & Pick<Surroundings, 'folder'>,
+  context: FileContext & Pick<Surroundings, 'folder'>,
   watch: Watch,
 ): Promise<{ problem?: string; isWaiting?: boolean }> {
-  const { host } = file;
+  const [{ host }, { name, isSaved, config, folder }] = [file, context];
   try {
-    const transcript = file.text.read(name, isPrompt);
+    const transcript = await file.read('preview', context);
     const preparing = prepareTrafficInSteps(transcript, file.analysisFor('preview', config));
     const surroundings = { host, config, file: isSaved ? name : undefined, folder };
     file.preview = new Preview(await drive(preparing, host, watch), surroundings, transcript);

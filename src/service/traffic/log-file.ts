@@ -1,11 +1,11 @@
 import { LogReader } from '../../core/readers/log-reader';
 import { ClaudeCodeSkim } from '../../core/readers/logs/claude-code/skim';
-import { PROMPT_FILE } from '../../core/readers/read-document';
+import { PROMPT_FILE } from '../../core/readers/sniff';
 import { LIMITS, ReadError } from '../../core/readers/read-error';
 import { isJsonLines, readTranscript } from '../../core/readers/read-transcript';
 import { TranscriptBuilder } from '../../core/readers/transcript-builder';
-import { isInNoThread, type Log, logOf, skimmedLogOf } from '../../core/traffic/log';
-import { OPENING_CALLS } from '../../core/traffic/made-up-usage';
+import { isInNoThread, type Log, logOf, SKIMMED_FORMAT, skimmedLogOf } from '../../core/traffic/log';
+import { OPENING_CALLS } from '../../core/stepper/made-up-usage';
 import type { Arrival } from '../../core/traffic/stream';
 import { type Call, startOrder, type Transcript } from '../../core/transcript';
 import { namedTranscriptIn, wholeTextOf } from '../files/read-file';
@@ -16,6 +16,8 @@ import type { Workspace } from '../workspace';
 const DOCUMENT_FILE = /\.(json|jsonc|har|traj)$/i;
 /** Many logs may be open at once, and each holds the calls of this much text. */
 const PIECE_BYTES = 256_000;
+/** A second reading of a pipe sees this much of it. */
+const MOST_KEPT_PIPE_BYTES = 64_000_000;
 
 export interface ReadOptions {
   /** Plain text is a prompt, and not an error. */
@@ -37,7 +39,7 @@ export class LogFile {
   log!: Log;
   private isLines = false;
   private isStreamed = false;
-  /** Of a pipe: the chunks that the first look took, and the rest. */
+  /** Of a pipe: the chunks that have been kept, and the rest. */
   private pipe?: { readonly taken: Uint8Array[]; readonly rest: AsyncIterator<Uint8Array> };
 
   private constructor(
@@ -63,13 +65,19 @@ export class LogFile {
   async readWhole(): Promise<NonNullable<LogFile['held']>> {
     if (this.held) return this.held;
     const { workspace, file, pipe } = this;
-    const reading = pipe ? wholeTextOf({ sizeBytes: null, chunks: this.chunks() }) : workspace.host.files.readText(file);
+    const reading = pipe
+      ? wholeTextOf({ sizeBytes: null, chunks: this.chunks() })
+      : workspace.host.files.readText(file);
     const text = await reading.catch((error: unknown) => {
       if (!(this.isLines && error instanceof ReadError && error.kind === 'limit')) throw error;
       const limit = `the limit of ${LIMITS.fileBytes / 1e6} MB`;
-      throw this.log?.skim ? error : new ReadError('limit', `A log in this format is read whole, and it is over ${limit}.`);
+      throw this.log?.skim
+        ? error
+        : new ReadError('limit', `A log in this format is read whole, and it is over ${limit}.`);
     });
-    const transcript = this.options.readsPrompts ? await namedTranscriptIn(workspace, text, file) : readTranscript(text);
+    const transcript = this.options.readsPrompts
+      ? await namedTranscriptIn(workspace, text, file)
+      : readTranscript(text);
     const whole = { transcript, text };
     if (pipe) this.held = whole;
     return whole;
@@ -111,13 +119,20 @@ export class LogFile {
   private async *chunks(): AsyncGenerator<Uint8Array> {
     if (!this.pipe) return yield* (await this.workspace.host.files.stream(this.file)).chunks;
     const { taken, rest } = this.pipe;
-    yield* taken.splice(0);
-    yield* { [Symbol.asyncIterator]: () => rest };
+    let bytes = taken.reduce((sum, { length }) => sum + length, 0);
+    yield* taken.slice();
+    for (let next = await rest.next(); !next.done; next = await rest.next()) {
+      if ((bytes += next.value.length) <= MOST_KEPT_PIPE_BYTES) taken.push(new Uint8Array(next.value));
+      yield next.value;
+    }
   }
 
   private async lookAtWhole(): Promise<Log> {
-    const [engine, { transcript, text }] = [await this.workspace.engineFor(this.file), (this.held = await this.readWhole())];
-    if (transcript.format !== 'claude-code') return logOf(this.file, engine, transcript);
+    const [engine, { transcript, text }] = [
+      await this.workspace.engineFor(this.file),
+      (this.held = await this.readWhole()),
+    ];
+    if (transcript.format !== SKIMMED_FORMAT) return logOf(this.file, engine, transcript);
     // A log that was saved as a list must add up as it does line by line.
     const skim = new ClaudeCodeSkim(this.file);
     skim.addText(text);
@@ -136,7 +151,7 @@ export class LogFile {
       // A pipe must stay open for the reading proper, so it is not given a way to close it.
       const source = pipe ? { [Symbol.asyncIterator]: () => ({ next: () => pipe.rest.next() }) } : chunks;
       for await (const chunk of source) {
-        if (!(skim && options.skims)) pipe?.taken.push(Uint8Array.from(chunk));
+        if (!(skim && options.skims)) pipe?.taken.push(new Uint8Array(chunk));
         yield chunk;
         if (hasSeenEnough) return;
       }
@@ -149,7 +164,7 @@ export class LogFile {
         if (hasSeenEnough) return;
         lines.push(line.text());
         reader.append(`${lines.at(-1)}\n`);
-        if (builder.formatId === 'claude-code') {
+        if (builder.formatId === SKIMMED_FORMAT) {
           skim = new ClaudeCodeSkim(file);
           for (const text of lines) skim.addText(text);
         } else if (builder.formatId !== undefined) {

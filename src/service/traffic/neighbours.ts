@@ -3,19 +3,65 @@ import { Assembly } from '../../core/traffic/assembly';
 import { beginsMidway, callsContinuedBy } from '../../core/traffic/continued';
 import { contentOf } from '../../core/traffic/copies';
 import type { Log } from '../../core/traffic/log';
-import { withoutUsage } from '../../core/traffic/made-up-usage';
+import { withoutUsage } from '../../core/stepper/made-up-usage';
 import { type Arrival, MOST_KEPT_CHARACTERS } from '../../core/traffic/stream';
 import type { Call, Transcript } from '../../core/transcript';
+import type { FoundFile } from '../files/find-files';
+import type { Host } from '../host';
+import { Workspace } from '../workspace';
 import type { LogFile } from './log-file';
-import type { TrafficSource } from './traffic-source';
+import { TrafficSource } from './traffic-source';
 
 /** Logs of several applications may share a folder, so the log before is not always the latest one before. */
 const MOST_LOGS_TRIED = 8;
+
+/** An open file waits for its neighbours to be read, so there is a limit to how much of them is. */
+const MOST_BYTES_BESIDE = 300_000_000;
+const LOG_FILE = /\.(jsonl|ndjson)(\.\d+)?(\.gz)?$/i;
 
 /** Gives any version of one log what the logs beside it show. The same call always becomes the same object. */
 export type Placing = (transcript: Transcript) => Transcript;
 
 export const ALONE: Placing = (transcript) => transcript;
+
+/** The same, among the logs beside a file on disk. Those whose names are nearest to its own are read first. */
+export async function placingOnDisk(
+  host: Host,
+  file: string,
+  transcript: Transcript,
+  countsOnce: boolean,
+): Promise<Placing> {
+  const { files } = host;
+  if (transcript.kind !== 'log' || !LOG_FILE.test(file) || !files.isStored(file)) return ALONE;
+  const folder = files.paths.dirname(file);
+  const entries = await files.list(folder).catch(() => []);
+  const paths = entries
+    .flatMap(({ name, isFolder }) => (!isFolder && LOG_FILE.test(name) ? files.paths.join(folder, name) : []))
+    .sort();
+  const own = files.paths.join(file);
+  if (paths.length < 2) return ALONE;
+  const nearest = paths
+    .map((path, rank) => ({ path, distance: Math.abs(rank - paths.indexOf(own)) }))
+    .sort((a, b) => a.distance - b.distance);
+  const taken = new Set([own]);
+  let bytes = 0;
+  for (const { path } of nearest) {
+    const sizeBytes = await files.stream(path).then(
+      (stream) => stream.sizeBytes ?? 0,
+      () => Infinity,
+    );
+    if (path === own || bytes + sizeBytes > MOST_BYTES_BESIDE) continue;
+    bytes += sizeBytes;
+    taken.add(path);
+  }
+  const found = [...taken].sort().map((path): FoundFile => ({ file: path, isNamed: false }));
+  return placingAmong(
+    await TrafficSource.open(new Workspace(host), found, { skims: true }),
+    own,
+    transcript,
+    countsOnce,
+  );
+}
 
 /**
  * For a view of one file. Its first calls are judged against the log before it. With `countsOnce`, the calls that it

@@ -21,7 +21,7 @@ export type CacheFeed = { readonly engine: Engine; readonly logs: Group<Log> } &
   | { readonly whole?: undefined; readonly arrivals: AsyncIterable<Arrival> }
 );
 
-/** The one loader of traffic. It reads files for an `Assembly`, as often as asked, but a long pipe only once. */
+/** The one loader of traffic. It reads files for an `Assembly`, as often as asked. */
 export class TrafficSource {
   private constructor(
     private readonly workspace: Workspace,

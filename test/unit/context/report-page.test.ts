@@ -4,6 +4,8 @@ import { expect, test } from 'vitest';
 import { ClaudeCodeSkim } from '../../../src/core/readers/logs/claude-code/skim';
 import { periodOf } from '../../../src/core/report/period';
 import { Tally } from '../../../src/core/report/tally';
+import { Assembly } from '../../../src/core/traffic/assembly';
+import { skimmedLogOf } from '../../../src/core/traffic/log';
 import { finish } from '../../../src/core/work';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { exact, START_MS } from '../support/requests';
@@ -13,12 +15,13 @@ const main = () => screen.getByRole('main');
 const conversations = () => screen.getByRole('table', { name: 'Conversations' });
 
 function reportOf(logs: Record<string, SessionLog>, period) {
-  const [tally, engine] = [new Tally(), exact()];
-  for (const [file, { lines }] of Object.entries(logs)) {
+  const engine = exact();
+  const skimmed = Object.entries(logs).map(([file, { lines }]) => {
     const skim = new ClaudeCodeSkim(file);
     skim.addText(JSON.stringify(lines));
-    tally.addSkim(skim, engine);
-  }
+    return skimmedLogOf(skim, engine);
+  });
+  const tally = new Tally(new Assembly(skimmed));
   return {
     ...finish(tally.close(periodOf(period, START_MS))),
     files: Object.keys(logs),

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { exportOf } from '../../../src/service/preview/compare';
-import { Tally } from '../../../src/core/report/tally';
+import { reportOf } from '../support/traffic';
 import { finish } from '../../../src/core/work';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
 import { OpenFile } from '../../../src/service/editor/open-file';
@@ -10,7 +10,7 @@ import { queriesOf } from '../../../src/service/preview/queries';
 import { idleSession, SessionLog } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
 import { CONTEXT, emptyHost, previewOf } from '../support/preview';
-import { at, body, chat, exact, marked, tool, transcriptOf, user, words } from '../support/requests';
+import { logText, at, body, chat, exact, marked, tool, transcriptOf, user, words } from '../support/requests';
 
 const ask = (input, method: string, params: unknown) => queriesOf(previewOf(input))[method](params, CONTEXT);
 const under = (spec: string, more = {}) => ({ ...AS_RECORDED, spec, ...more });
@@ -156,9 +156,7 @@ test('Misses books each cause its share of a miss, and uncached repeats, as the 
     at(9010, unmarked('Two'), reply('m3', 5010, 0)),
     at(9020, unmarked('Three'), reply('m4', 5010, 0)),
   ];
-  const tally = new Tally();
-  finish(tally.addTranscript('log.jsonl', transcriptOf(log), 1, exact()));
-  const report = finish(tally.close());
+  const report = await reportOf({ 'log.jsonl': logText(log) });
   const { groups, waste } = await ask(log, 'misses', null);
   const figuresOf = (rows) => rows.map(({ cause, costUsd }) => [cause, costUsd.toFixed(6)]);
   expect(groups.map(({ cause }) => cause).sort()).toEqual(['not-cached', 'system-changed', 'tool-order-changed']);

@@ -30,6 +30,7 @@ import { readAttachment } from './attachments';
 import { CLAUDE_CODE } from './client';
 import { callsOfEvents, type LogEvent, type ReplyEvent } from './events';
 import { LogLabels } from './labels';
+import { laterReply } from './skim';
 import { callAt, isRealReply, LineTree, type TreePlace } from './line-tree';
 
 class ClaudeCodeReader implements RecordReader {
@@ -109,12 +110,8 @@ class ClaudeCodeReader implements RecordReader {
     event.requestRef ??= line.requestRef;
     event.made = undefined;
     if (event.sent) event.sent.answered = undefined;
-    // One reply is a line per block. Each repeats the usage, and only the last has the final output count.
-    event.reply = {
-      id: reply.id,
-      bill: reply.bill ?? event.reply.bill,
-      missReason: reply.missReason ?? event.reply.missReason,
-    };
+    // One reply is a line per block. Each repeats the usage, whose output count only grows.
+    event.reply = laterReply(event.reply, reply);
     for (const block of content?.blocks.filter(hasContent) ?? []) {
       const callId = isToolCall(block) ? (callIdOf(block) ?? '') : undefined;
       if (callId !== undefined && this.replyByCallId.get(callId) === event) continue;
