@@ -64,8 +64,7 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   };
   const loaded = await openChecked(workspace, paths, watch);
   const current = await measureAll(loaded, paths);
-  const repair =
-    question.maxWaste === undefined ? undefined : await repairOf(workspace.host, loaded, options, watch);
+  const repair = question.maxWaste === undefined ? undefined : await repairOf(workspace.host, loaded, options, watch);
   const baseline =
     question.baseline === undefined
       ? undefined
