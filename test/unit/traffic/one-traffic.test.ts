@@ -46,9 +46,9 @@ async function previewTotals(name: string, text: string) {
 async function expectAgreement(log: string, files: Record<string, string>, { hasSameReplay = true } = {}) {
   const [whole, split] = [sandbox({ 'a.jsonl': log }), sandbox(files)];
   const [paths, scenario] = [[split.path('.')], {}];
-  const { cost, wasteUsd } = await previewTotals(whole.path('a.jsonl'), log);
+  const { cost, waste } = await previewTotals(whole.path('a.jsonl'), log);
   for (const figures of [await reportOn(workspaceOf(), paths), await check(paths)])
-    expect(rounded([figures.costUsd, figures.wasteUsd])).toEqual(rounded([totalUsd(cost), wasteUsd]));
+    expect(rounded([figures.costUsd, figures.wasteUsd])).toEqual(rounded([totalUsd(cost), waste.costUsd]));
   expect((await contextOfPaths(workspaceOf(), { paths, scenario })).costUsd).toBeCloseTo(cost!.input, 6);
 
   const replayedUsd = async (named: string[]) =>
@@ -131,7 +131,7 @@ describe('a miss on the first request of a log', () => {
     expect(missesIn((await checkFile(file, { ...context, isEdited: false }, {})) as never)).toMatchObject([
       { request: 0 },
     ]);
-    expect((await check([path('.')])).wasteUsd).toBeCloseTo(totalsOf(analysisOf(first + second).steps).wasteUsd, 6);
+    expect((await check([path('.')])).wasteUsd).toBeCloseTo(totalsOf(analysisOf(first + second).steps).waste.costUsd!, 6);
   });
 
   test('is all that the preview counts of a resumed log that repeats the one before', async () => {
