@@ -10,7 +10,7 @@ import { GrowingAnalysis } from '../core/stepper/analyze';
 import type { Scenario } from '../core/stepper/scenario';
 import { joined } from '../core/traffic/assembly';
 import { prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
-import type { Transcript } from '../core/transcript';
+import { EMPTY_REQUEST, type Transcript, unsentCall } from '../core/transcript';
 import { drive } from './drive';
 import { messageOf } from './errors';
 import { FileError, inFile, type Skipped, skippedOf } from './files/file-error';
@@ -138,7 +138,11 @@ async function ownProbesOf(host: Host, files: readonly string[], { recorded }: T
       files.length === 1
         ? request
         : recorded.findIndex(({ origin }) => origin?.file === file && origin.request === request);
-    for (const probe of await loadOwnProbes(host.files, file, byFile.get(file) ?? []))
+    const own = new Map((byFile.get(file) ?? []).map((call) => [call.origin?.request ?? 0, call]));
+    const length = [...own.keys()].reduce((most, request) => Math.max(most, request + 1), 0);
+    // A copy that was left to another file still has its number in this one.
+    const calls = Array.from({ length }, (_, request) => own.get(request) ?? unsentCall(EMPTY_REQUEST));
+    for (const probe of await loadOwnProbes(host.files, file, calls))
       probes.push(probe.request === undefined ? probe : { ...probe, request: indexOf(probe.request) });
   }
   return probes;

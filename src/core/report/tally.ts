@@ -68,8 +68,8 @@ export class Tally {
       return { file, name, title: logs.byFile.get(file)?.logLabels.promptByThread.get(name), isNested };
     const titleOf = (log: string): string | undefined => this.ledger.labelsByFile.get(log)?.title;
     const [row, parent] = [{ file, name, title: titleOf(file) }, logs.homeOf(continues)];
-    if (!parent) return missingUuid === undefined ? row : { ...row, inherits: {} };
-    if (parent.file === file) return row;
+    if (!parent) return { ...row, inherits: missingUuid === undefined ? undefined : {} };
+    if (parent.file === file) return { ...row, inherits: undefined };
     const tokens = parent.reply.bill && promptTokens(parent.reply.bill.context);
     const isRepeated = missingUuid === undefined;
     return { ...row, inherits: { file: parent.file, title: titleOf(parent.file), tokens, isRepeated } };

@@ -1,4 +1,3 @@
-import { groupBy } from '../../core/group-by';
 import { asLog, joined } from '../../core/traffic/assembly';
 import { type Arrival, MOST_KEPT_CHARACTERS } from '../../core/traffic/stream';
 import { type Call, startOrder, type Transcript } from '../../core/transcript';
@@ -11,17 +10,15 @@ export function arrivalsOf({ whole, arrivals }: CacheFeed): AsyncIterable<Arriva
   return startOrder(calls).map((index) => ({ call: calls[index] as Call, characters: 0 }));
 }
 
-/** A feed in memory, in pieces of about `mostCharacters`. Within each, calls are in the order of their files. */
+/** A feed in memory, in pieces of about `mostCharacters`. The calls of one file stay in its order, so that they keep their numbers. */
 export async function* piecesOf(feed: CacheFeed, mostCharacters = MOST_KEPT_CHARACTERS): AsyncGenerator<Transcript> {
   if (feed.whole) return yield feed.whole;
-  const pieceOf = (calls: readonly Call[]): Transcript => {
-    const byFile = groupBy(calls, ({ origin }) => origin?.file);
-    const [first, ...others] = feed.logs.map(({ file, head }) => ({
-      ...head,
-      calls: (byFile.get(file) ?? []).toSorted((a, b) => (a.origin?.request ?? 0) - (b.origin?.request ?? 0)),
-    }));
-    return joined([first as Transcript, ...others]);
-  };
+  const [first, ...others] = feed.logs;
+  const byNumber = (a: Call, b: Call): number => (a.origin?.request ?? 0) - (b.origin?.request ?? 0);
+  const pieceOf = (calls: Call[]): Transcript => ({
+    ...joined([first.head, ...others.map(({ head }) => head)]),
+    calls: others.length > 0 ? calls : calls.sort(byNumber),
+  });
   let [calls, characters]: [Call[], number] = [[], 0];
   for await (const arrival of feed.arrivals) {
     if (characters > mostCharacters) {

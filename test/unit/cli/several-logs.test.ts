@@ -23,7 +23,7 @@ test.each([
   expect(pieced).toEqual(whole);
 });
 
-test('other conversations stay apart, and a probe keeps its request in a joined log', async () => {
+test('timed logs are one traffic, in which a probe keeps its request', async () => {
   const { path } = sandbox({
     'a.jsonl': logText(records.slice(0, 3)),
     'b.jsonl': logText(records.slice(3)),
@@ -31,6 +31,7 @@ test('other conversations stay apart, and a probe keeps its request in a joined 
     'c.jsonl': logText([at(30, body({ messages: [user('Something else')] }))]),
   });
   const { samples } = await loadSamples(workspaceOf(), [path('')], {});
-  expect(samples.map(({ traffic }) => traffic.recorded.length)).toEqual([5, 1]);
-  expect(samples[0].bench.probes.filter(({ isDerived }) => !isDerived)).toMatchObject([{ request: 3 }]);
+  expect(samples.map(({ traffic }) => traffic.recorded.length)).toEqual([6]);
+  expect(samples[0].bench.probes.filter(({ isDerived }) => !isDerived)).toMatchObject([{ request: 4 }]);
+  expect(samples[0].traffic.recorded[4].origin).toEqual({ file: path('b.jsonl'), request: 0 });
 });

@@ -86,7 +86,7 @@ test.each(['0.jsonl', 'z.jsonl'])(
       },
     ]);
     expect(conversationTitle({ ...byConversation[1], isAgentLog: true })).toBe('Resumed: Fix src/a/cart.ts');
-    expect(noteOnConversation(byConversation[1])).toContain('shows a higher cost when opened');
+    expect(noteOnConversation(byConversation[1])).toContain('The earlier requests are counted there.');
   },
 );
 
