@@ -106,7 +106,7 @@ export function SpendByRequest({
         <h3>Cost of each request</h3>
         <ul class="legend grow">
           <li>
-            <span class="swatch needed" /> needed
+            <span class="swatch needed" /> {summary.waste.unjudgedRequests > 0 ? 'needed, or not judged' : 'needed'}
           </li>
           <li>
             <span class="swatch waste" /> wasted

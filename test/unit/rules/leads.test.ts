@@ -127,7 +127,7 @@ test('whoever has recorded whole requests is not told to record them', () => {
 });
 
 test.each([
-  ['a minute apart', 60, '', 'warning', 'would save'],
+  ['a minute apart', 60, '', 'warning', 'adding the breakpoints saves'],
   ['half an hour apart', 1800, '', 'info', 'only the one-hour lifetime'],
   ['three hours apart', 10_800, '', 'info', 'longer than any lifetime'],
   ['opening with a clock', 60, 'Current time: 09:0', 'info', 'Move that value'],

@@ -12,7 +12,7 @@ export function blindSpotOf(current: CallFacts, call: Call, previous: CallFacts 
   if (!previous || (billed && promptTokens(billed) - billed.cacheRead < LEAST_REPEATED_TOKENS)) return undefined;
   if (!isSimulated(model)) return 'unknown-cache';
   if (billed && call.reply?.bill?.unrecorded && providerOf(model).markers) return 'no-cache-use';
-  if (call.known === 'usage' && !link) {
+  if (call.known === 'usage' && !link && !(call.client && previous.link)) {
     const readsPrevious =
       billed && previous.billed && billed.cacheRead > promptTokens(previous.billed) - LEAST_REPEATED_TOKENS;
     return readsPrevious && billed.cacheRead > 0 ? undefined : 'no-messages';

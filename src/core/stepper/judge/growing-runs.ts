@@ -12,11 +12,6 @@ interface Run {
   isBroken: boolean;
 }
 
-/** A client knows its conversations. In a trace without messages, each call only seems to be one of its own. */
-export function namedThreadOf({ client, thread }: Call): string | undefined {
-  return client && thread;
-}
-
 /**
  * Usage alone does not say which call continues which. Calls to one model are taken for one conversation only if
  * every one of them is large enough to hold the one before and its reply.
@@ -27,8 +22,9 @@ export class GrowingRuns {
 
   /** The call that this one seems to continue. Later calls may disprove that, so ask `isDoubtful` afterwards. */
   parentOf(current: CallFacts, call: Call): CallFacts | undefined {
-    if (call.known !== 'usage' || current.link || !current.billed) return undefined;
-    const key = JSON.stringify([namedThreadOf(call), current.model.id]);
+    // A client's log says what each call continues, so one that continues none has started afresh.
+    if (call.known !== 'usage' || call.client || current.link || !current.billed) return undefined;
+    const key = current.model.id;
     const tokens = promptTokens(current.billed);
     const next = { last: current, leastNextTokens: tokens + Math.max(1, call.reply?.bill?.usage.output ?? 0) };
     const run = this.runs.get(key);

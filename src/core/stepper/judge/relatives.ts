@@ -4,7 +4,7 @@ import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../../tran
 import { blindSpotOf, readsNothingOfRepeat } from './blind-spot';
 import type { CallFacts } from './call-facts';
 import { outsideLeadOf } from './find-lead';
-import { GrowingRuns, namedThreadOf } from './growing-runs';
+import { GrowingRuns } from './growing-runs';
 import { judgeMiss } from './judge';
 import { closeness, type Likeness, mostAlike } from './likeness';
 import { type Miss, type MissSummary, withOnlyCause } from './miss';
@@ -49,8 +49,10 @@ export class Relatives {
     if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
     this.past[current.index] = current;
     if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
-    const blindSpot = blindSpotOf(current, call, parent ?? this.latestByThread.get(namedThreadOf(call)));
-    this.latestByThread.set(namedThreadOf(call), current);
+    // In a trace without messages, each call only seems to be a conversation of its own.
+    const thread = call.client && call.thread;
+    const blindSpot = blindSpotOf(current, call, parent ?? this.latestByThread.get(thread));
+    this.latestByThread.set(thread, current);
     if (call.isCountedElsewhere) return { ...NOTHING_FOUND, waste: NO_WASTE };
     return { ...verdict, waste: wasteFrom(verdict.miss, verdict.uncachedRepeat, blindSpot) };
   }
