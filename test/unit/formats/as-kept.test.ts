@@ -50,9 +50,15 @@ describe('OpenTelemetry', () => {
     expect(readTranscript(json(claudeEvents)).statedTotal).toEqual({ costUsd: 0.5 });
   });
 
-  test('a report says that it cannot find misses without messages', async () => {
-    const report = await reportOn(workspaceOf(), [sandbox({ 'trace.json': json(claudeSpans) }).root]);
-    expect(caveatsText(report)).toEqual([expect.stringContaining('their misses cannot be found')]);
+  test('a report says that it cannot judge calls that have no messages and read nothing', async () => {
+    const unread = spans((n) => ({
+      'span.type': 'llm_request',
+      ...ofClaudeCode(n),
+      cache_read_tokens: 0,
+      cache_creation_tokens: 9000,
+    }));
+    const report = await reportOn(workspaceOf(), [sandbox({ 'trace.json': json(unread) }).root]);
+    expect(caveatsText(report)).toEqual([expect.stringContaining('cannot be judged in 1 of 2 requests')]);
   });
 
   test.each([
