@@ -26,10 +26,15 @@ import type { Workspace } from './workspace';
 export interface FileSample extends Required<Sample> {
   /** The first of its files. */
   readonly file: string;
+  readonly files: readonly string[];
+  /** For each of the user's probes, the file that it is for and how it is written there. */
+  readonly ownProbes: OwnProbes;
 }
 
+type OwnProbes = ReadonlyMap<Probe, { readonly file: string; readonly written: Probe }>;
+
 export interface Samples {
-  /** One for all the logs, unless they are under several configurations, are projected, or are kept apart. */
+  /** One for all the logs, unless they are under several configurations or are projected. */
   readonly samples: readonly [FileSample, ...FileSample[]];
   readonly skipped: readonly Skipped[];
 }
@@ -45,8 +50,6 @@ interface SampleOptions {
   readonly model?: string;
   /** Lengthen the main conversation of each cache to this many turns. */
   readonly turns?: number;
-  /** For an answer that is given file by file, with each file's own request numbers. */
-  readonly keepsFilesApart?: boolean;
 }
 
 interface Collected extends Pick<CacheFeed, 'engine' | 'logs'> {
@@ -60,7 +63,7 @@ const UNKNOWN_CACHE_TEXT =
 export async function loadSamples(
   workspace: Workspace,
   paths: readonly string[],
-  { model, turns, keepsFilesApart }: SampleOptions,
+  { model, turns }: SampleOptions,
   watch: Watch = {},
 ): Promise<Samples> {
   const { host, projects } = workspace;
@@ -74,26 +77,21 @@ export async function loadSamples(
     errors.push(error);
   };
   const caches: Collected[] = [];
-  for (const files of keepsFilesApart ? wanted.map((each) => [each]) : [wanted]) {
-    const source = await TrafficSource.open(workspace, files, { readsPrompts: true }, { signal: watch.signal });
-    for await (const feed of source.read(keepsFilesApart ? { signal: watch.signal } : partOf(watch, 0, 2))) {
-      for await (const transcript of piecesOf(feed, Infinity)) {
-        const [{ engine, logs }, { calls }] = [feed, transcript];
-        const cache = { engine, logs, transcript };
-        if (calls.length === 0 ? !isNamed(cache) : calls.every(({ isCountedElsewhere }) => isCountedElsewhere))
-          continue;
-        const isKnown = calls.some(({ request }) =>
-          isSimulated(engine.catalogue.resolve(request.model, request.profile)),
-        );
-        if (isKnown || model !== undefined) caches.push(cache);
-        else passOver(cache, new FileError(logs[0].file, new Error(UNKNOWN_CACHE_TEXT)));
-      }
+  const source = await TrafficSource.open(workspace, wanted, { readsPrompts: true }, { signal: watch.signal });
+  for await (const feed of source.read(partOf(watch, 0, 2))) {
+    for await (const transcript of piecesOf(feed, Infinity)) {
+      const [{ engine, logs }, { calls }] = [feed, transcript];
+      const cache = { engine, logs, transcript };
+      if (calls.length === 0 ? !isNamed(cache) : calls.every(({ isCountedElsewhere }) => isCountedElsewhere)) continue;
+      const isKnown = calls.some(({ request }) =>
+        isSimulated(engine.catalogue.resolve(request.model, request.profile)),
+      );
+      if (isKnown || model !== undefined) caches.push(cache);
+      else passOver(cache, new FileError(logs[0].file, new Error(UNKNOWN_CACHE_TEXT)));
     }
-    errors.push(...source.unreadable);
   }
-  const groups = [
-    ...groupBy(caches, (cache) => (keepsFilesApart || turns !== undefined ? cache : cache.engine)).values(),
-  ];
+  errors.push(...source.unreadable);
+  const groups = [...groupBy(caches, (cache) => (turns !== undefined ? cache : cache.engine)).values()];
   const samples: FileSample[] = [];
   for (const [rank, group] of groups.entries()) {
     const loading = inFile(group[0].logs[0].file, () =>
@@ -123,16 +121,17 @@ async function sampleOf(
   const real = await drive(prepareTrafficInSteps(all, new GrowingAnalysis(engine)), host, watch);
   const traffic = turns === undefined ? real : project(real, turns);
   const files = caches.flatMap((cache) => cache.logs.map(({ file }) => file));
-  const bench = await drive(ProbeBench.of(traffic, await ownProbesOf(host, files, real)), host, {
+  const ownProbes = await ownProbesOf(host, files, real);
+  const bench = await drive(ProbeBench.of(traffic, [...ownProbes.keys()]), host, {
     signal: watch.signal,
   });
-  return { file: logs[0].file, traffic, bench };
+  return { file: logs[0].file, files, traffic, bench, ownProbes };
 }
 
 /** A probe names a request by its number in its own file. */
-async function ownProbesOf(host: Host, files: readonly string[], { recorded }: Traffic): Promise<Probe[]> {
+async function ownProbesOf(host: Host, files: readonly string[], { recorded }: Traffic): Promise<OwnProbes> {
   const byFile = groupBy(recorded, ({ origin }) => origin?.file);
-  const probes: Probe[] = [];
+  const probes = new Map<Probe, { file: string; written: Probe }>();
   for (const file of files) {
     const indexOf = (request: number): number =>
       files.length === 1
@@ -143,7 +142,10 @@ async function ownProbesOf(host: Host, files: readonly string[], { recorded }: T
     // A copy that was left to another file still has its number in this one.
     const calls = Array.from({ length }, (_, request) => own.get(request) ?? unsentCall(EMPTY_REQUEST));
     for (const probe of await loadOwnProbes(host.files, file, calls))
-      probes.push(probe.request === undefined ? probe : { ...probe, request: indexOf(probe.request) });
+      probes.set(probe.request === undefined ? probe : { ...probe, request: indexOf(probe.request) }, {
+        file,
+        written: probe,
+      });
   }
   return probes;
 }

@@ -31,10 +31,10 @@ export const recallCommand = withCommonOptions(new Command('recall'))
       ];
       print(`${styled('bold', path)}  ${shares.filter(Boolean).join('; ') || 'no probes'}`);
       const gone = recall?.results.filter(({ state }) => state !== 'kept') ?? [];
-      const rows = gone.map(({ probe, state, fromRequest }) => [
+      const rows = gone.map(({ probe, state, fromRequest, fromPath = '' }) => [
         state,
         probe.isDerived ? 'derived' : 'yours',
-        `#${fromRequest}`,
+        `${fromPath}#${fromRequest}`,
         `#${probe.request}`,
         excerptOf(probe.evidence, 70),
       ]);
@@ -48,9 +48,9 @@ export const recallCommand = withCommonOptions(new Command('recall'))
         ),
         table(
           ['state', 'from', 'the user said'],
-          instructions.map(({ probe, state, fromRequest }) => [
+          instructions.map(({ probe, state, fromRequest, fromPath = '' }) => [
             state,
-            `#${fromRequest}`,
+            `${fromPath}#${fromRequest}`,
             excerptOf(probe.evidence, 300),
           ]),
         ),

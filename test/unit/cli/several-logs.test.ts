@@ -24,7 +24,7 @@ test.each([
 });
 
 test('timed logs are one traffic, in which a probe keeps its request', async () => {
-  const { path } = sandbox({
+  const { path, json } = sandbox({
     'a.jsonl': logText(records.slice(0, 3)),
     'b.jsonl': logText(records.slice(3)),
     'b.probes.json': { version: 1, probes: [{ question: 'Which?', evidence: 'q0', answer: 'q0', request: 0 }] },
@@ -34,4 +34,9 @@ test('timed logs are one traffic, in which a probe keeps its request', async () 
   expect(samples.map(({ traffic }) => traffic.recorded.length)).toEqual([6]);
   expect(samples[0].bench.probes.filter(({ isDerived }) => !isDerived)).toMatchObject([{ request: 4 }]);
   expect(samples[0].traffic.recorded[4].origin).toEqual({ file: path('b.jsonl'), request: 0 });
+  const { files } = await json('recall . --policy sliding-window:turns=1,pin=0');
+  expect(files[1]).toMatchObject({
+    path: 'b.jsonl',
+    probes: [{ probe: { request: 0 }, state: 'lost', fromPath: 'a.jsonl' }],
+  });
 });
