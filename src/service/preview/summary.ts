@@ -52,6 +52,7 @@ export function summaryOf(preview: Preview): Summary {
   const tokensOf = (step: Step): number => promptTokens(step.call.reply?.bill?.context ?? step.usage ?? NO_USAGE);
   const peak = steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
   const nestedCalls = preview.transcript.calls.filter(({ isNested }) => isNested).length;
+  const repeatedCalls = preview.transcript.calls.filter(({ isCountedElsewhere }) => isCountedElsewhere).length;
   const windowTokens = contextWindowOf(peak);
   const counted = peak.provenance === 'recorded' ? undefined : countedFiguresOf(peak, preview.host.results);
   return {
@@ -60,7 +61,7 @@ export function summaryOf(preview: Preview): Summary {
     project,
     startMs,
     endMs: steps.findLast(({ call }) => call.timeMs !== null)?.call.timeMs ?? null,
-    requests: steps.length,
+    requests: steps.length - nestedCalls - repeatedCalls,
     modelNames: modelNamesOf(steps),
     isSimulated: isSimulated(preview.modelOf({})),
     cost: steps.some((step) => step.cost) ? knownCost : null,
@@ -68,6 +69,9 @@ export function summaryOf(preview: Preview): Summary {
     isBestCase: steps.some((step) => step.provenance !== 'recorded' && isBestCase(step.model)),
     omissions: [
       unpricedTextOf(steps) ?? [],
+      repeatedCalls > 0
+        ? `Left out: ${countOf(repeatedCalls, 'request')} that this log repeats of the one it resumes.`
+        : [],
       nestedCalls > 0
         ? `Left out: ${countOf(nestedCalls, 'request')} of subagents, which this log only mentions. The folder report counts them.`
         : [],
