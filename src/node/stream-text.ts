@@ -21,7 +21,9 @@ export async function streamText(file: string): Promise<TextStream> {
   let first: Buffer = Buffer.alloc(0);
   for await (first of chunksOf(file, 0, Math.min(stats.size, SNIFF_CHARACTERS))) break;
   if (isGzipped(first)) return streamGzipped(file);
-  return streamOf(first, chunksOf(file), stats.size, true);
+  // Full-sized buffers for each of many small files would keep the garbage collector busy.
+  const chunkBytes = Math.min(CHUNK_BYTES, stats.size + GLIMPSE_BYTES);
+  return streamOf(first, chunksOf(file, 0, chunkBytes), stats.size, true);
 }
 
 /** Its size is not known until it has been unpacked. */

@@ -8,6 +8,7 @@ import { type Call, EMPTY_REQUEST, MAIN_THREAD, type Request } from '../transcri
 export class SkimmedLogs {
   readonly byFile = new Map<string, ClaudeCodeSkim>();
   private readonly byReplyId = new Map<string, SkimmedCall>();
+  private readonly threads = new Map<string, Map<string, string>>();
   private readonly requests = new Map<string | null, Request>();
 
   add(skim: ClaudeCodeSkim): void {
@@ -55,13 +56,19 @@ export class SkimmedLogs {
       known: 'usage',
       client: CLAUDE_CODE,
       timeMs: (place && lacksPrompt ? parseTimestamp(place.timestamp) : null) ?? start.timeMs,
-      thread: `${file}\n${start.thread ?? MAIN_THREAD}`,
+      thread: this.threadOf(file, start.thread ?? MAIN_THREAD),
       continues: place ? place.replyId : start.continues,
       reply,
       isNested: start.isNested,
       followsCompaction: start.followsCompaction || place?.followsCompaction || undefined,
       toolChange: start.toolChange,
     };
+  }
+
+  /** Tells a conversation from those of the same name in other files. Made once, since every call is looked up by it. */
+  private threadOf(file: string, name: string): string {
+    const byName = remembered(this.threads, file, () => new Map<string, string>());
+    return remembered(byName, name, () => `${file}\n${name}`);
   }
 
   /**
