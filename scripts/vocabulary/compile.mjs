@@ -21,6 +21,8 @@ export function listPieces({ tokens: { bytes_fallback: bytes, ...groups } }) {
 }
 
 export function compileVocabulary({ pieces, bytePrefixes }) {
+  if (pieces.some((piece) => /\n[^\n]/.test(piece)))
+    throw new Error('A piece goes on after a line feed, so a text could not be counted line by line.');
   const alphabet = alphabetByFrequency(pieces);
   const nodes = buildTrie(pieces, alphabet);
   const matches = linkFallbacks(nodes);

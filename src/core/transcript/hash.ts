@@ -23,9 +23,18 @@ export class Hasher {
 
   text(text: string): this {
     const paired = text.length & ~1;
+    // `word`, spelt out on local variables: every character of a log passes through this loop.
+    let low = this.low | 0;
+    let high = this.high | 0;
     for (let index = 0; index < paired; index += 2) {
-      this.word(text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
+      const word = text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16);
+      const mixed = Math.imul(low ^ word, 0x9e3779b1);
+      high = Math.imul(high ^ word, 0x85ebca77);
+      low = (mixed << 13) | (mixed >>> 19);
+      high = ((high << 17) | (high >>> 15)) ^ mixed;
     }
+    this.low = low;
+    this.high = high;
     if (paired < text.length) this.word(text.charCodeAt(paired));
     return this.word(text.length);
   }

@@ -40,7 +40,13 @@ export function asCount(value: unknown): number | undefined {
 }
 
 export function without(object: JsonObject, ...keys: string[]): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+  const kept: Record<string, unknown> = {};
+  for (const key of Object.keys(object)) {
+    // Assigning this key would set the prototype.
+    if (key === '__proto__') return Object.fromEntries(Object.entries(object).filter(([own]) => !keys.includes(own)));
+    if (!keys.includes(key)) kept[key] = object[key];
+  }
+  return kept;
 }
 
 export function toPointer(path: JsonPath): string {

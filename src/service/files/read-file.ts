@@ -9,6 +9,7 @@ import { formatCount } from '../../core/wording';
 import type { Files, FolderEntry, TextStream } from '../host';
 import { Workspace } from '../workspace';
 import { inFile } from './file-error';
+import { createDecoder } from './decoder';
 
 export function checkSize(bytes: number): void {
   if (bytes <= LIMITS.fileBytes) return;
@@ -22,13 +23,13 @@ export function checkSize(bytes: number): void {
 /** The whole of a stream. Refuses one over `LIMITS.fileBytes`. */
 export async function wholeTextOf({ sizeBytes, chunks }: Pick<TextStream, 'sizeBytes' | 'chunks'>): Promise<string> {
   checkSize(sizeBytes ?? 0);
-  const decoder = new TextDecoder();
+  const decode = createDecoder();
   let [text, bytes] = ['', 0];
   for await (const chunk of chunks) {
     checkSize((bytes += chunk.length));
-    text += decoder.decode(chunk, { stream: true });
+    text += decode(chunk);
   }
-  return text + decoder.decode();
+  return text + decode();
 }
 
 /** Like `readDocument`, but a request that is too broken to be recognised is reported as broken. */

@@ -12,6 +12,7 @@ import { namedTranscriptIn, wholeTextOf } from '../files/read-file';
 import type { TextStream } from '../host';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
+import { createDecoder } from '../files/decoder';
 
 const DOCUMENT_FILE = /\.(json|jsonc|har|traj)$/i;
 /** Many logs may be open at once, and each holds the calls of this much text. */
@@ -97,13 +98,13 @@ export class LogFile {
       this.share = 1;
       return;
     }
-    const [builder, decoder] = [new TranscriptBuilder(), new TextDecoder()];
+    const [builder, decode] = [new TranscriptBuilder(), createDecoder()];
     const reader = new LogReader(builder);
     let [request, bytes, unsharedBytes] = [0, 0, 0];
     for await (const chunk of this.chunks()) {
       for (let start = 0; start < chunk.length; start += PIECE_BYTES) {
         const piece = chunk.subarray(start, start + PIECE_BYTES);
-        reader.append(decoder.decode(piece, { stream: true }));
+        reader.append(decode(piece));
         this.share = Math.min(1, (bytes += piece.length) / (this.sizeBytes ?? Infinity));
         unsharedBytes += piece.length;
         const calls = builder.takeCalls() ?? [];

@@ -10,8 +10,7 @@ export interface ParsedValue {
   readonly problem?: ReadProblem;
 }
 
-// `JSON.parse` moves keys like "2" to the front, which would hide a difference that the cache sees.
-const INTEGER_KEY = /[{,]\s*"\d+"\s*:/;
+const DIGIT_NINE = 0x39;
 
 const SYNTAX_FAULTS: Readonly<Record<ReturnType<typeof printParseErrorCode>, string>> = {
   InvalidSymbol: 'this is not a value; text needs double quotes',
@@ -51,9 +50,9 @@ export function parseStrictly(text: string, start: Position): ParsedValue | unde
   } catch {
     return undefined;
   }
-  if (isNestedDeeperThan(value, LIMITS.nestingDepth)) throw nestingError(start);
   const record = new JsonRecord(text, start);
-  return { record, value: INTEGER_KEY.test(text) ? valueOf(record.nodeAt([])) : value };
+  // `JSON.parse` moves keys like "2" to the front, which would hide a difference that the cache sees.
+  return { record, value: hasIntegerKey(value, LIMITS.nestingDepth, start) ? valueOf(record.nodeAt([])) : value };
 }
 
 function parseLeniently(record: JsonRecord): ParsedValue {
@@ -111,9 +110,19 @@ function endOfString(text: string, openingIndex: number): number {
   return index;
 }
 
-function isNestedDeeperThan(value: unknown, depth: number): boolean {
+/** It also refuses a value that is nested deeper than `depth`, since one walk is quicker than two. */
+function hasIntegerKey(value: unknown, depth: number, start: Position): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return depth === 0 || Object.values(value).some((child) => isNestedDeeperThan(child, depth - 1));
+  if (depth === 0) throw nestingError(start);
+  let isFound = false;
+  if (Array.isArray(value)) for (const item of value) isFound = hasIntegerKey(item, depth - 1, start) || isFound;
+  else {
+    for (const key in value) {
+      const isInteger = key.charCodeAt(0) <= DIGIT_NINE && /^\d+$/.test(key);
+      isFound = hasIntegerKey((value as JsonObject)[key], depth - 1, start) || isInteger || isFound;
+    }
+  }
+  return isFound;
 }
 
 function nestingError(position: Position): ReadError {

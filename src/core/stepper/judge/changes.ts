@@ -20,11 +20,12 @@ export function changesBetween(earlier: Layout, later: Layout, first: Divergence
     first.setting !== undefined ||
     [first.before[0], first.after[0]].some((slot) => slot && slot.section !== 'messages');
   if (!isInHead) return [changeAt(first)];
+  const changed = changedSettings(earlier, later);
   const changes = SECTIONS.flatMap((section) => {
     const fromHere = (slots: readonly Slot[]): Slot[] =>
       slots.filter((slot) => SECTIONS.indexOf(slot.section) >= SECTIONS.indexOf(section));
     const rest = { sharedTokens: first.sharedTokens, before: fromHere(first.before), after: fromHere(first.after) };
-    const settings = changedSettings(earlier, later).filter(({ after }) => after.section === section);
+    const settings = changed.filter(({ after }) => after.section === section);
     return [...settings.map((setting) => changeAt({ ...rest, setting })), ...blockChanges(section, rest)];
   });
   // Another model has other defaults and may not read the old one's thinking. Going back to the old one cures both.

@@ -29,6 +29,19 @@ export interface Divergence {
 
 /** Null if the later request only adds to the earlier one. */
 export function firstDivergence(earlier: Layout, later: Layout): Divergence | null {
+  const parting = partingOf(earlier, later);
+  const [first] = parting.before;
+  if (!first) return null;
+  const rankOf = ({ section }: Slot | Setting): number => SECTIONS.indexOf(section);
+  const rank = Math.min(rankOf(first), rankOf(parting.after[0] ?? first));
+  // A setting can differ only where the heads do.
+  const settings = earlier.head.key === later.head.key ? [] : changedSettings(earlier, later);
+  const { sharedTokens, before, after } = parting;
+  return { sharedTokens, setting: settings.find((pair) => rankOf(pair.after) <= rank), before, after };
+}
+
+/** Where two requests part, without asking why. */
+export function partingOf(earlier: Layout, later: Layout): Divergence {
   const before: Slot[] = [];
   const after: Slot[] = [];
   let [one, other] = [keyedBefore(earlier.last, earlier), keyedBefore(later.last, later)];
@@ -41,23 +54,14 @@ export function firstDivergence(earlier: Layout, later: Layout): Divergence | nu
       other = keyedBefore(other, later);
     }
   }
-  before.reverse();
-  after.reverse();
-  const [first] = before;
-  if (!first) return null;
-  const rankOf = ({ section }: Slot | Setting): number => SECTIONS.indexOf(section);
-  const rank = Math.min(rankOf(first), rankOf(after[0] ?? first));
-  // A setting can differ only where the heads do.
-  const settings = earlier.head.key === later.head.key ? [] : changedSettings(earlier, later);
-  const setting = settings.find((pair) => rankOf(pair.after) <= rank);
-  return { sharedTokens: other?.endTokens ?? 0, setting, before, after };
+  return { sharedTokens: other?.endTokens ?? 0, before: before.reverse(), after: after.reverse() };
 }
 
 export function changedSettings(earlier: Layout, later: Layout): NonNullable<Divergence['setting']>[] {
   // Two providers have only their first setting in common, which is the model.
   return (providerOf(earlier.model) === providerOf(later.model) ? earlier.settings : earlier.settings.slice(0, 1))
     .map((before, index) => ({ before, after: later.settings[index] ?? before }))
-    .filter(({ before, after }) => hashValue(before.value) !== hashValue(after.value));
+    .filter(({ before, after }) => before.value !== after.value && hashValue(before.value) !== hashValue(after.value));
 }
 
 /** The first difference inside a block. `path` leads to it from the block. */
@@ -134,16 +138,30 @@ function valueChange(before: unknown, after: unknown, path: JsonPath, isOrdered:
 
 export function textChange(before: string, after: string): TextChange {
   const shorter = Math.min(before.length, after.length);
-  let [startIndex, sharedEndLength] = [0, 0];
-  while (startIndex < shorter && before.charCodeAt(startIndex) === after.charCodeAt(startIndex)) startIndex++;
-  while (
-    startIndex + sharedEndLength < shorter &&
-    before.charCodeAt(before.length - 1 - sharedEndLength) === after.charCodeAt(after.length - 1 - sharedEndLength)
-  ) {
-    sharedEndLength++;
-  }
+  let startIndex = sharedLength(before, after, shorter, false);
+  let sharedEndLength = sharedLength(before, after, shorter - startIndex, true);
   // A character such as an emoji takes two units, of which only one may differ.
   if (/[\uD800-\uDBFF]/.test(after.charAt(startIndex - 1))) startIndex--;
   if (/[\uDC00-\uDFFF]/.test(after.charAt(after.length - sharedEndLength))) sharedEndLength--;
   return { before, after, startIndex, sharedEndLength };
+}
+
+const LEAST_STRIDE = 32;
+
+/** How far two texts agree from one end, up to `most`. Comparing a long slice costs as little as a few characters. */
+function sharedLength(one: string, other: string, most: number, isFromEnd: boolean): number {
+  let length = 0;
+  const agreeOnNext = (count: number): boolean =>
+    isFromEnd
+      ? one.slice(one.length - length - count, one.length - length) ===
+        other.slice(other.length - length - count, other.length - length)
+      : one.slice(length, length + count) === other.slice(length, length + count);
+  let stride = LEAST_STRIDE;
+  for (; length + stride <= most && agreeOnNext(stride); stride *= 4) length += stride;
+  while ((stride /= 2) >= LEAST_STRIDE) if (length + stride <= most && agreeOnNext(stride)) length += stride;
+  if (isFromEnd) {
+    while (length < most && one.charCodeAt(one.length - 1 - length) === other.charCodeAt(other.length - 1 - length))
+      length++;
+  } else while (length < most && one.charCodeAt(length) === other.charCodeAt(length)) length++;
+  return length;
 }

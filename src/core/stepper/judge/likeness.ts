@@ -1,7 +1,8 @@
 import type { Layout } from '../../providers/layout';
 import { textOf } from '../../transcript';
-import { type Divergence, firstDivergence, textChange } from './divergence';
+import { type Divergence, firstDivergence, partingOf, textChange } from './divergence';
 import type { CallFacts } from './call-facts';
+import type { Slot } from '../../providers/slot';
 
 /** How much of an earlier request another one repeats, where it does not continue it. */
 export interface Likeness {
@@ -19,31 +20,36 @@ export function closeness({ divergence, repeatedTokens }: Likeness): number {
 
 /** Of equally alike candidates, the first. */
 export function mostAlike(candidates: readonly CallFacts[], layout: Layout): Likeness | undefined {
-  return candidates
-    .filter(({ model }) => model.id === layout.model.id)
-    .flatMap((earlier) => likenessOf(earlier, layout) ?? [])
-    .sort((a, b) => closeness(b) - closeness(a))[0];
+  let best: Likeness | undefined;
+  for (const earlier of candidates) {
+    if (earlier.model.id !== layout.model.id) continue;
+    const likeness = likenessOf(earlier, layout, best ? closeness(best) : -1);
+    if (likeness && (!best || closeness(likeness) > closeness(best))) best = likeness;
+  }
+  const divergence = best?.earlier.layout && firstDivergence(best.earlier.layout, layout);
+  return best && divergence ? { ...best, divergence } : undefined;
 }
 
-function likenessOf(earlier: CallFacts, layout: Layout): Likeness | undefined {
-  const divergence = earlier.layout && firstDivergence(earlier.layout, layout);
-  const [old, current] = [divergence?.before[0], divergence?.after[0]];
-  if (!divergence || !old || !current) return undefined;
-  const cachedDepth = earlier.layout?.breakpoints.at(-1)?.slot.depth ?? 0;
+/** Undefined too if it cannot be closer than `closenessToBeat`, which spares most comparisons of text. */
+function likenessOf(earlier: CallFacts, layout: Layout, closenessToBeat: number): Likeness | undefined {
+  if (!earlier.layout) return undefined;
+  const divergence = partingOf(earlier.layout, layout);
+  const [old, current] = [divergence.before[0], divergence.after[0]];
+  if (!old || !current) return undefined;
+  const cachedDepth = earlier.layout.breakpoints.at(-1)?.slot.depth ?? 0;
   const cached = divergence.before.filter((slot) => slot.depth <= cachedDepth);
   if (cached.length === 0) return { earlier, divergence, cachedTokens: 0, repeatedTokens: 0 };
+  const cachedTokens = cached.reduce((sum, slot) => sum + slot.tokens, 0);
+  if (divergence.sharedTokens + cachedTokens <= closenessToBeat) return undefined;
   const sentAgain = new Set(divergence.after.map((slot) => slot.block.hash));
+  const repeatedTokens = cached.reduce(
+    (sum, slot) => sum + (sentAgain.has(slot.block.hash) ? slot.tokens : 0),
+    sentAgain.has(old.block.hash) ? 0 : similarTokens(old, current),
+  );
+  return { earlier, divergence, cachedTokens, repeatedTokens };
+}
+
+function similarTokens(old: Slot, current: Slot): number {
   const { before, startIndex, sharedEndLength } = textChange(textOf(old.block), textOf(current.block));
-  const similarTokens = sentAgain.has(old.block.hash)
-    ? 0
-    : (old.tokens * (startIndex + sharedEndLength)) / (before.length || 1);
-  return {
-    earlier,
-    divergence,
-    cachedTokens: cached.reduce((sum, slot) => sum + slot.tokens, 0),
-    repeatedTokens: cached.reduce(
-      (sum, slot) => sum + (sentAgain.has(slot.block.hash) ? slot.tokens : 0),
-      Math.round(similarTokens),
-    ),
-  };
+  return Math.round((old.tokens * (startIndex + sharedEndLength)) / (before.length || 1));
 }

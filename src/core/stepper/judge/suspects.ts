@@ -19,7 +19,10 @@ export function volatileValuesIn(text: string): Span[] {
 
 /** Whether the character at `index` is part of a clock or an id, or comes right after one. */
 export function isInVolatileValue(text: string, index: number): boolean {
-  return volatileValuesIn(text).some(({ start, end }) => start <= index && index <= end);
+  // No value spans two lines.
+  const [lineStart, lineEnd] = [text.lastIndexOf('\n', index - 1) + 1, text.indexOf('\n', index)];
+  const line = text.slice(lineStart, lineEnd < 0 ? undefined : lineEnd);
+  return volatileValuesIn(line).some(({ start, end }) => start <= index - lineStart && index - lineStart <= end);
 }
 
 /** The sentences that hold a clock or an id, each with the space that goes when it does. Neighbours are joined. */
