@@ -1,4 +1,5 @@
 import type { Call, Client, Labels, Source, StatedTotal, Transcript } from '../transcript';
+import type { Skim } from './skim';
 
 /** A way of saving conversations. A record is one line of a log, one item of a list, or a whole document. */
 export interface Format {
@@ -9,6 +10,8 @@ export interface Format {
   /** The ready-made program that writes this format. Without one, the user's own application built the requests. */
   readonly client?: Client;
   createReader(report: ReportProblem): RecordReader;
+  /** Only for a format whose logs can be read for their usage alone. */
+  createSkim?(file: string): Skim;
 }
 
 /** Names the format that a record shows, if it shows one. */

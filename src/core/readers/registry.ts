@@ -9,7 +9,7 @@ import { recogniseVcr } from './containers/vcr';
 import type { Format, Recogniser } from './format';
 import { recogniseAtif } from './logs/atif';
 import { CLAUDE_CODE } from './logs/claude-code/client';
-import { recogniseClaudeCode } from './logs/claude-code/reader';
+import { claudeCode, recogniseClaudeCode } from './logs/claude-code/reader';
 import { recogniseClaudeStream } from './logs/claude-stream/reader';
 import { recogniseClineHistory } from './logs/cline-history';
 import { recogniseClineUi } from './logs/cline-ui';
@@ -23,6 +23,7 @@ import { recogniseOpencode } from './logs/opencode';
 import { recogniseOpenHands } from './logs/openhands';
 import { recognisePi } from './logs/pi';
 import { recognisePydanticAi } from './logs/pydantic-ai';
+import type { Skim } from './skim';
 import { recogniseLangfuse } from './traces/langfuse';
 import { recogniseLangSmith } from './traces/langsmith';
 import { recogniseOtel } from './traces/otel';
@@ -65,6 +66,14 @@ export function clientShownBy({ system }: Request): Client | undefined {
   return CAPTURED_CLIENTS.find(
     ({ systemOpening }) => systemOpening && system.some((block) => textOf(block).startsWith(systemOpening)),
   );
+}
+
+/** Those with a `createSkim`. */
+const SKIMMABLE_FORMATS: readonly Format[] = [claudeCode];
+
+/** Undefined for a format that must be read in full. */
+export function startSkim(formatId: string | undefined, file: string): Skim | undefined {
+  return SKIMMABLE_FORMATS.find(({ id }) => id === formatId)?.createSkim?.(file);
 }
 
 export function formatOf(record: unknown): Format | undefined {

@@ -62,7 +62,7 @@ export function caveatsText(report: TrafficReport): string[] {
     unbilledRequests > 0 &&
       `The totals leave out ${countOf(unbilledRequests, 'request')} with no recorded usage. Open such a log by itself, or run analyze on it, for a simulated cost.`,
     report.unbilledCompactions > 0 &&
-      `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. Claude Code does not log it, so the real cost is higher.`,
+      `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. The agent does not log it, so the real cost is higher.`,
     report.lateRequests > 0 &&
       `${countOf(report.lateRequests, 'request')} came too far out of order to be checked for misses. Name the files from the oldest to the newest.`,
     report.outputIsLowerBound && 'Some replies were logged before they ended, so output and cost are lower bounds.',

@@ -49,7 +49,7 @@ export interface TrafficReport extends Spend, TrafficShape, Omit<WasteTotal, 'co
   readonly outsideRequests: number;
   readonly undatedRequests: number;
   readonly unbilledRequests: number;
-  /** Claude Code does not log the call that writes a compaction's summary. */
+  /** Compactions whose call for a summary is not in the log. */
   readonly unbilledCompactions: number;
   /** Came too far out of order to be held against the requests that they continue. */
   readonly lateRequests: number;

@@ -1,6 +1,6 @@
 import type { Engine } from '../engine';
 import { groupBy } from '../group-by';
-import type { SkimmedCall } from '../readers/logs/claude-code/skim';
+import type { SkimmedCall } from '../readers/skim';
 import { remembered } from '../remembered';
 import { GrowingAnalysis } from '../stepper/analyze';
 import { Stepper } from '../stepper/stepper';
@@ -44,12 +44,9 @@ export class Tally {
 
   private *bookSkims(logs: SkimmedLogs, engine: Engine): Work<void> {
     const { ledger } = this;
-    for (const { file, logLabels, tree, compactionUuids } of logs.byFile.values()) {
-      ledger.labelsByFile.set(
-        file,
-        logLabels.labels((uuid) => tree.placeOf(uuid) !== undefined),
-      );
-      for (const uuid of compactionUuids) ledger.unbilledCompactions.add(uuid);
+    for (const skim of logs.byFile.values()) {
+      ledger.labelsByFile.set(skim.file, skim.labels());
+      for (const uuid of skim.compactionUuids) ledger.unbilledCompactions.add(uuid);
     }
     const [stepper, rows] = [new Stepper(engine), new Map<string | undefined, ConversationRow>()];
     let index = 0;
@@ -64,8 +61,7 @@ export class Tally {
   /** `first` is the first call of its conversation that is at home in its log. */
   private rowOf(first: SkimmedCall, { continues, isNested }: Call, logs: SkimmedLogs): ConversationRow {
     const [{ file, missingUuid }, name] = [first, first.start.thread ?? MAIN_THREAD];
-    if (name !== MAIN_THREAD)
-      return { file, name, title: logs.byFile.get(file)?.logLabels.promptByThread.get(name), isNested };
+    if (name !== MAIN_THREAD) return { file, name, title: logs.byFile.get(file)?.promptOf(name), isNested };
     const titleOf = (log: string): string | undefined => this.ledger.labelsByFile.get(log)?.title;
     const [row, parent] = [{ file, name, title: titleOf(file) }, logs.homeOf(continues)];
     if (!parent) return { ...row, inherits: missingUuid === undefined ? undefined : {} };

@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import type { ClaudeCodeSkim } from '../readers/logs/claude-code/skim';
+import type { Skim } from '../readers/skim';
 import type { Call, Transcript } from '../transcript';
 import { hasMadeUpUsage, withMadeUpNote } from '../stepper/made-up-usage';
 
@@ -18,7 +18,7 @@ export interface Log {
   readonly startMs: number;
   /** Of the calls that were looked at. */
   readonly endMs: number;
-  readonly skim?: ClaudeCodeSkim;
+  readonly skim?: Skim;
 }
 
 /** `transcript` may be only the opening of a log of requests. */
@@ -38,11 +38,8 @@ export function logOf(file: string, engine: Engine, transcript: Transcript): Log
   };
 }
 
-/** The format whose logs can be read for their usage alone. */
-export const SKIMMED_FORMAT = 'claude-code';
-
-export function skimmedLogOf(skim: ClaudeCodeSkim, engine: Engine): Log {
-  const head: Transcript = { format: SKIMMED_FORMAT, kind: 'log', calls: [], problems: [] };
+export function skimmedLogOf(skim: Skim, engine: Engine): Log {
+  const head: Transcript = { format: skim.formatId, kind: 'log', calls: [], problems: [] };
   return { ...logOf(skim.file, engine, head), endMs: skim.endMs, skim };
 }
 

@@ -1,17 +1,16 @@
-import { CLAUDE_CODE } from '../readers/logs/claude-code/client';
-import { type ClaudeCodeSkim, laterReply, type SkimmedCall } from '../readers/logs/claude-code/skim';
+import { laterReply, type Skim, type SkimmedCall } from '../readers/skim';
 import { parseTimestamp } from '../readers/timestamp';
 import { remembered } from '../remembered';
 import { type Call, EMPTY_REQUEST, MAIN_THREAD, type Request } from '../transcript';
 
-/** Claude Code logs, tied together: one that resumes another repeats its replies, or names one of its lines. */
+/** Skimmed logs, tied together: one that resumes another repeats its replies, or names one of its lines. */
 export class SkimmedLogs {
-  readonly byFile = new Map<string, ClaudeCodeSkim>();
+  readonly byFile = new Map<string, Skim>();
   private readonly byReplyId = new Map<string, SkimmedCall>();
   private readonly threads = new Map<string, Map<string, string>>();
   private readonly requests = new Map<string | null, Request>();
 
-  add(skim: ClaudeCodeSkim): void {
+  add(skim: Skim): void {
     this.byFile.set(skim.file, skim);
     for (const [id, copy] of skim.byReplyId) {
       const known = this.byReplyId.get(id);
@@ -46,15 +45,15 @@ export class SkimmedLogs {
   }
 
   /** Its usage, with what it inherits from a line in another file. */
-  callOf({ file, model, reply, start, missingUuid, lacksPrompt }: SkimmedCall): Call {
+  callOf({ file, client, model, reply, start, missingUuid, lacksPrompt }: SkimmedCall): Call {
     const place =
       missingUuid === undefined
         ? undefined
-        : [...this.byFile.values()].map(({ tree }) => tree.placeOf(missingUuid)).find(Boolean);
+        : [...this.byFile.values()].map((skim) => skim.placeOf(missingUuid)).find(Boolean);
     return {
       request: remembered(this.requests, model, () => ({ ...EMPTY_REQUEST, model })),
       known: 'usage',
-      client: CLAUDE_CODE,
+      client,
       timeMs: (place && lacksPrompt ? parseTimestamp(place.timestamp) : null) ?? start.timeMs,
       thread: this.threadOf(file, start.thread ?? MAIN_THREAD),
       continues: place ? place.replyId : start.continues,

@@ -1,10 +1,11 @@
 import { LogReader } from '../../core/readers/log-reader';
-import { ClaudeCodeSkim } from '../../core/readers/logs/claude-code/skim';
+import { startSkim } from '../../core/readers/registry';
+import type { Skim } from '../../core/readers/skim';
 import { PROMPT_FILE } from '../../core/readers/sniff';
 import { LIMITS, ReadError } from '../../core/readers/read-error';
 import { isJsonLines, readTranscript } from '../../core/readers/read-transcript';
 import { TranscriptBuilder } from '../../core/readers/transcript-builder';
-import { isInNoThread, type Log, logOf, SKIMMED_FORMAT, skimmedLogOf } from '../../core/traffic/log';
+import { isInNoThread, type Log, logOf, skimmedLogOf } from '../../core/traffic/log';
 import { OPENING_CALLS } from '../../core/stepper/made-up-usage';
 import type { Arrival } from '../../core/traffic/stream';
 import { type Call, startOrder, type Transcript } from '../../core/transcript';
@@ -23,7 +24,7 @@ const MOST_KEPT_PIPE_BYTES = 64_000_000;
 export interface ReadOptions {
   /** Plain text is a prompt, and not an error. */
   readonly readsPrompts?: boolean;
-  /** Of a Claude Code log only the usage is wanted, so its size is not limited. */
+  /** Of a log that can be skimmed only the usage is wanted, so its size is not limited. */
   readonly skims?: boolean;
 }
 
@@ -133,9 +134,9 @@ export class LogFile {
       await this.workspace.engineFor(this.file),
       (this.held = await this.readWhole()),
     ];
-    if (transcript.format !== SKIMMED_FORMAT) return logOf(this.file, engine, transcript);
+    const skim = startSkim(transcript.format, this.file);
+    if (!skim) return logOf(this.file, engine, transcript);
     // A log that was saved as a list must add up as it does line by line.
-    const skim = new ClaudeCodeSkim(this.file);
     skim.addText(text);
     return skimmedLogOf(skim, engine);
   }
@@ -146,7 +147,7 @@ export class LogFile {
     const builder = new TranscriptBuilder();
     const reader = new LogReader(builder);
     const [lines, calls]: [string[], Call[]] = [[], []];
-    let skim: ClaudeCodeSkim | undefined;
+    let skim: Skim | undefined;
     let hasSeenEnough = false;
     async function* untilEnough(): AsyncGenerator<Uint8Array> {
       // A pipe must stay open for the reading proper, so it is not given a way to close it.
@@ -165,8 +166,8 @@ export class LogFile {
         if (hasSeenEnough) return;
         lines.push(line.text());
         reader.append(`${lines.at(-1)}\n`);
-        if (builder.formatId === SKIMMED_FORMAT) {
-          skim = new ClaudeCodeSkim(file);
+        skim = startSkim(builder.formatId, file);
+        if (skim) {
           for (const text of lines) skim.addText(text);
         } else if (builder.formatId !== undefined) {
           const taken = builder.takeCalls();

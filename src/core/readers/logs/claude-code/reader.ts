@@ -22,6 +22,7 @@ import {
 import { readContent } from '../../dialects/messages-body';
 import { readReply } from '../../dialects/messages-reply';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../../format';
+import { laterReply } from '../../skim';
 import { readTimestamp } from '../../timestamp';
 import { hasContent, ORPHAN_NOTE } from '../parts';
 import { rejectionTextOf } from './api-error';
@@ -30,7 +31,7 @@ import { readAttachment } from './attachments';
 import { CLAUDE_CODE } from './client';
 import { callsOfEvents, type LogEvent, type ReplyEvent } from './events';
 import { LogLabels } from './labels';
-import { laterReply } from './skim';
+import { ClaudeCodeSkim } from './skim';
 import { callAt, isRealReply, LineTree, type TreePlace } from './line-tree';
 
 class ClaudeCodeReader implements RecordReader {
@@ -162,11 +163,12 @@ class ClaudeCodeReader implements RecordReader {
   }
 }
 
-const claudeCode: Format = {
+export const claudeCode: Format = {
   id: 'claude-code',
   client: CLAUDE_CODE,
   kind: 'log',
   createReader: (report) => new ClaudeCodeReader(report),
+  createSkim: (file) => new ClaudeCodeSkim(file),
 };
 
 export const recogniseClaudeCode: Recogniser = (record) => {

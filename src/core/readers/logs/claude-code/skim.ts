@@ -1,7 +1,9 @@
-import { asObject, asString, FILE_START, type JsonObject, nameIn, type Reply } from '../../../transcript';
+import { asObject, asString, FILE_START, type JsonObject, type Labels, nameIn } from '../../../transcript';
 import { missReasonOf, readBill } from '../../dialects/messages-reply';
 import { parseValues } from '../../json/parse-json';
 import type { ScannedLine } from '../../scanned-line';
+import { laterReply, type Skim, type SkimmedCall, type SkimmedPlace } from '../../skim';
+import { CLAUDE_CODE } from './client';
 import { LogLabels } from './labels';
 import { callAt, isRealReply, LineTree, type VisitLine } from './line-tree';
 
@@ -13,33 +15,30 @@ const EXCERPT_BYTES = 100;
 const OPENING = /^\{"parentUuid":"([\w-]+)","isSidechain":(true|false),/;
 const UUID_AND_TIME = /,"uuid":"([\w-]+)","timestamp":"([\w:.-]+)$/;
 
-type CallStart = ReturnType<typeof callAt>;
-
-export interface SkimmedCall {
-  readonly file: string;
-  readonly model: string | null;
-  readonly start: CallStart;
-  reply: Reply;
-  /** The line that it goes on from, where that is in another file. */
-  readonly missingUuid: string | undefined;
-  /** The prompt that it answers is in that other file too. */
-  readonly lacksPrompt: boolean;
-}
-
 /** Takes the calls of a Claude Code log with their usage and their parents, without reading any history. */
-export class ClaudeCodeSkim {
+export class ClaudeCodeSkim implements Skim {
+  readonly formatId = 'claude-code';
   readonly byReplyId = new Map<string, SkimmedCall>();
-  readonly tree = new LineTree<never>();
-  readonly logLabels = new LogLabels();
-  /** When its last call started. */
   endMs = 0;
   brokenLines = 0;
-  /** Each was a call to the model that has no line, and so no usage. */
   readonly compactionUuids: string[] = [];
-  /** The log also records whole requests, so a full reading would explain more. */
   holdsBodies = false;
+  private readonly tree = new LineTree<never>();
+  private readonly logLabels = new LogLabels();
 
   constructor(readonly file: string) {}
+
+  placeOf(uuid: string): SkimmedPlace | undefined {
+    return this.tree.placeOf(uuid);
+  }
+
+  labels(): Labels {
+    return this.logLabels.labels((uuid) => this.placeOf(uuid) !== undefined);
+  }
+
+  promptOf(thread: string): string | undefined {
+    return this.logLabels.promptByThread.get(thread);
+  }
 
   addLine(line: ScannedLine): void {
     // The lines before the first reply give the title.
@@ -48,7 +47,6 @@ export class ClaudeCodeSkim {
     else this.addText(line.text());
   }
 
-  /** Takes a line, or a whole log saved as a list. */
   addText(text: string): void {
     try {
       const record: unknown = JSON.parse(text);
@@ -82,6 +80,7 @@ export class ClaudeCodeSkim {
       this.endMs = start.timeMs ?? this.endMs;
       this.byReplyId.set(id, {
         file: this.file,
+        client: CLAUDE_CODE,
         model: asString(message.model) ?? null,
         start,
         reply,
@@ -108,11 +107,4 @@ function placeOnly(line: ScannedLine): JsonObject | undefined {
   const isWhole = line.text(line.byteLength - 2).includes('}');
   if (!opening || !own || !isWhole) return undefined;
   return { parentUuid: opening[1], isSidechain: opening[2] === 'true', uuid: own[1], timestamp: own[2] };
-}
-
-/** A reply is repeated for each block, in resumed conversations and in a parent's log. Its output count only grows. */
-export function laterReply(first: Reply, second: Reply): Reply {
-  const outputOf = ({ bill }: Reply): number => (bill ? (bill.usage.output ?? 0) : -1);
-  const { bill } = outputOf(second) >= outputOf(first) ? second : first;
-  return { id: first.id, bill, missReason: second.missReason ?? first.missReason };
 }

@@ -1,0 +1,49 @@
+import type { Call, Client, Labels, Reply } from '../transcript';
+import type { ScannedLine } from './scanned-line';
+
+/** One log, read for the usage and the parent of each call, and for no history. It can be of any size. */
+export interface Skim {
+  readonly file: string;
+  readonly formatId: string;
+  readonly byReplyId: ReadonlyMap<string, SkimmedCall>;
+  /** When its last call started. */
+  readonly endMs: number;
+  readonly brokenLines: number;
+  /** Each was a call to the model that has no line, and so no usage. */
+  readonly compactionUuids: readonly string[];
+  /** The log also records whole requests, so a full reading would explain more. */
+  readonly holdsBodies: boolean;
+  addLine(line: ScannedLine): void;
+  /** Takes a line, or a whole log saved as a list. */
+  addText(text: string): void;
+  /** What a call in another log inherits if it goes on from this line. Undefined if the line is not in this log. */
+  placeOf(uuid: string): SkimmedPlace | undefined;
+  labels(): Labels;
+  /** The first thing that a thread was asked. */
+  promptOf(thread: string): string | undefined;
+}
+
+export interface SkimmedPlace {
+  readonly timestamp: unknown;
+  readonly replyId: string | undefined;
+  readonly followsCompaction: boolean;
+}
+
+export interface SkimmedCall {
+  readonly file: string;
+  readonly client: Client;
+  readonly model: string | null;
+  readonly start: Omit<Call, 'request' | 'known'>;
+  reply: Reply;
+  /** The line that it goes on from, where that is in another file. */
+  readonly missingUuid: string | undefined;
+  /** The prompt that it answers is in that other file too. */
+  readonly lacksPrompt: boolean;
+}
+
+/** A reply is repeated for each block, in resumed conversations and in a parent's log. Its output count only grows. */
+export function laterReply(first: Reply, second: Reply): Reply {
+  const outputOf = ({ bill }: Reply): number => (bill ? (bill.usage.output ?? 0) : -1);
+  const { bill } = outputOf(second) >= outputOf(first) ? second : first;
+  return { id: first.id, bill, missReason: second.missReason ?? first.missReason };
+}
