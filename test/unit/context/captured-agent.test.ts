@@ -5,7 +5,7 @@ import { analysisOf, assistant, at, body, logText, marked, text, user, words } f
 import { reportOf } from '../support/traffic';
 import { billed } from '../support/worked-examples';
 
-const [CLAUDE_CODE, SUMMARISE] = ['You are Claude Code.', 'Your task is to create a detailed summary of it all.'];
+const [OPENING, SUMMARISE] = ['You are Claude Code.', 'Your task is to create a detailed summary of it all.'];
 
 /** Two requests. The second has another system prompt, so it reads nothing. */
 function capture(opening: string, question: string) {
@@ -22,7 +22,7 @@ function capture(opening: string, question: string) {
 }
 
 test('a miss in captured Claude Code traffic gets a remedy that its user can apply', async () => {
-  const log = capture(CLAUDE_CODE, 'Go on');
+  const log = capture(OPENING, 'Go on');
   const miss = analysisOf(log).steps[1].miss!;
   const { waste } = await reportOf({ 'a.jsonl': logText(log) });
   for (const remedy of [remedyOf(miss.cause, miss, CLAUDE_CODE), waste[0].remedy])
@@ -31,6 +31,6 @@ test('a miss in captured Claude Code traffic gets a remedy that its user can app
 
 test("Claude Code's call for a summary is no waste, though an application's is", async () => {
   const wasteUsdOf = async (opening) => (await reportOf({ 'a.jsonl': logText(capture(opening, SUMMARISE)) })).wasteUsd;
-  expect(await wasteUsdOf(CLAUDE_CODE)).toBe(0);
+  expect(await wasteUsdOf(OPENING)).toBe(0);
   expect(await wasteUsdOf('You are a helper.')).toBeGreaterThan(0);
 });

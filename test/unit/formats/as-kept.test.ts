@@ -58,7 +58,7 @@ describe('OpenTelemetry', () => {
       cache_creation_tokens: 9000,
     }));
     const report = await reportOn(workspaceOf(), [sandbox({ 'trace.json': json(unread) }).root]);
-    expect(caveatsText(report)).toEqual([expect.stringContaining('cannot be judged in 1 of 2 requests')]);
+    expect(caveatsText(report)).toEqual([expect.stringContaining('cannot be judged in 2 of 2 requests')]);
   });
 
   test.each([

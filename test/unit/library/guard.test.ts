@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { analyzeRequests, assertCached } from '../../../src/library';
 import { body, chat, marked, tool, user, words } from '../support/requests';
 import { messageWith, sandbox } from '../support/sandbox';
+import { unreadTrace } from '../support/unread-trace';
 import { conversation, logOf, recipeOf, withClock } from './support';
 
 const [good, clocked] = [conversation(6), conversation(6, withClock)];
@@ -91,6 +92,23 @@ describe('check', () => {
   ])('%s exits with %i', async (args, status) =>
     expect(await project().run(`check ${args}`)).toMatchObject({ status }),
   );
+
+  test.each([1, 2])(
+    'exits with 2 if %i requests that cannot be judged may hide waste over the limit',
+    async (calls) => {
+      const box = sandbox({ 'trace.json': unreadTrace(calls) });
+      expect(await box.run('check trace.json --max-waste 10%')).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining(`Waste cannot be judged in ${calls} of ${calls} request`),
+      });
+      expect(await box.run('check trace.json --max-waste 100%')).toMatchObject({ status: 0 });
+    },
+  );
+
+  test('fails on the waste that usage alone does show', async () => {
+    const box = sandbox({ 'trace.json': unreadTrace(4) });
+    expect(await box.run('check trace.json --max-waste 10%')).toMatchObject({ status: 1 });
+  });
 
   test('says when it cannot fail, and counts what a repair would save as waste', async () => {
     const box = project();

@@ -8,8 +8,10 @@ import type { BlindSpot } from './waste';
 /** Why finding no waste in a call would prove nothing. `previous` is its parent, or else the call before it. */
 export function blindSpotOf(current: CallFacts, call: Call, previous: CallFacts | undefined): BlindSpot | undefined {
   const { billed, model, link } = current;
-  // The first call repeats nothing that the log shows, and one that read nearly everything has nothing to waste.
-  if (!previous || (billed && promptTokens(billed) - billed.cacheRead < LEAST_REPEATED_TOKENS)) return undefined;
+  // A call that read nearly everything has nothing to waste.
+  if (billed && promptTokens(billed) - billed.cacheRead < LEAST_REPEATED_TOKENS) return undefined;
+  // Messages or a client's log show that the first call starts something. Usage alone does not.
+  if (!previous) return call.known === 'usage' && !call.client ? 'no-messages' : undefined;
   if (!isSimulated(model)) return 'unknown-cache';
   if (billed && call.reply?.bill?.unrecorded && providerOf(model).markers) return 'no-cache-use';
   if (call.known === 'usage' && !link && !(call.client && previous.link)) {

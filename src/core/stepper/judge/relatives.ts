@@ -34,6 +34,8 @@ export class Relatives {
   private readonly continued = new Set<number>();
   private readonly runs = new GrowingRuns();
   private readonly latestByThread = new Map<string | undefined, CallFacts>();
+  /** A first call with usage alone. What it paid for was needed if the next call is seen to go on from it. */
+  private opening?: { readonly index: number; isContinued: boolean };
 
   /** With a `guide`, the search for a like call has already been made. */
   judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex'>): Found & Verdict {
@@ -51,13 +53,17 @@ export class Relatives {
     if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
     // In a trace without messages, each call only seems to be a conversation of its own.
     const thread = call.client && call.thread;
-    const blindSpot = blindSpotOf(current, call, parent ?? this.latestByThread.get(thread));
+    const previous = parent ?? this.latestByThread.get(thread);
+    const blindSpot = blindSpotOf(current, call, previous);
+    if (!previous && blindSpot) this.opening = { index: current.index, isContinued: false };
+    if (previous && previous.index === this.opening?.index && !blindSpot) this.opening.isContinued = true;
     this.latestByThread.set(thread, current);
     if (call.isCountedElsewhere) return { ...NOTHING_FOUND, waste: NO_WASTE };
     return { ...verdict, waste: wasteFrom(verdict.miss, verdict.uncachedRepeat, blindSpot) };
   }
 
   review<Judged extends Verdict>(index: number, judged: Judged): Judged {
+    if (index === this.opening?.index && this.opening.isContinued) return { ...judged, waste: NO_WASTE };
     if (!judged.miss && !judged.uncachedRepeat) return judged;
     if (this.runs.isDoubtful(index))
       return {
