@@ -20,14 +20,16 @@ interface RecipeProps {
 
 /** What to change. The repairs come first, since trying every trim takes much longer. */
 export function RecipeCard({ summary: { waste, cost }, onPreview }: RecipeProps & { summary: Summary }): VNode {
-  const wasteUsd = waste.costUsd ?? 0;
   const notableUsd = (cost?.input ?? Infinity) * NOTABLE_SHARE;
   const repairs = useSlowQuery('recipe', { withTrims: false });
   const trims = useSlowQuery('recipe', repairs.value && { withTrims: true });
   const further = trims.value?.further ?? [];
   const refresh = (): void => [repairs, trims].forEach((query) => query.refresh());
+  const best = trims.value ?? repairs.value;
+  const doubt = best?.verdict === 'change-nothing' ? doubtOf(waste, notableUsd) : undefined;
+  const isSettled = best?.verdict === 'change' || (best?.verdict === 'change-nothing' && !doubt);
   return (
-    <section class="card recipe" aria-label="What to change">
+    <section class={`card recipe ${isSettled ? '' : 'is-unsettled'}`} aria-label="What to change">
       {(repairs.isStale || trims.isStale) && (
         <Stale reason="the file has changed since this was worked out." onRefresh={refresh} />
       )}
@@ -37,8 +39,8 @@ export function RecipeCard({ summary: { waste, cost }, onPreview }: RecipeProps 
           return (
             <Recipe
               place="overview"
-              recipe={recipe}
-              note={wasteNoteOf(recipe, wasteUsd, notableUsd)}
+              recipe={doubt ? { ...recipe, headline: doubt.headline } : recipe}
+              note={doubt?.note ?? savingNoteOf(recipe, waste.costUsd ?? 0, notableUsd)}
               onPreview={onPreview}
             />
           );
@@ -63,10 +65,23 @@ export function RecipeCard({ summary: { waste, cost }, onPreview }: RecipeProps 
   );
 }
 
-/** Why the saving is far from the waste, if it is. */
-function wasteNoteOf({ verdict, savingUsd }: RecipeView, wasteUsd: number, notableUsd: number): string | undefined {
-  if (verdict === 'change-nothing' && wasteUsd > notableUsd)
-    return `${formatUsd(wasteUsd)} was wasted, but no change that was tried wins it back. The causes are below.`;
+/** "Change nothing" is an all-clear, so this is said instead above notable waste, or requests that cannot be judged. */
+function doubtOf(
+  { costUsd, unjudgedText }: Summary['waste'],
+  notableUsd: number,
+): { headline: string; note: string } | undefined {
+  if ((costUsd ?? 0) > notableUsd)
+    return {
+      headline: `${formatUsd(costUsd)} was wasted, but no change that was tried wins it back`,
+      note: 'The causes are below.',
+    };
+  return unjudgedText
+    ? { headline: 'No saving was found, but waste cannot be ruled out', note: unjudgedText }
+    : undefined;
+}
+
+/** Why the saving is far above the waste, if it is. */
+function savingNoteOf({ savingUsd }: RecipeView, wasteUsd: number, notableUsd: number): string | undefined {
   if ((savingUsd ?? 0) - wasteUsd <= notableUsd) return undefined;
   return `That saves more than the ${formatUsd(wasteUsd)} wasted, because waste counts only what the cache could have served with the requests as they are. The recipe also changes how they are built or cached.`;
 }

@@ -8,7 +8,13 @@ import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { LONG, conversation as openAiConversation } from '../support/openai';
 import { previewOf } from '../support/preview';
 import { logText, words } from '../support/requests';
+import { unreadTrace } from '../support/unread-trace';
 import { click, openPage, panel, sees } from './page';
+
+function expectNoAllClear() {
+  expect(panel().textContent).not.toContain('Change nothing');
+  expect(screen.getByRole('region', { name: 'What to change' }).className).toContain('is-unsettled');
+}
 
 test('the headline does not wait for the trims, and they do not change it', async () => {
   const { text } = new SessionLog().user('Hi').reply('m', 'Hello', usage(20_000, 0));
@@ -36,6 +42,16 @@ test('waste that no change wins back is not called fine', async () => {
   });
   await openPage(log.text, {}, { recipe });
   await sees('$0.12 was wasted, but no change that was tried wins it back');
+  expectNoAllClear();
+});
+
+test.each([
+  [4, 'was wasted, but no change that was tried wins it back'],
+  [1, 'No saving was found, but waste cannot be ruled out'],
+])('%i calls with usage alone that read nothing get no all-clear', async (calls, headline) => {
+  await openPage(unreadTrace(calls), { tab: 'Overview' });
+  await screen.findByRole('heading', { name: new RegExp(headline) });
+  expectNoAllClear();
 });
 
 test('a saving far above the waste is explained', async () => {
