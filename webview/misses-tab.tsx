@@ -136,7 +136,8 @@ function MissItem({ cause, miss, share, isOpen, onToggle, onShow }: MissProps): 
         <div class="detail">
           <div class="line">
             <span class="grow muted">
-              {cause === 'not-cached' ? 'Already sent' : 'Cached'} by request {detail.parentIndex}.{' '}
+              {cause === 'not-cached' ? 'Already sent' : 'Cached'} by{' '}
+              {detail.parentIndex === undefined ? 'a request in the log before' : `request ${detail.parentIndex}`}.{' '}
               {serverReason && `The API's own reason: ${serverReason}. `}
               {detail.place && `First difference: ${detail.place}. `}
               {otherCauses.length > 0 && `The same miss has other causes: ${listOf(otherCauses.map(inSentence))}.`}

@@ -16,7 +16,7 @@ import { type Call, NO_USAGE, sumUsage, type Usage } from '../transcript';
 import { countOf, formatCount } from '../wording';
 import { finish, type Work } from '../work';
 import { adjustReadUnder } from './prevented-misses';
-import type { Traffic } from '../traffic/traffic';
+import { prepareTraffic, type Traffic } from '../traffic/traffic';
 import {
   createCallRenderer,
   keepsOwnTrimming,
@@ -104,6 +104,7 @@ export function* replayInSteps(
   const render = createCallRenderer(traffic, policy, options);
   const isOnRecorded = keepsOwnTrimming(traffic, policy, options);
   const replayer = new Replayer(engine, policy, options, traffic.projectedFrom !== undefined);
+  replayer.warm(renderEarlier(traffic, policy, options));
   for (const [done, index] of order.entries()) {
     const rendered = render(index);
     const recorded = analysis.steps[index] as Step;
@@ -113,6 +114,19 @@ export function* replayInSteps(
     yield (done + 1) / order.length;
   }
   return replayer.close(analysis.steps.length);
+}
+
+/** The end of the log before, as it would have been sent under the policy. Usage alone leaves nothing in a cache. */
+function renderEarlier(
+  { analysis: { transcript }, engine }: Traffic,
+  policy: Policy,
+  options: ReplayOptions,
+): RenderedCall[] {
+  const { earlier = [] } = transcript;
+  if (earlier.every(({ known }) => known === 'usage')) return [];
+  const before = prepareTraffic({ ...transcript, calls: earlier, earlier: undefined }, engine);
+  const render = createCallRenderer(before, policy, options);
+  return earlier.map((_, index) => render(index));
 }
 
 /** A call as it was sent, and what the policy makes of it. */
@@ -162,6 +176,12 @@ export class Replayer {
     this.stepper = new Stepper(engine, { isWhatIf: true, clearing: options.clearing });
   }
 
+  /** Sends calls that another log pays for, with their side calls. */
+  warm(earlier: readonly RenderedCall[]): void {
+    this.stepper.warm(earlier.map(({ call }) => call));
+    for (const { call, draft } of earlier) for (const side of draft.calls) this.sideKeys.add(sideKeyOf(call, side));
+  }
+
   step(replayed: ReplayedCall): Step {
     const { engine, stepper, simulated, isUntouched, sent, notes } = this;
     const { recorded, rendered, unlogged } = replayed;
@@ -171,11 +191,10 @@ export class Replayer {
       ? undefined
       : adjustReadUnder(this.policy, recorded, unlogged, simulated);
     const parentIndex = link?.parentIndex ?? -1;
-    const keyOf = ({ key }: { key: string }): string => `${call.cache ?? 0} ${key}`;
-    const dueCalls = draft.calls.filter((side) => !this.sideKeys.has(keyOf(side)));
+    const dueCalls = draft.calls.filter((side) => !this.sideKeys.has(sideKeyOf(call, side)));
     // These go out before the request, so they meet the cache first.
     const sideUsages = dueCalls.map((side) => {
-      this.sideKeys.add(keyOf(side));
+      this.sideKeys.add(sideKeyOf(call, side));
       const warm = warmSummaryCallOf(side, sent.get(parentIndex), call, engine);
       return warm && stepper.simulate(warm);
     });
@@ -238,6 +257,10 @@ export class Replayer {
       notes: [...new Set([...notes, ...calls.flatMap(({ overflow }) => overflow ?? [])])],
     };
   }
+}
+
+function sideKeyOf({ cache = 0 }: Call, { key }: { key: string }): string {
+  return `${cache} ${key}`;
 }
 
 function numbersOf(step: Step, miss: ReplayMiss | undefined, isProjection: boolean): ReplayStep {

@@ -34,6 +34,11 @@ class Lane {
 /** The calls of an earlier log have indexes from here down, since -1 stands for none. */
 const FIRST_EARLIER_INDEX = -2;
 
+/** Undefined for a call of an earlier log, which has no number in this one. */
+export function ownIndexOf(index: number | undefined): number | undefined {
+  return index !== undefined && index >= 0 ? index : undefined;
+}
+
 type Billing = Pick<UsageStep, 'call' | 'recorded' | 'usage' | 'cost'> & { readonly isBilled: boolean };
 
 /**

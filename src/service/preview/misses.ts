@@ -14,6 +14,7 @@ import { totalsOf } from '../../core/stepper/totals';
 import { missOfShare, pricedUsdOf } from '../../core/stepper/judge/waste';
 import { type Miss, remedyOfWaste } from '../../core/stepper/judge/miss';
 import { asString, hasBody, textOf } from '../../core/transcript';
+import { ownIndexOf } from '../../core/stepper/stepper';
 import type { Preview } from './preview';
 import type { MissDetail, MissesView, MissRow } from './views';
 
@@ -69,7 +70,7 @@ export function missDetailOf({ traffic }: Preview, { index, cause }: { index: nu
   const share = request?.miss?.causes.find((candidate) => candidate.cause === cause);
   if (request?.miss && share) return detailOf(request, { ...request.miss, ...share });
   if (!request?.uncachedRepeat) throw new Error(`Request ${index} has no such miss.`);
-  return { range: rangeOfPlace({ request, path: [] }), parentIndex: request.comparedIndex ?? index, diff: [] };
+  return { range: rangeOfPlace({ request, path: [] }), parentIndex: ownIndexOf(request.comparedIndex), diff: [] };
 }
 
 function detailOf(request: Step, miss: Miss): MissDetail {
@@ -78,7 +79,7 @@ function detailOf(request: Step, miss: Miss): MissDetail {
   const changed = divergence?.after[0] ?? divergence?.before[0];
   return {
     range: rangeOfPlace(placeOfMiss(request, miss)),
-    parentIndex,
+    parentIndex: ownIndexOf(parentIndex),
     place: divergence?.setting?.after.path.join('.') ?? (changed && placeOfSlot(changed)),
     diff: divergence ? diffOf(divergence) : [],
     changedText: changedTextOfMiss(miss),

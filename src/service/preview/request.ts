@@ -27,6 +27,7 @@ import type { Listing, Selection } from './questions';
 import { filterRows } from './row-filter';
 import { foldRows } from './row-folds';
 import { isListedBlock, type Listed, listRows } from './rows';
+import { ownIndexOf } from '../../core/stepper/stepper';
 import type { Preview } from './preview';
 import type { BlockView, RequestView, RowsView } from './views';
 
@@ -130,7 +131,7 @@ export async function requestOf(preview: Preview, selection: Selection, watch: W
         : []),
       ...(!hasBody(call) && isBilled ? [] : shortfallsOf(layout, traffic.engine).map(({ message }) => message)),
     ],
-    parentIndex: analyzed?.comparedIndex,
+    parentIndex: ownIndexOf(analyzed?.comparedIndex),
     contextManagement: contextManagement
       ? JSON.stringify({ betas: request.betas, context_management: contextManagement }, null, 2)
       : undefined,

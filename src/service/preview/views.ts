@@ -213,7 +213,8 @@ export interface MissesView {
 
 export interface MissDetail {
   readonly range: SourceRange;
-  readonly parentIndex: number;
+  /** Absent if that request is in the log before. */
+  readonly parentIndex?: number;
   /** The first block that differs. */
   readonly place?: string;
   readonly diff: readonly { readonly kind: 'same' | 'added' | 'removed'; readonly text: string }[];

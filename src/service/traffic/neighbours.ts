@@ -77,7 +77,7 @@ export async function placingAmong(
   const log = logs.find((each) => each.file === file);
   if (!log || transcript.kind !== 'log' || log.nature === 'untimed') return ALONE;
   if (log.nature === 'timed') {
-    const earlier = countsOnce ? [] : await endOfLogBefore(source, log, transcript.calls);
+    const earlier = await endOfLogBefore(source, log, transcript.calls);
     return earlier.length === 0 ? ALONE : (version) => ({ ...version, earlier });
   }
   const alike = logs.filter(({ head }) => head.format === log.head.format);

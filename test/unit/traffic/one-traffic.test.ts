@@ -9,6 +9,8 @@ import { contextOfPaths } from '../../../src/service/context';
 import { checkFile } from '../../../src/service/editor/check';
 import { OpenFile } from '../../../src/service/editor/open-file';
 import { lintPaths } from '../../../src/service/lint';
+import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
+import { missDetailOf } from '../../../src/service/preview/misses';
 import { openPreview } from '../../../src/service/preview/open';
 import { recommendForPaths } from '../../../src/service/recommend';
 import { reportOn } from '../../../src/service/report';
@@ -37,11 +39,14 @@ async function opened(name: string, text: string) {
   return { file, context: { name, isSaved: true, isPrompt: false, config: {}, configFile: undefined } };
 }
 
-async function previewTotals(name: string, text: string) {
+async function previewOn(name: string, text: string) {
   const { file, context } = await opened(name, text);
   await openPreview(file, { ...context, folder: undefined }, {});
-  return totalsOf(file.preview!.traffic.analysis.steps);
+  return file.preview!;
 }
+
+const previewTotals = async (name: string, text: string) =>
+  totalsOf((await previewOn(name, text)).traffic.analysis.steps);
 
 async function expectAgreement(log: string, files: Record<string, string>, { hasSameReplay = true } = {}) {
   const [whole, split] = [sandbox({ 'a.jsonl': log }), sandbox(files)];
@@ -131,7 +136,19 @@ describe('a miss on the first request of a log', () => {
     expect(missesIn((await checkFile(file, { ...context, isEdited: false }, {})) as never)).toMatchObject([
       { request: 0 },
     ]);
-    expect((await check([path('.')])).wasteUsd).toBeCloseTo(totalsOf(analysisOf(first + second).steps).waste.costUsd!, 6);
+    expect((await check([path('.')])).wasteUsd).toBeCloseTo(
+      totalsOf(analysisOf(first + second).steps).waste.costUsd!,
+      6,
+    );
+  });
+
+  test('is in the preview of a rotated log, which gives the request before it no number', async () => {
+    const { path } = sandbox({ 'a.jsonl': rotated.slice(0, 3).join(''), 'b.jsonl': rotated[3] });
+    const preview = await previewOn(path('b.jsonl'), rotated[3]);
+    const whole = analysisOf(rotated.join('')).steps[3];
+    expect(whole.waste.costUsd).toBeGreaterThan(0);
+    expect(rounded(preview.traffic.analysis.steps[0].waste)).toEqual(rounded(whole.waste));
+    expect(missDetailOf(preview, { index: 0, cause: 'ttl-expired' }).parentIndex).toBeUndefined();
   });
 
   test('is all that the preview counts of a resumed log that repeats the one before', async () => {
@@ -140,3 +157,18 @@ describe('a miss on the first request of a log', () => {
     expect(cost).toEqual(analysisOf(agent.text).steps[1].cost);
   });
 });
+
+test.each([AS_RECORDED, { ...AS_RECORDED, ttl: '1h' }])(
+  'the preview of a rotated log replays it from the cache that the log before left: %o',
+  async (scenario) => {
+    const lines = linesOf(requestLogOf(turns(6, 10), false));
+    const [first, second] = [lines.slice(0, 3).join(''), lines.slice(3).join('')];
+    const usagesOf = async (files, text: string) => {
+      const preview = await previewOn(sandbox({ ...files, 'b.jsonl': text }).path('b.jsonl'), text);
+      return (await preview.replay(scenario, {})).steps.map((step) => step.usage);
+    };
+    const rest = (await usagesOf({}, first + second)).slice(3);
+    expect(rest[0].cacheRead).toBeGreaterThan(0);
+    expect(await usagesOf({ 'a.jsonl': first }, second)).toEqual(rest);
+  },
+);
