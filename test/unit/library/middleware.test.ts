@@ -78,7 +78,7 @@ test('when it fails, the request goes out as it came, with one warning', async (
   );
   for (const turns of [7, 8]) expect((await client.messages.create(chat(turns))).id).toBe(REPLY.id);
   expect(calls.map(({ body }) => body).filter(({ system }) => system)).toEqual([chat(7), chat(8)]);
-  expect(warning.mock.calls.filter(([text]) => /as it came.*529/.test(String(text)))).toHaveLength(1);
+  expect(warning.mock.calls.filter(([text]) => /sent without it.*529/.test(String(text)))).toHaveLength(1);
 });
 
 test('a recipe with only steps for the user warns once, and one with any other step or none does not', async () => {
