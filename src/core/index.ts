@@ -30,6 +30,7 @@ export type { OptionValues, PolicyOption } from './policies/policy';
 export { formatRecipe } from './recipes/recipe-file';
 export { POLICIES, PRESETS } from './policies/registry';
 export { formatPolicy, parseCount, parsePolicy } from './policies/spec';
+export { countingInPieces } from './providers/count-in-pieces';
 export { createVocabularyCounter, estimator } from './providers/counters';
 export { DEFAULT_MODEL, KNOWN_MODELS } from './providers/catalogue';
 export { type ClaudeFamily, type CounterMethod, type TextCounter, withO200k } from './providers/text-counter';

@@ -1,6 +1,6 @@
 // OpenAI's tokenizer. It is large, so it is a bundle of its own, dist/o200k.js, which `loadCounter` loads on first use.
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
-import { countingInPieces } from '../core/providers/count-in-pieces';
+import { countingInPieces } from '../core';
 
 /** In a user's text, the name of a special token is plain text. */
 const AS_TEXT = { disallowedSpecial: new Set<string>() };

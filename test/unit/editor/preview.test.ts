@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { exportOf } from '../../../src/service/preview/compare';
 import { reportOf } from '../support/traffic';
-import { finish } from '../../../src/core/work';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
 import { OpenFile } from '../../../src/service/editor/open-file';
 import { openPreview } from '../../../src/service/preview/open';
@@ -10,7 +9,7 @@ import { queriesOf } from '../../../src/service/preview/queries';
 import { idleSession, SessionLog } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
 import { CONTEXT, emptyHost, previewOf } from '../support/preview';
-import { logText, at, body, chat, exact, marked, tool, transcriptOf, user, words } from '../support/requests';
+import { logText, at, body, chat, marked, tool, user, words } from '../support/requests';
 
 const ask = (input, method: string, params: unknown) => queriesOf(previewOf(input))[method](params, CONTEXT);
 const under = (spec: string, more = {}) => ({ ...AS_RECORDED, spec, ...more });
