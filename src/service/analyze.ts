@@ -3,17 +3,23 @@ import { sectionTokens } from '../core/providers/layout';
 import { isBestCase, lifetimesOf } from '../core/providers/registry';
 import { type Analysis, GrowingAnalysis } from '../core/stepper/analyze';
 import { type Miss, type MissSummary, summaryOfMiss } from '../core/stepper/judge/miss';
+import { withoutUsage } from '../core/stepper/made-up-usage';
 import type { Scenario } from '../core/stepper/scenario';
-import type { Step } from '../core/stepper/step';
-import { assumptionsOf, type Totals, totalsOf } from '../core/stepper/totals';
-import { type ReadProblem, type Transcript } from '../core/transcript';
+import { readsUnmarkedOpening, type Step, type UsageStep } from '../core/stepper/step';
+import { assumptionsIn, assumptionsOf, type Totals, totalsOf } from '../core/stepper/totals';
+import { StartOrder, StreamStepper } from '../core/traffic/stream';
+import { EMPTY_REQUEST, type ReadProblem, type Transcript } from '../core/transcript';
 import { countOf, formatCount, listOf } from '../core/wording';
 import { drive } from './drive';
 import { inFile } from './files/file-error';
 import { readNamedFile, subagentLogsOf } from './files/read-file';
 import type { Files, Host } from './host';
+import { LogFile, type NumberedArrival } from './traffic/log-file';
 import { partOf, type Watch } from './watch';
 import { Workspace } from './workspace';
+
+/** A larger log of requests is streamed. */
+const MOST_HELD_BYTES = 200_000_000;
 
 export interface AnalyzedFile {
   readonly path: string;
@@ -53,20 +59,105 @@ export async function* analyzeFiles(
 ): AsyncGenerator<AnalyzedFile> {
   const files = await withSubagentLogs(workspace.host.files, named);
   for (const [index, path] of files.entries()) {
-    const [engine, transcript] = [await workspace.engineFor(path), await readNamedFile(workspace, path)];
     const part = partOf(watch, index, files.length, path);
-    const analysis = await inFile(path, () => analysisOf(workspace.host, transcript, engine, scenario, part));
-    const { steps } = analysis;
-    yield {
-      path,
-      format: transcript.format,
-      calls: steps.map(analyzedCallOf),
-      totals: totalsOf(steps),
-      unpricedText: unpricedTextOf(steps),
-      assumptions: assumptionsOf(analysis),
-      problems: transcript.problems,
-    };
+    const large = await inFile(path, () => largeLogAt(workspace, path, part));
+    yield await inFile(path, () =>
+      large ? analyzeStream(workspace.host, large, scenario, part) : analyzeWhole(workspace, path, scenario, part),
+    );
   }
+}
+
+async function largeLogAt(workspace: Workspace, path: string, { signal }: Watch): Promise<LogFile | undefined> {
+  const { files } = workspace.host;
+  if (!files.isStored(path) || ((await files.stream(path)).sizeBytes ?? 0) <= MOST_HELD_BYTES) return undefined;
+  const opened = await LogFile.open(workspace, path, { readsPrompts: true }, { signal });
+  return opened.isStreamed ? opened : undefined;
+}
+
+async function analyzeWhole(
+  workspace: Workspace,
+  path: string,
+  scenario: Scenario,
+  watch: Watch,
+): Promise<AnalyzedFile> {
+  const [engine, transcript] = [await workspace.engineFor(path), await readNamedFile(workspace, path)];
+  const analysis = await analysisOf(workspace.host, transcript, engine, scenario, watch);
+  const { steps } = analysis;
+  return {
+    ...figuresOf(path, transcript, steps),
+    calls: steps.map(analyzedCallOf),
+    assumptions: assumptionsOf(analysis),
+  };
+}
+
+/** Keeps each call's figures and lets go of its text, as `report` and `check` do. */
+async function analyzeStream(host: Host, file: LogFile, scenario: Scenario, watch: Watch): Promise<AnalyzedFile> {
+  const { log } = file;
+  const [stream, order] = [new StreamStepper(log.engine, { scenario }), new StartOrder<NumberedArrival>()];
+  const stepped: { figures: UsageStep; analyzed: AnalyzedCall }[] = [];
+  let hasReadUnmarkedOpening = false;
+  const add = ({ call, characters, request }: NumberedArrival): void => {
+    const step = stream.step({ call: log.hasMadeUpUsage ? withoutUsage(call) : call, characters });
+    hasReadUnmarkedOpening ||= readsUnmarkedOpening(step);
+    stepped.push({ figures: withoutText(step), analyzed: { ...analyzedCallOf(step), index: request } });
+  };
+  for await (const arrival of file.arrivals()) {
+    order.add(arrival).forEach(add);
+    if (!host.isDueToYield()) continue;
+    watch.onProgress?.(file.share);
+    await host.yieldToEvents();
+    watch.signal?.throwIfAborted();
+  }
+  order.release().forEach(add);
+  const [steps, calls]: [UsageStep[], AnalyzedCall[]] = [[], []];
+  for (const [position, { figures, analyzed }] of stepped.entries()) {
+    const reviewed = stream.stepper.review(position, analyzed);
+    const { index, miss, waste } = reviewed;
+    // The stream numbers calls in the order in which they started.
+    const parentIndex = stepped[miss?.parentIndex ?? -1]?.analyzed.index ?? -1;
+    calls[index] = { ...reviewed, miss: miss && { ...miss, parentIndex } };
+    steps[index] = { ...figures, waste };
+  }
+  const assumptions = assumptionsIn(steps, log.head.caveat, hasReadUnmarkedOpening);
+  return { ...figuresOf(log.file, log.head, steps), calls, assumptions };
+}
+
+function withoutText({
+  index,
+  call,
+  model,
+  link,
+  recorded,
+  usage,
+  provenance,
+  cost,
+  comparedIndex,
+  uncachedRepeat,
+  waste,
+}: Step): UsageStep {
+  const bare = { ...call, request: EMPTY_REQUEST, reply: call.reply && { id: call.reply.id, bill: call.reply.bill } };
+  return {
+    index,
+    call: bare,
+    model,
+    link,
+    recorded,
+    usage,
+    provenance,
+    cost,
+    comparedIndex,
+    miss: undefined,
+    uncachedRepeat,
+    waste,
+  };
+}
+
+function figuresOf(
+  path: string,
+  { format, problems }: Transcript,
+  steps: readonly UsageStep[],
+): Omit<AnalyzedFile, 'calls' | 'assumptions'> {
+  return { path, format, problems, totals: totalsOf(steps), unpricedText: unpricedTextOf(steps) };
 }
 
 export function analysisOf(

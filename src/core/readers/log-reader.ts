@@ -4,13 +4,20 @@ import { parseStrictly, parseValues } from './json/parse-json';
 import { LIMITS, ReadError } from './read-error';
 import { LINE_STAMP } from './sniff';
 import { TranscriptBuilder } from './transcript-builder';
+import { TextMemo } from '../text-memo';
+import { LineRecord } from './json/line-record';
 
 /** Reads JSON Lines piece by piece, for a file that is large or still being written. */
 export class LogReader {
   private lineStart: Position = FILE_START;
   private unfinishedLine = '';
+  private readonly strings = new TextMemo((text) => ({ text }));
 
-  constructor(private readonly builder = new TranscriptBuilder()) {}
+  /** With `dropsText`, a line's text goes once it has been read, and a place in it is then the whole line. */
+  constructor(
+    private readonly builder = new TranscriptBuilder(),
+    private readonly options: { readonly dropsText?: boolean } = {},
+  ) {}
 
   /** Takes the next piece of the file, which may end in the middle of a line. */
   append(text: string): void {
@@ -60,12 +67,14 @@ export class LogReader {
     // In a CI log, a stamped line that holds no record is the output of another program.
     if (stamp && !text.startsWith('{"', stamp.length)) return;
     const recordStart = { ...start, offset: start.offset + stamp.length, column: start.column + stamp.length };
-    for (const { value, record, problem } of parseValues(text.slice(stamp.length), recordStart)) {
+    for (const { value, record, problem } of parseValues(text.slice(stamp.length), recordStart, this.strings)) {
       if (problem) {
         this.builder.addProblem({ ...problem, message: `${problem.message} This line was skipped.` });
         return;
       }
-      this.builder.add(value, { record, path: [] });
+      const line = this.options.dropsText ? new LineRecord(record) : undefined;
+      this.builder.add(value, { record: line ?? record, path: [] });
+      line?.dropText();
     }
   }
 }

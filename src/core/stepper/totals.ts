@@ -35,15 +35,27 @@ const UNMARKED_OPENING_TEXT =
 /** What was assumed for lack of facts, as sentences for the user. */
 export function assumptionsOf(analysis: Analysis): string[] {
   const { steps, transcript } = analysis;
+  const stated = checkStatedTotal(analysis);
+  return [
+    ...assumptionsIn(steps, transcript.caveat, steps.some(readsUnmarkedOpening)),
+    ...(stated ? [stated.text] : []),
+  ];
+}
+
+/** The same for a stream, of whose steps only the figures are kept. */
+export function assumptionsIn(
+  steps: readonly UsageStep[],
+  caveat: string | undefined,
+  hasReadUnmarkedOpening: boolean,
+): string[] {
   const ofModels = new Set(
     steps.flatMap(({ model, call }) => [model.assumption ?? [], call.carryOverNotes ?? []].flat()),
   );
   const ofFile = [
-    steps.some(readsUnmarkedOpening) ? UNMARKED_OPENING_TEXT : undefined,
-    transcript.caveat,
+    hasReadUnmarkedOpening ? UNMARKED_OPENING_TEXT : undefined,
+    caveat,
     unrecordedTextOf(steps),
     totalWasteOf(steps).unjudgedText,
-    checkStatedTotal(analysis)?.text,
   ];
   return [...ofModels, ...ofFile.filter((text) => text !== undefined)];
 }

@@ -4,10 +4,13 @@ import { Sizer, type Surveys, surveysOf } from '../stepper/sizing/sizer';
 import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import type { Call, Transcript } from '../transcript';
+import { RECENT_CALLS } from '../stepper/judge/relatives';
 
 /** How much text waits to be put in order, and how much is kept to compare later requests with. Both bound memory. */
 const MOST_WAITING_CHARACTERS = 32_000_000;
 export const MOST_KEPT_CHARACTERS = 32_000_000;
+/** The recent calls may take a quarter of that. */
+const MOST_SPARED_CHARACTERS = MOST_KEPT_CHARACTERS / 4 / RECENT_CALLS;
 
 /** A call on its way from a file. */
 export interface Arrival {
@@ -19,18 +22,18 @@ export interface Arrival {
 }
 
 /** Logs are often written in the order in which replies ended. This puts calls in the order in which they started. */
-export class StartOrder {
-  private waiting: Arrival[] = [];
+export class StartOrder<Item extends Arrival = Arrival> {
+  private waiting: Item[] = [];
   private characters = 0;
 
   /** Returns the calls that can wait no longer. */
-  add(arrival: Arrival): Arrival[] {
+  add(arrival: Item): Item[] {
     this.waiting.push(arrival);
     this.characters += arrival.characters;
     return this.characters > MOST_WAITING_CHARACTERS ? this.release(MOST_WAITING_CHARACTERS * 0.9) : [];
   }
 
-  release(leftCharacters = -Infinity): Arrival[] {
+  release(leftCharacters = -Infinity): Item[] {
     // Calls before the first time are all at -Infinity, whose difference is not a number.
     this.waiting.sort((a, b) => (a.orderMs === b.orderMs ? 0 : a.orderMs - b.orderMs));
     let count = 0;
@@ -81,6 +84,8 @@ export class StreamStepper {
       for (const [oldest, size] of sizes) {
         // The latest call stays, however large, since the next one most likely continues it.
         if (kept.characters + characters <= MOST_KEPT_CHARACTERS || oldest === this.count - 1) break;
+        // A new conversation is held against the recent calls, continued or not.
+        if (oldest >= this.count - RECENT_CALLS && size <= MOST_SPARED_CHARACTERS) continue;
         sizes.delete(oldest);
         kept.characters -= size;
         this.stepper.forget(oldest);

@@ -4,6 +4,7 @@ import { type Call, MAIN_THREAD } from './call';
 import { lengthOf, messagesOf } from './history';
 import { injectionsIn, withoutInjections } from './injected';
 import type { Labels, Transcript } from './transcript';
+import { detached } from '../text-memo';
 
 /** What a person knows a conversation by. */
 export interface About extends Labels {
@@ -41,7 +42,7 @@ export function titleOfCall({ request }: Call): string | undefined {
 
 /** Undefined if the client wrote all of it. */
 export function titleOfText(text: string): string | undefined {
-  return excerptOf(withoutInjections(text, injectionsIn(text)).trim(), TITLE_CHARACTERS) || undefined;
+  return detached(excerptOf(withoutInjections(text, injectionsIn(text)).trim(), TITLE_CHARACTERS)) || undefined;
 }
 
 /** A git worktree inside a project belongs to that project. */

@@ -1,4 +1,4 @@
-import { type Hash, Hasher } from './hash';
+import { type Hash, Hasher, sortKeys } from './hash';
 import { asArray, asObject, asString, isObject, type JsonObject } from './json';
 import type { NativeBlock } from './native';
 import type { Source } from './source';
@@ -96,10 +96,17 @@ export const ORDERED_FIELDS: ReadonlySet<string> = new Set(['input', 'input_sche
 
 /** The fields that tell one block from another. Spelling out a default is the same as leaving it out. */
 export function keyedFields(data: JsonObject): string[] {
-  return Object.keys(data)
-    .filter((key) => !UNKEYED_FIELDS.has(key) && data[key] !== null && data[key] !== undefined && data[key] !== false)
-    .filter((key) => key !== 'type' || data.type !== 'custom')
-    .sort();
+  const keys = Object.keys(data).filter((key) => {
+    const value = data[key];
+    return (
+      value !== null &&
+      value !== undefined &&
+      value !== false &&
+      !UNKEYED_FIELDS.has(key) &&
+      (key !== 'type' || value !== 'custom')
+    );
+  });
+  return sortKeys(keys);
 }
 
 function hashEnvelope(hasher: Hasher, data: JsonObject): void {

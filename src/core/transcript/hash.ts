@@ -4,6 +4,8 @@ import { isObject } from './json';
 export type Hash = number;
 
 const TWO_TO_32 = 2 ** 32;
+const LEAST_ENCODED_CHARACTERS = 256;
+const [encoder, bytes] = [new TextEncoder(), new Uint8Array(16_384)];
 
 export class Hasher {
   private low = 0x3c6ef372;
@@ -23,18 +25,9 @@ export class Hasher {
 
   text(text: string): this {
     const paired = text.length & ~1;
-    // `word`, spelt out on local variables: every character of a log passes through this loop.
-    let low = this.low | 0;
-    let high = this.high | 0;
-    for (let index = 0; index < paired; index += 2) {
-      const word = text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16);
-      const mixed = Math.imul(low ^ word, 0x9e3779b1);
-      high = Math.imul(high ^ word, 0x85ebca77);
-      low = (mixed << 13) | (mixed >>> 19);
-      high = ((high << 17) | (high >>> 15)) ^ mixed;
+    for (let index = this.asciiOpening(text); index < paired; index += 2) {
+      this.word(text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
     }
-    this.low = low;
-    this.high = high;
     if (paired < text.length) this.word(text.charCodeAt(paired));
     return this.word(text.length);
   }
@@ -47,10 +40,38 @@ export class Hasher {
       return this;
     }
     if (!isObject(value)) return this.word(3).text(JSON.stringify(value ?? null));
-    const keys = keyOrder === 'sorted' ? Object.keys(value).sort() : Object.keys(value);
+    const keys = keyOrder === 'sorted' ? sortKeys(Object.keys(value)) : Object.keys(value);
     this.word(4).word(keys.length);
     for (const key of keys) this.text(key).json(value[key], keyOrder);
     return this;
+  }
+
+  /** Mixes in as much of a long text as is ASCII, and returns how much. Bytes are read twice as fast as characters. */
+  private asciiOpening(text: string): number {
+    let done = 0;
+    while (text.length - done >= LEAST_ENCODED_CHARACTERS) {
+      const length = Math.min(bytes.length, (text.length - done) & ~1);
+      const { read, written } = encoder.encodeInto(text.slice(done, done + length), bytes);
+      if (read !== length || written !== length) break;
+      this.bytePairs(length);
+      done += length;
+    }
+    return done;
+  }
+
+  /** `word` for each two of `bytes`, spelt out on local variables: nearly all of a log passes through this loop. */
+  private bytePairs(length: number): void {
+    let low = this.low | 0;
+    let high = this.high | 0;
+    for (let index = 0; index < length; index += 2) {
+      const word = (bytes[index] as number) | ((bytes[index + 1] as number) << 16);
+      const mixed = Math.imul(low ^ word, 0x9e3779b1);
+      high = Math.imul(high ^ word, 0x85ebca77);
+      low = (mixed << 13) | (mixed >>> 19);
+      high = ((high << 17) | (high >>> 15)) ^ mixed;
+    }
+    this.low = low;
+    this.high = high;
   }
 
   finish(): Hash {
@@ -65,4 +86,16 @@ export function chainHash(previous: Hash, next: Hash): Hash {
 
 export function hashValue(value: unknown): Hash {
   return new Hasher().json(value, 'sorted').finish();
+}
+
+/** Sorts in place. Most objects have two or three keys, for which setting up the built-in sort costs more than sorting. */
+export function sortKeys(keys: string[]): string[] {
+  if (keys.length > 8) return keys.sort();
+  for (let next = 1; next < keys.length; next++) {
+    const key = keys[next] as string;
+    let index = next;
+    for (; index > 0 && (keys[index - 1] as string) > key; index--) keys[index] = keys[index - 1] as string;
+    keys[index] = key;
+  }
+  return keys;
 }

@@ -32,7 +32,7 @@ export interface Source {
 export function within(source: Source, ...steps: JsonPath): Source;
 export function within(source: Source | undefined, ...steps: JsonPath): Source | undefined;
 export function within(source: Source | undefined, ...steps: JsonPath): Source | undefined {
-  return source && { record: source.record, path: source.path.concat(steps) };
+  return source && { record: source.record, path: [...source.path, ...steps] };
 }
 
 export function rangeOf(source: Source): SourceRange {

@@ -40,7 +40,8 @@ export class LogFile {
   share = 0;
   log!: Log;
   private isLines = false;
-  private isStreamed = false;
+  /** Its calls can be read one by one, without holding the file. */
+  isStreamed = false;
   /** Of a pipe: the chunks that have been kept, and the rest. */
   private pipe?: { readonly taken: Uint8Array[]; readonly rest: AsyncIterator<Uint8Array> };
 
@@ -100,7 +101,7 @@ export class LogFile {
       return;
     }
     const [builder, decode] = [new TranscriptBuilder(), createDecoder()];
-    const reader = new LogReader(builder);
+    const reader = new LogReader(builder, { dropsText: true });
     let [request, bytes, unsharedBytes] = [0, 0, 0];
     for await (const chunk of this.chunks()) {
       for (let start = 0; start < chunk.length; start += PIECE_BYTES) {

@@ -11,6 +11,8 @@ import { countingInPieces } from '../../../src/core/providers/count-in-pieces';
 import { textChange } from '../../../src/core/stepper/judge/divergence';
 import { countO200k } from '../../../src/node/o200k';
 import { SEEDED } from '../support/generate';
+import { countWithTail } from '../../../src/core/providers/anthropic/counting/text/message';
+import { Hasher } from '../../../src/core/transcript/hash';
 
 const PARTS = [
   '\n',
@@ -30,6 +32,11 @@ const PARTS = [
   'é',
   '😀',
   '\u00a0',
+  '\r',
+  '\u0301',
+  '<',
+  '<',
+  '\ue000',
 ];
 const texts = fc.string({ unit: fc.constantFrom(...PARTS, 'cat '.repeat(20)), maxLength: 40, size: 'max' });
 const compiled = (...pieces: string[]) =>
@@ -43,11 +50,18 @@ test("Claude's count of the pieces is that of the whole", () => {
   const bytes = compiled('⟨bow⟩cat⟨eow⟩', '⟨bow⟩.', "'s⟨eow⟩", '⟨eow⟩ ', '  ', '\n\n', '\n\n\n', '.\n');
   const [counter, vocabulary] = [createVocabularyCounter(() => bytes), readVocabulary(bytes)];
   fc.assert(
-    fc.property(texts, fc.constantFrom('old', 'new'), fc.boolean(), (middle, family, head) => {
-      const text = `${middle}.`.replace(/^ +/, '');
-      const whole = new CheapestCover(vocabulary);
-      markText(cleanText(text, family), family, head, whole);
-      expect(counter.countMessage(text, family, { trim: false, head })).toBe(whole.tokens);
+    fc.property(texts, fc.constantFrom('old', 'new'), fc.boolean(), (text, family, head) => {
+      const countWhole = (part: string, afterSpace = false) => {
+        const cover = new CheapestCover(vocabulary);
+        markText(part, family, afterSpace, cover);
+        return cover.tokens;
+      };
+      const cleaned = cleanText(text, family);
+      const body = head && text.startsWith(' ') ? cleaned.replace(/^ (?! )/, '') : cleaned;
+      expect(counter.count(text, family)).toBe(countWhole(cleaned));
+      expect(counter.countMessage(text, family, { trim: false, head })).toBe(
+        countWithTail(body, (part) => countWhole(part, head), countWhole),
+      );
     }),
     { ...SEEDED, numRuns: 2000 },
   );
@@ -86,6 +100,18 @@ test('a change is found at its very character, however long the shared ends are'
         (middle) => 'a'.repeat(startIndex) + middle + 'b'.repeat(sharedEndLength),
       );
       expect(textChange(before, after)).toMatchObject({ startIndex, sharedEndLength });
+    }),
+    SEEDED,
+  ));
+
+test('a long text has the hash of its characters, two by two', () =>
+  fc.assert(
+    fc.property(fc.nat(40_000), fc.constantFrom('', 'é', '😀'), fc.nat(600), (before, middle, after) => {
+      const text = 'abc'.repeat(before).slice(0, before) + middle + 'z'.repeat(after);
+      const plain = new Hasher();
+      for (let index = 0; index < text.length; index += 2)
+        plain.word(text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
+      expect(new Hasher().text(text).finish()).toBe(plain.word(text.length).finish());
     }),
     SEEDED,
   ));

@@ -15,7 +15,7 @@ import type { Dialect } from '../dialects/dialect';
 import { openAiChat } from '../dialects/openai-chat';
 import { dialectOf } from '../dialects/registry';
 import { type Item, unquoted, wholeOf } from '../json/embedded-json';
-import { fieldOf } from '../json/items';
+import { fieldOf, valueAt } from '../json/items';
 import { textOfBinaryBody } from './binary-body';
 import { eventsOf, isEventStream, responseOfEvents } from './stream';
 
@@ -88,6 +88,11 @@ function itemAt(record: unknown, source: Source, path: JsonPath): Item {
   return fieldOf({ value: record, source }, ...path);
 }
 
+function firstItemAt(record: unknown, source: Source, paths: readonly JsonPath[]): Item | undefined {
+  const found = paths.find((path) => valueAt(record, path));
+  return found && itemAt(record, source, found);
+}
+
 export function exchangeOf(record: unknown, source: Source): Exchange | undefined {
   for (const bodyPath of BODY_PATHS) {
     const body = unquoted(itemAt(record, source, bodyPath));
@@ -100,10 +105,9 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
     const status = asCount(
       response.status_code ?? response.status ?? outer.status_code ?? outer.status ?? asObject(outer.error).status,
     );
-    const error =
-      errorOf(answer?.value, record, source) ?? (isRejection(status) ? plainErrorOf(record, source) : undefined);
+    const error = errorOf(answer?.value, record) ?? (isRejection(status) ? plainErrorOf(record, source) : undefined);
     const mayHideFailure = (status ?? 200) < 400 && !answer?.value.usage;
-    const timestamp = TIME_PATHS.map((path) => itemAt(record, source, path)).find(({ value }) => value);
+    const timestamp = firstItemAt(record, source, TIME_PATHS);
     const url = asString(request.url ?? outer.url) ?? '';
     return {
       dialect: dialect === anthropic ? dialectAt(url) : dialect,
@@ -133,10 +137,12 @@ function headerOf(headers: unknown, wanted: string): unknown {
   return [...listed, ...Object.entries(asObject(headers))].find(([name]) => nameIn(name).toLowerCase() === wanted)?.[1];
 }
 
-function errorOf(response: JsonObject | undefined, record: unknown, source: Source): Exchange['error'] {
-  const holders = [response, record].flatMap((holder) => ERROR_PATHS.map((path) => itemAt(holder, source, path).value));
+function errorOf(response: JsonObject | undefined, record: unknown): Exchange['error'] {
+  const errorIn = (holder: unknown): unknown => ERROR_PATHS.map((path) => valueAt(holder, path)).find(Boolean);
   // Bedrock puts its message at the top of the response.
-  const error = [...holders, response?.message && response, asString(response?.detail)].find(Boolean);
+  const error = [errorIn(response), errorIn(record), response?.message && response, asString(response?.detail)].find(
+    Boolean,
+  );
   if (!error) return undefined;
   const { type, message } = asObject(error);
   return { type: asString(type), text: asString(message ?? error) };
@@ -150,7 +156,7 @@ function plainErrorOf(record: unknown, source: Source): Exchange['error'] {
 }
 
 function responseOf(record: unknown, source: Source): Item<JsonObject> | undefined {
-  const written = RESPONSE_PATHS.map((path) => itemAt(record, source, path)).find(({ value }) => value);
+  const written = firstItemAt(record, source, RESPONSE_PATHS);
   if (!written) return undefined;
   const isBase64 = itemAt(record, source, ['response', 'content', 'encoding']).value === 'base64';
   const item = unquoted(

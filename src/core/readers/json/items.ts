@@ -18,9 +18,16 @@ export type Entry = Item<JsonObject>;
 export const NOWHERE: Source = { record: new JsonRecord('', FILE_START), path: [] };
 
 export function fieldOf({ value, source }: Item, ...path: JsonPath): Item {
-  const step = (outer: unknown, key: string | number): unknown =>
-    Array.isArray(outer) && typeof key === 'number' ? outer[key] : asObject(outer)[key];
-  return { value: path.reduce(step, value), source: within(source, ...path) };
+  return { value: valueAt(value, path), source: within(source, ...path) };
+}
+
+export function valueAt(value: unknown, path: JsonPath): unknown {
+  let inner = value;
+  for (const key of path) {
+    if (inner === undefined) break;
+    inner = Array.isArray(inner) && typeof key === 'number' ? inner[key] : asObject(inner)[key];
+  }
+  return inner;
 }
 
 export function objectIn(item: Item, ...path: JsonPath): Entry {

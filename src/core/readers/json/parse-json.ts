@@ -2,6 +2,7 @@ import { type Node, type ParseError, parseTree, printParseErrorCode } from 'json
 import { type JsonObject, LineIndex, type Position, type ReadProblem } from '../../transcript';
 import { LIMITS, ReadError } from '../read-error';
 import { JsonRecord } from './json-record';
+import type { TextMemo } from '../../text-memo';
 
 export interface ParsedValue {
   readonly record: JsonRecord;
@@ -9,6 +10,9 @@ export interface ParsedValue {
   readonly value: unknown;
   readonly problem?: ReadProblem;
 }
+
+/** The strings of earlier records. A log sends most of its text again and again, and need hold it only once. */
+export type KnownStrings = TextMemo<{ readonly text: string }>;
 
 const DIGIT_NINE = 0x39;
 
@@ -33,8 +37,8 @@ const SYNTAX_FAULTS: Readonly<Record<ReturnType<typeof printParseErrorCode>, str
 };
 
 /** Parses text that should hold one JSON value, but may hold several in a row, comments or damage. */
-export function parseValues(text: string, start: Position): ParsedValue[] {
-  const whole = parseStrictly(text, start);
+export function parseValues(text: string, start: Position, known?: KnownStrings): ParsedValue[] {
+  const whole = parseStrictly(text, start, known);
   if (whole) return [whole];
   const lines = new LineIndex(text, start);
   return topLevelSpans(text, start).map(([startIndex, endIndex]) => {
@@ -43,7 +47,7 @@ export function parseValues(text: string, start: Position): ParsedValue[] {
   });
 }
 
-export function parseStrictly(text: string, start: Position): ParsedValue | undefined {
+export function parseStrictly(text: string, start: Position, known?: KnownStrings): ParsedValue | undefined {
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -52,7 +56,8 @@ export function parseStrictly(text: string, start: Position): ParsedValue | unde
   }
   const record = new JsonRecord(text, start);
   // `JSON.parse` moves keys like "2" to the front, which would hide a difference that the cache sees.
-  return { record, value: hasIntegerKey(value, LIMITS.nestingDepth, start) ? valueOf(record.nodeAt([])) : value };
+  const hasIntegerKey = settle(value, LIMITS.nestingDepth, start, known);
+  return { record, value: hasIntegerKey ? valueOf(record.nodeAt([])) : value };
 }
 
 function parseLeniently(record: JsonRecord): ParsedValue {
@@ -110,19 +115,25 @@ function endOfString(text: string, openingIndex: number): number {
   return index;
 }
 
-/** It also refuses a value that is nested deeper than `depth`, since one walk is quicker than two. */
-function hasIntegerKey(value: unknown, depth: number, start: Position): boolean {
+/** In one walk: refuses nesting past `depth`, puts known strings in place of their copies, and tells if a key is an integer. */
+function settle(value: unknown, depth: number, start: Position, known: KnownStrings | undefined): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (depth === 0) throw nestingError(start);
-  let isFound = false;
-  if (Array.isArray(value)) for (const item of value) isFound = hasIntegerKey(item, depth - 1, start) || isFound;
-  else {
-    for (const key in value) {
-      const isInteger = key.charCodeAt(0) <= DIGIT_NINE && /^\d+$/.test(key);
-      isFound = hasIntegerKey((value as JsonObject)[key], depth - 1, start) || isInteger || isFound;
-    }
+  let hasIntegerKey = false;
+  if (Array.isArray(value)) {
+    for (const item of value) if (settle(item, depth - 1, start, known)) hasIntegerKey = true;
+    return hasIntegerKey;
   }
-  return isFound;
+  const object = value as Record<string, unknown>;
+  for (const key in object) {
+    const field = object[key];
+    if (typeof field === 'string') {
+      const entry = known?.entryOf(field);
+      if (entry) object[key] = entry.text;
+    } else if (settle(field, depth - 1, start, known)) hasIntegerKey = true;
+    hasIntegerKey ||= key.charCodeAt(0) <= DIGIT_NINE && /^\d+$/.test(key);
+  }
+  return hasIntegerKey;
 }
 
 function nestingError(position: Position): ReadError {

@@ -2,9 +2,10 @@ import { groupBy } from '../../group-by';
 import type { Layout } from '../../providers/layout';
 import { type Section, SECTIONS } from '../../providers/setting';
 import type { Slot } from '../../providers/slot';
-import { asObject, hashValue, type JsonPath } from '../../transcript';
+import { asObject, type Hash, hashValue, type JsonObject, type JsonPath } from '../../transcript';
 import { changedSettings, type Divergence } from './divergence';
 import { causeOfDivergence, type MissCause } from './miss-cause';
+import { remembered } from '../../remembered';
 
 export interface Change {
   readonly cause: MissCause;
@@ -21,13 +22,15 @@ export function changesBetween(earlier: Layout, later: Layout, first: Divergence
     [first.before[0], first.after[0]].some((slot) => slot && slot.section !== 'messages');
   if (!isInHead) return [changeAt(first)];
   const changed = changedSettings(earlier, later);
-  const changes = SECTIONS.flatMap((section) => {
-    const fromHere = (slots: readonly Slot[]): Slot[] =>
-      slots.filter((slot) => SECTIONS.indexOf(slot.section) >= SECTIONS.indexOf(section));
-    const rest = { sharedTokens: first.sharedTokens, before: fromHere(first.before), after: fromHere(first.after) };
-    const settings = changed.filter(({ after }) => after.section === section);
-    return [...settings.map((setting) => changeAt({ ...rest, setting })), ...blockChanges(section, rest)];
-  });
+  const changes: Required<Change>[] = [];
+  let { before: old, after: current } = first;
+  for (const section of SECTIONS) {
+    const rest = { sharedTokens: first.sharedTokens, before: old, after: current };
+    for (const setting of changed) if (setting.after.section === section) changes.push(changeAt({ ...rest, setting }));
+    changes.push(...blockChanges(section, rest));
+    old = old.filter((slot) => slot.section !== section);
+    current = current.filter((slot) => slot.section !== section);
+  }
   // Another model has other defaults and may not read the old one's thinking. Going back to the old one cures both.
   const followsFromModel = ({ cause, divergence: { setting } }: Required<Change>): boolean =>
     earlier.model.id !== later.model.id &&
@@ -64,7 +67,8 @@ function blockChanges(section: Section, rest: Divergence): Required<Change>[] {
   const length = section === 'messages' ? before.length : Math.max(before.length, after.length);
   const differs = (index: number): boolean =>
     before[index]?.block.hash !== after[index]?.block.hash || before[index]?.role !== after[index]?.role;
-  const indexes = Array.from({ length }, (_, index) => index).filter(differs);
+  const indexes: number[] = [];
+  for (let index = 0; index < length; index++) if (differs(index)) indexes.push(index);
   const [firstIndex] = indexes;
   if (firstIndex === undefined) return [];
   if (section === 'tools') return toolChanges(before, after, from);
@@ -73,13 +77,22 @@ function blockChanges(section: Section, rest: Divergence): Required<Change>[] {
   return (isAligned ? indexes : [firstIndex]).map((index) => changeAt(from(index)));
 }
 
+const unorderedHashes = new WeakMap<JsonObject, Hash>();
+
+/** A tool is held against its earlier self, its later self, and again in every replay. */
+function unorderedHashOf(tool: JsonObject): Hash {
+  return remembered(unorderedHashes, tool, () => hashValue(tool));
+}
+
 /** The same tools may come in another order and with their keys in another order, which are two faults. */
 function toolChanges(
   before: readonly Slot[],
   after: readonly Slot[],
   from: (index: number) => Divergence,
 ): Required<Change>[] {
-  const [old = [], current = []] = [before, after].map((slots) => slots.map(({ block }) => hashValue(block.data)));
+  const [old = [], current = []] = [before, after].map((slots) =>
+    slots.map(({ block }) => unorderedHashOf(block.data)),
+  );
   const firstIndex = before.findIndex((slot, index) => slot.block.hash !== after[index]?.block.hash);
   const isSameSet = old.length === current.length && old.every((hash) => current.includes(hash));
   if (!isSameSet) return [changeAt(from(firstIndex < 0 ? before.length : firstIndex))];

@@ -156,12 +156,18 @@ function sharedLength(one: string, other: string, most: number, isFromEnd: boole
       ? one.slice(one.length - length - count, one.length - length) ===
         other.slice(other.length - length - count, other.length - length)
       : one.slice(length, length + count) === other.slice(length, length + count);
+  const agreeAt = (offset: number): boolean =>
+    isFromEnd
+      ? one.charCodeAt(one.length - 1 - offset) === other.charCodeAt(other.length - 1 - offset)
+      : one.charCodeAt(offset) === other.charCodeAt(offset);
+  // Most texts part at once.
+  while (length < LEAST_STRIDE) {
+    if (length === most || !agreeAt(length)) return length;
+    length++;
+  }
   let stride = LEAST_STRIDE;
   for (; length + stride <= most && agreeOnNext(stride); stride *= 4) length += stride;
   while ((stride /= 2) >= LEAST_STRIDE) if (length + stride <= most && agreeOnNext(stride)) length += stride;
-  if (isFromEnd) {
-    while (length < most && one.charCodeAt(one.length - 1 - length) === other.charCodeAt(other.length - 1 - length))
-      length++;
-  } else while (length < most && one.charCodeAt(length) === other.charCodeAt(length)) length++;
+  while (length < most && agreeAt(length)) length++;
   return length;
 }

@@ -4,6 +4,9 @@ import { type Divergence, firstDivergence, partingOf, textChange } from './diver
 import type { CallFacts } from './call-facts';
 import type { Slot } from '../../providers/slot';
 
+/** So few are searched sooner than a set of them is made. */
+const MOST_SLOTS_SEARCHED = 24;
+
 /** How much of an earlier request another one repeats, where it does not continue it. */
 export interface Likeness {
   readonly earlier: CallFacts;
@@ -41,12 +44,16 @@ function likenessOf(earlier: CallFacts, layout: Layout, closenessToBeat: number)
   if (cached.length === 0) return { earlier, divergence, cachedTokens: 0, repeatedTokens: 0 };
   const cachedTokens = cached.reduce((sum, slot) => sum + slot.tokens, 0);
   if (divergence.sharedTokens + cachedTokens <= closenessToBeat) return undefined;
-  const sentAgain = new Set(divergence.after.map((slot) => slot.block.hash));
-  const repeatedTokens = cached.reduce(
-    (sum, slot) => sum + (sentAgain.has(slot.block.hash) ? slot.tokens : 0),
-    sentAgain.has(old.block.hash) ? 0 : similarTokens(old, current),
-  );
+  const isSentAgain = finderIn(divergence.after);
+  let repeatedTokens = isSentAgain(old) ? 0 : similarTokens(old, current);
+  for (const slot of cached) if (isSentAgain(slot)) repeatedTokens += slot.tokens;
   return { earlier, divergence, cachedTokens, repeatedTokens };
+}
+
+function finderIn(slots: readonly Slot[]): (slot: Slot) => boolean {
+  if (slots.length <= MOST_SLOTS_SEARCHED) return ({ block }) => slots.some((slot) => slot.block.hash === block.hash);
+  const hashes = new Set(slots.map((slot) => slot.block.hash));
+  return ({ block }) => hashes.has(block.hash);
 }
 
 function similarTokens(old: Slot, current: Slot): number {

@@ -14,7 +14,7 @@ import { judgeUncachedRepeat } from './uncached-repeat';
 import { NO_WASTE, type Verdict, wasteFrom } from './waste';
 
 /** How many earlier calls one that continues none of them is compared with. */
-const RECENT_CALLS = 32;
+export const RECENT_CALLS = 32;
 /** Below this share of what the earlier one cached, two requests belong to different work. */
 const RELATED_SHARE = 0.7;
 const LEAST_SHARED_TOKENS = 200;
