@@ -66,7 +66,7 @@ describe('the parts add up to every prompt and to the input bill', () => {
     );
   });
 
-  test.each([500, 5000])('when %i tokens are billed for a request that we count otherwise', (billed) => {
+  test.each([1000, 5000])('when %i tokens are billed for a request that we count otherwise', (billed) => {
     const { parts, part } = contextOf([at(0, chat(1), { usage: { input_tokens: billed, output_tokens: 1 } })]);
     expect(sum(parts.map(({ tokens }) => tokens))).toBe(billed);
     expect(part('user').tokens).toBeLessThan(320);
