@@ -8,6 +8,7 @@ const FOLDERS = [
   'readers',
   'stepper',
   'traffic',
+  'templates',
   'context',
   'report',
   'policies',

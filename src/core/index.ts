@@ -91,3 +91,4 @@ export {
   inSentence,
   listOf,
 } from './wording';
+export { type Changes, CHANGES_TEXTS } from './templates/changes';

@@ -1,4 +1,5 @@
-import { formatRecipe, mergeSteps, parseRecipe, type Recipe, type RecipeStep } from '../core/recipes/recipe-file';
+import { mergeSteps } from '../core/recipes/merge-steps';
+import { formatRecipe, parseRecipe, type Recipe, type RecipeStep } from '../core/recipes/recipe-file';
 import { RECIPE } from './files/file-kinds';
 import { saveFile, textToKeep } from './files/save-file';
 import type { Files } from './host';
@@ -18,13 +19,13 @@ export interface RecipeUpdate {
 /** What saving a recipe in this file comes to. Writes nothing, and refuses a file of another kind. */
 export async function recipeUpdateOf(files: Files, file: string, learnt: Unsaved): Promise<RecipeUpdate> {
   const text = await textToKeep(files, file, RECIPE);
-  const earlier = text === undefined ? [] : parseRecipe(text).steps;
+  const { steps: earlier = [], templates = [] } = text === undefined ? {} : parseRecipe(text);
   const steps = mergeSteps(earlier, learnt.steps);
   const kept = steps.filter((step) => !learnt.steps.includes(step));
   const replaced = earlier.filter((step) => !steps.some(({ spec }) => spec === step.spec));
   return {
     // The costs are those of the new steps alone.
-    recipe: kept.length > 0 ? { steps } : learnt,
+    recipe: kept.length > 0 ? { steps, templates: [...(learnt.templates ?? []), ...templates] } : learnt,
     kept,
     replaced,
     changesSteps: text === undefined || replaced.length > 0 || steps.length !== earlier.length,

@@ -4,6 +4,8 @@ import {
   type Advice,
   type Candidate,
   describeScore,
+  CHANGES_TEXTS,
+  countOf,
   formatUsd,
   policyName,
   type PricedStep,
@@ -24,6 +26,7 @@ interface RecommendOptions extends CommonOptions {
   readonly contextLimit?: number;
   readonly trustSummaries?: true;
   readonly lossless?: true;
+  readonly allowRoleChange?: true;
   readonly save?: string;
   readonly candidates?: true;
 }
@@ -38,6 +41,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
   .description('find the changes that save the most on your traffic, as a recipe')
   .argument('<paths...>', 'files or folders')
   .option('--lossless', 'allow no step that drops content or changes the model')
+  .option('--allow-role-change', "let the system prompt's changing text move into a user's turn")
   .option('--save <file>', 'write the recipe, or update an earlier one, for --recipe and the library')
   .option(
     '--recall-floor <share>',
@@ -59,7 +63,13 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
       printError('recommend chooses the breakpoints itself, so --caching and --ttl change nothing.');
     // A wrong file is refused before the search, which can take minutes.
     if (options.save !== undefined) await textToKeep(nodeFiles, options.save, RECIPE);
-    const requirements = { recallFloor, contextLimitTokens, trustsSummaries, isLossless };
+    const requirements = {
+      recallFloor,
+      contextLimitTokens,
+      trustsSummaries,
+      isLossless,
+      allowsRoleChange: options.allowRoleChange,
+    };
     const question = { paths, scenario: scenarioOf(options), requirements };
     const { recommendation: found, skipped } = await withProgress((watch) =>
       recommendForPaths(workspaceOf(options), question, watch),
@@ -75,7 +85,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
       throw new Error(`There is no recipe, so ${options.save} was not written.`);
   });
 
-function jsonOf({ recipe, best, baseline, candidates }: Recommendation): object {
+function jsonOf({ recipe, best, baseline, candidates, templates }: Recommendation): object {
   const describe = ({ score, caching, qualifies }: Candidate): object => ({
     ...describeScore(score, baseline.score),
     waitMs: score.waitMs ?? undefined,
@@ -84,7 +94,12 @@ function jsonOf({ recipe, best, baseline, candidates }: Recommendation): object 
   });
   return {
     verdict: recipe.verdict,
-    recipe,
+    recipe: { ...recipe, templates: undefined },
+    templates: templates.map(({ name, requests, sections }) => ({
+      name,
+      requests: requests.size,
+      sections: sections.map((section) => ({ name: section.name, tokens: section.tokens, changes: section.changes })),
+    })),
     best: best && { ...describe(best), notes: [...best.score.notes, ...recipe.reasons] },
     candidates: candidates.map(describe),
   };
@@ -103,14 +118,23 @@ async function save(advice: Advice, file: string): Promise<void> {
     );
 }
 
-function printRecommendation({ recipe, best, baseline, candidates }: Recommendation, options: RecommendOptions): void {
-  const { headline, steps, further, reasons } = recipe;
+function printRecommendation(found: Recommendation, options: RecommendOptions): void {
+  const { recipe, best, baseline, candidates, templates } = found;
+  const { headline, steps, further, reasons, roleChange } = recipe;
   print(styled('bold', headline));
   if (best) {
     const after = steps.length > 0 ? `, and ${boundedCostText(best.score)} with this recipe` : '';
     print(`Input costs ${boundedCostText(baseline.score)} as recorded${after}.`);
   }
-  const sections = [...steps.map(stepLines), further.map(({ text }) => plain(text)), reasons.map(plain)];
+  const sections = steps.flatMap((step, index) => {
+    const template =
+      steps[index - 1]?.template === step.template ? undefined : templates.find(({ name }) => name === step.template);
+    return [template ? templateLines(template) : [], stepLines(step, index)];
+  });
+  sections.push(
+    [roleChange ?? [], further].flat().map(({ text }) => plain(text)),
+    reasons.map(plain),
+  );
   if (options.candidates) {
     const rows = candidates.filter(({ qualifies }) => qualifies).slice(0, MOST_ROWS);
     sections.push([
@@ -128,8 +152,21 @@ function printRecommendation({ recipe, best, baseline, candidates }: Recommendat
   print('', styled('dim', REPLAY_CAVEAT));
 }
 
+function templateLines({ name, requests, sections }: Recommendation['templates'][number]): string[] {
+  const width = Math.max(0, ...sections.map((section) => section.name.length));
+  return [
+    `Prompt "${plain(name)}", ${countOf(requests.size, 'request')}`,
+    ...sections.map(({ name: own, tokens, changes }, index) =>
+      styled(
+        'dim',
+        `  section ${index + 1}  ${plain(own).padEnd(width)}  ${countOf(tokens, 'token').padStart(14)}  ${CHANGES_TEXTS[changes]}`,
+      ),
+    ),
+  ];
+}
+
 function stepLines(
-  { title, detail, savingUsd, appliedBy, dropsContent, moves = [] }: PricedStep,
+  { title, detail, savingUsd, appliedBy, dropsContent, moves = [], cautions = [] }: PricedStep,
   index: number,
 ): string[] {
   const money = savingUsd < 0 ? `Costs ${formatUsd(-savingUsd)} by itself.` : `Saves ${formatUsd(savingUsd)}.`;
@@ -141,7 +178,7 @@ function stepLines(
   const examples = moves.flatMap(({ before, after }) => [`Before: ${before}`, `After:  ${after}`]);
   return [
     styled('bold', `${index + 1}. ${title}`),
-    ...[facts.join(' '), detail].map((line) => `   ${plain(line)}`),
+    ...[facts.join(' '), detail, ...cautions].map((line) => `   ${plain(line)}`),
     ...examples.map((line) => styled('dim', `     ${line.replace(/\s*\n\s*/g, ' ↵ ')}`)),
   ];
 }

@@ -25,6 +25,7 @@ const NAMES: Readonly<Record<string, (values: OptionValues) => string>> = {
   'clear-thinking': () => 'Have the server clear old thinking',
   compact: ({ trigger }) => `Have the server compact past ${tokens(trigger)}`,
   lifetime: ({ ttl }) => (ttl === 'off' ? 'No caching' : `${ttl === '1h' ? 'One-hour' : 'Five-minute'} lifetime`),
+  layers: ({ order }) => (order ? 'Send the prompt in layers' : 'Place breakpoints'),
   'steady-window': (values) =>
     values.turns === 0 ? 'No sliding window' : `Keep at least ${turns(values.turns)}${inSteps(values.step)}`,
 };

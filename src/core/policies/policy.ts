@@ -1,3 +1,4 @@
+import type { Matched } from '../templates/match';
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
 import { type Call, type Hash, type History, holds, type Request } from '../transcript';
@@ -13,11 +14,23 @@ export interface Draft {
   readonly calls: readonly SideCall[];
   /** Why the request goes out as it came although the policy would have changed it, as a sentence. */
   readonly refusal?: string;
+  /** The template that the request is of, among those that the policy names. */
+  readonly matched?: Matched;
+  /** Set if it is of none, but seems to be the prompt of one after an edit: a sentence that says so. */
+  readonly mismatch?: string;
+  /** Where each layer ends, once the prompt is in layers. */
+  readonly layerEnds?: readonly (Position | undefined)[];
   /**
    * What to send if these changes cannot go out: the request as it came, less any thinking that was signed for a
    * request that we had changed. Absent if nothing was changed.
    */
   readonly fallback?: () => Request;
+}
+
+/** A block of the tools, of the system prompt, or of the message with this index. */
+export interface Position {
+  readonly message: 'tools' | 'system' | number;
+  readonly block: number;
 }
 
 /** A model call that writes a summary or a state block. */
@@ -62,6 +75,8 @@ export interface PolicyInputs {
   readonly isLive?: boolean;
   /** In a replay: how long the conversation had paused before each request, by the hash of its history. */
   readonly pausesMs?: ReadonlyMap<Hash, number>;
+  /** In a replay of a traffic that is held whole: all its calls. */
+  readonly calls?: readonly Call[];
 }
 
 export interface PolicyContext extends PolicyInputs {

@@ -1,3 +1,6 @@
+import { fixedCacheKey } from './fixed-cache-key';
+import { layers } from './layers/layers';
+import { oneToolList } from './one-tool-list';
 import { asRecorded } from './as-recorded';
 import { breakpoints } from './breakpoints';
 import { capToolResults } from './cap-tool-results';
@@ -34,12 +37,15 @@ export const POLICY_DEFINITIONS: readonly PolicyDefinition[] = [
   clearThinking,
   compact,
   stableTools,
+  fixedCacheKey,
+  layers,
   splitQuestion,
   moveVolatile,
   breakpoints,
   lifetime,
   steadyWindow,
   sendAhead,
+  oneToolList,
   keepTools,
   keepModel,
   compactBeforePause,

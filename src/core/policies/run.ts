@@ -6,6 +6,7 @@ import { type Call, perThread } from '../transcript';
 import { createGuard } from './guard';
 import { createSystemMessageRepair, createThinkingRemoval } from './keep-valid';
 import { type Draft, draftOf, type PolicyContext, type PolicyInputs, type Stage, withNote } from './policy';
+import { createScoped } from './scope';
 import type { Policy, PolicyStep } from './spec';
 
 /** Applies a policy and then the guard. Given a conversation's requests in order, each costs only what changed. */
@@ -22,8 +23,10 @@ export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyIn
 }
 
 function createStages({ steps }: Policy, context: PolicyContext): Stage {
-  const stages = steps.map((step) => createStage(step, context));
-  return (start) => stages.reduce((draft, stage) => stage(draft), start);
+  return createScoped(
+    steps,
+    steps.map((step) => createStage(step, context)),
+  );
 }
 
 function createStage({ definition, values }: PolicyStep, context: PolicyContext): Stage {

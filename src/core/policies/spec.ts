@@ -1,3 +1,4 @@
+import { parseFingerprint } from '../templates/fingerprint';
 import { excerptOf } from '../wording';
 import { asRecorded } from './as-recorded';
 import { compact } from './compact';
@@ -18,7 +19,7 @@ export interface Policy {
   readonly steps: readonly PolicyStep[];
 }
 
-const MOST_STEPS = 32;
+const MOST_STEPS = 200;
 const MOST_COUNT = 100_000_000;
 
 /** Parses `name:key=value,key=value+name`. `named` holds the user's own names for specs. Throws `PolicySpecError`. */
@@ -75,6 +76,12 @@ function parseStep(text: string, aliasNames: readonly string[]): PolicyStep {
   const given = new Map<string, number | string>();
   for (const setting of settings.split(',').filter((piece) => piece.trim() !== '')) {
     const [written, value] = splitOnce(setting, '=');
+    if (written.toLowerCase() === 'template') {
+      if (!value.split('|').every(parseFingerprint))
+        throw new PolicySpecError(`${definition.name}: template must be a fingerprint that recommend wrote.`);
+      given.set('template', value);
+      continue;
+    }
     const [key, option] = options.find(([candidate]) => candidate.toLowerCase() === written.toLowerCase()) ?? [];
     if (key === undefined || !option) {
       const allowed = options.length > 0 ? `Allowed: ${options.map(([known]) => known).join(', ')}.` : 'It takes none.';
@@ -84,6 +91,7 @@ function parseStep(text: string, aliasNames: readonly string[]): PolicyStep {
     given.set(key, parseValue(value, option, `${definition.name}: ${key}`));
   }
   const values = Object.fromEntries(options.map(([key, option]) => [key, given.get(key) ?? option.default]));
+  if (given.has('template')) values.template = String(given.get('template'));
   const conflict = definition.check(values);
   if (conflict) throw new PolicySpecError(`${definition.name}: ${conflict}.`);
   return { definition, values };
@@ -121,6 +129,11 @@ export function formatPolicy(steps: readonly { name: string; values: OptionValue
     return settings.length > 0 ? `${name}:${settings.map(([key, value]) => `${key}=${value}`).join(',')}` : name;
   };
   return steps.map(formatStep).join('+');
+}
+
+/** The templates whose requests a step is for. Without any, it is for every request. */
+export function fingerprintsOf({ values: { template } }: Pick<PolicyStep, 'values'>): string[] {
+  return typeof template === 'string' ? template.split('|') : [];
 }
 
 /** The files that a policy reads. The caller passes their content as `PolicyInputs.files`. */

@@ -1,3 +1,5 @@
+import { CALENDAR_VALUE } from '../templates/values';
+
 /** The system prompt, the tools' descriptions, the first message or the last user message. */
 export const TEXT_PLACES = ['system', 'tools', 'first', 'last'] as const;
 export type TextPlace = (typeof TEXT_PLACES)[number];
@@ -20,10 +22,6 @@ const SENTENCE_END = /\n|(?<=[.!?])(?<!\b(?:[A-Za-z]|Mrs?|Ms|Dr|St|Prof)\.) (?= 
 // Such as "[09:30] " or "<now>09:30</now> ", which an application puts before what a person wrote.
 export const LEADING_STAMP =
   /^(?:\[[^\]]{0,60}?(?::|[\da-f]{6})[^\]]{0,60}\]|\([^):]{0,60}:[^)]{0,60}\)|<([\w-]{1,30})>[^<]{0,80}<\/\1>)(?= )/;
-
-/** A number, or the English name of a day or a month. */
-export const CALENDAR_VALUE =
-  /\d+|\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun|January|February|March|April|May|June|July|August|September|October|November|December|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\b/g;
 
 export function sentencesOf(texts: readonly string[]): Sentence[] {
   return texts.flatMap((whole, textIndex) => {

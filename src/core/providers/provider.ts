@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import type { Block, History, JsonObject, Refusal, Request, Ttl, Usage } from '../transcript';
+import type { Block, History, Message, JsonObject, Refusal, Request, Ttl, Usage } from '../transcript';
 import type { FindFaults } from './faults';
 import type { Layout } from './layout';
 import type { BlockPlace, TokenMeter } from './meter';
@@ -32,6 +32,10 @@ export interface Provider {
   readonly bestCaseOf?: (promptTokens: number, model: Model) => number;
   /** Set where the vendor caches unasked. Gives the lifetime of that caching, or null if this request turns it off. */
   readonly implicitTtlOf?: (request: Request) => Ttl | null;
+  /** Where this model takes the operator's words among the messages: makes such a message of a text block. */
+  readonly systemMessageOf?: (model: Model) => ((block: Block, request: Request) => Message) | undefined;
+  /** The parameter for each value of which the vendor keeps a separate cache. */
+  readonly cacheKeyField?: string;
   /** Whether the rules for what the Messages API rejects apply, and the paid jobs can be run. */
   readonly usesMessagesApi: boolean;
   /** For one conversation on one model. Checking its requests in order costs only what each one adds. */
@@ -62,6 +66,8 @@ export interface Markers {
   readonly field: string;
   /** What `field` is set to. `namesTtl` is for a vendor whose markers otherwise take the request's lifetime. */
   readonly valueFor: (ttl: Ttl, namesTtl?: boolean) => JsonObject;
+  /** Where fewer blocks can carry one than in the Messages API. */
+  readonly takes?: (block: Block, role: string, request: Request) => boolean;
   /** How many in one request take effect. */
   readonly mostCount: number;
   /** How far behind a breakpoint an earlier entry is still found. */

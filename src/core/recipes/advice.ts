@@ -1,8 +1,12 @@
+import type { Template } from '../templates/learn';
 import { THREAD_ADVICE } from '../policies/threaded';
 import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';
 import { countOf, excerptOf, formatCount, formatShare, formatUsd, listOf } from '../wording';
 import { leastKeptShare, probeCountOf, type ProbeResult } from '../replay/recall/recall';
 import { floorOf, forgottenBy, isKept, type Obstacle, obstacleOf, type Requirements } from './requirements';
+import type { RecipeTemplate } from './recipe-file';
+import { heldOutOf, LEAST_CONVERSATIONS_TO_HOLD_OUT } from './repairs/bench';
+import { LEAST_SAVING_SHARE } from './repairs/repairs';
 import type { PricedStep } from './step';
 import type { Trial } from './trials';
 
@@ -24,6 +28,17 @@ export interface Advice {
   readonly reasons: readonly string[];
   /** What would save more, at the price of forgetting. */
   readonly further: readonly Further[];
+  /** What would save more if the operator's text could move into a user's turn. */
+  readonly roleChange?: RoleChange;
+  /** What a recipe file keeps of each template. */
+  readonly templates: readonly RecipeTemplate[];
+}
+
+export interface RoleChange {
+  /** On top of the repairs'. */
+  readonly savingUsd: number;
+  readonly text: string;
+  readonly spec: string;
 }
 
 export interface Further {
@@ -62,6 +77,12 @@ export interface Findings {
   readonly isTooShort: boolean;
   /** Waste that only a change to the application's own logic would end. */
   readonly unmended: readonly string[];
+  readonly templates: readonly Template[];
+  /** Their best steps saved nothing on the conversations that they were not learnt from. */
+  readonly unproven: readonly Template[];
+  readonly withRoleChange: Trial | undefined;
+  /** The traffic was too large for trims to be priced unasked. */
+  readonly hasUnpricedTrims: boolean;
 }
 
 const MOST_NAMED_PROBES = 3;
@@ -85,10 +106,39 @@ export function adviceOf(findings: Findings): Advice {
       ? [
           ...(qualifies ? [...worthOfTrim(findings), ...passedOver(findings)] : whatWouldFit(findings)),
           ...caveatsOf(findings),
+          ...reachTexts(findings),
         ]
       : [],
     further: findings.further.map((trial) => furtherOf(trial, findings)),
+    roleChange: roleChangeOf(findings),
+    templates: findings.templates.map(({ fingerprint, sections }) => ({
+      fingerprint,
+      sections: sections.map(({ place, changes, tokens, isStamp }) => ({ place, changes, tokens, isStamp })),
+    })),
   };
+}
+
+function roleChangeOf({ withRoleChange, repaired, baseline }: Findings): RoleChange | undefined {
+  const savingUsd = repaired.usd - (withRoleChange?.usd ?? Infinity);
+  if (!withRoleChange || savingUsd <= baseline.usd * LEAST_SAVING_SHARE) return undefined;
+  const text = `Moving the text that changes with each call into the user's turn would save ${formatUsd(savingUsd)} more. The model would take it for the user's words, so allow that (--allow-role-change) only if it holds no rule, limit or right.`;
+  return { savingUsd, text, spec: withRoleChange.score.spec };
+}
+
+/** How far the steps can be trusted on traffic that the log does not hold. */
+function reachTexts({ templates, unproven, steps, hasUnpricedTrims }: Findings): string[] {
+  const untested = templates.filter(
+    ({ name, requests }) =>
+      steps.some(({ template }) => template === name) && heldOutOf([...requests.keys()]).size === 0,
+  );
+  const named = (some: readonly Template[]): string => listOf(some.map(({ name }) => `"${name}"`));
+  return [
+    unproven.length > 0 &&
+      `No step is advised for ${named(unproven)}: the best ones saved nothing on the conversations that they were not learnt from.`,
+    untested.length > 0 &&
+      `With under ${LEAST_CONVERSATIONS_TO_HOLD_OUT} conversations${templates.length > 1 ? ` of ${named(untested)}` : ''}, none could be set aside to test the steps on. Record more users for a recipe that fits them all.`,
+    hasUnpricedTrims && 'On this many requests, trims are priced only if you give a recall floor or write probes.',
+  ].filter((sentence) => sentence !== false);
 }
 
 const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => string>> = {
@@ -105,7 +155,7 @@ const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => stri
 };
 
 function lossText(trial: Trial, other: Trial, requirements: Requirements): string {
-  if (!trial.steps.some(({ dropsContent }) => dropsContent)) return 'lose nothing';
+  if (!trial.steps.some(({ dropsContent }) => dropsContent)) return 'drop nothing';
   const { recall } = trial.score;
   if (!recall) return 'drop content without knowing whether later turns need it';
   const [own, facts] = [probeCountOf(recall.own), probeCountOf(recall.derived)];
@@ -137,7 +187,7 @@ function isOwn({ probe }: ProbeResult): boolean {
 function worthOfTrim({ baseline, repaired, chosen }: Findings): string[] {
   if (repaired.steps.length === 0 || !chosen.steps.some(({ dropsContent }) => dropsContent)) return [];
   return [
-    `Repairs alone would save ${formatUsd(baseline.usd - repaired.usd)} and lose nothing, so dropping content adds ${formatUsd(repaired.usd - chosen.usd)}.`,
+    `Repairs alone would save ${formatUsd(baseline.usd - repaired.usd)} and drop nothing, so dropping content adds ${formatUsd(repaired.usd - chosen.usd)}.`,
   ];
 }
 

@@ -2,15 +2,17 @@ import type { Client, Ttl } from '../transcript';
 import { formatCompact } from '../wording';
 import type { HistoryProfile } from '../replay/compare/candidates';
 import { windowSizes } from '../replay/recall/cliff';
-import { lifetimeProposal } from './marking';
+import { lifetimeProposal } from './repairs/layers-step';
 import { type Proposal, repair } from './step';
+import type { Trial, Trials } from './trials';
+import type { Work } from '../work';
 
 const LIFETIME_REASONS: Readonly<Record<Ttl, string>> = {
   '1h': 'Pauses outlast the five-minute cache',
   '5m': 'The one-hour cache costs more to write, and too few pauses here gain from it',
 };
 
-export function lifetimeSettingsOf({ controls }: Client): Proposal[] {
+function lifetimeSettingsOf({ controls }: Client): Proposal[] {
   return (['1h', '5m'] as const)
     .filter((ttl) => controls[ttl] !== undefined)
     .map((ttl) => ({
@@ -20,7 +22,7 @@ export function lifetimeSettingsOf({ controls }: Client): Proposal[] {
     }));
 }
 
-export const KEEP_TOOLS = repair(
+const KEEP_TOOLS = repair(
   'Leave the MCP servers and tools alone in mid-conversation',
   'keep-tools',
   'Tools come first in the prompt, so a change to them makes the whole conversation be written again. Connect what you need before you start.',
@@ -70,4 +72,14 @@ export function compactingHabitsOf({ controls }: Client, { peakHistoryTokens }: 
       ),
     ),
   ];
+}
+
+/** For a client that the user only runs: its settings, and the user's habits. */
+export function* bestHabits(trials: Trials, client: Client, mayKeepModel: boolean): Work<Trial> {
+  let best = yield* trials.of([]);
+  for (const choices of [[KEEP_TOOLS], mayKeepModel ? [KEEP_MODEL] : [], lifetimeSettingsOf(client)]) {
+    const { steps } = best;
+    best = yield* trials.bestOf([steps, ...choices.map((choice) => [...steps, choice])]);
+  }
+  return best;
 }

@@ -1,22 +1,16 @@
 import * as z from 'zod/mini';
 import { described, parseVersionedFile, SettingsError } from '../readers/versioned-file';
 import { FILE_START, type JsonPath } from '../transcript';
-import { compact } from '../policies/compact';
 import type { PolicyKind } from '../policies/policy';
-import {
-  formatPolicy,
-  migrateSpec,
-  parsePolicy,
-  type Policy,
-  PolicySpecError,
-  type PolicyStep,
-} from '../policies/spec';
+import { fingerprintsOf, formatPolicy, migrateSpec, parsePolicy, type Policy, PolicySpecError } from '../policies/spec';
+import { CHANGES } from '../templates/changes';
+import type { TemplateSection } from '../templates/learn';
 
-const VERSION = 1;
+const VERSION = 2;
 
 export interface RecipeStep {
   readonly title: string;
-  /** A policy spec, with all that was learnt from the traffic in its values. */
+  /** A policy spec, with all that was learnt from the traffic in its values, its templates included. */
   readonly spec: string;
   readonly appliedBy: 'library' | 'user';
   readonly dropsContent?: boolean;
@@ -26,43 +20,71 @@ export interface RecipeStep {
   readonly detail?: string;
 }
 
+/** A template without any of its text. */
+export interface RecipeTemplate {
+  readonly fingerprint: string;
+  /** In the order in which the application sends them. */
+  readonly sections: readonly Pick<TemplateSection, 'place' | 'changes' | 'tokens' | 'isStamp'>[];
+}
+
 /** All that an application must apply. No steps means "change nothing". */
 export interface Recipe {
   readonly version: typeof VERSION;
   readonly costBeforeUsd?: number | null;
   readonly costAfterUsd?: number | null;
   readonly steps: readonly RecipeStep[];
+  readonly templates?: readonly RecipeTemplate[];
 }
 
-export function recipeSchema(): z.ZodMiniType<Recipe> {
+/** In the file, a step names its templates, so that each fingerprint stands once. Version 1 had no templates. */
+interface RecipeFile extends Omit<Recipe, 'version' | 'steps' | 'templates'> {
+  readonly version: 1 | typeof VERSION;
+  readonly steps: readonly (RecipeStep & { readonly templates?: readonly string[] })[];
+  readonly templates?: Readonly<Record<string, RecipeTemplate>>;
+}
+
+export function recipeSchema(): z.ZodMiniType<RecipeFile> {
   const words = (): z.ZodMiniString<string> => z.string().check(z.minLength(1));
   const usd = (description: string): z.ZodMiniOptional<z.ZodMiniNullable<z.ZodMiniNumber<number>>> =>
     described(z.optional(z.nullable(z.number())), description);
   const step = z.strictObject({
     title: described(words(), 'What the step is called.'),
+    templates: described(z.optional(z.array(words())), 'It changes only their requests. Without any, it changes all.'),
     spec: described(words().check(z.overwrite<string>(migrateSpec)), 'The policy spec that does it.'),
     appliedBy: described(z.enum(['library', 'user']), 'The library leaves out the steps that the user must apply.'),
     dropsContent: described(z.optional(z.boolean()), 'Whether the model reads less because of it.'),
     savingUsd: usd('What it saved on the replayed traffic, given the steps before it.'),
     detail: described(z.optional(z.string()), 'What it does, and how to make the same change by hand.'),
   });
+  const section = z.strictObject({
+    place: z.enum(['system', 'message']),
+    changes: z.enum(CHANGES),
+    tokens: z.number(),
+    isStamp: described(z.boolean(), 'It holds only a label and a clock, a date or an id.'),
+  });
+  const template = z.strictObject({
+    fingerprint: described(words(), 'Hashes by which its requests and their sections are known.'),
+    sections: described(z.array(section), 'In the order in which the application sends them.'),
+  });
   return z.strictObject({
     $schema: z.optional(z.string()),
-    version: z.literal(VERSION),
+    version: z.literal([1, VERSION]),
     costBeforeUsd: usd('The input cost of the replayed traffic as it was.'),
     costAfterUsd: usd('The same with every step applied.'),
     steps: z.array(step),
+    templates: z.optional(z.record(z.string(), template)),
   });
 }
 
-/** Reads the text of a recipe file. Throws `SettingsError`, which names the place and the cause. */
+/** Reads the text of a recipe file of any version. Throws `SettingsError`, which names the place and the cause. */
 export function parseRecipe(text: string): Recipe {
   if (/"messages?"\s*:/.test(text))
     throw new SettingsError({
       message: 'This is a log or a request, not a recipe. To make a recipe from it, run recommend with --save.',
       range: { start: FILE_START, end: FILE_START },
     });
-  return parseVersionedFile(text, recipeSchema(), VERSION, ({ steps }, fail) => {
+  let steps: RecipeStep[] = [];
+  const file = parseVersionedFile(text, recipeSchema(), VERSION, ({ steps: written, templates = {} }, fail) => {
     const parseAt = (path: JsonPath, parse: () => Policy): Policy => {
       try {
         return parse();
@@ -71,76 +93,63 @@ export function parseRecipe(text: string): Recipe {
         throw error;
       }
     };
-    steps.forEach(({ spec, appliedBy }, index) => {
-      const policy = parseAt(['steps', index, 'spec'], () => parsePolicy(spec));
+    steps = written.map(({ templates: names = [], ...unscoped }, index) => {
+      const named = (name: string): RecipeTemplate =>
+        (Object.hasOwn(templates, name) && templates[name]) ||
+        fail(['steps', index, 'templates'], `there is no template "${name}".`);
+      const step = names.length > 0 ? forTemplates(unscoped, names.map(named)) : unscoped;
+      const policy = parseAt(['steps', index, 'spec'], () => parsePolicy(step.spec));
       const habit = policy.steps.find(({ definition }) => definition.kind === 'habit')?.definition;
-      if (habit && appliedBy === 'library')
+      if (habit && step.appliedBy === 'library')
         fail(['steps', index, 'appliedBy'], `must be "user": the library cannot apply ${habit.name}.`);
+      return step;
     });
     parseAt(['steps'], () => parsePolicy(specOfSteps(steps)));
   });
+  return { ...file, version: VERSION, steps, templates: Object.values(file.templates ?? {}) };
 }
 
-/**
- * The earlier steps that the learnt ones do not stand in for, and then the learnt ones. That is the order of the replay
- * if the log was recorded after the earlier steps. If it was recorded before them, they are learnt again and give way.
- */
-export function mergeSteps<Step extends Pick<RecipeStep, 'spec'>>(
-  earlier: readonly Step[],
-  learnt: readonly Step[],
-): Step[] {
-  const news = learnt.flatMap(({ spec }) => parsePolicy(spec).steps);
-  const kept = earlier.flatMap((step) => {
-    const olds = parsePolicy(step.spec).steps;
-    const rest = olds.filter((old) => !news.some((other) => standsInFor(other, old)));
-    if (rest.length === olds.length) return step;
-    const spec = formatPolicy(rest.map(({ definition: { name }, values }) => ({ name, values })));
-    return rest.length > 0 ? { ...step, spec } : [];
-  });
-  // No trim may follow compaction.
-  const last = kept.filter(({ spec }) => parsePolicy(spec).steps.some(({ definition }) => definition === compact));
-  return [...kept.filter((step) => !last.includes(step)), ...learnt, ...last];
+/** The same step, for the requests of these templates only. */
+export function forTemplates<Step extends Pick<RecipeStep, 'spec'>>(
+  step: Step,
+  templates: readonly Pick<RecipeTemplate, 'fingerprint'>[],
+): Step {
+  const template = templates.map(({ fingerprint }) => fingerprint).join('|');
+  const scoped = (part: string): string => `${part}${part.includes(':') ? ',' : ':'}template=${template}`;
+  return { ...step, spec: step.spec.split('+').map(scoped).join('+') };
 }
 
-/** Policies whose values are lists. A log shows nothing of the entries that are already dealt with. */
-const LISTING = ['move-volatile', 'leave-out'];
-
-function standsInFor(learnt: PolicyStep, old: PolicyStep): boolean {
-  const [{ name, kind }, was] = [learnt.definition, old.definition];
-  if (name === was.name)
-    return !LISTING.includes(name) || entriesOf(old).every((entry) => entriesOf(learnt).includes(entry));
-  if (name === 'breakpoints') return was.name === 'lifetime';
-  if (name === 'as-recorded') return false;
-  // A replay undoes the cuts that it finds in a log before it makes its own, so two ways of cutting were never tried together.
-  return cutsHistory(learnt) && cutsHistory(old) && (kind === 'source' || was.kind !== 'source');
-}
-
-function entriesOf({ values }: PolicyStep): string[] {
-  return Object.values(values).flatMap((value) => String(value).split('|').filter(Boolean));
-}
-
-function cutsHistory({ definition, values }: PolicyStep): boolean {
-  if (definition === compact) return true;
-  return definition.kind === 'source' || (definition.kind === 'trim' && definition.editsHistory(values));
-}
-
-/** The text of a recipe file. It holds none of the traffic's text but the fixed words by which moved text is found. */
-export function formatRecipe({ costBeforeUsd, costAfterUsd, steps }: Omit<Recipe, 'version'>): string {
+/** The text of a recipe file. It holds none of the traffic's text. */
+export function formatRecipe({ costBeforeUsd, costAfterUsd, steps, templates = [] }: Omit<Recipe, 'version'>): string {
   const rounded = (usd: number | null | undefined): typeof usd => usd && Number(usd.toFixed(6));
-  const recipe: Recipe = {
+  const scopes = steps.map(({ spec }) => [...new Set(parsePolicy(spec).steps.flatMap(fingerprintsOf))]);
+  const used = [...new Set(scopes.flat())];
+  const nameOf = (fingerprint: string): string => `prompt-${used.indexOf(fingerprint) + 1}`;
+  const sectionsOf = (fingerprint: string): RecipeTemplate['sections'] =>
+    templates.find((template) => template.fingerprint === fingerprint)?.sections ?? [];
+  const file: RecipeFile = {
     version: VERSION,
     costBeforeUsd: rounded(costBeforeUsd),
     costAfterUsd: rounded(costAfterUsd),
-    steps: steps.map(({ title, spec, appliedBy, dropsContent, savingUsd, detail }) => ({
+    steps: steps.map(({ title, spec, appliedBy, dropsContent, savingUsd, detail }, index) => ({
       title,
-      spec,
+      templates: scopes[index]?.length ? scopes[index].map(nameOf) : undefined,
+      spec: withoutTemplates(spec),
       appliedBy,
       dropsContent,
       savingUsd: rounded(savingUsd),
       detail,
     })),
+    templates: Object.fromEntries(
+      used.map((fingerprint) => [nameOf(fingerprint), { fingerprint, sections: sectionsOf(fingerprint) }]),
+    ),
   };
-  return `${JSON.stringify(recipe, null, 2)}\n`;
+  return `${JSON.stringify(file, null, 2)}\n`;
+}
+
+/** A spec as people read it. */
+export function withoutTemplates(spec: string): string {
+  return spec.replace(/[,:]template=[^,+]*(?=\+|$)/g, '');
 }
 
 // Repairs are listed first but run last, so that their breakpoints land on what the trims have left.

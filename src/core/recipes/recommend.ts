@@ -1,22 +1,30 @@
+import { providerOf } from '../providers/registry';
+import type { Template } from '../templates/learn';
 import { policyName } from '../policies/name';
 import { AS_WRITTEN, type Caching } from '../transcript';
 import type { Client } from '../transcript';
-import { formatUsd } from '../wording';
 import { atShare, type Work } from '../work';
 import { type Advice, adviceOf } from './advice';
-import { compactingHabitsOf, KEEP_MODEL } from './client';
-import { bestHabits, bestRepairs, withMarking } from './lossless';
+import { bestHabits, compactingHabitsOf, KEEP_MODEL } from './client';
+import { pricedSteps } from './priced-steps';
+import {
+  bestRepairs,
+  LEAST_SAVING_SHARE,
+  mayGainByRoleChange,
+  type RepairSearch,
+  templatesOf,
+} from './repairs/repairs';
 import { windowsWithMorePinned } from './probed-pins';
-import { forgottenBy, obstacleOf, type Requirements } from './requirements';
+import { floorOf, forgottenBy, obstacleOf, type Requirements } from './requirements';
+import { forTemplates } from './recipe-file';
 import type { PricedStep, Proposal } from './step';
 import { isClearlyBetter, type Sample, type Trial, Trials } from './trials';
 import { proposalsOf } from './trims';
 import { unmendedMisses } from './unmended';
-import { isTrimmedByClient } from './window';
-import { type Traffic } from '../traffic/traffic';
+import { isTrimmedByClient } from './repairs/window';
 import type { ReplayOptions } from '../replay/replay';
 import { clientOf } from '../replay/sender';
-import { defaultSpecs, searchSpecs, historyProfileOf, usesMessagesApi } from '../replay/compare/candidates';
+import { defaultSpecs, searchSpecs, historyProfileOf } from '../replay/compare/candidates';
 import type { PolicyScore } from '../replay/compare/compare';
 
 export type { Requirements, Sample };
@@ -42,19 +50,17 @@ export interface Recommendation {
   readonly baseline: Candidate;
   /** Cheapest first. */
   readonly candidates: readonly Candidate[];
+  readonly templates: readonly Template[];
 }
 
-// A smaller saving is within the error of the simulation.
-const LEAST_SAVING_SHARE = 0.02;
-// A step that saves less than this share of the whole saving has only moved a few tokens.
-const NEGLIGIBLE_SHARE = 0.002;
 // Trims that do not meet the requirements are mentioned only if the best saves this much a request, or this share.
 const NOTABLE_TRIM = { usdPerRequest: 0.001, share: 0.25 };
-const EXPECTED_TRIALS = { repairs: 20, trims: 50 };
+const EXPECTED_TRIALS = { repairs: 4, trims: 50 };
 
-interface Search {
-  readonly trials: Trials;
-  readonly traffics: readonly Traffic[];
+/** Each trim is a replay of everything, so on more requests than this they are priced only if one may be advised. */
+const MOST_REQUESTS_FOR_UNASKED_TRIMS = 2000;
+
+interface Search extends RepairSearch {
   readonly options: SearchOptions;
   readonly qualifies: (trial: Trial) => boolean;
 }
@@ -63,6 +69,9 @@ interface Found {
   readonly lossless: Trial;
   /** On top of the lossless steps. Each list holds the sizes of one kind of trim. */
   readonly trimmed: readonly (readonly Trial[])[];
+  readonly unproven?: readonly Template[];
+  /** The best repairs if the operator's text could move into a user's turn. */
+  readonly withRoleChange?: Trial;
 }
 
 /** Finds the best repairs for the traffic, then tries every trim on top of them. Each figure is a replay. */
@@ -79,26 +88,28 @@ export function* recommend(
   const trials = new Trials(samples, options, requirements.contextLimitTokens ?? Infinity, expectedCount);
   const baseline = yield* trials.of([]);
   const qualifies = (trial: Trial): boolean => !obstacleOf(trial, baseline, requirements);
-  const search = { trials, traffics: samples.map(({ traffic }) => traffic), options, qualifies };
+  const traffics = samples.map(({ traffic }) => traffic);
+  const templates = yield* atShare(templatesOf(traffics), trials.share);
+  const isLarge = traffics.reduce((sum, { order }) => sum + order.length, 0) > MOST_REQUESTS_FOR_UNASKED_TRIMS;
+  const skipsTrims = options.skipsTrims || (isLarge && baseline.fits && floorOf(requirements, baseline) === undefined);
+  const search = { trials, traffics, templates, options: { ...options, skipsTrims }, qualifies };
   const hasPrice = baseline.score.costUsd !== null || baseline.usd > 0;
   let found: Found = { lossless: baseline, trimmed: [] };
   const isTooShort = samples.every(({ traffic }) => traffic.recorded.length < 2);
   // Alone, a request only ever writes, so taking its breakpoints away would look like a saving.
   if (hasPrice && !(isTooShort && baseline.fits))
-    found = yield* client ? searchForClient(search, client, requirements) : searchForApplication(search);
+    found = yield* client ? searchForClient(search, client, requirements) : searchForApplication(search, requirements);
 
   const isWorthIt = (trial: Trial, over: Trial): boolean =>
     qualifies(trial) && (!qualifies(over) || trial.usd < over.usd * (1 - LEAST_SAVING_SHARE));
   const repaired = isWorthIt(found.lossless, baseline) ? found.lossless : baseline;
   let chosen = repaired;
   const [cheapest] = byCost(found.trimmed.flat().filter(qualifies));
-  if (cheapest && isWorthIt(cheapest, chosen)) chosen = yield* trials.pruned(cheapest, qualifies);
+  if (cheapest && isWorthIt(cheapest, chosen))
+    chosen = yield* withScopedTrims(search, yield* trials.pruned(cheapest, qualifies));
 
   const further = furtherTrims(search, found, { baseline, chosen }, requirements);
-  // The library takes only bodies of the Messages API.
-  const isForLibrary = search.traffics.some((traffic) => usesMessagesApi(traffic, options.model));
-  const priced = yield* pricedSteps(trials, chosen);
-  const steps = isForLibrary ? priced : priced.map((step) => ({ ...step, appliedBy: 'user' as const }));
+  const steps = withAppliers(yield* pricedSteps(trials, chosen, templates), search);
   const tried = byCost(trials.all);
   const candidateOf = (trial: Trial): Candidate => ({
     score: trial.score,
@@ -120,13 +131,37 @@ export function* recommend(
     leftOutCount,
     isTooShort,
     unmended,
+    templates,
+    unproven: found.unproven ?? [],
+    withRoleChange: found.withRoleChange,
+    hasUnpricedTrims: skipsTrims && !options.skipsTrims && !requirements.isLossless,
   });
   return {
     recipe,
     best: hasPrice && qualifies(chosen) ? candidateOf(chosen) : null,
     baseline: candidateOf(baseline),
     candidates: withoutVariants(tried, [chosen, baseline]).map(candidateOf),
+    templates,
   };
+}
+
+/** A trim was priced on these prompts, so it must not touch another that uses the same client. */
+function* withScopedTrims({ trials, templates, qualifies }: Search, trial: Trial): Work<Trial> {
+  if (templates.length === 0) return trial;
+  const isOpen = ({ template, appliedBy }: Proposal): boolean => template === undefined && appliedBy === 'library';
+  const scoped = yield* trials.of(trial.steps.map((step) => (isOpen(step) ? forTemplates(step, templates) : step)));
+  return qualifies(scoped) ? scoped : trial;
+}
+
+/** The library changes only requests whose vendor it can write a body for. */
+function withAppliers(steps: readonly PricedStep[], { traffics, options }: Search): readonly PricedStep[] {
+  const isForLibrary = traffics.some(({ engine, analysis }) =>
+    analysis.steps.some(({ model }) => {
+      const provider = providerOf(options.model === undefined ? model : engine.catalogue.resolve(options.model));
+      return provider.usesMessagesApi || provider.systemMessageOf !== undefined;
+    }),
+  );
+  return isForLibrary ? steps : steps.map((step) => ({ ...step, appliedBy: 'user' }));
 }
 
 /**
@@ -163,15 +198,19 @@ function byCost(trials: readonly Trial[]): Trial[] {
   return trials.toSorted((a, b) => Math.round((a.usd - b.usd) * 1e9));
 }
 
-function* searchForApplication({ trials, traffics, options, qualifies }: Search): Work<Found> {
+function* searchForApplication(search: Search, { allowsRoleChange }: Requirements): Work<Found> {
+  const { trials, traffics, options, qualifies } = search;
   const { named = {}, skipsTrims } = options;
-  const { trial: lossless, edits } = yield* bestRepairs(trials, traffics);
+  const speaker = allowsRoleChange ? 'user' : 'operator';
+  const { trial: lossless, unproven } = yield* bestRepairs(search, { speaker });
+  const isOffered = !allowsRoleChange && mayGainByRoleChange(search);
+  const withRoleChange = isOffered ? (yield* bestRepairs(search, { speaker: 'user' })).trial : undefined;
   const isTrimmed = traffics.some(isTrimmedByClient);
   const profile = skipsTrims ? undefined : yield* atShare(historyProfileOf(traffics, options), trials.share);
   const stepsOf = (spec: string): Proposal[] => proposalsOf(spec, named, isTrimmed);
   const rows = [...(profile ? defaultSpecs(profile) : []), ...Object.keys(named)];
   // A trim takes the place of the steadied window.
-  const repairs = lossless.steps.filter(({ spec }) => !spec.startsWith('steady-window'));
+  const repairs = lossless.steps.filter(({ spec }) => !/^(steady-window|unbounded)/.test(spec));
   const trimmed: Trial[] = [];
   for (const spec of rows) trimmed.push(yield* trials.of(stepsOf(spec)));
   const trialOf = (spec: string): Work<Trial> => trials.of([...repairs, ...stepsOf(spec)]);
@@ -185,11 +224,10 @@ function* searchForApplication({ trials, traffics, options, qualifies }: Search)
   );
   if (finalist) {
     const trims = finalist.steps.filter((step) => !repairs.includes(step));
-    const marked = yield* withMarking(trials, traffics, [...edits, ...trims]);
-    const marking = marked.steps.slice(edits.length + trims.length);
-    if (isClearlyBetter(marked, finalist)) trimmed.push(yield* trials.of([...edits, ...marking, ...trims]));
+    const { trial: marked } = yield* bestRepairs(search, { trims, speaker });
+    if (isClearlyBetter(marked, finalist)) trimmed.push(marked);
   }
-  return { lossless, trimmed: [trimmed] };
+  return { lossless, trimmed: [trimmed], unproven, withRoleChange };
 }
 
 function* searchForClient(
@@ -211,30 +249,6 @@ function* searchForClient(
   for (const spec of [...defaultSpecs(profile), ...Object.keys(named)])
     yield* trials.of(proposalsOf(spec, named, true).map((step) => ({ ...step, isOutOfReach: true })));
   return { lossless, trimmed };
-}
-
-/** A negligible saving is counted with the next step, so that it shows as none and the savings still add up. */
-function* pricedSteps(trials: Trials, whole: Trial): Work<PricedStep[]> {
-  const { steps } = whole;
-  const priced: PricedStep[] = [];
-  let before = yield* trials.of([]);
-  const negligibleUsd = Math.abs(before.usd - whole.usd) * NEGLIGIBLE_SHARE;
-  for (const [index, step] of steps.entries()) {
-    const replayed = yield* trials.of(steps.slice(0, index + 1));
-    const isLast = index === steps.length - 1;
-    const after = !isLast && Math.abs(before.usd - replayed.usd) <= negligibleUsd ? before : replayed;
-    const savingUsd = before.usd - after.usd;
-    // A step that saves little by itself may be what lets the later ones save.
-    const isPreparation = !isLast && savingUsd < before.usd * LEAST_SAVING_SHARE;
-    const without = isPreparation && (yield* trials.of(steps.toSpliced(index, 1)));
-    const worth =
-      without && without.usd - whole.usd > Math.max(0, savingUsd) * 2 + 1e-9
-        ? ` It pays off with the steps after it: without it, input would cost ${formatUsd(without.usd)} and not ${formatUsd(whole.usd)}.`
-        : '';
-    priced.push({ ...step, savingUsd, detail: step.detail + worth });
-    before = after;
-  }
-  return priced;
 }
 
 function cachingOf({ steps, score: { usage } }: Trial): Caching {

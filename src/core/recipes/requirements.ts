@@ -10,6 +10,8 @@ export interface Requirements {
   readonly trustsSummaries?: boolean;
   /** Allow no step that drops content or changes the model. */
   readonly isLossless?: boolean;
+  /** Let the operator's text move into a user's turn. */
+  readonly allowsRoleChange?: boolean;
 }
 
 /** Why a trial may not be recommended. */

@@ -11,7 +11,11 @@ export interface Proposal extends Omit<RecipeStep, 'savingUsd'> {
   readonly isOutOfReach?: true;
   /** The place in the traffic that shows the fault. */
   readonly range?: SourceRange;
+  /** The name of the template that it is for. */
+  readonly template?: string;
   readonly moves?: readonly MovedText[];
+  /** Words such as "above" that a move may make untrue, as sentences. */
+  readonly cautions?: readonly string[];
 }
 
 export interface PricedStep extends Proposal {

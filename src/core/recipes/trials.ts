@@ -1,3 +1,4 @@
+import type { SentRequest } from '../templates/sample';
 import { specOfSteps } from './recipe-file';
 import { parsePolicy } from '../policies/spec';
 import { asPart, type Work } from '../work';
@@ -19,6 +20,8 @@ export interface Trial {
   readonly score: PolicyScore;
   /** Of the calls that have a price. */
   readonly usd: number;
+  /** For each sample, the input cost of each request. */
+  readonly requestsUsd: readonly Float64Array[];
   /** Every request is within the user's limit and its model's context window. */
   readonly fits: boolean;
 }
@@ -52,9 +55,9 @@ export class Trials {
     const known = this.bySpec.get(spec);
     if (known) return { ...known, steps };
     // A search that takes more than was expected stays at the end, so that progress never goes back.
-    const score = yield* asPart(this.score(spec), this.bySpec.size, this.expectedCount);
+    const { score, requestsUsd } = yield* asPart(this.score(spec), this.bySpec.size, this.expectedCount);
     const fits = score.peakTokens <= this.limitTokens && score.requestsOverContextWindow === 0;
-    const trial = { steps, score, usd: score.costUsd ?? score.leastCostUsd ?? 0, fits };
+    const trial = { steps, score, requestsUsd, usd: score.costUsd ?? score.leastCostUsd ?? 0, fits };
     this.bySpec.set(spec, trial);
     return trial;
   }
@@ -79,15 +82,24 @@ export class Trials {
     return best;
   }
 
-  private *score(spec: string): Work<PolicyScore> {
+  private *score(spec: string): Work<Pick<Trial, 'score' | 'requestsUsd'>> {
     const policy = parsePolicy(spec);
     const scores: PolicyScore[] = [];
+    const requestsUsd: Float64Array[] = [];
     for (const { traffic, bench } of this.samples) {
       const scoring = scoreInSteps(traffic, policy, { ...this.options, caching: undefined, bench });
-      scores.push((yield* asPart(scoring, scores.length, this.samples.length)).score);
+      const { score, replay } = yield* asPart(scoring, scores.length, this.samples.length);
+      scores.push(score);
+      requestsUsd.push(Float64Array.from(replay.steps, ({ cost }) => cost?.input ?? 0));
     }
-    return mergeScores(scores[0] as PolicyScore, ...scores.slice(1));
+    return { score: mergeScores(scores[0] as PolicyScore, ...scores.slice(1)), requestsUsd };
   }
+}
+
+export function usdOfRequests({ requestsUsd }: Trial, requests: Iterable<Pick<SentRequest, 'list' | 'index'>>): number {
+  let usd = 0;
+  for (const { list, index } of requests) usd += requestsUsd[list]?.[index] ?? 0;
+  return usd;
 }
 
 export function isClearlyBetter(trial: Trial, other: Trial): boolean {

@@ -1,7 +1,7 @@
 import { policyName } from '../policies/name';
 import { formatPolicy, parsePolicy, startsFromRecorded } from '../policies/spec';
 import type { Proposal } from './step';
-import { WHOLE_HISTORY } from './window';
+import { WHOLE_HISTORY } from './repairs/window';
 
 /** The steps that do what a spec does in Compare. `named` holds the user's own names for specs. */
 export function proposalsOf(

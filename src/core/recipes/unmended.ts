@@ -24,7 +24,9 @@ const UNLESS_MOVED: readonly MissCause[] = [
 
 /** A sentence for each cause of misses that the steps leave alone, and that cost more than `leastUsd`. */
 export function unmendedMisses(traffics: readonly Traffic[], steps: readonly Proposal[], leastUsd: number): string[] {
-  const causes = steps.some(({ moves }) => moves) ? BY_HAND : [...BY_HAND, ...UNLESS_MOVED];
+  const causes = steps.some(({ moves, appliedBy }) => moves?.length || appliedBy === 'user')
+    ? BY_HAND
+    : [...BY_HAND, ...UNLESS_MOVED];
   const shares = traffics.flatMap(({ analysis }) =>
     analysis.steps.flatMap(({ miss }) => miss?.causes.map((share) => ({ ...share, provider: miss.provider })) ?? []),
   );

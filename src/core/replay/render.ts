@@ -1,9 +1,10 @@
+import { TemplateMatcher } from '../templates/match';
 import type { Step } from '../stepper/step';
 import type { Engine } from '../engine';
 import { createSystemMessageDemotion } from '../policies/keep-valid';
 import { type Draft, type PolicyInputs, withNote } from '../policies/policy';
 import { createPolicyRun } from '../policies/run';
-import { type Policy, startsFromRecorded } from '../policies/spec';
+import { type Policy, fingerprintsOf, startsFromRecorded } from '../policies/spec';
 import { asShippedInThreads } from '../policies/threaded';
 import type { Layout } from '../providers/layout';
 import type { ClearingCadence } from '../providers/provider';
@@ -37,13 +38,27 @@ export function createCallRenderer(
 ): (index: number) => RenderedCall {
   const calls = keepsOwnTrimming(traffic, policy, options) ? traffic.recorded : traffic.untrimmed;
   const shipped = usesThreads(traffic) ? asShippedInThreads(policy, traffic.recorded) : policy;
-  const render = createPolicyRenderer(traffic.engine, shipped, { ...options, pausesMs: pausesOf(traffic, calls) });
+  const render = createPolicyRenderer(traffic.engine, shipped, {
+    ...options,
+    pausesMs: pausesOf(traffic, calls),
+    calls: traffic.recorded,
+  });
+  const isRestored = createRestoring(policy);
   return (index) => {
-    const original = calls[index];
+    const recorded = traffic.recorded[index];
+    const original = recorded && (isRestored(recorded) ? calls[index] : recorded);
     if (!original)
       throw new RangeError(`There is no request ${index}: they are numbered from 0 to ${calls.length - 1}.`);
     return render(original);
   };
+}
+
+/** A step that ends one template's own trimming leaves that of the others as it is. */
+export function createRestoring({ steps }: Policy): (call: Call) => boolean {
+  const scopes = steps.filter(({ definition }) => definition.kind === 'source').map(fingerprintsOf);
+  if (scopes.length === 0 || scopes.some(({ length }) => length === 0)) return () => true;
+  const matcher = new TemplateMatcher(scopes.flat());
+  return ({ request }) => matcher.match(request) !== undefined;
 }
 
 /** Applies a policy to the calls that it is given, one at a time. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mergeSteps, specOfSteps } from '../../../src/core/recipes/recipe-file';
+import { mergeSteps, specOfSteps } from '../../../src/core/recipes/merge-steps';
 import { parsePolicy } from '../../../src/core/policies/spec';
 
 const stepsOf = (specs: string) => specs.split(' ').flatMap((spec) => (spec ? { spec } : []));

@@ -29,6 +29,8 @@ export const anthropicProvider: Provider = {
   createCache: () => new ClaudeCache(),
   lifetimeSeconds: TTL_SECONDS,
   markers: CLAUDE_MARKERS,
+  systemMessageOf: ({ supportsSystemMessages }) =>
+    supportsSystemMessages ? (block) => ({ role: 'system', blocks: [block] }) : undefined,
   usesMessagesApi: true,
   createFaultFinder: createClaudeFaults,
   rejections: CLAUDE_REJECTIONS,

@@ -7,9 +7,9 @@ import { breakpointsOf, EARLIER_ENDS_LOOKED_UP, MOST_WRITES } from './breakpoint
 import { OpenAiCache, TTL_SECONDS } from './cache';
 import { framingOf, isChat } from './framing';
 import { createBareLayOut, createOpenAiLayOut } from './lay-out';
-import { implicitTtlOf, markerValueOf, TTL_NAMES } from './markers';
+import { implicitTtlOf, markerValueOf, takesMarker, TTL_NAMES } from './markers';
 import { measureForOpenAi } from './measure';
-import { renderOpenAiBody } from './render';
+import { developerMessageOf, renderOpenAiBody } from './render';
 import { settingsOf } from './settings';
 
 const FIRST_GENERATION_WITH_REGIONAL_PRICES = 5.4;
@@ -39,6 +39,7 @@ export const openAiProvider: Provider = {
   lifetimeSeconds: TTL_SECONDS,
   markers: {
     field: 'prompt_cache_breakpoint',
+    takes: takesMarker,
     valueFor: markerValueOf,
     mostCount: MOST_WRITES,
     lookbackPositions: EARLIER_ENDS_LOOKED_UP,
@@ -64,6 +65,8 @@ export const openAiProvider: Provider = {
     offText: OFF_TEXT,
   },
   implicitTtlOf,
+  systemMessageOf: () => developerMessageOf,
+  cacheKeyField: 'prompt_cache_key',
   usesMessagesApi: false,
   createFaultFinder: createPairFaults,
   ownFormats: ['openai-chat', 'openai-responses'],
@@ -91,6 +94,7 @@ export const openAiProvider: Provider = {
 export const earlierOpenAiProvider: Provider = {
   ...openAiProvider,
   id: 'earlier-openai',
+  cacheKeyField: undefined,
   ...bestCaseRules({
     stepTokens: READ_STEP_TOKENS,
     lifetimeSeconds: { '5m': 3600, '1h': 86_400 },

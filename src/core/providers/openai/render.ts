@@ -3,6 +3,8 @@ import {
   asObject,
   asString,
   type Block,
+  changedBlock,
+  type Message,
   isObject,
   isThinking,
   isToolResult,
@@ -34,6 +36,13 @@ const MARKER = 'prompt_cache_breakpoint';
 export function renderOpenAiBody(request: Request, hasMarkers: boolean): JsonObject {
   const writer = new Writer(request, hasMarkers);
   return { model: request.model, ...writer.params(), ...writer.tools(), ...writer.prompt() };
+}
+
+/** As the readers give such a message: the user's by its place, and the developer's by its own role. */
+export function developerMessageOf(block: Block, request: Request): Message {
+  const api = isChat(request) ? 'openai-chat' : 'openai-responses';
+  const role = asString(request.system[0]?.native?.message?.role) ?? (isChat(request) ? 'system' : 'developer');
+  return { role: 'user', blocks: [changedBlock(block, { native: { api, message: { role } } })] };
 }
 
 class Writer {

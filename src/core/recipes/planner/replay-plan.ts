@@ -7,7 +7,7 @@ import { countOf, excerptOf, formatUsd, inSentence, listOf } from '../../wording
 import { asPart, atShare, type Work } from '../../work';
 import { windowSizes } from '../../replay/recall/cliff';
 import { clientOf } from '../../replay/sender';
-import { bestRepairs, withMarking } from '../lossless';
+import { bestRepairs, templatesOf } from '../repairs/repairs';
 import type { Proposal } from '../step';
 import { type Sample, Trials } from '../trials';
 import { lastMainIndex, type Traffic } from '../../traffic/traffic';
@@ -194,10 +194,10 @@ function* repairsFor(
     Infinity,
     EXPECTED_TRIALS,
   );
-  const { edits } = yield* bestRepairs(trials, traffics);
+  const search = { trials, traffics, options, templates: yield* templatesOf(traffics) };
   function* under(spec: string): Work<Proposal[]> {
     const trim: Proposal = { title: spec, spec, detail: '', appliedBy: 'library', dropsContent: true };
-    return (yield* withMarking(trials, traffics, [...edits, trim])).steps.filter((step) => step !== trim);
+    return (yield* bestRepairs(search, { trims: [trim] })).trial.steps.filter((step) => step !== trim);
   }
   return {
     whole: yield* under('unbounded'),

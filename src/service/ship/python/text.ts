@@ -1,6 +1,7 @@
 // Python for move-volatile and split-question. It mirrors those, take-text.ts and volatile-patterns.ts in core/policies.
 import { LEAST_DOCUMENT_CHARACTERS } from '../../../core/policies/split-question';
-import { CALENDAR_VALUE, LEADING_STAMP } from '../../../core/policies/volatile-patterns';
+import { LEADING_STAMP } from '../../../core/policies/volatile-patterns';
+import { CALENDAR_VALUE } from '../../../core/templates/values';
 
 export const TEXT_DEFINITIONS: Readonly<Record<string, string>> = {
   _sentences: String.raw`def _sentences(text):

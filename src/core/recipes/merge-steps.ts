@@ -1,0 +1,51 @@
+import { compact } from '../policies/compact';
+import { fingerprintsOf, formatPolicy, parsePolicy, type PolicyStep } from '../policies/spec';
+import type { RecipeStep } from './recipe-file';
+
+/**
+ * The earlier steps that the learnt ones do not stand in for, and then the learnt ones. That is the order of the replay
+ * if the log was recorded after the earlier steps. If it was recorded before them, they are learnt again and give way.
+ */
+export function mergeSteps<Step extends Pick<RecipeStep, 'spec'>>(
+  earlier: readonly Step[],
+  learnt: readonly Step[],
+): Step[] {
+  const news = learnt.flatMap(({ spec }) => parsePolicy(spec).steps);
+  const kept = earlier.flatMap((step) => {
+    const olds = parsePolicy(step.spec).steps;
+    const rest = olds.filter((old) => !news.some((other) => standsInFor(other, old)));
+    if (rest.length === olds.length) return step;
+    const spec = formatPolicy(rest.map(({ definition: { name }, values }) => ({ name, values })));
+    return rest.length > 0 ? { ...step, spec } : [];
+  });
+  // No trim may follow compaction.
+  const last = kept.filter(({ spec }) => parsePolicy(spec).steps.some(({ definition }) => definition === compact));
+  return [...kept.filter((step) => !last.includes(step)), ...learnt, ...last];
+}
+
+/** Policies whose values are lists. A log shows nothing of the entries that are already dealt with. */
+const LISTING = ['move-volatile', 'leave-out'];
+
+function standsInFor(learnt: PolicyStep, old: PolicyStep): boolean {
+  const [{ name, kind }, was] = [learnt.definition, old.definition];
+  const [scope, oldScope] = [fingerprintsOf(learnt), fingerprintsOf(old)];
+  if (scope.length > 0 && oldScope.length > 0 && !oldScope.some((each) => scope.includes(each))) return false;
+  // New breakpoints may stand on the blocks that the earlier layers made.
+  if (name === 'layers' && was.name === name) return learnt.values.order !== '' || old.values.order === '';
+  if (name === was.name)
+    return !LISTING.includes(name) || entriesOf(old).every((entry) => entriesOf(learnt).includes(entry));
+  if (name === 'breakpoints') return was.name === 'lifetime';
+  if (name === 'as-recorded') return false;
+  // A replay undoes the cuts that it finds in a log before it makes its own, so two ways of cutting were never tried together.
+  return cutsHistory(learnt) && cutsHistory(old) && (kind === 'source' || was.kind !== 'source');
+}
+
+function entriesOf({ values }: PolicyStep): string[] {
+  return Object.values(values).flatMap((value) => String(value).split('|').filter(Boolean));
+}
+
+function cutsHistory({ definition, values }: PolicyStep): boolean {
+  if (definition === compact) return true;
+  return definition.kind === 'source' || (definition.kind === 'trim' && definition.editsHistory(values));
+}
+

@@ -1,0 +1,78 @@
+// What an arrangement moves, in the prompt's own words. These are shown, and never saved.
+import type { Arrangement } from '../../policies/layers/plan';
+import type { Template, TemplateSection } from '../../templates/learn';
+import { type Match, textOfSpan, textOfSpans } from '../../templates/match';
+import { textOf } from '../../transcript';
+import { excerptOf } from '../../wording';
+import type { MovedText } from '../step';
+
+const SHOWN_CHARACTERS = 60;
+
+function orderOf({ layers, late }: Arrangement): number[] {
+  return [...layers.flat(), ...late];
+}
+
+/** The changing sections that now come after something that they stood before. */
+export function movedSectionsOf(arrangement: Arrangement, { sections }: Template): number[] {
+  const order = orderOf(arrangement);
+  return [...sections.keys()].filter(
+    (section) =>
+      arrangement.late.includes(section) ||
+      order.slice(0, Math.max(0, order.indexOf(section))).some((other) => other > section),
+  );
+}
+
+export function movesOf(arrangement: Arrangement, template: Template, lateText: string): MovedText[] {
+  const [order, matches] = [orderOf(arrangement), [...template.requests.values()]];
+  return movedSectionsOf(arrangement, template).flatMap((section) => {
+    const match = matches.find((each) => each[section]?.length);
+    const span = match?.[section]?.[0];
+    if (!match || !span) return [];
+    const { place } = template.sections[section] as TemplateSection;
+    const isLate = arrangement.late.includes(section);
+    const text = textOfSpan(span).split('\n', 1)[0] ?? '';
+    const shown = (other: number | undefined): string =>
+      excerptOf(textOfSpans(match[other ?? -1] ?? []), SHOWN_CHARACTERS);
+    const earlier = order[order.indexOf(section) - 1];
+    const { source } = span.block;
+    return {
+      text,
+      from: place === 'system' ? 'the system prompt' : 'the first message',
+      to: isLate ? lateText : `after "${template.sections[earlier ?? -1]?.name}"`,
+      before: [excerptOf(text, SHOWN_CHARACTERS * 2), shown(section + 1)].filter(Boolean).join('\n'),
+      after: `${isLate ? '(the conversation)' : shown(earlier)}\n${excerptOf(text, SHOWN_CHARACTERS * 2)}`,
+      range: source?.record.rangeOfText(
+        source.path,
+        textOf(span.block),
+        span.startIndex,
+        span.startIndex + text.length,
+      ),
+    };
+  });
+}
+
+const DIRECTIONS = [
+  { words: /\b(above|preceding|aforementioned)\b(?! \$?\d)/i, side: -1, now: 'after' },
+  { words: /\b(below|the following section)\b(?! \$?\d)/i, side: 1, now: 'before' },
+] as const;
+
+/** A sentence for each word of direction that a move may make untrue. */
+export function cautionsOf(arrangement: Arrangement, { sections, requests }: Template): string[] {
+  const order = orderOf(arrangement);
+  const [match = [] as Match] = requests.values();
+  return sections.flatMap(({ name, changes }, section) =>
+    DIRECTIONS.flatMap(({ words, side, now }) => {
+      const text = textOfSpans(match[section] ?? []);
+      // Further down in a changing section, such a word is a user's or a document's.
+      const found = words.exec(['never', 'by-group'].includes(changes) ? text : text.slice(0, side < 0 ? 200 : 0));
+      const crossed = order.filter(
+        (other) =>
+          Math.sign(other - section) === side && Math.sign(order.indexOf(other) - order.indexOf(section)) === -side,
+      );
+      if (!found || crossed.length === 0) return [];
+      const quoted = excerptOf(text.slice(Math.max(0, found.index - 40)).replace(/^\S*\s(?=.{30})/, ''), 70);
+      const names = crossed.map((other) => `"${sections[other]?.name}"`).join(', ');
+      return `"${name}" says "${found[0]}" (${quoted}), but ${names} would then come ${now} it. Reword it if that is what it means.`;
+    }),
+  );
+}

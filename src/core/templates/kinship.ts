@@ -1,0 +1,111 @@
+// Sorts requests by the prompt that they were built from.
+import { groupBy } from '../group-by';
+import { remembered } from '../remembered';
+import { type Hash, Hasher } from '../transcript';
+import { toolNamesOf, toolsPrintOf } from './fingerprint';
+import { outlineOf } from './outline';
+import { type Sample, spread } from './sample';
+import { PLACES } from './units';
+
+/** Requests that share this much text are of one prompt. Less will do where they have little else. */
+const SHARED_CHARACTERS = { system: 200, message: 40 };
+/** What a part of a group must have of its own to be another prompt. */
+const OWN_CHARACTERS = 400;
+const MOST_PARTS = 8;
+const COMPARED_SAMPLES = 24;
+
+/** The lines that the very same requests hold. */
+interface SharedText {
+  readonly holders: readonly Sample[];
+  system: number;
+  message: number;
+}
+
+export function groupsOf(samples: readonly Sample[]): Sample[][] {
+  const systemSizes = new Map(
+    samples.map((sample) => [sample, sample.units.system.reduce((sum, { text }) => sum + text.length, 0)]),
+  );
+  const makesKin = ({ holders, system, message }: SharedText): boolean =>
+    holders.every((holder) => {
+      const size = systemSizes.get(holder) ?? 0;
+      return size > 0 ? system >= Math.min(SHARED_CHARACTERS.system, size / 2) : message >= SHARED_CHARACTERS.message;
+    });
+  const { parts, rest } = partition(samples, sharedTextsOf(samples).filter(makesKin));
+  // Where each customer writes the whole system prompt, only the tools show that it is one application.
+  const isLone = (part: readonly Sample[]): boolean =>
+    conversationsIn(part) === 1 && part.every(({ request }) => request.tools.length > 0);
+  const lone = parts.filter(isLone);
+  const isMany = lone.length > MOST_PARTS;
+  const byTools = groupBy(
+    [...rest, ...(isMany ? lone.flat() : [])],
+    ({ request, units }) => `${toolsPrintOf(request)} ${units.system.length > 0}`,
+  );
+  return [...parts.filter((part) => !isMany || !isLone(part)), ...byTools.values()].flatMap(splitUp);
+}
+
+function conversationsIn(samples: readonly Sample[]): number {
+  return new Set(samples.map(({ conversation }) => conversation)).size;
+}
+
+function sharedTextsOf(samples: readonly Sample[]): SharedText[] {
+  const byHolders = new Map<Hash, SharedText>();
+  for (const place of PLACES) {
+    const lines = new Map<Hash, { holders: Sample[]; hasher: Hasher; characters: number }>();
+    for (const [at, sample] of samples.entries()) {
+      for (const { wording, text } of sample.units[place]) {
+        const line = remembered(lines, wording, () => ({ holders: [], hasher: new Hasher(), characters: text.length }));
+        if (line.holders.at(-1) === sample) continue;
+        line.holders.push(sample);
+        line.hasher.word(at);
+      }
+    }
+    for (const { holders, hasher, characters } of lines.values()) {
+      // A conversation repeats its own first message, which is no sign of a template.
+      if (place === 'message' && conversationsIn(holders) < 2) continue;
+      remembered(byHolders, hasher.finish(), () => ({ holders, system: 0, message: 0 }))[place] += characters;
+    }
+  }
+  return [...byHolders.values()];
+}
+
+/** The most widely held text takes its holders first. */
+function partition(samples: readonly Sample[], texts: readonly SharedText[]): { parts: Sample[][]; rest: Sample[] } {
+  const rest = new Set(samples);
+  const parts = texts
+    .toSorted((a, b) => b.holders.length - a.holders.length)
+    .map(({ holders }) => holders.filter((holder) => rest.delete(holder)))
+    .filter(({ length }) => length > 0);
+  return { parts, rest: [...rest] };
+}
+
+/** Two prompts may share a preamble. Tenants of one prompt also have text of their own, and must stay together. */
+function splitUp(group: Sample[]): Sample[][] {
+  const own = sharedTextsOf(group).filter(
+    ({ holders: { length }, system, message }) =>
+      length > 1 && length < group.length && system + message >= OWN_CHARACTERS,
+  );
+  const { parts: found, rest } = partition(group, own);
+  const parts = rest.length > 0 ? [...found, rest] : found;
+  const isClean = own.every(({ holders }) => parts.some((part) => holders.every((holder) => part.includes(holder))));
+  if (found.length === 0 || parts.length > MOST_PARTS || !isClean) return [group];
+  return differInSetUp(parts) || gainSteadyText(parts) ? parts.flatMap(splitUp) : [group];
+}
+
+function differInSetUp(parts: readonly (readonly Sample[])[]): boolean {
+  const areDisjoint = (valuesOf: (sample: Sample) => string[]): boolean => {
+    const sets = parts.flatMap((part) => [...new Set(part.flatMap(valuesOf))]);
+    return new Set(sets).size === sets.length;
+  };
+  return (
+    areDisjoint(({ model }) => [model.id]) ||
+    areDisjoint(({ request }) => (request.tools.length > 0 ? toolNamesOf(request) : ['']))
+  );
+}
+
+/** Whether fixed text of the parts would be lost inside changing sections if they were one template. */
+function gainSteadyText(parts: readonly (readonly Sample[])[]): boolean {
+  if (parts.some((part) => conversationsIn(part) < 2)) return false;
+  const few = parts.map((part) => spread(part, COMPARED_SAMPLES));
+  const apart = few.reduce((sum, part) => sum + outlineOf(part).steadyCharacters * part.length, 0) / few.flat().length;
+  return apart - outlineOf(few.flat()).steadyCharacters >= OWN_CHARACTERS;
+}

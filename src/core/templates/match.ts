@@ -1,0 +1,151 @@
+import { remembered } from '../remembered';
+import { type Block, type Hash, prefixOf, type Request, textOf } from '../transcript';
+import {
+  type Fingerprint,
+  fixedPrintOf,
+  LAST_PARAGRAPH,
+  NEW_BLOCK,
+  parseFingerprint,
+  type SectionPrint,
+  sentenceKeysOf,
+  toolsPrintOf,
+} from './fingerprint';
+import { blocksAt, type Place, PLACES, type Unit, unitsOf } from './units';
+
+/** The part of one block that belongs to a section. A block that is no text belongs to it whole. */
+export interface Span {
+  readonly block: Block;
+  readonly startIndex: number;
+  readonly endIndex: number;
+}
+
+/** Where each section of a template stands in one request. */
+export type Match = readonly (readonly Span[])[];
+
+export function textOfSpan({ block, startIndex, endIndex }: Span): string {
+  return textOf(block).slice(startIndex, endIndex);
+}
+
+export function textOfSpans(spans: readonly Span[]): string {
+  return spans.map(textOfSpan).join('\n\n');
+}
+
+/** Where each section ends, as far as they can be found in order. They match if the last one ends with the units. */
+export function endsOf(sections: readonly SectionPrint[], units: readonly Unit[]): number[] {
+  const ends: number[] = [];
+  let isStartKnown = false;
+  for (const [index, section] of sections.entries()) {
+    const [start, next] = [ends.at(-1) ?? 0, sections[index + 1]];
+    if (!isStartKnown && !startsAt(section, units, start)) break;
+    let end = start + (section.fixed?.units ?? (section.opens ? 1 : 0));
+    isStartKnown = !section.fixed && !section.closes;
+    if (section.closes) {
+      end = units.findIndex((unit, at) => at >= start && unit.labelKey === section.closes) + 1;
+      if (end === 0) break;
+    } else if (!section.fixed) {
+      while (end < units.length && !(next && startsAt(next, units, end))) end++;
+      if (end === units.length && next?.opens) break;
+    }
+    ends.push(end);
+  }
+  return ends;
+}
+
+function startsAt({ opens, fixed }: SectionPrint, units: readonly Unit[], index: number): boolean {
+  const unit = units[index];
+  if (opens === undefined) return true;
+  if (!unit) return false;
+  if (opens === NEW_BLOCK) return unit.gap === 'block';
+  if (opens === LAST_PARAGRAPH) return index === units.findLastIndex(({ gap }) => gap !== 'line');
+  if (unit.labelKey !== opens && unit.shapeKey !== opens) return false;
+  return !fixed || fixedPrintOf(units.slice(index, index + fixed.units)).hash === fixed.hash;
+}
+
+function spansOf(units: readonly Unit[]): Span[] {
+  const spans: Span[] = [];
+  for (const [index, { block, startIndex, text, gap }] of units.entries()) {
+    const earlier = index > 0 && gap !== 'block' ? spans.pop() : undefined;
+    spans.push({ block, startIndex: earlier?.startIndex ?? startIndex, endIndex: startIndex + text.length });
+  }
+  return spans;
+}
+
+type UnitsAt = (place: Place) => readonly Unit[];
+
+function lazyUnitsOf(request: Request): UnitsAt {
+  const known = new Map<Place, Unit[]>();
+  return (place) => remembered(known, place, () => unitsOf(blocksAt(request, place)));
+}
+
+function matchOf(print: Fingerprint, request: Request, unitsAt: UnitsAt): Match | undefined {
+  const { sections, tools, sentences } = print;
+  if (tools !== undefined && tools !== toolsPrintOf(request)) return undefined;
+  const match: Span[][] = [];
+  for (const place of PLACES) {
+    const own = sections.filter((section) => section.place === place);
+    // Most first messages are the user's own words, and no part of the template.
+    if (place === 'message' && own.length === 0) continue;
+    const units = unitsAt(place);
+    const ends = endsOf(own, units);
+    if (ends.length < own.length || (ends.at(-1) ?? 0) !== units.length) return undefined;
+    match.push(...ends.map((end, index) => spansOf(units.slice(ends[index - 1] ?? 0, end))));
+  }
+  const isKnown = sections.some(({ fixed }) => fixed) || sharedSentences(print, unitsAt) === sentences.length;
+  return isKnown ? match : undefined;
+}
+
+function sharedSentences({ sentences }: Fingerprint, unitsAt: UnitsAt): number {
+  if (sentences.length === 0) return 0;
+  const present = new Set(sentenceKeysOf(PLACES.flatMap(unitsAt)));
+  return sentences.filter((key) => present.has(key)).length;
+}
+
+export interface Matched {
+  /** As `formatFingerprint` writes it. */
+  readonly fingerprint: string;
+  readonly print: Fingerprint;
+  readonly request: Request;
+  readonly match: Match;
+}
+
+/** Every replay asks about the same requests again. */
+const known = new WeakMap<object, { key: string; first: Hash | undefined; matches: Map<string, Match | null> }>();
+
+/** Tells which of some templates a request is of. */
+export class TemplateMatcher {
+  /** The one with the most fixed text first, since a request may also fit a looser one. */
+  private readonly templates: readonly Pick<Matched, 'fingerprint' | 'print'>[];
+
+  constructor(fingerprints: Iterable<string>) {
+    const fixedUnits = ({ sections }: Fingerprint): number =>
+      sections.reduce((sum, { fixed }) => sum + (fixed?.units ?? 0), sections.length / 1000);
+    this.templates = [...new Set(fingerprints)]
+      .sort()
+      .flatMap((fingerprint) => {
+        const print = parseFingerprint(fingerprint);
+        return print ? { fingerprint, print } : [];
+      })
+      .sort((a, b) => fixedUnits(b.print) - fixedUnits(a.print));
+  }
+
+  match(request: Request): Matched | undefined {
+    const first = prefixOf(request.history, 1);
+    const [holder, key] = [request.system.length > 0 ? request.system : (first ?? request), toolsPrintOf(request)];
+    let entry = known.get(holder);
+    if (entry?.key !== key || entry.first !== first?.hash)
+      known.set(holder, (entry = { key, first: first?.hash, matches: new Map() }));
+    const unitsAt = lazyUnitsOf(request);
+    for (const { fingerprint, print } of this.templates) {
+      const match = remembered(entry.matches, fingerprint, () => matchOf(print, request, unitsAt) ?? null);
+      if (match) return { fingerprint, print, request, match };
+    }
+    return undefined;
+  }
+
+  /** For a request that matches none: the template whose prompt it seems to be after an edit. */
+  resembled(request: Request): string | undefined {
+    const unitsAt = lazyUnitsOf(request);
+    return this.templates.find(({ print }) => sharedSentences(print, unitsAt) * 2 > print.sentences.length)
+      ?.fingerprint;
+  }
+}

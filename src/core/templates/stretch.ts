@@ -1,0 +1,93 @@
+import { chainHash, type Hash, Hasher } from '../transcript';
+import type { Column } from './align';
+import type { Gap, Unit, UnitKind } from './units';
+import { isStamp } from './values';
+
+/** With at most this share of the values of a whole, a part of it is steadier than the whole. */
+const STEADIER_SHARE = 0.8;
+/** About 200 tokens. Less text is not worth parting from its neighbours. */
+export const SUBSTANTIAL_CHARACTERS = 800;
+
+const GAPS: readonly Gap[] = ['line', 'blank', 'block'];
+
+/** Neighbouring columns that may become a section. */
+export class Stretch {
+  /** How many different texts the requests have here. */
+  readonly variety: number;
+
+  private constructor(
+    readonly columns: readonly Column[],
+    private readonly values: readonly Hash[],
+    /** On average. */
+    readonly characters: number,
+  ) {
+    this.variety = new Set(values).size;
+  }
+
+  static of(column: Column): Stretch {
+    let characters = 0;
+    const values = column.map((units) => {
+      const hasher = new Hasher();
+      for (const { text, block } of units) {
+        characters += block.type === 'text' ? text.length : Math.max(text.length, SUBSTANTIAL_CHARACTERS);
+        if (block.type === 'text') hasher.text(text);
+        else hasher.hash(block.hash);
+      }
+      return hasher.finish();
+    });
+    return new Stretch([column], values, characters / column.length);
+  }
+
+  static join(parts: readonly Stretch[]): Stretch {
+    if (parts.length === 1) return parts[0] as Stretch;
+    const changing = parts.filter(({ isFixed }) => !isFixed);
+    const values = (parts[0]?.values ?? []).map((_, at) =>
+      changing.reduce((hash, part) => chainHash(hash, part.values[at] as Hash), 0),
+    );
+    const characters = parts.reduce((sum, part) => sum + part.characters, 0);
+    return new Stretch(
+      parts.flatMap(({ columns }) => columns),
+      values,
+      characters,
+    );
+  }
+
+  get isFixed(): boolean {
+    return this.variety <= 1;
+  }
+
+  get isSubstantial(): boolean {
+    return this.characters >= SUBSTANTIAL_CHARACTERS;
+  }
+
+  /** For each request. */
+  get units(): Unit[][] {
+    return this.values.map((_, at) => this.columns.flatMap((column) => column[at] ?? []));
+  }
+
+  get isStamp(): boolean {
+    if (this.isFixed || this.isSubstantial) return false;
+    return this.units.every((units) => isStamp(units.map(({ text }) => text).join('\n')));
+  }
+
+  /** The narrowest that any request has before it. */
+  get gap(): Gap {
+    return GAPS.find((gap) => this.firstUnits.some((unit) => unit.gap === gap)) ?? 'line';
+  }
+
+  get firstUnits(): Unit[] {
+    return (this.columns[0] ?? []).flatMap(([unit]) => unit ?? []);
+  }
+
+  get lastUnits(): Unit[] {
+    return (this.columns.at(-1) ?? []).flatMap((units) => units.at(-1) ?? []);
+  }
+
+  opensWith(...kinds: UnitKind[]): boolean {
+    return this.firstUnits.every(({ form }) => kinds.includes(form.kind));
+  }
+
+  isSteadierThan(whole: Stretch): boolean {
+    return this.variety <= whole.variety * STEADIER_SHARE;
+  }
+}
