@@ -156,3 +156,50 @@ def ask(question, order):
     return client.messages.create(model="claude-sonnet-5", system=system, messages=[{"role": "user", "content": question}])
 `;
 }
+
+/**
+ * The request logs of a busy service, 14 KB to a request, shared out over `files` in order of time. Three prompts take
+ * turns: a bot with a clock and a tenant's rules, a classifier that puts the ticket first, and an agent that shuffles its tools.
+ */
+export function writeFleetLogs(files, requests) {
+  const { below, prose } = createWriter();
+  const paragraphs = (count) => Array.from({ length: count }, () => prose(700)).join('\n\n');
+  const marked = (text) => [{ type: 'text', text, cache_control: { type: 'ephemeral' } }];
+  const [rules, labels, manual] = [paragraphs(15), paragraphs(11), paragraphs(10)];
+  const tenants = Array.from({ length: 40 }, () => paragraphs(3));
+  const tools = ['list', 'read', 'search', 'write', 'close'].map((name) => ({
+    name,
+    description: prose(200),
+    input_schema: { type: 'object', properties: { query: { type: 'string' } } },
+  }));
+  const chats = Array.from({ length: 30 }, () => ({ messages: [] }));
+  const chatOf = (index) => {
+    if (chats[index].messages.length > 2 + below(16)) chats[index] = { messages: [] };
+    const chat = chats[index];
+    chat.tenant ??= tenants[below(tenants.length)];
+    if (chat.messages.length > 0) chat.messages.push({ role: 'assistant', content: prose(400) });
+    chat.messages.push({ role: 'user', content: prose(150) });
+    return chat;
+  };
+  const bodyAt = (timestamp) => {
+    const kind = below(10);
+    if (kind < 3) return { messages: [{ role: 'user', content: `<ticket>\n${prose(500)}\n</ticket>\n\n${labels}` }] };
+    if (kind < 6) {
+      const first = below(tools.length);
+      const { messages } = chatOf(below(15));
+      return { tools: [...tools.slice(first), ...tools.slice(0, first)], system: marked(manual), messages };
+    }
+    const { tenant, messages } = chatOf(15 + below(15));
+    return { system: marked(`Current time: ${timestamp}\n\n# Tenant\n${tenant}\n\n# Rules\n${rules}`), messages };
+  };
+  let timeMs = START_MS;
+  for (const file of files) {
+    const descriptor = openSync(file, 'w');
+    for (let index = 0; index < requests / files.length; index++) {
+      const timestamp = new Date((timeMs += 1 + below(8000))).toISOString();
+      const request = { model: 'claude-sonnet-5', max_tokens: 1024, ...bodyAt(timestamp) };
+      writeSync(descriptor, `${JSON.stringify({ timestamp, request })}\n`);
+    }
+    closeSync(descriptor);
+  }
+}

@@ -6,6 +6,7 @@ import { removeFolder } from '../support/profile.mjs';
 import { benchAgainst, benchCompare, benchGrowth, benchRecommend } from './commands.mjs';
 import { benchCancel, benchKeystroke, benchLive, benchPreview } from './editor.mjs';
 import { benchCounting, benchHostile, benchReplay } from './engine.mjs';
+import { benchFleet, benchLargeFleet } from './fleet.mjs';
 import { home } from './measure.mjs';
 import { benchReaders } from './readers.mjs';
 import { benchFolder, benchHuge, benchReport } from './report.mjs';
@@ -20,6 +21,8 @@ const BENCHMARKS = {
   report: benchReport,
   folder: benchFolder,
   huge: benchHuge,
+  fleet: benchFleet,
+  'large-fleet': benchLargeFleet,
   counting: benchCounting,
   replay: benchReplay,
   hostile: benchHostile,

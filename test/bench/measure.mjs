@@ -52,6 +52,12 @@ export function spawn(program, args, env) {
   return { stdout, stderr };
 }
 
+const BARE_LOOP = `const lines = require('readline').createInterface({ input: require('fs').createReadStream(process.argv[1]) });
+  lines.on('line', (line) => JSON.parse(line));`;
+
+/** The least that any reader of a log must do. */
+export const parseBarely = (file) => spawn(process.execPath, ['-e', BARE_LOOP, file], {});
+
 /** Runs a command as a process of its own, start-up included. */
 export function cli(args, { nodeFlags = [], dist = DIST } = {}) {
   const start = performance.now();

@@ -3,11 +3,9 @@ import assert from 'node:assert/strict';
 import { chmodSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { writeSessionLog } from './generate.mjs';
-import { cli, home, peers, race, say, show, spawn, times } from './measure.mjs';
+import { cli, home, parseBarely, peers, race, say, show, spawn, times } from './measure.mjs';
 
 const ROUNDS = 5;
-const BARE_LOOP = `const lines = require('readline').createInterface({ input: require('fs').createReadStream(process.argv[1]) });
-  lines.on('line', (line) => JSON.parse(line));`;
 
 /** Writes logs where Claude Code would, and returns its configuration folder and the logs. */
 function writeProject(name, count, bytesOf) {
@@ -47,9 +45,7 @@ async function raceCcusage(configFolder, ...others) {
 
 export async function benchReport() {
   const { configFolder, files } = writeProject('one', 1, () => 200e6);
-  const [ours, peer, bare] = await raceCcusage(configFolder, () =>
-    spawn(process.execPath, ['-e', BARE_LOOP, ...files], {}),
-  );
+  const [ours, peer, bare] = await raceCcusage(configFolder, () => parseBarely(files[0]));
   say(ours <= bare, `report on 200 MB, against a bare loop: ${times(ours / bare)} (${show(ours)} and ${show(bare)})`);
   say(ours <= peer * 2, `report on 200 MB, against ccusage: ${times(ours / peer)} (${show(ours)} and ${show(peer)})`);
 }

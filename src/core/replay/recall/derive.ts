@@ -40,12 +40,15 @@ function specificsIn(text: string): string[] {
 
 function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Probe[]> {
   const lastCall = calls[indexes.at(-1) ?? -1];
-  if (!lastCall) return [];
+  if (!lastCall || lengthOf(lastCall.request.history) < LEAST_DISTANCE_MESSAGES) return [];
   const { request: last, reply } = lastCall;
   // No request holds the last reply.
   const history = historyOf(reply?.message ? [reply.message] : [], last.history);
   const requestEndingAt = new Map(indexes.map((index) => [calls[index]?.request.history?.hash, index]));
-  const alwaysSent = new Set([...last.tools, ...last.system].flatMap((block) => specificsIn(textOf(block))));
+  // Searched only when a word is recalled, which in most conversations none is.
+  let alwaysSent: Set<string> | undefined;
+  const isAlwaysSent = (word: string): boolean =>
+    (alwaysSent ??= new Set([...last.tools, ...last.system].flatMap((block) => specificsIn(textOf(block))))).has(word);
   const seen = new Map<string, { isSupplied: boolean; lastLength: number }>();
   const probes: Probe[] = [];
   for (const { message, parent, length } of nodesOf(history)) {
@@ -56,7 +59,7 @@ function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Pro
     for (const word of texts.flatMap((text) => specificsIn(text.replace(/\\[nt]/g, ' ')))) {
       const before = seen.get(word);
       const isRecalled =
-        before?.isSupplied && length - before.lastLength >= LEAST_DISTANCE_MESSAGES && !alwaysSent.has(word);
+        before?.isSupplied && length - before.lastLength >= LEAST_DISTANCE_MESSAGES && !isAlwaysSent(word);
       if (isRecalled && request !== undefined) {
         probes.push({
           question: `Request ${request} uses ${word}`,

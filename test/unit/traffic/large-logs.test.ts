@@ -1,0 +1,70 @@
+// A log that is too large to hold gives the answers that it would give if it were held.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { analyzeFiles } from '../../../src/service/analyze';
+import { checkTraffic } from '../../../src/service/check/check';
+import { createDecoder } from '../../../src/service/files/decoder';
+import { Workspace } from '../../../src/service/workspace';
+import { SEEDED } from '../support/generate';
+import { sandbox, workspaceOf } from '../support/sandbox';
+import { requestLogOf, requestScript } from '../support/traffic';
+
+async function analyzed(workspace, file) {
+  for await (const result of analyzeFiles(workspace, { files: [file], scenario: {} })) return result;
+}
+
+/** Says of every file that it has a gigabyte. */
+function exaggerating() {
+  const { host } = workspaceOf();
+  const stream = async (file) => ({ ...(await host.files.stream(file)), sizeBytes: 1e9 });
+  const readText = (file) => (file.endsWith('.jsonl') ? Promise.reject(new Error('Held')) : host.files.readText(file));
+  return new Workspace({ ...host, files: { ...host.files, stream, readText } });
+}
+
+test('analyze gives a streamed log the figures of a held one, in file order', () =>
+  fc.assert(
+    fc.asyncProperty(requestScript, fc.boolean(), async (script, hasUsage) => {
+      const turns = Array.from({ length: 25 }, () => ({ kind: 'turn', size: 40, pauseSeconds: 10 }));
+      const [first, second, ...rest] = requestLogOf(
+        { ...script, events: [...turns, ...script.events] },
+        hasUsage,
+      ).split(/(?<=\n)/);
+      const file = sandbox({ 'a.jsonl': [second, first, '{"broken\n', ...rest].join('') }).path('a.jsonl');
+      expect(await analyzed(exaggerating(), file)).toEqual(await analyzed(workspaceOf(), file));
+    }),
+    { ...SEEDED, numRuns: 5 },
+  ));
+
+test('a new conversation is still held against the recent ones once a stream has to forget', async () => {
+  const rules = 'word '.repeat(8000);
+  const lines = Array.from({ length: 900 }, (_, index) => {
+    const timestamp = new Date(Date.UTC(2026, 0, 1) + index * 1000).toISOString();
+    // Each conversation has two requests, and its first is the only one with a system prompt like the next one's.
+    const isFirst = index % 2 === 0;
+    const text = isFirst ? `Current time: ${timestamp}\n\n${rules}` : rules.toUpperCase();
+    const turns = [`Question ${index >> 1}`, 'Answer', 'Thanks'].slice(0, isFirst ? 1 : 3);
+    const messages = turns.map((content, turn) => ({ role: turn === 1 ? 'assistant' : 'user', content }));
+    const system = [{ type: 'text', text, cache_control: { type: 'ephemeral' } }];
+    return `${JSON.stringify({ timestamp, request: { model: 'claude-sonnet-5', max_tokens: 9, system, messages } })}\n`;
+  });
+  const file = sandbox({ 'a.jsonl': lines.join('') }).path('a.jsonl');
+  const { wasteUsd } = await checkTraffic(workspaceOf(), { paths: [file], scenario: {}, tolerance: 0 });
+  expect(wasteUsd).toBeGreaterThan(1);
+  expect(wasteUsd).toBeCloseTo((await analyzed(workspaceOf(), file))!.totals.waste.costUsd!, 6);
+});
+
+test('text is decoded alike wherever its bytes are cut', () =>
+  fc.assert(
+    fc.property(
+      fc.string({ unit: fc.constantFrom('a', 'é', '😀', '\uFEFF') }),
+      fc.integer({ min: 1, max: 5 }),
+      (text, size) => {
+        const [bytes, decode] = [Buffer.from(text), createDecoder()];
+        const pieces = Array.from({ length: bytes.length }, (_, index) =>
+          decode(bytes.subarray(index * size, (index + 1) * size)),
+        );
+        expect(pieces.join('') + decode()).toBe(text);
+      },
+    ),
+    SEEDED,
+  ));
