@@ -3,7 +3,7 @@ import { sectionTokens } from '../core/providers/layout';
 import { isBestCase, lifetimesOf } from '../core/providers/registry';
 import { type Analysis, GrowingAnalysis } from '../core/stepper/analyze';
 import { type Miss, type MissSummary, summaryOfMiss } from '../core/stepper/judge/miss';
-import { withoutUsage } from '../core/stepper/made-up-usage';
+import { withoutUntrue } from '../core/stepper/made-up-usage';
 import type { Scenario } from '../core/stepper/scenario';
 import { readsUnmarkedOpening, type Step, type UsageStep } from '../core/stepper/step';
 import { assumptionsIn, assumptionsOf, type Totals, totalsOf } from '../core/stepper/totals';
@@ -97,7 +97,7 @@ async function analyzeStream(host: Host, file: LogFile, scenario: Scenario, watc
   const stepped: { figures: UsageStep; analyzed: AnalyzedCall }[] = [];
   let hasReadUnmarkedOpening = false;
   const add = ({ call, characters, request }: NumberedArrival): void => {
-    const step = stream.step({ call: log.hasMadeUpUsage ? withoutUsage(call) : call, characters });
+    const step = stream.step({ call: withoutUntrue(call, log.untrue), characters });
     hasReadUnmarkedOpening ||= readsUnmarkedOpening(step);
     stepped.push({ figures: withoutText(step), analyzed: { ...analyzedCallOf(step), index: request } });
   };

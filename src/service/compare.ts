@@ -5,6 +5,7 @@ import {
   type Comparison,
   mergeComparisons,
   mergeScores,
+  scaledScore,
   type PolicyScore,
   scoreBaseline,
   type ScoredReplay,
@@ -22,6 +23,7 @@ import { drive } from './drive';
 import type { Skipped } from './files/file-error';
 import { loadRecipe } from './files/replay-inputs';
 import type { Host } from './host';
+import { projectedSamples, type WeightedSample } from './projected-samples';
 import { recommendFor } from './recommend';
 import { loadPolicies, loadSamples } from './samples';
 import { partOf, type Watch } from './watch';
@@ -58,16 +60,18 @@ export async function comparePaths(
 ): Promise<Compared> {
   const { paths, scenario, recipeFile, projectedTurns: turns } = question;
   const recipe = recipeFile === undefined ? undefined : await loadRecipe(workspace.host.files, recipeFile);
-  const { samples, skipped } = await loadSamples(workspace, paths, { ...scenario, turns }, partOf(watch, 0, 3));
-  const [first] = samples;
+  const { samples: real, skipped } = await loadSamples(workspace, paths, scenario, partOf(watch, 0, 3));
+  const samples: readonly WeightedSample[] =
+    turns === undefined
+      ? real.map((sample) => ({ ...sample, weight: 1 }))
+      : await projectedSamples(workspace.host, real, turns, { signal: watch.signal });
+  const [first] = real;
   const { config } = await workspace.projects.of(first.file);
   const traffics = samples.map(({ traffic }) => traffic);
   const suggestedSpecs = async (): Promise<string[]> =>
     defaultSpecs(await drive(historyProfileOf(traffics, scenario), workspace.host, { signal: watch.signal }));
   const adviceOf = async (): Promise<Advice> => {
     // Advice is about what happened. Its row is then projected like any other.
-    const real =
-      turns === undefined ? samples : (await loadSamples(workspace, paths, scenario, { signal: watch.signal })).samples;
     return (await recommendFor(workspace, real, { scenario, requirements: {} }, partOf(watch, 1, 3))).recipe;
   };
   const advice = recipe || question.specs ? undefined : await adviceOf();
@@ -85,28 +89,34 @@ export async function comparePaths(
   const comparisons: Comparison[] = [];
   for (const [index, sample] of samples.entries()) {
     const part = partOf(partOf(watch, 2, 3), index, samples.length, sample.file);
+    const scaled = (score: PolicyScore): PolicyScore => scaledScore(score, sample.weight, sample.note);
     const onScored: OnScored = ({ score }, baseline, row) =>
       onRow?.(
-        mergeScores(score, ...comparisons.flatMap((earlier) => earlier.policies[row] ?? [])),
-        mergeScores(baseline, ...comparisons.map((earlier) => earlier.baseline)),
+        mergeScores(scaled(score), ...comparisons.flatMap((earlier) => earlier.policies[row] ?? [])),
+        mergeScores(scaled(baseline), ...comparisons.map((earlier) => earlier.baseline)),
       );
     const isLast = index === samples.length - 1;
-    comparisons.push(
-      await compareSample(
-        workspace.host,
-        sample,
-        policies,
-        { ...options, recipeSpec },
-        part,
-        isLast ? onScored : undefined,
-      ),
+    const own = await compareSample(
+      workspace.host,
+      sample,
+      policies,
+      { ...options, recipeSpec },
+      part,
+      isLast ? onScored : undefined,
     );
+    comparisons.push({
+      ...own,
+      requests: Math.round(own.requests * sample.weight),
+      baseline: scaled(own.baseline),
+      policies: own.policies.map(scaled),
+    });
   }
   const finishing = partOf(watch, 1, 1);
   const ttls: TtlComparison[] = [];
   for (const traffic of traffics)
     ttls.push(await drive(compareTtls(traffic, parsePolicy('as-recorded'), options), workspace.host, finishing));
-  const costAt = (ttl: Ttl): number | null => sumKnown(ttls.map(({ costUsd }) => costUsd[ttl]));
+  const costAt = (ttl: Ttl): number | null =>
+    sumKnown(ttls.map(({ costUsd: { [ttl]: usd } }, index) => usd && usd * (samples[index]?.weight ?? 1)));
   return {
     comparison: mergeComparisons(...(comparisons as [Comparison, ...Comparison[]])),
     advice,
@@ -114,7 +124,7 @@ export async function comparePaths(
       costUsd: { '5m': costAt('5m'), '1h': costAt('1h') },
       hasTimestamps: ttls.some(({ hasTimestamps }) => hasTimestamps),
     },
-    fidelity: samples.length === 1 ? await drive(fidelityOf(first.traffic), workspace.host, finishing) : null,
+    fidelity: real.length === 1 ? await drive(fidelityOf(first.traffic), workspace.host, finishing) : null,
     skipped,
   };
 }

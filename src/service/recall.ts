@@ -51,7 +51,7 @@ export async function recallInPaths(
   return { files, skipped };
 }
 
-/** Lists each probe under the file of the request at which it is asked. */
+/** Lists each probe under the file of the request at which it is asked: of two copies, the one that it was written for. */
 function byFile(
   { files, traffic, bench, ownProbes }: FileSample,
   results: readonly ProbeResult[],
@@ -59,9 +59,26 @@ function byFile(
 ): FileRecall[] {
   const originOf = (index: number | null): Origin | undefined =>
     files.length > 1 ? traffic.recorded[index ?? -1]?.origin : undefined;
+  const unclaimed = new Map(ownProbes);
+  const homes = new Map(
+    results.map((result) => {
+      const { question, evidence, request, isDerived } = result.probe;
+      const [probe, home] =
+        [...(isDerived ? [] : unclaimed)].find(
+          ([own]) => own.question === question && own.evidence === evidence && (own.request ?? request) === request,
+        ) ?? [];
+      if (probe) unclaimed.delete(probe);
+      return [result, home];
+    }),
+  );
+  const placeOf = (result: ProbeResult, index: number | null): Origin | undefined => {
+    const home = files.length > 1 ? homes.get(result) : undefined;
+    const request = home && index !== null ? home.indexes.indexOf(index) : -1;
+    return home && request >= 0 ? { file: home.file, request } : originOf(index);
+  };
   return files.map((path) => {
     const inFile = (result: ProbeResult): FileProbeResult[] => {
-      const [asked, from] = [originOf(result.probe.request), originOf(result.fromRequest)];
+      const [asked, from] = [placeOf(result, result.probe.request), placeOf(result, result.fromRequest)];
       if (!asked) return [result];
       if (asked.file !== path) return [];
       const [probe, fromPath] = [

@@ -3,14 +3,17 @@ import { type Policy, parsePolicy } from '../core/policies/spec';
 import { isSimulated } from '../core/providers/model';
 import type { Sample } from '../core/recipes/trials';
 import type { CompareOptions } from '../core/replay/compare/compare';
-import { project } from '../core/replay/compare/projection';
 import type { Probe } from '../core/replay/recall/probe';
 import { ProbeBench } from '../core/replay/recall/recall';
 import { GrowingAnalysis } from '../core/stepper/analyze';
+import { withoutUsage } from '../core/stepper/made-up-usage';
 import type { Scenario } from '../core/stepper/scenario';
+import { probeFileOf } from '../core/config/probe-file';
 import { joined } from '../core/traffic/assembly';
+import { contentOf } from '../core/traffic/copies';
+import { isUsageOnly, USAGE_ONLY_TEXT } from '../core/transcript/known';
 import { prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
-import { EMPTY_REQUEST, type Transcript, unsentCall } from '../core/transcript';
+import { type Call, EMPTY_REQUEST, type Transcript, unsentCall } from '../core/transcript';
 import { drive } from './drive';
 import { messageOf } from './errors';
 import { FileError, inFile, type Skipped, skippedOf } from './files/file-error';
@@ -31,10 +34,17 @@ export interface FileSample extends Required<Sample> {
   readonly ownProbes: OwnProbes;
 }
 
-type OwnProbes = ReadonlyMap<Probe, { readonly file: string; readonly written: Probe }>;
+interface ProbeHome {
+  readonly file: string;
+  readonly written: Probe;
+  /** The index in the traffic of each request of that file, whichever copy of it counts. */
+  readonly indexes: readonly number[];
+}
+
+type OwnProbes = ReadonlyMap<Probe, ProbeHome>;
 
 export interface Samples {
-  /** One for all the logs, unless they are under several configurations or are projected. */
+  /** One for all the logs, unless they are under several configurations. */
   readonly samples: readonly [FileSample, ...FileSample[]];
   readonly skipped: readonly Skipped[];
 }
@@ -48,8 +58,6 @@ export function loadTraffic(workspace: Workspace, file: string, watch: Watch = {
 
 interface SampleOptions {
   readonly model?: string;
-  /** Lengthen the main conversation of each cache to this many turns. */
-  readonly turns?: number;
 }
 
 interface Collected extends Pick<CacheFeed, 'engine' | 'logs'> {
@@ -63,10 +71,10 @@ const UNKNOWN_CACHE_TEXT =
 export async function loadSamples(
   workspace: Workspace,
   paths: readonly string[],
-  { model, turns }: SampleOptions,
+  { model }: SampleOptions,
   watch: Watch = {},
 ): Promise<Samples> {
-  const { host, projects } = workspace;
+  const { projects } = workspace;
   const { found, unreadableFolders: errors } = await findFiles(workspace, paths, watch);
   const wanted: FoundFile[] = [];
   for (const each of found) if (each.isNamed || !(await projects.of(each.file)).isPrompt(each.file)) wanted.push(each);
@@ -86,16 +94,17 @@ export async function loadSamples(
       const isKnown = calls.some(({ request }) =>
         isSimulated(engine.catalogue.resolve(request.model, request.profile)),
       );
-      if (isKnown || model !== undefined) caches.push(cache);
+      if (isUsageOnly(calls)) passOver(cache, new FileError(logs[0].file, new Error(USAGE_ONLY_TEXT)));
+      else if (isKnown || model !== undefined) caches.push(cache);
       else passOver(cache, new FileError(logs[0].file, new Error(UNKNOWN_CACHE_TEXT)));
     }
   }
   errors.push(...source.unreadable);
-  const groups = [...groupBy(caches, (cache) => (turns !== undefined ? cache : cache.engine)).values()];
+  const groups = [...groupBy(caches, (cache) => cache.engine).values()];
   const samples: FileSample[] = [];
   for (const [rank, group] of groups.entries()) {
     const loading = inFile(group[0].logs[0].file, () =>
-      sampleOf(host, group, turns, partOf(partOf(watch, 1, 2), rank, groups.length)),
+      sampleOf(workspace, group, partOf(partOf(watch, 1, 2), rank, groups.length)),
     );
     await loading.then(
       (sample) => samples.push(sample),
@@ -110,18 +119,13 @@ export async function loadSamples(
   return { samples: [first, ...others], skipped: errors.map(skippedOf) };
 }
 
-async function sampleOf(
-  host: Host,
-  caches: Group<Collected>,
-  turns: number | undefined,
-  watch: Watch,
-): Promise<FileSample> {
+async function sampleOf(workspace: Workspace, caches: Group<Collected>, watch: Watch): Promise<FileSample> {
+  const { host } = workspace;
   const [{ engine, logs, transcript }, ...others] = caches;
   const all = joined([transcript, ...others.map((cache) => cache.transcript)]);
-  const real = await drive(prepareTrafficInSteps(all, new GrowingAnalysis(engine)), host, watch);
-  const traffic = turns === undefined ? real : project(real, turns);
+  const traffic = await drive(prepareTrafficInSteps(all, new GrowingAnalysis(engine)), host, watch);
   const files = caches.flatMap((cache) => cache.logs.map(({ file }) => file));
-  const ownProbes = await ownProbesOf(host, files, real);
+  const ownProbes = await ownProbesOf(workspace, files, traffic);
   const bench = await drive(ProbeBench.of(traffic, [...ownProbes.keys()]), host, {
     signal: watch.signal,
   });
@@ -129,25 +133,27 @@ async function sampleOf(
 }
 
 /** A probe names a request by its number in its own file. */
-async function ownProbesOf(host: Host, files: readonly string[], { recorded }: Traffic): Promise<OwnProbes> {
-  const byFile = groupBy(recorded, ({ origin }) => origin?.file);
-  const probes = new Map<Probe, { file: string; written: Probe }>();
-  for (const file of files) {
-    const indexOf = (request: number): number =>
-      files.length === 1
-        ? request
-        : recorded.findIndex(({ origin }) => origin?.file === file && origin.request === request);
-    const own = new Map((byFile.get(file) ?? []).map((call) => [call.origin?.request ?? 0, call]));
-    const length = [...own.keys()].reduce((most, request) => Math.max(most, request + 1), 0);
-    // A copy that was left to another file still has its number in this one.
-    const calls = Array.from({ length }, (_, request) => own.get(request) ?? unsentCall(EMPTY_REQUEST));
-    for (const probe of await loadOwnProbes(host.files, file, calls))
-      probes.set(probe.request === undefined ? probe : { ...probe, request: indexOf(probe.request) }, {
-        file,
-        written: probe,
-      });
+async function ownProbesOf(workspace: Workspace, files: readonly string[], traffic: Traffic): Promise<OwnProbes> {
+  const probes = new Map<Probe, ProbeHome>();
+  for (const file of files.filter((each) => workspace.host.files.exists(probeFileOf(each)))) {
+    const indexes = files.length === 1 ? [...traffic.recorded.keys()] : await indexesOf(workspace, file, traffic);
+    const calls = indexes.map((index) => traffic.recorded[index] ?? unsentCall(EMPTY_REQUEST));
+    for (const written of await loadOwnProbes(workspace.host.files, file, calls)) {
+      const probe = written.request === undefined ? written : { ...written, request: indexes[written.request] ?? -1 };
+      probes.set(probe, { file, written, indexes });
+    }
   }
   return probes;
+}
+
+/** A copy that was left to another file is found there by its content. */
+async function indexesOf(workspace: Workspace, file: string, { analysis }: Traffic): Promise<number[]> {
+  const { calls } = analysis.transcript;
+  const keyOf = (call: Call): number => contentOf(withoutUsage(call));
+  const byContent = new Map(calls.map((call, index) => [keyOf(call), index]));
+  const indexes = (await readNamedFile(workspace, file)).calls.map((call) => byContent.get(keyOf(call)) ?? -1);
+  for (const [index, { origin }] of calls.entries()) if (origin?.file === file) indexes[origin.request] = index;
+  return Array.from(indexes, (index: number | undefined) => index ?? -1);
 }
 
 export async function loadPolicies(

@@ -30,7 +30,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
   .argument('<paths...>', 'files or folders')
   .option('--policy <spec>', 'a policy to try; may be repeated (default: the recipe, and one of each kind)', collect)
   .option('--recipe <file>', 'add a row for a recipe that recommend saved')
-  .option('--project <turns>', 'first lengthen the conversation to this many turns, by repeating its own', wholeNumber)
+  .option('--project <turns>', 'first lengthen each conversation to this many turns, by repeating its own', wholeNumber)
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
     // Each replay leaves garbage, and Node.js would let the heap grow to several times what is in use before clearing it.
@@ -72,7 +72,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     print(
       styled(
         'bold',
-        `${countOf(requests, 'request')}${isProjection ? ', PROJECTED from a shorter conversation' : ''} (${baseline.provenance})`,
+        `${countOf(requests, 'request')}${isProjection ? ', PROJECTED from shorter conversations' : ''} (${baseline.provenance})`,
       ),
       scoreTable(
         comparison.policies.map((score) => ({ name: nameOf(score.spec), score })),

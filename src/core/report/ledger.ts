@@ -47,6 +47,8 @@ export class Ledger {
   readonly bookings: Booking[] = [];
   /** Calls that have no recorded usage, and so are in no total. */
   unbilledRequests = 0;
+  /** Those of them whose usage was taken to be a mock's. */
+  mockedRequests = 0;
   readonly unbilledCompactions = new Set<string>();
   /** Calls that came too far out of order to be held against their parents. */
   lateRequests = 0;
@@ -60,6 +62,7 @@ export class Ledger {
     if (call.isCountedElsewhere) return undefined;
     const bill = call.reply?.bill;
     if (!bill && !call.isRejected) this.unbilledRequests++;
+    if (call.reply?.isUsageIgnored && !call.isRejected) this.mockedRequests++;
     if (!bill || call.isRejected) return undefined;
     const booking: Booking = {
       file,

@@ -53,14 +53,19 @@ export function typicalText(report: TrafficReport): string[] {
 
 /** What else the logs show about misses, and what the totals leave out. */
 export function caveatsText(report: TrafficReport): string[] {
-  const { unbilledRequests } = report;
+  const { unbilledRequests, mockedRequests } = report;
+  const unbilled = [
+    unbilledRequests > mockedRequests &&
+      `${countOf(unbilledRequests - mockedRequests, 'request')} with no recorded usage`,
+    mockedRequests > 0 && `${countOf(mockedRequests, 'request')} whose recorded usage is far too small, as from a mock`,
+  ].filter(Boolean);
   return [
     ...report.leads,
     report.outsideRequests > 0 && `Outside the period: ${countOf(report.outsideRequests, 'request')}.`,
     report.undatedRequests > 0 &&
       `Left out of the period for lack of a time: ${countOf(report.undatedRequests, 'request')}.`,
     unbilledRequests > 0 &&
-      `The totals leave out ${countOf(unbilledRequests, 'request')} with no recorded usage. Open such a log by itself, or run analyze on it, for a simulated cost.`,
+      `The totals leave out ${unbilled.join(', and ')}. Open such a log by itself, or run analyze on it, for a simulated cost.`,
     report.unbilledCompactions > 0 &&
       `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. The agent does not log it, so the real cost is higher.`,
     report.lateRequests > 0 &&

@@ -49,6 +49,8 @@ export interface TrafficReport extends Spend, TrafficShape, Omit<WasteTotal, 'co
   readonly outsideRequests: number;
   readonly undatedRequests: number;
   readonly unbilledRequests: number;
+  /** Those of them whose usage was taken to be a mock's. */
+  readonly mockedRequests: number;
   /** Compactions whose call for a summary is not in the log. */
   readonly unbilledCompactions: number;
   /** Came too far out of order to be held against the requests that they continue. */
@@ -121,6 +123,7 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     outsideRequests: all.length - bookings.length - undatedRequests,
     undatedRequests,
     unbilledRequests,
+    mockedRequests: ledger.mockedRequests,
     unbilledCompactions: unbilledCompactions.size,
     lateRequests,
     statedTotals,

@@ -1,4 +1,4 @@
-import { withRealUsage } from './made-up-usage';
+import { believed } from './made-up-usage';
 import type { Engine } from '../engine';
 import { type Call, type Hash, hashValue, startOrder, type Transcript } from '../transcript';
 import { finish, type Work } from '../work';
@@ -42,7 +42,7 @@ export class GrowingAnalysis {
 
   /** It starts again if anything that it has stepped has changed. Do not go on with an update after starting another. */
   *update(read: Transcript): Work<Analysis> {
-    const transcript = withRealUsage(read, this.engine);
+    const transcript = believed(read, this.engine);
     const { calls, earlier } = transcript;
     const [order, surveys] = [startOrder(calls), surveysOf(calls)];
     const goesOn = this.progress.earlier === earlier && this.progress.sizer.agreesWith(surveys);

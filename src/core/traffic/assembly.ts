@@ -4,7 +4,7 @@ import { remembered } from '../remembered';
 import { type Call, seriesOf, type Transcript } from '../transcript';
 import { Copies } from './copies';
 import type { Log } from './log';
-import { withoutUsage, withRealUsage } from '../stepper/made-up-usage';
+import { believed, withoutUntrue } from '../stepper/made-up-usage';
 import { SkimmedLogs } from './skimmed-logs';
 
 /**
@@ -37,7 +37,7 @@ export class Assembly {
     const call = this.place(log, read, request, this.copies.isCopy(read, log.file));
     const isShared = (this.caches[call.cache ?? 0]?.length ?? 0) > 1;
     if (call.isCountedElsewhere && isShared) return undefined;
-    return log.hasMadeUpUsage ? withoutUsage(call) : call;
+    return withoutUntrue(call, log.untrue);
   }
 
   /** A whole file. The calls that it repeats stay in it, since its own go on from them. */
@@ -60,7 +60,7 @@ export class Assembly {
       earlier.push({ ...skims.callOf(parent), continues: undefined, cache: call.cache });
       return { ...own, continues, timeMs, followsCompaction };
     });
-    return withRealUsage({ ...transcript, calls, ...(earlier.length > 0 && { earlier }) }, log.engine);
+    return believed({ ...transcript, calls, ...(earlier.length > 0 && { earlier }) }, log.engine);
   }
 
   private place(log: Log, call: Call, request: number, isCopy: boolean): Call {

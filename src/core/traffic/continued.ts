@@ -1,23 +1,35 @@
+import { RECENT_CALLS } from '../stepper/judge/relatives';
 import { type Call, lengthOf, Lineage, startOrder } from '../transcript';
 
-/** The calls of `before` that the `calls` of a later log go on from, in the order in which they started. */
+/**
+ * The calls of `before` that the `calls` of a later log are judged against, in the order in which they started: their
+ * parents, the calls before those, since a parent may be a detour, and the latest ones. None if it continues none.
+ */
 export function callsContinuedBy(calls: readonly Call[], before: readonly Call[]): Call[] {
-  const parents = new Set(linkedAfter(calls, before).map(({ parentIndex }) => parentIndex));
-  return before.filter((_, index) => parents.has(index));
+  const lineage = new Lineage();
+  const links = before.map((call, index) => lineage.link(call, index));
+  const parents = linkedIn(lineage, calls, before.length).flatMap(({ parentIndex = Infinity }) =>
+    parentIndex < before.length ? parentIndex : [],
+  );
+  if (parents.length === 0) return [];
+  const needed = new Set(parents.flatMap((index) => [index, links[index]?.parentIndex]));
+  return before.filter((_, index) => needed.has(index) || index >= before.length - RECENT_CALLS);
 }
 
 /** Whether some conversation of a log is already under way where the log first shows it. */
 export function beginsMidway(calls: readonly Call[]): boolean {
-  return linkedAfter(calls, []).some(
+  return linkedIn(new Lineage(), calls, 0).some(
     ({ call, parentIndex }) => parentIndex === undefined && lengthOf(call.request.history) > 1,
   );
 }
 
-function linkedAfter(calls: readonly Call[], before: readonly Call[]): { call: Call; parentIndex?: number }[] {
-  const lineage = new Lineage();
-  for (const [index, call] of before.entries()) lineage.link(call, index);
+function linkedIn(
+  lineage: Lineage,
+  calls: readonly Call[],
+  firstIndex: number,
+): { call: Call; parentIndex?: number }[] {
   return startOrder(calls).map((index) => {
     const call = calls[index] as Call;
-    return { call, parentIndex: lineage.link(call, before.length + index)?.parentIndex };
+    return { call, parentIndex: lineage.link(call, firstIndex + index)?.parentIndex };
   });
 }

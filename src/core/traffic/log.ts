@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
 import type { Skim } from '../readers/skim';
 import type { Call, Transcript } from '../transcript';
-import { hasMadeUpUsage, withMadeUpNote } from '../stepper/made-up-usage';
+import { type Untrue, untruePartOf, withNoteOn } from '../stepper/made-up-usage';
 
 /** What a first look at a file shows, which is enough to give it its place in the traffic. It holds no call. */
 export interface Log {
@@ -14,7 +14,7 @@ export interface Log {
    * puts in order with another file's. `whole`: a file that names its own conversations, or a single body.
    */
   readonly nature: 'timed' | 'untimed' | 'whole';
-  readonly hasMadeUpUsage: boolean;
+  readonly untrue: Untrue | undefined;
   readonly startMs: number;
   /** Of the calls that were looked at. */
   readonly endMs: number;
@@ -26,13 +26,13 @@ export function logOf(file: string, engine: Engine, transcript: Transcript): Log
   const { calls, kind } = transcript;
   const times = calls.flatMap(({ timeMs }) => timeMs ?? []);
   const isLoose = kind === 'log' && calls.length > 0 && calls.every(isInNoThread);
-  const isMadeUp = hasMadeUpUsage(calls, engine);
+  const untrue = untruePartOf(calls, engine);
   return {
     file,
     engine,
-    head: { ...(isMadeUp && isLoose ? withMadeUpNote(transcript) : transcript), calls: [] },
+    head: { ...(untrue && isLoose ? withNoteOn(untrue, transcript) : transcript), calls: [] },
     nature: !isLoose ? 'whole' : times.length > 0 ? 'timed' : 'untimed',
-    hasMadeUpUsage: isMadeUp,
+    untrue,
     startMs: times.reduce((least, timeMs) => Math.min(least, timeMs), Infinity),
     endMs: times.reduce((most, timeMs) => Math.max(most, timeMs), 0),
   };

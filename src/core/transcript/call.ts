@@ -68,6 +68,8 @@ export interface Reply {
   readonly id: string | null;
   readonly message?: Message;
   readonly bill?: Bill;
+  /** The log has usage for it, which was set aside. */
+  readonly isUsageIgnored?: true;
   /** The server's own `cache_miss_reason`. */
   readonly missReason?: string;
   /** The turn is not over: the client is to send this reply back as its last message. */

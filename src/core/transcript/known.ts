@@ -17,6 +17,14 @@ export function hasBody(call: Call): call is BodyCall {
   return call.known === 'body';
 }
 
+export const USAGE_ONLY_TEXT =
+  'It shows usage but not the text that was sent, so no change can be tried on it. `report` gives its cost. Record whole requests to get advice.';
+
+/** Such calls can be billed, but not replayed. */
+export function isUsageOnly(calls: readonly Call[]): boolean {
+  return calls.length > 0 && calls.every(({ known }) => known === 'usage');
+}
+
 /** A read that falls short of what the parent cached by no more than this is no miss. */
 export const NOISE_TOKENS: Readonly<Record<Known, number>> = {
   body: 30,

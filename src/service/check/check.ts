@@ -127,7 +127,7 @@ function gatesOf(measured: Measure, repair: Repair | undefined, { minHitRate, ma
 }
 
 function baselineGateOf(current: Measure, baseline: Measure, { tolerance }: Limits): Gate {
-  // Simulated requests have no output, so if there are any, only input can be compared.
+  // Simulated requests may have no output, so if there are any, only input can be compared.
   const hasOutput = current.simulatedRequests + baseline.simulatedRequests === 0;
   const [actual = 0, before = 0] = [current, baseline].map(
     (each) => known(hasOutput ? each.costUsd : each.inputCostUsd, each) / each.requests,

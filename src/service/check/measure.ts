@@ -13,6 +13,7 @@ import { assumptionsOf } from '../../core/stepper/totals';
 import { OPENING_CALLS, withoutUsage } from '../../core/stepper/made-up-usage';
 import { StreamStepper } from '../../core/traffic/stream';
 import { cachedTokens, type Client, hitRate, NO_USAGE, type Origin, sumUsage, type Usage } from '../../core/transcript';
+import { isUsageOnly, USAGE_ONLY_TEXT } from '../../core/transcript/known';
 import { countOf } from '../../core/wording';
 import { findLogs } from '../files/find-files';
 import { arrivalsOf } from '../traffic/collect';
@@ -34,6 +35,8 @@ export interface Measure {
   readonly files: readonly string[];
   readonly requests: number;
   readonly simulatedRequests: number;
+  /** Those for which the log has no output, so that their cost is of input alone. */
+  readonly requestsWithoutOutput: number;
   readonly rejectedRequests: number;
   readonly usage: Usage;
   readonly hitRate: number | null;
@@ -64,6 +67,7 @@ interface Measured {
   readonly usage: Usage;
   readonly cost: Cost | null;
   readonly isSimulated: boolean;
+  readonly lacksOutput: boolean;
   readonly isJudged: boolean;
   readonly model: string;
   readonly obstacle: Obstacle | undefined;
@@ -111,6 +115,7 @@ export async function measure(source: TrafficSource, options: MeasureOptions, wa
     files: logs.map(({ file }) => file),
     requests: requests.length,
     simulatedRequests: requests.filter(({ isSimulated }) => isSimulated).length,
+    requestsWithoutOutput: requests.filter((each) => each.lacksOutput).length,
     rejectedRequests,
     usage,
     hitRate: hitRate(usage),
@@ -195,12 +200,14 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions): Promise<M
       usage: step.usage ?? NO_USAGE,
       cost: step.cost,
       isSimulated: replay !== undefined || step.provenance !== 'recorded',
+      lacksOutput: step.recorded === null,
       ...figuresOf(layout),
       verdict: { miss: miss && summaryOfMiss(miss), uncachedRepeat, waste },
       // A copy, since an excerpt would keep the whole text that it was cut from in memory.
       described: JSON.parse(JSON.stringify(wasteOf(step, verdict))) as Waste[],
     });
   }
+  if (replay && isUsageOnly(telling.map(({ call }) => call))) throw new Error(`${logs[0].file}: ${USAGE_ONLY_TEXT}`);
   const replayed = replay?.close();
   const requests = kept.map((each): Measured => {
     const figures = replayed?.steps[each.index];

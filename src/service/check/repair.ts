@@ -4,6 +4,7 @@ import { GrowingAnalysis } from '../../core/stepper/analyze';
 import { withoutUsage } from '../../core/stepper/made-up-usage';
 import { asLog } from '../../core/traffic/assembly';
 import { prepareTrafficInSteps, requestCountOf } from '../../core/traffic/traffic';
+import { isUsageOnly } from '../../core/transcript/known';
 import type { Work } from '../../core/work';
 import { drive } from '../drive';
 import type { Host } from '../host';
@@ -36,6 +37,7 @@ export async function repairOf(
     for await (const piece of piecesOf(feed)) {
       const log = asLog(piece);
       const calls = log.calls.slice(0, MOST_REQUESTS - replayedRequests);
+      if (isUsageOnly(calls)) break;
       const opening = { ...log, calls: ignoresUsage ? calls.map(withoutUsage) : calls };
       const traffic = await drive(prepareTrafficInSteps(opening, new GrowingAnalysis(feed.engine)), host, watch);
       replayedRequests += requestCountOf(traffic);

@@ -12,19 +12,28 @@ export function verdictOf({ passed, checks }: Checked): string {
 export function figuresOf({
   requests,
   simulatedRequests,
+  requestsWithoutOutput,
   costUsd,
+  inputCostUsd,
   wasteUsd,
   unjudgedRequests,
   hitRate,
 }: Checked): string {
-  const source =
-    simulatedRequests === 0
-      ? 'from recorded usage'
-      : `${simulatedRequests < requests ? `${formatCount(simulatedRequests)} of them ` : ''}simulated, without output`;
+  const some = (count: number): string => (count < requests ? `${formatCount(count)} of them ` : '');
+  const lacking =
+    requestsWithoutOutput === 0
+      ? ''
+      : `, ${requestsWithoutOutput < simulatedRequests ? some(requestsWithoutOutput) : ''}without output`;
+  const source = simulatedRequests === 0 ? 'from recorded usage' : `${some(simulatedRequests)}simulated${lacking}`;
+  // `recommend` and `compare` quote input alone.
+  const parts =
+    simulatedRequests > 0 && costUsd !== null && inputCostUsd !== null && requestsWithoutOutput < requests
+      ? ` (${formatUsd(inputCostUsd)} of input and ${formatUsd(costUsd - inputCostUsd)} of recorded output)`
+      : '';
   const money =
     costUsd === null
       ? 'cost unknown'
-      : `${formatUsd(costUsd)} at list price, ${wastedText(wasteUsd, unjudgedRequests)}`;
+      : `${formatUsd(costUsd)} at list price${parts}, ${wastedText(wasteUsd, unjudgedRequests)}`;
   return `${countOf(requests, 'request')} (${source}): ${money}, ${percentOf(hitRate ?? 0)} read from the cache.`;
 }
 

@@ -3,7 +3,7 @@ import { Assembly } from '../../core/traffic/assembly';
 import { beginsMidway, callsContinuedBy } from '../../core/traffic/continued';
 import { contentOf } from '../../core/traffic/copies';
 import type { Log } from '../../core/traffic/log';
-import { withoutUsage } from '../../core/stepper/made-up-usage';
+import { withoutUntrue } from '../../core/stepper/made-up-usage';
 import { type Arrival, MOST_KEPT_CHARACTERS } from '../../core/traffic/stream';
 import type { Call, Transcript } from '../../core/transcript';
 import type { FoundFile } from '../files/find-files';
@@ -118,7 +118,7 @@ async function endOfLogBefore(source: TrafficSource, own: Log, calls: readonly C
     }
     const ordered = end.sort((a, b) => a.orderMs - b.orderMs).map(({ call }) => call);
     const continued = callsContinuedBy(calls, ordered);
-    if (continued.length > 0) return log.hasMadeUpUsage ? continued.map(withoutUsage) : continued;
+    if (continued.length > 0) return continued.map((call) => withoutUntrue(call, log.untrue));
   }
   return [];
 }

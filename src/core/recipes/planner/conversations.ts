@@ -3,7 +3,7 @@ import { project } from '../../replay/compare/projection';
 import type { Traffic } from '../../traffic/traffic';
 import { type Call, conversationsOf, createTurns, MAIN_THREAD } from '../../transcript';
 
-const MOST_LENGTHENED = 20;
+export const MOST_LENGTHENED = 20;
 
 /** At most `count` items, in evenly spread runs of neighbours. */
 export function spreadSample<Item>(items: readonly Item[], count: number, runLength = 1): readonly Item[] {

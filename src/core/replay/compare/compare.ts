@@ -158,7 +158,7 @@ function breakEvenOf(run: Replay, baseline: Replay): number | null {
 export function mergeComparisons(first: Comparison, ...others: readonly Comparison[]): Comparison {
   return {
     requests: others.reduce((sum, { requests }) => sum + requests, first.requests),
-    isProjection: first.isProjection,
+    isProjection: [first, ...others].some(({ isProjection }) => isProjection),
     recipeSpec: first.recipeSpec,
     baseline: mergeScores(first.baseline, ...others.map(({ baseline }) => baseline)),
     policies: first.policies.map((score, index) =>
@@ -202,6 +202,37 @@ export function mergeScores(first: PolicyScore, ...others: readonly PolicyScore[
     breakEvenRequest: null,
     provenance: weakestProvenance(scores),
     notes: [...new Set(scores.flatMap((score) => score.notes))],
+  };
+}
+
+/** The score of a sample, for traffic that is `weight` times as much. */
+export function scaledScore(score: PolicyScore, weight: number, note?: string): PolicyScore {
+  if (weight === 1) return score;
+  const scaled = <Figures extends object>(
+    figures: Figures,
+    keys: readonly (keyof Figures)[],
+    round = (value: number) => value,
+  ): Figures => {
+    const result = { ...figures };
+    for (const key of keys)
+      if (typeof figures[key] === 'number') Object.assign(result, { [key]: round(figures[key] * weight) });
+    return result;
+  };
+  const counts = [
+    'unpricedCalls',
+    'cacheBreaks',
+    'summaries',
+    'blockingSummaries',
+    'waitMs',
+    'requestsOverContextWindow',
+    'requestsBelowMinimum',
+  ] as const;
+  return {
+    ...scaled(scaled(score, counts, Math.round), ['sideCostUsd', 'costUsd', 'leastCostUsd', 'stepwiseCostUsd']),
+    usage: scaled(score.usage, ['input', 'cacheRead', 'cacheWrite5m', 'cacheWrite1h', 'output'], Math.round),
+    cost: score.cost && scaled(score.cost, ['read', 'write', 'uncached', 'input', 'output']),
+    breakEvenRequest: null,
+    notes: note ? [note, ...score.notes] : score.notes,
   };
 }
 

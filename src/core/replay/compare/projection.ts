@@ -20,6 +20,7 @@ import {
 import { prepareTraffic, type Traffic } from '../../traffic/traffic';
 
 export const MOST_PROJECTED_TURNS = 10_000;
+export const TOO_SHORT_TEXT = 'A projection needs a conversation of at least two requests.';
 
 interface ProjectionOptions {
   /** The calls of the conversation to lengthen, if it is not the main one. */
@@ -37,6 +38,40 @@ export function project(
   turnCount: number,
   { indexes = traffic.main, saidOnce = [] }: ProjectionOptions = {},
 ): Traffic {
+  const calls = lengthenedCalls(traffic, turnCount, indexes, saidOnce);
+  const projected = prepareTraffic({ ...traffic.analysis.transcript, kind: 'log', calls }, traffic.engine);
+  return { ...projected, unlogged: indexes.map((index) => traffic.unlogged[index]), projectedFrom: indexes.length };
+}
+
+/** Keeps the calls at `kept` as they happened, and lengthens each of `conversations`, which are among them. */
+export function projectAll(
+  traffic: Traffic,
+  turnCount: number,
+  conversations: readonly (readonly number[])[],
+  kept: readonly number[],
+): Traffic {
+  const { transcript } = traffic.analysis;
+  const added = conversations.flatMap((indexes) => {
+    const { thread, cache, endpoint } = traffic.recorded[indexes.at(-1) as number] as Call;
+    const calls = lengthenedCalls(traffic, turnCount, indexes, []);
+    return calls.slice(indexes.length).map((call) => ({ ...call, thread, cache, endpoint }));
+  });
+  const calls = [...kept.map((index) => transcript.calls[index] as Call), ...added];
+  const projected = prepareTraffic({ ...transcript, calls }, traffic.engine);
+  return added.length > 0 ? { ...projected, projectedFrom: kept.length } : projected;
+}
+
+/** Whether a conversation has an exchange to repeat. */
+export function canLengthen({ untrimmed }: Traffic, indexes: readonly number[]): boolean {
+  return exchangesOf(indexes.map((index) => untrimmed[index] as Call)).length > 0;
+}
+
+function lengthenedCalls(
+  traffic: Traffic,
+  turnCount: number,
+  indexes: readonly number[],
+  saidOnce: readonly string[],
+): Call[] {
   if (turnCount > MOST_PROJECTED_TURNS)
     throw new RangeError(`A projection can have at most ${MOST_PROJECTED_TURNS} turns.`);
   // Already sized from usage, which must not happen twice.
@@ -52,8 +87,7 @@ export function project(
     messages.every(({ blocks }) => blocks.every((block) => !saidOnce.some((words) => textOf(block).includes(words)))),
   );
   const exchanges = repeatable.length > 0 ? repeatable : all;
-  if (!last || exchanges.length === 0)
-    throw new RangeError('A projection needs a conversation of at least two requests.');
+  if (!last || exchanges.length === 0) throw new RangeError(TOO_SHORT_TEXT);
 
   const turns = createTurns();
   const marker = movingMarker(last.request.history);
@@ -75,8 +109,7 @@ export function project(
       timeMs,
     });
   }
-  const projected = prepareTraffic({ ...traffic.analysis.transcript, kind: 'log', calls }, traffic.engine);
-  return { ...projected, unlogged: indexes.map((index) => traffic.unlogged[index]), projectedFrom: indexes.length };
+  return calls;
 }
 
 interface Exchange {

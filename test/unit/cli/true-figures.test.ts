@@ -1,0 +1,84 @@
+import { expect, test } from 'vitest';
+import { assistant, at, body, chat, logText, marked, user, words } from '../support/requests';
+import { sandbox } from '../support/sandbox';
+import { billed } from '../support/worked-examples';
+
+const talk = (name: string, turns: number, extra = {}) =>
+  body({
+    system: [marked(words(2000, 'rules'))],
+    messages: Array.from({ length: turns * 2 - 1 }, (_, nth) =>
+      (nth % 2 ? assistant : user)(nth === turns * 2 - 2 ? marked(`${name} ${nth}`) : `${name} ${nth}`),
+    ),
+    ...extra,
+  });
+const talks = (count: number, turns: number) =>
+  logText(
+    Array.from({ length: count * turns }, (_, nth) => at(nth, talk(`c${Math.floor(nth / turns)}`, (nth % turns) + 1))),
+  );
+const said = async (box, command: string) => {
+  const { stdout, stderr } = await box.run(command);
+  return stdout + stderr;
+};
+
+test.each([[[]], [[user('[redacted]')]]])('a log whose messages are %j is known by its usage', async (messages) => {
+  const log = (extra) =>
+    logText([0, 1, 2].map((nth) => at(nth * 9, body({ messages, ...extra }), billed(0, 9000 - nth))));
+  const box = sandbox({
+    'a.jsonl': log({}),
+    'search.jsonl': log({ tools: [{ type: 'web_search_20250305', name: 'web_search' }] }),
+  });
+  expect(await said(box, 'report a.jsonl')).toMatch(/cannot be judged/);
+  expect((await box.run('check a.jsonl --max-waste 5%')).status).not.toBe(0);
+  expect(await said(box, 'recommend a.jsonl')).toMatch(/not the text that was sent/);
+  expect(await said(box, 'analyze a.jsonl')).toMatch(/stripped/);
+  expect(await said(box, 'analyze search.jsonl')).not.toMatch(/stripped/);
+});
+
+test("report names a mock's usage as such", async () => {
+  const box = sandbox({ 'a.jsonl': logText([1, 2].map((turns) => at(turns, chat(turns), billed(0, 10)))) });
+  expect(await said(box, 'report a.jsonl')).toMatch(/leave out 2 requests whose recorded usage is far too small/);
+});
+
+test('check says whether its cost includes output', async () => {
+  const box = sandbox({ 'a.jsonl': logText([at(0, chat(1), billed(0, 2300)), at(900, chat(2), billed(0, 2900))]) });
+  await box.run('recommend a.jsonl --save r.json');
+  expect(await said(box, 'check a.jsonl --recipe r.json')).toMatch(
+    /\(simulated\).* of input and .* of recorded output/,
+  );
+  expect(await said(box, 'check a.jsonl --simulate')).toMatch(/simulated, without output\): \S+ at list price,/);
+});
+
+test.each([3, 30])('a projection covers all of %i conversations', async (count) => {
+  const { json } = sandbox({ 'a.jsonl': talks(count, 3), 'long.jsonl': talks(count, 6) });
+  const compare = (rest: string) => json(`compare ${rest} --policy as-recorded`);
+  expect(await compare('a.jsonl --project 3')).toEqual(await compare('a.jsonl'));
+  const [projected, long] = [await compare('a.jsonl --project 6'), await compare('long.jsonl')];
+  expect(projected.requests).toBe(count * 6);
+  expect(projected.baselineCostUsd / long.baselineCostUsd).toBeCloseTo(1, 1);
+  expect(JSON.stringify(projected).includes('scaled up')).toBe(count > 20);
+});
+
+test('a detour just before rotation is judged as in the whole log', async () => {
+  const detour = { system: [marked(words(2000, 'other'))] };
+  const records = [at(0, talk('a', 1)), at(9, talk('a', 2, detour)), at(900, talk('a', 3))];
+  const box = sandbox({
+    'whole/a.jsonl': logText(records),
+    'cut/a.jsonl.1': logText(records.slice(0, 2)),
+    'cut/a.jsonl': logText(records.slice(2)),
+  });
+  const expiry = async (folder: string) => (await said(box, `lint ${folder}`)).match(/The cache expired.*/)![0];
+  expect(await expiry('cut')).toBe(await expiry('whole'));
+});
+
+test.each([undefined, 2])('a probe for request %s stays with its file, beside a backup', async (request) => {
+  const { json } = sandbox({
+    'calls.jsonl': talks(1, 3),
+    'calls-backup.jsonl': talks(1, 3),
+    'calls.probes.json': { version: 2, probes: [{ question: 'Which?', evidence: 'c0 0', answer: 'c0', request }] },
+  });
+  const { files } = await json('recall . --policy sliding-window:turns=1,pin=0');
+  expect(files).toMatchObject([
+    { path: 'calls-backup.jsonl', probes: [] },
+    { path: 'calls.jsonl', probes: [{ state: 'lost', probe: { request: 2 } }] },
+  ]);
+});
