@@ -115,7 +115,9 @@ export async function loadSamples(
     );
   }
   const [first, ...others] = samples;
-  if (!first) throw new Error([`No transcript was found in ${paths.join(', ')}.`, ...errors.map(messageOf)].join(' '));
+  const wantedText = source.logs.length > 0 ? 'transcript that can be replayed' : 'transcript';
+  if (!first)
+    throw new Error([`No ${wantedText} was found in ${paths.join(', ')}.`, ...errors.map(messageOf)].join(' '));
   return { samples: [first, ...others], skipped: errors.map(skippedOf) };
 }
 
