@@ -107,7 +107,7 @@ test('the shape of the traffic: turns, exchanges, overhead and growth', async ()
 });
 
 test('a request log too large to analyse is streamed', async () => {
-  const request = body({ messages: [user('x'.repeat(1_000_000))] });
+  const request = body({ messages: [user(`${'x'.repeat(110)} `.repeat(9000))] });
   const log = logText(
     Array.from({ length: 52 }, (_, index) =>
       at(index, request, { id: `r${index}`, usage: usage(index === 30 ? 0 : 9000, index === 30 ? 9000 : 0) }),

@@ -150,8 +150,8 @@ describe('a miss', () => {
   });
 
   test('is priced at the tier of the whole prompt', () => {
-    const model = 'claude-haiku-5-5';
-    const records = [at(0, chat(1, { model }), billed(0, 50_000)), at(900, chat(2, { model }), billed(0, 150_000))];
+    const large = { model: 'claude-haiku-5-5', system: [marked(words(50_000))] };
+    const records = [at(0, chat(1, large), billed(0, 50_000)), at(900, chat(2, large), billed(0, 150_000))];
     expect(missesIn(records)[1]?.costUsd).toEqual(usd(50_000 * (0.625 - 0.05)));
   });
 
