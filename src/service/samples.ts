@@ -13,15 +13,15 @@ import { joined } from '../core/traffic/assembly';
 import { contentOf } from '../core/traffic/copies';
 import { isUsageOnly, USAGE_ONLY_TEXT } from '../core/transcript/known';
 import { prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
-import { type Call, EMPTY_REQUEST, type Transcript, unsentCall } from '../core/transcript';
+import { type Call, EMPTY_REQUEST, hasBody, type Transcript, unsentCall } from '../core/transcript';
 import { drive } from './drive';
 import { messageOf } from './errors';
 import { FileError, inFile, type Skipped, skippedOf } from './files/file-error';
 import { findFiles, type FoundFile } from './files/find-files';
 import { readNamedFile } from './files/read-file';
-import { loadOwnProbes, readPolicyFiles } from './files/replay-inputs';
+import { loadOwnProbes, ownProbeFileOf, readPolicyFiles } from './files/replay-inputs';
 import type { Host } from './host';
-import { piecesOf } from './traffic/collect';
+import { piecesOf, stretchesOf } from './traffic/collect';
 import { type CacheFeed, TrafficSource } from './traffic/traffic-source';
 import { partOf, type Watch } from './watch';
 import type { Workspace } from './workspace';
@@ -47,6 +47,8 @@ export interface Samples {
   /** One for all the logs, unless they are under several configurations. */
   readonly samples: readonly [FileSample, ...FileSample[]];
   readonly skipped: readonly Skipped[];
+  /** Set if the samples are only a part of the traffic. It reads the whole. */
+  readonly whole?: TrafficSource;
 }
 
 export function loadTraffic(workspace: Workspace, file: string, watch: Watch = {}): Promise<Traffic> {
@@ -58,6 +60,8 @@ export function loadTraffic(workspace: Workspace, file: string, watch: Watch = {
 
 interface SampleOptions {
   readonly model?: string;
+  /** Of long logs that can be read again and have no probes, some stretches will do. */
+  readonly mayBePart?: boolean;
 }
 
 interface Collected extends Pick<CacheFeed, 'engine' | 'logs'> {
@@ -71,10 +75,10 @@ const UNKNOWN_CACHE_TEXT =
 export async function loadSamples(
   workspace: Workspace,
   paths: readonly string[],
-  { model }: SampleOptions,
+  { model, mayBePart }: SampleOptions,
   watch: Watch = {},
 ): Promise<Samples> {
-  const { projects } = workspace;
+  const { host, projects } = workspace;
   const { found, unreadableFolders: errors } = await findFiles(workspace, paths, watch);
   const wanted: FoundFile[] = [];
   for (const each of found) if (each.isNamed || !(await projects.of(each.file)).isPrompt(each.file)) wanted.push(each);
@@ -86,8 +90,15 @@ export async function loadSamples(
   };
   const caches: Collected[] = [];
   const source = await TrafficSource.open(workspace, wanted, { readsPrompts: true }, { signal: watch.signal });
+  const takesPart =
+    mayBePart &&
+    [...source.opened.values()].every(
+      ({ log, file, isPipe }) => log.nature !== 'whole' && !isPipe && !ownProbeFileOf(host.files, file),
+    );
+  let isPart = false;
   for await (const feed of source.read(partOf(watch, 0, 2))) {
-    for await (const transcript of piecesOf(feed, Infinity)) {
+    const part = takesPart ? await stretchesOf(feed) : undefined;
+    for await (const transcript of part ? [part.transcript] : piecesOf(feed, Infinity)) {
       const [{ engine, logs }, { calls }] = [feed, transcript];
       const cache = { engine, logs, transcript };
       if (calls.length === 0 ? !isNamed(cache) : calls.every(({ isCountedElsewhere }) => isCountedElsewhere)) continue;
@@ -98,13 +109,16 @@ export async function loadSamples(
       else if (isKnown || model !== undefined) caches.push(cache);
       else passOver(cache, new FileError(logs[0].file, new Error(UNKNOWN_CACHE_TEXT)));
     }
+    isPart ||= part?.hasGaps === true;
   }
+  if (isPart && !caches.every(({ transcript }) => transcript.calls.every(standsAlone)))
+    return loadSamples(workspace, paths, { model }, watch);
   errors.push(...source.unreadable);
   const groups = [...groupBy(caches, (cache) => cache.engine).values()];
   const samples: FileSample[] = [];
   for (const [rank, group] of groups.entries()) {
     const loading = inFile(group[0].logs[0].file, () =>
-      sampleOf(workspace, group, partOf(partOf(watch, 1, 2), rank, groups.length)),
+      sampleOf(workspace, group, isPart, partOf(partOf(watch, 1, 2), rank, groups.length)),
     );
     await loading.then(
       (sample) => samples.push(sample),
@@ -118,16 +132,23 @@ export async function loadSamples(
   const wantedText = source.logs.length > 0 ? 'transcript that can be replayed' : 'transcript';
   if (!first)
     throw new Error([`No ${wantedText} was found in ${paths.join(', ')}.`, ...errors.map(messageOf)].join(' '));
-  return { samples: [first, ...others], skipped: errors.map(skippedOf) };
+  return { samples: [first, ...others], skipped: errors.map(skippedOf), whole: isPart ? source : undefined };
 }
 
-async function sampleOf(workspace: Workspace, caches: Group<Collected>, watch: Watch): Promise<FileSample> {
+/** An application's own whole request, which a stream can replay without the calls before it. */
+function standsAlone(call: Call): boolean {
+  return hasBody(call) && !call.client && call.continues === undefined;
+}
+
+async function sampleOf(workspace: Workspace, caches: Group<Collected>, isPart: boolean, watch: Watch): Promise<FileSample> {
   const { host } = workspace;
   const [{ engine, logs, transcript }, ...others] = caches;
   const all = joined([transcript, ...others.map((cache) => cache.transcript)]);
   const traffic = await drive(prepareTrafficInSteps(all, new GrowingAnalysis(engine)), host, watch);
   const files = caches.flatMap((cache) => cache.logs.map(({ file }) => file));
   const ownProbes = await ownProbesOf(workspace, files, traffic);
+  // Recall on a part would say nothing of the other conversations.
+  if (isPart) return { file: logs[0].file, files, traffic, bench: new ProbeBench(traffic, []), ownProbes };
   const bench = await drive(ProbeBench.of(traffic, [...ownProbes.keys()]), host, {
     signal: watch.signal,
   });

@@ -9,6 +9,9 @@ import { heldOutOf, LEAST_CONVERSATIONS_TO_HOLD_OUT } from './repairs/bench';
 import { LEAST_SAVING_SHARE } from './repairs/repairs';
 import type { PricedStep } from './step';
 import type { Trial } from './trials';
+import type { MissSummary } from '../stepper/judge/miss';
+import { listedSteps } from './priced-steps';
+import { unmendedMisses } from './unmended';
 
 /** The answer to "what should I change?", as plain data. Costs are of input and side calls. */
 export interface Advice {
@@ -75,8 +78,10 @@ export interface Findings {
   readonly leftOutCount: number;
   /** No file has more than one request. */
   readonly isTooShort: boolean;
-  /** Waste that only a change to the application's own logic would end. */
-  readonly unmended: readonly string[];
+  /** Of the application's traffic as recorded. */
+  readonly misses: readonly MissSummary[];
+  /** Set if the search saw only a part of the traffic. */
+  readonly part?: { readonly searchedRequests: number; readonly requests: number };
   readonly templates: readonly Template[];
   /** Their best steps saved nothing on the conversations that they were not learnt from. */
   readonly unproven: readonly Template[];
@@ -100,7 +105,7 @@ export function adviceOf(findings: Findings): Advice {
     costAfterUsd: chosen.score.costUsd,
     savingUsd: hasPrice ? savingUsd : null,
     avoidableShare: baseline.usd > 0 ? savingUsd / baseline.usd : null,
-    steps,
+    steps: listedSteps(steps),
     spec: chosen.score.spec,
     reasons: hasPrice
       ? [
@@ -126,7 +131,7 @@ function roleChangeOf({ withRoleChange, repaired, baseline }: Findings): RoleCha
 }
 
 /** How far the steps can be trusted on traffic that the log does not hold. */
-function reachTexts({ templates, unproven, steps, hasUnpricedTrims }: Findings): string[] {
+function reachTexts({ templates, unproven, steps, hasUnpricedTrims, part }: Findings): string[] {
   const untested = templates.filter(
     ({ name, requests }) =>
       steps.some(({ template }) => template === name) && heldOutOf([...requests.keys()]).size === 0,
@@ -137,6 +142,8 @@ function reachTexts({ templates, unproven, steps, hasUnpricedTrims }: Findings):
       `No step is advised for ${named(unproven)}: the best ones saved nothing on the conversations that they were not learnt from.`,
     untested.length > 0 &&
       `With under ${LEAST_CONVERSATIONS_TO_HOLD_OUT} conversations${templates.length > 1 ? ` of ${named(untested)}` : ''}, none could be set aside to test the steps on. Record more users for a recipe that fits them all.`,
+    part !== undefined &&
+      `The costs are a replay of all ${countOf(part.requests, 'request')}. The prompts, their counts and each step's share of the saving are from ${formatCount(part.searchedRequests)} of them, spread over the log.`,
     hasUnpricedTrims && 'On this many requests, trims are priced only if you give a recall floor or write probes.',
   ].filter((sentence) => sentence !== false);
 }
@@ -263,7 +270,16 @@ function obstacleText(trial: Trial, { baseline, requirements, client }: Findings
   return obstacle && texts[obstacle];
 }
 
-function caveatsOf({ chosen, baseline, requirements, leftOutCount, isTooShort, unmended, tried }: Findings): string[] {
+function caveatsOf({
+  chosen,
+  baseline,
+  requirements,
+  leftOutCount,
+  isTooShort,
+  misses,
+  steps,
+  tried,
+}: Findings): string[] {
   const lost = (chosen.score.recall?.results ?? []).filter(
     (result) => !result.probe.isDerived && !isKept(result, requirements),
   );
@@ -272,7 +288,7 @@ function caveatsOf({ chosen, baseline, requirements, leftOutCount, isTooShort, u
     lost.flatMap((result) => (newly.has(result) === isNew ? result.probe.question : []));
   const { unpricedCalls } = baseline.score;
   return [
-    ...unmended,
+    ...unmendedMisses(misses, steps, baseline.usd * LEAST_SAVING_SHARE),
     tried.some(({ score }) => score.notes.some((note) => note.endsWith(THREAD_ADVICE))) && THREAD_ADVICE,
     ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),
     isTooShort && 'A single request cannot show what is sent again. Record several requests in one log.',

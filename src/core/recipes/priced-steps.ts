@@ -9,11 +9,10 @@ import { type Trial, type Trials, usdOfRequests } from './trials';
 // A step that saves less than this share of the whole saving has only moved a few tokens.
 const NEGLIGIBLE_SHARE = 0.002;
 
-/** Each step with its saving given those before it, so that the savings add up. A template's steps stand together. */
+/** Each step with its saving given those before it, so that the savings add up. */
 export function* pricedSteps(trials: Trials, whole: Trial, templates: readonly Template[]): Work<PricedStep[]> {
   const priced: PricedStep[] = [];
   let before = yield* trials.of([]);
-  const negligibleUsd = Math.abs(before.usd - whole.usd) * NEGLIGIBLE_SHARE;
   for (const round of roundsOf(whole.steps)) {
     const after = yield* trials.of(whole.steps.slice(0, priced.length + round.length));
     let restUsd = before.usd - after.usd;
@@ -25,6 +24,12 @@ export function* pricedSteps(trials: Trials, whole: Trial, templates: readonly T
     }
     before = after;
   }
+  return priced;
+}
+
+/** The steps as they are shown, with each template's together. */
+export function listedSteps(priced: readonly PricedStep[]): PricedStep[] {
+  const negligibleUsd = Math.abs(priced.reduce((sum, { savingUsd }) => sum + savingUsd, 0)) * NEGLIGIBLE_SHARE;
   const listed = [...groupBy(priced, (step) => step.template ?? step).values()];
   return listed.flatMap((steps) => withPreparations(steps, negligibleUsd));
 }
@@ -49,7 +54,9 @@ function withPreparations(steps: readonly PricedStep[], negligibleUsd: number): 
     const [ownUsd, isLast] = [step.savingUsd + carriedUsd, index === steps.length - 1];
     carriedUsd = !isLast && Math.abs(ownUsd) <= negligibleUsd ? ownUsd : 0;
     const isPreparation = !isLast && ownUsd < totalUsd * LEAST_SAVING_SHARE;
-    const worth = isPreparation ? ` It pays off with the steps after it, which then save ${formatUsd(totalUsd - ownUsd)}.` : '';
+    const worth = isPreparation
+      ? ` It pays off with the steps after it, which then save ${formatUsd(totalUsd - ownUsd)}.`
+      : '';
     return { ...step, savingUsd: ownUsd - carriedUsd, detail: step.detail + worth };
   });
 }

@@ -4,7 +4,7 @@ import { policyName } from '../policies/name';
 import { AS_WRITTEN, type Caching } from '../transcript';
 import type { Client } from '../transcript';
 import { atShare, type Work } from '../work';
-import { type Advice, adviceOf } from './advice';
+import { type Advice, adviceOf, type Findings } from './advice';
 import { bestHabits, compactingHabitsOf, KEEP_MODEL } from './client';
 import { pricedSteps } from './priced-steps';
 import {
@@ -20,7 +20,6 @@ import { forTemplates } from './recipe-file';
 import type { PricedStep, Proposal } from './step';
 import { isClearlyBetter, type Sample, type Trial, Trials } from './trials';
 import { proposalsOf } from './trims';
-import { unmendedMisses } from './unmended';
 import { isTrimmedByClient } from './repairs/window';
 import type { ReplayOptions } from '../replay/replay';
 import { clientOf } from '../replay/sender';
@@ -34,6 +33,8 @@ export interface SearchOptions extends ReplayOptions {
   readonly named?: Readonly<Record<string, string>>;
   /** For a quick answer: only repairs and habits are tried. */
   readonly skipsTrims?: boolean;
+  /** The samples are stretches of a traffic that is too large to hold. */
+  readonly isPart?: boolean;
 }
 
 export interface Candidate {
@@ -80,6 +81,14 @@ export function* recommend(
   requirements: Requirements,
   options: SearchOptions = {},
 ): Work<Recommendation> {
+  return recommendationOf(yield* findingsOf(all, requirements, options));
+}
+
+export function* findingsOf(
+  all: readonly [Sample, ...Sample[]],
+  requirements: Requirements,
+  options: SearchOptions,
+): Work<Findings> {
   // A recipe is for one program, and the user's own is the one that can be changed.
   const own = all.filter(({ traffic }) => clientOf(traffic) === undefined);
   const samples = own.length > 0 ? own : all;
@@ -90,7 +99,9 @@ export function* recommend(
   const qualifies = (trial: Trial): boolean => !obstacleOf(trial, baseline, requirements);
   const traffics = samples.map(({ traffic }) => traffic);
   const templates = yield* atShare(templatesOf(traffics), trials.share);
-  const isLarge = traffics.reduce((sum, { order }) => sum + order.length, 0) > MOST_REQUESTS_FOR_UNASKED_TRIMS;
+  const isLarge =
+    options.isPart === true ||
+    traffics.reduce((sum, { order }) => sum + order.length, 0) > MOST_REQUESTS_FOR_UNASKED_TRIMS;
   const skipsTrims = options.skipsTrims || (isLarge && baseline.fits && floorOf(requirements, baseline) === undefined);
   const search = { trials, traffics, templates, options: { ...options, skipsTrims }, qualifies };
   const hasPrice = baseline.score.costUsd !== null || baseline.usd > 0;
@@ -110,34 +121,36 @@ export function* recommend(
 
   const further = furtherTrims(search, found, { baseline, chosen }, requirements);
   const steps = withAppliers(yield* pricedSteps(trials, chosen, templates), search);
-  const tried = byCost(trials.all);
-  const candidateOf = (trial: Trial): Candidate => ({
-    score: trial.score,
-    caching: cachingOf(trial),
-    qualifies: qualifies(trial),
-  });
-  const unmended = client ? [] : unmendedMisses(search.traffics, steps, baseline.usd * LEAST_SAVING_SHARE);
-  const leftOutCount = all.length - samples.length;
-  const recipe = adviceOf({
+  return {
     requirements,
     hasPrice,
     baseline,
     chosen,
     repaired,
     steps,
-    tried,
+    tried: byCost(trials.all),
     further,
     client: client?.name,
-    leftOutCount,
+    leftOutCount: all.length - samples.length,
     isTooShort,
-    unmended,
+    misses: client ? [] : traffics.flatMap(({ analysis }) => analysis.steps.flatMap(({ miss }) => miss ?? [])),
     templates,
     unproven: found.unproven ?? [],
     withRoleChange: found.withRoleChange,
     hasUnpricedTrims: skipsTrims && !options.skipsTrims && !requirements.isLossless,
+  };
+}
+
+export function recommendationOf(findings: Findings): Recommendation {
+  const { requirements, hasPrice, baseline, chosen, tried, templates } = findings;
+  const qualifies = (trial: Trial): boolean => !obstacleOf(trial, baseline, requirements);
+  const candidateOf = (trial: Trial): Candidate => ({
+    score: trial.score,
+    caching: cachingOf(trial),
+    qualifies: qualifies(trial),
   });
   return {
-    recipe,
+    recipe: adviceOf(findings),
     best: hasPrice && qualifies(chosen) ? candidateOf(chosen) : null,
     baseline: candidateOf(baseline),
     candidates: withoutVariants(tried, [chosen, baseline]).map(candidateOf),

@@ -55,9 +55,8 @@ export class Trials {
     const known = this.bySpec.get(spec);
     if (known) return { ...known, steps };
     // A search that takes more than was expected stays at the end, so that progress never goes back.
-    const { score, requestsUsd } = yield* asPart(this.score(spec), this.bySpec.size, this.expectedCount);
-    const fits = score.peakTokens <= this.limitTokens && score.requestsOverContextWindow === 0;
-    const trial = { steps, score, requestsUsd, usd: score.costUsd ?? score.leastCostUsd ?? 0, fits };
+    const scored = yield* asPart(this.score(spec), this.bySpec.size, this.expectedCount);
+    const trial = trialOf(steps, scored, this.limitTokens);
     this.bySpec.set(spec, trial);
     return trial;
   }
@@ -94,6 +93,15 @@ export class Trials {
     }
     return { score: mergeScores(scores[0] as PolicyScore, ...scores.slice(1)), requestsUsd };
   }
+}
+
+export function trialOf(
+  steps: readonly Proposal[],
+  { score, requestsUsd }: Pick<Trial, 'score' | 'requestsUsd'>,
+  limitTokens = Infinity,
+): Trial {
+  const fits = score.peakTokens <= limitTokens && score.requestsOverContextWindow === 0;
+  return { steps, score, requestsUsd, usd: score.costUsd ?? score.leastCostUsd ?? 0, fits };
 }
 
 export function usdOfRequests({ requestsUsd }: Trial, requests: Iterable<Pick<SentRequest, 'list' | 'index'>>): number {

@@ -1,8 +1,7 @@
 import { groupBy } from '../group-by';
-import { generalRemedyOf } from '../stepper/judge/miss';
+import { generalRemedyOf, type MissSummary } from '../stepper/judge/miss';
 import { MISS_CAUSES, type MissCause } from '../stepper/judge/miss-cause';
 import { formatUsd, inSentence } from '../wording';
-import type { Traffic } from '../traffic/traffic';
 import type { Proposal } from './step';
 
 /** Only the application knows why it did these, so no policy undoes them. */
@@ -23,13 +22,11 @@ const UNLESS_MOVED: readonly MissCause[] = [
 ];
 
 /** A sentence for each cause of misses that the steps leave alone, and that cost more than `leastUsd`. */
-export function unmendedMisses(traffics: readonly Traffic[], steps: readonly Proposal[], leastUsd: number): string[] {
+export function unmendedMisses(misses: readonly MissSummary[], steps: readonly Proposal[], leastUsd: number): string[] {
   const causes = steps.some(({ moves, appliedBy }) => moves?.length || appliedBy === 'user')
     ? BY_HAND
     : [...BY_HAND, ...UNLESS_MOVED];
-  const shares = traffics.flatMap(({ analysis }) =>
-    analysis.steps.flatMap(({ miss }) => miss?.causes.map((share) => ({ ...share, provider: miss.provider })) ?? []),
-  );
+  const shares = misses.flatMap((miss) => miss.causes.map((share) => ({ ...share, provider: miss.provider })));
   return [...groupBy(shares, ({ cause }) => cause)].flatMap(([cause, own]) => {
     const usd = own.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
     if (!causes.includes(cause) || usd <= leastUsd) return [];

@@ -5,7 +5,7 @@ import type { Verdict } from '../stepper/judge/waste';
 import type { Step } from '../stepper/step';
 import { Untrimmer } from '../traffic/untrimmed';
 import type { Hash } from '../transcript';
-import { createPolicyRenderer, notePause } from './render';
+import { createPolicyRenderer, createRestoring, notePause } from './render';
 import { type Replay, Replayer, type ReplayOptions } from './replay';
 import { unloggedEventOf } from '../traffic/unlogged-events';
 
@@ -13,6 +13,7 @@ import { unloggedEventOf } from '../traffic/unlogged-events';
 export class StreamedReplay {
   private readonly replayer: Replayer;
   private readonly render: ReturnType<typeof createPolicyRenderer>;
+  private readonly isRestored: ReturnType<typeof createRestoring>;
   private readonly untrimmer = new Untrimmer();
   private readonly pausesMs = new Map<Hash, number>();
   private readonly timesMs: (number | null)[] = [];
@@ -25,6 +26,7 @@ export class StreamedReplay {
     private readonly options: ReplayOptions,
   ) {
     this.replayer = new Replayer(engine, policy, options);
+    this.isRestored = createRestoring(policy);
     this.render = createPolicyRenderer(engine, policy, { ...options, pausesMs: this.pausesMs });
   }
 
@@ -37,7 +39,7 @@ export class StreamedReplay {
     const isOnRecorded = (this.isOnRecorded &&= startsFromRecorded(policy, [
       { model, history: whole.request.history },
     ]));
-    const original = isOnRecorded ? call : whole;
+    const original = isOnRecorded || !this.isRestored(call) ? call : whole;
     this.timesMs[index] = call.timeMs;
     notePause(this.pausesMs, original, this.timesMs[link?.parentIndex ?? -1] ?? null);
     const rendered = this.render(original);

@@ -24,8 +24,14 @@ export async function loadOwnProbes(
   transcriptFile: string | undefined,
   calls: readonly Call[],
 ): Promise<readonly Probe[]> {
+  const file = ownProbeFileOf(files, transcriptFile);
+  return file ? inFile(file, async () => parseProbes(await files.readText(file), calls)) : [];
+}
+
+/** Undefined if the user wrote none. */
+export function ownProbeFileOf(files: Files, transcriptFile: string | undefined): string | undefined {
   const file = transcriptFile === undefined || isStdin(transcriptFile) ? undefined : probeFileOf(transcriptFile);
-  return file && files.exists(file) ? inFile(file, async () => parseProbes(await files.readText(file), calls)) : [];
+  return file && files.exists(file) ? file : undefined;
 }
 
 /** Reads the file that `--recipe` names. An error names the file, the place and the cause. */

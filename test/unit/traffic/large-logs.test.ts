@@ -1,9 +1,13 @@
 // A log that is too large to hold gives the answers that it would give if it were held.
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Stretches } from '../../../src/core/traffic/stretches';
+import { EMPTY_REQUEST, unsentCall } from '../../../src/core/transcript';
 import { analyzeFiles } from '../../../src/service/analyze';
 import { checkTraffic } from '../../../src/service/check/check';
+import { comparePaths } from '../../../src/service/compare';
 import { createDecoder } from '../../../src/service/files/decoder';
+import { recommendForPaths } from '../../../src/service/recommend';
 import { Workspace } from '../../../src/service/workspace';
 import { SEEDED } from '../support/generate';
 import { sandbox, workspaceOf } from '../support/sandbox';
@@ -68,3 +72,37 @@ test('text is decoded alike wherever its bytes are cut', () =>
     ),
     SEEDED,
   ));
+
+test.each([12_000, 12_001, 100_000])('of %i calls, all are kept or else a few stretches from start to end', (count) => {
+  const stretches = new Stretches();
+  for (let timeMs = 0; timeMs < count; timeMs++) stretches.add({ ...unsentCall(EMPTY_REQUEST), timeMs });
+  const { calls, hasGaps } = stretches;
+  expect(hasGaps).toBe(count > 12_000);
+  expect(calls.length).toBeLessThanOrEqual(hasGaps ? 6000 : count);
+  expect(calls.length).toBeGreaterThanOrEqual(hasGaps ? 3000 : count);
+  expect(calls.at(-1)!.timeMs).toBeGreaterThan(count * 0.7);
+});
+
+test('a recipe that was found on a part promises what a replay of the held whole gives', async () => {
+  const rules = Array.from({ length: 40 }, (_, rule) => `Rule ${rule}: ${'be kind and quick '.repeat(8)}`).join('\n');
+  const lines = Array.from({ length: 120 }, (_, index) => {
+    const timestamp = new Date(Date.UTC(2026, 0, 1) + index * 20_000).toISOString();
+    const turns = [`Question ${Math.floor(index / 3)}`, 'Answer', 'More', 'Again', 'Thanks'].slice(0, 1 + (index % 3) * 2);
+    const messages = turns.map((content, turn) => ({ role: turn % 2 ? 'assistant' : 'user', content }));
+    const system = [{ type: 'text', text: `Current time: ${timestamp}\n\n${rules}`, cache_control: { type: 'ephemeral' } }];
+    return `${JSON.stringify({ timestamp, request: { model: 'claude-opus-5', max_tokens: 9, system, messages } })}\n`;
+  });
+  const paths = [sandbox({ 'a.jsonl': lines.join('') }).path('a.jsonl')];
+  vi.spyOn(Stretches.prototype, 'hasGaps', 'get').mockReturnValue(true);
+  vi.spyOn(Stretches.prototype, 'calls', 'get').mockImplementation(function (this: any) {
+    return this.stretches.flat().slice(30, 90);
+  });
+  onTestFinished(() => void vi.restoreAllMocks());
+  const { recipe } = (await recommendForPaths(workspaceOf(), { paths, scenario: {}, requirements: {} })).recommendation;
+  const { comparison } = await comparePaths(workspaceOf(), { paths, scenario: {}, specs: [recipe.spec] });
+  expect(recipe.verdict).toBe('change');
+  expect(recipe.reasons.join()).toMatch(/all 120 requests.* from 60 of them/);
+  expect(recipe.costBeforeUsd).toBeCloseTo(comparison.baseline.costUsd!, 9);
+  expect(recipe.costAfterUsd).toBeCloseTo(comparison.policies[0].costUsd!, 9);
+  expect(recipe.steps.reduce((sum, { savingUsd }) => sum + savingUsd, 0)).toBeCloseTo(recipe.savingUsd!, 9);
+});

@@ -77,33 +77,43 @@ export function* scoreInSteps(
   const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
   const threadNote = usesThreads(traffic) ? threadNoteOf(policy) : undefined;
   const run = yield* replayInSteps(traffic, policy, options, watch?.observe);
-  const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
   const stepwiseCostUsd = yield* asPart(stepwiseCostOf(traffic, run), 1, 1);
+  const score: PolicyScore = {
+    ...scoreOf(run, options.latenciesMs),
+    ...(stepwiseCostUsd !== undefined && { stepwiseCostUsd }),
+    recall: watch?.result() ?? null,
+    breakEvenRequest: baseline ? breakEvenOf(run, baseline) : null,
+    notes: threadNote ? [threadNote, ...run.notes] : run.notes,
+  };
+  return { replay: run, score };
+}
+
+/** What a replay shows by itself. */
+export function scoreOf(run: Replay, latenciesMs?: CompareOptions['latenciesMs']): PolicyScore {
+  const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
   const summaries = calls.filter(({ call }) => call.purpose !== 'state');
   const blocking = summaries.filter(({ call }) => call.isBlocking);
-  const score: PolicyScore = {
-    spec: policy.spec,
+  return {
+    spec: run.policy.spec,
     usage,
     cost,
     sideCostUsd,
     costUsd,
     leastCostUsd: run.leastCostUsd,
     unpricedCalls: run.unpricedCalls,
-    ...(stepwiseCostUsd !== undefined && { stepwiseCostUsd }),
     peakTokens,
     cacheBreaks: steps.filter(({ miss }) => miss?.isFromPolicy).length,
     summaries: summaries.length,
     blockingSummaries: blocking.length,
-    waitMs: sumKnown(blocking.map(({ call }) => options.latenciesMs?.get(call.key) ?? null)),
+    waitMs: sumKnown(blocking.map(({ call }) => latenciesMs?.get(call.key) ?? null)),
     requestsOverContextWindow:
       steps.filter((step) => step.isOverContextWindow).length + calls.filter(({ overflow }) => overflow).length,
     requestsBelowMinimum: steps.filter((step) => step.hasBreakpointBelowMinimum).length,
-    recall: watch?.result() ?? null,
-    breakEvenRequest: baseline ? breakEvenOf(run, baseline) : null,
+    recall: null,
+    breakEvenRequest: null,
     provenance,
-    notes: threadNote ? [threadNote, ...notes] : notes,
+    notes,
   };
-  return { replay: run, score };
 }
 
 /** The other end of a replay's cost range; undefined unless the server clears tool uses. */

@@ -1,12 +1,16 @@
-import { asObject, asString, type Block, isObject, type JsonObject, partsOf, textOf } from '../../../transcript';
+import { asObject, asString, type Block, type Hash, Hasher, isObject, type JsonObject, partsOf, textOf } from '../../../transcript';
 import type { BlockPlace } from '../../meter';
 import type { Model } from '../../model';
 import { NO_TOKENS, type Size } from '../../slot';
 import { type MessageEdges, scaleBetween, type TextCounter } from '../../text-counter';
 import { BUILT_IN_TOOL_TOKENS, FIXED_FRAMING, FRAMINGS } from './framing';
 import { base64ImageTokens, base64PdfPages, imageTokens } from './media';
+import { remembered } from '../../../remembered';
 
 const JOINT_CHARACTERS = 64;
+const MOST_REMEMBERED_JOINTS = 50_000;
+
+const jointsByCounter = new WeakMap<TextCounter, Map<Hash, number>>();
 
 /** Neighbouring text blocks are read as one text. This is what joining them changes, usually 0 or -1. */
 export function jointTokens(
@@ -16,9 +20,14 @@ export function jointTokens(
   counter: TextCounter,
   place: BlockPlace,
 ): number {
-  const [end, start] = [textOf(before).slice(-JOINT_CHARACTERS), textOf(after).slice(0, JOINT_CHARACTERS)];
-  const count = (text: string): number => counter.countMessage(text, model.family, edgesOf(model, place));
-  return count(end + start) - count(end) - count(start);
+  const joints = remembered(jointsByCounter, counter, () => new Map<Hash, number>());
+  if (joints.size > MOST_REMEMBERED_JOINTS) joints.clear();
+  const key = new Hasher().hash(before.hash).hash(after.hash).text(model.framing).text(model.family).text(place).finish();
+  return remembered(joints, key, () => {
+    const [end, start] = [textOf(before).slice(-JOINT_CHARACTERS), textOf(after).slice(0, JOINT_CHARACTERS)];
+    const count = (text: string): number => counter.countMessage(text, model.family, edgesOf(model, place));
+    return count(end + start) - count(end) - count(start);
+  });
 }
 
 export function countJson(value: unknown, model: Model, counter: TextCounter): number {

@@ -1,0 +1,98 @@
+import type { Engine } from '../engine';
+import { parsePolicy } from '../policies/spec';
+import { mergeScores, type PolicyScore, scoreOf } from '../replay/compare/compare';
+import type { ReplayOptions } from '../replay/replay';
+import { StreamedReplay } from '../replay/streamed-replay';
+import { type MissSummary, summaryOfMiss } from '../stepper/judge/miss';
+import { NO_WASTE } from '../stepper/judge/waste';
+import { type Arrival, StreamStepper } from '../traffic/stream';
+import { isReplayed } from '../transcript';
+import type { Findings } from './advice';
+import { LEAST_SAVING_SHARE } from './repairs/repairs';
+import { type Trial, trialOf } from './trials';
+
+export interface CacheReplay {
+  add(arrival: Omit<Arrival, 'orderMs'>): void;
+  close(): void;
+}
+
+/** Replays a stream of all the traffic under what was found on a part of it, so that the promise is still a replay. */
+export class Confirmation {
+  /** By spec, the score of each cache. */
+  private readonly scores: Map<string, PolicyScore[]>;
+  private readonly misses: MissSummary[] = [];
+  private requests = 0;
+
+  constructor(
+    private readonly found: Findings,
+    private readonly options: ReplayOptions,
+  ) {
+    const { baseline, chosen, repaired, withRoleChange, further } = found;
+    const isOffered = withRoleChange && repaired.usd - withRoleChange.usd > baseline.usd * LEAST_SAVING_SHARE;
+    const shown = [baseline, chosen, repaired, ...further, ...(isOffered ? [withRoleChange] : [])];
+    this.scores = new Map(shown.map(({ score }) => [score.spec, []]));
+  }
+
+  openCache(engine: Engine): CacheReplay {
+    const options = { ...this.options, caching: undefined };
+    const replays = [...this.scores].map(([spec, scores]) => ({
+      scores,
+      replay: new StreamedReplay(engine, parsePolicy(spec), options),
+    }));
+    const stream = new StreamStepper(engine, {}, (index) => replays.forEach(({ replay }) => replay.forget(index)));
+    const misses = new Map<number, MissSummary>();
+    return {
+      add: (arrival) => {
+        if (!isReplayed(arrival.call)) return;
+        const step = stream.step(arrival);
+        if (step.miss) misses.set(step.index, summaryOfMiss(step.miss));
+        if (!step.call.isCountedElsewhere) this.requests++;
+        for (const { replay } of replays) replay.step(step);
+      },
+      close: () => {
+        for (const { scores, replay } of replays) scores.push(scoreOf(replay.close()));
+        for (const [index, first] of misses) {
+          const { miss } = stream.stepper.review(index, { miss: first, uncachedRepeat: undefined, waste: NO_WASTE });
+          if (miss) this.misses.push(miss);
+        }
+      },
+    };
+  }
+
+  /** The findings with the figures of the whole. Undefined if it holds a request so large that the search must see it. */
+  close(searchedRequests: number): Findings | undefined {
+    const { found } = this;
+    const confirmed = new Map<string, Trial>();
+    for (const { steps, score } of found.tried) {
+      const [first, ...others] = this.scores.get(score.spec) ?? [];
+      if (first)
+        confirmed.set(
+          score.spec,
+          trialOf(
+            steps,
+            { score: mergeScores(first, ...others), requestsUsd: [] },
+            found.requirements.contextLimitTokens,
+          ),
+        );
+    }
+    const ofWhole = ({ steps, score }: Trial): Trial => ({ ...(confirmed.get(score.spec) as Trial), steps });
+    const baseline = ofWhole(found.baseline);
+    if (!baseline.fits) return undefined;
+    const holds = ({ fits, usd }: Trial): boolean => fits && usd < baseline.usd * (1 - LEAST_SAVING_SHARE);
+    const ifItHolds = (trial: Trial): Trial => (holds(ofWhole(trial)) ? ofWhole(trial) : baseline);
+    const chosen = ifItHolds(found.chosen);
+    const scale = (baseline.usd - chosen.usd) / (found.baseline.usd - found.chosen.usd);
+    return {
+      ...found,
+      baseline,
+      chosen,
+      repaired: ifItHolds(found.repaired),
+      steps: chosen === baseline ? [] : found.steps.map((step) => ({ ...step, savingUsd: step.savingUsd * scale })),
+      tried: [...confirmed.values()].sort((a, b) => a.usd - b.usd),
+      further: found.further.map(ofWhole).filter(({ usd }) => usd < chosen.usd),
+      withRoleChange: confirmed.get(found.withRoleChange?.score.spec ?? ''),
+      misses: this.misses,
+      part: { searchedRequests, requests: this.requests },
+    };
+  }
+}
