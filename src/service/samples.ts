@@ -140,7 +140,12 @@ function standsAlone(call: Call): boolean {
   return hasBody(call) && !call.client && call.continues === undefined;
 }
 
-async function sampleOf(workspace: Workspace, caches: Group<Collected>, isPart: boolean, watch: Watch): Promise<FileSample> {
+async function sampleOf(
+  workspace: Workspace,
+  caches: Group<Collected>,
+  isPart: boolean,
+  watch: Watch,
+): Promise<FileSample> {
   const { host } = workspace;
   const [{ engine, logs, transcript }, ...others] = caches;
   const all = joined([transcript, ...others.map((cache) => cache.transcript)]);

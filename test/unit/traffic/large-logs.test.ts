@@ -87,9 +87,14 @@ test('a recipe that was found on a part promises what a replay of the held whole
   const rules = Array.from({ length: 40 }, (_, rule) => `Rule ${rule}: ${'be kind and quick '.repeat(8)}`).join('\n');
   const lines = Array.from({ length: 120 }, (_, index) => {
     const timestamp = new Date(Date.UTC(2026, 0, 1) + index * 20_000).toISOString();
-    const turns = [`Question ${Math.floor(index / 3)}`, 'Answer', 'More', 'Again', 'Thanks'].slice(0, 1 + (index % 3) * 2);
+    const turns = [`Question ${Math.floor(index / 3)}`, 'Answer', 'More', 'Again', 'Thanks'].slice(
+      0,
+      1 + (index % 3) * 2,
+    );
     const messages = turns.map((content, turn) => ({ role: turn % 2 ? 'assistant' : 'user', content }));
-    const system = [{ type: 'text', text: `Current time: ${timestamp}\n\n${rules}`, cache_control: { type: 'ephemeral' } }];
+    const system = [
+      { type: 'text', text: `Current time: ${timestamp}\n\n${rules}`, cache_control: { type: 'ephemeral' } },
+    ];
     return `${JSON.stringify({ timestamp, request: { model: 'claude-opus-5', max_tokens: 9, system, messages } })}\n`;
   });
   const paths = [sandbox({ 'a.jsonl': lines.join('') }).path('a.jsonl')];

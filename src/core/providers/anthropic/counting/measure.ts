@@ -1,4 +1,14 @@
-import { asObject, asString, type Block, type Hash, Hasher, isObject, type JsonObject, partsOf, textOf } from '../../../transcript';
+import {
+  asObject,
+  asString,
+  type Block,
+  type Hash,
+  Hasher,
+  isObject,
+  type JsonObject,
+  partsOf,
+  textOf,
+} from '../../../transcript';
 import type { BlockPlace } from '../../meter';
 import type { Model } from '../../model';
 import { NO_TOKENS, type Size } from '../../slot';
@@ -22,7 +32,13 @@ export function jointTokens(
 ): number {
   const joints = remembered(jointsByCounter, counter, () => new Map<Hash, number>());
   if (joints.size > MOST_REMEMBERED_JOINTS) joints.clear();
-  const key = new Hasher().hash(before.hash).hash(after.hash).text(model.framing).text(model.family).text(place).finish();
+  const key = new Hasher()
+    .hash(before.hash)
+    .hash(after.hash)
+    .text(model.framing)
+    .text(model.family)
+    .text(place)
+    .finish();
   return remembered(joints, key, () => {
     const [end, start] = [textOf(before).slice(-JOINT_CHARACTERS), textOf(after).slice(0, JOINT_CHARACTERS)];
     const count = (text: string): number => counter.countMessage(text, model.family, edgesOf(model, place));
