@@ -14,6 +14,7 @@ import {
 import { missCostUsd, termsOf } from '../bill';
 import { type Change, changesBetween } from './changes';
 import { type Divergence, firstDivergence } from './divergence';
+import { goesOnFrom } from './goes-on';
 import { comparableUsage, type CallFacts, gapSecondsBetween } from './call-facts';
 import { leadOf } from './find-lead';
 import type { Miss, MissShare } from './miss';
@@ -117,9 +118,10 @@ function visibleChanges(parent: CallFacts, current: CallFacts, first: Divergence
   if (!first || (!isBody && !first.setting && first.after[0]?.block.type === 'opaque')) return [];
   const cachedDepth = parent.layout.breakpoints.at(-1)?.slot.depth ?? 0;
   const all = changesBetween(parent.layout, current.layout, first);
+  const isOneConversation = current.link !== null || goesOnFrom(parent.layout, current.layout);
   return (isBody ? all : all.slice(0, 1)).filter(({ divergence: { before, setting } }, index) => {
     // Two conversations are bound to differ in their messages.
-    const isExpected = index > 0 && !current.link && !setting && before[0]?.section === 'messages';
+    const isExpected = index > 0 && !isOneConversation && !setting && before[0]?.section === 'messages';
     return !isExpected && (before[0]?.depth ?? 0) <= cachedDepth;
   });
 }
