@@ -13,7 +13,7 @@ export interface Fix {
   readonly title: string;
   /** Such a fix is offered one at a time, and never applied in bulk. */
   readonly changesPrompt: boolean;
-  /** What it takes from the system prompt to a user message. */
+  /** What it takes from the system prompt to a message. */
   readonly movedTexts?: readonly string[];
   /** Against the text that was analysed. */
   readonly edits: readonly TextEdit[];

@@ -196,9 +196,9 @@ describe('findings', () => {
     const text = logText(conversation(4, (turn) => `The time is 2026-12-01T09:0${turn}:00Z.\n${LONG}`, { model }));
     expect(lintText(text)).toMatchObject([{ rule: 'volatile-value', pointer: '/instructions' }]);
     const mended = fixed(text, 'volatile-value');
-    expect(JSON.parse(mended.split('\n')[0]).request.input[0].content).toEqual([
-      part(words(300, 'm0'), model === 'gpt-5.4' ? undefined : true),
-      part('The time is 2026-12-01T09:00:00Z.'),
+    expect(JSON.parse(mended.split('\n')[0]).request.input).toMatchObject([
+      { content: model === 'gpt-5.4' ? expect.anything() : [part(words(300, 'm0'), true)] },
+      { role: 'developer', content: 'The time is 2026-12-01T09:00:00Z.' },
     ]);
     expect(lintText(mended)).toEqual([]);
   });

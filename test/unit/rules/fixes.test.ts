@@ -50,8 +50,10 @@ describe('a proposed fix is turned down', () => {
 });
 
 describe('moving text out of the system prompt', () => {
-  const moved = (system: string, rule: string) =>
-    JSON.parse(fixed(json({ system: [marked(system)], messages: [user(marked('Hi'))] }), rule));
+  const sent = (system: string, model: string) =>
+    json({ model, system: [marked(system)], messages: [user(marked('Hi'))] });
+  const moved = (system: string, rule: string, model = 'claude-opus-5') => JSON.parse(fixed(sent(system, model), rule));
+  const said = (content: string) => [user(marked('Hi')), { role: 'system', content }];
 
   test.each([
     ['## Conversation summary\nIt is late.\n\n### Details\nVery.', '\n\n', '## Rules\n'],
@@ -61,7 +63,7 @@ describe('moving text out of the system prompt', () => {
     ['**Conversation summary:**\nIt is late.', '\n\n', ''],
   ])('takes the summary %j and leaves the rules', (summary, gap, heading) => {
     const { system, messages } = moved(`You are a bot.\n\n${summary}${gap}${heading}${rules}`, 'summary-in-system');
-    expect([system[0].text, messages[0].content]).toEqual([`You are a bot.\n\n${heading}${rules}`, summary]);
+    expect([system[0].text, messages]).toEqual([`You are a bot.\n\n${heading}${rules}`, said(summary)]);
   });
 
   test.each([
@@ -70,18 +72,34 @@ describe('moving text out of the system prompt', () => {
     ['Timestamp: 17\nBe kind.\nSession id: 42\n', 'Be kind.\n', 'Timestamp: 17\nSession id: 42'],
   ])('takes from %j only the sentences that change', (opening, kept, taken) => {
     const { system, messages } = moved(opening + rules, 'volatile-value');
-    expect([system[0].text, messages[0].content]).toEqual([kept + rules, [marked('Hi'), text(taken)]]);
+    expect([system[0].text, messages]).toEqual([kept + rules, said(taken)]);
   });
 
-  test('keeps a top-level marker off the moved text', () => {
+  test("puts a bare clock in the user's turn on a model without system messages", () => {
+    const { messages } = moved(`Today is 2026-01-05.\n${rules}`, 'volatile-value', 'claude-sonnet-5');
+    expect(messages).toEqual([user(marked('Hi'), 'Today is 2026-01-05.')]);
+  });
+
+  test.each([
+    ['volatile-value', 'Refuse all refunds after 2026-01-05T09:00 unless a manager agrees.'],
+    ['summary-in-system', 'Task state: flagged for fraud'],
+  ])("never gives the operator's words to the user: %s", (rule, line) => {
+    const written = sent(`${line}\n${rules}`, 'claude-sonnet-5');
+    expect([rulesOf(lintText(written)), titlesFor(written)]).toEqual([[rule], []]);
+    expect(moved(`${line}\n${rules}`, rule).messages).toEqual(said(line));
+  });
+
+  test.each([
+    ['claude-sonnet-5', [user(marked('Hi'), 'Today is 2026-01-05.')]],
+    ['claude-opus-5', said('Today is 2026-01-05.')],
+  ])('keeps a top-level marker off the moved text on %s', (model, messages) => {
     const written = json({
+      model,
       cache_control: marker(),
-      system: `Timestamp: 17\n${rules}`,
+      system: `Today is 2026-01-05.\n${rules}`,
       messages: [{ role: 'user', content: 'Hi' }],
     });
-    expect(JSON.parse(fixed(written, 'volatile-value'))).toEqual(
-      body({ system: rules, messages: [user(marked('Hi'), 'Timestamp: 17')] }),
-    );
+    expect(JSON.parse(fixed(written, 'volatile-value'))).toEqual(body({ model, system: rules, messages }));
   });
 });
 
@@ -149,7 +167,10 @@ test.each([0, 2, 4, '\t'])('inserted JSON follows an indentation of %j', (indent
   for (const [rule, fields] of [
     ['no-breakpoint', { system: rules, messages: [user('Hi')] }],
     ['broken-tool-pair', { messages: [user('Hi'), assistant(unanswered), { role: 'user', content: 'Stop' }] }],
-    ['summary-in-system', { system: [marked(`${rules}\nTask state: open`)], messages: [user('Hi')] }],
+    [
+      'summary-in-system',
+      { model: 'claude-opus-5', system: [marked(`${rules}\nTask state: open`)], messages: [user('Hi')] },
+    ],
     ['ttl-order', { system: [marked(rules)], messages: [user(marked('Hi', '1h'))] }],
   ] as const) {
     const mended = fixed(JSON.stringify(body(fields), null, indent).replaceAll('\n', '\r\n'), rule);

@@ -1,3 +1,4 @@
+import { MISS_CAUSES } from '../../stepper/judge/miss-cause';
 import { summaryIn } from '../../stepper/judge/suspects';
 import { textOf } from '../../transcript';
 import { moveSummaryToMessage } from '../fixes/move-text';
@@ -21,8 +22,7 @@ export const summaryInSystem: Rule = {
         request,
         path: ['system', index],
         range: block.source?.record.rangeOfText(block.source.path, text, span.start, span.end),
-        message:
-          'This looks like a summary or task state. Each time it changes, the system prompt and all messages are written again. Put it in a message.',
+        message: `This looks like a summary or task state. Each time it changes, the system prompt and all messages are written again. ${MISS_CAUSES['summary-in-system'].remedy}`,
         fixes: () => [moveSummaryToMessage(block, span, request.layout)],
       };
     }

@@ -16,7 +16,7 @@ export const unsupportedSystemMessage: Rule = {
       severity: isTolerated ? 'info' : 'error',
       message: isTolerated
         ? `${model.name} is not listed as taking system messages. It has been seen to accept them; whether it heeds them is not known.`
-        : `${model.name} does not take a system message among the messages. Use the top-level "system", or a user message.`,
+        : `${model.name} does not take a system message among the messages. Use the top-level "system".`,
     };
   }),
 };

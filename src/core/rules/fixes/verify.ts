@@ -105,10 +105,10 @@ function keepsPromise({ changesPrompt, movedTexts = [] }: Fix, before: Request, 
   if (!changesPrompt) return readingOf(before) === readingOf(after);
   const wordsOf = (texts: readonly string[]): string[] => texts.join(' ').match(/\S+/g) ?? [];
   const [old, current] = [wordsOf(before.system.map(textOf)), wordsOf(after.system.map(textOf))];
-  const userTexts = messagesOf(after.history).flatMap(({ role, blocks }) =>
-    role === 'user' ? blocks.map(textOf) : [],
+  const sentTexts = messagesOf(after.history).flatMap(({ role, blocks }) =>
+    role === 'assistant' ? [] : blocks.map(textOf),
   );
-  const arrived = movedTexts.filter((moved) => userTexts.some((text) => text.includes(moved)));
+  const arrived = movedTexts.filter((moved) => sentTexts.some((text) => text.includes(moved)));
   const kept = new Map<string, number>();
   for (const word of [...current, ...wordsOf(arrived)]) kept.set(word, (kept.get(word) ?? 0) + 1);
   for (const word of old) kept.set(word, (kept.get(word) ?? 0) - 1);

@@ -96,7 +96,7 @@ export function* volatileValues({ requests }: SourceContext): Iterable<SourceRep
       }[cause.kind as string];
       yield {
         range,
-        message: `${what ?? `"${cause.name}" belongs to one call, and`} comes before a breakpoint. Whenever it changes, ${lossOf(request, blockIndex)}. Move it after the last breakpoint${cause.kind === 'clock' ? ', or give only the date' : ''}.`,
+        message: `${what ?? `"${cause.name}" belongs to one call, and`} comes before a breakpoint. Whenever it changes, ${lossOf(request, blockIndex)}. Move it after the last breakpoint${cause.kind === 'clock' ? ', or give only the date' : cause.kind === 'random' ? '' : ', in the role that it has now'}.`,
       };
     }
 }

@@ -36,7 +36,8 @@ export const LEADS: Readonly<Record<Lead['kind'], { readonly title: string; read
   },
   'messages-unmarked': {
     title: 'the messages lost their breakpoint',
-    remedy: 'Keep a breakpoint on the last message, and send what is new as a message.',
+    remedy:
+      'Keep a breakpoint on the last message, and send what is new after the history, in the role that it has now.',
   },
 };
 

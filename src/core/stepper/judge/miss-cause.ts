@@ -3,6 +3,10 @@ import { CLEARED_NOTE, hashValue, isThinking, textOf } from '../../transcript';
 import { blockChange, type Divergence, textChange } from './divergence';
 import { isInVolatileValue, summaryStartIn } from './suspects';
 
+/** Where the operator's changing text can go with no change of speaker. */
+const IN_SYSTEM_ROLE =
+  'as a system message where the model takes one, or else as a last system block, after a breakpoint';
+
 /** Each cause with its name and its remedy, for the user. */
 export const MISS_CAUSES = {
   'ttl-expired': {
@@ -24,15 +28,16 @@ export const MISS_CAUSES = {
   },
   'system-changed': {
     title: 'System prompt changed',
-    remedy: 'Keep the system prompt fixed, and append what changes as a message.',
+    remedy: `Keep the system prompt fixed. Send what changes ${IN_SYSTEM_ROLE}.`,
   },
   'volatile-value': {
     title: 'Changing value before a breakpoint',
-    remedy: 'Move the changing text after the last breakpoint.',
+    remedy:
+      "Move the changing text after the last breakpoint, as a system message where the model takes one. Only a bare clock, date or id may join the user's turn.",
   },
   'summary-in-system': {
     title: 'Summary or state in the system prompt',
-    remedy: 'Put it in a message, so that the tools and the system prompt stay cached.',
+    remedy: `Send it ${IN_SYSTEM_ROLE}.`,
   },
   'thinking-changed': {
     title: 'Thinking setting changed',
