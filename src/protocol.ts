@@ -56,6 +56,8 @@ export const QUERY_PARAMS = {
   compare: comparing,
   finishedRows: comparing,
   recipe: z.object({ withTrims: z.boolean() }),
+  layers: z.object({ template: z.optional(z.string()) }),
+  layersExample: z.object({ template: z.optional(z.string()), index: count }),
   recommend: z.object({
     scenario,
     recallFloor: amount,

@@ -9,6 +9,7 @@ import { CompareTab } from './compare/compare-tab';
 import { ContextTab } from './context/context-tab';
 import { Header } from './header';
 import { act, useQuery, useSaved } from './host';
+import { LayersTab } from './layers/layers-tab';
 import { MissesTab } from './misses-tab';
 import { Notices } from './notices';
 import { OverviewTab } from './overview/overview-tab';
@@ -18,7 +19,7 @@ import { RequestTab } from './request/request-tab';
 import { ScenarioControls } from './scenario';
 import { TabPanel, Tabs } from './tabs';
 
-const TABS = ['Overview', 'Context', 'Request', 'Misses', 'Compare', 'Recall'] as const;
+const TABS = ['Overview', 'Layers', 'Context', 'Request', 'Misses', 'Compare', 'Recall'] as const;
 export type Tab = (typeof TABS)[number];
 
 /** The others are about the file as recorded. */
@@ -36,6 +37,7 @@ function Screen({ status, summary }: { status: Status; summary: Summary }): VNod
   const [tab, setTab] = useSaved<Tab>('tab', summary.requests > 1 ? 'Overview' : 'Request');
   // Without an index, the newest request is shown and followed.
   const [index, setIndex] = useSaved<number | undefined>('index', undefined);
+  const [template, setTemplate] = useSaved<string | undefined>('template', undefined);
   const overview = useQuery('overview', scenario);
   useEffect(() => void act('select', { scenario, index }), [JSON.stringify(scenario), index]);
 
@@ -50,6 +52,10 @@ function Screen({ status, summary }: { status: Status; summary: Summary }): VNod
   const preview = (next: PreviewScenario, where: Tab = 'Request'): void => {
     setScenario(next);
     setTab(where);
+  };
+  const showLayers = (name: string): void => {
+    setTemplate(name);
+    setTab('Layers');
   };
   const { destination } = status;
   useEffect(() => {
@@ -68,7 +74,20 @@ function Screen({ status, summary }: { status: Status; summary: Summary }): VNod
         <ScenarioControls scenario={scenario} overview={overview.value} onChange={setScenario} />
       </div>
       <TabPanel name="Overview" current={tab}>
-        <OverviewTab summary={summary} onPreview={preview} onShow={showRecorded} onOpenTab={setTab} />
+        <OverviewTab
+          summary={summary}
+          onPreview={preview}
+          onShow={showRecorded}
+          onOpenTab={setTab}
+          onShowLayers={showLayers}
+        />
+      </TabPanel>
+      <TabPanel name="Layers" current={tab}>
+        {summary.isSimulated ? (
+          <LayersTab template={template} onChoose={setTemplate} />
+        ) : (
+          <p class="empty">The cache rules of this model are not known, so its layers cannot be priced.</p>
+        )}
       </TabPanel>
       <TabPanel name="Context" current={tab}>
         <ContextTab index={index} onPick={setIndex} onPreview={(spec) => preview({ ...AS_RECORDED, spec })} />

@@ -10,6 +10,8 @@ import {
   POLICIES,
   type PolicyOption,
   PRESETS,
+  policyName,
+  withoutTemplates,
 } from '../src/core';
 import { messageOf } from '../src/service/errors';
 import { AS_RECORDED, isAsRecorded } from '../src/service/preview/as-recorded';
@@ -66,6 +68,8 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
   // A recipe starts from the file as recorded, which goes without saying.
   const firstShown = !showsAll && steps.length > 1 && steps[0]?.name === 'as-recorded' ? 1 : 0;
   const isOneStep = steps.length - firstShown === 1;
+  // A recipe's steps fit its templates and one another, so they are named and not laid open.
+  const isRecipe = !showsAll && withoutTemplates(scenario.spec) !== scenario.spec;
   const setSpec = (spec: string): void => {
     onChange({ ...scenario, spec: formatPolicy(stepsOf(spec)) });
     setRefused(undefined);
@@ -122,7 +126,13 @@ export function ScenarioControls({ scenario, overview, onChange }: ControlsProps
   return (
     <section class="scenario" aria-label="What if">
       <div class="line">
-        {steps.map(stepControls).slice(firstShown)}
+        {isRecipe ? (
+          <span class="field">
+            <span>Recipe</span> {policyName(scenario.spec)}
+          </span>
+        ) : (
+          steps.map(stepControls).slice(firstShown)
+        )}
         <Select
           label="Model"
           value={scenario.model ?? ''}

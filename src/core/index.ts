@@ -27,7 +27,7 @@ export { type ChangedText, changedTextOfMove } from './locate/changed-text';
 export type { Api, ApiCall, Results } from './online/job';
 export { policyName } from './policies/name';
 export type { OptionValues, PolicyOption } from './policies/policy';
-export { formatRecipe } from './recipes/recipe-file';
+export { formatRecipe, withoutTemplates } from './recipes/recipe-file';
 export { POLICIES, PRESETS } from './policies/registry';
 export { formatPolicy, parseCount, parsePolicy } from './policies/spec';
 export { countingInPieces } from './providers/count-in-pieces';

@@ -13,14 +13,15 @@ interface OverviewProps {
   readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
   readonly onShow: (index: number) => void;
   readonly onOpenTab: (tab: Tab) => void;
+  readonly onShowLayers: (template: string) => void;
 }
 
-export function OverviewTab({ summary, onPreview, onShow, onOpenTab }: OverviewProps): VNode {
+export function OverviewTab({ summary, onPreview, onShow, onOpenTab, onShowLayers }: OverviewProps): VNode {
   const overview = useQuery('overview', AS_RECORDED).value;
   const notes = overview?.notes ?? [];
   return (
     <>
-      {summary.isSimulated && <RecipeCard summary={summary} onPreview={onPreview} />}
+      {summary.isSimulated && <RecipeCard summary={summary} onPreview={onPreview} onShowLayers={onShowLayers} />}
       <div class="cards">
         <SpendByKind summary={summary} />
         {summary.isSimulated && <WasteByCause onOpen={() => onOpenTab('Misses')} />}

@@ -1,5 +1,5 @@
-import type { VNode } from 'preact';
-import { changedTextOfMove, countOf, formatUsd } from '../../src/core';
+import { Fragment, type VNode } from 'preact';
+import { changedTextOfMove, countOf, formatUsd, groupBy } from '../../src/core';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { RecipeView } from '../../src/service/preview/recommend';
 import type { Summary } from '../../src/service/preview/summary';
@@ -16,10 +16,15 @@ const NOTABLE_SHARE = 0.1;
 
 interface RecipeProps {
   readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
+  readonly onShowLayers?: (template: string) => void;
 }
 
 /** What to change. The repairs come first, since trying every trim takes much longer. */
-export function RecipeCard({ summary: { waste, cost }, onPreview }: RecipeProps & { summary: Summary }): VNode {
+export function RecipeCard({
+  summary: { waste, cost },
+  onPreview,
+  onShowLayers,
+}: RecipeProps & { summary: Summary }): VNode {
   const notableUsd = (cost?.input ?? Infinity) * NOTABLE_SHARE;
   const repairs = useSlowQuery('recipe', { withTrims: false });
   const trims = useSlowQuery('recipe', repairs.value && { withTrims: true });
@@ -42,6 +47,7 @@ export function RecipeCard({ summary: { waste, cost }, onPreview }: RecipeProps 
               recipe={doubt ? { ...recipe, headline: doubt.headline } : recipe}
               note={doubt?.note ?? savingNoteOf(recipe, waste.costUsd ?? 0, notableUsd)}
               onPreview={onPreview}
+              onShowLayers={onShowLayers}
             />
           );
         }}
@@ -117,8 +123,11 @@ export function Recipe({
   recipe,
   note,
   onPreview,
+  onShowLayers,
 }: RecipeProps & { place: string; recipe: RecipeView; note?: string }): VNode {
-  const { headline, steps, reasons, scenario, costBeforeUsd, costAfterUsd } = recipe;
+  const { headline, steps, reasons, scenario, costBeforeUsd, costAfterUsd, roleChange } = recipe;
+  const groups = [...groupBy(steps, ({ template }) => template)];
+  const listed = groups.flatMap(([, own]) => own);
   const shipping = useShipping(place, { scenario, recipe: { costBeforeUsd, costAfterUsd, steps } });
   return (
     <>
@@ -137,12 +146,32 @@ export function Recipe({
           </p>
         )}
       </div>
-      {steps.length > 0 && (
-        <ol class="steps">
-          {steps.map((step, index) => (
-            <Step key={step.spec} step={step} number={index + 1} />
-          ))}
-        </ol>
+      {groups.map(([template, own]) => (
+        <Fragment key={template}>
+          {(template !== undefined || groups.length > 1) && (
+            <div class="line of-template">
+              <h3>{template === undefined ? 'Every prompt' : `Prompt “${template}”`}</h3>
+              {template !== undefined && onShowLayers && (
+                <LinkButton onClick={() => onShowLayers(template)}>See its layers</LinkButton>
+              )}
+            </div>
+          )}
+          <ol class="steps">
+            {own.map((step) => (
+              <Step key={step.spec} step={step} number={listed.indexOf(step) + 1} />
+            ))}
+          </ol>
+        </Fragment>
+      ))}
+      {roleChange && (
+        <Notice
+          kind="info"
+          action={
+            <LinkButton onClick={() => onPreview({ ...scenario, spec: roleChange.spec })}>Preview the offer</LinkButton>
+          }
+        >
+          {roleChange.text}
+        </Notice>
       )}
       {reasons.length > 0 && <p>{reasons.join(' ')}</p>}
       {shipping.lines}
@@ -151,7 +180,7 @@ export function Recipe({
 }
 
 function Step({ step, number }: { step: RecipeView['steps'][number]; number: number }): VNode {
-  const { title, detail, savingUsd, dropsContent, appliedBy, range, moves = [] } = step;
+  const { title, detail, savingUsd, dropsContent, appliedBy, range, moves = [], cautions = [] } = step;
   return (
     <li>
       <span class="badge" aria-hidden="true">
@@ -167,10 +196,16 @@ function Step({ step, number }: { step: RecipeView['steps'][number]; number: num
             <LinkButton onClick={() => act('showInSource', moves.map(changedTextOfMove))}>Show in source</LinkButton>
           )}
         </div>
-        <p class="muted">{detail}</p>
+        {moves.length === 0 && <p class="muted">{detail}</p>}
+        {cautions.map((caution) => (
+          <Notice key={caution} kind="warning">
+            {caution}
+          </Notice>
+        ))}
         {moves.length > 0 && (
           <details>
             <summary>Before and after</summary>
+            <p class="muted">{detail}</p>
             {moves.map(({ text, before, after, from, to }) => (
               <div key={text} class="move">
                 <pre class="code">

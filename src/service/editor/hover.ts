@@ -19,6 +19,7 @@ import {
 } from '../../core/transcript';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
 import type { OpenFile } from './open-file';
+import { createSectionHover } from './section-hover';
 import { placedUsage } from './steps';
 import type { HoverText } from './views';
 
@@ -26,7 +27,7 @@ type Section = HoverText['sections'][number];
 
 interface Target {
   readonly source: Source;
-  readonly sections: () => Section[];
+  readonly sections: (offset: number) => Section[];
 }
 
 /** What is at this place in the text? */
@@ -44,6 +45,7 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
     targets.push({ source, sections });
     byRecord.set(source.record, targets);
   };
+  const sectionAt = createSectionHover(analysis);
   const seen = new Set<Slot>();
   for (const request of analysis.steps) {
     const { layout } = request;
@@ -55,7 +57,11 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
       const own = slot;
       seen.add(own);
       add(own.block.marker?.source, () => breakpointsAt(own));
-      add(own.block.source, () => [blockSection(own, request, analysis), ...breakpointsAt(own)]);
+      add(own.block.source, (offset) => [
+        ...(own.section === 'system' || own.messageIndex === 0 ? sectionAt(request.index, own.block, offset) : []),
+        blockSection(own, request, analysis),
+        ...breakpointsAt(own),
+      ]);
     }
     const automatic = layout.breakpoints.find(({ isAutomatic, implicit }) => isAutomatic && !implicit);
     if (automatic) add(within(layout.request.source, 'cache_control'), () => breakpointsAt(automatic.slot));
@@ -70,7 +76,7 @@ function createHover(analysis: Analysis): (offset: number) => HoverText | undefi
       .map(({ source, sections }) => ({ range: withKey(source), sections }))
       .filter(({ range }) => holds(range))
       .sort((a, b) => sizeOf(a.range) - sizeOf(b.range));
-    return found && { range: found.range, sections: found.sections() };
+    return found && { range: found.range, sections: found.sections(offset) };
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Watch } from '../watch';
 import { compareOf, finishedRowsOf } from './compare';
 import { contextBlockOf, contextOf, contextSuggestionsOf } from './context';
+import { layersExampleOf, layersOf } from './layers/layers';
 import { missDetailOf, missesOf } from './misses';
 import { overviewOf } from './overview';
 import { planOf } from './plan';
@@ -29,6 +30,8 @@ export function queriesOf(preview: Preview): Answers {
     finishedRows: (comparing) => finishedRowsOf(preview, comparing),
     suggestedSpecs: ({ model }, watch) => preview.suggestedSpecs(model, watch),
     recipe: (params, watch) => recipeOf(preview, params, watch),
+    layers: (params, watch) => layersOf(preview, params, watch),
+    layersExample: (params, watch) => layersExampleOf(preview, params, watch),
     recommend: (params, watch) => recommendOf(preview, params, watch),
     context: (listing, watch) => contextOf(preview, listing, watch),
     contextSuggestions: (_, watch) => contextSuggestionsOf(preview, watch),

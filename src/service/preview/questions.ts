@@ -4,6 +4,7 @@ import type { PlanParams, ReplayedPlanView } from './plan';
 import type { RecipeView } from './recommend';
 import type { CachingMode, Ttl } from '../../core/transcript';
 import type { ContextQueries } from './context';
+import type { LayersExample, LayersView } from './layers/views';
 import type { Summary } from './summary';
 import type {
   BlockView,
@@ -65,6 +66,8 @@ export interface Queries extends ContextQueries {
   compare(comparing: Comparing): CompareView;
   finishedRows(comparing: Comparing): readonly FinishedRow[];
   recipe(params: { withTrims: boolean }): RecipeView;
+  layers(params: { template?: string }): LayersView;
+  layersExample(params: { template?: string; index: number }): LayersExample;
   recommend(params: Requirements & { scenario: PreviewScenario }): RecommendView & { recipe: RecipeView };
   replayPlan(params: PlanParams): ReplayedPlanView;
   misses(params: null): MissesView;

@@ -15,15 +15,24 @@ export interface RecipeView extends Omit<Advice, 'further'> {
   readonly further: readonly (Further & { readonly scenario: PreviewScenario })[];
 }
 
+interface RecipeParams {
+  readonly withTrims: boolean;
+  readonly model?: string;
+}
+
 /** What `recommend` answers by default. `withTrims` takes longer, and also prices what trimming would add. */
-export async function recipeOf(
+export async function recipeOf(preview: Preview, params: RecipeParams, watch: Watch): Promise<RecipeView> {
+  return viewOf((await recommendationOf(preview, params, watch)).recipe, params.model);
+}
+
+export async function recommendationOf(
   preview: Preview,
-  { withTrims, model }: { withTrims: boolean; model?: string },
+  { withTrims, model }: RecipeParams,
   watch: Watch,
-): Promise<RecipeView> {
+): Promise<Recommendation> {
   // With probes of the user's own, a trim may be part of the recipe itself.
   const skipsTrims = !withTrims && (await preview.bench(watch)).probes.every(({ isDerived }) => isDerived);
-  return viewOf((await search(preview, {}, { model, skipsTrims }, watch)).recipe, model);
+  return search(preview, {}, { model, skipsTrims }, watch);
 }
 
 export async function recommendOf(
