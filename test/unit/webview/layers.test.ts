@@ -12,7 +12,11 @@ import { emptyHost, previewOf } from '../support/preview';
 import { choose, click, openPage, panel, sees, showTab } from './page';
 
 const sample = (name) => readFileSync(`media/samples/${name}`, 'utf8');
-const prose = (word, count) => Array.from({ length: count }, () => `Always ${word} the order with care.`).join('\n');
+const prose = (word, count) =>
+  Array.from(
+    { length: count },
+    (_, at) => `Always ${word} the order ${String(at).replace(/\d/g, (digit) => 'abcdefghij'[digit])} with care.`,
+  ).join('\n');
 const RULES = `# Rules\nFollow the limit above.\n${prose('check', 400)}`;
 const marked = (text) => [{ type: 'text', text, cache_control: { type: 'ephemeral' } }];
 
@@ -114,7 +118,7 @@ test("an agent's log says who builds the prompt", async () => {
 
 function fileOf(text) {
   const file = new OpenFile(emptyHost());
-  file.text.set(text, false);
+  file.text.set(text);
   return file;
 }
 
@@ -123,7 +127,7 @@ test('a prompt file is drawn as one request', async () => {
   await openPreview(file, { name: 'a.prompt.md', isPrompt: true, config: {} }, {});
   const { picture, note } = await layersOf(file.preview, {}, {});
   expect(picture).toMatchObject({ requests: 1, advised: undefined });
-  expect(picture.sent.bands[0].rhythm).toBe('unknown');
+  expect(picture.sent.bands.map(({ name }) => name)).toEqual(['Fixed text', 'From the first variable on']);
   expect(note).toContain('Record a log');
 });
 

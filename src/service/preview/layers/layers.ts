@@ -1,4 +1,5 @@
-import { BEST_CASE_REPLAY_TEXT, isBestCase } from '../../../core/providers/registry';
+import { BEST_CASE_REPLAY_TEXT } from '../../../core/providers/best-case';
+import { isBestCase } from '../../../core/providers/registry';
 import type { Recommendation } from '../../../core/recipes/recommend';
 import { createRenderer, type RenderedRequest } from '../../../core/replay/render';
 import type { Replay, ReplayStep } from '../../../core/replay/replay';
@@ -18,7 +19,7 @@ import type { Watch } from '../../watch';
 import { AS_RECORDED } from '../as-recorded';
 import type { Preview } from '../preview';
 import { recommendationOf } from '../recommend';
-import { type BandKey, type Piece, piecesOf } from './pieces';
+import { type BandKey, type Piece, piecesOf, piecesOfPromptFile } from './pieces';
 import { type Description, Tally } from './tally';
 import type { ExampleSide, LayersExample, LayersPicture, LayersView, Rhythm, Stack } from './views';
 
@@ -35,6 +36,8 @@ const NAMES = {
   unlogged: 'Tools and system prompt',
   history: 'Earlier messages',
   latest: 'Newest message',
+  opening: 'Fixed text',
+  filled: 'From the first variable on',
 } as const;
 const MEASURED_REQUESTS = 24;
 const MOST_SHOWN_CHARACTERS = 50_000;
@@ -74,7 +77,7 @@ export async function layersExampleOf(
   const request = group.requests.find((each) => each.index === index) ?? (group.requests[0] as Group['requests'][0]);
   const [sent, advised] = runs.map((run): ExampleSide => {
     const rendered = createRenderer(preview.traffic, run.policy, run.options)(request.index);
-    const pieces = piecesOf(rendered.layout, request.match, densitiesOf(group));
+    const pieces = cutterOf(preview, group)(rendered, request.match);
     const tally = new Tally();
     tally.add(rendered, (run.steps[request.index] as ReplayStep).usage, pieces);
     return { stack: tally.stack((key) => describe(preview, group, key, 'unknown')), texts: textsOf(pieces) };
@@ -118,10 +121,10 @@ function groupsOf({ traffic: { order, analysis } }: Preview, templates: readonly
 
 function* stackOf(preview: Preview, group: Group, run: Replay): Work<Stack> {
   const render = createRenderer(preview.traffic, run.policy, run.options);
-  const [tally, densities, toolHashes] = [new Tally(), densitiesOf(group), new Map<SentRequest, Hash>()];
+  const [tally, cut, toolHashes] = [new Tally(), cutterOf(preview, group), new Map<SentRequest, Hash>()];
   for (const [done, { index, sent, match }] of group.requests.entries()) {
     const rendered = render(index);
-    tally.add(rendered, (run.steps[index] as ReplayStep).usage, piecesOf(rendered.layout, match, densities));
+    tally.add(rendered, (run.steps[index] as ReplayStep).usage, cut(rendered, match));
     if (sent) toolHashes.set(sent, toolsHashOf(rendered));
     yield done / group.requests.length;
   }
@@ -134,6 +137,12 @@ function toolsHashOf({ call }: RenderedRequest): Hash {
   return call.request.tools.reduce((hash, tool) => chainHash(hash, tool.hash), 0);
 }
 
+function cutterOf({ transcript }: Preview, group: Group): (rendered: RenderedRequest, match: Match) => Piece[] {
+  const densities = densitiesOf(group);
+  return ({ layout }, match) =>
+    transcript.kind === 'prompt' ? piecesOfPromptFile(layout) : piecesOf(layout, match, densities);
+}
+
 function densitiesOf({ sections, requests }: Group): number[] {
   const few = spread(requests, MEASURED_REQUESTS);
   return sections.map(({ tokens }, section) => {
@@ -144,7 +153,7 @@ function densitiesOf({ sections, requests }: Group): number[] {
 
 /** A lone request is shown as a series that repeats its prompt, which is no sign that the prompt never changes. */
 function showsChanges({ transcript }: Preview, { requests }: Group): boolean {
-  return transcript.calls.length > 1 && requests.length > 1;
+  return transcript.kind === 'log' && requests.length > 1;
 }
 
 function describe(preview: Preview, group: Group, key: BandKey, tools: Rhythm): Description {
@@ -159,8 +168,8 @@ function describe(preview: Preview, group: Group, key: BandKey, tools: Rhythm): 
     const { name, changes, variety } = group.sections[key] as Template['sections'][number];
     return { name, number: key + 1, rhythm: known(changes), variety };
   }
-  const rhythms = { tools: known(tools), system: 'unknown', unlogged: 'unknown', history: 'grows', latest: 'by-call' };
-  return { name: NAMES[key], rhythm: rhythms[key] as Rhythm };
+  const rhythms: Partial<Record<BandKey, Rhythm>> = { tools: known(tools), history: 'grows', latest: 'by-call' };
+  return { name: NAMES[key], rhythm: rhythms[key] ?? 'unknown' };
 }
 
 function textsOf(pieces: readonly Piece[]): Record<string, string> {
@@ -193,8 +202,12 @@ function noteOf(preview: Preview, group: Group, { recipe }: Recommendation): str
   const client = clientOf(preview.traffic);
   if (client)
     return `${client.name} builds this prompt, so you cannot reorder it. Overview lists the settings and habits that you can change.`;
-  if (!showsChanges(preview, group))
-    return 'One request cannot show how often each part changes. Record a log of your application to see its layers.';
+  if (!showsChanges(preview, group)) {
+    const { length } = group.requests;
+    const series =
+      length > 1 ? `This file is one request, shown with the ${formatCount(length - 1)} that led to it. ` : '';
+    return `${series}One request cannot show how often each part changes. Record a log of your application to see its layers.`;
+  }
   if (group.sections.length === 0)
     return 'These requests share no prompt text that the log shows, so there are no sections.';
   if (recipe.verdict === 'price-unknown') return recipe.headline;

@@ -6,7 +6,7 @@ import { type Match, textOfSpan } from '../../../core/templates/match';
 import { textOf } from '../../../core/transcript';
 
 /** A section by its index, or what is no section. */
-export type BandKey = number | 'tools' | 'system' | 'unlogged' | 'history' | 'latest';
+export type BandKey = number | 'tools' | 'system' | 'unlogged' | 'history' | 'latest' | 'opening' | 'filled';
 
 /** The part of one slot that belongs to one band. */
 export interface Piece {
@@ -40,6 +40,18 @@ export function piecesOf(layout: Layout, match: Match, densities: readonly numbe
     pieces.push(...(ofSections.get(slot) ?? [{ key, slot, tokens: slot.tokens }]));
   }
   return pieces;
+}
+
+/** A prompt file has no conversation: only what stands before its first variable, and the rest. */
+export function piecesOfPromptFile(layout: Layout): Piece[] {
+  const openingTokens = layout.breakpoints.at(-1)?.slot.endTokens ?? 0;
+  const slots = slotsOf(layout);
+  const isFixed = slots.every(({ block, endTokens }) => endTokens <= openingTokens || block.type === 'overhead');
+  return slots.map((slot) => ({
+    key: isFixed || slot.endTokens <= openingTokens ? 'opening' : 'filled',
+    slot,
+    tokens: slot.tokens,
+  }));
 }
 
 /** A repair moves a section whole, though perhaps into several blocks, so its text is looked for in all of them joined. */
