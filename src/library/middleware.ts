@@ -1,4 +1,5 @@
 import { modelPathOf } from '../service/model-call';
+import type { Api } from '../service/ship/apply-policy';
 
 /** The part of the SDK's request that our middleware reads. */
 export interface RecordedRequest {
@@ -13,11 +14,11 @@ export type Middleware = <Sent extends RecordedRequest>(
   next: (request: Sent) => Promise<Response>,
 ) => Promise<Response>;
 
-const isMessagesUrl = (url: string): boolean => modelPathOf(url) === '/messages';
-
-/** The body of a call that makes a message; undefined for any other call, such as one that counts tokens. */
-export function messagesBodyOf({ url, body }: RecordedRequest): string | undefined {
-  return isMessagesUrl(url) && typeof body === 'string' ? body : undefined;
+/** Undefined for a call that no recipe changes, such as one that counts tokens. */
+export function apiOf(url: string): Api | undefined {
+  const path = modelPathOf(url);
+  if (path?.endsWith('/chat/completions')) return 'openai-chat';
+  return path === '/responses' ? 'openai-responses' : path === '/messages' ? 'messages' : undefined;
 }
 
 export function signalOf(request: RecordedRequest): AbortSignal | undefined {
@@ -42,8 +43,8 @@ export function wrapFetch(middleware: readonly Middleware[], inner?: typeof fetc
     const request = new Request(input, init);
     const { url, method, headers, signal, redirect } = request;
     if (!request.body || !modelPathOf(url)) return (inner ?? fetch)(request);
-    // Only a Messages API body is ever rewritten. Any other may be signed or packed, so it keeps its bytes.
-    const isText = isMessagesUrl(url) && !headers.has('content-encoding');
+    // A body that is never rewritten may be signed or packed, so it keeps its bytes.
+    const isText = apiOf(url) !== undefined && !headers.has('content-encoding');
     const body = isText ? await request.text() : new Uint8Array(await request.arrayBuffer());
     return chain({ ...init, url, method, headers, signal, redirect, body });
   };

@@ -4,11 +4,10 @@ import { createTrimming, type PolicyOptions, readyPolicy } from './trimming';
 
 export type { PolicyOptions, WriteRequest };
 
-/** A Messages API body that holds the whole history. The SDK's parameter types fit. */
-export interface RequestBody {
-  readonly model: string;
-  readonly messages: readonly unknown[];
-}
+/** A body of the Messages API, Chat Completions or Responses that holds the whole history. The SDKs' types fit. */
+export type RequestBody =
+  | { readonly model: string; readonly messages: readonly unknown[] }
+  | { readonly model?: string; readonly input?: string | readonly unknown[] };
 
 export interface Trimmed<Body> {
   readonly body: Body;

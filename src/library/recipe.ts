@@ -3,7 +3,7 @@ import { asNumber, asObject, asString } from '../core';
 import { decode } from '../node/encoding';
 import { messageOf } from '../service/errors';
 import { libraryPartOf } from '../service/ship/apply-policy';
-import { messagesBodyOf, type Middleware, type RecordedRequest, signalOf, withBody } from './middleware';
+import { apiOf, type Middleware, type RecordedRequest, signalOf, withBody } from './middleware';
 import { Recovery } from './recovery';
 import type { Writer } from './side-calls';
 import { createTrimming, type PolicyOptions, type RequestLimits } from './trimming';
@@ -11,7 +11,10 @@ import { createTrimming, type PolicyOptions, type RequestLimits } from './trimmi
 export interface RecipeOptions extends PolicyOptions {
   /** Writes a summary or state block. By default, the middleware makes that call through the same client. */
   readonly write?: Writer;
-  /** Called for each request that had to go out as it came, or to be sent again. By default, the first one is a process warning. */
+  /**
+   * Called for each request that had to go out as it came, or to be sent again, and once when a prompt stops
+   * matching its template. By default, the first of each kind is a process warning.
+   */
   readonly onError?: (error: unknown) => void;
 }
 
@@ -19,7 +22,8 @@ const NOTHING_TO_APPLY =
   'prefix-lens can apply no step of this recipe, so the middleware saves nothing. Make each change by hand: "prefix-lens ship FILE" lists them.';
 
 /**
- * Applies a recipe to each Messages API call: `new Anthropic({ middleware: [recipeMiddleware('recipe.json')] })`.
+ * Applies a recipe to each call: `new Anthropic({ middleware: [recipeMiddleware('recipe.json')] })`, or for OpenAI's
+ * Chat Completions and Responses, `new OpenAI({ fetch: wrapFetch([recipeMiddleware('recipe.json')]) })`.
  * It takes the file's path or its parsed content, and throws at once if that is no recipe. It never fails a call.
  * A recipe with no steps changes nothing, but still recovers from thinking that was signed under an earlier one.
  */
@@ -28,11 +32,11 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
   if (isAllByHand) process.emitWarning(NOTHING_TO_APPLY);
   const trim = createTrimming(spec, { files, written: options.written });
   const report = neverThrowing(options.onError ?? createWarning());
-  const reportThread = neverThrowing(
+  const warn = neverThrowing(
     options.onError ?? ((error) => process.emitWarning(`prefix-lens: ${messageOf(error)}`)),
   );
   const recovery = new Recovery(report);
-  let hasReportedThread = false;
+  const warnings = new Set<string>();
 
   function reportFor(request: RecordedRequest, error: unknown): void {
     // An abort is no fault of the recipe. `next` sees it too, and throws the client's own error.
@@ -46,20 +50,21 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
     context: unknown,
   ): Promise<Sent> {
     if (isEmpty) return request;
-    const write = options.write ?? writerThrough(request, next);
-    const limits = limitsOf(request, context, !options.write);
-    const { body, betas, failure, isAsGiven, threadNote } = await trim(bodyText, write, limits);
-    if (threadNote !== undefined && !hasReportedThread) {
-      hasReportedThread = true;
-      reportThread(new Error(threadNote));
+    const api = apiOf(request.url);
+    const write = options.write ?? (api === 'messages' ? writerThrough(request, next) : undefined);
+    const limits = { api, ...limitsOf(request, context, !options.write) };
+    const { body, betas, failure, isAsGiven, warning } = await trim(bodyText, write, limits);
+    if (warning !== undefined && !warnings.has(warning)) {
+      warnings.add(warning);
+      warn(new Error(warning));
     }
     if (failure !== undefined) reportFor(request, failure);
     return isAsGiven ? request : withBody(request, body, betas);
   }
 
   return async (request, next, context?: unknown) => {
-    const bodyText = messagesBodyOf(request);
-    if (bodyText === undefined) return next(request);
+    const bodyText = request.body;
+    if (typeof bodyText !== 'string' || !apiOf(request.url)) return next(request);
     const rewrite = (): Promise<typeof request> =>
       rewritten(request, bodyText, next, context).catch((error: unknown) => {
         reportFor(request, error);

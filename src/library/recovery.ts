@@ -53,7 +53,7 @@ export class Recovery {
     // A conversation that has outgrown the context window needs the recipe back.
     if (known && isRejection(response.status)) this.remedies.delete(known.key);
     if (!remedy || isRejection(response.status)) return response;
-    if (response.ok) this.remember(prefixKeysOf(bodyOf(given)).at(-1), remedy);
+    if (response.ok) this.remember(historyKeysOf(given).at(-1), remedy);
     const how = remedy === AS_IT_CAME ? 'as it came' : 'without its stale thinking';
     const quoted = reason.slice(0, MOST_QUOTED_CHARACTERS);
     this.report(new Error(`The API rejected the request, so it was sent again ${how}. ${quoted}`));
@@ -62,7 +62,7 @@ export class Recovery {
 
   private recall(request: RecordedRequest): { key: string; remedy: Remedy } | undefined {
     if (this.remedies.size === 0) return undefined;
-    for (const key of prefixKeysOf(bodyOf(request)).reverse()) {
+    for (const key of historyKeysOf(request).reverse()) {
       const remedy = this.remedies.get(key);
       if (!remedy) continue;
       this.remember(key, remedy);
@@ -89,6 +89,12 @@ async function reasonOf(response: Response): Promise<string> {
 
 function bodyOf({ body }: RecordedRequest): ReturnType<typeof objectIn> {
   return objectIn(asString(body) ?? '');
+}
+
+/** Responses calls its messages `input`. */
+function historyKeysOf(request: RecordedRequest): string[] {
+  const { input, ...body } = bodyOf(request);
+  return prefixKeysOf({ messages: typeof input === 'string' ? [{ role: 'user', content: input }] : input, ...body });
 }
 
 /** The same request if there is nothing to take out. */

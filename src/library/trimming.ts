@@ -1,5 +1,5 @@
 import { counter } from './counter';
-import { type AppliedPolicy, type ApplyPolicy, createPolicyApplier } from '../service/ship/apply-policy';
+import { type Api, type AppliedPolicy, type ApplyPolicy, createPolicyApplier } from '../service/ship/apply-policy';
 import {
   CALL_DEADLINE_MS,
   NotWrittenYet,
@@ -19,12 +19,16 @@ export interface PolicyOptions {
 
 /** What limits one request, beyond the limits that hold for all. */
 export interface RequestLimits {
+  /** The API that it is addressed to, where that is known. */
+  readonly api?: Api;
   readonly waitMs?: number;
   readonly callDeadlineMs?: number;
   /** Ends the wait. A call that has started goes on, so that a retry finds its text written. */
   readonly signal?: AbortSignal;
 }
 
+const NO_WRITER =
+  "This recipe needs a summary, which the middleware cannot write through OpenAI's APIs. Give it a write function.";
 const LONGEST_WAIT_MS = 60_000;
 const MOST_CALLS_PER_REQUEST = 4;
 /** Bounds the texts that are kept when the caller gives no `written` of its own. */
@@ -49,20 +53,21 @@ export function readyPolicy(
 export function createTrimming(
   spec: string,
   options: PolicyOptions,
-): (bodyText: string, write: Writer, limits?: RequestLimits) => Promise<AppliedPolicy & { hasWriterFailed?: boolean }> {
+): (bodyText: string, write: Writer | undefined, limits?: RequestLimits) => Promise<AppliedPolicy & { hasWriterFailed?: boolean }> {
   const { files, written = new Map<string, string>() } = options;
   const calls = new SideCalls((key, text) =>
     setWithin(written, key, text, options.written ? Infinity : MOST_OWN_TEXTS),
   );
   const apply = readyPolicy(spec, { files, written }, (key) => calls.running.has(key));
 
-  return async (bodyText, write, { waitMs = Infinity, callDeadlineMs = Infinity, signal } = {}) => {
+  return async (bodyText, write, { api, waitMs = Infinity, callDeadlineMs = Infinity, signal } = {}) => {
     const startMs = performance.now();
     for (let callCount = 0; ; callCount++) {
       signal?.throwIfAborted();
-      const applied = apply(bodyText);
+      const applied = apply(bodyText, api);
       if (!applied.unwritten) return applied;
       const { key, holdsUp, request, giveUp } = applied.unwritten;
+      if (!write) return holdsUp ? giveUp(new Error(NO_WRITER)) : applied;
       const running = calls.running.get(key);
       const obstacle =
         callCount >= MOST_CALLS_PER_REQUEST

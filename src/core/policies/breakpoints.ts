@@ -1,27 +1,31 @@
-import { USUAL_MARKERS } from '../providers/registry';
+import { providerOf, USUAL_MARKERS } from '../providers/registry';
 import {
-  type Block,
   canCarryMarker,
-  type History,
-  historyFold,
-  historyMap,
   isTurnScoped,
-  markLastBlock,
-  markLastMessage,
-  nodesOf,
-  reappend,
+  lengthOf,
+  prefixOf,
   type Request,
   type Ttl,
-  withMarker,
-  without,
-  withoutMarkers,
+  withAutomaticCaching,
 } from '../transcript';
-import { holdsPerCallText, markLastFixed } from './move-volatile';
-import { choice, type ChoiceOption, count, definePolicy, type ValuesOf } from './policy';
+import { isLate } from './layers/late-text';
+import { createMarker, positionOf } from './layers/marks';
+import type { MarkPlace } from './layers/plan';
+import { choice, type ChoiceOption, count, definePolicy, type Position, type ValuesOf } from './policy';
 
 /** In the order in which the prompt has them. */
 export const BREAKPOINT_PLACES = ['tools', 'shared', 'system', 'opening', 'previous', 'last'] as const;
 export type BreakpointPlace = (typeof BREAKPOINT_PLACES)[number];
+
+/** The places that `layers` lacks are handed to it as the ends of layers. */
+const MARK_PLACES: Readonly<Record<BreakpointPlace, MarkPlace>> = {
+  tools: 'tools',
+  shared: '1',
+  system: '2',
+  opening: '3',
+  previous: 'previous',
+  last: 'last',
+};
 
 const lifetimeAt = (place: string): ChoiceOption<Ttl | 'off'> =>
   choice(['off', '5m', '1h'], `A breakpoint on ${place}`);
@@ -52,63 +56,42 @@ export const breakpoints = definePolicy({
       ? `1h must come before 5m, in the order ${BREAKPOINT_PLACES.join(', ')}`
       : undefined;
   },
-  create(given) {
+  create(given, { model }) {
     const isBare = BREAKPOINT_PLACES.every((place) => given[place] === 'off');
     const values: BreakpointValues = isBare ? { ...given, system: '5m', last: '5m' } : given;
-    const unmark = historyMap(withoutMarkers);
-    const markOpening = createOpeningMarker(values);
-    const markPrevious = createPreviousMarker(values);
+    const { markers = USUAL_MARKERS, implicitTtlOf } = providerOf(model);
+    const mark = createMarker(
+      BREAKPOINT_PLACES.flatMap((place) => {
+        const ttl = values[place];
+        return ttl === 'off' ? [] : { place: MARK_PLACES[place], ttl };
+      }),
+      markers,
+    );
     return (draft) => {
       const { request } = draft;
-      let history = markPrevious(markOpening(unmark(request.history)));
-      if (values.last !== 'off') history = markLastFixed(history, { ttl: values.last });
-      const params = 'cache_control' in request.params ? without(request.params, 'cache_control') : request.params;
-      return { ...draft, request: { ...request, ...markHead(request, values), history, params } };
+      const headEndOf = (blockCount: number): Position | undefined => {
+        const head = { request: { ...request, system: request.system.slice(0, blockCount) }, layerEnds: [] };
+        return positionOf('system', head, markers) ?? positionOf('tools', head, markers);
+      };
+      const opening = values.opening === 'off' ? undefined : openingEndOf(request, values.openingBlocks);
+      const marked = mark({ request, layerEnds: [headEndOf(values.sharedBlocks), headEndOf(Infinity), opening] });
+      // A marker on the last message keeps OpenAI looking back for the entry before it. A late message has none.
+      if (values.last === 'off' || !implicitTtlOf || !request.history?.message.blocks.every(isLate))
+        return { ...draft, request: marked };
+      return { ...draft, request: withAutomaticCaching(marked, values.last) };
     };
   },
 });
 
-function markHead(request: Request, values: BreakpointValues): Pick<Request, 'tools' | 'system'> {
-  let blocks: readonly Block[] = [...request.tools, ...request.system].map((block) => withMarker(block, undefined));
-  const toolCount = request.tools.length;
-  const ends = { tools: toolCount, shared: toolCount + values.sharedBlocks, system: blocks.length };
-  for (const place of ['tools', 'shared', 'system'] as const) {
-    const ttl = values[place];
-    const marked = ttl === 'off' ? null : markLastBlock(blocks.slice(0, ends[place]), { ttl });
-    if (marked) blocks = [...marked, ...blocks.slice(marked.length)];
+function openingEndOf({ history }: Request, blockCount: number): Position | undefined {
+  for (let [index, left] = [0, blockCount]; index < lengthOf(history); index++) {
+    const message = prefixOf(history, index + 1)?.message;
+    const block = message?.blocks[left - 1];
+    if (message && block)
+      return canCarryMarker(block) && !isLate(block) && !isTurnScoped(message)
+        ? { message: index, block: left - 1 }
+        : undefined;
+    left -= message?.blocks.length ?? 0;
   }
-  return { tools: blocks.slice(0, toolCount), system: blocks.slice(toolCount) };
-}
-
-function createBlockCount(): (history: History) => number {
-  return historyFold(0, (before, { message }) => before + message.blocks.length);
-}
-
-function createOpeningMarker({ opening: ttl, openingBlocks }: BreakpointValues): (history: History) => History {
-  if (ttl === 'off') return (history) => history;
-  const blockCountOf = createBlockCount();
-  return historyMap((message, { parent }) => {
-    const index = openingBlocks - 1 - blockCountOf(parent);
-    const block = message.blocks[index];
-    if (!block || !canCarryMarker(block) || holdsPerCallText(block) || isTurnScoped(message)) return message;
-    return { ...message, blocks: message.blocks.with(index, withMarker(block, { ttl })) };
-  });
-}
-
-/** The previous request ended just before the latest reply. */
-function createPreviousMarker({
-  previous: ttl,
-  opening,
-  openingBlocks,
-}: BreakpointValues): (history: History) => History {
-  if (ttl === 'off') return (history) => history;
-  const blockCountOf = createBlockCount();
-  return (history) => {
-    let end = history;
-    while (end && end.message.role !== 'assistant') end = end.parent;
-    while (end?.message.role === 'assistant') end = end.parent;
-    // A marker inside the opening blocks could put a shorter lifetime before a longer one, which the API rejects.
-    if (!end || (opening !== 'off' && blockCountOf(end) < openingBlocks)) return history;
-    return nodesOf(history, end.length).reduce<History>(reappend, markLastMessage(end, { ttl }));
-  };
+  return undefined;
 }

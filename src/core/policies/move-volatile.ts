@@ -1,8 +1,8 @@
 import { bindsThinking, type Model } from '../providers/model';
+import { providerOf } from '../providers/registry';
 import {
   append,
   automaticTtl,
-  type Block,
   type History,
   type HistoryNode,
   historyOf,
@@ -23,17 +23,15 @@ import {
   without,
   withoutMarkers,
 } from '../transcript';
+import { createLateSender, LATE_NOTE, lateAnchorOf, takesLateSystemMessage } from './layers/late-text';
 import { definePolicy, text, withNote } from './policy';
-import { nodeAt, takeText, withBlocksAt } from './take-text';
-import { parsePatterns, type Pattern } from './volatile-patterns';
+import { nodeAt, type TakenText, takeText, withBlocksAt } from './take-text';
+import { isInMessage, parsePatterns, type Pattern } from './volatile-patterns';
 
-const PER_CALL_NOTE = 'moved behind the last breakpoint';
 const PER_CONVERSATION_NOTE = 'moved to the end of the system prompt';
 
-/** Whether the block holds text that the next request will not repeat, so that no breakpoint may follow it. */
-export function holdsPerCallText({ note }: Block): boolean {
-  return note === PER_CALL_NOTE;
-}
+/** `system` and `systemPerCall` both end the system prompt, but no breakpoint may follow the second. */
+type Destination = 'system' | 'systemPerCall' | 'userTurn' | 'systemMessage';
 
 export const moveVolatile = definePolicy({
   name: 'move-volatile',
@@ -52,20 +50,41 @@ export const moveVolatile = definePolicy({
     const [perCall, perConversation] = [values.perCall, values.perConversation].map(
       (value) => parsePatterns(value) ?? [],
     ) as [Pattern[], Pattern[]];
+    const sendLate = createLateSender(model);
+
+    /** Only a stamp may change its speaker. */
+    function destinationOf({ pattern, isStamp }: TakenText, history: History): Destination {
+      const isPerCall = perCall.includes(pattern);
+      if (isInMessage(pattern.place)) return isStamp && !isPerCall ? 'system' : 'userTurn';
+      if (!isPerCall) return 'system';
+      if (takesLateSystemMessage(model) && lateAnchorOf(history, 'call')) return 'systemMessage';
+      return isStamp ? 'userTurn' : 'systemPerCall';
+    }
+
     return (draft) => {
       if (perCall.length + perConversation.length === 0)
-        return withNote(draft, 'move-volatile has no pattern, so nothing is moved. They are learnt from a log.');
-      // Text that changes with each call goes into the last user message, so it stays put if there is none.
+        return withNote(draft, 'move-volatile has no pattern, so nothing is moved.');
+      // Text that changes with each call follows the last user message, so it stays put if there is none.
       const movable = nodeAt(draft.request.history, 'last') ? [...perCall, ...perConversation] : perConversation;
       const { request: cut, taken } = takeText(draft.request, movable);
       if (taken.length === 0) return draft;
-      const textFor = (patterns: readonly Pattern[]): string =>
-        taken.flatMap((each) => (patterns.includes(each.pattern) ? each.text : [])).join('\n');
-      const [late, early] = [textFor(perCall), textFor(perConversation)];
-      const system = early === '' ? cut.system : [...cut.system, textBlock(early, { note: PER_CONVERSATION_NOTE })];
-      if (late === '') return { ...draft, request: { ...cut, system } };
-      const moved = { ...draft, request: withTrailingText({ ...cut, system }, late, model) };
-      if (!bindsThinking(model) || !holds(cut.history, 'thinking')) return moved;
+      const textFor = (destination: Destination): string =>
+        taken.flatMap((each) => (destinationOf(each, cut.history) === destination ? each.text : [])).join('\n');
+      const ending = [
+        [textFor('system'), PER_CONVERSATION_NOTE],
+        [textFor('systemPerCall'), LATE_NOTE],
+      ].flatMap(([moved, note]) => (moved ? textBlock(moved, { note }) : []));
+      const [inTurn, inMessage] = [textFor('userTurn'), textFor('systemMessage')];
+      let request: Request = { ...cut, system: [...cut.system, ...ending] };
+      if (inTurn) request = withTrailingText(request, inTurn, model);
+      if (inMessage) request = sendLate(withEndMarked(request, model), request.history, inMessage);
+      const moved = textFor('systemPerCall')
+        ? withNote(
+            { ...draft, request },
+            `${model.name} takes no system message after the conversation, so changing text other than a clock, a date or an id ends the system prompt. The messages after it are then not read from the cache.`,
+          )
+        : { ...draft, request };
+      if (inTurn + inMessage === '' || !bindsThinking(model) || !holds(cut.history, 'thinking')) return moved;
       return withNote(
         moved,
         `${model.name} ties thinking to all that came before it, so text that changes with each call makes earlier thinking stale, wherever it stands. To keep the thinking valid, store that text in each user message.`,
@@ -73,6 +92,15 @@ export const moveVolatile = definePolicy({
     };
   },
 });
+
+/** Automatic caching would put its breakpoint after the text that is about to be added. */
+function withEndMarked(request: Request, model: Model): Request {
+  const ttl = automaticTtl(request);
+  if (!ttl) return request;
+  // Only in its implicit mode does OpenAI look for the entry of the request before.
+  const params = providerOf(model).implicitTtlOf ? request.params : without(request.params, 'cache_control');
+  return { ...request, params, history: markLastMessage(request.history, { ttl }) };
+}
 
 /**
  * Ends the last user message with the moved text. The application does not keep that text in its history, so the
@@ -91,9 +119,9 @@ function withTrailingText(request: Request, moved: string, model: Model): Reques
     ? reviseBlock(
         withMarker(result, undefined),
         { ...result.data, content: [...partsOf(result.data).filter(isFilled), { type: 'text', text: moved }] },
-        PER_CALL_NOTE,
+        LATE_NOTE,
       )
-    : textBlock(moved, { note: PER_CALL_NOTE });
+    : textBlock(moved, { note: LATE_NOTE });
   const later = messagesOf(history, node.length);
   const spoilt = [...own.slice(fixed.length), ...later.flatMap(({ blocks }) => blocks)];
   const ttl = spoilt.findLast(({ marker }) => marker)?.marker?.ttl ?? automaticTtl(request);
@@ -102,7 +130,7 @@ function withTrailingText(request: Request, moved: string, model: Model): Reques
   return {
     ...request,
     params: automaticTtl(request) ? without(params, 'cache_control') : params,
-    history: ttl ? markLastFixed(unmarked, { ttl }) : unmarked,
+    history: ttl ? markBeforeLastBlock(unmarked, opening, { ttl }) : unmarked,
   };
 }
 
@@ -110,12 +138,9 @@ function isFilled(part: JsonObject): boolean {
   return part.text !== '';
 }
 
-/** Marks the last block that the next request of the conversation will repeat. */
-export function markLastFixed(history: History, marker: Marker): History {
-  const node = nodeAt(history, 'last');
-  const moved = node?.message.blocks.at(-1);
-  if (!node || !moved || !holdsPerCallText(moved)) return markLastMessage(history, marker);
-  const marked = markLastBlock(node.message.blocks.slice(0, -1), marker);
-  if (marked) return withBlocksAt(history, node, [...marked, moved]);
+function markBeforeLastBlock(history: History, node: HistoryNode, marker: Marker): History {
+  const { blocks } = node.message;
+  const marked = markLastBlock(blocks.slice(0, -1), marker);
+  if (marked) return withBlocksAt(history, node, [...marked, ...blocks.slice(-1)]);
   return nodesOf(history, node.length - 1).reduce<History>(reappend, markLastMessage(node.parent, marker));
 }

@@ -1,3 +1,4 @@
+import { isStamp } from '../templates/values';
 import {
   append,
   asString,
@@ -15,7 +16,9 @@ import {
   reviseBlock,
 } from '../transcript';
 import {
+  claimEdges,
   claimSentences,
+  isInMessage,
   type Pattern,
   type Sentence,
   sentencesOf,
@@ -27,7 +30,11 @@ import {
 export interface TakenText {
   readonly pattern: Pattern;
   readonly text: string;
+  /** Each of its lines holds only a label and a clock, a date or an id. */
+  readonly isStamp: boolean;
 }
+
+type Passage = Sentence & { readonly pattern: Pattern };
 
 const TAKEN_NOTE = 'its changing text was moved';
 
@@ -35,13 +42,19 @@ const TAKEN_NOTE = 'its changing text was moved';
 export function blocksAt({ tools, system, history }: Request, place: TextPlace): readonly Block[] {
   if (place === 'tools' || place === 'system') return place === 'tools' ? tools : system;
   const node = nodeAt(history, place);
-  return node?.message.role === 'user' ? node.message.blocks : [];
+  return node && isUsers(node) ? node.message.blocks : [];
 }
 
 export function nodeAt(history: History, place: 'first' | 'last'): History {
   let node = place === 'first' ? prefixOf(history, 1) : history;
-  while (place === 'last' && node && node.message.role !== 'user') node = node.parent;
+  while (place === 'last' && node && !isUsers(node)) node = node.parent;
   return node;
+}
+
+/** Some formats give a developer's message the user's role. */
+function isUsers({ message: { role, blocks } }: HistoryNode): boolean {
+  const written = blocks[0]?.native?.message?.role;
+  return role === 'user' && written !== 'developer' && written !== 'system';
 }
 
 /** The text of each block that may be cut; empty for the others. */
@@ -63,12 +76,11 @@ export function takeText(request: Request, patterns: readonly Pattern[]): { requ
   let rest = request;
   for (const place of ['tools', 'system', 'first', 'last'] as const) {
     const own = patterns.filter((pattern) => pattern.place === place);
-    const cut = own.length > 0 ? cutBlocks(blocksAt(rest, place), own) : undefined;
-    const isInMessage = place === 'first' || place === 'last';
+    const cut = own.length > 0 ? cutBlocks(blocksAt(rest, place), own, place) : undefined;
     // A message must not be left empty.
-    if (!cut || (isInMessage && cut.blocks.length === 0)) continue;
+    if (!cut || (isInMessage(place) && cut.blocks.length === 0)) continue;
     taken.push(...cut.taken);
-    rest = isInMessage
+    rest = isInMessage(place)
       ? { ...rest, history: withBlocksAt(rest.history, nodeAt(rest.history, place) as HistoryNode, cut.blocks) }
       : { ...rest, [place]: cut.blocks };
     if (cut.looseMarker && place === 'system')
@@ -88,10 +100,10 @@ interface Cut {
   readonly looseMarker?: Marker;
 }
 
-function cutBlocks(blocks: readonly Block[], patterns: readonly Pattern[]): Cut | undefined {
+function cutBlocks(blocks: readonly Block[], patterns: readonly Pattern[], place: TextPlace): Cut | undefined {
   const texts = ownTextsOf(blocks);
   const sentences = sentencesOf(texts);
-  const claims = claimSentences(sentences, patterns);
+  const claims = (isInMessage(place) ? claimEdges : claimSentences)(sentences, patterns);
   if (claims.size === 0) return undefined;
   const taken: TakenText[] = [];
   let kept: readonly Block[] = [];
@@ -99,7 +111,7 @@ function cutBlocks(blocks: readonly Block[], patterns: readonly Pattern[]): Cut 
   blocks.forEach((block, index) => {
     const passages = passagesOf(texts, sentences, claims, index);
     const about = block.type === 'tool' ? `About the tool ${nameIn(block.data.name)}: ` : '';
-    taken.push(...passages.map(({ pattern, text }) => ({ pattern, text: about + text })));
+    taken.push(...passages.map(({ pattern, text }) => ({ pattern, text: about + text, isStamp: text.split('\n').every(isStamp) })));
     const text = withoutSentences(texts[index] ?? '', passages);
     if (passages.length === 0) kept = [...kept, block];
     else if (text !== '' || block.type === 'tool') {
@@ -119,9 +131,9 @@ function passagesOf(
   sentences: readonly Sentence[],
   claims: ReadonlyMap<Sentence, Pattern>,
   textIndex: number,
-): (Sentence & TakenText)[] {
-  const passages: (Sentence & TakenText)[] = [];
-  let open: (Sentence & TakenText) | undefined;
+): Passage[] {
+  const passages: Passage[] = [];
+  let open: Passage | undefined;
   for (const sentence of sentences) {
     const pattern = sentence.textIndex === textIndex ? claims.get(sentence) : undefined;
     const start = pattern && open?.pattern === pattern ? (passages.pop() as Sentence).start : sentence.start;

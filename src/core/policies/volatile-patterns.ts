@@ -4,6 +4,10 @@ import { CALENDAR_VALUE } from '../templates/values';
 export const TEXT_PLACES = ['system', 'tools', 'first', 'last'] as const;
 export type TextPlace = (typeof TEXT_PLACES)[number];
 
+export function isInMessage(place: TextPlace): place is 'first' | 'last' {
+  return place === 'first' || place === 'last';
+}
+
 /** Finds changing text by the fixed words around it: each sentence that opens with a label, or all between two texts. */
 export type Pattern =
   | { readonly place: TextPlace; readonly label: string }
@@ -71,6 +75,28 @@ export function claimSentences(sentences: readonly Sentence[], patterns: readonl
       if (offset >= from && offset + sentence.text.length <= to && !claims.has(sentence)) claims.set(sentence, pattern);
       offset += sentence.text.length + 1;
     }
+  }
+  return claims;
+}
+
+/**
+ * An application adds its text before or after what a person wrote, so each pattern takes one sentence at an edge of
+ * the message. If it fits at both edges, one of the two is the person's, and it takes neither.
+ */
+export function claimEdges(sentences: readonly Sentence[], patterns: readonly Pattern[]): Map<Sentence, Pattern> {
+  const [opening, closing] = [sentences, sentences.toReversed()].map((inward) => {
+    const found = new Map<Pattern, Sentence>();
+    for (const sentence of inward) {
+      const pattern = patterns.find((each) => !found.has(each) && 'label' in each && opensWith(sentence.text, each.label));
+      if (!pattern) break;
+      found.set(pattern, sentence);
+    }
+    return found;
+  });
+  const claims = new Map<Sentence, Pattern>();
+  for (const pattern of patterns) {
+    const [only, other] = new Set([opening?.get(pattern) ?? [], closing?.get(pattern) ?? []].flat());
+    if (only && !other) claims.set(only, pattern);
   }
   return claims;
 }

@@ -7,10 +7,11 @@ import { forNewMessages, threadNoteOf } from '../../core/policies/threaded';
 import type { WarmInputs } from '../../core/policies/warm-summary';
 import type { TextCounter } from '../../core/providers/text-counter';
 import { readBody } from '../../core/readers/dialects/messages-body';
-import { asArray, asObject, type JsonObject, renderBody, type Request, unsentCall } from '../../core/transcript';
+import { asArray, asObject, hasBody, type JsonObject, renderBody, type Request, unsentCall } from '../../core/transcript';
 import { messageOf } from '../errors';
 import { Conversations } from './conversations';
 import { checkIsMessagesBody } from './foreign-body';
+import { type OpenAiApi, openAiApiOf, readOpenAiCall, STORED_TEXT, withOpenAiChanges } from './openai-body';
 import {
   asWritingBody,
   coldRequestFor,
@@ -28,8 +29,8 @@ export interface AppliedPolicy {
   readonly failure?: unknown;
   /** The body is the one that was given, so its own text can be sent. */
   readonly isAsGiven?: boolean;
-  /** Names the steps that were left out because the request continues a message thread. */
-  readonly threadNote?: string;
+  /** Why the recipe does less than it promised, for this request and all like it. It is worth saying once. */
+  readonly warning?: string;
   /** The first summary or state block that a model has yet to write. */
   readonly unwritten?: {
     readonly key: string;
@@ -47,11 +48,15 @@ export interface PolicyTexts {
   readonly isBeingWritten: (key: string) => boolean;
 }
 
-/** What should an application send in place of the body that has this text? */
-export type ApplyPolicy = (bodyText: string) => AppliedPolicy;
+export type Api = 'messages' | OpenAiApi;
+
+/** What should an application send in place of the body that has this text? Without `api`, the body must show it. */
+export type ApplyPolicy = (bodyText: string, api?: Api) => AppliedPolicy;
+
+const MESSAGES_KEYS = ['tools', 'system', 'messages', 'context_management', 'cache_control'];
 
 /** The fields of a body that a policy may change. */
-export const CHANGED_KEYS = ['tools', 'system', 'messages', 'context_management', 'cache_control'];
+export const CHANGED_KEYS = [...MESSAGES_KEYS, 'instructions', 'input', 'prompt_cache_options', 'prompt_cache_key'];
 
 /** Returns a function that readies a spec, or throws if it is not valid. All that it readies share their token counts. */
 export function createPolicyApplier(counter: TextCounter): (spec: string, texts: PolicyTexts) => ApplyPolicy {
@@ -79,6 +84,9 @@ function createApplyPolicy(engine: Engine, spec: string, texts: PolicyTexts): Ap
   const createRun = (applied: Policy = policy): ReturnType<typeof createPolicyRun> =>
     createPolicyRun(applied, engine, inputs);
   const conversations = new Conversations(createRun);
+  const { catalogue } = engine;
+  /** The templates whose conversations OpenAI has been seen to hold. */
+  const chained = new Set<string | undefined>();
 
   function writeRequestFor(call: SideCall, body: JsonObject, request: Request): WritingCall {
     const cold = coldRequestFor(call, written);
@@ -91,49 +99,95 @@ function createApplyPolicy(engine: Engine, spec: string, texts: PolicyTexts): Ap
       : cold;
   }
 
-  return (bodyText) => {
-    const body: unknown = JSON.parse(bodyText);
-    checkIsMessagesBody(body);
+  function applyToMessages(body: JsonObject, characters: number): AppliedPolicy {
+    const write: WriteBody = (request) => withChanges(body, request);
     if (asObject(body.thread).type === 'continue') {
-      const applied = appliedOf(body, createRun(forNewMessages(policy))(unsentCall(readBody(body))));
-      const note = threadNoteOf(policy);
-      return note ? { ...applied, notes: [...applied.notes, note], threadNote: note } : applied;
+      // Its first message is not the conversation's, so it shows nothing about an edit of the prompt.
+      const draft = createRun(forNewMessages(policy))(unsentCall(readBody(body)));
+      const notes = draft.notes.filter((note) => note !== draft.mismatch);
+      return withWarning(appliedOf(body, { ...draft, notes }, write), threadNoteOf(policy));
     }
-    const { request, run, forget } = conversations.read(body, bodyText.length);
+    const { request, run, forget } = conversations.read(body, characters);
     const draft = run(unsentCall(request));
-    const due = firstUnwritten(draft);
+    const unwritten = unwrittenOf(body, draft, write, (call) => writeRequestFor(call, body, request));
     // A run remembers its placeholders, and would not see the text once it is written.
-    if (due) forget();
-    return {
-      ...appliedOf(body, draft),
-      unwritten: due && {
-        key: due.call.key,
-        holdsUp: due.holdsUp,
-        request: () => writeRequestFor(due.call, body, request),
-        giveUp: (failure) => unapplied(body, request, draft.fallback?.() ?? request, failure),
-      },
-    };
+    if (unwritten) forget();
+    return { ...appliedOf(body, draft, write), warning: draft.mismatch, unwritten };
+  }
+
+  function applyToOpenAi(body: JsonObject, api: OpenAiApi): AppliedPolicy {
+    const call = readOpenAiCall(body, api, catalogue);
+    const draft = createRun()(call);
+    const template = draft.matched?.fingerprint;
+    if (!hasBody(call)) chained.add(template);
+    // The server would also keep what we change in a chain's first request, such as instructions that became a message.
+    const mayOpenChain = api === 'openai-responses' && body.store !== false && chained.has(template);
+    if (!hasBody(call) || mayOpenChain) {
+      const wouldChange = draft.request !== call.request;
+      return withWarning({ body, betas: [], notes: [], isAsGiven: true }, wouldChange ? STORED_TEXT : undefined);
+    }
+    const write: WriteBody = (request) => withOpenAiChanges(body, call.request, request, catalogue);
+    try {
+      const unwritten = unwrittenOf(body, draft, write, (due) => coldRequestFor(due, written));
+      return { ...appliedOf(body, draft, write), warning: draft.mismatch, unwritten };
+    } catch (error) {
+      return unapplied(body, body, error);
+    }
+  }
+
+  return (bodyText, given) => {
+    const body: unknown = JSON.parse(bodyText);
+    const api = given ?? openAiApiOf(body, catalogue) ?? 'messages';
+    if (api !== 'messages') return applyToOpenAi(asObject(body), api);
+    checkIsMessagesBody(body);
+    return applyToMessages(body, bodyText.length);
   };
 }
 
-function appliedOf(body: JsonObject, { request, original, notes, refusal }: Draft): AppliedPolicy {
+/** Gives the body that was read, with the changes that this request has. */
+type WriteBody = (request: Request) => JsonObject;
+
+function appliedOf(body: JsonObject, { request, original, notes, refusal }: Draft, write: WriteBody): AppliedPolicy {
+  const sent = request === original.request ? body : write(request);
   return refusal === undefined
-    ? { body: withChanges(body, request), betas: [...request.betas], notes: [...notes] }
-    : { ...unapplied(body, original.request, request, new Error(refusal)), notes: [...notes] };
+    ? { body: sent, betas: [...request.betas], notes: [...notes], isAsGiven: sent === body }
+    : { ...unapplied(body, sent, new Error(refusal)), notes: [...notes] };
 }
 
-/** `fallback` is the given request, less any thinking that was signed for a request that the policy had changed. */
-function unapplied(body: JsonObject, given: Request, fallback: Request, failure: unknown): AppliedPolicy {
-  const isAsGiven = fallback === given;
-  const sent = isAsGiven ? body : withChanges(body, fallback);
-  return { body: sent, betas: [], notes: [messageOf(failure)], failure, isAsGiven };
+/** `sent` is the given body, less any thinking that was signed for a request that the policy had changed. */
+function unapplied(body: JsonObject, sent: JsonObject, failure: unknown): AppliedPolicy {
+  return { body: sent, betas: [], notes: [messageOf(failure)], failure, isAsGiven: sent === body };
+}
+
+function withWarning(applied: AppliedPolicy, warning: string | undefined): AppliedPolicy {
+  return warning === undefined ? applied : { ...applied, notes: [...applied.notes, warning], warning };
+}
+
+function unwrittenOf(
+  body: JsonObject,
+  draft: Draft,
+  write: WriteBody,
+  requestFor: (call: SideCall) => WritingCall,
+): AppliedPolicy['unwritten'] {
+  const [due, given] = [firstUnwritten(draft), draft.original.request];
+  return (
+    due && {
+      key: due.call.key,
+      holdsUp: due.holdsUp,
+      request: () => requestFor(due.call),
+      giveUp(failure) {
+        const fallback = draft.fallback?.() ?? given;
+        return unapplied(body, fallback === given ? body : write(fallback), failure);
+      },
+    }
+  );
 }
 
 /** Takes only the fields that a policy may change from `request`, since reading a body drops secrets such as MCP tokens. */
 function withChanges(body: JsonObject, request: Request): JsonObject {
   const rendered = renderBody(request);
   const changed: Record<string, unknown> = { ...body };
-  for (const key of CHANGED_KEYS) {
+  for (const key of MESSAGES_KEYS) {
     const wasEmpty = body[key] === '' || (Array.isArray(body[key]) && asArray(body[key]).length === 0);
     if (key in rendered) changed[key] = rendered[key];
     else if (!wasEmpty) delete changed[key];

@@ -76,7 +76,7 @@ export class Conversations {
 }
 
 /** The order of keys counts, as it does to the cache. */
-function isSameJson(one: unknown, other: unknown): boolean {
+export function isSameJson(one: unknown, other: unknown): boolean {
   if (typeof one !== 'object' || typeof other !== 'object' || !one || !other) return one === other;
   const [keys, otherKeys] = [Object.keys(one), Object.keys(other)];
   return (
