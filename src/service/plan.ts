@@ -7,7 +7,9 @@ import { planBySizes } from '../core/recipes/planner/sized-plan';
 import type { Sample } from '../core/recipes/trials';
 import { Catalogue } from '../core/providers/catalogue';
 import type { Model } from '../core/providers/model';
-import { formatCount } from '../core/wording';
+import { stepsByTemplate } from '../core/report/template-sorter';
+import { conversationsOf } from '../core/transcript';
+import { countOf, formatCount } from '../core/wording';
 import { drive } from './drive';
 import { FileError } from './files/file-error';
 import { findFiles, readEach } from './files/find-files';
@@ -45,12 +47,13 @@ export async function planFromPaths(
   const canReplay = paths.length > 0 && given.overheadTokens === undefined && given.tokensPerTurn === undefined;
   const logs = canReplay ? await logsToReplay(workspace, paths, model, partOf(watch, 0, 2)) : undefined;
   if (logs) {
-    const { engine, analysis, main } = logs.samples[0].traffic;
+    const { sample, notes } = ofMainTemplate(logs.samples[0]);
+    const { engine, analysis, main } = sample.traffic;
     const sent = analysis.steps[main.findLast((index) => analysis.steps[index]?.predicted) ?? -1]?.model;
     const planned = model === undefined && sent ? sent : engine.catalogue.resolve(model ?? null);
-    const planning = planByReplay(logs.samples, { ...given, budgetUsd }, withFallbacks(planned, config), { model });
+    const planning = planByReplay([sample, ...logs.samples.slice(1)], { ...given, budgetUsd }, withFallbacks(planned, config), { model });
     const { traffic, plan } = await drive(planning, workspace.host, partOf(watch, 1, 2));
-    return { traffic, plan: { ...plan, notes: [...plan.notes, ...logs.notes] } };
+    return { traffic, plan: { ...plan, notes: [...plan.notes, ...notes, ...logs.notes] } };
   }
   const report = paths.length > 0 ? await reportOn(workspace, paths, partOf(watch, 0, 2)) : undefined;
   const p90Turns = given.p90Turns ?? (Math.max(report?.turns?.p90 ?? 0, given.medianTurns ?? 0) || undefined);
@@ -61,7 +64,30 @@ export async function planFromPaths(
   if (typeof tokensPerTurn !== 'number') return { missing: 'tokensPerTurn' };
   const medianTurns = given.medianTurns ?? Math.min(report?.turns?.median ?? p90Turns, p90Turns);
   const traffic = { budgetUsd, overheadTokens, tokensPerTurn, medianTurns, p90Turns };
-  return planFromSizes(workspace.host, config, model ?? report?.byModel[0]?.name, traffic, partOf(watch, 1, 2));
+  const typical = report?.byTemplate.find(({ name }) => name === report.typicalTemplate);
+  return planFromSizes(workspace.host, config, model ?? typical?.model ?? report?.byModel[0]?.name, traffic, partOf(watch, 1, 2));
+}
+
+/** One window cannot suit a support bot and its classifier, so only the conversations that send most are planned for. */
+function ofMainTemplate(sample: Sample): { sample: Sample; notes: string[] } {
+  const { traffic } = sample;
+  const { steps } = traffic.analysis;
+  // A session's budget covers its subagents, whatever their prompts.
+  const byTemplate = steps.some(({ call }) => call.thread !== undefined) ? [] : [...stepsByTemplate(steps, traffic.engine)];
+  const sizes = byTemplate.map(([, own]) => own.reduce((sum, { link, layout }) => sum + (link ? layout.totalTokens : 0), 0));
+  const [name, own] = byTemplate[sizes.indexOf(Math.max(1, ...sizes))] ?? [];
+  if (name === undefined || !own) return { sample, notes: [] };
+  const [indexes, replayed] = [new Set(own.map(({ index }) => index)), new Set(traffic.order)];
+  const conversations = conversationsOf(traffic.recorded, steps.map(({ link }) => link))
+    .map((conversation) => conversation.filter((index) => replayed.has(index)))
+    .filter((conversation) => conversation.some((index) => indexes.has(index)));
+  const kept = new Set(conversations.flat());
+  const [main] = conversations;
+  if (!main || kept.size === replayed.size) return { sample, notes: [] };
+  return {
+    sample: { ...sample, traffic: { ...traffic, main, order: traffic.order.filter((index) => kept.has(index)) } },
+    notes: [`The plan is for the template “${name}”, and leaves out ${countOf(replayed.size - kept.size, 'request')} of other prompts.`],
+  };
 }
 
 /** All the logs, or a sample of many. Undefined if they are too large to hold in memory, or cannot be replayed. */

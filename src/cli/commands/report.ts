@@ -70,6 +70,20 @@ function spendTable(title: string, rows: readonly NamedSpend[]): string {
   );
 }
 
+function templateTable({ byTemplate }: FolderReport): string {
+  return table(
+    ['template', ...numeric('requests', 'tools and system', 'cached', 'cost', 'waste')],
+    byTemplate.map((row) => [
+      row.name,
+      formatCount(row.requests),
+      row.overheadTokens === null ? '' : formatCount(row.overheadTokens),
+      formatShare(hitRate(row.usage)),
+      spendText(row),
+      formatUsd(row.wasteUsd),
+    ]),
+  );
+}
+
 function conversationTable({ byConversation }: FolderReport): string {
   const worst = byConversation.slice(0, MOST_CONVERSATIONS);
   const rows = worst.map((row) => [
@@ -104,6 +118,7 @@ function printReport(report: FolderReport): void {
     const tables = [
       spendTable('day (UTC)', report.byDay),
       ...(causes.length > 0 ? [table(['cause', ...numeric('misses', 'tokens', 'cost')], causes)] : []),
+      ...(report.byTemplate.length > 1 ? [templateTable(report)] : []),
       spendTable('project', report.byProject),
       conversationTable(report),
       spendTable('model', report.byModel),

@@ -8,6 +8,7 @@ import { checkStatedTotal, type TotalCheck } from '../stepper/stated-total';
 import type { Step, UsageStep } from '../stepper/step';
 import { unrecordedTextOf } from '../stepper/totals';
 import type { Verdict } from '../stepper/judge/waste';
+import { type Sorted, sortSteps, TemplateSorter } from './template-sorter';
 
 /** A conversation as a row of the report. */
 export interface ConversationRow {
@@ -40,6 +41,7 @@ export interface Booking extends Verdict {
   readonly charges: readonly Charge[];
   /** Tools and system, where the log shows them. */
   readonly overheadTokens: number | undefined;
+  readonly sorted: Sorted | undefined;
 }
 
 /** Billed calls from any number of files, each once. */
@@ -56,8 +58,9 @@ export class Ledger {
   readonly filesLackingCacheUse: string[] = [];
   readonly filesLackingMessages: string[] = [];
   readonly labelsByFile = new Map<string, Labels>();
+  readonly templates = new TemplateSorter();
 
-  book(step: UsageStep | Step, file: string, conversation: ConversationRow, catalogue: Catalogue): Booking | undefined {
+  book(step: UsageStep | Step, file: string, conversation: ConversationRow, catalogue: Catalogue, sorted?: Sorted): Booking | undefined {
     const { call, model, miss, uncachedRepeat, waste } = step;
     if (call.isCountedElsewhere) return undefined;
     const bill = call.reply?.bill;
@@ -74,6 +77,7 @@ export class Ledger {
       bill,
       charges: chargesOf(call, catalogue),
       overheadTokens: 'layout' in step ? step.layout.head.endTokens : undefined,
+      sorted,
       miss: miss && summaryOfMiss(miss),
       uncachedRepeat,
       waste,
@@ -96,6 +100,7 @@ export class Ledger {
       steps.map(({ call }) => call),
       steps.map(({ link }) => link),
     );
+    const sorted = sortSteps(steps, this.templates, engine);
     conversations.forEach((indexes, rank) => {
       const [firstIndex = 0] = indexes;
       const { call } = steps[firstIndex] as Step;
@@ -108,7 +113,7 @@ export class Ledger {
         firstIndex,
         isNested: call.isNested,
       };
-      for (const step of indexes.flatMap((index) => steps[index] ?? [])) this.book(step, file, row, engine.catalogue);
+      for (const step of indexes.flatMap((index) => steps[index] ?? [])) this.book(step, file, row, engine.catalogue, sorted.get(step.index));
     });
   }
 }

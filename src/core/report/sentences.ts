@@ -40,6 +40,7 @@ export function shapeText(report: TrafficReport): string[] {
 export function typicalText(report: TrafficReport): string[] {
   const { turns, tokensPerExchange: added, overheadTokens, growthExponent: exponent } = report;
   return [
+    report.typicalTemplate !== null && `The next figures are those of the template “${report.typicalTemplate}”.`,
     turns &&
       `The median conversation has ${countOf(turns.median, 'request')}, and nine in ten have at most ${formatCount(turns.p90)}.`,
     added &&

@@ -33,6 +33,13 @@ export interface ProjectSpend extends NamedSpend {
   readonly folder: string;
 }
 
+export interface TemplateSpend extends NamedSpend, TrafficShape {
+  /** The one on which it spent most. */
+  readonly model: string;
+}
+
+const NO_TEMPLATE = 'Other requests';
+
 export interface CauseWaste {
   readonly cause: WasteCause;
   /** The calls to which it applied. One miss may have several causes, which share its tokens and its cost. */
@@ -68,6 +75,10 @@ export interface TrafficReport extends Spend, TrafficShape, Omit<WasteTotal, 'co
   readonly byDay: readonly NamedSpend[];
   readonly byFile: readonly NamedSpend[];
   readonly byProject: readonly ProjectSpend[];
+  /** The dearest first. Empty if no request has a template, as in an agent's logs. */
+  readonly byTemplate: readonly TemplateSpend[];
+  /** Where there are several, the one whose conversations the typical figures describe. */
+  readonly typicalTemplate: string | null;
   /** The most wasteful first. */
   readonly byConversation: readonly ConversationSpend[];
   /** Where only one agent's logs show a cause, its remedy is one that a user of that agent can apply. */
@@ -114,6 +125,10 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     ...facts,
     ...remembered(byConversation, row, noSpend),
   }));
+  const whole = isBounded(period) ? wholeConversations(all, byConversation) : groups;
+  const byTemplate = templatesOf(bookings, whole);
+  const typical = byTemplate.length > 1 ? (byTemplate.find(({ turns }) => turns && turns.p90 > 1) ?? byTemplate[0]) : undefined;
+  const { turns, tokensPerExchange, overheadTokens, growthExponent } = typical ?? trafficShapeOf(whole);
   return {
     ...total,
     wastefulRequests,
@@ -145,8 +160,28 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
         remedy: remedyFor(cause, missed),
       }))
       .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
-    ...trafficShapeOf(isBounded(period) ? wholeConversations(all, byConversation) : groups),
+    byTemplate,
+    typicalTemplate: typical?.name ?? null,
+    turns,
+    tokensPerExchange,
+    overheadTokens,
+    growthExponent,
   };
+}
+
+function templatesOf(bookings: readonly Booking[], conversations: readonly Group<Booking>[]): TemplateSpend[] {
+  const templateOf = ({ sorted }: Booking): string | undefined => sorted?.template;
+  if (!bookings.some(templateOf)) return [];
+  // A conversation may be handed from one prompt to another.
+  const parts = conversations.flatMap((conversation) => [...groupBy(conversation, templateOf).values()]);
+  const partsByTemplate = groupBy(parts, ([first]) => templateOf(first));
+  const rows = [...groupBy(bookings, templateOf)].map(([name, own]) => {
+    const byModel = new Map<string, Spend>();
+    const spend = spendOf(own, byModel);
+    const model = dearestFirst(byModel)[0]?.name ?? '';
+    return { name: name ?? NO_TEMPLATE, model, ...spend, ...trafficShapeOf(partsByTemplate.get(name) ?? []) };
+  });
+  return rows.sort((a, b) => b.knownCostUsd - a.knownCostUsd || b.requests - a.requests);
 }
 
 /** A conversation that the period cuts is as long as it ever was, and its overhead shows only at its start. */

@@ -21,6 +21,7 @@ import type { Work } from '../work';
 import { type Booking, conversationName, type ConversationRow, Ledger } from './ledger';
 import type { Period } from './period';
 import { summarise, type TrafficReport } from './summary';
+import type { Sorted } from './template-sorter';
 
 /** Books an assembled traffic, keeping figures and little text. */
 export class Tally {
@@ -39,6 +40,7 @@ export class Tally {
   /** Skims are booked last: of two copies of a call, any other explains more. */
   *close(period: Period = {}): Work<TrafficReport> {
     for (const [engine, logs] of this.assembly.skims) yield* this.bookSkims(logs, engine);
+    this.ledger.templates.close();
     return summarise(this.ledger, period);
   }
 
@@ -80,7 +82,7 @@ interface Conversation {
 /** Books the requests of one cache as they arrive. A conversation is listed under the file in which it began. */
 class StreamTally {
   private readonly stream: StreamStepper;
-  private readonly stepped: { conversation: Conversation; booking: Booking | undefined }[] = [];
+  private readonly stepped: { conversation: Conversation; booking?: Booking; sorted?: Sorted }[] = [];
   private steppedMs = -Infinity;
 
   constructor(
@@ -96,12 +98,15 @@ class StreamTally {
     const step = this.stream.step(arrival);
     if (orderMs < this.steppedMs && !step.link && lengthOf(call.request.history) > 1) this.ledger.lateRequests++;
     this.steppedMs = Math.max(this.steppedMs, orderMs);
-    const conversation = this.stepped[step.link?.parentIndex ?? -1]?.conversation ?? {
+    const parent = this.stepped[step.link?.parentIndex ?? -1];
+    const conversation = parent?.conversation ?? {
       row: { file, name: '', title: titleOfCall(call), firstIndex: request },
       histories: new Set(),
     };
     conversation.histories.add(call.request.history?.hash);
-    this.stepped.push({ conversation, booking: this.ledger.book(step, file, conversation.row, this.engine.catalogue) });
+    const sorted = this.ledger.templates.add(step, parent?.sorted, this.engine);
+    const booking = this.ledger.book(step, file, conversation.row, this.engine.catalogue, sorted);
+    this.stepped.push({ conversation, booking, sorted });
   }
 
   close(): void {
