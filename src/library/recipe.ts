@@ -6,6 +6,7 @@ import { libraryPartOf } from '../service/ship/apply-policy';
 import { apiOf, type Middleware, type RecordedRequest, signalOf, withBody } from './middleware';
 import { Recovery } from './recovery';
 import type { Writer } from './side-calls';
+import { tapped } from './tapped';
 import { createTrimming, type PolicyOptions, type RequestLimits } from './trimming';
 
 export interface RecipeOptions extends PolicyOptions {
@@ -17,6 +18,8 @@ export interface RecipeOptions extends PolicyOptions {
    */
   readonly onError?: (error: unknown) => void;
 }
+
+const MOST_BYTES_BEFORE_ID = 2000;
 
 const NOTHING_TO_APPLY =
   'prefix-lens can apply no step of this recipe, so the middleware saves nothing. Make each change by hand: "prefix-lens ship FILE" lists them.';
@@ -48,30 +51,51 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
     bodyText: string,
     next: (request: Sent) => Promise<Response>,
     context: unknown,
-  ): Promise<Sent> {
-    if (isEmpty) return request;
+  ): Promise<{ sent: Sent; noteReply?: (id: string) => void }> {
+    if (isEmpty) return { sent: request };
     const api = apiOf(request.url);
     const write = options.write ?? (api === 'messages' ? writerThrough(request, next) : undefined);
     const limits = { api, ...limitsOf(request, context, !options.write) };
-    const { body, betas, failure, isAsGiven, warning } = await trim(bodyText, write, limits);
+    const { body, betas, failure, isAsGiven, warning, noteReply } = await trim(bodyText, write, limits);
     if (warning !== undefined && !warnings.has(warning)) {
       warnings.add(warning);
       warn(new Error(warning));
     }
     if (failure !== undefined) reportFor(request, failure);
-    return isAsGiven ? request : withBody(request, body, betas);
+    return { sent: isAsGiven ? request : withBody(request, body, betas), noteReply };
   }
 
   return async (request, next, context?: unknown) => {
     const bodyText = request.body;
     if (typeof bodyText !== 'string' || !apiOf(request.url)) return next(request);
+    let noteReply: ((id: string) => void) | undefined;
     const rewrite = (): Promise<typeof request> =>
-      rewritten(request, bodyText, next, context).catch((error: unknown) => {
-        reportFor(request, error);
-        return request;
-      });
-    return recovery.send(request, rewrite, next);
+      rewritten(request, bodyText, next, context).then(
+        (result) => {
+          ({ noteReply } = result);
+          return result.sent;
+        },
+        (error: unknown) => {
+          reportFor(request, error);
+          return request;
+        },
+      );
+    const response = await recovery.send(request, rewrite, next);
+    return noteReply && response.ok ? watchedForId(response, noteReply) : response;
   };
+}
+
+/** A reply, whole or streamed, gives its own id before any other. */
+function watchedForId(response: Response, onId: (id: string) => void): Response {
+  let opening: string | undefined = '';
+  const onChunk = (chunk: Uint8Array): void => {
+    if (opening === undefined) return;
+    opening += Buffer.from(chunk.subarray(0, MOST_BYTES_BEFORE_ID)).toString();
+    const id = /"id"\s*:\s*"([^"]+)"/.exec(opening)?.[1];
+    if (id !== undefined) onId(id);
+    if (id !== undefined || opening.length >= MOST_BYTES_BEFORE_ID) opening = undefined;
+  };
+  return tapped(response, onChunk, () => undefined);
 }
 
 /**

@@ -3,11 +3,11 @@ import type { Draft, SideCall } from '../../core/policies/policy';
 import { librarySpecOf, parseRecipe } from '../../core/recipes/recipe-file';
 import { createPolicyRun } from '../../core/policies/run';
 import { filesOf, parsePolicy, type Policy } from '../../core/policies/spec';
-import { forNewMessages, threadNoteOf } from '../../core/policies/threaded';
+import { threadNoteOf } from '../../core/policies/threaded';
 import type { WarmInputs } from '../../core/policies/warm-summary';
 import type { TextCounter } from '../../core/providers/text-counter';
 import { readBody } from '../../core/readers/dialects/messages-body';
-import { asArray, asObject, hasBody, type JsonObject, renderBody, type Request, unsentCall } from '../../core/transcript';
+import { asArray, asObject, asString, hasBody, type JsonObject, renderBody, type Request, unsentCall } from '../../core/transcript';
 import { messageOf } from '../errors';
 import { Conversations } from './conversations';
 import { checkIsMessagesBody } from './foreign-body';
@@ -20,6 +20,7 @@ import {
   warmRequestFor,
   type WritingCall,
 } from './side-request';
+import { forThreadOf, Threads } from './threads';
 
 export interface AppliedPolicy {
   readonly body: JsonObject;
@@ -31,6 +32,8 @@ export interface AppliedPolicy {
   readonly isAsGiven?: boolean;
   /** Why the recipe does less than it promised, for this request and all like it. It is worth saying once. */
   readonly warning?: string;
+  /** Set in a thread of a known template. Call it with the reply's id, by which the next request names the thread. */
+  readonly noteReply?: (id: string) => void;
   /** The first summary or state block that a model has yet to write. */
   readonly unwritten?: {
     readonly key: string;
@@ -84,6 +87,7 @@ function createApplyPolicy(engine: Engine, spec: string, texts: PolicyTexts): Ap
   const createRun = (applied: Policy = policy): ReturnType<typeof createPolicyRun> =>
     createPolicyRun(applied, engine, inputs);
   const conversations = new Conversations(createRun);
+  const threads = new Threads();
   const { catalogue } = engine;
   /** The templates whose conversations OpenAI has been seen to hold. */
   const chained = new Set<string | undefined>();
@@ -101,18 +105,21 @@ function createApplyPolicy(engine: Engine, spec: string, texts: PolicyTexts): Ap
 
   function applyToMessages(body: JsonObject, characters: number): AppliedPolicy {
     const write: WriteBody = (request) => withChanges(body, request);
-    if (asObject(body.thread).type === 'continue') {
-      // Its first message is not the conversation's, so it shows nothing about an edit of the prompt.
-      const draft = createRun(forNewMessages(policy))(unsentCall(readBody(body)));
-      const notes = draft.notes.filter((note) => note !== draft.mismatch);
-      return withWarning(appliedOf(body, { ...draft, notes }, write), threadNoteOf(policy));
+    const thread = asObject(body.thread);
+    const noteReplyFor = (template: string | undefined): AppliedPolicy['noteReply'] =>
+      thread.type === undefined || template === undefined ? undefined : (id) => threads.note(id, template);
+    if (thread.type === 'continue') {
+      const template = threads.templateAfter(asString(thread.previous_message_id));
+      const draft = createRun(forThreadOf(policy, template))(unsentCall(readBody(body)));
+      return { ...withWarning(appliedOf(body, draft, write), threadNoteOf(policy)), noteReply: noteReplyFor(template) };
     }
     const { request, run, forget } = conversations.read(body, characters);
     const draft = run(unsentCall(request));
     const unwritten = unwrittenOf(body, draft, write, (call) => writeRequestFor(call, body, request));
     // A run remembers its placeholders, and would not see the text once it is written.
     if (unwritten) forget();
-    return { ...appliedOf(body, draft, write), warning: draft.mismatch, unwritten };
+    const noteReply = noteReplyFor(draft.matched?.fingerprint);
+    return { ...appliedOf(body, draft, write), warning: draft.mismatch, unwritten, noteReply };
   }
 
   function applyToOpenAi(body: JsonObject, api: OpenAiApi): AppliedPolicy {

@@ -7,6 +7,9 @@ import Anthropic from '@anthropic-ai/sdk';
 import { expect, test } from 'vitest';
 import { POLICIES } from '../../../src/core/policies/registry';
 import { parsePolicy } from '../../../src/core/policies/spec';
+import { fixedPrintOf, formatFingerprint } from '../../../src/core/templates/fingerprint';
+import { unitsOf } from '../../../src/core/templates/units';
+import { textBlock } from '../../../src/core/transcript';
 import { type Middleware, recipeMiddleware, recorder } from '../../../src/library';
 import { assistant, body, user } from '../support/requests';
 import { DUMMY_KEY, sandbox } from '../support/sandbox';
@@ -34,6 +37,17 @@ const CALLS_PER_USER = 8;
 const RESTART_CHANCE = 0.06;
 const MOST_GROWTH_MEGABYTES = 40;
 
+/** The day, the rules, and whatever a user has after them. */
+const [DAY, RULES] = unitsOf(firstRequestOf(0).system.map(({ text }) => textBlock(text)));
+const TEMPLATE = formatFingerprint({
+  sections: [
+    { place: 'system', opens: DAY.labelKey },
+    { place: 'system', opens: RULES.labelKey, fixed: fixedPrintOf([RULES]) },
+    { place: 'system' },
+  ],
+  sentences: [],
+});
+
 const WRITING_SPECS = [
   `summarize-middle:${TRIGGER},keep=3,size=50,cache=warm`,
   `summarize-middle:${TRIGGER},keep=3,size=50,cache=warm,timing=background+breakpoints`,
@@ -52,6 +66,8 @@ const OTHER_SPECS = [
   'split-question+breakpoints:opening=5m,previous=5m,last=5m',
   'move-volatile:perCall=Today:*+breakpoints',
   'move-volatile:perConversation=Today:*',
+  `fixed-cache-key+layers:order=2.3,late=1,breakpoints=1@1h|last@5m,template=${TEMPLATE}`,
+  `layers:order=2|3.1,breakpoints=1@1h|last@5m,template=${TEMPLATE}`,
 ];
 const SPECS = [...WRITING_SPECS, ...OTHER_SPECS];
 

@@ -103,7 +103,7 @@ test("the recorder's log gives the usage of plain and streamed calls, and none f
 
 test('a recipe opens with all that it says', () => {
   const text = fixtureText('project/lease.recipe.json');
-  expect(parseRecipe(text)).toEqual(JSON.parse(text));
+  expect(parseRecipe(text)).toEqual({ ...JSON.parse(text), version: 2, templates: [] });
 });
 
 test('a recipe still splits the question off, moves the clock and places its breakpoints', async () => {
