@@ -35,9 +35,7 @@ export function recipeMiddleware(recipe: string | URL | object, options: RecipeO
   if (isAllByHand) process.emitWarning(NOTHING_TO_APPLY);
   const trim = createTrimming(spec, { files, written: options.written });
   const report = neverThrowing(options.onError ?? createWarning());
-  const warn = neverThrowing(
-    options.onError ?? ((error) => process.emitWarning(`prefix-lens: ${messageOf(error)}`)),
-  );
+  const warn = neverThrowing(options.onError ?? ((error) => process.emitWarning(`prefix-lens: ${messageOf(error)}`)));
   const recovery = new Recovery(report);
   const warnings = new Set<string>();
 

@@ -53,7 +53,11 @@ export function readyPolicy(
 export function createTrimming(
   spec: string,
   options: PolicyOptions,
-): (bodyText: string, write: Writer | undefined, limits?: RequestLimits) => Promise<AppliedPolicy & { hasWriterFailed?: boolean }> {
+): (
+  bodyText: string,
+  write: Writer | undefined,
+  limits?: RequestLimits,
+) => Promise<AppliedPolicy & { hasWriterFailed?: boolean }> {
   const { files, written = new Map<string, string>() } = options;
   const calls = new SideCalls((key, text) =>
     setWithin(written, key, text, options.written ? Infinity : MOST_OWN_TEXTS),

@@ -51,7 +51,12 @@ export async function planFromPaths(
     const { engine, analysis, main } = sample.traffic;
     const sent = analysis.steps[main.findLast((index) => analysis.steps[index]?.predicted) ?? -1]?.model;
     const planned = model === undefined && sent ? sent : engine.catalogue.resolve(model ?? null);
-    const planning = planByReplay([sample, ...logs.samples.slice(1)], { ...given, budgetUsd }, withFallbacks(planned, config), { model });
+    const planning = planByReplay(
+      [sample, ...logs.samples.slice(1)],
+      { ...given, budgetUsd },
+      withFallbacks(planned, config),
+      { model },
+    );
     const { traffic, plan } = await drive(planning, workspace.host, partOf(watch, 1, 2));
     return { traffic, plan: { ...plan, notes: [...plan.notes, ...notes, ...logs.notes] } };
   }
@@ -65,7 +70,13 @@ export async function planFromPaths(
   const medianTurns = given.medianTurns ?? Math.min(report?.turns?.median ?? p90Turns, p90Turns);
   const traffic = { budgetUsd, overheadTokens, tokensPerTurn, medianTurns, p90Turns };
   const typical = report?.byTemplate.find(({ name }) => name === report.typicalTemplate);
-  return planFromSizes(workspace.host, config, model ?? typical?.model ?? report?.byModel[0]?.name, traffic, partOf(watch, 1, 2));
+  return planFromSizes(
+    workspace.host,
+    config,
+    model ?? typical?.model ?? report?.byModel[0]?.name,
+    traffic,
+    partOf(watch, 1, 2),
+  );
 }
 
 /** One window cannot suit a support bot and its classifier, so only the conversations that send most are planned for. */
@@ -73,12 +84,19 @@ function ofMainTemplate(sample: Sample): { sample: Sample; notes: string[] } {
   const { traffic } = sample;
   const { steps } = traffic.analysis;
   // A session's budget covers its subagents, whatever their prompts.
-  const byTemplate = steps.some(({ call }) => call.thread !== undefined) ? [] : [...stepsByTemplate(steps, traffic.engine)];
-  const sizes = byTemplate.map(([, own]) => own.reduce((sum, { link, layout }) => sum + (link ? layout.totalTokens : 0), 0));
+  const byTemplate = steps.some(({ call }) => call.thread !== undefined)
+    ? []
+    : [...stepsByTemplate(steps, traffic.engine)];
+  const sizes = byTemplate.map(([, own]) =>
+    own.reduce((sum, { link, layout }) => sum + (link ? layout.totalTokens : 0), 0),
+  );
   const [name, own] = byTemplate[sizes.indexOf(Math.max(1, ...sizes))] ?? [];
   if (name === undefined || !own) return { sample, notes: [] };
   const [indexes, replayed] = [new Set(own.map(({ index }) => index)), new Set(traffic.order)];
-  const conversations = conversationsOf(traffic.recorded, steps.map(({ link }) => link))
+  const conversations = conversationsOf(
+    traffic.recorded,
+    steps.map(({ link }) => link),
+  )
     .map((conversation) => conversation.filter((index) => replayed.has(index)))
     .filter((conversation) => conversation.some((index) => indexes.has(index)));
   const kept = new Set(conversations.flat());
@@ -86,7 +104,9 @@ function ofMainTemplate(sample: Sample): { sample: Sample; notes: string[] } {
   if (!main || kept.size === replayed.size) return { sample, notes: [] };
   return {
     sample: { ...sample, traffic: { ...traffic, main, order: traffic.order.filter((index) => kept.has(index)) } },
-    notes: [`The plan is for the template “${name}”, and leaves out ${countOf(replayed.size - kept.size, 'request')} of other prompts.`],
+    notes: [
+      `The plan is for the template “${name}”, and leaves out ${countOf(replayed.size - kept.size, 'request')} of other prompts.`,
+    ],
   };
 }
 

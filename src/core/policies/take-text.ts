@@ -111,7 +111,13 @@ function cutBlocks(blocks: readonly Block[], patterns: readonly Pattern[], place
   blocks.forEach((block, index) => {
     const passages = passagesOf(texts, sentences, claims, index);
     const about = block.type === 'tool' ? `About the tool ${nameIn(block.data.name)}: ` : '';
-    taken.push(...passages.map(({ pattern, text }) => ({ pattern, text: about + text, isStamp: text.split('\n').every(isStamp) })));
+    taken.push(
+      ...passages.map(({ pattern, text }) => ({
+        pattern,
+        text: about + text,
+        isStamp: text.split('\n').every(isStamp),
+      })),
+    );
     const text = withoutSentences(texts[index] ?? '', passages);
     if (passages.length === 0) kept = [...kept, block];
     else if (text !== '' || block.type === 'tool') {

@@ -87,7 +87,9 @@ export function claimEdges(sentences: readonly Sentence[], patterns: readonly Pa
   const [opening, closing] = [sentences, sentences.toReversed()].map((inward) => {
     const found = new Map<Pattern, Sentence>();
     for (const sentence of inward) {
-      const pattern = patterns.find((each) => !found.has(each) && 'label' in each && opensWith(sentence.text, each.label));
+      const pattern = patterns.find(
+        (each) => !found.has(each) && 'label' in each && opensWith(sentence.text, each.label),
+      );
       if (!pattern) break;
       found.set(pattern, sentence);
     }

@@ -60,7 +60,13 @@ export class Ledger {
   readonly labelsByFile = new Map<string, Labels>();
   readonly templates = new TemplateSorter();
 
-  book(step: UsageStep | Step, file: string, conversation: ConversationRow, catalogue: Catalogue, sorted?: Sorted): Booking | undefined {
+  book(
+    step: UsageStep | Step,
+    file: string,
+    conversation: ConversationRow,
+    catalogue: Catalogue,
+    sorted?: Sorted,
+  ): Booking | undefined {
     const { call, model, miss, uncachedRepeat, waste } = step;
     if (call.isCountedElsewhere) return undefined;
     const bill = call.reply?.bill;
@@ -113,7 +119,8 @@ export class Ledger {
         firstIndex,
         isNested: call.isNested,
       };
-      for (const step of indexes.flatMap((index) => steps[index] ?? [])) this.book(step, file, row, engine.catalogue, sorted.get(step.index));
+      for (const step of indexes.flatMap((index) => steps[index] ?? []))
+        this.book(step, file, row, engine.catalogue, sorted.get(step.index));
     });
   }
 }

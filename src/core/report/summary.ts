@@ -127,7 +127,8 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
   }));
   const whole = isBounded(period) ? wholeConversations(all, byConversation) : groups;
   const byTemplate = templatesOf(bookings, whole);
-  const typical = byTemplate.length > 1 ? (byTemplate.find(({ turns }) => turns && turns.p90 > 1) ?? byTemplate[0]) : undefined;
+  const typical =
+    byTemplate.length > 1 ? (byTemplate.find(({ turns }) => turns && turns.p90 > 1) ?? byTemplate[0]) : undefined;
   const { turns, tokensPerExchange, overheadTokens, growthExponent } = typical ?? trafficShapeOf(whole);
   return {
     ...total,

@@ -82,14 +82,22 @@ export class TemplateSorter {
 }
 
 /** Sorts steps that are all at hand, into one result for each. */
-export function sortSteps(steps: readonly Step[], sorter: TemplateSorter, engine: Engine): Map<number, Sorted | undefined> {
+export function sortSteps(
+  steps: readonly Step[],
+  sorter: TemplateSorter,
+  engine: Engine,
+): Map<number, Sorted | undefined> {
   const byIndex = new Map<number, Sorted | undefined>();
-  for (const step of steps) byIndex.set(step.index, sorter.add(step, byIndex.get(step.link?.parentIndex ?? -1), engine));
+  for (const step of steps)
+    byIndex.set(step.index, sorter.add(step, byIndex.get(step.link?.parentIndex ?? -1), engine));
   return byIndex;
 }
 
 /** The steps of each template by its name, and under undefined those that have none. */
-export function stepsByTemplate<Each extends Step>(steps: readonly Each[], engine: Engine): Map<string | undefined, Group<Each>> {
+export function stepsByTemplate<Each extends Step>(
+  steps: readonly Each[],
+  engine: Engine,
+): Map<string | undefined, Group<Each>> {
   const sorter = new TemplateSorter();
   const sorted = sortSteps(steps, sorter, engine);
   sorter.close();

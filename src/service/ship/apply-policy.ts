@@ -7,7 +7,16 @@ import { threadNoteOf } from '../../core/policies/threaded';
 import type { WarmInputs } from '../../core/policies/warm-summary';
 import type { TextCounter } from '../../core/providers/text-counter';
 import { readBody } from '../../core/readers/dialects/messages-body';
-import { asArray, asObject, asString, hasBody, type JsonObject, renderBody, type Request, unsentCall } from '../../core/transcript';
+import {
+  asArray,
+  asObject,
+  asString,
+  hasBody,
+  type JsonObject,
+  renderBody,
+  type Request,
+  unsentCall,
+} from '../../core/transcript';
 import { messageOf } from '../errors';
 import { Conversations } from './conversations';
 import { checkIsMessagesBody } from './foreign-body';

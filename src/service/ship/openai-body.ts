@@ -36,10 +36,17 @@ export function readOpenAiCall(body: JsonObject, api: OpenAiApi, catalogue: Cata
  * `body` with the fields in which `changed` differs from `given`, which was read from it; `body` itself if there are
  * none. Throws if that would lose anything that the reader passed over.
  */
-export function withOpenAiChanges(body: JsonObject, given: Request, changed: Request, catalogue: Catalogue): JsonObject {
+export function withOpenAiChanges(
+  body: JsonObject,
+  given: Request,
+  changed: Request,
+  catalogue: Catalogue,
+): JsonObject {
   const { ownFormats, render } = providerOf(catalogue.resolve(given.model));
   if (!ownFormats?.some((format) => format === given.native?.api))
-    throw new Error(`In OpenAI's formats, only requests to OpenAI's own models are changed, and not to ${given.model}.`);
+    throw new Error(
+      `In OpenAI's formats, only requests to OpenAI's own models are changed, and not to ${given.model}.`,
+    );
   const [before, after] = [render(given), render(changed)];
   const keys = Object.keys({ ...before, ...after }).filter((key) => !isSameJson(before[key], after[key]));
   if (keys.length === 0) return body;

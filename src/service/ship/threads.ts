@@ -24,7 +24,8 @@ export function forThreadOf(policy: Policy, template: string | undefined): Polic
   const steps = forNewMessages(policy).steps.flatMap((step): PolicyStep | [] => {
     const scope = fingerprintsOf(step);
     if (scope.length === 0) return step;
-    return scope.includes(template ?? '') ? { ...step, values: { ...step.values, template: '' } } : [];
+    const { template: _scope, ...values } = step.values;
+    return scope.includes(template ?? '') ? { ...step, values } : [];
   });
   return { ...policy, steps };
 }

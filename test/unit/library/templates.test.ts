@@ -9,7 +9,9 @@ import { body, marked, words } from '../support/requests';
 import { DUMMY_KEY, failure, loopbackApi, sandbox } from '../support/sandbox';
 import { linesIn, logOf, recipeOf } from './support';
 
-const RULES = Array.from('abcdefghijklmnopqrst', (letter) => `Rule ${letter} is about the ${words(100, letter)}.`).join('\n');
+const RULES = Array.from('abcdefghijklmnopqrst', (letter) => `Rule ${letter} is about the ${words(100, letter)}.`).join(
+  '\n',
+);
 const promptAt = (call: number, rules = RULES) => `Current time: 2026-12-01 09:${10 + call}\n\n# Rules\n${rules}`;
 const turnsOf = (call: number) =>
   Array.from({ length: 2 * (call % 4) + 1 }, (_, index) =>
@@ -73,7 +75,10 @@ describe.each(Object.entries(APIS))('%s', { timeout: 60_000 }, (_name, api) => {
     const { middleware, errors } = await learn(api);
     async function expectUntouched(prompt: string) {
       const spaced = JSON.stringify(api.bodyOf(prompt, turnsOf(1)), null, 3);
-      const [request, next] = [{ url: api.path, headers: new Headers(), body: spaced }, vi.fn(async (_) => new Response())];
+      const [request, next] = [
+        { url: api.path, headers: new Headers(), body: spaced },
+        vi.fn(async (_) => new Response()),
+      ];
       await middleware(request, next);
       expect(next.mock.calls[0][0]).toBe(request);
     }
@@ -88,7 +93,8 @@ test("a thread gets its template's breakpoints, and any other thread none", { ti
   const { requests, send, errors } = await learn(APIS.messages);
   const opened = await send({ ...requests[0], thread: { type: 'create' } });
   expect(opened).toEqual({ ...(await send(requests[0])), thread: { type: 'create' } });
-  const after = (id: string) => body({ thread: { type: 'continue', previous_message_id: id }, messages: [says('user', RULES)] });
+  const after = (id: string) =>
+    body({ thread: { type: 'continue', previous_message_id: id }, messages: [says('user', RULES)] });
   expect((await send(after(REPLY.id))).messages).toEqual([says('user', marked(RULES))]);
   expect(await send(after('msg_other'))).toEqual(after('msg_other'));
   expect(errors()).toEqual([]);
@@ -120,7 +126,12 @@ describe("on OpenAI's APIs", () => {
       { type: 'reasoning', id: 'rs_1', encrypted_content: 'sealed', summary: [] },
       { type: 'function_call', id: 'fc_1', call_id: 'a', name: 'find', arguments: '{ "q": 1 }', novel: 1 },
       { type: 'function_call_output', call_id: 'a', output: 'Found.' },
-      { type: 'message', role: 'assistant', phase: 'final', content: [{ type: 'output_text', text: 'Yes.', annotations: [] }] },
+      {
+        type: 'message',
+        role: 'assistant',
+        phase: 'final',
+        content: [{ type: 'output_text', text: 'Yes.', annotations: [] }],
+      },
     ];
     const tools = [{ type: 'mcp', server_label: 'shop', authorization: 'token' }];
     const { send, errors } = await deploy(APIS.responses, recipeOf(MOVE));

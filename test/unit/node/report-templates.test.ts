@@ -11,7 +11,10 @@ function exchange(name: keyof typeof PROMPTS, id: number, turns: number) {
   return Array.from({ length: turns }, (_, turn) => {
     const earlier = Array.from({ length: turn }, () => [user(`${name} ${id}`), assistant(words(50))]);
     const usage = { input_tokens: PROMPTS[name] + 25 + 60 * turn, output_tokens: 50 };
-    return [body({ system, messages: [...earlier.flat(), user(`${name} ${id}`)] }), { id: `${name}${id}-${turn}`, usage }];
+    return [
+      body({ system, messages: [...earlier.flat(), user(`${name} ${id}`)] }),
+      { id: `${name}${id}-${turn}`, usage },
+    ];
   });
 }
 
@@ -23,10 +26,14 @@ const calls = Array.from({ length: 40 }, (_, id) => [
   ...(id >= 35 ? exchange('Translator', id, 1) : []),
 ]).flat();
 const logPath = () =>
-  sandbox({ 'log.jsonl': logText(calls.map(([request, reply], index) => at(index, request, reply))) }).path('log.jsonl');
+  sandbox({ 'log.jsonl': logText(calls.map(([request, reply], index) => at(index, request, reply))) }).path(
+    'log.jsonl',
+  );
 
 test('each template has its own row, and the typical figures are those of the dearest', async () => {
-  const { byTemplate, typicalTemplate, overheadTokens, knownCostUsd, wasteUsd } = await reportOn(workspaceOf(), [logPath()]);
+  const { byTemplate, typicalTemplate, overheadTokens, knownCostUsd, wasteUsd } = await reportOn(workspaceOf(), [
+    logPath(),
+  ]);
   expect(byTemplate.map((row) => [row.name, row.requests, Math.floor(row.overheadTokens! / 100)])).toEqual([
     ['Support', 120, 15],
     ['Classifier', 160, 1],

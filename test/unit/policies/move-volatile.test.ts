@@ -13,8 +13,21 @@ function spoken(spec: string, fields) {
 }
 
 test.each([
-  [TAKES_SYSTEM, [['prompt', 'Be brief.'], ['user', 'Hi'], ['system', `${CLOCK}\n${CAP}`]]],
-  [TAKES_NONE, [['prompt', 'Be brief.', CAP], ['user', 'Hi', CLOCK]]],
+  [
+    TAKES_SYSTEM,
+    [
+      ['prompt', 'Be brief.'],
+      ['user', 'Hi'],
+      ['system', `${CLOCK}\n${CAP}`],
+    ],
+  ],
+  [
+    TAKES_NONE,
+    [
+      ['prompt', 'Be brief.', CAP],
+      ['user', 'Hi', CLOCK],
+    ],
+  ],
 ])("on %s, the operator's words stay the operator's", (model, expected) => {
   const fields = { model, system: `${CLOCK}\n${CAP}\nBe brief.`, messages: [user('Hi')] };
   expect(spoken('perCall=Current time:*|Refund cap:*', fields)).toEqual(expected);
@@ -22,7 +35,10 @@ test.each([
 
 test.each(['perCall', 'perConversation'])("the user's words stay the user's: %s", (key) => {
   const fields = { model: TAKES_SYSTEM, system: 'Be brief.', messages: [user(`${CAP}\nHi`)] };
-  expect(spoken(`${key}=first>Refund cap:*`, fields)).toEqual([['prompt', 'Be brief.'], ['user', 'Hi', CAP]]);
+  expect(spoken(`${key}=first>Refund cap:*`, fields)).toEqual([
+    ['prompt', 'Be brief.'],
+    ['user', 'Hi', CAP],
+  ]);
 });
 
 test.each([
@@ -37,6 +53,8 @@ test.each([
 
 test.each(['', '+breakpoints'])('OpenAI still reads the history before a late developer message: %s', (more) => {
   const requests = conversation(3, (turn) => `${CLOCK}:0${turn}\n${LONG}`);
-  const reads = cacheUse(...requests.map((each) => applyPolicy(each, `move-volatile:perCall=Current time:*${more}`).body));
+  const reads = cacheUse(
+    ...requests.map((each) => applyPolicy(each, `move-volatile:perCall=Current time:*${more}`).body),
+  );
   expect(reads[2][0] - reads[1][0]).toBeGreaterThan(600);
 });
