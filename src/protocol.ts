@@ -93,6 +93,7 @@ export const ACTION_PARAMS = {
   addProbe: z.object({ question: z.string(), evidence: z.string(), answer: z.string() }),
   /** Without a recipe, the scenario is made into one. */
   ship: z.object({ scenario, recipe: z.optional(recipe) }),
+  holdsRecipe: z.object({ file: z.string(), key: z.string() }),
   send: z.enum(ONLINE_JOBS),
   run: z.enum(['acceptBaseline', 'treatModelAs', 'openProbes']),
   /** A new `reading` asks for the same period again. */
@@ -121,6 +122,7 @@ export type Actions = Methods<
     addProbe: true;
     ready: Status;
     ship: Shipment;
+    holdsRecipe: boolean;
     report: FolderReport;
     plan: PlanView;
   }
@@ -138,6 +140,8 @@ export interface Shipment {
   readonly needsFile: boolean;
   /** As the application will open it; undefined if it was not saved. */
   readonly savedAs?: string;
+  /** To ask later whether the file still holds these steps. */
+  readonly saved?: { readonly file: string; readonly key: string };
 }
 
 export interface Alert {

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import type { Actions, Shipment } from '../src/protocol';
 import type { ParamsOf } from '../src/rpc';
 import { Button, LinkButton } from './controls';
@@ -44,26 +45,49 @@ interface LinesProps {
   readonly onClose: () => void;
 }
 
-function Lines({ shipment: { ways, savedAs, needsFile }, onSave, onClose }: LinesProps): VNode {
+const CHECK_MS = 2000;
+
+/** Another panel, the command line or a checkout may replace the file at any time. */
+function useIsReplaced(saved: Shipment['saved']): boolean {
+  const [replaced, setReplaced] = useState<Shipment['saved']>();
+  useEffect(() => {
+    if (!saved) return undefined;
+    const check = (): void => void act('holdsRecipe', saved).then((holds) => setReplaced(holds === false ? saved : undefined));
+    check();
+    const timer = setInterval(check, CHECK_MS);
+    return () => clearInterval(timer);
+  }, [saved]);
+  return saved !== undefined && replaced === saved;
+}
+
+function Lines({ shipment: { ways, savedAs, saved, needsFile }, onSave, onClose }: LinesProps): VNode {
+  const isReplaced = useIsReplaced(saved);
   const [chosenId, choose] = useSaved<string | undefined>('shippingWay', undefined);
   const way = ways.find(({ id }) => id === chosenId) ?? ways[0];
+  const isOwnCode = way?.id === 'typescript' || way?.id === 'python';
   return (
     <>
       <div class="line">
         <p class="grow" role="status">
-          {savedAs !== undefined && (
+          {isOwnCode && 'Build your requests with this code. It needs no package. '}
+          {savedAs !== undefined && !isReplaced && (
             <>
-              The recipe is saved as <code>{savedAs}</code>. Add these lines to your application.
+              The recipe is saved as <code>{savedAs}</code>.
+            </>
+          )}
+          {isReplaced && (
+            <>
+              <code>{savedAs}</code> no longer holds this recipe. <LinkButton onClick={onSave}>Save it again…</LinkButton>
             </>
           )}
           {savedAs === undefined && needsFile && (
             <>
-              The recipe is not saved, and these lines need it. <LinkButton onClick={onSave}>Save it…</LinkButton>
+              The recipe is not saved{isOwnCode ? '' : ', and these lines need it'}. <LinkButton onClick={onSave}>Save it…</LinkButton>
             </>
           )}
           {!needsFile && 'There is nothing for the library to apply.'}
         </p>
-        {way && <LinkButton onClick={() => act('copy', way.code)}>Copy the lines</LinkButton>}
+        {way && <LinkButton onClick={() => act('copy', way.code)}>{isOwnCode ? 'Copy as code' : 'Copy the lines'}</LinkButton>}
         <LinkButton onClick={onClose}>Close</LinkButton>
       </div>
       {way && (
@@ -79,6 +103,7 @@ function Lines({ shipment: { ways, savedAs, needsFile }, onSave, onClose }: Line
             {way.code}
           </pre>
           {way.note && <p class="muted">{way.note}</p>}
+          {way.install && <p class="muted">{way.install}</p>}
         </>
       )}
     </>

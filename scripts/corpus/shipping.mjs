@@ -1,5 +1,5 @@
 // A recipe that is shipped sends what was promised: each request log goes through the real SDK and the middleware to
-// a loopback server, and through the Python function, and must come out as `render --all --recipe` prints it.
+// a loopback server, and through the generated code, and must come out as `render --all --recipe` prints it.
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -8,7 +8,7 @@ import { isDeepStrictEqual, promisify } from 'node:util';
 import Anthropic from '@anthropic-ai/sdk';
 import { startLoopback } from '../../test/support/loopback.mjs';
 import { removeFolder, temporaryFolder } from '../../test/support/profile.mjs';
-import { runPythonRecipe, spelledOut } from '../../test/support/python-recipe.mjs';
+import { callOf, runCode, spelledOut } from '../../test/support/built-requests.mjs';
 import { importSource } from '../import-source.mjs';
 import { root } from '../run.mjs';
 
@@ -18,7 +18,10 @@ const STOCK_STEPS = ['stable-tools', 'breakpoints:system=1h,previous=5m,last=5m'
 if (!process.argv[2]) throw new Error('Usage: node scripts/corpus/shipping.mjs CORPUS_DIRECTORY');
 const corpus = path.resolve(process.argv[2]);
 const { recipeMiddleware } = createRequire(import.meta.url)(path.join(root, 'dist', 'index.js'));
-const { shippingOf } = await importSource('src/service/ship/shipping.ts');
+const { programOf, fingerprintsIn } = await importSource('src/service/ship/code/program.ts');
+const { parseRecipe } = await importSource('src/core/recipes/recipe-file.ts');
+const { TemplateMatcher } = await importSource('src/core/templates/match.ts');
+const { readBody } = await importSource('src/core/readers/dialects/messages-body.ts');
 const home = temporaryFolder();
 const cli = (...args) =>
   promisify(execFile)(process.execPath, [path.join(root, 'dist', 'cli.js'), ...args], {
@@ -45,10 +48,11 @@ function callsIn(file) {
 /** The steps of the log's own recipe that the library applies. */
 async function recipeFor(log, file) {
   await cli('recommend', log, '--save', file);
-  const own = JSON.parse(readFileSync(file, 'utf8')).steps.filter(({ appliedBy }) => appliedBy === 'library');
+  const saved = JSON.parse(readFileSync(file, 'utf8'));
+  const own = saved.steps.filter(({ appliedBy }) => appliedBy === 'library');
   const steps = own.length > 0 ? own : STOCK_STEPS.map((spec) => ({ title: spec, spec, appliedBy: 'library' }));
-  writeFileSync(file, JSON.stringify({ version: 1, steps }));
-  return { steps, isOwn: own.length > 0 };
+  writeFileSync(file, JSON.stringify({ ...saved, steps }));
+  return { recipe: parseRecipe(readFileSync(file, 'utf8')), isOwn: own.length > 0 };
 }
 
 async function sendThroughSdk(calls, file) {
@@ -74,7 +78,7 @@ async function sendThroughSdk(calls, file) {
 
 async function prove({ log, calls }, number) {
   const file = path.join(home, `${number}.json`);
-  const { steps, isOwn } = await recipeFor(log, file);
+  const { recipe, isOwn } = await recipeFor(log, file);
   const promised = recordsIn((await cli('render', log, '--all', '--recipe', file)).stdout);
   const compare = (way, actual, expected) => {
     const wrong = expected.findIndex((each, index) => !isDeepStrictEqual(each, actual[index]));
@@ -85,20 +89,24 @@ async function prove({ log, calls }, number) {
     await sendThroughSdk(calls, file),
     promised.map(({ request, betas = [] }) => ({ request, betas })),
   );
-  const python = shippingOf({ steps }, file).find(({ id, note }) => id === 'python' && !note);
-  if (python) {
-    const withoutBetas = (body) => spelledOut({ ...body, betas: undefined });
-    const bodies = runPythonRecipe(
-      python.code,
-      calls.map(({ request }) => request),
-    );
-    compare(
-      'Python',
-      bodies.map(withoutBetas),
-      promised.map(({ request }) => withoutBetas(request)),
-    );
+  const program = programOf(recipe);
+  const hasCode = program?.left.length === 0;
+  if (hasCode) {
+    const matcher = new TemplateMatcher(fingerprintsIn(recipe));
+    const own = calls.flatMap(({ request }, index) => {
+      const matched = matcher.match(readBody(request));
+      return matched ? { request, matched, expected: spelledOut(promised[index].request) } : [];
+    });
+    const { ways } = JSON.parse((await cli('ship', file, '--json', '--api', 'anthropic')).stdout);
+    for (const language of ['typescript', 'python']) {
+      const made = own.map(({ request, matched }) =>
+        callOf(language, program.functions.find(({ fingerprint }) => fingerprint === matched.fingerprint), request, matched),
+      );
+      const bodies = runCode(language, ways.find(({ id }) => id === language).code, made);
+      compare(language, bodies.map(spelledOut), own.map(({ expected }) => expected));
+    }
   }
-  return { requests: calls.length, isOwn, hasPython: python !== undefined };
+  return { requests: calls.length, isOwn, hasCode };
 }
 
 const waiting = readdirSync(corpus, { recursive: true })
@@ -117,6 +125,6 @@ const work = async () => {
 await Promise.all([work(), work()]).finally(() => removeFolder(home));
 const countOf = (key) => proved.reduce((sum, result) => sum + Number(result[key]), 0);
 console.log(
-  `${proved.length} of ${total} logs (${countOf('requests')} requests) are sent as rendered: ${countOf('isOwn')} under their own recipe, ${countOf('hasPython')} in Python too`,
+  `${proved.length} of ${total} logs (${countOf('requests')} requests) are sent as rendered: ${countOf('isOwn')} under their own recipe, ${countOf('hasCode')} by the TypeScript and Python code too`,
 );
 if (proved.length < total || total === 0) process.exitCode = 1;

@@ -25,7 +25,7 @@ async function shipOver(content: object) {
   await press('OK');
 }
 
-test('Ship this refuses a file of another kind, and keeps the steps of an earlier recipe', async () => {
+test('Ship this refuses a file of another kind, keeps the steps of an earlier recipe, and sees its file replaced', async () => {
   await editor().openFile('agent.jsonl');
   await editor().runCommand('Prefix Lens: Preview Trims');
   await shipOver({ name: 'app' });
@@ -34,4 +34,7 @@ test('Ship this refuses a file of another kind, and keeps the steps of an earlie
   await shipOver({ version: 1, steps: [{ title: 'Cap', spec: 'cap-tool-results', appliedBy: 'library' }] });
   await press('Keep');
   await expect.poll(() => readFileSync(file(), 'utf8')).toMatch(/cap-tool-results[^]*stable-tools/);
+  await editor().webview().getByText('Copy as code').first().waitFor();
+  writeFileSync(file(), JSON.stringify({ version: 2, steps: [] }));
+  await editor().webview().getByText('no longer holds this recipe').waitFor();
 });

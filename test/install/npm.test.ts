@@ -83,7 +83,7 @@ describe.each([
     expect(recipe.costAfterUsd).toBeLessThan(recipe.costBeforeUsd);
     expect(JSON.parse(cli('check', 'sent.jsonl', '--max-waste', '0', '--json')).passed).toBe(true);
     expect(() => cli('check', 'log.jsonl', '--max-waste', '0')).toThrow();
-    expect(cli('ship', 'recipe.json', '--for', 'python')).toContain('def apply_recipe');
+    expect(cli('ship', 'recipe.json', '--for', 'python')).toContain('def build_');
   });
 
   test('every export can be required and imported by name', () => {

@@ -5,6 +5,7 @@ import { countOf } from '../../core';
 import { LogWriter } from '../../node/log-writer';
 import { checkIsWritable, checkTakesLog } from '../../node/proxy/check-log';
 import type { ProxyListener } from '../../node/proxy/proxy';
+import type { Rewriter } from '../../node/proxy/rewrite';
 import { type Ending, runCommand } from '../../node/proxy/run-command';
 import { parseUpstream } from '../../node/proxy/upstream';
 import { inPlainWords } from '../../node/system-error';
@@ -17,6 +18,7 @@ import { printError } from '../output';
 
 interface RecordOptions {
   readonly out: string;
+  readonly recipe?: string;
   readonly upstream?: string;
   readonly env?: readonly string[];
   readonly shell?: true;
@@ -41,6 +43,7 @@ export const recordCommand = new Command('record')
   .usage('--out <file> [options] -- <command...>')
   .argument('<command...>', 'the program and its arguments')
   .requiredOption('--out <file>', 'the request log to append to')
+  .option('--recipe <file>', 'apply a recipe to each call, and log what is really sent')
   .option('--upstream <url>', `where the calls go (default: ${BASE_URL_VARIABLE}, or else ${DEFAULT_BASE_URL})`)
   .option(
     '--env <name>',
@@ -53,6 +56,7 @@ export const recordCommand = new Command('record')
   .action(async (command: string[], options: RecordOptions) => {
     const { out, env: variables = [BASE_URL_VARIABLE], quiet, shell } = options;
     const upstream = parseUpstream(options.upstream ?? upstreamIn(variables));
+    const rewriter = options.recipe === undefined ? undefined : await rewriterOf(options.recipe);
     const traffic = new LiveTraffic(await workspaceOf({ caching: 'as-written' }).engineFor(out));
     let isWhole = true;
     const warn = (error: unknown): void => {
@@ -74,7 +78,7 @@ export const recordCommand = new Command('record')
         failures.lastStatus = status;
         tell(`a call failed with status ${status}, and was not recorded.`);
       },
-    });
+    }, rewriter);
     // Nobody may be reading what we print, and that must not end the program's calls.
     process.stderr.on('error', () => undefined);
     if (isWhole) tell(`recording calls to ${upstream.origin} in ${out}`);
@@ -105,6 +109,19 @@ export const recordCommand = new Command('record')
 
 function say(text: string): void {
   printError(`prefix-lens: ${text}`);
+}
+
+/** Each trouble is told once, even with --quiet, since the trial would otherwise seem to be of the recipe. */
+async function rewriterOf(recipeFile: string): Promise<Rewriter> {
+  const { recipeMiddleware } = await import('../../library/recipe');
+  const told = new Set<string>();
+  return recipeMiddleware(recipeFile, {
+    onError(error) {
+      const text = messageOf(error);
+      if (!told.has(text)) say(`the recipe was not applied in full: ${text}`);
+      told.add(text);
+    },
+  });
 }
 
 function whyNotRun([program = '']: readonly string[], error: NodeJS.ErrnoException): string {

@@ -10,7 +10,7 @@ import { showInSource } from '../show-in-source';
 import { columnBeside, copy, toRange, warn } from '../ui';
 import { connectPanel } from './panel';
 import type { Services } from './services';
-import { ship } from './ship';
+import { holdsRecipe, ship } from './ship';
 import type { TranscriptSource } from './transcript-source';
 
 const MOST_SELECTED_CHARACTERS = 400;
@@ -82,6 +82,7 @@ export class TranscriptPreview {
       copy,
       addProbe: (probe) => saveProbe(source.uri, probe).then(() => true),
       ship: (order) => ship(order, source.uri, services),
+      holdsRecipe,
       send: (job) => this.send(job),
       async run(name) {
         if (name === 'openProbes') return openProbes(source.uri);

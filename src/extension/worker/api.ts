@@ -1,4 +1,5 @@
 // What the extension asks of a worker. Everything is plain data, and each file is known by its URI.
+import type { LoggedPrompt } from '../../service/ship/code/logged-prompts';
 import type { Connection } from '../../anthropic';
 import type { BreakpointPlan, Config, ExportFormat, Fix, FolderReport, WrittenPeriod } from '../../core';
 import type { Actions } from '../../protocol';
@@ -38,6 +39,7 @@ export interface WorkerApi {
   query(params: { uri: string; method: keyof Queries; params: unknown }): unknown;
   bodies(params: Selection & { uri: string }): { index: number; original: string; rendered: string };
   exportComparison(params: Comparing & { uri: string; format: ExportFormat }): string;
+  loggedPrompts(params: { uri: string; fingerprints: readonly string[] }): LoggedPrompt[];
   plan(params: ParamsOf<Actions['plan']> & { config: Config }): PlanView;
   /** Works out what a job would send, and keeps that in place of any earlier plan. It gives the outcome if nothing needs to be sent. */
   planJob(params: JobRequest & { baseUrl: string }): { consent: string } | { outcome: Outcome };

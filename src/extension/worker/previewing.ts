@@ -1,3 +1,5 @@
+import { drive } from '../../service/drive';
+import { loggedPromptsOf } from '../../service/ship/code/logged-prompts';
 import { planText } from '../../core';
 import type { Handlers } from '../../rpc';
 import { OpenFiles } from '../../service/editor/open-file';
@@ -14,7 +16,7 @@ import type { WorkerApi } from './api';
 
 type PreviewApi = Pick<
   WorkerApi,
-  'preview' | 'status' | 'query' | 'bodies' | 'exportComparison' | 'plan' | 'planJob' | 'runJob' | 'dropJob'
+  'preview' | 'status' | 'query' | 'bodies' | 'exportComparison' | 'loggedPrompts' | 'plan' | 'planJob' | 'runJob' | 'dropJob'
 >;
 
 export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
@@ -33,6 +35,8 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
     query: ({ uri, method, params }, watch) => queriesOf(previewAt(uri))[method](params as never, watch),
     bodies: ({ uri, ...selection }, watch) => bodiesOf(previewAt(uri), selection, watch),
     exportComparison: ({ uri, format, ...comparing }, watch) => exportOf(previewAt(uri), comparing, format, watch),
+    loggedPrompts: ({ uri, fingerprints }, watch) =>
+ drive(loggedPromptsOf(previewAt(uri).traffic, fingerprints), files.host, watch),
     async plan({ config, model, traffic }, watch) {
       const { plan } = await planFromSizes(files.host, config, model, traffic, watch);
       return { sentences: planText(plan), spec: plan.spec };

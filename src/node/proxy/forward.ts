@@ -1,9 +1,9 @@
-import { type IncomingHttpHeaders, type IncomingMessage, request as httpRequest, type ServerResponse } from 'node:http';
+import { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request as httpRequest, type ServerResponse } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { pipeline } from 'node:stream';
 
 /** These belong to one connection, so a proxy does not pass them on. */
-const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/i;
+export const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/i;
 const READABLE_ENCODING = /^\s*(gzip|deflate|br|identity)\b/i;
 
 /** Sends a request on to `upstream` and its reply back, piece by piece. `onReply` may listen to the reply as it passes. */
@@ -13,10 +13,9 @@ export function forward(
   { upstream, path }: { readonly upstream: URL; readonly path: string },
   onReply: (reply: IncomingMessage) => void,
 ): void {
-  const send = upstream.protocol === 'https:' ? httpsRequest : httpRequest;
-  const onward = send(
-    upstream,
-    { method: request.method, path, headers: onwardHeadersOf(request.headers) },
+  const onward = sendOnward(
+ upstream,
+ { method: request.method, path, headers: request.headers },
     (reply) => {
       // Names and values alternate in this list, and each value goes with its name.
       const headers = reply.rawHeaders.filter((_, at, all) => !HOP_BY_HOP.test(all[at - (at % 2)] ?? ''));
@@ -33,6 +32,15 @@ export function forward(
   });
   response.on('close', () => response.writableFinished || onward.destroy());
   request.pipe(onward);
+}
+
+export function sendOnward(
+  upstream: URL,
+  options: { method?: string; path: string; headers: IncomingHttpHeaders; signal?: AbortSignal },
+  onReply: (reply: IncomingMessage) => void,
+): ClientRequest {
+  const send = upstream.protocol === 'https:' ? httpsRequest : httpRequest;
+  return send(upstream, { ...options, headers: onwardHeadersOf(options.headers) }, onReply);
 }
 
 /** In the shape of the API's errors, which clients know how to show. */

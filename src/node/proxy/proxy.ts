@@ -1,10 +1,11 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { modelPathOf } from '../../service/model-call';
 import { isWorthRecording, type SentCall } from '../../service/record';
 import { BodyCopy } from '../body-copy';
 import { forward, refuse } from './forward';
+import { forwardRewritten, type Outgoing, type Rewriter } from './rewrite';
 import { upstreamPathOf } from './upstream';
 
 export interface Proxy {
@@ -24,8 +25,31 @@ export interface ProxyListener {
 const LOOPBACK = '127.0.0.1';
 
 /** Listens on a free loopback port, and forwards every request to `upstream` alone. */
-export async function startProxy(upstream: URL, listener: ProxyListener): Promise<Proxy> {
+export async function startProxy(upstream: URL, listener: ProxyListener, rewriter?: Rewriter): Promise<Proxy> {
   const open = new Set<Promise<unknown>>();
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const keepOpen = (call: Promise<unknown>): void => {
+ const ended: Promise<unknown> = call.then(() => open.delete(ended));
+ open.add(ended);
+};
+  const handOver = (call: Omit<SentCall, 'requestText' | 'responseBytes'>, sent: BodyCopy, reply?: BodyCopy): void => {
+    if (!isWorthRecording(call.status)) listener.onFailure(call.status);
+    else if (reply)
+      listener.onCall(
+        async () => ({ ...call, requestText: String(await sent.read()), responseBytes: await reply.read() }),
+        sent.heldBytes + reply.heldBytes,
+      );
+  };
+  const watch = ({ url, headers, body }: Outgoing, replied: Promise<IncomingMessage>): void => {
+    const call = { timestamp: new Date().toISOString(), url, header: (name: string) => headers.get(name) };
+    const onReply = async (reply: IncomingMessage): Promise<void> => {
+      const copy = copyOf(reply);
+      await new Promise((resolve) => reply.on('close', resolve));
+      handOver({ ...call, status: reply.statusCode ?? 502 }, new BodyCopy().add(Buffer.from(body)), copy);
+    };
+    keepOpen(replied.then(onReply, (error: Error) => error.name === 'AbortError' || listener.onFailure(502)));
+  };
   const server = createServer((request, response) => {
     const objection = objectionTo(request);
     if (objection) return refuse(response, 403, 'permission_error', objection);
@@ -33,6 +57,9 @@ export async function startProxy(upstream: URL, listener: ProxyListener): Promis
     if (request.method !== 'POST' || !modelPathOf(path))
       return forward(request, response, { upstream, path }, () => undefined);
     const { headers } = request;
+    // A packed body keeps its bytes, as it does in the library.
+    if (rewriter && !headers['content-encoding'])
+      return void forwardRewritten(request, response, { upstream, path, rewriter, closing: closing.signal, watch });
     const call = {
       timestamp: new Date().toISOString(),
       url: upstream.origin + path,
@@ -41,17 +68,8 @@ export async function startProxy(upstream: URL, listener: ProxyListener): Promis
     const sent = copyOf(request);
     let answered: BodyCopy | undefined;
     forward(request, response, { upstream, path }, (reply) => (answered = copyOf(reply)));
-    const ended = new Promise((resolve) => response.on('close', resolve)).then(() => {
-      open.delete(ended);
-      const [reply, status] = [answered, response.statusCode];
-      if (!isWorthRecording(status)) listener.onFailure(status);
-      else if (reply)
-        listener.onCall(
-          async () => ({ ...call, status, requestText: String(await sent.read()), responseBytes: await reply.read() }),
-          sent.heldBytes + reply.heldBytes,
-        );
-    });
-    open.add(ended);
+    const ended = new Promise((resolve) => response.on('close', resolve));
+    keepOpen(ended.then(() => handOver({ ...call, status: response.statusCode }, sent, answered)));
   });
   // A client that reuses a connection just as we close it would see a failed call.
   server.keepAliveTimeout = 0;
@@ -60,6 +78,7 @@ export async function startProxy(upstream: URL, listener: ProxyListener): Promis
     baseUrl: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}${upstream.pathname.replace(/\/+$/, '')}`,
     async close() {
       server.close().closeAllConnections();
+      closing.abort();
       await Promise.all(open);
     },
   };

@@ -1,9 +1,13 @@
-import { librarySpecOf, type Recipe, type RecipeStep } from '../../core/recipes/recipe-file';
+import type { Recipe, RecipeStep } from '../../core/recipes/recipe-file';
 import { parsePolicy, type PolicyStep } from '../../core/policies/spec';
 import { formatUsd, listOf } from '../../core/wording';
-import { hasPython, pythonProgramOf } from './python/program';
+import { LANGUAGES, oneLine } from './code/lines';
+import { type CodeOptions, programOf } from './code/program';
 
-export const SHIPPING_WAYS = ['sdk', 'fetch', 'python', 'edits', 'guard'] as const;
+export const SHIPPING_WAYS = [...LANGUAGES, 'sdk', 'fetch', 'record', 'edits', 'guard'] as const;
+
+const INSTALLING =
+  'The middleware and the commands need the prefix-lens package, which is on no registry. Run "npm pack" in a checkout of Prefix Lens, and "npm install" with the path of that .tgz file in your project.';
 
 export interface ShippingWay {
   readonly id: (typeof SHIPPING_WAYS)[number];
@@ -12,10 +16,13 @@ export interface ShippingWay {
   readonly code: string;
   /** What this way leaves for the user to do, or what else they need to know. */
   readonly note?: string;
+  /** How to get the package, for a way that needs it. */
+  readonly install?: string;
 }
 
 /** How do I ship this recipe? `recipeFile` is its name as the application will open it. */
-export function shippingOf({ steps }: Pick<Recipe, 'steps'>, recipeFile: string): ShippingWay[] {
+export function shippingOf(recipe: Pick<Recipe, 'steps' | 'templates'>, recipeFile: string, options?: CodeOptions): ShippingWay[] {
+  const { steps } = recipe;
   if (steps.length === 0) return [];
   const edits: ShippingWay = { id: 'edits', title: 'By hand', language: 'text', code: steps.map(editOf).join('\n') };
   if (steps.every(({ appliedBy }) => appliedBy === 'user')) return [edits];
@@ -40,30 +47,33 @@ prefix-lens record --out baseline.jsonl -- npm run scenario
 prefix-lens record --out current.jsonl -- npm run scenario
 prefix-lens check current.jsonl --baseline baseline.jsonl
 `;
+  const trial = `prefix-lens record --recipe ${shellWord(recipeFile)} --out trial.jsonl -- python app.py
+
+# For an OpenAI client, add: --env OPENAI_BASE_URL --upstream https://api.openai.com/v1
+`;
+  const install = INSTALLING;
   return [
-    { id: 'sdk', title: 'Anthropic SDK', language: 'typescript', code: sdk, note },
-    { id: 'fetch', title: 'AI SDK, LangChain and others', language: 'typescript', code: wrapper, note },
-    ...pythonWayOf(steps),
+    ...codeWaysOf(recipe, options),
+    { id: 'sdk', title: 'Anthropic SDK', language: 'typescript', code: sdk, note, install },
+    { id: 'fetch', title: 'AI SDK, LangChain and others', language: 'typescript', code: wrapper, note, install },
+    { id: 'record', title: 'Try it in any language', language: 'shell', code: trial, note, install },
     edits,
     {
       id: 'guard',
       title: 'Guard it in CI',
       language: 'shell',
       code: guard,
+ install,
       note: 'In place of "npm run scenario", put a command that takes your application through a typical conversation.',
     },
   ];
 }
 
-function pythonWayOf(steps: readonly RecipeStep[]): ShippingWay[] {
-  const changing = (spec: string): PolicyStep[] =>
-    parsePolicy(spec).steps.filter(({ definition: { name } }) => name !== 'as-recorded' && name !== 'unbounded');
-  const applied = changing(librarySpecOf({ steps })).filter(hasPython);
-  if (applied.length === 0) return [];
-  const left = steps.filter(({ spec, appliedBy }) => appliedBy === 'user' || !changing(spec).every(hasPython));
-  const note = leftToDo(left);
-  const code = (note ? `# ${oneLine(note)}\n` : '') + pythonProgramOf(applied);
-  return [{ id: 'python', title: 'Python', language: 'python', code, note }];
+function codeWaysOf(recipe: Pick<Recipe, 'steps' | 'templates'>, options?: CodeOptions): ShippingWay[] {
+  const program = programOf(recipe, options);
+  if (!program) return [];
+  const [titles, note] = [{ typescript: 'TypeScript', python: 'Python' }, leftToDo(program.left)];
+  return LANGUAGES.map((language) => ({ id: language, title: titles[language], language, code: program[language], note }));
 }
 
 function leftToDo(steps: readonly RecipeStep[]): string | undefined {
@@ -89,8 +99,8 @@ function describe({ definition, values }: PolicyStep): string {
   return [definition.description, ...settings].join('\n');
 }
 
-function oneLine(text: string): string {
-  return text.replace(/[\s\p{Cc}]+/gu, ' ');
+function shellWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
 function quoted(text: string): string {
