@@ -118,7 +118,10 @@ type Methods<Params extends Record<string, z.ZodMiniType>, Results extends Recor
 
 export type Actions = Methods<
   typeof ACTION_PARAMS,
-  Record<Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'ship' | 'report' | 'plan' | 'addProbe'>, void> & {
+  Record<
+    Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'ship' | 'holdsRecipe' | 'report' | 'plan' | 'addProbe'>,
+    void
+  > & {
     addProbe: true;
     ready: Status;
     ship: Shipment;

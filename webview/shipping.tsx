@@ -52,7 +52,8 @@ function useIsReplaced(saved: Shipment['saved']): boolean {
   const [replaced, setReplaced] = useState<Shipment['saved']>();
   useEffect(() => {
     if (!saved) return undefined;
-    const check = (): void => void act('holdsRecipe', saved).then((holds) => setReplaced(holds === false ? saved : undefined));
+    const check = (): void =>
+      void act('holdsRecipe', saved).then((holds) => setReplaced(holds === false ? saved : undefined));
     check();
     const timer = setInterval(check, CHECK_MS);
     return () => clearInterval(timer);
@@ -77,17 +78,21 @@ function Lines({ shipment: { ways, savedAs, saved, needsFile }, onSave, onClose 
           )}
           {isReplaced && (
             <>
-              <code>{savedAs}</code> no longer holds this recipe. <LinkButton onClick={onSave}>Save it again…</LinkButton>
+              <code>{savedAs}</code> no longer holds this recipe.{' '}
+              <LinkButton onClick={onSave}>Save it again…</LinkButton>
             </>
           )}
           {savedAs === undefined && needsFile && (
             <>
-              The recipe is not saved{isOwnCode ? '' : ', and these lines need it'}. <LinkButton onClick={onSave}>Save it…</LinkButton>
+              The recipe is not saved{isOwnCode ? '' : ', and these lines need it'}.{' '}
+              <LinkButton onClick={onSave}>Save it…</LinkButton>
             </>
           )}
           {!needsFile && 'There is nothing for the library to apply.'}
         </p>
-        {way && <LinkButton onClick={() => act('copy', way.code)}>{isOwnCode ? 'Copy as code' : 'Copy the lines'}</LinkButton>}
+        {way && (
+          <LinkButton onClick={() => act('copy', way.code)}>{isOwnCode ? 'Copy as code' : 'Copy the lines'}</LinkButton>
+        )}
         <LinkButton onClick={onClose}>Close</LinkButton>
       </div>
       {way && (

@@ -100,10 +100,19 @@ async function prove({ log, calls }, number) {
     const { ways } = JSON.parse((await cli('ship', file, '--json', '--api', 'anthropic')).stdout);
     for (const language of ['typescript', 'python']) {
       const made = own.map(({ request, matched }) =>
-        callOf(language, program.functions.find(({ fingerprint }) => fingerprint === matched.fingerprint), request, matched),
+        callOf(
+          language,
+          program.functions.find(({ fingerprint }) => fingerprint === matched.fingerprint),
+          request,
+          matched,
+        ),
       );
       const bodies = runCode(language, ways.find(({ id }) => id === language).code, made);
-      compare(language, bodies.map(spelledOut), own.map(({ expected }) => expected));
+      compare(
+        language,
+        bodies.map(spelledOut),
+        own.map(({ expected }) => expected),
+      );
     }
   }
   return { requests: calls.length, isOwn, hasCode };

@@ -17,7 +17,9 @@ export function runCode(language, code, calls) {
     const options = { input, maxBuffer: 2 ** 29, env: { PATH: process.env.PATH, PYTHONUTF8: '1' } };
     return JSON.parse(execFileSync('python3', ['-W', 'error', '-c', code + DRIVER], options));
   }
-  const built = runInThisContext(`(() => {${transformSync(code, { loader: 'ts', format: 'iife', globalName: 'built' }).code}; return built})()`);
+  const built = runInThisContext(
+    `(() => {${transformSync(code, { loader: 'ts', format: 'iife', globalName: 'built' }).code}; return built})()`,
+  );
   const bodies = calls.map(([name, parameters]) => built[name](...parameters));
   if (JSON.stringify(calls) !== input) throw new Error('A function changed its arguments.');
   return JSON.parse(JSON.stringify(bodies));
@@ -50,7 +52,9 @@ export function spelledOut(body) {
   const { mode = 'implicit', ttl = '30m' } = body.prompt_cache_options ?? {};
   const blocksOf = (content) =>
     (typeof content === 'string' ? [{ type, text: content }] : content)?.map((block) =>
-      block.prompt_cache_breakpoint ? { ...block, prompt_cache_breakpoint: { ttl, ...block.prompt_cache_breakpoint } } : block,
+      block.prompt_cache_breakpoint
+        ? { ...block, prompt_cache_breakpoint: { ttl, ...block.prompt_cache_breakpoint } }
+        : block,
     );
   const { input, messages, system, ...rest } = body;
   const items = typeof input === 'string' ? [{ role: 'user', content: input }] : (input ?? messages);

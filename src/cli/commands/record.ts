@@ -71,14 +71,18 @@ export const recordCommand = new Command('record')
     const tell = quiet ? () => undefined : say;
     // Loading the modules for HTTP would slow the start of every other command.
     const { startProxy } = await import('../../node/proxy/proxy');
-    const proxy = await startProxy(upstream, {
-      onCall: callListenerOf(writer, traffic, tally, tell),
-      onFailure(status) {
-        failures.count++;
-        failures.lastStatus = status;
-        tell(`a call failed with status ${status}, and was not recorded.`);
+    const proxy = await startProxy(
+      upstream,
+      {
+        onCall: callListenerOf(writer, traffic, tally, tell),
+        onFailure(status) {
+          failures.count++;
+          failures.lastStatus = status;
+          tell(`a call failed with status ${status}, and was not recorded.`);
+        },
       },
-    }, rewriter);
+      rewriter,
+    );
     // Nobody may be reading what we print, and that must not end the program's calls.
     process.stderr.on('error', () => undefined);
     if (isWhole) tell(`recording calls to ${upstream.origin} in ${out}`);

@@ -1,7 +1,6 @@
 import { Command, Option } from 'commander';
-import type { Recipe } from '../../core/recipes/recipe-file';
-import { finish } from '../../core/work';
 import { nodeFiles } from '../../node/files';
+import { drive } from '../../service/drive';
 import { loadRecipe } from '../../service/files/replay-inputs';
 import { loadTraffic } from '../../service/samples';
 import { type Api, APIS } from '../../service/ship/code/apis';
@@ -10,6 +9,8 @@ import { fingerprintsIn } from '../../service/ship/code/program';
 import { SHIPPING_WAYS, shippingOf, type ShippingWay } from '../../service/ship/shipping';
 import { workspaceOf } from '../options';
 import { plain, print, printError, printJson, styled } from '../output';
+
+type Recipe = Parameters<typeof shippingOf>[0];
 
 interface ShipOptions {
   readonly for?: ShippingWay['id'];
@@ -45,8 +46,8 @@ export const shipCommand = new Command('ship')
 
 async function promptsIn(log: string, recipe: Recipe): Promise<LoggedPrompt[]> {
   const fingerprints = fingerprintsIn(recipe);
-  const traffic = await loadTraffic(workspaceOf({ caching: 'as-written' }), log);
-  const logged = finish(loggedPromptsOf(traffic, fingerprints));
+  const workspace = workspaceOf({ caching: 'as-written' });
+  const logged = await drive(loggedPromptsOf(await loadTraffic(workspace, log), fingerprints), workspace.host, {});
   for (const [at, fingerprint] of fingerprints.entries())
     if (!logged.some((prompt) => prompt.fingerprint === fingerprint))
       printError(`No request of ${log} matches prompt-${at + 1}, so its sections have only numbers.`);

@@ -1,14 +1,13 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { type RecipeTemplate, specOfSteps } from '../../core/recipes/recipe-file';
 import { nodeFiles } from '../../node/files';
 import type { Actions, Shipment } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
-import { loadRecipe } from '../../service/files/replay-inputs';
 import { fingerprintsIn } from '../../service/ship/code/program';
-import type { LoggedPrompt } from '../../service/ship/code/logged-prompts';
+import { type LoggedPrompt, recipeTemplatesOf } from '../../service/ship/code/logged-prompts';
 import { type RecipeUpdate, recipeUpdateOf, saveRecipe } from '../../service/save-recipe';
 import { recipeOfSpec } from '../../service/ship/recipe-of-spec';
+import { fileHoldsRecipe, recipeKeyOf } from '../../service/ship/saved-recipe';
 import { shippingOf } from '../../service/ship/shipping';
 import type { Services } from './services';
 
@@ -25,29 +24,20 @@ export async function ship(
     workers.preview.call('loggedPrompts', { uri: transcript.toString(), fingerprints: fingerprintsIn(own) });
   const chosen = advised ?? recipeOfSpec(spec, { mode: caching, ttl }, config.policies);
   const logged = await promptsOf(chosen);
-  const recipe = { ...chosen, templates: logged.map(templateOf) };
+  const recipe = { ...chosen, templates: recipeTemplatesOf(logged) };
   const folder = (vscode.workspace.getWorkspaceFolder(transcript) ?? vscode.workspace.workspaceFolders?.[0])?.uri;
   const needsFile = recipe.steps.some(({ appliedBy }) => appliedBy === 'library');
   const saved = needsFile ? await save(recipe, folder) : undefined;
   if (!saved) return { needsFile, ways: shippingOf(recipe, RECIPE_FILE, { logged }) };
   const savedAs = folder ? vscode.workspace.asRelativePath(saved.uri, false) : path.basename(saved.uri.fsPath);
-  const ways = shippingOf(saved.recipe, savedAs, { logged: saved.recipe === recipe ? logged : await promptsOf(saved.recipe) });
-  return { needsFile, savedAs, saved: { file: saved.uri.fsPath, key: specOfSteps(saved.recipe.steps) }, ways };
+  const ways = shippingOf(saved.recipe, savedAs, {
+    logged: saved.recipe === recipe ? logged : await promptsOf(saved.recipe),
+  });
+  return { needsFile, savedAs, saved: { file: saved.uri.fsPath, key: recipeKeyOf(saved.recipe) }, ways };
 }
 
-/** False once the file is gone, or holds other steps. */
 export function holdsRecipe({ file, key }: ParamsOf<Actions['holdsRecipe']>): Promise<boolean> {
-  return loadRecipe(nodeFiles, file).then(
-    ({ steps }) => specOfSteps(steps) === key,
-    () => false,
-  );
-}
-
-/** Without the names, which are the prompt's own words. */
-function templateOf({ fingerprint, sections }: LoggedPrompt): RecipeTemplate {
-  const known = sections.flatMap((section) => section ?? []);
-  const facts = known.map(({ place, changes, tokens, isStamp }) => ({ place, changes, tokens, isStamp }));
-  return { fingerprint, sections: known.length === sections.length ? facts : [] };
+  return fileHoldsRecipe(nodeFiles, file, key);
 }
 
 type Recipe = RecipeUpdate['recipe'];

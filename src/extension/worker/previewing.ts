@@ -16,7 +16,16 @@ import type { WorkerApi } from './api';
 
 type PreviewApi = Pick<
   WorkerApi,
-  'preview' | 'status' | 'query' | 'bodies' | 'exportComparison' | 'loggedPrompts' | 'plan' | 'planJob' | 'runJob' | 'dropJob'
+  | 'preview'
+  | 'status'
+  | 'query'
+  | 'bodies'
+  | 'exportComparison'
+  | 'loggedPrompts'
+  | 'plan'
+  | 'planJob'
+  | 'runJob'
+  | 'dropJob'
 >;
 
 export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
@@ -36,7 +45,7 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
     bodies: ({ uri, ...selection }, watch) => bodiesOf(previewAt(uri), selection, watch),
     exportComparison: ({ uri, format, ...comparing }, watch) => exportOf(previewAt(uri), comparing, format, watch),
     loggedPrompts: ({ uri, fingerprints }, watch) =>
- drive(loggedPromptsOf(previewAt(uri).traffic, fingerprints), files.host, watch),
+      drive(loggedPromptsOf(previewAt(uri).traffic, fingerprints), files.host, watch),
     async plan({ config, model, traffic }, watch) {
       const { plan } = await planFromSizes(files.host, config, model, traffic, watch);
       return { sentences: planText(plan), spec: plan.spec };

@@ -1,4 +1,10 @@
-import { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request as httpRequest, type ServerResponse } from 'node:http';
+import {
+  type ClientRequest,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  request as httpRequest,
+  type ServerResponse,
+} from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { pipeline } from 'node:stream';
 
@@ -13,19 +19,15 @@ export function forward(
   { upstream, path }: { readonly upstream: URL; readonly path: string },
   onReply: (reply: IncomingMessage) => void,
 ): void {
-  const onward = sendOnward(
- upstream,
- { method: request.method, path, headers: request.headers },
-    (reply) => {
-      // Names and values alternate in this list, and each value goes with its name.
-      const headers = reply.rawHeaders.filter((_, at, all) => !HOP_BY_HOP.test(all[at - (at % 2)] ?? ''));
-      response.sendDate = false;
-      response.writeHead(reply.statusCode ?? 502, reply.statusMessage, headers).flushHeaders();
-      onReply(reply);
-      // A reply that breaks off breaks the client's connection too, as it would without us.
-      pipeline(reply, response, () => undefined);
-    },
-  );
+  const onward = sendOnward(upstream, { method: request.method, path, headers: request.headers }, (reply) => {
+    // Names and values alternate in this list, and each value goes with its name.
+    const headers = reply.rawHeaders.filter((_, at, all) => !HOP_BY_HOP.test(all[at - (at % 2)] ?? ''));
+    response.sendDate = false;
+    response.writeHead(reply.statusCode ?? 502, reply.statusMessage, headers).flushHeaders();
+    onReply(reply);
+    // A reply that breaks off breaks the client's connection too, as it would without us.
+    pipeline(reply, response, () => undefined);
+  });
   onward.on('error', (error: NodeJS.ErrnoException) => {
     if (response.headersSent) return;
     refuse(response, 502, 'api_error', `could not reach ${upstream.origin}: ${error.message || error.code}`);

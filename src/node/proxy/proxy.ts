@@ -30,9 +30,9 @@ export async function startProxy(upstream: URL, listener: ProxyListener, rewrite
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const keepOpen = (call: Promise<unknown>): void => {
- const ended: Promise<unknown> = call.then(() => open.delete(ended));
- open.add(ended);
-};
+    const ended: Promise<unknown> = call.then(() => open.delete(ended));
+    open.add(ended);
+  };
   const handOver = (call: Omit<SentCall, 'requestText' | 'responseBytes'>, sent: BodyCopy, reply?: BodyCopy): void => {
     if (!isWorthRecording(call.status)) listener.onFailure(call.status);
     else if (reply)

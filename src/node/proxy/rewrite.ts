@@ -27,7 +27,11 @@ interface Route {
 const BODILESS_STATUSES = [204, 205, 304];
 
 /** Like `forward`, but the request goes through a rewriter. The reply still passes piece by piece. */
-export async function forwardRewritten(request: IncomingMessage, response: ServerResponse, route: Route): Promise<void> {
+export async function forwardRewritten(
+  request: IncomingMessage,
+  response: ServerResponse,
+  route: Route,
+): Promise<void> {
   const hangUp = new AbortController();
   response.on('close', () => response.writableFinished || hangUp.abort());
   try {

@@ -21,7 +21,11 @@ export interface ShippingWay {
 }
 
 /** How do I ship this recipe? `recipeFile` is its name as the application will open it. */
-export function shippingOf(recipe: Pick<Recipe, 'steps' | 'templates'>, recipeFile: string, options?: CodeOptions): ShippingWay[] {
+export function shippingOf(
+  recipe: Pick<Recipe, 'steps' | 'templates'>,
+  recipeFile: string,
+  options?: CodeOptions,
+): ShippingWay[] {
   const { steps } = recipe;
   if (steps.length === 0) return [];
   const edits: ShippingWay = { id: 'edits', title: 'By hand', language: 'text', code: steps.map(editOf).join('\n') };
@@ -63,7 +67,7 @@ prefix-lens check current.jsonl --baseline baseline.jsonl
       title: 'Guard it in CI',
       language: 'shell',
       code: guard,
- install,
+      install,
       note: 'In place of "npm run scenario", put a command that takes your application through a typical conversation.',
     },
   ];
@@ -73,7 +77,13 @@ function codeWaysOf(recipe: Pick<Recipe, 'steps' | 'templates'>, options?: CodeO
   const program = programOf(recipe, options);
   if (!program) return [];
   const [titles, note] = [{ typescript: 'TypeScript', python: 'Python' }, leftToDo(program.left)];
-  return LANGUAGES.map((language) => ({ id: language, title: titles[language], language, code: program[language], note }));
+  return LANGUAGES.map((language) => ({
+    id: language,
+    title: titles[language],
+    language,
+    code: program[language],
+    note,
+  }));
 }
 
 function leftToDo(steps: readonly RecipeStep[]): string | undefined {

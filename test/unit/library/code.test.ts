@@ -37,7 +37,11 @@ const FORMS = {
       messages: [...(system ? [{ role: 'developer', content: system }] : []), ...messages],
     }),
     use: (id) => [
-      { role: 'assistant', content: null, tool_calls: [{ id, type: 'function', function: { name: 'a', arguments: '{}' } }] },
+      {
+        role: 'assistant',
+        content: null,
+        tool_calls: [{ id, type: 'function', function: { name: 'a', arguments: '{}' } }],
+      },
       { role: 'tool', tool_call_id: id, content: id },
     ],
   },
@@ -66,7 +70,11 @@ function application({ body, use }, place, heading = 'Rules') {
       const rules = `# ${heading}\n${words(400)}`;
       const clock = `Current time: 2026-12-01 1${number}:0${bodies.length}`;
       const first = { role: 'user', content: `${notes}\n\n${rules}` };
-      bodies.push(place === 'system' ? body(`${clock}\n\n${first.content}`, [...history]) : body('', [first, ...history.slice(1)]));
+      bodies.push(
+        place === 'system'
+          ? body(`${clock}\n\n${first.content}`, [...history])
+          : body('', [first, ...history.slice(1)]),
+      );
     };
     for (const turn of [1, 2, 3]) {
       history.push({ role: 'user', content: `${who} asks ${turn}` });
@@ -91,7 +99,9 @@ function expectReplayed(bodies, recipes) {
     const replayed = sent.map(([{ index, model }]) => spelledOut(providerOf(model).render(render(index).call.request)));
     const program = programOf({ steps }, { logged });
     for (const language of LANGUAGES) {
-      const calls = sent.map(([{ index }, match]) => callOf(language, program.functions[0], bodies[index], { match, print: template.print }));
+      const calls = sent.map(([{ index }, match]) =>
+        callOf(language, program.functions[0], bodies[index], { match, print: template.print }),
+      );
       const built = runCode(language, program[language], calls).map(spelledOut);
       expect(built, `${language}: ${specs.join(' ')}`).toEqual(replayed);
       const keyOrderIn = (all) => JSON.stringify(all.map((each) => each.tools)).match(/"[az]":/g);
@@ -101,7 +111,15 @@ function expectReplayed(bodies, recipes) {
 }
 
 const PLACES = ['tools', 'system', '2', 'opening1', 'opening3', ...Object.keys(MOVING_PLACES)];
-const ARRANGEMENTS = ['order=3|2,late=1', 'order=3|2,late=1,after=turn', 'order=3|2.1', 'order=3,late=2.1,speaker=user', 'order=3,late=1.2', 'order=3|2|1,grows=2', 'order=3|2,late=1,grows=2,pieces=line'];
+const ARRANGEMENTS = [
+  'order=3|2,late=1',
+  'order=3|2,late=1,after=turn',
+  'order=3|2.1',
+  'order=3,late=2.1,speaker=user',
+  'order=3,late=1.2',
+  'order=3|2|1,grows=2',
+  'order=3|2,late=1,grows=2,pieces=line',
+];
 const ALL_FORMS = Object.entries({
   'Claude with system messages': FORMS.claude('claude-opus-4-8'),
   'Claude without': FORMS.claude('claude-sonnet-5'),
@@ -109,27 +127,48 @@ const ALL_FORMS = Object.entries({
   Responses: FORMS.responses,
 });
 
-test.each(ALL_FORMS)('the code builds the replayed bodies from a system prompt: %s', (_, form) => {
-  const layered = PLACES.map((place, at) => {
-    const other = PLACES[(at * 5 + 3) % PLACES.length];
-    return [`layers:${ARRANGEMENTS[at % ARRANGEMENTS.length]},breakpoints=1@5m|${place}@5m|${other}@${at % 2 ? '1h' : '5m'}`];
-  });
-  expectReplayed(application(form, 'system'), [
-    ...layered,
-    ['layers:breakpoints=system@1h|beforeMessage@5m'],
-    ['stable-tools', 'fixed-cache-key'],
-    ['stable-tools:keys=as-written', 'layers:order=3|2,late=1,breakpoints=1@1h|previous@5m|last@5m'],
-    ['lifetime:ttl=1h'],
-    ['lifetime:ttl=off'],
-  ]);
-}, 60_000);
+test.each(ALL_FORMS)(
+  'the code builds the replayed bodies from a system prompt: %s',
+  (_, form) => {
+    const layered = PLACES.map((place, at) => {
+      const other = PLACES[(at * 5 + 3) % PLACES.length];
+      return [
+        `layers:${ARRANGEMENTS[at % ARRANGEMENTS.length]},breakpoints=1@5m|${place}@5m|${other}@${at % 2 ? '1h' : '5m'}`,
+      ];
+    });
+    expectReplayed(application(form, 'system'), [
+      ...layered,
+      ['layers:breakpoints=system@1h|beforeMessage@5m'],
+      ['stable-tools', 'fixed-cache-key'],
+      ['stable-tools:keys=as-written', 'layers:order=3|2,late=1,breakpoints=1@1h|previous@5m|last@5m'],
+      ['lifetime:ttl=1h'],
+      ['lifetime:ttl=off'],
+    ]);
+  },
+  60_000,
+);
 
 test.each(ALL_FORMS)('the code builds the replayed bodies from a first message: %s', (_, form) => {
-  expectReplayed(application(form, 'message'), [['layers:order=2|1,breakpoints=1@1h|last@5m'], ['layers:order=2|1,grows=1,breakpoints=2@5m']]);
+  expectReplayed(application(form, 'message'), [
+    ['layers:order=2|1,breakpoints=1@1h|last@5m'],
+    ['layers:order=2|1,grows=1,breakpoints=2@5m'],
+  ]);
 });
 
-test.each(['"""*/ ${x} `a` \\', 'class', 'Notes', '規則', 'coding: rot13\u2028x()'])('a heading stays text: %s', (heading) => {
-  expectReplayed(application(FORMS.chat, 'system', heading), [['layers:order=3|2,late=1,breakpoints=1@5m']]);
+test.each(['"""*/ ${x} `a` \\', 'class', 'Notes', '規則', 'coding: rot13\u2028x()'])(
+  'a heading stays text: %s',
+  (heading) => {
+    expectReplayed(application(FORMS.chat, 'system', heading), [['layers:order=3|2,late=1,breakpoints=1@5m']]);
+  },
+);
+
+test('a block that stands twice in the history gets one breakpoint', () => {
+  const [template] = finish(templatesOf([trafficOf(logOf(application(FORMS.chat, 'system')))]));
+  const step = forTemplates({ title: 'Mark', spec: 'layers:breakpoints=last@5m', appliedBy: 'library' }, [template]);
+  const again = { role: 'user', content: [{ type: 'text', text: 'Go on' }] };
+  const call = ['buildRequest', [{ messages: [again, { role: 'assistant', content: 'Yes' }, again] }]];
+  const built = runCode('typescript', programOf({ steps: [step] }).typescript, [call]);
+  expect(JSON.stringify(built).match(/cache_control/g)).toHaveLength(1);
 });
 
 test('a step that has no code form is named in a comment', () => {
@@ -138,5 +177,8 @@ test('a step that has no code form is named in a comment', () => {
     forTemplates({ title: 'Sort', spec: 'stable-tools', appliedBy: 'library' }, [template]),
     { title: 'Trim\nit', spec: 'token-window', appliedBy: 'library' },
   ];
-  expect(programOf({ steps })).toMatchObject({ python: expect.stringContaining('# Not done here: Trim it.'), left: [steps[1]] });
+  expect(programOf({ steps })).toMatchObject({
+    python: expect.stringContaining('# Not done here: Trim it.'),
+    left: [steps[1]],
+  });
 });

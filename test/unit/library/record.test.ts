@@ -22,10 +22,14 @@ describe('the proxy', () => {
   async function proxying(answer, path = '', rewriter?) {
     const [api, failures] = [await loopbackApi(answer), []];
     const records: Promise<object>[] = [];
-    const proxy = await startProxy(parseUpstream(api.baseUrl + path), {
-      onCall: (read) => records.push(read().then(logRecordOf)),
-      onFailure: (status) => failures.push(status),
-    }, rewriter);
+    const proxy = await startProxy(
+      parseUpstream(api.baseUrl + path),
+      {
+        onCall: (read) => records.push(read().then(logRecordOf)),
+        onFailure: (status) => failures.push(status),
+      },
+      rewriter,
+    );
     onTestFinished(() => proxy.close());
     const client = new Anthropic({ apiKey: DUMMY_KEY, authToken: null, baseURL: proxy.baseUrl, maxRetries: 0 });
     const post = async (options = {}) => {
@@ -55,22 +59,29 @@ describe('the proxy', () => {
 
   const rewriters = [undefined, recipeMiddleware(recipeOf('stable-tools'))];
 
-  test.each(rewriters)('passes each event on before the stream ends, and hangs up when the client does: %#', async (rewriter) => {
-    let hungUp: Promise<unknown> | undefined;
-    const { client, recorded } = await proxying((_, response) => {
-      hungUp = once(response, 'close');
-      response.setHeader('content-type', 'text/event-stream').write(sse(EVENTS.slice(0, 3)));
-    }, '', rewriter);
-    const stream: AsyncIterable<{ type: string }> = await client.messages.create({ ...chat(1), stream: true });
-    for await (const event of stream) if (event.type === 'content_block_delta') break;
-    await hungUp;
-    expect(await recorded()).toMatchObject([{ response: { content: [{ text: 'Ye' }] } }]);
-  });
+  test.each(rewriters)(
+    'passes each event on before the stream ends, and hangs up when the client does: %#',
+    async (rewriter) => {
+      let hungUp: Promise<unknown> | undefined;
+      const { client, recorded } = await proxying(
+        (_, response) => {
+          hungUp = once(response, 'close');
+          response.setHeader('content-type', 'text/event-stream').write(sse(EVENTS.slice(0, 3)));
+        },
+        '',
+        rewriter,
+      );
+      const stream: AsyncIterable<{ type: string }> = await client.messages.create({ ...chat(1), stream: true });
+      for await (const event of stream) if (event.type === 'content_block_delta') break;
+      await hungUp;
+      expect(await recorded()).toMatchObject([{ response: { content: [{ text: 'Ye' }] } }]);
+    },
+  );
 
   test('a call under a recipe gets a 502 if the upstream hangs up', async () => {
- const { post, failures } = await proxying((_, response) => void response.destroy(), '', rewriters[1]);
- expect([(await post()).status, failures]).toEqual([502, [502]]);
-});
+    const { post, failures } = await proxying((_, response) => void response.destroy(), '', rewriters[1]);
+    expect([(await post()).status, failures]).toEqual([502, [502]]);
+  });
 
   test('records a rejection, and neither other failures nor other endpoints', async () => {
     const { client, failures, recorded } = await proxying(({ number }, response) =>
@@ -155,10 +166,13 @@ describe('record', () => {
   });
 
   test('--recipe changes each call, and logs what was sent, a rejected try included', async () => {
-    const api = await loopbackApi(({ number }, response) => (number === 1 ? failure(response, 400) : messageWith('Yes.')));
+    const api = await loopbackApi(({ number }, response) =>
+      number === 1 ? failure(response, 400) : messageWith('Yes.'),
+    );
     const [given, recipe] = [conversation(2, withClock), recipeOf('lifetime:ttl=1h')];
     const box = sandbox({ 'app.cjs': APP, 'requests.json': given, 'r.json': recipe });
-    const record = (file) => box.run(`record --upstream ${api.baseUrl} --recipe ${file} --out a.jsonl -- node app.cjs`, api.env);
+    const record = (file) =>
+      box.run(`record --upstream ${api.baseUrl} --recipe ${file} --out a.jsonl -- node app.cjs`, api.env);
     expect([(await record('requests.json')).status, api.calls]).toEqual([2, []]);
     const { stdout, stderr } = await record('r.json');
     const sent = [...given.map((each) => applyPolicy(each, 'as-recorded+lifetime:ttl=1h').body), given[1]];

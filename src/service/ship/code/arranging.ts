@@ -75,7 +75,9 @@ export function arrangingLines(arrangement: Arrangement, marked: readonly string
   };
   const layersAt = (place: string, list: string): Lines[] =>
     layers.flatMap((own, at) =>
-      sections[own[0] ?? 0]?.place === place ? added(list, own, marked.includes(`${at + 1}`) ? `layer${at + 1}` : '') : [],
+      sections[own[0] ?? 0]?.place === place
+        ? added(list, own, marked.includes(`${at + 1}`) ? `layer${at + 1}` : '')
+        : [],
     );
   const opening = layersAt('message', 'opening');
   const goesLate = lateSectionsOf(arrangement, prompt);
@@ -94,7 +96,15 @@ export function arrangingLines(arrangement: Arrangement, marked: readonly string
         ]
       : []),
     ...(goesLate.length > 0
-      ? [BLANK, ...lateLines(arrangement, prompt, added('system', late), stays.length > 0 ? added('system', stays) : undefined)]
+      ? [
+          BLANK,
+          ...lateLines(
+            arrangement,
+            prompt,
+            added('system', late),
+            stays.length > 0 ? added('system', stays) : undefined,
+          ),
+        ]
       : stays.length > 0
         ? [added('system', stays)]
         : []),
@@ -120,7 +130,9 @@ function lateLines(arrangement: Arrangement, prompt: Prompt, addAll: Lines, addS
         BLOCKS_OF,
       );
   return [
-    comment(`What changes most follows the ${arrangement.after === 'turn' ? "user's latest words" : 'conversation'}. Keep it out of the history that you store.`),
+    comment(
+      `What changes most follows the ${arrangement.after === 'turn' ? "user's latest words" : 'conversation'}. Keep it out of the history that you store.`,
+    ),
     lines(
       String.raw`const late = { type: '${textType}', text: ${listOf(own, prompt, 'typescript')}.filter(Boolean).join('\n\n') };`,
       String.raw`late = {"type": "${textType}", "text": "\n\n".join(filter(None, ${listOf(own, prompt, 'python')}))}`,
@@ -142,7 +154,13 @@ function lateLines(arrangement: Arrangement, prompt: Prompt, addAll: Lines, addS
       ...send.helpers,
     ),
     ...(addStaying
-      ? [lines(`if (anchor >= 0) ${addStaying.typescript}`, `if anchor >= 0:\n    ${addStaying.python}`, ...addStaying.helpers)]
+      ? [
+          lines(
+            `if (anchor >= 0) ${addStaying.typescript}`,
+            `if anchor >= 0:\n    ${addStaying.python}`,
+            ...addStaying.helpers,
+          ),
+        ]
       : []),
   ];
 }

@@ -72,7 +72,10 @@ interface Part {
 }
 
 const COPY = lines(
-  '',
+  `/** Plain data, in which no two places share an object. */
+function copyOf(list: unknown): Json[] {
+  return JSON.parse(JSON.stringify(list));
+}`,
   `def _copy(value):
     """Plain data, also of the SDK's own objects."""
     return json.loads(json.dumps(value, default=lambda item: item.model_dump(
@@ -80,13 +83,7 @@ const COPY = lines(
 );
 
 const TOOLS: Part = {
-  read: [
-    lines(
-      'const tools: Json[] = (body.tools ?? []).map((tool: Json) => ({ ...tool }));',
-      'tools = _copy(body.get("tools") or [])',
-      COPY,
-    ),
-  ],
+  read: [lines('const tools: Json[] = copyOf(body.tools ?? []);', 'tools = _copy(body.get("tools") or [])', COPY)],
   write: [lines('if (tools.length > 0) body.tools = tools;', 'if tools:\n    body["tools"] = tools')],
 };
 
@@ -96,17 +93,30 @@ function promptPartOf(plan: LayerPlan, { api, spelling, sections, systemRole }: 
   const messages =
     api === 'openai-responses'
       ? lines(
-          `const messages: Json[] = typeof body.input === 'string' ? [{ role: 'user', content: body.input }] : structuredClone(body.input ?? []);`,
+          `const messages: Json[] = typeof body.input === 'string' ? [{ role: 'user', content: body.input }] : copyOf(body.input ?? []);`,
           'given = body.get("input", [])\nmessages = [{"role": "user", "content": given}] if isinstance(given, str) else _copy(given)',
           COPY,
         )
-      : lines('const messages: Json[] = structuredClone(body.messages ?? []);', 'messages = _copy(body.get("messages", []))', COPY);
+      : lines(
+          'const messages: Json[] = copyOf(body.messages ?? []);',
+          'messages = _copy(body.get("messages", []))',
+          COPY,
+        );
   const empty = lines('const system: Json[] = [];', 'system = []');
   if (api === 'anthropic') {
-    const given = lines('const system = structuredClone(blocksOf(body.system));', 'system = _copy(_blocks(body.get("system")))', BLOCKS_OF);
+    const given = lines(
+      'const system = copyOf(blocksOf(body.system));',
+      'system = _copy(_blocks(body.get("system")))',
+      BLOCKS_OF,
+    );
     return {
       read: [messages, isBuilt ? empty : given],
-      write: [lines('if (system.length > 0) body.system = system;\nbody.messages = messages;', 'if system:\n    body["system"] = system\nbody["messages"] = messages')],
+      write: [
+        lines(
+          'if (system.length > 0) body.system = system;\nbody.messages = messages;',
+          'if system:\n    body["system"] = system\nbody["messages"] = messages',
+        ),
+      ],
     };
   }
   if (isBuilt)
@@ -155,8 +165,12 @@ const SORTED_KEYS = lines(
 );
 
 function toolOrderLines(sortsKeys: boolean, { api, spelling: { schemaField: schema } }: Prompt): Lines[] {
-  const [own, pythonOwn] = api === 'openai-chat' ? ['tool.function?.name', 'tool.get("function", {}).get("name")'] : ['tool.name', 'tool.get("name")'];
-  const [server, pythonServer] = api === 'anthropic' ? [' ?? tool.mcp_server_name', ' or tool.get("mcp_server_name")'] : ['', ''];
+  const [own, pythonOwn] =
+    api === 'openai-chat'
+      ? ['tool.function?.name', 'tool.get("function", {}).get("name")']
+      : ['tool.name', 'tool.get("name")'];
+  const [server, pythonServer] =
+    api === 'anthropic' ? [' ?? tool.mcp_server_name', ' or tool.get("mcp_server_name")'] : ['', ''];
   const order = lines(
     `const nameOf = (tool: Json): string => ${own}${server} ?? tool.type;
 tools.sort((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b)));`,
@@ -164,7 +178,7 @@ tools.sort((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b
   );
   const keys = lines(
     api === 'openai-chat'
-      ? `for (const tool of tools)\n  if (tool.function?.${schema}) tool.function = { ...tool.function, ${schema}: withSortedKeys(tool.function.${schema}) };`
+      ? `for (const { function: own } of tools) if (own?.${schema}) own.${schema} = withSortedKeys(own.${schema});`
       : `for (const tool of tools) if (tool.${schema}) tool.${schema} = withSortedKeys(tool.${schema});`,
     `for tool in ${api === 'openai-chat' ? '(tool.get("function", {}) for tool in tools)' : 'tools'}:\n    if tool.get("${schema}"):\n        tool["${schema}"] = json.loads(json.dumps(tool["${schema}"], sort_keys=True))`,
     SORTED_KEYS,
@@ -181,7 +195,9 @@ tools.sort((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b
     ),
   ];
   return [
-    comment(`The tools go in the order of their names${api === 'anthropic' ? ', and a breakpoint keeps its position' : ''}.`),
+    comment(
+      `The tools go in the order of their names${api === 'anthropic' ? ', and a breakpoint keeps its position' : ''}.`,
+    ),
     ...(api === 'anthropic' ? keepingMarkers : [order]),
     ...(sortsKeys ? [keys] : []),
   ];

@@ -54,8 +54,19 @@ export function* loggedPromptsOf({ analysis, engine }: Traffic, fingerprints: re
   });
 }
 
+/** Without the names, which are the prompt's own words. */
+export function recipeTemplatesOf(logged: readonly LoggedPrompt[]): RecipeTemplate[] {
+  return logged.flatMap(({ fingerprint, sections }) => {
+    const known = sections.flatMap((section) => section ?? []);
+    const facts = known.map(({ place, changes, tokens, isStamp }) => ({ place, changes, tokens, isStamp }));
+    return known.length === sections.length ? { fingerprint, sections: facts } : [];
+  });
+}
+
 function apiOf({ request, model }: SentRequest): Api | null {
   const [provider, api] = [providerOf(model), request.native?.api];
   if (provider.usesMessagesApi) return api ? null : 'anthropic';
-  return api !== 'gemini' && provider.ownFormats?.includes(api ?? 'openai-responses') ? (api ?? 'openai-responses') : null;
+  return api !== 'gemini' && provider.ownFormats?.includes(api ?? 'openai-responses')
+    ? (api ?? 'openai-responses')
+    : null;
 }

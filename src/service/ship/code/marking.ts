@@ -29,7 +29,11 @@ function allBlocksOf({ api, spelling: { markable, markableHelper } }: Prompt): L
 function forEachBlock(prompt: Prompt, typescript: string, python: string): Lines {
   const all = allBlocksOf(prompt);
   if (prompt.api !== 'anthropic')
-    return lines(`for (const block of ${all.typescript})\n  ${typescript}`, `for block in ${all.python}:\n    ${python}`, ...all.helpers);
+    return lines(
+      `for (const block of ${all.typescript})\n  ${typescript}`,
+      `for block in ${all.python}:\n    ${python}`,
+      ...all.helpers,
+    );
   return lines(
     `for (const outer of ${all.typescript})\n  for (const block of [outer, ...(Array.isArray(outer.content) ? outer.content : [])]) ${typescript}`,
     `for outer in ${all.python}:\n    for block in [outer, *(outer["content"] if isinstance(outer.get("content"), list) else [])]:\n        ${python}`,
@@ -62,10 +66,19 @@ export function lifetimeLines(ttl: Ttl | 'off', prompt: Prompt): Lines[] {
   const name = spelling.markerOf(ttl).ttl;
   return [
     comment('Every breakpoint has the same lifetime.'),
-    forEachBlock(prompt, `if (block.${field}) block.${field} = ${typescript};`, `block.update({"${field}": ${python}} if block.get("${field}") else {})`),
+    forEachBlock(
+      prompt,
+      `if (block.${field}) block.${field} = ${typescript};`,
+      `block.update({"${field}": ${python}} if block.get("${field}") else {})`,
+    ),
     ...(api === 'openai-responses' ? [optionsLine(`ttl: '${name}'`, `"ttl": "${name}"`)] : []),
     ...(api === 'anthropic'
-      ? [lines(`if (body.${field}) body.${field} = ${typescript};`, `if body.get("${field}"):\n    body["${field}"] = ${python}`)]
+      ? [
+          lines(
+            `if (body.${field}) body.${field} = ${typescript};`,
+            `if body.get("${field}"):\n    body["${field}"] = ${python}`,
+          ),
+        ]
       : []),
   ];
 }
@@ -91,21 +104,32 @@ export function markingLines(plan: LayerPlan, prompt: Prompt): Lines[] {
   return [
     comment('These breakpoints, and no others.'),
     ...unmarkingLines(prompt),
-    ...placeLines(marks.map(({ place }) => place), hasLate, prompt),
+    ...placeLines(
+      marks.map(({ place }) => place),
+      hasLate,
+      prompt,
+    ),
     ...loops,
     ...(api !== 'openai-chat' && mayBeOutOfOrder(marks, plan, prompt) ? lengtheningLines(prompt) : []),
     ...(api === 'anthropic' ? [] : modeLines(prompt)),
   ];
 }
 
-const LAST = lines('', `def _last(blocks, skipped=0):\n    return blocks[-1 - skipped] if len(blocks) > skipped else None`);
+const LAST = lines(
+  '',
+  `def _last(blocks, skipped=0):\n    return blocks[-1 - skipped] if len(blocks) > skipped else None`,
+);
 
 function blockAt(place: MarkPlace, hasLate: boolean): Lines {
   const upTo = (typescript: string, python = typescript): Lines =>
     lines(`upTo(${typescript}).at(-1)`, `_last(up_to(${python}))`, LAST);
   switch (place) {
     case 'tools':
-      return lines('tools.findLast((tool) => !tool.defer_loading)', '_last([tool for tool in tools if not tool.get("defer_loading")])', LAST);
+      return lines(
+        'tools.findLast((tool) => !tool.defer_loading)',
+        '_last([tool for tool in tools if not tool.get("defer_loading")])',
+        LAST,
+      );
     case 'system':
       return lines('system.at(-1)', '_last(system)', LAST);
     case 'last':
@@ -114,7 +138,10 @@ function blockAt(place: MarkPlace, hasLate: boolean): Lines {
       return lines('upTo().at(-2)', '_last(up_to(), 1)', LAST);
     case 'beforeMessage':
       return hasLate
-        ? upTo('messages.at(-1)?.content?.[0] === late ? -2 : -1', '-2 if messages[-1].get("content") == [late] else -1')
+        ? upTo(
+            'messages.at(-1)?.content?.[0] === late ? -2 : -1',
+            '-2 if messages[-1].get("content") == [late] else -1',
+          )
         : upTo('-1');
     case 'turn':
       return upTo('turnEnds.at(-1)', 'turn_ends[-1]');
@@ -127,7 +154,9 @@ function blockAt(place: MarkPlace, hasLate: boolean): Lines {
     case 'previous':
       return upTo('previousEnd', 'previous_end');
     default:
-      return place.startsWith('opening') ? upTo(place.slice('opening'.length)) : lines(`layer${place}`, `layer${place}`);
+      return place.startsWith('opening')
+        ? upTo(place.slice('opening'.length))
+        : lines(`layer${place}`, `layer${place}`);
   }
 }
 
@@ -165,7 +194,9 @@ function mayBeOutOfOrder(marks: readonly Mark[], { layers }: LayerPlan, { sectio
     if (place === 'tools' || place === 'system') return place === 'tools' ? 0 : layers.length + 1;
     return sections[layers[Number(place) - 1]?.[0] ?? -1]?.place === 'system' ? Number(place) : Infinity;
   };
-  return marks.some((short) => short.ttl === '5m' && marks.some((long) => long.ttl === '1h' && rankOf(short) <= rankOf(long)));
+  return marks.some(
+    (short) => short.ttl === '5m' && marks.some((long) => long.ttl === '1h' && rankOf(short) <= rankOf(long)),
+  );
 }
 
 function lengtheningLines(prompt: Prompt): Lines[] {

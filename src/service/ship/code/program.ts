@@ -20,7 +20,11 @@ export interface Program extends Readonly<Record<Language, string>> {
   /** The steps that some function leaves out. */
   readonly left: readonly RecipeStep[];
   /** The names in the code. A function without sections takes the request alone. */
-  readonly functions: readonly { readonly fingerprint: string; readonly name: Name; readonly sections: readonly Name[] }[];
+  readonly functions: readonly {
+    readonly fingerprint: string;
+    readonly name: Name;
+    readonly sections: readonly Name[];
+  }[];
 }
 
 type Steps = Pick<Recipe, 'steps' | 'templates'>;
@@ -40,7 +44,8 @@ export function programOf(recipe: Steps, options: CodeOptions = {}): Program | u
     const missing = own.filter((step) => {
       const parts = parsePolicy(step.spec).steps.filter(({ definition }) => definition.name !== 'as-recorded');
       const isRepeat = ({ definition }: PolicyStep): boolean => steps.some((each) => each.definition === definition);
-      const fits = logged?.api !== null && step.appliedBy === 'library' && parts.every((part) => hasCode(part) && !isRepeat(part));
+      const fits =
+        logged?.api !== null && step.appliedBy === 'library' && parts.every((part) => hasCode(part) && !isRepeat(part));
       if (fits) steps.push(...parts);
       (fits ? done : left).add(step);
       return !fits;
@@ -58,7 +63,11 @@ export function programOf(recipe: Steps, options: CodeOptions = {}): Program | u
     return { fingerprint, name, sections: sections.map(({ key }) => key), code };
   });
   if (functions.length === 0) return undefined;
-  const unplaced = recipe.steps.filter((step) => !done.has(step) && !functions.some(({ fingerprint }) => [fingerprint, undefined].includes(scopeOf(step, fingerprint))));
+  const unplaced = recipe.steps.filter(
+    (step) =>
+      !done.has(step) &&
+      !functions.some(({ fingerprint }) => [fingerprint, undefined].includes(scopeOf(step, fingerprint))),
+  );
   const notes = unplaced.map(({ title }) => comment(`Not done here: ${title}.`));
   const codes = functions.map(({ code }) => code);
   return {
@@ -76,13 +85,22 @@ function scopeOf(step: RecipeStep, fingerprint: string): string | undefined {
 }
 
 function distinct(words: string[], otherwise: (string | number)[], taken: Set<string>): (string | number)[] {
-  const chosen = words.length === 0 || taken.has(words.join('')) || words.join('').startsWith(`${otherwise[0]}${otherwise[1]}`) ? otherwise : words;
+  const chosen =
+    words.length === 0 || taken.has(words.join('')) || words.join('').startsWith(`${otherwise[0]}${otherwise[1]}`)
+      ? otherwise
+      : words;
   while (taken.has(chosen.join(''))) chosen.push('again');
   taken.add(chosen.join(''));
   return chosen;
 }
 
-function promptOf(fingerprint: string, { templates }: Steps, steps: readonly RecipeStep[], logged: LoggedPrompt | undefined, given: Api | undefined): Prompt {
+function promptOf(
+  fingerprint: string,
+  { templates }: Steps,
+  steps: readonly RecipeStep[],
+  logged: LoggedPrompt | undefined,
+  given: Api | undefined,
+): Prompt {
   // A recipe names neither its API nor its model, so without a log only the steps' own advice shows them.
   const advice = steps.map(({ spec, detail }) => `${spec} ${detail}`).join('\n');
   const api = logged?.api ?? given ?? (/prompt_cache_|fixed-cache-key/.test(advice) ? 'openai-responses' : 'anthropic');
@@ -96,14 +114,15 @@ function promptOf(fingerprint: string, { templates }: Steps, steps: readonly Rec
       key: nameOf(distinct(name === 'changing text' ? [] : wordsOf(name), ['section', at + 1, ...rate], taken)),
       place,
       isStamp: facts?.isStamp ?? false,
-      description: [name ? JSON.stringify(name) : `Section ${at + 1}`, about].filter(Boolean).join(': '),
+      description: [name && JSON.stringify(name), about].filter(Boolean).join(': ') || `Section ${at + 1}`,
     };
   });
   return {
     api,
     spelling: SPELLINGS[api],
     fingerprint,
-    takesSystemMessage: api !== 'anthropic' || (logged?.takesSystemMessage ?? advice.includes('a system message after')),
+    takesSystemMessage:
+      api !== 'anthropic' || (logged?.takesSystemMessage ?? advice.includes('a system message after')),
     systemRole: logged?.systemRole ?? SPELLINGS[api].systemRole,
     hasBlocks: logged?.hasBlocks ?? sections.some(({ place }) => place === 'message'),
     sections,
@@ -122,14 +141,23 @@ function requestText(sections: readonly Section[]): string {
 
 function functionOf(name: Name, sections: readonly Section[], body: readonly Lines[], about: readonly string[]): Lines {
   const textOf = (own: readonly Lines[], language: Language, indent = ''): string =>
-    own.map((each) => each[language]).join('\n').replace(/^(?=.)/gm, indent);
+    own
+      .map((each) => each[language])
+      .join('\n')
+      .replace(/^(?=.)/gm, indent);
   const takesBlocks = body.some(({ typescript }) => typescript.includes('addBlocks('));
   const fields = sections.map(({ key, description }) => {
     const note = comment(description);
-    return lines(`${key.typescript}: string${takesBlocks ? ' | Json[]' : ''}; ${note.typescript}`, `#   ${key.python}: ${note.python.slice(2)}`);
+    return lines(
+      `${key.typescript}: string${takesBlocks ? ' | Json[]' : ''}; ${note.typescript}`,
+      `#   ${key.python}: ${note.python.slice(2)}`,
+    );
   });
   const heading = about.map(comment);
-  const parameters = fields.length > 0 ? `\n  sections: {\n${textOf(fields, 'typescript', '    ')}\n  },\n  request: Body,\n` : 'request: Body';
+  const parameters =
+    fields.length > 0
+      ? `\n  sections: {\n${textOf(fields, 'typescript', '    ')}\n  },\n  request: Body,\n`
+      : 'request: Body';
   return lines(
     `${textOf(heading, 'typescript')}\nexport function ${name.typescript}<Body extends object>(${parameters}): Body {\n${textOf(body, 'typescript', '  ')}\n}`,
     `${textOf([...heading, ...fields], 'python')}\ndef ${name.python}(${fields.length > 0 ? 'sections, ' : ''}request):\n${textOf(body, 'python', '    ')}`,
