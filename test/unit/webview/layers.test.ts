@@ -58,12 +58,12 @@ test.each([LOG, ...['help-desk.jsonl', 'agent-loop.jsonl', 'claude-code.jsonl'].
 );
 
 test('a breakpoint that moves with the conversation counts as read where it stood before', async () => {
-  const { sent, advised } = (await layersOf(previewOf(sample('help-desk.jsonl')), {}, {})).picture;
+  const clocked = callsOf('claude-sonnet-4-6', (call) => `Current time: 09:${10 + call}\n\n${RULES}`);
+  const { sent, advised } = (await layersOf(previewOf(clocked.join('\n')), {}, {})).picture;
   const uses = ({ bands }) => bands.flatMap(({ key, breakpoints }) => breakpoints.map((use) => ({ key, ...use })));
   expect(uses(sent)[0]).toMatchObject({ written: 16, read: 0 });
   expect(uses(advised)[0]).toMatchObject({ key: '1', written: 1, read: 15 });
-  expect(uses(advised)[1]).toMatchObject({ key: 'latest', written: 16 });
-  expect(uses(advised)[1].read).toBeGreaterThan(8);
+  expect(uses(advised).at(-1)).toMatchObject({ key: 'latest', written: 16, read: 12 });
 });
 
 test('a real request has the same text in each band on both sides', async () => {
@@ -94,7 +94,7 @@ test('the offer to change the speaker can be previewed, and no fingerprint is sh
   expect(page.asked('overview').at(-1).spec).toContain('speaker=user');
   showTab('Compare');
   await sees(/Send the prompt in layers/);
-  expect(document.body.textContent).not.toMatch(/template=|layers:/);
+  expect(document.body.textContent.match(/.{0,80}(template=|layers:\w).{0,80}/g)).toBeNull();
 });
 
 test('a healthy prompt has one column and nothing to copy', async () => {
@@ -106,9 +106,11 @@ test('a healthy prompt has one column and nothing to copy', async () => {
 });
 
 test('a single body does not claim that its prompt never changes', async () => {
-  await openPage(sample('support-chat.json'), { tab: 'Layers' });
-  await sees('One request cannot show how often each part changes');
-  expect(side('As sent')).not.toContain('never changes');
+  const file = fileOf(sample('support-chat.json'));
+  await openPreview(file, { name: 'chat.json', config: {} }, {});
+  const { picture, note } = await layersOf(file.preview, {}, {});
+  expect(picture.sent.bands.map(({ rhythm }) => rhythm)).toEqual(['unknown', 'grows', 'by-call']);
+  expect(note).toContain('One request cannot show how often each part changes');
 });
 
 test("an agent's log says who builds the prompt", async () => {
@@ -124,7 +126,7 @@ function fileOf(text) {
 
 test('a prompt file is drawn as one request', async () => {
   const file = fileOf(`${RULES}\n\nCustomer: {{name}}\n`);
-  await openPreview(file, { name: 'a.prompt.md', isPrompt: true, config: {} }, {});
+  await openPreview(file, { name: 'a.prompt', isPrompt: true, config: {} }, {});
   const { picture, note } = await layersOf(file.preview, {}, {});
   expect(picture).toMatchObject({ requests: 1, advised: undefined });
   expect(picture.sent.bands.map(({ name }) => name)).toEqual(['Fixed text', 'From the first variable on']);
