@@ -51,8 +51,8 @@ function Layers({
           {own.some(({ appliedBy }) => appliedBy === 'library') && cloneElement(shipping.button, {}, 'Copy as code')}
         </span>
         <p class="muted">
-          Text that the API has just seen costs far less, but only from the top of the prompt down to a{' '}
-          <strong>breakpoint</strong>, and only while nothing above that changes. So what changes least belongs first.
+          Text sent again costs far less, but only from the top down to a <strong>breakpoint</strong>, and only if
+          nothing above that has changed. So what changes least goes first.
         </p>
       </div>
       {shipping.lines}

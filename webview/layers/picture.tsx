@@ -31,10 +31,10 @@ export function Picture({ picture: { sent, advised, prices } }: { picture: Layer
   const mostUsd = Math.max(...stacks.map(({ costUsd }) => costUsd ?? 0));
   return (
     <figure class={`layers-picture ${advised ? 'has-two' : ''}`}>
+      <Key prices={prices} />
       <Side title="As sent" stack={sent} rows={left} mostUsd={mostUsd} />
       {right && <Ribbons left={left} right={right} />}
       {advised && right && <Side title="As it could be sent" stack={advised} rows={right} mostUsd={mostUsd} />}
-      <Key prices={prices} />
     </figure>
   );
 }

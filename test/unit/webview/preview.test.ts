@@ -131,7 +131,7 @@ describe('Overview', () => {
 
   test('gives the recipe, and its preview costs what it promised', async () => {
     await openPage(reordered);
-    await sees(/Save \$.* and lose nothing/);
+    await sees(/Save \$.* and drop nothing/);
     const [, before, after] = /input goes from (\$[\d.]+) to (\$\d+\.\d+)/.exec(panel().textContent);
     await click('Preview');
     await sees(`${before} → ${after}`);
