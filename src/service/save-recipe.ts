@@ -17,10 +17,14 @@ export interface RecipeUpdate {
 }
 
 /** What saving a recipe in this file comes to. Writes nothing, and refuses a file of another kind. */
-export async function recipeUpdateOf(files: Files, file: string, learnt: Unsaved): Promise<RecipeUpdate> {
+export async function recipeUpdateOf(
+  files: Files,
+  file: string,
+  learnt: Unsaved & { readonly idlePolicies?: readonly string[] },
+): Promise<RecipeUpdate> {
   const text = await textToKeep(files, file, RECIPE);
   const { steps: earlier = [], templates = [] } = text === undefined ? {} : parseRecipe(text);
-  const steps = mergeSteps(earlier, learnt.steps);
+  const steps = mergeSteps(earlier, learnt.steps, learnt.idlePolicies);
   const kept = steps.filter((step) => !learnt.steps.includes(step));
   const replaced = earlier.filter((step) => !steps.some(({ spec }) => spec === step.spec));
   return {

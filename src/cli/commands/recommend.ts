@@ -94,7 +94,7 @@ function jsonOf({ recipe, best, baseline, candidates, templates }: Recommendatio
   });
   return {
     verdict: recipe.verdict,
-    recipe: { ...recipe, templates: undefined },
+    recipe: { ...recipe, templates: undefined, idlePolicies: undefined },
     templates: templates.map(({ name, requests, sections }) => ({
       name,
       requests: requests.size,

@@ -133,6 +133,7 @@ export interface PolicyDescription {
 export interface Subject {
   readonly model: Model;
   readonly history: History;
+  readonly tools?: Request['tools'];
 }
 
 export function lacksToolResults({ history }: Subject): boolean {

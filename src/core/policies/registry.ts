@@ -1,5 +1,6 @@
 import { fixedCacheKey } from './fixed-cache-key';
 import { layers } from './layers/layers';
+import { moveToolStamps } from './move-tool-stamps';
 import { oneToolList } from './one-tool-list';
 import { asRecorded } from './as-recorded';
 import { breakpoints } from './breakpoints';
@@ -37,6 +38,7 @@ export const POLICY_DEFINITIONS: readonly PolicyDefinition[] = [
   clearThinking,
   compact,
   stableTools,
+  moveToolStamps,
   fixedCacheKey,
   layers,
   splitQuestion,

@@ -7,6 +7,7 @@ export const stableTools = definePolicy({
   title: 'Stable tool order',
   description: 'Sends the tools in the order of their names, and the keys of their schemas in a fixed order.',
   options: { keys: choice(['sorted', 'as-written'], 'The order of the keys inside each input schema') },
+  isIdleOn: ({ tools }) => tools?.length === 0,
   create({ keys }) {
     const sorted = new WeakMap<JsonObject, Pick<Block, 'data' | 'hash'>>();
     const withSortedSchema = (tool: Block): Block => {

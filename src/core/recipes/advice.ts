@@ -1,3 +1,4 @@
+import type { WasteTotal } from '../stepper/judge/waste';
 import type { Template } from '../templates/learn';
 import { THREAD_ADVICE } from '../policies/threaded';
 import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';
@@ -35,6 +36,8 @@ export interface Advice {
   readonly roleChange?: RoleChange;
   /** What a recipe file keeps of each template. */
   readonly templates: readonly RecipeTemplate[];
+  /** The repairs that have nothing to act on in this traffic, by name. */
+  readonly idlePolicies: readonly string[];
 }
 
 export interface RoleChange {
@@ -88,9 +91,13 @@ export interface Findings {
   readonly withRoleChange: Trial | undefined;
   /** The traffic was too large for trims to be priced unasked. */
   readonly hasUnpricedTrims: boolean;
+  readonly waste: WasteTotal;
+  readonly idlePolicies: readonly string[];
 }
 
 const MOST_NAMED_PROBES = 3;
+/** Of the input cost. Above this much waste, "Change nothing" would be a false all-clear. */
+const NOTABLE_WASTE_SHARE = 0.1;
 
 export function adviceOf(findings: Findings): Advice {
   const { requirements, hasPrice, baseline, chosen, steps } = findings;
@@ -115,6 +122,7 @@ export function adviceOf(findings: Findings): Advice {
         ]
       : [],
     further: findings.further.map((trial) => furtherOf(trial, findings)),
+    idlePolicies: findings.idlePolicies,
     roleChange: roleChangeOf(findings),
     templates: findings.templates.map(({ fingerprint, sections }) => ({
       fingerprint,
@@ -151,8 +159,13 @@ function reachTexts({ templates, unproven, steps, hasUnpricedTrims, part }: Find
 const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => string>> = {
   'price-unknown': () => 'The price of this model is not known, so nothing can be ranked. Treat it as another model.',
   'none-qualifies': () => 'Nothing that was tried meets all the requirements.',
-  'change-nothing': ({ requirements, baseline }) =>
-    `Change nothing: no ${floorOf(requirements, baseline) === undefined ? 'change that keeps every word' : 'change that meets the requirements'} saves more than 2%.`,
+  'change-nothing'({ requirements, baseline, waste: { costUsd, unjudgedText } }) {
+    if ((costUsd ?? 0) > baseline.usd * NOTABLE_WASTE_SHARE)
+      return `${formatUsd(costUsd)} was wasted, but no change that was tried wins it back.`;
+    if (unjudgedText) return 'No saving was found, but waste cannot be ruled out.';
+    const change = floorOf(requirements, baseline) === undefined ? 'keeps every word' : 'meets the requirements';
+    return `Change nothing: no change that ${change} saves more than 2%.`;
+  },
   change({ baseline, chosen, requirements }) {
     const savingUsd = baseline.usd - chosen.usd;
     const amount = `${formatUsd(Math.abs(savingUsd))} (${formatShare(Math.abs(savingUsd) / baseline.usd)} of input)`;
@@ -279,6 +292,7 @@ function caveatsOf({
   misses,
   steps,
   tried,
+  waste,
 }: Findings): string[] {
   const lost = (chosen.score.recall?.results ?? []).filter(
     (result) => !result.probe.isDerived && !isKept(result, requirements),
@@ -288,6 +302,7 @@ function caveatsOf({
     lost.flatMap((result) => (newly.has(result) === isNew ? result.probe.question : []));
   const { unpricedCalls } = baseline.score;
   return [
+    steps.length === 0 && (waste.unjudgedText ?? false),
     ...unmendedMisses(misses, steps, baseline.usd * LEAST_SAVING_SHARE),
     tried.some(({ score }) => score.notes.some((note) => note.endsWith(THREAD_ADVICE))) && THREAD_ADVICE,
     ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),

@@ -9,11 +9,15 @@ import type { RecipeStep } from './recipe-file';
 export function mergeSteps<Step extends Pick<RecipeStep, 'spec'>>(
   earlier: readonly Step[],
   learnt: readonly Step[],
+  idlePolicies: readonly string[] = [],
 ): Step[] {
   const news = learnt.flatMap(({ spec }) => parsePolicy(spec).steps);
+  // A step for every request, which has nothing to act on in this traffic, hides no saving in it.
+  const isPointless = (old: PolicyStep): boolean =>
+    learnt.length > 0 && fingerprintsOf(old).length === 0 && idlePolicies.includes(old.definition.name);
   const kept = earlier.flatMap((step) => {
     const olds = parsePolicy(step.spec).steps;
-    const rest = olds.filter((old) => !news.some((other) => standsInFor(other, old)));
+    const rest = olds.filter((old) => !isPointless(old) && !news.some((other) => standsInFor(other, old)));
     if (rest.length === olds.length) return step;
     const spec = formatPolicy(rest.map(({ definition: { name }, values }) => ({ name, values })));
     return rest.length > 0 ? { ...step, spec } : [];
@@ -48,4 +52,3 @@ function cutsHistory({ definition, values }: PolicyStep): boolean {
   if (definition === compact) return true;
   return definition.kind === 'source' || (definition.kind === 'trim' && definition.editsHistory(values));
 }
-

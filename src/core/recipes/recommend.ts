@@ -1,3 +1,6 @@
+import { totalWasteOf } from '../stepper/judge/waste';
+import type { Traffic } from '../traffic/traffic';
+import { POLICY_DEFINITIONS } from '../policies/registry';
 import { providerOf } from '../providers/registry';
 import type { Template } from '../templates/learn';
 import { policyName } from '../policies/name';
@@ -135,6 +138,8 @@ export function* findingsOf(
     isTooShort,
     misses: client ? [] : traffics.flatMap(({ analysis }) => analysis.steps.flatMap(({ miss }) => miss ?? [])),
     templates,
+    waste: totalWasteOf(traffics.flatMap(({ analysis }) => analysis.steps)),
+    idlePolicies: idleRepairsOn(traffics),
     unproven: found.unproven ?? [],
     withRoleChange: found.withRoleChange,
     hasUnpricedTrims: skipsTrims && !options.skipsTrims && !requirements.isLossless,
@@ -156,6 +161,15 @@ export function recommendationOf(findings: Findings): Recommendation {
     candidates: withoutVariants(tried, [chosen, baseline]).map(candidateOf),
     templates,
   };
+}
+
+function idleRepairsOn(traffics: readonly Traffic[]): string[] {
+  const subjects = traffics.flatMap(({ analysis }) =>
+    analysis.steps.map(({ model, call }) => ({ ...call.request, model })),
+  );
+  return POLICY_DEFINITIONS.filter(
+    (policy) => policy.kind === 'repair' && subjects.every((each) => policy.isIdleOn(each, {})),
+  ).map(({ name }) => name);
 }
 
 /** A trim was priced on these prompts, so it must not touch another that uses the same client. */

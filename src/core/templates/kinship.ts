@@ -53,7 +53,9 @@ function sharedTextsOf(samples: readonly Sample[]): SharedText[] {
     const lines = new Map<Hash, { holders: Sample[]; hasher: Hasher; characters: number }>();
     for (const [at, sample] of samples.entries()) {
       for (const { wording, text } of sample.units[place]) {
-        const line = remembered(lines, wording, () => ({ holders: [], hasher: new Hasher(), characters: text.length }));
+        const line = remembered(lines, wording, () => ({ holders: [], hasher: new Hasher(), characters: 0 }));
+        // Lines that differ only in a number are one line here, with the size of them all.
+        if ((line.holders[0] ?? sample) === sample) line.characters += text.length;
         if (line.holders.at(-1) === sample) continue;
         line.holders.push(sample);
         line.hasher.word(at);

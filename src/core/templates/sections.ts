@@ -36,9 +36,13 @@ function withQuestionApart(columns: readonly Column[]): readonly Column[] {
   return [...columns.slice(0, -1), document, question];
 }
 
-function firmnessBefore(part: Stretch): number {
+function firmnessBetween(before: Stretch | undefined, part: Stretch): number {
+  if (!before) return FIRMNESS.none;
   if (part.gap === 'block') return FIRMNESS.block;
   if (part.opensWith('closer')) return FIRMNESS.none;
+  // Titles that differ from request to request are those of the passages that a heading announces.
+  const isBareHeading = before.opensWith('heading') && before.units.every(({ length }) => length === 1);
+  if (isBareHeading && before.isFixed && !part.hasLabel) return FIRMNESS.none;
   if (!part.opensWith('heading')) return FIRMNESS[part.gap];
   return FIRMNESS.heading - Math.max(...part.firstUnits.map(({ form }) => form.level ?? 0));
 }
@@ -47,7 +51,7 @@ function firmnessBefore(part: Stretch): number {
 function cut(columns: readonly Stretch[], isTop = false): Stretch[] {
   if (columns.length < 2) return [...columns];
   const whole = Stretch.join(columns);
-  const firmnesses = columns.map((column, index) => (index === 0 ? FIRMNESS.none : firmnessBefore(column)));
+  const firmnesses = columns.map((column, index) => firmnessBetween(columns[index - 1], column));
   const firmest = firmnesses.reduce((most, each) => Math.max(most, each));
   const isHeaded = whole.opensWith('heading');
   // Paragraphs that stand under no heading are sections of their own.
@@ -127,7 +131,7 @@ function changeTogether(first: Stretch, second: Stretch): boolean {
 
 /** Passages come in any number, each with the label of the one before or with none. */
 function hasOwnLabel(part: Stretch, before: Stretch): boolean {
-  const labels = new Set(part.firstUnits.map(({ labelKey }) => labelKey));
-  const isRepeated = before.units.some((units) => units.some(({ labelKey }) => labels.has(labelKey)));
-  return labels.size === 1 && !isRepeated && part.opensWith('heading', 'whole', 'field');
+  const label = part.firstUnits[0]?.labelKey;
+  const isRepeated = before.units.some((units) => units.some(({ labelKey }) => labelKey === label));
+  return part.hasLabel && !isRepeated && part.opensWith('heading', 'whole', 'field');
 }

@@ -1,12 +1,10 @@
 import { chainHash, type Hash, Hasher } from '../transcript';
 import type { Column } from './align';
-import type { Gap, Unit, UnitKind } from './units';
+import { type Gap, SUBSTANTIAL_CHARACTERS, type Unit, type UnitKind } from './units';
 import { isStamp } from './values';
 
 /** With at most this share of the values of a whole, a part of it is steadier than the whole. */
 const STEADIER_SHARE = 0.8;
-/** About 200 tokens. Less text is not worth parting from its neighbours. */
-export const SUBSTANTIAL_CHARACTERS = 800;
 
 const GAPS: readonly Gap[] = ['line', 'blank', 'block'];
 
@@ -81,6 +79,11 @@ export class Stretch {
 
   get lastUnits(): Unit[] {
     return (this.columns.at(-1) ?? []).flatMap((units) => units.at(-1) ?? []);
+  }
+
+  /** Whether it opens with the same label in every request. */
+  get hasLabel(): boolean {
+    return new Set(this.firstUnits.map(({ labelKey }) => labelKey)).size === 1;
   }
 
   opensWith(...kinds: UnitKind[]): boolean {

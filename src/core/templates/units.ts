@@ -5,6 +5,9 @@ import { wordingOf } from './values';
 export type Place = 'system' | 'message';
 export const PLACES: readonly Place[] = ['system', 'message'];
 
+/** About 200 tokens. Less text is not worth parting from its neighbours. */
+export const SUBSTANTIAL_CHARACTERS = 800;
+
 /** What stands between a unit and the one before it. */
 export type Gap = 'block' | 'blank' | 'line';
 
@@ -35,7 +38,7 @@ export class Unit {
   }
 
   get form(): Form {
-    return (this.knownForm ??= formOf(this.text));
+    return (this.knownForm ??= formOf(wordingOf(this.text)));
   }
 
   /** The same for two units that differ only in numbers, dates and ids. */
@@ -45,7 +48,7 @@ export class Unit {
   }
 
   get labelKey(): string {
-    return keyOf(wordingOf(this.form.label));
+    return keyOf(this.form.label);
   }
 
   /** For a heading or a whole whose label changes too. */
@@ -89,17 +92,24 @@ function addUnits(block: Block, units: Unit[]): void {
     else {
       const from = text.indexOf(line.charAt(0), start);
       const whole = '<`~"[{'.includes(line.charAt(0)) ? wholeAt(text, from, line, unclosed) : undefined;
-      if (whole) end = lineEndOf(text, whole.end);
+      if (whole) end = endOfWhole(text, from, whole.end);
       units.push(new Unit(block, whole ? text.slice(from, end).trimEnd() : line, from, gap, whole?.label));
       gap = 'line';
     }
-    start = end + 1;
+    start = text.charAt(end) === '\n' ? end + 1 : Math.max(end, start + 1);
   }
 }
 
 function lineEndOf(text: string, from: number): number {
   const end = text.indexOf('\n', from);
   return end < 0 ? text.length : end;
+}
+
+/** A few words after a short element are part of its line. After a document, they are what is asked about it. */
+function endOfWhole(text: string, from: number, closerIndex: number): number {
+  const isDocument = text.startsWith('</', closerIndex) && closerIndex - from >= SUBSTANTIAL_CHARACTERS;
+  const [tagEnd, lineEnd] = [text.indexOf('>', closerIndex) + 1, lineEndOf(text, closerIndex)];
+  return isDocument && tagEnd > 0 && text.slice(tagEnd, lineEnd).trim() !== '' ? tagEnd : lineEnd;
 }
 
 function wholeAt(

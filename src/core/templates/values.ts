@@ -3,7 +3,7 @@
 const DAY = '(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun';
 const MONTH =
   'January|February|March|April|May|June|July|August|September|October|November|December|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec';
-const ID = String.raw`\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=[a-f]{0,15}\d)[\da-f]{8,64}\b`;
+const ID = String.raw`\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=[a-f]{0,15}\d)(?=\d{0,15}[a-f])[\da-f]{8,64}\b`;
 
 /** A number, or the English name of a day or a month. */
 export const CALENDAR_VALUE = new RegExp(String.raw`\d+|\b(?:${DAY}|${MONTH})\b`, 'g');
@@ -15,7 +15,7 @@ export function wordingOf(text: string): string {
 }
 
 const CLOCK_DATE_OR_ID = new RegExp(
-  String.raw`\d\d?:\d\d|\d{4}[-/.]\d\d?[-/.]\d|\d[/.]\d\d?[/.]\d{4}|\b(?:${MONTH})\b\.? \d|\d(?:st|nd|rd|th)? (?:${MONTH})\b|${ID}|\b[a-z]{2,8}[_-](?=\w{0,40}\d)\w{8,40}`,
+  String.raw`\d\d?:\d\d|\d{4}[-/.]\d\d?[-/.]\d|\d[/.]\d\d?[/.]\d{4}|\b(?:${MONTH})\b\.? \d|\d(?:st|nd|rd|th)? (?:${MONTH})\b|\b1\d{9}(?:\d{3})?\b|${ID}|\b[a-z]{2,8}[_-](?=\w{0,40}\d)\w{8,40}`,
 );
 const OF_A_STAMP = new RegExp(
   String.raw`</[\w-]+>|\b[A-Z][a-z]+/\w+|\b(?:${DAY}|${MONTH}|[A-Z]{1,2}[SD]?T|UTC|[AaPp]\.?[Mm]|at|on)\b|\w*\d\w*`,

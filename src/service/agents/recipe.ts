@@ -14,19 +14,29 @@ export async function recommendRecipe(asking: Asking, { lossless }: { readonly l
     { paths: [path], scenario: {}, requirements },
     watch,
   );
-  const { headline, costBeforeUsd, costAfterUsd, steps, further, reasons } = recommendation.recipe;
+  const { headline, costBeforeUsd, costAfterUsd, steps, further, reasons, roleChange } = recommendation.recipe;
   // A step's range does not say which of several files it is in.
   const isOneFile = !(await workspace.host.files.isFolder(path));
-  const itemOf = ({ title, detail, savingUsd, dropsContent, appliedBy, range, moves = [] }: PricedStep): Item => ({
+  const itemOf = ({
+    title,
+    detail,
+    savingUsd,
+    dropsContent,
+    appliedBy,
+    range,
+    template,
+    moves = [],
+    cautions = [],
+  }: PricedStep): Item => ({
     lines: [
       [
-        quoted(title),
+        quoted(template === undefined ? title : `${title}, in the prompt "${template}"`),
         savingUsd < 0 ? `Costs ${formatUsd(-savingUsd)} by itself.` : `Saves ${formatUsd(savingUsd)}.`,
         dropsContent ? 'Drops content.' : 'Drops nothing.',
         appliedBy === 'library' ? 'Change the code, or let the library apply it.' : 'It must be done by hand.',
         ...(range && isOneFile ? [`Seen at ${placeText(asking, path, range.start.line)}`] : []),
       ].join(' '),
-      quoted(detail),
+      ...[detail, ...cautions].map(quoted),
     ],
     changedTexts: moves.map(changedTextOfMove),
   });
@@ -40,7 +50,7 @@ export async function recommendRecipe(asking: Asking, { lossless }: { readonly l
     notes: [
       ...skippedNotes(asking, skipped),
       ...(steps.length > 0 ? [`Each saving is from a replay with the replies held fixed. ${saving}`] : []),
-      ...[...reasons, ...further.map(({ text }) => text)].map(quoted),
+      ...[...reasons, ...[roleChange ?? [], further].flat().map(({ text }) => text)].map(quoted),
     ],
   };
 }

@@ -48,7 +48,7 @@ describe('one adviser', { timeout: 60_000 }, () => {
     const queries = queriesOf(previewOf(paused));
     const view = await queries.compare({ scenario: { ...AS_RECORDED, ttl: '5m' }, extraSpecs: [] }, {});
     const overview = await queries.recipe({ withTrims: true }, {});
-    expect(recipe.headline).toMatch(/^Save .* lose nothing/);
+    expect(recipe.headline).toMatch(/^Save .* drop nothing/);
     expect([advice, view.recipe, overview].map(({ headline }) => headline)).toEqual(Array(3).fill(recipe.headline));
     expect([
       comparison.policies.find(({ spec }) => spec === comparison.recipeSpec).costUsd,

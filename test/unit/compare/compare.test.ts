@@ -113,7 +113,7 @@ describe('recommend', () => {
 
   test('finds the longer TTL where pauses call for it', () => {
     expect(finish(recommend([sampleOf(paced(900))], { recallFloor: 1 })).best).toMatchObject({
-      score: { spec: 'as-recorded+lifetime' },
+      score: { spec: expect.stringMatching(/^as-recorded\+lifetime:template=/) },
       caching: { ttl: '1h' },
     });
   });

@@ -1,33 +1,24 @@
 import { describe, expect, test } from 'vitest';
 import { scorePolicy } from '../../../src/core/replay/compare/compare';
 import { recommend } from '../../../src/core/recipes/recommend';
-import { deriveProbes } from '../../../src/core/replay/recall/derive';
 import { ProbeBench } from '../../../src/core/replay/recall/recall';
 import { createRenderer } from '../../../src/core/replay/render';
 import { replay } from '../../../src/core/replay/replay';
-import { formatRecipe, parseRecipe, specOfSteps } from '../../../src/core/recipes/recipe-file';
+import { formatRecipe, parseRecipe, specOfSteps, withoutTemplates } from '../../../src/core/recipes/recipe-file';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { renderLogRecord } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { SessionLog, usage } from '../support/claude-code';
 import { assistant, at, body, chat, logText, marked, trafficOf, text, tool, user, words } from '../support/requests';
+import { recipeFor } from '../support/recipes';
 import { messageWith, sandbox } from '../support/sandbox';
 
 const RULES = Array.from({ length: 150 }, (_, index) => `Rule ${index} says ${words(10, 'this')}.`).join('\n');
+const BEFORE_LAST = 'layers:breakpoints=system@5m|beforeMessage@5m';
 const LETTERS = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
 const NAMES = ['Ada Byron', 'Tom Lind', 'Mei Chen'];
 const costOf = (traffic, spec: string, options?) => replay(traffic, parsePolicy(spec), options).costUsd!;
 const wordsOf = (request) => JSON.stringify(request).replaceAll('\\n', ' ').match(/\w+/g)!;
-
-function recipeFor(
-  input,
-  requirements = {},
-  { probes = [], ...options }: Record<string, unknown> & { probes?: never[] } = {},
-) {
-  const traffic = trafficOf(input);
-  const bench = new ProbeBench(traffic, [...probes, ...finish(deriveProbes(traffic))]);
-  return finish(recommend([{ traffic, bench }], { recallFloor: 0.9, ...requirements }, options)).recipe;
-}
 
 /** Three users, six turns each. `fields` makes one request from its user, its number and its messages. */
 function traffic(fields, { gapSeconds = 10, turns = 6 } = {}) {
@@ -71,54 +62,54 @@ describe.each([
   [
     'a clock and a name',
     traffic(({ name, serial }) => ({ system: [marked(`${clock(serial)}\nYou are talking to ${name}.\n${RULES}`)] })),
-    ['move-volatile:perCall=Current time:*,perConversation=You are talking to*'],
+    ['layers:order=3|2,late=1,breakpoints=1@5m|last@5m'],
   ],
   [
     'a clock in the middle of a paragraph',
     traffic(({ serial }) => ({ system: [marked(`Be brief. It is now ${serial} past nine. Be kind.\n${RULES}`)] })),
-    ['move-volatile:perCall=It is now*'],
+    ['layers:order=2|1,breakpoints=1@5m'],
   ],
   [
     'a clock in a tool',
     traffic(({ serial }) => ({ tools: [tool('a', `Books a room. ${clock(serial)}`)] })),
-    ['move-volatile:perCall=tools>Current time:*'],
+    [expect.stringMatching(/^move-tool-stamps:stamps=\w+$/)],
   ],
   [
     'a system prompt that is little but a clock',
     traffic(({ serial }) => ({ system: `${clock(serial)}\nBe brief.` }), { turns: 10 }),
-    ['move-volatile:perCall=Current time:*'],
+    ['layers:order=2,late=1,breakpoints=last@5m'],
   ],
   [
     'a profile without a label',
     traffic(({ name }) => ({ system: [marked(`Be brief.\n<profile>\n${name} buys lamps.\n</profile>\n${RULES}`)] })),
-    [expect.stringMatching(/^move-volatile:perConversation=Be brief%2E\.\.\.Rule 0/)],
+    ['layers:order=1.3|2,breakpoints=1@5m|last@5m'],
   ],
   [
     'a clock that is added to the newest message only',
     traffic(({ serial, messages }) => ({
       messages: messages.with(-1, user(marked(`${messages.at(-1).content[0].text}\n${clock(serial)}`))),
     })),
-    ['move-volatile:perCall=last>Current time:*'],
+    [BEFORE_LAST],
   ],
   [
     'a bare clock before the words of the newest message',
     traffic(({ serial, messages }) => ({
       messages: messages.with(-1, user(marked(`[2026-12-01 09:${10 + serial}] ${messages.at(-1).content[0].text}`))),
     })),
-    ['move-volatile:perCall=last>[{}-{}-{} {}:{}*'],
+    [BEFORE_LAST],
   ],
   ...(
     [
-      ['after a tag', (asked) => [`<doc>${RULES}</doc> ${asked}\n\n${asked}`], 'split-question:after=</doc>'],
-      ['after a label', (asked) => [`${RULES}\nTask: ${asked}. So ${asked}`], 'split-question:before=Task:'],
-      ['after a blank line', (asked) => [`${RULES}\n\n${asked}`], 'split-question'],
-      ['before it', (asked) => [`${asked}\n\n${RULES}`], 'split-question:question=first'],
-      ['in a block before it', (asked) => [asked, RULES], 'split-question:question=first'],
+      ['after a tag', (asked) => [`<doc>${RULES}</doc> ${asked}\n\n${asked}`], '1|2'],
+      ['after a label', (asked) => [`${RULES}\nTask: ${asked}. So ${asked}`], '1|2'],
+      ['after a blank line', (asked) => [`${RULES}\n\n${asked}`], '1|2'],
+      ['before it', (asked) => [`${asked}\n\n${RULES}`], '2|1'],
+      ['in a block before it', (asked) => [asked, RULES], '2|1'],
     ] as const
-  ).map(([where, blocksOf, spec]) => [
+  ).map(([where, blocksOf, order]) => [
     `a document with its question ${where}`,
     traffic(({ serial }) => ({ system: undefined, messages: [user(...blocksOf(words(300, `q${serial}`)))] })),
-    [spec, 'breakpoints:opening=5m'],
+    [`layers:order=${order},breakpoints=1@5m`],
   ]),
   ...[
     ['[req-ID] ', '[req-'],
@@ -131,15 +122,35 @@ describe.each([
         user(marked(opening.replace('ID', `${LETTERS[serial % 6]}${serial}09ac3e`) + messages.at(-1).content[0].text)),
       ),
     })),
-    [`move-volatile:perCall=last>${label}*`],
+    [BEFORE_LAST],
   ]),
-  ['no breakpoints', unmarked(traffic(() => ({}))), ['breakpoints:system=5m,last=5m']],
+  [
+    'tools that differ from step to step',
+    traffic(({ serial }) => ({ tools: [tool('a'), tool(LETTERS[1 + (Math.floor(serial / 3) % 5)])] })),
+    ['one-tool-list'],
+  ],
+  [
+    'a block that grows',
+    traffic(({ name, serial }) => ({
+      system: [
+        text(RULES),
+        marked(
+          [
+            '# Work so far',
+            ...Array.from({ length: Math.floor(serial / 3) + 1 }, (_, step) => words(400, `${name[0]}s${step}`)),
+          ].join('\n\n'),
+        ),
+      ],
+    })),
+    ['layers:order=1|2,grows=2,breakpoints=1@5m|2@5m'],
+  ],
+  ['no breakpoints', unmarked(traffic(() => ({}))), ['layers:breakpoints=system@5m|last@5m']],
   ['long pauses', traffic(() => ({}), { gapSeconds: 400 }), ['lifetime:ttl=1h']],
   ['pauses that no cache outlasts', traffic(() => ({}), { gapSeconds: 9000 }), ['lifetime:ttl=off']],
   [
     'one document with many questions',
     traffic(({ serial }) => ({ system: undefined, messages: [user(RULES, marked(words(300, `q${serial}`)))] })),
-    ['breakpoints:opening=5m'],
+    ['layers:breakpoints=beforeBlock@5m'],
   ],
   [
     'conversations that are far apart',
@@ -148,7 +159,7 @@ describe.each([
         at(nth * 1200 + turns, JSON.parse(JSON.stringify(chat(turns)).replaceAll('q0', `first${nth}`))),
       ),
     ),
-    ['breakpoints:system=1h,last=5m'],
+    ['layers:breakpoints=system@1h|last@5m'],
   ],
   [
     'a window that slides',
@@ -158,7 +169,7 @@ describe.each([
 ])('%s', (_, log, specs) => {
   test('is repaired, at the cost that is promised and with every word kept', () => {
     const recipe = recipeFor(log, { isLossless: true }, { skipsTrims: true });
-    expect(recipe.steps.map(({ spec }) => spec)).toEqual(specs);
+    expect(recipe.steps.map(({ spec }) => withoutTemplates(spec))).toEqual(specs);
     const traffic = trafficOf(log);
     const render = createRenderer(traffic, parsePolicy(specOfSteps(parseRecipe(formatRecipe(recipe)).steps)));
     const sent = log.map((_, index) => renderLogRecord(render(index).call));
@@ -227,7 +238,7 @@ test('moved text is shown before and after, and the saved file holds none of it'
   const recipe = recipeFor(log);
   const [move] = recipe.steps[0].moves!;
   expect(move.before).toMatch(/^Customer: Ada Byron\nRule 0/);
-  expect(move.after).toMatch(/this\.\nCustomer: Ada Byron$/);
+  expect(move.after).toMatch(/^Rule 0.*\nCustomer: Ada Byron$/);
   expect(logText(log).slice(move.range!.start.offset, move.range!.end.offset)).toBe('Customer: Ada Byron');
   expect(formatRecipe(recipe)).not.toContain('Ada');
 });
@@ -327,38 +338,6 @@ describe('trims', () => {
   });
 });
 
-describe('for Claude Code', () => {
-  /** Eight turns of 20,000 tokens, each after a pause in which the cache expired. */
-  function session(pauseSeconds: number, ttl: string) {
-    const log = new SessionLog();
-    for (let turn = 1; turn <= 8; turn++) {
-      log.seconds += pauseSeconds;
-      log.user(words(20_000, `q${turn}`)).reply(`m${turn}`, 'Done', usage(0, 5000 + turn * 20_020, 10, ttl));
-    }
-    return log.text;
-  }
-
-  test('the advice is a setting or a habit, never a breakpoint', () => {
-    const { steps } = recipeFor(session(900, '5m'));
-    expect(steps).toMatchObject([{ appliedBy: 'user', detail: expect.stringContaining('ENABLE_PROMPT_CACHING_1H=1') }]);
-  });
-
-  test('compacting and starting afresh before a pause are priced', () => {
-    const { further } = recipeFor(session(7200, '1h'), { isLossless: true });
-    expect(further.map(({ title }) => title)).toEqual(
-      expect.arrayContaining(['Compact', 'Start afresh'].map((verb) => `${verb} before a pause of 60 minutes or more`)),
-    );
-  });
-
-  test('a change of model is priced, but is no part of a lossless recipe', () => {
-    const log = new SessionLog().user('Hello').reply('m0', 'Hi', usage(0, 30_000));
-    log.user('Go on').reply('m1', 'Done', usage(0, 30_100), {}, { model: 'claude-opus-4-8' });
-    const specsFor = (isLossless: boolean) => recipeFor(log.text, { isLossless }).steps.map(({ spec }) => spec);
-    expect(specsFor(false)).toContain('keep-model');
-    expect(specsFor(true)).not.toContain('keep-model');
-  });
-});
-
 test('on the command line, a saved recipe costs what was promised', async () => {
   const files = sandbox({
     'log.jsonl': logText(unmarked(traffic(({ serial }) => ({ system: `${clock(serial)}\n${RULES}` })))),
@@ -368,7 +347,7 @@ test('on the command line, a saved recipe costs what was promised', async () => 
   expect((await files.json('compare log.jsonl --recipe recipe.json')).policies[0].costUsd).toBe(recipe.costAfterUsd);
   const { system, messages } = JSON.parse((await files.run('render log.jsonl --recipe recipe.json')).stdout);
   expect([system[0].text, messages.at(-1).content.at(-1)]).toEqual([RULES, text(clock(17))]);
-  expect(recipe.steps[0].savingUsd).toBe(0);
+  expect(recipe.steps[0].savingUsd).toBeCloseTo(recipe.savingUsd, 9);
   expect((await files.run('ship log.jsonl')).stderr).toContain('not a recipe');
   const saved = files.read('recipe.json');
   files.write({ 'shipped.jsonl': (await files.run('render log.jsonl --all --recipe recipe.json')).stdout });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { mergeSteps, specOfSteps } from '../../../src/core/recipes/merge-steps';
+import { mergeSteps } from '../../../src/core/recipes/merge-steps';
+import { specOfSteps } from '../../../src/core/recipes/recipe-file';
 import { parsePolicy } from '../../../src/core/policies/spec';
 
 const stepsOf = (specs: string) => specs.split(' ').flatMap((spec) => (spec ? { spec } : []));
@@ -24,4 +25,10 @@ test.each([
   expect(merged).toEqual(stepsOf(expected));
   expect(mergeSteps(merged, stepsOf(learnt))).toEqual(merged);
   expect(() => parsePolicy(specOfSteps(merged))).not.toThrow();
+});
+
+test('a step for every request gives way where the traffic has nothing for it to act on', () => {
+  const [earlier, learnt] = [[{ spec: 'stable-tools' }], [{ spec: 'lifetime' }]];
+  expect(mergeSteps(earlier, learnt, ['stable-tools'])).toEqual(learnt);
+  expect(mergeSteps(earlier, [], ['stable-tools'])).toEqual(earlier);
 });

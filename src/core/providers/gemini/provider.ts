@@ -25,7 +25,8 @@ export const geminiProvider: Provider = {
     remedies: {
       'tools-changed': 'Send the same tools with every request.',
       'history-trimmed': 'Trim rarely and in large steps.',
-      'volatile-value': 'Move it to the end of the prompt.',
+      'volatile-value':
+        'Move it to the end of the system instruction. A bare clock, date or id can end the last message.',
       unexplained: 'Gemini promises no hit. Short pauses make one likelier, and only an explicit cache guarantees it.',
     },
   }),

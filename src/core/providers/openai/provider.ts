@@ -21,7 +21,7 @@ const REMEDIES = {
   'tools-changed': 'Send the same tools with every request, and restrict them with tool_choice.',
   'effort-changed': 'Keep one reasoning effort throughout a conversation.',
   'history-trimmed': 'Trim rarely and in large steps.',
-  'volatile-value': 'Move it to the end of the prompt.',
+  'volatile-value': 'Move it to a developer message after the last message.',
 };
 
 /** GPT-5.6 and later. */
@@ -75,7 +75,8 @@ export const openAiProvider: Provider = {
     ...REMEDIES,
     'ttl-expired':
       'On Responses, use the 12-hour lifetime where pauses are shorter than that, or trim the history before a long pause.',
-    'volatile-value': 'Move it to the end of the last message, with a prompt_cache_breakpoint on the part before it.',
+    'volatile-value':
+      'Move it to a developer message after the last message, with a prompt_cache_breakpoint on the part before it.',
     'volatile-breakpoint':
       'Put what stays the same in a content part of its own, with a prompt_cache_breakpoint on it.',
     'lookback-exceeded': `Keep a prompt_cache_breakpoint where the previous request ended. Without one, only implicit mode looks back, and only at the ends of ${EARLIER_ENDS_LOOKED_UP} messages.`,

@@ -1,5 +1,6 @@
 // The repairs that a template's traffic suggests, besides its layers and breakpoints.
 import { groupBy } from '../../group-by';
+import { moveToolStamps, stampsOfTool } from '../../policies/move-tool-stamps';
 import { providerOf } from '../../providers/registry';
 import { toolNamesOf } from '../../templates/fingerprint';
 import type { SentRequest } from '../../templates/sample';
@@ -10,9 +11,12 @@ import { historyProposals } from './window';
 
 /** Each list holds the ways to mend one fault, the least change first. */
 export function editsOf(requests: readonly SentRequest[], traffics: readonly Traffic[]): Proposal[][] {
-  return [toolProposals(requests), cacheKeyProposals(requests), historyProposals(requests, traffics)].filter(
-    ({ length }) => length > 0,
-  );
+  return [
+    toolProposals(requests),
+    toolStampProposals(requests),
+    cacheKeyProposals(requests),
+    historyProposals(requests, traffics),
+  ].filter(({ length }) => length > 0);
 }
 
 function toolProposals(requests: readonly SentRequest[]): Proposal[] {
@@ -50,6 +54,16 @@ function toolProposals(requests: readonly SentRequest[]): Proposal[] {
       ),
     ),
   ];
+}
+
+function toolStampProposals(requests: readonly SentRequest[]): Proposal[] {
+  const tools = new Map(requests.flatMap(({ request }) => request.tools.map((tool) => [tool.hash, tool])));
+  const keys = [...groupBy([...tools.values()].flatMap(stampsOfTool), ({ key }) => key)]
+    .filter(([, [first, ...others]]) => others.some(({ stamp }) => stamp !== first.stamp))
+    .map(([key]) => key);
+  const detail =
+    "A tool's description holds a clock or an id, and tools come first in the prompt. Send that sentence after the last message.";
+  return keys.length > 0 ? [repair(moveToolStamps.title, `move-tool-stamps:stamps=${keys.join('|')}`, detail)] : [];
 }
 
 /** A key for each user or tenant may be meant to keep them apart. One that changes in mid-conversation is not. */

@@ -59,16 +59,20 @@ function titleOf(plan: LayerPlan, template: Template, { lifetimeNames }: Markers
       : `, ${longCount === marks.length ? '' : `${longCount} `}with the ${lifetimeNames['1h']} lifetime`;
   const breakpoints = countOf(marks.length, 'breakpoint');
   if (moved.length === 0 && !pieces) return `Put ${breakpoints} where requests repeat${lifetime}`;
-  const what = moved.every(({ isStamp }) => isStamp) ? 'the clock or id' : countOf(moved.length, 'changing section');
+  const what = moved.every(({ isStamp }) => isStamp)
+    ? 'the clock or id'
+    : moved.length === 1
+      ? 'the changing section'
+      : `${moved.length} changing sections`;
   const edit = moved.length > 0 ? `Move ${what} behind the steady text` : 'Send the growing text in pieces';
   return marks.length > 0 ? `${edit}, and set ${breakpoints}${lifetime}` : edit;
 }
 
 function lateTextOf({ after, late }: Arrangement, { sections }: Template, model: Model): string {
   const message = after === 'turn' ? 'the user message that opens the turn' : 'the last message';
-  if (takesLateSystemMessage(model)) return `a system message after ${message}`;
+  if (takesLateSystemMessage(model)) return `a system or developer message after ${message}`;
   const areStamps = late.every((section) => sections[section]?.isStamp);
-  return `the end of ${message}${areStamps ? '' : ", where the model takes them for the user's words"}`;
+  return `a block at the end of ${message}${areStamps ? '' : ", where the model takes them for the user's words"}`;
 }
 
 function orderTexts({ layers, late, pieces }: Arrangement, { sections }: Template, lateText: string): string[] {

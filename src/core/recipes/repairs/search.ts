@@ -38,7 +38,7 @@ interface Candidate extends Priced {
 export function modelOf({ template, traffics, options }: Omit<TemplateSearch, 'speaker' | 'trims' | 'heldOut'>): Model {
   const requests = [...template.requests.keys()];
   const [most] = [...groupBy(requests, ({ model }) => model).values()].sort((a, b) => b.length - a.length);
-  const { model, list } = most?.[0] as SentRequest;
+  const { model, list } = (most as SentRequest[])[0] as SentRequest;
   return options.model === undefined ? model : (traffics[list] as Traffic).engine.catalogue.resolve(options.model);
 }
 
