@@ -99,7 +99,7 @@ test('a recipe that was found on a part promises what a replay of the held whole
   });
   const paths = [sandbox({ 'a.jsonl': lines.join('') }).path('a.jsonl')];
   vi.spyOn(Stretches.prototype, 'hasGaps', 'get').mockReturnValue(true);
-  vi.spyOn(Stretches.prototype, 'calls', 'get').mockImplementation(function (this: any) {
+  vi.spyOn(Stretches.prototype, 'calls', 'get').mockImplementation(function (this) {
     return this.stretches.flat().slice(30, 90);
   });
   onTestFinished(() => void vi.restoreAllMocks());
