@@ -36,15 +36,13 @@ export function createSectionHover({ steps, transcript, engine }: Analysis): Sec
       const section = sections[at];
       if (!section || requests.size < 2) return [];
       const { name, changes, variety, tokens } = section;
-      const texts = variety === 1 ? 'The same text' : `${countOf(variety, 'different text')}`;
+      const texts = variety === 1 ? 'The same text' : countOf(variety, 'different text');
       const isBeforeSteady = changes !== 'never' && sections.slice(at).some((later) => later.changes === 'never');
       return {
         title: `Section "${name}" ${CHANGES_TEXTS[changes]}`,
         lines: [
           `${texts} in ${countOf(requests.size, 'request')} of this prompt, of about ${countOf(tokens, 'token')}.`,
-          ...(isBeforeSteady
-            ? ['Text that never changes comes after it, and is paid for again each time it does.']
-            : []),
+          ...(isBeforeSteady ? ['Each new text also loses the cache of the fixed text after it.'] : []),
         ],
       };
     });
