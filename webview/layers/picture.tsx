@@ -154,7 +154,9 @@ export function BreakpointLine({ use, isOfOne }: { use: BreakpointUse; isOfOne?:
   const { written, read, tooShort, lifetimeSeconds, isAutomatic } = use;
   const times = (count: number, verb: string): string =>
     count === 0 ? `never ${verb}` : `${verb} ${formatCount(count)}×`;
-  const counts = isOfOne ? (written > 0 ? 'written' : 'read') : `${times(written, 'written')}, ${times(read, 'read')}`;
+  // A breakpoint may only ever read what another wrote, a request earlier.
+  const usual = [...(written > 0 ? [times(written, 'written')] : []), times(read, 'read')].join(', ');
+  const counts = isOfOne ? (written > 0 ? 'written' : 'read') : usual;
   const isUnused = written + read === 0;
   const hint = [
     `All above it is kept for ${formatLifetime(lifetimeSeconds)} after its last use.`,
