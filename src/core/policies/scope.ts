@@ -3,7 +3,7 @@ import { type Matched, TemplateMatcher } from '../templates/match';
 import { type Draft, type Stage, withNote } from './policy';
 import { fingerprintsOf, type PolicyStep } from './spec';
 
-export const MISMATCH_TEXT =
+const MISMATCH_TEXT =
   'A prompt no longer matches its template in the recipe, so its requests go out as they came and save nothing. If you edited it, record it again and run recommend.';
 
 /** These find their text by patterns, so they would take apart what a template's own layers are about to order. */
@@ -25,7 +25,9 @@ export function createScoped(steps: readonly PolicyStep[], stages: readonly Stag
         if (!(ordered.has(first?.fingerprint ?? '') && PATTERN_MOVES.includes(name))) draft = stage(draft);
         continue;
       }
-      const matched = scope.includes(draft.matched?.fingerprint ?? '') ? draft.matched : followers[index]?.(draft, start);
+      const matched = scope.includes(draft.matched?.fingerprint ?? '')
+        ? draft.matched
+        : followers[index]?.(draft, start);
       if (matched) draft = stage({ ...draft, matched });
     }
     if (draft.matched || !matcher.resembled(start.request)) return draft;

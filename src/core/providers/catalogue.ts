@@ -5,7 +5,7 @@ import { CATALOGUE_DATE } from './list-price';
 import { type BriefFacts, isSimulated, type Model, type ModelFacts, type ModelList, type ModelOverride } from './model';
 import { OPENAI_MODELS } from './openai/models';
 
-export const CLAUDE_MODELS = data.models as readonly ModelFacts[];
+const CLAUDE_MODELS = data.models as readonly ModelFacts[];
 export const DEFAULT_MODEL = 'claude-sonnet-5';
 
 const CLAUDE_NAME = /claude|opus|sonnet|haiku|fable|mythos/;

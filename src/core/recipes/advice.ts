@@ -1,3 +1,5 @@
+import { takesLateSystemMessage } from '../policies/layers/late-text';
+import { providerOf } from '../providers/registry';
 import type { WasteTotal } from '../stepper/judge/waste';
 import type { Template } from '../templates/learn';
 import { THREAD_ADVICE } from '../policies/threaded';
@@ -124,10 +126,17 @@ export function adviceOf(findings: Findings): Advice {
     further: findings.further.map((trial) => furtherOf(trial, findings)),
     idlePolicies: findings.idlePolicies,
     roleChange: roleChangeOf(findings),
-    templates: findings.templates.map(({ fingerprint, sections }) => ({
-      fingerprint,
-      sections: sections.map(({ place, changes, tokens, isStamp }) => ({ place, changes, tokens, isStamp })),
-    })),
+    templates: findings.templates.map(withoutText),
+  };
+}
+
+function withoutText({ fingerprint, sections, requests }: Template): RecipeTemplate {
+  const [sent] = requests.keys();
+  return {
+    fingerprint,
+    api: sent && !providerOf(sent.model).usesMessagesApi ? sent.request.native?.api : 'anthropic',
+    takesSystemMessage: sent && takesLateSystemMessage(sent.model),
+    sections: sections.map(({ place, changes, tokens, isStamp }) => ({ place, changes, tokens, isStamp })),
   };
 }
 

@@ -7,6 +7,7 @@ import { CHANGES } from '../templates/changes';
 import type { TemplateSection } from '../templates/learn';
 
 const VERSION = 2;
+const APIS = ['anthropic', 'openai-chat', 'openai-responses', 'gemini'] as const;
 
 export interface RecipeStep {
   readonly title: string;
@@ -23,6 +24,9 @@ export interface RecipeStep {
 /** A template without any of its text. */
 export interface RecipeTemplate {
   readonly fingerprint: string;
+  readonly api?: (typeof APIS)[number];
+  /** Whether its model takes a system or developer message among the messages. */
+  readonly takesSystemMessage?: boolean;
   /** In the order in which the application sends them. */
   readonly sections: readonly Pick<TemplateSection, 'place' | 'changes' | 'tokens' | 'isStamp'>[];
 }
@@ -64,6 +68,8 @@ export function recipeSchema(): z.ZodMiniType<RecipeFile> {
   });
   const template = z.strictObject({
     fingerprint: described(words(), 'Hashes by which its requests and their sections are known.'),
+    api: described(z.optional(z.enum(APIS)), 'The API that its requests go to.'),
+    takesSystemMessage: described(z.optional(z.boolean()), 'Whether its model takes one among the messages.'),
     sections: described(z.array(section), 'In the order in which the application sends them.'),
   });
   return z.strictObject({
@@ -125,8 +131,8 @@ export function formatRecipe({ costBeforeUsd, costAfterUsd, steps, templates = [
   const scopes = steps.map(({ spec }) => [...new Set(parsePolicy(spec).steps.flatMap(fingerprintsOf))]);
   const used = [...new Set(scopes.flat())];
   const nameOf = (fingerprint: string): string => `prompt-${used.indexOf(fingerprint) + 1}`;
-  const sectionsOf = (fingerprint: string): RecipeTemplate['sections'] =>
-    templates.find((template) => template.fingerprint === fingerprint)?.sections ?? [];
+  const templateOf = (fingerprint: string): RecipeTemplate =>
+    templates.find((template) => template.fingerprint === fingerprint) ?? { fingerprint, sections: [] };
   const file: RecipeFile = {
     version: VERSION,
     costBeforeUsd: rounded(costBeforeUsd),
@@ -140,9 +146,7 @@ export function formatRecipe({ costBeforeUsd, costAfterUsd, steps, templates = [
       savingUsd: rounded(savingUsd),
       detail,
     })),
-    templates: Object.fromEntries(
-      used.map((fingerprint) => [nameOf(fingerprint), { fingerprint, sections: sectionsOf(fingerprint) }]),
-    ),
+    templates: Object.fromEntries(used.map((fingerprint) => [nameOf(fingerprint), templateOf(fingerprint)])),
   };
   return `${JSON.stringify(file, null, 2)}\n`;
 }

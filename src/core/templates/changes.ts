@@ -23,7 +23,7 @@ const RARE_SHARE = 0.15;
 const GROUP_SHARE = 0.7;
 
 /** A user's own words. Some formats give a developer's message the user's role. */
-export function isPrompt(message: Message): boolean {
+function isPrompt(message: Message): boolean {
   const written = message.blocks[0]?.native?.message?.role;
   return isUserPrompt(message) && written !== 'developer' && written !== 'system';
 }

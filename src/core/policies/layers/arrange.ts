@@ -22,7 +22,7 @@ export interface Arranged {
 }
 
 /** Some APIs join blocks with nothing between them. */
-export const SEPARATOR = '\n\n';
+const SEPARATOR = '\n\n';
 
 /** Where a growing section is cut. The space goes with the next piece, so that a piece stays the same once more follow. */
 export const PIECE_STARTS = { paragraph: /(?<=\S)(?=[ \t\r]*\n[ \t\r]*\n)/, line: /(?<=\S)(?=[ \t\r]*\n)/ } as const;

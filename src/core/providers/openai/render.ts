@@ -111,7 +111,7 @@ class Writer {
     if (this.isChat) return { messages: items };
     const only = items.length === 1 ? history?.message.blocks[0]?.native : undefined;
     const input = (only && !only.message && !only.part && asString(items[0]?.content)) || items;
-    return { ...(isInstructions && { instructions: first.map(textOf).join('\n\n') }), input };
+    return { ...(isInstructions && { instructions: joinedText(first) }), input };
   }
 
   private items(role: string, blocks: readonly Block[]): JsonObject[] {
@@ -196,6 +196,11 @@ class Writer {
   private markerOf(block: Block, role: string): Marker | undefined {
     return this.hasMarkers && takesMarker(block, role, this.request) ? markerOn(block) : undefined;
   }
+}
+
+/** A layer brings its own blank line. */
+function joinedText(blocks: readonly Block[]): string {
+  return blocks.map((block, index) => textOf(block).replace(index > 0 ? /^\n\n/ : /^/, '')).join('\n\n');
 }
 
 function isText({ data }: Block): boolean {

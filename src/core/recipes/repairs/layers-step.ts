@@ -87,7 +87,7 @@ function orderTexts({ layers, late, pieces }: Arrangement, { sections }: Templat
   ].filter((sentence) => typeof sentence === 'string');
 }
 
-export function placeText(place: MarkPlace): string {
+function placeText(place: MarkPlace): string {
   if (place === 'tools' || place === 'system') return place === 'tools' ? 'the last tool' : 'the last system block';
   if (place in MOVING_PLACES) return MOVING_PLACES[place as keyof typeof MOVING_PLACES];
   const opening = /^opening(\d+)/.exec(place)?.[1];

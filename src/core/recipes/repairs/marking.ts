@@ -30,7 +30,7 @@ export interface MarkingLimits {
 }
 
 /** The plainest first. Two places let the vendor find the entry before, where it does not look back for it. */
-export const MOVING_SETS: readonly (readonly MovingPlace[])[] = [
+const MOVING_SETS: readonly (readonly MovingPlace[])[] = [
   ['last'],
   ['previous', 'last'],
   ['beforeMessage'],

@@ -31,7 +31,7 @@ export function* historyProfileOf(traffics: readonly Traffic[], options: ReplayO
 }
 
 /** Whether any request goes to Anthropic's API, once it is moved to the `target` model. */
-export function usesMessagesApi({ engine, analysis }: Traffic, target: string | undefined): boolean {
+function usesMessagesApi({ engine, analysis }: Traffic, target: string | undefined): boolean {
   const models = target === undefined ? analysis.steps.map(({ model }) => model) : [engine.catalogue.resolve(target)];
   return models.some((model) => providerOf(model).usesMessagesApi);
 }

@@ -51,7 +51,7 @@ export function programOf(recipe: Steps, options: CodeOptions = {}): Program | u
       return !fits;
     });
     if (steps.length === 0) return [];
-    const prompt = promptOf(fingerprint, recipe, own, logged, options.api);
+    const prompt = promptOf(fingerprint, recipe, logged, options.api);
     const words = fingerprints.length === 1 ? [] : distinct(wordsOf(logged?.name ?? ''), ['prompt', at + 1], taken);
     const name = nameOf(['build', ...words, 'request']);
     const sections = isArranged(planOf(steps)) ? prompt.sections : [];
@@ -97,14 +97,12 @@ function distinct(words: string[], otherwise: (string | number)[], taken: Set<st
 function promptOf(
   fingerprint: string,
   { templates }: Steps,
-  steps: readonly RecipeStep[],
   logged: LoggedPrompt | undefined,
   given: Api | undefined,
 ): Prompt {
-  // A recipe names neither its API nor its model, so without a log only the steps' own advice shows them.
-  const advice = steps.map(({ spec, detail }) => `${spec} ${detail}`).join('\n');
-  const api = logged?.api ?? given ?? (/prompt_cache_|fixed-cache-key/.test(advice) ? 'openai-responses' : 'anthropic');
-  const saved = templates?.find((template) => template.fingerprint === fingerprint)?.sections;
+  const template = templates?.find((each) => each.fingerprint === fingerprint);
+  const api = logged?.api ?? given ?? (template?.api === 'gemini' ? undefined : template?.api) ?? 'anthropic';
+  const saved = template?.sections;
   const taken = new Set<string>();
   const sections = (parseFingerprint(fingerprint)?.sections ?? []).map(({ place }, at): Section => {
     const [name = '', facts] = [logged?.sections[at]?.name, saved?.[at] ?? logged?.sections[at]];
@@ -121,8 +119,7 @@ function promptOf(
     api,
     spelling: SPELLINGS[api],
     fingerprint,
-    takesSystemMessage:
-      api !== 'anthropic' || (logged?.takesSystemMessage ?? advice.includes('a system message after')),
+    takesSystemMessage: api !== 'anthropic' || (logged?.takesSystemMessage ?? template?.takesSystemMessage ?? false),
     systemRole: logged?.systemRole ?? SPELLINGS[api].systemRole,
     hasBlocks: logged?.hasBlocks ?? sections.some(({ place }) => place === 'message'),
     sections,
