@@ -58,7 +58,22 @@ function startsAt({ opens, fixed }: SectionPrint, units: readonly Unit[], index:
   if (opens === NEW_BLOCK) return unit.gap === 'block';
   if (opens === LAST_PARAGRAPH) return index === units.findLastIndex(({ gap }) => gap !== 'line');
   if (unit.labelKey !== opens && unit.shapeKey !== opens) return false;
-  return !fixed || fixedPrintOf(units.slice(index, index + fixed.units)).hash === fixed.hash;
+  return !fixed || hasWording(units.slice(index, index + fixed.units), fixed);
+}
+
+/** The lines that last had each print. Comparing with them is several times faster than hashing again. */
+const lastLines = new WeakMap<object, readonly string[]>();
+
+function hasWording(units: readonly Unit[], fixed: NonNullable<SectionPrint['fixed']>): boolean {
+  const lines = lastLines.get(fixed);
+  const isSame = ({ text, block }: Unit, at: number): boolean => block.type === 'text' && text === lines?.[at];
+  if (units.length === lines?.length && units.every(isSame)) return true;
+  if (fixedPrintOf(units).hash !== fixed.hash) return false;
+  lastLines.set(
+    fixed,
+    units.map(({ text }) => text),
+  );
+  return true;
 }
 
 function spansOf(units: readonly Unit[]): Span[] {

@@ -16,7 +16,7 @@ import { editsOf } from './edits';
 import { layersSpecOf, markingSteps } from './layers-step';
 import { cheapestMarking, type MarkingLimits, type Priced } from './marking';
 
-const MOST_REQUESTS = { compared: 240, marked: 1600 };
+const MOST_REQUESTS = { compared: 240, marked: 1200 };
 // In a shorter log, what is written may well be read by requests that the log does not hold.
 const LEAST_REQUESTS_TO_CACHE_LESS = 10;
 /** Moving text must save this share more than leaving it, and any other step a little. */
