@@ -202,6 +202,8 @@ function noteOf(preview: Preview, group: Group, { recipe }: Recommendation): str
   const client = clientOf(preview.traffic);
   if (client)
     return `${client.name} builds this prompt, so you cannot reorder it. Overview lists the settings and habits that you can change.`;
+  if (preview.transcript.kind === 'prompt')
+    return 'A prompt file has no breakpoint, so one is assumed after its fixed text. Record a log of your application to see its layers.';
   if (!showsChanges(preview, group)) {
     const { length } = group.requests;
     const series =
