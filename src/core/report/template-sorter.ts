@@ -2,9 +2,9 @@ import type { Engine } from '../engine';
 import { type Group, groupBy } from '../group-by';
 import type { Step } from '../stepper/step';
 import { learnTemplates, type Template } from '../templates/learn';
-import { TemplateMatcher } from '../templates/match';
+import { TemplateMatcher, textOfSpan } from '../templates/match';
 import type { SentRequest } from '../templates/sample';
-import { hasBody } from '../transcript';
+import { hasBody, type Request, textOf } from '../transcript';
 import { finish } from '../work';
 
 /** How much waits to be learnt from. Both bound memory. */
@@ -26,6 +26,8 @@ interface Waiting {
 /** Names the template of each request of a stream: it learns from the first ones, and again from those that match none. */
 export class TemplateSorter {
   private readonly names = new Map<string, string>();
+  /** By name: the fixed parts of the system prompt. */
+  private readonly fixedTexts = new Map<string | undefined, readonly string[]>();
   private matcher = new TemplateMatcher([]);
   private waiting: Waiting[] = [];
   private waitingTokens = 0;
@@ -38,7 +40,7 @@ export class TemplateSorter {
     if (!hasBody(call) || call.isRejected || call.isCountedElsewhere || call.client) return undefined;
     const { request } = call;
     const conversation = parent?.conversation ?? this.conversations++;
-    const sorted = { conversation, template: this.names.get(this.matcher.match(request)?.fingerprint ?? '') };
+    const sorted = { conversation, template: this.templateOf(request, parent?.template) };
     if (sorted.template !== undefined || this.lessons >= MOST_LESSONS) return sorted;
     this.engine = engine;
     this.waiting.push({ sent: { request, model, list: 0, index, conversation, parent: undefined }, sorted });
@@ -52,6 +54,14 @@ export class TemplateSorter {
     if (this.waiting.length > 1) this.learn();
   }
 
+  /** Matching hashes the whole prompt. To see that a conversation keeps its template, finding the fixed text will do. */
+  private templateOf(request: Request, before: string | undefined): string | undefined {
+    const fixed = this.fixedTexts.get(before) ?? [];
+    const isKept =
+      fixed.length > 0 && fixed.every((text) => request.system.some((block) => textOf(block).includes(text)));
+    return isKept ? before : this.names.get(this.matcher.match(request)?.fingerprint ?? '');
+  }
+
   private learn(): void {
     const { waiting, engine } = this;
     if (!engine) return;
@@ -60,6 +70,7 @@ export class TemplateSorter {
     for (const template of finish(learnTemplates(requests, engine.meter))) {
       const name = this.nameFor(template, earlier);
       this.names.set(template.fingerprint, name);
+      this.fixedTexts.set(name, fixedTextsOf(template));
       for (const { sent, sorted } of waiting) if (template.requests.has(sent)) sorted.template = name;
     }
     this.matcher = new TemplateMatcher(this.names.keys());
@@ -79,6 +90,13 @@ export class TemplateSorter {
     for (let number = 2; taken.has(distinct); number++) distinct = `${name} (${number})`;
     return distinct;
   }
+}
+
+function fixedTextsOf({ print, requests }: Template): string[] {
+  const [match = []] = requests.values();
+  return print.sections.flatMap(({ place, fixed }, index) =>
+    fixed && place === 'system' ? (match[index] ?? []).map(textOfSpan) : [],
+  );
 }
 
 /** Sorts steps that are all at hand, into one result for each. */

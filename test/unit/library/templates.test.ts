@@ -77,7 +77,7 @@ describe.each(Object.entries(APIS))('%s', { timeout: 60_000 }, (_name, api) => {
       const spaced = JSON.stringify(api.bodyOf(prompt, turnsOf(1)), null, 3);
       const [request, next] = [
         { url: api.path, headers: new Headers(), body: spaced },
-        vi.fn(async (_) => new Response()),
+        vi.fn(async (_sent) => new Response()),
       ];
       await middleware(request, next);
       expect(next.mock.calls[0][0]).toBe(request);
