@@ -9,7 +9,7 @@ export function checkIsMessagesBody(body: unknown): asserts body is JsonObject {
   const sign = foreignSignIn(body);
   if (sign === undefined) return;
   throw new TypeError(
-    `A policy takes a body of Anthropic's Messages API, or of OpenAI's APIs with one of its models, but ${sign}. With the AI SDK, LangChain or another client ` +
+    `A policy takes a body of OpenAI's APIs with one of its models, or of Anthropic's Messages API, but ${sign}. With the AI SDK, LangChain or another client ` +
       'that has messages of its own, give that client fetch: wrapFetch([recipeMiddleware(...)]), which sees the real body.',
   );
 }
