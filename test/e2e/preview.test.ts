@@ -34,7 +34,7 @@ test('a file that is no transcript gets one message when asked for', async () =>
 test('the title button opens on the answer, and a click previews the trim that it prices', async () => {
   await editor().openFile('chat.json');
   await editor().page.getByRole('button', { name: 'Preview Trims' }).click();
-  await expect.poll(page).toMatch(/60 requests[^]*Save \$[^]*may forget 1 of 2 facts/);
+  await expect.poll(page).toMatch(/60 requests[^]*Change nothing[^]*may forget 1 of 2 facts/);
   await click('Preview the trim');
   await expect.poll(totals).toMatch(/\$[\d.]+ → \$[\d.]+ \(-\d+%\)/);
   await expect.poll(blocks).toMatch(/Breakpoint 1[^]*pinned[^]*\d+ messages dropped[^]*Breakpoint 2/);
