@@ -20,10 +20,13 @@ export interface SentRequest {
 export function sentRequestsOf(lists: readonly (readonly Step[])[]): SentRequest[] {
   let conversations = 0;
   return lists.flatMap((steps, list) => {
+    // The server keeps what opens a stored conversation, so a change to it would reach requests that we cannot see.
+    const stored = new Set(steps.flatMap(({ call }) => (hasBody(call) ? [] : (call.continues ?? []))));
     const byIndex = new Map<number, SentRequest>();
     for (const position of startOrder(steps.map(({ call }) => call))) {
       const { call, model, link, index } = steps[position] as Step;
       if (!hasBody(call) || call.isRejected || call.isCountedElsewhere || call.client) continue;
+      if (stored.has(call.reply?.id ?? '')) continue;
       const parent = byIndex.get(link?.parentIndex ?? -1);
       const conversation = parent?.conversation ?? conversations++;
       byIndex.set(index, { request: call.request, model, list, index, conversation, parent });
