@@ -22,6 +22,9 @@ const RARE_SHARE = 0.15;
 /** With at most this many values for each conversation, conversations share them. */
 const GROUP_SHARE = 0.7;
 
+/** The value of a section that a request does not have. */
+export const ABSENT: Hash = 0;
+
 /** A user's own words. Some formats give a developer's message the user's role. */
 function isPrompt(message: Message): boolean {
   const written = message.blocks[0]?.native?.message?.role;
@@ -52,7 +55,10 @@ export function changesOf(values: ReadonlyMap<SentRequest, Hash>): Changes {
   if (inTurn.changes + acrossTurns.changes > (inTurn.pairs + acrossTurns.pairs) * RARE_SHARE)
     return inTurn.pairs > 0 && inTurn.changes === 0 ? 'by-turn' : 'by-call';
   if (acrossTurns.changes > acrossTurns.pairs / 2) return 'by-turn';
-  const conversations = new Set([...values.keys()].map(({ conversation }) => conversation)).size;
-  if (variety <= conversations * GROUP_SHARE) return 'by-group';
-  return conversations === values.size ? 'by-call' : 'by-conversation';
+  // That many conversations lack a section does not make those that have it a group.
+  const present = [...values].filter(([, value]) => value !== ABSENT);
+  const conversations = new Set(present.map(([{ conversation }]) => conversation)).size;
+  const texts = new Set(present.map(([, value]) => value)).size;
+  if (texts <= Math.max(1, conversations * GROUP_SHARE)) return 'by-group';
+  return conversations === present.length ? 'by-call' : 'by-conversation';
 }

@@ -3,7 +3,7 @@ import { remembered } from '../remembered';
 import { type Hash, Hasher, textBlock } from '../transcript';
 import { excerptOf } from '../wording';
 import type { Work } from '../work';
-import { type Changes, changesOf } from './changes';
+import { ABSENT, type Changes, changesOf } from './changes';
 import { type Fingerprint, formatFingerprint, toolNamesOf } from './fingerprint';
 import { groupsOf } from './kinship';
 import { type Match, type Span, TemplateMatcher, textOfSpan, textOfSpans } from './match';
@@ -82,10 +82,10 @@ export function* learnTemplates(requests: readonly SentRequest[], meter: TokenMe
 function sectionOf(place: Place, requests: Template['requests'], index: number, meter: TokenMeter): TemplateSection {
   const all = [...requests].map(([sent, match]) => ({ sent, spans: match[index] ?? [] }));
   const values = new Map<SentRequest, Hash>();
-  let latest = { text: '', hash: 0 };
+  let latest = { text: '', hash: ABSENT };
   for (const { sent, spans } of all) {
     const text = spans.map((span) => (span.block.type === 'text' ? textOfSpan(span) : span.block.hash)).join('\n');
-    if (text !== latest.text) latest = { text, hash: new Hasher().text(text).finish() };
+    if (text !== latest.text) latest = { text, hash: text === '' ? ABSENT : new Hasher().text(text).finish() };
     values.set(sent, latest.hash);
   }
   const few = spread(all, SAMPLES.measured);
@@ -123,7 +123,9 @@ function sectionNameOf(examples: readonly (readonly Span[])[]): string {
   const length = words.findIndex((word, at) => lines.some((other) => other[at] !== word));
   const shared = (length < 0 ? words : words.slice(0, length)).join(' ');
   const name = excerptOf(shared.replace(/^[#=*\- ]+|[#=*\- :]+$/g, ''), NAME_CHARACTERS);
-  if (!/\p{L}/u.test(name)) return 'changing text';
+  const ending = words.at(-1) ?? '';
+  const isEndingShared = firsts[0]?.form.kind === 'heading' && lines.every((other) => other.at(-1) === ending);
+  if (!/\p{L}/u.test(name)) return isEndingShared && /\p{L}/u.test(ending) ? `… ${ending}` : 'changing text';
   return length < 0 || shared.endsWith(':') || name.endsWith('…') ? name : `${name} …`;
 }
 

@@ -21,12 +21,16 @@ const OF_A_STAMP = new RegExp(
   String.raw`</[\w-]+>|\b[A-Z][a-z]+/\w+|\b(?:${DAY}|${MONTH}|[A-Z]{1,2}[SD]?T|UTC|[AaPp]\.?[Mm]|at|on)\b|\w*\d\w*`,
   'g',
 );
+/** Its label says that it is an id, so it may be all digits or all letters. */
+const NAMED_ID = /^\W{0,2}(?:\p{L}+[ _-]){0,3}(?:id|uuid|nonce)\b["':=# ]{1,4}[\w-]{6,64}\W{0,2}$/iu;
 const MOST_STAMP_CHARACTERS = 160;
 const MOST_LABEL_WORDS = 6;
 
 /** Whether the text holds only a label and a clock, a date or an opaque id. That says nothing in anyone's voice. */
 export function isStamp(text: string): boolean {
-  if (text.length > MOST_STAMP_CHARACTERS || !CLOCK_DATE_OR_ID.test(text)) return false;
+  if (text.length > MOST_STAMP_CHARACTERS) return false;
+  if (NAMED_ID.test(text)) return true;
+  if (!CLOCK_DATE_OR_ID.test(text)) return false;
   const valueStart = text.search(/[\w-]*\d/);
   const [label, value] = [text.slice(0, valueStart), text.slice(valueStart).replace(/^[\w-]+/, '')];
   const labelWords = label.replace(CALENDAR_VALUE, '').match(/\p{L}+/gu) ?? [];

@@ -54,6 +54,7 @@ test.each([
   ['Refunds still allowed today: 450 dollars.', false],
   ['Fraud flag raised at 09:30, so refuse refunds.', false],
   ['Refuse all refunds. Time: 09:30', false],
+  ['Request ID: 12345678', true],
   ['Limit: 12345678', false],
   ['Access level: staff', false],
 ])('%s is a stamp: %s', (text, expected) => expect(isStamp(text)).toBe(expected));
@@ -89,6 +90,11 @@ describe('sections', () => {
       'may be absent',
       (nth) => `# Intro\n${OTHER_RULES}\n\n${nth % 2 ? '# Gold\nBe generous.\n\n' : ''}# Rules\n${RULES}`,
       ['Intro never', 'Gold by-group', 'Rules never'],
+    ],
+    [
+      'are no group for being absent',
+      (nth) => `# Rules\n${RULES}${nth % 2 ? `\n\n# Tickets\n${'x'.repeat(nth)}` : ''}`,
+      ['Rules never', 'Tickets by-conversation'],
     ],
     [
       'keep a rule that holds a name in its list',
@@ -198,4 +204,31 @@ test('a step that was learnt under an earlier recipe applies after it', () => {
 test('a plan that would lose a section is refused', () => {
   const [{ spec }] = recipeOf(chats((_, serial) => `${clock(serial)}\n\n${RULES}`)).steps;
   expect(() => parsePolicy(spec.replace('late=1,', ''))).toThrow('each section of the template once');
+});
+
+test("the model's cue stays at the end", () => {
+  const log = Array.from({ length: 12 }, (_, serial) =>
+    at(
+      serial,
+      body({ messages: [user(`<ticket>${prose(3)}</ticket>\n\n${RULES}\n\n<notes>${prose(3)}</notes>\n\nAnswer:`)] }),
+    ),
+  );
+  const { blocks } = renderedUnder(recipeOf(log).spec, log).call.request.history!.message;
+  expect([blocks[0].data.text, blocks.at(-1)!.data.text]).toEqual([RULES, expect.stringMatching(/Answer:$/)]);
+});
+
+test('an id leaves a short system prompt, so that the example turns after it are cached', () => {
+  const examples = [0, 1, 2, 3].flatMap(() => [user(prose(25)), assistant('bug')]);
+  const log = Array.from({ length: 12 }, (_, serial) =>
+    at(
+      serial,
+      body({
+        system: `Classify the ticket.\nRequest ID: ${12_345_670 + serial}`,
+        messages: [...examples, user(prose(2))],
+      }),
+    ),
+  );
+  const { spec, avoidableShare } = recipeOf(log);
+  expect(renderBody(renderedUnder(spec, log).call.request).system).toMatch(/^Classify the ticket\.$/);
+  expect(avoidableShare).toBeGreaterThan(0.7);
 });

@@ -6,23 +6,39 @@ import { CHANGES, changesInConversation, latestPromptOf } from '../../templates/
 import type { Template, TemplateSection } from '../../templates/learn';
 import { holds } from '../../transcript';
 
+/** Between what changes by conversation and what is replaced within one. */
+const GROWING_RANK = CHANGES.indexOf('by-conversation') + 0.5;
+const MOST_CLOSING_TOKENS = 100;
+
 /** The ways to send a template that are worth pricing, the least change first. */
 export function arrangementsOf(template: Template, model: Model, speaker: Arrangement['speaker']): Arrangement[] {
   const { sections } = template;
   const all = [...sections.keys()];
   const at = (index: number): TemplateSection => sections[index] as TemplateSection;
-  const sorted = all.toSorted((a, b) => compareSteadiness(at(a), at(b)));
+  // A few closing words are the model's cue, and moving them would save next to nothing.
+  const rankOf = (index: number): number =>
+    isClosing(sections, index) ? CHANGES.length : at(index).grows ? GROWING_RANK : CHANGES.indexOf(at(index).changes);
+  // The system prompt comes before the first message whatever their changes, since no text passes between them.
+  const compare = (one: number, other: number): number =>
+    Number(at(one).place === 'message') - Number(at(other).place === 'message') ||
+    rankOf(one) - rankOf(other) ||
+    (rankOf(one) === CHANGES.indexOf('by-group') ? at(one).variety - at(other).variety : 0);
+  const sorted = all.toSorted(compare);
   const layersOf = (order: readonly number[]): number[][] => {
     let run = 0;
     const runOf = (section: number): number => {
       const before = order[order.indexOf(section) - 1];
-      return before === undefined || compareSteadiness(at(before), at(section)) === 0 ? run : ++run;
+      return before === undefined || compare(before, section) === 0 ? run : ++run;
     };
     return [...groupBy(order, runOf).values()];
   };
   const movable = all.filter((index) => {
     const { place, grows, isStamp } = at(index);
-    return place === 'system' && !grows && (isStamp || speaker === 'user' || takesLateSystemMessage(model));
+    // A prompt of one section would be left with no instructions in its place.
+    const isAll = sections.filter((section) => section.place === 'system').length === 1;
+    return (
+      place === 'system' && !grows && (isStamp || (!isAll && (speaker === 'user' || takesLateSystemMessage(model))))
+    );
   });
   const lateSets = [movable.filter((index) => changesInConversation(at(index).changes))];
   // What differs between conversations spoils a document that they share in the first message.
@@ -47,14 +63,10 @@ export function arrangementsOf(template: Template, model: Model, speaker: Arrang
   return [AS_IT_IS, ...new Map(changed.map((each) => [JSON.stringify(each), each])).values()];
 }
 
-/** The system prompt comes before the first message whatever their changes, since no text passes from one to the other. */
-function compareSteadiness(one: TemplateSection, other: TemplateSection): number {
-  const rankOf = ({ changes, grows }: TemplateSection): number => (grows ? 2.5 : CHANGES.indexOf(changes));
-  return (
-    Number(one.place === 'message') - Number(other.place === 'message') ||
-    rankOf(one) - rankOf(other) ||
-    (one.changes === 'by-group' && !one.grows ? one.variety - other.variety : 0)
-  );
+function isClosing(sections: readonly TemplateSection[], index: number): boolean {
+  const [before, own, after] = [sections[index - 1], sections[index], sections[index + 1]];
+  const isLast = before?.place === own?.place && after?.place !== own?.place;
+  return isLast && own?.changes === 'never' && own.tokens <= MOST_CLOSING_TOKENS;
 }
 
 /** Late text is gone from its place by the next turn, so thinking that follows it must be gone by then too. */

@@ -58,7 +58,8 @@ function titleOf(plan: LayerPlan, template: Template, { lifetimeNames }: Markers
       ? ''
       : `, ${longCount === marks.length ? '' : `${longCount} `}with the ${lifetimeNames['1h']} lifetime`;
   const breakpoints = countOf(marks.length, 'breakpoint');
-  if (moved.length === 0 && !pieces) return `Put ${breakpoints} where requests repeat${lifetime}`;
+  const put = plan.layers.length > 0 ? 'Cut the prompt into blocks, and put' : 'Put';
+  if (moved.length === 0 && !pieces) return `${put} ${breakpoints} where requests repeat${lifetime}`;
   const what = moved.every(({ isStamp }) => isStamp)
     ? 'the clock or id'
     : moved.length === 1

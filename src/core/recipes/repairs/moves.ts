@@ -33,14 +33,18 @@ export function movesOf(arrangement: Arrangement, template: Template, lateText: 
     const text = textOfSpan(span).split('\n', 1)[0] ?? '';
     const shown = (other: number | undefined): string =>
       excerptOf(textOfSpans(match[other ?? -1] ?? []), SHOWN_CHARACTERS);
-    const earlier = order[order.indexOf(section) - 1];
+    // Of the sections that it now follows, the one that stood last.
+    const passed = Math.max(
+      ...order.slice(0, order.indexOf(section)).filter((other) => other > section && match[other]?.length),
+    );
+    const [own, other] = [excerptOf(text, SHOWN_CHARACTERS * 2), shown(passed)];
     const { source } = span.block;
     return {
       text,
       from: place === 'system' ? 'the system prompt' : 'the first message',
-      to: isLate ? lateText : `after "${template.sections[earlier ?? -1]?.name}"`,
-      before: [excerptOf(text, SHOWN_CHARACTERS * 2), shown(section + 1)].filter(Boolean).join('\n'),
-      after: `${isLate ? '(the conversation)' : shown(earlier)}\n${excerptOf(text, SHOWN_CHARACTERS * 2)}`,
+      to: isLate ? lateText : `after "${template.sections[passed]?.name}"`,
+      before: `${own}\n${other || '(the conversation)'}`,
+      after: `${isLate ? '(the conversation)' : other}\n${own}`,
       range: source?.record.rangeOfText(
         source.path,
         textOf(span.block),

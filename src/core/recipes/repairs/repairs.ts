@@ -88,7 +88,7 @@ export function mayGainByRoleChange({ templates, traffics, options }: RepairSear
   return templates.some(
     (template) =>
       !takesLateSystemMessage(modelOf({ template, traffics, options })) &&
-      [...template.requests.keys()].some(({ parent }) => parent) &&
+      [...template.requests.keys()].some(({ request }) => request.history?.parent) &&
       template.sections.some(
         ({ place, changes, isStamp }) => place === 'system' && changesInConversation(changes) && !isStamp,
       ),
