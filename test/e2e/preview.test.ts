@@ -125,7 +125,7 @@ test('a probe from a selection is scored in Recall', async () => {
     .poll(() => view().getByRole('table', { name: 'Facts', exact: true }).innerText())
     .toMatch(/What did the electrician say\? has just told me\s+✕ lost\s+40\s+59/);
   expect((await page()).match(/Keep the last 20 turns, in steps of 20/g)).toHaveLength(1);
-  expect(await page()).toContain('Facts are lost fastest below');
+  expect(await page()).toContain('Your probes are lost fastest below');
   expect(JSON.parse(readFileSync(path.join(editor().workspace, 'chat.probes.json'), 'utf8'))).toEqual({
     version: 1,
     probes: [{ question: 'What did the electrician say?', evidence: 'has just told me', answer: '32 A' }],
@@ -165,9 +165,10 @@ test('Open With shows a log at full width, where its recipe is shipped and its s
   await editor().runCommand('View: Reopen Editor With...');
   await editor().pick('Prefix Lens');
   await click('Ship this');
+  await click('Anthropic SDK');
   await expect.poll(page).toContain("recipeMiddleware('prefix-lens.recipe.json')");
   const { version, steps } = JSON.parse(readFileSync(path.join(editor().workspace, 'prefix-lens.recipe.json'), 'utf8'));
-  expect([version, steps[0].title]).toEqual([1, expect.stringMatching(/tools/i)]);
+  expect([version, steps[0].title]).toEqual([2, expect.stringMatching(/tools/i)]);
   await tab('Request');
   await field('Search this request').fill('read_file');
   await editor().reload();
