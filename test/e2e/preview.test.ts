@@ -127,7 +127,7 @@ test('a probe from a selection is scored in Recall', async () => {
   expect((await page()).match(/Keep the last 20 turns, in steps of 20/g)).toHaveLength(1);
   expect(await page()).toContain('Your probes are lost fastest below');
   expect(JSON.parse(readFileSync(path.join(editor().workspace, 'chat.probes.json'), 'utf8'))).toEqual({
-    version: 1,
+    version: 2,
     probes: [{ question: 'What did the electrician say?', evidence: 'has just told me', answer: '32 A' }],
   });
   await editor().runCommand('Notifications: Clear All Notifications');
