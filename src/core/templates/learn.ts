@@ -118,7 +118,10 @@ function sectionNameOf(examples: readonly (readonly Span[])[]): string {
   const firsts = examples.flatMap(([span]) =>
     span ? (unitsOf([span.block.type === 'text' ? textBlock(textOfSpan(span)) : span.block])[0] ?? []) : [],
   );
-  const lines = firsts.map(({ form, text }) => (form.kind === 'whole' ? form.label : text).split(/\s+/));
+  const isValue = new Set(firsts.map(({ text }) => text)).size > 1;
+  const lines = firsts.map(({ form: { kind, label }, text }) =>
+    (kind === 'whole' || (kind === 'field' && isValue) ? label : text).split(/\s+/),
+  );
   const [words = []] = lines;
   const length = words.findIndex((word, at) => lines.some((other) => other[at] !== word));
   const shared = (length < 0 ? words : words.slice(0, length)).join(' ');

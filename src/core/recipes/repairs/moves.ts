@@ -42,7 +42,7 @@ export function movesOf(arrangement: Arrangement, template: Template, lateText: 
     return {
       text,
       from: place === 'system' ? 'the system prompt' : 'the first message',
-      to: isLate ? lateText : `after "${template.sections[passed]?.name}"`,
+      to: isLate ? lateText : `a block behind "${template.sections[passed]?.name}"`,
       before: `${own}\n${other || '(the conversation)'}`,
       after: `${isLate ? '(the conversation)' : other}\n${own}`,
       range: source?.record.rangeOfText(
