@@ -1,4 +1,3 @@
-import { type Client, type Request, textOf } from '../transcript';
 import { recogniseAiSdkCall } from './containers/ai-sdk-call';
 import { recogniseBatch } from './containers/batches';
 import { recogniseBedrockLog } from './containers/bedrock-log';
@@ -8,7 +7,6 @@ import { recogniseMessageLine } from './containers/message-lines';
 import { recogniseVcr } from './containers/vcr';
 import type { Format, Recogniser } from './format';
 import { recogniseAtif } from './logs/atif';
-import { CLAUDE_CODE } from './logs/claude-code/client';
 import { claudeCode, recogniseClaudeCode } from './logs/claude-code/reader';
 import { recogniseClaudeStream } from './logs/claude-stream/reader';
 import { recogniseClineHistory } from './logs/cline-history';
@@ -58,15 +56,6 @@ const RECOGNISERS: readonly Recogniser[] = [
   recogniseExchange,
   recogniseMessageLine,
 ];
-
-/** Those with a `systemOpening`, by which their requests are known in any format. */
-const CAPTURED_CLIENTS: readonly Client[] = [CLAUDE_CODE];
-
-export function clientShownBy({ system }: Request): Client | undefined {
-  return CAPTURED_CLIENTS.find(
-    ({ systemOpening }) => systemOpening && system.some((block) => textOf(block).startsWith(systemOpening)),
-  );
-}
 
 /** Those with a `createSkim`. */
 const SKIMMABLE_FORMATS: readonly Format[] = [claudeCode];

@@ -2,7 +2,8 @@ import { remembered } from '../remembered';
 import { type Call, rangeOf, type ReadProblem, type Source, type Transcript } from '../transcript';
 import type { Format, RecordReader } from './format';
 import { ReadError } from './read-error';
-import { clientShownBy, formatOf } from './registry';
+import { formatOf } from './registry';
+import { clientShownBy } from './captured-clients';
 
 // Logs open with bookkeeping, but not with this much of it.
 const MOST_RECORDS_BEFORE_RECOGNITION = 2000;

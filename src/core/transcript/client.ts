@@ -10,8 +10,12 @@ export interface Client {
   readonly controls: ClientControls;
   /** What its user can do about a cause of waste, by the cause's id. A cause that is not listed is the client's own doing. */
   readonly remedies: Readonly<Partial<Record<string, string>>>;
-  /** Captured traffic names no program, but a block of its system prompt may open with these words. */
-  readonly systemOpening?: string;
+  /** Captured traffic names no program, but a block of its system prompt may open with one of these. */
+  readonly systemOpenings?: readonly string[];
+  /** Or its system prompt may hold one of these, where it also sends tools. */
+  readonly systemPhrases?: readonly string[];
+  /** How the summary opens that takes the place of the history. */
+  readonly summaryOpening?: string;
   /** How a line opens in the call that has the conversation summarised, in order to compact it. */
   readonly compactingOpening?: string;
 }

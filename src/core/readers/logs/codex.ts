@@ -17,6 +17,11 @@ import { createItemReader, SOME_GPT } from '../dialects/openai-responses';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../format';
 import { readTimestamp } from '../timestamp';
 
+export const CODEX = describeClient('Codex', {
+  systemOpenings: ['You are Codex', 'You are a coding agent running in the Codex CLI'],
+  summaryOpening: 'Another language model started to solve',
+});
+
 class CodexReader implements RecordReader {
   private readonly dialogue = new Dialogue();
   private readonly readItem = createItemReader();
@@ -77,7 +82,7 @@ class CodexReader implements RecordReader {
 
 const codex: Format = {
   id: 'codex',
-  client: describeClient('Codex'),
+  client: CODEX,
   kind: 'log',
   createReader: (report) => new CodexReader(report),
 };

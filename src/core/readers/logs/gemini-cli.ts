@@ -8,7 +8,10 @@ import { recordFormat } from '../record-format';
 import { contentOf } from './parts';
 import { LoggedConversation } from './logged-conversation';
 
-export const GEMINI_CLI = describeClient('Gemini CLI');
+export const GEMINI_CLI = describeClient('Gemini CLI', {
+  systemOpenings: ['You are Gemini CLI'],
+  summaryOpening: '<state_snapshot>',
+});
 
 /** A session that Gemini CLI saved: one document, or from April 2026 a journal. */
 export const recogniseGeminiSession = recordFormat({

@@ -7,12 +7,18 @@ import { recordFormat } from '../record-format';
 import { signedThinking, textIn } from './parts';
 import { LoggedConversation } from './logged-conversation';
 
+export const OPENCODE = describeClient('opencode', {
+  systemOpenings: ['You are OpenCode', 'You are opencode'],
+  systemPhrases: ['\n  https://github.com/anomalyco/opencode', '<name>customize-opencode</name>'],
+  summaryOpening: 'What did we do so far?',
+});
+
 const isMessage = ({ info, parts }: JsonObject): boolean => Array.isArray(parts) && 'sessionID' in asObject(info);
 
 /** `opencode export`, or the server's list of messages. */
 export const recogniseOpencode = recordFormat({
   id: 'opencode',
-  client: describeClient('opencode'),
+  client: OPENCODE,
   shows: (record) => isMessage(record) || (Array.isArray(record.messages) && isMessage(asObject(record.messages[0]))),
   read(records, timeOf) {
     const session = new LoggedConversation();

@@ -18,13 +18,18 @@ import { recordFormat, type TimeOf } from '../record-format';
 import { contentOf, signedThinking, textIn } from './parts';
 import { LoggedConversation } from './logged-conversation';
 
+export const PI = describeClient('pi', {
+  systemPhrases: ['operating inside pi,', '/pi-coding-agent/README.md'],
+  summaryOpening: 'The conversation history before this point',
+});
+
 /** OpenClaw writes its own notices as replies of these models. */
 const NOTICE_MODEL = /^(gateway-injected|delivery-mirror)$/;
 
 /** The sessions of pi, and of OpenClaw, which is built on it. */
 export const recognisePi = recordFormat({
   id: 'pi',
-  client: describeClient('pi'),
+  client: PI,
   shows: ({ type, id, cwd, message }) =>
     (type === 'session' && typeof id === 'string' && typeof cwd === 'string') ||
     (type === 'message' && 'stopReason' in asObject(message) && 'api' in asObject(message)),

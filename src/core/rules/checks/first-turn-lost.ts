@@ -7,7 +7,9 @@ export const firstTurnLost: Rule = {
   title: 'First turn lost',
   severity: 'info',
   check: eachRequest('bodies', function* (request, { analysis }) {
-    const { link, layout } = request;
+    const { call, link, layout } = request;
+    // A compaction is meant to replace it, and the user of an agent can pin nothing.
+    if (call.client || call.followsCompaction) return;
     const previous = analysis.steps[link?.parentIndex ?? -1]?.layout;
     if (!link || !previous || layout.compaction || link.inheritedLength >= (previous.request.history?.length ?? 0))
       return;
