@@ -16,8 +16,6 @@ import {
 } from '../core';
 import type { Destination } from '../protocol';
 
-export const CLAUDE_LOGS_TITLE = 'Claude Code logs';
-
 export interface TranscriptNode {
   readonly kind: 'project' | 'conversation' | 'subagent' | 'unreadable';
   readonly path: string;

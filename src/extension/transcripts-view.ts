@@ -1,14 +1,14 @@
-import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { claudeLogsFolder, existingClaudeLogsFolder } from '../node/claude-logs';
-import { CLAUDE_LOGS_TITLE, nodesOfReport, type TranscriptNode } from './transcript-nodes';
+import { agentLogs, type AgentLogs, existingAgentLogs, unreadAgentLogs } from '../node/agent-logs';
+import { agentFolders } from './agent-folders';
+import { nodesOfReport, type TranscriptNode } from './transcript-nodes';
 import { command, plainMarkdown } from './ui';
 import type { Workers } from './workers';
 
-const SHOWS_CLAUDE_LOGS = 'prefixLens.showsClaudeLogs';
+const SHOWS_AGENT_LOGS = 'prefixLens.showsAgentLogs';
 const ICONS = { conversation: 'comment-discussion', subagent: 'hubot', unreadable: 'warning' };
 
-/** A workspace folder, or the folder of Claude Code's logs. */
+/** A workspace folder, or a folder of an agent's logs. */
 interface RootNode {
   readonly kind: 'root';
   readonly uri: vscode.Uri;
@@ -43,11 +43,11 @@ function itemOf(node: Node): vscode.TreeItem {
   };
 }
 
-function claudeLogsNode(folder: string): RootNode {
-  return { kind: 'root', uri: vscode.Uri.file(folder), label: CLAUDE_LOGS_TITLE };
+function agentNodes(logs: AgentLogs[]): RootNode[] {
+  return agentFolders(logs).map((folder) => ({ kind: 'root', ...folder }));
 }
 
-/** The workspace's transcripts. Claude Code's logs are looked at only once the user has asked. */
+/** The workspace's transcripts. The agents' logs are looked at only once the user has asked. */
 export function registerTranscriptsView(workers: Workers, state: vscode.Memento): vscode.Disposable[] {
   const changed = new vscode.EventEmitter<void>();
 
@@ -60,8 +60,8 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
       uri,
       label: name,
     }));
-    if (state.get(SHOWS_CLAUDE_LOGS) && existsSync(claudeLogsFolder()))
-      return [claudeLogsNode(claudeLogsFolder()), ...roots];
+    const agents = state.get(SHOWS_AGENT_LOGS) ? agentNodes(agentLogs()) : [];
+    if (agents.length > 0) return [...agents, ...roots];
     return roots.length === 1 ? getChildren(roots[0]) : roots;
   }
 
@@ -75,21 +75,22 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
     },
   });
 
-  async function showClaudeLogs(shows: boolean): Promise<void> {
-    const node = shows && claudeLogsNode(existingClaudeLogsFolder());
-    await state.update(SHOWS_CLAUDE_LOGS, shows);
-    await vscode.commands.executeCommand('setContext', SHOWS_CLAUDE_LOGS, shows);
+  async function showAgentLogs(shows: boolean): Promise<void> {
+    const [node] = shows ? agentNodes(existingAgentLogs()) : [];
+    for (const sentence of shows ? unreadAgentLogs() : []) void vscode.window.showInformationMessage(sentence);
+    await state.update(SHOWS_AGENT_LOGS, shows);
+    await vscode.commands.executeCommand('setContext', SHOWS_AGENT_LOGS, shows);
     changed.fire();
     if (node) await view.reveal(node, { expand: 2, focus: true });
   }
 
-  void vscode.commands.executeCommand('setContext', SHOWS_CLAUDE_LOGS, state.get(SHOWS_CLAUDE_LOGS, false));
+  void vscode.commands.executeCommand('setContext', SHOWS_AGENT_LOGS, state.get(SHOWS_AGENT_LOGS, false));
   return [
     changed,
     view,
     vscode.workspace.onDidChangeWorkspaceFolders(() => changed.fire()),
     command('refreshTranscripts', () => changed.fire()),
-    command('showClaudeLogs', () => showClaudeLogs(true)),
-    command('hideClaudeLogs', () => showClaudeLogs(false)),
+    command('showAgentLogs', () => showAgentLogs(true)),
+    command('hideAgentLogs', () => showAgentLogs(false)),
   ];
 }

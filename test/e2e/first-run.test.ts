@@ -87,7 +87,7 @@ test('Claude Code logs are listed once they are asked for, and lead to a report 
   const item = (name: RegExp) => editor().page.getByRole('treeitem', { name });
   await editor().runCommand('Focus on Transcripts View');
   await editor().page.getByText('This workspace has no request bodies or logs').waitFor();
-  await editor().runCommand('Prefix Lens: Show My Claude Code Logs');
+  await editor().runCommand('Prefix Lens: Show My Agent Logs');
   await expect
     .poll(() => editor().page.locator('.pane-body').getByRole('treeitem').allInnerTexts())
     .toContainEqual(expect.stringMatching(/session\.jsonl\s*\$0\.48 · 64% cached/));

@@ -15,7 +15,7 @@ import {
   sumAmounts,
 } from '../../core';
 import { type ContextAnswer, contextOfPaths } from '../../service/context';
-import { claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
+import { agentsOption, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
 import { numeric, print, printJson, printSkipped, styled, table, withProgress } from '../output';
 
@@ -28,6 +28,7 @@ const LEAST_SUBJECT_SHARE = 0.01;
 export const contextCommand = withCommonOptions(new Command('context'))
   .description('show what fills a request, and what each part cost over the conversation')
   .argument('[paths...]', 'a file, or several files or folders')
+  .addOption(agentsOption())
   .addOption(claudeCodeOption())
   .option(
     '--request <number>',

@@ -7,12 +7,15 @@ import { nodeFiles } from '../../node/files';
 import { pathText, QUOTING_NOTE } from '../../service/agents/quoting';
 import { callTool, describeTools } from '../../service/agents/tools';
 import { inFile } from '../../service/files/file-error';
+import { agentsOption, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 
 export const mcpCommand = new Command('mcp')
   .description('serve read-only tools to a coding agent, over MCP on standard input and output')
   .argument('[folders...]', 'the only folders that the tools may read (default: the working folder)')
-  .action(async (named: string[]) => {
-    const folders = (named.length > 0 ? named : ['.']).map((folder) => path.resolve(folder));
+  .addOption(agentsOption())
+  .addOption(claudeCodeOption())
+  .action(async (named: string[], options: LogOptions) => {
+    const folders = logPathsOf(named.length > 0 ? named : ['.'], options).map((folder) => path.resolve(folder));
     for (const folder of folders)
       if (!(await inFile(folder, () => nodeFiles.isFolder(folder))))
         throw new Error(`${folder}: This is a file. Name the folder that holds it.`);

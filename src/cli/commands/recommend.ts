@@ -13,15 +13,17 @@ import {
   REPLAY_CAVEAT,
 } from '../../core';
 import { nodeFiles } from '../../node/files';
+import { messageOf } from '../../service/errors';
 import { RECIPE } from '../../service/files/file-kinds';
 import { textToKeep } from '../../service/files/save-file';
-import { recommendForPaths } from '../../service/recommend';
+import { recommendForPaths, type RecommendQuestion } from '../../service/recommend';
 import { recipeUpdateOf, saveRecipe } from '../../service/save-recipe';
+import { agentsOption, askedLogsOf, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printError, printJson, printSkipped, styled, withProgress } from '../output';
 import { scoreTable } from '../score-table';
 
-interface RecommendOptions extends CommonOptions {
+interface RecommendOptions extends CommonOptions, LogOptions {
   readonly recallFloor?: number;
   readonly contextLimit?: number;
   readonly trustSummaries?: true;
@@ -39,7 +41,9 @@ function share(text: string): number {
 
 export const recommendCommand = withCommonOptions(new Command('recommend'))
   .description('find the changes that save the most on your traffic, as a recipe')
-  .argument('<paths...>', 'files or folders')
+  .argument('[paths...]', 'files or folders')
+  .addOption(agentsOption().conflicts('save'))
+  .addOption(claudeCodeOption())
   .option('--lossless', 'allow no step that drops content or changes the model')
   .option('--allow-role-change', "let the system prompt's changing text move into a user's turn")
   .option('--save <file>', 'write the recipe, or update an earlier one, for --recipe and the library')
@@ -51,7 +55,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
   .option('--context-limit <tokens>', 'the largest prompt allowed', tokenCount)
   .option('--trust-summaries', 'count a fact as kept if it went into a summary')
   .option('--candidates', 'also list the runners-up')
-  .action(async (paths: string[], options: RecommendOptions) => {
+  .action(async (named: string[], options: RecommendOptions) => {
     const {
       recallFloor,
       contextLimit: contextLimitTokens,
@@ -70,7 +74,8 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
       isLossless,
       allowsRoleChange: options.allowRoleChange,
     };
-    const question = { paths, scenario: scenarioOf(options), requirements };
+    if (options.agents) return recommendForAgents(named, requirements, options);
+    const question = { paths: logPathsOf(named, options), scenario: scenarioOf(options), requirements };
     const { recommendation: found, skipped } = await withProgress((watch) =>
       recommendForPaths(workspaceOf(options), question, watch),
     );
@@ -84,6 +89,36 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
     if (options.save !== undefined && !hasRecipe)
       throw new Error(`There is no recipe, so ${options.save} was not written.`);
   });
+
+/** Each agent has settings of its own, and so an answer of its own. */
+async function recommendForAgents(
+  named: readonly string[],
+  requirements: RecommendQuestion['requirements'],
+  options: RecommendOptions,
+): Promise<void> {
+  if (named.length > 0) throw new Error('--agents answers for each agent apart. Ask about other files without it.');
+  const answers: object[] = [];
+  let hasAnswer = false;
+  for (const { agent, folders } of askedLogsOf(options)) {
+    const question = { paths: folders, scenario: scenarioOf(options), requirements };
+    try {
+      const { recommendation, skipped } = await withProgress((watch) =>
+        recommendForPaths(workspaceOf(options), question, watch),
+      );
+      printSkipped(skipped);
+      if (options.json) answers.push({ agent, ...jsonOf(recommendation) });
+      else {
+        print(...(hasAnswer ? [''] : []), styled('bold', agent));
+        printRecommendation(recommendation, options);
+      }
+      hasAnswer = true;
+    } catch (error) {
+      printError(`${agent}: ${messageOf(error)}`);
+    }
+  }
+  if (!hasAnswer) throw new Error("No agent's logs could be replayed.");
+  if (options.json) printJson({ agents: answers });
+}
 
 function jsonOf({ recipe, best, baseline, candidates, templates }: Recommendation): object {
   const describe = ({ score, caching, qualifies }: Candidate): object => ({

@@ -21,7 +21,7 @@ import {
   type WrittenPeriod,
 } from '../../core';
 import { reportOn } from '../../service/report';
-import { claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
+import { agentsOption, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
 import { numeric, plain, print, printError, printJson, styled, table, withProgress } from '../output';
 
@@ -37,6 +37,7 @@ const ADVICE =
 export const reportCommand = withCommonOptions(new Command('report'))
   .description('add up what many logs were billed, and how much of it was wasted')
   .argument('[paths...]', 'files or folders')
+  .addOption(agentsOption())
   .addOption(claudeCodeOption())
   .option('--since <day>', 'the first day (UTC), such as 2026-01-31, or 7d for the last seven days')
   .option('--until <day>', 'the last day (UTC)')

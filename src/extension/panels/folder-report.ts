@@ -1,9 +1,9 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { type ConversationSpend, SNIFFED_FILE } from '../../core';
-import { claudeLogsFolder } from '../../node/claude-logs';
 import type { Status } from '../../protocol';
-import { CLAUDE_LOGS_TITLE, destinationOf } from '../transcript-nodes';
+import { agentFolders } from '../agent-folders';
+import { destinationOf } from '../transcript-nodes';
 import { copy } from '../ui';
 import { connectPanel, createPanel } from './panel';
 import type { Services } from './services';
@@ -34,7 +34,7 @@ function openReport(services: Services, folder: vscode.Uri | undefined): void {
 }
 
 function nameOf({ fsPath }: vscode.Uri): string {
-  return fsPath === vscode.Uri.file(claudeLogsFolder()).fsPath ? CLAUDE_LOGS_TITLE : path.basename(fsPath);
+  return agentFolders().find(({ uri }) => uri.fsPath === fsPath)?.label ?? path.basename(fsPath);
 }
 
 export function showFolderReport(panel: vscode.WebviewPanel, folder: vscode.Uri, services: Services): void {
