@@ -119,6 +119,7 @@ const ARRANGEMENTS = [
   'order=3,late=1.2',
   'order=3|2|1,grows=2',
   'order=3|2,late=1,grows=2,pieces=line',
+  'order=3|2,late=1,grows=2,pieces=label',
 ];
 const ALL_FORMS = Object.entries({
   'Claude with system messages': FORMS.claude('claude-opus-4-8'),

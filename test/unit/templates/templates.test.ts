@@ -218,7 +218,7 @@ test("the model's cue stays at the end", () => {
 });
 
 test('an id leaves a short system prompt, so that the example turns after it are cached', () => {
-  const examples = [0, 1, 2, 3].flatMap(() => [user(prose(25)), assistant('bug')]);
+  const examples = [0, 1, 2, 3, 4].flatMap(() => [user(prose(25)), assistant('bug')]);
   const log = Array.from({ length: 12 }, (_, serial) =>
     at(
       serial,
@@ -231,4 +231,19 @@ test('an id leaves a short system prompt, so that the example turns after it are
   const { spec, avoidableShare } = recipeOf(log);
   expect(renderBody(renderedUnder(spec, log).call.request).system).toMatch(/^Classify the ticket\.$/);
   expect(avoidableShare).toBeGreaterThan(0.7);
+  const fewer = log.map((record) => ({
+    ...record,
+    request: { ...record.request, messages: record.request.messages.slice(2) },
+  }));
+  expect(costUnder(spec, fewer)).toBeLessThan(costUnder('as-recorded', fewer) / 2);
+});
+
+test('a scratchpad whose steps have many lines is cut at its labels', () => {
+  const steps = Array.from({ length: 10 }, () => `\nAction: look\nObservation: ${prose(25, '\n')}`);
+  const log = steps.map((_, serial) =>
+    at(serial, body({ system: RULES, messages: [user(`Question: why?${steps.slice(0, serial + 1).join('')}`)] })),
+  );
+  const { spec, avoidableShare } = recipeOf(log);
+  expect(spec).toContain('pieces=label');
+  expect(avoidableShare).toBeGreaterThan(0.65);
 });

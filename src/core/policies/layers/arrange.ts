@@ -25,7 +25,11 @@ export interface Arranged {
 const SEPARATOR = '\n\n';
 
 /** Where a growing section is cut. The space goes with the next piece, so that a piece stays the same once more follow. */
-export const PIECE_STARTS = { paragraph: /(?<=\S)(?=[ \t\r]*\n[ \t\r]*\n)/, line: /(?<=\S)(?=[ \t\r]*\n)/ } as const;
+export const PIECE_STARTS = {
+  paragraph: /(?<=\S)(?=[ \t\r]*\n[ \t\r]*\n)/,
+  label: /(?<=\S)(?=[ \t\r]*\n(?:[A-Z][A-Za-z ]{0,20}:|[\[#]))/,
+  line: /(?<=\S)(?=[ \t\r]*\n)/,
+} as const;
 
 /** Since the request was matched, a trim may have added to it or dropped its first message. */
 export function createArranger(

@@ -3,7 +3,7 @@ import { parseFingerprint } from '../../templates/fingerprint';
 import { choice, count, definePolicy, type OptionValues, text } from '../policy';
 import { createArranger } from './arrange';
 import { createMarker } from './marks';
-import { type LayerPlan, planOfValues } from './plan';
+import { type LayerPlan, PIECES, planOfValues } from './plan';
 
 export const layers = definePolicy({
   name: 'layers',
@@ -16,7 +16,7 @@ export const layers = definePolicy({
     after: choice(['call', 'turn'], 'They follow the last message, or the user message that opens the turn'),
     speaker: choice(['operator', 'user'], "With user, they may join the user's message where the model takes no other"),
     grows: count(0, 0, 'A section that grows, and is sent in pieces; 0 for none'),
-    pieces: choice(['paragraph', 'line'], 'What each of those pieces is'),
+    pieces: choice(PIECES, 'What each of those pieces is'),
     breakpoints: text('Each as a place, @ and a lifetime, with | between them'),
   },
   check(values) {

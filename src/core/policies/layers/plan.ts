@@ -16,6 +16,9 @@ export type MovingPlace = keyof typeof MOVING_PLACES;
 /** A layer by its number from 1, or `opening` and the number of opening messages. */
 export type MarkPlace = 'tools' | 'system' | `${number}` | `opening${number}` | MovingPlace;
 
+/** The largest first, since a vendor looks back over only so many blocks. A `label` opens with one, as in "Action:". */
+export const PIECES = ['paragraph', 'label', 'line'] as const;
+
 export interface Mark {
   readonly place: MarkPlace;
   readonly ttl: Ttl;
@@ -32,7 +35,7 @@ export interface Arrangement {
   /** Whose words they may become where the model takes no system message among the messages. */
   readonly speaker: 'operator' | 'user';
   /** A section that grows, and is sent with each paragraph or line in a block of its own. */
-  readonly pieces?: { readonly section: number; readonly at: 'paragraph' | 'line' };
+  readonly pieces?: { readonly section: number; readonly at: (typeof PIECES)[number] };
 }
 
 export interface LayerPlan extends Arrangement {
@@ -45,7 +48,7 @@ export interface PlanValues extends Pick<Arrangement, 'after' | 'speaker'> {
   readonly order: string;
   readonly late: string;
   readonly grows: number;
-  readonly pieces: 'paragraph' | 'line';
+  readonly pieces: (typeof PIECES)[number];
   readonly breakpoints: string;
 }
 

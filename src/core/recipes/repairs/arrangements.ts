@@ -1,6 +1,6 @@
 import { groupBy } from '../../group-by';
 import { takesLateSystemMessage } from '../../policies/layers/late-text';
-import { type Arrangement, AS_IT_IS } from '../../policies/layers/plan';
+import { type Arrangement, AS_IT_IS, PIECES } from '../../policies/layers/plan';
 import { bindsThinking, type Model } from '../../providers/model';
 import { CHANGES, changesInConversation, latestPromptOf } from '../../templates/changes';
 import type { Template, TemplateSection } from '../../templates/learn';
@@ -56,7 +56,7 @@ export function arrangementsOf(template: Template, model: Model, speaker: Arrang
       ),
   ];
   const growing = sections.findIndex(({ grows }) => grows);
-  const inPieces = (growing < 0 ? [] : (['paragraph', 'line'] as const)).flatMap((each) =>
+  const inPieces = (growing < 0 ? [] : PIECES).flatMap((each) =>
     whole.map((arrangement) => ({ ...arrangement, pieces: { section: growing, at: each } })),
   );
   const changed = [...(sections.length > 1 ? whole : whole.slice(2)), ...inPieces];

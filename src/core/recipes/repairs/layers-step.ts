@@ -82,8 +82,10 @@ function orderTexts({ layers, late, pieces }: Arrangement, { sections }: Templat
   const described = (own: readonly number[], layer: number): string =>
     `layer ${layer + 1} is ${named(own)} (${CHANGES_TEXTS[(sections[own[0] ?? 0] as TemplateSection).changes]})`;
   return [
-    layers.length > 0 && `Send each layer as a block of its own, in this order: ${layers.map(described).join('; ')}.`,
-    pieces && `Section ${pieces.section + 1} grows, so give each ${pieces.at} of it a block.`,
+    layers.length > 0 &&
+      `Send each layer as a block of its own, with a blank line between sections, in this order: ${layers.map(described).join('; ')}.`,
+    pieces &&
+      `Section ${pieces.section + 1} grows, so start a new block at each ${pieces.at === 'label' ? 'line that opens with a label' : pieces.at} of it.`,
     late.length > 0 && `Put ${named(late)} in ${lateText}, and keep that out of your history.`,
   ].filter((sentence) => typeof sentence === 'string');
 }

@@ -83,7 +83,11 @@ export function cheapestMarking(laid: readonly Laid[], limits: MarkingLimits, en
       const markedAt = (ttl: Ttl) => (each: Laid, at: number) => withBreakpoints(each.layout, slots[at] ?? [], ttl);
       return { places, outcomeAt: (ttl: Ttl) => (outcomes[ttl] ??= simulate(markedAt(ttl))) };
     });
-  const [fixed, moving] = [choicesOf(limits.fixedPlaces.map((place) => [place])), choicesOf(MOVING_SETS)];
+  const setsOf = (areOpenings: boolean): MarkPlace[][] =>
+    limits.fixedPlaces.filter((place) => place.startsWith('opening') === areOpenings).map((place) => [place]);
+  // A count of messages goes wrong once an example is added or removed, so a moving place at the same spot comes first.
+  const [layers, moving, openings] = [choicesOf(setsOf(false)), choicesOf(MOVING_SETS), choicesOf(setsOf(true))];
+  const fixed = [...layers, ...openings];
   const useful = fixed.filter(({ outcomeAt }) => outcomeAt(limits.ttls.at(-1) ?? '5m').read.some(Boolean));
   const needsMoving = limits.isShort && moving.some(({ outcomeAt }) => outcomeAt('5m').read.some(Boolean));
   const placed = placementsOf(laid, useful, needsMoving ? moving : [undefined, ...moving], limits.ttls, markers);
