@@ -2,9 +2,8 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { existsSync, unwatchFile, watchFile } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { parseUpstream } from '../node/proxy/upstream';
+import { parseUpstream, upstreamIn, VENDOR_APIS } from '../node/proxy/upstream';
 import { messageOf } from '../service/errors';
-import { DEFAULT_BASE_URL } from '../service/base-url';
 import { command } from './ui';
 
 const REMEMBERED = 'lastRecording';
@@ -12,14 +11,14 @@ const POLL_MS = 500;
 
 interface RecordedCommand {
   readonly commandLine: string;
+  readonly variable: string;
   readonly upstream: string;
 }
 
 /** Runs `prefix-lens record` in a terminal, and opens its log as soon as there is one. */
 export function registerRecordCommand({ extensionUri, workspaceState }: vscode.ExtensionContext): vscode.Disposable {
   return command('recordCommand', async () => {
-    if (!vscode.workspace.isTrusted)
-      throw new Error('RecordedCommand runs a command, so it needs a trusted workspace.');
+    if (!vscode.workspace.isTrusted) throw new Error('Recording runs a command, so it needs a trusted workspace.');
     const folder = await chooseFolder();
     const recording = folder && (await ask(workspaceState.get<RecordedCommand>(REMEMBERED)));
     if (!folder || !recording) return;
@@ -31,6 +30,8 @@ export function registerRecordCommand({ extensionUri, workspaceState }: vscode.E
       'record',
       '--out',
       log,
+      '--env',
+      recording.variable,
       '--upstream',
       recording.upstream,
       '--shell',
@@ -61,21 +62,32 @@ async function chooseFolder(): Promise<vscode.WorkspaceFolder | undefined> {
 
 async function ask(last: RecordedCommand | undefined): Promise<RecordedCommand | undefined> {
   const commandLine = await vscode.window.showInputBox({
-    title: 'Record a Command (1 of 2)',
-    prompt: 'The command that runs your program. It must take its base URL from ANTHROPIC_BASE_URL.',
+    title: 'Record a Command (1 of 3)',
+    prompt: 'The command that runs your program.',
     placeHolder: 'python agent.py',
     value: last?.commandLine,
     ignoreFocusOut: true,
   });
   if (!commandLine?.trim()) return undefined;
+  const apis = VENDOR_APIS.map(({ name, variable }) => ({ label: name, description: variable }));
+  const api = await vscode.window.showQuickPick(
+    apis.toSorted((a, b) => Number(b.description === last?.variable) - Number(a.description === last?.variable)),
+    {
+      title: 'Record a Command (2 of 3)',
+      placeHolder: 'The API that your program calls. It must take its base URL from this variable.',
+      ignoreFocusOut: true,
+    },
+  );
+  if (!api) return undefined;
+  const variable = api.description;
   const upstream = await vscode.window.showInputBox({
-    title: 'Record a Command (2 of 2)',
+    title: 'Record a Command (3 of 3)',
     prompt: "Where the program's calls are passed on to, with its key. Change this only if you use a gateway.",
-    value: last?.upstream ?? (process.env.ANTHROPIC_BASE_URL || DEFAULT_BASE_URL),
+    value: last?.variable === variable ? last.upstream : upstreamIn([variable], process.env),
     validateInput: objectionTo,
     ignoreFocusOut: true,
   });
-  return upstream === undefined ? undefined : { commandLine, upstream };
+  return upstream === undefined ? undefined : { commandLine, variable, upstream };
 }
 
 function objectionTo(upstream: string): string | undefined {

@@ -28,6 +28,8 @@ export class BodyCopy {
     if (this.bytes > MOST_BYTES) throw new Error(`A body is over the limit of ${MOST_BYTES / 1e6} MB.`);
     const [body, encoding] = [Buffer.concat(this.chunks), this.encoding?.toLowerCase() ?? 'identity'];
     if (encoding === 'identity') return body;
+    if (!/^(br|(x-)?gzip|deflate)$/.test(encoding))
+      throw new Error(`A body is packed with ${encoding}, which cannot be read. Turn the client's compression off.`);
     const limit = { maxOutputLength: MOST_BYTES };
     return encoding === 'br'
       ? promisify(brotliDecompress)(body, { ...limit, finishFlush: constants.BROTLI_OPERATION_FLUSH })

@@ -4,6 +4,7 @@ const MODEL_PATH = new RegExp(
     '/messages',
     '(?:/deployments/[^/]+)?/chat/completions',
     '/responses',
+    '/models/[^/]+:(?:generateContent|streamGenerateContent)',
     '(?:/locations/[^/]+)?/publishers/[^/]+/models/(?!count-tokens)[^/]+:(?:rawPredict|streamRawPredict)',
     '/model/(?:arn:.+|[^/]+)/(?:invoke|invoke-with-response-stream|converse|converse-stream)',
   ].join('|')})$`,

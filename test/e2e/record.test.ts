@@ -20,9 +20,11 @@ test('Record a Command runs it in a terminal, and follows its log', async () => 
   onTestFinished(upstream.close);
   const { page } = editor();
   await editor().runCommand('Prefix Lens: Record a Command');
-  await page.getByText('(1 of 2)').waitFor();
+  await page.getByText('(1 of 3)').waitFor();
   await editor().answer(`"${process.execPath}" app.mjs`);
-  await page.getByText('(2 of 2)').waitFor();
+  await page.getByText('(2 of 3)').waitFor();
+  await editor().press('Enter');
+  await page.getByText('(3 of 3)').waitFor();
   await editor().answer(upstream.baseUrl);
   const preview = () => editor().webview().locator('body').innerText();
   await expect.poll(preview, { timeout: 60_000 }).toMatch(/\b1 request\b/);

@@ -1,26 +1,27 @@
 import { constants } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { countOf } from '../../core';
 import { LogWriter } from '../../node/log-writer';
 import { checkIsWritable, checkTakesLog } from '../../node/proxy/check-log';
 import type { ProxyListener } from '../../node/proxy/proxy';
 import type { Rewriter } from '../../node/proxy/rewrite';
 import { type Ending, runCommand } from '../../node/proxy/run-command';
-import { parseUpstream } from '../../node/proxy/upstream';
+import { parseUpstream, upstreamIn } from '../../node/proxy/upstream';
 import { inPlainWords } from '../../node/system-error';
-import { DEFAULT_BASE_URL } from '../../service/base-url';
 import { messageOf } from '../../service/errors';
 import { LiveTraffic } from '../../service/live-traffic';
 import { logRecordOf } from '../../service/record';
 import { collect, workspaceOf } from '../options';
 import { printError } from '../output';
+import { adviceOnNoCalls } from '../../node/proxy/nothing-recorded';
 
 interface RecordOptions {
   readonly out: string;
   readonly recipe?: string;
   readonly upstream?: string;
   readonly env?: readonly string[];
+  readonly port?: number;
   readonly shell?: true;
   readonly quiet?: true;
 }
@@ -44,18 +45,19 @@ export const recordCommand = new Command('record')
   .argument('<command...>', 'the program and its arguments')
   .requiredOption('--out <file>', 'the request log to append to')
   .option('--recipe <file>', 'apply a recipe to each call, and log what is really sent')
-  .option('--upstream <url>', `where the calls go (default: ${BASE_URL_VARIABLE}, or else ${DEFAULT_BASE_URL})`)
+  .option('--upstream <url>', "where the calls go (default: the variable's value, or else its vendor's address)")
   .option(
     '--env <name>',
-    `the variable from which the program takes its base URL, if not ${BASE_URL_VARIABLE}`,
+    `the variable from which the program takes its base URL, if not ${BASE_URL_VARIABLE}: OPENAI_BASE_URL, GOOGLE_GEMINI_BASE_URL or any other`,
     collect,
   )
+  .option('--port <number>', 'listen on this port, for a program that takes its base URL from a file', parsePort)
   .option('--shell', 'run the command as a line of the system shell')
   .option('--quiet', 'print nothing while the program runs')
   .showHelpAfterError('Put -- before the program, as in: prefix-lens record --out log.jsonl -- python -u agent.py')
   .action(async (command: string[], options: RecordOptions) => {
     const { out, env: variables = [BASE_URL_VARIABLE], quiet, shell } = options;
-    const upstream = parseUpstream(options.upstream ?? upstreamIn(variables));
+    const upstream = parseUpstream(options.upstream ?? upstreamIn(variables, process.env));
     const rewriter = options.recipe === undefined ? undefined : await rewriterOf(options.recipe);
     const traffic = new LiveTraffic(await workspaceOf({ caching: 'as-written' }).engineFor(out));
     let isWhole = true;
@@ -82,6 +84,7 @@ export const recordCommand = new Command('record')
         },
       },
       rewriter,
+      options.port,
     );
     // Nobody may be reading what we print, and that must not end the program's calls.
     process.stderr.on('error', () => undefined);
@@ -104,12 +107,16 @@ export const recordCommand = new Command('record')
       say(
         `no call was recorded: ${countOf(failures.count, 'call')} failed, the last with status ${failures.lastStatus}.`,
       );
-    else if (isWhole && hasRun)
-      say(`no call was recorded. The program must take its base URL from ${variables.join(' or ')}.`);
+    else if (isWhole && hasRun) say(`no call was recorded. ${adviceOnNoCalls(command, variables)}`);
     process.exitCode = 'status' in ending ? ending.status : SIGNALLED + constants.signals[ending.signal];
     // A shell stops its script only if the program itself died of the Ctrl-C.
     if ('signal' in ending && ending.signal === 'SIGINT') process.kill(process.pid, ending.signal);
   });
+
+function parsePort(text: string): number {
+  if (/^[1-9]\d*$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 1 to 65535.');
+}
 
 function say(text: string): void {
   printError(`prefix-lens: ${text}`);
@@ -131,14 +138,6 @@ async function rewriterOf(recipeFile: string): Promise<Rewriter> {
 function whyNotRun([program = '']: readonly string[], error: NodeJS.ErrnoException): string {
   if (error.code !== 'ENOENT') return messageOf(inPlainWords(error));
   return `there is no such program.${/[ =]/.test(program) ? ' To run a line of the shell, add --shell.' : ''}`;
-}
-
-function upstreamIn(variables: readonly string[]): string {
-  const set = variables.map((name) => process.env[name]).find(Boolean);
-  if (set) return set;
-  // Another vendor's key must not be sent to Anthropic.
-  if (variables.every((name) => name.startsWith('ANTHROPIC_'))) return DEFAULT_BASE_URL;
-  throw new Error(`${variables.join(' or ')} is not set. Say with --upstream where the calls are to go.`);
 }
 
 function environmentFor(variables: readonly string[], baseUrl: string): NodeJS.ProcessEnv {

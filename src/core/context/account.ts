@@ -128,13 +128,13 @@ class Books {
   }
 
   /** `copies` is how many blocks with the same content come before it in the request. */
-  open(slot: Slot, copies: number, { index, model }: Step): void {
+  open(slot: Slot, copies: number, { index, model, call: { client } }: Step): void {
     const { block } = slot;
     this.noteCall(block);
     if (this.shares.has(slot) || (slot.tokens === 0 && block.type !== 'tool')) return;
     const callId = callIdOf(block);
     const call = block.type.endsWith('tool_result') ? this.callById.get(callId) : undefined;
-    const shares = this.sorter.piecesOf(slot, call, model).map((piece, rank) => {
+    const shares = this.sorter.piecesOf(slot, call, model, client).map((piece, rank) => {
       // Each line of a request log holds its own copy of a block, so a block is known by its content.
       const key = `${piece.kind} ${piece.source ? hashValue(piece.stretch) : block.hash} ${callId ?? copies} ${rank}`;
       return {

@@ -5,6 +5,7 @@ import {
   asString,
   type Attachment,
   type Block,
+  type Client,
   GAP_TEXT,
   type Hash,
   type Injection,
@@ -106,10 +107,12 @@ export class Sorter {
   }
 
   /** The pieces add up to the slot. `call` is the one that a result answers. */
-  piecesOf(slot: Slot, call: Block | undefined, model: Model): Piece[] {
-    const { block, tokens } = slot;
-    const own = this.filingOf(slot, call);
-    if (!HOLDS_INJECTIONS.includes(own.kind)) return [{ ...own, tokens }];
+  piecesOf(slot: Slot, call: Block | undefined, model: Model, client: Client | undefined): Piece[] {
+    const { block, tokens, section, role } = slot;
+    // An agent's system messages tell the model of its surroundings. They are no part of the system prompt.
+    const isNotice = client !== undefined && section === 'messages' && role === 'system' && block.type === 'text';
+    const own = isNotice ? filing('injected', INJECTION_TITLES.reminder, 'System messages') : this.filingOf(slot, call);
+    if (!isNotice && !HOLDS_INJECTIONS.includes(own.kind)) return [{ ...own, tokens }];
     const { injected, hasOwnText } =
       block.type === 'opaque'
         ? { injected: this.attachedByGap.get(gapKeyOf(block)) ?? [], hasOwnText: true }

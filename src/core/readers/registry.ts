@@ -26,6 +26,7 @@ import { recogniseLangfuse } from './traces/langfuse';
 import { recogniseLangSmith } from './traces/langsmith';
 import { recogniseOtel } from './traces/otel';
 import { refuseUnsupported } from './unsupported';
+import { recogniseBraintrust } from './traces/braintrust';
 
 /** The first that recognises a record wins, so the more particular come first. */
 const RECOGNISERS: readonly Recogniser[] = [
@@ -47,6 +48,7 @@ const RECOGNISERS: readonly Recogniser[] = [
   recogniseOpenHands,
   recogniseLangfuse,
   recogniseLangSmith,
+  recogniseBraintrust,
   recogniseOtel,
   recogniseBedrockLog,
   recogniseVcr,

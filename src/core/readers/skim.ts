@@ -1,4 +1,4 @@
-import type { Call, Client, Labels, Reply } from '../transcript';
+import { type Call, type Client, type Labels, type Reply, type StatedTotal } from '../transcript';
 import type { ScannedLine } from './scanned-line';
 
 /** One log, read for the usage and the parent of each call, and for no history. It can be of any size. */
@@ -9,8 +9,14 @@ export interface Skim {
   /** When its last call started. */
   readonly endMs: number;
   readonly brokenLines: number;
-  /** Each was a call to the model that has no line, and so no usage. */
+  /** Shared by the logs of one session, such as those of its subagents. */
+  readonly sessionId: string | undefined;
+  /** What it says that all those logs come to. */
+  readonly sessionTotal: StatedTotal | undefined;
+  /** Each was a call to the model that has no line here. */
   readonly compactionUuids: readonly string[];
+  /** For how many of its session's compactions it holds the call. */
+  readonly loggedCompactions: number;
   /** The log also records whole requests, so a full reading would explain more. */
   readonly holdsBodies: boolean;
   addLine(line: ScannedLine): void;
@@ -37,6 +43,8 @@ export interface SkimmedCall {
   reply: Reply;
   /** The line that it goes on from, where that is in another file. */
   readonly missingUuid: string | undefined;
+  /** It names a request whose line is not here. A fork copies its parent's turns without those lines. */
+  readonly isForkedCopy: boolean;
   /** The prompt that it answers is in that other file too. */
   readonly lacksPrompt: boolean;
 }

@@ -6,8 +6,8 @@ export const INSTRUCTION_FILE =
 const TEMPLATE_FILE = /\.(prompty|prompt|prompt\.md|prompt\.ya?ml)$/i;
 /** A file that is a prompt by its name alone. */
 export const PROMPT_FILE = new RegExp(`${TEMPLATE_FILE.source}|${INSTRUCTION_FILE.source}`, 'i');
-/** A log that was rotated has a number or a date after its name. */
-export const DATA_FILE = /\.((json|jsonc|jsonl|ndjson|har|traj)([.-]\d[\d_-]*)?|gz)$/i;
+/** A log that was rotated has a number or a date after its name. Claude Code logs its own calls in a `.jsonl.record`. */
+export const DATA_FILE = /\.((json|jsonc|jsonl|ndjson|har|traj)([.-]\d[\d_-]*)?|jsonl\.record|gz)$/i;
 /** Worth a look inside. Few YAML files are cassettes, and one may as well be a prompt. */
 export const SNIFFED_FILE = new RegExp(`${DATA_FILE.source}|\\.ya?ml$`, 'i');
 export const PLAIN_TEXT_FILE = /\.(txt|md|markdown)$/i;
@@ -21,7 +21,7 @@ const TELLTALE =
 
 /** Keys and values of the logs and traces that may hold no `TELLTALE`. */
 const TELLTALE_OF_A_RECORD =
-  /"(?:num_turns|sessionID|projectHash|part_kind|responderUsername|creationDate|requestMessages|run_type|resourceSpans|GENERATION|stopReason|tool_call_metadata|api_req_started|agent_state_changed|chat_messages|thread\.started|api_request)"|"(?:sevt_|ATIF-v|gen_ai\.|llm\.token_count)|ModelInvocationLog/;
+  /"(?:num_turns|sessionID|projectHash|part_kind|responderUsername|creationDate|requestMessages|run_type|root_span_id|resourceSpans|GENERATION|stopReason|tool_call_metadata|api_req_started|agent_state_changed|chat_messages|thread\.started|api_request)"|"(?:sevt_|ATIF-v|gen_ai\.|llm\.token_count)|ModelInvocationLog/;
 
 /** CI systems and CloudWatch put the time before each line, and `aws logs tail` also the name of the stream. */
 export const LINE_STAMP = /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) (?:aws\/\S+ )?/;

@@ -22,6 +22,8 @@ import { type Booking, conversationName, type ConversationRow, Ledger } from './
 import type { Period } from './period';
 import { summarise, type TrafficReport } from './summary';
 import type { Sorted } from './template-sorter';
+import { bookSessions } from './sessions';
+import { type UsageStep } from '../stepper/step';
 
 /** Books an assembled traffic, keeping figures and little text. */
 export class Tally {
@@ -46,18 +48,20 @@ export class Tally {
 
   private *bookSkims(logs: SkimmedLogs, engine: Engine): Work<void> {
     const { ledger } = this;
-    for (const skim of logs.byFile.values()) {
-      ledger.labelsByFile.set(skim.file, skim.labels());
-      for (const uuid of skim.compactionUuids) ledger.unbilledCompactions.add(uuid);
-    }
+    for (const skim of logs.byFile.values()) ledger.labelsByFile.set(skim.file, skim.labels());
+    const totalled = new Set([...logs.byFile.values()].flatMap((skim) => (skim.sessionTotal ? [skim.sessionId] : [])));
+    const stepsByFile = new Map<string, UsageStep[]>();
     const [stepper, rows] = [new Stepper(engine), new Map<string | undefined, ConversationRow>()];
     let index = 0;
     for (const { skimmed, call } of logs.inOrder()) {
       const step = stepper.stepUsage(call, index++);
       const row = remembered(rows, call.thread, () => this.rowOf(skimmed, call, logs));
       if (!this.assembly.copies.isCopy(call, skimmed.file)) ledger.book(step, skimmed.file, row, engine.catalogue);
+      if (totalled.has(logs.byFile.get(skimmed.file)?.sessionId))
+        remembered(stepsByFile, skimmed.file, () => []).push(step);
       yield index / logs.size;
     }
+    bookSessions(ledger, logs, stepsByFile);
   }
 
   /** `first` is the first call of its conversation that is at home in its log. */

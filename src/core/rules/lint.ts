@@ -51,7 +51,7 @@ export function* lintInSteps(
     findings.push(
       severity === 'off'
         ? []
-        : groupsOf(rule.check(context)).map((reports) => findingOf(rule, reports, severity, context)),
+        : groupsOf(reportsOf(rule, context)).map((reports) => findingOf(rule, reports, severity, context)),
     );
     yield findings.length / rules.length;
   }
@@ -61,6 +61,10 @@ export function* lintInSteps(
       (a, b) =>
         rankOf(a) - rankOf(b) || (b.costUsd ?? 0) - (a.costUsd ?? 0) || a.range.start.offset - b.range.start.offset,
     );
+}
+
+function reportsOf(rule: Rule, context: RuleContext): Report[] {
+  return [...rule.check(context)].filter(({ request }) => !(rule.isForDevelopers && request?.call.client));
 }
 
 function groupsOf(reports: Iterable<Report>): Group<Report>[] {

@@ -42,6 +42,7 @@ import { volatileValue } from './checks/volatile-value';
 import { writtenNeverRead } from './checks/written-never-read';
 import { missRule } from './miss-report';
 import type { Rule } from './rule';
+import { compactionLoop } from './checks/compaction-loop';
 
 export const RULES: readonly Rule[] = [
   unreadableLine,
@@ -80,6 +81,7 @@ export const RULES: readonly Rule[] = [
   slidingHistory,
   summaryInSystem,
   compactionDropped,
+  compactionLoop,
   clearingTooSmall,
   oversizedToolResult,
   overheadDominates,

@@ -11,6 +11,8 @@ export interface Rule {
   readonly severity: Severity;
   /** It also applies to skills and instruction files, which an agent sends and their author cannot mark. */
   readonly suitsInstructions?: true;
+  /** It asks for a change to the request, which the user of a ready-made client cannot make. */
+  readonly isForDevelopers?: true;
   check(context: RuleContext): Iterable<Report>;
 }
 

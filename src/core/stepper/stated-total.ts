@@ -1,7 +1,8 @@
-import { promptTokens, sumUsage } from '../transcript';
+import { promptTokens, type StatedTotal, sumUsage } from '../transcript';
 import { countOf, formatCount, formatUsd, listOf } from '../wording';
 import type { Analysis } from './analyze';
 import { sumKnown, totalUsd } from './bill';
+import { type UsageStep } from './step';
 
 /** A file's own total against the sum of its recorded calls. */
 export interface TotalCheck {
@@ -22,7 +23,10 @@ const COST_TOLERANCE = 0.005;
 const UNNAMED_TEXT = 'The model is assumed: name the one that ran as `defaultModel` in the configuration.';
 
 export function checkStatedTotal({ transcript: { statedTotal }, steps }: Analysis): TotalCheck | undefined {
-  if (!statedTotal) return undefined;
+  return statedTotal && checkTotal(statedTotal, steps);
+}
+
+export function checkTotal(statedTotal: StatedTotal, steps: readonly UsageStep[]): TotalCheck | undefined {
   const billed = steps.filter(({ provenance }) => provenance === 'recorded');
   const usage = sumUsage(billed.flatMap(({ recorded }) => recorded ?? []));
   const costUsd = sumKnown(billed.map(({ cost }) => totalUsd(cost)));

@@ -4,7 +4,18 @@ import type { Layout } from '../providers/layout';
 import type { Model } from '../providers/model';
 import type { AdjustRead, Cache, ClearingCadence, Provider } from '../providers/provider';
 import { createLayOut, type LayOut, providerOf } from '../providers/registry';
-import { type Call, Lineage, NO_USAGE, type Reply, type Usage, withOutput } from '../transcript';
+import {
+  type Call,
+  hasBody,
+  Lineage,
+  markLastMessage,
+  movingMarker,
+  NO_USAGE,
+  type Reply,
+  type Usage,
+  withOutput,
+  withRequest,
+} from '../transcript';
 import { chargesOf, costOf, sumCosts, termsOf } from './bill';
 import { factsOf } from './judge/call-facts';
 import { withLifetimes } from './lifetimes';
@@ -29,6 +40,12 @@ class Lane {
   readonly caches = new Map<Provider, Cache | undefined>();
   readonly lineage = new Lineage();
   readonly relatives = new Relatives();
+  /** The latest call of an agent's log whose body the log lacks. */
+  latestPartial?: {
+    readonly replyId: string | null | undefined;
+    readonly timeMs: number | null;
+    readonly model: Model;
+  };
 }
 
 /** The calls of an earlier log have indexes from here down, since -1 stands for none. */
@@ -60,6 +77,7 @@ export class Stepper {
   step(sent: Call, index: number, guide?: Guide): Step {
     const layout = this.layOut(sent);
     const { model } = layout;
+    this.bridgeToBody(sent, model);
     const outcome = this.cacheFor(sent, model)?.send(layout, sent.timeMs, guide?.adjustRead);
     const predicted = outcome?.usage ?? null;
     const { call, recorded, usage, cost, isBilled } = this.bill(sent, model, layout, predicted);
@@ -131,6 +149,23 @@ export class Stepper {
   /** Lets go of a call's text. A later call that continues it is then judged from usage alone. */
   forget(index: number): void {
     this.laneByIndex[index]?.relatives.forget(index);
+  }
+
+  /**
+   * A fork or an older version logs turns without their bodies, so what those cached has other keys here than the first
+   * whole body after them. This stores that body's own beginning in their place, as of their time.
+   */
+  private bridgeToBody(call: Call, model: Model): void {
+    if (!call.client) return;
+    const lane = this.laneOf(call);
+    const parent = lane.latestPartial;
+    lane.latestPartial = hasBody(call) ? undefined : { replyId: call.reply?.id, timeMs: call.timeMs, model };
+    if (!hasBody(call) || !call.continues || call.continues !== parent?.replyId || parent.model.id !== model.id) return;
+    const marker = movingMarker(call.request.history);
+    let reply = call.request.history;
+    while (reply && reply.message.role !== 'assistant') reply = reply.parent;
+    if (!marker || !reply?.parent) return;
+    this.simulate({ ...withRequest(call, { history: markLastMessage(reply.parent, marker) }), timeMs: parent.timeMs });
   }
 
   private laneOf({ cache }: Call): Lane {

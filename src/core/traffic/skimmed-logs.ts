@@ -61,6 +61,8 @@ export class SkimmedLogs {
       isNested: start.isNested,
       followsCompaction: start.followsCompaction || place?.followsCompaction || undefined,
       toolChange: start.toolChange,
+      clientVersion: start.clientVersion,
+      notedEffort: start.notedEffort,
     };
   }
 
@@ -80,7 +82,7 @@ export class SkimmedLogs {
   }
 }
 
-/** Higher for a copy that shows more: in the call's own log rather than its parent's, and with the line before it. */
-function rankOf({ start, missingUuid }: SkimmedCall): number {
-  return (start.isNested ? 0 : 2) + (missingUuid === undefined ? 1 : 0);
+/** Higher for a copy that shows more: in the call's own log rather than its parent's, with its request, and with the line before it. */
+function rankOf({ start, missingUuid, isForkedCopy }: SkimmedCall): number {
+  return (start.isNested ? 0 : 4) + (isForkedCopy ? 0 : 2) + (missingUuid === undefined ? 1 : 0);
 }

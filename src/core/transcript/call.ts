@@ -35,6 +35,10 @@ export interface Call {
   readonly followsRewrite?: true;
   /** What the log says that the client added since the call before. No block holds it, as its wording is not known. */
   readonly attachments?: readonly Attachment[];
+  /** The client's release, where its log names it. */
+  readonly clientVersion?: string;
+  /** The effort, where a log notes it beside a request that it does not hold. */
+  readonly notedEffort?: string;
   readonly isBatch?: true;
   /** Where its URL shows an endpoint that has rules or prices of its own. */
   readonly endpoint?: 'bedrock-runtime' | 'bedrock-mantle' | 'regional-vertex' | 'regional-openai';
@@ -70,7 +74,7 @@ export interface Reply {
   readonly bill?: Bill;
   /** The log has usage for it, which was set aside. */
   readonly isUsageIgnored?: true;
-  /** The server's own `cache_miss_reason`. */
+  /** Why it missed, in the server's or the client's own words. Several reasons are joined by commas. */
   readonly missReason?: string;
   /** The turn is not over: the client is to send this reply back as its last message. */
   readonly isPaused?: true;

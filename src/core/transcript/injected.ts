@@ -42,7 +42,27 @@ export function injectionsIn(text: string): Injection[] {
     const match = pattern.exec(opening);
     if (match?.index === 0) return [{ kind, subject: match[1] ?? label, startIndex: 0, endIndex: text.length }];
   }
-  return remindersIn(text);
+  const reminders = remindersIn(text);
+  return reminders.length > 0 ? reminders : listsIn(text);
+}
+
+/** How Claude Code heads each list that it sends. */
+const LISTS: readonly (readonly [heading: string, kind: Injection['kind'], subject: string])[] = [
+  ['The following skills are available', 'skill', 'The list of skills'],
+  ['Available agent types', 'reminder', 'The list of subagents'],
+  ['The following deferred tools are', 'reminder', 'The list of tools to load'],
+];
+
+/** Lists that share one message with other text. Each ends at a blank line that no further entry follows. */
+function listsIn(text: string): Injection[] {
+  const lined = `\n${text}`;
+  const lists = LISTS.map(([heading, kind, subject]) => ({ kind, subject, startIndex: lined.indexOf(`\n${heading}`) }))
+    .filter(({ startIndex }) => startIndex >= 0)
+    .sort((a, b) => a.startIndex - b.startIndex);
+  return lists.map((list, rank) => {
+    const rest = text.slice(list.startIndex, lists[rank + 1]?.startIndex);
+    return { ...list, endIndex: list.startIndex + (/\n\n(?!- )/.exec(rest)?.index ?? rest.length) };
+  });
 }
 
 /** Only a tag at the start of a line counts, since code and prose also mention it. */
@@ -61,8 +81,9 @@ export function remindersIn(text: string): Injection[] {
 /** One reminder may carry several instruction files, each under a heading of its own. */
 function splitReminder(reminder: string, offset: number): Injection[] {
   const [subject = ''] = /[^\n.:]{1,80}/.exec(reminder.slice(REMINDER_START.length).trimStart()) ?? [];
+  const list = LISTS.find(([heading]) => subject.startsWith(heading));
   const starts = [
-    { kind: 'reminder', subject, index: 0 } as const,
+    { kind: list?.[1] ?? 'reminder', subject: list?.[2] ?? subject, index: 0 },
     ...[...reminder.matchAll(INSTRUCTION_FILE)].map(
       ({ 1: file = '', index }) => ({ kind: 'instructions', subject: file, index }) as const,
     ),

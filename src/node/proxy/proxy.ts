@@ -24,8 +24,13 @@ export interface ProxyListener {
 
 const LOOPBACK = '127.0.0.1';
 
-/** Listens on a free loopback port, and forwards every request to `upstream` alone. */
-export async function startProxy(upstream: URL, listener: ProxyListener, rewriter?: Rewriter): Promise<Proxy> {
+/** Listens on a loopback port, by default a free one, and forwards every request to `upstream` alone. */
+export async function startProxy(
+  upstream: URL,
+  listener: ProxyListener,
+  rewriter?: Rewriter,
+  port = 0,
+): Promise<Proxy> {
   const open = new Set<Promise<unknown>>();
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
@@ -73,7 +78,7 @@ export async function startProxy(upstream: URL, listener: ProxyListener, rewrite
   });
   // A client that reuses a connection just as we close it would see a failed call.
   server.keepAliveTimeout = 0;
-  await once(server.listen(0, LOOPBACK), 'listening');
+  await once(server.listen(port, LOOPBACK), 'listening');
   return {
     baseUrl: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}${upstream.pathname.replace(/\/+$/, '')}`,
     async close() {

@@ -66,7 +66,7 @@ export function subagentLogsOf(files: Files, file: string): Promise<string[]> {
     const logs = entries.map(async ({ name, isFolder }) => {
       const path = files.paths.join(folder, name);
       if (isFolder) return logsIn(path);
-      return /^agent-.*\.jsonl$/i.test(name) ? [path] : [];
+      return /^agent-.*\.jsonl$|^calls\.jsonl\.record$/i.test(name) ? [path] : [];
     });
     return (await Promise.all(logs)).flat().sort();
   }

@@ -151,6 +151,26 @@ export const TRACES = {
       ],
     }),
   },
+  braintrust: {
+    text: lines(
+      two((n) => ({
+        span_id: `s${n}`,
+        root_span_id: 'root',
+        span_parents: ['root'],
+        created: iso(n),
+        span_attributes: { type: 'llm' },
+        metadata: { model },
+        input: sent(n),
+        output: said(n),
+        metrics: {
+          prompt_tokens: COUNTS[n].whole,
+          completion_tokens: COUNTS[n].output,
+          prompt_cached_tokens: COUNTS[n].read,
+          prompt_cache_creation_tokens: COUNTS[n].written,
+        },
+      })),
+    ),
+  },
   langsmith: {
     text: lines(
       two((n) => [

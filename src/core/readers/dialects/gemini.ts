@@ -32,8 +32,9 @@ function field(object: JsonObject, source: Source, camelKey: string): { value: u
 
 export const gemini: Dialect = {
   id: api,
-  shows: (_, messages) =>
-    messages.some((message) => /^(user|model)$/.test(roleOf(message))) &&
+  // A body may leave out the role, which is then the user's.
+  shows: (body, messages) =>
+    ('contents' in body || messages.some((message) => /^(user|model)$/.test(roleOf(message)))) &&
     hasPart(messages, (part) => !('type' in part), 'parts'),
   read({ body, source, messages }) {
     const dialogue = new Dialogue();

@@ -52,6 +52,7 @@ export const openAiResponses: Dialect = {
   },
   readReply: (response) => ({
     id: asString(response.id) ?? null,
+    missReason: asString(asObject(response.prompt_cache_diagnostics).reason),
     bill: readOpenAiResponseBill(response) ?? readInteractionBill(asObject(response.usage)),
   }),
 };

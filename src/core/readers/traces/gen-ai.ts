@@ -1,10 +1,10 @@
 // What the attributes of a span mean under the GenAI conventions, OpenLLMetry, OpenInference and the Vercel AI SDK.
-import { asObject, asString, type Bill, nameIn, type Source } from '../../transcript';
+import { addUsage, asObject, asString, type Bill, nameIn, type Source } from '../../transcript';
 import { billOf, type Counts, sumOf } from '../dialects/counts';
 import type { Item } from '../json/embedded-json';
 import { assembled } from '../json/items';
 import type { Attributes } from './attributes';
-import { billOfClaudeCode } from './claude-code-telemetry';
+import { billOfClaudeCode, sessionFactsOf } from './claude-code-telemetry';
 import { parsed } from './messages';
 import type { TracedCall } from './traced-calls';
 
@@ -58,7 +58,7 @@ export function callOfAttributes(
   source: Source,
   timeMs: number | null,
 ): TracedCall | undefined {
-  const bill = billOfClaudeCode(attributes) ?? billOfAttributes(attributes);
+  const bill = billOfClaudeCode(attributes) ?? withCompaction(billOfAttributes(attributes), attributes);
   const kind = nameIn(attributes.get(...KIND).value);
   if (/embed|rerank/i.test(kind) || !(bill || /^(llm|chat|completion|text_completion|generate_content)$/i.test(kind)))
     return undefined;
@@ -74,6 +74,7 @@ export function callOfAttributes(
     bill,
     model: asString(attributes.get(...MODEL).value),
     replyId: asString(attributes.get('gen_ai.response.id', 'ai.response.id').value),
+    sessionFacts: sessionFactsOf(attributes),
     system: attributes.get('gen_ai.system_instructions'),
     tools: tools.length > 0 ? { value: tools, source: definitions.source } : definitions,
     input: messages(
@@ -103,7 +104,21 @@ function billOfAttributes(attributes: Attributes): Bill | undefined {
   const reported = written === undefined ? providerCountsOf(attributes) : undefined;
   if (reported)
     return billOf({ ...reported, output, input: reported.input ?? input, read: reported.read ?? read }, 'uncached');
-  return billOf({ input, output, read, written }, total === sumOf(input, output, read, written) ? 'uncached' : 'whole');
+  const written1h = attributes.count('anthropic.usage.cache_creation.ephemeral_1h_input_tokens');
+  return billOf(
+    { input, output, read, written, written1h },
+    total === sumOf(input, output, read, written) ? 'uncached' : 'whole',
+  );
+}
+
+/** Anthropic's SDK gives a compaction apart. It does not say how much of that was cached, so all is listed as input. */
+function withCompaction(bill: Bill | undefined, attributes: Attributes): Bill | undefined {
+  const [input, output] = ['input', 'output'].map((name) =>
+    attributes.count(`anthropic.usage.compaction.${name}_tokens`),
+  );
+  const compaction = billOf({ input, output }, 'whole');
+  if (!bill || !compaction) return bill;
+  return { ...bill, usage: addUsage(bill.usage, compaction.usage), calls: [...compaction.calls, ...bill.calls] };
 }
 
 /** Before version 6, the AI SDK leaves the cache out of input, and has Claude's writes only among the provider's metadata. */

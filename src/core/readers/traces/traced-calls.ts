@@ -20,6 +20,7 @@ import type { Item } from '../json/embedded-json';
 import { fieldOf, objectIn } from '../json/items';
 import { ReadError } from '../read-error';
 import { blocksOf, isToolDefinition, messagesIn, parsed, requestOf, toolsIn } from './messages';
+import { type SessionFacts, Sessions } from './sessions';
 
 /** A span that may be a call to a model. Its messages may be in any shape. */
 export interface TracedCall {
@@ -28,6 +29,7 @@ export interface TracedCall {
   readonly timeMs: number | null;
   readonly bill: Bill | undefined;
   readonly replyId?: string;
+  readonly sessionFacts?: SessionFacts;
   readonly system?: Item;
   readonly tools?: Item;
   readonly input: readonly Item[];
@@ -78,10 +80,10 @@ export function innermostOf(spans: readonly Span[]): TracedCall[] {
 
 /** In the order in which they started, each with its conversation. `name` names the file to the user. */
 export function callsOfTrace(traced: readonly TracedCall[], name: string): Call[] {
-  const shared = new SharedParts();
+  const [shared, sessions] = [new SharedParts(), new Sessions()];
   const calls = traced
     .toSorted((a, b) => (a.timeMs ?? 0) - (b.timeMs ?? 0))
-    .map((call) => callOf(call, shared))
+    .map((call) => (call.sessionFacts ? sessions.place(callOf(call, shared), call.sessionFacts) : callOf(call, shared)))
     .filter(({ known, reply }) => known !== 'usage' || reply?.bill);
   if (calls.length === 0)
     throw new ReadError('not-a-transcript', `This ${name} holds no call to a model with usage or messages.`);
@@ -89,7 +91,7 @@ export function callsOfTrace(traced: readonly TracedCall[], name: string): Call[
   conversationsOf(calls).forEach((indexes, rank) => {
     for (const index of indexes) threads[index] = rank === 0 ? MAIN_THREAD : `conversation ${rank}`;
   });
-  return calls.map((call, index) => ({ ...call, thread: threads[index] }));
+  return calls.map((call, index) => ({ ...call, thread: call.thread ?? threads[index] }));
 }
 
 function callOf(

@@ -14,6 +14,7 @@ export const belowMinimum: Rule = {
   id: 'below-minimum',
   title: 'Breakpoint under the minimum',
   severity: 'warning',
+  isForDevelopers: true,
   *check({ analysis: { engine, transcript }, bodies, fallbackModels }) {
     const layOut = createLayOut(engine);
     const retargetings = fallbackModels.map((model) => createRetargeting(model, engine.catalogue));

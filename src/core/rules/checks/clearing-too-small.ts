@@ -12,6 +12,7 @@ export const clearingTooSmall: Rule = {
   id: 'clearing-too-small',
   title: 'Clearing too small to pay',
   severity: 'warning',
+  isForDevelopers: true,
   check: eachRequest('bodies', function* (request, { analysis: { steps } }) {
     const { miss, layout } = request;
     if (miss?.cause !== 'context-cleared' || !miss.divergence) return;

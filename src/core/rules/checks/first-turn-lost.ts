@@ -6,10 +6,9 @@ export const firstTurnLost: Rule = {
   id: 'first-turn-lost',
   title: 'First turn lost',
   severity: 'info',
+  isForDevelopers: true,
   check: eachRequest('bodies', function* (request, { analysis }) {
-    const { call, link, layout } = request;
-    // A compaction is meant to replace it, and the user of an agent can pin nothing.
-    if (call.client || call.followsCompaction) return;
+    const { link, layout } = request;
     const previous = analysis.steps[link?.parentIndex ?? -1]?.layout;
     if (!link || !previous || layout.compaction || link.inheritedLength >= (previous.request.history?.length ?? 0))
       return;

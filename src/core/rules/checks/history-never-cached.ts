@@ -1,7 +1,7 @@
 import { providerOf, USUAL_MARKERS } from '../../providers/registry';
 import { clientRemedyOf } from '../../stepper/judge/miss';
 import type { BodyStep, Step } from '../../stepper/step';
-import { cachedTokens, hasBody } from '../../transcript';
+import { cachedTokens, hasBody, promptTokens } from '../../transcript';
 import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
@@ -21,6 +21,7 @@ export const historyNeverCached: Rule = {
       context.analysis,
     );
     yield* eachRequest('steps', flatRead)(context);
+    yield* eachRequest('bodies', pinnedRead)(context);
   },
 };
 
@@ -30,9 +31,11 @@ function* unmarkedHistory(request: BodyStep, { analysis }: RuleContext): Iterabl
   const repeated = final && !analysis.transcript.template ? lastSlotSentAgain(request, analysis) : undefined;
   const end = markableAtOrBefore(last);
   if (!final || !repeated || !end || (final.section === 'messages' && breakpoints.at(-1)?.implicit)) return;
-  const advice = providerOf(request.model).implicitTtlOf
-    ? 'Use implicit mode, or mark the last message and keep the markers before it.'
-    : 'Mark the last message.';
+  const advice =
+    clientRemedyOf('not-cached', request.call.client) ??
+    (providerOf(request.model).implicitTtlOf
+      ? 'Use implicit mode, or mark the last message and keep the markers before it.'
+      : 'Mark the last message.');
   const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
   if (tokens < LEAST_TOKENS) return;
   const obstacle = obstacleToCaching(request, analysis);
@@ -64,5 +67,20 @@ function* flatRead(request: Step): Iterable<Report> {
     group: 'usage',
     costUsd: uncachedRepeat.costUsd,
     message: `What is cached stays at ${formatCount(cachedTokens(recorded))} tokens while the prompt grows, so ${formatCount(uncachedRepeat.tokens)} tokens of history are sent again uncached. ${remedy}`,
+  };
+}
+
+/** For a vendor that takes no markers, a gateway makes an explicit cache of the marked head, and then only that is read. */
+function* pinnedRead(request: BodyStep, { analysis }: RuleContext): Iterable<Report> {
+  const { call, model, recorded, link } = request;
+  const before = analysis.steps[link?.parentIndex ?? -1]?.recorded;
+  if (providerOf(model).markers || !recorded?.cacheRead || recorded.cacheRead !== before?.cacheRead) return;
+  const tokens = promptTokens(before) - recorded.cacheRead;
+  if (tokens < LEAST_TOKENS || !call.request.system.some(({ marker }) => marker)) return;
+  yield {
+    request,
+    path: ['messages', 0],
+    group: 'pinned',
+    message: `The read stays at ${formatCount(recorded.cacheRead)} tokens while the prompt grows, so ${formatCount(tokens)} tokens of history are sent again uncached. A gateway such as LiteLLM probably turns the cache_control markers into an explicit cache, which never grows. Leave them out for this model, so that its implicit cache can hold the history.`,
   };
 }

@@ -10,6 +10,7 @@ export const writtenNeverRead: Rule = {
   id: 'written-never-read',
   title: 'Written and never read',
   severity: 'warning',
+  isForDevelopers: true,
   *check({ steps }) {
     const writers = unreadWritersAmong(steps);
     const [, second] = writers;

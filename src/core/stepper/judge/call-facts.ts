@@ -32,6 +32,8 @@ export interface CallFacts {
   /** How much of it was already an uncached repeat. */
   repeatedTokens: number;
   readonly servedBy: string | undefined;
+  readonly clientVersion: string | undefined;
+  readonly notedEffort: string | undefined;
   /** What its conversation read at its start and in its latest misses. */
   floors: readonly number[];
   /** How long after the first call of a burst it started; 0 outside a burst. */
@@ -46,7 +48,7 @@ export function factsOf(
   layout?: Layout,
   simulated?: CacheOutcome,
 ): CallFacts {
-  const { timeMs, known, servedBy } = call;
+  const { timeMs, known, servedBy, clientVersion, notedEffort } = call;
   const context = isBilled ? call.reply?.bill?.context : undefined;
   const billed = context && asStored(context, model);
   const markedTtl = billed && !hasBody(call) ? undefined : layout?.breakpoints.at(-1)?.ttl;
@@ -65,6 +67,8 @@ export function factsOf(
     ttl,
     repeatedTokens: 0,
     servedBy,
+    clientVersion,
+    notedEffort,
     floors: NO_FLOORS,
     inFlightSeconds: 0,
   };

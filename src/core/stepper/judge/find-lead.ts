@@ -1,5 +1,5 @@
 import type { Slot } from '../../providers/slot';
-import { type Call, lengthOf, NO_USAGE, textOf, writtenTokens } from '../../transcript';
+import { type Call, injectionsIn, lengthOf, NO_USAGE, promptTokens, textOf, writtenTokens } from '../../transcript';
 import { type Divergence, textChange } from './divergence';
 import { type CallFacts, gapSecondsBetween } from './call-facts';
 import type { Lead } from './lead';
@@ -8,12 +8,19 @@ import { isInVolatileValue } from './suspects';
 
 /** An entry can be read once the reply that writes it begins, which seldom takes longer than this. */
 const MOST_IN_FLIGHT_SECONDS = 10;
+/** A cache that promises nothing may drop an entry that has been idle for this long. */
+const LEAST_PAUSE_SECONDS = 300;
+/** Dropped thinking and reminders make a prompt a little shorter as a matter of course. */
+const LEAST_SHRINK_TOKENS = 2000;
 const OPENING_CHARACTERS = 16;
 
 export function leadOf(miss: Miss, parent: CallFacts, current: CallFacts, call: Call): Lead | undefined {
   const { cause, divergence } = miss;
   if (cause === 'unexplained') return outsideLeadOf(parent, current) ?? leadInUsage(parent, current, call);
-  if (current.known !== 'body' || !divergence) return undefined;
+  if (cause === 'ttl-expired' || cause === 'compaction' || cause === 'model-changed') return undefined;
+  const update = /^(tools|system)-changed$/.test(cause) ? clientChangeOf(parent, current) : undefined;
+  if (update || current.known !== 'body' || !divergence) return update;
+  if (call.client && isInInstructionFile(divergence)) return { kind: 'instructions-edited' };
   if (cause === 'history-rewritten' || cause === 'history-trimmed') {
     const isRefreshed = cause === 'history-rewritten' && hasGrown(parent, current) && isRefreshedInPlace(divergence);
     return isRefreshed || followsLatestPrompt(divergence) ? { kind: 'per-request-block' } : undefined;
@@ -31,15 +38,40 @@ export function outsideLeadOf(parent: CallFacts, current: CallFacts): Lead | und
   if (before && after && before !== after) return { kind: 'provider-changed', before, after };
   const gapSeconds = gapSecondsBetween(parent, current);
   // A call that goes on from another holds its reply, so that one had ended.
-  const hasWaited = current.link !== null && (!current.layout || !parent.layout || hasGrown(parent, current));
+  const hasWaited =
+    current.link !== null &&
+    (current.known === 'usage' || !current.layout || !parent.layout || hasGrown(parent, current));
   if (gapSeconds === null || hasWaited || writtenTokens(parent.billed ?? NO_USAGE) === 0) return undefined;
   const sinceFirstSeconds = gapSeconds + parent.inFlightSeconds;
   return sinceFirstSeconds <= MOST_IN_FLIGHT_SECONDS ? { kind: 'in-flight', gapSeconds: sinceFirstSeconds } : undefined;
 }
 
-function leadInUsage({ floors }: CallFacts, { billed }: CallFacts, { toolChange }: Call): Lead | undefined {
+export function pauseLeadOf({ cause, gapSeconds }: Miss): Lead | undefined {
+  const isLong = cause === 'unexplained' && gapSeconds !== null && gapSeconds > LEAST_PAUSE_SECONDS;
+  return isLong ? { kind: 'long-pause', gapSeconds } : undefined;
+}
+
+function clientChangeOf({ clientVersion: before }: CallFacts, { clientVersion: after }: CallFacts): Lead | undefined {
+  return before && after && before !== after ? { kind: 'client-changed', before, after } : undefined;
+}
+
+function isInInstructionFile({ setting, before: [old], after: [current] }: Divergence): boolean {
+  if (setting || !isClientText(old) || !isClientText(current)) return false;
+  const { after, startIndex: index } = textChange(textOf(old.block), textOf(current.block));
+  return injectionsIn(after).some(
+    ({ kind, startIndex, endIndex }) => kind === 'instructions' && startIndex <= index && index <= endIndex,
+  );
+}
+
+function leadInUsage(parent: CallFacts, current: CallFacts, { toolChange, client }: Call): Lead | undefined {
+  const [{ floors }, { billed }] = [parent, current];
+  const update = clientChangeOf(parent, current);
+  if (update) return update;
   const floorTokens = floors.find((tokens) => tokens > 0 && tokens === billed?.cacheRead);
   if (toolChange) return { kind: toolChange, floorTokens };
+  const lostTokens = parent.billed && billed ? promptTokens(parent.billed) - promptTokens(billed) : 0;
+  if (client && current.known !== 'body' && lostTokens >= LEAST_SHRINK_TOKENS)
+    return { kind: 'prompt-shrank', tokens: lostTokens };
   return floorTokens === undefined ? undefined : { kind: 'same-floor', floorTokens };
 }
 

@@ -9,6 +9,7 @@ import {
   isCompactingCall,
   lastWrittenTtl,
   NOISE_TOKENS,
+  textOf,
   writtenTokens,
 } from '../../transcript';
 import { missCostUsd, termsOf } from '../bill';
@@ -16,9 +17,9 @@ import { type Change, changesBetween } from './changes';
 import { type Divergence, firstDivergence } from './divergence';
 import { goesOnFrom } from './goes-on';
 import { comparableUsage, type CallFacts, gapSecondsBetween } from './call-facts';
-import { leadOf } from './find-lead';
+import { leadOf, pauseLeadOf } from './find-lead';
 import type { Miss, MissShare } from './miss';
-import { causeOfServerReason, type MissCause } from './miss-cause';
+import { causesOfReason, type MissCause } from './miss-cause';
 
 /** A cache that promises no hit is read in steps of up to this size, so a smaller shortfall is no miss. */
 const BEST_CASE_NOISE_TOKENS = 128;
@@ -43,6 +44,7 @@ export function judgeMiss(
 
   const first = parent.layout && current.layout ? firstDivergence(parent.layout, current.layout) : undefined;
   let changes = visibleChanges(parent, current, first);
+  const isCompaction = call.followsCompaction ?? (isCompactingCall(call) || bringsSummary(call, first));
   const isUnpromised = isBestCase(parent.model);
   if (isUnpromised) {
     // A change explains only the tokens after it. Without one, only what an earlier call had read is known to have been cached.
@@ -68,11 +70,11 @@ export function judgeMiss(
   // A log that began on a warm cache shows its lifetime only with its first write.
   const ttl = parent.ttl ?? lastWrittenTtl(usage) ?? '5m';
   const provider = providerOf(parent.model);
-  const hasLapsed = !isUnpromised && gapSeconds !== null && gapSeconds > provider.lifetimeSeconds[ttl];
-  const found: Change[] =
-    call.followsCompaction || isCompactingCall(call)
-      ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
-      : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
+  const hasLapsed = gapSeconds !== null && gapSeconds > provider.lifetimeSeconds[ttl];
+  const found: Change[] = isCompaction
+    ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
+    : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
+  if (!isCompaction) found.push(...notedChanges(parent, current, call, found));
   const main: Change = found[0] ?? { cause: isUnpromised ? 'unexplained' : causeWithoutChange(parent, current, call) };
   // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
   const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
@@ -90,7 +92,7 @@ export function judgeMiss(
     ...(provider.remedies && { provider: provider.id }),
     ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),
   };
-  const lead = isUnpromised ? undefined : leadOf(miss, parent, current, call);
+  const lead = isUnpromised ? pauseLeadOf(miss) : leadOf(miss, parent, current, call);
   return lead ? { ...miss, lead } : miss;
 }
 
@@ -126,11 +128,29 @@ function visibleChanges(parent: CallFacts, current: CallFacts, first: Divergence
   });
 }
 
+/** What the log or the vendor says changed. Two whole requests show more, so there it counts only if they show nothing. */
+function notedChanges(parent: CallFacts, current: CallFacts, call: Call, found: readonly Change[]): Change[] {
+  const isWhole = hasBody(call) && parent.known === 'body';
+  if (isWhole && (found.length > 0 || causeWithoutChange(parent, current, call) !== 'unexplained')) return [];
+  const causes = new Set(causesOfReason(call.reply?.missReason));
+  const [before, after] = [parent.notedEffort, current.notedEffort];
+  if (!isWhole && before && after && before !== after) causes.add('effort-changed');
+  return [...causes].filter((cause) => !found.some((change) => change.cause === cause)).map((cause) => ({ cause }));
+}
+
+/** A capture has no line for a compaction, but the client's summary is new in it. */
+function bringsSummary({ client }: Call, first: Divergence | null | undefined): boolean {
+  const opening = client?.summaryOpening;
+  if (!opening || !first) return false;
+  const summary = first.after.findLast(({ block }) => block.type === 'text' && textOf(block).startsWith(opening));
+  return summary !== undefined && !first.before.some(({ block }) => block.hash === summary.block.hash);
+}
+
 function causeWithoutChange(parent: CallFacts, current: CallFacts, call: Call): MissCause {
   if (!hasBody(call) && call.followsRewrite) return 'history-rewritten';
   const [earlier, later] = [parent.simulated, current.simulated];
   const isPredicted = earlier && later && later.foundTokens < cachedTokens(earlier.usage);
-  if (!isPredicted || !hasBody(call) || !parent.layout) return causeOfServerReason(call.reply?.missReason);
+  if (!isPredicted || !hasBody(call) || !parent.layout) return 'unexplained';
   if (later.expiredTokens > 0) return 'ttl-expired';
   const [stored, last] = [parent.layout.breakpoints.at(-1), current.layout?.breakpoints.at(-1)];
   if ((last?.slot.depth ?? 0) < (stored?.slot.depth ?? 0)) return 'breakpoint-removed';

@@ -1,18 +1,32 @@
 import { groupBy } from '../../group-by';
 import type { ToolChange } from '../../transcript';
-import { countOf, formatCount, formatDuration } from '../../wording';
+import { countOf, excerptOf, formatCount, formatDuration } from '../../wording';
 
 /** What else a log shows about a miss. For an unexplained one it is the first thing to check, not a proven cause. */
 export type Lead =
-  | { readonly kind: 'provider-changed'; readonly before: string; readonly after: string }
-  | { readonly kind: 'in-flight'; readonly gapSeconds: number }
+  | { readonly kind: 'provider-changed' | 'client-changed'; readonly before: string; readonly after: string }
+  | { readonly kind: 'in-flight' | 'long-pause'; readonly gapSeconds: number }
+  | { readonly kind: 'prompt-shrank'; readonly tokens: number }
   | { readonly kind: ToolChange; readonly floorTokens?: number }
   | { readonly kind: 'same-floor'; readonly floorTokens: number }
-  | { readonly kind: 'per-request-block' | 'messages-unmarked' };
+  | { readonly kind: 'per-request-block' | 'messages-unmarked' | 'instructions-edited' };
 
 /** Each lead in a few words, with a remedy that takes the place of its cause's. */
 export const LEADS: Readonly<Record<Lead['kind'], { readonly title: string; readonly remedy: string }>> = {
   'provider-changed': { title: 'the provider changed', remedy: 'Pin the provider for a conversation.' },
+  'client-changed': {
+    title: "the agent's version changed",
+    remedy: 'Run one version of the agent on a conversation, in scheduled jobs too, and update between conversations.',
+  },
+  'instructions-edited': {
+    title: 'an instruction file was edited',
+    remedy: 'Edit instruction files between conversations, not during one.',
+  },
+  'prompt-shrank': {
+    title: 'the prompt got shorter',
+    remedy: 'Compact the conversation, or start a new one, before it is so long that old content is cleared.',
+  },
+  'long-pause': { title: 'it followed a pause', remedy: 'Short pauses make a hit likelier.' },
   'in-flight': {
     title: 'another call was in flight',
     remedy: 'Send one request ahead of the rest, wait until its reply begins, and keep the marker where it is.',
@@ -46,6 +60,14 @@ export function leadText(lead: Lead): string {
   switch (lead.kind) {
     case 'provider-changed':
       return `The provider changed: this request was served by ${lead.after} and the one before by ${lead.before}, which do not share a cache.`;
+    case 'client-changed':
+      return `Version ${excerptOf(lead.after, 20)} of the agent sent this request, and ${excerptOf(lead.before, 20)} the one before. Versions differ in their tools and system prompt.`;
+    case 'instructions-edited':
+      return 'The change is in an instruction file.';
+    case 'prompt-shrank':
+      return `The prompt is ${formatCount(lead.tokens)} tokens shorter than the one before, so earlier content was probably cleared, such as old tool results.`;
+    case 'long-pause':
+      return `It came after a pause of ${formatDuration(lead.gapSeconds)}, in which the entry may have been dropped.`;
     case 'in-flight':
       return `It started ${lead.gapSeconds < 1 ? `${Math.round(lead.gapSeconds * 1000)} ms` : formatDuration(lead.gapSeconds)} after a request with the same prefix, probably before the first had written the cache. Concurrent requests each pay for a write.`;
     case 'tool-loaded':

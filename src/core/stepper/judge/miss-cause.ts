@@ -117,16 +117,27 @@ const CAUSE_BY_SETTING: Readonly<Record<string, MissCause>> = {
   'web tools': 'tools-changed',
 };
 
-const CAUSE_BY_SERVER_REASON = new Map<string | undefined, MissCause>([
+const CAUSE_BY_SERVER_REASON = new Map<string, MissCause>([
   ['model_changed', 'model-changed'],
   ['tools_changed', 'tools-changed'],
   ['system_changed', 'system-changed'],
   ['messages_changed', 'history-rewritten'],
+  // OpenAI's diagnostics.
+  ['input_changed', 'history-rewritten'],
+  ['context_compacted', 'compaction'],
+  ['reasoning_effort_changed', 'effort-changed'],
+  ['prompt_cache_key_changed', 'parameter-changed'],
+  ['text_format_changed', 'parameter-changed'],
+  ['verbosity_changed', 'parameter-changed'],
+  ['service_tier_changed', 'parameter-changed'],
+  // Claude Code's telemetry.
+  ['effort_changed', 'effort-changed'],
+  ['messages_rewritten', 'history-rewritten'],
 ]);
 
 /** The server's other reasons do not mean that the prompt changed. */
-export function causeOfServerReason(reason: string | undefined): MissCause {
-  return CAUSE_BY_SERVER_REASON.get(reason) ?? 'unexplained';
+export function causesOfReason(reason: string | undefined): MissCause[] {
+  return reason?.split(',').flatMap((each) => CAUSE_BY_SERVER_REASON.get(each.trim()) ?? []) ?? [];
 }
 
 export function causeOfDivergence({ setting, before, after }: Divergence): MissCause {

@@ -150,7 +150,8 @@ export function remedyOf(
   if (miss.isUnchanged && cause === 'unexplained' && (!lead || lead.kind === 'same-floor'))
     return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several accounts or regions.';
   const forAgentUser = clientRemedyOf(cause, client);
-  if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
+  const isUsersDoing = lead?.kind === 'client-changed' || lead?.kind === 'instructions-edited';
+  if (lead && (!forAgentUser || isUsersDoing || cause === 'unexplained')) return LEADS[lead.kind].remedy;
   const field = cause === 'history-rewritten' && cause === miss.cause ? changedFieldOf(miss.divergence) : undefined;
   if (field && !forAgentUser)
     return `Keep the block's ${excerptOf(field, 40)} the same in every request: it is cached with the content.`;

@@ -15,6 +15,8 @@ export const parameterRejections = ifSentAsWritten(
   openOutputSchemas,
 );
 
+/** The API takes any `top_p` from here on for its default. */
+const LEAST_DEFAULT_TOP_P = 0.99;
 const SAMPLING_KEYS = ['temperature', 'top_p', 'top_k'] as const;
 type SamplingKey = (typeof SAMPLING_KEYS)[number];
 
@@ -66,7 +68,7 @@ function samplingFaultOf(request: SentBody, key: SamplingKey, value: number): st
     return `API version ${apiVersion} rejects ${key} on every model. Leave the field out.`;
   // Older clients write -1 for "not set".
   if (key !== 'temperature' && value === -1) return undefined;
-  const isDefault = key !== 'top_k' && value === 1;
+  const isDefault = key === 'top_p' ? value >= LEAST_DEFAULT_TOP_P : key === 'temperature' && value === 1;
   if (model.rejectsSampling && namesModel(request) && !isDefault)
     return `${model.name} rejects a non-default ${key}. Leave the field out.`;
   if (key === 'temperature' && (value < 0 || value > 1)) return `temperature must be from 0 to 1, not ${value}.`;

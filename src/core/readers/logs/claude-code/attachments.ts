@@ -21,13 +21,17 @@ function taskText(task: unknown): string {
 }
 
 /** The kinds that reach the model. The others, such as a hook's exit status, are only shown to the user. */
-function describe(attachment: JsonObject): Described | undefined {
+function describe(attachment: JsonObject): Described | Described[] {
   const { content, addedLines } = attachment;
   switch (attachment.type) {
     case 'skill_listing':
       return { kind: 'skill', subject: 'The list of skills', text: linesOf(content) };
     case 'nested_memory':
       return { kind: 'instructions', subject: linesOf(attachment.path), text: linesOf(asObject(content).content) };
+    case 'instructions':
+      return asArray(attachment.files)
+        .map(asObject)
+        .map((file) => ({ kind: 'instructions', subject: linesOf(file.path), text: linesOf(file.content) }));
     case 'agent_listing_delta':
       return reminder('The list of subagents', addedLines);
     case 'deferred_tools_delta':
@@ -43,12 +47,11 @@ function describe(attachment: JsonObject): Described | undefined {
     case 'queued_command':
       return reminder('Queued messages', attachment.prompt);
     default:
-      return undefined;
+      return [];
   }
 }
 
-/** Undefined if the line holds no text that was sent. */
-export function readAttachment(line: JsonObject, source: Source): Attachment | undefined {
-  const described = describe(asObject(line.attachment));
-  return described?.text ? { ...described, source } : undefined;
+/** The texts of a line that were sent. */
+export function readAttachments(line: JsonObject, source: Source): Attachment[] {
+  return [describe(asObject(line.attachment))].flat().flatMap((each) => (each.text ? { ...each, source } : []));
 }

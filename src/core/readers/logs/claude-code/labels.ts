@@ -8,6 +8,7 @@ import {
   titleOfText,
 } from '../../../transcript';
 import { excerptOf } from '../../../wording';
+import { MODEL_CALLS_AGENT } from './model-calls';
 
 /** Gathers what a Claude Code log calls itself. The reader of whole logs and the one that only skims both use it. */
 export class LogLabels {
@@ -32,6 +33,8 @@ export class LogLabels {
 
   addLine(line: JsonObject, thread: string): void {
     if (this.named.has(thread)) return;
+    if (line.agentId === MODEL_CALLS_AGENT)
+      this.promptByThread.set(thread, "Claude Code's own calls, such as to compact");
     if (line.type === 'assistant') this.named.add(thread);
     if (line.type !== 'user' || line.isMeta === true || this.promptByThread.has(thread)) return;
     for (const part of partsOf(asObject(line.message))) {

@@ -129,5 +129,7 @@ export function callAt(line: JsonObject, parent: TreePlace<unknown>, path: JsonP
     isNested: path.length > 0 || undefined,
     followsCompaction: parent.followsCompaction || undefined,
     toolChange: parent.toolChange,
+    clientVersion: asString(line.version),
+    notedEffort: asString(line.effort),
   };
 }

@@ -27,12 +27,13 @@ import { readTimestamp } from '../../timestamp';
 import { hasContent, ORPHAN_NOTE } from '../parts';
 import { rejectionTextOf } from './api-error';
 import { ApiRequests } from './api-requests';
-import { readAttachment } from './attachments';
+import { readAttachments } from './attachments';
 import { CLAUDE_CODE } from './client';
 import { callsOfEvents, type LogEvent, type ReplyEvent } from './events';
 import { LogLabels } from './labels';
 import { ClaudeCodeSkim } from './skim';
 import { callAt, isRealReply, LineTree, type TreePlace } from './line-tree';
+import { ModelCalls } from './model-calls';
 
 class ClaudeCodeReader implements RecordReader {
   private readonly events: LogEvent[] = [];
@@ -42,13 +43,14 @@ class ClaudeCodeReader implements RecordReader {
   /** The attachments that wait for the next reply of their thread. */
   private readonly attachmentsByThread = new Map<string, Attachment[]>();
   private readonly apiRequests = new ApiRequests();
+  private readonly modelCalls = new ModelCalls();
   private readonly logLabels = new LogLabels();
   private readonly noted: NotedRejection[] = [];
 
   constructor(private readonly report: ReportProblem) {}
 
   add(record: unknown, source: Source): void {
-    const outer = asObject(record);
+    const outer = this.modelCalls.asReply(asObject(record));
     if (this.apiRequests.add(outer, source)) return;
     this.logLabels.addRecord(outer);
     this.tree.add(outer, (line, parent, path) => {
@@ -75,8 +77,8 @@ class ClaudeCodeReader implements RecordReader {
   }
 
   private addAttachment(line: JsonObject, source: Source, thread: string): void {
-    const attachment = readAttachment(line, source);
-    if (attachment) remembered(this.attachmentsByThread, thread, () => []).push(attachment);
+    for (const attachment of readAttachments(line, source))
+      remembered(this.attachmentsByThread, thread, () => []).push(attachment);
   }
 
   private takeAttachments(thread: string): Pick<Call, 'attachments'> | undefined {

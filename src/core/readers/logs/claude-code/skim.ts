@@ -1,4 +1,12 @@
-import { asObject, asString, FILE_START, type JsonObject, type Labels, nameIn } from '../../../transcript';
+import {
+  asObject,
+  asString,
+  FILE_START,
+  type JsonObject,
+  type Labels,
+  nameIn,
+  type StatedTotal,
+} from '../../../transcript';
 import { missReasonOf, readBill } from '../../dialects/messages-reply';
 import { parseValues } from '../../json/parse-json';
 import type { ScannedLine } from '../../scanned-line';
@@ -6,11 +14,15 @@ import { laterReply, type Skim, type SkimmedCall, type SkimmedPlace } from '../.
 import { CLAUDE_CODE } from './client';
 import { LogLabels } from './labels';
 import { callAt, isRealReply, LineTree, type VisitLine } from './line-tree';
+import { ModelCalls } from './model-calls';
+import { totalOfModels } from './totals';
+import { statedUsd } from '../../dialects/counts';
 
 /** A shorter line is parsed sooner than it is searched. */
 const LEAST_SKIMMED_BYTES = 600;
 // Pieces of `input_tokens` and `compact_boundary`. A needle that starts with a rare character is found twice as fast.
 const [USAGE, BOUNDARY, END_OF_TIME] = ['kens"', '_bounda', 'Z"'];
+const GAP_TEXT = "Claude Code's total also holds calls that have no line, such as for the title and /btw.";
 const EXCERPT_BYTES = 100;
 const OPENING = /^\{"parentUuid":"([\w-]+)","isSidechain":(true|false),/;
 const UUID_AND_TIME = /,"uuid":"([\w-]+)","timestamp":"([\w:.-]+)$/;
@@ -23,10 +35,18 @@ export class ClaudeCodeSkim implements Skim {
   brokenLines = 0;
   readonly compactionUuids: string[] = [];
   holdsBodies = false;
+  sessionId: string | undefined;
+  sessionTotal: StatedTotal | undefined;
+  private readonly requestIds = new Set<unknown>();
+  private readonly modelCalls = new ModelCalls();
   private readonly tree = new LineTree<never>();
   private readonly logLabels = new LogLabels();
 
   constructor(readonly file: string) {}
+
+  get loggedCompactions(): number {
+    return this.modelCalls.compactions;
+  }
 
   placeOf(uuid: string): SkimmedPlace | undefined {
     return this.tree.placeOf(uuid);
@@ -61,7 +81,15 @@ export class ClaudeCodeSkim implements Skim {
 
   private addRecord(record: JsonObject): void {
     this.logLabels.addRecord(record);
-    this.tree.add(record, this.visit);
+    this.sessionId = asString(record.sessionId) ?? this.sessionId;
+    if (record.type === 'api-request') this.requestIds.add(record.id);
+    if (record.type === 'cost-state')
+      this.sessionTotal = {
+        ...totalOfModels(record.modelUsage),
+        costUsd: statedUsd([record.totalCostUSD]),
+        gapText: GAP_TEXT,
+      };
+    this.tree.add(this.modelCalls.asReply(record), this.visit);
   }
 
   private readonly visit: VisitLine<never> = (line, parent, path) => {
@@ -76,6 +104,8 @@ export class ClaudeCodeSkim implements Skim {
     // One reply is a line per block. Each repeats the usage, and only the last has the final output count.
     if (known) known.reply = laterReply(known.reply, reply);
     else {
+      // A total that was written before this call is out of date.
+      this.sessionTotal = undefined;
       const start = callAt(line, parent, path);
       this.endMs = start.timeMs ?? this.endMs;
       this.byReplyId.set(id, {
@@ -85,6 +115,7 @@ export class ClaudeCodeSkim implements Skim {
         start,
         reply,
         missingUuid: parent.missingUuid,
+        isForkedCopy: line.requestRef !== undefined && !this.requestIds.delete(line.requestRef),
         lacksPrompt: parent.timestamp === undefined,
       });
     }

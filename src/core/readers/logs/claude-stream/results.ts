@@ -13,6 +13,7 @@ import { sharesOf, statedUsd, sumOf } from '../../dialects/counts';
 import { readBill } from '../../dialects/messages-reply';
 import type { Entry } from '../../json/items';
 import type { LoggedConversation } from '../logged-conversation';
+import { totalOfModels } from '../claude-code/totals';
 
 /** The `iterations` of a result are those of the turn's last call only. */
 function turnBillOf({ usage }: JsonObject): Bill | undefined {
@@ -56,20 +57,20 @@ function withMoreOutput(bill: Bill, tokens: number): Bill {
   };
 }
 
-/** `modelUsage` runs on from turn to turn, and starts again with each process. */
+/** `modelUsage` runs on from turn to turn, and in newer versions across resumes too. Those give each turn's own part. */
 export class RunTotals {
   private readonly runs: Required<Omit<StatedTotal, 'gapText'>>[] = [];
   private readonly latest = new Map<string, number>();
 
   add(thread: string, result: JsonObject): void {
-    const { modelUsage, total_cost_usd: cost } = result;
-    const models = Object.values(asObject(modelUsage)).map(asObject);
-    const sum = (...keys: string[]): number => sumOf(...models.flatMap((model) => keys.map((key) => model[key])));
+    const { modelUsage, total_cost_usd: cost, model_usage_since_last_result: ownUsage } = result;
+    if (ownUsage) return void this.runs.push(totalOfModels(ownUsage));
+    const models = totalOfModels(modelUsage);
     const turn = turnBillOf(result)?.usage;
     const turnTokens = turn ? promptTokens(turn) : 0;
     const run = {
-      promptTokens: sum('inputTokens', 'cacheReadInputTokens', 'cacheCreationInputTokens') || turnTokens,
-      outputTokens: sum('outputTokens') || sumOf(turn?.output),
+      promptTokens: models.promptTokens || turnTokens,
+      outputTokens: models.outputTokens || sumOf(turn?.output),
       costUsd: statedUsd([cost]) ?? 0,
     };
     const index = this.latest.get(thread) ?? -1;
