@@ -4,6 +4,7 @@ import { CACHING_MODES, EXPORT_FORMATS, type FolderReport, type Severity, type S
 import type { OnlineJob, Queries } from './service/preview/questions';
 import type { PlanView } from './service/preview/views';
 import type { ShippingWay } from './service/ship/shipping';
+import type { Verification } from './service/verify';
 
 const count = z.int().check(z.gte(0));
 const amount = z.number().check(z.gte(0));
@@ -95,6 +96,7 @@ export const ACTION_PARAMS = {
   ship: z.object({ scenario, recipe: z.optional(recipe) }),
   holdsRecipe: z.object({ file: z.string(), key: z.string() }),
   send: z.enum(ONLINE_JOBS),
+  verify: z.object({ scenario, withAnswers: z.boolean() }),
   run: z.enum(['acceptBaseline', 'treatModelAs', 'openProbes']),
   /** A new `reading` asks for the same period again. */
   report: z.object({ since: z.optional(z.string()), until: z.optional(z.string()), reading: count }),
@@ -119,12 +121,14 @@ type Methods<Params extends Record<string, z.ZodMiniType>, Results extends Recor
 export type Actions = Methods<
   typeof ACTION_PARAMS,
   Record<
-    Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'ship' | 'holdsRecipe' | 'report' | 'plan' | 'addProbe'>,
+    Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'verify' | 'ship' | 'holdsRecipe' | 'report' | 'plan' | 'addProbe'>,
     void
   > & {
     addProbe: true;
     ready: Status;
     ship: Shipment;
+    /** Undefined if the user says no. */
+    verify: Verification | undefined;
     holdsRecipe: boolean;
     report: FolderReport;
     plan: PlanView;

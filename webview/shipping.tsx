@@ -5,10 +5,11 @@ import type { ParamsOf } from '../src/rpc';
 import { Button, LinkButton } from './controls';
 import { act, useSaved } from './host';
 import { Notice, Stale } from './parts';
+import { useVerification } from './verification';
 
 type Order = ParamsOf<Actions['ship']>;
 
-/** "Ship this", and the lines that it gives. `place` tells the places that have the button apart. */
+/** "Ship this" and "Verify with the API", and what they give. `place` tells the places that have the button apart. */
 export function useShipping(place: string, order: Order): { button: VNode; lines: VNode | undefined } {
   const [shipped, setShipped] = useSaved<{ key: string; shipment: Shipment } | undefined>(
     `shipped ${place}`,
@@ -21,20 +22,31 @@ export function useShipping(place: string, order: Order): { button: VNode; lines
     if (shipment) setShipped({ key, shipment });
   }
   const { model } = order.scenario;
+  const verification = useVerification(place, order.scenario);
   return {
     button: (
-      <Button isPrimary onClick={ship}>
-        Ship this
-      </Button>
+      <>
+        {verification.button}
+        <Button isPrimary onClick={ship}>
+          Ship this
+        </Button>
+      </>
     ),
-    lines: shipped && (
-      <section class="shipping" aria-label="Ship this">
-        {shipped.key !== key && <Stale reason="these lines are for an earlier choice." onRefresh={() => void ship()} />}
-        <Lines shipment={shipped.shipment} onSave={ship} onClose={() => setShipped(undefined)} />
-        {model !== undefined && (
-          <Notice kind="info">The preview also assumed that you change the model to {model}.</Notice>
+    lines: (shipped ?? verification.found) && (
+      <>
+        {verification.found}
+        {shipped && (
+          <section class="shipping" aria-label="Ship this">
+            {shipped.key !== key && (
+              <Stale reason="these lines are for an earlier choice." onRefresh={() => void ship()} />
+            )}
+            <Lines shipment={shipped.shipment} onSave={ship} onClose={() => setShipped(undefined)} />
+            {model !== undefined && (
+              <Notice kind="info">The preview also assumed that you change the model to {model}.</Notice>
+            )}
+          </section>
         )}
-      </section>
+      </>
     ),
   };
 }

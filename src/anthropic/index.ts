@@ -1,6 +1,7 @@
 // The only code that calls the API. It is a bundle of its own, loaded when a command first sends something.
 import Anthropic, { type Middleware } from '@anthropic-ai/sdk';
 import type {
+  BetaMessage,
   MessageCountTokensParams,
   MessageCreateParamsNonStreaming,
 } from '@anthropic-ai/sdk/resources/beta/messages';
@@ -88,7 +89,19 @@ export function connect(connection: Connection, cancelled?: AbortSignal): Api {
     throw new Error(explain(outcome.error, connection).replaceAll(apiKey, '[key]'));
   }
 
+  async function create(call: ApiCall): Promise<BetaMessage> {
+    const reply = await awaited((options) =>
+      client.beta.messages.create(paramsOf(call) as MessageCreateParamsNonStreaming, {
+        ...options,
+        middleware: [sendOnlyOnce(baseUrl)],
+      }),
+    );
+    if (!Array.isArray(reply.content)) throw new Error(`${baseUrl} did not answer with a message. ${CHECK_ADDRESS}.`);
+    return reply;
+  }
+
   return {
+    respond: async (call) => ({ ...(await create(call)) }),
     async countTokens(call) {
       const count = await awaited((options) =>
         client.beta.messages.countTokens(paramsOf(call) as MessageCountTokensParams, options),
@@ -99,13 +112,7 @@ export function connect(connection: Connection, cancelled?: AbortSignal): Api {
     },
     async complete(call) {
       const startMs = performance.now();
-      const reply = await awaited((options) =>
-        client.beta.messages.create(paramsOf(call) as MessageCreateParamsNonStreaming, {
-          ...options,
-          middleware: [sendOnlyOnce(baseUrl)],
-        }),
-      );
-      if (!Array.isArray(reply.content)) throw new Error(`${baseUrl} did not answer with a message. ${CHECK_ADDRESS}.`);
+      const reply = await create(call);
       if (reply.stop_reason === 'refusal') throw new Error('The model refused this request.');
       if (reply.stop_reason === 'max_tokens')
         throw new Error(

@@ -16,6 +16,7 @@ import { recordCommand } from './commands/record';
 import { renderCommand } from './commands/render';
 import { reportCommand } from './commands/report';
 import { shipCommand } from './commands/ship';
+import { verifyCommand } from './commands/verify';
 import { BAD_USAGE, printError, showProgress } from './output';
 
 const program = new Command('prefix-lens').description(description).version(version).exitOverride();
@@ -28,6 +29,7 @@ for (const command of [
   compareCommand,
   reportCommand,
   recommendCommand,
+  verifyCommand,
   shipCommand,
   checkCommand,
   recordCommand,

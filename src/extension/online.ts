@@ -35,13 +35,15 @@ export class Online {
     ];
   }
 
-  async send(request: JobRequest): Promise<void> {
+  async send(request: JobRequest): Promise<Outcome | undefined> {
     if (!vscode.workspace.isTrusted) throw new Error('Nothing is sent from a workspace that you have not trusted.');
     if (this.isBusy) throw new Error('A job is already calling the API. Wait for it to end, or cancel it.');
     this.isBusy = true;
     try {
       const outcome = await this.run(request);
-      if (outcome) void show(outcome);
+      // The preview shows a verification itself.
+      if (outcome && !outcome.verification) void show(outcome);
+      return outcome;
     } finally {
       this.workers.preview.call('dropJob', null).catch(() => undefined);
       this.isBusy = false;

@@ -7,6 +7,7 @@ import { replay } from '../core/replay/replay';
 import { type Answer, answersOf, askJob } from '../core/online/ask';
 import { apiCountOf, countJob } from '../core/online/count';
 import { consentText, type Job, type Subject } from '../core/online/job';
+import type { Verification } from '../core/online/verify/verify';
 import { writeJob } from '../core/online/write';
 import type { SideCall } from '../core/policies/policy';
 import type { Policy } from '../core/policies/spec';
@@ -40,6 +41,7 @@ export interface Outcome {
   readonly sentence: string;
   /** What the model wrote, as plain text. A log that has grown since may no longer lead to it. */
   readonly answers?: string;
+  readonly verification?: Verification;
 }
 
 export interface WrittenText {
@@ -114,7 +116,7 @@ function outcomeOfAnswers(answers: readonly Answer[]): Outcome {
   };
 }
 
-function questionOf<Result>(
+export function questionOf<Result>(
   host: Host,
   job: Job,
   result: () => Result,

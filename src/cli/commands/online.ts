@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { excerptOf } from '../../core';
 import { DEFAULT_BASE_URL } from '../../service/base-url';
 import type { Host } from '../../service/host';
@@ -19,12 +19,16 @@ interface OnlineOptions extends CommonOptions {
   readonly yes?: true;
 }
 
+export function yesOption(): Option {
+  return new Option('--yes', 'send it; without this, only say what would be sent');
+}
+
 function onlineCommand(name: string, description: string): Command {
   return withCommonOptions(new Command(name))
     .description(`${description} (needs ANTHROPIC_API_KEY)`)
     .argument('<file>', 'a log or a request body')
     .option('--policy <spec>', 'the policy to apply first', 'as-recorded')
-    .option('--yes', 'send it; without this, only say what would be sent');
+    .addOption(yesOption());
 }
 
 export const countCommand = onlineCommand('count', "count a request with the API's count_tokens")
@@ -87,14 +91,26 @@ async function answered<Result>(
     index: flags.request,
   });
   const question = questionOf(workspace.host, subject);
-  const { ANTHROPIC_API_KEY: apiKey, ANTHROPIC_BASE_URL } = process.env;
-  const baseUrl = ANTHROPIC_BASE_URL || DEFAULT_BASE_URL;
-  const description = question.describe(baseUrl);
+  const description = question.describe(namedBaseUrl());
   if (description !== undefined) {
     printError(description);
     if (!flags.yes) throw new Error('Nothing was sent. Add --yes to send it.');
-    if (!apiKey) throw new Error('Set ANTHROPIC_API_KEY.');
-    await withProgress((watch) => question.send({ apiKey, baseUrl }, watch));
+    await send(question);
   }
   return question;
+}
+
+export function namedBaseUrl(): string {
+  return process.env.ANTHROPIC_BASE_URL || DEFAULT_BASE_URL;
+}
+
+/** Ctrl+C ends it with a message that says what is kept. */
+export async function send(question: OnlineQuestion<unknown>): Promise<void> {
+  const apiKey = process.env.ANTHROPIC_API_KEY;
+  if (!apiKey) throw new Error('Set ANTHROPIC_API_KEY.');
+  const cancelling = new AbortController();
+  process.once('SIGINT', () => cancelling.abort());
+  await withProgress((watch) =>
+    question.send({ apiKey, baseUrl: namedBaseUrl() }, { ...watch, signal: cancelling.signal }),
+  );
 }

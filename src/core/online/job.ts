@@ -20,6 +20,8 @@ export interface Completion {
 export interface Api {
   countTokens(call: ApiCall): Promise<number>;
   complete(call: ApiCall): Promise<Completion>;
+  /** The whole message, however it ended. */
+  respond(call: ApiCall): Promise<JsonObject>;
 }
 
 /** What the API has answered, by content. Each result is saved as it arrives, so a failure loses none. */
@@ -45,6 +47,8 @@ export interface Job {
   readonly calls: number;
   readonly tokens: number;
   readonly costUsd: number | null;
+  /** Where the price counts on the cache: what it comes to without, and with the longest replies. */
+  readonly mostUsd?: number | null;
   run(api: Api, onCall?: () => void): Promise<void>;
 }
 
@@ -54,8 +58,11 @@ export function keyOfCall(kind: string, call: ApiCall): string {
 }
 
 /** What the user agrees to. */
-export function consentText({ what, calls, tokens, costUsd }: Job, baseUrl: string): string {
-  return `This sends ${what} to ${baseUrl}: about ${formatCount(tokens)} tokens in ${countOf(calls, 'call')}. ${priceText(costUsd)}`;
+export function consentText({ what, calls, tokens, costUsd, mostUsd }: Job, baseUrl: string): string {
+  const most = mostUsd
+    ? ` If nothing is read from the cache and every reply runs to its limit, about ${formatUsd(mostUsd)}.`
+    : '';
+  return `This sends ${what} to ${baseUrl}: about ${formatCount(tokens)} tokens in ${countOf(calls, 'call')}. ${priceText(costUsd)}${most}`;
 }
 
 function priceText(costUsd: number | null): string {

@@ -21,5 +21,5 @@ export function sendable({ body, betas }: ApiCall, engine: Engine): Sendable {
   if (!fault) return { call: { body, betas }, tokens: analysis.steps[0]?.layout.totalTokens ?? 0 };
   const param = asString(fault.path[0]) ?? '';
   if (OPTIONAL_PARAMS.has(param) && param in body) return sendable({ body: without(body, param), betas }, engine);
-  throw new Error(`The API would reject this call, so it was not sent. ${fault.message}`);
+  throw new Error(`The API would reject this call, so it was not sent. ${fault.message}`, { cause: fault.message });
 }

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { drive } from '../../service/drive';
 import { loggedPromptsOf } from '../../service/ship/code/logged-prompts';
 import { planText } from '../../core';
@@ -50,9 +51,9 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
       const { plan } = await planFromSizes(files.host, config, model, traffic, watch);
       return { sentences: planText(plan), spec: plan.spec };
     },
-    async planJob({ uri, baseUrl, ...job }) {
-      planned = await onlineQuestionOf(previewAt(uri), job);
-      const consent = planned.describe(baseUrl);
+    async planJob({ uri, ...job }, watch) {
+      planned = await onlineQuestionOf(previewAt(uri), { ...job, attempt: randomBytes(5).toString('hex') }, watch);
+      const consent = planned.describe(job.baseUrl);
       return consent === undefined ? { outcome: planned.outcome() } : { consent };
     },
     async runJob({ connection }, watch) {

@@ -75,4 +75,4 @@ export interface Queries extends ContextQueries {
   recall(scenario: PreviewScenario): RecallView;
 }
 
-export type OnlineJob = 'count' | 'write' | 'ask';
+export type OnlineJob = 'count' | 'write' | 'ask' | 'verify' | 'verifyAnswers';
