@@ -46,6 +46,19 @@ function lazyBundle(name, filter, packages) {
 const lazySyntax = lazyBundle('syntax', /\/readers\/source$/, /^@lezer\//);
 const lazyMcp = lazyBundle('mcp', /\/mcp\/server$/, /^@modelcontextprotocol\//);
 
+/** The shared page has no editor: it gets a host of its own, and leaves out the controls, which it does not use. */
+const withoutEditor = {
+  name: 'without-editor',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/host$/ }, () => ({ path: path.resolve('webview/page/host.ts') }));
+    bundler.onResolve({ filter: /^\.\/controls$/ }, () => ({
+      path: path.resolve('webview/controls.tsx'),
+      sideEffects: false,
+    }));
+  },
+};
+
+const browser = { platform: 'browser', format: 'iife', target: 'es2023' };
 const node = { platform: 'node', format: 'cjs', target: 'node20', supported: { 'dynamic-import': false } };
 const withoutSdk = { ...node, plugins: [lazyApi, lazySyntax, lazyMcp] };
 const bundles = [
@@ -57,7 +70,16 @@ const bundles = [
   { name: 'o200k', entry: 'src/node/o200k.ts', ...node, charset: 'utf8' },
   { name: 'syntax', entry: 'src/core/readers/source/index.ts', ...node },
   { name: 'mcp', entry: 'src/mcp/server.ts', ...node },
-  { name: 'webview', entry: 'webview/main.tsx', platform: 'browser', format: 'iife', target: 'es2023' },
+  { name: 'webview', entry: 'webview/main.tsx', ...browser },
+  // It is copied into every shared page, so it never has a source map or a comment that names a file.
+  {
+    name: 'page',
+    entry: 'webview/page/main.tsx',
+    ...browser,
+    plugins: [withoutEditor],
+    minify: true,
+    sourcemap: false,
+  },
 ];
 
 await mkdir('dist', { recursive: true });

@@ -100,6 +100,7 @@ export const ACTION_PARAMS = {
   run: z.enum(['acceptBaseline', 'treatModelAs', 'openProbes']),
   /** A new `reading` asks for the same period again. */
   report: z.object({ since: z.optional(z.string()), until: z.optional(z.string()), reading: count }),
+  exportPage: z.object({ since: z.optional(z.string()), until: z.optional(z.string()) }),
   chooseFolder: z.null(),
   openTranscript: z.object({ file: z.string(), name: z.string() }),
   plan: z.object({

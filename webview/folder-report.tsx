@@ -18,7 +18,8 @@ import { Planner } from './compare/planner';
 import { DayChart } from './context/report/day-chart';
 import { PeriodControls } from './context/report/period-controls';
 import './context/report/report.css';
-import { Causes, Conversations, Projects, SpendTable } from './context/report/tables';
+import { Causes, SpendTable } from './context/report/spend';
+import { Conversations, Projects } from './context/report/tables';
 import { LinkButton } from './controls';
 import { act, useQuery, useSaved } from './host';
 import { Answered, Notice, Stat } from './parts';
@@ -37,6 +38,7 @@ export function FolderReportView({ name }: { name: string }): VNode {
             {report &&
               `${countOf(report.requests, 'request')} in ${countOf(report.byConversation.length, 'conversation')} · `}
             <LinkButton onClick={() => setReading(reading + 1)}>Refresh</LinkButton> ·{' '}
+            <LinkButton onClick={() => act('exportPage', period)}>Export…</LinkButton> ·{' '}
             <LinkButton onClick={() => act('chooseFolder', null)}>Another folder…</LinkButton>
           </p>
         </div>
@@ -74,7 +76,7 @@ function emptyText({ outsideRequests, undatedRequests }: FolderReport, name: str
 }
 
 function Report({ report }: { report: FolderReport }): VNode {
-  const { byConversation, byProject, byModel, byDay, turns, tokensPerExchange, overheadTokens } = report;
+  const { byConversation, byProject, byTemplate, byModel, byDay, turns, tokensPerExchange, overheadTokens } = report;
   const [chosen, setChosen] = useSaved<string | undefined>('report.project', undefined);
   const project = byProject.find(({ folder }) => folder === chosen);
   return (
@@ -88,7 +90,13 @@ function Report({ report }: { report: FolderReport }): VNode {
         </div>
         <DayChart days={byDay} />
       </section>
-      <Causes report={report} />
+      <Causes waste={report.waste} wasteUsd={report.wasteUsd} />
+      {byTemplate.length > 1 && (
+        <section>
+          <h2>Templates</h2>
+          <SpendTable label="Spend by template" title="Template" rows={byTemplate} />
+        </section>
+      )}
       {byProject.length > 1 && <Projects projects={byProject} chosen={project} onChoose={setChosen} />}
       <section>
         <div class="line">

@@ -21,6 +21,7 @@ export type { Candidate, Recommendation } from './recipes/recommend';
 export { fidelityText } from './replay/compare/views';
 export { keptShare, probeCountOf, type ProbeResult } from './replay/recall/recall';
 export type { Advice } from './recipes/advice';
+export { formatProjectedUsd, projectionBasisText, thirtyDaysText } from './recipes/thirty-days';
 export type { PricedStep } from './recipes/step';
 export { groupBy } from './group-by';
 export { type ChangedText, changedTextOfMove } from './locate/changed-text';
@@ -65,7 +66,7 @@ export {
   wasteFigureOf,
   wasteVerdictText,
 } from './report/sentences';
-export type { ConversationSpend, FolderReport, NamedSpend, ProjectSpend, Spend } from './report/summary';
+export type { CauseWaste, ConversationSpend, FolderReport, NamedSpend, ProjectSpend, Spend } from './report/summary';
 export type { Scenario } from './stepper/scenario';
 export {
   asNumber,

@@ -2,7 +2,8 @@ import type { VNode } from 'preact';
 import { AS_RECORDED } from '../../src/service/preview/as-recorded';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { Summary } from '../../src/service/preview/summary';
-import { useQuery } from '../host';
+import { LinkButton } from '../controls';
+import { act, useQuery } from '../host';
 import type { Tab } from '../preview';
 import { RequestChart } from '../request/request-chart';
 import { RecipeCard } from './recipe-card';
@@ -34,6 +35,12 @@ export function OverviewTab({ summary, onPreview, onShow, onOpenTab, onShowLayer
         )}
       </div>
       {notes.length > 0 && <p class="muted">{notes.join(' ')}</p>}
+      {summary.cost && (
+        <p class="muted">
+          <LinkButton onClick={() => act('exportPage', {})}>Export…</LinkButton> a page to share, with these figures and
+          no prompt text.
+        </p>
+      )}
     </>
   );
 }

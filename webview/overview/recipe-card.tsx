@@ -1,5 +1,5 @@
 import { Fragment, type VNode } from 'preact';
-import { changedTextOfMove, countOf, formatUsd, groupBy } from '../../src/core';
+import { changedTextOfMove, countOf, formatUsd, groupBy, thirtyDaysText } from '../../src/core';
 import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { RecipeView } from '../../src/service/preview/recommend';
 import type { Summary } from '../../src/service/preview/summary';
@@ -31,8 +31,7 @@ export function RecipeCard({
   const further = trims.value?.further ?? [];
   const refresh = (): void => [repairs, trims].forEach((query) => query.refresh());
   const best = trims.value ?? repairs.value;
-  const doubt = best?.verdict === 'change-nothing' ? doubtOf(waste, notableUsd) : undefined;
-  const isSettled = best?.verdict === 'change' || (best?.verdict === 'change-nothing' && !doubt);
+  const isSettled = best?.verdict === 'change' || best?.isAllClear;
   return (
     <section class={`card recipe ${isSettled ? '' : 'is-unsettled'}`} aria-label="What to change">
       {(repairs.isStale || trims.isStale) && (
@@ -44,8 +43,8 @@ export function RecipeCard({
           return (
             <Recipe
               place="overview"
-              recipe={doubt ? { ...recipe, headline: doubt.headline } : recipe}
-              note={doubt?.note ?? savingNoteOf(recipe, waste.costUsd ?? 0, notableUsd)}
+              recipe={recipe}
+              note={savingNoteOf(recipe, waste.costUsd ?? 0, notableUsd)}
               onPreview={onPreview}
               onShowLayers={onShowLayers}
             />
@@ -69,21 +68,6 @@ export function RecipeCard({
       )}
     </section>
   );
-}
-
-/** "Change nothing" is an all-clear, so this is said instead above notable waste, or requests that cannot be judged. */
-function doubtOf(
-  { costUsd, unjudgedText }: Summary['waste'],
-  notableUsd: number,
-): { headline: string; note: string } | undefined {
-  if ((costUsd ?? 0) > notableUsd)
-    return {
-      headline: `${formatUsd(costUsd)} was wasted, but no change that was tried wins it back`,
-      note: 'The causes are below.',
-    };
-  return unjudgedText
-    ? { headline: 'No saving was found, but waste cannot be ruled out', note: unjudgedText }
-    : undefined;
 }
 
 /** Why the saving is far above the waste, if it is. */
@@ -125,7 +109,7 @@ export function Recipe({
   onPreview,
   onShowLayers,
 }: RecipeProps & { place: string; recipe: RecipeView; note?: string }): VNode {
-  const { headline, steps, reasons, scenario, costBeforeUsd, costAfterUsd, roleChange } = recipe;
+  const { headline, steps, reasons, scenario, costBeforeUsd, costAfterUsd, roleChange, thirtyDays } = recipe;
   const groups = [...groupBy(steps, ({ template }) => template)];
   const listed = groups.flatMap(([, own]) => own);
   const shipping = useShipping(place, { scenario, recipe: { costBeforeUsd, costAfterUsd, steps } });
@@ -139,7 +123,7 @@ export function Recipe({
             {steps.some(({ appliedBy }) => appliedBy === 'library') && shipping.button}
           </span>
         )}
-        {steps.length === 0 && note && <p class="muted">{note}</p>}
+        {thirtyDays && <p>{thirtyDaysText(thirtyDays)}</p>}
         {steps.length > 0 && costBeforeUsd !== null && (
           <p class="muted">
             Replayed on this file, input goes from {formatUsd(costBeforeUsd)} to {formatUsd(costAfterUsd)}. {note}

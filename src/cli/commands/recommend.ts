@@ -11,6 +11,7 @@ import {
   type PricedStep,
   type Recommendation,
   REPLAY_CAVEAT,
+  thirtyDaysText,
 } from '../../core';
 import { nodeFiles } from '../../node/files';
 import { messageOf } from '../../service/errors';
@@ -129,7 +130,7 @@ function jsonOf({ recipe, best, baseline, candidates, templates }: Recommendatio
   });
   return {
     verdict: recipe.verdict,
-    recipe: { ...recipe, templates: undefined, idlePolicies: undefined },
+    recipe: { ...recipe, templates: undefined, idlePolicies: undefined, isAllClear: undefined },
     templates: templates.map(({ name, requests, sections }) => ({
       name,
       requests: requests.size,
@@ -161,6 +162,7 @@ function printRecommendation(found: Recommendation, options: RecommendOptions): 
     const after = steps.length > 0 ? `, and ${boundedCostText(best.score)} with this recipe` : '';
     print(`Input costs ${boundedCostText(baseline.score)} as recorded${after}.`);
   }
+  if (recipe.thirtyDays) print(thirtyDaysText(recipe.thirtyDays));
   const sections = steps.flatMap((step, index) => {
     const template =
       steps[index - 1]?.template === step.template ? undefined : templates.find(({ name }) => name === step.template);

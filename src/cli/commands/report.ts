@@ -20,13 +20,20 @@ import {
   WASTE_CAUSES,
   type WrittenPeriod,
 } from '../../core';
+import { pageAssets } from '../../node/page-assets';
+import { saveFile, textToKeep } from '../../service/files/save-file';
+import { htmlOf, SHARED_PAGE } from '../../service/page/html';
+import { type PageQuestion, sharedPageOf } from '../../service/page/shared-page';
 import { reportOn } from '../../service/report';
+import type { Workspace } from '../../service/workspace';
 import { agentsOption, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
-import { numeric, plain, print, printError, printJson, styled, table, withProgress } from '../output';
+import { numeric, plain, print, printError, printJson, printSkipped, styled, table, withProgress } from '../output';
 
 interface ReportOptions extends CommonOptions, LogOptions, WrittenPeriod {
   readonly allowEmpty?: true;
+  readonly html?: string;
+  readonly withNames?: true;
 }
 
 const MOST_CONVERSATIONS = 10;
@@ -41,6 +48,8 @@ export const reportCommand = withCommonOptions(new Command('report'))
   .addOption(claudeCodeOption())
   .option('--since <day>', 'the first day (UTC), such as 2026-01-31, or 7d for the last seven days')
   .option('--until <day>', 'the last day (UTC)')
+  .option('--html <file>', 'write one page to share, with the recipe and no prompt text')
+  .option('--with-names', 'in that page, name prompts and sections by their first words')
   .addOption(allowEmptyOption())
   .action(async (named: string[], options: ReportOptions) => {
     const period = periodOf(options, Date.now());
@@ -50,12 +59,28 @@ export const reportCommand = withCommonOptions(new Command('report'))
         'report adds up what was billed, so --model, --caching and --ttl change nothing. Use compare for a what-if.',
       );
     }
-    const report = await withProgress((watch) => reportOn(workspaceOf(options), paths, watch, period));
+    const [workspace, { html, withNames: showsNames }] = [workspaceOf(options), options];
+    if (showsNames && html === undefined) throw new Error('--with-names needs --html FILE.');
+    const report = await (html === undefined
+      ? withProgress((watch) => reportOn(workspace, paths, watch, period))
+      : writePage(workspace, html, { paths, period, showsNames }));
     if (options.json) printJson(report);
-    else printReport(report);
+    else if (html === undefined) printReport(report);
     if (report.files.length === 0 && !options.allowEmpty)
       throw new Error(`No log was read in ${paths.join(', ')}. Add --allow-empty if that is expected.`);
   });
+
+async function writePage(workspace: Workspace, file: string, question: PageQuestion): Promise<FolderReport> {
+  const { files } = workspace.host;
+  // A wrong file is refused before the search, which can take minutes.
+  await textToKeep(files, file, SHARED_PAGE);
+  const { page, report } = await withProgress((watch) => sharedPageOf(workspace, question, watch));
+  await saveFile(files, file, SHARED_PAGE, htmlOf(page, pageAssets()));
+  printSkipped(report.unreadable);
+  const holds = page.showsNames ? 'the first words of prompts and their sections' : 'no prompt text, title or path';
+  printError(`Saved the page as ${file}. It holds ${holds}.`);
+  return report;
+}
 
 function spendTable(title: string, rows: readonly NamedSpend[]): string {
   return table(

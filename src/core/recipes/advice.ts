@@ -11,6 +11,7 @@ import type { RecipeTemplate } from './recipe-file';
 import { heldOutOf, LEAST_CONVERSATIONS_TO_HOLD_OUT } from './repairs/bench';
 import { LEAST_SAVING_SHARE } from './repairs/repairs';
 import type { PricedStep } from './step';
+import { type ThirtyDays, thirtyDaysOf } from './thirty-days';
 import type { Trial } from './trials';
 import type { MissSummary } from '../stepper/judge/miss';
 import { listedSteps } from './priced-steps';
@@ -27,6 +28,10 @@ export interface Advice {
   readonly savingUsd: number | null;
   /** The saving as a share of the cost before. */
   readonly avoidableShare: number | null;
+  /** Set if something is saved and the log is long enough to show a rate. */
+  readonly thirtyDays?: ThirtyDays;
+  /** Nothing needs changing. False where nothing is advised but much was wasted, or waste cannot be judged. */
+  readonly isAllClear: boolean;
   readonly steps: readonly PricedStep[];
   /** All the steps as one spec. */
   readonly spec: string;
@@ -94,6 +99,8 @@ export interface Findings {
   /** The traffic was too large for trims to be priced unasked. */
   readonly hasUnpricedTrims: boolean;
   readonly waste: WasteTotal;
+  /** When each replayed request started. */
+  readonly timesMs: readonly (number | null)[];
   readonly idlePolicies: readonly string[];
 }
 
@@ -107,13 +114,18 @@ export function adviceOf(findings: Findings): Advice {
   const found = steps.length > 0 ? 'change' : 'change-nothing';
   const verdict = hasPrice ? (qualifies ? found : 'none-qualifies') : 'price-unknown';
   const savingUsd = baseline.usd - chosen.usd;
+  const costs = { costBeforeUsd: baseline.score.costUsd, costAfterUsd: chosen.score.costUsd };
   return {
     verdict,
     headline: HEADLINES[verdict](findings),
-    costBeforeUsd: baseline.score.costUsd,
-    costAfterUsd: chosen.score.costUsd,
+    ...costs,
     savingUsd: hasPrice ? savingUsd : null,
     avoidableShare: baseline.usd > 0 ? savingUsd / baseline.usd : null,
+    thirtyDays:
+      verdict === 'change'
+        ? thirtyDaysOf({ ...costs, savingUsd }, findings.timesMs, findings.client !== undefined)
+        : undefined,
+    isAllClear: verdict === 'change-nothing' && doubtOf(findings) === undefined,
     steps: listedSteps(steps),
     spec: chosen.score.spec,
     reasons: hasPrice
@@ -168,12 +180,10 @@ function reachTexts({ templates, unproven, steps, hasUnpricedTrims, part }: Find
 const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => string>> = {
   'price-unknown': () => 'The price of this model is not known, so nothing can be ranked. Treat it as another model.',
   'none-qualifies': () => 'Nothing that was tried meets all the requirements.',
-  'change-nothing'({ requirements, baseline, waste: { costUsd, unjudgedText } }) {
-    if ((costUsd ?? 0) > baseline.usd * NOTABLE_WASTE_SHARE)
-      return `${formatUsd(costUsd)} was wasted, but no change that was tried wins it back.`;
-    if (unjudgedText) return 'No saving was found, but waste cannot be ruled out.';
+  'change-nothing'(findings) {
+    const { requirements, baseline } = findings;
     const change = floorOf(requirements, baseline) === undefined ? 'keeps every word' : 'meets the requirements';
-    return `Change nothing: no change that ${change} saves more than 2%.`;
+    return doubtOf(findings) ?? `Change nothing: no change that ${change} saves more than 2%.`;
   },
   change({ baseline, chosen, requirements }) {
     const savingUsd = baseline.usd - chosen.usd;
@@ -182,6 +192,12 @@ const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => stri
     return `${money} and ${lossText(chosen, baseline, requirements)}.`;
   },
 };
+
+function doubtOf({ baseline, waste: { costUsd, unjudgedText } }: Findings): string | undefined {
+  if ((costUsd ?? 0) > baseline.usd * NOTABLE_WASTE_SHARE)
+    return `${formatUsd(costUsd)} was wasted, but no change that was tried wins it back.`;
+  return unjudgedText ? 'No saving was found, but waste cannot be ruled out.' : undefined;
+}
 
 function lossText(trial: Trial, other: Trial, requirements: Requirements): string {
   if (!trial.steps.some(({ dropsContent }) => dropsContent)) return 'drop nothing';

@@ -21,7 +21,7 @@ export class Confirmation {
   /** By spec, the score of each cache. */
   private readonly scores: Map<string, PolicyScore[]>;
   private readonly misses: MissSummary[] = [];
-  private requests = 0;
+  private readonly timesMs: (number | null)[] = [];
 
   constructor(
     private readonly found: Findings,
@@ -46,7 +46,7 @@ export class Confirmation {
         if (!isReplayed(arrival.call)) return;
         const step = stream.step(arrival);
         if (step.miss) misses.set(step.index, summaryOfMiss(step.miss));
-        if (!step.call.isCountedElsewhere) this.requests++;
+        if (!step.call.isCountedElsewhere) this.timesMs.push(step.call.timeMs);
         for (const { replay } of replays) replay.step(step);
       },
       close: () => {
@@ -92,7 +92,8 @@ export class Confirmation {
       further: found.further.map(ofWhole).filter(({ usd }) => usd < chosen.usd),
       withRoleChange: confirmed.get(found.withRoleChange?.score.spec ?? ''),
       misses: this.misses,
-      part: { searchedRequests, requests: this.requests },
+      part: { searchedRequests, requests: this.timesMs.length },
+      timesMs: this.timesMs,
     };
   }
 }

@@ -139,6 +139,7 @@ export function* findingsOf(
     misses: client ? [] : traffics.flatMap(({ analysis }) => analysis.steps.flatMap(({ miss }) => miss ?? [])),
     templates,
     waste: totalWasteOf(traffics.flatMap(({ analysis }) => analysis.steps)),
+    timesMs: traffics.flatMap(({ order, recorded }) => order.map((index) => recorded[index]?.timeMs ?? null)),
     idlePolicies: idleRepairsOn(traffics),
     unproven: found.unproven ?? [],
     withRoleChange: found.withRoleChange,

@@ -38,7 +38,7 @@ export interface TemplateSpend extends NamedSpend, TrafficShape {
   readonly model: string;
 }
 
-const NO_TEMPLATE = 'Other requests';
+export const NO_TEMPLATE = 'Other requests';
 
 export interface CauseWaste {
   readonly cause: WasteCause;

@@ -5,6 +5,7 @@ import type { Status } from '../../protocol';
 import { agentFolders } from '../agent-folders';
 import { destinationOf } from '../transcript-nodes';
 import { copy } from '../ui';
+import { exportPage } from './export-page';
 import { connectPanel, createPanel } from './panel';
 import type { Services } from './services';
 
@@ -56,6 +57,7 @@ export function showFolderReport(panel: vscode.WebviewPanel, folder: vscode.Uri,
       const row = conversations.find((other) => other.file === file && other.name === name);
       if (row) await vscode.commands.executeCommand('prefixLens.open', vscode.Uri.file(file), destinationOf(row));
     },
+    exportPage: (period) => exportPage(services, folder, period),
     chooseFolder: async () => openReport(services, await chooseFolder(folder)),
     plan: async (params) =>
       workers.preview.call('plan', { ...params, config: (await configuration.projectOf(folder)).config }),

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { asObject, asString } from '../../core';
 import type { OnlineJob } from '../../service/preview/questions';
 import { activeUri, command } from '../ui';
+import { exportPage } from './export-page';
 import { analyseFolder, showFolderReport } from './folder-report';
 import { createPanel, VIEW_TYPE } from './panel';
 import { Previews } from './previews';
@@ -54,6 +55,7 @@ export function registerPanels(services: Services): vscode.Disposable[] {
   return [
     command('preview', (uri?: unknown) => openPreview(uri instanceof vscode.Uri ? uri : undefined)),
     command('analyseFolder', (given?: vscode.Uri | { uri?: vscode.Uri }) => analyseFolder(services, given)),
+    command('exportPage', () => exportPage(services, previews.active?.source.uri ?? activeUri())),
     command('countTokens', () => send('count')),
     command('writeSummaries', () => send('write')),
     command('askProbes', () => send('ask')),

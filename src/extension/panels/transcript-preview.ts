@@ -8,6 +8,7 @@ import type { OnlineJob, Queries, Selection } from '../../service/preview/questi
 import { openProbes, saveProbe } from '../probes';
 import { showInSource } from '../show-in-source';
 import { columnBeside, copy, toRange, warn } from '../ui';
+import { exportPage } from './export-page';
 import { connectPanel } from './panel';
 import type { Services } from './services';
 import { holdsRecipe, ship } from './ship';
@@ -79,6 +80,7 @@ export class TranscriptPreview {
         const document = await vscode.workspace.openTextDocument({ content, language: LANGUAGES[params.format] });
         await vscode.window.showTextDocument(document, vscode.ViewColumn.One);
       },
+      exportPage: () => exportPage(services, source.uri),
       copy,
       addProbe: (probe) => saveProbe(source.uri, probe).then(() => true),
       ship: (order) => ship(order, source.uri, services),

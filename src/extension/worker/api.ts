@@ -9,6 +9,7 @@ import type { Checked, FileContext, FileStatus, HoverText, Unreadable } from '..
 import type { Linted } from '../../service/lint';
 import type { Located, LocateQuestion } from '../../service/locate';
 import type { Outcome } from '../../service/online';
+import type { SharedPage } from '../../service/page/views';
 import type { Comparing, OnlineJob, Queries, Selection } from '../../service/preview/questions';
 import type { PlanView } from '../../service/preview/views';
 
@@ -51,6 +52,7 @@ export interface WorkerApi {
   lintAgain(params: { files: string[] }): Pick<Linted, 'files'>;
   findMoved(params: { folders: string[]; paths: string[] }): string[];
   report(params: { paths: string[] } & WrittenPeriod): FolderReport;
+  sharedPage(params: { paths: string[] } & WrittenPeriod): SharedPage;
   locate(params: LocateQuestion): Located;
   callTool(params: ToolCall): ToolResult;
 }

@@ -1,4 +1,5 @@
 import type { PricedStep } from '../../core/recipes/step';
+import { thirtyDaysText } from '../../core/recipes/thirty-days';
 import { changedTextOfMove } from '../../core/locate/changed-text';
 import { formatUsd } from '../../core/wording';
 import { recommendForPaths } from '../recommend';
@@ -14,7 +15,8 @@ export async function recommendRecipe(asking: Asking, { lossless }: { readonly l
     { paths: [path], scenario: {}, requirements },
     watch,
   );
-  const { headline, costBeforeUsd, costAfterUsd, steps, further, reasons, roleChange } = recommendation.recipe;
+  const { headline, costBeforeUsd, costAfterUsd, steps, further, reasons, roleChange, thirtyDays } =
+    recommendation.recipe;
   // A step's range does not say which of several files it is in.
   const isOneFile = !(await workspace.host.files.isFolder(path));
   const itemOf = ({
@@ -49,6 +51,7 @@ export async function recommendRecipe(asking: Asking, { lossless }: { readonly l
     items: steps.map((step) => () => itemOf(step)),
     notes: [
       ...skippedNotes(asking, skipped),
+      ...(thirtyDays ? [thirtyDaysText(thirtyDays)] : []),
       ...(steps.length > 0 ? [`Each saving is from a replay with the replies held fixed. ${saving}`] : []),
       ...[...reasons, ...[roleChange ?? [], further].flat().map(({ text }) => text)].map(quoted),
     ],

@@ -8,6 +8,7 @@ import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { LONG, conversation as openAiConversation } from '../support/openai';
 import { previewOf } from '../support/preview';
 import { logText, words } from '../support/requests';
+import { markedLog } from '../support/marked-log';
 import { unreadTrace } from '../support/unread-trace';
 import { click, openPage, panel, sees } from './page';
 
@@ -37,6 +38,7 @@ test('waste that no change wins back is not called fine', async () => {
   const recipe = async (params) => ({
     ...(await recipeOf(previewOf(log.text), params, {})),
     verdict: 'change-nothing',
+    headline: '$0.12 was wasted, but no change that was tried wins it back.',
     steps: [],
     further: [],
   });
@@ -52,6 +54,11 @@ test.each([
   await openPage(unreadTrace(calls), { tab: 'Overview' });
   await screen.findByRole('heading', { name: new RegExp(headline) });
   expectNoAllClear();
+});
+
+test('a log of hours gives the saving over 30 days, as a projection', async () => {
+  await openPage(logText(markedLog()), { tab: 'Overview' });
+  await sees(/saves about \$[\d.,]+ in 30 days\. This is a projection/);
 });
 
 test('a saving far above the waste is explained', async () => {
