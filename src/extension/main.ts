@@ -11,6 +11,7 @@ import { registerNewTranscripts } from './new-transcripts';
 import { Online } from './online';
 import { OpenPreviews } from './open-previews';
 import { registerPanels } from './panels';
+import { FormattedRecords } from './panels/formatted-records';
 import { RenderedBodies } from './panels/rendered-bodies';
 import { registerProbes } from './probes';
 import { registerRecordCommand } from './record-command';
@@ -27,7 +28,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const documents = new Documents(workers, configuration, openPreviews, new AcceptedEdits(context.workspaceState));
   const online = new Online(context.secrets, workers, documents);
   const bodies = new RenderedBodies();
-  const services = { extensionUri, workers, documents, configuration, online, bodies, openPreviews };
+  const records = new FormattedRecords(workers);
+  const services = { extensionUri, workers, documents, configuration, online, bodies, records, openPreviews };
   context.subscriptions.push(
     workers,
     configuration,
@@ -35,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     documents,
     ...online.register(),
     ...bodies.register(),
+    ...records.register(),
     ...registerDiagnostics(documents, new WorkspaceFindings(workers, configuration), extensionUri),
     ...registerFixes(documents, workers, configuration),
     registerHover(documents, workers),

@@ -153,8 +153,10 @@ test('a miss leads from the list to its block', async () => {
     .getByRole('region', { name: 'Tool order changed' })
     .getByRole('button', { name: 'Show in the file' })
     .click();
+  await expect.poll(() => editor().tabs()).toContain('Line 7 of agent.jsonl');
   await editor().runCommand('View: Focus First Editor Group');
-  await expect.poll(() => editor().statusBarText()).toMatch(/Ln 7, Col \d{2,}/);
+  await expect.poll(() => editor().visibleText()).toContain('"name": "search_files"');
+  await editor().runCommand('View: Close Editor');
 });
 
 test('Open With shows a log at full width, where its recipe is shipped and its source is a click away', async () => {

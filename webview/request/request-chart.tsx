@@ -28,15 +28,29 @@ function drawBars(plot: uPlot, { read, written, uncached, missIndexes }: Overvie
   }
 }
 
+function underline(plot: uPlot, indexes: readonly number[], width: number): void {
+  const { ctx, bbox } = plot;
+  ctx.fillStyle = themeColour('--vscode-foreground');
+  for (const index of indexes)
+    ctx.fillRect(
+      plot.valToPos(index, 'x', true) - width / 2,
+      bbox.top + bbox.height + devicePixelRatio,
+      width,
+      3 * devicePixelRatio,
+    );
+}
+
 export function RequestChart({ overview, index, onPick }: RequestChartProps): VNode {
   const selected = useRef(index);
   selected.current = index;
-  const { read, peakTokens, missIndexes } = overview;
+  const { read, peakTokens, missIndexes, conversations } = overview;
   const last = read.length - 1;
   const draw = (plot: uPlot): void => {
     const { ctx, bbox } = plot;
     const width = Math.max(bbox.width / read.length, 3 * devicePixelRatio);
     drawBars(plot, overview);
+    if (conversations.length > 1)
+      underline(plot, conversations.find(({ indexes }) => indexes.includes(selected.current))?.indexes ?? [], width);
     ctx.strokeStyle = themeColour('--vscode-foreground');
     ctx.lineWidth = devicePixelRatio;
     ctx.strokeRect(plot.valToPos(selected.current, 'x', true) - width / 2, bbox.top, width, bbox.height);
@@ -95,6 +109,7 @@ export function RequestChart({ overview, index, onPick }: RequestChartProps): VN
             {name}
           </li>
         ))}
+        {conversations.length > 1 && <li>▁ this conversation</li>}
         {nextMiss !== undefined && (
           <li>
             <span aria-hidden="true">▼</span> {countOf(missIndexes.length, 'miss', 'misses')}

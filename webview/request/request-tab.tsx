@@ -7,6 +7,7 @@ import { LinkButton } from '../controls';
 import { act, useQuery } from '../host';
 import { Figure, Notice, trendOf } from '../parts';
 import { useShipping } from '../shipping';
+import { ConversationChooser } from './conversation-chooser';
 import { RequestChart } from './request-chart';
 import { RequestHeader } from './request-header';
 import { Rows } from './rows';
@@ -20,7 +21,7 @@ interface RequestTabProps {
 }
 
 export function RequestTab({ overview, scenario, index, onPick }: RequestTabProps): VNode {
-  const { read, lastIndex, placeholders, notes } = overview;
+  const { read, lastIndex, conversations, placeholders, notes } = overview;
   const selection = { scenario, index: index !== undefined && index < read.length ? index : undefined };
   const request = useQuery('request', selection).value;
   const pick = (picked: number | undefined): void => onPick(picked === lastIndex ? undefined : picked);
@@ -44,6 +45,9 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
           No model has written the{' '}
           {placeholders === 1 ? 'summary: a placeholder stands' : `${placeholders} summaries: placeholders stand`} in.
         </Notice>
+      )}
+      {conversations.length > 1 && (
+        <ConversationChooser conversations={conversations} index={selection.index ?? lastIndex} onPick={pick} />
       )}
       {request && <RequestHeader request={request} selection={selection} requests={read.length} onPick={pick} />}
       {request && <Rows selection={selection} hasStates={request.isSimulated} />}

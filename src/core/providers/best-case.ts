@@ -17,6 +17,13 @@ interface BestCase extends Pick<Provider, 'lifetimeSeconds' | 'remedies'>, Pick<
 type Rules =
   'createLayOut' | 'createCache' | 'lifetimeSeconds' | 'markers' | 'bestCaseOf' | 'implicitTtlOf' | 'remedies';
 
+const REMEDIES_WITHOUT_MARKERS = {
+  'ttl-expired': 'Trim the history before a long pause.',
+  'system-changed': 'Keep the system prompt fixed, and send what changes as late in the prompt as you can.',
+  'summary-in-system': 'Send it after the text that stays the same, as late in the prompt as you can.',
+  'volatile-breakpoint': 'Put what stays the same first, and what changes last.',
+};
+
 /** The cache of a vendor that takes no markers, charges for no write and promises no hit. */
 export function bestCaseRules(facts: BestCase): Pick<Provider, Rules> {
   const { stepTokens, lifetimeSeconds, remedies } = facts;
@@ -40,6 +47,6 @@ export function bestCaseRules(facts: BestCase): Pick<Provider, Rules> {
     markers: undefined,
     bestCaseOf,
     implicitTtlOf: () => '5m',
-    remedies: { 'ttl-expired': 'Trim the history before a long pause.', ...remedies },
+    remedies: { ...REMEDIES_WITHOUT_MARKERS, ...remedies },
   };
 }

@@ -13,6 +13,7 @@ import { LEAST_SAVING_SHARE } from './repairs/repairs';
 import type { PricedStep } from './step';
 import { type ThirtyDays, thirtyDaysOf } from './thirty-days';
 import type { Trial } from './trials';
+import type { UnderMinimum } from './under-minimum';
 import type { MissSummary } from '../stepper/judge/miss';
 import { listedSteps } from './priced-steps';
 import { unmendedMisses } from './unmended';
@@ -101,6 +102,7 @@ export interface Findings {
   readonly waste: WasteTotal;
   /** When each replayed request started. */
   readonly timesMs: readonly (number | null)[];
+  readonly underMinimum: UnderMinimum | undefined;
   readonly idlePolicies: readonly string[];
 }
 
@@ -193,10 +195,11 @@ const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => stri
   },
 };
 
-function doubtOf({ baseline, waste: { costUsd, unjudgedText } }: Findings): string | undefined {
+function doubtOf({ baseline, underMinimum, waste: { costUsd, unjudgedText } }: Findings): string | undefined {
   if ((costUsd ?? 0) > baseline.usd * NOTABLE_WASTE_SHARE)
     return `${formatUsd(costUsd)} was wasted, but no change that was tried wins it back.`;
-  return unjudgedText ? 'No saving was found, but waste cannot be ruled out.' : undefined;
+  if (unjudgedText) return 'No saving was found, but waste cannot be ruled out.';
+  return underMinimum && underMinimum.share > 0.5 ? underMinimum.headline : undefined;
 }
 
 function lossText(trial: Trial, other: Trial, requirements: Requirements): string {
@@ -318,6 +321,7 @@ function caveatsOf({
   steps,
   tried,
   waste,
+  underMinimum,
 }: Findings): string[] {
   const lost = (chosen.score.recall?.results ?? []).filter(
     (result) => !result.probe.isDerived && !isKept(result, requirements),
@@ -328,6 +332,7 @@ function caveatsOf({
   const { unpricedCalls } = baseline.score;
   return [
     steps.length === 0 && (waste.unjudgedText ?? false),
+    steps.length === 0 && (underMinimum?.text ?? false),
     ...unmendedMisses(misses, steps, baseline.usd * LEAST_SAVING_SHARE),
     tried.some(({ score }) => score.notes.some((note) => note.endsWith(THREAD_ADVICE))) && THREAD_ADVICE,
     ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),

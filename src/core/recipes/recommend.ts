@@ -22,6 +22,7 @@ import { floorOf, forgottenBy, obstacleOf, type Requirements } from './requireme
 import { forTemplates } from './recipe-file';
 import type { PricedStep, Proposal } from './step';
 import { isClearlyBetter, type Sample, type Trial, Trials } from './trials';
+import { underMinimumOf } from './under-minimum';
 import { proposalsOf } from './trims';
 import { isTrimmedByClient } from './repairs/window';
 import type { ReplayOptions } from '../replay/replay';
@@ -140,6 +141,7 @@ export function* findingsOf(
     templates,
     waste: totalWasteOf(traffics.flatMap(({ analysis }) => analysis.steps)),
     timesMs: traffics.flatMap(({ order, recorded }) => order.map((index) => recorded[index]?.timeMs ?? null)),
+    underMinimum: client ? undefined : underMinimumOf(traffics.flatMap(({ analysis }) => analysis.steps)),
     idlePolicies: idleRepairsOn(traffics),
     unproven: found.unproven ?? [],
     withRoleChange: found.withRoleChange,

@@ -3,12 +3,30 @@ import type { Slot } from '../providers/slot';
 import { changedFieldOf } from '../stepper/judge/changed-field';
 import { blockChange, type TextChange } from '../stepper/judge/divergence';
 import type { Miss } from '../stepper/judge/miss';
+import { MISS_CAUSES, type MissCause } from '../stepper/judge/miss-cause';
 import { asString } from '../transcript';
 import { excerptOf, formatDuration } from '../wording';
+import { withWholeValues } from './whole-values';
 
-/** What changed, as the start of a sentence; undefined where the cause's title says it all. */
-export function describeChange({ cause, divergence, gapSeconds, lead, provider }: Miss): string | undefined {
-  const { bestCaseOf, implicitTtlOf } = providerNamed(provider);
+/** For a miss whose first difference is not known, or is not the point. */
+const CAUSE_TEXTS: Partial<Record<MissCause, string>> = {
+  'ttl-expired': 'The cache expired before this request',
+  'side-call': 'This call sent the conversation again under a prefix of its own',
+  'history-trimmed': 'Earlier messages were dropped',
+  'thinking-dropped': 'The thinking of an earlier reply was left out',
+  'context-cleared': 'The server cleared earlier content',
+  'compaction-dropped': 'The compaction block was not sent back',
+  'breakpoint-removed': 'No breakpoint reaches the end of what was cached',
+  compaction: 'A summary replaced the history',
+};
+
+/** What changed, as the start of a sentence. */
+export function describeChange(miss: Miss): string {
+  return describeFromFacts(miss) ?? CAUSE_TEXTS[miss.cause] ?? MISS_CAUSES[miss.cause].title;
+}
+
+function describeFromFacts({ cause, divergence, gapSeconds, lead, provider }: Miss): string | undefined {
+  const { bestCaseOf, implicitTtlOf, markers } = providerNamed(provider);
   if (cause === 'unexplained' && bestCaseOf) return 'No change shows in the prompt';
   if (cause === 'lookback-exceeded' && implicitTtlOf) return 'This request does not look where the previous entry ends';
   if (cause === 'ttl-expired')
@@ -17,7 +35,8 @@ export function describeChange({ cause, divergence, gapSeconds, lead, provider }
   if (lead && cause === 'unexplained' && gapSeconds !== null)
     return `The cache was lost after only ${formatDuration(gapSeconds)}, too soon to have expired`;
   if (cause === 'unexplained') return 'Something that the log does not show changed';
-  if (cause === 'volatile-breakpoint') return 'This breakpoint is on content that differs in each request';
+  if (cause === 'volatile-breakpoint')
+    return `${markers ? 'This breakpoint is' : 'The cached prefix ends'} on content that differs in each request`;
   if (cause === 'lookback-exceeded') return 'This breakpoint is over 20 blocks past the previous entry';
   const [old, current] = [divergence?.before[0], divergence?.after[0]];
   if (divergence?.setting) {
@@ -25,19 +44,21 @@ export function describeChange({ cause, divergence, gapSeconds, lead, provider }
     const show = (value: unknown): string => excerptOf(asString(value) ?? JSON.stringify(value ?? null), 50);
     return `The ${after.name} changed from ${show(before.value)} to ${show(after.value)}${after.isDisputed ? ', which may lose the cache' : ''}`;
   }
-  if (!old || !current || cause === 'side-call' || cause === 'history-trimmed' || cause === 'tool-order-changed')
-    return undefined;
-  if (cause === 'tools-changed') return describeTools(divergence?.before ?? [], divergence?.after ?? []);
+  if (!divergence || !old || !current || cause === 'side-call' || cause === 'history-trimmed') return undefined;
   const change = blockChange(old.block, current.block);
-  const where = current.section === 'system' ? 'the system prompt' : `message ${current.messageIndex}`;
+  const where = placeText(current);
+  if (change.kind === 'key-order') return `In ${where}, the same JSON keys came in another order`;
+  if (old.section === 'tools' || current.section === 'tools') return describeTools(divergence.before, divergence.after);
+  if (old.section !== current.section)
+    return `The system prompt ${current.section === 'system' ? 'gained' : 'lost'} a block`;
   const field = changedFieldOf(divergence);
   if (field) {
     const values =
       change.kind === 'text' ? ` from "${excerptOf(change.before, 40)}" to "${excerptOf(change.after, 40)}"` : '';
     return `In ${where}, the ${excerptOf(field, 40)} field of the ${excerptOf(current.block.type, 40)} block changed${values}`;
   }
-  if (change.kind !== 'text' || old.section !== current.section) return undefined;
-  if (divergence?.before[1]?.block.hash === current.block.hash)
+  if (change.kind !== 'text') return CAUSE_TEXTS[cause] ?? `In ${where}, a block changed`;
+  if (divergence.before[1]?.block.hash === current.block.hash)
     return `In ${where}, the block "${excerptOf(change.before, 40)}" was removed`;
   const [removed, added] = changedWords(change);
   if (!removed && !added) return `Whitespace changed in ${where}`;
@@ -45,17 +66,18 @@ export function describeChange({ cause, divergence, gapSeconds, lead, provider }
   return added ? `In ${where}, "${added}" was added` : `In ${where}, "${removed}" was removed`;
 }
 
-/** What went and what came, as whole words, dates and times; both empty if only white space differs. */
-function changedWords({ before, after, startIndex, sharedEndLength }: TextChange): [string, string] {
-  const parts = [before, after].map((text) => text.slice(startIndex, text.length - sharedEndLength));
-  if (parts.every((part) => part.trim() === '')) return ['', ''];
-  const endIndex = after.length - sharedEndLength;
-  const opening = /(\d+[:-])*\w*$/.exec(after.slice(Math.max(0, startIndex - 20), startIndex))?.[0] ?? '';
-  const closing = /^\w*([:-]\d+)*/.exec(after.slice(endIndex, endIndex + 20))?.[0] ?? '';
-  const lead = parts.some((part) => /^\w/.test(part)) ? opening : '';
-  const tail = parts.some((part) => /\w/.test(part.slice(-1))) ? closing : '';
-  const [removed = '', added = ''] = parts.map((part) => excerptOf(lead + part + tail, 40));
-  return [removed, added];
+function placeText({ section, messageIndex, block }: Slot): string {
+  if (section === 'tools') return `the definition of ${excerptOf(asString(block.data.name) ?? 'a tool', 40)}`;
+  if (section === 'system') return 'the system prompt';
+  return messageIndex < 0 ? 'the messages' : `message ${messageIndex}`;
+}
+
+/** What went and what came, as whole values; both empty if only white space differs. */
+function changedWords(change: TextChange): string[] {
+  const partsOf = ({ before, after, startIndex, sharedEndLength }: TextChange): string[] =>
+    [before, after].map((text) => text.slice(startIndex, text.length - sharedEndLength));
+  if (partsOf(change).every((part) => part.trim() === '')) return ['', ''];
+  return partsOf(withWholeValues(change)).map((part) => excerptOf(part, 40));
 }
 
 function describeTools(before: readonly Slot[], after: readonly Slot[]): string {
@@ -71,5 +93,8 @@ function describeTools(before: readonly Slot[], after: readonly Slot[]): string 
   const added = current.filter((name) => !old.includes(name));
   const removed = old.filter((name) => !current.includes(name));
   const changes = [...describe(added, 'added'), ...describe(removed, 'removed')];
-  return changes.length > 0 ? `The tools changed (${changes.join(', ')})` : `The definition of ${current[0]} changed`;
+  if (changes.length > 0) return `The tools changed (${changes.join(', ')})`;
+  return old[0] === current[0] || !old[0] || !current[0]
+    ? `The definition of ${current[0] ?? old[0]} changed`
+    : `The tool order changed (${current[0]} now comes before ${old[0]})`;
 }

@@ -37,7 +37,7 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
         severity: cause === 'unexplained' && providerNamed(miss.provider).bestCaseOf ? 'info' : 'warning',
         group: miss.divergence?.setting?.after.name ?? miss.lead?.kind ?? 'miss',
         costUsd: miss.costUsd,
-        message: `${describeChange(miss) ?? MISS_CAUSES[cause].title}${consequenceOf(share, whole)}${server}${lead} ${remedyOf(cause, miss, step.call.client)}`,
+        message: `${describeChange(miss)}${consequenceOf(share, whole)}${server}${lead} ${remedyOf(cause, miss, step.call.client)}`,
         fixes: CURED_THROUGHOUT.has(cause) ? (sharedFixes ??= fixes) : fixes,
       };
     }

@@ -4,6 +4,7 @@ import type { Documents } from '../documents';
 import type { Online } from '../online';
 import type { OpenPreviews } from '../open-previews';
 import type { Workers } from '../workers';
+import type { FormattedRecords } from './formatted-records';
 import type { RenderedBodies } from './rendered-bodies';
 
 /** What a panel needs from the rest of the extension. */
@@ -15,4 +16,5 @@ export interface Services {
   readonly online: Online;
   readonly openPreviews: OpenPreviews;
   readonly bodies: RenderedBodies;
+  readonly records: FormattedRecords;
 }

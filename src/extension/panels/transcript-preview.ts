@@ -104,8 +104,10 @@ export class TranscriptPreview {
   }
 
   /** Shows the file's text beside the preview. Unlike `showTextDocument`, the command also takes files that are too large for extensions. */
-  private async reveal(range: SourceRange | null): Promise<void> {
-    const { uri } = this.source;
+  private async reveal(wanted: SourceRange | null): Promise<void> {
+    const { uri, range } = wanted
+      ? await this.services.records.placeOf(this.source.uri, wanted)
+      : { uri: this.source.uri, range: null };
     const shown = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
     // The editor scrolls to the end of a selection, so of a long block only the start is selected.
     const isLong = range !== null && range.end.offset - range.start.offset > MOST_SELECTED_CHARACTERS;

@@ -1,7 +1,7 @@
 // What the extension asks of a worker. Everything is plain data, and each file is known by its URI.
 import type { LoggedPrompt } from '../../service/ship/code/logged-prompts';
 import type { Connection } from '../../anthropic';
-import type { BreakpointPlan, Config, ExportFormat, Fix, FolderReport, WrittenPeriod } from '../../core';
+import type { BreakpointPlan, Config, ExportFormat, Fix, FolderReport, SourceRange, WrittenPeriod } from '../../core';
 import type { Actions } from '../../protocol';
 import type { ParamsOf } from '../../rpc';
 import type { ToolCall, ToolResult } from '../../service/agents/tools';
@@ -39,6 +39,12 @@ export interface WorkerApi {
   status(params: { uri: string }): FileStatus | undefined;
   query(params: { uri: string; method: keyof Queries; params: unknown }): unknown;
   bodies(params: Selection & { uri: string }): { index: number; original: string; rendered: string };
+  /** Undefined if the editor can show the place in its file. Else `recordUri` has hovers until it is closed. */
+  formatRecord(params: {
+    uri: string;
+    range: SourceRange;
+    recordUri: string;
+  }): { text: string; range: SourceRange } | undefined;
   exportComparison(params: Comparing & { uri: string; format: ExportFormat }): string;
   loggedPrompts(params: { uri: string; fingerprints: readonly string[] }): LoggedPrompt[];
   plan(params: ParamsOf<Actions['plan']> & { config: Config }): PlanView;

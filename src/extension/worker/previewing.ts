@@ -9,6 +9,7 @@ import type { OnlineQuestion } from '../../service/online';
 import { planFromSizes } from '../../service/plan';
 import { bodiesOf } from '../../service/preview/bodies';
 import { exportOf } from '../../service/preview/compare';
+import { COMPRESSED_FILE, formattedRecordAt } from '../../service/preview/formatted-record';
 import { onlineQuestionOf } from '../../service/preview/online';
 import { openPreview, previewOf } from '../../service/preview/open';
 import { queriesOf } from '../../service/preview/queries';
@@ -21,6 +22,7 @@ type PreviewApi = Pick<
   | 'status'
   | 'query'
   | 'bodies'
+  | 'formatRecord'
   | 'exportComparison'
   | 'loggedPrompts'
   | 'plan'
@@ -44,6 +46,11 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
     // The extension has checked the parameters against the method.
     query: ({ uri, method, params }, watch) => queriesOf(previewAt(uri))[method](params as never, watch),
     bodies: ({ uri, ...selection }, watch) => bodiesOf(previewAt(uri), selection, watch),
+    formatRecord({ uri, range, recordUri }) {
+      const record = formattedRecordAt(files.find(uri), range, COMPRESSED_FILE.test(uri));
+      if (record) files.open(recordUri).record = record;
+      return record && { text: record.text, range: record.range };
+    },
     exportComparison: ({ uri, format, ...comparing }, watch) => exportOf(previewAt(uri), comparing, format, watch),
     loggedPrompts: ({ uri, fingerprints }, watch) =>
       drive(loggedPromptsOf(previewAt(uri).traffic, fingerprints), files.host, watch),

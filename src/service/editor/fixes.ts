@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/group-by';
 import type { Fix } from '../../core/rules/finding';
 import type { BreakpointPlan } from '../../core/rules/fixes/place-breakpoints';
 import { isEditable } from '../../core/rules/lint';
@@ -11,11 +12,13 @@ export function fixesAt(
   startOffset: number,
   endOffset: number,
 ): (Fix & { findingIndex: number })[] {
-  return (checked?.findings ?? []).flatMap(({ range, fixes }, findingIndex) =>
-    range.start.offset <= endOffset && startOffset <= range.end.offset
-      ? fixes(text.whole).map((fix) => ({ ...fix, findingIndex }))
+  const fixes = (checked?.findings ?? []).flatMap((finding, findingIndex) =>
+    finding.range.start.offset <= endOffset && startOffset <= finding.range.end.offset
+      ? finding.fixes(text.whole).map((fix) => ({ ...fix, findingIndex }))
       : [],
   );
+  // Two findings can have one cause, and so one fix.
+  return [...groupBy(fixes, ({ edits }) => JSON.stringify(edits)).values()].map(([first]) => first);
 }
 
 /** Where should this file's breakpoints go? */

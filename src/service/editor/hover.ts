@@ -31,13 +31,14 @@ interface Target {
 }
 
 /** What is at this place in the text? */
-export function hoverAt({ checked, source }: OpenFile, offset: number): HoverText | undefined {
+export function hoverAt({ checked, source, record }: OpenFile, offset: number): HoverText | undefined {
+  if (record) return record.hoverAt(offset);
   if (source) return source.hoverAt(offset);
   return checked && (checked.hover ??= createHover(checked.analysis))(offset);
 }
 
 /** Finds the innermost marker, block or request at an offset. A block is described in the first request that sends it. */
-function createHover(analysis: Analysis): (offset: number) => HoverText | undefined {
+export function createHover(analysis: Analysis): (offset: number) => HoverText | undefined {
   const byRecord = new Map<SourceRecord, Target[]>();
   const add = (source: Source | undefined, sections: Target['sections']): void => {
     if (!source) return;
@@ -172,7 +173,7 @@ function coverText(
     const minimumTokens = model.minimumTokens ?? 0;
     return layout.totalTokens < minimumTokens && providerOf(model).implicitTtlOf
       ? `The prompt is under the minimum of ${formatCount(minimumTokens)} tokens, so it is not cached.`
-      : 'No breakpoint covers it, so it is never cached.';
+      : `${providerOf(model).markers ? 'No breakpoint covers it' : 'It is past the end of what this model caches'}, so it is never cached.`;
   }
   if (isBestCase(model)) return `It is cached at best, as ${model.name} promises no hit.`;
   const name = `breakpoint ${breakpoints.indexOf(covering) + 1}${covering.slot.block.marker?.isInferred ? ' (inferred)' : ''}`;

@@ -23,6 +23,8 @@ export class OpenFile {
   };
   preview?: Preview;
   source?: OpenSource;
+  /** Set if this is no file, but the formatted view of one record of a file. */
+  record?: { readonly hoverAt: (offset: number) => HoverText | undefined };
   /** Each file has its own, so that what it has counted goes when the file does. */
   private readonly meter: TokenMeter;
   private readonly growing = new Map<string, { configKey: string; analysis: GrowingAnalysis }>();

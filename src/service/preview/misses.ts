@@ -1,10 +1,11 @@
-import { diffArrays, diffChars } from 'diff';
+import { diffArrays } from 'diff';
 import { groupBy } from '../../core/group-by';
 import { changedTextOfMiss } from '../../core/locate/changed-text';
 import type { Slot } from '../../core/providers/slot';
 import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange } from '../../core/rules/describe-change';
 import { placeOfMiss } from '../../core/rules/miss-report';
+import { valuesIn, withWholeValues } from '../../core/rules/whole-values';
 import { type Divergence, textChange } from '../../core/stepper/judge/divergence';
 import { leadText } from '../../core/stepper/judge/lead';
 import { WASTE_CAUSES, type WasteCause } from '../../core/stepper/judge/miss-cause';
@@ -20,7 +21,7 @@ import type { MissDetail, MissesView, MissRow } from './views';
 
 const CONTEXT_CHARACTERS = 80;
 const MOST_CHANGED_CHARACTERS = 600;
-// With more edits than this, a diff by character is hard to read, so the two texts are shown whole.
+// With more edits than this, a diff by word is hard to read, so the two texts are shown whole.
 const MOST_EDITS = 60;
 
 const byCost = (a: { costUsd: number | null }, b: { costUsd: number | null }): number =>
@@ -57,7 +58,7 @@ function sharesOf(step: Step): Share[] {
       missedTokens,
       costUsd,
       serverReason: miss?.serverReason,
-      change: miss && describeChange(miss),
+      change: miss ? describeChange(miss) : 'Text of an earlier request was sent again, and not cached',
       remedy: remedyOfWaste(cause, step.miss, step.call.client),
       lead: miss?.lead && leadText(miss.lead),
       otherCauses: (miss?.causes ?? []).toSpliced(rank, 1).map((other) => WASTE_CAUSES[other.cause].title),
@@ -102,15 +103,15 @@ function kindOf({ added, removed }: { added: boolean; removed: boolean }): MissD
 }
 
 function textDiff(before: string, after: string): MissDetail['diff'] {
-  const { startIndex, sharedEndLength } = textChange(before, after);
+  const { startIndex, sharedEndLength } = withWholeValues(textChange(before, after));
   const [removed = '', added = ''] = [before, after].map((text) => {
     const changed = text.slice(startIndex, text.length - sharedEndLength);
     return changed.length > MOST_CHANGED_CHARACTERS ? `${changed.slice(0, MOST_CHANGED_CHARACTERS)}…` : changed;
   });
-  const fine = diffChars(removed, added, { maxEditLength: MOST_EDITS });
+  const fine = diffArrays(valuesIn(removed), valuesIn(added), { maxEditLength: MOST_EDITS });
   const isReadable = fine && fine.length <= 3 + Math.min(removed.length, added.length) / 12;
   const changes: MissDetail['diff'] = isReadable
-    ? fine.map((part) => ({ kind: kindOf(part), text: part.value }))
+    ? fine.map((part) => ({ kind: kindOf(part), text: part.value.join('') }))
     : [
         { kind: 'removed', text: removed },
         { kind: 'added', text: added },

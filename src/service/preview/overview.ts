@@ -40,6 +40,7 @@ export async function overviewOf(preview: Preview, scenario: PreviewScenario, wa
     unpricedText: unpricedTextIn(preview, scenario),
     format: transcript.format,
     lastIndex,
+    conversations: preview.conversations,
     modelId: model.id,
     modelName: model.name,
     isSimulated: isSimulated(model),

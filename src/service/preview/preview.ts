@@ -8,7 +8,6 @@ import { type Replay, replayInSteps, type ReplayOptions } from '../../core/repla
 import type { Subject } from '../../core/online/job';
 import { parsePolicy, type Policy } from '../../core/policies/spec';
 import type { Model } from '../../core/providers/model';
-import { newestMainStep } from '../../core/stepper/countdown';
 import type { Step } from '../../core/stepper/step';
 import type { Transcript } from '../../core/transcript';
 import type { Work } from '../../core/work';
@@ -18,7 +17,9 @@ import type { Host } from '../host';
 import { paidTextsOf } from '../samples';
 import type { Watch } from '../watch';
 import { isAsRecorded, isBase } from './as-recorded';
+import { conversationViewsOf, newestIndexOf } from './conversations';
 import type { PreviewScenario, Selection } from './questions';
+import type { ConversationView } from './views';
 
 export interface Surroundings {
   readonly host: Host;
@@ -38,7 +39,8 @@ export class NoRequestYet extends Error {
 /** One version of a transcript in the preview. It keeps the latest answer of each kind, since views ask in bursts. */
 export class Preview {
   readonly host: Host;
-  /** The newest request of the main conversation. */
+  readonly conversations: readonly ConversationView[];
+  /** The newest request: of the main conversation, if the log has one. */
   readonly lastIndex: number;
   private readonly latest = new Map<string, { key: string; value: unknown }>();
 
@@ -49,9 +51,10 @@ export class Preview {
     readonly transcript: Transcript = traffic.analysis.transcript,
   ) {
     this.host = surroundings.host;
-    const newest = newestMainStep(traffic.analysis.steps);
-    if (!newest) throw new NoRequestYet();
-    this.lastIndex = newest.index;
+    this.conversations = conversationViewsOf(traffic.analysis.steps);
+    const newestIndex = newestIndexOf(traffic.analysis.steps, this.conversations);
+    if (newestIndex === undefined) throw new NoRequestYet();
+    this.lastIndex = newestIndex;
   }
 
   remember<Value>(kind: string, params: unknown, compute: () => Value): Value {

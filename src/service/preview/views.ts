@@ -14,6 +14,12 @@ import type { Provenance } from '../../core/stepper/provenance';
 import type { SpanState } from '../../core/stepper/spans';
 import type { Caching, SourceRange, Ttl, Usage } from '../../core/transcript';
 
+export interface ConversationView {
+  /** Its opening words. */
+  readonly title?: string;
+  readonly indexes: readonly number[];
+}
+
 export interface Overview {
   readonly format: string;
   /** By request. */
@@ -22,6 +28,7 @@ export interface Overview {
   readonly uncached: readonly number[];
   readonly missIndexes: readonly number[];
   readonly lastIndex: number;
+  readonly conversations: readonly ConversationView[];
   /** Of input and summarising. */
   readonly costUsd: number | null;
   readonly stepwiseCostUsd?: number | null;
@@ -186,7 +193,7 @@ export interface MissRow {
   readonly index: number;
   readonly missedTokens: number;
   readonly costUsd: number | null;
-  readonly change?: string;
+  readonly change: string;
   /** The likeliest explanation, where the log does not show the cause. */
   readonly lead?: string;
   /** The titles of the same miss's other causes. */

@@ -92,7 +92,7 @@ test("an unknown vendor's log shows its usage, and takes a policy only on a know
   expect((await ask(text, 'overview', under('unbounded', { model: 'claude-sonnet-5' }))).costUsd).toBeGreaterThan(0);
 });
 
-test('a miss shows its first differing block, character by character', async () => {
+test('a miss shows its first differing block, word by word', async () => {
   const log = ['Plan: basic.', 'Plan: basin.'].map((line) =>
     body({ system: [marked(`${words(2000)} ${line}`)], messages: [user('Hi')] }),
   );
@@ -102,8 +102,8 @@ test('a miss shows its first differing block, character by character', async () 
     'system[0]',
     2,
     [
-      { kind: 'removed', text: 'c' },
-      { kind: 'added', text: 'n' },
+      { kind: 'removed', text: 'basic' },
+      { kind: 'added', text: 'basin' },
       { kind: 'same', text: '.' },
     ],
   ]);

@@ -22,7 +22,7 @@ describe('assertCached', () => {
     [
       'a clock',
       clocked,
-      /^Request 1 .*\nChanging value before a breakpoint at \/system\/0\. .*"[\d:-]+:00" became "[\d:-]+:01"/,
+      /^Request 1 .*\nChanging value in the prefix at \/system\/0\. .*"[\d:-]+:00" became "[\d:-]+:01"/,
     ],
     [
       'shuffled tools',

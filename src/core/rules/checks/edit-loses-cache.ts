@@ -1,7 +1,6 @@
 import { providerNamed } from '../../providers/registry';
 import type { Analysis } from '../../stepper/analyze';
 import { type EditImpact, judgeEdit } from '../../stepper/edit';
-import { MISS_CAUSES } from '../../stepper/judge/miss-cause';
 import { countOf, formatUsd, listOf } from '../../wording';
 import { fixesForMiss } from '../fixes/misses';
 import { describeChange } from '../describe-change';
@@ -21,7 +20,7 @@ export const editLosesCache: Rule = {
       const { step, original, miss, lostBreakpoints, onceUsd } = impact;
       if (warmedNothing(original)) continue;
       const lost = `${lostBreakpoints.length === 1 ? 'breakpoint' : 'breakpoints'} ${listOf(lostBreakpoints)}`;
-      const what = miss.causes.map((share) => describeChange({ ...miss, ...share }) ?? MISS_CAUSES[share.cause].title);
+      const what = miss.causes.map((share) => describeChange({ ...miss, ...share }));
       const isImplicit = original.layout.breakpoints.every(({ implicit }) => implicit);
       const isFree = onceUsd !== null && onceUsd <= 0;
       yield {

@@ -31,7 +31,7 @@ export const MISS_CAUSES = {
     remedy: `Keep the system prompt fixed. Send what changes ${IN_SYSTEM_ROLE}.`,
   },
   'volatile-value': {
-    title: 'Changing value before a breakpoint',
+    title: 'Changing value in the prefix',
     remedy:
       "Move the changing text after the last breakpoint, as a system message where the model takes one. Only a bare clock, date or id may join the user's turn.",
   },
