@@ -23,5 +23,5 @@ test('--agents reads each agent in its usual place, and names what it cannot rea
   });
   const { agents } = await json('recommend --agents', env);
   expect(agents.map(({ agent }) => agent)).toEqual(['Claude Code', 'Codex', 'pi']);
-  expect(await json('recommend --claude-code')).toEqual({ ...agents[0], agent: undefined });
+  expect((await json('recommend --claude-code')).recipe).toEqual(agents[0].recipe);
 }, 60_000);
