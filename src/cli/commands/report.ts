@@ -29,6 +29,7 @@ import type { Workspace } from '../../service/workspace';
 import { agentsOption, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
 import { numeric, plain, print, printError, printJson, printSkipped, styled, table, withProgress } from '../output';
+import { windowTables } from '../window-tables';
 
 interface ReportOptions extends CommonOptions, LogOptions, WrittenPeriod {
   readonly allowEmpty?: true;
@@ -145,6 +146,7 @@ function printReport(report: FolderReport): void {
       spendTable('day (UTC)', report.byDay),
       ...(causes.length > 0 ? [table(['cause', ...numeric('misses', 'tokens', 'cost')], causes)] : []),
       ...(report.byTemplate.length > 1 ? [templateTable(report)] : []),
+      ...windowTables(report),
       spendTable('project', report.byProject),
       conversationTable(report),
       spendTable('model', report.byModel),

@@ -22,14 +22,17 @@ export const leaveOut = definePolicy({
   options: {
     tools: text('Tools whose definitions are not sent, separated by |'),
     results: text('Ids of the calls whose results are not sent, separated by |'),
+    skills: text("Skills that are taken off an agent's list of skills, separated by |"),
   },
-  create({ tools, results }) {
+  create({ tools, results, skills }) {
     const [names, callIds] = [new Set(tools.split('|')), new Set(results.split('|'))];
     const emptied = (block: Block): Block =>
       isToolResult(block) && isAmong(callIds, callIdOf(block))
         ? reviseBlock(block, { ...block.data, content: LEFT_OUT }, 'left out')
         : block;
-    const emptyAll = historyMap((message) => mapBlocks(message, emptied));
+    const skillNames = new Set(skills.split('|'));
+    const revised = (block: Block): Block => (skills ? withoutSkills(emptied(block), skillNames) : emptied(block));
+    const emptyAll = historyMap((message) => mapBlocks(message, revised));
     return (draft) => {
       const request = withoutTools(draft.request, names);
       return withHistory(request === draft.request ? draft : { ...draft, request }, emptyAll(request.history));
@@ -38,8 +41,12 @@ export const leaveOut = definePolicy({
 });
 
 /** The spec that leaves these out of the requests as they were recorded. */
-export function leaveOutSpec(tools: readonly string[], callIds: readonly string[]): string {
-  const settings = Object.entries({ tools, results: callIds }).filter(([, values]) => values.length > 0);
+export function leaveOutSpec(
+  tools: readonly string[],
+  callIds: readonly string[],
+  skills: readonly string[] = [],
+): string {
+  const settings = Object.entries({ tools, results: callIds, skills }).filter(([, values]) => values.length > 0);
   return `as-recorded+leave-out:${settings.map(([key, values]) => `${key}=${values.map(escaped).join('|')}`).join(',')}`;
 }
 
@@ -50,6 +57,13 @@ function escaped(value: string): string {
 
 function isAmong(values: ReadonlySet<string>, value: string | undefined): boolean {
   return value !== undefined && value !== '' && values.has(escaped(value));
+}
+
+function withoutSkills(block: Block, names: ReadonlySet<string>): Block {
+  const written = block.type === 'text' ? asString(block.data.text) : undefined;
+  if (!written?.includes('skills')) return block;
+  const kept = written.replace(/\n- ([\w-]+): .*/g, (line, name: string) => (isAmong(names, name) ? '' : line));
+  return kept === written ? block : reviseBlock(block, { ...block.data, text: kept }, 'left out');
 }
 
 /** A tool that the request forces stays, and a marker on one that goes moves to the tool before it. */

@@ -6,11 +6,16 @@ export const lifetime = definePolicy({
   kind: 'repair',
   title: 'Set the lifetime',
   description: 'Leaves the breakpoints where they are, and gives them all one lifetime.',
-  options: { ttl: choice(['1h', '5m', 'off'], 'The lifetime of every breakpoint; off removes them') },
-  create({ ttl }) {
+  options: {
+    ttl: choice(['1h', '5m', 'off'], 'The lifetime of every breakpoint; off removes them'),
+    calls: choice(['all', 'main', 'subagents'], "Whose calls it is for, in an agent's log"),
+  },
+  create({ ttl, calls }) {
     // Automatic caching takes the marker off every block, and leaves only its own parameter.
     const mark = createCaching(ttl === 'off' ? { mode: 'automatic' } : { mode: 'as-written', ttl });
     return (draft) => {
+      const whose = draft.original.thread?.startsWith('agent ') ? 'subagents' : 'main';
+      if (calls !== 'all' && calls !== whose) return draft;
       const { request } = mark(unsentCall(draft.request));
       return {
         ...draft,

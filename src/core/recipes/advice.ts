@@ -240,7 +240,7 @@ function worthOfTrim({ baseline, repaired, chosen }: Findings): string[] {
 }
 
 function furtherOf(trial: Trial, { chosen, requirements }: Findings): Further {
-  const { title, detail } = trial.steps.at(-1) as PricedStep;
+  const { title, detail, setting } = trial.steps.at(-1) as PricedStep;
   const savingUsd = chosen.usd - trial.usd;
   const [lost, all] = [forgottenBy(trial, chosen, requirements), trial.score.recall?.results ?? []];
   const [lostOwnProbes, ownProbes] = [lost.filter(isOwn).length, all.filter(isOwn).length];
@@ -252,7 +252,7 @@ function furtherOf(trial: Trial, { chosen, requirements }: Findings): Further {
     facts: all.length - ownProbes,
     lostOwnProbes,
     ownProbes,
-    text: `${title}: that would save ${formatUsd(savingUsd)}${chosen.steps.length > 0 ? ' more' : ''}, and ${lossText(trial, chosen, requirements)}.`,
+    text: `${title}: that would save ${formatUsd(savingUsd)}${chosen.steps.length > 0 ? ' more' : ''}, and ${lossText(trial, chosen, requirements)}.${setting ? ` ${setting}` : ''}`,
     spec: trial.score.spec,
   };
 }

@@ -5,6 +5,8 @@ import { windowSizes } from '../replay/recall/cliff';
 import { lifetimeProposal } from './repairs/layers-step';
 import { type Proposal, repair } from './step';
 import type { Trial, Trials } from './trials';
+import { filled, unusedSettingsOf } from './unused';
+import type { Traffic } from '../traffic/traffic';
 import type { Work } from '../work';
 
 const LIFETIME_REASONS: Readonly<Record<Ttl, string>> = {
@@ -12,14 +14,17 @@ const LIFETIME_REASONS: Readonly<Record<Ttl, string>> = {
   '5m': 'The one-hour cache costs more to write, and too few pauses here gain from it',
 };
 
-function lifetimeSettingsOf({ controls }: Client): Proposal[] {
-  return (['1h', '5m'] as const)
-    .filter((ttl) => controls[ttl] !== undefined)
-    .map((ttl) => ({
-      ...lifetimeProposal(ttl),
-      appliedBy: 'user',
-      detail: `${LIFETIME_REASONS[ttl]}, so ${controls[ttl]}.`,
-    }));
+/** Each list holds the values of one setting. */
+export function lifetimeSettingsOf({ controls }: Client): Proposal[][] {
+  const valuesOf = (actions: Partial<Record<Ttl, string>>, scope = '', whom = ''): Proposal[] =>
+    (['1h', '5m'] as const)
+      .filter((ttl) => actions[ttl] !== undefined)
+      .map((ttl) => {
+        const { title, spec } = lifetimeProposal(ttl);
+        return repair(title + whom, spec + scope, `${LIFETIME_REASONS[ttl]}, so ${actions[ttl]}.`, 'user');
+      });
+  if (!controls.subagents) return [valuesOf(controls)];
+  return [valuesOf(controls, ',calls=main'), valuesOf(controls.subagents, ',calls=subagents', ' for subagents')];
 }
 
 const KEEP_TOOLS = repair(
@@ -42,10 +47,28 @@ export const KEEP_MODEL: Proposal = {
 const PAUSES_MINUTES = [60, 15];
 const LEAST_COMPACTED_TOKENS = 50_000;
 
-/** What a person can do to carry less history. Each list holds the sizes of one habit. */
-export function compactingHabitsOf({ controls }: Client, { peakHistoryTokens }: HistoryProfile): Proposal[][] {
+/** What a person can do to send less. Each list holds the sizes of one habit or setting. */
+export function trimmingChoicesOf(client: Client, profile: HistoryProfile, traffics: readonly Traffic[]): Proposal[][] {
+  const unused = unusedSettingsOf(client, traffics).map((setting) => [setting]);
+  return [...unused, ...compactingHabitsOf(client, profile, medianHeadTokensOf(traffics))];
+}
+
+function medianHeadTokensOf(traffics: readonly Traffic[]): number {
+  const sizes = traffics.flatMap(({ analysis }) => analysis.steps.map(({ layout }) => layout.head.endTokens));
+  return sizes.sort((a, b) => a - b)[sizes.length >> 1] ?? 0;
+}
+
+/** A replay counts the messages alone, where a client counts the tools and the system prompt too. */
+function compactingSettingOf({ settings }: Client, promptTokens: number): string | undefined {
+  if (!settings?.compactAt) return undefined;
+  const { text, reserveTokens, leastTokens } = settings.compactAt;
+  const tokens = Math.round((promptTokens + reserveTokens) / 1000) * 1000;
+  return tokens < leastTokens ? undefined : filled(text, String(tokens));
+}
+
+function compactingHabitsOf(client: Client, { peakHistoryTokens }: HistoryProfile, headTokens: number): Proposal[][] {
   if (peakHistoryTokens < LEAST_COMPACTED_TOKENS) return [];
-  const { compact, startAfresh } = controls;
+  const { compact, startAfresh } = client.controls;
   const habit = (title: string, spec: string, detail: string): Proposal => ({
     ...repair(title, spec, detail, 'user'),
     dropsContent: true,
@@ -64,20 +87,22 @@ export function compactingHabitsOf({ controls }: Client, { peakHistoryTokens }: 
   return [
     beforePause('Compact', '', compact),
     beforePause('Start afresh', ',size=0', startAfresh),
-    triggers.map((tokens) =>
-      habit(
+    triggers.map((tokens) => {
+      const setting = compactingSettingOf(client, tokens + headTokens);
+      const proposal = habit(
         `Compact once the conversation passes ${formatCompact(tokens)} tokens`,
         `as-recorded+summarize-middle:trigger=${tokens},keep=1,pin=0,size=3500,cache=warm`,
-        `Every request pays to read the whole conversation. When its messages pass ${formatCompact(tokens)} tokens, ${compact}.`,
-      ),
-    ),
+        `Every request pays to read the whole conversation. ${setting ?? `When its messages pass ${formatCompact(tokens)} tokens, ${compact}.`}`,
+      );
+      return { ...proposal, setting };
+    }),
   ];
 }
 
 /** For a client that the user only runs: its settings, and the user's habits. */
 export function* bestHabits(trials: Trials, client: Client, mayKeepModel: boolean): Work<Trial> {
   let best = yield* trials.of([]);
-  for (const choices of [[KEEP_TOOLS], mayKeepModel ? [KEEP_MODEL] : [], lifetimeSettingsOf(client)]) {
+  for (const choices of [[KEEP_TOOLS], mayKeepModel ? [KEEP_MODEL] : [], ...lifetimeSettingsOf(client)]) {
     const { steps } = best;
     best = yield* trials.bestOf([steps, ...choices.map((choice) => [...steps, choice])]);
   }

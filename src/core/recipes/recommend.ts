@@ -8,7 +8,7 @@ import { AS_WRITTEN, type Caching } from '../transcript';
 import type { Client } from '../transcript';
 import { atShare, type Work } from '../work';
 import { type Advice, adviceOf, type Findings } from './advice';
-import { bestHabits, compactingHabitsOf, KEEP_MODEL } from './client';
+import { bestHabits, KEEP_MODEL, trimmingChoicesOf } from './client';
 import { pricedSteps } from './priced-steps';
 import {
   bestRepairs,
@@ -269,7 +269,7 @@ function* searchForClient(
   const trimmed: Trial[][] = isLossless ? [[yield* trials.of([...lossless.steps, KEEP_MODEL])]] : [];
   if (options.skipsTrims) return { lossless, trimmed };
   const profile = yield* atShare(historyProfileOf(traffics, options), trials.share);
-  for (const sizes of compactingHabitsOf(client, profile)) {
+  for (const sizes of trimmingChoicesOf(client, profile, traffics)) {
     const kind: Trial[] = [];
     for (const habit of sizes) kind.push(yield* trials.of([...lossless.steps, habit]));
     trimmed.push(kind);

@@ -5,6 +5,8 @@ import type { SourceRange } from '../transcript';
 export interface Proposal extends Omit<RecipeStep, 'savingUsd'> {
   readonly dropsContent: boolean;
   readonly detail: string;
+  /** What to paste into a client's settings, as a sentence. `detail` ends with it. */
+  readonly setting?: string;
   /** Some calls would go to another model than they did. */
   readonly changesModel?: true;
   /** The client that sent the requests has no setting for it. */

@@ -101,7 +101,7 @@ export class Ledger {
     if (steps.filter(({ call, link }) => call.known === 'usage' && !link).length > 1)
       this.filesLackingMessages.push(file);
     const about = aboutOf(analysis.transcript);
-    this.labelsByFile.set(file, about);
+    this.labelsByFile.set(file, { ...about, limits: analysis.transcript.labels?.limits });
     const conversations = conversationsOf(
       steps.map(({ call }) => call),
       steps.map(({ link }) => link),

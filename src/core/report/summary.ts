@@ -11,6 +11,7 @@ import { type ConversationFacts, factsOfConversations } from './conversations';
 import type { Booking, ConversationRow, Ledger } from './ledger';
 import { DAY_MS, dayText, isBounded, isWithin, type Period } from './period';
 import { type TrafficShape, trafficShapeOf } from './shape';
+import { type LimitWindow, windowsOf } from './windows';
 
 export interface Spend {
   requests: number;
@@ -36,6 +37,12 @@ export interface ProjectSpend extends NamedSpend {
 export interface TemplateSpend extends NamedSpend, TrafficShape {
   /** The one on which it spent most. */
   readonly model: string;
+}
+
+export interface WindowSpend extends LimitWindow, Spend {
+  /** The dearest first, each with what it spent in the window. */
+  readonly conversations: readonly ConversationSpend[];
+  readonly causes: readonly { readonly cause: WasteCause; readonly misses: number }[];
 }
 
 export const NO_TEMPLATE = 'Other requests';
@@ -73,6 +80,8 @@ export interface TrafficReport extends Spend, TrafficShape, Omit<WasteTotal, 'co
   readonly byModel: readonly NamedSpend[];
   /** In UTC. */
   readonly byDay: readonly NamedSpend[];
+  /** Of the agents' calls, the latest first. */
+  readonly windows: readonly WindowSpend[];
   readonly byFile: readonly NamedSpend[];
   readonly byProject: readonly ProjectSpend[];
   /** The dearest first. Empty if no request has a template, as in an agent's logs. */
@@ -149,6 +158,7 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     byModel: dearestFirst(byModel),
     byFile: dearestFirst(byFile),
     byDay: [...byDay].sort(([a], [b]) => a - b).map(([day, spend]) => ({ name: dayName(day), ...spend })),
+    windows: windowSpendsOf(ledger, period),
     byProject: projectsOf(conversations),
     byConversation: conversations.sort((a, b) => b.wasteUsd - a.wasteUsd || b.knownCostUsd - a.knownCostUsd),
     leads: leadSummariesOf(missed.map(({ miss }) => miss)),
@@ -168,6 +178,27 @@ export function summarise(ledger: Ledger, period: Period): TrafficReport {
     overheadTokens,
     growthExponent,
   };
+}
+
+/** A window that the period cuts is shown whole, since all of it counted against the limit. */
+function windowSpendsOf({ bookings, labelsByFile }: Ledger, period: Period): WindowSpend[] {
+  const windows = windowsOf(bookings, (file) => labelsByFile.get(file)?.limits ?? []);
+  return windows
+    .filter(([, own]) => !isBounded(period) || own.some(({ timeMs }) => isWithin(period, timeMs)))
+    .map(([window, own]) => {
+      const groups = groupBy(own, ({ conversation }) => conversation);
+      const conversations = [...factsOfConversations([...groups.values()], labelsByFile)]
+        .map(([row, facts]) => ({ ...facts, ...spendOf(groups.get(row) ?? [], new Map()) }))
+        .sort((a, b) => b.knownCostUsd - a.knownCostUsd);
+      const shares = groupBy(
+        own.flatMap(({ waste }) => waste.shares),
+        ({ cause }) => cause,
+      );
+      const causes = [...shares].map(([cause, { length }]) => ({ cause, misses: length }));
+      const spend = noSpend();
+      for (const conversation of conversations) addSpend(spend, conversation);
+      return { ...window, ...spend, conversations, causes };
+    });
 }
 
 function templatesOf(bookings: readonly Booking[], conversations: readonly Group<Booking>[]): TemplateSpend[] {

@@ -8,6 +8,7 @@ import type { Call } from './call';
 export interface Client {
   readonly name: string;
   readonly controls: ClientControls;
+  readonly settings?: ClientSettings;
   /** What its user can do about a cause of waste, by the cause's id. A cause that is not listed is the client's own doing. */
   readonly remedies: Readonly<Partial<Record<string, string>>>;
   /** Captured traffic names no program, but a block of its system prompt may open with one of these. */
@@ -27,6 +28,18 @@ export interface ClientControls {
   /** Absent where the user cannot choose that lifetime. */
   readonly '5m'?: string;
   readonly '1h'?: string;
+  /** Where subagents have a lifetime of their own. The two above are then for the main conversation. */
+  readonly subagents?: Readonly<Record<'5m' | '1h', string>>;
+}
+
+/** Each `text` is a sentence that says what to paste where, with VALUE for the part that we work out. */
+export interface ClientSettings {
+  /** The client compacts `reserveTokens` before a prompt reaches the value, and takes no value under `leastTokens`. */
+  readonly compactAt?: { readonly text: string; readonly reserveTokens: number; readonly leastTokens: number };
+  /** For MCP servers too. `optional` are those of its own tools that ordinary work does not need. */
+  readonly toolsOff?: { readonly text: string; readonly optional: readonly string[] };
+  /** `listOpening` comes just before the list of skills in a prompt. */
+  readonly skillsOff?: { readonly text: string; readonly listOpening: string };
 }
 
 export function isCompactingCall({ client, request }: Call): boolean {

@@ -49,6 +49,14 @@ export interface Labels {
   readonly title?: string;
   /** Where the agent ran. */
   readonly folder?: string;
+  readonly limits?: readonly LimitReading[];
+}
+
+/** What a log says at one moment about a subscription's limit over a window of time. */
+export interface LimitReading {
+  readonly lengthMs: number;
+  readonly endMs: number;
+  readonly usedShare: number;
 }
 
 export interface PromptVariables {

@@ -16,7 +16,21 @@ describe('for Claude Code', () => {
 
   test('the advice is a setting or a habit, never a breakpoint', () => {
     const { steps } = recipeFor(session(900, '5m'));
-    expect(steps).toMatchObject([{ appliedBy: 'user', detail: expect.stringContaining('ENABLE_PROMPT_CACHING_1H=1') }]);
+    expect(steps).toMatchObject([{ appliedBy: 'user', detail: expect.stringContaining('"promptCacheTtl": "1h"') }]);
+  });
+
+  test('the size at which to compact is a setting, which counts the whole prompt and the reserve', () => {
+    const log = new SessionLog();
+    for (let turn = 1; turn <= 60; turn++)
+      log
+        .user(words(4000, `q${turn}`))
+        .reply(`m${turn}`, 'Done', usage(turn > 1 ? 16_000 + turn * 4000 : 0, turn > 1 ? 4000 : 24_000));
+    const { steps } = recipeFor(log.text, { recallFloor: 0 });
+    const { spec, detail } = steps.at(-1)!;
+    const [trigger, value] = [/trigger=(\d+)/.exec(spec)![1], /"autoCompactWindow": (\d+)/.exec(detail)![1]].map(
+      Number,
+    );
+    expect(value - trigger).toBe(20_000 + 33_000);
   });
 
   test('compacting and starting afresh before a pause are priced', () => {

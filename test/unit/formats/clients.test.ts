@@ -26,8 +26,8 @@ test('each usual remedy is for a cause that exists', () => {
 });
 
 test('a lifetime is proposed only where the client has a setting for it', () => {
-  expect(lifetimeSettingsOf(describeClient('Plain'))).toEqual([]);
-  expect(lifetimeSettingsOf(describeClient('Tunable', { controls: { '1h': 'set CACHE=long' } }))).toMatchObject([
+  expect(lifetimeSettingsOf(describeClient('Plain')).flat()).toEqual([]);
+  expect(lifetimeSettingsOf(describeClient('Tunable', { controls: { '1h': 'set CACHE=long' } })).flat()).toMatchObject([
     { appliedBy: 'user', detail: 'Pauses outlast the five-minute cache, so set CACHE=long.' },
   ]);
 });

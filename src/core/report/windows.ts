@@ -1,0 +1,65 @@
+import { groupBy } from '../group-by';
+import type { LimitReading } from '../transcript';
+import type { Booking } from './ledger';
+import { DAY_MS } from './period';
+
+const FIVE_HOURS_MS = 5 * 3_600_000;
+const WEEK_MS = 7 * DAY_MS;
+/** The first Monday of 1970. */
+const MONDAY_MS = 4 * DAY_MS;
+/** The stated end of one window drifts a little from reply to reply. */
+const DRIFT_MS = 5 * 60_000;
+
+const SPANS = [
+  { span: 'five hours', lengthMs: FIVE_HOURS_MS, startOf: (timeMs: number) => timeMs },
+  { span: 'week', lengthMs: WEEK_MS, startOf: (timeMs: number) => timeMs - ((timeMs - MONDAY_MS) % WEEK_MS) },
+] as const;
+
+/** A stretch of time over which a subscription limits the use of one agent. */
+export interface LimitWindow {
+  readonly agent: string;
+  readonly span: (typeof SPANS)[number]['span'];
+  readonly startMs: number;
+  readonly endMs: number;
+  /** The highest share of the limit that the log states. If null, it states none, and the bounds are our own. */
+  readonly usedShare: number | null;
+}
+
+/** The windows that the agents' calls fall in, the latest first. `readingsOf` gives what a file says of the limits. */
+export function windowsOf(
+  bookings: readonly Booking[],
+  readingsOf: (file: string) => readonly LimitReading[],
+): [LimitWindow, Booking[]][] {
+  const dated = bookings.filter(({ client, timeMs }) => client && timeMs !== null);
+  const windows: [LimitWindow, Booking[]][] = [];
+  for (const [agent = '', own] of groupBy(dated, ({ client }) => client?.name)) {
+    const readings = [...new Set(own.map(({ file }) => file))].flatMap(readingsOf);
+    const inOrder = own.toSorted((a, b) => (a.timeMs ?? 0) - (b.timeMs ?? 0));
+    for (const { span, lengthMs, startOf } of SPANS) {
+      const stated = statedWindowsOf(readings.filter((reading) => Math.abs(reading.lengthMs - lengthMs) <= DRIFT_MS));
+      let current: [LimitWindow, Booking[]] | undefined;
+      for (const booking of inOrder) {
+        const timeMs = booking.timeMs ?? 0;
+        // A window opens once its first call has arrived. Of two that overlap, the later one has replaced the other.
+        const known = stated.findLast(({ endMs }) => endMs - lengthMs - DRIFT_MS <= timeMs && timeMs < endMs);
+        if (!current || timeMs >= current[0].endMs || (known && known.endMs !== current[0].endMs)) {
+          const endMs = known?.endMs ?? startOf(timeMs) + lengthMs;
+          current = [{ agent, span, startMs: endMs - lengthMs, endMs, usedShare: known?.usedShare ?? null }, []];
+          windows.push(current);
+        }
+        current[1].push(booking);
+      }
+    }
+  }
+  return windows.sort(([a], [b]) => b.startMs - a.startMs);
+}
+
+function statedWindowsOf(readings: readonly LimitReading[]): { endMs: number; usedShare: number }[] {
+  const windows: { endMs: number; usedShare: number }[] = [];
+  for (const { endMs, usedShare } of readings.toSorted((a, b) => a.endMs - b.endMs)) {
+    const last = windows.at(-1);
+    if (last && endMs - last.endMs <= DRIFT_MS) last.usedShare = Math.max(last.usedShare, usedShare);
+    else windows.push({ endMs, usedShare });
+  }
+  return windows;
+}
