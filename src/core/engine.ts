@@ -8,6 +8,6 @@ export interface Engine {
   readonly meter: TokenMeter;
 }
 
-export function createEngine(counter: TextCounter, options?: CatalogueOptions): Engine {
-  return { catalogue: new Catalogue(options), meter: new TokenMeter(counter) };
+export function createEngine(counter: TextCounter, options?: CatalogueOptions, todayMs?: number): Engine {
+  return { catalogue: new Catalogue(options, todayMs), meter: new TokenMeter(counter) };
 }

@@ -23,6 +23,7 @@ export function createConfinedHost(counter: TextCounter, folders: readonly strin
     results: { texts: new Map(), latenciesMs: new Map(), save: refuse },
     scanLines: (chunks, scan) => plain.scanLines(chunks, scan),
     connect: refuse,
+    nowMs: () => plain.nowMs(),
     isDueToYield: () => plain.isDueToYield(),
     yieldToEvents: () => plain.yieldToEvents(),
   };

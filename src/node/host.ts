@@ -22,6 +22,7 @@ export function createNodeHost(counter: TextCounter, storageFolder?: string): Ho
     },
     scanLines,
     connect: async (connection, signal) => (await import('../anthropic')).connect(connection, signal),
+    nowMs: () => Date.now(),
     isDueToYield: () => performance.now() >= yieldAtMs,
     async yieldToEvents() {
       await setImmediate();

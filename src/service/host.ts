@@ -13,6 +13,8 @@ export interface Host {
   /** Passes over UTF-8 text of any size in constant memory. */
   scanLines(chunks: AsyncIterable<Uint8Array>, scan: Scan): Promise<void>;
   connect(connection: Connection, signal?: AbortSignal): Promise<Parameters<Job['run']>[0]>;
+  /** Milliseconds since 1970. A request without a time is priced as of then. */
+  nowMs(): number;
   /** Whether a long job has held the thread for long enough. */
   isDueToYield(): boolean;
   /** Lets waiting events in, a cancellation among them. */

@@ -139,7 +139,7 @@ async function logsToReplay(
 
 /** The model, and those that requests may be routed to instead. */
 export function withFallbacks(model: Model, config: Config): [Model, ...Model[]] {
-  const catalogue = new Catalogue(config);
+  const catalogue = new Catalogue(config, model.todayMs);
   return [model, ...(config.fallbackModels ?? []).map((id) => catalogue.resolve(id))];
 }
 
@@ -152,7 +152,7 @@ export async function planFromSizes(
   watch: Watch,
 ): Promise<{ traffic: ConversationSizes; plan: WindowPlan }> {
   const traffic = { ...sizes, tokensPerTurn: Math.max(1, sizes.tokensPerTurn) };
-  const engine = createEngine(host.counter, config);
+  const engine = createEngine(host.counter, config, host.nowMs());
   const models = withFallbacks(engine.catalogue.resolve(model ?? null), config);
   return { traffic, plan: await drive(planBySizes(traffic, models, engine), host, watch) };
 }

@@ -21,7 +21,10 @@ export class Workspace {
   /** The same one for every file under one configuration. */
   async engineFor(file: string): Promise<Engine> {
     const project = await this.projects.of(file);
-    const engine = this.engines.get(project) ?? { catalogue: new Catalogue(project.config), meter: this.meter };
+    const engine = this.engines.get(project) ?? {
+      catalogue: new Catalogue(project.config, this.host.nowMs()),
+      meter: this.meter,
+    };
     this.engines.set(project, engine);
     return engine;
   }

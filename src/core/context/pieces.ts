@@ -10,6 +10,7 @@ import {
   type Hash,
   type Injection,
   injectionsIn,
+  isOperatorText,
   isThinking,
   remindersIn,
   type Source,
@@ -134,6 +135,7 @@ export class Sorter {
     const { type } = block;
     if (type === 'overhead') return filing('framing');
     if (type === 'opaque') return gapFiling(block, section);
+    if (type === 'additional_tools') return filing('tool-definition', 'Tools added later');
     if (type === 'tool') return toolFiling('tool-definition', block);
     if (isThinking(block)) return filing('thinking');
     if (type.endsWith('tool_use')) return toolFiling('tool-call', block, subjectOf(block, this.folder));
@@ -144,7 +146,7 @@ export class Sorter {
     }
     if (type === 'image' || type === 'document') return filing('media', type === 'image' ? 'Images' : 'Documents');
     if (type === 'compaction') return filing('injected', INJECTION_TITLES.summary);
-    if (section !== 'messages' || role === 'system') return filing('system');
+    if (section !== 'messages' || role === 'system' || isOperatorText(block)) return filing('system');
     return filing(role === 'assistant' ? 'assistant' : 'user');
   }
 

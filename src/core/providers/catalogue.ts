@@ -33,7 +33,11 @@ export class Catalogue {
   private readonly resolved = new Map<string | null, Model>();
   private readonly overrides: ReadonlyMap<string, ModelOverride>;
 
-  constructor(private readonly options: CatalogueOptions = {}) {
+  /** The core has no clock. Without `todayMs`, today is the day of the catalogue. */
+  constructor(
+    private readonly options: CatalogueOptions = {},
+    private readonly todayMs = Date.parse(CATALOGUE_DATE),
+  ) {
     const entries = Object.entries(options.models ?? {});
     this.overrides = new Map(entries.map(([id, override]) => [canonicalId(id), override]));
   }
@@ -72,6 +76,7 @@ export class Catalogue {
       isMinimumAssumed: facts.isMinimumAssumed && override?.minimumTokens === undefined,
       contextWindowTokens: override?.contextWindowTokens ?? facts.contextWindowTokens,
       vendor: list?.vendor ?? (isClaude ? 'anthropic' : 'other'),
+      todayMs: this.todayMs,
       isListed: known !== undefined,
       family: list ? 'o200k' : facts.generation >= 4.7 ? 'new' : 'old',
     };

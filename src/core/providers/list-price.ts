@@ -3,11 +3,10 @@ import type { Model, ModelFacts, Price } from './model';
 import type { PriceTerms } from './provider';
 
 export const CATALOGUE_DATE: string = data.asOf;
-const CATALOGUE_MS = Date.parse(CATALOGUE_DATE);
 
-/** A call without a time is taken to be of the catalogue's day. */
-export function isBefore(date: string, { timeMs }: PriceTerms): boolean {
-  return (timeMs ?? CATALOGUE_MS) < Date.parse(date);
+/** A call without a time is taken to be of today. */
+export function isBefore(date: string, { timeMs }: PriceTerms, { todayMs }: Model): boolean {
+  return (timeMs ?? todayMs) < Date.parse(date);
 }
 
 /** On the day of the call: the `base` price, and the `price` for a prompt of this size. */
@@ -16,7 +15,7 @@ export function listPricesOf(
   promptTokens: number,
   terms: PriceTerms,
 ): { base: Price | null; price: Price | null } {
-  const { price: base, priceTiers } = model.earlierPrices.find(({ until }) => isBefore(until, terms)) ?? model;
+  const { price: base, priceTiers } = model.earlierPrices.find(({ until }) => isBefore(until, terms, model)) ?? model;
   return { base, price: priceTiers.findLast((tier) => promptTokens > tier.abovePromptTokens)?.price ?? base };
 }
 

@@ -34,6 +34,8 @@ interface ModelExceptions {
   readonly fastModeIgnoredSince?: string;
   /** It has no published fast mode, but a request for it is not sure to fail. */
   readonly isFastModeUncertain?: boolean;
+  /** What OpenAI's priority tier multiplies its prices by, where that is not 2. */
+  readonly priorityFactor?: number;
   /** The effort levels that it takes, where it lacks some. */
   readonly efforts?: readonly string[];
   /** It takes `temperature`, `top_p` and `top_k` only at their defaults. */
@@ -120,6 +122,8 @@ export interface Model extends ModelFacts {
   readonly isFast: boolean;
   /** Served from a regional endpoint, which costs more. */
   readonly isRegional: boolean;
+  /** The time at which a call without one is priced. */
+  readonly todayMs: number;
   /** What was assumed for lack of facts, as a sentence for the user. */
   readonly assumption?: string;
 }

@@ -121,6 +121,7 @@ export interface PriceTerms {
   readonly timeMs?: number | null;
   readonly isBatch?: boolean;
   readonly isFast?: boolean;
+  readonly isUltrafast?: boolean;
   /** `isFast` is only what the request asked for: no usage says how it ran. */
   readonly isSpeedUnconfirmed?: boolean;
   readonly isUsOnly?: boolean;

@@ -1,4 +1,4 @@
-import type { Call, Client, Labels, Source, StatedTotal, Transcript } from '../transcript';
+import type { Call, Client, Descent, JsonObject, Labels, Source, StatedTotal, Transcript } from '../transcript';
 import type { Skim } from './skim';
 
 /** A way of saving conversations. A record is one line of a log, one item of a list, or a whole document. */
@@ -9,6 +9,8 @@ export interface Format {
   readonly caveat?: string;
   /** The ready-made program that writes this format. Without one, the user's own application built the requests. */
   readonly client?: Client;
+  /** The type of a record, if the reader does not know it. Usage in such a record is counted and reported. */
+  readonly unknownTypeOf?: (record: JsonObject) => string | undefined;
   createReader(report: ReportProblem): RecordReader;
   /** Only for a format whose logs can be read for their usage alone. */
   createSkim?(file: string): Skim;
@@ -26,6 +28,7 @@ export interface RecordReader {
   calls(): Call[];
   labels?(): Labels;
   statedTotal?(): StatedTotal | undefined;
+  descent?(): Descent | undefined;
   rejections?(): Transcript['rejections'];
   /** Hands over the calls read so far and forgets them. Only for a format whose calls each stand on one record. */
   takeCalls?(): Call[];

@@ -4,6 +4,7 @@ import { readPrompt } from './prompts/read-prompt';
 import { PLAIN_PROMPT, PROMPT_SYNTAXES } from './prompts/syntaxes';
 import { readTranscript } from './read-transcript';
 import { DATA_FILE, isCassette, isStampedLog, looksLikeTranscript, PLAIN_TEXT_FILE, SNIFF_CHARACTERS } from './sniff';
+import { refuseUnreadLog } from './unsupported';
 
 const REPLACEMENT_CAVEAT =
   'The text holds replacement characters (\uFFFD). If the file is in another encoding, such as Latin-1, its counts are off: save it as UTF-8.';
@@ -20,6 +21,7 @@ export function readDocument(text: string, fileName: string, isPrompt = false): 
 }
 
 function readByKind(text: string, fileName: string, isPrompt: boolean): Transcript {
+  refuseUnreadLog({ file: fileName, text });
   const syntax = PROMPT_SYNTAXES.find((candidate) => candidate.fileName.test(fileName));
   if (syntax) return readPrompt(text, syntax);
   return isPrompt && !holdsData(text, fileName) ? readPrompt(text, PLAIN_PROMPT) : readTranscript(text);

@@ -8,10 +8,12 @@ import { ReadError } from './read-error';
 import { formatOf } from './registry';
 import { isCassette, isStampedLog } from './sniff';
 import { notATranscript, TranscriptBuilder } from './transcript-builder';
+import { refuseUnreadLog } from './unsupported';
 
 /** Reads a file's text in whichever format its content shows. Throws a `ReadError`. */
 export function readTranscript(fileText: string): Transcript {
   const text = withoutFence(fileText.replace(/^\uFEFF/, ''));
+  refuseUnreadLog({ text });
   if (text.slice(0, 2).includes('\0') && !text.startsWith('\0\0'))
     throw new ReadError(
       'not-a-transcript',

@@ -14,7 +14,7 @@ export interface Reading {
 export type TimeOf = (item: Item) => number | null;
 
 /** A format whose later records can change the meaning of earlier ones, so that it is read whole. */
-interface RecordFormat extends Pick<Format, 'id' | 'caveat' | 'client'> {
+interface RecordFormat extends Pick<Format, 'id' | 'caveat' | 'client' | 'unknownTypeOf'> {
   /** Keys under which an export may wrap its list of records. */
   readonly wrappers?: readonly string[];
   /** Whether this record, by itself, shows that the file is in this format. */
@@ -27,8 +27,15 @@ const MOST_OPENING_RECORDS = 50;
 
 /** Makes the recogniser of a format. Its records may stand one to a line, in a list, or in a list inside an object. */
 export function recordFormat(described: RecordFormat): Recogniser {
-  const { id, caveat, client, wrappers = [] } = described;
-  const format: Format = { id, caveat, client, kind: 'log', createReader: (report) => createReader(described, report) };
+  const { id, caveat, client, unknownTypeOf, wrappers = [] } = described;
+  const format: Format = {
+    id,
+    caveat,
+    client,
+    unknownTypeOf,
+    kind: 'log',
+    createReader: (report) => createReader(described, report),
+  };
   const isShownBy = (list: unknown): boolean =>
     Array.isArray(list) && list.slice(0, MOST_OPENING_RECORDS).some((item) => described.shows(asObject(item)));
   return (record) => {

@@ -21,7 +21,7 @@ const TELLTALE =
 
 /** Keys and values of the logs and traces that may hold no `TELLTALE`. */
 const TELLTALE_OF_A_RECORD =
-  /"(?:num_turns|sessionID|projectHash|part_kind|responderUsername|creationDate|requestMessages|run_type|root_span_id|resourceSpans|GENERATION|stopReason|tool_call_metadata|api_req_started|agent_state_changed|chat_messages|thread\.started|api_request)"|"(?:sevt_|ATIF-v|gen_ai\.|llm\.token_count)|ModelInvocationLog/;
+  /"(?:num_turns|sessionID|projectHash|part_kind|responderUsername|creationDate|requestMessages|run_type|root_span_id|providerID|resourceLogs|resourceSpans|GENERATION|stopReason|tool_call_metadata|api_req_started|agent_state_changed|chat_messages|thread\.started|api_request)"|"(?:sevt_|ATIF-v|gen_ai\.|llm\.token_count)|ModelInvocationLog/;
 
 /** CI systems and CloudWatch put the time before each line, and `aws logs tail` also the name of the stream. */
 export const LINE_STAMP = /^\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d) (?:aws\/\S+ )?/;

@@ -41,3 +41,32 @@ export const refuseUnsupported: Recogniser = (record) => {
     `This is ${name}, which Prefix Lens does not read. ${REMEDIES[name] ?? 'Save the requests themselves instead.'}`,
   );
 };
+
+/** Logs that are not JSON. Each is known by its name, or by how it opens when read as text. */
+const OTHER_FILES: readonly (readonly [name: RegExp, opening: RegExp, message: string])[] = [
+  [
+    /(?:^|[\\/])opencode(?:-\w+)?\.db$/i,
+    /^SQLite format 3\0/,
+    "This is a database, which Prefix Lens does not read. If it is opencode's, save each conversation with `opencode export ID`.",
+  ],
+  [
+    /\.(?:jsonl?|ndjson)\.zst$/i,
+    /^\(\uFFFD\/\uFFFD/,
+    'This file is packed with zstd, which Prefix Lens does not read. Unpack it with `zstd -d`.',
+  ],
+  [
+    /\.aider\.chat\.history\.md$/i,
+    /^\s*# aider chat started at /,
+    "This is Aider's chat history, which Prefix Lens does not read. Get a log of its calls with `prefix-lens record`.",
+  ],
+];
+
+export function namesUnreadLog(file: string): boolean {
+  return OTHER_FILES.some(([name]) => name.test(file));
+}
+
+/** Throws for a log that is not JSON, saying what to do. Either the name or the text is enough. */
+export function refuseUnreadLog({ file = '', text = '' }: { readonly file?: string; readonly text?: string }): void {
+  const found = OTHER_FILES.find(([name, opening]) => name.test(file) || opening.test(text));
+  if (found) throw new ReadError('unsupported', found[2]);
+}

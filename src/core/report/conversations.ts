@@ -19,6 +19,8 @@ export interface ConversationFacts extends ConversationRow {
 }
 
 const SUBAGENT_FOLDER = /[\\/]subagents[\\/].*$/;
+/** Gemini CLI's logs name no folder, but lie in one that is named after the project. */
+const PROJECT_OF_CHATS = /^(.+)[\\/]chats[\\/](?:session-\d{4}-|[\da-f-]{36}[\\/])[^\\/]+$/;
 
 export function factsOfConversations(
   conversations: readonly Group<Booking>[],
@@ -27,7 +29,10 @@ export function factsOfConversations(
   const placed = conversations.map((bookings) => {
     const [{ conversation: row }] = bookings;
     const parentFile = row.name.startsWith('agent ') ? row.file.replace(SUBAGENT_FOLDER, '.jsonl') : undefined;
-    const ranIn = labelsByFile.get(parentFile ?? '')?.folder ?? labelsByFile.get(row.file)?.folder;
+    const ranIn =
+      labelsByFile.get(parentFile ?? '')?.folder ??
+      labelsByFile.get(row.file)?.folder ??
+      PROJECT_OF_CHATS.exec(row.file)?.[1];
     const folder = ranIn === undefined ? folderOf(row.file) : projectFolderOf(ranIn);
     let [startMs, endMs]: (number | null)[] = [];
     for (const { timeMs } of bookings) {

@@ -5,6 +5,7 @@ import type { Model } from '../providers/model';
 import type { PriceTerms } from '../providers/provider';
 import { providerOf } from '../providers/registry';
 import { type Call, NO_USAGE, promptTokens, type Usage } from '../transcript';
+import { termsOfTier } from '../providers/service-tier';
 
 /** In US dollars. */
 export interface Cost {
@@ -18,11 +19,12 @@ export interface Cost {
 
 export function termsOf({ timeMs, request: { params, native }, reply, isBatch, endpoint }: Call): PriceTerms {
   const bill = reply?.bill;
-  const tier = native?.params.service_tier;
+  const tier = bill ?? termsOfTier(native?.params.service_tier);
   return {
     timeMs,
-    isBatch: isBatch ?? (bill ? bill.isBatch : tier === 'flex'),
-    isFast: bill ? bill.isFast : params.speed === 'fast' || tier === 'priority',
+    isBatch: isBatch ?? tier.isBatch,
+    isFast: tier.isFast ?? (bill ? undefined : params.speed === 'fast'),
+    isUltrafast: tier.isUltrafast,
     isSpeedUnconfirmed: !bill,
     isRegional: endpoint?.startsWith('regional'),
     refusal: bill?.calls.at(-1)?.refusal,

@@ -6,6 +6,7 @@ import { Copies } from './copies';
 import type { Log } from './log';
 import { believed, withoutUntrue } from '../stepper/made-up-usage';
 import { SkimmedLogs } from './skimmed-logs';
+import { Forks } from './forks';
 
 /**
  * Decides what any number of logs come to: which share a cache, which calls are copies, which go on from another log,
@@ -17,11 +18,13 @@ export class Assembly {
   readonly copies = new Copies();
   private readonly skimsByEngine = new Map<Engine, SkimmedLogs>();
   private readonly cacheByLog = new Map<Log, number>();
+  private readonly forks: Forks;
 
   constructor(logs: readonly Log[]) {
-    // Whole requests explain the most. Of two other logs, the one that ended later resumed the other.
+    const forks = (this.forks = new Forks(logs));
+    // Whole requests explain the most. A parent comes before its forks. Of two other logs, the one that ended later resumed the other.
     const rankOf = ({ nature, endMs }: Log): number => (nature === 'whole' ? endMs : -1);
-    const ordered = logs.toSorted((a, b) => rankOf(a) - rankOf(b));
+    const ordered = logs.toSorted((a, b) => forks.depthOf(a) - forks.depthOf(b) || rankOf(a) - rankOf(b));
     this.caches = [...groupBy(ordered, (log) => (log.nature === 'timed' ? log.engine : log)).values()];
     for (const [cache, own] of this.caches.entries()) for (const log of own) this.cacheByLog.set(log, cache);
     for (const { skim, engine } of logs)
@@ -44,11 +47,17 @@ export class Assembly {
   placeTranscript(log: Log, transcript: Transcript): Transcript {
     const skims = log.skim && this.skimsByEngine.get(log.engine);
     const earlier: Call[] = [];
+    const start = this.forks.startOf(log);
+    this.forks.remember(transcript);
     const calls = transcript.calls.map((read, request) => {
       const home = skims?.homeOf(read.reply?.id);
       const isCopy =
         (home && home.file !== log.file) || (transcript.kind === 'log' && this.copies.isCopy(read, log.file));
       const call = this.place(log, read, request, isCopy);
+      if (start && request === 0) {
+        earlier.push({ ...start, cache: call.cache });
+        return { ...call, continues: start.reply?.id ?? undefined };
+      }
       if (!skims || !home || isCopy) return call;
       // A copy may have been written later in the reply, with more of its output.
       const reply = call.reply?.bill && { ...call.reply, bill: home.reply.bill };

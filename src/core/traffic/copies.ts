@@ -11,13 +11,14 @@ export class Copies {
   /** Ask once for each call of each file. */
   isCopy(call: Call, file: string): boolean {
     const id = call.reply?.id;
-    if (id) {
+    const { copyKey } = call;
+    if (id && copyKey === undefined) {
       const hadBody = this.hadBodyById.get(id);
       if (hadBody === undefined) this.hadBodyById.set(id, hasBody(call));
       // Servers that stand in for the API repeat their ids, so whole requests are told apart by content too.
       if (hadBody === false || !hasBody(call)) return hadBody !== undefined;
     } else if (call.timeMs === null && !call.reply?.bill) return false;
-    const content = contentOf(call);
+    const content = copyKey ?? contentOf(call);
     const place = hashValue([content, file]);
     // Without both an id and a time, a log that shows a call twice may well have sent it twice.
     const occurrence = id && call.timeMs !== null ? 1 : (this.shown.get(place) ?? 0) + 1;

@@ -62,7 +62,7 @@ export class SkimmedLogs {
       followsCompaction: start.followsCompaction || place?.followsCompaction || undefined,
       toolChange: start.toolChange,
       clientVersion: start.clientVersion,
-      notedEffort: start.notedEffort,
+      loggedSettings: start.loggedSettings,
     };
   }
 

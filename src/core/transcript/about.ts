@@ -1,5 +1,5 @@
 import { excerptOf } from '../wording';
-import { textOf } from './block';
+import { isOperatorText, textOf } from './block';
 import { type Call, MAIN_THREAD } from './call';
 import { lengthOf, messagesOf } from './history';
 import { injectionsIn, withoutInjections } from './injected';
@@ -33,7 +33,7 @@ export function aboutOf({ labels, calls }: Transcript): About {
 export function titleOfCall({ request }: Call): string | undefined {
   for (const { role, blocks } of messagesOf(request.history)) {
     for (const block of role === 'user' ? blocks : []) {
-      const title = block.type === 'text' ? titleOfText(textOf(block)) : undefined;
+      const title = block.type === 'text' && !isOperatorText(block) ? titleOfText(textOf(block)) : undefined;
       if (title) return title;
     }
   }

@@ -175,3 +175,8 @@ function textOfData(data: JsonObject): string {
 export function unreadBlock(block: Block, note: string): Block {
   return changedBlock(block, { isUnread: true, note });
 }
+
+/** OpenAI's developer and system messages are held as the user's, where they follow the opening. */
+export function isOperatorText({ native }: Block): boolean {
+  return native?.message?.role === 'developer' || native?.message?.role === 'system';
+}

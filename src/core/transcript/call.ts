@@ -27,6 +27,10 @@ export interface Call {
   readonly cache?: number;
   /** Another log, or an earlier line, pays for it. It is here for its number, and for the calls that go on from it. */
   readonly isCountedElsewhere?: true;
+  /** Equal in every copy of it, where a format's copies get new ids or times. */
+  readonly copyKey?: number;
+  /** The settings that the cache depends on, by name, as far as a log without bodies records them. */
+  readonly loggedSettings?: Readonly<Record<string, string>>;
   /** A subagent's call that its parent's log mentions in passing. */
   readonly isNested?: true;
   /** The client compacted the history just before. */
@@ -37,8 +41,6 @@ export interface Call {
   readonly attachments?: readonly Attachment[];
   /** The client's release, where its log names it. */
   readonly clientVersion?: string;
-  /** The effort, where a log notes it beside a request that it does not hold. */
-  readonly notedEffort?: string;
   readonly isBatch?: true;
   /** Where its URL shows an endpoint that has rules or prices of its own. */
   readonly endpoint?: 'bedrock-runtime' | 'bedrock-mantle' | 'regional-vertex' | 'regional-openai';
@@ -96,9 +98,11 @@ export interface Bill {
   readonly lacksLifetimes?: true;
   /** What the log does not say of the cache: its writes, or any use of it. Such tokens are listed as input, or are missing. */
   readonly unrecorded?: 'writes' | 'cache';
-  /** Claude's fast mode, or OpenAI's priority tier. */
+  /** Claude's fast mode, or another vendor's priority tier. */
   readonly isFast?: true;
-  /** A batch, or OpenAI's flex tier, which has the same price. */
+  /** OpenAI's tier above that. `isFast` is set too. */
+  readonly isUltrafast?: true;
+  /** A batch, or a flex tier, which has the same price. */
   readonly isBatch?: true;
   readonly isUsOnly?: true;
 }
@@ -118,6 +122,10 @@ export const MAIN_THREAD = 'main';
 /** A body by itself: not yet sent, or saved without its reply. */
 export function unsentCall(request: Request): Call {
   return { request, known: 'body', timeMs: null };
+}
+
+export function settingsWithEffort(effort: string | undefined): Call['loggedSettings'] {
+  return effort === undefined ? undefined : { effort };
 }
 
 export function withRequest(call: Call, change: Partial<Request>): Call {

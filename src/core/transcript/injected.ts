@@ -23,6 +23,9 @@ const OPENING_CHARACTERS = 400;
 const OPENINGS: readonly (readonly [pattern: RegExp, kind: Injection['kind'], label: string])[] = [
   [/^Base directory for this skill: [^\n]*?([^/\\\n]+)$/m, 'skill', 'A skill'],
   [/^# (AGENTS\.md) instructions/, 'instructions', ''],
+  [/^<skills_instructions>/, 'skill', 'The list of skills'],
+  [/^<session_context>/, 'instructions', 'GEMINI.md and the workspace'],
+  [/^(?:<summary>)?<state_snapshot>/, 'summary', 'Summary'],
   [/^<user_instructions>/, 'instructions', 'AGENTS.md'],
   [/^<command-(?:name|message)>\/?([^<\s]+)/, 'command', ''],
   [/^(?:<local-command-|<bash-|Caveat: The messages below were generated)/, 'command', 'Output and notes'],

@@ -24,8 +24,19 @@ export interface Transcript {
   readonly caveat?: string;
   readonly labels?: Labels;
   readonly statedTotal?: StatedTotal;
+  readonly descent?: Descent;
   /** Rejections that an agent noted in its log without the request, so that they are no calls. */
   readonly rejections?: readonly NotedRejection[];
+}
+
+/** How a log stands to the one that it was forked or spawned from. */
+export interface Descent {
+  readonly id: string;
+  readonly parentId?: string;
+  /** Of a fork that copies nothing: its history is the parent's lines before this position. */
+  readonly parentEnd?: number;
+  /** The position of each call, as a fork would name it. */
+  readonly positions: readonly (number | undefined)[];
 }
 
 export interface NotedRejection {

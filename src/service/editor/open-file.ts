@@ -40,7 +40,7 @@ export class OpenFile {
     const configKey = JSON.stringify(config);
     const kept = this.growing.get(purpose);
     if (kept?.configKey === configKey) return kept.analysis;
-    const analysis = new GrowingAnalysis({ catalogue: new Catalogue(config), meter: this.meter });
+    const analysis = new GrowingAnalysis({ catalogue: new Catalogue(config, this.host.nowMs()), meter: this.meter });
     this.growing.set(purpose, { configKey, analysis });
     return analysis;
   }

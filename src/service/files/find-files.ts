@@ -7,6 +7,7 @@ import type { Workspace } from '../workspace';
 import { FileError, inFile } from './file-error';
 import { Gitignore } from './gitignore';
 import { subagentLogsOf } from './read-file';
+import { namesUnreadLog, refuseUnreadLog } from '../../core/readers/unsupported';
 
 export interface FoundFile {
   readonly file: string;
@@ -49,7 +50,11 @@ export async function findFiles(
       const file = isStdin(joined) ? files.paths.resolve(joined) : joined;
       if (NEVER_ENTERED.has(name) || gitignore?.ignores(file, isFolder)) continue;
       if (isFolder) await walk(root, file, gitignore);
-      else if (findsSource && project.isSource(file)) {
+      else if (namesUnreadLog(name)) {
+        // It is listed with what to do, except in a search for what is checked in.
+        if (!followsGitignore && !project.excludes(file) && !found.has(keyOf(file)))
+          found.set(keyOf(file), { file, isNamed: false });
+      } else if (findsSource && project.isSource(file)) {
         const isWanted = project.coversSource(file) && !found.has(keyOf(file));
         if (isWanted && (await isApplicationSource(files, root, file)))
           found.set(keyOf(file), { file, isNamed: false });
@@ -99,7 +104,12 @@ export async function readEach<Found extends FoundFile, Result>(
     const part = partOf(watch, index, files.length, found.file);
     part.onProgress?.(0);
     try {
-      results.push(await inFile(found.file, () => read(found, part)));
+      results.push(
+        await inFile(found.file, async () => {
+          refuseUnreadLog(found);
+          return read(found, part);
+        }),
+      );
     } catch (error) {
       watch.signal?.throwIfAborted();
       if (found.isNamed || !(error instanceof FileError)) throw error;

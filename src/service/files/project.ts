@@ -48,6 +48,10 @@ export class Project {
     return (isIncluded || this.matches(file, this.config.prompts)) && !this.matches(file, exclude);
   }
 
+  excludes(file: string): boolean {
+    return this.matches(file, this.config.exclude);
+  }
+
   /** Whether a folder, or all that is in it, is excluded. */
   excludesFolder(folder: string): boolean {
     return this.matches(this.paths.join(folder, '*'), this.config.exclude);

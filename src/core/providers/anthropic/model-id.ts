@@ -6,7 +6,7 @@ export interface ParsedModelId extends Pick<Model, 'platform' | 'isFast' | 'isRe
 
 /** A route, a provider's name or the front of an ARN. */
 const ROUTE = /^(.*\/|(?:anthropic|openai|google[\w-]*):)/;
-const BEDROCK_PREFIX = /^(?:([a-z-]+)\.)?anthropic\./;
+const BEDROCK_PREFIX = /^(?:([a-z-]+)\.)?(?:anthropic\.|openai\.(?=gpt-\d))/;
 /** `-v1`, `-v1:0`, or with provisioned throughput `-v1:0:200k`. On Vertex, `-v2` stands before the date. */
 const PLATFORM_VERSION = /-v\d(:\d)?(:\d+[km])?(?=$|@)/;
 /** Vertex's name for the current version, and those of OpenRouter's variants that leave the price alone. */
@@ -26,7 +26,9 @@ export function parseModelId(written: string): ParsedModelId {
     id: id.startsWith('claude') ? inOwnSpelling(id) : id,
     platform: isBedrock ? 'bedrock' : isVertex ? 'vertex' : 'anthropic',
     isFast: name.endsWith('-fast'),
-    isRegional: (bedrock?.[1] ?? 'global') !== 'global' || isRegionalVertexPath(full),
+    // Without a prefix, Bedrock serves OpenAI's models from one region.
+    isRegional:
+      (bedrock?.[1] ?? (bedrock?.[0] === 'openai.' ? 'own' : 'global')) !== 'global' || isRegionalVertexPath(full),
   };
 }
 

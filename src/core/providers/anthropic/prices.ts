@@ -10,7 +10,7 @@ const ALL_REFUSALS_FREE_UNTIL = '2026-08-22T23:59:59Z';
 const FREE: Price = { input: 0, output: 0, cacheWrite5m: 0, cacheWrite1h: 0, cacheRead: 0 };
 
 export function claudePriceOf(model: Model, promptSize: number, terms: PriceTerms): Price | null {
-  if (terms.refusal === 'free' || (terms.refusal && isBefore(ALL_REFUSALS_FREE_UNTIL, terms))) return FREE;
+  if (terms.refusal === 'free' || (terms.refusal && isBefore(ALL_REFUSALS_FREE_UNTIL, terms, model))) return FREE;
   const { base, price } = listPricesOf(model, promptSize, terms);
   const atSpeed = runsFast(model, terms) ? model.fastPrice : base;
   if (!base || !price || !atSpeed) return null;
@@ -23,7 +23,8 @@ export function claudePriceOf(model: Model, promptSize: number, terms: PriceTerm
   return scaledPrice(price, factorOf('input'), factorOf('output'));
 }
 
-function runsFast({ isFast, fastModeIgnoredSince }: Model, terms: PriceTerms): boolean {
-  const isIgnored = terms.isSpeedUnconfirmed && fastModeIgnoredSince && !isBefore(fastModeIgnoredSince, terms);
+function runsFast(model: Model, terms: PriceTerms): boolean {
+  const { isFast, fastModeIgnoredSince } = model;
+  const isIgnored = terms.isSpeedUnconfirmed && fastModeIgnoredSince && !isBefore(fastModeIgnoredSince, terms, model);
   return isFast || (terms.isFast === true && !isIgnored);
 }

@@ -9,22 +9,31 @@ const LONG_PROMPT_TOKENS = 200_000;
 /** With the day on which its price changed or will change, and the price until then. */
 type Row = readonly [ids: readonly string[], rates: Rates, earlier?: readonly [until: string, rates: Rates]];
 
-// From https://ai.google.dev/gemini-api/docs/pricing, on the date of the catalogue.
+// From https://ai.google.dev/gemini-api/docs/pricing, on the date of the catalogue, or second-hand from pi and genai-prices.
 const ROWS: readonly Row[] = [
   [
     ['4-carbon', '4-argon'],
     [4, 0.2, 20],
     ['2026-12-01', [2, 0.1, 10]],
   ],
+  [['4-neon'], [3, 0.15, 15]],
+  [['4-hydrogen'], [1.5, 0.075, 7.5]],
   [
     ['3.8-flash', '3.7-flash', '3.6-flash'],
     [1.5, 0.15, 7.5],
     ['2027-01-01', [0.75, 0.075, 3.75]],
   ],
   [['3.5-flash'], [1.5, 0.15, 9]],
-  [['3.1-pro-preview'], [2, 0.2, 12]],
+  [['3.5-flash-lite'], [0.3, 0.03, 2.5]],
+  [
+    ['3.1-pro-preview', '3.1-pro-preview-customtools', '3-pro-preview'],
+    [2, 0.2, 12],
+  ],
+  [['3.1-flash-lite'], [0.25, 0.025, 1.5]],
+  [['3-flash-preview'], [0.5, 0.05, 3]],
   [['2.5-pro'], [1.25, 0.125, 10]],
   [['2.5-flash'], [0.3, 0.03, 2.5]],
+  [['2.5-flash-lite'], [0.1, 0.01, 0.4]],
 ];
 
 /** Before 2.5 there is no implicit cache. */

@@ -1,6 +1,6 @@
 import { asCount, asObject } from '../../transcript';
 import { bestCaseRules } from '../best-case';
-import { listPricesOf } from '../list-price';
+import { listPricesOf, scaledPrice } from '../list-price';
 import { measureForOpenAi } from '../openai/measure';
 import { earlierOpenAiProvider } from '../openai/provider';
 import type { Provider } from '../provider';
@@ -8,6 +8,8 @@ import { renderGeminiBody } from './render';
 
 /** How long an entry lasts is not published, so a best case lets none lapse within a day. */
 const DAY_SECONDS = 86_400;
+/** Google gives a range, from 1.75 to 2. */
+const PRIORITY_FACTOR = 1.8;
 
 /** Neither its tokenizer nor its framing is known offline, so OpenAI's stand in for them. */
 export const geminiProvider: Provider = {
@@ -40,5 +42,8 @@ export const geminiProvider: Provider = {
     const config = asObject(native?.params.generationConfig ?? native?.params.generation_config);
     return asCount(config.maxOutputTokens ?? config.max_output_tokens);
   },
-  priceOf: (model, promptTokens, terms) => listPricesOf(model, promptTokens, terms).price,
+  priceOf(model, promptTokens, terms) {
+    const { price } = listPricesOf(model, promptTokens, terms);
+    return price && scaledPrice(price, terms.isBatch ? 0.5 : terms.isFast ? PRIORITY_FACTOR : 1);
+  },
 };

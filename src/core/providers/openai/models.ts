@@ -8,8 +8,9 @@ const WRITE_FACTORS = [1.25, 2.5] as const;
 /** With the day on which its price last changed, and the price until then. */
 type Row = readonly [id: string, rates: Rates, earlier?: readonly [until: string, rates: Rates]];
 
-// From https://developers.openai.com/api/docs/pricing, on the date of the catalogue.
+// From https://developers.openai.com/api/docs/pricing, on the date of the catalogue, or second-hand from pi and genai-prices.
 const ROWS: readonly Row[] = [
+  ['gpt-6.3-astra', [8, 0.4, 40]],
   ['gpt-6.2-astra', [8, 0.4, 40]],
   ['gpt-6.2-sol', [2, 0.1, 10]],
   ['gpt-6.1-sol', [2, 0.1, 10]],
@@ -24,11 +25,22 @@ const ROWS: readonly Row[] = [
   ['gpt-5.4', [2.5, 0.25, 15]],
   ['gpt-5.4-mini', [0.75, 0.075, 4.5]],
   ['gpt-5.4-nano', [0.2, 0.02, 1.25]],
+  ['gpt-5.3-codex', [1.75, 0.175, 14]],
+  ['gpt-5.2-codex', [1.75, 0.175, 14]],
   ['gpt-5.2', [1.75, 0.175, 14]],
+  ['gpt-5.1', [1.25, 0.125, 10]],
+  ['gpt-5.1-codex', [1.25, 0.125, 10]],
+  ['gpt-5.1-codex-max', [1.25, 0.125, 10]],
+  ['gpt-5.1-codex-mini', [0.25, 0.025, 2]],
+  ['gpt-5-codex', [1.25, 0.125, 10]],
   ['gpt-5', [1.25, 0.125, 10]],
   ['gpt-5-mini', [0.25, 0.025, 2]],
   ['gpt-5-nano', [0.05, 0.005, 0.4]],
   ['gpt-4.1', [2, 0.5, 8]],
+  ['gpt-4.1-mini', [0.4, 0.1, 1.6]],
+  ['gpt-4.1-nano', [0.1, 0.025, 0.4]],
+  ['o3', [2, 0.5, 8], ['2025-06-10', [10, 2.5, 40]]],
+  ['o4-mini', [1.1, 0.275, 4.4]],
   ['gpt-4o', [2.5, 1.25, 10]],
   ['gpt-4o-mini', [0.15, 0.075, 0.6]],
 ];
@@ -65,6 +77,7 @@ function factsOf([id, rates, earlier]: Row): BriefFacts {
     ...facts,
     name: id.replace(/^gpt-([^-]+)-?/, 'GPT-$1 ').trim(),
     aliases: ALIASES[id] ?? [],
+    ...(id === 'gpt-5.5' && { priorityFactor: 2.5 }),
     ...pricesAt(rates),
     earlierPrices: earlier ? [{ until: earlier[0], ...pricesAt(earlier[1]) }] : [],
   };

@@ -13,13 +13,14 @@ import { developerMessageOf, renderOpenAiBody } from './render';
 import { settingsOf } from './settings';
 
 const FIRST_GENERATION_WITH_REGIONAL_PRICES = 5.4;
+const ULTRAFAST_FACTOR = 6;
 const READ_STEP_TOKENS = 128;
 
 const OFF_TEXT = 'Set prompt_cache_options.mode to "explicit", and remove every prompt_cache_breakpoint.';
 
 const REMEDIES = {
   'tools-changed': 'Send the same tools with every request, and restrict them with tool_choice.',
-  'effort-changed': 'Keep one reasoning effort throughout a conversation.',
+  'effort-changed': 'Keep one reasoning effort, or change it with a configuration_update item on models that take one.',
   'history-trimmed': 'Trim rarely and in large steps.',
   'volatile-value': 'Move it to a developer message after the last message.',
 };
@@ -84,8 +85,10 @@ export const openAiProvider: Provider = {
   contextWindowOf: (_, model) => model.contextWindowTokens,
   priceOf(model, promptTokens, terms) {
     const { price } = listPricesOf(model, promptTokens, terms);
-    const isRegional = terms.isRegional && model.generation >= FIRST_GENERATION_WITH_REGIONAL_PRICES;
-    const tierFactor = terms.isBatch ? 0.5 : terms.isFast || model.isFast ? 2 : 1;
+    const isRegional =
+      (terms.isRegional || model.isRegional) && model.generation >= FIRST_GENERATION_WITH_REGIONAL_PRICES;
+    const fastFactor = terms.isUltrafast ? ULTRAFAST_FACTOR : (model.priorityFactor ?? 2);
+    const tierFactor = terms.isBatch ? 0.5 : terms.isFast || model.isFast ? fastFactor : 1;
     return price && scaledPrice(price, tierFactor * (isRegional ? 1.1 : 1));
   },
   webSearchUsd: 0,

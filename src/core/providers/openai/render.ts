@@ -1,15 +1,16 @@
 // Writes a request as a body of Chat Completions or Responses. What a policy has not changed stays as the file has it.
 import {
+  asArray,
   asObject,
   asString,
   type Block,
   changedBlock,
-  type Message,
   isObject,
   isThinking,
   isToolResult,
   type JsonObject,
   type Marker,
+  type Message,
   messagesOf,
   partsOf,
   type Request,
@@ -71,17 +72,19 @@ class Writer {
   }
 
   tools(): JsonObject {
-    const tools = this.request.tools.map((tool) => {
-      const { name, description, input_schema: parameters } = tool.data;
-      const written = tool.native?.part;
-      if (isObject(written?.function)) return { ...written, function: withCurrentDefinition(written.function, tool) };
-      if (written) return withCurrentDefinition(written, tool);
-      const definition = { name, description, parameters };
-      // Responses makes a function strict unless it is told not to.
-      return this.isChat
-        ? { type: 'function', function: definition }
-        : { type: 'function', ...definition, strict: false };
-    });
+    const tools = this.request.tools
+      .filter((tool) => !tool.native?.message)
+      .map((tool) => {
+        const { name, description, input_schema: parameters } = tool.data;
+        const written = tool.native?.part;
+        if (isObject(written?.function)) return { ...written, function: withCurrentDefinition(written.function, tool) };
+        if (written) return withCurrentDefinition(written, tool);
+        const definition = { name, description, parameters };
+        // Responses makes a function strict unless it is told not to.
+        return this.isChat
+          ? { type: 'function', function: definition }
+          : { type: 'function', ...definition, strict: false };
+      });
     return tools.length > 0 ? { tools } : {};
   }
 
@@ -98,6 +101,7 @@ class Writer {
     const isInstructions =
       !this.isChat && first.length > 0 && first.every((block) => !block.native?.message && !this.markerOf(block, ''));
     const items = [
+      ...this.toolList(),
       ...groups
         .slice(isInstructions ? 1 : 0)
         .map((blocks) => this.message(this.isChat ? 'system' : 'developer', blocks)),
@@ -112,6 +116,23 @@ class Writer {
     const only = items.length === 1 ? history?.message.blocks[0]?.native : undefined;
     const input = (only && !only.message && !only.part && asString(items[0]?.content)) || items;
     return { ...(isInstructions && { instructions: joinedText(first) }), input };
+  }
+
+  /** The item that opened the input with a list of tools, with those that are left. */
+  private toolList(): JsonObject[] {
+    const listed = this.request.tools.filter(({ native }) => native?.message);
+    const byPart = new Map<unknown, Block>(listed.map((tool) => [tool.native?.part, tool]));
+    const current = (group: JsonObject): JsonObject => ({
+      ...group,
+      tools: asArray(group.tools)
+        .filter(isObject)
+        .flatMap((part) => {
+          const tool = byPart.get(part);
+          return part.type === 'namespace' ? current(part) : tool ? withCurrentDefinition(part, tool) : [];
+        }),
+    });
+    const list = listed[0]?.native?.message;
+    return list ? [current(list)] : [];
   }
 
   private items(role: string, blocks: readonly Block[]): JsonObject[] {

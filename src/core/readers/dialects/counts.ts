@@ -1,5 +1,6 @@
 // Bills, built from the token counts that other formats record.
 import { asCount, asNumber, asObject, type Bill, type BilledCall, type JsonObject, type Usage } from '../../transcript';
+import { termsOfTier } from '../../providers/service-tier';
 
 /** Token counts as a file writes them. One that it does not record is left out. */
 export interface Counts {
@@ -60,7 +61,7 @@ export function readOpenAiBill(value: unknown): Bill | undefined {
 /** The same, with the service tier that the response says it ran on. */
 export function readOpenAiResponseBill({ usage, service_tier: tier }: JsonObject): Bill | undefined {
   const bill = readOpenAiBill(usage);
-  return bill && { ...bill, ...(tier === 'priority' && { isFast: true }), ...(tier === 'flex' && { isBatch: true }) };
+  return bill && { ...bill, ...termsOfTier(tier) };
 }
 
 export function sumOf(...counts: unknown[]): number {

@@ -16,6 +16,7 @@ export interface BilledReply {
   readonly id?: string;
   readonly bill: Bill;
   readonly source: Source;
+  readonly facts?: Pick<Call, 'copyKey' | 'loggedSettings'>;
 }
 
 /**
@@ -50,12 +51,13 @@ export class Dialogue {
     const { history, timeMs, blocks } = this.answering ?? { history: this.history, timeMs: this.timeMs, blocks: [] };
     this.answering = undefined;
     if (!reply) return;
-    const { id = null, bill, source } = reply;
+    const { id = null, bill, source, facts } = reply;
     this.billed.push({
       request: { ...this.body(source), history },
       known: 'messages',
       timeMs,
       thread: MAIN_THREAD,
+      ...facts,
       reply: { id, bill, message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined },
       ...(this.followsCompaction && { followsCompaction: true }),
     });

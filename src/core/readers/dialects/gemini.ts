@@ -18,6 +18,7 @@ import { itemsOf } from '../json/items';
 import { Dialogue } from './dialogue';
 import { withoutSecrets } from './messages-body';
 import { withNative } from './native';
+import { termsOfTier } from '../../providers/service-tier';
 
 /** The body names no model. This stands for one, so that no price is applied. */
 export const SOME_GEMINI = 'gemini';
@@ -70,14 +71,13 @@ export const gemini: Dialect = {
     const count = (key: string): number | undefined => asCount(field(usage, source, key).value);
     const output = (count('candidatesTokenCount') ?? 0) + (count('thoughtsTokenCount') ?? 0);
     const prompt = count('promptTokenCount');
-    return {
-      id: asString(response.responseId) ?? null,
-      bill: billOfCounts({
-        prompt: prompt && prompt + (count('toolUsePromptTokenCount') ?? 0),
-        read: count('cachedContentTokenCount'),
-        output,
-      }),
-    };
+    const bill = billOfCounts({
+      prompt: prompt && prompt + (count('toolUsePromptTokenCount') ?? 0),
+      read: count('cachedContentTokenCount'),
+      output,
+    });
+    const tier = field(usage, source, 'serviceTier').value ?? field(usage, source, 'trafficType').value;
+    return { id: asString(response.responseId) ?? null, bill: bill && { ...bill, ...termsOfTier(tier) } };
   },
 };
 

@@ -13,7 +13,7 @@ import {
 import { jsonText, textIfAny, toolCall, toolResult, unknownBlock } from './converted';
 import { billOfCounts, readOpenAiResponseBill, sumOf } from './counts';
 import { type Dialect, hasPart, roleOf } from './dialect';
-import { itemsOf } from '../json/items';
+import { type Entry, itemsOf, listIn } from '../json/items';
 import { definedOf, Dialogue } from './dialogue';
 import { withExtraBody, withoutSecrets } from './messages-body';
 import { defaultTtlIn, withNative } from './native';
@@ -41,7 +41,10 @@ export const openAiResponses: Dialect = {
     );
     const input = within(source, 'input');
     dialogue.add('user', withNative(textIfAny(body.input, input), { api }), input);
-    for (const item of messages) dialogue.add(...readItem(item.value, item.source), item.source);
+    for (const [index, item] of messages.entries()) {
+      if (index === 0 && isToolList(item.value)) dialogue.tools = [...dialogue.tools, ...toolsOfList(item)];
+      else dialogue.add(...readItem(item.value, item.source), item.source);
+    }
     const params = definedOf({ max_tokens: body.max_output_tokens, tool_choice: readToolChoice(body.tool_choice) });
     const native = { api, params: withoutSecrets(without(body, 'model', 'instructions', 'tools', 'input')) } as const;
     const calls = dialogue.calls(source, params).map((call) => withRequest(call, { native }));
@@ -54,6 +57,7 @@ export const openAiResponses: Dialect = {
     id: asString(response.id) ?? null,
     missReason: asString(asObject(response.prompt_cache_diagnostics).reason),
     bill: readOpenAiResponseBill(response) ?? readInteractionBill(asObject(response.usage)),
+    missReason: asString(asObject(response.prompt_cache_diagnostics).reason),
   }),
 };
 
@@ -71,6 +75,19 @@ function readInteractionBill(usage: JsonObject): Bill | undefined {
     read: usage.total_cached_tokens,
     output: sumOf(usage.total_output_tokens, usage.total_thought_tokens),
   });
+}
+
+/** Codex sends its tools as the first item of the input. */
+export function isToolList({ type }: JsonObject): boolean {
+  return type === 'additional_tools';
+}
+
+export function toolsOfList(list: Entry, group = list): Block[] {
+  return listIn(group, 'tools').flatMap((tool) =>
+    tool.value.type === 'namespace'
+      ? toolsOfList(list, tool)
+      : withNative(readTool(tool), { api, message: list.value, part: tool.value }),
+  );
 }
 
 type ReadItem = [role: string, blocks: Block[]];

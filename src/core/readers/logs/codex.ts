@@ -1,21 +1,32 @@
 import {
+  asCount,
   asObject,
   asString,
   type Call,
+  type Descent,
+  hashValue,
   isObject,
   type JsonObject,
   type Labels,
+  nameIn,
+  promptTokens,
   type Source,
   within,
+  writtenTokens,
 } from '../../transcript';
 import { describeClient } from '../describe-client';
 import { textIfAny } from '../dialects/converted';
 import { readOpenAiBill } from '../dialects/counts';
-import { itemsOf } from '../json/items';
+import { type Entry, itemsOf } from '../json/items';
 import { Dialogue } from '../dialects/dialogue';
-import { createItemReader, SOME_GPT } from '../dialects/openai-responses';
+import { createItemReader, isToolList, SOME_GPT, toolsOfList } from '../dialects/openai-responses';
 import type { Format, Recogniser, RecordReader, ReportProblem } from '../format';
 import { readTimestamp } from '../timestamp';
+import { termsOfTier, tierNameOf } from '../../providers/service-tier';
+import { unlessAmong } from '../unknown-usage';
+
+/** Less input than this is never written to the cache. */
+const LEAST_WRITTEN_TOKENS = 1024;
 
 export const CODEX = describeClient('Codex', {
   systemOpenings: ['You are Codex', 'You are a coding agent running in the Codex CLI'],
@@ -26,32 +37,48 @@ class CodexReader implements RecordReader {
   private readonly dialogue = new Dialogue();
   private readonly readItem = createItemReader();
   private opening?: Source;
-  private folder?: string;
+  /** The first `session_meta`. A fork has its parent's too. */
+  private meta?: JsonObject;
+  private readonly positions: (number | undefined)[] = [];
+  private hasItems = false;
+  private turnId: unknown;
+  private effort = 'default';
+  private tier: unknown;
   private totalUsage = '';
+  /** A call may have both a `token_usage_record` and a `token_count`. This is the latest, until its twin comes. */
+  private unpaired?: { readonly type: unknown; readonly usageKey: number };
+  private recordsWrites = false;
 
   constructor(private readonly report: ReportProblem) {
     this.dialogue.model = SOME_GPT;
   }
 
   add(record: unknown, line: Source): void {
-    const { type, payload: written, timestamp } = asObject(record);
+    const { type, payload: written, timestamp, ordinal } = asObject(record);
     const [payload, source] = [asObject(written), within(line, 'payload')];
     const { dialogue } = this;
     this.opening ??= source;
     if (type === 'session_meta') {
-      this.folder ??= asString(payload.cwd);
-      // A fork has its parent's too.
+      this.meta ??= payload;
       const instructions = asObject(payload.base_instructions).text ?? payload.instructions;
       if (dialogue.system.length === 0) dialogue.system = textIfAny(instructions, within(source, 'base_instructions'));
-    } else if (type === 'turn_context') dialogue.model = asString(payload.model) ?? dialogue.model;
-    else if (type === 'response_item') {
-      dialogue.add(
-        ...this.readItem(payload, source),
-        source,
-        readTimestamp(timestamp, within(line, 'timestamp'), this.report),
-      );
-    } else if (type === 'compacted') this.compact(payload, source);
-    else if (payload.type === 'token_count') this.count(asObject(payload.info), source);
+    } else if (type === 'turn_context') {
+      dialogue.model = asString(payload.model) ?? dialogue.model;
+      this.effort = asString(payload.effort) ?? 'default';
+      this.turnId = payload.turn_id ?? this.turnId;
+    } else if (type === 'response_item')
+      this.addItem({ value: payload, source }, readTimestamp(timestamp, within(line, 'timestamp'), this.report));
+    else if (type === 'compacted') this.compact(payload, source);
+    else if (type === 'token_usage_record') this.bill(type, payload.usage, { value: payload, source }, ordinal);
+    else if (payload.type === 'token_count') this.count({ value: payload, source }, ordinal);
+    else if (payload.type === 'task_started') {
+      // A reply that was broken off, or copied from a parent, has no usage to end it.
+      dialogue.endReply();
+      this.turnId = payload.turn_id;
+    } else if (payload.type === 'thread_settings_applied') {
+      const settings = asObject(payload.thread_settings);
+      if ('service_tier' in settings) this.tier = settings.service_tier;
+    }
   }
 
   calls(): Call[] {
@@ -59,31 +86,86 @@ class CodexReader implements RecordReader {
   }
 
   labels(): Labels {
-    return { folder: this.folder };
+    return { folder: asString(this.meta?.cwd) };
+  }
+
+  descent(): Descent | undefined {
+    const { id, source, forked_from_id: forkedFrom, parent_thread_id: parent, history_base: written } = this.meta ?? {};
+    const [base, spawn] = [asObject(written), asObject(asObject(asObject(source).subagent).thread_spawn)];
+    const parentId = asString(base.thread_id ?? forkedFrom ?? parent ?? spawn.parent_thread_id);
+    const parentEnd = asCount(base.end_ordinal_exclusive);
+    return typeof id === 'string' ? { id, parentId, parentEnd, positions: [...this.positions] } : undefined;
+  }
+
+  private addItem(item: Entry, timeMs: number | null = null): void {
+    const { dialogue } = this;
+    const { value, source } = item;
+    if (!this.hasItems && isToolList(value)) {
+      dialogue.tools = toolsOfList(item);
+      // The instructions then follow as messages.
+      dialogue.system = [];
+    } else {
+      const message = value.type === 'agent_message' ? { ...value, type: 'message', role: 'user' } : value;
+      dialogue.add(...this.readItem(message, source), source, timeMs);
+    }
+    this.hasItems = true;
   }
 
   private compact(payload: JsonObject, source: Source): void {
     this.dialogue.restart();
+    this.hasItems = false;
     const items = itemsOf(payload.replacement_history, within(source, 'replacement_history'));
-    for (const item of items) this.dialogue.add(...this.readItem(item.value, item.source), item.source);
+    for (const item of items) this.addItem(item);
     if (items.length === 0) this.dialogue.add('user', textIfAny(payload.message, within(source, 'message')), source);
     this.dialogue.endReply();
   }
 
   /** The event repeats. It stands for a request only when the running total has moved. */
-  private count({ total_token_usage: total, last_token_usage: last }: JsonObject, source: Source): void {
-    const bill = readOpenAiBill(last);
-    if (!bill || JSON.stringify(total) === this.totalUsage) return;
+  private count(event: Entry, ordinal: unknown): void {
+    const { total_token_usage: total, last_token_usage: last } = asObject(event.value.info);
+    if (!readOpenAiBill(last) || JSON.stringify(total) === this.totalUsage) return;
     this.totalUsage = JSON.stringify(total);
-    const recordsWrites = 'cache_write_input_tokens' in asObject(last);
-    this.dialogue.endReply({ bill: recordsWrites ? bill : { ...bill, unrecorded: 'writes' }, source });
+    this.bill(event.value.type, last, event, ordinal);
+  }
+
+  private bill(type: unknown, written: unknown, { value, source }: Entry, ordinal: unknown): void {
+    const counted = readOpenAiBill(written);
+    // After a compaction, a count with no input gives only the size of the new context.
+    if (!counted || promptTokens(counted.usage) === 0) return;
+    const { usage } = counted;
+    const usageKey = hashValue([promptTokens(usage), usage.cacheRead, usage.output]);
+    const isTwin = this.unpaired?.usageKey === usageKey && this.unpaired.type !== type;
+    this.unpaired = isTwin ? undefined : { type, usageKey };
+    if (isTwin) return;
+    // Some versions have the field, and leave it at zero whatever was written.
+    this.recordsWrites ||= writtenTokens(usage) > 0;
+    const mayHideWrites = usage.input >= LEAST_WRITTEN_TOKENS || !('cache_write_input_tokens' in asObject(written));
+    const { dialogue, turnId, effort, tier } = this;
+    dialogue.model = asString(value.model) ?? dialogue.model;
+    this.positions.push(asCount(ordinal));
+    dialogue.endReply({
+      id: asString(value.response_id),
+      bill: { ...counted, ...termsOfTier(tier), ...(!this.recordsWrites && mayHideWrites && { unrecorded: 'writes' }) },
+      source,
+      facts: {
+        copyKey: turnId === undefined ? undefined : hashValue([turnId, usageKey]),
+        // Each fork gets a `prompt_cache_key` of its own.
+        loggedSettings: { effort, 'service tier': tierNameOf(tier), prompt_cache_key: nameIn(this.meta?.id) },
+      },
+    });
   }
 }
+
+const RECORD_TYPES = 'session_meta turn_context response_item compacted token_usage_record world_state';
+/** Those that end a turn may sum up its calls. */
+const EVENT_TYPES = 'token_count task_complete turn_complete turn_aborted';
 
 const codex: Format = {
   id: 'codex',
   client: CODEX,
   kind: 'log',
+  unknownTypeOf: ({ type, payload }) =>
+    type === 'event_msg' ? unlessAmong(EVENT_TYPES, asObject(payload).type) : unlessAmong(RECORD_TYPES, type),
   createReader: (report) => new CodexReader(report),
 };
 

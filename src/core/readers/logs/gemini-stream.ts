@@ -1,4 +1,14 @@
-import { asObject, type Bill, type Block, type JsonObject, keywordIn, nameIn } from '../../transcript';
+import {
+  asObject,
+  type Bill,
+  type Block,
+  type Call,
+  type JsonObject,
+  keywordIn,
+  nameIn,
+  promptTokens,
+  withRequest,
+} from '../../transcript';
 import { jsonText, textIfAny, toolCall, toolResult } from '../dialects/converted';
 import { billOf, sumOf } from '../dialects/counts';
 import { SOME_GEMINI } from '../dialects/gemini';
@@ -7,6 +17,7 @@ import { recordFormat } from '../record-format';
 import { GEMINI_CLI } from './gemini-cli';
 import { textIn } from './parts';
 import { LoggedConversation } from './logged-conversation';
+import { unlessAmong } from '../unknown-usage';
 
 /** What `gemini -p --output-format stream-json` prints. */
 export const recogniseGeminiStream = recordFormat({
@@ -14,6 +25,7 @@ export const recogniseGeminiStream = recordFormat({
   client: GEMINI_CLI,
   caveat: 'This format records one total for each run, so the calls of a run are shown as one request.',
   shows: (line) => line.type === 'init' && 'session_id' in line && 'model' in line,
+  unknownTypeOf: ({ type }) => unlessAmong('init message tool_use tool_result error result', type),
   read(lines, timeOf) {
     const session = new LoggedConversation();
     let [pending, firstIndex]: [Entry[], number] = [[], 0];
@@ -37,7 +49,19 @@ export const recogniseGeminiStream = recordFormat({
         );
       else if (keywordIn(value.type) === 'result') {
         const bill = billOfStats(asObject(value.stats));
-        if (bill) session.billTogether(bill, source, firstIndex);
+        const byModel = Object.entries(asObject(asObject(value.stats).models)).flatMap(([model, stats]) => {
+          const own = billOfStats(asObject(stats));
+          return own ? { model, bill: own } : [];
+        });
+        // `init` names the model that was asked for, and these the ones that were billed.
+        const [main = bill && { model: session.model, bill }, ...others] = byModel.sort(
+          (a, b) => promptTokens(b.bill.usage) - promptTokens(a.bill.usage),
+        );
+        if (main) {
+          session.billTogether(main.bill, source, firstIndex);
+          session.calls.push(withRequest(session.calls.pop() as Call, { model: main.model }));
+        }
+        for (const other of others) session.billApart({ bill: other.bill, source, timeMs }, other.model);
         firstIndex = session.calls.length;
       }
     }

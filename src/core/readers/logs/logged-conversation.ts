@@ -17,12 +17,14 @@ import {
 } from '../../transcript';
 import { spreadOver } from '../dialects/counts';
 import { ORPHAN_NOTE } from './parts';
+import { type BilledApart, callApart } from './call-apart';
 
 export interface LoggedReply {
   readonly blocks: readonly Block[];
   readonly source: Source;
   readonly id?: string;
   readonly bill?: Bill;
+  readonly copyKey?: number;
   readonly startMs?: number | null;
   /** Most logs stamp a reply when it ends. The call then started when its prompt was written. */
   readonly endMs?: number | null;
@@ -36,10 +38,12 @@ export class LoggedConversation {
   model: string | null = null;
   tools: readonly Block[] = [];
   system: readonly Block[] = [];
+  settings: Call['loggedSettings'];
   /** Set it to go on from an earlier point. */
   history: History = null;
   private promptMs: number | null = null;
   private followsCompaction = false;
+  private followsRewrite = false;
 
   /** The conversations of one file share `calls`, which keeps them in file order. */
   constructor(
@@ -63,7 +67,7 @@ export class LoggedConversation {
   }
 
   /** Adds a reply, and the call that it answers. */
-  reply({ blocks, source, id, bill, startMs, endMs }: LoggedReply): void {
+  reply({ blocks, source, id, bill, copyKey, startMs, endMs }: LoggedReply): void {
     this.completePrompt(source);
     const { model, tools, system, history, thread } = this;
     this.calls.push({
@@ -71,10 +75,14 @@ export class LoggedConversation {
       known: 'messages',
       timeMs: startMs ?? this.promptMs ?? endMs ?? null,
       thread,
+      ...(copyKey !== undefined && { copyKey }),
+      ...(this.settings && { loggedSettings: this.settings }),
       reply: { id: id ?? null, bill, message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined },
       ...(this.followsCompaction && { followsCompaction: true }),
+      ...(this.followsRewrite && { followsRewrite: true }),
     });
     this.followsCompaction = false;
+    this.followsRewrite = false;
     this.promptMs = null;
     this.recall(blocks, source);
   }
@@ -84,6 +92,17 @@ export class LoggedConversation {
     if (blocks.length === 0) return;
     this.completePrompt(source);
     this.history = append(this.history, { role: 'assistant', blocks, source, writtenBy: this.model ?? undefined });
+  }
+
+  /** Adds a call that is no part of the conversation. */
+  billApart(billed: Omit<BilledApart, 'model'>, model = this.model): void {
+    this.calls.push(callApart({ ...billed, model }));
+  }
+
+  /** The client changed earlier messages. */
+  rewrite(history: History): void {
+    this.history = history;
+    this.followsRewrite = true;
   }
 
   /** The client compacted: what is added next is the whole history. */

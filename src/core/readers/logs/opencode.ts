@@ -1,10 +1,22 @@
-import { asObject, asString, type Bill, type Block, type JsonObject, keywordIn, nameIn } from '../../transcript';
+import {
+  asObject,
+  asString,
+  type Bill,
+  type Block,
+  type Call,
+  hashValue,
+  type JsonObject,
+  keywordIn,
+  nameIn,
+  NO_USAGE,
+  promptTokens,
+} from '../../transcript';
 import { describeClient } from '../describe-client';
 import { jsonText, mediaBlock, toolCall, toolResult } from '../dialects/converted';
 import { billOf, statedUsd, sumOf } from '../dialects/counts';
-import { type Entry, fieldOf, listIn, unwrapped } from '../json/items';
+import { type Entry, fieldOf, listIn, objectIn, unwrapped } from '../json/items';
 import { recordFormat } from '../record-format';
-import { signedThinking, textIn } from './parts';
+import { outputOf, signedThinking, textIn } from './parts';
 import { LoggedConversation } from './logged-conversation';
 
 export const OPENCODE = describeClient('opencode', {
@@ -15,28 +27,49 @@ export const OPENCODE = describeClient('opencode', {
 
 const isMessage = ({ info, parts }: JsonObject): boolean => Array.isArray(parts) && 'sessionID' in asObject(info);
 
+/** Version 2 of the server gives flat messages. */
+const isFlatReply = ({ type, model, tokens }: JsonObject): boolean =>
+  type === 'assistant' && 'providerID' in asObject(model) && tokens !== undefined;
+
 /** `opencode export`, or the server's list of messages. */
 export const recogniseOpencode = recordFormat({
   id: 'opencode',
   client: OPENCODE,
-  shows: (record) => isMessage(record) || (Array.isArray(record.messages) && isMessage(asObject(record.messages[0]))),
+  wrappers: ['data'],
+  shows: (record) =>
+    isMessage(record) ||
+    isFlatReply(record) ||
+    (Array.isArray(record.messages) && isMessage(asObject(record.messages[0]))),
   read(records, timeOf) {
     const session = new LoggedConversation();
     const messages = records.flatMap((record) => unwrapped(record, 'messages'));
     for (const message of messages) {
-      const [info, parts] = [asObject(message.value.info), listIn(message, 'parts')];
-      let startMs = timeOf(fieldOf(message, 'info', 'time', 'created'));
-      if (keywordIn(info.role) === 'user') session.prompt(parts.flatMap(blocksOf), message.source);
-      if (keywordIn(info.role) !== 'assistant') continue;
-      session.model = asString(info.modelID) ?? session.model;
+      const isFlat = !('info' in message.value);
+      const [head, parts] = [headOf(message), listIn(message, isFlat ? 'content' : 'parts')];
+      const info = head.value;
+      const role = keywordIn(isFlat ? info.type : info.role);
+      const createdMs = timeOf(fieldOf(head, 'time', 'created'));
+      if (role === 'compaction') session.restart();
+      if (role !== 'assistant') {
+        const own = role === 'compaction' ? textIn(message, 'summary') : textIn(message, 'text');
+        session.prompt([...own, ...parts.flatMap(blocksOf)], message.source);
+        continue;
+      }
+      session.model = asString(info.modelID ?? asObject(info.model).id) ?? session.model;
+      session.settings = { effort: asString(info.variant ?? asObject(info.model).variant) ?? 'default' };
       const steps = stepsOf(parts);
+      let startMs = createdMs;
       for (const step of steps) {
         const finish = step.find(({ value }) => value.type === 'step-finish')?.value;
         const bill = billOfTokens(steps.length > 1 ? finish?.tokens : info.tokens) ?? billOfTokens(finish?.tokens);
         const id = asString(steps.length > 1 ? finish?.id : info.id);
         const blocks = step.flatMap(blocksOf);
-        if (bill || (blocks.length > 0 && !info.error))
-          session.reply({ blocks, source: message.source, id, bill, startMs });
+        // A fork gives its copies new ids, and keeps their times.
+        const copyKey = bill && createdMs !== null ? hashValue([createdMs, session.model, bill.usage]) : undefined;
+        const billed = { source: message.source, id, copyKey };
+        if (bill && info.summary === true && isOwnPrompt(bill, session.calls.at(-1)))
+          session.billApart({ ...billed, bill, timeMs: startMs });
+        else if (bill || (blocks.length > 0 && !info.error)) session.reply({ ...billed, blocks, bill, startMs });
         else session.recall(blocks, message.source);
         const ends = step.map((part) => timeOf(fieldOf(part, 'state', 'time', 'end')));
         session.prompt(step.flatMap(resultOf), message.source, ends.findLast(Boolean));
@@ -50,11 +83,20 @@ export const recogniseOpencode = recordFormat({
     const { title, directory } = asObject(records[0]?.value.info);
     return {
       calls: session.calls,
-      statedTotal: { costUsd: statedUsd(messages.map(({ value }) => asObject(value.info).cost)) },
+      statedTotal: { costUsd: statedUsd(messages.map((message) => headOf(message).value.cost)) },
       labels: { title: asString(title), folder: asString(directory) },
     };
   },
 });
+
+function headOf(message: Entry): Entry {
+  return 'info' in message.value ? objectIn(message, 'info') : message;
+}
+
+/** Newer versions summarise in a prompt of its own, which is smaller than the conversation. */
+function isOwnPrompt({ usage }: Bill, previous: Call | undefined): boolean {
+  return promptTokens(usage) < promptTokens(previous?.reply?.bill?.usage ?? NO_USAGE);
+}
 
 /** Early versions put a whole tool loop in one message, with a `step-finish` for each call. */
 function stepsOf(parts: readonly Entry[]): Entry[][] {
@@ -80,7 +122,8 @@ function billOfTokens(tokens: unknown): Bill | undefined {
 function blocksOf(part: Entry): Block[] {
   const { value, source } = part;
   if (value.type === 'text') return value.ignored === true ? [] : textIn(part, 'text');
-  if (value.type === 'tool') return [toolCall(value.callID, value.tool, asObject(value.state).input, source)];
+  if (value.type === 'tool')
+    return [toolCall(value.callID ?? value.id, value.tool ?? value.name, asObject(value.state).input, source)];
   if (value.type === 'reasoning')
     return signedThinking(value.text, fieldOf(part, 'metadata', 'anthropic', 'signature').value, source);
   // The content of a text file is in a text part of its own.
@@ -89,7 +132,8 @@ function blocksOf(part: Entry): Block[] {
 }
 
 function resultOf(part: Entry): Block[] {
-  const { output, error, status } = asObject(part.value.state);
+  const { output, content, error, status } = asObject(part.value.state);
   if (part.value.type !== 'tool') return [];
-  return [toolResult(part.value.callID, jsonText(output ?? error), fieldOf(part, 'state').source, status === 'error')];
+  const result = content ? outputOf(fieldOf(part, 'state', 'content')) : jsonText(output ?? error);
+  return [toolResult(part.value.callID ?? part.value.id, result, fieldOf(part, 'state').source, status === 'error')];
 }

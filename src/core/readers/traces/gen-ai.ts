@@ -12,12 +12,14 @@ const usageNames = (...names: string[]): string[] => names.map((name) => `gen_ai
 const INPUT = [
   ...usageNames('input_tokens', 'prompt_tokens'),
   'llm.token_count.prompt',
+  'input_token_count',
   'ai.usage.inputTokens',
   'ai.usage.promptTokens',
 ];
 const OUTPUT = [
   ...usageNames('output_tokens', 'completion_tokens'),
   'llm.token_count.completion',
+  'output_token_count',
   'ai.usage.outputTokens',
   'ai.usage.completionTokens',
 ];
@@ -33,6 +35,7 @@ const READ = [
   ),
   'llm.token_count.prompt_details.cache_read',
   'ai.usage.cachedInputTokens',
+  'cached_token_count',
 ];
 const WRITTEN = [
   ...usageNames(
@@ -47,6 +50,7 @@ const WRITTEN = [
   ),
   'llm.token_count.prompt_details.cache_write',
   'ai.usage.inputTokenDetails.cacheWriteTokens',
+  'cache_write_token_count',
 ];
 const TOTAL = ['gen_ai.usage.total_tokens', 'llm.usage.total_tokens', 'llm.token_count.total', 'ai.usage.totalTokens'];
 const MODEL = ['gen_ai.response.model', 'llm.model_name', 'gen_ai.request.model', 'ai.model.id', 'model'];

@@ -43,7 +43,9 @@ export const recogniseOtel = recordFormat({
 
 function callOfEvent(event: Entry, timeOf: TimeOf): (TracedCall & { costUsd: number | undefined })[] {
   const attributes = new Attributes(fieldOf(event, 'attributes'));
-  const timeMs = startOfEvent(attributes, timeOf(firstIn(event, 'timeUnixNano', 'observedTimeUnixNano')));
+  // Zero stands for a time that is not known.
+  const time = Number(event.value.timeUnixNano) ? 'timeUnixNano' : 'observedTimeUnixNano';
+  const timeMs = startOfEvent(attributes, timeOf(fieldOf(event, time)));
   const call = callOfAttributes(attributes, event.source, timeMs);
   return call?.bill ? [{ ...call, costUsd: costOfEvent(attributes) }] : [];
 }

@@ -1,5 +1,5 @@
 import { remembered } from '../../remembered';
-import { type Call, type Client, MAIN_THREAD } from '../../transcript';
+import { type Call, type Client, MAIN_THREAD, settingsWithEffort } from '../../transcript';
 
 /** What an agent's telemetry says of a call, in place of its messages. */
 export interface SessionFacts {
@@ -33,6 +33,6 @@ export class Sessions {
     session.replyId = call.reply?.id ?? `${id} ${call.timeMs} ${this.count++}`;
     session.isCompacted = undefined;
     const reply = { ...call.reply, id: session.replyId, missReason };
-    return { ...call, client, thread, continues, followsCompaction, notedEffort: effort, reply };
+    return { ...call, client, thread, continues, followsCompaction, loggedSettings: settingsWithEffort(effort), reply };
   }
 }

@@ -3,6 +3,7 @@ import { isSimulated, type Model } from '../../providers/model';
 import type { CacheOutcome } from '../../providers/provider';
 import { isBestCase, providerOf } from '../../providers/registry';
 import {
+  type Call,
   hasBody,
   type Hash,
   type Known,
@@ -32,8 +33,8 @@ export interface CallFacts {
   /** How much of it was already an uncached repeat. */
   repeatedTokens: number;
   readonly servedBy: string | undefined;
+  readonly loggedSettings: Call['loggedSettings'];
   readonly clientVersion: string | undefined;
-  readonly notedEffort: string | undefined;
   /** What its conversation read at its start and in its latest misses. */
   floors: readonly number[];
   /** How long after the first call of a burst it started; 0 outside a burst. */
@@ -48,7 +49,7 @@ export function factsOf(
   layout?: Layout,
   simulated?: CacheOutcome,
 ): CallFacts {
-  const { timeMs, known, servedBy, clientVersion, notedEffort } = call;
+  const { timeMs, known, servedBy, clientVersion } = call;
   const context = isBilled ? call.reply?.bill?.context : undefined;
   const billed = context && asStored(context, model);
   const markedTtl = billed && !hasBody(call) ? undefined : layout?.breakpoints.at(-1)?.ttl;
@@ -67,8 +68,8 @@ export function factsOf(
     ttl,
     repeatedTokens: 0,
     servedBy,
+    loggedSettings: call.loggedSettings,
     clientVersion,
-    notedEffort,
     floors: NO_FLOORS,
     inFlightSeconds: 0,
   };

@@ -19,7 +19,7 @@ import { goesOnFrom } from './goes-on';
 import { comparableUsage, type CallFacts, gapSecondsBetween } from './call-facts';
 import { leadOf, pauseLeadOf } from './find-lead';
 import type { Miss, MissShare } from './miss';
-import { causesOfReason, type MissCause } from './miss-cause';
+import { causeOfSetting, causesOfReason, type MissCause } from './miss-cause';
 
 /** A cache that promises no hit is read in steps of up to this size, so a smaller shortfall is no miss. */
 const BEST_CASE_NOISE_TOKENS = 128;
@@ -44,11 +44,14 @@ export function judgeMiss(
 
   const first = parent.layout && current.layout ? firstDivergence(parent.layout, current.layout) : undefined;
   let changes = visibleChanges(parent, current, first);
+  const logged = hasBody(call) && parent.known === 'body' ? [] : loggedChanges(parent, current);
+  changes = [...changes, ...logged.filter(({ cause }) => !changes.some((change) => change.cause === cause))];
   const isCompaction = call.followsCompaction ?? (isCompactingCall(call) || bringsSummary(call, first));
   const isUnpromised = isBestCase(parent.model);
   if (isUnpromised) {
     // A change explains only the tokens after it. Without one, only what an earlier call had read is known to have been cached.
-    const lostToChange = storedTokens - Math.max(usage.cacheRead, current.simulated?.foundTokens ?? 0);
+    const foundTokens = logged.length > 0 ? 0 : (current.simulated?.foundTokens ?? 0);
+    const lostToChange = storedTokens - Math.max(usage.cacheRead, foundTokens);
     if (lostToChange <= BEST_CASE_NOISE_TOKENS) changes = [];
     if (changes.length > 0) droppedTokens = lostToChange;
     // One hit that fails to come is chance. Two in a row are waste, promised or not.
@@ -61,7 +64,9 @@ export function judgeMiss(
   }
   // A shorter request pays again only for what it still holds.
   const heldTokens =
-    cachedTokens(usage) === 0 ? usage.input : writtenTokens(usage) + unmarkedTokens(parent, current, first);
+    cachedTokens(usage) === 0 || call.reply?.bill?.unrecorded === 'writes'
+      ? usage.input + writtenTokens(usage)
+      : writtenTokens(usage) + unmarkedTokens(parent, current, first);
   const missedTokens = Math.min(droppedTokens, heldTokens);
   if (missedTokens <= 0) return undefined;
 
@@ -128,13 +133,17 @@ function visibleChanges(parent: CallFacts, current: CallFacts, first: Divergence
   });
 }
 
-/** What the log or the vendor says changed. Two whole requests show more, so there it counts only if they show nothing. */
+/** The settings that a log without bodies shows to have changed. */
+function loggedChanges({ loggedSettings: before }: CallFacts, { loggedSettings: after }: CallFacts): Change[] {
+  const names = Object.keys(before ?? {}).filter((name) => after && after[name] !== before?.[name]);
+  return [...new Set(names.map(causeOfSetting))].map((cause) => ({ cause }));
+}
+
+/** What the vendor says changed. Two whole requests show more, so there it counts only if they show nothing. */
 function notedChanges(parent: CallFacts, current: CallFacts, call: Call, found: readonly Change[]): Change[] {
   const isWhole = hasBody(call) && parent.known === 'body';
   if (isWhole && (found.length > 0 || causeWithoutChange(parent, current, call) !== 'unexplained')) return [];
   const causes = new Set(causesOfReason(call.reply?.missReason));
-  const [before, after] = [parent.notedEffort, current.notedEffort];
-  if (!isWhole && before && after && before !== after) causes.add('effort-changed');
   return [...causes].filter((cause) => !found.some((change) => change.cause === cause)).map((cause) => ({ cause }));
 }
 

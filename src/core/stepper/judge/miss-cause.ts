@@ -114,6 +114,7 @@ const CAUSE_BY_SETTING: Readonly<Record<string, MissCause>> = {
   model: 'model-changed',
   thinking: 'thinking-changed',
   effort: 'effort-changed',
+  instructions: 'system-changed',
   'web tools': 'tools-changed',
 };
 
@@ -140,8 +141,12 @@ export function causesOfReason(reason: string | undefined): MissCause[] {
   return reason?.split(',').flatMap((each) => CAUSE_BY_SERVER_REASON.get(each.trim()) ?? []) ?? [];
 }
 
+export function causeOfSetting(name: string): MissCause {
+  return CAUSE_BY_SETTING[name] ?? 'parameter-changed';
+}
+
 export function causeOfDivergence({ setting, before, after }: Divergence): MissCause {
-  if (setting) return CAUSE_BY_SETTING[setting.after.name] ?? 'parameter-changed';
+  if (setting) return causeOfSetting(setting.after.name);
   const [old, current] = [before[0], after[0]];
   if (!old || !current) return 'history-trimmed';
   if (blockChange(old.block, current.block).kind === 'key-order') return 'key-order-changed';

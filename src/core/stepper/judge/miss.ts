@@ -106,9 +106,13 @@ export function missText(miss: MissSummary): string {
   return `${causesText(miss)}: ${missedText(missedTokens, miss)} paid for again${price}`;
 }
 
-/** "1,200 tokens", with "at most" where the vendor had promised no hit. */
-export function missedText(tokens: number, { provider }: Pick<MissSummary, 'provider'>): string {
-  return `${providerNamed(provider).bestCaseOf ? 'at most ' : ''}${countOf(tokens, 'token')}`;
+/**
+ * "1,200 tokens", with "at most" where the vendor had promised no hit. An unexplained miss there may be sized by what
+ * an earlier call had read, which is no upper bound.
+ */
+export function missedText(tokens: number, { provider, cause }: Pick<MissSummary, 'provider' | 'cause'>): string {
+  const bound = cause === 'unexplained' ? 'about ' : 'at most ';
+  return `${providerNamed(provider).bestCaseOf ? bound : ''}${countOf(tokens, 'token')}`;
 }
 
 /** What to do about a cause in general. It is in a vendor's own terms if all these misses are that vendor's. */

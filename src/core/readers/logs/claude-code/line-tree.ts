@@ -6,6 +6,7 @@ import {
   type JsonObject,
   type JsonPath,
   MAIN_THREAD,
+  settingsWithEffort,
 } from '../../../transcript';
 import { parseTimestamp } from '../../timestamp';
 import { toolChangeOn } from './tool-change';
@@ -130,6 +131,6 @@ export function callAt(line: JsonObject, parent: TreePlace<unknown>, path: JsonP
     followsCompaction: parent.followsCompaction || undefined,
     toolChange: parent.toolChange,
     clientVersion: asString(line.version),
-    notedEffort: asString(line.effort),
+    loggedSettings: settingsWithEffort(asString(line.effort)),
   };
 }

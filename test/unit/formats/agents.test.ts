@@ -1,0 +1,271 @@
+// What Codex, pi, opencode and Gemini CLI write beyond plain turns.
+import { describe, expect, test } from 'vitest';
+import { readDocument } from '../../../src/core/readers/read-document';
+import { readTranscript } from '../../../src/core/readers/read-transcript';
+import { renderOpenAiBody } from '../../../src/core/providers/openai/render';
+import { aboutOf, textOf } from '../../../src/core/transcript';
+import { reportOn } from '../../../src/service/report';
+import { analysisOf } from '../support/requests';
+import { sandbox, workspaceOf } from '../support/sandbox';
+
+const at = (seconds: number) => new Date(Date.UTC(2026, 11, 1, 9, 0, seconds)).toISOString();
+const linesOf = (...records) =>
+  records
+    .flat()
+    .map((record) => `${JSON.stringify(record)}\n`)
+    .join('');
+const stepsOf = (...records) => analysisOf(linesOf(...records)).steps;
+const causesOf = (...records) => stepsOf(...records).map(({ miss }) => miss?.cause);
+const reportOf = (files) => reportOn(workspaceOf(), [sandbox(files).path('.')]);
+
+describe('Codex', () => {
+  const line = (type, payload, seconds = 0) => ({ timestamp: at(seconds), ordinal: seconds, type, payload });
+  const meta = (id, more = {}) => line('session_meta', { id, base_instructions: { text: `Be ${id}.` }, ...more });
+  const said = (role, text) => ({ type: 'message', role, content: [{ type: 'input_text', text }] });
+  const counts = (input, read, written = input - read) => ({
+    input_tokens: input,
+    cached_input_tokens: read,
+    cache_write_input_tokens: written,
+    output_tokens: 0,
+  });
+  const turn = (nth, usage, { effort = 'low', isRecorded = false, model = 'gpt-6.1-sol' } = {}) => [
+    line('turn_context', { turn_id: `t${nth}`, model, effort }, nth),
+    line('response_item', said('user', `Step ${nth}`), nth),
+    line('response_item', said('assistant', 'Done'), nth),
+    ...(isRecorded ? [line('token_usage_record', { response_id: `r${nth}`, usage }, nth)] : []),
+    line('event_msg', { type: 'token_count', info: { total_token_usage: { nth }, last_token_usage: usage } }, nth),
+  ];
+
+  test('a call with both kinds of usage line counts once, and a compaction with one counts too', () => {
+    const compaction = line('token_usage_record', { response_id: 'c', usage: counts(21_000, 20_000) }, 2);
+    const steps = stepsOf(meta('a'), turn(1, counts(20_000, 0), { isRecorded: true }), compaction);
+    expect(steps.map(({ call }) => call.reply?.id)).toEqual(['r1', 'c']);
+  });
+
+  test('a tier holds until another is set', () => {
+    const set = (settings) => line('event_msg', { type: 'thread_settings_applied', thread_settings: settings });
+    const usage = counts(100_000, 100_000);
+    const steps = stepsOf(
+      meta('a'),
+      set({ service_tier: 'fast' }),
+      set({}),
+      turn(1, usage),
+      set({ service_tier: 'default' }),
+      turn(2, usage),
+    );
+    expect(steps.map(({ cost }) => cost?.input)).toEqual([0.02, 0.01]);
+  });
+
+  test.each(['gpt-6.1-sol', 'gpt-5.4'])('a change of effort is the cause of a miss on %s', (model) => {
+    const second = turn(2, counts(21_000, 0), { effort: 'high', model });
+    expect(causesOf(meta('a'), turn(1, counts(20_000, 0), { model }), second)).toEqual([undefined, 'effort-changed']);
+  });
+
+  test('a miss is found where writes are logged as zero', () => {
+    const steps = stepsOf(meta('a'), turn(1, counts(50_000, 48_000, 0)), turn(2, counts(51_000, 8000, 0)));
+    expect(steps[1].miss?.missedTokens).toBe(40_000);
+  });
+
+  test("a fork's copies count in its parent, even if that ends later", async () => {
+    const { byFile } = await reportOf({
+      'a.jsonl': linesOf(
+        meta('b', { forked_from_id: 'a' }),
+        turn(1, counts(20_000, 0)),
+        turn(2, counts(21_000, 20_000)),
+      ),
+      'b.jsonl': linesOf(meta('a'), turn(1, counts(20_000, 0), { isRecorded: true }), turn(9, counts(22_000, 20_000))),
+    });
+    expect(Object.fromEntries(byFile.map(({ name, requests }) => [name.slice(-7), requests]))).toEqual({
+      'a.jsonl': 1,
+      'b.jsonl': 2,
+    });
+  });
+
+  test('a fork that points at its parent is judged against the call that it goes on from', async () => {
+    const isRecorded = true;
+    const { waste } = await reportOf({
+      'a.jsonl': linesOf(
+        meta('a'),
+        turn(1, counts(20_000, 0), { isRecorded }),
+        turn(3, counts(30_000, 20_000), { isRecorded }),
+      ),
+      'b.jsonl': linesOf(
+        meta('b', { history_base: { thread_id: 'a', end_ordinal_exclusive: 2 } }),
+        turn(5, counts(25_000, 0)),
+      ),
+    });
+    expect(waste).toMatchObject([{ cause: 'parameter-changed', missedTokens: 20_000 }]);
+  });
+
+  const tools = {
+    type: 'additional_tools',
+    role: 'developer',
+    tools: [
+      { type: 'namespace', name: 'own', tools: [{ type: 'function', name: 'wait', parameters: { type: 'object' } }] },
+    ],
+  };
+
+  test('the opening items are tools and instructions, and no title', () => {
+    const opening = [tools, said('developer', 'Be a.')].map((item) => line('response_item', item));
+    const transcript = readTranscript(linesOf(meta('a'), opening, turn(1, counts(2000, 0))));
+    const { request } = transcript.calls[0];
+    expect([request.tools.map(({ data }) => data.name), request.system.map(textOf)]).toEqual([['wait'], ['Be a.']]);
+    expect(aboutOf(transcript).title).toBe('Step 1');
+  });
+
+  test('a body that opens with its tools is written back as it came', () => {
+    const body = { model: 'gpt-6.1-sol', input: [tools, said('developer', 'Be a.'), said('user', 'Hello')] };
+    expect(renderOpenAiBody(readTranscript(JSON.stringify(body)).calls[0].request, false)).toEqual(body);
+  });
+
+  test('usage in a record of an unknown type is counted and reported', () => {
+    const unknown = [line('review_call', { usage: counts(5000, 1000, 0) }), line('note', { text: 'No usage' })];
+    const { calls, problems } = readTranscript(linesOf(meta('a'), turn(1, counts(2000, 0)), unknown));
+    expect(calls.slice(1)).toMatchObject([
+      { request: { model: 'gpt-6.1-sol' }, reply: { bill: { usage: { input: 4000, cacheRead: 1000 } } } },
+    ]);
+    expect(problems.map(({ message }) => message)).toEqual([expect.stringContaining('"review_call"')]);
+  });
+});
+
+describe('pi', () => {
+  const model = 'claude-sonnet-5';
+  const session = { type: 'session', id: 's', cwd: '/shop' };
+  const usage = (cacheRead, cacheWrite) => ({ input: 3, output: 1, cacheRead, cacheWrite });
+  const turn = (seconds, read, written, more = {}) => [
+    { type: 'message', id: `u${seconds}`, message: { role: 'user', content: `Step ${seconds}` } },
+    {
+      type: 'message',
+      id: `a${seconds}`,
+      message: {
+        role: 'assistant',
+        content: [{ type: 'text', text: 'Done' }],
+        model,
+        usage: usage(read, written),
+        timestamp: at(seconds),
+        ...more,
+      },
+    },
+  ];
+
+  test('warming and compacting are billed, and warming renews the entry', () => {
+    const warm = { type: 'usage', kind: 'cache_warm', timestamp: at(270), usage: usage(20_000, 0) };
+    const compaction = { type: 'compaction', summary: 'So far', timestamp: at(500), usage: usage(0, 5000) };
+    expect(causesOf(session, turn(0, 0, 20_000), warm, turn(400, 0, 21_000), compaction)).toEqual([
+      undefined,
+      undefined,
+      'unexplained',
+      undefined,
+    ]);
+  });
+
+  test.each([
+    [{ type: 'thinking_level_change', thinkingLevel: 'high' }, 'effort-changed'],
+    [{ type: 'context_edit', targetId: 'u0', replacement: { content: 'Gone' } }, 'history-rewritten'],
+  ])('%j explains a miss', (change, cause) => {
+    const start = { type: 'thinking_level_change', thinkingLevel: 'low' };
+    expect(causesOf(session, start, turn(0, 0, 20_000), turn(5, 20_000, 500), change, turn(9, 0, 21_000)).at(-1)).toBe(
+      cause,
+    );
+  });
+
+  test('system messages patch the sections and the tools', () => {
+    const system = (fields) => ({ type: 'message', message: { role: 'system', ...fields } });
+    const first = system({ sections: { a: 'One', b: 'Two' }, toolsAdded: [{ name: 'read' }, { name: 'edit' }] });
+    const second = system({ sections: { a: 'Three' }, toolsRemoved: [{ name: 'read' }] });
+    const { request } = readTranscript(linesOf(session, first, second, turn(0, 0, 2000))).calls[0];
+    expect([request.system.map(textOf), request.tools.map(({ data }) => data.name)]).toEqual([
+      ['Three', 'Two'],
+      ['edit'],
+    ]);
+  });
+});
+
+describe('opencode', () => {
+  const tokens = (read, write) => ({ input: 2, output: 5, cache: { read, write } });
+  const turn = (id, seconds, counts, more = {}) => [
+    { info: { sessionID: 's', role: 'user' }, parts: [{ type: 'text', text: `Step ${seconds}` }] },
+    {
+      info: {
+        sessionID: 's',
+        id,
+        role: 'assistant',
+        modelID: 'claude-sonnet-5',
+        time: { created: Date.parse(at(seconds)) },
+        tokens: counts,
+        ...more,
+      },
+      parts: [{ type: 'text', text: 'Done' }],
+    },
+  ];
+
+  test("a fork's copies count once, and a summary's own prompt is no miss", async () => {
+    const { requests, wasteUsd } = await reportOf({
+      'a.json': JSON.stringify(turn('a', 0, tokens(0, 20_000))),
+      'b.json': JSON.stringify([
+        ...turn('b', 0, tokens(0, 20_000)),
+        ...turn('c', 9, tokens(0, 4000), { summary: true }),
+      ]),
+    });
+    expect([requests, wasteUsd]).toEqual([2, 0]);
+  });
+
+  test('the flat messages of the newer server are read', () => {
+    const reply = {
+      type: 'assistant',
+      model: { id: 'claude-sonnet-5', providerID: 'anthropic' },
+      content: [],
+      tokens: tokens(0, 900),
+    };
+    const transcript = readTranscript(JSON.stringify({ data: [{ type: 'user', text: 'Hello' }, reply] }));
+    expect([aboutOf(transcript).title, transcript.calls[0].reply?.bill?.usage.cacheWrite5m]).toEqual(['Hello', 900]);
+  });
+});
+
+describe('Gemini CLI', () => {
+  const context = (rule) => ({ id: 'c', type: 'user', content: [{ text: `<session_context>${rule}` }] });
+  const opening = [{ sessionId: 's', projectHash: 'h' }, context('Be brief.')];
+  const turn = (nth, input, cached) => [
+    { id: `u${nth}`, type: 'user', content: [{ text: `Step ${nth}` }] },
+    { id: `g${nth}`, type: 'gemini', content: 'Done', model: 'gemini-3.5-flash', tokens: { input, cached, output: 1 } },
+  ];
+
+  test('an edit of GEMINI.md is the cause of a miss', () => {
+    const edit = { $patch: { updates: [context('Be kind.')] } };
+    expect(causesOf(opening, turn(1, 20_000, 0), edit, turn(2, 20_100, 9000))).toEqual([undefined, 'system-changed']);
+  });
+
+  test('the turns that a compaction copies are no calls', () => {
+    const copies = [
+      { id: 'x', type: 'user', content: [{ text: 'So far' }] },
+      { id: 'y', type: 'gemini', content: [{ text: 'Noted' }] },
+    ];
+    const removal = { $patch: { removeIds: ['u1', 'g1'] } };
+    expect(causesOf(opening, turn(1, 20_000, 0), copies, removal, turn(2, 12_000, 5000))).toEqual([
+      undefined,
+      'compaction',
+    ]);
+  });
+
+  test('a stream is billed by the models that its result names', () => {
+    const models = {
+      'gemini-3.1-flash-lite': { input_tokens: 500, output_tokens: 1 },
+      'gemini-3.8-flash': { input_tokens: 9000, output_tokens: 1 },
+    };
+    const { calls } = readTranscript(
+      linesOf({ type: 'init', session_id: 's', model: 'auto' }, { type: 'result', stats: { models } }),
+    );
+    expect(calls.map(({ request }) => request.model)).toEqual(['gemini-3.8-flash', 'gemini-3.1-flash-lite']);
+  });
+});
+
+test('a log that is not read is named, with what to do', async () => {
+  const aider = '\n# aider chat started at 2026-12-01\n';
+  const { unreadable } = await reportOf({
+    '.aider.chat.history.md': aider,
+    'opencode.db': 'SQLite format 3\0',
+    'old.jsonl.zst': 'packed',
+  });
+  expect(JSON.stringify(unreadable)).toMatch(/prefix-lens record.*zstd -d.*opencode export/);
+  expect(() => readDocument(aider, 'notes.md', true)).toThrow(/Aider/);
+});
