@@ -24,7 +24,7 @@ test.each([
   expect(perMillion(id, field, tokens, terms)).toBeCloseTo(usd);
 });
 
-test.each(['gpt-5.3-codex', 'gpt-4o-2024-05-13', 'gpt-oss-120b', 'gemini-3-flash-preview'])(
+test.each(['gpt-5-pro', 'gpt-4o-2024-05-13', 'gpt-oss-120b', 'gemini-9-flash'])(
   '%s gets no price',
   (id) => {
     expect(new Catalogue().resolve(id).price).toBeNull();

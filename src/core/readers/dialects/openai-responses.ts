@@ -57,7 +57,6 @@ export const openAiResponses: Dialect = {
     id: asString(response.id) ?? null,
     missReason: asString(asObject(response.prompt_cache_diagnostics).reason),
     bill: readOpenAiResponseBill(response) ?? readInteractionBill(asObject(response.usage)),
-    missReason: asString(asObject(response.prompt_cache_diagnostics).reason),
   }),
 };
 

@@ -44,6 +44,8 @@ export class LoggedConversation {
   private promptMs: number | null = null;
   private followsCompaction = false;
   private followsRewrite = false;
+  /** After a rewrite, the messages may no longer show which call the next one goes on from. */
+  private latestReplyId: string | undefined;
 
   /** The conversations of one file share `calls`, which keeps them in file order. */
   constructor(
@@ -79,10 +81,11 @@ export class LoggedConversation {
       ...(this.settings && { loggedSettings: this.settings }),
       reply: { id: id ?? null, bill, message: blocks.length > 0 ? { role: 'assistant', blocks, source } : undefined },
       ...(this.followsCompaction && { followsCompaction: true }),
-      ...(this.followsRewrite && { followsRewrite: true }),
+      ...(this.followsRewrite && { followsRewrite: true, continues: this.latestReplyId }),
     });
     this.followsCompaction = false;
     this.followsRewrite = false;
+    this.latestReplyId = id;
     this.promptMs = null;
     this.recall(blocks, source);
   }
