@@ -67,7 +67,7 @@ test('a named session brings its subagents', async () => {
 test('an unreadable file is listed, an unpriced one is not counted as free, and the rest is reported', async () => {
   const report = await reportOf({
     'a.jsonl': text,
-    'b.jsonl': FORMATS.codex.text.replaceAll('gpt-5.4', 'gpt-5.3-codex'),
+    'b.jsonl': FORMATS.codex.text.replaceAll('gpt-5.4', 'gpt-5.3-unlisted'),
     'c.json': '{"messages": [{"role": "user", "content": "Hi"}',
     'd.json': chat(2),
     'e.json': {},
@@ -80,7 +80,7 @@ test('an unreadable file is listed, an unpriced one is not counted as free, and 
   });
   expect(report.byModel.map(({ name, costUsd }) => [name, costUsd])).toEqual([
     ['claude-opus-4-7', report.knownCostUsd],
-    ['gpt-5.3-codex', null],
+    ['gpt-5.3-unlisted', null],
   ]);
   expect(report.byDay.map(({ name }) => name)).toEqual(['2026-12-01']);
 });
