@@ -211,3 +211,17 @@ describe('a capture', () => {
     expect(missOf(file('Be brief.'), file('Be kind.'))?.lead).toEqual({ kind: 'instructions-edited' });
   });
 });
+
+test('the first whole body after turns without one reads what they cached, unless that has expired', () => {
+  const opening = words(3000);
+  const readAfter = (seconds: number) => {
+    const log = transcriptOf(new SessionLog().user(opening).reply('m0', 'Ok', usage(0, 9000, 10, '5m')).text);
+    const messages = [user(opening), assistant('Ok'), user(marked('Go on'))];
+    const [whole] = transcriptOf(logText([at(seconds, body({ model: 'claude-opus-4-7', messages }))])).calls;
+    const [first] = log.calls;
+    const calls = [first, { ...whole, client: first.client, thread: first.thread, continues: 'm0' }];
+    return analyze({ ...log, calls }, exact()).steps[1].predicted?.cacheRead;
+  };
+  expect(readAfter(10)).toBeGreaterThanOrEqual(3000);
+  expect(readAfter(900)).toBe(0);
+});

@@ -39,7 +39,7 @@ test.each([
   ['a call that cannot hold the one before', [10_000, 11_000, 12_000, 13_000, 9000]],
 ])('with %s, usage alone gives neither waste nor an all-clear', (_, sizes) => {
   const { costUsd, unjudgedRequests } = wasteOf(writing(...sizes));
-  expect([costUsd, unjudgedRequests]).toEqual([0, sizes.length - 1]);
+  expect([costUsd, unjudgedRequests]).toEqual([0, sizes.length]);
   expect(wastedText(costUsd, unjudgedRequests)).toBe('waste cannot be judged');
 });
 

@@ -35,7 +35,7 @@ export class Relatives {
   private readonly runs = new GrowingRuns();
   private readonly latestByThread = new Map<string | undefined, CallFacts>();
   /** A first call with usage alone. What it paid for was needed if the next call is seen to go on from it. */
-  private opening?: { readonly index: number; isContinued: boolean };
+  private opening?: { readonly index: number; isContinued: boolean; guessedChild?: number };
 
   /** With a `guide`, the search for a like call has already been made. */
   judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex'>): Found & Verdict {
@@ -57,13 +57,16 @@ export class Relatives {
     const blindSpot = blindSpotOf(current, call, previous);
     if (!previous && blindSpot) this.opening = { index: current.index, isContinued: false };
     if (previous && previous.index === this.opening?.index && !blindSpot) this.opening.isContinued = true;
+    if (parent && parent.index === this.opening?.index && !current.link) this.opening.guessedChild = current.index;
     this.latestByThread.set(thread, current);
     if (call.isCountedElsewhere) return { ...NOTHING_FOUND, waste: NO_WASTE };
     return { ...verdict, waste: wasteFrom(verdict.miss, verdict.uncachedRepeat, blindSpot) };
   }
 
   review<Judged extends Verdict>(index: number, judged: Judged): Judged {
-    if (index === this.opening?.index && this.opening.isContinued) return { ...judged, waste: NO_WASTE };
+    const { isContinued, guessedChild } = this.opening ?? {};
+    const opensRun = guessedChild !== undefined && !this.runs.isDoubtful(guessedChild);
+    if (index === this.opening?.index && (isContinued || opensRun)) return { ...judged, waste: NO_WASTE };
     if (!judged.miss && !judged.uncachedRepeat) return judged;
     if (this.runs.isDoubtful(index))
       return {
