@@ -17,9 +17,10 @@ export class AcceptedEdits {
     return digest !== undefined && digest === digestOf(text, headText);
   }
 
-  /** Any baseline but an accepted one forgets the edit. */
+  /** Any baseline but an accepted one forgets the edit. An edit to an import alone leaves no trace in the digest. */
   note(uri: vscode.Uri, { text, origin, headText }: Baseline): void {
-    const digest = origin === 'accepted' && headText !== undefined ? digestOf(text, headText) : undefined;
+    const digest =
+      origin === 'accepted' && headText !== undefined && headText !== text ? digestOf(text, headText) : undefined;
     if (digest !== this.state.get(keyOf(uri))) void this.state.update(keyOf(uri), digest);
   }
 }

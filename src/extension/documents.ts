@@ -10,8 +10,10 @@ import type { OpenPreviews } from './open-previews';
 import type { Workers } from './workers';
 
 const TYPING_PAUSE_MS = 60;
+const WRITING_PAUSE_MS = 200;
+const MAY_HOLD_PROMPT = /prompt|instruction|system|\byou are\b/i;
 
-/** An open document that is a transcript, a prompt, or source that builds a request. */
+/** An open document that is a transcript, a prompt, or source that builds a request or holds its text. */
 export interface Tracked {
   document: vscode.TextDocument;
   /** The last good result. It is stale while `unreadable` is set. */
@@ -24,6 +26,7 @@ export interface Tracked {
 interface Entry extends Tracked {
   baseline: Baseline;
   isEdited: boolean;
+  acceptedCount: number;
   readonly head: GitHead;
   readonly checking: Latest;
 }
@@ -33,6 +36,8 @@ export class Documents implements vscode.Disposable {
   private readonly byUri = new Map<string, Entry>();
   /** Plain text counts as a prompt once the user has run a command on it. */
   private readonly asked = new Set<string>();
+  /** Goes up when the files that send prompts may have become others. */
+  private sendersRevision = 0;
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
   private readonly subscriptions: vscode.Disposable[];
@@ -45,11 +50,20 @@ export class Documents implements vscode.Disposable {
   ) {
     const { workspace, window } = vscode;
     const checkAll = (): void => this.checkAll();
+    const watcher = workspace.createFileSystemWatcher('**/*.{ts,tsx,mts,cts,js,jsx,mjs,cjs,py}');
     this.subscriptions = [
       this.changed,
+      watcher,
+      watcher.onDidCreate((uri) => this.checkOtherSource(uri)),
+      watcher.onDidChange((uri) => this.checkOtherSource(uri)),
+      watcher.onDidDelete((uri) => this.checkOtherSource(uri)),
       workspace.onDidOpenTextDocument((document) => this.consider(document)),
       workspace.onDidChangeTextDocument(({ document }) => this.consider(document, TYPING_PAUSE_MS)),
-      workspace.onDidSaveTextDocument((document) => this.checkImporters(document)),
+      workspace.onDidSaveTextDocument((document) => {
+        this.checkOtherSource(document.uri);
+        const entry = this.byUri.get(document.uri.toString());
+        if (entry) this.advance(entry, { kind: 'saved', text: document.getText() });
+      }),
       workspace.onDidCloseTextDocument(({ uri }) => this.release(uri)),
       previews.onDidClose((uri) => this.release(uri)),
       workspace.onDidGrantWorkspaceTrust(() => this.followGit()),
@@ -99,6 +113,7 @@ export class Documents implements vscode.Disposable {
   acceptBaseline(uri: vscode.Uri): void {
     const tracked = this.byUri.get(uri.toString());
     if (!tracked) throw new Error('Open a transcript or a prompt first.');
+    tracked.acceptedCount++;
     this.advance(tracked, { kind: 'accepted', text: tracked.document.getText() });
   }
 
@@ -114,9 +129,12 @@ export class Documents implements vscode.Disposable {
       SNIFFED_FILE.test(document.fileName) || document.isUntitled || document.languageId.startsWith('json');
     const opening = (): string =>
       document.getText(new vscode.Range(0, 0, document.positionAt(SNIFF_CHARACTERS).line + 1, 0));
-    const buildsRequest = SOURCE_FILE.test(document.fileName) && mayBuildRequest(opening());
+    const isPromptSource =
+      SOURCE_FILE.test(document.fileName) &&
+      (mayBuildRequest(opening()) ||
+        MAY_HOLD_PROMPT.test(`${vscode.workspace.asRelativePath(document.uri)} ${opening()}`));
     const isWanted =
-      buildsRequest || (mayBeData && looksLikeTranscript(opening())) || (await this.contextOf(document.uri)).isPrompt;
+      isPromptSource || (mayBeData && looksLikeTranscript(opening())) || (await this.contextOf(document.uri)).isPrompt;
     if (isWanted && !document.isClosed) this.track(document).checking.schedule(delayMs);
   }
 
@@ -126,6 +144,7 @@ export class Documents implements vscode.Disposable {
       document,
       baseline: openedBaseline(document.getText()),
       isEdited: false,
+      acceptedCount: 0,
       head: new GitHead(document, (event) => this.advance(entry, event)),
       checking: new Latest(() => this.check(entry)),
     };
@@ -137,23 +156,24 @@ export class Documents implements vscode.Disposable {
   }
 
   private advance(entry: Entry, event: BaselineEvent): void {
-    const { text } = entry.baseline;
-    const { document } = entry;
+    const { document, baseline: earlier } = entry;
     // An edit that was accepted before the window was reloaded stays accepted.
     if (event.kind === 'head' && !event.isMove && this.acceptedEdits.has(document.uri, document.getText(), event.text))
       entry.baseline = nextBaseline(entry.baseline, { kind: 'accepted', text: document.getText() });
     entry.baseline = nextBaseline(entry.baseline, event);
-    if (event.kind === 'read') return;
+    if (event.kind === 'read' || entry.baseline === earlier) return;
     this.acceptedEdits.note(document.uri, entry.baseline);
     // The baseline of source takes in the files that it imports.
-    if (entry.baseline.text !== text || SOURCE_FILE.test(document.fileName)) entry.checking.schedule(0);
+    if (entry.baseline.text !== earlier.text || SOURCE_FILE.test(document.fileName)) entry.checking.schedule(0);
   }
 
-  /** Any open source may take a prompt from the file that was saved. */
-  private checkImporters(saved: vscode.TextDocument): void {
-    if (!SOURCE_FILE.test(saved.fileName)) return;
-    for (const { document, checking } of this.byUri.values())
-      if (document !== saved && SOURCE_FILE.test(document.fileName)) checking.schedule(0);
+  /** Any open source may take a prompt from the file that was written, or be sent by it. */
+  private checkOtherSource(written: vscode.Uri): void {
+    if (!SOURCE_FILE.test(written.path) || written.path.includes('/node_modules/')) return;
+    const known = this.get(written)?.document;
+    if (!known || mayBuildRequest(known.getText())) this.sendersRevision++;
+    for (const [uri, { document, checking }] of this.byUri)
+      if (uri !== written.toString() && SOURCE_FILE.test(document.fileName)) checking.schedule(WRITING_PAUSE_MS);
   }
 
   private async check(entry: Entry): Promise<void> {
@@ -162,9 +182,17 @@ export class Documents implements vscode.Disposable {
     const context = await this.contextOf(document.uri);
     if (document.isClosed) return;
     const [{ version }, text, { editing }] = [document, document.getText(), this.workers];
+    if (!document.isDirty) this.advance(entry, { kind: 'saved', text });
     const sent = editing.sendText(context.uri, text, entry.baseline.text);
-    const baselineCommit = (entry.baseline.origin === 'head' && entry.head.commit) || undefined;
-    const checking = editing.call('check', { ...context, baselineCommit, isEdited: entry.isEdited });
+    const { origin, headText } = entry.baseline;
+    const folder = vscode.workspace.getWorkspaceFolder(document.uri)?.uri.fsPath;
+    const checking = editing.call('check', {
+      ...context,
+      baselineCommit: (headText !== undefined && entry.head.commit) || undefined,
+      acceptance: origin === 'accepted' ? entry.acceptedCount : undefined,
+      project: folder === undefined ? undefined : { folder, revision: this.sendersRevision },
+      isEdited: entry.isEdited,
+    });
     const [result] = await Promise.all([checking, sent]);
     const unreadable = 'unreadable' in result ? result.unreadable : undefined;
     this.advance(entry, { kind: 'read', text, isReadable: !unreadable });

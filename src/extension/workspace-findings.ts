@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { SOURCE_FILE } from '../core';
 import type { CallContext } from '../rpc';
 import type { Linted, PlainFinding } from '../service/lint';
 import type { Configuration } from './configuration';
@@ -49,7 +50,7 @@ export class WorkspaceFindings implements vscode.Disposable {
     this.isWatching = true;
     const watcher = vscode.workspace.createFileSystemWatcher('**/*');
     this.subscriptions.push(watcher);
-    watcher.onDidChange(({ fsPath }) => this.byPath.has(fsPath) && this.expire([fsPath]));
+    watcher.onDidChange(({ fsPath }) => (this.byPath.has(fsPath) || SOURCE_FILE.test(fsPath)) && this.expire([fsPath]));
     watcher.onDidCreate(({ fsPath }) => {
       if (this.byPath.has(fsPath)) return this.expire([fsPath]);
       // Only the first sets the timer, or a stream of new files would put off every update.
@@ -64,7 +65,10 @@ export class WorkspaceFindings implements vscode.Disposable {
   }
 
   private expire(paths: readonly string[]): void {
-    for (const path of paths) this.stale.add(path);
+    // The findings of source depend on the files that it imports, and on those that send it.
+    const touchesSource = paths.some((path) => SOURCE_FILE.test(path));
+    for (const path of paths) if (this.byPath.has(path)) this.stale.add(path);
+    if (touchesSource) for (const path of this.byPath.keys()) if (SOURCE_FILE.test(path)) this.stale.add(path);
     if (paths.length > 0) this.updating.schedule(WRITING_PAUSE_MS);
   }
 

@@ -11,8 +11,9 @@ import { findFiles, type FoundFile, isSomethingElse, readEach } from './files/fi
 import { Project } from './files/project';
 import { transcriptIn } from './files/read-file';
 import { isStdin } from './host';
-import { sourceFindings } from './source/findings';
+import { sourceFindings, withImported } from './source/findings';
 import { findImporters } from './source/importers';
+import type { ImportedFinding } from './source/source-reader';
 import { ALONE, type Placing, placingAmong } from './traffic/neighbours';
 import { TrafficSource } from './traffic/traffic-source';
 import type { Watch } from './watch';
@@ -107,6 +108,7 @@ async function lintFound(
   const fixed: Linted['fixed'][number][] = [];
   const unwritten: Skipped[] = [];
   const unreadableFiles: Skipped[] = [];
+  const imported: ImportedFinding[] = [];
 
   let neighbours: Promise<TrafficSource> | undefined;
 
@@ -130,7 +132,7 @@ async function lintFound(
     let text = await host.files.readText(file);
     if (project.isSource(file)) {
       const atBase = commit === undefined ? undefined : (path: string) => host.git.textAtCommit(path, commit);
-      return sourceFindings(host.files, file, text, atBase, { engine, scenario, options });
+      return sourceFindings(host.files, file, text, atBase, { engine, scenario, options, imported });
     }
     if (appliesFixes) {
       // A fix is for the file as it is written, not as the scenario would have it.
@@ -158,7 +160,10 @@ async function lintFound(
     try {
       return [{ path, findings: (await inFile(path, () => findingsIn(each, part))).map(plainFinding) }];
     } catch (error) {
-      if (isNamed || watch.signal?.aborted || !(error instanceof FileError)) throw error;
+      if (watch.signal?.aborted || !(error instanceof FileError)) throw error;
+      // One broken file among several must not hide the findings of the rest.
+      const isBroken = error.cause instanceof ReadError && error.cause.kind === 'syntax';
+      if (isNamed && !(isBroken && found.length > 1)) throw error;
       // Data files hold all sorts of things, but a prompt file is meant to be a prompt.
       if (isSomethingElse(error.cause) && !project.isPrompt(path)) return [];
       unreadableFiles.push(skippedOf(error));
@@ -166,7 +171,7 @@ async function lintFound(
     }
   }
 
-  const files = (await readEach(found, check, watch)).results.flat();
+  const files = withImported((await readEach(found, check, watch)).results.flat(), imported, host.files);
   return { files, unreadableFiles, fixed, unwritten };
 }
 

@@ -1,16 +1,23 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { analysed, findingsIn, hoversAt, inWorkspace, open, replace, request, rulesAre, rulesIn } from './helpers';
+import {
+  analysed,
+  eventually,
+  findingsIn,
+  git,
+  hoversAt,
+  inWorkspace,
+  open,
+  replace,
+  request,
+  rulesAre,
+  rulesIn,
+} from './helpers';
 
 const LOSES = ['edit-loses-cache'];
 const edited = () => request().replace('You assist', 'You help');
-const git = (...args: string[]) =>
-  execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
-    cwd: inWorkspace('').fsPath,
-  });
 
 /** Commits the sample request, and opens it with `text` in its place. */
 async function openTracked(name: string, text: string) {
@@ -62,6 +69,19 @@ export const baseline = {
     await rulesAre(document, LOSES);
     git('reset', '--hard');
     await rulesAre(document, []);
+  },
+
+  async 'a hard reset after Accept as Baseline leaves a clean file without a warning'() {
+    const document = await openTracked('reset.json', edited());
+    await rulesAre(document, LOSES);
+    await vscode.commands.executeCommand('prefixLens.acceptBaseline', document.uri);
+    await rulesAre(document, []);
+    git('reset', '--hard');
+    await eventually(() => assert.equal(document.getText(), request()));
+    await analysed(document);
+    await rulesAre(document, []);
+    await replace(document, 'You assist', 'You help');
+    await isStillHead(document);
   },
 
   async 'a change of language keeps the baseline'() {

@@ -4,6 +4,7 @@ import { analysis } from './analysis';
 import { baseline } from './baseline';
 import { fixes } from './fixes';
 import { prompts } from './prompts';
+import { source } from './source';
 import { tools } from './tools';
 
 const cases: Record<string, () => Promise<void>> = {
@@ -12,6 +13,7 @@ const cases: Record<string, () => Promise<void>> = {
   ...baseline,
   ...fixes,
   ...prompts,
+  ...source,
   ...tools,
 };
 

@@ -11,6 +11,8 @@ export type BaselineEvent =
   /** The file's text in git HEAD, when it is first seen or after HEAD has moved. */
   | { readonly kind: 'head'; readonly text: string; readonly isMove: boolean }
   | { readonly kind: 'accepted'; readonly text: string }
+  /** The text as it is on disk. */
+  | { readonly kind: 'saved'; readonly text: string }
   /** A version of the text has been analysed, or could not be. */
   | { readonly kind: 'read'; readonly text: string; readonly isReadable: boolean };
 
@@ -23,6 +25,11 @@ export function nextBaseline(baseline: Baseline, event: BaselineEvent): Baseline
   const { origin, headText } = baseline;
   const { text } = event;
   if (event.kind === 'accepted') return { text, origin: 'accepted', headText };
+  if (event.kind === 'saved') {
+    // The accepted edit has been thrown away, as by `git reset --hard`, which need not move HEAD.
+    const isRestored = origin === 'accepted' && text === headText && text !== baseline.text;
+    return isRestored ? { text, origin: 'head', headText } : baseline;
+  }
   if (event.kind === 'head') {
     // A commit of other files says nothing of which version of this one is warm.
     const staysAccepted = origin === 'accepted' && (!event.isMove || text === headText);

@@ -28,8 +28,13 @@ export async function checkFile(
   try {
     if (project.isSource(name)) {
       file.source ??= new OpenSource(file.host, name);
-      const warm = file.baseline && { text: file.baseline.text, commit: context.baselineCommit };
-      return await file.source.check(file.text.whole, warm, growing.engine, project.lintOptions(name));
+      return await file.source.check(
+        file.text.whole,
+        file.baseline?.text,
+        context,
+        growing.engine,
+        project.lintOptions(name),
+      );
     }
     file.source = undefined;
     const analysis = await drive(growing.update(await file.read('check', context)), file.host, watch);

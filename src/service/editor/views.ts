@@ -13,8 +13,12 @@ export interface FileContext {
   readonly isPrompt: boolean;
   readonly config: Config;
   readonly configFile: string | undefined;
-  /** Where the baseline comes from git. The files that source imports are held against it too. */
+  /** Git HEAD, for a tracked file. The files that source imports are held against it too. */
   readonly baselineCommit?: string;
+  /** Of a baseline that the user accepted: another number each time, as its imports are accepted with it. */
+  readonly acceptance?: number;
+  /** Where the senders of a file's prompts are looked for. They are looked for again when `revision` changes. */
+  readonly project?: { readonly folder: string; readonly revision: number };
 }
 
 export interface Unreadable {

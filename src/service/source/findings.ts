@@ -4,12 +4,15 @@ import type { LintOptions } from '../../core/rules/lint';
 import { lintSource } from '../../core/rules/source/lint-source';
 import type { Scenario } from '../../core/stepper/scenario';
 import type { Files } from '../host';
-import { isReadableSource, SourceReader } from './source-reader';
+import type { FileFindings } from '../lint';
+import { type ImportedFinding, isReadableSource, SourceReader } from './source-reader';
 
 interface Settings {
   readonly engine: Engine;
   readonly scenario: Scenario | undefined;
   readonly options: LintOptions;
+  /** Takes the findings whose fault is written in an imported file. Without it, they stand in the sender. */
+  readonly imported?: ImportedFinding[];
 }
 
 /** What is wrong in this source? `warmVersionOf` gives the file, and those that it imports, as they are in production. */
@@ -18,7 +21,7 @@ export async function sourceFindings(
   file: string,
   text: string,
   warmVersionOf: ((file: string) => Promise<string | undefined>) | undefined,
-  { engine, scenario, options }: Settings,
+  { engine, scenario, options, imported }: Settings,
 ): Promise<Finding[]> {
   const reader = new SourceReader(files, file);
   const analysis = await reader.analyze(text, engine, scenario);
@@ -27,5 +30,26 @@ export async function sourceFindings(
   const baseline = mayDiffer
     ? await new SourceReader(files, file, warmVersionOf).analyze(before, engine, scenario)
     : undefined;
-  return lintSource(analysis, options, baseline);
+  return lintSource(analysis, options, baseline).filter((finding) => {
+    const moved = imported && reader.importedOf(finding);
+    if (moved) imported.push(moved);
+    return !moved;
+  });
+}
+
+/** Lists each imported finding under its own file, once however many files send it. */
+export function withImported(
+  linted: readonly FileFindings[],
+  imported: readonly ImportedFinding[],
+  { paths }: Files,
+): FileFindings[] {
+  const byPath = new Map(linted.map((each) => [paths.resolve(each.path), each]));
+  for (const { path, finding } of imported) {
+    const { findings, path: shown } = byPath.get(path) ?? { path, findings: [] };
+    const isKnown = findings.some(
+      ({ rule, range }) => rule === finding.rule && range.start.offset === finding.range.start.offset,
+    );
+    if (!isKnown) byPath.set(path, { path: shown, findings: [...findings, finding] });
+  }
+  return [...byPath.values()];
 }

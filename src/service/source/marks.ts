@@ -11,6 +11,7 @@ import type { Checked, HoverText } from '../editor/views';
 
 /** A shorter string has a hover, but a lens over each would crowd the code. */
 const LEAST_LENS_CHARACTERS = 200;
+const MOST_LINES_NAMED = 3;
 const PLACES = { tools: 'a tool', system: 'the system prompt', messages: 'a message' };
 
 export interface SourceMark {
@@ -41,14 +42,29 @@ function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
     const [{ layout, sketch }, { breakpoint, marker }] = [request, prefix];
     const tokens = breakpoint.slot.endTokens;
     const isLeast = shown.some(
-      (use) => use.prefix.hasHole || (use.request.layout.model.id === layout.model.id && endTokensOf(use) > tokens),
+      (use) =>
+        use.prefix.holes.length > 0 || (use.request.layout.model.id === layout.model.id && endTokensOf(use) > tokens),
     );
     // A hole with nothing before it still has a token or two of framing, which would pass for a count.
     const isUnknown =
       isLeast && !sketch.blocks.slice(0, prefix.blockIndex + 1).some(({ pieces }) => pieces.some(isFixed));
     const size = isUnknown ? 'size not known' : sizeText(tokens, isLeast);
     const minimum = sketch.model === null ? null : layout.model.minimumTokens;
-    const shortfall = isLeast ? undefined : shortfallOf(request, prefix);
+    const shortfall = shown.every((use) => shortfallOf(use.request, use.prefix))
+      ? shortfallOf(request, prefix)
+      : undefined;
+    const holes = all.flatMap((use) => use.prefix.holes);
+    const unfollowed = [
+      ...new Set(
+        holes
+          .filter(({ cause }) => cause?.kind !== 'clock' && cause?.kind !== 'random')
+          .map(({ span }) => request.rangeAt(span).start.line),
+      ),
+    ].sort((a, b) => a - b);
+    const gap =
+      unfollowed.length > 0
+        ? `not followed: ${unfollowed.length > 1 ? 'lines' : 'line'} ${unfollowed.slice(0, MOST_LINES_NAMED).join(', ')}${unfollowed.length > MOST_LINES_NAMED ? ' and more' : ''}`
+        : undefined;
     const isCached = minimum !== null && meetsMinimum(breakpoint, layout);
     const price = isCached ? prefixCostOf(layout, breakpoint, termsOf(unsentCall(layout.request))) : null;
     const limit = minimum === null ? undefined : `minimum of ${formatCount(minimum)} on ${layout.model.name}`;
@@ -63,13 +79,20 @@ function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
     return {
       range,
       lens: () =>
-        ['Breakpoint', size, marker.ttl, fate, price && `read ${formatUsd(price.readUsd)}${isLeast ? ' or more' : ''}`]
+        [
+          'Breakpoint',
+          size,
+          gap,
+          marker.ttl,
+          fate,
+          price && `read ${formatUsd(price.readUsd)}${isLeast ? ' or more' : ''}`,
+        ]
           .filter(Boolean)
           .join(' · '),
       section: () => ({
         title: `Breakpoint ${layout.breakpoints.indexOf(breakpoint) + 1} of ${layout.breakpoints.length}${breakpoint.isAutomatic ? ', automatic' : ''}`,
         lines: [
-          `Prefix: ${size}.${isLeast ? ' The rest is decided when the code runs.' : ''}`,
+          `Prefix: ${size}.${isLeast ? ' The rest is decided when the code runs, and may differ between requests.' : ''}`,
           limit
             ? `Minimum on ${layout.model.name}: ${formatCount(minimum ?? 0)}.`
             : `${sketch.model === null ? 'The source does not show the model' : `The minimum of ${sketch.model} is not known`}. No model caches fewer than ${formatCount(LEAST_MINIMUM_TOKENS)} tokens.`,

@@ -1,23 +1,22 @@
 import type { Engine } from '../../core/engine';
+import { mayBuildRequest } from '../../core/readers/source/sniff';
 import type { LintOptions } from '../../core/rules/lint';
 import type { SourceAnalysis } from '../../core/rules/source/analysis';
 import { lintSource } from '../../core/rules/source/lint-source';
-import type { Checked, HoverText } from '../editor/views';
+import type { Checked, FileContext, HoverText } from '../editor/views';
 import type { Host } from '../host';
 import { plainFinding } from '../lint';
 import { lensesOf, sourceHoverAt, type SourceMark, sourceMarksOf } from './marks';
+import { Senders } from './senders';
 import { SourceReader } from './source-reader';
-
-/** The version of a file that is warm. Without a commit, the files that it imports count as they are saved. */
-interface Warm {
-  readonly text: string;
-  readonly commit: string | undefined;
-}
+import { WarmImports } from './warm-imports';
 
 /** A source file that is open in the editor, with what a keystroke need not work out again. */
 export class OpenSource {
   private readonly reader: SourceReader;
   private baseline?: { readonly inputs: readonly unknown[]; readonly analysis: SourceAnalysis | undefined };
+  private readonly senders: Senders;
+  private warm?: { readonly text: string; readonly acceptance?: number; readonly imports: WarmImports };
   private marks: readonly SourceMark[] = [];
 
   constructor(
@@ -25,13 +24,27 @@ export class OpenSource {
     private readonly name: string,
   ) {
     this.reader = new SourceReader(host.files, name);
+    this.senders = new Senders(host, name);
   }
 
-  async check(text: string, warm: Warm | undefined, engine: Engine, options: LintOptions): Promise<Checked> {
+  async check(
+    text: string,
+    warmText: string | undefined,
+    context: FileContext,
+    engine: Engine,
+    options: LintOptions,
+  ): Promise<Checked> {
     this.marks = [];
+    if (context.project && !mayBuildRequest(text))
+      return { findings: await this.senders.findingsIn(text, context.project, engine, options), lenses: [], spans: [] };
     const analysis = await this.reader.analyze(text, engine);
-    const baseline = warm && (await this.baselineOf(warm, engine, warm.text === text ? analysis : undefined));
-    const findings = lintSource(analysis, options, baseline === analysis ? undefined : baseline);
+    const baseline =
+      warmText === undefined
+        ? undefined
+        : await this.baselineOf(warmText, context, engine, warmText === text ? analysis : undefined);
+    const findings = lintSource(analysis, options, baseline === analysis ? undefined : baseline).map(
+      ({ imported: _imported, ...finding }) => finding,
+    );
     this.marks = sourceMarksOf(analysis);
     return { findings: findings.map(plainFinding), lenses: lensesOf(this.marks), spans: [] };
   }
@@ -42,19 +55,26 @@ export class OpenSource {
 
   /** `unedited` is the analysis of the warm text with its imports as they are saved, if that is at hand. */
   private async baselineOf(
-    { text, commit }: Warm,
+    text: string,
+    { baselineCommit: commit, acceptance }: FileContext,
     engine: Engine,
     unedited: SourceAnalysis | undefined,
   ): Promise<SourceAnalysis | undefined> {
     const { files, git } = this.host;
     const imports = this.reader.neighbourFiles;
-    const inputs = [text, engine, commit, ...(commit === undefined ? imports.map((file) => file.text) : [])];
+    if (this.warm?.text !== text || this.warm.acceptance !== acceptance)
+      this.warm = { text, acceptance, imports: new WarmImports(this.host) };
+    const warm = this.warm.imports;
+    const isHead = commit !== undefined && acceptance === undefined;
+    if (commit !== undefined && !isHead) await warm.follow(imports, commit);
+    const inputs = [engine, commit, warm, warm.revision];
     const kept = this.baseline?.inputs;
-    if (kept?.length !== inputs.length || inputs.some((input, index) => input !== kept[index])) {
-      const atCommit = commit === undefined ? undefined : (file: string) => git.textAtCommit(file, commit);
+    if (inputs.some((input, index) => input !== kept?.[index])) {
+      const read = (file: string): Promise<string | undefined> =>
+        isHead ? git.textAtCommit(file, commit) : warm.read(file);
       const analysis =
-        (atCommit && imports.length > 0 ? undefined : unedited) ??
-        (await new SourceReader(files, this.name, atCommit).analyze(text, engine).catch(() => undefined));
+        (imports.length > 0 ? undefined : unedited) ??
+        (await new SourceReader(files, this.name, read).analyze(text, engine).catch(() => undefined));
       this.baseline = { inputs, analysis };
     }
     return this.baseline?.analysis;

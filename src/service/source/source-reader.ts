@@ -5,8 +5,11 @@ import { retyped } from '../../core/readers/source/retype';
 import type { Import, Sketches } from '../../core/readers/source/sketch';
 import { isMinified, mayBuildRequest, MOST_SOURCE_CHARACTERS } from '../../core/readers/source/sniff';
 import type { SourceString } from '../../core/readers/source/syntax/parsed-file';
+import type { Finding } from '../../core/rules/finding';
 import { analyzeSketches, type SourceAnalysis } from '../../core/rules/source/analysis';
+import type { SourceFinding } from '../../core/rules/source/lint-source';
 import type { Scenario } from '../../core/stepper/scenario';
+import { LineIndex } from '../../core/transcript';
 import { formatCount } from '../../core/wording';
 import type { Files } from '../host';
 import { candidatesFor } from './neighbours';
@@ -14,6 +17,11 @@ import { candidatesFor } from './neighbours';
 /** A module may import its prompt from one that imports its parts. */
 const MOST_IMPORT_LEVELS = 3;
 const MOST_NEIGHBOURS = 20;
+
+export interface ImportedFinding {
+  readonly path: string;
+  readonly finding: Omit<Finding, 'fixes'>;
+}
 
 export function isReadableSource(text: string): boolean {
   return text.length <= MOST_SOURCE_CHARACTERS && !isMinified(text);
@@ -32,6 +40,7 @@ export class SourceReader {
   private last?: { readonly text: string; readonly found: Sketches };
   /** By import. Undefined for one that leads to no file that can be read. */
   private readonly neighbours = new Map<string, Syntax.ParsedFile | undefined>();
+  private readonly paths = new Map<string, string>();
 
   /** `readNeighbour` gives the version of another file that goes with this one. */
   constructor(
@@ -45,8 +54,21 @@ export class SourceReader {
     return [...this.neighbours.values()].flatMap((file) => file ?? []);
   }
 
+  /** Whether the requests take something from this file, even if it cannot be read just now. */
+  imports(path: string): boolean {
+    return [...this.paths.values()].includes(path);
+  }
+
   get neighbourCount(): number {
     return this.neighbourFiles.length;
+  }
+
+  /** A finding as it stands in the imported file that holds its fault, if one does. */
+  importedOf({ imported, fixes: _fixes, ...finding }: SourceFinding): ImportedFinding | undefined {
+    const file = this.neighbourFiles.find(({ name }) => name === imported?.span.file);
+    if (!imported || !file) return undefined;
+    const range = new LineIndex(file.text).rangeAt(imported.span.start, imported.span.end);
+    return { path: file.name, finding: { ...finding, range, message: imported.message } };
   }
 
   /** Throws a `ReadError` for a file that is too large or minified. */
@@ -57,7 +79,7 @@ export class SourceReader {
         'limit',
         `This source is minified, or over the limit of ${formatCount(MOST_SOURCE_CHARACTERS)} characters.`,
       );
-    for (const [key, known] of this.neighbours) if (known) await this.load(key, known.name);
+    for (const [key, path] of this.paths) await this.load(key, path);
     const found =
       (this.last && retyped(this.last.found, this.name, this.last.text, text)) ??
       (await this.sketch(text).catch(refuseIfTooDeep));
@@ -84,7 +106,8 @@ export class SourceReader {
 
   private async load(key: string, path: string): Promise<void> {
     const text = await this.readNeighbour(path).catch(() => undefined);
-    if (text !== undefined && text === this.neighbours.get(key)?.text) return;
+    this.paths.set(key, path);
+    if (this.neighbours.has(key) && text === this.neighbours.get(key)?.text) return;
     const { ParsedFile } = await import('../../core/readers/source');
     this.neighbours.set(key, text !== undefined && isReadableSource(text) ? new ParsedFile(path, text) : undefined);
     this.last = undefined;

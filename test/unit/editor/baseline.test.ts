@@ -16,6 +16,8 @@ test.each([
   ['accepting replaces HEAD', 'a', [head('h'), accepted('b'), read('c')], 'b'],
   ['a first sight of HEAD leaves what was accepted', 'a', [accepted('b'), head('h')], 'b'],
   ['a commit of other files leaves what was accepted', 'a', [head('h'), accepted('b'), moved('h')], 'b'],
+  ['saving another edit leaves what was accepted', 'a', [head('h'), accepted('b'), { kind: 'saved', text: 'c' }], 'b'],
+  ['restoring the file gives HEAD back', 'a', [head('h'), accepted('b'), { kind: 'saved', text: 'h' }], 'h'],
   ['a move of HEAD replaces what was accepted', 'a', [head('h'), accepted('b'), moved('i')], 'i'],
 ])('%s', (_, opened, events, expected) => {
   expect(events.reduce(nextBaseline, openedBaseline(opened)).text).toBe(expected);

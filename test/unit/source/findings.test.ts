@@ -79,6 +79,15 @@ const FAULTS = {
        return new ReadableStream({ start(controller) { client.messages.stream({ system: [{ text, cache_control: {} }], messages }); } }); }`,
     'volatile-value load() + Date.now()',
   ],
+  'a clock in a getter': [
+    typescript('const system = desk.prompt;', { top: 'const desk = { get prompt() { return `${Date.now()}`; } };' }),
+    'volatile-value ${Date.now()}',
+  ],
+  'a short prompt with an unknown number': [python('system = f"<100> {limits.MAX_TIPS}"'), SHORT_MARKER],
+  'a history that a library trims': [
+    chat('messages = trim_messages(messages)'),
+    'sliding-history trim_messages(messages)',
+  ],
   'the question': [python('system = f"{RULES} {question}"'), 'volatile-value {question}'],
   'what is retrieved for the question': [
     python('found = index.search(question)\nsystem = f"{RULES} {found}"'),
@@ -218,6 +227,9 @@ class Shop(Base):
   'a history that drops its oldest in large steps': chat(
     'if len(messages) > 60:\n        while len(messages) > KEEP: messages.pop(0)',
   ),
+  'times that a loop lists in one prompt': typescript(
+    'let [at, system] = [0, RULES]; for (const slot of slots) { at += 60000; system += new Date(at).toISOString(); }',
+  ),
   'a given time': typescript('const system = `${RULES} ${new Date(user.createdAt).toISOString()}`;'),
   'a clock read at import': python('system = PROMPT', { top: 'PROMPT = f"{RULES} {datetime.now()}"' }),
   'a clock in a cached function': python('system = build()', {
@@ -314,6 +326,35 @@ test.each(Object.entries(FAULTS))('finds %s', (_, [code, expected]) => {
 test.each(Object.entries(HEALTHY))('reads the request and is quiet on %s', (_, code) => {
   expect(sketchesOf(nameOf(code), expand(code)).sketches).not.toEqual([]);
   expect(found(code)).toEqual([]);
+});
+
+const stampedIn = {
+  ts: (value: string) => typescript(`const system = \`\${${value}} \${RULES}\`;`),
+  py: (value: string) => python(`at = ${value}\nsystem = f"{at} {RULES}"`),
+};
+
+test.each([
+  ['ts', "pretty(new Date(), 'dd.MM.yyyy HH:mm')", "pretty(new Date(), 'dd.MM.yyyy')"],
+  ['ts', "zoned(new Date(), 'Asia/Tokyo')", "zoned(new Date(), 'Asia/Tokyo', 'EEEE, MMMM do')"],
+  ['ts', 'DateTime.now().plus({ days: 1 }).toISO()', 'DateTime.now().plus({ days: 1 }).toISODate()'],
+  ['ts', "dayjs().add(1, 'day').format()", "dayjs().startOf('day').format()"],
+  ['ts', 'new Date(Date.now() + 5000).toISOString()', 'new Date(Date.now() + 5000).toDateString()'],
+  ['ts', 'Math.trunc(Date.now() / 1000 / 60)', 'Math.trunc(Date.now() / 1000 / 3600)'],
+  ['ts', "new Date().toISOString().split('T')[1]", "new Date().toISOString().replace(/T.*/, '')"],
+  ['ts', 'new Date().toTimeString().slice(0, 5)', 'new Date().toISOString().slice(0, 7)'],
+  ['ts', "new Date().toLocaleString('de')", "new Date().toLocaleString('de', { month: 'long' })"],
+  ['ts', "compile('{{at}}')({ at: new Date() })", "compile('{{other}}')({ at: new Date() })"],
+  ['ts', 'Temporal.Now.instant()', 'Temporal.Now.plainDateISO()'],
+  ['py', 'Template("{{ at }}").render(at=datetime.now())', 'Template("{{ at.date() }}").render(at=datetime.now())'],
+  ['py', 'env.get_template("a").render(at=datetime.now())', 'env.get_template("a").render(at=date.today())'],
+  ['py', '"{at:%H:%M}".format(at=datetime.now())', '"{at:%Y}".format(at=datetime.now())'],
+  ['py', 'datetime.now().replace(microsecond=0)', 'datetime.now().replace(minute=0, second=0, microsecond=0)'],
+  ['py', 'datetime.now() - timedelta(days=1)', '(datetime.now() - timedelta(days=1)).date()'],
+  ['py', 'str(datetime.now())[:19]', 'str(datetime.now())[:10]'],
+  ['py', 'time.time() // 60', 'time.time() // 3600'],
+])('in %s, %s changes and %s does not', (language, changing, steady) => {
+  expect(found(stampedIn[language](changing))).toEqual([expect.stringMatching(/^volatile-value/)]);
+  expect(found(stampedIn[language](steady))).toEqual([]);
 });
 
 describe('an edit', () => {

@@ -51,9 +51,8 @@ test('constants and functions are followed into neighbouring files', async () =>
   });
   const findings = await lintIn(box);
   expect(rulesOf(findings['app.ts'])).toEqual(['below-minimum']);
-  expect(findings['bot/app.py']).toMatchObject([
-    { rule: 'volatile-value', message: expect.stringContaining('in an imported file') },
-  ]);
+  expect(findings['bot/app.py']).toEqual([]);
+  expect(findings['bot/prompts.py']).toMatchObject([{ rule: 'volatile-value', range: { start: { line: 3 } } }]);
 });
 
 test('the alias for the root of the source is followed', async () => {
@@ -121,7 +120,7 @@ test('a prefix with a hole is given as a least size, and one that is all hole as
   expect((await opened(expand(python('system = f"{RULES} {name}"')))).hover('cache_control').lines[0]).toMatch(
     /^Prefix: at least 2,00\d tokens/,
   );
-  expect((await opened(python('system = load()'))).lenses[0].title).toContain('size not known');
+  expect((await opened(python('system = load()'))).lenses[0].title).toMatch(/size not known · not followed: line \d/);
 });
 
 test('the editor warns of a saved edit to an imported prompt, until it is committed', async () => {
@@ -140,6 +139,49 @@ test('the editor warns of a saved edit to an imported prompt, until it is commit
   expect(await rulesAgainst(undefined)).toEqual([]);
   box.git('commit', '-am', 'second');
   expect(await rulesAgainst('HEAD')).toEqual([]);
+});
+
+test('an accepted baseline keeps its imports as they were, until one is as HEAD has it', async () => {
+  const text = python('system = POLICY', { top: 'from policy import POLICY' });
+  const policy = (opening: string) => ({ 'policy.py': expand(`POLICY = "${opening} <2000>"`) });
+  const box = sandbox({ 'app.py': text, ...policy('First') });
+  for (const command of ['init', 'add .', 'commit -m first']) box.git(...command.split(' '));
+  const file = new OpenFile(workspaceOf().host);
+  file.text.set(text);
+  file.baseline = { text };
+  const context = { name: box.path('app.py'), config: {}, baselineCommit: 'HEAD' };
+  const rulesAfter = async (opening: string, acceptance: number) => {
+    box.write(policy(opening));
+    return rulesOf((await checkFile(file, { ...context, acceptance }, {})).findings);
+  };
+  expect(await rulesAfter('Second', 1)).toEqual([]);
+  expect(await rulesAfter('Third', 1)).toEqual(['edit-loses-cache']);
+  expect(await rulesAfter('Third', 2)).toEqual([]);
+  expect(await rulesAfter('First', 2)).toEqual([]);
+  expect(await rulesAfter('Third', 2)).toEqual(['edit-loses-cache']);
+});
+
+test('a clock in an unsaved prompts file is found through a sender that is not open', async () => {
+  const prompts = (stamp: string) => expand(`export const build = () => \`<2000>\n${stamp}\`;`);
+  const box = sandbox({
+    'app.ts': typescript('const system = build();', { top: "import { build } from './prompts';" }),
+    'prompts.ts': prompts(''),
+  });
+  const file = new OpenFile(workspaceOf().host);
+  const context = { name: box.path('prompts.ts'), config: {}, project: { folder: box.path('.'), revision: 0 } };
+  const findingsOf = async (stamp: string) => {
+    file.text.set(prompts(stamp));
+    return (await checkFile(file, context, {})).findings;
+  };
+  expect(await findingsOf('')).toEqual([]);
+  expect(await findingsOf('${Date.now()}')).toMatchObject([{ rule: 'volatile-value', range: { start: { line: 2 } } }]);
+});
+
+test('a broken prompt that is named beside another does not hide its findings', async () => {
+  const box = sandbox({ 'app.py': FAULTY, 'a.prompt.yml': 'model: [one\nmessages:\n  - role: system\n' });
+  const { status, stdout } = await box.run('lint a.prompt.yml app.py');
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/a\.prompt\.yml.*unreadable-line[^]*volatile-value/);
 });
 
 test('the editor warns of an edit against the baseline', async () => {

@@ -30,13 +30,18 @@ const JINJA = String.raw`${BRACES}|\{%[^%\n]{1,200}%\}`;
 const INSIDE = '[^]{0,20000}?';
 const BRACES_COMMENT = new RegExp(String.raw`\{\{~?!--${INSIDE}--~?\}\}|\{\{~?!${INSIDE}\}\}`, 'g');
 const ANY_COMMENT = new RegExp(String.raw`${BRACES_COMMENT.source}|(?<!\{)\{#(?![\w-]+\})${INSIDE}#\}`, 'g');
+const RAW_BLOCK = new RegExp(String.raw`\{%[-+]?\s*raw\s*[-+]?%\}${INSIDE}\{%[-+]?\s*endraw\s*[-+]?%\}`, 'g');
+const PROPERTIES = String.raw`(?:\.[A-Za-z_]\w{0,59}){0,5}`;
 const MARKDOWN_COMMENT = new RegExp(`<!--${INSIDE}-->`, 'g');
 
 export const PLAIN_PROMPT: PromptSyntax = {
   id: 'text-prompt',
-  variable: new RegExp(String.raw`${JINJA}|\$\{\w{1,60}\}|(?<![\w{$])\{[a-z_]\w{0,59}\}`, 'g'),
+  variable: new RegExp(
+    String.raw`${JINJA}|\$\{\w{1,60}${PROPERTIES}\}|(?<![\w{$])\{[a-z_]\w{0,59}${PROPERTIES}\}`,
+    'g',
+  ),
   comment: ANY_COMMENT,
-  literal: MARKDOWN_COMMENT,
+  literal: new RegExp(`${MARKDOWN_COMMENT.source}|${RAW_BLOCK.source}`, 'g'),
   read: (file) => readMarkedText(file, 'system'),
 };
 
@@ -49,6 +54,7 @@ export const PROMPT_SYNTAXES: readonly (PromptSyntax & { readonly fileName: RegE
     fileName: /\.prompty$/i,
     variable: new RegExp(JINJA, 'g'),
     comment: ANY_COMMENT,
+    literal: RAW_BLOCK,
     read: (file) => readMarkedText(file, 'system', (body) => blanked(body, ANY_COMMENT).matchAll(PROMPTY_ROLE)),
   },
   {

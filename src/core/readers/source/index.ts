@@ -26,7 +26,8 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
     const sketcher = new Sketcher(evaluator);
     const made = sketcher.sketch(send);
     const origins = made.blocks.flatMap(({ pieces }) => pieces.filter(isBlank).flatMap(({ origin }) => origin ?? []));
-    for (const origin of [...origins, ...sketcher.origins]) wanted.set(`${origin.file} ${origin.specifier}`, origin);
+    for (const origin of [...origins, ...sketcher.origins, ...exploration.wanted.splice(0)])
+      wanted.set(`${origin.file} ${origin.specifier}`, origin);
     const signature = signatureOf(made);
     const sketch = sketches.get(signature) ?? made;
     const route = `${evaluator.route.number} ${callers}`;

@@ -29,6 +29,10 @@ export interface Cause {
   readonly isBuiltIn?: boolean;
   /** It was made in a loop, and so anew for each request that the loop sends. */
   readonly isMadeInLoop?: boolean;
+  /** Of a clock: what its time stamp has been divided by. */
+  readonly divisor?: number;
+  /** Of a time that the program moves on itself: the key of the loop that does. */
+  readonly movesIn?: string;
   /** How many requests are sent with the same value. A loop counts as two. */
   requestCount?: number;
 }
@@ -45,6 +49,8 @@ export interface Blank {
   /** Where it enters the prompt. */
   readonly span: Span;
   readonly cause?: Cause;
+  /** Where it is known to be small: the most that it is taken to add. */
+  readonly mostTokens?: number;
   /** Reading this module might fill it. */
   readonly origin?: Import;
 }

@@ -4,6 +4,7 @@ import { piecesOf } from './evaluate/text';
 import { type Field, fieldOf, type Hole, isNothing, partsOf, stringOf, type Value } from './evaluate/values';
 import type { Send } from './sends';
 import {
+  type Cause,
   fixedTextOf,
   type Import,
   isBlank,
@@ -19,10 +20,19 @@ type Section = SketchedBlock['section'];
 /** Fields of a tool that the model never reads. */
 const NOT_OF_A_TOOL = /^(?:cache_control|providerOptions|execute)$/;
 
+const MOST_ENUM_TOKENS = 300;
+
 /** What may hold a message's content, where the source does not spell that out. */
 function unknownContentOf(message: Value, content: Field | undefined): Value | undefined {
   if (message.kind === 'object') return content ? undefined : message.rest;
   return message.kind === 'list' ? undefined : message;
+}
+
+/** Shares `mostTokens` among the blanks from `start` on. */
+function boundBlanks(pieces: Piece[], start: number, mostTokens: number): void {
+  const added = pieces.splice(start);
+  const share = mostTokens / added.filter(isBlank).length;
+  for (const piece of added) pieces.push(isBlank(piece) ? { ...piece, mostTokens: share } : piece);
 }
 
 /** Lays out what one call is given as blocks in render order. It reads the shapes of all the SDKs, which do not clash. */
@@ -136,11 +146,9 @@ export class Sketcher {
       this.machine,
     );
     this.machine.spend(pieces.length / 10);
-    return pieces.map((piece) =>
-      piece.text === undefined && piece.cause?.kind === 'window' && splitLists.has(piece.cause.name ?? '')
-        ? { span }
-        : piece,
-    );
+    const holdsStill = ({ kind, name = '', movesIn }: Cause): boolean =>
+      kind === 'window' ? splitLists.has(name) : movesIn !== undefined && movesIn !== this.machine.rounds?.key;
+    return pieces.map((piece) => (isBlank(piece) && piece.cause && holdsStill(piece.cause) ? { span } : piece));
   }
 
   /** What is not known is left out, and noted among the `pieces`. */
@@ -153,11 +161,13 @@ export class Sketcher {
       const fields = [...value.fields].filter(([name]) => !NOT_OF_A_TOOL.test(name));
       return Object.fromEntries(
         fields.flatMap(([name, field]) => {
+          const start = pieces.length;
           const json = this.jsonOf(
             name === 'inputSchema' ? (fieldOf(field.value, 'json')?.value ?? field.value) : field.value,
             field.span,
             pieces,
           );
+          if (name === 'enum') boundBlanks(pieces, start, MOST_ENUM_TOKENS);
           return json === undefined ? [] : [[name === 'inputSchema' ? 'input_schema' : name, json]];
         }),
       );

@@ -2,7 +2,14 @@ import type { Engine } from '../../engine';
 import type { Breakpoint, Layout } from '../../providers/layout';
 import { providerOf } from '../../providers/registry';
 import { rangeIn, requestOf } from '../../readers/source/requests';
-import { isBlank, type Sketch, type SketchedMarker, type Sketches, type Span } from '../../readers/source/sketch';
+import {
+  type Blank,
+  isBlank,
+  type Sketch,
+  type SketchedMarker,
+  type Sketches,
+  type Span,
+} from '../../readers/source/sketch';
 import { type Analysis, analyze } from '../../stepper/analyze';
 import type { Scenario } from '../../stepper/scenario';
 import { LineIndex, type SourceRange, unsentCall } from '../../transcript';
@@ -14,8 +21,8 @@ export interface Prefix {
   readonly marker: SketchedMarker;
   /** Of its last block, among those of the sketch. */
   readonly blockIndex: number;
-  /** Its size is then only the least that it can be. */
-  readonly hasHole: boolean;
+  /** With any, its size is only the least that it can be. */
+  readonly holes: readonly Blank[];
 }
 
 /** One request of a source file, analysed like any single request. */
@@ -47,11 +54,11 @@ export function analyzeSketches(
     const analysis = analyze({ format: 'source', kind: 'body', calls: [unsentCall(request)], problems: [] }, engine);
     const layout = analysis.steps[0]?.layout;
     if (!layout || !providerOf(layout.model).usesMessagesApi) return [];
-    const firstHole = sketch.blocks.findIndex(({ pieces }) => pieces.some(isBlank));
     const prefixes = layout.breakpoints.flatMap((breakpoint): Prefix[] => {
       const blockIndex = indexes.get(breakpoint.slot.block.source) ?? sketch.blocks.length - 1;
       const marker = sketch.blocks[blockIndex]?.marker ?? sketch.automatic;
-      return marker ? [{ breakpoint, marker, blockIndex, hasHole: firstHole >= 0 && firstHole <= blockIndex }] : [];
+      const holes = sketch.blocks.slice(0, blockIndex + 1).flatMap(({ pieces }) => pieces.filter(isBlank));
+      return marker ? [{ breakpoint, marker, blockIndex, holes }] : [];
     });
     return [{ sketch, analysis, layout, prefixes, rangeAt: (...spans) => rangeIn(sketch, lines, ...spans) }];
   });
@@ -64,9 +71,16 @@ export interface SourceContext {
   readonly baseline: readonly SourceRequest[];
 }
 
+/** Where a fault is written, if that is in an imported file, with the words for that place. */
+export interface ImportedPlace {
+  readonly span: Span;
+  readonly message: string;
+}
+
 export interface SourceReport {
   readonly range: SourceRange;
   readonly message: string;
+  readonly imported?: ImportedPlace;
   readonly costUsd?: number | null;
   /** Where it is not the usual one of its rule. */
   readonly severity?: Severity;

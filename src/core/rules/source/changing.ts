@@ -1,9 +1,12 @@
 // What the source shows to differ between requests, before a breakpoint.
 import { groupBy } from '../../group-by';
 import { isPerCallName } from '../../readers/source/evaluate/changing';
-import { type Blank, type Cause, isBlank, isFixed, type SketchedBlock } from '../../readers/source/sketch';
+import { type Blank, type Cause, fixedTextOf, isBlank, isFixed, type SketchedBlock } from '../../readers/source/sketch';
 import { countOf } from '../../wording';
 import type { SourceContext, SourceReport, SourceRequest } from './analysis';
+
+/** Less fixed text than this after a time is the wording of one turn. */
+const LEAST_SHARED_CHARACTERS = 1000;
 
 interface Covered {
   readonly blank: Blank;
@@ -70,13 +73,21 @@ function costsOnlyItsOwnRun({ cause, blockIndex }: Covered, { sketch, prefixes }
   return (cause.requestCount ?? 1) > 1 && sketch.opensConversation && (lastShared?.blockIndex ?? Infinity) < blockIndex;
 }
 
+/** A time in a message is history, and is sent again unchanged, unless it opens marked text that all calls share. */
+function isHistory({ blank, cause, block, blockIndex }: Covered, { sketch, prefixes }: SourceRequest): boolean {
+  if (block.section !== 'messages') return false;
+  if (!sketch.opensConversation || (cause.requestCount ?? 1) > 1 || !/^(?:clock|random)$/.test(cause.kind)) return true;
+  const end = prefixes.findLast(({ breakpoint }) => !breakpoint.isAutomatic)?.blockIndex ?? -1;
+  const pieces = sketch.blocks.slice(blockIndex, end + 1).flatMap((each) => each.pieces);
+  return fixedTextOf(pieces.slice(pieces.indexOf(blank))).length < LEAST_SHARED_CHARACTERS;
+}
+
 export function* volatileValues({ requests }: SourceContext): Iterable<SourceReport> {
   for (const ways of byCall(requests))
     for (const request of ways) {
       const found = coveredIn(request).find((covered) => {
         const { kind } = covered.cause;
-        // A time in a message is history: it is sent again unchanged.
-        if (covered.block.section === 'messages' || namesOneRun(covered.cause) || costsOnlyItsOwnRun(covered, request))
+        if (isHistory(covered, request) || namesOneRun(covered.cause) || costsOnlyItsOwnRun(covered, request))
           return false;
         return (
           kind === 'clock' ||
@@ -89,15 +100,18 @@ export function* volatileValues({ requests }: SourceContext): Iterable<SourceRep
       const range = request.rangeAt(blank.span, cause.span, block.span);
       const line = cause.span.file === request.sketch.span.file ? request.rangeAt(cause.span).start.line : undefined;
       const where = line === undefined ? ' in an imported file' : line === range.start.line ? '' : ` on line ${line}`;
-      const what = {
-        clock: `The time, read${where || ' here'},`,
-        random: `A random value, made${where || ' here'},`,
-        retrieved: `What is looked up for each question${where}`,
-      }[cause.kind as string];
-      yield {
-        range,
-        message: `${what ?? `"${cause.name}" belongs to one call, and`} comes before a breakpoint. Whenever it changes, ${lossOf(request, blockIndex)}. Move it after the last breakpoint${cause.kind === 'clock' ? ', or give only the date' : cause.kind === 'random' ? '' : ', in the role that it has now'}.`,
+      const messageFor = (place: string): string => {
+        const what = {
+          clock: `The time, read${place || ' here'},`,
+          random: `A random value, made${place || ' here'},`,
+          retrieved: `What is looked up for each question${place}`,
+        }[cause.kind as string];
+        return `${what ?? `"${cause.name}" belongs to one call, and`} comes before a breakpoint. Whenever it changes, ${lossOf(request, blockIndex)}. Move it after the last breakpoint${cause.kind === 'clock' ? ', or give only the date' : cause.kind === 'random' ? '' : ', in the role that it has now'}.`;
       };
+      // A helper that only reads the clock is not at fault. The text that takes its value in is.
+      const isImported = line === undefined && blank.span.file === cause.span.file;
+      const imported = isImported ? { span: cause.span, message: messageFor('') } : undefined;
+      yield { range, message: messageFor(where), imported };
     }
 }
 

@@ -42,11 +42,12 @@ export function lifetimesOutOfOrder({ requests }: SourceContext): SourceReport[]
 /** Why a prefix certainly caches nothing; undefined if it may cache something. */
 export function shortfallOf(
   { sketch, layout, analysis: { engine } }: SourceRequest,
-  { breakpoint, hasHole }: Prefix,
+  { breakpoint, holes }: Prefix,
 ): string | undefined {
   const { slot } = breakpoint;
   const minimum = sketch.model === null ? null : layout.model.minimumTokens;
-  if (hasHole || slot.endTokens + marginTokens(slot, layout, engine) >= (minimum ?? LEAST_MINIMUM_TOKENS))
+  const unseenTokens = holes.reduce((sum, { mostTokens = Infinity }) => sum + mostTokens, 0);
+  if (slot.endTokens + unseenTokens + marginTokens(slot, layout, engine) >= (minimum ?? LEAST_MINIMUM_TOKENS))
     return undefined;
   return minimum === null
     ? `This prefix is about ${countOf(slot.endTokens, 'token')}, and no model caches fewer than ${formatCount(LEAST_MINIMUM_TOKENS)}, so it caches nothing.`
@@ -62,7 +63,10 @@ export function* shortPrefixes({ requests }: SourceContext): Iterable<SourceRepo
   const isInDoubt = (request: SourceRequest): boolean =>
     (request.sketch.managesMarkers && unmarkedCalls.has(request.sketch.span.start)) ||
     cachedPartOf(request).text === '';
-  const marked = requests.flatMap((request) =>
+  // A call that names its model by default is judged by that model.
+  const namingCalls = new Set(requests.flatMap(({ sketch }) => (sketch.model === null ? [] : sketch.span.start)));
+  const judged = requests.filter(({ sketch }) => sketch.model !== null || !namingCalls.has(sketch.span.start));
+  const marked = judged.flatMap((request) =>
     request.prefixes.map(({ marker }) => ({ request, marker, last: request.prefixes.at(-1) })),
   );
   for (const uses of groupBy(marked, ({ marker }) => `${marker.span.file} ${marker.span.start}`).values()) {
@@ -116,7 +120,7 @@ export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<So
       (warm.has(keysOf(request)) ? undefined : gone.find((each) => isMostlyKept(each, request)));
     // A prefix that some request still sends stays warm.
     if (!before || unchanged.has(keysOf(before)) || !isComparable(before, request)) continue;
-    const isAtLeast = before.prefixes.some(({ hasHole }) => hasHole);
+    const isAtLeast = before.prefixes.some(({ holes }) => holes.length > 0);
     const assumption =
       request.sketch.model === null
         ? ` The source does not show the model, so ${request.layout.model.name} is assumed.`

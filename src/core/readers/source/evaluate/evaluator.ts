@@ -2,13 +2,14 @@ import { type Send, sendOf } from '../sends';
 import type { Import, Span } from '../sketch';
 import type { Node } from '../syntax/nodes';
 import type { ParsedFile } from '../syntax/parsed-file';
-import { changeMadeBy } from './changing';
+import { changeMadeBy, isClockOrRandom } from './changing';
 import { settleVariable } from './lasting';
 import { callLibrary } from './library';
 import { callMethod } from './members';
 import type { Exploration, Route } from './route';
 import { Scope } from './scope';
 import { Statements } from './statements';
+import { afterUnknownCall } from './unknown-call';
 import {
   type Arguments,
   type Class,
@@ -37,6 +38,10 @@ const CONSTRUCTORS = ['constructor', '__init__'];
 /** Matches a decorator such as `functools.lru_cache`. */
 const RUNS_ONCE = /cache/;
 const CALLS_AT_ONCE = /retry|span|trace|observe|stream|promise|\.then$/i;
+
+function originOf(value: Value | undefined): Import | undefined {
+  return value?.kind === 'hole' ? value.origin : undefined;
+}
 
 /** Follows one route through a file: first the module, then each function that leads to a request. */
 export class Evaluator extends Statements {
@@ -111,7 +116,7 @@ export class Evaluator extends Statements {
     const isOwn = subject.kind === 'object' && subject.instance !== undefined;
     const known =
       this.callKnown(name, call, subject) ?? (isOwn ? undefined : callMethod(subject, callee.name, call, this));
-    return known ?? this.callUnknown(name, call, subject.kind === 'hole' ? subject.origin : undefined);
+    return known ?? this.callUnknown(name, call, subject);
   }
 
   private keepForLater(value: Closure | Class): void {
@@ -154,7 +159,7 @@ export class Evaluator extends Statements {
     if (callee.kind === 'class') return this.instantiate(callee, call);
     const name = keyOf(callee);
     return (
-      this.callKnown(name, call) ?? this.callUnknown(name, call, callee.kind === 'hole' ? callee.origin : undefined)
+      this.callKnown(name, call, callee.kind === 'hole' ? callee : undefined) ?? this.callUnknown(name, call, callee)
     );
   }
 
@@ -165,13 +170,16 @@ export class Evaluator extends Statements {
       this.surroundings.onSend(send, this.stack.map(({ node }) => node.name).join(' '), this);
       return hole('reply', call.span);
     }
-    const change = changeMadeBy(name, call);
-    return change
-      ? hole(`${name}()`, call.span, { cause: this.causeOf(change, name, call.span) })
-      : callLibrary(name, call, this);
+    const [first] = call.values;
+    const movesIn = first?.kind === 'hole' && /(?:^Date|fromtimestamp)$/.test(name) ? first.movesIn : undefined;
+    const change = movesIn === undefined ? changeMadeBy(name, call) : 'clock';
+    if (!change) return callLibrary(name, call, this);
+    const cause = this.causeOf(change, name, call.span);
+    return hole(`${name}()`, call.span, { cause: cause && { ...cause, movesIn }, origin: originOf(subject) });
   }
 
-  private callUnknown(name: string, { values, named, span }: Arguments, origin: Import | undefined): Value {
+  private callUnknown(name: string, call: Arguments, subject: Value): Value {
+    const { values, named, span } = call;
     const given = [...values, ...partsOf(named)];
     // A wrapper that retries or traces runs the function that it is given at once.
     // A function that is handed over at start-up is taken to be a handler, which runs later.
@@ -180,7 +188,12 @@ export class Evaluator extends Statements {
       if (value.kind !== 'function' || !value.scope.file.leadsToSend(value.node.span)) continue;
       if (callsAtOnce || value.node.code().parameters.length === 0) this.callClosure(value, undefined);
     }
-    return hole(`${name}(${given.slice(0, 4).map(keyOf).join()})`, span, { origin });
+    // An imported format or template is worth reading too, once a clock goes through it.
+    const inputs = [subject, ...given];
+    const origins = (inputs.some(isClockOrRandom) ? inputs : [subject]).flatMap((value) => originOf(value) ?? []);
+    for (const origin of origins.length > 1 ? origins : []) this.exploration.wanted.push(origin);
+    const result = hole(`${name}(${given.slice(0, 4).map(keyOf).join()})`, span, { origin: origins[0] });
+    return afterUnknownCall(result, name, subject, call, this);
   }
 
   private membersOf({ node, scope }: Class, onMade?: (members: Fields) => void): Fields {

@@ -1,6 +1,6 @@
 import type { Cause, Span } from '../sketch';
 import type { Entry, Expression, Node } from '../syntax/nodes';
-import { showsMinutes } from './changing';
+import { showsMinutes } from './clock';
 import { inPlaceOf, settleField, settleVariable, stored } from './lasting';
 import { MARKER_KEY } from './library';
 import { cutBefore } from './lists';

@@ -111,7 +111,7 @@ const FUNCTIONS: Readonly<Record<string, Model>> = {
   'Object.values': ofFirst((value) => entriesOf(value, (_key, each) => each)),
   'Object.entries': ofFirst((value) => entriesOf(value, (key, each) => list([key, each]))),
   'Intl.DateTimeFormat': ({ values: [, options], span }) =>
-    object(span, { [DATE_FORMAT]: fieldOf(options, 'minute', 'timeStyle')?.value }),
+    object(span, { [DATE_FORMAT]: constant(fieldOf(options, 'minute', 'timeStyle') !== undefined) }),
   'collections.deque': deque,
   'Array.from': asList,
   'Array.isArray': ofFirst((value) => isOfType(value, 'list')),
@@ -217,8 +217,10 @@ export const OBJECT_METHODS: Readonly<Record<string, Model<Fields | Hole>>> = {
   },
   values: (_call, _machine, subject) => entriesOf(subject, (_key, each) => each),
   items: (_call, _machine, subject) => entriesOf(subject, (key, each) => list([key, each])),
-  format: ({ values: [time] }, _machine, subject) =>
-    fieldOf(subject, DATE_FORMAT) && time?.kind === 'hole' && time.cause?.kind === 'clock' ? time : undefined,
+  format: ({ values: [time], span }, machine, subject) => {
+    const showsMinutes = fieldOf(subject, DATE_FORMAT)?.value;
+    return showsMinutes && (machine.isTrue(showsMinutes) && time?.kind === 'hole' ? time : hole('date', span));
+  },
   bind_tools: bindTools,
   bindTools,
 };

@@ -1,7 +1,8 @@
 // Reading and writing the parts of a value, and calling its methods.
 import { remembered } from '../../../remembered';
 import type { Span } from '../sketch';
-import { causeAfter, fixesMinutes, isClockOrRandom } from './changing';
+import { causeAfter, isClockOrRandom } from './changing';
+import { fixesMinutes } from './clock';
 import { OBJECT_METHODS } from './library';
 import { lengthOf, LIST_METHODS, placeIn } from './lists';
 import { type Machine, modelNamed } from './machine';
@@ -75,7 +76,7 @@ export function callMethod(subject: Value, name: string, call: Arguments, machin
   // A template that is not in the file is taken to have a place for what it is given.
   const isReplaced = /^replace(?:All)?$/.test(name) && stringOf(call.values[0]) !== undefined;
   const filled = isReplaced ? call.values.slice(1) : /^(?:format|substitute)$/.test(name) ? partsOf(call.named) : [];
-  if (filled.some(isClockOrRandom))
+  if (!subject.template && filled.some(isClockOrRandom))
     return joined(
       [subject, ...filled.filter(isClockOrRandom)].map((each) =>
         piecesOf(each, each.kind === 'hole' ? each.span : call.span, machine),

@@ -1,5 +1,6 @@
 import type { Span } from '../sketch';
 import { isClockOrRandom } from './changing';
+import { clockDividedBy } from './clock';
 import { append } from './lists';
 import type { Machine } from './machine';
 import { joined, percentFormatted, piecesOf, repeated } from './text';
@@ -83,11 +84,25 @@ export function compare(operator: string, left: Value, right: Value, machine: Ma
   return isLonger;
 }
 
+/** Arithmetic on a clock. The difference of two clocks may be a rounding, and is left unknown. */
+function timeAfter(operator: string, left: Value, right: Value, span: Span): Value | undefined {
+  if (left.kind !== 'hole' || left.cause?.kind !== 'clock' || isClockOrRandom(right)) return undefined;
+  const [key, number] = [`${left.key}${operator}${keyOf(right)}`, numberOf(right)];
+  if (number !== undefined && operator.startsWith('/'))
+    return hole(key, span, { cause: clockDividedBy(left.cause, number) });
+  if (number !== undefined && operator === '*')
+    return hole(key, span, { cause: clockDividedBy(left.cause, 1 / number) });
+  const isShift = /^[+-]$/.test(operator) && (number !== undefined || /delta|duration/i.test(keyOf(right)));
+  return isShift ? hole(key, span, { cause: left.cause }) : undefined;
+}
+
 /** Arithmetic, and what the same signs do to strings and lists. `+=` and its like are given as written. */
 export function operate(written: string, left: Value, right: Value, span: Span, machine: Machine): Value {
   const operator = written.replace(/=$/, '');
   const isRepeated = operator !== written && machine.rounds !== undefined;
   const sides = [left, right];
+  const time = timeAfter(operator, left, right, span);
+  if (time) return time;
   if (operator === '+' && sides.some((side) => side.kind === 'text' || isClockOrRandom(side))) {
     const [before = [], added = []] = sides.map((side) => piecesOf(side, span, machine));
     return joined([before, isRepeated ? [{ span }] : [], added], machine);
@@ -105,6 +120,8 @@ export function operate(written: string, left: Value, right: Value, span: Span, 
   const [a, b, calculate] = [numberOf(left), numberOf(right), ARITHMETIC[operator]];
   if (a !== undefined && b !== undefined && calculate && !isRepeated)
     return { ...constant(calculate(a, b)), measure: (left as Constant).measure ?? (right as Constant).measure };
+  if (isRepeated && operator === '+' && b !== undefined)
+    return { ...hole(`${keyOf(left)}+${b}`, span), movesIn: machine.rounds?.key };
   const set = sides.find((side) => side.kind === 'hole' && side.cause?.kind === 'unordered');
   const cause = set?.kind === 'hole' && /^[|&^-]$/.test(operator) ? set.cause : undefined;
   if (operator === '+' && sides.every(({ kind }) => kind === 'hole')) {

@@ -1,3 +1,4 @@
+import type { Import } from '../sketch';
 import { hashOf } from './values';
 
 const MOST_STEPS = 400_000;
@@ -9,6 +10,8 @@ export class Exploration {
   readonly taken = new Set<string>();
   /** By where a function starts: whether it is called with unknown arguments, as from another file. */
   readonly isEntry = new Map<number, boolean>();
+  /** Modules that decide what becomes of a clock. */
+  readonly wanted: Import[] = [];
   searchesText = false;
   private steps = 0;
 

@@ -100,7 +100,8 @@ export abstract class Statements extends Expressions {
     if (isHoisted(node, scope)) return;
     if (node.kind !== 'call') return void this.evaluate(node, scope);
     const owner = node.callee.kind === 'member' ? node.callee.object : node.callee;
-    if ((owner.kind === 'name' || owner.kind === 'member') && LOGGING.test(owner.name)) return;
+    const isLogging = (owner.kind === 'name' || owner.kind === 'member') && LOGGING.test(owner.name);
+    if (isLogging && !scope.file.leadsToSend(node.span)) return;
     if (this.evaluate(node, scope).kind !== 'hole' || scope.file.leadsToSend(node.span)) return;
     for (const { value } of node.entries)
       if (value.kind === 'name') open(this.evaluate(value, scope), value.name, node.span);

@@ -1,6 +1,8 @@
 // Strings, kept as pieces so that each character leads back to where it is written.
 import { literalPattern } from '../../../literal-pattern';
 import { isFixed, type Piece, type Span } from '../sketch';
+import { isNumberName } from './changing';
+import { filterKeepsMinutes } from './clock';
 import type { Machine, Model } from './machine';
 import {
   type Arguments,
@@ -20,14 +22,22 @@ import {
 /** Stands for a blank while a pattern is matched. */
 const BLANK = '\uFFFC';
 const CHARACTERS_PER_STEP = 100;
+const MOST_NUMBER_TOKENS = 10;
+/** `{{ name | filter }}`, `{name}`, `<%= name %>`, `${name}` or `$name`. */
+const PLACEHOLDER = /(?:\$?\{{1,3}|<%[=-])\s{0,9}(\w+)([^{}\n]{0,80}?)(?:\}{1,3}|%>)|\$([a-z_]\w*)/gi;
+/** A regular expression that matches one fixed word, with its flags. */
+const PLAIN_PATTERN = /^\/((?:\\\W|[\w {}<>%@#:-])+)\/(g?)$/;
 
 /** A value as it reads inside a string, where `span` puts it. */
 export function piecesOf(value: Value, span: Span, machine: Machine): readonly Piece[] {
   machine.spend();
   if (value.kind === 'text') return value.pieces;
-  if (value.kind === 'hole') return [{ span, cause: value.cause, origin: value.origin }];
-  if (value.kind === 'constant' && !value.measure && value.value !== null)
-    return madeText(String(value.value), span).pieces;
+  if (value.kind === 'hole') {
+    const mostTokens = isNumberName(value.key) ? MOST_NUMBER_TOKENS : undefined;
+    return [{ span, cause: value.cause, origin: value.origin, mostTokens }];
+  }
+  if (value.kind === 'constant' && value.measure) return [{ span, mostTokens: MOST_NUMBER_TOKENS }];
+  if (value.kind === 'constant' && value.value !== null) return madeText(String(value.value), span).pieces;
   machine.spend(10);
   // How a list or an object is spelled is not known, but what changes inside it still changes.
   const inside = value.kind === 'object' && value.instance ? [] : partsOf(value);
@@ -102,6 +112,27 @@ function rewritten(
   return joined([...parts, takeUpTo(whole.length)], machine);
 }
 
+/** A value as a placeholder gives it. `filter` is what follows the name there. */
+function placed(value: Value | undefined, filter: string, span: Span, machine: Machine): readonly Piece[] {
+  const isClock = value?.kind === 'hole' && value.cause?.kind === 'clock';
+  return value && (filter.trim() === '' || (isClock && filterKeepsMinutes(filter)))
+    ? piecesOf(value, span, machine)
+    : [{ span }];
+}
+
+export function hasPlaceholder(text: Text): boolean {
+  return flat(text).search(PLACEHOLDER) >= 0;
+}
+
+/** A template of any engine, with the fields of `bags` in its placeholders. */
+export function filledIn(template: Text, bags: readonly Value[], machine: Machine): Text {
+  machine.route.exploration.searchesText = true;
+  return rewritten(template, PLACEHOLDER, machine, ([, braced, filter = '', bare], span) => {
+    const field = bags.map((bag) => fieldOf(bag, braced ?? bare ?? '')).find(Boolean);
+    return placed(field?.value, filter, span, machine);
+  });
+}
+
 export function dedented(text: Text, machine: Machine): Text {
   const least = [...flat(text).matchAll(/^[ \t]*(?=\S)/gm)].reduce(
     (width, [indent]) => Math.min(width, indent.length),
@@ -121,12 +152,13 @@ function replacing(
   text: Text,
   isOnce: boolean,
 ): Text | undefined {
-  const word = stringOf(sought);
+  const pattern = sought?.kind === 'hole' ? PLAIN_PATTERN.exec(sought.key) : null;
+  const word = pattern?.[1]?.replace(/\\(.)/g, '$1') ?? stringOf(sought);
   if (!word || !replacement || word.length > 1000) return undefined;
   machine.route.exploration.searchesText = true;
   let count = 0;
   return rewritten(text, new RegExp(literalPattern(word), 'g'), machine, (_, at) =>
-    isOnce && count++ > 0
+    isOnce && !pattern?.[2] && count++ > 0
       ? madeText(word, at).pieces
       : piecesOf(replacement, at.file === span.file ? at : span, machine),
   );
@@ -163,10 +195,10 @@ export const TEXT_METHODS: Readonly<Record<string, Model<Text>>> = {
   repeat: ({ values: [count] }, machine, text) => count && repeated(text, count, machine),
   format: ({ values, named }, machine, text) => {
     let next = 0;
-    return rewritten(text, /\{\{|\}\}|\{(\w*)([^{}\n]{0,40})\}/g, machine, ([written, name, rest], span) => {
+    return rewritten(text, /\{\{|\}\}|\{(\w*)([^{}\n]{0,40})\}/g, machine, ([written, name, rest = ''], span) => {
       if (name === undefined) return madeText(written.charAt(0), span).pieces;
       const value = /^\d*$/.test(name) ? values[name === '' ? next++ : Number(name)] : fieldOf(named, name)?.value;
-      return piecesOf(value && rest === '' ? value : hole(name, span), span, machine);
+      return placed(value, rest, span, machine);
     });
   },
 };

@@ -21,6 +21,10 @@ export interface Hole {
   readonly origin?: Import;
   /** In a list, it stands for any number of items. */
   readonly isMany?: boolean;
+  /** The text with placeholders that it was made from, as by a template engine. */
+  readonly template?: Text;
+  /** Of a number: the key of the loop whose every round adds to it. */
+  readonly movesIn?: string;
   /** What the program has read from it or put into it. */
   fields?: Map<string, Field>;
   items?: Value[];

@@ -179,7 +179,7 @@ export class JavaScriptLowering extends Lowering {
   }
 
   private functionOf(node: SyntaxNode): Syntax {
-    return this.lazyFunction(javaScriptNameOf(node, this.text), () => {
+    const shape = this.lazyFunction(javaScriptNameOf(node, this.text), () => {
       const last = node.lastChild ?? undefined;
       return {
         parameters: groupsIn(node.getChild('ParamList')).map((group) => this.parameter(group)),
@@ -189,6 +189,8 @@ export class JavaScriptLowering extends Lowering {
             : [{ kind: 'return', span: this.spanOf(last), value: this.expression(last) }],
       };
     });
+    // A getter is what Python calls a property.
+    return node.getChild('get') ? { ...shape, decorators: 'property' } : shape;
   }
 
   private item(group: SyntaxNode[]): Entry {

@@ -1,0 +1,100 @@
+// What is made from a clock keeps changing, unless the code shows that only the date or the hour is left.
+import type { Cause } from '../sketch';
+import { type Arguments, type Field, numberOf, stringOf, type Value } from './values';
+
+const NOW = /(?:^|\.)(?:(?:utc)?now|Now\.\w+|datetime\.today|time\.time(?:_ns)?)$/;
+/** These give the present only when they are given no time. */
+const NOW_BY_DEFAULT = /(?:^|\.)(?:Date|dayjs|moment|(?:c|asc|gm|local)time|utc|DateTime\.local)$/;
+const UNIT = '(?:date|day|weekday|week|month|quarter|year|hour)';
+const DATE_NAME = new RegExp(
+  `^(?:get|to|as|is|format|(?:start|end)of)?(?:utc|iso|locale?|full|plain|short|long)*(?:${UNIT}s?(?:of${UNIT}|string|name|iso)?|(?:time)?zone(?:offset|name)?|tzname|calendar|ordinal)$`,
+);
+const UNIT_WORD = new RegExp(`^${UNIT}s?$`);
+const TIME_PROPERTY = /minute|second|milli|time|stamp|iso|epoch|^(?:text|content|value)$/i;
+const TIME_ZONE = /^[A-Z][a-z]+\/[A-Z]/;
+const QUOTED = /'[^']*'|\[[^\]]*\]/g;
+/** The length of "2026-01-31T09:30". */
+const MINUTE_STAMP_CHARACTERS = 16;
+
+function isDateName(name: string): boolean {
+  // `Date` and `toDate` make a JavaScript date, which holds the time too.
+  return !/^(?:to)?Date$/.test(name) && DATE_NAME.test(name.replaceAll('_', '').toLowerCase());
+}
+
+export function lastNameOf(path: string): string {
+  return path.slice(path.lastIndexOf('.') + 1);
+}
+
+/** Undefined for text that is no date format. */
+export function showsMinutes(format: string): boolean | undefined {
+  if (/%-?[a-z]/i.test(format)) return /%-?[MSTXRcfrs]/.test(format);
+  const letters = format.replace(QUOTED, '');
+  if (/^(?:L{3,4}|l{3,4}|LTS?|[fF]+)$/.test(letters)) return true;
+  const isFormat = /^[a-z]$|([yYMdDEHhmsLlPp])\1/.test(letters) || /^[A-Z]$/.test(letters);
+  if (!isFormat || TIME_ZONE.test(letters) || /[bgjnrv]/.test(letters)) return undefined;
+  return /[msSp]|^[xXtT]+$|LT|\s[tT]+$/.test(letters);
+}
+
+export function readsClock(callee: string, { values }: Arguments): boolean {
+  if (callee.includes('(')) return false;
+  if (callee.endsWith('time.strftime')) return values.length === 1 && showsMinutes(stringOf(values[0]) ?? '') === true;
+  return NOW.test(callee) ? !isDateName(lastNameOf(callee)) : values.length === 0 && NOW_BY_DEFAULT.test(callee);
+}
+
+/** Whether this method sets the minutes of a date, in place, to a fixed number. */
+export function fixesMinutes(name: string, { values }: Arguments): boolean {
+  if (/^set(?:UTC)?Hours$/.test(name)) return numberOf(values[1]) !== undefined;
+  return /^set(?:UTC)?Minutes$/.test(name) && numberOf(values[0]) !== undefined;
+}
+
+export function isTimeProperty(name: string): boolean {
+  return TIME_PROPERTY.test(name) && !isDateName(name);
+}
+
+/** Whether text of a clock begins with the time of day. `key` tells how it was made. */
+export function startsWithTime(key: string): boolean {
+  return /TimeString|\.time\(|^"?%H/.test(key);
+}
+
+/** Whether the minutes are left after a call on the clock at `key`. `values` are the call's other arguments. */
+export function keepsMinutes(key: string, name: string, { values, named }: Arguments): boolean {
+  const [first, second] = values;
+  if (/^(?:slice|substring|substr)$/.test(name))
+    return (numberOf(second) ?? Infinity) >= (startsWithTime(key) ? 4 : MINUTE_STAMP_CHARACTERS) || isNegative(second);
+  // As in `replace(/T.*/, '')`.
+  if (name === 'replace' && first?.kind === 'hole' && /^\/[T ]\.[*+]/.test(first.key)) return false;
+  const options = new Map<string, Field>(
+    [named, ...values].flatMap((value) => (value.kind === 'object' ? [...value.fields] : [])),
+  );
+  const isShift = /add|sub|plus|minus|shift/i.test(name);
+  const minute = options.get('minute') ?? options.get('minutes') ?? options.get('timeStyle');
+  if (minute) return isShift || numberOf(minute.value) === undefined;
+  const words = [...values, ...[...options.values()].map(({ value }) => value)].flatMap((each) => stringOf(each) ?? []);
+  const formats = /^(?:toLocale|replace)/.test(name) ? [] : words.flatMap((word) => showsMinutes(word) ?? []);
+  if (formats.length > 0) return formats.includes(true);
+  if (isShift) return true;
+  const picksDate = [...options].some(
+    ([key, { value }]) => /^(?:dateStyle|year|month|day|weekday|hour)$/.test(key) && value.kind === 'text',
+  );
+  // A format that the source does not show may be a date's.
+  const hidesFormat = /^(?:strftime|format|toFormat|toLocaleString)$/.test(name) && values.at(-1)?.kind === 'hole';
+  return !(picksDate || hidesFormat || isDateName(name) || words.some((word) => UNIT_WORD.test(word)));
+}
+
+function isNegative(value: Value | undefined): boolean {
+  return (numberOf(value) ?? 0) < 0;
+}
+
+/** A time stamp that is divided into steps of more than a minute counts as a date. */
+export function clockDividedBy(cause: Cause, number: number): Cause | undefined {
+  const divisor = (cause.divisor ?? 1) * number;
+  const perSecond = cause.name?.endsWith('_ns') ? 1e9 : /\.py$/i.test(cause.span.file) ? 1 : 1000;
+  return divisor > 60 * perSecond ? undefined : { ...cause, divisor };
+}
+
+/** Whether what a template writes after a clock's name, such as `.date()` or `:%Y`, leaves the minutes. */
+export function filterKeepsMinutes(filter: string): boolean {
+  const format = /["']([^"']*)["']|^:(.*)/.exec(filter);
+  const name = /^\s*[.|]\s*(\w+)/.exec(filter)?.[1] ?? '';
+  return showsMinutes(format?.[1] ?? format?.[2] ?? '') ?? !isDateName(name);
+}
