@@ -33,7 +33,8 @@ export const lintCommand = findingCommand('lint')
     for (const { path, title } of linted.fixed) printError(`${path}: fixed: ${title}`);
     finish(linted, options);
     for (const { path, message } of linted.unwritten) printError(`${path}: not fixed: ${message}`);
-    if (linted.unwritten.length > 0) process.exitCode = BAD_USAGE;
+    const isNamedUnread = linted.unreadableFiles.some(({ path }) => paths.includes(path));
+    if (linted.unwritten.length > 0 || isNamedUnread) process.exitCode = BAD_USAGE;
     if (linted.files.length === 0 && !options.allowEmpty) {
       throw new Error(
         `No file was checked: there is no transcript or prompt in ${paths.join(', ')} that .gitignore and the configuration let through. Add --allow-empty if that is expected.`,

@@ -206,3 +206,11 @@ describe('YAML', () => {
     },
   );
 });
+
+test.each([
+  ['a.prompty', '{% raw %}Write {{guest}}.{% endraw %} Greet {{name}}', '{{name}}'],
+  ['a.txt', 'Reply as {"a.b": 1.5}. Greet {guest.name}', '{guest.name}'],
+  ['a.txt', 'Greet ${guest.name}', '${guest.name}'],
+])('the first variable of %s in %s is %s', (name, opening, variable) => {
+  expect(readDocument(`${opening}\n${rules}`, name, true).template?.firstVariable?.text).toBe(variable);
+});

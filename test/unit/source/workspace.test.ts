@@ -180,7 +180,7 @@ test('a clock in an unsaved prompts file is found through a sender that is not o
 test('a broken prompt that is named beside another does not hide its findings', async () => {
   const box = sandbox({ 'app.py': FAULTY, 'a.prompt.yml': 'model: [one\nmessages:\n  - role: system\n' });
   const { status, stdout } = await box.run('lint a.prompt.yml app.py');
-  expect(status).toBe(1);
+  expect(status).toBe(2);
   expect(stdout).toMatch(/a\.prompt\.yml.*unreadable-line[^]*volatile-value/);
 });
 
