@@ -11,6 +11,7 @@ const FOLDERS = [
   'templates',
   'context',
   'report',
+  'baseline',
   'policies',
   'replay',
   'recipes',

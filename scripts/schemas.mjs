@@ -1,4 +1,4 @@
-// Writes the JSON schemas of the configuration, probe and recipe files from the code that reads them.
+// Writes the JSON schemas of the configuration, probe, recipe and baseline files from the code that reads them.
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { importSource } from './import-source.mjs';

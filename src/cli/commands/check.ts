@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { nodeFiles } from '../../node/files';
 import { type Checked, checkTraffic, type Limits } from '../../service/check/check';
-import { figuresOf, markdownOf, verdictOf } from '../../service/check/summary';
+import { figuresOf, headlineOf, markdownOf, verdictOf } from '../../service/check/summary';
 import { MARKDOWN, STEP_SUMMARY } from '../../service/files/file-kinds';
 import { appendToFile } from '../../service/files/save-file';
 import { amount, type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
@@ -9,6 +9,7 @@ import { numeric, plain, print, printError, printJson, styled, table, withProgre
 
 interface CheckOptions extends CommonOptions, Limits {
   readonly baseline?: string;
+  readonly saveBaseline?: string;
   readonly recipe?: string;
   readonly simulate?: true;
   readonly format: 'text' | 'markdown';
@@ -16,7 +17,7 @@ interface CheckOptions extends CommonOptions, Limits {
 }
 
 export const checkCommand = withCommonOptions(new Command('check'))
-  .description('fail when traffic is outside its limits, or costs more than a baseline')
+  .description('fail when traffic is outside its limits, or a prompt got worse than in a baseline')
   .argument('<paths...>', 'files or folders')
   .option(
     '--min-hit-rate <share>',
@@ -25,8 +26,9 @@ export const checkCommand = withCommonOptions(new Command('check'))
   )
   .option('--max-waste <share>', 'the most that may be wasted, as a share of the cost', share)
   .option('--max-cost <usd>', 'the most that all the requests together may cost', amount)
-  .option('--baseline <path>', 'a log or folder whose cost per request is not to be exceeded')
-  .option('--tolerance <share>', 'how far over the baseline is still fine', share, 0.05)
+  .option('--baseline <path>', 'a saved baseline, a log or a folder to compare with, template by template')
+  .option('--save-baseline <file>', 'write this run as a baseline, with no prompt text')
+  .option('--tolerance <share>', 'how much the fixed text of a template may grow', share, 0.05)
   .option('--recipe <file>', 'replay the traffic and the baseline under this recipe first')
   .option('--simulate', 'ignore recorded usage, as for a log that was recorded against a mock')
   .addOption(new Option('--format <format>', 'how to print the result').choices(['text', 'markdown']).default('text'))
@@ -42,11 +44,10 @@ export const checkCommand = withCommonOptions(new Command('check'))
     if (options.json) printJson(checked);
     else if (options.format === 'markdown') print(markdownOf(checked).trimEnd());
     else printChecked(checked);
-    if (checked.checks.length === 0)
-      printError(
-        'This run cannot fail. To use it as a gate, give --baseline, --min-hit-rate, --max-waste or --max-cost.',
-      );
-    if (!checked.passed) process.exitCode = 1;
+    if (checked.passed || checked.savedBaseline !== undefined) return;
+    const isUnjudged = checked.checks.length === 0;
+    if (isUnjudged) printError('Nothing was judged. Give --baseline, --min-hit-rate, --max-waste or --max-cost.');
+    process.exitCode = isUnjudged ? 2 : 1;
   });
 
 function share(value: string): number {
@@ -67,7 +68,9 @@ function printChecked(checked: Checked): void {
     const rows = checks.map((gate) => [gate.title, gate.actualText, gate.limitText, gate.passed ? 'passed' : 'FAILED']);
     print('', table(columns, rows));
   }
-  for (const { text, place, remedy } of reasons)
-    print('', plain(text), ...[place, remedy].flatMap((line) => (line ? `  ${plain(line)}` : [])));
+  for (const reason of reasons) {
+ const details = [reason.quote, reason.place, reason.remedy].flatMap((line) => (line ? `  ${plain(line)}` : []));
+ print('', plain(headlineOf(reason)), ...details);
+}
   if (notes.length > 0) print('', ...notes.map((note) => styled('dim', note)));
 }

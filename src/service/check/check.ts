@@ -1,3 +1,4 @@
+import { type ProfiledTemplate, Profiler } from '../../core/baseline/profiler';
 import { specOfSteps } from '../../core/recipes/recipe-file';
 import type { Scenario } from '../../core/stepper/scenario';
 import { countOf, formatCount, formatUsd, listOf } from '../../core/wording';
@@ -6,8 +7,9 @@ import { loadPolicies } from '../samples';
 import type { TrafficSource } from '../traffic/traffic-source';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
-import { type Measure, measure, type MeasureOptions, openChecked } from './measure';
-import { percentOf, type Reason, reasonsForRegression, reasonsForWaste } from './reasons';
+import { type Comparison, compareWithBaseline, loadBaseline, saveBaseline } from './baseline';
+import { type CauseTotal, type Measure, measure, type MeasureOptions, openChecked } from './measure';
+import { percentOf, type Reason, reasonsForWaste } from './reasons';
 import { type Repair, repairOf } from './repair';
 
 export interface Limits {
@@ -15,13 +17,15 @@ export interface Limits {
   /** As a share of the cost. */
   readonly maxWaste?: number;
   readonly maxCost?: number;
-  /** How much more than the baseline's a request may cost, as a share. */
+  /** How much a template's fixed text may grow, as a share. */
   readonly tolerance: number;
 }
 
 export interface CheckQuestion extends Limits {
   readonly paths: readonly string[];
   readonly baseline?: string;
+  /** Written only if no check fails. */
+  readonly saveBaseline?: string;
   readonly recipe?: string;
   readonly scenario: Scenario;
   readonly ignoresUsage?: boolean;
@@ -38,11 +42,21 @@ export interface Gate {
 }
 
 export interface Checked extends Measure {
+  /** False too if nothing was checked. */
   readonly passed: boolean;
   readonly checks: readonly Gate[];
+  /** Where the baseline is a log. */
   readonly baseline?: Measure;
+  readonly savedBaseline?: string;
   /** Why a check failed, the weightiest first. */
   readonly reasons: readonly Reason[];
+}
+
+interface Run {
+ readonly source: TrafficSource;
+ readonly measured: Measure;
+ readonly wastes: readonly CauseTotal[];
+ readonly templates: readonly ProfiledTemplate[];
 }
 
 /** Keeps rounding from failing traffic that is exactly at a limit. */
@@ -57,42 +71,40 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
     const shipped = await loadPolicies(workspace, [spec], recipe, scenario);
     options = { ...shipped.options, policy: shipped.policies[0], ignoresUsage };
   }
-  const measureAll = async (source: TrafficSource, named: readonly string[]): Promise<Measure> => {
-    const measured = await measure(source, options, watch);
-    if (measured.requests > 0) return measured;
+  const { files } = workspace.host;
+  const measureAll = async (named: readonly string[]): Promise<Run> => {
+    const [source, profiler] = [await openChecked(workspace, named, watch), new Profiler()];
+    const needsTemplates = (question.baseline ?? question.saveBaseline) !== undefined;
+    const { measured, wastes } = await measure(source, options, watch, needsTemplates ? profiler : undefined);
+    const run = { source, measured, wastes, templates: profiler.close() };
+    // A run that was rejected whole is a regression, and no fit baseline.
+    const isComparable = named === paths && question.baseline !== undefined && measured.rejectedRequests > 0;
+    if (measured.requests > 0 || isComparable) return run;
     throw new Error([`There is no request to check in ${named.join(', ')}.`, ...measured.notes].join(' '));
   };
-  const loaded = await openChecked(workspace, paths, watch);
-  const current = await measureAll(loaded, paths);
-  const repair = question.maxWaste === undefined ? undefined : await repairOf(workspace.host, loaded, options, watch);
-  const baseline =
-    question.baseline === undefined
-      ? undefined
-      : await measureAll(await openChecked(workspace, [question.baseline], watch), [question.baseline]);
-  const checks = [
-    ...gatesOf(current, repair, question),
-    ...(baseline ? [baselineGateOf(current, baseline, question)] : []),
-  ];
-  const failed = checks.filter(({ passed }) => !passed);
+  const { source, measured: current, wastes, templates } = await measureAll(paths);
+  const repair = question.maxWaste === undefined ? undefined : await repairOf(workspace.host, source, options, watch);
+  const saved = question.baseline === undefined ? undefined : await loadBaseline(files, question.baseline);
+  const logged = question.baseline === undefined || saved ? undefined : await measureAll([question.baseline]);
+  const profiles = saved ?? logged?.templates.map(({ profile }) => profile);
+  const comparison = profiles && compareWithBaseline(templates, wastes, profiles, question.tolerance);
+  const limits = gatesOf(current, repair, question);
+  const checks = [...limits, ...(comparison ? [baselineGateOf(comparison)] : [])];
+  const hasFailed = checks.some(({ passed }) => !passed);
+  const savedBaseline = hasFailed ? undefined : question.saveBaseline;
+  if (savedBaseline !== undefined) await saveBaseline(files, savedBaseline, templates);
+  const unsaved = hasFailed && question.saveBaseline ? ['The baseline was not saved, since a check failed.'] : [];
+  const regressions = comparison?.reasons ?? [];
+  const overLimit = limits.every(({ passed }) => passed) ? [] : reasonsForWaste(current, repair);
   return {
     ...current,
-    notes: [...new Set([...current.notes, ...(baseline?.notes ?? [])])],
-    passed: failed.length === 0,
+    notes: [...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...(logged?.measured.notes ?? [])])],
+    passed: checks.length > 0 && !hasFailed,
     checks,
-    baseline,
-    reasons: reasonsFor(failed, current, baseline, repair),
+    baseline: logged?.measured,
+    savedBaseline,
+    reasons: [...regressions, ...overLimit.filter(({ cause }) => regressions.every((other) => other.cause !== cause))],
   };
-}
-
-function reasonsFor(
-  failed: readonly Gate[],
-  current: Measure,
-  baseline: Measure | undefined,
-  repair: Repair | undefined,
-): Reason[] {
-  if (failed.length === 0) return [];
-  const hasRegressed = baseline && failed.some(({ name }) => name === 'baseline');
-  return hasRegressed ? reasonsForRegression(current, baseline) : reasonsForWaste(current, repair);
 }
 
 /**
@@ -126,22 +138,15 @@ function gatesOf(measured: Measure, repair: Repair | undefined, { minHitRate, ma
   return gates;
 }
 
-function baselineGateOf(current: Measure, baseline: Measure, { tolerance }: Limits): Gate {
-  // Simulated requests may have no output, so if there are any, only input can be compared.
-  const hasOutput = current.simulatedRequests + baseline.simulatedRequests === 0;
-  const [actual = 0, before = 0] = [current, baseline].map(
-    (each) => known(hasOutput ? each.costUsd : each.inputCostUsd, each) / each.requests,
-  );
-  const [limit, change] = [before * (1 + tolerance), actual / before - 1];
-  const changeText = Number.isFinite(change) ? ` (${change <= -0.0005 ? '-' : '+'}${percentOf(Math.abs(change))})` : '';
+function baselineGateOf({ comparedTemplates, worseTemplates }: Comparison): Gate {
   return {
     name: 'baseline',
-    title: hasOutput ? 'Cost per request' : 'Input cost per request',
-    passed: actual <= limit + SLACK,
-    actual,
-    limit,
-    actualText: formatUsd(actual) + changeText,
-    limitText: `at most ${percentOf(tolerance)} over the baseline's ${formatUsd(before)}`,
+    title: 'Templates worse than in the baseline',
+    passed: worseTemplates === 0,
+    actual: worseTemplates,
+    limit: 0,
+    actualText: `${formatCount(worseTemplates)} of ${formatCount(comparedTemplates)}`,
+    limitText: 'none',
   };
 }
 

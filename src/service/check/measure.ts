@@ -1,3 +1,4 @@
+import type { Observed, Profiler } from '../../core/baseline/profiler';
 import { groupBy } from '../../core/group-by';
 import type { Policy } from '../../core/policies/spec';
 import { type Layout, meetsMinimum, sectionTokens } from '../../core/providers/layout';
@@ -93,25 +94,26 @@ export async function openChecked(
   return TrafficSource.open(workspace, found, { readsPrompts: true }, partOf(watch, 0, 10));
 }
 
-/** Streams the traffic, keeping only figures. */
-export async function measure(source: TrafficSource, options: MeasureOptions, watch: Watch): Promise<Measure> {
+/** Streams the traffic, keeping only figures. `wastes` has each cause of each request. */
+export async function measure(source: TrafficSource, options: MeasureOptions, watch: Watch, profiler?: Profiler): Promise<{ measured: Measure; wastes: CauseTotal[] }> {
   const parts: MeasuredPart[] = [];
   for await (const feed of source.read(watch))
-    if (feed.whole?.kind !== 'prompt') parts.push(await measureCache(feed, options));
+    if (feed.whole?.kind !== 'prompt') parts.push(await measureCache(feed, options, profiler));
   if (source.unreadable[0]) throw source.unreadable[0];
   const logs = source.logs.filter(({ head }) => head.kind !== 'prompt');
   const requests = parts.flatMap((part) => part.requests);
   const usage = sumUsage(requests.map((request) => request.usage));
   const cost = sumCosts(requests.map((request) => request.cost));
   const sideCostUsd = sumKnown(parts.map((part) => part.sideCostUsd));
-  const causes = totalsByCause(requests.flatMap(({ waste }) => waste));
+  const wastes = requests.flatMap(({ waste }) => waste);
+  const causes = totalsByCause(wastes);
   // A request that did cache something is not counted: a log may lack its markers, and some vendors need none.
   const countWith = (wanted: Obstacle): number =>
     requests.filter((each) => each.obstacle === wanted && cachedTokens(each.usage) === 0).length;
   const unjudged = requests.filter(({ isJudged }) => !isJudged);
   const rejectedRequests = parts.reduce((sum, part) => sum + part.rejectedRequests, 0);
   const rejections = `The API rejected ${countOf(rejectedRequests, 'request')}, which no figure here includes. \`lint\` says why.`;
-  return {
+  const measured: Measure = {
     files: logs.map(({ file }) => file),
     requests: requests.length,
     simulatedRequests: requests.filter(({ isSimulated }) => isSimulated).length,
@@ -140,6 +142,7 @@ export async function measure(source: TrafficSource, options: MeasureOptions, wa
       ]),
     ],
   };
+  return { measured, wastes };
 }
 
 /** The dearest first. */
@@ -172,10 +175,12 @@ interface Kept extends Omit<Measured, 'waste' | 'isJudged'> {
   readonly origin: Origin;
   readonly client: Client | undefined;
   readonly verdict: Verdict;
+  readonly observed: Observed | undefined;
   readonly described: readonly Waste[];
 }
 
-async function measureCache(feed: CacheFeed, options: MeasureOptions): Promise<MeasuredPart> {
+async function measureCache(feed: CacheFeed, options: MeasureOptions, profiler?: Profiler): Promise<MeasuredPart> {
+  profiler?.startCache();
   const { engine, whole, logs } = feed;
   const replay = options.policy && new StreamedReplay(engine, options.policy, options);
   const scenario = replay ? {} : options;
@@ -185,7 +190,10 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions): Promise<M
   const telling: Step[] = [];
   let rejectedRequests = 0;
   for await (const { call, characters } of arrivalsOf(feed)) {
-    if (call.isRejected && !call.isCountedElsewhere) rejectedRequests++;
+    if (call.isRejected && !call.isCountedElsewhere) {
+rejectedRequests++;
+profiler?.addRejected(call, engine);
+}
     if (call.isRejected || (replay && call.isNested)) continue;
     const step = stream.step({ call: options.ignoresUsage ? withoutUsage(call) : call, characters });
     const { layout, verdict } = replay?.step(step) ?? { layout: step.layout, verdict: step };
@@ -202,6 +210,7 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions): Promise<M
       isSimulated: replay !== undefined || step.provenance !== 'recorded',
       lacksOutput: step.recorded === null,
       ...figuresOf(layout),
+ observed: profiler?.add(step, layout, engine),
       verdict: { miss: miss && summaryOfMiss(miss), uncachedRepeat, waste },
       // A copy, since an excerpt would keep the whole text that it was cut from in memory.
       described: JSON.parse(JSON.stringify(wasteOf(step, verdict))) as Waste[],
@@ -213,6 +222,10 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions): Promise<M
     const figures = replayed?.steps[each.index];
     const verdict = figures ?? stream.stepper.review(each.index, each.verdict);
     const { usage, cost } = figures ?? each;
+ if (each.observed) {
+each.observed.inputUsd = cost && cost.input;
+each.observed.waste = verdict.waste.shares.filter(isWaste);
+}
     return { ...each, usage, cost, isJudged: !verdict.waste.blindSpot, waste: settledWasteOf(each, verdict) };
   });
   const notes = logs.flatMap(({ head }) => {

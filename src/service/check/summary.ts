@@ -1,9 +1,10 @@
 import { wastedText } from '../../core/report/sentences';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
 import type { Checked } from './check';
-import { percentOf } from './reasons';
+import { percentOf, type Reason } from './reasons';
 
-export function verdictOf({ passed, checks }: Checked): string {
+export function verdictOf({ passed, checks, savedBaseline }: Checked): string {
+  if (savedBaseline !== undefined) return `${passed ? 'Cache check passed. ' : ''}Saved the baseline as ${savedBaseline}`;
   if (checks.length === 0) return 'Nothing was checked: give a limit or a baseline';
   return passed ? 'Cache check passed' : 'Cache check failed';
 }
@@ -37,24 +38,28 @@ export function figuresOf({
   return `${countOf(requests, 'request')} (${source}): ${money}, ${percentOf(hitRate ?? 0)} read from the cache.`;
 }
 
-/** For a pull request or a job's summary. */
+export function headlineOf({ template, text }: Reason): string {
+ return template === undefined ? text : `Template ${template}: ${text}`;
+}
+
+/** For a pull request or a job's summary. It quotes no prompt. */
 export function markdownOf(checked: Checked): string {
   const { passed, checks, reasons, notes } = checked;
   const rows = checks.map(
     (gate) =>
       `| ${gate.title} | ${asText(gate.actualText)} | ${asText(gate.limitText)} | ${gate.passed ? 'passed' : '**failed**'} |`,
   );
-  const causes = reasons.map(({ text, place, remedy }, index) =>
+  const causes = reasons.map((reason, index) =>
     [
-      `${index + 1}. ${asText(text)}`,
-      place && `   - Where: ${asText(place)}`,
-      remedy && `   - What to do: ${asText(remedy)}`,
+      `${index + 1}. ${asText(headlineOf(reason))}`,
+      reason.place && `   - Where: ${asText(reason.place)}`,
+      reason.remedy && `   - What to do: ${asText(reason.remedy)}`,
     ]
       .filter(Boolean)
       .join('\n'),
   );
   const sections = [
-    [`### ${checks.length === 0 ? '' : passed ? '✅ ' : '❌ '}${verdictOf(checked)}`],
+    [`### ${checks.length === 0 ? '' : passed ? '✅ ' : '❌ '}${asText(verdictOf(checked))}`],
     [asText(figuresOf(checked))],
     rows.length > 0 ? ['| Check | Found | Limit | Result |', '| --- | --: | --- | --- |', ...rows] : [],
     causes.length > 0 ? ['#### Why', '', ...causes] : [],
@@ -63,7 +68,7 @@ export function markdownOf(checked: Checked): string {
   return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
 }
 
-/** A prompt's words must not become markup, mathematics, a link or a mention of somebody. */
+/** The name of a file or a model must not become markup, mathematics, a link or a mention of somebody. */
 function asText(text: string): string {
   return text
     .replace(/[\s\p{Cc}]+/gu, ' ')

@@ -1,3 +1,4 @@
+import { parseBaseline } from '../../core/baseline/baseline-file';
 import { parseConfig } from '../../core/config/config';
 import { parseProbes } from '../../core/config/probe-file';
 import { parseRecipe } from '../../core/recipes/recipe-file';
@@ -20,6 +21,7 @@ function versionedKind(name: string, parse: (text: string) => unknown, ownKey = 
 }
 
 export const RECIPE = versionedKind('a recipe', parseRecipe, 'steps');
+export const BASELINE = versionedKind('a baseline', parseBaseline, 'templates');
 export const CONFIGURATION = versionedKind('a configuration', parseConfig);
 export const PROBES = versionedKind('a probe file', parseProbes);
 

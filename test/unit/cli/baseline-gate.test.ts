@@ -1,15 +1,120 @@
 import { expect, test } from 'vitest';
-import { body, logText, user, words } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 
-const logOf = (requests: number, wordCount: number) =>
-  logText(Array.from({ length: requests }, (_, index) => body({ messages: [user(words(wordCount, `q${index}`))] })));
+const WORDS = 'zebra parcel depot route driver label weight refund address courier window pallet'.split(' ');
+function prose(topic: string, sentences: number) {
+  let state = Buffer.from(topic).reduce((sum, byte) => (sum * 31 + byte) % 65521, 1);
+  const word = () => WORDS[(state = (state * 48271) % 2147483647) % WORDS.length];
+  return Array.from({ length: sentences }, () => `Zebra ${Array.from({ length: 9 }, word).join(' ')}.`).join(' ');
+}
+const text = (words: string, ttl?: string) => ({
+  type: 'text',
+  text: words,
+  cache_control: ttl ? { type: 'ephemeral', ttl } : undefined,
+});
+
+/** The log of a test run. `tests` has the turns of each test. */
+function run({
+  tests = [4, 4, 4, 4],
+  topic = 'rules',
+  rules = 200,
+  ttl = '1h',
+  historyTtl = '5m',
+  model = 'claude-sonnet-5',
+  copies = 1,
+  window = 100,
+  rejectedFrom = 100,
+  edit = (system: string, _call: number, _test: number) => system,
+} = {}) {
+  const lines: string[] = [];
+  for (const [at, turns] of tests.entries()) {
+    const history: object[] = [];
+    for (let turn = 0; turn < turns; turn++) {
+      const question = prose(`${topic} question ${at} ${turn}`, 3);
+      const request = {
+        model,
+        max_tokens: 100,
+        system: [text(edit(prose(topic, rules), lines.length, at), ttl)],
+        messages: [...history.slice(-2 * window), { role: 'user', content: [text(question, historyTtl)] }],
+      };
+      const error = { status: 400, response: { type: 'error', error: { type: 'invalid_request_error', message: 'No.' } } };
+      for (let copy = 0; copy < copies; copy++) {
+        const timestamp = new Date(Date.UTC(2026, 9, 1, 9, 0, lines.length)).toISOString();
+        lines.push(`${JSON.stringify({ timestamp, request, ...(turn >= rejectedFrom && error) })}\n`);
+      }
+      history.push({ role: 'user', content: [text(question)] }, { role: 'assistant', content: [text(prose(question, 4))] });
+    }
+  }
+  return lines.join('');
+}
+const clock = (system: string, call: number) => `Zebra time: 2026-10-01T09:00:${10 + call}Z\n${system}`;
+const tenants = (system: string, _call: number, at: number) => `${system}\n\n${prose(`tenant ${at}`, 30)}`;
+const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };
 
 test.each([
-  ['three times as many requests of the same size pass', logOf(6, 200), true],
-  ['half as many requests, each half as large again, fail', logOf(1, 300), false],
-])('the baseline gate compares the cost of a request: %s', async (_, log, passed) => {
-  const project = sandbox({ 'before.jsonl': logOf(2, 200), 'now.jsonl': log });
-  const { stdout } = await project.run('check now.jsonl --baseline before.jsonl --json');
-  expect(JSON.parse(stdout).checks).toMatchObject([{ name: 'baseline', passed }]);
+  ['a clock', run({ edit: clock }), run(), ['volatile-value']],
+  ['a shorter lifetime', run({ ttl: '5m' }), run(), ['lifetime']],
+  ['a shorter lifetime for the history', run(), run({ historyTtl: '1h' }), ['lifetime']],
+  ['no breakpoint on the history', run({ historyTtl: '' }), run(), ['history-not-cached']],
+  ['no breakpoint at all', run({ ttl: '', historyTtl: '' }), run(), ['no-breakpoint', 'history-not-cached']],
+  ['a longer prompt', run({ rules: 230 }), run(), ['system-grew']],
+  ['a longer prompt that is sent once', run({ rules: 230, tests: [1] }), run({ tests: [1] }), ['system-grew']],
+  ['a longer prompt that is rewritten whole', run({ topic: 'other', rules: 260 }), run(), ['system-grew']],
+  ['a dearer model', run({ model: 'claude-opus-4-7' }), run(), ['other-model']],
+  ['every call twice', run({ copies: 2 }), run(), ['repeated']],
+  ['some rejections', run({ rejectedFrom: 3 }), run(), ['rejected']],
+  ['only rejections', run({ rejectedFrom: 0 }), run(), ['rejected']],
+  ['a window that slides', run({ window: 1 }), run(), ['history-trimmed']],
+  ['a clock in the rarer prompt', run() + run({ ...second, edit: clock }), run() + run(second), ['volatile-value']],
+  ['fewer tests', run({ tests: [2] }), run(), []],
+  ['more tests', run({ tests: [4, 1, 1, 30, 4] }), run(), []],
+  ['a test that is the first to reach the window', run({ window: 5, tests: [4, 20] }), run({ window: 5 }), []],
+  ['tests of one tenant only', run({ edit: tenants, tests: [4] }), run({ edit: tenants }), []],
+  ['a shorter prompt', run({ rules: 150 }), run(), []],
+  ['the same faults', run({ edit: clock, copies: 2, tests: [4, 2] }), run({ edit: clock, copies: 2 }), []],
+])('a log and a saved baseline give the same verdict on %s', async (_, now, before, causes) => {
+  const box = sandbox({ 'now.jsonl': now, 'before.jsonl': before });
+  expect(await box.run('check before.jsonl --save-baseline baseline.json')).toMatchObject({ status: 0 });
+  for (const baseline of ['before.jsonl', 'baseline.json']) {
+    const { status, stdout } = await box.run(`check now.jsonl --baseline ${baseline} --json`);
+    expect(JSON.parse(stdout).reasons.map(({ cause }) => cause)).toEqual(causes);
+    expect(status).toBe(causes.length > 0 ? 1 : 0);
+  }
+});
+
+test('only the terminal quotes the prompt, and both name the template, the place and the price', async () => {
+  const edit = (system: string, call: number) => `Zebra ${call % 2 ? 'zebras' : 'zebroid'}\n${system}`;
+  const box = sandbox({ 'before.jsonl': run(), 'now.jsonl': run({ edit, rules: 260 }), 'clock.jsonl': run({ edit: clock }) });
+  await box.run('check before.jsonl --save-baseline baseline.json');
+  const { stdout } = await box.run('check now.jsonl --baseline baseline.json --summary summary.md');
+  await box.run('check clock.jsonl --max-waste 0 --summary summary.md');
+  const [{ id }] = JSON.parse(box.read('baseline.json')).templates;
+  expect(stdout).toMatch(/zebr/i);
+  expect(box.read('summary.md')).toMatch(new RegExp(`Template ${id}: The fixed text of the system prompt grew.*\\$\\d`));
+  expect(box.read('summary.md')).toMatch(/at \/system\/0[^]*now\.jsonl:2/);
+  expect(box.read('summary.md') + box.read('baseline.json')).not.toMatch(/zebr/i);
+});
+
+test('saving again replaces the baseline, but never a log, and never after a failed check', async () => {
+  const box = sandbox({ 'both.jsonl': run() + run(second), 'one.jsonl': run(), 'clock.jsonl': run({ edit: clock }) });
+  await box.run('check both.jsonl --save-baseline again.json');
+  await box.run('check one.jsonl --save-baseline again.json');
+  await box.run('check one.jsonl --save-baseline fresh.json');
+  expect(await box.run('check clock.jsonl --baseline again.json --save-baseline again.json')).toMatchObject({ status: 1 });
+  expect(box.read('again.json')).toBe(box.read('fresh.json'));
+  expect(await box.run('check both.jsonl --save-baseline one.jsonl')).toMatchObject({ status: 2 });
+  expect(box.read('one.jsonl')).toBe(run());
+});
+
+test('what could not be compared is said, and is never a pass by itself', async () => {
+  const other = run({ ...second, model: 'claude-haiku-4-5' });
+  const box = sandbox({ 'one.jsonl': run(), 'other.jsonl': other, 'both.jsonl': run() + other });
+  box.write({ 'newer.json': '{"version": 2, "templates": []}' });
+  expect((await box.run('check both.jsonl --baseline one.jsonl')).stdout).toContain('1 template that only this run has');
+  for (const [args, message] of [
+    ['one.jsonl', 'Nothing was judged'],
+    ['other.jsonl --baseline one.jsonl', 'nothing could be compared'],
+    ['one.jsonl --baseline newer.json', 'reads up to version 1'],
+  ])
+    expect(await box.run(`check ${args}`)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });

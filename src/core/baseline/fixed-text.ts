@@ -1,0 +1,58 @@
+// What a sample of one template's requests has in common, whatever the tests asked.
+import { type Layout, sectionTokens } from '../providers/layout';
+import { sentenceKeysOf } from '../templates/fingerprint';
+import { blocksAt, type Place, unitsOf } from '../templates/units';
+import { type Hash, hashValue, textOf } from '../transcript';
+import type { PartSize, Profile } from './baseline-file';
+
+/** The lowest hashes are kept, so two runs keep the same ones of the sentences that they share. */
+const KEPT_SENTENCES = 16;
+
+interface Piece {
+  readonly key: Hash;
+  readonly characters: number;
+}
+
+export function fixedTextOf(layouts: readonly Layout[]): Pick<Profile, 'sizes' | 'sentences'> {
+  const textAt = (place: Place): { size: PartSize; sentences: string[] } => {
+    const units = layouts.map(({ request }) => unitsOf(blocksAt(request, place)));
+    const pieces = units.map((own) => own.map(({ wording, text }) => ({ key: wording, characters: text.length })));
+    const tokens = layouts.map(place === 'system' ? (layout) => sectionTokens(layout).system : firstMessageTokens);
+    return { size: sizeOf(pieces, tokens), sentences: [...heldByAll(units.map(sentenceKeysOf))] };
+  };
+  const [system, message] = [textAt('system'), textAt('message')];
+  const tools = sizeOf(
+    layouts.map(({ request }) => request.tools.map((tool) => ({ key: tool.hash, characters: textOf(tool).length }))),
+    layouts.map((layout) => sectionTokens(layout).tools),
+  );
+  return {
+    sentences: (system.sentences.length > 0 ? system : message).sentences.sort().slice(0, KEPT_SENTENCES),
+    // One first message does not show which of its words are the application's and which are the test's.
+    sizes: { tools, system: system.size, message: message.size.variety > 1 ? message.size : undefined },
+  };
+}
+
+function firstMessageTokens({ last, head }: Layout): number {
+  let slot = last;
+  while (slot.messageIndex !== 0 && slot !== head && slot.previous) slot = slot.previous;
+  return Math.max(0, slot.endTokens - head.endTokens);
+}
+
+function heldByAll<Key>(lists: readonly (readonly Key[])[]): Set<Key> {
+  const sets = lists.map((list) => new Set(list));
+  return new Set(lists[0]?.filter((key) => sets.every((set) => set.has(key))));
+}
+
+function sizeOf(samples: readonly (readonly Piece[])[], tokens: readonly number[]): PartSize {
+  const keys = samples.map((pieces) => pieces.map(({ key }) => key).sort((a, b) => a - b));
+  const fixed = heldByAll(keys);
+  const lengthOf = (pieces: readonly Piece[]): number => pieces.reduce((sum, { characters }) => sum + characters, 0);
+  const fixedTokens = samples.map(
+    (pieces, at) => ((tokens[at] ?? 0) * lengthOf(pieces.filter(({ key }) => fixed.has(key)))) / (lengthOf(pieces) || 1),
+  );
+  return {
+    fixedTokens: Math.round(Math.min(...fixedTokens)),
+    mostTokens: Math.max(...tokens),
+    variety: new Set(keys.map(hashValue)).size,
+  };
+}

@@ -1,0 +1,193 @@
+import { groupBy } from '../group-by';
+import type { Engine } from '../engine';
+import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../providers/layout';
+import { remembered } from '../remembered';
+import { type Sorted, TemplateSorter } from '../report/template-sorter';
+import { costOf } from '../stepper/bill';
+import type { WasteShare } from '../stepper/judge/waste';
+import type { Step } from '../stepper/step';
+import { Stepper } from '../stepper/stepper';
+import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
+import { blocksAt, keyOf, unitsOf } from '../templates/units';
+import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, type Origin } from '../transcript';
+import type { Profile } from './baseline-file';
+import { fixedTextOf } from './fixed-text';
+
+/** These bound the text that is kept. More requests wait than the sorter needs to learn from. */
+const MOST = { waiting: 250, samples: 24, strays: 40 };
+/** A copy that comes later than this is more likely another test that asks the same. */
+const RECENT_REQUESTS = 8;
+
+/** What is kept of one request. It holds no text. */
+export interface Observed {
+  readonly origin: Origin | undefined;
+  readonly isRejected: boolean;
+  readonly isRepeat: boolean;
+  /** Its number in its conversation, from 1. */
+  readonly depth: number;
+  readonly model: Layout['model'];
+  readonly tokens: number;
+  readonly cachedTokens: number;
+  readonly longLivedTokens: number;
+  readonly history?: { readonly tokens: number; readonly isCached: boolean; readonly isLongLived: boolean };
+  /** These two are final only once the later calls have been seen. */
+  inputUsd: number | null;
+  waste: readonly WasteShare[];
+}
+
+export interface ProfiledTemplate {
+  readonly profile: Profile;
+  /** The prompt's own opening words. */
+  readonly name: string | undefined;
+  readonly requests: readonly Observed[];
+}
+
+interface Entry {
+  readonly observed: Observed;
+  readonly sorted: Sorted | undefined;
+}
+
+interface Group {
+  readonly name: string | undefined;
+  readonly requests: Observed[];
+  /** By the messages that they open with, so that a long conversation does not fill the sample. */
+  readonly samples: Map<string, Layout>;
+}
+
+/** Sorts a stream of requests by template, and says how each template is sent. */
+export class Profiler {
+  private readonly sorter = new TemplateSorter();
+  private readonly groups = new Map<string, Group>();
+  private readonly waiting: (Entry & { readonly layout: Layout })[] = [];
+  private readonly byIndex = new Map<number, Entry>();
+  private recent: { readonly index: number; readonly hash: Hash }[] = [];
+
+  /** Indexes start again with each cache. */
+  startCache(): void {
+    this.byIndex.clear();
+    this.recent = [];
+  }
+
+  /** `layout` is the request as it goes out, which under a recipe is not the step's. */
+  add(step: Step, layout: Layout, engine: Engine): Observed {
+    const { index, link, call } = step;
+    const hash = hashValue([step.model.id, step.layout.last.key, call.request.params]);
+    const isRepeat = call.known !== 'usage' && this.recent.some((other) => other.hash === hash);
+    // What has been continued was of use, so the same request after that starts another conversation.
+    const open = this.recent.filter((other) => isRepeat || other.index !== link?.parentIndex);
+    this.recent = [...open.filter((other) => other.hash !== hash), { index, hash }].slice(-RECENT_REQUESTS);
+    const parent = this.byIndex.get(link?.parentIndex ?? -1);
+    const depth = (parent?.observed.depth ?? 0) + (isRepeat && parent ? 0 : 1);
+    const entry = this.enter(step, layout, engine, parent, { isRejected: false, isRepeat, depth });
+    this.byIndex.set(index, entry);
+    return entry.observed;
+  }
+
+  /** It is sorted as if it had been accepted, so that a template is known even if all its requests are rejected. */
+  addRejected(call: Call, engine: Engine): void {
+    const step = new Stepper(engine).step({ ...call, isRejected: undefined }, 0);
+    this.enter(step, step.layout, engine, undefined, { isRejected: true, isRepeat: false, depth: 1 });
+  }
+
+  /** The most used first. */
+  close(): ProfiledTemplate[] {
+    this.sorter.close();
+    this.settle(0);
+    return [...this.groups.values()]
+      .sort((a, b) => b.requests.length - a.requests.length)
+      .map((group) => ({ name: group.name, requests: group.requests, profile: profileOf(group) }));
+  }
+
+  private enter(
+    step: Step,
+    layout: Layout,
+    engine: Engine,
+    parent: Entry | undefined,
+    facts: Pick<Observed, 'isRejected' | 'isRepeat' | 'depth'>,
+  ): Entry {
+    const observed = { ...facts, ...cachingOf(layout), origin: step.call.origin, inputUsd: 0, waste: [] };
+    const entry = { observed, sorted: this.sorter.add(step, parent?.sorted, engine) };
+    this.waiting.push({ ...entry, layout });
+    this.settle(entry.sorted?.template === undefined || this.waiting.length > 1 ? MOST.waiting : 0);
+    return entry;
+  }
+
+  private settle(left: number): void {
+    for (const { observed, sorted, layout } of this.waiting.splice(0, Math.max(0, this.waiting.length - left))) {
+      const name = sorted?.template;
+      const key = name === undefined ? this.strayKeyOf(layout) : `template ${name}`;
+      const { requests, samples } = remembered(this.groups, key, (): Group => ({ name, requests: [], samples: new Map() }));
+      requests.push(observed);
+      const opening = blocksAt(layout.request, 'message').map(({ hash }) => hash);
+      const sampleKey = `${opening.join()} ${Math.min(observed.depth, 2)}`;
+      if (samples.size < MOST.samples && !samples.has(sampleKey)) samples.set(sampleKey, layout);
+    }
+  }
+
+  /** A prompt that a run sends only once has no template, but can still be held against the baseline's. */
+  private strayKeyOf({ request }: Layout): string {
+    const key = `${toolsPrintOf(request)} ${fixedPrintOf(unitsOf(blocksAt(request, 'system'))).hash}`;
+    return this.groups.has(key) || this.groups.size < MOST.strays ? key : 'others';
+  }
+}
+
+function cachingOf(layout: Layout): Pick<Observed, 'model' | 'tokens' | 'cachedTokens' | 'longLivedTokens' | 'history'> {
+  const { head, model, totalTokens, request } = layout;
+  // Whether a history reaches the minimum is up to the test, so a breakpoint there always counts.
+  const all = layout.breakpoints.filter((each) => each.slot.section === 'messages' || meetsMinimum(each, layout));
+  const long = all.filter(({ ttl }) => ttl === '1h');
+  const messages = lengthOf(request.history);
+  const headTokens = (own: readonly Breakpoint[]): number => Math.min(head.endTokens, own.at(-1)?.slot.endTokens ?? 0);
+  const reachesLastTurn = (own: readonly Breakpoint[]): boolean =>
+    own.some(({ slot }) => slot.section === 'messages' && slot.messageIndex >= messages - 3);
+  return {
+    model,
+    tokens: totalTokens,
+    cachedTokens: headTokens(all),
+    longLivedTokens: headTokens(long),
+    history:
+      messages > 2
+        ? { tokens: historyTokens(layout), isCached: reachesLastTurn(all), isLongLived: reachesLastTurn(long) }
+        : undefined,
+  };
+}
+
+export function wastedShareOf(requests: readonly Observed[]): number {
+  const wasted = requests.flatMap(({ waste }) => waste).reduce((sum, { missedTokens }) => sum + missedTokens, 0);
+  return wasted / (requests.reduce((sum, { tokens }) => sum + tokens, 0) || 1);
+}
+
+function profileOf({ requests: all, samples }: Group): Profile {
+  const requests = all.filter(({ isRejected }) => !isRejected);
+  const layouts = [...samples.values()];
+  const count = (test: (request: Observed) => unknown): number => requests.filter(test).length;
+  const typical = (tokensOf: (request: Observed) => number): number =>
+    all.map(tokensOf).sort((a, b) => a - b)[Math.floor((all.length - 1) / 2)] ?? 0;
+  const models = [...new Map(all.map(({ model }) => [model.id, model])).values()];
+  const prices = models.flatMap((model) => costOf(model, { ...NO_USAGE, input: 1000 })?.input ?? []);
+  const { sentences, sizes } = fixedTextOf(layouts);
+  const toolNames = toolsPrintOf((layouts[0] as Layout).request);
+  const causes = groupBy(
+    requests.flatMap(({ waste }) => [...new Set(waste.map(({ cause }) => cause))]),
+    (cause) => cause,
+  );
+  return {
+    id: keyOf([toolNames, ...sentences].join()),
+    sentences,
+    toolNames,
+    models: models.map(({ id }) => id).sort(),
+    inputUsdPerMillion: prices.length > 0 ? Number((Math.max(...prices) * 1000).toFixed(4)) : null,
+    requests: requests.length,
+    continuingRequests: count(({ history }) => history),
+    rejectedRequests: all.length - requests.length,
+    repeatedRequests: count(({ isRepeat }) => isRepeat),
+    longestConversation: requests.reduce((most, { depth }) => Math.max(most, depth), 0),
+    sizes,
+    cachedTokens: typical(({ cachedTokens }) => cachedTokens),
+    longLivedTokens: typical(({ longLivedTokens }) => longLivedTokens),
+    cachedHistories: count(({ history }) => history?.isCached),
+    longLivedHistories: count(({ history }) => history?.isLongLived),
+    wastedShare: Number(wastedShareOf(requests).toFixed(4)),
+    misses: Object.fromEntries([...causes].map(([cause, { length }]) => [cause, length])),
+  };
+}

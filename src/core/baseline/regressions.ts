@@ -1,0 +1,178 @@
+// What got worse in one template. No measure here is an average cost, which would change with the tests.
+import { groupBy } from '../group-by';
+import { costOf } from '../stepper/bill';
+import { WASTE_CAUSES, type WasteCause } from '../stepper/judge/miss-cause';
+import { pricedUsdOf } from '../stepper/judge/waste';
+import { NO_USAGE, type Usage } from '../transcript';
+import { countOf, formatCount, formatUsd, listOf } from '../wording';
+import type { Profile } from './baseline-file';
+import { type Observed, type ProfiledTemplate, wastedShareOf } from './profiler';
+
+/** None of its fields quotes the prompt. */
+export interface Regression {
+  readonly cause: string;
+  readonly text: string;
+  readonly remedy: string;
+  /** A request that shows it. */
+  readonly example: Observed | undefined;
+}
+
+interface Pair {
+  readonly now: Profile;
+  readonly before: Profile;
+  /** Those of this run that the API accepted. */
+  readonly requests: readonly Observed[];
+  readonly tolerance: number;
+}
+
+/** A few more words are no growth, even in a small prompt. */
+const LEAST_TOKENS = 20;
+/** What the baseline had too must be this many times as frequent, since the mix of tests moves every rate. */
+const LEAST_RISE = 1.5;
+const LEAST_WASTED_SHARE = 0.01;
+/** Tests may ask the same thing, and a live API misses now and then, so up to this share of requests may. */
+const CHANCE_SHARE = 0.1;
+/** Pauses are the test's own, and lost breakpoints are found from the requests themselves. */
+const UNCOMPARED_CAUSES = new Set<WasteCause>(['ttl-expired', 'not-cached']);
+const PARTS = { tools: 'tools', system: 'system prompt', message: 'first message' } as const;
+const ACCEPT = 'If this is meant, save the baseline again.';
+
+export function regressionsOf(template: ProfiledTemplate, before: Profile, tolerance: number): Regression[] {
+  const requests = template.requests.filter(({ isRejected }) => !isRejected);
+  const pair = { now: template.profile, before, requests, tolerance };
+  const checks = requests.length > 0 && before.requests > 0 ? [model, head, history, growth, misses, repeats] : [];
+  return [...rejections(pair, template.requests), ...checks.flatMap((check) => check(pair))];
+}
+
+/** What `tokens` cost when billed one way beyond another, as the end of a sentence. */
+function priceText({ requests: [first] }: Pair, tokens: number, paid: keyof Usage, instead?: keyof Usage): string {
+  const usdOf = (kind: keyof Usage): number | undefined =>
+    first && costOf(first.model, { ...NO_USAGE, [kind]: tokens })?.input;
+  const usd = usdOf(paid);
+  if (usd === undefined) return 'at an unknown price';
+  return `which adds ${formatUsd((usd - ((instead && usdOf(instead)) ?? 0)) * 1000)} to 1,000 requests`;
+}
+
+function shareText(count: number, total: number): string {
+  return `${formatCount(count)} of ${countOf(total, 'request')}`;
+}
+
+function baselineText(count: number, total: number): string {
+  return `The baseline had ${count === 0 ? 'none' : `${formatCount(count)} of ${formatCount(total)}`}.`;
+}
+
+function hasRisen(count: number, total: number, countBefore: number, totalBefore: number): boolean {
+  return count > 0 && count / total > (LEAST_RISE * countBefore) / (totalBefore || 1);
+}
+
+function rejections({ now, before }: Pair, all: readonly Observed[]): Regression[] {
+  const [count, earlier] = [now.rejectedRequests, before.rejectedRequests];
+  const total = before.requests + earlier;
+  if (count <= earlier || !hasRisen(count, all.length, earlier, total)) return [];
+  const text = `The API rejected ${shareText(count, all.length)}, unbilled and unanswered. ${baselineText(earlier, total)}`;
+  const example = all.find(({ isRejected }) => isRejected);
+  return [{ cause: 'rejected', text, remedy: 'The lint command says why.', example }];
+}
+
+function repeats({ now, before, requests }: Pair): Regression[] {
+  const [copies, earlier] = [requests.filter(({ isRepeat }) => isRepeat), before.repeatedRequests];
+  const isChance = copies.length <= Math.max(earlier, now.requests * CHANCE_SHARE);
+  // As a multiple of the first copies, so that three of each is twice as bad as two.
+  if (isChance || !hasRisen(copies.length, now.requests - copies.length, earlier, before.requests - earlier)) return [];
+  const usd = pricedUsdOf(copies.map(({ inputUsd }) => ({ costUsd: inputUsd })));
+  const text = `${shareText(copies.length, now.requests)} repeated one that was just answered (${formatUsd(usd)} of input). ${baselineText(earlier, before.requests)}`;
+  return [{ cause: 'repeated', text, remedy: 'Look for a retry or a handler that runs twice.', example: copies[0] }];
+}
+
+function model({ now, before, requests, tolerance }: Pair): Regression[] {
+  const added = now.models.filter((id) => !before.models.includes(id));
+  const [price, earlier] = [now.inputUsdPerMillion, before.inputUsdPerMillion];
+  if (added.length === 0 || (price !== null && earlier !== null && price <= earlier * (1 + tolerance))) return [];
+  const priceOf = (usd: number | null): string => (usd === null ? 'an unknown price' : formatUsd(usd));
+  const text = `Requests go to ${listOf(added)}, at ${priceOf(price)} for a million input tokens. The baseline's went to ${listOf(before.models)}, at ${priceOf(earlier)}.`;
+  return [{ cause: 'other-model', text, remedy: ACCEPT, example: requests.find((one) => added.includes(one.model.id)) }];
+}
+
+function headTokensOf({ sizes }: Profile): number {
+  return sizes.tools.fixedTokens + sizes.system.fixedTokens;
+}
+
+function head(pair: Pair): Regression[] {
+  const { now, before, requests, tolerance } = pair;
+  const least = Math.max(LEAST_TOKENS, headTokensOf(before) * tolerance);
+  // Text that was deleted is not cached either, and is no loss.
+  const lostOf = (key: 'cachedTokens' | 'longLivedTokens'): number => {
+    const leftOut = (profile: Profile): number => Math.max(0, headTokensOf(profile) - profile[key]);
+    return Math.min(before[key] - now[key], leftOut(now) - leftOut(before));
+  };
+  const [lost, shortened] = [lostOf('cachedTokens'), lostOf('longLivedTokens')];
+  const part = `of the ${now.sizes.tools.fixedTokens > 0 ? 'tools and the ' : ''}system prompt`;
+  if (lost > least) {
+    const text = `${countOf(lost, 'token')} ${part} are no longer cached, ${priceText(pair, lost, 'input', 'cacheRead')}.`;
+    const remedy = "Put a breakpoint after the fixed text, and keep that text over the model's minimum.";
+    const example = requests.find(({ cachedTokens }) => cachedTokens <= now.cachedTokens);
+    return [{ cause: 'no-breakpoint', text, remedy, example }];
+  }
+  return shortened > least ? [shorterLifetime(pair, `${countOf(shortened, 'token')} ${part} are`, shortened)] : [];
+}
+
+function shorterLifetime(pair: Pair, subject: string, tokens: number): Regression {
+  const text = `${subject} now cached for the shorter lifetime, ${priceText(pair, tokens, 'cacheWrite5m', 'cacheRead')} that follow a pause.`;
+  return { cause: 'lifetime', text, remedy: `Restore the longer lifetime. ${ACCEPT}`, example: pair.requests[0] };
+}
+
+function history(pair: Pair): Regression[] {
+  const { now, before, requests } = pair;
+  if (now.continuingRequests === 0 || before.continuingRequests === 0) return [];
+  const hasFallen = (key: 'cachedHistories' | 'longLivedHistories'): boolean =>
+    (now[key] / now.continuingRequests) * LEAST_RISE < before[key] / before.continuingRequests;
+  const tokens = Math.round(requests.reduce((sum, one) => sum + (one.history?.tokens ?? 0), 0) / now.continuingRequests);
+  if (!hasFallen('cachedHistories'))
+    return hasFallen('longLivedHistories') ? [shorterLifetime(pair, 'The history is', tokens)] : [];
+  const text = `The history is no longer cached, ${priceText(pair, tokens, 'input', 'cacheRead')} with histories of this run's length.`;
+  const example = requests.find((one) => one.history?.isCached === false);
+  return [{ cause: 'history-not-cached', text, remedy: 'Put a breakpoint on the last message.', example }];
+}
+
+function growth(pair: Pair): Regression[] {
+  const { now, before, requests, tolerance } = pair;
+  const parts = (Object.keys(PARTS) as (keyof typeof PARTS)[]).flatMap((part) => {
+    const [size, earlier] = [now.sizes[part], before.sizes[part]];
+    if (!size || !earlier) return [];
+    // With fewer tests, text that used to vary may look fixed.
+    const from = size.variety < earlier.variety ? Math.min(size.fixedTokens, earlier.mostTokens) : earlier.fixedTokens;
+    return { part, from, added: size.fixedTokens - from };
+  });
+  const sumOf = (key: 'from' | 'added'): number => parts.reduce((sum, each) => sum + each[key], 0);
+  // The whole counts, since text may move from one part to another.
+  if (sumOf('added') <= Math.max(LEAST_TOKENS, sumOf('from') * tolerance)) return [];
+  return parts
+    .filter(({ added }) => added * parts.length >= sumOf('added'))
+    .map(({ part, from, added }) => {
+      const isCached = part !== 'message' && now.cachedTokens > before.cachedTokens;
+      const price = isCached ? `${priceText(pair, added, 'cacheRead')} that read it` : priceText(pair, added, 'input');
+      const text = `The fixed text of the ${PARTS[part]} grew from ${formatCount(from)} to ${countOf(from + added, 'token')}, ${price}.`;
+      return { cause: `${part}-grew`, text, remedy: ACCEPT, example: requests[0] };
+    });
+}
+
+function misses({ before, requests: all }: Pair): Regression[] {
+  // The baseline does not show what the application did in longer conversations than its own.
+  const requests = all.filter(({ depth }) => depth <= before.longestConversation);
+  // A repair may bring to light a smaller miss that the old one hid.
+  if (wastedShareOf(requests) <= before.wastedShare + LEAST_WASTED_SHARE) return [];
+  const continuing = requests.filter((one) => one.history).length;
+  const shares = requests.flatMap((request) => request.waste.map((share) => ({ ...share, request })));
+  return [...groupBy(shares, ({ cause }) => cause)].flatMap(([cause, own]) => {
+    const [count, earlier] = [new Set(own.map(({ request }) => request)).size, before.misses[cause] ?? 0];
+    // The first request has nothing to miss, and some causes need a history.
+    const isWorse =
+      hasRisen(count, requests.length - 1, earlier, before.requests - 1) &&
+      hasRisen(count, continuing, earlier, before.continuingRequests);
+    const isChance = cause === 'unexplained' && count <= requests.length * CHANCE_SHARE;
+    if (!isWorse || isChance || UNCOMPARED_CAUSES.has(cause)) return [];
+    const tokens = own.reduce((sum, { missedTokens }) => sum + missedTokens, 0);
+    const text = `${shareText(count, requests.length)} paid again for ${countOf(tokens, 'token')} (${formatUsd(pricedUsdOf(own))}). ${baselineText(earlier, before.requests)}`;
+    return { cause, text, remedy: WASTE_CAUSES[cause].remedy, example: own[0].request };
+  });
+}
