@@ -69,8 +69,8 @@ function printChecked(checked: Checked): void {
     print('', table(columns, rows));
   }
   for (const reason of reasons) {
- const details = [reason.quote, reason.place, reason.remedy].flatMap((line) => (line ? `  ${plain(line)}` : []));
- print('', plain(headlineOf(reason)), ...details);
-}
+    const details = [reason.quote, reason.place, reason.remedy].flatMap((line) => (line ? `  ${plain(line)}` : []));
+    print('', plain(headlineOf(reason)), ...details);
+  }
   if (notes.length > 0) print('', ...notes.map((note) => styled('dim', note)));
 }

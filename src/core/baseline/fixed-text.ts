@@ -48,7 +48,8 @@ function sizeOf(samples: readonly (readonly Piece[])[], tokens: readonly number[
   const fixed = heldByAll(keys);
   const lengthOf = (pieces: readonly Piece[]): number => pieces.reduce((sum, { characters }) => sum + characters, 0);
   const fixedTokens = samples.map(
-    (pieces, at) => ((tokens[at] ?? 0) * lengthOf(pieces.filter(({ key }) => fixed.has(key)))) / (lengthOf(pieces) || 1),
+    (pieces, at) =>
+      ((tokens[at] ?? 0) * lengthOf(pieces.filter(({ key }) => fixed.has(key)))) / (lengthOf(pieces) || 1),
   );
   return {
     fixedTokens: Math.round(Math.min(...fixedTokens)),

@@ -77,7 +77,9 @@ export class Profiler {
     const open = this.recent.filter((other) => isRepeat || other.index !== link?.parentIndex);
     this.recent = [...open.filter((other) => other.hash !== hash), { index, hash }].slice(-RECENT_REQUESTS);
     const parent = this.byIndex.get(link?.parentIndex ?? -1);
-    const depth = (parent?.observed.depth ?? 0) + (isRepeat && parent ? 0 : 1);
+    const linked = (parent?.observed.depth ?? 0) + (isRepeat && parent ? 0 : 1);
+    // Links are lost where the last message changes before it joins the history.
+    const depth = Math.max(linked, Math.ceil(lengthOf(call.request.history) / 2));
     const entry = this.enter(step, layout, engine, parent, { isRejected: false, isRepeat, depth });
     this.byIndex.set(index, entry);
     return entry.observed;
@@ -116,7 +118,11 @@ export class Profiler {
     for (const { observed, sorted, layout } of this.waiting.splice(0, Math.max(0, this.waiting.length - left))) {
       const name = sorted?.template;
       const key = name === undefined ? this.strayKeyOf(layout) : `template ${name}`;
-      const { requests, samples } = remembered(this.groups, key, (): Group => ({ name, requests: [], samples: new Map() }));
+      const { requests, samples } = remembered(this.groups, key, (): Group => ({
+        name,
+        requests: [],
+        samples: new Map(),
+      }));
       requests.push(observed);
       const opening = blocksAt(layout.request, 'message').map(({ hash }) => hash);
       const sampleKey = `${opening.join()} ${Math.min(observed.depth, 2)}`;
@@ -131,7 +137,9 @@ export class Profiler {
   }
 }
 
-function cachingOf(layout: Layout): Pick<Observed, 'model' | 'tokens' | 'cachedTokens' | 'longLivedTokens' | 'history'> {
+function cachingOf(
+  layout: Layout,
+): Pick<Observed, 'model' | 'tokens' | 'cachedTokens' | 'longLivedTokens' | 'history'> {
   const { head, model, totalTokens, request } = layout;
   // Whether a history reaches the minimum is up to the test, so a breakpoint there always counts.
   const all = layout.breakpoints.filter((each) => each.slot.section === 'messages' || meetsMinimum(each, layout));

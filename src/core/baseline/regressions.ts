@@ -90,7 +90,9 @@ function model({ now, before, requests, tolerance }: Pair): Regression[] {
   if (added.length === 0 || (price !== null && earlier !== null && price <= earlier * (1 + tolerance))) return [];
   const priceOf = (usd: number | null): string => (usd === null ? 'an unknown price' : formatUsd(usd));
   const text = `Requests go to ${listOf(added)}, at ${priceOf(price)} for a million input tokens. The baseline's went to ${listOf(before.models)}, at ${priceOf(earlier)}.`;
-  return [{ cause: 'other-model', text, remedy: ACCEPT, example: requests.find((one) => added.includes(one.model.id)) }];
+  return [
+    { cause: 'other-model', text, remedy: ACCEPT, example: requests.find((one) => added.includes(one.model.id)) },
+  ];
 }
 
 function headTokensOf({ sizes }: Profile): number {
@@ -126,7 +128,9 @@ function history(pair: Pair): Regression[] {
   if (now.continuingRequests === 0 || before.continuingRequests === 0) return [];
   const hasFallen = (key: 'cachedHistories' | 'longLivedHistories'): boolean =>
     (now[key] / now.continuingRequests) * LEAST_RISE < before[key] / before.continuingRequests;
-  const tokens = Math.round(requests.reduce((sum, one) => sum + (one.history?.tokens ?? 0), 0) / now.continuingRequests);
+  const tokens = Math.round(
+    requests.reduce((sum, one) => sum + (one.history?.tokens ?? 0), 0) / now.continuingRequests,
+  );
   if (!hasFallen('cachedHistories'))
     return hasFallen('longLivedHistories') ? [shorterLifetime(pair, 'The history is', tokens)] : [];
   const text = `The history is no longer cached, ${priceText(pair, tokens, 'input', 'cacheRead')} with histories of this run's length.`;

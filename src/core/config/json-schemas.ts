@@ -7,8 +7,8 @@ import { probeFileSchema } from './probe-file';
 
 /** By file name in `schemas/`. */
 export function jsonSchemas(): Record<string, object> {
-  const [config, probes, recipe, baseline] = [configSchema(), probeFileSchema(), recipeSchema(), baselineSchema()].map((schema) =>
-    z.toJSONSchema(schema, { target: 'draft-7' }),
+  const [config, probes, recipe, baseline] = [configSchema(), probeFileSchema(), recipeSchema(), baselineSchema()].map(
+    (schema) => z.toJSONSchema(schema, { target: 'draft-7' }),
   );
   const rules = { ...(config?.properties?.rules as object), propertyNames: { enum: RULES.map(({ id }) => id) } };
   const lenient = { allowComments: true, allowTrailingCommas: true };

@@ -59,7 +59,9 @@ export function compareWithBaseline(
   });
   const noteOn = (left: readonly Profile[], where: string): string[] =>
     left.length > 0
-      ? [`Not compared: ${countOf(left.length, 'template')} that only ${where} has (${listOf(left.slice(0, 5).map(({ id }) => id))}).`]
+      ? [
+          `Not compared: ${countOf(left.length, 'template')} that only ${where} has (${listOf(left.slice(0, 5).map(({ id }) => id))}).`,
+        ]
       : [];
   const paired = new Set([...pairs].flat());
   const isLeft = (profile: Profile): boolean => !paired.has(profile);
@@ -83,7 +85,9 @@ function reasonOf(
     cause,
     template: id,
     text: waste ? `${wasteText({ ...waste, change: undefined })} ${text}` : text,
-    quote: [name && `The template opens with "${name}".`, waste?.change && `${waste.change}.`].filter(Boolean).join(' ') || undefined,
+    quote:
+      [name && `The template opens with "${name}".`, waste?.change && `${waste.change}.`].filter(Boolean).join(' ') ||
+      undefined,
     place: file && `${file}${waste ? `:${waste.line}` : ''}, request ${request}`,
     remedy: waste?.remedy ?? remedy,
   };

@@ -53,10 +53,10 @@ export interface Checked extends Measure {
 }
 
 interface Run {
- readonly source: TrafficSource;
- readonly measured: Measure;
- readonly wastes: readonly CauseTotal[];
- readonly templates: readonly ProfiledTemplate[];
+  readonly source: TrafficSource;
+  readonly measured: Measure;
+  readonly wastes: readonly CauseTotal[];
+  readonly templates: readonly ProfiledTemplate[];
 }
 
 /** Keeps rounding from failing traffic that is exactly at a limit. */
@@ -98,7 +98,9 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   const overLimit = limits.every(({ passed }) => passed) ? [] : reasonsForWaste(current, repair);
   return {
     ...current,
-    notes: [...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...(logged?.measured.notes ?? [])])],
+    notes: [
+      ...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...(logged?.measured.notes ?? [])]),
+    ],
     passed: checks.length > 0 && !hasFailed,
     checks,
     baseline: logged?.measured,

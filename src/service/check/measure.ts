@@ -95,7 +95,12 @@ export async function openChecked(
 }
 
 /** Streams the traffic, keeping only figures. `wastes` has each cause of each request. */
-export async function measure(source: TrafficSource, options: MeasureOptions, watch: Watch, profiler?: Profiler): Promise<{ measured: Measure; wastes: CauseTotal[] }> {
+export async function measure(
+  source: TrafficSource,
+  options: MeasureOptions,
+  watch: Watch,
+  profiler?: Profiler,
+): Promise<{ measured: Measure; wastes: CauseTotal[] }> {
   const parts: MeasuredPart[] = [];
   for await (const feed of source.read(watch))
     if (feed.whole?.kind !== 'prompt') parts.push(await measureCache(feed, options, profiler));
@@ -191,9 +196,9 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions, profiler?:
   let rejectedRequests = 0;
   for await (const { call, characters } of arrivalsOf(feed)) {
     if (call.isRejected && !call.isCountedElsewhere) {
-rejectedRequests++;
-profiler?.addRejected(call, engine);
-}
+      rejectedRequests++;
+      profiler?.addRejected(call, engine);
+    }
     if (call.isRejected || (replay && call.isNested)) continue;
     const step = stream.step({ call: options.ignoresUsage ? withoutUsage(call) : call, characters });
     const { layout, verdict } = replay?.step(step) ?? { layout: step.layout, verdict: step };
@@ -210,7 +215,7 @@ profiler?.addRejected(call, engine);
       isSimulated: replay !== undefined || step.provenance !== 'recorded',
       lacksOutput: step.recorded === null,
       ...figuresOf(layout),
- observed: profiler?.add(step, layout, engine),
+      observed: profiler?.add(step, layout, engine),
       verdict: { miss: miss && summaryOfMiss(miss), uncachedRepeat, waste },
       // A copy, since an excerpt would keep the whole text that it was cut from in memory.
       described: JSON.parse(JSON.stringify(wasteOf(step, verdict))) as Waste[],
@@ -222,10 +227,10 @@ profiler?.addRejected(call, engine);
     const figures = replayed?.steps[each.index];
     const verdict = figures ?? stream.stepper.review(each.index, each.verdict);
     const { usage, cost } = figures ?? each;
- if (each.observed) {
-each.observed.inputUsd = cost && cost.input;
-each.observed.waste = verdict.waste.shares.filter(isWaste);
-}
+    if (each.observed) {
+      each.observed.inputUsd = cost && cost.input;
+      each.observed.waste = verdict.waste.shares.filter(isWaste);
+    }
     return { ...each, usage, cost, isJudged: !verdict.waste.blindSpot, waste: settledWasteOf(each, verdict) };
   });
   const notes = logs.flatMap(({ head }) => {

@@ -52,7 +52,9 @@ function repairReason({ requests, inputCostUsd, wasteUsd }: Measure, repair: Rep
   const { savingShare, replayedRequests, titles } = repair;
   const part = replayedRequests < requests ? ` of the first ${formatCount(replayedRequests)} requests` : '';
   const text = `In a replay${part}, changes that drop nothing save ${percentOf(savingShare)} of the input cost.`;
-  return [{ cause: 'repair', text, quote: `${titles.join('. ')}.`, remedy: 'The recommend command gives the details.' }];
+  return [
+    { cause: 'repair', text, quote: `${titles.join('. ')}.`, remedy: 'The recommend command gives the details.' },
+  ];
 }
 
 function reasonOf(total: CauseTotal): Reason {
@@ -61,7 +63,7 @@ function reasonOf(total: CauseTotal): Reason {
   return {
     cause,
     text: `${wasteText({ ...total, change: undefined })} ${cost}`,
- quote: change && `${change}.`,
+    quote: change && `${change}.`,
     place: `${path}:${line}, request ${request}`,
     remedy,
   };

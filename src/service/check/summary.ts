@@ -4,7 +4,8 @@ import type { Checked } from './check';
 import { percentOf, type Reason } from './reasons';
 
 export function verdictOf({ passed, checks, savedBaseline }: Checked): string {
-  if (savedBaseline !== undefined) return `${passed ? 'Cache check passed. ' : ''}Saved the baseline as ${savedBaseline}`;
+  if (savedBaseline !== undefined)
+    return `${passed ? 'Cache check passed. ' : ''}Saved the baseline as ${savedBaseline}`;
   if (checks.length === 0) return 'Nothing was checked: give a limit or a baseline';
   return passed ? 'Cache check passed' : 'Cache check failed';
 }
@@ -39,7 +40,7 @@ export function figuresOf({
 }
 
 export function headlineOf({ template, text }: Reason): string {
- return template === undefined ? text : `Template ${template}: ${text}`;
+  return template === undefined ? text : `Template ${template}: ${text}`;
 }
 
 /** For a pull request or a job's summary. It quotes no prompt. */

@@ -44,12 +44,13 @@ const fetch = wrapFetch([${middleware}]);
 // The AI SDK:  createAnthropic({ fetch })
 // LangChain:   new ChatAnthropic({ model, clientOptions: { fetch } })
 `;
-  const guard = `# Once, with the recipe in place. Keep the log with your tests.
-prefix-lens record --out baseline.jsonl -- npm run scenario
+  const guard = `# Once, with the recipe in place. Commit the baseline: it holds no prompt text.
+rm -f run.jsonl && prefix-lens record --out run.jsonl -- npm run scenario
+prefix-lens check run.jsonl --save-baseline cache-baseline.json
 
-# In CI. It fails, and names the cause, when a request costs over 5% more.
-prefix-lens record --out current.jsonl -- npm run scenario
-prefix-lens check current.jsonl --baseline baseline.jsonl
+# In CI. It fails, and names the cause, when a prompt is larger or less well cached.
+rm -f run.jsonl && prefix-lens record --out run.jsonl -- npm run scenario
+prefix-lens check run.jsonl --baseline cache-baseline.json
 `;
   const trial = `prefix-lens record --recipe ${shellWord(recipeFile)} --out trial.jsonl -- python app.py
 

@@ -37,12 +37,18 @@ function run({
         system: [text(edit(prose(topic, rules), lines.length, at), ttl)],
         messages: [...history.slice(-2 * window), { role: 'user', content: [text(question, historyTtl)] }],
       };
-      const error = { status: 400, response: { type: 'error', error: { type: 'invalid_request_error', message: 'No.' } } };
+      const error = {
+        status: 400,
+        response: { type: 'error', error: { type: 'invalid_request_error', message: 'No.' } },
+      };
       for (let copy = 0; copy < copies; copy++) {
         const timestamp = new Date(Date.UTC(2026, 9, 1, 9, 0, lines.length)).toISOString();
         lines.push(`${JSON.stringify({ timestamp, request, ...(turn >= rejectedFrom && error) })}\n`);
       }
-      history.push({ role: 'user', content: [text(question)] }, { role: 'assistant', content: [text(prose(question, 4))] });
+      history.push(
+        { role: 'user', content: [text(question)] },
+        { role: 'assistant', content: [text(prose(question, 4))] },
+      );
     }
   }
   return lines.join('');
@@ -84,13 +90,19 @@ test.each([
 
 test('only the terminal quotes the prompt, and both name the template, the place and the price', async () => {
   const edit = (system: string, call: number) => `Zebra ${call % 2 ? 'zebras' : 'zebroid'}\n${system}`;
-  const box = sandbox({ 'before.jsonl': run(), 'now.jsonl': run({ edit, rules: 260 }), 'clock.jsonl': run({ edit: clock }) });
+  const box = sandbox({
+    'before.jsonl': run(),
+    'now.jsonl': run({ edit, rules: 260 }),
+    'clock.jsonl': run({ edit: clock }),
+  });
   await box.run('check before.jsonl --save-baseline baseline.json');
   const { stdout } = await box.run('check now.jsonl --baseline baseline.json --summary summary.md');
   await box.run('check clock.jsonl --max-waste 0 --summary summary.md');
   const [{ id }] = JSON.parse(box.read('baseline.json')).templates;
   expect(stdout).toMatch(/zebr/i);
-  expect(box.read('summary.md')).toMatch(new RegExp(`Template ${id}: The fixed text of the system prompt grew.*\\$\\d`));
+  expect(box.read('summary.md')).toMatch(
+    new RegExp(`Template ${id}: The fixed text of the system prompt grew.*\\$\\d`),
+  );
   expect(box.read('summary.md')).toMatch(/at \/system\/0[^]*now\.jsonl:2/);
   expect(box.read('summary.md') + box.read('baseline.json')).not.toMatch(/zebr/i);
 });
@@ -100,7 +112,9 @@ test('saving again replaces the baseline, but never a log, and never after a fai
   await box.run('check both.jsonl --save-baseline again.json');
   await box.run('check one.jsonl --save-baseline again.json');
   await box.run('check one.jsonl --save-baseline fresh.json');
-  expect(await box.run('check clock.jsonl --baseline again.json --save-baseline again.json')).toMatchObject({ status: 1 });
+  expect(await box.run('check clock.jsonl --baseline again.json --save-baseline again.json')).toMatchObject({
+    status: 1,
+  });
   expect(box.read('again.json')).toBe(box.read('fresh.json'));
   expect(await box.run('check both.jsonl --save-baseline one.jsonl')).toMatchObject({ status: 2 });
   expect(box.read('one.jsonl')).toBe(run());
@@ -110,7 +124,9 @@ test('what could not be compared is said, and is never a pass by itself', async 
   const other = run({ ...second, model: 'claude-haiku-4-5' });
   const box = sandbox({ 'one.jsonl': run(), 'other.jsonl': other, 'both.jsonl': run() + other });
   box.write({ 'newer.json': '{"version": 2, "templates": []}' });
-  expect((await box.run('check both.jsonl --baseline one.jsonl')).stdout).toContain('1 template that only this run has');
+  expect((await box.run('check both.jsonl --baseline one.jsonl')).stdout).toContain(
+    '1 template that only this run has',
+  );
   for (const [args, message] of [
     ['one.jsonl', 'Nothing was judged'],
     ['other.jsonl --baseline one.jsonl', 'nothing could be compared'],

@@ -110,9 +110,9 @@ describe('check', () => {
     expect(await box.run('check trace.json --max-waste 10%')).toMatchObject({ status: 1 });
   });
 
-  test('says when it cannot fail, and counts what a repair would save as waste', async () => {
+  test('does not pass with nothing to judge by, and counts what a repair would save as waste', async () => {
     const box = project();
-    expect((await box.run('check good.jsonl --json')).stderr).toContain('cannot fail');
+    expect(await box.json('check good.jsonl')).toMatchObject({ passed: false, checks: [] });
     box.write({ 'bare.jsonl': logOf(clocked).replaceAll(',"cache_control":{"type":"ephemeral"}', '') });
     const { passed, wasteUsd, reasons } = JSON.parse((await box.run('check bare.jsonl --max-waste 10% --json')).stdout);
     expect([passed, wasteUsd]).toEqual([false, 0]);
@@ -129,25 +129,9 @@ describe('check', () => {
     });
   });
 
-  test('names the cause of a regression, ahead of a miss that it has only made dearer', async () => {
-    const box = project();
-    const causesOf = async (args) => (await box.json(`check ${args}`)).reasons.map(({ cause }) => cause);
-    expect(await causesOf('clock.jsonl --baseline good.jsonl')).toEqual(['volatile-value']);
-    expect(await causesOf('longer.jsonl --baseline good.jsonl')).toEqual(['system-grew']);
-    box.write({ 'bare.jsonl': logOf(clocked).replaceAll(',"cache_control":{"type":"ephemeral"}', '') });
-    expect(await causesOf('bare.jsonl --baseline good.jsonl')).toEqual(['no-breakpoint']);
-    box.write({ 'both.jsonl': logOf(clocked.map((request) => ({ ...request, tools: [tool('a', words(9000))] }))) });
-    expect(await causesOf('both.jsonl --baseline clock.jsonl')).toEqual(['tools-grew', 'volatile-value']);
-  });
-
-  test("the summary gives the place, and keeps a prompt's words as text", async () => {
-    const box = project();
-    const system = (turn) => [marked(`${turn ? '<img src=x> @team [a](b)' : ''}\n${words(3000)}`)];
-    box.write({ 'edited.jsonl': logOf(conversation(6, (turn) => ({ system: system(turn % 2) }))) });
-    await box.run('check edited.jsonl --baseline good.jsonl --summary summary.md');
-    expect(box.read('summary.md')).toMatch(
-      /Cache check failed[^]*System prompt changed at \/system\/0[^]*edited\.jsonl:2/,
-    );
-    expect(box.read('summary.md')).toContain('\\<img src=x\\> @\u2060team \\[a\\](b)');
+  test("the summary keeps a file's name as text", async () => {
+    const box = sandbox({ '@team[a].jsonl': logOf(clocked) });
+    await box.run('check . --max-waste 0 --summary summary.md');
+    expect(box.read('summary.md')).toContain('@\u2060team\\[a\\].jsonl:');
   });
 });
