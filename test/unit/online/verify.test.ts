@@ -104,6 +104,10 @@ describe('the bill', () => {
 describe('what is sent', () => {
   test.each([
     [{ tools: [tool('search')], tool_choice: { type: 'any' } }, 1],
+    [
+      { output_config: { format: { type: 'json_schema', schema: { type: 'object', additionalProperties: false } } } },
+      1,
+    ],
     [{ model: 'claude-sonnet-4-5', max_tokens: 9000, thinking: { type: 'enabled', budget_tokens: 1024 } }, 1025],
   ])('asks for the least output that the API allows', async (fields, least) => {
     const api = await cachingApi();

@@ -1,10 +1,10 @@
 // What is changed in a logged request before it is sent again. It comes after the recipe, whose templates match only the original.
 import type { Engine } from '../../engine';
 import { withoutThinking } from '../../policies/keep-valid';
-import { forcesTool, outputFormatOf } from '../../providers/anthropic/exclusions';
 import { bindsThinking } from '../../providers/model';
 import { providerOf } from '../../providers/registry';
 import { readBody } from '../../readers/dialects/messages-body';
+import { rejectionsOf } from '../../rules/rejections';
 import {
   asArray,
   asNumber,
@@ -21,6 +21,7 @@ import {
   renderBody,
   type Request,
   textBlock,
+  unsentCall,
   withData,
   without,
 } from '../../transcript';
@@ -119,9 +120,10 @@ function thinkingBudgetOf({ params }: Request): number {
 }
 
 /** No output at all, where the API allows that. The settings that forbid it stay, since they are part of the cache's key. */
-export function withLeastOutput(request: Request): Request {
-  const budget = thinkingBudgetOf(request);
-  return withOutputLimit(request, budget > 0 || forcesTool(request) || outputFormatOf(request) ? budget + 1 : 0);
+export function withLeastOutput(request: Request, engine: Engine): Request {
+  const silent = withOutputLimit(request, 0);
+  const isAllowed = rejectionsOf(unsentCall(silent), engine).length === 0;
+  return isAllowed ? silent : withOutputLimit(request, thinkingBudgetOf(request) + 1);
 }
 
 export function withRoomToAnswer(request: Request): Request {

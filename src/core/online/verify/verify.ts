@@ -45,13 +45,13 @@ interface Question {
 }
 
 /** The runs take turns, so that after an interruption both go on from the same place with a cold cache. */
-function billSendsOf({ pairs, isChanged }: Sample, { results }: Subject, options: VerifyOptions): BillSend[] {
+function billSendsOf({ pairs, isChanged }: Sample, { traffic, results }: Subject, options: VerifyOptions): BillSend[] {
   const runs: RunName[] = isChanged ? ['before', 'after'] : ['before'];
   // What a call is billed depends on those before it, so its key holds them all.
   let earlier = options.baseUrl;
   return pairs.flatMap((pair) =>
     runs.map((run) => {
-      const request = withLeastOutput(pair[run]);
+      const request = withLeastOutput(pair[run], traffic.engine);
       const key = keyOfCall(`bill ${hashValue(earlier).toString(36)}`, apiCallOf(request));
       const attempt = receiptOf(results, key)?.attempt ?? options.attempt;
       earlier = key;
