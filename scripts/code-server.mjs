@@ -5,30 +5,17 @@ import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { findOnPath, root, run } from './run.mjs';
+import { obtainProgram } from './conda-forge.mjs';
+import { run } from './run.mjs';
 
-const codeServerCache = path.join(root, '.cache', 'code-server');
-
-function findCodeServer() {
-  const named = process.env.PREFIX_LENS_CODE_SERVER;
-  if (named) {
-    // The variable names the program, or the folder that it is installed in.
-    const program = [path.join(named, 'bin', 'code-server'), named].find((file) => existsSync(file));
-    if (!program) throw new Error(`PREFIX_LENS_CODE_SERVER names ${named}, which does not exist.`);
-    return path.resolve(program);
-  }
-  const cached = path.join(codeServerCache, 'bin', 'code-server');
-  return findOnPath('code-server') ?? (existsSync(cached) ? cached : undefined);
-}
-
-/** The machine's own, or else one installed from conda-forge. Undefined if there is no program to install it with. */
+/** Undefined if there is none, and no program to install it with. */
 export function obtainCodeServer() {
-  const found = findCodeServer();
-  const conda = findOnPath('micromamba', 'mamba', 'conda');
-  if (found || !conda) return found;
-  console.log(`Installing code-server from conda-forge into ${codeServerCache}`);
-  run(conda, ['create', '-y', '-q', '-p', codeServerCache, '--override-channels', '-c', 'conda-forge', 'code-server']);
-  return findCodeServer();
+  const named = process.env.PREFIX_LENS_CODE_SERVER;
+  if (!named) return obtainProgram('code-server');
+  // The variable names the program, or the folder that it is installed in.
+  const program = [path.join(named, 'bin', 'code-server'), named].find((file) => existsSync(file));
+  if (!program) throw new Error(`PREFIX_LENS_CODE_SERVER names ${named}, which does not exist.`);
+  return path.resolve(program);
 }
 
 /** conda-forge's launcher breaks on spaces in paths and takes any Node.js on PATH, so run what it would run. */

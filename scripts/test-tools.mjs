@@ -1,6 +1,7 @@
-// Chooses the editor and browser that the tests drive, and installs them where they are missing.
+// Chooses the editor, browser and linter that the checks drive, and installs them where they are missing.
 import { existsSync } from 'node:fs';
 import { obtainCodeServer } from './code-server.mjs';
+import { obtainProgram } from './conda-forge.mjs';
 import { findOnPath, run } from './run.mjs';
 
 /** Desktop VS Code, unless code-server is asked for or there is no display to open a window on. */
@@ -13,6 +14,12 @@ export function ensureCodeServer() {
   const found = obtainCodeServer();
   if (found) return found;
   throw new Error('The editor tests need code-server. Put it or micromamba on PATH, or set PREFIX_LENS_CODE_SERVER.');
+}
+
+export function ensureActionlint() {
+  const found = obtainProgram('actionlint');
+  if (found) return found;
+  throw new Error("The check of the manual's workflows needs actionlint. Put it or micromamba on PATH.");
 }
 
 export function ensureChromium() {
