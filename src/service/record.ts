@@ -27,6 +27,8 @@ export interface LogRecord {
   /** Of a rejected call. */
   status?: number;
   response?: unknown;
+  /** Tells apart the runs of `record` that added to one log. */
+  recordingId?: string;
 }
 
 const KEY_HEADERS = ['x-api-key', 'authorization', 'api-key', 'x-goog-api-key', 'x-amz-security-token'];

@@ -1,4 +1,5 @@
 import { constants } from 'node:os';
+import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { Command, InvalidArgumentError } from 'commander';
 import { countOf } from '../../core';
@@ -159,12 +160,14 @@ function callListenerOf(
   tally: Tally,
   tell: (text: string) => void,
 ): ProxyListener['onCall'] {
+  const recordingId = randomUUID().slice(0, 8);
   return (read, heldBytes) => {
     tally.calls++;
     const due = setTimeout(HEAD_START_MS);
     writer.append(async () => {
       await due;
-      const record = logRecordOf(await read());
+      const call = logRecordOf(await read());
+      const record = call && { ...call, recordingId };
       if (tally.isAnalysing && writer.backlog > MOST_BACKLOG) {
         tally.isAnalysing = false;
         tell('calls come faster than they can be analysed, so from here on they are only recorded.');

@@ -60,6 +60,9 @@ export class Profiler {
   private readonly groups = new Map<string, Group>();
   private readonly waiting: (Entry & { readonly layout: Layout })[] = [];
   private readonly byIndex = new Map<number, Entry>();
+  private readonly recordingByFile = new Map<string, string>();
+  /** The logs that `record` has added to more than once. */
+  readonly mixedFiles = new Set<string>();
   private recent: { readonly index: number; readonly hash: Hash }[] = [];
 
   /** Indexes start again with each cache. */
@@ -107,7 +110,10 @@ export class Profiler {
     parent: Entry | undefined,
     facts: Pick<Observed, 'isRejected' | 'isRepeat' | 'depth'>,
   ): Entry {
-    const observed = { ...facts, ...cachingOf(layout), origin: step.call.origin, inputUsd: 0, waste: [] };
+    const { origin, recordingId = '' } = step.call;
+    if (origin && remembered(this.recordingByFile, origin.file, () => recordingId) !== recordingId)
+      this.mixedFiles.add(origin.file);
+    const observed = { ...facts, ...cachingOf(layout), origin, inputUsd: 0, waste: [] };
     const entry = { observed, sorted: this.sorter.add(step, parent?.sorted, engine) };
     this.waiting.push({ ...entry, layout });
     this.settle(entry.sorted?.template === undefined || this.waiting.length > 1 ? MOST.waiting : 0);
@@ -162,7 +168,8 @@ function cachingOf(
 
 export function wastedShareOf(requests: readonly Observed[]): number {
   const wasted = requests.flatMap(({ waste }) => waste).reduce((sum, { missedTokens }) => sum + missedTokens, 0);
-  return wasted / (requests.reduce((sum, { tokens }) => sum + tokens, 0) || 1);
+  // What was billed may be more than we count.
+  return Math.min(1, wasted / (requests.reduce((sum, { tokens }) => sum + tokens, 0) || 1));
 }
 
 function profileOf({ requests: all, samples }: Group): Profile {

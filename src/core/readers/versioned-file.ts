@@ -56,6 +56,8 @@ function failOn(issue: core.$ZodIssue, schema: ZodMiniType, fail: Fail): never {
       return fail(path, `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}.`);
     case 'too_small':
       return fail(path, issue.origin === 'string' ? 'must not be empty.' : `must be at least ${issue.minimum}.`);
+    case 'too_big':
+      return fail(path, `must be at most ${issue.maximum}.`);
     default:
       return fail(path, 'is not valid.');
   }

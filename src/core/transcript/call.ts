@@ -50,6 +50,8 @@ export interface Call {
   readonly rejectionText?: string;
   /** Who answered it: the provider that a router names, or else the host that it was sent to. */
   readonly servedBy?: string;
+  /** The same in every call that one run of `record` wrote. */
+  readonly recordingId?: string;
   /** The `anthropic-version` header. */
   readonly apiVersion?: string;
   /** The id of the dialect that its body is written in, where the file holds a body. */

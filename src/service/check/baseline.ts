@@ -2,9 +2,11 @@ import { formatBaseline, parseBaseline, type Profile } from '../../core/baseline
 import { pairsOf } from '../../core/baseline/pairing';
 import type { ProfiledTemplate } from '../../core/baseline/profiler';
 import { type Regression, regressionsOf } from '../../core/baseline/regressions';
+import { ReadError } from '../../core/readers/read-error';
+import { SettingsError } from '../../core/readers/versioned-file';
 import { countOf, listOf } from '../../core/wording';
 import { createDecoder } from '../files/decoder';
-import { inFile } from '../files/file-error';
+import { FileError, inFile } from '../files/file-error';
 import { BASELINE } from '../files/file-kinds';
 import { saveFile } from '../files/save-file';
 import type { Files } from '../host';
@@ -13,6 +15,7 @@ import type { Reason } from './reasons';
 import { wasteText } from './waste';
 
 const OPENING_CHARACTERS = 4096;
+const MEND = 'Restore the file, or delete it and write it again with --save-baseline.';
 
 /** Undefined where the path is a log or a folder of logs. */
 export function loadBaseline(files: Files, file: string): Promise<readonly Profile[] | undefined> {
@@ -23,13 +26,33 @@ export function loadBaseline(files: Files, file: string): Promise<readonly Profi
     // A log may be too large to read whole.
     for await (const chunk of (await files.stream(file)).chunks)
       if ((opening += decode(chunk)).length > OPENING_CHARACTERS) break;
-    const isBaseline = /"templates"\s*:\s*\[/.test(opening) && !/"(messages|model)"\s*:/.test(opening);
+    const isBaseline =
+      /"(templates|toolNames)"\s*:/.test(opening) && !/"(messages|request)"\s*:|"model"\s*:\s*"/.test(opening);
     return isBaseline ? parseBaseline(await files.readText(file)) : undefined;
+  }).catch(withAdvice);
+}
+
+/** A baseline that is damaged past knowing is taken for a log, so the message must not speak of logs alone. */
+export function measureBaselineLog<Run>(path: string, measure: (paths: string[]) => Promise<Run>): Promise<Run> {
+  return measure([path]).catch((error: unknown) => {
+    const isUnknown = error instanceof FileError && error.file === path && error.cause instanceof ReadError;
+    if (!isUnknown) throw error;
+    throw new Error(`${error.message} Nor is it a saved baseline. ${MEND}`, { cause: error });
   });
 }
 
+function withAdvice(error: unknown): never {
+  if (!(error instanceof FileError && error.cause instanceof SettingsError)) throw error;
+  throw new Error(`${error.message} This baseline cannot be used. ${MEND}`, { cause: error });
+}
+
+/** The faults of an old run would pass for the application's own. */
+export function mixedRunsText(file: string): string {
+  return `${file} holds several runs, since record adds to a log. Delete it and record again, with one log for each command.`;
+}
+
 export function saveBaseline(files: Files, file: string, templates: readonly ProfiledTemplate[]): Promise<void> {
-  return saveFile(files, file, BASELINE, formatBaseline(templates.map(({ profile }) => profile)));
+  return saveFile(files, file, BASELINE, formatBaseline(templates.map(({ profile }) => profile))).catch(withAdvice);
 }
 
 export interface Comparison {

@@ -7,7 +7,14 @@ import { loadPolicies } from '../samples';
 import type { TrafficSource } from '../traffic/traffic-source';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
-import { type Comparison, compareWithBaseline, loadBaseline, saveBaseline } from './baseline';
+import {
+  type Comparison,
+  compareWithBaseline,
+  loadBaseline,
+  measureBaselineLog,
+  mixedRunsText,
+  saveBaseline,
+} from './baseline';
 import { type CauseTotal, type Measure, measure, type MeasureOptions, openChecked } from './measure';
 import { percentOf, type Reason, reasonsForWaste } from './reasons';
 import { type Repair, repairOf } from './repair';
@@ -57,6 +64,7 @@ interface Run {
   readonly measured: Measure;
   readonly wastes: readonly CauseTotal[];
   readonly templates: readonly ProfiledTemplate[];
+  readonly mixedFiles: readonly string[];
 }
 
 /** Keeps rounding from failing traffic that is exactly at a limit. */
@@ -76,16 +84,19 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
     const [source, profiler] = [await openChecked(workspace, named, watch), new Profiler()];
     const needsTemplates = (question.baseline ?? question.saveBaseline) !== undefined;
     const { measured, wastes } = await measure(source, options, watch, needsTemplates ? profiler : undefined);
-    const run = { source, measured, wastes, templates: profiler.close() };
+    const run = { source, measured, wastes, templates: profiler.close(), mixedFiles: [...profiler.mixedFiles] };
     // A run that was rejected whole is a regression, and no fit baseline.
     const isComparable = named === paths && question.baseline !== undefined && measured.rejectedRequests > 0;
     if (measured.requests > 0 || isComparable) return run;
     throw new Error([`There is no request to check in ${named.join(', ')}.`, ...measured.notes].join(' '));
   };
-  const { source, measured: current, wastes, templates } = await measureAll(paths);
+  const { source, measured: current, wastes, templates, mixedFiles } = await measureAll(paths);
+  if (question.saveBaseline !== undefined && mixedFiles[0] !== undefined)
+    throw new Error(`${mixedRunsText(mixedFiles[0])} No baseline was saved.`);
   const repair = question.maxWaste === undefined ? undefined : await repairOf(workspace.host, source, options, watch);
   const saved = question.baseline === undefined ? undefined : await loadBaseline(files, question.baseline);
-  const logged = question.baseline === undefined || saved ? undefined : await measureAll([question.baseline]);
+  const logged =
+    question.baseline === undefined || saved ? undefined : await measureBaselineLog(question.baseline, measureAll);
   const profiles = saved ?? logged?.templates.map(({ profile }) => profile);
   const comparison = profiles && compareWithBaseline(templates, wastes, profiles, question.tolerance);
   const limits = gatesOf(current, repair, question);
@@ -94,12 +105,19 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   const savedBaseline = hasFailed ? undefined : question.saveBaseline;
   if (savedBaseline !== undefined) await saveBaseline(files, savedBaseline, templates);
   const unsaved = hasFailed && question.saveBaseline ? ['The baseline was not saved, since a check failed.'] : [];
+  const mixed = [...mixedFiles, ...(logged?.mixedFiles ?? [])].map(mixedRunsText);
   const regressions = comparison?.reasons ?? [];
   const overLimit = limits.every(({ passed }) => passed) ? [] : reasonsForWaste(current, repair);
   return {
     ...current,
     notes: [
-      ...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...(logged?.measured.notes ?? [])]),
+      ...new Set([
+        ...unsaved,
+        ...mixed,
+        ...(comparison?.notes ?? []),
+        ...current.notes,
+        ...(logged?.measured.notes ?? []),
+      ]),
     ],
     passed: checks.length > 0 && !hasFailed,
     checks,

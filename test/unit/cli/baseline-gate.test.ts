@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { sandbox } from '../support/sandbox';
+import { loopbackApi, messageWith, sandbox } from '../support/sandbox';
 
 const WORDS = 'zebra parcel depot route driver label weight refund address courier window pallet'.split(' ');
 function prose(topic: string, sentences: number) {
@@ -134,3 +134,106 @@ test('what could not be compared is said, and is never a pass by itself', async 
   ])
     expect(await box.run(`check ${args}`)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
+
+test('a log that was recorded into twice is never saved as a baseline', async () => {
+  const api = await loopbackApi(() => messageWith('Done.'));
+  const { request } = JSON.parse(run({ tests: [1] }));
+  const box = sandbox({
+    'app.mjs': `await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body: ${JSON.stringify(JSON.stringify(request))} });`,
+  });
+  const record = (log: string) => box.run(`record --out ${log} -- node app.mjs`, api.env);
+  await record('run.jsonl');
+  await record('other.jsonl');
+  expect(await box.run('check run.jsonl other.jsonl --save-baseline baseline.json')).toMatchObject({ status: 0 });
+  const saved = box.read('baseline.json');
+  await record('run.jsonl');
+  expect(await box.run('check run.jsonl --save-baseline baseline.json')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('run.jsonl holds several runs'),
+  });
+  expect(box.read('baseline.json')).toBe(saved);
+  expect((await box.run('check other.jsonl --baseline run.jsonl')).stdout).toContain('run.jsonl holds several runs');
+});
+
+test('a damaged baseline is named with its fault and what to do, and is left as it is', async () => {
+  const box = sandbox({ 'run.jsonl': run({ tests: [2] }) });
+  await box.run('check run.jsonl --save-baseline good.json');
+  const good = box.read('good.json');
+  for (const [damaged, fault] of [
+    ['', 'it is empty'],
+    [good.slice(0, 20), 'Nor is it a saved baseline'],
+    [good.slice(0, 400), 'Not valid JSON'],
+    [good.replace(/.*"requests".*/, '<<<<<<< HEAD\n$&\n=======\n$&\n>>>>>>> other'), ':10:1: Not valid JSON'],
+    [good.replace('"templates"', '"template"'), 'templates: must be a list'],
+    [good.replace('"models"', '"model"'), 'templates.0.models: must be a list'],
+    [good.replace('"requests": 2', '"requests": 2.5'), 'requests: must be a whole number'],
+    [good.replace('"repeatedRequests": 0', '"repeatedRequests": 3'), 'cannot be more than requests'],
+    [good.replace('"wastedShare": 0', '"wastedShare": 50'), 'wastedShare: must be at most 1'],
+    ['{"version": 1, "templates": []}', 'templates: must not be empty'],
+  ]) {
+    box.write({ 'bad.json': damaged });
+    const { status, stderr } = await box.run('check run.jsonl --baseline bad.json');
+    expect(stderr).toContain(fault);
+    expect(stderr).toMatch(/bad\.json.*delete it and write it again/);
+    expect(status).toBe(2);
+  }
+  expect(await box.run('check run.jsonl --save-baseline bad.json')).toMatchObject({ status: 2 });
+  expect(box.read('bad.json')).toBe('{"version": 1, "templates": []}');
+  box.write({ 'windows.json': `\uFEFF${good.replaceAll('\n', '\r\n')}` });
+  expect(await box.run('check run.jsonl --baseline windows.json')).toMatchObject({ status: 0 });
+}, 60_000);
+
+test('no word of a tool, a setting, a message or an error reaches the baseline or the summary', async () => {
+  const tool = (name: string) => ({
+    name,
+    description: prose(name, 20),
+    input_schema: { type: 'object', properties: { zebra_key: { type: 'string', enum: ['zebra'] } } },
+  });
+  const tools = [tool('zebra_find'), tool('zebra_send')];
+  const planted = (change: (request, call: number) => object) =>
+    run({ tests: [3, 3] })
+      .trim()
+      .split('\n')
+      .map((line, call) => {
+        const { timestamp, request } = JSON.parse(line);
+        request.messages.unshift(
+          { role: 'user', content: 'Zebra opening' },
+          {
+            role: 'assistant',
+            content: [{ type: 'tool_use', id: 'zebra_id', name: 'zebra_find', input: { zebra_key: 'zebra' } }],
+          },
+          { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'zebra_id', content: 'Zebra result' }] },
+          { role: 'assistant', content: 'Zebra answer' },
+        );
+        Object.assign(request, { tools, metadata: { user_id: 'zebra' }, stop_sequences: ['zebra'] });
+        return JSON.stringify({ timestamp, request, ...change(request, call) });
+      })
+      .join('\n');
+  const setting = (fields: (call: number) => object) =>
+    planted((request, call) => ({ request: { ...request, ...fields(call) } }));
+  const replacing = (word: string) =>
+    planted((request, call) => ({
+      request: JSON.parse(JSON.stringify(request).replaceAll(word, word + 'x'.repeat(call))),
+    }));
+  const logs = {
+    'order.jsonl': setting((call) => ({ tools: call % 2 ? tools : [...tools].reverse() })),
+    'added.jsonl': setting((call) => ({ tools: [...tools, tool(`zebra_${call}`)] })),
+    'choice.jsonl': setting((call) => ({
+      tool_choice: call % 2 ? { type: 'tool', name: 'zebra_find' } : { type: 'auto' },
+    })),
+    'key.jsonl': replacing('zebra_key'),
+    'id.jsonl': replacing('zebra_id'),
+    'result.jsonl': replacing('Zebra result'),
+    'rejected.jsonl': planted((_, call) =>
+      call % 2 ? { status: 400, response: { error: { message: 'Zebra' } } } : {},
+    ),
+  };
+  const box = sandbox({ 'good.jsonl': planted(() => ({})), ...logs });
+  await box.run('check good.jsonl --save-baseline good.json');
+  for (const log of Object.keys(logs)) {
+    const { status, stdout } = await box.run(`check ${log} --baseline good.json --max-waste 0 --format markdown`);
+    expect([log, status]).toEqual([log, 1]);
+    await box.run(`check ${log} --save-baseline saved.json`);
+    expect(stdout + box.read('saved.json')).not.toMatch(/zebr/i);
+  }
+}, 60_000);

@@ -67,7 +67,7 @@ function isOtherTraffic(record: unknown): boolean {
 }
 
 function callsOf(exchange: Exchange, profiles: Map<string, string>, report: ReportProblem): Call[] {
-  const { dialect, body, response, timestamp, url, status, apiVersion, error } = exchange;
+  const { dialect, body, response, timestamp, url, status, apiVersion, recordingId, error } = exchange;
   const calls = dialect.read(conversationOf(body.value, body.source));
   const [call] = calls;
   if (!call || call.reply) return calls;
@@ -93,6 +93,7 @@ function callsOf(exchange: Exchange, profiles: Map<string, string>, report: Repo
       ...(isRejected && { isRejected, rejectionText: error?.text }),
       ...(servedBy && { servedBy }),
       ...(apiVersion && { apiVersion }),
+      ...(recordingId && { recordingId }),
       ...(endpoint && { endpoint }),
     },
   ];

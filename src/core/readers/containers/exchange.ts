@@ -31,6 +31,7 @@ export interface Exchange {
   readonly status?: number;
   readonly betas: unknown;
   readonly apiVersion?: string;
+  readonly recordingId?: string;
   /** What the server said was wrong. */
   readonly error?: { readonly type?: string; readonly text?: string };
 }
@@ -119,6 +120,7 @@ export function exchangeOf(record: unknown, source: Source): Exchange | undefine
       status: mayHideFailure ? (STATUS_BY_ERROR_TYPE.get(error?.type) ?? status) : status,
       betas: outer.betas ?? headerOf(headers, 'anthropic-beta'),
       apiVersion: asString(headerOf(headers, 'anthropic-version')),
+      recordingId: asString(outer.recordingId),
       error,
     };
   }
