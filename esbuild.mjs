@@ -65,6 +65,7 @@ const bundles = [
   { name: 'cli', entry: 'src/cli/main.ts', ...withoutSdk, banner: { js: '#!/usr/bin/env node' } },
   { name: 'extension', entry: 'src/extension/main.ts', ...withoutSdk, external: ['vscode'] },
   { name: 'worker', entry: 'src/extension/worker/main.ts', ...withoutSdk },
+  { name: 'reader', entry: 'src/node/reader-thread.ts', ...withoutSdk },
   { name: 'index', entry: 'src/library.ts', ...withoutSdk },
   { name: 'api', entry: apiEntry, ...node },
   { name: 'o200k', entry: 'src/node/o200k.ts', ...node, charset: 'utf8' },

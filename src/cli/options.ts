@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { CACHING_MODES, type CachingMode, type CounterMethod, parseCount, type Scenario, type Ttl } from '../core';
 import { loadCounter } from '../node/counter';
 import { createNodeHost } from '../node/host';
+import { createReportAids } from '../node/report-aids';
 import { Workspace } from '../service/workspace';
 
 export interface CommonOptions {
@@ -35,7 +36,7 @@ export function withCommonOptions(command: Command): Command {
 }
 
 export function workspaceOf({ config, counter }: CommonOptions): Workspace {
-  return new Workspace(createNodeHost(loadCounter(counter)), config);
+  return new Workspace(createNodeHost(loadCounter(counter), undefined, createReportAids(counter)), config);
 }
 
 export function scenarioOf({ model, caching, ttl }: CommonOptions): Scenario {

@@ -66,7 +66,8 @@ export {
   wasteFigureOf,
   wasteVerdictText,
 } from './report/sentences';
-export type { CauseWaste, ConversationSpend, FolderReport, NamedSpend, ProjectSpend, Spend } from './report/summary';
+export type { CauseWaste, ConversationSpend, FolderReport, NamedSpend, ProjectSpend } from './report/summary';
+export type { Spend } from './report/run';
 export type { Scenario } from './stepper/scenario';
 export {
   asNumber,

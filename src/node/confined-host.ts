@@ -100,6 +100,7 @@ function confinedFiles(gate: Gate): Files {
     stream: async (file) => nodeFiles.stream(gate.admit(file)),
     follow: (file) => nodeFiles.follow(gate.admit(file)),
     isStored: (file) => nodeFiles.isStored(gate.admit(file)),
+    stateOf: (file) => (gate.admits(file) ? nodeFiles.stateOf(gate.admit(file)) : undefined),
     write: refuse,
     rewrite: refuse,
     append: refuse,

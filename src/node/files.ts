@@ -1,15 +1,15 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { checkSize, wholeTextOf } from '../service/files/read-file';
-import { type Files, isStdin } from '../service/host';
+import { type Files, type FileState, isStdin } from '../service/host';
 import { decode, encodeLike } from './encoding';
 import { followFile } from './follow-file';
 import { isGzipped } from './gzip';
 import { checkIsNotPacked } from './packing';
 import { streamText } from './stream-text';
 import { rethrowInPlainWords } from './system-error';
-import { addToFile, isStored, replaceFile } from './write-file';
+import { addToFile, isStored, isStream, replaceFile } from './write-file';
 
 export const nodeFiles: Files = {
   paths: {
@@ -34,10 +34,28 @@ export const nodeFiles: Files = {
       return rethrowInPlainWords(error);
     }
   },
+  stateOf,
   write: (file, text) => replaceFile(file, text).catch(rethrowInPlainWords),
   rewrite: (file, text) => rewrite(file, text).catch(rethrowInPlainWords),
   append: (file, text) => append(file, text).catch(rethrowInPlainWords),
 };
+
+/** File systems keep the time of a change in steps: of a few milliseconds, or on the oldest of two seconds. */
+const [FINE_TICK_MS, COARSE_TICK_MS] = [20, 2000];
+
+function stateOf(file: string): FileState | undefined {
+  try {
+    if (isStream(file)) return undefined;
+    const stats = statSync(file);
+    if (!stats.isFile()) return undefined;
+    const { size, ino, mtimeMs, ctimeMs } = stats;
+    const isSettled = Math.abs(Date.now() - ctimeMs) > (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS);
+    return { sizeBytes: size, stamp: isSettled ? `${size} ${ino} ${mtimeMs} ${ctimeMs}` : undefined };
+  } catch {
+    // Reading it will name the cause.
+    return { sizeBytes: 0, stamp: undefined };
+  }
+}
 
 /** Undefined for a pipe, and for anything else that is not an ordinary file. */
 async function storedBytesOf(file: string): Promise<Buffer | undefined> {

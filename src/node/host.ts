@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { TextCounter } from '../core';
-import type { Host } from '../service/host';
+import type { Host, ReportAids } from '../service/host';
 import { nodeFiles } from './files';
 import { resolveCommit, textAtCommit } from './git';
 import { ResultStore } from './result-store';
@@ -10,10 +10,11 @@ import { scanLines } from './scan-lines';
 const SLICE_MS = 25;
 
 /** `storageFolder` is where answers from the API are kept; by default, the user's cache folder. */
-export function createNodeHost(counter: TextCounter, storageFolder?: string): Host {
+export function createNodeHost(counter: TextCounter, storageFolder?: string, aids?: ReportAids): Host {
   let results: ResultStore | undefined;
   let yieldAtMs = 0;
   return {
+    ...aids,
     files: nodeFiles,
     git: { resolveCommit, textAtCommit },
     counter,

@@ -1,10 +1,10 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import { asNumber, asObject, FILE_START, parseValues, type Results } from '../core';
 import { FileError } from '../service/files/file-error';
 import { decode } from './encoding';
 import { inPlainWords } from './system-error';
+import { cacheFolder } from './cache-folder';
 
 /** What the API has answered, kept in a file that only grows. Deleting the file loses nothing else. */
 export class ResultStore implements Results {
@@ -13,7 +13,7 @@ export class ResultStore implements Results {
   private readonly file: string;
   private readBytes = 0;
 
-  constructor(folder: string = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'), 'prefix-lens')) {
+  constructor(folder: string = cacheFolder()) {
     this.file = path.join(folder, 'results.jsonl');
     this.catchUp();
   }

@@ -1,5 +1,5 @@
-import { createReadStream, fstatSync } from 'node:fs';
-import { type FileReadResult, open, stat } from 'node:fs/promises';
+import { createReadStream, fstatSync, readFileSync, statSync } from 'node:fs';
+import { type FileReadResult, open } from 'node:fs/promises';
 import { SNIFF_CHARACTERS } from '../core';
 import { isStdin, type TextStream } from '../service/host';
 import { decode, encodingOf } from './encoding';
@@ -10,20 +10,28 @@ import { rethrowInPlainWords } from './system-error';
 const CHUNK_BYTES = 4 << 20;
 const GLIMPSE_BYTES = 16 << 10;
 
+type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
+
 export async function streamText(file: string): Promise<TextStream> {
   if (isStdin(file)) {
     // Node would read a folder on standard input as if it were empty.
     if (fstatSync(0).isDirectory()) throw new Error('Standard input is a folder. Name the folder instead.');
     return streamPipe(process.stdin);
   }
-  const stats = await stat(file);
+  const stats = statSync(file);
   if (!stats.isFile()) return streamPipe(createReadStream(file));
+  if (stats.size <= SNIFF_CHARACTERS) return streamSmall(file);
   let first: Buffer = Buffer.alloc(0);
-  for await (first of chunksOf(file, 0, Math.min(stats.size, SNIFF_CHARACTERS))) break;
+  for await (first of chunksOf(file, 0, SNIFF_CHARACTERS)) break;
   if (isGzipped(first)) return streamGzipped(file);
-  // Full-sized buffers for each of many small files would keep the garbage collector busy.
-  const chunkBytes = Math.min(CHUNK_BYTES, stats.size + GLIMPSE_BYTES);
-  return streamOf(first, chunksOf(file, 0, chunkBytes), stats.size, true);
+  // A buffer is no larger than it need be, or many files would keep the garbage collector busy.
+  return streamOf(first, chunksOf(file, 0, Math.min(CHUNK_BYTES, stats.size + GLIMPSE_BYTES)), stats.size, true);
+}
+
+/** Most logs are small. Handing each step of reading one to another thread would take longer than the reading. */
+function streamSmall(file: string): TextStream | Promise<TextStream> {
+  const bytes = readFileSync(file);
+  return isGzipped(bytes) ? streamGzipped(file) : streamOf(bytes, [bytes], bytes.length, true);
 }
 
 /** Its size is not known until it has been unpacked. */
@@ -44,12 +52,7 @@ async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {
   return streamOf(first, all(), null, false);
 }
 
-function streamOf(
-  first: Buffer,
-  chunks: AsyncIterable<Buffer>,
-  sizeBytes: number | null,
-  canReadAgain: boolean,
-): TextStream {
+function streamOf(first: Buffer, chunks: Chunks, sizeBytes: number | null, canReadAgain: boolean): TextStream {
   checkIsNotPacked(first);
   return {
     sizeBytes,
@@ -99,7 +102,7 @@ export async function* chunksOf(file: string, startByte = 0, chunkBytes = CHUNK_
   }
 }
 
-async function* asUtf8(first: Buffer, chunks: AsyncIterable<Buffer>): AsyncGenerator<Uint8Array> {
+async function* asUtf8(first: Buffer, chunks: Chunks): AsyncGenerator<Uint8Array> {
   const encoding = encodingOf(first);
   if (encoding === 'utf-8') {
     let markBytes = first.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0;

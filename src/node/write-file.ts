@@ -9,10 +9,14 @@ const OWN_OUTPUTS = new Map<string, 'stdout' | 'stderr'>([
   ['/dev/stderr', 'stderr'],
 ]);
 
-/** Whether there is a file to keep at the path. `/dev/stdout` and the like are streams, wherever they lead. */
+/** `/dev/stdout` and the like are streams, wherever they lead. */
+export function isStream(file: string): boolean {
+  return isStdin(file) || OWN_OUTPUTS.has(file) || /^\/(dev|proc\/self)\/fd\//.test(file);
+}
+
+/** Whether there is a file to keep at the path. */
 export function isStored(file: string): boolean {
-  const isStream = isStdin(file) || OWN_OUTPUTS.has(file) || /^\/(dev|proc\/self)\/fd\//.test(file);
-  return !isStream && statSync(file, { throwIfNoEntry: false })?.isFile() === true;
+  return !isStream(file) && statSync(file, { throwIfNoEntry: false })?.isFile() === true;
 }
 
 export async function addToFile(file: string, content: string | Uint8Array): Promise<void> {
@@ -26,14 +30,14 @@ export async function addToFile(file: string, content: string | Uint8Array): Pro
  * Writes the file whole or not at all, keeping its mode and owner and following its link.
  * The write-file-atomic package will not do: it takes a short write, as on a nearly full disk, for a whole one.
  */
-export async function replaceFile(file: string, content: string | Uint8Array): Promise<void> {
+export async function replaceFile(file: string, content: string | Uint8Array, newMode?: number): Promise<void> {
   const old = statSync(file, { throwIfNoEntry: false });
   if (old && !isStored(file)) return addToFile(file, content);
   // A rename would get past a file that its owner made read-only.
   if (old) await access(file, constants.W_OK);
   const target = await endOfLinks(file);
   const temporary = path.join(path.dirname(target), `.prefix-lens-${randomUUID()}.tmp`);
-  const handle = await open(temporary, 'wx', old?.mode);
+  const handle = await open(temporary, 'wx', old?.mode ?? newMode);
   try {
     await handle.writeFile(content);
     if (old) {

@@ -70,7 +70,7 @@ export async function* analyzeFiles(
 async function largeLogAt(workspace: Workspace, path: string, { signal }: Watch): Promise<LogFile | undefined> {
   const { files } = workspace.host;
   if (!files.isStored(path) || ((await files.stream(path)).sizeBytes ?? 0) <= MOST_HELD_BYTES) return undefined;
-  const opened = await LogFile.open(workspace, path, { readsPrompts: true }, { signal });
+  const opened = await LogFile.open(workspace, { file: path, isNamed: true }, { readsPrompts: true }, { signal });
   return opened.isStreamed ? opened : undefined;
 }
 

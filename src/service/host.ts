@@ -3,8 +3,10 @@ import type { Connection } from '../anthropic';
 import type { Job, Results } from '../core/online/job';
 import type { TextCounter } from '../core/providers/text-counter';
 import type { ScannedLine } from '../core/readers/scanned-line';
+import type { Batch } from './books/read-groups';
+import type { Reading } from './books/reading';
 
-export interface Host {
+export interface Host extends ReportAids {
   readonly files: Files;
   readonly git: Git;
   readonly counter: TextCounter;
@@ -19,6 +21,31 @@ export interface Host {
   isDueToYield(): boolean;
   /** Lets waiting events in, a cancellation among them. */
   yieldToEvents(): Promise<void>;
+}
+
+/** They make a report on many logs quick. Its answer is the same without them. */
+export interface ReportAids {
+  /** What earlier reports read. */
+  readonly index?: IndexStore;
+  /** One for each further core, up to `most`. */
+  startThreads?(most: number): Thread[];
+}
+
+/** Plain data by a key. Any of it may be gone at any time, and neither method fails. */
+export interface IndexStore {
+  read(key: string): Promise<unknown>;
+  write(key: string, value: unknown): Promise<void>;
+}
+
+export interface Thread {
+  read(batch: Batch): Promise<Reading[]>;
+  stop(): void;
+}
+
+export interface FileState {
+  readonly sizeBytes: number;
+  /** Changes whenever the file does. Undefined just after a change, when another might not show yet. */
+  readonly stamp: string | undefined;
 }
 
 /** Text is UTF-8, unless a byte order mark says UTF-16. The mark is never part of it. */
@@ -36,6 +63,8 @@ export interface Files {
   follow(file: string): FollowedFile;
   /** Whether an ordinary file is there, and not a folder, a pipe or a name for the program's output. */
   isStored(file: string): boolean;
+  /** Undefined for a pipe. */
+  stateOf(file: string): FileState | undefined;
   /** Whole or not at all. It does not look at what it replaces, so write through `saveFile`. */
   write(file: string, text: string): Promise<void>;
   /** Like `write`, for a file that has been read. Keeps its encoding, and refuses if that would damage any of its text. */

@@ -1,13 +1,11 @@
 import { PROMPT_FILE } from '../core/readers/sniff';
+import { joinBooks } from '../core/report/books';
 import type { Period } from '../core/report/period';
-import type { FolderReport } from '../core/report/summary';
-import { Tally } from '../core/report/tally';
-import { Assembly } from '../core/traffic/assembly';
-import { drive } from './drive';
+import { type FolderReport, summarise } from '../core/report/summary';
+import { readingsOf } from './books/readings';
 import { skippedOf } from './files/file-error';
 import { findLogs } from './files/find-files';
-import { TrafficSource } from './traffic/traffic-source';
-import { partOf, type Watch } from './watch';
+import type { Watch } from './watch';
 import type { Workspace } from './workspace';
 
 /** Where did the money go? Totals and misses over files and folders, from recorded usage. */
@@ -17,25 +15,20 @@ export async function reportOn(
   watch: Watch = {},
   period: Period = {},
 ): Promise<FolderReport> {
-  const [{ host }, { signal }] = [workspace, watch];
-  const { found, unreadableFolders } = await findLogs(workspace, paths, watch);
+  const { found, unreadableFolders } = await findLogs(workspace, paths, { ...watch, opensNothing: true });
   const wanted = found.filter(({ file, isNamed }) => isNamed || !PROMPT_FILE.test(file));
-  const source = await TrafficSource.open(workspace, wanted, { skims: true }, partOf(watch, 0, 2));
-  const assembly = new Assembly(source.logs);
-  const tally = new Tally(assembly);
-  for await (const { engine, logs, whole, arrivals } of source.read(partOf(watch, 1, 2), assembly)) {
-    if (whole) await drive(tally.addWhole(logs[0].file, whole, engine), host, { signal });
-    else {
-      const stream = tally.openStream(engine);
-      for await (const arrival of arrivals) stream.add(arrival);
-      stream.close();
-    }
-  }
-  const { logs, unreadable } = source;
+  const readings = await readingsOf(workspace, wanted, watch);
+  const names = wanted.map(({ file }) => file);
+  const books = joinBooks(
+    readings.flatMap((reading) => reading.books ?? []),
+    names,
+  );
+  const logs = new Set(readings.flatMap(({ files }) => files));
+  const skipped = new Map(readings.flatMap(({ unreadable }) => unreadable.map((each) => [each.path, each])));
   return {
-    ...(await drive(tally.close(period), host, { signal })),
-    files: logs.map(({ file }) => file),
-    unreadable: [...unreadableFolders, ...unreadable].map(skippedOf),
-    brokenLines: logs.reduce((sum, { skim, head }) => sum + (skim?.brokenLines ?? head.problems.length), 0),
+    ...summarise(books, period),
+    files: names.filter((file) => logs.has(file)),
+    unreadable: [...unreadableFolders.map(skippedOf), ...names.flatMap((file) => skipped.get(file) ?? [])],
+    brokenLines: readings.reduce((sum, { brokenLines }) => sum + brokenLines, 0),
   };
 }

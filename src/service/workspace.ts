@@ -12,7 +12,7 @@ export class Workspace {
 
   constructor(
     readonly host: Host,
-    configFile?: string,
+    readonly configFile?: string,
   ) {
     this.projects = new Projects(host.files, configFile);
     this.meter = new TokenMeter(host.counter);

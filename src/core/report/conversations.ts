@@ -1,7 +1,25 @@
-import { type Group, groupBy } from '../group-by';
+import { groupBy } from '../group-by';
 import { type Labels, MAIN_THREAD, projectFolderOf } from '../transcript';
 import { countOf, formatCompact } from '../wording';
-import type { Booking, ConversationRow } from './ledger';
+
+/** A conversation as a row of the report. */
+export interface ConversationRow {
+  readonly file: string;
+  name: string;
+  readonly title?: string;
+  /** Its first request in the file, where no thread names it. */
+  readonly firstIndex?: number;
+  /** A subagent that is known only from what its parent's log mentions in passing. */
+  readonly isNested?: true;
+  /** Set if it was resumed: the log that it goes on from, where that was read, and how large the context was there. */
+  inherits?: {
+    readonly file?: string;
+    readonly title?: string;
+    readonly tokens?: number;
+    /** Its own log holds copies of the earlier requests. */
+    readonly isRepeated?: boolean;
+  };
+}
 
 /** What a person knows a conversation of the report by. */
 export interface ConversationFacts extends ConversationRow {
@@ -22,28 +40,25 @@ const SUBAGENT_FOLDER = /[\\/]subagents[\\/].*$/;
 /** Gemini CLI's logs name no folder, but lie in one that is named after the project. */
 const PROJECT_OF_CHATS = /^(.+)[\\/]chats[\\/](?:session-\d{4}-|[\da-f-]{36}[\\/])[^\\/]+$/;
 
+/** The log of the conversation that started a subagent. Any other log is its own. */
+export function sessionLogOf(file: string): string {
+  return file.replace(SUBAGENT_FOLDER, '.jsonl');
+}
+
 export function factsOfConversations(
-  conversations: readonly Group<Booking>[],
+  timesByConversation: ReadonlyMap<ConversationRow, Float64Array>,
   labelsByFile: ReadonlyMap<string, Labels>,
 ): Map<ConversationRow, ConversationFacts> {
-  const placed = conversations.map((bookings) => {
-    const [{ conversation: row }] = bookings;
-    const parentFile = row.name.startsWith('agent ') ? row.file.replace(SUBAGENT_FOLDER, '.jsonl') : undefined;
+  const placed = [...timesByConversation].map(([row, times]) => {
+    const parentFile = row.name.startsWith('agent ') ? sessionLogOf(row.file) : undefined;
     const ranIn =
       labelsByFile.get(parentFile ?? '')?.folder ??
       labelsByFile.get(row.file)?.folder ??
       PROJECT_OF_CHATS.exec(row.file)?.[1];
     const folder = ranIn === undefined ? folderOf(row.file) : projectFolderOf(ranIn);
-    let [startMs, endMs]: (number | null)[] = [];
-    for (const { timeMs } of bookings) {
-      if (timeMs === null) continue;
-      startMs = Math.min(startMs ?? timeMs, timeMs);
-      endMs = Math.max(endMs ?? timeMs, timeMs);
-    }
-    return {
-      row,
-      facts: { folder, isAgentLog: ranIn !== undefined, parentFile, startMs: startMs ?? null, endMs: endMs ?? null },
-    };
+    const startMs = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : null;
+    const endMs = times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : null;
+    return { row, facts: { folder, isAgentLog: ranIn !== undefined, parentFile, startMs, endMs } };
   });
   const names = projectNames([...new Set(placed.map(({ facts }) => facts.folder))]);
   return new Map(placed.map(({ row, facts }) => [row, { ...row, ...facts, project: names.get(facts.folder) ?? '' }]));

@@ -8,26 +8,9 @@ import { checkStatedTotal, type TotalCheck } from '../stepper/stated-total';
 import type { Step, UsageStep } from '../stepper/step';
 import { unrecordedTextOf } from '../stepper/totals';
 import type { Verdict } from '../stepper/judge/waste';
+import { type Books, runsOf } from './books';
+import type { ConversationRow } from './conversations';
 import { type Sorted, sortSteps, TemplateSorter } from './template-sorter';
-
-/** A conversation as a row of the report. */
-export interface ConversationRow {
-  readonly file: string;
-  name: string;
-  readonly title?: string;
-  /** Its first request in the file, where no thread names it. */
-  readonly firstIndex?: number;
-  /** A subagent that is known only from what its parent's log mentions in passing. */
-  readonly isNested?: true;
-  /** Set if it was resumed: the log that it goes on from, where that was read, and how large the context was there. */
-  inherits?: {
-    readonly file?: string;
-    readonly title?: string;
-    readonly tokens?: number;
-    /** Its own log holds copies of the earlier requests. */
-    readonly isRepeated?: boolean;
-  };
-}
 
 /** What a report keeps of a step: its figures and its place, and none of its text. */
 export interface Booking extends Verdict {
@@ -44,19 +27,16 @@ export interface Booking extends Verdict {
   readonly sorted: Sorted | undefined;
 }
 
-/** Billed calls from any number of files, each once. */
+/** Billed calls from any number of files, each once. `Books` explains its figures. */
 export class Ledger {
-  readonly bookings: Booking[] = [];
-  /** Calls that have no recorded usage, and so are in no total. */
-  unbilledRequests = 0;
-  /** Those of them whose usage was taken to be a mock's. */
-  mockedRequests = 0;
+  private readonly bookings: Booking[] = [];
+  private unbilledRequests = 0;
+  private mockedRequests = 0;
   readonly unbilledCompactions = new Set<string>();
-  /** Calls that came too far out of order to be held against their parents. */
   lateRequests = 0;
   readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
-  readonly filesLackingCacheUse: string[] = [];
-  readonly filesLackingMessages: string[] = [];
+  private readonly filesLackingCacheUse: string[] = [];
+  private readonly filesLackingMessages: string[] = [];
   readonly labelsByFile = new Map<string, Labels>();
   readonly templates = new TemplateSorter();
 
@@ -122,6 +102,21 @@ export class Ledger {
       for (const step of indexes.flatMap((index) => steps[index] ?? []))
         this.book(step, file, row, engine.catalogue, sorted.get(step.index));
     });
+  }
+
+  close(): Books {
+    this.templates.close();
+    return {
+      runs: runsOf(this.bookings),
+      unbilledRequests: this.unbilledRequests,
+      mockedRequests: this.mockedRequests,
+      unbilledCompactions: this.unbilledCompactions.size,
+      lateRequests: this.lateRequests,
+      statedTotals: this.statedTotals,
+      filesLackingCacheUse: this.filesLackingCacheUse,
+      filesLackingMessages: this.filesLackingMessages,
+      labelsByFile: this.labelsByFile,
+    };
   }
 }
 

@@ -43,10 +43,6 @@ export function isBounded({ sinceMs, untilMs }: Period): boolean {
   return sinceMs !== undefined || untilMs !== undefined;
 }
 
-export function isWithin({ sinceMs = -Infinity, untilMs = Infinity }: Period, timeMs: number | null): boolean {
-  return timeMs !== null && timeMs >= sinceMs && timeMs < untilMs;
-}
-
 /** 2026-01-31, in UTC. */
 export function dayText(timeMs: number): string {
   return new Date(timeMs).toISOString().slice(0, 10);

@@ -1,5 +1,6 @@
 import { countOf, formatCount, formatShare, formatUsd } from '../wording';
-import type { Spend, TrafficReport } from './summary';
+import type { Spend } from './run';
+import type { TrafficReport } from './summary';
 
 export const WASTE_MEANS = 'Waste is what was paid for again, when it could have been read from the cache.';
 

@@ -1,7 +1,6 @@
 import type { Group } from '../group-by';
-import { promptTokens } from '../transcript';
-import { percentileOf } from '../percentile';
-import type { Booking } from './ledger';
+import { percentileOfSorted } from '../percentile';
+import { promptSizesOf, type Run } from './run';
 
 const LEAST_REQUESTS_FOR_GROWTH = 10;
 
@@ -21,49 +20,52 @@ export interface TrafficShape {
   readonly growthExponent: number | null;
 }
 
-export function trafficShapeOf(conversations: readonly Group<Booking>[]): TrafficShape {
+export function trafficShapeOf(conversations: readonly Group<Run>[]): TrafficShape {
+  const all = conversations.map((runs) => ({ first: runs[0], sizes: promptSizesOf(runs) }));
   // One-off calls, such as those for titles, can outnumber the conversations and would pass for the typical one.
-  const ongoing = conversations.filter(({ length }) => length > 1);
-  const typical = ongoing.length > 0 ? ongoing : conversations;
-  const sizes = typical.map((conversation) => conversation.map(({ bill }) => promptTokens(bill.context)));
+  const ongoing = all.filter(({ sizes }) => sizes.length > 1);
+  const typical = ongoing.length > 0 ? ongoing : all;
   // Even the smallest prompt of a resumed conversation holds history.
-  const hasFresh = typical.some(([first]) => !first.conversation.inherits);
-  const overheads = typical.flatMap(([first], index) =>
-    hasFresh && first.conversation.inherits
-      ? []
-      : (first.overheadTokens ?? (sizes[index] ?? []).reduce((a, b) => Math.min(a, b))),
+  const fresh = typical.filter(({ first }) => !first.conversation.inherits);
+  const overheads = (fresh.length > 0 ? fresh : typical).map(
+    ({ first, sizes }) => first.overheadTokens ?? sizes.reduce((a, b) => Math.min(a, b)),
   );
   return {
-    turns: spreadOf(sizes.map(({ length }) => length)),
-    tokensPerExchange: spreadOf(sizes.flatMap(exchangeSizes)),
+    turns: spreadOf(typical.map(({ sizes }) => sizes.length)),
+    tokensPerExchange: spreadOf(exchangeSizesOf(typical.map(({ sizes }) => sizes))),
     overheadTokens: spreadOf(overheads)?.median ?? null,
-    growthExponent: spreadOf(sizes.flatMap((own) => growthExponent(own) ?? []))?.median ?? null,
+    growthExponent: spreadOf(typical.flatMap(({ sizes }) => growthExponent(sizes) ?? []))?.median ?? null,
   };
 }
 
 /** What each request added to the one before. A trim or a rewind is no exchange. */
-function exchangeSizes(sizes: readonly number[]): number[] {
-  return sizes.map((size, index) => size - (sizes[index - 1] ?? size)).filter((added) => added > 0);
+function exchangeSizesOf(conversations: readonly Float64Array[]): number[] {
+  const exchanges: number[] = [];
+  for (const sizes of conversations)
+    for (let index = 1; index < sizes.length; index++) {
+      const added = (sizes[index] as number) - (sizes[index - 1] as number);
+      if (added > 0) exchanges.push(added);
+    }
+  return exchanges;
 }
 
 /** The k in "cumulative input grows as requests to the power k", between halfway and the end: 1 is linear. */
-function growthExponent(sizes: readonly number[]): number | null {
+function growthExponent(sizes: Float64Array): number | null {
   if (sizes.length < LEAST_REQUESTS_FOR_GROWTH) return null;
   const half = sizes.length >> 1;
-  const [early, all] = [sumOf(sizes.slice(0, half)), sumOf(sizes)];
+  const [early, all] = [sumOf(sizes.subarray(0, half)), sumOf(sizes)];
   return early > 0 ? Math.log(all / early) / Math.log(sizes.length / half) : null;
 }
 
-function sumOf(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0);
+function sumOf(values: Float64Array): number {
+  let sum = 0;
+  for (const value of values) sum += value;
+  return sum;
 }
 
 function spreadOf(values: readonly number[]): Spread | null {
-  return values.length === 0
-    ? null
-    : {
-        median: percentileOf(values, 0.5),
-        p90: percentileOf(values, 0.9),
-        mean: Math.round(sumOf(values) / values.length),
-      };
+  if (values.length === 0) return null;
+  const sorted = new Float64Array(values).sort();
+  const mean = Math.round(sumOf(sorted) / values.length);
+  return { median: percentileOfSorted(sorted, 0.5), p90: percentileOfSorted(sorted, 0.9), mean };
 }

@@ -18,9 +18,9 @@ import {
   type Transcript,
 } from '../transcript';
 import type { Work } from '../work';
-import { type Booking, conversationName, type ConversationRow, Ledger } from './ledger';
-import type { Period } from './period';
-import { summarise, type TrafficReport } from './summary';
+import type { Books } from './books';
+import type { ConversationRow } from './conversations';
+import { type Booking, conversationName, Ledger } from './ledger';
 import type { Sorted } from './template-sorter';
 import { bookSessions } from './sessions';
 import { type UsageStep } from '../stepper/step';
@@ -40,10 +40,9 @@ export class Tally {
   }
 
   /** Skims are booked last: of two copies of a call, any other explains more. */
-  *close(period: Period = {}): Work<TrafficReport> {
+  *close(): Work<Books> {
     for (const [engine, logs] of this.assembly.skims) yield* this.bookSkims(logs, engine);
-    this.ledger.templates.close();
-    return summarise(this.ledger, period);
+    return this.ledger.close();
   }
 
   private *bookSkims(logs: SkimmedLogs, engine: Engine): Work<void> {

@@ -1,7 +1,7 @@
 import { groupBy } from '../group-by';
 import type { LimitReading } from '../transcript';
-import type { Booking } from './ledger';
 import { DAY_MS } from './period';
+import { cutAt, type Run, timesOf } from './run';
 
 const FIVE_HOURS_MS = 5 * 3_600_000;
 const WEEK_MS = 7 * DAY_MS;
@@ -27,28 +27,30 @@ export interface LimitWindow {
 
 /** The windows that the agents' calls fall in, the latest first. `readingsOf` gives what a file says of the limits. */
 export function windowsOf(
-  bookings: readonly Booking[],
+  runs: readonly Run[],
   readingsOf: (file: string) => readonly LimitReading[],
-): [LimitWindow, Booking[]][] {
-  const dated = bookings.filter(({ client, timeMs }) => client && timeMs !== null);
-  const windows: [LimitWindow, Booking[]][] = [];
-  for (const [agent = '', own] of groupBy(dated, ({ client }) => client?.name)) {
+): [LimitWindow, Run[]][] {
+  const windows: [LimitWindow, Run[]][] = [];
+  for (const [agent, own] of groupBy(runs, (run) => run.agent)) {
+    if (agent === undefined) continue;
     const readings = [...new Set(own.map(({ file }) => file))].flatMap(readingsOf);
-    const inOrder = own.toSorted((a, b) => (a.timeMs ?? 0) - (b.timeMs ?? 0));
+    const times = timesOf(own).sort();
     for (const { span, lengthMs, startOf } of SPANS) {
       const stated = statedWindowsOf(readings.filter((reading) => Math.abs(reading.lengthMs - lengthMs) <= DRIFT_MS));
-      let current: [LimitWindow, Booking[]] | undefined;
-      for (const booking of inOrder) {
-        const timeMs = booking.timeMs ?? 0;
+      const [opened, firstCallsMs]: [LimitWindow[], number[]] = [[], []];
+      let [currentEndMs, reached] = [-Infinity, 0];
+      for (const timeMs of times) {
         // A window opens once its first call has arrived. Of two that overlap, the later one has replaced the other.
-        const known = stated.findLast(({ endMs }) => endMs - lengthMs - DRIFT_MS <= timeMs && timeMs < endMs);
-        if (!current || timeMs >= current[0].endMs || (known && known.endMs !== current[0].endMs)) {
-          const endMs = known?.endMs ?? startOf(timeMs) + lengthMs;
-          current = [{ agent, span, startMs: endMs - lengthMs, endMs, usedShare: known?.usedShare ?? null }, []];
-          windows.push(current);
-        }
-        current[1].push(booking);
+        while (reached < stated.length && (stated[reached]?.endMs ?? 0) - lengthMs - DRIFT_MS <= timeMs) reached++;
+        const latest = reached > 0 ? stated[reached - 1] : undefined;
+        const known = latest && timeMs < latest.endMs ? latest : undefined;
+        if (timeMs < currentEndMs && (!known || known.endMs === currentEndMs)) continue;
+        const endMs = (currentEndMs = known?.endMs ?? startOf(timeMs) + lengthMs);
+        opened.push({ agent, span, startMs: endMs - lengthMs, endMs, usedShare: known?.usedShare ?? null });
+        firstCallsMs.push(timeMs);
       }
+      const parts = cutAt(own, firstCallsMs);
+      for (const [index, window] of opened.entries()) windows.push([window, parts.get(index + 1) ?? []]);
     }
   }
   return windows.sort(([a], [b]) => b.startMs - a.startMs);

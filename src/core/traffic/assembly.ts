@@ -1,12 +1,13 @@
 import type { Engine } from '../engine';
 import { type Group, groupBy } from '../group-by';
 import { remembered } from '../remembered';
-import { type Call, seriesOf, type Transcript } from '../transcript';
+import { type Call, hashText, seriesOf, type Transcript } from '../transcript';
 import { Copies } from './copies';
 import type { Log } from './log';
 import { believed, withoutUntrue } from '../stepper/made-up-usage';
 import { SkimmedLogs } from './skimmed-logs';
 import { Forks } from './forks';
+import { APPLICATIONS, type Ties } from './ties';
 
 /**
  * Decides what any number of logs come to: which share a cache, which calls are copies, which go on from another log,
@@ -33,6 +34,22 @@ export class Assembly {
 
   get skims(): ReadonlyMap<Engine, SkimmedLogs> {
     return this.skimsByEngine;
+  }
+
+  /** Complete once every call has been placed. */
+  get ties(): Ties {
+    const logs = this.caches.flat();
+    const names = logs.flatMap(({ head: { descent }, skim }) => [
+      descent?.id,
+      descent?.parentId,
+      skim?.sessionId,
+      ...(skim?.compactionUuids ?? []),
+      ...[...(skim?.byReplyId.values() ?? [])].flatMap(({ missingUuid }) => missingUuid ?? []),
+    ]);
+    const keys = [...this.copies.keys, ...names.filter((name) => name !== undefined).map(hashText)];
+    if (logs.some(({ isAgentLog }) => !isAgentLog)) keys.push(APPLICATIONS);
+    const lines = logs.flatMap(({ skim }) => skim?.lineUuids().map(hashText) ?? []);
+    return { keys: new Float64Array(keys), lines: new Float64Array(lines) };
   }
 
   /** A call of a log of requests. Undefined for a copy whose cache holds the call already. */

@@ -1,4 +1,4 @@
-import { type Call, hasBody, type Hash, hashValue, lengthOf } from '../transcript';
+import { type Call, hasBody, type Hash, hashText, hashValue, lengthOf } from '../transcript';
 
 /** Knows a call that it has met before, in the same log or another. It keeps no text. */
 export class Copies {
@@ -7,6 +7,11 @@ export class Copies {
   /** How often each content has been counted, and how often each file has shown it. */
   private readonly counted = new Map<Hash, number>();
   private readonly shown = new Map<Hash, number>();
+
+  /** Another log holds no copy of these calls unless it shares one of these. */
+  get keys(): Hash[] {
+    return [...[...this.hadBodyById.keys()].map(hashText), ...this.counted.keys()];
+  }
 
   /** Ask once for each call of each file. */
   isCopy(call: Call, file: string): boolean {

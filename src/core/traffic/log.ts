@@ -14,6 +14,8 @@ export interface Log {
    * puts in order with another file's. `whole`: a file that names its own conversations, or a single body.
    */
   readonly nature: 'timed' | 'untimed' | 'whole';
+  /** A ready-made program's own record of its conversations. */
+  readonly isAgentLog: boolean;
   readonly untrue: Untrue | undefined;
   readonly startMs: number;
   /** Of the calls that were looked at. */
@@ -32,6 +34,7 @@ export function logOf(file: string, engine: Engine, transcript: Transcript): Log
     engine,
     head: { ...(untrue && isLoose ? withNoteOn(untrue, transcript) : transcript), calls: [] },
     nature: !isLoose ? 'whole' : times.length > 0 ? 'timed' : 'untimed',
+    isAgentLog: !isLoose && calls.every(({ client }) => client !== undefined),
     untrue,
     startMs: times.reduce((least, timeMs) => Math.min(least, timeMs), Infinity),
     endMs: times.reduce((most, timeMs) => Math.max(most, timeMs), 0),

@@ -84,6 +84,10 @@ export function chainHash(previous: Hash, next: Hash): Hash {
   return new Hasher().hash(previous).hash(next).finish();
 }
 
+export function hashText(text: string): Hash {
+  return new Hasher().text(text).finish();
+}
+
 export function hashValue(value: unknown): Hash {
   return new Hasher().json(value, 'sorted').finish();
 }

@@ -4,14 +4,19 @@ import { createNodeHost } from '../../node/host';
 import type { Handlers } from '../../rpc';
 import { callTool } from '../../service/agents/tools';
 import { OpenFiles } from '../../service/editor/open-file';
+import type { ReportAids } from '../../service/host';
 import { locateInSource } from '../../service/locate';
 import type { WorkerApi, WorkerData } from './api';
 import { editingHandlers } from './editing';
 import { folderHandlers } from './folders';
 import { previewHandlers } from './previewing';
 
-export function createHandlers(counter: TextCounter, { storageFolder }: WorkerData): Handlers<WorkerApi> {
-  const host = createNodeHost(counter, storageFolder);
+export function createHandlers(
+  counter: TextCounter,
+  { storageFolder }: WorkerData,
+  aids?: ReportAids,
+): Handlers<WorkerApi> {
+  const host = createNodeHost(counter, storageFolder, aids);
   const files = new OpenFiles(host);
   return {
     setText: ({ uri, text, isAppended }) => files.open(uri).text[isAppended ? 'append' : 'set'](text),

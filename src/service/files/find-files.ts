@@ -1,6 +1,6 @@
 import { ReadError } from '../../core/readers/read-error';
 import { looksLikeTranscript } from '../../core/readers/sniff';
-import { type Files, type FolderEntry, isStdin } from '../host';
+import { type Files, type FolderEntry, isStdin, type TextStream } from '../host';
 import { isApplicationSource } from '../source/find-source';
 import { partOf, type Watch } from '../watch';
 import type { Workspace } from '../workspace';
@@ -20,6 +20,8 @@ interface Search {
   readonly followsGitignore?: boolean;
   /** Application code that builds requests is wanted too. */
   readonly findsSource?: boolean;
+  /** Files are taken by their names. Whoever reads them must pass over those that are no transcripts. */
+  readonly opensNothing?: boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -29,7 +31,7 @@ const NEVER_ENTERED = new Set(['.git', 'node_modules']);
 export async function findFiles(
   { host: { files }, projects }: Workspace,
   paths: readonly string[],
-  { followsGitignore, findsSource, signal }: Search = {},
+  { followsGitignore, findsSource, opensNothing, signal }: Search = {},
 ): Promise<{ found: FoundFile[]; unreadableFolders: FileError[] }> {
   const found = new Map<string, FoundFile>();
   const unreadableFolders: FileError[] = [];
@@ -59,7 +61,7 @@ export async function findFiles(
         if (isWanted && (await isApplicationSource(files, root, file)))
           found.set(keyOf(file), { file, isNamed: false });
       } else if (project.covers(file) && !found.has(keyOf(file))) {
-        if (project.isPrompt(file) || (await mayBeTranscript(files, file)))
+        if (opensNothing || project.isPrompt(file) || (await mayBeTranscript(files, file)))
           found.set(keyOf(file), { file, isNamed: false });
       }
     }
@@ -85,10 +87,11 @@ export async function findLogs(
 
 /** A file that cannot be opened is kept, so that it is listed with its cause. */
 function mayBeTranscript(files: Files, file: string): Promise<boolean> {
-  return files.stream(file).then(
-    (stream) => looksLikeTranscript(stream.glimpse) || looksLikeTranscript(stream.opening),
-    () => true,
-  );
+  return files.stream(file).then(opensLikeTranscript, () => true);
+}
+
+export function opensLikeTranscript(stream: TextStream): boolean {
+  return looksLikeTranscript(stream.glimpse) || looksLikeTranscript(stream.opening);
 }
 
 /** Reads each file in turn. Files found in a folder that turn out to be something else are passed over in silence. */

@@ -9,8 +9,7 @@ export function simulatedReportOf(samples: Samples['samples'], period: Period): 
   const ledger = new Ledger();
   for (const { file, traffic } of samples)
     ledger.bookAnalysis(file, { ...traffic.analysis, steps: traffic.analysis.steps.map(asIfBilled) });
-  ledger.templates.close();
-  return summarise(ledger, period);
+  return summarise(ledger.close(), period);
 }
 
 function asIfBilled(step: Step): Step {

@@ -14,6 +14,7 @@ import type { TextStream } from '../host';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
 import { createDecoder } from '../files/decoder';
+import { type FoundFile, opensLikeTranscript } from '../files/find-files';
 
 const DOCUMENT_FILE = /\.(json|jsonc|har|traj)$/i;
 /** Many logs may be open at once, and each holds the calls of this much text. */
@@ -26,6 +27,8 @@ export interface ReadOptions {
   readonly readsPrompts?: boolean;
   /** Of a log that can be skimmed only the usage is wanted, so its size is not limited. */
   readonly skims?: boolean;
+  /** Files from folders were taken by their names alone. */
+  readonly sniffs?: boolean;
 }
 
 export interface NumberedArrival extends Arrival {
@@ -52,8 +55,15 @@ export class LogFile {
     readonly sizeBytes: number | null,
   ) {}
 
-  static async open(workspace: Workspace, file: string, options: ReadOptions, watch: Watch): Promise<LogFile> {
+  static async open(
+    workspace: Workspace,
+    { file, isNamed }: FoundFile,
+    options: ReadOptions,
+    watch: Watch,
+  ): Promise<LogFile> {
     const stream = await workspace.host.files.stream(file);
+    if (options.sniffs && !isNamed && !opensLikeTranscript(stream))
+      throw new ReadError('not-a-transcript', 'This is no transcript.');
     const opened = new LogFile(workspace, file, options, stream.sizeBytes);
     if (!stream.canReadAgain) opened.pipe = { taken: [], rest: stream.chunks[Symbol.asyncIterator]() };
     opened.isLines = !(options.readsPrompts && PROMPT_FILE.test(file)) && mayBeLog(stream, file);

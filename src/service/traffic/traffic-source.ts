@@ -39,8 +39,9 @@ export class TrafficSource {
     watch: Watch = {},
   ): Promise<TrafficSource> {
     let heldCharacters = 0;
-    const open = async ({ file }: FoundFile, part: Watch): Promise<[Log, LogFile]> => {
-      const opened = await LogFile.open(workspace, file, options, part);
+    const open = async (each: FoundFile, part: Watch): Promise<[Log, LogFile]> => {
+      if (workspace.host.isDueToYield()) await workspace.host.yieldToEvents();
+      const opened = await LogFile.open(workspace, each, options, part);
       heldCharacters += opened.held?.text.length ?? 0;
       if (heldCharacters > MOST_HELD_CHARACTERS && !opened.isPipe && found.length > 1) opened.held = undefined;
       return [opened.log, opened];

@@ -3,6 +3,7 @@ import { screen } from '@testing-library/preact';
 import { expect, test } from 'vitest';
 import { ClaudeCodeSkim } from '../../../src/core/readers/logs/claude-code/skim';
 import { periodOf } from '../../../src/core/report/period';
+import { summarise } from '../../../src/core/report/summary';
 import { Tally } from '../../../src/core/report/tally';
 import { Assembly } from '../../../src/core/traffic/assembly';
 import { skimmedLogOf } from '../../../src/core/traffic/log';
@@ -23,7 +24,7 @@ function reportOf(logs: Record<string, SessionLog>, period) {
   });
   const tally = new Tally(new Assembly(skimmed));
   return {
-    ...finish(tally.close(periodOf(period, START_MS))),
+    ...summarise(finish(tally.close()), periodOf(period, START_MS)),
     files: Object.keys(logs),
     unreadable: [],
     brokenLines: 0,

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { limitReadingsOf } from '../../../src/core/readers/logs/codex-limits';
+import { addRow, spendOf } from '../../../src/core/report/run';
 import { windowsOf } from '../../../src/core/report/windows';
+import { NO_USAGE } from '../../../src/core/transcript';
 import { idleSession } from '../support/claude-code';
 import { sandbox } from '../support/sandbox';
 
@@ -9,10 +11,12 @@ const MONDAY_MS = Date.parse('2026-12-07');
 
 /** Each window as [the hour of its start, its calls, its share], the earliest first. */
 function check(span: string, hours: number[], readings = []) {
-  const bookings = hours.map((hour) => ({ file: 'a', client: { name: 'Any' }, timeMs: MONDAY_MS + hour * HOUR_MS }));
-  return windowsOf(bookings as never, () => readings)
+  const rows = [];
+  for (const hour of hours)
+    addRow(rows, { timeMs: MONDAY_MS + hour * HOUR_MS, usage: NO_USAGE, costUsd: 0, promptTokens: 1 });
+  return windowsOf([{ file: 'a', agent: 'Any', rows: new Float64Array(rows), verdicts: [] }] as never, () => readings)
     .filter(([window]) => window.span === span)
-    .map(([{ startMs, usedShare }, own]) => [(startMs - MONDAY_MS) / HOUR_MS, own.length, usedShare])
+    .map(([{ startMs, usedShare }, own]) => [(startMs - MONDAY_MS) / HOUR_MS, spendOf(own).requests, usedShare])
     .toReversed();
 }
 

@@ -86,7 +86,8 @@ export interface WasteTotal {
   readonly unjudgedText: string | undefined;
 }
 
-export function totalWasteOf(calls: readonly Pick<Verdict, 'waste'>[]): WasteTotal {
+/** With `requests`, the calls that have no waste may be left out. */
+export function totalWasteOf(calls: readonly Pick<Verdict, 'waste'>[], requests = calls.length): WasteTotal {
   const wasteful = calls.flatMap(({ waste }) => (waste.tokens > 0 ? waste : []));
   const blindSpots = calls.flatMap(({ waste }) => waste.blindSpot ?? []);
   const reasons = [...new Set(blindSpots)].map((spot) => BLIND_SPOTS[spot]).join('; ');
@@ -97,6 +98,6 @@ export function totalWasteOf(calls: readonly Pick<Verdict, 'waste'>[]): WasteTot
     unjudgedText:
       blindSpots.length === 0
         ? undefined
-        : `Waste cannot be judged in ${formatCount(blindSpots.length)} of ${countOf(calls.length, 'request')}: ${reasons}.`,
+        : `Waste cannot be judged in ${formatCount(blindSpots.length)} of ${countOf(requests, 'request')}: ${reasons}.`,
   };
 }

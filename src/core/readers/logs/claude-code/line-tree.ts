@@ -55,6 +55,10 @@ export class LineTree<Content> {
     return this.placeByUuid.get(uuid);
   }
 
+  uuids(): string[] {
+    return [...this.placeByUuid.keys()].filter((uuid) => typeof uuid === 'string');
+  }
+
   private parentOf(line: JsonObject): TreePlace<Content> {
     const [parentUuid, agentId] = [asString(line.parentUuid), asString(line.agentId)];
     const isAgent = line.isSidechain === true;

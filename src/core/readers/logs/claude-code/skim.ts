@@ -52,6 +52,10 @@ export class ClaudeCodeSkim implements Skim {
     return this.tree.placeOf(uuid);
   }
 
+  lineUuids(): string[] {
+    return this.tree.uuids();
+  }
+
   labels(): Labels {
     return this.logLabels.labels((uuid) => this.placeOf(uuid) !== undefined);
   }

@@ -1,0 +1,103 @@
+import { groupBy } from '../group-by';
+import { totalUsd } from '../stepper/bill';
+import { clientRemedyOf } from '../stepper/judge/miss';
+import type { TotalCheck } from '../stepper/stated-total';
+import { type Labels, NO_USAGE, promptTokens } from '../transcript';
+import type { Booking } from './ledger';
+import { addRow, type Heading, type RowVerdict, type Run } from './run';
+
+/** All that a report is added up from, for any period. It is plain data, and the only text in it is names and titles. */
+export interface Books {
+  readonly runs: readonly Run[];
+  /** Calls that have no recorded usage, and so are in no total. */
+  readonly unbilledRequests: number;
+  /** Those of them whose usage was taken to be a mock's. */
+  readonly mockedRequests: number;
+  /** Compactions whose call for a summary is not in the log. */
+  readonly unbilledCompactions: number;
+  /** Came too far out of order to be held against the requests that they continue. */
+  readonly lateRequests: number;
+  /** The files that state a total of their own, each held against its calls. */
+  readonly statedTotals: readonly (TotalCheck & { readonly file: string })[];
+  /** They record no cache writes for Claude, or no use of the cache at all. */
+  readonly filesLackingCacheUse: readonly string[];
+  /** They have calls with usage alone, which cannot be held against one another. */
+  readonly filesLackingMessages: readonly string[];
+  readonly labelsByFile: ReadonlyMap<string, Labels>;
+}
+
+/** The books of logs that have nothing to do with each other. Their order is that of `files`, however they were divided. */
+export function joinBooks(parts: readonly Books[], files: readonly string[]): Books {
+  const ranks = new Map(files.map((file, rank) => [file, rank]));
+  const inOrder = <Item>(items: Item[], fileOf: (item: Item) => string): Item[] =>
+    items.sort((a, b) => (ranks.get(fileOf(a)) ?? 0) - (ranks.get(fileOf(b)) ?? 0));
+  const all = <Item>(itemsOf: (books: Books) => readonly Item[]): Item[] => parts.flatMap(itemsOf);
+  const sum = (countOf: (books: Books) => number): number => parts.reduce((total, part) => total + countOf(part), 0);
+  return {
+    runs: inOrder(
+      all(({ runs }) => runs),
+      ({ conversation }) => conversation.file,
+    ),
+    unbilledRequests: sum((books) => books.unbilledRequests),
+    mockedRequests: sum((books) => books.mockedRequests),
+    unbilledCompactions: sum((books) => books.unbilledCompactions),
+    lateRequests: sum((books) => books.lateRequests),
+    statedTotals: inOrder(
+      all((books) => books.statedTotals),
+      ({ file }) => file,
+    ),
+    filesLackingCacheUse: inOrder(
+      all((books) => books.filesLackingCacheUse),
+      String,
+    ),
+    filesLackingMessages: inOrder(
+      all((books) => books.filesLackingMessages),
+      String,
+    ),
+    labelsByFile: new Map(all((books) => [...books.labelsByFile])),
+  };
+}
+
+interface OpenRun extends Heading, Pick<Run, 'overheadTokens'> {
+  readonly rows: number[];
+  readonly verdicts: RowVerdict[];
+}
+
+/** Conversation by conversation. A call counts under its own model, and each charge under the model that was paid. */
+export function runsOf(bookings: readonly Booking[]): Run[] {
+  const runs: OpenRun[] = [];
+  function runFor({ conversation, file, client, sorted, overheadTokens }: Booking, model: string): OpenRun {
+    const last = runs.at(-1);
+    const agent = client?.name;
+    const template = sorted?.template;
+    const isSame = last?.conversation === conversation && last.file === file && last.model === model;
+    if (isSame && last.agent === agent && last.template === template) return last;
+    const run: OpenRun = { conversation, file, model, agent, template, overheadTokens, rows: [], verdicts: [] };
+    runs.push(run);
+    return run;
+  }
+  for (const own of groupBy(bookings, ({ conversation }) => conversation).values())
+    for (const booking of own) {
+      const { timeMs, model, bill, charges, miss, waste, client } = booking;
+      const name = booking.isModelNamed ? model.id : 'not named';
+      const { rows, verdicts } = runFor(booking, name);
+      if (waste.shares.length > 0 || waste.blindSpot) {
+        const agentRemedies = waste.shares.map(({ cause }) => clientRemedyOf(cause, client));
+        verdicts.push({ offset: rows.length, miss, waste, agentRemedies });
+      }
+      const first = charges.find((charge) => charge.model === model);
+      addRow(rows, {
+        timeMs,
+        usage: first?.usage ?? NO_USAGE,
+        costUsd: first ? totalUsd(first.cost) : 0,
+        promptTokens: promptTokens(bill.context),
+        isOutputPartial: bill.isOutputPartial,
+      });
+      for (const charge of charges) {
+        if (charge === first) continue;
+        const paid = runFor(booking, charge.model === model ? name : charge.model.id);
+        addRow(paid.rows, { timeMs, usage: charge.usage, costUsd: totalUsd(charge.cost) });
+      }
+    }
+  return runs.map((run) => ({ ...run, rows: Float64Array.from(run.rows) }));
+}
