@@ -20,6 +20,7 @@ import { PeriodControls } from './context/report/period-controls';
 import './context/report/report.css';
 import { Causes, SpendTable } from './context/report/spend';
 import { Conversations, Projects } from './context/report/tables';
+import { keyOfWindow, Windows, windowTitle } from './context/report/windows';
 import { LinkButton } from './controls';
 import { act, useQuery, useSaved } from './host';
 import { Answered, Notice, Stat } from './parts';
@@ -79,6 +80,9 @@ function Report({ report }: { report: FolderReport }): VNode {
   const { byConversation, byProject, byTemplate, byModel, byDay, turns, tokensPerExchange, overheadTokens } = report;
   const [chosen, setChosen] = useSaved<string | undefined>('report.project', undefined);
   const project = byProject.find(({ folder }) => folder === chosen);
+  const [windowKey, setWindowKey] = useSaved<string | undefined>('report.window', undefined);
+  const limitWindow = report.windows.find((other) => keyOfWindow(other) === windowKey);
+  const conversations = limitWindow?.conversations ?? byConversation;
   return (
     <>
       <section aria-label="Spend by day">
@@ -98,12 +102,17 @@ function Report({ report }: { report: FolderReport }): VNode {
         </section>
       )}
       {byProject.length > 1 && <Projects projects={byProject} chosen={project} onChoose={setChosen} />}
+      {report.windows.length > 0 && <Windows windows={report.windows} chosen={limitWindow} onChoose={setWindowKey} />}
       <section>
         <div class="line">
-          <h2>Conversations{project && ` in ${project.name}`}, the most wasteful first</h2>
+          <h2>
+            Conversations{project && ` in ${project.name}`},{' '}
+            {limitWindow ? `${windowTitle(limitWindow)}, the dearest first` : 'the most wasteful first'}
+          </h2>
           {project && <LinkButton onClick={() => setChosen(undefined)}>Show all projects</LinkButton>}
+          {limitWindow && <LinkButton onClick={() => setWindowKey(undefined)}>Show all times</LinkButton>}
         </div>
-        <Conversations conversations={byConversation.filter(({ folder }) => !project || folder === project.folder)} />
+        <Conversations conversations={conversations.filter(({ folder }) => !project || folder === project.folder)} />
       </section>
       <p class="muted">
         Costs are recorded usage at list price. {caveatsText({ ...report, unjudgedText: undefined }).join(' ')}

@@ -6,7 +6,7 @@ import {
   formatShare,
   formatUsd,
   spendText,
-  WASTE_CAUSES,
+  windowMissesText,
 } from '../core';
 import { numeric, table } from './output';
 
@@ -28,7 +28,7 @@ export function windowTables({ windows }: FolderReport): string[] {
         spendText(spend),
         formatUsd(spend.wasteUsd),
         ...(hasShare ? [usedShare === null ? '' : formatShare(usedShare)] : []),
-        causes.map(({ cause, misses }) => `${WASTE_CAUSES[cause].title} (${formatCount(misses)})`).join(', '),
+        windowMissesText(causes),
       ],
       ...conversations
         .slice(0, MOST_CONVERSATIONS)

@@ -65,8 +65,16 @@ export {
   wastedText,
   wasteFigureOf,
   wasteVerdictText,
+  windowMissesText,
 } from './report/sentences';
-export type { CauseWaste, ConversationSpend, FolderReport, NamedSpend, ProjectSpend } from './report/summary';
+export type {
+  CauseWaste,
+  ConversationSpend,
+  FolderReport,
+  NamedSpend,
+  ProjectSpend,
+  WindowSpend,
+} from './report/summary';
 export type { Spend } from './report/run';
 export type { Scenario } from './stepper/scenario';
 export {

@@ -1,6 +1,7 @@
+import { WASTE_CAUSES } from '../stepper/judge/miss-cause';
 import { countOf, formatCount, formatShare, formatUsd } from '../wording';
 import type { Spend } from './run';
-import type { TrafficReport } from './summary';
+import type { TrafficReport, WindowSpend } from './summary';
 
 export const WASTE_MEANS = 'Waste is what was paid for again, when it could have been read from the cache.';
 
@@ -93,4 +94,9 @@ function statedTotalsText({ statedTotals }: TrafficReport): string[] {
 
 export function spendText({ costUsd, knownCostUsd }: Pick<Spend, 'costUsd' | 'knownCostUsd'>): string {
   return costUsd === null && knownCostUsd > 0 ? `over ${formatUsd(knownCostUsd)}` : formatUsd(costUsd);
+}
+
+/** Cache expired (2), Model changed (1) */
+export function windowMissesText(causes: WindowSpend['causes']): string {
+  return causes.map(({ cause, misses }) => `${WASTE_CAUSES[cause].title} (${formatCount(misses)})`).join(', ');
 }

@@ -50,7 +50,8 @@ export function showFolderReport(panel: vscode.WebviewPanel, folder: vscode.Uri,
       hasChanged = false;
       const asked = workers.preview.call('report', { paths: [folder.fsPath], since, until }, context);
       const report = await asked.finally(() => runningReports--);
-      conversations = report.byConversation;
+      // A window that the period cuts also lists conversations from outside it.
+      conversations = [...report.byConversation, ...report.windows.flatMap((window) => window.conversations)];
       return report;
     },
     async openTranscript({ file, name }) {
