@@ -34,6 +34,7 @@ async function totalsAndMisses() {
   const report = await user.ask('report', ...((await client.exportLogs?.(user)) ?? ['--agents']));
   const logged = ledger.calls.filter(({ purpose }) => !client.unlogged.includes(purpose));
   const totalOf = (kind) => logged.reduce((sum, { usage }) => sum + usage[kind], 0);
+  const summed = client.sumsCompaction ? logged.filter(({ purpose }) => purpose === 'compaction').slice(1) : [];
   const kinds = Object.keys(logged[0].usage);
   assert.deepEqual(
     {
@@ -45,7 +46,7 @@ async function totalsAndMisses() {
       unreadable: report.unreadable,
     },
     {
-      requests: logged.length,
+      requests: logged.length - summed.length,
       usage: kinds.map((kind) => [kind, totalOf(kind)]),
       misses: ledger.misses.length,
       modelChanges: 1,

@@ -1,9 +1,10 @@
 // How each client is set up and led through one conversation. `unlogged` names the calls whose usage it does not keep.
+// With `sumsCompaction`, it logs the calls of a compaction as one.
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { DUMMY_KEY } from './user.mjs';
 
-const reads = ({ project }, tool, key) =>
+export const reads = ({ project }, tool, key) =>
   ['a.txt', 'b.txt'].map((file) => ({ tool, input: { [key]: path.join(project, file) } }));
 const [SONNET, OPUS] = ['claude-sonnet-4-6', 'claude-opus-4-7'];
 
@@ -129,7 +130,8 @@ ${setting}`,
   pi: {
     package: '@earendil-works/pi-coding-agent',
     program: '.bin/pi',
-    unlogged: ['side'],
+    unlogged: [],
+    sumsCompaction: true,
     setUp: (url, { env, ...settings } = {}) => ({
       env: { ANTHROPIC_API_KEY: DUMMY_KEY, PI_OFFLINE: '1', PI_TELEMETRY: '0', ...env },
       files: {

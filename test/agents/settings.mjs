@@ -1,16 +1,17 @@
 // Each setting that `recommend` advises, tried on the real client with and without it.
 import assert from 'node:assert/strict';
-import { codexThreadOf } from './clients.mjs';
+import { codexThreadOf, reads } from './clients.mjs';
 
 const lifetimeOf = ({ usage }) => ['5m', '1h'].filter((ttl) => usage[`cacheWrite${ttl}`] > 0).join();
 const sent = ([{ body }]) => JSON.stringify(body);
+const hasCompacted = ({ ledger }) => ledger.calls.some(({ purpose }) => purpose === 'compaction');
 
 /** Whether the client compacts by itself once a prompt has about this many tokens. */
 async function compactsAt(tokens, user, ask, resume) {
   const [{ tokens: startTokens }] = await user.play('start', ask('Hello.'));
   await user.play('fill', resume(`PAD:${tokens - startTokens}`));
   await user.play('go on', resume('Go on.'));
-  return user.ledger.calls.some(({ purpose }) => purpose === 'compaction');
+  return hasCompacted(user);
 }
 
 async function claudeLifetimes(user) {
@@ -84,11 +85,25 @@ export const SETTINGS = {
       assert.deepEqual([await compacts(95_000), await compacts(105_000)], [false, true]);
     },
   },
+  'gemini-cli': {
+    // On resuming it goes by the length of the text and not by the bill, so the context is filled within one run.
+    async 'when to compact'(userWith) {
+      const compacts = async (tokens) => {
+        const user = await userWith({ model: { compressionThreshold: 0.095 } });
+        const ask = (prompt) => ['-m', 'gemini-3.8-flash', '-p', prompt];
+        const [{ tokens: startTokens }] = await user.play('start', ask('Hello.'));
+        const script = reads(user, 'read_file', 'file_path');
+        await user.play('fill', ['-r', 'latest', ...ask(`PAD:${tokens - startTokens}`)], script);
+        return hasCompacted(user);
+      };
+      assert.deepEqual([await compacts(95_000), await compacts(105_000)], [false, true]);
+    },
+  },
   pi: {
     async 'the lifetime'(userWith) {
       for (const [PI_CACHE_RETENTION, ttl] of [
         ['long', '1h'],
-        ['short', '5m'],
+        [undefined, '5m'],
       ]) {
         const user = await userWith({ env: { PI_CACHE_RETENTION } });
         const [call] = await user.play('start', ['--model', 'anthropic/claude-sonnet-4-6', '-p', 'PAD:2000']);

@@ -8,7 +8,7 @@ import { REPLIES } from './replies.mjs';
 
 const ROUTES = { messages: /\/messages(\?|$)/, responses: /\/responses$/, gemini: /generateContent/i };
 const ASKS_FOR_SUMMARY =
-  /detailed summary of|context checkpoint|<state_snapshot>|anchored summary|create a .{0,30}summary|summarize the conversation/i;
+  /detailed summary of|context checkpoint|<state_snapshot>|anchored summary|create a .{0,30}summary|summarize the conversation|only summarize information/i;
 const SUMMARY = `<summary>${'The user asked for two files to be read, and they were. '.repeat(8)}</summary>`;
 
 export const USED_PERCENT = 37;

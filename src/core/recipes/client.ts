@@ -61,12 +61,17 @@ function medianHeadTokensOf(traffics: readonly Traffic[]): number {
 /** A replay counts the messages alone, where a client counts the tools and the system prompt too. */
 function compactingSettingOf({ settings }: Client, promptTokens: number): string | undefined {
   if (!settings?.compactAt) return undefined;
-  const { text, reserveTokens, leastTokens } = settings.compactAt;
+  const { text, reserveTokens = 0, leastTokens = 0, windowTokens } = settings.compactAt;
   const tokens = Math.round((promptTokens + reserveTokens) / 1000) * 1000;
-  return tokens < leastTokens ? undefined : filled(text, String(tokens));
+  if (tokens < leastTokens) return undefined;
+  return filled(text, windowTokens ? (tokens / windowTokens).toFixed(3) : String(tokens));
 }
 
-function compactingHabitsOf(client: Client, { peakHistoryTokens }: HistoryProfile, headTokens: number): Proposal[][] {
+function compactingHabitsOf(
+  client: Client,
+  { peakHistoryTokens, turns }: HistoryProfile,
+  headTokens: number,
+): Proposal[][] {
   if (peakHistoryTokens < LEAST_COMPACTED_TOKENS) return [];
   const { compact, startAfresh } = client.controls;
   const habit = (title: string, spec: string, detail: string): Proposal => ({
@@ -89,9 +94,11 @@ function compactingHabitsOf(client: Client, { peakHistoryTokens }: HistoryProfil
     beforePause('Start afresh', ',size=0', startAfresh),
     triggers.map((tokens) => {
       const setting = compactingSettingOf(client, tokens + headTokens);
+      const keptTokens = tokens * (client.settings?.compactAt?.keptShare ?? 0);
+      const keptTurns = Math.max(1, Math.round((turns * keptTokens) / peakHistoryTokens));
       const proposal = habit(
         `Compact once the conversation passes ${formatCompact(tokens)} tokens`,
-        `as-recorded+summarize-middle:trigger=${tokens},keep=1,pin=0,size=3500,cache=warm`,
+        `as-recorded+summarize-middle:trigger=${tokens},keep=${keptTurns},pin=0,size=3500,cache=warm`,
         `Every request pays to read the whole conversation. ${setting ?? `When its messages pass ${formatCompact(tokens)} tokens, ${compact}.`}`,
       );
       return { ...proposal, setting };

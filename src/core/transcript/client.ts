@@ -34,8 +34,17 @@ export interface ClientControls {
 
 /** Each `text` is a sentence that says what to paste where, with VALUE for the part that we work out. */
 export interface ClientSettings {
-  /** The client compacts `reserveTokens` before a prompt reaches the value, and takes no value under `leastTokens`. */
-  readonly compactAt?: { readonly text: string; readonly reserveTokens: number; readonly leastTokens: number };
+  readonly compactAt?: {
+    readonly text: string;
+    /** The client compacts this long before a prompt reaches the value. */
+    readonly reserveTokens?: number;
+    /** It takes no smaller value. */
+    readonly leastTokens?: number;
+    /** Where the value is a share of a window, and not a number of tokens. */
+    readonly windowTokens?: number;
+    /** How much of the history it leaves whole. */
+    readonly keptShare?: number;
+  };
   /** For MCP servers too. `optional` are those of its own tools that ordinary work does not need. */
   readonly toolsOff?: { readonly text: string; readonly optional: readonly string[] };
   /** `listOpening` comes just before the list of skills in a prompt. */

@@ -5,7 +5,8 @@ import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { renderOpenAiBody } from '../../../src/core/providers/openai/render';
 import { aboutOf, textOf } from '../../../src/core/transcript';
 import { reportOn } from '../../../src/service/report';
-import { analysisOf } from '../support/requests';
+import { recipeFor } from '../support/recipes';
+import { analysisOf, words } from '../support/requests';
 import { sandbox, workspaceOf } from '../support/sandbox';
 
 const at = (seconds: number) => new Date(Date.UTC(2026, 11, 1, 9, 0, seconds)).toISOString();
@@ -97,6 +98,36 @@ describe('Codex', () => {
     expect(waste).toMatchObject([{ cause: 'parameter-changed', missedTokens: 20_000 }]);
   });
 
+  test("the report has the log's share of each limit", async () => {
+    const limit = (percent, minutes) => ({
+      used_percent: percent,
+      window_minutes: minutes,
+      resets_at: Date.parse(at(3600)) / 1000,
+    });
+    const stated = {
+      type: 'token_count',
+      info: null,
+      rate_limits: { primary: limit(80, 300), secondary: limit(25, 10_080) },
+    };
+    const { windows } = await reportOf({
+      'a.jsonl': linesOf(meta('a'), turn(1, counts(2000, 0)), line('event_msg', stated)),
+    });
+    expect(windows.map(({ span, usedShare }) => [span, usedShare])).toEqual([
+      ['five hours', 0.8],
+      ['week', 0.25],
+    ]);
+  });
+
+  test('the size at which to compact is a setting, which counts the whole prompt', () => {
+    const turns = Array.from({ length: 60 }, (_, nth) => [
+      line('response_item', said('user', words(3000, `q${nth}`)), nth),
+      ...turn(nth, counts(24_000 + nth * 4000, nth && 20_000 + nth * 4000)),
+    ]);
+    const { spec, detail } = recipeFor(linesOf(meta('a'), ...turns), { recallFloor: 0 }).steps.at(-1);
+    const [trigger, value] = [/trigger=(\d+)/.exec(spec), /model_auto_compact_token_limit = (\d+)/.exec(detail)];
+    expect(value[1] - trigger[1]).toBeCloseTo(20_000, -4);
+  });
+
   const tools = {
     type: 'additional_tools',
     role: 'developer',
@@ -167,6 +198,13 @@ describe('pi', () => {
     expect(causesOf(session, start, turn(0, 0, 20_000), turn(5, 20_000, 500), change, turn(9, 0, 21_000)).at(-1)).toBe(
       cause,
     );
+  });
+
+  test('pauses that outlast the cache get its setting for the lifetime', () => {
+    const turns = [0, 1, 2, 3].map((nth) => turn(nth * 900, 0, 20_000 + nth * 20));
+    expect(recipeFor(linesOf(session, ...turns)).steps).toMatchObject([
+      { detail: expect.stringContaining('PI_CACHE_RETENTION=long') },
+    ]);
   });
 
   test('system messages patch the sections and the tools', () => {
@@ -245,6 +283,17 @@ describe('Gemini CLI', () => {
       undefined,
       'compaction',
     ]);
+  });
+
+  test('the size at which to compact is a share of the window, and is priced with the turns that it keeps', () => {
+    const turns = Array.from({ length: 60 }, (_, nth) => {
+      const [asked, reply] = turn(nth, 14_000 + nth * 4000, nth && 10_000 + nth * 4000);
+      return [{ ...asked, content: [{ text: words(3000, `q${nth}`) }] }, reply];
+    });
+    const { spec, detail } = recipeFor(linesOf(opening, ...turns), { recallFloor: 0 }).steps.at(-1);
+    const [, trigger, keep] = /trigger=(\d+),keep=(\d+)/.exec(spec).map(Number);
+    expect(/"compressionThreshold": ([\d.]+)/.exec(detail)[1] * 1_048_576 - trigger).toBeCloseTo(10_000, -4);
+    expect((keep * 4000) / trigger).toBeCloseTo(0.3, 1);
   });
 
   test('a stream is billed by the models that its result names', () => {

@@ -8,6 +8,7 @@ import {
   isObject,
   type JsonObject,
   type Labels,
+  type LimitReading,
   nameIn,
   promptTokens,
   type Source,
@@ -24,11 +25,13 @@ import type { Format, Recogniser, RecordReader, ReportProblem } from '../format'
 import { readTimestamp } from '../timestamp';
 import { termsOfTier, tierNameOf } from '../../providers/service-tier';
 import { unlessAmong } from '../unknown-usage';
+import { limitReadingsOf } from './codex-limits';
 
 /** Less input than this is never written to the cache. */
 const LEAST_WRITTEN_TOKENS = 1024;
 
 export const CODEX = describeClient('Codex', {
+  settings: { compactAt: { text: 'Put model_auto_compact_token_limit = VALUE at the top of ~/.codex/config.toml.' } },
   systemOpenings: ['You are Codex', 'You are a coding agent running in the Codex CLI'],
   summaryOpening: 'Another language model started to solve',
 });
@@ -40,6 +43,7 @@ class CodexReader implements RecordReader {
   /** The first `session_meta`. A fork has its parent's too. */
   private meta?: JsonObject;
   private readonly positions: (number | undefined)[] = [];
+  private readonly limits: LimitReading[] = [];
   private hasItems = false;
   private turnId: unknown;
   private effort = 'default';
@@ -86,7 +90,7 @@ class CodexReader implements RecordReader {
   }
 
   labels(): Labels {
-    return { folder: asString(this.meta?.cwd) };
+    return { folder: asString(this.meta?.cwd), limits: [...this.limits] };
   }
 
   descent(): Descent | undefined {
@@ -122,6 +126,7 @@ class CodexReader implements RecordReader {
 
   /** The event repeats. It stands for a request only when the running total has moved. */
   private count(event: Entry, ordinal: unknown): void {
+    this.limits.push(...limitReadingsOf(event.value.rate_limits));
     const { total_token_usage: total, last_token_usage: last } = asObject(event.value.info);
     if (!readOpenAiBill(last) || JSON.stringify(total) === this.totalUsage) return;
     this.totalUsage = JSON.stringify(total);

@@ -10,6 +10,13 @@ import { LoggedConversation } from './logged-conversation';
 import { unlessAmong } from '../unknown-usage';
 
 export const GEMINI_CLI = describeClient('Gemini CLI', {
+  settings: {
+    compactAt: {
+      text: 'Put "model": {"compressionThreshold": VALUE} in ~/.gemini/settings.json.',
+      windowTokens: 1_048_576,
+      keptShare: 0.3,
+    },
+  },
   systemOpenings: ['You are Gemini CLI'],
   summaryOpening: '<state_snapshot>',
 });

@@ -24,6 +24,10 @@ import { LoggedConversation } from './logged-conversation';
 import { unlessAmong } from '../unknown-usage';
 
 export const PI = describeClient('pi', {
+  controls: {
+    '5m': 'unset the environment variable PI_CACHE_RETENTION',
+    '1h': 'set the environment variable PI_CACHE_RETENTION=long',
+  },
   systemPhrases: ['operating inside pi,', '/pi-coding-agent/README.md'],
   summaryOpening: 'The conversation history before this point',
 });
