@@ -142,7 +142,7 @@ ${setting}`,
     async live(user) {
       const ask = (prompt, model, ...flags) => ['--model', `anthropic/${model}`, ...flags, '-p', prompt];
       const sessions = path.join(user.home, '.pi/agent/sessions');
-      const newest = () => path.join(sessions, readdirSync(sessions, { recursive: true }).sort().at(-1));
+      const newest = () => path.join(sessions, readdirSync(sessions, { recursive: true }).map(String).sort().at(-1));
       await user.play('tool loop', ask('Read both files.', SONNET), reads(user, 'read', 'path'));
       await user.play('resume', ask('Go on.', SONNET, '--session', newest()));
       await user.play('fork', ask('Try another way.', SONNET, '--fork', newest()));
