@@ -9,4 +9,6 @@ import { Page } from './page';
 import './page.css';
 
 const page = JSON.parse(document.getElementById('figures')?.textContent ?? '') as SharedPage;
+// Nobody can unfold a picture on paper.
+addEventListener('beforeprint', () => document.querySelectorAll('details').forEach((each) => (each.open = true)));
 render(<Page page={page} />, document.body.appendChild(document.createElement('div')));

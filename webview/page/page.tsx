@@ -37,7 +37,9 @@ export function Page({ page }: { page: SharedPage }): VNode {
           have been read.
         </p>
         {byDay.length > 1 && <DayChart days={byDay} />}
-        {byDay.length === 1 && <SpendTable label="Spend by day" title="Day (UTC)" rows={byDay} />}
+        {byDay.length === 1 && byTemplate.length === 0 && (
+          <SpendTable label="Spend by day" title="Day (UTC)" rows={byDay} />
+        )}
         {byTemplate.length > 0 && <SpendTable label="Spend by prompt" title="Prompt" rows={byTemplate} />}
       </section>
       <Causes waste={page.waste} wasteUsd={page.wasteUsd} />
@@ -47,8 +49,8 @@ export function Page({ page }: { page: SharedPage }): VNode {
           <h2>Inside each prompt</h2>
           <p class="muted">
             Each picture is an average request, from top to bottom, measured in tokens (pieces of words). The cache
-            serves it from the top down to a breakpoint, and only if nothing above that has changed. So what changes
-            least should come first.
+            serves it from the top down to a breakpoint, and only if nothing above that has changed.
+            {layers.some(({ picture }) => picture.advised) && ' So what changes least should come first.'}
           </p>
           {layers.map(({ prompt, picture }, rank) => (
             <details key={prompt} open={rank === 0}>

@@ -1,10 +1,10 @@
 import { Fragment, type VNode } from 'preact';
-import { formatProjectedUsd, formatUsd, groupBy, projectionBasisText } from '../../src/core';
+import { countOf, formatProjectedUsd, formatUsd, groupBy, projectionBasisText } from '../../src/core';
 import type { PageRecipe } from '../../src/service/page/views';
 import { Bar } from '../parts';
 
 export function Saving({ recipe }: { recipe: PageRecipe }): VNode {
-  const { headline, steps, thirtyDays } = recipe;
+  const { headline, steps, trims, thirtyDays } = recipe;
   const { costBeforeUsd, costAfterUsd } = thirtyDays ?? recipe;
   const format = thirtyDays ? formatProjectedUsd : formatUsd;
   const costOf = (label: string, usd: number, tone: string): VNode => (
@@ -40,7 +40,28 @@ export function Saving({ recipe }: { recipe: PageRecipe }): VNode {
           below. It assumes that the replies stay the same, and no bill has confirmed it yet.
         </p>
       )}
+      {trims.length > 0 && <Trims trims={trims} />}
     </section>
+  );
+}
+
+function Trims({ trims }: Pick<PageRecipe, 'trims'>): VNode {
+  return (
+    <>
+      <ul class="changes trims" aria-label="Ways to save">
+        {trims.map(({ title, savingUsd, lostFacts, facts }) => (
+          <li key={title}>
+            <strong>{title}</strong>
+            <span class="muted">{lostFacts > 0 && `may forget ${lostFacts} of ${countOf(facts, 'fact')}`}</span>
+            <strong class="cheaper">saves {formatUsd(savingUsd)}</strong>
+          </li>
+        ))}
+      </ul>
+      <p class="muted">
+        Each saving comes from simulating the logged requests with that change alone, so they do not add up. A fact is
+        something from early in a conversation that a later turn uses.
+      </p>
+    </>
   );
 }
 

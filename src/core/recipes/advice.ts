@@ -55,9 +55,7 @@ export interface RoleChange {
   readonly spec: string;
 }
 
-export interface Further {
-  readonly title: string;
-  readonly detail: string;
+export interface Further extends Pick<PricedStep, 'title' | 'detail' | 'isHabit'> {
   /** On top of the recipe's. */
   readonly savingUsd: number;
   /** Derived probes whose evidence the recipe keeps and this does not, out of all of them. */
@@ -195,9 +193,9 @@ const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => stri
   },
 };
 
-function doubtOf({ baseline, underMinimum, waste: { costUsd, unjudgedText } }: Findings): string | undefined {
+function doubtOf({ baseline, further, underMinimum, waste: { costUsd, unjudgedText } }: Findings): string | undefined {
   if ((costUsd ?? 0) > baseline.usd * NOTABLE_WASTE_SHARE)
-    return `${formatUsd(costUsd)} was wasted, but no change that was tried wins it back.`;
+    return `${formatUsd(costUsd)} was wasted, but ${further.length > 0 ? 'only a change that drops content saves money' : 'no change that was tried wins it back'}.`;
   if (unjudgedText) return 'No saving was found, but waste cannot be ruled out.';
   return underMinimum && underMinimum.share > 0.5 ? underMinimum.headline : undefined;
 }
@@ -240,13 +238,14 @@ function worthOfTrim({ baseline, repaired, chosen }: Findings): string[] {
 }
 
 function furtherOf(trial: Trial, { chosen, requirements }: Findings): Further {
-  const { title, detail, setting } = trial.steps.at(-1) as PricedStep;
+  const { title, detail, isHabit, setting } = trial.steps.at(-1) as PricedStep;
   const savingUsd = chosen.usd - trial.usd;
   const [lost, all] = [forgottenBy(trial, chosen, requirements), trial.score.recall?.results ?? []];
   const [lostOwnProbes, ownProbes] = [lost.filter(isOwn).length, all.filter(isOwn).length];
   return {
     title,
     detail,
+    isHabit,
     savingUsd,
     lostFacts: lost.length - lostOwnProbes,
     facts: all.length - ownProbes,

@@ -77,6 +77,7 @@ function compactingHabitsOf(
   const habit = (title: string, spec: string, detail: string): Proposal => ({
     ...repair(title, spec, detail, 'user'),
     dropsContent: true,
+    isHabit: true,
   });
   const beforePause = (title: string, keys: string, action: string): Proposal[] =>
     PAUSES_MINUTES.map((minutes) =>

@@ -7,6 +7,8 @@ export interface Proposal extends Omit<RecipeStep, 'savingUsd'> {
   readonly detail: string;
   /** What to paste into a client's settings, as a sentence. `detail` ends with it. */
   readonly setting?: string;
+  /** Something that a person does while running an agent. Its title holds nothing from the log. */
+  readonly isHabit?: true;
   /** Some calls would go to another model than they did. */
   readonly changesModel?: true;
   /** The client that sent the requests has no setting for it. */

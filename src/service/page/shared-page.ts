@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/group-by';
 import { BEST_CASE_REPLAY_TEXT } from '../../core/providers/best-case';
 import type { Advice } from '../../core/recipes/advice';
 import { isBounded, type Period } from '../../core/report/period';
@@ -31,6 +32,7 @@ interface Replayed {
 type Namer = (template: string) => string;
 
 const MOST_PICTURES = 6;
+const UNNAMED_TRIM = 'Send the model less text';
 const ALL_REQUESTS = 'All requests';
 
 /** What was spent and what can be saved, for someone who may not see the prompts. `report` is that of `reportOn`. */
@@ -95,8 +97,9 @@ async function replay(
   const names = own.templates.slice(0, MOST_PICTURES).map(({ name }) => name);
   for (const template of names) views.push(await layersOf(preview, { template }, rest));
   if (names.length === 0) views.push({ ...(await layersOf(preview, {}, rest)), name: ALL_REQUESTS });
-  // Where the pictures' search saw all that `recommend` would, a second one has nothing to add.
-  if (samples.length === 1 && !whole && ownProbes.size === 0) return { advice: own.recipe, views };
+  // Where the pictures' search saw all that `recommend` would, a second one adds only trims.
+  const isWhole = samples.length === 1 && !whole && ownProbes.size === 0;
+  if (isWhole && own.recipe.steps.length > 0) return { advice: own.recipe, views };
   const question = { paths, scenario: {}, requirements: {} };
   const { recommendation } = await recommendForPaths(workspace, question, partOf(watch, 1, 2));
   return { advice: recommendation.recipe, views };
@@ -118,15 +121,23 @@ function figuresOf({ name, requests, usage, costUsd, knownCostUsd, wasteUsd }: N
 
 function recipeOf(advice: Advice, nameOf: Namer, showsNames: boolean): PageRecipe {
   const { headline, costBeforeUsd, costAfterUsd, thirtyDays } = advice;
-  const steps = advice.steps.map(({ title, template, savingUsd, dropsContent, cautions = [] }) => ({
-    // A trim's title may name a tool, or a policy of the user's.
-    title: dropsContent && !showsNames ? 'Send less of the history' : title,
+  // Any other trim's title may name a tool, or a policy of the user's.
+  const titleOfTrim = (title: string, isHabit = false): string => (isHabit || showsNames ? title : UNNAMED_TRIM);
+  const steps = advice.steps.map(({ title, template, savingUsd, dropsContent, isHabit, cautions = [] }) => ({
+    title: dropsContent ? titleOfTrim(title, isHabit) : title,
     prompt: template === undefined ? undefined : nameOf(template),
     savingUsd,
     dropsContent,
     needsReview: cautions.length > 0,
   }));
-  return { headline, costBeforeUsd, costAfterUsd, thirtyDays, steps };
+  const further = (steps.length > 0 ? [] : advice.further).map(({ title, isHabit, savingUsd, lostFacts, facts }) => ({
+    title: titleOfTrim(title, isHabit),
+    savingUsd,
+    lostFacts,
+    facts,
+  }));
+  const trims = [...groupBy(further, ({ title }) => title).values()].map(([first]) => first);
+  return { headline, costBeforeUsd, costAfterUsd, thirtyDays, steps, trims };
 }
 
 function withoutNames({ sent, advised, requests, prices }: LayersPicture): LayersPicture {

@@ -1,5 +1,5 @@
 // All that the shared page holds. It is written into the file whole, so no field may carry text from a log unasked.
-import type { Advice } from '../../core/recipes/advice';
+import type { Advice, Further } from '../../core/recipes/advice';
 import type { CauseWaste, NamedSpend, TrafficReport } from '../../core/report/summary';
 import type { LayersPicture } from '../preview/layers/views';
 
@@ -14,6 +14,8 @@ export interface PageStep {
 
 export interface PageRecipe extends Pick<Advice, 'headline' | 'costBeforeUsd' | 'costAfterUsd' | 'thirtyDays'> {
   readonly steps: readonly PageStep[];
+  /** Where there is no step: the ways to save by dropping content. Each is priced by itself. */
+  readonly trims: readonly Pick<Further, 'title' | 'savingUsd' | 'lostFacts' | 'facts'>[];
 }
 
 export interface SharedPage extends Pick<TrafficReport, 'wasteUsd' | 'unjudgedRequests'> {

@@ -5,8 +5,9 @@ import { saveFile } from '../../../src/service/files/save-file';
 import { htmlOf, SHARED_PAGE } from '../../../src/service/page/html';
 import { sharedPageOf } from '../../../src/service/page/shared-page';
 import { recommendForPaths } from '../../../src/service/recommend';
+import { SessionLog, usage } from '../support/claude-code';
 import { MARKER, markedLog } from '../support/marked-log';
-import { logText } from '../support/requests';
+import { logText, words } from '../support/requests';
 import { sandbox, workspaceOf } from '../support/sandbox';
 import { unreadTrace } from '../support/unread-trace';
 
@@ -68,6 +69,24 @@ test('usage alone gives a spend, and says why there is no saving', async () => {
   const { page } = await pageOf(unreadTrace(4));
   expect(page).toMatchObject({ total: { requests: 4 }, recipe: undefined, layers: [] });
   expect(page.notes.join(' ')).toContain('cannot be replayed');
+});
+
+test("an agent's page prices the habits that would save, since no repair does", async () => {
+  const log = new SessionLog();
+  for (let turn = 0; turn < 12; turn++) {
+    const [isCold, tokens] = [turn % 4 === 0, 20_000 * (turn + 1)];
+    if (isCold) log.seconds += 20_000;
+    log
+      .user(words(15_000, `t${turn}`))
+      .reply(`m${turn}`, 'Done', isCold ? usage(0, tokens, 10, '5m') : usage(tokens - 20_000, 20_000, 10, '5m'));
+  }
+  const { page, paths } = await pageOf(log.text);
+  const { recipe } = (await recommendForPaths(workspaceOf(), { paths, scenario: {}, requirements: {} })).recommendation;
+  expect(page.recipe!.headline).toContain('only a change that drops content saves money');
+  expect(page.recipe!.trims[0]).toMatchObject({
+    title: 'Compact before a pause of 60 minutes or more',
+    savingUsd: recipe.further[0].savingUsd,
+  });
 });
 
 test('a page replaces only a page', async () => {
