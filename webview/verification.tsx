@@ -1,8 +1,9 @@
-import type { VNode } from 'preact';
-import { formatCount, formatUsd, writtenTokens } from '../src/core';
+import { Fragment, type VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { formatCount, formatUsd, groupBy, writtenTokens } from '../src/core';
 import type { PreviewScenario } from '../src/service/preview/questions';
 import type { Verification } from '../src/service/verify';
-import { Button, LinkButton } from './controls';
+import { Button, Checkbox, LinkButton } from './controls';
 import { act, useSaved } from './host';
 import { Notice, Stale } from './parts';
 import { type Column, Table } from './table';
@@ -41,25 +42,50 @@ const BILL_COLUMNS: Column<Row>[] = [
   { title: 'Input cost', value: ({ costUsd }) => costUsd, cell: ({ costUsd }) => formatUsd(costUsd) },
 ];
 
+const USUAL_STOPS = new Set(['end_turn', 'tool_use']);
+
 function Reply({ reply, differs }: { reply: Case['first']; differs?: boolean }): VNode {
   return (
     <div class="reply">
-      <span class={differs ? 'dearer' : 'muted'}>
-        {differs && 'Differs: '}
-        {[reply.stopReason, ...reply.tools].join(' · ')}
-      </span>
+      {(differs || !USUAL_STOPS.has(reply.stopReason)) && (
+        <span class={differs ? 'dearer' : 'muted'}>
+          {differs && 'Differs: '}
+          {reply.tools.length > 0 ? `calls ${reply.tools.join(', ')}` : 'calls no tool'}
+          {!USUAL_STOPS.has(reply.stopReason) && `, stops with ${reply.stopReason}`}
+        </span>
+      )}
       <div tabIndex={0}>{reply.text}</div>
     </div>
   );
 }
 
 const REPLY_COLUMNS: Column<Case>[] = [
-  { title: 'Conversation', cell: ({ conversation }) => conversation },
   { title: 'Turn', cell: ({ turn }) => turn },
   { title: 'As it was', cell: ({ first }) => <Reply reply={first} /> },
   { title: 'As it was, again', cell: (each) => <Reply reply={each.control} differs={each.controlDiffers} /> },
   { title: 'Under the recipe', cell: (each) => <Reply reply={each.recipe} differs={each.recipeDiffers} /> },
 ];
+
+function Replies({ cases }: { cases: readonly Case[] }): VNode {
+  const [showsAll, setShowsAll] = useState(false);
+  const differing = cases.filter(({ controlDiffers, recipeDiffers }) => controlDiffers || recipeDiffers);
+  const shown = showsAll || differing.length === 0 ? cases : differing;
+  return (
+    <>
+      {differing.length > 0 && differing.length < cases.length && (
+        <div class="line">
+          <Checkbox label="Also show the cases that do not differ" value={showsAll} onChange={setShowsAll} />
+        </div>
+      )}
+      {[...groupBy(shown, ({ conversation }) => conversation)].map(([conversation, own]) => (
+        <Fragment key={conversation}>
+          <h3>Conversation {conversation}</h3>
+          <Table label={`Replies in conversation ${conversation}`} columns={REPLY_COLUMNS} items={own} />
+        </Fragment>
+      ))}
+    </>
+  );
+}
 
 interface FoundProps {
   readonly result: Verification;
@@ -68,15 +94,18 @@ interface FoundProps {
 }
 
 function Found({ result: { agrees, sentences, runs, answers, untested }, onAsk, onClose }: FoundProps): VNode {
+  const [saving, agreement] = sentences;
   const rows = runs.flatMap(({ title, forecast, billed }) => [
     { ...forecast, title: `${title}, forecast` },
     { ...billed, title: `${title}, billed` },
   ]);
   return (
     <>
-      <Notice kind={agrees ? 'info' : 'warning'} action={<LinkButton onClick={onClose}>Close</LinkButton>}>
-        {sentences.join(' ')}
-      </Notice>
+      <div class="verdict with-actions">
+        <h3>{saving}</h3>
+        <LinkButton onClick={onClose}>Close</LinkButton>
+      </div>
+      <Notice kind={agrees ? 'info' : 'warning'}>{agreement}</Notice>
       <Table label="Forecast and bill" columns={BILL_COLUMNS} items={rows} />
       <p class="muted">{untested.join(' ')}</p>
       {answers ? (
@@ -86,7 +115,7 @@ function Found({ result: { agrees, sentences, runs, answers, untested }, onAsk, 
           <LinkButton onClick={onAsk}>Compare the model's replies too…</LinkButton>
         </p>
       )}
-      {answers && answers.cases.length > 0 && <Table label="Replies" columns={REPLY_COLUMNS} items={answers.cases} />}
+      {answers && <Replies cases={answers.cases} />}
     </>
   );
 }

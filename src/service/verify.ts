@@ -59,7 +59,7 @@ export async function verifyOnline(
     ...question,
     describe(baseUrl) {
       const consent = question.describe(baseUrl);
-      return consent && [consent, 'No tool is run.', ...sample.untested].join(' ');
+      return consent && `${consent} No tool is run.\n\n${sample.untested.join(' ')}`;
     },
   };
 }

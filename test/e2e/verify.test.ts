@@ -24,6 +24,6 @@ test('Verify with the API gives the price first, and then shows the bill and the
   await editor.webview().getByText('Under the recipe, billed').waitFor();
   await press('replies too');
   await agree();
-  const replies = editor.webview().getByRole('table', { name: 'Replies' });
+  const replies = editor.webview().getByRole('table', { name: 'Replies in conversation 1' });
   expect(await replies.innerText()).toMatch(/Turn[^]*Done\./);
 });

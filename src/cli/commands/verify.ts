@@ -29,9 +29,9 @@ export const verifyCommand = withCommonOptions(new Command('verify'))
     const plan = question.describe(baseUrl);
     if (plan !== undefined && !flags.yes) {
       if (flags.json) return printJson({ plan });
-      return print(plain(plan), 'Nothing was sent. Add --yes to send it.');
+      return print(...plan.split('\n').map(plain), '', 'Nothing was sent. Add --yes to send it.');
     }
-    printError(plan ?? 'Nothing was sent: these results were paid for earlier.');
+    printError(plan?.split('\n')[0] ?? 'Nothing was sent: these results were paid for earlier.');
     if (plan !== undefined) await send(question);
     if (flags.json) printJson(question.result());
     else printVerification(question.result());

@@ -89,6 +89,24 @@ describe('the bill', () => {
     },
   );
 
+  test('tells a prompt of another size from a cache that works otherwise', async () => {
+    const api = await loopbackApi(() => messageWith('', { usage: { input_tokens: 900, output_tokens: 0 } }));
+    const { agrees, sentences } = await project([body({ messages: [user('Go')] })], 'lifetime:ttl=1h').verify(api);
+    expect([agrees, sentences[1]]).toEqual([false, expect.stringMatching(/only in size.*billed as 900 tokens/)]);
+  });
+
+  test("says which share of the recipe's prompts the sample lacks", async () => {
+    const later = Array.from({ length: 6 }, (_, index) => {
+      const system = [marked(`Now: ${at(index * 20, {}).timestamp}\n\n# Tasks\n${words(8000, 'task')}`)];
+      return at(900 + index * 20, body({ system, messages: [user(`Task ${index}`)] }));
+    });
+    const planOf = async (records) => (await project(records).plan({ baseUrl: '' })).describe('');
+    expect(await planOf([...clocked({ conversations: 7 }), ...later])).toContain(
+      'steps for 2 prompts, and the sample holds no request of 1 of them',
+    );
+    expect(await planOf([...clocked(), ...later])).not.toContain('holds no request');
+  });
+
   test('is not made up when the reply has no usage', async () => {
     const api = await loopbackApi(() => messageWith('', { usage: undefined }));
     await expect(project(clocked()).verify(api)).rejects.toThrow('reports no usage');
@@ -147,7 +165,7 @@ describe('what is sent', () => {
     const api = await cachingApi();
     const long = Array.from({ length: 42 }, (_, turn) => chat(turn + 1, { turnWords: 4 }));
     expect((await project(long, 'lifetime:ttl=1h').plan(api)).describe(api.baseUrl)).toMatch(
-      /40 requests from 1 conversation.*only their opening/,
+      /40 requests from 1 conversation[^]*only their opening/,
     );
   });
 });
@@ -184,7 +202,9 @@ describe('answers', () => {
     [6, 4, 0, 'too-few'],
     [6, 5, 0, 'differs'],
     [20, 0, 0, 'no-difference-seen'],
-    [20, 8, 3, 'no-difference-seen'],
+    [20, 3, 3, 'no-difference-seen'],
+    [20, 4, 0, 'too-few'],
+    [20, 8, 3, 'too-few'],
     [20, 9, 2, 'differs'],
   ])('of %i cases, with %i for the recipe and %i for the control: %s', (length, recipe, control, verdict) => {
     const cases = Array.from({ length }, (_, index) => ({

@@ -28,5 +28,7 @@ test('Verify with the API shows the bill, and then the replies side by side as t
   await sees(/differs from the forecast in 4 of 4 calls.*Under the recipe, billed/);
   await click(/replies too/);
   await sees('too small to tell');
-  expect(screen.getByRole('table', { name: 'Replies' }).textContent).toMatch(/Turn.*12(<b>Yes<\/b>){3}$/);
+  expect(screen.getByRole('table', { name: 'Replies in conversation 1' }).textContent).toMatch(
+    /Under the recipe2.*(<b>Yes<\/b>.*){3}$/,
+  );
 });

@@ -3,8 +3,6 @@ import { countOf } from '../../wording';
 
 const FEWEST_CASES = 20;
 const MOST_CHANCE = 0.05;
-/** Five cases that all go one way are the fewest that chance explains less often than that. */
-const FEWEST_DIFFERENCES = Math.ceil(-Math.log2(MOST_CHANCE));
 
 export interface ShownReply {
   readonly text: string;
@@ -72,13 +70,15 @@ export function compareAnswers(cases: readonly AnswerCase[]): AnswerComparison {
   const split = cases.filter(({ controlDiffers, recipeDiffers }) => controlDiffers !== recipeDiffers);
   const isBeyondChance =
     chanceOf(split.filter(({ recipeDiffers }) => recipeDiffers).length, split.length) < MOST_CHANCE;
-  const verdict = isBeyondChance ? 'differs' : cases.length < FEWEST_CASES ? 'too-few' : 'no-difference-seen';
   const excess = recipeDifferences - controlDifferences;
+  const isOpen = cases.length < FEWEST_CASES || excess > 0;
+  const verdict = isBeyondChance ? 'differs' : isOpen ? 'too-few' : 'no-difference-seen';
   const counts = `The tool called or the stop reason differed in ${recipeDifferences} of ${countOf(cases.length, 'case')} under the recipe, and in ${controlDifferences} when the request was only sent again${excess > 0 ? `: ${excess} more` : ''}.`;
   const meaning = {
     differs: 'That is more than chance explains, so read the replies before you ship.',
     'too-few': 'The sample is too small to tell whether the model behaves as before.',
-    'no-difference-seen': `Chance can explain that. The sample is too small to show a change in fewer than ${FEWEST_DIFFERENCES} of its cases, and wording is not compared.`,
+    'no-difference-seen':
+      'No change in behaviour was seen. A rare one could hide in a sample of this size, and wording is not compared.',
   }[verdict];
   const sentence =
     cases.length > 0

@@ -3,7 +3,7 @@ import { chargesOf, sumKnown } from '../../stepper/bill';
 import type { Step } from '../../stepper/step';
 import type { Engine } from '../../engine';
 import { type JsonObject, NO_USAGE, promptTokens, sumUsage, type Usage } from '../../transcript';
-import { countOf, formatCount, formatShare, formatUsd } from '../../wording';
+import { countOf, formatCount, formatShare, formatUsd, listOf } from '../../wording';
 
 /** Of a prompt: how much of it may be billed at another rate than forecast, and how far its size may be off. */
 const TOLERANCE = { share: 0.05, size: 0.1 };
@@ -33,15 +33,28 @@ export interface CheckedRun {
   readonly calls: readonly CheckedCall[];
 }
 
-/** Reads and writes are compared as shares, so that a small error in our count is not taken for a miss. */
+/** Reads and writes are compared as shares, so that an error in our count is not taken for a miss. */
+function isCachedAlike(forecast: Usage, billed: Usage): boolean {
+  const [expected, actual] = [promptTokens(forecast), promptTokens(billed)];
+  return (['cacheRead', 'cacheWrite5m', 'cacheWrite1h'] as const).every(
+    (part) => Math.abs(billed[part] / actual - forecast[part] / expected) <= TOLERANCE.share,
+  );
+}
+
 function agree(forecast: Usage, billed: Usage): boolean {
   const [expected, actual] = [promptTokens(forecast), promptTokens(billed)];
-  return (
-    Math.abs(actual - expected) <= TOLERANCE.size * expected &&
-    (['cacheRead', 'cacheWrite5m', 'cacheWrite1h'] as const).every(
-      (part) => Math.abs(billed[part] / actual - forecast[part] / expected) <= TOLERANCE.share,
-    )
-  );
+  return Math.abs(actual - expected) <= TOLERANCE.size * expected && isCachedAlike(forecast, billed);
+}
+
+function partsText({ usage }: Figures): string {
+  const parts = [
+    [usage.cacheRead, 'read'],
+    [usage.cacheWrite5m, 'written for 5 minutes'],
+    [usage.cacheWrite1h, 'written for an hour'],
+    [usage.input, 'uncached'],
+  ] as const;
+  const shown = parts.filter(([tokens, name]) => tokens > 0 || name === 'read');
+  return listOf(shown.map(([tokens, name]) => `${formatCount(tokens)} ${name}`));
 }
 
 export function checkCall(step: Step, response: JsonObject, engine: Engine): Omit<CheckedCall, 'request' | 'file'> {
@@ -65,9 +78,13 @@ export function agreementText(runs: readonly CheckedRun[]): string {
   const differing = calls.filter(({ agrees }) => !agrees);
   const [first] = differing;
   if (!first) return `The bill agrees with the forecast in ${calls.length} of ${countOf(calls.length, 'call')}.`;
-  const partsOf = ({ usage }: Figures): string =>
-    `${formatCount(usage.cacheRead)} read, ${formatCount(usage.cacheWrite5m)} written for 5 minutes, ${formatCount(usage.cacheWrite1h)} for an hour and ${formatCount(usage.input)} uncached`;
-  return `The bill differs from the forecast in ${differing.length} of ${countOf(calls.length, 'call')}. Request ${first.request}, ${first.title.toLowerCase()}, was billed as ${partsOf(first.billed)}; the forecast was ${partsOf(first.forecast)}.`;
+  const count = `The bill differs from the forecast in ${differing.length} of ${countOf(calls.length, 'call')}`;
+  const missed = differing.find(({ forecast, billed }) => !isCachedAlike(forecast.usage, billed.usage));
+  const { request, title, forecast, billed } = missed ?? first;
+  const example = `Request ${request}, ${title.toLowerCase()},`;
+  return missed
+    ? `${count}. ${example} was billed as ${partsText(billed)}; the forecast was ${partsText(forecast)}.`
+    : `${count}, but only in size: the cache was read and written as forecast. ${example} was billed as ${formatCount(promptTokens(billed.usage))} tokens; the forecast was ${formatCount(promptTokens(forecast.usage))}.`;
 }
 
 export function savingText([before, after]: readonly CheckedRun[]): string {

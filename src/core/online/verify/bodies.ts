@@ -81,7 +81,7 @@ export function resendable(call: Call, engine: Engine): Resendable | { obstacle:
   const model = engine.catalogue.resolve(request.model, request.profile);
   if (!providerOf(model).usesMessagesApi)
     return { obstacle: `${model.name} is not a Claude model, and calls to the API are for Claude only` };
-  if (!hasBody(call)) return { obstacle: 'the log does not hold the whole request' };
+  if (!hasBody(call)) return { obstacle: 'the log does not hold whole requests, which "prefix-lens record" captures' };
   if (messagesOf(request.history).some(({ blocks }) => blocks.some(involvesServer)))
     return { obstacle: 'the history uses a server tool or an MCP server, which could run again' };
   if (request.params.compaction) return { obstacle: 'a request asks the server for a summary' };

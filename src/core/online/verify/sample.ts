@@ -1,4 +1,4 @@
-import { parsePolicy } from '../../policies/spec';
+import { fingerprintsOf, parsePolicy } from '../../policies/spec';
 import { createCallRenderer } from '../../replay/render';
 import type { Step } from '../../stepper/step';
 import { type Call, conversationsOf, createTurns, type Origin, type Request } from '../../transcript';
@@ -22,6 +22,8 @@ export interface Pair {
   readonly before: Request;
   readonly after: Request;
   readonly hasPlaceholder: boolean;
+  /** Of the recipe's template that it matches. */
+  readonly fingerprint: string | undefined;
   readonly notes: readonly string[];
 }
 
@@ -61,6 +63,7 @@ function createPreparing({ traffic, policy, options }: Subject): (indexes: numbe
         before: before.request,
         after: after.request,
         hasPlaceholder: draft.calls.some(({ isPlaceholder }) => isPlaceholder),
+        fingerprint: draft.matched?.fingerprint,
         notes: [...before.notes, ...after.notes, ...(draft.calls.length > 0 ? [SIDE_CALLS_NOTE] : [])],
       });
     }
@@ -132,7 +135,11 @@ function limitsOf({ traffic, policy }: Subject, pairs: readonly Pair[]): (string
     return Math.max(longest, (recorded[index]?.timeMs ?? 0) - (parent?.timeMs ?? Infinity));
   }, 0);
   const habits = policy.steps.flatMap(({ definition: { kind, title } }) => (kind === 'habit' ? `"${title}"` : []));
+  const prompts = new Set(policy.steps.flatMap(fingerprintsOf));
+  const unsent = [...prompts].filter((prompt) => !pairs.some(({ fingerprint }) => fingerprint === prompt));
   return [
+    unsent.length > 0 &&
+      `The recipe has steps for ${countOf(prompts.size, 'prompt')}, and the sample holds no request of ${unsent.length} of them.`,
     longestPauseMs > SHORT_LIFETIME_MS
       ? `The log has pauses of up to ${formatDuration(longestPauseMs / 1000)}, and the calls go out with none. A longer cache lifetime shows its price here, but not its gain.`
       : 'The calls go out one after another, so pauses and overlapping calls are not tested.',

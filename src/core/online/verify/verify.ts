@@ -113,7 +113,11 @@ export function verifyJob(
   const what = [
     `${countOf(sample.pairs.length, 'request')} from ${countOf(sample.conversations, 'conversation')},`,
     sample.isChanged ? 'as they were and under the recipe,' : 'which the recipe does not change,',
-    ...(questions.length > 0 ? [`and ${questions.length} of them three more times for whole replies,`] : []),
+    ...(questions.length > 0
+      ? [
+          `and ${questions.length < sample.pairs.length ? questions.length : 'each'} of them three more times for whole replies,`,
+        ]
+      : []),
   ].join(' ');
   const all = [...sends, ...questions.flatMap((question) => question.sends)];
   const attempts = new Set(sends.map(({ attempt }) => attempt)).size;
