@@ -10,7 +10,11 @@ import { useVerification } from './verification';
 type Order = ParamsOf<Actions['ship']>;
 
 /** "Ship this" and "Verify with the API", and what they give. `place` tells the places that have the button apart. */
-export function useShipping(place: string, order: Order): { button: VNode; lines: VNode | undefined } {
+export function useShipping(
+  place: string,
+  order: Order,
+  label = 'Ship this',
+): { button: VNode; lines: VNode | undefined } {
   const [shipped, setShipped] = useSaved<{ key: string; shipment: Shipment } | undefined>(
     `shipped ${place}`,
     undefined,
@@ -28,7 +32,7 @@ export function useShipping(place: string, order: Order): { button: VNode; lines
       <>
         {verification.button}
         <Button isPrimary onClick={ship}>
-          Ship this
+          {label}
         </Button>
       </>
     ),

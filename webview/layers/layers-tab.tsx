@@ -1,4 +1,4 @@
-import { cloneElement, type VNode } from 'preact';
+import type { VNode } from 'preact';
 import { countOf, formatUsd } from '../../src/core';
 import type { LayersPicture, LayersView } from '../../src/service/preview/layers/views';
 import type { RecipeView } from '../../src/service/preview/recommend';
@@ -37,7 +37,7 @@ function Layers({
   const { scenario, steps, costBeforeUsd, costAfterUsd } = recipe;
   const [showsText, setShowsText] = useSaved('showsLayersText', false);
   const example = useQuery('layersExample', showsText ? { template: name, index: exampleIndex } : undefined);
-  const shipping = useShipping('layers', { scenario, recipe: { costBeforeUsd, costAfterUsd, steps } });
+  const shipping = useShipping('layers', { scenario, recipe: { costBeforeUsd, costAfterUsd, steps } }, 'Copy as code');
   const own = steps.filter(({ template = name }) => template === name);
   const dropsContent = own.some((step) => step.dropsContent);
   return (
@@ -48,7 +48,7 @@ function Layers({
           <Button onClick={() => setShowsText(!showsText)}>
             {showsText ? 'Show the picture' : 'Show a real request'}
           </Button>
-          {own.some(({ appliedBy }) => appliedBy === 'library') && cloneElement(shipping.button, {}, 'Copy as code')}
+          {own.some(({ appliedBy }) => appliedBy === 'library') && shipping.button}
         </span>
         <p class="muted">
           Text sent again costs far less, but only from the top down to a <strong>breakpoint</strong>, and only if

@@ -79,6 +79,7 @@ test("Overview's link opens its prompt, which shows the cause, the new order and
   await sees(/The same words, \d+% cheaper/);
   expect(side('As sent')).toMatch(/Refunds.*new each call.*miss the cache.*Rules.*written 16×, never read/);
   expect(side('As it could be sent')).toMatch(/Rules.*never changes.*written 1×, read 15×.*Refunds/);
+  expect(panel().textContent).toContain('Verify with the API');
   await click('Copy as code');
   expect(page.asked('ship')).toHaveLength(1);
   await click('Show a real request');
