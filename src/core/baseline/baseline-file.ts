@@ -52,7 +52,9 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     repeatedRequests: count('Those that were a copy of one just before.'),
     longestConversation: count('In requests.'),
     sizes: z.strictObject({ tools: size, system: size, message: z.optional(size) }),
-    cachedTokens: amount('How much of the tools and the system prompt a typical request caches.'),
+    cachedTokens: amount(
+      "How much of the tools, the system prompt and the first message's fixed text a typical request caches.",
+    ),
     longLivedTokens: amount('How much of that has the longer lifetime.'),
     cachedHistories: count('The requests that cache their history.'),
     longLivedHistories: count('Those that do so for the longer lifetime.'),

@@ -27,6 +27,8 @@ export interface Observed {
   readonly depth: number;
   readonly model: Layout['model'];
   readonly tokens: number;
+  /** Of the tools and the system prompt. */
+  readonly headTokens: number;
   readonly cachedTokens: number;
   readonly longLivedTokens: number;
   readonly history?: { readonly tokens: number; readonly isCached: boolean; readonly isLongLived: boolean };
@@ -145,20 +147,21 @@ export class Profiler {
 
 function cachingOf(
   layout: Layout,
-): Pick<Observed, 'model' | 'tokens' | 'cachedTokens' | 'longLivedTokens' | 'history'> {
+): Pick<Observed, 'model' | 'tokens' | 'headTokens' | 'cachedTokens' | 'longLivedTokens' | 'history'> {
   const { head, model, totalTokens, request } = layout;
   // Whether a history reaches the minimum is up to the test, so a breakpoint there always counts.
   const all = layout.breakpoints.filter((each) => each.slot.section === 'messages' || meetsMinimum(each, layout));
   const long = all.filter(({ ttl }) => ttl === '1h');
   const messages = lengthOf(request.history);
-  const headTokens = (own: readonly Breakpoint[]): number => Math.min(head.endTokens, own.at(-1)?.slot.endTokens ?? 0);
+  const reachOf = (own: readonly Breakpoint[]): number => own.at(-1)?.slot.endTokens ?? 0;
   const reachesLastTurn = (own: readonly Breakpoint[]): boolean =>
     own.some(({ slot }) => slot.section === 'messages' && slot.messageIndex >= messages - 3);
   return {
     model,
     tokens: totalTokens,
-    cachedTokens: headTokens(all),
-    longLivedTokens: headTokens(long),
+    headTokens: head.endTokens,
+    cachedTokens: reachOf(all),
+    longLivedTokens: reachOf(long),
     history:
       messages > 2
         ? { tokens: historyTokens(layout), isCached: reachesLastTurn(all), isLongLived: reachesLastTurn(long) }
@@ -176,11 +179,14 @@ function profileOf({ requests: all, samples }: Group): Profile {
   const requests = all.filter(({ isRejected }) => !isRejected);
   const layouts = [...samples.values()];
   const count = (test: (request: Observed) => unknown): number => requests.filter(test).length;
-  const typical = (tokensOf: (request: Observed) => number): number =>
-    all.map(tokensOf).sort((a, b) => a - b)[Math.floor((all.length - 1) / 2)] ?? 0;
   const models = [...new Map(all.map(({ model }) => [model.id, model])).values()];
   const prices = models.flatMap((model) => costOf(model, { ...NO_USAGE, input: 1000 })?.input ?? []);
   const { sentences, sizes } = fixedTextOf(layouts);
+  // What is cached beyond the fixed text of the first message depends on the test.
+  const typical = (key: 'cachedTokens' | 'longLivedTokens'): number =>
+    all.map((one) => Math.min(one[key], one.headTokens + (sizes.message?.fixedTokens ?? 0))).sort((a, b) => a - b)[
+      Math.floor((all.length - 1) / 2)
+    ] ?? 0;
   const toolNames = toolsPrintOf((layouts[0] as Layout).request);
   const causes = groupBy(
     requests.flatMap(({ waste }) => [...new Set(waste.map(({ cause }) => cause))]),
@@ -198,8 +204,8 @@ function profileOf({ requests: all, samples }: Group): Profile {
     repeatedRequests: count(({ isRepeat }) => isRepeat),
     longestConversation: requests.reduce((most, { depth }) => Math.max(most, depth), 0),
     sizes,
-    cachedTokens: typical(({ cachedTokens }) => cachedTokens),
-    longLivedTokens: typical(({ longLivedTokens }) => longLivedTokens),
+    cachedTokens: typical('cachedTokens'),
+    longLivedTokens: typical('longLivedTokens'),
     cachedHistories: count(({ history }) => history?.isCached),
     longLivedHistories: count(({ history }) => history?.isLongLived),
     wastedShare: Number(wastedShareOf(requests).toFixed(4)),

@@ -35,12 +35,13 @@ const CHANCE_SHARE = 0.1;
 /** Pauses are the test's own, and lost breakpoints are found from the requests themselves. */
 const UNCOMPARED_CAUSES = new Set<WasteCause>(['ttl-expired', 'not-cached']);
 const PARTS = { tools: 'tools', system: 'system prompt', message: 'first message' } as const;
+const PART_KEYS = Object.keys(PARTS) as (keyof typeof PARTS)[];
 const ACCEPT = 'If this is meant, save the baseline again.';
 
 export function regressionsOf(template: ProfiledTemplate, before: Profile, tolerance: number): Regression[] {
   const requests = template.requests.filter(({ isRejected }) => !isRejected);
   const pair = { now: template.profile, before, requests, tolerance };
-  const checks = requests.length > 0 && before.requests > 0 ? [model, head, history, growth, misses, repeats] : [];
+  const checks = requests.length > 0 && before.requests > 0 ? [model, fixedText, history, growth, misses, repeats] : [];
   return [...rejections(pair, template.requests), ...checks.flatMap((check) => check(pair))];
 }
 
@@ -95,20 +96,21 @@ function model({ now, before, requests, tolerance }: Pair): Regression[] {
   ];
 }
 
-function headTokensOf({ sizes }: Profile): number {
-  return sizes.tools.fixedTokens + sizes.system.fixedTokens;
+function fixedTokensOf({ sizes }: Profile): number {
+  return sizes.tools.fixedTokens + sizes.system.fixedTokens + (sizes.message?.fixedTokens ?? 0);
 }
 
-function head(pair: Pair): Regression[] {
+function fixedText(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
-  const least = Math.max(LEAST_TOKENS, headTokensOf(before) * tolerance);
+  const least = Math.max(LEAST_TOKENS, fixedTokensOf(before) * tolerance);
   // Text that was deleted is not cached either, and is no loss.
   const lostOf = (key: 'cachedTokens' | 'longLivedTokens'): number => {
-    const leftOut = (profile: Profile): number => Math.max(0, headTokensOf(profile) - profile[key]);
+    const leftOut = (profile: Profile): number => Math.max(0, fixedTokensOf(profile) - profile[key]);
     return Math.min(before[key] - now[key], leftOut(now) - leftOut(before));
   };
   const [lost, shortened] = [lostOf('cachedTokens'), lostOf('longLivedTokens')];
-  const part = `of the ${now.sizes.tools.fixedTokens > 0 ? 'tools and the ' : ''}system prompt`;
+  const held = PART_KEYS.filter((key) => (now.sizes[key]?.fixedTokens ?? 0) > 0);
+  const part = `of ${listOf(held.map((key) => `the ${PARTS[key]}`))}`;
   if (lost > least) {
     const text = `${countOf(lost, 'token')} ${part} are no longer cached, ${priceText(pair, lost, 'input', 'cacheRead')}.`;
     const remedy = "Put a breakpoint after the fixed text, and keep that text over the model's minimum.";
@@ -140,7 +142,7 @@ function history(pair: Pair): Regression[] {
 
 function growth(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
-  const parts = (Object.keys(PARTS) as (keyof typeof PARTS)[]).flatMap((part) => {
+  const parts = PART_KEYS.flatMap((part) => {
     const [size, earlier] = [now.sizes[part], before.sizes[part]];
     if (!size || !earlier) return [];
     // With fewer tests, text that used to vary may look fixed.
@@ -153,7 +155,7 @@ function growth(pair: Pair): Regression[] {
   return parts
     .filter(({ added }) => added * parts.length >= sumOf('added'))
     .map(({ part, from, added }) => {
-      const isCached = part !== 'message' && now.cachedTokens > before.cachedTokens;
+      const isCached = now.cachedTokens > before.cachedTokens;
       const price = isCached ? `${priceText(pair, added, 'cacheRead')} that read it` : priceText(pair, added, 'input');
       const text = `The fixed text of the ${PARTS[part]} grew from ${formatCount(from)} to ${countOf(from + added, 'token')}, ${price}.`;
       return { cause: `${part}-grew`, text, remedy: ACCEPT, example: requests[0] };

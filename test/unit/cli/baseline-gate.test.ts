@@ -53,6 +53,20 @@ function run({
   }
   return lines.join('');
 }
+/** One call for each ticket, with the rules in the first message unless `isSystem`. */
+function classifier({ ttl = '1h', tickets = 6, isSystem = false } = {}) {
+  const rules = text(prose('labels', 200), ttl);
+  return Array.from({ length: tickets }, (_, at) => {
+    const content = [...(isSystem ? [] : [rules]), text(`\n\n${prose(`ticket ${at}`, 3)}`)];
+    const request = {
+      model: 'claude-sonnet-5',
+      max_tokens: 9,
+      ...(isSystem && { system: [rules] }),
+      messages: [{ role: 'user', content }],
+    };
+    return `${JSON.stringify({ request })}\n`;
+  }).join('');
+}
 const clock = (system: string, call: number) => `Zebra time: 2026-10-01T09:00:${10 + call}Z\n${system}`;
 const tenants = (system: string, _call: number, at: number) => `${system}\n\n${prose(`tenant ${at}`, 30)}`;
 const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };
@@ -63,6 +77,11 @@ test.each([
   ['a shorter lifetime for the history', run(), run({ historyTtl: '1h' }), ['lifetime']],
   ['no breakpoint on the history', run({ historyTtl: '' }), run(), ['history-not-cached']],
   ['no breakpoint at all', run({ ttl: '', historyTtl: '' }), run(), ['no-breakpoint', 'history-not-cached']],
+  ['no breakpoint on rules in the first message', classifier({ ttl: '' }), classifier(), ['no-breakpoint']],
+  ['a shorter lifetime for those rules', classifier({ ttl: '5m' }), classifier(), ['lifetime']],
+  ['rules that move out of the cache', classifier({ ttl: '' }), classifier({ isSystem: true }), ['no-breakpoint']],
+  ['rules that move and stay cached', classifier({ isSystem: true }), classifier(), []],
+  ['fewer tickets', classifier({ tickets: 2 }), classifier(), []],
   ['a longer prompt', run({ rules: 230 }), run(), ['system-grew']],
   ['a longer prompt that is sent once', run({ rules: 230, tests: [1] }), run({ tests: [1] }), ['system-grew']],
   ['a longer prompt that is rewritten whole', run({ topic: 'other', rules: 260 }), run(), ['system-grew']],
