@@ -65,7 +65,7 @@ export const QUERY_PARAMS = {
     contextLimitTokens: z.optional(count),
     trustsSummaries: z.boolean(),
   }),
-  context: z.object({ index: z.optional(count), shown: z.record(z.string(), count) }),
+  context: z.object({ index: z.optional(count), shown: z.record(z.string(), count), openId: z.optional(count) }),
   contextSuggestions: z.null(),
   contextBlock: count,
   replayPlan: z.object({
@@ -99,7 +99,12 @@ export const ACTION_PARAMS = {
   verify: z.object({ scenario, withAnswers: z.boolean() }),
   run: z.enum(['acceptBaseline', 'treatModelAs', 'openProbes']),
   /** A new `reading` asks for the same period again. */
-  report: z.object({ since: z.optional(z.string()), until: z.optional(z.string()), reading: count }),
+  report: z.object({
+    since: z.optional(z.string()),
+    until: z.optional(z.string()),
+    project: z.optional(z.string()),
+    reading: count,
+  }),
   exportPage: z.object({ since: z.optional(z.string()), until: z.optional(z.string()) }),
   chooseFolder: z.null(),
   openTranscript: z.object({ file: z.string(), name: z.string() }),

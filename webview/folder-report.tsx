@@ -10,6 +10,7 @@ import {
   type FolderReport,
   formatShare,
   hitRate,
+  type ProjectSpend,
   spendText,
   typicalText,
   type WrittenPeriod,
@@ -28,19 +29,28 @@ import { Answered, Notice, Stat } from './parts';
 export function FolderReportView({ name }: { name: string }): VNode {
   const [period, setPeriod] = useSaved<WrittenPeriod>('report.period', {});
   const [reading, setReading] = useState(0);
-  const query = useQuery('report', { ...period, reading });
+  const [chosen, setChosen] = useSaved<string | undefined>('report.project', undefined);
+  const query = useQuery('report', { ...period, project: chosen, reading });
   const report = query.error === undefined ? query.value : undefined;
+  const project = report?.byProject.find(({ folder }) => folder === chosen);
   return (
     <div class="panel report">
       <header>
         <div class="about">
-          <h2 class="name">{name}</h2>
+          <h2 class="name">{project ? `${project.name}, in ${name}` : name}</h2>
           <p class="muted">
             {report &&
               `${countOf(report.requests, 'request')} in ${countOf(report.byConversation.length, 'conversation')} · `}
+            {project && (
+              <>
+                <LinkButton onClick={() => setChosen(undefined)}>Show all projects</LinkButton> ·{' '}
+              </>
+            )}
             <LinkButton onClick={() => setReading(reading + 1)}>Refresh</LinkButton> ·{' '}
-            <LinkButton onClick={() => act('exportPage', period)}>Export…</LinkButton> ·{' '}
-            <LinkButton onClick={() => act('chooseFolder', null)}>Another folder…</LinkButton>
+            <LinkButton onClick={() => act('exportPage', period)}>
+              {project ? 'Export all projects…' : 'Export…'}
+            </LinkButton>{' '}
+            · <LinkButton onClick={() => act('chooseFolder', null)}>Another folder…</LinkButton>
           </p>
         </div>
         {report && report.requests > 0 && (
@@ -55,7 +65,11 @@ export function FolderReportView({ name }: { name: string }): VNode {
       <Answered query={query} label={`Reading ${name}`}>
         {(value) => (
           <>
-            {value.requests > 0 ? <Report report={value} /> : <p class="empty">{emptyText(value, name)}</p>}
+            {value.requests > 0 ? (
+              <Report report={value} project={project} onChoose={setChosen} />
+            ) : (
+              <p class="empty">{emptyText(value, name)}</p>
+            )}
             {value.unreadable.map(({ path, message }) => (
               <Notice key={path} kind="warning">
                 {baseNameOf(path)}: {message}
@@ -76,10 +90,14 @@ function emptyText({ outsideRequests, undatedRequests }: FolderReport, name: str
     : `No file in ${name} has recorded usage. A report needs logs that hold the API's responses.`;
 }
 
-function Report({ report }: { report: FolderReport }): VNode {
+interface ReportProps {
+  readonly report: FolderReport;
+  readonly project: ProjectSpend | undefined;
+  readonly onChoose: (folder: string | undefined) => void;
+}
+
+function Report({ report, project, onChoose }: ReportProps): VNode {
   const { byConversation, byProject, byTemplate, byModel, byDay, turns, tokensPerExchange, overheadTokens } = report;
-  const [chosen, setChosen] = useSaved<string | undefined>('report.project', undefined);
-  const project = byProject.find(({ folder }) => folder === chosen);
   const [windowKey, setWindowKey] = useSaved<string | undefined>('report.window', undefined);
   const limitWindow = report.windows.find((other) => keyOfWindow(other) === windowKey);
   const conversations = limitWindow?.conversations ?? byConversation;
@@ -101,7 +119,7 @@ function Report({ report }: { report: FolderReport }): VNode {
           <SpendTable label="Spend by template" title="Template" rows={byTemplate} />
         </section>
       )}
-      {byProject.length > 1 && <Projects projects={byProject} chosen={project} onChoose={setChosen} />}
+      {byProject.length > 1 && <Projects projects={byProject} chosen={project} onChoose={onChoose} />}
       {report.windows.length > 0 && <Windows windows={report.windows} chosen={limitWindow} onChoose={setWindowKey} />}
       <section>
         <div class="line">
@@ -109,7 +127,7 @@ function Report({ report }: { report: FolderReport }): VNode {
             Conversations{project && ` in ${project.name}`},{' '}
             {limitWindow ? `${windowTitle(limitWindow)}, the dearest first` : 'the most wasteful first'}
           </h2>
-          {project && <LinkButton onClick={() => setChosen(undefined)}>Show all projects</LinkButton>}
+          {project && <LinkButton onClick={() => onChoose(undefined)}>Show all projects</LinkButton>}
           {limitWindow && <LinkButton onClick={() => setWindowKey(undefined)}>Show all times</LinkButton>}
         </div>
         <Conversations conversations={conversations.filter(({ folder }) => !project || folder === project.folder)} />

@@ -16,7 +16,7 @@ import { act } from './host';
 import { Stat } from './parts';
 
 const MOST_MODELS = 2;
-const DAYS = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const SPAN = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** What the file is, and what it cost as recorded. */
 export function Header({ name, summary }: { name: string; summary: Summary }): VNode {
@@ -26,7 +26,7 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
   const otherModels = modelNames.length - MOST_MODELS;
   const facts = [
     project,
-    startMs !== null && DAYS.formatRange(startMs, Math.max(startMs, endMs ?? startMs)),
+    startMs !== null && SPAN.formatRange(startMs, Math.max(startMs, endMs ?? startMs)),
     countOf(requests, 'request'),
     modelNames.slice(0, MOST_MODELS).join(', ') + (otherModels > 0 ? ` and ${otherModels} more` : ''),
   ];

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import { countOf, formatCompact, formatShare, formatUsd, inSentence, listOf, WASTE_CAUSES } from '../src/core';
 import type { MissesView, MissGroup, MissRow } from '../src/service/preview/views';
 import { LinkButton } from './controls';
@@ -13,13 +14,17 @@ interface MissesProps {
 }
 
 export function MissesTab({ onShow }: MissesProps): VNode {
+  const query = useQuery('misses', null);
+  // Only the cause that led at first opens by itself. One that takes the lead later must not push the page about.
+  const firstCause = useRef<MissGroup['cause']>(undefined);
+  firstCause.current ??= query.value?.groups[0]?.cause;
   return (
-    <Answered query={useQuery('misses', null)} label="Finding misses">
+    <Answered query={query} label="Finding misses">
       {(view) => (
         <>
           <Verdict view={view} />
-          {view.groups.map((group, rank) => (
-            <Cause key={group.cause} group={group} isFirst={rank === 0} onShow={onShow} />
+          {view.groups.map((group) => (
+            <Cause key={group.cause} group={group} isFirst={group.cause === firstCause.current} onShow={onShow} />
           ))}
           {view.isFromUsage && view.groups.length > 0 && (
             <p class="muted">This log does not hold whole requests, so misses are found from recorded usage.</p>
@@ -66,6 +71,8 @@ function Cause({ group, isFirst, onShow }: MissesProps & { group: MissGroup; isF
   const [open, setOpen] = useSaved(`open miss of ${cause}`, isFirst ? (misses[0]?.index ?? -1) : -1);
   const [limit, setLimit] = useSaved(`shown misses of ${cause}`, FIRST_ROWS);
   const mostTokens = misses.reduce((most, { missedTokens }) => Math.max(most, missedTokens), 1);
+  // The open one stays in view, however many dearer ones the log gains.
+  const listed = misses.filter(({ index }, rank) => rank < limit || index === open);
   return (
     <section class="card" aria-label={WASTE_CAUSES[cause].title}>
       <div class="line">
@@ -88,7 +95,7 @@ function Cause({ group, isFirst, onShow }: MissesProps & { group: MissGroup; isF
         <p class="muted">Repairing this alone saves nothing, as the same misses have other causes.</p>
       )}
       <ul class="misses">
-        {misses.slice(0, limit).map((miss) => (
+        {listed.map((miss) => (
           <MissItem
             key={miss.index}
             cause={cause}
@@ -100,9 +107,9 @@ function Cause({ group, isFirst, onShow }: MissesProps & { group: MissGroup; isF
           />
         ))}
       </ul>
-      {misses.length > limit && (
+      {misses.length > listed.length && (
         <LinkButton onClick={() => setLimit(limit + MORE_ROWS)}>
-          Show {Math.min(MORE_ROWS, misses.length - limit)} more
+          Show {Math.min(MORE_ROWS, misses.length - listed.length)} more
         </LinkButton>
       )}
     </section>

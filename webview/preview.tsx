@@ -41,6 +41,8 @@ function Screen({ status, summary }: { status: Status; summary: Summary }): VNod
   const overview = useQuery('overview', scenario);
   useEffect(() => void act('select', { scenario, index }), [JSON.stringify(scenario), index]);
 
+  const pick = (picked: number | undefined): void =>
+    setIndex(picked === overview.value?.lastIndex ? undefined : picked);
   const showRequest = (shown: number | undefined): void => {
     setIndex(shown);
     setTab('Request');
@@ -90,11 +92,11 @@ function Screen({ status, summary }: { status: Status; summary: Summary }): VNod
         )}
       </TabPanel>
       <TabPanel name="Context" current={tab}>
-        <ContextTab index={index} onPick={setIndex} onPreview={(spec) => preview({ ...AS_RECORDED, spec })} />
+        <ContextTab index={index} onPick={pick} onPreview={(spec) => preview({ ...AS_RECORDED, spec })} />
       </TabPanel>
       <TabPanel name="Request" current={tab}>
         <Answered query={overview} label="Replaying">
-          {(value) => <RequestTab overview={value} scenario={scenario} index={index} onPick={setIndex} />}
+          {(value) => <RequestTab overview={value} scenario={scenario} index={index} onPick={pick} />}
         </Answered>
       </TabPanel>
       <TabPanel name="Misses" current={tab}>

@@ -5,7 +5,6 @@ import {
   conversationTitle,
   countOf,
   type FolderReport,
-  formatDay,
   formatShare,
   formatUsd,
   groupBy,
@@ -14,9 +13,12 @@ import {
   type Spend,
   spendText,
 } from '../core';
+import { formatMoment } from '../moment';
 import type { Destination } from '../protocol';
 
 export interface TranscriptNode {
+  /** By this the editor keeps a row open and selected while its cost changes. */
+  readonly id: string;
   readonly kind: 'project' | 'conversation' | 'subagent' | 'unreadable';
   readonly path: string;
   readonly label: string;
@@ -39,24 +41,33 @@ export function destinationOf({
   return name === 'main' ? undefined : { index: firstIndex };
 }
 
-/** Agents' logs come by project and title, the newest first. Other files come by name, the dearest first. */
-export function nodesOfReport({
-  byConversation,
-  byProject,
-  byFile,
-  files,
-  unreadable,
-}: FolderReport): TranscriptNode[] {
+/**
+ * Agents' logs come by project and title, the newest first. Other files come by name, the dearest first.
+ * The view is narrow and cuts off the end of a row, so the cost stands first.
+ */
+export function nodesOfReport(
+  { byConversation, byProject, byFile, files, unreadable }: FolderReport,
+  rootId = '',
+): TranscriptNode[] {
+  const idOf = (...names: unknown[]): string => JSON.stringify([rootId, ...names]);
   const logs = byConversation.filter(({ isAgentLog }) => isAgentLog).sort((a, b) => (b.endMs ?? 0) - (a.endMs ?? 0));
   const mainFiles = new Set(logs.filter(({ name }) => name === 'main').map(({ file }) => file));
   const isNested = ({ parentFile }: ConversationSpend): boolean => mainFiles.has(parentFile ?? '');
   const subagents = groupBy(logs.filter(isNested), ({ parentFile }) => parentFile);
+  const titleKeyOf = (row: ConversationSpend): string => `${row.parentFile ?? row.folder} ${conversationTitle(row)}`;
+  const byTitle = groupBy(logs, titleKeyOf);
+  const wordsOf = (row: ConversationSpend): Pick<TranscriptNode, 'label' | 'description'> => {
+    const [title, start] = [conversationTitle(row), row.startMs === null ? '' : formatMoment(row.startMs)];
+    // Only their starts tell conversations of one title apart.
+    return (byTitle.get(titleKeyOf(row))?.length ?? 0) > 1
+      ? { label: labelOf(spendText(row), start, title), description: '' }
+      : { label: labelOf(spendText(row), title), description: start };
+  };
   const nodeOf = (row: ConversationSpend): TranscriptNode => ({
+    id: idOf(row.file, row.name),
     kind: row.parentFile === undefined ? 'conversation' : 'subagent',
     path: row.file,
-    // The view is narrow, and would cut off a date that came after the title.
-    label: (row.startMs === null || row.parentFile ? '' : `${formatDay(row.startMs)} · `) + conversationTitle(row),
-    description: spendText(row),
+    ...wordsOf(row),
     details: [conversationTitle(row), row.project, ...detailsOf(row), noteOnConversation(row) ?? []].flat(),
     destination: destinationOf(row),
     children: row.name === 'main' ? (subagents.get(row.file) ?? []).map(nodeOf) : [],
@@ -69,15 +80,16 @@ export function nodesOfReport({
     ),
   ].map(([folder, rows]): TranscriptNode => {
     const spend = spendByFolder.get(folder) ?? rows[0];
-    const about = { label: rows[0].project, description: spendText(spend), details: detailsOf(spend) };
-    return { kind: 'project', path: folder, ...about, children: rows.map(nodeOf) };
+    const about = { label: labelOf(spendText(spend), rows[0].project), description: '', details: detailsOf(spend) };
+    return { id: idOf(folder), kind: 'project', path: folder, ...about, children: rows.map(nodeOf) };
   });
 
   const [logFiles, billed] = [new Set(logs.map(({ file }) => file)), new Set(byFile.map(({ name }) => name))];
-  const fileNode = (path: string, description: string, details: readonly string[]): TranscriptNode => ({
+  const fileNode = (path: string, description: string, details: readonly string[], cost = ''): TranscriptNode => ({
+    id: idOf(path),
     kind: 'conversation',
     path,
-    label: baseNameOf(path),
+    label: labelOf(cost, baseNameOf(path)),
     description,
     details,
     children: [],
@@ -87,14 +99,19 @@ export function nodesOfReport({
     ...byFile
       .filter(({ name }) => !logFiles.has(name))
       .map((spend) =>
-        fileNode(spend.name, `${spendText(spend)} · ${formatShare(hitRate(spend.usage))} cached`, detailsOf(spend)),
+        fileNode(spend.name, `${formatShare(hitRate(spend.usage))} cached`, detailsOf(spend), spendText(spend)),
       ),
     ...files.filter((file) => !billed.has(file)).map((file) => fileNode(file, '', ['No recorded usage of its own'])),
     ...unreadable.map(({ path, message }) => ({
       ...fileNode(path, 'cannot be read', [message]),
+      id: idOf(path, message),
       kind: 'unreadable' as const,
     })),
   ];
+}
+
+function labelOf(...parts: string[]): string {
+  return parts.filter(Boolean).join(' · ');
 }
 
 function detailsOf(spend: Spend): string[] {

@@ -3,6 +3,7 @@ import { agentLogs, type AgentLogs, existingAgentLogs, unreadAgentLogs } from '.
 import { agentFolders } from './agent-folders';
 import { nodesOfReport, type TranscriptNode } from './transcript-nodes';
 import { command, plainMarkdown } from './ui';
+import { WatchedLogs } from './watched-logs';
 import type { Workers } from './workers';
 
 const SHOWS_AGENT_LOGS = 'prefixLens.showsAgentLogs';
@@ -17,21 +18,26 @@ interface RootNode {
 
 type Node = RootNode | TranscriptNode;
 
+function idOf({ label, uri }: RootNode): string {
+  return `${label} ${uri.toString()}`;
+}
+
 function itemOf(node: Node): vscode.TreeItem {
   const { Expanded, Collapsed, None } = vscode.TreeItemCollapsibleState;
   if (node.kind === 'root') {
     const { label, uri } = node;
     return {
-      id: `${label} ${uri.toString()}`,
+      id: idOf(node),
       label,
       collapsibleState: Expanded,
       contextValue: 'folder',
       tooltip: uri.fsPath,
     };
   }
-  const { kind, path, label, description, details, destination, children } = node;
+  const { id, kind, path, label, description, details, destination, children } = node;
   const open = { title: 'Open', command: 'prefixLens.open', arguments: [vscode.Uri.file(path), destination] };
   return {
+    id,
     label,
     description,
     // The editor can give a root the wrong children if rows on two levels open by themselves at once.
@@ -53,7 +59,10 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
 
   async function getChildren(parent?: Node): Promise<Node[]> {
     if (parent?.kind === 'root')
-      return nodesOfReport(await workers.preview.call('report', { paths: [parent.uri.fsPath] }));
+      return nodesOfReport(
+        await logs.during(workers.preview.call('report', { paths: [parent.uri.fsPath] })),
+        idOf(parent),
+      );
     if (parent) return [...parent.children];
     const roots = (vscode.workspace.workspaceFolders ?? []).map(({ uri, name }): RootNode => ({
       kind: 'root',
@@ -61,6 +70,7 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
       label: name,
     }));
     const agents = state.get(SHOWS_AGENT_LOGS) ? agentNodes(agentLogs()) : [];
+    logs.watch([...agents, ...roots].map(({ uri }) => uri));
     if (agents.length > 0) return [...agents, ...roots];
     return roots.length === 1 ? getChildren(roots[0]) : roots;
   }
@@ -74,6 +84,7 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
       onDidChangeTreeData: changed.event,
     },
   });
+  const logs = new WatchedLogs(view, () => changed.fire());
 
   async function showAgentLogs(shows: boolean): Promise<void> {
     const [node] = shows ? agentNodes(existingAgentLogs()) : [];
@@ -88,6 +99,7 @@ export function registerTranscriptsView(workers: Workers, state: vscode.Memento)
   return [
     changed,
     view,
+    logs,
     vscode.workspace.onDidChangeWorkspaceFolders(() => changed.fire()),
     command('refreshTranscripts', () => changed.fire()),
     command('showAgentLogs', () => showAgentLogs(true)),

@@ -1,7 +1,6 @@
 import { PROMPT_FILE } from '../core/readers/sniff';
 import { joinBooks } from '../core/report/books';
-import type { Period } from '../core/report/period';
-import { type FolderReport, summarise } from '../core/report/summary';
+import { type FolderReport, type Scope, summarise } from '../core/report/summary';
 import { readingsOf } from './books/readings';
 import { skippedOf } from './files/file-error';
 import { findLogs } from './files/find-files';
@@ -13,7 +12,7 @@ export async function reportOn(
   workspace: Workspace,
   paths: readonly string[],
   watch: Watch = {},
-  period: Period = {},
+  scope: Scope = {},
 ): Promise<FolderReport> {
   const { found, unreadableFolders } = await findLogs(workspace, paths, { ...watch, opensNothing: true });
   const wanted = found.filter(({ file, isNamed }) => isNamed || !PROMPT_FILE.test(file));
@@ -26,7 +25,7 @@ export async function reportOn(
   const logs = new Set(readings.flatMap(({ files }) => files));
   const skipped = new Map(readings.flatMap(({ unreadable }) => unreadable.map((each) => [each.path, each])));
   return {
-    ...summarise(books, period),
+    ...summarise(books, scope),
     files: names.filter((file) => logs.has(file)),
     unreadable: [...unreadableFolders.map(skippedOf), ...names.flatMap((file) => skipped.get(file) ?? [])],
     brokenLines: readings.reduce((sum, { brokenLines }) => sum + brokenLines, 0),

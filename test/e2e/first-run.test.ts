@@ -90,7 +90,7 @@ test('Claude Code logs are listed once they are asked for, and lead to a report 
   await editor().runCommand('Prefix Lens: Show My Agent Logs');
   await expect
     .poll(() => editor().page.locator('.pane-body').getByRole('treeitem').allInnerTexts())
-    .toContainEqual(expect.stringMatching(/session\.jsonl\s*\$0\.48 · 64% cached/));
+    .toContainEqual(expect.stringMatching(/\$0\.48 · session\.jsonl\s*64% cached/));
   await editor().runCommand('View: Join All Editor Groups');
   await item(/Claude Code logs|projects$/).hover();
   await item(/Claude Code logs|projects$/)

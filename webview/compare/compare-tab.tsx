@@ -151,6 +151,11 @@ function Plot({ view: { policies, baseline, recipe }, onPreview }: ViewProps): V
       { number: index + 1, name, costUsd, keptShare: kept, mostKeptShare, isAdvised, onPick: () => onPreview(spec) },
     ];
   });
+  // The points would all stand on one line, and say no more than the table.
+  if (points.length > 0 && points.every((point) => point.keptShare === 1))
+    return (
+      <p class="muted">Every row keeps {kind === 'own' ? 'all your probes' : 'every fact that later turns use'}.</p>
+    );
   return points.length > 0 && baseline.costUsd !== null ? (
     <TradeOff points={points} baselineUsd={baseline.costUsd} measure={kind === 'own' ? 'Your probes' : 'Facts'} />
   ) : null;

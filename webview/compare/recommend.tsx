@@ -81,20 +81,22 @@ export function Recommend({ scenario: { model }, onPreview }: RecommendProps): V
           {({ recipe, candidates }) => (
             <>
               <Recipe place="compare" recipe={recipe} onPreview={onPreview} />
-              <Table
-                label="Cheapest that qualify"
-                items={candidates.filter(({ qualifies }) => qualifies).slice(0, LISTED)}
-                isCurrent={({ isBest }) => isBest}
-                columns={[
-                  {
-                    title: 'Policy',
-                    cell: (item) => <PolicyName name={item.name} spec={item.spec} onClick={() => preview(item)} />,
-                  },
-                  { title: 'Cost', value: (item) => item.costUsd, cell: (item) => formatUsd(item.costUsd) },
-                  ...recallColumns(candidates),
-                  { title: 'Peak', value: (item) => item.peakTokens, cell: (item) => formatCompact(item.peakTokens) },
-                ]}
-              />
+              {candidates.length > 1 && (
+                <Table
+                  label="Cheapest that qualify"
+                  items={candidates.slice(0, LISTED)}
+                  isCurrent={({ isBest }) => isBest}
+                  columns={[
+                    {
+                      title: 'Policy',
+                      cell: (item) => <PolicyName name={item.name} spec={item.spec} onClick={() => preview(item)} />,
+                    },
+                    { title: 'Cost', value: (item) => item.costUsd, cell: (item) => formatUsd(item.costUsd) },
+                    ...recallColumns(candidates),
+                    { title: 'Peak', value: (item) => item.peakTokens, cell: (item) => formatCompact(item.peakTokens) },
+                  ]}
+                />
+              )}
             </>
           )}
         </Answered>

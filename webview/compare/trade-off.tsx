@@ -14,7 +14,7 @@ export interface Point {
 }
 
 /** Points nearer than this, in percent of the plot, share a label. */
-const [NEAR_X, NEAR_Y] = [4, 5];
+const [NEAR_X, NEAR_Y] = [7, 7];
 /** A policy dearer than this many times the baseline sits at the top edge, so that the cheap ones can be told apart. */
 const MOST_TIMES_BASELINE = 1.75;
 const STEPS = [0, 1, 2, 3, 4, 5];
@@ -93,15 +93,17 @@ export function TradeOff({
         })}
         {clusters.map((cluster) => {
           const [{ keptShare, costUsd, name }] = cluster;
-          const isAtEdge = cluster.length > 2 && xOf(keptShare) > 90;
+          // Beside its point, since a label above one would lie on the next.
+          const isOnLeft = xOf(keptShare) > 50;
           return (
             <text
               key={name}
               class="name"
               x={percent(xOf(keptShare))}
               y={percent(yOf(costUsd))}
-              dy="-9"
-              text-anchor={isAtEdge ? 'end' : 'middle'}
+              dx={isOnLeft ? -10 : 10}
+              dy="-2"
+              text-anchor={isOnLeft ? 'end' : 'start'}
             >
               {cluster.map(({ number }) => number).join(', ')}
             </text>

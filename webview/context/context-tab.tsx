@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
 import { countOf, formatCompact, formatShare, PART_HINTS, spendText } from '../../src/core';
 import type { ContextView } from '../../src/service/preview/context';
 import { useQuery, useSaved } from '../host';
@@ -17,26 +18,44 @@ const SENTENCE_SUBJECTS: Readonly<Record<string, string>> = {
 interface ContextTabProps {
   /** Without one, the newest request. */
   readonly index: number | undefined;
-  readonly onPick: (index: number) => void;
+  readonly onPick: (index: number | undefined) => void;
   readonly onPreview: (spec: string) => void;
 }
 
 export function ContextTab({ index, onPick, onPreview }: ContextTabProps): VNode {
   const [shown, setShown] = useSaved<Record<string, number>>('context.shown', {});
+  const [openId, setOpenId] = useSaved<number | undefined>('context.block', undefined);
+  const query = useQuery('context', { index, shown, openId });
+  // A heading that opened by itself is noted as open, so that it stays so when another becomes dearer.
+  useLayoutEffect(() => {
+    const opened = query.value?.rows.filter((row) => row.shown > 0 && !(row.key in shown)) ?? [];
+    if (opened.length > 0) setShown({ ...shown, ...Object.fromEntries(opened.map((row) => [row.key, row.shown])) });
+  }, [query.value]);
   const preview = (spec: string, heldBy: number): void => {
     onPick(heldBy);
     onPreview(spec);
   };
   return (
-    <Answered query={useQuery('context', { index, shown })} label="Sorting the context into parts">
+    <Answered query={query} label="Sorting the context into parts">
       {(view) => (
         <div class="context">
           <Verdict view={view} />
           {view.requests > 1 && (
-            <MakeUp chart={view.chart} requests={view.requests} index={index ?? view.index} onPick={onPick} />
+            <MakeUp
+              chart={view.chart}
+              requests={view.requests}
+              index={index ?? view.index}
+              isPicked={index !== undefined}
+              onPick={onPick}
+            />
           )}
           <div class="context-columns">
-            <PartTree view={view} onShow={(key, rows) => setShown({ ...shown, [key]: rows })} />
+            <PartTree
+              view={view}
+              openId={openId}
+              onOpen={setOpenId}
+              onShow={(key, rows) => setShown({ ...shown, [key]: rows })}
+            />
             <Suggestions onPreview={preview} />
           </div>
         </div>

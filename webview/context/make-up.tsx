@@ -1,16 +1,19 @@
 import type { VNode } from 'preact';
 import { formatCompact } from '../../src/core';
 import type { MakeUpChart } from '../../src/service/preview/context';
+import { LinkButton } from '../controls';
 
 interface MakeUpProps {
   readonly chart: MakeUpChart;
   readonly requests: number;
   readonly index: number;
-  readonly onPick: (index: number) => void;
+  readonly isPicked: boolean;
+  /** Without an index: the newest. */
+  readonly onPick: (index: number | undefined) => void;
 }
 
 /** Tokens by request, stacked by kind. An unseen slider lies over it, for the pointer and the keyboard alike. */
-export function MakeUp({ chart, requests, index, onPick }: MakeUpProps): VNode {
+export function MakeUp({ chart, requests, index, isPicked, onPick }: MakeUpProps): VNode {
   const { layers, peakTokens, misses, compactions } = chart;
   const columns = layers[0]?.tokens.length ?? 1;
   let below = Array.from({ length: columns }, () => 0);
@@ -63,7 +66,10 @@ export function MakeUp({ chart, requests, index, onPick }: MakeUpProps): VNode {
         />
       </div>
       <figcaption class="legend">
-        <span class="grow">Tokens in each request. Click to pick one.</span>
+        <span class="grow">
+          Tokens in each request. Click to pick one.{' '}
+          {isPicked && <LinkButton onClick={() => onPick(undefined)}>Newest</LinkButton>}
+        </span>
         {misses.length > 0 && <span>▼ cache miss</span>}
         {compactions.length > 0 && <span>◆ compaction</span>}
       </figcaption>

@@ -11,7 +11,7 @@ import {
 } from '../../src/core';
 import type { ContextRow, ContextView } from '../../src/service/preview/context';
 import { LinkButton } from '../controls';
-import { act, useQuery, useSaved } from '../host';
+import { act, useQuery } from '../host';
 import { Answered, Bar } from '../parts';
 
 const [FIRST_ROWS, FURTHER_ROWS] = [8, 50];
@@ -21,13 +21,19 @@ export function shareOf(part: Amounts, total: Amounts): number {
   return total.knownCostUsd > 0 ? part.knownCostUsd / total.knownCostUsd : part.sentTokens / (total.sentTokens || 1);
 }
 
-export function PartTree({ view, onShow }: { view: ContextView; onShow: (key: string, rows: number) => void }): VNode {
+interface PartTreeProps {
+  readonly view: ContextView;
+  readonly openId: number | undefined;
+  readonly onOpen: (itemId: number | undefined) => void;
+  readonly onShow: (key: string, rows: number) => void;
+}
+
+export function PartTree({ view, openId, onOpen, onShow }: PartTreeProps): VNode {
   const { rows, total, index } = view;
-  const [openId, setOpenId] = useSaved<number | undefined>('context.block', undefined);
   const largest = rows[0] ? shareOf(rows[0], total) : 1;
   const isOpen = ({ itemId, shown }: ContextRow): boolean => (itemId === undefined ? shown > 0 : itemId === openId);
   const toggle = (row: ContextRow): void => {
-    if (row.itemId !== undefined) setOpenId(isOpen(row) ? undefined : row.itemId);
+    if (row.itemId !== undefined) onOpen(isOpen(row) ? undefined : row.itemId);
     else onShow(row.key, row.isRest ? row.shown + FURTHER_ROWS : isOpen(row) ? 0 : FIRST_ROWS);
   };
   return (

@@ -24,18 +24,17 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
   const { read, lastIndex, conversations, placeholders, notes } = overview;
   const selection = { scenario, index: index !== undefined && index < read.length ? index : undefined };
   const request = useQuery('request', selection).value;
-  const pick = (picked: number | undefined): void => onPick(picked === lastIndex ? undefined : picked);
   return (
     <>
       {!isAsRecorded(scenario) && <Outcome overview={overview} scenario={scenario} />}
       {overview.peakTokens > 0 && read.length > 1 && (
-        <RequestChart overview={overview} index={selection.index ?? lastIndex} onPick={pick} />
+        <RequestChart overview={overview} index={selection.index ?? lastIndex} onPick={onPick} />
       )}
       {overview.warnings.map(({ text, index: at, range }) => (
         <Notice
           key={text}
           kind="warning"
-          action={<LinkButton onClick={() => (range ? act('reveal', range) : pick(at))}>Show</LinkButton>}
+          action={<LinkButton onClick={() => (range ? act('reveal', range) : onPick(at))}>Show</LinkButton>}
         >
           {text}
         </Notice>
@@ -47,9 +46,9 @@ export function RequestTab({ overview, scenario, index, onPick }: RequestTabProp
         </Notice>
       )}
       {conversations.length > 1 && (
-        <ConversationChooser conversations={conversations} index={selection.index ?? lastIndex} onPick={pick} />
+        <ConversationChooser conversations={conversations} index={selection.index ?? lastIndex} onPick={onPick} />
       )}
-      {request && <RequestHeader request={request} selection={selection} requests={read.length} onPick={pick} />}
+      {request && <RequestHeader request={request} selection={selection} requests={read.length} onPick={onPick} />}
       {request && <Rows selection={selection} hasStates={request.isSimulated} />}
       {notes.length > 0 && <p class="muted">{notes.join(' ')}</p>}
     </>

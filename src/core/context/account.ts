@@ -22,7 +22,8 @@ import { type Dues, PromptStack } from './prompt-stack';
 
 /** A block, or a stretch of one, with what it has cost over all the requests that held it. */
 export interface Item extends Filing {
-  readonly id: number;
+  /** Stays the same as the log grows. */
+  readonly id: Hash;
   /** Absent for what was billed beyond our count. */
   readonly block?: Block;
   /** The call that a result answers. */
@@ -164,7 +165,7 @@ class Books {
   }
 
   private itemFor(key: string, facts: Omit<Item, 'id' | 'lastIndex' | keyof typeof NOTHING_PAID>): Item {
-    const item = this.items.get(key) ?? { ...facts, ...NOTHING_PAID, id: this.items.size, lastIndex: facts.firstIndex };
+    const item = this.items.get(key) ?? { ...facts, ...NOTHING_PAID, id: hashValue(key), lastIndex: facts.firstIndex };
     this.items.set(key, item);
     return item;
   }

@@ -89,10 +89,17 @@ export function partsOfEntries(entries: readonly Entry[], callsByTool: ReadonlyM
   return parts.sort(byCost);
 }
 
+function stepOf(item: Item, depth: number): string | undefined {
+  return depth === 0 ? item.kind : item.path[depth - 1];
+}
+
+export function liesUnder(item: Item, path: readonly string[]): boolean {
+  return path.every((step, depth) => stepOf(item, depth) === step);
+}
+
 /** What is under a heading, the dearest first. The empty path gives the kinds. */
 export function branchesOf(account: Account, tokens: ReadonlyMap<Item, number>, path: readonly string[]): Branch[] {
-  const stepOf = (item: Item, depth: number): string | undefined => (depth === 0 ? item.kind : item.path[depth - 1]);
-  const under = account.items.filter((item) => path.every((step, depth) => stepOf(item, depth) === step));
+  const under = account.items.filter((item) => liesUnder(item, path));
   const groups = groupBy(under, (item) => stepOf(item, path.length) ?? item);
   const branches = [...groups].map(([step, items]): Branch => {
     const [first] = items;

@@ -78,8 +78,23 @@ export interface FolderReport extends TrafficReport {
   readonly brokenLines: number;
 }
 
-/** Every call has been judged by now, so a miss at the start of the period is still held against the call before it. */
-export function summarise(books: Books, period: Period): TrafficReport {
+export interface Scope extends Period {
+  /** The folder of the one project to add up. One that spent nothing in the period is ignored. */
+  readonly project?: string;
+}
+
+/** Every call has been judged by now, so a miss at the edge of the scope is still held against the call before it. */
+export function summarise(books: Books, scope: Scope): TrafficReport {
+  const whole = summaryOf(books, scope);
+  const { byProject, windows } = whole;
+  if (!byProject.some(({ folder }) => folder === scope.project)) return whole;
+  const conversations = conversationsOf(books.runs, books.labelsByFile);
+  const runs = books.runs.filter(({ conversation }) => conversations.get(conversation)?.folder === scope.project);
+  // The other projects can still be chosen, and they all count against one limit.
+  return { ...summaryOf({ ...books, runs }, scope), byProject, windows };
+}
+
+function summaryOf(books: Books, period: Period): TrafficReport {
   const { runs: all, labelsByFile, ...notes } = books;
   const { within: runs, outside, undated } = dividedBy(period, all);
   const total = spendOf(runs);

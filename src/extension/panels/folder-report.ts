@@ -1,16 +1,14 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { type ConversationSpend, SNIFFED_FILE } from '../../core';
+import type { ConversationSpend } from '../../core';
 import type { Status } from '../../protocol';
 import { agentFolders } from '../agent-folders';
 import { destinationOf } from '../transcript-nodes';
 import { copy } from '../ui';
+import { WatchedLogs } from '../watched-logs';
 import { exportPage } from './export-page';
 import { connectPanel, createPanel } from './panel';
 import type { Services } from './services';
-
-/** A busy agent writes all the time, and each refresh reads the whole folder. */
-const REFRESH_MS = 10_000;
 
 /** The side bar hands over whichever row is selected, so anything but a folder means the workspace. */
 export async function analyseFolder(services: Services, given?: vscode.Uri | { uri?: vscode.Uri }): Promise<void> {
@@ -41,15 +39,17 @@ function nameOf({ fsPath }: vscode.Uri): string {
 export function showFolderReport(panel: vscode.WebviewPanel, folder: vscode.Uri, services: Services): void {
   const { extensionUri, workers, configuration } = services;
   let conversations: readonly ConversationSpend[] = [];
-  let [version, runningReports, hasChanged] = [1, 0, false];
+  let version = 1;
   const status = (): Status => ({ kind: 'folder', uri: folder.toString(), name: nameOf(folder), version, alerts: [] });
+  const logs = new WatchedLogs(panel, () => {
+    version++;
+    page.call('update', status()).catch(() => undefined);
+  });
   const page = connectPanel(panel, extensionUri, {
     ready: status,
-    async report({ since, until }, context) {
-      runningReports++;
-      hasChanged = false;
-      const asked = workers.preview.call('report', { paths: [folder.fsPath], since, until }, context);
-      const report = await asked.finally(() => runningReports--);
+    async report({ since, until, project }, context) {
+      const asked = workers.preview.call('report', { paths: [folder.fsPath], since, until, project }, context);
+      const report = await logs.during(asked);
       // A window that the period cuts also lists conversations from outside it.
       conversations = [...report.byConversation, ...report.windows.flatMap((window) => window.conversations)];
       return report;
@@ -64,17 +64,6 @@ export function showFolderReport(panel: vscode.WebviewPanel, folder: vscode.Uri,
       workers.preview.call('plan', { ...params, config: (await configuration.projectOf(folder)).config }),
     copy,
   });
-
-  const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(folder, '**/*'));
-  for (const listen of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
-    listen(({ fsPath }) => (hasChanged ||= SNIFFED_FILE.test(fsPath)));
-  const timer = setInterval(() => {
-    if (!hasChanged || runningReports > 0 || !panel.visible) return;
-    version++;
-    page.call('update', status()).catch(() => undefined);
-  }, REFRESH_MS);
-  panel.onDidDispose(() => {
-    watcher.dispose();
-    clearInterval(timer);
-  });
+  logs.watch([folder]);
+  panel.onDidDispose(() => logs.dispose());
 }

@@ -9,7 +9,7 @@ import { openProbes, saveProbe } from '../probes';
 import { showInSource } from '../show-in-source';
 import { columnBeside, copy, toRange, warn } from '../ui';
 import { exportPage } from './export-page';
-import { connectPanel } from './panel';
+import { connectPanel, VIEW_TYPE } from './panel';
 import type { Services } from './services';
 import { holdsRecipe, ship } from './ship';
 import type { TranscriptSource } from './transcript-source';
@@ -38,7 +38,15 @@ export class TranscriptPreview {
       ...this.actions(),
     });
     this.update = () => void rpc.call('update', this.status).catch(() => undefined);
-    const subscription = source.onDidChange(this.update);
+    const name = (): void => {
+      panel.title = panel.viewType === VIEW_TYPE ? `Preview ${source.title}` : source.title;
+    };
+    name();
+    const subscription = vscode.Disposable.from(
+      source.onDidChange(this.update),
+      source.onDidChange(name),
+      source.onDidDiscard(() => panel.dispose()),
+    );
     panel.onDidDispose(() => subscription.dispose());
   }
 
@@ -52,14 +60,12 @@ export class TranscriptPreview {
   }
 
   async send(job: OnlineJob): Promise<void> {
-    try {
-      await this.services.online.send({ ...this.selection, uri: this.source.uri.toString(), job });
-    } catch (error) {
-      warn(messageOf(error));
-    }
+    const outcome = await this.services.online
+      .send({ ...this.selection, uri: this.source.uri.toString(), job })
+      .catch((error: unknown) => warn(messageOf(error)));
     // What was done before a failure is kept, and shown.
     await this.source.refresh();
-    if (job === 'ask') this.goTo({ showsAnswers: true });
+    if (outcome && job === 'ask') this.goTo({ showsAnswers: true });
   }
 
   private actions(): Partial<Handlers<Actions>> {

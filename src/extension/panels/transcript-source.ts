@@ -1,15 +1,24 @@
 import { type Stats, unwatchFile, watchFile } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { probeFileOf } from '../../core';
+import { excerptOf, probeFileOf } from '../../core';
+import { formatMoment } from '../../moment';
 import type { Status } from '../../protocol';
 import { messageOf } from '../../service/errors';
+import type { Opened } from '../../service/preview/open';
 import { Latest } from '../latest';
 import type { Services } from './services';
 
 const TYPING_PAUSE_MS = 200;
 // Polled, since logs often live outside the workspace, and the editor's own watcher misses changes while it starts.
 const POLL_MS = 1000;
+const TAB_CHARACTERS = 30;
+
+function hasTextTab(uri: vscode.Uri): boolean {
+  return vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .some(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString());
+}
 
 /** Keeps the preview worker's copy of one transcript current: from disk, unless the editor has other text. */
 export class TranscriptSource implements vscode.Disposable {
@@ -17,6 +26,10 @@ export class TranscriptSource implements vscode.Disposable {
   private readonly loading = new Latest(() => this.load());
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  private readonly discarded = new vscode.EventEmitter<void>();
+  /** The text was never saved, and its tab has been closed. */
+  readonly onDidDiscard = this.discarded.event;
+  private conversation: Opened['conversation'];
   private readonly subscriptions: vscode.Disposable[];
 
   constructor(
@@ -34,10 +47,12 @@ export class TranscriptSource implements vscode.Disposable {
     this.subscriptions = [
       this.loading,
       this.changed,
+      this.discarded,
       new vscode.Disposable(() => watched.forEach((file) => unwatchFile(file, onPoll))),
       vscode.workspace.onDidChangeTextDocument(
         ({ document, contentChanges }) => isOwn(document.uri) && contentChanges.length > 0 && reload(),
       ),
+      vscode.workspace.onDidCloseTextDocument((document) => isOwn(document.uri) && document.isUntitled && reload()),
       documents.onDidChange((other) => isOwn(other) && this.changed.fire()),
       configuration.onDidChange(reload),
       workers.onDidRestart((client) => client === workers.preview && reload()),
@@ -56,6 +71,13 @@ export class TranscriptSource implements vscode.Disposable {
     };
   }
 
+  /** What its tabs are called. */
+  get title(): string {
+    if (!this.conversation) return path.basename(this.uri.fsPath);
+    const { title, startMs } = this.conversation;
+    return excerptOf(title, TAB_CHARACTERS) + (startMs === null ? '' : ` · ${formatMoment(startMs)}`);
+  }
+
   refresh(): Promise<void> {
     return this.loading.run();
   }
@@ -70,12 +92,14 @@ export class TranscriptSource implements vscode.Disposable {
     const { preview } = services.workers;
     const context = await services.documents.contextOf(uri);
     const document = vscode.workspace.textDocuments.find((candidate) => candidate.uri.toString() === context.uri);
+    // To open it would make a new, empty file of the same name. After a reload, its tab is there before its text.
+    if (uri.scheme === 'untitled' && !document && !hasTextTab(uri)) return this.discarded.fire();
     const onProgress = (progress: number): void => {
       if (this.state.version === 0) this.update({ version: 0, progress });
     };
     const home =
       vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath ?? (context.isSaved ? path.dirname(uri.fsPath) : undefined);
-    let outcome: Pick<Status, 'problem' | 'isWaiting'>;
+    let outcome: Opened;
     try {
       if (!context.isSaved)
         await preview.sendText(context.uri, (document ?? (await vscode.workspace.openTextDocument(uri))).getText());
@@ -90,7 +114,9 @@ export class TranscriptSource implements vscode.Disposable {
     } catch (error) {
       outcome = { problem: messageOf(error) };
     }
-    this.update({ ...outcome, version: this.state.version + (outcome.problem || outcome.isWaiting ? 0 : 1) });
+    const { problem, isWaiting, conversation = this.conversation } = outcome;
+    this.conversation = conversation;
+    this.update({ problem, isWaiting, version: this.state.version + (problem || isWaiting ? 0 : 1) });
   }
 
   private update(state: TranscriptSource['state']): void {

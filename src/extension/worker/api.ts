@@ -10,6 +10,7 @@ import type { Linted } from '../../service/lint';
 import type { Located, LocateQuestion } from '../../service/locate';
 import type { Outcome } from '../../service/online';
 import type { SharedPage } from '../../service/page/views';
+import type { Opened } from '../../service/preview/open';
 import type { Comparing, OnlineJob, Queries, Selection } from '../../service/preview/questions';
 import type { PlanView } from '../../service/preview/views';
 
@@ -34,7 +35,7 @@ export interface WorkerApi {
   placeBreakpoints(params: { uri: string }): BreakpointPlan;
 
   /** A text that cannot be read leaves the preview at the last one that could. */
-  preview(params: ForFile<FileContext> & { folder: string | undefined }): { problem?: string };
+  preview(params: ForFile<FileContext> & { folder: string | undefined }): Opened;
   /** Of a file in the preview; undefined until it has been read. */
   status(params: { uri: string }): FileStatus | undefined;
   query(params: { uri: string; method: keyof Queries; params: unknown }): unknown;
@@ -57,7 +58,7 @@ export interface WorkerApi {
   lintFolders(params: { folders: string[] }): Linted;
   lintAgain(params: { files: string[] }): Pick<Linted, 'files'>;
   findMoved(params: { folders: string[]; paths: string[] }): string[];
-  report(params: { paths: string[] } & WrittenPeriod): FolderReport;
+  report(params: { paths: string[]; project?: string } & WrittenPeriod): FolderReport;
   sharedPage(params: { paths: string[] } & WrittenPeriod): SharedPage;
   locate(params: LocateQuestion): Located;
   callTool(params: ToolCall): ToolResult;

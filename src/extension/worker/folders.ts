@@ -18,7 +18,7 @@ export function folderHandlers(
       const period = periodOf(written, Date.now());
       return (await sharedPageOf(new Workspace(host), { paths, period }, context)).page;
     },
-    report: ({ paths, ...period }, context) =>
-      reportOn(new Workspace(host), paths, context, periodOf(period, Date.now())),
+    report: ({ paths, project, ...period }, context) =>
+      reportOn(new Workspace(host), paths, context, { ...periodOf(period, Date.now()), project }),
   };
 }

@@ -1,6 +1,6 @@
 import { type Account, accountFor } from '../../core/context/account';
 import { PART_KINDS, type PartKind } from '../../core/context/kinds';
-import { type Amounts, type Branch, branchesOf, sumAmounts } from '../../core/context/parts';
+import { type Amounts, type Branch, branchesOf, liesUnder, sumAmounts } from '../../core/context/parts';
 import { suggestionsOf } from '../../core/context/suggestions';
 import { type Provenance, weakestProvenance } from '../../core/stepper/provenance';
 import type { Step } from '../../core/stepper/step';
@@ -14,6 +14,8 @@ export interface ContextListing {
   readonly index?: number;
   /** How many rows each heading shows under it, by its key. 0 closes it. */
   readonly shown: Readonly<Record<string, number>>;
+  /** The block whose text is shown. */
+  readonly openId?: number;
 }
 
 export interface ContextQueries {
@@ -62,20 +64,30 @@ export async function contextOf(preview: Preview, listing: ContextListing, watch
   const { steps } = preview.traffic.analysis;
   const index = preview.shownIndex(listing.index);
   const tokens = account.tokensIn(index);
+  const openItem = account.items.find(({ id }) => id === listing.openId);
+  const isUntouched = Object.keys(listing.shown).length === 0;
 
   function rowsUnder(path: readonly string[], limit: number): ContextRow[] {
     const branches = branchesOf(account, tokens, path);
     const depth = path.length;
-    const rest = branches.length > limit + 1 ? branches.splice(limit) : [];
-    const open = openAtFirst(branches, path, listing);
-    const rows = branches.flatMap((branch): ContextRow[] => {
+    const openFirst = isUntouched ? openAtFirst(branches, depth) : undefined;
+    const all = branches.map((branch): ContextRow => {
       const key = keyOf(branch.path ?? [branch.itemId]);
-      const shown = branch.path ? (listing.shown[key] ?? (branch === open ? FIRST_ROWS - depth * 2 : 0)) : 0;
-      return [{ ...branch, key, depth, shown }, ...(branch.path && shown > 0 ? rowsUnder(branch.path, shown) : [])];
+      if (!branch.path) return { ...branch, key, depth, shown: 0 };
+      // An open block gets a heading once the log has another of its kind.
+      const opens = branch === openFirst || (openItem !== undefined && liesUnder(openItem, branch.path));
+      return { ...branch, key, depth, shown: listing.shown[key] ?? (opens ? Math.max(1, FIRST_ROWS - depth * 2) : 0) };
     });
+    // What is open stays in view, however many dearer rows the log gains.
+    const isOpen = ({ shown, itemId }: ContextRow): boolean =>
+      shown > 0 || (itemId !== undefined && itemId === openItem?.id);
+    const rest = new Set(all.length > limit + 1 ? all.slice(limit).filter((row) => !isOpen(row)) : []);
+    const rows = all
+      .filter((row) => !rest.has(row))
+      .flatMap((row) => [row, ...(row.path && row.shown > 0 ? rowsUnder(row.path, row.shown) : [])]);
     const [first] = rest;
     if (!first) return rows;
-    const more = { kind: first.kind, title: `${rest.length} more`, ...sumAmounts(rest) };
+    const more = { kind: first.kind, title: `${rest.size} more`, ...sumAmounts([...rest]) };
     return [...rows, { ...more, key: keyOf(path), depth, shown: limit, isRest: true }];
   }
 
@@ -91,13 +103,9 @@ export async function contextOf(preview: Preview, listing: ContextListing, watch
 }
 
 /** Until the user chooses, the dearest kind that is about tools is open, and so is the dearest heading under it. */
-function openAtFirst(
-  branches: readonly Branch[],
-  path: readonly string[],
-  { shown }: ContextListing,
-): Branch | undefined {
-  if (path.length === 0) return branches.find(({ kind }) => kind.startsWith('tool-'));
-  return path.length === 1 && shown[keyOf(path)] === undefined ? branches[0] : undefined;
+function openAtFirst(branches: readonly Branch[], depth: number): Branch | undefined {
+  if (depth === 0) return branches.find(({ kind }) => kind.startsWith('tool-'));
+  return depth === 1 ? branches[0] : undefined;
 }
 
 function keyOf(path: readonly unknown[]): string {

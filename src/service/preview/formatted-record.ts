@@ -44,7 +44,7 @@ export function formattedRecordAt(
   const { traffic, transcript } = previewOf(file);
   if (!isCompressed && (!isOutOfSight || transcript.kind === 'prompt')) return undefined;
 
-  const gaps = gapsIn(line);
+  const gaps = gapsIn(line, start.offset - lineOffset);
   const pieces = gaps.map(({ index, space }, rank) => line.slice(gaps[rank - 1]?.index ?? 0, index) + space);
   const text = pieces.join('') + line.slice(gaps.at(-1)?.index ?? 0);
   const lines = new LineIndex(text);
@@ -76,7 +76,7 @@ function unshifted(offset: number, gaps: readonly Gap[]): number {
 }
 
 /** Formatting only ever adds white space, so each character keeps a known place in the file. */
-function gapsIn(line: string): Gap[] {
+function gapsIn(line: string, placeIndex: number): Gap[] {
   const gaps: Gap[] = [];
   let depth = 0;
   const breakAt = (index: number, indents = depth): void => {
@@ -91,20 +91,24 @@ function gapsIn(line: string): Gap[] {
     else if (token === '}' || token === ']') breakAt(index, --depth);
     else if (token === ',') breakAt(afterSpaces(next));
     else if (token === ':' && line[next] !== ' ') gaps.push({ index: next, space: ' ' });
-    index = token === '"' ? endOfString(line, next, (at) => breakAt(at, depth + 1)) : next;
+    index = token === '"' ? endOfString(line, next, placeIndex, (at) => breakAt(at, depth + 1)) : next;
   }
   return gaps;
 }
 
-/** A prompt is one string, often longer than what is drawn. It is broken after each `\n`, and between words. */
-function endOfString(line: string, startIndex: number, breakAt: (index: number) => void): number {
+/**
+ * A prompt is one string, often longer than what is drawn. It is broken after each `\n`, and between words. The place
+ * starts a row, or a narrow editor would scroll sideways to it and hide the rest.
+ */
+function endOfString(line: string, startIndex: number, placeIndex: number, breakAt: (index: number) => void): number {
   let [index, rowIndex] = [startIndex, startIndex];
   while (index < line.length && line[index] !== '"') {
     const isEscape = line[index] === '\\';
     const endsRow = isEscape ? line[index + 1] === 'n' : line[index] === ' ' && index - rowIndex >= TEXT_COLUMNS;
     if (isEscape) index += line[index + 1] === 'u' ? 6 : 2;
     else index += (line.codePointAt(index) ?? 0) > 0xffff ? 2 : 1;
-    if ((endsRow || index - rowIndex >= 2 * TEXT_COLUMNS) && line[index] !== '"') breakAt((rowIndex = index));
+    if ((endsRow || index === placeIndex || index - rowIndex >= 2 * TEXT_COLUMNS) && line[index] !== '"')
+      breakAt((rowIndex = index));
   }
   return index + 1;
 }

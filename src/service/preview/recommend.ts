@@ -1,4 +1,5 @@
 import { type Recommendation, recommend, type Requirements } from '../../core/recipes/recommend';
+import { shortlistOf } from '../../core/recipes/shortlist';
 import type { Advice, Further } from '../../core/recipes/advice';
 import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';
@@ -40,10 +41,11 @@ export async function recommendOf(
   { scenario: { model }, ...requirements }: Requirements & { scenario: PreviewScenario },
   watch: Watch,
 ): Promise<RecommendView & { recipe: RecipeView }> {
-  const { recipe, best, candidates } = await search(preview, requirements, { model }, watch);
+  const found = await search(preview, requirements, { model }, watch);
+  const { recipe, best } = found;
   return {
     recipe: viewOf(recipe, model),
-    candidates: candidates.map(({ score: { spec, costUsd, peakTokens, recall }, caching, qualifies }) => {
+    candidates: shortlistOf(found).map(({ score: { spec, costUsd, peakTokens, recall }, caching }) => {
       const isBest = spec === best?.score.spec;
       return {
         name: policyName(spec),
@@ -52,7 +54,6 @@ export async function recommendOf(
         costUsd,
         peakTokens,
         recall: recall && totalsOf(recall),
-        qualifies,
         isBest,
       };
     }),

@@ -175,7 +175,6 @@ export interface CandidateView {
   readonly costUsd: number | null;
   readonly recall: RecallTotals | null;
   readonly peakTokens: number;
-  readonly qualifies: boolean;
   readonly isBest: boolean;
 }
 

@@ -24,7 +24,7 @@ function reportOf(logs: Record<string, SessionLog>, period) {
   });
   const tally = new Tally(new Assembly(skimmed));
   return {
-    ...summarise(finish(tally.close()), periodOf(period, START_MS)),
+    ...summarise(finish(tally.close()), { ...periodOf(period, START_MS), project: period.project }),
     files: Object.keys(logs),
     unreadable: [],
     brokenLines: 0,
@@ -45,17 +45,22 @@ async function openWeek() {
 test('it leads with spend by day, then causes, projects and conversations', async () => {
   await openWeek();
   expect(main().textContent).toMatch(
-    /\$0\.12 of the bill \(21%\) was wasted.*Dec 1Dec 2.*Dec 3.*Cache expired.*Projects.*Fix src\/a\/cart\.tsshop-api · Dec 1, 2026/,
+    /\$0\.12 of the bill \(21%\) was wasted.*Dec 1Dec 2.*Dec 3.*Cache expired.*Projects.*Fix src\/a\/cart\.tsshop-api · \w+ \d+, 2026, \d\d:\d\d/,
   );
   expect(main().textContent).toContain('Compact the conversation before a long pause');
 });
 
-test('a project narrows the conversations, and a conversation opens', async () => {
+test('a project narrows the header, chart, causes and conversations, and a conversation opens', async () => {
   const { page } = await openWeek();
   await click(/^billing-api/);
-  expect(conversations().textContent).not.toContain('cart.ts');
+  await sees(/billing-api, in .*1 request in 1 conversation.*\$0\.10 spent/, main);
+  expect(main().textContent).not.toMatch(/cart\.ts|Dec 1|Cache expired/);
   await click('Send the invoices');
   await expect.poll(() => page.asked('openTranscript')).toEqual([{ file: 'b.jsonl', name: 'main' }]);
+  await click(/^shop-api/);
+  await sees(/4 requests in 1 conversation.*\$0\.48 spent.*Cache expired/, main);
+  await click('Show all projects');
+  await sees('5 requests in 2 conversations', main);
 });
 
 test('a period is applied and kept, and a date that cannot be read changes nothing', async () => {

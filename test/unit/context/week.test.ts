@@ -3,6 +3,7 @@ import { conversationTitle, noteOnConversation } from '../../../src/core/report/
 import { periodOf } from '../../../src/core/report/period';
 import { aboutOf } from '../../../src/core/transcript';
 import { nodesOfReport } from '../../../src/extension/transcript-nodes';
+import { formatMoment } from '../../../src/moment';
 import { writeFiles } from '../../support/profile.mjs';
 import { idleSession, SessionLog, usage } from '../support/claude-code';
 import { assistant, body, START_MS, transcriptOf, user, words } from '../support/requests';
@@ -57,8 +58,8 @@ test('projects are told apart, and a worktree and a subagent belong to theirs', 
   expect(
     shop.children.map(({ label, description, children }) => [label, description, children.map((child) => child.label)]),
   ).toEqual([
-    ['Dec 3 · Taxes', '$0.10', []],
-    ['Dec 1 · Refunds', '$0.10', ['Subagent: Search']],
+    ['$0.10 · Taxes', formatMoment(START_MS + 2 * 86_400_000), []],
+    ['$0.10 · Refunds', formatMoment(START_MS), ['$0.10 · Subagent: Search']],
   ]);
 });
 
@@ -69,7 +70,7 @@ test('a subagent inside its parent log opens on its own thread', async () => {
     .reply('s', 'Found', usage(0, 10), agent);
   const [project] = nodesOfReport(await reportOf({ 'a.jsonl': log.text }));
   expect(project.children[0].children).toMatchObject([
-    { label: 'Subagent: Search', destination: { thread: 'agent 7' } },
+    { label: expect.stringContaining('Subagent: Search'), destination: { thread: 'agent 7' } },
   ]);
 });
 

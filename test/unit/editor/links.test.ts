@@ -42,6 +42,7 @@ describe('Show in the file', () => {
     expect(underlined(record.text, record)).toBe('premium');
     const rows = record.text.split('\n');
     expect(rows[record.range.start.line - 1].slice(record.range.start.column - 1)).toMatch(/^premium/);
+    expect(record.range.start.column).toBeLessThan(20);
     expect(Math.max(...rows.map((row) => row.length))).toBeLessThan(200);
     expect(JSON.parse(record.text.replace(/\n */g, ''))).toEqual(JSON.parse(plans(4000).split('\n')[1]));
   });

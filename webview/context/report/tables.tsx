@@ -1,11 +1,6 @@
 import type { VNode } from 'preact';
-import {
-  type ConversationSpend,
-  conversationTitle,
-  formatDay,
-  noteOnConversation,
-  type ProjectSpend,
-} from '../../../src/core';
+import { type ConversationSpend, conversationTitle, noteOnConversation, type ProjectSpend } from '../../../src/core';
+import { formatMoment } from '../../../src/moment';
 import { LinkButton } from '../../controls';
 import { act } from '../../host';
 import { Table } from '../../table';
@@ -21,7 +16,7 @@ interface ProjectsProps {
 
 export function Projects({ projects, chosen, onChoose }: ProjectsProps): VNode {
   const link = ({ name, folder }: ProjectSpend): VNode => (
-    <LinkButton label={`${name}: show only the conversations in ${folder}`} onClick={() => onChoose(folder)}>
+    <LinkButton label={`${name}: show only what was spent in ${folder}`} onClick={() => onChoose(folder)}>
       {name}
     </LinkButton>
   );
@@ -46,7 +41,9 @@ export function Conversations({ conversations }: { conversations: readonly Conve
       <>
         <LinkButton onClick={() => act('openTranscript', { file, name })}>{conversationTitle(row)}</LinkButton>
         <p class="muted" title={file}>
-          {[project, startMs !== null && formatDay(startMs, true), noteOnConversation(row)].filter(Boolean).join(' · ')}
+          {[project, startMs !== null && formatMoment(startMs, true), noteOnConversation(row)]
+            .filter(Boolean)
+            .join(' · ')}
         </p>
       </>
     );
