@@ -281,6 +281,7 @@ export class Evaluator extends Statements {
       const unknown = (): Value =>
         hole(`${node.name}:${name}`, entry.span, {
           cause: this.isStartUp ? undefined : { kind: 'argument', span: entry.span, name },
+          isSmall: entry.isSmall,
         });
       let value: Value | undefined;
       if (call && entry.spread) value = entry.spread === 'items' ? list(values.splice(0)) : named;

@@ -33,7 +33,7 @@ export function piecesOf(value: Value, span: Span, machine: Machine): readonly P
   machine.spend();
   if (value.kind === 'text') return value.pieces;
   if (value.kind === 'hole') {
-    const mostTokens = isNumberName(value.key) ? MOST_NUMBER_TOKENS : undefined;
+    const mostTokens = value.isSmall || isNumberName(value.key) ? MOST_NUMBER_TOKENS : undefined;
     return [{ span, cause: value.cause, origin: value.origin, mostTokens }];
   }
   if (value.kind === 'constant' && value.measure) return [{ span, mostTokens: MOST_NUMBER_TOKENS }];

@@ -21,6 +21,8 @@ export interface Hole {
   readonly origin?: Import;
   /** In a list, it stands for any number of items. */
   readonly isMany?: boolean;
+  /** Its declared type allows only a number or a short word. */
+  readonly isSmall?: boolean;
   /** The text with placeholders that it was made from, as by a template engine. */
   readonly template?: Text;
   /** Of a number: the key of the loop whose every round adds to it. */
@@ -111,9 +113,17 @@ export function hashOf(text: string): number {
   return hash >>> 0;
 }
 
-export function hole(key: string, span: Span, known: Pick<Hole, 'cause' | 'origin' | 'isMany'> = {}): Hole {
+export function hole(key: string, span: Span, known: Pick<Hole, 'cause' | 'origin' | 'isMany' | 'isSmall'> = {}): Hole {
   const short = key.length > MOST_KEY_CHARACTERS ? `${hashOf(key)}${key.slice(-MOST_KEY_CHARACTERS / 2)}` : key;
-  return { kind: 'hole', key: short, span, cause: known.cause, origin: known.origin, isMany: known.isMany };
+  return {
+    kind: 'hole',
+    key: short,
+    span,
+    cause: known.cause,
+    origin: known.origin,
+    isMany: known.isMany,
+    isSmall: known.isSmall,
+  };
 }
 
 /** Any number of items. They keep what is known of the order and the trimming of `source`. */

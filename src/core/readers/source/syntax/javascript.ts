@@ -1,5 +1,5 @@
 import type { SyntaxNode } from '@lezer/common';
-import { after, childrenOf, ERROR_NODE, groupsIn, Lowering, splitAt, unescaped } from './lowering';
+import { after, childrenOf, ERROR_NODE, groupsIn, isSmallType, Lowering, splitAt, unescaped } from './lowering';
 import type { Entry, Expression, Syntax, Statement } from './nodes';
 
 const SPECIAL = /\r\n?|\\(?:\r\n|x[\da-fA-F]{2}|u[\da-fA-F]{4}|u\{[\da-fA-F]{1,6}\}|[^])/g;
@@ -204,6 +204,10 @@ export class JavaScriptLowering extends Lowering {
       ...this.entry(this.expression(group.find(({ name }) => TARGET.test(name)))),
       spread: group[0]?.name === 'Spread' ? 'items' : undefined,
       fallback: fallback && this.expression(fallback),
+      isSmall: isSmallType(
+        this.text,
+        group.find(({ name }) => name === 'TypeAnnotation'),
+      ),
     };
   }
 

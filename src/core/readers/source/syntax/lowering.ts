@@ -5,6 +5,15 @@ import type { Entry, Expression, FunctionShape, Interpolation, Syntax, Statement
 export const ERROR_NODE = '⚠';
 const ESCAPED: Readonly<Record<string, string>> = { n: '\n', t: '\t', r: '\r', b: '\b', f: '\f', v: '\v', 0: '\0' };
 
+const SMALL_TYPE = /^(?:number|boolean|int|float|bool|None|null|undefined|\d+|(['"])[\w -]{0,30}\1)$/;
+
+/** Takes an annotation in either language, with its colon. */
+export function isSmallType(text: string, annotation: SyntaxNode | undefined): boolean {
+  if (!annotation) return false;
+  const members = text.slice(annotation.from + 1, annotation.to).split(/(?:Literal|Optional)\[|[|,\]]/);
+  return members.every((member) => member.trim() === '' || SMALL_TYPE.test(member.trim()));
+}
+
 export function childrenOf(node: SyntaxNode | null | undefined): SyntaxNode[] {
   const children: SyntaxNode[] = [];
   for (let child = node?.firstChild; child; child = child.nextSibling)

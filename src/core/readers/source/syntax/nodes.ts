@@ -9,6 +9,8 @@ export interface Entry {
   /** `items` is `*a`, and `...a` outside an object; `fields` is `**a`, and `...a` inside one. */
   readonly spread?: 'items' | 'fields';
   readonly fallback?: Expression;
+  /** Of a parameter: its type allows only a number, a truth value or one of some short words. */
+  readonly isSmall?: boolean;
 }
 
 export interface Interpolation {

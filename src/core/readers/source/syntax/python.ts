@@ -1,6 +1,6 @@
 import type { SyntaxNode } from '@lezer/common';
 import type { Span } from '../sketch';
-import { after, childrenOf, ERROR_NODE, groupsIn, Lowering, splitAt, unescaped } from './lowering';
+import { after, childrenOf, ERROR_NODE, groupsIn, isSmallType, Lowering, splitAt, unescaped } from './lowering';
 import type { Entry, Expression, Node, Syntax, Statement } from './nodes';
 
 const ESCAPE = String.raw`\\(?:\r\n|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[\n\\'"ntrbfv0])`;
@@ -207,8 +207,14 @@ export class PythonLowering extends Lowering {
     return groupsIn(node.getChild('ParamList')).flatMap((group) => {
       const [name, fallback] = [group.find((each) => each.name === 'VariableName'), after(group, 'AssignOp')];
       const spread = SPREADS[group[0]?.name ?? ''];
+      const isSmall =
+        !spread &&
+        isSmallType(
+          this.text,
+          group.find((each) => each.name === 'TypeDef'),
+        );
       return name
-        ? { ...this.entry(this.expression(name)), spread, fallback: fallback && this.expression(fallback) }
+        ? { ...this.entry(this.expression(name)), spread, isSmall, fallback: fallback && this.expression(fallback) }
         : [];
     });
   }
