@@ -47,6 +47,8 @@ export interface Candidate {
   /** Only for display, since the spec says it all. It names a lifetime if every write under the steps has that one. */
   readonly caching: Caching;
   readonly qualifies: boolean;
+  /** The names of the policies by which it drops content, without their sizes. */
+  readonly trims: string;
 }
 
 export interface Recommendation {
@@ -156,6 +158,7 @@ export function recommendationOf(findings: Findings): Recommendation {
     score: trial.score,
     caching: cachingOf(trial),
     qualifies: qualifies(trial),
+    trims: trial.steps.flatMap(({ spec, dropsContent }) => (dropsContent ? spec.replace(/:[^+]*/g, '') : [])).join('+'),
   });
   return {
     recipe: adviceOf(findings),

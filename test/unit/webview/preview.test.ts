@@ -1,5 +1,5 @@
 // @vitest-environment happy-dom
-import { fireEvent, screen, waitFor } from '@testing-library/preact';
+import { cleanup, fireEvent, screen, waitFor } from '@testing-library/preact';
 import { describe, expect, test, vi } from 'vitest';
 import { idleSession } from '../support/claude-code';
 import { assistant, body, chat, logText, marked, tool, user, words } from '../support/requests';
@@ -164,6 +164,38 @@ describe('Compare', () => {
     expect(field('Facts to keep, %').value).toBe('0');
     choose('Model', 'claude-haiku-4-5-20251001');
     await sees(/Stale: the limits or the model have changed.*Save \$/, search);
+  });
+
+  test('lists one size of each trim that qualifies, and no row that is far dearer than the best', async () => {
+    await openPage(chat(30, { turnWords: 200 }), { tab: 'Compare' });
+    enter('Facts to keep, %', '0');
+    await sees(/Save \$/, search);
+    const [, ...listed] = screen
+      .getByRole<HTMLTableElement>('table', { name: 'Cheapest that qualify' })
+      .querySelectorAll('tr');
+    const costs = listed.map((row) => Number(row.children[1].textContent.slice(1)));
+    const kinds = listed.map((row) => row.children[0].textContent.replace(/[\d.]+k?/g, ''));
+    expect(listed.length).toBeGreaterThan(1);
+    expect(kinds).toEqual([...new Set(kinds)]);
+    expect(Math.max(...costs)).toBeLessThanOrEqual(costs[0] * 2);
+  });
+
+  test('has a plot only if some row forgets a fact', async () => {
+    const asking = (factTurn: number) =>
+      body({
+        messages: Array.from({ length: 30 }, (_, turn) => [
+          user(`${words(200, `q${turn}`)} ${turn === factTurn ? 'My order is PO-7721-B.' : ''}`),
+          assistant(turn === 28 ? 'PO-7721-B has shipped.' : 'Yes.'),
+        ])
+          .flat()
+          .slice(0, -1),
+      });
+    await openPage(asking(5), { tab: 'Compare' });
+    await screen.findByRole('img', { name: /^Cost against facts kept/ }, { timeout: 20_000 });
+    cleanup();
+    await openPage(asking(26), { tab: 'Compare' });
+    await sees('Every row keeps every fact');
+    expect(screen.queryByRole('img', { name: /^Cost against/ })).toBeNull();
   });
 
   test('leaves out a pinned policy that is not valid, and offers to unpin it', async () => {
