@@ -54,7 +54,9 @@ test('a project narrows the header, chart, causes and conversations, and a conve
   const { page } = await openWeek();
   await click(/^billing-api/);
   await sees(/billing-api, in .*1 request in 1 conversation.*\$0\.10 spent/, main);
-  expect(main().textContent).not.toMatch(/cart\.ts|Dec 1|Cache expired/);
+  expect(screen.getByRole('img').getAttribute('aria-label')).toContain('from 2026-12-03 to 2026-12-03');
+  expect(screen.queryByRole('list', { name: 'Waste by cause' })).toBeNull();
+  expect(conversations().textContent).not.toContain('cart.ts');
   await click('Send the invoices');
   await expect.poll(() => page.asked('openTranscript')).toEqual([{ file: 'b.jsonl', name: 'main' }]);
   await click(/^shop-api/);

@@ -49,7 +49,7 @@ describe('Show in the file', () => {
 
   test('has the hovers of the file, even once its preview is closed', async () => {
     const { worker, record } = await follow(plans(4000));
-    worker.close({ uri: FILE.uri }, CONTEXT);
+    await worker.close({ uri: FILE.uri }, CONTEXT);
     const hoverOn = (text) => worker.hover({ uri: 'record', offset: record.text.indexOf(text) }, CONTEXT);
     expect(JSON.stringify((await hoverOn('premium')).sections)).toContain('system[0]');
     const marker = await hoverOn('cache_control');
@@ -143,8 +143,8 @@ test('Quick Fix lists a move once, though two findings offer it', async () => {
     JSON.stringify(asking(clock + words(2000)), null, 2),
   );
   const worker = createHandlers(wordCounter, { storageFolder: '' });
-  worker.setText({ uri: FILE.uri, text, isAppended: false }, CONTEXT);
-  worker.setBaseline({ uri: FILE.uri, text: before }, CONTEXT);
+  await worker.setText({ uri: FILE.uri, text, isAppended: false }, CONTEXT);
+  await worker.setBaseline({ uri: FILE.uri, text: before }, CONTEXT);
   await worker.check({ ...FILE, name: 'a.json', isEdited: true }, CONTEXT);
   const offered = lintText(text, { baseline: before }).flatMap((finding) => finding.fixes(text));
   expect(offered.map(({ title }) => title)).toEqual(Array(2).fill('Move it after the last breakpoint'));

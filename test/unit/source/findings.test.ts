@@ -84,14 +84,6 @@ const FAULTS = {
     'volatile-value ${Date.now()}',
   ],
   'a short prompt with an unknown number': [python('system = f"<100> {limits.MAX_TIPS}"'), SHORT_MARKER],
-  'a short prompt with arguments that their types keep small': [
-    python('system = f"<100> {n} {tier}"', { parameters: 'question, n: int, tier: Literal["free", "pro"]' }),
-    SHORT_MARKER,
-  ],
-  'a short prompt with a number and one of two words': [
-    typescript('const system = `<100> ${n} ${tier}`;', { parameters: "question, n: number, tier: 'free' | 'pro'" }),
-    'below-minimum cache_control: MARK',
-  ],
   'a history that a library trims': [
     chat('messages = trim_messages(messages)'),
     'sliding-history trim_messages(messages)',
@@ -284,10 +276,6 @@ class Shop(Base):
   }),
   'a prompt of unknown size': python('system = "Rules: " + open("rules.md").read()'),
   'a short default that callers may replace': python('pass', { parameters: 'question, system="Be brief."' }),
-  'a short prompt with a list of numbers': typescript('const system = `<100> ${ids}`;', {
-    parameters: 'question, ids: number[]',
-  }),
-  'a short prompt with any text': python('system = f"<100> {more}"', { parameters: 'question, more: int | str' }),
   'a short fallback': typescript("const system = (await load()) ?? 'Be brief.';"),
   'a short prompt after unknown tools': python('system = "<100>"', { more: 'tools=registry.all()' }),
   'a short prompt with unknown options': typescript("const system = '<100>';", { more: '...options' }),

@@ -49,7 +49,7 @@ describe('Context', () => {
 
   test.each([
     ['Newest', () => click('Newest')],
-    ['the end of the chart', () => type('Request whose tokens are shown', '3')],
+    ['the end of the chart', async () => type('Request whose tokens are shown', '3')],
   ])('a picked request stays, until %s follows the log again', async (_, follow) => {
     const page = await openPage(chat(3), { tab: 'Context' });
     await sees('Tokens in #2');
