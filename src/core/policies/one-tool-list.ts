@@ -15,7 +15,7 @@ export const oneToolList = definePolicy({
     return (draft) => {
       const { request, matched } = draft;
       const byName = remembered(lists, matched?.fingerprint, () => toolsIn(calls, matched?.fingerprint));
-      // A replay that streams knows only the tools that it has met.
+      // A replay that streams may know only the tools that it has met.
       addTools(byName, request.tools);
       const marker = request.tools.findLast((tool) => tool.marker)?.marker;
       const tools = [...byName.values()].map((tool, index) =>

@@ -75,7 +75,7 @@ export interface PolicyInputs {
   readonly isLive?: boolean;
   /** In a replay: how long the conversation had paused before each request, by the hash of its history. */
   readonly pausesMs?: ReadonlyMap<Hash, number>;
-  /** In a replay of a traffic that is held whole: all its calls. */
+  /** In a replay: all the calls of the traffic, or of a stream the first with each list of tools. */
   readonly calls?: readonly Call[];
 }
 

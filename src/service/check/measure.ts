@@ -13,7 +13,16 @@ import type { Step } from '../../core/stepper/step';
 import { assumptionsOf } from '../../core/stepper/totals';
 import { OPENING_CALLS, withoutUsage } from '../../core/stepper/made-up-usage';
 import { StreamStepper } from '../../core/traffic/stream';
-import { cachedTokens, type Client, hitRate, NO_USAGE, type Origin, sumUsage, type Usage } from '../../core/transcript';
+import {
+  cachedTokens,
+  type Call,
+  type Client,
+  hitRate,
+  NO_USAGE,
+  type Origin,
+  sumUsage,
+  type Usage,
+} from '../../core/transcript';
 import { isUsageOnly, USAGE_ONLY_TEXT } from '../../core/transcript/known';
 import { countOf } from '../../core/wording';
 import { findLogs } from '../files/find-files';
@@ -22,6 +31,8 @@ import { type CacheFeed, TrafficSource } from '../traffic/traffic-source';
 import { partOf, type Watch } from '../watch';
 import type { Workspace } from '../workspace';
 import { type Waste, wasteOf } from './waste';
+import { createToolSurvey } from '../../core/replay/tool-survey';
+import type { Log } from '../../core/traffic/log';
 
 /** One cause over all requests, shown at its dearest occurrence. */
 export interface CauseTotal extends Waste {
@@ -102,8 +113,10 @@ export async function measure(
   profiler?: Profiler,
 ): Promise<{ measured: Measure; wastes: CauseTotal[] }> {
   const parts: MeasuredPart[] = [];
+  const surveyed = await surveyTools(source, options.policy, watch);
   for await (const feed of source.read(watch))
-    if (feed.whole?.kind !== 'prompt') parts.push(await measureCache(feed, options, profiler));
+    if (feed.whole?.kind !== 'prompt')
+      parts.push(await measureCache(feed, { ...options, calls: surveyed.get(feed.logs[0]) }, profiler));
   if (source.unreadable[0]) throw source.unreadable[0];
   const logs = source.logs.filter(({ head }) => head.kind !== 'prompt');
   const requests = parts.flatMap((part) => part.requests);
@@ -148,6 +161,22 @@ export async function measure(
     ],
   };
   return { measured, wastes };
+}
+
+/** By the first log of each cache. */
+async function surveyTools(
+  source: TrafficSource,
+  policy: Policy | undefined,
+  { signal }: Watch,
+): Promise<Map<Log, Call[]>> {
+  const surveyed = new Map<Log, Call[]>();
+  if (!policy || !createToolSurvey(policy)) return surveyed;
+  for await (const feed of source.read({ signal })) {
+    const [isWanted, calls]: [ReturnType<typeof createToolSurvey>, Call[]] = [createToolSurvey(policy), []];
+    for await (const { call } of arrivalsOf(feed)) if (isWanted?.(call)) calls.push(call);
+    surveyed.set(feed.logs[0], calls);
+  }
+  return surveyed;
 }
 
 /** The dearest first. */

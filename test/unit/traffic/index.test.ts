@@ -50,13 +50,23 @@ const anyLog = fc.oneof(
   { arbitrary: requestScript.map((script) => requestLogOf(script)), weight: 1 },
   { arbitrary: fc.constantFrom(FORMATS.codex.text, ...Object.values(IMPORTS).map(({ text }) => text)), weight: 2 },
 );
+const KINDS = ['append', 'truncate', 'replace', 'same size', 'remove', 'copy', 'resume', 'price', 'exclude'];
 const anyChange = fc.record({
-  kind: fc.constantFrom('append', 'truncate', 'replace', 'same size', 'remove', 'copy', 'resume', 'price', 'exclude'),
+  kind: fc.constantFrom(...KINDS),
   file: fc.nat(3),
   other: fc.nat(3),
   share: fc.double({ min: 0, max: 1, noNaN: true }),
   asksFor: fc.constantFrom('.', '.', '.', 'p', 'q'),
 });
+
+const PAUSING = claudeCodeLogOf({
+  ttls: ['5m', '5m'],
+  events: Array.from({ length: 8 }, () => ({ kind: 'turn', size: 40, pauseSeconds: 1000 })),
+});
+const EACH_KIND = KINDS.map((kind) => [
+  Array(4).fill(PAUSING),
+  [{ kind, file: 2, other: 0, share: 0.53, asksFor: '.' }],
+]);
 
 test('the index never changes an answer, whatever happens to logs, prices and configuration', () =>
   fc.assert(
@@ -66,7 +76,7 @@ test('the index never changes an answer, whatever happens to logs, prices and co
       async (drawn, changes) => {
         const names = ['p/a.jsonl', 'p/b.jsonl', 'q/c.jsonl', 'p/a/subagents/agent-d.jsonl'];
         const logs = drawn.map((log, nth) => renamed(log, `-${nth}`));
-        const texts = logs.map((log) => log.slice(0, log.length * 0.6));
+        const texts = logs.map((log) => linesOf(log).slice(0, 11).join('').slice(0, -9));
         const box = indexed({ ...Object.fromEntries(names.map((name, nth) => [name, texts[nth]])), 'q/x.json': {} });
         for (const { kind, file, other, share, asksFor } of changes) {
           await settle();
@@ -78,7 +88,11 @@ test('the index never changes an answer, whatever happens to logs, prices and co
             replace: renamed(logs[other], 'x'),
             'same size': texts[file].replace(/(?<="output_tokens":\s*)\d/g, '7'),
             copy: texts[other],
-            resume: lines.slice(lines.length * share).join(''),
+            // Only the line that it goes on from ties it to the other log.
+            resume: lines
+              .slice(linesOf(texts[other]).length - 1)
+              .join('')
+              .replaceAll('"sessionId":"', '$&new '),
           }[kind];
           if (text !== undefined) box.write({ [names[file]]: (texts[file] = text) });
           if (kind === 'remove') rmSync(box.path(names[file]), { force: true });
@@ -92,7 +106,7 @@ test('the index never changes an answer, whatever happens to logs, prices and co
         }
       },
     ),
-    { ...SEEDED, numRuns: Math.ceil(SEEDED.numRuns / 15) },
+    { ...SEEDED, numRuns: EACH_KIND.length + Math.ceil(SEEDED.numRuns / 20), examples: EACH_KIND },
   ));
 
 test('a second report opens only the log that has changed, and those that are tied to it', async () => {
