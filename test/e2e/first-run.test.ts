@@ -101,7 +101,7 @@ test('Claude Code logs are listed once they are asked for, and lead to a report 
   await view().getByRole('button', { name: 'show the conversations of Claude Code' }).click();
   await expect
     .poll(page)
-    .toMatch(/Claude Code · .*Cache expired \(1\)[^]*Conversations, \w+ \d+ to .*the dearest first/);
+    .toMatch(/Claude Code · .*\s+Cache expired \(1\)[^]*Conversations, \w+ \d+ to .*the dearest first/);
   expect(await violations()).toEqual([]);
   await view().getByRole('button', { name: 'session.jsonl' }).click();
   await expect.poll(() => editor().tabs()).toContain('session.jsonl');

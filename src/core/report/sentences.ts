@@ -96,7 +96,10 @@ export function spendText({ costUsd, knownCostUsd }: Pick<Spend, 'costUsd' | 'kn
   return costUsd === null && knownCostUsd > 0 ? `over ${formatUsd(knownCostUsd)}` : formatUsd(costUsd);
 }
 
-/** Cache expired (2), Model changed (1) */
+/** Cache expired (2), Model changed (1). A compaction is no waste, so it is not among them. */
 export function windowMissesText(causes: WindowSpend['causes']): string {
-  return causes.map(({ cause, misses }) => `${WASTE_CAUSES[cause].title} (${formatCount(misses)})`).join(', ');
+  return causes
+    .filter(({ cause }) => cause !== 'compaction')
+    .map(({ cause, misses }) => `${WASTE_CAUSES[cause].title} (${formatCount(misses)})`)
+    .join(', ');
 }

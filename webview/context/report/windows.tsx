@@ -9,7 +9,6 @@ import {
 } from '../../../src/core';
 import { LinkButton } from '../../controls';
 import { useSaved } from '../../host';
-import { Bar } from '../../parts';
 import { type Column, Table } from '../../table';
 import { spendColumns } from './spend';
 
@@ -24,14 +23,7 @@ const SHARE_COLUMN: Column<WindowSpend> = {
   title: 'Of the limit',
   hint: 'The highest share of the limit that the log states',
   value: ({ usedShare }) => usedShare,
-  cell: ({ usedShare }) =>
-    usedShare === null ? (
-      '–'
-    ) : (
-      <>
-        {formatShare(usedShare)} <Bar share={usedShare} tone={usedShare >= 1 ? 'waste' : ''} />
-      </>
-    ),
+  cell: ({ usedShare }) => (usedShare === null ? '–' : <strong>{formatShare(usedShare)}</strong>),
 };
 
 export function keyOfWindow({ agent, span, startMs }: WindowSpend): string {
@@ -57,8 +49,8 @@ export function Windows({ windows, chosen, onChoose }: WindowsProps): VNode {
   const shares = shown.map(({ usedShare }) => usedShare);
   const about = (row: WindowSpend): VNode => {
     const [dearest, ...others] = row.conversations;
-    const title = dearest && excerptOf(conversationTitle(dearest), TITLE_CHARACTERS);
-    const filledBy = others.length > 0 ? `${title}, and ${others.length} more` : title;
+    const title = dearest && `“${excerptOf(conversationTitle(dearest), TITLE_CHARACTERS)}”`;
+    const filledBy = others.length > 0 ? `${title} and ${others.length} more` : title;
     return (
       <>
         <LinkButton
@@ -67,7 +59,10 @@ export function Windows({ windows, chosen, onChoose }: WindowsProps): VNode {
         >
           {windowTitle(row)}
         </LinkButton>
-        <p class="muted">{[row.agent, filledBy, windowMissesText(row.causes)].filter(Boolean).join(' · ')}</p>
+        <p>
+          {row.agent} · {filledBy}
+        </p>
+        <p class="muted">{windowMissesText(row.causes)}</p>
       </>
     );
   };
