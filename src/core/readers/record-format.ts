@@ -1,4 +1,12 @@
-import { asObject, type Call, type JsonObject, type Labels, rangeOf, type StatedTotal } from '../transcript';
+import {
+  asObject,
+  type Call,
+  type Descent,
+  type JsonObject,
+  type Labels,
+  rangeOf,
+  type StatedTotal,
+} from '../transcript';
 import type { Format, Recogniser, RecordReader, ReportProblem } from './format';
 import type { Item } from './json/embedded-json';
 import { type Entry, unwrapped } from './json/items';
@@ -8,6 +16,7 @@ export interface Reading {
   readonly calls: readonly Call[];
   readonly statedTotal?: StatedTotal;
   readonly labels?: Labels;
+  readonly descent?: Descent;
 }
 
 /** Reads a time as milliseconds since 1970. One that is there and cannot be read is reported to the user. */
@@ -65,6 +74,7 @@ function createReader(format: RecordFormat, report: ReportProblem): RecordReader
     },
     calls: () => [...read().calls],
     labels: () => read().labels ?? {},
+    descent: () => read().descent,
     statedTotal: () => read().statedTotal,
   };
 }

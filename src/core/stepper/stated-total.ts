@@ -1,7 +1,7 @@
 import { promptTokens, type StatedTotal, sumUsage } from '../transcript';
 import { countOf, formatCount, formatUsd, listOf } from '../wording';
 import type { Analysis } from './analyze';
-import { sumKnown, totalUsd } from './bill';
+import { costOf, sumKnown, termsOf, totalUsd } from './bill';
 import { type UsageStep } from './step';
 
 /** A file's own total against the sum of its recorded calls. */
@@ -29,7 +29,12 @@ export function checkStatedTotal({ transcript: { statedTotal }, steps }: Analysi
 export function checkTotal(statedTotal: StatedTotal, steps: readonly UsageStep[]): TotalCheck | undefined {
   const billed = steps.filter(({ provenance }) => provenance === 'recorded');
   const usage = sumUsage(billed.flatMap(({ recorded }) => recorded ?? []));
-  const costUsd = sumKnown(billed.map(({ cost }) => totalUsd(cost)));
+  // A file's total covers its copies too, though another log pays for them.
+  const costUsd = sumKnown(
+    billed.map(({ call, model, recorded, cost }) =>
+      totalUsd(call.isCountedElsewhere && recorded ? costOf(model, recorded, termsOf(call)) : cost),
+    ),
+  );
   const sums = { promptTokens: promptTokens(usage), outputTokens: usage.output ?? 0, costUsd };
   const figures = (['promptTokens', 'outputTokens', 'costUsd'] as const).flatMap((name): Figure[] => {
     const [stated, ours] = [statedTotal[name], sums[name]];

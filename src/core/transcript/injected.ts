@@ -24,7 +24,7 @@ const OPENINGS: readonly (readonly [pattern: RegExp, kind: Injection['kind'], la
   [/^Base directory for this skill: [^\n]*?([^/\\\n]+)$/m, 'skill', 'A skill'],
   [/^# (AGENTS\.md) instructions/, 'instructions', ''],
   [/^<skills_instructions>/, 'skill', 'The list of skills'],
-  [/^<session_context>/, 'instructions', 'GEMINI.md and the workspace'],
+  [/^<(?:session|loaded)_context>/, 'instructions', 'GEMINI.md and the workspace'],
   [/^(?:<summary>)?<state_snapshot>/, 'summary', 'Summary'],
   [/^<user_instructions>/, 'instructions', 'AGENTS.md'],
   [/^<command-(?:name|message)>\/?([^<\s]+)/, 'command', ''],

@@ -207,6 +207,24 @@ describe('pi', () => {
     ]);
   });
 
+  test("a fork's copies count in its parent, and each file's own total still agrees", async () => {
+    const paid = (seconds) =>
+      turn(seconds, 0, 0, {
+        model: 'claude-sonnet-4-6',
+        responseId: `r${seconds}`,
+        usage: { input: 1000, output: 0, cacheRead: 0, cacheWrite: 0, cost: { total: 0.003 } },
+      });
+    const { byFile, statedTotals } = await reportOf({
+      'a.jsonl': linesOf({ ...session, id: 'f', parentSession: '/my_logs/09-00_s.jsonl' }, paid(1), paid(2), paid(3)),
+      'b.jsonl': linesOf(session, paid(1), paid(2), paid(9)),
+    });
+    expect(byFile.map(({ name, requests }) => [name.slice(-7), requests])).toEqual([
+      ['b.jsonl', 3],
+      ['a.jsonl', 1],
+    ]);
+    expect(statedTotals.map(({ agrees }) => agrees)).toEqual([true, true]);
+  });
+
   test('system messages patch the sections and the tools', () => {
     const system = (fields) => ({ type: 'message', message: { role: 'system', ...fields } });
     const first = system({ sections: { a: 'One', b: 'Two' }, toolsAdded: [{ name: 'read' }, { name: 'edit' }] });
@@ -271,6 +289,11 @@ describe('Gemini CLI', () => {
   test('an edit of GEMINI.md is the cause of a miss', () => {
     const edit = { $patch: { updates: [context('Be kind.')] } };
     expect(causesOf(opening, turn(1, 20_000, 0), edit, turn(2, 20_100, 9000))).toEqual([undefined, 'system-changed']);
+  });
+
+  test("a subagent's copy of GEMINI.md is no title", () => {
+    const loaded = { id: 'l', type: 'user', content: [{ text: '\n<loaded_context>Be brief.</loaded_context>' }] };
+    expect(aboutOf(readTranscript(linesOf(opening, loaded, turn(1, 2000, 0)))).title).toBe('Step 1');
   });
 
   test('the turns that a compaction copies are no calls', () => {

@@ -5,6 +5,7 @@ import {
   type Bill,
   type Block,
   callIdOf,
+  type Descent,
   hashValue,
   type History,
   historyOf,
@@ -90,11 +91,18 @@ export const recognisePi = recordFormat({
     const last = (type: string): Entry['value'] => asObject(lines.findLast(({ value }) => value.type === type)?.value);
     return {
       calls: session.calls,
+      descent: descentOf(last('session')),
       statedTotal: { costUsd: statedUsd(costs) },
       labels: { title: asString(last('session_info').name), folder: asString(last('session').cwd) },
     };
   },
 });
+
+/** A fork names its parent's file, whose name ends in that session's id. */
+function descentOf({ id, parentSession }: Entry['value']): Descent | undefined {
+  const parentId = /_([\w-]+)\.jsonl$/.exec(nameIn(parentSession).split(/[\\/]/).at(-1) ?? '')?.[1];
+  return typeof id === 'string' ? { id, parentId, positions: [] } : undefined;
+}
 
 function countsKeyOf(usage: unknown): number {
   const { input, output, cacheRead, cacheWrite } = asObject(usage);
