@@ -17,7 +17,8 @@ export function followFile(file: string): FollowedFile {
   return {
     async hasGrown() {
       if (readBytes === 0 || (await sizeNow()) <= readBytes) return false;
-      for await (const bytes of chunksOf(file, readBytes - tail.length, tail.length)) return bytes.equals(tail);
+      for await (const bytes of chunksOf(file, readBytes - tail.length))
+        return bytes.subarray(0, tail.length).equals(tail);
       return false;
     },
     async *readOn() {

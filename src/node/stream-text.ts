@@ -1,5 +1,5 @@
-import { createReadStream, fstatSync, readFileSync, statSync } from 'node:fs';
-import { type FileReadResult, open } from 'node:fs/promises';
+import { closeSync, createReadStream, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { SNIFF_CHARACTERS } from '../core';
 import { isStdin, type TextStream } from '../service/host';
 import { decode, encodingOf } from './encoding';
@@ -7,10 +7,8 @@ import { gunzipped, isGzipped } from './gzip';
 import { checkIsNotPacked } from './packing';
 import { rethrowInPlainWords } from './system-error';
 
-const CHUNK_BYTES = 4 << 20;
+const CHUNK_BYTES = 1 << 20;
 const GLIMPSE_BYTES = 16 << 10;
-
-type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 
 export async function streamText(file: string): Promise<TextStream> {
   if (isStdin(file)) {
@@ -20,18 +18,18 @@ export async function streamText(file: string): Promise<TextStream> {
   }
   const stats = statSync(file);
   if (!stats.isFile()) return streamPipe(createReadStream(file));
-  if (stats.size <= SNIFF_CHARACTERS) return streamSmall(file);
-  let first: Buffer = Buffer.alloc(0);
-  for await (first of chunksOf(file, 0, SNIFF_CHARACTERS)) break;
+  const first = startOf(file, GLIMPSE_BYTES);
   if (isGzipped(first)) return streamGzipped(file);
-  // A buffer is no larger than it need be, or many files would keep the garbage collector busy.
-  return streamOf(first, chunksOf(file, 0, Math.min(CHUNK_BYTES, stats.size + GLIMPSE_BYTES)), stats.size, true);
+  return streamOf(first, chunksOf(file), stats.size, true, () => startOf(file, Math.min(stats.size, SNIFF_CHARACTERS)));
 }
 
-/** Most logs are small. Handing each step of reading one to another thread would take longer than the reading. */
-function streamSmall(file: string): TextStream | Promise<TextStream> {
-  const bytes = readFileSync(file);
-  return isGzipped(bytes) ? streamGzipped(file) : streamOf(bytes, [bytes], bytes.length, true);
+function startOf(file: string, mostBytes: number): Buffer {
+  const [descriptor, buffer] = [openSync(file, 'r'), Buffer.allocUnsafe(mostBytes)];
+  try {
+    return buffer.subarray(0, readSync(descriptor, buffer));
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Its size is not known until it has been unpacked. */
@@ -52,14 +50,20 @@ async function streamPipe(pipe: AsyncIterable<Buffer>): Promise<TextStream> {
   return streamOf(first, all(), null, false);
 }
 
-function streamOf(first: Buffer, chunks: Chunks, sizeBytes: number | null, canReadAgain: boolean): TextStream {
+function streamOf(
+  first: Buffer,
+  chunks: AsyncIterable<Buffer>,
+  sizeBytes: number | null,
+  canReadAgain: boolean,
+  readOpening = (): Buffer => first,
+): TextStream {
   checkIsNotPacked(first);
   return {
     sizeBytes,
     canReadAgain,
     glimpse: decode(first.subarray(0, GLIMPSE_BYTES)),
     get opening() {
-      return decode(first);
+      return decode(readOpening());
     },
     chunks: asUtf8(first, chunks),
   };
@@ -76,33 +80,35 @@ async function openingOf(rest: AsyncIterator<Buffer>): Promise<Buffer> {
   return Buffer.concat(pieces);
 }
 
+/** Memory that a reading has finished with. Fresh memory for each of many logs would cost as much as reading them. */
+let spareBuffer: Buffer | undefined;
+
 /**
- * The next chunk is read while this one is used, and their memory is reused, so copy what you keep. The file is open
- * only while they are being read.
+ * Their memory is reused, so copy what you keep. The file is open only while they are being read. Reading blocks,
+ * since handing it to another thread takes longer, and so other events are let in between two chunks.
  */
-export async function* chunksOf(file: string, startByte = 0, chunkBytes = CHUNK_BYTES): AsyncGenerator<Buffer> {
-  const handle = await open(file).catch(rethrowInPlainWords);
-  const buffers = [Buffer.allocUnsafe(chunkBytes), Buffer.allocUnsafe(chunkBytes)];
-  const readAt = (position: number): Promise<FileReadResult<Buffer>> => {
-    const reading = handle.read(buffers.reverse()[0] as Buffer, 0, chunkBytes, position);
-    // A failure is thrown where the chunk is awaited, which a caller that stops early never reaches.
-    reading.catch(() => undefined);
-    return reading;
-  };
+export async function* chunksOf(file: string, startByte = 0): AsyncGenerator<Buffer> {
+  const buffer = spareBuffer ?? Buffer.allocUnsafe(CHUNK_BYTES);
+  spareBuffer = undefined;
+  let descriptor: number | undefined;
   try {
-    for (let position = startByte, next = readAt(position); ;) {
-      const { buffer, bytesRead } = await next.catch(rethrowInPlainWords);
+    descriptor = openSync(file, 'r');
+    for (let position = startByte; ;) {
+      const bytesRead = readSync(descriptor, buffer, 0, CHUNK_BYTES, position);
       if (bytesRead === 0) return;
       position += bytesRead;
-      next = readAt(position);
       yield buffer.subarray(0, bytesRead);
+      if (bytesRead === CHUNK_BYTES) await setImmediate();
     }
+  } catch (error) {
+    rethrowInPlainWords(error);
   } finally {
-    await handle.close();
+    spareBuffer = buffer;
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
-async function* asUtf8(first: Buffer, chunks: Chunks): AsyncGenerator<Uint8Array> {
+async function* asUtf8(first: Buffer, chunks: AsyncIterable<Buffer>): AsyncGenerator<Uint8Array> {
   const encoding = encodingOf(first);
   if (encoding === 'utf-8') {
     let markBytes = first.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0;

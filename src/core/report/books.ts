@@ -4,7 +4,7 @@ import { clientRemedyOf } from '../stepper/judge/miss';
 import type { TotalCheck } from '../stepper/stated-total';
 import { type Labels, NO_USAGE, promptTokens } from '../transcript';
 import type { Booking } from './ledger';
-import { addRow, type Heading, type RowVerdict, type Run } from './run';
+import { addRow, type Heading, type RowVerdict, type Run, runOf } from './run';
 
 /** All that a report is added up from, for any period. It is plain data, and the only text in it is names and titles. */
 export interface Books {
@@ -99,5 +99,5 @@ export function runsOf(bookings: readonly Booking[]): Run[] {
         addRow(paid.rows, { timeMs, usage: charge.usage, costUsd: totalUsd(charge.cost) });
       }
     }
-  return runs.map((run) => ({ ...run, rows: Float64Array.from(run.rows) }));
+  return runs.map((run) => runOf(run, new Float64Array(run.rows), run.verdicts));
 }

@@ -45,20 +45,21 @@ export function sessionLogOf(file: string): string {
   return file.replace(SUBAGENT_FOLDER, '.jsonl');
 }
 
-export function factsOfConversations(
-  timesByConversation: ReadonlyMap<ConversationRow, Float64Array>,
+/** Where a conversation belongs. */
+export type ConversationPlace = Omit<ConversationFacts, 'startMs' | 'endMs'>;
+
+export function placesOf(
+  rows: readonly ConversationRow[],
   labelsByFile: ReadonlyMap<string, Labels>,
-): Map<ConversationRow, ConversationFacts> {
-  const placed = [...timesByConversation].map(([row, times]) => {
+): Map<ConversationRow, ConversationPlace> {
+  const placed = rows.map((row) => {
     const parentFile = row.name.startsWith('agent ') ? sessionLogOf(row.file) : undefined;
     const ranIn =
       labelsByFile.get(parentFile ?? '')?.folder ??
       labelsByFile.get(row.file)?.folder ??
       PROJECT_OF_CHATS.exec(row.file)?.[1];
     const folder = ranIn === undefined ? folderOf(row.file) : projectFolderOf(ranIn);
-    const startMs = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : null;
-    const endMs = times.length > 0 ? times.reduce((a, b) => Math.max(a, b)) : null;
-    return { row, facts: { folder, isAgentLog: ranIn !== undefined, parentFile, startMs, endMs } };
+    return { row, facts: { folder, isAgentLog: ranIn !== undefined, parentFile } };
   });
   const names = projectNames([...new Set(placed.map(({ facts }) => facts.folder))]);
   return new Map(placed.map(({ row, facts }) => [row, { ...row, ...facts, project: names.get(facts.folder) ?? '' }]));

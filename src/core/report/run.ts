@@ -1,5 +1,5 @@
 import type { Verdict } from '../stepper/judge/waste';
-import { NO_USAGE, type Usage } from '../transcript';
+import { addUsage, NO_USAGE, type Usage } from '../transcript';
 import type { ConversationRow } from './conversations';
 import { remembered } from '../remembered';
 
@@ -17,12 +17,22 @@ export interface Heading {
  * Neighbouring calls under one heading, with a row of numbers for each charge. A report on a hundred thousand calls
  * then makes no object for any of them, and they pass between threads and to the index as they are.
  */
-export interface Run extends Heading {
+export interface Run extends Heading, RunTotals {
   readonly rows: Float64Array;
   /** Only of the calls that missed, or could not be judged. */
   readonly verdicts: readonly RowVerdict[];
   /** Tools and system of its first call, where the log shows them. */
   readonly overheadTokens: number | undefined;
+}
+
+/** Kept beside the rows, so that only a run that must be cut is gone through again. */
+interface RunTotals {
+  readonly spend: Spend;
+  /** Of the rows that have a time. If none has, the start is Infinity and the end -Infinity. */
+  readonly startMs: number;
+  readonly endMs: number;
+  readonly isDated: boolean;
+  readonly hasPartialOutput: boolean;
 }
 
 export interface RowVerdict extends Pick<Verdict, 'miss' | 'waste'> {
@@ -42,7 +52,16 @@ export interface Row {
 }
 
 // The columns. NaN stands for what is not known.
-const [TIME, PROMPT, INPUT, WRITE_5M, WRITE_1H, READ, OUTPUT, COST, IS_PARTIAL, WIDTH] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+const TIME = 0;
+const PROMPT = 1;
+const INPUT = 2;
+const WRITE_5M = 3;
+const WRITE_1H = 4;
+const READ = 5;
+const OUTPUT = 6;
+const COST = 7;
+const IS_PARTIAL = 8;
+const WIDTH = 9;
 
 export function addRow(rows: number[], { timeMs, usage, costUsd, promptTokens = NaN, isOutputPartial }: Row): void {
   const { input, cacheWrite5m, cacheWrite1h, cacheRead, output = NaN } = usage;
@@ -71,28 +90,65 @@ export interface Spend {
   wasteUsd: number;
 }
 
-export function spendOf(runs: readonly Run[]): Spend {
-  const usage = { ...NO_USAGE };
-  const sums = { requests: 0, output: 0, hasOutput: false, knownCostUsd: 0, isPriced: true, wasteUsd: 0 };
-  for (const { rows, verdicts } of runs) {
-    for (let at = 0; at < rows.length; at += WIDTH) {
-      const output = rows[at + OUTPUT] as number;
-      const costUsd = rows[at + COST] as number;
-      if (!Number.isNaN(rows[at + PROMPT])) sums.requests++;
-      usage.input += rows[at + INPUT] as number;
-      usage.cacheWrite5m += rows[at + WRITE_5M] as number;
-      usage.cacheWrite1h += rows[at + WRITE_1H] as number;
-      usage.cacheRead += rows[at + READ] as number;
-      sums.hasOutput ||= !Number.isNaN(output);
-      sums.output += output || 0;
-      sums.isPriced &&= !Number.isNaN(costUsd);
-      sums.knownCostUsd += costUsd || 0;
+export function runOf(
+  { conversation, file, model, agent, template, overheadTokens }: Heading & Pick<Run, 'overheadTokens'>,
+  rows: Float64Array,
+  verdicts: readonly RowVerdict[],
+): Run {
+  const sums = new Float64Array(WIDTH);
+  const counts = new Int32Array(WIDTH);
+  let startMs = Infinity;
+  let endMs = -Infinity;
+  for (let at = 0; at < rows.length; at += WIDTH) {
+    const timeMs = rows[at + TIME] as number;
+    if (timeMs < startMs) startMs = timeMs;
+    if (timeMs > endMs) endMs = timeMs;
+    for (let column = 0; column < WIDTH; column++) {
+      const value = rows[at + column] as number;
+      if (Number.isNaN(value)) continue;
+      (sums[column] as number) += value;
+      (counts[column] as number)++;
     }
-    for (const { waste } of verdicts) sums.wasteUsd += waste.costUsd ?? 0;
   }
-  const { requests, output, hasOutput, knownCostUsd, isPriced, wasteUsd } = sums;
-  const costUsd = isPriced ? knownCostUsd : null;
-  return { requests, usage: hasOutput ? { ...usage, output } : usage, costUsd, knownCostUsd, wasteUsd };
+  const sum = (column: number): number => sums[column] as number;
+  const isComplete = (column: number): boolean => counts[column] === rows.length / WIDTH;
+  const usage = { input: sum(INPUT), cacheWrite5m: sum(WRITE_5M), cacheWrite1h: sum(WRITE_1H), cacheRead: sum(READ) };
+  const spend = {
+    requests: counts[PROMPT] as number,
+    usage: counts[OUTPUT] ? Object.assign(usage, { output: sum(OUTPUT) }) : usage,
+    costUsd: isComplete(COST) ? sum(COST) : null,
+    knownCostUsd: sum(COST),
+    wasteUsd: verdicts.reduce((usd, { waste }) => usd + (waste.costUsd ?? 0), 0),
+  };
+  const [isDated, hasPartialOutput] = [isComplete(TIME), sum(IS_PARTIAL) > 0];
+  return {
+    conversation,
+    file,
+    model,
+    agent,
+    template,
+    overheadTokens,
+    rows,
+    verdicts,
+    spend,
+    startMs,
+    endMs,
+    isDated,
+    hasPartialOutput,
+  };
+}
+
+export function spendOf(runs: readonly Run[]): Spend {
+  if (runs.length === 1) return (runs[0] as Run).spend;
+  const sum: Spend = { requests: 0, usage: NO_USAGE, costUsd: 0, knownCostUsd: 0, wasteUsd: 0 };
+  for (const { spend } of runs) {
+    sum.requests += spend.requests;
+    sum.usage = addUsage(sum.usage, spend.usage);
+    sum.costUsd = sum.costUsd === null || spend.costUsd === null ? null : sum.costUsd + spend.costUsd;
+    sum.knownCostUsd += spend.knownCostUsd;
+    sum.wasteUsd += spend.wasteUsd;
+  }
+  return sum;
 }
 
 function columnOf(runs: readonly Run[], column: number): Float64Array {
@@ -110,10 +166,6 @@ export const timesOf = (runs: readonly Run[]): Float64Array => columnOf(runs, TI
 /** Of each call. */
 export const promptSizesOf = (runs: readonly Run[]): Float64Array => columnOf(runs, PROMPT);
 
-export const isDated = (run: Run): boolean => timesOf([run]).length * WIDTH === run.rows.length;
-
-export const hasPartialOutput = (runs: readonly Run[]): boolean => columnOf(runs, IS_PARTIAL).includes(1);
-
 /**
  * Sorts calls into the stretches of time between rising `boundsMs`, cutting runs where needed. The key is how many
  * bounds a call has reached, and Infinity if it has no time.
@@ -122,7 +174,9 @@ export function cutAt(runs: readonly Run[], boundsMs: readonly number[]): Map<nu
   const parts = new Map<number, Run[]>();
   for (const run of runs) {
     const { rows } = run;
-    for (let start = 0, end = WIDTH; start < rows.length; start = end, end += WIDTH) {
+    const first = boundsReached(boundsMs, run.startMs);
+    const isWhole = run.isDated && first === boundsReached(boundsMs, run.endMs);
+    for (let start = 0, end = isWhole ? rows.length : WIDTH; start < rows.length; start = end, end += WIDTH) {
       const timeMs = rows[start + TIME] as number;
       const key = Number.isNaN(timeMs) ? Infinity : boundsReached(boundsMs, timeMs);
       const fromMs = boundsMs[key - 1] ?? -Infinity;
@@ -137,8 +191,10 @@ export function cutAt(runs: readonly Run[], boundsMs: readonly number[]): Map<nu
   return parts;
 }
 
-function boundsReached(boundsMs: readonly number[], timeMs: number): number {
-  let [low, high] = [0, boundsMs.length];
+/** How many of the rising `boundsMs` are at or before a time. */
+export function boundsReached(boundsMs: ArrayLike<number>, timeMs: number): number {
+  let low = 0;
+  let high = boundsMs.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if ((boundsMs[middle] as number) <= timeMs) low = middle + 1;
@@ -150,6 +206,6 @@ function boundsReached(boundsMs: readonly number[], timeMs: number): number {
 function partOf(run: Run, start: number, end: number): Run {
   const verdicts = run.verdicts
     .filter(({ offset }) => offset >= start && offset < end)
-    .map((verdict) => ({ ...verdict, offset: verdict.offset - start }));
-  return { ...run, rows: run.rows.subarray(start, end), verdicts };
+    .map(({ offset, miss, waste, agentRemedies }) => ({ offset: offset - start, miss, waste, agentRemedies }));
+  return runOf(run, run.rows.subarray(start, end), verdicts);
 }

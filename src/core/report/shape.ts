@@ -59,7 +59,7 @@ function growthExponent(sizes: Float64Array): number | null {
 
 function sumOf(values: Float64Array): number {
   let sum = 0;
-  for (const value of values) sum += value;
+  for (let index = 0; index < values.length; index++) sum += values[index] as number;
   return sum;
 }
 

@@ -4,9 +4,9 @@ import { generalRemedyOf } from '../stepper/judge/miss';
 import { WASTE_CAUSES, type WasteCause } from '../stepper/judge/miss-cause';
 import { missedTokensOf, pricedUsdOf, totalWasteOf, type WasteTotal } from '../stepper/judge/waste';
 import type { Books } from './books';
-import { type ConversationFacts, type ConversationRow, factsOfConversations } from './conversations';
+import { type ConversationFacts, type ConversationPlace, type ConversationRow, placesOf } from './conversations';
 import { DAY_MS, dayText, isBounded, type Period } from './period';
-import { cutAt, hasPartialOutput, type RowVerdict, type Run, type Spend, spendOf, timesOf } from './run';
+import { cutAt, type RowVerdict, type Run, type Spend, spendOf, timesOf } from './run';
 import { type TrafficShape, trafficShapeOf } from './shape';
 import { type LimitWindow, windowsOf } from './windows';
 
@@ -88,8 +88,8 @@ export function summarise(books: Books, scope: Scope): TrafficReport {
   const whole = summaryOf(books, scope);
   const { byProject, windows } = whole;
   if (!byProject.some(({ folder }) => folder === scope.project)) return whole;
-  const conversations = conversationsOf(books.runs, books.labelsByFile);
-  const runs = books.runs.filter(({ conversation }) => conversations.get(conversation)?.folder === scope.project);
+  const places = placesOf([...byConversation(books.runs).keys()], books.labelsByFile);
+  const runs = books.runs.filter(({ conversation }) => places.get(conversation)?.folder === scope.project);
   // The other projects can still be chosen, and they all count against one limit.
   return { ...summaryOf({ ...books, runs }, scope), byProject, windows };
 }
@@ -100,14 +100,15 @@ function summaryOf(books: Books, period: Period): TrafficReport {
   const total = spendOf(runs);
   const verdicts = runs.flatMap((run) => run.verdicts);
   const { wastefulRequests, unjudgedRequests, unjudgedText } = totalWasteOf(verdicts, total.requests);
-  const conversations = conversationsOf(runs, labelsByFile);
+  const [wholes, inPeriod] = [byConversation(all), byConversation(runs)];
+  const places = placesOf([...wholes.keys()], labelsByFile);
   // A conversation that the period cuts is as long as it ever was, and its overhead shows only at its start.
-  const whole = [...byConversation(all)].flatMap(([row, own]) => (conversations.has(row) ? [own] : []));
+  const whole = [...wholes.values()].filter(([first]) => inPeriod.has(first.conversation));
   const byTemplate = templatesOf(runs, whole);
   const typical =
     byTemplate.length > 1 ? (byTemplate.find(({ turns }) => turns && turns.p90 > 1) ?? byTemplate[0]) : undefined;
   const { turns, tokensPerExchange, overheadTokens, growthExponent } = typical ?? trafficShapeOf(whole);
-  const projects = groupBy(runs, ({ conversation }) => conversations.get(conversation)?.folder ?? '');
+  const projects = groupBy(runs, ({ conversation }) => places.get(conversation)?.folder ?? '');
   return {
     ...total,
     wastefulRequests,
@@ -117,19 +118,19 @@ function summaryOf(books: Books, period: Period): TrafficReport {
     outsideRequests: spendOf(outside).requests,
     undatedRequests: spendOf(undated).requests,
     ...notes,
-    outputIsLowerBound: hasPartialOutput(runs),
+    outputIsLowerBound: runs.some(({ hasPartialOutput }) => hasPartialOutput),
     byModel: spendsBy(runs, 'model'),
     byFile: spendsBy(runs, 'file'),
     byDay: daysOf(runs),
-    windows: windowSpendsOf(books, period),
+    windows: windowSpendsOf(books, places, period),
     byProject: [...projects]
       .map(([folder, own]) => ({
-        name: conversations.get(own[0].conversation)?.project ?? '',
+        name: places.get(own[0].conversation)?.project ?? '',
         folder,
         ...spendOf(own),
       }))
       .sort(dearestFirst),
-    byConversation: [...conversations.values()].sort((a, b) => b.wasteUsd - a.wasteUsd || dearestFirst(a, b)),
+    byConversation: conversationsOf(runs, places).sort((a, b) => b.wasteUsd - a.wasteUsd || dearestFirst(a, b)),
     leads: leadSummariesOf(verdicts.map(({ miss }) => miss)),
     waste: causesOf(verdicts)
       .map((cause) => ({ ...cause, remedy: remedyFor(cause.cause, verdicts) }))
@@ -154,15 +155,23 @@ function byConversation(runs: readonly Run[]): Map<ConversationRow, Group<Run>> 
   return groupBy(runs, ({ conversation }) => conversation);
 }
 
-function conversationsOf(runs: readonly Run[], labels: Books['labelsByFile']): Map<ConversationRow, ConversationSpend> {
-  const groups = byConversation(runs);
-  const facts = factsOfConversations(new Map([...groups].map(([row, own]) => [row, timesOf(own)])), labels);
-  return new Map([...facts].map(([row, own]) => [row, Object.assign(own, spendOf(groups.get(row) ?? []))]));
+type Places = ReadonlyMap<ConversationRow, ConversationPlace>;
+
+function conversationsOf(runs: readonly Run[], places: Places): ConversationSpend[] {
+  return [...byConversation(runs).values()].map((own) => {
+    const startMs = own.reduce((least, run) => Math.min(least, run.startMs), Infinity);
+    const endMs = own.reduce((most, run) => Math.max(most, run.endMs), -Infinity);
+    const times = startMs <= endMs ? { startMs, endMs } : { startMs: null, endMs: null };
+    return Object.assign({}, places.get(own[0].conversation) as ConversationPlace, times, spendOf(own));
+  });
 }
 
 function daysOf(runs: readonly Run[]): NamedSpend[] {
   const days = new Set<number>();
-  for (const timeMs of timesOf(runs)) days.add(Math.floor(timeMs / DAY_MS));
+  const dayOf = (timeMs: number): number => Math.floor(timeMs / DAY_MS);
+  for (const run of runs)
+    if (dayOf(run.startMs) === dayOf(run.endMs)) days.add(dayOf(run.startMs));
+    else for (const timeMs of timesOf([run])) days.add(dayOf(timeMs));
   const startsMs = [...days].sort((a, b) => a - b).map((day) => day * DAY_MS);
   return [...cutAt(runs, startsMs)]
     .sort(([a], [b]) => a - b)
@@ -170,13 +179,13 @@ function daysOf(runs: readonly Run[]): NamedSpend[] {
 }
 
 /** A window that the period cuts is shown whole, since all of it counted against the limit. */
-function windowSpendsOf({ runs, labelsByFile }: Books, period: Period): WindowSpend[] {
+function windowSpendsOf({ runs, labelsByFile }: Books, places: Places, period: Period): WindowSpend[] {
   return windowsOf(runs, (file) => labelsByFile.get(file)?.limits ?? [])
     .filter(([, own]) => dividedBy(period, own).within.length > 0)
     .map(([window, own]) => ({
       ...window,
       ...spendOf(own),
-      conversations: [...conversationsOf(own, labelsByFile).values()].sort(dearestFirst),
+      conversations: conversationsOf(own, places).sort(dearestFirst),
       causes: causesOf(own.flatMap(({ verdicts }) => verdicts))
         .map(({ cause, misses }) => ({ cause, misses }))
         .sort((a, b) => b.misses - a.misses),

@@ -1,7 +1,7 @@
 import { groupBy } from '../group-by';
 import type { LimitReading } from '../transcript';
 import { DAY_MS } from './period';
-import { cutAt, type Run, timesOf } from './run';
+import { boundsReached, cutAt, type Run, timesOf } from './run';
 
 const FIVE_HOURS_MS = 5 * 3_600_000;
 const WEEK_MS = 7 * DAY_MS;
@@ -38,16 +38,18 @@ export function windowsOf(
     for (const { span, lengthMs, startOf } of SPANS) {
       const stated = statedWindowsOf(readings.filter((reading) => Math.abs(reading.lengthMs - lengthMs) <= DRIFT_MS));
       const [opened, firstCallsMs]: [LimitWindow[], number[]] = [[], []];
-      let [currentEndMs, reached] = [-Infinity, 0];
-      for (const timeMs of times) {
+      const opensMs = stated.map(({ endMs }) => endMs - lengthMs - DRIFT_MS);
+      for (let index = 0; index < times.length;) {
+        const timeMs = times[index] as number;
         // A window opens once its first call has arrived. Of two that overlap, the later one has replaced the other.
-        while (reached < stated.length && (stated[reached]?.endMs ?? 0) - lengthMs - DRIFT_MS <= timeMs) reached++;
-        const latest = reached > 0 ? stated[reached - 1] : undefined;
+        const reached = boundsReached(opensMs, timeMs);
+        const latest = stated[reached - 1];
         const known = latest && timeMs < latest.endMs ? latest : undefined;
-        if (timeMs < currentEndMs && (!known || known.endMs === currentEndMs)) continue;
-        const endMs = (currentEndMs = known?.endMs ?? startOf(timeMs) + lengthMs);
+        const endMs = known?.endMs ?? startOf(timeMs) + lengthMs;
         opened.push({ agent, span, startMs: endMs - lengthMs, endMs, usedShare: known?.usedShare ?? null });
         firstCallsMs.push(timeMs);
+        const untilMs = Math.min(endMs, opensMs[reached] ?? Infinity);
+        while (index < times.length && (times[index] as number) < untilMs) index++;
       }
       const parts = cutAt(own, firstCallsMs);
       for (const [index, window] of opened.entries()) windows.push([window, parts.get(index + 1) ?? []]);

@@ -1,6 +1,5 @@
 import { remembered } from '../../core/remembered';
 import { DAY_MS } from '../../core/report/period';
-import { isDated } from '../../core/report/run';
 import { hashValue } from '../../core/transcript';
 import type { FoundFile } from '../files/find-files';
 import type { FileState, Host } from '../host';
@@ -87,7 +86,7 @@ export class LogIndex {
     const stamps = found.flatMap(({ file }) => this.stamps.get(file) ?? []);
     if (!books || hadTrouble || stamps.length < found.length) return undefined;
     const paths = found.map(({ file }) => this.host.files.paths.resolve(file));
-    return { reading, paths, stamps, day: books.runs.every(isDated) ? undefined : this.today };
+    return { reading, paths, stamps, day: books.runs.every(({ isDated }) => isDated) ? undefined : this.today };
   }
 
   private get today(): number {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { limitReadingsOf } from '../../../src/core/readers/logs/codex-limits';
-import { addRow, spendOf } from '../../../src/core/report/run';
+import { addRow, runOf, spendOf } from '../../../src/core/report/run';
 import { windowsOf } from '../../../src/core/report/windows';
 import { NO_USAGE } from '../../../src/core/transcript';
 import { idleSession } from '../support/claude-code';
@@ -14,7 +14,7 @@ function check(span: string, hours: number[], readings = []) {
   const rows = [];
   for (const hour of hours)
     addRow(rows, { timeMs: MONDAY_MS + hour * HOUR_MS, usage: NO_USAGE, costUsd: 0, promptTokens: 1 });
-  return windowsOf([{ file: 'a', agent: 'Any', rows: new Float64Array(rows), verdicts: [] }] as never, () => readings)
+  return windowsOf([runOf({ file: 'a', agent: 'Any' } as never, new Float64Array(rows), [])], () => readings)
     .filter(([window]) => window.span === span)
     .map(([{ startMs, usedShare }, own]) => [(startMs - MONDAY_MS) / HOUR_MS, spendOf(own).requests, usedShare])
     .toReversed();
