@@ -33,7 +33,7 @@ export function benchCompare() {
     grow(command, 10_000, (count) => [command, sessionLog(count)]),
   );
   assert.equal(compared.result.policies.length, 11);
-  say(compared.ms <= analyzed.ms * 3, `compare of 11 policies, against analyze: ${times(compared.ms / analyzed.ms)}`);
+  say(compared.ms <= analyzed.ms * 2.5, `compare of 11 policies, against analyze: ${times(compared.ms / analyzed.ms)}`);
   say(compared.peakMb <= 700, `compare of 11 policies, memory: ${compared.peakMb.toFixed(0)} MB`);
 }
 

@@ -41,13 +41,14 @@ export function chatBody(turns, charactersPerMessage = 400) {
 
 /**
  * A Claude Code log of about `bytes`, or of `requests`. As in real ones, a reply is a line per block, tool output is
- * stored twice, and the context is compacted now and then. Replies are about a third of the bytes.
+ * stored twice, and the context is compacted now and then. Replies are about a third of the bytes. `scale` sizes the code in it.
  */
 export function writeSessionLog(
   file,
-  { bytes = Infinity, requests: mostRequests = Infinity, requestsPerContext = 150, seed = 1 },
+  { bytes = Infinity, requests: mostRequests = Infinity, requestsPerContext = 150, seed = 1, scale = 1 },
 ) {
-  const { below, prose, code } = createWriter(seed);
+  const { below, prose, code: codeOf } = createWriter(seed);
+  const code = (characters) => codeOf(Math.ceil(characters * scale));
   const descriptor = openSync(file, 'w');
   const uuidOf = (serial) => `${String(seed).padStart(8, '0')}-0000-4000-8000-${String(serial).padStart(12, '0')}`;
   const sessionId = uuidOf(0);
@@ -77,7 +78,9 @@ export function writeSessionLog(
     const output = code(200 + below(below(3) === 0 ? 12_000 : 3000));
     const edit = below(3) === 0 ? code(300 + below(6000)) : undefined;
     const blocks = [
-      ...(below(2) ? [{ type: 'thinking', thinking: '', signature: 'c2ln'.repeat(100 + below(800)) + requests }] : []),
+      ...(below(2)
+        ? [{ type: 'thinking', thinking: '', signature: 'c2ln'.repeat((100 + below(800)) * scale) + requests }]
+        : []),
       ...(below(2) ? [{ type: 'text', text: prose(200) }] : []),
       {
         type: 'tool_use',

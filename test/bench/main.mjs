@@ -9,7 +9,7 @@ import { benchCounting, benchHostile, benchReplay } from './engine.mjs';
 import { benchFleet, benchLargeFleet } from './fleet.mjs';
 import { home } from './measure.mjs';
 import { benchReaders } from './readers.mjs';
-import { benchFolder, benchHuge, benchReport } from './report.mjs';
+import { benchContext, benchHuge, benchOneLog, benchReport } from './report.mjs';
 import { benchMiddleware, benchProxy } from './shipping.mjs';
 
 const { values, positionals } = parseArgs({
@@ -19,7 +19,8 @@ const { values, positionals } = parseArgs({
 
 const BENCHMARKS = {
   report: benchReport,
-  folder: benchFolder,
+  'one-log': benchOneLog,
+  context: benchContext,
   huge: benchHuge,
   fleet: benchFleet,
   'large-fleet': benchLargeFleet,

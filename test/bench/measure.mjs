@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { root, runNpm } from '../../scripts/run.mjs';
@@ -58,8 +58,11 @@ const BARE_LOOP = `const lines = require('readline').createInterface({ input: re
 /** The least that any reader of a log must do. */
 export const parseBarely = (file) => spawn(process.execPath, ['-e', BARE_LOOP, file], {});
 
-/** Runs a command as a process of its own, start-up included. */
-export function cli(args, { nodeFlags = [], dist = DIST } = {}) {
+export const removeIndex = () => rmSync(path.join(home, '.cache'), { recursive: true, force: true });
+
+/** Runs a command as a process of its own, start-up included. Unless it `keepsIndex`, a report is a first one. */
+export function cli(args, { nodeFlags = [], dist = DIST, keepsIndex = false } = {}) {
+  if (!keepsIndex) removeIndex();
   const start = performance.now();
   const { stdout, stderr } = spawn(
     process.execPath,

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { chmodSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { writeSessionLog } from './generate.mjs';
-import { cli, home, parseBarely, peers, race, say, show, spawn, times } from './measure.mjs';
+import { cli, home, median, parseBarely, peers, race, say, show, spawn, timeMs, times } from './measure.mjs';
 
 const ROUNDS = 5;
 
@@ -20,41 +20,73 @@ function writeProject(name, count, bytesOf) {
   return { configFolder, files };
 }
 
-/** The median times of `report`, of ccusage and of the `others`. Throws unless the two agree on every token. */
-async function raceCcusage(configFolder, ...others) {
-  // The native program itself, without the script that starts it.
+/** The native program itself, without the script that starts it. */
+function ccusageOn(configFolder) {
   const manifest = peers().resolve(`@ccusage/ccusage-${process.platform}-${process.arch}/package.json`);
   const native = path.join(path.dirname(manifest), 'bin');
-  const ccusage = path.join(native, readdirSync(native)[0]);
-  chmodSync(ccusage, 0o755);
+  const program = path.join(native, readdirSync(native)[0]);
+  chmodSync(program, 0o755);
   const env = { HOME: home, CLAUDE_CONFIG_DIR: configFolder };
-  let [usage, totals] = [];
-  const timesMs = await race(
-    ROUNDS,
-    () => ({ usage } = cli(['report', configFolder]).result),
-    () => ({ totals } = JSON.parse(spawn(ccusage, ['claude', 'session', '--offline', '--json'], env).stdout)),
-    ...others,
-  );
-  rmSync(configFolder, { recursive: true });
+  return () => spawn(program, ['claude', 'session', '--offline', '--json'], env).stdout;
+}
+
+function assertSameTokens({ usage }, { totals }) {
   assert.deepEqual(
     [usage.input, usage.cacheWrite5m + usage.cacheWrite1h, usage.cacheRead, usage.output],
     [totals.inputTokens, totals.cacheCreationTokens, totals.cacheReadTokens, totals.outputTokens],
   );
-  return timesMs;
+}
+
+function sayRatio(work, [ours, other], bar) {
+  say(ours <= other * bar, `${work}: ${times(ours / other)} (${show(ours)} and ${show(other)})`);
 }
 
 export async function benchReport() {
-  const { configFolder, files } = writeProject('one', 1, () => 200e6);
-  const [ours, peer, bare] = await raceCcusage(configFolder, () => parseBarely(files[0]));
-  say(ours <= bare, `report on 200 MB, against a bare loop: ${times(ours / bare)} (${show(ours)} and ${show(bare)})`);
-  say(ours <= peer * 2, `report on 200 MB, against ccusage: ${times(ours / peer)} (${show(ours)} and ${show(peer)})`);
+  // Most conversations are short, and a few hold most of the bytes.
+  const bytesOf = (index) => (index % 10 === 0 ? 6.4e6 : 0.4e6);
+  const { configFolder, files } = writeProject('many', 1000, bytesOf);
+  const ccusage = ccusageOn(configFolder);
+  const [first, again, peer] = [[], [], []];
+  for (let round = 1; round <= ROUNDS; round++) {
+    first.push(cli(['report', configFolder]).ms);
+    // One of the long ones. With its seed it is written the same up to where it ended.
+    writeSessionLog(files[0], { bytes: bytesOf(0) + round * 1e5, seed: 1 });
+    const { ms, result } = cli(['report', configFolder], { keepsIndex: true });
+    again.push(ms);
+    let printed;
+    peer.push(await timeMs(() => (printed = ccusage())));
+    assertSameTokens(result, JSON.parse(printed));
+  }
+  rmSync(configFolder, { recursive: true });
+  sayRatio('report on 1 GB after one log has grown, against ccusage', [again, peer].map(median), 0.5);
+  sayRatio('report on 1 GB for the first time, against ccusage', [first, peer].map(median), 3);
 }
 
-export async function benchFolder() {
-  // Most conversations are short, and a few hold most of the bytes: 200 MB in all.
-  const { configFolder } = writeProject('many', 200, (index) => (index % 10 === 0 ? 6.4e6 : 0.4e6));
-  const [ours, peer] = await raceCcusage(configFolder);
-  say(ours <= peer, `report on 200 logs, against ccusage: ${times(ours / peer)} (${show(ours)} and ${show(peer)})`);
+export async function benchOneLog() {
+  const logs = { '200 MB': { bytes: 200e6 }, '20,000 small calls': { requests: 20_000, scale: 0.02 } };
+  for (const [name, size] of Object.entries(logs)) {
+    const file = path.join(home, 'one.jsonl');
+    writeSessionLog(file, size);
+    const [first, again, bare] = await race(
+      ROUNDS,
+      () => cli(['report', file]),
+      () => cli(['report', file], { keepsIndex: true }),
+      () => parseBarely(file),
+    );
+    sayRatio(`report on one log of ${name}, against a bare loop`, [first, bare], 1);
+    sayRatio('the same again', [again, bare], 1);
+  }
+}
+
+export async function benchContext() {
+  const { configFolder } = writeProject('short', 2000, () => 50e3);
+  const timesMs = await race(
+    3,
+    () => cli(['context', configFolder]),
+    () => cli(['report', configFolder]),
+  );
+  rmSync(configFolder, { recursive: true });
+  sayRatio('context on 2,000 logs, against a first report', timesMs, 3);
 }
 
 export function benchHuge() {
