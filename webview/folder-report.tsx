@@ -83,8 +83,10 @@ export function FolderReportView({ name }: { name: string }): VNode {
   );
 }
 
-function emptyText({ outsideRequests, undatedRequests }: FolderReport, name: string): string {
+function emptyText({ outsideRequests, undatedRequests, mockedRequests }: FolderReport, name: string): string {
   const others = outsideRequests + undatedRequests;
+  if (others === 0 && mockedRequests > 0)
+    return `The usage recorded in ${name} is far too small, as from a mock. Open a log by itself for a simulated cost.`;
   return others > 0
     ? `No request falls in this period. Choose “All time” to see ${countOf(others, 'other')}.`
     : `No file in ${name} has recorded usage. A report needs logs that hold the API's responses.`;

@@ -6,7 +6,8 @@ import { MARKER, markedLog } from '../unit/support/marked-log';
 import { logText } from '../unit/support/requests';
 
 const PAGE = 'prefix-lens-report.html';
-const response = { usage: { input_tokens: 90, cache_creation_input_tokens: 2500, output_tokens: 30 } };
+// Usage far below the size of the prompts would be taken for a mock's.
+const response = { usage: { input_tokens: 90, cache_creation_input_tokens: 15_000, output_tokens: 30 } };
 const editor = useEditor({
   settings: { 'files.simpleDialog.enable': true },
   files: { 'log.jsonl': logText(markedLog({ response })) },
