@@ -27,7 +27,7 @@ test('the walkthrough reaches an insight on a bundled sample', async () => {
   await editor().runCommand('Welcome: Open Walkthrough');
   await editor().pick('Get Started with Prefix Lens');
   await editor().page.getByText('Open the Support Chat').click();
-  await expect.poll(page).toMatch(/Save \$[\d.]+, but only by sending less history/);
+  await expect.poll(page).toMatch(/To save, send less history[^]*may forget 1 of 2 facts/);
 });
 
 test('nothing can be sent', async () => {
