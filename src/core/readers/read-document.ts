@@ -1,5 +1,6 @@
 import type { Transcript } from '../transcript';
 import { isEventStream } from './containers/stream';
+import type { ParseDocument } from './json/retype';
 import { readPrompt } from './prompts/read-prompt';
 import { PLAIN_PROMPT, PROMPT_SYNTAXES } from './prompts/syntaxes';
 import { readTranscript } from './read-transcript';
@@ -13,18 +14,18 @@ const REPLACEMENT_CAVEAT =
  * Reads any file that Prefix Lens knows. Prompt files go by their name, since their content is free text; plain text
  * counts as a prompt only if `isPrompt` says so. Throws a `ReadError`.
  */
-export function readDocument(text: string, fileName: string, isPrompt = false): Transcript {
-  const transcript = readByKind(text, fileName, isPrompt);
+export function readDocument(text: string, fileName: string, isPrompt = false, parse?: ParseDocument): Transcript {
+  const transcript = readByKind(text, fileName, isPrompt, parse);
   // In a log these are mostly what a tool printed, and were sent just so.
   if (transcript.kind === 'log' || !text.includes('\uFFFD')) return transcript;
   return { ...transcript, caveat: [transcript.caveat ?? [], REPLACEMENT_CAVEAT].flat().join(' ') };
 }
 
-function readByKind(text: string, fileName: string, isPrompt: boolean): Transcript {
+function readByKind(text: string, fileName: string, isPrompt: boolean, parse: ParseDocument | undefined): Transcript {
   refuseUnreadLog({ file: fileName, text });
   const syntax = PROMPT_SYNTAXES.find((candidate) => candidate.fileName.test(fileName));
   if (syntax) return readPrompt(text, syntax);
-  return isPrompt && !holdsData(text, fileName) ? readPrompt(text, PLAIN_PROMPT) : readTranscript(text);
+  return isPrompt && !holdsData(text, fileName) ? readPrompt(text, PLAIN_PROMPT) : readTranscript(text, parse);
 }
 
 /** Tells a transcript that was saved under any name from a prompt that only quotes some JSON. */

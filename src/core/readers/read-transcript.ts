@@ -1,8 +1,9 @@
-import { FILE_START, LineIndex, type ReadProblem, type Transcript } from '../transcript';
+import { LineIndex, type ReadProblem, type Transcript } from '../transcript';
 import { eventsOf, isEventStream, responseOfEvents } from './containers/stream';
 import { yamlRecordOf } from './containers/vcr';
 import type { Item } from './json/embedded-json';
-import { type ParsedValue, parseValues } from './json/parse-json';
+import type { ParsedValue } from './json/parse-json';
+import { parseAnew, type ParseDocument } from './json/retype';
 import { LogReader } from './log-reader';
 import { ReadError } from './read-error';
 import { formatOf } from './registry';
@@ -11,7 +12,7 @@ import { notATranscript, TranscriptBuilder } from './transcript-builder';
 import { refuseUnreadLog } from './unsupported';
 
 /** Reads a file's text in whichever format its content shows. Throws a `ReadError`. */
-export function readTranscript(fileText: string): Transcript {
+export function readTranscript(fileText: string, parse: ParseDocument = parseAnew): Transcript {
   const text = withoutFence(fileText.replace(/^\uFEFF/, ''));
   refuseUnreadLog({ text });
   if (text.slice(0, 2).includes('\0') && !text.startsWith('\0\0'))
@@ -21,7 +22,7 @@ export function readTranscript(fileText: string): Transcript {
     );
   if (isEventStream(text)) return readRecord(streamRecordOf(text));
   if (isCassette(text)) return readRecord(yamlRecordOf(text));
-  if (!isJsonLines(text)) return readJsonDocument(text);
+  if (!isJsonLines(text)) return readJsonDocument(text, parse);
   const reader = new LogReader();
   reader.append(text);
   return reader.finish();
@@ -61,11 +62,11 @@ function readRecord({ value, source }: Item): Transcript {
   return builder.build();
 }
 
-function readJsonDocument(text: string): Transcript {
+function readJsonDocument(text: string, parse: ParseDocument): Transcript {
   if (!/\S/.test(text)) throw new ReadError('not-a-transcript', 'This is not a transcript: it is empty.');
   if (!/^\s*[[{/]/.test(text)) throw notATranscript();
   const builder = new TranscriptBuilder();
-  const values = parseValues(text, FILE_START);
+  const values = parse(text);
   for (const parsed of values) {
     const { value, record, problem } = parsed;
     const format = formatOf(value);

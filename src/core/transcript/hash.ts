@@ -1,3 +1,4 @@
+import { TextMemo } from '../text-memo';
 import { isObject } from './json';
 
 /** 53 bits, so that a hash is an ordinary number and a Map key. */
@@ -7,9 +8,20 @@ const TWO_TO_32 = 2 ** 32;
 const LEAST_ENCODED_CHARACTERS = 256;
 const [encoder, bytes] = [new TextEncoder(), new Uint8Array(16_384)];
 
+type State = readonly [low: number, high: number];
+
+/** What each text last made of a hasher, so that one that comes again in the same place need not be read. */
+export type HashedTexts = TextMemo<{ readonly text: string; step?: { readonly from: State; readonly to: State } }>;
+
+export function rememberHashedTexts(): HashedTexts {
+  return new TextMemo((text) => ({ text }));
+}
+
 export class Hasher {
   private low = 0x3c6ef372;
   private high = 0x1f83d9ab;
+
+  constructor(private readonly hashed?: HashedTexts) {}
 
   word(word: number): this {
     const low = Math.imul(this.low ^ word, 0x9e3779b1);
@@ -24,12 +36,15 @@ export class Hasher {
   }
 
   text(text: string): this {
-    const paired = text.length & ~1;
-    for (let index = this.asciiOpening(text); index < paired; index += 2) {
-      this.word(text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
+    const entry = this.hashed?.entryOf(text);
+    if (!entry) return this.characters(text);
+    if (entry.step?.from[0] !== this.low || entry.step.from[1] !== this.high) {
+      const from: State = [this.low, this.high];
+      this.characters(text);
+      entry.step = { from, to: [this.low, this.high] };
     }
-    if (paired < text.length) this.word(text.charCodeAt(paired));
-    return this.word(text.length);
+    [this.low, this.high] = entry.step.to;
+    return this;
   }
 
   json(value: unknown, keyOrder: 'as-written' | 'sorted'): this {
@@ -44,6 +59,15 @@ export class Hasher {
     this.word(4).word(keys.length);
     for (const key of keys) this.text(key).json(value[key], keyOrder);
     return this;
+  }
+
+  private characters(text: string): this {
+    const paired = text.length & ~1;
+    for (let index = this.asciiOpening(text); index < paired; index += 2) {
+      this.word(text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16));
+    }
+    if (paired < text.length) this.word(text.charCodeAt(paired));
+    return this.word(text.length);
   }
 
   /** Mixes in as much of a long text as is ASCII, and returns how much. Bytes are read twice as fast as characters. */

@@ -1,3 +1,4 @@
+import type { HashedTexts } from './hash';
 import type { JsonPath } from './json';
 
 /** Line and column count from 1. Offsets and columns are in UTF-16 units and leave out a byte order mark. */
@@ -16,6 +17,8 @@ export const FILE_START: Position = { offset: 0, line: 1, column: 1 };
 
 /** One parsed piece of a file: a line of a log, or a whole document. It works out ranges only when asked. */
 export interface SourceRecord {
+  /** Shared by the versions of a document that is being edited. */
+  readonly hashedTexts?: HashedTexts;
   /** The range of the value at `path`, or of its nearest ancestor that the file holds. */
   rangeOf(path: JsonPath): SourceRange;
   /** The same, with its key. */

@@ -1,3 +1,4 @@
+import { createReparser } from '../../core/readers/json/retype';
 import { LogReader } from '../../core/readers/log-reader';
 import { readDocument } from '../../core/readers/read-document';
 import { isJsonLines } from '../../core/readers/read-transcript';
@@ -11,6 +12,7 @@ export class GrowingText {
   /** The reader of a log, with the text that it has not been given yet. */
   private log?: { reader: LogReader; unread: string };
   private disk?: FollowedFile;
+  private readonly parse = createReparser();
 
   set(text: string): void {
     [this.whole, this.log, this.disk] = [text, undefined, undefined];
@@ -34,7 +36,7 @@ export class GrowingText {
 
   /** Throws a `ReadError`. */
   read(name: string, isPrompt: boolean): Transcript {
-    return !isPrompt && this.isLog(name) ? this.parseUnread().snapshot() : readDocument(this.whole, name, isPrompt);
+    return !isPrompt && this.isLog(name) ? this.parseUnread().snapshot() : readDocument(this.whole, name, isPrompt, this.parse);
   }
 
   private isLog(name: string): boolean {

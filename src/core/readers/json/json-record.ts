@@ -1,9 +1,8 @@
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
-import { type JsonPath, LineIndex, type Position, type SourceRange, type SourceRecord } from '../../transcript';
+import { type HashedTexts, type JsonPath, LineIndex, type Position, type SourceRange, type SourceRecord } from '../../transcript';
 
 /** A JSON value's text and its place in the file. Most records are never pointed at, so the tree is built on demand. */
 export class JsonRecord implements SourceRecord {
-  private tree?: Node;
   private lines?: LineIndex;
   /** The string that `rangeOfText` searched last: its first `count` characters end at `index` of the text. */
   private latest?: { node: Node; count: number; index: number };
@@ -11,11 +10,13 @@ export class JsonRecord implements SourceRecord {
   constructor(
     readonly text: string,
     readonly start: Position,
+    public builtTree?: Node,
+    readonly hashedTexts?: HashedTexts,
   ) {}
 
   /** The node at `path`, or its nearest ancestor. Its offset counts from the start of the record. */
   nodeAt(path: JsonPath): Node | undefined {
-    let node = (this.tree ??= parseTree(this.text, [], { allowTrailingComma: true }));
+    let node = (this.builtTree ??= parseTree(this.text, [], { allowTrailingComma: true }));
     for (const step of path) {
       const child = node && findNodeAtLocation(node, [step]);
       if (!child) break;

@@ -70,7 +70,7 @@ function parseLeniently(record: JsonRecord): ParsedValue {
   return { record, value, problem: { message: `Not valid JSON: ${cause}.`, range } };
 }
 
-function valueOf(node: Node | undefined): unknown {
+export function valueOf(node: Node | undefined): unknown {
   if (node?.type === 'array') return (node.children ?? []).map(valueOf);
   if (node?.type !== 'object') return node?.value;
   const entries = (node.children ?? []).map(({ children = [] }): [string, unknown] => [

@@ -1,29 +1,11 @@
 // Typing words into a prompt changes no code, so the requests are updated without following the code again.
+import { changeBetween } from '../text-change';
 import { isFixed, type Piece, type Sketch, type Sketches, type Span } from './sketch';
-
-/** The one stretch in which two versions of a text differ. */
-export interface Change {
-  readonly start: number;
-  readonly oldEnd: number;
-  readonly newEnd: number;
-}
 
 /** What could end a string, or open an escape, an interpolation or a placeholder. */
 const MEANS_MORE_THAN_TEXT = /[\\"'`${}%\r\n]/;
 /** A shorter string may be a key, a format or the name of a model. */
 const LEAST_PROMPT_CHARACTERS = 200;
-
-export function changeBetween(before: string, after: string): Change {
-  const shorter = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
-  while (head < shorter && before.charCodeAt(head) === after.charCodeAt(head)) head++;
-  while (
-    tail < shorter - head &&
-    before.charCodeAt(before.length - 1 - tail) === after.charCodeAt(after.length - 1 - tail)
-  )
-    tail++;
-  return { start: head, oldEnd: before.length - tail, newEnd: after.length - tail };
-}
 
 /** The sketches of `after`, if it differs from `before` only by plain text inside a prompt. */
 export function retyped(found: Sketches, file: string, before: string, after: string): Sketches | undefined {

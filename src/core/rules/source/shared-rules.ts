@@ -1,7 +1,7 @@
 // The ordinary rules, applied to source code. They report only what is certain despite the holes in a request.
 import { groupBy } from '../../group-by';
 import { KNOWN_MODELS } from '../../providers/catalogue';
-import { changeBetween } from '../../readers/source/retype';
+import { changeBetween } from '../../readers/text-change';
 import { fixedTextOf, isBlank } from '../../readers/source/sketch';
 import { marginTokens } from '../../stepper/provenance';
 import { shortfallsOf } from '../../stepper/shortfalls';

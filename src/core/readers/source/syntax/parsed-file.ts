@@ -3,7 +3,7 @@ import { parser as javaScriptParser } from '@lezer/javascript';
 import { parser as pythonParser } from '@lezer/python';
 import { literalPattern } from '../../../literal-pattern';
 import { remembered } from '../../../remembered';
-import { changeBetween } from '../retype';
+import { changeBetween } from '../../text-change';
 import type { Piece, Span } from '../sketch';
 import { sendPatternFor } from '../sniff';
 import { JavaScriptLowering, javaScriptNameOf, withoutUnreadTypes } from './javascript';
