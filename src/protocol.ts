@@ -2,6 +2,7 @@
 import * as z from 'zod/mini';
 import { CACHING_MODES, EXPORT_FORMATS, type FolderReport, type Severity, type SourceRange } from './core';
 import type { OnlineJob, Queries } from './service/preview/questions';
+import type { Summary } from './service/preview/summary';
 import type { PlanView } from './service/preview/views';
 import type { ShippingWay } from './service/ship/shipping';
 import type { Verification } from './service/verify';
@@ -84,6 +85,7 @@ const ONLINE_JOBS = ['count', 'write', 'ask'] as const satisfies readonly Online
 /** Done by the editor. */
 export const ACTION_PARAMS = {
   ready: z.null(),
+  firstPass: z.null(),
   select: selection,
   /** Null: the file, at no place in particular. */
   reveal: z.nullable(z.object({ start: position, end: position })),
@@ -127,11 +129,15 @@ type Methods<Params extends Record<string, z.ZodMiniType>, Results extends Recor
 export type Actions = Methods<
   typeof ACTION_PARAMS,
   Record<
-    Exclude<keyof typeof ACTION_PARAMS, 'ready' | 'verify' | 'ship' | 'holdsRecipe' | 'report' | 'plan' | 'addProbe'>,
+    Exclude<
+      keyof typeof ACTION_PARAMS,
+      'ready' | 'firstPass' | 'verify' | 'ship' | 'holdsRecipe' | 'report' | 'plan' | 'addProbe'
+    >,
     void
   > & {
     addProbe: true;
     ready: Status;
+    firstPass: Summary | undefined;
     ship: Shipment;
     /** Undefined if the user says no. */
     verify: Verification | undefined;
@@ -179,6 +185,8 @@ export interface Status {
   /** Changes whenever answers may have; 0 until the file has been read once. */
   readonly version: number;
   readonly progress?: number;
+  /** The log is large, and its usage gave a summary before its text had been read. */
+  readonly hasFirstPass?: boolean;
   /** Why the latest text could not be read. With a version above 0, the last good one is still shown. */
   readonly problem?: string;
   /** The file is a log with no request in it so far. */

@@ -12,7 +12,7 @@ export function App(): VNode {
   const status = useStatus(setFailure);
   const main = useRef<HTMLElement>(null);
   useEffect(() => keepFocus(main.current as HTMLElement), []);
-  const hasContent = status !== undefined && status.version > 0;
+  const hasContent = status !== undefined && (status.version > 0 || (status.hasFirstPass && !status.problem));
   return (
     <main ref={main}>
       {!(hasContent && status.kind === 'transcript') && <h1 class="hidden">Prefix Lens: {status?.name}</h1>}

@@ -47,7 +47,7 @@ export function useSaved<Value>(key: string, initial: Value): [Value, (value: Va
   return [value, save];
 }
 
-/** The version of the file. Every query is asked again when it changes. */
+/** The version of the file. Every query waits while it is 0, and is asked again when it changes. */
 export const Version = createContext(0);
 
 /** False inside a tab that is not the current one. Its queries run to their end, and then wait until it is shown. */
@@ -72,7 +72,8 @@ export function useQuery<Name extends keyof HostApi>(
 ): Query<ResultOf<HostApi[Name]>> {
   const latestVersion = useContext(Version);
   const question = useRef('');
-  if (useContext(IsShown)) question.current = JSON.stringify({ params, version: version ?? latestVersion });
+  if (useContext(IsShown) && (version ?? latestVersion) > 0)
+    question.current = JSON.stringify({ params, version: version ?? latestVersion });
   const key = question.current;
   const [state, setState] = useState<Omit<Query<ResultOf<HostApi[Name]>>, 'isBusy'> & { key?: string }>({});
   useEffect(() => {
@@ -110,8 +111,8 @@ export function useSlowQuery<Name extends keyof HostApi>(
     startMs: Date.now(),
   });
   const run = useRef(start());
-  if (run.current.paramsKey !== paramsKey || (run.current.wasQuick && run.current.version !== version))
-    run.current = start();
+  const followsFile = run.current.wasQuick || run.current.version === 0;
+  if (run.current.paramsKey !== paramsKey || (followsFile && run.current.version !== version)) run.current = start();
   const query = useQuery(method, params, run.current.version);
   const [, redraw] = useState(0);
   useEffect(() => {

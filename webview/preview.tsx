@@ -7,6 +7,7 @@ import type { PreviewScenario } from '../src/service/preview/questions';
 import type { Summary } from '../src/service/preview/summary';
 import { CompareTab } from './compare/compare-tab';
 import { ContextTab } from './context/context-tab';
+import { FirstPassNote } from './first-pass';
 import { Header } from './header';
 import { act, useQuery, useSaved } from './host';
 import { LayersTab } from './layers/layers-tab';
@@ -27,11 +28,13 @@ const TABS_WITH_SCENARIO: ReadonlySet<Tab> = new Set(['Request', 'Compare', 'Rec
 
 export function Preview({ status }: { status: Status }): VNode {
   const { value, error, progress } = useQuery('summary', null);
-  if (value) return <Screen status={status} summary={value} />;
+  const firstPass = useQuery('firstPass', status.hasFirstPass ? null : undefined, 1).value;
+  const summary = value ?? (error ? undefined : firstPass);
+  if (summary) return <Screen status={status} summary={summary} firstPass={firstPass} />;
   return error ? <Notice kind="error">{error}</Notice> : <Progress label="Adding up" share={progress} />;
 }
 
-function Screen({ status, summary }: { status: Status; summary: Summary }): VNode {
+function Screen({ status, summary, firstPass }: { status: Status; summary: Summary; firstPass?: Summary }): VNode {
   const [scenario, setScenario] = useSaved<PreviewScenario>('scenario', AS_RECORDED);
   // A lone request has no traffic to sum up.
   const [tab, setTab] = useSaved<Tab>('tab', summary.requests > 1 ? 'Overview' : 'Request');
@@ -70,7 +73,10 @@ function Screen({ status, summary }: { status: Status; summary: Summary }): VNod
   return (
     <>
       <Header name={status.name} summary={summary} />
-      <Tabs label="Views" names={TABS} current={tab} onChange={setTab} />
+      <div class="tab-row">
+        <Tabs label="Views" names={TABS} current={tab} onChange={setTab} />
+        {firstPass && <FirstPassNote firstPass={firstPass} summary={summary} status={status} />}
+      </div>
       <Notices alerts={status.alerts} overview={overview.value} onTryClaude={isForeign ? tryClaude : undefined} />
       <div hidden={!TABS_WITH_SCENARIO.has(tab)}>
         <ScenarioControls scenario={scenario} overview={overview.value} onChange={setScenario} />
@@ -78,6 +84,7 @@ function Screen({ status, summary }: { status: Status; summary: Summary }): VNod
       <TabPanel name="Overview" current={tab}>
         <OverviewTab
           summary={summary}
+          fillsIn={status.hasFirstPass === true}
           onPreview={preview}
           onShow={showRecorded}
           onOpenTab={setTab}

@@ -33,20 +33,20 @@ async function withWorker(name, use) {
   }
 }
 
-/** All that the preview asks for before it can draw the chart. Returns the number of requests. */
+/** All that the preview asks for to read a file in full and chart it. Returns the number of requests. */
 async function showChart({ call, query }, file) {
   await call('readFile', { file });
-  assert.deepEqual(await call('preview'), {});
+  assert.equal((await call('preview')).problem, undefined);
   await query('summary', null);
   return (await query('overview', AS_RECORDED)).read.length;
 }
 
 export async function benchKeystroke() {
   const request = JSON.stringify(chatBody(190, 1500), null, 2);
-  for (const [what, name, baseline, word, rule] of [
-    ['a request of 200,000 tokens', 'a.json', request, 'Ref ', 'edit-loses-cache'],
-    ['a prompt in 2,000 lines of Python', 'app.py', pythonSource(), 'Rule 100', 'edit-loses-cache'],
-    ['the code of that file', 'app.py', pythonSource(), 'def step150', undefined],
+  for (const [what, name, baseline, word, rule, bar] of [
+    ['a request of 200,000 tokens', 'a.json', request, 'Ref ', 'edit-loses-cache', 0.05],
+    ['a prompt in 2,000 lines of Python', 'app.py', pythonSource(), 'Rule 100', 'edit-loses-cache', 0.1],
+    ['the code of that file', 'app.py', pythonSource(), 'def step150', undefined, 0.1],
   ]) {
     await withWorker(name, async ({ call, setText }) => {
       let findings;
@@ -58,7 +58,7 @@ export async function benchKeystroke() {
       const [later] = await race(KEYSTROKES, (round) => check(baseline.replace(word, word + 'x'.repeat(round + 1))));
       assert.equal(findings[0]?.rule, rule);
       say(
-        later <= first / 10,
+        later <= first * bar,
         `a keystroke in ${what}: ${times(later / first)} the first analysis (${show(later)} and ${show(first)})`,
       );
     });
@@ -92,20 +92,32 @@ function piecesOf(log) {
 
 export async function benchPreview() {
   const file = path.join(home, 'preview.jsonl');
-  writeSessionLog(file, { bytes: 100e6 });
-  const [report] = await race(3, () => cli(['report', file]));
+  const { requests } = writeSessionLog(file, { bytes: 100e6 });
+  const showFirstChart = async ({ call }) => assert.equal((await call('firstPass')).costsUsd.length, requests);
+  const [reports, charts] = [[], []];
+  for (let round = 0; round < 3; round++) {
+    // Without its index, so that `report` reads the log too.
+    rmSync(path.join(home, '.cache', 'prefix-lens'), { recursive: true, force: true });
+    reports.push(cli(['report', file]).ms);
+    charts.push(await withWorker(file, (worker) => timeMs(() => showFirstChart(worker))));
+  }
+  const [report, chart] = [median(reports), median(charts)];
+  say(
+    chart <= report * 1.5,
+    `a 100 MB log, to its first chart: ${times(chart / report)} report's first run on it (${show(chart)} and ${show(report)})`,
+  );
   await withWorker(file, async (worker) => {
-    const chart = await timeMs(() => showChart(worker, file));
-    say(
-      chart <= report * 2,
-      `a 100 MB log, to its first chart: ${times(chart / report)} report on it (${show(chart)} and ${show(report)})`,
-    );
+    await showFirstChart(worker);
+    const rest = await timeMs(() => showChart(worker, file));
     const page = (from) =>
       timeMs(() => worker.query('rows', { scenario: AS_RECORDED, unfolded: [], from, count: 180 }));
     const [rows, scroll] = [await page(0), await page(1)];
     const trimmed = { ...AS_RECORDED, spec: 'token-window:budget=60000,trimTo=30000' };
     const window = await timeMs(() => worker.query('overview', trimmed));
-    say(null, `then its blocks: ${show(rows)}; each further page ${show(scroll)}; a new window ${show(window)}`);
+    say(
+      null,
+      `then the rest: ${show(rest)}; its blocks ${show(rows)}; each further page ${show(scroll)}; a new window ${show(window)}`,
+    );
   });
   rmSync(file);
 }

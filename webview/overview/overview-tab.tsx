@@ -11,22 +11,28 @@ import { SpendByKind, SpendByRequest, WasteByCause } from './spend';
 
 interface OverviewProps {
   readonly summary: Summary;
+  /** The log is large. What is known first then stands first, so that nothing pushes it away. */
+  readonly fillsIn: boolean;
   readonly onPreview: (scenario: PreviewScenario, tab?: Tab) => void;
   readonly onShow: (index: number) => void;
   readonly onOpenTab: (tab: Tab) => void;
   readonly onShowLayers: (template: string) => void;
 }
 
-export function OverviewTab({ summary, onPreview, onShow, onOpenTab, onShowLayers }: OverviewProps): VNode {
+export function OverviewTab({ summary, fillsIn, onPreview, onShow, onOpenTab, onShowLayers }: OverviewProps): VNode {
   const overview = useQuery('overview', AS_RECORDED).value;
   const notes = overview?.notes ?? [];
+  const recipe = summary.isSimulated && (
+    <RecipeCard summary={summary} onPreview={onPreview} onShowLayers={onShowLayers} />
+  );
+  const chart = <SpendByRequest summary={summary} onShow={onShow} />;
   return (
     <>
-      {summary.isSimulated && <RecipeCard summary={summary} onPreview={onPreview} onShowLayers={onShowLayers} />}
+      {fillsIn ? chart : recipe}
       <div class="cards">
         <SpendByKind summary={summary} />
         {summary.isSimulated && <WasteByCause onOpen={() => onOpenTab('Misses')} />}
-        <SpendByRequest summary={summary} onShow={onShow} />
+        {!fillsIn && chart}
         {!summary.cost && overview && overview.peakTokens > 0 && (
           <section class="card whole-row" aria-label="Size of each request">
             <h3>Size of each request</h3>
@@ -34,6 +40,7 @@ export function OverviewTab({ summary, onPreview, onShow, onOpenTab, onShowLayer
           </section>
         )}
       </div>
+      {fillsIn && recipe}
       {notes.length > 0 && <p class="muted">{notes.join(' ')}</p>}
       {summary.cost && (
         <p class="muted">

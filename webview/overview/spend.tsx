@@ -52,9 +52,16 @@ export function SpendByKind({ summary: { cost, omissions } }: { summary: Summary
   );
 }
 
-export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode | null {
-  const view = useQuery('misses', null).value;
-  if (!view) return null;
+export function WasteByCause({ onOpen }: { onOpen: () => void }): VNode {
+  const { value: view, error } = useQuery('misses', null);
+  // It keeps its place while it waits, or the card beside it would shrink later.
+  if (!view)
+    return (
+      <section class="card" aria-label="What was wasted">
+        <h3>What was wasted</h3>
+        <p class="muted">{error ?? 'Looking for the causes…'}</p>
+      </section>
+    );
   const groups = view.groups.filter(
     ({ cause, misses }) => cause !== 'compaction' && misses.some(({ missedTokens }) => missedTokens > 0),
   );

@@ -66,7 +66,7 @@ export function* prepareTrafficInSteps(transcript: Transcript, growing: GrowingA
 const mentioned = new WeakMap<Call, Call>();
 
 /** A subagent's call that a log only mentions cannot be replayed, so it is left to the subagent's own log. */
-function asOwn(call: Call): Call {
+export function asOwn(call: Call): Call {
   return call.isNested ? remembered(mentioned, call, (): Call => ({ ...call, isCountedElsewhere: true })) : call;
 }
 

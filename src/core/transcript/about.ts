@@ -17,7 +17,7 @@ export interface About extends Labels {
 const TITLE_CHARACTERS = 70;
 
 /** The title is the log's own or else the first thing that the user typed. */
-export function aboutOf({ labels, calls }: Transcript): About {
+export function aboutOf({ labels, calls }: Pick<Transcript, 'labels' | 'calls'>): About {
   // Where the format names no threads, a log may well open with a one-off call, such as a check of the quota.
   const longer = (best: Call | undefined, call: Call): Call =>
     best && lengthOf(best.request.history) >= lengthOf(call.request.history) ? best : call;

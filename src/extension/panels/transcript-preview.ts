@@ -74,6 +74,7 @@ export class TranscriptPreview {
     const uri = source.uri.toString();
     return {
       ready: () => this.status,
+      firstPass: () => source.firstPass,
       select: (selection) => {
         this.selection = selection;
       },

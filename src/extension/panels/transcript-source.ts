@@ -6,6 +6,7 @@ import { formatMoment } from '../../moment';
 import type { Status } from '../../protocol';
 import { messageOf } from '../../service/errors';
 import type { Opened } from '../../service/preview/open';
+import type { Summary } from '../../service/preview/summary';
 import { Latest } from '../latest';
 import type { Services } from './services';
 
@@ -30,6 +31,8 @@ export class TranscriptSource implements vscode.Disposable {
   /** The text was never saved, and its tab has been closed. */
   readonly onDidDiscard = this.discarded.event;
   private conversation: Opened['conversation'];
+  /** Kept here and not in the worker, which is busy with the text when the page asks for it. */
+  firstPass: Summary | undefined;
   private readonly subscriptions: vscode.Disposable[];
 
   constructor(
@@ -67,6 +70,7 @@ export class TranscriptSource implements vscode.Disposable {
       uri: this.uri.toString(),
       name: path.basename(this.uri.fsPath),
       alerts,
+      hasFirstPass: this.firstPass !== undefined,
       ...this.state,
     };
   }
@@ -105,7 +109,13 @@ export class TranscriptSource implements vscode.Disposable {
         await preview.sendText(context.uri, (document ?? (await vscode.workspace.openTextDocument(uri))).getText());
       else if (document && (document.isDirty || !document.encoding.startsWith('utf8')))
         await preview.sendText(context.uri, document.getText());
-      else await preview.readFile(context.uri, uri.fsPath, { onProgress });
+      else {
+        // Whatever is wrong with the file, the reading proper will say.
+        if (this.state.version === 0)
+          this.firstPass = await preview.call('firstPass', context, { onProgress }).catch(() => undefined);
+        onProgress(0);
+        await preview.readFile(context.uri, uri.fsPath, { onProgress });
+      }
       // An untrusted configuration must not have a policy read any file it likes.
       outcome = await preview.call('preview', {
         ...context,

@@ -12,6 +12,7 @@ import type { Outcome } from '../../service/online';
 import type { SharedPage } from '../../service/page/views';
 import type { Opened } from '../../service/preview/open';
 import type { Comparing, OnlineJob, Queries, Selection } from '../../service/preview/questions';
+import type { Summary } from '../../service/preview/summary';
 import type { PlanView } from '../../service/preview/views';
 
 type ForFile<Params> = Params & { readonly uri: string };
@@ -34,6 +35,7 @@ export interface WorkerApi {
   fixes(params: { uri: string; startOffset: number; endOffset: number }): (Fix & { findingIndex: number })[];
   placeBreakpoints(params: { uri: string }): BreakpointPlan;
 
+  firstPass(params: ForFile<FileContext>): Summary | undefined;
   /** A text that cannot be read leaves the preview at the last one that could. */
   preview(params: ForFile<FileContext> & { folder: string | undefined }): Opened;
   /** Of a file in the preview; undefined until it has been read. */

@@ -9,6 +9,7 @@ import type { OnlineQuestion } from '../../service/online';
 import { planFromSizes } from '../../service/plan';
 import { bodiesOf } from '../../service/preview/bodies';
 import { exportOf } from '../../service/preview/compare';
+import { firstPassOf } from '../../service/preview/first-pass';
 import { COMPRESSED_FILE, formattedRecordAt } from '../../service/preview/formatted-record';
 import { onlineQuestionOf } from '../../service/preview/online';
 import { openPreview, previewOf } from '../../service/preview/open';
@@ -18,6 +19,7 @@ import type { WorkerApi } from './api';
 
 type PreviewApi = Pick<
   WorkerApi,
+  | 'firstPass'
   | 'preview'
   | 'status'
   | 'query'
@@ -35,6 +37,7 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
   const previewAt = (uri: string): Preview => previewOf(files.find(uri));
   let planned: OnlineQuestion<unknown> | undefined;
   return {
+    firstPass: ({ uri, ...context }, watch) => firstPassOf(files.open(uri), context, watch),
     preview({ uri, ...context }, watch) {
       const file = files.open(uri);
       return file.inTurn(() => openPreview(file, context, watch));

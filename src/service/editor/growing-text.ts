@@ -36,7 +36,9 @@ export class GrowingText {
 
   /** Throws a `ReadError`. */
   read(name: string, isPrompt: boolean): Transcript {
-    return !isPrompt && this.isLog(name) ? this.parseUnread().snapshot() : readDocument(this.whole, name, isPrompt, this.parse);
+    return !isPrompt && this.isLog(name)
+      ? this.parseUnread().snapshot()
+      : readDocument(this.whole, name, isPrompt, this.parse);
   }
 
   private isLog(name: string): boolean {

@@ -2,12 +2,12 @@ import { countedFiguresOf } from '../../core/online/count';
 import type { Cost } from '../../core/stepper/bill';
 import { warmUntilMs } from '../../core/stepper/countdown';
 import type { Provenance } from '../../core/stepper/provenance';
-import { contextWindowOf, type Step } from '../../core/stepper/step';
+import { contextWindowOf, type Step, type UsageStep } from '../../core/stepper/step';
 import type { WasteTotal } from '../../core/stepper/judge/waste';
 import { totalsOf } from '../../core/stepper/totals';
 import { isSimulated } from '../../core/providers/model';
 import { isBestCase } from '../../core/providers/registry';
-import { aboutOf, hitRate, NO_USAGE, promptTokens } from '../../core/transcript';
+import { aboutOf, type Call, hitRate, NO_USAGE, promptTokens } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import { unpricedTextOf } from '../analyze';
 import type { Preview } from './preview';
@@ -47,23 +47,43 @@ export interface Summary {
 
 export function summaryOf(preview: Preview): Summary {
   const { steps, transcript } = preview.traffic.analysis;
-  const { usage, cost, knownCost, waste, provenance } = totalsOf(steps);
   const { title, project, startMs } = aboutOf(transcript);
-  const tokensOf = (step: Step): number => promptTokens(step.call.reply?.bill?.context ?? step.usage ?? NO_USAGE);
-  const peak = steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
-  const nestedCalls = preview.transcript.calls.filter(({ isNested }) => isNested).length;
-  const repeatedCalls = preview.transcript.calls.filter(({ isCountedElsewhere }) => isCountedElsewhere).length;
-  const windowTokens = contextWindowOf(peak);
+  const peak = peakOf(steps);
   const counted = peak.provenance === 'recorded' ? undefined : countedFiguresOf(peak, preview.host.results);
   return {
+    ...figuresOf(steps, preview.transcript.calls),
+    ...(counted && { peakTokens: counted.tokens, isPeakCountedByApi: true }),
     // The opening words of one conversation do not name a log of many.
     title: project !== undefined || preview.traffic.main.length * 2 > steps.length ? title : undefined,
     project,
     startMs,
+    isSimulated: isSimulated(preview.modelOf({})),
+    expiresAtMs: warmUntilMs(steps),
+  };
+}
+
+type AnyStep = UsageStep & Partial<Pick<Step, 'layout'>>;
+
+const tokensOf = (step: UsageStep): number => promptTokens(step.call.reply?.bill?.context ?? step.usage ?? NO_USAGE);
+
+function peakOf<Each extends UsageStep>(steps: readonly Each[]): Each {
+  return steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
+}
+
+/** The part of a summary that needs no text. `read` are the calls as the file gave them. */
+export function figuresOf(
+  steps: readonly AnyStep[],
+  read: readonly Call[],
+): Omit<Summary, 'startMs' | 'isSimulated' | 'expiresAtMs'> {
+  const { usage, cost, knownCost, waste, provenance } = totalsOf(steps);
+  const peak = peakOf(steps);
+  const nestedCalls = read.filter(({ isNested }) => isNested).length;
+  const repeatedCalls = read.filter(({ isCountedElsewhere }) => isCountedElsewhere).length;
+  const windowTokens = contextWindowOf(peak);
+  return {
     endMs: steps.findLast(({ call }) => call.timeMs !== null)?.call.timeMs ?? null,
     requests: steps.length - nestedCalls - repeatedCalls,
     modelNames: modelNamesOf(steps),
-    isSimulated: isSimulated(preview.modelOf({})),
     cost: steps.some((step) => step.cost) ? knownCost : null,
     isLowerBound: !cost || nestedCalls > 0 || steps.some(({ call }) => call.reply?.bill?.isOutputPartial),
     isBestCase: steps.some((step) => step.provenance !== 'recorded' && isBestCase(step.model)),
@@ -78,20 +98,22 @@ export function summaryOf(preview: Preview): Summary {
     ].flat(),
     waste,
     hitRate: hitRate(usage),
-    peakTokens: counted?.tokens ?? tokensOf(peak),
-    isPeakCountedByApi: counted !== undefined,
+    peakTokens: tokensOf(peak),
+    isPeakCountedByApi: false,
     // A log that went past the window that we know of had a larger one, which it does not name.
     contextWindowTokens: provenance === 'recorded' && tokensOf(peak) > (windowTokens ?? 0) ? null : windowTokens,
     provenance,
-    expiresAtMs: warmUntilMs(steps),
     costsUsd: steps.map((step) => (step.cost ? step.cost.input + step.cost.output : 0)),
     wastesUsd: steps.map((step) => step.waste.costUsd ?? 0),
     threads: [...new Map(steps.flatMap(({ call: { thread }, index }) => (thread ? [[thread, index] as const] : [])))],
   };
 }
 
-function modelNamesOf(steps: readonly Step[]): string[] {
+function modelNamesOf(steps: readonly AnyStep[]): string[] {
   const tokens = new Map<string, number>();
-  for (const { model, layout } of steps) tokens.set(model.name, (tokens.get(model.name) ?? 0) + layout.totalTokens);
+  for (const step of steps) {
+    const { name } = step.model;
+    tokens.set(name, (tokens.get(name) ?? 0) + (step.layout?.totalTokens ?? tokensOf(step)));
+  }
   return [...tokens].sort((a, b) => b[1] - a[1]).map(([name]) => name);
 }

@@ -71,6 +71,13 @@ export class LogFile {
     return opened;
   }
 
+  /** Undefined for a file that cannot be skimmed, of which only the opening is then read. */
+  static async skim(workspace: Workspace, file: string, watch: Watch): Promise<Skim | undefined> {
+    const stream = await workspace.host.files.stream(file);
+    const opened = new LogFile(workspace, file, { skims: true }, stream.sizeBytes);
+    return mayBeLog(stream, file) ? (await opened.lookAtLines(stream, watch))?.skim : undefined;
+  }
+
   get isPipe(): boolean {
     return this.pipe !== undefined;
   }

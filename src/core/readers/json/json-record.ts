@@ -1,5 +1,12 @@
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
-import { type HashedTexts, type JsonPath, LineIndex, type Position, type SourceRange, type SourceRecord } from '../../transcript';
+import {
+  type HashedTexts,
+  type JsonPath,
+  LineIndex,
+  type Position,
+  type SourceRange,
+  type SourceRecord,
+} from '../../transcript';
 
 /** A JSON value's text and its place in the file. Most records are never pointed at, so the tree is built on demand. */
 export class JsonRecord implements SourceRecord {

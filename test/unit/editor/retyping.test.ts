@@ -1,0 +1,84 @@
+// The quick path for typing inside a string of a JSON document.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { createReparser } from '../../../src/core/readers/json/retype';
+import { checkFile } from '../../../src/service/editor/check';
+import { fixesAt } from '../../../src/service/editor/fixes';
+import { OpenFile } from '../../../src/service/editor/open-file';
+import { SEEDED } from '../support/generate';
+import { CONTEXT, emptyHost } from '../support/preview';
+import { marker, words } from '../support/requests';
+
+const FILE = { name: 'a.json', isSaved: false, isPrompt: false, config: {}, configFile: undefined, isEdited: true };
+const REPEATED = 'The same long text stands in several places of this request, and under several keys.';
+const BODY = {
+  model: 'claude-sonnet-5',
+  max_tokens: 100,
+  tools: [{ name: 'find', description: REPEATED, input_schema: { type: 'object', properties: { b: {}, KEY: {} } } }],
+  system: [
+    { type: 'text', text: `Today is 2026-01-02T10:00.\n"${REPEATED}" é😀` },
+    { type: 'text', text: words(1100), cache_control: marker() },
+  ],
+  messages: [
+    { role: 'user', content: REPEATED },
+    { role: 'assistant', content: [{ type: 'tool_use', id: 't1', name: 'find', input: { query: REPEATED } }] },
+    { role: 'user', content: [{ type: 'tool_result', tool_use_id: 't1', content: REPEATED, cache_control: marker() }] },
+  ],
+};
+const PRETTY = JSON.stringify(BODY, null, 2).replace('KEY', '2');
+const DOCUMENTS = [
+  PRETTY,
+  JSON.stringify(BODY),
+  `${PRETTY.replaceAll('\n', '\r\n')}\r\n`,
+  PRETTY.replace('"max_tokens"', '// "a comment"\n  "model": "claude-haiku-4-5", "max_tokens"'),
+];
+
+const edit = fc.record({
+  quote: fc.nat(),
+  distance: fc.nat(12),
+  removed: fc.constantFrom(0, 0, 1, 2, 30),
+  typed: fc.constantFrom('', 'x', '7', ' word ', '"', '\\', '\\n', '\\ud83d', '😀', '\n', '\t', '", "a": "', '/*'),
+  isUndone: fc.boolean(),
+});
+
+/** Near a quotation mark, so that the edges of strings are hit as often as their middles. */
+function edited(text: string, { quote, distance, removed, typed }): string {
+  const quotes = [...text.matchAll(/"/g)];
+  const start = quotes[quote % quotes.length].index + distance;
+  return text.slice(0, start) + typed + text.slice(start + removed);
+}
+
+const host = emptyHost();
+const opened = (baseline: string) => Object.assign(new OpenFile(host), { baseline: { text: baseline } });
+
+async function answers(file: OpenFile, text: string) {
+  file.text.set(text);
+  const checked = await checkFile(file, FILE, CONTEXT);
+  const keys = file.checked?.analysis.steps.map(({ layout }) => layout.last.key);
+  return { checked, keys, fixes: fixesAt(file, 0, text.length) };
+}
+
+test('after any edits, the findings, marks and fixes are those of a fresh analysis', async () => {
+  const edits = fc.array(edit, { minLength: 2, maxLength: 6 });
+  const property = fc.asyncProperty(fc.constantFrom(...DOCUMENTS), edits, async (baseline, all) => {
+    const file = opened(baseline);
+    await answers(file, baseline);
+    let text = baseline;
+    for (const each of all) {
+      const next = edited(text, each);
+      expect(await answers(file, next)).toEqual(await answers(opened(baseline), next));
+      if (!each.isUndone) text = next;
+    }
+  });
+  await fc.assert(property, SEEDED);
+}, 60_000);
+
+test('typing inside a string takes the quick path, and a new field does not', () => {
+  const parse = createReparser();
+  const isQuick = (text: string) => parse(text)[0].record.hashedTexts !== undefined;
+  parse(PRETTY)[0].record.nodeAt([]);
+  expect(isQuick(PRETTY.replace('Today', 'So, today'))).toBe(true);
+  expect(isQuick(PRETTY.replace('Today', 'So, \\'))).toBe(false);
+  expect(isQuick(PRETTY.replace('Today', 'So, \\"today'))).toBe(true);
+  expect(isQuick(PRETTY.replace('Today', '", "a": "'))).toBe(false);
+});
