@@ -41,6 +41,8 @@ export class LogFile {
   held?: { readonly transcript: Transcript; readonly text: string };
   /** How much of it has been streamed. */
   share = 0;
+  /** How much text the first look went through, unpacked. */
+  scannedBytes = 0;
   log!: Log;
   private isLines = false;
   /** Its calls can be read one by one, without holding the file. */
@@ -178,7 +180,10 @@ export class LogFile {
     }
     await workspace.host.scanLines(untilEnough(), {
       signal,
-      onProgress: (bytes) => skim && onProgress?.(Math.min(1, bytes / (sizeBytes ?? Infinity))),
+      onProgress: (bytes) => {
+        this.scannedBytes = bytes;
+        if (skim) onProgress?.(Math.min(1, bytes / (sizeBytes ?? Infinity)));
+      },
       onLine: (line) => {
         if (skim) return skim.addLine(line);
         if (hasSeenEnough) return;

@@ -62,7 +62,7 @@ export class TrafficSource {
       watch.signal?.throwIfAborted();
       const [log] = logs;
       const [{ engine, skim }, opened] = [log, this.opened.get(log) as LogFile];
-      const isSkimEnough = !skim?.holdsBodies || (opened.sizeBytes ?? Infinity) > MOST_BYTES_READ_TWICE;
+      const isSkimEnough = !skim?.holdsBodies || opened.isPipe || opened.scannedBytes > MOST_BYTES_READ_TWICE;
       if (this.options.skims && skim && isSkimEnough) continue;
       const part = partOf(watch, rank, assembly.caches.length, log.file);
       part.onProgress?.(0);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { fidelityOf } from '../../../src/core/replay/compare/views';
 import { replay } from '../../../src/core/replay/replay';
@@ -21,6 +22,7 @@ import {
   user,
   words,
 } from '../support/requests';
+import { reportOf } from '../support/traffic';
 
 const callsOf = (log: SessionLog) => readTranscript(log.text).calls;
 const textsOf = ({ request: { history } }) => messagesOf(history).flatMap(({ blocks }) => blocks.map(textOf));
@@ -220,6 +222,11 @@ describe('api-request lines', () => {
     expect(analysisOf(session({ isIntact, laterTools: [tool('a'), tool('b')] }).text).steps[1].miss!.cause).toBe(
       'tools-changed',
     );
+  });
+
+  test.each([Buffer.from, gzipSync])('explain it in a report too, packed or not', async (pack) => {
+    const { waste } = await reportOf({ 'a.jsonl.gz': pack(session({ laterTools: [tool('a'), tool('b')] }).text) });
+    expect(waste.map(({ cause }) => cause)).toEqual(['tools-changed']);
   });
 });
 
