@@ -58,7 +58,7 @@ const BARE_LOOP = `const lines = require('readline').createInterface({ input: re
 /** The least that any reader of a log must do. */
 export const parseBarely = (file) => spawn(process.execPath, ['-e', BARE_LOOP, file], {});
 
-export const removeIndex = () => rmSync(path.join(home, '.cache'), { recursive: true, force: true });
+const removeIndex = () => rmSync(path.join(home, '.cache'), { recursive: true, force: true });
 
 /** Runs a command as a process of its own, start-up included. Unless it `keepsIndex`, a report is a first one. */
 export function cli(args, { nodeFlags = [], dist = DIST, keepsIndex = false } = {}) {

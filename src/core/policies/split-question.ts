@@ -11,7 +11,7 @@ const OPTIONS = {
 export type SplitValues = ValuesOf<typeof OPTIONS>;
 
 /** Shorter text is under every model's minimum, and is likely the message of some other kind of call. */
-export const LEAST_DOCUMENT_CHARACTERS = 2000;
+const LEAST_DOCUMENT_CHARACTERS = 2000;
 const SPLIT_NOTE = 'the document and the question were parted';
 const BLANK_LINE = /\r?\n[ \t\r]*\n/g;
 
@@ -33,7 +33,7 @@ export const splitQuestion = definePolicy({
 });
 
 /** The blocks of a first message, ending with its question. Undefined if it shows no document and question. */
-export function withQuestionLast(blocks: readonly Block[], values: SplitValues): Block[] | undefined {
+function withQuestionLast(blocks: readonly Block[], values: SplitValues): Block[] | undefined {
   const isFirst = values.question === 'first';
   const texts = ownTextsOf(blocks);
   const [block, whole] = isFirst ? [blocks[0], texts[0]] : [blocks.at(-1), texts.at(-1)];

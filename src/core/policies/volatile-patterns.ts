@@ -24,7 +24,7 @@ export interface Sentence {
 const SENTENCE_END = /\n|(?<=[.!?])(?<!\b(?:[A-Za-z]|Mrs?|Ms|Dr|St|Prof)\.) (?= *[A-Z<[])/;
 
 // Such as "[09:30] " or "<now>09:30</now> ", which an application puts before what a person wrote.
-export const LEADING_STAMP =
+const LEADING_STAMP =
   /^(?:\[[^\]]{0,60}?(?::|[\da-f]{6})[^\]]{0,60}\]|\([^):]{0,60}:[^)]{0,60}\)|<([\w-]{1,30})>[^<]{0,80}<\/\1>)(?= )/;
 
 export function sentencesOf(texts: readonly string[]): Sentence[] {
@@ -44,16 +44,16 @@ export function sentencesOf(texts: readonly string[]): Sentence[] {
 }
 
 /** The text with `{}` for each number, day and month, so that a clock reads the same at any time. */
-export function withoutValues(text: string): string {
+function withoutValues(text: string): string {
   return text.replace(CALENDAR_VALUE, '{}');
 }
 
-export function opensWith(text: string, label: string): boolean {
+function opensWith(text: string, label: string): boolean {
   return (label.includes('{}') ? withoutValues(text) : text).startsWith(label);
 }
 
 /** The text in which the two ends of a pattern are looked for. */
-export function joined(sentences: readonly Sentence[]): string {
+function joined(sentences: readonly Sentence[]): string {
   return sentences.map(({ text }) => text).join('\n');
 }
 
@@ -135,22 +135,7 @@ function parsePattern(written: string): Pattern | undefined {
   return isBetween ? { place: 'system', after: unescaped(after), before: unescaped(before) } : undefined;
 }
 
-export function formatPatterns(patterns: readonly Pattern[]): string {
-  const format = (pattern: Pattern): string =>
-    'label' in pattern
-      ? `${pattern.place === 'system' ? '' : `${pattern.place}>`}${escaped(pattern.label)}*`
-      : escaped(pattern.after) + BETWEEN + escaped(pattern.before);
-  return patterns.map(format).join('|');
-}
-
 /** Whatever means something in a spec or a pattern is written as in a URL. */
-function escaped(text: string): string {
-  return text.replace(
-    /[%+,|*\t\n\r]|\.(?=\.|$)|^[. ]| $|(?<=^(?:system|tools|first|last))>/g,
-    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`,
-  );
-}
-
 function unescaped(text: string): string {
   return text.replace(/%([0-7][\dA-F])/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)));
 }
