@@ -1,6 +1,5 @@
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { excerptOf } from '../../core';
-import { DEFAULT_BASE_URL } from '../../service/base-url';
 import type { Host } from '../../service/host';
 import {
   askOnline,
@@ -11,16 +10,13 @@ import {
   writeOnline,
 } from '../../service/online';
 import { type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
-import { plain, print, printError, printJson, styled, table, withProgress } from '../output';
+import { plain, print, printError, printJson, styled, table } from '../output';
+import { namedBaseUrl, send, yesOption } from '../sending';
 
 interface OnlineOptions extends CommonOptions {
   readonly policy: string;
   readonly request?: number;
   readonly yes?: true;
-}
-
-export function yesOption(): Option {
-  return new Option('--yes', 'send it; without this, only say what would be sent');
 }
 
 function onlineCommand(name: string, description: string): Command {
@@ -98,19 +94,4 @@ async function answered<Result>(
     await send(question);
   }
   return question;
-}
-
-export function namedBaseUrl(): string {
-  return process.env.ANTHROPIC_BASE_URL || DEFAULT_BASE_URL;
-}
-
-/** Ctrl+C ends it with a message that says what is kept. */
-export async function send(question: OnlineQuestion<unknown>): Promise<void> {
-  const apiKey = process.env.ANTHROPIC_API_KEY;
-  if (!apiKey) throw new Error('Set ANTHROPIC_API_KEY.');
-  const cancelling = new AbortController();
-  process.once('SIGINT', () => cancelling.abort());
-  await withProgress((watch) =>
-    question.send({ apiKey, baseUrl: namedBaseUrl() }, { ...watch, signal: cancelling.signal }),
-  );
 }

@@ -4,7 +4,7 @@ import { formatCount, formatUsd, writtenTokens } from '../../core';
 import { loadVerifySubject, type Verification, verifyOnline } from '../../service/verify';
 import { type CommonOptions, scenarioOf, withCommonOptions, workspaceOf } from '../options';
 import { numeric, plain, print, printError, printJson, printSkipped, styled, table, withProgress } from '../output';
-import { namedBaseUrl, send, yesOption } from './online';
+import { namedBaseUrl, send, yesOption } from '../sending';
 
 interface VerifyFlags extends CommonOptions {
   readonly recipe?: string;

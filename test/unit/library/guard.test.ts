@@ -27,7 +27,7 @@ describe('assertCached', () => {
     [
       'shuffled tools',
       conversation(3, (turn) => (turn === 2 ? { tools: [tool('b'), tool('a')] } : {})),
-      /^Request 2 .*\nTool order changed at \/tools\/0/,
+      /^Request 2 .*\nThe tool order changed \(b now comes before a\), at \/tools\/0/,
     ],
     ['no breakpoint', unmarked, /no caching/],
     ['a short prompt', [1, 2].map((turns) => chat(turns, { systemWords: 20, turnWords: 10 })), /caches none under/],
