@@ -32,7 +32,10 @@ export function withO200k(claude: ClaudeCounter, countO200k: (text: string) => n
   };
 }
 
-/** Rules of thumb, used only where the text or the tokenizer is not at hand. 1.3 is published; see docs/accuracy.md for the other. */
+/**
+ * Rules of thumb, used only where the text or the tokenizer is not at hand. 1.3 is published. 0.85 lies between
+ * the ratios that were measured on this project's docs (0.88) and on its code (0.82).
+ */
 const RELATIVE_SIZES: Readonly<Record<TokenizerFamily, number>> = { old: 1, new: 1.3, o200k: 0.85 };
 
 /** What to multiply a size by, to carry it over to another tokenizer. */

@@ -17,8 +17,8 @@ test('every local link leads somewhere', () => {
     (name) => `docs/${name}`,
   );
   const links = ['README.md', ...docs.filter((name) => name.endsWith('.md'))].flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:)([^)#]+)#?([^)]*)\)/g)].map(([, target, anchor]) => ({
-      file: path.resolve(root, path.dirname(page), target),
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].map(([, target, anchor]) => ({
+      file: path.resolve(root, target ? path.join(path.dirname(page), target) : page),
       anchor,
     })),
   );
@@ -29,11 +29,12 @@ test('every local link leads somewhere', () => {
 });
 
 test.each(POLICIES)('$name is documented with its keys and defaults', ({ name, options }) => {
-  const page = read('docs/policies.md');
-  const section = page.split(/^### /m).find((text) => text.startsWith(`${name}\n`)) ?? '';
-  const rows = [...section.matchAll(/^\| `(\w+)` +\| +`?([\w-]*)/gm)].map(([, key, initial]) => [key, initial]);
-  expect(page).toContain(`| \`${name}\``);
-  expect(rows).toEqual(Object.entries(options).map(([key, option]) => [key, String(option.default)]));
+  const sections = read('docs/policies.md').split(/^### /m);
+  const [heading, opening] = sections.find((text) => text.startsWith(`${name}\n`))?.split('\n\n') ?? [];
+  expect(heading).toBe(name);
+  expect(opening.match(/(?<=`)\w+=[\w-]*(?=`)/g) ?? []).toEqual(
+    Object.entries(options).map(([key, option]) => `${key}=${String(option.default)}`),
+  );
 });
 
 test('the page of the command line has every command and flag', async () => {
@@ -41,19 +42,20 @@ test('the page of the command line has every command and flag', async () => {
   const modules = await Promise.all(readdirSync(folder).map((name) => import(path.join(folder, name))));
   const commands = modules.flatMap((module) => Object.values<Command>(module));
   const page = read('docs/cli.md');
-  const rows = page.split('\n').filter((line) => line.startsWith('| '));
-  const hasFlag = (command: Command, flag: string) =>
-    rows.some((row) => row.startsWith(`| \`${flag}`) || (row.includes(`\`${command.name()}\``) && row.includes(flag)));
-  const missing = commands.flatMap((command) => [
-    ...(page.includes(`| \`${command.name()} `) ? [] : [command.name()]),
-    ...command.options.flatMap(({ long }) => (hasFlag(command, long!) ? [] : `${command.name()} ${long}`)),
-  ]);
+  const [, exceptions, common] = /^All but (.*?) also take ([^.]*)/ms.exec(page)!;
   expect(commands.length).toBeGreaterThan(10);
-  expect(missing).toEqual([]);
+  for (const command of commands) {
+    const row = page.split('\n').find((line) => line.startsWith(`| \`${command.name()} `));
+    expect(row, command.name()).toBeDefined();
+    const listed = row + (exceptions.includes(`\`${command.name()}\``) ? '' : common);
+    expect(new Set(listed.match(/(?<=`)--[\w-]+/g)), command.name()).toEqual(
+      new Set(command.options.map(({ long }) => long)),
+    );
+  }
 });
 
 test('the preset and the example files are as the manual says', () => {
   expect(read('docs/policies.md')).toContain(PRESETS['all-trims']);
   expect(parseConfig(exampleIn('docs/configuration.md')).defaultModel).toBe('claude-sonnet-5');
-  expect(parseProbes(exampleIn('docs/recall.md'))).toHaveLength(1);
+  expect(parseProbes(exampleIn('docs/recipes.md'))).toHaveLength(1);
 });

@@ -1,4 +1,4 @@
-// Runs every `$ prefix-lens` line of the README and the guides on the samples, and compares what the page shows under it.
+// Runs every `$ prefix-lens` line of the README and the manual on the samples, and compares what the page shows under it.
 // After a change of wording or figures, `npm run build` and then `npx vitest run guides --update` rewrite the pages' output.
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
@@ -45,18 +45,21 @@ function terminal() {
 const headlinesOf = (page: string) =>
   page.match(/^\$ .*\n.*/gm)!.map((lines) => lines.replace(/\d[\d,.]*\d|\d|counted offline|estimated/g, '_'));
 
-test.each(['README.md', ...guides])('%s shows what its commands print', async (page) => {
-  const file = path.join(root, page);
-  const written = readFileSync(file, 'utf8');
-  const run = terminal();
-  expect(written).toContain('```console\n$ prefix-lens ');
-  const rerun = written.replace(/(?<=```console\n)[^]*?(?=\n```\n)/g, (block) =>
-    [...block.matchAll(/^\$ (.*)/gm)].map(([prompt, line]) => `${prompt}\n${run(line)}`.trimEnd()).join('\n'),
-  );
-  // A build without the vocabularies estimates its token counts, which changes figures and the order of rows.
-  if (existsSync(vocabularies)) await expect(rerun).toMatchFileSnapshot(file);
-  else expect(headlinesOf(rerun)).toEqual(headlinesOf(written));
-});
+test.each(['README.md', 'docs/policies.md', 'docs/report.md', ...guides])(
+  '%s shows what its commands print',
+  async (page) => {
+    const file = path.join(root, page);
+    const written = readFileSync(file, 'utf8');
+    const run = terminal();
+    expect(written).toContain('```console\n$ prefix-lens ');
+    const rerun = written.replace(/(?<=```console\n)[^]*?(?=\n```\n)/g, (block) =>
+      [...block.matchAll(/^\$ (.*)/gm)].map(([prompt, line]) => `${prompt}\n${run(line)}`.trimEnd()).join('\n'),
+    );
+    // A build without the vocabularies estimates its token counts, which changes figures and the order of rows.
+    if (existsSync(vocabularies)) await expect(rerun).toMatchFileSnapshot(file);
+    else expect(headlinesOf(rerun)).toEqual(headlinesOf(written));
+  },
+);
 
 test('the README lists every page of the manual', () => {
   const pages = readdirSync(path.join(root, 'docs')).filter((name) => name.endsWith('.md'));
