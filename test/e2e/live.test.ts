@@ -45,7 +45,7 @@ test('a conversation with no reply yet is opened, and followed from its first', 
   await expect.poll(page).toMatch(/Fix the cart[^]*1 request/);
 });
 
-test('a 100 MB log opens from disk, and its blocks are drawn a screen at a time', async () => {
+test('a 100 MB log opens on its chart, fills in with nothing moving, and its blocks are drawn a screen at a time', async () => {
   await editor().runCommand('View: Close All Editor Groups');
   const { requests } = writeSessionLog(path.join(editor().workspace, 'huge.jsonl'), {
     bytes: 100e6,
@@ -56,6 +56,15 @@ test('a 100 MB log opens from disk, and its blocks are drawn a screen at a time'
   await item.hover();
   await editor().press('Enter');
   await expect.poll(page, { timeout: 120_000 }).toContain(`${requests.toLocaleString('en-US')} requests`);
+  const drawn = async () => ({
+    header: await view().locator('header').innerText(),
+    chart: await view().getByRole('region', { name: 'Cost of each request' }).boundingBox(),
+  });
+  expect(await page()).toContain('First figures');
+  const first = await drawn();
+  await expect.poll(page, { timeout: 120_000 }).toContain('Show the misses');
+  await expect.poll(page).not.toMatch(/First figures|Figures updated/);
+  expect(await drawn()).toEqual(first);
   await view().getByRole('tab', { name: 'Request' }).click();
   await view().getByRole('slider').press('PageDown');
   await expect

@@ -112,8 +112,7 @@ export class TranscriptSource implements vscode.Disposable {
       else {
         // Whatever is wrong with the file, the reading proper will say.
         if (this.state.version === 0)
-          this.firstPass = await preview.call('firstPass', context, { onProgress }).catch(() => undefined);
-        onProgress(0);
+          this.showFirst(await preview.call('firstPass', context, { onProgress }).catch(() => undefined));
         await preview.readFile(context.uri, uri.fsPath, { onProgress });
       }
       // An untrusted configuration must not have a policy read any file it likes.
@@ -127,6 +126,12 @@ export class TranscriptSource implements vscode.Disposable {
     const { problem, isWaiting, conversation = this.conversation } = outcome;
     this.conversation = conversation;
     this.update({ problem, isWaiting, version: this.state.version + (problem || isWaiting ? 0 : 1) });
+  }
+
+  private showFirst(summary: Summary | undefined): void {
+    this.firstPass = summary;
+    if (summary?.title && summary.project) this.conversation = { title: summary.title, startMs: summary.startMs };
+    this.update({ version: 0, progress: 0 });
   }
 
   private update(state: TranscriptSource['state']): void {

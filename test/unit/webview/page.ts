@@ -40,9 +40,9 @@ vi.stubGlobal('acquireVsCodeApi', () => ({
 const { App } = await import('../../../webview/app');
 afterEach(cleanup);
 
-export async function openPage(input, state = {}, actions = {}, kind = 'transcript') {
+export async function openPage(input, state = {}, actions = {}, kind = 'transcript', firstStatus = {}) {
   let session = input && previewOf(input);
-  let status = { kind, uri: 'file:///log.jsonl', name: 'log.jsonl', version: 1, alerts: [] };
+  let status = { kind, uri: 'file:///log.jsonl', name: 'log.jsonl', version: 1, alerts: [], ...firstStatus };
   const calls: { method: string; params: unknown }[] = [];
   const schemas = { ...ACTION_PARAMS, ...QUERY_PARAMS };
   const handlers = Object.keys(schemas).map((method) => [

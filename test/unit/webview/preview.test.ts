@@ -1,7 +1,9 @@
 // @vitest-environment happy-dom
 import { cleanup, fireEvent, screen, waitFor } from '@testing-library/preact';
 import { describe, expect, test, vi } from 'vitest';
+import { summaryOf } from '../../../src/service/preview/summary';
 import { idleSession } from '../support/claude-code';
+import { previewOf } from '../support/preview';
 import { assistant, body, chat, logText, marked, tool, user, words } from '../support/requests';
 import { choose, click, enter, field, openPage, panel, sees, showTab, type } from './page';
 
@@ -26,6 +28,18 @@ const agent = (files: string[]) =>
   });
 
 describe('the page', () => {
+  test('waits on a first pass, asks nothing until the log is read, and tells of a figure that then changes', async () => {
+    const { text } = idleSession();
+    const firstPass = () => ({ ...summaryOf(previewOf(text)), requests: 7 });
+    const page = await openPage(text, {}, { firstPass }, 'transcript', { version: 0, hasFirstPass: true });
+    const main = () => screen.getByRole('main');
+    await sees(/7 requests.*First figures.*Cost of each request.*Looking for savings/, main);
+    expect(['summary', 'overview', 'misses', 'recipe'].flatMap(page.asked)).toEqual([]);
+    await page.change(text);
+    await sees(/4 requests.*Figures updated. The first pass gave 7 requests.*Show the misses/, main);
+    await waitFor(() => expect(page.asked('recipe')).not.toEqual([]));
+  });
+
   test('opens on what the log cost and wasted', async () => {
     await openPage(idleSession().text);
     expect(screen.getByRole('group', { name: 'The file as recorded' }).textContent).toMatch(
