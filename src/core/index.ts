@@ -102,3 +102,4 @@ export {
   listOf,
 } from './wording';
 export { type Changes, CHANGES_TEXTS } from './templates/changes';
+export { changeBetween } from './readers/text-change';

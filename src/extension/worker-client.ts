@@ -1,4 +1,5 @@
 import { Worker } from 'node:worker_threads';
+import { changeBetween } from '../core';
 import { type CallContext, type ParamsOf, type ResultOf, Rpc } from '../rpc';
 import type { WorkerApi, WorkerData } from './worker/api';
 
@@ -10,6 +11,12 @@ interface Running {
   /** What this worker has been sent, by URI. */
   readonly texts: Map<string, string>;
   readonly baselines: Map<string, string>;
+}
+
+function editBetween(known: string | undefined, text: string): Omit<ParamsOf<WorkerApi['setText']>, 'uri'> {
+  if (known === undefined) return { text };
+  const { start, oldEnd, newEnd } = changeBetween(known, text);
+  return { text: text.slice(start, newEnd), replaces: [start, oldEnd] };
 }
 
 /** A worker thread that starts with its first call, and starts again after it dies. */
@@ -34,11 +41,10 @@ export class WorkerClient {
   async sendText(uri: string, text: string, baseline?: string): Promise<void> {
     const { texts, baselines } = this.start();
     const [known, knownBaseline] = [texts.get(uri), baselines.get(uri)];
-    const isAppended = known !== undefined && text.startsWith(known);
     texts.set(uri, text);
     if (baseline !== undefined) baselines.set(uri, baseline);
     await Promise.all([
-      known !== text && this.call('setText', { uri, isAppended, text: isAppended ? text.slice(known.length) : text }),
+      known !== text && this.call('setText', { uri, ...editBetween(known, text) }),
       baseline !== undefined && baseline !== knownBaseline && this.call('setBaseline', { uri, text: baseline }),
     ]);
   }

@@ -69,7 +69,7 @@ function readJsonDocument(text: string, parse: ParseDocument): Transcript {
   const values = parse(text);
   for (const parsed of values) {
     const { value, record, problem } = parsed;
-    const format = formatOf(value);
+    const format = problem || Array.isArray(value) ? formatOf(value) : undefined;
     // A request body is of use only when it is whole. A log keeps the records that are.
     if (problem && (format?.kind === 'body' || formatOf(values[0]?.value)?.kind === 'body')) throw syntaxError(problem);
     if (Array.isArray(value) && !format) addItems(builder, parsed, value);

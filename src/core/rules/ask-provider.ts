@@ -11,6 +11,7 @@ export function askProvider(id: RejectionKind, title: string): Rule {
     id,
     title,
     severity: 'error',
+    ignoresWording: true,
     check: eachRequest('unproven', function* (request, { steps }) {
       for (const { mend, ...rejection } of providerOf(request.model).rejections?.[id](request, steps) ?? [])
         yield { ...rejection, request, ...(mend && { fixes: () => [fixFor(mend)] }) };

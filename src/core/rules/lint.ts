@@ -18,6 +18,13 @@ export interface LintOptions {
   readonly severities?: Readonly<Record<string, Severity | 'off'>>;
   /** Other models that requests may be routed to. */
   readonly fallbackModels?: readonly string[];
+  /** The version before a keystroke, as linted with the same options. It only saves time. */
+  readonly previous?: Linting;
+}
+
+export interface Linting {
+  readonly analysis: Analysis;
+  readonly findings: readonly Finding[];
 }
 
 export const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
@@ -38,18 +45,21 @@ export function lint(analysis: Analysis, options?: LintOptions): Finding[] {
 /** Stops after each rule. */
 export function* lintInSteps(
   analysis: Analysis,
-  { baseline, severities = {}, fallbackModels = [] }: LintOptions = {},
+  { baseline, severities = {}, fallbackModels = [], previous }: LintOptions = {},
 ): Work<Finding[]> {
   const context = contextOf(analysis, baseline, fallbackModels);
   const rules = RULES.filter(
     ({ suitsInstructions }) => suitsInstructions ?? !analysis.transcript.template?.isInstructions,
   );
+  const found = previous && isRewordingOf(previous.analysis, analysis) ? previous.findings : undefined;
+  const staysSilent = ({ id, ignoresWording }: Rule): boolean | undefined =>
+    ignoresWording && found?.every(({ rule }) => rule !== id);
   const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
   const findings: Finding[][] = [];
   for (const rule of rules) {
     const severity = severities[rule.id];
     findings.push(
-      severity === 'off'
+      severity === 'off' || staysSilent(rule)
         ? []
         : groupsOf(reportsOf(rule, context)).map((reports) => findingOf(rule, reports, severity, context)),
     );
@@ -61,6 +71,15 @@ export function* lintInSteps(
       (a, b) =>
         rankOf(a) - rankOf(b) || (b.costUsd ?? 0) - (a.costUsd ?? 0) || a.range.start.offset - b.range.start.offset,
     );
+}
+
+/** In other formats, the reader may make other blocks of other words. */
+function isRewordingOf(before: Analysis, after: Analysis): boolean {
+  const [earlier, later] = [before, after].map(({ transcript: { format, kind, calls } }) => {
+    const record = format === 'anthropic-messages' && kind === 'body' ? calls[0]?.request.source?.record : undefined;
+    return record?.retyping?.rewords ?? record;
+  });
+  return earlier !== undefined && earlier === later && before.engine === after.engine;
 }
 
 function reportsOf(rule: Rule, context: RuleContext): Report[] {

@@ -13,6 +13,8 @@ export interface Rule {
   readonly suitsInstructions?: true;
   /** It asks for a change to the request, which the user of a ready-made client cannot make. */
   readonly isForDevelopers?: true;
+  /** No rewording can set it off: it reads no baseline, and of prose only whether it is blank, broken or ends in a space. */
+  readonly ignoresWording?: true;
   check(context: RuleContext): Iterable<Report>;
 }
 

@@ -39,14 +39,14 @@ export function judgeEdit(baseline: Analysis, current: Analysis): EditImpact[] {
 /** Sends each version twice, the baseline first. All go out now, so only the edit can cost anything. */
 function impactOf(stepper: Stepper, index: number, original: BodyStep, step: BodyStep): EditImpact | undefined {
   const send = ({ call }: BodyStep): Call => ({ ...unsentCall(call.request), isBatch: step.call.isBatch });
-  const before = stepper.step(send(original), index, { link: null, comparedIndex: undefined });
-  const warm = stepper.simulate(before.call);
+  const before = stepper.step(send(original), index, { link: null, comparedIndex: undefined, layout: original.layout });
+  const warm = stepper.simulate(before.call, before.layout);
   const link = { parentIndex: index, inheritedLength: 0 };
-  const after = stepper.step(send(step), index + 1, { link, comparedIndex: index });
+  const after = stepper.step(send(step), index + 1, { link, comparedIndex: index, layout: step.layout });
   stepper.forget(index);
   stepper.forget(index + 1);
   const { miss, predicted: first } = after;
-  const settled = miss && stepper.simulate(after.call);
+  const settled = miss && stepper.simulate(after.call, after.layout);
   if (!miss || !warm || !first || !settled) return undefined;
 
   const usdOf = ({ model, call }: Step, usage: Usage): number | undefined => costOf(model, usage, termsOf(call))?.input;

@@ -33,6 +33,8 @@ export interface StepperOptions {
 /** What a replay already knows of a call as it was sent. A trimmed request may no longer show its parent. */
 export interface Guide extends Pick<UsageStep, 'link' | 'comparedIndex'> {
   readonly adjustRead?: AdjustRead;
+  /** Of this very request, if it has been laid out before. */
+  readonly layout?: Layout;
 }
 
 /** The calls that share a cache. */
@@ -75,7 +77,7 @@ export class Stepper {
   }
 
   step(sent: Call, index: number, guide?: Guide): Step {
-    const layout = this.layOut(sent);
+    const layout = guide?.layout ?? this.layOut(sent);
     const { model } = layout;
     this.bridgeToBody(sent, model);
     const outcome = this.cacheFor(sent, model)?.send(layout, sent.timeMs, guide?.adjustRead);
@@ -130,8 +132,7 @@ export class Stepper {
   }
 
   /** Sends a call through the cache without judging or billing it. Undefined where the cache's rules are not known. */
-  simulate(call: Call): Usage | undefined {
-    const layout = this.layOut(call);
+  simulate(call: Call, layout = this.layOut(call)): Usage | undefined {
     return this.cacheFor(call, layout.model)?.send(layout, call.timeMs).usage;
   }
 

@@ -49,7 +49,7 @@ export interface Block {
 }
 
 export function createBlock(data: JsonObject, extras: Partial<Omit<Block, 'data' | 'hash'>> = {}): Block {
-  const hasher = new Hasher(extras.source?.record.hashedTexts);
+  const hasher = new Hasher(extras.source?.record.retyping?.hashedTexts);
   hashEnvelope(hasher, data);
   return changedBlock({ type: asString(data.type) ?? 'unknown', data, hash: hasher.finish() }, extras);
 }

@@ -64,6 +64,7 @@ export class Lineage {
  * message, as is left after a trim or a rewrite.
  */
 function findIn({ byWholeHistory, byLastMessage }: Thread, history: History): { link?: Link; base?: Ending } {
+  if (byLastMessage.size === 0) return {};
   let loose: { ending: Ending; link: Link } | undefined;
   for (let node = history; node; node = node.parent) {
     const base = byWholeHistory.get(node.hash);

@@ -17,14 +17,20 @@ export const FILE_START: Position = { offset: 0, line: 1, column: 1 };
 
 /** One parsed piece of a file: a line of a log, or a whole document. It works out ranges only when asked. */
 export interface SourceRecord {
-  /** Shared by the versions of a document that is being edited. */
-  readonly hashedTexts?: HashedTexts;
+  readonly retyping?: Retyping;
   /** The range of the value at `path`, or of its nearest ancestor that the file holds. */
   rangeOf(path: JsonPath): SourceRange;
   /** The same, with its key. */
   rangeOfProperty?(path: JsonPath): SourceRange;
   /** The range of `text.slice(startIndex, endIndex)`, where `text` is a string at or under `path`. */
   rangeOfText(path: JsonPath, text: string, startIndex: number, endIndex: number): SourceRange;
+}
+
+/** What a document has of its earlier versions, after typing inside one of its strings. */
+export interface Retyping {
+  readonly hashedTexts: HashedTexts;
+  /** The first version from which it differs only in the wording of its prose. */
+  readonly rewords: SourceRecord | undefined;
 }
 
 export interface Source {

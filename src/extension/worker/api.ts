@@ -23,8 +23,8 @@ export interface JobRequest extends Selection {
 }
 
 export interface WorkerApi {
-  /** With `isAppended`, `text` is only what was added at the end. */
-  setText(params: { uri: string; text: string; isAppended: boolean }): void;
+  /** With `replaces`, `text` is only what takes the place of that stretch. */
+  setText(params: { uri: string; text: string; replaces?: readonly [start: number, end: number] }): void;
   setBaseline(params: { uri: string; text: string }): void;
   /** Reads what the worker has not yet seen of a file. */
   readFile(params: { uri: string; file: string }): void;

@@ -19,7 +19,8 @@ export function createHandlers(
   const host = createNodeHost(counter, storageFolder, aids);
   const files = new OpenFiles(host);
   return {
-    setText: ({ uri, text, isAppended }) => files.open(uri).text[isAppended ? 'append' : 'set'](text),
+    setText: ({ uri, text, replaces }) =>
+      replaces ? files.open(uri).text.replace(...replaces, text) : files.open(uri).text.set(text),
     setBaseline: ({ uri, text }) => {
       files.open(uri).baseline = { text };
     },

@@ -24,6 +24,7 @@ export async function checkFile(
   const { name, config, configFile, isEdited } = context;
   const growing = file.analysisFor('check', config);
   const project = new Project(file.host.files.paths, config, configFile);
+  const previous = file.checked;
   file.checked = undefined;
   try {
     if (project.isSource(name)) {
@@ -41,9 +42,13 @@ export async function checkFile(
     // A log that changes by itself is new traffic, not an edit.
     const isTraffic = analysis.transcript.kind === 'log' && !isEdited;
     const baseline = isTraffic ? undefined : await baselineOf(file, context, growing.engine, watch);
-    const findings = await drive(lintInSteps(analysis, { ...project.lintOptions(name), baseline }), file.host, {
-      signal: watch.signal,
-    });
+    const findings = await drive(
+      lintInSteps(analysis, { ...project.lintOptions(name), baseline, previous }),
+      file.host,
+      {
+        signal: watch.signal,
+      },
+    );
     file.checked = { analysis, findings };
     return {
       findings: findings.map(plainFinding),

@@ -23,6 +23,11 @@ export class GrowingText {
     if (this.log) this.log.unread += text;
   }
 
+  replace(start: number, end: number, text: string): void {
+    if (start === this.whole.length) this.append(text);
+    else this.set(this.whole.slice(0, start) + text + this.whole.slice(end));
+  }
+
   async readFile(files: Files, file: string, onProgress: (share: number) => void): Promise<void> {
     if (!this.log || !(await this.disk?.hasGrown())) this.set('');
     for await (const { text, share } of (this.disk ??= files.follow(file)).readOn()) {

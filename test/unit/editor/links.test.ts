@@ -143,7 +143,7 @@ test('Quick Fix lists a move once, though two findings offer it', async () => {
     JSON.stringify(asking(clock + words(2000)), null, 2),
   );
   const worker = createHandlers(wordCounter, { storageFolder: '' });
-  await worker.setText({ uri: FILE.uri, text, isAppended: false }, CONTEXT);
+  await worker.setText({ uri: FILE.uri, text }, CONTEXT);
   await worker.setBaseline({ uri: FILE.uri, text: before }, CONTEXT);
   await worker.check({ ...FILE, name: 'a.json', isEdited: true }, CONTEXT);
   const offered = lintText(text, { baseline: before }).flatMap((finding) => finding.fixes(text));

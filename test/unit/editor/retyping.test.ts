@@ -21,23 +21,29 @@ const BODY = {
   ],
   messages: [
     { role: 'user', content: REPEATED },
+    { role: 'assistant', content: 'a' },
+    { role: 'user', content: [{ type: 'text', text: 'b' }] },
     { role: 'assistant', content: [{ type: 'tool_use', id: 't1', name: 'find', input: { query: REPEATED } }] },
     { role: 'user', content: [{ type: 'tool_result', tool_use_id: 't1', content: REPEATED, cache_control: marker() }] },
   ],
 };
 const PRETTY = JSON.stringify(BODY, null, 2).replace('KEY', '2');
+/** Edits to it often hit the few places where the API rejects a wording. */
+const SHORT =
+  '{"model":"claude-haiku-4-5","max_tokens":9,"system":"Be brief","messages":[{"role":"user","content":"a"},{"role":"assistant","content":"b"}]}';
 const DOCUMENTS = [
   PRETTY,
   JSON.stringify(BODY),
+  SHORT,
   `${PRETTY.replaceAll('\n', '\r\n')}\r\n`,
   PRETTY.replace('"max_tokens"', '// "a comment"\n  "model": "claude-haiku-4-5", "max_tokens"'),
 ];
 
 const edit = fc.record({
   quote: fc.nat(),
-  distance: fc.nat(12),
+  distance: fc.oneof(fc.nat(2), fc.nat(12)),
   removed: fc.constantFrom(0, 0, 1, 2, 30),
-  typed: fc.constantFrom('', 'x', '7', ' word ', '"', '\\', '\\n', '\\ud83d', '😀', '\n', '\t', '", "a": "', '/*'),
+  typed: fc.constantFrom('', 'x', '7', ' ', ' word ', '"', '\\', '\\n', '\\ud83d', '😀', '\n', '\t', '", "a": "', '/*'),
   isUndone: fc.boolean(),
 });
 
@@ -75,10 +81,28 @@ test('after any edits, the findings, marks and fixes are those of a fresh analys
 
 test('typing inside a string takes the quick path, and a new field does not', () => {
   const parse = createReparser();
-  const isQuick = (text: string) => parse(text)[0].record.hashedTexts !== undefined;
+  const isQuick = (text: string) => parse(text)[0].record.retyping !== undefined;
   parse(PRETTY)[0].record.nodeAt([]);
   expect(isQuick(PRETTY.replace('Today', 'So, today'))).toBe(true);
   expect(isQuick(PRETTY.replace('Today', 'So, \\'))).toBe(false);
   expect(isQuick(PRETTY.replace('Today', 'So, \\"today'))).toBe(true);
   expect(isQuick(PRETTY.replace('Today', '", "a": "'))).toBe(false);
+});
+
+test.each([
+  ['"a"', '" "', 'empty-content'],
+  ['"a"', '""', 'empty-content'],
+  ['"a"', '"a\\ud83d"', 'invalid-content'],
+  ['"b"', '"b "', 'invalid-content'],
+  ['"user"', '"usr"', 'malformed-request'],
+])('typing that turns %s into %s is found as %s, and still after a rewording', async (before, after, rule) => {
+  const file = opened(SHORT);
+  const rulesIn = async (text: string) => {
+    await answers(file, text);
+    return file.checked?.findings.map((finding) => finding.rule);
+  };
+  expect(await rulesIn(SHORT)).not.toContain(rule);
+  expect(await rulesIn(SHORT.replace(before, after))).toContain(rule);
+  expect(await rulesIn(SHORT.replace(before, after).replace('Be brief', 'Be very brief'))).toContain(rule);
+  expect(file.checked?.analysis.transcript.calls[0].request.source?.record.retyping?.rewords).toBeDefined();
 });

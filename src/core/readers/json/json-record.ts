@@ -1,9 +1,9 @@
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
 import {
-  type HashedTexts,
   type JsonPath,
   LineIndex,
   type Position,
+  type Retyping,
   type SourceRange,
   type SourceRecord,
 } from '../../transcript';
@@ -18,7 +18,7 @@ export class JsonRecord implements SourceRecord {
     readonly text: string,
     readonly start: Position,
     public builtTree?: Node,
-    readonly hashedTexts?: HashedTexts,
+    readonly retyping?: Retyping,
   ) {}
 
   /** The node at `path`, or its nearest ancestor. Its offset counts from the start of the record. */

@@ -71,8 +71,9 @@ function parseLeniently(record: JsonRecord): ParsedValue {
 }
 
 export function valueOf(node: Node | undefined): unknown {
+  if (node?.value !== undefined) return node.value;
   if (node?.type === 'array') return (node.children ?? []).map(valueOf);
-  if (node?.type !== 'object') return node?.value;
+  if (node?.type !== 'object') return undefined;
   const entries = (node.children ?? []).map(({ children = [] }): [string, unknown] => [
     String(children[0]?.value),
     valueOf(children[1]),

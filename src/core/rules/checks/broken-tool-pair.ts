@@ -10,6 +10,7 @@ export const brokenToolPair: Rule = {
   id: 'broken-tool-pair',
   title: 'Broken tool pair',
   severity: 'error',
+  ignoresWording: true,
   check: eachRequest('unproven', function* (request) {
     const runs = runsOf(request);
     const open = new Set<string | undefined>();

@@ -25,6 +25,7 @@ export const emptyContent: Rule = {
   id: 'empty-content',
   title: 'Empty content',
   severity: 'error',
+  ignoresWording: true,
   check: eachRequest('unproven', function* (request) {
     yield* emptySystemBlocks(request);
     for (const node of nodesOf(request.layout.request.history)) {

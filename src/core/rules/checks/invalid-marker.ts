@@ -24,6 +24,7 @@ export const invalidMarker: Rule = {
   id: 'invalid-marker',
   title: 'Invalid marker',
   severity: 'error',
+  ignoresWording: true,
   check: eachRequest('unproven', function* (request) {
     const { tools, system, params, source } = request.layout.request;
     const placed: [JsonPath, Block][] = [

@@ -9,6 +9,7 @@ export const malformedRequest: Rule = {
   id: 'malformed-request',
   title: 'Malformed request',
   severity: 'error',
+  ignoresWording: true,
   check: eachRequest('unproven', function* (request) {
     const { history, params } = request.layout.request;
     if (!history) {

@@ -21,6 +21,7 @@ export const misplacedBreakpoint: Rule = {
   id: 'misplaced-breakpoint',
   title: 'Misplaced breakpoint',
   severity: 'error',
+  ignoresWording: true,
   check: eachRequest('unproven', function* (request) {
     if (isMessagesBody(request)) yield* [...markersOnMessages(request), ...markersOnCallsFromCode(request)];
     for (const { slot } of request.layout.breakpoints) {

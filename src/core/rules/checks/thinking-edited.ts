@@ -1,5 +1,5 @@
 import { isBodyStep } from '../../stepper/step';
-import { asString, type Block } from '../../transcript';
+import { asString, type Block, holds } from '../../transcript';
 import { removeThinkingFrom } from '../fixes/content';
 import type { Rule } from '../rule';
 import { atBlock, blocksOf } from '../../providers/runs';
@@ -18,7 +18,8 @@ export const thinkingEdited: Rule = {
     };
     const doubtful = new Set(unproven);
     for (const request of [...(baseline?.steps.filter(isBodyStep) ?? []), ...bodies]) {
-      for (const located of blocksOf(request).filter(({ block }) => block.type === 'thinking')) {
+      const blocks = holds(request.layout.request.history, 'thinking') ? blocksOf(request) : [];
+      for (const located of blocks.filter(({ block }) => block.type === 'thinking')) {
         remember(located.block);
         const { signature, thinking } = located.block.data;
         if (!doubtful.has(request) || textBySignature.get(asString(signature)) === thinking) continue;

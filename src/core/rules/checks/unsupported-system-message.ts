@@ -5,6 +5,7 @@ export const unsupportedSystemMessage: Rule = {
   id: 'unsupported-system-message',
   title: 'System message on a model without them',
   severity: 'error',
+  ignoresWording: true,
   check: eachRequest('unproven', function* (request) {
     const { model, request: body } = request.layout;
     const node = runsOf(request).find(({ role }) => role === 'system')?.nodes[0];
