@@ -16,7 +16,7 @@ function claudeLogsFolder(): string {
 
 /** Never an agent's whole folder, which also holds its keys. */
 function usualPlaces(): AgentLogs[] {
-  const { CODEX_HOME, GEMINI_CLI_HOME, PI_CODING_AGENT_DIR, COPILOT_HOME } = process.env;
+  const { CODEX_HOME, GEMINI_CLI_HOME, PI_CODING_AGENT_DIR } = process.env;
   return [
     { agent: 'Claude Code', folders: [claudeLogsFolder()] },
     {
@@ -25,7 +25,6 @@ function usualPlaces(): AgentLogs[] {
     },
     { agent: 'Gemini CLI', folders: [path.join(GEMINI_CLI_HOME || homedir(), '.gemini', 'tmp')] },
     { agent: 'pi', folders: [path.join(PI_CODING_AGENT_DIR || inHome('.pi', 'agent'), 'sessions')] },
-    { agent: 'Copilot', folders: [path.join(COPILOT_HOME || inHome('.copilot'), 'session-state')] },
   ];
 }
 
@@ -38,8 +37,14 @@ export function agentLogs(): AgentLogs[] {
 /** What to do about logs that are there but cannot be read, as sentences. */
 export function unreadAgentLogs(): string[] {
   const database = path.join(process.env.XDG_DATA_HOME || inHome('.local', 'share'), 'opencode', 'opencode.db');
-  if (!existsSync(database)) return [];
-  return [`Left out: opencode's database, ${database}. Run \`opencode export ID > FILE.json\` and name that file.`];
+  const copilot = path.join(process.env.COPILOT_HOME || inHome('.copilot'), 'session-state');
+  return [
+    [
+      database,
+      `Left out: opencode's database, ${database}. Run \`opencode export ID > FILE.json\` and name that file.`,
+    ],
+    [copilot, `Left out: the sessions of Copilot CLI in ${copilot}, whose format has no reader.`],
+  ].flatMap(([place, sentence]) => (existsSync(place) ? [sentence] : []));
 }
 
 export function existingAgentLogs(): AgentLogs[] {

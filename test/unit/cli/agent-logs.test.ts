@@ -13,13 +13,14 @@ test('--agents reads each agent in its usual place, and names what it cannot rea
     'moved/beside-the-keys.jsonl': ALL_TEXTS.codex,
     '.pi/agent/sessions/shop/c.jsonl': ALL_TEXTS.pi,
     '.local/share/opencode/opencode.db': '',
+    '.copilot/session-state/d/events.jsonl': '{"type":"session.start","data":{}}',
   });
   const env = { CODEX_HOME: path.join(root, 'moved') };
   const { files } = await json('report --agents', env);
   expect(files.map((file) => path.basename(file)).sort()).toEqual(['a.jsonl', 'b.jsonl', 'c.jsonl']);
   expect(await run('context --agents', env)).toMatchObject({
     status: 0,
-    stderr: expect.stringContaining('opencode export'),
+    stderr: expect.stringMatching(/opencode export.*\n.*Copilot CLI/),
   });
   const { agents } = await json('recommend --agents', env);
   expect(agents.map(({ agent }) => agent)).toEqual(['Claude Code', 'Codex', 'pi']);
