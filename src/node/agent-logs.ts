@@ -39,12 +39,10 @@ export function unreadAgentLogs(): string[] {
   const database = path.join(process.env.XDG_DATA_HOME || inHome('.local', 'share'), 'opencode', 'opencode.db');
   const copilot = path.join(process.env.COPILOT_HOME || inHome('.copilot'), 'session-state');
   return [
-    [
-      database,
+    existsSync(database) &&
       `Left out: opencode's database, ${database}. Run \`opencode export ID > FILE.json\` and name that file.`,
-    ],
-    [copilot, `Left out: the sessions of Copilot CLI in ${copilot}, whose format has no reader.`],
-  ].flatMap(([place, sentence]) => (existsSync(place) ? [sentence] : []));
+    existsSync(copilot) && `Left out: the sessions of Copilot CLI in ${copilot}, whose format has no reader.`,
+  ].filter((sentence) => sentence !== false);
 }
 
 export function existingAgentLogs(): AgentLogs[] {
