@@ -1,3 +1,4 @@
+import { remembered } from '../remembered';
 import data from './anthropic/models.json';
 import { generationOf, parseModelId } from './anthropic/model-id';
 import { GEMINI_MODELS } from './gemini/models';
@@ -45,9 +46,7 @@ export class Catalogue {
   /** Always answers: an unknown model is a normal state, with no price and no minimum. */
   resolve(written: string | null, profile?: string): Model {
     const key = profile === undefined ? written : `${profile} ${written}`;
-    const model = this.resolved.get(key) ?? (written ? this.describe(written, profile) : this.describeDefault());
-    this.resolved.set(key, model);
-    return model;
+    return remembered(this.resolved, key, () => (written ? this.describe(written, profile) : this.describeDefault()));
   }
 
   private describeDefault(): Model {

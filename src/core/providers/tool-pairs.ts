@@ -6,7 +6,9 @@ interface Held {
 }
 
 function idsOf(items: readonly Held[], test: (block: Block) => boolean): Set<string | undefined> {
-  return new Set(items.filter(({ block }) => test(block)).map(({ block }) => callIdOf(block)));
+  const ids = new Set<string | undefined>();
+  for (const { block } of items) if (test(block)) ids.add(callIdOf(block));
+  return ids;
 }
 
 /** `isOpen` knows the earlier calls that may be answered at any time. */
@@ -15,6 +17,7 @@ export function orphanedResultsAmong<Item extends Held>(
   before: readonly Held[],
   isOpen: (callId: string | undefined) => boolean,
 ): Item[] {
+  if (!items.some(({ block }) => block.type.endsWith('tool_result'))) return [];
   const answerable = idsOf(before, isToolCall);
   return items.filter(({ block }) => {
     const id = callIdOf(block);
@@ -30,8 +33,10 @@ export function staysOpen({ type, data }: Block): boolean {
 }
 
 export function unansweredCallsAmong<Item extends Held>(items: readonly Item[], answer: readonly Held[]): Item[] {
-  const answered = idsOf(answer, isToolResult);
-  return items.filter(({ block }) => isToolCall(block) && !answered.has(callIdOf(block)));
+  let answered: Set<string | undefined> | undefined;
+  return items.filter(
+    ({ block }) => isToolCall(block) && !(answered ??= idsOf(answer, isToolResult)).has(callIdOf(block)),
+  );
 }
 
 /** The first result that follows something else. */

@@ -1,3 +1,4 @@
+import { remembered } from '../remembered';
 import { TemplateMatcher } from '../templates/match';
 import type { Step } from '../stepper/step';
 import type { Engine } from '../engine';
@@ -30,6 +31,9 @@ export interface RenderedRequest extends RenderedCall {
   readonly layout: Layout;
 }
 
+/** Every replay of the same calls has the same. */
+const pauses = new WeakMap<readonly Call[], Map<Hash, number>>();
+
 /** Applies a policy to calls by index. Rendering them in order costs only what changes from one to the next. */
 export function createCallRenderer(
   traffic: Traffic,
@@ -40,7 +44,7 @@ export function createCallRenderer(
   const shipped = usesThreads(traffic) ? asShippedInThreads(policy, traffic.recorded) : policy;
   const render = createPolicyRenderer(traffic.engine, shipped, {
     ...options,
-    pausesMs: pausesOf(traffic, calls),
+    pausesMs: remembered(pauses, calls, () => pausesOf(traffic, calls)),
     calls: traffic.recorded,
   });
   const isRestored = createRestoring(policy);
@@ -87,6 +91,7 @@ export function keepsOwnTrimming(
   policy: Policy,
   { model }: Scenario,
 ): boolean {
+  if (startsFromRecorded(policy)) return true;
   const target = model === undefined ? undefined : engine.catalogue.resolve(model);
   const subjects = order.map((index) => ({
     model: target ?? (analysis.steps[index] as Step).model,

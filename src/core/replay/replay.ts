@@ -109,7 +109,7 @@ export function* replayInSteps(
     const rendered = render(index);
     const recorded = analysis.steps[index] as Step;
     const { layout } = replayer.step({ recorded, rendered, unlogged: unlogged[index], isOnRecorded });
-    observe?.(index, { ...rendered, layout });
+    observe?.(index, { original: rendered.original, call: rendered.call, draft: rendered.draft, layout });
     for (const unneeded of traffic.lastNeeded.get(index) ?? []) replayer.forget(unneeded);
     yield (done + 1) / order.length;
   }
@@ -199,7 +199,9 @@ export class Replayer {
       return warm && stepper.simulate(warm);
     });
     sent.set(index, call);
-    const step = stepper.step(call, index, { link, comparedIndex, adjustRead });
+    const isLaidOut = call.request === recorded.layout.request && this.options.clearing === undefined;
+    const layout = isLaidOut ? recorded.layout : undefined;
+    const step = stepper.step(call, index, { link, comparedIndex, adjustRead, layout });
     isUntouched[index] = isSameToTheCache(step.layout, recorded.layout);
     const isAsRecorded = isUntouched[index] && isUntouched[step.comparedIndex ?? index] === true;
     const numbers = (simulated[index] = numbersOf(step, replayMissOf(step, replayed, isAsRecorded), this.isProjection));

@@ -86,7 +86,7 @@ export class Stepper {
     const { lineage, relatives } = (this.laneByIndex[index] = this.laneOf(call));
     const link = guide ? guide.link : lineage.link(call, index);
     const facts = factsOf({ index, call, model, link }, isBilled, layout, outcome);
-    const verdict = relatives.judge(facts, call, guide);
+    const { comparedIndex, miss, uncachedRepeat, waste } = relatives.judge(facts, call, guide);
     const provenance = isBilled ? 'recorded' : provenanceOf(call, layout, this.engine);
     return {
       index,
@@ -99,7 +99,10 @@ export class Stepper {
       usage,
       provenance,
       cost,
-      ...verdict,
+      comparedIndex,
+      miss,
+      uncachedRepeat,
+      waste,
     };
   }
 

@@ -68,11 +68,15 @@ function createRetimer(ttl: Ttl): (call: Call) => Call {
   const retimer = perThread(() => historyMap((message) => mapBlocks(message, retime)));
   return (call) => {
     const { request } = call;
+    const [automatic, history] = [automaticTtl(request), retimer(call)(request.history)];
+    const isRetimed = (block: Block): boolean => retime(block) !== block;
+    if (!automatic && history === request.history && ![...request.tools, ...request.system].some(isRetimed))
+      return call;
     return withRequest(call, {
-      ...(automaticTtl(request) ? withAutomaticCaching(request, ttl) : request),
+      ...(automatic ? withAutomaticCaching(request, ttl) : request),
       tools: request.tools.map(retime),
       system: request.system.map(retime),
-      history: retimer(call)(request.history),
+      history,
     });
   };
 }

@@ -55,8 +55,10 @@ export function createClaudeFaults(model: Model): FindFaults {
 const isBlank = (block: Block): boolean => block.type === 'text' && !/\S/.test(textOf(block));
 
 const checkMessage: MessageCheck = ({ role, blocks }, before, after) => {
-  const codeCalls = [...(before?.blocks ?? []), ...blocks].filter(({ block }) => codeCallerOf(block) !== undefined);
-  const isUnseen = (block: Block): boolean => codeCalls.some((call) => callIdOf(call.block) === callIdOf(block));
+  const isUnseen = (marked: Block): boolean =>
+    [...(before?.blocks ?? []), ...blocks].some(
+      ({ block }) => codeCallerOf(block) !== undefined && callIdOf(block) === callIdOf(marked),
+    );
   return [
     role === 'system' && systemMessageFaultBetween(before, after),
     blocks.some(({ block }) => block.marker && (!canCarryMarker(block) || isUnseen(block))) &&
@@ -64,41 +66,36 @@ const checkMessage: MessageCheck = ({ role, blocks }, before, after) => {
   ];
 };
 
+/** Every replay takes each message through this, and most add nothing, so it makes no list that it does not need. */
 function withMessage(contents: Contents, { message, parent }: HistoryNode): Contents {
   const { role, blocks } = message;
-  const answered = new Set(blocks.map(({ data }) => data.tool_use_id));
-  const serverCalls = added(
-    contents.pendingCalls,
-    blocks.filter(({ type }) => type === 'server_tool_use'),
-  );
+  let { ttls, lastTtl, referredTools, addedTools, pendingCalls, faults } = contents;
+  const add = (fault: string): void => void (faults = addedOnce(faults, [fault]));
+  for (const block of blocks) {
+    const { type, data, marker } = block;
+    if (marker) ttls = [...ttls, marker.ttl];
+    if (canCarryMarker(block)) lastTtl = marker?.ttl;
+    if (type === 'server_tool_use') pendingCalls = [...pendingCalls, block];
+    if (type === 'tool_reference' || typeof data.content === 'object')
+      referredTools = addedOnce(referredTools, [data, ...partsOf(data)].flatMap(toolsReferredToBy));
+    addedTools = addedOnce(addedTools, toolsAddedBy(block));
+  }
   const lacksCaller = (block: Block): boolean =>
     block.type === 'tool_use' &&
     codeCallerOf(block) !== undefined &&
-    !serverCalls.some((call) => callIdOf(call) === codeCallerOf(block));
-  const pendingCalls = serverCalls.filter(({ data }) => !answered.has(data.id));
-  const faults = [
-    ((role !== 'system' && blocks.every(isBlank)) || blocks.some(({ data }) => data.text === '')) &&
-      'A message or a text block is empty.',
-    blocks.some((block, index) => isSignedCompaction(block) && (parent !== null || index > 0)) &&
-      'A signed compaction block is not the first.',
-    isTurnScoped(message) && blocks.some(({ marker }) => marker) && 'A marker is on a turn-scoped system message.',
-    blocks.some(lacksCaller) && 'A call that code made has lost the call that ran the code.',
-    isUserPrompt(message) && pendingCalls.length > 0 && 'A server call has no result, and its turn is over.',
-  ].filter((fault) => typeof fault === 'string');
-  const markable = blocks.findLast(canCarryMarker);
-  const parts = blocks.flatMap(({ data }) => [data, ...partsOf(data)]);
-  return {
-    ttls: added(contents.ttls, ttlsOf(blocks)),
-    lastTtl: markable ? markable.marker?.ttl : contents.lastTtl,
-    referredTools: addedOnce(contents.referredTools, parts.flatMap(toolsReferredToBy)),
-    addedTools: addedOnce(contents.addedTools, blocks.flatMap(toolsAddedBy)),
-    pendingCalls,
-    faults: addedOnce(contents.faults, faults),
-  };
-}
-
-function added<Item>(items: readonly Item[], more: readonly Item[]): readonly Item[] {
-  return more.length === 0 ? items : [...items, ...more];
+    !pendingCalls.some((call) => callIdOf(call) === codeCallerOf(block));
+  if ((role !== 'system' && blocks.every(isBlank)) || blocks.some(({ data }) => data.text === ''))
+    add('A message or a text block is empty.');
+  if (blocks.some((block, index) => isSignedCompaction(block) && (parent !== null || index > 0)))
+    add('A signed compaction block is not the first.');
+  if (isTurnScoped(message) && blocks.some(({ marker }) => marker)) add('A marker is on a turn-scoped system message.');
+  if (blocks.some(lacksCaller)) add('A call that code made has lost the call that ran the code.');
+  if (pendingCalls.length > 0) {
+    const answered = new Set(blocks.map(({ data }) => data.tool_use_id));
+    pendingCalls = pendingCalls.filter(({ data }) => !answered.has(data.id));
+    if (isUserPrompt(message) && pendingCalls.length > 0) add('A server call has no result, and its turn is over.');
+  }
+  return { ttls, lastTtl, referredTools, addedTools, pendingCalls, faults };
 }
 
 function addedOnce<Item>(items: readonly Item[], more: readonly Item[]): readonly Item[] {
@@ -106,7 +103,7 @@ function addedOnce<Item>(items: readonly Item[], more: readonly Item[]): readonl
 }
 
 function ttlsOf(blocks: readonly Block[]): Ttl[] {
-  return blocks.flatMap(({ marker }) => marker?.ttl ?? []);
+  return blocks.map(({ marker }) => marker?.ttl).filter((ttl) => ttl !== undefined);
 }
 
 function isSignedCompaction({ type, data }: Block): boolean {
