@@ -1,4 +1,4 @@
-// The entry of dist/reader.js, which reads logs for a report on another core.
+// The entry of dist/reader.js, which reads logs on another core.
 import { parentPort, workerData } from 'node:worker_threads';
 import type { CounterMethod } from '../core';
 import { Rpc } from '../rpc';
@@ -9,7 +9,7 @@ import { loadCounter } from './counter';
 import { createNodeHost } from './host';
 
 export interface ReaderApi {
-  read(batch: Batch): Reading[];
+  read(batch: Batch): Reading<unknown>[];
 }
 
 const host = createNodeHost(loadCounter(workerData as CounterMethod | undefined));

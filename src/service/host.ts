@@ -38,7 +38,7 @@ export interface IndexStore {
 }
 
 export interface Thread {
-  read(batch: Batch): Promise<Reading[]>;
+  read(batch: Batch): Promise<Reading<unknown>[]>;
   stop(): void;
 }
 

@@ -9,6 +9,17 @@ import { SkimmedLogs } from './skimmed-logs';
 import { Forks } from './forks';
 import { APPLICATIONS, type Ties } from './ties';
 
+/** What decides when a log is read. */
+export interface Standing {
+  readonly depth: number;
+  readonly endMs: number;
+}
+
+/** Whole requests explain the most. A parent comes before its forks. Of two other logs, the one that ended later resumed the other. */
+export function byStanding(a: Standing, b: Standing): number {
+  return a.depth - b.depth || a.endMs - b.endMs;
+}
+
 /**
  * Decides what any number of logs come to: which share a cache, which calls are copies, which go on from another log,
  * whose usage is real, and where each call is from. Use one for each reading of the logs.
@@ -22,14 +33,17 @@ export class Assembly {
   private readonly forks: Forks;
 
   constructor(logs: readonly Log[]) {
-    const forks = (this.forks = new Forks(logs));
-    // Whole requests explain the most. A parent comes before its forks. Of two other logs, the one that ended later resumed the other.
-    const rankOf = ({ nature, endMs }: Log): number => (nature === 'whole' ? endMs : -1);
-    const ordered = logs.toSorted((a, b) => forks.depthOf(a) - forks.depthOf(b) || rankOf(a) - rankOf(b));
+    this.forks = new Forks(logs);
+    const ordered = logs.toSorted((a, b) => byStanding(this.standingOf(a), this.standingOf(b)));
     this.caches = [...groupBy(ordered, (log) => (log.nature === 'timed' ? log.engine : log)).values()];
     for (const [cache, own] of this.caches.entries()) for (const log of own) this.cacheByLog.set(log, cache);
     for (const { skim, engine } of logs)
       if (skim) remembered(this.skimsByEngine, engine, () => new SkimmedLogs()).add(skim);
+  }
+
+  /** The same in any assembly that holds the logs to which it is tied. */
+  standingOf(log: Log): Standing {
+    return { depth: this.forks.depthOf(log), endMs: log.nature === 'whole' ? log.endMs : -1 };
   }
 
   get skims(): ReadonlyMap<Engine, SkimmedLogs> {

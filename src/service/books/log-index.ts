@@ -1,4 +1,5 @@
 import { remembered } from '../../core/remembered';
+import type { Books } from '../../core/report/books';
 import { DAY_MS } from '../../core/report/period';
 import { hashValue } from '../../core/transcript';
 import type { FoundFile } from '../files/find-files';
@@ -7,7 +8,7 @@ import type { Workspace } from '../workspace';
 import type { Reading } from './reading';
 
 interface Entry {
-  readonly reading: Reading;
+  readonly reading: Reading<Books>;
   /** Of each of its files: where it is, and all that the reading of it depended on. */
   readonly paths: readonly string[];
   readonly stamps: readonly string[];
@@ -43,9 +44,9 @@ export class LogIndex {
   }
 
   /** The readings that still hold, no two of the same file, and the files of each of the others. */
-  recall(): { held: Reading[]; outdated: string[][] } {
+  recall(): { held: Reading<Books>[]; outdated: string[][] } {
     const ranks = new Map([...this.stamps.keys()].map((file, rank) => [file, rank]));
-    const [held, outdated]: [Reading[], string[][]] = [[], []];
+    const [held, outdated]: [Reading<Books>[], string[][]] = [[], []];
     for (const { reading, stamps, day } of [...this.entriesByFolder.values()].flat()) {
       const files = reading.found.map(({ file }) => file);
       // Of two equal copies of a call the first one counts, so the order must be the same too.
@@ -61,7 +62,7 @@ export class LogIndex {
   }
 
   /** `readings` take the place of all else that is known of their files. What is known of a deleted file goes. */
-  async keep(readings: readonly Reading[]): Promise<void> {
+  async keep(readings: readonly Reading<Books>[]): Promise<void> {
     const { files, index } = this.host;
     if (!index) return;
     const added = new Set(readings);
@@ -81,8 +82,8 @@ export class LogIndex {
     }
   }
 
-  private entryOf(reading: Reading): Entry | undefined {
-    const { found, books, hadTrouble } = reading;
+  private entryOf(reading: Reading<Books>): Entry | undefined {
+    const { found, result: books, hadTrouble } = reading;
     const stamps = found.flatMap(({ file }) => this.stamps.get(file) ?? []);
     if (!books || hadTrouble || stamps.length < found.length) return undefined;
     const paths = found.map(({ file }) => this.host.files.paths.resolve(file));
