@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { checkSize, wholeTextOf } from '../service/files/read-file';
@@ -57,12 +57,15 @@ function stateOf(file: string): FileState | undefined {
   }
 }
 
+/** Handing a smaller file to another thread takes longer than reading it. */
+const MOST_BYTES_READ_AT_ONCE = 1 << 20;
+
 /** Undefined for a pipe, and for anything else that is not an ordinary file. */
 async function storedBytesOf(file: string): Promise<Buffer | undefined> {
-  const stats = isStdin(file) ? undefined : await stat(file);
+  const stats = isStdin(file) ? undefined : statSync(file);
   if (!stats?.isFile()) return undefined;
   checkSize(stats.size);
-  return readFile(file);
+  return stats.size <= MOST_BYTES_READ_AT_ONCE ? readFileSync(file) : readFile(file);
 }
 
 async function readText(file: string): Promise<string> {

@@ -128,7 +128,7 @@ async function contextOfPiece(
           calls[conversationsOf(calls.map(({ index }) => recorded[index] as Call))[0]?.at(-1) ?? -1];
     if (!chosen) continue;
     const entries = [...account.tokensIn(chosen.position)].flatMap(([item, tokens]) =>
-      tokens > 0 ? { ...entryOf(item, tokens), ...NOT_SENT } : [],
+      tokens > 0 ? Object.assign(entryOf(item, tokens), NOT_SENT) : [],
     );
     shown.set(file, { request: chosen.request, entries: mergeEntries(entries) });
   }

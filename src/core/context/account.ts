@@ -1,3 +1,4 @@
+import { remembered } from '../remembered';
 import { readBefore } from '../providers/layout';
 import type { Model } from '../providers/model';
 import type { Slot } from '../providers/slot';
@@ -17,7 +18,7 @@ import { costOf, termsOf } from '../stepper/bill';
 import { promptTokensOf, type Step } from '../stepper/step';
 import { apportion } from './apportion';
 import { PART_KINDS } from './kinds';
-import { type Filing, Sorter, toolNameOf, UNCOUNTED } from './pieces';
+import { type Filing, type Piece, Sorter, toolNameOf, UNCOUNTED } from './pieces';
 import { type Dues, PromptStack } from './prompt-stack';
 
 /** A block, or a stretch of one, with what it has cost over all the requests that held it. */
@@ -104,7 +105,7 @@ function uncountedTokensOf(step: Step): number {
 class Books {
   readonly items = new Map<string, Item>();
   readonly callsByTool = new Map<string, Set<string>>();
-  readonly uncounted = this.itemFor('', { ...UNCOUNTED, tokens: 0, isCopy: false, firstIndex: 0 });
+  readonly uncounted = this.itemFor('', { ...UNCOUNTED, tokens: 0 }, { isCopy: false, firstIndex: 0 });
   private readonly shares = new Map<Slot, readonly Share[]>();
   private readonly callById = new Map<string | undefined, Block>();
 
@@ -139,7 +140,7 @@ class Books {
       // Each line of a request log holds its own copy of a block, so a block is known by its content.
       const key = `${piece.kind} ${piece.source ? hashValue(piece.stretch) : block.hash} ${callId ?? copies} ${rank}`;
       return {
-        item: this.itemFor(key, { ...piece, block, call, isCopy: copies > 0, firstIndex: index }),
+        item: this.itemFor(key, piece, { block, call, isCopy: copies > 0, firstIndex: index }),
         tokens: piece.tokens,
       };
     });
@@ -164,14 +165,32 @@ class Books {
     return tokens;
   }
 
-  private itemFor(key: string, facts: Omit<Item, 'id' | 'lastIndex' | keyof typeof NOTHING_PAID>): Item {
-    const item = this.items.get(key) ?? { ...facts, ...NOTHING_PAID, id: hashValue(key), lastIndex: facts.firstIndex };
-    this.items.set(key, item);
-    return item;
+  private itemFor(
+    key: string,
+    { kind, name, path, stretch, source, tokens }: Piece,
+    { block, call, isCopy, firstIndex }: Pick<Item, 'block' | 'call' | 'isCopy' | 'firstIndex'>,
+  ): Item {
+    // Spelt out, since spreads would give each kind of item its own shape, which is slow to make and to read.
+    return remembered(this.items, key, () => ({
+      id: hashValue(key),
+      kind,
+      name,
+      path,
+      stretch,
+      source,
+      tokens,
+      block,
+      call,
+      isCopy,
+      firstIndex,
+      lastIndex: firstIndex,
+      requests: 0,
+      unpricedRequests: 0,
+      sentTokens: 0,
+      knownCostUsd: 0,
+    }));
   }
 }
-
-const NOTHING_PAID = { requests: 0, unpricedRequests: 0, sentTokens: 0, knownCostUsd: 0 };
 
 /** The requests of one conversation on one model, which share their slots. */
 class Conversation {

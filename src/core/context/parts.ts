@@ -69,7 +69,7 @@ export function byCost(a: Pick<Amounts, 'knownCostUsd' | 'sentTokens'>, b: typeo
 /** One entry for each heading. */
 export function mergeEntries(entries: readonly Entry[]): Entry[] {
   const groups = groupBy(entries, ({ kind, name, path }) => JSON.stringify([kind, name, path]));
-  return [...groups.values()].map((group) => ({ ...group[0], ...sumAmounts(group) }));
+  return [...groups.values()].map((group) => (group.length === 1 ? group[0] : { ...group[0], ...sumAmounts(group) }));
 }
 
 /** One part for each kind and name, the dearest first. */

@@ -113,11 +113,13 @@ export class Sorter {
     // An agent's system messages tell the model of its surroundings. They are no part of the system prompt.
     const isNotice = client !== undefined && section === 'messages' && role === 'system' && block.type === 'text';
     const own = isNotice ? filing('injected', INJECTION_TITLES.reminder, 'System messages') : this.filingOf(slot, call);
-    if (!isNotice && !HOLDS_INJECTIONS.includes(own.kind)) return [{ ...own, tokens }];
+    const whole = [{ kind: own.kind, name: own.name, path: own.path, tokens }];
+    if (!isNotice && !HOLDS_INJECTIONS.includes(own.kind)) return whole;
     const { injected, hasOwnText } =
       block.type === 'opaque'
         ? { injected: this.attachedByGap.get(gapKeyOf(block)) ?? [], hasOwnText: true }
         : this.stretchesOf(block, model);
+    if (injected.length === 0) return whole;
     const injectedTokens = injected.reduce((sum, piece) => sum + piece.tokens, 0);
     const rest =
       hasOwnText || own.kind === 'tool-result' || injectedTokens === 0

@@ -1,3 +1,4 @@
+import { TextMemo } from '../../text-memo';
 import type { Model } from '../../providers/model';
 import { type Match, type Matched, type Span, textOfSpan, textOfSpans } from '../../templates/match';
 import { blocksAt, type Place } from '../../templates/units';
@@ -30,6 +31,9 @@ export const PIECE_STARTS = {
   label: /(?<=\S)(?=[ \t\r]*\n(?:[A-Z][A-Za-z ]{0,20}:|[\[#]))/,
   line: /(?<=\S)(?=[ \t\r]*\n)/,
 } as const;
+
+/** Most layers are the same in many requests, and are hashed only once. */
+const layerBlocks = new TextMemo((text) => ({ text, block: textBlock(text) }));
 
 /** Since the request was matched, a trim may have added to it or dropped its first message. */
 export function createArranger(
@@ -92,7 +96,12 @@ function addLayer(blocks: Block[], sections: readonly number[], match: Match, pi
     // In a format of several system messages, all layers are parts of the first.
     const holder = blocks[0]?.native ?? native;
     for (const each of texts)
-      blocks.push(changedBlock(textBlock(each), { source, native: holder && { ...holder, part: undefined } }));
+      blocks.push(
+        changedBlock(layerBlocks.entryOf(each)?.block ?? textBlock(each), {
+          source,
+          native: holder && { ...holder, part: undefined },
+        }),
+      );
     run = [];
   };
   for (const span of sections.flatMap((section) => match[section] ?? [])) {
