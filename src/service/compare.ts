@@ -70,9 +70,10 @@ export async function comparePaths(
   const traffics = samples.map(({ traffic }) => traffic);
   const suggestedSpecs = async (): Promise<string[]> =>
     defaultSpecs(await drive(historyProfileOf(traffics, scenario), workspace.host, { signal: watch.signal }));
+  const played: CompareOptions['played'] = new Map();
   const adviceOf = async (): Promise<Advice> => {
     // Advice is about what happened. Its row is then projected like any other.
-    return (await recommendFor(workspace, real, { scenario, requirements: {} }, partOf(watch, 1, 3))).recipe;
+    return (await recommendFor(workspace, real, { scenario, requirements: {} }, partOf(watch, 1, 3), played)).recipe;
   };
   const advice = recipe || question.specs ? undefined : await adviceOf();
   const recipeSpec = advice && recipeSpecOf(advice);
@@ -100,7 +101,7 @@ export async function comparePaths(
       workspace.host,
       sample,
       policies,
-      { ...options, recipeSpec },
+      { ...options, recipeSpec, played },
       part,
       isLast ? onScored : undefined,
     );
@@ -124,7 +125,10 @@ export async function comparePaths(
       costUsd: { '5m': costAt('5m'), '1h': costAt('1h') },
       hasTimestamps: ttls.some(({ hasTimestamps }) => hasTimestamps),
     },
-    fidelity: real.length === 1 ? await drive(fidelityOf(first.traffic), workspace.host, finishing) : null,
+    fidelity:
+      real.length === 1
+        ? await drive(fidelityOf(first.traffic, { bench: first.bench, played }), workspace.host, finishing)
+        : null,
     skipped,
   };
 }

@@ -68,8 +68,9 @@ export async function recommendFor(
   samples: Samples['samples'],
   { scenario, requirements }: Omit<RecommendQuestion, 'paths'>,
   watch: Watch,
+  played?: SearchOptions['played'],
 ): Promise<Recommendation> {
-  const options = await searchOptionsOf(workspace, samples, scenario);
+  const options = { ...(await searchOptionsOf(workspace, samples, scenario)), played };
   return drive(recommend(samples, requirements, options), workspace.host, watch);
 }
 

@@ -1,5 +1,5 @@
-import { createCaching, unsentCall, without } from '../transcript';
-import { choice, definePolicy } from './policy';
+import { type Call, createCaching, unsentCall, without } from '../transcript';
+import { choice, definePolicy, type OptionValues, type PolicyDefinition } from './policy';
 
 export const lifetime = definePolicy({
   name: 'lifetime',
@@ -14,8 +14,7 @@ export const lifetime = definePolicy({
     // Automatic caching takes the marker off every block, and leaves only its own parameter.
     const mark = createCaching(ttl === 'off' ? { mode: 'automatic' } : { mode: 'as-written', ttl });
     return (draft) => {
-      const whose = draft.original.thread?.startsWith('agent ') ? 'subagents' : 'main';
-      if (calls !== 'all' && calls !== whose) return draft;
+      if (!isFor(calls, draft.original)) return draft;
       const { request } = mark(unsentCall(draft.request));
       return {
         ...draft,
@@ -24,3 +23,15 @@ export const lifetime = definePolicy({
     };
   },
 });
+
+function isFor(whose: unknown, { thread }: Call): boolean {
+  return whose === 'all' || whose === (thread?.startsWith('agent ') ? 'subagents' : 'main');
+}
+
+/** Whether the step sets a lifetime for calls of which there are none, such as those of subagents. */
+export function isForNoneOf(
+  { definition, values }: { definition: PolicyDefinition; values: OptionValues },
+  calls: readonly Call[],
+): boolean {
+  return definition === lifetime && !calls.some((call) => isFor(values.calls, call));
+}

@@ -28,11 +28,11 @@ import { isTrimmedByClient } from './repairs/window';
 import type { ReplayOptions } from '../replay/replay';
 import { clientOf } from '../replay/sender';
 import { defaultSpecs, searchSpecs, historyProfileOf } from '../replay/compare/candidates';
-import type { PolicyScore } from '../replay/compare/compare';
+import type { CompareOptions, PolicyScore } from '../replay/compare/compare';
 
 export type { Requirements, Sample };
 
-export interface SearchOptions extends ReplayOptions {
+export interface SearchOptions extends ReplayOptions, Pick<CompareOptions, 'played'> {
   /** The user's own names for specs. Each is tried. */
   readonly named?: Readonly<Record<string, string>>;
   /** For a quick answer: only repairs and habits are tried. */

@@ -1,5 +1,6 @@
 import { parsePolicy, type Policy } from '../../policies/spec';
 import { threadNoteOf } from '../../policies/threaded';
+import { remembered } from '../../remembered';
 import { type Cost, sumCosts, sumKnown } from '../../stepper/bill';
 import { type Provenance, weakestProvenance } from '../../stepper/provenance';
 import { sumUsage, type Usage } from '../../transcript';
@@ -8,11 +9,18 @@ import { type ProbeBench, type Recall, recallOfResults } from '../recall/recall'
 import { requestCountOf, type Traffic } from '../../traffic/traffic';
 import { type Replay, replayInSteps, type ReplayOptions } from '../replay';
 import { usesThreads } from '../sender';
+import { replayKeyOf } from './replay-key';
 
 export interface CompareOptions extends ReplayOptions {
   readonly bench?: ProbeBench;
   /** How long each summary took to write, by `SideCall.key`. */
   readonly latenciesMs?: ReadonlyMap<string, number>;
+  /** The replays of one question, so that none is made twice. Each traffic must keep its bench, files and summaries. */
+  readonly played?: Map<Traffic, Map<string, Played>>;
+}
+
+interface Played extends Pick<PolicyScore, 'stepwiseCostUsd' | 'recall'> {
+  readonly run: Replay;
 }
 
 /** One policy's result. Costs are of input and side calls; the replies are the same under every policy. */
@@ -74,18 +82,30 @@ export function* scoreInSteps(
   options: CompareOptions = {},
   baseline?: Replay,
 ): Work<ScoredReplay> {
-  const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
   const threadNote = usesThreads(traffic) ? threadNoteOf(policy) : undefined;
-  const run = yield* replayInSteps(traffic, policy, options, watch?.observe);
-  const stepwiseCostUsd = yield* asPart(stepwiseCostOf(traffic, run), 1, 1);
+  const { run, stepwiseCostUsd, recall } = yield* play(traffic, policy, options, !baseline);
   const score: PolicyScore = {
     ...scoreOf(run, options.latenciesMs),
     ...(stepwiseCostUsd !== undefined && { stepwiseCostUsd }),
-    recall: watch?.result() ?? null,
+    recall,
     breakEvenRequest: baseline ? breakEvenOf(run, baseline) : null,
     notes: threadNote ? [threadNote, ...run.notes] : run.notes,
   };
   return { replay: run, score };
+}
+
+/** Nothing asks for a row of a comparison again, and a replay is too large to keep for nothing. */
+function* play(traffic: Traffic, policy: Policy, options: CompareOptions, isKept: boolean): Work<Played> {
+  const earlier = options.played && remembered(options.played, traffic, () => new Map<string, Played>());
+  const key = earlier ? replayKeyOf(traffic, policy, options) : '';
+  const known = earlier?.get(key);
+  if (known) return { ...known, run: { ...known.run, policy } };
+  const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
+  const run = yield* replayInSteps(traffic, policy, options, watch?.observe);
+  const stepwiseCostUsd = yield* asPart(stepwiseCostOf(traffic, run), 1, 1);
+  const played = { run, stepwiseCostUsd, recall: watch?.result() ?? null };
+  if (isKept) earlier?.set(key, played);
+  return played;
 }
 
 /** What a replay shows by itself. */

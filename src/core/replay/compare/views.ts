@@ -1,4 +1,4 @@
-import { parsePolicy, type Policy } from '../../policies/spec';
+import type { Policy } from '../../policies/spec';
 import { isSimulated } from '../../providers/model';
 import { chargesOf, sumCosts } from '../../stepper/bill';
 import type { Ttl } from '../../transcript';
@@ -6,7 +6,7 @@ import { countOf, formatUsd } from '../../wording';
 import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
 import { type Replay, replayInSteps, type ReplayOptions } from '../replay';
-import { cumulativeCostsUsd } from './compare';
+import { type CompareOptions, cumulativeCostsUsd, scoreBaseline } from './compare';
 
 /** By request. */
 export interface ReplaySeries {
@@ -53,7 +53,10 @@ export interface Fidelity {
 }
 
 /** Over the requests that have a bill and a price; null if there are none. */
-export function* fidelityOf(traffic: Traffic): Work<Fidelity | null> {
+export function* fidelityOf(
+  traffic: Traffic,
+  { bench, played }: Pick<CompareOptions, 'bench' | 'played'> = {},
+): Work<Fidelity | null> {
   const billed = traffic.analysis.steps.flatMap(({ index, model, call }) => {
     // An advisor's tokens are in no request, so no simulation could give them.
     const own = chargesOf(call, traffic.engine.catalogue).filter((charge) => charge.model.id === model.id);
@@ -61,16 +64,17 @@ export function* fidelityOf(traffic: Traffic): Work<Fidelity | null> {
     return cost ? { index, cost } : [];
   });
   if (billed.length === 0) return null;
-  function* simulatedUsd(ignoresUnlogged: boolean): Work<number> {
-    const { steps } = yield* replayInSteps(traffic, parsePolicy('as-recorded'), { ignoresUnlogged });
+  function* simulatedUsd(options: CompareOptions): Work<number> {
+    const { steps } = (yield* scoreBaseline(traffic, options)).replay;
     return billed.reduce((sum, { index }) => sum + (steps[index]?.cost?.input ?? 0), 0);
   }
   const outsideEvents = traffic.unlogged.filter(Boolean).length;
-  const withOutsideUsd = yield* asPart(simulatedUsd(false), 0, 2);
+  const withOutsideUsd = yield* asPart(simulatedUsd({ bench, played }), 0, 2);
   return {
     recordedUsd: sumCosts(billed.map(({ cost }) => cost))?.input ?? 0,
     simulatedUsd: withOutsideUsd,
-    withoutOutsideUsd: outsideEvents === 0 ? withOutsideUsd : yield* asPart(simulatedUsd(true), 1, 2),
+    withoutOutsideUsd:
+      outsideEvents === 0 ? withOutsideUsd : yield* asPart(simulatedUsd({ ignoresUnlogged: true }), 1, 2),
     outsideEvents,
   };
 }
