@@ -51,8 +51,8 @@ export async function benchKeystroke() {
     await withWorker(name, async ({ call, setText }) => {
       let findings;
       const check = async (text) => {
-        await setText(text, baseline);
-        ({ findings } = await call('check', { isEdited: true }));
+        // As the editor does, it asks without waiting for the text to arrive.
+        [, { findings }] = await Promise.all([setText(text, baseline), call('check', { isEdited: true })]);
       };
       const first = await timeMs(() => check(baseline));
       const [later] = await race(KEYSTROKES, (round) => check(baseline.replace(word, word + 'x'.repeat(round + 1))));

@@ -106,3 +106,17 @@ test.each([
   expect(await rulesIn(SHORT.replace(before, after).replace('Be brief', 'Be very brief'))).toContain(rule);
   expect(file.checked?.analysis.transcript.calls[0].request.source?.record.retyping?.rewords).toBeDefined();
 });
+
+test('an earlier version keeps its own ranges and values', () => {
+  const parse = createReparser();
+  const texts = ['Be brief', 'Be very brief', 'Be'].map((system) => SHORT.replace('Be brief', system));
+  const versions = texts.map((text) => {
+    const [parsed] = parse(text);
+    parsed.record.nodeAt([]);
+    return parsed;
+  });
+  expect(versions.map(({ value }) => value)).toEqual(texts.map((text) => JSON.parse(text)));
+  expect(versions.map(({ record }) => record.rangeOf(['messages']).start.offset)).toEqual(
+    texts.map((text) => text.indexOf('[')),
+  );
+});
