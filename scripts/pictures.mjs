@@ -5,7 +5,7 @@ import { sample } from '../test/support/profile.mjs';
 import { root } from './run.mjs';
 import { buildVsix } from './vsix.mjs';
 
-const SAMPLES = ['agent-loop.jsonl', 'help-desk.jsonl', 'request-with-breakpoints.json', 'support-chat.json'];
+const SAMPLES = ['agent-loop.jsonl', 'request-with-breakpoints.json', 'support-chat.json'];
 const EDITED = "This week's notes";
 
 if (!process.argv.includes('--no-build')) buildVsix();
@@ -46,8 +46,8 @@ try {
   await take('overview', 'Preview the trim');
 
   await editor.runCommand('View: Close All Editor Groups');
-  await editor.openFile('help-desk.jsonl');
-  await editor.runCommand('Prefix Lens: Open Transcript at Full Width');
+  await editor.runCommand('Prefix Lens: Open Sample');
+  await editor.pick('Support day');
   await view().getByRole('tab', { name: 'Layers' }).click();
   await take('layers', 'As it could be sent');
 

@@ -7,7 +7,7 @@ import { findOnPath, installDependencies, root, run, runNode } from './run.mjs';
 import { buildVsix, vsixPath } from './vsix.mjs';
 
 const samples = path.join(root, 'media', 'samples');
-const sample = path.join(samples, 'agent-loop.jsonl');
+const sample = path.join(samples, 'support-day.jsonl.gz');
 
 function openOnDesktop(code) {
   runNode(['esbuild.mjs']);

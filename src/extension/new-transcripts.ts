@@ -1,8 +1,14 @@
 import * as vscode from 'vscode';
 import { isCassette, isJsonLines, transcriptTextOf } from '../core';
+import { COMPRESSED_FILE } from '../service/preview/formatted-record';
 import { command } from './ui';
 
 const SAMPLES = [
+  {
+    label: 'Support day',
+    description: 'support-day.jsonl.gz',
+    detail: 'A day of an assistant for five shops. See what a better order of its prompt saves.',
+  },
   {
     label: 'Support chat',
     description: 'support-chat.json',
@@ -39,11 +45,9 @@ export function registerNewTranscripts(extensionUri: vscode.Uri): vscode.Disposa
         SAMPLES.find(({ description }) => description === name) ??
         (await vscode.window.showQuickPick(SAMPLES, { title: 'Open a sample' }));
       if (!sample) return;
-      await open(
-        new TextDecoder().decode(
-          await vscode.workspace.fs.readFile(vscode.Uri.joinPath(extensionUri, 'media', 'samples', sample.description)),
-        ),
-      );
+      const uri = vscode.Uri.joinPath(extensionUri, 'media', 'samples', sample.description);
+      if (COMPRESSED_FILE.test(uri.path)) await vscode.commands.executeCommand('prefixLens.open', uri);
+      else await open(new TextDecoder().decode(await vscode.workspace.fs.readFile(uri)));
     }),
     command('newFromClipboard', async () => {
       const text = await vscode.env.clipboard.readText();
