@@ -5,14 +5,15 @@ import { sample } from '../test/support/profile.mjs';
 import { root } from './run.mjs';
 import { buildVsix } from './vsix.mjs';
 
-const SAMPLES = ['agent-loop.jsonl', 'request-with-breakpoints.json', 'support-chat.json'];
+const SAMPLES = ['request-with-breakpoints.json', 'support-chat.json'];
+const VIEWPORT = { width: 1280, height: 820 };
 const EDITED = "This week's notes";
 
 if (!process.argv.includes('--no-build')) buildVsix();
 const editor = await launchEditor({
   files: Object.fromEntries(SAMPLES.map((name) => [name, sample(name)])),
   settings: { 'editor.wordWrap': 'on', 'editor.minimap.enabled': false, 'breadcrumbs.enabled': false },
-  viewport: { width: 1280, height: 820 },
+  viewport: VIEWPORT,
 });
 const view = () => editor.webview();
 
@@ -41,15 +42,13 @@ try {
   await take('compare', 'Facts kept');
 
   await editor.runCommand('View: Close All Editor Groups');
-  await editor.openFile('agent-loop.jsonl');
-  await editor.runCommand('Prefix Lens: Open Transcript at Full Width');
-  await take('overview', 'Preview the trim');
-
-  await editor.runCommand('View: Close All Editor Groups');
   await editor.runCommand('Prefix Lens: Open Sample');
   await editor.pick('Support day');
+  await take('overview', 'Ship this');
   await view().getByRole('tab', { name: 'Layers' }).click();
+  await editor.page.setViewportSize({ ...VIEWPORT, height: 1010 });
   await take('layers', 'As it could be sent');
+  await editor.page.setViewportSize(VIEWPORT);
 
   await editor.runCommand('View: Close All Editor Groups');
   await editor.openFile('request-with-breakpoints.json');

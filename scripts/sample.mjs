@@ -28,7 +28,11 @@ function systemPromptOf(timeMs, shop, customer, articles) {
 
 function* conversationFrom(startMs) {
   const shop = oneOf(SHOPS.flatMap((each) => Array(each.weight).fill(each)));
-  const purchase = { product: oneOf(shop.products), order: `A-${100000 + below(900000)}`, price: `£${18 + below(22)}.00` };
+  const purchase = {
+    product: oneOf(shop.products),
+    order: `A-${100000 + below(900000)}`,
+    price: `£${18 + below(22)}.00`,
+  };
   const customer = {
     customer_number: 10000 + below(90000),
     signed_in: true,

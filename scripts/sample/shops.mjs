@@ -66,34 +66,60 @@ export const topicsOf = ({ returnDays, labelFee, cutOff }, { product, order, pri
     article: `Orders placed before ${cutOff} on a working day are packed that day. We email a tracking link when the carrier collects the parcel, and it can take until the next morning to show a scan. Standard delivery takes two to four working days. If the link has not changed for five working days, tell us, and we will send the order again or refund it.`,
     tool: ['look_up_order', { order }, { order, state: 'dispatched', last_scan: 'local depot', due: 'tomorrow' }],
     exchanges: [
-      [`Where is my ${product}? It's order ${order}.`, `Your ${product} is at the local depot, and the carrier expects to deliver it tomorrow. They will send you a time in the morning.`],
-      ["I'm out tomorrow. Can they leave it somewhere?", 'Yes. Open the tracking link in your dispatch email and choose a safe place or a neighbour. The driver will photograph where it was left.'],
+      [
+        `Where is my ${product}? It's order ${order}.`,
+        `Your ${product} is at the local depot, and the carrier expects to deliver it tomorrow. They will send you a time in the morning.`,
+      ],
+      [
+        "I'm out tomorrow. Can they leave it somewhere?",
+        'Yes. Open the tracking link in your dispatch email and choose a safe place or a neighbour. The driver will photograph where it was left.',
+      ],
     ],
   },
   {
     title: 'Returning something',
     article: `You have ${returnDays} days from delivery to tell us that you want to return an item. It should be unused and complete, though you may have opened the box. A prepaid label costs ${labelFee}, which we take from the refund, and it is free if the mistake was ours. You need no printer: show the code at any parcel shop, and keep the receipt.`,
     exchanges: [
-      [`Can I send back the ${product} from order ${order}? It isn't what I had in mind.`, `Yes, within ${returnDays} days of delivery, if it is unused. The label costs ${labelFee}, which comes off your refund of ${price}.`],
-      ["I don't have a printer. Is that a problem?", 'Not at all. You get a code to show at a parcel shop, and they print the label. Keep the receipt until your refund arrives.'],
+      [
+        `Can I send back the ${product} from order ${order}? It isn't what I had in mind.`,
+        `Yes, within ${returnDays} days of delivery, if it is unused. The label costs ${labelFee}, which comes off your refund of ${price}.`,
+      ],
+      [
+        "I don't have a printer. Is that a problem?",
+        'Not at all. You get a code to show at a parcel shop, and they print the label. Keep the receipt until your refund arrives.',
+      ],
     ],
   },
   {
     title: 'If something arrives damaged',
-    article: 'Send us a photograph of the item and one of the box, in the chat or by email. We will send a replacement by the fastest service, or refund you if you prefer. We seldom need a broken item back, but please keep it until we have answered. If the box is crushed or wet when it arrives, you may refuse it at the door.',
+    article:
+      'Send us a photograph of the item and one of the box, in the chat or by email. We will send a replacement by the fastest service, or refund you if you prefer. We seldom need a broken item back, but please keep it until we have answered. If the box is crushed or wet when it arrives, you may refuse it at the door.',
     tool: ['look_up_order', { order }, { order, state: 'delivered', items: [{ product, price, in_stock: true }] }],
     exchanges: [
-      [`Order ${order} just came and the ${product} is damaged.`, `I am sorry that it arrived like that. We have another in stock, or I can refund ${price}. Could you send one photograph of the ${product} and one of the box?`],
-      ['I already threw the box away.', 'That is fine: a photograph of the item will do. Please keep it until we have confirmed the replacement.'],
+      [
+        `Order ${order} just came and the ${product} is damaged.`,
+        `I am sorry that it arrived like that. We have another in stock, or I can refund ${price}. Could you send one photograph of the ${product} and one of the box?`,
+      ],
+      [
+        'I already threw the box away.',
+        'That is fine: a photograph of the item will do. Please keep it until we have confirmed the replacement.',
+      ],
     ],
   },
   {
     title: 'When a refund arrives',
-    article: 'We refund a return within two working days of its reaching the warehouse, and email you when we do. Banks take three to five working days more to show the money. Some list it under the date of the purchase, so look back through your statement. We can refund only to the card or account that paid, even if it has since been replaced.',
+    article:
+      'We refund a return within two working days of its reaching the warehouse, and email you when we do. Banks take three to five working days more to show the money. Some list it under the date of the purchase, so look back through your statement. We can refund only to the card or account that paid, even if it has since been replaced.',
     tool: ['look_up_order', { order }, { order, state: 'returned', refund: { amount: price, sent: 'yesterday' } }],
     exchanges: [
-      [`I returned the ${product} last week (${order}) and I still have no refund.`, `We refunded ${price} to your card yesterday. Your bank should show it within five working days, perhaps under the date of the purchase.`],
-      ['That card has been replaced since. Will I still get it?', 'Yes. Your bank passes the money to the same account. If it has not shown in five working days, we can give you a reference for them to trace.'],
+      [
+        `I returned the ${product} last week (${order}) and I still have no refund.`,
+        `We refunded ${price} to your card yesterday. Your bank should show it within five working days, perhaps under the date of the purchase.`,
+      ],
+      [
+        'That card has been replaced since. Will I still get it?',
+        'Yes. Your bank passes the money to the same account. If it has not shown in five working days, we can give you a reference for them to trace.',
+      ],
     ],
   },
   {
@@ -101,32 +127,59 @@ export const topicsOf = ({ returnDays, labelFee, cutOff }, { product, order, pri
     article: `You can change the items or the address, or cancel, until the warehouse picks your order. That is usually soon after ${cutOff}. Open the order in your account and choose Change. If the button has gone, the order has been picked, and you can return what you do not want once it arrives. A change keeps any discount that you had.`,
     tool: ['look_up_order', { order }, { order, state: 'received', items: [{ product, price }] }],
     exchanges: [
-      [`I put my old address on order ${order}. Can it still be changed?`, 'Yes, it has not been picked yet. Open the order in your account and choose Change, or give me the new address here.'],
-      ["I've changed it in my account. Will that delay it?", 'No. The order keeps its place in the queue, and your dispatch email will show the new address.'],
+      [
+        `I put my old address on order ${order}. Can it still be changed?`,
+        'Yes, it has not been picked yet. Open the order in your account and choose Change, or give me the new address here.',
+      ],
+      [
+        "I've changed it in my account. Will that delay it?",
+        'No. The order keeps its place in the queue, and your dispatch email will show the new address.',
+      ],
     ],
   },
   {
     title: 'Discount codes',
-    article: 'Enter your code in the basket, before you choose how to pay. One code applies to an order, and codes do not apply to gift cards, delivery or goods that are already reduced. A welcome code works once for each household. If you forgot to enter a valid code, tell us within seven days and we will refund the difference.',
+    article:
+      'Enter your code in the basket, before you choose how to pay. One code applies to an order, and codes do not apply to gift cards, delivery or goods that are already reduced. A welcome code works once for each household. If you forgot to enter a valid code, tell us within seven days and we will refund the difference.',
     exchanges: [
-      [`My welcome code won't work on the ${product}.`, `Codes do not apply to goods that are already reduced, and a welcome code works once for each household. Does the ${product} show a sale price?`],
-      ['Oh, it does. Can I keep the code for next time?', 'Yes. It has not been used, so it stays valid until the date in your welcome email.'],
+      [
+        `My welcome code won't work on the ${product}.`,
+        `Codes do not apply to goods that are already reduced, and a welcome code works once for each household. Does the ${product} show a sale price?`,
+      ],
+      [
+        'Oh, it does. Can I keep the code for next time?',
+        'Yes. It has not been used, so it stays valid until the date in your welcome email.',
+      ],
     ],
   },
   {
     title: 'The warranty',
-    article: 'Equipment has a two-year warranty from the day of delivery, which covers faults in materials and workmanship. It does not cover wear, accidents or repairs by someone else. Your order number is your proof of purchase, and there is nothing to register. We pay the postage both ways, and repair or replace the item within ten working days.',
+    article:
+      'Equipment has a two-year warranty from the day of delivery, which covers faults in materials and workmanship. It does not cover wear, accidents or repairs by someone else. Your order number is your proof of purchase, and there is nothing to register. We pay the postage both ways, and repair or replace the item within ten working days.',
     exchanges: [
-      [`The ${product} I bought in the spring has come apart. Is it covered?`, 'It should be. The warranty lasts two years and covers faults in materials and workmanship. Did it happen in normal use?'],
-      ["Yes, just normal use. I can't find the receipt though.", `You do not need it: order ${order} is your proof of purchase. We pay the postage, and will repair or replace it within ten working days.`],
+      [
+        `The ${product} I bought in the spring has come apart. Is it covered?`,
+        'It should be. The warranty lasts two years and covers faults in materials and workmanship. Did it happen in normal use?',
+      ],
+      [
+        "Yes, just normal use. I can't find the receipt though.",
+        `You do not need it: order ${order} is your proof of purchase. We pay the postage, and will repair or replace it within ten working days.`,
+      ],
     ],
   },
   {
     title: 'Invoices and VAT',
-    article: 'Our prices include VAT. You can download an invoice from the order in your account once it has been dispatched. To show a company name or a purchase order number, add it under Billing details and download the invoice again. If an order came in several parcels, each has its own invoice, and a refund has a credit note.',
+    article:
+      'Our prices include VAT. You can download an invoice from the order in your account once it has been dispatched. To show a company name or a purchase order number, add it under Billing details and download the invoice again. If an order came in several parcels, each has its own invoice, and a refund has a credit note.',
     exchanges: [
-      [`I need a VAT invoice for order ${order}.`, 'You can download it from the order in your account, once the order has been dispatched. It shows the VAT on each line.'],
-      ['Can it have my company name on it?', 'Yes. Add the name under Billing details, then download the invoice again.'],
+      [
+        `I need a VAT invoice for order ${order}.`,
+        'You can download it from the order in your account, once the order has been dispatched. It shows the VAT on each line.',
+      ],
+      [
+        'Can it have my company name on it?',
+        'Yes. Add the name under Billing details, then download the invoice again.',
+      ],
     ],
   },
 ];
@@ -145,8 +198,19 @@ const tool = (name, description, fields) => ({
 const order = 'The order number, such as A-104233.';
 
 export const TOOLS = [
-  tool('look_up_order', "Gives an order's state, items, tracking and refunds. Call it before you discuss an order.", { order }),
-  tool('create_return', 'Emails the customer a return label. Tell them what it costs first.', { order, reason: 'One of: unwanted, damaged, faulty, wrong item.' }),
-  tool('refund', "Refunds to the method that paid. It fails above the shop's limit.", { order, amount: 'In pounds, such as 12.50.' }),
-  tool('open_ticket', 'Hands the conversation to a person, and gives the ticket number.', { queue: 'One of: general, payments, privacy, wholesale, urgent.', summary: 'What the customer wants, what you checked and what you promised.' }),
+  tool('look_up_order', "Gives an order's state, items, tracking and refunds. Call it before you discuss an order.", {
+    order,
+  }),
+  tool('create_return', 'Emails the customer a return label. Tell them what it costs first.', {
+    order,
+    reason: 'One of: unwanted, damaged, faulty, wrong item.',
+  }),
+  tool('refund', "Refunds to the method that paid. It fails above the shop's limit.", {
+    order,
+    amount: 'In pounds, such as 12.50.',
+  }),
+  tool('open_ticket', 'Hands the conversation to a person, and gives the ticket number.', {
+    queue: 'One of: general, payments, privacy, wholesale, urgent.',
+    summary: 'What the customer wants, what you checked and what you promised.',
+  }),
 ];

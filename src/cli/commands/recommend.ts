@@ -203,7 +203,7 @@ function templateLines({ name, requests, sections }: Recommendation['templates']
 }
 
 function stepLines(
-  { title, detail, savingUsd, appliedBy, dropsContent, moves = [], cautions = [] }: PricedStep,
+  { title, detail, savingUsd, appliedBy, dropsContent, order, cautions = [] }: PricedStep,
   index: number,
 ): string[] {
   const money = savingUsd < 0 ? `Costs ${formatUsd(-savingUsd)} by itself.` : `Saves ${formatUsd(savingUsd)}.`;
@@ -212,10 +212,10 @@ function stepLines(
     dropsContent ? 'Drops content.' : 'Drops nothing.',
     appliedBy === 'library' ? 'The library applies it.' : 'You must do this yourself.',
   ];
-  const examples = moves.flatMap(({ before, after }) => [`Before: ${before}`, `After:  ${after}`]);
+  const examples = order ? [`Before: ${order.before.join(' → ')}`, `After:  ${order.after.join(' → ')}`] : [];
   return [
     styled('bold', `${index + 1}. ${title}`),
     ...[facts.join(' '), detail, ...cautions].map((line) => `   ${plain(line)}`),
-    ...examples.map((line) => styled('dim', `     ${line.replace(/\s*\n\s*/g, ' ↵ ')}`)),
+    ...examples.map((line) => styled('dim', `     ${plain(line)}`)),
   ];
 }

@@ -18,6 +18,8 @@ export interface Proposal extends Omit<RecipeStep, 'savingUsd'> {
   /** The name of the template that it is for. */
   readonly template?: string;
   readonly moves?: readonly MovedText[];
+  /** The names of the prompt's parts, if the step moves any. */
+  readonly order?: { readonly before: readonly string[]; readonly after: readonly string[] };
   /** Words such as "above" that a move may make untrue, as sentences. */
   readonly cautions?: readonly string[];
 }

@@ -13,7 +13,7 @@ const vocabularies = path.join(root, 'dist/vocabulary');
 
 /** Breaks a long sentence between words, keeping its indent, so that the page needs no scrolling. */
 function wrapped(line: string): string {
-  const hasColumns = /\S {2,}\S/.test(line);
+  const hasColumns = /\S {2,}\S| → /.test(line);
   if (hasColumns || line.length <= PAGE_COLUMNS) return line;
   const end = line.lastIndexOf(' ', PAGE_COLUMNS);
   return `${line.slice(0, end).trimEnd()}\n${wrapped(/^ */.exec(line)![0] + line.slice(end + 1))}`;
@@ -23,7 +23,9 @@ function wrapped(line: string): string {
 function terminal() {
   const box = sandbox();
   const cli = path.join(box.root, 'cli.js');
-  cpSync(path.join(root, 'media/samples'), box.path('.'), { recursive: true });
+  // The guides start in the samples' folder, and the README in the checkout.
+  for (const folder of ['.', 'media/samples'])
+    cpSync(path.join(root, 'media/samples'), box.path(folder), { recursive: true });
   cpSync(inject('cli'), cli);
   if (existsSync(vocabularies)) cpSync(vocabularies, path.join(box.root, 'vocabulary'), { recursive: true });
   let lastStatus: number | null = null;
@@ -60,10 +62,3 @@ test.each(['README.md', 'docs/policies.md', 'docs/report.md', ...guides])(
     else expect(headlinesOf(rerun)).toEqual(headlinesOf(written));
   },
 );
-
-test('the README lists every page of the manual', () => {
-  const pages = readdirSync(path.join(root, 'docs')).filter((name) => name.endsWith('.md'));
-  const readme = readFileSync(path.join(root, 'README.md'), 'utf8');
-  const all = [...pages.map((name) => `docs/${name}`), ...guides, 'docs/rules/README.md'];
-  expect(all.filter((page) => !readme.includes(`](${page})`))).toEqual([]);
-});

@@ -19,7 +19,7 @@ import type { Ttl } from '../../transcript';
 import { countOf, listOf } from '../../wording';
 import { type Proposal, repair } from '../step';
 import type { Marking } from './marking';
-import { cautionsOf, movedSectionsOf, movesOf } from './moves';
+import { cautionsOf, movedSectionsOf, movesOf, namedOrderOf } from './moves';
 
 export function layersSpecOf(plan: LayerPlan): string {
   return formatPolicy([{ name: 'layers', values: { ...valuesOfPlan(plan) } }]);
@@ -44,6 +44,7 @@ export function markingSteps(template: Template, arrangement: Arrangement, marki
     {
       ...repair(titleOf(plan, template, markers), layersSpecOf(plan), detail),
       moves: movesOf(plan, template, lateText),
+      order: namedOrderOf(plan, template),
       cautions: cautionsOf(plan, template),
     },
   ];

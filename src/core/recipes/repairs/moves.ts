@@ -4,9 +4,10 @@ import type { Template, TemplateSection } from '../../templates/learn';
 import { type Match, textOfSpan, textOfSpans } from '../../templates/match';
 import { textOf } from '../../transcript';
 import { excerptOf } from '../../wording';
-import type { MovedText } from '../step';
+import type { MovedText, Proposal } from '../step';
 
 const SHOWN_CHARACTERS = 60;
+const CONVERSATION = '(the conversation)';
 
 function orderOf({ layers, late }: Arrangement): number[] {
   return [...layers.flat(), ...late];
@@ -20,6 +21,16 @@ export function movedSectionsOf(arrangement: Arrangement, { sections }: Template
       arrangement.late.includes(section) ||
       order.slice(0, Math.max(0, order.indexOf(section))).some((other) => other > section),
   );
+}
+
+export function namedOrderOf(arrangement: Arrangement, template: Template): Proposal['order'] {
+  if (movedSectionsOf(arrangement, template).length === 0) return undefined;
+  const { layers, late } = arrangement;
+  const all = [...template.sections.keys()];
+  const early = layers.length > 0 ? layers.flat() : all.filter((section) => !late.includes(section));
+  const named = (some: readonly number[]): string[] =>
+    some.map((at) => (template.sections[at] as TemplateSection).name);
+  return { before: [...named(all), CONVERSATION], after: [...named(early), CONVERSATION, ...named(late)] };
 }
 
 export function movesOf(arrangement: Arrangement, template: Template, lateText: string): MovedText[] {
@@ -43,8 +54,8 @@ export function movesOf(arrangement: Arrangement, template: Template, lateText: 
       text,
       from: place === 'system' ? 'the system prompt' : 'the first message',
       to: isLate ? lateText : `a block behind "${template.sections[passed]?.name}"`,
-      before: `${own}\n${other || '(the conversation)'}`,
-      after: `${isLate ? '(the conversation)' : other}\n${own}`,
+      before: `${own}\n${other || CONVERSATION}`,
+      after: `${isLate ? CONVERSATION : other}\n${own}`,
       range: source?.record.rangeOfText(
         source.path,
         textOf(span.block),
