@@ -17,6 +17,7 @@ import { lint } from '../../../src/core/rules/lint';
 import { analyze } from '../../../src/core/stepper/analyze';
 import { rangeOf } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
+import { cuts, damaged, isLog, PIECES, recordsOf, retyped, spliced, VALUES } from '../support/damage';
 import { ALL_TEXTS, harEntry, NATIVE } from '../support/formats';
 import { policySpec, SEEDED } from '../support/generate';
 import { YAML_CASSETTE } from '../support/traces';
@@ -29,12 +30,6 @@ const figuresOf = (text: string) =>
     miss?.cause,
     layout.request.timeMs,
   ]);
-const isLog = (text: string) => text.trim().includes('}\n{');
-const recordsOf = (text: string) =>
-  text
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
 
 describe.each(Object.entries(ALL_TEXTS))('%s', (_, text) => {
   const forms = {
@@ -150,44 +145,6 @@ describe('limits', () => {
 });
 
 describe('fuzzing', () => {
-  const PIECES = [
-    '',
-    '"',
-    '{',
-    '}',
-    '[',
-    ']',
-    ',',
-    ':',
-    '\n',
-    '\\',
-    '\\u',
-    '/*',
-    '//',
-    'null',
-    '-1',
-    '1e999',
-    '\uD83D',
-    '{{',
-    '---\n',
-    '"__proto__":',
-  ];
-  const VALUES = [
-    null,
-    0,
-    -5,
-    1e308,
-    '',
-    'user',
-    'constructor',
-    true,
-    [],
-    {},
-    [null],
-    [[]],
-    { type: 'text' },
-    { toString: 1 },
-  ];
   const texts = {
     ...ALL_TEXTS,
     'a.yaml': YAML_CASSETTE,
@@ -195,24 +152,6 @@ describe('fuzzing', () => {
     'a.prompt.yml':
       'model: claude-sonnet-5\nmessages:\n  - role: system\n    content: >\n      Hi {{name}}\n  - role: user\n    content: "a\\n{{q}}"\n',
   };
-  const spliced = (text: string, cuts) =>
-    cuts.reduce(
-      (sofar, [place, length, piece]) =>
-        sofar.slice(0, place % (sofar.length + 1)) + piece + sofar.slice((place % (sofar.length + 1)) + length),
-      text,
-    );
-  const cuts = (pieces) =>
-    fc.array(fc.tuple(fc.nat(), fc.nat(12), fc.constantFrom(...pieces)), { minLength: 1, maxLength: 3 });
-
-  /** Keeps the JSON valid, and puts a value of another type in the nth place. */
-  function retyped(text: string, nth: number, value: unknown) {
-    const records = isLog(text) ? recordsOf(text) : [JSON.parse(text)];
-    let count = 0;
-    JSON.stringify(records, (_, old) => (count++, old));
-    let left = nth % count;
-    return records.map((record) => JSON.stringify(record, (_, old) => (left-- === 0 ? value : old))).join('\n');
-  }
-
   function survives(name: string, text: string) {
     let transcript;
     try {
@@ -271,12 +210,8 @@ describe('fuzzing', () => {
     const recipe = JSON.stringify({ version: 1, steps }, null, 2);
     expect(parseRecipe(recipe).steps).toHaveLength(4);
     const traffic = prepareTraffic(readTranscript(ALL_TEXTS['claude-code']), estimating());
-    const damaged = fc.oneof(
-      cuts([...PIECES, '+', '=', '*']).map((changes) => spliced(recipe, changes)),
-      fc.tuple(fc.nat(), fc.constantFrom(...VALUES)).map(([nth, value]) => retyped(recipe, nth, value)),
-    );
     fc.assert(
-      fc.property(damaged, (text) => {
+      fc.property(damaged(recipe, ['+', '=', '*']), (text) => {
         let spec;
         try {
           spec = specOfSteps(parseRecipe(text).steps);
