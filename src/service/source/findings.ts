@@ -32,9 +32,15 @@ export async function sourceFindings(
     : undefined;
   return lintSource(analysis, options, baseline).filter((finding) => {
     const moved = imported && reader.importedOf(finding);
-    if (moved) imported.push(moved);
+    if (moved) imported.push({ ...moved, path: namedLike(file, moved.path, files) });
     return !moved;
   });
+}
+
+/** The path of an imported file is relative if its sender's is. */
+function namedLike(sender: string, path: string, { paths }: Files): string {
+  const folder = paths.dirname(sender);
+  return paths.join(folder, paths.relative(paths.resolve(folder), path));
 }
 
 /** Lists each imported finding under its own file, once however many files send it. */
@@ -45,11 +51,11 @@ export function withImported(
 ): FileFindings[] {
   const byPath = new Map(linted.map((each) => [paths.resolve(each.path), each]));
   for (const { path, finding } of imported) {
-    const { findings, path: shown } = byPath.get(path) ?? { path, findings: [] };
+    const { findings, path: shown } = byPath.get(paths.resolve(path)) ?? { path, findings: [] };
     const isKnown = findings.some(
       ({ rule, range }) => rule === finding.rule && range.start.offset === finding.range.start.offset,
     );
-    if (!isKnown) byPath.set(path, { path: shown, findings: [...findings, finding] });
+    if (!isKnown) byPath.set(paths.resolve(path), { path: shown, findings: [...findings, finding] });
   }
   return [...byPath.values()];
 }

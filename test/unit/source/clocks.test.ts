@@ -27,8 +27,48 @@ test.each([
   ['py', 'datetime.now().replace(microsecond=0)', 'datetime.now().replace(minute=0, second=0, microsecond=0)'],
   ['py', 'datetime.now() - timedelta(days=1)', '(datetime.now() - timedelta(days=1)).date()'],
   ['py', 'str(datetime.now())[:19]', 'str(datetime.now())[:10]'],
+  ['py', 'datetime.today()', 'datetime.today().date()'],
+  ['py', 'datetime.now().strftime(settings.STAMP)', 'datetime.now().strftime(settings.DATE_FORMAT)'],
+  ['ts', 'DateTime.now().toLocaleString(DateTime.DATETIME_SHORT)', 'DateTime.now().toLocaleString(DateTime.DATE_HUGE)'],
+  ['ts', "new Intl.DateTimeFormat('de', { timeStyle: 'short' }).format()", "new Intl.DateTimeFormat('de').format()"],
+  ['ts', 'ageInSeconds(start, new Date())', 'ageInWorkingDays(start, new Date())'],
+  ['ts', 'isoText(new Date())', 'isHoliday(new Date())'],
+  ['ts', "'At @'.replace('@', () => Date.now())", "'At @'.replace('#', () => Date.now())"],
+  ['ts', "'At NOW'.replace(/NOW|THEN/, () => Date.now())", "'At NOW'.replace(/NOW|THEN/, (word) => word.trim())"],
+  [
+    'ts',
+    "'{at}'.replace(/{(.+?)}/g, (_, name) => ({ at: Date.now(), who: 'Al' })[name])",
+    "'{who}'.replace(/{(.+?)}/g, (_, name) => ({ at: Date.now(), who: 'Al' })[name])",
+  ],
+  [
+    'py',
+    're.sub("{(.+?)}", lambda match: dict(at=time.time())[match.group(1)], "{at}")',
+    're.sub("{(.+?)}", lambda match: dict(at=time.time())[match.group(1)], "{who}")',
+  ],
   ['py', 'time.time() // 60', 'time.time() // 3600'],
 ])('in %s, %s changes and %s does not', (language, changing, steady) => {
   expect(rulesFor(language, changing)).toEqual(['volatile-value']);
   expect(rulesFor(language, steady)).toEqual([]);
+});
+
+test("a data class's default changes as often as an instance is made", () => {
+  const top = '@dataclass\nclass Visit:\n    at: datetime = field(default_factory=datetime.now)\nFIRST = Visit()';
+  const rulesWith = (visit: string) =>
+    rulesOf(lintCode('app.py', expand(python(`system = f"{${visit}.at} {RULES}"`, { top }))));
+  expect(rulesWith('Visit()')).toEqual(['volatile-value']);
+  expect(rulesWith('Visit(at=OPENING)')).toEqual([]);
+  expect(rulesWith('FIRST')).toEqual([]);
+});
+
+test('an edit to a call that has a default model is priced on that model', () => {
+  const code = (word: string) =>
+    expand(
+      typescript(`const system = RULES + ' ${word}';`, {
+        parameters: "question: string, model = 'claude-sonnet-4-5'",
+        model: 'model',
+      }),
+    );
+  const [finding] = lintCode('app.ts', code('Hello'), code('Welcome'));
+  expect(finding.rule).toBe('edit-loses-cache');
+  expect(finding.message).not.toContain('assumed');
 });

@@ -55,6 +55,26 @@ test('constants and functions are followed into neighbouring files', async () =>
   expect(findings['bot/prompts.py']).toMatchObject([{ rule: 'volatile-value', range: { start: { line: 3 } } }]);
 });
 
+test("a helper's clock is reported where it enters the prompt, through imports with a star", async () => {
+  const box = sandbox({
+    'app.ts': expand(typescript('const system = opening() + RULES;', { top: "import { opening } from './prompts';" })),
+    'prompts.ts': "import { stamp } from './util';\n\nexport const opening = () => `It is ${stamp()}.`;",
+    'util/index.ts': "export * from './names';\nexport * from './clock';\nexport * from 'left-pad';",
+    'util/names.ts': "export const NAME = 'Al';",
+    'util/clock.ts': 'export const stamp = () => new Date().toISOString();',
+    'app.py': expand(python('system = opening() + RULES', { top: 'from texts import opening' })),
+    'texts.py': 'from clock import *\ndef opening():\n    return f"It is {stamp()}."',
+    'clock.py': 'import time\ndef stamp():\n    return time.time()',
+  });
+  const { stdout } = await box.run('lint .');
+  expect(stdout.match(/^\S+:\d+(?=:)|read in [\w.]+/gm)).toEqual([
+    'texts.py:3',
+    'read in clock.py',
+    'prompts.ts:3',
+    'read in clock.ts',
+  ]);
+});
+
 test('the alias for the root of the source is followed', async () => {
   const box = sandbox({
     'tsconfig.json': '{}',

@@ -1,7 +1,7 @@
 // The entry of dist/syntax.js, which holds the parsers. Load it with `await import()`, and only for a file that needs it.
 import { Evaluator, type Surroundings } from './evaluate/evaluator';
 import { Exploration, OutOfWork, Route } from './evaluate/route';
-import { type Import, isBlank, type Sketch, type Sketches } from './sketch';
+import { type Import, importsIn, isBlank, type Sketch, type Sketches } from './sketch';
 import { Sketcher } from './sketcher';
 import { ParsedFile } from './syntax/parsed-file';
 
@@ -26,7 +26,7 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
     const sketcher = new Sketcher(evaluator);
     const made = sketcher.sketch(send);
     const origins = made.blocks.flatMap(({ pieces }) => pieces.filter(isBlank).flatMap(({ origin }) => origin ?? []));
-    for (const origin of [...origins, ...sketcher.origins, ...exploration.wanted.splice(0)])
+    for (const origin of [...origins, ...sketcher.origins, ...exploration.wanted.splice(0)].flatMap(importsIn))
       wanted.set(`${origin.file} ${origin.specifier}`, origin);
     const signature = signatureOf(made);
     const sketch = sketches.get(signature) ?? made;

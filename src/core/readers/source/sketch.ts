@@ -41,6 +41,12 @@ export interface Cause {
 export interface Import {
   readonly file: string;
   readonly specifier: string;
+  /** The other modules that a name may come from, where all of several are imported with a star. */
+  readonly others?: readonly Import[];
+}
+
+export function importsIn(origin: Import | undefined): Import[] {
+  return origin ? [{ file: origin.file, specifier: origin.specifier }, ...(origin.others ?? [])] : [];
 }
 
 /** Something of unknown size. */

@@ -99,7 +99,8 @@ export function* volatileValues({ requests }: SourceContext): Iterable<SourceRep
       const { blank, cause, block, blockIndex } = found;
       const range = request.rangeAt(blank.span, cause.span, block.span);
       const line = cause.span.file === request.sketch.span.file ? request.rangeAt(cause.span).start.line : undefined;
-      const where = line === undefined ? ' in an imported file' : line === range.start.line ? '' : ` on line ${line}`;
+      const inFile = ` in ${cause.span.file.split(/[\\/]/).at(-1)}`;
+      const where = line === undefined ? inFile : line === range.start.line ? '' : ` on line ${line}`;
       const messageFor = (place: string): string => {
         const what = {
           clock: `The time, read${place || ' here'},`,
@@ -109,8 +110,12 @@ export function* volatileValues({ requests }: SourceContext): Iterable<SourceRep
         return `${what ?? `"${cause.name}" belongs to one call, and`} comes before a breakpoint. Whenever it changes, ${lossOf(request, blockIndex)}. Move it after the last breakpoint${cause.kind === 'clock' ? ', or give only the date' : cause.kind === 'random' ? '' : ', in the role that it has now'}.`;
       };
       // A helper that only reads the clock is not at fault. The text that takes its value in is.
-      const isImported = line === undefined && blank.span.file === cause.span.file;
-      const imported = isImported ? { span: cause.span, message: messageFor('') } : undefined;
+      const isImported = line === undefined && blank.span.file !== request.sketch.span.file;
+      const isReadThere = blank.span.file === cause.span.file;
+      const place = isReadThere
+        ? { span: cause.span, message: messageFor('') }
+        : { span: blank.span, message: messageFor(inFile) };
+      const imported = isImported ? place : undefined;
       yield { range, message: messageFor(where), imported };
     }
 }

@@ -114,7 +114,9 @@ export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<So
   const routes = new Set(requests.flatMap(({ sketch }) => sketch.routes));
   const gone = baseline.filter(({ sketch }) => !sketch.routes.some((route) => routes.has(route)));
   const warm = new Set(baseline.map(keysOf));
-  for (const request of requests) {
+  // The first report at a place stays, so a call that names its model by default is priced on that model.
+  const isUnnamed = ({ sketch }: SourceRequest): number => Number(sketch.model === null);
+  for (const request of requests.toSorted((a, b) => isUnnamed(a) - isUnnamed(b))) {
     const before =
       request.sketch.routes.map((route) => byRoute.get(route)).find(Boolean) ??
       (warm.has(keysOf(request)) ? undefined : gone.find((each) => isMostlyKept(each, request)));

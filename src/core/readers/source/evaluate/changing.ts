@@ -1,6 +1,6 @@
 // Values that differ from one call to the next.
 import { type Cause, isBlank } from '../sketch';
-import { isTimeProperty, lastNameOf, readsClock } from './clock';
+import { isTimeProperty, lastNameOf, readsClock, snakeCaseOf } from './clock';
 import { type Arguments, type Hole, partsOf, type Value } from './values';
 
 const RANDOM =
@@ -25,7 +25,7 @@ export function isClockOrRandom(value: Value): boolean {
 
 export function isNumberName(path: string): boolean {
   const name = /[.:](\w+)$|^(\w+)$/.exec(path);
-  return NUMBER_NAME.test((name?.[1] ?? name?.[2] ?? '').replace(/(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase());
+  return NUMBER_NAME.test(snakeCaseOf(name?.[1] ?? name?.[2] ?? ''));
 }
 
 /** What calling a library's function gives, if it is something that changes. */

@@ -2,7 +2,9 @@
 import type { Cause } from '../sketch';
 import { type Arguments, type Field, numberOf, stringOf, type Value } from './values';
 
-const NOW = /(?:^|\.)(?:(?:utc)?now|Now\.\w+|datetime\.today|time\.time(?:_ns)?)$/;
+const NOW = /(?:^|\.)(?:(?:utc)?now|datetime\.today|time\.time(?:_ns)?)$/;
+/** Temporal's present, whole or in part. */
+const PART_OF_NOW = /(?:^|\.)Now\.\w+$/;
 /** These give the present only when they are given no time. */
 const NOW_BY_DEFAULT = /(?:^|\.)(?:Date|dayjs|moment|(?:c|asc|gm|local)time|utc|DateTime\.local)$/;
 const UNIT = '(?:date|day|weekday|week|month|quarter|year|hour)';
@@ -10,6 +12,8 @@ const DATE_NAME = new RegExp(
   `^(?:get|to|as|is|format|(?:start|end)of)?(?:utc|iso|locale?|full|plain|short|long)*(?:${UNIT}s?(?:of${UNIT}|string|name|iso)?|(?:time)?zone(?:offset|name)?|tzname|calendar|ordinal)$`,
 );
 const UNIT_WORD = new RegExp(`^${UNIT}s?$`);
+/** A yes or no, as from `is_open`, or a count of long units, as from `age_in_days`. */
+const COARSE_ANSWER = new RegExp(`^(?:is|has)_|(?:^|_)in_(?:[a-z]+_)?${UNIT}s$`);
 const TIME_PROPERTY = /minute|second|milli|time|stamp|iso|epoch|^(?:text|content|value)$/i;
 const TIME_ZONE = /^[A-Z][a-z]+\/[A-Z]/;
 const QUOTED = /'[^']*'|\[[^\]]*\]/g;
@@ -19,6 +23,16 @@ const MINUTE_STAMP_CHARACTERS = 16;
 function isDateName(name: string): boolean {
   // `Date` and `toDate` make a JavaScript date, which holds the time too.
   return !/^(?:to)?Date$/.test(name) && DATE_NAME.test(name.replaceAll('_', '').toLowerCase());
+}
+
+export function snakeCaseOf(name: string): string {
+  return name.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase();
+}
+
+/** Of a format that the source does not show, only the name can tell that it is a date's. */
+function namesDateFormat(format: Value | undefined): boolean {
+  const name = format?.kind === 'hole' ? snakeCaseOf(/(\w+)\W*$/.exec(format.key)?.[1] ?? '') : '';
+  return name.split('_').some((word) => UNIT_WORD.test(word)) && !/time|minute|second/.test(name);
 }
 
 export function lastNameOf(path: string): string {
@@ -38,7 +52,8 @@ export function showsMinutes(format: string): boolean | undefined {
 export function readsClock(callee: string, { values }: Arguments): boolean {
   if (callee.includes('(')) return false;
   if (callee.endsWith('time.strftime')) return values.length === 1 && showsMinutes(stringOf(values[0]) ?? '') === true;
-  return NOW.test(callee) ? !isDateName(lastNameOf(callee)) : values.length === 0 && NOW_BY_DEFAULT.test(callee);
+  if (PART_OF_NOW.test(callee)) return !isDateName(lastNameOf(callee));
+  return NOW.test(callee) || (values.length === 0 && NOW_BY_DEFAULT.test(callee));
 }
 
 /** Whether this method sets the minutes of a date, in place, to a fixed number. */
@@ -76,9 +91,9 @@ export function keepsMinutes(key: string, name: string, { values, named }: Argum
   const picksDate = [...options].some(
     ([key, { value }]) => /^(?:dateStyle|year|month|day|weekday|hour)$/.test(key) && value.kind === 'text',
   );
-  // A format that the source does not show may be a date's.
-  const hidesFormat = /^(?:strftime|format|toFormat|toLocaleString)$/.test(name) && values.at(-1)?.kind === 'hole';
-  return !(picksDate || hidesFormat || isDateName(name) || words.some((word) => UNIT_WORD.test(word)));
+  const hasDateFormat = /format|strftime|toLocale/i.test(name) && values.some(namesDateFormat);
+  const isCoarse = isDateName(name) || COARSE_ANSWER.test(snakeCaseOf(name));
+  return !(picksDate || hasDateFormat || isCoarse || words.some((word) => UNIT_WORD.test(word)));
 }
 
 function isNegative(value: Value | undefined): boolean {

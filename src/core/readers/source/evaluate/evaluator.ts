@@ -1,5 +1,5 @@
 import { type Send, sendOf } from '../sends';
-import type { Import, Span } from '../sketch';
+import { type Import, importsIn, type Span } from '../sketch';
 import type { Node } from '../syntax/nodes';
 import type { ParsedFile } from '../syntax/parsed-file';
 import { changeMadeBy, isClockOrRandom } from './changing';
@@ -91,13 +91,23 @@ export class Evaluator extends Statements {
   }
 
   protected imported({ specifier, name, span }: Node<'import'>, scope: Scope): Value {
-    const origin = { file: scope.file.name, specifier };
+    const origin: Import = { file: scope.file.name, specifier };
     const neighbour = this.surroundings.resolve(origin);
     const path = name === undefined || name === 'default' ? specifier : `${specifier}.${name}`;
     const unknown = hole(path.replace(/^node:/, ''), span, { origin: neighbour ? undefined : origin });
-    if (!neighbour) return unknown;
-    const module = this.moduleOf(neighbour);
-    return name === undefined ? module : (module.fields.get(name)?.value ?? unknown);
+    const module = neighbour && this.moduleOf(neighbour);
+    if (name === '*') {
+      // Its names become this module's own. Until it is read, any name that is missing may be one of them.
+      this.spend(module?.fields.size);
+      for (const [each, field] of module?.fields ?? [])
+        if (!scope.variables.has(each)) scope.variables.set(each, field);
+      const unread = module ? module.rest?.origin : origin;
+      if (unread) scope.unread = { ...unread, others: [...(unread.others ?? []), ...importsIn(scope.unread)] };
+      return NOTHING;
+    }
+    if (!module) return unknown;
+    if (name === undefined) return module;
+    return module.fields.get(name)?.value ?? { ...unknown, origin: module.rest?.origin };
   }
 
   protected staticsOf(value: Value): Value {
@@ -142,6 +152,7 @@ export class Evaluator extends Statements {
     const module: Fields = { kind: 'object', span, fields: scope.variables, rest: hole(file.name, span) };
     this.modules.set(file, module);
     this.atStartUp(() => this.run(file.statements, scope));
+    module.rest = hole(file.name, span, { origin: scope.unread });
     if (file !== this.file) for (const [name, field] of scope.variables) settleVariable(name, field, file, this);
     return module;
   }
@@ -238,7 +249,17 @@ export class Evaluator extends Statements {
     else if (call) copyFields(self, call.named);
     else if (type.scope.file.isPython) this.overrideDefaults(self, type.scope.file);
     for (const field of self.fields.values()) field.isSettled = false;
+    if (call && !constructor) this.runFactories(self);
     return self;
+  }
+
+  /** A default that is made for each instance changes as often as an instance is made. */
+  private runFactories({ fields }: Fields): void {
+    for (const field of fields.values()) {
+      const factory = field.value.kind === 'hole' ? field.value.factory : undefined;
+      const made = factory && this.apply(factory, [], field.span);
+      if (made && isClockOrRandom(made)) Object.assign(field, { value: made, isSettled: true });
+    }
   }
 
   private overrideDefaults({ fields }: Fields, file: ParsedFile): void {

@@ -229,7 +229,7 @@ export abstract class Expressions implements Machine {
   private variable(name: string, span: Span, scope: Scope): Value {
     const holder = scope.holderOf(name);
     const field = holder?.variables.get(name);
-    if (!holder || !field) return hole(name, span);
+    if (!holder || !field) return hole(name, span, { origin: scope.file.isPython ? scope.module.unread : undefined });
     if (holder.isLasting && !this.isStartUp) settleVariable(name, field, holder.file, this);
     return field.value;
   }

@@ -217,9 +217,11 @@ export const OBJECT_METHODS: Readonly<Record<string, Model<Fields | Hole>>> = {
   },
   values: (_call, _machine, subject) => entriesOf(subject, (_key, each) => each),
   items: (_call, _machine, subject) => entriesOf(subject, (key, each) => list([key, each])),
-  format: ({ values: [time], span }, machine, subject) => {
+  format: ({ values: [given], span }, machine, subject) => {
     const showsMinutes = fieldOf(subject, DATE_FORMAT)?.value;
-    return showsMinutes && (machine.isTrue(showsMinutes) && time?.kind === 'hole' ? time : hole('date', span));
+    if (!showsMinutes) return undefined;
+    const time = given ?? machine.apply(hole('Date', span), [], span);
+    return machine.isTrue(showsMinutes) && time.kind === 'hole' ? time : hole('date', span);
   },
   bind_tools: bindTools,
   bindTools,

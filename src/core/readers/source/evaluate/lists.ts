@@ -163,6 +163,9 @@ export const LIST_METHODS: Readonly<Record<string, Model<Items>>> = {
     else forget(call, machine, subject);
     return NOTHING;
   },
+  // A match in Python is the list of its groups.
+  group: ({ values: [index] }, _machine, subject) =>
+    subject.kind === 'list' ? subject.items[numberOf(index) ?? 0] : undefined,
   pop: removeOne,
   shift: removeOne,
   splice: (call, machine, subject) => {

@@ -1,3 +1,4 @@
+import type { Import } from '../sketch';
 import type { ParsedFile } from '../syntax/parsed-file';
 import type { Field } from './values';
 
@@ -5,6 +6,8 @@ export class Scope {
   readonly variables = new Map<string, Field>();
   /** Names that Python's `global` or `nonlocal` sends to an outer scope. */
   outerNames?: readonly string[];
+  /** Of a module: one that it imports with a star, and that has not been read. */
+  unread?: Import;
   /** Its variables outlive a call: it is a module, or a function whose inner function is called later. */
   isLasting: boolean;
 
@@ -13,6 +16,10 @@ export class Scope {
     readonly parent?: Scope,
   ) {
     this.isLasting = parent === undefined;
+  }
+
+  get module(): Scope {
+    return this.parent?.module ?? this;
   }
 
   inner(): Scope {

@@ -1,17 +1,19 @@
 // Strings, kept as pieces so that each character leads back to where it is written.
 import { literalPattern } from '../../../literal-pattern';
 import { isFixed, type Piece, type Span } from '../sketch';
-import { isNumberName } from './changing';
+import { isClockOrRandom, isNumberName } from './changing';
 import { filterKeepsMinutes } from './clock';
 import type { Machine, Model } from './machine';
 import {
   type Arguments,
+  type Closure,
   constant,
   fieldOf,
   hole,
   isMany,
   itemsOf,
   keyOf,
+  list,
   madeText,
   partsOf,
   stringOf,
@@ -133,6 +135,16 @@ export function filledIn(template: Text, bags: readonly Value[], machine: Machin
   });
 }
 
+/** A template in whose placeholders a function puts what it makes of the match. Only what changes is kept. */
+export function filledBy(template: Text, filler: Closure, machine: Machine): Text {
+  machine.route.exploration.searchesText = true;
+  return rewritten(template, PLACEHOLDER, machine, ([written, braced, filter = '', bare], span) => {
+    const groups = [written, braced ?? bare ?? ''].map((group) => madeText(group, span));
+    const value = machine.apply(filler, filler.scope.file.isPython ? [list(groups)] : groups, span);
+    return placed(isClockOrRandom(value) ? value : undefined, filter, span, machine);
+  });
+}
+
 export function dedented(text: Text, machine: Machine): Text {
   const least = [...flat(text).matchAll(/^[ \t]*(?=\S)/gm)].reduce(
     (width, [indent]) => Math.min(width, indent.length),
@@ -160,7 +172,11 @@ function replacing(
   return rewritten(text, new RegExp(literalPattern(word), 'g'), machine, (_, at) =>
     isOnce && !pattern?.[2] && count++ > 0
       ? madeText(word, at).pieces
-      : piecesOf(replacement, at.file === span.file ? at : span, machine),
+      : piecesOf(
+          replacement.kind === 'function' ? machine.apply(replacement, [madeText(word, at)], span) : replacement,
+          at.file === span.file ? at : span,
+          machine,
+        ),
   );
 }
 

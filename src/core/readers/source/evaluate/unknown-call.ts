@@ -3,7 +3,7 @@ import { type Cause, isBlank, isFixed } from '../sketch';
 import { isClockOrRandom } from './changing';
 import { keepsMinutes, lastNameOf, startsWithTime } from './clock';
 import type { Machine } from './machine';
-import { filledIn, hasPlaceholder, joined } from './text';
+import { filledBy, filledIn, hasPlaceholder, joined, piecesOf } from './text';
 import {
   type Arguments,
   fieldOf,
@@ -18,6 +18,7 @@ import {
 } from './values';
 
 const TRIMS_HISTORY = /^trim_?messages$/i;
+const REPLACES = /^(?:replace|replaceAll|sub)$/;
 
 function clockIn(value: Value): Cause | undefined {
   const holders = value.kind === 'text' ? value.pieces.filter(isBlank) : value.kind === 'hole' ? [value] : [];
@@ -51,11 +52,22 @@ export function afterUnknownCall(
   const template =
     inputs.find((value): value is Text => value.kind === 'text' && hasPlaceholder(value)) ??
     (subject.kind === 'hole' ? subject.template : undefined);
+  const filler = REPLACES.test(name) ? values.find((value) => value.kind === 'function') : undefined;
+  if (filler) {
+    const filled = template ? filledBy(template, filler, machine) : machine.apply(filler, [result, result], span);
+    if (isClockOrRandom(filled))
+      return joined([piecesOf(filled, span, machine), [{ span, origin: result.origin }]], machine);
+  }
   if (template && bags.flatMap(partsOf).some(isClockOrRandom))
     return joined([filledIn(template, bags, machine).pieces, [{ span, origin: result.origin }]], machine);
 
   const carrier = inputs.find(clockIn);
-  if (!carrier) return { ...changing(held.map(clockIn).find(Boolean)), template };
+  if (!carrier)
+    return {
+      ...changing(held.map(clockIn).find(Boolean)),
+      template,
+      factory: fieldOf(named, 'default_factory', 'factory')?.value,
+    };
   const cause = clockIn(carrier);
   if (carrier.kind === 'text' && carrier.pieces.some(isFixed) && values.length <= 1 && values[0] === carrier)
     return joined([carrier.pieces, [{ span, origin: result.origin }]], machine);

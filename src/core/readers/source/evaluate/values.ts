@@ -25,6 +25,8 @@ export interface Hole {
   readonly isSmall?: boolean;
   /** The text with placeholders that it was made from, as by a template engine. */
   readonly template?: Text;
+  /** Of a data class's field: the function that makes each instance's default. */
+  readonly factory?: Value;
   /** Of a number: the key of the loop whose every round adds to it. */
   readonly movesIn?: string;
   /** What the program has read from it or put into it. */

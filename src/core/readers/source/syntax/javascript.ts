@@ -270,11 +270,14 @@ export class JavaScriptLowering extends Lowering {
 
   private imported(node: SyntaxNode): Statement[] {
     const [span, specifier] = [this.spanOf(node), this.textOf(node.getChild('String')).slice(1, -1)];
-    const whole = node.getChild('VariableDefinition');
+    const isExport = node.name === 'ExportDeclaration';
+    const whole = isExport ? after(childrenOf(node), 'as') : node.getChild('VariableDefinition');
+    const star = node.getChild('Star');
+    if (star && !whole) return [this.define(star, { kind: 'import', span, specifier, name: '*' })];
     const named = groupsIn(node.getChild('ImportGroup') ?? node.getChild('ExportGroup')).map((group) =>
       this.define(group.at(-1), { kind: 'import', span, specifier, name: this.textOf(group[0]) }),
     );
-    const name = node.getChild('Star') ? undefined : 'default';
+    const name = star ? undefined : 'default';
     return whole ? [this.define(whole, { kind: 'import', span, specifier, name }), ...named] : named;
   }
 }
