@@ -19,6 +19,7 @@ import { analysisOf } from '../support/requests';
 import { workspaceOf } from '../support/sandbox';
 import { CASSETTE_KEY, YAML_CASSETTE } from '../support/traces';
 import { TOTAL } from '../support/two-calls';
+import { unlessUnreadable } from '../../../src/service/files/file-error';
 
 const countsOf = (usage) => ({
   input: usage.input,
@@ -215,4 +216,14 @@ describe('on disk', () => {
       'damaged or cut off',
     );
   });
+});
+
+test.each(Object.keys(IMPORTS))('a record of %s that changes its type is not billed twice', (format) => {
+  const { text } = IMPORTS[format];
+  const billedIn = (log: string) =>
+    unlessUnreadable(() => readTranscript(log))?.calls.filter((call) => call.reply?.bill).length ?? 0;
+  const renamed = [...text.matchAll(/(?<="type": ?")/g)].map(
+    ({ index }) => `${text.slice(0, index)}new_${text.slice(index)}`,
+  );
+  expect(Math.max(0, ...renamed.map(billedIn))).toBeLessThanOrEqual(billedIn(text));
 });

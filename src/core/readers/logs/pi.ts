@@ -43,7 +43,8 @@ export const recognisePi = recordFormat({
   shows: ({ type, id, cwd, message }) =>
     (type === 'session' && typeof id === 'string' && typeof cwd === 'string') ||
     (type === 'message' && 'stopReason' in asObject(message) && 'api' in asObject(message)),
-  unknownTypeOf: ({ type }) => unlessAmong('message usage compaction branch_summary', type),
+  unknownTypeOf: ({ type, message }) =>
+    isAssistants(message) ? undefined : unlessAmong('message usage compaction branch_summary', type),
   read(lines, timeOf) {
     const session = new LoggedConversation();
     /** The history before and after each line, and what it added. From version 2 on, the lines form a tree. */
@@ -57,7 +58,7 @@ export const recognisePi = recordFormat({
       if (parentId === null) session.history = null;
       else if (parent) session.history = parent.after;
       const [before, message] = [session.history, objectIn(line, 'message')];
-      const isReply = keywordIn(message.value.role) === 'assistant';
+      const isReply = isAssistants(message.value);
       if (!isReply && /^(message|usage|compaction|branch_summary)$/.test(nameIn(type))) {
         const holder = type === 'message' ? message : line;
         addSideCall(session, line, holder, timeOf);
@@ -102,6 +103,11 @@ export const recognisePi = recordFormat({
 function descentOf({ id, parentSession }: Entry['value']): Descent | undefined {
   const parentId = /_([\w-]+)\.jsonl$/.exec(nameIn(parentSession).split(/[\\/]/).at(-1) ?? '')?.[1];
   return typeof id === 'string' ? { id, parentId, positions: [] } : undefined;
+}
+
+/** It is read as a reply, whatever the type of its line. */
+function isAssistants(message: unknown): boolean {
+  return keywordIn(asObject(message).role) === 'assistant';
 }
 
 function countsKeyOf(usage: unknown): number {
