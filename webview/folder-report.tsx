@@ -4,6 +4,7 @@ import {
   WASTE_MEANS,
   wasteFigureOf,
   wasteVerdictText,
+  brokenLinesText,
   caveatsText,
   baseNameOf,
   countOf,
@@ -75,7 +76,7 @@ export function FolderReportView({ name }: { name: string }): VNode {
                 {baseNameOf(path)}: {message}
               </Notice>
             ))}
-            {value.brokenLines > 0 && <p class="muted">Skipped: {countOf(value.brokenLines, 'broken line')}.</p>}
+            {value.brokenLines > 0 && <p class="muted">{brokenLinesText(value.brokenLines)}</p>}
           </>
         )}
       </Answered>

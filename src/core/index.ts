@@ -57,6 +57,7 @@ export { WASTE_CAUSES } from './stepper/judge/miss-cause';
 export { baseNameOf, conversationTitle, noteOnConversation } from './report/conversations';
 export { DAY_MS, dayText, formatDay, periodOf, type WrittenPeriod } from './report/period';
 export {
+  brokenLinesText,
   caveatsText,
   shapeText,
   spendText,

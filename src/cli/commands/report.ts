@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import {
   baseNameOf,
+  brokenLinesText,
   conversationTitle,
   countOf,
   dayText,
@@ -158,6 +159,6 @@ function printReport(report: FolderReport): void {
     print([styled('bold', headline) + advice, ...tables, ''].join('\n\n').trimEnd(), '');
   }
   for (const sentence of shapeText(report)) print(plain(sentence));
-  if (brokenLines > 0) print(`Skipped: ${countOf(brokenLines, 'broken line')}. \`analyze\` shows where.`);
+  if (brokenLines > 0) print(`${brokenLinesText(brokenLines)} \`analyze\` shows where.`);
   for (const { path, message } of report.unreadable) print(styled('yellow', `${path}: ${message}`));
 }

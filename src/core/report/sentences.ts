@@ -103,3 +103,7 @@ export function windowMissesText(causes: WindowSpend['causes']): string {
     .map(({ cause, misses }) => `${WASTE_CAUSES[cause].title} (${formatCount(misses)})`)
     .join(', ');
 }
+
+export function brokenLinesText(count: number): string {
+  return `Not understood: ${countOf(count, 'line')}. A broken line is left out, and usage in one of an unknown type is counted.`;
+}

@@ -74,7 +74,7 @@ export interface FolderReport extends TrafficReport {
   /** Those that were read. */
   readonly files: readonly string[];
   readonly unreadable: readonly { readonly path: string; readonly message: string }[];
-  /** Lines that seemed to hold usage but were not valid JSON. */
+  /** Lines that were not valid JSON, or had usage under an unknown type. */
   readonly brokenLines: number;
 }
 

@@ -8,7 +8,7 @@ import type { Analysis } from '../../core/stepper/analyze';
 import { totalUsd } from '../../core/stepper/bill';
 import { leadText } from '../../core/stepper/judge/lead';
 import { WASTE_CAUSES, type WasteCause } from '../../core/stepper/judge/miss-cause';
-import { caveatsText, spendText, wastedText } from '../../core/report/sentences';
+import { brokenLinesText, caveatsText, spendText, wastedText } from '../../core/report/sentences';
 import type { FolderReport } from '../../core/report/summary';
 import type { Step } from '../../core/stepper/step';
 import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
@@ -143,7 +143,7 @@ async function missesOfReport(asking: Asking): Promise<Answer> {
     items: wasteful.map((row) => () => itemOfFile(asking, row)),
     notes: [
       ...skipped,
-      ...(brokenLines > 0 ? [`Skipped: ${countOf(brokenLines, 'broken line')}.`] : []),
+      ...(brokenLines > 0 ? [brokenLinesText(brokenLines)] : []),
       ...(requests > 0 ? caveatsText({ ...report, leads: [] }).map(quoted) : []),
     ],
   };

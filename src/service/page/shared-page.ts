@@ -2,7 +2,7 @@ import { groupBy } from '../../core/group-by';
 import { BEST_CASE_REPLAY_TEXT } from '../../core/providers/best-case';
 import type { Advice } from '../../core/recipes/advice';
 import { isBounded, type Period } from '../../core/report/period';
-import { wasteVerdictText } from '../../core/report/sentences';
+import { brokenLinesText, wasteVerdictText } from '../../core/report/sentences';
 import { type FolderReport, type NamedSpend, NO_TEMPLATE, type TrafficReport } from '../../core/report/summary';
 import { countOf } from '../../core/wording';
 import { layersOf } from '../preview/layers/layers';
@@ -166,7 +166,7 @@ function notesOf(
     report.filesLackingCacheUse.length > 0 &&
       'Some logs do not record their use of the cache, so their cost is uncertain.',
     report.unreadable.length > 0 && `${countOf(report.unreadable.length, 'file')} could not be read.`,
-    report.brokenLines > 0 && `Skipped: ${countOf(report.brokenLines, 'broken line')}.`,
+    report.brokenLines > 0 && brokenLinesText(report.brokenLines),
     !loaded && 'These logs cannot be replayed, so no saving was worked out.',
     unreplayed > 0 &&
       `The ${spend === report ? 'saving leaves' : 'figures leave'} out ${countOf(unreplayed, 'file')} that could not be replayed.`,
