@@ -3,6 +3,7 @@ import { defaultSpecs, historyProfileOf } from '../core/replay/compare/candidate
 import {
   type CompareOptions,
   type Comparison,
+  forgetOtherReplays,
   mergeComparisons,
   mergeScores,
   scaledScore,
@@ -150,6 +151,7 @@ export async function compareSample(
   onScored?: OnScored,
 ): Promise<Comparison> {
   const options = { ...given, bench };
+  forgetOtherReplays(traffic, policies, options);
   const parts = policies.length + 1;
   const baseline = await drive(scoreBaseline(traffic, options), host, partOf(watch, 0, parts));
   const scores: PolicyScore[] = [];

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { Command, Option } from 'commander';
 import {
   boundedCostText,
@@ -14,6 +13,7 @@ import {
   REPLAY_CAVEAT,
 } from '../../core';
 import { comparePaths } from '../../service/compare';
+import { limitHeapGrowth } from '../heap';
 import { collect, type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printJson, printSkipped, showInterim, styled, withProgress } from '../output';
 import { scoreTable } from '../score-table';
@@ -33,8 +33,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
   .option('--project <turns>', 'first lengthen each conversation to this many turns, by repeating its own', wholeNumber)
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
-    // Each replay leaves garbage, and Node.js would let the heap grow to several times what is in use before clearing it.
-    setFlagsFromString('--heap-growing-percent=20');
+    limitHeapGrowth(20);
     const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
     const { comparison, advice, ttls, fidelity, skipped } = await withProgress((watch) =>

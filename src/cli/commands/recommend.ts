@@ -19,6 +19,7 @@ import { RECIPE } from '../../service/files/file-kinds';
 import { textToKeep } from '../../service/files/save-file';
 import { recommendForPaths, type RecommendQuestion } from '../../service/recommend';
 import { recipeUpdateOf, saveRecipe } from '../../service/save-recipe';
+import { limitHeapGrowth } from '../heap';
 import { agentsOption, askedLogsOf, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printError, printJson, printSkipped, styled, withProgress } from '../output';
@@ -57,6 +58,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
   .option('--trust-summaries', 'count a fact as kept if it went into a summary')
   .option('--candidates', 'also list the runners-up')
   .action(async (named: string[], options: RecommendOptions) => {
+    limitHeapGrowth(12);
     const {
       recallFloor,
       contextLimit: contextLimitTokens,

@@ -132,3 +132,19 @@ describe('recommend', () => {
     ).toContain('summarize-middle');
   });
 });
+
+test('policies that come to the same are replayed once, and each scores as it does alone', () => {
+  const [traffic, played] = [paced(400), new Map()];
+  const kinds = [
+    ['as-recorded', 'as-recorded+lifetime:calls=subagents'],
+    ['lifetime', 'as-recorded+lifetime'],
+    ['lifetime:calls=main'],
+    ['sliding-window:turns=2', 'unbounded+sliding-window:turns=2,step=1'],
+    ['sliding-window:turns=3'],
+  ];
+  for (const [rank, specs] of kinds.entries()) {
+    for (const policy of specs.map((spec) => parsePolicy(spec)))
+      expect(scorePolicy(traffic, policy, { played }).score).toEqual(scorePolicy(traffic, policy).score);
+    expect(played.get(traffic).size).toBe(rank + 1);
+  }
+});

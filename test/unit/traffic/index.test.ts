@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import { createNodeHost } from '../../../src/node/host';
 import { createIndexStore } from '../../../src/node/index-store';
 import { readBatch } from '../../../src/service/books/read-groups';
+import { contextOfPaths } from '../../../src/service/context';
 import { reportOn } from '../../../src/service/report';
 import { Workspace } from '../../../src/service/workspace';
 import { idleSession } from '../support/claude-code';
@@ -25,10 +26,12 @@ const renamed = (log: string, name: string) => log.replaceAll(/"(msg_\d+|error_\
 const settle = () => setTimeout(25);
 
 /** Takes every file for a pipe, so that all are read as one. */
-function plainReportOn(paths: string[]) {
+function plainWorkspace() {
   const host = createNodeHost(wordCounter);
-  return reportOn(new Workspace(Object.assign(host, { files: { ...host.files, stateOf: () => undefined } })), paths);
+  return new Workspace(Object.assign(host, { files: { ...host.files, stateOf: () => undefined } }));
 }
+
+const plainReportOn = (paths: string[]) => reportOn(plainWorkspace(), paths);
 
 function indexed(files: Record<string, unknown>) {
   const box = sandbox(files);
@@ -187,3 +190,26 @@ test.each(['works', 'fails'])('a report is the same with a thread that %s', asyn
   expect(counts.read).toBeGreaterThan(1);
   expect(counts.stopped).toBe(1);
 });
+
+test('context is the same whether logs are read together, or apart on a thread', () =>
+  fc.assert(
+    fc.asyncProperty(fc.array(anyLog, { minLength: 3, maxLength: 3 }), async (logs) => {
+      const own = logs.map((log, rank) => [`${rank}.jsonl`, renamed(log, `x${rank}`)]);
+      const box = sandbox({ ...sessions(), ...Object.fromEntries(own), 'copy.jsonl': own[0][1] });
+      let batches = 0;
+      const read = async (batch) => (
+        batches++,
+        structuredClone(await readBatch(plainWorkspace(), structuredClone(batch)))
+      );
+      const host = createNodeHost(wordCounter, undefined, {
+        startThreads: (most) => (most > 0 ? [{ read, stop() {} }] : []),
+      });
+      Object.assign(host, { files: { ...host.files, stateOf: () => ({ sizeBytes: 1e8, stamp: undefined }) } });
+      const question = { paths: [box.path('.')], scenario: {} };
+      expect(await contextOfPaths(new Workspace(host), question)).toEqual(
+        await contextOfPaths(plainWorkspace(), question),
+      );
+      expect(batches).toBeGreaterThan(1);
+    }),
+    { ...SEEDED, numRuns: 20 },
+  ));

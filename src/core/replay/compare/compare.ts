@@ -108,6 +108,15 @@ function* play(traffic: Traffic, policy: Policy, options: CompareOptions, isKept
   return played;
 }
 
+/** Lets go of the replays that are neither the baseline nor of one of these policies. */
+export function forgetOtherReplays(traffic: Traffic, policies: readonly Policy[], options: CompareOptions): void {
+  const earlier = options.played?.get(traffic);
+  if (!earlier) return;
+  const keyOf = (policy: Policy): string => replayKeyOf(traffic, policy, { ...options, caching: undefined });
+  const wanted = new Set([parsePolicy('as-recorded'), ...policies].map(keyOf));
+  for (const key of earlier.keys()) if (!wanted.has(key)) earlier.delete(key);
+}
+
 /** What a replay shows by itself. */
 export function scoreOf(run: Replay, latenciesMs?: CompareOptions['latenciesMs']): PolicyScore {
   const { usage, cost, sideCostUsd, costUsd, peakTokens, provenance, notes, steps, calls } = run;
