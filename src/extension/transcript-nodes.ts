@@ -65,7 +65,7 @@ export function nodesOfReport(
   };
   const nodeOf = (row: ConversationSpend): TranscriptNode => ({
     id: idOf(row.file, row.name),
-    kind: row.parentFile === undefined ? 'conversation' : 'subagent',
+    kind: row.spawned || row.parentFile !== undefined ? 'subagent' : 'conversation',
     path: row.file,
     ...wordsOf(row),
     details: [conversationTitle(row), row.project, ...detailsOf(row), noteOnConversation(row) ?? []].flat(),

@@ -129,6 +129,7 @@ export function Recipe({
             Replayed on this file, input goes from {formatUsd(costBeforeUsd)} to {formatUsd(costAfterUsd)}. {note}
           </p>
         )}
+        {recipe.billGapText && <p class="muted">{recipe.billGapText}</p>}
       </div>
       {groups.map(([template, own]) => (
         <Fragment key={template}>

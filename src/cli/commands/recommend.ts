@@ -158,12 +158,13 @@ async function save(advice: Advice, file: string): Promise<void> {
 
 function printRecommendation(found: Recommendation, options: RecommendOptions): void {
   const { recipe, best, baseline, candidates, templates } = found;
-  const { headline, steps, further, reasons, roleChange } = recipe;
+  const { headline, steps, further, reasons, roleChange, billGapText } = recipe;
   print(styled('bold', headline));
   if (best) {
     const after = steps.length > 0 ? `, and ${boundedCostText(best.score)} with this recipe` : '';
-    print(`Input costs ${boundedCostText(baseline.score)} as recorded${after}.`);
+    print(`Input costs ${boundedCostText(baseline.score)} ${billGapText ? 'in a replay' : 'as recorded'}${after}.`);
   }
+  if (billGapText) print(billGapText);
   if (recipe.thirtyDays) print(thirtyDaysText(recipe.thirtyDays));
   const sections = steps.flatMap((step, index) => {
     const template =

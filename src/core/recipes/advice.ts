@@ -15,6 +15,8 @@ import { type ThirtyDays, thirtyDaysOf } from './thirty-days';
 import type { Trial } from './trials';
 import type { UnderMinimum } from './under-minimum';
 import type { MissSummary } from '../stepper/judge/miss';
+import { type BillCheck, billGapText } from '../replay/billed';
+import type { Client } from '../transcript';
 import { listedSteps } from './priced-steps';
 import { unmendedMisses } from './unmended';
 
@@ -29,6 +31,8 @@ export interface Advice {
   readonly savingUsd: number | null;
   /** The saving as a share of the cost before. */
   readonly avoidableShare: number | null;
+  /** Set if the cost before is far from the bill. Show it beside the costs. */
+  readonly billGapText?: string;
   /** Set if something is saved and the log is long enough to show a rate. */
   readonly thirtyDays?: ThirtyDays;
   /** Nothing needs changing. False where nothing is advised but much was wasted, or waste cannot be judged. */
@@ -82,12 +86,12 @@ export interface Findings {
   readonly tried: readonly Trial[];
   readonly further: readonly Trial[];
   /** The program that sent the requests, if the user only runs it. */
-  readonly client?: string;
+  readonly client?: Client;
   /** Logs of such clients that were among those of the user's own application. */
   readonly leftOutCount: number;
   /** No file has more than one request. */
   readonly isTooShort: boolean;
-  /** Of the application's traffic as recorded. */
+  /** Of the traffic as recorded. */
   readonly misses: readonly MissSummary[];
   /** Set if the search saw only a part of the traffic. */
   readonly part?: { readonly searchedRequests: number; readonly requests: number };
@@ -100,6 +104,7 @@ export interface Findings {
   readonly waste: WasteTotal;
   /** When each replayed request started. */
   readonly timesMs: readonly (number | null)[];
+  readonly billChecks: readonly BillCheck[];
   readonly underMinimum: UnderMinimum | undefined;
   readonly idlePolicies: readonly string[];
 }
@@ -121,6 +126,7 @@ export function adviceOf(findings: Findings): Advice {
     ...costs,
     savingUsd: hasPrice ? savingUsd : null,
     avoidableShare: baseline.usd > 0 ? savingUsd / baseline.usd : null,
+    billGapText: billGapText(findings.billChecks),
     thirtyDays:
       verdict === 'change'
         ? thirtyDaysOf({ ...costs, savingUsd }, findings.timesMs, findings.client !== undefined)
@@ -297,7 +303,7 @@ function obstacleText(trial: Trial, { baseline, requirements, client }: Findings
   const own = forgottenBy(trial, baseline, requirements).filter(isOwn);
   const texts: Record<Obstacle, string | undefined> = {
     unpriced: `${name} calls a model whose price is not known.`,
-    'out-of-reach': `Compare shows ${name} at ${formatUsd(trial.usd)}, but that changes the requests, which ${client} builds itself.`,
+    'out-of-reach': `Compare shows ${name} at ${formatUsd(trial.usd)}, but that changes the requests, which ${client?.name} builds itself.`,
     'too-large': undefined,
     // Beside a recipe, the sentence on what it would forget says as much.
     'not-lossless': baseline.fits ? undefined : `${name} fits, but it drops content.`,
@@ -321,6 +327,7 @@ function caveatsOf({
   tried,
   waste,
   underMinimum,
+  client,
 }: Findings): string[] {
   const lost = (chosen.score.recall?.results ?? []).filter(
     (result) => !result.probe.isDerived && !isKept(result, requirements),
@@ -332,7 +339,7 @@ function caveatsOf({
   return [
     steps.length === 0 && (waste.unjudgedText ?? false),
     steps.length === 0 && (underMinimum?.text ?? false),
-    ...unmendedMisses(misses, steps, baseline.usd * LEAST_SAVING_SHARE),
+    ...unmendedMisses(misses, steps, baseline.usd * LEAST_SAVING_SHARE, client),
     tried.some(({ score }) => score.notes.some((note) => note.endsWith(THREAD_ADVICE))) && THREAD_ADVICE,
     ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),
     isTooShort && 'A single request cannot show what is sent again. Record several requests in one log.',

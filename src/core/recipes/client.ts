@@ -110,7 +110,8 @@ function compactingHabitsOf(
 /** For a client that the user only runs: its settings, and the user's habits. */
 export function* bestHabits(trials: Trials, client: Client, mayKeepModel: boolean): Work<Trial> {
   let best = yield* trials.of([]);
-  for (const choices of [[KEEP_TOOLS], mayKeepModel ? [KEEP_MODEL] : [], ...lifetimeSettingsOf(client)]) {
+  // A setting comes first, so that its saving holds for someone who pastes it and keeps their habits.
+  for (const choices of [...lifetimeSettingsOf(client), [KEEP_TOOLS], mayKeepModel ? [KEEP_MODEL] : []]) {
     const { steps } = best;
     best = yield* trials.bestOf([steps, ...choices.map((choice) => [...steps, choice])]);
   }

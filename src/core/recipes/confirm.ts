@@ -2,6 +2,7 @@ import type { Engine } from '../engine';
 import { parsePolicy } from '../policies/spec';
 import { mergeScores, type PolicyScore, scoreOf } from '../replay/compare/compare';
 import type { ReplayOptions } from '../replay/replay';
+import { type BillCheck, type BilledRequest, billedRequestOf, checkBill } from '../replay/billed';
 import { StreamedReplay } from '../replay/streamed-replay';
 import { type MissSummary, summaryOfMiss } from '../stepper/judge/miss';
 import { NO_WASTE } from '../stepper/judge/waste';
@@ -21,6 +22,7 @@ export class Confirmation {
   /** By spec, the score of each cache. */
   private readonly scores: Map<string, PolicyScore[]>;
   private readonly misses: MissSummary[] = [];
+  private readonly billChecks: BillCheck[] = [];
   private readonly timesMs: (number | null)[] = [];
 
   constructor(
@@ -36,21 +38,28 @@ export class Confirmation {
   openCache(engine: Engine): CacheReplay {
     const options = { ...this.options, caching: undefined };
     const replays = [...this.scores].map(([spec, scores]) => ({
+      isBaseline: spec === this.found.baseline.score.spec,
       scores,
       replay: new StreamedReplay(engine, parsePolicy(spec), options),
     }));
     const stream = new StreamStepper(engine, {}, (index) => replays.forEach(({ replay }) => replay.forget(index)));
     const misses = new Map<number, MissSummary>();
+    const billed: BilledRequest[] = [];
     return {
       add: (arrival) => {
         if (!isReplayed(arrival.call)) return;
         const step = stream.step(arrival);
+        if (options.model === undefined) billed.push(...billedRequestOf(step, engine));
         if (step.miss) misses.set(step.index, summaryOfMiss(step.miss));
         if (!step.call.isCountedElsewhere) this.timesMs.push(step.call.timeMs);
         for (const { replay } of replays) replay.step(step);
       },
       close: () => {
-        for (const { scores, replay } of replays) scores.push(scoreOf(replay.close()));
+        for (const { isBaseline, scores, replay } of replays) {
+          const run = replay.close();
+          scores.push(scoreOf(run));
+          if (isBaseline) this.billChecks.push(checkBill(billed, (index) => run.steps[index]?.cost?.input));
+        }
         for (const [index, first] of misses) {
           const { miss } = stream.stepper.review(index, { miss: first, uncachedRepeat: undefined, waste: NO_WASTE });
           if (miss) this.misses.push(miss);
@@ -94,6 +103,7 @@ export class Confirmation {
       misses: this.misses,
       part: { searchedRequests, requests: this.timesMs.length },
       timesMs: this.timesMs,
+      billChecks: this.billChecks,
     };
   }
 }

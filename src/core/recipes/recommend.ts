@@ -1,5 +1,5 @@
 import { totalWasteOf } from '../stepper/judge/waste';
-import type { Traffic } from '../traffic/traffic';
+import { requestCountOf, type Traffic } from '../traffic/traffic';
 import { POLICY_DEFINITIONS } from '../policies/registry';
 import { providerOf } from '../providers/registry';
 import type { Template } from '../templates/learn';
@@ -26,6 +26,7 @@ import { underMinimumOf } from './under-minimum';
 import { proposalsOf } from './trims';
 import { isTrimmedByClient } from './repairs/window';
 import type { ReplayOptions } from '../replay/replay';
+import { billedRequestsOf, checkBill } from '../replay/billed';
 import { clientOf } from '../replay/sender';
 import { defaultSpecs, searchSpecs, historyProfileOf } from '../replay/compare/candidates';
 import type { CompareOptions, PolicyScore } from '../replay/compare/compare';
@@ -136,13 +137,19 @@ export function* findingsOf(
     steps,
     tried: byCost(trials.all),
     further,
-    client: client?.name,
+    client,
     leftOutCount: all.length - samples.length,
     isTooShort,
-    misses: client ? [] : traffics.flatMap(({ analysis }) => analysis.steps.flatMap(({ miss }) => miss ?? [])),
+    misses: traffics.flatMap(({ analysis }) => analysis.steps.flatMap(({ miss }) => miss ?? [])),
     templates,
     waste: totalWasteOf(traffics.flatMap(({ analysis }) => analysis.steps)),
-    timesMs: traffics.flatMap(({ order, recorded }) => order.map((index) => recorded[index]?.timeMs ?? null)),
+    timesMs: traffics.flatMap(({ order, recorded }) =>
+      order.flatMap((index) => (recorded[index]?.isCountedElsewhere ? [] : [recorded[index]?.timeMs ?? null])),
+    ),
+    // On another model, the bill is no measure of the replay.
+    billChecks: (options.model === undefined ? traffics : []).map((traffic, list) =>
+      checkBill(billedRequestsOf(traffic), (index) => baseline.requestsUsd[list]?.[index]),
+    ),
     underMinimum: client ? undefined : underMinimumOf(traffics.flatMap(({ analysis }) => analysis.steps)),
     idlePolicies: idleRepairsOn(traffics),
     unproven: found.unproven ?? [],
@@ -207,7 +214,7 @@ function furtherTrims(
   { baseline, chosen }: Record<'baseline' | 'chosen', Trial>,
   requirements: Requirements,
 ): Trial[] {
-  const requestCount = traffics.reduce((sum, { recorded }) => sum + recorded.length, 0);
+  const requestCount = traffics.reduce((sum, traffic) => sum + requestCountOf(traffic), 0);
   const notableUsd = Math.min(requestCount * NOTABLE_TRIM.usdPerRequest, chosen.usd * NOTABLE_TRIM.share);
   const leastSavingUsd = baseline.usd * LEAST_SAVING_SHARE;
   const savesEnough = (trial: Trial): boolean =>

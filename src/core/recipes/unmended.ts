@@ -1,5 +1,10 @@
 import { groupBy } from '../group-by';
-import { generalRemedyOf, type MissSummary } from '../stepper/judge/miss';
+import { parsePolicy } from '../policies/spec';
+import { providerNamed } from '../providers/registry';
+import { prevents } from '../replay/prevented-misses';
+import { isWaste } from '../stepper/judge/waste';
+import type { Client } from '../transcript';
+import { clientRemedyOf, generalRemedyOf, type MissSummary } from '../stepper/judge/miss';
 import { MISS_CAUSES, type MissCause } from '../stepper/judge/miss-cause';
 import { formatUsd, inSentence } from '../wording';
 import type { Proposal } from './step';
@@ -21,16 +26,47 @@ const UNLESS_MOVED: readonly MissCause[] = [
   'history-rewritten',
 ];
 
-/** A sentence for each cause of misses that the steps leave alone, and that cost more than `leastUsd`. */
-export function unmendedMisses(misses: readonly MissSummary[], steps: readonly Proposal[], leastUsd: number): string[] {
-  const causes = steps.some(({ moves, appliedBy }) => moves?.length || appliedBy === 'user')
-    ? BY_HAND
-    : [...BY_HAND, ...UNLESS_MOVED];
-  const shares = misses.flatMap((miss) => miss.causes.map((share) => ({ ...share, provider: miss.provider })));
-  return [...groupBy(shares, ({ cause }) => cause)].flatMap(([cause, own]) => {
-    const usd = own.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0);
-    if (!causes.includes(cause) || usd <= leastUsd) return [];
-    const { title } = MISS_CAUSES[cause];
-    return `Misses that no repair can mend cost ${formatUsd(usd)} as recorded (${inSentence(title)}). ${generalRemedyOf(cause, own)}`;
-  });
+/** The dearest first: a sentence for each cause of misses that the steps leave alone, and that cost more than `leastUsd`. */
+export function unmendedMisses(
+  misses: readonly MissSummary[],
+  steps: readonly Proposal[],
+  leastUsd: number,
+  client: Client | undefined,
+): string[] {
+  const isLeft = client ? leftByHabits(steps) : leftByRepairs(steps);
+  const shares = misses.flatMap((miss) =>
+    miss.causes.flatMap(({ cause, costUsd }) => (isLeft(cause, miss) ? { cause, usd: costUsd ?? 0, miss } : [])),
+  );
+  return [...groupBy(shares, ({ cause, miss }) => `${cause} ${clientRemedyOf(cause, client, miss)}`).values()]
+    .map((own) => ({ own, usd: own.reduce((sum, { usd }) => sum + usd, 0) }))
+    .filter(({ usd }) => usd > leastUsd)
+    .sort((a, b) => b.usd - a.usd)
+    .map(({ own, usd }) => {
+      const [{ cause, miss }] = own;
+      const remedy =
+        clientRemedyOf(cause, client, miss) ??
+        generalRemedyOf(
+          cause,
+          own.map((share) => share.miss),
+        );
+      return `Misses that no repair can mend cost ${formatUsd(usd)} as recorded (${inSentence(MISS_CAUSES[cause].title)}). ${remedy}`;
+    });
+}
+
+type IsLeft = (cause: MissCause, miss: MissSummary) => boolean;
+
+function leftByRepairs(steps: readonly Proposal[]): IsLeft {
+  const movesText = steps.some(({ moves, appliedBy }) => moves?.length || appliedBy === 'user');
+  return (cause) => BY_HAND.includes(cause) || (!movesText && UNLESS_MOVED.includes(cause));
+}
+
+/** A client's requests cannot be repaired, so every miss stays that no setting or habit among the steps prevents. */
+function leftByHabits(steps: readonly Proposal[]): IsLeft {
+  const has = (opening: string): boolean => steps.some(({ spec }) => spec.startsWith(opening));
+  const habits = steps.flatMap(({ spec }) => parsePolicy(spec).steps);
+  return (cause, miss) => {
+    if (!isWaste({ cause }) || habits.some(({ definition }) => prevents(definition, miss))) return false;
+    const isOutlasted = (miss.gapSeconds ?? 0) <= providerNamed(miss.provider).lifetimeSeconds['1h'];
+    return cause !== 'ttl-expired' || !(has('compact-before-pause') || (has('lifetime:ttl=1h') && isOutlasted));
+  };
 }

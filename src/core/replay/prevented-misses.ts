@@ -24,6 +24,10 @@ const PREVENTED_BY = new Map<PolicyDefinition, (miss: MissSummary) => boolean>([
   [keepModel, (miss) => miss.causes.length === 1 && miss.cause === 'model-changed'],
 ]);
 
+export function prevents(habit: PolicyDefinition, miss: MissSummary): boolean {
+  return PREVENTED_BY.get(habit)?.(miss) ?? false;
+}
+
 /** How a call's read differs from the simulation under a policy: by what happened outside the log, unless a habit prevents it. */
 export function adjustReadUnder(
   { steps: habits }: Policy,
@@ -33,7 +37,7 @@ export function adjustReadUnder(
 ): AdjustRead | undefined {
   for (const { definition } of habits) {
     if (definition === sendAhead && startedTogether(miss)) return undefined;
-    const earlier = miss && PREVENTED_BY.get(definition)?.(miss) && replayed[miss.parentIndex];
+    const earlier = miss && prevents(definition, miss) && replayed[miss.parentIndex];
     if (!earlier || (call.timeMs ?? 0) > (earlier.expiresAtMs ?? Infinity)) continue;
     const readableTokens = Math.min(cachedTokens(earlier.usage), (usage?.cacheRead ?? 0) + miss.missedTokens);
     return (readTokens) => Math.max(readTokens, readableTokens);

@@ -82,7 +82,7 @@ export function runsOf(bookings: readonly Booking[]): Run[] {
       const name = booking.isModelNamed ? model.id : 'not named';
       const { rows, verdicts } = runFor(booking, name);
       if (waste.shares.length > 0 || waste.blindSpot) {
-        const agentRemedies = waste.shares.map(({ cause }) => clientRemedyOf(cause, client));
+        const agentRemedies = waste.shares.map(({ cause }) => clientRemedyOf(cause, client, miss));
         verdicts.push({ offset: rows.length, miss, waste, agentRemedies });
       }
       const first = charges.find((charge) => charge.model === model);

@@ -1,5 +1,5 @@
 import { groupBy } from '../group-by';
-import { type Labels, MAIN_THREAD, projectFolderOf } from '../transcript';
+import { type Labels, MAIN_THREAD, projectFolderOf, promptTokens, type Reply } from '../transcript';
 import { countOf, formatCompact } from '../wording';
 
 /** A conversation as a row of the report. */
@@ -11,7 +11,9 @@ export interface ConversationRow {
   readonly firstIndex?: number;
   /** A subagent that is known only from what its parent's log mentions in passing. */
   readonly isNested?: true;
-  /** Set if it was resumed: the log that it goes on from, where that was read, and how large the context was there. */
+  /** Of a subagent whose log says so itself, with its parent's log if that was read. */
+  readonly spawned?: { readonly by?: string };
+  /** Set if it was resumed or forked: the log that it goes on from, where that was read, and how large the context was there. */
   inherits?: {
     readonly file?: string;
     readonly title?: string;
@@ -19,6 +21,15 @@ export interface ConversationRow {
     /** Its own log holds copies of the earlier requests. */
     readonly isRepeated?: boolean;
   };
+}
+
+/** For a conversation that goes on from this reply, which `file` pays for. */
+export function inheritanceOf(
+  file: string,
+  reply: Reply | undefined,
+  isRepeated: boolean,
+): ConversationRow['inherits'] {
+  return { file, tokens: reply?.bill && promptTokens(reply.bill.context), isRepeated };
 }
 
 /** What a person knows a conversation of the report by. */
@@ -53,13 +64,14 @@ export function placesOf(
   labelsByFile: ReadonlyMap<string, Labels>,
 ): Map<ConversationRow, ConversationPlace> {
   const placed = rows.map((row) => {
-    const parentFile = row.name.startsWith('agent ') ? sessionLogOf(row.file) : undefined;
+    const parentFile = row.name.startsWith('agent ') ? sessionLogOf(row.file) : row.spawned?.by;
+    const inherits = row.inherits && { ...row.inherits, title: labelsByFile.get(row.inherits.file ?? '')?.title };
     const ranIn =
       labelsByFile.get(parentFile ?? '')?.folder ??
       labelsByFile.get(row.file)?.folder ??
       PROJECT_OF_CHATS.exec(row.file)?.[1];
     const folder = ranIn === undefined ? folderOf(row.file) : projectFolderOf(ranIn);
-    return { row, facts: { folder, isAgentLog: ranIn !== undefined, parentFile } };
+    return { row, facts: { folder, isAgentLog: ranIn !== undefined, parentFile, inherits } };
   });
   const names = projectNames([...new Set(placed.map(({ facts }) => facts.folder))]);
   return new Map(placed.map(({ row, facts }) => [row, { ...row, ...facts, project: names.get(facts.folder) ?? '' }]));
@@ -85,8 +97,16 @@ export function baseNameOf(file: string): string {
 }
 
 /** An agent's log goes by its title, and any other by the name that the user gave its file. */
-export function conversationTitle({ title, file, name, isAgentLog, parentFile, inherits }: ConversationFacts): string {
-  if (parentFile !== undefined) return `Subagent: ${title ?? name.replace('agent ', '')}`;
+export function conversationTitle({
+  title,
+  file,
+  name,
+  isAgentLog,
+  parentFile,
+  spawned,
+  inherits,
+}: ConversationFacts): string {
+  if (spawned || parentFile !== undefined) return `Subagent: ${title ?? name.replace('agent ', '')}`;
   if (isAgentLog && title) return inherits?.title === title ? `Resumed: ${title}` : title;
   return baseNameOf(file) + (name === MAIN_THREAD ? '' : ` (${title ?? name})`);
 }

@@ -9,7 +9,7 @@ import type { Step, UsageStep } from '../stepper/step';
 import { unrecordedTextOf } from '../stepper/totals';
 import type { Verdict } from '../stepper/judge/waste';
 import { type Books, runsOf } from './books';
-import type { ConversationRow } from './conversations';
+import { type ConversationRow, inheritanceOf } from './conversations';
 import { type Sorted, sortSteps, TemplateSorter } from './template-sorter';
 
 /** What a report keeps of a step: its figures and its place, and none of its text. */
@@ -86,6 +86,7 @@ export class Ledger {
       steps.map(({ call }) => call),
       steps.map(({ link }) => link),
     );
+    const { descent } = analysis.transcript;
     const sorted = sortSteps(steps, this.templates, engine);
     conversations.forEach((indexes, rank) => {
       const [firstIndex = 0] = indexes;
@@ -98,6 +99,8 @@ export class Ledger {
         title: rank === 0 ? about.title : titleOfCall(call),
         firstIndex,
         isNested: call.isNested,
+        spawned: descent?.isSubagent ? { by: descent.parentFile } : undefined,
+        inherits: name === MAIN_THREAD ? inheritedBy(indexes, file, analysis) : undefined,
       };
       for (const step of indexes.flatMap((index) => steps[index] ?? []))
         this.book(step, file, row, engine.catalogue, sorted.get(step.index));
@@ -118,6 +121,20 @@ export class Ledger {
       labelsByFile: this.labelsByFile,
     };
   }
+}
+
+/** What the first call that a conversation pays for goes on from, if another log pays for that. */
+function inheritedBy(
+  indexes: readonly number[],
+  file: string,
+  { steps, transcript }: Analysis,
+): ConversationRow['inherits'] {
+  const first = indexes.map((index) => steps[index] as Step).find(({ call }) => !call.isCountedElsewhere);
+  const copy = steps[first?.link?.parentIndex ?? -1]?.call;
+  const parent = copy ?? transcript.earlier?.find(({ reply }) => reply?.id === first?.call.continues);
+  if (parent?.countedIn !== undefined)
+    return parent.countedIn === file ? undefined : inheritanceOf(parent.countedIn, parent.reply, copy !== undefined);
+  return transcript.descent?.parentEnd === undefined ? undefined : {};
 }
 
 export function conversationName(isMain: boolean, firstIndex: number): string {

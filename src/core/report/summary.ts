@@ -64,7 +64,7 @@ export interface TrafficReport
   readonly typicalTemplate: string | null;
   /** The most wasteful first. */
   readonly byConversation: readonly ConversationSpend[];
-  /** Where only one agent's logs show a cause, its remedy is one that a user of that agent can apply. */
+  /** Where only agents' logs show a cause, its remedy is what their user can do. */
   readonly waste: readonly (CauseWaste & { readonly remedy: string })[];
   /** What else the logs show about misses, as sentences. */
   readonly leads: readonly string[];
@@ -221,7 +221,7 @@ function remedyFor(cause: WasteCause, verdicts: readonly RowVerdict[]): string {
   const rankIn = ({ waste }: RowVerdict): number => waste.shares.findIndex((share) => share.cause === cause);
   const affected = verdicts.filter((verdict) => rankIn(verdict) >= 0);
   const remedies = new Set(affected.map((verdict) => verdict.agentRemedies[rankIn(verdict)]));
-  const [forAgentUser] = remedies.size === 1 ? remedies : [];
+  const forAgentUser = remedies.size === 0 || remedies.has(undefined) ? undefined : [...remedies].join(' ');
   const misses = affected.flatMap(({ miss }) => miss ?? []);
   return forAgentUser ?? (cause === 'not-cached' ? WASTE_CAUSES[cause].remedy : generalRemedyOf(cause, misses));
 }

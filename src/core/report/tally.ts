@@ -7,19 +7,10 @@ import { Stepper } from '../stepper/stepper';
 import type { Assembly } from '../traffic/assembly';
 import type { SkimmedLogs } from '../traffic/skimmed-logs';
 import { type Arrival, StreamStepper } from '../traffic/stream';
-import {
-  type Call,
-  type Hash,
-  lengthOf,
-  MAIN_THREAD,
-  type Origin,
-  promptTokens,
-  titleOfCall,
-  type Transcript,
-} from '../transcript';
+import { type Call, type Hash, lengthOf, MAIN_THREAD, type Origin, titleOfCall, type Transcript } from '../transcript';
 import type { Work } from '../work';
 import type { Books } from './books';
-import type { ConversationRow } from './conversations';
+import { type ConversationRow, inheritanceOf } from './conversations';
 import { type Booking, conversationName, Ledger } from './ledger';
 import type { Sorted } from './template-sorter';
 import { bookSessions } from './sessions';
@@ -55,7 +46,9 @@ export class Tally {
     for (const { skimmed, call } of logs.inOrder()) {
       const step = stepper.stepUsage(call, index++);
       const row = remembered(rows, call.thread, () => this.rowOf(skimmed, call, logs));
-      if (!this.assembly.copies.isCopy(call, skimmed.file)) ledger.book(step, skimmed.file, row, engine.catalogue);
+      const sighting = { file: skimmed.file, format: logs.byFile.get(skimmed.file)?.formatId };
+      if (this.assembly.copies.originalOf(call, sighting) === undefined)
+        ledger.book(step, skimmed.file, row, engine.catalogue);
       if (totalled.has(logs.byFile.get(skimmed.file)?.sessionId))
         remembered(stepsByFile, skimmed.file, () => []).push(step);
       yield index / logs.size;
@@ -67,13 +60,10 @@ export class Tally {
   private rowOf(first: SkimmedCall, { continues, isNested }: Call, logs: SkimmedLogs): ConversationRow {
     const [{ file, missingUuid }, name] = [first, first.start.thread ?? MAIN_THREAD];
     if (name !== MAIN_THREAD) return { file, name, title: logs.byFile.get(file)?.promptOf(name), isNested };
-    const titleOf = (log: string): string | undefined => this.ledger.labelsByFile.get(log)?.title;
-    const [row, parent] = [{ file, name, title: titleOf(file) }, logs.homeOf(continues)];
+    const [row, parent] = [{ file, name, title: this.ledger.labelsByFile.get(file)?.title }, logs.homeOf(continues)];
     if (!parent) return { ...row, inherits: missingUuid === undefined ? undefined : {} };
     if (parent.file === file) return { ...row, inherits: undefined };
-    const tokens = parent.reply.bill && promptTokens(parent.reply.bill.context);
-    const isRepeated = missingUuid === undefined;
-    return { ...row, inherits: { file: parent.file, title: titleOf(parent.file), tokens, isRepeated } };
+    return { ...row, inherits: inheritanceOf(parent.file, parent.reply, missingUuid === undefined) };
   }
 }
 

@@ -68,7 +68,7 @@ export class Assembly {
 
   /** A call of a log of requests. Undefined for a copy whose cache holds the call already. */
   placeCall(log: Log, read: Call, request: number): Call | undefined {
-    const call = this.place(log, read, request, this.copies.isCopy(read, log.file));
+    const call = this.place(log, read, request, this.originalOf(log, read));
     const isShared = (this.caches[call.cache ?? 0]?.length ?? 0) > 1;
     if (call.isCountedElsewhere && isShared) return undefined;
     return withoutUntrue(call, log.untrue);
@@ -79,17 +79,18 @@ export class Assembly {
     const skims = log.skim && this.skimsByEngine.get(log.engine);
     const earlier: Call[] = [];
     const start = this.forks.startOf(log);
+    const parentFile = this.parentOf(log)?.file;
     this.forks.remember(transcript);
     const calls = transcript.calls.map((read, request) => {
       const home = skims?.homeOf(read.reply?.id);
-      const isCopy =
-        (home && home.file !== log.file) || (transcript.kind === 'log' && this.copies.isCopy(read, log.file));
-      const call = this.place(log, read, request, isCopy);
+      const isAway = home && home.file !== log.file;
+      const original = isAway ? home.file : transcript.kind === 'log' ? this.originalOf(log, read) : undefined;
+      const call = this.place(log, read, request, original);
       if (start && request === 0) {
-        earlier.push({ ...start, cache: call.cache });
+        earlier.push({ ...start, cache: call.cache, countedIn: parentFile });
         return { ...call, continues: start.reply?.id ?? undefined };
       }
-      if (!skims || !home || isCopy) return call;
+      if (!skims || !home || call.isCountedElsewhere) return call;
       // A copy may have been written later in the reply, with more of its output.
       const reply = call.reply?.bill && { ...call.reply, bill: home.reply.bill };
       const isLater = (reply?.bill?.usage.output ?? 0) > (call.reply?.bill?.usage.output ?? 0);
@@ -97,15 +98,31 @@ export class Assembly {
       const { continues, timeMs, followsCompaction } = skims.callOf(home);
       const parent = home.missingUuid === undefined ? undefined : skims.homeOf(continues);
       if (!parent || parent.file === log.file) return own;
-      earlier.push({ ...skims.callOf(parent), continues: undefined, cache: call.cache });
+      earlier.push({ ...skims.callOf(parent), continues: undefined, cache: call.cache, countedIn: parent.file });
       return { ...own, continues, timeMs, followsCompaction };
     });
-    return believed({ ...transcript, calls, ...(earlier.length > 0 && { earlier }) }, log.engine);
+    const descent = transcript.descent && { ...transcript.descent, parentFile };
+    return believed({ ...transcript, calls, descent, ...(earlier.length > 0 && { earlier }) }, log.engine);
   }
 
-  private place(log: Log, call: Call, request: number, isCopy: boolean): Call {
+  /** The log that this one names as the one that it was forked or spawned from. */
+  parentOf(log: Log): Log | undefined {
+    return this.forks.parentOf(log);
+  }
+
+  private originalOf({ file, head, untrue }: Log, call: Call): string | undefined {
+    // A mock may give every reply the same id and usage, which then say nothing across formats.
+    return this.copies.originalOf(call, { file, format: untrue ? undefined : head.format });
+  }
+
+  private place(log: Log, call: Call, request: number, countedIn: string | undefined): Call {
     const cache = this.cacheByLog.get(log);
-    return { ...call, origin: { file: log.file, request }, cache, ...(isCopy && { isCountedElsewhere: true }) };
+    return {
+      ...call,
+      origin: { file: log.file, request },
+      cache,
+      ...(countedIn !== undefined && { isCountedElsewhere: true, countedIn }),
+    };
   }
 }
 

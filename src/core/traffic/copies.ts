@@ -1,36 +1,61 @@
-import { type Call, hasBody, type Hash, hashText, hashValue, lengthOf } from '../transcript';
+import { remembered } from '../remembered';
+import { type Call, hasBody, type Hash, hashText, hashValue, lengthOf, promptTokens } from '../transcript';
+
+/** The log in which a call is met. */
+export interface Sighting {
+  readonly file: string;
+  /** Undefined if its usage cannot be believed. */
+  readonly format: string | undefined;
+}
 
 /** Knows a call that it has met before, in the same log or another. It keeps no text. */
 export class Copies {
-  /** Whether the first call with each reply id was a whole request. */
-  private readonly hadBodyById = new Map<string, boolean>();
-  /** How often each content has been counted, and how often each file has shown it. */
-  private readonly counted = new Map<Hash, number>();
+  /** The first call with each reply id, and whether it was a whole request. */
+  private readonly firstById = new Map<string, { readonly file: string; readonly hadBody: boolean }>();
+  /** By reply id and usage together. */
+  private readonly firstByBill = new Map<Hash, Sighting>();
+  /** How often each content has been counted and where last, and how often each file has shown it. */
+  private readonly counted = new Map<Hash, { readonly file: string; readonly times: number }>();
   private readonly shown = new Map<Hash, number>();
 
   /** Another log holds no copy of these calls unless it shares one of these. */
   get keys(): Hash[] {
-    return [...[...this.hadBodyById.keys()].map(hashText), ...this.counted.keys()];
+    return [...[...this.firstById.keys()].map(hashText), ...this.firstByBill.keys(), ...this.counted.keys()];
   }
 
-  /** Ask once for each call of each file. */
-  isCopy(call: Call, file: string): boolean {
+  /** The file that pays for a copy; undefined for a call that is new. Ask once for each call of each file. */
+  originalOf(call: Call, sighting: Sighting): string | undefined {
+    const [byBill, byContent] = [this.inOtherFormat(call, sighting), this.withSameContent(call, sighting.file)];
+    return byBill ?? byContent;
+  }
+
+  /** Two formats show one call with different words and times, and may differ in how much of its output they saw. */
+  private inOtherFormat({ reply }: Call, sighting: Sighting): string | undefined {
+    if (!reply?.id || !reply.bill || sighting.format === undefined) return undefined;
+    const { usage } = reply.bill;
+    const key = hashValue([reply.id, promptTokens(usage), usage.cacheRead]);
+    const first = remembered(this.firstByBill, key, () => sighting);
+    return first.format === sighting.format ? undefined : first.file;
+  }
+
+  private withSameContent(call: Call, file: string): string | undefined {
     const id = call.reply?.id;
     const { copyKey } = call;
     if (id && copyKey === undefined) {
-      const hadBody = this.hadBodyById.get(id);
-      if (hadBody === undefined) this.hadBodyById.set(id, hasBody(call));
+      const first = this.firstById.get(id);
+      if (!first) this.firstById.set(id, { file, hadBody: hasBody(call) });
       // Servers that stand in for the API repeat their ids, so whole requests are told apart by content too.
-      if (hadBody === false || !hasBody(call)) return hadBody !== undefined;
-    } else if (call.timeMs === null && !call.reply?.bill) return false;
+      if (first?.hadBody === false || !hasBody(call)) return first?.file;
+    } else if (call.timeMs === null && !call.reply?.bill) return undefined;
     const content = copyKey ?? contentOf(call);
     const place = hashValue([content, file]);
     // Without both an id and a time, a log that shows a call twice may well have sent it twice.
-    const occurrence = id && call.timeMs !== null ? 1 : (this.shown.get(place) ?? 0) + 1;
-    this.shown.set(place, occurrence);
-    if (occurrence <= (this.counted.get(content) ?? 0)) return true;
-    this.counted.set(content, occurrence);
-    return false;
+    const times = id && call.timeMs !== null ? 1 : (this.shown.get(place) ?? 0) + 1;
+    this.shown.set(place, times);
+    const counted = this.counted.get(content);
+    if (counted && times <= counted.times) return counted.file;
+    this.counted.set(content, { file, times });
+    return undefined;
   }
 }
 

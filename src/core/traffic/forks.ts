@@ -12,11 +12,14 @@ export class Forks {
     this.pointing = logs.filter(({ head }) => head.descent?.parentEnd !== undefined);
   }
 
+  parentOf({ head }: Log): Log | undefined {
+    return this.byId.get(head.descent?.parentId);
+  }
+
   /** How many of its ancestors are among the logs. */
   depthOf(log: Log): number {
     const line = new Set<Log>();
-    for (let at: Log | undefined = log; at && !line.has(at); at = this.byId.get(at.head.descent?.parentId))
-      line.add(at);
+    for (let at: Log | undefined = log; at && !line.has(at); at = this.parentOf(at)) line.add(at);
     return line.size - 1;
   }
 

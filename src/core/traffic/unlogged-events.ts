@@ -1,7 +1,7 @@
 import type { Layout } from '../providers/layout';
 import type { AdjustRead } from '../providers/provider';
 import type { Step } from '../stepper/step';
-import { hasBody, NOISE_TOKENS } from '../transcript';
+import { hasBody, NOISE_TOKENS, promptTokens, type Usage } from '../transcript';
 
 /**
  * Something that the log does not hold changed what a request read: the tools changed unseen, or other traffic kept
@@ -16,8 +16,9 @@ export interface UnloggedEvent {
 const COUNTING_ERROR_SHARE = 0.05;
 
 export function unloggedEventOf({ call, layout: original, predicted }: Step): UnloggedEvent | undefined {
-  const recordedRead = call.reply?.bill?.context.cacheRead;
-  if (!predicted || recordedRead === undefined) return undefined;
+  const billed = call.reply?.bill?.context;
+  if (!predicted || !billed) return undefined;
+  const recordedRead = readInOurCount(billed, predicted);
   const lostTokens = predicted.cacheRead - recordedRead;
   const noiseTokens = Math.max(NOISE_TOKENS.messages, hasBody(call) ? recordedRead * COUNTING_ERROR_SHARE : 0);
   if (Math.abs(lostTokens) <= noiseTokens) return undefined;
@@ -40,6 +41,16 @@ export function unloggedEventOf({ call, layout: original, predicted }: Step): Un
     return Math.max(read, hasSameHead ? headRead(layout) : 0, isBeyondHead ? expiredTokens : 0);
   };
   return { kind: 'warming', adjustRead };
+}
+
+/**
+ * Where the bill counts a prompt otherwise than we do, the difference may be spread over all of it, or lie after what
+ * was read. Any read between those two is no event, and of the others the nearer end is taken.
+ */
+function readInOurCount(billed: Usage, predicted: Usage): number {
+  const scaled = Math.round((billed.cacheRead * promptTokens(predicted)) / Math.max(1, promptTokens(billed)));
+  const [least, most] = [Math.min(billed.cacheRead, scaled), Math.max(billed.cacheRead, scaled)];
+  return Math.min(most, Math.max(least, predicted.cacheRead));
 }
 
 /** The longest prefix before the messages that has a breakpoint. */

@@ -27,6 +27,8 @@ export interface Call {
   readonly cache?: number;
   /** Another log, or an earlier line, pays for it. It is here for its number, and for the calls that go on from it. */
   readonly isCountedElsewhere?: true;
+  /** The file that pays for a copy, or for a call of an earlier log. */
+  readonly countedIn?: string;
   /** Equal in every copy of it, where a format's copies get new ids or times. */
   readonly copyKey?: number;
   /** The settings that the cache depends on, by name, as far as a log without bodies records them. */

@@ -33,6 +33,9 @@ export interface Transcript {
 export interface Descent {
   readonly id: string;
   readonly parentId?: string;
+  /** Set where traffic is assembled, if the parent is among the logs. */
+  readonly parentFile?: string;
+  readonly isSubagent?: boolean;
   /** Of a fork that copies nothing: its history is the parent's lines before this position. */
   readonly parentEnd?: number;
   /** The position of each call, as a fork would name it. */

@@ -15,7 +15,7 @@ export async function recommendRecipe(asking: Asking, { lossless }: { readonly l
     { paths: [path], scenario: {}, requirements },
     watch,
   );
-  const { headline, costBeforeUsd, costAfterUsd, steps, further, reasons, roleChange, thirtyDays } =
+  const { headline, costBeforeUsd, costAfterUsd, steps, further, reasons, roleChange, thirtyDays, billGapText } =
     recommendation.recipe;
   // A step's range does not say which of several files it is in.
   const isOneFile = !(await workspace.host.files.isFolder(path));
@@ -46,7 +46,10 @@ export async function recommendRecipe(asking: Asking, { lossless }: { readonly l
   const saving = `\`prefix-lens recommend PATH${lossless ? ' --lossless' : ''} --save FILE\` saves this recipe for the library.`;
   return {
     summary: [
-      costBeforeUsd === null ? headline : `${headline} Input costs ${formatUsd(costBeforeUsd)} as recorded${after}`,
+      costBeforeUsd === null
+        ? headline
+        : `${headline} Input costs ${formatUsd(costBeforeUsd)} ${billGapText ? 'in a replay' : 'as recorded'}${after}`,
+      ...(billGapText ? [billGapText] : []),
     ],
     items: steps.map((step) => () => itemOf(step)),
     notes: [

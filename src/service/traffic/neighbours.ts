@@ -83,8 +83,9 @@ export async function placingAmong(
   const alike = logs.filter(({ head }) => head.format === log.head.format);
   const assembly = new Assembly(alike);
   // Skims already say where each of their calls is at home.
-  for (const [other] of log.skim || !countsOnce ? [] : assembly.caches) {
+  for (const [other] of log.skim ? [] : assembly.caches) {
     if (other === log) break;
+    if (!countsOnce && other !== assembly.parentOf(log)) continue;
     assembly.placeTranscript(other, (await (source.opened.get(other) as LogFile).readWhole()).transcript);
   }
   const placed = assembly.placeTranscript(log, transcript);

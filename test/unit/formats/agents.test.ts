@@ -4,6 +4,8 @@ import { readDocument } from '../../../src/core/readers/read-document';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
 import { renderOpenAiBody } from '../../../src/core/providers/openai/render';
 import { aboutOf, textOf } from '../../../src/core/transcript';
+import { conversationTitle } from '../../../src/core/report/conversations';
+import { lintPaths } from '../../../src/service/lint';
 import { reportOn } from '../../../src/service/report';
 import { recipeFor } from '../support/recipes';
 import { analysisOf, words } from '../support/requests';
@@ -82,20 +84,78 @@ describe('Codex', () => {
     });
   });
 
+  const isRecorded = true;
+  const forked = {
+    'a.jsonl': linesOf(
+      meta('a', { cwd: '/shop' }),
+      turn(1, counts(20_000, 0), { isRecorded }),
+      turn(3, counts(30_000, 20_000), { isRecorded }),
+    ),
+    'b.jsonl': linesOf(
+      meta('b', { cwd: '/shop', history_base: { thread_id: 'a', end_ordinal_exclusive: 2 } }),
+      turn(5, counts(25_000, 0)),
+    ),
+  };
+  const rowOf = ({ byConversation }, name) => byConversation.find(({ file }) => file.endsWith(name));
+
   test('a fork that points at its parent is judged against the call that it goes on from', async () => {
-    const isRecorded = true;
-    const { waste } = await reportOf({
-      'a.jsonl': linesOf(
-        meta('a'),
-        turn(1, counts(20_000, 0), { isRecorded }),
-        turn(3, counts(30_000, 20_000), { isRecorded }),
-      ),
-      'b.jsonl': linesOf(
-        meta('b', { history_base: { thread_id: 'a', end_ordinal_exclusive: 2 } }),
-        turn(5, counts(25_000, 0)),
-      ),
+    const report = await reportOf(forked);
+    const remedy = expect.stringContaining('instead of forking');
+    expect(report.waste).toMatchObject([{ cause: 'parameter-changed', missedTokens: 20_000, remedy }]);
+    expect(rowOf(report, 'b.jsonl').inherits).toMatchObject({ title: 'Step 1', tokens: 20_000, isRepeated: false });
+    expect(rowOf(report, 'a.jsonl').inherits).toBeUndefined();
+  });
+
+  test("lint finds a fork's miss too, and names its cache key", async () => {
+    const { files } = await lintPaths(workspaceOf(), { paths: [sandbox(forked).path('.')] });
+    const misses = files.flatMap(({ findings }) => findings.filter(({ rule }) => rule === 'parameter-changed'));
+    expect(misses.map(({ message }) => message)).toEqual([
+      expect.stringMatching(/20,000 tokens.*own prompt_cache_key/),
+    ]);
+  });
+
+  test('a subagent goes by the name of its task, under its parent', async () => {
+    const spawn = { cwd: '/shop', parent_thread_id: 'a', agent_path: '/root/audit' };
+    const report = await reportOf({ ...forked, 'c.jsonl': linesOf(meta('c', spawn), turn(7, counts(9000, 0))) });
+    expect(conversationTitle(rowOf(report, 'c.jsonl'))).toBe('Subagent: audit');
+    expect(rowOf(report, 'c.jsonl').parentFile).toBe(rowOf(report, 'a.jsonl').file);
+  });
+
+  test('the compaction before a switch of model goes to the old model, with the new effort', () => {
+    const thread_settings = { collaboration_mode: { settings: { reasoning_effort: null } } };
+    const steps = stepsOf(
+      meta('a'),
+      turn(1, counts(20_000, 0)),
+      line('event_msg', { type: 'thread_settings_applied', thread_settings }, 2),
+      line('event_msg', { type: 'task_started', turn_id: 't2' }, 2),
+      line('token_usage_record', { response_id: 'c', model: 'gpt-5.5', usage: counts(21_000, 0) }, 2),
+      line('compacted', { message: 'In short' }, 2),
+      turn(2, counts(5000, 0), { model: 'gpt-5.5' }),
+    );
+    expect(steps.map(({ model }) => model.id)).toEqual(['gpt-6.1-sol', 'gpt-6.1-sol', 'gpt-5.5']);
+    expect(steps[1].miss?.cause).toBe('effort-changed');
+  });
+
+  test('advice names a costly miss that no step prevents', () => {
+    const log = linesOf(meta('a'), turn(1, counts(20_000, 0)), turn(2, counts(21_000, 0), { effort: 'high' }));
+    expect(recipeFor(log).reasons).toContainEqual(expect.stringContaining('(effort changed). Choose the effort at'));
+  });
+
+  test('a recording of the same calls counts once, and an equal id with other usage counts', async () => {
+    const recorded = (id, nth, input_tokens) => ({
+      timestamp: at(nth),
+      request: { model: 'gpt-6.1-sol', input: [said('user', words(input_tokens, `q${nth}`))] },
+      response: { id, object: 'response', output: [], usage: { input_tokens, output_tokens: 5 } },
     });
-    expect(waste).toMatchObject([{ cause: 'parameter-changed', missedTokens: 20_000 }]);
+    const { requests } = await reportOf({
+      'log.jsonl': linesOf(
+        meta('a'),
+        turn(1, counts(2000, 0), { isRecorded }),
+        turn(2, counts(3000, 0), { isRecorded }),
+      ),
+      'recording.jsonl': linesOf(recorded('r1', 1, 2000), recorded('r2', 2, 3500)),
+    });
+    expect(requests).toBe(3);
   });
 
   test("the report has the log's share of each limit", async () => {

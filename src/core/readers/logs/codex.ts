@@ -46,7 +46,11 @@ class CodexReader implements RecordReader {
   private readonly limits: LimitReading[] = [];
   private hasItems = false;
   private turnId: unknown;
+  /** The turn of the latest `turn_context`. */
+  private contextTurnId: unknown;
   private effort = 'default';
+  /** What the thread is set to, which the next `turn_context` will show. */
+  private comingEffort?: string;
   private tier: unknown;
   private totalUsage = '';
   /** A call may have both a `token_usage_record` and a `token_count`. This is the latest, until its twin comes. */
@@ -69,7 +73,7 @@ class CodexReader implements RecordReader {
     } else if (type === 'turn_context') {
       dialogue.model = asString(payload.model) ?? dialogue.model;
       this.effort = asString(payload.effort) ?? 'default';
-      this.turnId = payload.turn_id ?? this.turnId;
+      this.contextTurnId = this.turnId = payload.turn_id ?? this.turnId;
     } else if (type === 'response_item')
       this.addItem({ value: payload, source }, readTimestamp(timestamp, within(line, 'timestamp'), this.report));
     else if (type === 'compacted') this.compact(payload, source);
@@ -82,6 +86,8 @@ class CodexReader implements RecordReader {
     } else if (payload.type === 'thread_settings_applied') {
       const settings = asObject(payload.thread_settings);
       if ('service_tier' in settings) this.tier = settings.service_tier;
+      const mode = asObject(asObject(settings.collaboration_mode).settings);
+      if ('reasoning_effort' in mode) this.comingEffort = asString(mode.reasoning_effort) ?? 'default';
     }
   }
 
@@ -90,7 +96,10 @@ class CodexReader implements RecordReader {
   }
 
   labels(): Labels {
-    return { folder: asString(this.meta?.cwd), limits: [...this.limits] };
+    const { cwd, agent_path: path, agent_nickname: nickname, forked_from_id: forkedFrom } = this.meta ?? {};
+    // A subagent's log may open with its parent's words, and its own task is encrypted.
+    const title = asString(path)?.split('/').at(-1) || (forkedFrom ? asString(nickname) : undefined);
+    return { title: this.descent()?.isSubagent ? title : undefined, folder: asString(cwd), limits: [...this.limits] };
   }
 
   descent(): Descent | undefined {
@@ -98,7 +107,8 @@ class CodexReader implements RecordReader {
     const [base, spawn] = [asObject(written), asObject(asObject(asObject(source).subagent).thread_spawn)];
     const parentId = asString(base.thread_id ?? forkedFrom ?? parent ?? spawn.parent_thread_id);
     const parentEnd = asCount(base.end_ordinal_exclusive);
-    return typeof id === 'string' ? { id, parentId, parentEnd, positions: [...this.positions] } : undefined;
+    const isSubagent = typeof parent === 'string' || asObject(source).subagent !== undefined;
+    return typeof id === 'string' ? { id, parentId, parentEnd, isSubagent, positions: [...this.positions] } : undefined;
   }
 
   private addItem(item: Entry, timeMs: number | null = null): void {
@@ -145,8 +155,11 @@ class CodexReader implements RecordReader {
     // Some versions have the field, and leave it at zero whatever was written.
     this.recordsWrites ||= writtenTokens(usage) > 0;
     const mayHideWrites = usage.input >= LEAST_WRITTEN_TOKENS || !('cache_write_input_tokens' in asObject(written));
-    const { dialogue, turnId, effort, tier } = this;
-    dialogue.model = asString(value.model) ?? dialogue.model;
+    const { dialogue, turnId, tier } = this;
+    // A switch of model compacts before the turn has a context. That call names the new model, but goes to the old one.
+    const isAheadOfContext = this.contextTurnId !== undefined && this.contextTurnId !== turnId;
+    if (!isAheadOfContext) dialogue.model = asString(value.model) ?? dialogue.model;
+    const effort = (isAheadOfContext && this.comingEffort) || this.effort;
     this.positions.push(asCount(ordinal));
     dialogue.endReply({
       id: asString(value.response_id),

@@ -1,10 +1,9 @@
 import type { Policy } from '../../policies/spec';
-import { isSimulated } from '../../providers/model';
-import { chargesOf, sumCosts } from '../../stepper/bill';
 import type { Ttl } from '../../transcript';
 import { countOf, formatUsd } from '../../wording';
 import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
+import { type BillCheck, billedRequestsOf, checkBill } from '../billed';
 import { type Replay, replayInSteps, type ReplayOptions } from '../replay';
 import { type CompareOptions, cumulativeCostsUsd, scoreBaseline } from './compare';
 
@@ -57,24 +56,19 @@ export function* fidelityOf(
   traffic: Traffic,
   { bench, played }: Pick<CompareOptions, 'bench' | 'played'> = {},
 ): Work<Fidelity | null> {
-  const billed = traffic.analysis.steps.flatMap(({ index, model, call }) => {
-    // An advisor's tokens are in no request, so no simulation could give them.
-    const own = chargesOf(call, traffic.engine.catalogue).filter((charge) => charge.model.id === model.id);
-    const cost = own.length > 0 && isSimulated(model) && sumCosts(own.map((charge) => charge.cost));
-    return cost ? { index, cost } : [];
-  });
+  const billed = billedRequestsOf(traffic);
   if (billed.length === 0) return null;
-  function* simulatedUsd(options: CompareOptions): Work<number> {
+  function* checkUnder(options: CompareOptions): Work<BillCheck> {
     const { steps } = (yield* scoreBaseline(traffic, options)).replay;
-    return billed.reduce((sum, { index }) => sum + (steps[index]?.cost?.input ?? 0), 0);
+    return checkBill(billed, (index) => steps[index]?.cost?.input);
   }
-  const outsideEvents = traffic.unlogged.filter(Boolean).length;
-  const withOutsideUsd = yield* asPart(simulatedUsd({ bench, played }), 0, 2);
+  const outsideEvents = billed.filter(({ index }) => traffic.unlogged[index]).length;
+  const check = yield* asPart(checkUnder({ bench, played }), 0, 2);
+  const withoutOutside = outsideEvents === 0 ? check : yield* asPart(checkUnder({ ignoresUnlogged: true }), 1, 2);
   return {
-    recordedUsd: sumCosts(billed.map(({ cost }) => cost))?.input ?? 0,
-    simulatedUsd: withOutsideUsd,
-    withoutOutsideUsd:
-      outsideEvents === 0 ? withOutsideUsd : yield* asPart(simulatedUsd({ ignoresUnlogged: true }), 1, 2),
+    recordedUsd: check.billedUsd,
+    simulatedUsd: check.replayedUsd,
+    withoutOutsideUsd: withoutOutside.replayedUsd,
     outsideEvents,
   };
 }

@@ -1,3 +1,4 @@
+import { providerOf } from '../../providers/registry';
 import type { Slot } from '../../providers/slot';
 import { type Call, injectionsIn, lengthOf, NO_USAGE, promptTokens, textOf, writtenTokens } from '../../transcript';
 import { type Divergence, textChange } from './divergence';
@@ -18,6 +19,8 @@ export function leadOf(miss: Miss, parent: CallFacts, current: CallFacts, call: 
   const { cause, divergence } = miss;
   if (cause === 'unexplained') return outsideLeadOf(parent, current) ?? leadInUsage(parent, current, call);
   if (cause === 'ttl-expired' || cause === 'compaction' || cause === 'model-changed') return undefined;
+  if (cause === 'parameter-changed' && call.client && hasNewCacheKey(miss, parent, current))
+    return { kind: 'new-cache-key' };
   const update = /^(tools|system)-changed$/.test(cause) ? clientChangeOf(parent, current) : undefined;
   if (update || current.known !== 'body' || !divergence) return update;
   if (call.client && isInInstructionFile(divergence)) return { kind: 'instructions-edited' };
@@ -49,6 +52,14 @@ export function outsideLeadOf(parent: CallFacts, current: CallFacts): Lead | und
 export function pauseLeadOf({ cause, gapSeconds }: Miss): Lead | undefined {
   const isLong = cause === 'unexplained' && gapSeconds !== null && gapSeconds > LEAST_PAUSE_SECONDS;
   return isLong ? { kind: 'long-pause', gapSeconds } : undefined;
+}
+
+function hasNewCacheKey({ divergence }: Miss, { loggedSettings: before }: CallFacts, current: CallFacts): boolean {
+  const field = providerOf(current.model).cacheKeyField;
+  if (field === undefined) return false;
+  return divergence?.setting
+    ? divergence.setting.after.name === field
+    : before?.[field] !== current.loggedSettings?.[field];
 }
 
 function clientChangeOf({ clientVersion: before }: CallFacts, { clientVersion: after }: CallFacts): Lead | undefined {

@@ -9,7 +9,7 @@ export type Lead =
   | { readonly kind: 'prompt-shrank'; readonly tokens: number }
   | { readonly kind: ToolChange; readonly floorTokens?: number }
   | { readonly kind: 'same-floor'; readonly floorTokens: number }
-  | { readonly kind: 'per-request-block' | 'messages-unmarked' | 'instructions-edited' };
+  | { readonly kind: 'per-request-block' | 'messages-unmarked' | 'instructions-edited' | 'new-cache-key' };
 
 /** Each lead in a few words, with a remedy that takes the place of its cause's. */
 export const LEADS: Readonly<Record<Lead['kind'], { readonly title: string; readonly remedy: string }>> = {
@@ -21,6 +21,10 @@ export const LEADS: Readonly<Record<Lead['kind'], { readonly title: string; read
   'instructions-edited': {
     title: 'an instruction file was edited',
     remedy: 'Edit instruction files between conversations, not during one.',
+  },
+  'new-cache-key': {
+    title: 'a fork or a new conversation got its own prompt_cache_key',
+    remedy: 'Resume a conversation instead of forking it, or fork it while it is short.',
   },
   'prompt-shrank': {
     title: 'the prompt got shorter',
@@ -64,6 +68,8 @@ export function leadText(lead: Lead): string {
       return `Version ${excerptOf(lead.after, 20)} of the agent sent this request, and ${excerptOf(lead.before, 20)} the one before. Versions differ in their tools and system prompt.`;
     case 'instructions-edited':
       return 'The change is in an instruction file.';
+    case 'new-cache-key':
+      return 'The agent gives each fork and each new conversation its own prompt_cache_key, so it starts with an empty cache.';
     case 'prompt-shrank':
       return `The prompt is ${formatCount(lead.tokens)} tokens shorter than the one before, so earlier content was probably cleared, such as old tool results.`;
     case 'long-pause':

@@ -124,9 +124,17 @@ export function generalRemedyOf(cause: MissCause, misses: readonly Pick<MissSumm
 
 const CLIENTS_OWN_DOING = 'The agent builds its requests itself. A shorter conversation makes such a miss cheaper.';
 
+/** The leads that are in the hands of someone who only runs a client. */
+const USERS_DOINGS = new Set<Lead['kind']>(['client-changed', 'instructions-edited', 'new-cache-key']);
+
 /** What someone who only runs this client can do about a cause. */
-export function clientRemedyOf(cause: WasteCause, client: Client | undefined): string | undefined {
+export function clientRemedyOf(
+  cause: WasteCause,
+  client: Client | undefined,
+  miss?: Partial<Pick<MissSummary, 'cause' | 'lead'>>,
+): string | undefined {
   if (!client) return undefined;
+  if (miss?.lead && miss.cause === cause && USERS_DOINGS.has(miss.lead.kind)) return LEADS[miss.lead.kind].remedy;
   const isNobodysDoing = cause === 'compaction' || cause === 'unexplained';
   return client.remedies[cause] ?? (isNobodysDoing ? MISS_CAUSES[cause].remedy : CLIENTS_OWN_DOING);
 }
@@ -153,9 +161,8 @@ export function remedyOf(
   if (bestCaseOf && cause === 'unexplained') return usual;
   if (miss.isUnchanged && cause === 'unexplained' && (!lead || lead.kind === 'same-floor'))
     return 'What was cached is the same in both requests. If this repeats, look for a gateway that rewrites them, or that spreads them over several accounts or regions.';
-  const forAgentUser = clientRemedyOf(cause, client);
-  const isUsersDoing = lead?.kind === 'client-changed' || lead?.kind === 'instructions-edited';
-  if (lead && (!forAgentUser || isUsersDoing || cause === 'unexplained')) return LEADS[lead.kind].remedy;
+  const forAgentUser = clientRemedyOf(cause, client, miss);
+  if (lead && (!forAgentUser || cause === 'unexplained')) return LEADS[lead.kind].remedy;
   const field = cause === 'history-rewritten' && cause === miss.cause ? changedFieldOf(miss.divergence) : undefined;
   if (field && !forAgentUser)
     return `Keep the block's ${excerptOf(field, 40)} the same in every request: it is cached with the content.`;
