@@ -29,7 +29,7 @@ test.each([0.8, 1.25])('a bill of %s times our count shows only the reads that r
 });
 
 test('advice says when its replay is far from the bill', () => {
-  expect(recipeFor(logCountedAt(0.8)).billGapText).toMatch(/^The bill says .* 2\d% more\./);
+  expect(recipeFor(logCountedAt(0.8)).billGapText).toMatch(/^The bill says \$0.015 .* gives \$0.020, 35% more\./);
   expect(recipeFor(logCountedAt(1)).billGapText).toBeUndefined();
 });
 
