@@ -91,7 +91,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
       print(
         `The recorded requests cost ${formatUsd(ttlCostUsd['5m'])} with the shorter cache lifetime, and ${formatUsd(ttlCostUsd['1h'])} with the longer.`,
       );
-      if (advice?.spec.includes(',calls='))
+      if (advice?.spec.includes('calls='))
         print('Those give every request one lifetime. The recipe sets the main conversation and its subagents apart.');
     }
     if (fidelity) print(fidelityText(fidelity));

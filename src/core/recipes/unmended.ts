@@ -2,6 +2,7 @@ import { groupBy } from '../group-by';
 import { parsePolicy } from '../policies/spec';
 import { providerNamed } from '../providers/registry';
 import { prevents } from '../replay/prevented-misses';
+import { LEADS } from '../stepper/judge/lead';
 import { isWaste } from '../stepper/judge/waste';
 import type { Client } from '../transcript';
 import { clientRemedyOf, generalRemedyOf, type MissSummary } from '../stepper/judge/miss';
@@ -49,7 +50,10 @@ export function unmendedMisses(
           cause,
           own.map((share) => share.miss),
         );
-      return `Misses that no repair can mend cost ${formatUsd(usd)} as recorded (${inSentence(MISS_CAUSES[cause].title)}). ${remedy}`;
+      const lead =
+        client && cause === miss.cause && own.every((share) => share.miss.lead?.kind === miss.lead?.kind) && miss.lead;
+      const title = inSentence(MISS_CAUSES[cause].title) + (lead ? `: ${LEADS[lead.kind].title}` : '');
+      return `Misses that no repair can mend cost ${formatUsd(usd)} as recorded (${title}). ${remedy}`;
     });
 }
 
