@@ -58,7 +58,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
   .option('--trust-summaries', 'count a fact as kept if it went into a summary')
   .option('--candidates', 'also list the runners-up')
   .action(async (named: string[], options: RecommendOptions) => {
-    limitHeapGrowth(12);
+    limitHeapGrowth();
     const {
       recallFloor,
       contextLimit: contextLimitTokens,
