@@ -32,6 +32,8 @@ async function take(name, text) {
 try {
   await editor.openFile('support-chat.json');
   await editor.runCommand('View: Toggle Primary Side Bar Visibility');
+  // Past the long system prompt, to the turns that the window drops.
+  await editor.goTo(60);
   await editor.runCommand('Prefix Lens: Preview Trims');
   await view().getByRole('button', { name: 'Preview the trim' }).first().click();
   await take('preview', 'messages dropped');
@@ -46,7 +48,7 @@ try {
   await editor.pick('Support day');
   await take('overview', 'Ship this');
   await view().getByRole('tab', { name: 'Layers' }).click();
-  await editor.page.setViewportSize({ ...VIEWPORT, height: 1010 });
+  await editor.page.setViewportSize({ ...VIEWPORT, height: 950 });
   await take('layers', 'As it could be sent');
   await editor.page.setViewportSize(VIEWPORT);
 

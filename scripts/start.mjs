@@ -21,7 +21,6 @@ async function serveInBrowser(codeServer) {
   const settings = path.join(profile, 'data', 'User', 'settings.json');
   if (!existsSync(settings)) {
     const firstSettings = {
-      'workbench.editorAssociations': { [path.basename(sample)]: 'prefixLens.transcript' },
       // The preview needs the room that the chat panel would take.
       'chat.disableAIFeatures': true,
       'workbench.secondarySideBar.defaultVisibility': 'hidden',
@@ -39,7 +38,7 @@ async function serveInBrowser(codeServer) {
 
 function sayWhatToInstall() {
   runNode(['esbuild.mjs']);
-  runNode(['dist/cli.js', 'recommend', path.relative(root, sample)]);
+  runNode(['dist/cli.js', 'recommend', path.relative(root, sample), '--lossless']);
   console.log(`
 That was the command line's answer for the sample. To see it in an editor, install one of these and run "npm start" again:
   VS Code      https://code.visualstudio.com/download, with its "code" command on PATH

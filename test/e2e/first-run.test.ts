@@ -22,10 +22,19 @@ async function violations() {
   );
 }
 
-test('the walkthrough reaches an insight on a bundled sample', async () => {
+test('the walkthrough opens on the saving of the gzipped sample', async () => {
   await expect.poll(() => editor().statusBarText()).toContain('Restricted Mode');
   await editor().runCommand('Welcome: Open Walkthrough');
   await editor().pick('Get Started with Prefix Lens');
+  await editor().page.getByText('Open the Support Day').click();
+  await expect.poll(page, { timeout: 60_000 }).toMatch(/\(8\d% of input\) and drop nothing[^]*in 30 days/);
+  await editor().runCommand('View: Close All Editor Groups');
+});
+
+test('the walkthrough reaches a trim on a bundled sample', async () => {
+  await editor().runCommand('Welcome: Open Walkthrough');
+  await editor().pick('Get Started with Prefix Lens');
+  await editor().page.getByRole('heading', { name: 'Preview a trim' }).click();
   await editor().page.getByText('Open the Support Chat').click();
   await expect.poll(page).toMatch(/To save, send less history[^]*may forget 1 of 2 facts/);
 });

@@ -23,7 +23,7 @@ async function application() {
   const box = sandbox({
     'package.json': { scripts: { scenario: 'node scenario.mjs' } },
     'bodies.mjs': `export default ${JSON.stringify(lines.map((line) => JSON.parse(line).request))};`,
-    'bin/prefix-lens': `#!/bin/sh\nexec "${process.execPath}" "${inject('cli')}" "$@"\n`,
+    'bin/prefix-lens': `#!/bin/sh\nexec "${process.execPath}" "${String(inject('cli'))}" "$@"\n`,
   });
   chmodSync(box.path('bin/prefix-lens'), 0o755);
   await build({
