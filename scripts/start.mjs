@@ -1,13 +1,21 @@
 // `npm start`: installs, builds and opens the extension on a sample, in whichever editor the machine has.
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { obtainCodeServer, startCodeServer } from './code-server.mjs';
 import { findOnPath, installDependencies, root, run, runNode } from './run.mjs';
 import { buildVsix, vsixPath } from './vsix.mjs';
 
-const samples = path.join(root, 'media', 'samples');
-const sample = path.join(samples, 'support-day.jsonl.gz');
+const samples = path.join(root, '.cache', 'samples');
+const sample = path.join(samples, 'support-day.jsonl');
+
+/** An editor may open the sample as text before the extension has loaded, so it must not be gzipped. */
+function unpackSamples() {
+  cpSync(path.join(root, 'media', 'samples'), samples, { recursive: true });
+  writeFileSync(sample, gunzipSync(readFileSync(`${sample}.gz`)));
+  rmSync(`${sample}.gz`);
+}
 
 function openOnDesktop(code) {
   runNode(['esbuild.mjs']);
@@ -21,6 +29,7 @@ async function serveInBrowser(codeServer) {
   const settings = path.join(profile, 'data', 'User', 'settings.json');
   if (!existsSync(settings)) {
     const firstSettings = {
+      'workbench.editorAssociations': { [path.basename(sample)]: 'prefixLens.transcript' },
       // The preview needs the room that the chat panel would take.
       'chat.disableAIFeatures': true,
       'workbench.secondarySideBar.defaultVisibility': 'hidden',
@@ -56,6 +65,7 @@ function tryToObtainCodeServer() {
 }
 
 installDependencies();
+unpackSamples();
 const code = findOnPath('code');
 const codeServer = code ? undefined : tryToObtainCodeServer();
 if (code) openOnDesktop(code);
