@@ -39,10 +39,15 @@ export const checkCommand = withCommonOptions(new Command('check'))
     if (options.summary) {
       const { paths: path } = nodeFiles;
       const isStepSummary = path.resolve(options.summary) === path.resolve(process.env.GITHUB_STEP_SUMMARY ?? '');
-      await appendToFile(nodeFiles, options.summary, isStepSummary ? STEP_SUMMARY : MARKDOWN, markdownOf(checked));
+      await appendToFile(
+        nodeFiles,
+        options.summary,
+        isStepSummary ? STEP_SUMMARY : MARKDOWN,
+        markdownOf(checked, path),
+      );
     }
     if (options.json) printJson(checked);
-    else if (options.format === 'markdown') print(markdownOf(checked).trimEnd());
+    else if (options.format === 'markdown') print(markdownOf(checked, nodeFiles.paths).trimEnd());
     else printChecked(checked);
     if (checked.passed || checked.savedBaseline !== undefined) return;
     const isUnjudged = checked.checks.length === 0;
@@ -58,7 +63,8 @@ function share(value: string): number {
 }
 
 function printChecked(checked: Checked): void {
-  const { passed, checks, reasons, notes } = checked;
+  const { passed, checks, reasons, notes, warnings } = checked;
+  for (const warning of warnings) print(styled('yellow', plain(warning)), '');
   print(
     styled(checks.length === 0 ? 'yellow' : passed ? 'green' : 'red', `${verdictOf(checked)}.`),
     figuresOf(checked),

@@ -9,6 +9,7 @@ import { namedBaseUrl, send, yesOption } from '../sending';
 interface VerifyFlags extends CommonOptions {
   readonly recipe?: string;
   readonly answers?: true;
+  readonly again?: true;
   readonly yes?: true;
 }
 
@@ -17,10 +18,16 @@ export const verifyCommand = withCommonOptions(new Command('verify'))
   .argument('<paths...>', 'files or folders')
   .option('--recipe <file>', 'the recipe to test (default: the one that recommend finds)')
   .option('--answers', 'also test whether the model behaves as before')
+  .option('--again', 'send the sample again, even if it was paid for earlier')
   .addOption(yesOption())
   .action(async (paths: string[], flags: VerifyFlags) => {
     const [workspace, baseUrl] = [workspaceOf(flags), namedBaseUrl()];
-    const options = { withAnswers: flags.answers === true, baseUrl, attempt: randomBytes(5).toString('hex') };
+    const options = {
+      withAnswers: flags.answers === true,
+      sendsAgain: flags.again,
+      baseUrl,
+      attempt: randomBytes(5).toString('hex'),
+    };
     const { subject, skipped } = await withProgress((watch) =>
       loadVerifySubject(workspace, { paths, scenario: scenarioOf(flags), recipeFile: flags.recipe }, watch),
     );
@@ -31,7 +38,10 @@ export const verifyCommand = withCommonOptions(new Command('verify'))
       if (flags.json) return printJson({ plan });
       return print(...plan.split('\n').map(plain), '', 'Nothing was sent. Add --yes to send it.');
     }
-    printError(plan?.split('\n')[0] ?? 'Nothing was sent: these results were paid for earlier.');
+    printError(
+      plan?.split('\n')[0] ??
+        'Nothing was sent: these results were paid for earlier. Add --again --yes to send the sample again.',
+    );
     if (plan !== undefined) await send(question);
     if (flags.json) printJson(question.result());
     else printVerification(question.result());

@@ -11,6 +11,22 @@ export interface PartSize {
   readonly variety: number;
 }
 
+/** Some fixed text, and how much of the prompt is cached for those who have it in common. */
+export interface Reach {
+  readonly fixedTokens: number;
+  readonly cachedTokens: number;
+}
+
+/** The requests that open a conversation miss for other reasons than the later ones do. */
+export const STAGES = ['opening', 'later'] as const;
+export type Stage = (typeof STAGES)[number];
+
+export interface Misses {
+  readonly opportunities: number;
+  readonly wastedShare: number;
+  readonly causes: Readonly<Record<string, number>>;
+}
+
 /** How an application sends one template. It holds only hashes, counts and the ids of models. */
 export interface Profile {
   readonly id: string;
@@ -28,8 +44,8 @@ export interface Profile {
   readonly longLivedTokens: number;
   readonly cachedHistories: number;
   readonly longLivedHistories: number;
-  readonly wastedShare: number;
-  readonly misses: Readonly<Record<string, number>>;
+  readonly sharing: { readonly marked: Reach; readonly all?: Reach; readonly group?: Reach };
+  readonly misses: Readonly<Record<Stage, Misses>>;
 }
 
 export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templates: readonly Profile[] }> {
@@ -39,6 +55,15 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     fixedTokens: amount('What all the requests hold.'),
     mostTokens: amount('The most that any request holds.'),
     variety: count('How many different texts there were.'),
+  });
+  const reach = z.strictObject({
+    fixedTokens: amount('The text that they have in common.'),
+    cachedTokens: amount('What lies before the last breakpoint that they share.'),
+  });
+  const misses = z.strictObject({
+    opportunities: count('The requests that could have missed the cache.'),
+    wastedShare: described(z.number().check(z.gte(0), z.lte(1)), 'The share of their tokens that was paid for again.'),
+    causes: z.record(z.string(), count('How many missed it for this cause.')),
   });
   const template = z.strictObject({
     id: described(z.string(), 'What a summary calls the template.'),
@@ -58,11 +83,15 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     longLivedTokens: amount('How much of that has the longer lifetime.'),
     cachedHistories: count('The requests that cache their history.'),
     longLivedHistories: count('Those that do so for the longer lifetime.'),
-    wastedShare: described(
-      z.number().check(z.gte(0), z.lte(1)),
-      'The share of the prompt tokens that was paid for again.',
-    ),
-    misses: z.record(z.string(), count('How many requests missed the cache for this cause.')),
+    sharing: z.strictObject({
+      marked: described(reach, 'The tools and the system prompt, up to their own last breakpoint.'),
+      all: z.optional(described(reach, 'What all conversations share, if there were several.')),
+      group: z.optional(described(reach, 'What a group of them shares, if there was one.')),
+    }),
+    misses: z.strictObject({
+      opening: described(misses, 'In the first request of a conversation.'),
+      later: described(misses, 'In the requests after that.'),
+    }),
   });
   return z.strictObject({ $schema: z.optional(z.string()), version: z.literal(VERSION), templates: z.array(template) });
 }

@@ -10,8 +10,9 @@ import { Stepper } from '../stepper/stepper';
 import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
 import { blocksAt, keyOf, unitsOf } from '../templates/units';
 import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, type Origin } from '../transcript';
-import type { Profile } from './baseline-file';
-import { fixedTextOf } from './fixed-text';
+import type { Misses, Profile, Stage } from './baseline-file';
+import { fixedTextOf, typicalOf } from './fixed-text';
+import { sharingOf } from './sharing';
 
 /** These bound the text that is kept. More requests wait than the sorter needs to learn from. */
 const MOST = { waiting: 250, samples: 24, strays: 40 };
@@ -23,12 +24,15 @@ export interface Observed {
   readonly origin: Origin | undefined;
   readonly isRejected: boolean;
   readonly isRepeat: boolean;
+  /** Undefined for a copy or a rejected request. */
+  readonly stage: Stage | undefined;
   /** Its number in its conversation, from 1. */
   readonly depth: number;
   readonly model: Layout['model'];
   readonly tokens: number;
   /** Of the tools and the system prompt. */
   readonly headTokens: number;
+  readonly hasBreakpoint: boolean;
   readonly cachedTokens: number;
   readonly longLivedTokens: number;
   readonly history?: { readonly tokens: number; readonly isCached: boolean; readonly isLongLived: boolean };
@@ -54,6 +58,7 @@ interface Group {
   readonly requests: Observed[];
   /** By the messages that they open with, so that a long conversation does not fill the sample. */
   readonly samples: Map<string, Layout>;
+  readonly openings: Map<Hash, Layout>;
 }
 
 /** Sorts a stream of requests by template, and says how each template is sent. */
@@ -85,7 +90,9 @@ export class Profiler {
     const linked = (parent?.observed.depth ?? 0) + (isRepeat && parent ? 0 : 1);
     // Links are lost where the last message changes before it joins the history.
     const depth = Math.max(linked, Math.ceil(lengthOf(call.request.history) / 2));
-    const entry = this.enter(step, layout, engine, parent, { isRejected: false, isRepeat, depth });
+    // Two conversations that open with the same words are linked too.
+    const stage = isRepeat ? undefined : parent && lengthOf(call.request.history) !== 1 ? 'later' : 'opening';
+    const entry = this.enter(step, layout, engine, parent, { isRejected: false, isRepeat, stage, depth });
     this.byIndex.set(index, entry);
     return entry.observed;
   }
@@ -93,7 +100,7 @@ export class Profiler {
   /** It is sorted as if it had been accepted, so that a template is known even if all its requests are rejected. */
   addRejected(call: Call, engine: Engine): void {
     const step = new Stepper(engine).step({ ...call, isRejected: undefined }, 0);
-    this.enter(step, step.layout, engine, undefined, { isRejected: true, isRepeat: false, depth: 1 });
+    this.enter(step, step.layout, engine, undefined, { isRejected: true, isRepeat: false, stage: undefined, depth: 1 });
   }
 
   /** The most used first. */
@@ -110,7 +117,7 @@ export class Profiler {
     layout: Layout,
     engine: Engine,
     parent: Entry | undefined,
-    facts: Pick<Observed, 'isRejected' | 'isRepeat' | 'depth'>,
+    facts: Pick<Observed, 'isRejected' | 'isRepeat' | 'stage' | 'depth'>,
   ): Entry {
     const { origin, recordingId = '' } = step.call;
     if (origin && remembered(this.recordingByFile, origin.file, () => recordingId) !== recordingId)
@@ -126,15 +133,17 @@ export class Profiler {
     for (const { observed, sorted, layout } of this.waiting.splice(0, Math.max(0, this.waiting.length - left))) {
       const name = sorted?.template;
       const key = name === undefined ? this.strayKeyOf(layout) : `template ${name}`;
-      const { requests, samples } = remembered(this.groups, key, (): Group => ({
+      const { requests, samples, openings } = remembered(this.groups, key, (): Group => ({
         name,
         requests: [],
+        openings: new Map(),
         samples: new Map(),
       }));
       requests.push(observed);
       const opening = blocksAt(layout.request, 'message').map(({ hash }) => hash);
       const sampleKey = `${opening.join()} ${Math.min(observed.depth, 2)}`;
       if (samples.size < MOST.samples && !samples.has(sampleKey)) samples.set(sampleKey, layout);
+      if (observed.stage === 'opening' && openings.size < MOST.samples) openings.set(layout.last.key, layout);
     }
   }
 
@@ -147,7 +156,10 @@ export class Profiler {
 
 function cachingOf(
   layout: Layout,
-): Pick<Observed, 'model' | 'tokens' | 'headTokens' | 'cachedTokens' | 'longLivedTokens' | 'history'> {
+): Pick<
+  Observed,
+  'model' | 'tokens' | 'headTokens' | 'hasBreakpoint' | 'cachedTokens' | 'longLivedTokens' | 'history'
+> {
   const { head, model, totalTokens, request } = layout;
   // Whether a history reaches the minimum is up to the test, so a breakpoint there always counts.
   const all = layout.breakpoints.filter((each) => each.slot.section === 'messages' || meetsMinimum(each, layout));
@@ -160,6 +172,7 @@ function cachingOf(
     model,
     tokens: totalTokens,
     headTokens: head.endTokens,
+    hasBreakpoint: layout.breakpoints.length > 0,
     cachedTokens: reachOf(all),
     longLivedTokens: reachOf(long),
     history:
@@ -169,29 +182,46 @@ function cachingOf(
   };
 }
 
-export function wastedShareOf(requests: readonly Observed[]): number {
+function wastedShareOf(requests: readonly Observed[]): number {
   const wasted = requests.flatMap(({ waste }) => waste).reduce((sum, { missedTokens }) => sum + missedTokens, 0);
   // What was billed may be more than we count.
   return Math.min(1, wasted / (requests.reduce((sum, { tokens }) => sum + tokens, 0) || 1));
 }
 
-function profileOf({ requests: all, samples }: Group): Profile {
+/** The first request has nothing to miss. */
+export function opportunitiesIn(requests: readonly Observed[], stage: Stage): Observed[] {
+  return requests.filter((one) => one.stage === stage).slice(stage === 'opening' ? 1 : 0);
+}
+
+export function missesOf(all: readonly Observed[], stage: Stage): Misses {
+  const requests = opportunitiesIn(all, stage);
+  const causes = groupBy(
+    requests.flatMap(({ waste }) => [...new Set(waste.map(({ cause }) => cause))]),
+    (cause) => cause,
+  );
+  return {
+    opportunities: requests.length,
+    wastedShare: Number(wastedShareOf(requests).toFixed(4)),
+    causes: Object.fromEntries([...causes].map(([cause, { length }]) => [cause, length])),
+  };
+}
+
+function profileOf({ requests: all, samples, openings }: Group): Profile {
   const requests = all.filter(({ isRejected }) => !isRejected);
   const layouts = [...samples.values()];
   const count = (test: (request: Observed) => unknown): number => requests.filter(test).length;
   const models = [...new Map(all.map(({ model }) => [model.id, model])).values()];
   const prices = models.flatMap((model) => costOf(model, { ...NO_USAGE, input: 1000 })?.input ?? []);
   const { sentences, sizes } = fixedTextOf(layouts);
-  // What is cached beyond the fixed text of the first message depends on the test.
+  // What is cached beyond the fixed text of the first message depends on the test, and so does a minimum that it meets.
   const typical = (key: 'cachedTokens' | 'longLivedTokens'): number =>
-    all.map((one) => Math.min(one[key], one.headTokens + (sizes.message?.fixedTokens ?? 0))).sort((a, b) => a - b)[
-      Math.floor((all.length - 1) / 2)
-    ] ?? 0;
+    typicalOf(
+      all.map((one) => {
+        const tokens = Math.min(one[key], one.headTokens + (sizes.message?.fixedTokens ?? 0));
+        return tokens < (one.model.minimumTokens ?? 0) ? 0 : tokens;
+      }),
+    );
   const toolNames = toolsPrintOf((layouts[0] as Layout).request);
-  const causes = groupBy(
-    requests.flatMap(({ waste }) => [...new Set(waste.map(({ cause }) => cause))]),
-    (cause) => cause,
-  );
   return {
     id: keyOf([toolNames, ...sentences].join()),
     sentences,
@@ -208,7 +238,7 @@ function profileOf({ requests: all, samples }: Group): Profile {
     longLivedTokens: typical('longLivedTokens'),
     cachedHistories: count(({ history }) => history?.isCached),
     longLivedHistories: count(({ history }) => history?.isLongLived),
-    wastedShare: Number(wastedShareOf(requests).toFixed(4)),
-    misses: Object.fromEntries([...causes].map(([cause, { length }]) => [cause, length])),
+    sharing: sharingOf(openings.size > 0 ? [...openings.values()] : layouts.slice(0, 1), sizes),
+    misses: { opening: missesOf(requests, 'opening'), later: missesOf(requests, 'later') },
   };
 }

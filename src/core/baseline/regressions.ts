@@ -2,11 +2,11 @@
 import { groupBy } from '../group-by';
 import { costOf } from '../stepper/bill';
 import { WASTE_CAUSES, type WasteCause } from '../stepper/judge/miss-cause';
-import { pricedUsdOf } from '../stepper/judge/waste';
+import { missedTokensOf, pricedUsdOf, type WasteShare } from '../stepper/judge/waste';
 import { NO_USAGE, type Usage } from '../transcript';
 import { countOf, formatCount, formatUsd, listOf } from '../wording';
-import type { Profile } from './baseline-file';
-import { type Observed, type ProfiledTemplate, wastedShareOf } from './profiler';
+import { type Profile, type Reach, type Stage, STAGES } from './baseline-file';
+import { missesOf, type Observed, opportunitiesIn, type ProfiledTemplate } from './profiler';
 
 /** None of its fields quotes the prompt. */
 export interface Regression {
@@ -36,13 +36,28 @@ const CHANCE_SHARE = 0.1;
 const UNCOMPARED_CAUSES = new Set<WasteCause>(['ttl-expired', 'not-cached']);
 const PARTS = { tools: 'tools', system: 'system prompt', message: 'first message' } as const;
 const PART_KEYS = Object.keys(PARTS) as (keyof typeof PARTS)[];
+const STAGE_NOUNS = { opening: 'new conversation', later: 'later request' } as const;
 const ACCEPT = 'If this is meant, save the baseline again.';
 
 export function regressionsOf(template: ProfiledTemplate, before: Profile, tolerance: number): Regression[] {
   const requests = template.requests.filter(({ isRejected }) => !isRejected);
   const pair = { now: template.profile, before, requests, tolerance };
-  const checks = requests.length > 0 && before.requests > 0 ? [model, fixedText, history, growth, misses, repeats] : [];
-  return [...rejections(pair, template.requests), ...checks.flatMap((check) => check(pair))];
+  const rejected = rejections(pair, template.requests);
+  if (requests.length === 0 || before.requests === 0) return rejected;
+  const [uncached, missed] = [fixedText(pair), STAGES.flatMap((stage) => newMissesOf(pair, stage))];
+  // Lost sharing follows from either of these, which say more about its cause.
+  const isExplained =
+    uncached.some(({ cause }) => cause !== 'lifetime') || missed.some(({ stage }) => stage === 'opening');
+  return [
+    ...rejected,
+    ...model(pair),
+    ...uncached,
+    ...(isExplained ? [] : sharing(pair)),
+    ...history(pair),
+    ...growth(pair),
+    ...misses(missed),
+    ...repeats(pair),
+  ];
 }
 
 /** What `tokens` cost when billed one way beyond another, as the end of a sentence. */
@@ -54,8 +69,8 @@ function priceText({ requests: [first] }: Pair, tokens: number, paid: keyof Usag
   return `which adds ${formatUsd((usd - ((instead && usdOf(instead)) ?? 0)) * 1000)} to 1,000 requests`;
 }
 
-function shareText(count: number, total: number): string {
-  return `${formatCount(count)} of ${countOf(total, 'request')}`;
+function shareText(count: number, total: number, noun = 'request'): string {
+  return `${formatCount(count)} of ${countOf(total, noun)}`;
 }
 
 function baselineText(count: number, total: number): string {
@@ -100,24 +115,51 @@ function fixedTokensOf({ sizes }: Profile): number {
   return sizes.tools.fixedTokens + sizes.system.fixedTokens + (sizes.message?.fixedTokens ?? 0);
 }
 
+/** 0 if the loss is within the tolerance. Text that was deleted is not cached either, and is no loss. */
+function lostTokensOf(now: Reach, before: Reach, tolerance: number): number {
+  const leftOut = ({ fixedTokens, cachedTokens }: Reach): number => Math.max(0, fixedTokens - cachedTokens);
+  const lost = Math.min(before.cachedTokens - now.cachedTokens, leftOut(now) - leftOut(before));
+  return lost > Math.max(LEAST_TOKENS, before.fixedTokens * tolerance) ? lost : 0;
+}
+
 function fixedText(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
-  const least = Math.max(LEAST_TOKENS, fixedTokensOf(before) * tolerance);
-  // Text that was deleted is not cached either, and is no loss.
   const lostOf = (key: 'cachedTokens' | 'longLivedTokens'): number => {
-    const leftOut = (profile: Profile): number => Math.max(0, fixedTokensOf(profile) - profile[key]);
-    return Math.min(before[key] - now[key], leftOut(now) - leftOut(before));
+    const reachOf = (profile: Profile): Reach => ({ fixedTokens: fixedTokensOf(profile), cachedTokens: profile[key] });
+    return lostTokensOf(reachOf(now), reachOf(before), tolerance);
   };
   const [lost, shortened] = [lostOf('cachedTokens'), lostOf('longLivedTokens')];
   const held = PART_KEYS.filter((key) => (now.sizes[key]?.fixedTokens ?? 0) > 0);
   const part = `of ${listOf(held.map((key) => `the ${PARTS[key]}`))}`;
-  if (lost > least) {
-    const text = `${countOf(lost, 'token')} ${part} are no longer cached, ${priceText(pair, lost, 'input', 'cacheRead')}.`;
-    const remedy = "Put a breakpoint after the fixed text, and keep that text over the model's minimum.";
-    const example = requests.find(({ cachedTokens }) => cachedTokens <= now.cachedTokens);
-    return [{ cause: 'no-breakpoint', text, remedy, example }];
+  if (lost === 0)
+    return shortened > 0 ? [shorterLifetime(pair, `${countOf(shortened, 'token')} ${part} are`, shortened)] : [];
+  const text = `${countOf(lost, 'token')} ${part} are no longer cached, ${priceText(pair, lost, 'input', 'cacheRead')}.`;
+  const small = requests.find((one) => one.hasBreakpoint && fixedTokensOf(now) < (one.model.minimumTokens ?? 0));
+  if (small) {
+    const minimum = `${small.model.id} caches no prefix of under ${countOf(small.model.minimumTokens ?? 0, 'token')}.`;
+    const remedy = `Use a model with a lower minimum. ${ACCEPT}`;
+    return [{ cause: 'below-minimum', text: `${text} ${minimum}`, remedy, example: small }];
   }
-  return shortened > least ? [shorterLifetime(pair, `${countOf(shortened, 'token')} ${part} are`, shortened)] : [];
+  const remedy = "Put a breakpoint after the fixed text, and keep that text over the model's minimum.";
+  const example = requests.find(({ cachedTokens }) => cachedTokens <= now.cachedTokens);
+  return [{ cause: 'no-breakpoint', text, remedy, example }];
+}
+
+function sharing(pair: Pair): Regression[] {
+  const { now, before, requests, tolerance } = pair;
+  // One conversation shows only where the breakpoints stand.
+  const levels = now.sharing.all && before.sharing.all ? (['all', 'group'] as const) : (['marked'] as const);
+  for (const level of levels) {
+    const [reach, earlier] = [now.sharing[level], before.sharing[level]];
+    const lost = reach && earlier ? lostTokensOf(reach, earlier, tolerance) : 0;
+    if (lost === 0) continue;
+    const sharers = level === 'group' ? 'the conversations that have them in common' : 'all conversations';
+    const text = `${countOf(lost, 'token')} of fixed text no longer lie before a breakpoint that is shared by ${sharers}, ${priceText(pair, lost, 'cacheWrite5m', 'cacheRead')} that write them again.`;
+    const remedy =
+      'Put a breakpoint right after the fixed text, and whatever differs between conversations after that.';
+    return [{ cause: 'not-shared', text, remedy, example: opportunitiesIn(requests, 'opening')[0] ?? requests[0] }];
+  }
+  return [];
 }
 
 function shorterLifetime(pair: Pair, subject: string, tokens: number): Regression {
@@ -162,23 +204,43 @@ function growth(pair: Pair): Regression[] {
     });
 }
 
-function misses({ before, requests: all }: Pair): Regression[] {
+/** One cause that has become more frequent at one stage of a conversation. */
+interface NewMiss {
+  readonly cause: WasteCause;
+  readonly stage: Stage;
+  readonly shares: readonly (WasteShare & { readonly request: Observed })[];
+  readonly countText: string;
+  readonly earlierText: string | undefined;
+}
+
+function newMissesOf({ before, requests: all }: Pair, stage: Stage): NewMiss[] {
   // The baseline does not show what the application did in longer conversations than its own.
-  const requests = all.filter(({ depth }) => depth <= before.longestConversation);
+  const requests = all.filter(({ depth }) => stage === 'opening' || depth <= before.longestConversation);
+  const [now, earlier] = [missesOf(requests, stage), before.misses[stage]];
   // A repair may bring to light a smaller miss that the old one hid.
-  if (wastedShareOf(requests) <= before.wastedShare + LEAST_WASTED_SHARE) return [];
-  const continuing = requests.filter((one) => one.history).length;
-  const shares = requests.flatMap((request) => request.waste.map((share) => ({ ...share, request })));
-  return [...groupBy(shares, ({ cause }) => cause)].flatMap(([cause, own]) => {
-    const [count, earlier] = [new Set(own.map(({ request }) => request)).size, before.misses[cause] ?? 0];
-    // The first request has nothing to miss, and some causes need a history.
+  if (earlier.opportunities === 0 || now.wastedShare <= earlier.wastedShare + LEAST_WASTED_SHARE) return [];
+  const paid = opportunitiesIn(requests, stage).flatMap((request) =>
+    request.waste.flatMap((share) => (share.missedTokens > 0 ? { ...share, request } : [])),
+  );
+  return [...groupBy(paid, ({ cause }) => cause)].flatMap(([cause, shares]) => {
+    const [count, known] = [new Set(shares.map(({ request }) => request)).size, earlier.causes[cause] ?? 0];
+    // How often a new conversation meets a known miss depends on whom the tests play. `sharing` judges that.
     const isWorse =
-      hasRisen(count, requests.length - 1, earlier, before.requests - 1) &&
-      hasRisen(count, continuing, earlier, before.continuingRequests);
+      stage === 'opening' ? known === 0 : hasRisen(count, now.opportunities, known, earlier.opportunities);
     const isChance = cause === 'unexplained' && count <= requests.length * CHANCE_SHARE;
     if (!isWorse || isChance || UNCOMPARED_CAUSES.has(cause)) return [];
-    const tokens = own.reduce((sum, { missedTokens }) => sum + missedTokens, 0);
-    const text = `${shareText(count, requests.length)} paid again for ${countOf(tokens, 'token')} (${formatUsd(pricedUsdOf(own))}). ${baselineText(earlier, before.requests)}`;
-    return { cause, text, remedy: WASTE_CAUSES[cause].remedy, example: own[0].request };
+    const countText = shareText(count, now.opportunities, STAGE_NOUNS[stage]);
+    const earlierText = known > 0 ? shareText(known, earlier.opportunities, STAGE_NOUNS[stage]) : undefined;
+    return { cause, stage, shares, countText, earlierText };
+  });
+}
+
+function misses(found: readonly NewMiss[]): Regression[] {
+  return [...groupBy(found, ({ cause }) => cause)].map(([cause, own]) => {
+    const shares = own.flatMap((each) => each.shares);
+    const paid = `paid again for ${countOf(missedTokensOf(shares), 'token')} (${formatUsd(pricedUsdOf(shares))})`;
+    const earlier = own.find(({ earlierText }) => earlierText)?.earlierText ?? 'none';
+    const text = `${listOf(own.map(({ countText }) => countText))} ${paid}. The baseline had ${earlier}.`;
+    return { cause, text, remedy: WASTE_CAUSES[cause].remedy, example: shares[0]?.request };
   });
 }

@@ -86,13 +86,19 @@ export function compareWithBaseline(
           `Not compared: ${countOf(left.length, 'template')} that only ${where} has (${listOf(left.slice(0, 5).map(({ id }) => id))}).`,
         ]
       : [];
+  const lone = [...pairs].flatMap(([now, before]) => (now.sharing.all && before.sharing.all ? [] : before.id));
+  const loneNote = `Not compared: what the conversations of a template share, where a run has only one (${listOf(lone.slice(0, 5))}).`;
   const paired = new Set([...pairs].flat());
   const isLeft = (profile: Profile): boolean => !paired.has(profile);
   return {
     comparedTemplates: pairs.size,
     worseTemplates: reasons.filter(({ length }) => length > 0).length,
     reasons: reasons.flat(),
-    notes: [...noteOn(profiles.filter(isLeft), 'this run'), ...noteOn(baseline.filter(isLeft), 'the baseline')],
+    notes: [
+      ...noteOn(profiles.filter(isLeft), 'this run'),
+      ...noteOn(baseline.filter(isLeft), 'the baseline'),
+      ...(lone.length > 0 ? [loneNote] : []),
+    ],
   };
 }
 

@@ -16,7 +16,7 @@ import {
   saveBaseline,
 } from './baseline';
 import { type CauseTotal, type Measure, measure, type MeasureOptions, openChecked } from './measure';
-import { percentOf, type Reason, reasonsForWaste } from './reasons';
+import { percentOf, type Reason, reasonsForWaste, savesMoreThanWaste } from './reasons';
 import { type Repair, repairOf } from './repair';
 
 export interface Limits {
@@ -51,6 +51,8 @@ export interface Gate {
 export interface Checked extends Measure {
   /** False too if nothing was checked. */
   readonly passed: boolean;
+  /** What may make the verdict wrong, to be read before it. */
+  readonly warnings: readonly string[];
   readonly checks: readonly Gate[];
   /** Where the baseline is a log. */
   readonly baseline?: Measure;
@@ -111,15 +113,10 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   return {
     ...current,
     notes: [
-      ...new Set([
-        ...unsaved,
-        ...mixed,
-        ...(comparison?.notes ?? []),
-        ...current.notes,
-        ...(logged?.measured.notes ?? []),
-      ]),
+      ...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...(logged?.measured.notes ?? [])]),
     ],
     passed: checks.length > 0 && !hasFailed,
+    warnings: [...new Set(mixed)],
     checks,
     baseline: logged?.measured,
     savedBaseline,
@@ -152,8 +149,12 @@ function gatesOf(measured: Measure, repair: Repair | undefined, { minHitRate, ma
     gates.push({ name, title, passed, actual, limit, actualText: format(actual), limitText });
   };
   if (minHitRate !== undefined) add('min-hit-rate', 'Read from the cache', measured.hitRate ?? 0, minHitRate);
-  if (maxWaste !== undefined)
-    add('max-waste', 'Wasted share of the cost', wasteShareOf(measured, repair, maxWaste), maxWaste);
+  if (maxWaste !== undefined) {
+    const title = savesMoreThanWaste(measured, repair)
+      ? 'Share of the cost that repairs would save'
+      : 'Wasted share of the cost';
+    add('max-waste', title, wasteShareOf(measured, repair, maxWaste), maxWaste);
+  }
   if (maxCost !== undefined) add('max-cost', 'Cost', known(measured.costUsd, measured), maxCost, formatUsd);
   return gates;
 }

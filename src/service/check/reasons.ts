@@ -36,7 +36,10 @@ export function percentOf(share: number): string {
 export function reasonsForWaste(current: Measure, repair?: Repair): Reason[] {
   const reasons = [
     ...obstacles(current),
-    ...current.causes.slice(0, MOST_CAUSES).map(reasonOf),
+    ...current.causes
+      .filter(({ tokens }) => tokens > 0)
+      .slice(0, MOST_CAUSES)
+      .map(reasonOf),
     ...repairReason(current, repair),
   ];
   const text =
@@ -46,9 +49,14 @@ export function reasonsForWaste(current: Measure, repair?: Repair): Reason[] {
   return reasons.length > 0 ? reasons : [{ cause: 'no-miss', text }];
 }
 
+export function savesMoreThanWaste({ inputCostUsd, wasteUsd }: Measure, repair: Repair | undefined): boolean {
+  return (repair?.savingShare ?? 0) * (inputCostUsd ?? 0) > (wasteUsd ?? 0);
+}
+
 /** Said only where it is more than the misses explain. */
-function repairReason({ requests, inputCostUsd, wasteUsd }: Measure, repair: Repair | undefined): Reason[] {
-  if (!repair || repair.savingShare * (inputCostUsd ?? 0) <= (wasteUsd ?? 0)) return [];
+function repairReason(current: Measure, repair: Repair | undefined): Reason[] {
+  if (!repair || !savesMoreThanWaste(current, repair)) return [];
+  const { requests } = current;
   const { savingShare, replayedRequests, titles } = repair;
   const part = replayedRequests < requests ? ` of the first ${formatCount(replayedRequests)} requests` : '';
   const text = `In a replay${part}, changes that drop nothing save ${percentOf(savingShare)} of the input cost.`;

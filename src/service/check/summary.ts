@@ -1,5 +1,6 @@
 import { wastedText } from '../../core/report/sentences';
 import { countOf, formatCount, formatUsd } from '../../core/wording';
+import type { Paths } from '../host';
 import type { Checked } from './check';
 import { percentOf, type Reason } from './reasons';
 
@@ -43,9 +44,13 @@ export function headlineOf({ template, text }: Reason): string {
   return template === undefined ? text : `Template ${template}: ${text}`;
 }
 
-/** For a pull request or a job's summary. It quotes no prompt. */
-export function markdownOf(checked: Checked): string {
-  const { passed, checks, reasons, notes } = checked;
+/** For a pull request or a job's summary. It quotes no prompt, and names no folder outside the working one. */
+export function markdownOf(checked: Checked, paths: Paths): string {
+  const { passed, checks, reasons, notes, warnings, files, baseline, savedBaseline } = checked;
+  // The longest first, since one path may be part of another.
+  const named = [...files, ...(baseline?.files ?? []), savedBaseline ?? []].flat().sort((a, b) => b.length - a.length);
+  const asText = (text: string): string =>
+    escaped(named.reduce((rest, file) => rest.replaceAll(file, () => shortPathOf(file, paths)), text));
   const rows = checks.map(
     (gate) =>
       `| ${gate.title} | ${asText(gate.actualText)} | ${asText(gate.limitText)} | ${gate.passed ? 'passed' : '**failed**'} |`,
@@ -60,6 +65,7 @@ export function markdownOf(checked: Checked): string {
       .join('\n'),
   );
   const sections = [
+    ...warnings.map((warning) => [`**${asText(warning)}**`]),
     [`### ${checks.length === 0 ? '' : passed ? '✅ ' : '❌ '}${asText(verdictOf(checked))}`],
     [asText(figuresOf(checked))],
     rows.length > 0 ? ['| Check | Found | Limit | Result |', '| --- | --: | --- | --- |', ...rows] : [],
@@ -69,8 +75,15 @@ export function markdownOf(checked: Checked): string {
   return `${sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
 }
 
+function shortPathOf(file: string, paths: Paths): string {
+  const path = paths.resolve(file);
+  const relative = paths.relative(paths.resolve(), path);
+  // A path on another drive stays absolute.
+  return /^(\.\.\/|\w:)/.test(relative) ? paths.relative(paths.dirname(path), path) : relative;
+}
+
 /** The name of a file or a model must not become markup, mathematics, a link or a mention of somebody. */
-function asText(text: string): string {
+function escaped(text: string): string {
   return text
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .replace(/[\\`*_[\]<>|!&~$]/g, '\\$&')

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { loopbackApi, messageWith, sandbox } from '../support/sandbox';
 
@@ -24,6 +25,7 @@ function run({
   copies = 1,
   window = 100,
   rejectedFrom = 100,
+  blocks = (system: string, _test: number) => [system],
   edit = (system: string, _call: number, _test: number) => system,
 } = {}) {
   const lines: string[] = [];
@@ -34,7 +36,7 @@ function run({
       const request = {
         model,
         max_tokens: 100,
-        system: [text(edit(prose(topic, rules), lines.length, at), ttl)],
+        system: blocks(edit(prose(topic, rules), lines.length, at), at).map((words) => text(words, ttl)),
         messages: [...history.slice(-2 * window), { role: 'user', content: [text(question, historyTtl)] }],
       };
       const error = {
@@ -69,6 +71,12 @@ function classifier({ ttl = '1h', tickets = 6, isSystem = false } = {}) {
 }
 const clock = (system: string, call: number) => `Zebra time: 2026-10-01T09:00:${10 + call}Z\n${system}`;
 const tenants = (system: string, _call: number, at: number) => `${system}\n\n${prose(`tenant ${at}`, 30)}`;
+const customer = (system: string, _call: number, at: number) => `Customer: ${WORDS[at]}\n${system}`;
+/** The tests take turns among this many tenants. */
+const tenantLast = (count: number) => (system: string, at: number) => [system, prose(`tenant ${at % count}`, 40)];
+const tenantFirst = (count: number) => (system: string, at: number) => tenantLast(count)(system, at).reverse();
+const long = [24, 24, 24, 24];
+const small = { rules: 100, model: 'claude-haiku-4-5' };
 const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };
 
 test.each([
@@ -91,6 +99,49 @@ test.each([
   ['only rejections', run({ rejectedFrom: 0 }), run(), ['rejected']],
   ['a window that slides', run({ window: 1 }), run(), ['history-trimmed']],
   ['a clock in the rarer prompt', run() + run({ ...second, edit: clock }), run() + run(second), ['volatile-value']],
+  [
+    'a customer before the rules, in long chats',
+    run({ edit: customer, tests: long }),
+    run({ tests: long }),
+    ['system-changed'],
+  ],
+  [
+    'a tenant before the rules, in long chats',
+    run({ blocks: tenantFirst(2), tests: long }),
+    run({ blocks: tenantLast(2), tests: long }),
+    ['system-changed'],
+  ],
+  [
+    'a customer before a tenant that came first already',
+    run({ blocks: (system, at) => [`Customer: ${WORDS[at]}`, ...tenantFirst(2)(system, at)] }),
+    run({ blocks: tenantFirst(2) }),
+    ['not-shared'],
+  ],
+  ['a breakpoint on the last message alone', run({ ttl: '' }), run({ ttl: '5m' }), ['not-shared']],
+  ['the same in a single chat', run({ ttl: '', tests: [4] }), run({ ttl: '5m' }), ['not-shared']],
+  ['a cheaper model with a higher minimum', run(small), run({ rules: 100 }), ['below-minimum']],
+  ['the same with one breakpoint', run({ ...small, ttl: '' }), run({ rules: 100, ttl: '' }), ['below-minimum']],
+  ['a cheaper model that still caches', run({ ...small, rules: 500 }), run({ rules: 500 }), []],
+  [
+    'a known miss and more chats',
+    run({ edit: customer, tests: [2, 2, 2, 2, 2, 2, 2, 2] }),
+    run({ edit: customer, tests: [2, 2] }),
+    [],
+  ],
+  [
+    'a known miss and shorter chats',
+    run({ edit: customer, tests: [1, 1, 1, 1] }),
+    run({ edit: customer, tests: long }),
+    [],
+  ],
+  ['a miss that a single chat could not show', run({ edit: customer }), run({ edit: customer, tests: [4] }), []],
+  ['a known miss and more tenants', run({ blocks: tenantFirst(4) }), run({ blocks: tenantFirst(2) }), []],
+  [
+    'a known miss and a new one',
+    run({ edit: customer, window: 1 }),
+    run({ edit: customer, tests: [4, 1, 1, 1] }),
+    ['history-trimmed'],
+  ],
   ['fewer tests', run({ tests: [2] }), run(), []],
   ['more tests', run({ tests: [4, 1, 1, 30, 4] }), run(), []],
   ['a test that is the first to reach the window', run({ window: 5, tests: [4, 20] }), run({ window: 5 }), []],
@@ -124,6 +175,61 @@ test('only the terminal quotes the prompt, and both name the template, the place
   );
   expect(box.read('summary.md')).toMatch(/at \/system\/0[^]*now\.jsonl:2/);
   expect(box.read('summary.md') + box.read('baseline.json')).not.toMatch(/zebr/i);
+});
+
+test('a prompt that each chat writes again is waste, however long the chats are', async () => {
+  const wasted = async (turns: number) => {
+    const box = sandbox({ 'run.jsonl': run({ edit: customer, rules: 80, tests: [turns, turns, turns] }) });
+    return JSON.parse((await box.run('check run.jsonl --max-cost 99 --json')).stdout).wasteUsd;
+  };
+  const short = await wasted(1);
+  expect(short).toBeGreaterThan(0);
+  expect(await wasted(30)).toBeCloseTo(short, 4);
+});
+
+test.each([
+  ['chats that follow one another', 100, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11], false],
+  ['chats that take turns', 100, [0, 2, 4, 6, 8, 10, 1, 3, 5, 7, 9, 11], true],
+  ['a prompt that is idle too', 600, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11], true],
+])('no lifetime is advised against a clock, in %s', async (_, seconds, order, mayExpire) => {
+  const lines = run({ edit: clock, blocks: tenantLast(3), ttl: '5m', tests: [2, 2, 2, 2, 2, 2] }).split('\n');
+  const timed = order.map((line, at) =>
+    JSON.stringify({ ...JSON.parse(lines[line]), timestamp: new Date(Date.UTC(2026, 9, 1, 9, 0, at * seconds)) }),
+  );
+  const box = sandbox({ 'run.jsonl': timed.join('\n') });
+  const { causes } = JSON.parse((await box.run('check run.jsonl --max-cost 99 --json')).stdout);
+  const requestsWith = (cause: string) => causes.find((each) => each.cause === cause)?.requests ?? 0;
+  expect(causes[0].cause).toBe(seconds > 300 ? 'ttl-expired' : 'volatile-value');
+  expect(requestsWith('volatile-value')).toBe(11);
+  expect(requestsWith('ttl-expired') > 0).toBe(mayExpire);
+  expect((await box.run('lint run.jsonl')).stdout).not.toContain('one-hour');
+});
+
+test('a failure gives no reason that cost nothing, and says what its share is', async () => {
+  const box = sandbox({
+    'good.jsonl': run({ blocks: tenantLast(4) }),
+    'clock.jsonl': run({ blocks: tenantLast(4), edit: clock }),
+    'unmarked.jsonl': run({ ttl: '' }),
+  });
+  for (const limit of ['--baseline good.jsonl', '--max-waste 0']) {
+    const { status, stdout } = await box.run(`check clock.jsonl ${limit}`);
+    expect([status, stdout.includes(' 0 tokens')]).toEqual([1, false]);
+  }
+  expect((await box.run('check unmarked.jsonl --max-waste 5%')).stdout).toMatch(/repairs would save +[\d.]+%.*FAILED/);
+});
+
+test('a summary names no folder above the working one', async () => {
+  const [box, other] = [
+    sandbox({ 'clock.jsonl': run({ edit: clock }) }),
+    sandbox({ 'far.jsonl': run({ edit: clock }) }),
+  ];
+  for (const [folder, name] of [
+    [box, 'clock.jsonl'],
+    [other, 'far.jsonl'],
+  ] as const) {
+    const { stdout } = await box.run(`check ${path.join(folder.root, 'work', name)} --max-waste 0 --format markdown`);
+    expect(stdout).toContain(`Where: ${name}:`);
+  }
 });
 
 test('saving again replaces the baseline, but never a log, and never after a failed check', async () => {
@@ -171,7 +277,10 @@ test('a log that was recorded into twice is never saved as a baseline', async ()
     stderr: expect.stringContaining('run.jsonl holds several runs'),
   });
   expect(box.read('baseline.json')).toBe(saved);
-  expect((await box.run('check other.jsonl --baseline run.jsonl')).stdout).toContain('run.jsonl holds several runs');
+  for (const format of ['text', 'markdown']) {
+    const { stdout } = await box.run(`check other.jsonl --baseline run.jsonl --format ${format}`);
+    expect(stdout.split('\n')[0]).toContain('run.jsonl holds several runs');
+  }
 });
 
 test('a damaged baseline is named with its fault and what to do, and is left as it is', async () => {

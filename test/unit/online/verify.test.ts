@@ -222,4 +222,11 @@ test('the command gives the price, sends only with --yes, and does not pay twice
   expect(stdout).toMatch(/in 12 calls. It costs about \$[^]*Nothing was sent/);
   expect((await run('verify a.jsonl --yes', api.env)).stdout).toMatch(/Under the recipe +forecast[^]*billed/);
   expect([(await json('verify a.jsonl', api.env)).runs.length, api.calls.length]).toEqual([2, 12]);
-});
+  expect((await run('verify a.jsonl --yes', api.env)).stderr).toContain('Add --again');
+  await run('verify a.jsonl --again', api.env);
+  expect(api.calls).toHaveLength(12);
+  // The same bill as the first time shows that the first round did not warm the second.
+  const first = await json('verify a.jsonl', api.env);
+  expect(await json('verify a.jsonl --again --yes', api.env)).toEqual(first);
+  expect([await json('verify a.jsonl', api.env), api.calls.length]).toEqual([first, 24]);
+}, 60_000);

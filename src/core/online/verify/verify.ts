@@ -17,6 +17,8 @@ import { forecastOf, receiptOf, type Send, sendingJob } from './sends';
 
 export interface VerifyOptions {
   readonly withAnswers: boolean;
+  /** Starts a new round, whose receipts then count in place of the earlier ones. */
+  readonly sendsAgain?: boolean;
   /** What one address billed says nothing of another, so receipts are stored by address. */
   readonly baseUrl: string;
   /** Random, so that nothing that was sent before has warmed the cache. */
@@ -106,8 +108,13 @@ function runsOf(sends: readonly BillSend[], { traffic: { engine }, results }: Su
 export function verifyJob(
   subject: Subject,
   sample: Sample,
-  options: VerifyOptions,
+  asked: VerifyOptions,
 ): { job: Job; result: () => Verification } {
+  const { results } = subject;
+  const roundKey = `round of ${billSendsOf(sample, subject, asked)[0]?.key}`;
+  const round = asked.sendsAgain ? asked.attempt : results.texts.get(roundKey);
+  // A round has receipts of its own, as another address has.
+  const options = round === undefined ? asked : { ...asked, baseUrl: `${asked.baseUrl} ${round}` };
   const sends = billSendsOf(sample, subject, options);
   const questions = options.withAnswers ? questionsOf(sample, options) : [];
   const what = [
@@ -122,8 +129,17 @@ export function verifyJob(
   const all = [...sends, ...questions.flatMap((question) => question.sends)];
   const attempts = new Set(sends.map(({ attempt }) => attempt)).size;
   const resumed = `The calls were sent in ${attempts} goes, each from a cold cache. The forecast allows for that.`;
+  const job = sendingJob(what, all, options.attempt, subject.traffic.engine, results);
   return {
-    job: sendingJob(what, all, options.attempt, subject.traffic.engine, subject.results),
+    job: {
+      ...job,
+      run: (api, onCall) =>
+        job.run(api, () => {
+          // Until something of a new round is paid for, the last one stands.
+          if (round !== undefined && results.texts.get(roundKey) !== round) results.save(roundKey, round);
+          onCall?.();
+        }),
+    },
     result() {
       const runs = runsOf(sends, subject);
       return {

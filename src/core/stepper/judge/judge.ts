@@ -1,5 +1,5 @@
 import { readsNothingOfRepeat } from './blind-spot';
-import type { Breakpoint } from '../../providers/layout';
+import { type Breakpoint, meetsMinimum } from '../../providers/layout';
 import { isBestCase, providerOf } from '../../providers/registry';
 import {
   cachedTokens,
@@ -83,22 +83,36 @@ export function judgeMiss(
   const main: Change = found[0] ?? { cause: isUnpromised ? 'unexplained' : causeWithoutChange(parent, current, call) };
   // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
   const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
+  const causes = shareOut([main, ...found.slice(1)], entries, usage.cacheRead, { missedTokens, costUsd });
+  // Past all that it sends again, another conversation has a right to its own system text, such as its tenant's.
+  const last = causes.at(-1);
+  if (entries && !current.link && last?.cause === 'system-changed' && last.missedTokens === 0) causes.pop();
   const miss: Miss = {
     cause: main.cause,
     missedTokens,
     costUsd,
-    causes: shareOut([main, ...found.slice(1)], entries, usage.cacheRead, { missedTokens, costUsd }),
+    causes,
     parentIndex: parent.index,
     gapSeconds,
     ttl,
     divergence: main.divergence,
     uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
     serverReason: call.reply?.missReason,
+    ...(main.cause === 'ttl-expired' && losesAllUnread(changes[0], parent, usage.cacheRead) && { isChangedToo: true }),
     ...(provider.remedies && { provider: provider.id }),
     ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),
   };
   const lead = isUnpromised ? pauseLeadOf(miss) : leadOf(miss, parent, current, call);
   return lead ? { ...miss, lead } : miss;
+}
+
+/** Whether a change lies before the end of every entry of the parent's that was not read. */
+function losesAllUnread(change: Change | undefined, { layout }: CallFacts, readTokens: number): boolean {
+  if (!change || !layout) return change !== undefined;
+  const depth = change.divergence?.before[0]?.depth ?? 0;
+  return !layout.breakpoints.some(
+    (each) => each.slot.depth < depth && each.slot.endTokens > readTokens && meetsMinimum(each, layout),
+  );
 }
 
 /** What a request repeats of its parent after its own last breakpoint. `first` is null if it repeats all of it. */

@@ -1,9 +1,11 @@
 import type { Layout } from '../../providers/layout';
-import { textOf } from '../../transcript';
+import { lengthOf, textOf } from '../../transcript';
 import { type Divergence, firstDivergence, partingOf, textChange } from './divergence';
 import type { CallFacts } from './call-facts';
 import type { Slot } from '../../providers/slot';
 
+/** Below this share of what the earlier one cached, two requests or blocks belong to different work. */
+export const RELATED_SHARE = 0.7;
 /** So few are searched sooner than a set of them is made. */
 const MOST_SLOTS_SEARCHED = 24;
 
@@ -11,10 +13,12 @@ const MOST_SLOTS_SEARCHED = 24;
 export interface Likeness {
   readonly earlier: CallFacts;
   readonly divergence: Divergence;
-  /** Of what the earlier request cached from the divergence on. */
+  /** What the earlier request cached from the divergence on, in no more messages than the later one has. */
   readonly cachedTokens: number;
   /** How much of that comes again, wherever it now stands. */
   readonly repeatedTokens: number;
+  /** The part of that which is tools or system prompt. */
+  readonly repeatedHeadTokens: number;
 }
 
 export function closeness({ divergence, repeatedTokens }: Likeness): number {
@@ -41,13 +45,34 @@ function likenessOf(earlier: CallFacts, layout: Layout, closenessToBeat: number)
   if (!old || !current) return undefined;
   const cachedDepth = earlier.layout.breakpoints.at(-1)?.slot.depth ?? 0;
   const cached = divergence.before.filter((slot) => slot.depth <= cachedDepth);
-  if (cached.length === 0) return { earlier, divergence, cachedTokens: 0, repeatedTokens: 0 };
-  const cachedTokens = cached.reduce((sum, slot) => sum + slot.tokens, 0);
-  if (divergence.sharedTokens + cachedTokens <= closenessToBeat) return undefined;
+  if (cached.length === 0) return { earlier, divergence, cachedTokens: 0, repeatedTokens: 0, repeatedHeadTokens: 0 };
+  if (divergence.sharedTokens + tokensOf(cached) <= closenessToBeat) return undefined;
   const isSentAgain = finderIn(divergence.after);
-  let repeatedTokens = isSentAgain(old) ? 0 : similarTokens(old, current);
-  for (const slot of cached) if (isSentAgain(slot)) repeatedTokens += slot.tokens;
-  return { earlier, divergence, cachedTokens, repeatedTokens };
+  let similar = isSentAgain(old) ? 0 : similarTokens(old, current);
+  // One change may hide another, as a new order of the tools hides a clock.
+  for (const slot of cached.slice(1).filter((each) => each.section === 'system' && !isSentAgain(each))) {
+    const own = divergence.after.find((each) => each.section === 'system' && each.blockIndex === slot.blockIndex);
+    const tokens = own ? similarTokens(slot, own) : 0;
+    if (tokens >= slot.tokens * RELATED_SHARE) similar += tokens;
+  }
+  const repeated = cached.filter(isSentAgain);
+  // How long another conversation went on says nothing of whether this one has the same prompt.
+  const messages = lengthOf(layout.request.history);
+  return {
+    earlier,
+    divergence,
+    cachedTokens: tokensOf(cached.filter((slot) => isInHead(slot) || slot.messageIndex < messages)),
+    repeatedTokens: similar + tokensOf(repeated),
+    repeatedHeadTokens: isInHead(old) ? similar + tokensOf(repeated.filter(isInHead)) : 0,
+  };
+}
+
+function isInHead({ section }: Slot): boolean {
+  return section !== 'messages';
+}
+
+function tokensOf(slots: readonly Slot[]): number {
+  return slots.reduce((sum, { tokens }) => sum + tokens, 0);
 }
 
 function finderIn(slots: readonly Slot[]): (slot: Slot) => boolean {

@@ -35,6 +35,8 @@ export interface MissSummary {
   readonly lead?: Lead;
   /** The log holds both requests whole, and what was cached is the same in each. */
   readonly isUnchanged?: boolean;
+  /** The cache had expired, but a change would have lost as much, so no lifetime would have helped. */
+  readonly isChangedToo?: boolean;
   /** Whose cache it was, where that is not Claude's. */
   readonly provider?: ProviderId;
 }
@@ -57,6 +59,7 @@ export function summaryOfMiss({
   ttl,
   lead,
   isUnchanged,
+  isChangedToo,
   provider,
 }: MissSummary): MissSummary {
   const shares = causes.map((share) => ({
@@ -74,6 +77,7 @@ export function summaryOfMiss({
     ttl,
     ...(lead && { lead }),
     ...(isUnchanged && { isUnchanged }),
+    ...(isChangedToo && { isChangedToo }),
     ...(provider && { provider }),
   };
 }
@@ -87,6 +91,21 @@ export function withOnlyCause<Kind extends MissSummary>(miss: Kind, cause: MissC
     lead: cause === miss.cause ? miss.lead : undefined,
     causes: [{ ...causes[0], cause, missedTokens, costUsd }],
   };
+}
+
+/** For a miss whose first cause is a pause: the change after it takes `changedTokens`, and the pause only the rest. */
+export function withChangeFirst(miss: Miss, changedTokens: number): Miss {
+  const { missedTokens, costUsd } = miss;
+  const [pause, change, ...others] = miss.causes;
+  if (!pause || !change) return miss;
+  const sized = (share: MissShare, tokens: number): MissShare => ({
+    ...share,
+    missedTokens: tokens,
+    costUsd: costUsd === null ? null : costUsd * (tokens / missedTokens),
+  });
+  const tokens = Math.min(changedTokens, missedTokens);
+  const causes = [sized(change, tokens), ...others, sized(pause, missedTokens - tokens)];
+  return { ...miss, cause: change.cause, divergence: change.divergence, causes };
 }
 
 /** The causes of a miss in a few words. */
@@ -150,7 +169,7 @@ export function remedyOfWaste(cause: WasteCause, miss: MissSummary | undefined, 
  */
 export function remedyOf(
   cause: MissCause,
-  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'provider'> &
+  miss: Pick<MissSummary, 'gapSeconds' | 'ttl' | 'lead' | 'isUnchanged' | 'isChangedToo' | 'provider'> &
     Partial<Pick<Miss, 'cause' | 'divergence'>>,
   client?: Client,
 ): string {
@@ -169,6 +188,7 @@ export function remedyOf(
   if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? usual;
   if (ttl === '1h' || gapSeconds > lifetimeSeconds['1h'])
     return `The pause was longer than any cache lasts. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
+  if (miss.isChangedToo) return forAgentUser ?? 'A longer lifetime will not help until the change is repaired.';
   if (!markers) return forAgentUser ?? usual;
   return (
     forAgentUser ??

@@ -1,22 +1,20 @@
 import type { Layout } from '../../providers/layout';
-import { isBestCase } from '../../providers/registry';
+import { isBestCase, providerOf } from '../../providers/registry';
 import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../../transcript';
 import { blindSpotOf, readsNothingOfRepeat } from './blind-spot';
-import type { CallFacts } from './call-facts';
+import { type CallFacts, gapSecondsBetween } from './call-facts';
 import { outsideLeadOf } from './find-lead';
 import { GrowingRuns } from './growing-runs';
 import { judgeMiss } from './judge';
-import { closeness, type Likeness, mostAlike } from './likeness';
-import { type Miss, type MissSummary, withOnlyCause } from './miss';
+import { closeness, type Likeness, mostAlike, RELATED_SHARE } from './likeness';
+import { type Miss, type MissSummary, withChangeFirst, withOnlyCause } from './miss';
 import type { MissCause } from './miss-cause';
 import type { UsageStep } from '../step';
-import { judgeUncachedRepeat } from './uncached-repeat';
+import { judgeUncachedRepeat, LEAST_REPEATED_TOKENS } from './uncached-repeat';
 import { NO_WASTE, type Verdict, wasteFrom } from './waste';
 
 /** How many earlier calls one that continues none of them is compared with. */
 export const RECENT_CALLS = 32;
-/** Below this share of what the earlier one cached, two requests belong to different work. */
-const RELATED_SHARE = 0.7;
 const LEAST_SHARED_TOKENS = 200;
 const REMEMBERED_FLOORS = 8;
 const SIDE_CALL_CAUSES = new Set<MissCause>(['model-changed', 'tools-changed', 'system-changed']);
@@ -41,16 +39,17 @@ export class Relatives {
   judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex'>): Found & Verdict {
     if (call.isRejected) return { ...NOTHING_FOUND, waste: NO_WASTE };
     const parent = this.parentOf(current) ?? this.runs.parentOf(current, call);
-    const verdict = parent
+    const nearest = parent
       ? verdictOn(parent, current, call, judgeMiss(parent, current, call))
       : judgeAmong(guide ? [this.past[guide.comparedIndex ?? -1] ?? []].flat() : this.recent, current, call);
+    const verdict = withoutIdleBlame(nearest, this.recent, current, call, parent);
     current.ttl ??= parent?.ttl;
     current.floors = floorsOf(current, parent, verdict.miss);
     if (verdict.miss?.lead?.kind === 'in-flight') current.inFlightSeconds = verdict.miss.lead.gapSeconds;
     current.repeatedTokens = verdict.uncachedRepeat?.tokens ?? 0;
     if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
     this.past[current.index] = current;
-    if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
+    if (hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
     // In a trace without messages, each call only seems to be a conversation of its own.
     const thread = call.client && call.thread;
     const previous = parent ?? this.latestByThread.get(thread);
@@ -116,6 +115,29 @@ function verdictOn(earlier: CallFacts, current: CallFacts, call: Call, miss: Mis
   return { comparedIndex: earlier.index, miss, uncachedRepeat: judgeUncachedRepeat(earlier, current, call) };
 }
 
+/** A pause explains nothing that other calls kept warm. If a change kept this call from reading that, the change is the cause. */
+function withoutIdleBlame(
+  found: Found,
+  recent: readonly CallFacts[],
+  current: CallFacts,
+  call: Call,
+  parent: CallFacts | undefined,
+): Found {
+  const { miss } = found;
+  if (miss?.cause !== 'ttl-expired' || !miss.isChangedToo) return found;
+  const warm = recent.filter(
+    (earlier) =>
+      (gapSecondsBetween(earlier, current) ?? 0) <= providerOf(earlier.model).lifetimeSeconds[earlier.ttl ?? '5m'],
+  );
+  const other = judgeAmong(warm, current, call);
+  // The same change, and not merely what differs between two conversations.
+  const isSameChange = miss.causes.some(
+    ({ cause, divergence }) => divergence && other.miss?.causes.some((own) => own.cause === cause),
+  );
+  if (!other.miss || !isSameChange) return found;
+  return parent ? { ...found, miss: withChangeFirst(miss, other.miss.missedTokens) } : other;
+}
+
 function judgeAmong(candidates: readonly CallFacts[], current: CallFacts, call: Call): Found {
   const { layout } = current;
   const likeness = layout && hasBody(call) ? mostAlike(candidates, layout) : undefined;
@@ -156,7 +178,10 @@ function missAgainst(likeness: Likeness, current: CallFacts, layout: Layout, cal
   const { earlier, divergence } = likeness;
   const isInMessages = divergence.before[0]?.section === 'messages';
   const hasGrown = lengthOf(layout.request.history) > lengthOf(earlier.layout?.request.history ?? null);
-  if (likeness.repeatedTokens >= likeness.cachedTokens * RELATED_SHARE && (hasGrown || !isInMessages)) {
+  const isRelated =
+    likeness.repeatedTokens >= likeness.cachedTokens * RELATED_SHARE ||
+    likeness.repeatedHeadTokens >= LEAST_REPEATED_TOKENS;
+  if (isRelated && (hasGrown || !isInMessages)) {
     return judgeMiss(earlier, current, call, closeness(likeness));
   }
   // Without markers, no breakpoint can be in the wrong place.
