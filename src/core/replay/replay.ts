@@ -185,7 +185,7 @@ export class Replayer {
   step(replayed: ReplayedCall): Step {
     const { engine, stepper, simulated, isUntouched, sent, notes } = this;
     const { recorded, rendered, unlogged } = replayed;
-    const { index, link, comparedIndex } = recorded;
+    const { index, link, comparedIndex, warmIndex } = recorded;
     const { draft, call } = rendered;
     const adjustRead = this.options.ignoresUnlogged
       ? undefined
@@ -201,7 +201,7 @@ export class Replayer {
     sent.set(index, call);
     const isLaidOut = call.request === recorded.layout.request && this.options.clearing === undefined;
     const layout = isLaidOut ? recorded.layout : undefined;
-    const step = stepper.step(call, index, { link, comparedIndex, adjustRead, layout });
+    const step = stepper.step(call, index, { link, comparedIndex, warmIndex, adjustRead, layout });
     isUntouched[index] = isSameToTheCache(step.layout, recorded.layout);
     const isAsRecorded = isUntouched[index] && isUntouched[step.comparedIndex ?? index] === true;
     const numbers = (simulated[index] = numbersOf(step, replayMissOf(step, replayed, isAsRecorded), this.isProjection));

@@ -22,6 +22,8 @@ export interface UsageStep {
   readonly cost: Cost | null;
   /** The earlier call that it was judged against: its parent, or without one the most alike of the recent calls. */
   readonly comparedIndex: number | undefined;
+  /** A call since its parent that kept warm what a change kept this one from reading. */
+  readonly warmIndex?: number;
   readonly miss: Miss | undefined;
   readonly uncachedRepeat: UncachedRepeat | undefined;
   readonly waste: Waste;

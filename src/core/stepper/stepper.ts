@@ -31,7 +31,7 @@ export interface StepperOptions {
 }
 
 /** What a replay already knows of a call as it was sent. A trimmed request may no longer show its parent. */
-export interface Guide extends Pick<UsageStep, 'link' | 'comparedIndex'> {
+export interface Guide extends Pick<UsageStep, 'link' | 'comparedIndex' | 'warmIndex'> {
   readonly adjustRead?: AdjustRead;
   /** Of this very request, if it has been laid out before. */
   readonly layout?: Layout;

@@ -73,9 +73,9 @@ export function asOwn(call: Call): Call {
 function lastNeededOf(steps: readonly Step[], order: readonly number[]): Map<number, number[]> {
   const lastUser = new Map<number, number>();
   for (const index of order) {
-    const { link, comparedIndex } = steps[index] as Step;
+    const { link, comparedIndex, warmIndex } = steps[index] as Step;
     const grandparentIndex = steps[link?.parentIndex ?? -1]?.link?.parentIndex;
-    for (const used of [index, link?.parentIndex, grandparentIndex, comparedIndex])
+    for (const used of [index, link?.parentIndex, grandparentIndex, comparedIndex, warmIndex])
       if (used !== undefined) lastUser.set(used, index);
   }
   return groupBy(lastUser.keys(), (used) => lastUser.get(used) as number);

@@ -1,60 +1,8 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { loopbackApi, messageWith, sandbox } from '../support/sandbox';
+import { clock, customer, prose, run, tenantFirst, tenantLast, tenants, text, WORDS } from '../support/test-run';
 
-const WORDS = 'zebra parcel depot route driver label weight refund address courier window pallet'.split(' ');
-function prose(topic: string, sentences: number) {
-  let state = Buffer.from(topic).reduce((sum, byte) => (sum * 31 + byte) % 65521, 1);
-  const word = () => WORDS[(state = (state * 48271) % 2147483647) % WORDS.length];
-  return Array.from({ length: sentences }, () => `Zebra ${Array.from({ length: 9 }, word).join(' ')}.`).join(' ');
-}
-const text = (words: string, ttl?: string) => ({
-  type: 'text',
-  text: words,
-  cache_control: ttl ? { type: 'ephemeral', ttl } : undefined,
-});
-
-/** The log of a test run. `tests` has the turns of each test. */
-function run({
-  tests = [4, 4, 4, 4],
-  topic = 'rules',
-  rules = 200,
-  ttl = '1h',
-  historyTtl = '5m',
-  model = 'claude-sonnet-5',
-  copies = 1,
-  window = 100,
-  rejectedFrom = 100,
-  blocks = (system: string, _test: number) => [system],
-  edit = (system: string, _call: number, _test: number) => system,
-} = {}) {
-  const lines: string[] = [];
-  for (const [at, turns] of tests.entries()) {
-    const history: object[] = [];
-    for (let turn = 0; turn < turns; turn++) {
-      const question = prose(`${topic} question ${at} ${turn}`, 3);
-      const request = {
-        model,
-        max_tokens: 100,
-        system: blocks(edit(prose(topic, rules), lines.length, at), at).map((words) => text(words, ttl)),
-        messages: [...history.slice(-2 * window), { role: 'user', content: [text(question, historyTtl)] }],
-      };
-      const error = {
-        status: 400,
-        response: { type: 'error', error: { type: 'invalid_request_error', message: 'No.' } },
-      };
-      for (let copy = 0; copy < copies; copy++) {
-        const timestamp = new Date(Date.UTC(2026, 9, 1, 9, 0, lines.length)).toISOString();
-        lines.push(`${JSON.stringify({ timestamp, request, ...(turn >= rejectedFrom && error) })}\n`);
-      }
-      history.push(
-        { role: 'user', content: [text(question)] },
-        { role: 'assistant', content: [text(prose(question, 4))] },
-      );
-    }
-  }
-  return lines.join('');
-}
 /** One call for each ticket, with the rules in the first message unless `isSystem`. */
 function classifier({ ttl = '1h', tickets = 6, isSystem = false } = {}) {
   const rules = text(prose('labels', 200), ttl);
@@ -69,12 +17,6 @@ function classifier({ ttl = '1h', tickets = 6, isSystem = false } = {}) {
     return `${JSON.stringify({ request })}\n`;
   }).join('');
 }
-const clock = (system: string, call: number) => `Zebra time: 2026-10-01T09:00:${10 + call}Z\n${system}`;
-const tenants = (system: string, _call: number, at: number) => `${system}\n\n${prose(`tenant ${at}`, 30)}`;
-const customer = (system: string, _call: number, at: number) => `Customer: ${WORDS[at]}\n${system}`;
-/** The tests take turns among this many tenants. */
-const tenantLast = (count: number) => (system: string, at: number) => [system, prose(`tenant ${at % count}`, 40)];
-const tenantFirst = (count: number) => (system: string, at: number) => tenantLast(count)(system, at).reverse();
 const long = [24, 24, 24, 24];
 const small = { rules: 100, model: 'claude-haiku-4-5' };
 const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };

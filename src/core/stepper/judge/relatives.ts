@@ -19,7 +19,7 @@ const LEAST_SHARED_TOKENS = 200;
 const REMEMBERED_FLOORS = 8;
 const SIDE_CALL_CAUSES = new Set<MissCause>(['model-changed', 'tools-changed', 'system-changed']);
 
-type Found = Pick<UsageStep, 'comparedIndex' | 'miss' | 'uncachedRepeat'>;
+type Found = Pick<UsageStep, 'comparedIndex' | 'warmIndex' | 'miss' | 'uncachedRepeat'>;
 
 const NOTHING_FOUND: Found = { comparedIndex: undefined, miss: undefined, uncachedRepeat: undefined };
 
@@ -36,20 +36,22 @@ export class Relatives {
   private opening?: { readonly index: number; isContinued: boolean; guessedChild?: number };
 
   /** With a `guide`, the search for a like call has already been made. */
-  judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex'>): Found & Verdict {
+  judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex' | 'warmIndex'>): Found & Verdict {
     if (call.isRejected) return { ...NOTHING_FOUND, waste: NO_WASTE };
     const parent = this.parentOf(current) ?? this.runs.parentOf(current, call);
+    const candidates = (index: number | undefined): CallFacts[] =>
+      guide ? [this.past[index ?? -1] ?? []].flat() : this.recent;
     const nearest = parent
       ? verdictOn(parent, current, call, judgeMiss(parent, current, call))
-      : judgeAmong(guide ? [this.past[guide.comparedIndex ?? -1] ?? []].flat() : this.recent, current, call);
-    const verdict = withoutIdleBlame(nearest, this.recent, current, call, parent);
+      : judgeAmong(candidates(guide?.comparedIndex), current, call);
+    const verdict = withoutIdleBlame(nearest, candidates(guide?.warmIndex), current, call, parent);
     current.ttl ??= parent?.ttl;
     current.floors = floorsOf(current, parent, verdict.miss);
     if (verdict.miss?.lead?.kind === 'in-flight') current.inFlightSeconds = verdict.miss.lead.gapSeconds;
     current.repeatedTokens = verdict.uncachedRepeat?.tokens ?? 0;
     if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
     this.past[current.index] = current;
-    if (hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
+    if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
     // In a trace without messages, each call only seems to be a conversation of its own.
     const thread = call.client && call.thread;
     const previous = parent ?? this.latestByThread.get(thread);
@@ -135,7 +137,9 @@ function withoutIdleBlame(
     ({ cause, divergence }) => divergence && other.miss?.causes.some((own) => own.cause === cause),
   );
   if (!other.miss || !isSameChange) return found;
-  return parent ? { ...found, miss: withChangeFirst(miss, other.miss.missedTokens) } : other;
+  return parent
+    ? { ...found, warmIndex: other.comparedIndex, miss: withChangeFirst(miss, other.miss.missedTokens) }
+    : other;
 }
 
 function judgeAmong(candidates: readonly CallFacts[], current: CallFacts, call: Call): Found {
