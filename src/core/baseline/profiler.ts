@@ -4,6 +4,7 @@ import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../pr
 import { remembered } from '../remembered';
 import { type Sorted, TemplateSorter } from '../report/template-sorter';
 import { costOf } from '../stepper/bill';
+import { goesOnFrom } from '../stepper/judge/goes-on';
 import type { WasteShare } from '../stepper/judge/waste';
 import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
@@ -70,12 +71,14 @@ export class Profiler {
   private readonly recordingByFile = new Map<string, string>();
   /** The logs that `record` has added to more than once. */
   readonly mixedFiles = new Set<string>();
+  private latestOpenings: Layout[] = [];
   private recent: { readonly index: number; readonly hash: Hash }[] = [];
 
   /** Indexes start again with each cache. */
   startCache(): void {
     this.byIndex.clear();
     this.recent = [];
+    this.latestOpenings = [];
   }
 
   /** `layout` is the request as it goes out, which under a recipe is not the step's. */
@@ -90,8 +93,7 @@ export class Profiler {
     const linked = (parent?.observed.depth ?? 0) + (isRepeat && parent ? 0 : 1);
     // Links are lost where the last message changes before it joins the history.
     const depth = Math.max(linked, Math.ceil(lengthOf(call.request.history) / 2));
-    // Two conversations that open with the same words are linked too.
-    const stage = isRepeat ? undefined : parent && lengthOf(call.request.history) !== 1 ? 'later' : 'opening';
+    const stage = isRepeat ? undefined : this.stageOf(layout, parent !== undefined);
     const entry = this.enter(step, layout, engine, parent, { isRejected: false, isRepeat, stage, depth });
     this.byIndex.set(index, entry);
     return entry.observed;
@@ -110,6 +112,14 @@ export class Profiler {
     return [...this.groups.values()]
       .sort((a, b) => b.requests.length - a.requests.length)
       .map((group) => ({ name: group.name, requests: group.requests, profile: profileOf(group) }));
+  }
+
+  private stageOf(layout: Layout, isLinked: boolean): Stage {
+    // Two conversations that open with the same words are linked too.
+    if (isLinked && lengthOf(layout.request.history) !== 1) return 'later';
+    if (this.latestOpenings.some((opening) => goesOnFrom(opening, layout))) return 'later';
+    this.latestOpenings = [...this.latestOpenings, layout].slice(-MOST.samples);
+    return 'opening';
   }
 
   private enter(

@@ -17,6 +17,9 @@ function classifier({ ttl = '1h', tickets = 6, isSystem = false } = {}) {
     return `${JSON.stringify({ request })}\n`;
   }).join('');
 }
+/** A note after the last breakpoint, which the history does not keep. */
+const timeLast = (log: string) =>
+  log.replace(/\]\}\]\}\}$/gm, (end, at) => `,${JSON.stringify(text(`Time: ${at}`))}${end}`);
 const long = [24, 24, 24, 24];
 const small = { rules: 100, model: 'claude-haiku-4-5' };
 const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };
@@ -83,6 +86,12 @@ test.each([
     run({ edit: customer, window: 1 }),
     run({ edit: customer, tests: [4, 1, 1, 1] }),
     ['history-trimmed'],
+  ],
+  [
+    'a clock that left the last message',
+    run({ edit: clock, tests: [4] }),
+    timeLast(run({ tests: [4] })),
+    ['volatile-value'],
   ],
   ['fewer tests', run({ tests: [2] }), run(), []],
   ['more tests', run({ tests: [4, 1, 1, 30, 4] }), run(), []],
