@@ -9,6 +9,7 @@ import { buildVsix, vsixPath } from './vsix.mjs';
 
 const samples = path.join(root, '.cache', 'samples');
 const sample = path.join(samples, 'support-day.jsonl');
+const NEXT_STEP = 'If the sample opens as text, run "Prefix Lens: Open Transcript at Full Width".';
 
 /** An editor may open the sample as text before the extension has loaded, so it must not be gzipped. */
 function unpackSamples() {
@@ -20,7 +21,7 @@ function unpackSamples() {
 function openOnDesktop(code) {
   runNode(['esbuild.mjs']);
   run(code, ['--new-window', `--extensionDevelopmentPath=${path.resolve(root)}`, samples, sample]);
-  console.log('Opened the sample in a new VS Code window.');
+  console.log(`Opened the sample in a new VS Code window. ${NEXT_STEP}`);
 }
 
 async function serveInBrowser(codeServer) {
@@ -30,6 +31,7 @@ async function serveInBrowser(codeServer) {
   if (!existsSync(settings)) {
     const firstSettings = {
       'workbench.editorAssociations': { [path.basename(sample)]: 'prefixLens.transcript' },
+      'editor.unicodeHighlight.nonBasicASCII': false,
       // The preview needs the room that the chat panel would take.
       'chat.disableAIFeatures': true,
       'workbench.secondarySideBar.defaultVisibility': 'hidden',
@@ -41,7 +43,7 @@ async function serveInBrowser(codeServer) {
   const env = { ...process.env, PASSWORD: password, HASHED_PASSWORD: undefined };
   const server = await startCodeServer(codeServer, { profile, vsix: vsixPath, auth: 'password', env });
   console.log(
-    `\nOpen      ${server.address(samples, { openFile: sample })}\nPassword  ${password}\n\nCtrl+C stops it.`,
+    `\nOpen      ${server.address(samples, { openFile: sample })}\nPassword  ${password}\n\n${NEXT_STEP}\nCtrl+C stops it.`,
   );
 }
 
