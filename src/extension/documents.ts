@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { DATA_FILE, looksLikeTranscript, mayBuildRequest, SNIFF_CHARACTERS, SNIFFED_FILE, SOURCE_FILE } from '../core';
 import { type Baseline, type BaselineEvent, nextBaseline, openedBaseline } from '../service/editor/baseline';
-import type { Checked, FileContext, Unreadable } from '../service/editor/views';
+import type { AcceptedImport, Checked, FileContext, Unreadable } from '../service/editor/views';
 import type { AcceptedEdits } from './accepted-edits';
 import type { Configuration } from './configuration';
 import { GitHead } from './git-head';
@@ -26,7 +26,8 @@ export interface Tracked {
 interface Entry extends Tracked {
   baseline: Baseline;
   isEdited: boolean;
-  acceptedCount: number;
+  /** Of all acceptances in any file, the number of its latest. */
+  acceptance: number;
   readonly head: GitHead;
   readonly checking: Latest;
 }
@@ -38,6 +39,9 @@ export class Documents implements vscode.Disposable {
   private readonly asked = new Set<string>();
   /** Goes up when the files that send prompts may have become others. */
   private sendersRevision = 0;
+  private acceptanceCount = 0;
+  /** By path. The files that send its prompts go by it, even once it is closed. */
+  private readonly acceptedSource = new Map<string, AcceptedImport>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
   private readonly subscriptions: vscode.Disposable[];
@@ -113,7 +117,7 @@ export class Documents implements vscode.Disposable {
   acceptBaseline(uri: vscode.Uri): void {
     const tracked = this.byUri.get(uri.toString());
     if (!tracked) throw new Error('Open a transcript or a prompt first.');
-    tracked.acceptedCount++;
+    tracked.acceptance = ++this.acceptanceCount;
     this.advance(tracked, { kind: 'accepted', text: tracked.document.getText() });
   }
 
@@ -144,7 +148,7 @@ export class Documents implements vscode.Disposable {
       document,
       baseline: openedBaseline(document.getText()),
       isEdited: false,
-      acceptedCount: 0,
+      acceptance: this.acceptedSource.get(document.uri.fsPath)?.acceptance ?? 0,
       head: new GitHead(document, (event) => this.advance(entry, event)),
       checking: new Latest(() => this.check(entry)),
     };
@@ -165,6 +169,14 @@ export class Documents implements vscode.Disposable {
     this.acceptedEdits.note(document.uri, entry.baseline);
     // The baseline of source takes in the files that it imports.
     if (entry.baseline.text !== earlier.text || SOURCE_FILE.test(document.fileName)) entry.checking.schedule(0);
+    if (SOURCE_FILE.test(document.fileName)) this.tellSenders(entry);
+  }
+
+  private tellSenders({ document: { uri }, baseline: { text, origin, headText }, acceptance }: Entry): void {
+    const name = uri.fsPath;
+    if (origin === 'accepted') this.acceptedSource.set(name, { name, text, headText, acceptance });
+    else if (!this.acceptedSource.delete(name)) return;
+    this.checkOtherSource(uri);
   }
 
   /** Any open source may take a prompt from the file that was written, or be sent by it. */
@@ -185,11 +197,14 @@ export class Documents implements vscode.Disposable {
     if (!document.isDirty) this.advance(entry, { kind: 'saved', text });
     const sent = editing.sendText(context.uri, text, entry.baseline.text);
     const { origin, headText } = entry.baseline;
+    const acceptance = origin === 'accepted' ? entry.acceptance : undefined;
+    const acceptedImports = SOURCE_FILE.test(document.fileName) ? [...this.acceptedSource.values()] : [];
     const folder = vscode.workspace.getWorkspaceFolder(document.uri)?.uri.fsPath;
     const checking = editing.call('check', {
       ...context,
       baselineCommit: (headText !== undefined && entry.head.commit) || undefined,
-      acceptance: origin === 'accepted' ? entry.acceptedCount : undefined,
+      acceptance,
+      acceptedImports: acceptedImports.filter((each) => each.acceptance > (acceptance ?? -1)),
       project: folder === undefined ? undefined : { folder, revision: this.sendersRevision },
       isEdited: entry.isEdited,
     });

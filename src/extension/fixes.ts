@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { type Fix, formatUsd, listOf } from '../core';
 import type { Configuration } from './configuration';
+import type { PlainFinding } from '../service/lint';
 import { toDiagnostic } from './diagnostics';
 import type { Documents } from './documents';
 import { activeUri, ANY_DOCUMENT, command, inform } from './ui';
@@ -21,10 +22,11 @@ function toEdit(document: vscode.TextDocument, { edits }: Fix): vscode.Workspace
   return edit;
 }
 
-/** Warns if the fix changes the prompt. That loses the cache, unless the API rejected the request and so cached nothing. */
-function titleOf({ title, changesPrompt }: Fix, mendsError: boolean): string {
+/** Warns if the fix changes the prompt. That loses the cache, unless the fault has left nothing to lose. */
+function titleOf({ title, changesPrompt }: Fix, finding: PlainFinding | undefined): string {
   if (!changesPrompt) return title;
-  return `${title} (changes what the model reads${mendsError ? '' : ', and loses the cache once'})`;
+  const wasCold = finding?.severity === 'error' || finding?.rule === 'volatile-value';
+  return `${title} (changes what the model reads${wasCold ? '' : ', and loses the cache once'})`;
 }
 
 export function registerFixes(
@@ -55,7 +57,7 @@ export function registerFixes(
     if (document.version !== version) return [];
     const edits = fixes.map((fix) => {
       const finding = checked.findings[fix.findingIndex];
-      const action = new vscode.CodeAction(titleOf(fix, finding?.severity === 'error'), QuickFix);
+      const action = new vscode.CodeAction(titleOf(fix, finding), QuickFix);
       return Object.assign(action, {
         edit: toEdit(document, fix),
         isPreferred: !fix.changesPrompt,
@@ -95,6 +97,12 @@ export function registerFixes(
     void inform(`${done}. Input for this traffic: ${before} before, ${formatUsd(afterUsd)} now.`);
   }
 
+  function acceptBaseline(uri = activeUri()): void {
+    if (!uri) throw new Error('Open a transcript or a prompt first.');
+    documents.acceptBaseline(uri);
+    vscode.window.setStatusBarMessage('Accepted: later edits are compared with this version', 5000);
+  }
+
   async function treatModelAs(
     uri = activeUri(),
     model = uri && documents.get(uri)?.checked?.unknownModel,
@@ -111,6 +119,6 @@ export function registerFixes(
     ),
     command('placeBreakpoints', placeBreakpoints),
     command('treatModelAs', treatModelAs),
-    command('acceptBaseline', (uri: vscode.Uri | undefined = activeUri()) => uri && documents.acceptBaseline(uri)),
+    command('acceptBaseline', acceptBaseline),
   ];
 }

@@ -2,7 +2,10 @@ import { expect, test } from 'vitest';
 import { useEditor } from '../support/journey.mjs';
 import { interleavedChats } from '../unit/support/interleaved-chats';
 
-const editor = useEditor({ files: { 'shop.jsonl': interleavedChats() } });
+const editor = useEditor({
+  files: { 'shop.jsonl': interleavedChats() },
+  settings: { 'workbench.editor.enablePreview': true },
+});
 const view = () => editor().webview();
 const page = () => view().getByRole('main').innerText();
 const tab = (name: string) => view().getByRole('tab', { name }).click();
@@ -27,4 +30,13 @@ test('a place far along a line opens formatted, selected, read-only and with hov
   expect(await editor().visibleText()).toContain('premium');
   await editor().press('Escape');
   expect(await editor().hover('cache_control')).toContain('Breakpoint 1');
+});
+
+test('each formatted record takes the tab of the one before', async () => {
+  const records = async () => (await editor().tabs()).filter((name) => name.startsWith('Line '));
+  await click('Show in the file');
+  await click('Show in the file');
+  await tab('Request');
+  await expect.poll(page).toContain('Request');
+  expect(await records()).toEqual(['Line 7 of shop.jsonl']);
 });

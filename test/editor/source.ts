@@ -57,6 +57,12 @@ export const source = {
     await replace(prompts, 'help desk', 'back desk');
     await prompts.save();
     await rulesAre(server, LOSES);
+    // Accepting where the edit was made does the same.
+    await vscode.commands.executeCommand('prefixLens.acceptBaseline', prompts.uri);
+    await rulesAre(server, []);
+    await replace(prompts, 'back desk', 'side desk');
+    await prompts.save();
+    await rulesAre(server, LOSES);
     git('checkout', '--', 'accepted/prompts.ts');
     await rulesAre(server, []);
   },

@@ -25,6 +25,7 @@ export function RequestHeader({ request, selection, requests, onPick }: HeaderPr
   const details = [
     usage &&
       `${formatCount(usage.cacheRead)} read, ${formatCount(writtenTokens(usage))} written, ${formatCount(usage.input)} uncached`,
+    request.rowTokens !== tokens && `the rows below are our own count, ${formatCount(request.rowTokens)} in all`,
     timeMs !== null && new Date(timeMs).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
     thread !== 'main' && thread,
   ];

@@ -8,12 +8,25 @@ const hasCached = ({ usage }: Step): boolean => usage !== null && cachedTokens(u
 const systemOf = ({ call }: Step): string => call.request.system.map(({ hash }) => hash).join();
 const headOf = ({ model, layout }: Step): string => `${model.id} ${layout.head.key}`;
 
-/** The newest call of the main conversation, whatever side calls and subagents have run since. */
-export function newestMainStep(steps: readonly Step[]): Step | undefined {
-  const conversations = conversationsOf(
+function conversationsIn(steps: readonly Step[]): number[][] {
+  return conversationsOf(
     steps.map(({ call }) => call),
     steps.map(({ link }) => link),
-  )
+  );
+}
+
+/** The request that every view opens on. An agent's log has a main conversation; in an application's log of many, none comes first. */
+export function newestStep(steps: readonly Step[]): Step | undefined {
+  const main = newestMainStep(steps);
+  if (!main || main.call.thread === MAIN_THREAD || main.call.client) return main;
+  const continued = conversationsIn(steps).filter(({ length }) => length > 1);
+  const hasOneMain = continued.length === 1 || (continued.length === 0 && steps.length <= 2);
+  return hasOneMain ? main : steps.findLast(({ call }) => !call.isNested && !call.isRejected);
+}
+
+/** The newest call of the main conversation, whatever side calls and subagents have run since. */
+function newestMainStep(steps: readonly Step[]): Step | undefined {
+  const conversations = conversationsIn(steps)
     .map((indexes) => indexes.map((index) => steps[index] as Step))
     .map((own) => own.filter(({ call }) => !call.isNested && !call.isRejected))
     .filter((own) => own.length > 0);

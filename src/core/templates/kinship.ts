@@ -82,6 +82,10 @@ function partition(samples: readonly Sample[], texts: readonly SharedText[]): { 
 
 /** Two prompts may share a preamble. Tenants of one prompt also have text of their own, and must stay together. */
 function splitUp(group: Sample[]): Sample[][] {
+  // One line is enough where the tools go with it: those come first, so such requests never share a prefix.
+  const byOpening = [...groupBy(group, ({ units }) => units.system[0]?.wording).values()];
+  const areFew = byOpening.length > 1 && byOpening.length <= MOST_PARTS && byOpening.every(({ length }) => length > 1);
+  if (areFew && areDisjoint(byOpening, toolsOf)) return byOpening.flatMap(splitUp);
   const own = sharedTextsOf(group).filter(
     ({ holders: { length }, system, message }) =>
       length > 1 && length < group.length && system + message >= OWN_CHARACTERS,
@@ -93,15 +97,17 @@ function splitUp(group: Sample[]): Sample[][] {
   return differInSetUp(parts) || gainSteadyText(parts) ? parts.flatMap(splitUp) : [group];
 }
 
+function toolsOf({ request }: Sample): string[] {
+  return request.tools.length > 0 ? toolNamesOf(request) : [''];
+}
+
+function areDisjoint(parts: readonly (readonly Sample[])[], valuesOf: (sample: Sample) => string[]): boolean {
+  const sets = parts.flatMap((part) => [...new Set(part.flatMap(valuesOf))]);
+  return new Set(sets).size === sets.length;
+}
+
 function differInSetUp(parts: readonly (readonly Sample[])[]): boolean {
-  const areDisjoint = (valuesOf: (sample: Sample) => string[]): boolean => {
-    const sets = parts.flatMap((part) => [...new Set(part.flatMap(valuesOf))]);
-    return new Set(sets).size === sets.length;
-  };
-  return (
-    areDisjoint(({ model }) => [model.id]) ||
-    areDisjoint(({ request }) => (request.tools.length > 0 ? toolNamesOf(request) : ['']))
-  );
+  return areDisjoint(parts, ({ model }) => [model.id]) || areDisjoint(parts, toolsOf);
 }
 
 /** Whether fixed text of the parts would be lost inside changing sections if they were one template. */

@@ -122,6 +122,8 @@ export class TranscriptPreview {
       viewColumn: shown?.viewColumn ?? columnBeside(this.panel),
       selection: range ? toRange(isLong ? { ...range, end: range.start } : range) : undefined,
       preserveFocus: true,
+      // Each formatted record takes the tab of the one before.
+      preview: uri !== this.source.uri,
     });
   }
 }

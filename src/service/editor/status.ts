@@ -4,7 +4,7 @@ import type { Results } from '../../core/online/job';
 import { sectionTokens } from '../../core/providers/layout';
 import type { Analysis } from '../../core/stepper/analyze';
 import { totalUsd } from '../../core/stepper/bill';
-import { newestMainStep, warmUntilMs } from '../../core/stepper/countdown';
+import { newestStep, warmUntilMs } from '../../core/stepper/countdown';
 import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
 import { providerOf } from '../../core/providers/registry';
 import { lastMarked } from '../../core/providers/slot';
@@ -16,7 +16,7 @@ import type { FileStatus } from './views';
 /** What the status bar says of a file. */
 export function statusOf(analysis: Analysis, results: Results): FileStatus {
   const { steps: requests } = analysis;
-  const last = newestMainStep(requests) ?? requests.findLast(({ call }) => !call.isNested);
+  const last = newestStep(requests) ?? requests.findLast(({ call }) => !call.isNested);
   if (!last) return { text: 'no requests', details: [], expiresAtMs: null };
   const { layout } = last;
   const counted = last.provenance === 'recorded' ? undefined : countedFiguresOf(last, results);

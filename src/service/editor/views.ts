@@ -17,8 +17,18 @@ export interface FileContext {
   readonly baselineCommit?: string;
   /** Of a baseline that the user accepted: another number each time, as its imports are accepted with it. */
   readonly acceptance?: number;
+  /** Other source that the user has accepted since. Where this file imports one, that version is warm. */
+  readonly acceptedImports?: readonly AcceptedImport[];
   /** Where the senders of a file's prompts are looked for. They are looked for again when `revision` changes. */
   readonly project?: { readonly folder: string; readonly revision: number };
+}
+
+export interface AcceptedImport {
+  readonly name: string;
+  readonly text: string;
+  /** The file in git HEAD when it was accepted. */
+  readonly headText?: string;
+  readonly acceptance: number;
 }
 
 export interface Unreadable {

@@ -1,4 +1,5 @@
 import type { Config } from '../../core/config/config';
+import { newestStep } from '../../core/stepper/countdown';
 import { defaultSpecs, historyProfileOf } from '../../core/replay/compare/candidates';
 import type { CompareOptions } from '../../core/replay/compare/compare';
 import { ProbeBench } from '../../core/replay/recall/recall';
@@ -17,7 +18,7 @@ import type { Host } from '../host';
 import { paidTextsOf } from '../samples';
 import type { Watch } from '../watch';
 import { isAsRecorded, isBase } from './as-recorded';
-import { conversationViewsOf, newestIndexOf } from './conversations';
+import { conversationViewsOf } from './conversations';
 import type { PreviewScenario, Selection } from './questions';
 import type { ConversationView } from './views';
 
@@ -52,7 +53,7 @@ export class Preview {
   ) {
     this.host = surroundings.host;
     this.conversations = conversationViewsOf(traffic.analysis.steps);
-    const newestIndex = newestIndexOf(traffic.analysis.steps, this.conversations);
+    const newestIndex = newestStep(traffic.analysis.steps)?.index;
     if (newestIndex === undefined) throw new NoRequestYet();
     this.lastIndex = newestIndex;
   }

@@ -121,6 +121,7 @@ export async function requestOf(preview: Preview, selection: Selection, watch: W
     thread: call.thread,
     tokens: counted?.tokens ?? (usage ? promptTokens(usage) : layout.totalTokens),
     provenance: counted ? 'counted by the API' : isBilled ? 'recorded' : provenanceOf(call, layout, traffic.engine),
+    rowTokens: layout.totalTokens,
     usage: counted?.usage ?? usage,
     costUsd: (counted ?? recorded ?? step).cost?.input ?? null,
     sections: counted?.sections ?? sectionTokens(layout),

@@ -64,6 +64,8 @@ export interface RequestView {
   readonly thread?: string;
   readonly tokens: number;
   readonly provenance: Provenance;
+  /** What the rows add up to. They are counted offline, wherever `tokens` came from. */
+  readonly rowTokens: number;
   readonly usage: Usage | null;
   readonly costUsd: number | null;
   readonly sections: Readonly<Record<Section, number>>;

@@ -56,7 +56,7 @@ export class OpenSource {
   /** `unedited` is the analysis of the warm text with its imports as they are saved, if that is at hand. */
   private async baselineOf(
     text: string,
-    { baselineCommit: commit, acceptance }: FileContext,
+    { baselineCommit: commit, acceptance, acceptedImports = [] }: FileContext,
     engine: Engine,
     unedited: SourceAnalysis | undefined,
   ): Promise<SourceAnalysis | undefined> {
@@ -67,11 +67,13 @@ export class OpenSource {
     const warm = this.warm.imports;
     const isHead = commit !== undefined && acceptance === undefined;
     if (commit !== undefined && !isHead) await warm.follow(imports, commit);
-    const inputs = [engine, commit, warm, warm.revision];
+    const accepted = await warm.standing(acceptedImports, imports, commit);
+    const acceptances = accepted.map((each) => `${each.name} ${each.acceptance}`).join();
+    const inputs = [engine, commit, warm, warm.revision, acceptances];
     const kept = this.baseline?.inputs;
     if (inputs.some((input, index) => input !== kept?.[index])) {
-      const read = (file: string): Promise<string | undefined> =>
-        isHead ? git.textAtCommit(file, commit) : warm.read(file);
+      const read = async (file: string): Promise<string | undefined> =>
+        accepted.find(({ name }) => name === file)?.text ?? (isHead ? git.textAtCommit(file, commit) : warm.read(file));
       const analysis =
         (imports.length > 0 ? undefined : unedited) ??
         (await new SourceReader(files, this.name, read).analyze(text, engine).catch(() => undefined));

@@ -181,6 +181,27 @@ test('an accepted baseline keeps its imports as they were, until one is as HEAD 
   expect(await rulesAfter('Third', 2)).toEqual(['edit-loses-cache']);
 });
 
+test('an import that is accepted in its own file is warm, until git overtakes it', async () => {
+  const text = python('system = POLICY', { top: 'from policy import POLICY' });
+  const policy = (opening: string) => expand(`POLICY = "${opening} <2000>"`);
+  const box = sandbox({ 'app.py': text, 'policy.py': policy('First') });
+  for (const command of ['init', 'add .', 'commit -m first']) box.git(...command.split(' '));
+  const file = new OpenFile(workspaceOf().host);
+  file.text.set(text);
+  file.baseline = { text };
+  const accepted = { name: box.path('policy.py'), text: policy('Second'), headText: policy('First'), acceptance: 1 };
+  const rulesAfter = async (opening: string, ...acceptedImports) => {
+    box.write({ 'policy.py': policy(opening) });
+    const context = { name: box.path('app.py'), config: {}, baselineCommit: 'HEAD', acceptedImports };
+    return rulesOf((await checkFile(file, context, {})).findings);
+  };
+  expect(await rulesAfter('Second')).toEqual(['edit-loses-cache']);
+  expect(await rulesAfter('Second', accepted)).toEqual([]);
+  expect(await rulesAfter('Third', accepted)).toEqual(['edit-loses-cache']);
+  expect(await rulesAfter('First', accepted)).toEqual([]);
+  expect(await rulesAfter('Second', { ...accepted, headText: policy('Older') })).toEqual(['edit-loses-cache']);
+});
+
 test('a clock in an unsaved prompts file is found through a sender that is not open', async () => {
   const prompts = (stamp: string) => expand(`export const build = () => \`<2000>\n${stamp}\`;`);
   const box = sandbox({

@@ -247,3 +247,13 @@ test('a scratchpad whose steps have many lines is cut at its labels', () => {
   expect(spec).toContain('pieces=label');
   expect(avoidableShare).toBeGreaterThan(0.65);
 });
+
+test('prompts that share their rules are two if the tools go with the opening line, and else one', () => {
+  const bot = (opening: string, tools) => chats(() => `${opening}\n${RULES}`, { count: 2, tools });
+  const seller = bot('You sell lamps.', [tool('quote')]);
+  expect(outlinesOf([...seller, ...bot('You mend chairs.', [tool('book')])])).toEqual([
+    ['You sell lam never'],
+    ['You mend cha never'],
+  ]);
+  expect(outlinesOf([...seller, ...bot('You mend chairs.', [tool('quote')])])).toHaveLength(1);
+});

@@ -6,6 +6,7 @@ import { fixesForMiss } from '../fixes/misses';
 import { describeChange } from '../describe-change';
 import { placeOfMiss } from '../miss-report';
 import type { Rule } from '../rule';
+import { suspectValuesIn } from './volatile-value';
 
 export const editLosesCache: Rule = {
   id: 'edit-loses-cache',
@@ -18,7 +19,7 @@ export const editLosesCache: Rule = {
     if (!baseline || isHalfRead(baseline) || isHalfRead(analysis)) return;
     for (const impact of judgeEdit(baseline, analysis)) {
       const { step, original, miss, lostBreakpoints, onceUsd } = impact;
-      if (warmedNothing(original)) continue;
+      if (warmedNothing(original) || takesOutChangingValue(impact, baseline, analysis)) continue;
       const lost = `${lostBreakpoints.length === 1 ? 'breakpoint' : 'breakpoints'} ${listOf(lostBreakpoints)}`;
       const what = miss.causes.map((share) => describeChange({ ...miss, ...share }));
       const isImplicit = original.layout.breakpoints.every(({ implicit }) => implicit);
@@ -34,6 +35,20 @@ export const editLosesCache: Rule = {
     }
   },
 };
+
+/** What came after such a value was never read. Only a single request needs the guess: a log shows its misses. */
+function takesOutChangingValue(
+  { original, step, lostBreakpoints }: EditImpact,
+  baseline: Analysis,
+  analysis: Analysis,
+): boolean {
+  if (baseline.steps.length > 1) return false;
+  const [first] = suspectValuesIn(original.layout, baseline);
+  if (!first || suspectValuesIn(step.layout, analysis).length > 0) return false;
+  return lostBreakpoints.every(
+    (number) => (original.layout.breakpoints[number - 1]?.slot.depth ?? 0) >= first.slot.depth,
+  );
+}
 
 function effectOf(impact: EditImpact): string {
   const { miss, rewrittenTokens, uncachedTokens } = impact;

@@ -1,4 +1,6 @@
-import { meetsMinimum, slotsOf } from '../../providers/layout';
+import { type Layout, meetsMinimum, slotsOf } from '../../providers/layout';
+import type { Slot } from '../../providers/slot';
+import type { Analysis } from '../../stepper/analyze';
 import { isBestCase } from '../../providers/registry';
 import { volatileValuesIn } from '../../stepper/judge/suspects';
 import { textOf } from '../../transcript';
@@ -6,6 +8,26 @@ import { excerptOf } from '../../wording';
 import { moveValuesToEnd } from '../fixes/move-text';
 import { missReports } from '../miss-report';
 import { atSlot, type Rule } from '../rule';
+
+interface SuspectValue {
+  readonly slot: Slot;
+  readonly text: string;
+  readonly span: ReturnType<typeof volatileValuesIn>[number];
+}
+
+/** In each block that is cached to be sent again, the first value that looks as if it changes. */
+export function suspectValuesIn(layout: Layout, { transcript }: Analysis): SuspectValue[] {
+  const coveredDepth = layout.breakpoints.findLast((breakpoint) => meetsMinimum(breakpoint, layout))?.slot.depth ?? 0;
+  // All of a saved prompt is sent again, whatever its role. In a request, a date in a message is only history.
+  const isPrompt = transcript.kind === 'prompt';
+  return slotsOf(isPrompt ? layout : { ...layout, last: layout.head }).flatMap((slot) => {
+    const isSentAgain = isPrompt || slot.section === 'system';
+    if (!isSentAgain || !slot.isKeyed || slot.depth > coveredDepth) return [];
+    const text = textOf(slot.block);
+    const [span] = volatileValuesIn(text);
+    return span ? { slot, text, span } : [];
+  });
+}
 
 export const volatileValue: Rule = {
   id: 'volatile-value',
@@ -18,17 +40,9 @@ export const volatileValue: Rule = {
     // With several requests, the log itself shows whether the value changes.
     if (!request || second) return;
     const { layout } = request;
-    const coveredDepth = layout.breakpoints.findLast((breakpoint) => meetsMinimum(breakpoint, layout))?.slot.depth ?? 0;
-    // All of a saved prompt is sent again, whatever its role. In a request, a date in a message is only history.
-    const isPrompt = context.analysis.transcript.kind === 'prompt';
     const repeated = isBestCase(layout.model) ? 'paid for in full' : 'written again';
-    for (const slot of slotsOf(isPrompt ? layout : { ...layout, last: layout.head })) {
-      const isSentAgain = isPrompt || slot.section === 'system';
-      if (!isSentAgain || !slot.isKeyed || slot.depth > coveredDepth) continue;
+    for (const { slot, text, span } of suspectValuesIn(layout, context.analysis)) {
       const { block } = slot;
-      const text = textOf(block);
-      const [span] = volatileValuesIn(text);
-      if (!span) continue;
       yield {
         ...atSlot(request, slot),
         range: block.source?.record.rangeOfText(block.source.path, text, span.start, span.end),

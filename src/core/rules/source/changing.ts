@@ -3,7 +3,7 @@ import { groupBy } from '../../group-by';
 import { isPerCallName } from '../../readers/source/evaluate/changing';
 import { type Blank, type Cause, fixedTextOf, isBlank, isFixed, type SketchedBlock } from '../../readers/source/sketch';
 import { countOf } from '../../wording';
-import type { SourceContext, SourceReport, SourceRequest } from './analysis';
+import type { Prefix, SourceContext, SourceReport, SourceRequest } from './analysis';
 
 /** Less fixed text than this after a time is the wording of one turn. */
 const LEAST_SHARED_CHARACTERS = 1000;
@@ -82,19 +82,29 @@ function isHistory({ blank, cause, block, blockIndex }: Covered, { sketch, prefi
   return fixedTextOf(pieces.slice(pieces.indexOf(blank))).length < LEAST_SHARED_CHARACTERS;
 }
 
+function firstChangingIn(request: SourceRequest, ways: readonly SourceRequest[]): Covered | undefined {
+  return coveredIn(request).find((covered) => {
+    const { kind } = covered.cause;
+    if (isHistory(covered, request) || namesOneRun(covered.cause) || costsOnlyItsOwnRun(covered, request)) return false;
+    return (
+      kind === 'clock' ||
+      kind === 'random' ||
+      ((kind === 'argument' || kind === 'retrieved') && isPerCall(covered, request, ways))
+    );
+  });
+}
+
+/** The prefixes that end before any time or random value, and so can be read. */
+export function steadyPrefixesOf(request: SourceRequest): Prefix[] {
+  const found = firstChangingIn(request, [request]);
+  const isCertain = found?.cause.kind === 'clock' || found?.cause.kind === 'random';
+  return request.prefixes.filter(({ blockIndex }) => !isCertain || blockIndex < found.blockIndex);
+}
+
 export function* volatileValues({ requests }: SourceContext): Iterable<SourceReport> {
   for (const ways of byCall(requests))
     for (const request of ways) {
-      const found = coveredIn(request).find((covered) => {
-        const { kind } = covered.cause;
-        if (isHistory(covered, request) || namesOneRun(covered.cause) || costsOnlyItsOwnRun(covered, request))
-          return false;
-        return (
-          kind === 'clock' ||
-          kind === 'random' ||
-          ((kind === 'argument' || kind === 'retrieved') && isPerCall(covered, request, ways))
-        );
-      });
+      const found = firstChangingIn(request, ways);
       if (!found) continue;
       const { blank, cause, block, blockIndex } = found;
       const range = request.rangeAt(blank.span, cause.span, block.span);

@@ -13,6 +13,7 @@ import { contextOf } from '../context';
 import { rangeOfPlace } from '../lint';
 import type { Rule } from '../rule';
 import type { Prefix, SourceContext, SourceReport, SourceRequest } from './analysis';
+import { steadyPrefixesOf } from './changing';
 
 export const LEAST_MINIMUM_TOKENS = Math.min(...KNOWN_MODELS.flatMap(({ minimumTokens }) => minimumTokens ?? []));
 
@@ -122,6 +123,11 @@ export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<So
       (warm.has(keysOf(request)) ? undefined : gone.find((each) => isMostlyKept(each, request)));
     // A prefix that some request still sends stays warm.
     if (!before || unchanged.has(keysOf(before)) || !isComparable(before, request)) continue;
+    // One that a clock broke on every call was never warm.
+    const keys = new Set(request.prefixes.map(({ breakpoint }) => breakpoint.slot.key));
+    const steady = steadyPrefixesOf(before);
+    if (steady.length < before.prefixes.length && steady.every(({ breakpoint }) => keys.has(breakpoint.slot.key)))
+      continue;
     const isAtLeast = before.prefixes.some(({ holes }) => holes.length > 0);
     const assumption =
       request.sketch.model === null

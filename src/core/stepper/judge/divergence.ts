@@ -78,6 +78,8 @@ export interface TextChange {
 }
 
 export function blockChange(before: Block, after: Block): BlockChange {
+  // Another name is another tool, whatever else differs.
+  if (after.type === 'tool' && before.data.name !== after.data.name) return { kind: 'value', path: ['name'] };
   return envelopeChange(before.data, after.data, []) ?? { kind: 'value', path: [] };
 }
 

@@ -142,9 +142,20 @@ function withoutIdleBlame(
     : other;
 }
 
+/** No lifetime keeps a prefix for a conversation that opens much later, so its first write is no waste. */
+function couldHaveLasted(earlier: CallFacts, current: CallFacts): boolean {
+  return (gapSecondsBetween(earlier, current) ?? 0) <= providerOf(earlier.model).lifetimeSeconds['1h'];
+}
+
 function judgeAmong(candidates: readonly CallFacts[], current: CallFacts, call: Call): Found {
   const { layout } = current;
-  const likeness = layout && hasBody(call) ? mostAlike(candidates, layout) : undefined;
+  const likeness =
+    layout && hasBody(call)
+      ? mostAlike(
+          candidates.filter((each) => couldHaveLasted(each, current)),
+          layout,
+        )
+      : undefined;
   if (!layout || !likeness) return NOTHING_FOUND;
   const earlier = likeness.earlier.billed ?? likeness.earlier.simulated?.usage ?? NO_USAGE;
   const couldMiss = layout.breakpoints.length > 0 && likeness.cachedTokens > 0 && cachedTokens(earlier) > 0;
