@@ -28,7 +28,7 @@ const SEPARATOR = '\n\n';
 /** Where a growing section is cut. The space goes with the next piece, so that a piece stays the same once more follow. */
 export const PIECE_STARTS = {
   paragraph: /(?<=\S)(?=[ \t\r]*\n[ \t\r]*\n)/,
-  label: /(?<=\S)(?=[ \t\r]*\n(?:[A-Z][A-Za-z ]{0,20}:|[[#]))/,
+  label: /(?<=\S)(?=[ \t\r]*\n(?:[A-Z][A-Za-z ]{0,20}:|[#[]))/,
   line: /(?<=\S)(?=[ \t\r]*\n)/,
 } as const;
 
