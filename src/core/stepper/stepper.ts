@@ -86,7 +86,7 @@ export class Stepper {
     const { lineage, relatives } = (this.laneByIndex[index] = this.laneOf(call));
     const link = guide ? guide.link : lineage.link(call, index);
     const facts = factsOf({ index, call, model, link }, isBilled, layout, outcome);
-    const { comparedIndex, miss, uncachedRepeat, waste } = relatives.judge(facts, call, guide);
+    const { comparedIndex, warmIndex, miss, uncachedRepeat, waste } = relatives.judge(facts, call, guide);
     const provenance = isBilled ? 'recorded' : provenanceOf(call, layout, this.engine);
     return {
       index,
@@ -100,6 +100,7 @@ export class Stepper {
       provenance,
       cost,
       comparedIndex,
+      warmIndex,
       miss,
       uncachedRepeat,
       waste,

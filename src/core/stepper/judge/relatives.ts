@@ -61,8 +61,7 @@ export class Relatives {
     if (parent && parent.index === this.opening?.index && !current.link) this.opening.guessedChild = current.index;
     this.latestByThread.set(thread, current);
     if (call.isCountedElsewhere) return { ...NOTHING_FOUND, waste: NO_WASTE };
-    const { comparedIndex, miss, uncachedRepeat } = verdict;
-    return { comparedIndex, miss, uncachedRepeat, waste: wasteFrom(miss, uncachedRepeat, blindSpot) };
+    return { ...verdict, waste: wasteFrom(verdict.miss, verdict.uncachedRepeat, blindSpot) };
   }
 
   review<Judged extends Verdict>(index: number, judged: Judged): Judged {
