@@ -25,9 +25,9 @@ export async function recommendRecipe(asking: Asking, { lossless }: { readonly l
     savingUsd,
     dropsContent,
     appliedBy,
-    range,
     template,
     moves = [],
+    range = moves[0]?.range,
     cautions = [],
   }: PricedStep): Item => ({
     lines: [

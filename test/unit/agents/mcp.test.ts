@@ -52,7 +52,7 @@ test('the four tools give the figures of the command line, and send nothing', { 
   const { recipe } = await box.json('recommend logs/shop.jsonl --lossless');
   const advice = await call('recommend_recipe', { path: 'logs/shop.jsonl', lossless: true });
   expect(advice).toContain(
-    `${recipe.headline} Input costs ${formatUsd(recipe.costBeforeUsd)} as recorded, and ${formatUsd(recipe.costAfterUsd)}`,
+    `${recipe.headline} Input costs ${formatUsd(recipe.costBeforeUsd)} in a replay, and ${formatUsd(recipe.costAfterUsd)}`,
   );
   expect(advice).toMatch(/Seen at logs\/shop\.jsonl:1\n[^]*Source: src\/agent\.ts:6 /);
 

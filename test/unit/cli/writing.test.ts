@@ -12,7 +12,7 @@ const LOG = logText(
 );
 const RECIPE = JSON.stringify({
   version: 1,
-  steps: [{ title: 'Sort', spec: 'stable-tools', appliedBy: 'library', detail: words(400) }],
+  steps: [{ title: 'Slide', spec: 'sliding-window', appliedBy: 'library', detail: words(400) }],
 });
 const [SAVE, SUMMARY] = ['recommend log.jsonl --save', 'check log.jsonl --max-cost 99 --summary'];
 
@@ -21,7 +21,7 @@ test.each([
   [SAVE, 'settings.json', '{"version": 1}', 'not a recipe'],
   [SAVE, 'notes.md', '# Notes', 'not a recipe'],
   [SAVE, 'later.json', '{"version": 99, "steps": []}', 'Update it'],
-  [SAVE, 'typo.json', RECIPE.replace('stable', 'table'), 'no policy'],
+  [SAVE, 'typo.json', RECIPE.replace('sliding', 'gliding'), 'no policy'],
   [SUMMARY, 'data.json', '{"a": 1}', 'not Markdown'],
   [SUMMARY, 'data', '\uFEFF\r\n[{"a": 1}]', 'not Markdown'],
   [SUMMARY, 'deploy', '#!/bin/sh', 'not Markdown'],
@@ -60,7 +60,7 @@ test.each([
   const { recipe } = await box.json(`${SAVE} recipe.json`);
   const { ways } = await box.json('ship recipe.json');
   const { code } = ways.find(({ title }) => title === 'By hand');
-  expect([code.includes(recipe.steps[0].title), Number(code.includes('Sort'))]).toEqual([true, keptCount]);
+  expect([code.includes(recipe.steps[0].title), Number(code.includes('Slide'))]).toEqual([true, keptCount]);
 });
 
 describe.skipIf(process.platform === 'win32')('on a POSIX system', () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { lastMainIndex } from '../../../src/core/traffic/traffic';
+import { lastMainIndex, prepareTraffic } from '../../../src/core/traffic/traffic';
 import { createRenderer } from '../../../src/core/replay/render';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { slotsOf } from '../../../src/core/providers/layout';
@@ -18,7 +18,7 @@ import {
 import { FORMATS, harEntry, lines, NATIVE, SECRET } from '../support/formats';
 import { underlined } from '../support/lint';
 import { EVENTS, REPLY, sse } from '../support/replies';
-import { analysisOf, assistant, at, body, chat, logText, marked, trafficOf, user, words } from '../support/requests';
+import { analysisOf, assistant, at, body, chat, logText, marked, exact, user, words } from '../support/requests';
 
 const hashesOf = (blocks) => blocks.map(({ hash }) => hash);
 const native = readTranscript(JSON.stringify(NATIVE)).calls[0].request;
@@ -52,7 +52,10 @@ describe.each(Object.entries(FORMATS))(
     });
 
     test('renders a valid request on Claude, with no key in it', () => {
-      const traffic = trafficOf(text);
+      // Their made-up usage is so large that whole requests would pass for redacted ones.
+      const read = readTranscript(text);
+      const calls = read.calls.map((call) => (call.known === 'body' ? { ...call, reply: undefined } : call));
+      const traffic = prepareTraffic({ ...read, calls }, exact());
       const { layout, call } = createRenderer(traffic, parsePolicy('sliding-window:turns=1'), {
         model: 'claude-sonnet-5',
       })(lastMainIndex(traffic));

@@ -177,7 +177,7 @@ describe('a request that the policy cannot be applied to', () => {
     ['move-volatile:perCall=Today:*', 'ties thinking'],
     ['summarize-middle:trigger=1000,keep=2,size=50', 'Down.'],
   ])('loses only the thinking that was signed for a changed request: %s', async (spec, reason) => {
-    const request = toolLoop(8, { model: BOUND, thinks: true, system: `Today: Friday\n${words(2000)}` });
+    const request = toolLoop(8, { model: BOUND, thinks: true, system: `Today: 2026-12-04\n${words(2000)}` });
     const { given, text, errors } = await sent(spec, request);
     const countIn = (json: string, type: string) => json.split(`"${type}",`).length;
     expect(errors).toEqual([expect.stringContaining(reason)]);

@@ -5,6 +5,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import Anthropic from '@anthropic-ai/sdk';
 import { expect, test } from 'vitest';
+import { stampsOfTool } from '../../../src/core/policies/move-tool-stamps';
 import { POLICIES } from '../../../src/core/policies/registry';
 import { parsePolicy } from '../../../src/core/policies/spec';
 import { fixedPrintOf, formatFingerprint } from '../../../src/core/templates/fingerprint';
@@ -66,6 +67,7 @@ const OTHER_SPECS = [
   'split-question+breakpoints:opening=5m,previous=5m,last=5m',
   'move-volatile:perCall=Today:*+breakpoints',
   'move-volatile:perConversation=Today:*',
+  `move-tool-stamps:stamps=${stampsOfTool({ data: firstRequestOf(0).tools[2] } as never)[0].key}`,
   `fixed-cache-key+layers:order=2.3,late=1,breakpoints=1@1h|last@5m,template=${TEMPLATE}`,
   `layers:order=2|3.1,breakpoints=1@1h|last@5m,template=${TEMPLATE}`,
 ];

@@ -101,7 +101,7 @@ describe('a change that the API would reject', () => {
 });
 
 describe('signed thinking', () => {
-  const system = [text('Today: Friday'), marked(words(2000))];
+  const system = [text('Today: 2026-12-04'), marked(words(2000))];
   const loop = (fields = {}) =>
     [0, 1, 2, 3, 4, 5].map((calls) =>
       toolLoop(calls, { model: BOUND, thinks: true, system, tools: [tool('search'), tool('a')], ...fields }),

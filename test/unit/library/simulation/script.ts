@@ -36,8 +36,8 @@ export function firstRequestOf(userId: number) {
     model: chanceOf('model', userId) < 0.7 ? BOUND_MODEL : UNBOUND_MODEL,
     max_tokens: OWN_MAX_TOKENS,
     thinking: { type: 'adaptive' },
-    tools: [tool('search'), tool('rare'), tool('fetch')],
-    system: [text('Today: Friday'), marked(words(100, 'rule')), ...ownSystem],
+    tools: [tool('search'), tool('rare'), { ...tool('fetch'), description: 'Fetches.\nDate: 2026-12-04' }],
+    system: [text('Today: 2026-12-04'), marked(words(100, 'rule')), ...ownSystem],
     messages: [...OPENING, user(`${secret} ${words(60)}`)],
   };
 }
