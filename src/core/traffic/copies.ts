@@ -1,5 +1,5 @@
 import { remembered } from '../remembered';
-import { type Call, hasBody, type Hash, hashText, hashValue, lengthOf, promptTokens } from '../transcript';
+import { type Call, hasBody, type Hash, Hasher, hashText, hashValue, lengthOf, promptTokens } from '../transcript';
 
 /** The log in which a call is met. */
 export interface Sighting {
@@ -33,7 +33,7 @@ export class Copies {
   private inOtherFormat({ reply }: Call, sighting: Sighting): string | undefined {
     if (!reply?.id || !reply.bill || sighting.format === undefined) return undefined;
     const { usage } = reply.bill;
-    const key = hashValue([reply.id, promptTokens(usage), usage.cacheRead]);
+    const key = new Hasher().text(reply.id).hash(promptTokens(usage)).hash(usage.cacheRead).finish();
     const first = remembered(this.firstByBill, key, () => sighting);
     return first.format === sighting.format ? undefined : first.file;
   }
