@@ -95,8 +95,8 @@ export function runOf(
   rows: Float64Array,
   verdicts: readonly RowVerdict[],
 ): Run {
-  const sums = new Float64Array(WIDTH);
-  const counts = new Int32Array(WIDTH);
+  const sums = new Array<number>(WIDTH).fill(0);
+  const counts = new Array<number>(WIDTH).fill(0);
   let startMs = Infinity;
   let endMs = -Infinity;
   for (let at = 0; at < rows.length; at += WIDTH) {
