@@ -62,6 +62,7 @@ const OUTPUT = 6;
 const COST = 7;
 const IS_PARTIAL = 8;
 const WIDTH = 9;
+const ZEROS = Array.from({ length: WIDTH }, () => 0);
 
 export function addRow(rows: number[], { timeMs, usage, costUsd, promptTokens = NaN, isOutputPartial }: Row): void {
   const { input, cacheWrite5m, cacheWrite1h, cacheRead, output = NaN } = usage;
@@ -95,8 +96,8 @@ export function runOf(
   rows: Float64Array,
   verdicts: readonly RowVerdict[],
 ): Run {
-  const sums = new Array<number>(WIDTH).fill(0);
-  const counts = new Array<number>(WIDTH).fill(0);
+  const sums = ZEROS.slice();
+  const counts = ZEROS.slice();
   let startMs = Infinity;
   let endMs = -Infinity;
   for (let at = 0; at < rows.length; at += WIDTH) {

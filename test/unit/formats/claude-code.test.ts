@@ -224,7 +224,7 @@ describe('api-request lines', () => {
     );
   });
 
-  test.each([Buffer.from, gzipSync])('explain it in a report too, packed or not', async (pack) => {
+  test.each([String, gzipSync])('explain it in a report too, packed or not', async (pack) => {
     const { waste } = await reportOf({ 'a.jsonl.gz': pack(session({ laterTools: [tool('a'), tool('b')] }).text) });
     expect(waste.map(({ cause }) => cause)).toEqual(['tools-changed']);
   });

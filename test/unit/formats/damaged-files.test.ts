@@ -34,7 +34,8 @@ test('a damaged recipe with templates is refused, or still sends every word', ()
     try {
       spec = specOfSteps(parseRecipe(text).steps);
     } catch (error) {
-      return void expect(error).toBeInstanceOf(SettingsError);
+      if (error instanceof SettingsError) return;
+      throw error;
     }
     const render = createRenderer(traffic, parsePolicy(spec));
     for (const [index, { request }] of records.entries()) {
