@@ -34,7 +34,7 @@ export async function firstPassOf(
 }
 
 /** Undefined unless the usage of every call gives its cost. */
-export function* skimmedSummaryOf(skim: Skim, engine: Engine): Work<Summary | undefined> {
+function* skimmedSummaryOf(skim: Skim, engine: Engine): Work<Summary | undefined> {
   const [logs, stepper] = [new SkimmedLogs(), new Stepper(engine)];
   logs.add(skim);
   const calls = [...logs.inOrder()].map(({ skimmed, call }) => ({ ...call, thread: skimmed.start.thread }));

@@ -24,12 +24,9 @@ test.each([
   expect(perMillion(id, field, tokens, terms)).toBeCloseTo(usd);
 });
 
-test.each(['gpt-5-pro', 'gpt-4o-2024-05-13', 'gpt-oss-120b', 'gemini-9-flash'])(
-  '%s gets no price',
-  (id) => {
-    expect(new Catalogue().resolve(id).price).toBeNull();
-  },
-);
+test.each(['gpt-5-pro', 'gpt-4o-2024-05-13', 'gpt-oss-120b', 'gemini-9-flash'])('%s gets no price', (id) => {
+  expect(new Catalogue().resolve(id).price).toBeNull();
+});
 
 const details = { cached_tokens: 500, cache_write_tokens: 300, cache_write_tokens_details: { ttl_12h_tokens: 200 } };
 const codexUsage = { input_tokens: 1000, cached_input_tokens: 500, cache_write_input_tokens: 300, output_tokens: 9 };
