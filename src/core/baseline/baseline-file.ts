@@ -44,7 +44,7 @@ export interface Profile {
   readonly longLivedTokens: number;
   readonly cachedHistories: number;
   readonly longLivedHistories: number;
-  readonly sharing: { readonly marked: Reach; readonly all?: Reach; readonly group?: Reach };
+  readonly sharing: { readonly marked: Reach; readonly all?: Reach; readonly group?: Reach; readonly document?: Reach };
   readonly misses: Readonly<Record<Stage, Misses>>;
 }
 
@@ -78,7 +78,7 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     longestConversation: count('In requests.'),
     sizes: z.strictObject({ tools: size, system: size, message: z.optional(size) }),
     cachedTokens: amount(
-      "How much of the tools, the system prompt and the first message's fixed text a typical request caches.",
+      "How much of the tools, the system prompt and the opening messages' fixed text a typical request caches.",
     ),
     longLivedTokens: amount('How much of that has the longer lifetime.'),
     cachedHistories: count('The requests that cache their history.'),
@@ -87,6 +87,7 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
       marked: described(reach, 'The tools and the system prompt, up to their own last breakpoint.'),
       all: z.optional(described(reach, 'What all conversations share, if there were several.')),
       group: z.optional(described(reach, 'What a group of them shares, if there was one.')),
+      document: z.optional(described(reach, 'The same for a group that shares text in its opening messages.')),
     }),
     misses: z.strictObject({
       opening: described(misses, 'In the first request of a conversation.'),

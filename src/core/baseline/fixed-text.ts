@@ -1,8 +1,9 @@
 // What a sample of one template's requests has in common, whatever the tests asked.
-import { type Layout, sectionTokens } from '../providers/layout';
+import { type Layout, sectionTokens, slotsOf } from '../providers/layout';
+import { groupBy } from '../group-by';
 import { sentenceKeysOf } from '../templates/fingerprint';
 import { blocksAt, type Place, type Unit, unitsOf } from '../templates/units';
-import { type Hash, hashValue, type Request, textOf } from '../transcript';
+import { type Hash, hashValue, textOf } from '../transcript';
 import type { PartSize, Profile } from './baseline-file';
 
 /** The lowest hashes are kept, so two runs keep the same ones of the sentences that they share. */
@@ -10,41 +11,49 @@ const KEPT_SENTENCES = 16;
 
 interface Piece {
   readonly key: Hash;
-  readonly characters: number;
+  readonly tokens: number;
 }
 
-export function fixedTextOf(layouts: readonly Layout[]): Pick<Profile, 'sizes' | 'sentences'> {
-  const textAt = (place: Place): { size: PartSize; sentences: string[] } => {
-    const units = layouts.map(({ request }) => unitsOf(blocksAt(request, place)));
-    const pieces = units.map(piecesOf);
-    const tokens = layouts.map(place === 'system' ? (layout) => sectionTokens(layout).system : firstMessageTokens);
-    return { size: sizeOf(pieces, tokens), sentences: [...heldByAll(units.map(sentenceKeysOf))] };
-  };
-  const [system, message] = [textAt('system'), textAt('message')];
-  const tools = sizeOf(
-    layouts.map(({ request }) => toolPiecesOf(request)),
-    layouts.map((layout) => sectionTokens(layout).tools),
-  );
+interface FixedText extends Pick<Profile, 'sizes' | 'sentences'> {
+  /** How many messages before a conversation's first question are the application's own, such as examples. */
+  readonly fixedMessages: number;
+}
+
+/** `openings` are the first requests of different conversations. */
+export function fixedTextOf(layouts: readonly Layout[], openings: readonly Layout[]): FixedText {
+  const sentencesAt = (place: Place): string[] => [
+    ...heldByAll(layouts.map(({ request }) => sentenceKeysOf(unitsOf(blocksAt(request, place))))),
+  ];
+  const system = sentencesAt('system');
+  const messages = openings.map(piecesByMessage);
+  const pieces = messages.map((own) => own.flat());
+  const [message, fixed] = [sizeOf(pieces), fixedKeysOf(pieces)];
+  const isFixed = (own: readonly Piece[]): boolean => tokensOf(own, fixed) * 2 > tokensOf(own);
+  // One opening does not show which of its words are the application's and which are the test's.
+  const isKnown = message.variety > 1;
   return {
-    sentences: (system.sentences.length > 0 ? system : message).sentences.sort().slice(0, KEPT_SENTENCES),
-    // One first message does not show which of its words are the application's and which are the test's.
-    sizes: { tools, system: system.size, message: message.size.variety > 1 ? message.size : undefined },
+    sentences: (system.length > 0 ? system : sentencesAt('message')).sort().slice(0, KEPT_SENTENCES),
+    sizes: {
+      tools: sizeOf(layouts.map(toolPiecesOf)),
+      system: sizeOf(layouts.map(systemPiecesOf)),
+      message: isKnown ? message : undefined,
+    },
+    fixedMessages: isKnown ? Math.min(...messages.map((own) => own.slice(0, -1).filter(isFixed).length)) : 0,
   };
 }
 
-/** Gives the size of the tools and system text that some of these requests all hold, wherever it stands. */
-export function commonHeadTokens(layouts: readonly Layout[]): (some: readonly Layout[]) => number {
+/** Gives the size of the text that some of these requests all hold in one part, wherever in it that text stands. */
+export function commonTokens(
+  layouts: readonly Layout[],
+  part: 'head' | 'messages',
+): (some: readonly Layout[]) => number {
   const pieces = new Map(
-    layouts.map((layout) => {
-      const { request } = layout;
-      return [layout, [...toolPiecesOf(request), ...piecesOf(unitsOf(blocksAt(request, 'system')))]];
-    }),
+    layouts.map((layout) => [
+      layout,
+      part === 'head' ? [...toolPiecesOf(layout), ...systemPiecesOf(layout)] : piecesByMessage(layout).flat(),
+    ]),
   );
-  return (some) =>
-    sizeOf(
-      some.map((layout) => pieces.get(layout) ?? []),
-      some.map(({ head }) => head.endTokens),
-    ).fixedTokens;
+  return (some) => fixedTokensIn(some.map((layout) => pieces.get(layout) ?? []));
 }
 
 /** The lower median. */
@@ -52,18 +61,26 @@ export function typicalOf(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) / 2)] ?? 0;
 }
 
-function piecesOf(units: readonly Unit[]): Piece[] {
-  return units.map(({ wording, text }) => ({ key: wording, characters: text.length }));
+/** The pieces share the tokens by their length. */
+function piecesOf(texts: readonly Pick<Unit, 'wording' | 'text'>[], tokens: number): Piece[] {
+  const characters = texts.reduce((sum, { text }) => sum + text.length, 0);
+  return texts.map(({ wording, text }) => ({ key: wording, tokens: (tokens * text.length) / (characters || 1) }));
 }
 
-function toolPiecesOf({ tools }: Request): Piece[] {
-  return tools.map((tool) => ({ key: tool.hash, characters: textOf(tool).length }));
+function toolPiecesOf(layout: Layout): Piece[] {
+  const texts = layout.request.tools.map((tool) => ({ wording: tool.hash, text: textOf(tool) }));
+  return piecesOf(texts, sectionTokens(layout).tools);
 }
 
-function firstMessageTokens({ last, head }: Layout): number {
-  let slot = last;
-  while (slot.messageIndex !== 0 && slot !== head && slot.previous) slot = slot.previous;
-  return Math.max(0, slot.endTokens - head.endTokens);
+function systemPiecesOf(layout: Layout): Piece[] {
+  return piecesOf(unitsOf(blocksAt(layout.request, 'system')), sectionTokens(layout).system);
+}
+
+function piecesByMessage(layout: Layout): Piece[][] {
+  const slots = slotsOf(layout).filter(({ section, isKeyed }) => section === 'messages' && isKeyed);
+  return [...groupBy(slots, ({ messageIndex }) => messageIndex).values()].map((own) =>
+    own.flatMap(({ block, tokens }) => piecesOf(unitsOf([block]), tokens)),
+  );
 }
 
 function heldByAll<Key>(lists: readonly (readonly Key[])[]): Set<Key> {
@@ -71,17 +88,23 @@ function heldByAll<Key>(lists: readonly (readonly Key[])[]): Set<Key> {
   return new Set(lists[0]?.filter((key) => sets.every((set) => set.has(key))));
 }
 
-function sizeOf(samples: readonly (readonly Piece[])[], tokens: readonly number[]): PartSize {
-  const keys = samples.map((pieces) => pieces.map(({ key }) => key).sort((a, b) => a - b));
-  const fixed = heldByAll(keys);
-  const lengthOf = (pieces: readonly Piece[]): number => pieces.reduce((sum, { characters }) => sum + characters, 0);
-  const fixedTokens = samples.map(
-    (pieces, at) =>
-      ((tokens[at] ?? 0) * lengthOf(pieces.filter(({ key }) => fixed.has(key)))) / (lengthOf(pieces) || 1),
-  );
+function fixedKeysOf(samples: readonly (readonly Piece[])[]): Set<Hash> {
+  return heldByAll(samples.map((pieces) => pieces.map(({ key }) => key)));
+}
+
+function tokensOf(pieces: readonly Piece[], only?: ReadonlySet<Hash>): number {
+  return Math.round(pieces.reduce((sum, { key, tokens }) => sum + (!only || only.has(key) ? tokens : 0), 0));
+}
+
+function fixedTokensIn(samples: readonly (readonly Piece[])[]): number {
+  const fixed = fixedKeysOf(samples);
+  return Math.min(...samples.map((pieces) => tokensOf(pieces, fixed)));
+}
+
+function sizeOf(samples: readonly (readonly Piece[])[]): PartSize {
   return {
-    fixedTokens: Math.round(Math.min(...fixedTokens)),
-    mostTokens: Math.max(...tokens),
-    variety: new Set(keys.map(hashValue)).size,
+    fixedTokens: fixedTokensIn(samples),
+    mostTokens: Math.max(...samples.map((pieces) => tokensOf(pieces))),
+    variety: new Set(samples.map((pieces) => hashValue(pieces.map(({ key }) => key).sort((a, b) => a - b)))).size,
   };
 }

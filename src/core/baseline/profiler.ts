@@ -36,7 +36,13 @@ export interface Observed {
   readonly hasBreakpoint: boolean;
   readonly cachedTokens: number;
   readonly longLivedTokens: number;
-  readonly history?: { readonly tokens: number; readonly isCached: boolean; readonly isLongLived: boolean };
+  /** Dropped at the end if its earlier messages turn out to be fixed text. */
+  history?: {
+    readonly messages: number;
+    readonly tokens: number;
+    readonly isCached: boolean;
+    readonly isLongLived: boolean;
+  };
   /** These two are final only once the later calls have been seen. */
   inputUsd: number | null;
   waste: readonly WasteShare[];
@@ -151,7 +157,9 @@ export class Profiler {
       }));
       requests.push(observed);
       const opening = blocksAt(layout.request, 'message').map(({ hash }) => hash);
-      const sampleKey = `${opening.join()} ${Math.min(observed.depth, 2)}`;
+      // Conversations that open with the same examples differ only further on.
+      const rest = observed.stage === 'opening' ? layout.request.history?.hash : Math.min(observed.depth, 2);
+      const sampleKey = `${opening.join()} ${rest}`;
       if (samples.size < MOST.samples && !samples.has(sampleKey)) samples.set(sampleKey, layout);
       if (observed.stage === 'opening' && openings.size < MOST.samples) openings.set(layout.last.key, layout);
     }
@@ -187,7 +195,12 @@ function cachingOf(
     longLivedTokens: reachOf(long),
     history:
       messages > 2
-        ? { tokens: historyTokens(layout), isCached: reachesLastTurn(all), isLongLived: reachesLastTurn(long) }
+        ? {
+            messages,
+            tokens: historyTokens(layout),
+            isCached: reachesLastTurn(all),
+            isLongLived: reachesLastTurn(long),
+          }
         : undefined,
   };
 }
@@ -216,21 +229,28 @@ export function missesOf(all: readonly Observed[], stage: Stage): Misses {
   };
 }
 
+export type CachedKey = 'cachedTokens' | 'longLivedTokens';
+
+/** What is cached beyond the `messageTokens` of fixed text depends on the test, and so does a minimum that it meets. */
+export function cachedFixedTokensOf(requests: readonly Observed[], key: CachedKey, messageTokens: number): number {
+  return typicalOf(
+    requests.map((one) => {
+      const tokens = Math.min(one[key], one.headTokens + messageTokens);
+      return tokens < (one.model.minimumTokens ?? 0) ? 0 : tokens;
+    }),
+  );
+}
+
 function profileOf({ requests: all, samples, openings }: Group): Profile {
   const requests = all.filter(({ isRejected }) => !isRejected);
   const layouts = [...samples.values()];
   const count = (test: (request: Observed) => unknown): number => requests.filter(test).length;
   const models = [...new Map(all.map(({ model }) => [model.id, model])).values()];
   const prices = models.flatMap((model) => costOf(model, { ...NO_USAGE, input: 1000 })?.input ?? []);
-  const { sentences, sizes } = fixedTextOf(layouts);
-  // What is cached beyond the fixed text of the first message depends on the test, and so does a minimum that it meets.
-  const typical = (key: 'cachedTokens' | 'longLivedTokens'): number =>
-    typicalOf(
-      all.map((one) => {
-        const tokens = Math.min(one[key], one.headTokens + (sizes.message?.fixedTokens ?? 0));
-        return tokens < (one.model.minimumTokens ?? 0) ? 0 : tokens;
-      }),
-    );
+  const firsts = openings.size > 0 ? [...openings.values()] : layouts.slice(0, 1);
+  const { sentences, sizes, fixedMessages } = fixedTextOf(layouts, firsts);
+  for (const one of all) if (one.history && one.history.messages - fixedMessages <= 2) one.history = undefined;
+  const typical = (key: CachedKey): number => cachedFixedTokensOf(all, key, sizes.message?.fixedTokens ?? 0);
   const toolNames = toolsPrintOf((layouts[0] as Layout).request);
   return {
     id: keyOf([toolNames, ...sentences].join()),
@@ -248,7 +268,7 @@ function profileOf({ requests: all, samples, openings }: Group): Profile {
     longLivedTokens: typical('longLivedTokens'),
     cachedHistories: count(({ history }) => history?.isCached),
     longLivedHistories: count(({ history }) => history?.isLongLived),
-    sharing: sharingOf(openings.size > 0 ? [...openings.values()] : layouts.slice(0, 1), sizes),
+    sharing: sharingOf(firsts, sizes),
     misses: { opening: missesOf(requests, 'opening'), later: missesOf(requests, 'later') },
   };
 }

@@ -5,8 +5,16 @@ import { WASTE_CAUSES, type WasteCause } from '../stepper/judge/miss-cause';
 import { missedTokensOf, pricedUsdOf, type WasteShare } from '../stepper/judge/waste';
 import { NO_USAGE, type Usage } from '../transcript';
 import { countOf, formatCount, formatUsd, listOf } from '../wording';
-import { type Profile, type Reach, type Stage, STAGES } from './baseline-file';
-import { missesOf, type Observed, opportunitiesIn, type ProfiledTemplate } from './profiler';
+import { type PartSize, type Profile, type Reach, type Stage, STAGES } from './baseline-file';
+import {
+  cachedFixedTokensOf,
+  type CachedKey,
+  missesOf,
+  type Observed,
+  opportunitiesIn,
+  type ProfiledTemplate,
+} from './profiler';
+import { withDocumentApart } from './sharing';
 
 /** None of its fields quotes the prompt. */
 export interface Regression {
@@ -34,14 +42,22 @@ const LEAST_WASTED_SHARE = 0.01;
 const CHANCE_SHARE = 0.1;
 /** Pauses are the test's own, and lost breakpoints are found from the requests themselves. */
 const UNCOMPARED_CAUSES = new Set<WasteCause>(['ttl-expired', 'not-cached']);
-const PARTS = { tools: 'tools', system: 'system prompt', message: 'first message' } as const;
+const PARTS = { tools: 'tools', system: 'system prompt', message: 'opening messages' } as const;
 const PART_KEYS = Object.keys(PARTS) as (keyof typeof PARTS)[];
+const SHARERS = {
+  marked: 'all conversations',
+  all: 'all conversations',
+  group: 'the conversations that have them in common',
+  document: 'the requests that have them in common',
+} as const;
 const STAGE_NOUNS = { opening: 'new conversation', later: 'later request' } as const;
 const ACCEPT = 'If this is meant, save the baseline again.';
 
 export function regressionsOf(template: ProfiledTemplate, before: Profile, tolerance: number): Regression[] {
   const requests = template.requests.filter(({ isRejected }) => !isRejected);
-  const pair = { now: template.profile, before, requests, tolerance };
+  const minimumTokens = requests[0]?.model.minimumTokens ?? 0;
+  const now = withDocumentApart(template.profile, before, minimumTokens);
+  const pair = { now, before: withDocumentApart(before, template.profile, minimumTokens), requests, tolerance };
   const rejected = rejections(pair, template.requests);
   if (requests.length === 0 || before.requests === 0) return rejected;
   const [uncached, missed] = [fixedText(pair), STAGES.flatMap((stage) => newMissesOf(pair, stage))];
@@ -124,17 +140,23 @@ function lostTokensOf(now: Reach, before: Reach, tolerance: number): number {
 
 function fixedText(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
-  const lostOf = (key: 'cachedTokens' | 'longLivedTokens'): number => {
-    const reachOf = (profile: Profile): Reach => ({ fixedTokens: fixedTokensOf(profile), cachedTokens: profile[key] });
-    return lostTokensOf(reachOf(now), reachOf(before), tolerance);
-  };
+  // One conversation does not show which of its messages are fixed, so the baseline is believed.
+  const assumedTokens = now.sizes.message ? 0 : (before.sizes.message?.fixedTokens ?? 0);
+  const sentTokens = requests.reduce((least, { tokens }) => Math.min(least, tokens), Infinity);
+  const fixedTokens = assumedTokens > 0 ? Math.min(fixedTokensOf(now) + assumedTokens, sentTokens) : fixedTokensOf(now);
+  const lostOf = (key: CachedKey): number =>
+    lostTokensOf(
+      { fixedTokens, cachedTokens: assumedTokens > 0 ? cachedFixedTokensOf(requests, key, assumedTokens) : now[key] },
+      { fixedTokens: fixedTokensOf(before), cachedTokens: before[key] },
+      tolerance,
+    );
   const [lost, shortened] = [lostOf('cachedTokens'), lostOf('longLivedTokens')];
-  const held = PART_KEYS.filter((key) => (now.sizes[key]?.fixedTokens ?? 0) > 0);
+  const held = PART_KEYS.filter((key) => (now.sizes[key]?.fixedTokens ?? assumedTokens) > 0);
   const part = `of ${listOf(held.map((key) => `the ${PARTS[key]}`))}`;
   if (lost === 0)
     return shortened > 0 ? [shorterLifetime(pair, `${countOf(shortened, 'token')} ${part} are`, shortened)] : [];
   const text = `${countOf(lost, 'token')} ${part} are no longer cached, ${priceText(pair, lost, 'input', 'cacheRead')}.`;
-  const small = requests.find((one) => one.hasBreakpoint && fixedTokensOf(now) < (one.model.minimumTokens ?? 0));
+  const small = requests.find((one) => one.hasBreakpoint && fixedTokens < (one.model.minimumTokens ?? 0));
   if (small) {
     const minimum = `${small.model.id} caches no prefix of under ${countOf(small.model.minimumTokens ?? 0, 'token')}.`;
     const remedy = `Use a model with a lower minimum. ${ACCEPT}`;
@@ -148,15 +170,20 @@ function fixedText(pair: Pair): Regression[] {
 function sharing(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
   // One conversation shows only where the breakpoints stand.
-  const levels = now.sharing.all && before.sharing.all ? (['all', 'group'] as const) : (['marked'] as const);
+  const levels =
+    now.sharing.all && before.sharing.all ? (['all', 'group', 'document'] as const) : (['marked'] as const);
   for (const level of levels) {
     const [reach, earlier] = [now.sharing[level], before.sharing[level]];
-    const lost = reach && earlier ? lostTokensOf(reach, earlier, tolerance) : 0;
+    if (!reach || !earlier) continue;
+    // How long a group's text is depends on the tests, and so does whether it meets the minimum.
+    const isSmall = requests.some(({ model }) => reach.fixedTokens < (model.minimumTokens ?? 0));
+    const lost = isSmall && (level === 'group' || level === 'document') ? 0 : lostTokensOf(reach, earlier, tolerance);
     if (lost === 0) continue;
-    const sharers = level === 'group' ? 'the conversations that have them in common' : 'all conversations';
-    const text = `${countOf(lost, 'token')} of fixed text no longer lie before a breakpoint that is shared by ${sharers}, ${priceText(pair, lost, 'cacheWrite5m', 'cacheRead')} that write them again.`;
+    const text = `${countOf(lost, 'token')} of ${level === 'document' ? 'repeated' : 'fixed'} text no longer lie before a breakpoint that is shared by ${SHARERS[level]}, ${priceText(pair, lost, requests.some(({ cachedTokens }) => cachedTokens > reach.cachedTokens) ? 'cacheWrite5m' : 'input', 'cacheRead')} that pay for them again.`;
     const remedy =
-      'Put a breakpoint right after the fixed text, and whatever differs between conversations after that.';
+      level === 'document'
+        ? 'Put what they share, such as a document, first. Put a breakpoint right after it, and the question after that.'
+        : 'Put a breakpoint right after the fixed text, and whatever differs between conversations after that.';
     return [{ cause: 'not-shared', text, remedy, example: opportunitiesIn(requests, 'opening')[0] ?? requests[0] }];
   }
   return [];
@@ -182,13 +209,27 @@ function history(pair: Pair): Regression[] {
   return [{ cause: 'history-not-cached', text, remedy: 'Put a breakpoint on the last message.', example }];
 }
 
+function changingTokensOf({ mostTokens, fixedTokens }: PartSize): number {
+  return mostTokens - fixedTokens;
+}
+
+/** Whether much of what told the baseline's groups apart tells none apart in this run. */
+function hasFewerGroups({ now, before }: Pair): boolean {
+  const ownTokensOf = ({ sharing: { group, marked } }: Profile): number =>
+    group ? group.fixedTokens - marked.fixedTokens : 0;
+  return ownTokensOf(now) * LEAST_RISE < ownTokensOf(before);
+}
+
 function growth(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
   const parts = PART_KEYS.flatMap((part) => {
     const [size, earlier] = [now.sizes[part], before.sizes[part]];
     if (!size || !earlier) return [];
-    // With fewer tests, text that used to vary may look fixed.
-    const from = size.variety < earlier.variety ? Math.min(size.fixedTokens, earlier.mostTokens) : earlier.fixedTokens;
+    // With fewer tests or fewer groups, text that used to vary may look fixed.
+    const steadied =
+      part !== 'message' && hasFewerGroups(pair) ? Math.max(0, changingTokensOf(earlier) - changingTokensOf(size)) : 0;
+    const most = size.variety < earlier.variety ? earlier.mostTokens : earlier.fixedTokens + steadied;
+    const from = size.variety < earlier.variety || steadied > 0 ? Math.min(size.fixedTokens, most) : most;
     return { part, from, added: size.fixedTokens - from };
   });
   const sumOf = (key: 'from' | 'added'): number => parts.reduce((sum, each) => sum + each[key], 0);

@@ -4,7 +4,7 @@ import { groupBy } from '../group-by';
 import { type Layout, meetsMinimum } from '../providers/layout';
 import { partingOf } from '../stepper/judge/divergence';
 import type { Profile, Reach } from './baseline-file';
-import { commonHeadTokens, typicalOf } from './fixed-text';
+import { commonTokens, typicalOf } from './fixed-text';
 
 /** Two conversations with this much more in common than all have belong to one group, such as a tenant's. */
 const LEAST_GROUP_TOKENS = 100;
@@ -23,18 +23,55 @@ export function sharingOf(openings: readonly Layout[], sizes: Profile['sizes']):
     fixedTokens: headTokens + (sizes.message?.fixedTokens ?? 0),
     cachedTokens: typicalOf(layouts.map((layout) => sharedTokensOf(layout, layouts))),
   };
-  return { marked, all, group: groupReachOf(layouts) };
+  const [inHead, inMessages] = [commonTokens(layouts, 'head'), commonTokens(layouts, 'messages')];
+  const group = groupReachOf(layouts, inHead(layouts), inHead);
+  // A document can be read only behind the same head. Any other pair counts as having nothing in common.
+  const document = groupReachOf(
+    layouts,
+    inMessages(layouts),
+    (pair) => (pair[0].head.key === pair[1].head.key ? inMessages(pair) : 0),
+    true,
+  );
+  return { marked, all, group, document };
 }
 
-function groupReachOf(layouts: readonly Layout[]): Reach | undefined {
-  const commonTokensOf = commonHeadTokens(layouts);
-  const leastTokens = commonTokensOf(layouts) + LEAST_GROUP_TOKENS;
+/** A run that asks about one document takes it for fixed text. If the `other` run shows that it changes, it is a group's. */
+export function withDocumentApart(profile: Profile, other: Profile, minimumTokens: number): Profile {
+  const { sizes, sharing } = profile;
+  const [own, others] = [sizes.message, other.sizes.message];
+  if (!own || !others || !sharing.all || sharing.document || !other.sharing.document) return profile;
+  // If as much still changes, the run has several documents, and its fixed text is really fixed.
+  const changesLess = (own.mostTokens - own.fixedTokens) * 2 < others.mostTokens - others.fixedTokens;
+  if (!changesLess || own.fixedTokens < others.fixedTokens + LEAST_GROUP_TOKENS) return profile;
+  const fixedTokens = sharing.marked.fixedTokens + others.fixedTokens;
+  const capped = (tokens: number): number => (fixedTokens < minimumTokens ? 0 : Math.min(tokens, fixedTokens));
+  return {
+    ...profile,
+    sizes: { ...sizes, message: { ...own, fixedTokens: others.fixedTokens } },
+    cachedTokens: capped(profile.cachedTokens),
+    longLivedTokens: capped(profile.longLivedTokens),
+    sharing: {
+      ...sharing,
+      all: { fixedTokens, cachedTokens: capped(sharing.all.cachedTokens) },
+      document: sharing.all,
+    },
+  };
+}
+
+/** What a typical conversation shares with the one most like it, if that is more than the `allTokens` that all share. */
+function groupReachOf(
+  layouts: readonly Layout[],
+  allTokens: number,
+  tokensOf: (pair: readonly [Layout, Layout]) => number,
+  isBehindHead = false,
+): Reach | undefined {
   const reaches = layouts.flatMap((layout) => {
     const [nearest] = layouts
       .filter((other) => other !== layout)
-      .map((other) => ({ fixedTokens: commonTokensOf([layout, other]), cachedTokens: sharedTokensOf(layout, [other]) }))
+      .map((other) => ({ fixedTokens: tokensOf([layout, other]), cachedTokens: sharedTokensOf(layout, [other]) }))
       .sort((a, b) => b.fixedTokens - a.fixedTokens || b.cachedTokens - a.cachedTokens);
-    return nearest && nearest.fixedTokens >= leastTokens ? nearest : [];
+    if (!nearest || nearest.fixedTokens < allTokens + LEAST_GROUP_TOKENS) return [];
+    return { ...nearest, fixedTokens: nearest.fixedTokens + (isBehindHead ? layout.head.endTokens : 0) };
   });
   if (reaches.length === 0) return undefined;
   return {

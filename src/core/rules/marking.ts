@@ -1,20 +1,44 @@
 import { providerOf } from '../providers/registry';
+import type { Slot } from '../providers/slot';
 import type { Analysis } from '../stepper/analyze';
 import { costOf, termsOf } from '../stepper/bill';
 import { firstDivergence } from '../stepper/judge/divergence';
+import { goesOnFrom } from '../stepper/judge/goes-on';
 import { causeOfDivergence } from '../stepper/judge/miss-cause';
 import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
-import { type Call, type Marker, markLastBlock, markLastMessage, startOrder, withRequest } from '../transcript';
+import {
+  type Call,
+  type History,
+  historyOf,
+  type Marker,
+  markLastBlock,
+  markLastMessage,
+  messagesOf,
+  prefixOf,
+  startOrder,
+  withRequest,
+} from '../transcript';
 import { formatDuration, formatUsd } from '../wording';
 import type { Report } from './rule';
 
 const MARKER: Marker = { ttl: '5m' };
 
-/** Where a rule advises breakpoints: after the tools and the system prompt, on the last message, or both. */
+/** Where a rule advises breakpoints: after the tools and the system prompt, in the messages, or both. */
 export interface Marking {
   readonly head: boolean;
-  readonly lastMessage: boolean;
+  readonly message?: 'last' | Slot;
+}
+
+/** A conversation that goes on is marked at its end. Requests that only open alike are marked where they part. */
+export function placeInMessages(
+  { layout, comparedIndex }: Step,
+  repeated: Slot,
+  { steps }: Analysis,
+): Marking['message'] {
+  if (repeated.section !== 'messages') return undefined;
+  const earlier = steps[comparedIndex ?? -1]?.layout;
+  return earlier && !goesOnFrom(earlier, layout) && firstDivergence(earlier, layout) ? repeated : 'last';
 }
 
 /** A report that advises breakpoints for `tokens` that were sent again. */
@@ -25,12 +49,13 @@ export interface MarkingReport extends Report {
 /** Gives reports the saving of their advice, by a replay. They share it by their tokens. */
 export function withReplayedSaving(found: Iterable<MarkingReport>, analysis: Analysis): Report[] {
   const reports = [...found];
-  const markings = new Map<number | undefined, Marking>();
+  const markings = new Map<number, Marking[]>();
   let tokens = 0;
   for (const { request, advice } of reports) {
     if (!request || !advice || request.comparedIndex === undefined) continue;
     // The earlier call must write what this one is to read.
-    markings.set(request.index, advice).set(request.comparedIndex, markings.get(request.comparedIndex) ?? advice);
+    for (const index of [request.index, request.comparedIndex])
+      markings.set(index, [...(markings.get(index) ?? []), advice].slice(0, 2));
     tokens += advice.tokens;
   }
   const savingUsd = tokens > 0 ? savingOf(markings, analysis) : null;
@@ -48,27 +73,34 @@ export function withReplayedSaving(found: Iterable<MarkingReport>, analysis: Ana
 }
 
 /** Of the calls that have a price; null if none has. */
-function savingOf(markings: ReadonlyMap<number | undefined, Marking>, { steps, engine }: Analysis): number | null {
+function savingOf(markings: ReadonlyMap<number, readonly Marking[]>, { steps, engine }: Analysis): number | null {
   const stepper = new Stepper(engine, { isWhatIf: true });
   let savingUsd: number | null = null;
   for (const index of startOrder(steps.map(({ call }) => call))) {
     const { call, model, predicted } = steps[index] as Step;
-    const marking = markings.get(index);
-    const replayed = stepper.simulate(marking ? marked(call, marking) : call);
+    const replayed = stepper.simulate((markings.get(index) ?? []).reduce(marked, call));
     const [before, after] = [predicted, replayed].map((usage) => usage && costOf(model, usage, termsOf(call)));
     if (before && after) savingUsd = (savingUsd ?? 0) + before.input - after.input;
   }
   return savingUsd;
 }
 
-function marked(call: Call, { head, lastMessage }: Marking): Call {
+function marked(call: Call, { head, message }: Marking): Call {
   const { tools, system, history } = call.request;
   const markedSystem = head ? markLastBlock(system, MARKER) : system;
   return withRequest(call, {
     tools: markedSystem ? tools : (markLastBlock(tools, MARKER) ?? tools),
     system: markedSystem ?? system,
-    history: lastMessage ? markLastMessage(history, MARKER) : history,
+    history: message === 'last' ? markLastMessage(history, MARKER) : message ? markedAt(history, message) : history,
   });
+}
+
+function markedAt(history: History, { messageIndex, blockIndex }: Slot): History {
+  const [message, ...rest] = messagesOf(history, messageIndex);
+  const opening = message && markLastBlock(message.blocks.slice(0, blockIndex + 1), MARKER);
+  if (!opening) return history;
+  const blocks = [...opening, ...message.blocks.slice(blockIndex + 1)];
+  return historyOf([{ ...message, blocks }, ...rest], prefixOf(history, messageIndex));
 }
 
 /** Why a breakpoint would only add the price of a write to this request, as a sentence; undefined if it would pay. */

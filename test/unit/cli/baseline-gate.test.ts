@@ -1,7 +1,19 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { loopbackApi, messageWith, sandbox } from '../support/sandbox';
-import { clock, customer, prose, run, tenantFirst, tenantLast, tenants, text, WORDS } from '../support/test-run';
+import {
+  clock,
+  customer,
+  examples,
+  leases,
+  prose,
+  run,
+  tenantFirst,
+  tenantLast,
+  tenants,
+  text,
+  WORDS,
+} from '../support/test-run';
 
 /** One call for each ticket, with the rules in the first message unless `isSystem`. */
 function classifier({ ttl = '1h', tickets = 6, isSystem = false } = {}) {
@@ -20,6 +32,9 @@ function classifier({ ttl = '1h', tickets = 6, isSystem = false } = {}) {
 /** A note after the last breakpoint, which the history does not keep. */
 const timeLast = (log: string) =>
   log.replace(/\]\}\]\}\}$/gm, (end, at) => `,${JSON.stringify(text(`Time: ${at}`))}${end}`);
+/** Each test has its own customer, so the system prompts vary as much with one tenant as with several. */
+const tenantsOf = (count: number, rules = 200) =>
+  run({ rules, blocks: (system, at) => [...tenantLast(count)(system, at), `Customer: ${WORDS[at]}`] });
 const long = [24, 24, 24, 24];
 const small = { rules: 100, model: 'claude-haiku-4-5' };
 const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };
@@ -93,6 +108,34 @@ test.each([
     timeLast(run({ tests: [4] })),
     ['volatile-value'],
   ],
+  ['no breakpoint on a document', leases({ ttl: '' }), leases(), ['not-shared']],
+  ['the same with one document', leases({ ttl: '', count: 1 }), leases(), ['not-shared']],
+  ['a question before its document', leases({ isQuestionFirst: true }), leases(), ['not-shared']],
+  [
+    'a changing line before a document',
+    leases({ edit: (system, call) => `09:00:${10 + call}\n${system}` }),
+    leases(),
+    ['system-changed'],
+  ],
+  ['one document', leases({ count: 1 }), leases(), []],
+  ['one document that is asked as much', leases({ count: 1 }), leases({ questions: 2, count: 2 }), []],
+  ['several documents after one', leases(), leases({ count: 1 }), []],
+  ['the same with no breakpoint', leases({ ttl: '' }), leases({ count: 1 }), ['not-shared']],
+  ['one longer document', leases({ count: 1, size: 300 }), leases(), []],
+  ['longer documents', leases({ size: 300 }), leases(), []],
+  ['documents under the minimum', leases({ size: 20 }), leases(), []],
+  ['one question for each document', leases({ questions: 1 }), leases(), []],
+  ['more examples', examples({ count: 16 }), examples(), ['message-grew']],
+  ['no breakpoint on the examples', examples({ ttl: '' }), examples(), ['no-breakpoint']],
+  ['the same in a single test', examples({ ttl: '', parcels: 1 }), examples(), ['no-breakpoint']],
+  ['a name before the examples', examples({ isNamed: true }), examples(), ['not-shared']],
+  ['examples in a changing order', examples({ isRotated: true }), examples(), ['not-shared']],
+  ['fewer examples', examples({ count: 6 }), examples(), []],
+  ['examples in a single test', examples({ parcels: 1 }), examples(), []],
+  ['examples in more tests', examples(), examples({ parcels: 1 }), []],
+  ['as many tests of one tenant', tenantsOf(1), tenantsOf(2), []],
+  ['one tenant and a longer prompt', tenantsOf(1, 230), tenantsOf(2), ['system-grew']],
+  ['a tenant for each test and a longer prompt', tenantsOf(4, 230), tenantsOf(2), ['system-grew']],
   ['fewer tests', run({ tests: [2] }), run(), []],
   ['more tests', run({ tests: [4, 1, 1, 30, 4] }), run(), []],
   ['a test that is the first to reach the window', run({ window: 5, tests: [4, 20] }), run({ window: 5 }), []],

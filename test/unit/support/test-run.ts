@@ -52,6 +52,53 @@ export function run({
   }
   return lines.join('');
 }
+
+const lineOf = (system: object[], messages: object[], at: number) =>
+  `${JSON.stringify({
+    timestamp: new Date(Date.UTC(2026, 9, 1, 9, 0, at)),
+    request: { model: 'claude-sonnet-5', max_tokens: 9, system, messages },
+  })}\n`;
+
+/** Separate requests, each with one question about a lease. */
+export function leases({
+  count = 3,
+  questions = 3,
+  size = 150,
+  ttl = '5m',
+  isQuestionFirst = false,
+  edit = (system: string, _call: number) => system,
+} = {}) {
+  return Array.from({ length: count * questions }, (_, at) => {
+    const lease = text(`<lease>\n${prose(`lease ${Math.floor(at / questions)}`, size)}\n</lease>`, ttl);
+    const question = text(['Who pays for repairs?', 'May pets stay?', 'How long is the notice?'][at % questions]);
+    const content = isQuestionFirst ? [question, lease] : [lease, question];
+    return lineOf([text(edit(prose('leases', 20), at))], [{ role: 'user', content }], at);
+  }).join('');
+}
+
+/** One request for each parcel, after example turns that are the same for all. */
+export function examples({
+  count = 8,
+  parcels = 5,
+  ttl = '5m',
+  systemTtl = '',
+  rules = 20,
+  isNamed = false,
+  isRotated = false,
+} = {}) {
+  return Array.from({ length: parcels }, (_, at) => {
+    const turns = Array.from({ length: count }, (_, place) => {
+      const example = (place + (isRotated ? at : 0)) % count;
+      const name = isNamed && place === 0 ? `From ${WORDS[at]}\n` : '';
+      return [
+        { role: 'user', content: [text(name + prose(`example ${example}`, 20))] },
+        { role: 'assistant', content: [text(WORDS[example % WORDS.length], place === count - 1 ? ttl : '')] },
+      ];
+    });
+    const messages = [...turns.flat(), { role: 'user', content: [text(prose(`parcel ${at}`, 10))] }];
+    return lineOf([text(prose('sorting', rules), systemTtl)], messages, at);
+  }).join('');
+}
 export const clock = (system: string, call: number) => `Zebra time: 2026-10-01T09:00:${10 + call}Z\n${system}`;
 export const tenants = (system: string, _call: number, at: number) => `${system}\n\n${prose(`tenant ${at}`, 30)}`;
 export const customer = (system: string, _call: number, at: number) => `Customer: ${WORDS[at]}\n${system}`;

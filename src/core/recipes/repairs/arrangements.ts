@@ -24,11 +24,15 @@ export function arrangementsOf(template: Template, model: Model, speaker: Arrang
     rankOf(one) - rankOf(other) ||
     (rankOf(one) === CHANGES.indexOf('by-group') ? at(one).variety - at(other).variety : 0);
   const sorted = all.toSorted(compare);
-  const layersOf = (order: readonly number[]): number[][] => {
+  // A few questions asked of a few documents change equally often, and only the document is worth caching.
+  const isShared = (index: number): boolean => at(index).place === 'message' && at(index).changes === 'by-group';
+  const largestFirst = (one: number, other: number): number =>
+    isShared(one) && isShared(other) ? at(other).tokens - at(one).tokens : compare(one, other);
+  const layersOf = (order: readonly number[], by = compare): number[][] => {
     let run = 0;
     const runOf = (section: number): number => {
       const before = order[order.indexOf(section) - 1];
-      return before === undefined || compare(before, section) === 0 ? run : ++run;
+      return before === undefined || by(before, section) === 0 ? run : ++run;
     };
     return [...groupBy(order, runOf).values()];
   };
@@ -59,7 +63,11 @@ export function arrangementsOf(template: Template, model: Model, speaker: Arrang
   const inPieces = (growing < 0 ? [] : PIECES).flatMap((each) =>
     whole.map((arrangement) => ({ ...arrangement, pieces: { section: growing, at: each } })),
   );
-  const changed = [...(sections.length > 1 ? whole : whole.slice(2)), ...inPieces];
+  const bySize =
+    all.filter(isShared).length > 1
+      ? [{ ...AS_IT_IS, layers: layersOf(all.toSorted(largestFirst), largestFirst) }]
+      : [];
+  const changed = [...(sections.length > 1 ? whole : whole.slice(2)), ...bySize, ...inPieces];
   return [AS_IT_IS, ...new Map(changed.map((each) => [JSON.stringify(each), each])).values()];
 }
 

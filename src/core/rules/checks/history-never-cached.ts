@@ -6,7 +6,7 @@ import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, markableAtOrBefore } from '../fixes/markers';
 import { lastSlotSentAgain } from '../../stepper/judge/sent-again';
-import { type MarkingReport, obstacleToCaching, withReplayedSaving } from '../marking';
+import { type MarkingReport, obstacleToCaching, placeInMessages, withReplayedSaving } from '../marking';
 import { atSlot, eachRequest, type Report, type Rule, type RuleContext } from '../rule';
 
 const LEAST_TOKENS = 1024;
@@ -29,13 +29,16 @@ function* unmarkedHistory(request: BodyStep, { analysis }: RuleContext): Iterabl
   const { breakpoints, last, head } = request.layout;
   const final = breakpoints.at(-1)?.slot;
   const repeated = final && !analysis.transcript.template ? lastSlotSentAgain(request, analysis) : undefined;
-  const end = markableAtOrBefore(last);
+  const place = repeated && placeInMessages(request, repeated, analysis);
+  const isLast = typeof place !== 'object';
+  const end = markableAtOrBefore(isLast ? last : place);
+  const action = isLast ? 'Mark the last message' : 'Mark the last block that is sent again';
   if (!final || !repeated || !end || (final.section === 'messages' && breakpoints.at(-1)?.implicit)) return;
   const advice =
     clientRemedyOf('not-cached', request.call.client) ??
-    (providerOf(request.model).implicitTtlOf
+    (isLast && providerOf(request.model).implicitTtlOf
       ? 'Use implicit mode, or mark the last message and keep the markers before it.'
-      : 'Mark the last message.');
+      : `${action}.`);
   const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
   if (tokens < LEAST_TOKENS) return;
   const obstacle = obstacleToCaching(request, analysis);
@@ -47,12 +50,10 @@ function* unmarkedHistory(request: BodyStep, { analysis }: RuleContext): Iterabl
   yield {
     ...atSlot(request, end),
     group: '',
-    advice: { head: false, lastMessage: true, tokens },
+    advice: { head: false, message: place, tokens },
     message: `${formatCount(tokens)} tokens of history are sent again after the last breakpoint, uncached. ${advice}`,
     fixes: () =>
-      breakpoints.length < USUAL_MARKERS.mostCount
-        ? [fixOf('Mark the last message', false, addMarker(end.block, '5m'))]
-        : [],
+      breakpoints.length < USUAL_MARKERS.mostCount ? [fixOf(action, false, addMarker(end.block, '5m'))] : [],
   };
 }
 

@@ -6,7 +6,7 @@ import { formatCount } from '../../wording';
 import { fixOf } from '../fixes/json-edits';
 import { addMarker, isMarkable, markableAtOrBefore } from '../fixes/markers';
 import { lastSlotSentAgain } from '../../stepper/judge/sent-again';
-import { type MarkingReport, obstacleToCaching, withReplayedSaving } from '../marking';
+import { type MarkingReport, obstacleToCaching, placeInMessages, withReplayedSaving } from '../marking';
 import { atSlot, eachRequest, type Report, type Rule, type RuleContext } from '../rule';
 
 const LEAST_TOKENS = 1024;
@@ -47,15 +47,16 @@ function* unmarkedBody(request: BodyStep, { analysis }: RuleContext): Iterable<M
     yield { ...place, severity: 'info', group: 'obstacle', message };
     return;
   }
+  const message = repeated && placeInMessages(request, repeated, analysis);
   const targets = new Set(
-    [head, ...(repeated?.section === 'messages' ? [last] : [])].flatMap((slot) => markableAtOrBefore(slot) ?? []),
+    [head, message === 'last' ? last : message].flatMap((slot) => markableAtOrBefore(slot) ?? []),
   );
   yield {
     ...place,
     // A lone request may be sent only once, and a bare list gets its markers elsewhere.
     severity: repeated && body.model !== null ? 'warning' : 'info',
     group: String(repeated !== undefined),
-    advice: repeated && { head: true, lastMessage: repeated.section === 'messages', tokens: end.endTokens },
+    advice: repeated && { head: true, message, tokens: end.endTokens },
     message: `${formatCount(end.endTokens)} tokens ${repeated ? 'are sent again' : 'of tools and system go with every request,'} with no breakpoint, so none is cached.`,
     fixes: () => [
       fixOf(
