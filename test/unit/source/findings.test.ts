@@ -45,6 +45,7 @@ const FAULTS = {
     'volatile-value {stamp()}',
   ],
   'a clock through format': [python('system = (RULES + " {at}").format(at=time.time())'), 'volatile-value {at}'],
+  'a local clock': [python('system = "%s at %s" % (RULES, datetime.now().astimezone())'), 'volatile-value %s'],
   'a clock through %': [python('system = "%s at %s" % (RULES, datetime.utcnow().isoformat())'), 'volatile-value %s'],
   'an id through join': [
     python('parts = [RULES]\nparts.append(f"id {uuid.uuid4().hex}")\nsystem = "\\n".join(parts)'),

@@ -11,6 +11,8 @@ const UNIT = '(?:date|day|weekday|week|month|quarter|year|hour)';
 const DATE_NAME = new RegExp(
   `^(?:get|to|as|is|format|(?:start|end)of)?(?:utc|iso|locale?|full|plain|short|long)*(?:${UNIT}s?(?:of${UNIT}|string|name|iso)?|(?:time)?zone(?:offset|name)?|tzname|calendar|ordinal)$`,
 );
+/** The same moment on another clock, and not the name of its zone. */
+const IN_OTHER_ZONE = /^(?:as|to)[a-z]*zone$/;
 const UNIT_WORD = new RegExp(`^${UNIT}s?$`);
 /** A yes or no, as from `is_open`, or a count of long units, as from `age_in_days`. */
 const COARSE_ANSWER = new RegExp(`^(?:is|has)_|(?:^|_)in_(?:[a-z]+_)?${UNIT}s$`);
@@ -21,8 +23,9 @@ const QUOTED = /'[^']*'|\[[^\]]*\]/g;
 const MINUTE_STAMP_CHARACTERS = 16;
 
 function isDateName(name: string): boolean {
+  const letters = name.replaceAll('_', '').toLowerCase();
   // `Date` and `toDate` make a JavaScript date, which holds the time too.
-  return !/^(?:to)?Date$/.test(name) && DATE_NAME.test(name.replaceAll('_', '').toLowerCase());
+  return !/^(?:to)?Date$/.test(name) && !IN_OTHER_ZONE.test(letters) && DATE_NAME.test(letters);
 }
 
 export function snakeCaseOf(name: string): string {
