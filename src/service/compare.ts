@@ -1,4 +1,5 @@
 import { requestCountOf } from '../core/traffic/traffic';
+import { billGapText } from '../core/replay/billed';
 import { defaultSpecs, historyProfileOf } from '../core/replay/compare/candidates';
 import {
   type CompareOptions,
@@ -49,6 +50,8 @@ export interface Compared {
   readonly ttls: Pick<TtlComparison, 'costUsd' | 'hasTimestamps'>;
   /** How near the simulation comes to the bill; only for a single file that has one. */
   readonly fidelity: Fidelity | null;
+  /** Set if the cost of the unchanged requests is not what the bill says. */
+  readonly billGapText?: string;
   readonly skipped: readonly Skipped[];
 }
 
@@ -117,6 +120,11 @@ export async function comparePaths(
   const ttls: TtlComparison[] = [];
   for (const traffic of traffics)
     ttls.push(await drive(compareTtls(traffic, parsePolicy('as-recorded'), options), workspace.host, finishing));
+  const fidelities: Fidelity[] = [];
+  for (const { traffic, bench } of real) {
+    const own = await drive(fidelityOf(traffic, { bench, played }), workspace.host, finishing);
+    if (own) fidelities.push(own);
+  }
   const costAt = (ttl: Ttl): number | null =>
     sumKnown(ttls.map(({ costUsd: { [ttl]: usd } }, index) => usd && usd * (samples[index]?.weight ?? 1)));
   return {
@@ -126,10 +134,10 @@ export async function comparePaths(
       costUsd: { '5m': costAt('5m'), '1h': costAt('1h') },
       hasTimestamps: ttls.some(({ hasTimestamps }) => hasTimestamps),
     },
-    fidelity:
-      real.length === 1
-        ? await drive(fidelityOf(first.traffic, { bench: first.bench, played }), workspace.host, finishing)
-        : null,
+    fidelity: real.length === 1 ? (fidelities[0] ?? null) : null,
+    billGapText: billGapText(
+      fidelities.map(({ recordedUsd, simulatedUsd }) => ({ billedUsd: recordedUsd, replayedUsd: simulatedUsd })),
+    ),
     skipped,
   };
 }

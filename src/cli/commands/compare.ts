@@ -36,7 +36,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     limitHeapGrowth();
     const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
-    const { comparison, advice, ttls, fidelity, skipped } = await withProgress((watch) =>
+    const { comparison, advice, ttls, fidelity, billGapText, skipped } = await withProgress((watch) =>
       comparePaths(workspaceOf(flags), question, watch, (score, baseline) =>
         showInterim(`${policyName(score.spec)}  ${boundedCostText(score)}  ${changeText(score, baseline)}`),
       ),
@@ -82,11 +82,13 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     if (baseline.costUsd !== null)
       print(
         plain(
-          `Each change is measured against ${formatUsd(baseline.costUsd)}, the cost as recorded${flags.model ? ` on ${flags.model}` : ''}.`,
+          `Each change is measured against ${formatUsd(baseline.costUsd)}, the cost ${billGapText ? 'in a replay' : 'as recorded'}${flags.model ? ` on ${flags.model}` : ''}.`,
         ),
       );
     else if (baseline.leastCostUsd !== undefined)
       print(`No price is known for ${countOf(baseline.unpricedCalls, 'request')}, so each cost is a lower bound.`);
+    if (fidelity) print(fidelityText(fidelity));
+    else if (billGapText) print(billGapText);
     if (hasTimestamps && ttlCostUsd['5m'] !== null && ttlCostUsd['5m'] !== ttlCostUsd['1h']) {
       print(
         `The recorded requests cost ${formatUsd(ttlCostUsd['5m'])} with the shorter cache lifetime, and ${formatUsd(ttlCostUsd['1h'])} with the longer.`,
@@ -94,7 +96,6 @@ export const compareCommand = withCommonOptions(new Command('compare'))
       if (advice?.spec.includes('calls='))
         print('Those give every request one lifetime. The recipe sets the main conversation and its subagents apart.');
     }
-    if (fidelity) print(fidelityText(fidelity));
     for (const note of new Set(comparison.policies.flatMap(({ notes }) => notes))) print(plain(note));
     print(styled('dim', REPLAY_CAVEAT));
   });

@@ -18,7 +18,8 @@ export interface BillCheck {
   readonly replayedUsd: number;
 }
 
-const NOTABLE_GAP_SHARE = 0.1;
+/** About the error of the simulation. */
+const NOTABLE_GAP_SHARE = 0.02;
 
 /** None for a call that has no bill or price, or that another log pays for. */
 export function billedRequestOf({ index, model, call }: Step, { catalogue }: Engine): BilledRequest[] {
@@ -49,6 +50,6 @@ export function billGapText(checks: readonly BillCheck[]): string | undefined {
   const [billedUsd, replayedUsd] = [total('billedUsd'), total('replayedUsd')];
   const share = Math.abs(replayedUsd / billedUsd - 1);
   const [billed, replayed] = [formatUsd(billedUsd), formatUsd(replayedUsd)];
-  if (billedUsd === 0 || share <= NOTABLE_GAP_SHARE || billed === replayed) return undefined;
+  if (billedUsd === 0 || share < NOTABLE_GAP_SHARE || billed === replayed) return undefined;
   return `The bill says ${billed} where a replay of the unchanged requests gives ${replayed}, ${formatShare(share)} ${replayedUsd > billedUsd ? 'more' : 'less'}. The savings may be as far off.`;
 }

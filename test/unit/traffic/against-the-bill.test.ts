@@ -30,7 +30,17 @@ test.each([0.8, 1.25])('a bill of %s times our count shows only the reads that r
 
 test('advice says when its replay is far from the bill', () => {
   expect(recipeFor(logCountedAt(0.8)).billGapText).toMatch(/^The bill says \$0.015 .* gives \$0.020, 35% more\./);
-  expect(recipeFor(logCountedAt(1)).billGapText).toBeUndefined();
+  expect(recipeFor(logCountedAt(1.08)).billGapText).toBeUndefined();
+});
+
+test('a gap of a few percent is stated too, by advice and by a comparison of given policies', async () => {
+  expect(recipeFor(logCountedAt(1)).billGapText).toMatch(/^The bill says .*% more\./);
+  const gapAt = async (scale) => {
+    const paths = [sandbox({ 'log.jsonl': logCountedAt(scale) }).path('.')];
+    return (await comparePaths(workspaceOf(), { paths, scenario: {}, specs: [] })).billGapText;
+  };
+  expect(await gapAt(1)).toMatch(/^The bill says .*% more\./);
+  expect(await gapAt(1.08)).toBeUndefined();
 });
 
 test("a fork's copies are in no bill and no projection", async () => {
