@@ -14,6 +14,7 @@ import { isStdin } from './host';
 import { sourceFindings, withImported } from './source/findings';
 import { findImporters } from './source/importers';
 import type { ImportedFinding } from './source/source-reader';
+import { type CountingOnce, countingOnceAmong } from './traffic/counted-once';
 import { ALONE, type Placing, placingAmong } from './traffic/neighbours';
 import { TrafficSource } from './traffic/traffic-source';
 import type { Watch } from './watch';
@@ -111,6 +112,7 @@ async function lintFound(
   const imported: ImportedFinding[] = [];
 
   let neighbours: Promise<TrafficSource> | undefined;
+  let countingOnce: Promise<CountingOnce> | undefined;
 
   async function placingOf(file: string, transcript: Transcript): Promise<Placing> {
     if (transcript.kind !== 'log' || found.length < 2) return ALONE;
@@ -122,6 +124,13 @@ async function lintFound(
       { signal: watch.signal },
     );
     return placingAmong(await neighbours, file, transcript, false);
+  }
+
+  /** A miss that several logs show is a finding only in the one that pays for it. */
+  async function countedOnce(file: string, transcript: Transcript): Promise<Transcript> {
+    if (transcript.kind !== 'log' || !neighbours) return transcript;
+    countingOnce ??= neighbours.then((source) => countingOnceAmong(source, { signal: watch.signal }));
+    return (await countingOnce)(file, transcript);
   }
 
   async function findingsIn({ file, isNamed }: FoundFile, part: Watch): Promise<Finding[]> {
@@ -151,7 +160,8 @@ async function lintFound(
     const transcript = read(text);
     const place = await placingOf(file, transcript);
     const baseline = before && (await analysisOf(host, place(before), engine, scenario, { signal: part.signal }));
-    return lint(await analysisOf(host, place(transcript), engine, scenario, part), { ...options, baseline });
+    const placed = await countedOnce(file, place(transcript));
+    return lint(await analysisOf(host, placed, engine, scenario, part), { ...options, baseline });
   }
 
   async function check(each: FoundFile, part: Watch): Promise<FileFindings[]> {

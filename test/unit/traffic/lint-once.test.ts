@@ -1,0 +1,33 @@
+// A miss that several logs show is one finding, at the price that the report gives it.
+import { expect, test } from 'vitest';
+import { lintPaths } from '../../../src/service/lint';
+import { SessionLog, usage } from '../support/claude-code';
+import { sandbox, workspaceOf } from '../support/sandbox';
+import { claudeCodeLogOf, requestLogOf } from '../support/traffic';
+
+async function expiriesIn(written: Record<string, string>) {
+  const { files } = await lintPaths(workspaceOf(), { paths: [sandbox(written).path('.')] });
+  const counts = files.map(({ findings }) => findings.find(({ rule }) => rule === 'ttl-expired')?.count ?? 0);
+  return counts.sort((a, b) => a - b);
+}
+
+test("a fork has its own misses, and not its parent's", async () => {
+  const log = new SessionLog();
+  const turn = (nth: number) => {
+    log.seconds += 6000;
+    log.user(`Step ${nth}`).reply(`m${nth}`, 'Done', usage(0, 20_000 + nth * 100));
+  };
+  [0, 1, 2].forEach(turn);
+  const parent = log.text;
+  turn(3);
+  expect(await expiriesIn({ 'parent.jsonl': parent, 'fork.jsonl': log.text })).toEqual([1, 2]);
+  expect(await expiriesIn({ 'fork.jsonl': log.text })).toEqual([3]);
+});
+
+test("a recording and the agent's own log show a miss once", async () => {
+  const events = [5, 5, 1000].map((pauseSeconds) => ({ kind: 'turn', size: 400, pauseSeconds }));
+  const script = { ttls: ['5m', '5m'], events };
+  const own = { 'own.jsonl': claudeCodeLogOf(script) };
+  expect(await expiriesIn(own)).toEqual([1]);
+  expect(await expiriesIn({ ...own, 'recording.jsonl': requestLogOf(script) })).toEqual([0, 1]);
+});
