@@ -6,7 +6,7 @@ import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';
 import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../providers/layout';
 import { isBestCase } from '../providers/registry';
 import { type Cost, costOf, sumCosts, sumKnown, termsOf } from '../stepper/bill';
-import { type MissSummary, summaryOfMiss } from '../stepper/judge/miss';
+import { hasExpired, type MissSummary, summaryOfMiss } from '../stepper/judge/miss';
 import { type Provenance, weakestProvenance } from '../stepper/provenance';
 import { contextWindowOf, expiryOf, type Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
@@ -304,11 +304,11 @@ function replayMissOf(
 ): ReplayMiss | undefined {
   const { miss } = step;
   if (!miss || (isAsRecorded && !recorded.miss)) return undefined;
-  const was = recorded.miss?.cause === 'ttl-expired' ? undefined : recorded.miss;
+  const was = recorded.miss && hasExpired(recorded.miss) ? undefined : recorded.miss;
   const isClientTrim =
     was?.cause === 'compaction' || (was?.divergence?.before[0]?.section === 'messages' && !was.divergence.setting);
   // A policy that starts from the untrimmed history stands in for the client's own trimming.
   const isInherited = was ? !isClientTrim || isOnRecorded : unlogged?.kind === 'invalidation';
-  const isFromPolicy = !isAsRecorded && !isInherited && miss.cause !== 'ttl-expired';
+  const isFromPolicy = !isAsRecorded && !isInherited && !hasExpired(miss);
   return Object.assign(summaryOfMiss(miss), { isFromPolicy });
 }

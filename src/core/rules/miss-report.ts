@@ -23,8 +23,10 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
   let sharedFixes: Report['fixes'];
   for (const step of steps) {
     const { miss: whole } = step;
-    // After an expiry the other causes cost nothing, so they are only named beside it.
-    const shares = whole?.cause === 'ttl-expired' ? whole.causes.slice(0, 1) : (whole?.causes ?? []);
+    // Of a pause and a change, one that costs nothing is only named beside the other.
+    const isOnlyNamed = (share: MissShare): boolean =>
+      share.missedTokens === 0 && [whole?.cause, share.cause].includes('ttl-expired');
+    const shares = whole?.causes.filter((share) => !isOnlyNamed(share)) ?? [];
     for (const share of shares) {
       if (!whole || share.cause !== cause) continue;
       const miss = { ...whole, ...share, lead: share === whole.causes[0] ? whole.lead : undefined };

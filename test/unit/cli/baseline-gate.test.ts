@@ -193,7 +193,7 @@ test.each([
   const box = sandbox({ 'run.jsonl': timed.join('\n') });
   const { causes } = JSON.parse((await box.run('check run.jsonl --max-cost 99 --json')).stdout);
   const requestsWith = (cause: string) => causes.find((each) => each.cause === cause)?.requests ?? 0;
-  expect(causes[0].cause).toBe(seconds > 300 ? 'ttl-expired' : 'volatile-value');
+  expect(causes[0].cause).toBe('volatile-value');
   expect(requestsWith('volatile-value')).toBe(11);
   expect(requestsWith('ttl-expired') > 0).toBe(mayExpire);
   expect((await box.run('lint run.jsonl')).stdout).not.toContain('one-hour');

@@ -76,17 +76,25 @@ export function judgeMiss(
   const ttl = parent.ttl ?? lastWrittenTtl(usage) ?? '5m';
   const provider = providerOf(parent.model);
   const hasLapsed = gapSeconds !== null && gapSeconds > provider.lifetimeSeconds[ttl];
+  const isChangedToo = hasLapsed && !isCompaction && losesAllUnread(changes[0], parent, usage.cacheRead);
+  // After a pause that no lifetime outlasts, a change is free, unless it is one that comes with every request.
+  const isChangeFree =
+    hasLapsed &&
+    gapSeconds > provider.lifetimeSeconds['1h'] &&
+    !changes.some(({ cause }) => cause === 'volatile-value');
+  const isChangeFirst = isChangedToo && !isChangeFree;
   const found: Change[] = isCompaction
     ? [{ cause: 'compaction', divergence: changes[0]?.divergence }]
-    : [...(hasLapsed ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
+    : [...(hasLapsed && !isChangeFirst ? [{ cause: 'ttl-expired' } as const] : []), ...changes];
   if (!isCompaction) found.push(...notedChanges(parent, current, call, found));
   const main: Change = found[0] ?? { cause: isUnpromised ? 'unexplained' : causeWithoutChange(parent, current, call) };
-  // Once the entry has lapsed, a change costs nothing more. Without a body, nothing says where each change lies.
-  const entries = hasLapsed || !hasBody(call) ? undefined : parent.layout?.breakpoints;
+  // Without a body, nothing says where each change lies.
+  const entries = isChangeFree || !hasBody(call) ? undefined : parent.layout?.breakpoints;
   const causes = shareOut([main, ...found.slice(1)], entries, usage.cacheRead, { missedTokens, costUsd });
   // Past all that it sends again, another conversation has a right to its own system text, such as its tenant's.
   const last = causes.at(-1);
   if (entries && !current.link && last?.cause === 'system-changed' && last.missedTokens === 0) causes.pop();
+  if (isChangeFirst) causes.push({ cause: 'ttl-expired', missedTokens: 0, costUsd: costUsd && 0 });
   const miss: Miss = {
     cause: main.cause,
     missedTokens,
@@ -98,7 +106,7 @@ export function judgeMiss(
     divergence: main.divergence,
     uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
     serverReason: call.reply?.missReason,
-    ...(main.cause === 'ttl-expired' && losesAllUnread(changes[0], parent, usage.cacheRead) && { isChangedToo: true }),
+    ...(isChangedToo && { isChangedToo }),
     ...(provider.remedies && { provider: provider.id }),
     ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),
   };

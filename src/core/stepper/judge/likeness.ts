@@ -6,6 +6,8 @@ import type { Slot } from '../../providers/slot';
 
 /** Below this share of what the earlier one cached, two requests or blocks belong to different work. */
 export const RELATED_SHARE = 0.7;
+/** Two unrelated system prompts of one program may have this much in common, such as a first line. */
+const CHANCE_SHARE = 0.2;
 /** So few are searched sooner than a set of them is made. */
 const MOST_SLOTS_SEARCHED = 24;
 
@@ -65,6 +67,17 @@ function likenessOf(earlier: CallFacts, layout: Layout, closenessToBeat: number)
     repeatedTokens: similar + tokensOf(repeated),
     repeatedHeadTokens: isInHead(old) ? similar + tokensOf(repeated.filter(isInHead)) : 0,
   };
+}
+
+/** Whether next to nothing of the earlier system prompt comes again. */
+export function hasOwnSystemPrompt({ before, after }: Divergence): boolean {
+  const systemOf = (slots: readonly Slot[]): Slot[] => slots.filter(({ section }) => section === 'system');
+  const [earlier, later] = [systemOf(before), systemOf(after)];
+  const repeatedTokens = earlier.reduce(
+    (sum, old) => sum + Math.max(0, ...later.map((current) => Math.min(old.tokens, similarTokens(old, current)))),
+    0,
+  );
+  return repeatedTokens < tokensOf(earlier) * CHANCE_SHARE;
 }
 
 function isInHead({ section }: Slot): boolean {

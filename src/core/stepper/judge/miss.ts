@@ -24,7 +24,7 @@ export interface MissSummary {
   readonly missedTokens: number;
   /** What they cost beyond a read. */
   readonly costUsd: number | null;
-  /** Every cause that applies, in the order in which the cache meets them. Their shares add up to the miss. */
+  /** Every cause that applies, as the cache meets them, but a pause last if a change lost as much. Their shares add up to the miss. */
   readonly causes: readonly MissShare[];
   /** The call that had cached them. */
   readonly parentIndex: number;
@@ -82,6 +82,11 @@ export function summaryOfMiss({
   };
 }
 
+/** Whether the cache had expired, whatever else happened. */
+export function hasExpired({ causes }: Pick<MissSummary, 'causes'>): boolean {
+  return causes.some(({ cause }) => cause === 'ttl-expired');
+}
+
 /** The same miss with a single cause. */
 export function withOnlyCause<Kind extends MissSummary>(miss: Kind, cause: MissCause): Kind {
   const { missedTokens, costUsd, causes } = miss;
@@ -135,7 +140,12 @@ export function missedText(tokens: number, { provider, cause }: Pick<MissSummary
 }
 
 /** What to do about a cause in general. It is in a vendor's own terms if all these misses are that vendor's. */
-export function generalRemedyOf(cause: MissCause, misses: readonly Pick<MissSummary, 'provider'>[]): string {
+export function generalRemedyOf(
+  cause: MissCause,
+  misses: readonly Pick<MissSummary, 'provider' | 'isChangedToo'>[],
+): string {
+  if (cause === 'ttl-expired' && misses.length > 0 && misses.every(({ isChangedToo }) => isChangedToo))
+    return 'A longer lifetime will not help until the change is repaired.';
   const remedies = new Set(misses.map(({ provider }) => providerNamed(provider).remedies?.[cause]));
   const [own] = remedies.size === 1 ? remedies : [];
   return own ?? MISS_CAUSES[cause].remedy;
@@ -188,8 +198,7 @@ export function remedyOf(
   if (cause !== 'ttl-expired' || gapSeconds === null) return forAgentUser ?? usual;
   if (ttl === '1h' || gapSeconds > lifetimeSeconds['1h'])
     return `The pause was longer than any cache lasts. ${forAgentUser ?? 'Compact or trim the history before such a pause.'}`;
-  if (miss.isChangedToo) return forAgentUser ?? 'A longer lifetime will not help until the change is repaired.';
-  if (!markers) return forAgentUser ?? usual;
+  if (miss.isChangedToo || !markers) return forAgentUser ?? usual;
   return (
     forAgentUser ??
     `The ${markers.longLifetimeText} would have outlasted this pause. Its writes cost more, so compare the two lifetimes first.`

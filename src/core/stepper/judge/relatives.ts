@@ -4,11 +4,12 @@ import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../../tran
 import { blindSpotOf, readsNothingOfRepeat } from './blind-spot';
 import { type CallFacts, gapSecondsBetween } from './call-facts';
 import { outsideLeadOf } from './find-lead';
+import { goesOnFrom } from './goes-on';
 import { GrowingRuns } from './growing-runs';
 import { judgeMiss } from './judge';
-import { closeness, type Likeness, mostAlike, RELATED_SHARE } from './likeness';
-import { type Miss, type MissSummary, withChangeFirst, withOnlyCause } from './miss';
-import type { MissCause } from './miss-cause';
+import { closeness, hasOwnSystemPrompt, type Likeness, mostAlike, RELATED_SHARE } from './likeness';
+import { hasExpired, type Miss, type MissSummary, withChangeFirst, withOnlyCause } from './miss';
+import { causeOfDivergence, type MissCause } from './miss-cause';
 import type { UsageStep } from '../step';
 import { judgeUncachedRepeat, LEAST_REPEATED_TOKENS } from './uncached-repeat';
 import { NO_WASTE, type Verdict, wasteFrom } from './waste';
@@ -125,7 +126,7 @@ function withoutIdleBlame(
   parent: CallFacts | undefined,
 ): Found {
   const { miss } = found;
-  if (miss?.cause !== 'ttl-expired' || !miss.isChangedToo) return found;
+  if (!miss?.isChangedToo || (parent && miss.cause !== 'ttl-expired')) return found;
   const warm = recent.filter(
     (earlier) =>
       (gapSecondsBetween(earlier, current) ?? 0) <= providerOf(earlier.model).lifetimeSeconds[earlier.ttl ?? '5m'],
@@ -182,7 +183,7 @@ function missOfSharedEntry(
   // Our count and the bill differ a little, so only a read that falls far short is a miss.
   if (tokens < (layout.model.minimumTokens ?? 1) || (current.billed?.cacheRead ?? 0) > tokens / 2) return undefined;
   const miss = judgeMiss(earlier, current, call, shared === entries.at(-1) ? Infinity : tokens);
-  if (!miss || miss.cause === 'ttl-expired') return undefined;
+  if (!miss || hasExpired(miss)) return undefined;
   const { missedTokens, costUsd } = miss;
   const cause = 'unexplained';
   return { ...miss, cause, causes: [{ cause, missedTokens, costUsd }], divergence: undefined, lead };
@@ -190,6 +191,12 @@ function missOfSharedEntry(
 
 function missAgainst(likeness: Likeness, current: CallFacts, layout: Layout, call: Call): Miss | undefined {
   const { earlier, divergence } = likeness;
+  // With its own tools, instructions and messages it is other work, such as a subagent's, however many tools it borrows.
+  const isOtherWork =
+    causeOfDivergence(divergence) === 'tools-changed' &&
+    hasOwnSystemPrompt(divergence) &&
+    !(earlier.layout && goesOnFrom(earlier.layout, layout));
+  if (isOtherWork) return undefined;
   const isInMessages = divergence.before[0]?.section === 'messages';
   const hasGrown = lengthOf(layout.request.history) > lengthOf(earlier.layout?.request.history ?? null);
   const isRelated =
