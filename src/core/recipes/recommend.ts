@@ -65,8 +65,11 @@ export interface Recommendation {
 const NOTABLE_TRIM = { usdPerRequest: 0.001, share: 0.25 };
 const EXPECTED_TRIALS = { repairs: 4, trims: 50 };
 
-/** Each trim is a replay of everything, so on more requests than this they are priced only if one may be advised. */
-const MOST_REQUESTS_FOR_UNASKED_TRIMS = 2000;
+/**
+ * Each trim is a replay of everything, so on more requests than this they are priced only if one may be advised. An
+ * application has many more to choose from than an agent's user.
+ */
+const MOST_REQUESTS_FOR_UNASKED_TRIMS = { application: 300, agent: 2000 };
 
 interface Search extends RepairSearch {
   readonly options: SearchOptions;
@@ -108,7 +111,8 @@ export function* findingsOf(
   const templates = yield* atShare(templatesOf(traffics), trials.share);
   const isLarge =
     options.isPart === true ||
-    traffics.reduce((sum, { order }) => sum + order.length, 0) > MOST_REQUESTS_FOR_UNASKED_TRIMS;
+    traffics.reduce((sum, { order }) => sum + order.length, 0) >
+      MOST_REQUESTS_FOR_UNASKED_TRIMS[client ? 'agent' : 'application'];
   const skipsTrims = options.skipsTrims || (isLarge && baseline.fits && floorOf(requirements, baseline) === undefined);
   const search = { trials, traffics, templates, options: { ...options, skipsTrims }, qualifies };
   const hasPrice = baseline.score.costUsd !== null || baseline.usd > 0;
