@@ -5,7 +5,7 @@ import path from 'node:path';
 import { chatBody, writeRequestLog, writeSessionLog } from './generate.mjs';
 import { cli, home, race, say, show, times } from './measure.mjs';
 
-const MOST_GROWTH = 12;
+export const MOST_GROWTH = 12;
 
 function generated(name, write) {
   const file = path.join(home, name);
@@ -15,7 +15,8 @@ function generated(name, write) {
 
 export const sessionLog = (requests) =>
   generated(`session-${requests}.jsonl`, (file) => writeSessionLog(file, { requests }));
-const requestLog = (requests) => generated(`requests-${requests}.jsonl`, (file) => writeRequestLog(file, requests));
+export const requestLog = (requests) =>
+  generated(`requests-${requests}.jsonl`, (file) => writeRequestLog(file, requests));
 
 /** Runs a command on a tenth of the requests and on all of them. Returns the larger run. */
 function grow(name, requests, argsOf) {

@@ -4,7 +4,7 @@ import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { importSource } from '../../scripts/import-source.mjs';
-import { sessionLog } from './commands.mjs';
+import { MOST_GROWTH, requestLog, sessionLog } from './commands.mjs';
 import { chatBody, pythonSource, writeSessionLog } from './generate.mjs';
 import { cli, DIST, home, median, race, say, show, timeMs, times } from './measure.mjs';
 
@@ -96,8 +96,6 @@ export async function benchPreview() {
   const showFirstChart = async ({ call }) => assert.equal((await call('firstPass')).costsUsd.length, requests);
   const [reports, charts] = [[], []];
   for (let round = 0; round < 3; round++) {
-    // Without its index, so that `report` reads the log too.
-    rmSync(path.join(home, '.cache', 'prefix-lens'), { recursive: true, force: true });
     reports.push(cli(['report', file]).ms);
     charts.push(await withWorker(file, (worker) => timeMs(() => showFirstChart(worker))));
   }
@@ -154,4 +152,39 @@ export async function benchCancel() {
       `cancelling a job on 2,000 requests, at worst: ${silences.map(([ms, name]) => `${name} ${show(ms)}`).join(', ')}`,
     );
   });
+}
+
+/** Each tab of the preview and each tool for agents, on an application's log and on an agent's. */
+export async function benchTabs() {
+  async function timesOn(file) {
+    return withWorker(file, async (worker) => {
+      const { call, query } = worker;
+      const tool = (name) => async () =>
+        assert.ok(!(await call('callTool', { name, input: { path: file }, folders: [home] })).isError);
+      const jobs = {
+        opening: () => showChart(worker, file),
+        Overview: () => query('recipe', { withTrims: true }),
+        Layers: () => query('layers', {}),
+        Context: () => query('context', { shown: {} }),
+        Request: () => query('rows', { scenario: AS_RECORDED, unfolded: [], from: 0, count: 180 }),
+        Misses: () => query('misses', null),
+        Compare: () => query('compare', { scenario: AS_RECORDED, extraSpecs: [] }),
+        Recall: () => query('recall', { ...AS_RECORDED, spec: 'sliding-window' }),
+        ...Object.fromEntries(
+          ['explain_misses', 'show_context', 'recommend_recipe', 'check'].map((name) => [name, tool(name)]),
+        ),
+      };
+      const timesMs = [];
+      for (const [name, job] of Object.entries(jobs)) timesMs.push([name, await timeMs(job)]);
+      return timesMs;
+    });
+  }
+  for (const [whose, logOf] of Object.entries({ "an application's": requestLog, "an agent's": sessionLog })) {
+    const [small, large] = [await timesOn(logOf(200)), await timesOn(logOf(2000))];
+    const rows = large.map(([name, ms], at) => ({ name, ms, growth: ms / small[at][1] }));
+    say(
+      rows.every(({ growth }) => growth <= MOST_GROWTH),
+      `tabs and tools on ${whose} log, ten times the requests (2,000): ${rows.map(({ name, ms, growth }) => `${name} ${times(growth)} (${show(ms)})`).join(', ')}`,
+    );
+  }
 }

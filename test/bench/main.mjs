@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { runNode } from '../../scripts/run.mjs';
 import { removeFolder } from '../support/profile.mjs';
 import { benchAgainst, benchCompare, benchGrowth, benchRecommend } from './commands.mjs';
-import { benchCancel, benchKeystroke, benchLive, benchPreview } from './editor.mjs';
+import { benchCancel, benchKeystroke, benchLive, benchPreview, benchTabs } from './editor.mjs';
 import { benchCounting, benchHostile, benchReplay } from './engine.mjs';
 import { benchFleet, benchLargeFleet } from './fleet.mjs';
 import { home } from './measure.mjs';
@@ -34,6 +34,7 @@ const BENCHMARKS = {
   keystroke: benchKeystroke,
   live: benchLive,
   preview: benchPreview,
+  tabs: benchTabs,
   cancel: benchCancel,
   middleware: benchMiddleware,
   proxy: benchProxy,
