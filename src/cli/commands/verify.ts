@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { newAttemptName } from '../../node/attempt-name';
 import { Command } from 'commander';
 import { formatCount, formatUsd, writtenTokens } from '../../core';
 import { loadVerifySubject, type Verification, verifyOnline } from '../../service/verify';
@@ -26,7 +26,7 @@ export const verifyCommand = withCommonOptions(new Command('verify'))
       withAnswers: flags.answers === true,
       sendsAgain: flags.again,
       baseUrl,
-      attempt: randomBytes(5).toString('hex'),
+      attempt: newAttemptName(),
     };
     const { subject, skipped } = await withProgress((watch) =>
       loadVerifySubject(workspace, { paths, scenario: scenarioOf(flags), recipeFile: flags.recipe }, watch),

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { newAttemptName } from '../../node/attempt-name';
 import { drive } from '../../service/drive';
 import { loggedPromptsOf } from '../../service/ship/code/logged-prompts';
 import { planText } from '../../core';
@@ -62,7 +62,7 @@ export function previewHandlers(files: OpenFiles): Handlers<PreviewApi> {
       return { sentences: planText(plan), spec: plan.spec };
     },
     async planJob({ uri, ...job }, watch) {
-      planned = await onlineQuestionOf(previewAt(uri), { ...job, attempt: randomBytes(5).toString('hex') }, watch);
+      planned = await onlineQuestionOf(previewAt(uri), { ...job, attempt: newAttemptName() }, watch);
       const consent = planned.describe(job.baseUrl);
       return consent === undefined ? { outcome: planned.outcome() } : { consent };
     },
