@@ -33,8 +33,15 @@ export function benchCompare() {
   const [analyzed, compared] = ['analyze', 'compare'].map((command) =>
     grow(command, 10_000, (count) => [command, sessionLog(count)]),
   );
-  assert.equal(compared.result.policies.length, 11);
-  say(compared.ms <= analyzed.ms * 2.5, `compare of 11 policies, against analyze: ${times(compared.ms / analyzed.ms)}`);
+  // The recipe has a row too.
+  assert.equal(compared.result.policies.length, 12);
+  say(
+    compared.ms <= analyzed.ms * 2.5,
+    `compare of 11 policies and the recipe, against analyze: ${times(compared.ms / analyzed.ms)}`,
+  );
+  const named = compared.result.policies.slice(0, 11).flatMap(({ spec }) => ['--policy', spec]);
+  const { ms } = cli(['compare', sessionLog(10_000), ...named]);
+  say(ms <= analyzed.ms * 2.5, `compare of those 11 alone, against analyze: ${times(ms / analyzed.ms)} (${show(ms)})`);
   say(compared.peakMb <= 700, `compare of 11 policies, memory: ${compared.peakMb.toFixed(0)} MB`);
 }
 

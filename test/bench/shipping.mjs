@@ -38,7 +38,7 @@ export async function benchMiddleware() {
     const steps = specs.map((spec) => ({ title: spec, spec, appliedBy: 'library' }));
     const middleware = library().recipeMiddleware({ version: 1, steps }, { onError: assert.fail });
     const send = (round) =>
-      middleware({ url: '/v1/messages', headers: new Headers(), body: texts[round] }, async () => undefined);
+      middleware({ url: '/v1/messages', headers: new Headers(), body: texts[round] }, async () => new Response());
     const first = await timeMs(() => send(0));
     const [applied, copied] = [[], []];
     for (let round = 1; round < ROUNDS; round++) {
