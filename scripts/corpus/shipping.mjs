@@ -76,7 +76,16 @@ async function sendThroughSdk(calls, file) {
   return received;
 }
 
-async function prove({ log, calls }, number) {
+/** A log whose made-up usage dwarfs its requests passes for a redacted one. Its requests are tried without that usage. */
+async function replayable({ log, calls }, copy) {
+  const [{ assumptions }] = JSON.parse((await cli('analyze', log, '--json')).stdout).files;
+  if (!assumptions.some((sentence) => sentence.includes('only the usage was read'))) return log;
+  writeFileSync(copy, calls.map((call) => `${JSON.stringify({ ...call, response: undefined })}\n`).join(''));
+  return copy;
+}
+
+async function prove(found, number) {
+  const [log, { calls }] = [await replayable(found, path.join(home, `${number}.jsonl`)), found];
   const file = path.join(home, `${number}.json`);
   const { recipe, isOwn } = await recipeFor(log, file);
   const promised = recordsIn((await cli('render', log, '--all', '--recipe', file)).stdout);
