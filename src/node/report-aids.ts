@@ -16,10 +16,10 @@ const YOUNG_GENERATION_MB = 96;
 /** For the command line and the editor. `method` is the counter that was asked for. */
 export function createReportAids(method?: CounterMethod): ReportAids {
   const script = path.join(__dirname, 'reader.js');
-  // Another build may read or price a log differently.
+  // Another build, or another counter, may read or price a log differently.
   const { size, mtimeMs } = statSync(__filename);
   return {
-    index: createIndexStore(path.join(cacheFolder(), 'index'), `${__filename} ${version} ${size} ${mtimeMs}`),
+    index: createIndexStore(path.join(cacheFolder(), 'index'), `${__filename} ${version} ${size} ${mtimeMs} ${method}`),
     startThreads: (most: number) =>
       Array.from({ length: Math.min(most, availableParallelism() - 1) }, () => startThread(script, method)),
   };
