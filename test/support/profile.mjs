@@ -12,6 +12,8 @@ const quietSettings = {
   'workbench.editor.enablePreview': false,
   'workbench.editor.revealIfOpen': true,
   'workbench.reduceMotion': 'on',
+  // Pinned parent rows and their shadow lie over a tree's first rows, and take the clicks meant for them.
+  'workbench.tree.enableStickyScroll': false,
   'window.dialogStyle': 'custom',
   'window.menuStyle': 'custom',
   'chat.disableAIFeatures': true,
