@@ -1,10 +1,11 @@
+import { asObject } from '../core';
 import { BodyCopy } from '../node/body-copy';
 import { LogWriter, type Rotation } from '../node/log-writer';
 import { messageOf } from '../service/errors';
 import { modelPathOf } from '../service/model-call';
 import { isWorthRecording, type LogRecord, logRecordOf } from '../service/record';
 import { Sampler } from '../service/sampling';
-import type { Middleware, RecordedRequest } from './middleware';
+import { type Middleware, type RecordedRequest, signalOf } from './middleware';
 import { tapped } from './tapped';
 
 export type { LogRecord };
@@ -38,35 +39,68 @@ export function recorder(file: string, options: RecorderOptions = {}): Recorder 
     );
   const writer = new LogWriter(file, warn, options);
   const screened = createScreen(options);
-  const recorded = (request: RecordedRequest, response: Response, timestamp: string): Response => {
+  /** Gives the function that writes the call once its reply has ended, unless the call is not one to record. */
+  const writingOf = (
+    request: RecordedRequest,
+    timestamp: string,
+    status?: number,
+  ): ((reply: BodyCopy) => void) | undefined => {
     const { url, headers, body } = request;
-    const { status } = response;
-    if (!body || !modelPathOf(url) || !isWorthRecording(status)) return response;
-    const [sent, reply] = [copyOf(request), new BodyCopy()];
+    if (!body || !modelPathOf(url) || (status !== undefined && !isWorthRecording(status))) return undefined;
+    const sent = copyOf(request);
     const call = { timestamp, url, status, header: (name: string) => headers.get(name) };
-    const recordOf = async (): Promise<LogRecord | null> => {
+    const recordOf = async (reply: BodyCopy): Promise<LogRecord | null> => {
       const record = logRecordOf({ ...call, requestText: await sent.text(), responseBytes: await reply.read() });
       return record && screened(record);
     };
-    return tapped(
-      response,
-      (chunk) => reply.add(chunk),
-      () => writer.append(recordOf, sent.size + reply.heldBytes),
-    );
+    return (reply) => writer.append(() => recordOf(reply), sent.size + reply.heldBytes);
+  };
+  const harmlessly = <Result>(recording: () => Result): Result | undefined => {
+    try {
+      return recording();
+    } catch (error) {
+      writer.drop(error);
+      return undefined;
+    }
   };
   const middleware: Middleware = async (request, next) => {
     const timestamp = new Date().toISOString();
-    const response = await next(request);
+    const goesOut = !signalOf(request)?.aborted;
+    let response: Response;
     try {
-      return recorded(request, response, timestamp);
+      response = await next(request);
     } catch (error) {
-      writer.drop(error);
-      return response;
+      // The API may bill and cache a call that nobody waits for any longer.
+      if (goesOut && isGivenUp(request, error)) harmlessly(() => writingOf(request, timestamp)?.(new BodyCopy()));
+      throw error;
     }
+    const recorded = harmlessly(() => {
+      const [write, reply] = [writingOf(request, timestamp, response.status), new BodyCopy()];
+      return (
+        write &&
+        tapped(
+          response,
+          (chunk) => reply.add(chunk),
+          () => write(reply),
+        )
+      );
+    });
+    return recorded ?? response;
   };
   return Object.defineProperty(Object.assign(middleware, { flush: () => writer.flush(), dropped: 0 }), 'dropped', {
     get: () => writer.dropped,
   });
+}
+
+/** Whether the call timed out or was cancelled. The SDK and Node's `fetch` each have a timer that the signal does not show. */
+function isGivenUp(request: RecordedRequest, error: unknown): boolean {
+  const { name, cause } = asObject(error);
+  return (
+    signalOf(request)?.aborted === true ||
+    name === 'AbortError' ||
+    name === 'TimeoutError' ||
+    asObject(cause).code === 'UND_ERR_HEADERS_TIMEOUT'
+  );
 }
 
 function copyOf({ body, headers }: RecordedRequest): Pick<Blob, 'size' | 'text'> {

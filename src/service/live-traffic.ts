@@ -47,7 +47,10 @@ export class LiveTraffic {
     const problems = wasteOf(step).map(
       (waste) => `${wasteText(waste)} Paid again for ${countOf(waste.tokens, 'token')}${priceOf(waste.costUsd)}.`,
     );
-    return { summary: `${name}: ${usageText(step)}`, problems };
+    return {
+      summary: `${name}${record.response === undefined ? ', with no reply' : ''}: ${usageText(step)}`,
+      problems,
+    };
   }
 
   /** Undefined before the first call. */

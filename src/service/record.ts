@@ -9,7 +9,8 @@ import { modelPathOf } from './model-call';
 export interface SentCall {
   readonly timestamp: string;
   readonly url: string;
-  readonly status: number;
+  /** Undefined if the client gave up before the reply began. */
+  readonly status: number | undefined;
   /** Gives a header of the request. */
   readonly header: (name: string) => string | null | undefined;
   readonly requestText: string;
@@ -39,7 +40,7 @@ const LINE_OPENINGS = ['{"timestamp":"', '{"request":{'];
 const LEAST_KEY_CHARACTERS = 16;
 const MOST_ERROR_CHARACTERS = 2000;
 
-/** A rejected request is worth reading later. Other failures say nothing about it, and are retried. */
+/** A rejected request is worth reading later. Other errors say nothing about it, and are retried. */
 export function isWorthRecording(status: number): boolean {
   return (status >= 200 && status < 300) || isRejection(status);
 }

@@ -18,7 +18,7 @@ export function forward(
   response: ServerResponse,
   { upstream, path }: { readonly upstream: URL; readonly path: string },
   onReply: (reply: IncomingMessage) => void,
-): void {
+): ClientRequest {
   const onward = sendOnward(upstream, { method: request.method, path, headers: request.headers }, (reply) => {
     // Names and values alternate in this list, and each value goes with its name.
     const headers = reply.rawHeaders.filter((_, at, all) => !HOP_BY_HOP.test(all[at - (at % 2)] ?? ''));
@@ -33,7 +33,14 @@ export function forward(
     refuse(response, 502, 'api_error', `could not reach ${upstream.origin}: ${error.message || error.code}`);
   });
   response.on('close', () => response.writableFinished || onward.destroy());
-  request.pipe(onward);
+  return request.pipe(onward);
+}
+
+/** Tells whether all of a request has gone out. Once it is destroyed, its own state no longer shows that. */
+export function deliveryOf(onward: ClientRequest): () => boolean {
+  let isDelivered = false;
+  onward.once('finish', () => (isDelivered = !onward.destroyed));
+  return () => isDelivered;
 }
 
 export function sendOnward(

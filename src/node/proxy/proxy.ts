@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { modelPathOf } from '../../service/model-call';
 import { isWorthRecording, type SentCall } from '../../service/record';
 import { BodyCopy } from '../body-copy';
-import { forward, refuse } from './forward';
+import { deliveryOf, forward, refuse } from './forward';
 import { forwardRewritten, type Outgoing, type Rewriter } from './rewrite';
 import { upstreamPathOf } from './upstream';
 
@@ -23,6 +23,8 @@ export interface ProxyListener {
 }
 
 const LOOPBACK = '127.0.0.1';
+/** The status of a call that did not reach the upstream, or that the upstream dropped. */
+const UNREACHED = 502;
 
 /** Listens on a loopback port, by default a free one, and forwards every request to `upstream` alone. */
 export async function startProxy(
@@ -38,29 +40,40 @@ export async function startProxy(
     const ended: Promise<unknown> = call.then(() => open.delete(ended));
     open.add(ended);
   };
-  const handOver = (call: Omit<SentCall, 'requestText' | 'responseBytes'>, sent: BodyCopy, reply?: BodyCopy): void => {
-    if (!isWorthRecording(call.status)) listener.onFailure(call.status);
-    else if (reply)
+  const handOver = (
+    call: Omit<SentCall, 'requestText' | 'responseBytes'>,
+    sent: BodyCopy,
+    reply = new BodyCopy(),
+  ): void => {
+    if (call.status !== undefined && !isWorthRecording(call.status)) listener.onFailure(call.status);
+    else
       listener.onCall(
         async () => ({ ...call, requestText: String(await sent.read()), responseBytes: await reply.read() }),
         sent.heldBytes + reply.heldBytes,
       );
   };
-  const watch = ({ url, headers, body }: Outgoing, replied: Promise<IncomingMessage>): void => {
+  const watch = (
+    { url, headers, body }: Outgoing,
+    replied: Promise<IncomingMessage>,
+    isDelivered: () => boolean,
+  ): void => {
     const call = { timestamp: new Date().toISOString(), url, header: (name: string) => headers.get(name) };
+    const sent = new BodyCopy().add(Buffer.from(body));
     const onReply = async (reply: IncomingMessage): Promise<void> => {
       const copy = copyOf(reply);
       await new Promise((resolve) => reply.on('close', resolve));
-      handOver({ ...call, status: reply.statusCode ?? 502 }, new BodyCopy().add(Buffer.from(body)), copy);
+      handOver({ ...call, status: reply.statusCode ?? UNREACHED }, sent, copy);
     };
-    keepOpen(replied.then(onReply, (error: Error) => error.name === 'AbortError' || listener.onFailure(502)));
+    const onNoReply = ({ name }: Error): void =>
+      handOver({ ...call, status: name === 'AbortError' && isDelivered() ? undefined : UNREACHED }, sent);
+    keepOpen(replied.then(onReply, onNoReply));
   };
   const server = createServer((request, response) => {
     const objection = objectionTo(request);
     if (objection) return refuse(response, 403, 'permission_error', objection);
     const path = upstreamPathOf(request.url ?? '/', upstream);
     if (request.method !== 'POST' || !modelPathOf(path))
-      return forward(request, response, { upstream, path }, () => undefined);
+      return void forward(request, response, { upstream, path }, () => undefined);
     const { headers } = request;
     // A packed body keeps its bytes, as it does in the library.
     if (rewriter && !headers['content-encoding'])
@@ -72,9 +85,14 @@ export async function startProxy(
     };
     const sent = copyOf(request);
     let answered: BodyCopy | undefined;
-    forward(request, response, { upstream, path }, (reply) => (answered = copyOf(reply)));
-    const ended = new Promise((resolve) => response.on('close', resolve));
-    keepOpen(ended.then(() => handOver({ ...call, status: response.statusCode }, sent, answered)));
+    const isDelivered = deliveryOf(
+      forward(request, response, { upstream, path }, (reply) => (answered = copyOf(reply))),
+    );
+    // The API may bill and cache a call that its client no longer waits for.
+    const statusOf = (): number | undefined =>
+      response.headersSent ? response.statusCode : isDelivered() ? undefined : UNREACHED;
+    const ended = new Promise<number | undefined>((resolve) => response.on('close', () => resolve(statusOf())));
+    keepOpen(ended.then((status) => handOver({ ...call, status }, sent, answered)));
   });
   // A client that reuses a connection just as we close it would see a failed call.
   server.keepAliveTimeout = 0;

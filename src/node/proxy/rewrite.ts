@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { buffer } from 'node:stream/consumers';
 import { messageOf } from '../../service/errors';
-import { HOP_BY_HOP, refuse, sendOnward } from './forward';
+import { deliveryOf, HOP_BY_HOP, refuse, sendOnward } from './forward';
 
 export interface Outgoing {
   readonly url: string;
@@ -20,8 +20,8 @@ interface Route {
   readonly rewriter: Rewriter;
   /** Ends even the calls that outlive their client's. */
   readonly closing: AbortSignal;
-  /** Is told of each call as it goes out, and listens to its reply. That fails if the upstream was not reached. */
-  readonly watch: (sent: Outgoing, reply: Promise<IncomingMessage>) => void;
+  /** Is told of each call as it goes out, and listens to its reply. That fails if none comes. */
+  readonly watch: (sent: Outgoing, reply: Promise<IncomingMessage>, isDelivered: () => boolean) => void;
 }
 
 const BODILESS_STATUSES = [204, 205, 304];
@@ -55,12 +55,10 @@ function send(sent: Outgoing, { upstream, path, closing, watch }: Route): Promis
     'accept-encoding': 'identity',
   };
   const signal = sent.signal ? AbortSignal.any([sent.signal, closing]) : closing;
-  const replied = new Promise<IncomingMessage>((resolve, reject) => {
-    sendOnward(upstream, { method: 'POST', path, headers, signal }, (reply) => resolve(reply.pause()))
-      .on('error', reject)
-      .end(sent.body);
-  });
-  watch(sent, replied);
+  const onward = sendOnward(upstream, { method: 'POST', path, headers, signal }, (reply) => reply.pause());
+  const replied = new Promise<IncomingMessage>((resolve, reject) => onward.on('response', resolve).on('error', reject));
+  watch(sent, replied, deliveryOf(onward));
+  onward.end(sent.body);
   return replied.then((reply) => {
     const status = reply.statusCode ?? 502;
     const body = BODILESS_STATUSES.includes(status) ? void reply.resume() : ReadableStream.from<Uint8Array>(reply);

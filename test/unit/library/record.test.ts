@@ -78,6 +78,19 @@ describe('the proxy', () => {
     },
   );
 
+  test.each(rewriters)('records a call whose client gives up before the reply begins: %#', async (rewriter) => {
+    const patience = new AbortController();
+    let hungUp: Promise<unknown> | undefined;
+    const giveUp = (_, response) => {
+      hungUp = once(response, 'close');
+      patience.abort();
+    };
+    const { client, failures, recorded } = await proxying(giveUp, '', rewriter);
+    await expect(client.messages.create(chat(1), { signal: patience.signal })).rejects.toThrow('aborted');
+    await hungUp;
+    expect([await recorded(), failures]).toEqual([[{ timestamp: expect.any(String), request: chat(1) }], []]);
+  });
+
   test('a call under a recipe gets a 502 if the upstream hangs up', async () => {
     const { post, failures } = await proxying((_, response) => void response.destroy(), '', rewriters[1]);
     expect([(await post()).status, failures]).toEqual([502, [502]]);

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { readTranscript } from '../../../src/core/readers/read-transcript';
-import { recorder } from '../../../src/library';
+import { recorder, wrapFetch } from '../../../src/library';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
 import { overviewOf } from '../../../src/service/preview/overview';
 import { previewOf } from '../support/preview';
@@ -59,6 +59,25 @@ describe('the recorder', () => {
       provenance: 'recorded',
       read: [3435, 3435],
     });
+  });
+
+  test('logs a call that times out, and not one whose connection is dropped', async () => {
+    const { client, log } = await recording(({ body }, response) => void (body.stream && response.destroy()));
+    await expect(client.messages.create(chat(1), { timeout: 20, maxRetries: 0 })).rejects.toThrow('timed out');
+    await expect(client.messages.create({ ...chat(2), stream: true }, { maxRetries: 0 })).rejects.toThrow('Connection');
+    expect(JSON.parse(await log())).toEqual({ timestamp: expect.any(String), request: chat(1) });
+  });
+
+  test('logs a call that is cancelled on its way, and not one that was cancelled before', async () => {
+    const [patience, box] = [new AbortController(), sandbox()];
+    const api = await loopbackApi(() => patience.abort(new Error('No longer needed.')));
+    const record = recorder(box.path('log.jsonl'));
+    for (const request of [chat(1), chat(2)]) {
+      const init = { method: 'POST', body: JSON.stringify(request), signal: patience.signal };
+      await expect(wrapFetch([record])(`${api.baseUrl}/v1/messages`, init)).rejects.toThrow('No longer needed.');
+    }
+    await record.flush();
+    expect(JSON.parse(box.read('log.jsonl')).request).toEqual(chat(1));
   });
 
   test('passes events on as they come, and logs a stream that the application breaks off', async () => {
