@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { randomUUID } from 'node:crypto';
+import { stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { Command, InvalidArgumentError } from 'commander';
 import { countOf } from '../../core';
@@ -68,6 +69,7 @@ export const recordCommand = new Command('record')
     };
     await checkTakesLog(out);
     await checkIsWritable(out).catch(warn);
+    const holdsCalls = ((await stat(out).catch(() => undefined))?.size ?? 0) > 0;
     const writer = new LogWriter(out, warn);
     const failures = { count: 0, lastStatus: 0 };
     const tally: Tally = { calls: 0, isAnalysing: true };
@@ -89,7 +91,8 @@ export const recordCommand = new Command('record')
     );
     // Nobody may be reading what we print, and that must not end the program's calls.
     process.stderr.on('error', () => undefined);
-    if (isWhole) tell(`recording calls to ${upstream.origin} in ${out}`);
+    if (isWhole)
+      tell(`recording calls to ${upstream.origin} in ${out}${holdsCalls ? ', after those that it holds already' : ''}`);
     let hasRun = true;
     const ending = await runCommand(command, { env: environmentFor(variables, proxy.baseUrl), shell }).catch(
       (error: NodeJS.ErrnoException): Ending => {

@@ -99,6 +99,8 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   const saved = question.baseline === undefined ? undefined : await loadBaseline(files, question.baseline);
   const logged =
     question.baseline === undefined || saved ? undefined : await measureBaselineLog(question.baseline, measureAll);
+  if (logged?.mixedFiles[0] !== undefined)
+    throw new Error(`${mixedRunsText(logged.mixedFiles[0])} It cannot be a baseline.`);
   const profiles = saved ?? logged?.templates.map(({ profile }) => profile);
   const comparison = profiles && compareWithBaseline(templates, wastes, profiles, question.tolerance);
   const limits = gatesOf(current, repair, question);
@@ -107,7 +109,6 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   const savedBaseline = hasFailed ? undefined : question.saveBaseline;
   if (savedBaseline !== undefined) await saveBaseline(files, savedBaseline, templates);
   const unsaved = hasFailed && question.saveBaseline ? ['The baseline was not saved, since a check failed.'] : [];
-  const mixed = [...mixedFiles, ...(logged?.mixedFiles ?? [])].map(mixedRunsText);
   const regressions = comparison?.reasons ?? [];
   const overLimit = limits.every(({ passed }) => passed) ? [] : reasonsForWaste(current, repair);
   return {
@@ -116,7 +117,7 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
       ...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...(logged?.measured.notes ?? [])]),
     ],
     passed: checks.length > 0 && !hasFailed,
-    warnings: [...new Set(mixed)],
+    warnings: mixedFiles.map(mixedRunsText),
     checks,
     baseline: logged?.measured,
     savedBaseline,

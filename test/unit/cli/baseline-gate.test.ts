@@ -254,25 +254,26 @@ test('what could not be compared is said, and is never a pass by itself', async 
     expect(await box.run(`check ${args}`)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
 
-test('a log that was recorded into twice is never saved as a baseline', async () => {
+test('a log that was recorded into twice is never a baseline', async () => {
   const api = await loopbackApi(() => messageWith('Done.'));
   const { request } = JSON.parse(run({ tests: [1] }));
   const box = sandbox({
     'app.mjs': `await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body: ${JSON.stringify(JSON.stringify(request))} });`,
   });
   const record = (log: string) => box.run(`record --out ${log} -- node app.mjs`, api.env);
-  await record('run.jsonl');
+  expect((await record('run.jsonl')).stderr).not.toContain('already');
   await record('other.jsonl');
   expect(await box.run('check run.jsonl other.jsonl --save-baseline baseline.json')).toMatchObject({ status: 0 });
   const saved = box.read('baseline.json');
-  await record('run.jsonl');
-  expect(await box.run('check run.jsonl --save-baseline baseline.json')).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining('run.jsonl holds several runs'),
-  });
+  expect((await record('run.jsonl')).stderr).toContain('after those that it holds already');
+  for (const args of ['run.jsonl --save-baseline baseline.json', 'other.jsonl --baseline run.jsonl'])
+    expect(await box.run(`check ${args}`)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('run.jsonl holds several runs'),
+    });
   expect(box.read('baseline.json')).toBe(saved);
   for (const format of ['text', 'markdown']) {
-    const { stdout } = await box.run(`check other.jsonl --baseline run.jsonl --format ${format}`);
+    const { stdout } = await box.run(`check run.jsonl --baseline other.jsonl --format ${format}`);
     expect(stdout.split('\n')[0]).toContain('run.jsonl holds several runs');
   }
 });
