@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import { countOf, findingsText } from '../core';
+import type { ImportedFinding } from '../service/editor/views';
 import type { PlainFinding } from '../service/lint';
+import { withFindings } from '../service/source/once';
 import type { Documents } from './documents';
 import { command, inform, toRange, withProgress } from './ui';
 import type { WorkspaceFindings } from './workspace-findings';
@@ -40,13 +42,33 @@ export function registerDiagnostics(
   extensionUri: vscode.Uri,
 ): vscode.Disposable[] {
   const collection = vscode.languages.createDiagnosticCollection('prefix-lens');
+  /** By the URI of an open file that sends them. */
+  const importedBySender = new Map<string, readonly ImportedFinding[]>();
+
+  /** What open senders find in a file, unless it has been edited since they read it. */
+  function sentFrom(uri: vscode.Uri): PlainFinding[] {
+    const document = documents.get(uri)?.document;
+    return [...importedBySender.values()]
+      .flat()
+      .filter(({ path, text }) => path === uri.fsPath && (document?.getText() ?? text) === text)
+      .map(({ finding }) => finding);
+  }
 
   /** An open document's own findings take the place of those from a run on the workspace. */
   function publish(uri: vscode.Uri): void {
     const { checked, unreadable } = documents.get(uri) ?? {};
     // While the text is half typed, the editor moves the old squiggles better than old ranges would.
     if (checked && unreadable) return;
-    collection.set(uri, ((checked ?? unreadable)?.findings ?? onDisk.get(uri))?.map(toDiagnostic));
+    const own = (checked ?? unreadable)?.findings ?? onDisk.get(uri) ?? [];
+    collection.set(uri, withFindings(own, sentFrom(uri)).map(toDiagnostic));
+  }
+
+  function publishWithImports(uri: vscode.Uri): void {
+    const [before = [], now = []] = [importedBySender.get(uri.toString()), documents.get(uri)?.checked?.imported];
+    if (now.length > 0) importedBySender.set(uri.toString(), now);
+    else importedBySender.delete(uri.toString());
+    publish(uri);
+    for (const path of new Set([...before, ...now].map((each) => each.path))) publish(vscode.Uri.file(path));
   }
 
   function openRule(rule: string): Thenable<unknown> {
@@ -62,7 +84,12 @@ export function registerDiagnostics(
   async function runOnFile(uri?: vscode.Uri): Promise<void> {
     const { document } = (uri ? await vscode.window.showTextDocument(uri) : vscode.window.activeTextEditor) ?? {};
     if (!document) throw new Error('Open a transcript or a prompt first.');
-    await report((await documents.demand(document)).findings, vscode.workspace.asRelativePath(document.uri));
+    const { findings, imported = [] } = await documents.demand(document);
+    const name = vscode.workspace.asRelativePath(document.uri);
+    await report(
+      [...findings, ...imported.map(({ finding }) => finding)],
+      imported.length > 0 ? `${name} and its imports` : name,
+    );
   }
 
   async function runOnWorkspace(): Promise<void> {
@@ -82,7 +109,7 @@ export function registerDiagnostics(
   return [
     collection,
     onDisk,
-    documents.onDidChange(publish),
+    documents.onDidChange(publishWithImports),
     onDisk.onDidChange(publish),
     command('openRule', openRule),
     command('runDiagnostics', runOnFile),

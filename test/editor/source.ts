@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { analysed, findingsIn, git, inWorkspace, open, replace, rulesAre } from './helpers';
+import { analysed, findingsIn, git, inWorkspace, open, replace, rulesAre, rulesIn } from './helpers';
 
 const LOSES = ['edit-loses-cache'];
 const PROMPTS = `export function buildSystem() {
@@ -18,9 +18,9 @@ export const ask = (messages) =>
   });
 `;
 
-function commitApplication(folder: string) {
+function commitApplication(folder: string, prompts = PROMPTS) {
   mkdirSync(inWorkspace(folder).fsPath);
-  writeFileSync(inWorkspace(`${folder}/prompts.ts`).fsPath, PROMPTS);
+  writeFileSync(inWorkspace(`${folder}/prompts.ts`).fsPath, prompts);
   writeFileSync(inWorkspace(`${folder}/server.ts`).fsPath, SERVER);
   git('init');
   git('add', folder);
@@ -34,6 +34,20 @@ export const source = {
     await replace(prompts, 'front desk.', 'front desk.\nNow: ${new Date().toISOString()}');
     await rulesAre(prompts, ['volatile-value']);
     assert.equal(findingsIn(prompts.uri)[0].range.start.line, 2);
+    await replace(prompts, 'toISOString', 'toDateString');
+    await rulesAre(prompts, []);
+    await prompts.save();
+  },
+
+  async 'an imported clock is listed once, in its own file, whichever files are open'() {
+    commitApplication('once', PROMPTS.replace('front desk.', 'front desk. ${new Date().toISOString()}'));
+    const senders = [await open('once/server.ts'), await open('once/worker.ts', SERVER)];
+    for (const sender of senders) await analysed(sender);
+    await rulesAre({ uri: inWorkspace('once/prompts.ts') }, ['volatile-value']);
+    const prompts = await open('once/prompts.ts');
+    await vscode.commands.executeCommand('prefixLens.runDiagnostics', prompts.uri);
+    assert.deepEqual([prompts, ...senders].map(rulesIn), [['volatile-value'], [], []]);
+    // The senders still read the saved text, which has the clock.
     await replace(prompts, 'toISOString', 'toDateString');
     await rulesAre(prompts, []);
     await prompts.save();

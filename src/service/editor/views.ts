@@ -46,8 +46,18 @@ export interface FileStatus {
   readonly expiresAtMs: number | null;
 }
 
+/** A fault of a request that is written in a file which its sender imports. */
+export interface ImportedFinding {
+  readonly path: string;
+  /** The version of that file which the finding describes. */
+  readonly text: string;
+  readonly finding: PlainFinding;
+}
+
 export interface Checked {
   readonly findings: readonly PlainFinding[];
+  /** They are listed under their own files. */
+  readonly imported?: readonly ImportedFinding[];
   readonly lenses: readonly { readonly range: SourceRange; readonly title: string }[];
   readonly spans: readonly { readonly range: SourceRange; readonly state: SpanState }[];
   /** Source has none: it is not one request, and has no preview. */

@@ -3,9 +3,11 @@ import type { Finding } from '../../core/rules/finding';
 import type { LintOptions } from '../../core/rules/lint';
 import { lintSource } from '../../core/rules/source/lint-source';
 import type { Scenario } from '../../core/stepper/scenario';
+import type { ImportedFinding } from '../editor/views';
 import type { Files } from '../host';
 import type { FileFindings } from '../lint';
-import { type ImportedFinding, isReadableSource, SourceReader } from './source-reader';
+import { withFindings } from './once';
+import { isReadableSource, SourceReader } from './source-reader';
 
 interface Settings {
   readonly engine: Engine;
@@ -30,11 +32,11 @@ export async function sourceFindings(
   const baseline = mayDiffer
     ? await new SourceReader(files, file, warmVersionOf).analyze(before, engine, scenario)
     : undefined;
-  return lintSource(analysis, options, baseline).filter((finding) => {
-    const moved = imported && reader.importedOf(finding);
-    if (moved) imported.push({ ...moved, path: namedLike(file, moved.path, files) });
-    return !moved;
-  });
+  const findings = lintSource(analysis, options, baseline);
+  if (!imported) return findings;
+  const placed = reader.place(findings);
+  imported.push(...placed.imported.map((each) => ({ ...each, path: namedLike(file, each.path, files) })));
+  return placed.own;
 }
 
 /** The path of an imported file is relative if its sender's is. */
@@ -52,10 +54,7 @@ export function withImported(
   const byPath = new Map(linted.map((each) => [paths.resolve(each.path), each]));
   for (const { path, finding } of imported) {
     const { findings, path: shown } = byPath.get(paths.resolve(path)) ?? { path, findings: [] };
-    const isKnown = findings.some(
-      ({ rule, range }) => rule === finding.rule && range.start.offset === finding.range.start.offset,
-    );
-    if (!isKnown) byPath.set(paths.resolve(path), { path: shown, findings: [...findings, finding] });
+    byPath.set(paths.resolve(path), { path: shown, findings: withFindings(findings, [finding]) });
   }
   return [...byPath.values()];
 }

@@ -3,6 +3,7 @@ import { groupBy } from '../../core/group-by';
 import { meetsMinimum } from '../../core/providers/layout';
 import { fixedTextOf, isBlank, isFixed, type Span } from '../../core/readers/source/sketch';
 import type { Prefix, SourceAnalysis, SourceRequest } from '../../core/rules/source/analysis';
+import { steadyPrefixesOf } from '../../core/rules/source/changing';
 import { LEAST_MINIMUM_TOKENS, shortfallOf } from '../../core/rules/source/shared-rules';
 import { prefixCostOf, termsOf } from '../../core/stepper/bill';
 import { type SourceRange, textBlock, unsentCall } from '../../core/transcript';
@@ -65,6 +66,7 @@ function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
       unfollowed.length > 0
         ? `not followed: ${unfollowed.length > 1 ? 'lines' : 'line'} ${unfollowed.slice(0, MOST_LINES_NAMED).join(', ')}${unfollowed.length > MOST_LINES_NAMED ? ' and more' : ''}`
         : undefined;
+    const isSpoilt = shown.every((use) => !steadyPrefixesOf(use.request).includes(use.prefix));
     const isCached = minimum !== null && meetsMinimum(breakpoint, layout);
     const price = isCached ? prefixCostOf(layout, breakpoint, termsOf(unsentCall(layout.request))) : null;
     const limit = minimum === null ? undefined : `minimum of ${formatCount(minimum)} on ${layout.model.name}`;
@@ -85,7 +87,8 @@ function markerMarks(requests: readonly SourceRequest[]): SourceMark[] {
           gap,
           marker.ttl,
           fate,
-          price && `read ${formatUsd(price.readUsd)}${isLeast ? ' or more' : ''}`,
+          price &&
+            (isSpoilt ? 'changes between calls' : `read ${formatUsd(price.readUsd)}${isLeast ? ' or more' : ''}`),
         ]
           .filter(Boolean)
           .join(' · '),

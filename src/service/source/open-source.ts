@@ -42,11 +42,11 @@ export class OpenSource {
       warmText === undefined
         ? undefined
         : await this.baselineOf(warmText, context, engine, warmText === text ? analysis : undefined);
-    const findings = lintSource(analysis, options, baseline === analysis ? undefined : baseline).map(
-      ({ imported: _imported, ...finding }) => finding,
+    const { own, imported } = this.reader.place(
+      lintSource(analysis, options, baseline === analysis ? undefined : baseline),
     );
     this.marks = sourceMarksOf(analysis);
-    return { findings: findings.map(plainFinding), lenses: lensesOf(this.marks), spans: [] };
+    return { findings: own.map(plainFinding), imported, lenses: lensesOf(this.marks), spans: [] };
   }
 
   hoverAt(offset: number): HoverText | undefined {

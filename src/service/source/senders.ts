@@ -7,6 +7,7 @@ import { findFiles } from '../files/find-files';
 import type { Host } from '../host';
 import type { PlainFinding } from '../lint';
 import { Workspace } from '../workspace';
+import { withFindings } from './once';
 import { SourceReader } from './source-reader';
 
 type Project = NonNullable<FileContext['project']>;
@@ -17,7 +18,8 @@ const searches = new WeakMap<Host, { readonly key: string; readonly files: Promi
 function sendingFilesIn(host: Host, project: Project): Promise<string[]> {
   const [key, kept] = [JSON.stringify(project), searches.get(host)];
   if (kept?.key === key) return kept.files;
-  const files = findFiles(new Workspace(host), [project.folder], { followsGitignore: true, findsSource: true }).then(
+  const search = { followsGitignore: true, findsSource: true, opensNothing: true };
+  const files = findFiles(new Workspace(host), [project.folder], search).then(
     ({ found }) => found.map(({ file }) => file).filter((file) => SOURCE_FILE.test(file)),
     () => [],
   );
@@ -41,7 +43,7 @@ export class Senders {
     const key = JSON.stringify(project);
     if (this.found?.key !== key) this.found = { key, readers: await this.search(project) };
     const { readers } = this.found;
-    const byPlace = new Map<number, PlainFinding>();
+    const findings: PlainFinding[] = [];
     for (const [file, reader] of readers) {
       // Trouble with a sender is reported in the sender.
       const analysis = await this.host.files
@@ -49,12 +51,10 @@ export class Senders {
         .then((sender) => reader.analyze(sender, engine))
         .catch(() => undefined);
       if (!reader.imports(this.name)) readers.delete(file);
-      for (const each of analysis ? lintSource(analysis, options) : []) {
-        const { path, finding } = reader.importedOf(each) ?? {};
-        if (finding && path === this.name) byPlace.set(finding.range.start.offset, finding);
-      }
+      const { imported } = reader.place(analysis ? lintSource(analysis, options) : []);
+      findings.push(...imported.flatMap(({ path, finding }) => (path === this.name ? finding : [])));
     }
-    return [...byPlace.values()];
+    return withFindings([], findings);
   }
 
   private async search(project: Project): Promise<Map<string, SourceReader>> {

@@ -11,17 +11,13 @@ import type { SourceFinding } from '../../core/rules/source/lint-source';
 import type { Scenario } from '../../core/stepper/scenario';
 import { LineIndex } from '../../core/transcript';
 import { formatCount } from '../../core/wording';
+import type { ImportedFinding } from '../editor/views';
 import type { Files } from '../host';
 import { candidatesFor } from './neighbours';
 
 /** A module may import its prompt from one that imports its parts. */
 const MOST_IMPORT_LEVELS = 3;
 const MOST_NEIGHBOURS = 20;
-
-export interface ImportedFinding {
-  readonly path: string;
-  readonly finding: Omit<Finding, 'fixes'>;
-}
 
 export function isReadableSource(text: string): boolean {
   return text.length <= MOST_SOURCE_CHARACTERS && !isMinified(text);
@@ -63,12 +59,17 @@ export class SourceReader {
     return this.neighbourFiles.length;
   }
 
-  /** A finding as it stands in the imported file that holds its fault, if one does. */
-  importedOf({ imported, fixes: _fixes, ...finding }: SourceFinding): ImportedFinding | undefined {
-    const file = this.neighbourFiles.find(({ name }) => name === imported?.span.file);
-    if (!imported || !file) return undefined;
-    const range = new LineIndex(file.text).rangeAt(imported.span.start, imported.span.end);
-    return { path: file.name, finding: { ...finding, range, message: imported.message } };
+  /** Puts each finding in the file that holds its fault: this one, or one that it imports. */
+  place(findings: readonly SourceFinding[]): { own: Finding[]; imported: ImportedFinding[] } {
+    const [own, imported]: [Finding[], ImportedFinding[]] = [[], []];
+    for (const { imported: place, fixes, ...finding } of findings) {
+      const file = this.neighbourFiles.find(({ name }) => name === place?.span.file);
+      if (place && file) {
+        const range = new LineIndex(file.text).rangeAt(place.span.start, place.span.end);
+        imported.push({ path: file.name, text: file.text, finding: { ...finding, range, message: place.message } });
+      } else own.push({ ...finding, fixes });
+    }
+    return { own, imported };
   }
 
   /** Throws a `ReadError` for a file that is too large or minified. */

@@ -72,3 +72,24 @@ test('an edit to a call that has a default model is priced on that model', () =>
   expect(finding.rule).toBe('edit-loses-cache');
   expect(finding.message).not.toContain('assumed');
 });
+
+const HAIKU = '"claude-haiku-4-5"';
+const SYSTEM = 'const system = RULES;';
+test.each([
+  ['ts', typescript(SYSTEM, { parameters: `question, model = ${HAIKU}`, model: 'model' })],
+  ['ts', typescript(SYSTEM, { parameters: `question, { model = ${HAIKU} } = {}`, model: 'model' })],
+  ['ts', typescript(SYSTEM, { model: `process.env.MODEL ?? ${HAIKU}` })],
+  ['py', python('system = RULES', { parameters: `question, model=${HAIKU}`, model: 'model' })],
+  ['py', python('system = RULES', { model: `os.getenv("MODEL", ${HAIKU})` })],
+])("an edit to a prefix under the default model's minimum loses nothing, in %s (%#)", (language, code) => {
+  const text = expand(code);
+  expect(rulesOf(lintCode(`app.${language}`, text.replace('word', 'Word'), text))).toEqual(['below-minimum']);
+});
+
+test("one caller's model is not taken for another's", () => {
+  const top = `export const title = (text) => ask(text, ${HAIKU});\nexport const chat = (text) => ask(text, chosen());`;
+  const text = expand(typescript(SYSTEM, { top, parameters: 'question, model', model: 'model' }));
+  expect(lintCode('app.ts', text.replace('word', 'Word'), text)).toContainEqual(
+    expect.objectContaining({ rule: 'edit-loses-cache', message: expect.stringContaining('is assumed') }),
+  );
+});

@@ -218,6 +218,18 @@ test('a clock in an unsaved prompts file is found through a sender that is not o
   expect(await findingsOf('${Date.now()}')).toMatchObject([{ rule: 'volatile-value', range: { start: { line: 2 } } }]);
 });
 
+test('an open sender lists an imported clock under its own file, and promises no read', async () => {
+  const text = typescript('const system = build();', { top: "import { build } from './prompts';" });
+  const box = sandbox({ 'prompts.ts': expand('export const build = () => `<2000>\n${Date.now()}`;') });
+  const file = new OpenFile(workspaceOf().host);
+  file.text.set(text);
+  expect(await checkFile(file, { name: box.path('app.ts'), config: {} }, {})).toMatchObject({
+    findings: [],
+    imported: [{ path: box.path('prompts.ts'), finding: { rule: 'volatile-value', range: { start: { line: 2 } } } }],
+    lenses: [{ title: expect.stringMatching(/changes between calls$/) }],
+  });
+});
+
 test('a broken prompt that is named beside another does not hide its findings', async () => {
   const box = sandbox({ 'app.py': FAULTY, 'a.prompt.yml': 'model: [one\nmessages:\n  - role: system\n' });
   const { status, stdout } = await box.run('lint a.prompt.yml app.py');

@@ -1,4 +1,5 @@
 // The entry of dist/syntax.js, which holds the parsers. Load it with `await import()`, and only for a file that needs it.
+import { withDefaultModels } from './default-model';
 import { Evaluator, type Surroundings } from './evaluate/evaluator';
 import { Exploration, OutOfWork, Route } from './evaluate/route';
 import { type Import, importsIn, isBlank, type Sketch, type Sketches } from './sketch';
@@ -52,7 +53,7 @@ export function sketchRequests(file: ParsedFile, resolve: Surroundings['resolve'
     isComplete = number >= LEAST_ROUTES;
   }
   return {
-    sketches: [...sketches.values()],
+    sketches: withDefaultModels([...sketches.values()]),
     wanted: [...wanted.values()],
     searchesText: exploration.searchesText,
     isComplete,

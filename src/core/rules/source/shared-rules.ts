@@ -64,7 +64,7 @@ export function* shortPrefixes({ requests }: SourceContext): Iterable<SourceRepo
   const isInDoubt = (request: SourceRequest): boolean =>
     (request.sketch.managesMarkers && unmarkedCalls.has(request.sketch.span.start)) ||
     cachedPartOf(request).text === '';
-  // A call that names its model by default is judged by that model.
+  // Where some callers name the model, the call is judged by theirs.
   const namingCalls = new Set(requests.flatMap(({ sketch }) => (sketch.model === null ? [] : sketch.span.start)));
   const judged = requests.filter(({ sketch }) => sketch.model !== null || !namingCalls.has(sketch.span.start));
   const marked = judged.flatMap((request) =>
@@ -115,7 +115,7 @@ export function* costlyEdits({ requests, baseline }: SourceContext): Iterable<So
   const routes = new Set(requests.flatMap(({ sketch }) => sketch.routes));
   const gone = baseline.filter(({ sketch }) => !sketch.routes.some((route) => routes.has(route)));
   const warm = new Set(baseline.map(keysOf));
-  // The first report at a place stays, so a call that names its model by default is priced on that model.
+  // The first report at a place stays, so an edit is priced on a model that some caller names.
   const isUnnamed = ({ sketch }: SourceRequest): number => Number(sketch.model === null);
   for (const request of requests.toSorted((a, b) => isUnnamed(a) - isUnnamed(b))) {
     const before =
