@@ -1,27 +1,18 @@
 // `npm start`: installs, builds and opens the extension on a sample, in whichever editor the machine has.
 import { randomBytes } from 'node:crypto';
-import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import { obtainCodeServer, startCodeServer } from './code-server.mjs';
 import { findOnPath, installDependencies, root, run, runNode } from './run.mjs';
 import { buildVsix, vsixPath } from './vsix.mjs';
 
 const samples = path.join(root, '.cache', 'samples');
-const sample = path.join(samples, 'support-day.jsonl');
-const NEXT_STEP = 'If the sample opens as text, run "Prefix Lens: Open Transcript at Full Width".';
-
-/** An editor may open the sample as text before the extension has loaded, so it must not be gzipped. */
-function unpackSamples() {
-  cpSync(path.join(root, 'media', 'samples'), samples, { recursive: true });
-  writeFileSync(sample, gunzipSync(readFileSync(`${sample}.gz`)));
-  rmSync(`${sample}.gz`);
-}
+const sample = path.join(samples, 'support-day.jsonl.gz');
 
 function openOnDesktop(code) {
   runNode(['esbuild.mjs']);
   run(code, ['--new-window', `--extensionDevelopmentPath=${path.resolve(root)}`, samples, sample]);
-  console.log(`Opened the sample in a new VS Code window. ${NEXT_STEP}`);
+  console.log('Opened the sample in a new VS Code window.');
 }
 
 async function serveInBrowser(codeServer) {
@@ -30,7 +21,8 @@ async function serveInBrowser(codeServer) {
   const settings = path.join(profile, 'data', 'User', 'settings.json');
   if (!existsSync(settings)) {
     const firstSettings = {
-      'workbench.editorAssociations': { [path.basename(sample)]: 'prefixLens.transcript' },
+      // The preview works in Restricted Mode, and the question would cover it.
+      'security.workspace.trust.startupPrompt': 'never',
       'editor.unicodeHighlight.nonBasicASCII': false,
       // The preview needs the room that the chat panel would take.
       'chat.disableAIFeatures': true,
@@ -43,7 +35,7 @@ async function serveInBrowser(codeServer) {
   const env = { ...process.env, PASSWORD: password, HASHED_PASSWORD: undefined };
   const server = await startCodeServer(codeServer, { profile, vsix: vsixPath, auth: 'password', env });
   console.log(
-    `\nOpen      ${server.address(samples, { openFile: sample })}\nPassword  ${password}\n\n${NEXT_STEP}\nCtrl+C stops it.`,
+    `\nOpen      ${server.address(samples, { openFile: sample })}\nPassword  ${password}\n\nCtrl+C stops it.`,
   );
 }
 
@@ -67,7 +59,7 @@ function tryToObtainCodeServer() {
 }
 
 installDependencies();
-unpackSamples();
+cpSync(path.join(root, 'media', 'samples'), samples, { recursive: true });
 const code = findOnPath('code');
 const codeServer = code ? undefined : tryToObtainCodeServer();
 if (code) openOnDesktop(code);

@@ -182,6 +182,8 @@ export interface Status {
   /** Kept in the webview's state, so that a reload can restore it. */
   readonly uri: string;
   readonly name: string;
+  /** The text editor cannot show the file. */
+  readonly isCompressed?: boolean;
   /** Changes whenever answers may have; 0 until the file has been read once. */
   readonly version: number;
   readonly progress?: number;

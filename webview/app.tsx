@@ -24,7 +24,7 @@ export function App(): VNode {
       {status?.problem && (
         <Notice
           kind={hasContent ? 'warning' : 'error'}
-          action={<LinkButton onClick={() => act('reveal', null)}>Open as text</LinkButton>}
+          action={!status.isCompressed && <LinkButton onClick={() => act('reveal', null)}>Open as text</LinkButton>}
         >
           {hasContent && 'Stale: this is the last version that could be read. '}
           {status.problem}

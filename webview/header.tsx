@@ -10,6 +10,7 @@ import {
   WASTE_MEANS,
   wasteFigureOf,
 } from '../src/core';
+import type { Status } from '../src/protocol';
 import type { Summary } from '../src/service/preview/summary';
 import { LinkButton } from './controls';
 import { act } from './host';
@@ -19,7 +20,7 @@ const MOST_MODELS = 2;
 const SPAN = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** What the file is, and what it cost as recorded. */
-export function Header({ name, summary }: { name: string; summary: Summary }): VNode {
+export function Header({ status: { name, isCompressed }, summary }: { status: Status; summary: Summary }): VNode {
   const { title, project, startMs, requests, modelNames, cost, waste, hitRate, peakTokens } = summary;
   const { contextWindowTokens, provenance, endMs, isPeakCountedByApi } = summary;
   const isRecorded = provenance === 'recorded';
@@ -35,8 +36,13 @@ export function Header({ name, summary }: { name: string; summary: Summary }): V
       <div class="about">
         <h1 title={title}>{title ?? name}</h1>
         <div class="muted">
-          {facts.filter(Boolean).join(' · ')} ·{' '}
-          <LinkButton onClick={() => act('reveal', null)}>Show the file</LinkButton>
+          {facts.filter(Boolean).join(' · ')}
+          {!isCompressed && (
+            <>
+              {' · '}
+              <LinkButton onClick={() => act('reveal', null)}>Show the file</LinkButton>
+            </>
+          )}
           <Countdown expiresAtMs={summary.expiresAtMs} />
         </div>
       </div>

@@ -72,7 +72,7 @@ function Screen({ status, summary, firstPass }: { status: Status; summary: Summa
   const tryClaude = (): void => preview({ ...scenario, model: DEFAULT_MODEL, caching: 'system-and-last' });
   return (
     <>
-      <Header name={status.name} summary={summary} />
+      <Header status={status} summary={summary} />
       <div class="tab-row">
         <Tabs label="Views" names={TABS} current={tab} onChange={setTab} />
         {firstPass && <FirstPassNote firstPass={firstPass} summary={summary} status={status} />}

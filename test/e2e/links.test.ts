@@ -1,15 +1,29 @@
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { useEditor } from '../support/journey.mjs';
 import { interleavedChats } from '../unit/support/interleaved-chats';
 
 const editor = useEditor({
-  files: { 'shop.jsonl': interleavedChats() },
+  files: { 'shop.jsonl': interleavedChats(), 'old.jsonl.gz': gzipSync(interleavedChats()) },
+  opens: 'old.jsonl.gz',
   settings: { 'workbench.editor.enablePreview': true },
 });
 const view = () => editor().webview();
 const page = () => view().getByRole('main').innerText();
 const tab = (name: string) => view().getByRole('tab', { name }).click();
 const click = (name: string) => view().getByRole('button', { name }).first().click();
+
+test('a compressed log opens on its preview, at the first start and by a click', async () => {
+  const opensAlone = async () => {
+    await expect.poll(page, { timeout: 60_000 }).toContain('7 requests');
+    expect(await page()).not.toContain('Show the file');
+    await expect.poll(() => editor().tabs()).toEqual(['old.jsonl.gz']);
+    await editor().closeAll();
+  };
+  await opensAlone();
+  await editor().page.getByRole('treeitem', { name: 'old.jsonl.gz' }).click();
+  await opensAlone();
+});
 
 test('a log of many conversations opens on its newest request, and another can be chosen', async () => {
   await editor().openFile('shop.jsonl');

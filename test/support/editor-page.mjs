@@ -98,6 +98,14 @@ export class EditorPage {
     return this.page.locator('.tabs-container').getByRole('tab').locator('.label-name').allInnerTexts();
   }
 
+  /** Closes every tab, and discards what is not saved. */
+  async closeAll() {
+    const isDirty = (await this.page.locator('.tab.dirty').count()) > 0;
+    await this.runCommand('View: Close All Editor Groups');
+    if (isDirty) await this.page.getByRole('button', { name: "Don't Save" }).click();
+    await this.page.locator('.tabs-container').getByRole('tab').first().waitFor({ state: 'detached' });
+  }
+
   /** Moves the cursor in the active text editor. Both numbers count from 1. */
   async goTo(line, column = 1) {
     await this.#retry(async (soon) => {

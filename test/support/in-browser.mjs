@@ -26,7 +26,7 @@ async function start(profile, { vsix, trusted = true, viewport }) {
 
 export async function openWindow(profile, options) {
   const { server, page, stop } = await start(profile, options);
-  await page.goto(server.address(profile.workspace));
+  await page.goto(server.address(profile.workspace, options.file && { openFile: options.file }));
   return { page, stop };
 }
 

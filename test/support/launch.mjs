@@ -17,6 +17,7 @@ const driver = usesCodeServer() ? inBrowser : onDesktop;
  * @param {object} [options]
  * @param {Record<string, string | Uint8Array>} [options.files] the workspace, by relative path
  * @param {Record<string, string | Uint8Array>} [options.homeFiles] the home folder, likewise
+ * @param {string} [options.opens] a file of the workspace that the editor is started on
  * @param {Record<string, unknown>} [options.settings] user settings
  * @param {Record<string, string>} [options.env] variables for the extension host
  * @param {boolean} [options.trusted] false opens the workspace in Restricted Mode
@@ -28,7 +29,8 @@ export async function launchEditor(options = {}) {
   if (!existsSync(vsixPath)) throw new Error(`${vsixPath} is missing. Run "npm run package" first.`);
   const settings = { 'workbench.colorTheme': themes[theme].id, ...options.settings };
   const profile = createProfile({ ...options, settings });
-  const { page, stop } = await driver.openWindow(profile, { vsix: vsixPath, trusted, viewport });
+  const file = options.opens && path.join(profile.workspace, options.opens);
+  const { page, stop } = await driver.openWindow(profile, { vsix: vsixPath, trusted, viewport, file });
   const editor = new EditorPage(page, profile, () => stop().finally(() => removeFolder(profile.folder)));
   try {
     await editor.waitUntilReady();

@@ -9,14 +9,18 @@ const profileFlags = ({ folder }) => [
   `--extensions-dir=${path.join(folder, 'extensions')}`,
 ];
 
-export async function openWindow(profile, { vsix, trusted = true, viewport }) {
+export async function openWindow(profile, { vsix, trusted = true, viewport, file }) {
   const executablePath = await downloadAndUnzipVSCode();
   const { env, workspace } = profile;
   const commandLine = resolveCliPathFromVSCodeExecutablePath(executablePath);
   run(commandLine, [...profileFlags(profile), '--install-extension', vsix], { env, stdio: 'pipe' });
   const flags = ['--no-sandbox', '--skip-welcome', '--skip-release-notes', '--use-inmemory-secretstorage'];
   if (trusted) flags.push('--disable-workspace-trust');
-  const app = await electron.launch({ executablePath, env, args: [...profileFlags(profile), ...flags, workspace] });
+  const app = await electron.launch({
+    executablePath,
+    env,
+    args: [...profileFlags(profile), ...flags, workspace, ...(file ? [file] : [])],
+  });
   const page = await app.firstWindow();
   await page.setViewportSize(viewport);
   return { page, stop: () => app.close() };

@@ -5,6 +5,7 @@ import { excerptOf, probeFileOf } from '../../core';
 import { formatMoment } from '../../moment';
 import type { Status } from '../../protocol';
 import { messageOf } from '../../service/errors';
+import { COMPRESSED_FILE } from '../../service/preview/formatted-record';
 import type { Opened } from '../../service/preview/open';
 import type { Summary } from '../../service/preview/summary';
 import { Latest } from '../latest';
@@ -69,6 +70,7 @@ export class TranscriptSource implements vscode.Disposable {
       kind: 'transcript',
       uri: this.uri.toString(),
       name: path.basename(this.uri.fsPath),
+      isCompressed: COMPRESSED_FILE.test(this.uri.path),
       alerts,
       hasFirstPass: this.firstPass !== undefined,
       ...this.state,
