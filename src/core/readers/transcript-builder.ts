@@ -9,6 +9,7 @@ import {
   withRequest,
 } from '../transcript';
 import type { Format, RecordReader } from './format';
+import { ignoringWording } from './json/retype';
 import { ReadError } from './read-error';
 import { formatOf } from './registry';
 import { clientShownBy } from './captured-clients';
@@ -16,6 +17,8 @@ import { callOfUnknownRecord } from './unknown-usage';
 
 // Logs open with bookkeeping, but not with this much of it.
 const MOST_RECORDS_BEFORE_RECOGNITION = 2000;
+
+const recognise = ignoringWording(formatOf);
 
 export function notATranscript(): ReadError {
   return new ReadError(
@@ -41,7 +44,7 @@ export class TranscriptBuilder {
   add(record: unknown, source: Source): void {
     if (this.found) return this.read(this.found, record, source);
     this.waiting.push([record, source]);
-    const format = formatOf(record);
+    const format = recognise(record, source);
     if (!format) return this.giveUpIfHopeless();
     const reader = format.createReader((message, at) => this.problems.push({ message, range: rangeOf(at) }));
     this.found = { format, reader };

@@ -1,5 +1,6 @@
 import { type Group, groupBy } from '../group-by';
 import { providerOf } from '../providers/registry';
+import { shapeOf } from '../readers/json/retype';
 import type { Analysis } from '../stepper/analyze';
 import { pricedUsdOf } from '../stepper/judge/waste';
 import { FILE_START, rangeOf, type SourceRange, toPointer, within } from '../transcript';
@@ -25,6 +26,7 @@ export interface LintOptions {
 export interface Linting {
   readonly analysis: Analysis;
   readonly findings: readonly Finding[];
+  readonly shape: object | undefined;
 }
 
 export const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
@@ -51,7 +53,7 @@ export function* lintInSteps(
   const rules = RULES.filter(
     ({ suitsInstructions }) => suitsInstructions ?? !analysis.transcript.template?.isInstructions,
   );
-  const found = previous && isRewordingOf(previous.analysis, analysis) ? previous.findings : undefined;
+  const found = previous && isRewordingOf(previous, analysis) ? previous.findings : undefined;
   const staysSilent = ({ id, ignoresWording }: Rule): boolean | undefined =>
     ignoresWording && found?.every(({ rule }) => rule !== id);
   const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
@@ -73,13 +75,19 @@ export function* lintInSteps(
     );
 }
 
+/** What to keep as `previous`. It must be made before the next version is read. */
+export function lintingOf(analysis: Analysis, findings: readonly Finding[]): Linting {
+  return { analysis, findings, shape: shapeOfBody(analysis) };
+}
+
 /** In other formats, the reader may make other blocks of other words. */
-function isRewordingOf(before: Analysis, after: Analysis): boolean {
-  const [earlier, later] = [before, after].map(({ transcript: { format, kind, calls } }) => {
-    const record = format === 'anthropic-messages' && kind === 'body' ? calls[0]?.request.source?.record : undefined;
-    return record?.retyping?.rewords ?? record;
-  });
-  return earlier !== undefined && earlier === later && before.engine === after.engine;
+function shapeOfBody({ transcript: { format, kind, calls } }: Analysis): object | undefined {
+  const record = format === 'anthropic-messages' && kind === 'body' ? calls[0]?.request.source?.record : undefined;
+  return record && shapeOf(record);
+}
+
+function isRewordingOf({ analysis: before, shape }: Linting, after: Analysis): boolean {
+  return shape !== undefined && shape === shapeOfBody(after) && before.engine === after.engine;
 }
 
 function reportsOf(rule: Rule, context: RuleContext): Report[] {

@@ -29,8 +29,8 @@ export interface SourceRecord {
 /** What a document has of its earlier versions, after typing inside one of its strings. */
 export interface Retyping {
   readonly hashedTexts: HashedTexts;
-  /** The first version from which it differs only in the wording of its prose. */
-  readonly rewords: SourceRecord | undefined;
+  /** Shared by the versions that differ only in the wording of their prose. */
+  readonly shape: object;
 }
 
 export interface Source {

@@ -1,7 +1,7 @@
 import type { Engine } from '../../core/engine';
 import { readDocument } from '../../core/readers/read-document';
 import { ReadError } from '../../core/readers/read-error';
-import { lintInSteps } from '../../core/rules/lint';
+import { lintingOf, lintInSteps } from '../../core/rules/lint';
 import type { Analysis } from '../../core/stepper/analyze';
 import { analysisOf } from '../analyze';
 import { drive } from '../drive';
@@ -49,7 +49,7 @@ export async function checkFile(
         signal: watch.signal,
       },
     );
-    file.checked = { analysis, findings };
+    file.checked = lintingOf(analysis, findings);
     return {
       findings: findings.map(plainFinding),
       status: statusOf(analysis, file.host.results),

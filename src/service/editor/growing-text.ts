@@ -1,4 +1,4 @@
-import { createReparser } from '../../core/readers/json/retype';
+import type { ParseDocument } from '../../core/readers/json/retype';
 import { LogReader } from '../../core/readers/log-reader';
 import { readDocument } from '../../core/readers/read-document';
 import { isJsonLines } from '../../core/readers/read-transcript';
@@ -12,7 +12,6 @@ export class GrowingText {
   /** The reader of a log, with the text that it has not been given yet. */
   private log?: { reader: LogReader; unread: string };
   private disk?: FollowedFile;
-  private readonly parse = createReparser();
 
   set(text: string): void {
     [this.whole, this.log, this.disk] = [text, undefined, undefined];
@@ -40,10 +39,10 @@ export class GrowingText {
   }
 
   /** Throws a `ReadError`. */
-  read(name: string, isPrompt: boolean): Transcript {
+  read(name: string, isPrompt: boolean, parse?: ParseDocument): Transcript {
     return !isPrompt && this.isLog(name)
       ? this.parseUnread().snapshot()
-      : readDocument(this.whole, name, isPrompt, this.parse);
+      : readDocument(this.whole, name, isPrompt, parse);
   }
 
   private isLog(name: string): boolean {

@@ -7,7 +7,7 @@ import { totalUsd } from '../../core/stepper/bill';
 import { missText } from '../../core/stepper/judge/miss';
 import { type SpanState, spanStateOf } from '../../core/stepper/spans';
 import { isBodyStep, type Step } from '../../core/stepper/step';
-import { cachedTokens, hitRate, promptTokens, rangeOf, writtenTokens } from '../../core/transcript';
+import { cachedTokens, hitRate, promptTokens, rangeOf, type Source, writtenTokens } from '../../core/transcript';
 import { countOf, formatCompact, formatCount, formatShare, formatUsd } from '../../core/wording';
 import { placedUsage } from './steps';
 import type { Checked } from './views';
@@ -76,17 +76,30 @@ function requestLens(request: Step, name: string | undefined): Checked['lenses']
 function blockSpans(request: Step): Checked['spans'] {
   const usage = placedUsage(request);
   if (!usage) return [];
-  const spans: { range: Checked['spans'][number]['range']; state: SpanState; section: string }[] = [];
+  const runs: { first: Source; last: Source; state: SpanState; section: string }[] = [];
   for (const slot of slotsOf(request.layout)) {
     const { source } = slot.block;
     if (!source) continue;
-    const [range, state, last] = [rangeOf(source), spanStateOf(slot, usage), spans.at(-1)];
-    const continues =
-      last?.state === state && last.section === slot.section && last.range.end.offset <= range.start.offset;
-    if (continues) last.range = { start: last.range.start, end: range.end };
-    else spans.push({ range, state, section: slot.section });
+    const state = spanStateOf(slot, usage);
+    const run = runs.at(-1);
+    if (run?.state === state && run.section === slot.section && precedes(run.last, source)) run.last = source;
+    else runs.push({ first: source, last: source, state, section: slot.section });
   }
-  return spans;
+  return runs.map(({ first, last, ...run }) => ({
+    range: { start: rangeOf(first).start, end: rangeOf(last).end },
+    ...run,
+  }));
+}
+
+/** The items of a list stand in order, so most blocks need not be looked up in the text. */
+function precedes(one: Source, other: Source): boolean {
+  let depth = 0;
+  while (depth < one.path.length && one.path[depth] === other.path[depth]) depth++;
+  const index = one.path[depth];
+  const otherIndex = other.path[depth];
+  return one.record === other.record && typeof index === 'number' && typeof otherIndex === 'number'
+    ? index < otherIndex
+    : rangeOf(one).end.offset <= rangeOf(other).start.offset;
 }
 
 /** In a log each request is a line, so it is marked by what became of most of it. */

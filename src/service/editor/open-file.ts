@@ -1,7 +1,8 @@
 import type { Config } from '../../core/config/config';
 import { TokenMeter } from '../../core/providers/meter';
 import { Catalogue } from '../../core/providers/catalogue';
-import type { Finding } from '../../core/rules/finding';
+import { createReparser } from '../../core/readers/json/retype';
+import type { Linting } from '../../core/rules/lint';
 import { type Analysis, GrowingAnalysis } from '../../core/stepper/analyze';
 import { contentOf } from '../../core/traffic/copies';
 import type { Transcript } from '../../core/transcript';
@@ -16,11 +17,7 @@ import type { FileContext, HoverText } from './views';
 export class OpenFile {
   readonly text = new GrowingText();
   baseline?: { readonly text: string; analysed?: { readonly key: string; readonly analysis: Analysis | undefined } };
-  checked?: {
-    readonly analysis: Analysis;
-    readonly findings: readonly Finding[];
-    hover?: (offset: number) => HoverText | undefined;
-  };
+  checked?: Linting & { hover?: (offset: number) => HoverText | undefined };
   preview?: Preview;
   source?: OpenSource;
   /** Set if this is no file, but the formatted view of one record of a file. */
@@ -29,6 +26,8 @@ export class OpenFile {
   private readonly meter: TokenMeter;
   private readonly growing = new Map<string, { configKey: string; analysis: GrowingAnalysis }>();
   private readonly placings = new Map<string, { key: string; place: Placing }>();
+  /** Not for the preview, which goes on showing one version while it reads the next. */
+  private readonly reparse = createReparser();
   private lastJob: Promise<unknown> = Promise.resolve();
 
   constructor(readonly host: Host) {
@@ -47,7 +46,7 @@ export class OpenFile {
 
   /** The text as a transcript, with what the logs beside it show. They are read again only if it opens differently. */
   async read(purpose: 'check' | 'preview', { name, isPrompt, isSaved }: FileContext): Promise<Transcript> {
-    const transcript = this.text.read(name, isPrompt);
+    const transcript = this.text.read(name, isPrompt, purpose === 'check' ? this.reparse : undefined);
     const [first] = transcript.calls;
     if (!isSaved || !first) return transcript;
     const key = `${name} ${first.timeMs ?? contentOf(first)}`;

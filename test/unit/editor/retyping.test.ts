@@ -1,9 +1,12 @@
 // The quick path for typing inside a string of a JSON document.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { slotsOf } from '../../../src/core/providers/layout';
 import { createReparser } from '../../../src/core/readers/json/retype';
+import { messagesOf, rangeOf, type Request } from '../../../src/core/transcript';
 import { checkFile } from '../../../src/service/editor/check';
 import { fixesAt } from '../../../src/service/editor/fixes';
+import { hoverAt } from '../../../src/service/editor/hover';
 import { OpenFile } from '../../../src/service/editor/open-file';
 import { SEEDED } from '../support/generate';
 import { CONTEXT, emptyHost } from '../support/preview';
@@ -37,6 +40,9 @@ const DOCUMENTS = [
   SHORT,
   `${PRETTY.replaceAll('\n', '\r\n')}\r\n`,
   PRETTY.replace('"max_tokens"', '// "a comment"\n  "model": "claude-haiku-4-5", "max_tokens"'),
+  JSON.stringify({ ...JSON.parse(SHORT), extra_body: { messages: BODY.messages } }),
+  JSON.stringify([JSON.parse(SHORT), { ...JSON.parse(SHORT), messages: ['a', ...BODY.messages] }], null, 1),
+  SHORT.replace('claude-haiku-4-5', 'gpt-5').replace('"system":"Be brief",', ''),
 ];
 
 const edit = fc.record({
@@ -47,10 +53,14 @@ const edit = fc.record({
   isUndone: fc.boolean(),
 });
 
+function quoteAt(text: string, nth: number): number {
+  const quotes = [...text.matchAll(/"/g)];
+  return quotes[nth % quotes.length].index;
+}
+
 /** Near a quotation mark, so that the edges of strings are hit as often as their middles. */
 function edited(text: string, { quote, distance, removed, typed }): string {
-  const quotes = [...text.matchAll(/"/g)];
-  const start = quotes[quote % quotes.length].index + distance;
+  const start = quoteAt(text, quote) + distance;
   return text.slice(0, start) + typed + text.slice(start + removed);
 }
 
@@ -61,23 +71,56 @@ async function answers(file: OpenFile, text: string) {
   file.text.set(text);
   const checked = await checkFile(file, FILE, CONTEXT);
   const keys = file.checked?.analysis.steps.map(({ layout }) => layout.last.key);
-  return { checked, keys, fixes: fixesAt(file, 0, text.length) };
+  const hovers = [0.1, 0.3, 0.6, 0.95].map((share) =>
+    hoverAt(file, quoteAt(text, Math.floor(share * text.split('"').length))),
+  );
+  const ranges = file.checked?.analysis.steps.flatMap(({ layout }) =>
+    slotsOf(layout).flatMap(({ block }) =>
+      [block.source, block.marker?.source].map((source) => source && rangeOf(source)),
+    ),
+  );
+  return { checked, keys, hovers, ranges, fixes: fixesAt(file, 0, text.length) };
 }
 
-test('after any edits, the findings, marks and fixes are those of a fresh analysis', async () => {
-  const edits = fc.array(edit, { minLength: 2, maxLength: 6 });
-  const property = fc.asyncProperty(fc.constantFrom(...DOCUMENTS), edits, async (baseline, all) => {
-    const file = opened(baseline);
-    await answers(file, baseline);
-    let text = baseline;
-    for (const each of all) {
-      const next = edited(text, each);
-      expect(await answers(file, next)).toEqual(await answers(opened(baseline), next));
-      if (!each.isUndone) text = next;
-    }
-  });
-  await fc.assert(property, SEEDED);
-}, 60_000);
+/** These leave a string whole, so that one short cut follows another. Some words are those that a reader looks for. */
+const typing = fc.record({
+  quote: fc.nat().map((nth) => 2 * nth),
+  distance: fc.integer({ min: 1, max: 2 }),
+  removed: fc.constant(0),
+  typed: fc.constantFrom(
+    'x',
+    ' ',
+    '\\n',
+    '\uFFFD',
+    '\u2028',
+    '<task><environment_details>',
+    'You are Claude Code',
+    'Today: 1',
+  ),
+  isUndone: fc.boolean(),
+});
+
+test.each([
+  ['any edits', edit],
+  ['typing in any strings', typing],
+])(
+  'after %s, the findings, marks, hovers and fixes are those of a fresh analysis',
+  async (_, anEdit) => {
+    const edits = fc.array(anEdit, { minLength: 2, maxLength: 6 });
+    const property = fc.asyncProperty(fc.constantFrom(...DOCUMENTS), edits, async (baseline, all) => {
+      const file = opened(baseline);
+      await answers(file, baseline);
+      let text = baseline;
+      for (const each of all) {
+        const next = edited(text, each);
+        expect(await answers(file, next)).toEqual(await answers(opened(baseline), next));
+        if (!each.isUndone) text = next;
+      }
+    });
+    await fc.assert(property, { ...SEEDED, numRuns: Math.ceil(SEEDED.numRuns / 2) });
+  },
+  120_000,
+);
 
 test('typing inside a string takes the quick path, and a new field does not', () => {
   const parse = createReparser();
@@ -103,20 +146,32 @@ test.each([
   };
   expect(await rulesIn(SHORT)).not.toContain(rule);
   expect(await rulesIn(SHORT.replace(before, after))).toContain(rule);
+  const shape = file.checked?.shape ?? 'some shape';
   expect(await rulesIn(SHORT.replace(before, after).replace('Be brief', 'Be very brief'))).toContain(rule);
-  expect(file.checked?.analysis.transcript.calls[0].request.source?.record.retyping?.rewords).toBeDefined();
+  expect(file.checked?.shape).toBe(shape);
 });
 
-test('an earlier version keeps its own ranges and values', () => {
-  const parse = createReparser();
+test('only the message that is typed in is read again', async () => {
+  const file = opened(PRETTY);
+  const messagesAfter = async (typed: string) => {
+    await answers(file, PRETTY.replace('"content": "a"', `"content": "a${typed}"`));
+    return messagesOf(file.checked?.analysis.transcript.calls[0].request.history ?? null);
+  };
+  await messagesAfter('');
+  const [before, after] = [await messagesAfter('b'), await messagesAfter('bc')];
+  expect(after.map((message, index) => message === before[index])).toEqual([true, false, true, true, true]);
+});
+
+test('the version that the preview shows keeps its own ranges and values', async () => {
+  const file = opened(SHORT);
   const texts = ['Be brief', 'Be very brief', 'Be'].map((system) => SHORT.replace('Be brief', system));
-  const versions = texts.map((text) => {
-    const [parsed] = parse(text);
-    parsed.record.nodeAt([]);
-    return parsed;
-  });
-  expect(versions.map(({ value }) => value)).toEqual(texts.map((text) => JSON.parse(text)));
-  expect(versions.map(({ record }) => record.rangeOf(['messages']).start.offset)).toEqual(
+  const shown: Request[] = [];
+  for (const text of texts) {
+    await answers(file, text);
+    shown.push((await file.read('preview', FILE)).calls[0].request);
+  }
+  expect(shown.map(({ system }) => system[0].data.text)).toEqual(texts.map((text) => JSON.parse(text).system));
+  expect(shown.map(({ source }) => source?.record.rangeOf(['messages']).start.offset)).toEqual(
     texts.map((text) => text.indexOf('[')),
   );
 });

@@ -16,6 +16,7 @@ import { openAiChat } from '../dialects/openai-chat';
 import { dialectOf } from '../dialects/registry';
 import { type Item, unquoted, wholeOf } from '../json/embedded-json';
 import { fieldOf, valueAt } from '../json/items';
+import { ignoringWording } from '../json/retype';
 import { textOfBinaryBody } from './binary-body';
 import { eventsOf, isEventStream, responseOfEvents } from './stream';
 
@@ -85,6 +86,8 @@ const TIME_PATHS: readonly JsonPath[] = [
   ['created_at'],
 ];
 
+const recogniseDialect = ignoringWording(dialectOf);
+
 function itemAt(record: unknown, source: Source, path: JsonPath): Item {
   return fieldOf({ value: record, source }, ...path);
 }
@@ -97,7 +100,7 @@ function firstItemAt(record: unknown, source: Source, paths: readonly JsonPath[]
 export function exchangeOf(record: unknown, source: Source): Exchange | undefined {
   for (const bodyPath of BODY_PATHS) {
     const body = unquoted(itemAt(record, source, bodyPath));
-    const dialect = body.value ? dialectOf(body.value) : undefined;
+    const dialect = body.value ? recogniseDialect(body.value, body.source) : undefined;
     if (!dialect) continue;
     const outer = asObject(record);
     const [request, response] = [asObject(outer.request), asObject(outer.response)];

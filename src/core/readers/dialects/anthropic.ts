@@ -9,12 +9,11 @@ export const anthropic: Dialect = {
     messages.filter((message) => roleOf(message) !== '' && 'content' in message).length * 2 > messages.length ||
     // Malformed `messages` beside a model is a request that the API rejects, not some other kind of file.
     ('messages' in body && typeof body.model === 'string' && 'max_tokens' in body),
-  read: ({ body, source, messages }) => [
-    unsentCall(
-      'messages' in body
-        ? readBody(body, source)
-        : { ...readBody({}, source), history: historyOf(messages.map((item) => readMessage(item.value, item.source))) },
-    ),
-  ],
+  read(conversation) {
+    const { body, source } = conversation;
+    if ('messages' in body) return [unsentCall(readBody(body, source))];
+    const messages = conversation.messages.map((item) => readMessage(item.value, item.source));
+    return [unsentCall({ ...readBody({}, source), history: historyOf(messages) })];
+  },
   readReply,
 };

@@ -5,6 +5,7 @@ import {
   type Block,
   createBlock,
   EMPTY_REQUEST,
+  type History,
   historyOf,
   isObject,
   type JsonObject,
@@ -17,6 +18,7 @@ import {
   within,
   without,
 } from '../../transcript';
+import { retypedHistory } from './retyped-history';
 
 /** Reads a Messages API body, valid or not: finding its faults is left to the rules. */
 export function readBody(written: JsonObject, source?: Source): Request {
@@ -30,7 +32,7 @@ export function readBody(written: JsonObject, source?: Source): Request {
       type: 'tool',
     })),
     system: body.system === '' ? [] : readContent(body.system, within(source, 'system')),
-    history: historyOf(readMessages(body.messages, within(source, 'messages'))),
+    history: readHistory(asArray(body.messages), within(source, 'messages')),
     params: withoutSecrets(without(body, 'model', 'tools', 'system', 'betas', ...(hasList ? ['messages'] : []))),
     betas: readBetas(body.betas ?? body.anthropic_beta),
     source,
@@ -56,8 +58,10 @@ export function readBetas(betas: unknown): string[] {
   return items.flatMap((item) => asString(item)?.trim() || []);
 }
 
-function readMessages(messages: unknown, source?: Source): Message[] {
-  return asArray(messages).map((message, index) => readMessage(message, within(source, index)));
+function readHistory(values: readonly unknown[], source?: Source): History {
+  const read = (value: unknown, index: number): Message => readMessage(value, within(source, index));
+  const isRetypedBody = source?.record.retyping && source.path.length === 1;
+  return isRetypedBody ? retypedHistory(source.record, values, read) : historyOf(values.map(read));
 }
 
 export function readMessage(value: unknown, source?: Source): Message {

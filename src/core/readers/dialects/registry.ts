@@ -44,5 +44,13 @@ export function dialectOf(value: unknown): Dialect | undefined {
 
 export function conversationOf(value: unknown, source: Source): Conversation {
   const key = listKeyOf(value);
-  return { body: asObject(value), source, messages: itemsOf(listOf(value), key ? within(source, key) : source) };
+  let messages: Conversation['messages'] | undefined;
+  return {
+    body: asObject(value),
+    source,
+    // A body for the Messages API is read without them.
+    get messages() {
+      return (messages ??= itemsOf(listOf(value), key ? within(source, key) : source));
+    },
+  };
 }

@@ -10,16 +10,23 @@ import {
 
 /** A JSON value's text and its place in the file. Most records are never pointed at, so the tree is built on demand. */
 export class JsonRecord implements SourceRecord {
+  builtTree?: Node;
+  retyping?: Retyping;
   private lines?: LineIndex;
   /** The string that `rangeOfText` searched last: its first `count` characters end at `index` of the text. */
   private latest?: { node: Node; count: number; index: number };
 
   constructor(
-    readonly text: string,
+    public text: string,
     readonly start: Position,
-    public builtTree?: Node,
-    readonly retyping?: Retyping,
   ) {}
+
+  /** Becomes the next version of its document. The caller changes `builtTree` to match. */
+  takeText(text: string, retyping: Retyping): void {
+    this.text = text;
+    this.retyping = retyping;
+    this.lines = this.latest = undefined;
+  }
 
   /** The node at `path`, or its nearest ancestor. Its offset counts from the start of the record. */
   nodeAt(path: JsonPath): Node | undefined {

@@ -1,9 +1,12 @@
 // Typing inside a string changes no structure, so the rest of a document is neither parsed nor hashed again.
 import { findNodeAtOffset, getNodePath, type Node } from 'jsonc-parser';
-import { FILE_START, rememberHashedTexts } from '../../transcript';
+import { remembered } from '../../remembered';
+import { FILE_START, rememberHashedTexts, type Source, type SourceRecord } from '../../transcript';
 import { changeBetween } from '../text-change';
 import { JsonRecord } from './json-record';
 import { type ParsedValue, parseStrictly, parseValues, valueOf } from './parse-json';
+
+type EditableNode = { -readonly [Key in keyof Node]: Node[Key] };
 
 export type ParseDocument = (text: string) => ParsedValue[];
 
@@ -12,11 +15,14 @@ export const parseAnew: ParseDocument = (text) => parseValues(text, FILE_START);
 /** The text of a system prompt, a message or a tool result. */
 const PROSE_PATH = /^(system|messages,\d+,content)(,\d+,(text|content))*$/;
 
-/** For the versions of one document as it is edited. It gives what `parseAnew` gives. */
+/**
+ * For the versions of one document as it is edited. It gives what `parseAnew` gives, but may change the record of the
+ * version before to do so: the ranges of that version must no longer be asked for.
+ */
 export function createReparser(): ParseDocument {
   let latest: JsonRecord | undefined;
   return (text) => {
-    const quick = latest && retyped(latest, text);
+    const quick = latest && retype(latest, text);
     const values = quick ? [quick] : parseAnew(text);
     const [first] = values;
     if (first && !first.problem && first.record.text === text) latest = first.record;
@@ -24,38 +30,46 @@ export function createReparser(): ParseDocument {
   };
 }
 
-/** Undefined unless the texts differ only inside one string, which is still valid. */
-function retyped(before: JsonRecord, text: string): ParsedValue | undefined {
-  if (!before.builtTree) return undefined;
-  const { start, oldEnd, newEnd } = changeBetween(before.text, text);
-  const edited = findNodeAtOffset(before.builtTree, start);
+/** Does nothing unless the texts differ only inside one string, which is still valid. */
+function retype(record: JsonRecord, text: string): ParsedValue | undefined {
+  const { builtTree: tree, retyping } = record;
+  if (!tree) return undefined;
+  const { start, oldEnd, newEnd } = changeBetween(record.text, text);
+  const edited = findNodeAtOffset(tree, start);
   if (edited?.type !== 'string' || start === edited.offset || oldEnd >= edited.offset + edited.length) return undefined;
   const growth = newEnd - oldEnd;
   const typed = parseStrictly(text.slice(edited.offset, edited.offset + edited.length + growth), FILE_START)?.value;
   if (typeof typed !== 'string') return undefined;
-  const tree = moved(before.builtTree, undefined, { edited, typed, growth });
-  const record = new JsonRecord(text, FILE_START, tree, {
-    hashedTexts: before.retyping?.hashedTexts ?? rememberHashedTexts(),
-    rewords: isRewording(edited, typed) ? (before.retyping?.rewords ?? before) : undefined,
+  record.takeText(text, {
+    hashedTexts: retyping?.hashedTexts ?? rememberHashedTexts(),
+    shape: isRewording(edited, typed) ? shapeOf(record) : {},
   });
+  if (!retyping) keepValues(tree);
+  replaceString(edited, typed, growth);
   return { record, value: tree.value };
 }
 
-/** A copy of the tree, in which each node has its value. Those that do not hold the edit keep theirs. */
-function moved(node: Node, parent: Node | undefined, edit: { edited: Node; typed: string; growth: number }): Node {
-  const { edited, typed, growth } = edit;
-  const holdsEdit = node.offset <= edited.offset && edited.offset < node.offset + node.length;
-  const copy = {
-    type: node.type,
-    offset: node.offset + (node.offset > edited.offset ? growth : 0),
-    length: node.length + (holdsEdit ? growth : 0),
-    value: node === edited ? typed : holdsEdit ? undefined : (node.value as unknown),
-    parent,
-    children: node.children,
-  };
-  copy.children &&= copy.children.map((child) => moved(child, copy, edit));
-  copy.value ??= valueOf(copy);
-  return copy;
+/** With its value on each node, a version shares with the one before all the values that do not hold the edit. */
+function keepValues(node: EditableNode): void {
+  node.children?.forEach(keepValues);
+  node.value = valueOf(node);
+}
+
+function replaceString(edited: EditableNode, typed: string, growth: number): void {
+  for (let node: EditableNode | undefined = edited; node; node = node.parent) {
+    node.length += growth;
+    node.value = node === edited ? typed : valueOf({ ...node, value: undefined });
+    const siblings = node.parent?.children ?? [];
+    shift(siblings.slice(siblings.indexOf(node) + 1), growth);
+  }
+}
+
+function shift(nodes: readonly EditableNode[], growth: number): void {
+  for (let index = 0; index < nodes.length; index++) {
+    const node = nodes[index] as EditableNode;
+    node.offset += growth;
+    if (node.children) shift(node.children, growth);
+  }
 }
 
 /** Whether prose has changed, and not in one of the few ways for which the API rejects a text. */
@@ -67,4 +81,16 @@ function isRewording(edited: Node, typed: string): boolean {
     texts.every((text) => /\S/.test(text) && !/\p{Surrogate}/u.test(text)) &&
     new Set(texts.map((text) => /\s/.test(text.slice(-1)))).size === 1
   );
+}
+
+/** The same object for as long as the versions of a document differ only in the wording of their prose. */
+export function shapeOf(record: SourceRecord): object {
+  return record.retyping?.shape ?? record;
+}
+
+/** For an answer that no wording bears on, such as a document's format: it is worked out once for all rewordings. */
+export function ignoringWording<Answer>(ask: (value: unknown) => Answer): (value: unknown, source: Source) => Answer {
+  const answers = new WeakMap<object, Answer>();
+  return (value, { record: { retyping }, path }) =>
+    retyping && path.length === 0 ? remembered(answers, retyping.shape, () => ask(value)) : ask(value);
 }
