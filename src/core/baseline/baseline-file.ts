@@ -17,6 +17,12 @@ export interface Reach {
   readonly cachedTokens: number;
 }
 
+/** Of a system prompt. `after` and `before` name a fixed line by its hash, or the edge of a block. */
+export interface Outline {
+  readonly opening: { readonly lines: number; readonly hash: string };
+  readonly variables: readonly { readonly after: string; readonly before: string; readonly leastTokens: number }[];
+}
+
 /** The requests that open a conversation miss for other reasons than the later ones do. */
 export const STAGES = ['opening', 'later'] as const;
 export type Stage = (typeof STAGES)[number];
@@ -40,6 +46,7 @@ export interface Profile {
   readonly repeatedRequests: number;
   readonly longestConversation: number;
   readonly sizes: { readonly tools: PartSize; readonly system: PartSize; readonly message?: PartSize };
+  readonly outline?: Outline;
   readonly cachedTokens: number;
   readonly longLivedTokens: number;
   readonly cachedHistories: number;
@@ -65,6 +72,13 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     wastedShare: described(z.number().check(z.gte(0), z.lte(1)), 'The share of their tokens that was paid for again.'),
     causes: z.record(z.string(), count('How many missed it for this cause.')),
   });
+  const outline = z.strictObject({
+    opening: z.strictObject({ lines: count('How many all the system prompts open with.'), hash: z.string() }),
+    variables: described(
+      z.array(z.strictObject({ after: z.string(), before: z.string(), leastTokens: amount('Of its shortest text.') })),
+      'The places of changing text, between hashes of fixed lines or the edges of blocks.',
+    ),
+  });
   const template = z.strictObject({
     id: described(z.string(), 'What a summary calls the template.'),
     sentences: described(z.array(z.string()), 'Hashes of some fixed sentences, by which it is known after an edit.'),
@@ -77,6 +91,7 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     repeatedRequests: count('Those that were a copy of one just before.'),
     longestConversation: count('In requests.'),
     sizes: z.strictObject({ tools: size, system: size, message: z.optional(size) }),
+    outline: z.optional(outline),
     cachedTokens: amount(
       "How much of the tools, the system prompt and the opening messages' fixed text a typical request caches.",
     ),

@@ -9,6 +9,9 @@ import type { PartSize, Profile } from './baseline-file';
 /** The lowest hashes are kept, so two runs keep the same ones of the sentences that they share. */
 const KEPT_SENTENCES = 16;
 
+/** The head is the tools and the system prompt. */
+export type Part = 'head' | 'messages';
+
 interface Piece {
   readonly key: Hash;
   readonly tokens: number;
@@ -43,17 +46,13 @@ export function fixedTextOf(layouts: readonly Layout[], openings: readonly Layou
 }
 
 /** Gives the size of the text that some of these requests all hold in one part, wherever in it that text stands. */
-export function commonTokens(
-  layouts: readonly Layout[],
-  part: 'head' | 'messages',
-): (some: readonly Layout[]) => number {
-  const pieces = new Map(
-    layouts.map((layout) => [
-      layout,
-      part === 'head' ? [...toolPiecesOf(layout), ...systemPiecesOf(layout)] : piecesByMessage(layout).flat(),
-    ]),
-  );
+export function commonTokens(layouts: readonly Layout[], part: Part): (some: readonly Layout[]) => number {
+  const pieces = new Map(layouts.map((layout) => [layout, piecesIn(layout, part)]));
   return (some) => fixedTokensIn(some.map((layout) => pieces.get(layout) ?? []));
+}
+
+export function piecesIn(layout: Layout, part: Part): Piece[] {
+  return part === 'head' ? [...toolPiecesOf(layout), ...systemPiecesOf(layout)] : piecesByMessage(layout).flat();
 }
 
 /** The lower median. */
@@ -62,7 +61,7 @@ export function typicalOf(values: readonly number[]): number {
 }
 
 /** The pieces share the tokens by their length. */
-function piecesOf(texts: readonly Pick<Unit, 'wording' | 'text'>[], tokens: number): Piece[] {
+export function piecesOf(texts: readonly Pick<Unit, 'wording' | 'text'>[], tokens: number): Piece[] {
   const characters = texts.reduce((sum, { text }) => sum + text.length, 0);
   return texts.map(({ wording, text }) => ({ key: wording, tokens: (tokens * text.length) / (characters || 1) }));
 }
@@ -83,7 +82,7 @@ function piecesByMessage(layout: Layout): Piece[][] {
   );
 }
 
-function heldByAll<Key>(lists: readonly (readonly Key[])[]): Set<Key> {
+export function heldByAll<Key>(lists: readonly (readonly Key[])[]): Set<Key> {
   const sets = lists.map((list) => new Set(list));
   return new Set(lists[0]?.filter((key) => sets.every((set) => set.has(key))));
 }

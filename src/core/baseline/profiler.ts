@@ -12,11 +12,13 @@ import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
 import { blocksAt, keyOf, unitsOf } from '../templates/units';
 import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, type Origin } from '../transcript';
 import type { Misses, Profile, Stage } from './baseline-file';
-import { fixedTextOf, typicalOf } from './fixed-text';
+import { fixedTextOf, type Part, typicalOf } from './fixed-text';
+import { linesOf, outlineOf, type Prompts } from './outline';
+import { PairFinder, Sample } from './samples';
 import { sharingOf } from './sharing';
 
 /** These bound the text that is kept. More requests wait than the sorter needs to learn from. */
-const MOST = { waiting: 250, samples: 24, strays: 40 };
+const MOST = { waiting: 250, latestOpenings: 24, strays: 40 };
 /** A copy that comes later than this is more likely another test that asks the same. */
 const RECENT_REQUESTS = 8;
 
@@ -53,6 +55,9 @@ export interface ProfiledTemplate {
   /** The prompt's own opening words. */
   readonly name: string | undefined;
   readonly requests: readonly Observed[];
+  readonly prompts: Prompts;
+  /** It has too many different tenants or documents for each to be held against all the others. */
+  readonly isPartlyPaired: boolean;
 }
 
 interface Entry {
@@ -64,8 +69,9 @@ interface Group {
   readonly name: string | undefined;
   readonly requests: Observed[];
   /** By the messages that they open with, so that a long conversation does not fill the sample. */
-  readonly samples: Map<string, Layout>;
-  readonly openings: Map<Hash, Layout>;
+  readonly samples: Sample;
+  readonly openings: Sample;
+  readonly pairs: Readonly<Record<Part, PairFinder>>;
 }
 
 /** Sorts a stream of requests by template, and says how each template is sent. */
@@ -115,16 +121,14 @@ export class Profiler {
   close(): ProfiledTemplate[] {
     this.sorter.close();
     this.settle(0);
-    return [...this.groups.values()]
-      .sort((a, b) => b.requests.length - a.requests.length)
-      .map((group) => ({ name: group.name, requests: group.requests, profile: profileOf(group) }));
+    return [...this.groups.values()].sort((a, b) => b.requests.length - a.requests.length).map(profiled);
   }
 
   private stageOf(layout: Layout, isLinked: boolean): Stage {
     // Two conversations that open with the same words are linked too.
     if (isLinked && lengthOf(layout.request.history) !== 1) return 'later';
     if (this.latestOpenings.some((opening) => goesOnFrom(opening, layout))) return 'later';
-    this.latestOpenings = [...this.latestOpenings, layout].slice(-MOST.samples);
+    this.latestOpenings = [...this.latestOpenings, layout].slice(-MOST.latestOpenings);
     return 'opening';
   }
 
@@ -149,19 +153,21 @@ export class Profiler {
     for (const { observed, sorted, layout } of this.waiting.splice(0, Math.max(0, this.waiting.length - left))) {
       const name = sorted?.template;
       const key = name === undefined ? this.strayKeyOf(layout) : `template ${name}`;
-      const { requests, samples, openings } = remembered(this.groups, key, (): Group => ({
+      const { requests, samples, openings, pairs } = remembered(this.groups, key, (): Group => ({
         name,
         requests: [],
-        openings: new Map(),
-        samples: new Map(),
+        openings: new Sample(),
+        samples: new Sample(),
+        pairs: { head: new PairFinder('head'), messages: new PairFinder('messages') },
       }));
       requests.push(observed);
       const opening = blocksAt(layout.request, 'message').map(({ hash }) => hash);
       // Conversations that open with the same examples differ only further on.
       const rest = observed.stage === 'opening' ? layout.request.history?.hash : Math.min(observed.depth, 2);
-      const sampleKey = `${opening.join()} ${rest}`;
-      if (samples.size < MOST.samples && !samples.has(sampleKey)) samples.set(sampleKey, layout);
-      if (observed.stage === 'opening' && openings.size < MOST.samples) openings.set(layout.last.key, layout);
+      samples.add(`${opening.join()} ${rest}`, layout);
+      if (observed.stage !== 'opening') continue;
+      openings.add(String(layout.last.key), layout);
+      for (const finder of Object.values(pairs)) finder.add(layout);
     }
   }
 
@@ -241,13 +247,19 @@ export function cachedFixedTokensOf(requests: readonly Observed[], key: CachedKe
   );
 }
 
-function profileOf({ requests: all, samples, openings }: Group): Profile {
+function profiled(group: Group): ProfiledTemplate {
+  const { name, requests, samples, pairs } = group;
+  const prompts = samples.layouts.map(linesOf);
+  const isPartlyPaired = Object.values(pairs).some(({ isPartial, paired }) => isPartial && paired.size === 0);
+  return { name, requests, prompts, isPartlyPaired, profile: profileOf(group, prompts) };
+}
+
+function profileOf({ requests: all, samples: { layouts }, openings, pairs }: Group, prompts: Prompts): Profile {
   const requests = all.filter(({ isRejected }) => !isRejected);
-  const layouts = [...samples.values()];
   const count = (test: (request: Observed) => unknown): number => requests.filter(test).length;
   const models = [...new Map(all.map(({ model }) => [model.id, model])).values()];
   const prices = models.flatMap((model) => costOf(model, { ...NO_USAGE, input: 1000 })?.input ?? []);
-  const firsts = openings.size > 0 ? [...openings.values()] : layouts.slice(0, 1);
+  const firsts = openings.layouts.length > 0 ? openings.layouts : layouts.slice(0, 1);
   const { sentences, sizes, fixedMessages } = fixedTextOf(layouts, firsts);
   for (const one of all) if (one.history && one.history.messages - fixedMessages <= 2) one.history = undefined;
   const typical = (key: CachedKey): number => cachedFixedTokensOf(all, key, sizes.message?.fixedTokens ?? 0);
@@ -264,11 +276,12 @@ function profileOf({ requests: all, samples, openings }: Group): Profile {
     repeatedRequests: count(({ isRepeat }) => isRepeat),
     longestConversation: requests.reduce((most, { depth }) => Math.max(most, depth), 0),
     sizes,
+    outline: outlineOf(prompts),
     cachedTokens: typical('cachedTokens'),
     longLivedTokens: typical('longLivedTokens'),
     cachedHistories: count(({ history }) => history?.isCached),
     longLivedHistories: count(({ history }) => history?.isLongLived),
-    sharing: sharingOf(firsts, sizes),
+    sharing: sharingOf(firsts, pairs, sizes),
     misses: { opening: missesOf(requests, 'opening'), later: missesOf(requests, 'later') },
   };
 }

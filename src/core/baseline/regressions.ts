@@ -14,6 +14,8 @@ import {
   opportunitiesIn,
   type ProfiledTemplate,
 } from './profiler';
+import { hasAddedTenants, steadiedTokensOf } from './outline';
+import { MOST_UNPAIRED } from './samples';
 import { withDocumentApart } from './sharing';
 
 /** None of its fields quotes the prompt. */
@@ -31,6 +33,10 @@ interface Pair {
   /** Those of this run that the API accepted. */
   readonly requests: readonly Observed[];
   readonly tolerance: number;
+  /** Fixed text that stands where the baseline's changed, and may be that of this run's only tenant. */
+  readonly steadiedTokens: number;
+  /** This run has tenants beside the baseline's one, which could not show what tenants share. */
+  readonly hasAddedTenants: boolean;
 }
 
 /** A few more words are no growth, even in a small prompt. */
@@ -42,6 +48,8 @@ const LEAST_WASTED_SHARE = 0.01;
 const CHANCE_SHARE = 0.1;
 /** Pauses are the test's own, and lost breakpoints are found from the requests themselves. */
 const UNCOMPARED_CAUSES = new Set<WasteCause>(['ttl-expired', 'not-cached']);
+/** How a new conversation misses where its tenant's text differs from another's. */
+const CAUSES_OF_TENANTS = new Set<WasteCause>(['system-changed', 'volatile-value']);
 const PARTS = { tools: 'tools', system: 'system prompt', message: 'opening messages' } as const;
 const PART_KEYS = Object.keys(PARTS) as (keyof typeof PARTS)[];
 const SHARERS = {
@@ -53,13 +61,38 @@ const SHARERS = {
 const STAGE_NOUNS = { opening: 'new conversation', later: 'later request' } as const;
 const ACCEPT = 'If this is meant, save the baseline again.';
 
-export function regressionsOf(template: ProfiledTemplate, before: Profile, tolerance: number): Regression[] {
+function pairOf(template: ProfiledTemplate, before: Profile, tolerance: number): Pair {
   const requests = template.requests.filter(({ isRejected }) => !isRejected);
   const minimumTokens = requests[0]?.model.minimumTokens ?? 0;
-  const now = withDocumentApart(template.profile, before, minimumTokens);
-  const pair = { now, before: withDocumentApart(before, template.profile, minimumTokens), requests, tolerance };
+  const [{ profile, prompts }, { outline }] = [template, before];
+  return {
+    now: withDocumentApart(profile, before, minimumTokens),
+    before: withDocumentApart(before, profile, minimumTokens),
+    requests,
+    tolerance,
+    steadiedTokens: outline ? steadiedTokensOf(prompts, outline) : 0,
+    hasAddedTenants: outline !== undefined && hasAddedTenants(prompts, outline),
+  };
+}
+
+/** What these two runs cannot show about a template, each as the rest of a sentence. */
+export function blindSpotsOf(template: ProfiledTemplate, baseline: Profile, tolerance: number): string[] {
+  const pair = pairOf(template, baseline, tolerance);
+  return [
+    !(pair.now.sharing.all && pair.before.sharing.all) &&
+      'what the conversations of a template share, where a run has only one',
+    pair.hasAddedTenants && 'what tenants share, where the baseline has only one',
+    growth(pair).length < growth({ ...pair, steadiedTokens: 0 }).length &&
+      "the size of a run's only tenant, or of fixed text that was added right beside it",
+    template.isPartlyPaired &&
+      `what conversations share with those after the first ${MOST_UNPAIRED}, where these share no tenant or document`,
+  ].filter((text) => text !== false);
+}
+
+export function regressionsOf(template: ProfiledTemplate, before: Profile, tolerance: number): Regression[] {
+  const pair = pairOf(template, before, tolerance);
   const rejected = rejections(pair, template.requests);
-  if (requests.length === 0 || before.requests === 0) return rejected;
+  if (pair.requests.length === 0 || before.requests === 0) return rejected;
   const [uncached, missed] = [fixedText(pair), STAGES.flatMap((stage) => newMissesOf(pair, stage))];
   // Lost sharing follows from either of these, which say more about its cause.
   const isExplained =
@@ -169,9 +202,10 @@ function fixedText(pair: Pair): Regression[] {
 
 function sharing(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
-  // One conversation shows only where the breakpoints stand.
+  // One conversation, or one tenant, shows only where the breakpoints stand.
+  const widest = pair.hasAddedTenants ? 'marked' : 'all';
   const levels =
-    now.sharing.all && before.sharing.all ? (['all', 'group', 'document'] as const) : (['marked'] as const);
+    now.sharing.all && before.sharing.all ? ([widest, 'group', 'document'] as const) : (['marked'] as const);
   for (const level of levels) {
     const [reach, earlier] = [now.sharing[level], before.sharing[level]];
     if (!reach || !earlier) continue;
@@ -228,8 +262,11 @@ function growth(pair: Pair): Regression[] {
     // With fewer tests or fewer groups, text that used to vary may look fixed.
     const steadied =
       part !== 'message' && hasFewerGroups(pair) ? Math.max(0, changingTokensOf(earlier) - changingTokensOf(size)) : 0;
-    const most = size.variety < earlier.variety ? earlier.mostTokens : earlier.fixedTokens + steadied;
-    const from = size.variety < earlier.variety || steadied > 0 ? Math.min(size.fixedTokens, most) : most;
+    const most = Math.max(
+      size.variety < earlier.variety ? earlier.mostTokens : earlier.fixedTokens + steadied,
+      earlier.fixedTokens + (part === 'system' ? pair.steadiedTokens : 0),
+    );
+    const from = size.variety < earlier.variety || most > earlier.fixedTokens ? Math.min(size.fixedTokens, most) : most;
     return { part, from, added: size.fixedTokens - from };
   });
   const sumOf = (key: 'from' | 'added'): number => parts.reduce((sum, each) => sum + each[key], 0);
@@ -254,7 +291,8 @@ interface NewMiss {
   readonly earlierText: string | undefined;
 }
 
-function newMissesOf({ before, requests: all }: Pair, stage: Stage): NewMiss[] {
+function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
+  const { before, requests: all } = pair;
   // The baseline does not show what the application did in longer conversations than its own.
   const requests = all.filter(({ depth }) => stage === 'opening' || depth <= before.longestConversation);
   const [now, earlier] = [missesOf(requests, stage), before.misses[stage]];
@@ -269,7 +307,8 @@ function newMissesOf({ before, requests: all }: Pair, stage: Stage): NewMiss[] {
     const isWorse =
       stage === 'opening' ? known === 0 : hasRisen(count, now.opportunities, known, earlier.opportunities);
     const isChance = cause === 'unexplained' && count <= requests.length * CHANCE_SHARE;
-    if (!isWorse || isChance || UNCOMPARED_CAUSES.has(cause)) return [];
+    const wasHidden = stage === 'opening' && pair.hasAddedTenants && CAUSES_OF_TENANTS.has(cause);
+    if (!isWorse || isChance || wasHidden || UNCOMPARED_CAUSES.has(cause)) return [];
     const countText = shareText(count, now.opportunities, STAGE_NOUNS[stage]);
     const earlierText = known > 0 ? shareText(known, earlier.opportunities, STAGE_NOUNS[stage]) : undefined;
     return { cause, stage, shares, countText, earlierText };

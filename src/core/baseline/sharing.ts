@@ -4,13 +4,15 @@ import { groupBy } from '../group-by';
 import { type Layout, meetsMinimum } from '../providers/layout';
 import { partingOf } from '../stepper/judge/divergence';
 import type { Profile, Reach } from './baseline-file';
-import { commonTokens, typicalOf } from './fixed-text';
-
-/** Two conversations with this much more in common than all have belong to one group, such as a tenant's. */
-const LEAST_GROUP_TOKENS = 100;
+import { commonTokens, type Part, typicalOf } from './fixed-text';
+import { LEAST_GROUP_TOKENS, type PairFinder } from './samples';
 
 /** `openings` are the first requests of different conversations. */
-export function sharingOf(openings: readonly Layout[], sizes: Profile['sizes']): Profile['sharing'] {
+export function sharingOf(
+  openings: readonly Layout[],
+  pairs: Readonly<Record<Part, PairFinder>>,
+  sizes: Profile['sizes'],
+): Profile['sharing'] {
   // Models share no cache.
   const [layouts = []] = [...groupBy(openings, ({ model }) => model.id).values()].sort((a, b) => b.length - a.length);
   const headTokens = sizes.tools.fixedTokens + sizes.system.fixedTokens;
@@ -23,16 +25,11 @@ export function sharingOf(openings: readonly Layout[], sizes: Profile['sizes']):
     fixedTokens: headTokens + (sizes.message?.fixedTokens ?? 0),
     cachedTokens: typicalOf(layouts.map((layout) => sharedTokensOf(layout, layouts))),
   };
-  const [inHead, inMessages] = [commonTokens(layouts, 'head'), commonTokens(layouts, 'messages')];
-  const group = groupReachOf(layouts, inHead(layouts), inHead);
-  // A document can be read only behind the same head. Any other pair counts as having nothing in common.
-  const document = groupReachOf(
-    layouts,
-    inMessages(layouts),
-    (pair) => (pair[0].head.key === pair[1].head.key ? inMessages(pair) : 0),
-    true,
-  );
-  return { marked, all, group, document };
+  const reachIn = (part: Part): Reach | undefined => {
+    const paired = [...pairs[part].paired].filter(({ model }) => model.id === layouts[0]?.model.id);
+    return groupReachOf(layouts, part) ?? groupReachOf([...new Set([...layouts, ...paired])], part);
+  };
+  return { marked, all, group: reachIn('head'), document: reachIn('messages') };
 }
 
 /** A run that asks about one document takes it for fixed text. If the `other` run shows that it changes, it is a group's. */
@@ -58,13 +55,13 @@ export function withDocumentApart(profile: Profile, other: Profile, minimumToken
   };
 }
 
-/** What a typical conversation shares with the one most like it, if that is more than the `allTokens` that all share. */
-function groupReachOf(
-  layouts: readonly Layout[],
-  allTokens: number,
-  tokensOf: (pair: readonly [Layout, Layout]) => number,
-  isBehindHead = false,
-): Reach | undefined {
+/** What a typical conversation shares in this part with the one most like it, if that is more than all share. */
+function groupReachOf(layouts: readonly Layout[], part: Part): Reach | undefined {
+  const [tokensIn, isBehindHead] = [commonTokens(layouts, part), part === 'messages'];
+  const allTokens = tokensIn(layouts);
+  // A document can be read only behind the same head. Any other pair counts as having nothing in common.
+  const tokensOf = (pair: readonly [Layout, Layout]): number =>
+    isBehindHead && pair[0].head.key !== pair[1].head.key ? 0 : tokensIn(pair);
   const reaches = layouts.flatMap((layout) => {
     const [nearest] = layouts
       .filter((other) => other !== layout)

@@ -1,7 +1,8 @@
 import { formatBaseline, parseBaseline, type Profile } from '../../core/baseline/baseline-file';
 import { pairsOf } from '../../core/baseline/pairing';
 import type { ProfiledTemplate } from '../../core/baseline/profiler';
-import { type Regression, regressionsOf } from '../../core/baseline/regressions';
+import { blindSpotsOf, type Regression, regressionsOf } from '../../core/baseline/regressions';
+import { groupBy } from '../../core/group-by';
 import { ReadError } from '../../core/readers/read-error';
 import { SettingsError } from '../../core/readers/versioned-file';
 import { countOf, listOf } from '../../core/wording';
@@ -86,8 +87,10 @@ export function compareWithBaseline(
           `Not compared: ${countOf(left.length, 'template')} that only ${where} has (${listOf(left.slice(0, 5).map(({ id }) => id))}).`,
         ]
       : [];
-  const lone = [...pairs].flatMap(([now, before]) => (now.sharing.all && before.sharing.all ? [] : before.id));
-  const loneNote = `Not compared: what the conversations of a template share, where a run has only one (${listOf(lone.slice(0, 5))}).`;
+  const blindSpots = templates.flatMap((template) => {
+    const before = pairs.get(template.profile);
+    return before ? blindSpotsOf(template, before, tolerance).map((text) => ({ text, id: before.id })) : [];
+  });
   const paired = new Set([...pairs].flat());
   const isLeft = (profile: Profile): boolean => !paired.has(profile);
   return {
@@ -97,7 +100,9 @@ export function compareWithBaseline(
     notes: [
       ...noteOn(profiles.filter(isLeft), 'this run'),
       ...noteOn(baseline.filter(isLeft), 'the baseline'),
-      ...(lone.length > 0 ? [loneNote] : []),
+      ...[...groupBy(blindSpots, ({ text }) => text)].map(
+        ([text, own]) => `Not compared: ${text} (${listOf(own.slice(0, 5).map(({ id }) => id))}).`,
+      ),
     ],
   };
 }

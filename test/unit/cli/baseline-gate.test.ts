@@ -35,6 +35,20 @@ const timeLast = (log: string) =>
 /** Each test has its own customer, so the system prompts vary as much with one tenant as with several. */
 const tenantsOf = (count: number, rules = 200) =>
   run({ rules, blocks: (system, at) => [...tenantLast(count)(system, at), `Customer: ${WORDS[at]}`] });
+const largeTenant = (rules = 200) => run({ rules, blocks: (system) => [system, prose('large tenant', 160)] });
+/** Each tenant's text stands between the rules, in their block. */
+const inline = (count: number, size = 40, closing = 20) =>
+  run({
+    edit: (system, _, at) => `${system}\n\n${prose(`tenant ${at % count}`, size)}\n\n${prose('closing', closing)}`,
+  });
+const shops = (count: number) => run({ edit: (system, _, at) => `You work for ${WORDS[at % count]} shop.\n${system}` });
+const manyTenants = (isMarked: boolean) =>
+  run({
+    tests: Array(120).fill(1),
+    historyTtl: '',
+    blocks: (system, at) => [system, prose(`tenant ${at % 60}`, 40) + (isMarked ? '' : `\nTicket ${at}`)],
+  });
+const manyLeases = { count: 100, questions: 2, takesTurns: true };
 const long = [24, 24, 24, 24];
 const small = { rules: 100, model: 'claude-haiku-4-5' };
 const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };
@@ -136,6 +150,44 @@ test.each([
   ['as many tests of one tenant', tenantsOf(1), tenantsOf(2), []],
   ['one tenant and a longer prompt', tenantsOf(1, 230), tenantsOf(2), ['system-grew']],
   ['a tenant for each test and a longer prompt', tenantsOf(4, 230), tenantsOf(2), ['system-grew']],
+  ['one tenant that is larger than any before', largeTenant(), run({ blocks: tenantLast(2) }), []],
+  ['that tenant and a longer prompt', largeTenant(300), run({ blocks: tenantLast(2) }), ['system-grew']],
+  ['one larger tenant within the rules', inline(1, 160), inline(2), []],
+  ['that tenant and more rules after it', inline(1, 160, 120), inline(2), ['system-grew']],
+  ['added tenants that show an old miss', run({ blocks: tenantFirst(2) }), run({ blocks: tenantFirst(1) }), []],
+  ['the same within the rules', inline(4), inline(1), []],
+  ['the same with only their names', shops(4), shops(1), []],
+  [
+    'added tenants that move before the rules',
+    run({ blocks: tenantFirst(2) }),
+    run({ blocks: tenantLast(1) }),
+    ['system-changed'],
+  ],
+  [
+    'added tenants and a shorter lifetime',
+    run({ blocks: tenantFirst(2), ttl: '5m' }),
+    run({ blocks: tenantFirst(1) }),
+    ['lifetime'],
+  ],
+  [
+    'a line before the rules for some customers',
+    run({ edit: (system, call, at) => (at % 2 ? customer(system, call, at) : system) }),
+    run(),
+    ['system-changed'],
+  ],
+  [
+    'no breakpoint on documents that come back late',
+    leases({ ...manyLeases, ttl: '' }),
+    leases(manyLeases),
+    ['not-shared'],
+  ],
+  ['a ticket in the text of tenants that come back late', manyTenants(false), manyTenants(true), ['not-shared']],
+  [
+    'a longer first document that is asked much',
+    leases({ questions: 30, firstExtra: 150 }),
+    leases({ questions: 30 }),
+    [],
+  ],
   ['fewer tests', run({ tests: [2] }), run(), []],
   ['more tests', run({ tests: [4, 1, 1, 30, 4] }), run(), []],
   ['a test that is the first to reach the window', run({ window: 5, tests: [4, 20] }), run({ window: 5 }), []],
@@ -252,6 +304,19 @@ test('what could not be compared is said, and is never a pass by itself', async 
     ['one.jsonl --baseline newer.json', 'reads up to version 1'],
   ])
     expect(await box.run(`check ${args}`)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test.each([
+  ["the size of a run's only tenant", largeTenant(), run({ blocks: tenantLast(2) })],
+  ['what tenants share, where the baseline has only one', shops(4), shops(1)],
+  ['what conversations share with those after the first 500', leases({ count: 501, questions: 1, size: 15 }), leases()],
+])('a pass says that it did not compare %s', async (note, now, before) => {
+  const box = sandbox({ 'now.jsonl': now, 'before.jsonl': before });
+  expect(await box.run('check now.jsonl --baseline before.jsonl')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`Not compared: ${note}`),
+  });
+  expect((await box.run('check before.jsonl --baseline before.jsonl')).stdout).not.toContain('Not compared');
 });
 
 test('a log that was recorded into twice is never a baseline', async () => {

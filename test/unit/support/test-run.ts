@@ -64,13 +64,20 @@ export function leases({
   count = 3,
   questions = 3,
   size = 150,
+  firstExtra = 0,
   ttl = '5m',
   isQuestionFirst = false,
+  takesTurns = false,
   edit = (system: string, _call: number) => system,
 } = {}) {
   return Array.from({ length: count * questions }, (_, at) => {
-    const lease = text(`<lease>\n${prose(`lease ${Math.floor(at / questions)}`, size)}\n</lease>`, ttl);
-    const question = text(['Who pays for repairs?', 'May pets stay?', 'How long is the notice?'][at % questions]);
+    const [nth, asked] = takesTurns
+      ? [at % count, Math.floor(at / count)]
+      : [Math.floor(at / questions), at % questions];
+    const lease = text(`<lease>\n${prose(`lease ${nth}`, size + (nth === 0 ? firstExtra : 0))}\n</lease>`, ttl);
+    const question = text(
+      ['Who pays for repairs?', 'May pets stay?', 'How long is the notice?'][asked] ?? prose(`question ${asked}`, 1),
+    );
     const content = isQuestionFirst ? [question, lease] : [lease, question];
     return lineOf([text(edit(prose('leases', 20), at))], [{ role: 'user', content }], at);
   }).join('');
