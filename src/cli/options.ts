@@ -4,6 +4,7 @@ import { loadCounter } from '../node/counter';
 import { createNodeHost } from '../node/host';
 import { createReportAids } from '../node/report-aids';
 import { Workspace } from '../service/workspace';
+import { printError } from './output';
 
 export interface CommonOptions {
   readonly json?: true;
@@ -17,8 +18,19 @@ export interface CommonOptions {
 /** The core calls every vendor's shorter lifetime '5m' and its longer one '1h'. OpenAI's are 30m and 12h. */
 const TTLS: Readonly<Record<string, Ttl>> = { '5m': '5m', '1h': '1h', '30m': '5m', '12h': '1h' };
 
-export function withCommonOptions(command: Command): Command {
-  return command
+/** Common flags that a command has no use for. Released programs may give them, so they are still accepted. */
+interface IdleFlags {
+  readonly names: readonly (keyof CommonOptions)[];
+  readonly reason: string;
+}
+
+export const CHOOSES_BREAKPOINTS: IdleFlags = {
+  names: ['caching', 'ttl'],
+  reason: 'it chooses the breakpoints itself',
+};
+
+export function withCommonOptions(command: Command, idle?: IdleFlags): Command {
+  command
     .option('--json', 'print one JSON document')
     .option('--config <file>', 'use this configuration, not the nearest one above each file')
     .option('--model <id>', 'count and price as if sent to this model')
@@ -33,6 +45,15 @@ export function withCommonOptions(command: Command): Command {
       ),
     )
     .addOption(new Option('--counter <method>', 'force a token counter').choices(['vocabulary', 'estimate']));
+  return idle ? withIdleFlags(command, idle) : command;
+}
+
+function withIdleFlags(command: Command, { names, reason }: IdleFlags): Command {
+  for (const option of command.options) if (names.some((name) => name === option.name())) option.hideHelp();
+  return command.hook('preAction', () => {
+    const given = names.filter((name) => command.getOptionValueSource(name) === 'cli');
+    for (const name of given) printError(`--${name} has no effect on ${command.name()}, since ${reason}.`);
+  });
 }
 
 export function workspaceOf({ config, counter }: CommonOptions): Workspace {

@@ -117,6 +117,6 @@ function labelOf(...parts: string[]): string {
 function detailsOf(spend: Spend): string[] {
   return [
     `${countOf(spend.requests, 'request')}, ${formatShare(hitRate(spend.usage))} read from the cache`,
-    `${spendText(spend)} spent, ${formatUsd(spend.wasteUsd)} wasted`,
+    `${spendText(spend)} spent${spend.wasteUsd > 0 ? `, ${formatUsd(spend.wasteUsd)} wasted` : ''}`,
   ];
 }

@@ -1,7 +1,15 @@
 import { Command } from 'commander';
 import { planText } from '../../core';
 import { planFromPaths } from '../../service/plan';
-import { amount, type CommonOptions, tokenCount, wholeNumber, withCommonOptions, workspaceOf } from '../options';
+import {
+  amount,
+  CHOOSES_BREAKPOINTS,
+  type CommonOptions,
+  tokenCount,
+  wholeNumber,
+  withCommonOptions,
+  workspaceOf,
+} from '../options';
 import { plain, print, printJson, withProgress } from '../output';
 
 interface PlanOptions extends CommonOptions {
@@ -19,7 +27,7 @@ const FLAGS = {
   p90Turns: '--p90-turns',
 };
 
-export const planCommand = withCommonOptions(new Command('plan'))
+export const planCommand = withCommonOptions(new Command('plan'), CHOOSES_BREAKPOINTS)
   .description('find how much history fits a budget per conversation')
   .argument('[paths...]', 'logs to replay the plan on; without any, the plan is an estimate')
   .requiredOption('--budget <usd>', "what one conversation's input may cost", amount)

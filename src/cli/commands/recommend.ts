@@ -21,7 +21,15 @@ import { recommendForPaths, type RecommendQuestion } from '../../service/recomme
 import { recipeUpdateOf, saveRecipe } from '../../service/save-recipe';
 import { limitHeapGrowth } from '../heap';
 import { agentsOption, askedLogsOf, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
-import { amount, type CommonOptions, scenarioOf, tokenCount, withCommonOptions, workspaceOf } from '../options';
+import {
+  amount,
+  CHOOSES_BREAKPOINTS,
+  type CommonOptions,
+  scenarioOf,
+  tokenCount,
+  withCommonOptions,
+  workspaceOf,
+} from '../options';
 import { plain, print, printError, printJson, printSkipped, styled, withProgress } from '../output';
 import { scoreTable } from '../score-table';
 
@@ -41,7 +49,7 @@ function share(text: string): number {
   return text.endsWith('%') ? amount(text.slice(0, -1)) / 100 : amount(text);
 }
 
-export const recommendCommand = withCommonOptions(new Command('recommend'))
+export const recommendCommand = withCommonOptions(new Command('recommend'), CHOOSES_BREAKPOINTS)
   .description('find the changes that save the most on your traffic, as a recipe')
   .argument('[paths...]', 'files or folders')
   .addOption(agentsOption().conflicts('save'))
@@ -66,8 +74,6 @@ export const recommendCommand = withCommonOptions(new Command('recommend'))
       lossless: isLossless,
     } = options;
     if ((recallFloor ?? 0) > 1) throw new Error('--recall-floor must be from 0 to 1, such as 0.9 for 90%.');
-    if (options.ttl || options.caching !== 'as-written')
-      printError('recommend chooses the breakpoints itself, so --caching and --ttl change nothing.');
     // A wrong file is refused before the search, which can take minutes.
     if (options.save !== undefined) await textToKeep(nodeFiles, options.save, RECIPE);
     const requirements = {

@@ -30,6 +30,7 @@ import type { Workspace } from '../../service/workspace';
 import { agentsOption, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import { allowEmptyOption, type CommonOptions, withCommonOptions, workspaceOf } from '../options';
 import { numeric, plain, print, printError, printJson, printSkipped, styled, table, withProgress } from '../output';
+import { wasteCellOf } from '../waste-cell';
 import { windowTables } from '../window-tables';
 
 interface ReportOptions extends CommonOptions, LogOptions, WrittenPeriod {
@@ -43,7 +44,10 @@ const TITLE_CHARACTERS = 50;
 const ADVICE =
   'It was paid for again, when it could have been read from the cache.\n`prefix-lens recommend` finds what you can change, and how much that would really save.';
 
-export const reportCommand = withCommonOptions(new Command('report'))
+export const reportCommand = withCommonOptions(new Command('report'), {
+  names: ['model', 'caching', 'ttl'],
+  reason: 'it adds up what was billed. Use compare for a what-if',
+})
   .description('add up what many logs were billed, and how much of it was wasted')
   .argument('[paths...]', 'files or folders')
   .addOption(agentsOption())
@@ -56,11 +60,6 @@ export const reportCommand = withCommonOptions(new Command('report'))
   .action(async (named: string[], options: ReportOptions) => {
     const period = periodOf(options, Date.now());
     const paths = logPathsOf(named, options);
-    if (options.model || options.ttl || options.caching !== 'as-written') {
-      printError(
-        'report adds up what was billed, so --model, --caching and --ttl change nothing. Use compare for a what-if.',
-      );
-    }
     const [workspace, { html, withNames: showsNames }] = [workspaceOf(options), options];
     if (showsNames && html === undefined) throw new Error('--with-names needs --html FILE.');
     const report = await (html === undefined
@@ -84,7 +83,7 @@ async function writePage(workspace: Workspace, file: string, question: PageQuest
   return report;
 }
 
-function spendTable(title: string, rows: readonly NamedSpend[]): string {
+function spendTable(title: string, rows: readonly NamedSpend[], report: FolderReport): string {
   return table(
     [title, ...numeric('requests', 'prompt tokens', 'cached', 'cost', 'waste')],
     rows.map((row) => [
@@ -93,34 +92,34 @@ function spendTable(title: string, rows: readonly NamedSpend[]): string {
       formatCount(promptTokens(row.usage)),
       formatShare(hitRate(row.usage)),
       spendText(row),
-      formatUsd(row.wasteUsd),
+      wasteCellOf(row, report),
     ]),
   );
 }
 
-function templateTable({ byTemplate }: FolderReport): string {
+function templateTable(report: FolderReport): string {
   return table(
     ['template', ...numeric('requests', 'tools and system', 'cached', 'cost', 'waste')],
-    byTemplate.map((row) => [
+    report.byTemplate.map((row) => [
       row.name,
       formatCount(row.requests),
       row.overheadTokens === null ? '' : formatCount(row.overheadTokens),
       formatShare(hitRate(row.usage)),
       spendText(row),
-      formatUsd(row.wasteUsd),
+      wasteCellOf(row, report),
     ]),
   );
 }
 
-function conversationTable({ byConversation }: FolderReport): string {
-  const worst = byConversation.slice(0, MOST_CONVERSATIONS);
+function conversationTable(report: FolderReport): string {
+  const worst = report.byConversation.slice(0, MOST_CONVERSATIONS);
   const rows = worst.map((row) => [
     excerptOf(conversationTitle(row), TITLE_CHARACTERS),
     row.project,
     row.startMs === null ? '' : dayText(row.startMs),
     formatCount(row.requests),
     spendText(row),
-    formatUsd(row.wasteUsd),
+    wasteCellOf(row, report),
     row.file,
   ]);
   const resumed = worst.flatMap((row) =>
@@ -144,13 +143,13 @@ function printReport(report: FolderReport): void {
       formatUsd(costUsd),
     ]);
     const tables = [
-      spendTable('day (UTC)', report.byDay),
+      spendTable('day (UTC)', report.byDay, report),
       ...(causes.length > 0 ? [table(['cause', ...numeric('misses', 'tokens', 'cost')], causes)] : []),
       ...(report.byTemplate.length > 1 ? [templateTable(report)] : []),
       ...windowTables(report),
-      spendTable('project', report.byProject),
+      spendTable('project', report.byProject, report),
       conversationTable(report),
-      spendTable('model', report.byModel),
+      spendTable('model', report.byModel, report),
     ];
     const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${wastedText(report.wasteUsd, report.unjudgedRequests)}.`;
 

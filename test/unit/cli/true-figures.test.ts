@@ -27,11 +27,42 @@ test.each([[[]], [[user('[redacted]')]]])('a log whose messages are %j is known 
     'a.jsonl': log({}),
     'search.jsonl': log({ tools: [{ type: 'web_search_20250305', name: 'web_search' }] }),
   });
-  expect(await said(box, 'report a.jsonl')).toMatch(/cannot be judged/);
+  const report = await said(box, 'report a.jsonl');
+  expect(report).toMatch(/cannot be judged/);
+  expect(report).not.toMatch(/\$0\.00(?!\d)/);
   expect((await box.run('check a.jsonl --max-waste 5%')).status).not.toBe(0);
   expect(await said(box, 'recommend a.jsonl')).toMatch(/not the text that was sent/);
   expect(await said(box, 'analyze a.jsonl')).toMatch(/stripped/);
   expect(await said(box, 'analyze search.jsonl')).not.toMatch(/stripped/);
+});
+
+test.each([
+  ['report', '--model claude-haiku-4-5 --caching as-written --ttl 1h'],
+  ['recommend', '--caching automatic --ttl 1h'],
+  ['plan --budget 1', '--caching automatic --ttl 1h'],
+])('%s says of each of %s that it has no effect, and does not offer it', async (command, flags) => {
+  const box = sandbox({ 'a.jsonl': logText([1, 2, 3].map((turns) => at(turns, chat(turns)))) });
+  const [usual, flagged] = [await box.run(`${command} a.jsonl`), await box.run(`${command} a.jsonl ${flags}`)];
+  const names = flags.match(/--\w+/g)!;
+  expect(flagged).toMatchObject({ status: 0, stdout: usual.stdout });
+  expect(flagged.stderr.match(/--\w+(?= has no effect)/g)).toEqual(names);
+  expect(usual.stderr).not.toContain('no effect');
+  expect((await box.run(`${command} --help`)).stdout).not.toMatch(new RegExp(names.join('|')));
+});
+
+test('a row of report claims no waste only where all was judged and priced', async () => {
+  const log = (extra) =>
+    logText([0, 1].map((nth) => at(nth, { ...chat(nth + 1), ...extra }, billed(nth * 2300, 2300 - nth * 1700))));
+  const box = sandbox({
+    'whole.jsonl': log({}),
+    'unpriced.jsonl': log({ model: 'claude-unheard-of-9' }),
+    'bare.jsonl': logText([0, 1].map((nth) => at(nth, body({ messages: [] }), billed(0, 9000 - nth)))),
+  });
+  const wasteIn = async (files: string) => /^\d{4}-.* {2}(.*)$/m.exec((await box.run(`report ${files}`)).stdout)?.[1];
+  expect(await wasteIn('whole.jsonl')).toBe('$0.00');
+  expect(await wasteIn('unpriced.jsonl')).toBe('unknown');
+  expect(await wasteIn('bare.jsonl')).toBe('not judged');
+  expect(await wasteIn('whole.jsonl bare.jsonl')).toBe('none seen');
 });
 
 test("report names a mock's usage as such", async () => {

@@ -24,7 +24,8 @@ export function DayChart({ days }: { days: readonly NamedSpend[] }): VNode | nul
       <div class="days" role="img" aria-label={`Spend on each day from ${dayText(firstMs)} to ${dayText(lastMs)}`}>
         {times.map((timeMs, rank) => {
           const day = byName.get(dayText(timeMs));
-          const hint = day ? `${spendText(day)}, of which ${formatUsd(day.wasteUsd)} wasted` : 'no requests';
+          const wasted = day && day.wasteUsd > 0 ? `, of which ${formatUsd(day.wasteUsd)} wasted` : '';
+          const hint = day ? spendText(day) + wasted : 'no requests';
           return (
             <div key={timeMs} class="day" title={`${formatDay(timeMs)}: ${hint}`}>
               {day && (hasFigures || day.knownCostUsd === peakUsd) && <span class="total">{spendText(day)}</span>}
