@@ -35,7 +35,9 @@ export function Preview({ status }: { status: Status }): VNode {
 }
 
 function Screen({ status, summary, firstPass }: { status: Status; summary: Summary; firstPass?: Summary }): VNode {
-  const [scenario, setScenario] = useSaved<PreviewScenario>('scenario', AS_RECORDED);
+  const [chosen, setScenario] = useSaved<PreviewScenario>('scenario', AS_RECORDED);
+  const scenario = summary.refusal ? AS_RECORDED : chosen;
+  const refusal = summary.refusal ? <Notice kind="info">{summary.refusal}</Notice> : undefined;
   // A lone request has no traffic to sum up.
   const [tab, setTab] = useSaved<Tab>('tab', summary.requests > 1 ? 'Overview' : 'Request');
   // Without an index, the newest request is shown and followed.
@@ -77,8 +79,12 @@ function Screen({ status, summary, firstPass }: { status: Status; summary: Summa
         <Tabs label="Views" names={TABS} current={tab} onChange={setTab} />
         {firstPass && <FirstPassNote firstPass={firstPass} summary={summary} status={status} />}
       </div>
-      <Notices alerts={status.alerts} overview={overview.value} onTryClaude={isForeign ? tryClaude : undefined} />
-      <div hidden={!TABS_WITH_SCENARIO.has(tab)}>
+      <Notices
+        alerts={status.alerts}
+        overview={overview.value}
+        onTryClaude={isForeign && !refusal ? tryClaude : undefined}
+      />
+      <div hidden={!TABS_WITH_SCENARIO.has(tab) || refusal !== undefined}>
         <ScenarioControls scenario={scenario} overview={overview.value} onChange={setScenario} />
       </div>
       <TabPanel name="Overview" current={tab}>
@@ -92,11 +98,12 @@ function Screen({ status, summary, firstPass }: { status: Status; summary: Summa
         />
       </TabPanel>
       <TabPanel name="Layers" current={tab}>
-        {summary.isSimulated ? (
-          <LayersTab template={template} onChoose={setTemplate} />
-        ) : (
-          <p class="empty">The cache rules of this model are not known, so its layers cannot be priced.</p>
-        )}
+        {refusal ??
+          (summary.isSimulated ? (
+            <LayersTab template={template} onChoose={setTemplate} />
+          ) : (
+            <p class="empty">The cache rules of this model are not known, so its layers cannot be priced.</p>
+          ))}
       </TabPanel>
       <TabPanel name="Context" current={tab}>
         <ContextTab index={index} onPick={pick} onPreview={(spec) => preview({ ...AS_RECORDED, spec })} />
@@ -110,12 +117,17 @@ function Screen({ status, summary, firstPass }: { status: Status; summary: Summa
         {summary.isSimulated && <MissesTab onShow={showRecorded} />}
       </TabPanel>
       <TabPanel name="Compare" current={tab}>
-        {!isForeign && <CompareTab scenario={scenario} onPreview={preview} />}
+        {refusal ?? (!isForeign && <CompareTab scenario={scenario} onPreview={preview} />)}
       </TabPanel>
       <TabPanel name="Recall" current={tab}>
-        {!isForeign && (
-          <RecallTab scenario={scenario} onApply={(spec) => setScenario({ ...scenario, spec })} onShow={showRequest} />
-        )}
+        {refusal ??
+          (!isForeign && (
+            <RecallTab
+              scenario={scenario}
+              onApply={(spec) => setScenario({ ...scenario, spec })}
+              onShow={showRequest}
+            />
+          ))}
       </TabPanel>
     </>
   );

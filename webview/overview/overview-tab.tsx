@@ -4,6 +4,7 @@ import type { PreviewScenario } from '../../src/service/preview/questions';
 import type { Summary } from '../../src/service/preview/summary';
 import { LinkButton } from '../controls';
 import { act, useQuery } from '../host';
+import { Notice } from '../parts';
 import type { Tab } from '../preview';
 import { RequestChart } from '../request/request-chart';
 import { RecipeCard } from './recipe-card';
@@ -22,8 +23,10 @@ interface OverviewProps {
 export function OverviewTab({ summary, fillsIn, onPreview, onShow, onOpenTab, onShowLayers }: OverviewProps): VNode {
   const overview = useQuery('overview', AS_RECORDED).value;
   const notes = overview?.notes ?? [];
-  const recipe = summary.isSimulated && (
-    <RecipeCard summary={summary} onPreview={onPreview} onShowLayers={onShowLayers} />
+  const recipe = summary.refusal ? (
+    <Notice kind="info">{summary.refusal}</Notice>
+  ) : (
+    summary.isSimulated && <RecipeCard summary={summary} onPreview={onPreview} onShowLayers={onShowLayers} />
   );
   const chart = <SpendByRequest summary={summary} onShow={onShow} />;
   return (

@@ -33,6 +33,7 @@ export async function compareOf(
   comparing: Comparing,
   watch: Watch,
 ): Promise<{ view: CompareView; comparison: Comparison }> {
+  preview.demandReplayable();
   const { scenario, extraSpecs, projectedTurns } = comparing;
   const { host, traffic: real } = preview;
   const lengthened = projectedTurns ? project(real, projectedTurns) : real;

@@ -24,6 +24,7 @@ export async function planOf(
   { model, ...goal }: PlanParams,
   watch: Watch,
 ): Promise<ReplayedPlanView> {
+  preview.demandReplayable();
   const models = withFallbacks(preview.modelOf({ model }), preview.surroundings.config);
   const sample = { traffic: preview.traffic, bench: await preview.bench(watch) };
   const planning = planByReplay([sample], goal, models, { model });

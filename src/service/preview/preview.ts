@@ -11,6 +11,7 @@ import { parsePolicy, type Policy } from '../../core/policies/spec';
 import type { Model } from '../../core/providers/model';
 import type { Step } from '../../core/stepper/step';
 import type { Transcript } from '../../core/transcript';
+import { isUsageOnly } from '../../core/transcript/known';
 import type { Work } from '../../core/work';
 import { drive, shareWork } from '../drive';
 import { loadOwnProbes, readPolicyFiles } from '../files/replay-inputs';
@@ -31,6 +32,9 @@ export interface Surroundings {
   readonly folder: string | undefined;
 }
 
+const CANNOT_BE_REPLAYED =
+  'This log shows usage but not the text that was sent, so it cannot be replayed. Record whole requests to get advice.';
+
 export class NoRequestYet extends Error {
   constructor() {
     super('This log holds no request yet.');
@@ -43,6 +47,8 @@ export class Preview {
   readonly conversations: readonly ConversationView[];
   /** The newest request: of the main conversation, if the log has one. */
   readonly lastIndex: number;
+  /** Why no change can be replayed on this log, if none can. */
+  readonly refusal: string | undefined;
   private readonly latest = new Map<string, { key: string; value: unknown }>();
 
   constructor(
@@ -56,6 +62,12 @@ export class Preview {
     const newestIndex = newestStep(traffic.analysis.steps)?.index;
     if (newestIndex === undefined) throw new NoRequestYet();
     this.lastIndex = newestIndex;
+    this.refusal = isUsageOnly(traffic.recorded) ? CANNOT_BE_REPLAYED : undefined;
+  }
+
+  /** For whatever tries a change on the log. */
+  demandReplayable(): void {
+    if (this.refusal) throw new Error(this.refusal);
   }
 
   remember<Value>(kind: string, params: unknown, compute: () => Value): Value {
@@ -121,6 +133,7 @@ export class Preview {
   }
 
   async subject(scenario: PreviewScenario): Promise<Subject> {
+    if (!isAsRecorded(scenario)) this.demandReplayable();
     const policy = parsePolicy(scenario.spec, this.surroundings.config.policies);
     const options = await this.options(scenario, [policy]);
     return { traffic: this.traffic, policy, results: this.host.results, options };

@@ -10,6 +10,7 @@ import type { Preview } from './preview';
 import type { RecallView } from './views';
 
 export async function recallOf(preview: Preview, scenario: PreviewScenario, watch: Watch): Promise<RecallView> {
+  preview.demandReplayable();
   const { host, traffic } = preview;
   const [bench, policies] = [await preview.bench(watch), await preview.policies(scenario, watch)];
   const options = await preview.options(scenario, policies);

@@ -66,6 +66,7 @@ async function search(
   { model, skipsTrims }: { model?: string; skipsTrims?: boolean },
   watch: Watch,
 ): Promise<Recommendation> {
+  preview.demandReplayable();
   const { policies: named = {} } = preview.surroundings.config;
   const policies = Object.keys(named).map((name) => parsePolicy(name, named));
   const options = { ...(await preview.options({ ...AS_RECORDED, model }, policies)), named, skipsTrims };

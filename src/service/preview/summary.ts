@@ -22,6 +22,8 @@ export interface Summary {
   /** The one with the most input first. */
   readonly modelNames: readonly string[];
   readonly isSimulated: boolean;
+  /** Why no change can be replayed on it, if none can. */
+  readonly refusal?: string;
   /** Of the calls that have a price; null if none has. */
   readonly cost: Cost | null;
   /** Some calls have no price, are left out, or were logged before their reply ended. */
@@ -58,6 +60,7 @@ export function summaryOf(preview: Preview): Summary {
     project,
     startMs,
     isSimulated: isSimulated(preview.modelOf({})),
+    refusal: preview.refusal,
     expiresAtMs: warmUntilMs(steps),
   };
 }

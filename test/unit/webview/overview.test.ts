@@ -10,7 +10,7 @@ import { previewOf } from '../support/preview';
 import { logText, words } from '../support/requests';
 import { markedLog } from '../support/marked-log';
 import { unreadTrace } from '../support/unread-trace';
-import { click, openPage, panel, sees } from './page';
+import { click, openPage, panel, sees, showTab } from './page';
 
 function expectNoAllClear() {
   expect(panel().textContent).not.toContain('Change nothing');
@@ -47,13 +47,18 @@ test('waste that no change wins back is not called fine', async () => {
   expectNoAllClear();
 });
 
-test.each([
-  [4, 'was wasted, but no change that was tried wins it back'],
-  [1, 'No saving was found, but waste cannot be ruled out'],
-])('%i calls with usage alone that read nothing get no all-clear', async (calls, headline) => {
-  await openPage(unreadTrace(calls), { tab: 'Overview' });
-  await screen.findByRole('heading', { name: new RegExp(headline) });
-  expectNoAllClear();
+test('a log with usage alone gets no advice, trim or projection, and says why', async () => {
+  const scenario = { spec: 'sliding-window', caching: 'as-written' } as const;
+  await openPage(unreadTrace(4), { scenario, projectedTurns: 100 });
+  for (const tab of ['Overview', 'Layers', 'Compare', 'Recall']) {
+    showTab(tab);
+    await sees('so it cannot be replayed');
+    expect(panel().textContent).not.toMatch(/Change nothing|Project to/);
+  }
+  showTab('Request');
+  await sees('Request 3');
+  expect(screen.queryByRole('combobox', { name: 'Policy' })).toBeNull();
+  await expect(overviewOf(previewOf(unreadTrace(4)), scenario, {})).rejects.toThrow('cannot be replayed');
 });
 
 test('a log of hours gives the saving over 30 days, as a projection', async () => {
