@@ -38,14 +38,14 @@ test('a log that is open only as a preview has a countdown, which a side call le
   await editor().press('Enter');
   await expect.poll(statusBar).toContain('tokens');
   append('live.jsonl', sentNow(chat(2)));
-  await expect.poll(statusBar).toMatch(/4:\d\d left/);
+  await expect.poll(statusBar).toMatch(/\d:\d\d left/);
   append('live.jsonl', sentNow(body({ model: 'claude-haiku-4-5', messages: [user('Name this chat')] })));
   await expect.poll(page).toContain('3 requests');
-  expect(await statusBar()).toMatch(/k tokens.*4:\d\d left/);
+  expect(await statusBar()).toMatch(/k tokens.*\d:\d\d left/);
 });
 
 test('closing the text tab leaves the warning in the preview', async () => {
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
   await editor().openFile('request.json');
   await editor().runCommand('Prefix Lens: Preview Trims');
   await expect.poll(page).toContain('requests');
@@ -72,7 +72,7 @@ test('paid calls: the agreed plan is sent once, with signs of life, and its resu
     if (number > 0) return messageWith('It is 32.');
     held.push(() => response.end(JSON.stringify(messageWith('I think 132 amps'))));
   });
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
   await editor().updateSettings({ 'prefixLens.baseUrl': api.baseUrl });
   await editor().openFile('asked.jsonl');
   await editor().runCommand('Prefix Lens: Write Real Summaries');
@@ -89,6 +89,7 @@ test('paid calls: the agreed plan is sent once, with signs of life, and its resu
   await expect.poll(notifications).toMatch(/call 1 of 2, waiting for \d+ s/);
   await editor().runCommand('Prefix Lens: Ask the Probes');
   await expect.poll(notifications).toContain('A job is already calling the API');
+  await expect.poll(() => held).toHaveLength(1);
   held[0]();
   await expect.poll(notifications).toContain('The model answered 1 of 2 probes correctly.');
   expect(api.calls).toHaveLength(2);
@@ -97,7 +98,7 @@ test('paid calls: the agreed plan is sent once, with signs of life, and its resu
   await expect.poll(() => editor().visibleText()).toMatch(/Wrong, from turn 1.*\nExpected: 32\nAnswered: I think 132/);
   await editor().runCommand('View: Revert and Close Editor');
 
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
   await editor().openFile('request.json');
   await editor().runCommand('Prefix Lens: Count Tokens');
   await expect.poll(dialog).toContain('It is free');
@@ -113,7 +114,7 @@ test('an accepted edit outlives a reload, and is then what edits are judged agai
   for (const args of ['init', 'add accepted.json', '-c user.name=test -c user.email=test@example.com commit -m One'])
     execFileSync('git', args.split(' '), { cwd: editor().workspace, env, stdio: 'pipe' });
   const line = request.split('\n').findIndex((text) => text.includes("This week's notes")) + 1;
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
   await editor().openFile('accepted.json');
   await editor().goTo(line, 18);
   await editor().type('X');

@@ -28,9 +28,9 @@ test('a breakpoint has a hover, a lens and a mark in the gutter', async () => {
     /Breakpoint 1 of 3[^]*Minimum on Sonnet 5: 1,024[^]*1 hour[^]*Write \$[\d.]+ · read \$/,
   );
   expect(await editor().hover('You assist')).toMatch(/tokens · system[^]*Offset [\d,]+ to[^]*Covered by breakpoint 1/);
-  expect(
-    await editor().page.locator('.glyph-margin-widgets [class*=TextEditorDecorationType]').count(),
-  ).toBeGreaterThan(5);
+  await expect
+    .poll(() => editor().page.locator('.glyph-margin-widgets [class*=TextEditorDecorationType]').count())
+    .toBeGreaterThan(5);
 });
 
 test('typing before a breakpoint warns in the text and in the preview, and undo clears it', async () => {
@@ -67,7 +67,7 @@ test('the warning survives saving, until the edit is accepted', async () => {
 });
 
 test('a run on the workspace finds what is not open, and leaves out what git ignores', async () => {
-  await editor().runCommand('View: Close All Editors');
+  await editor().closeAll();
   await editor().runCommand('Prefix Lens: Run Diagnostics on Workspace');
   await expect.poll(() => editor().notifications()).toContain('1 error, 1 warning in 3 files.');
   await expect

@@ -28,7 +28,7 @@ test('the walkthrough opens on the saving of the gzipped sample', async () => {
   await editor().pick('Get Started with Prefix Lens');
   await editor().page.getByText('Open the Support Day').click();
   await expect.poll(page, { timeout: 60_000 }).toMatch(/\(8\d% of input\) and drop nothing[^]*in 30 days/);
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
 });
 
 test('the walkthrough reaches a trim on a bundled sample', async () => {
@@ -52,19 +52,17 @@ test.each(['dark', 'light', 'high-contrast'])(
   'every tab passes the accessibility check in the %s theme',
   async (theme) => {
     await editor().setTheme(theme);
-    await editor()
-      .runCommand('View: Close All Editor Groups')
-      .then(() => editor().page.getByRole('button', { name: "Don't Save" }).click());
+    await editor().closeAll();
     await editor().runCommand('Prefix Lens: Open Sample');
     await editor().pick('Agent loop');
     await view().getByRole('button', { name: 'Ship this' }).waitFor();
-    expect(await violations()).toEqual([]);
+    await expect.poll(violations).toEqual([]);
     await view().getByRole('tab', { name: 'Request' }).click();
     await view().getByRole('treeitem').first().click();
     await view().getByLabel('Policy', { exact: true }).selectOption('summarize-middle');
     for (const name of ['Context', 'Request', 'Compare', 'Misses', 'Recall']) {
       await view().getByRole('tab', { name }).click();
-      expect(await violations()).toEqual([]);
+      await expect.poll(violations).toEqual([]);
     }
   },
 );
@@ -111,7 +109,7 @@ test('Claude Code logs are listed once they are asked for, and lead to a report 
   await expect
     .poll(page)
     .toMatch(/Claude Code · .*\s+Cache expired \(1\)[^]*Conversations, \w+ \d+ to .*the dearest first/);
-  expect(await violations()).toEqual([]);
+  await expect.poll(violations).toEqual([]);
   await view().getByRole('button', { name: 'session.jsonl' }).click();
   await expect.poll(() => editor().tabs()).toContain('session.jsonl');
 });

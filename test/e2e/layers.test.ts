@@ -10,10 +10,12 @@ test('the recipe leads to the layers of its prompt, and from there to a real req
   const view = editor().webview();
   const side = (name: string) => view.getByRole('region', { name, exact: true }).innerText();
   await view.getByRole('button', { name: 'See its layers' }).click();
-  expect(await side('As sent')).toMatch(/Current time[^]*support agent[^]*never read/);
-  expect(await side('As it could be sent')).toMatch(/support agent[^]*breakpoint[^]*Current time/);
+  await expect.poll(() => side('As sent')).toMatch(/Current time[^]*support agent[^]*never read/);
+  await expect.poll(() => side('As it could be sent')).toMatch(/support agent[^]*breakpoint[^]*Current time/);
   await view.getByRole('button', { name: 'Show a real request' }).click();
-  expect(await side('This request as it could be sent')).toMatch(/support agent[^]*Current time: [\d-]+ [\d:]+ UTC/);
+  await expect
+    .poll(() => side('This request as it could be sent'))
+    .toMatch(/support agent[^]*Current time: [\d-]+ [\d:]+ UTC/);
   await view.getByRole('button', { name: 'Compare the JSON' }).click();
   await editor().page.locator('.monaco-diff-editor').waitFor();
 });

@@ -21,7 +21,7 @@ test('a compressed log opens on its preview, at the first start and by a click',
     await editor().closeAll();
   };
   await opensAlone();
-  await editor().page.getByRole('treeitem', { name: 'old.jsonl.gz' }).click();
+  await editor().clickRow(editor().page.getByRole('treeitem', { name: 'old.jsonl.gz' }));
   await opensAlone();
 });
 

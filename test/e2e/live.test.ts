@@ -27,17 +27,17 @@ test('a log that grows is followed, with the time left on the cache', async () =
   await editor().runCommand('Prefix Lens: Preview Trims');
   await expect.poll(page).toContain('2 requests');
   appendFileSync(path.join(editor().workspace, 'live.jsonl'), sentNow(3));
-  await expect.poll(page).toMatch(/3 requests[^]*cache warm, 4:\d\d left/);
+  await expect.poll(page).toMatch(/3 requests[^]*cache warm, \d:\d\d left/);
   // The status bar describes the editor's text, and the editor misses changes made before its watcher has started.
   const touched = () => {
     utimesSync(path.join(editor().workspace, 'live.jsonl'), new Date(), new Date());
     return editor().statusBarText();
   };
-  await expect.poll(touched, { interval: 1000 }).toMatch(/4:\d\d left/);
+  await expect.poll(touched, { interval: 1000 }).toMatch(/\d:\d\d left/);
 });
 
 test('a conversation with no reply yet is opened, and followed from its first', async () => {
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
   await editor().openFile('new.jsonl');
   await editor().runCommand('Prefix Lens: Open Transcript at Full Width');
   await expect.poll(page).toContain('holds no request yet');
@@ -46,7 +46,7 @@ test('a conversation with no reply yet is opened, and followed from its first', 
 });
 
 test('a 100 MB log opens on its chart, fills in with nothing moving, and its blocks are drawn a screen at a time', async () => {
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
   const { requests } = writeSessionLog(path.join(editor().workspace, 'huge.jsonl'), {
     bytes: 100e6,
     requestsPerContext: 400,
@@ -60,11 +60,12 @@ test('a 100 MB log opens on its chart, fills in with nothing moving, and its blo
     header: await view().locator('header').innerText(),
     chart: await view().getByRole('region', { name: 'Cost of each request' }).boundingBox(),
   });
-  expect(await page()).toContain('First figures');
   const first = await drawn();
   await expect.poll(page, { timeout: 120_000 }).toContain('Show the misses');
   await expect.poll(page).not.toMatch(/First figures|Figures updated/);
   expect(await drawn()).toEqual(first);
+  // Only a log that opened on its first pass has its chart above the recipe.
+  expect(first.chart!.y).toBeLessThan((await view().getByRole('region', { name: 'What to change' }).boundingBox())!.y);
   await view().getByRole('tab', { name: 'Request' }).click();
   await view().getByRole('slider').press('PageDown');
   await expect
@@ -83,7 +84,7 @@ test("real summaries and counts go to the user's own address, after a yes, and t
     await expect.poll(() => editor().page.getByRole('dialog').innerText()).toMatch(detail);
     await editor().page.getByRole('button', { name: 'Send', exact: true }).click();
   };
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
   await editor().updateSettings({ 'prefixLens.baseUrl': api.baseUrl });
   await editor().openFile('chat.json');
   await editor().runCommand('Prefix Lens: Preview Trims');

@@ -95,8 +95,8 @@ test('the keyboard alone picks a request, opens a block and changes the tab', as
 test('Compare sorts, projects, recommends, plans and exports', async () => {
   const rows = () => view().getByRole('table', { name: 'Policies' }).locator('tbody tr').allInnerTexts();
   await click('Cost');
-  const costs = (await rows()).map((row) => Number(/\$([\d.]+)/.exec(row)![1]));
-  expect(costs).toEqual(costs.toSorted((a, b) => a - b));
+  const costs = async () => (await rows()).map((row) => Number(/\$([\d.]+)/.exec(row)![1]));
+  await expect.poll(costs).toEqual((await costs()).toSorted((a, b) => a - b));
   await enter('Project to', '200');
   await expect.poll(page).toContain('A projection: 60 of these 200 requests happened');
   await enter('Project to', '');

@@ -14,7 +14,19 @@ const code = `export const ask = (messages) =>
 
 const RULES = \`${rules.join('\n')}\`;
 `;
-const editor = useEditor({ files: { 'agent.ts': code } });
+const editor = useEditor({
+  files: {
+    'agent.ts': code,
+    'prompts.ts': `export const opening = () => \`It is \${new Date().toISOString()}.\n${rules.join('\n')}\`;`,
+    'server.ts': `import { opening } from './prompts';\n${code.replace('text: RULES', 'text: opening()')}`,
+  },
+  opens: 'prompts.ts',
+});
+
+test('an imported prompt that is open at the start has its clock flagged, with no edit and its sender closed', async () => {
+  await expect.poll(() => editor().squiggles('warning').count(), { timeout: 60_000 }).toBe(1);
+  await expect.poll(() => editor().problems()).toContainEqual(expect.stringContaining('The time, read here'));
+});
 
 test('a prompt in source has lenses, and an edit to it is a problem where it is typed', async () => {
   await editor().openFile('agent.ts');

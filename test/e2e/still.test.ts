@@ -42,7 +42,7 @@ test('the Transcripts view follows the logs, keeps its rows open, and tells them
 
 test("the tab of an agent's log has its title and start", async () => {
   for (const nth of [0, 1]) {
-    await reviews().nth(nth).click();
+    await editor().clickRow(reviews().nth(nth));
     await expect.poll(() => editor().tabs()).toHaveLength(nth + 1);
   }
   const tab = expect.stringMatching(/^Review the refund flow.* · \w+ \d+, \d\d:\d\d$/);
@@ -51,7 +51,7 @@ test("the tab of an agent's log has its title and start", async () => {
 });
 
 test("discarding a sample's text closes its preview, and opens nothing", async () => {
-  await editor().runCommand('View: Close All Editor Groups');
+  await editor().closeAll();
   await editor().runCommand('Prefix Lens: Open Sample');
   await editor().pick('Help desk');
   await view().getByRole('tab', { name: 'Overview' }).waitFor();

@@ -100,10 +100,20 @@ export class EditorPage {
 
   /** Closes every tab, and discards what is not saved. */
   async closeAll() {
-    const isDirty = (await this.page.locator('.tab.dirty').count()) > 0;
     await this.runCommand('View: Close All Editor Groups');
-    if (isDirty) await this.page.getByRole('button', { name: "Don't Save" }).click();
-    await this.page.locator('.tabs-container').getByRole('tab').first().waitFor({ state: 'detached' });
+    const discard = this.page.getByRole('button', { name: "Don't Save" });
+    const tab = this.page.locator('.tabs-container').getByRole('tab').first();
+    const deadline = Date.now() + 30_000;
+    while (await tab.isVisible()) {
+      if (Date.now() > deadline) throw new Error(`These tabs stayed open: ${(await this.tabs()).join(', ')}`);
+      await ((await discard.isVisible()) ? discard.click() : this.page.waitForTimeout(100));
+    }
+  }
+
+  /** Clicks a row of a tree, and takes the mouse away before its tooltip can cover the next. */
+  async clickRow(row) {
+    await row.click();
+    await this.page.mouse.move(0, 0);
   }
 
   /** Moves the cursor in the active text editor. Both numbers count from 1. */

@@ -17,6 +17,8 @@ const quietSettings = {
   'window.dialogStyle': 'custom',
   'window.menuStyle': 'custom',
   'chat.disableAIFeatures': true,
+  // The editor's own git would work on a test's repository while the test does.
+  'git.enabled': false,
   'json.schemaDownload.enable': false,
   'extensions.ignoreRecommendations': true,
   'telemetry.telemetryLevel': 'off',
