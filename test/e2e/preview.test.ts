@@ -121,9 +121,13 @@ test('a probe from a selection is scored in Recall', async () => {
   await editor().page.getByText('Words that a right answer contains').waitFor();
   await editor().answer('32 A');
   await tab('Recall');
-  await expect
-    .poll(() => view().getByRole('table', { name: 'Facts', exact: true }).innerText())
-    .toMatch(/What did the electrician say\? has just told me\s+✕ lost\s+40\s+59/);
+  // A slow answer that began before the probe was read is marked as stale, and is not worked out again by itself.
+  const facts = async () => {
+    const refresh = view().getByRole('tabpanel').getByRole('button', { name: 'Refresh' });
+    if (await refresh.isVisible()) await refresh.click();
+    return view().getByRole('table', { name: 'Facts', exact: true }).innerText();
+  };
+  await expect.poll(facts).toMatch(/What did the electrician say\? has just told me\s+✕ lost\s+40\s+59/);
   expect((await page()).match(/Keep the last 20 turns, in steps of 20/g)).toHaveLength(1);
   expect(await page()).toContain('Your probes are lost fastest below');
   expect(JSON.parse(readFileSync(path.join(editor().workspace, 'chat.probes.json'), 'utf8'))).toEqual({
