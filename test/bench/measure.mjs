@@ -42,8 +42,12 @@ export async function race(rounds, ...works) {
   return times.map(median);
 }
 
-export const REPORT_MEMORY =
-  'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+/** With `--import`, Node.js would first search the whole program for its exports, which no user waits for. */
+export const REPORT_MEMORY = ['--require', path.join(home, 'report-memory.cjs')];
+writeFileSync(
+  REPORT_MEMORY[1],
+  `if (require('worker_threads').isMainThread) process.on('exit', () => console.error(process.resourceUsage().maxRSS));`,
+);
 
 /** Runs a program with nothing of this machine's environment. */
 export function spawn(program, args, env) {
@@ -66,7 +70,7 @@ export function cli(args, { nodeFlags = [], dist = DIST, keepsIndex = false } = 
   const start = performance.now();
   const { stdout, stderr } = spawn(
     process.execPath,
-    [...nodeFlags, '--import', REPORT_MEMORY, path.join(dist, 'cli.js'), ...args, '--json'],
+    [...nodeFlags, ...REPORT_MEMORY, path.join(dist, 'cli.js'), ...args, '--json'],
     { HOME: home },
   );
   const ms = performance.now() - start;

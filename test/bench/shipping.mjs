@@ -67,7 +67,7 @@ async function msToFirstByte(url, body) {
 async function startRecording(upstream, log) {
   const program = [process.execPath, '-e', 'console.log(process.env.ANTHROPIC_BASE_URL); process.stdin.resume()'];
   const args = [path.join(DIST, 'cli.js'), 'record', '--out', log, '--upstream', upstream.baseUrl, '--', ...program];
-  const record = spawn(process.execPath, ['--import', REPORT_MEMORY, ...args], { env: { HOME: home } });
+  const record = spawn(process.execPath, [...REPORT_MEMORY, ...args], { env: { HOME: home } });
   const said = record.stderr.toArray();
   return {
     proxyUrl: String(await once(record.stdout, 'data')).trim(),
