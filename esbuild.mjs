@@ -4,6 +4,7 @@ import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
+import * as yaml from 'yaml';
 import { thirdPartyNotices } from './scripts/notices.mjs';
 import { root, runTool } from './scripts/run.mjs';
 import { buildVocabularies } from './scripts/vocabulary.mjs';
@@ -46,6 +47,21 @@ function lazyBundle(name, filter, packages) {
 const lazySyntax = lazyBundle('syntax', /\/readers\/source$/, /^@lezer\//);
 const lazyMcp = lazyBundle('mcp', /\/mcp\/server$/, /^@modelcontextprotocol\//);
 
+/** Readers cannot wait for an import, so each function of `yaml` is replaced by one that first requires dist/yaml.js. */
+const lazyYaml = {
+  name: 'lazy-yaml',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^yaml$/ }, () => ({ path: 'yaml', namespace: 'lazy' }));
+    bundler.onResolve({ filter: /./, namespace: 'lazy' }, ({ path: file }) => ({ path: file, external: true }));
+    bundler.onLoad({ filter: /./, namespace: 'lazy' }, () => ({
+      contents: Object.entries(yaml)
+        .filter(([name, value]) => /^[a-z]/.test(name) && typeof value === 'function')
+        .map(([name]) => `export const ${name} = (...args) => require('./yaml.js').${name}(...args);`)
+        .join('\n'),
+    }));
+  },
+};
+
 /** The shared page has no editor: it gets a host of its own, and leaves out the controls, which it does not use. */
 const withoutEditor = {
   name: 'without-editor',
@@ -60,7 +76,7 @@ const withoutEditor = {
 
 const browser = { platform: 'browser', format: 'iife', target: 'es2023' };
 const node = { platform: 'node', format: 'cjs', target: 'node20', supported: { 'dynamic-import': false } };
-const withoutSdk = { ...node, plugins: [lazyApi, lazySyntax, lazyMcp] };
+const withoutSdk = { ...node, plugins: [lazyApi, lazySyntax, lazyMcp, lazyYaml] };
 const bundles = [
   { name: 'cli', entry: 'src/cli/main.ts', ...withoutSdk, banner: { js: '#!/usr/bin/env node' } },
   { name: 'extension', entry: 'src/extension/main.ts', ...withoutSdk, external: ['vscode'] },
@@ -70,6 +86,7 @@ const bundles = [
   { name: 'api', entry: apiEntry, ...node },
   { name: 'o200k', entry: 'src/node/o200k.ts', ...node, charset: 'utf8' },
   { name: 'syntax', entry: 'src/core/readers/source/index.ts', ...node },
+  { name: 'yaml', entry: 'yaml', ...node },
   { name: 'mcp', entry: 'src/mcp/server.ts', ...node },
   { name: 'webview', entry: 'webview/main.tsx', ...browser },
   // It is copied into every shared page, so it never has a source map or a comment that names a file.
