@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto';
-import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import type { IndexStore } from '../service/host';
-import { replaceFile } from './write-file';
 
 const FORMAT_VERSION = 1;
 const CHECKSUM_BYTES = 20;
@@ -13,7 +12,7 @@ const KEPT_MS = 30 * 86_400_000;
 const checksumOf = (content: string | Uint8Array): Buffer => createHash('sha1').update(content).digest();
 
 /**
- * One file for each folder of logs, which only a program of the same `build` reads. The index only saves time, so a
+ * One file for each key, which only a program of the same `build` reads. The index only saves time, so a
  * file that is missing, damaged or cannot be written is no error.
  */
 export function createIndexStore(folder: string, build: string): IndexStore {
@@ -21,26 +20,37 @@ export function createIndexStore(folder: string, build: string): IndexStore {
     const name = checksumOf(JSON.stringify([key, build, process.versions.v8])).toString('hex');
     return path.join(folder, `v${FORMAT_VERSION}-${name}`);
   }
-  let swept: Promise<void> | undefined;
+  let isSwept = false;
   return {
-    async read(key) {
-      const stored = await readFile(fileOf(key)).catch(() => Buffer.alloc(0));
-      const content = stored.subarray(0, -CHECKSUM_BYTES);
-      return checksumOf(content).equals(stored.subarray(-CHECKSUM_BYTES)) ? deserialize(content) : undefined;
+    read(key) {
+      try {
+        const stored = readFileSync(fileOf(key));
+        const content = stored.subarray(0, -CHECKSUM_BYTES);
+        return checksumOf(content).equals(stored.subarray(-CHECKSUM_BYTES)) ? deserialize(content) : undefined;
+      } catch {
+        return undefined;
+      }
     },
-    async write(key, value) {
-      const content = serialize(value);
-      await mkdir(folder, { recursive: true, mode: 0o700 })
-        .then(() => replaceFile(fileOf(key), Buffer.concat([content, checksumOf(content)]), 0o600))
-        .then(() => (swept ??= sweep(folder)))
-        .catch(() => undefined);
+    write(key, value) {
+      const [content, temporary] = [serialize(value), path.join(folder, `${randomUUID()}.tmp`)];
+      try {
+        mkdirSync(folder, { recursive: true, mode: 0o700 });
+        // It does not wait for the disk, as the checksum shows a file that a crash has cut short.
+        writeFileSync(temporary, content, { mode: 0o600 });
+        writeFileSync(temporary, checksumOf(content), { flag: 'a' });
+        renameSync(temporary, fileOf(key));
+        if (!isSwept) sweep(folder);
+        isSwept = true;
+      } catch {
+        // What is left goes with a later sweep.
+      }
     },
   };
 }
 
-async function sweep(folder: string): Promise<void> {
-  for (const name of await readdir(folder)) {
+function sweep(folder: string): void {
+  for (const name of readdirSync(folder)) {
     const file = path.join(folder, name);
-    if ((await stat(file)).mtimeMs < Date.now() - KEPT_MS) await rm(file);
+    if (statSync(file).mtimeMs < Date.now() - KEPT_MS) rmSync(file);
   }
 }

@@ -33,8 +33,8 @@ export interface ReportAids {
 
 /** Plain data by a key. Any of it may be gone at any time, and neither method fails. */
 export interface IndexStore {
-  read(key: string): Promise<unknown>;
-  write(key: string, value: unknown): Promise<void>;
+  read(key: string): unknown;
+  write(key: string, value: unknown): void;
 }
 
 export interface Thread {

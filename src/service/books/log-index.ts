@@ -6,6 +6,7 @@ import type { FoundFile } from '../files/find-files';
 import type { FileState, Host } from '../host';
 import type { Workspace } from '../workspace';
 import type { Reading } from './reading';
+import { Shelf } from './shelf';
 
 interface Entry {
   readonly reading: Reading<Books>;
@@ -22,16 +23,16 @@ export class LogIndex {
     private readonly host: Host,
     /** By name, in the order in which the files were found. Undefined for a file whose next change might not show. */
     private readonly stamps: ReadonlyMap<string, string | undefined>,
-    private readonly entriesByFolder: ReadonlyMap<string, readonly Entry[]>,
+    private readonly shelves: ReadonlyMap<string, Shelf<Entry>>,
   ) {}
 
   /** `states` must be taken before the files are read, so that a change during the reading shows next time. */
   static async open({ host, projects }: Workspace, states: ReadonlyMap<FoundFile, FileState>): Promise<LogIndex> {
-    const [stamps, entriesByFolder] = [new Map<string, string | undefined>(), new Map<string, readonly Entry[]>()];
+    const [stamps, shelves] = [new Map<string, string | undefined>(), new Map<string, Shelf<Entry>>()];
     const settingsByFolder = new Map<string, Promise<number>>();
     async function openFolder(folder: string): Promise<number> {
       const path = host.files.paths.resolve(folder);
-      entriesByFolder.set(path, ((await host.index?.read(path)) as Entry[] | undefined) ?? []);
+      if (host.index) shelves.set(path, new Shelf(host.index, path));
       const { config, file } = await projects.of(folder);
       return hashValue([config, file, host.counter.method]);
     }
@@ -40,14 +41,14 @@ export class LogIndex {
       const settings = await remembered(settingsByFolder, folder, () => openFolder(folder));
       stamps.set(file, stamp && `${stamp} ${settings} ${isNamed}`);
     }
-    return new LogIndex(host, stamps, entriesByFolder);
+    return new LogIndex(host, stamps, shelves);
   }
 
   /** The readings that still hold, no two of the same file, and the files of each of the others. */
   recall(): { held: Reading<Books>[]; outdated: string[][] } {
     const ranks = new Map([...this.stamps.keys()].map((file, rank) => [file, rank]));
     const [held, outdated]: [Reading<Books>[], string[][]] = [[], []];
-    for (const { reading, stamps, day } of [...this.entriesByFolder.values()].flat()) {
+    for (const { reading, stamps, day } of [...this.shelves.values()].flatMap(({ entries }) => entries)) {
       const files = reading.found.map(({ file }) => file);
       // Of two equal copies of a call the first one counts, so the order must be the same too.
       const isInOrder = files.every((file, at) => (ranks.get(file) ?? -1) > (ranks.get(files[at - 1] ?? '') ?? -1));
@@ -62,24 +63,21 @@ export class LogIndex {
   }
 
   /** `readings` take the place of all else that is known of their files. What is known of a deleted file goes. */
-  async keep(readings: readonly Reading<Books>[]): Promise<void> {
-    const { files, index } = this.host;
-    if (!index) return;
+  keep(readings: readonly Reading<Books>[]): void {
+    const { files } = this.host;
     const added = new Set(readings);
     const keptByFolder = new Map<string, Entry[]>();
-    const isOfOtherFiles = ({ paths, reading }: Entry): boolean =>
-      !reading.found.some(({ file }) => this.stamps.has(file)) && paths.every((path) => files.exists(path));
-    for (const [folder, entries] of this.entriesByFolder)
+    const isThere = ({ paths }: Entry): boolean => paths.every((path) => files.exists(path));
+    const isOfOtherFiles = (entry: Entry): boolean =>
+      !entry.reading.found.some(({ file }) => this.stamps.has(file)) && isThere(entry);
+    for (const [folder, { entries }] of this.shelves)
       keptByFolder.set(
         folder,
         entries.filter((entry) => added.delete(entry.reading) || isOfOtherFiles(entry)),
       );
     for (const entry of [...added].flatMap((reading) => this.entryOf(reading) ?? []))
       keptByFolder.get(files.paths.dirname(entry.paths[0] ?? ''))?.push(entry);
-    for (const [folder, kept] of keptByFolder) {
-      const old = this.entriesByFolder.get(folder) ?? [];
-      if (kept.length !== old.length || kept.some((entry, at) => entry !== old[at])) await index.write(folder, kept);
-    }
+    for (const [folder, kept] of keptByFolder) this.shelves.get(folder)?.store(kept, isThere);
   }
 
   private entryOf(reading: Reading<Books>): Entry | undefined {

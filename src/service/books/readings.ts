@@ -12,7 +12,7 @@ import { type Reading, readTogether, type Task } from './reading';
 /** Keeps readings from one run to the next. */
 interface Index<Result> {
   recall(): { held: Reading<Result>[]; outdated: string[][] };
-  keep(readings: readonly Reading<Result>[]): Promise<void>;
+  keep(readings: readonly Reading<Result>[]): void;
 }
 
 /**
@@ -46,7 +46,7 @@ export async function readingsOf<Result>(
     groups = regrouped(found, tied.get(false) ?? []);
     if (groups.length === 0) break;
   }
-  await index?.keep(readings);
+  index?.keep(readings);
   return readings;
 }
 

@@ -10,7 +10,7 @@ import { readBatch } from '../../../src/service/books/read-groups';
 import { contextOfPaths } from '../../../src/service/context';
 import { reportOn } from '../../../src/service/report';
 import { Workspace } from '../../../src/service/workspace';
-import { idleSession } from '../support/claude-code';
+import { idleSession, usage } from '../support/claude-code';
 import { FORMATS } from '../support/formats';
 import { SEEDED } from '../support/generate';
 import { IMPORTS } from '../support/imports';
@@ -124,6 +124,28 @@ test('a second report opens only the log that has changed, and those that are ti
   await settle();
   expect(await box.report()).toMatchObject({ opened: ['a.jsonl', 'c.jsonl'], report: { requests: 8 } });
   expect((await box.report(undefined, { build: 'two' })).opened).toHaveLength(4);
+});
+
+test('a change of one log among many leaves the entries of the others as they were stored', async () => {
+  const logs = Array.from({ length: 12 }, (_, nth) => [`${nth}.jsonl`, renamed(idleSession().text, `n${nth}`)]);
+  const box = indexed(Object.fromEntries(logs));
+  await settle();
+  await box.report();
+  const [settled] = box.stored();
+  const before = readFileSync(settled);
+  for (const changed of [[3], [3], [4, 5]]) {
+    expect(readFileSync(settled).equals(before)).toBe(true);
+    for (const nth of changed) {
+      const log = idleSession()
+        .user('More')
+        .reply('m4', 'Ok', usage(31_100, readFileSync(box.path(logs[nth][0])).length));
+      box.write({ [logs[nth][0]]: renamed(log.text, `n${nth}`) });
+    }
+    await settle();
+    expect((await box.report()).opened).toEqual(changed.map((nth) => logs[nth][0]));
+    expect(await box.report()).toEqual({ report: await reportOn(workspaceOf(), [box.path('.')]), opened: [] });
+  }
+  expect(readFileSync(settled).equals(before)).toBe(false);
 });
 
 test('a log whose calls have no time is priced again on the next day', async () => {
