@@ -13,7 +13,8 @@ export interface ReaderApi {
 }
 
 const host = createNodeHost(loadCounter(workerData as CounterMethod | undefined));
+let workspace: Workspace | undefined;
 const rpc = new Rpc<object, ReaderApi>((envelope) => parentPort?.postMessage(envelope), {
-  read: (batch) => readBatch(new Workspace(host, batch.configFile), batch),
+  read: (batch) => readBatch((workspace ??= new Workspace(host, batch.configFile)), batch),
 });
 parentPort?.on('message', (message) => rpc.receive(message));

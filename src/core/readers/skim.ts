@@ -24,7 +24,8 @@ export interface Skim {
   addText(text: string): void;
   /** What a call in another log inherits if it goes on from this line. Undefined if the line is not in this log. */
   placeOf(uuid: string): SkimmedPlace | undefined;
-  lineUuids(): string[];
+  /** Of the uuids of its lines. */
+  lineHashes(): Float64Array;
   labels(): Labels;
   /** The first thing that a thread was asked. */
   promptOf(thread: string): string | undefined;

@@ -1,10 +1,6 @@
-import { groupBy } from '../group-by';
-import { totalUsd } from '../stepper/bill';
-import { clientRemedyOf } from '../stepper/judge/miss';
 import type { TotalCheck } from '../stepper/stated-total';
-import { type Labels, NO_USAGE, promptTokens } from '../transcript';
-import type { Booking } from './ledger';
-import { addRow, type Heading, type RowVerdict, type Run, runOf } from './run';
+import type { Labels } from '../transcript';
+import type { Run } from './run';
 
 /** All that a report is added up from, for any period. It is plain data, and the only text in it is names and titles. */
 export interface Books {
@@ -56,48 +52,4 @@ export function joinBooks(parts: readonly Books[], files: readonly string[]): Bo
     ),
     labelsByFile: new Map(all((books) => [...books.labelsByFile])),
   };
-}
-
-interface OpenRun extends Heading, Pick<Run, 'overheadTokens'> {
-  readonly rows: number[];
-  readonly verdicts: RowVerdict[];
-}
-
-/** Conversation by conversation. A call counts under its own model, and each charge under the model that was paid. */
-export function runsOf(bookings: readonly Booking[]): Run[] {
-  const runs: OpenRun[] = [];
-  function runFor({ conversation, file, client, sorted, overheadTokens }: Booking, model: string): OpenRun {
-    const last = runs.at(-1);
-    const agent = client?.name;
-    const template = sorted?.template;
-    const isSame = last?.conversation === conversation && last.file === file && last.model === model;
-    if (isSame && last.agent === agent && last.template === template) return last;
-    const run: OpenRun = { conversation, file, model, agent, template, overheadTokens, rows: [], verdicts: [] };
-    runs.push(run);
-    return run;
-  }
-  for (const own of groupBy(bookings, ({ conversation }) => conversation).values())
-    for (const booking of own) {
-      const { timeMs, model, bill, charges, miss, waste, client } = booking;
-      const name = booking.isModelNamed ? model.id : 'not named';
-      const { rows, verdicts } = runFor(booking, name);
-      if (waste.shares.length > 0 || waste.blindSpot) {
-        const agentRemedies = waste.shares.map(({ cause }) => clientRemedyOf(cause, client, miss));
-        verdicts.push({ offset: rows.length, miss, waste, agentRemedies });
-      }
-      const first = charges.find((charge) => charge.model === model);
-      addRow(rows, {
-        timeMs,
-        usage: first?.usage ?? NO_USAGE,
-        costUsd: first ? totalUsd(first.cost) : 0,
-        promptTokens: promptTokens(bill.context),
-        isOutputPartial: bill.isOutputPartial,
-      });
-      for (const charge of charges) {
-        if (charge === first) continue;
-        const paid = runFor(booking, charge.model === model ? name : charge.model.id);
-        addRow(paid.rows, { timeMs, usage: charge.usage, costUsd: totalUsd(charge.cost) });
-      }
-    }
-  return runs.map((run) => runOf(run, new Float64Array(run.rows), run.verdicts));
 }

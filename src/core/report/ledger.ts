@@ -1,35 +1,17 @@
 import type { Catalogue } from '../providers/catalogue';
-import type { Model } from '../providers/model';
-import { aboutOf, type Bill, type Client, conversationsOf, type Labels, MAIN_THREAD, titleOfCall } from '../transcript';
+import { aboutOf, conversationsOf, type Labels, MAIN_THREAD, titleOfCall } from '../transcript';
 import type { Analysis } from '../stepper/analyze';
-import { type Charge, chargesOf } from '../stepper/bill';
-import { summaryOfMiss } from '../stepper/judge/miss';
 import { checkStatedTotal, type TotalCheck } from '../stepper/stated-total';
 import type { Step, UsageStep } from '../stepper/step';
 import { unrecordedTextOf } from '../stepper/totals';
-import type { Verdict } from '../stepper/judge/waste';
-import { type Books, runsOf } from './books';
+import type { Books } from './books';
 import { type ConversationRow, inheritanceOf } from './conversations';
-import { type Sorted, sortSteps, TemplateSorter } from './template-sorter';
-
-/** What a report keeps of a step: its figures and its place, and none of its text. */
-export interface Booking extends Verdict {
-  readonly file: string;
-  readonly conversation: ConversationRow;
-  readonly timeMs: number | null;
-  readonly isModelNamed: boolean;
-  readonly model: Model;
-  readonly client: Client | undefined;
-  readonly bill: Bill;
-  readonly charges: readonly Charge[];
-  /** Tools and system, where the log shows them. */
-  readonly overheadTokens: number | undefined;
-  readonly sorted: Sorted | undefined;
-}
+import { type Listing, type OpenVerdict, RunWriter } from './run-writer';
+import { sortSteps, TemplateSorter } from './template-sorter';
 
 /** Billed calls from any number of files, each once. `Books` explains its figures. */
 export class Ledger {
-  private readonly bookings: Booking[] = [];
+  private readonly runs = new RunWriter();
   private unbilledRequests = 0;
   private mockedRequests = 0;
   readonly unbilledCompactions = new Set<string>();
@@ -40,36 +22,13 @@ export class Ledger {
   readonly labelsByFile = new Map<string, Labels>();
   readonly templates = new TemplateSorter();
 
-  book(
-    step: UsageStep | Step,
-    file: string,
-    conversation: ConversationRow,
-    catalogue: Catalogue,
-    sorted?: Sorted,
-  ): Booking | undefined {
-    const { call, model, miss, uncachedRepeat, waste } = step;
-    if (call.isCountedElsewhere) return undefined;
-    const bill = call.reply?.bill;
-    if (!bill && !call.isRejected) this.unbilledRequests++;
-    if (call.reply?.isUsageIgnored && !call.isRejected) this.mockedRequests++;
-    if (!bill || call.isRejected) return undefined;
-    const booking: Booking = {
-      file,
-      conversation,
-      timeMs: call.timeMs,
-      isModelNamed: call.request.model !== null,
-      model,
-      client: call.client,
-      bill,
-      charges: chargesOf(call, catalogue),
-      overheadTokens: 'layout' in step ? step.layout.head.endTokens : undefined,
-      sorted,
-      miss: miss && summaryOfMiss(miss),
-      uncachedRepeat,
-      waste,
-    };
-    this.bookings.push(booking);
-    return booking;
+  book(step: UsageStep | Step, listing: Listing, catalogue: Catalogue): OpenVerdict | undefined {
+    const { isCountedElsewhere, isRejected, reply } = step.call;
+    if (isCountedElsewhere || isRejected) return undefined;
+    if (reply?.isUsageIgnored) this.mockedRequests++;
+    if (reply?.bill) return this.runs.add(step, reply.bill, listing, catalogue);
+    this.unbilledRequests++;
+    return undefined;
   }
 
   /** For a file whose conversations are its own. */
@@ -103,14 +62,14 @@ export class Ledger {
         inherits: name === MAIN_THREAD ? inheritedBy(indexes, file, analysis) : undefined,
       };
       for (const step of indexes.flatMap((index) => steps[index] ?? []))
-        this.book(step, file, row, engine.catalogue, sorted.get(step.index));
+        this.book(step, { file, conversation: row, sorted: sorted.get(step.index) }, engine.catalogue);
     });
   }
 
   close(): Books {
     this.templates.close();
     return {
-      runs: runsOf(this.bookings),
+      runs: this.runs.close(),
       unbilledRequests: this.unbilledRequests,
       mockedRequests: this.mockedRequests,
       unbilledCompactions: this.unbilledCompactions.size,

@@ -62,7 +62,6 @@ const OUTPUT = 6;
 const COST = 7;
 const IS_PARTIAL = 8;
 const WIDTH = 9;
-const ZEROS = Array.from({ length: WIDTH }, () => 0);
 
 export function addRow(rows: number[], { timeMs, usage, costUsd, promptTokens = NaN, isOutputPartial }: Row): void {
   const { input, cacheWrite5m, cacheWrite1h, cacheRead, output = NaN } = usage;
@@ -96,32 +95,37 @@ export function runOf(
   rows: Float64Array,
   verdicts: readonly RowVerdict[],
 ): Run {
-  const sums = ZEROS.slice();
-  const counts = ZEROS.slice();
-  let startMs = Infinity;
-  let endMs = -Infinity;
+  // Plain numbers, since every row passes through here several times before the loop can be compiled.
+  let [requests, input, cacheWrite5m, cacheWrite1h, cacheRead, output, knownCostUsd] = [0, 0, 0, 0, 0, 0, 0];
+  let [startMs, endMs] = [Infinity, -Infinity];
+  let [isDated, isPriced, hasOutput, hasPartialOutput] = [true, true, false, false];
   for (let at = 0; at < rows.length; at += WIDTH) {
     const timeMs = rows[at + TIME] as number;
+    const costUsd = rows[at + COST] as number;
+    const outputTokens = rows[at + OUTPUT] as number;
     if (timeMs < startMs) startMs = timeMs;
     if (timeMs > endMs) endMs = timeMs;
-    for (let column = 0; column < WIDTH; column++) {
-      const value = rows[at + column] as number;
-      if (Number.isNaN(value)) continue;
-      (sums[column] as number) += value;
-      (counts[column] as number)++;
-    }
+    if (Number.isNaN(timeMs)) isDated = false;
+    if ((rows[at + PROMPT] as number) >= 0) requests++;
+    input += rows[at + INPUT] as number;
+    cacheWrite5m += rows[at + WRITE_5M] as number;
+    cacheWrite1h += rows[at + WRITE_1H] as number;
+    cacheRead += rows[at + READ] as number;
+    if (outputTokens >= 0) hasOutput = true;
+    if (outputTokens > 0) output += outputTokens;
+    if (costUsd >= 0) knownCostUsd += costUsd;
+    else isPriced = false;
+    if (rows[at + IS_PARTIAL]) hasPartialOutput = true;
   }
-  const sum = (column: number): number => sums[column] as number;
-  const isComplete = (column: number): boolean => counts[column] === rows.length / WIDTH;
-  const usage = { input: sum(INPUT), cacheWrite5m: sum(WRITE_5M), cacheWrite1h: sum(WRITE_1H), cacheRead: sum(READ) };
   const spend = {
-    requests: counts[PROMPT] as number,
-    usage: counts[OUTPUT] ? Object.assign(usage, { output: sum(OUTPUT) }) : usage,
-    costUsd: isComplete(COST) ? sum(COST) : null,
-    knownCostUsd: sum(COST),
+    requests,
+    usage: hasOutput
+      ? { input, cacheWrite5m, cacheWrite1h, cacheRead, output }
+      : { input, cacheWrite5m, cacheWrite1h, cacheRead },
+    costUsd: isPriced ? knownCostUsd : null,
+    knownCostUsd,
     wasteUsd: verdicts.reduce((usd, { waste }) => usd + (waste.costUsd ?? 0), 0),
   };
-  const [isDated, hasPartialOutput] = [isComplete(TIME), sum(IS_PARTIAL) > 0];
   return {
     conversation,
     file,

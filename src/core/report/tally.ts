@@ -11,7 +11,8 @@ import { type Call, type Hash, lengthOf, MAIN_THREAD, type Origin, titleOfCall, 
 import type { Work } from '../work';
 import type { Books } from './books';
 import { type ConversationRow, inheritanceOf } from './conversations';
-import { type Booking, conversationName, Ledger } from './ledger';
+import { conversationName, Ledger } from './ledger';
+import type { Listing, OpenVerdict } from './run-writer';
 import type { Sorted } from './template-sorter';
 import { bookSessions } from './sessions';
 import { type UsageStep } from '../stepper/step';
@@ -39,20 +40,23 @@ export class Tally {
   private *bookSkims(logs: SkimmedLogs, engine: Engine): Work<void> {
     const { ledger } = this;
     for (const skim of logs.byFile.values()) ledger.labelsByFile.set(skim.file, skim.labels());
-    const totalled = new Set([...logs.byFile.values()].flatMap((skim) => (skim.sessionTotal ? [skim.sessionId] : [])));
-    const stepsByFile = new Map<string, UsageStep[]>();
-    const [stepper, rows] = [new Stepper(engine), new Map<string | undefined, ConversationRow>()];
-    let index = 0;
-    for (const { skimmed, call } of logs.inOrder()) {
-      const step = stepper.stepUsage(call, index++);
-      const row = remembered(rows, call.thread, () => this.rowOf(skimmed, call, logs));
-      const sighting = { file: skimmed.file, format: logs.byFile.get(skimmed.file)?.formatId };
-      if (this.assembly.copies.originalOf(call, sighting) === undefined)
-        ledger.book(step, skimmed.file, row, engine.catalogue);
-      if (totalled.has(logs.byFile.get(skimmed.file)?.sessionId))
-        remembered(stepsByFile, skimmed.file, () => []).push(step);
-      yield index / logs.size;
-    }
+    const skims = [...logs.byFile.values()];
+    const totalled = new Set(skims.flatMap((skim) => (skim.sessionTotal ? [skim.sessionId] : [])));
+    const stepsByFile = new Map(
+      skims.filter(({ sessionId }) => totalled.has(sessionId)).map(({ file }): [string, UsageStep[]] => [file, []]),
+    );
+    const [stepper, listings] = [new Stepper(engine), new Map<string | undefined, Listing>()];
+    const book = (skimmed: SkimmedCall, call: Call, index: number): void => {
+      const { file } = skimmed;
+      const step = stepper.stepUsage(call, index);
+      const listing = remembered(listings, call.thread, () => ({
+        file,
+        conversation: this.rowOf(skimmed, call, logs),
+      }));
+      if (!this.assembly.isCopy(call, file, logs)) ledger.book(step, listing, engine.catalogue);
+      stepsByFile.get(file)?.push(step);
+    };
+    yield* logs.visitInOrder(book);
     bookSessions(ledger, logs, stepsByFile);
   }
 
@@ -75,7 +79,7 @@ interface Conversation {
 /** Books the requests of one cache as they arrive. A conversation is listed under the file in which it began. */
 class StreamTally {
   private readonly stream: StreamStepper;
-  private readonly stepped: { conversation: Conversation; booking?: Booking; sorted?: Sorted }[] = [];
+  private readonly stepped: { conversation: Conversation; verdict?: OpenVerdict; sorted?: Sorted }[] = [];
   private steppedMs = -Infinity;
 
   constructor(
@@ -98,13 +102,13 @@ class StreamTally {
     };
     conversation.histories.add(call.request.history?.hash);
     const sorted = this.ledger.templates.add(step, parent?.sorted, this.engine);
-    const booking = this.ledger.book(step, file, conversation.row, this.engine.catalogue, sorted);
-    this.stepped.push({ conversation, booking, sorted });
+    const verdict = this.ledger.book(step, { file, conversation: conversation.row, sorted }, this.engine.catalogue);
+    this.stepped.push({ conversation, verdict, sorted });
   }
 
   close(): void {
-    for (const [index, { booking }] of this.stepped.entries())
-      if (booking) Object.assign(booking, this.stream.stepper.review(index, booking));
+    for (const [index, { verdict }] of this.stepped.entries())
+      if (verdict) Object.assign(verdict, this.stream.stepper.review(index, verdict));
     const conversations = new Set(this.stepped.map(({ conversation }) => conversation));
     for (const own of groupBy(conversations, ({ row }) => row.file).values()) {
       const main = own.reduce((best, other) => (other.histories.size >= best.histories.size ? other : best));

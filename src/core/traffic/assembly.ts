@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
 import { type Group, groupBy } from '../group-by';
 import { remembered } from '../remembered';
-import { type Call, hashText, seriesOf, type Transcript } from '../transcript';
+import { type Call, type Hash, hashText, seriesOf, type Transcript } from '../transcript';
 import { Copies } from './copies';
 import type { Log } from './log';
 import { believed, withoutUntrue } from '../stepper/made-up-usage';
@@ -27,7 +27,7 @@ export function byStanding(a: Standing, b: Standing): number {
 export class Assembly {
   /** The logs of each cache, in the order in which to read them. Of two copies of a call, the first one read counts. */
   readonly caches: readonly Group<Log>[];
-  readonly copies = new Copies();
+  private readonly copies = new Copies();
   private readonly skimsByEngine = new Map<Engine, SkimmedLogs>();
   private readonly cacheByLog = new Map<Log, number>();
   private readonly forks: Forks;
@@ -53,17 +53,26 @@ export class Assembly {
   /** Complete once every call has been placed. */
   get ties(): Ties {
     const logs = this.caches.flat();
-    const names = logs.flatMap(({ head: { descent }, skim }) => [
-      descent?.id,
-      descent?.parentId,
-      skim?.sessionId,
-      ...(skim?.compactionUuids ?? []),
-      ...[...(skim?.byReplyId.values() ?? [])].flatMap(({ missingUuid }) => missingUuid ?? []),
-    ]);
-    const keys = [...this.copies.keys, ...names.filter((name) => name !== undefined).map(hashText)];
+    const skims = logs.flatMap(({ skim }) => skim ?? []);
+    const names = logs.flatMap(({ head: { descent } }) => [descent?.id, descent?.parentId]);
+    const missingLines: Hash[] = [];
+    for (const { sessionId, compactionUuids, byReplyId } of skims) {
+      for (const name of [sessionId, ...compactionUuids]) names.push(name);
+      byReplyId.forEach(({ missingUuid }, id) => {
+        names.push(id);
+        if (missingUuid !== undefined) missingLines.push(hashText(missingUuid));
+      });
+    }
+    const keys = this.copies.keys.concat(names.filter((name) => name !== undefined).map(hashText));
     if (logs.some(({ isAgentLog }) => !isAgentLog)) keys.push(APPLICATIONS);
-    const lines = logs.flatMap(({ skim }) => skim?.lineUuids().map(hashText) ?? []);
-    return { keys: new Float64Array(keys), lines: new Float64Array(lines) };
+    const lines = skims.map((skim) => skim.lineHashes());
+    return { keys: new Float64Array(keys), lines, missingLines: new Float64Array(missingLines) };
+  }
+
+  /** Whether another kind of log pays for a call of these skims, which have settled their own copies. Ask last. */
+  isCopy(call: Call, file: string, skims: SkimmedLogs): boolean {
+    if (this.copies.isEmpty && this.skimsByEngine.size === 1) return false;
+    return this.copies.originalOf(call, { file, format: skims.byFile.get(file)?.formatId }) !== undefined;
   }
 
   /** A call of a log of requests. Undefined for a copy whose cache holds the call already. */

@@ -10,6 +10,7 @@ export interface Sighting {
 
 /** Knows a call that it has met before, in the same log or another. It keeps no text. */
 export class Copies {
+  private readonly ids = new Set<string>();
   /** The first call with each reply id, and whether it was a whole request. */
   private readonly firstById = new Map<string, { readonly file: string; readonly hadBody: boolean }>();
   /** By reply id and usage together. */
@@ -20,11 +21,16 @@ export class Copies {
 
   /** Another log holds no copy of these calls unless it shares one of these. */
   get keys(): Hash[] {
-    return [...[...this.firstById.keys()].map(hashText), ...this.firstByBill.keys(), ...this.counted.keys()];
+    return [...[...this.ids].map(hashText), ...this.counted.keys()];
+  }
+
+  get isEmpty(): boolean {
+    return this.ids.size + this.counted.size === 0;
   }
 
   /** The file that pays for a copy; undefined for a call that is new. Ask once for each call of each file. */
   originalOf(call: Call, sighting: Sighting): string | undefined {
+    if (call.reply?.id) this.ids.add(call.reply.id);
     const [byBill, byContent] = [this.inOtherFormat(call, sighting), this.withSameContent(call, sighting.file)];
     return byBill ?? byContent;
   }

@@ -2,6 +2,10 @@ import { laterReply, type Skim, type SkimmedCall } from '../readers/skim';
 import { parseTimestamp } from '../readers/timestamp';
 import { remembered } from '../remembered';
 import { type Call, EMPTY_REQUEST, MAIN_THREAD, type Request } from '../transcript';
+import type { Work } from '../work';
+
+/** A call of which only the usage is known takes less time than a pause does. */
+const CALLS_TO_A_STEP = 256;
 
 /** Skimmed logs, tied together: one that resumes another repeats its replies, or names one of its lines. */
 export class SkimmedLogs {
@@ -12,16 +16,12 @@ export class SkimmedLogs {
 
   add(skim: Skim): void {
     this.byFile.set(skim.file, skim);
-    for (const [id, copy] of skim.byReplyId) {
+    skim.byReplyId.forEach((copy, id) => {
       const known = this.byReplyId.get(id);
-      const [home, other] = known && this.isAtHome(known, copy) ? [known, copy] : [copy, known];
-      if (other) home.reply = laterReply(home.reply, other.reply);
+      const home = known && this.isAtHome(known, copy) ? known : copy;
+      if (known) home.reply = laterReply(home.reply, (home === copy ? known : copy).reply);
       this.byReplyId.set(id, home);
-    }
-  }
-
-  get size(): number {
-    return this.byReplyId.size;
+    });
   }
 
   /** The copy of a call that counts. */
@@ -30,17 +30,22 @@ export class SkimmedLogs {
   }
 
   /** Each call once, and after its parent, whichever file that is in. */
-  *inOrder(): Generator<{ skimmed: SkimmedCall; call: Call }> {
-    const taken = new Set<SkimmedCall>();
-    for (const last of this.byReplyId.values()) {
+  *visitInOrder(visit: (skimmed: SkimmedCall, call: Call, index: number) => void): Work<void> {
+    const [homes, taken] = [[...this.byReplyId.values()], new Set<SkimmedCall>()];
+    const visitWithParents = (last: SkimmedCall, previousId: string | null | undefined): void => {
       const chain: { skimmed: SkimmedCall; call: Call }[] = [];
       for (let skimmed: SkimmedCall | undefined = last; skimmed && !taken.has(skimmed);) {
         const call = this.callOf(skimmed);
         taken.add(skimmed);
         chain.push({ skimmed, call });
-        skimmed = this.homeOf(call.continues);
+        skimmed = call.continues === previousId ? undefined : this.homeOf(call.continues);
       }
-      yield* chain.reverse();
+      for (let link = chain.pop(); link; link = chain.pop())
+        visit(link.skimmed, link.call, taken.size - chain.length - 1);
+    };
+    for (let at = 0; at < homes.length; at++) {
+      visitWithParents(homes[at] as SkimmedCall, homes[at - 1]?.reply.id);
+      if (at % CALLS_TO_A_STEP === 0) yield at / homes.length;
     }
   }
 

@@ -6,7 +6,7 @@ import type { UsageStep } from '../../core/stepper/step';
 import { Stepper } from '../../core/stepper/stepper';
 import { SkimmedLogs } from '../../core/traffic/skimmed-logs';
 import { asOwn } from '../../core/traffic/traffic';
-import { aboutOf } from '../../core/transcript';
+import { aboutOf, type Call } from '../../core/transcript';
 import type { Work } from '../../core/work';
 import { drive } from '../drive';
 import type { OpenFile } from '../editor/open-file';
@@ -37,12 +37,12 @@ export async function firstPassOf(
 function* skimmedSummaryOf(skim: Skim, engine: Engine): Work<Summary | undefined> {
   const [logs, stepper] = [new SkimmedLogs(), new Stepper(engine)];
   logs.add(skim);
-  const calls = [...logs.inOrder()].map(({ skimmed, call }) => ({ ...call, thread: skimmed.start.thread }));
-  const steps: UsageStep[] = [];
-  for (const call of calls) {
-    steps.push(stepper.stepUsage(asOwn(call), steps.length));
-    yield steps.length / calls.length;
-  }
+  const [calls, steps]: [Call[], UsageStep[]] = [[], []];
+  yield* logs.visitInOrder(({ start: { thread } }, skimmed, index) => {
+    const call = { ...skimmed, thread };
+    calls.push(call);
+    steps.push(stepper.stepUsage(asOwn(call), index));
+  });
   if (steps.length === 0 || !steps.every(({ cost, model }) => cost && isSimulated(model))) return undefined;
   const reviewed = steps.map((step) => stepper.review(step.index, step));
   const { title, project, startMs } = aboutOf({ labels: skim.labels(), calls });

@@ -1,7 +1,9 @@
+import { ABSENT, addHash, createHashIndex, hashesIn, numberOf } from '../../../hash-index';
 import {
   asObject,
   asString,
   type Call,
+  hashText,
   isObject,
   type JsonObject,
   type JsonPath,
@@ -37,7 +39,10 @@ const OWN_PATH: JsonPath = [];
 
 /** The tree of a Claude Code log. The reader of whole logs and the one that only skims their usage both walk it. */
 export class LineTree<Content> {
-  private readonly placeByUuid = new Map<unknown, TreePlace<Content>>();
+  private readonly uuids = createHashIndex();
+  /** By the number of the uuid. */
+  private readonly places: TreePlace<Content>[] = [];
+  private latestUuid: unknown;
   private readonly latestByThread = new Map<string, TreePlace<Content>>();
   /** The thread of the latest subagent whose lines name no agent. */
   private inlineThread = '';
@@ -51,18 +56,21 @@ export class LineTree<Content> {
     this.addLine(data.message, this.latestIn(thread), NESTED_PATH, visit);
   }
 
-  placeOf(uuid: string): TreePlace<Content> | undefined {
-    return this.placeByUuid.get(uuid);
+  placeOf(uuid: unknown): TreePlace<Content> | undefined {
+    if (typeof uuid !== 'string') return undefined;
+    // Nearly every line goes on from the one before it.
+    const number = uuid === this.latestUuid ? this.places.length - 1 : numberOf(this.uuids, hashText(uuid));
+    return number === ABSENT ? undefined : this.places[number];
   }
 
-  uuids(): string[] {
-    return [...this.placeByUuid.keys()].filter((uuid) => typeof uuid === 'string');
+  hashes(): Float64Array {
+    return hashesIn(this.uuids);
   }
 
   private parentOf(line: JsonObject): TreePlace<Content> {
     const [parentUuid, agentId] = [asString(line.parentUuid), asString(line.agentId)];
     const isAgent = line.isSidechain === true;
-    const parent = this.placeByUuid.get(parentUuid);
+    const parent = this.placeOf(parentUuid);
     if (parent && (parent.thread !== MAIN_THREAD) === isAgent) return parent;
     if (isAgent && !agentId && (parentUuid === undefined || !this.inlineThread)) {
       this.inlineThread = `agent ${this.latestByThread.size + 1}`;
@@ -74,7 +82,7 @@ export class LineTree<Content> {
   }
 
   private placeBeforeCompaction({ logicalParentUuid }: JsonObject, thread: string): TreePlace<Content> {
-    return this.latestIn(thread, this.placeByUuid.has(logicalParentUuid) ? undefined : asString(logicalParentUuid));
+    return this.latestIn(thread, this.placeOf(logicalParentUuid) ? undefined : asString(logicalParentUuid));
   }
 
   private latestIn(thread: string, missingUuid?: string): TreePlace<Content> {
@@ -83,8 +91,10 @@ export class LineTree<Content> {
   }
 
   private addLine(line: JsonObject, parent: TreePlace<Content>, path: JsonPath, visit: VisitLine<Content>): void {
-    const repeated = this.placeByUuid.get(line.uuid);
-    if (repeated) {
+    const hash = typeof line.uuid === 'string' ? hashText(line.uuid) : undefined;
+    const number = hash === undefined ? ABSENT : numberOf(this.uuids, hash);
+    if (number !== ABSENT) {
+      const repeated = this.places[number] as TreePlace<Content>;
       if (path === OWN_PATH) this.latestByThread.set(repeated.thread, repeated);
       return;
     }
@@ -103,8 +113,10 @@ export class LineTree<Content> {
         toolChangeOn(line) ?? (isReply && asObject(line.message).id !== parent.replyId ? undefined : parent.toolChange),
       missingUuid: isReply ? undefined : above.missingUuid,
     };
-    if (line.uuid !== undefined) this.placeByUuid.set(line.uuid, place);
     this.latestByThread.set(thread, place);
+    if (hash === undefined) return;
+    this.places[addHash(this.uuids, hash)] = place;
+    this.latestUuid = line.uuid;
   }
 }
 

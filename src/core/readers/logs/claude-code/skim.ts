@@ -12,20 +12,14 @@ import { parseValues } from '../../json/parse-json';
 import type { ScannedLine } from '../../scanned-line';
 import { laterReply, type Skim, type SkimmedCall, type SkimmedPlace } from '../../skim';
 import { CLAUDE_CODE } from './client';
+import { Excerpts } from './excerpts';
 import { LogLabels } from './labels';
 import { callAt, isRealReply, LineTree, type VisitLine } from './line-tree';
 import { ModelCalls } from './model-calls';
 import { totalOfModels } from './totals';
 import { statedUsd } from '../../dialects/counts';
 
-/** A shorter line is parsed sooner than it is searched. */
-const LEAST_SKIMMED_BYTES = 600;
-// Pieces of `input_tokens` and `compact_boundary`. A needle that starts with a rare character is found twice as fast.
-const [USAGE, BOUNDARY, END_OF_TIME] = ['kens"', '_bounda', 'Z"'];
 const GAP_TEXT = "Claude Code's total also holds calls that have no line, such as for the title and /btw.";
-const EXCERPT_BYTES = 100;
-const OPENING = /^\{"parentUuid":"([\w-]+)","isSidechain":(true|false),/;
-const UUID_AND_TIME = /,"uuid":"([\w-]+)","timestamp":"([\w:.-]+)$/;
 
 /** Takes the calls of a Claude Code log with their usage and their parents, without reading any history. */
 export class ClaudeCodeSkim implements Skim {
@@ -41,6 +35,8 @@ export class ClaudeCodeSkim implements Skim {
   private readonly modelCalls = new ModelCalls();
   private readonly tree = new LineTree<never>();
   private readonly logLabels = new LogLabels();
+  private readonly excerpts = new Excerpts();
+  private latestMessage: JsonObject | undefined;
 
   constructor(readonly file: string) {}
 
@@ -52,8 +48,8 @@ export class ClaudeCodeSkim implements Skim {
     return this.tree.placeOf(uuid);
   }
 
-  lineUuids(): string[] {
-    return this.tree.uuids();
+  lineHashes(): Float64Array {
+    return this.tree.hashes();
   }
 
   labels(): Labels {
@@ -66,8 +62,8 @@ export class ClaudeCodeSkim implements Skim {
 
   addLine(line: ScannedLine): void {
     // The lines before the first reply give the title.
-    const place = this.byReplyId.size > 0 && placeOnly(line);
-    if (place) this.addRecord(place);
+    const excerpt = this.byReplyId.size > 0 && this.excerpts.of(line);
+    if (excerpt) this.addRecord(excerpt);
     else this.addText(line.text());
   }
 
@@ -102,6 +98,8 @@ export class ClaudeCodeSkim implements Skim {
     if (!isRealReply(line)) return null;
     this.holdsBodies ||= line.requestRef !== undefined;
     const message = asObject(line.message);
+    if (message === this.latestMessage && message.id !== undefined) return null;
+    this.latestMessage = message;
     const id = asString(message.id) ?? nameIn(line.uuid);
     const reply = { id, bill: readBill(message), missReason: missReasonOf(message) };
     const known = this.byReplyId.get(id);
@@ -125,21 +123,4 @@ export class ClaudeCodeSkim implements Skim {
     }
     return null;
   };
-}
-
-/** Most of a log is tool output, of whose lines only the place in the tree matters. Undefined if in any doubt. */
-function placeOnly(line: ScannedLine): JsonObject | undefined {
-  if (line.byteLength < LEAST_SKIMMED_BYTES || line.indexOf(USAGE) >= 0 || line.indexOf(BOUNDARY) >= 0)
-    return undefined;
-  const timeEnd = line.indexOf(END_OF_TIME);
-  // Every line has a time, so if there is only one, it and the uuid beside it are the line's own.
-  if (timeEnd < 0 || line.indexOf(END_OF_TIME, timeEnd + 1) >= 0) return undefined;
-  const start = line.text(0, 2 * EXCERPT_BYTES);
-  // A change of tools may explain the next miss.
-  if (start.includes('deferred_tools_delta')) return undefined;
-  const opening = OPENING.exec(start);
-  const own = UUID_AND_TIME.exec(line.text(Math.max(0, timeEnd - EXCERPT_BYTES), timeEnd + 1));
-  const isWhole = line.text(line.byteLength - 2).includes('}');
-  if (!opening || !own || !isWhole) return undefined;
-  return { parentUuid: opening[1], isSidechain: opening[2] === 'true', uuid: own[1], timestamp: own[2] };
 }
