@@ -1,3 +1,4 @@
+import { USUAL_MARKERS } from '../../providers/registry';
 import {
   append,
   type Bill,
@@ -5,11 +6,15 @@ import {
   type Call,
   EMPTY_REQUEST,
   type History,
+  historyMap,
   type JsonObject,
   MAIN_THREAD,
+  messagesOf,
   type Request,
   type Source,
   unsentCall,
+  withoutMarkers,
+  withRequest,
 } from '../../transcript';
 
 export interface BilledReply {
@@ -73,13 +78,23 @@ export class Dialogue {
 
   /** The billed calls, or without any the whole conversation as one. */
   calls(source: Source, params: JsonObject = {}): Call[] {
-    return this.billed.length > 0 ? [...this.billed] : [unsentCall({ ...this.body(source), params })];
+    const last = this.billed.at(-1);
+    if (!last) return [unsentCall({ ...this.body(source), params })];
+    if (!holdsTooManyMarkers(last.request.history)) return [...this.billed];
+    // The API took these calls, so the program moved its markers along, and the file kept every place where one had been.
+    const unmarked = historyMap(withoutMarkers);
+    return this.billed.map((call) => withRequest(call, { history: unmarked(call.request.history) }));
   }
 
   private body(source: Source): Request {
     const { model, tools, system, history, betas } = this;
     return { ...EMPTY_REQUEST, model, tools, system, history, betas, source };
   }
+}
+
+function holdsTooManyMarkers(history: History): boolean {
+  const marked = messagesOf(history).flatMap(({ blocks }) => blocks.filter(({ marker }) => marker?.data));
+  return marked.length > USUAL_MARKERS.mostCount;
 }
 
 /** Leaves out what a body does not say. */

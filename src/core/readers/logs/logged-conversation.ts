@@ -46,6 +46,8 @@ export class LoggedConversation {
   private followsRewrite = false;
   /** After a rewrite, the messages may no longer show which call the next one goes on from. */
   private latestReplyId: string | undefined;
+  /** The results of one reply may come a message each, and need not all be gone through for the next. */
+  private unanswered?: { readonly history: History; readonly open: Set<string | undefined> };
 
   /** The conversations of one file share `calls`, which keeps them in file order. */
   constructor(
@@ -57,7 +59,7 @@ export class LoggedConversation {
   prompt(blocks: readonly Block[], source: Source, timeMs: number | null = null): void {
     if (blocks.length === 0) return;
     this.promptMs = timeMs;
-    const open = openCallsOf(this.history);
+    const open = this.openCalls();
     const [results, others]: [Block[], Block[]] = [[], []];
     for (const block of blocks.map((marked) => withMarker(marked, undefined))) {
       if (!isToolResult(block)) others.push(block);
@@ -66,6 +68,7 @@ export class LoggedConversation {
     }
     const missing = others.length > 0 ? [...open].map(missingResult) : [];
     this.history = append(this.history, { role: 'user', blocks: [...results, ...missing, ...others], source });
+    this.unanswered = others.length === 0 ? { history: this.history, open } : undefined;
   }
 
   /** Adds a reply, and the call that it answers. */
@@ -121,8 +124,12 @@ export class LoggedConversation {
     this.calls.push({ ...last, reply: { id: null, ...last.reply, bill: spreadOver(callCount, bill) } });
   }
 
+  private openCalls(): Set<string | undefined> {
+    return this.unanswered?.history === this.history ? this.unanswered.open : openCallsOf(this.history);
+  }
+
   private completePrompt(source: Source): void {
-    const blocks = [...openCallsOf(this.history)].map(missingResult);
+    const blocks = [...this.openCalls()].map(missingResult);
     if (blocks.length === 0 && this.history?.message.role !== 'user')
       blocks.push(textBlock('[Not in the log: a prompt]', { type: 'opaque' }));
     if (blocks.length > 0) this.history = append(this.history, { role: 'user', blocks, source });
