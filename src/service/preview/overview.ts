@@ -5,7 +5,7 @@ import { type SizeFaults, sizeFaultsOf, type Replay } from '../../core/replay/re
 import { isSimulated } from '../../core/providers/model';
 import { providerOf } from '../../core/providers/registry';
 import { isAssumed } from '../../core/stepper/shortfalls';
-import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
+import { assumptionsOf } from '../../core/stepper/totals';
 import { gapIn, hitRate, NO_USAGE, promptTokens, type Usage, writtenTokens } from '../../core/transcript';
 import { countOf } from '../../core/wording';
 import { drive } from '../drive';
@@ -50,7 +50,7 @@ export async function overviewOf(preview: Preview, scenario: PreviewScenario, wa
     warnings: [
       ...rejections.map((text) => ({ text })),
       ...warningAt(limits, (step) => step.isOverContextWindow, 'would be over the context window'),
-      ...(isForeign || isOnlyAssumed(preview, scenario) || (isClients && isAsRecorded(scenario))
+      ...(isForeign || (isClients && isAsRecorded(scenario)) || isOnlyAssumed(preview, scenario)
         ? []
         : warningAt(limits, (step) => step.hasBreakpointBelowMinimum, 'with a breakpoint under the minimum')),
       ...transcript.problems
@@ -104,9 +104,9 @@ function chartOf(usages: readonly Usage[]): Pick<Figures, 'read' | 'written' | '
 }
 
 /** Recorded usage wins wherever the file has it. */
-function recordedFigures({ traffic: { analysis } }: Preview): Figures {
+function recordedFigures({ traffic: { analysis }, totals }: Preview): Figures {
   const { steps: requests } = analysis;
-  const { usage, cost, knownCost, provenance } = totalsOf(requests);
+  const { usage, cost, knownCost, provenance } = totals;
   const isPartlyPriced = !cost && knownCost.input > 0;
   return {
     ...chartOf(requests.map((request) => request.usage ?? NO_USAGE)),

@@ -1,5 +1,6 @@
 import type { Config } from '../../core/config/config';
 import { newestStep } from '../../core/stepper/countdown';
+import { type Totals, totalsOf } from '../../core/stepper/totals';
 import { defaultSpecs, historyProfileOf } from '../../core/replay/compare/candidates';
 import type { CompareOptions } from '../../core/replay/compare/compare';
 import { ProbeBench } from '../../core/replay/recall/recall';
@@ -68,6 +69,11 @@ export class Preview {
   /** For whatever tries a change on the log. */
   demandReplayable(): void {
     if (this.refusal) throw new Error(this.refusal);
+  }
+
+  /** Of the file as recorded. */
+  get totals(): Totals {
+    return this.remember('totals', null, () => totalsOf(this.traffic.analysis.steps));
   }
 
   remember<Value>(kind: string, params: unknown, compute: () => Value): Value {

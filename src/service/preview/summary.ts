@@ -4,7 +4,7 @@ import { warmUntilMs } from '../../core/stepper/countdown';
 import type { Provenance } from '../../core/stepper/provenance';
 import { contextWindowOf, type Step, type UsageStep } from '../../core/stepper/step';
 import type { WasteTotal } from '../../core/stepper/judge/waste';
-import { totalsOf } from '../../core/stepper/totals';
+import { type Totals, totalsOf } from '../../core/stepper/totals';
 import { isSimulated } from '../../core/providers/model';
 import { isBestCase } from '../../core/providers/registry';
 import { aboutOf, type Call, hitRate, NO_USAGE, promptTokens } from '../../core/transcript';
@@ -53,7 +53,7 @@ export function summaryOf(preview: Preview): Summary {
   const peak = peakOf(steps);
   const counted = peak.provenance === 'recorded' ? undefined : countedFiguresOf(peak, preview.host.results);
   return {
-    ...figuresOf(steps, preview.transcript.calls),
+    ...figuresOf(steps, preview.transcript.calls, preview.totals, peak),
     ...(counted && { peakTokens: counted.tokens, isPeakCountedByApi: true }),
     // The opening words of one conversation do not name a log of many.
     title: project !== undefined || preview.traffic.main.length * 2 > steps.length ? title : undefined,
@@ -70,18 +70,21 @@ type AnyStep = UsageStep & Partial<Pick<Step, 'layout'>>;
 const tokensOf = (step: UsageStep): number => promptTokens(step.call.reply?.bill?.context ?? step.usage ?? NO_USAGE);
 
 function peakOf<Each extends UsageStep>(steps: readonly Each[]): Each {
-  return steps.reduce((largest, step) => (tokensOf(step) > tokensOf(largest) ? step : largest));
+  const tokens = steps.map(tokensOf);
+  return steps[tokens.indexOf(tokens.reduce((most, each) => Math.max(most, each)))] as Each;
 }
 
 /** The part of a summary that needs no text. `read` are the calls as the file gave them. */
 export function figuresOf(
   steps: readonly AnyStep[],
   read: readonly Call[],
+  { usage, cost, knownCost, waste, provenance }: Totals = totalsOf(steps),
+  peak: AnyStep = peakOf(steps),
 ): Omit<Summary, 'startMs' | 'isSimulated' | 'expiresAtMs'> {
-  const { usage, cost, knownCost, waste, provenance } = totalsOf(steps);
-  const peak = peakOf(steps);
   const nestedCalls = read.filter(({ isNested }) => isNested).length;
   const repeatedCalls = read.filter(({ isCountedElsewhere }) => isCountedElsewhere).length;
+  const lastIndexByThread = new Map<string, number>();
+  for (const { call, index } of steps) if (call.thread) lastIndexByThread.set(call.thread, index);
   const windowTokens = contextWindowOf(peak);
   return {
     endMs: steps.findLast(({ call }) => call.timeMs !== null)?.call.timeMs ?? null,
@@ -108,7 +111,7 @@ export function figuresOf(
     provenance,
     costsUsd: steps.map((step) => (step.cost ? step.cost.input + step.cost.output : 0)),
     wastesUsd: steps.map((step) => step.waste.costUsd ?? 0),
-    threads: [...new Map(steps.flatMap(({ call: { thread }, index }) => (thread ? [[thread, index] as const] : [])))],
+    threads: [...lastIndexByThread],
   };
 }
 
