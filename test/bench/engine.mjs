@@ -86,9 +86,10 @@ export async function benchHostile() {
   };
   const ratios = [];
   for (const [name, unit] of Object.entries(shapes)) {
-    const check = (characters) => {
+    const check = (characters, round) => {
       const body = chatBody(2);
-      body.system[0].text += `${unit.repeat(characters / unit.length)}é.`;
+      // Each round has a text of its own. The counter remembers the short one from round to round, but not the long one.
+      body.system[0].text += `${round}${unit.repeat(characters / unit.length)}é.`;
       core.lint(core.analyze(core.readTranscript(JSON.stringify(body)), core.createEngine(counter)));
       core.lint(
         core.analyze(core.readDocument(`${body.system[0].text} {{a}} b`, 'a.prompty'), core.createEngine(counter)),
@@ -96,8 +97,8 @@ export async function benchHostile() {
     };
     const [small, large] = await race(
       3,
-      () => check(200_000),
-      () => check(2_000_000),
+      (round) => check(200_000, round),
+      (round) => check(2_000_000, round),
     );
     ratios.push([large / small, name]);
   }

@@ -6,7 +6,11 @@ import { importSource } from '../../scripts/import-source.mjs';
 import { loadEngine } from './engine.mjs';
 import { race, say, times } from './measure.mjs';
 
-const COPIES = [50, 500];
+/**
+ * Every copy states the same usage, so past 100 to 300 copies the history outgrows it and old blocks are resized. That
+ * makes each further call cost two to three times as much, however many follow, so both sizes must lie beyond it.
+ */
+const COPIES = [300, 3000];
 /** Growth with the square of the input would be 100. A small input also gains from the processor's caches. */
 const MOST_GROWTH = 20;
 const ID_KEY = /(^|_)(id|uuid)$|[a-z](Id|ID|Uuid)$/;
@@ -52,11 +56,15 @@ export async function benchReaders() {
   const collectGarbage = runInNewContext('gc');
   const heapBytes = () => (collectGarbage(), process.memoryUsage().heapUsed);
   const analyze = (text) => core.analyze(core.readTranscript(text), core.createEngine(counter));
+  // What the heap gains is too little if older things are freed meanwhile, and what it then loses if the compiler
+  // still holds some. Either can outweigh a small analysis, so several are weighed together, and both ways.
   const held = [];
-  const keptBytes = (text) => {
+  const keptBytes = (text, count) => {
     const before = heapBytes();
-    held.push(analyze(text));
-    return heapBytes() - before;
+    for (let made = 0; made < count; made++) held.push(analyze(text));
+    const full = heapBytes();
+    held.length = 0;
+    return (full - Math.min(before, heapBytes())) / count;
   };
 
   const [growths, unchanged] = [[], []];
@@ -71,8 +79,7 @@ export async function benchReaders() {
       () => analyze(small),
       () => analyze(large),
     );
-    const [smallBytes, largeBytes] = [keptBytes(small), keptBytes(large)];
-    held.length = 0;
+    const [smallBytes, largeBytes] = [keptBytes(small, 5), keptBytes(large, 1)];
     growths.push({ name, time: largeMs / smallMs, memory: largeBytes / smallBytes });
   }
   const [time, memory] = ['time', 'memory'].map((key) => growths.toSorted((a, b) => b[key] - a[key])[0]);
