@@ -76,7 +76,8 @@ const withoutEditor = {
 
 const browser = { platform: 'browser', format: 'iife', target: 'es2023' };
 const node = { platform: 'node', format: 'cjs', target: 'node20', supported: { 'dynamic-import': false } };
-const withoutSdk = { ...node, plugins: [lazyApi, lazySyntax, lazyMcp, lazyYaml] };
+const nativeSha256 = { '@noble/hashes/sha2': './src/node/sha256.ts' };
+const withoutSdk = { ...node, alias: nativeSha256, plugins: [lazyApi, lazySyntax, lazyMcp, lazyYaml] };
 const bundles = [
   { name: 'cli', entry: 'src/cli/main.ts', ...withoutSdk, banner: { js: '#!/usr/bin/env node' } },
   { name: 'extension', entry: 'src/extension/main.ts', ...withoutSdk, external: ['vscode'] },

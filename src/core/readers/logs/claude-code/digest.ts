@@ -1,5 +1,6 @@
 import { sha256 } from '@noble/hashes/sha2';
 import { bytesToHex } from '@noble/hashes/utils';
+import { remembered } from '../../../remembered';
 import {
   type History,
   historyFold,
@@ -13,8 +14,17 @@ import {
 
 /** Compact JSON with sorted keys. */
 function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`;
+  if (Array.isArray(value)) return `[${value.map(canonicalItem).join(',')}]`;
   return isObject(value) ? `{${membersOf(value).join(',')}}` : JSON.stringify(value ?? null);
+}
+
+/** Every request lists the same tools again. */
+const textByTool = new WeakMap<JsonObject, string>();
+
+function canonicalItem(item: unknown): string {
+  return isObject(item) && 'input_schema' in item
+    ? remembered(textByTool, item, () => canonical(item))
+    : canonical(item);
 }
 
 function membersOf(object: JsonObject, isWanted: (key: string) => boolean = () => true): string[] {
@@ -27,7 +37,7 @@ function messageText({ role, blocks, extra }: Message): string {
 }
 
 export function digestOfMessage(message: Message): string {
-  return bytesToHex(sha256(messageText(message)));
+  return bytesToHex(sha256.create().update(messageText(message)).digest());
 }
 
 /** `rest` is the body without its messages; `marked` is `bare` with markers from `sharedLength` on. */
