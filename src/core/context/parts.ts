@@ -49,16 +49,16 @@ export function entryOf(item: Item, tokens = 0): Entry {
 }
 
 export function sumAmounts(amounts: readonly Amounts[]): Amounts {
-  const sum = (key: Exclude<keyof Amounts, 'costUsd'>): number => amounts.reduce((all, one) => all + one[key], 0);
-  const knownCostUsd = sum('knownCostUsd');
-  return {
-    tokens: sum('tokens'),
-    sentTokens: sum('sentTokens'),
-    costUsd: amounts.some(({ costUsd }) => costUsd === null) ? null : knownCostUsd,
-    knownCostUsd,
-    blocks: sum('blocks'),
-    timesSent: amounts.reduce((most, { timesSent }) => Math.max(most, timesSent), 0),
-  };
+  const sum = { tokens: 0, sentTokens: 0, costUsd: 0 as number | null, knownCostUsd: 0, blocks: 0, timesSent: 0 };
+  for (const one of amounts) {
+    sum.tokens += one.tokens;
+    sum.sentTokens += one.sentTokens;
+    sum.knownCostUsd += one.knownCostUsd;
+    sum.costUsd = sum.costUsd === null || one.costUsd === null ? null : sum.knownCostUsd;
+    sum.blocks += one.blocks;
+    sum.timesSent = Math.max(sum.timesSent, one.timesSent);
+  }
+  return sum;
 }
 
 /** Without a price, size decides. */
@@ -68,7 +68,7 @@ export function byCost(a: Pick<Amounts, 'knownCostUsd' | 'sentTokens'>, b: typeo
 
 /** One entry for each heading. */
 export function mergeEntries(entries: readonly Entry[]): Entry[] {
-  const groups = groupBy(entries, ({ kind, name, path }) => JSON.stringify([kind, name, path]));
+  const groups = groupBy(entries, ({ kind, name, path }) => `${kind}\0${name}\0${path.join('\0')}`);
   return [...groups.values()].map((group) => (group.length === 1 ? group[0] : { ...group[0], ...sumAmounts(group) }));
 }
 

@@ -44,12 +44,17 @@ export function suggestionsOf(account: Account): Suggestion[] {
         for (const item of items) taken.add(item);
         return suggestion;
       });
+  const dearestOf = (items: Item[]): Item[] =>
+    items
+      .filter(({ sentTokens }) => sentTokens >= leastTokens)
+      .sort(byCost)
+      .slice(0, MOST_OF_A_KIND);
   const results = (): Item[] => account.items.filter((item) => isSizeableResult(item) && !taken.has(item));
   return [
     ...pick(unusedTools(account)),
     ...pick(repeatedOutputs(results())),
     ...pick(rereadFiles(results())),
-    ...pick(results().map(dearResult)),
+    ...pick(dearestOf(results()).map(dearResult)),
   ].sort(byCost);
 }
 
