@@ -69,6 +69,7 @@ class LineView implements ScannedLine {
   }
 
   text(startByte = 0, endByte = this.byteLength): string {
-    return this.bytes.toString('utf8', this.start + startByte, Math.min(this.end, this.start + endByte));
+    // UTF-8 is the default, and naming it costs a look-up for every piece.
+    return this.bytes.toString(undefined, this.start + startByte, Math.min(this.end, this.start + endByte));
   }
 }

@@ -42,14 +42,14 @@ export function readBill(response: JsonObject): Bill | undefined {
   const attempts = listed.length > 0 ? listed.filter(isAttempt) : [usage];
   const answer = attempts.at(-1) ?? usage;
   const context = readUsage(answer);
-  const calls: BilledCall[] = [];
-  for (const iteration of listed.length > 0 ? listed : attempts) {
-    const refusal = refusalOf(iteration, attempts, response);
-    // Where a fallback took over, a free attempt is no part of the bill.
-    if (refusal === 'free' && iteration !== answer) continue;
-    const own = iteration === answer ? context : readUsage(iteration);
-    calls.push({ usage: own, model: asString(iteration.model), refusal });
-  }
+  const billedCallOf = (iteration: JsonObject): BilledCall => ({
+    usage: iteration === answer ? context : readUsage(iteration),
+    model: asString(iteration.model),
+    refusal: refusalOf(iteration, attempts, response),
+  });
+  // Where a fallback took over, a free attempt is no part of the bill.
+  const isBilled = ({ refusal, usage: own }: BilledCall): boolean => refusal !== 'free' || own === context;
+  const calls = listed.length > 1 ? listed.map(billedCallOf).filter(isBilled) : [billedCallOf(listed[0] ?? usage)];
   // A report reads one of these for every line of a log, and spreading optional fields made that four times slower.
   return {
     usage: calls.length === 1 && calls[0] ? calls[0].usage : sumUsage(calls.map((call) => call.usage)),
