@@ -1,6 +1,6 @@
 import { CLEARING_DEFAULTS } from '../transcript';
 import { choice, count, definePolicy, lacksToolResults, text } from './policy';
-import { withContextEdit } from './server-edit';
+import { createContextEdit } from './server-edit';
 
 export const clearToolUses = definePolicy({
   name: 'clear-tool-uses',
@@ -25,6 +25,6 @@ export const clearToolUses = definePolicy({
       ...(exclude !== '' && { exclude_tools: namesIn(exclude) }),
       ...(inputs !== '' && { clear_tool_inputs: inputs === 'all' || namesIn(inputs) }),
     };
-    return (draft) => withContextEdit(draft, edit);
+    return createContextEdit(edit);
   },
 });

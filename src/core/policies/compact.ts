@@ -5,23 +5,27 @@ import {
   type Block,
   createBlock,
   createGraft,
+  extend,
   type History,
   historyFold,
   LEAST_COMPACTION_TOKENS,
   type Request,
+  requestWithHistory,
 } from '../transcript';
 import {
   choice,
   count,
   definePolicy,
+  draftWithRequest,
   type PolicyContext,
   type SideCall,
   type Stage,
   type ValuesOf,
+  withCalls,
   withHistory,
   withNote,
 } from './policy';
-import { withBeta, withContextEdit } from './server-edit';
+import { withBeta, createContextEdit } from './server-edit';
 import { callsOf, createSummarySchedule, type Summary } from './summary-schedule';
 import { callKey, withText } from './written-text';
 
@@ -72,6 +76,7 @@ interface Compacted {
 function compactAtThreshold({ trigger, size }: Values, context: PolicyContext): Stage {
   const { model, engine } = context;
   const edit = { type: 'compact_20260112', trigger: { type: 'input_tokens', value: trigger } };
+  const withEdit = createContextEdit(edit, 'compact-2026-01-12');
   const headTokensOf = ({ tools, system }: Request): number =>
     [...tools, ...system].reduce((sum, block) => sum + engine.meter.sizeOf(block, model, 'system').tokens, 0);
   let latest: { headTokens: number; compactedOf: (history: History) => Compacted } | undefined;
@@ -83,13 +88,11 @@ function compactAtThreshold({ trigger, size }: Values, context: PolicyContext): 
       if (message.role === 'assistant') {
         const isDue = before.dueBlock && message.blocks[0]?.type !== 'compaction';
         const reply = isDue ? { ...message, blocks: [before.dueBlock, ...message.blocks] } : message;
-        return {
-          history: reply === message && before.history === node.parent ? node : append(before.history, reply),
-          call: before.call,
-        };
+        return { history: extend(before.history, node, reply), call: before.call, dueBlock: undefined };
       }
-      const history = before.history === node.parent ? node : append(before.history, message);
-      if (before.dueBlock || headTokens + readSizeOf(history) <= trigger) return { ...before, history };
+      const history = extend(before.history, node, message);
+      if (before.dueBlock || headTokens + readSizeOf(history) <= trigger)
+        return { history, call: before.call, dueBlock: before.dueBlock };
       const written = withText(
         {
           key: callKey('compaction', node.hash, size),
@@ -109,12 +112,12 @@ function compactAtThreshold({ trigger, size }: Values, context: PolicyContext): 
   }
 
   return (before) => {
-    const draft = withContextEdit(before, edit, 'compact-2026-01-12');
+    const draft = withEdit(before);
     if (context.isLive) return draft;
     const headTokens = headTokensOf(draft.request);
     if (latest?.headTokens !== headTokens) latest = { headTokens, compactedOf: createFold(headTokens) };
     const { history, call } = latest.compactedOf(draft.request.history);
-    return call ? { ...withHistory(draft, history), calls: [...draft.calls, call] } : draft;
+    return call ? withCalls(withHistory(draft, history), [call]) : draft;
   };
 }
 
@@ -148,9 +151,9 @@ function compactOnDemand({ trigger, keep, size }: Values, context: PolicyContext
       };
     }
     const history = graft(draft.request.history, summary.cutLength, placed.base);
-    const request = withBeta({ ...draft.request, history }, 'compact-2026-09-04');
+    const request = withBeta(requestWithHistory(draft.request, history), 'compact-2026-09-04');
     const note =
       'Each compaction is a request of its own, with "compaction": {"type": "summarize"}; the real block is signed.';
-    return withNote({ ...draft, request, calls: [...draft.calls, ...callsOf(state)] }, note);
+    return withNote(withCalls(draftWithRequest(draft, request), callsOf(state)), note);
   };
 }

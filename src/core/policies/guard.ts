@@ -1,7 +1,7 @@
 import type { Model } from '../providers/model';
 import { providerOf } from '../providers/registry';
 import type { Request } from '../transcript';
-import { type Draft, type Stage, withNote } from './policy';
+import { changedDraft, type Stage, withNote } from './policy';
 import { createSignatures } from './signatures';
 
 const LESS_THINKING_NOTE =
@@ -31,8 +31,8 @@ export function createGuard(model: Model, createPolicy: () => Stage): Stage {
     if (draft.request === start.request) return draft;
     const fallback = (): Request => signatures.fallbackFor(start.request);
     const refusal = refusalOf(start.request, draft.request);
-    if (refusal === undefined) return { ...draft, fallback };
-    const refused: Draft = { ...start, request: fallback(), refusal, notes: [refusal] };
+    if (refusal === undefined) return changedDraft(draft, { fallback });
+    const refused = changedDraft(start, { request: fallback(), refusal, notes: [refusal] });
     return refused.request === start.request ? refused : withNote(refused, LESS_THINKING_NOTE);
   };
 }

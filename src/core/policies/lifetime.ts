@@ -1,5 +1,5 @@
-import { type Call, createCaching, unsentCall, without } from '../transcript';
-import { choice, definePolicy, type OptionValues, type PolicyDefinition } from './policy';
+import { type Call, changedRequest, createCaching, unsentCall, without } from '../transcript';
+import { choice, definePolicy, draftWithRequest, type OptionValues, type PolicyDefinition } from './policy';
 
 export const lifetime = definePolicy({
   name: 'lifetime',
@@ -16,10 +16,10 @@ export const lifetime = definePolicy({
     return (draft) => {
       if (!isFor(calls, draft.original)) return draft;
       const { request } = mark(unsentCall(draft.request));
-      return {
-        ...draft,
-        request: ttl === 'off' ? { ...request, params: without(request.params, 'cache_control') } : request,
-      };
+      return draftWithRequest(
+        draft,
+        ttl === 'off' ? changedRequest(request, { params: without(request.params, 'cache_control') }) : request,
+      );
     };
   },
 });

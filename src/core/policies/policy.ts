@@ -1,7 +1,7 @@
 import type { Matched } from '../templates/match';
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
-import { type Call, type Hash, type History, holds, type Request } from '../transcript';
+import { type Call, type Hash, type History, holds, type Request, requestWithHistory } from '../transcript';
 
 /** A request on its way through a policy. */
 export interface Draft {
@@ -191,14 +191,36 @@ export function text(description: string): TextOption {
 
 export const PIN_OPTION = count(1, 0, 'Opening turns that are always kept');
 
+const NO_NOTES: Draft['notes'] = [];
+const NO_CALLS: Draft['calls'] = [];
+
 export function draftOf(call: Call): Draft {
-  return { request: call.request, original: call, notes: [], calls: [] };
+  return draftWithRequest({ request: call.request, original: call, notes: NO_NOTES, calls: NO_CALLS }, call.request);
+}
+
+/** Does what `{ ...draft, request }` does, in the one shape that every copy has. See `changedBlock`. */
+export function draftWithRequest(draft: Draft, request: Request): Draft {
+  const { original, notes, calls, refusal, matched, mismatch, layerEnds, fallback } = draft;
+  return { request, original, notes, calls, refusal, matched, mismatch, layerEnds, fallback } satisfies Record<
+    keyof Draft,
+    unknown
+  >;
+}
+
+export function changedDraft(draft: Draft, changes: Partial<Draft>): Draft {
+  return Object.assign(draftWithRequest(draft, draft.request), changes);
 }
 
 export function withHistory(draft: Draft, history: History): Draft {
-  return history === draft.request.history ? draft : { ...draft, request: { ...draft.request, history } };
+  return history === draft.request.history
+    ? draft
+    : draftWithRequest(draft, requestWithHistory(draft.request, history));
+}
+
+export function withCalls(draft: Draft, calls: readonly SideCall[]): Draft {
+  return calls.length === 0 ? draft : changedDraft(draft, { calls: draft.calls.concat(calls) });
 }
 
 export function withNote(draft: Draft, note: string): Draft {
-  return draft.notes.includes(note) ? draft : { ...draft, notes: [...draft.notes, note] };
+  return draft.notes.includes(note) ? draft : changedDraft(draft, { notes: [...draft.notes, note] });
 }

@@ -1,7 +1,6 @@
 import type { Engine } from '../engine';
 import type { Model } from '../providers/model';
 import { providerOf } from '../providers/registry';
-import { remembered } from '../remembered';
 import { type Call, perThread } from '../transcript';
 import { createGuard } from './guard';
 import { createSystemMessageRepair, createThinkingRemoval } from './keep-valid';
@@ -12,12 +11,14 @@ import type { Policy, PolicyStep } from './spec';
 /** Applies a policy and then the guard. Given a conversation's requests in order, each costs only what changed. */
 export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyInputs = {}): (call: Call) => Draft {
   const stageFor = perThread(() => new Map<Model, Stage>());
+  const createGuarded = (model: Model): Stage =>
+    createGuard(model, () => createStages(policy, { ...inputs, engine, model }));
   return (call) => {
     const { request } = call;
     const model = engine.catalogue.resolve(request.model, request.profile);
-    const stage = remembered(stageFor(call), model, () =>
-      createGuard(model, () => createStages(policy, { ...inputs, engine, model })),
-    );
+    const stages = stageFor(call);
+    let stage = stages.get(model);
+    if (!stage) stages.set(model, (stage = createGuarded(model)));
     return stage(draftOf(call));
   };
 }
@@ -36,6 +37,7 @@ function createStage({ definition, values }: PolicyStep, context: PolicyContext)
   if (definition.kind === 'repair') return stage;
   const removeThinking = createThinkingRemoval(context.model);
   const repair = createSystemMessageRepair();
+  const editsHistory = definition.editsHistory(values);
   return (before) => {
     const draft = stage(before);
     if (draft.request === before.request) return draft;
@@ -46,7 +48,7 @@ function createStage({ definition, values }: PolicyStep, context: PolicyContext)
         `${definition.name} is done by Anthropic's API, so it is left out on ${context.model.name}.`,
       );
     // A text that a model writes for us may be written anew, or not in time, so earlier requests may have had another.
-    const addsWrittenText = draft.calls.slice(before.calls.length).some(({ purpose }) => purpose !== 'compaction');
-    return repair(definition.editsHistory(values) || addsWrittenText ? removeThinking(before.request, draft) : draft);
+    const addsWrittenText = draft.calls.findLastIndex(({ purpose }) => purpose !== 'compaction') >= before.calls.length;
+    return repair(editsHistory || addsWrittenText ? removeThinking(before.request, draft) : draft);
   };
 }

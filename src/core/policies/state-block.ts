@@ -2,14 +2,26 @@ import { createHistorySize } from '../providers/history-size';
 import {
   append,
   type Block,
+  changedRequest,
   createTurns,
+  extend,
   type History,
   historyFold,
   lengthOf,
   prefixOf,
   textBlock,
 } from '../transcript';
-import { choice, count, definePolicy, type PolicyContext, type SideCall, text, type ValuesOf } from './policy';
+import {
+  choice,
+  count,
+  definePolicy,
+  draftWithRequest,
+  type PolicyContext,
+  type SideCall,
+  text,
+  type ValuesOf,
+  withCalls,
+} from './policy';
 import { callKey, INSTRUCTION_TOKENS, withText } from './written-text';
 
 const OPTIONS = {
@@ -36,7 +48,7 @@ export const stateBlock = definePolicy({
     const versionOf = createVersions(values, context);
     const role = context.model.supportsSystemMessages ? 'system' : 'user';
     const withUpdates = historyFold<History>(null, (before, node) => {
-      const history = before === node.parent ? node : append(before, node.message);
+      const history = extend(before, node, node.message);
       const { block } = versionOf(node);
       return block && block !== versionOf(node.parent).block
         ? append(history, { role, blocks: [block], isSummary: true })
@@ -51,7 +63,7 @@ export const stateBlock = definePolicy({
         values.update === 'rewrite'
           ? { system: [...request.system, block] }
           : { history: withUpdates(request.history) };
-      return { ...draft, request: { ...request, ...change }, calls: call ? [...draft.calls, call] : draft.calls };
+      return withCalls(draftWithRequest(draft, changedRequest(request, change)), call ? [call] : []);
     };
   },
 });

@@ -3,6 +3,7 @@ import {
   asArray,
   asObject,
   type Block,
+  changedRequest,
   createGraft,
   type History,
   historyOf,
@@ -14,7 +15,7 @@ import {
   textBlock,
   withMarker,
 } from '../transcript';
-import { choice, count, definePolicy, PIN_OPTION, text, withNote } from './policy';
+import { choice, count, definePolicy, draftWithRequest, PIN_OPTION, text, withCalls, withNote } from './policy';
 import { callsOf, createSummarySchedule, type Summary } from './summary-schedule';
 import { createHeadWatch, createTextFinder, type WarmInputs } from './warm-summary';
 
@@ -82,13 +83,13 @@ export const summarizeMiddle = definePolicy({
       const withOwnText = (summary?: Summary): Summary | undefined =>
         summary && findText ? findText(summary, request.history, original) : summary;
       const state = { active: withOwnText(scheduled.active), pending: withOwnText(scheduled.pending) };
-      const draft = { ...before, calls: [...before.calls, ...callsOf(state)] };
+      const draft = withCalls(before, callsOf(state));
       if (!state.active) return draft;
       if (placed?.summary.dueAt !== state.active.dueAt || placed.summary.text !== state.active.text)
         placed = place(state.active, placement, request.history);
       const history = graft(request.history, placed.cutLength, placed.base);
       const system = placement === 'system' ? insideMarkedPrefix(request.system, placed.block) : request.system;
-      const summarised = { ...draft, request: { ...request, history, system } };
+      const summarised = draftWithRequest(draft, changedRequest(request, { history, system }));
       return fallsBack ? withNote(summarised, fallbackNote) : summarised;
     };
   },

@@ -84,5 +84,6 @@ export function createSummarySchedule(
 }
 
 export function callsOf({ active, pending }: SummaryState): SideCall[] {
-  return [active, pending].flatMap((summary) => summary?.call ?? []);
+  const calls = active ? [active.call] : [];
+  return pending ? [...calls, pending.call] : calls;
 }

@@ -1,4 +1,3 @@
-import { remembered } from '../remembered';
 import data from './anthropic/models.json';
 import { generationOf, parseModelId } from './anthropic/model-id';
 import { GEMINI_MODELS } from './gemini/models';
@@ -32,6 +31,8 @@ export interface CatalogueOptions {
 
 export class Catalogue {
   private readonly resolved = new Map<string | null, Model>();
+  /** A replay asks for the same model several times in each call. */
+  private latest?: { readonly key: string | null; readonly model: Model };
   private readonly overrides: ReadonlyMap<string, ModelOverride>;
 
   /** The core has no clock. Without `todayMs`, today is the day of the catalogue. */
@@ -46,7 +47,12 @@ export class Catalogue {
   /** Always answers: an unknown model is a normal state, with no price and no minimum. */
   resolve(written: string | null, profile?: string): Model {
     const key = profile === undefined ? written : `${profile} ${written}`;
-    return remembered(this.resolved, key, () => (written ? this.describe(written, profile) : this.describeDefault()));
+    if (this.latest?.key !== key) {
+      const model = this.resolved.get(key) ?? (written ? this.describe(written, profile) : this.describeDefault());
+      this.resolved.set(key, model);
+      this.latest = { key, model };
+    }
+    return this.latest.model;
   }
 
   private describeDefault(): Model {

@@ -2,6 +2,8 @@ import { detached, TextMemo } from '../text-memo';
 
 /** About one line in this many ends a piece. Its own length decides, so an edit moves no cut but its own. */
 const LINES_PER_PIECE = 16;
+/** A line this long is a piece by itself, so that it is remembered whatever stands around it. */
+const LONG_LINE_CHARACTERS = 1024;
 
 type Count = (text: string) => number;
 
@@ -23,8 +25,13 @@ export function countingInPieces(count: Count, opener: RegExp): Count {
 }
 
 export function endOfPiece(text: string, start: number, opener: RegExp): number {
-  for (let lineStart = start, end; (end = text.indexOf('\n', lineStart) + 1) > 0; lineStart = end) {
-    if ((end - 1 - lineStart) % LINES_PER_PIECE === 0 && opener.test(text.charAt(end))) return end;
+  for (let lineStart = start; ;) {
+    const end = text.indexOf('\n', lineStart) + 1;
+    const length = (end > 0 ? end - 1 : text.length) - lineStart;
+    const isLong = length >= LONG_LINE_CHARACTERS;
+    if (isLong && lineStart > start && opener.test(text.charAt(lineStart))) return lineStart;
+    if (end === 0) return text.length;
+    if ((isLong || length % LINES_PER_PIECE === 0) && opener.test(text.charAt(end))) return end;
+    lineStart = end;
   }
-  return text.length;
 }

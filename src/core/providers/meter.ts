@@ -1,4 +1,4 @@
-import { type Block, type Hash, hasGap, type HiddenSize } from '../transcript';
+import { type Block, hasGap, HashMap, type HiddenSize } from '../transcript';
 import type { Model } from './model';
 import { providerOf } from './registry';
 import type { Size } from './slot';
@@ -10,7 +10,7 @@ const MOST_REMEMBERED_BLOCKS = 1_000_000;
 
 /** Sizes blocks, each only once: keep a meter across edits and just the changed blocks are counted again. */
 export class TokenMeter {
-  private readonly sizes = new Map<string, Record<BlockPlace | 'tool', Map<Hash, Size>>>();
+  private readonly sizes = new Map<string, Record<BlockPlace | 'tool', HashMap<Size>>>();
 
   constructor(readonly counter: TextCounter) {}
 
@@ -30,9 +30,9 @@ export class TokenMeter {
     // Each of Claude's framings sizes a block in its own way. The other vendors have one way for all their models.
     const way = model.family === 'o200k' ? model.vendor : model.framing;
     let byPlace = this.sizes.get(way);
-    if (!byPlace) this.sizes.set(way, (byPlace = { tool: new Map(), system: new Map(), message: new Map() }));
-    const sizes = block.type === 'tool' ? byPlace.tool : byPlace[place];
-    if (sizes.size > MOST_REMEMBERED_BLOCKS) sizes.clear();
+    if (!byPlace || byPlace.message.size + byPlace.system.size + byPlace.tool.size > MOST_REMEMBERED_BLOCKS)
+      this.sizes.set(way, (byPlace = { tool: new HashMap(), system: new HashMap(), message: new HashMap() }));
+    const sizes = block.type === 'tool' ? byPlace.tool : place === 'system' ? byPlace.system : byPlace.message;
     let size = sizes.get(block.hash);
     if (!size) sizes.set(block.hash, (size = providerOf(model).measure(block, model, this.counter, place)));
     return size;

@@ -5,7 +5,7 @@ import type { Layout } from './layout';
 import type { BlockPlace, TokenMeter } from './meter';
 import type { Model, Price } from './model';
 import type { FindRejections, RejectionKind } from './rejection';
-import type { Size, Slot } from './slot';
+import type { HistorySizes, Size } from './slot';
 import type { TextCounter } from './text-counter';
 
 export type ProviderId = 'anthropic' | 'openai' | 'earlier-openai' | 'gemini' | 'unknown';
@@ -17,8 +17,8 @@ export interface Provider {
   measure(block: Block, model: Model, counter: TextCounter, place: BlockPlace): Size;
   /** For one conversation on one model. Laying out its requests in order costs only what each one adds. */
   createLayOut(model: Model, engine: Engine, cadence: ClearingCadence): (request: Request) => Layout;
-  /** Lays out messages with nothing before them, and gives the last slot. */
-  createHistoryLayOut(model: Model, meter: TokenMeter): (history: History) => Slot;
+  /** For one conversation. Sizing its histories in order costs only what each one adds. */
+  createHistorySizes(model: Model, meter: TokenMeter): (history: History) => HistorySizes;
   /** What follows the last message, and the most that a cut in the history adds with it. */
   historyFramingOf(model: Model): { readonly wholeTokens: number; readonly cutTokens: number };
   /** What a reply's output holds besides its blocks: around a thinking block, and once if it calls tools. */

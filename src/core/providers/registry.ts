@@ -1,5 +1,4 @@
 import type { Engine } from '../engine';
-import { remembered } from '../remembered';
 import { type Block, type Call, perThread, type Request } from '../transcript';
 import { CLAUDE_MARKERS } from './anthropic/markers';
 import { anthropicProvider } from './anthropic/provider';
@@ -32,6 +31,7 @@ const BY_VENDOR: Readonly<Record<Model['vendor'], Provider>> = {
 };
 
 export function providerOf(model: Model): Provider {
+  if (model.vendor === 'anthropic') return anthropicProvider;
   return model.vendor === 'openai' && !hasBreakpoints(model) ? earlierOpenAiProvider : BY_VENDOR[model.vendor];
 }
 
@@ -57,7 +57,9 @@ export function createLayOut(engine: Engine, cadence: ClearingCadence = 'each-re
   const byModelOf = perThread(() => new Map<Model, (request: Request) => Layout>());
   return (call) => {
     const model = engine.catalogue.resolve(call.request.model, call.request.profile);
-    const layOut = remembered(byModelOf(call), model, () => providerOf(model).createLayOut(model, engine, cadence));
+    const byModel = byModelOf(call);
+    let layOut = byModel.get(model);
+    if (!layOut) byModel.set(model, (layOut = providerOf(model).createLayOut(model, engine, cadence)));
     return layOut(call.request);
   };
 }

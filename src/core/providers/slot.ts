@@ -51,6 +51,8 @@ export interface SlotContent extends Pick<
 /** Adds a slot after `previous`. The sums go on from `basis`, which differs only where the server skips history. */
 export function place(previous: Slot, content: SlotContent, basis: Slot = previous): Slot {
   const { block, section, role, messageIndex, blockIndex, isKeyed, size } = content;
+  // It is whole already. This makes V8 hold it and its sums in the slot itself, and not as three more objects.
+  const tokens = Math.round(size.tokens);
   // A gap stands for no block that was sent, so it ends no run.
   const before = basis.block.type === 'opaque' && !basis.isKeyed ? basis.previous : basis;
   const continuesRun = block.type === before?.block.type && (block.type === 'tool_use' || block.type === 'tool_result');
@@ -61,10 +63,10 @@ export function place(previous: Slot, content: SlotContent, basis: Slot = previo
     role,
     messageIndex,
     blockIndex,
-    tokens: size.tokens,
+    tokens,
     caveat: size.caveat,
-    endTokens: basis.endTokens + size.tokens,
-    guessedTokens: basis.guessedTokens + (size.caveat ? size.tokens : 0),
+    endTokens: basis.endTokens + tokens,
+    guessedTokens: basis.guessedTokens + (size.caveat ? tokens : 0),
     isKeyed,
     key: isKeyed ? new Hasher().hash(basis.key).hash(block.hash).word(role.length).finish() : basis.key,
     depth: basis.depth + (isKeyed ? 1 : 0),
@@ -113,12 +115,20 @@ export function pathOf({ section, messageIndex, blockIndex, path }: Slot): JsonP
   return section === 'messages' ? [section, messageIndex, 'content', blockIndex] : [section, blockIndex];
 }
 
+/** Of messages with nothing before them. */
+export interface HistorySizes {
+  /** Whether the model reads them or not. */
+  readonly heldTokens: number;
+  /** From the latest compaction block on. */
+  readonly readTokens: number;
+}
+
 /** Adds up the slots that `layOut` gives each message of a history. */
-export function sumOverMessages(layOut: (history: History) => Slot): (history: History) => number {
-  return historyFold(0, (before, node) => {
-    let tokens = before;
-    let slot: Slot | null = layOut(node);
-    for (; slot?.messageIndex === node.length - 1; slot = slot.previous) tokens += slot.tokens;
-    return tokens;
+export function sumOverMessages(layOut: (history: History) => Slot): (history: History) => HistorySizes {
+  return historyFold({ heldTokens: 0, readTokens: 0 }, ({ heldTokens }, node) => {
+    const last = layOut(node);
+    for (let slot: Slot | null = last; slot?.messageIndex === node.length - 1; slot = slot.previous)
+      heldTokens += slot.tokens;
+    return { heldTokens, readTokens: last.endTokens };
   });
 }

@@ -11,7 +11,7 @@ import type { Layout } from '../providers/layout';
 import type { ClearingCadence } from '../providers/provider';
 import { createLayOut } from '../providers/registry';
 import { createRetargeting, type Scenario } from '../stepper/scenario';
-import { AS_WRITTEN, type Call, createCaching, type Hash, perThread } from '../transcript';
+import { AS_WRITTEN, type Call, callWithRequest, createCaching, type Hash, perThread } from '../transcript';
 import type { Traffic } from '../traffic/traffic';
 import { usesThreads } from './sender';
 
@@ -74,13 +74,14 @@ export function createPolicyRenderer(
   const retarget = createRetargeting(options.model, engine.catalogue);
   const run = createPolicyRun(policy, engine, options);
   const target = options.model === undefined ? undefined : engine.catalogue.resolve(options.model);
-  const fitter = perThread(() => target && createSystemMessageDemotion(target));
+  const fitter = target && perThread(() => createSystemMessageDemotion(target));
   const mark = createCaching(options.caching ?? AS_WRITTEN);
   return (original) => {
     const moved = retarget(original);
     const edited = run(moved);
-    const draft = (moved.carryOverNotes ?? []).reduce(withNote, fitter(original)?.(edited) ?? edited);
-    const call = mark(draft.request === original.request ? original : { ...original, request: draft.request });
+    const fitted = fitter?.(original)(edited) ?? edited;
+    const draft = moved.carryOverNotes?.reduce(withNote, fitted) ?? fitted;
+    const call = mark(draft.request === original.request ? original : callWithRequest(original, draft.request));
     return { original, draft, call };
   };
 }

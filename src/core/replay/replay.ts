@@ -1,6 +1,7 @@
 import type { Engine } from '../engine';
 import type { UnloggedEvent } from '../traffic/unlogged-events';
 import { groupBy } from '../group-by';
+import type { SideCall } from '../policies/policy';
 import type { Policy } from '../policies/spec';
 import { BEST_CASE_REPLAY_TEXT } from '../providers/best-case';
 import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../providers/layout';
@@ -100,7 +101,7 @@ export function* replayInSteps(
   options: ReplayOptions = {},
   observe?: Observe,
 ): Work<Replay> {
-  const { engine, analysis, order, unlogged } = traffic;
+  const { engine, analysis, order, unlogged, lastNeeded } = traffic;
   const render = createCallRenderer(traffic, policy, options);
   const isOnRecorded = keepsOwnTrimming(traffic, policy, options);
   const replayer = new Replayer(engine, policy, options, traffic.projectedFrom !== undefined);
@@ -110,7 +111,7 @@ export function* replayInSteps(
     const recorded = analysis.steps[index] as Step;
     const { layout } = replayer.step({ recorded, rendered, unlogged: unlogged[index], isOnRecorded });
     observe?.(index, { original: rendered.original, call: rendered.call, draft: rendered.draft, layout });
-    for (const unneeded of traffic.lastNeeded.get(index) ?? []) replayer.forget(unneeded);
+    for (const unneeded of lastNeeded.get(index) ?? []) replayer.forget(unneeded);
     yield (done + 1) / order.length;
   }
   return replayer.close(analysis.steps.length);
@@ -162,9 +163,10 @@ export class Replayer {
   private readonly isUntouched: boolean[] = [];
   private readonly sideKeys = new Set<string>();
   private readonly calls: BilledSideCall[] = [];
-  private readonly sent = new Map<number, Call>();
+  private readonly sent: (Call | undefined)[] = [];
   private readonly notes = new Set<string>();
   private readonly refusals: string[] = [];
+  private latestDependent?: { readonly call: Call; readonly calls: readonly SideCall[] };
   private requests = 0;
 
   constructor(
@@ -191,14 +193,14 @@ export class Replayer {
       ? undefined
       : adjustReadUnder(this.policy, recorded, unlogged, simulated);
     const parentIndex = link?.parentIndex ?? -1;
-    const dueCalls = draft.calls.filter((side) => !this.sideKeys.has(sideKeyOf(call, side)));
+    const dueCalls = this.dueCallsOf(rendered);
     // These go out before the request, so they meet the cache first.
     const sideUsages = dueCalls.map((side) => {
       this.sideKeys.add(sideKeyOf(call, side));
-      const warm = warmSummaryCallOf(side, sent.get(parentIndex), call, engine);
+      const warm = warmSummaryCallOf(side, sent[parentIndex], call, engine);
       return warm && stepper.simulate(warm);
     });
-    sent.set(index, call);
+    sent[index] = call;
     const isLaidOut = call.request === recorded.layout.request && this.options.clearing === undefined;
     const layout = isLaidOut ? recorded.layout : undefined;
     const step = stepper.step(call, index, { link, comparedIndex, warmIndex, adjustRead, layout });
@@ -218,6 +220,14 @@ export class Replayer {
     return step;
   }
 
+  /** The side calls that have not been made yet. Most requests depend on the very ones of the request before. */
+  private dueCallsOf({ call, draft: { calls } }: RenderedCall): readonly SideCall[] {
+    if (calls.length === 0) return calls;
+    const made = this.latestDependent?.call.cache === call.cache ? this.latestDependent?.calls : undefined;
+    this.latestDependent = { call, calls };
+    return calls.filter((side) => !made?.includes(side) && !this.sideKeys.has(sideKeyOf(call, side)));
+  }
+
   /** As far as the calls up to now show. */
   verdictOn(index: number): Verdict {
     return this.steps[index] ?? NOT_REPLAYED;
@@ -225,7 +235,7 @@ export class Replayer {
 
   forget(index: number): void {
     this.stepper.forget(index);
-    this.sent.delete(index);
+    this.sent[index] = undefined;
   }
 
   /** `length` is the number of calls, with those that were not replayed. */
@@ -282,7 +292,7 @@ function numbersOf(step: Step, miss: ReplayMiss | undefined, isProjection: boole
     expiresAtMs: expiryOf(step),
     miss,
     uncachedRepeat,
-    waste: wasteFrom(miss, uncachedRepeat, step.waste.blindSpot),
+    waste: miss || !step.miss ? step.waste : wasteFrom(undefined, uncachedRepeat, step.waste.blindSpot),
   };
 }
 

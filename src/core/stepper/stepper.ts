@@ -1,4 +1,3 @@
-import { remembered } from '../remembered';
 import type { Engine } from '../engine';
 import type { Layout } from '../providers/layout';
 import type { Model } from '../providers/model';
@@ -174,14 +173,19 @@ export class Stepper {
   }
 
   private laneOf({ cache }: Call): Lane {
-    return remembered(this.lanes, cache, () => new Lane());
+    let lane = this.lanes.get(cache);
+    if (!lane) this.lanes.set(cache, (lane = new Lane()));
+    return lane;
   }
 
   private cacheFor(call: Call, model: Model): Cache | undefined {
     const provider = providerOf(model);
     // A rejected request is still counted, but neither reads nor leaves anything.
     if (call.isRejected) return provider.createCache();
-    return remembered(this.laneOf(call).caches, provider, () => provider.createCache(this.engine.meter.counter));
+    const { caches } = this.laneOf(call);
+    let cache = caches.get(provider);
+    if (!cache) caches.set(provider, (cache = provider.createCache(this.engine.meter.counter)));
+    return cache;
   }
 
   private bill(sent: Call, model: Model, layout: Layout | undefined, predicted: Usage | null): Billing {

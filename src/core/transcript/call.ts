@@ -4,7 +4,7 @@ import type { Attachment } from './injected';
 import type { JsonPath } from './json';
 import type { Known } from './known';
 import type { Message } from './message';
-import type { Request } from './request';
+import { changedRequest, type Request } from './request';
 import type { Usage } from './usage';
 
 /** A request with its reply, usage and time. */
@@ -132,8 +132,43 @@ export function settingsWithEffort(effort: string | undefined): Call['loggedSett
   return effort === undefined ? undefined : { effort };
 }
 
+/** Does what `{ ...call, request }` does, in the one shape that every copy has. See `changedBlock`. */
+export function callWithRequest(call: Call, request: Request): Call {
+  return {
+    request,
+    known: call.known,
+    client: call.client,
+    timeMs: call.timeMs,
+    thread: call.thread,
+    continues: call.continues,
+    reply: call.reply,
+    origin: call.origin,
+    cache: call.cache,
+    isCountedElsewhere: call.isCountedElsewhere,
+    countedIn: call.countedIn,
+    copyKey: call.copyKey,
+    loggedSettings: call.loggedSettings,
+    isNested: call.isNested,
+    followsCompaction: call.followsCompaction,
+    followsRewrite: call.followsRewrite,
+    attachments: call.attachments,
+    clientVersion: call.clientVersion,
+    isBatch: call.isBatch,
+    endpoint: call.endpoint,
+    isRejected: call.isRejected,
+    rejectionText: call.rejectionText,
+    servedBy: call.servedBy,
+    recordingId: call.recordingId,
+    apiVersion: call.apiVersion,
+    dialect: call.dialect,
+    ignoredMarkerPaths: call.ignoredMarkerPaths,
+    toolChange: call.toolChange,
+    carryOverNotes: call.carryOverNotes,
+  } satisfies Record<keyof Call, unknown>;
+}
+
 export function withRequest(call: Call, change: Partial<Request>): Call {
-  return { ...call, request: { ...call.request, ...change } };
+  return callWithRequest(call, changedRequest(call.request, change));
 }
 
 /** Tells a conversation from those of the same name in other logs. */
@@ -144,7 +179,12 @@ export function threadKeyOf({ thread, cache }: Pick<Call, 'thread' | 'cache'>): 
 /** Gives each conversation its own instance of something that remembers the previous call. */
 export function perThread<Value>(create: () => Value): (call: Pick<Call, 'thread' | 'cache'>) => Value {
   const values = new Map<string | undefined, Value>();
-  return (call) => remembered(values, threadKeyOf(call), create);
+  let latest: { key: string | undefined; value: Value } | undefined;
+  return (call) => {
+    const key = threadKeyOf(call);
+    if (!latest || latest.key !== key) latest = { key, value: remembered(values, key, create) };
+    return latest.value;
+  };
 }
 
 /** Call indexes by start time. Logs are often written in the order in which replies ended. */

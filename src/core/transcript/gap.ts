@@ -1,4 +1,3 @@
-import { remembered } from '../remembered';
 import { type Block, changedBlock, type HiddenSize, isThinking, textBlock } from './block';
 
 /** What a gap stands for. Its block has no text of its own, so it shows one of these. */
@@ -36,11 +35,13 @@ const splits = new WeakMap<Block, Split>();
 
 /** The gap goes first, so that a marker on the block covers both. Whatever drops the block drops its gap. */
 export function splitGap(block: Block & { readonly hidden: HiddenSize }): Split {
-  return remembered(splits, block, () => {
-    const kind = isThinking(block) ? 'thinking' : block.hidden.tokens > MOST_TOKENS_OF_SMALL_GAP ? 'added' : 'small';
-    return {
-      gap: changedBlock(GAPS[kind], { hidden: block.hidden }),
-      shown: changedBlock(block, { hidden: undefined }),
-    };
-  });
+  const known = splits.get(block);
+  if (known) return known;
+  const kind = isThinking(block) ? 'thinking' : block.hidden.tokens > MOST_TOKENS_OF_SMALL_GAP ? 'added' : 'small';
+  const split = {
+    gap: changedBlock(GAPS[kind], { hidden: block.hidden }),
+    shown: changedBlock(block, { hidden: undefined }),
+  };
+  splits.set(block, split);
+  return split;
 }

@@ -12,15 +12,18 @@ export function historyFold<State>(
 ): (history: History) => State {
   const nodes: HistoryNode[] = [];
   const states: State[] = [];
+  // One list for all calls, since most have a node or two to put in it. A step may call its own fold.
+  const fresh: HistoryNode[] = [];
   return (history) => {
-    const fresh: HistoryNode[] = [];
+    const othersCount = fresh.length;
     let known = history;
     for (; known && known.length > fromLength && nodes[known.length - fromLength - 1] !== known; known = known.parent) {
       fresh.push(known);
     }
     let index = Math.max(0, lengthOf(known) - fromLength);
     let state = index === 0 ? initial : (states[index - 1] as State);
-    for (let node = fresh.pop(); node; node = fresh.pop()) {
+    while (fresh.length > othersCount) {
+      const node = fresh.pop() as HistoryNode;
       state = step(state, node);
       nodes[index] = node;
       states[index++] = state;
@@ -36,7 +39,8 @@ export function historyMap(rewrite: MessageRewrite): (history: History) => Histo
   return historyFold<History>(null, (mapped, node) => extend(mapped, node, rewrite(node.message, node)));
 }
 
-function extend(base: History, node: HistoryNode, message: Message | null): History {
+/** Puts `message` after `base` in place of a node's own, and shares or reuses the node where it can. */
+export function extend(base: History, node: HistoryNode, message: Message | null): History {
   if (message === null) return base;
   if (message !== node.message) return append(base, message);
   return base === node.parent ? node : reappend(base, node);

@@ -1,5 +1,6 @@
 export * from './block';
 export * from './hash';
+export * from './hash-map';
 export * from './history';
 export * from './history-fold';
 export * from './json';

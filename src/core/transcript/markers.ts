@@ -63,17 +63,18 @@ export function withAutomaticCaching(request: Request, ttl: Ttl): Request {
 }
 
 function createRetimer(ttl: Ttl): (call: Call) => Call {
+  const isRetimed = ({ marker }: Block): boolean => marker !== undefined && marker.ttl !== ttl;
   const retime = (block: Block): Block =>
-    block.marker && block.marker.ttl !== ttl ? withMarker(block, { ...block.marker, ttl, data: undefined }) : block;
+    isRetimed(block) ? withMarker(block, { ...block.marker, ttl, data: undefined }) : block;
   const retimer = perThread(() => historyMap((message) => mapBlocks(message, retime)));
   return (call) => {
     const { request } = call;
-    const [automatic, history] = [automaticTtl(request), retimer(call)(request.history)];
-    const isRetimed = (block: Block): boolean => retime(block) !== block;
-    if (!automatic && history === request.history && ![...request.tools, ...request.system].some(isRetimed))
+    const automatic = automaticTtl(request);
+    const history = retimer(call)(request.history);
+    if (!automatic && history === request.history && !request.tools.some(isRetimed) && !request.system.some(isRetimed))
       return call;
     return withRequest(call, {
-      ...(automatic ? withAutomaticCaching(request, ttl) : request),
+      params: (automatic ? withAutomaticCaching(request, ttl) : request).params,
       tools: request.tools.map(retime),
       system: request.system.map(retime),
       history,

@@ -19,9 +19,14 @@ export interface Message {
 
 /** Maps the blocks, dropping those mapped to null. Returns the same message if nothing changed. */
 export function mapBlocks(message: Message, map: (block: Block, index: number) => Block | null): Message {
-  const mapped = message.blocks.map(map);
-  if (mapped.every((block, index) => block === message.blocks[index])) return message;
-  return { ...message, blocks: mapped.filter((block) => block !== null) };
+  const { blocks } = message;
+  let mapped: (Block | null)[] | undefined;
+  for (let index = 0; index < blocks.length; index++) {
+    const block = map(blocks[index] as Block, index);
+    if (block !== blocks[index]) (mapped ??= blocks.slice())[index] = block;
+  }
+  if (!mapped) return message;
+  return { ...message, blocks: mapped.includes(null) ? mapped.filter((block) => block !== null) : (mapped as Block[]) };
 }
 
 export function withoutMarkers(message: Message): Message {

@@ -25,6 +25,28 @@ export interface Request {
 
 export const EMPTY_REQUEST: Request = { model: null, tools: [], system: [], history: null, params: {}, betas: [] };
 
+/** Does what `{ ...request, history }` does, in the one shape that every copy has. See `changedBlock`. */
+export function requestWithHistory(request: Request, history: History): Request {
+  const { model, profile, tools, system, params, betas, source, native, statesDefaults, isSystemShorthand } = request;
+  return {
+    model,
+    profile,
+    tools,
+    system,
+    history,
+    params,
+    betas,
+    source,
+    native,
+    statesDefaults,
+    isSystemShorthand,
+  } satisfies Record<keyof Request, unknown>;
+}
+
+export function changedRequest(request: Request, changes: Partial<Request>): Request {
+  return Object.assign(requestWithHistory(request, request.history), changes);
+}
+
 export function ttlOf(cacheControl: unknown): Ttl {
   return asObject(cacheControl).ttl === '1h' ? '1h' : '5m';
 }

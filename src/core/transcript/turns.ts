@@ -29,14 +29,17 @@ export function createTurns(): Turns {
 function advance(state: TurnState, { message, parent }: HistoryNode): TurnState {
   const isOpen = state.hasUnansweredCall || state.runningIds.length > 0;
   const startsTurn = parent === null || (!isOpen && opensTurn(message, parent.message));
+  let { runningIds } = state;
+  for (const block of message.blocks) if (isToolResult(block)) runningIds = trackRunning(runningIds, block);
   return {
     count: state.count + (startsTurn ? 1 : 0),
     hasUnansweredCall: message.role === 'assistant' && (state.hasUnansweredCall || message.blocks.some(isToolCall)),
-    runningIds: message.blocks.filter(isToolResult).reduce(trackRunning, state.runningIds),
+    runningIds,
   };
 }
 
 function trackRunning(runningIds: readonly string[], result: Block): readonly string[] {
+  if (runningIds.length === 0 && result.data.status !== 'running') return runningIds;
   const id = callIdOf(result) ?? '';
   const others = runningIds.filter((other) => other !== id);
   return result.data.status === 'running' ? [...others, id] : others;
@@ -49,6 +52,7 @@ function opensTurn(message: Message, previous: Message): boolean {
 }
 
 function answersEarlierCall({ blocks }: Message): boolean {
+  if (blocks.every((block) => block.data.tool_use_id === undefined)) return false;
   const ownCalls = new Set(blocks.map((block) => block.data.id));
   return blocks.some((block) => block.data.tool_use_id !== undefined && !ownCalls.has(block.data.tool_use_id));
 }

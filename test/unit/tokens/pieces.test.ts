@@ -38,7 +38,11 @@ const PARTS = [
   '<',
   '\ue000',
 ];
-const texts = fc.string({ unit: fc.constantFrom(...PARTS, 'cat '.repeat(20)), maxLength: 40, size: 'max' });
+const texts = fc.string({
+  unit: fc.constantFrom(...PARTS, 'cat '.repeat(20), ' cat'.repeat(260)),
+  maxLength: 40,
+  size: 'max',
+});
 const compiled = (...pieces: string[]) =>
   compileVocabulary(
     listPieces({
@@ -85,6 +89,13 @@ test('a paragraph is counted once, and is forgotten after much other text', () =
   for (let other = 0; other < 10; other++) inPieces('x'.repeat(1e6 + other));
   inPieces(rules);
   expect(timesCounted()).toBe(2);
+});
+
+test('a long line is counted once, whatever stands around it', () => {
+  const count = vi.fn((text: string) => text.length);
+  const [inPieces, line] = [countingInPieces(count, /./), `${'word '.repeat(301)}\n`];
+  for (const clock of ['9:00', '9:01']) expect(inPieces(`${clock}\n${line}${clock}`)).toBe(9 + line.length);
+  expect(count.mock.calls.filter(([text]) => text.includes('word'))).toEqual([[line]]);
 });
 
 test('pieces that differ in any one character are told apart', () => {

@@ -1,4 +1,4 @@
-import type { Hash, Ttl } from '../../transcript';
+import { HashMap, type Ttl } from '../../transcript';
 import { Clock } from '../clock';
 import { type Breakpoint, keyedBefore, type Layout, meetsMinimum } from '../layout';
 import type { AdjustRead, Cache, CacheOutcome } from '../provider';
@@ -14,7 +14,7 @@ interface CacheEntry {
   readonly ttl: Ttl;
   usedAtMs: number;
   /** Longer entries built on this one. Reading one of them keeps this one alive too. */
-  readonly extensions: CacheEntry[];
+  extensions: CacheEntry[];
 }
 
 /**
@@ -22,7 +22,7 @@ interface CacheEntry {
  * request had a breakpoint, and are found only within the lookback of one of this request's.
  */
 export class ClaudeCache implements Cache {
-  private readonly entries = new Map<Hash, CacheEntry>();
+  private readonly entries = new HashMap<CacheEntry>();
   private readonly clock = new Clock();
   private nowMs = 0;
 
@@ -55,7 +55,8 @@ export class ClaudeCache implements Cache {
     last1h?: Slot,
   ): { hit: Slot | null; expiredTokens: number } {
     let expiredTokens = 0;
-    for (const { slot: marked } of breakpoints.toReversed()) {
+    for (let index = breakpoints.length - 1; index >= 0; index--) {
+      const marked = (breakpoints[index] as Breakpoint).slot;
       const reach = marked.position - LOOKBACK_POSITIONS;
       for (let slot: Slot | null = marked; slot && slot.position > reach; slot = keyedBefore(slot, layout)) {
         const entry = this.entries.get(slot.key);
@@ -81,7 +82,9 @@ export class ClaudeCache implements Cache {
       entry.usedAtMs = nowMs;
       this.entries.set(slot.key, entry);
       if (isInsideRead) continue;
-      base?.extensions.push(entry);
+      // Nearly every entry gets one extension, and a list that is pushed to takes room for seventeen.
+      if (base?.extensions.length === 0) base.extensions = [entry];
+      else base?.extensions.push(entry);
       base = entry;
     }
   }
@@ -89,6 +92,7 @@ export class ClaudeCache implements Cache {
   /** Renewing every shorter entry at each read would be quadratic, so an entry that looks old asks its extensions. */
   private isAlive(entry: CacheEntry): boolean {
     const oldestMs = this.nowMs - TTL_SECONDS[entry.ttl] * 1000;
+    if (entry.usedAtMs >= oldestMs) return true;
     const pending = new Set([entry]);
     for (const { usedAtMs, extensions } of pending) {
       if (usedAtMs >= oldestMs) {

@@ -4,10 +4,10 @@ import type { MergedMessage } from '../faults';
 
 export function systemMessageFaultBetween(
   before: MergedMessage | undefined,
-  after: MergedMessage | undefined,
+  after: Pick<MergedMessage, 'role'> | undefined,
 ): string | undefined {
   if (!before) return 'A system message cannot be the first message. Use the top-level "system".';
-  if (before.role !== 'user' && !before.blocks.at(-1)?.block.type.endsWith('_tool_result')) {
+  if (before.role !== 'user' && !before.blocks.at(-1)?.type.endsWith('_tool_result')) {
     return "A system message must follow a user message, or a server tool's result.";
   }
   return after?.role === 'user' ? 'A system message must be last, or be followed by an assistant message.' : undefined;

@@ -27,8 +27,7 @@ import {
 import type { Model } from '../model';
 import type { ClearingCadence } from '../provider';
 import type { TokenMeter } from '../meter';
-import { sumOverMessages } from '../slot';
-import { createBareLayout } from './layout-messages';
+import { createClaudeHistorySizes } from './layout-messages';
 import { unreadThinking } from './unread';
 
 // The server's own wording is not published.
@@ -43,9 +42,13 @@ export function createContextEdits(
   cadence: ClearingCadence,
 ): (request: Request, history: History, headTokens: number) => History {
   let latest: { key: Hash; edits: Edit[] } | undefined;
+  let hashed: { management: unknown; headTokens: number; key: Hash } | undefined;
   return (request, history, headTokens) => {
-    if (request.params.context_management === undefined) return history;
-    const key = hashValue([request.params.context_management, headTokens]);
+    const management = request.params.context_management;
+    if (management === undefined) return history;
+    if (hashed?.management !== management || hashed.headTokens !== headTokens)
+      hashed = { management, headTokens, key: hashValue([management, headTokens]) };
+    const { key } = hashed;
     if (latest?.key !== key) {
       const keptTurns = asNumber(asObject(contextEditOf(request, 'clear_thinking')?.keep).value);
       const toolEdit = contextEditOf(request, 'clear_tool_uses');
@@ -91,17 +94,19 @@ function createToolClearing(
   const isExcluded = (call: Block | undefined): boolean => asArray(edit.exclude_tools).includes(call?.data.name);
 
   const clearBlock = (block: Block, node: HistoryNode): Block => {
-    if (isToolResult(block) && !isExcluded(callOf(block, node))) {
+    if (isToolResult(block) && !(edit.exclude_tools && isExcluded(callOf(block, node)))) {
       return reviseBlock(block, { ...block.data, content: CLEARED_TEXT }, CLEARED_NOTE);
     }
     const clearsInput = edit.clear_tool_inputs === true || asArray(edit.clear_tool_inputs).includes(block.data.name);
     const isCleared = isToolCall(block) && clearsInput && !isExcluded(block);
     return isCleared ? reviseBlock(block, { ...block.data, input: {} }, CLEARED_NOTE) : block;
   };
-  const savedTokens = (block: Block, node: HistoryNode): number =>
-    meter.sizeOf(block, model).tokens - meter.sizeOf(clearBlock(block, node), model).tokens;
+  const savedTokens = (block: Block, node: HistoryNode): number => {
+    const cleared = clearBlock(block, node);
+    return cleared === block ? 0 : meter.sizeOf(block, model).tokens - meter.sizeOf(cleared, model).tokens;
+  };
 
-  const sizeOf = sumOverMessages(createBareLayout(model, meter));
+  const sizesOf = createClaudeHistorySizes(model, meter);
   const tally = historyFold({ uses: 0, savedTokens: 0 }, (before, node) => ({
     uses: before.uses + node.message.blocks.filter(isToolResult).length,
     savedTokens: node.message.blocks.reduce((sum, block) => sum + savedTokens(block, node), before.savedTokens),
@@ -111,7 +116,9 @@ function createToolClearing(
   const advance = (clearedLength: number, history: History): number => {
     const [all, cleared] = [tally(history), tally(prefixOf(history, clearedLength))];
     const level =
-      trigger.type === 'tool_uses' ? all.uses - cleared.uses : headTokens + sizeOf(history) - cleared.savedTokens;
+      trigger.type === 'tool_uses'
+        ? all.uses - cleared.uses
+        : headTokens + sizesOf(history).heldTokens - cleared.savedTokens;
     if (level <= threshold || all.uses <= keptUses) return clearedLength;
     const clearableLength = longestPrefix(history, (prefix) => tally(prefix).uses <= all.uses - keptUses);
     const { uses } = tally(prefixOf(history, clearableLength));

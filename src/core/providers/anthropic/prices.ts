@@ -17,6 +17,7 @@ export function claudePriceOf(model: Model, promptSize: number, terms: PriceTerm
   const isRegional =
     (model.isRegional || terms.isRegional) && model.generation >= FIRST_GENERATION_WITH_REGIONAL_PRICES;
   const factor = (terms.isBatch ? BATCH_FACTOR : 1) * (terms.isUsOnly || isRegional ? RESIDENCY_FACTOR : 1);
+  if (factor === 1 && atSpeed === base) return price;
   // Fast mode multiplies the cache prices and a long prompt's tier as it does the base price.
   const factorOf = (side: 'input' | 'output'): number =>
     atSpeed === base || base[side] === 0 ? factor : (factor * atSpeed[side]) / base[side];

@@ -5,7 +5,7 @@ import { FRAMINGS } from './counting/framing';
 import { measureForClaude } from './counting/measure';
 import { createClaudeFaults } from './faults';
 import { createClaudeLayOut } from './lay-out';
-import { createBareLayout } from './layout-messages';
+import { createClaudeHistorySizes } from './layout-messages';
 import { CLAUDE_MARKERS } from './markers';
 import { claudePriceOf } from './prices';
 import { CLAUDE_REJECTIONS } from './rejections';
@@ -17,7 +17,7 @@ export const anthropicProvider: Provider = {
   id: 'anthropic',
   measure: measureForClaude,
   createLayOut: createClaudeLayOut,
-  createHistoryLayOut: createBareLayout,
+  createHistorySizes: createClaudeHistorySizes,
   historyFramingOf({ framing }) {
     const { trailer, base, laterUserMessage } = FRAMINGS[framing];
     return { wholeTokens: trailer, cutTokens: base + laterUserMessage };
@@ -37,7 +37,9 @@ export const anthropicProvider: Provider = {
   firstStaleMessageOf,
   render: renderBody,
   contextWindowOf({ betas, model: written }, { contextWindowTokens }) {
-    const isWidened = betas.some((beta) => beta.startsWith('context-1m')) || written?.toLowerCase().endsWith('[1m]');
+    const isWidened =
+      betas.some((beta) => beta.startsWith('context-1m')) ||
+      (written?.endsWith(']') && written.toLowerCase().endsWith('[1m]'));
     return isWidened ? Math.max(WIDENED_WINDOW_TOKENS, contextWindowTokens ?? 0) : contextWindowTokens;
   },
   priceOf: claudePriceOf,

@@ -23,6 +23,7 @@ export function unreadThinking(message: Message, note: string): Message {
 /** Flags what a request sends but this model does not read. Every block keeps its index. */
 export function createUnreadFilter(model: Model, catalogue: Catalogue): (request: Request) => History {
   const dropForeign = historyMap((message) => {
+    if (!message.blocks.some(isThinking)) return message;
     const writer = message.writtenBy === undefined ? model : catalogue.resolve(message.writtenBy);
     const canRead = !model.isListed || (writer.thinkingReaders?.includes(model.id) ?? true);
     return canRead ? message : unreadThinking(message, `${model.name} cannot read the thinking of ${writer.name}`);

@@ -3,6 +3,7 @@ import { bestCaseRules } from '../best-case';
 import { createPairFaults } from '../faults';
 import { listPricesOf, scaledPrice } from '../list-price';
 import type { Provider } from '../provider';
+import { sumOverMessages } from '../slot';
 import { breakpointsOf, EARLIER_ENDS_LOOKED_UP, MOST_WRITES } from './breakpoints';
 import { OpenAiCache, TTL_SECONDS } from './cache';
 import { framingOf, isChat } from './framing';
@@ -30,7 +31,7 @@ export const openAiProvider: Provider = {
   id: 'openai',
   measure: measureForOpenAi,
   createLayOut: (model, { meter }) => createOpenAiLayOut(model, meter, { settingsOf, breakpointsOf }),
-  createHistoryLayOut: (model, meter) => createBareLayOut(model, meter, EMPTY_REQUEST),
+  createHistorySizes: (model, meter) => sumOverMessages(createBareLayOut(model, meter, EMPTY_REQUEST)),
   historyFramingOf(model) {
     // After a system prompt, the first message also counts that one's closing token.
     const tokens = framingOf(model, EMPTY_REQUEST).trailer + 1;

@@ -39,6 +39,8 @@ export interface CallFacts {
   floors: readonly number[];
   /** How long after the first call of a burst it started; 0 outside a burst. */
   inFlightSeconds: number;
+  /** A later call went on from it, with the same model, tools and system prompt. */
+  isContinued: boolean;
 }
 
 const NO_FLOORS: readonly number[] = [];
@@ -72,6 +74,7 @@ export function factsOf(
     clientVersion,
     floors: NO_FLOORS,
     inFlightSeconds: 0,
+    isContinued: false,
   };
 }
 

@@ -29,8 +29,6 @@ export class Relatives {
   private readonly past: CallFacts[] = [];
   /** Whole requests, the latest first. */
   private readonly recent: CallFacts[] = [];
-  /** The calls that a later one went on from, with the same model, tools and system prompt. */
-  private readonly continued = new Set<number>();
   private readonly runs = new GrowingRuns();
   private readonly latestByThread = new Map<string | undefined, CallFacts>();
   /** A first call with usage alone. What it paid for was needed if the next call is seen to go on from it. */
@@ -40,17 +38,17 @@ export class Relatives {
   judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex' | 'warmIndex'>): Found & Verdict {
     if (call.isRejected) return { ...NOTHING_FOUND, waste: NO_WASTE };
     const parent = this.parentOf(current) ?? this.runs.parentOf(current, call);
-    const candidates = (index: number | undefined): CallFacts[] =>
-      guide ? [this.past[index ?? -1] ?? []].flat() : this.recent;
     const nearest = parent
       ? verdictOn(parent, current, call, judgeMiss(parent, current, call))
-      : judgeAmong(candidates(guide?.comparedIndex), current, call);
-    const verdict = withoutIdleBlame(nearest, candidates(guide?.warmIndex), current, call, parent);
+      : judgeAmong(guide ? this.only(guide.comparedIndex) : this.recent, current, call);
+    const verdict = nearest.miss?.isChangedToo
+      ? withoutIdleBlame(nearest, guide ? this.only(guide.warmIndex) : this.recent, current, call, parent)
+      : nearest;
     current.ttl ??= parent?.ttl;
     current.floors = floorsOf(current, parent, verdict.miss);
     if (verdict.miss?.lead?.kind === 'in-flight') current.inFlightSeconds = verdict.miss.lead.gapSeconds;
     current.repeatedTokens = verdict.uncachedRepeat?.tokens ?? 0;
-    if (parent && sharesHead(parent, current)) this.continued.add(parent.index);
+    if (parent && sharesHead(parent, current)) parent.isContinued = true;
     this.past[current.index] = current;
     if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
     // In a trace without messages, each call only seems to be a conversation of its own.
@@ -62,7 +60,8 @@ export class Relatives {
     if (parent && parent.index === this.opening?.index && !current.link) this.opening.guessedChild = current.index;
     this.latestByThread.set(thread, current);
     if (call.isCountedElsewhere) return { ...NOTHING_FOUND, waste: NO_WASTE };
-    return { ...verdict, waste: wasteFrom(verdict.miss, verdict.uncachedRepeat, blindSpot) };
+    const { comparedIndex, warmIndex, miss, uncachedRepeat } = verdict;
+    return { comparedIndex, warmIndex, miss, uncachedRepeat, waste: wasteFrom(miss, uncachedRepeat, blindSpot) };
   }
 
   review<Judged extends Verdict>(index: number, judged: Judged): Judged {
@@ -85,15 +84,19 @@ export class Relatives {
     const [current, parent] = [this.past[index], this.past[miss.parentIndex]];
     if (!current || !parent) return miss;
     // A conversation that goes on reads its own breakpoint, whatever its opening shares with another's.
-    if (miss.cause === 'volatile-breakpoint') return this.continued.has(index) && parent.link ? undefined : miss;
-    const isDetour =
-      current.link && !sharesHead(parent, current) && this.continued.has(parent.index) && !this.continued.has(index);
+    if (miss.cause === 'volatile-breakpoint') return current.isContinued && parent.link ? undefined : miss;
+    const isDetour = current.link && !sharesHead(parent, current) && parent.isContinued && !current.isContinued;
     return isDetour && SIDE_CALL_CAUSES.has(miss.cause) ? withOnlyCause(miss, 'side-call') : miss;
   }
 
   forget(index: number): void {
     const facts = this.past[index];
     if (facts) facts.layout = undefined;
+  }
+
+  private only(index: number | undefined): CallFacts[] {
+    const facts = this.past[index ?? -1];
+    return facts ? [facts] : [];
   }
 
   private parentOf(current: CallFacts): CallFacts | undefined {
@@ -126,7 +129,7 @@ function withoutIdleBlame(
   parent: CallFacts | undefined,
 ): Found {
   const { miss } = found;
-  if (!miss?.isChangedToo || (parent && miss.cause !== 'ttl-expired')) return found;
+  if (!miss || (parent && miss.cause !== 'ttl-expired')) return found;
   const warm = recent.filter(
     (earlier) =>
       (gapSecondsBetween(earlier, current) ?? 0) <= providerOf(earlier.model).lifetimeSeconds[earlier.ttl ?? '5m'],

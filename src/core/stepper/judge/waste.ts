@@ -66,8 +66,9 @@ export function missedTokensOf(shares: readonly WasteShare[]): number {
 
 /** The sum of the costs that are known; null only if there are some and none is known. */
 export function pricedUsdOf(parts: readonly { readonly costUsd?: number | null }[]): number | null {
-  const priced = parts.flatMap(({ costUsd }) => costUsd ?? []);
-  return priced.length === 0 && parts.length > 0 ? null : priced.reduce((sum, usd) => sum + usd, 0);
+  let usd = parts.length === 0 ? 0 : null;
+  for (const { costUsd } of parts) if (typeof costUsd === 'number') usd = (usd ?? 0) + costUsd;
+  return usd;
 }
 
 /** The miss as if this were its only cause, for showing what changed. Undefined for what was sent again with no caching. */

@@ -8,7 +8,9 @@ import {
   type Block,
   cachedTokens,
   type Call,
+  callWithRequest,
   changedBlock,
+  changedRequest,
   type History,
   type HistoryNode,
   historyOf,
@@ -93,8 +95,8 @@ export class Anchor {
     }
     this.ttl = lastWrittenTtl(usage) ?? this.ttl;
     const built = build();
-    if (usage && cachedTokens(usage) === 0) return { ...call, request: built };
-    return { ...call, request: withInferredMarkers(built, this.ttl, this.cachedLengthOf(built, usage)) };
+    if (usage && cachedTokens(usage) === 0) return callWithRequest(call, built);
+    return callWithRequest(call, withInferredMarkers(built, this.ttl, this.cachedLengthOf(built, usage)));
   }
 
   /** How many messages the bill shows to be cached. A short uncached end is only what a client adds after its marker. */
@@ -129,7 +131,7 @@ export class Anchor {
       ...request.system,
       ...this.opaque(OPENING, openingTokens, model),
     ];
-    return { ...request, system, history };
+    return changedRequest(request, { system, history });
   }
 
   private opaque(what: string, tokens: number, { family }: Model): Block[] {
@@ -203,10 +205,9 @@ function withInferredMarkers(request: Request, ttl: Ttl, cachedLength: number): 
   const marked = [...(markLastBlock(system.slice(0, sharedLength), marker) ?? []), ...system.slice(sharedLength)];
   const cached = prefixOf(history, cachedLength);
   if (cached)
-    return {
-      ...request,
+    return changedRequest(request, {
       system: marked,
       history: historyOf(messagesOf(history, cached.length), markLastMessage(cached, marker)),
-    };
-  return { ...request, system: markLastBlock(marked, marker) ?? marked };
+    });
+  return changedRequest(request, { system: markLastBlock(marked, marker) ?? marked });
 }

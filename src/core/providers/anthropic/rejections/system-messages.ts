@@ -9,7 +9,10 @@ export function* systemMessageRejections(request: SentBody): Iterable<Rejection>
   const runs = runsOf(request);
   for (const [index, { role, nodes }] of runs.entries()) {
     const [node] = nodes;
-    const message = role === 'system' ? systemMessageFaultBetween(runs[index - 1], runs[index + 1]) : undefined;
-    if (node && message) yield { ...atMessage(request, node), message };
+    if (!node || role !== 'system') continue;
+    const run = runs[index - 1];
+    const before = run && { role: run.role, blocks: run.blocks.map(({ block }) => block) };
+    const message = systemMessageFaultBetween(before, runs[index + 1]);
+    if (message) yield { ...atMessage(request, node), message };
   }
 }
