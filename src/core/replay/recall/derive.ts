@@ -2,10 +2,8 @@ import { type Call, conversationsOf, historyOf, isThinking, lengthOf, nodesOf, t
 import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
 import type { Probe } from './probe';
+import { specificsIn } from './specifics';
 
-const WORD = /[\w@/][\w@./-]{4,199}/g;
-/** Paths, file names, ids and numbers: what a model cannot guess. */
-const IS_SPECIFIC = /\d.*\d|\/.*\/|\w\.[a-z]{2,4}$/i;
 /** Nearer than this, every policy keeps it. */
 const LEAST_DISTANCE_MESSAGES = 4;
 const MOST_PROBES = 2000;
@@ -13,8 +11,7 @@ const MOST_PROBES = 2000;
 const PER_CONVERSATION = { least: 5, most: 100 };
 
 /** Finds values that the user or a tool supplied and that a much later reply used. Needs no set-up. */
-export function* deriveProbes({ untrimmed }: Traffic): Work<Probe[]> {
-  const conversations = conversationsOf(untrimmed);
+export function* deriveProbes({ untrimmed }: Traffic, conversations = conversationsOf(untrimmed)): Work<Probe[]> {
   const found: Probe[][] = [];
   for (const indexes of conversations)
     found.push(yield* asPart(probesIn(indexes, untrimmed), found.length, conversations.length));
@@ -30,12 +27,6 @@ export function* deriveProbes({ untrimmed }: Traffic): Work<Probe[]> {
 function evenSample<Item>(items: readonly Item[], most: number): Item[] {
   const stride = Math.max(1, items.length / most);
   return Array.from({ length: Math.min(most, items.length) }, (_, index) => items[Math.floor(index * stride)] as Item);
-}
-
-function specificsIn(text: string): string[] {
-  return (text.match(WORD) ?? [])
-    .map((word) => word.replace(/[./-]+$/, ''))
-    .filter((word) => word.length >= 5 && IS_SPECIFIC.test(word));
 }
 
 function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Probe[]> {

@@ -5,7 +5,7 @@ import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
 import type { RenderedRequest } from '../render';
 import { deriveProbes } from './derive';
-import { createBlockSearch, EvidenceIndex, includes, type ProbeSet } from './evidence';
+import { createBlockSearch, EvidenceIndex, includes, membersOf, type ProbeSet, union } from './evidence';
 import type { Probe } from './probe';
 
 /** `summarised`: the words are gone, and only asking a model can tell whether the summary holds the fact. */
@@ -86,7 +86,8 @@ export class ProbeBench {
 
   /** With the user's `own` probes and those that the log itself yields. Unlike the constructor, it can be cancelled. */
   static *of(traffic: Traffic, own: readonly Probe[]): Work<ProbeBench> {
-    const probes = [...own, ...(yield* asPart(deriveProbes(traffic), 0, 2))];
+    const conversations = conversationsOf(traffic.untrimmed);
+    const probes = [...own, ...(yield* asPart(deriveProbes(traffic, conversations), 0, 2))];
     const all = new EvidenceIndex(createBlockSearch(probes));
     // The index remembers what it has searched, which leaves the constructor little to do.
     const searchOf = perThread(() => all.createHistorySearch());
@@ -94,13 +95,17 @@ export class ProbeBench {
       searchOf(call)(call.request.history);
       yield (1 + index / traffic.untrimmed.length) / 2;
     }
-    return new ProbeBench(traffic, probes, all);
+    return new ProbeBench(traffic, probes, all, conversations);
   }
 
-  constructor(traffic: Traffic, probes: readonly Probe[], all = new EvidenceIndex(createBlockSearch(probes))) {
+  constructor(
+    traffic: Traffic,
+    probes: readonly Probe[],
+    all = new EvidenceIndex(createBlockSearch(probes)),
+    conversations = conversationsOf(traffic.untrimmed),
+  ) {
     const { recorded, untrimmed } = traffic;
     this.recorded = recorded;
-    const conversations = conversationsOf(untrimmed);
     conversations.forEach((indexes, conversation) =>
       indexes.forEach((index) => (this.conversationOf[index] = conversation)),
     );
@@ -141,14 +146,15 @@ export class ProbeBench {
       const dropped = droppedBy.get(conversation) ?? 0n;
       const isOnRecorded = draft.original.request.history === recorded[index]?.request.history;
       const summary = isOnRecorded ? inSummaries.inBlocks(openingSummaryOf(layout.request.history)) : 0n;
-      const present = searchPrompt(layout) | (summary & ~dropped);
-      const gone = (presentBefore.get(conversation) ?? 0n) & ~present;
-      droppedBy.set(conversation, (dropped | gone) & ~present);
-      presentBefore.set(conversation, present);
-      if (gone !== 0n) {
-        probes.forEach(({ request }, probeIndex) => {
-          if (includes(gone, probeIndex) && conversationOf[request] === conversation) goneFrom[probeIndex] = index;
-        });
+      const present = union(searchPrompt(layout), summary && summary & ~dropped);
+      const before = presentBefore.get(conversation) ?? 0n;
+      if (present !== before) {
+        const gone = before & ~present;
+        droppedBy.set(conversation, (dropped | gone) & ~present);
+        presentBefore.set(conversation, present);
+        for (const probeIndex of membersOf(gone))
+          if (conversationOf[(probes[probeIndex] as PlacedProbe).request] === conversation)
+            goneFrom[probeIndex] = index;
       }
       for (const probeIndex of askedAt.get(index) ?? []) {
         const probe = probes[probeIndex] as PlacedProbe;

@@ -1,35 +1,49 @@
 import { remembered } from '../../remembered';
 
-/** A word is looked up by this many of its first characters. */
-const OPENING_LENGTH = 4;
-const OPENING_BITS = 4;
-const OPENING_MASK = (1 << (OPENING_LENGTH * OPENING_BITS)) - 1;
+/** A shorter word is searched for by itself. */
+const LEAST_LENGTH = 5;
+const MOST_WINDOW_LENGTH = 16;
+const TRIPLE_MASK = 0x7fff;
 
-/** Shifts a character in, and the oldest one out. Different openings may have one code. */
-function nextCode(code: number, unit: number): number {
-  return ((code << OPENING_BITS) ^ unit) & OPENING_MASK;
+/** Of the three characters before `end`. Different triples may have one code. */
+function tripleBefore(text: string, end: number): number {
+  return ((text.charCodeAt(end - 3) << 10) ^ (text.charCodeAt(end - 2) << 5) ^ text.charCodeAt(end - 1)) & TRIPLE_MASK;
 }
 
-/** Finds which of many words a text holds in one pass over it, where `includes` would take a pass for each word. */
+/**
+ * Finds which of many words a text holds in one pass over it, where `includes` would take a pass for each word. It
+ * slides a window as long as the shortest word, whose last three characters say how far it may move on (Wu and Manber).
+ */
 export function createWordFinder(words: readonly string[]): (text: string) => Set<string> {
-  const short = words.filter((word) => word.length < OPENING_LENGTH);
-  const byOpening = new Map<number, string[]>();
-  // Nearly every place in a text starts no word, and an array says so sooner than a map.
-  const isOpening = new Uint8Array(OPENING_MASK + 1);
-  for (const word of new Set(words)) {
-    if (word.length < OPENING_LENGTH) continue;
-    let code = 0;
-    for (let index = 0; index < OPENING_LENGTH; index++) code = nextCode(code, word.charCodeAt(index));
-    remembered(byOpening, code, () => []).push(word);
-    isOpening[code] = 1;
+  const short = words.filter((word) => word.length < LEAST_LENGTH);
+  const long = [...new Set(words)].filter((word) => word.length >= LEAST_LENGTH);
+  const windowLength = long.reduce((least, word) => Math.min(least, word.length), MOST_WINDOW_LENGTH);
+  const strides = new Uint8Array(TRIPLE_MASK + 1).fill(windowLength - 2);
+  const byTriple = new Map<number, string[]>();
+  for (const word of long) {
+    for (let end = 3; end <= windowLength; end++) {
+      const triple = tripleBefore(word, end);
+      strides[triple] = Math.min(strides[triple] as number, windowLength - end);
+    }
+    remembered(byTriple, tripleBefore(word, windowLength), () => []).push(word);
   }
   return (text) => {
     const found = new Set(short.filter((word) => text.includes(word)));
-    for (let end = 1, code = 0; end <= text.length; end++) {
-      code = nextCode(code, text.charCodeAt(end - 1));
-      if (isOpening[code] === 0) continue;
-      for (const word of byOpening.get(code) ?? []) if (text.startsWith(word, end - OPENING_LENGTH)) found.add(word);
+    for (let end = windowLength; end <= text.length;) {
+      const triple = tripleBefore(text, end);
+      const stride = strides[triple] as number;
+      if (stride === 0)
+        for (const word of byTriple.get(triple) ?? []) if (standsAt(text, word, end - windowLength)) found.add(word);
+      end += stride || 1;
     }
     return found;
   };
+}
+
+/** Compares from the end, since words that open alike, such as paths, differ there. */
+function standsAt(text: string, word: string, start: number): boolean {
+  if (start + word.length > text.length) return false;
+  let index = word.length - 1;
+  while (index >= 0 && text.charCodeAt(start + index) === word.charCodeAt(index)) index--;
+  return index < 0;
 }
