@@ -119,7 +119,9 @@ export async function comparePaths(
   const finishing = partOf(watch, 1, 1);
   const ttls: TtlComparison[] = [];
   for (const traffic of traffics)
-    ttls.push(await drive(compareTtls(traffic, parsePolicy('as-recorded'), options), workspace.host, finishing));
+    ttls.push(
+      await drive(compareTtls(traffic, parsePolicy('as-recorded'), { ...options, played }), workspace.host, finishing),
+    );
   const fidelities: Fidelity[] = [];
   for (const { traffic, bench } of real) {
     const own = await drive(fidelityOf(traffic, { bench, played }), workspace.host, finishing);

@@ -1,5 +1,9 @@
 import { definePolicy, type PolicyDefinition, withNote } from './policy';
 
+export function habitNoteOf(name: string): string {
+  return `${name} changes no request: it is priced by leaving out the misses that it prevents.`;
+}
+
 /** A habit that changes no request. A replay leaves out the misses that it would have prevented. */
 function defineHabit(name: string, title: string, description: string): PolicyDefinition {
   return definePolicy({
@@ -8,8 +12,10 @@ function defineHabit(name: string, title: string, description: string): PolicyDe
     title,
     description,
     options: {},
-    create: () => (draft) =>
-      withNote(draft, `${name} changes no request: it is priced by leaving out the misses that it prevents.`),
+    create() {
+      const note = habitNoteOf(name);
+      return (draft) => withNote(draft, note);
+    },
   });
 }
 

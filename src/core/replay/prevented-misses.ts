@@ -28,6 +28,11 @@ export function prevents(habit: PolicyDefinition, miss: MissSummary): boolean {
   return PREVENTED_BY.get(habit)?.(miss) ?? false;
 }
 
+/** Whether it is a habit that does nothing but prevent misses, and these calls have none of its kind. */
+export function hasNothingToPrevent(habit: PolicyDefinition, steps: readonly Step[]): boolean {
+  return PREVENTED_BY.has(habit) && !steps.some(({ miss }) => miss && prevents(habit, miss));
+}
+
 /** How a call's read differs from the simulation under a policy: by what happened outside the log, unless a habit prevents it. */
 export function adjustReadUnder(
   { steps: habits }: Policy,

@@ -136,8 +136,9 @@ describe('recommend', () => {
 test('policies that come to the same are replayed once, and each scores as it does alone', () => {
   const [traffic, played] = [paced(400), new Map()];
   const kinds = [
-    ['as-recorded', 'as-recorded+lifetime:calls=subagents'],
-    ['lifetime', 'as-recorded+lifetime'],
+    ['as-recorded', 'as-recorded+lifetime:calls=subagents', 'lifetime:ttl=5m', 'as-recorded+keep-tools+keep-model'],
+    ['lifetime', 'as-recorded+lifetime', 'as-recorded+keep-model+lifetime'],
+    ['lifetime+lifetime:ttl=5m'],
     ['lifetime:calls=main'],
     ['sliding-window:turns=2', 'unbounded+sliding-window:turns=2,step=1'],
     ['sliding-window:turns=3'],
@@ -147,4 +148,20 @@ test('policies that come to the same are replayed once, and each scores as it do
       expect(scorePolicy(traffic, policy, { played }).score).toEqual(scorePolicy(traffic, policy).score);
     expect(played.get(traffic).size).toBe(rank + 1);
   }
+});
+
+test('a habit with nothing to prevent scores as its own replay does', () => {
+  const [traffic, policy] = [
+    paced(400),
+    parsePolicy('as-recorded+keep-tools+keep-model+summarize-middle:placement=system-message,trigger=900,keep=1'),
+  ];
+  expect(scorePolicy(traffic, policy).replay).toEqual(replay(traffic, policy));
+});
+
+test('the cost at each lifetime is the same with the replays that were made before', () => {
+  const [traffic, played, policy] = [paced(400), new Map(), parsePolicy('as-recorded')];
+  scorePolicy(traffic, policy, { played });
+  const { costUsd } = finish(compareTtls(traffic, policy, { played }));
+  expect(costUsd).toEqual(finish(compareTtls(traffic, policy)).costUsd);
+  expect(costUsd['1h']).not.toBe(costUsd['5m']);
 });

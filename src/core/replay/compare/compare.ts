@@ -9,7 +9,7 @@ import { type ProbeBench, type Recall, recallOfResults } from '../recall/recall'
 import { requestCountOf, type Traffic } from '../../traffic/traffic';
 import { type Replay, replayInSteps, type ReplayOptions } from '../replay';
 import { usesThreads } from '../sender';
-import { replayKeyOf } from './replay-key';
+import { replayKeyOf, withoutIdleHabits } from './replay-key';
 
 export interface CompareOptions extends ReplayOptions {
   readonly bench?: ProbeBench;
@@ -96,23 +96,33 @@ export function* scoreInSteps(
 
 /** Nothing asks for a row of a comparison again, and a replay is too large to keep for nothing. */
 function* play(traffic: Traffic, policy: Policy, options: CompareOptions, isKept: boolean): Work<Played> {
+  const { rest, notes } = withoutIdleHabits(traffic, policy);
   const earlier = options.played && remembered(options.played, traffic, () => new Map<string, Played>());
-  const key = earlier ? replayKeyOf(traffic, policy, options) : '';
-  const known = earlier?.get(key);
-  if (known) return { ...known, run: { ...known.run, policy } };
+  const key = earlier ? replayKeyOf(traffic, rest, options) : '';
+  const played = earlier?.get(key) ?? (yield* playAfresh(traffic, rest, options));
+  if (isKept) earlier?.set(key, played);
+  return { ...played, run: { ...played.run, policy, notes: [...new Set([...notes, ...played.run.notes])] } };
+}
+
+function* playAfresh(traffic: Traffic, policy: Policy, options: CompareOptions): Work<Played> {
   const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
   const run = yield* replayInSteps(traffic, policy, options, watch?.observe);
   const stepwiseCostUsd = yield* asPart(stepwiseCostOf(traffic, run), 1, 1);
-  const played = { run, stepwiseCostUsd, recall: watch?.result() ?? null };
-  if (isKept) earlier?.set(key, played);
-  return played;
+  return { run, stepwiseCostUsd, recall: watch?.result() ?? null };
+}
+
+/** For its figures alone: a replay of this question that did the same, or else a new one. */
+export function* replayUnlessPlayed(traffic: Traffic, policy: Policy, options: CompareOptions): Work<Replay> {
+  const known = options.played?.get(traffic)?.get(replayKeyOf(traffic, policy, options));
+  return known?.run ?? (yield* replayInSteps(traffic, policy, options));
 }
 
 /** Lets go of the replays that are neither the baseline nor of one of these policies. */
 export function forgetOtherReplays(traffic: Traffic, policies: readonly Policy[], options: CompareOptions): void {
   const earlier = options.played?.get(traffic);
   if (!earlier) return;
-  const keyOf = (policy: Policy): string => replayKeyOf(traffic, policy, { ...options, caching: undefined });
+  const keyOf = (policy: Policy): string =>
+    replayKeyOf(traffic, withoutIdleHabits(traffic, policy).rest, { ...options, caching: undefined });
   const wanted = new Set([parsePolicy('as-recorded'), ...policies].map(keyOf));
   for (const key of earlier.keys()) if (!wanted.has(key)) earlier.delete(key);
 }

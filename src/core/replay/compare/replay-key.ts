@@ -1,7 +1,11 @@
-import { isForNoneOf } from '../../policies/lifetime';
+import { asRecorded } from '../../policies/as-recorded';
+import { habitNoteOf } from '../../policies/habits';
+import { isForNoneOf, lifetime } from '../../policies/lifetime';
 import { fingerprintsOf, type Policy, type PolicyStep } from '../../policies/spec';
+import { createScenario } from '../../stepper/scenario';
 import type { Traffic } from '../../traffic/traffic';
-import { AS_WRITTEN } from '../../transcript';
+import { AS_WRITTEN, type Call, type Ttl } from '../../transcript';
+import { hasNothingToPrevent } from '../prevented-misses';
 import { keepsOwnTrimming } from '../render';
 import type { ReplayOptions } from '../replay';
 
@@ -9,13 +13,41 @@ import type { ReplayOptions } from '../replay';
 export function replayKeyOf(traffic: Traffic, policy: Policy, options: ReplayOptions): string {
   const { model, caching = AS_WRITTEN, clearing, ignoresUnlogged } = options;
   const calls = [...traffic.recorded, ...(traffic.analysis.transcript.earlier ?? [])];
-  const isScoped = policy.steps.some((step) => fingerprintsOf(step).length > 0);
+  const isOnRecorded = keepsOwnTrimming(traffic, policy, options);
+  const isSetAlready = (ttl: unknown): boolean =>
+    isOnRecorded && model === undefined && (ttl === '5m' || ttl === '1h') && allHaveLifetime(traffic, calls, ttl);
   // A source only says which history the other steps start from.
   const isIdle = (step: PolicyStep): boolean => step.definition.kind === 'source' || isForNoneOf(step, calls);
-  const steps = policy.steps.filter((step) => isScoped || !isIdle(step));
+  let steps = policy.steps.filter((step) => isScoped(policy) || !isIdle(step));
+  const isRetiming = ({ definition, values }: PolicyStep): boolean =>
+    definition === lifetime && isSetAlready(values.ttl);
+  if (!isScoped(policy) && steps.every(isRetiming)) steps = [];
+  const ttl =
+    steps.length === 0 && caching.mode === 'as-written' && isSetAlready(caching.ttl) ? undefined : caching.ttl;
   return JSON.stringify([
-    keepsOwnTrimming(traffic, policy, options),
+    isOnRecorded,
     steps.map(({ definition, values }) => [definition.name, values]),
-    [model, caching.mode, caching.ttl, clearing, ignoresUnlogged],
+    [model, caching.mode, ttl, clearing, ignoresUnlogged],
   ]);
+}
+
+/** Takes out the opening habits that have no miss to prevent. All that they would add to a replay is their notes. */
+export function withoutIdleHabits({ analysis }: Traffic, policy: Policy): { rest: Policy; notes: string[] } {
+  const [source, ...others] = policy.steps;
+  if (source?.definition !== asRecorded || isScoped(policy)) return { rest: policy, notes: [] };
+  const firstBusy = others.findIndex(({ definition }) => !hasNothingToPrevent(definition, analysis.steps));
+  const idle = others.splice(0, firstBusy < 0 ? others.length : firstBusy);
+  return {
+    rest: { ...policy, steps: [source, ...others] },
+    notes: idle.map(({ definition }) => habitNoteOf(definition.name)),
+  };
+}
+
+function isScoped({ steps }: Policy): boolean {
+  return steps.some((step) => fingerprintsOf(step).length > 0);
+}
+
+function allHaveLifetime({ engine }: Traffic, calls: readonly Call[], ttl: Ttl): boolean {
+  const retime = createScenario({ caching: { mode: 'as-written', ttl } }, engine.catalogue);
+  return calls.every((call) => retime(call) === call);
 }

@@ -4,8 +4,8 @@ import { countOf, formatUsd } from '../../wording';
 import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
 import { type BillCheck, billedRequestsOf, checkBill } from '../billed';
-import { type Replay, replayInSteps, type ReplayOptions } from '../replay';
-import { type CompareOptions, cumulativeCostsUsd, scoreBaseline } from './compare';
+import type { Replay } from '../replay';
+import { type CompareOptions, cumulativeCostsUsd, replayUnlessPlayed, scoreBaseline } from './compare';
 
 /** By request. */
 export interface ReplaySeries {
@@ -32,9 +32,9 @@ export interface TtlComparison {
   readonly hasTimestamps: boolean;
 }
 
-export function* compareTtls(traffic: Traffic, policy: Policy, options: ReplayOptions = {}): Work<TtlComparison> {
+export function* compareTtls(traffic: Traffic, policy: Policy, options: CompareOptions = {}): Work<TtlComparison> {
   const replayAt = (ttl: Ttl): Work<Replay> =>
-    replayInSteps(traffic, policy, { ...options, caching: { mode: options.caching?.mode ?? 'as-written', ttl } });
+    replayUnlessPlayed(traffic, policy, { ...options, caching: { mode: options.caching?.mode ?? 'as-written', ttl } });
   const [short, long] = [yield* asPart(replayAt('5m'), 0, 2), yield* asPart(replayAt('1h'), 1, 2)];
   return {
     costUsd: { '5m': short.costUsd, '1h': long.costUsd },
