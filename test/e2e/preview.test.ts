@@ -123,7 +123,7 @@ test('a probe from a selection is scored in Recall', async () => {
   await tab('Recall');
   // A slow answer that began before the probe was read is marked as stale, and is not worked out again by itself.
   const facts = async () => {
-    const refresh = view().getByRole('tabpanel').getByRole('button', { name: 'Refresh' });
+    const refresh = view().getByRole('tabpanel').getByRole('button', { name: 'Work it out again' });
     if (await refresh.isVisible()) await refresh.click();
     return view().getByRole('table', { name: 'Facts', exact: true }).innerText();
   };

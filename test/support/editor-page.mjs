@@ -106,7 +106,11 @@ export class EditorPage {
     const deadline = Date.now() + 30_000;
     while (await tab.isVisible()) {
       if (Date.now() > deadline) throw new Error(`These tabs stayed open: ${(await this.tabs()).join(', ')}`);
-      await ((await discard.isVisible()) ? discard.click() : this.page.waitForTimeout(100));
+      if (await discard.isVisible()) {
+        await discard.click();
+        await discard.waitFor({ state: 'hidden' });
+      }
+      await this.page.waitForTimeout(100);
     }
   }
 

@@ -62,7 +62,9 @@ describe('the recorder', () => {
   });
 
   test('logs a call that times out, and not one whose connection is dropped', async () => {
-    const { client, log } = await recording(({ body }, response) => void (body.stream && response.destroy()));
+    const { client, log } = await recording(({ body }, response) => {
+      if (body.stream) response.destroy();
+    });
     await expect(client.messages.create(chat(1), { timeout: 20, maxRetries: 0 })).rejects.toThrow('timed out');
     await expect(client.messages.create({ ...chat(2), stream: true }, { maxRetries: 0 })).rejects.toThrow('Connection');
     expect(JSON.parse(await log())).toEqual({ timestamp: expect.any(String), request: chat(1) });
