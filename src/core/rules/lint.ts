@@ -58,14 +58,11 @@ export function* lintInSteps(
     ignoresWording && found?.every(({ rule }) => rule !== id);
   const rankOf = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
   const findings: Finding[][] = [];
-  for (const rule of rules) {
+  for (const [index, rule] of rules.entries()) {
     const severity = severities[rule.id];
-    findings.push(
-      severity === 'off' || staysSilent(rule)
-        ? []
-        : groupsOf(reportsOf(rule, context)).map((reports) => findingOf(rule, reports, severity, context)),
-    );
-    yield findings.length / rules.length;
+    if (severity === 'off' || staysSilent(rule)) continue;
+    findings.push(groupsOf(reportsOf(rule, context)).map((reports) => findingOf(rule, reports, severity, context)));
+    yield (index + 1) / rules.length;
   }
   return findings
     .flat()

@@ -61,6 +61,14 @@ export class LineIndex {
     }
   }
 
+  /** The line that holds `index` has become longer. */
+  growLine(index: number, growth: number): void {
+    const { lineStarts } = this;
+    for (let line = lineStarts.length - 1; (lineStarts[line] as number) > index; line--) {
+      (lineStarts[line] as number) += growth;
+    }
+  }
+
   positionAt(index: number): Position {
     let [low, high] = [0, this.lineStarts.length - 1];
     while (low < high) {

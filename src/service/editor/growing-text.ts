@@ -1,8 +1,10 @@
-import type { ParseDocument } from '../../core/readers/json/retype';
+import type { ParsedValue } from '../../core/readers/json/parse-json';
+import { createReparser, type ParseDocument } from '../../core/readers/json/retype';
 import { LogReader } from '../../core/readers/log-reader';
 import { readDocument } from '../../core/readers/read-document';
 import { isJsonLines } from '../../core/readers/read-transcript';
 import { PROMPT_FILE } from '../../core/readers/sniff';
+import { Typing } from '../../core/readers/typing';
 import type { Transcript } from '../../core/transcript';
 import type { Files, FollowedFile } from '../host';
 
@@ -12,18 +14,22 @@ export class GrowingText {
   /** The reader of a log, with the text that it has not been given yet. */
   private log?: { reader: LogReader; unread: string };
   private disk?: FollowedFile;
+  private readonly reparse = createReparser();
+  private typing?: Typing;
 
   set(text: string): void {
-    [this.whole, this.log, this.disk] = [text, undefined, undefined];
+    [this.whole, this.log, this.disk, this.typing] = [text, undefined, undefined, undefined];
   }
 
   append(text: string): void {
     this.whole += text;
+    this.typing = undefined;
     if (this.log) this.log.unread += text;
   }
 
   replace(start: number, end: number, text: string): void {
-    if (start === this.whole.length) this.append(text);
+    if (this.typing?.replace(start, end, text)) this.whole = this.typing.text;
+    else if (start === this.whole.length) this.append(text);
     else this.set(this.whole.slice(0, start) + text + this.whole.slice(end));
   }
 
@@ -43,6 +49,18 @@ export class GrowingText {
     return !isPrompt && this.isLog(name)
       ? this.parseUnread().snapshot()
       : readDocument(this.whole, name, isPrompt, parse);
+  }
+
+  /** Gives what `read` gives, and sooner after a keystroke. What it gave before must no longer be used. */
+  reread(name: string, isPrompt: boolean): Transcript {
+    const typed = isPrompt ? undefined : this.typing?.read(name);
+    if (typed) return typed;
+    this.typing = undefined;
+    let values: ParsedValue[] = [];
+    const transcript = this.read(name, isPrompt, (text) => (values = this.reparse(text)));
+    const record = values[0]?.record;
+    if (record?.text === this.whole) this.typing = Typing.in(record, name);
+    return transcript;
   }
 
   private isLog(name: string): boolean {

@@ -1,7 +1,6 @@
 import type { Config } from '../../core/config/config';
 import { TokenMeter } from '../../core/providers/meter';
 import { Catalogue } from '../../core/providers/catalogue';
-import { createReparser } from '../../core/readers/json/retype';
 import type { Linting } from '../../core/rules/lint';
 import { type Analysis, GrowingAnalysis } from '../../core/stepper/analyze';
 import { contentOf } from '../../core/traffic/copies';
@@ -26,8 +25,6 @@ export class OpenFile {
   private readonly meter: TokenMeter;
   private readonly growing = new Map<string, { configKey: string; analysis: GrowingAnalysis }>();
   private readonly placings = new Map<string, { key: string; place: Placing }>();
-  /** Not for the preview, which goes on showing one version while it reads the next. */
-  private readonly reparse = createReparser();
   private lastJob: Promise<unknown> = Promise.resolve();
 
   constructor(readonly host: Host) {
@@ -46,7 +43,8 @@ export class OpenFile {
 
   /** The text as a transcript, with what the logs beside it show. They are read again only if it opens differently. */
   async read(purpose: 'check' | 'preview', { name, isPrompt, isSaved }: FileContext): Promise<Transcript> {
-    const transcript = this.text.read(name, isPrompt, purpose === 'check' ? this.reparse : undefined);
+    // The preview goes on showing one version while it reads the next.
+    const transcript = purpose === 'check' ? this.text.reread(name, isPrompt) : this.text.read(name, isPrompt);
     const [first] = transcript.calls;
     if (!isSaved || !first) return transcript;
     const key = `${name} ${first.timeMs ?? contentOf(first)}`;

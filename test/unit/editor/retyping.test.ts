@@ -1,8 +1,10 @@
 // The quick path for typing inside a string of a JSON document.
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { slotsOf } from '../../../src/core/providers/layout';
 import { createReparser } from '../../../src/core/readers/json/retype';
+import { changeBetween } from '../../../src/core/readers/text-change';
+import { Typing } from '../../../src/core/readers/typing';
 import { messagesOf, rangeOf, type Request } from '../../../src/core/transcript';
 import { checkFile } from '../../../src/service/editor/check';
 import { fixesAt } from '../../../src/service/editor/fixes';
@@ -42,6 +44,7 @@ const DOCUMENTS = [
   PRETTY.replace('"max_tokens"', '// "a comment"\n  "model": "claude-haiku-4-5", "max_tokens"'),
   JSON.stringify({ ...JSON.parse(SHORT), extra_body: { messages: BODY.messages } }),
   JSON.stringify([JSON.parse(SHORT), { ...JSON.parse(SHORT), messages: ['a', ...BODY.messages] }], null, 1),
+  `\uFEFF${SHORT}`,
   SHORT.replace('claude-haiku-4-5', 'gpt-5').replace('"system":"Be brief",', ''),
 ];
 
@@ -51,6 +54,7 @@ const edit = fc.record({
   removed: fc.constantFrom(0, 0, 1, 2, 30),
   typed: fc.constantFrom('', 'x', '7', ' ', ' word ', '"', '\\', '\\n', '\\ud83d', '😀', '\n', '\t', '", "a": "', '/*'),
   isUndone: fc.boolean(),
+  staysInPlace: fc.boolean(),
 });
 
 function quoteAt(text: string, nth: number): number {
@@ -68,7 +72,9 @@ const host = emptyHost();
 const opened = (baseline: string) => Object.assign(new OpenFile(host), { baseline: { text: baseline } });
 
 async function answers(file: OpenFile, text: string) {
-  file.text.set(text);
+  // As the editor does, it sends only what has changed.
+  const { start, oldEnd, newEnd } = changeBetween(file.text.whole, text);
+  file.text.replace(start, oldEnd, text.slice(start, newEnd));
   const checked = await checkFile(file, FILE, CONTEXT);
   const keys = file.checked?.analysis.steps.map(({ layout }) => layout.last.key);
   const hovers = [0.1, 0.3, 0.6, 0.95].map((share) =>
@@ -98,6 +104,7 @@ const typing = fc.record({
     'Today: 1',
   ),
   isUndone: fc.boolean(),
+  staysInPlace: fc.boolean(),
 });
 
 test.each([
@@ -106,13 +113,15 @@ test.each([
 ])(
   'after %s, the findings, marks, hovers and fixes are those of a fresh analysis',
   async (_, anEdit) => {
-    const edits = fc.array(anEdit, { minLength: 2, maxLength: 6 });
+    const edits = fc.array(anEdit, { minLength: 2, maxLength: 7 });
     const property = fc.asyncProperty(fc.constantFrom(...DOCUMENTS), edits, async (baseline, all) => {
       const file = opened(baseline);
       await answers(file, baseline);
       let text = baseline;
+      let { quote } = all[0];
       for (const each of all) {
-        const next = edited(text, each);
+        if (!each.staysInPlace) quote = each.quote;
+        const next = edited(text, { ...each, quote });
         expect(await answers(file, next)).toEqual(await answers(opened(baseline), next));
         if (!each.isUndone) text = next;
       }
@@ -149,6 +158,23 @@ test.each([
   const shape = file.checked?.shape ?? 'some shape';
   expect(await rulesIn(SHORT.replace(before, after).replace('Be brief', 'Be very brief'))).toContain(rule);
   expect(file.checked?.shape).toBe(shape);
+});
+
+test('a run of keystrokes in one string reads only that string, until one leaves or breaks it', async () => {
+  const read = vi.spyOn(Typing.prototype, 'read');
+  onTestFinished(() => read.mockRestore());
+  const file = opened(PRETTY);
+  const isQuick = async (opening: string, tool = 'find') => {
+    read.mockClear();
+    const text = PRETTY.replace('Today', opening).replace('find', tool);
+    expect(await answers(file, text)).toEqual(await answers(opened(PRETTY), text));
+    return read.mock.results[0]?.value !== undefined;
+  };
+  const quick: boolean[] = [];
+  for (const opening of ['Today', 'S', 'So', 'So\\', 'So\\n', 'So\\n.', '\uFFFD', 'A', 'As'])
+    quick.push(await isQuick(opening));
+  expect(quick).toEqual([false, false, true, false, false, true, false, false, true]);
+  expect(await isQuick('As', 'finds')).toBe(false);
 });
 
 test('only the message that is typed in is read again', async () => {

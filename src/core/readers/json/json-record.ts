@@ -8,12 +8,20 @@ import {
   type SourceRecord,
 } from '../../transcript';
 
+export interface TypedString {
+  readonly node: Node;
+  /** As it is written now, with its quotation marks and escapes. */
+  readonly literal: string;
+}
+
 /** A JSON value's text and its place in the file. Most records are never pointed at, so the tree is built on demand. */
 export class JsonRecord implements SourceRecord {
   builtTree?: Node;
   retyping?: Retyping;
+  /** What was typed in last. */
+  typed?: TypedString;
   private lines?: LineIndex;
-  /** The string that `rangeOfText` searched last: its first `count` characters end at `index` of the text. */
+  /** The string that `rangeOfText` searched last: its first `count` characters end at `index` of its literal. */
   private latest?: { node: Node; count: number; index: number };
 
   constructor(
@@ -22,10 +30,12 @@ export class JsonRecord implements SourceRecord {
   ) {}
 
   /** Becomes the next version of its document. The caller changes `builtTree` to match. */
-  takeText(text: string, retyping: Retyping): void {
+  takeText(text: string, typed: TypedString, retyping: Retyping): void {
+    this.lines?.growLine(typed.node.offset, text.length - this.text.length);
     this.text = text;
+    this.typed = typed;
     this.retyping = retyping;
-    this.lines = this.latest = undefined;
+    this.latest = undefined;
   }
 
   /** The node at `path`, or its nearest ancestor. Its offset counts from the start of the record. */
@@ -66,24 +76,24 @@ export class JsonRecord implements SourceRecord {
     const node = findString(this.nodeAt(path), text);
     if (!node) return this.rangeOf(path);
     // Ranges in one long string are mostly asked for in order, so each search goes on from the last.
-    const from =
-      this.latest?.node === node && this.latest.count <= startIndex
-        ? this.latest
-        : { count: 0, index: node.offset + 1 };
-    const start = this.skipCharacters(from.index, startIndex - from.count);
+    const from = this.latest?.node === node && this.latest.count <= startIndex ? this.latest : { count: 0, index: 1 };
+    const literal =
+      this.typed?.node === node ? this.typed.literal : this.text.slice(node.offset, node.offset + node.length);
+    const start = skipCharacters(literal, from.index, startIndex - from.count);
     this.latest = { node, count: startIndex, index: start };
     // A deletion has no width, and would show no squiggle.
-    return this.rangeAt(start, Math.max(start + 1, this.skipCharacters(start, endIndex - startIndex)));
+    const end = Math.max(start + 1, skipCharacters(literal, start, endIndex - startIndex));
+    return this.rangeAt(node.offset + start, node.offset + end);
   }
+}
 
-  private skipCharacters(fromIndex: number, count: number): number {
-    let index = fromIndex;
-    for (let skipped = 0; skipped < count; skipped++) {
-      if (this.text[index] !== '\\') index += 1;
-      else index += this.text[index + 1] === 'u' ? 6 : 2;
-    }
-    return index;
+function skipCharacters(literal: string, fromIndex: number, count: number): number {
+  let index = fromIndex;
+  for (let skipped = 0; skipped < count; skipped++) {
+    if (literal[index] !== '\\') index += 1;
+    else index += literal[index + 1] === 'u' ? 6 : 2;
   }
+  return index;
 }
 
 function findString(node: Node | undefined, text: string): Node | undefined {

@@ -3,7 +3,7 @@ import { findNodeAtOffset, getNodePath, type Node } from 'jsonc-parser';
 import { remembered } from '../../remembered';
 import { FILE_START, rememberHashedTexts, type Source, type SourceRecord } from '../../transcript';
 import { changeBetween } from '../text-change';
-import { JsonRecord } from './json-record';
+import type { JsonRecord, TypedString } from './json-record';
 import { type ParsedValue, parseStrictly, parseValues, valueOf } from './parse-json';
 
 type EditableNode = { -readonly [Key in keyof Node]: Node[Key] };
@@ -32,20 +32,26 @@ export function createReparser(): ParseDocument {
 
 /** Does nothing unless the texts differ only inside one string, which is still valid. */
 function retype(record: JsonRecord, text: string): ParsedValue | undefined {
-  const { builtTree: tree, retyping } = record;
-  if (!tree) return undefined;
+  if (!record.builtTree) return undefined;
   const { start, oldEnd, newEnd } = changeBetween(record.text, text);
-  const edited = findNodeAtOffset(tree, start);
+  const edited = findNodeAtOffset(record.builtTree, start);
   if (edited?.type !== 'string' || start === edited.offset || oldEnd >= edited.offset + edited.length) return undefined;
-  const growth = newEnd - oldEnd;
-  const typed = parseStrictly(text.slice(edited.offset, edited.offset + edited.length + growth), FILE_START)?.value;
-  if (typeof typed !== 'string') return undefined;
-  record.takeText(text, {
+  const literal = text.slice(edited.offset, edited.offset + edited.length + newEnd - oldEnd);
+  return retypeString(record, { node: edited, literal }, text);
+}
+
+/** Makes the record that of `text`, which differs from its own only in this string. Does nothing if that is not valid. */
+export function retypeString(record: JsonRecord, typed: TypedString, text: string): ParsedValue | undefined {
+  const { builtTree: tree, retyping } = record;
+  const { node, literal } = typed;
+  const value = parseStrictly(literal, FILE_START)?.value;
+  if (!tree || typeof value !== 'string') return undefined;
+  record.takeText(text, typed, {
     hashedTexts: retyping?.hashedTexts ?? rememberHashedTexts(),
-    shape: isRewording(edited, typed) ? shapeOf(record) : {},
+    shape: isRewording(node, value) ? shapeOf(record) : {},
   });
   if (!retyping) keepValues(tree);
-  replaceString(edited, typed, growth);
+  replaceString(node, value, literal.length - node.length);
   return { record, value: tree.value };
 }
 

@@ -1,5 +1,5 @@
 import type { Slot } from '../../providers/slot';
-import { callIdOf, isToolResult } from '../../transcript';
+import { callIdOf, holds, isToolResult } from '../../transcript';
 import { formatCount } from '../../wording';
 import { atSlot, type Rule } from '../rule';
 
@@ -13,6 +13,7 @@ export const oversizedToolResult: Rule = {
     const seenSlots = new Set<Slot>();
     const seenIds = new Set<string | undefined>();
     for (const request of steps) {
+      if (!holds(request.layout.request.history, 'toolResult')) continue;
       for (let slot: Slot | null = request.layout.last; slot && !seenSlots.has(slot); slot = slot.previous) {
         seenSlots.add(slot);
         const { block } = slot;

@@ -1,5 +1,6 @@
 import { type Layout, meetsMinimum, slotsOf } from '../../providers/layout';
 import type { Slot } from '../../providers/slot';
+import { remembered } from '../../remembered';
 import type { Analysis } from '../../stepper/analyze';
 import { isBestCase } from '../../providers/registry';
 import { volatileValuesIn } from '../../stepper/judge/suspects';
@@ -15,8 +16,15 @@ interface SuspectValue {
   readonly span: ReturnType<typeof volatileValuesIn>[number];
 }
 
+// The same baseline is asked about at every keystroke.
+const suspectsByLayout = new WeakMap<Layout, readonly SuspectValue[]>();
+
 /** In each block that is cached to be sent again, the first value that looks as if it changes. */
-export function suspectValuesIn(layout: Layout, { transcript }: Analysis): SuspectValue[] {
+export function suspectValuesIn(layout: Layout, analysis: Analysis): readonly SuspectValue[] {
+  return remembered(suspectsByLayout, layout, () => findSuspectValues(layout, analysis));
+}
+
+function findSuspectValues(layout: Layout, { transcript }: Analysis): SuspectValue[] {
   const coveredDepth = layout.breakpoints.findLast((breakpoint) => meetsMinimum(breakpoint, layout))?.slot.depth ?? 0;
   // All of a saved prompt is sent again, whatever its role. In a request, a date in a message is only history.
   const isPrompt = transcript.kind === 'prompt';
