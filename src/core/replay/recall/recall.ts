@@ -91,9 +91,14 @@ export class ProbeBench {
     const all = new EvidenceIndex(createBlockSearch(probes));
     // The index remembers what it has searched, which leaves the constructor little to do.
     const searchOf = perThread(() => all.createHistorySearch());
-    for (const [index, call] of probes.length > 0 ? traffic.untrimmed.entries() : []) {
+    const asked = new Set(probes.map(({ request }) => request));
+    const searched = conversations
+      .filter((indexes) => asked.has(undefined) || indexes.some((index) => asked.has(index)))
+      .flat();
+    for (const [done, index] of searched.entries()) {
+      const call = traffic.untrimmed[index] as Call;
       searchOf(call)(call.request.history);
-      yield (1 + index / traffic.untrimmed.length) / 2;
+      yield (1 + done / searched.length) / 2;
     }
     return new ProbeBench(traffic, probes, all, conversations);
   }
@@ -133,14 +138,19 @@ export class ProbeBench {
     const [searchPrompt, searchCovered] = [evidence.createPromptSearch(), evidence.createHistorySearch()];
     const askedAt = new Map<number, number[]>();
     probes.forEach(({ request }, index) => askedAt.set(request, [...(askedAt.get(request) ?? []), index]));
+    // Most conversations of an application have no probe, and the prompts of those need no search.
+    const waitingIn = new Map<number | undefined, number>();
+    for (const { request } of probes)
+      waitingIn.set(conversationOf[request], (waitingIn.get(conversationOf[request]) ?? 0) + 1);
     const presentBefore = new Map<number | undefined, ProbeSet>();
     const droppedBy = new Map<number | undefined, ProbeSet>();
     const goneFrom: number[] = [];
     const results: ProbeResult[] = [];
 
     const observe = (index: number, { layout, draft }: RenderedRequest): void => {
-      if (probes.length === 0) return;
       const conversation = conversationOf[index];
+      const waiting = waitingIn.get(conversation);
+      if (!waiting) return;
       // The client wrote its summary from what it had. A trim that stands in for the client's compaction would have
       // written none, and one that builds on it would have left out what it had dropped by then.
       const dropped = droppedBy.get(conversation) ?? 0n;
@@ -156,7 +166,10 @@ export class ProbeBench {
           if (conversationOf[(probes[probeIndex] as PlacedProbe).request] === conversation)
             goneFrom[probeIndex] = index;
       }
-      for (const probeIndex of askedAt.get(index) ?? []) {
+      const asked = askedAt.get(index);
+      if (!asked) return;
+      waitingIn.set(conversation, waiting - asked.length);
+      for (const probeIndex of asked) {
         const probe = probes[probeIndex] as PlacedProbe;
         const isCondensed =
           draft.calls.length > 0
