@@ -136,10 +136,15 @@ describe('recommend', () => {
 test('policies that come to the same are replayed once, and each scores as it does alone', () => {
   const [traffic, played] = [paced(400), new Map()];
   const kinds = [
-    ['as-recorded', 'as-recorded+lifetime:calls=subagents', 'lifetime:ttl=5m', 'as-recorded+keep-tools+keep-model'],
-    ['lifetime', 'as-recorded+lifetime', 'as-recorded+keep-model+lifetime'],
-    ['lifetime+lifetime:ttl=5m'],
-    ['lifetime:calls=main'],
+    [
+      'as-recorded',
+      'as-recorded+lifetime:calls=subagents',
+      'lifetime:ttl=5m',
+      'as-recorded+keep-tools+keep-model',
+      'lifetime+lifetime:ttl=5m',
+    ],
+    ['lifetime', 'as-recorded+lifetime', 'as-recorded+keep-model+lifetime:calls=main', 'lifetime:ttl=5m+lifetime'],
+    ['lifetime:ttl=off'],
     ['sliding-window:turns=2', 'unbounded+sliding-window:turns=2,step=1'],
     ['sliding-window:turns=3'],
   ];
@@ -160,7 +165,7 @@ test('a habit with nothing to prevent scores as its own replay does', () => {
 
 test('the cost at each lifetime is the same with the replays that were made before', () => {
   const [traffic, played, policy] = [paced(400), new Map(), parsePolicy('as-recorded')];
-  scorePolicy(traffic, policy, { played });
+  for (const each of [policy, parsePolicy('lifetime:ttl=1h')]) scorePolicy(traffic, each, { played });
   const { costUsd } = finish(compareTtls(traffic, policy, { played }));
   expect(costUsd).toEqual(finish(compareTtls(traffic, policy)).costUsd);
   expect(costUsd['1h']).not.toBe(costUsd['5m']);

@@ -101,7 +101,7 @@ function* play(traffic: Traffic, policy: Policy, options: CompareOptions, isKept
   const key = earlier ? replayKeyOf(traffic, rest, options) : '';
   const played = earlier?.get(key) ?? (yield* playAfresh(traffic, rest, options));
   if (isKept) earlier?.set(key, played);
-  return { ...played, run: { ...played.run, policy, notes: [...new Set([...notes, ...played.run.notes])] } };
+  return { ...played, run: { ...played.run, policy, options, notes: [...new Set([...notes, ...played.run.notes])] } };
 }
 
 function* playAfresh(traffic: Traffic, policy: Policy, options: CompareOptions): Work<Played> {

@@ -1,6 +1,6 @@
 import { asRecorded } from '../../policies/as-recorded';
 import { habitNoteOf } from '../../policies/habits';
-import { isForNoneOf, lifetime } from '../../policies/lifetime';
+import { commonTtlOf, isForNoneOf } from '../../policies/lifetime';
 import { fingerprintsOf, type Policy, type PolicyStep } from '../../policies/spec';
 import { createScenario } from '../../stepper/scenario';
 import type { Traffic } from '../../traffic/traffic';
@@ -14,16 +14,19 @@ export function replayKeyOf(traffic: Traffic, policy: Policy, options: ReplayOpt
   const { model, caching = AS_WRITTEN, clearing, ignoresUnlogged } = options;
   const calls = [...traffic.recorded, ...(traffic.analysis.transcript.earlier ?? [])];
   const isOnRecorded = keepsOwnTrimming(traffic, policy, options);
-  const isSetAlready = (ttl: unknown): boolean =>
-    isOnRecorded && model === undefined && (ttl === '5m' || ttl === '1h') && allHaveLifetime(traffic, calls, ttl);
   // A source only says which history the other steps start from.
   const isIdle = (step: PolicyStep): boolean => step.definition.kind === 'source' || isForNoneOf(step, calls);
   let steps = policy.steps.filter((step) => isScoped(policy) || !isIdle(step));
-  const isRetiming = ({ definition, values }: PolicyStep): boolean =>
-    definition === lifetime && isSetAlready(values.ttl);
-  if (!isScoped(policy) && steps.every(isRetiming)) steps = [];
-  const ttl =
-    steps.length === 0 && caching.mode === 'as-written' && isSetAlready(caching.ttl) ? undefined : caching.ttl;
+  let { ttl } = caching;
+  if (isOnRecorded && model === undefined && caching.mode === 'as-written' && !isScoped(policy)) {
+    // One lifetime for all calls is the same from a step as from the scenario, and is nothing if they have it already.
+    const stepTtls = steps.map((step) => commonTtlOf(step, calls));
+    if (!stepTtls.includes(undefined)) {
+      steps = [];
+      ttl ??= stepTtls.at(-1);
+      if (ttl && allHaveLifetime(traffic, calls, ttl)) ttl = undefined;
+    }
+  }
   return JSON.stringify([
     isOnRecorded,
     steps.map(({ definition, values }) => [definition.name, values]),
