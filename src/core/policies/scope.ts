@@ -1,6 +1,6 @@
 import { parseFingerprint } from '../templates/fingerprint';
 import { type Matched, TemplateMatcher } from '../templates/match';
-import { type Draft, type Stage, withNote } from './policy';
+import { changedDraft, type Draft, type Stage, withNote } from './policy';
 import { fingerprintsOf, type PolicyStep } from './spec';
 
 const MISMATCH_TEXT =
@@ -18,7 +18,7 @@ export function createScoped(steps: readonly PolicyStep[], stages: readonly Stag
   const followers = scopes.map(createFollower);
   return (start) => {
     const first = matcher.match(start.request);
-    let draft: Draft = { ...start, matched: first };
+    let draft = changedDraft(start, { matched: first });
     for (const [index, stage] of stages.entries()) {
       const [scope = [], name = ''] = [scopes[index], steps[index]?.definition.name];
       if (scope.length === 0) {
@@ -28,10 +28,10 @@ export function createScoped(steps: readonly PolicyStep[], stages: readonly Stag
       const matched = scope.includes(draft.matched?.fingerprint ?? '')
         ? draft.matched
         : followers[index]?.(draft, start);
-      if (matched) draft = stage({ ...draft, matched });
+      if (matched) draft = stage(matched === draft.matched ? draft : changedDraft(draft, { matched }));
     }
     if (draft.matched || !matcher.resembled(start.request)) return draft;
-    return withNote({ ...draft, mismatch: MISMATCH_TEXT }, MISMATCH_TEXT);
+    return withNote(changedDraft(draft, { mismatch: MISMATCH_TEXT }), MISMATCH_TEXT);
   };
 }
 

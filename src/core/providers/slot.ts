@@ -1,4 +1,13 @@
-import { type Block, type Hash, Hasher, type History, historyFold, type JsonPath, textBlock } from '../transcript';
+import {
+  type Block,
+  chainHash,
+  type Hash,
+  Hasher,
+  type History,
+  historyFold,
+  type JsonPath,
+  textBlock,
+} from '../transcript';
 import type { Section } from './setting';
 
 export interface Size {
@@ -105,7 +114,8 @@ export const ORIGIN: Slot = {
 /** Adds tokens that the API puts in by itself, and mixes `salt` into the key of all that follows. */
 export function placeOverhead(previous: Slot, section: Section, block: Block, size: Size, salt?: Hash): Slot {
   const slot = place(previous, { block, section, role: '', messageIndex: -1, blockIndex: -1, isKeyed: false, size });
-  return salt === undefined ? slot : { ...slot, key: new Hasher().hash(slot.key).hash(salt).finish() };
+  // In place, since a copy would have another shape than all other slots.
+  return salt === undefined ? slot : Object.assign(slot, { key: chainHash(slot.key, salt) });
 }
 
 /** Where the slot's block is in the request body. String content counts as block 0. */

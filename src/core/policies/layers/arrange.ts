@@ -6,8 +6,10 @@ import {
   append,
   type Block,
   changedBlock,
+  changedRequest,
   isBillingHeader,
   type Request,
+  requestWithHistory,
   textBlock,
   withMarker,
 } from '../../transcript';
@@ -63,13 +65,15 @@ export function createArranger(
     if (addedToSystem && (late.length > 0 || layers.some((layer) => placeOf(layer) === 'system'))) {
       const headers = request.system.filter(isBillingHeader);
       const stays = late.filter((section) => !goesLate.includes(section));
-      arranged = { ...arranged, system: [...headers, ...blocksFor('system', headers.length, stays), ...addedToSystem] };
+      arranged = changedRequest(arranged, {
+        system: [...headers, ...blocksFor('system', headers.length, stays), ...addedToSystem],
+      });
     }
     const addedToMessage = addedBlocks(request, given, 'message');
     if (addedToMessage && layers.some((layer) => placeOf(layer) === 'message')) {
       const blocks = [...blocksFor('message', 0), ...addedToMessage];
       const history = editFirst(arranged.history, 1, '', ({ message }) => append(null, { ...message, blocks }));
-      arranged = { ...arranged, history };
+      arranged = requestWithHistory(arranged, history);
     }
     const lateText = addedToSystem ? goesLate.map(textOf).filter(Boolean).join(SEPARATOR) : '';
     return { request: lateText === '' ? arranged : sendLate(arranged, anchor, lateText), layerEnds };
@@ -104,13 +108,14 @@ function addLayer(blocks: Block[], sections: readonly number[], match: Match, pi
       );
     run = [];
   };
-  for (const span of sections.flatMap((section) => match[section] ?? [])) {
-    if (span.block.type === 'text') run.push(span);
-    else {
-      addRun();
-      blocks.push(withMarker(span.block, undefined));
+  for (const section of sections)
+    for (const span of match[section] ?? []) {
+      if (span.block.type === 'text') run.push(span);
+      else {
+        addRun();
+        blocks.push(withMarker(span.block, undefined));
+      }
     }
-  }
   addRun();
   return blocks.length - count;
 }

@@ -1,6 +1,6 @@
 import { providerOf, USUAL_MARKERS } from '../../providers/registry';
 import { parseFingerprint } from '../../templates/fingerprint';
-import { choice, count, definePolicy, type OptionValues, text } from '../policy';
+import { changedDraft, choice, count, definePolicy, type OptionValues, text } from '../policy';
 import { createArranger } from './arrange';
 import { createMarker } from './marks';
 import { type LayerPlan, PIECES, planOfValues } from './plan';
@@ -36,7 +36,7 @@ export const layers = definePolicy({
     return (draft) => {
       const { request, matched } = draft;
       const arranged = matched ? arrange(request, matched) : { request, layerEnds: [] };
-      return { ...draft, request: mark?.(arranged) ?? arranged.request, layerEnds: arranged.layerEnds };
+      return changedDraft(draft, { request: mark?.(arranged) ?? arranged.request, layerEnds: arranged.layerEnds });
     };
   },
 });

@@ -4,6 +4,7 @@ import {
   append,
   type Block,
   canCarryMarker,
+  changedRequest,
   type History,
   historyMap,
   isTurnScoped,
@@ -85,17 +86,15 @@ export function createMarker(marks: readonly Mark[], markers: Markers): (arrange
   const editors = marks.map(createHistoryEditor);
   return (arranged) => {
     const { request } = arranged;
-    const placed = marks
-      .flatMap(({ place, ttl }) => {
-        const position = positionOf(place, arranged, markers);
-        return position ? { ...position, ttl } : [];
-      })
-      .sort(comparePositions)
-      // In a short conversation a moving place can come early, and the API wants no longer lifetime after a shorter.
-      .map((mark, index, all) => ({
-        ...mark,
-        ttl: all.slice(index).some(({ ttl }) => ttl === '1h') ? '1h' : mark.ttl,
-      }));
+    const placed: (Position & { ttl: Ttl })[] = [];
+    for (const { place, ttl } of marks) {
+      const position = positionOf(place, arranged, markers);
+      if (position) placed.push({ message: position.message, block: position.block, ttl });
+    }
+    placed.sort(comparePositions);
+    // In a short conversation a moving place can come early, and the API wants no longer lifetime after a shorter.
+    const longCount = placed.findLastIndex(({ ttl }) => ttl === '1h') + 1;
+    for (const mark of placed.slice(0, longCount)) mark.ttl = '1h';
     const marked = (message: Position['message'], blocks: readonly Block[]): Block[] =>
       blocks.map((block, index) => {
         const ttl: Ttl | undefined = placed.find((mark) => mark.message === message && mark.block === index)?.ttl;
@@ -110,12 +109,11 @@ export function createMarker(marks: readonly Mark[], markers: Markers): (arrange
           append(parent, { ...message, blocks: marked(index, message.blocks) }),
         ) ?? history;
     });
-    return {
-      ...request,
+    return changedRequest(request, {
       tools: marked('tools', request.tools),
       system: marked('system', request.system),
       history,
       params: 'cache_control' in request.params ? without(request.params, 'cache_control') : request.params,
-    };
+    });
   };
 }

@@ -30,7 +30,8 @@ export function createClaudeLayOut(
     if (latest && isRepeat(latest.request, request)) return latest;
     const settings = settingsOf(request, model);
     const head = layOutHead(request, model, settings, meter);
-    if (latest?.head.key === head.key && hasSameHead(latest.request, request)) return { ...latest, request, settings };
+    if (latest?.head.key === head.key && hasSameHead(latest.request, request))
+      return { request, settings, head: latest.head, layOutMessages: latest.layOutMessages };
     return { request, settings, head, layOutMessages: createMessageLayout(head, request.tools, model, meter) };
   };
   return (request) => {

@@ -139,13 +139,18 @@ function slotsAt(places: readonly MarkPlace[], laid: Laid, markers: Markers): Sl
       slot = slot.previous;
     return slot;
   };
-  const slots = places.flatMap((place) => {
+  const slots: Slot[] = [];
+  for (const place of places) {
     const position = positionOf(place, laid, markers);
-    return (position && slotAt(position)) ?? [];
-  });
-  return [...new Set(slots)].sort((a, b) => a.depth - b.depth);
+    const slot = position && slotAt(position);
+    if (slot && !slots.includes(slot)) slots.push(slot);
+  }
+  return slots.length > 1 ? slots.sort((a, b) => a.depth - b.depth) : slots;
 }
 
 function withBreakpoints(layout: Layout, slots: readonly Slot[], ttl: Ttl): Layout {
-  return { ...layout, breakpoints: slots.map((slot) => ({ slot, ttl, isAutomatic: false })), lookupPoints: slots };
+  // Spelt out, since a spread that adds a field is slow, and this is done for each request at each place.
+  const { request, model, settings, head, last, compaction, totalTokens } = layout;
+  const breakpoints = slots.map((slot) => ({ slot, ttl, isAutomatic: false }));
+  return { request, model, settings, head, last, compaction, totalTokens, breakpoints, lookupPoints: slots };
 }
