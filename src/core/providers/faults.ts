@@ -4,9 +4,9 @@ import {
   type History,
   historyFold,
   type HistoryNode,
-  type Message,
-  messagesOf,
   lengthOf,
+  type Message,
+  nodesOf,
   type Request,
 } from '../transcript';
 import { lateResultIndex, orphanedResultIndexes, staysOpen, unansweredCallIndexes } from './tool-pairs';
@@ -47,8 +47,8 @@ export function createHistoryFaults(check?: MessageCheck): (history: History) =>
   function judge(checked: Checked, end: History, after: MergedMessage | undefined): Checked {
     if (!end) return checked;
     const endBefore = previousEndOf(end);
-    const message = mergedAt(end);
-    const before = endBefore ? mergedAt(endBefore) : undefined;
+    const message = mergedBetween(endBefore, end);
+    const before = endBefore ? mergedBetween(previousEndOf(endBefore), endBefore) : undefined;
     const { blocks } = message;
     let { faults } = checked;
     if (orphanedResultIndexes(blocks, before?.blocks ?? NO_BLOCKS, checked.isOpen).length > 0)
@@ -62,8 +62,11 @@ export function createHistoryFaults(check?: MessageCheck): (history: History) =>
     return faults === checked.faults ? checked : checkedWith(faults, checked.openIds);
   }
 
-  const judgeBefore = (checked: Checked, end: HistoryNode): Checked =>
-    judge(checked, previousEndOf(end), mergedAt(end));
+  function judgeBefore(checked: Checked, end: HistoryNode): Checked {
+    const endBefore = previousEndOf(end);
+    return judge(checked, endBefore, mergedBetween(endBefore, end));
+  }
+
   const checkedOf = historyFold(checkedWith([], []), (checked, { message, parent }) => {
     const end = lastCheckedIn(parent);
     return !end || isExempt(message) || end.message.role === message.role ? checked : judgeBefore(checked, end);
@@ -97,10 +100,11 @@ function previousEndOf(end: HistoryNode): History {
   return node;
 }
 
-function mergedAt(end: HistoryNode): MergedMessage {
-  const previousEnd = previousEndOf(end);
+function mergedBetween(previousEnd: History, end: HistoryNode): MergedMessage {
   if (previousEnd === end.parent) return end.message;
-  return { role: end.message.role, blocks: messagesOf(end, lengthOf(previousEnd)).flatMap(({ blocks }) => blocks) };
+  const blocks: Block[] = [];
+  for (const { message } of nodesOf(end, lengthOf(previousEnd))) for (const block of message.blocks) blocks.push(block);
+  return { role: end.message.role, blocks };
 }
 
 /** For a vendor of whose rules only those for tool pairs are known. */

@@ -30,18 +30,19 @@ interface Split {
   readonly shown: Block;
 }
 
-/** Every replay lays out the same blocks again, so each is split only once. */
+/** Every replay lays out the log's blocks again, so each is split only once. A marked or revised copy is soon gone. */
 const splits = new WeakMap<Block, Split>();
 
 /** The gap goes first, so that a marker on the block covers both. Whatever drops the block drops its gap. */
 export function splitGap(block: Block & { readonly hidden: HiddenSize }): Split {
-  const known = splits.get(block);
+  const isLasting = !block.marker && !block.note;
+  const known = isLasting && splits.get(block);
   if (known) return known;
   const kind = isThinking(block) ? 'thinking' : block.hidden.tokens > MOST_TOKENS_OF_SMALL_GAP ? 'added' : 'small';
   const split = {
     gap: changedBlock(GAPS[kind], { hidden: block.hidden }),
     shown: changedBlock(block, { hidden: undefined }),
   };
-  splits.set(block, split);
+  if (isLasting) splits.set(block, split);
   return split;
 }

@@ -10,23 +10,25 @@ export function historyFold<State>(
   step: (state: State, node: HistoryNode) => State,
   fromLength = 0,
 ): (history: History) => State {
-  const nodes: HistoryNode[] = [];
-  const states: State[] = [];
+  // Both are by the number of messages after `fromLength`.
+  const nodes: History[] = [null];
+  const states: State[] = [initial];
   // One list for all calls, since most have a node or two to put in it. A step may call its own fold.
-  const fresh: HistoryNode[] = [];
+  const fresh: History[] = [null];
   return (history) => {
     const othersCount = fresh.length;
     let known = history;
-    for (; known && known.length > fromLength && nodes[known.length - fromLength - 1] !== known; known = known.parent) {
+    let index = Math.max(0, lengthOf(history) - fromLength);
+    for (; index > 0 && (index >= nodes.length || nodes[index] !== known); index--) {
       fresh.push(known);
+      known = (known as HistoryNode).parent;
     }
-    let index = Math.max(0, lengthOf(known) - fromLength);
-    let state = index === 0 ? initial : (states[index - 1] as State);
+    let state = states[index] as State;
     while (fresh.length > othersCount) {
       const node = fresh.pop() as HistoryNode;
       state = step(state, node);
-      nodes[index] = node;
-      states[index++] = state;
+      nodes[++index] = node;
+      states[index] = state;
     }
     return state;
   };
