@@ -4,11 +4,11 @@ import {
   type FolderReport,
   formatCount,
   formatShare,
+  formatUsd,
   spendText,
   windowMissesText,
 } from '../core';
 import { numeric, table } from './output';
-import { wasteCellOf } from './waste-cell';
 
 const MOST_WINDOWS = 5;
 const MOST_CONVERSATIONS = 3;
@@ -16,9 +16,9 @@ const TITLE_CHARACTERS = 44;
 const TITLES = { 'five hours': 'five hours from (UTC)', week: 'week from (UTC)' };
 
 /** The latest windows of each length, with the conversations and the misses that filled them. */
-export function windowTables(report: FolderReport): string[] {
+export function windowTables({ windows }: FolderReport): string[] {
   return Object.entries(TITLES).flatMap(([span, title]) => {
-    const own = report.windows.filter((window) => window.span === span);
+    const own = windows.filter((window) => window.span === span);
     const shown = own.slice(0, MOST_WINDOWS);
     const hasShare = shown.some(({ usedShare }) => usedShare !== null);
     const rows = shown.flatMap(({ startMs, agent, usedShare, conversations, causes, ...spend }) => [
@@ -26,7 +26,7 @@ export function windowTables(report: FolderReport): string[] {
         `${new Date(startMs).toISOString().slice(0, 16).replace('T', ' ')}, ${agent}`,
         formatCount(spend.requests),
         spendText(spend),
-        wasteCellOf(spend, report),
+        formatUsd(spend.wasteUsd),
         ...(hasShare ? [usedShare === null ? '' : formatShare(usedShare)] : []),
         windowMissesText(causes),
       ],
@@ -36,7 +36,7 @@ export function windowTables(report: FolderReport): string[] {
           `  ${excerptOf(conversationTitle(row), TITLE_CHARACTERS)}`,
           formatCount(row.requests),
           spendText(row),
-          wasteCellOf(row, report),
+          formatUsd(row.wasteUsd),
           ...(hasShare ? ['', ''] : ['']),
         ]),
     ]);

@@ -114,6 +114,7 @@ function differInSetUp(parts: readonly (readonly Sample[])[]): boolean {
 function gainSteadyText(parts: readonly (readonly Sample[])[]): boolean {
   if (parts.some((part) => conversationsIn(part) < 2)) return false;
   const few = parts.map((part) => spread(part, COMPARED_SAMPLES));
-  const apart = few.reduce((sum, part) => sum + outlineOf(part).steadyCharacters * part.length, 0) / few.flat().length;
-  return apart - outlineOf(few.flat()).steadyCharacters >= OWN_CHARACTERS;
+  const apart =
+    few.reduce((sum, part) => sum + outlineOf(part).steadyCharacters(1) * part.length, 0) / few.flat().length;
+  return apart - outlineOf(few.flat()).steadyCharacters(parts.length) >= OWN_CHARACTERS;
 }

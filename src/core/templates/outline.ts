@@ -17,8 +17,8 @@ const KEPT_SENTENCES = 5;
 
 export interface Outline {
   readonly print: Fingerprint;
-  /** The characters of an average request that are in sections which do not change with every request. */
-  readonly steadyCharacters: number;
+  /** The characters of an average request that are in sections with no more than so many different texts. */
+  steadyCharacters(mostVariety: number): number;
 }
 
 /** The sections that these requests share, and how to find each again. */
@@ -40,9 +40,10 @@ export function outlineOf(samples: readonly Sample[]): Outline {
       tools: isKnownByText || tools.size > 1 ? undefined : toolsPrintOf(request),
       sentences,
     },
-    steadyCharacters: [...system, ...message]
-      .filter(({ part }) => part.variety <= Math.max(1, samples.length * 0.8))
-      .reduce((sum, { part }) => sum + part.characters, 0),
+    steadyCharacters: (mostVariety) =>
+      [...system, ...message]
+        .filter(({ part }) => part.variety <= mostVariety)
+        .reduce((sum, { part }) => sum + part.characters, 0),
   };
 }
 

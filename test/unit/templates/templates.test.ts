@@ -257,3 +257,10 @@ test('prompts that share their rules are two if the tools go with the opening li
   ]);
   expect(outlinesOf([...seller, ...bot('You mend chairs.', [tool('quote')])])).toHaveLength(1);
 });
+
+test('tenants are one template although one of them retrieves some passages twice', () => {
+  const passages = Array.from({ length: 24 }, () => `<passages>\n${prose(250)}\n</passages>`);
+  const systemOf = (nth, serial) =>
+    `# Tenant\n${TENANTS[nth >> 2]}\n\n${passages[serial < 12 ? serial % 9 : serial]}\n\n# Rules\n${RULES}`;
+  expect(outlinesOf(chats(systemOf, { count: 8 }))).toHaveLength(1);
+});
