@@ -4,11 +4,11 @@ import {
   type FolderReport,
   formatCount,
   formatShare,
-  formatUsd,
   spendText,
   windowMissesText,
 } from '../core';
 import { numeric, table } from './output';
+import { wasteCellOf } from './waste-cell';
 
 const MOST_WINDOWS = 5;
 const MOST_CONVERSATIONS = 3;
@@ -26,7 +26,7 @@ export function windowTables({ windows }: FolderReport): string[] {
         `${new Date(startMs).toISOString().slice(0, 16).replace('T', ' ')}, ${agent}`,
         formatCount(spend.requests),
         spendText(spend),
-        formatUsd(spend.wasteUsd),
+        wasteCellOf(spend),
         ...(hasShare ? [usedShare === null ? '' : formatShare(usedShare)] : []),
         windowMissesText(causes),
       ],
@@ -36,7 +36,7 @@ export function windowTables({ windows }: FolderReport): string[] {
           `  ${excerptOf(conversationTitle(row), TITLE_CHARACTERS)}`,
           formatCount(row.requests),
           spendText(row),
-          formatUsd(row.wasteUsd),
+          wasteCellOf(row),
           ...(hasShare ? ['', ''] : ['']),
         ]),
     ]);

@@ -83,7 +83,7 @@ async function writePage(workspace: Workspace, file: string, question: PageQuest
   return report;
 }
 
-function spendTable(title: string, rows: readonly NamedSpend[], report: FolderReport): string {
+function spendTable(title: string, rows: readonly NamedSpend[]): string {
   return table(
     [title, ...numeric('requests', 'prompt tokens', 'cached', 'cost', 'waste')],
     rows.map((row) => [
@@ -92,34 +92,34 @@ function spendTable(title: string, rows: readonly NamedSpend[], report: FolderRe
       formatCount(promptTokens(row.usage)),
       formatShare(hitRate(row.usage)),
       spendText(row),
-      wasteCellOf(row, report),
+      wasteCellOf(row),
     ]),
   );
 }
 
-function templateTable(report: FolderReport): string {
+function templateTable({ byTemplate }: FolderReport): string {
   return table(
     ['template', ...numeric('requests', 'tools and system', 'cached', 'cost', 'waste')],
-    report.byTemplate.map((row) => [
+    byTemplate.map((row) => [
       row.name,
       formatCount(row.requests),
       row.overheadTokens === null ? '' : formatCount(row.overheadTokens),
       formatShare(hitRate(row.usage)),
       spendText(row),
-      wasteCellOf(row, report),
+      wasteCellOf(row),
     ]),
   );
 }
 
-function conversationTable(report: FolderReport): string {
-  const worst = report.byConversation.slice(0, MOST_CONVERSATIONS);
+function conversationTable({ byConversation }: FolderReport): string {
+  const worst = byConversation.slice(0, MOST_CONVERSATIONS);
   const rows = worst.map((row) => [
     excerptOf(conversationTitle(row), TITLE_CHARACTERS),
     row.project,
     row.startMs === null ? '' : dayText(row.startMs),
     formatCount(row.requests),
     spendText(row),
-    wasteCellOf(row, report),
+    wasteCellOf(row),
     row.file,
   ]);
   const resumed = worst.flatMap((row) =>
@@ -143,13 +143,13 @@ function printReport(report: FolderReport): void {
       formatUsd(costUsd),
     ]);
     const tables = [
-      spendTable('day (UTC)', report.byDay, report),
+      spendTable('day (UTC)', report.byDay),
       ...(causes.length > 0 ? [table(['cause', ...numeric('misses', 'tokens', 'cost')], causes)] : []),
       ...(report.byTemplate.length > 1 ? [templateTable(report)] : []),
       ...windowTables(report),
-      spendTable('project', report.byProject, report),
+      spendTable('project', report.byProject),
       conversationTable(report),
-      spendTable('model', report.byModel, report),
+      spendTable('model', report.byModel),
     ];
     const headline = `${scope}: ${spendText(report)} at list price, ${formatShare(hitRate(usage))} read from the cache, ${wastedText(report.wasteUsd, report.unjudgedRequests)}.`;
 

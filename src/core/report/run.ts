@@ -88,6 +88,8 @@ export interface Spend {
   knownCostUsd: number;
   /** What misses and uncached repeats cost beyond reads, compactions aside. */
   wasteUsd: number;
+  /** Those that may have wasted something, although none was found. */
+  unjudgedRequests: number;
 }
 
 export function runOf(
@@ -125,6 +127,7 @@ export function runOf(
     costUsd: isPriced ? knownCostUsd : null,
     knownCostUsd,
     wasteUsd: verdicts.reduce((usd, { waste }) => usd + (waste.costUsd ?? 0), 0),
+    unjudgedRequests: verdicts.filter(({ waste }) => waste.blindSpot).length,
   };
   return {
     conversation,
@@ -145,13 +148,14 @@ export function runOf(
 
 export function spendOf(runs: readonly Run[]): Spend {
   if (runs.length === 1) return (runs[0] as Run).spend;
-  const sum: Spend = { requests: 0, usage: NO_USAGE, costUsd: 0, knownCostUsd: 0, wasteUsd: 0 };
+  const sum: Spend = { requests: 0, usage: NO_USAGE, costUsd: 0, knownCostUsd: 0, wasteUsd: 0, unjudgedRequests: 0 };
   for (const { spend } of runs) {
     sum.requests += spend.requests;
     sum.usage = addUsage(sum.usage, spend.usage);
     sum.costUsd = sum.costUsd === null || spend.costUsd === null ? null : sum.costUsd + spend.costUsd;
     sum.knownCostUsd += spend.knownCostUsd;
     sum.wasteUsd += spend.wasteUsd;
+    sum.unjudgedRequests += spend.unjudgedRequests;
   }
   return sum;
 }

@@ -43,7 +43,7 @@ export interface CauseWaste {
 }
 
 export interface TrafficReport
-  extends Spend, TrafficShape, Omit<WasteTotal, 'costUsd'>, Omit<Books, 'runs' | 'labelsByFile'> {
+  extends Spend, TrafficShape, Omit<WasteTotal, 'costUsd' | 'unjudgedRequests'>, Omit<Books, 'runs' | 'labelsByFile'> {
   /** Waste as a share of the cost that is known; null if there is none. */
   readonly avoidableShare: number | null;
   /** Left out because they started outside the period, or have no time to tell by. */
@@ -99,7 +99,7 @@ function summaryOf(books: Books, period: Period): TrafficReport {
   const { within: runs, outside, undated } = dividedBy(period, all);
   const total = spendOf(runs);
   const verdicts = runs.flatMap((run) => run.verdicts);
-  const { wastefulRequests, unjudgedRequests, unjudgedText } = totalWasteOf(verdicts, total.requests);
+  const { wastefulRequests, unjudgedText } = totalWasteOf(verdicts, total.requests);
   const [wholes, inPeriod] = [byConversation(all), byConversation(runs)];
   const places = placesOf([...wholes.keys()], labelsByFile);
   // A conversation that the period cuts is as long as it ever was, and its overhead shows only at its start.
@@ -112,7 +112,6 @@ function summaryOf(books: Books, period: Period): TrafficReport {
   return {
     ...total,
     wastefulRequests,
-    unjudgedRequests,
     unjudgedText,
     avoidableShare: total.knownCostUsd > 0 ? total.wasteUsd / total.knownCostUsd : null,
     outsideRequests: spendOf(outside).requests,

@@ -115,8 +115,16 @@ function numberer(): Namer {
   };
 }
 
-function figuresOf({ name, requests, usage, costUsd, knownCostUsd, wasteUsd }: NamedSpend): NamedSpend {
-  return { name, requests, usage, costUsd, knownCostUsd, wasteUsd };
+function figuresOf({
+  name,
+  requests,
+  usage,
+  costUsd,
+  knownCostUsd,
+  wasteUsd,
+  unjudgedRequests,
+}: NamedSpend): NamedSpend {
+  return { name, requests, usage, costUsd, knownCostUsd, wasteUsd, unjudgedRequests };
 }
 
 function recipeOf(advice: Advice, nameOf: Namer, showsNames: boolean): PageRecipe {

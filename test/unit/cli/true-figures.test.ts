@@ -63,6 +63,7 @@ test('a row of report claims no waste only where all was judged and priced', asy
   expect(await wasteIn('unpriced.jsonl')).toBe('unknown');
   expect(await wasteIn('bare.jsonl')).toBe('not judged');
   expect(await wasteIn('whole.jsonl bare.jsonl')).toBe('none seen');
+  expect((await box.run('report whole.jsonl bare.jsonl')).stdout).toMatch(/\$0\.00 +whole\.jsonl/);
 });
 
 test("report names a mock's usage as such", async () => {
