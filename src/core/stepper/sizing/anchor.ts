@@ -62,6 +62,7 @@ export class Anchor {
   private readonly anchored = new Map<HistoryNode, Anchored>();
   private sharedTokens: number | undefined;
   private resizeAllowance = FIRST_RESIZED_MESSAGES;
+  private latestWalk?: { tokens: number; from: Slot | null; to: Slot | null };
   private ttl: Ttl;
 
   constructor(
@@ -102,8 +103,13 @@ export class Anchor {
   /** How many messages the bill shows to be cached. A short uncached end is only what a client adds after its marker. */
   private cachedLengthOf(request: Request, usage: Usage | undefined): number {
     if (!usage || usage.input < LEAST_REPEATED_TOKENS) return lengthOf(request.history);
-    let slot: Slot | null = this.layOut({ request }).last;
-    while (slot && slot.endTokens - slot.tokens / 2 > cachedTokens(usage)) slot = slot.previous;
+    const [{ last }, tokens] = [this.layOut({ request }), cachedTokens(usage)];
+    // Where what is cached stays the same while the history grows, each walk ends where the one before began.
+    const known = this.latestWalk?.tokens === tokens ? this.latestWalk : undefined;
+    let slot: Slot | null = last;
+    while (slot && slot.endTokens - slot.tokens / 2 > tokens)
+      slot = slot.previous === known?.from ? known.to : slot.previous;
+    this.latestWalk = { tokens, from: last.previous, to: slot === last ? last.previous : slot };
     return slot?.section === 'messages' ? slot.messageIndex + 1 : 0;
   }
 
