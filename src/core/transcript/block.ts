@@ -1,5 +1,5 @@
 import { type Hash, Hasher, sortKeys } from './hash';
-import { asArray, asObject, asString, isObject, type JsonObject } from './json';
+import { asArray, asObject, asString, isObject, type JsonObject, without } from './json';
 import type { NativeBlock } from './native';
 import type { Source } from './source';
 
@@ -91,6 +91,11 @@ export function withMarker(block: Block, marker: Marker | undefined): Block {
 
 // The ids of tool calls cost no tokens, and recorded traffic shows that they are not in the cache key.
 const UNKEYED_FIELDS = new Set(['id', 'tool_use_id', 'caller']);
+
+export function withoutIds(data: JsonObject): JsonObject {
+  return without(data, ...UNKEYED_FIELDS);
+}
+
 /** In these, the cache sees the order of the keys. */
 export const ORDERED_FIELDS: ReadonlySet<string> = new Set(['input', 'input_schema']);
 

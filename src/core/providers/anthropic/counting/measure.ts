@@ -8,6 +8,7 @@ import {
   type JsonObject,
   partsOf,
   textOf,
+  withoutIds,
 } from '../../../transcript';
 import type { BlockPlace } from '../../meter';
 import type { Model } from '../../model';
@@ -133,7 +134,7 @@ function measurePart(part: JsonObject, model: Model, counter: TextCounter): Size
   const tokens =
     source.type === 'text'
       ? document + counter.count([part.title, part.context, data].filter(asString).join('\n'), model.family)
-      : countJson(part, model, counter);
+      : countJson(withoutIds(part), model, counter);
   return { tokens, caveat: 'How the API renders this kind of block is not published.' };
 }
 
