@@ -1,6 +1,5 @@
 import { groupBy } from '../group-by';
-import { ABSENT, addHash, createHashIndex, numberOf } from '../hash-index';
-import type { Hash } from '../transcript';
+import { type Hash, HashMap } from '../transcript';
 
 /** Whatever lets some logs bear on others, as hashes. Logs without a tie can be assembled apart, with the same result. */
 export interface Ties {
@@ -23,19 +22,18 @@ export function tiedGroupsOf<Item extends { readonly ties: Ties }>(items: readon
     return at;
   }
   function tieBy(claimsOf: (ties: Ties) => Float64Array, othersOf?: (ties: Ties) => readonly Float64Array[]): void {
-    const claimed = createHashIndex(items.reduce((sum, { ties }) => sum + claimsOf(ties).length, 0));
-    /** By the number of a hash: the first item that claimed it. */
-    const owners: number[] = [];
-    function tie(index: number, hashes: Float64Array, find: typeof numberOf): void {
+    /** The first item that claimed each hash. */
+    const owners = new HashMap<number>(items.reduce((sum, { ties }) => sum + claimsOf(ties).length, 0));
+    function tie(index: number, hashes: Float64Array, claims: boolean): void {
       for (let at = 0; at < hashes.length; at++) {
-        const number = find(claimed, hashes[at] as Hash);
-        if (number === owners.length) owners.push(index);
-        else if (number !== ABSENT) leaders[leaderOf(index)] = leaderOf(owners[number] as number);
+        const owner = owners.get(hashes[at] as Hash);
+        if (owner !== undefined) leaders[leaderOf(index)] = leaderOf(owner);
+        else if (claims) owners.set(hashes[at] as Hash, index);
       }
     }
-    for (const [index, { ties }] of items.entries()) tie(index, claimsOf(ties), addHash);
-    if (!othersOf || owners.length === 0) return;
-    for (const [index, { ties }] of items.entries()) for (const hashes of othersOf(ties)) tie(index, hashes, numberOf);
+    for (const [index, { ties }] of items.entries()) tie(index, claimsOf(ties), true);
+    if (!othersOf || owners.size === 0) return;
+    for (const [index, { ties }] of items.entries()) for (const hashes of othersOf(ties)) tie(index, hashes, false);
   }
   if (items.length > 1) {
     tieBy(({ keys }) => keys);

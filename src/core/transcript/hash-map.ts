@@ -1,7 +1,5 @@
 import type { Hash } from './hash';
 
-const FIRST_PLACES = 16;
-
 /**
  * A map from hashes. A `Map` boxes each such key and hashes it again, which makes it several times slower, and a
  * replay looks up every block that it lays out. Entries lie in the order in which they came, as replays ask for them.
@@ -11,10 +9,18 @@ export class HashMap<Value> {
   private readonly keys: Hash[] = [NaN];
   private readonly values: (Value | undefined)[] = [undefined];
   /** The number of an entry stands at the first free place from the one that its key's lowest bits name. */
-  private numbers = new Int32Array(FIRST_PLACES);
+  private numbers: Int32Array;
+
+  constructor(expectedSize = 4) {
+    this.numbers = new Int32Array(2 ** Math.ceil(Math.log2(4 * Math.max(1, expectedSize))));
+  }
 
   get size(): number {
     return this.keys.length - 1;
+  }
+
+  hashes(): Float64Array {
+    return new Float64Array(this.keys.slice(1));
   }
 
   get(key: Hash): Value | undefined {

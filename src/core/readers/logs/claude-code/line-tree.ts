@@ -1,8 +1,8 @@
-import { ABSENT, addHash, createHashIndex, hashesIn, numberOf } from '../../../hash-index';
 import {
   asObject,
   asString,
   type Call,
+  HashMap,
   hashText,
   isObject,
   type JsonObject,
@@ -39,10 +39,8 @@ const OWN_PATH: JsonPath = [];
 
 /** The tree of a Claude Code log. The reader of whole logs and the one that only skims their usage both walk it. */
 export class LineTree<Content> {
-  private readonly uuids = createHashIndex();
-  /** By the number of the uuid. */
-  private readonly places: TreePlace<Content>[] = [];
-  private latestUuid: unknown;
+  private readonly placeByUuid = new HashMap<TreePlace<Content>>();
+  private latest?: { readonly uuid: unknown; readonly place: TreePlace<Content> };
   private readonly latestByThread = new Map<string, TreePlace<Content>>();
   /** The thread of the latest subagent whose lines name no agent. */
   private inlineThread = '';
@@ -59,12 +57,11 @@ export class LineTree<Content> {
   placeOf(uuid: unknown): TreePlace<Content> | undefined {
     if (typeof uuid !== 'string') return undefined;
     // Nearly every line goes on from the one before it.
-    const number = uuid === this.latestUuid ? this.places.length - 1 : numberOf(this.uuids, hashText(uuid));
-    return number === ABSENT ? undefined : this.places[number];
+    return uuid === this.latest?.uuid ? this.latest.place : this.placeByUuid.get(hashText(uuid));
   }
 
   hashes(): Float64Array {
-    return hashesIn(this.uuids);
+    return this.placeByUuid.hashes();
   }
 
   private parentOf(line: JsonObject): TreePlace<Content> {
@@ -92,9 +89,8 @@ export class LineTree<Content> {
 
   private addLine(line: JsonObject, parent: TreePlace<Content>, path: JsonPath, visit: VisitLine<Content>): void {
     const hash = typeof line.uuid === 'string' ? hashText(line.uuid) : undefined;
-    const number = hash === undefined ? ABSENT : numberOf(this.uuids, hash);
-    if (number !== ABSENT) {
-      const repeated = this.places[number] as TreePlace<Content>;
+    const repeated = hash === undefined ? undefined : this.placeByUuid.get(hash);
+    if (repeated) {
       if (path === OWN_PATH) this.latestByThread.set(repeated.thread, repeated);
       return;
     }
@@ -115,8 +111,8 @@ export class LineTree<Content> {
     };
     this.latestByThread.set(thread, place);
     if (hash === undefined) return;
-    this.places[addHash(this.uuids, hash)] = place;
-    this.latestUuid = line.uuid;
+    this.placeByUuid.set(hash, place);
+    this.latest = { uuid: line.uuid, place };
   }
 }
 
