@@ -1,8 +1,8 @@
 import type { Catalogue } from '../providers/catalogue';
-import { aboutOf, conversationsOf, type Labels, MAIN_THREAD, titleOfCall } from '../transcript';
+import { aboutOf, type Labels, MAIN_THREAD, titleOfCall } from '../transcript';
 import type { Analysis } from '../stepper/analyze';
 import { checkStatedTotal, type TotalCheck } from '../stepper/stated-total';
-import type { Step, UsageStep } from '../stepper/step';
+import { conversationsIn, type Step, type UsageStep } from '../stepper/step';
 import { unrecordedTextOf } from '../stepper/totals';
 import type { Books } from './books';
 import { type ConversationRow, inheritanceOf } from './conversations';
@@ -41,13 +41,9 @@ export class Ledger {
       this.filesLackingMessages.push(file);
     const about = aboutOf(analysis.transcript);
     this.labelsByFile.set(file, { ...about, limits: analysis.transcript.labels?.limits });
-    const conversations = conversationsOf(
-      steps.map(({ call }) => call),
-      steps.map(({ link }) => link),
-    );
     const { descent } = analysis.transcript;
     const sorted = sortSteps(steps, this.templates, engine);
-    conversations.forEach((indexes, rank) => {
+    conversationsIn(steps).forEach((indexes, rank) => {
       const [firstIndex = 0] = indexes;
       const { call } = steps[firstIndex] as Step;
       const { thread = '' } = call;

@@ -1,5 +1,5 @@
-import { cachedTokens, conversationsOf, MAIN_THREAD } from '../transcript';
-import { expiryOf, promptTokensOf, type Step } from './step';
+import { cachedTokens, MAIN_THREAD } from '../transcript';
+import { conversationsIn, expiryOf, promptTokensOf, type Step } from './step';
 
 // After this, a log is history and not a conversation that might go on.
 const EXPIRY_SHOWN_MS = 3_600_000;
@@ -7,13 +7,6 @@ const EXPIRY_SHOWN_MS = 3_600_000;
 const hasCached = ({ usage }: Step): boolean => usage !== null && cachedTokens(usage) > 0;
 const systemOf = ({ call }: Step): string => call.request.system.map(({ hash }) => hash).join();
 const headOf = ({ model, layout }: Step): string => `${model.id} ${layout.head.key}`;
-
-function conversationsIn(steps: readonly Step[]): number[][] {
-  return conversationsOf(
-    steps.map(({ call }) => call),
-    steps.map(({ link }) => link),
-  );
-}
 
 /** The request that every view opens on. An agent's log has a main conversation; in an application's log of many, none comes first. */
 export function newestStep(steps: readonly Step[]): Step | undefined {

@@ -1,7 +1,8 @@
 import type { Layout } from '../providers/layout';
 import type { Model } from '../providers/model';
 import { providerOf } from '../providers/registry';
-import { type BodyCall, type Call, hasBody, type Link, promptTokens, type Usage } from '../transcript';
+import { remembered } from '../remembered';
+import { type BodyCall, type Call, conversationsOf, hasBody, type Link, promptTokens, type Usage } from '../transcript';
 import type { Cost } from './bill';
 import type { Miss } from './judge/miss';
 import type { Provenance } from './provenance';
@@ -64,5 +65,17 @@ export function readsUnmarkedOpening({ layout: { breakpoints }, model, predicted
   const opening = breakpoints.find(({ implicit }) => implicit === 'opening');
   return (
     providerOf(model).markers !== undefined && opening !== undefined && predicted?.cacheRead === opening.slot.endTokens
+  );
+}
+
+const conversationsBySteps = new WeakMap<readonly Step[], readonly (readonly number[])[]>();
+
+/** As `conversationsOf` gives them. Many views ask for those of one analysis. */
+export function conversationsIn(steps: readonly Step[]): readonly (readonly number[])[] {
+  return remembered(conversationsBySteps, steps, () =>
+    conversationsOf(
+      steps.map(({ call }) => call),
+      steps.map(({ link }) => link),
+    ),
   );
 }

@@ -1,7 +1,7 @@
 import { type Account, accountFor } from '../../context/account';
 import { groupBy } from '../../group-by';
-import type { Step } from '../../stepper/step';
-import { conversationsOf, lengthOf, NO_USAGE, promptTokens } from '../../transcript';
+import { conversationsIn, type Step } from '../../stepper/step';
+import { lengthOf, NO_USAGE, promptTokens } from '../../transcript';
 import { countOf, excerptOf, formatCount, listOf } from '../../wording';
 import { finish } from '../../work';
 import type { Rule } from '../rule';
@@ -23,11 +23,7 @@ export const compactionLoop: Rule = {
   *check({ analysis }) {
     const { steps } = analysis;
     let account: Account | undefined;
-    const conversations = conversationsOf(
-      steps.map(({ call }) => call),
-      steps.map(({ link }) => link),
-    );
-    for (const indexes of conversations) {
+    for (const indexes of conversationsIn(steps)) {
       const refills = loopIn(indexes.flatMap((index) => steps[index] ?? []));
       const latest = refills.at(-1);
       if (!latest) continue;

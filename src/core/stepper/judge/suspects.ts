@@ -12,6 +12,9 @@ const VOLATILE = new RegExp(
   'gi',
 );
 
+/** Well over the longest that `VOLATILE` matches. */
+const MOST_VALUE_CHARACTERS = 256;
+
 /** Clocks and ids: what tends to differ from one request to the next. */
 export function volatileValuesIn(text: string): Span[] {
   return [...text.matchAll(VOLATILE)].map(({ index, 0: value }) => ({ start: index, end: index + value.length }));
@@ -19,10 +22,9 @@ export function volatileValuesIn(text: string): Span[] {
 
 /** Whether the character at `index` is part of a clock or an id, or comes right after one. */
 export function isInVolatileValue(text: string, index: number): boolean {
-  // No value spans two lines.
-  const [lineStart, lineEnd] = [text.lastIndexOf('\n', index - 1) + 1, text.indexOf('\n', index)];
-  const line = text.slice(lineStart, lineEnd < 0 ? undefined : lineEnd);
-  return volatileValuesIn(line).some(({ start, end }) => start <= index - lineStart && index - lineStart <= end);
+  const nearStart = Math.max(0, index - MOST_VALUE_CHARACTERS);
+  const near = text.slice(nearStart, index + MOST_VALUE_CHARACTERS);
+  return volatileValuesIn(near).some(({ start, end }) => start <= index - nearStart && index - nearStart <= end);
 }
 
 /** The sentences that hold a clock or an id, each with the space that goes when it does. Neighbours are joined. */
