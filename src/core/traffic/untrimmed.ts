@@ -14,6 +14,7 @@ import {
   perThread,
   prefixOf,
   startOrder,
+  withoutLateText,
   withoutMarkers,
   withRequest,
 } from '../transcript';
@@ -42,16 +43,17 @@ export class Untrimmer {
     this.restored.delete(index);
   }
 
-  private restore(call: Call, { inheritedLength }: Link, parent: Restored): Restored | undefined {
+  private restore(call: Call, { inheritedLength, leavesLateText }: Link, parent: Restored): Restored | undefined {
     const [{ request }, earlier] = [call, parent.untrimmed.request];
     if (!parent.recorded.request.history) return undefined;
-    if (inheritedLength > 0 && prefixOf(request.history, inheritedLength)?.hash === earlier.history?.hash)
-      return undefined;
+    const settled = leavesLateText ? withoutLateText(earlier.history) : undefined;
+    const kept = settled ?? earlier.history;
+    if (inheritedLength > 0 && prefixOf(request.history, inheritedLength)?.hash === kept?.hash) return undefined;
     const fresh = messagesOf(request.history, inheritedLength);
     // A summary gives way to the turns it stood for, unless it is all that the request adds.
     const added = fresh.at(-1)?.isSummary ? fresh : fresh.filter((message) => !message.isSummary);
     if (inheritedLength === 0) added.unshift(...replyBeforeCompaction(parent.recorded));
-    const bare = historyOf(added.map(withoutMarkers), parent.bare ?? this.unmarker(call)(earlier.history));
+    const bare = historyOf(added.map(withoutMarkers), (settled ? undefined : parent.bare) ?? this.unmarker(call)(kept));
     const marker = movingMarker(request.history);
     // What the client added in front after compacting goes with the compaction.
     const system = [

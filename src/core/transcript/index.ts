@@ -4,6 +4,7 @@ export * from './hash-map';
 export * from './history';
 export * from './history-fold';
 export * from './json';
+export * from './late-text';
 export * from './lineage';
 export * from './markers';
 export * from './message';

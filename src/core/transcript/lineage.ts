@@ -3,12 +3,17 @@ import { callIdOf, isToolResult } from './block';
 import { type Call, MAIN_THREAD, perThread, startOrder, threadKeyOf } from './call';
 import { type Hash, Hasher } from './hash';
 import { type History, type HistoryNode, lengthOf, prefixOf } from './history';
+import { withoutLateText } from './late-text';
+import { mayBeOnePrompt, type PromptSketch, sketchOf } from './prompt-sketch';
+import type { Request } from './request';
 
 /** Ties a call to its parent: the earlier call that it continues. */
 export interface Link {
   readonly parentIndex: number;
   /** How many of this request's messages reach back to the end of the parent's; the rest are new. */
   readonly inheritedLength: number;
+  /** It goes on from the parent's history without the late text that ended it. */
+  readonly leavesLateText?: true;
 }
 
 /** Where a call's history ended. It holds no text, so that a log of any size can be linked. */
@@ -18,6 +23,9 @@ interface Ending {
   readonly hash: Hash | undefined;
   /** The longest earlier history that this one begins with. */
   readonly base: Ending | undefined;
+  readonly leavesLateText?: true;
+  /** Of a call that holds no reply yet: its prompt, and an earlier call that sent the same messages under another. */
+  readonly opening?: { readonly sketch: PromptSketch; readonly other: Ending | undefined };
 }
 
 interface Thread {
@@ -38,7 +46,7 @@ export class Lineage {
   link(call: Call, index: number): Link | null {
     const { history } = call.request;
     const thread = this.threadOf(call);
-    const { link: found, base } = findIn(thread, history);
+    const { link: found, base } = findIn(thread, call.request);
     const named = call.continues === undefined ? undefined : this.byReplyId.get(call.continues);
     const stated = named ?? (call.followsCompaction ? thread.latest : undefined);
     // The API took nothing from a rejected request, so its retry continues what it continued.
@@ -48,31 +56,76 @@ export class Lineage {
     return found ?? (stated ? { parentIndex: stated.index, inheritedLength: 0 } : null);
   }
 
-  private remember({ request: { history }, reply }: Call, thread: Thread, ending: Ending): void {
+  private remember({ request, reply }: Call, thread: Thread, ending: Ending): void {
     thread.latest = ending;
     if (reply?.id) this.byReplyId.set(reply.id, ending);
+    const { history } = request;
     if (!history) return;
-    thread.byWholeHistory.set(history.hash, ending);
-    thread.byLastMessage.set(endingHash(history), ending);
-    // After a narrow window's trim, this message may open the next request, with no message before it.
-    thread.byLastMessage.set(endingHash({ ...history, parent: null }), ending);
+    const sketch = holdsReply(history) ? undefined : sketchOf(request);
+    const settled = withoutLateText(history);
+    if (settled)
+      addEnding(
+        thread,
+        settled,
+        { ...ending, length: settled.length, hash: settled.hash, leavesLateText: true },
+        sketch,
+      );
+    addEnding(thread, history, ending, sketch);
   }
+}
+
+function addEnding(thread: Thread, history: HistoryNode, plain: Ending, sketch: PromptSketch | undefined): void {
+  const earlier = sketch && thread.byWholeHistory.get(history.hash);
+  const other = sketch && earlier && (isUnder(earlier, sketch) ? earlier.opening?.other : withoutOther(earlier));
+  const ending = sketch ? { ...plain, opening: { sketch, other } } : plain;
+  thread.byWholeHistory.set(history.hash, ending);
+  thread.byLastMessage.set(endingHash(history), ending);
+  // After a narrow window's trim, this message may open the next request, with no message before it.
+  thread.byLastMessage.set(endingHash({ ...history, parent: null }), ending);
+}
+
+function withoutOther(ending: Ending): Ending {
+  return { ...ending, opening: ending.opening && { sketch: ending.opening.sketch, other: undefined } };
+}
+
+function isUnder(ending: Ending | undefined, sketch: PromptSketch): boolean {
+  return ending !== undefined && (!ending.opening || mayBeOnePrompt(ending.opening.sketch, sketch));
+}
+
+function holdsReply(history: History): boolean {
+  let node = history;
+  while (node && node.message.role !== 'assistant') node = node.parent;
+  return node !== null;
+}
+
+/** A classifier may be sent the same first message as a bot. Only a reply shows that another prompt took over. */
+function openingFor(request: Request, latest: Ending): Ending | undefined {
+  const sketch = sketchOf(request);
+  const own = [latest, latest.opening?.other].find((ending) => isUnder(ending, sketch));
+  return own ?? (holdsReply(request.history) ? latest : undefined);
+}
+
+function linkTo({ index, leavesLateText }: Ending, { length }: HistoryNode): Link {
+  return { parentIndex: index, inheritedLength: length, ...(leavesLateText && { leavesLateText }) };
 }
 
 /**
  * Walks back from the end of `history`. An exact match is an earlier call's whole history. A loose match is only its last
  * message, as is left after a trim or a rewrite.
  */
-function findIn({ byWholeHistory, byLastMessage }: Thread, history: History): { link?: Link; base?: Ending } {
+function findIn({ byWholeHistory, byLastMessage }: Thread, request: Request): { link?: Link; base?: Ending } {
   if (byLastMessage.size === 0) return {};
+  const { history } = request;
   let loose: { ending: Ending; link: Link } | undefined;
   for (let node = history; node; node = node.parent) {
-    const base = byWholeHistory.get(node.hash);
+    const same = byWholeHistory.get(node.hash);
+    const base = same?.opening ? openingFor(request, same) : same;
     // A conversation may repeat itself, so a loose match counts only if it grew out of the exact one.
     if (base && loose && grewOutOf(loose.ending, base)) return { link: loose.link, base };
-    if (base) return { link: { parentIndex: base.index, inheritedLength: node.length }, base };
+    if (base) return { link: linkTo(base, node), base };
+    if (same) return {};
     const ending = loose || (node === history && !node.parent) ? undefined : byLastMessage.get(endingHash(node));
-    if (ending) loose = { ending, link: { parentIndex: ending.index, inheritedLength: node.length } };
+    if (ending) loose = { ending, link: linkTo(ending, node) };
   }
   return { link: loose?.link };
 }

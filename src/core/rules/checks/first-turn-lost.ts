@@ -1,5 +1,5 @@
 import { firstDivergence } from '../../stepper/judge/divergence';
-import { prefixOf } from '../../transcript';
+import { prefixOf, withoutLateText } from '../../transcript';
 import { atSlot, eachRequest, type Rule } from '../rule';
 
 export const firstTurnLost: Rule = {
@@ -12,7 +12,8 @@ export const firstTurnLost: Rule = {
     const previous = analysis.steps[link?.parentIndex ?? -1]?.layout;
     if (!link || !previous || layout.compaction || link.inheritedLength >= (previous.request.history?.length ?? 0))
       return;
-    if (prefixOf(previous.request.history, 1)?.hash === prefixOf(layout.request.history, 1)?.hash) return;
+    const kept = (link.leavesLateText && withoutLateText(previous.request.history)) ?? previous.request.history;
+    if (prefixOf(kept, 1)?.hash === prefixOf(layout.request.history, 1)?.hash) return;
     const first = firstDivergence(previous, layout)?.after.find((slot) => slot.section === 'messages');
     if (first)
       yield {
