@@ -161,8 +161,14 @@ function withoutText({ fingerprint, sections, requests }: Template): RecipeTempl
 function roleChangeOf({ withRoleChange, repaired, baseline }: Findings): RoleChange | undefined {
   const savingUsd = repaired.usd - (withRoleChange?.usd ?? Infinity);
   if (!withRoleChange || savingUsd <= baseline.usd * LEAST_SAVING_SHARE) return undefined;
-  const text = `Moving the text that changes with each call into the user's turn would save ${formatUsd(savingUsd)} more. The model would take it for the user's words, so allow that (--allow-role-change) only if it holds no rule, limit or right.`;
+  const moved = lateSectionsOf(withRoleChange).filter((name) => !lateSectionsOf(repaired).includes(name));
+  const what = moved.length > 0 ? listOf(moved.map((name) => `"${name}"`)) : 'the text that changes';
+  const text = `Moving ${what} into the user's turn would save ${formatUsd(savingUsd)} more. The model would take it for the user's words, so allow that (--allow-role-change) only if it holds no rule, limit or right.`;
   return { savingUsd, text, spec: withRoleChange.score.spec };
+}
+
+function lateSectionsOf({ steps }: Trial): string[] {
+  return [...new Set(steps.flatMap(({ order }) => order?.late ?? []))];
 }
 
 /** How far the steps can be trusted on traffic that the log does not hold. */

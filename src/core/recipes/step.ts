@@ -19,7 +19,11 @@ export interface Proposal extends Omit<RecipeStep, 'savingUsd'> {
   readonly template?: string;
   readonly moves?: readonly MovedText[];
   /** The names of the prompt's parts, if the step moves any. */
-  readonly order?: { readonly before: readonly string[]; readonly after: readonly string[] };
+  readonly order?: {
+    readonly before: readonly string[];
+    readonly after: readonly string[];
+    readonly late: readonly string[];
+  };
   /** Words such as "above" that a move may make untrue, as sentences. */
   readonly cautions?: readonly string[];
 }

@@ -126,6 +126,7 @@ describe('the speaker', () => {
 
   test('stays, and the change is offered at its replayed price', () => {
     const { spec, roleChange, costAfterUsd } = recipeOf(log);
+    expect(roleChange!.text).toMatch(/^Moving "[^"]+" into/);
     expect(JSON.stringify(renderBody(renderedUnder(spec, log).call.request).messages)).not.toContain('Refund cap');
     expect(costAfterUsd! - costUnder(roleChange!.spec, log)).toBeCloseTo(roleChange!.savingUsd, 9);
   });

@@ -30,7 +30,11 @@ export function namedOrderOf(arrangement: Arrangement, template: Template): Prop
   const early = layers.length > 0 ? layers.flat() : all.filter((section) => !late.includes(section));
   const named = (some: readonly number[]): string[] =>
     some.map((at) => (template.sections[at] as TemplateSection).name);
-  return { before: [...named(all), CONVERSATION], after: [...named(early), CONVERSATION, ...named(late)] };
+  return {
+    before: [...named(all), CONVERSATION],
+    after: [...named(early), CONVERSATION, ...named(late)],
+    late: named(late),
+  };
 }
 
 export function movesOf(arrangement: Arrangement, template: Template, lateText: string): MovedText[] {
