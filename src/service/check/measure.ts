@@ -41,7 +41,7 @@ export interface CauseTotal extends Waste {
   readonly request: number;
 }
 
-export type Obstacle = 'no-breakpoint' | 'below-minimum';
+export type Obstacle = 'no-breakpoint' | 'below-minimum' | 'too-small';
 
 export interface Measure {
   readonly files: readonly string[];
@@ -145,7 +145,11 @@ export async function measure(
     unjudgedRequests: unjudged.length,
     unjudgedUsd: unjudged.reduce((sum, each) => sum + (each.cost ? each.cost.input - each.cost.read : 0), 0),
     causes,
-    uncachedRequests: { 'no-breakpoint': countWith('no-breakpoint'), 'below-minimum': countWith('below-minimum') },
+    uncachedRequests: {
+      'no-breakpoint': countWith('no-breakpoint'),
+      'below-minimum': countWith('below-minimum'),
+      'too-small': countWith('too-small'),
+    },
     sectionTokens: Object.fromEntries(
       SECTIONS.map((section) => [section, requests.reduce((sum, { sections }) => sum + sections[section], 0)]),
     ) as Record<Section, number>,
@@ -199,7 +203,7 @@ function figuresOf(layout: Layout): RequestFigures {
 
 function obstacleIn(layout: Layout): Obstacle | undefined {
   const last = layout.breakpoints.at(-1);
-  if (!last) return 'no-breakpoint';
+  if (!last) return layout.totalTokens < (layout.model.minimumTokens ?? 0) ? 'too-small' : 'no-breakpoint';
   return meetsMinimum(last, layout) ? undefined : 'below-minimum';
 }
 

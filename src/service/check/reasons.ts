@@ -26,6 +26,10 @@ const OBSTACLES: Readonly<Record<Obstacle, { lack: string; remedy: string }>> = 
     lack: "too few tokens before the last breakpoint for the model's minimum",
     remedy: 'Move the breakpoint further on, or use a model with a lower minimum.',
   },
+  'too-small': {
+    lack: "fewer tokens in all than the model's minimum",
+    remedy: 'Only a model with a lower minimum could cache them.',
+  },
 };
 
 /** With a decimal, so that a figure just past its limit does not look equal to it. */
@@ -35,12 +39,13 @@ export function percentOf(share: number): string {
 
 export function reasonsForWaste(current: Measure, repair?: Repair): Reason[] {
   const reasons = [
-    ...obstacles(current),
+    ...obstacles(current, ['no-breakpoint', 'below-minimum']),
     ...current.causes
       .filter(({ tokens }) => tokens > 0)
       .slice(0, MOST_CAUSES)
       .map(reasonOf),
     ...repairReason(current, repair),
+    ...obstacles(current, ['too-small']),
   ];
   const text =
     current.unjudgedRequests > 0
@@ -77,8 +82,8 @@ function reasonOf(total: CauseTotal): Reason {
   };
 }
 
-function obstacles({ uncachedRequests, requests }: Measure): Reason[] {
-  return (Object.keys(OBSTACLES) as Obstacle[]).flatMap((cause) => {
+function obstacles({ uncachedRequests, requests }: Measure, causes: readonly Obstacle[]): Reason[] {
+  return causes.flatMap((cause) => {
     const [count, { lack, remedy }] = [uncachedRequests[cause], OBSTACLES[cause]];
     const text = `${formatCount(count)} of ${countOf(requests, 'request')} had ${lack}, and so cached nothing.`;
     return count > 0 ? { cause, text, remedy } : [];

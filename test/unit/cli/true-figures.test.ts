@@ -114,3 +114,11 @@ test.each([undefined, 2])('a probe for request %s stays with its file, beside a 
     { path: 'calls.jsonl', probes: [{ state: 'lost', probe: { request: 2 } }] },
   ]);
 });
+
+test('check advises a breakpoint only for requests that are large enough to be cached', async () => {
+  const log = (size: number) =>
+    logText([0, 1].map((nth) => at(nth, body({ system: words(size), messages: [user(`Question ${nth}`)] }))));
+  const box = sandbox({ 'small.jsonl': log(50), 'large.jsonl': log(5000) });
+  expect(await said(box, 'check small.jsonl --min-hit-rate 0.5')).toMatch(/had fewer tokens in all than/);
+  expect(await said(box, 'check large.jsonl --min-hit-rate 0.5')).toContain('Add breakpoints');
+});
