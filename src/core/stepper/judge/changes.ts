@@ -28,8 +28,7 @@ export function changesBetween(earlier: Layout, later: Layout, first: Divergence
     const rest = { sharedTokens: first.sharedTokens, before: old, after: current };
     for (const setting of changed) if (setting.after.section === section) changes.push(changeAt({ ...rest, setting }));
     changes.push(...blockChanges(section, rest));
-    old = old.filter((slot) => slot.section !== section);
-    current = current.filter((slot) => slot.section !== section);
+    [old, current] = [dividedBy(section, old).others, dividedBy(section, current).others];
   }
   // Another model has other defaults and may not read the old one's thinking. Going back to the old one cures both.
   const followsFromModel = ({ cause, divergence: { setting } }: Required<Change>): boolean =>
@@ -53,11 +52,20 @@ function isWrittenAlike(path: JsonPath, ...layouts: readonly Layout[]): boolean 
   return new Set(written.map(hashValue)).size === 1;
 }
 
+/** The messages come last and are many, so only the slots before them are gone through. */
+function dividedBy(section: Section, slots: readonly Slot[]): Record<'own' | 'others', readonly Slot[]> {
+  const found = slots.findIndex((slot) => slot.section === 'messages');
+  const [head, messages] = found < 0 ? [slots, []] : [slots.slice(0, found), slots.slice(found)];
+  if (section === 'messages') return { own: messages, others: head };
+  return {
+    own: head.filter((slot) => slot.section === section),
+    others: head.filter((slot) => slot.section !== section).concat(messages),
+  };
+}
+
 /** `rest` begins in `section`, or after it where a request has nothing there. */
 function blockChanges(section: Section, rest: Divergence): Required<Change>[] {
-  const [before = [], after = []] = [rest.before, rest.after].map((slots) =>
-    slots.filter((slot) => slot.section === section),
-  );
+  const [before, after] = [dividedBy(section, rest.before).own, dividedBy(section, rest.after).own];
   const from = (index: number): Divergence => ({
     ...rest,
     before: rest.before.slice(index),
