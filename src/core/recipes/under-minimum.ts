@@ -6,7 +6,7 @@ import { countOf, formatCount } from '../wording';
 export interface UnderMinimum {
   readonly headline: string;
   readonly text: string;
-  /** Of all requests. */
+  /** Of all tokens, since small calls may outnumber those that make the bill. */
   readonly share: number;
 }
 
@@ -21,6 +21,10 @@ export function underMinimumOf(steps: readonly Step[]): UnderMinimum | undefined
   return {
     headline: `No saving was found: the prefix is under ${minimum}.`,
     text: `${countOf(short.length, 'request')} cached nothing, with a prefix of at most ${countOf(prefixTokensOf(longest), 'token')}. Caching starts at ${minimum}.`,
-    share: short.length / steps.length,
+    share: tokensOf(short) / tokensOf(steps),
   };
+}
+
+function tokensOf(steps: readonly Step[]): number {
+  return steps.reduce((sum, { layout }) => sum + layout.totalTokens, 0);
 }
