@@ -245,10 +245,14 @@ function byCost(trials: readonly Trial[]): Trial[] {
 function* searchForApplication(search: Search, { allowsRoleChange }: Requirements): Work<Found> {
   const { trials, traffics, options, qualifies } = search;
   const { named = {}, skipsTrims } = options;
-  const speaker = allowsRoleChange ? 'user' : 'operator';
-  const { trial: lossless, unproven } = yield* bestRepairs(search, { speaker });
-  const isOffered = !allowsRoleChange && mayGainByRoleChange(search);
-  const withRoleChange = isOffered ? (yield* bestRepairs(search, { speaker: 'user' })).trial : undefined;
+  const kept = yield* bestRepairs(search, { speaker: 'operator' });
+  const mayChange = allowsRoleChange || mayGainByRoleChange(search);
+  const changed = mayChange ? yield* bestRepairs(search, { speaker: 'user' }) : undefined;
+  // Being allowed to change the speaker is no reason to.
+  const isChanged = allowsRoleChange && changed !== undefined && changed.trial.usd < kept.trial.usd;
+  const { trial: lossless, unproven } = isChanged ? changed : kept;
+  const speaker = isChanged ? 'user' : 'operator';
+  const withRoleChange = allowsRoleChange ? undefined : changed?.trial;
   const isTrimmed = traffics.some(isTrimmedByClient);
   const profile = skipsTrims ? undefined : yield* atShare(historyProfileOf(traffics, options), trials.share);
   const stepsOf = (spec: string): Proposal[] => proposalsOf(spec, named, isTrimmed);
