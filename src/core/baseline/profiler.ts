@@ -10,7 +10,7 @@ import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
 import { blocksAt, keyOf, unitsOf } from '../templates/units';
-import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, type Origin } from '../transcript';
+import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, type Origin, withoutLateText } from '../transcript';
 import type { Misses, Profile, Stage } from './baseline-file';
 import { fixedTextOf, type Part, typicalOf } from './fixed-text';
 import { linesOf, outlineOf, type Prompts } from './outline';
@@ -125,9 +125,11 @@ export class Profiler {
   }
 
   private stageOf(layout: Layout, isLinked: boolean): Stage {
-    // Two conversations that open with the same words are linked too.
-    if (isLinked && lengthOf(layout.request.history) !== 1) return 'later';
-    if (this.latestOpenings.some((opening) => goesOnFrom(opening, layout))) return 'later';
+    const { history } = layout.request;
+    // Two conversations that open with the same words may be linked too.
+    const isFirstMessage = lengthOf(withoutLateText(history) ?? history) === 1;
+    if (!isFirstMessage && (isLinked || this.latestOpenings.some((opening) => goesOnFrom(opening, layout))))
+      return 'later';
     this.latestOpenings = [...this.latestOpenings, layout].slice(-MOST.latestOpenings);
     return 'opening';
   }

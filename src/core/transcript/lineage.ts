@@ -1,11 +1,11 @@
 import { type Group, groupBy } from '../group-by';
+import { remembered } from '../remembered';
 import { callIdOf, isToolResult } from './block';
 import { type Call, MAIN_THREAD, perThread, startOrder, threadKeyOf } from './call';
 import { type Hash, Hasher } from './hash';
-import { type History, type HistoryNode, lengthOf, prefixOf } from './history';
+import { type HistoryNode, lengthOf, prefixOf } from './history';
 import { withoutLateText } from './late-text';
-import { mayBeOnePrompt, type PromptSketch, sketchOf } from './prompt-sketch';
-import type { Request } from './request';
+import { holdsReply, Openings } from './openings';
 
 /** Ties a call to its parent: the earlier call that it continues. */
 export interface Link {
@@ -24,11 +24,11 @@ interface Ending {
   /** The longest earlier history that this one begins with. */
   readonly base: Ending | undefined;
   readonly leavesLateText?: true;
-  /** Of a call that holds no reply yet: its prompt, and an earlier call that sent the same messages under another. */
-  readonly opening?: { readonly sketch: PromptSketch; readonly other: Ending | undefined };
 }
 
 interface Thread {
+  /** The histories that hold no reply yet, and the others. */
+  readonly openings: Map<Hash, Openings<Ending>>;
   readonly byWholeHistory: Map<Hash, Ending>;
   readonly byLastMessage: Map<Hash, Ending>;
   latest?: Ending;
@@ -39,14 +39,18 @@ interface Thread {
  * is neither the line before nor a common beginning: it is an earlier request's last message turning up again.
  */
 export class Lineage {
-  private readonly threadOf = perThread((): Thread => ({ byWholeHistory: new Map(), byLastMessage: new Map() }));
+  private readonly threadOf = perThread((): Thread => ({
+    openings: new Map(),
+    byWholeHistory: new Map(),
+    byLastMessage: new Map(),
+  }));
   private readonly byReplyId = new Map<string, Ending>();
 
   /** Give it calls in the order in which they started. */
   link(call: Call, index: number): Link | null {
     const { history } = call.request;
     const thread = this.threadOf(call);
-    const { link: found, base } = findIn(thread, call.request);
+    const { link: found, base } = findIn(thread, call);
     const named = call.continues === undefined ? undefined : this.byReplyId.get(call.continues);
     const stated = named ?? (call.followsCompaction ? thread.latest : undefined);
     // The API took nothing from a rejected request, so its retry continues what it continued.
@@ -56,53 +60,24 @@ export class Lineage {
     return found ?? (stated ? { parentIndex: stated.index, inheritedLength: 0 } : null);
   }
 
-  private remember({ request, reply }: Call, thread: Thread, ending: Ending): void {
+  private remember(call: Call, thread: Thread, ending: Ending): void {
+    const { request, reply } = call;
     thread.latest = ending;
     if (reply?.id) this.byReplyId.set(reply.id, ending);
     const { history } = request;
     if (!history) return;
-    const sketch = holdsReply(history) ? undefined : sketchOf(request);
+    const isOpening = !holdsReply(history);
+    const add = (node: HistoryNode, own: Ending): void => {
+      if (isOpening) remembered(thread.openings, node.hash, () => new Openings(node.length)).add(call, own);
+      else thread.byWholeHistory.set(node.hash, own);
+      thread.byLastMessage.set(endingHash(node), own);
+      // After a narrow window's trim, this message may open the next request, with no message before it.
+      thread.byLastMessage.set(endingHash({ ...node, parent: null }), own);
+    };
     const settled = withoutLateText(history);
-    if (settled)
-      addEnding(
-        thread,
-        settled,
-        { ...ending, length: settled.length, hash: settled.hash, leavesLateText: true },
-        sketch,
-      );
-    addEnding(thread, history, ending, sketch);
+    if (settled) add(settled, { ...ending, length: settled.length, hash: settled.hash, leavesLateText: true });
+    add(history, ending);
   }
-}
-
-function addEnding(thread: Thread, history: HistoryNode, plain: Ending, sketch: PromptSketch | undefined): void {
-  const earlier = sketch && thread.byWholeHistory.get(history.hash);
-  const other = sketch && earlier && (isUnder(earlier, sketch) ? earlier.opening?.other : withoutOther(earlier));
-  const ending = sketch ? { ...plain, opening: { sketch, other } } : plain;
-  thread.byWholeHistory.set(history.hash, ending);
-  thread.byLastMessage.set(endingHash(history), ending);
-  // After a narrow window's trim, this message may open the next request, with no message before it.
-  thread.byLastMessage.set(endingHash({ ...history, parent: null }), ending);
-}
-
-function withoutOther(ending: Ending): Ending {
-  return { ...ending, opening: ending.opening && { sketch: ending.opening.sketch, other: undefined } };
-}
-
-function isUnder(ending: Ending | undefined, sketch: PromptSketch): boolean {
-  return ending !== undefined && (!ending.opening || mayBeOnePrompt(ending.opening.sketch, sketch));
-}
-
-function holdsReply(history: History): boolean {
-  let node = history;
-  while (node && node.message.role !== 'assistant') node = node.parent;
-  return node !== null;
-}
-
-/** A classifier may be sent the same first message as a bot. Only a reply shows that another prompt took over. */
-function openingFor(request: Request, latest: Ending): Ending | undefined {
-  const sketch = sketchOf(request);
-  const own = [latest, latest.opening?.other].find((ending) => isUnder(ending, sketch));
-  return own ?? (holdsReply(request.history) ? latest : undefined);
 }
 
 function linkTo({ index, leavesLateText }: Ending, { length }: HistoryNode): Link {
@@ -113,17 +88,17 @@ function linkTo({ index, leavesLateText }: Ending, { length }: HistoryNode): Lin
  * Walks back from the end of `history`. An exact match is an earlier call's whole history. A loose match is only its last
  * message, as is left after a trim or a rewrite.
  */
-function findIn({ byWholeHistory, byLastMessage }: Thread, request: Request): { link?: Link; base?: Ending } {
+function findIn({ openings, byWholeHistory, byLastMessage }: Thread, call: Call): { link?: Link; base?: Ending } {
   if (byLastMessage.size === 0) return {};
-  const { history } = request;
+  const { history } = call.request;
   let loose: { ending: Ending; link: Link } | undefined;
   for (let node = history; node; node = node.parent) {
-    const same = byWholeHistory.get(node.hash);
-    const base = same?.opening ? openingFor(request, same) : same;
+    const opened = openings.get(node.hash);
+    const base = opened ? opened.continuedBy(call) : byWholeHistory.get(node.hash);
     // A conversation may repeat itself, so a loose match counts only if it grew out of the exact one.
     if (base && loose && grewOutOf(loose.ending, base)) return { link: loose.link, base };
     if (base) return { link: linkTo(base, node), base };
-    if (same) return {};
+    if (opened) return {};
     const ending = loose || (node === history && !node.parent) ? undefined : byLastMessage.get(endingHash(node));
     if (ending) loose = { ending, link: linkTo(ending, node) };
   }

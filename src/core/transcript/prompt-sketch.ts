@@ -10,7 +10,7 @@ const MOST_SIZE_RATIO = 2;
 export interface PromptSketch {
   readonly model: string | null;
   readonly characters: number;
-  /** Of each tool, and of both ends of each system block. */
+  /** Of each tool, and of each system block and both its ends. */
   readonly marks: readonly Hash[];
 }
 
@@ -20,7 +20,7 @@ export function sketchOf({ model, tools, system }: Request): PromptSketch {
   return {
     model,
     characters: texts.reduce((sum, { length }) => sum + length, 0),
-    marks: [...tools.map(({ hash }) => hash), ...ends.map(hashText)],
+    marks: [...[...tools, ...system].map(({ hash }) => hash), ...ends.map(hashText)],
   };
 }
 
@@ -29,4 +29,10 @@ export function mayBeOnePrompt(one: PromptSketch, other: PromptSketch): boolean 
   const sizes = [one.characters, other.characters];
   const mayBeRewritten = one.model === other.model && Math.max(...sizes) <= Math.min(...sizes) * MOST_SIZE_RATIO;
   return mayBeRewritten || one.marks.some((mark) => other.marks.includes(mark));
+}
+
+/** Higher for more marks in common, and then for a nearer size, which tells tenants apart inside one block. */
+export function likenessOf(one: PromptSketch, other: PromptSketch): number {
+  const shared = one.marks.filter((mark) => other.marks.includes(mark)).length;
+  return shared + 1 / (2 + Math.abs(one.characters - other.characters));
 }

@@ -5,7 +5,9 @@ import {
   assistant,
   at,
   body,
+  call,
   marked,
+  result,
   systemMessage,
   text,
   trafficOf,
@@ -50,4 +52,39 @@ test('a classifier hides none of the waste of new conversations', () => {
   const alone = wasteIn(questions.map(botFor));
   expect(alone).toBeGreaterThan(10_000);
   expect(wasteIn(questions.flatMap((question) => [classifier(question), botFor(question)]))).toBe(alone);
+});
+
+test('users who all open with the same word each have a conversation, which keeps its tenant', () => {
+  const hello = (tenant: string) => bot([user('Hi')], tenant);
+  const next = (tenant: string) => bot([user('Hi'), assistant('Hello'), user(`To ${tenant}`)], tenant);
+  const [one, two, three] = ['Inn ', 'Grand Hotel ', 'Lodge '];
+  expect(parentsIn([hello(one), next(one), hello(two), hello(three), next(two), next(three)])).toEqual([
+    undefined,
+    0,
+    undefined,
+    undefined,
+    2,
+    3,
+  ]);
+});
+
+test('a clock in a tool loop is not put back as if the client had trimmed it', () => {
+  const loop = [assistant(call('a')), user(result('a'))];
+  const { untrimmed, recorded } = trafficOf(
+    logOf([
+      bot([user(marked('One')), systemMessage('09:00')]),
+      bot([user(marked('One')), systemMessage('09:00'), ...loop]),
+      bot([user('One'), ...loop, assistant('Done'), user(marked('Two')), systemMessage('09:01')]),
+    ]),
+  );
+  expect(untrimmed.at(-1)!.request.history!.hash).toBe(recorded.at(-1)!.request.history!.hash);
+});
+
+test('a call for a title that is too small to be cached wastes nothing', () => {
+  const title = body({
+    system: [marked('Write a title.')],
+    messages: [user('One'), assistant('Yes'), user('A title?')],
+  });
+  const { steps } = analysisOf(logOf([bot([user(marked('One'))]), title]));
+  expect(steps[1]).toMatchObject({ link: { parentIndex: 0 }, miss: undefined });
 });

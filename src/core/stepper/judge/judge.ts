@@ -11,6 +11,10 @@ import {
   NOISE_TOKENS,
   textOf,
   writtenTokens,
+  mayBeOnePrompt,
+  promptTokens,
+  sketchOf,
+  type Usage,
 } from '../../transcript';
 import { missCostUsd, termsOf } from '../bill';
 import { type Change, changesBetween } from './changes';
@@ -46,6 +50,7 @@ export function judgeMiss(
   let changes = visibleChanges(parent, current, first);
   const logged = hasBody(call) && parent.known === 'body' ? [] : loggedChanges(parent, current);
   changes = [...changes, ...logged.filter(({ cause }) => !changes.some((change) => change.cause === cause))];
+  if (isSmallSideCall(parent, current, call, usage)) return undefined;
   const isCompaction = call.followsCompaction ?? (isCompactingCall(call) || bringsSummary(call, first));
   const isUnpromised = isBestCase(parent.model);
   if (isUnpromised) {
@@ -112,6 +117,12 @@ export function judgeMiss(
   };
   const lead = isUnpromised ? pauseLeadOf(miss) : leadOf(miss, parent, current, call);
   return lead ? { ...miss, lead } : miss;
+}
+
+/** A call under a prompt of its own, as for a title, that is too small to be cached has nothing to lose. */
+function isSmallSideCall({ layout }: CallFacts, { model }: CallFacts, call: Call, usage: Usage): boolean {
+  if (!layout || !hasBody(call) || promptTokens(usage) >= (model.minimumTokens ?? 0)) return false;
+  return !mayBeOnePrompt(sketchOf(layout.request), sketchOf(call.request));
 }
 
 /** Whether a change lies before the end of every entry of the parent's that was not read. */
