@@ -8,7 +8,7 @@ import type { Sample } from '../core/recipes/trials';
 import { Catalogue } from '../core/providers/catalogue';
 import type { Model } from '../core/providers/model';
 import { stepsByTemplate } from '../core/report/template-sorter';
-import { conversationsOf } from '../core/transcript';
+import { conversationsIn } from '../core/stepper/step';
 import { countOf, formatCount } from '../core/wording';
 import { drive } from './drive';
 import { FileError } from './files/file-error';
@@ -93,10 +93,7 @@ function ofMainTemplate(sample: Sample): { sample: Sample; notes: string[] } {
   const [name, own] = byTemplate[sizes.indexOf(Math.max(1, ...sizes))] ?? [];
   if (name === undefined || !own) return { sample, notes: [] };
   const [indexes, replayed] = [new Set(own.map(({ index }) => index)), new Set(traffic.order)];
-  const conversations = conversationsOf(
-    traffic.recorded,
-    steps.map(({ link }) => link),
-  )
+  const conversations = conversationsIn(steps)
     .map((conversation) => conversation.filter((index) => replayed.has(index)))
     .filter((conversation) => conversation.some((index) => indexes.has(index)));
   const kept = new Set(conversations.flat());

@@ -1,7 +1,7 @@
 import { fingerprintsOf, parsePolicy } from '../../policies/spec';
 import { createCallRenderer } from '../../replay/render';
-import type { Step } from '../../stepper/step';
-import { type Call, conversationsOf, createTurns, type Origin, type Request } from '../../transcript';
+import { conversationsIn, type Step } from '../../stepper/step';
+import { type Call, createTurns, type Origin, type Request } from '../../transcript';
 import { countOf, formatDuration, listOf } from '../../wording';
 import type { Work } from '../../work';
 import type { Subject } from '../job';
@@ -79,10 +79,7 @@ export function* sampleOf(subject: Subject): Work<Sample> {
   const tokensOf = (indexes: number[]): number =>
     indexes.reduce((sum, index) => sum + (analysis.steps[index] as Step).layout.totalTokens, 0);
   const fits = (indexes: number[]): boolean => indexes.length <= MOST.requests && tokensOf(indexes) <= MOST.tokens;
-  const all = conversationsOf(
-    recorded,
-    analysis.steps.map(({ link }) => link),
-  )
+  const all = conversationsIn(analysis.steps)
     .map((indexes) => indexes.filter((index) => places.has(index) && !recorded[index]?.isRejected).sort(byStart))
     .filter((indexes) => indexes.length > 0)
     .sort((a, b) => byStart(a[0], b[0]));
