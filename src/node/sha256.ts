@@ -1,4 +1,4 @@
-// The build puts this in the place of @noble/hashes, which the core uses and which is twenty times slower.
+// The build puts this in the place of @noble/hashes, which the core uses and which is several times slower.
 import { createHash, type Hash } from 'node:crypto';
 
 class Sha256 {

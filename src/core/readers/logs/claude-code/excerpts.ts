@@ -46,11 +46,11 @@ export class Excerpts {
     if (!own || rest.includes('fallback')) return undefined;
     const head = start.slice(opening[0].length, contentStart);
     const [middle, end] = [rest.slice(0, own.index), rest.slice(own.index + own[0].length)];
-    let latest = this.latestReply;
+    const latest = this.latestReply;
     if (latest?.head !== head || latest.middle !== middle || latest.end !== end) {
       const record = emptiedReply(opening[0] + head + BEFORE_CONTENT + rest);
       if (!record || record.uuid !== own[1]) return undefined;
-      latest = this.latestReply = { head, middle, end, record };
+      this.latestReply = { head, middle, end, record };
       return record;
     }
     return Object.assign(latest.record, { parentUuid: opening[1], uuid: own[1], timestamp: own[2] });
