@@ -9,7 +9,7 @@ import { isInNoThread, type Log, logOf, skimmedLogOf } from '../../core/traffic/
 import { OPENING_CALLS } from '../../core/stepper/made-up-usage';
 import type { Arrival } from '../../core/traffic/stream';
 import { type Call, startOrder, type Transcript } from '../../core/transcript';
-import { namedTranscriptIn, wholeTextOf } from '../files/read-file';
+import { checkSize, namedTranscriptIn, wholeTextOf } from '../files/read-file';
 import type { TextStream } from '../host';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
@@ -29,6 +29,8 @@ export interface ReadOptions {
   readonly skims?: boolean;
   /** Files from folders were taken by their names alone. */
   readonly sniffs?: boolean;
+  /** No place within a line is wanted, so an agent's log is read without holding its text. */
+  readonly dropsText?: boolean;
 }
 
 export interface NumberedArrival extends Arrival {
@@ -45,6 +47,7 @@ export class LogFile {
   scannedBytes = 0;
   log!: Log;
   private isLines = false;
+  private isSkimmedByLine = false;
   /** Its calls can be read one by one, without holding the file. */
   isStreamed = false;
   /** Of a pipe: the chunks that have been kept, and the rest. */
@@ -82,6 +85,15 @@ export class LogFile {
 
   get isPipe(): boolean {
     return this.pipe !== undefined;
+  }
+
+  async readCalls(): Promise<Transcript> {
+    if (!this.options.dropsText || !this.isSkimmedByLine || this.pipe) return (await this.readWhole()).transcript;
+    checkSize(this.sizeBytes ?? this.scannedBytes);
+    const [reader, decode] = [new LogReader(undefined, { dropsText: true }), createDecoder()];
+    for await (const piece of this.pieces()) reader.append(decode(piece));
+    reader.append(decode());
+    return reader.finish();
   }
 
   async readWhole(): Promise<NonNullable<LogFile['held']>> {
@@ -122,20 +134,22 @@ export class LogFile {
     const [builder, decode] = [new TranscriptBuilder(), createDecoder()];
     const reader = new LogReader(builder, { dropsText: true });
     let [request, bytes, unsharedBytes] = [0, 0, 0];
-    for await (const chunk of this.chunks()) {
-      for (let start = 0; start < chunk.length; start += PIECE_BYTES) {
-        const piece = chunk.subarray(start, start + PIECE_BYTES);
-        reader.append(decode(piece));
-        this.share = Math.min(1, (bytes += piece.length) / (this.sizeBytes ?? Infinity));
-        unsharedBytes += piece.length;
-        const calls = builder.takeCalls() ?? [];
-        for (const call of calls) yield arrivalOf(call, request++, unsharedBytes / calls.length);
-        if (calls.length > 0) unsharedBytes = 0;
-      }
+    for await (const piece of this.pieces()) {
+      reader.append(decode(piece));
+      this.share = Math.min(1, (bytes += piece.length) / (this.sizeBytes ?? Infinity));
+      unsharedBytes += piece.length;
+      const calls = builder.takeCalls() ?? [];
+      for (const call of calls) yield arrivalOf(call, request++, unsharedBytes / calls.length);
+      if (calls.length > 0) unsharedBytes = 0;
     }
     const { calls, problems } = reader.finish();
     for (const call of calls) yield arrivalOf(call, request++, unsharedBytes / calls.length);
     this.log.head = { ...this.log.head, problems };
+  }
+
+  private async *pieces(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of this.chunks())
+      for (let start = 0; start < chunk.length; start += PIECE_BYTES) yield chunk.subarray(start, start + PIECE_BYTES);
   }
 
   private async *chunks(): AsyncGenerator<Uint8Array> {
@@ -200,6 +214,7 @@ export class LogFile {
       },
     });
     const engine = await workspace.engineFor(file);
+    this.isSkimmedByLine = skim !== undefined;
     if (skim) return skimmedLogOf(skim, engine);
     this.isStreamed = calls.length >= OPENING_CALLS && calls.every(isInNoThread);
     return this.isStreamed ? logOf(file, engine, { ...builder.build(), kind: 'log', calls }) : undefined;

@@ -70,10 +70,10 @@ export class TrafficSource {
         yield { engine, logs, arrivals: this.merged(logs, assembly, part) };
         continue;
       }
-      const read = await this.unlessBroken(log, () => opened.readWhole());
+      const read = await this.unlessBroken(log, () => opened.readCalls());
       if (!read) continue;
-      log.head = { ...read.transcript, calls: [] };
-      yield { engine, logs, whole: assembly.placeTranscript(log, read.transcript) };
+      log.head = { ...read, calls: [] };
+      yield { engine, logs, whole: assembly.placeTranscript(log, read) };
     }
   }
 
