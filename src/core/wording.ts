@@ -55,7 +55,7 @@ export function listOf(items: readonly (string | number)[]): string {
 export function excerptOf(text: string, characters = 80): string {
   const line = text
     .slice(0, characters * 4)
-    .replace(/\s+/g, ' ')
+    .replace(/\s{2,}|[^\S ]/g, ' ')
     .trim();
   const isWhole = line.length <= characters && text.length <= characters * 4;
   return isWhole ? line : `${line.slice(0, characters).replace(/[\uD800-\uDBFF]$/, '')}…`;

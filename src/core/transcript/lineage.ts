@@ -132,7 +132,9 @@ function linksOf(calls: readonly Call[]): (Link | null)[] {
 }
 
 /** Groups call indexes by conversation, the main one first. */
-export function conversationsOf(calls: readonly Call[], links: readonly (Link | null)[] = linksOf(calls)): number[][] {
+export function conversationsOf(calls: readonly Call[], known?: readonly (Link | null)[]): number[][] {
+  // Only a call that names no conversation needs its link.
+  const links = known ?? (calls.every(({ thread }) => thread) ? [] : linksOf(calls));
   const names: string[] = [];
   for (const index of startOrder(calls)) {
     const call = calls[index] as Call;

@@ -3,7 +3,7 @@ import { type Call, perThread, withRequest } from './call';
 import { append, type History, historyOf, messagesOf } from './history';
 import { historyMap } from './history-fold';
 import { without } from './json';
-import { isTurnScoped, mapBlocks, markLastBlock, withoutMarkers } from './message';
+import { isTurnScoped, mapBlocks, markLastBlock, messageWithBlocks, withoutMarkers } from './message';
 import { automaticTtl, cacheControlOf, type Request } from './request';
 
 export const CACHING_MODES = ['as-written', 'automatic', 'system-and-last'] as const;
@@ -22,7 +22,8 @@ export function markLastMessage(history: History, marker: Marker): History {
   for (let node = history; node; node = node.parent) {
     const blocks = isTurnScoped(node.message) ? null : markLastBlock(node.message.blocks, marker);
     if (blocks === node.message.blocks) break;
-    if (blocks) return historyOf(messagesOf(history, node.length), append(node.parent, { ...node.message, blocks }));
+    if (blocks)
+      return historyOf(messagesOf(history, node.length), append(node.parent, messageWithBlocks(node.message, blocks)));
   }
   return history;
 }
@@ -64,8 +65,10 @@ export function withAutomaticCaching(request: Request, ttl: Ttl): Request {
 
 function createRetimer(ttl: Ttl): (call: Call) => Call {
   const isRetimed = ({ marker }: Block): boolean => marker !== undefined && marker.ttl !== ttl;
+  const retimed = ({ source, cachePoint, isInferred }: Marker): Marker =>
+    ({ ttl, source, data: undefined, cachePoint, isInferred }) satisfies Record<keyof Marker, unknown>;
   const retime = (block: Block): Block =>
-    isRetimed(block) ? withMarker(block, { ...block.marker, ttl, data: undefined }) : block;
+    isRetimed(block) ? withMarker(block, retimed(block.marker as Marker)) : block;
   const retimer = perThread(() => historyMap((message) => mapBlocks(message, retime)));
   return (call) => {
     const { request } = call;

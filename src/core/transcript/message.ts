@@ -17,6 +17,17 @@ export interface Message {
   readonly source?: Source;
 }
 
+/** Does what `{ ...message, blocks }` does, in the one shape that every copy has. See `changedBlock`. */
+export function messageWithBlocks(message: Message, blocks: readonly Block[]): Message {
+  const { role, extra, isShorthand, isSummary, writtenBy, source } = message;
+  return { role, blocks, extra, isShorthand, isSummary, writtenBy, source } satisfies Record<keyof Message, unknown>;
+}
+
+/** A message that stands in for earlier turns. */
+export function summaryMessage(role: string, block: Block): Message {
+  return messageWithBlocks({ role, blocks: [], isSummary: true }, [block]);
+}
+
 /** Maps the blocks, dropping those mapped to null. Returns the same message if nothing changed. */
 export function mapBlocks(message: Message, map: (block: Block, index: number) => Block | null): Message {
   const { blocks } = message;
@@ -26,7 +37,10 @@ export function mapBlocks(message: Message, map: (block: Block, index: number) =
     if (block !== blocks[index]) (mapped ??= blocks.slice())[index] = block;
   }
   if (!mapped) return message;
-  return { ...message, blocks: mapped.includes(null) ? mapped.filter((block) => block !== null) : (mapped as Block[]) };
+  return messageWithBlocks(
+    message,
+    mapped.includes(null) ? mapped.filter((block) => block !== null) : (mapped as Block[]),
+  );
 }
 
 export function withoutMarkers(message: Message): Message {
