@@ -64,7 +64,12 @@ export async function comparePaths(
 ): Promise<Compared> {
   const { paths, scenario, recipeFile, projectedTurns: turns } = question;
   const recipe = recipeFile === undefined ? undefined : await loadRecipe(workspace.host.files, recipeFile);
-  const { samples: real, skipped } = await loadSamples(workspace, paths, scenario, partOf(watch, 0, 3));
+  const { samples: real, skipped } = await loadSamples(
+    workspace,
+    paths,
+    { ...scenario, dropsText: true },
+    partOf(watch, 0, 3),
+  );
   const samples: readonly WeightedSample[] =
     turns === undefined
       ? real.map((sample) => ({ ...sample, weight: 1 }))
@@ -105,7 +110,7 @@ export async function comparePaths(
       workspace.host,
       sample,
       policies,
-      { ...options, recipeSpec, played },
+      { ...options, recipeSpec, played, onlyCountsLosses: true },
       part,
       isLast ? onScored : undefined,
     );

@@ -22,6 +22,7 @@ import { readNamedFile } from './files/read-file';
 import { loadOwnProbes, ownProbeFileOf, readPolicyFiles } from './files/replay-inputs';
 import type { Host } from './host';
 import { piecesOf, stretchesOf } from './traffic/collect';
+import type { ReadOptions } from './traffic/log-file';
 import { type CacheFeed, TrafficSource } from './traffic/traffic-source';
 import { partOf, type Watch } from './watch';
 import type { Workspace } from './workspace';
@@ -58,7 +59,7 @@ export function loadTraffic(workspace: Workspace, file: string, watch: Watch = {
   });
 }
 
-interface SampleOptions {
+interface SampleOptions extends Pick<ReadOptions, 'dropsText'> {
   readonly model?: string;
   /** Of long logs that can be read again and have no probes, some stretches will do. */
   readonly mayBePart?: boolean;
@@ -75,7 +76,7 @@ const UNKNOWN_CACHE_TEXT =
 export async function loadSamples(
   workspace: Workspace,
   paths: readonly string[],
-  { model, mayBePart }: SampleOptions,
+  { model, mayBePart, dropsText }: SampleOptions,
   watch: Watch = {},
 ): Promise<Samples> {
   const { host, projects } = workspace;
@@ -89,7 +90,12 @@ export async function loadSamples(
     errors.push(error);
   };
   const caches: Collected[] = [];
-  const source = await TrafficSource.open(workspace, wanted, { readsPrompts: true }, { signal: watch.signal });
+  const source = await TrafficSource.open(
+    workspace,
+    wanted,
+    { readsPrompts: true, dropsText },
+    { signal: watch.signal },
+  );
   const takesPart =
     mayBePart &&
     [...source.opened.values()].every(
@@ -112,7 +118,7 @@ export async function loadSamples(
     isPart ||= part?.hasGaps === true;
   }
   if (isPart && !caches.every(({ transcript }) => transcript.calls.every(standsAlone)))
-    return loadSamples(workspace, paths, { model }, watch);
+    return loadSamples(workspace, paths, { model, dropsText }, watch);
   errors.push(...source.unreadable);
   const groups = [...groupBy(caches, (cache) => cache.engine).values()];
   const samples: FileSample[] = [];

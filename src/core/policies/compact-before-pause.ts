@@ -1,5 +1,14 @@
 import { createHistorySize } from '../providers/history-size';
-import { append, createGraft, createTurns, type History, historyFold, prefixOf, textBlock } from '../transcript';
+import {
+  append,
+  createGraft,
+  createTurns,
+  type History,
+  historyFold,
+  prefixOf,
+  summaryMessage,
+  textBlock,
+} from '../transcript';
 import { count, definePolicy, type SideCall, withHistory } from './policy';
 import { callKey, INSTRUCTION_TOKENS, withText } from './written-text';
 
@@ -46,7 +55,7 @@ export const compactBeforePause = definePolicy({
         },
         context,
       );
-      const base = append(null, { role: 'user', blocks: [textBlock(text, { note })], isSummary: true });
+      const base = append(null, summaryMessage('user', textBlock(text, { note })));
       return { cutLength, base, call };
     });
     return (draft) => {

@@ -9,8 +9,10 @@ import {
   type History,
   historyFold,
   LEAST_COMPACTION_TOKENS,
+  messageWithBlocks,
   type Request,
   requestWithHistory,
+  summaryMessage,
 } from '../transcript';
 import {
   choice,
@@ -87,7 +89,7 @@ function compactAtThreshold({ trigger, size }: Values, context: PolicyContext): 
       const { message } = node;
       if (message.role === 'assistant') {
         const isDue = before.dueBlock && message.blocks[0]?.type !== 'compaction';
-        const reply = isDue ? { ...message, blocks: [before.dueBlock, ...message.blocks] } : message;
+        const reply = isDue ? messageWithBlocks(message, [before.dueBlock, ...message.blocks]) : message;
         return { history: extend(before.history, node, reply), call: before.call, dueBlock: undefined };
       }
       const history = extend(before.history, node, message);
@@ -145,10 +147,7 @@ function compactOnDemand({ trigger, keep, size }: Values, context: PolicyContext
     const summary = state.active;
     if (!summary) return draft;
     if (placed?.summary !== summary) {
-      placed = {
-        summary,
-        base: append(null, { role: 'assistant', blocks: [compactionBlock(summary)], isSummary: true }),
-      };
+      placed = { summary, base: append(null, summaryMessage('assistant', compactionBlock(summary))) };
     }
     const history = graft(draft.request.history, summary.cutLength, placed.base);
     const request = withBeta(requestWithHistory(draft.request, history), 'compact-2026-09-04');

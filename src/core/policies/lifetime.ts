@@ -1,4 +1,4 @@
-import { type Call, changedRequest, createCaching, type Ttl, unsentCall, without } from '../transcript';
+import { type Call, callWithRequest, changedRequest, createCaching, type Ttl, without } from '../transcript';
 import { choice, definePolicy, draftWithRequest, type OptionValues, type PolicyDefinition } from './policy';
 
 export const lifetime = definePolicy({
@@ -15,7 +15,7 @@ export const lifetime = definePolicy({
     const mark = createCaching(ttl === 'off' ? { mode: 'automatic' } : { mode: 'as-written', ttl });
     return (draft) => {
       if (!isFor(calls, draft.original)) return draft;
-      const { request } = mark(unsentCall(draft.request));
+      const { request } = mark(callWithRequest(draft.original, draft.request));
       return draftWithRequest(
         draft,
         ttl === 'off' ? changedRequest(request, { params: without(request.params, 'cache_control') }) : request,

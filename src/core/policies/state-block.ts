@@ -9,6 +9,7 @@ import {
   historyFold,
   lengthOf,
   prefixOf,
+  summaryMessage,
   textBlock,
 } from '../transcript';
 import {
@@ -50,9 +51,7 @@ export const stateBlock = definePolicy({
     const withUpdates = historyFold<History>(null, (before, node) => {
       const history = extend(before, node, node.message);
       const { block } = versionOf(node);
-      return block && block !== versionOf(node.parent).block
-        ? append(history, { role, blocks: [block], isSummary: true })
-        : history;
+      return block && block !== versionOf(node.parent).block ? append(history, summaryMessage(role, block)) : history;
     });
     return (draft) => {
       const { request } = draft;

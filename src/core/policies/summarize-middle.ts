@@ -8,10 +8,10 @@ import {
   type History,
   historyOf,
   lengthOf,
-  type Message,
   messagesOf,
   prefixOf,
   type Request,
+  summaryMessage,
   textBlock,
   withMarker,
 } from '../transcript';
@@ -108,16 +108,16 @@ function canAskForSummary({ params }: Request): boolean {
 function place(summary: Summary, placement: SummaryPlace, history: History): Placed {
   const { head, cutLength } = summary;
   const block = textBlock(summary.text, { note: summary.note });
-  const message = (role: string): Message => ({ role, blocks: [block], isSummary: true });
   if (placement === 'system') return { summary, block, base: head, cutLength };
-  if (placement === 'first-message') return { summary, block, base: append(head, message('user')), cutLength };
+  if (placement === 'first-message')
+    return { summary, block, base: append(head, summaryMessage('user', block)), cutLength };
   // A system message must come between a user message and the reply, so it goes after the tail's first user message.
   let length = cutLength;
   const roleAt = (index: number): string | undefined =>
     index < lengthOf(history) ? prefixOf(history, index + 1)?.message.role : undefined;
   while (roleAt(length) === 'assistant') length++;
   while (roleAt(length) === 'user') length++;
-  const base = historyOf([...messagesOf(prefixOf(history, length), cutLength), message('system')], head);
+  const base = historyOf([...messagesOf(prefixOf(history, length), cutLength), summaryMessage('system', block)], head);
   return { summary, block, base, cutLength: length };
 }
 

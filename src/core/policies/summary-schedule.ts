@@ -69,7 +69,7 @@ export function createSummarySchedule(
       fromLength,
       previous: previous?.call,
     };
-    return { ...withText(call, context), head, cutLength: lengthOf(covers), savedTokens, dueAt: node, previous };
+    return { head, cutLength: lengthOf(covers), savedTokens, dueAt: node, previous, ...withText(call, context) };
   }
 
   return historyFold<SummaryState>({}, (before, node) => {
@@ -79,7 +79,7 @@ export function createSummarySchedule(
     if (state.pending || sizeOf(node) - (state.active?.savedTokens ?? 0) <= triggerTokens) return state;
     const summary = summarise(node, state.active);
     if (!summary) return state;
-    return isBlocking ? { active: summary } : { ...state, pending: summary };
+    return isBlocking ? { active: summary } : { active: state.active, pending: summary };
   });
 }
 

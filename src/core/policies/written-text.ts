@@ -26,7 +26,7 @@ export function withText(
   const real = written?.get(call.key);
   if (real !== undefined) {
     const text = `[${opening}]\n${real}`;
-    return { call: { ...call, isPlaceholder: false, outputTokens: sizeOf(real) }, text, note: 'written by a model' };
+    return { call: { isPlaceholder: false, ...call, outputTokens: sizeOf(real) }, text, note: 'written by a model' };
   }
   const size = `about ${formatCount(call.outputTokens)} tokens`;
   const headings = call.purpose === 'state' ? '' : '## Established\n## Decided\n## Open\n';
@@ -34,7 +34,7 @@ export function withText(
   // Really this long, so that the rendered request counts the same when it is read back.
   const words = Math.round(((call.outputTokens - sizeOf(label)) * 100) / sizeOf(PADDING.repeat(100)));
   return {
-    call: { ...call, isPlaceholder: true },
+    call: { isPlaceholder: true, ...call },
     text: label + PADDING.repeat(Math.max(0, words)),
     note: `placeholder of ${size}`,
   };

@@ -3,7 +3,7 @@ import { detached, TextMemo } from '../text-memo';
 /** About one line in this many ends a piece. Its own length decides, so an edit moves no cut but its own. */
 const LINES_PER_PIECE = 16;
 /** A line this long is a piece by itself, so that it is remembered whatever stands around it. */
-const LONG_LINE_CHARACTERS = 1024;
+const LONG_LINE_CHARACTERS = 512;
 
 type Count = (text: string) => number;
 

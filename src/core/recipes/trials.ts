@@ -86,7 +86,12 @@ export class Trials {
     const scores: PolicyScore[] = [];
     const requestsUsd: Float64Array[] = [];
     for (const { traffic, bench } of this.samples) {
-      const scoring = scoreInSteps(traffic, policy, { ...this.options, caching: undefined, bench });
+      const scoring = scoreInSteps(traffic, policy, {
+        ...this.options,
+        caching: undefined,
+        bench,
+        onlyCountsLosses: true,
+      });
       const { score, replay } = yield* asPart(scoring, scores.length, this.samples.length);
       scores.push(score);
       requestsUsd.push(Float64Array.from(replay.steps, ({ cost }) => cost?.input ?? 0));

@@ -129,7 +129,7 @@ export function createRenderer(
     createLayOut(traffic.engine, options.clearing),
   ];
   return (index) => {
-    const rendered = render(index);
-    return { ...rendered, layout: layOut(rendered.call) };
+    const { original, call, draft } = render(index);
+    return { original, call, draft, layout: layOut(call) };
   };
 }

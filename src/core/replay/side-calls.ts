@@ -13,6 +13,7 @@ import {
   promptTokens,
   textBlock,
   type Usage,
+  withOutput,
   withRequest,
 } from '../transcript';
 import { formatCount } from '../wording';
@@ -40,7 +41,7 @@ export function billSideCall(
   const model = call.model === own.id ? own : catalogue.resolve(call.model);
   // A cache belongs to one model.
   const repeated = model.id === own.id ? sentAgain : { ...NO_USAGE, input: promptTokens(sentAgain) };
-  const usage = { ...repeated, input: repeated.input + call.inputTokens, output: call.outputTokens };
+  const usage = withOutput({ ...repeated, input: repeated.input + call.inputTokens }, call.outputTokens);
   const costUsd = totalUsd(costOf(model, usage, { ...termsOf(next), isFast: false, refusal: undefined }));
   const windowTokens = contextWindowOf({ call: next, model }) ?? Infinity;
   const overflow =

@@ -7,6 +7,8 @@ import {
   CLEARED_NOTE,
   CLEARING_DEFAULTS,
   contextEditOf,
+  createGraft,
+  extend,
   type Hash,
   hashValue,
   type History,
@@ -80,6 +82,13 @@ function createThinkingClearing(keptTurns: number): Edit {
   };
 }
 
+/** A history with all cleared that may be. */
+interface Cleared {
+  readonly history: History;
+  readonly uses: number;
+  readonly savedTokens: number;
+}
+
 function createToolClearing(
   edit: JsonObject,
   headTokens: number,
@@ -101,16 +110,18 @@ function createToolClearing(
     const isCleared = isToolCall(block) && clearsInput && !isExcluded(block);
     return isCleared ? reviseBlock(block, { ...block.data, input: {} }, CLEARED_NOTE) : block;
   };
-  const savedTokens = (block: Block, node: HistoryNode): number => {
-    const cleared = clearBlock(block, node);
-    return cleared === block ? 0 : meter.sizeOf(block, model).tokens - meter.sizeOf(cleared, model).tokens;
-  };
 
   const sizesOf = createClaudeHistorySizes(model, meter);
-  const tally = historyFold({ uses: 0, savedTokens: 0 }, (before, node) => ({
-    uses: before.uses + node.message.blocks.filter(isToolResult).length,
-    savedTokens: node.message.blocks.reduce((sum, block) => sum + savedTokens(block, node), before.savedTokens),
-  }));
+  const tally = historyFold<Cleared>({ uses: 0, savedTokens: 0, history: null }, (before, node) => {
+    let { uses, savedTokens } = before;
+    const message = mapBlocks(node.message, (block) => {
+      const cleared = clearBlock(block, node);
+      if (isToolResult(block)) uses++;
+      if (cleared !== block) savedTokens += meter.sizeOf(block, model).tokens - meter.sizeOf(cleared, model).tokens;
+      return cleared;
+    });
+    return { uses, savedTokens, history: extend(before.history, node, message) };
+  });
 
   /** How many messages are cleared, given how many already were. */
   const advance = (clearedLength: number, history: History): number => {
@@ -129,6 +140,9 @@ function createToolClearing(
   const stepwise = historyFold(0, (length, node) =>
     node.message.role === 'assistant' ? length : advance(length, node),
   );
-  const clear = prefixMap((message, node) => mapBlocks(message, (block) => clearBlock(block, node)));
-  return (history) => clear(history, cadence === 'stepwise' ? stepwise(history) : advance(0, history));
+  const graft = createGraft();
+  return (history) => {
+    const length = cadence === 'stepwise' ? stepwise(history) : advance(0, history);
+    return graft(history, length, tally(prefixOf(history, length)).history);
+  };
 }

@@ -13,6 +13,8 @@ import { replayKeyOf, withoutIdleHabits } from './replay-key';
 
 export interface CompareOptions extends ReplayOptions {
   readonly bench?: ProbeBench;
+  /** It is enough to know what is lost, and not from which request. The same for all that share `played`. */
+  readonly onlyCountsLosses?: boolean;
   /** How long each summary took to write, by `SideCall.key`. */
   readonly latenciesMs?: ReadonlyMap<string, number>;
   /** The replays of one question, so that none is made twice. Each traffic must keep its bench, files and summaries. */
@@ -105,7 +107,7 @@ function* play(traffic: Traffic, policy: Policy, options: CompareOptions, isKept
 }
 
 function* playAfresh(traffic: Traffic, policy: Policy, options: CompareOptions): Work<Played> {
-  const watch = options.bench?.probes.length ? options.bench.watch() : undefined;
+  const watch = options.bench?.probes.length ? options.bench.watch(!options.onlyCountsLosses) : undefined;
   const run = yield* replayInSteps(traffic, policy, options, watch?.observe);
   const stepwiseCostUsd = yield* asPart(stepwiseCostOf(traffic, run), 1, 1);
   return { run, stepwiseCostUsd, recall: watch?.result() ?? null };

@@ -19,7 +19,7 @@ export interface ProbeResult {
   readonly probe: PlacedProbe;
   /** At the probe's request. */
   readonly state: EvidenceState;
-  /** The request from which it has not been kept. */
+  /** The request from which it has not been kept. Null also if the watch did not follow it. */
   readonly fromRequest: number | null;
 }
 
@@ -133,7 +133,8 @@ export class ProbeBench {
     this.evidence = new EvidenceIndex((block) => (summaries.has(block.hash) ? 0n : this.inSummaries.inBlock(block)));
   }
 
-  watch(): RecallWatch {
+  /** Without `follows`, few prompts are searched but those at which a probe is asked. */
+  watch(follows = true): RecallWatch {
     const { probes, evidence, inSummaries, recorded, conversationOf } = this;
     const [searchPrompt, searchCovered] = [evidence.createPromptSearch(), evidence.createHistorySearch()];
     const askedAt = new Map<number, number[]>();
@@ -151,10 +152,12 @@ export class ProbeBench {
       const conversation = conversationOf[index];
       const waiting = waitingIn.get(conversation);
       if (!waiting) return;
+      const asked = askedAt.get(index);
+      const isOnRecorded = draft.original.request.history === recorded[index]?.request.history;
+      if (!asked && !follows && !isOnRecorded) return;
       // The client wrote its summary from what it had. A trim that stands in for the client's compaction would have
       // written none, and one that builds on it would have left out what it had dropped by then.
       const dropped = droppedBy.get(conversation) ?? 0n;
-      const isOnRecorded = draft.original.request.history === recorded[index]?.request.history;
       const summary = isOnRecorded ? inSummaries.inBlocks(openingSummaryOf(layout.request.history)) : 0n;
       const present = union(searchPrompt(layout), summary && summary & ~dropped);
       const before = presentBefore.get(conversation) ?? 0n;
@@ -166,7 +169,6 @@ export class ProbeBench {
           if (conversationOf[(probes[probeIndex] as PlacedProbe).request] === conversation)
             goneFrom[probeIndex] = index;
       }
-      const asked = askedAt.get(index);
       if (!asked) return;
       waitingIn.set(conversation, waiting - asked.length);
       for (const probeIndex of asked) {
@@ -176,7 +178,8 @@ export class ProbeBench {
             ? draft.calls.some((call) => includes(searchCovered(call.covers), probeIndex))
             : opensWithSummary(layout) && (isOnRecorded || layout.compaction !== null);
         const state = includes(present, probeIndex) ? 'kept' : isCondensed ? 'summarised' : 'lost';
-        results[probeIndex] = { probe, state, fromRequest: state === 'kept' ? null : (goneFrom[probeIndex] ?? index) };
+        const fromRequest = follows && state !== 'kept' ? (goneFrom[probeIndex] ?? index) : null;
+        results[probeIndex] = { probe, state, fromRequest };
       }
     };
     const result = (): Recall => {

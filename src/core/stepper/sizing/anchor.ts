@@ -23,6 +23,7 @@ import {
   markLastBlock,
   markLastMessage,
   messagesOf,
+  messageWithBlocks,
   prefixOf,
   promptTokens,
   type Request,
@@ -125,11 +126,11 @@ export class Anchor {
     const { base, fresh } = this.splitAtAnchored(request.history);
     let history = base?.history ?? null;
     for (const node of fresh) {
-      const message = mapBlocks(node.message, (block) => {
+      const { blocks } = mapBlocks(node.message, (block) => {
         const tokens = this.hiddenTokens.get(identityOf(block));
         return tokens ? changedBlock(block, { hidden: { tokens, family: model.family } }) : block;
       });
-      history = append(history, message);
+      history = append(history, messageWithBlocks(node.message, blocks));
       this.anchored.set(node, { history, openingTokens });
     }
     const system = [
