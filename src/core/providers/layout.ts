@@ -27,6 +27,8 @@ export interface Layout {
   readonly breakpoints: readonly Breakpoint[];
   /** Where the server looks for an entry, if it tries only certain places. */
   readonly lookupPoints?: readonly Slot[];
+  /** Its slots are those of another model that has the same sizes, so their keys do not tell the two apart. */
+  readonly isBorrowed?: boolean;
 }
 
 /** Every slot in render order. Their tokens add up to the total. */

@@ -52,16 +52,33 @@ export function isBestCase(model: Model): boolean {
 
 export type LayOut = (call: Pick<Call, 'request' | 'thread'>) => Layout;
 
+/** Each model lays out the whole history anew. In a conversation that names more than this, the others borrow. */
+const MOST_MODELS_APART = 16;
+
 /** Lays out each call by its own provider. In order, a conversation's calls cost only what each one adds. */
 export function createLayOut(engine: Engine, cadence: ClearingCadence = 'each-request'): LayOut {
-  const byModelOf = perThread(() => new Map<Model, (request: Request) => Layout>());
+  const byModelOf = perThread(() => new Map<Model | string, (request: Request) => Layout>());
   return (call) => {
     const model = engine.catalogue.resolve(call.request.model, call.request.profile);
     const byModel = byModelOf(call);
-    let layOut = byModel.get(model);
-    if (!layOut) byModel.set(model, (layOut = providerOf(model).createLayOut(model, engine, cadence)));
-    return layOut(call.request);
+    const key = byModel.size < MOST_MODELS_APART || byModel.has(model) ? model : layoutKindOf(model);
+    let layOut = byModel.get(key);
+    if (!layOut) byModel.set(key, (layOut = providerOf(model).createLayOut(model, engine, cadence)));
+    const layout = layOut(call.request);
+    return layout.model === model ? layout : borrowed(layout, model);
   };
+}
+
+/** Equal for models on which a request has the same sizes. Those that are not listed have few facts of their own. */
+function layoutKindOf(model: Model): string {
+  const { id, isListed, framing, family, toolPromptTokens, keepsThinking, defaultThinking } = model;
+  const guessed = [providerOf(model).id, framing, family, toolPromptTokens, keepsThinking, defaultThinking];
+  return JSON.stringify(isListed ? [id] : guessed);
+}
+
+function borrowed(layout: Layout, model: Model): Layout {
+  const settings = layout.settings.map((each) => (each.name === 'model' ? { ...each, value: model.id } : each));
+  return { isBorrowed: layout.model.id !== model.id, ...layout, model, settings };
 }
 
 /** The markers of the shape in which every request is held. A spec is written in them, whatever model it is run on. */

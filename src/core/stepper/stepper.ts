@@ -38,7 +38,7 @@ export interface Guide extends Pick<UsageStep, 'link' | 'comparedIndex' | 'warmI
 
 /** The calls that share a cache. */
 class Lane {
-  readonly caches = new Map<Provider, Cache | undefined>();
+  readonly caches = new Map<Provider | string, Cache | undefined>();
   readonly lineage = new Lineage();
   readonly relatives = new Relatives();
   /** The latest call of an agent's log whose body the log lacks. */
@@ -79,7 +79,7 @@ export class Stepper {
     const layout = guide?.layout ?? this.layOut(sent);
     const { model } = layout;
     this.bridgeToBody(sent, model);
-    const outcome = this.cacheFor(sent, model)?.send(layout, sent.timeMs, guide?.adjustRead);
+    const outcome = this.cacheFor(sent, layout)?.send(layout, sent.timeMs, guide?.adjustRead);
     const predicted = outcome?.usage ?? null;
     const { call, recorded, usage, cost, isBilled } = this.bill(sent, model, layout, predicted);
     const { lineage, relatives } = (this.laneByIndex[index] = this.laneOf(call));
@@ -136,7 +136,7 @@ export class Stepper {
 
   /** Sends a call through the cache without judging or billing it. Undefined where the cache's rules are not known. */
   simulate(call: Call, layout = this.layOut(call)): Usage | undefined {
-    return this.cacheFor(call, layout.model)?.send(layout, call.timeMs).usage;
+    return this.cacheFor(call, layout)?.send(layout, call.timeMs).usage;
   }
 
   /** Bills a step again, for a reply that has grown since. Its prompt and the usage of its prompt are the same. */
@@ -178,13 +178,14 @@ export class Stepper {
     return lane;
   }
 
-  private cacheFor(call: Call, model: Model): Cache | undefined {
+  private cacheFor(call: Call, { model, isBorrowed }: Layout): Cache | undefined {
     const provider = providerOf(model);
     // A rejected request is still counted, but neither reads nor leaves anything.
     if (call.isRejected) return provider.createCache();
     const { caches } = this.laneOf(call);
-    let cache = caches.get(provider);
-    if (!cache) caches.set(provider, (cache = provider.createCache(this.engine.meter.counter)));
+    const owner = isBorrowed ? model.id : provider;
+    let cache = caches.get(owner);
+    if (!cache) caches.set(owner, (cache = provider.createCache(this.engine.meter.counter)));
     return cache;
   }
 

@@ -86,6 +86,8 @@ describe('recall', () => {
     expect(scorePolicy(traffic, parsePolicy(spec), { bench }).score.recall!.results).toMatchObject([
       { state, fromRequest },
     ]);
+    const counted = scorePolicy(traffic, parsePolicy(spec), { bench, onlyCountsLosses: true });
+    expect(counted.score.recall!.results).toMatchObject([{ state, fromRequest: null }]);
   });
 
   test('evidence that is not in the transcript is not scored', () => {

@@ -152,8 +152,9 @@ function unmarkedTokens(
 
 /** The changes inside what the parent cached, as far as the log shows them. */
 function visibleChanges(parent: CallFacts, current: CallFacts, first: Divergence | null | undefined): Change[] {
-  if (!parent.layout || !current.layout)
-    return parent.model.id === current.model.id ? [] : [{ cause: 'model-changed' }];
+  const isOtherModel = parent.model.id !== current.model.id;
+  if (!parent.layout || !current.layout || (isOtherModel && (parent.layout.isBorrowed || current.layout.isBorrowed)))
+    return isOtherModel ? [{ cause: 'model-changed' }] : [];
   const isBody = current.known === 'body';
   if (!first || (!isBody && !first.setting && first.after[0]?.block.type === 'opaque')) return [];
   const cachedDepth = parent.layout.breakpoints.at(-1)?.slot.depth ?? 0;
