@@ -7,6 +7,7 @@ import { heldByAll, piecesOf } from './fixed-text';
 /** Less than this is a name or an id. */
 const LEAST_VARIABLE_TOKENS = 20;
 const MOST_VARIABLES = 8;
+const SENTENCE_END = /(?<=[.!?])\s+|(?<=[。！？])|\n\s*/;
 
 /** A unit of a system prompt, or the edge of a block, which has no tokens. */
 export interface Line {
@@ -14,6 +15,8 @@ export interface Line {
   readonly key: string;
   readonly exactKey: string;
   readonly tokens: number;
+  /** The hashes of its sentences, since one line may be a whole prompt. An edge has none. */
+  readonly sentences: readonly string[];
 }
 
 /** The system prompts of a sample of requests. */
@@ -22,22 +25,22 @@ export type Prompts = readonly (readonly Line[])[];
 export function linesOf(layout: Layout): Line[] {
   const units = unitsOf(blocksAt(layout.request, 'system'));
   const pieces = piecesOf(units, sectionTokens(layout).system);
-  const edge = (key: string): Line => ({ key, exactKey: key, tokens: 0 });
+  const edge = (key: string): Line => ({ key, exactKey: key, tokens: 0, sentences: [] });
   let blocks = 0;
   const lines = units.flatMap(({ wording, text, gap }, index) => [
     ...(gap === 'block' ? [edge(`block ${++blocks}`)] : []),
-    { key: keyOf(String(wording)), exactKey: keyOf(text), tokens: pieces[index]?.tokens ?? 0 },
+    {
+      key: keyOf(String(wording)),
+      exactKey: keyOf(text),
+      tokens: pieces[index]?.tokens ?? 0,
+      sentences: text.split(SENTENCE_END).map(keyOf),
+    },
   ]);
   return [...lines, edge('end')];
 }
 
 export function outlineOf(prompts: Prompts): Outline {
-  const [first = []] = prompts;
-  const partingIndex = first.findIndex(({ exactKey }, index) =>
-    prompts.some((own) => own[index]?.exactKey !== exactKey),
-  );
-  const opening = partingIndex < 0 ? first : first.slice(0, partingIndex);
-  return { opening: { lines: opening.length, hash: hashOf(opening) }, variables: variablesOf(prompts) };
+  return { blocks: sharedBlocksOf(prompts), variables: variablesOf(prompts) };
 }
 
 /** The fixed text of this run that stands where the baseline's text changed, as that of its only tenant does. */
@@ -58,11 +61,50 @@ export function steadiedTokensOf(prompts: Prompts, { variables }: Outline): numb
   );
 }
 
-/** Whether some requests open exactly as all the baseline's did, and others have their own text in place of a part. */
-export function hasAddedTenants(prompts: Prompts, { opening }: Outline): boolean {
-  const known = prompts.map((lines) => lines.slice(0, opening.lines)).find((lines) => hashOf(lines) === opening.hash);
-  const shared = heldByAll(prompts.map((lines) => lines.map(({ exactKey }) => exactKey)));
-  return known?.some(({ exactKey, tokens }) => tokens > 0 && !shared.has(exactKey)) ?? false;
+/**
+ * Whether some requests hold text that all the baseline's did, others have their own in its place, and nothing else
+ * changes before it. Sentences that were added or deleted since are an edit, and have no say.
+ */
+export function hasAddedTenants(prompts: Prompts, outline: Outline): boolean {
+  const blocks = outline.blocks ?? unchangedBlocksOf(prompts, outline);
+  const held = prompts.map((lines) => new Set(lines.flatMap(({ sentences }) => sentences)));
+  const [kept = []] = held
+    .map((own) => blocks.map((keys) => keys.filter((key) => own.has(key))))
+    .sort((a, b) => b.flat().length - a.flat().length);
+  const isTenants = (key: string): boolean => !held.every((own) => own.has(key));
+  const tenantIndex = kept.findIndex((keys) => keys.some(isTenants));
+  if (tenantIndex < 0) return false;
+  const tenantKeys = kept.flat().filter(isTenants);
+  const ofTenant = prompts.filter((_, index) => tenantKeys.every((key) => held[index]?.has(key)));
+  const stillShare = (some: Prompts, wanted: readonly string[][]): boolean => {
+    const shared = new Set(sharedBlocksOf(some).flat());
+    return wanted.flat().every((key) => shared.has(key));
+  };
+  return stillShare(ofTenant, kept) && stillShare(prompts, kept.slice(0, tenantIndex));
+}
+
+/** The blocks that all these prompts open with. Only a whole block can be read from the cache. */
+function sharedBlocksOf(prompts: Prompts): string[][] {
+  const [first = []] = prompts;
+  const blocks: string[][] = [];
+  let keys: string[] = [];
+  for (const [index, { exactKey, sentences }] of first.entries()) {
+    const isEdge = sentences.length === 0;
+    const isSame = (other?: Line): boolean => (isEdge ? other?.sentences.length === 0 : other?.exactKey === exactKey);
+    if (!prompts.every((own) => isSame(own[index]))) break;
+    for (const key of sentences) keys.push(key);
+    if (isEdge && keys.length > 0) {
+      blocks.push(keys);
+      keys = [];
+    }
+  }
+  return blocks;
+}
+
+/** An older file has one hash for its whole opening, so only a prompt that was not edited gives its sentences back. */
+function unchangedBlocksOf(prompts: Prompts, { opening }: Outline): string[][] {
+  const openings = prompts.map((lines) => lines.slice(0, opening?.lines));
+  return sharedBlocksOf(openings.filter((lines) => hashOf(lines) === opening?.hash));
 }
 
 function variablesOf(prompts: Prompts): Outline['variables'] {

@@ -41,6 +41,8 @@ const inline = (count: number, size = 40, closing = 20) =>
     edit: (system, _, at) => `${system}\n\n${prose(`tenant ${at % count}`, size)}\n\n${prose('closing', closing)}`,
   });
 const shops = (count: number) => run({ edit: (system, _, at) => `You work for ${WORDS[at % count]} shop.\n${system}` });
+const reworded = (log: string) => log.replaceAll(prose('rules', 1), 'Be brief. Be kind.');
+const oneLine = (log: string) => log.replaceAll('\\n', ' ');
 const manyTenants = (isMarked: boolean) =>
   run({
     tests: Array(120).fill(1),
@@ -156,6 +158,41 @@ test.each([
   ['added tenants that show an old miss', run({ blocks: tenantFirst(2) }), run({ blocks: tenantFirst(1) }), []],
   ['the same within the rules', inline(4), inline(1), []],
   ['the same with only their names', shops(4), shops(1), []],
+  ['added tenants and an edit', reworded(run({ blocks: tenantFirst(2) })), run({ blocks: tenantFirst(1) }), []],
+  ['the same within the edited rules', reworded(inline(4)), inline(1), []],
+  ['the same with names before edited rules', reworded(shops(2)), shops(1), []],
+  [
+    "added tenants and an edit of the first one's text",
+    inline(2).replaceAll(prose('tenant 0', 1), 'We open at nine.'),
+    inline(1),
+    [],
+  ],
+  [
+    'added tenants and a new block',
+    run({ blocks: (system, at) => ['Be brief.', ...tenantFirst(2)(system, at)] }),
+    run({ blocks: tenantFirst(1) }),
+    [],
+  ],
+  [
+    'added tenants, an edit and a customer before them',
+    reworded(run({ blocks: (system, at) => [`Customer: ${WORDS[at]}`, ...tenantFirst(2)(system, at)] })),
+    run({ blocks: tenantFirst(1) }),
+    ['system-changed'],
+  ],
+  [
+    'added tenants that move before edited rules',
+    reworded(run({ blocks: tenantFirst(2) })),
+    run({ blocks: tenantLast(1) }),
+    ['system-changed'],
+  ],
+  [
+    'added tenants that join the block of the rules',
+    run({ blocks: (system, at) => [tenantLast(2)(system, at).join('\n')] }),
+    run({ blocks: tenantLast(1) }),
+    ['system-changed'],
+  ],
+  ['added tenants and an edit in one line', reworded(oneLine(shops(2))), oneLine(shops(1)), []],
+  ['an edit and a customer before the rules', reworded(run({ edit: customer })), run(), ['system-changed']],
   [
     'added tenants that move before the rules',
     run({ blocks: tenantFirst(2) }),
@@ -214,4 +251,13 @@ test.each([
     stdout: expect.stringContaining(`Not compared: ${note}`),
   });
   expect((await box.run('check before.jsonl --baseline before.jsonl')).stdout).not.toContain('Not compared');
+});
+
+test('a baseline with one hash for its opening still knows added tenants', async () => {
+  const box = sandbox({ 'now.jsonl': shops(4), 'before.jsonl': shops(1) });
+  await box.run('check before.jsonl --save-baseline baseline.json');
+  const saved = JSON.parse(box.read('baseline.json'));
+  saved.templates[0].outline = { opening: { lines: 4, hash: 'ay26az' }, variables: [] };
+  box.write({ 'baseline.json': saved });
+  expect(await box.run('check now.jsonl --baseline baseline.json')).toMatchObject({ status: 0 });
 });
