@@ -32,15 +32,22 @@ export function mostAlike(candidates: readonly CallFacts[], layout: Layout): Lik
   let best: Likeness | undefined;
   for (const earlier of candidates) {
     if (earlier.model.id !== layout.model.id) continue;
-    const likeness = likenessOf(earlier, layout, best ? closeness(best) : -1);
+    const likeness = likenessOf(earlier, layout, tokensAtEnds, best ? closeness(best) : -1);
     if (likeness && (!best || closeness(likeness) > closeness(best))) best = likeness;
   }
   const divergence = best?.earlier.layout && firstDivergence(best.earlier.layout, layout);
-  return best && divergence ? { ...best, divergence } : undefined;
+  if (!best || !divergence) return undefined;
+  const partsInHead = best.divergence.before[0]?.section !== 'messages';
+  return { ...((partsInHead && likenessOf(best.earlier, layout, tokensKept, -1)) || best), divergence };
 }
 
 /** Undefined too if it cannot be closer than `closenessToBeat`, which spares most comparisons of text. */
-function likenessOf(earlier: CallFacts, layout: Layout, closenessToBeat: number): Likeness | undefined {
+function likenessOf(
+  earlier: CallFacts,
+  layout: Layout,
+  similarTokens: typeof tokensKept,
+  closenessToBeat: number,
+): Likeness | undefined {
   if (!earlier.layout) return undefined;
   const divergence = partingOf(earlier.layout, layout);
   const [old, current] = [divergence.before[0], divergence.after[0]];
@@ -74,7 +81,7 @@ export function hasOwnSystemPrompt({ before, after }: Divergence): boolean {
   const systemOf = (slots: readonly Slot[]): Slot[] => slots.filter(({ section }) => section === 'system');
   const [earlier, later] = [systemOf(before), systemOf(after)];
   const repeatedTokens = earlier.reduce(
-    (sum, old) => sum + Math.max(0, ...later.map((current) => Math.min(old.tokens, similarTokens(old, current)))),
+    (sum, old) => sum + Math.max(0, ...later.map((current) => Math.min(old.tokens, tokensAtEnds(old, current)))),
     0,
   );
   return repeatedTokens < tokensOf(earlier) * CHANCE_SHARE;
@@ -94,7 +101,18 @@ function finderIn(slots: readonly Slot[]): (slot: Slot) => boolean {
   return ({ block }) => hashes.has(block.hash);
 }
 
-function similarTokens(old: Slot, current: Slot): number {
+/** What a block keeps of an earlier one at its two ends. It is quick, so it picks among many candidates. */
+function tokensAtEnds(old: Slot, current: Slot): number {
   const { before, startIndex, sharedEndLength } = textChange(textOf(old.block), textOf(current.block));
   return Math.round((old.tokens * (startIndex + sharedEndLength)) / (before.length || 1));
+}
+
+/** The same with what a system prompt keeps between two changes, such as a name at its top and a date at its end. */
+function tokensKept(old: Slot, current: Slot): number {
+  if (old.section !== 'system') return tokensAtEnds(old, current);
+  const { before, after, startIndex, sharedEndLength } = textChange(textOf(old.block), textOf(current.block));
+  const linesOf = (text: string): string[] => text.slice(startIndex, text.length - sharedEndLength).split('\n');
+  const later = new Set(linesOf(after));
+  const between = linesOf(before).reduce((sum, line) => sum + (later.has(line) ? line.length : 0), 0);
+  return Math.round((old.tokens * (startIndex + between + sharedEndLength)) / (before.length || 1));
 }
