@@ -1,6 +1,6 @@
 import { groupBy } from '../group-by';
 import type { Engine } from '../engine';
-import { type Breakpoint, historyTokens, type Layout, meetsMinimum } from '../providers/layout';
+import { type Breakpoint, keyedBefore, type Layout, meetsMinimum } from '../providers/layout';
 import { remembered } from '../remembered';
 import { type Sorted, TemplateSorter } from '../report/template-sorter';
 import { costOf } from '../stepper/bill';
@@ -41,6 +41,7 @@ export interface Observed {
   /** Dropped at the end if its earlier messages turn out to be fixed text. */
   history?: {
     readonly messages: number;
+    /** Of the messages that the request before it had sent too. */
     readonly tokens: number;
     readonly isCached: boolean;
     readonly isLongLived: boolean;
@@ -205,12 +206,19 @@ function cachingOf(
       messages > 2
         ? {
             messages,
-            tokens: historyTokens(layout),
+            tokens: sentBefore(layout, messages - 2),
             isCached: reachesLastTurn(all),
             isLongLived: reachesLastTurn(long),
           }
         : undefined,
   };
+}
+
+/** The tokens of the messages before this one. */
+function sentBefore(layout: Layout, messageIndex: number): number {
+  let slot = keyedBefore(layout.last, layout);
+  while (slot && slot.messageIndex >= messageIndex) slot = slot.previous;
+  return Math.max(0, (slot?.endTokens ?? 0) - layout.head.endTokens);
 }
 
 function wastedShareOf(requests: readonly Observed[]): number {

@@ -171,6 +171,26 @@ function lostTokensOf(now: Reach, before: Reach, tolerance: number): number {
   return lost > Math.max(LEAST_TOKENS, before.fixedTokens * tolerance) ? lost : 0;
 }
 
+/** A tenant's text or a document is not fixed, so it decides no verdict. It is lost with the fixed text all the same. */
+function lostByGroupsOf({ now, before }: Pair, key: CachedKey): number {
+  const cachedOf = (profile: Profile): number =>
+    Math.max(profile[key], key === 'cachedTokens' ? (profile.sharing.document?.cachedTokens ?? 0) : 0);
+  const repeatedTokens = Math.max(now.sharing.group?.fixedTokens ?? 0, now.sharing.document?.fixedTokens ?? 0);
+  return Math.min(repeatedTokens, cachedOf(before)) - cachedOf(now);
+}
+
+function paidAgainText(shares: readonly WasteShare[]): string {
+  return `paid again for ${countOf(missedTokensOf(shares), 'token')} (${formatUsd(pricedUsdOf(shares))})`;
+}
+
+/** The whole run's loss, as a further sentence. The size of a text is only what one request loses. */
+function uncachedText({ requests }: Pair): string {
+  const shares = requests.flatMap(({ waste }) => waste.filter(({ cause }) => cause === 'not-cached'));
+  return shares.length > 0
+    ? ` With no caching, ${shareText(shares.length, requests.length)} ${paidAgainText(shares)}.`
+    : '';
+}
+
 function fixedText(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
   // One conversation does not show which of its messages are fixed, so the baseline is believed.
@@ -183,12 +203,17 @@ function fixedText(pair: Pair): Regression[] {
       { fixedTokens: fixedTokensOf(before), cachedTokens: before[key] },
       tolerance,
     );
-  const [lost, shortened] = [lostOf('cachedTokens'), lostOf('longLivedTokens')];
-  const held = PART_KEYS.filter((key) => (now.sizes[key]?.fixedTokens ?? assumedTokens) > 0);
-  const part = `of ${listOf(held.map((key) => `the ${PARTS[key]}`))}`;
-  if (lost === 0)
-    return shortened > 0 ? [shorterLifetime(pair, `${countOf(shortened, 'token')} ${part} are`, shortened)] : [];
-  const text = `${countOf(lost, 'token')} ${part} are no longer cached, ${priceText(pair, lost, 'input', 'cacheRead')}.`;
+  const key = (['cachedTokens', 'longLivedTokens'] as const).find((each) => lostOf(each) > 0);
+  if (!key) return [];
+  const lost = Math.max(lostOf(key), lostByGroupsOf(pair, key));
+  const held = PART_KEYS.filter(
+    (part) =>
+      (now.sizes[part]?.fixedTokens ?? assumedTokens) > 0 ||
+      (part === 'message' && now.sharing.document && key === 'cachedTokens'),
+  );
+  const subject = `${countOf(lost, 'token')} of ${listOf(held.map((part) => `the ${PARTS[part]}`))} are`;
+  if (key === 'longLivedTokens') return [shorterLifetime(pair, subject, lost)];
+  const text = `${subject} no longer cached, ${priceText(pair, lost, 'input', 'cacheRead')}.${uncachedText(pair)}`;
   const small = requests.find((one) => one.hasBreakpoint && fixedTokens < (one.model.minimumTokens ?? 0));
   if (small) {
     const minimum = `${small.model.id} caches no prefix of under ${countOf(small.model.minimumTokens ?? 0, 'token')}.`;
@@ -206,21 +231,26 @@ function sharing(pair: Pair): Regression[] {
   const widest = pair.hasAddedTenants ? 'marked' : 'all';
   const levels =
     now.sharing.all && before.sharing.all ? ([widest, 'group', 'document'] as const) : (['marked'] as const);
-  for (const level of levels) {
+  const losses = levels.flatMap((level) => {
     const [reach, earlier] = [now.sharing[level], before.sharing[level]];
-    if (!reach || !earlier) continue;
+    if (!reach || !earlier) return [];
     // How long a group's text is depends on the tests, and so does whether it meets the minimum.
     const isSmall = requests.some(({ model }) => reach.fixedTokens < (model.minimumTokens ?? 0));
     const lost = isSmall && (level === 'group' || level === 'document') ? 0 : lostTokensOf(reach, earlier, tolerance);
-    if (lost === 0) continue;
-    const text = `${countOf(lost, 'token')} of ${level === 'document' ? 'repeated' : 'fixed'} text no longer lie before a breakpoint that is shared by ${SHARERS[level]}, ${priceText(pair, lost, requests.some(({ cachedTokens }) => cachedTokens > reach.cachedTokens) ? 'cacheWrite5m' : 'input', 'cacheRead')} that pay for them again.`;
-    const remedy =
-      level === 'document'
-        ? 'Put what they share, such as a document, first. Put a breakpoint right after it, and the question after that.'
-        : 'Put a breakpoint right after the fixed text, and whatever differs between conversations after that.';
-    return [{ cause: 'not-shared', text, remedy, example: opportunitiesIn(requests, 'opening')[0] ?? requests[0] }];
-  }
-  return [];
+    return lost > 0 ? { level, reach, lost } : [];
+  });
+  // What a group shares holds what all do, so the largest loss holds the others.
+  const [largest] = losses.sort((a, b) => b.lost - a.lost);
+  if (!largest) return [];
+  const { level, reach, lost } = largest;
+  const isWritten = (key: CachedKey): boolean => requests.some((one) => one[key] > reach.cachedTokens);
+  const paid = isWritten('longLivedTokens') ? 'cacheWrite1h' : isWritten('cachedTokens') ? 'cacheWrite5m' : 'input';
+  const text = `${countOf(lost, 'token')} of ${level === 'document' ? 'repeated' : 'fixed'} text no longer lie before a breakpoint that is shared by ${SHARERS[level]}, ${priceText(pair, lost, paid, 'cacheRead')} that pay for them again.`;
+  const remedy =
+    level === 'document'
+      ? 'Put what they share, such as a document, first. Put a breakpoint right after it, and the question after that.'
+      : 'Put a breakpoint right after the fixed text, and whatever differs between conversations after that.';
+  return [{ cause: 'not-shared', text, remedy, example: opportunitiesIn(requests, 'opening')[0] ?? requests[0] }];
 }
 
 function shorterLifetime(pair: Pair, subject: string, tokens: number): Regression {
@@ -293,23 +323,26 @@ interface NewMiss {
 
 function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
   const { before, requests: all } = pair;
-  // The baseline does not show what the application did in longer conversations than its own.
-  const requests = all.filter(({ depth }) => stage === 'opening' || depth <= before.longestConversation);
+  // The baseline does not show what the application did in longer conversations than its own. Those only add to the price.
+  const isComparable = ({ depth }: Observed): boolean => stage === 'opening' || depth <= before.longestConversation;
+  const requests = all.filter(isComparable);
   const [now, earlier] = [missesOf(requests, stage), before.misses[stage]];
   // A repair may bring to light a smaller miss that the old one hid.
   if (earlier.opportunities === 0 || now.wastedShare <= earlier.wastedShare + LEAST_WASTED_SHARE) return [];
-  const paid = opportunitiesIn(requests, stage).flatMap((request) =>
+  const opportunities = opportunitiesIn(all, stage);
+  const paid = opportunities.flatMap((request) =>
     request.waste.flatMap((share) => (share.missedTokens > 0 ? { ...share, request } : [])),
   );
   return [...groupBy(paid, ({ cause }) => cause)].flatMap(([cause, shares]) => {
-    const [count, known] = [new Set(shares.map(({ request }) => request)).size, earlier.causes[cause] ?? 0];
+    const payers = [...new Set(shares.map(({ request }) => request))];
+    const [count, known] = [payers.filter(isComparable).length, earlier.causes[cause] ?? 0];
     // How often a new conversation meets a known miss depends on whom the tests play. `sharing` judges that.
     const isWorse =
       stage === 'opening' ? known === 0 : hasRisen(count, now.opportunities, known, earlier.opportunities);
     const isChance = cause === 'unexplained' && count <= requests.length * CHANCE_SHARE;
     const wasHidden = stage === 'opening' && pair.hasAddedTenants && CAUSES_OF_TENANTS.has(cause);
     if (!isWorse || isChance || wasHidden || UNCOMPARED_CAUSES.has(cause)) return [];
-    const countText = shareText(count, now.opportunities, STAGE_NOUNS[stage]);
+    const countText = shareText(payers.length, opportunities.length, STAGE_NOUNS[stage]);
     const earlierText = known > 0 ? shareText(known, earlier.opportunities, STAGE_NOUNS[stage]) : undefined;
     return { cause, stage, shares, countText, earlierText };
   });
@@ -318,9 +351,8 @@ function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
 function misses(found: readonly NewMiss[]): Regression[] {
   return [...groupBy(found, ({ cause }) => cause)].map(([cause, own]) => {
     const shares = own.flatMap((each) => each.shares);
-    const paid = `paid again for ${countOf(missedTokensOf(shares), 'token')} (${formatUsd(pricedUsdOf(shares))})`;
     const earlier = own.find(({ earlierText }) => earlierText)?.earlierText ?? 'none';
-    const text = `${listOf(own.map(({ countText }) => countText))} ${paid}. The baseline had ${earlier}.`;
+    const text = `${listOf(own.map(({ countText }) => countText))} ${paidAgainText(shares)}. The baseline had ${earlier}.`;
     return { cause, text, remedy: WASTE_CAUSES[cause].remedy, example: shares[0]?.request };
   });
 }
