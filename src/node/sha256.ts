@@ -4,8 +4,8 @@ import { createHash, type Hash } from 'node:crypto';
 class Sha256 {
   constructor(private readonly hash: Hash) {}
 
-  update(text: string): this {
-    this.hash.update(text);
+  update(content: string | Uint8Array): this {
+    this.hash.update(content);
     return this;
   }
 

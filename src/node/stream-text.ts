@@ -20,7 +20,7 @@ export async function streamText(file: string): Promise<TextStream> {
   if (!stats.isFile()) return streamPipe(createReadStream(file));
   const first = startOf(file, GLIMPSE_BYTES);
   if (isGzipped(first)) return streamGzipped(file);
-  return streamOf(first, chunksOf(file), stats.size, true, () => startOf(file, Math.min(stats.size, SNIFF_CHARACTERS)));
+  return streamOf(first, chunksOf(file), stats.size, true, (bytes) => startOf(file, Math.min(stats.size, bytes)));
 }
 
 function startOf(file: string, mostBytes: number): Buffer {
@@ -55,16 +55,13 @@ function streamOf(
   chunks: AsyncIterable<Buffer>,
   sizeBytes: number | null,
   canReadAgain: boolean,
-  readOpening = (): Buffer => first,
+  readOpening: (mostBytes: number) => Buffer = () => first,
 ): TextStream {
   checkIsNotPacked(first);
   return {
     sizeBytes,
     canReadAgain,
-    glimpse: decode(first.subarray(0, GLIMPSE_BYTES)),
-    get opening() {
-      return decode(readOpening());
-    },
+    opening: (bytes = SNIFF_CHARACTERS) => decode(bytes <= first.length ? first.subarray(0, bytes) : readOpening(bytes)),
     chunks: asUtf8(first, chunks),
   };
 }

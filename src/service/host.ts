@@ -92,10 +92,8 @@ export interface TextStream {
   readonly sizeBytes: number | null;
   /** False for a pipe, whose text is gone once `chunks` has been read. */
   readonly canReadAgain: boolean;
-  /** The first megabyte or so, to tell the format by. `chunks` includes it. */
-  readonly opening: string;
-  /** The start of `opening`. It shows most logs for what they are, and decoding the rest would slow a folder of them. */
-  readonly glimpse: string;
+  /** The first megabyte or less, to tell the format by. `chunks` includes it. */
+  opening(mostBytes?: number): string;
   /** UTF-8, cut anywhere. Read them once, and copy what you keep: the next chunk may use the same memory. */
   readonly chunks: AsyncIterable<Uint8Array>;
 }

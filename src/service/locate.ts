@@ -115,7 +115,7 @@ async function textTestFor(file: string, text: string): Promise<(offset: number)
 /** Empty for a file that cannot be read, or is too large to have been written by hand. */
 function smallTextOf(files: Files, file: string): Promise<string> {
   return files.stream(file).then(
-    ({ opening, sizeBytes }) => ((sizeBytes ?? Infinity) <= SNIFF_CHARACTERS ? opening : ''),
+    (stream) => ((stream.sizeBytes ?? Infinity) <= SNIFF_CHARACTERS ? stream.opening() : ''),
     () => '',
   );
 }

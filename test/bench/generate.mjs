@@ -3,6 +3,7 @@ import { closeSync, openSync, readdirSync, readFileSync, writeFileSync, writeSyn
 import path from 'node:path';
 import { root } from '../../scripts/run.mjs';
 import { sample } from '../support/profile.mjs';
+import { createRequestLines } from './request-lines.mjs';
 
 const START_MS = Date.parse('2026-12-01T09:00:00Z');
 const SENTENCES = sample('support-chat.json').match(/[A-Z][^.?"\\\n]{20,200}[.?]/g);
@@ -42,10 +43,11 @@ export function chatBody(turns, charactersPerMessage = 400) {
 /**
  * A Claude Code log of about `bytes`, or of `requests`. As in real ones, a reply is a line per block, tool output is
  * stored twice, and the context is compacted now and then. Replies are about a third of the bytes. `scale` sizes the code in it.
+ * With `holdsBodies` it also records each request, as Claude Code does from about 2.1.300.
  */
 export function writeSessionLog(
   file,
-  { bytes = Infinity, requests: mostRequests = Infinity, requestsPerContext = 150, seed = 1, scale = 1 },
+  { bytes = Infinity, requests: mostRequests = Infinity, requestsPerContext = 150, seed = 1, scale = 1, holdsBodies },
 ) {
   const { below, prose, code: codeOf } = createWriter(seed);
   const code = (characters) => codeOf(Math.ceil(characters * scale));
@@ -53,6 +55,8 @@ export function writeSessionLog(
   const uuidOf = (serial) => `${String(seed).padStart(8, '0')}-0000-4000-8000-${String(serial).padStart(12, '0')}`;
   const sessionId = uuidOf(0);
   let [written, requests, serial, timeMs, parentUuid, cached, added] = [0, 0, 0, START_MS, null, 0, 25_000];
+  const write = (line) => (written += writeSync(descriptor, `${JSON.stringify(line)}\n`));
+  const bodies = holdsBodies ? createRequestLines(sessionId, createWriter(1).prose, write) : undefined;
   const add = (fields) => {
     const uuid = uuidOf(++serial);
     const timestamp = new Date((timeMs += 500 + below(4000))).toISOString();
@@ -68,10 +72,13 @@ export function writeSessionLog(
       version: '2.1.143',
       gitBranch: 'main',
     };
-    written += writeSync(descriptor, `${JSON.stringify(line)}\n`);
+    write(line);
     parentUuid = uuid;
   };
-  const user = (content, fields) => add({ type: 'user', message: { role: 'user', content }, ...fields });
+  const user = (content, fields) => {
+    add({ type: 'user', message: { role: 'user', content }, ...fields });
+    bodies?.append('user', content);
+  };
   user(prose(300));
   for (; written < bytes && requests < mostRequests; requests++) {
     const id = `toolu_${seed}_${requests}`;
@@ -97,6 +104,8 @@ export function writeSessionLog(
       service_tier: 'standard',
       cache_creation: { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: added },
     };
+    const requestRef = bodies?.send('claude-opus-4-7', timeMs);
+    bodies?.append('assistant', blocks);
     for (const block of blocks) {
       const message = {
         model: 'claude-opus-4-7',
@@ -107,7 +116,7 @@ export function writeSessionLog(
         stop_reason: 'tool_use',
         usage,
       };
-      add({ message, requestId: `req_${seed}_${requests}`, type: 'assistant' });
+      add({ message, requestId: `req_${seed}_${requests}`, requestRef, type: 'assistant' });
     }
     const isIdle = below(60) === 0;
     if (isIdle) timeMs += 7_200_000;
@@ -118,6 +127,7 @@ export function writeSessionLog(
     if (isIdle) [cached, added] = [18_000, cached + added - 18_000];
     if ((requests + 1) % requestsPerContext > 0) continue;
     add({ type: 'system', subtype: 'compact_boundary', parentUuid: null });
+    bodies?.clear();
     user(prose(8000), { isCompactSummary: true });
     [cached, added] = [18_000, 10_000];
   }

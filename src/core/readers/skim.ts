@@ -1,4 +1,4 @@
-import { type Call, type Client, type Labels, type Reply, type StatedTotal } from '../transcript';
+import type { Call, Client, Hash, History, Labels, Reply, Request, StatedTotal, Ttl } from '../transcript';
 import type { ScannedLine } from './scanned-line';
 
 /** One log, read for the usage and the parent of each call, and for no history. It can be of any size. */
@@ -17,7 +17,7 @@ export interface Skim {
   readonly compactionUuids: readonly string[];
   /** For how many of its session's compactions it holds the call. */
   readonly loggedCompactions: number;
-  /** The log also records whole requests, so a full reading would explain more. */
+  /** The log also records whole requests, so a full reading may explain more. */
   readonly holdsBodies: boolean;
   addLine(line: ScannedLine): void;
   /** Takes a line, or a whole log saved as a list. */
@@ -29,6 +29,19 @@ export interface Skim {
   labels(): Labels;
   /** The first thing that a thread was asked. */
   promptOf(thread: string): string | undefined;
+  /** The tools, system prompt and parameters of its first request, if it records them. */
+  openingRequest(): Request | undefined;
+}
+
+/** A request that a log records, without its text. */
+export interface Outline {
+  readonly timeMs: number | null;
+  /** Of its tools, system prompt and parameters. */
+  readonly headHash: Hash;
+  /** Empty messages with the hashes that the log gives them. Undefined if it keeps some of a request that the log lacks. */
+  readonly history: History | undefined;
+  /** Of the marker on its last message, if that has one. */
+  readonly ttl: Ttl | undefined;
 }
 
 export interface SkimmedPlace {
@@ -43,6 +56,7 @@ export interface SkimmedCall {
   readonly model: string | null;
   readonly start: Omit<Call, 'request' | 'known'>;
   reply: Reply;
+  readonly outline: Outline | undefined;
   /** The line that it goes on from, where that is in another file. */
   readonly missingUuid: string | undefined;
   /** It names a request whose line is not here. A fork copies its parent's turns without those lines. */

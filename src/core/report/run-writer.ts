@@ -14,6 +14,8 @@ export interface Listing {
   readonly file: string;
   readonly conversation: ConversationRow;
   readonly sorted?: Sorted;
+  /** Of a conversation whose calls are not laid out. */
+  readonly overheadTokens?: number;
 }
 
 /** Of a call that missed, or could not be judged. Later calls may change it, until the runs are closed. */
@@ -67,13 +69,14 @@ export class RunWriter {
       );
   }
 
-  private runFor(step: UsageStep | Step, { file, conversation, sorted }: Listing, model: string): OpenRun {
+  private runFor(step: UsageStep | Step, listing: Listing, model: string): OpenRun {
+    const { file, conversation, sorted } = listing;
     const runs = remembered(this.byConversation, conversation, () => []);
     const last = runs.at(-1);
     const agent = step.call.client?.name;
     if (last?.file === file && last.model === model && last.agent === agent && isAlike(last.sorted, sorted))
       return last;
-    const overheadTokens = 'layout' in step ? step.layout.head.endTokens : undefined;
+    const overheadTokens = 'layout' in step ? step.layout.head.endTokens : listing.overheadTokens;
     const run: OpenRun = { conversation, file, model, agent, sorted, overheadTokens, rows: [], verdicts: [] };
     runs.push(run);
     return run;

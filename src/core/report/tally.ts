@@ -12,6 +12,7 @@ import type { Work } from '../work';
 import type { Books } from './books';
 import { type ConversationRow, inheritanceOf } from './conversations';
 import { conversationName, Ledger } from './ledger';
+import { overheadTokensOf } from './needs-bodies';
 import type { Listing, OpenVerdict } from './run-writer';
 import type { Sorted } from './template-sorter';
 import { bookSessions } from './sessions';
@@ -49,11 +50,14 @@ export class Tally {
     const book = (skimmed: SkimmedCall, call: Call, index: number): void => {
       const { file } = skimmed;
       const step = stepper.stepUsage(call, index);
-      const listing = remembered(listings, call.thread, () => ({
-        file,
-        conversation: this.rowOf(skimmed, call, logs),
-      }));
-      if (!this.assembly.isCopy(call, file, logs)) ledger.book(step, listing, engine.catalogue);
+      const isCopy = this.assembly.isCopy(call, file, logs);
+      const listing = remembered(listings, call.thread, () => {
+        const skim = skimmed.outline && !isCopy ? logs.byFile.get(file) : undefined;
+        const overheadTokens = skim && overheadTokensOf(skim, engine);
+        const row = this.rowOf(skimmed, call, logs);
+        return { file, conversation: skim ? { ...row, firstIndex: 0 } : row, overheadTokens };
+      });
+      if (!isCopy) ledger.book(step, listing, engine.catalogue);
       stepsByFile.get(file)?.push(step);
     };
     yield* logs.visitInOrder(book);

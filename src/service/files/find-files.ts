@@ -91,7 +91,12 @@ function mayBeTranscript(files: Files, file: string): Promise<boolean> {
 }
 
 export function opensLikeTranscript(stream: TextStream): boolean {
-  return looksLikeTranscript(stream.glimpse) || looksLikeTranscript(stream.opening);
+  return hasOpening(stream, looksLikeTranscript);
+}
+
+/** A short opening shows most logs for what they are, and decoding a long one would slow a folder of them. */
+export function hasOpening(stream: TextStream, test: (opening: string) => boolean): boolean {
+  return [16_000, 128_000, undefined].some((mostBytes) => test(stream.opening(mostBytes)));
 }
 
 /** Reads each file in turn. Files found in a folder that turn out to be something else are passed over in silence. */

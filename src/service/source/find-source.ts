@@ -9,8 +9,8 @@ const NOT_THE_APPLICATION =
 /** Whether a source file that was found under `root` is worth parsing. */
 export async function isApplicationSource(files: Files, root: string, file: string): Promise<boolean> {
   if (NOT_THE_APPLICATION.test(files.paths.relative(root, file))) return false;
-  const { opening = '', sizeBytes = 0 } = await files
-    .stream(file)
-    .catch(() => ({ opening: undefined, sizeBytes: undefined }));
-  return (sizeBytes ?? 0) <= 2 * MOST_SOURCE_CHARACTERS && mayBuildRequest(opening) && isReadableSource(opening);
+  const stream = await files.stream(file).catch(() => undefined);
+  if (!stream || (stream.sizeBytes ?? 0) > 2 * MOST_SOURCE_CHARACTERS) return false;
+  const opening = stream.opening();
+  return mayBuildRequest(opening) && isReadableSource(opening);
 }

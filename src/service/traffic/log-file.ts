@@ -14,7 +14,7 @@ import type { TextStream } from '../host';
 import type { Watch } from '../watch';
 import type { Workspace } from '../workspace';
 import { createDecoder } from '../files/decoder';
-import { type FoundFile, opensLikeTranscript } from '../files/find-files';
+import { type FoundFile, hasOpening, opensLikeTranscript } from '../files/find-files';
 
 const DOCUMENT_FILE = /\.(json|jsonc|har|traj)$/i;
 /** Many logs may be open at once, and each holds the calls of this much text. */
@@ -223,7 +223,5 @@ export class LogFile {
 
 /** A log's first line may be longer than the opening, or be followed by nothing but blank lines. */
 function mayBeLog(stream: TextStream, file: string): boolean {
-  if (isJsonLines(stream.glimpse)) return true;
-  const { opening } = stream;
-  return isJsonLines(opening) || (!DOCUMENT_FILE.test(file) && /^\{ *"[^\n]*$/.test(opening.trim()));
+  return hasOpening(stream, isJsonLines) || (!DOCUMENT_FILE.test(file) && /^\{ *"[^\n]*$/.test(stream.opening().trim()));
 }

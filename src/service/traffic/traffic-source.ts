@@ -1,5 +1,6 @@
 import type { Engine } from '../../core/engine';
 import type { Group } from '../../core/group-by';
+import { needsBodies } from '../../core/report/needs-bodies';
 import { Assembly } from '../../core/traffic/assembly';
 import type { Log } from '../../core/traffic/log';
 import { type Arrival, StartOrder } from '../../core/traffic/stream';
@@ -12,7 +13,7 @@ import { LogFile, type NumberedArrival, type ReadOptions } from './log-file';
 
 /** Transcripts that the first look had to read are kept up to this size in all. The others are read again. */
 const MOST_HELD_CHARACTERS = 32_000_000;
-/** Up to this size, a skimmed log that also records whole requests is read again to explain its misses. */
+/** Up to this size, a skimmed log that also records whole requests is read again if they can explain its misses. */
 const MOST_BYTES_READ_TWICE = 100_000_000;
 
 /** The calls that share one cache: a file read whole, or a stream in the order in which they started. */
@@ -62,8 +63,8 @@ export class TrafficSource {
       watch.signal?.throwIfAborted();
       const [log] = logs;
       const [{ engine, skim }, opened] = [log, this.opened.get(log) as LogFile];
-      const isSkimEnough = !skim?.holdsBodies || opened.isPipe || opened.scannedBytes > MOST_BYTES_READ_TWICE;
-      if (this.options.skims && skim && isSkimEnough) continue;
+      const canReadTwice = !opened.isPipe && opened.scannedBytes <= MOST_BYTES_READ_TWICE;
+      if (this.options.skims && skim && !(canReadTwice && needsBodies(skim, engine))) continue;
       const part = partOf(watch, rank, assembly.caches.length, log.file);
       part.onProgress?.(0);
       if (log.nature !== 'whole') {

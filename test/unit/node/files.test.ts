@@ -17,7 +17,7 @@ test.each(ENCODINGS)('%s reads alike whole and streamed, across chunks', async (
   const text = 'a🙂é\n'.repeat(600_000);
   const file = sandbox({ a: encode(text) }).path('a');
   const stream = await nodeFiles.stream(file);
-  expect(stream.opening.slice(0, 5)).toBe('a🙂é\n');
+  expect(stream.opening().slice(0, 5)).toBe('a🙂é\n');
   expect([(await nodeFiles.readText(file)) === text, (await wholeTextOf(stream)) === text]).toEqual([true, true]);
 });
 

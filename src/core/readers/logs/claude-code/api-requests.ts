@@ -25,7 +25,7 @@ import {
 } from '../../../transcript';
 import { readBody, readMessage } from '../../dialects/messages-body';
 import { parseTimestamp } from '../../timestamp';
-import { createBodyDigest, digestOfMessage } from './digest';
+import { digestOfBody, digestOfMessage, type Frame, frameOf } from './digest';
 
 // Hashing every leading part of a run takes the square of its length. Real runs are a few lines.
 const MOST_LINES_IN_RUN = 64;
@@ -43,7 +43,7 @@ export class ApiRequests {
   private readonly shapes = new Map<unknown, Request>();
   private readonly messageByHash = new Map<string, Message>();
   private readonly logged = new Map<unknown, LoggedRequest>();
-  private readonly digestBody = createBodyDigest();
+  private latestFrame?: { readonly shape: Request | undefined; readonly key: string; readonly frame: Frame };
   /** Runs of ordinary lines that have not been hashed. An older log never needs them. */
   private unhashed: (() => Message)[] = [];
   private run = { key: '', lines: [] as Message[] };
@@ -120,12 +120,22 @@ export class ApiRequests {
       mapBlocks(message, mark(`messages/${sharedLength + index}/content`)),
     );
     const history = historyOf(rest, prefixOf(bare, sharedLength));
-    const rendered = Object.entries(head).flatMap(([key, blocks]) =>
-      blocks.length > 0 ? [[key, blocks.map(renderBlock)]] : [],
-    );
-    const body: JsonObject = { ...asObject(line.params), ...Object.fromEntries(rendered) };
-    const isVerified = this.digestBody(body, bare, history, sharedLength) === hexOf(line.requestDigest);
+    const frame = this.frameFor(line, shape, head);
+    const isVerified = digestOfBody(frame, bare, history, sharedLength) === hexOf(line.requestDigest);
     return isVerified ? { ...logged, fields: { ...logged.fields, history }, isVerified } : logged;
+  }
+
+  /** Most requests have the tools, system prompt and parameters of the one before, with the same markers on them. */
+  private frameFor(line: JsonObject, shape: Request | undefined, head: Pick<Request, 'tools' | 'system'>): Frame {
+    const key = JSON.stringify([line.params, [...head.tools, ...head.system].map(({ marker }) => marker?.data)]);
+    const latest = this.latestFrame;
+    if (latest?.key === key && latest.shape === shape) return latest.frame;
+    const lists = Object.entries(head).flatMap(([name, blocks]) =>
+      blocks.length > 0 ? [[name, blocks.map(renderBlock)]] : [],
+    );
+    const frame = frameOf({ ...asObject(line.params), ...Object.fromEntries(lists) }, latest?.frame);
+    this.latestFrame = { shape, key, frame };
+    return frame;
   }
 }
 

@@ -1,6 +1,5 @@
 import { sha256 } from '@noble/hashes/sha2';
 import { bytesToHex } from '@noble/hashes/utils';
-import { remembered } from '../../../remembered';
 import {
   type History,
   historyFold,
@@ -10,56 +9,59 @@ import {
   messagesOf,
   prefixOf,
   renderBlock,
+  sortKeys,
 } from '../../../transcript';
-
-/** Compact JSON with sorted keys. */
-function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalItem).join(',')}]`;
-  return isObject(value) ? `{${membersOf(value).join(',')}}` : JSON.stringify(value ?? null);
-}
-
-/** Every request lists the same tools again. */
-const textByTool = new WeakMap<JsonObject, string>();
-
-function canonicalItem(item: unknown): string {
-  return isObject(item) && 'input_schema' in item
-    ? remembered(textByTool, item, () => canonical(item))
-    : canonical(item);
-}
-
-function membersOf(object: JsonObject, isWanted: (key: string) => boolean = () => true): string[] {
-  const keys = Object.keys(object).filter(isWanted).sort();
-  return keys.map((key) => `${JSON.stringify(key)}:${canonical(object[key])}`);
-}
-
-function messageText({ role, blocks, extra }: Message): string {
-  return canonical({ role, content: blocks.map(renderBlock), ...extra });
-}
-
-export function digestOfMessage(message: Message): string {
-  return bytesToHex(sha256.create().update(messageText(message)).digest());
-}
-
-/** `rest` is the body without its messages; `marked` is `bare` with markers from `sharedLength` on. */
-export type DigestBody = (rest: JsonObject, bare: History, marked: History, sharedLength: number) => string;
 
 type Sha = ReturnType<typeof sha256.create>;
 
-/** Each request repeats the one before, so the hash's state is kept after every message. */
-export function createBodyDigest(): DigestBody {
-  const withMessage = (sha: Sha, message: Message, index: number): Sha =>
-    sha.update((index > 0 ? ',' : '') + messageText(message));
-  let latest: { opening: string; stateOf: (history: History) => Sha } | undefined;
-  return (rest, bare, marked, sharedLength) => {
-    const opening = `{${[...membersOf(rest, (key) => key < 'messages'), '"messages":['].join(',')}`;
-    if (latest?.opening !== opening) {
-      const stateOf = historyFold<Sha>(sha256.create().update(opening), (sha, node) =>
-        withMessage(sha.clone(), node.message, node.length - 1),
-      );
-      latest = { opening, stateOf };
-    }
-    const sha = latest.stateOf(prefixOf(bare, sharedLength)).clone();
-    messagesOf(marked, sharedLength).forEach((message, index) => withMessage(sha, message, sharedLength + index));
-    return bytesToHex(sha.update(`${[']', ...membersOf(rest, (key) => key > 'messages')].join(',')}}`).digest());
-  };
+/** Compact JSON with sorted keys. */
+function canonical(value: unknown): string {
+  let text = '';
+  if (Array.isArray(value)) {
+    for (const item of value) text += (text && ',') + canonical(item);
+    return `[${text}]`;
+  }
+  if (!isObject(value)) return JSON.stringify(value ?? null);
+  for (const key of sortKeys(Object.keys(value))) text += (text && ',') + memberOf(value, key);
+  return `{${text}}`;
+}
+
+function memberOf(object: JsonObject, key: string): string {
+  return `${JSON.stringify(key)}:${canonical(object[key])}`;
+}
+
+function withMessage(sha: Sha, { role, blocks, extra }: Message, index: number): Sha {
+  return sha.update((index > 0 ? ',' : '') + canonical({ role, content: blocks.map(renderBlock), ...extra }));
+}
+
+export function digestOfMessage(message: Message): string {
+  return bytesToHex(withMessage(sha256.create(), message, 0).digest());
+}
+
+/** All of a body but its messages. */
+export interface Frame {
+  readonly opening: string;
+  /** Each request repeats the one before, so the hash's state is kept after every message. */
+  readonly stateAfter: (history: History) => Sha;
+  readonly ending: Uint8Array;
+}
+
+/** `rest` is the body without its messages. */
+export function frameOf(rest: JsonObject, previous: Frame | undefined): Frame {
+  const membersOf = (isWanted: (key: string) => boolean): string[] =>
+    sortKeys(Object.keys(rest).filter(isWanted)).map((key) => memberOf(rest, key));
+  const opening = `{${[...membersOf((key) => key < 'messages'), '"messages":['].join(',')}`;
+  const ending = new TextEncoder().encode(`${[']', ...membersOf((key) => key > 'messages')].join(',')}}`);
+  if (previous?.opening === opening) return { ...previous, ending };
+  const stateAfter = historyFold<Sha>(sha256.create().update(opening), (sha, node) =>
+    withMessage(sha.clone(), node.message, node.length - 1),
+  );
+  return { opening, stateAfter, ending };
+}
+
+/** `marked` is `bare` with markers from `sharedLength` on. */
+export function digestOfBody(frame: Frame, bare: History, marked: History, sharedLength: number): string {
+  const sha = frame.stateAfter(prefixOf(bare, sharedLength)).clone();
+  messagesOf(marked, sharedLength).forEach((message, index) => withMessage(sha, message, sharedLength + index));
+  return bytesToHex(sha.update(frame.ending).digest());
 }

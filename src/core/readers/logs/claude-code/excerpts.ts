@@ -5,11 +5,12 @@ import type { ScannedLine } from '../../scanned-line';
 const LEAST_BYTES = 400;
 /** How much is decoded to find the fields around a uuid, and those before and after the content of a reply. */
 const [NEAR_BYTES, HEAD_BYTES, TAIL_BYTES] = [100, 700, 1400];
-// Pieces of `input_tokens`, `parentUuid` and `ToolSearch`. A short needle that starts with a rare character is found
+// Pieces of `input_tokens`, `parentUuid`, `ToolSearch` and `sessionId`. A short needle that starts with a rare character is found
 // fastest. Each ends a JSON string, so no text inside one can match.
-const [USAGE, PARENT, TOOL_SEARCH, END_OF_TIME] = ['kens"', 'Uuid"', 'Search"', 'Z"'];
+const [USAGE, PARENT, TOOL_SEARCH, END_OF_TIME, ID] = ['kens"', 'Uuid"', 'Search"', 'Z"', 'Id":"'];
 const [BEFORE_CONTENT, AFTER_CONTENT] = ['"content":[', '],"stop_reason":'];
 const OPENING = /^\{"parentUuid":"([\w-]+)",(?="isSidechain":(true|false),)/;
+const BODY_PART = /^\{"type":"(api-request-(?:blob|shape))","sessionId":"/;
 const KIND = /"role":"(user|assistant)"/;
 /** A compaction or a change of tools may explain the next miss. */
 const TELLING_EVENT = /_boundary"|deferred_tools_delta/;
@@ -27,8 +28,9 @@ export class Excerpts {
     if (line.byteLength < LEAST_BYTES) return undefined;
     const start = line.text(0, line.byteLength > TAIL_BYTES ? HEAD_BYTES : undefined);
     const opening = OPENING.exec(start);
+    if (!opening) return bodyPartOn(line, start);
     // A second parent shows a line that was cut short, with another behind it.
-    if (!opening || line.indexOf(PARENT, opening[0].length) >= 0) return undefined;
+    if (line.indexOf(PARENT, opening[0].length) >= 0) return undefined;
     const kind = KIND.exec(start)?.[1];
     if (kind === 'assistant') return this.replyOn(line, start, opening);
     return kind === 'user' || (!TELLING_EVENT.test(start) && line.indexOf(USAGE) < 0)
@@ -67,13 +69,23 @@ function emptiedReply(text: string): JsonObject | undefined {
   }
 }
 
+/** The text of a request. A second id shows a line that was cut short, with another behind it. */
+function bodyPartOn(line: ScannedLine, start: string): JsonObject | undefined {
+  const opening = BODY_PART.exec(start);
+  const isWhole = opening && line.indexOf(ID, opening[0].length) < 0 && line.indexOf(PARENT) < 0 && isClosed(line);
+  return isWhole ? { type: opening[1] } : undefined;
+}
+
+function isClosed(line: ScannedLine): boolean {
+  return line.text(line.byteLength - 2).includes('}');
+}
+
 /** Of a line without usage, only the place in the tree matters. */
 function placeOn(line: ScannedLine, opening: RegExpExecArray): JsonObject | undefined {
   const timeEnd = line.indexOf(END_OF_TIME);
   // Every line has a time, so if there is only one, it and the uuid beside it are the line's own.
   if (timeEnd < 0 || line.indexOf(END_OF_TIME, timeEnd + 1) >= 0) return undefined;
   const own = UUID_AND_TIME.exec(line.text(Math.max(0, timeEnd - NEAR_BYTES), timeEnd + END_OF_TIME.length));
-  const isWhole = line.text(line.byteLength - 2).includes('}');
-  if (!own || !isWhole) return undefined;
+  if (!own || !isClosed(line)) return undefined;
   return { parentUuid: opening[1], isSidechain: opening[2] === 'true', uuid: own[1], timestamp: own[2] };
 }

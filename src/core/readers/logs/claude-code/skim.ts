@@ -5,6 +5,7 @@ import {
   type JsonObject,
   type Labels,
   nameIn,
+  type Request,
   type StatedTotal,
 } from '../../../transcript';
 import { missReasonOf, readBill } from '../../dialects/messages-reply';
@@ -16,6 +17,7 @@ import { Excerpts } from './excerpts';
 import { LogLabels } from './labels';
 import { callAt, isRealReply, LineTree, type VisitLine } from './line-tree';
 import { ModelCalls } from './model-calls';
+import { Outlines } from './outlines';
 import { totalOfModels } from './totals';
 import { statedUsd } from '../../dialects/counts';
 
@@ -31,7 +33,7 @@ export class ClaudeCodeSkim implements Skim {
   holdsBodies = false;
   sessionId: string | undefined;
   sessionTotal: StatedTotal | undefined;
-  private readonly requestIds = new Set<unknown>();
+  private readonly outlines = new Outlines();
   private readonly modelCalls = new ModelCalls();
   private readonly tree = new LineTree<never>();
   private readonly logLabels = new LogLabels();
@@ -60,6 +62,10 @@ export class ClaudeCodeSkim implements Skim {
     return this.logLabels.promptByThread.get(thread);
   }
 
+  openingRequest(): Request | undefined {
+    return this.outlines.openingRequest();
+  }
+
   addLine(line: ScannedLine): void {
     // The lines before the first reply give the title.
     const excerpt = this.byReplyId.size > 0 && this.excerpts.of(line);
@@ -82,7 +88,7 @@ export class ClaudeCodeSkim implements Skim {
   private addRecord(record: JsonObject): void {
     this.logLabels.addRecord(record);
     this.sessionId = asString(record.sessionId) ?? this.sessionId;
-    if (record.type === 'api-request') this.requestIds.add(record.id);
+    this.outlines.add(record);
     if (record.type === 'cost-state')
       this.sessionTotal = {
         ...totalOfModels(record.modelUsage),
@@ -108,7 +114,9 @@ export class ClaudeCodeSkim implements Skim {
     else {
       // A total that was written before this call is out of date.
       this.sessionTotal = undefined;
-      const start = callAt(line, parent, path);
+      const outline = this.outlines.take(line.requestRef);
+      const place = callAt(line, parent, path);
+      const start = outline ? { ...place, timeMs: outline.timeMs ?? place.timeMs } : place;
       this.endMs = start.timeMs ?? this.endMs;
       this.byReplyId.set(id, {
         file: this.file,
@@ -116,9 +124,10 @@ export class ClaudeCodeSkim implements Skim {
         model: asString(message.model) ?? null,
         start,
         reply,
+        outline,
         missingUuid: parent.missingUuid,
-        isForkedCopy: line.requestRef !== undefined && !this.requestIds.delete(line.requestRef),
-        lacksPrompt: parent.timestamp === undefined,
+        isForkedCopy: line.requestRef !== undefined && !outline,
+        lacksPrompt: parent.timestamp === undefined && !outline?.timeMs,
       });
     }
     return null;
