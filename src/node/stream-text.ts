@@ -61,7 +61,8 @@ function streamOf(
   return {
     sizeBytes,
     canReadAgain,
-    opening: (bytes = SNIFF_CHARACTERS) => decode(bytes <= first.length ? first.subarray(0, bytes) : readOpening(bytes)),
+    opening: (bytes = SNIFF_CHARACTERS) =>
+      decode(bytes <= first.length ? first.subarray(0, bytes) : readOpening(bytes)),
     chunks: asUtf8(first, chunks),
   };
 }

@@ -47,7 +47,15 @@ export function chatBody(turns, charactersPerMessage = 400) {
  */
 export function writeSessionLog(
   file,
-  { bytes = Infinity, requests: mostRequests = Infinity, requestsPerContext = 150, seed = 1, scale = 1, holdsBodies },
+  {
+    bytes = Infinity,
+    requests: mostRequests = Infinity,
+    requestsPerContext = 150,
+    seed = 1,
+    scale = 1,
+    holdsBodies,
+    addsToolAt,
+  },
 ) {
   const { below, prose, code: codeOf } = createWriter(seed);
   const code = (characters) => codeOf(Math.ceil(characters * scale));
@@ -125,6 +133,10 @@ export function writeSessionLog(
     });
     [cached, added] = [cached + added, usage.output_tokens + Math.ceil(output.length / 2.4)];
     if (isIdle) [cached, added] = [18_000, cached + added - 18_000];
+    if (requests + 1 === addsToolAt) {
+      bodies.addTool();
+      [cached, added] = [0, cached + added + 900];
+    }
     if ((requests + 1) % requestsPerContext > 0) continue;
     add({ type: 'system', subtype: 'compact_boundary', parentUuid: null });
     bodies?.clear();

@@ -9,7 +9,7 @@ import { benchCounting, benchHostile, benchReplay } from './engine.mjs';
 import { benchFleet, benchLargeFleet } from './fleet.mjs';
 import { home } from './measure.mjs';
 import { benchReaders } from './readers.mjs';
-import { benchContext, benchHuge, benchOneLog, benchReport } from './report.mjs';
+import { benchContext, benchHuge, benchOneLog, benchReport, benchWholeRequests } from './report.mjs';
 import { benchMiddleware, benchProxy } from './shipping.mjs';
 
 const { values, positionals } = parseArgs({
@@ -19,6 +19,7 @@ const { values, positionals } = parseArgs({
 
 const BENCHMARKS = {
   report: benchReport,
+  'whole-requests': benchWholeRequests,
   'one-log': benchOneLog,
   context: benchContext,
   huge: benchHuge,

@@ -8,13 +8,13 @@ import { cli, home, median, parseBarely, peers, race, say, show, spawn, timeMs, 
 const ROUNDS = 5;
 
 /** Writes logs where Claude Code would, and returns its configuration folder and the logs. */
-function writeProject(name, count, bytesOf) {
+function writeProject(name, count, optionsOf) {
   const configFolder = path.join(home, name);
   const folder = path.join(configFolder, 'projects', 'demo');
   mkdirSync(folder, { recursive: true });
   const files = Array.from({ length: count }, (_, index) => {
     const file = path.join(folder, `session-${index}.jsonl`);
-    writeSessionLog(file, { bytes: bytesOf(index), seed: index + 1 });
+    writeSessionLog(file, { ...optionsOf(index), seed: index + 1 });
     return file;
   });
   return { configFolder, files };
@@ -44,7 +44,7 @@ function sayRatio(work, [ours, other], bar) {
 export async function benchReport() {
   // Most conversations are short, and a few hold most of the bytes.
   const bytesOf = (index) => (index % 10 === 0 ? 6.4e6 : 0.4e6);
-  const { configFolder, files } = writeProject('many', 1000, bytesOf);
+  const { configFolder, files } = writeProject('many', 1000, (index) => ({ bytes: bytesOf(index) }));
   const ccusage = ccusageOn(configFolder);
   const [first, again, peer] = [[], [], []];
   for (let round = 1; round <= ROUNDS; round++) {
@@ -60,6 +60,17 @@ export async function benchReport() {
   rmSync(configFolder, { recursive: true });
   sayRatio('report on 1 GB after one log has grown, against ccusage', [again, peer].map(median), 0.5);
   sayRatio('report on 1 GB for the first time, against ccusage', [first, peer].map(median), 3);
+}
+
+export async function benchWholeRequests() {
+  for (const [name, addsToolAt] of [['no miss that needs them'], ['a new tool in each', 10]]) {
+    const { configFolder } = writeProject('whole', 200, () => ({ bytes: 1e6, holdsBodies: true, addsToolAt }));
+    const ccusage = ccusageOn(configFolder);
+    assertSameTokens(cli(['report', configFolder]).result, JSON.parse(ccusage()));
+    const timesMs = await race(3, () => cli(['report', configFolder]), ccusage);
+    rmSync(configFolder, { recursive: true });
+    sayRatio(`a first report on 200 logs with whole requests and ${name}, against ccusage`, timesMs, 3);
+  }
 }
 
 export async function benchOneLog() {
@@ -79,7 +90,7 @@ export async function benchOneLog() {
 }
 
 export async function benchContext() {
-  const { configFolder } = writeProject('short', 2000, () => 50e3);
+  const { configFolder } = writeProject('short', 2000, () => ({ bytes: 50e3 }));
   const timesMs = await race(
     3,
     () => cli(['context', configFolder]),

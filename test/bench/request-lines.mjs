@@ -4,21 +4,23 @@ import { createHash } from 'node:crypto';
 const MARKER = { type: 'ephemeral', ttl: '1h' };
 
 const withSortedKeys = (_, value) =>
-  value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  value?.constructor === Object
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
 const canonical = (value) => JSON.stringify(value, withSortedKeys);
 const digestOf = (value) => createHash('sha256').update(canonical(value)).digest('hex');
 const marked = (blocks) => blocks.with(-1, { ...blocks.at(-1), cache_control: MARKER });
 
 /** Follows a conversation, and gives `write` a line for its tools and system prompt, and then one for each request. */
 export function createRequestLines(sessionId, prose, write) {
-  const tools = Array.from({ length: 20 }, (_, index) => ({
+  const toolAt = (index) => ({
     name: ['Read', 'Edit'][index] ?? `Tool${index}`,
     description: prose(2000),
     input_schema: { type: 'object', properties: { file_path: { type: 'string', description: prose(100) } } },
-  }));
+  });
+  const tools = Array.from({ length: 20 }, (_, index) => toolAt(index));
   const system = [{ type: 'text', text: prose(15_000) }];
-  const shapeHash = digestOf({ system, tools });
-  const ending = `"system":${canonical(marked(system))},"tools":${canonical(tools)}}`;
+  let [shapeHash, ending] = [];
   let [serial, keep, tail, sha] = [0, 0, [], undefined];
   return {
     append(role, content) {
@@ -28,8 +30,16 @@ export function createRequestLines(sessionId, prose, write) {
       tail.push(message);
     },
     clear: () => ([keep, tail] = [0, []]),
+    addTool() {
+      tools.push(toolAt(tools.length));
+      shapeHash = undefined;
+    },
     send(model, timeMs) {
-      if (serial === 0) write({ type: 'api-request-shape', sessionId, shapeHash, shape: { system, tools } });
+      if (!shapeHash) {
+        shapeHash = digestOf({ system, tools });
+        ending = `"system":${canonical(marked(system))},"tools":${canonical(tools)}}`;
+        write({ type: 'api-request-shape', sessionId, shapeHash, shape: { system, tools } });
+      }
       const [base, id, last] = [`${sessionId}-${serial}`, `${sessionId}-${++serial}`, tail.at(-1)];
       if (keep === 0) sha = createHash('sha256').update('{"max_tokens":32000,"messages":[');
       for (const message of tail.slice(0, -1)) sha.update(`${canonical(message)},`);

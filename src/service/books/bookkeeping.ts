@@ -8,7 +8,11 @@ import type { Workspace } from '../workspace';
 import type { Task } from './reading';
 
 /** What a report wants of its logs. */
-export const BOOKKEEPING: Task<Books> = { order: { name: 'books' }, options: { skims: true, dropsText: true }, read: booksOf };
+export const BOOKKEEPING: Task<Books> = {
+  order: { name: 'books' },
+  options: { skims: true, dropsText: true },
+  read: booksOf,
+};
 
 async function booksOf({ host }: Workspace, source: TrafficSource, assembly: Assembly, watch: Watch): Promise<Books> {
   const { signal } = watch;

@@ -223,5 +223,7 @@ export class LogFile {
 
 /** A log's first line may be longer than the opening, or be followed by nothing but blank lines. */
 function mayBeLog(stream: TextStream, file: string): boolean {
-  return hasOpening(stream, isJsonLines) || (!DOCUMENT_FILE.test(file) && /^\{ *"[^\n]*$/.test(stream.opening().trim()));
+  return (
+    hasOpening(stream, isJsonLines) || (!DOCUMENT_FILE.test(file) && /^\{ *"[^\n]*$/.test(stream.opening().trim()))
+  );
 }

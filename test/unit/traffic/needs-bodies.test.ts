@@ -14,7 +14,9 @@ import { rounded } from '../support/traffic';
 vi.mock('../../../src/core/report/needs-bodies', { spy: true });
 
 const sorted = (_, value) =>
-  value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  value?.constructor === Object
+    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+    : value;
 const digest = (value) => createHash('sha256').update(JSON.stringify(value, sorted)).digest('hex');
 
 const [HEAD_TOKENS, TURN_TOKENS] = [3700, 2500];
@@ -26,15 +28,15 @@ function logOf(steps: string[][], ttl: '5m' | '1h', billOf = usage) {
   const log = new SessionLog();
   let shape = { system: [text(words(3000))], tools: [tool('a')] };
   let params = { max_tokens: 100, model: 'claude-opus-4-7', output_config: { effort: 'low' } };
-  let [messages, sent, cachedTokens, shapeHash]: [any[], any[], number, string] = [[], [], 0, ''];
+  let [messages, sent, cachedTokens, shapeHash] = [[], [], 0, ''];
   for (const [nth, events] of steps.entries()) {
     const has = (event: string) => nth > 0 && events.includes(event);
     const pauseSeconds = has('long pause') ? 7200 : has('short pause') ? 900 : 0;
     log.seconds += pauseSeconds;
     if (has('rewind') && messages.length > 2 && !has('compaction')) {
       messages = messages.slice(0, -2);
-      log.last = log.lines.findLast(({ message }: any) => message?.content[0].text === messages.at(-1).content[0].text)!
-        .uuid as string;
+      const replies = log.lines.filter(({ type }) => type === 'assistant');
+      log.last = replies.find(({ message }) => message.content[0].text === messages.at(-1).content[0].text).uuid;
       cachedTokens = Math.min(cachedTokens, HEAD_TOKENS + (messages.length / 2) * TURN_TOKENS);
     }
     if (has('compaction')) {
@@ -45,7 +47,8 @@ function logOf(steps: string[][], ttl: '5m' | '1h', billOf = usage) {
     if (has('new tool')) shape = { ...shape, tools: [...shape.tools, tool(`t${nth}`)] };
     if (has('new effort')) params = { ...params, output_config: { effort: `${params.output_config.effort}!` } };
     if (has('new model')) params = { ...params, model: nth % 2 ? 'claude-sonnet-5' : 'claude-opus-4-8' };
-    if (['compaction', 'edit', 'new effort', 'lost entry'].some(has)) cachedTokens = Math.min(cachedTokens, HEAD_TOKENS);
+    if (['compaction', 'edit', 'new effort', 'lost entry'].some(has))
+      cachedTokens = Math.min(cachedTokens, HEAD_TOKENS);
     if (has('new tool') || has('new model') || pauseSeconds > (ttl === '1h' ? 3600 : 300)) cachedTokens = 0;
     if (has('small drop')) cachedTokens = Math.max(0, cachedTokens - 400);
 
@@ -62,7 +65,11 @@ function logOf(steps: string[][], ttl: '5m' | '1h', billOf = usage) {
       type: 'api-request',
       id: `r${nth}`,
       timestamp: new Date(START_MS + log.seconds * 1000).toISOString(),
-      ...{ shapeHash, params, base: `r${nth - 1}`, keep, tail: messages.slice(keep).map(digest) },
+      shapeHash,
+      params,
+      base: `r${nth - 1}`,
+      keep,
+      tail: messages.slice(keep).map(digest),
       cacheControl: [
         { path: ['system', 0], value: marker(ttl) },
         { path: ['messages', messages.length - 1, 'content', 0], value: marker(ttl) },
