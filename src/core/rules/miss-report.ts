@@ -4,6 +4,7 @@ import { blockChange, rangeOfChange } from '../stepper/judge/divergence';
 import { leadText } from '../stepper/judge/lead';
 import { type Miss, missedText, type MissShare, remedyOf } from '../stepper/judge/miss';
 import { MISS_CAUSES, type MissCause } from '../stepper/judge/miss-cause';
+import { isWaste } from '../stepper/judge/waste';
 import type { Step } from '../stepper/step';
 import { hasBody } from '../transcript';
 import { excerptOf, formatUsd, inSentence, listOf } from '../wording';
@@ -50,7 +51,9 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
 function consequenceOf(share: MissShare, miss: Miss): string {
   const { causes } = miss;
   const others = listOf(
-    causes.filter((other) => other !== share).map(({ cause }) => inSentence(MISS_CAUSES[cause].title)),
+    causes
+      .filter((other) => other !== share && isWaste(other))
+      .map(({ cause }) => inSentence(MISS_CAUSES[cause].title)),
   );
   if (share.missedTokens === 0)
     return `. Repairing this alone saves nothing, as the same miss has other causes: ${others}.`;

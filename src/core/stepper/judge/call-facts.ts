@@ -3,6 +3,7 @@ import { isSimulated, type Model } from '../../providers/model';
 import type { CacheOutcome } from '../../providers/provider';
 import { isBestCase, providerOf } from '../../providers/registry';
 import {
+  cachedTokens,
   type Call,
   hasBody,
   type Hash,
@@ -37,6 +38,8 @@ export interface CallFacts {
   readonly clientVersion: string | undefined;
   /** What its conversation read at its start and in its latest misses. */
   floors: readonly number[];
+  /** The least that its conversation has read or cached, which is little more than its tools and system prompt. */
+  leastEntryTokens: number;
   /** How long after the first call of a burst it started; 0 outside a burst. */
   inFlightSeconds: number;
   /** A later call went on from it, with the same model, tools and system prompt. */
@@ -73,6 +76,7 @@ export function factsOf(
     loggedSettings: call.loggedSettings,
     clientVersion,
     floors: NO_FLOORS,
+    leastEntryTokens: (billed && (billed.cacheRead || cachedTokens(billed))) || Infinity,
     inFlightSeconds: 0,
     isContinued: false,
   };

@@ -22,8 +22,9 @@ import { type Divergence, firstDivergence } from './divergence';
 import { goesOnFrom } from './goes-on';
 import { comparableUsage, type CallFacts, gapSecondsBetween } from './call-facts';
 import { leadOf, pauseLeadOf } from './find-lead';
-import type { Miss, MissShare } from './miss';
+import { type Miss, type MissShare, type MissSize, partOf } from './miss';
 import { causeOfSetting, causesOfReason, type MissCause } from './miss-cause';
+import { withPauseApart } from './pause-share';
 
 /** A cache that promises no hit is read in steps of up to this size, so a smaller shortfall is no miss. */
 const BEST_CASE_NOISE_TOKENS = 128;
@@ -95,25 +96,28 @@ export function judgeMiss(
   const main: Change = found[0] ?? { cause: isUnpromised ? 'unexplained' : causeWithoutChange(parent, current, call) };
   // Without a body, nothing says where each change lies.
   const entries = isChangeFree || !hasBody(call) ? undefined : parent.layout?.breakpoints;
-  const causes = shareOut([main, ...found.slice(1)], entries, usage.cacheRead, { missedTokens, costUsd });
+  const shares = shareOut([main, ...found.slice(1)], entries, usage.cacheRead, { missedTokens, costUsd });
+  const causes =
+    isCompaction && hasLapsed ? shares.flatMap((share) => withPauseApart(share, parent, current, usage)) : shares;
+  const { cause, divergence } = causes[0] ?? main;
   // Past all that it sends again, another conversation has a right to its own system text, such as its tenant's.
   const last = causes.at(-1);
   if (entries && !current.link && last?.cause === 'system-changed' && last.missedTokens === 0) causes.pop();
   if (isChangeFirst) causes.push({ cause: 'ttl-expired', missedTokens: 0, costUsd: costUsd && 0 });
   const miss: Miss = {
-    cause: main.cause,
+    cause,
     missedTokens,
     costUsd,
     causes,
     parentIndex: parent.index,
     gapSeconds,
     ttl,
-    divergence: main.divergence,
+    divergence,
     uncachedTokens: Math.max(0, missedTokens - writtenTokens(usage)),
     serverReason: call.reply?.missReason,
     ...(isChangedToo && { isChangedToo }),
     ...(provider.remedies && { provider: provider.id }),
-    ...(main.cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),
+    ...(cause === 'unexplained' && hasBody(call) && parent.known === 'body' && { isUnchanged: true }),
   };
   const lead = isUnpromised ? pauseLeadOf(miss) : leadOf(miss, parent, current, call);
   return lead ? { ...miss, lead } : miss;
@@ -208,7 +212,7 @@ function shareOut(
   changes: readonly Change[],
   entries: readonly Breakpoint[] | undefined,
   readTokens: number,
-  whole: Pick<Miss, 'missedTokens' | 'costUsd'>,
+  whole: MissSize,
 ): MissShare[] {
   let sharedOutTokens = 0;
   return changes.map(({ cause, divergence }, index) => {
@@ -219,7 +223,6 @@ function shareOut(
         : Infinity;
     const missedTokens = Math.max(0, Math.min(reachTokens, whole.missedTokens) - sharedOutTokens);
     sharedOutTokens += missedTokens;
-    const costUsd = whole.costUsd === null ? null : whole.costUsd * (missedTokens / whole.missedTokens);
-    return { cause, missedTokens, costUsd, divergence };
+    return { cause, ...partOf(whole, missedTokens), divergence };
   });
 }

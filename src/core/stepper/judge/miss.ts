@@ -24,7 +24,10 @@ export interface MissSummary {
   readonly missedTokens: number;
   /** What they cost beyond a read. */
   readonly costUsd: number | null;
-  /** Every cause that applies, as the cache meets them, but a pause last if a change lost as much. Their shares add up to the miss. */
+  /**
+   * Every cause that applies, as the cache meets them. A pause comes last beside a compaction, or if a change lost as
+   * much. Their shares add up to the miss.
+   */
   readonly causes: readonly MissShare[];
   /** The call that had cached them. */
   readonly parentIndex: number;
@@ -82,9 +85,16 @@ export function summaryOfMiss({
   };
 }
 
-/** Whether the cache had expired, whatever else happened. */
+/** Whether the cache had expired, whatever else changed. A compaction that keeps a share would have missed anyway. */
 export function hasExpired({ causes }: Pick<MissSummary, 'causes'>): boolean {
-  return causes.some(({ cause }) => cause === 'ttl-expired');
+  return causes[0]?.cause !== 'compaction' && causes.some(({ cause }) => cause === 'ttl-expired');
+}
+
+export type MissSize = Pick<MissShare, 'missedTokens' | 'costUsd'>;
+
+/** So many of the missed tokens, with their part of the cost. */
+export function partOf({ missedTokens, costUsd }: MissSize, tokens: number): MissSize {
+  return { missedTokens: tokens, costUsd: costUsd === null ? null : costUsd * (tokens / missedTokens) };
 }
 
 /** The same miss with a single cause. */
@@ -100,16 +110,14 @@ export function withOnlyCause<Kind extends MissSummary>(miss: Kind, cause: MissC
 
 /** For a miss whose first cause is a pause: the change after it takes `changedTokens`, and the pause only the rest. */
 export function withChangeFirst(miss: Miss, changedTokens: number): Miss {
-  const { missedTokens, costUsd } = miss;
   const [pause, change, ...others] = miss.causes;
   if (!pause || !change) return miss;
-  const sized = (share: MissShare, tokens: number): MissShare => ({
-    ...share,
-    missedTokens: tokens,
-    costUsd: costUsd === null ? null : costUsd * (tokens / missedTokens),
-  });
-  const tokens = Math.min(changedTokens, missedTokens);
-  const causes = [sized(change, tokens), ...others, sized(pause, missedTokens - tokens)];
+  const tokens = Math.min(changedTokens, miss.missedTokens);
+  const causes = [
+    { ...change, ...partOf(miss, tokens) },
+    ...others,
+    { ...pause, ...partOf(miss, miss.missedTokens - tokens) },
+  ];
   return { ...miss, cause: change.cause, divergence: change.divergence, causes };
 }
 

@@ -45,6 +45,7 @@ export class Relatives {
       ? withoutIdleBlame(nearest, guide ? this.only(guide.warmIndex) : this.recent, current, call, parent)
       : nearest;
     current.ttl ??= parent?.ttl;
+    current.leastEntryTokens = Math.min(current.leastEntryTokens, parent?.leastEntryTokens ?? Infinity);
     current.floors = floorsOf(current, parent, verdict.miss);
     if (verdict.miss?.lead?.kind === 'in-flight') current.inFlightSeconds = verdict.miss.lead.gapSeconds;
     current.repeatedTokens = verdict.uncachedRepeat?.tokens ?? 0;
