@@ -56,7 +56,7 @@ export interface Leftover {
 export function contextTask(order: ContextOrder, onRead?: (leftover: Leftover) => void): Task<PieceContext[]> {
   return {
     order,
-    options: { readsPrompts: true },
+    options: { readsPrompts: true, dropsText: true },
     async read({ host }, source, assembly, watch) {
       const pieces: PieceContext[] = [];
       let last: Piece | undefined;

@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import { createLayOut, isBestCase } from '../providers/registry';
+import { createLayOut, isBestCase, providerOf } from '../providers/registry';
 import type { Outline, Skim } from '../readers/skim';
 import { LEAST_REPEATED_TOKENS } from '../stepper/judge/uncached-repeat';
 import { untruePartOf } from '../stepper/made-up-usage';
@@ -55,7 +55,9 @@ function isExplained(parent: Outlined, { step: { call, miss }, outline }: Outlin
   const [before, after] = [parent.step.call.reply?.bill?.context, call.reply?.bill?.context];
   if (!miss) return !!before && !!after && cachedTokens(before) - after.cacheRead <= NOISE_TOKENS.body;
   if (miss.causes.length > 1 || miss.ttl !== parent.outline.ttl) return false;
-  return miss.cause === 'compaction' || (miss.cause === 'ttl-expired' && onlyAppends(parent.outline, outline));
+  if (miss.cause !== 'compaction') return miss.cause === 'ttl-expired' && onlyAppends(parent.outline, outline);
+  // Only the requests show how much of a compaction's miss had expired before it.
+  return miss.gapSeconds !== null && miss.gapSeconds <= providerOf(parent.step.model).lifetimeSeconds[miss.ttl ?? '5m'];
 }
 
 function onlyAppends(earlier: Outline, later: Outline): boolean {

@@ -110,7 +110,7 @@ test.each(TELLING)('its requests are read for: %s', (event) =>
   expect(isReadTwice(logOf([[], [], [], [event], []], '1h'))).toBe(true),
 );
 
-test.each(['new tool', 'new effort', 'edit'])('and for this after a pause: %s', (event) =>
+test.each(['new tool', 'new effort', 'edit', 'compaction'])('and for this after a pause: %s', (event) =>
   expect(isReadTwice(logOf([[], [], [event, 'short pause']], '5m'))).toBe(true),
 );
 
