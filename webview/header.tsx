@@ -87,6 +87,7 @@ function WasteStat({ waste }: Pick<Summary, 'waste'>): VNode {
 
 function costLabelOf({ provenance, isLowerBound, isBestCase, isPeakCountedByApi }: Summary): string {
   if (provenance === 'recorded') return isLowerBound ? 'spent, at least' : 'spent';
+  if (provenance === 'mostly recorded') return 'spent, partly estimated';
   if (isBestCase) return 'estimated cost, at best';
   return isPeakCountedByApi ? 'estimated cost, from offline counts' : 'estimated cost';
 }

@@ -3,7 +3,7 @@ import { type Entry, entryOf, mergeEntries } from '../core/context/parts';
 import { type Suggestion, suggestionsOf } from '../core/context/suggestions';
 import { groupBy } from '../core/group-by';
 import { GrowingAnalysis } from '../core/stepper/analyze';
-import { type Provenance, weakestProvenance } from '../core/stepper/provenance';
+import { type Provenance, provenanceOfCalls } from '../core/stepper/provenance';
 import { isAsWritten } from '../core/stepper/scenario';
 import { assumptionsOf } from '../core/stepper/totals';
 import { asLog, type Assembly, type Standing } from '../core/traffic/assembly';
@@ -140,7 +140,7 @@ async function contextOfPiece(
     file,
     lastRequest: recorded.reduce((last, { origin }) => Math.max(last, origin?.request ?? 0), -1),
     requests: requestCountOf(traffic),
-    provenance: weakestProvenance(steps),
+    provenance: provenanceOfCalls(steps),
     entries: mergeEntries(account.items.map((item) => entryOf(item))),
     shown,
     callsByTool: account.callsByTool,

@@ -1,9 +1,10 @@
 import { providerOf } from '../providers/registry';
-import { sumUsage, type Usage } from '../transcript';
+import { promptTokens, sumUsage, type Usage } from '../transcript';
+import { countOf, formatCount } from '../wording';
 import type { Analysis } from './analyze';
 import { type Cost, sumCosts } from './bill';
 import { totalWasteOf, type WasteTotal } from './judge/waste';
-import { type Provenance, weakestProvenance } from './provenance';
+import { type Provenance, provenanceOfCalls } from './provenance';
 import { checkStatedTotal } from './stated-total';
 import { readsUnmarkedOpening, type UsageStep } from './step';
 
@@ -25,7 +26,7 @@ export function totalsOf(steps: readonly UsageStep[]): Totals {
     cost: priced.length === steps.length ? knownCost : null,
     knownCost,
     waste: totalWasteOf(steps),
-    provenance: weakestProvenance(steps),
+    provenance: provenanceOfCalls(steps),
   };
 }
 
@@ -54,10 +55,21 @@ export function assumptionsIn(
   const ofFile = [
     hasReadUnmarkedOpening ? UNMARKED_OPENING_TEXT : undefined,
     caveat,
+    unbilledTextOf(steps),
     unrecordedTextOf(steps),
     totalWasteOf(steps).unjudgedText,
   ];
   return [...ofModels, ...ofFile.filter((text) => text !== undefined)];
+}
+
+/** Says what is not recorded in a sum that mostly is. */
+function unbilledTextOf(steps: readonly UsageStep[]): string | undefined {
+  if (provenanceOfCalls(steps) !== 'mostly recorded') return undefined;
+  const unbilled = steps.filter(({ provenance }) => provenance !== 'recorded');
+  const { usage, provenance } = totalsOf(unbilled);
+  const share = `${formatCount(unbilled.length)} of ${countOf(steps.length, 'request')}`;
+  const tokens = promptTokens(usage);
+  return `No usage is recorded for ${share}.${tokens > 0 ? ` The totals include ${countOf(tokens, 'prompt token')} for that (${provenance}), which may not have been billed.` : ''}`;
 }
 
 /** Some logs leave out a count that is zero, so only one that never has it is taken not to record it. */

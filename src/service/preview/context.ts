@@ -2,7 +2,7 @@ import { type Account, accountFor } from '../../core/context/account';
 import { PART_KINDS, type PartKind } from '../../core/context/kinds';
 import { type Amounts, type Branch, branchesOf, liesUnder, sumAmounts } from '../../core/context/parts';
 import { suggestionsOf } from '../../core/context/suggestions';
-import { type Provenance, weakestProvenance } from '../../core/stepper/provenance';
+import { type Provenance, provenanceOfCalls } from '../../core/stepper/provenance';
 import type { Step } from '../../core/stepper/step';
 import { rangeOf, type SourceRange, textOf } from '../../core/transcript';
 import { type TriedSuggestion, trySuggestions } from '../context-savings';
@@ -95,7 +95,7 @@ export async function contextOf(preview: Preview, listing: ContextListing, watch
   return {
     index,
     requests: steps.length,
-    provenance: weakestProvenance(steps),
+    provenance: provenanceOfCalls(steps),
     total: sumAmounts(rows.filter(({ depth }) => depth === 0)),
     rows,
     chart: preview.remember('context chart', null, () => chartOf(account, steps)),

@@ -107,7 +107,7 @@ export function figuresOf(
     peakTokens: tokensOf(peak),
     isPeakCountedByApi: false,
     // A log that went past the window that we know of had a larger one, which it does not name.
-    contextWindowTokens: provenance === 'recorded' && tokensOf(peak) > (windowTokens ?? 0) ? null : windowTokens,
+    contextWindowTokens: peak.provenance === 'recorded' && tokensOf(peak) > (windowTokens ?? 0) ? null : windowTokens,
     provenance,
     costsUsd: steps.map((step) => (step.cost ? step.cost.input + step.cost.output : 0)),
     wastesUsd: steps.map((step) => step.waste.costUsd ?? 0),

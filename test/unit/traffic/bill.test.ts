@@ -1,6 +1,7 @@
 // What a call costs, in every view. The prices are in support/worked-examples.ts.
 import { describe, expect, test } from 'vitest';
 import { totalUsd } from '../../../src/core/stepper/bill';
+import { assumptionsOf, totalsOf } from '../../../src/core/stepper/totals';
 import { hoverAt } from '../../../src/service/editor/hover';
 import { usage } from '../support/claude-code';
 import { analysisOf, at, body, chat, exact, logText, marked, tool, user, words } from '../support/requests';
@@ -144,5 +145,31 @@ describe('the bill', () => {
     expect(analysis.steps[0].cost!.write).toEqual(usd(millionths));
     const hover = hoverAt({ checked: { analysis } } as never, source.lastIndexOf('ephemeral'));
     expect(JSON.stringify(hover!.sections)).toContain(`Write $${(millionths / 1e6).toFixed(4)} `);
+  });
+});
+
+describe('the label of a bill', () => {
+  const logOf = (areBilled: boolean[]) =>
+    areBilled.map((isBilled, nth) =>
+      at(nth, chat(nth + 1, { turnWords: 10 }), isBilled ? { usage: usage(0, 2050, 10, '5m') } : undefined),
+    );
+
+  test.each([
+    ['recorded', [true, true, true, true]],
+    ['mostly recorded', [true, true, false, true]],
+    ['counted offline', [true, false, false, false]],
+    ['counted offline', [false, false, false, false]],
+  ])('is "%s" where the calls with usage are %j', (label, areBilled) => {
+    const analysis = analysisOf(logOf(areBilled));
+    expect(totalsOf(analysis.steps).provenance).toBe(label);
+    expect(assumptionsOf(analysis).some((text) => text.startsWith('No usage'))).toBe(label === 'mostly recorded');
+  });
+
+  test('comes with what a call that timed out adds to it', () => {
+    const analysis = analysisOf(logOf([true, true, false, true]));
+    const tokens = analysis.steps[2].layout.totalTokens.toLocaleString('en-US');
+    expect(assumptionsOf(analysis)).toContain(
+      `No usage is recorded for 1 of 4 requests. The totals include ${tokens} prompt tokens for that (counted offline), which may not have been billed.`,
+    );
   });
 });
