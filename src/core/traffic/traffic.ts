@@ -2,8 +2,8 @@ import type { Engine } from '../engine';
 import { groupBy } from '../group-by';
 import { type Analysis, GrowingAnalysis } from '../stepper/analyze';
 import { remembered } from '../remembered';
-import type { Step } from '../stepper/step';
-import { type Call, conversationsOf, isReplayed, seriesOf, startOrder, type Transcript } from '../transcript';
+import { conversationsIn, type Step } from '../stepper/step';
+import { type Call, isReplayed, seriesOf, startOrder, type Transcript } from '../transcript';
 import { finish, type Work } from '../work';
 import { type UnloggedEvent, unloggedEventOf } from './unlogged-events';
 import { untrimmedCalls } from './untrimmed';
@@ -52,7 +52,7 @@ export function* prepareTrafficInSteps(transcript: Transcript, growing: GrowingA
       return (untrimmed ??= untrimmedCalls(recorded, links));
     },
     main:
-      conversationsOf(recorded, links)
+      conversationsIn(steps)
         .map(replayed)
         .find((indexes) => indexes.length > 0) ?? [],
     order,

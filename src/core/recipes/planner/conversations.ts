@@ -1,7 +1,8 @@
 import { groupBy } from '../../group-by';
 import { project } from '../../replay/compare/projection';
+import { conversationsIn } from '../../stepper/step';
 import type { Traffic } from '../../traffic/traffic';
-import { type Call, conversationsOf, createTurns, MAIN_THREAD } from '../../transcript';
+import { type Call, createTurns, MAIN_THREAD } from '../../transcript';
 
 export const MOST_LENGTHENED = 20;
 
@@ -25,8 +26,7 @@ interface Budgeted {
 /** A session, which has a cache to itself, pays for its subagents too. One-off calls count only if they are alone. */
 function budgetedOf({ recorded, analysis, order }: Traffic): Budgeted[] {
   const replayed = new Set(order);
-  const links = analysis.steps.map(({ link }) => link);
-  const conversations = conversationsOf(recorded, links)
+  const conversations = conversationsIn(analysis.steps)
     .map((indexes) => indexes.filter((index) => replayed.has(index)))
     .filter(({ length }) => length > 0);
   const firstOf = (indexes: readonly number[]): Call => recorded[indexes[0] as number] as Call;

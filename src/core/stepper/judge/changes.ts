@@ -27,8 +27,9 @@ export function changesBetween(earlier: Layout, later: Layout, first: Divergence
   for (const section of SECTIONS) {
     const rest = { sharedTokens: first.sharedTokens, before: old, after: current };
     for (const setting of changed) if (setting.after.section === section) changes.push(changeAt({ ...rest, setting }));
-    changes.push(...blockChanges(section, rest));
-    [old, current] = [dividedBy(section, old).others, dividedBy(section, current).others];
+    const [before, after] = [dividedBy(section, old), dividedBy(section, current)];
+    changes.push(...blockChanges(section, rest, before.own, after.own));
+    [old, current] = [before.others, after.others];
   }
   // Another model has other defaults and may not read the old one's thinking. Going back to the old one cures both.
   const followsFromModel = ({ cause, divergence: { setting } }: Required<Change>): boolean =>
@@ -63,9 +64,13 @@ function dividedBy(section: Section, slots: readonly Slot[]): Record<'own' | 'ot
   };
 }
 
-/** `rest` begins in `section`, or after it where a request has nothing there. */
-function blockChanges(section: Section, rest: Divergence): Required<Change>[] {
-  const [before, after] = [dividedBy(section, rest.before).own, dividedBy(section, rest.after).own];
+/** `rest` begins in `section`, or after it where a request has nothing there. `before` and `after` are its slots there. */
+function blockChanges(
+  section: Section,
+  rest: Divergence,
+  before: readonly Slot[],
+  after: readonly Slot[],
+): Required<Change>[] {
   const from = (index: number): Divergence => ({
     ...rest,
     before: rest.before.slice(index),
