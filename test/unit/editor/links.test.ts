@@ -12,7 +12,7 @@ import { recipeOf } from '../../../src/service/preview/recommend';
 import { removeFolder, temporaryFolder } from '../../support/profile.mjs';
 import { lintText, underlined } from '../support/lint';
 import { CONTEXT, previewOf } from '../support/preview';
-import { assistant, at, body, logText, marked, tool, user, wordCounter, words } from '../support/requests';
+import { assistant, at, body, chat, logText, marked, tool, user, wordCounter, words } from '../support/requests';
 
 const FILE = { uri: 'file:///log.jsonl', name: 'log.jsonl', isSaved: false, isPrompt: false, config: {} };
 const asking = (system: string, fields = {}) => body({ system: [marked(system)], messages: [user('Hi')], ...fields });
@@ -136,6 +136,15 @@ test('Overview says that a prefix is under the minimum, and gives no all-clear',
   const { headline, reasons } = await recipeOf(previewOf(logOf(...requests)), { withTrims: false }, CONTEXT);
   expect(headline).toBe('No saving was found: the prefix is under the minimum of 4,096 tokens on Haiku 4.5.');
   expect(reasons.join(' ')).toMatch(/3 requests cached nothing, with a prefix of at most 3\d\d tokens/);
+});
+
+test('Overview does not blame the minimum where small requests are many, but make little of the bill', async () => {
+  const model = 'claude-haiku-4-5';
+  const small = ['Hi', 'Why?', 'How?', 'When?'].map((text) => asking(words(300), { model, messages: [user(text)] }));
+  const large = [1, 2, 3].map((turns) => chat(turns, { model, systemWords: 8000 }));
+  const { headline, reasons } = await recipeOf(previewOf(logOf(...small, ...large)), { withTrims: false }, CONTEXT);
+  expect(headline).toBe('Change nothing: no change that keeps every word saves more than 2%.');
+  expect(reasons.join(' ')).toContain('4 requests cached nothing');
 });
 
 test('Quick Fix lists a move once, though two findings offer it', async () => {

@@ -136,6 +136,18 @@ describe('the speaker', () => {
     expect(JSON.stringify(renderBody(renderedUnder(spec, log).call.request).messages)).toContain('Refund cap');
     expect(roleChange).toBeUndefined();
   });
+
+  test('stays where a change is allowed, but would cost more', () => {
+    // Long notes that seldom change are cheaper in the cache than behind it.
+    const own = dice(7);
+    const notes = Array.from({ length: 12 }, () => own.prose(300, '\n'));
+    const noted = chats(
+      (nth, serial) => `${clock(serial)}\n\n# Notes\n${notes[nth * 2 + Number(serial % 3 === 2)]}\n\n# Rules\n${RULES}`,
+      { model: 'claude-sonnet-4-6' },
+    );
+    const [kept, allowed] = [recipeOf(noted), recipeOf(noted, { allowsRoleChange: true })];
+    expect([allowed.costAfterUsd, allowed.spec]).toEqual([kept.costAfterUsd, kept.spec]);
+  });
 });
 
 test('a word of direction that a move makes untrue is pointed out, and is not saved', () => {
