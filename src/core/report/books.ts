@@ -19,6 +19,8 @@ export interface Books {
   readonly filesLackingCacheUse: readonly string[];
   /** They have calls with usage alone, which cannot be held against one another. */
   readonly filesLackingMessages: readonly string[];
+  /** Agents' logs and traces whose calls are all counted in other logs. */
+  readonly copiedFiles: readonly string[];
   readonly labelsByFile: ReadonlyMap<string, Labels>;
 }
 
@@ -48,6 +50,10 @@ export function joinBooks(parts: readonly Books[], files: readonly string[]): Bo
     ),
     filesLackingMessages: inOrder(
       all((books) => books.filesLackingMessages),
+      String,
+    ),
+    copiedFiles: inOrder(
+      all((books) => books.copiedFiles),
       String,
     ),
     labelsByFile: new Map(all((books) => [...books.labelsByFile])),

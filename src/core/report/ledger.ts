@@ -19,6 +19,7 @@ export class Ledger {
   readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
   private readonly filesLackingCacheUse: string[] = [];
   private readonly filesLackingMessages: string[] = [];
+  readonly copiedFiles = new Set<string>();
   readonly labelsByFile = new Map<string, Labels>();
   readonly templates = new TemplateSorter();
 
@@ -39,6 +40,7 @@ export class Ledger {
     if (unrecordedTextOf(steps)) this.filesLackingCacheUse.push(file);
     if (steps.filter(({ call, link }) => call.known === 'usage' && !link).length > 1)
       this.filesLackingMessages.push(file);
+    if (steps.length > 0 && steps.every(({ call }) => (call.countedIn ?? file) !== file)) this.copiedFiles.add(file);
     const about = aboutOf(analysis.transcript);
     this.labelsByFile.set(file, { ...about, limits: analysis.transcript.labels?.limits });
     const { descent } = analysis.transcript;
@@ -73,6 +75,7 @@ export class Ledger {
       statedTotals: this.statedTotals,
       filesLackingCacheUse: this.filesLackingCacheUse,
       filesLackingMessages: this.filesLackingMessages,
+      copiedFiles: [...this.copiedFiles],
       labelsByFile: this.labelsByFile,
     };
   }

@@ -73,6 +73,8 @@ export function caveatsText(report: TrafficReport): string[] {
       `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. The agent does not log it, so the real cost is higher.`,
     report.lateRequests > 0 &&
       `${countOf(report.lateRequests, 'request')} came too far out of order to be checked for misses. Name the files from the oldest to the newest.`,
+    report.copiedFiles.length > 0 &&
+      `Counted once: the requests in ${countOf(report.copiedFiles.length, 'file')} are all copies of those in another log.`,
     report.outputIsLowerBound && 'Some replies were logged before they ended, so output and cost are lower bounds.',
     report.filesLackingCacheUse.length > 0 &&
       `Cache writes, or all cache use, are not recorded in ${countOf(report.filesLackingCacheUse.length, 'file')}, so their cost and waste are uncertain.`,

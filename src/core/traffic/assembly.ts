@@ -3,6 +3,7 @@ import { type Group, groupBy } from '../group-by';
 import { remembered } from '../remembered';
 import { type Call, type Hash, hashText, seriesOf, type Transcript } from '../transcript';
 import { Copies } from './copies';
+import { earlierCopiesAmong } from './earlier-copies';
 import type { Log } from './log';
 import { believed, withoutUntrue } from '../stepper/made-up-usage';
 import { SkimmedLogs } from './skimmed-logs';
@@ -11,13 +12,17 @@ import { APPLICATIONS, type Ties } from './ties';
 
 /** What decides when a log is read. */
 export interface Standing {
+  readonly isEarlierCopy: boolean;
   readonly depth: number;
   readonly endMs: number;
 }
 
-/** Whole requests explain the most. A parent comes before its forks. Of two other logs, the one that ended later resumed the other. */
+/**
+ * A log comes before its earlier copies, and a parent before its forks. Whole requests explain the most. Of two other
+ * logs, the one that ended later resumed the other.
+ */
 export function byStanding(a: Standing, b: Standing): number {
-  return a.depth - b.depth || a.endMs - b.endMs;
+  return Number(a.isEarlierCopy) - Number(b.isEarlierCopy) || a.depth - b.depth || a.endMs - b.endMs;
 }
 
 /**
@@ -30,20 +35,27 @@ export class Assembly {
   private readonly copies = new Copies();
   private readonly skimsByEngine = new Map<Engine, SkimmedLogs>();
   private readonly cacheByLog = new Map<Log, number>();
+  private readonly earlierCopies: ReadonlySet<Log>;
   private readonly forks: Forks;
 
   constructor(logs: readonly Log[]) {
-    this.forks = new Forks(logs);
+    this.earlierCopies = earlierCopiesAmong(logs);
+    this.forks = new Forks(logs.filter((log) => !this.earlierCopies.has(log)));
     const ordered = logs.toSorted((a, b) => byStanding(this.standingOf(a), this.standingOf(b)));
     this.caches = [...groupBy(ordered, (log) => (log.nature === 'timed' ? log.engine : log)).values()];
     for (const [cache, own] of this.caches.entries()) for (const log of own) this.cacheByLog.set(log, cache);
-    for (const { skim, engine } of logs)
-      if (skim) remembered(this.skimsByEngine, engine, () => new SkimmedLogs()).add(skim);
+    for (const log of logs)
+      if (log.skim)
+        remembered(this.skimsByEngine, log.engine, () => new SkimmedLogs()).add(log.skim, this.earlierCopies.has(log));
   }
 
   /** The same in any assembly that holds the logs to which it is tied. */
   standingOf(log: Log): Standing {
-    return { depth: this.forks.depthOf(log), endMs: log.nature === 'whole' ? log.endMs : -1 };
+    return {
+      isEarlierCopy: this.earlierCopies.has(log),
+      depth: this.forks.depthOf(log),
+      endMs: log.nature === 'whole' ? log.endMs : -1,
+    };
   }
 
   get skims(): ReadonlyMap<Engine, SkimmedLogs> {

@@ -10,11 +10,14 @@ const CALLS_TO_A_STEP = 256;
 /** Skimmed logs, tied together: one that resumes another repeats its replies, or names one of its lines. */
 export class SkimmedLogs {
   readonly byFile = new Map<string, Skim>();
+  /** The files that are another as it stood earlier. */
+  readonly earlierCopies = new Set<string>();
   private readonly byReplyId = new Map<string, SkimmedCall>();
   private readonly threads = new Map<string, Map<string, string>>();
   private readonly requests = new Map<string | null, Request>();
 
-  add(skim: Skim): void {
+  add(skim: Skim, isEarlierCopy = false): void {
+    if (isEarlierCopy) this.earlierCopies.add(skim.file);
     this.byFile.set(skim.file, skim);
     skim.byReplyId.forEach((copy, id) => {
       const known = this.byReplyId.get(id);
@@ -27,6 +30,12 @@ export class SkimmedLogs {
   /** The copy of a call that counts. */
   homeOf(replyId: string | null | undefined): SkimmedCall | undefined {
     return this.byReplyId.get(replyId ?? '');
+  }
+
+  /** Whether it has calls, and other logs pay for them all. */
+  isCopy({ file, byReplyId }: Skim): boolean {
+    for (const id of byReplyId.keys()) if (this.homeOf(id)?.file === file) return false;
+    return byReplyId.size > 0;
   }
 
   /** Each call once, and after its parent, whichever file that is in. */
@@ -78,12 +87,13 @@ export class SkimmedLogs {
   }
 
   /**
-   * Whether a call that is in two logs belongs to the log of `known`. It belongs to the one that shows more of it, or
-   * else to the one that ended first, since the other resumed that one.
+   * Whether a call that is in two logs belongs to the log of `known`. It belongs to the one that shows more of it, then
+   * to one that is no earlier copy of a log, and then to the one that ended first, since the other resumed that one.
    */
   private isAtHome(known: SkimmedCall, copy: SkimmedCall): boolean {
     const endMsOf = ({ file }: SkimmedCall): number => this.byFile.get(file)?.endMs ?? 0;
-    return (rankOf(known) - rankOf(copy) || endMsOf(copy) - endMsOf(known)) >= 0;
+    const lagOf = ({ file }: SkimmedCall): number => Number(this.earlierCopies.has(file));
+    return (rankOf(known) - rankOf(copy) || lagOf(copy) - lagOf(known) || endMsOf(copy) - endMsOf(known)) >= 0;
   }
 }
 

@@ -55,7 +55,7 @@ test('--request picks a request, and one that is not there is refused', async ()
 });
 
 test('over a folder, what a resumed log repeats counts once', async () => {
-  const resumed = idleSession().user('More').reply('m4', 'Yes', usage(31_100, 50));
+  const resumed = idleSession().user('More').reply('m4', 'Yes', usage(31_100, 50), { sessionId: 'next' });
   const { json, run } = sandbox({ 'a.jsonl': idleSession().text, 'b.jsonl': resumed.text, 'notes.md': 'Not a log' });
   const [folder, whole] = [await json('context .'), await json('context b.jsonl')];
   expect(folder).toMatchObject({ request: null, requests: 5, sentTokens: whole.sentTokens });
@@ -70,7 +70,7 @@ test('over a folder, the requests that a resumed log repeats add nothing to its 
       .reply('m0', call('c'), usage(0, 10_000))
       .user([result('c', words(5000))])
       .reply('m1', 'Seen', usage(10_000, 7000));
-  const resumed = first().user('More').reply('m2', 'Yes', usage(17_000, 20));
+  const resumed = first().user('More').reply('m2', 'Yes', usage(17_000, 20), { sessionId: 'next' });
   const { json } = sandbox({ 'a.jsonl': first().text, 'b.jsonl': resumed.text });
   const { suggestions } = await json('context .');
   expect(suggestions).toHaveLength(2);

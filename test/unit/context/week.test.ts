@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { conversationTitle, noteOnConversation } from '../../../src/core/report/conversations';
 import { periodOf } from '../../../src/core/report/period';
+import { caveatsText } from '../../../src/core/report/sentences';
 import { aboutOf } from '../../../src/core/transcript';
 import { nodesOfReport } from '../../../src/extension/transcript-nodes';
 import { formatMoment } from '../../../src/moment';
@@ -77,7 +78,7 @@ test('a subagent inside its parent log opens on its own thread', async () => {
 test.each(['0.jsonl', 'z.jsonl'])(
   'a resumed log named %s says what it inherits, and is not charged for it',
   async (name) => {
-    const resumed = idleSession().user('More').reply('m4', 'Yes', usage(31_100, 50));
+    const resumed = idleSession().user('More').reply('m4', 'Yes', usage(31_100, 50), { sessionId: 'next' });
     const { byConversation } = await reportOf({ 'first.jsonl': idleSession().text, [name]: resumed.text });
     expect(byConversation).toMatchObject([
       { requests: 4, inherits: undefined },
@@ -90,6 +91,18 @@ test.each(['0.jsonl', 'z.jsonl'])(
     expect(noteOnConversation(byConversation[1])).toContain('The earlier requests are counted there.');
   },
 );
+
+test.each(['0.jsonl', 'z.jsonl'])('an older copy of a log named %s is a copy, and nothing resumes it', async (name) => {
+  const total = `${JSON.stringify({ type: 'cost-state', totalCostUSD: 1 })}\n`;
+  const grown = idleSession().user('More').reply('m4', 'Yes', usage(31_100, 50));
+  const report = await reportOf({ 'log.jsonl': grown.text, [name]: idleSession().text + total });
+  expect(report).toMatchObject({
+    byConversation: [{ file: expect.stringContaining('log.jsonl'), requests: 5, inherits: undefined }],
+    copiedFiles: [expect.stringContaining(name)],
+    statedTotals: [],
+  });
+  expect(caveatsText(report)).toContain('Counted once: the requests in 1 file are all copies of those in another log.');
+});
 
 describe('a period', () => {
   const day = (text) => Date.parse(`${text}T00:00:00Z`);

@@ -96,6 +96,14 @@ describe('Codex', () => {
     expect(rowOf(report, 'a.jsonl').inherits).toBeUndefined();
   });
 
+  test.each(['0.jsonl', 'z.jsonl'])('an older copy named %s takes nothing from its log or a fork', async (name) => {
+    const copy = linesOf(meta('a', { cwd: '/shop' }), turn(1, counts(20_000, 0), { isRecorded }));
+    const report = await reportOf({ ...forked, [name]: copy });
+    expect(report.copiedFiles).toEqual([expect.stringContaining(name)]);
+    expect(rowOf(report, 'a.jsonl')).toMatchObject({ requests: 2, inherits: undefined });
+    expect(rowOf(report, 'b.jsonl').inherits.file).toContain('a.jsonl');
+  });
+
   test("lint finds a fork's miss too, and names its cache key", async () => {
     const { files } = await lintPaths(workspaceOf(), { paths: [sandbox(forked).path('.')] });
     const misses = files.flatMap(({ findings }) => findings.filter(({ rule }) => rule === 'parameter-changed'));

@@ -121,7 +121,7 @@ describe('a miss on the first request of a log', () => {
   const agent = new SessionLog().user('Start').reply('m0', 'One', usage(0, 30_000));
   const before = agent.lines.length;
   agent.seconds += 7200;
-  const resumed = linesOf(agent.user('Go on').reply('m1', 'Two', usage(0, 30_100)).text);
+  const resumed = linesOf(agent.user('Go on').reply('m1', 'Two', usage(0, 30_100), { sessionId: 'next' }).text);
 
   test.each([
     ['rotated', rotated.slice(0, 3).join(''), rotated.slice(3).join('')],
