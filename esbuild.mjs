@@ -4,7 +4,6 @@ import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
-import * as yaml from 'yaml';
 import { thirdPartyNotices } from './scripts/notices.mjs';
 import { root, runTool } from './scripts/run.mjs';
 import { buildVocabularies } from './scripts/vocabulary.mjs';
@@ -47,16 +46,22 @@ function lazyBundle(name, filter, packages) {
 const lazySyntax = lazyBundle('syntax', /\/readers\/source$/, /^@lezer\//);
 const lazyMcp = lazyBundle('mcp', /\/mcp\/server$/, /^@modelcontextprotocol\//);
 
-/** Readers cannot wait for an import, so each function of `yaml` is replaced by one that first requires dist/yaml.js. */
-const lazyYaml = {
-  name: 'lazy-yaml',
+/** Where each is loaded from. */
+const LATE_MODULES = { yaml: './yaml.js', 'node:http': 'node:http', 'node:https': 'node:https' };
+
+/** Few runs need these modules, so each of their functions is replaced by one that first requires the module. */
+const lateModules = {
+  name: 'late-modules',
   setup(bundler) {
-    bundler.onResolve({ filter: /^yaml$/ }, () => ({ path: 'yaml', namespace: 'lazy' }));
-    bundler.onResolve({ filter: /./, namespace: 'lazy' }, ({ path: file }) => ({ path: file, external: true }));
-    bundler.onLoad({ filter: /./, namespace: 'lazy' }, () => ({
-      contents: Object.entries(yaml)
-        .filter(([name, value]) => /^[a-z]/.test(name) && typeof value === 'function')
-        .map(([name]) => `export const ${name} = (...args) => require('./yaml.js').${name}(...args);`)
+    bundler.onResolve({ filter: /./, namespace: 'late' }, ({ path: file }) => ({ path: file, external: true }));
+    bundler.onResolve({ filter: new RegExp(`^(${Object.keys(LATE_MODULES).join('|')})$`) }, ({ path: name }) => ({
+      path: name,
+      namespace: 'late',
+    }));
+    bundler.onLoad({ filter: /./, namespace: 'late' }, async ({ path: name }) => ({
+      contents: Object.entries(await import(name))
+        .filter(([key, value]) => /^[a-z]/.test(key) && typeof value === 'function')
+        .map(([key]) => `export const ${key} = (...args) => require('${LATE_MODULES[name]}').${key}(...args);`)
         .join('\n'),
     }));
   },
@@ -76,8 +81,8 @@ const withoutEditor = {
 
 const browser = { platform: 'browser', format: 'iife', target: 'es2023' };
 const node = { platform: 'node', format: 'cjs', target: 'node20', supported: { 'dynamic-import': false } };
-const nativeSha256 = { '@noble/hashes/sha2': './src/node/sha256.ts' };
-const withoutSdk = { ...node, alias: nativeSha256, plugins: [lazyApi, lazySyntax, lazyMcp, lazyYaml] };
+const native = { '@noble/hashes/sha2': './src/node/sha256.ts', fflate: 'node:zlib' };
+const withoutSdk = { ...node, alias: native, plugins: [lazyApi, lazySyntax, lazyMcp, lateModules] };
 const bundles = [
   { name: 'cli', entry: 'src/cli/main.ts', ...withoutSdk, banner: { js: '#!/usr/bin/env node' } },
   { name: 'extension', entry: 'src/extension/main.ts', ...withoutSdk, external: ['vscode'] },

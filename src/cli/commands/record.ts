@@ -4,9 +4,10 @@ import { stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { Command, InvalidArgumentError } from 'commander';
 import { countOf } from '../../core';
+import { recipeMiddleware } from '../../library/recipe';
 import { LogWriter } from '../../node/log-writer';
 import { checkIsWritable, checkTakesLog } from '../../node/proxy/check-log';
-import type { ProxyListener } from '../../node/proxy/proxy';
+import { type ProxyListener, startProxy } from '../../node/proxy/proxy';
 import type { Rewriter } from '../../node/proxy/rewrite';
 import { type Ending, runCommand } from '../../node/proxy/run-command';
 import { parseUpstream, upstreamIn } from '../../node/proxy/upstream';
@@ -60,7 +61,7 @@ export const recordCommand = new Command('record')
   .action(async (command: string[], options: RecordOptions) => {
     const { out, env: variables = [BASE_URL_VARIABLE], quiet, shell } = options;
     const upstream = parseUpstream(options.upstream ?? upstreamIn(variables, process.env));
-    const rewriter = options.recipe === undefined ? undefined : await rewriterOf(options.recipe);
+    const rewriter = options.recipe === undefined ? undefined : rewriterOf(options.recipe);
     const traffic = new LiveTraffic(await workspaceOf({ caching: 'as-written' }).engineFor(out));
     let isWhole = true;
     const warn = (error: unknown): void => {
@@ -74,8 +75,6 @@ export const recordCommand = new Command('record')
     const failures = { count: 0, lastStatus: 0 };
     const tally: Tally = { calls: 0, isAnalysing: true };
     const tell = quiet ? () => undefined : say;
-    // Loading the modules for HTTP would slow the start of every other command.
-    const { startProxy } = await import('../../node/proxy/proxy');
     const proxy = await startProxy(
       upstream,
       {
@@ -127,8 +126,7 @@ function say(text: string): void {
 }
 
 /** Each trouble is told once, even with --quiet, since the trial would otherwise seem to be of the recipe. */
-async function rewriterOf(recipeFile: string): Promise<Rewriter> {
-  const { recipeMiddleware } = await import('../../library/recipe');
+function rewriterOf(recipeFile: string): Rewriter {
   const told = new Set<string>();
   return recipeMiddleware(recipeFile, {
     onError(error) {
