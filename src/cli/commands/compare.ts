@@ -13,7 +13,7 @@ import {
   REPLAY_CAVEAT,
 } from '../../core';
 import { comparePaths } from '../../service/compare';
-import { limitHeapGrowth } from '../heap';
+import { expectLargeCounts, limitHeapGrowth } from '../heap';
 import { collect, type CommonOptions, scenarioOf, wholeNumber, withCommonOptions, workspaceOf } from '../options';
 import { plain, print, printJson, printSkipped, showInterim, styled, withProgress } from '../output';
 import { scoreTable } from '../score-table';
@@ -34,6 +34,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
     limitHeapGrowth(100);
+    expectLargeCounts();
     const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
     const { comparison, advice, ttls, fidelity, billGapText, skipped } = await withProgress((watch) =>

@@ -19,7 +19,7 @@ import { RECIPE } from '../../service/files/file-kinds';
 import { textToKeep } from '../../service/files/save-file';
 import { recommendForPaths, type RecommendQuestion } from '../../service/recommend';
 import { recipeUpdateOf, saveRecipe } from '../../service/save-recipe';
-import { limitHeapGrowth } from '../heap';
+import { expectLargeCounts, limitHeapGrowth } from '../heap';
 import { agentsOption, askedLogsOf, claudeCodeOption, type LogOptions, logPathsOf } from '../log-paths';
 import {
   amount,
@@ -67,6 +67,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'), CHOO
   .option('--candidates', 'also list the runners-up')
   .action(async (named: string[], options: RecommendOptions) => {
     limitHeapGrowth(15);
+    expectLargeCounts();
     const {
       recallFloor,
       contextLimit: contextLimitTokens,
