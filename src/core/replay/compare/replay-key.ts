@@ -2,6 +2,7 @@ import { asRecorded } from '../../policies/as-recorded';
 import { habitNoteOf } from '../../policies/habits';
 import { commonTtlOf, isForNoneOf } from '../../policies/lifetime';
 import { fingerprintsOf, type Policy, type PolicyStep } from '../../policies/spec';
+import { remembered } from '../../remembered';
 import { createScenario } from '../../stepper/scenario';
 import type { Traffic } from '../../traffic/traffic';
 import { AS_WRITTEN, type Call, type Ttl } from '../../transcript';
@@ -50,7 +51,16 @@ function isScoped({ steps }: Policy): boolean {
   return steps.some((step) => fingerprintsOf(step).length > 0);
 }
 
-function allHaveLifetime({ engine }: Traffic, calls: readonly Call[], ttl: Ttl): boolean {
-  const retime = createScenario({ caching: { mode: 'as-written', ttl } }, engine.catalogue);
-  return calls.every((call) => retime(call) === call);
+/** Finding out takes a pass over every message, and a comparison asks several times. */
+const lifetimesHeld = new WeakMap<Traffic, Map<Ttl, boolean>>();
+
+function allHaveLifetime(traffic: Traffic, calls: readonly Call[], ttl: Ttl): boolean {
+  return remembered(
+    remembered(lifetimesHeld, traffic, () => new Map<Ttl, boolean>()),
+    ttl,
+    () => {
+      const retime = createScenario({ caching: { mode: 'as-written', ttl } }, traffic.engine.catalogue);
+      return calls.every((call) => retime(call) === call);
+    },
+  );
 }

@@ -1,4 +1,14 @@
-import { type Call, conversationsOf, historyOf, isThinking, lengthOf, nodesOf, textOf } from '../../transcript';
+import { remembered } from '../../remembered';
+import {
+  type Call,
+  conversationsOf,
+  historyOf,
+  isThinking,
+  lengthOf,
+  type Message,
+  nodesOf,
+  textOf,
+} from '../../transcript';
 import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
 import type { Probe } from './probe';
@@ -45,13 +55,10 @@ function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Pro
   for (const { message, parent, length } of nodesOf(history)) {
     const isReply = message.role === 'assistant';
     const request = isReply ? requestEndingAt.get(parent?.hash) : undefined;
-    const texts = message.blocks.filter((block) => !isThinking(block)).map(textOf);
-    // A call's input is JSON, in which an escaped line break would run two words together.
-    for (const word of texts.flatMap((text) => specificsIn(text.replace(/\\[nt]/g, ' ')))) {
-      const before = seen.get(word);
-      const isRecalled =
-        before?.isSupplied && length - before.lastLength >= LEAST_DISTANCE_MESSAGES && !isAlwaysSent(word);
-      if (isRecalled && request !== undefined) {
+    for (const word of wordsOf(message)) {
+      const latest = remembered(seen, word, () => ({ isSupplied: !isReply, lastLength: length }));
+      const isRecalled = latest.isSupplied && length - latest.lastLength >= LEAST_DISTANCE_MESSAGES;
+      if (isRecalled && request !== undefined && !isAlwaysSent(word)) {
         probes.push({
           question: `Request ${request} uses ${word}`,
           evidence: word,
@@ -60,9 +67,18 @@ function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Pro
           isDerived: true,
         });
       }
-      seen.set(word, { isSupplied: before?.isSupplied ?? !isReply, lastLength: length });
+      latest.lastLength = length;
     }
     yield length / lengthOf(history);
   }
   return probes;
+}
+
+function wordsOf({ blocks }: Message): string[] {
+  const text = blocks
+    .filter((block) => !isThinking(block))
+    .map(textOf)
+    .join('\n');
+  // A call's input is JSON, in which an escaped line break would run two words together.
+  return specificsIn(text.replaceAll('\\n', ' ').replaceAll('\\t', ' '));
 }

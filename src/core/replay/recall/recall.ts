@@ -81,6 +81,8 @@ export class ProbeBench {
   readonly unplaced: readonly Probe[];
   private readonly evidence: EvidenceIndex;
   private readonly inSummaries: EvidenceIndex;
+  /** Most policies summarise the same history, so their watches share one search of it. */
+  private readonly searchCovered: (history: History) => ProbeSet;
   private readonly recorded: readonly Call[];
   private readonly conversationOf: number[] = [];
 
@@ -131,12 +133,13 @@ export class ProbeBench {
     const summaries = clientSummariesOf(traffic);
     this.inSummaries = this.unplaced.length === 0 ? all : new EvidenceIndex(createBlockSearch(this.probes));
     this.evidence = new EvidenceIndex((block) => (summaries.has(block.hash) ? 0n : this.inSummaries.inBlock(block)));
+    this.searchCovered = this.evidence.createHistorySearch();
   }
 
   /** Without `follows`, few prompts are searched but those at which a probe is asked. */
   watch(follows = true): RecallWatch {
-    const { probes, evidence, inSummaries, recorded, conversationOf } = this;
-    const [searchPrompt, searchCovered] = [evidence.createPromptSearch(), evidence.createHistorySearch()];
+    const { probes, evidence, inSummaries, searchCovered, recorded, conversationOf } = this;
+    const searchPrompt = evidence.createPromptSearch();
     const askedAt = new Map<number, number[]>();
     probes.forEach(({ request }, index) => askedAt.set(request, [...(askedAt.get(request) ?? []), index]));
     // Most conversations of an application have no probe, and the prompts of those need no search.
@@ -173,11 +176,11 @@ export class ProbeBench {
       waitingIn.set(conversation, waiting - asked.length);
       for (const probeIndex of asked) {
         const probe = probes[probeIndex] as PlacedProbe;
-        const isCondensed =
+        const isCondensed = (): boolean =>
           draft.calls.length > 0
             ? draft.calls.some((call) => includes(searchCovered(call.covers), probeIndex))
             : opensWithSummary(layout) && (isOnRecorded || layout.compaction !== null);
-        const state = includes(present, probeIndex) ? 'kept' : isCondensed ? 'summarised' : 'lost';
+        const state = includes(present, probeIndex) ? 'kept' : isCondensed() ? 'summarised' : 'lost';
         const fromRequest = follows && state !== 'kept' ? (goneFrom[probeIndex] ?? index) : null;
         results[probeIndex] = { probe, state, fromRequest };
       }

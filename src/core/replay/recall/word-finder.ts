@@ -1,3 +1,4 @@
+import { codeAt } from '../../code-at';
 import { remembered } from '../../remembered';
 
 /** A shorter word is searched for by itself. */
@@ -7,7 +8,7 @@ const TRIPLE_MASK = 0x7fff;
 
 /** Of the three characters before `end`. Different triples may have one code. */
 function tripleBefore(text: string, end: number): number {
-  return ((text.charCodeAt(end - 3) << 10) ^ (text.charCodeAt(end - 2) << 5) ^ text.charCodeAt(end - 1)) & TRIPLE_MASK;
+  return ((codeAt(text, end - 3) << 10) ^ (codeAt(text, end - 2) << 5) ^ codeAt(text, end - 1)) & TRIPLE_MASK;
 }
 
 /**
@@ -29,7 +30,8 @@ export function createWordFinder(words: readonly string[]): (text: string) => Se
   }
   return (text) => {
     const found = new Set(short.filter((word) => text.includes(word)));
-    for (let end = windowLength; end <= text.length;) {
+    const { length } = text;
+    for (let end = windowLength; end <= length;) {
       const triple = tripleBefore(text, end);
       const stride = strides[triple] as number;
       if (stride === 0)
@@ -44,6 +46,6 @@ export function createWordFinder(words: readonly string[]): (text: string) => Se
 function standsAt(text: string, word: string, start: number): boolean {
   if (start + word.length > text.length) return false;
   let index = word.length - 1;
-  while (index >= 0 && text.charCodeAt(start + index) === word.charCodeAt(index)) index--;
+  while (index >= 0 && codeAt(text, start + index) === codeAt(word, index)) index--;
   return index < 0;
 }
