@@ -59,6 +59,8 @@ export function factsOf(
   const billed = context && asStored(context, model);
   const markedTtl = billed && !hasBody(call) ? undefined : layout?.breakpoints.at(-1)?.ttl;
   const ttl = markedTtl ?? lastWrittenTtl(billed);
+  // A replay has no bill, and must find the same causes.
+  const usage = billed ?? simulated?.usage;
   const headKey = hasBody(call) ? layout?.head.key : undefined;
   return {
     index,
@@ -76,7 +78,7 @@ export function factsOf(
     loggedSettings: call.loggedSettings,
     clientVersion,
     floors: NO_FLOORS,
-    leastEntryTokens: (billed && (billed.cacheRead || cachedTokens(billed))) || Infinity,
+    leastEntryTokens: (usage && (usage.cacheRead || cachedTokens(usage))) || Infinity,
     inFlightSeconds: 0,
     isContinued: false,
   };
