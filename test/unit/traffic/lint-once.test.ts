@@ -13,13 +13,13 @@ async function expiriesIn(written: Record<string, string>) {
 
 test("a fork has its own misses, and not its parent's", async () => {
   const log = new SessionLog();
-  const turn = (nth: number) => {
+  const turn = (nth: number, sessionId: string) => {
     log.seconds += 6000;
-    log.user(`Step ${nth}`).reply(`m${nth}`, 'Done', usage(0, 20_000 + nth * 100));
+    log.user(`Step ${nth}`).reply(`m${nth}`, 'Done', usage(0, 20_000 + nth * 100), { sessionId });
   };
-  [0, 1, 2].forEach(turn);
+  [0, 1, 2].forEach((nth) => turn(nth, 'parent'));
   const parent = log.text;
-  turn(3);
+  turn(3, 'fork');
   expect(await expiriesIn({ 'parent.jsonl': parent, 'fork.jsonl': log.text })).toEqual([1, 2]);
   expect(await expiriesIn({ 'fork.jsonl': log.text })).toEqual([3]);
 });
