@@ -1,4 +1,5 @@
 // Clocks, dates and ids: the values that an application writes into a prompt whose wording stays the same.
+import { detached, TextMemo } from '../text-memo';
 
 const DAY = '(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|Mon|Tue|Wed|Thu|Fri|Sat|Sun';
 const MONTH =
@@ -9,9 +10,16 @@ const ID = String.raw`\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b|\b(?=[a-f]{0,
 export const CALENDAR_VALUE = new RegExp(String.raw`\d+|\b(?:${DAY}|${MONTH})\b`, 'g');
 const VALUE = new RegExp(`${ID}|${CALENDAR_VALUE.source}`, 'g');
 
+/** The same lines come in request after request, such as those of a tenant. */
+const wordings = new TextMemo((line) => {
+  const text = detached(line);
+  return { text, wording: text.replace(VALUE, '0') };
+});
+
 /** The text with 0 for each number, id, day and month, so that it reads the same on any day. */
 export function wordingOf(text: string): string {
-  return /\d|day\b/.test(text) ? text.replace(VALUE, '0') : text;
+  if (!/\d|day\b/.test(text)) return text;
+  return wordings.entryOf(text)?.wording ?? text.replace(VALUE, '0');
 }
 
 const CLOCK_DATE_OR_ID = new RegExp(
