@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { KNOWN_MODELS } from '../../../src/core/providers/catalogue';
 import { createHistorySize, createReadSize } from '../../../src/core/providers/history-size';
 import { createMessageLayout } from '../../../src/core/providers/anthropic/layout-messages';
+import { type Setting, sharedSettings } from '../../../src/core/providers/setting';
 import { ORIGIN, sumOverMessages } from '../../../src/core/providers/slot';
 import { orphanedResultIndexes, unansweredCallIndexes } from '../../../src/core/providers/tool-pairs';
 import { membersOf } from '../../../src/core/replay/recall/evidence';
@@ -42,6 +43,20 @@ test('the specific words of a text are those that the patterns give', () => {
     expect(specificsIn(text)).toEqual(
       words.filter((word) => word.length >= 5 && /\d.*\d|\/.*\/|\w\.[a-z]{2,4}$/i.test(word)),
     );
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 1000 });
+});
+
+test('two lists of settings are one only if they are written alike', () => {
+  const leaf = fc.constantFrom(null, 1, '1', [], {});
+  const value = fc.oneof(leaf, fc.array(leaf, { maxLength: 2 }), fc.dictionary(fc.constantFrom('a', 'b'), leaf));
+  const setting = fc.record({ path: fc.constantFrom(['format'], ['output', 'format']), value });
+  const lists = fc
+    .array(setting, { maxLength: 2 })
+    .map((list) => list.map((each): Setting => ({ name: 'format', section: 'system', ...each })));
+  const property = fc.property(lists, lists, (settings, earlier) => {
+    expect(JSON.stringify(sharedSettings(settings, earlier))).toBe(JSON.stringify(settings));
+    expect(sharedSettings(structuredClone(earlier), earlier)).toBe(earlier);
   });
   fc.assert(property, { ...SEEDED, numRuns: 1000 });
 });

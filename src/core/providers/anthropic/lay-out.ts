@@ -3,6 +3,7 @@ import { automaticTtl, canCarryMarker, type History, holds, type Request, type T
 import { type Breakpoint, hasSameHead, type Layout } from '../layout';
 import type { Model } from '../model';
 import type { ClearingCadence } from '../provider';
+import { sharedSettings } from '../setting';
 import { lastMarked, overheadBlock, placeOverhead, type Slot } from '../slot';
 import { createContextEdits } from './context-edits';
 import { FRAMINGS } from './counting/framing';
@@ -28,7 +29,7 @@ export function createClaudeLayOut(
   let latest: Head | undefined;
   const headOf = (request: Request): Head => {
     if (latest && isRepeat(latest.request, request)) return latest;
-    const settings = settingsOf(request, model);
+    const settings = sharedSettings(settingsOf(request, model), latest?.settings);
     const head = layOutHead(request, model, settings, meter);
     if (latest?.head.key === head.key && hasSameHead(latest.request, request))
       return { request, settings, head: latest.head, layOutMessages: latest.layOutMessages };

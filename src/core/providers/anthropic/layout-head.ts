@@ -8,6 +8,7 @@ import {
   type Request,
   unreadBlock,
 } from '../../transcript';
+import { remembered } from '../../remembered';
 import type { TokenMeter } from '../meter';
 import { type Model, thinkingTypeOf } from '../model';
 import type { Section, Setting } from '../setting';
@@ -23,11 +24,10 @@ const MODE_PROMPT = overheadBlock('Instructions for tool choice and thinking, ad
 /** Lays out all that comes before the first message. */
 export function layOutHead(request: Request, model: Model, settings: readonly Setting[], meter: TokenMeter): Slot {
   const framing = FRAMINGS[model.framing];
-  const saltOf = (section: Section): Hash =>
-    hashValue(settings.filter((setting) => setting.section === section).map((setting) => setting.value));
+  const salts = saltsOf(settings);
   const [toolPrompt, choiceTokens] = toolPromptOf(request, model, meter);
 
-  let slot = placeOverhead(ORIGIN, 'tools', TOOL_PROMPT, toolPrompt, saltOf('tools'));
+  let slot = placeOverhead(ORIGIN, 'tools', TOOL_PROMPT, toolPrompt, salts.tools);
   const placeNext = (section: Section, block: Block, blockIndex: number, isKeyed: boolean, size: Size): void => {
     slot = place(slot, { block, section, role: '', messageIndex: -1, blockIndex, isKeyed, size });
   };
@@ -39,7 +39,7 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
     });
   placeTools(false);
 
-  slot = placeOverhead(slot, 'system', FORMAT_PROMPT, formatPromptOf(settings, model, meter), saltOf('system'));
+  slot = placeOverhead(slot, 'system', FORMAT_PROMPT, formatPromptOf(settings, model, meter), salts.system);
   placeTools(true);
   let previousText: Block | undefined;
   request.system.forEach((block, index) => {
@@ -57,7 +57,20 @@ export function layOutHead(request: Request, model: Model, settings: readonly Se
   });
 
   const modeTokens = choiceTokens + modePromptTokens(request, model);
-  return placeOverhead(slot, 'messages', MODE_PROMPT, { tokens: modeTokens }, saltOf('messages'));
+  return placeOverhead(slot, 'messages', MODE_PROMPT, { tokens: modeTokens }, salts.messages);
+}
+
+const saltsBySettings = new WeakMap<readonly Setting[], Record<Section, Hash>>();
+
+/** What the settings add to the keys of each section. */
+function saltsOf(settings: readonly Setting[]): Record<Section, Hash> {
+  const saltOf = (section: Section): Hash =>
+    hashValue(settings.filter((setting) => setting.section === section).map((setting) => setting.value));
+  return remembered(saltsBySettings, settings, () => ({
+    tools: saltOf('tools'),
+    system: saltOf('system'),
+    messages: saltOf('messages'),
+  }));
 }
 
 function modePromptTokens(request: Request, model: Model): number {

@@ -14,7 +14,7 @@ import {
 import { hasSameHead, type Layout } from '../layout';
 import type { TokenMeter } from '../meter';
 import type { Model } from '../model';
-import type { Setting } from '../setting';
+import { type Setting, sharedSettings } from '../setting';
 import { ORIGIN, overheadBlock, place, placeOverhead, type Slot, type SlotContent } from '../slot';
 import { type Framing, framingOf, MESSAGE_TOKENS, schemaSizeOf } from './framing';
 import { markerOn, takesMarker } from './markers';
@@ -58,8 +58,9 @@ export interface LayoutRules {
 
 export function createOpenAiLayOut(model: Model, meter: TokenMeter, rules: LayoutRules): (request: Request) => Layout {
   let latest: { request: Request; head: Slot; layOutMessages: (history: History) => Cursor } | undefined;
+  let settings: readonly Setting[] = [];
   return (request) => {
-    const settings = rules.settingsOf(request, model);
+    settings = sharedSettings(rules.settingsOf(request, model), settings);
     const placer = new Placer(model, meter, request);
     const opened = placer.placeHead(settings);
     const isShared = latest?.request.native?.api === request.native?.api && latest?.head.key === opened.slot.key;
