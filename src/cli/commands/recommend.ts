@@ -66,7 +66,7 @@ export const recommendCommand = withCommonOptions(new Command('recommend'), CHOO
   .option('--trust-summaries', 'count a fact as kept if it went into a summary')
   .option('--candidates', 'also list the runners-up')
   .action(async (named: string[], options: RecommendOptions) => {
-    limitHeapGrowth(15);
+    limitHeapGrowth(35);
     expectLargeCounts();
     const {
       recallFloor,
