@@ -1,8 +1,9 @@
-import { type Block, hasGap, HashMap, type HiddenSize } from '../transcript';
+import { type Block, hasGap, HashMap } from '../transcript';
+import { hiddenSizeOf } from './hidden-size';
 import type { Model } from './model';
 import { providerOf } from './registry';
 import type { Size } from './slot';
-import { type CounterMethod, scaleBetween, type TextCounter } from './text-counter';
+import { type CounterMethod, type TextCounter } from './text-counter';
 
 export type BlockPlace = 'system' | 'message';
 
@@ -37,12 +38,4 @@ export class TokenMeter {
     if (!size) sizes.set(block.hash, (size = providerOf(model).measure(block, model, this.counter, place)));
     return size;
   }
-}
-
-function hiddenSizeOf({ tokens, family }: HiddenSize, model: Model): Size {
-  const scale = scaleBetween(family, model.family);
-  return {
-    tokens: Math.round(tokens * scale),
-    caveat: scale === 1 ? undefined : 'Sized from usage recorded on another tokenizer.',
-  };
 }

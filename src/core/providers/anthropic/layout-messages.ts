@@ -7,6 +7,7 @@ import {
   isTurnScoped,
   splitGap,
 } from '../../transcript';
+import { hiddenSizeOf } from '../hidden-size';
 import type { TokenMeter } from '../meter';
 import type { Model } from '../model';
 import { type HistorySizes, place, type Size, type Slot, type SlotContent } from '../slot';
@@ -45,7 +46,7 @@ export function createMessageLayout(
       let block = blocks[blockIndex] as Block;
       if (hasGap(block) && !block.isUnread) {
         const { gap, shown } = splitGap(block);
-        const size = meter.sizeOf(gap, model);
+        const size = hiddenSizeOf(block.hidden, model);
         cursor.slot = place(cursor.slot, {
           block: gap,
           section: 'messages',
@@ -90,11 +91,10 @@ export function createClaudeHistorySizes(model: Model, meter: TokenMeter): (hist
   const sizeIn = createBlockSizing([], model, meter);
   return historyFold(sumsAt(0, 0, NO_RUN), (before, { message: { role, blocks } }) => {
     let sums = sumsAt(before.heldTokens, before.readTokens, before);
-    for (const whole of blocks) {
-      const split = hasGap(whole) && !whole.isUnread ? splitGap(whole) : undefined;
-      if (split) add(sums, meter.sizeOf(split.gap, model));
-      if (restartsAt(whole)) sums = sumsAt(sums.heldTokens, 0, NO_RUN);
-      add(sums, sizeIn(sums, split?.shown ?? whole, role));
+    for (const block of blocks) {
+      if (hasGap(block) && !block.isUnread) add(sums, hiddenSizeOf(block.hidden, model));
+      if (restartsAt(block)) sums = sumsAt(sums.heldTokens, 0, NO_RUN);
+      add(sums, sizeIn(sums, block, role));
     }
     return sums;
   });
