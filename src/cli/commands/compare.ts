@@ -33,7 +33,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
   .option('--project <turns>', 'first lengthen each conversation to this many turns, by repeating its own', wholeNumber)
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
-    limitHeapGrowth(100);
+    limitHeapGrowth(150);
     expectLargeCounts();
     const { policy: specs, recipe: recipeFile, project: projectedTurns } = flags;
     const question = { paths, scenario: scenarioOf(flags), specs, recipeFile, projectedTurns };
