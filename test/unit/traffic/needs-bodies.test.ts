@@ -1,91 +1,20 @@
 // A report that leaves a log's requests unread gives what one that reads them gives.
-import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { ClaudeCodeSkim } from '../../../src/core/readers/logs/claude-code/skim';
 import { needsBodies } from '../../../src/core/report/needs-bodies';
 import { reportOn } from '../../../src/service/report';
-import { SessionLog, usage } from '../support/claude-code';
+import { usage } from '../support/claude-code';
 import { SEEDED } from '../support/generate';
-import { assistant, exact, marked, marker, START_MS, text, tool, user, words } from '../support/requests';
+import { logWithRequests } from '../support/logged-requests';
+import { exact } from '../support/requests';
 import { sandbox, workspaceOf } from '../support/sandbox';
 import { rounded } from '../support/traffic';
 
 vi.mock('../../../src/core/report/needs-bodies', { spy: true });
 
-const sorted = (_, value) =>
-  value?.constructor === Object
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
-const digest = (value) => createHash('sha256').update(JSON.stringify(value, sorted)).digest('hex');
-
-const [HEAD_TOKENS, TURN_TOKENS] = [3700, 2500];
 const PLAIN = ['turn', 'short pause', 'long pause', 'restart', 'compaction', 'rewind'];
 const TELLING = ['new tool', 'new effort', 'new model', 'edit', 'small drop', 'lost entry', 'uncached', 'no request'];
-
-/** Each step is what happens before one request. */
-function logOf(steps: string[][], ttl: '5m' | '1h', billOf = usage) {
-  const log = new SessionLog();
-  let shape = { system: [text(words(3000))], tools: [tool('a')] };
-  let params = { max_tokens: 100, model: 'claude-opus-4-7', output_config: { effort: 'low' } };
-  let [messages, sent, cachedTokens, shapeHash] = [[], [], 0, ''];
-  for (const [nth, events] of steps.entries()) {
-    const has = (event: string) => nth > 0 && events.includes(event);
-    const pauseSeconds = has('long pause') ? 7200 : has('short pause') ? 900 : 0;
-    log.seconds += pauseSeconds;
-    if (has('rewind') && messages.length > 2 && !has('compaction')) {
-      messages = messages.slice(0, -2);
-      const replies = log.lines.filter(({ type }) => type === 'assistant');
-      log.last = replies.find(({ message }) => message.content[0].text === messages.at(-1).content[0].text).uuid;
-      cachedTokens = Math.min(cachedTokens, HEAD_TOKENS + (messages.length / 2) * TURN_TOKENS);
-    }
-    if (has('compaction')) {
-      log.add({ type: 'system', subtype: 'compact_boundary', parentUuid: null, logicalParentUuid: log.last });
-      messages = [];
-    }
-    if (has('edit') && messages.length > 0) messages = messages.with(0, user(words(2400, `edit${nth}`)));
-    if (has('new tool')) shape = { ...shape, tools: [...shape.tools, tool(`t${nth}`)] };
-    if (has('new effort')) params = { ...params, output_config: { effort: `${params.output_config.effort}!` } };
-    if (has('new model')) params = { ...params, model: nth % 2 ? 'claude-sonnet-5' : 'claude-opus-4-8' };
-    if (['compaction', 'edit', 'new effort', 'lost entry'].some(has))
-      cachedTokens = Math.min(cachedTokens, HEAD_TOKENS);
-    if (has('new tool') || has('new model') || pauseSeconds > (ttl === '1h' ? 3600 : 300)) cachedTokens = 0;
-    if (has('small drop')) cachedTokens = Math.max(0, cachedTokens - 400);
-
-    const prompt = words(2400, `ask${nth}`);
-    messages = [...messages, user(prompt)];
-    log.user(prompt).seconds += 20;
-    if (shapeHash !== digest(shape))
-      log.lines.push({ type: 'api-request-shape', sessionId: 's', shapeHash: (shapeHash = digest(shape)), shape });
-    const keep = has('restart') ? 0 : messages.findIndex((message, at) => message !== sent[at]);
-    for (const message of messages.slice(keep))
-      log.lines.push({ type: 'api-request-blob', sessionId: 's', hash: digest(message), message });
-    const systemMarked = { ...shape, system: [marked(shape.system[0], ttl)] };
-    log.lines.push({
-      type: 'api-request',
-      id: `r${nth}`,
-      timestamp: new Date(START_MS + log.seconds * 1000).toISOString(),
-      shapeHash,
-      params,
-      base: `r${nth - 1}`,
-      keep,
-      tail: messages.slice(keep).map(digest),
-      cacheControl: [
-        { path: ['system', 0], value: marker(ttl) },
-        { path: ['messages', messages.length - 1, 'content', 0], value: marker(ttl) },
-      ],
-      requestDigest: digest({ ...params, ...systemMarked, messages: messages.with(-1, user(marked(prompt, ttl))) }),
-    });
-    const promptTokens = HEAD_TOKENS + ((messages.length + 1) / 2) * TURN_TOKENS;
-    const billed = has('uncached')
-      ? { ...usage(0, 0), input_tokens: promptTokens }
-      : billOf(cachedTokens, promptTokens - cachedTokens, 10, ttl);
-    const requestRef = has('no request') ? undefined : `r${nth}`;
-    log.reply(`m${nth}`, `Answer ${nth}`, billed, { requestRef }, { model: params.model });
-    [sent, messages, cachedTokens] = [messages, [...messages, assistant(`Answer ${nth}`)], promptTokens];
-  }
-  return log.text;
-}
 
 function isReadTwice(log: string) {
   const skim = new ClaudeCodeSkim('a.jsonl');
@@ -101,21 +30,21 @@ async function expectSameReport(log: string) {
 }
 
 test.each(PLAIN)('a log is read once if it has only a %s', async (event) => {
-  const log = logOf([[], [], [], [event], []], '5m');
+  const log = logWithRequests([[], [], [], [event], []], '5m');
   expect(isReadTwice(log)).toBe(false);
   await expectSameReport(log);
 });
 
 test.each(TELLING)('its requests are read for: %s', (event) =>
-  expect(isReadTwice(logOf([[], [], [], [event], []], '1h'))).toBe(true),
+  expect(isReadTwice(logWithRequests([[], [], [], [event], []], '1h'))).toBe(true),
 );
 
 test.each(['new tool', 'new effort', 'edit', 'compaction'])('and for this after a pause: %s', (event) =>
-  expect(isReadTwice(logOf([[], [], [event, 'short pause']], '5m'))).toBe(true),
+  expect(isReadTwice(logWithRequests([[], [], [event, 'short pause']], '5m'))).toBe(true),
 );
 
 test('and where a mock made up the usage', () =>
-  expect(isReadTwice(logOf([[], []], '1h', () => usage(0, 0)))).toBe(true));
+  expect(isReadTwice(logWithRequests([[], []], '1h', () => usage(0, 0)))).toBe(true));
 
 const anyEvent = fc.oneof(
   { arbitrary: fc.constantFrom(...PLAIN), weight: 12 },
@@ -127,7 +56,7 @@ test('whatever happens in a conversation, the report is the same', () =>
     fc.asyncProperty(
       fc.array(fc.array(anyEvent, { maxLength: 2 }), { minLength: 2, maxLength: 8 }),
       fc.constantFrom('5m' as const, '1h' as const),
-      (steps, ttl) => expectSameReport(logOf(steps, ttl)),
+      (steps, ttl) => expectSameReport(logWithRequests(steps, ttl)),
     ),
     SEEDED,
   ));

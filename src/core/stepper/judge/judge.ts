@@ -157,7 +157,10 @@ function unmarkedTokens(
 /** The changes inside what the parent cached, as far as the log shows them. */
 function visibleChanges(parent: CallFacts, current: CallFacts, first: Divergence | null | undefined): Change[] {
   const isOtherModel = parent.model.id !== current.model.id;
-  if (!parent.layout || !current.layout || (isOtherModel && (parent.layout.isBorrowed || current.layout.isBorrowed)))
+  const isBorrowed = isOtherModel && (parent.layout?.isBorrowed || current.layout?.isBorrowed);
+  // A fork, or an older version of an agent, logs turns without their requests. Beside those, a whole one is all new.
+  const isFirstBody = current.known === 'body' && parent.known !== 'body';
+  if (!parent.layout || !current.layout || isBorrowed || isFirstBody)
     return isOtherModel ? [{ cause: 'model-changed' }] : [];
   const isBody = current.known === 'body';
   if (!first || (!isBody && !first.setting && first.after[0]?.block.type === 'opaque')) return [];
@@ -197,7 +200,7 @@ function causeWithoutChange(parent: CallFacts, current: CallFacts, call: Call): 
   if (!hasBody(call) && call.followsRewrite) return 'history-rewritten';
   const [earlier, later] = [parent.simulated, current.simulated];
   const isPredicted = earlier && later && later.foundTokens < cachedTokens(earlier.usage);
-  if (!isPredicted || !hasBody(call) || !parent.layout) return 'unexplained';
+  if (!isPredicted || !hasBody(call) || parent.known !== 'body' || !parent.layout) return 'unexplained';
   if (later.expiredTokens > 0) return 'ttl-expired';
   const [stored, last] = [parent.layout.breakpoints.at(-1), current.layout?.breakpoints.at(-1)];
   if ((last?.slot.depth ?? 0) < (stored?.slot.depth ?? 0)) return 'breakpoint-removed';
