@@ -16,9 +16,11 @@ export function callsContinuedBy(calls: readonly Call[], before: readonly Call[]
   return before.filter((_, index) => needed.has(index) || index >= before.length - RECENT_CALLS);
 }
 
-/** Whether some conversation of a log is already under way where the log first shows it. */
-export function beginsMidway(calls: readonly Call[]): boolean {
-  return linkedIn(new Lineage(), calls, 0).some(
+/** Whether some conversation is already under way where a log first shows it, and does not go on from `before`. */
+export function beginsMidway(calls: readonly Call[], before: readonly Call[]): boolean {
+  const lineage = new Lineage();
+  before.forEach((call, index) => lineage.link(call, index));
+  return linkedIn(lineage, calls, before.length).some(
     ({ call, parentIndex }) => parentIndex === undefined && lengthOf(call.request.history) > 1,
   );
 }

@@ -1,11 +1,11 @@
 import { remembered } from '../../core/remembered';
 import { Assembly } from '../../core/traffic/assembly';
 import { beginsMidway, callsContinuedBy } from '../../core/traffic/continued';
-import { contentOf } from '../../core/traffic/copies';
+import { contentOf } from '../../core/stepper/copies';
 import type { Log } from '../../core/traffic/log';
 import { withoutUntrue } from '../../core/stepper/made-up-usage';
 import { type Arrival, MOST_KEPT_CHARACTERS } from '../../core/traffic/stream';
-import type { Call, Transcript } from '../../core/transcript';
+import { type Call, startOrder, type Transcript } from '../../core/transcript';
 import type { FoundFile } from '../files/find-files';
 import type { Host } from '../host';
 import { Workspace } from '../workspace';
@@ -77,7 +77,7 @@ export async function placingAmong(
   const log = logs.find((each) => each.file === file);
   if (!log || transcript.kind !== 'log' || log.nature === 'untimed') return ALONE;
   if (log.nature === 'timed') {
-    const earlier = await endOfLogBefore(source, log, transcript.calls);
+    const earlier = await endOfLogsBefore(source, log, transcript.calls);
     return earlier.length === 0 ? ALONE : (version) => ({ ...version, earlier });
   }
   const alike = logs.filter(({ head }) => head.format === log.head.format);
@@ -105,21 +105,28 @@ export async function placingAmong(
   return (version) => ({ ...version, earlier, calls: version.calls.map(change) });
 }
 
-async function endOfLogBefore(source: TrafficSource, own: Log, calls: readonly Call[]): Promise<Call[]> {
+/** A conversation that paused may go on from any of the logs before, and not only from the latest. */
+async function endOfLogsBefore(source: TrafficSource, own: Log, calls: readonly Call[]): Promise<Call[]> {
   const before = source.logs.filter(({ nature, startMs }) => nature === 'timed' && startMs < own.startMs);
-  if (before.length === 0 || !beginsMidway(calls)) return [];
+  let earlier: Call[] = [];
   for (const log of before.sort((a, b) => b.startMs - a.startMs).slice(0, MOST_LOGS_TRIED)) {
-    const end: Arrival[] = [];
-    let characters = 0;
-    for await (const arrival of (source.opened.get(log) as LogFile).arrivals()) {
-      if (arrival.orderMs >= own.startMs) continue;
-      end.push(arrival);
-      characters += arrival.characters;
-      while (characters > MOST_KEPT_CHARACTERS && end.length > 1) characters -= end.shift()?.characters ?? 0;
-    }
-    const ordered = end.sort((a, b) => a.orderMs - b.orderMs).map(({ call }) => call);
-    const continued = callsContinuedBy(calls, ordered);
-    if (continued.length > 0) return continued.map((call) => withoutUntrue(call, log.untrue));
+    if (!beginsMidway(calls, earlier)) break;
+    const continued = callsContinuedBy(calls, await endOf(source.opened.get(log) as LogFile, own.startMs));
+    const all = [...continued.map((call) => withoutUntrue(call, log.untrue)), ...earlier];
+    earlier = startOrder(all).map((index) => all[index] as Call);
   }
-  return [];
+  return earlier;
+}
+
+/** Its last calls before `untilMs`, in the order in which they started. */
+async function endOf(file: LogFile, untilMs: number): Promise<Call[]> {
+  const end: Arrival[] = [];
+  let characters = 0;
+  for await (const arrival of file.arrivals()) {
+    if (arrival.orderMs >= untilMs) continue;
+    end.push(arrival);
+    characters += arrival.characters;
+    while (characters > MOST_KEPT_CHARACTERS && end.length > 1) characters -= end.shift()?.characters ?? 0;
+  }
+  return end.sort((a, b) => a.orderMs - b.orderMs).map(({ call }) => call);
 }

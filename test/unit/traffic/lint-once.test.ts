@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { lintPaths } from '../../../src/service/lint';
 import { SessionLog, usage } from '../support/claude-code';
+import { assistant, at, body, logText, marker, user, words } from '../support/requests';
 import { sandbox, workspaceOf } from '../support/sandbox';
 import { claudeCodeLogOf, requestLogOf } from '../support/traffic';
 
@@ -22,6 +23,20 @@ test("a fork has its own misses, and not its parent's", async () => {
   turn(3, 'fork');
   expect(await expiriesIn({ 'parent.jsonl': parent, 'fork.jsonl': log.text })).toEqual([1, 2]);
   expect(await expiriesIn({ 'fork.jsonl': log.text })).toEqual([3]);
+});
+
+test('a rotated log goes on from every log before it', async () => {
+  const turn = (seconds: number, name: string, turns: number) => {
+    const messages = [user(words(3000, name)), assistant(`Yes, ${name}`), user(`On with the ${name}`)].slice(
+      0,
+      2 * turns - 1,
+    );
+    return at(seconds, body({ messages, cache_control: marker() }));
+  };
+  const logs = [[turn(0, 'first', 1)], [turn(10, 'second', 1)], [turn(900, 'second', 2), turn(910, 'first', 2)]];
+  expect(await expiriesIn(Object.fromEntries(logs.map((log, nth) => [`${nth}.jsonl`, logText(log)])))).toEqual([
+    0, 0, 2,
+  ]);
 });
 
 test("a recording and the agent's own log show a miss once", async () => {
