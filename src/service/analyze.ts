@@ -1,17 +1,19 @@
 import type { Engine } from '../core/engine';
 import { sectionTokens } from '../core/providers/layout';
 import { isBestCase, lifetimesOf } from '../core/providers/registry';
+import { ReadError } from '../core/readers/read-error';
 import { type Analysis, GrowingAnalysis } from '../core/stepper/analyze';
 import { type Miss, type MissSummary, summaryOfMiss } from '../core/stepper/judge/miss';
 import { withoutUntrue } from '../core/stepper/made-up-usage';
 import type { Scenario } from '../core/stepper/scenario';
 import { readsUnmarkedOpening, type Step, type UsageStep } from '../core/stepper/step';
 import { assumptionsIn, assumptionsOf, type Totals, totalsOf } from '../core/stepper/totals';
+import { createCopyMarking } from '../core/stepper/copies';
 import { StartOrder, StreamStepper } from '../core/traffic/stream';
 import { EMPTY_REQUEST, type ReadProblem, type Transcript } from '../core/transcript';
 import { countOf, formatCount, listOf } from '../core/wording';
 import { drive } from './drive';
-import { inFile } from './files/file-error';
+import { type FileError, inFile } from './files/file-error';
 import { readNamedFile, subagentLogsOf } from './files/read-file';
 import type { Files, Host } from './host';
 import { LogFile, type NumberedArrival } from './traffic/log-file';
@@ -48,6 +50,8 @@ export interface AnalyzedCall extends Pick<
   readonly isBestCase: true | undefined;
   readonly isRejected: true | undefined;
   readonly isNested: true | undefined;
+  /** An earlier line of its log holds the same call, and pays for it. */
+  readonly isCopy: true | undefined;
   readonly isOutputPartial: true | undefined;
 }
 
@@ -60,11 +64,25 @@ export async function* analyzeFiles(
   const files = await withSubagentLogs(workspace.host.files, named);
   for (const [index, path] of files.entries()) {
     const part = partOf(watch, index, files.length, path);
-    const large = await inFile(path, () => largeLogAt(workspace, path, part));
-    yield await inFile(path, () =>
-      large ? analyzeStream(workspace.host, large, scenario, part) : analyzeWhole(workspace, path, scenario, part),
+    const analyzed = await inFile(path, () => analyzeFile(workspace, path, scenario, part)).catch(
+      (error: FileError) => {
+        // The log of a subagent that has only just started holds no call yet.
+        if (!named.includes(path) && error.cause instanceof ReadError && error.cause.kind !== 'limit') return undefined;
+        throw error;
+      },
     );
+    if (analyzed) yield analyzed;
   }
+}
+
+async function analyzeFile(
+  workspace: Workspace,
+  path: string,
+  scenario: Scenario,
+  watch: Watch,
+): Promise<AnalyzedFile> {
+  const large = await largeLogAt(workspace, path, watch);
+  return large ? analyzeStream(workspace.host, large, scenario, watch) : analyzeWhole(workspace, path, scenario, watch);
 }
 
 async function largeLogAt(workspace: Workspace, path: string, { signal }: Watch): Promise<LogFile | undefined> {
@@ -95,9 +113,10 @@ async function analyzeStream(host: Host, file: LogFile, scenario: Scenario, watc
   const { log } = file;
   const [stream, order] = [new StreamStepper(log.engine, { scenario }), new StartOrder<NumberedArrival>()];
   const stepped: { figures: UsageStep; analyzed: AnalyzedCall }[] = [];
+  const marked = createCopyMarking();
   let hasReadUnmarkedOpening = false;
   const add = ({ call, characters, request }: NumberedArrival): void => {
-    const step = stream.step({ call: withoutUntrue(call, log.untrue), characters });
+    const step = stream.step({ call: marked(withoutUntrue(call, log.untrue)), characters });
     hasReadUnmarkedOpening ||= readsUnmarkedOpening(step);
     stepped.push({ figures: withoutText(step), analyzed: { ...analyzedCallOf(step), index: request } });
   };
@@ -207,6 +226,7 @@ function analyzedCallOf(step: Step): AnalyzedCall {
     isBestCase: isBestCase(model) || undefined,
     isRejected: call.isRejected,
     isNested: call.isNested,
+    isCopy: call.isCountedElsewhere,
     isOutputPartial: call.reply?.bill?.isOutputPartial,
   };
 }

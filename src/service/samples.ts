@@ -10,7 +10,7 @@ import { withoutUsage } from '../core/stepper/made-up-usage';
 import type { Scenario } from '../core/stepper/scenario';
 import { probeFileOf } from '../core/config/probe-file';
 import { joined } from '../core/traffic/assembly';
-import { contentOf } from '../core/traffic/copies';
+import { contentOf } from '../core/stepper/copies';
 import { isUsageOnly, USAGE_ONLY_TEXT } from '../core/transcript/known';
 import { prepareTrafficInSteps, type Traffic } from '../core/traffic/traffic';
 import { type Call, EMPTY_REQUEST, hasBody, type Transcript, unsentCall } from '../core/transcript';

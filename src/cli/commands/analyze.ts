@@ -68,6 +68,7 @@ function describeCall(call: AnalyzedCall): object {
     predictedIsBestCase: call.isBestCase,
     cacheLifetimes: call.cacheLifetimes,
     nested: call.isNested,
+    copy: call.isCopy,
     provenance,
     costUsd: totalUsd(call.cost),
     sections,
@@ -85,7 +86,9 @@ function printFile(analyzed: AnalyzedFile, showsAll: boolean): void {
     'miss',
   ];
   const rows = shown.map((call) => [String(call.index), ...cellsOf(call)]);
-  print(`${styled('bold', file)}  ${format}, ${countOf(requests.length, 'request')}`);
+  const copies = requests.filter(({ isCopy }) => isCopy).length;
+  const repeats = copies > 0 ? `, and ${countOf(copies, 'repeated record')}` : '';
+  print(`${styled('bold', file)}  ${format}, ${countOf(requests.length - copies, 'request')}${repeats}`);
   if (requests.length > 0) print(table(columns, rows), '', summaryOf(analyzed));
   for (const sentence of leadSummariesOf(requests.map(({ miss }) => miss))) print(sentence);
   if (shown.length < requests.length)
@@ -120,7 +123,8 @@ function promptCellsOf(call: AnalyzedCall): string[] {
   ];
 }
 
-function missCellOf({ miss, uncachedRepeat, waste, isRejected }: AnalyzedCall): string {
+function missCellOf({ miss, uncachedRepeat, waste, isRejected, isCopy }: AnalyzedCall): string {
+  if (isCopy) return 'Repeats an earlier record';
   if (miss) return `${causesText(miss)}: ${missedText(miss.missedTokens, miss)}, ${formatUsd(miss.costUsd)}`;
   if (uncachedRepeat)
     return `${WASTE_CAUSES['not-cached'].title}: ${countOf(uncachedRepeat.tokens, 'token')}, ${formatUsd(uncachedRepeat.costUsd)}`;

@@ -14,7 +14,7 @@ export interface Skim {
   /** What it says that all those logs come to. */
   readonly sessionTotal: StatedTotal | undefined;
   /** Each was a call to the model that has no line here. */
-  readonly compactionUuids: readonly string[];
+  readonly compactions: readonly { readonly uuid: string; readonly timeMs: number | null }[];
   /** For how many of its session's compactions it holds the call. */
   readonly loggedCompactions: number;
   /** The log also records whole requests, so a full reading may explain more. */

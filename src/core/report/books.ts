@@ -2,15 +2,17 @@ import type { TotalCheck } from '../stepper/stated-total';
 import type { Labels } from '../transcript';
 import type { Run } from './run';
 
+/** A call that is in no total: it has no usage, or a mock's, or it wrote a compaction's summary and is not in the log. */
+export interface Unbilled {
+  readonly kind: 'no-usage' | 'mocked' | 'compaction';
+  readonly file: string;
+  readonly timeMs: number | null;
+}
+
 /** All that a report is added up from, for any period. It is plain data, and the only text in it is names and titles. */
 export interface Books {
   readonly runs: readonly Run[];
-  /** Calls that have no recorded usage, and so are in no total. */
-  readonly unbilledRequests: number;
-  /** Those of them whose usage was taken to be a mock's. */
-  readonly mockedRequests: number;
-  /** Compactions whose call for a summary is not in the log. */
-  readonly unbilledCompactions: number;
+  readonly unbilled: readonly Unbilled[];
   /** Came too far out of order to be held against the requests that they continue. */
   readonly lateRequests: number;
   /** The files that state a total of their own, each held against its calls. */
@@ -30,16 +32,13 @@ export function joinBooks(parts: readonly Books[], files: readonly string[]): Bo
   const inOrder = <Item>(items: Item[], fileOf: (item: Item) => string): Item[] =>
     items.sort((a, b) => (ranks.get(fileOf(a)) ?? 0) - (ranks.get(fileOf(b)) ?? 0));
   const all = <Item>(itemsOf: (books: Books) => readonly Item[]): Item[] => parts.flatMap(itemsOf);
-  const sum = (countOf: (books: Books) => number): number => parts.reduce((total, part) => total + countOf(part), 0);
   return {
     runs: inOrder(
       all(({ runs }) => runs),
       ({ conversation }) => conversation.file,
     ),
-    unbilledRequests: sum((books) => books.unbilledRequests),
-    mockedRequests: sum((books) => books.mockedRequests),
-    unbilledCompactions: sum((books) => books.unbilledCompactions),
-    lateRequests: sum((books) => books.lateRequests),
+    unbilled: all((books) => books.unbilled),
+    lateRequests: parts.reduce((total, { lateRequests }) => total + lateRequests, 0),
     statedTotals: inOrder(
       all((books) => books.statedTotals),
       ({ file }) => file,

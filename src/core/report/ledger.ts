@@ -4,7 +4,7 @@ import type { Analysis } from '../stepper/analyze';
 import { checkStatedTotal, type TotalCheck } from '../stepper/stated-total';
 import { conversationsIn, type Step, type UsageStep } from '../stepper/step';
 import { unrecordedTextOf } from '../stepper/totals';
-import type { Books } from './books';
+import type { Books, Unbilled } from './books';
 import { type ConversationRow, inheritanceOf } from './conversations';
 import { type Listing, type OpenVerdict, RunWriter } from './run-writer';
 import { sortSteps, TemplateSorter } from './template-sorter';
@@ -12,9 +12,7 @@ import { sortSteps, TemplateSorter } from './template-sorter';
 /** Billed calls from any number of files, each once. `Books` explains its figures. */
 export class Ledger {
   private readonly runs = new RunWriter();
-  private unbilledRequests = 0;
-  private mockedRequests = 0;
-  readonly unbilledCompactions = new Set<string>();
+  readonly unbilled: Unbilled[] = [];
   lateRequests = 0;
   readonly statedTotals: (TotalCheck & { readonly file: string })[] = [];
   private readonly filesLackingCacheUse: string[] = [];
@@ -24,11 +22,10 @@ export class Ledger {
   readonly templates = new TemplateSorter();
 
   book(step: UsageStep | Step, listing: Listing, catalogue: Catalogue): OpenVerdict | undefined {
-    const { isCountedElsewhere, isRejected, reply } = step.call;
+    const { isCountedElsewhere, isRejected, reply, timeMs } = step.call;
     if (isCountedElsewhere || isRejected) return undefined;
-    if (reply?.isUsageIgnored) this.mockedRequests++;
     if (reply?.bill) return this.runs.add(step, reply.bill, listing, catalogue);
-    this.unbilledRequests++;
+    this.unbilled.push({ kind: reply?.isUsageIgnored ? 'mocked' : 'no-usage', file: listing.file, timeMs });
     return undefined;
   }
 
@@ -68,9 +65,7 @@ export class Ledger {
     this.templates.close();
     return {
       runs: this.runs.close(),
-      unbilledRequests: this.unbilledRequests,
-      mockedRequests: this.mockedRequests,
-      unbilledCompactions: this.unbilledCompactions.size,
+      unbilled: this.unbilled,
       lateRequests: this.lateRequests,
       statedTotals: this.statedTotals,
       filesLackingCacheUse: this.filesLackingCacheUse,

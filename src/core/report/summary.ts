@@ -3,7 +3,7 @@ import { leadSummariesOf } from '../stepper/judge/lead';
 import { generalRemedyOf } from '../stepper/judge/miss';
 import { WASTE_CAUSES, type WasteCause } from '../stepper/judge/miss-cause';
 import { missedTokensOf, pricedUsdOf, totalWasteOf, type WasteTotal } from '../stepper/judge/waste';
-import type { Books } from './books';
+import type { Books, Unbilled } from './books';
 import { type ConversationFacts, type ConversationPlace, type ConversationRow, placesOf } from './conversations';
 import { DAY_MS, dayText, isBounded, type Period } from './period';
 import { cutAt, type RowVerdict, type Run, type Spend, spendOf, timesOf } from './run';
@@ -43,7 +43,17 @@ export interface CauseWaste {
 }
 
 export interface TrafficReport
-  extends Spend, TrafficShape, Omit<WasteTotal, 'costUsd' | 'unjudgedRequests'>, Omit<Books, 'runs' | 'labelsByFile'> {
+  extends
+    Spend,
+    TrafficShape,
+    Omit<WasteTotal, 'costUsd' | 'unjudgedRequests'>,
+    Omit<Books, 'runs' | 'labelsByFile' | 'unbilled'> {
+  /** Calls that have no recorded usage, and so are in no total. */
+  readonly unbilledRequests: number;
+  /** Those of them whose usage was taken to be a mock's. */
+  readonly mockedRequests: number;
+  /** Compactions whose call for a summary is not in the log. */
+  readonly unbilledCompactions: number;
   /** Waste as a share of the cost that is known; null if there is none. */
   readonly avoidableShare: number | null;
   /** Left out because they started outside the period, or have no time to tell by. */
@@ -90,12 +100,14 @@ export function summarise(books: Books, scope: Scope): TrafficReport {
   if (!byProject.some(({ folder }) => folder === scope.project)) return whole;
   const places = placesOf([...byConversation(books.runs).keys()], books.labelsByFile);
   const runs = books.runs.filter(({ conversation }) => places.get(conversation)?.folder === scope.project);
+  const files = new Set(runs.map(({ file }) => file));
+  const unbilled = books.unbilled.filter(({ file }) => files.has(file));
   // The other projects can still be chosen, and they all count against one limit.
-  return { ...summaryOf({ ...books, runs }, scope), byProject, windows };
+  return { ...summaryOf({ ...books, runs, unbilled }, scope), byProject, windows };
 }
 
 function summaryOf(books: Books, period: Period): TrafficReport {
-  const { runs: all, labelsByFile, ...notes } = books;
+  const { runs: all, labelsByFile, unbilled, ...notes } = books;
   const { within: runs, outside, undated } = dividedBy(period, all);
   const total = spendOf(runs);
   const verdicts = runs.flatMap((run) => run.verdicts);
@@ -116,6 +128,7 @@ function summaryOf(books: Books, period: Period): TrafficReport {
     avoidableShare: total.knownCostUsd > 0 ? total.wasteUsd / total.knownCostUsd : null,
     outsideRequests: spendOf(outside).requests,
     undatedRequests: spendOf(undated).requests,
+    ...unbilledCountsOf(unbilled, period),
     ...notes,
     outputIsLowerBound: runs.some(({ hasPartialOutput }) => hasPartialOutput),
     byModel: spendsBy(runs, 'model'),
@@ -140,6 +153,20 @@ function summaryOf(books: Books, period: Period): TrafficReport {
     tokensPerExchange,
     overheadTokens,
     growthExponent,
+  };
+}
+
+/** One without a time may lie in any period. */
+function unbilledCountsOf(
+  unbilled: readonly Unbilled[],
+  { sinceMs = -Infinity, untilMs = Infinity }: Period,
+): Pick<TrafficReport, 'unbilledRequests' | 'mockedRequests' | 'unbilledCompactions'> {
+  const within = unbilled.filter(({ timeMs }) => timeMs === null || (sinceMs <= timeMs && timeMs < untilMs));
+  const count = (wanted: Unbilled['kind']): number => within.filter(({ kind }) => kind === wanted).length;
+  return {
+    unbilledRequests: count('no-usage') + count('mocked'),
+    mockedRequests: count('mocked'),
+    unbilledCompactions: count('compaction'),
   };
 }
 

@@ -1,5 +1,6 @@
 import { believed } from './made-up-usage';
 import type { Engine } from '../engine';
+import { withCopiesMarked } from './copies';
 import { type Call, type Hash, hashValue, startOrder, type Transcript } from '../transcript';
 import { finish, type Work } from '../work';
 import { createScenario, isAsWritten, type Scenario } from './scenario';
@@ -42,7 +43,7 @@ export class GrowingAnalysis {
 
   /** It starts again if anything that it has stepped has changed. Do not go on with an update after starting another. */
   *update(read: Transcript): Work<Analysis> {
-    const transcript = believed(read, this.engine);
+    const transcript = withCopiesMarked(believed(read, this.engine));
     const { calls, earlier } = transcript;
     const [order, surveys] = [startOrder(calls), surveysOf(calls)];
     const goesOn = this.progress.earlier === earlier && this.progress.sizer.agreesWith(surveys);

@@ -2,7 +2,7 @@ import type { Engine } from '../engine';
 import { type Group, groupBy } from '../group-by';
 import { remembered } from '../remembered';
 import { type Call, type Hash, hashText, seriesOf, type Transcript } from '../transcript';
-import { Copies } from './copies';
+import { Copies } from '../stepper/copies';
 import { earlierCopiesAmong } from './earlier-copies';
 import type { Log } from './log';
 import { believed, withoutUntrue } from '../stepper/made-up-usage';
@@ -68,8 +68,8 @@ export class Assembly {
     const skims = logs.flatMap(({ skim }) => skim ?? []);
     const names = logs.flatMap(({ head: { descent } }) => [descent?.id, descent?.parentId]);
     const missingLines: Hash[] = [];
-    for (const { sessionId, compactionUuids, byReplyId } of skims) {
-      for (const name of [sessionId, ...compactionUuids]) names.push(name);
+    for (const { sessionId, compactions, byReplyId } of skims) {
+      for (const name of [sessionId, ...compactions.map(({ uuid }) => uuid)]) names.push(name);
       byReplyId.forEach(({ missingUuid }, id) => {
         names.push(id);
         if (missingUuid !== undefined) missingLines.push(hashText(missingUuid));

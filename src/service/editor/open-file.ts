@@ -3,7 +3,7 @@ import { TokenMeter } from '../../core/providers/meter';
 import { Catalogue } from '../../core/providers/catalogue';
 import type { Linting } from '../../core/rules/lint';
 import { type Analysis, GrowingAnalysis } from '../../core/stepper/analyze';
-import { contentOf } from '../../core/traffic/copies';
+import { contentOf } from '../../core/stepper/copies';
 import type { Transcript } from '../../core/transcript';
 import type { Host } from '../host';
 import { Preview } from '../preview/preview';

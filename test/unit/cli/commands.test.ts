@@ -7,6 +7,14 @@ import { sandbox } from '../support/sandbox';
 const prompt = (opening: string) => body({ system: [marked(`${opening} ${words(2000)}`)], messages: [user('Hi')] });
 
 describe('analyze', () => {
+  test.each(['', '{"parentUuid":null,"isSidechain":tr'])(
+    'passes over a subagent log that holds only %j',
+    async (begun) => {
+      const { json } = sandbox({ 's.jsonl': idleSession().text, 's/subagents/agent-1.jsonl': begun });
+      expect((await json('analyze s.jsonl')).files.map(({ path }) => path)).toEqual(['s.jsonl']);
+    },
+  );
+
   test('gives the promised fields, and an entry for a subagent log beside the file', async () => {
     const { json } = sandbox({ 's.jsonl': idleSession().text, 's/subagents/agent-1.jsonl': idleSession().text });
     const { schema, files } = await json('analyze s.jsonl');

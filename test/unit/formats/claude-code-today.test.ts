@@ -4,6 +4,7 @@ import { analyze } from '../../../src/core/stepper/analyze';
 import { injectionsIn } from '../../../src/core/transcript';
 import { SessionLog, usage } from '../support/claude-code';
 import { lintText, rulesOf } from '../support/lint';
+import { logWithRequests } from '../support/logged-requests';
 import { assistant, at, body, exact, logText, marked, START_MS, text, user, words } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 import { lines } from '../support/two-calls';
@@ -38,6 +39,23 @@ describe('a session', () => {
       usage: { cacheRead: 50_000 },
       unbilledCompactions: 0,
     });
+  });
+
+  test('has no compaction in a period that holds none', async () => {
+    const { json } = sandbox({ 's.jsonl': compacted().text });
+    expect((await json('report s.jsonl --until 2026-12-01')).unbilledCompactions).toBe(1);
+    expect((await json('report s.jsonl --since 2026-12-02')).unbilledCompactions).toBe(0);
+  });
+
+  test.each([
+    ['long pause', 'ttl-expired'],
+    ['new model', 'model-changed'],
+    ['lost entry', 'unexplained'],
+  ])("blames a fork's first miss on the %s, and not on what its copied turns lack", (event, cause) => {
+    const whole = logWithRequests([[], [], ['restart', event]], '5m').split('\n');
+    const fork = whole.filter((line) => !/"id":"r[01]"/.test(line)).join('\n');
+    expect(stepsOf(fork).map(({ call }) => call.known)).toEqual(['messages', 'messages', 'body']);
+    expect(stepsOf(fork)[2].miss!.causes.map((share) => share.cause)).toEqual([cause]);
   });
 
   test('is held against its own total, unless calls follow that', async () => {

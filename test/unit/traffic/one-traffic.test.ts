@@ -18,7 +18,7 @@ import { SessionLog, usage } from '../support/claude-code';
 import { SEEDED } from '../support/generate';
 import { IMPORTS } from '../support/imports';
 import { emptyHost } from '../support/preview';
-import { analysisOf } from '../support/requests';
+import { analysisOf, logText } from '../support/requests';
 import { sandbox, workspaceOf } from '../support/sandbox';
 import { claudeCodeLogOf, claudeCodeScript, requestLogOf, requestScript, rounded } from '../support/traffic';
 
@@ -87,6 +87,21 @@ describe('every command agrees on a request log that is', () => {
       RUNS,
     ),
   );
+
+  test('joined with a copy of itself, even where a call has no reply', async () => {
+    const records = linesOf(requestLogOf(turns(4, 400))).map((line) => JSON.parse(line));
+    const log = logText(records.with(3, { ...records[3], response: undefined }));
+    const figuresOf = async (text: string) => {
+      const { json, path } = sandbox({ 'a.jsonl': text });
+      const [{ requests }] = (await json('analyze a.jsonl')).files;
+      const { costUsd, wasteUsd } = await check([path('.')]);
+      const { cost, waste } = await previewTotals(path('a.jsonl'), text);
+      const { findings } = (await json('lint a.jsonl')).files[0];
+      const analyzedUsd = requests.reduce((sum, request) => sum + request.costUsd, 0);
+      return rounded([analyzedUsd, costUsd, wasteUsd, cost, waste.costUsd, findings.map(({ message }) => message)]);
+    };
+    expect(await figuresOf(log + log)).toEqual(await figuresOf(log));
+  });
 
   test('long enough to be streamed', { timeout: 60_000 }, () => {
     const log = requestLogOf(turns(45, 400));

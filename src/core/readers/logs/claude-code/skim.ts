@@ -12,6 +12,7 @@ import { missReasonOf, readBill } from '../../dialects/messages-reply';
 import { parseValues } from '../../json/parse-json';
 import type { ScannedLine } from '../../scanned-line';
 import { laterReply, type Skim, type SkimmedCall, type SkimmedPlace } from '../../skim';
+import { parseTimestamp } from '../../timestamp';
 import { CLAUDE_CODE } from './client';
 import { Excerpts } from './excerpts';
 import { LogLabels } from './labels';
@@ -29,7 +30,7 @@ export class ClaudeCodeSkim implements Skim {
   readonly byReplyId = new Map<string, SkimmedCall>();
   endMs = 0;
   brokenLines = 0;
-  readonly compactionUuids: string[] = [];
+  readonly compactions: Skim['compactions'][number][] = [];
   holdsBodies = false;
   sessionId: string | undefined;
   sessionTotal: StatedTotal | undefined;
@@ -100,7 +101,8 @@ export class ClaudeCodeSkim implements Skim {
 
   private readonly visit: VisitLine<never> = (line, parent, path) => {
     this.logLabels.addLine(line, parent.thread);
-    if (line.subtype === 'compact_boundary') this.compactionUuids.push(nameIn(line.uuid));
+    if (line.subtype === 'compact_boundary')
+      this.compactions.push({ uuid: nameIn(line.uuid), timeMs: parseTimestamp(line.timestamp) });
     if (!isRealReply(line)) return null;
     this.holdsBodies ||= line.requestRef !== undefined;
     const message = asObject(line.message);

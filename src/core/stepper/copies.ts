@@ -1,5 +1,15 @@
 import { remembered } from '../remembered';
-import { type Call, hasBody, type Hash, Hasher, hashText, hashValue, lengthOf, promptTokens } from '../transcript';
+import {
+  type Call,
+  hasBody,
+  type Hash,
+  Hasher,
+  hashText,
+  hashValue,
+  lengthOf,
+  promptTokens,
+  type Transcript,
+} from '../transcript';
 
 /** The log in which a call is met. */
 export interface Sighting {
@@ -18,6 +28,8 @@ export class Copies {
   /** How often each content has been counted and where last, and how often each file has shown it. */
   private readonly counted = new Map<Hash, { readonly file: string; readonly times: number }>();
   private readonly shown = new Map<Hash, number>();
+  /** The files that have shown a call with an id twice, as when logs that overlap are joined. */
+  private readonly joinedFiles = new Set<string>();
 
   /** Another log holds no copy of these calls unless it shares one of these. */
   get keys(): Hash[] {
@@ -55,14 +67,34 @@ export class Copies {
     } else if (call.timeMs === null && !call.reply?.bill) return undefined;
     const content = copyKey ?? contentOf(call);
     const place = hashValue([content, file]);
-    // Without both an id and a time, a log that shows a call twice may well have sent it twice.
-    const times = id && call.timeMs !== null ? 1 : (this.shown.get(place) ?? 0) + 1;
+    if (id && call.timeMs !== null && this.shown.has(place)) this.joinedFiles.add(file);
+    // Without both an id and a time, any other log that shows a call twice may well have sent it twice.
+    const times = call.timeMs !== null && this.joinedFiles.has(file) ? 1 : (this.shown.get(place) ?? 0) + 1;
     this.shown.set(place, times);
     const counted = this.counted.get(content);
     if (counted && times <= counted.times) return counted.file;
     this.counted.set(content, { file, times });
     return undefined;
   }
+}
+
+const markedCopies = new WeakMap<Call, Call>();
+
+/** For the calls of one log that is read by itself, each in its turn. The same call always becomes the same object. */
+export function createCopyMarking(): (call: Call) => Call {
+  const copies = new Copies();
+  return (call) =>
+    copies.originalOf(call, { file: '', format: undefined }) === undefined
+      ? call
+      : remembered(markedCopies, call, () => ({ ...call, isCountedElsewhere: true }));
+}
+
+/** The same for a whole log, unless an assembly has placed its calls. */
+export function withCopiesMarked(transcript: Transcript): Transcript {
+  const { kind, calls } = transcript;
+  if (kind !== 'log' || calls[0]?.origin) return transcript;
+  const ids = calls.flatMap(({ reply }) => reply?.id ?? []);
+  return new Set(ids).size === ids.length ? transcript : { ...transcript, calls: calls.map(createCopyMarking()) };
 }
 
 export function contentOf(call: Call): Hash {
