@@ -40,3 +40,33 @@ test('a single change is free after a pause that no lifetime outlasts', () => {
   expect(thousands).toEqual(['ttl-expired 2', 'system-changed 0']);
   expect(generalRemedyOf('ttl-expired', [miss])).not.toMatch(/one-hour/);
 });
+
+/** The waste of four chats of one turn, whose last system block ends as `endOf` says. */
+function wasteOfChats(pauseSeconds: number, endOf: (chat: number) => string, tail = false) {
+  const request = (chat: number) =>
+    body({
+      system: [marked(words(3000)), marked(`${words(300)}${endOf(chat)}`)],
+      messages: [tail ? user(marked(`Question ${chat}`)) : user(`Question ${chat}`)],
+    });
+  const { steps } = analysisOf([0, 1, 2, 3].map((chat) => at(chat * pauseSeconds, request(chat))));
+  return steps.map(({ waste }) => Math.round(waste.tokens / 100) * 100);
+}
+
+test.each([
+  ['the same prompt', () => '', false],
+  ['the same prompt and a marked question', () => '', true],
+  ['an id of their own', (chat: number) => `\nOwner ${chat}`, false],
+])('new conversations with %s waste what expired, unless no lifetime would have kept it', (_, endOf, tail) => {
+  expect(wasteOfChats(1200, endOf, tail)).toEqual([0, 3300, 3300, 3300]);
+  expect(wasteOfChats(4000, endOf, tail)).toEqual([0, 0, 0, 0]);
+});
+
+test("after a pause, another tenant's conversation wastes only the rules that it shares", () => {
+  const request = (tenant: string) =>
+    body({ system: [marked(words(3000)), marked(`${tenant} `.repeat(500))], messages: [user(`Hello ${tenant}`)] });
+  const missAfter = (seconds: number) =>
+    analysisOf([at(0, request('north')), at(seconds, request('south'))]).steps[1]!.miss;
+  expect(missAfter(60)).toBeUndefined();
+  expect(missAfter(1200)?.causes.map(({ cause }) => cause)).toEqual(['ttl-expired']);
+  expect(missAfter(1200)!.missedTokens / 3000).toBeCloseTo(1, 1);
+});

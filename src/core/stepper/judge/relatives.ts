@@ -168,25 +168,38 @@ function judgeAmong(candidates: readonly CallFacts[], current: CallFacts, call: 
     current,
     call,
     missOfSharedEntry(likeness, current, layout, call) ??
-      (couldMiss ? missAgainst(likeness, current, layout, call) : undefined),
+      (couldMiss ? missAgainst(likeness, current, layout, call) : undefined) ??
+      expiryOfSharedEntry(likeness, current, layout, call),
   );
 }
 
-/** Separate conversations may both mark the prefix that they share, and still each write it. */
-function missOfSharedEntry(
-  { earlier, divergence }: Likeness,
-  current: CallFacts,
-  layout: Layout,
-  call: Call,
-): Miss | undefined {
-  const lead = current.billed && outsideLeadOf(earlier, current);
-  if (!lead) return undefined;
+/** The longest prefix that both calls mark. `isWhole` if the earlier one cached no more than that. */
+function sharedEntryOf({ earlier, divergence }: Likeness, layout: Layout): { tokens: number; isWhole: boolean } {
   const entries = earlier.layout?.breakpoints ?? [];
   const shared = entries.findLast(({ slot }) => layout.breakpoints.some((own) => own.slot.key === slot.key));
   const tokens = Math.min(shared?.slot.endTokens ?? 0, divergence.sharedTokens);
+  return { tokens: tokens < (layout.model.minimumTokens ?? 1) ? 0 : tokens, isWhole: shared === entries.at(-1) };
+}
+
+/** A new conversation would have read what it shares with another, had it come in time, however little else they share. */
+function expiryOfSharedEntry(likeness: Likeness, current: CallFacts, layout: Layout, call: Call): Miss | undefined {
+  const { tokens, isWhole } = sharedEntryOf(likeness, layout);
+  const foundTokens = current.simulated?.foundTokens ?? 0;
+  if (isBestCase(layout.model) || tokens - foundTokens < LEAST_SHARED_TOKENS) return undefined;
+  // A read that comes near our count shows that a call outside the log kept it warm.
+  if ((current.billed?.cacheRead ?? 0) > (foundTokens + tokens) / 2) return undefined;
+  const miss = judgeMiss(likeness.earlier, current, call, isWhole ? Infinity : tokens);
+  return miss?.cause === 'ttl-expired' ? withOnlyCause(miss, miss.cause) : undefined;
+}
+
+/** Separate conversations may both mark the prefix that they share, and still each write it. */
+function missOfSharedEntry(likeness: Likeness, current: CallFacts, layout: Layout, call: Call): Miss | undefined {
+  const lead = current.billed && outsideLeadOf(likeness.earlier, current);
+  if (!lead) return undefined;
+  const { tokens, isWhole } = sharedEntryOf(likeness, layout);
   // Our count and the bill differ a little, so only a read that falls far short is a miss.
-  if (tokens < (layout.model.minimumTokens ?? 1) || (current.billed?.cacheRead ?? 0) > tokens / 2) return undefined;
-  const miss = judgeMiss(earlier, current, call, shared === entries.at(-1) ? Infinity : tokens);
+  if (tokens === 0 || (current.billed?.cacheRead ?? 0) > tokens / 2) return undefined;
+  const miss = judgeMiss(likeness.earlier, current, call, isWhole ? Infinity : tokens);
   if (!miss || hasExpired(miss)) return undefined;
   const { missedTokens, costUsd } = miss;
   const cause = 'unexplained';
