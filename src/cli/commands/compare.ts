@@ -72,7 +72,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     print(
       styled(
         'bold',
-        `${countOf(requests, 'request')}${isProjection ? ', PROJECTED from shorter conversations' : ''} (${baseline.provenance})`,
+        `${countOf(requests, 'request')}${isProjection ? ', PROJECTED from shorter conversations' : ''} (replayed, ${baseline.provenance})`,
       ),
       scoreTable(
         comparison.policies.map((score) => ({ name: nameOf(score.spec), score })),
