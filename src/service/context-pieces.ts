@@ -3,14 +3,13 @@ import { type Entry, entryOf, mergeEntries } from '../core/context/parts';
 import { type Suggestion, suggestionsOf } from '../core/context/suggestions';
 import { groupBy } from '../core/group-by';
 import { GrowingAnalysis } from '../core/stepper/analyze';
-import { type Provenance, provenanceOfCalls } from '../core/stepper/provenance';
 import { isAsWritten } from '../core/stepper/scenario';
-import { assumptionsOf } from '../core/stepper/totals';
+import { talliesOf, type Tally } from '../core/stepper/tally';
+import { assumptionsOfPiece } from '../core/stepper/totals';
 import { asLog, type Assembly, type Standing } from '../core/traffic/assembly';
 import { callsContinuedBy } from '../core/traffic/continued';
 import { lastMainIndex, prepareTrafficInSteps, requestCountOf, type Traffic } from '../core/traffic/traffic';
 import { type Call, conversationsOf, hashValue, isReplayed, startOrder } from '../core/transcript';
-import { countOf } from '../core/wording';
 import { analysisOf } from './analyze';
 import type { Order, Task } from './books/reading';
 import { drive } from './drive';
@@ -30,7 +29,9 @@ export interface PieceContext {
   readonly requests: number;
   /** The highest number that a call has in its file. */
   readonly lastRequest: number;
-  readonly provenance: Provenance;
+  readonly tallies: readonly Tally[];
+  /** The requests of subagents that its log mentions in passing. */
+  readonly nestedRequests: number;
   readonly notes: readonly string[];
   readonly file: string;
   /** With no tokens: those are in `shown`. */
@@ -133,22 +134,19 @@ async function contextOfPiece(
     shown.set(file, { request: chosen.request, entries: mergeEntries(entries) });
   }
   const file = own[0]?.file ?? '';
-  const nested = recorded.filter(({ isNested }) => isNested).length;
   return {
     rank,
     opener,
     file,
     lastRequest: recorded.reduce((last, { origin }) => Math.max(last, origin?.request ?? 0), -1),
     requests: requestCountOf(traffic),
-    provenance: provenanceOfCalls(steps),
+    tallies: talliesOf(steps.filter(({ call }) => !call.isCountedElsewhere)),
+    nestedRequests: recorded.filter(({ isNested }) => isNested).length,
     entries: mergeEntries(account.items.map((item) => entryOf(item))),
     shown,
     callsByTool: account.callsByTool,
     suggestions: suggestionsOf(account),
-    notes: [
-      ...assumptionsOf(analysis),
-      ...(nested > 0 ? [`Left out: ${countOf(nested, 'subagent request')} that ${file} mentions in passing.`] : []),
-    ],
+    notes: assumptionsOfPiece(analysis),
   };
 }
 

@@ -1,8 +1,11 @@
 import { type Amounts, byCost, type Part, partsOfEntries, sumAmounts } from '../core/context/parts';
 import type { Suggestion } from '../core/context/suggestions';
-import { type Provenance, weakestProvenance } from '../core/stepper/provenance';
+import { groupBy } from '../core/group-by';
+import type { Provenance } from '../core/stepper/provenance';
 import type { Scenario } from '../core/stepper/scenario';
+import { countingNotesOf, provenanceOfSum } from '../core/stepper/tally';
 import { Assembly, byStanding } from '../core/traffic/assembly';
+import { countOf } from '../core/wording';
 import { readingsOf, skippedIn } from './books/readings';
 import { contextTask, type Leftover, type Piece, type PieceContext, trafficsOf } from './context-pieces';
 import { type TriedSuggestion, trySuggestions } from './context-savings';
@@ -95,6 +98,7 @@ export async function contextOfPaths(
     callsByTool.set(name, (callsByTool.get(name) ?? 0) + calls);
   const entries = [...all, ...shown.values()].flatMap((each) => each.entries);
   const { tokens, sentTokens, costUsd, knownCostUsd } = sumAmounts(entries);
+  const tallies = all.flatMap((piece) => piece.tallies);
   return {
     request: shown.get(onlyFile ?? '')?.request ?? null,
     requests: all.reduce((sum, { requests }) => sum + requests, 0),
@@ -102,13 +106,20 @@ export async function contextOfPaths(
     sentTokens,
     costUsd,
     knownCostUsd,
-    provenance: weakestProvenance(all),
+    provenance: provenanceOfSum(tallies),
     parts: partsOfEntries(entries, callsByTool),
     suggestions: dearest.flatMap((each) => tried.get(each) ?? []),
     files: names.filter((file) => shown.has(file)),
     unreadable: [...unreadableFolders.map(skippedOf), ...skippedIn(readings, names)],
-    notes: [...new Set(all.flatMap(({ notes }) => notes))],
+    notes: [...new Set(all.flatMap(({ notes }) => notes)), ...countingNotesOf(tallies), ...leftOutTextsOf(all)],
   };
+}
+
+function leftOutTextsOf(pieces: readonly PieceContext[]): string[] {
+  return [...groupBy(pieces, ({ file }) => file)].flatMap(([file, own]) => {
+    const nested = own.reduce((sum, { nestedRequests }) => sum + nestedRequests, 0);
+    return nested > 0 ? `Left out: ${countOf(nested, 'subagent request')} that ${file} mentions in passing.` : [];
+  });
 }
 
 function noSuchRequestText(wanted: number, lastNumber: number): string {

@@ -3,14 +3,23 @@ import type { Engine } from '../engine';
 import { type Breakpoint, keyedBefore, type Layout, meetsMinimum } from '../providers/layout';
 import { remembered } from '../remembered';
 import { type Sorted, TemplateSorter } from '../report/template-sorter';
-import { costOf } from '../stepper/bill';
+import { type Cost, costOf } from '../stepper/bill';
 import { goesOnFrom } from '../stepper/judge/goes-on';
-import type { WasteShare } from '../stepper/judge/waste';
+import { missedTokensOf, type WasteShare } from '../stepper/judge/waste';
 import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
 import { blocksAt, keyOf, unitsOf } from '../templates/units';
-import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, type Origin, withoutLateText } from '../transcript';
+import {
+  type Call,
+  type Hash,
+  hashValue,
+  lengthOf,
+  NO_USAGE,
+  type Origin,
+  type Usage,
+  withoutLateText,
+} from '../transcript';
 import type { Misses, Profile, Stage } from './baseline-file';
 import { fixedTextOf, type Part, typicalOf } from './fixed-text';
 import { linesOf, outlineOf, type Prompts } from './outline';
@@ -25,6 +34,7 @@ const RECENT_REQUESTS = 8;
 /** What is kept of one request. It holds no text. */
 export interface Observed {
   readonly origin: Origin | undefined;
+  readonly timeMs: number | null;
   readonly isRejected: boolean;
   readonly isRepeat: boolean;
   /** Undefined for a copy or a rejected request. */
@@ -46,8 +56,9 @@ export interface Observed {
     readonly isCached: boolean;
     readonly isLongLived: boolean;
   };
-  /** These two are final only once the later calls have been seen. */
-  inputUsd: number | null;
+  /** These three are final only once the later calls have been seen. */
+  usage: Usage;
+  cost: Cost | null;
   waste: readonly WasteShare[];
 }
 
@@ -142,10 +153,10 @@ export class Profiler {
     parent: Entry | undefined,
     facts: Pick<Observed, 'isRejected' | 'isRepeat' | 'stage' | 'depth'>,
   ): Entry {
-    const { origin, recordingId = '' } = step.call;
+    const { origin, timeMs, recordingId = '' } = step.call;
     if (origin && remembered(this.recordingByFile, origin.file, () => recordingId) !== recordingId)
       this.mixedFiles.add(origin.file);
-    const observed = { ...facts, ...cachingOf(layout), origin, inputUsd: 0, waste: [] };
+    const observed = { ...facts, ...cachingOf(layout), origin, timeMs, usage: NO_USAGE, cost: null, waste: [] };
     const entry = { observed, sorted: this.sorter.add(step, parent?.sorted, engine) };
     this.waiting.push({ ...entry, layout });
     this.settle(entry.sorted?.template === undefined || this.waiting.length > 1 ? MOST.waiting : 0);
@@ -221,8 +232,9 @@ function sentBefore(layout: Layout, messageIndex: number): number {
   return Math.max(0, (slot?.endTokens ?? 0) - layout.head.endTokens);
 }
 
+/** Pauses are the test's own, and those of one run must not hide a miss in another. */
 function wastedShareOf(requests: readonly Observed[]): number {
-  const wasted = requests.flatMap(({ waste }) => waste).reduce((sum, { missedTokens }) => sum + missedTokens, 0);
+  const wasted = missedTokensOf(requests.flatMap(({ waste }) => waste.filter(({ cause }) => cause !== 'ttl-expired')));
   // What was billed may be more than we count.
   return Math.min(1, wasted / (requests.reduce((sum, { tokens }) => sum + tokens, 0) || 1));
 }

@@ -1,10 +1,11 @@
 // What got worse in one template. No measure here is an average cost, which would change with the tests.
 import { groupBy } from '../group-by';
-import { costOf } from '../stepper/bill';
+import { costOf, totalUsd } from '../stepper/bill';
 import { WASTE_CAUSES, type WasteCause } from '../stepper/judge/miss-cause';
 import { missedTokensOf, pricedUsdOf, type WasteShare } from '../stepper/judge/waste';
 import { NO_USAGE, type Usage } from '../transcript';
 import { countOf, formatCount, formatUsd, listOf } from '../wording';
+import { type Added, beyondBaseline, followsPause, lostAfterPauses, paidForText } from './added-cost';
 import { type PartSize, type Profile, type Reach, type Stage, STAGES } from './baseline-file';
 import {
   cachedFixedTokensOf,
@@ -104,18 +105,34 @@ export function regressionsOf(template: ProfiledTemplate, before: Profile, toler
     ...(isExplained ? [] : sharing(pair)),
     ...history(pair),
     ...growth(pair),
-    ...misses(missed),
+    ...misses(pair, missed),
     ...repeats(pair),
   ];
 }
 
-/** What `tokens` cost when billed one way beyond another, as the end of a sentence. */
-function priceText({ requests: [first] }: Pair, tokens: number, paid: keyof Usage, instead?: keyof Usage): string {
+/** What `tokens` cost in 1,000 requests when billed one way, or that way beyond another. */
+function usdFor1000(
+  { requests: [first] }: Pair,
+  tokens: number,
+  paid: keyof Usage,
+  instead?: keyof Usage,
+): number | null {
   const usdOf = (kind: keyof Usage): number | undefined =>
     first && costOf(first.model, { ...NO_USAGE, [kind]: tokens })?.input;
   const usd = usdOf(paid);
-  if (usd === undefined) return 'at an unknown price';
-  return `which adds ${formatUsd((usd - ((instead && usdOf(instead)) ?? 0)) * 1000)} to 1,000 requests`;
+  return usd === undefined ? null : (usd - ((instead && usdOf(instead)) ?? 0)) * 1000;
+}
+
+/** The same beyond a read, as the end of a sentence. */
+function priceText(pair: Pair, tokens: number, paid: keyof Usage): string {
+  const usd = usdFor1000(pair, tokens, paid, 'cacheRead');
+  return usd === null ? 'at an unknown price' : `which adds ${formatUsd(usd)} to 1,000 requests`;
+}
+
+/** As a sentence that `rest` ends. Empty without a price. */
+function addedText(parts: readonly Added[], rest = ''): string {
+  const usd = pricedUsdOf(parts);
+  return usd === null ? '' : ` That adds about ${formatUsd(usd)} to this run${rest}.`;
 }
 
 function shareText(count: number, total: number, noun = 'request'): string {
@@ -143,9 +160,12 @@ function repeats({ now, before, requests }: Pair): Regression[] {
   const [copies, earlier] = [requests.filter(({ isRepeat }) => isRepeat), before.repeatedRequests];
   const isChance = copies.length <= Math.max(earlier, now.requests * CHANCE_SHARE);
   // As a multiple of the first copies, so that three of each is twice as bad as two.
-  if (isChance || !hasRisen(copies.length, now.requests - copies.length, earlier, before.requests - earlier)) return [];
-  const usd = pricedUsdOf(copies.map(({ inputUsd }) => ({ costUsd: inputUsd })));
-  const text = `${shareText(copies.length, now.requests)} repeated one that was just answered (${formatUsd(usd)} of input). ${baselineText(earlier, before.requests)}`;
+  const [firsts, earlierFirsts] = [now.requests - copies.length, before.requests - earlier];
+  if (isChance || !hasRisen(copies.length, firsts, earlier, earlierFirsts)) return [];
+  const paid = copies.map(({ cost }) => ({ costUsd: totalUsd(cost) }));
+  const added = beyondBaseline(paid, copies.length / firsts, earlier / (earlierFirsts || 1));
+  const replies = copies.some(({ cost }) => cost?.output) ? ', with the replies' : ', without the replies';
+  const text = `${shareText(copies.length, now.requests)} repeated one that was just answered. ${baselineText(earlier, before.requests)}${addedText([added], replies)}`;
   return [{ cause: 'repeated', text, remedy: 'Look for a retry or a handler that runs twice.', example: copies[0] }];
 }
 
@@ -180,14 +200,14 @@ function lostByGroupsOf({ now, before }: Pair, key: CachedKey): number {
 }
 
 function paidAgainText(shares: readonly WasteShare[]): string {
-  return `paid again for ${countOf(missedTokensOf(shares), 'token')} (${formatUsd(pricedUsdOf(shares))})`;
+  return `paid again for ${countOf(missedTokensOf(shares), 'token')}`;
 }
 
 /** The whole run's loss, as a further sentence. The size of a text is only what one request loses. */
 function uncachedText({ requests }: Pair): string {
   const shares = requests.flatMap(({ waste }) => waste.filter(({ cause }) => cause === 'not-cached'));
   return shares.length > 0
-    ? ` With no caching, ${shareText(shares.length, requests.length)} ${paidAgainText(shares)}.`
+    ? ` With no caching, ${shareText(shares.length, requests.length)} ${paidAgainText(shares)} (${formatUsd(pricedUsdOf(shares))}).`
     : '';
 }
 
@@ -213,7 +233,7 @@ function fixedText(pair: Pair): Regression[] {
   );
   const subject = `${countOf(lost, 'token')} of ${listOf(held.map((part) => `the ${PARTS[part]}`))} are`;
   if (key === 'longLivedTokens') return [shorterLifetime(pair, subject, lost)];
-  const text = `${subject} no longer cached, ${priceText(pair, lost, 'input', 'cacheRead')}.${uncachedText(pair)}`;
+  const text = `${subject} no longer cached, ${priceText(pair, lost, 'input')}.${uncachedText(pair)}`;
   const small = requests.find((one) => one.hasBreakpoint && fixedTokens < (one.model.minimumTokens ?? 0));
   if (small) {
     const minimum = `${small.model.id} caches no prefix of under ${countOf(small.model.minimumTokens ?? 0, 'token')}.`;
@@ -245,7 +265,7 @@ function sharing(pair: Pair): Regression[] {
   const { level, reach, lost } = largest;
   const isWritten = (key: CachedKey): boolean => requests.some((one) => one[key] > reach.cachedTokens);
   const paid = isWritten('longLivedTokens') ? 'cacheWrite1h' : isWritten('cachedTokens') ? 'cacheWrite5m' : 'input';
-  const text = `${countOf(lost, 'token')} of ${level === 'document' ? 'repeated' : 'fixed'} text no longer lie before a breakpoint that is shared by ${SHARERS[level]}, ${priceText(pair, lost, paid, 'cacheRead')} that pay for them again.`;
+  const text = `${countOf(lost, 'token')} of ${level === 'document' ? 'repeated' : 'fixed'} text no longer lie before a breakpoint that is shared by ${SHARERS[level]}, ${priceText(pair, lost, paid)} that pay for them again.`;
   const remedy =
     level === 'document'
       ? 'Put what they share, such as a document, first. Put a breakpoint right after it, and the question after that.'
@@ -254,7 +274,7 @@ function sharing(pair: Pair): Regression[] {
 }
 
 function shorterLifetime(pair: Pair, subject: string, tokens: number): Regression {
-  const text = `${subject} now cached for the shorter lifetime, ${priceText(pair, tokens, 'cacheWrite5m', 'cacheRead')} that follow a pause.`;
+  const text = `${subject} now cached for the shorter lifetime, ${priceText(pair, tokens, 'cacheWrite5m')} that follow a pause.`;
   return { cause: 'lifetime', text, remedy: `Restore the longer lifetime. ${ACCEPT}`, example: pair.requests[0] };
 }
 
@@ -268,7 +288,7 @@ function history(pair: Pair): Regression[] {
   );
   if (!hasFallen('cachedHistories'))
     return hasFallen('longLivedHistories') ? [shorterLifetime(pair, 'The history is', tokens)] : [];
-  const text = `The history is no longer cached, ${priceText(pair, tokens, 'input', 'cacheRead')} with histories of this run's length.`;
+  const text = `The history is no longer cached, ${priceText(pair, tokens, 'input')} with histories of this run's length.`;
   const example = requests.find((one) => one.history?.isCached === false);
   return [{ cause: 'history-not-cached', text, remedy: 'Put a breakpoint on the last message.', example }];
 }
@@ -306,8 +326,13 @@ function growth(pair: Pair): Regression[] {
     .filter(({ added }) => added * parts.length >= sumOf('added'))
     .map(({ part, from, added }) => {
       const isCached = now.cachedTokens > before.cachedTokens;
-      const price = isCached ? `${priceText(pair, added, 'cacheRead')} that read it` : priceText(pair, added, 'input');
-      const text = `The fixed text of the ${PARTS[part]} grew from ${formatCount(from)} to ${countOf(from + added, 'token')}, ${price}.`;
+      const rateUsd = usdFor1000(pair, added, isCached ? 'cacheRead' : 'input');
+      const rate = `${formatUsd(rateUsd)} to 1,000 requests`;
+      const rest = isCached ? `, with its cache writes, and ${rate} that only read it` : `, and ${rate}`;
+      const earlierParts = PART_KEYS.slice(0, PART_KEYS.indexOf(part));
+      const startTokens = earlierParts.reduce((sum, each) => sum + (now.sizes[each]?.fixedTokens ?? 0), 0);
+      const paid = paidForText(requests, added, startTokens + (from + added) / 2);
+      const text = `The fixed text of the ${PARTS[part]} grew from ${formatCount(from)} to ${countOf(from + added, 'token')}.${addedText(paid, rest)}`;
       return { cause: `${part}-grew`, text, remedy: ACCEPT, example: requests[0] };
     });
 }
@@ -317,6 +342,8 @@ interface NewMiss {
   readonly cause: WasteCause;
   readonly stage: Stage;
   readonly shares: readonly (WasteShare & { readonly request: Observed })[];
+  /** By the requests that follow no pause. */
+  readonly added: Added;
   readonly countText: string;
   readonly earlierText: string | undefined;
 }
@@ -327,8 +354,10 @@ function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
   const isComparable = ({ depth }: Observed): boolean => stage === 'opening' || depth <= before.longestConversation;
   const requests = all.filter(isComparable);
   const [now, earlier] = [missesOf(requests, stage), before.misses[stage]];
+  // An older file's share counts its pauses too.
+  const earlierShare = Object.keys(earlier.causes).every((cause) => cause === 'ttl-expired') ? 0 : earlier.wastedShare;
   // A repair may bring to light a smaller miss that the old one hid.
-  if (earlier.opportunities === 0 || now.wastedShare <= earlier.wastedShare + LEAST_WASTED_SHARE) return [];
+  if (earlier.opportunities === 0 || now.wastedShare <= earlierShare + LEAST_WASTED_SHARE) return [];
   const opportunities = opportunitiesIn(all, stage);
   const paid = opportunities.flatMap((request) =>
     request.waste.flatMap((share) => (share.missedTokens > 0 ? { ...share, request } : [])),
@@ -344,15 +373,26 @@ function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
     if (!isWorse || isChance || wasHidden || UNCOMPARED_CAUSES.has(cause)) return [];
     const countText = shareText(payers.length, opportunities.length, STAGE_NOUNS[stage]);
     const earlierText = known > 0 ? shareText(known, earlier.opportunities, STAGE_NOUNS[stage]) : undefined;
-    return { cause, stage, shares, countText, earlierText };
+    const inTime = shares.filter(({ request }) => !followsPause(request));
+    const added = beyondBaseline(inTime, count / now.opportunities || 1, known / earlier.opportunities);
+    return { cause, stage, shares, added, countText, earlierText };
   });
 }
 
-function misses(found: readonly NewMiss[]): Regression[] {
+function misses({ requests, now, before }: Pair, found: readonly NewMiss[]): Regression[] {
+  // What keeps a new conversation from the shared text also keeps one from it that has paused.
+  const causeOf = ({ waste }: Observed): WasteCause | undefined =>
+    (
+      found.find(({ cause }) => waste.some((own) => own.cause === cause)) ??
+      found.find(({ stage }) => stage === 'opening')
+    )?.cause;
+  const afterPauses = groupBy(lostAfterPauses(requests, now, before), ({ request }) => causeOf(request));
   return [...groupBy(found, ({ cause }) => cause)].map(([cause, own]) => {
     const shares = own.flatMap((each) => each.shares);
     const earlier = own.find(({ earlierText }) => earlierText)?.earlierText ?? 'none';
-    const text = `${listOf(own.map(({ countText }) => countText))} ${paidAgainText(shares)}. The baseline had ${earlier}.`;
+    const added = [...own.map((each) => each.added), ...(afterPauses.get(cause) ?? [])];
+    const rest = requests.some(followsPause) ? ', beyond what its pauses would have cost anyway' : '';
+    const text = `${listOf(own.map(({ countText }) => countText))} ${paidAgainText(shares)}. The baseline had ${earlier}.${addedText(added, rest)}`;
     return { cause, text, remedy: WASTE_CAUSES[cause].remedy, example: shares[0]?.request };
   });
 }

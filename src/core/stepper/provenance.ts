@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
 import type { Layout } from '../providers/layout';
 import type { Slot } from '../providers/slot';
-import { type Call, hasBody, promptTokens, type Usage } from '../transcript';
+import { type Call, hasBody } from '../transcript';
 
 /** Where a number came from, best first. Only a sum can be mostly recorded. */
 export type Provenance = 'recorded' | 'mostly recorded' | 'counted by the API' | 'counted offline' | 'estimated';
@@ -30,23 +30,6 @@ const BY_TRUST: readonly Provenance[] = [
 /** A sum is as trustworthy as its weakest part. */
 export function weakestProvenance(parts: readonly { readonly provenance: Provenance }[]): Provenance {
   return BY_TRUST.findLast((provenance) => parts.some((part) => part.provenance === provenance)) ?? 'recorded';
-}
-
-interface Counted {
-  readonly provenance: Provenance;
-  readonly usage: Usage | null;
-}
-
-/** Of what a log's calls add up to. A few that have no usage, as after a timeout, do not make all of it our own count. */
-export function provenanceOfCalls(steps: readonly Counted[]): Provenance {
-  const weakest = weakestProvenance(steps);
-  if (weakest === 'recorded') return weakest;
-  const recorded = steps.filter(({ provenance }) => provenance === 'recorded');
-  return tokensIn(recorded) > tokensIn(steps) / 2 ? 'mostly recorded' : weakest;
-}
-
-function tokensIn(steps: readonly Counted[]): number {
-  return steps.reduce((sum, { usage }) => sum + (usage ? promptTokens(usage) : 0), 0);
 }
 
 /** How far our count of the prefix that ends at `slot` may be off; see docs/accuracy.md. */

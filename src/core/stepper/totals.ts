@@ -1,12 +1,12 @@
 import { providerOf } from '../providers/registry';
-import { promptTokens, sumUsage, type Usage } from '../transcript';
-import { countOf, formatCount } from '../wording';
+import { sumUsage, type Usage } from '../transcript';
 import type { Analysis } from './analyze';
 import { type Cost, sumCosts } from './bill';
 import { totalWasteOf, type WasteTotal } from './judge/waste';
-import { type Provenance, provenanceOfCalls } from './provenance';
+import type { Provenance } from './provenance';
 import { checkStatedTotal } from './stated-total';
-import { readsUnmarkedOpening, type UsageStep } from './step';
+import { readsUnmarkedOpening, type Step, type UsageStep } from './step';
+import { countingNotesOf, provenanceOfSum, talliesOf } from './tally';
 
 export interface Totals {
   readonly usage: Usage;
@@ -26,7 +26,7 @@ export function totalsOf(steps: readonly UsageStep[]): Totals {
     cost: priced.length === steps.length ? knownCost : null,
     knownCost,
     waste: totalWasteOf(steps),
-    provenance: provenanceOfCalls(steps),
+    provenance: provenanceOfSum(talliesOf(steps)),
   };
 }
 
@@ -35,16 +35,33 @@ const UNMARKED_OPENING_TEXT =
 
 /** What was assumed for lack of facts, as sentences for the user. */
 export function assumptionsOf(analysis: Analysis): string[] {
-  const { steps, transcript } = analysis;
-  const stated = checkStatedTotal(analysis);
-  return [
-    ...assumptionsIn(steps, transcript.caveat, steps.some(readsUnmarkedOpening)),
-    ...(stated ? [stated.text] : []),
-  ];
+  return [...assumptionsOfPiece(analysis), ...countingNotesOf(talliesOf(analysis.steps))];
 }
 
-/** The same for a stream, of whose steps only the figures are kept. */
+/** Those that a piece of the traffic can show. The rest are the `countingNotesOf` the whole. */
+export function assumptionsOfPiece(analysis: Analysis): string[] {
+  const { steps, transcript } = analysis;
+  const stated = checkStatedTotal(analysis);
+  return [...premisesOf(steps, transcript.caveat, steps.some(readsUnmarkedOpening)), ...(stated ? [stated.text] : [])];
+}
+
+/** One step of each kind shows all that `assumptionsOfPiece` finds in a stream. */
+export function kindOfAssumptions(step: Step): string {
+  const { model, call } = step;
+  const bill = call.reply?.bill;
+  return [model.id, call.carryOverNotes, !bill, bill?.unrecorded, readsUnmarkedOpening(step)].join();
+}
+
+/** As `assumptionsOf`, for a stream of whose steps only the figures are kept. */
 export function assumptionsIn(
+  steps: readonly UsageStep[],
+  caveat: string | undefined,
+  hasReadUnmarkedOpening: boolean,
+): string[] {
+  return [...premisesOf(steps, caveat, hasReadUnmarkedOpening), ...countingNotesOf(talliesOf(steps))];
+}
+
+function premisesOf(
   steps: readonly UsageStep[],
   caveat: string | undefined,
   hasReadUnmarkedOpening: boolean,
@@ -52,24 +69,8 @@ export function assumptionsIn(
   const ofModels = new Set(
     steps.flatMap(({ model, call }) => [model.assumption ?? [], call.carryOverNotes ?? []].flat()),
   );
-  const ofFile = [
-    hasReadUnmarkedOpening ? UNMARKED_OPENING_TEXT : undefined,
-    caveat,
-    unbilledTextOf(steps),
-    unrecordedTextOf(steps),
-    totalWasteOf(steps).unjudgedText,
-  ];
+  const ofFile = [hasReadUnmarkedOpening ? UNMARKED_OPENING_TEXT : undefined, caveat, unrecordedTextOf(steps)];
   return [...ofModels, ...ofFile.filter((text) => text !== undefined)];
-}
-
-/** Says what is not recorded in a sum that mostly is. */
-function unbilledTextOf(steps: readonly UsageStep[]): string | undefined {
-  if (provenanceOfCalls(steps) !== 'mostly recorded') return undefined;
-  const unbilled = steps.filter(({ provenance }) => provenance !== 'recorded');
-  const { usage, provenance } = totalsOf(unbilled);
-  const share = `${formatCount(unbilled.length)} of ${countOf(steps.length, 'request')}`;
-  const tokens = promptTokens(usage);
-  return `No usage is recorded for ${share}.${tokens > 0 ? ` The totals include ${countOf(tokens, 'prompt token')} for that (${provenance}), which may not have been billed.` : ''}`;
 }
 
 /** Some logs leave out a count that is zero, so only one that never has it is taken not to record it. */

@@ -109,13 +109,14 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   const savedBaseline = hasFailed ? undefined : question.saveBaseline;
   if (savedBaseline !== undefined) await saveBaseline(files, savedBaseline, templates);
   const unsaved = hasFailed && question.saveBaseline ? ['The baseline was not saved, since a check failed.'] : [];
+  const ofBaseline = (logged?.measured.notes ?? []).flatMap((note) =>
+    current.notes.includes(note) ? [] : `In the baseline: ${note}`,
+  );
   const regressions = comparison?.reasons ?? [];
   const overLimit = limits.every(({ passed }) => passed) ? [] : reasonsForWaste(current, repair);
   return {
     ...current,
-    notes: [
-      ...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...(logged?.measured.notes ?? [])]),
-    ],
+    notes: [...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...ofBaseline])],
     passed: checks.length > 0 && !hasFailed,
     warnings: mixedFiles.map(mixedRunsText),
     checks,

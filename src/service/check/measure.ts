@@ -9,9 +9,11 @@ import { type Cost, sumCosts, sumKnown, totalUsd } from '../../core/stepper/bill
 import { remedyOfWaste, summaryOfMiss } from '../../core/stepper/judge/miss';
 import { WASTE_CAUSES } from '../../core/stepper/judge/miss-cause';
 import { isWaste, pricedUsdOf, type Verdict } from '../../core/stepper/judge/waste';
+import type { Provenance } from '../../core/stepper/provenance';
 import type { Step } from '../../core/stepper/step';
-import { assumptionsOf } from '../../core/stepper/totals';
-import { OPENING_CALLS, withoutUsage } from '../../core/stepper/made-up-usage';
+import { countingNotesOf, talliesOf, type Tally } from '../../core/stepper/tally';
+import { assumptionsOfPiece, kindOfAssumptions } from '../../core/stepper/totals';
+import { withoutUsage } from '../../core/stepper/made-up-usage';
 import { StreamStepper } from '../../core/traffic/stream';
 import {
   cachedTokens,
@@ -91,6 +93,7 @@ interface MeasuredPart {
   readonly requests: readonly Measured[];
   readonly rejectedRequests: number;
   readonly sideCostUsd: number | null;
+  readonly tallies: readonly Tally[];
   readonly notes: readonly string[];
 }
 
@@ -160,6 +163,7 @@ export async function measure(
           problems.length > 0 ? `${countOf(problems.length, 'record')} of ${file} could not be read.` : [],
         ),
         ...parts.flatMap(({ notes }) => notes),
+        ...countingNotesOf(parts.flatMap(({ tallies }) => tallies)),
         ...(rejectedRequests > 0 ? [rejections] : []),
       ]),
     ],
@@ -211,6 +215,7 @@ function obstacleIn(layout: Layout): Obstacle | undefined {
 interface Kept extends Omit<Measured, 'waste' | 'isJudged'> {
   readonly index: number;
   readonly origin: Origin;
+  readonly provenance: Provenance;
   readonly client: Client | undefined;
   readonly verdict: Verdict;
   readonly observed: Observed | undefined;
@@ -224,8 +229,9 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions, profiler?:
   const scenario = replay ? {} : options;
   const stream = new StreamStepper(engine, { whole, scenario }, (index) => replay?.forget(index));
   const kept: Kept[] = [];
-  /** Those that show what was assumed: all of a whole file, or a stream's opening and the first to each model. */
+  /** Those that show what was assumed: all of a whole file, or the first of each kind in a stream. */
   const telling: Step[] = [];
+  const kinds = new Set<string>();
   let rejectedRequests = 0;
   for await (const { call, characters } of arrivalsOf(feed)) {
     if (call.isRejected && !call.isCountedElsewhere) {
@@ -235,13 +241,15 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions, profiler?:
     if (call.isRejected || (replay && call.isNested)) continue;
     const step = stream.step({ call: options.ignoresUsage ? withoutUsage(call) : call, characters });
     const { layout, verdict } = replay?.step(step) ?? { layout: step.layout, verdict: step };
-    if (whole || telling.length < OPENING_CALLS || telling.every(({ model }) => model.id !== step.model.id))
-      telling.push(step);
+    const kind = `${call.known} ${kindOfAssumptions(step)}`;
+    if (whole || !kinds.has(kind)) telling.push(step);
+    kinds.add(kind);
     if (call.isCountedElsewhere) continue;
     const { miss, uncachedRepeat, waste } = verdict;
     kept.push({
       index: step.index,
       origin: call.origin as Origin,
+      provenance: step.provenance,
       client: call.client,
       usage: step.usage ?? NO_USAGE,
       cost: step.cost,
@@ -256,24 +264,28 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions, profiler?:
   }
   if (replay && isUsageOnly(telling.map(({ call }) => call))) throw new Error(`${logs[0].file}: ${USAGE_ONLY_TEXT}`);
   const replayed = replay?.close();
+  const tallied: Pick<Step, 'provenance' | 'usage' | 'waste'>[] = [];
   const requests = kept.map((each): Measured => {
     const figures = replayed?.steps[each.index];
     const verdict = figures ?? stream.stepper.review(each.index, each.verdict);
-    const { usage, cost } = figures ?? each;
+    const { usage, cost, provenance } = figures ?? each;
+    tallied.push({ provenance, usage, waste: verdict.waste });
     if (each.observed) {
-      each.observed.inputUsd = cost && cost.input;
+      each.observed.usage = usage;
+      each.observed.cost = cost;
       each.observed.waste = verdict.waste.shares.filter(isWaste);
     }
     return { ...each, usage, cost, isJudged: !verdict.waste.blindSpot, waste: settledWasteOf(each, verdict) };
   });
   const notes = logs.flatMap(({ head }) => {
     const transcript = whole ?? { ...head, statedTotal: undefined };
-    return assumptionsOf({ transcript, engine, scenario, steps: telling });
+    return assumptionsOfPiece({ transcript, engine, scenario, steps: telling });
   });
   return {
     requests,
     rejectedRequests,
     sideCostUsd: replayed ? replayed.sideCostUsd : 0,
+    tallies: talliesOf(tallied),
     notes: [...notes, ...(replayed?.notes ?? [])],
   };
 }

@@ -2,7 +2,8 @@ import { type Account, accountFor } from '../../core/context/account';
 import { PART_KINDS, type PartKind } from '../../core/context/kinds';
 import { type Amounts, type Branch, branchesOf, liesUnder, sumAmounts } from '../../core/context/parts';
 import { suggestionsOf } from '../../core/context/suggestions';
-import { type Provenance, provenanceOfCalls } from '../../core/stepper/provenance';
+import type { Provenance } from '../../core/stepper/provenance';
+import { provenanceOfSum, talliesOf } from '../../core/stepper/tally';
 import type { Step } from '../../core/stepper/step';
 import { rangeOf, type SourceRange, textOf } from '../../core/transcript';
 import { type TriedSuggestion, trySuggestions } from '../context-savings';
@@ -95,7 +96,7 @@ export async function contextOf(preview: Preview, listing: ContextListing, watch
   return {
     index,
     requests: steps.length,
-    provenance: provenanceOfCalls(steps),
+    provenance: provenanceOfSum(talliesOf(steps)),
     total: sumAmounts(rows.filter(({ depth }) => depth === 0)),
     rows,
     chart: preview.remember('context chart', null, () => chartOf(account, steps)),

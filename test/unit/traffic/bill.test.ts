@@ -1,6 +1,7 @@
 // What a call costs, in every view. The prices are in support/worked-examples.ts.
 import { describe, expect, test } from 'vitest';
 import { totalUsd } from '../../../src/core/stepper/bill';
+import { countingNotesOf, provenanceOfSum, talliesOf } from '../../../src/core/stepper/tally';
 import { assumptionsOf, totalsOf } from '../../../src/core/stepper/totals';
 import { hoverAt } from '../../../src/service/editor/hover';
 import { usage } from '../support/claude-code';
@@ -163,6 +164,13 @@ describe('the label of a bill', () => {
     const analysis = analysisOf(logOf(areBilled));
     expect(totalsOf(analysis.steps).provenance).toBe(label);
     expect(assumptionsOf(analysis).some((text) => text.startsWith('No usage'))).toBe(label === 'mostly recorded');
+  });
+
+  test('is that of the whole, where traffic is read in pieces', () => {
+    const { steps } = analysisOf(logOf([true, true, true, false, false, true]));
+    const tallies = [steps.slice(0, 4), steps.slice(4, 5), steps.slice(5)].flatMap(talliesOf);
+    expect(provenanceOfSum(tallies)).toBe('mostly recorded');
+    expect(countingNotesOf(tallies)).toEqual([expect.stringMatching(/^No usage is recorded for 2 of 6 requests/)]);
   });
 
   test('comes with what a call that timed out adds to it', () => {

@@ -91,14 +91,16 @@ export interface WasteTotal {
 export function totalWasteOf(calls: readonly Pick<Verdict, 'waste'>[], requests = calls.length): WasteTotal {
   const wasteful = calls.flatMap(({ waste }) => (waste.tokens > 0 ? waste : []));
   const blindSpots = calls.flatMap(({ waste }) => waste.blindSpot ?? []);
-  const reasons = [...new Set(blindSpots)].map((spot) => BLIND_SPOTS[spot]).join('; ');
   return {
     costUsd: pricedUsdOf(wasteful),
     wastefulRequests: wasteful.length,
     unjudgedRequests: blindSpots.length,
-    unjudgedText:
-      blindSpots.length === 0
-        ? undefined
-        : `Waste cannot be judged in ${formatCount(blindSpots.length)} of ${countOf(requests, 'request')}: ${reasons}.`,
+    unjudgedText: unjudgedTextOf(blindSpots, blindSpots.length, requests),
   };
+}
+
+export function unjudgedTextOf(blindSpots: readonly BlindSpot[], count: number, requests: number): string | undefined {
+  if (count === 0) return undefined;
+  const reasons = [...new Set(blindSpots)].map((spot) => BLIND_SPOTS[spot]).join('; ');
+  return `Waste cannot be judged in ${formatCount(count)} of ${countOf(requests, 'request')}: ${reasons}.`;
 }
