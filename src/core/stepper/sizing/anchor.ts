@@ -33,6 +33,7 @@ import {
   type Usage,
 } from '../../transcript';
 import { LEAST_REPEATED_TOKENS } from '../judge/uncached-repeat';
+import { remembered } from '../../remembered';
 import { formatCount } from '../../wording';
 import type { Survey } from './sizer';
 import type { ThinkingSizes } from './thinking-sizes';
@@ -59,7 +60,7 @@ interface Anchored {
 export class Anchor {
   private readonly layOut: LayOut;
   private readonly hiddenTokens = new Map<object, number>();
-  private readonly opaqueBlocks = new Map<string, Block>();
+  private readonly opaqueBlocks = new Map<string, Block[]>();
   private readonly anchored = new Map<HistoryNode, Anchored>();
   private sharedTokens: number | undefined;
   private resizeAllowance = FIRST_RESIZED_MESSAGES;
@@ -143,10 +144,12 @@ export class Anchor {
 
   private opaque(what: string, tokens: number, { family }: Model): Block[] {
     if (tokens === 0) return [];
-    const text = `[Not in the log: ${what}, about ${formatCount(tokens)} tokens]`;
-    const block = this.opaqueBlocks.get(text) ?? textBlock(text, { type: 'opaque', hidden: { tokens, family } });
-    this.opaqueBlocks.set(text, block);
-    return [block];
+    return remembered(this.opaqueBlocks, what + tokens, () => [
+      textBlock(`[Not in the log: ${what}, about ${formatCount(tokens)} tokens]`, {
+        type: 'opaque',
+        hidden: { tokens, family },
+      }),
+    ]);
   }
 
   /** Sizes the part that every call shares, once. Returns the part beyond it. */
