@@ -4,8 +4,8 @@ import { mergeScores, type PolicyScore, scoreOf } from '../replay/compare/compar
 import type { ReplayOptions } from '../replay/replay';
 import { type BillCheck, type BilledRequest, billedRequestOf, checkBill } from '../replay/billed';
 import { StreamedReplay } from '../replay/streamed-replay';
-import { type MissSummary, summaryOfMiss } from '../stepper/judge/miss';
-import { NO_WASTE } from '../stepper/judge/waste';
+import { summaryOfMiss } from '../stepper/judge/miss';
+import { totalWasteOf, type Verdict } from '../stepper/judge/waste';
 import { type Arrival, StreamStepper } from '../traffic/stream';
 import { isReplayed } from '../transcript';
 import type { Findings } from './advice';
@@ -21,7 +21,8 @@ export interface CacheReplay {
 export class Confirmation {
   /** By spec, the score of each cache. */
   private readonly scores: Map<string, PolicyScore[]>;
-  private readonly misses: MissSummary[] = [];
+  /** Of the calls that missed, wasted something or could not be judged. */
+  private readonly verdicts: Verdict[] = [];
   private readonly billChecks: BillCheck[] = [];
   private readonly timesMs: (number | null)[] = [];
 
@@ -43,14 +44,16 @@ export class Confirmation {
       replay: new StreamedReplay(engine, parsePolicy(spec), options),
     }));
     const stream = new StreamStepper(engine, {}, (index) => replays.forEach(({ replay }) => replay.forget(index)));
-    const misses = new Map<number, MissSummary>();
+    const verdicts = new Map<number, Verdict>();
     const billed: BilledRequest[] = [];
     return {
       add: (arrival) => {
         if (!isReplayed(arrival.call)) return;
         const step = stream.step(arrival);
         if (options.model === undefined) billed.push(...billedRequestOf(step, engine));
-        if (step.miss) misses.set(step.index, summaryOfMiss(step.miss));
+        const { miss, uncachedRepeat, waste } = step;
+        if (miss || uncachedRepeat || waste.blindSpot)
+          verdicts.set(step.index, { miss: miss && summaryOfMiss(miss), uncachedRepeat, waste });
         if (!step.call.isCountedElsewhere) this.timesMs.push(step.call.timeMs);
         for (const { replay } of replays) replay.step(step);
       },
@@ -60,10 +63,7 @@ export class Confirmation {
           scores.push(scoreOf(run));
           if (isBaseline) this.billChecks.push(checkBill(billed, (index) => run.steps[index]?.cost?.input));
         }
-        for (const [index, first] of misses) {
-          const { miss } = stream.stepper.review(index, { miss: first, uncachedRepeat: undefined, waste: NO_WASTE });
-          if (miss) this.misses.push(miss);
-        }
+        for (const [index, verdict] of verdicts) this.verdicts.push(stream.stepper.review(index, verdict));
       },
     };
   }
@@ -100,7 +100,8 @@ export class Confirmation {
       tried: [...confirmed.values()].sort((a, b) => a.usd - b.usd),
       further: found.further.map(ofWhole).filter(({ usd }) => usd < chosen.usd),
       withRoleChange: confirmed.get(found.withRoleChange?.score.spec ?? ''),
-      misses: this.misses,
+      misses: this.verdicts.flatMap(({ miss }) => miss ?? []),
+      waste: totalWasteOf(this.verdicts, this.timesMs.length),
       part: { searchedRequests, requests: this.timesMs.length },
       timesMs: this.timesMs,
       billChecks: this.billChecks,

@@ -10,6 +10,7 @@ import { createDecoder } from '../../../src/service/files/decoder';
 import { recommendForPaths } from '../../../src/service/recommend';
 import { Workspace } from '../../../src/service/workspace';
 import { SEEDED } from '../support/generate';
+import { assistant, at, body, logText, marker, user, words } from '../support/requests';
 import { sandbox, workspaceOf } from '../support/sandbox';
 import { requestLogOf, requestScript } from '../support/traffic';
 
@@ -83,6 +84,39 @@ test.each([12_000, 12_001, 100_000])('of %i calls, all are kept or else a few st
   expect(calls.at(-1)!.timeMs).toBeGreaterThan(count * 0.7);
 });
 
+function searchOnlyTheMiddle() {
+  vi.spyOn(Stretches.prototype, 'hasGaps', 'get').mockReturnValue(true);
+  vi.spyOn(Stretches.prototype, 'calls', 'get').mockImplementation(function (this) {
+    return this.stretches.flat().slice(30, 90);
+  });
+  onTestFinished(() => void vi.restoreAllMocks());
+}
+
+test('the waste that no recipe wins back is that of the whole log, and not of the part', async () => {
+  const calls = Array.from({ length: 120 }, (_, index) => {
+    const chat = Math.floor(index / 3);
+    const turns = [
+      user(words(3000, `chat${chat}`)),
+      assistant(`Yes ${chat}`),
+      user('On'),
+      assistant(`So ${chat}`),
+      user('Bye'),
+    ];
+    const model = index % 3 === 2 ? 'claude-opus-5' : 'claude-sonnet-5';
+    return at(
+      index * 20,
+      body({ model, messages: turns.slice(0, 1 + (index % 3) * 2), ...(index % 3 < 2 && { cache_control: marker() }) }),
+    );
+  });
+  const paths = [sandbox({ 'a.jsonl': logText(calls) }).path('a.jsonl')];
+  const headline = async () =>
+    (await recommendForPaths(workspaceOf(), { paths, scenario: {}, requirements: {} })).recommendation.recipe.headline;
+  const held = await headline();
+  expect(held).toContain('was wasted');
+  searchOnlyTheMiddle();
+  expect(await headline()).toBe(held);
+});
+
 test('a recipe that was found on a part promises what a replay of the held whole gives', async () => {
   const rules = Array.from({ length: 40 }, (_, rule) => `Rule ${rule}: ${'be kind and quick '.repeat(8)}`).join('\n');
   const lines = Array.from({ length: 120 }, (_, index) => {
@@ -98,11 +132,7 @@ test('a recipe that was found on a part promises what a replay of the held whole
     return `${JSON.stringify({ timestamp, request: { model: 'claude-opus-5', max_tokens: 9, system, messages } })}\n`;
   });
   const paths = [sandbox({ 'a.jsonl': lines.join('') }).path('a.jsonl')];
-  vi.spyOn(Stretches.prototype, 'hasGaps', 'get').mockReturnValue(true);
-  vi.spyOn(Stretches.prototype, 'calls', 'get').mockImplementation(function (this) {
-    return this.stretches.flat().slice(30, 90);
-  });
-  onTestFinished(() => void vi.restoreAllMocks());
+  searchOnlyTheMiddle();
   const { recipe } = (await recommendForPaths(workspaceOf(), { paths, scenario: {}, requirements: {} })).recommendation;
   const { comparison } = await comparePaths(workspaceOf(), { paths, scenario: {}, specs: [recipe.spec] });
   expect(recipe.verdict).toBe('change');
