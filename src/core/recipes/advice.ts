@@ -180,7 +180,7 @@ function reachTexts({ templates, unproven, steps, hasUnpricedTrims, part }: Find
   const named = (some: readonly Template[]): string => listOf(some.map(({ name }) => `"${name}"`));
   return [
     unproven.length > 0 &&
-      `No step is advised for ${named(unproven)}: the best ones saved nothing on the conversations that they were not learnt from.`,
+      `No step is advised for ${named(unproven)}: the best ones saved nothing on the conversations that they were not learnt from. Record more traffic, and try again.`,
     untested.length > 0 &&
       `With under ${LEAST_CONVERSATIONS_TO_HOLD_OUT} conversations${templates.length > 1 ? ` of ${named(untested)}` : ''}, none could be set aside to test the steps on. Record more users for a recipe that fits them all.`,
     part !== undefined &&
@@ -205,7 +205,10 @@ const HEADLINES: Readonly<Record<Advice['verdict'], (findings: Findings) => stri
   },
 };
 
-function doubtOf({ baseline, further, underMinimum, waste: { costUsd, unjudgedText } }: Findings): string | undefined {
+function doubtOf({ baseline, further, unproven, underMinimum, waste }: Findings): string | undefined {
+  const { costUsd, unjudgedText } = waste;
+  if (unproven.length > 0)
+    return 'A change would have saved money here, but this traffic does not show that it would again.';
   if ((costUsd ?? 0) > baseline.usd * NOTABLE_WASTE_SHARE)
     return `${formatUsd(costUsd)} was wasted, but ${further.length > 0 ? 'only a change that drops content saves money' : 'no change that was tried wins it back'}.`;
   if (unjudgedText) return 'No saving was found, but waste cannot be ruled out.';
