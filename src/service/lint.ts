@@ -123,7 +123,7 @@ async function lintFound(
       { skims: true },
       { signal: watch.signal },
     );
-    return placingAmong(await neighbours, file, transcript, false);
+    return placingAmong(await neighbours, file, transcript, { isOneTraffic: true });
   }
 
   /** A miss that several logs show is a finding only in the one that pays for it. */

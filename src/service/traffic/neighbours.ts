@@ -3,6 +3,7 @@ import { Assembly } from '../../core/traffic/assembly';
 import { beginsMidway, callsContinuedBy } from '../../core/traffic/continued';
 import { contentOf } from '../../core/stepper/copies';
 import type { Log } from '../../core/traffic/log';
+import { RECENT_CALLS } from '../../core/stepper/judge/relatives';
 import { withoutUntrue } from '../../core/stepper/made-up-usage';
 import { type Arrival, MOST_KEPT_CHARACTERS } from '../../core/traffic/stream';
 import { type Call, startOrder, type Transcript } from '../../core/transcript';
@@ -55,29 +56,27 @@ export async function placingOnDisk(
     taken.add(path);
   }
   const found = [...taken].sort().map((path): FoundFile => ({ file: path, isNamed: false }));
-  return placingAmong(
-    await TrafficSource.open(new Workspace(host), found, { skims: true }),
-    own,
-    transcript,
+  return placingAmong(await TrafficSource.open(new Workspace(host), found, { skims: true }), own, transcript, {
     countsOnce,
-  );
+  });
 }
 
 /**
  * For a view of one file. Its first calls are judged against the log before it. With `countsOnce`, the calls that it
- * repeats of that log are left to it, and the result can be replayed.
+ * repeats of that log are left to it, and the result can be replayed. Logs that were named together are `isOneTraffic`,
+ * so that even a new conversation is judged against the log before.
  */
 export async function placingAmong(
   source: TrafficSource,
   file: string,
   transcript: Transcript,
-  countsOnce: boolean,
+  { countsOnce, isOneTraffic }: { readonly countsOnce?: boolean; readonly isOneTraffic?: boolean },
 ): Promise<Placing> {
   const { logs } = source;
   const log = logs.find((each) => each.file === file);
   if (!log || transcript.kind !== 'log' || log.nature === 'untimed') return ALONE;
   if (log.nature === 'timed') {
-    const earlier = await endOfLogsBefore(source, log, transcript.calls);
+    const earlier = await endOfLogsBefore(source, log, transcript.calls, isOneTraffic ? RECENT_CALLS : 0);
     return earlier.length === 0 ? ALONE : (version) => ({ ...version, earlier });
   }
   const alike = logs.filter(({ head }) => head.format === log.head.format);
@@ -106,13 +105,19 @@ export async function placingAmong(
 }
 
 /** A conversation that paused may go on from any of the logs before, and not only from the latest. */
-async function endOfLogsBefore(source: TrafficSource, own: Log, calls: readonly Call[]): Promise<Call[]> {
+async function endOfLogsBefore(
+  source: TrafficSource,
+  own: Log,
+  calls: readonly Call[],
+  leastCalls: number,
+): Promise<Call[]> {
   const before = source.logs.filter(({ nature, startMs }) => nature === 'timed' && startMs < own.startMs);
   let earlier: Call[] = [];
   for (const log of before.sort((a, b) => b.startMs - a.startMs).slice(0, MOST_LOGS_TRIED)) {
-    if (!beginsMidway(calls, earlier)) break;
-    const continued = callsContinuedBy(calls, await endOf(source.opened.get(log) as LogFile, own.startMs));
-    const all = [...continued.map((call) => withoutUntrue(call, log.untrue)), ...earlier];
+    if (earlier.length >= leastCalls && !beginsMidway(calls, earlier)) break;
+    const end = await endOf(source.opened.get(log) as LogFile, own.startMs);
+    const needed = new Set([...callsContinuedBy(calls, end), ...end.slice(Math.max(0, end.length - leastCalls))]);
+    const all = [...[...needed].map((call) => withoutUntrue(call, log.untrue)), ...earlier];
     earlier = startOrder(all).map((index) => all[index] as Call);
   }
   return earlier;

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { lintPaths } from '../../../src/service/lint';
 import { SessionLog, usage } from '../support/claude-code';
-import { assistant, at, body, logText, marker, user, words } from '../support/requests';
+import { assistant, at, body, logText, marked, marker, user, words } from '../support/requests';
 import { sandbox, workspaceOf } from '../support/sandbox';
 import { claudeCodeLogOf, requestLogOf } from '../support/traffic';
 
@@ -37,6 +37,12 @@ test('a rotated log goes on from every log before it', async () => {
   expect(await expiriesIn(Object.fromEntries(logs.map((log, nth) => [`${nth}.jsonl`, logText(log)])))).toEqual([
     0, 0, 2,
   ]);
+});
+
+test('a new conversation in a rotated log is held against the log before', async () => {
+  const chat = (seconds: number) =>
+    logText([at(seconds, body({ system: [marked(words(3000))], messages: [user(`Hello at ${seconds}`)] }))]);
+  expect(await expiriesIn({ '0.jsonl': chat(0), '1.jsonl': chat(900) })).toEqual([0, 1]);
 });
 
 test("a recording and the agent's own log show a miss once", async () => {
