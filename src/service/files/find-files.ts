@@ -81,8 +81,12 @@ export async function findLogs(
   paths: readonly string[],
   search: Search,
 ): ReturnType<typeof findFiles> {
-  const subagentLogs = await Promise.all(paths.map((path) => subagentLogsOf(workspace.host.files, path)));
-  return findFiles(workspace, [...paths, ...subagentLogs.flat()], search);
+  const { files } = workspace.host;
+  const { found, unreadableFolders } = await findFiles(workspace, paths, search);
+  const known = new Set(found.map(({ file }) => files.paths.resolve(file)));
+  const subagentLogs = new Set((await Promise.all(paths.map((path) => subagentLogsOf(files, path)))).flat());
+  for (const file of subagentLogs) if (!known.has(files.paths.resolve(file))) found.push({ file, isNamed: false });
+  return { found, unreadableFolders };
 }
 
 /** A file that cannot be opened is kept, so that it is listed with its cause. */

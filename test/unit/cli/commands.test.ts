@@ -12,6 +12,7 @@ describe('analyze', () => {
     async (begun) => {
       const { json } = sandbox({ 's.jsonl': idleSession().text, 's/subagents/agent-1.jsonl': begun });
       expect((await json('analyze s.jsonl')).files.map(({ path }) => path)).toEqual(['s.jsonl']);
+      expect((await json('report s.jsonl')).requests).toBe(4);
     },
   );
 
