@@ -226,7 +226,7 @@ function analyzedCallOf(step: Step): AnalyzedCall {
     isBestCase: isBestCase(model) || undefined,
     isRejected: call.isRejected,
     isNested: call.isNested,
-    isCopy: call.isCountedElsewhere,
+    isCopy: call.isRepeat,
     isOutputPartial: call.reply?.bill?.isOutputPartial,
   };
 }

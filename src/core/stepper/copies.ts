@@ -67,9 +67,11 @@ export class Copies {
     } else if (call.timeMs === null && !call.reply?.bill) return undefined;
     const content = copyKey ?? contentOf(call);
     const place = hashValue([content, file]);
-    if (id && call.timeMs !== null && this.shown.has(place)) this.joinedFiles.add(file);
-    // Without both an id and a time, any other log that shows a call twice may well have sent it twice.
-    const times = call.timeMs !== null && this.joinedFiles.has(file) ? 1 : (this.shown.get(place) ?? 0) + 1;
+    // A mock gives every reply the same id, which then tells calls apart only together with a time.
+    const isTimed = call.timeMs !== null;
+    if (id && (isTimed || this.firstById.size > 1) && this.shown.has(place)) this.joinedFiles.add(file);
+    // Any other log that shows a call twice may well have sent it twice.
+    const times = (id || isTimed) && this.joinedFiles.has(file) ? 1 : (this.shown.get(place) ?? 0) + 1;
     this.shown.set(place, times);
     const counted = this.counted.get(content);
     if (counted && times <= counted.times) return counted.file;
@@ -86,7 +88,7 @@ export function createCopyMarking(): (call: Call) => Call {
   return (call) =>
     copies.originalOf(call, { file: '', format: undefined }) === undefined
       ? call
-      : remembered(markedCopies, call, () => ({ ...call, isCountedElsewhere: true }));
+      : remembered(markedCopies, call, () => ({ ...call, isCountedElsewhere: true, isRepeat: true }));
 }
 
 /** The same for a whole log, unless an assembly has placed its calls. */

@@ -180,8 +180,8 @@ export class Stepper {
 
   private cacheFor(call: Call, { model, isBorrowed }: Layout): Cache | undefined {
     const provider = providerOf(model);
-    // A rejected request is still counted, but neither reads nor leaves anything.
-    if (call.isRejected) return provider.createCache();
+    // These are still counted, but neither read nor leave anything.
+    if (call.isRejected || call.isRepeat) return provider.createCache();
     const { caches } = this.laneOf(call);
     const owner = isBorrowed ? model.id : provider;
     let cache = caches.get(owner);

@@ -91,7 +91,7 @@ export class Assembly {
   placeCall(log: Log, read: Call, request: number): Call | undefined {
     const call = this.place(log, read, request, this.originalOf(log, read));
     const isShared = (this.caches[call.cache ?? 0]?.length ?? 0) > 1;
-    if (call.isCountedElsewhere && isShared) return undefined;
+    if (call.isCountedElsewhere && (isShared || call.countedIn === log.file)) return undefined;
     return withoutUntrue(call, log.untrue);
   }
 

@@ -27,6 +27,8 @@ export interface Call {
   readonly cache?: number;
   /** Another log, or an earlier line, pays for it. It is here for its number, and for the calls that go on from it. */
   readonly isCountedElsewhere?: true;
+  /** It is counted at an earlier line of its own log, so it is here only for its number. */
+  readonly isRepeat?: true;
   /** The file that pays for a copy, or for a call of an earlier log. */
   readonly countedIn?: string;
   /** Equal in every copy of it, where a format's copies get new ids or times. */
@@ -145,6 +147,7 @@ export function callWithRequest(call: Call, request: Request): Call {
     origin: call.origin,
     cache: call.cache,
     isCountedElsewhere: call.isCountedElsewhere,
+    isRepeat: call.isRepeat,
     countedIn: call.countedIn,
     copyKey: call.copyKey,
     loggedSettings: call.loggedSettings,

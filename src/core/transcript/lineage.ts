@@ -54,7 +54,8 @@ export class Lineage {
     const named = call.continues === undefined ? undefined : this.byReplyId.get(call.continues);
     const stated = named ?? (call.followsCompaction ? thread.latest : undefined);
     // The API took nothing from a rejected request, so its retry continues what it continued.
-    if (!call.isRejected) this.remember(call, thread, { index, length: lengthOf(history), hash: history?.hash, base });
+    if (!call.isRejected && !call.isRepeat)
+      this.remember(call, thread, { index, length: lengthOf(history), hash: history?.hash, base });
     if (named && prefixOf(history, named.length)?.hash === named.hash)
       return { parentIndex: named.index, inheritedLength: named.length };
     return found ?? (stated ? { parentIndex: stated.index, inheritedLength: 0 } : null);

@@ -18,7 +18,7 @@ import { SessionLog, usage } from '../support/claude-code';
 import { SEEDED } from '../support/generate';
 import { IMPORTS } from '../support/imports';
 import { emptyHost } from '../support/preview';
-import { analysisOf, logText } from '../support/requests';
+import { analysisOf, at, body, logText, marked, user, words } from '../support/requests';
 import { sandbox, workspaceOf } from '../support/sandbox';
 import { claudeCodeLogOf, claudeCodeScript, requestLogOf, requestScript, rounded } from '../support/traffic';
 
@@ -72,6 +72,7 @@ describe('every command agrees on a request log that is', () => {
   const SPLITS: Record<string, (lines: string[], cut: number) => string[][]> = {
     rotated: (lines, cut) => [lines.slice(0, cut), lines.slice(cut)],
     'rotated with an overlap': (lines, cut) => [lines.slice(0, cut + 1), lines.slice(cut)],
+    'joined with a copy': (lines, cut) => [[...lines, ...lines.slice(0, cut + 1)]],
     copied: (lines, cut) => [lines.slice(0, cut), lines, lines],
     'dealt to two workers': (lines) => [0, 1].map((turn) => lines.filter((_, nth) => nth % 2 === turn)),
   };
@@ -81,7 +82,7 @@ describe('every command agrees on a request log that is', () => {
         // A retry starts in the same second as the call that was refused, and only one file can show their order.
         const events = script.events.map((event) => (event.kind === 'reject' ? { ...event, kind: 'turn' } : event));
         const written = requestLogOf({ ...script, events });
-        const log = hasIds ? written : written.replaceAll(/"id":"msg_\d+",/g, '');
+        const log = hasIds || how === 'joined with a copy' ? written : written.replaceAll(/"id":"msg_\d+",/g, '');
         await expectAgreement(log, filesOf(...SPLITS[how](linesOf(log), cut % linesOf(log).length)));
       }),
       RUNS,
@@ -101,6 +102,25 @@ describe('every command agrees on a request log that is', () => {
       return rounded([analyzedUsd, costUsd, wasteUsd, cost, waste.costUsd, findings.map(({ message }) => message)]);
     };
     expect(await figuresOf(log + log)).toEqual(await figuresOf(log));
+  });
+
+  test('joined with a copy of itself, where it has ids but no times', async () => {
+    const records = linesOf(requestLogOf(turns(3, 10))).map((line) => ({ ...JSON.parse(line), timestamp: undefined }));
+    const { json } = sandbox({ 'a.jsonl': logText([...records, ...records]) });
+    expect((await json('report a.jsonl')).requests).toBe(records.length);
+  });
+
+  test('joined with a copy of itself, where chats share a prompt that expires', () => {
+    const system = [marked(words(3000))];
+    const chats = [0, 1, 2].map((nth) =>
+      at(nth * 900, body({ system, messages: [user(`Question ${nth}`)] }), {
+        id: `m${nth}`,
+        usage: usage(0, 3010, 5, '5m'),
+      }),
+    );
+    const wasteOf = (records) => totalsOf(analysisOf(records).steps).waste;
+    expect(wasteOf(chats).wastefulRequests).toBe(2);
+    expect(wasteOf([...chats, ...chats])).toEqual(wasteOf(chats));
   });
 
   test('long enough to be streamed', { timeout: 60_000 }, () => {

@@ -36,7 +36,7 @@ export class Relatives {
 
   /** With a `guide`, the search for a like call has already been made. */
   judge(current: CallFacts, call: Call, guide?: Pick<Found, 'comparedIndex' | 'warmIndex'>): Found & Verdict {
-    if (call.isRejected) return { ...NOTHING_FOUND, waste: NO_WASTE };
+    if (call.isRejected || call.isRepeat) return { ...NOTHING_FOUND, waste: NO_WASTE };
     const parent = this.parentOf(current) ?? this.runs.parentOf(current, call);
     const nearest = parent
       ? verdictOn(parent, current, call, judgeMiss(parent, current, call))
