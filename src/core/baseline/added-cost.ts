@@ -1,8 +1,10 @@
 // What a regression added to the bill of one run. That is not its waste, since a pause would have lost some of it anyway.
 import { providerOf } from '../providers/registry';
-import { costOf } from '../stepper/bill';
+import { costOf, missCostUsd } from '../stepper/bill';
+import type { WasteCause } from '../stepper/judge/miss-cause';
 import { missedTokensOf, pricedUsdOf } from '../stepper/judge/waste';
-import { NO_USAGE, type Usage } from '../transcript';
+import { NO_USAGE, type Ttl, type Usage } from '../transcript';
+import { formatUsd } from '../wording';
 import type { Profile } from './baseline-file';
 import type { Observed } from './profiler';
 
@@ -20,26 +22,56 @@ export function followsPause({ waste }: Observed): boolean {
 }
 
 /**
- * After a pause, a request could have read only what other conversations kept warm. This is what each such request
- * paid for that, because it no longer shares with them what it did in the baseline.
+ * After a pause, a request could have read only what was cached for longer, and what other conversations kept warm.
+ * This is what each such request paid for that, because it no longer shares what it did in the baseline.
  */
 export function lostAfterPauses(
   requests: readonly Observed[],
   now: Profile,
   before: Profile,
+  newCauses: readonly WasteCause[],
 ): (Added & { readonly request: Observed })[] {
   const sharedOf = ({ sharing }: Profile): Profile['sharing']['marked'] => sharing.all ?? sharing.marked;
   const sharedTokens = Math.min(sharedOf(before).cachedTokens, sharedOf(now).fixedTokens, now.cachedTokens);
   const longLivedTokens = Math.min(sharedTokens, before.longLivedTokens, now.longLivedTokens);
   return requests.flatMap((request, index) => {
     if (!followsPause(request)) return [];
-    const { timeMs, model, usage, waste } = request;
+    const { timeMs, model, usage, waste, missGapSeconds } = request;
     const idleSeconds = Math.abs((timeMs ?? 0) - (requests[index - 1]?.timeMs ?? Infinity)) / 1000;
     const { '5m': shortSeconds, '1h': longSeconds } = providerOf(model).lifetimeSeconds;
-    const warmTokens = idleSeconds <= shortSeconds ? sharedTokens : idleSeconds <= longSeconds ? longLivedTokens : 0;
+    const keptTokens = idleSeconds <= shortSeconds ? sharedTokens : idleSeconds <= longSeconds ? longLivedTokens : 0;
+    const hasLasted = before.longLivedTokens > 0 && (missGapSeconds ?? Infinity) <= longSeconds;
+    const isLostAnew = hasLasted && waste.some(({ cause }) => newCauses.includes(cause));
+    const warmTokens = Math.max(keptTokens, isLostAnew ? request.longLivedTokens : 0);
     if (usage.cacheRead >= warmTokens * NEAR_SHARE) return [];
-    const [wastedUsd, share] = [pricedUsdOf(waste), (warmTokens - usage.cacheRead) / missedTokensOf(waste)];
-    return { request, costUsd: wastedUsd && wastedUsd * Math.min(1, share) };
+    const lostTokens = Math.min(warmTokens - usage.cacheRead, missedTokensOf(waste));
+    return { request, costUsd: missCostUsd(model, usage, lostTokens, { timeMs }) };
+  });
+}
+
+/** A regression hides which conversations have a tenant or a document in common, and so what they would have kept warm. */
+export function mayHaveLostMore(requests: readonly Observed[], { sharing, longLivedTokens }: Profile): boolean {
+  const groupTokens = Math.max(sharing.group?.cachedTokens ?? 0, sharing.document?.cachedTokens ?? 0);
+  const isShortLived = (one: Observed): boolean =>
+    Math.max(one.usage.cacheRead, one.longLivedTokens, longLivedTokens) < groupTokens * NEAR_SHARE;
+  return requests.some((request) => followsPause(request) && isShortLived(request));
+}
+
+/**
+ * What each request paid for the messages after its last breakpoint, beyond what it would have paid to read the earlier
+ * ones and write the rest. The `fixedTokens` that its messages open with are no history.
+ */
+export function paidForHistory(requests: readonly Observed[], fixedTokens: number, ttl: Ttl): Added[] {
+  return requests.map(({ model, tokens, headTokens, cachedTokens, history, gapSeconds }) => {
+    const minimumTokens = model.minimumTokens ?? 0;
+    const startTokens = Math.max(cachedTokens, headTokens + fixedTokens);
+    const input = tokens < minimumTokens ? 0 : Math.max(0, tokens - startTokens);
+    const sentTokens = headTokens + (history?.tokens ?? 0);
+    const isWarm = sentTokens >= minimumTokens && (gapSeconds ?? 0) <= providerOf(model).lifetimeSeconds[ttl];
+    const cacheRead = isWarm ? Math.max(0, sentTokens - startTokens) : 0;
+    const paid = costOf(model, { ...NO_USAGE, input });
+    const cached = costOf(model, { ...NO_USAGE, cacheRead, [`cacheWrite${ttl}`]: input - cacheRead });
+    return { costUsd: paid && cached && paid.input - cached.input };
   });
 }
 
@@ -56,4 +88,10 @@ export function paidForText(requests: readonly Observed[], tokens: number, offse
 export function beyondBaseline(parts: readonly Added[], rate: number, earlierRate: number): Added {
   const usd = pricedUsdOf(parts);
   return { costUsd: usd && usd * (1 - earlierRate / rate) };
+}
+
+/** As a sentence that `rest` ends. Empty without a price, or if nothing is seen to be added. */
+export function addedText(parts: readonly Added[], rest = ''): string {
+  const usd = pricedUsdOf(parts);
+  return usd === null || usd <= 0 ? '' : ` That adds about ${formatUsd(usd)} to this run${rest}.`;
 }

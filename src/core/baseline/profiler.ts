@@ -35,6 +35,8 @@ const RECENT_REQUESTS = 8;
 export interface Observed {
   readonly origin: Origin | undefined;
   readonly timeMs: number | null;
+  /** Since the request that it goes on from, where the log shows that. */
+  readonly gapSeconds: number | null;
   readonly isRejected: boolean;
   readonly isRepeat: boolean;
   /** Undefined for a copy or a rejected request. */
@@ -56,10 +58,12 @@ export interface Observed {
     readonly isCached: boolean;
     readonly isLongLived: boolean;
   };
-  /** These three are final only once the later calls have been seen. */
+  /** These four are final only once the later calls have been seen. */
   usage: Usage;
   cost: Cost | null;
   waste: readonly WasteShare[];
+  /** Since the request whose entries it missed. */
+  missGapSeconds?: number | null;
 }
 
 export interface ProfiledTemplate {
@@ -156,7 +160,10 @@ export class Profiler {
     const { origin, timeMs, recordingId = '' } = step.call;
     if (origin && remembered(this.recordingByFile, origin.file, () => recordingId) !== recordingId)
       this.mixedFiles.add(origin.file);
-    const observed = { ...facts, ...cachingOf(layout), origin, timeMs, usage: NO_USAGE, cost: null, waste: [] };
+    const earlierMs = parent?.observed.timeMs ?? null;
+    const gapSeconds = timeMs === null || earlierMs === null ? null : (timeMs - earlierMs) / 1000;
+    const unsettled = { usage: NO_USAGE, cost: null, waste: [] };
+    const observed = { ...facts, ...cachingOf(layout), ...unsettled, origin, timeMs, gapSeconds };
     const entry = { observed, sorted: this.sorter.add(step, parent?.sorted, engine) };
     this.waiting.push({ ...entry, layout });
     this.settle(entry.sorted?.template === undefined || this.waiting.length > 1 ? MOST.waiting : 0);

@@ -5,7 +5,16 @@ import { WASTE_CAUSES, type WasteCause } from '../stepper/judge/miss-cause';
 import { missedTokensOf, pricedUsdOf, type WasteShare } from '../stepper/judge/waste';
 import { NO_USAGE, type Usage } from '../transcript';
 import { countOf, formatCount, formatUsd, listOf } from '../wording';
-import { type Added, beyondBaseline, followsPause, lostAfterPauses, paidForText } from './added-cost';
+import {
+  type Added,
+  addedText,
+  beyondBaseline,
+  followsPause,
+  lostAfterPauses,
+  mayHaveLostMore,
+  paidForHistory,
+  paidForText,
+} from './added-cost';
 import { type PartSize, type Profile, type Reach, type Stage, STAGES } from './baseline-file';
 import {
   cachedFixedTokensOf,
@@ -45,6 +54,7 @@ const LEAST_TOKENS = 20;
 /** What the baseline had too must be this many times as frequent, since the mix of tests moves every rate. */
 const LEAST_RISE = 1.5;
 const LEAST_WASTED_SHARE = 0.01;
+const NEARLY_ALL = 0.9;
 /** Tests may ask the same thing, and a live API misses now and then, so up to this share of requests may. */
 const CHANCE_SHARE = 0.1;
 /** Pauses are the test's own, and lost breakpoints are found from the requests themselves. */
@@ -127,12 +137,6 @@ function usdFor1000(
 function priceText(pair: Pair, tokens: number, paid: keyof Usage): string {
   const usd = usdFor1000(pair, tokens, paid, 'cacheRead');
   return usd === null ? 'at an unknown price' : `which adds ${formatUsd(usd)} to 1,000 requests`;
-}
-
-/** As a sentence that `rest` ends. Empty without a price. */
-function addedText(parts: readonly Added[], rest = ''): string {
-  const usd = pricedUsdOf(parts);
-  return usd === null ? '' : ` That adds about ${formatUsd(usd)} to this run${rest}.`;
 }
 
 function shareText(count: number, total: number, noun = 'request'): string {
@@ -283,12 +287,17 @@ function history(pair: Pair): Regression[] {
   if (now.continuingRequests === 0 || before.continuingRequests === 0) return [];
   const hasFallen = (key: 'cachedHistories' | 'longLivedHistories'): boolean =>
     (now[key] / now.continuingRequests) * LEAST_RISE < before[key] / before.continuingRequests;
-  const tokens = Math.round(
-    requests.reduce((sum, one) => sum + (one.history?.tokens ?? 0), 0) / now.continuingRequests,
-  );
-  if (!hasFallen('cachedHistories'))
-    return hasFallen('longLivedHistories') ? [shorterLifetime(pair, 'The history is', tokens)] : [];
-  const text = `The history is no longer cached, ${priceText(pair, tokens, 'input')} with histories of this run's length.`;
+  // A long-lived document in the first message makes a second turn's history look long-lived, but no later one's.
+  const ttl = before.longLivedHistories >= before.cachedHistories * NEARLY_ALL ? '1h' : '5m';
+  if (!hasFallen('cachedHistories')) {
+    if (ttl === '5m' || !hasFallen('longLivedHistories')) return [];
+    const shortLivedOf = ({ history, headTokens, longLivedTokens }: Observed): number =>
+      Math.max(0, headTokens + (history?.tokens ?? 0) - Math.max(headTokens, longLivedTokens));
+    const tokens = requests.reduce((sum, one) => sum + shortLivedOf(one), 0) / now.continuingRequests;
+    return [shorterLifetime(pair, 'The history is', Math.round(tokens))];
+  }
+  const paid = paidForHistory(requests, now.sizes.message?.fixedTokens ?? 0, ttl);
+  const text = `The history is no longer cached.${addedText(paid, ', and more with longer conversations')}`;
   const example = requests.find((one) => one.history?.isCached === false);
   return [{ cause: 'history-not-cached', text, remedy: 'Put a breakpoint on the last message.', example }];
 }
@@ -342,8 +351,9 @@ interface NewMiss {
   readonly cause: WasteCause;
   readonly stage: Stage;
   readonly shares: readonly (WasteShare & { readonly request: Observed })[];
-  /** By the requests that follow no pause. */
-  readonly added: Added;
+  /** The share of requests that have it, in this run and in the baseline. */
+  readonly rate: number;
+  readonly earlierRate: number;
   readonly countText: string;
   readonly earlierText: string | undefined;
 }
@@ -373,26 +383,30 @@ function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
     if (!isWorse || isChance || wasHidden || UNCOMPARED_CAUSES.has(cause)) return [];
     const countText = shareText(payers.length, opportunities.length, STAGE_NOUNS[stage]);
     const earlierText = known > 0 ? shareText(known, earlier.opportunities, STAGE_NOUNS[stage]) : undefined;
-    const inTime = shares.filter(({ request }) => !followsPause(request));
-    const added = beyondBaseline(inTime, count / now.opportunities || 1, known / earlier.opportunities);
-    return { cause, stage, shares, added, countText, earlierText };
+    const [rate, earlierRate] = [count / now.opportunities || 1, known / earlier.opportunities];
+    return { cause, stage, shares, rate, earlierRate, countText, earlierText };
   });
 }
 
 function misses({ requests, now, before }: Pair, found: readonly NewMiss[]): Regression[] {
   // What keeps a new conversation from the shared text also keeps one from it that has paused.
-  const causeOf = ({ waste }: Observed): WasteCause | undefined =>
-    (
-      found.find(({ cause }) => waste.some((own) => own.cause === cause)) ??
-      found.find(({ stage }) => stage === 'opening')
-    )?.cause;
-  const afterPauses = groupBy(lostAfterPauses(requests, now, before), ({ request }) => causeOf(request));
-  return [...groupBy(found, ({ cause }) => cause)].map(([cause, own]) => {
+  const missOf = (request: Observed): NewMiss | undefined => {
+    const own = found.filter(({ cause }) => request.waste.some((share) => share.cause === cause));
+    return own.find(({ stage }) => stage === request.stage) ?? own[0] ?? found.find(({ stage }) => stage === 'opening');
+  };
+  const byCause = groupBy(found, ({ cause }) => cause);
+  const lost = lostAfterPauses(requests, now, before, [...byCause.keys()]);
+  const afterPauses = groupBy(lost, ({ request }) => missOf(request));
+  const addedBy = (miss: NewMiss): Added => {
+    const inTime = miss.shares.filter(({ request }) => !followsPause(request));
+    return beyondBaseline([...inTime, ...(afterPauses.get(miss) ?? [])], miss.rate, miss.earlierRate);
+  };
+  const beyond = requests.some(followsPause) ? ', beyond what its pauses would have cost anyway' : '';
+  const rest = mayHaveLostMore(requests, before) ? `${beyond}, and perhaps more` : beyond;
+  return [...byCause].map(([cause, own]) => {
     const shares = own.flatMap((each) => each.shares);
     const earlier = own.find(({ earlierText }) => earlierText)?.earlierText ?? 'none';
-    const added = [...own.map((each) => each.added), ...(afterPauses.get(cause) ?? [])];
-    const rest = requests.some(followsPause) ? ', beyond what its pauses would have cost anyway' : '';
-    const text = `${listOf(own.map(({ countText }) => countText))} ${paidAgainText(shares)}. The baseline had ${earlier}.${addedText(added, rest)}`;
+    const text = `${listOf(own.map(({ countText }) => countText))} ${paidAgainText(shares)}. The baseline had ${earlier}.${addedText(own.map(addedBy), rest)}`;
     return { cause, text, remedy: WASTE_CAUSES[cause].remedy, example: shares[0]?.request };
   });
 }

@@ -1,7 +1,7 @@
 // What the gate says that a regression adds, against the difference between the bills of two runs.
 import { expect, test } from 'vitest';
 import { sandbox } from '../support/sandbox';
-import { clock, customer, prose, run, tenantFirst, tenantLast } from '../support/test-run';
+import { clock, customer, prose, run, text, tenantFirst, tenantLast } from '../support/test-run';
 
 const TURNS = 3;
 /** The minute of each turn of each test. Some pause while another keeps the rules warm, and some while none does. */
@@ -41,15 +41,81 @@ test.each([
   expect(ratio).toBeCloseTo(1, 1);
 });
 
+/** Chats of two tenants, about one document. `ttl` is that of all but the history. */
+function chats({ ttl = '1h', historyTtl = '5m', tenant = (_call: number, _test: number) => '' } = {}) {
+  const records = recordsOf(run({ ...app, ttl, historyTtl })).map((record, call) => {
+    const at = Math.floor(call / TURNS);
+    record.request.system.push(text(prose(`tenant ${at % 2}`, 60) + tenant(call, at), ttl));
+    record.request.messages[0].content.unshift(text(prose('document', 60), ttl));
+    return record;
+  });
+  return withPauses(logOf(records));
+}
+const sessionId = (_call: number, at: number) => `\nSession: ${at}`;
+
+test.each([
+  ['a session id', sessionId],
+  ['a clock', (call: number) => `\n${clock('', call)}`],
+])("%s in a tenant's text adds what the one-hour entries would have kept through a pause", async (_, tenant) => {
+  expect(await saidOverAdded(chats({ tenant }), chats())).toBeCloseTo(1, 1);
+});
+
+test('no pause is blamed for text that was cached for an hour', async () => {
+  const [{ requests }] = (await sandbox({ 'run.jsonl': chats({ tenant: sessionId }) }).json('analyze run.jsonl')).files;
+  const opening = requests[MINUTES.toSorted((a, b) => a - b).indexOf(30)];
+  expect(opening.miss.causes.map(({ cause }) => cause)).toEqual(['system-changed']);
+});
+
+test('a change comes before a pause where the bill counts fewer tokens than we do', async () => {
+  const records = await billed(chats({ tenant: (call) => `\n${clock('', call)}` }));
+  for (const { response } of records)
+    response.usage.cache_read_input_tokens = Math.floor(response.usage.cache_read_input_tokens * 0.98);
+  const [{ requests }] = (await sandbox({ 'run.jsonl': logOf(records) }).json('analyze run.jsonl')).files;
+  const resumed = requests[MINUTES.toSorted((a, b) => a - b).indexOf(45)];
+  expect(resumed.miss.causes.map(({ cause }) => cause)).toEqual(['volatile-value', 'ttl-expired']);
+});
+
+test('an uncached history adds nothing for a document that is still read', async () => {
+  const unpaused = (historyTtl: string) =>
+    logOf(recordsOf(chats({ historyTtl })).map((record) => ({ ...record, timestamp: undefined })));
+  const [now, shortLived, longLived] = [unpaused(''), unpaused('5m'), unpaused('1h')];
+  expect(await saidOverAdded(now, shortLived)).toBeCloseTo(1, 1);
+  // These chats are too short to earn back one-hour writes.
+  const box = sandbox({ 'now.jsonl': now, 'before.jsonl': longLived });
+  const { reasons, costUsd, baseline } = await box.json('check now.jsonl --baseline before.jsonl');
+  expect(costUsd).toBeLessThan(baseline.costUsd);
+  expect(reasons.map(({ text }) => text)).toEqual(['The history is no longer cached.']);
+});
+
+test("a long-lived document does not make the baseline's history long-lived", async () => {
+  const box = sandbox({ 'now.jsonl': chats({ ttl: '5m' }), 'before.jsonl': chats() });
+  const { reasons } = await box.json('check now.jsonl --baseline before.jsonl');
+  expect(reasons.map(({ text }) => text)).toEqual([
+    expect.stringContaining('and the opening messages are now cached for'),
+  ]);
+});
+
+test.each([
+  ['5m', true],
+  ['1h', false],
+])("with a tenant's text cached for %s, the figure says whether it may be low", async (ttl, mayBeLow) => {
+  const box = sandbox({
+    'now.jsonl': chats({ ttl, tenant: (call) => clock('', call) }),
+    'before.jsonl': chats({ ttl }),
+  });
+  const { reasons } = await box.json('check now.jsonl --baseline before.jsonl');
+  expect(reasons.map(({ text }) => text.endsWith('and perhaps more.'))).toEqual([mayBeLow]);
+});
+
 /** With the usage that the simulator gives it, and long replies. */
 async function billed(log: string) {
   const [{ requests }] = (await sandbox({ 'run.jsonl': log }).json('analyze run.jsonl')).files;
   return recordsOf(log).map((record, at) => {
-    const { input, cacheRead, cacheWrite5m } = requests[at].predicted;
+    const { input, cacheRead, cacheWrite5m, cacheWrite1h } = requests[at].predicted;
     const usage = {
       input_tokens: input,
       cache_read_input_tokens: cacheRead,
-      cache_creation_input_tokens: cacheWrite5m,
+      cache_creation_input_tokens: cacheWrite5m + cacheWrite1h,
       output_tokens: 500,
     };
     return { ...record, response: { id: `msg_${at}`, usage } };

@@ -64,8 +64,7 @@ test('text that is no longer shared is priced at the lifetime that it is written
   expectNear(figure(/adds \$([\d.]+) to 1,000/) / 1000, addedUsd(2));
 });
 
-test('a history is priced without its newest turn, which no cache could have held', async () => {
-  const { figure, lost } = await judged(run({ tests: [2, 2], historyTtl: '' }), run({ tests: [2, 2] }));
-  const [inputUsd, readUsd] = [2, 0.2];
-  expect(figure(/adds \$([\d.]+) to 1,000/)).toBeCloseTo((lost(1) * (inputUsd - readUsd)) / 1000, 1);
+test('a history is priced less the writes that it spares', async () => {
+  const { requests, figure, addedUsd } = await judged(run({ historyTtl: '' }), run());
+  expectNear(figure(/adds about \$([\d.]+) to this run/), sum(requests.map((_, at) => addedUsd(at))));
 });

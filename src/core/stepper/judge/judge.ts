@@ -14,6 +14,7 @@ import {
   mayBeOnePrompt,
   promptTokens,
   sketchOf,
+  type Ttl,
   type Usage,
 } from '../../transcript';
 import { missCostUsd, termsOf } from '../bill';
@@ -28,6 +29,8 @@ import { withPauseApart } from './pause-share';
 
 /** A cache that promises no hit is read in steps of up to this size, so a smaller shortfall is no miss. */
 const BEST_CASE_NOISE_TOKENS = 128;
+/** Two conversations may have this much in common by chance, such as the first words of a question. */
+const CHANCE_TOKENS = 200;
 
 /**
  * The one judge of misses. A call ought to read what it sends again of what its parent cached. With whole requests it
@@ -78,11 +81,12 @@ export function judgeMiss(
 
   const costUsd = missCostUsd(current.model, usage, missedTokens, termsOf(call));
   const gapSeconds = gapSecondsBetween(parent, current);
+  const unread = unreadEntriesOf(parent, current, usage);
   // A log that began on a warm cache shows its lifetime only with its first write.
-  const ttl = parent.ttl ?? lastWrittenTtl(usage) ?? '5m';
+  const ttl = lifetimeOfRepeat(unread, repeatedTokens) ?? parent.ttl ?? lastWrittenTtl(usage) ?? '5m';
   const provider = providerOf(parent.model);
   const hasLapsed = gapSeconds !== null && gapSeconds > provider.lifetimeSeconds[ttl];
-  const isChangedToo = hasLapsed && !isCompaction && losesAllUnread(changes[0], parent, usage.cacheRead);
+  const isChangedToo = hasLapsed && !isCompaction && losesAllUnread(changes[0], unread);
   // After a pause that no lifetime outlasts, a change is free, unless it is one that comes with every request.
   const isChangeFree =
     hasLapsed &&
@@ -129,13 +133,21 @@ function isSmallSideCall({ layout }: CallFacts, { model }: CallFacts, call: Call
   return !mayBeOnePrompt(sketchOf(layout.request), sketchOf(call.request));
 }
 
-/** Whether a change lies before the end of every entry of the parent's that was not read. */
-function losesAllUnread(change: Change | undefined, { layout }: CallFacts, readTokens: number): boolean {
-  if (!change || !layout) return change !== undefined;
-  const depth = change.divergence?.before[0]?.depth ?? 0;
-  return !layout.breakpoints.some(
-    (each) => each.slot.depth < depth && each.slot.endTokens > readTokens && meetsMinimum(each, layout),
-  );
+/** The parent's entries that the call did not read. Where our count runs above the bill, the simulator shows which it did. */
+function unreadEntriesOf({ layout }: CallFacts, { simulated }: CallFacts, { cacheRead }: Usage): Breakpoint[] {
+  const readTokens = Math.max(cacheRead, cacheRead && (simulated?.foundTokens ?? 0));
+  return layout?.breakpoints.filter((each) => each.slot.endTokens > readTokens && meetsMinimum(each, layout)) ?? [];
+}
+
+/** Each entry has its own lifetime. What a call sends again lasts as long as the first entry that holds it all. */
+function lifetimeOfRepeat(unread: readonly Breakpoint[], repeatedTokens: number): Ttl | undefined {
+  return unread.find(({ slot }) => slot.endTokens + CHANCE_TOKENS >= repeatedTokens)?.ttl;
+}
+
+/** Whether a change lies before the end of every entry that was not read. */
+function losesAllUnread(change: Change | undefined, unread: readonly Breakpoint[]): boolean {
+  const depth = change?.divergence?.before[0]?.depth ?? 0;
+  return change !== undefined && unread.every(({ slot }) => slot.depth >= depth);
 }
 
 /** What a request repeats of its parent after its own last breakpoint. `first` is null if it repeats all of it. */
