@@ -1,4 +1,4 @@
-import { cachedTokens, MAIN_THREAD } from '../transcript';
+import { cachedTokens, isReplayed, MAIN_THREAD } from '../transcript';
 import { conversationsIn, expiryOf, promptTokensOf, type Step } from './step';
 
 // After this, a log is history and not a conversation that might go on.
@@ -14,14 +14,14 @@ export function newestStep(steps: readonly Step[]): Step | undefined {
   if (!main || main.call.thread === MAIN_THREAD || main.call.client) return main;
   const continued = conversationsIn(steps).filter(({ length }) => length > 1);
   const hasOneMain = continued.length === 1 || (continued.length === 0 && steps.length <= 2);
-  return hasOneMain ? main : steps.findLast(({ call }) => !call.isNested && !call.isRejected);
+  return hasOneMain ? main : steps.findLast(({ call }) => isReplayed(call));
 }
 
 /** The newest call of the main conversation, whatever side calls and subagents have run since. */
 function newestMainStep(steps: readonly Step[]): Step | undefined {
   const conversations = conversationsIn(steps)
     .map((indexes) => indexes.map((index) => steps[index] as Step))
-    .map((own) => own.filter(({ call }) => !call.isNested && !call.isRejected))
+    .map((own) => own.filter(({ call }) => isReplayed(call)))
     .filter((own) => own.length > 0);
   const [longest] = conversations;
   if (!longest) return undefined;

@@ -8,9 +8,9 @@ export function seriesOf({ kind, calls }: Transcript): readonly Call[] {
   return kind === 'log' ? calls : calls.flatMap(callsLeadingTo);
 }
 
-/** No policy applies to a request that the API refused, or to one that a log only mentions. They keep their numbers. */
-export function isReplayed({ isNested, isRejected }: Call): boolean {
-  return !isNested && !isRejected;
+/** No policy applies to a request that the API refused, or to one that a log only mentions or repeats. They keep their numbers. */
+export function isReplayed({ isNested, isRejected, isRepeat }: Call): boolean {
+  return !isNested && !isRejected && !isRepeat;
 }
 
 function callsLeadingTo(call: Call): Call[] {

@@ -83,18 +83,20 @@ export function figuresOf(
 ): Omit<Summary, 'startMs' | 'isSimulated' | 'expiresAtMs'> {
   const nestedCalls = read.filter(({ isNested }) => isNested).length;
   const repeatedCalls = read.filter(({ isCountedElsewhere }) => isCountedElsewhere).length;
+  const repeatedRecords = steps.filter(({ call }) => call.isRepeat).length;
   const lastIndexByThread = new Map<string, number>();
   for (const { call, index } of steps) if (call.thread) lastIndexByThread.set(call.thread, index);
   const windowTokens = contextWindowOf(peak);
   return {
     endMs: steps.findLast(({ call }) => call.timeMs !== null)?.call.timeMs ?? null,
-    requests: steps.length - nestedCalls - repeatedCalls,
+    requests: steps.length - nestedCalls - repeatedCalls - repeatedRecords,
     modelNames: modelNamesOf(steps),
     cost: steps.some((step) => step.cost) ? knownCost : null,
     isLowerBound: !cost || nestedCalls > 0 || steps.some(({ call }) => call.reply?.bill?.isOutputPartial),
     isBestCase: steps.some((step) => step.provenance !== 'recorded' && isBestCase(step.model)),
     omissions: [
       unpricedTextOf(steps) ?? [],
+      repeatedRecords > 0 ? `Counted once: ${countOf(repeatedRecords, 'request')} that this log holds twice.` : [],
       repeatedCalls > 0
         ? `Left out: ${countOf(repeatedCalls, 'request')} that this log repeats of the one it resumes.`
         : [],

@@ -12,6 +12,7 @@ import { lintPaths } from '../../../src/service/lint';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
 import { missDetailOf } from '../../../src/service/preview/misses';
 import { openPreview } from '../../../src/service/preview/open';
+import { summaryOf } from '../../../src/service/preview/summary';
 import { recommendForPaths } from '../../../src/service/recommend';
 import { reportOn } from '../../../src/service/report';
 import { SessionLog, usage } from '../support/claude-code';
@@ -98,8 +99,21 @@ describe('every command agrees on a request log that is', () => {
       const { costUsd, wasteUsd } = await check([path('.')]);
       const { cost, waste } = await previewTotals(path('a.jsonl'), text);
       const { findings } = (await json('lint a.jsonl')).files[0];
+      const { requests: shown, peakTokens } = summaryOf(await previewOn(path('a.jsonl'), text));
+      const { file, context } = await opened(path('a.jsonl'), text);
+      const { status } = await checkFile(file, { ...context, isEdited: false }, {});
       const analyzedUsd = requests.reduce((sum, request) => sum + request.costUsd, 0);
-      return rounded([analyzedUsd, costUsd, wasteUsd, cost, waste.costUsd, findings.map(({ message }) => message)]);
+      return rounded([
+        shown,
+        peakTokens,
+        status.text,
+        analyzedUsd,
+        costUsd,
+        wasteUsd,
+        cost,
+        waste.costUsd,
+        findings.map(({ message }) => message),
+      ]);
     };
     expect(await figuresOf(log + log)).toEqual(await figuresOf(log));
   });
