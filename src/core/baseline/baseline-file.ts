@@ -20,9 +20,7 @@ export interface Reach {
 /** Of a system prompt. `after` and `before` name a fixed line by its hash, or the edge of a block. */
 export interface Outline {
   /** The blocks that all the prompts open with, each as the hashes of its sentences. */
-  readonly blocks?: readonly (readonly string[])[];
-  /** What an older file has instead. */
-  readonly opening?: { readonly lines: number; readonly hash: string };
+  readonly blocks: readonly (readonly string[])[];
   readonly variables: readonly { readonly after: string; readonly before: string; readonly leastTokens: number }[];
 }
 
@@ -76,17 +74,9 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     causes: z.record(z.string(), count('How many missed it for this cause.')),
   });
   const outline = z.strictObject({
-    blocks: z.optional(
-      described(
-        z.array(z.array(z.string())),
-        'The blocks that all the system prompts open with, as hashes of sentences.',
-      ),
-    ),
-    opening: z.optional(
-      z.strictObject({
-        lines: count('In older files: how many lines all the system prompts open with.'),
-        hash: z.string(),
-      }),
+    blocks: described(
+      z.array(z.array(z.string())),
+      'The blocks that all the system prompts open with, as hashes of sentences.',
     ),
     variables: described(
       z.array(z.strictObject({ after: z.string(), before: z.string(), leastTokens: amount('Of its shortest text.') })),

@@ -65,8 +65,7 @@ export function steadiedTokensOf(prompts: Prompts, { variables }: Outline): numb
  * Whether some requests hold text that all the baseline's did, others have their own in its place, and nothing else
  * changes before it. Sentences that were added or deleted since are an edit, and have no say.
  */
-export function hasAddedTenants(prompts: Prompts, outline: Outline): boolean {
-  const blocks = outline.blocks ?? unchangedBlocksOf(prompts, outline);
+export function hasAddedTenants(prompts: Prompts, { blocks }: Outline): boolean {
   const held = prompts.map((lines) => new Set(lines.flatMap(({ sentences }) => sentences)));
   const [kept = []] = held
     .map((own) => blocks.map((keys) => keys.filter((key) => own.has(key))))
@@ -101,12 +100,6 @@ function sharedBlocksOf(prompts: Prompts): string[][] {
   return blocks;
 }
 
-/** An older file has one hash for its whole opening, so only a prompt that was not edited gives its sentences back. */
-function unchangedBlocksOf(prompts: Prompts, { opening }: Outline): string[][] {
-  const openings = prompts.map((lines) => lines.slice(0, opening?.lines));
-  return sharedBlocksOf(openings.filter((lines) => hashOf(lines) === opening?.hash));
-}
-
 function variablesOf(prompts: Prompts): Outline['variables'] {
   const fixed = fixedKeysOf(prompts);
   const variables = new Map<string, Outline['variables'][number]>();
@@ -128,10 +121,6 @@ function variablesOf(prompts: Prompts): Outline['variables'] {
 
 function fixedKeysOf(prompts: Prompts): Set<string> {
   return heldByAll(prompts.map((lines) => lines.map(({ key }) => key)));
-}
-
-function hashOf(lines: readonly Line[]): string {
-  return keyOf(lines.map(({ exactKey }) => exactKey).join());
 }
 
 function sumOf(lines: readonly Line[]): number {

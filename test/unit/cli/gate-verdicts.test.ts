@@ -252,12 +252,3 @@ test.each([
   });
   expect((await box.run('check before.jsonl --baseline before.jsonl')).stdout).not.toContain('Not compared');
 });
-
-test('a baseline with one hash for its opening still knows added tenants', async () => {
-  const box = sandbox({ 'now.jsonl': shops(4), 'before.jsonl': shops(1) });
-  await box.run('check before.jsonl --save-baseline baseline.json');
-  const saved = JSON.parse(box.read('baseline.json'));
-  saved.templates[0].outline = { opening: { lines: 4, hash: 'ay26az' }, variables: [] };
-  box.write({ 'baseline.json': saved });
-  expect(await box.run('check now.jsonl --baseline baseline.json')).toMatchObject({ status: 0 });
-});
