@@ -1,5 +1,5 @@
 import { type Call, callWithRequest, changedRequest, createCaching, type Ttl, without } from '../transcript';
-import { choice, definePolicy, draftWithRequest, type OptionValues, type PolicyDefinition } from './policy';
+import { choice, definePolicy, draftWithRequest, type PolicyStep } from './policy';
 
 export const lifetime = definePolicy({
   name: 'lifetime',
@@ -24,22 +24,17 @@ export const lifetime = definePolicy({
   },
 });
 
-interface Step {
-  readonly definition: PolicyDefinition;
-  readonly values: OptionValues;
-}
-
 function isFor(whose: unknown, { thread }: Call): boolean {
   return whose === 'all' || whose === (thread?.startsWith('agent ') ? 'subagents' : 'main');
 }
 
 /** Whether the step sets a lifetime for calls of which there are none, such as those of subagents. */
-export function isForNoneOf({ definition, values }: Step, calls: readonly Call[]): boolean {
+export function isForNoneOf({ definition, values }: PolicyStep, calls: readonly Call[]): boolean {
   return definition === lifetime && !calls.some((call) => isFor(values.calls, call));
 }
 
 /** The lifetime that the step gives every one of these calls, if that is what it does. */
-export function commonTtlOf({ definition, values }: Step, calls: readonly Call[]): Ttl | undefined {
+export function commonTtlOf({ definition, values }: PolicyStep, calls: readonly Call[]): Ttl | undefined {
   const isForAll = definition === lifetime && calls.every((call) => isFor(values.calls, call));
   return isForAll && values.ttl !== 'off' ? (values.ttl as Ttl) : undefined;
 }

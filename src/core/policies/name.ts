@@ -1,6 +1,6 @@
 import { countOf, formatCompact, inSentence } from '../wording';
-import type { OptionValues } from './policy';
-import { parsePolicy, PolicySpecError, type PolicyStep } from './spec';
+import type { OptionValues, PolicyStep } from './policy';
+import { parsePolicy, PolicySpecError } from './spec';
 
 const tokens = (value: OptionValues[string] | undefined): string => `${formatCompact(Number(value))} tokens`;
 const turns = (value: OptionValues[string] | undefined): string => countOf(Number(value), 'turn');

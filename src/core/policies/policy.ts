@@ -150,6 +150,12 @@ export interface PolicyDefinition extends PolicyDescription {
   create(values: OptionValues, context: PolicyContext): Stage;
 }
 
+export interface PolicyStep {
+  readonly definition: PolicyDefinition;
+  /** With defaults filled in. */
+  readonly values: OptionValues;
+}
+
 export function definePolicy<Options extends Record<string, PolicyOption>>(definition: {
   name: string;
   kind?: PolicyKind;

@@ -4,9 +4,17 @@ import { providerOf } from '../providers/registry';
 import { type Call, perThread } from '../transcript';
 import { createGuard } from './guard';
 import { createSystemMessageRepair, createThinkingRemoval } from './keep-valid';
-import { type Draft, draftOf, type PolicyContext, type PolicyInputs, type Stage, withNote } from './policy';
+import {
+  type Draft,
+  draftOf,
+  type PolicyContext,
+  type PolicyInputs,
+  type Stage,
+  withNote,
+  type PolicyStep,
+} from './policy';
 import { createScoped } from './scope';
-import type { Policy, PolicyStep } from './spec';
+import type { Policy } from './spec';
 
 /** Applies a policy and then the guard. Given a conversation's requests in order, each costs only what changed. */
 export function createPolicyRun(policy: Policy, engine: Engine, inputs: PolicyInputs = {}): (call: Call) => Draft {

@@ -1,7 +1,7 @@
 import { parseFingerprint } from '../templates/fingerprint';
 import { type Matched, TemplateMatcher } from '../templates/match';
-import { changedDraft, type Draft, type Stage, withNote } from './policy';
-import { fingerprintsOf, type PolicyStep } from './spec';
+import { changedDraft, type Draft, type Stage, withNote, type PolicyStep } from './policy';
+import { fingerprintsOf } from './spec';
 
 const MISMATCH_TEXT =
   'A prompt no longer matches its template in the recipe, so its requests go out as they came and save nothing. If you edited it, record it again and run recommend.';

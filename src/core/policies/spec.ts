@@ -2,16 +2,10 @@ import { parseFingerprint } from '../templates/fingerprint';
 import { excerptOf } from '../wording';
 import { asRecorded } from './as-recorded';
 import { compact } from './compact';
-import type { OptionValues, PolicyDefinition, PolicyOption, Subject } from './policy';
+import type { OptionValues, PolicyOption, PolicyStep, Subject } from './policy';
 import { POLICY_DEFINITIONS, PRESETS } from './registry';
 
 export class PolicySpecError extends Error {}
-
-export interface PolicyStep {
-  readonly definition: PolicyDefinition;
-  /** With defaults filled in. */
-  readonly values: OptionValues;
-}
 
 export interface Policy {
   /** As the user wrote it. */

@@ -1,8 +1,8 @@
 // A request that continues a message thread holds only its new messages, and the server only ever appends them.
 import { type Call, createGraft, lengthOf, prefixOf, type Request } from '../transcript';
 import { listOf } from '../wording';
-import type { Stage } from './policy';
-import type { Policy, PolicyStep } from './spec';
+import type { Stage, PolicyStep } from './policy';
+import type { Policy } from './spec';
 
 /** The server carries these out, or they change each message once, as it is first sent. */
 const TRIMS_IN_A_THREAD = new Set(['cap-tool-results', 'clear-tool-uses', 'clear-thinking', 'compact']);

@@ -1,5 +1,6 @@
 import { compact } from '../policies/compact';
-import { fingerprintsOf, formatPolicy, parsePolicy, type PolicyStep } from '../policies/spec';
+import type { PolicyStep } from '../policies/policy';
+import { fingerprintsOf, formatPolicy, parsePolicy } from '../policies/spec';
 import type { RecipeStep } from './recipe-file';
 
 /**

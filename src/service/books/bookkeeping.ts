@@ -1,5 +1,5 @@
 import type { Books } from '../../core/report/books';
-import { Tally } from '../../core/report/tally';
+import { Bookkeeper } from '../../core/report/bookkeeper';
 import type { Assembly } from '../../core/traffic/assembly';
 import { drive } from '../drive';
 import type { TrafficSource } from '../traffic/traffic-source';
@@ -16,14 +16,14 @@ export const BOOKKEEPING: Task<Books> = {
 
 async function booksOf({ host }: Workspace, source: TrafficSource, assembly: Assembly, watch: Watch): Promise<Books> {
   const { signal } = watch;
-  const tally = new Tally(assembly);
+  const bookkeeper = new Bookkeeper(assembly);
   for await (const { engine, logs, whole, arrivals } of source.read(watch, assembly)) {
-    if (whole) await drive(tally.addWhole(logs[0].file, whole, engine), host, { signal });
+    if (whole) await drive(bookkeeper.addWhole(logs[0].file, whole, engine), host, { signal });
     else {
-      const stream = tally.openStream(engine);
+      const stream = bookkeeper.openStream(engine);
       for await (const arrival of arrivals) stream.add(arrival);
       stream.close();
     }
   }
-  return drive(tally.close(), host, { signal });
+  return drive(bookkeeper.close(), host, { signal });
 }

@@ -1,5 +1,6 @@
 import type { Recipe, RecipeStep } from '../../core/recipes/recipe-file';
-import { parsePolicy, type PolicyStep } from '../../core/policies/spec';
+import type { PolicyStep } from '../../core/policies/policy';
+import { parsePolicy } from '../../core/policies/spec';
 import { formatUsd, listOf } from '../../core/wording';
 import { LANGUAGES, oneLine } from './code/lines';
 import { type CodeOptions, programOf } from './code/program';

@@ -1,4 +1,5 @@
-import { fingerprintsOf, type Policy, type PolicyStep } from '../../core/policies/spec';
+import type { PolicyStep } from '../../core/policies/policy';
+import { fingerprintsOf, type Policy } from '../../core/policies/spec';
 import { forNewMessages } from '../../core/policies/threaded';
 
 const MOST_THREADS = 10_000;

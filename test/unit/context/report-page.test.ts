@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { ClaudeCodeSkim } from '../../../src/core/readers/logs/claude-code/skim';
 import { periodOf } from '../../../src/core/report/period';
 import { summarise } from '../../../src/core/report/summary';
-import { Tally } from '../../../src/core/report/tally';
+import { Bookkeeper } from '../../../src/core/report/bookkeeper';
 import { Assembly } from '../../../src/core/traffic/assembly';
 import { skimmedLogOf } from '../../../src/core/traffic/log';
 import { finish } from '../../../src/core/work';
@@ -22,9 +22,9 @@ function reportOf(logs: Record<string, SessionLog>, period) {
     skim.addText(JSON.stringify(lines));
     return skimmedLogOf(skim, engine);
   });
-  const tally = new Tally(new Assembly(skimmed));
+  const bookkeeper = new Bookkeeper(new Assembly(skimmed));
   return {
-    ...summarise(finish(tally.close()), { ...periodOf(period, START_MS), project: period.project }),
+    ...summarise(finish(bookkeeper.close()), { ...periodOf(period, START_MS), project: period.project }),
     files: Object.keys(logs),
     unreadable: [],
     brokenLines: 0,

@@ -1,7 +1,8 @@
 import { asRecorded } from '../../policies/as-recorded';
 import { habitNoteOf } from '../../policies/habits';
 import { commonTtlOf, isForNoneOf } from '../../policies/lifetime';
-import { fingerprintsOf, type Policy, type PolicyStep } from '../../policies/spec';
+import type { PolicyStep } from '../../policies/policy';
+import { fingerprintsOf, type Policy } from '../../policies/spec';
 import { remembered } from '../../remembered';
 import { createScenario } from '../../stepper/scenario';
 import type { Traffic } from '../../traffic/traffic';

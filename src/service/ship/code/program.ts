@@ -1,5 +1,6 @@
 // A module with one function for each template of a recipe.
-import { fingerprintsOf, parsePolicy, type PolicyStep } from '../../../core/policies/spec';
+import type { PolicyStep } from '../../../core/policies/policy';
+import { fingerprintsOf, parsePolicy } from '../../../core/policies/spec';
 import type { Recipe, RecipeStep } from '../../../core/recipes/recipe-file';
 import { CHANGES_TEXTS } from '../../../core/templates/changes';
 import { parseFingerprint } from '../../../core/templates/fingerprint';

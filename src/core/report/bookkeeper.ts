@@ -19,7 +19,7 @@ import { bookSessions } from './sessions';
 import { type UsageStep } from '../stepper/step';
 
 /** Books an assembled traffic, keeping figures and little text. */
-export class Tally {
+export class Bookkeeper {
   private readonly ledger = new Ledger();
 
   constructor(private readonly assembly: Assembly) {}
@@ -28,8 +28,8 @@ export class Tally {
     this.ledger.bookAnalysis(file, yield* new GrowingAnalysis(engine).update(transcript));
   }
 
-  openStream(engine: Engine): StreamTally {
-    return new StreamTally(engine, this.ledger);
+  openStream(engine: Engine): StreamBookkeeper {
+    return new StreamBookkeeper(engine, this.ledger);
   }
 
   /** Skims are booked last: of two copies of a call, any other explains more. */
@@ -81,7 +81,7 @@ interface Conversation {
 }
 
 /** Books the requests of one cache as they arrive. A conversation is listed under the file in which it began. */
-class StreamTally {
+class StreamBookkeeper {
   private readonly stream: StreamStepper;
   private readonly stepped: { conversation: Conversation; verdict?: OpenVerdict; sorted?: Sorted }[] = [];
   private steppedMs = -Infinity;
