@@ -211,8 +211,9 @@ function cachingOf(
   const long = all.filter(({ ttl }) => ttl === '1h');
   const messages = lengthOf(request.history);
   const reachOf = (own: readonly Breakpoint[]): number => own.at(-1)?.slot.endTokens ?? 0;
+  const tokens = sentBefore(layout, messages - 2);
   const reachesLastTurn = (own: readonly Breakpoint[]): boolean =>
-    own.some(({ slot }) => slot.section === 'messages' && slot.messageIndex >= messages - 3);
+    own.at(-1)?.slot.section === 'messages' && reachOf(own) >= head.endTokens + tokens;
   return {
     model,
     tokens: totalTokens,
@@ -224,7 +225,7 @@ function cachingOf(
       messages > 2
         ? {
             messages,
-            tokens: sentBefore(layout, messages - 2),
+            tokens,
             isCached: reachesLastTurn(all),
             isLongLived: reachesLastTurn(long),
           }

@@ -287,7 +287,7 @@ function history(pair: Pair): Regression[] {
   if (now.continuingRequests === 0 || before.continuingRequests === 0) return [];
   const hasFallen = (key: 'cachedHistories' | 'longLivedHistories'): boolean =>
     (now[key] / now.continuingRequests) * LEAST_RISE < before[key] / before.continuingRequests;
-  // A long-lived document in the first message makes a second turn's history look long-lived, but no later one's.
+  // A first message that is all one long-lived block makes a second turn's history look long-lived, but no later one's.
   const ttl = before.longLivedHistories >= before.cachedHistories * NEARLY_ALL ? '1h' : '5m';
   if (!hasFallen('cachedHistories')) {
     if (ttl === '5m' || !hasFallen('longLivedHistories')) return [];

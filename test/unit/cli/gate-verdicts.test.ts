@@ -49,6 +49,12 @@ const manyTenants = (isMarked: boolean) =>
     historyTtl: '',
     blocks: (system, at) => [system, prose(`tenant ${at % 60}`, 40) + (isMarked ? '' : `\nTicket ${at}`)],
   });
+/** Chats of two turns, each about a document that has a breakpoint of its own before the first question. */
+const shortChats = (historyTtl: string) =>
+  run({ tests: [2, 2, 2, 2], historyTtl }).replace(
+    /"messages":\[\{"role":"user","content":\[(?=\{"type":"text","text":"([^"]+))/g,
+    (start, question) => `${start}${JSON.stringify(text(prose(question, 60), '5m'))},`,
+  );
 const manyLeases = { count: 100, questions: 2, takesTurns: true };
 const long = [24, 24, 24, 24];
 const small = { rules: 100, model: 'claude-haiku-4-5' };
@@ -59,6 +65,7 @@ test.each([
   ['a shorter lifetime', run({ ttl: '5m' }), run(), ['lifetime']],
   ['a shorter lifetime for the history', run(), run({ historyTtl: '1h' }), ['lifetime']],
   ['no breakpoint on the history', run({ historyTtl: '' }), run(), ['history-not-cached']],
+  ['the same where short chats mark a document', shortChats(''), shortChats('5m'), ['history-not-cached']],
   ['no breakpoint at all', run({ ttl: '', historyTtl: '' }), run(), ['no-breakpoint', 'history-not-cached']],
   ['no breakpoint on rules in the first message', classifier({ ttl: '' }), classifier(), ['no-breakpoint']],
   ['a shorter lifetime for those rules', classifier({ ttl: '5m' }), classifier(), ['lifetime']],
