@@ -200,7 +200,11 @@ test('steps that only pay on the conversations that they were learnt from are no
   })
     .filter((_, serial) => Math.floor(serial / 3) % 4 !== 3 || serial % 3 === 0)
     .map((record) => JSON.parse(JSON.stringify(record, (key, value) => (key === 'cache_control' ? undefined : value))));
-  expect(recipeOf(log)).toMatchObject({ steps: [], reasons: [expect.stringContaining('not learnt from')] });
+  expect(recipeOf(log)).toMatchObject({
+    steps: [],
+    headline: expect.stringContaining('would have saved money here'),
+    reasons: [expect.stringContaining('not learnt from')],
+  });
 });
 
 test('a step that was learnt under an earlier recipe applies after it', () => {
