@@ -21,8 +21,9 @@ export function analyze(transcript: Transcript, engine: Engine, scenario: Scenar
   return finish(new GrowingAnalysis(engine, scenario).update(transcript));
 }
 
-interface Progress {
-  readonly earlier: Transcript['earlier'];
+interface Progress extends Pick<Transcript, 'earlier' | 'interleaved'> {
+  /** The interleaved calls that have not been stepped, the next one last. */
+  readonly awaited: Call[];
   readonly sizer: Sizer;
   readonly applyScenario: (call: Call) => Call;
   readonly stepper: Stepper;
@@ -44,14 +45,17 @@ export class GrowingAnalysis {
   /** It starts again if anything that it has stepped has changed. Do not go on with an update after starting another. */
   *update(read: Transcript): Work<Analysis> {
     const transcript = withCopiesMarked(believed(read, this.engine));
-    const { calls, earlier } = transcript;
+    const { calls, earlier, interleaved } = transcript;
     const [order, surveys] = [startOrder(calls), surveysOf(calls)];
-    const goesOn = this.progress.earlier === earlier && this.progress.sizer.agreesWith(surveys);
-    if (!goesOn || !this.catchUp(calls, order)) this.progress = this.start(earlier);
-    const { sizer, applyScenario, stepper, done } = this.progress;
+    const isInSamePlace = this.progress.earlier === earlier && this.progress.interleaved === interleaved;
+    const goesOn = isInSamePlace && this.progress.sizer.agreesWith(surveys);
+    if (!goesOn || !this.catchUp(calls, order)) this.progress = this.start(transcript);
+    const { sizer, applyScenario, stepper, done, awaited } = this.progress;
     while (done.length < order.length) {
       const index = order[done.length] as number;
       const call = calls[index] as Call;
+      while ((awaited.at(-1)?.timeMs ?? Infinity) < (call.timeMs ?? -Infinity))
+        stepper.warm([applyScenario(sizer.size(awaited.pop() as Call))]);
       done.push({ call, step: stepper.step(applyScenario(sizer.size(call, surveys)), index) });
       yield done.length / order.length;
     }
@@ -60,12 +64,12 @@ export class GrowingAnalysis {
     return { transcript, engine: this.engine, scenario: this.scenario, steps };
   }
 
-  private start(earlier?: readonly Call[]): Progress {
+  private start({ earlier, interleaved }: Pick<Transcript, 'earlier' | 'interleaved'> = {}): Progress {
     const { engine, scenario } = this;
     const stepper = new Stepper(engine, { isWhatIf: !isAsWritten(scenario) });
     const [sizer, applyScenario] = [new Sizer(engine), createScenario(scenario, engine.catalogue)];
     stepper.warm(earlier?.map((call) => applyScenario(sizer.size(call))) ?? []);
-    return { earlier, sizer, applyScenario, stepper, done: [] };
+    return { earlier, interleaved, awaited: interleaved?.toReversed() ?? [], sizer, applyScenario, stepper, done: [] };
   }
 
   /** Takes in the replies that have grown. Returns false if anything else about a finished step has changed. */

@@ -67,6 +67,7 @@ export class Stepper {
   private readonly layOut: LayOut;
   private readonly lanes = new Map<Call['cache'], Lane>();
   private readonly laneByIndex: Lane[] = [];
+  private earlierIndex = FIRST_EARLIER_INDEX;
 
   constructor(
     private readonly engine: Engine,
@@ -126,11 +127,11 @@ export class Stepper {
     };
   }
 
-  /** Steps the end of an earlier log, so that the calls that go on from it can be judged. */
+  /** Steps calls of another log, so that the calls that go on from them can be judged. */
   warm(earlier: readonly Call[]): void {
-    for (const [position, call] of earlier.entries()) {
-      if (call.known === 'usage') this.stepUsage(call, FIRST_EARLIER_INDEX - position);
-      else this.step(call, FIRST_EARLIER_INDEX - position);
+    for (const call of earlier) {
+      if (call.known === 'usage') this.stepUsage(call, this.earlierIndex--);
+      else this.step(call, this.earlierIndex--);
     }
   }
 

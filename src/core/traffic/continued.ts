@@ -25,6 +25,17 @@ export function beginsMidway(calls: readonly Call[], before: readonly Call[]): b
   );
 }
 
+/** How many calls hold more than one reply and one question beyond the nearest call that they go on from. */
+export function gapsIn(calls: readonly Call[], others: readonly Call[] = []): number {
+  const lineage = new Lineage();
+  const all = [...calls, ...others];
+  const lengthAt = (index = -1): number => lengthOf(all[index]?.request.history ?? null);
+  return startOrder(all).filter((index) => {
+    const link = lineage.link(all[index] as Call, index);
+    return index < calls.length && lengthAt(index) - lengthAt(link?.parentIndex) > 2;
+  }).length;
+}
+
 function linkedIn(
   lineage: Lineage,
   calls: readonly Call[],

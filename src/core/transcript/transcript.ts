@@ -18,6 +18,8 @@ export interface Transcript {
   readonly calls: readonly Call[];
   /** The end of the log that this one goes on from. Its first calls are judged against these, which have no number. */
   readonly earlier?: readonly Call[];
+  /** The calls that other logs made to the same cache meanwhile, in the order in which they started. They have no number either. */
+  readonly interleaved?: readonly Call[];
   readonly problems: readonly ReadProblem[];
   readonly template?: PromptVariables;
   /** What the format gets wrong or leaves out, as a sentence for the user. */

@@ -45,6 +45,28 @@ test('a new conversation in a rotated log is held against the log before', async
   expect(await expiriesIn({ '0.jsonl': chat(0), '1.jsonl': chat(900) })).toEqual([0, 1]);
 });
 
+/** One chat, with a turn at each of these times. */
+const chatAt = (seconds: number[]) =>
+  seconds.map((second, turn) => {
+    const earlier = Array.from({ length: turn }, (_, nth) => [
+      assistant(`Reply ${nth}`),
+      user(words(300, `turn ${nth}`)),
+    ]);
+    return at(second, body({ messages: [user(words(3000)), ...earlier.flat()], cache_control: marker() }));
+  });
+
+test.each([2, 3])('a conversation that passes between the logs of %i workers has its own misses', async (workers) => {
+  const calls = chatAt([0, 200, 400, 600, 1600, 1800, 2000, 2200]);
+  const logs = Array.from({ length: workers }, (_, nth) => calls.filter((_, turn) => turn % workers === nth));
+  const expiries = await expiriesIn(Object.fromEntries(logs.map((log, nth) => [`${nth}.jsonl`, logText(log)])));
+  expect(expiries.filter(Boolean)).toEqual([1]);
+});
+
+test('another run of the same chat at the same time keeps nothing warm', async () => {
+  const logs = { 'slow.jsonl': logText(chatAt([0, 400])), 'quick.jsonl': logText(chatAt([1, 200, 390])) };
+  expect(await expiriesIn(logs)).toEqual([0, 1]);
+});
+
 test("a recording and the agent's own log show a miss once", async () => {
   const events = [5, 5, 1000].map((pauseSeconds) => ({ kind: 'turn', size: 400, pauseSeconds }));
   const script = { ttls: ['5m', '5m'], events };
