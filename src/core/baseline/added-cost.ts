@@ -17,8 +17,8 @@ export interface Added {
   readonly costUsd: number | null;
 }
 
-export function followsPause({ waste }: Observed): boolean {
-  return waste.some(({ cause }) => cause === 'ttl-expired');
+export function followsPause({ miss }: Observed): boolean {
+  return miss?.causes.some(({ cause }) => cause === 'ttl-expired') ?? false;
 }
 
 /**
@@ -36,11 +36,11 @@ export function lostAfterPauses(
   const longLivedTokens = Math.min(sharedTokens, before.longLivedTokens, now.longLivedTokens);
   return requests.flatMap((request, index) => {
     if (!followsPause(request)) return [];
-    const { timeMs, model, usage, waste, missGapSeconds } = request;
+    const { timeMs, model, usage, waste, miss } = request;
     const idleSeconds = Math.abs((timeMs ?? 0) - (requests[index - 1]?.timeMs ?? Infinity)) / 1000;
     const { '5m': shortSeconds, '1h': longSeconds } = providerOf(model).lifetimeSeconds;
     const keptTokens = idleSeconds <= shortSeconds ? sharedTokens : idleSeconds <= longSeconds ? longLivedTokens : 0;
-    const hasLasted = before.longLivedTokens > 0 && (missGapSeconds ?? Infinity) <= longSeconds;
+    const hasLasted = before.longLivedTokens > 0 && (miss?.gapSeconds ?? Infinity) <= longSeconds;
     const isLostAnew = hasLasted && waste.some(({ cause }) => newCauses.includes(cause));
     const warmTokens = Math.max(keptTokens, isLostAnew ? request.longLivedTokens : 0);
     if (usage.cacheRead >= warmTokens * NEAR_SHARE) return [];
@@ -62,15 +62,19 @@ export function mayHaveLostMore(requests: readonly Observed[], { sharing, longLi
  * ones and write the rest. The `fixedTokens` that its messages open with are no history.
  */
 export function paidForHistory(requests: readonly Observed[], fixedTokens: number, ttl: Ttl): Added[] {
-  return requests.map(({ model, tokens, headTokens, cachedTokens, history, gapSeconds }) => {
+  return requests.map(({ model, tokens, headTokens, cachedTokens, history, gapSeconds, usage, miss }) => {
     const minimumTokens = model.minimumTokens ?? 0;
     const startTokens = Math.max(cachedTokens, headTokens + fixedTokens);
     const input = tokens < minimumTokens ? 0 : Math.max(0, tokens - startTokens);
     const sentTokens = headTokens + (history?.tokens ?? 0);
     const isWarm = sentTokens >= minimumTokens && (gapSeconds ?? 0) <= providerOf(model).lifetimeSeconds[ttl];
     const cacheRead = isWarm ? Math.max(0, sentTokens - startTokens) : 0;
-    const paid = costOf(model, { ...NO_USAGE, input });
-    const cached = costOf(model, { ...NO_USAGE, cacheRead, [`cacheWrite${ttl}`]: input - cacheRead });
+    // Where only some turns lack the breakpoint, the next that has it writes what they left out.
+    const readTokens = Math.max(usage.cacheRead, headTokens + fixedTokens);
+    const late = isWarm && !miss ? Math.max(0, Math.min(sentTokens, cachedTokens) - readTokens) : 0;
+    const written = `cacheWrite${ttl}` as const;
+    const paid = costOf(model, { ...NO_USAGE, input, [written]: late });
+    const cached = costOf(model, { ...NO_USAGE, cacheRead: cacheRead + late, [written]: input - cacheRead });
     return { costUsd: paid && cached && paid.input - cached.input };
   });
 }
@@ -81,6 +85,16 @@ export function paidForText(requests: readonly Observed[], tokens: number, offse
     let endTokens = 0;
     const kind: keyof Usage = BILLED_AS.find((each) => (endTokens += usage[each]) > offsetTokens) ?? 'input';
     return { costUsd: costOf(model, { ...NO_USAGE, [kind]: tokens })?.input ?? null };
+  });
+}
+
+/** What each request would have paid for the history that it no longer sends, as a negative cost. */
+export function savedByTrimming(requests: readonly Observed[]): Added[] {
+  return requests.map((request) => {
+    const { model, droppedTokens, history } = request;
+    const written = history?.isLongLived ? 'cacheWrite1h' : 'cacheWrite5m';
+    const usd = costOf(model, { ...NO_USAGE, [followsPause(request) ? written : 'cacheRead']: droppedTokens })?.input;
+    return { costUsd: usd === undefined ? null : -usd };
   });
 }
 

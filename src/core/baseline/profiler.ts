@@ -5,7 +5,8 @@ import { remembered } from '../remembered';
 import { type Sorted, TemplateSorter } from '../report/template-sorter';
 import { type Cost, costOf } from '../stepper/bill';
 import { goesOnFrom } from '../stepper/judge/goes-on';
-import { missedTokensOf, type WasteShare } from '../stepper/judge/waste';
+import type { MissSummary } from '../stepper/judge/miss';
+import { isWaste, missedTokensOf, type WasteShare } from '../stepper/judge/waste';
 import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
@@ -43,6 +44,8 @@ export interface Observed {
   readonly stage: Stage | undefined;
   /** Its number in its conversation, from 1. */
   readonly depth: number;
+  /** How much of what its conversation has sent it no longer sends. */
+  readonly droppedTokens: number;
   readonly model: Layout['model'];
   readonly tokens: number;
   /** Of the tools and the system prompt. */
@@ -62,8 +65,7 @@ export interface Observed {
   usage: Usage;
   cost: Cost | null;
   waste: readonly WasteShare[];
-  /** Since the request whose entries it missed. */
-  missGapSeconds?: number | null;
+  miss?: MissSummary;
 }
 
 export interface ProfiledTemplate {
@@ -163,7 +165,11 @@ export class Profiler {
     const earlierMs = parent?.observed.timeMs ?? null;
     const gapSeconds = timeMs === null || earlierMs === null ? null : (timeMs - earlierMs) / 1000;
     const unsettled = { usage: NO_USAGE, cost: null, waste: [] };
-    const observed = { ...facts, ...cachingOf(layout), ...unsettled, origin, timeMs, gapSeconds };
+    const caching = cachingOf(layout);
+    const keptTokens = caching.headTokens + (caching.history?.tokens ?? 0);
+    const { tokens: sentTokens = 0, droppedTokens: before = 0 } = parent?.observed ?? {};
+    const droppedTokens = before + (facts.isRepeat ? 0 : Math.max(0, sentTokens - keptTokens));
+    const observed = { ...facts, ...caching, ...unsettled, origin, timeMs, gapSeconds, droppedTokens };
     const entry = { observed, sorted: this.sorter.add(step, parent?.sorted, engine) };
     this.waiting.push({ ...entry, layout });
     this.settle(entry.sorted?.template === undefined || this.waiting.length > 1 ? MOST.waiting : 0);
@@ -255,7 +261,10 @@ export function opportunitiesIn(requests: readonly Observed[], stage: Stage): Ob
 export function missesOf(all: readonly Observed[], stage: Stage): Misses {
   const requests = opportunitiesIn(all, stage);
   const causes = groupBy(
-    requests.flatMap(({ waste }) => [...new Set(waste.map(({ cause }) => cause))]),
+    // A change that a pause made free is known all the same.
+    requests.flatMap(({ waste, miss }) => [
+      ...new Set([...waste, ...(miss?.causes.filter(isWaste) ?? [])].map(({ cause }) => cause)),
+    ]),
     (cause) => cause,
   );
   return {

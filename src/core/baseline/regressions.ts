@@ -14,6 +14,7 @@ import {
   mayHaveLostMore,
   paidForHistory,
   paidForText,
+  savedByTrimming,
 } from './added-cost';
 import { type PartSize, type Profile, type Reach, type Stage, STAGES } from './baseline-file';
 import {
@@ -61,6 +62,7 @@ const CHANCE_SHARE = 0.1;
 const UNCOMPARED_CAUSES = new Set<WasteCause>(['ttl-expired', 'not-cached']);
 /** How a new conversation misses where its tenant's text differs from another's. */
 const CAUSES_OF_TENANTS = new Set<WasteCause>(['system-changed', 'volatile-value']);
+const CAUSES_IN_HEAD = new Set<WasteCause>([...CAUSES_OF_TENANTS, 'tools-changed', 'tool-order-changed']);
 const PARTS = { tools: 'tools', system: 'system prompt', message: 'opening messages' } as const;
 const PART_KEYS = Object.keys(PARTS) as (keyof typeof PARTS)[];
 const SHARERS = {
@@ -107,15 +109,23 @@ export function regressionsOf(template: ProfiledTemplate, before: Profile, toler
   const [uncached, missed] = [fixedText(pair), STAGES.flatMap((stage) => newMissesOf(pair, stage))];
   // Lost sharing follows from either of these, which say more about its cause.
   const isExplained =
-    uncached.some(({ cause }) => cause !== 'lifetime') || missed.some(({ stage }) => stage === 'opening');
+    uncached.some(({ cause }) => cause !== 'lifetime') ||
+    missed.some(({ stage, cause }) => stage === 'opening' || CAUSES_IN_HEAD.has(cause));
+  const ofHistory = history(pair);
+  // A history that has lost its breakpoint is one fault, with one price.
+  const isTold = ({ cause }: NewMiss): boolean =>
+    cause === 'breakpoint-removed' && ofHistory.some((each) => each.cause === 'history-not-cached');
   return [
     ...rejected,
     ...model(pair),
     ...uncached,
     ...(isExplained ? [] : sharing(pair)),
-    ...history(pair),
+    ...ofHistory,
     ...growth(pair),
-    ...misses(pair, missed),
+    ...misses(
+      pair,
+      missed.filter((miss) => !isTold(miss)),
+    ),
     ...repeats(pair),
   ];
 }
@@ -318,14 +328,13 @@ function growth(pair: Pair): Regression[] {
   const parts = PART_KEYS.flatMap((part) => {
     const [size, earlier] = [now.sizes[part], before.sizes[part]];
     if (!size || !earlier) return [];
-    // With fewer tests or fewer groups, text that used to vary may look fixed.
-    const steadied =
-      part !== 'message' && hasFewerGroups(pair) ? Math.max(0, changingTokensOf(earlier) - changingTokensOf(size)) : 0;
-    const most = Math.max(
-      size.variety < earlier.variety ? earlier.mostTokens : earlier.fixedTokens + steadied,
-      earlier.fixedTokens + (part === 'system' ? pair.steadiedTokens : 0),
+    // With fewer tests or fewer groups, text that used to vary may look fixed. Then that much less varies.
+    const isNarrower = size.variety < earlier.variety || (part !== 'message' && hasFewerGroups(pair));
+    const steadied = Math.max(
+      isNarrower ? changingTokensOf(earlier) - changingTokensOf(size) : 0,
+      part === 'system' ? pair.steadiedTokens : 0,
     );
-    const from = size.variety < earlier.variety || most > earlier.fixedTokens ? Math.min(size.fixedTokens, most) : most;
+    const from = Math.max(earlier.fixedTokens, Math.min(size.fixedTokens, earlier.fixedTokens + steadied));
     return { part, from, added: size.fixedTokens - from };
   });
   const sumOf = (key: 'from' | 'added'): number => parts.reduce((sum, each) => sum + each[key], 0);
@@ -364,10 +373,8 @@ function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
   const isComparable = ({ depth }: Observed): boolean => stage === 'opening' || depth <= before.longestConversation;
   const requests = all.filter(isComparable);
   const [now, earlier] = [missesOf(requests, stage), before.misses[stage]];
-  // An older file's share counts its pauses too.
-  const earlierShare = Object.keys(earlier.causes).every((cause) => cause === 'ttl-expired') ? 0 : earlier.wastedShare;
   // A repair may bring to light a smaller miss that the old one hid.
-  if (earlier.opportunities === 0 || now.wastedShare <= earlierShare + LEAST_WASTED_SHARE) return [];
+  if (earlier.opportunities === 0 || now.wastedShare <= earlier.wastedShare + LEAST_WASTED_SHARE) return [];
   const opportunities = opportunitiesIn(all, stage);
   const paid = opportunities.flatMap((request) =>
     request.waste.flatMap((share) => (share.missedTokens > 0 ? { ...share, request } : [])),
@@ -399,7 +406,8 @@ function misses({ requests, now, before }: Pair, found: readonly NewMiss[]): Reg
   const afterPauses = groupBy(lost, ({ request }) => missOf(request));
   const addedBy = (miss: NewMiss): Added => {
     const inTime = miss.shares.filter(({ request }) => !followsPause(request));
-    return beyondBaseline([...inTime, ...(afterPauses.get(miss) ?? [])], miss.rate, miss.earlierRate);
+    const saved = miss.cause === 'history-trimmed' && miss.stage === 'later' ? savedByTrimming(requests) : [];
+    return beyondBaseline([...inTime, ...(afterPauses.get(miss) ?? []), ...saved], miss.rate, miss.earlierRate);
   };
   const beyond = requests.some(followsPause) ? ', beyond what its pauses would have cost anyway' : '';
   const rest = mayHaveLostMore(requests, before) ? `${beyond}, and perhaps more` : beyond;

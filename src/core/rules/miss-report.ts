@@ -1,10 +1,11 @@
+import { keyedBefore } from '../providers/layout';
 import { providerNamed } from '../providers/registry';
 import { SECTIONS } from '../providers/setting';
 import { blockChange, rangeOfChange } from '../stepper/judge/divergence';
 import { leadText } from '../stepper/judge/lead';
 import { type Miss, missedText, type MissShare, remedyOf } from '../stepper/judge/miss';
 import { MISS_CAUSES, type MissCause } from '../stepper/judge/miss-cause';
-import { isWaste } from '../stepper/judge/waste';
+import { countedCausesOf, isWaste } from '../stepper/judge/waste';
 import type { Step } from '../stepper/step';
 import { hasBody } from '../transcript';
 import { excerptOf, formatUsd, inSentence, listOf } from '../wording';
@@ -24,11 +25,7 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
   let sharedFixes: Report['fixes'];
   for (const step of steps) {
     const { miss: whole } = step;
-    // Of a pause and a change, one that costs nothing is only named beside the other.
-    const isOnlyNamed = (share: MissShare): boolean =>
-      share.missedTokens === 0 && [whole?.cause, share.cause].includes('ttl-expired');
-    const shares = whole?.causes.filter((share) => !isOnlyNamed(share)) ?? [];
-    for (const share of shares) {
+    for (const share of countedCausesOf(whole)) {
       if (!whole || share.cause !== cause) continue;
       const miss = { ...whole, ...share, lead: share === whole.causes[0] ? whole.lead : undefined };
       const lead = miss.lead ? ` ${leadText(miss.lead)}` : '';
@@ -80,6 +77,9 @@ export function placeOfMiss(request: Step, { divergence, cause, lead }: Miss): P
       range: () => rangeOfChange(current.block, blockChange(old.block, current.block)),
     };
   }
+  // The breakpoints that are left are not at fault.
+  const end = cause === 'breakpoint-removed' && keyedBefore(layout.last, layout);
+  if (end) return atSlot(request, end);
   const failed = layout.breakpoints.find(
     ({ slot }) =>
       slot.endTokens > (usage?.cacheRead ?? 0) * 1.02 && slot.endTokens >= (layout.model.minimumTokens ?? 0),

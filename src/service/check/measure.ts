@@ -273,7 +273,7 @@ async function measureCache(feed: CacheFeed, options: MeasureOptions, profiler?:
     if (each.observed) {
       each.observed.usage = usage;
       each.observed.cost = cost;
-      each.observed.missGapSeconds = verdict.miss?.gapSeconds;
+      each.observed.miss = verdict.miss;
       each.observed.waste = verdict.waste.shares.filter(isWaste);
     }
     return { ...each, usage, cost, isJudged: !verdict.waste.blindSpot, waste: settledWasteOf(each, verdict) };

@@ -61,7 +61,9 @@ function sharesOf(step: Step): Share[] {
       change: miss ? describeChange(miss) : 'Text of an earlier request was sent again, and not cached',
       remedy: remedyOfWaste(cause, step.miss, step.call.client),
       lead: miss?.lead && leadText(miss.lead),
-      otherCauses: (miss?.causes ?? []).toSpliced(rank, 1).map((other) => WASTE_CAUSES[other.cause].title),
+      otherCauses: (miss?.causes ?? []).flatMap((other) =>
+        other.cause === cause ? [] : WASTE_CAUSES[other.cause].title,
+      ),
     };
   });
 }

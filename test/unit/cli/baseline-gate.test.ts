@@ -35,10 +35,10 @@ test('a prompt that each chat writes again is waste, however long the chats are'
 });
 
 test.each([
-  ['chats that follow one another', 100, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11], false],
-  ['chats that take turns', 100, [0, 2, 4, 6, 8, 10, 1, 3, 5, 7, 9, 11], true],
-  ['a prompt that is idle too', 600, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11], true],
-])('no lifetime is advised against a clock, in %s', async (_, seconds, order, mayExpire) => {
+  ['chats that follow one another', 100, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]],
+  ['chats that take turns', 100, [0, 2, 4, 6, 8, 10, 1, 3, 5, 7, 9, 11]],
+  ['a prompt that is idle too', 600, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]],
+])('no lifetime is advised against a clock, in %s', async (_, seconds, order) => {
   const lines = run({ edit: clock, blocks: tenantLast(3), ttl: '5m', tests: [2, 2, 2, 2, 2, 2] }).split('\n');
   const timed = order.map((line, at) =>
     JSON.stringify({ ...JSON.parse(lines[line]), timestamp: new Date(Date.UTC(2026, 9, 1, 9, 0, at * seconds)) }),
@@ -48,7 +48,8 @@ test.each([
   const requestsWith = (cause: string) => causes.find((each) => each.cause === cause)?.requests ?? 0;
   expect(causes[0].cause).toBe('volatile-value');
   expect(requestsWith('volatile-value')).toBe(11);
-  expect(requestsWith('ttl-expired') > 0).toBe(mayExpire);
+  // A pause loses nothing that the clock would have left.
+  expect(requestsWith('ttl-expired')).toBe(0);
   expect((await box.run('lint run.jsonl')).stdout).not.toContain('one-hour');
 });
 

@@ -41,6 +41,24 @@ test.each([
   expect(ratio).toBeCloseTo(1, 1);
 });
 
+test('a sliding window adds what it writes again, less what it no longer sends', async () => {
+  const chat = { tests: [9, 9], rules: 100 };
+  expect(await saidOverAdded(run({ ...chat, window: 4 }), run(chat))).toBeCloseTo(1, 1);
+});
+
+test('a breakpoint that every other turn lacks is one fault, with the price of the bill', async () => {
+  const chat = run({ tests: [9, 9], rules: 100 });
+  const records = recordsOf(chat);
+  for (const { request } of records)
+    if (request.messages.length % 4 === 3) delete request.messages.at(-1).content[0].cache_control;
+  const box = sandbox({ 'now.jsonl': logOf(records), 'before.jsonl': chat });
+  const { reasons } = await box.json('check now.jsonl --baseline before.jsonl');
+  expect(reasons.map(({ cause }) => cause)).toEqual(['history-not-cached']);
+  expect(await saidOverAdded(logOf(records), chat)).toBeCloseTo(1, 1);
+  const [{ findings }] = (await box.json('lint now.jsonl')).files;
+  expect(findings.find(({ rule }) => rule === 'breakpoint-removed').pointer).toBe('/messages/2/content/0');
+});
+
 /** Chats of two tenants, about one document. `ttl` is that of all but the history. */
 function chats({ ttl = '1h', historyTtl = '5m', tenant = (_call: number, _test: number) => '' } = {}) {
   const records = recordsOf(run({ ...app, ttl, historyTtl })).map((record, call) => {

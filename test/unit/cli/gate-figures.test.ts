@@ -26,7 +26,7 @@ const expectNear = (actual: number, expected: number) => expect(Math.abs(actual 
 describe.each(['claude-sonnet-5', 'claude-opus-4-7', 'claude-haiku-4-5'])('on %s', (model) => {
   test.each([
     ['a clock in longer chats than before', run({ rules, edit: clock, tests: [9, 9] }), run({ rules, tests: [2, 2] })],
-    ['a window in longer chats', run({ rules, window: 1, tests: [9, 9] }), run({ rules, tests: [4, 4] })],
+    ['a window in longer chats', run({ rules, window: 3, tests: [9, 9] }), run({ rules, tests: [7, 7] })],
     ['no breakpoint', run({ rules, ttl: '', historyTtl: '' }), run({ rules })],
   ])("the total of %s is analyze's", async (_, now, before) => {
     const { requests, figure } = await judged(now, before, model);

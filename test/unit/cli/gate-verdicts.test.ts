@@ -55,6 +55,29 @@ const shortChats = (historyTtl: string) =>
     /"messages":\[\{"role":"user","content":\[(?=\{"type":"text","text":"([^"]+))/g,
     (start, question) => `${start}${JSON.stringify(text(prose(question, 60), '5m'))},`,
   );
+/** Each test has a tenant with a long text, and a customer of its own. */
+const busyTenants = (tests: number, rules: number) =>
+  run({
+    rules,
+    tests: Array(tests).fill(2),
+    blocks: (system, at) => [system, prose(`tenant ${at % 2}`, 100), prose(`customer ${at}`, 5)],
+  });
+/** The tools come in one of two orders, and no conversation opens with an order that none before it had. */
+const tools = (isSteady: boolean) => {
+  const listed = ['find', 'refund'].map((name) => ({
+    name,
+    description: prose(name, 20),
+    input_schema: { type: 'object' },
+  }));
+  const lines = run().trim().split('\n');
+  return lines
+    .map((line, at) => {
+      const record = JSON.parse(line);
+      record.request.tools = !isSteady && at % 3 === 1 ? listed.toReversed() : listed;
+      return `${JSON.stringify(record)}\n`;
+    })
+    .join('');
+};
 const manyLeases = { count: 100, questions: 2, takesTurns: true };
 const long = [24, 24, 24, 24];
 const small = { rules: 100, model: 'claude-haiku-4-5' };
@@ -73,13 +96,16 @@ test.each([
   ['rules that move and stay cached', classifier({ isSystem: true }), classifier(), []],
   ['fewer tickets', classifier({ tickets: 2 }), classifier(), []],
   ['a longer prompt', run({ rules: 230 }), run(), ['system-grew']],
+  ['a longer prompt in fewer tests, with tenants', busyTenants(5, 280), busyTenants(6, 200), ['system-grew']],
+  ['the same tenants in fewer tests', busyTenants(5, 200), busyTenants(6, 200), []],
+  ['tools in two orders', tools(false), tools(true), ['tool-order-changed']],
   ['a longer prompt that is sent once', run({ rules: 230, tests: [1] }), run({ tests: [1] }), ['system-grew']],
   ['a longer prompt that is rewritten whole', run({ topic: 'other', rules: 260 }), run(), ['system-grew']],
   ['a dearer model', run({ model: 'claude-opus-4-7' }), run(), ['other-model']],
   ['every call twice', run({ copies: 2 }), run(), ['repeated']],
   ['some rejections', run({ rejectedFrom: 3 }), run(), ['rejected']],
   ['only rejections', run({ rejectedFrom: 0 }), run(), ['rejected']],
-  ['a window that slides', run({ window: 1 }), run(), ['history-trimmed']],
+  ['a window that slides', run({ window: 2 }), run(), ['history-trimmed']],
   ['a clock in the rarer prompt', run() + run({ ...second, edit: clock }), run() + run(second), ['volatile-value']],
   [
     'a customer before the rules, in long chats',
@@ -120,7 +146,7 @@ test.each([
   ['a known miss and more tenants', run({ blocks: tenantFirst(4) }), run({ blocks: tenantFirst(2) }), []],
   [
     'a known miss and a new one',
-    run({ edit: customer, window: 1 }),
+    run({ edit: customer, window: 2 }),
     run({ edit: customer, tests: [4, 1, 1, 1] }),
     ['history-trimmed'],
   ],

@@ -52,10 +52,10 @@ test('a trim says what it rewrites and when it pays', async () => {
     index: 25,
     unfolded: [],
   });
-  // 3,000 tokens at $2.30 more a million, against 12,000 fewer read at $0.20.
+  // The 2,400 tokens that it keeps at $2.30 more a million, against 12,000 fewer read at $0.20.
   expect(warnings).toEqual([
     expect.stringMatching(
-      /^This trim rewrites 3,0\d\d cached tokens \(\+\$0.0069\). It pays for itself after 3 requests/,
+      /^This trim rewrites 2,4\d\d cached tokens \(\+\$0.0056\). It pays for itself after 3 requests/,
     ),
   ]);
 });

@@ -10,6 +10,7 @@ import { totalUsd } from '../../../src/core/stepper/bill';
 import { summaryOfMiss } from '../../../src/core/stepper/judge/miss';
 import { surveysOf } from '../../../src/core/stepper/sizing/sizer';
 import { Stepper } from '../../../src/core/stepper/stepper';
+import { countedCausesOf } from '../../../src/core/stepper/judge/waste';
 import { totalsOf } from '../../../src/core/stepper/totals';
 import { finish } from '../../../src/core/work';
 import { AS_RECORDED } from '../../../src/service/preview/as-recorded';
@@ -56,7 +57,7 @@ function addedUp(steps) {
   const waste = new Map();
   for (const { miss, uncachedRepeat: repeat } of steps) {
     const uncached = repeat ? [{ cause: 'not-cached', missedTokens: repeat.tokens, costUsd: repeat.costUsd }] : [];
-    for (const { cause, missedTokens, costUsd } of [...(miss?.causes ?? []), ...uncached]) {
+    for (const { cause, missedTokens, costUsd } of [...countedCausesOf(miss), ...uncached]) {
       const sum = waste.get(cause) ?? { misses: 0, missedTokens: 0, costUsd: 0 };
       waste.set(cause, {
         cause,
@@ -153,7 +154,7 @@ describe.each(Object.keys(LOGS))('%s', (kind) => {
       const brief = ({ index, cause, missedTokens, costUsd }) => ({ index, cause, missedTokens, costUsd });
       const shares = steps.flatMap(({ index, miss, uncachedRepeat: repeat }) =>
         [
-          ...(miss?.causes ?? []),
+          ...countedCausesOf(miss),
           ...(repeat ? [{ cause: 'not-cached', missedTokens: repeat.tokens, costUsd: repeat.costUsd }] : []),
         ].map((share) => brief({ ...share, index })),
       );

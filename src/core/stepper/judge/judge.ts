@@ -4,7 +4,6 @@ import { isBestCase, providerOf } from '../../providers/registry';
 import {
   cachedTokens,
   type Call,
-  commonLength,
   hasBody,
   isCompactingCall,
   lastWrittenTtl,
@@ -22,6 +21,7 @@ import { type Change, changesBetween } from './changes';
 import { type Divergence, firstDivergence } from './divergence';
 import { goesOnFrom } from './goes-on';
 import { comparableUsage, type CallFacts, gapSecondsBetween } from './call-facts';
+import { newTokensAfterCut, unmarkedTokens } from './held-tokens';
 import { leadOf, pauseLeadOf } from './find-lead';
 import { type Miss, type MissShare, type MissSize, partOf } from './miss';
 import { causeOfSetting, causesOfReason, type MissCause } from './miss-cause';
@@ -72,11 +72,10 @@ export function judgeMiss(
       return undefined;
   }
   // A shorter request pays again only for what it still holds.
-  const heldTokens =
-    cachedTokens(usage) === 0 || call.reply?.bill?.unrecorded === 'writes'
-      ? usage.input + writtenTokens(usage)
-      : writtenTokens(usage) + unmarkedTokens(parent, current, first);
-  const missedTokens = Math.min(droppedTokens, heldTokens);
+  const isAllInput = cachedTokens(usage) === 0 || call.reply?.bill?.unrecorded === 'writes';
+  const heldTokens = writtenTokens(usage) + (isAllInput ? usage.input : unmarkedTokens(parent, current, first));
+  const newTokens = first && !isCompaction ? newTokensAfterCut(parent, current, first, isAllInput) : 0;
+  const missedTokens = Math.min(droppedTokens, heldTokens - newTokens);
   if (missedTokens <= 0) return undefined;
 
   const costUsd = missCostUsd(current.model, usage, missedTokens, termsOf(call));
@@ -148,22 +147,6 @@ function lifetimeOfRepeat(unread: readonly Breakpoint[], repeatedTokens: number)
 function losesAllUnread(change: Change | undefined, unread: readonly Breakpoint[]): boolean {
   const depth = change?.divergence?.before[0]?.depth ?? 0;
   return change !== undefined && unread.every(({ slot }) => slot.depth >= depth);
-}
-
-/** What a request repeats of its parent after its own last breakpoint. `first` is null if it repeats all of it. */
-function unmarkedTokens(
-  { layout: earlier }: CallFacts,
-  { layout, known }: CallFacts,
-  first: Divergence | null | undefined,
-): number {
-  const last = layout?.breakpoints.at(-1);
-  if (!earlier || !layout || !last || known !== 'body') return 0;
-  const sharedTokens = first?.sharedTokens ?? earlier.totalTokens;
-  // The same messages behind a changed head are sent again too.
-  const sameMessages = commonLength(earlier.request.history, layout.request.history);
-  let slot = last.slot.section === 'messages' || sameMessages === 0 ? null : layout.last;
-  while (slot && slot.messageIndex >= sameMessages) slot = slot.previous;
-  return Math.max(0, Math.max(sharedTokens, slot?.endTokens ?? 0) - last.slot.endTokens);
 }
 
 /** The changes inside what the parent cached, as far as the log shows them. */

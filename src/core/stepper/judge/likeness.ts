@@ -95,7 +95,7 @@ function tokensOf(slots: readonly Slot[]): number {
   return slots.reduce((sum, { tokens }) => sum + tokens, 0);
 }
 
-function finderIn(slots: readonly Slot[]): (slot: Slot) => boolean {
+export function finderIn(slots: readonly Slot[]): (slot: Slot) => boolean {
   if (slots.length <= MOST_SLOTS_SEARCHED) return ({ block }) => slots.some((slot) => slot.block.hash === block.hash);
   const hashes = new Set(slots.map((slot) => slot.block.hash));
   return ({ block }) => hashes.has(block.hash);

@@ -1,5 +1,5 @@
 import { countOf, formatCount } from '../../wording';
-import type { Miss, MissSummary } from './miss';
+import type { Miss, MissShare, MissSummary } from './miss';
 import type { WasteCause } from './miss-cause';
 import type { UncachedRepeat } from './uncached-repeat';
 
@@ -44,13 +44,20 @@ export function isWaste({ cause }: Pick<WasteShare, 'cause'>): boolean {
   return cause !== 'compaction';
 }
 
+/** Of a pause and a change, one that costs nothing is only named beside the other, and is no miss of its own. */
+export function countedCausesOf(miss: MissSummary | undefined): MissShare[] {
+  const isCounted = ({ cause, missedTokens }: MissShare): boolean =>
+    missedTokens > 0 || (cause !== 'ttl-expired' && miss?.cause !== 'ttl-expired');
+  return miss?.causes.filter(isCounted) ?? [];
+}
+
 export function wasteFrom(
   miss: MissSummary | undefined,
   repeat: UncachedRepeat | undefined,
   blindSpot?: BlindSpot,
 ): Waste {
   if (!miss && !repeat) return blindSpot ? { ...NO_WASTE, blindSpot } : NO_WASTE;
-  const shares = (miss?.causes ?? []).map(({ cause, missedTokens, costUsd }): WasteShare => ({
+  const shares = countedCausesOf(miss).map(({ cause, missedTokens, costUsd }): WasteShare => ({
     cause,
     missedTokens,
     costUsd,
@@ -73,8 +80,9 @@ export function pricedUsdOf(parts: readonly { readonly costUsd?: number | null }
 
 /** The miss as if this were its only cause, for showing what changed. Undefined for what was sent again with no caching. */
 export function missOfShare(miss: Miss | undefined, rank: number): Miss | undefined {
-  const share = miss?.causes[rank];
-  return share && { ...miss, ...share, divergence: share.divergence, lead: rank === 0 ? miss.lead : undefined };
+  const share = countedCausesOf(miss)[rank];
+  if (!miss || !share) return undefined;
+  return { ...miss, ...share, divergence: share.divergence, lead: share === miss.causes[0] ? miss.lead : undefined };
 }
 
 /** The waste of many calls. */
