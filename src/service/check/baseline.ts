@@ -1,7 +1,8 @@
 import { formatBaseline, parseBaseline, type Profile } from '../../core/baseline/baseline-file';
 import { pairsOf } from '../../core/baseline/pairing';
 import type { ProfiledTemplate } from '../../core/baseline/profiler';
-import { blindSpotsOf, type Regression, regressionsOf } from '../../core/baseline/regressions';
+import type { Regression } from '../../core/baseline/pair';
+import { blindSpotsOf, regressionsOf } from '../../core/baseline/regressions';
 import { groupBy } from '../../core/group-by';
 import { ReadError } from '../../core/readers/read-error';
 import { SettingsError } from '../../core/readers/versioned-file';

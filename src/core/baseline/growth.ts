@@ -1,0 +1,48 @@
+// Fixed text that has grown since the baseline.
+import { countOf, formatCount, formatUsd } from '../wording';
+import { addedText, paidForText } from './added-cost';
+import type { PartSize, Profile } from './baseline-file';
+import { type Regression, type Pair, LEAST_TOKENS, LEAST_RISE, PARTS, PART_KEYS, ACCEPT, usdFor1000 } from './pair';
+
+function changingTokensOf({ mostTokens, fixedTokens }: PartSize): number {
+  return mostTokens - fixedTokens;
+}
+
+/** Whether much of what told the baseline's groups apart tells none apart in this run. */
+function hasFewerGroups({ now, before }: Pair): boolean {
+  const ownTokensOf = ({ sharing: { group, marked } }: Profile): number =>
+    group ? group.fixedTokens - marked.fixedTokens : 0;
+  return ownTokensOf(now) * LEAST_RISE < ownTokensOf(before);
+}
+
+export function growth(pair: Pair): Regression[] {
+  const { now, before, requests, tolerance } = pair;
+  const parts = PART_KEYS.flatMap((part) => {
+    const [size, earlier] = [now.sizes[part], before.sizes[part]];
+    if (!size || !earlier) return [];
+    // With fewer tests or fewer groups, text that used to vary may look fixed. Then that much less varies.
+    const isNarrower = size.variety < earlier.variety || (part !== 'message' && hasFewerGroups(pair));
+    const steadied = Math.max(
+      isNarrower ? changingTokensOf(earlier) - changingTokensOf(size) : 0,
+      part === 'system' ? pair.steadiedTokens : 0,
+    );
+    const from = Math.max(earlier.fixedTokens, Math.min(size.fixedTokens, earlier.fixedTokens + steadied));
+    return { part, from, added: size.fixedTokens - from };
+  });
+  const sumOf = (key: 'from' | 'added'): number => parts.reduce((sum, each) => sum + each[key], 0);
+  // The whole counts, since text may move from one part to another.
+  if (sumOf('added') <= Math.max(LEAST_TOKENS, sumOf('from') * tolerance)) return [];
+  return parts
+    .filter(({ added }) => added * parts.length >= sumOf('added'))
+    .map(({ part, from, added }) => {
+      const isCached = now.cachedTokens > before.cachedTokens;
+      const rateUsd = usdFor1000(pair, added, isCached ? 'cacheRead' : 'input');
+      const rate = `${formatUsd(rateUsd)} to 1,000 requests`;
+      const rest = isCached ? `, with its cache writes, and ${rate} that only read it` : `, and ${rate}`;
+      const earlierParts = PART_KEYS.slice(0, PART_KEYS.indexOf(part));
+      const startTokens = earlierParts.reduce((sum, each) => sum + (now.sizes[each]?.fixedTokens ?? 0), 0);
+      const paid = paidForText(requests, added, startTokens + (from + added) / 2);
+      const text = `The fixed text of the ${PARTS[part]} grew from ${formatCount(from)} to ${countOf(from + added, 'token')}.${addedText(paid, rest)}`;
+      return { cause: `${part}-grew`, text, remedy: ACCEPT, example: requests[0] };
+    });
+}
