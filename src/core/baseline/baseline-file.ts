@@ -19,8 +19,8 @@ export interface Reach {
 
 /** Of a system prompt. `after` and `before` name a fixed line by its hash, or the edge of a block. */
 export interface Outline {
-  /** The blocks that all the prompts open with, each as the hashes of its sentences. */
-  readonly blocks: readonly (readonly string[])[];
+  /** The blocks that all the prompts open with, each with the hashes of its sentences. */
+  readonly blocks: readonly { readonly tokens: number; readonly sentences: readonly string[] }[];
   readonly variables: readonly { readonly after: string; readonly before: string; readonly leastTokens: number }[];
 }
 
@@ -75,8 +75,8 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
   });
   const outline = z.strictObject({
     blocks: described(
-      z.array(z.array(z.string())),
-      'The blocks that all the system prompts open with, as hashes of sentences.',
+      z.array(z.strictObject({ tokens: amount('Its size.'), sentences: z.array(z.string()) })),
+      'The blocks that all the system prompts open with, and the hashes of their sentences.',
     ),
     variables: described(
       z.array(z.strictObject({ after: z.string(), before: z.string(), leastTokens: amount('Of its shortest text.') })),

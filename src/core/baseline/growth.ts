@@ -26,7 +26,10 @@ export function growth(pair: Pair): Regression[] {
       isNarrower ? changingTokensOf(earlier) - changingTokensOf(size) : 0,
       part === 'system' ? pair.steadiedTokens : 0,
     );
-    const from = Math.max(earlier.fixedTokens, Math.min(size.fixedTokens, earlier.fixedTokens + steadied));
+    // With more groups, text that looked fixed may vary. Then that much more does.
+    const widened = part === 'system' ? Math.max(0, changingTokensOf(size) - changingTokensOf(earlier)) : 0;
+    const least = earlier.fixedTokens - Math.min(widened, pair.unsteadiedTokens);
+    const from = Math.max(least, Math.min(size.fixedTokens, least + steadied));
     return { part, from, added: size.fixedTokens - from };
   });
   const sumOf = (key: 'from' | 'added'): number => parts.reduce((sum, each) => sum + each[key], 0);

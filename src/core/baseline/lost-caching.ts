@@ -126,14 +126,16 @@ function shorterLifetime(pair: Pair, subject: string, tokens: number): Regressio
   return { cause: 'lifetime', text, remedy: `Restore the longer lifetime. ${ACCEPT}`, example: pair.requests[0] };
 }
 
-export function history(pair: Pair): Regression[] {
+/** `isSeenToLapse` if some requests have missed for want of a breakpoint that the one before them had. */
+export function history(pair: Pair, isSeenToLapse: boolean): Regression[] {
   const { now, before, requests } = pair;
   if (now.continuingRequests === 0 || before.continuingRequests === 0) return [];
   const hasFallen = (key: 'cachedHistories' | 'longLivedHistories'): boolean =>
     (now[key] / now.continuingRequests) * LEAST_RISE < before[key] / before.continuingRequests;
   // A first message that is all one long-lived block makes a second turn's history look long-lived, but no later one's.
   const ttl = before.longLivedHistories >= before.cachedHistories * NEARLY_ALL ? '1h' : '5m';
-  if (!hasFallen('cachedHistories')) {
+  const uncached = requests.filter((one) => one.history?.isCached === false);
+  if (!hasFallen('cachedHistories') && !(isSeenToLapse && uncached.length > 0)) {
     if (ttl === '5m' || !hasFallen('longLivedHistories')) return [];
     const shortLivedOf = ({ history, headTokens, longLivedTokens }: Observed): number =>
       Math.max(0, headTokens + (history?.tokens ?? 0) - Math.max(headTokens, longLivedTokens));
@@ -141,7 +143,8 @@ export function history(pair: Pair): Regression[] {
     return [shorterLifetime(pair, 'The history is', Math.round(tokens))];
   }
   const paid = paidForHistory(requests, now.sizes.message?.fixedTokens ?? 0, ttl);
-  const text = `The history is no longer cached.${addedText(paid, ', and more with longer conversations')}`;
-  const example = requests.find((one) => one.history?.isCached === false);
-  return [{ cause: 'history-not-cached', text, remedy: 'Put a breakpoint on the last message.', example }];
+  const where =
+    now.cachedHistories > 0 ? ` in ${shareText(uncached.length, now.continuingRequests, 'later request')}` : '';
+  const text = `The history is no longer cached${where}.${addedText(paid, ', and more with longer conversations')}`;
+  return [{ cause: 'history-not-cached', text, remedy: 'Put a breakpoint on the last message.', example: uncached[0] }];
 }

@@ -22,6 +22,7 @@ const UNCOMPARED_CAUSES = new Set<WasteCause>(['ttl-expired', 'not-cached']);
 /** How a new conversation misses where its tenant's text differs from another's. */
 const CAUSES_OF_TENANTS = new Set<WasteCause>(['system-changed', 'volatile-value']);
 export const CAUSES_IN_HEAD = new Set<WasteCause>([...CAUSES_OF_TENANTS, 'tools-changed', 'tool-order-changed']);
+const CAUSES_OF_SHORTENING = new Set<WasteCause>(['history-trimmed', 'history-rewritten']);
 const STAGE_NOUNS = { opening: 'new conversation', later: 'later request' } as const;
 
 /** One cause that has become more frequent at one stage of a conversation. */
@@ -64,6 +65,14 @@ export function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
   });
 }
 
+/** Whether requests that come later in their conversations than any of the baseline's have waste. */
+export function hasLaterWaste({ before, requests }: Pair): boolean {
+  const later = requests.filter(({ depth }) => depth > before.longestConversation);
+  return later.some(({ waste }) =>
+    waste.some(({ cause, missedTokens }) => missedTokens > 0 && cause !== 'ttl-expired'),
+  );
+}
+
 export function misses({ requests, now, before }: Pair, found: readonly NewMiss[]): Regression[] {
   // What keeps a new conversation from the shared text also keeps one from it that has paused.
   const missOf = (request: Observed): NewMiss | undefined => {
@@ -73,9 +82,12 @@ export function misses({ requests, now, before }: Pair, found: readonly NewMiss[
   const byCause = groupBy(found, ({ cause }) => cause);
   const lost = lostAfterPauses(requests, now, before, [...byCause.keys()]);
   const afterPauses = groupBy(lost, ({ request }) => missOf(request));
+  const [shortening] = found
+    .filter(({ cause, stage }) => stage === 'later' && CAUSES_OF_SHORTENING.has(cause))
+    .sort((a, b) => b.shares.length - a.shares.length);
   const addedBy = (miss: NewMiss): Added => {
     const inTime = miss.shares.filter(({ request }) => !followsPause(request));
-    const saved = miss.cause === 'history-trimmed' && miss.stage === 'later' ? savedByTrimming(requests) : [];
+    const saved = miss === shortening ? savedByTrimming(requests) : [];
     return beyondBaseline([...inTime, ...(afterPauses.get(miss) ?? []), ...saved], miss.rate, miss.earlierRate);
   };
   const beyond = requests.some(followsPause) ? ', beyond what its pauses would have cost anyway' : '';

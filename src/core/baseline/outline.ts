@@ -61,6 +61,25 @@ export function steadiedTokensOf(prompts: Prompts, { variables }: Outline): numb
   );
 }
 
+/** What of the baseline's `blocks` is not fixed in this run. Only a block that is mostly gone, beside one that is not, is sized. */
+export function unsteadiedOf(
+  prompts: Prompts,
+  blocks: Outline['blocks'],
+): { unsteadiedTokens: number; hasLostFixedText: boolean } {
+  const fixed = heldByAll(prompts.map((lines) => lines.flatMap(({ sentences }) => sentences)));
+  const lostShares = blocks.map(
+    ({ sentences }) => sentences.filter((key) => !fixed.has(key)).length / sentences.length,
+  );
+  const lostTokens = lostShares.reduce(
+    (sum, share, at) => sum + (share > 0.5 ? share * (blocks[at]?.tokens ?? 0) : 0),
+    0,
+  );
+  return {
+    unsteadiedTokens: lostShares.some((share) => share <= 0.5) ? Math.round(lostTokens) : 0,
+    hasLostFixedText: lostShares.some((share) => share > 0),
+  };
+}
+
 /**
  * Whether some requests hold text that all the baseline's did, others have their own in its place, and nothing else
  * changes before it. Sentences that were added or deleted since are an edit, and have no say.
@@ -68,7 +87,7 @@ export function steadiedTokensOf(prompts: Prompts, { variables }: Outline): numb
 export function hasAddedTenants(prompts: Prompts, { blocks }: Outline): boolean {
   const held = prompts.map((lines) => new Set(lines.flatMap(({ sentences }) => sentences)));
   const [kept = []] = held
-    .map((own) => blocks.map((keys) => keys.filter((key) => own.has(key))))
+    .map((own) => blocks.map(({ sentences }) => sentences.filter((key) => own.has(key))))
     .sort((a, b) => b.flat().length - a.flat().length);
   const isTenants = (key: string): boolean => !held.every((own) => own.has(key));
   const tenantIndex = kept.findIndex((keys) => keys.some(isTenants));
@@ -76,25 +95,26 @@ export function hasAddedTenants(prompts: Prompts, { blocks }: Outline): boolean 
   const tenantKeys = kept.flat().filter(isTenants);
   const ofTenant = prompts.filter((_, index) => tenantKeys.every((key) => held[index]?.has(key)));
   const stillShare = (some: Prompts, wanted: readonly string[][]): boolean => {
-    const shared = new Set(sharedBlocksOf(some).flat());
+    const shared = new Set(sharedBlocksOf(some).flatMap(({ sentences }) => sentences));
     return wanted.flat().every((key) => shared.has(key));
   };
   return stillShare(ofTenant, kept) && stillShare(prompts, kept.slice(0, tenantIndex));
 }
 
 /** The blocks that all these prompts open with. Only a whole block can be read from the cache. */
-function sharedBlocksOf(prompts: Prompts): string[][] {
+function sharedBlocksOf(prompts: Prompts): Outline['blocks'] {
   const [first = []] = prompts;
-  const blocks: string[][] = [];
-  let keys: string[] = [];
-  for (const [index, { exactKey, sentences }] of first.entries()) {
+  const blocks: Outline['blocks'][number][] = [];
+  let lines: Line[] = [];
+  for (const [index, line] of first.entries()) {
+    const { exactKey, sentences } = line;
     const isEdge = sentences.length === 0;
     const isSame = (other?: Line): boolean => (isEdge ? other?.sentences.length === 0 : other?.exactKey === exactKey);
     if (!prompts.every((own) => isSame(own[index]))) break;
-    for (const key of sentences) keys.push(key);
-    if (isEdge && keys.length > 0) {
-      blocks.push(keys);
-      keys = [];
+    if (!isEdge) lines.push(line);
+    else if (lines.length > 0) {
+      blocks.push({ tokens: Math.round(sumOf(lines)), sentences: lines.flatMap((own) => own.sentences) });
+      lines = [];
     }
   }
   return blocks;

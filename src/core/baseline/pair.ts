@@ -5,7 +5,7 @@ import { NO_USAGE, type Usage } from '../transcript';
 import { countOf, formatCount } from '../wording';
 import type { Profile } from './baseline-file';
 import type { Observed, ProfiledTemplate } from './profiler';
-import { hasAddedTenants, steadiedTokensOf } from './outline';
+import { hasAddedTenants, steadiedTokensOf, unsteadiedOf } from './outline';
 import { withDocumentApart } from './sharing';
 
 /** None of its fields quotes the prompt. */
@@ -25,6 +25,10 @@ export interface Pair {
   readonly tolerance: number;
   /** Fixed text that stands where the baseline's changed, and may be that of this run's only tenant. */
   readonly steadiedTokens: number;
+  /** Blocks that were fixed in the baseline and are not in this run, as that of the baseline's only tenant. */
+  readonly unsteadiedTokens: number;
+  /** Some sentence that opened all the baseline's prompts is not in all of this run's. */
+  readonly hasLostFixedText: boolean;
   /** This run has tenants beside the baseline's one, which could not show what tenants share. */
   readonly hasAddedTenants: boolean;
 }
@@ -49,6 +53,7 @@ export function pairOf(template: ProfiledTemplate, before: Profile, tolerance: n
     requests,
     tolerance,
     steadiedTokens: outline ? steadiedTokensOf(prompts, outline) : 0,
+    ...unsteadiedOf(prompts, outline?.blocks ?? []),
     hasAddedTenants: outline !== undefined && hasAddedTenants(prompts, outline),
   };
 }

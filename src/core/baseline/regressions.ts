@@ -8,7 +8,7 @@ import { MOST_UNPAIRED } from './samples';
 import { type Regression, type Pair, CHANCE_SHARE, ACCEPT, pairOf, shareText, hasRisen } from './pair';
 import { fixedText, sharing, history } from './lost-caching';
 import { growth } from './growth';
-import { CAUSES_IN_HEAD, type NewMiss, newMissesOf, misses } from './new-misses';
+import { CAUSES_IN_HEAD, hasLaterWaste, type NewMiss, newMissesOf, misses } from './new-misses';
 
 /** What these two runs cannot show about a template, each as the rest of a sentence. */
 export function blindSpotsOf(template: ProfiledTemplate, baseline: Profile, tolerance: number): string[] {
@@ -19,6 +19,13 @@ export function blindSpotsOf(template: ProfiledTemplate, baseline: Profile, tole
     pair.hasAddedTenants && 'what tenants share, where the baseline has only one',
     growth(pair).length < growth({ ...pair, steadiedTokens: 0 }).length &&
       "the size of a run's only tenant, or of fixed text that was added right beside it",
+    growth(pair).length < growth({ ...pair, unsteadiedTokens: pair.hasLostFixedText ? Infinity : 0 }).length &&
+      "the size of the fixed text, where some of the baseline's is gone and more text changes",
+    hasLaterWaste(pair) &&
+      `the waste after request ${formatCount(pair.before.longestConversation)} of a conversation, where the baseline's longest ends`,
+    pair.now.continuingRequests === 0 &&
+      pair.before.continuingRequests > 0 &&
+      'the history, where no conversation of this run has a second turn',
     template.isPartlyPaired &&
       `what conversations share with those after the first ${MOST_UNPAIRED}, where these share no tenant or document`,
   ].filter((text) => text !== false);
@@ -33,10 +40,10 @@ export function regressionsOf(template: ProfiledTemplate, before: Profile, toler
   const isExplained =
     uncached.some(({ cause }) => cause !== 'lifetime') ||
     missed.some(({ stage, cause }) => stage === 'opening' || CAUSES_IN_HEAD.has(cause));
-  const ofHistory = history(pair);
+  const isRemoval = ({ cause }: NewMiss): boolean => cause === 'breakpoint-removed';
+  const ofHistory = history(pair, missed.some(isRemoval));
   // A history that has lost its breakpoint is one fault, with one price.
-  const isTold = ({ cause }: NewMiss): boolean =>
-    cause === 'breakpoint-removed' && ofHistory.some((each) => each.cause === 'history-not-cached');
+  const isTold = ofHistory.some(({ cause }) => cause === 'history-not-cached');
   return [
     ...rejected,
     ...model(pair),
@@ -46,7 +53,7 @@ export function regressionsOf(template: ProfiledTemplate, before: Profile, toler
     ...growth(pair),
     ...misses(
       pair,
-      missed.filter((miss) => !isTold(miss)),
+      missed.filter((miss) => !(isTold && isRemoval(miss))),
     ),
     ...repeats(pair),
   ];

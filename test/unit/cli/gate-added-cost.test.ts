@@ -46,17 +46,29 @@ test('a sliding window adds what it writes again, less what it no longer sends',
   expect(await saidOverAdded(run({ ...chat, window: 4 }), run(chat))).toBeCloseTo(1, 1);
 });
 
-test('a breakpoint that every other turn lacks is one fault, with the price of the bill', async () => {
+test.each([2, 5])('a breakpoint that one turn in %i lacks is one fault, with the price of the bill', async (every) => {
   const chat = run({ tests: [9, 9], rules: 100 });
   const records = recordsOf(chat);
   for (const { request } of records)
-    if (request.messages.length % 4 === 3) delete request.messages.at(-1).content[0].cache_control;
+    if (request.messages.length % (2 * every) === 3) delete request.messages.at(-1).content[0].cache_control;
   const box = sandbox({ 'now.jsonl': logOf(records), 'before.jsonl': chat });
   const { reasons } = await box.json('check now.jsonl --baseline before.jsonl');
   expect(reasons.map(({ cause }) => cause)).toEqual(['history-not-cached']);
   expect(await saidOverAdded(logOf(records), chat)).toBeCloseTo(1, 1);
   const [{ findings }] = (await box.json('lint now.jsonl')).files;
   expect(findings.find(({ rule }) => rule === 'breakpoint-removed').pointer).toBe('/messages/2/content/0');
+});
+
+test('clearing old replies adds what it writes again, less what it no longer sends', async () => {
+  const chat = run({ tests: [12, 12], rules: 100 }).replace(
+    /"role":"assistant","content":\[\{"type":"text","text":"/g,
+    (start) => `${start}${prose('result', 30)} `,
+  );
+  const records = recordsOf(chat);
+  for (const { request } of records)
+    for (const message of request.messages.slice(0, -4))
+      if (message.role === 'assistant') message.content = [text('[cleared]')];
+  expect(await saidOverAdded(logOf(records), chat)).toBeCloseTo(1, 0.7);
 });
 
 /** Chats of two tenants, about one document. `ttl` is that of all but the history. */

@@ -78,6 +78,8 @@ const tools = (isSteady: boolean) => {
     })
     .join('');
 };
+const otherTenants = (rules: number) =>
+  run({ rules, blocks: (system, at) => [system, prose(`tenant ${at % 2}`, 200)] });
 const manyLeases = { count: 100, questions: 2, takesTurns: true };
 const long = [24, 24, 24, 24];
 const small = { rules: 100, model: 'claude-haiku-4-5' };
@@ -97,6 +99,8 @@ test.each([
   ['fewer tickets', classifier({ tickets: 2 }), classifier(), []],
   ['a longer prompt', run({ rules: 230 }), run(), ['system-grew']],
   ['a longer prompt in fewer tests, with tenants', busyTenants(5, 280), busyTenants(6, 200), ['system-grew']],
+  ['a longer prompt, where other tenants replace the only one', otherTenants(250), largeTenant(), ['system-grew']],
+  ['those tenants with the same prompt', otherTenants(200), largeTenant(), []],
   ['the same tenants in fewer tests', busyTenants(5, 200), busyTenants(6, 200), []],
   ['tools in two orders', tools(false), tools(true), ['tool-order-changed']],
   ['a longer prompt that is sent once', run({ rules: 230, tests: [1] }), run({ tests: [1] }), ['system-grew']],
@@ -284,4 +288,23 @@ test.each([
     stdout: expect.stringContaining(`Not compared: ${note}`),
   });
   expect((await box.run('check before.jsonl --baseline before.jsonl')).stdout).not.toContain('Not compared');
+});
+
+test.each([
+  ['the waste after request 2 of a conversation', run({ window: 2, tests: [9, 9] }), run({ tests: [2, 2] })],
+  ['the history, where no conversation of this run', run({ tests: [1, 1] }), run()],
+  [
+    'the size of the fixed text',
+    run({
+      rules: 230,
+      blocks: (system, at) => [system, `${prose('closing', 60)}\n\n${prose(`tenant ${at % 2}`, 40)}`],
+    }),
+    run({ blocks: (system) => [system, `${prose('closing', 60)}\n\n${prose('tenant 0', 40)}`] }),
+  ],
+])('a check that passes says that it has not compared %s', async (text, now, before) => {
+  const box = sandbox({ 'now.jsonl': now, 'before.jsonl': before });
+  expect(await box.run('check now.jsonl --baseline before.jsonl')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`Not compared: ${text}`),
+  });
 });
