@@ -61,7 +61,11 @@ type IsLeft = (cause: MissCause, miss: MissSummary) => boolean;
 
 function leftByRepairs(steps: readonly Proposal[]): IsLeft {
   const movesText = steps.some(({ moves, appliedBy }) => moves?.length || appliedBy === 'user');
-  return (cause) => BY_HAND.includes(cause) || (!movesText && UNLESS_MOVED.includes(cause));
+  // Cutting a system prompt into blocks saves what lies before its changing text.
+  const cutsText = steps.some(({ spec }) => parsePolicy(spec).steps.some(({ values }) => values.order));
+  return (cause) =>
+    BY_HAND.includes(cause) ||
+    (!movesText && UNLESS_MOVED.includes(cause) && !(cutsText && cause === 'system-changed'));
 }
 
 /** A client's requests cannot be repaired, so every miss stays that no setting or habit among the steps prevents. */

@@ -207,6 +207,14 @@ test('steps that only pay on the conversations that they were learnt from are no
   });
 });
 
+test('misses that cutting a prompt into blocks mends are not called unmendable', () => {
+  const { steps, reasons } = recipeOf(
+    chats((nth) => `${RULES}\n\n# Team\n${dice(nth + 1).prose(10, '\n')}`, { count: 6 }),
+  );
+  expect(steps.map(({ title }) => title)).toEqual([expect.stringContaining('Cut the prompt into blocks')]);
+  expect(reasons.join()).not.toContain('no repair can mend');
+});
+
 test('a step that was learnt under an earlier recipe applies after it', () => {
   const systemOf = (_, serial) => `${clock(serial)}\n\n${RULES}`;
   const first = recipeOf(chats(systemOf));
