@@ -1,12 +1,12 @@
 import { providerOf } from '../providers/registry';
 import type { Slot } from '../providers/slot';
-import type { Analysis } from '../stepper/analyze';
+import { type Analysis, stepAt } from '../stepper/analyze';
 import { costOf, termsOf } from '../stepper/bill';
 import { firstDivergence } from '../stepper/judge/divergence';
 import { goesOnFrom } from '../stepper/judge/goes-on';
 import { causeOfDivergence } from '../stepper/judge/miss-cause';
 import type { Step } from '../stepper/step';
-import { Stepper } from '../stepper/stepper';
+import { ownIndexOf, Stepper } from '../stepper/stepper';
 import {
   type Call,
   type History,
@@ -34,10 +34,10 @@ export interface Marking {
 export function placeInMessages(
   { layout, comparedIndex }: Step,
   repeated: Slot,
-  { steps }: Analysis,
+  analysis: Analysis,
 ): Marking['message'] {
   if (repeated.section !== 'messages') return undefined;
-  const earlier = steps[comparedIndex ?? -1]?.layout;
+  const earlier = stepAt(analysis, comparedIndex)?.layout;
   return earlier && !goesOnFrom(earlier, layout) && firstDivergence(earlier, layout) ? repeated : 'last';
 }
 
@@ -73,12 +73,17 @@ export function withReplayedSaving(found: Iterable<MarkingReport>, analysis: Ana
 }
 
 /** Of the calls that have a price; null if none has. */
-function savingOf(markings: ReadonlyMap<number, readonly Marking[]>, { steps, engine }: Analysis): number | null {
+function savingOf(
+  markings: ReadonlyMap<number, readonly Marking[]>,
+  { steps, others, engine }: Analysis,
+): number | null {
   const stepper = new Stepper(engine, { isWhatIf: true });
   let savingUsd: number | null = null;
-  for (const index of startOrder(steps.map(({ call }) => call))) {
-    const { call, model, predicted } = steps[index] as Step;
+  const all = [...(others?.values() ?? []), ...steps];
+  for (const position of startOrder(all.map(({ call }) => call))) {
+    const { index, call, model, predicted } = all[position] as Step;
     const replayed = stepper.simulate((markings.get(index) ?? []).reduce(marked, call));
+    if (ownIndexOf(index) === undefined) continue;
     const [before, after] = [predicted, replayed].map((usage) => usage && costOf(model, usage, termsOf(call)));
     if (before && after) savingUsd = (savingUsd ?? 0) + before.input - after.input;
   }
@@ -106,10 +111,10 @@ function markedAt(history: History, { messageIndex, blockIndex }: Slot): History
 /** Why a breakpoint would only add the price of a write to this request, as a sentence; undefined if it would pay. */
 export function obstacleToCaching(
   { layout, comparedIndex, index, call, model }: Step,
-  { steps }: Analysis,
+  analysis: Analysis,
 ): string | undefined {
   // The first request of a log has only the next one to be held against.
-  const other = steps[comparedIndex ?? index - 1] ?? steps[index + 1];
+  const other = stepAt(analysis, comparedIndex ?? index - 1) ?? analysis.steps[index + 1];
   if (!other) return undefined;
   const divergence = firstDivergence(other.layout, layout);
   if (divergence && causeOfDivergence(divergence) === 'volatile-value')

@@ -14,6 +14,13 @@ export interface Analysis {
   readonly scenario: Scenario;
   /** One for each call, in file order. */
   readonly steps: readonly Step[];
+  /** The calls of other logs that its own were judged against, by their indexes, which are negative. */
+  readonly others?: ReadonlyMap<number, Step>;
+}
+
+/** The step that another names, such as its parent, whichever log it is from. */
+export function stepAt({ steps, others }: Analysis, index = -1): Step | undefined {
+  return steps[index] ?? others?.get(index);
 }
 
 /** Counts, simulates, judges and prices each call of a transcript, starting from a cold cache. */
@@ -24,6 +31,7 @@ export function analyze(transcript: Transcript, engine: Engine, scenario: Scenar
 interface Progress extends Pick<Transcript, 'earlier' | 'interleaved'> {
   /** The interleaved calls that have not been stepped, the next one last. */
   readonly awaited: Call[];
+  readonly others: Map<number, Step>;
   readonly sizer: Sizer;
   readonly applyScenario: (call: Call) => Call;
   readonly stepper: Stepper;
@@ -50,26 +58,41 @@ export class GrowingAnalysis {
     const isInSamePlace = this.progress.earlier === earlier && this.progress.interleaved === interleaved;
     const goesOn = isInSamePlace && this.progress.sizer.agreesWith(surveys);
     if (!goesOn || !this.catchUp(calls, order)) this.progress = this.start(transcript);
-    const { sizer, applyScenario, stepper, done, awaited } = this.progress;
+    const { sizer, applyScenario, stepper, done, awaited, others } = this.progress;
     while (done.length < order.length) {
       const index = order[done.length] as number;
       const call = calls[index] as Call;
       while ((awaited.at(-1)?.timeMs ?? Infinity) < (call.timeMs ?? -Infinity))
-        stepper.warm([applyScenario(sizer.size(awaited.pop() as Call))]);
+        this.stepOthers(this.progress, awaited.splice(-1));
       done.push({ call, step: stepper.step(applyScenario(sizer.size(call, surveys)), index) });
       yield done.length / order.length;
     }
     const steps = Array.from<Step>({ length: done.length });
     for (const { step } of done) steps[step.index] = stepper.review(step.index, step);
-    return { transcript, engine: this.engine, scenario: this.scenario, steps };
+    return { transcript, engine: this.engine, scenario: this.scenario, steps, others };
   }
 
   private start({ earlier, interleaved }: Pick<Transcript, 'earlier' | 'interleaved'> = {}): Progress {
     const { engine, scenario } = this;
     const stepper = new Stepper(engine, { isWhatIf: !isAsWritten(scenario) });
     const [sizer, applyScenario] = [new Sizer(engine), createScenario(scenario, engine.catalogue)];
-    stepper.warm(earlier?.map((call) => applyScenario(sizer.size(call))) ?? []);
-    return { earlier, interleaved, awaited: interleaved?.toReversed() ?? [], sizer, applyScenario, stepper, done: [] };
+    const awaited = interleaved?.toReversed() ?? [];
+    const progress: Progress = {
+      earlier,
+      interleaved,
+      awaited,
+      others: new Map(),
+      sizer,
+      applyScenario,
+      stepper,
+      done: [],
+    };
+    this.stepOthers(progress, earlier ?? []);
+    return progress;
+  }
+
+  private stepOthers({ stepper, applyScenario, sizer, others }: Progress, calls: readonly Call[]): void {
+    for (const step of stepper.warm(calls.map((call) => applyScenario(sizer.size(call))))) others.set(step.index, step);
   }
 
   /** Takes in the replies that have grown. Returns false if anything else about a finished step has changed. */

@@ -127,12 +127,14 @@ export class Stepper {
     };
   }
 
-  /** Steps calls of another log, so that the calls that go on from them can be judged. */
-  warm(earlier: readonly Call[]): void {
+  /** Steps calls of another log, so that the calls that go on from them can be judged. Returns the steps that have a layout. */
+  warm(earlier: readonly Call[]): Step[] {
+    const steps: Step[] = [];
     for (const call of earlier) {
       if (call.known === 'usage') this.stepUsage(call, this.earlierIndex--);
-      else this.step(call, this.earlierIndex--);
+      else steps.push(this.step(call, this.earlierIndex--));
     }
+    return steps;
   }
 
   /** Sends a call through the cache without judging or billing it. Undefined where the cache's rules are not known. */

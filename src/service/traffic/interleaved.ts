@@ -1,5 +1,6 @@
 // Workers that each write a log of their own share one cache, and a conversation may pass from one to another.
 import { remembered } from '../../core/remembered';
+import { contentOf } from '../../core/stepper/copies';
 import { withoutUntrue } from '../../core/stepper/made-up-usage';
 import { gapsIn } from '../../core/traffic/continued';
 import { type Call, startOrder } from '../../core/transcript';
@@ -36,7 +37,10 @@ export function createInterleaving(all: readonly Counted[]): (one: Counted, call
     for (const other of others)
       if ((bytes += other.opened.sizeBytes ?? 0) <= MOST_HELD_BYTES)
         lists.push(await remembered(held, other, () => ownCallsOf(other)));
-    const between = lists.flat().filter(({ timeMs }) => timeMs !== null && timeMs >= startMs && timeMs <= one.endMs);
+    // A log steps its own copies of the calls that a backup pays for.
+    const copies = new Set(calls.filter(({ isCountedElsewhere }) => isCountedElsewhere).map(contentOf));
+    const isMeanwhile = ({ timeMs }: Call): boolean => timeMs !== null && timeMs >= startMs && timeMs <= one.endMs;
+    const between = lists.flat().filter((call) => isMeanwhile(call) && !copies.has(contentOf(call)));
     return gapsIn(calls, between) < gaps ? startOrder(between).map((index) => between[index] as Call) : [];
   };
 }

@@ -62,6 +62,24 @@ test.each([2, 3])('a conversation that passes between the logs of %i workers has
   expect(expiries.filter(Boolean)).toEqual([1]);
 });
 
+test("a history that is never marked has report's count in lint, however its logs are dealt out or backed up", async () => {
+  const calls = chatAt([0, 10, 20, 30, 40, 50, 60, 70]).map((call) => ({
+    ...call,
+    request: { ...call.request, cache_control: undefined, system: [marked(words(3000, 'rules'))] },
+  }));
+  const worker = (nth: number, most = 8) => logText(calls.slice(0, most).filter((_, turn) => turn % 2 === nth));
+  const dealt = { '0.jsonl': worker(0), '1.jsonl': worker(1) };
+  const backedUp = { ...dealt, '0-old.jsonl': worker(0, 4), '1-old.jsonl': worker(1, 4) };
+  for (const logs of [{ 'all.jsonl': logText(calls) }, dealt, backedUp]) {
+    const box = sandbox(logs);
+    const findings = (await box.json('lint .')).files.flatMap((file) => file.findings);
+    const { wasteUsd, causes } = await box.json('check . --max-cost 99');
+    expect(findings.every(({ rule }) => rule === 'history-never-cached')).toBe(true);
+    expect(findings.reduce((sum, { count }) => sum + count, 0)).toBe(causes[0].requests);
+    expect(findings.reduce((sum, { costUsd }) => sum + costUsd, 0) / wasteUsd).toBeCloseTo(1, 0.7);
+  }
+});
+
 test('another run of the same chat at the same time keeps nothing warm', async () => {
   const logs = { 'slow.jsonl': logText(chatAt([0, 400])), 'quick.jsonl': logText(chatAt([1, 200, 390])) };
   expect(await expiriesIn(logs)).toEqual([0, 1]);

@@ -1,3 +1,4 @@
+import { stepAt } from '../../stepper/analyze';
 import { MISS_CAUSES } from '../../stepper/judge/miss-cause';
 import { prefixOf, rangeOf } from '../../transcript';
 import { formatCount } from '../../wording';
@@ -9,7 +10,7 @@ export const compactionDropped: Rule = {
   severity: 'warning',
   check: eachRequest('bodies', function* (request, { analysis }) {
     const { layout, link, miss } = request;
-    const previous = analysis.steps[link?.parentIndex ?? miss?.parentIndex ?? -1];
+    const previous = stepAt(analysis, link?.parentIndex ?? miss?.parentIndex);
     if (!previous || layout.compaction) return;
     const wasJustWritten = previous.call.reply?.message?.blocks.some(
       ({ type, data }) => type === 'compaction' && data.content,

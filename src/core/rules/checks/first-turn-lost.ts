@@ -1,3 +1,4 @@
+import { stepAt } from '../../stepper/analyze';
 import { firstDivergence } from '../../stepper/judge/divergence';
 import { prefixOf, withoutLateText } from '../../transcript';
 import { atSlot, eachRequest, type Rule } from '../rule';
@@ -9,7 +10,7 @@ export const firstTurnLost: Rule = {
   isForDevelopers: true,
   check: eachRequest('bodies', function* (request, { analysis }) {
     const { link, layout } = request;
-    const previous = analysis.steps[link?.parentIndex ?? -1]?.layout;
+    const previous = stepAt(analysis, link?.parentIndex)?.layout;
     if (!link || !previous || layout.compaction || link.inheritedLength >= (previous.request.history?.length ?? 0))
       return;
     const kept = (link.leavesLateText && withoutLateText(previous.request.history)) ?? previous.request.history;

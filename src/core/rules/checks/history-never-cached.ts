@@ -1,4 +1,5 @@
 import { providerOf, USUAL_MARKERS } from '../../providers/registry';
+import { stepAt } from '../../stepper/analyze';
 import { clientRemedyOf } from '../../stepper/judge/miss';
 import type { BodyStep, Step } from '../../stepper/step';
 import { cachedTokens, hasBody, promptTokens } from '../../transcript';
@@ -39,7 +40,10 @@ function* unmarkedHistory(request: BodyStep, { analysis }: RuleContext): Iterabl
     (isLast && providerOf(request.model).implicitTtlOf
       ? 'Use implicit mode, or mark the last message and keep the markers before it.'
       : `${action}.`);
-  const tokens = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
+  const counted = repeated.endTokens - Math.max(final.endTokens, head.endTokens);
+  // The judge had the bill too. Its figure is this one's only if the head is cached.
+  const isHeadCached = final.depth >= (markableAtOrBefore(head)?.depth ?? 0);
+  const tokens = (isHeadCached && request.uncachedRepeat?.tokens) || counted;
   if (tokens < LEAST_TOKENS) return;
   const obstacle = obstacleToCaching(request, analysis);
   if (obstacle) {
@@ -74,7 +78,7 @@ function* flatRead(request: Step): Iterable<Report> {
 /** For a vendor that takes no markers, a gateway makes an explicit cache of the marked head, and then only that is read. */
 function* pinnedRead(request: BodyStep, { analysis }: RuleContext): Iterable<Report> {
   const { call, model, recorded, link } = request;
-  const before = analysis.steps[link?.parentIndex ?? -1]?.recorded;
+  const before = stepAt(analysis, link?.parentIndex)?.recorded;
   if (providerOf(model).markers || !recorded?.cacheRead || recorded.cacheRead !== before?.cacheRead) return;
   const tokens = promptTokens(before) - recorded.cacheRead;
   if (tokens < LEAST_TOKENS || !call.request.system.some(({ marker }) => marker)) return;
