@@ -117,7 +117,10 @@ async function endOfLogsBefore(
     if (earlier.length >= leastCalls && !beginsMidway(calls, earlier)) break;
     const end = await endOf(source.opened.get(log) as LogFile, own.startMs);
     const needed = new Set([...callsContinuedBy(calls, end), ...end.slice(Math.max(0, end.length - leastCalls))]);
-    const all = [...[...needed].map((call) => withoutUntrue(call, log.untrue)), ...earlier];
+    // One of these logs may be a copy of another.
+    const known = new Set(earlier.map(contentOf));
+    const added = [...needed].map((call) => withoutUntrue(call, log.untrue));
+    const all = [...added.filter((call) => !known.has(contentOf(call))), ...earlier];
     earlier = startOrder(all).map((index) => all[index] as Call);
   }
   return earlier;

@@ -1,5 +1,6 @@
 // A miss that several logs show is one finding, at the price that the report gives it.
 import { expect, test } from 'vitest';
+import { RECENT_CALLS } from '../../../src/core/stepper/judge/relatives';
 import { lintPaths } from '../../../src/service/lint';
 import { SessionLog, usage } from '../support/claude-code';
 import { assistant, at, body, logText, marked, marker, user, words } from '../support/requests';
@@ -78,6 +79,14 @@ test("a history that is never marked has report's count in lint, however its log
     expect(findings.reduce((sum, { count }) => sum + count, 0)).toBe(causes[0].requests);
     expect(findings.reduce((sum, { costUsd }) => sum + costUsd, 0) / wasteUsd).toBeCloseTo(1, 0.7);
   }
+});
+
+test('a copy of a rotated log does not stand in the way of the log before it', async () => {
+  const chat = (seconds: number, topic: string) =>
+    at(seconds, body({ system: [marked(words(3000, topic))], messages: [user(`Hello at ${seconds}`)] }));
+  const other = logText(Array.from({ length: RECENT_CALLS / 2 }, (_, nth) => chat(10 + nth, 'other')));
+  const logs = { '0.jsonl': logText([chat(0, 'own')]), '1.jsonl': other, '2.jsonl': logText([chat(900, 'own')]) };
+  expect(await expiriesIn({ ...logs, 'copy.jsonl': other })).toEqual([0, 0, 0, 1]);
 });
 
 test('another run of the same chat at the same time keeps nothing warm', async () => {
