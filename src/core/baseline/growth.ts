@@ -28,8 +28,9 @@ export function growth(pair: Pair): Regression[] {
     );
     // With more groups, text that looked fixed may vary. Then that much more does.
     const widened = part === 'system' ? Math.max(0, changingTokensOf(size) - changingTokensOf(earlier)) : 0;
-    const least = earlier.fixedTokens - Math.min(widened, pair.unsteadiedTokens);
-    const from = Math.max(least, Math.min(size.fixedTokens, least + steadied));
+    const least = earlier.fixedTokens - Math.min(widened, pair.blocks.goneTokens);
+    const grown = part === 'system' ? Math.max(0, pair.blocks.grownTokens) : 0;
+    const from = Math.max(least, Math.min(size.fixedTokens - grown, least + steadied));
     return { part, from, added: size.fixedTokens - from };
   });
   const sumOf = (key: 'from' | 'added'): number => parts.reduce((sum, each) => sum + each[key], 0);

@@ -135,7 +135,12 @@ export function history(pair: Pair, isSeenToLapse: boolean): Regression[] {
   // A first message that is all one long-lived block makes a second turn's history look long-lived, but no later one's.
   const ttl = before.longLivedHistories >= before.cachedHistories * NEARLY_ALL ? '1h' : '5m';
   const uncached = requests.filter((one) => one.history?.isCached === false);
-  if (!hasFallen('cachedHistories') && !(isSeenToLapse && uncached.length > 0)) {
+  // The mix of tests moves the share of uncached histories, but not from none to some.
+  const isNew = before.cachedHistories === before.continuingRequests;
+  const hasLapsed = uncached.some(
+    ({ waste }) => isSeenToLapse || (isNew && waste.some(({ cause }) => cause === 'not-cached')),
+  );
+  if (!hasFallen('cachedHistories') && !hasLapsed) {
     if (ttl === '5m' || !hasFallen('longLivedHistories')) return [];
     const shortLivedOf = ({ history, headTokens, longLivedTokens }: Observed): number =>
       Math.max(0, headTokens + (history?.tokens ?? 0) - Math.max(headTokens, longLivedTokens));

@@ -61,25 +61,6 @@ export function steadiedTokensOf(prompts: Prompts, { variables }: Outline): numb
   );
 }
 
-/** What of the baseline's `blocks` is not fixed in this run. Only a block that is mostly gone, beside one that is not, is sized. */
-export function unsteadiedOf(
-  prompts: Prompts,
-  blocks: Outline['blocks'],
-): { unsteadiedTokens: number; hasLostFixedText: boolean } {
-  const fixed = heldByAll(prompts.map((lines) => lines.flatMap(({ sentences }) => sentences)));
-  const lostShares = blocks.map(
-    ({ sentences }) => sentences.filter((key) => !fixed.has(key)).length / sentences.length,
-  );
-  const lostTokens = lostShares.reduce(
-    (sum, share, at) => sum + (share > 0.5 ? share * (blocks[at]?.tokens ?? 0) : 0),
-    0,
-  );
-  return {
-    unsteadiedTokens: lostShares.some((share) => share <= 0.5) ? Math.round(lostTokens) : 0,
-    hasLostFixedText: lostShares.some((share) => share > 0),
-  };
-}
-
 /**
  * Whether some requests hold text that all the baseline's did, others have their own in its place, and nothing else
  * changes before it. Sentences that were added or deleted since are an edit, and have no say.

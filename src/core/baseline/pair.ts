@@ -4,8 +4,9 @@ import { missedTokensOf, type WasteShare } from '../stepper/judge/waste';
 import { NO_USAGE, type Usage } from '../transcript';
 import { countOf, formatCount } from '../wording';
 import type { Profile } from './baseline-file';
+import { type BlockChanges, blockChangesOf } from './block-changes';
 import type { Observed, ProfiledTemplate } from './profiler';
-import { hasAddedTenants, steadiedTokensOf, unsteadiedOf } from './outline';
+import { hasAddedTenants, steadiedTokensOf } from './outline';
 import { withDocumentApart } from './sharing';
 
 /** None of its fields quotes the prompt. */
@@ -23,12 +24,9 @@ export interface Pair {
   /** Those of this run that the API accepted. */
   readonly requests: readonly Observed[];
   readonly tolerance: number;
-  /** Fixed text that stands where the baseline's changed, and may be that of this run's only tenant. */
+  /** Fixed text that stands where the baseline's changed or had another block, and may be that of this run's only tenant. */
   readonly steadiedTokens: number;
-  /** Blocks that were fixed in the baseline and are not in this run, as that of the baseline's only tenant. */
-  readonly unsteadiedTokens: number;
-  /** Some sentence that opened all the baseline's prompts is not in all of this run's. */
-  readonly hasLostFixedText: boolean;
+  readonly blocks: BlockChanges;
   /** This run has tenants beside the baseline's one, which could not show what tenants share. */
   readonly hasAddedTenants: boolean;
 }
@@ -47,13 +45,15 @@ export function pairOf(template: ProfiledTemplate, before: Profile, tolerance: n
   const requests = template.requests.filter(({ isRejected }) => !isRejected);
   const minimumTokens = requests[0]?.model.minimumTokens ?? 0;
   const [{ profile, prompts }, { outline }] = [template, before];
+  const blocks = blockChangesOf(prompts, profile.outline?.blocks ?? [], outline?.blocks ?? []);
+  const replacingTokens = blocks.goneTokens > 0 ? Math.max(0, blocks.newTokens - blocks.goneTokens) : 0;
   return {
     now: withDocumentApart(profile, before, minimumTokens),
     before: withDocumentApart(before, profile, minimumTokens),
     requests,
     tolerance,
-    steadiedTokens: outline ? steadiedTokensOf(prompts, outline) : 0,
-    ...unsteadiedOf(prompts, outline?.blocks ?? []),
+    steadiedTokens: (outline ? steadiedTokensOf(prompts, outline) : 0) + replacingTokens,
+    blocks,
     hasAddedTenants: outline !== undefined && hasAddedTenants(prompts, outline),
   };
 }

@@ -46,6 +46,8 @@ export interface Observed {
   readonly depth: number;
   /** How much of what its conversation has sent it no longer sends. */
   readonly droppedTokens: number;
+  /** The most that an earlier request of its conversation cached. */
+  readonly reachedTokens: number;
   readonly model: Layout['model'];
   readonly tokens: number;
   /** Of the tools and the system prompt. */
@@ -169,7 +171,8 @@ export class Profiler {
     const keptTokens = caching.headTokens + (caching.history?.tokens ?? 0);
     const { tokens: sentTokens = 0, droppedTokens: before = 0 } = parent?.observed ?? {};
     const droppedTokens = before + (facts.isRepeat ? 0 : Math.max(0, sentTokens - keptTokens));
-    const observed = { ...facts, ...caching, ...unsettled, origin, timeMs, gapSeconds, droppedTokens };
+    const reachedTokens = parent ? Math.max(parent.observed.reachedTokens, parent.observed.cachedTokens) : 0;
+    const observed = { ...facts, ...caching, ...unsettled, origin, timeMs, gapSeconds, droppedTokens, reachedTokens };
     const entry = { observed, sorted: this.sorter.add(step, parent?.sorted, engine) };
     this.waiting.push({ ...entry, layout });
     this.settle(entry.sorted?.template === undefined || this.waiting.length > 1 ? MOST.waiting : 0);

@@ -19,7 +19,8 @@ export function blindSpotsOf(template: ProfiledTemplate, baseline: Profile, tole
     pair.hasAddedTenants && 'what tenants share, where the baseline has only one',
     growth(pair).length < growth({ ...pair, steadiedTokens: 0 }).length &&
       "the size of a run's only tenant, or of fixed text that was added right beside it",
-    growth(pair).length < growth({ ...pair, unsteadiedTokens: pair.hasLostFixedText ? Infinity : 0 }).length &&
+    pair.blocks.hasLostText &&
+      growth(pair).length < growth({ ...pair, blocks: { ...pair.blocks, goneTokens: Infinity } }).length &&
       "the size of the fixed text, where some of the baseline's is gone and more text changes",
     hasLaterWaste(pair) &&
       `the waste after request ${formatCount(pair.before.longestConversation)} of a conversation, where the baseline's longest ends`,

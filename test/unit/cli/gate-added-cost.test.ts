@@ -59,6 +59,17 @@ test.each([2, 5])('a breakpoint that one turn in %i lacks is one fault, with the
   expect(findings.find(({ rule }) => rule === 'breakpoint-removed').pointer).toBe('/messages/2/content/0');
 });
 
+test('the price of a lost breakpoint holds where the bill counts fewer tokens than we do', async () => {
+  const chat = run({ tests: [9, 9] });
+  const records = recordsOf(chat);
+  for (const { request } of records)
+    if (request.messages.length % 10 === 3) delete request.messages.at(-1).content[0].cache_control;
+  const logs = await Promise.all([logOf(records), chat].map(billed));
+  for (const { response } of logs.flat())
+    response.usage.cache_read_input_tokens = Math.floor(response.usage.cache_read_input_tokens * 0.95);
+  expect(await saidOverAdded(logOf(logs[0]), logOf(logs[1]))).toBeCloseTo(1, 0.7);
+});
+
 test('clearing old replies adds what it writes again, less what it no longer sends', async () => {
   const chat = run({ tests: [12, 12], rules: 100 }).replace(
     /"role":"assistant","content":\[\{"type":"text","text":"/g,

@@ -82,6 +82,12 @@ const otherTenants = (rules: number) =>
   run({ rules, blocks: (system, at) => [system, prose(`tenant ${at % 2}`, 200)] });
 const manyLeases = { count: 100, questions: 2, takesTurns: true };
 const long = [24, 24, 24, 24];
+const sizedTenants = (sizes: number[], rules = 200) =>
+  run({ rules, blocks: (system, at) => [system, prose(`tenant ${at % sizes.length}`, sizes[at % sizes.length])] });
+const oneUnmarked = [
+  ...run({ tests: long }).split('\n').slice(0, 72),
+  ...run({ tests: long, historyTtl: '' }).split('\n').slice(72),
+].join('\n');
 const small = { rules: 100, model: 'claude-haiku-4-5' };
 const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };
 
@@ -100,6 +106,21 @@ test.each([
   ['a longer prompt', run({ rules: 230 }), run(), ['system-grew']],
   ['a longer prompt in fewer tests, with tenants', busyTenants(5, 280), busyTenants(6, 200), ['system-grew']],
   ['a longer prompt, where other tenants replace the only one', otherTenants(250), largeTenant(), ['system-grew']],
+  [
+    'a longer prompt without the largest tenant',
+    sizedTenants([40, 80], 250),
+    sizedTenants([40, 80, 200]),
+    ['system-grew'],
+  ],
+  [
+    'a longer prompt with only the smallest tenant',
+    sizedTenants([40], 250),
+    sizedTenants([40, 80, 200]),
+    ['system-grew'],
+  ],
+  ['only the smallest tenant', sizedTenants([40]), sizedTenants([40, 80, 200]), []],
+  ['a larger tenant in place of the only one', largeTenant(), sizedTenants([40]), []],
+  ['no breakpoint on the history of one test', oneUnmarked, run({ tests: long }), ['history-not-cached']],
   ['those tenants with the same prompt', otherTenants(200), largeTenant(), []],
   ['the same tenants in fewer tests', busyTenants(5, 200), busyTenants(6, 200), []],
   ['tools in two orders', tools(false), tools(true), ['tool-order-changed']],
