@@ -21,6 +21,8 @@ export interface Reach {
 export interface Outline {
   /** The blocks that all the prompts open with, each with the hashes of its sentences. */
   readonly blocks: readonly { readonly tokens: number; readonly sentences: readonly string[] }[];
+  /** The hashes of the lines that all the prompts hold, wherever. */
+  readonly lines: readonly string[];
   readonly variables: readonly { readonly after: string; readonly before: string; readonly leastTokens: number }[];
 }
 
@@ -47,7 +49,7 @@ export interface Profile {
   readonly repeatedRequests: number;
   readonly longestConversation: number;
   readonly sizes: { readonly tools: PartSize; readonly system: PartSize; readonly message?: PartSize };
-  readonly outline?: Outline;
+  readonly outline: Outline;
   readonly cachedTokens: number;
   readonly longLivedTokens: number;
   readonly cachedHistories: number;
@@ -78,6 +80,7 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
       z.array(z.strictObject({ tokens: amount('Its size.'), sentences: z.array(z.string()) })),
       'The blocks that all the system prompts open with, and the hashes of their sentences.',
     ),
+    lines: described(z.array(z.string()), 'The hashes of the lines that all the system prompts hold.'),
     variables: described(
       z.array(z.strictObject({ after: z.string(), before: z.string(), leastTokens: amount('Of its shortest text.') })),
       'The places of changing text, between hashes of fixed lines or the edges of blocks.',
@@ -95,7 +98,7 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     repeatedRequests: count('Those that were a copy of one just before.'),
     longestConversation: count('In requests.'),
     sizes: z.strictObject({ tools: size, system: size, message: z.optional(size) }),
-    outline: z.optional(outline),
+    outline: outline,
     cachedTokens: amount(
       "How much of the tools, the system prompt and the opening messages' fixed text a typical request caches.",
     ),

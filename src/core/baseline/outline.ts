@@ -40,7 +40,7 @@ export function linesOf(layout: Layout): Line[] {
 }
 
 export function outlineOf(prompts: Prompts): Outline {
-  return { blocks: sharedBlocksOf(prompts), variables: variablesOf(prompts) };
+  return { blocks: sharedBlocksOf(prompts), lines: [...fixedKeysOf(prompts)], variables: variablesOf(prompts) };
 }
 
 /** The fixed text of this run that stands where the baseline's text changed, as that of its only tenant does. */
@@ -124,6 +124,6 @@ function fixedKeysOf(prompts: Prompts): Set<string> {
   return heldByAll(prompts.map((lines) => lines.map(({ key }) => key)));
 }
 
-function sumOf(lines: readonly Line[]): number {
+export function sumOf(lines: readonly Line[]): number {
   return lines.reduce((sum, { tokens }) => sum + tokens, 0);
 }

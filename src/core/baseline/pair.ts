@@ -45,16 +45,15 @@ export function pairOf(template: ProfiledTemplate, before: Profile, tolerance: n
   const requests = template.requests.filter(({ isRejected }) => !isRejected);
   const minimumTokens = requests[0]?.model.minimumTokens ?? 0;
   const [{ profile, prompts }, { outline }] = [template, before];
-  const blocks = blockChangesOf(prompts, profile.outline?.blocks ?? [], outline?.blocks ?? []);
-  const replacingTokens = blocks.goneTokens > 0 ? Math.max(0, blocks.newTokens - blocks.goneTokens) : 0;
+  const blocks = blockChangesOf(prompts, profile.outline, outline);
   return {
     now: withDocumentApart(profile, before, minimumTokens),
     before: withDocumentApart(before, profile, minimumTokens),
     requests,
     tolerance,
-    steadiedTokens: (outline ? steadiedTokensOf(prompts, outline) : 0) + replacingTokens,
+    steadiedTokens: steadiedTokensOf(prompts, outline) + blocks.replacingTokens,
     blocks,
-    hasAddedTenants: outline !== undefined && hasAddedTenants(prompts, outline),
+    hasAddedTenants: hasAddedTenants(prompts, outline),
   };
 }
 

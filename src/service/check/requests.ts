@@ -9,6 +9,7 @@ import { lint } from '../../core/rules/lint';
 import { analyze } from '../../core/stepper/analyze';
 import { totalUsd } from '../../core/stepper/bill';
 import { firstDivergence } from '../../core/stepper/judge/divergence';
+import { LEAST_REPEATED_TOKENS } from '../../core/stepper/judge/uncached-repeat';
 import type { Step } from '../../core/stepper/step';
 import { assumptionsOf, totalsOf } from '../../core/stepper/totals';
 import { type Call, hitRate, startOrder, toPointer, type Usage } from '../../core/transcript';
@@ -91,7 +92,10 @@ export function cacheFailureIn(text: string, counter: TextCounter, allowed: read
   const opening = ({ index }: Step): string =>
     `Request ${order[index]} (counted from 0) would not read the cache of an earlier one`;
   for (const step of steps) {
-    const waste = wasteOf(step).filter(({ cause }) => !allowed.includes(cause));
+    // A test's few words of history need no breakpoint.
+    const waste = wasteOf(step).filter(
+      ({ cause, tokens }) => !allowed.includes(cause) && (cause !== 'not-cached' || tokens >= LEAST_REPEATED_TOKENS),
+    );
     const lines = waste.map((each) => `${wasteText(each)} ${each.remedy} [${each.cause}]`);
     const tokens = waste.reduce((sum, each) => sum + each.tokens, 0);
     if (waste.length > 0)

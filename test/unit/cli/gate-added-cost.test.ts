@@ -1,5 +1,6 @@
 // What the gate says that a regression adds, against the difference between the bills of two runs.
 import { expect, test } from 'vitest';
+import { assertCached } from '../../../src/library';
 import { sandbox } from '../support/sandbox';
 import { clock, customer, prose, run, text, tenantFirst, tenantLast } from '../support/test-run';
 
@@ -68,6 +69,23 @@ test('the price of a lost breakpoint holds where the bill counts fewer tokens th
   for (const { response } of logs.flat())
     response.usage.cache_read_input_tokens = Math.floor(response.usage.cache_read_input_tokens * 0.95);
   expect(await saidOverAdded(logOf(logs[0]), logOf(logs[1]))).toBeCloseTo(1, 0.7);
+});
+
+test('in short chats, the gate and lint price an unmarked history with the unmarked text before it', async () => {
+  const chat = (historyTtl: string) => {
+    const records = recordsOf(run({ tests: [3, 3, 3, 3], historyTtl }));
+    for (const [call, { request }] of records.entries())
+      request.system.push(text(prose(`user ${Math.floor(call / 3)}`, 15)));
+    return logOf(records);
+  };
+  expect(await saidOverAdded(chat(''), chat('5m'))).toBeCloseTo(1, 1);
+  const box = sandbox({ 'now.jsonl': chat(''), 'before.jsonl': chat('5m') });
+  const { costUsd, baseline, causes } = await box.json('check now.jsonl --baseline before.jsonl');
+  const [{ findings }] = (await box.json('lint now.jsonl')).files;
+  const finding = findings.find(({ rule }) => rule === 'history-never-cached');
+  expect([causes[0].requests, finding.count, finding.severity]).toEqual([8, 8, 'info']);
+  expect(finding.costUsd).toBeCloseTo(costUsd - baseline.costUsd, 5);
+  expect(() => assertCached(box.path('now.jsonl'))).not.toThrow();
 });
 
 test('clearing old replies adds what it writes again, less what it no longer sends', async () => {

@@ -84,6 +84,14 @@ const manyLeases = { count: 100, questions: 2, takesTurns: true };
 const long = [24, 24, 24, 24];
 const sizedTenants = (sizes: number[], rules = 200) =>
   run({ rules, blocks: (system, at) => [system, prose(`tenant ${at % sizes.length}`, sizes[at % sizes.length])] });
+/** The rules, a tenant's text and a user's in one block. */
+const oneBlock = (own: number[], rules = 200) =>
+  run({
+    rules,
+    tests: Array(8).fill(2),
+    edit: (system, _, at) =>
+      `# Rules\n${system}\n\n# Shop\n${prose(`tenant ${own[at % own.length]}`, 40)}\n\n# User\n${prose(`user ${at}`, 3)}`,
+  });
 const oneUnmarked = [
   ...run({ tests: long }).split('\n').slice(0, 72),
   ...run({ tests: long, historyTtl: '' }).split('\n').slice(72),
@@ -118,6 +126,8 @@ test.each([
     sizedTenants([40, 80, 200]),
     ['system-grew'],
   ],
+  ['a longer prompt in one block, with added tenants', oneBlock([0, 1, 2, 3], 230), oneBlock([0]), ['system-grew']],
+  ['those tenants alone', oneBlock([0, 1, 2, 3]), oneBlock([0]), []],
   ['only the smallest tenant', sizedTenants([40]), sizedTenants([40, 80, 200]), []],
   ['a larger tenant in place of the only one', largeTenant(), sizedTenants([40]), []],
   ['no breakpoint on the history of one test', oneUnmarked, run({ tests: long }), ['history-not-cached']],
@@ -314,14 +324,7 @@ test.each([
 test.each([
   ['the waste after request 2 of a conversation', run({ window: 2, tests: [9, 9] }), run({ tests: [2, 2] })],
   ['the history, where no conversation of this run', run({ tests: [1, 1] }), run()],
-  [
-    'the size of the fixed text',
-    run({
-      rules: 230,
-      blocks: (system, at) => [system, `${prose('closing', 60)}\n\n${prose(`tenant ${at % 2}`, 40)}`],
-    }),
-    run({ blocks: (system) => [system, `${prose('closing', 60)}\n\n${prose('tenant 0', 40)}`] }),
-  ],
+  ['the size of the fixed text', oneBlock([1, 2, 3, 4], 230), oneBlock([0])],
 ])('a check that passes says that it has not compared %s', async (text, now, before) => {
   const box = sandbox({ 'now.jsonl': now, 'before.jsonl': before });
   expect(await box.run('check now.jsonl --baseline before.jsonl')).toMatchObject({

@@ -17,10 +17,10 @@ export const historyNeverCached: Rule = {
   title: 'History never cached',
   severity: 'warning',
   *check(context) {
-    yield* withReplayedSaving(
-      context.bodies.flatMap((request) => [...unmarkedHistory(request, context)]),
-      context.analysis,
-    );
+    const reports = context.bodies.flatMap((request) => [...unmarkedHistory(request, context)]);
+    const isLarge = reports.some(({ advice }) => (advice?.tokens ?? 0) >= LEAST_TOKENS);
+    for (const report of withReplayedSaving(reports, context.analysis))
+      yield isLarge ? report : { ...report, severity: 'info' };
     yield* eachRequest('steps', flatRead)(context);
     yield* eachRequest('bodies', pinnedRead)(context);
   },
@@ -44,7 +44,7 @@ function* unmarkedHistory(request: BodyStep, { analysis }: RuleContext): Iterabl
   // The judge had the bill too. Its figure is this one's only if the head is cached.
   const isHeadCached = final.depth >= (markableAtOrBefore(head)?.depth ?? 0);
   const tokens = (isHeadCached && request.uncachedRepeat?.tokens) || counted;
-  if (tokens < LEAST_TOKENS) return;
+  if (tokens < LEAST_TOKENS && !request.uncachedRepeat) return;
   const obstacle = obstacleToCaching(request, analysis);
   if (obstacle) {
     const message = `${formatCount(tokens)} tokens of history are sent again after the last breakpoint. ${obstacle}`;

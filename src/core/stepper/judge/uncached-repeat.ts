@@ -12,12 +12,14 @@ export interface UncachedRepeat {
   readonly costUsd: number | null;
 }
 
-/** Less is not worth a breakpoint. */
+/** Usage alone cannot tell less than this from a new turn, or from the error of our count. */
 export const LEAST_REPEATED_TOKENS = 1024;
+/** Where the requests show it, only less than this is not worth a breakpoint. */
+const LEAST_SHOWN_TOKENS = 100;
 
 export function judgeUncachedRepeat(parent: CallFacts, current: CallFacts, call: Call): UncachedRepeat | undefined {
   const compared = comparableUsage(parent, current);
-  if (!compared || compared.usage.input < LEAST_REPEATED_TOKENS) return undefined;
+  if (!compared || compared.usage.input < LEAST_SHOWN_TOKENS) return undefined;
   // What such a log lists as input may have been written to the cache.
   if (compared.isRecorded && call.reply?.bill?.unrecorded) return undefined;
   const { before, usage } = compared;
@@ -29,12 +31,23 @@ export function judgeUncachedRepeat(parent: CallFacts, current: CallFacts, call:
     promptTokens(before),
     promptTokens(usage),
   );
-  const tokens = sharedTokens - Math.max(cachedTokens(before), cachedTokens(usage));
-  if (!isInTime || tokens < LEAST_REPEATED_TOKENS || sharedTokens < (model.minimumTokens ?? Infinity)) return undefined;
+  const unreadTokens = sharedTokens - Math.max(cachedTokens(before), cachedTokens(usage));
+  const tokens =
+    unreadTokens >= LEAST_REPEATED_TOKENS ? unreadTokens : Math.min(unreadTokens, unmarkedHistoryOf(parent, current));
+  if (!isInTime || tokens < LEAST_SHOWN_TOKENS || sharedTokens < (model.minimumTokens ?? Infinity)) return undefined;
   const writtenTokens = Math.max(0, tokens - parent.repeatedTokens);
   const asSent = { ...NO_USAGE, input: tokens + writtenTokens };
   const ifCached = { ...NO_USAGE, cacheRead: tokens, cacheWrite5m: writtenTokens };
   return { tokens, costUsd: extraUsd(promptTokens(usage), model, asSent, ifCached, termsOf(call)) };
+}
+
+/** By our count alone: what a conversation sends again behind the breakpoints of both requests, if they are in the head. */
+function unmarkedHistoryOf(parent: CallFacts, { layout, known, link }: CallFacts): number {
+  const earlier = parent.layout;
+  if (!layout || !earlier || known !== 'body' || !link || firstDivergence(earlier, layout)) return 0;
+  const [one, other] = [earlier, layout].map(({ breakpoints }) => breakpoints.at(-1)?.slot);
+  if (!one || !other || one.section === 'messages' || other.section === 'messages') return 0;
+  return (keyedBefore(earlier.last, earlier)?.endTokens ?? 0) - Math.max(one.endTokens, other.endTokens);
 }
 
 function sharedTokensOf(parent: CallFacts, current: CallFacts, call: Call, usage: Usage): number {
