@@ -62,22 +62,24 @@ export function mayHaveLostMore(requests: readonly Observed[], { sharing, longLi
  * ones and write the rest. Where nothing is cached, the head and the `fixedTokens` after it are another fault's.
  */
 export function paidForHistory(requests: readonly Observed[], fixedTokens: number, ttl: Ttl): Added[] {
-  return requests.map(({ model, tokens, headTokens, cachedTokens, history, gapSeconds, reachedTokens, miss }) => {
-    const minimumTokens = model.minimumTokens ?? 0;
-    const startTokens = cachedTokens || headTokens + fixedTokens;
-    const input = tokens < minimumTokens ? 0 : Math.max(0, tokens - startTokens);
-    const sentTokens = headTokens + (history?.tokens ?? 0);
-    const isWarm =
-      history && sentTokens >= minimumTokens && (gapSeconds ?? 0) <= providerOf(model).lifetimeSeconds[ttl];
-    const cacheRead = isWarm ? Math.max(0, sentTokens - startTokens) : 0;
-    // Where only some turns lack the breakpoint, the next that has it writes what they left out.
-    const late =
-      isWarm && !miss && reachedTokens > 0 ? Math.max(0, Math.min(sentTokens, cachedTokens) - reachedTokens) : 0;
-    const written = `cacheWrite${ttl}` as const;
-    const paid = costOf(model, { ...NO_USAGE, input, [written]: late });
-    const cached = costOf(model, { ...NO_USAGE, cacheRead: cacheRead + late, [written]: input - cacheRead });
-    return { costUsd: paid && cached && paid.input - cached.input };
-  });
+  return requests.map(
+    ({ model, tokens, headTokens, cachedTokens, history, gapSeconds, reachedTokens, isCut, miss }) => {
+      const minimumTokens = model.minimumTokens ?? 0;
+      const startTokens = cachedTokens || headTokens + fixedTokens;
+      const input = tokens < minimumTokens ? 0 : Math.max(0, tokens - startTokens);
+      const sentTokens = headTokens + (history?.tokens ?? 0);
+      const isWarm =
+        history && !isCut && sentTokens >= minimumTokens && (gapSeconds ?? 0) <= providerOf(model).lifetimeSeconds[ttl];
+      const cacheRead = isWarm ? Math.max(0, sentTokens - startTokens) : 0;
+      // Where only some turns lack the breakpoint, the next that has it writes what they left out.
+      const late =
+        isWarm && !miss && reachedTokens > 0 ? Math.max(0, Math.min(sentTokens, cachedTokens) - reachedTokens) : 0;
+      const written = `cacheWrite${ttl}` as const;
+      const paid = costOf(model, { ...NO_USAGE, input, [written]: late });
+      const cached = costOf(model, { ...NO_USAGE, cacheRead: cacheRead + late, [written]: input - cacheRead });
+      return { costUsd: paid && cached && paid.input - cached.input };
+    },
+  );
 }
 
 /** What each request paid for `tokens` that stand `offsetTokens` into its prompt, where it may have read or written them. */

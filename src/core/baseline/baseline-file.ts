@@ -2,7 +2,13 @@ import * as z from 'zod/mini';
 import { described, parseVersionedFile } from '../readers/versioned-file';
 
 const VERSION = 1;
-const COUNTS_OF_REQUESTS = ['continuingRequests', 'repeatedRequests', 'cachedHistories', 'longLivedHistories'] as const;
+const COUNTS_OF_REQUESTS = [
+  'continuingRequests',
+  'repeatedRequests',
+  'cachedHistories',
+  'longLivedHistories',
+  'cachedLastTurns',
+] as const;
 
 /** One part of a prompt, over a sample of its requests. */
 export interface PartSize {
@@ -54,6 +60,8 @@ export interface Profile {
   readonly longLivedTokens: number;
   readonly cachedHistories: number;
   readonly longLivedHistories: number;
+  readonly cachedLastTurns: number;
+  readonly shortenedShares: readonly number[];
   readonly sharing: { readonly marked: Reach; readonly all?: Reach; readonly group?: Reach; readonly document?: Reach };
   readonly misses: Readonly<Record<Stage, Misses>>;
 }
@@ -105,6 +113,11 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
     longLivedTokens: amount('How much of that has the longer lifetime.'),
     cachedHistories: count('The requests that cache their history.'),
     longLivedHistories: count('Those that do so for the longer lifetime.'),
+    cachedLastTurns: count('The continuing requests that cache their newest turn too.'),
+    shortenedShares: described(
+      z.array(z.number().check(z.gte(0), z.lte(1))),
+      'For the first request of a conversation, the second and so on: the share that miss because the history was trimmed or rewritten.',
+    ),
     sharing: z.strictObject({
       marked: described(reach, 'The tools and the system prompt, up to their own last breakpoint.'),
       all: z.optional(described(reach, 'What all conversations share, if there were several.')),

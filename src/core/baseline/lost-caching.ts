@@ -8,6 +8,7 @@ import { cachedFixedTokensOf, type CachedKey, type Observed, opportunitiesIn } f
 import {
   type Regression,
   type Pair,
+  cachesLastTurn,
   LEAST_TOKENS,
   LEAST_RISE,
   PARTS,
@@ -147,7 +148,7 @@ export function history(pair: Pair, isSeenToLapse: boolean): Regression[] {
     const tokens = requests.reduce((sum, one) => sum + shortLivedOf(one), 0) / now.continuingRequests;
     return [shorterLifetime(pair, 'The history is', Math.round(tokens))];
   }
-  const paid = paidForHistory(requests, now.sizes.message?.fixedTokens ?? 0, ttl);
+  const paid = cachesLastTurn(before) ? paidForHistory(requests, now.sizes.message?.fixedTokens ?? 0, ttl) : [];
   const where =
     now.cachedHistories > 0 ? ` in ${shareText(uncached.length, now.continuingRequests, 'later request')}` : '';
   const text = `The history is no longer cached${where}.${addedText(paid, ', and more with longer conversations')}`;

@@ -14,7 +14,17 @@ import {
 } from './added-cost';
 import type { Stage } from './baseline-file';
 import { missesOf, type Observed, opportunitiesIn } from './profiler';
-import { type Regression, type Pair, CHANCE_SHARE, shareText, hasRisen, paidAgainText } from './pair';
+import {
+  type Regression,
+  type Pair,
+  cachesLastTurn,
+  CHANCE_SHARE,
+  LEAST_RISE,
+  shareText,
+  hasRisen,
+  paidAgainText,
+} from './pair';
+import { CAUSES_OF_SHORTENING, expectedShortenedOf, isShortened } from './shortening';
 
 const LEAST_WASTED_SHARE = 0.01;
 /** Pauses are the test's own, and lost breakpoints are found from the requests themselves. */
@@ -22,7 +32,6 @@ const UNCOMPARED_CAUSES = new Set<WasteCause>(['ttl-expired', 'not-cached']);
 /** How a new conversation misses where its tenant's text differs from another's. */
 const CAUSES_OF_TENANTS = new Set<WasteCause>(['system-changed', 'volatile-value']);
 export const CAUSES_IN_HEAD = new Set<WasteCause>([...CAUSES_OF_TENANTS, 'tools-changed', 'tool-order-changed']);
-const CAUSES_OF_SHORTENING = new Set<WasteCause>(['history-trimmed', 'history-rewritten']);
 const STAGE_NOUNS = { opening: 'new conversation', later: 'later request' } as const;
 
 /** One cause that has become more frequent at one stage of a conversation. */
@@ -45,6 +54,9 @@ export function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
   const [now, earlier] = [missesOf(requests, stage), before.misses[stage]];
   // A repair may bring to light a smaller miss that the old one hid.
   if (earlier.opportunities === 0 || now.wastedShare <= earlier.wastedShare + LEAST_WASTED_SHARE) return [];
+  const later = opportunitiesIn(requests, 'later');
+  const isShortenedMore =
+    stage === 'opening' || later.filter(isShortened).length > LEAST_RISE * expectedShortenedOf(later, before);
   const opportunities = opportunitiesIn(all, stage);
   const paid = opportunities.flatMap((request) =>
     request.waste.flatMap((share) => (share.missedTokens > 0 ? { ...share, request } : [])),
@@ -57,7 +69,9 @@ export function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
       stage === 'opening' ? known === 0 : hasRisen(count, now.opportunities, known, earlier.opportunities);
     const isChance = cause === 'unexplained' && count <= requests.length * CHANCE_SHARE;
     const wasHidden = stage === 'opening' && pair.hasAddedTenants && CAUSES_OF_TENANTS.has(cause);
-    if (!isWorse || isChance || wasHidden || UNCOMPARED_CAUSES.has(cause)) return [];
+    const isKnownWindow =
+      CAUSES_OF_SHORTENING.has(cause) && (known > 0 || count <= requests.length * CHANCE_SHARE) && !isShortenedMore;
+    if (!isWorse || isChance || wasHidden || isKnownWindow || UNCOMPARED_CAUSES.has(cause)) return [];
     const countText = shareText(payers.length, opportunities.length, STAGE_NOUNS[stage]);
     const earlierText = known > 0 ? shareText(known, earlier.opportunities, STAGE_NOUNS[stage]) : undefined;
     const [rate, earlierRate] = [count / now.opportunities || 1, known / earlier.opportunities];
@@ -94,8 +108,9 @@ export function misses({ requests, now, before }: Pair, found: readonly NewMiss[
   const rest = mayHaveLostMore(requests, before) ? `${beyond}, and perhaps more` : beyond;
   return [...byCause].map(([cause, own]) => {
     const shares = own.flatMap((each) => each.shares);
+    const isPriced = cachesLastTurn(before) || !CAUSES_OF_SHORTENING.has(cause);
     const earlier = own.find(({ earlierText }) => earlierText)?.earlierText ?? 'none';
-    const text = `${listOf(own.map(({ countText }) => countText))} ${paidAgainText(shares)}. The baseline had ${earlier}.${addedText(own.map(addedBy), rest)}`;
+    const text = `${listOf(own.map(({ countText }) => countText))} ${paidAgainText(shares)}. The baseline had ${earlier}.${isPriced ? addedText(own.map(addedBy), rest) : ''}`;
     return { cause, text, remedy: WASTE_CAUSES[cause].remedy, example: shares[0]?.request };
   });
 }

@@ -70,6 +70,11 @@ export function usdFor1000(
   return usd === undefined ? null : (usd - ((instead && usdOf(instead)) ?? 0)) * 1000;
 }
 
+/** Added costs are worked out against a breakpoint on the last turn. */
+export function cachesLastTurn({ cachedLastTurns, cachedHistories }: Profile): boolean {
+  return cachedLastTurns * 2 >= cachedHistories;
+}
+
 export function shareText(count: number, total: number, noun = 'request'): string {
   return `${formatCount(count)} of ${countOf(total, noun)}`;
 }

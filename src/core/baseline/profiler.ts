@@ -18,6 +18,7 @@ import {
   lengthOf,
   NO_USAGE,
   type Origin,
+  prefixOf,
   type Usage,
   withoutLateText,
 } from '../transcript';
@@ -26,6 +27,7 @@ import { fixedTextOf, type Part, typicalOf } from './fixed-text';
 import { linesOf, outlineOf, type Prompts } from './outline';
 import { PairFinder, Sample } from './samples';
 import { sharingOf } from './sharing';
+import { isShortened, shortenedSharesOf } from './shortening';
 
 /** These bound the text that is kept. More requests wait than the sorter needs to learn from. */
 const MOST = { waiting: 250, latestOpenings: 24, strays: 40 };
@@ -44,6 +46,8 @@ export interface Observed {
   readonly stage: Stage | undefined;
   /** Its number in its conversation, from 1. */
   readonly depth: number;
+  /** It leaves out some of what the request before it sent. */
+  readonly isCut: boolean;
   /** How much of what its conversation has sent it no longer sends. */
   readonly droppedTokens: number;
   /** The most that an earlier request of its conversation cached. */
@@ -62,6 +66,7 @@ export interface Observed {
     readonly tokens: number;
     readonly isCached: boolean;
     readonly isLongLived: boolean;
+    readonly isLastTurnCached: boolean;
   };
   /** These four are final only once the later calls have been seen. */
   usage: Usage;
@@ -83,6 +88,8 @@ export interface ProfiledTemplate {
 interface Entry {
   readonly observed: Observed;
   readonly sorted: Sorted | undefined;
+  /** Its history without the last two messages, which may hold a note that the next request leaves out. */
+  readonly stem: { readonly length: number; readonly hash: Hash | undefined };
 }
 
 interface Group {
@@ -170,10 +177,27 @@ export class Profiler {
     const caching = cachingOf(layout);
     const keptTokens = caching.headTokens + (caching.history?.tokens ?? 0);
     const { tokens: sentTokens = 0, droppedTokens: before = 0 } = parent?.observed ?? {};
-    const droppedTokens = before + (facts.isRepeat ? 0 : Math.max(0, sentTokens - keptTokens));
+    const stemOf = (length: number): Entry['stem'] => ({
+      length,
+      hash: prefixOf(layout.request.history, length)?.hash,
+    });
+    const keepsStem = !parent || stemOf(parent.stem.length).hash === parent.stem.hash;
+    const isCut = (!keepsStem || isShortened(step)) && sentTokens > keptTokens;
+    const droppedTokens = before + (isCut ? sentTokens - keptTokens : 0);
     const reachedTokens = parent ? Math.max(parent.observed.reachedTokens, parent.observed.cachedTokens) : 0;
-    const observed = { ...facts, ...caching, ...unsettled, origin, timeMs, gapSeconds, droppedTokens, reachedTokens };
-    const entry = { observed, sorted: this.sorter.add(step, parent?.sorted, engine) };
+    const observed = {
+      ...facts,
+      ...caching,
+      ...unsettled,
+      origin,
+      timeMs,
+      gapSeconds,
+      isCut,
+      droppedTokens,
+      reachedTokens,
+    };
+    const stem = stemOf(Math.max(0, lengthOf(layout.request.history) - 2));
+    const entry = { observed, stem, sorted: this.sorter.add(step, parent?.sorted, engine) };
     this.waiting.push({ ...entry, layout });
     this.settle(entry.sorted?.template === undefined || this.waiting.length > 1 ? MOST.waiting : 0);
     return entry;
@@ -237,6 +261,7 @@ function cachingOf(
             tokens,
             isCached: reachesLastTurn(all),
             isLongLived: reachesLastTurn(long),
+            isLastTurnCached: reachOf(all) > head.endTokens + tokens,
           }
         : undefined,
   };
@@ -323,6 +348,8 @@ function profileOf({ requests: all, samples: { layouts }, openings, pairs }: Gro
     longLivedTokens: typical('longLivedTokens'),
     cachedHistories: count(({ history }) => history?.isCached),
     longLivedHistories: count(({ history }) => history?.isLongLived),
+    cachedLastTurns: count(({ history }) => history?.isLastTurnCached),
+    shortenedShares: shortenedSharesOf(opportunitiesIn(requests, 'later')),
     sharing: sharingOf(firsts, pairs, sizes),
     misses: { opening: missesOf(requests, 'opening'), later: missesOf(requests, 'later') },
   };

@@ -5,7 +5,7 @@ import { addedText, beyondBaseline } from './added-cost';
 import { type Profile, STAGES } from './baseline-file';
 import type { Observed, ProfiledTemplate } from './profiler';
 import { MOST_UNPAIRED } from './samples';
-import { type Regression, type Pair, CHANCE_SHARE, ACCEPT, pairOf, shareText, hasRisen } from './pair';
+import { type Regression, type Pair, cachesLastTurn, CHANCE_SHARE, ACCEPT, pairOf, shareText, hasRisen } from './pair';
 import { fixedText, sharing, history } from './lost-caching';
 import { growth } from './growth';
 import { CAUSES_IN_HEAD, hasLaterWaste, type NewMiss, newMissesOf, misses } from './new-misses';
@@ -27,6 +27,10 @@ export function blindSpotsOf(template: ProfiledTemplate, baseline: Profile, tole
     pair.now.continuingRequests === 0 &&
       pair.before.continuingRequests > 0 &&
       'the history, where no conversation of this run has a second turn',
+    pair.before.cachedHistories > 0 &&
+      cachesLastTurn(pair.before) &&
+      !cachesLastTurn(pair.now) &&
+      'the cost of the newest turn, which the baseline cached at once and this run caches a turn later',
     template.isPartlyPaired &&
       `what conversations share with those after the first ${MOST_UNPAIRED}, where these share no tenant or document`,
   ].filter((text) => text !== false);

@@ -1,5 +1,6 @@
 import { providerOf } from '../providers/registry';
 import type { Slot } from '../providers/slot';
+import { LEAST_REQUESTS_TO_CACHE_LESS } from '../recipes/repairs/search';
 import { type Analysis, stepAt } from '../stepper/analyze';
 import { costOf, termsOf } from '../stepper/bill';
 import { firstDivergence } from '../stepper/judge/divergence';
@@ -9,6 +10,7 @@ import type { Step } from '../stepper/step';
 import { ownIndexOf, Stepper } from '../stepper/stepper';
 import {
   type Call,
+  type Hash,
   type History,
   historyOf,
   type Marker,
@@ -58,18 +60,40 @@ export function withReplayedSaving(found: Iterable<MarkingReport>, analysis: Ana
       markings.set(index, [...(markings.get(index) ?? []), advice].slice(0, 2));
     tokens += advice.tokens;
   }
+  markAlike(markings, reports, analysis);
   const savingUsd = tokens > 0 ? savingOf(markings, analysis) : null;
   if (savingUsd === null) return reports;
+  const isLoss = savingUsd <= 0 && analysis.steps.length >= LEAST_REQUESTS_TO_CACHE_LESS;
   const outcome = savingUsd > 0 ? `saves ${formatUsd(savingUsd)}` : 'saves nothing yet, as the writes cost more';
   return reports.map(({ advice, ...report }) =>
     advice
       ? {
           ...report,
+          ...(isLoss && { severity: 'info' as const }),
           costUsd: (Math.max(0, savingUsd) * advice.tokens) / tokens,
           message: `${report.message} In a replay of this log, adding the breakpoints ${outcome}.`,
         }
       : report,
   );
+}
+
+/** Code that marks the last message does so in every request of its prompt, whether or not the next one reads that. */
+function markAlike(
+  markings: Map<number, Marking[]>,
+  reports: readonly MarkingReport[],
+  { steps, others }: Analysis,
+): void {
+  const promptOf = ({ layout: { breakpoints, head } }: Step): Hash => (breakpoints[0]?.slot ?? head).key;
+  const byPrompt = new Map(
+    reports.flatMap(({ request, advice }) =>
+      request && advice?.message === 'last' ? [[promptOf(request), advice]] : [],
+    ),
+  );
+  for (const step of [...(others?.values() ?? []), ...steps]) {
+    const advice = byPrompt.get(promptOf(step));
+    if (advice && !markings.has(step.index) && step.layout.breakpoints.at(-1)?.slot.section !== 'messages')
+      markings.set(step.index, [advice]);
+  }
 }
 
 /** Of the calls that have a price; null if none has. */
@@ -83,7 +107,7 @@ function savingOf(
   for (const position of startOrder(all.map(({ call }) => call))) {
     const { index, call, model, predicted } = all[position] as Step;
     const replayed = stepper.simulate((markings.get(index) ?? []).reduce(marked, call));
-    if (ownIndexOf(index) === undefined) continue;
+    if (ownIndexOf(index) === undefined || call.isCountedElsewhere) continue;
     const [before, after] = [predicted, replayed].map((usage) => usage && costOf(model, usage, termsOf(call)));
     if (before && after) savingUsd = (savingUsd ?? 0) + before.input - after.input;
   }

@@ -88,6 +88,16 @@ test('in short chats, the gate and lint price an unmarked history with the unmar
   expect(() => assertCached(box.path('now.jsonl'))).not.toThrow();
 });
 
+test('under a sliding window, a breakpoint on the history is priced for what it really saves', async () => {
+  const chat = (historyTtl: string) => run({ tests: [14, 14], window: 3, historyTtl });
+  const box = sandbox({ 'now.jsonl': chat(''), 'before.jsonl': chat('5m') });
+  const { costUsd, baseline, reasons } = await box.json('check now.jsonl --baseline before.jsonl');
+  expect(costUsd).toBeLessThan(baseline.costUsd);
+  expect(reasons.map(({ text }) => text)).toEqual(['The history is no longer cached.']);
+  const [{ findings }] = (await box.json('lint now.jsonl')).files;
+  expect(findings.find(({ rule }) => rule === 'history-never-cached').message).toContain('saves nothing yet');
+});
+
 test('clearing old replies adds what it writes again, less what it no longer sends', async () => {
   const chat = run({ tests: [12, 12], rules: 100 }).replace(
     /"role":"assistant","content":\[\{"type":"text","text":"/g,

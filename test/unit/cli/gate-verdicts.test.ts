@@ -92,6 +92,16 @@ const oneBlock = (own: number[], rules = 200) =>
     edit: (system, _, at) =>
       `# Rules\n${system}\n\n# Shop\n${prose(`tenant ${own[at % own.length]}`, 40)}\n\n# User\n${prose(`user ${at}`, 3)}`,
   });
+const markedATurnLate = run({ historyTtl: '' })
+  .trim()
+  .split('\n')
+  .map((line) => {
+    const record = JSON.parse(line);
+    const block = record.request.messages.at(-3)?.content[0];
+    if (block) block.cache_control = { type: 'ephemeral' };
+    return `${JSON.stringify(record)}\n`;
+  })
+  .join('');
 const oneUnmarked = [
   ...run({ tests: long }).split('\n').slice(0, 72),
   ...run({ tests: long, historyTtl: '' }).split('\n').slice(72),
@@ -128,6 +138,18 @@ test.each([
   ],
   ['a longer prompt in one block, with added tenants', oneBlock([0, 1, 2, 3], 230), oneBlock([0]), ['system-grew']],
   ['those tenants alone', oneBlock([0, 1, 2, 3]), oneBlock([0]), []],
+  [
+    'longer chats under the same window',
+    run({ window: 3, tests: [9, 9, 9] }),
+    run({ window: 3, tests: [9, 3, 3, 3, 4, 4, 4] }),
+    [],
+  ],
+  [
+    'a narrower window',
+    run({ window: 3, tests: [9, 9, 9] }),
+    run({ window: 7, tests: [9, 9, 9] }),
+    ['history-trimmed'],
+  ],
   ['only the smallest tenant', sizedTenants([40]), sizedTenants([40, 80, 200]), []],
   ['a larger tenant in place of the only one', largeTenant(), sizedTenants([40]), []],
   ['no breakpoint on the history of one test', oneUnmarked, run({ tests: long }), ['history-not-cached']],
@@ -324,6 +346,7 @@ test.each([
 test.each([
   ['the waste after request 2 of a conversation', run({ window: 2, tests: [9, 9] }), run({ tests: [2, 2] })],
   ['the history, where no conversation of this run', run({ tests: [1, 1] }), run()],
+  ['the cost of the newest turn', markedATurnLate, run()],
   ['the size of the fixed text', oneBlock([1, 2, 3, 4], 230), oneBlock([0])],
 ])('a check that passes says that it has not compared %s', async (text, now, before) => {
   const box = sandbox({ 'now.jsonl': now, 'before.jsonl': before });

@@ -17,8 +17,8 @@ import { layersSpecOf, markingSteps } from './layers-step';
 import { cheapestMarking, type MarkingLimits, type Priced } from './marking';
 
 const MOST_REQUESTS = { compared: 240, marked: 1200 };
-// In a shorter log, what is written may well be read by requests that the log does not hold.
-const LEAST_REQUESTS_TO_CACHE_LESS = 10;
+/** In a shorter log, what is written may well be read by requests that the log does not hold. */
+export const LEAST_REQUESTS_TO_CACHE_LESS = 10;
 /** Moving text must save this share more than leaving it, and any other step a little. */
 const LEAST_GAIN = { move: 0.01, edit: 0.003 };
 
