@@ -6,7 +6,7 @@ import { missedTokensOf, pricedUsdOf } from '../stepper/judge/waste';
 import { NO_USAGE, type Ttl, type Usage } from '../transcript';
 import { formatUsd } from '../wording';
 import type { Profile } from './baseline-file';
-import type { Observed } from './profiler';
+import type { Observed } from './observed';
 
 /** Our count and the bill differ a little, so a read that comes this near is whole. */
 const NEAR_SHARE = 0.95;

@@ -4,7 +4,8 @@ import type { Usage } from '../transcript';
 import { countOf, formatUsd, listOf } from '../wording';
 import { addedText, paidForHistory } from './added-cost';
 import type { Profile, Reach } from './baseline-file';
-import { cachedFixedTokensOf, type CachedKey, type Observed, opportunitiesIn } from './profiler';
+import type { Observed } from './observed';
+import { cachedFixedTokensOf, type CachedKey, opportunitiesIn } from './profiler';
 import {
   type Regression,
   type Pair,

@@ -13,7 +13,8 @@ import {
   savedByTrimming,
 } from './added-cost';
 import type { Stage } from './baseline-file';
-import { missesOf, type Observed, opportunitiesIn } from './profiler';
+import { CAUSES_OF_SHORTENING, isShortened, type Observed } from './observed';
+import { missesOf, opportunitiesIn } from './profiler';
 import {
   type Regression,
   type Pair,
@@ -24,7 +25,7 @@ import {
   hasRisen,
   paidAgainText,
 } from './pair';
-import { CAUSES_OF_SHORTENING, expectedShortenedOf, isShortened } from './shortening';
+import { expectedShortenedOf } from './shortening';
 
 const LEAST_WASTED_SHARE = 0.01;
 /** Pauses are the test's own, and lost breakpoints are found from the requests themselves. */

@@ -5,7 +5,8 @@ import { NO_USAGE, type Usage } from '../transcript';
 import { countOf, formatCount } from '../wording';
 import type { Profile } from './baseline-file';
 import { type BlockChanges, blockChangesOf } from './block-changes';
-import type { Observed, ProfiledTemplate } from './profiler';
+import type { Observed } from './observed';
+import type { ProfiledTemplate } from './profiler';
 import { hasAddedTenants, steadiedTokensOf } from './outline';
 import { withDocumentApart } from './sharing';
 

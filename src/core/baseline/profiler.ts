@@ -1,79 +1,28 @@
 import { groupBy } from '../group-by';
 import type { Engine } from '../engine';
-import { type Breakpoint, keyedBefore, type Layout, meetsMinimum } from '../providers/layout';
+import type { Layout } from '../providers/layout';
 import { remembered } from '../remembered';
 import { type Sorted, TemplateSorter } from '../report/template-sorter';
-import { type Cost, costOf } from '../stepper/bill';
+import { costOf } from '../stepper/bill';
 import { goesOnFrom } from '../stepper/judge/goes-on';
-import type { MissSummary } from '../stepper/judge/miss';
-import { isWaste, missedTokensOf, type WasteShare } from '../stepper/judge/waste';
+import { isWaste, missedTokensOf } from '../stepper/judge/waste';
 import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
 import { blocksAt, keyOf, unitsOf } from '../templates/units';
-import {
-  type Call,
-  type Hash,
-  hashValue,
-  lengthOf,
-  NO_USAGE,
-  type Origin,
-  prefixOf,
-  type Usage,
-  withoutLateText,
-} from '../transcript';
+import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, withoutLateText } from '../transcript';
 import type { Misses, Profile, Stage } from './baseline-file';
 import { fixedTextOf, type Part, typicalOf } from './fixed-text';
+import { observe, type Observed, type Standing } from './observed';
 import { linesOf, outlineOf, type Prompts } from './outline';
 import { PairFinder, Sample } from './samples';
 import { sharingOf } from './sharing';
-import { isShortened, shortenedSharesOf } from './shortening';
+import { shortenedSharesOf } from './shortening';
 
 /** These bound the text that is kept. More requests wait than the sorter needs to learn from. */
 const MOST = { waiting: 250, latestOpenings: 24, strays: 40 };
 /** A copy that comes later than this is more likely another test that asks the same. */
 const RECENT_REQUESTS = 8;
-
-/** What is kept of one request. It holds no text. */
-export interface Observed {
-  readonly origin: Origin | undefined;
-  readonly timeMs: number | null;
-  /** Since the request that it goes on from, where the log shows that. */
-  readonly gapSeconds: number | null;
-  readonly isRejected: boolean;
-  readonly isRepeat: boolean;
-  /** Undefined for a copy or a rejected request. */
-  readonly stage: Stage | undefined;
-  /** Its number in its conversation, from 1. */
-  readonly depth: number;
-  /** It leaves out some of what the request before it sent. */
-  readonly isCut: boolean;
-  /** How much of what its conversation has sent it no longer sends. */
-  readonly droppedTokens: number;
-  /** The most that an earlier request of its conversation cached. */
-  readonly reachedTokens: number;
-  readonly model: Layout['model'];
-  readonly tokens: number;
-  /** Of the tools and the system prompt. */
-  readonly headTokens: number;
-  readonly hasBreakpoint: boolean;
-  readonly cachedTokens: number;
-  readonly longLivedTokens: number;
-  /** Dropped at the end if its earlier messages turn out to be fixed text. */
-  history?: {
-    readonly messages: number;
-    /** Of the messages that the request before it had sent too. */
-    readonly tokens: number;
-    readonly isCached: boolean;
-    readonly isLongLived: boolean;
-    readonly isLastTurnCached: boolean;
-  };
-  /** These four are final only once the later calls have been seen. */
-  usage: Usage;
-  cost: Cost | null;
-  waste: readonly WasteShare[];
-  miss?: MissSummary;
-}
 
 export interface ProfiledTemplate {
   readonly profile: Profile;
@@ -88,8 +37,6 @@ export interface ProfiledTemplate {
 interface Entry {
   readonly observed: Observed;
   readonly sorted: Sorted | undefined;
-  /** Its history without the last two messages, which may hold a note that the next request leaves out. */
-  readonly stem: { readonly length: number; readonly hash: Hash | undefined };
 }
 
 interface Group {
@@ -166,38 +113,13 @@ export class Profiler {
     layout: Layout,
     engine: Engine,
     parent: Entry | undefined,
-    facts: Pick<Observed, 'isRejected' | 'isRepeat' | 'stage' | 'depth'>,
+    facts: Pick<Observed, Standing>,
   ): Entry {
-    const { origin, timeMs, recordingId = '' } = step.call;
+    const { origin, recordingId = '' } = step.call;
     if (origin && remembered(this.recordingByFile, origin.file, () => recordingId) !== recordingId)
       this.mixedFiles.add(origin.file);
-    const earlierMs = parent?.observed.timeMs ?? null;
-    const gapSeconds = timeMs === null || earlierMs === null ? null : (timeMs - earlierMs) / 1000;
-    const unsettled = { usage: NO_USAGE, cost: null, waste: [] };
-    const caching = cachingOf(layout);
-    const keptTokens = caching.headTokens + (caching.history?.tokens ?? 0);
-    const { tokens: sentTokens = 0, droppedTokens: before = 0 } = parent?.observed ?? {};
-    const stemOf = (length: number): Entry['stem'] => ({
-      length,
-      hash: prefixOf(layout.request.history, length)?.hash,
-    });
-    const keepsStem = !parent || stemOf(parent.stem.length).hash === parent.stem.hash;
-    const isCut = (!keepsStem || isShortened(step)) && sentTokens > keptTokens;
-    const droppedTokens = before + (isCut ? sentTokens - keptTokens : 0);
-    const reachedTokens = parent ? Math.max(parent.observed.reachedTokens, parent.observed.cachedTokens) : 0;
-    const observed = {
-      ...facts,
-      ...caching,
-      ...unsettled,
-      origin,
-      timeMs,
-      gapSeconds,
-      isCut,
-      droppedTokens,
-      reachedTokens,
-    };
-    const stem = stemOf(Math.max(0, lengthOf(layout.request.history) - 2));
-    const entry = { observed, stem, sorted: this.sorter.add(step, parent?.sorted, engine) };
+    const observed = { ...facts, ...observe(step, layout, parent?.observed) };
+    const entry = { observed, sorted: this.sorter.add(step, parent?.sorted, engine) };
     this.waiting.push({ ...entry, layout });
     this.settle(entry.sorted?.template === undefined || this.waiting.length > 1 ? MOST.waiting : 0);
     return entry;
@@ -230,48 +152,6 @@ export class Profiler {
     const key = `${toolsPrintOf(request)} ${fixedPrintOf(unitsOf(blocksAt(request, 'system'))).hash}`;
     return this.groups.has(key) || this.groups.size < MOST.strays ? key : 'others';
   }
-}
-
-function cachingOf(
-  layout: Layout,
-): Pick<
-  Observed,
-  'model' | 'tokens' | 'headTokens' | 'hasBreakpoint' | 'cachedTokens' | 'longLivedTokens' | 'history'
-> {
-  const { head, model, totalTokens, request } = layout;
-  // Whether a history reaches the minimum is up to the test, so a breakpoint there always counts.
-  const all = layout.breakpoints.filter((each) => each.slot.section === 'messages' || meetsMinimum(each, layout));
-  const long = all.filter(({ ttl }) => ttl === '1h');
-  const messages = lengthOf(request.history);
-  const reachOf = (own: readonly Breakpoint[]): number => own.at(-1)?.slot.endTokens ?? 0;
-  const tokens = sentBefore(layout, messages - 2);
-  const reachesLastTurn = (own: readonly Breakpoint[]): boolean =>
-    own.at(-1)?.slot.section === 'messages' && reachOf(own) >= head.endTokens + tokens;
-  return {
-    model,
-    tokens: totalTokens,
-    headTokens: head.endTokens,
-    hasBreakpoint: layout.breakpoints.length > 0,
-    cachedTokens: reachOf(all),
-    longLivedTokens: reachOf(long),
-    history:
-      messages > 2
-        ? {
-            messages,
-            tokens,
-            isCached: reachesLastTurn(all),
-            isLongLived: reachesLastTurn(long),
-            isLastTurnCached: reachOf(all) > head.endTokens + tokens,
-          }
-        : undefined,
-  };
-}
-
-/** The tokens of the messages before this one. */
-function sentBefore(layout: Layout, messageIndex: number): number {
-  let slot = keyedBefore(layout.last, layout);
-  while (slot && slot.messageIndex >= messageIndex) slot = slot.previous;
-  return Math.max(0, (slot?.endTokens ?? 0) - layout.head.endTokens);
 }
 
 /** Pauses are the test's own, and those of one run must not hide a miss in another. */

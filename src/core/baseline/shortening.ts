@@ -1,16 +1,9 @@
 // A window costs nothing until a conversation outgrows it, so how often it misses depends on the length of the tests.
-import type { WasteCause } from '../stepper/judge/miss-cause';
 import type { Profile } from './baseline-file';
-import type { Observed } from './profiler';
+import { isShortened, type Observed } from './observed';
 
 /** Requests that come later in their conversations are counted with this one. */
 const MOST_DEPTH = 40;
-
-export const CAUSES_OF_SHORTENING = new Set<WasteCause>(['history-trimmed', 'history-rewritten']);
-
-export function isShortened({ miss }: Pick<Observed, 'miss'>): boolean {
-  return miss?.causes.some(({ cause }) => CAUSES_OF_SHORTENING.has(cause)) ?? false;
-}
 
 function rankOf({ depth }: Observed): number {
   return Math.min(depth, MOST_DEPTH) - 1;

@@ -1,4 +1,5 @@
-import type { Observed, Profiler } from '../../core/baseline/profiler';
+import type { Observed } from '../../core/baseline/observed';
+import type { Profiler } from '../../core/baseline/profiler';
 import { groupBy } from '../../core/group-by';
 import type { Policy } from '../../core/policies/spec';
 import { type Layout, meetsMinimum, sectionTokens } from '../../core/providers/layout';
