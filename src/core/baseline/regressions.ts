@@ -14,14 +14,16 @@ import { CAUSES_IN_HEAD, hasLaterWaste, type NewMiss, newMissesOf, misses } from
 /** What these two runs cannot show about a template, each as the rest of a sentence. */
 export function blindSpotsOf(template: ProfiledTemplate, baseline: Profile, tolerance: number): string[] {
   const pair = pairOf(template, baseline, tolerance);
+  const grown = growth(pair).length;
+  const wouldGrowWith = (other: Partial<Pair>): boolean => growth({ ...pair, ...other }).length > grown;
   return [
     !(pair.now.sharing.all && pair.before.sharing.all) &&
       'what the conversations of a template share, where a run has only one',
     pair.hasAddedTenants && 'what tenants share, where the baseline has only one',
-    growth(pair).length < growth({ ...pair, steadiedTokens: 0 }).length &&
+    wouldGrowWith({ steadiedTokens: 0 }) &&
       "the size of a run's only tenant, or of fixed text that was added right beside it",
     pair.blocks.hasLostText &&
-      growth(pair).length < growth({ ...pair, blocks: { ...pair.blocks, goneTokens: Infinity } }).length &&
+      wouldGrowWith({ blocks: { ...pair.blocks, goneTokens: Infinity } }) &&
       "the size of the fixed text, where some of the baseline's is gone and more text changes",
     hasLaterWaste(pair) &&
       `the waste after request ${formatCount(pair.before.longestConversation)} of a conversation, where the baseline's longest ends`,

@@ -1,3 +1,4 @@
+import type { Engine } from '../engine';
 import { providerOf } from '../providers/registry';
 import type { Slot } from '../providers/slot';
 import { LEAST_REQUESTS_TO_CACHE_LESS } from '../recipes/repairs/search';
@@ -60,8 +61,10 @@ export function withReplayedSaving(found: Iterable<MarkingReport>, analysis: Ana
       markings.set(index, [...(markings.get(index) ?? []), advice].slice(0, 2));
     tokens += advice.tokens;
   }
-  markAlike(markings, reports, analysis);
-  const savingUsd = tokens > 0 ? savingOf(markings, analysis) : null;
+  if (tokens === 0) return reports;
+  const all = [...(analysis.others?.values() ?? []), ...analysis.steps];
+  markAlike(markings, reports, all);
+  const savingUsd = savingOf(markings, all, analysis.engine);
   if (savingUsd === null) return reports;
   const isLoss = savingUsd <= 0 && analysis.steps.length >= LEAST_REQUESTS_TO_CACHE_LESS;
   const outcome = savingUsd > 0 ? `saves ${formatUsd(savingUsd)}` : 'saves nothing yet, as the writes cost more';
@@ -78,18 +81,14 @@ export function withReplayedSaving(found: Iterable<MarkingReport>, analysis: Ana
 }
 
 /** Code that marks the last message does so in every request of its prompt, whether or not the next one reads that. */
-function markAlike(
-  markings: Map<number, Marking[]>,
-  reports: readonly MarkingReport[],
-  { steps, others }: Analysis,
-): void {
+function markAlike(markings: Map<number, Marking[]>, reports: readonly MarkingReport[], steps: readonly Step[]): void {
   const promptOf = ({ layout: { breakpoints, head } }: Step): Hash => (breakpoints[0]?.slot ?? head).key;
   const byPrompt = new Map(
     reports.flatMap(({ request, advice }) =>
       request && advice?.message === 'last' ? [[promptOf(request), advice]] : [],
     ),
   );
-  for (const step of [...(others?.values() ?? []), ...steps]) {
+  for (const step of steps) {
     const advice = byPrompt.get(promptOf(step));
     if (advice && !markings.has(step.index) && step.layout.breakpoints.at(-1)?.slot.section !== 'messages')
       markings.set(step.index, [advice]);
@@ -99,13 +98,13 @@ function markAlike(
 /** Of the calls that have a price; null if none has. */
 function savingOf(
   markings: ReadonlyMap<number, readonly Marking[]>,
-  { steps, others, engine }: Analysis,
+  steps: readonly Step[],
+  engine: Engine,
 ): number | null {
   const stepper = new Stepper(engine, { isWhatIf: true });
   let savingUsd: number | null = null;
-  const all = [...(others?.values() ?? []), ...steps];
-  for (const position of startOrder(all.map(({ call }) => call))) {
-    const { index, call, model, predicted } = all[position] as Step;
+  for (const position of startOrder(steps.map(({ call }) => call))) {
+    const { index, call, model, predicted } = steps[position] as Step;
     const replayed = stepper.simulate((markings.get(index) ?? []).reduce(marked, call));
     if (ownIndexOf(index) === undefined || call.isCountedElsewhere) continue;
     const [before, after] = [predicted, replayed].map((usage) => usage && costOf(model, usage, termsOf(call)));

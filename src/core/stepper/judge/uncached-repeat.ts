@@ -25,7 +25,7 @@ export function judgeUncachedRepeat(parent: CallFacts, current: CallFacts, call:
   const { before, usage } = compared;
   const { model } = current;
   // After a longer pause, a breakpoint would only have added the price of a write.
-  const isInTime = (gapSecondsBetween(parent, current) ?? 0) <= providerOf(model).lifetimeSeconds['5m'];
+  if ((gapSecondsBetween(parent, current) ?? 0) > providerOf(model).lifetimeSeconds['5m']) return undefined;
   const sharedTokens = Math.min(
     sharedTokensOf(parent, current, call, usage),
     promptTokens(before),
@@ -34,7 +34,7 @@ export function judgeUncachedRepeat(parent: CallFacts, current: CallFacts, call:
   const unreadTokens = sharedTokens - Math.max(cachedTokens(before), cachedTokens(usage));
   const tokens =
     unreadTokens >= LEAST_REPEATED_TOKENS ? unreadTokens : Math.min(unreadTokens, unmarkedHistoryOf(parent, current));
-  if (!isInTime || tokens < LEAST_SHOWN_TOKENS || sharedTokens < (model.minimumTokens ?? Infinity)) return undefined;
+  if (tokens < LEAST_SHOWN_TOKENS || sharedTokens < (model.minimumTokens ?? Infinity)) return undefined;
   const writtenTokens = Math.max(0, tokens - parent.repeatedTokens);
   const asSent = { ...NO_USAGE, input: tokens + writtenTokens };
   const ifCached = { ...NO_USAGE, cacheRead: tokens, cacheWrite5m: writtenTokens };
@@ -44,9 +44,10 @@ export function judgeUncachedRepeat(parent: CallFacts, current: CallFacts, call:
 /** By our count alone: what a conversation sends again behind the breakpoints of both requests, if they are in the head. */
 function unmarkedHistoryOf(parent: CallFacts, { layout, known, link }: CallFacts): number {
   const earlier = parent.layout;
-  if (!layout || !earlier || known !== 'body' || !link || firstDivergence(earlier, layout)) return 0;
+  if (!layout || !earlier || known !== 'body' || !link) return 0;
   const [one, other] = [earlier, layout].map(({ breakpoints }) => breakpoints.at(-1)?.slot);
   if (!one || !other || one.section === 'messages' || other.section === 'messages') return 0;
+  if (firstDivergence(earlier, layout)) return 0;
   return (keyedBefore(earlier.last, earlier)?.endTokens ?? 0) - Math.max(one.endTokens, other.endTokens);
 }
 

@@ -1,7 +1,6 @@
 // The body of the function that builds one template's requests.
 import { AS_IT_IS, type LayerPlan, planOfValues, type PlanValues } from '../../../core/policies/layers/plan';
 import type { PolicyStep } from '../../../core/policies/policy';
-import type {} from '../../../core/policies/spec';
 import { keyOf } from '../../../core/templates/units';
 import type { Ttl } from '../../../core/transcript';
 import { BLOCKS_OF } from './apis';
