@@ -86,13 +86,15 @@ function createRepair(toolNames: readonly unknown[]): (history: History) => Repa
 export function createSystemMessageDemotion(model: Model): (draft: Draft) => Draft {
   if (model.supportsSystemMessages !== false || model.toleratesSystemMessages) return (draft) => draft;
   const demote = historyMap((message) => (message.role === 'system' ? asUserMessage(message) : message));
-  return (draft) =>
-    holds(draft.request.history, 'systemMessage')
-      ? withNote(
-          withHistory(draft, demote(draft.request.history)),
-          `${model.name} takes no system message among the messages, so their text is sent as user messages.`,
-        )
-      : draft;
+  return (draft) => {
+    const { history } = draft.request;
+    const demoted = holds(history, 'systemMessage') ? demote(history) : history;
+    if (demoted === history) return draft;
+    return withNote(
+      withHistory(draft, demoted),
+      `${model.name} takes no system message among the messages, so their text is sent as user messages.`,
+    );
+  };
 }
 
 function isSystemText(message: Message): boolean {

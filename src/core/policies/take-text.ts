@@ -6,6 +6,7 @@ import {
   type History,
   type HistoryNode,
   isBillingHeader,
+  isFromOperator,
   type Marker,
   markLastBlock,
   nameIn,
@@ -51,10 +52,8 @@ export function nodeAt(history: History, place: 'first' | 'last'): History {
   return node;
 }
 
-/** Some formats give a developer's message the user's role. */
-function isUsers({ message: { role, blocks } }: HistoryNode): boolean {
-  const written = blocks[0]?.native?.message?.role;
-  return role === 'user' && written !== 'developer' && written !== 'system';
+function isUsers({ message }: HistoryNode): boolean {
+  return message.role === 'user' && !isFromOperator(message);
 }
 
 /** The text of each block that may be cut; empty for the others. */

@@ -1,4 +1,4 @@
-import { type Hash, type History, isUserPrompt, type Message } from '../transcript';
+import { type Hash, type History, isUserPrompt } from '../transcript';
 import type { SentRequest } from './sample';
 
 /** How often a section changes, the steadiest first. A group is a tenant, a language or a plan. */
@@ -25,16 +25,10 @@ const GROUP_SHARE = 0.7;
 /** The value of a section that a request does not have. */
 export const ABSENT: Hash = 0;
 
-/** A user's own words. Some formats give a developer's message the user's role. */
-function isPrompt(message: Message): boolean {
-  const written = message.blocks[0]?.native?.message?.role;
-  return isUserPrompt(message) && written !== 'developer' && written !== 'system';
-}
-
 /** The history up to the user message that opened its last turn. */
 export function latestPromptOf(history: History): History {
   let node = history;
-  while (node && !isPrompt(node.message)) node = node.parent;
+  while (node && !isUserPrompt(node.message)) node = node.parent;
   return node;
 }
 
@@ -48,7 +42,7 @@ export function changesOf(values: ReadonlyMap<SentRequest, Hash>): Changes {
   ];
   for (const [{ request, parent }, value] of values) {
     if (!parent || !values.has(parent)) continue;
-    const count = request.history && !isPrompt(request.history.message) ? inTurn : acrossTurns;
+    const count = request.history && !isUserPrompt(request.history.message) ? inTurn : acrossTurns;
     count.pairs++;
     if (values.get(parent) !== value) count.changes++;
   }

@@ -1,5 +1,5 @@
 import { append, type History, type HistoryNode, holds, nodesOf, reappend } from './history';
-import { isUserPrompt } from './message';
+import { isFromOperator, isUserPrompt } from './message';
 
 /** Every call of a turn goes through it, so a longer one would take the square of its length. */
 const MOST_TURN_MESSAGES = 64;
@@ -23,6 +23,6 @@ function withoutTurnsSystemMessages(history: HistoryNode): HistoryNode {
   while (prompt && !isUserPrompt(prompt.message) && history.length - prompt.length < MOST_TURN_MESSAGES)
     prompt = prompt.parent;
   const turn = nodesOf(history, prompt?.length ?? history.length);
-  const kept = turn.filter(({ message }) => message.role !== 'system');
+  const kept = turn.filter(({ message }) => !isFromOperator(message));
   return prompt && kept.length < turn.length ? kept.reduce(reappend, prompt) : history;
 }

@@ -1,4 +1,4 @@
-import { type Block, canCarryMarker, isToolResult, type Marker, withMarker } from './block';
+import { type Block, canCarryMarker, isOperatorText, isToolResult, type Marker, withMarker } from './block';
 import type { JsonObject } from './json';
 import type { Source } from './source';
 
@@ -51,9 +51,14 @@ export function isTurnScoped(message: Message): boolean {
   return message.extra?.clear_at === 'next_user_message';
 }
 
-/** A user message with something in it besides tool results. */
+/** A system or developer message among the others, in any vendor's format. */
+export function isFromOperator({ role, blocks: [first] }: Message): boolean {
+  return role === 'system' || (first !== undefined && isOperatorText(first));
+}
+
+/** A message of the user's own, with something in it besides tool results. */
 export function isUserPrompt(message: Message): boolean {
-  return message.role === 'user' && !message.blocks.every(isToolResult);
+  return message.role === 'user' && !message.blocks.every(isToolResult) && !isFromOperator(message);
 }
 
 /** Marks the last block that can carry a marker. Returns null if none can. */

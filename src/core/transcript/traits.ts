@@ -1,6 +1,6 @@
 import { isThinking, isToolResult, partsOf } from './block';
 import { asObject, type JsonObject } from './json';
-import { isTurnScoped, type Message } from './message';
+import { isFromOperator, isTurnScoped, type Message } from './message';
 
 /** What must be known about a whole history before its first block can be laid out, as bits. */
 export const TRAITS = {
@@ -13,7 +13,7 @@ export const TRAITS = {
 } as const;
 
 export function traitsOf(message: Message): number {
-  let traits = (isTurnScoped(message) ? TRAITS.turnScoped : 0) | (message.role === 'system' ? TRAITS.systemMessage : 0);
+  let traits = (isTurnScoped(message) ? TRAITS.turnScoped : 0) | (isFromOperator(message) ? TRAITS.systemMessage : 0);
   for (const block of message.blocks) {
     traits |=
       traitsOfPart(block.data) |

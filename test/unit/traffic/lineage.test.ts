@@ -1,5 +1,6 @@
 // Which call continues which, in traffic that is sent as our recipes send it.
 import { expect, test } from 'vitest';
+import { responses, says } from '../support/openai';
 import {
   analysisOf,
   assistant,
@@ -87,4 +88,14 @@ test('a call for a title that is too small to be cached wastes nothing', () => {
   });
   const { steps } = analysisOf(logOf([bot([user(marked('One'))]), title]));
   expect(steps[1]).toMatchObject({ link: { parentIndex: 0 }, miss: undefined });
+});
+
+test.each(['system', 'developer'])("a window is followed past the clock in OpenAI's %s message", (role) => {
+  const said = ['One', 'Yes', 'Two', 'No', 'Three', 'Maybe', 'Four'].map((content, nth) =>
+    says(nth % 2 ? 'assistant' : 'user', content),
+  );
+  const requests = [1, 3, 5, 7].map((length) =>
+    responses([says(role, RULES), ...said.slice(0, length).slice(-3), says(role, `09:0${length}`)]),
+  );
+  expect(parentsIn(requests)).toEqual([undefined, 0, 1, 2]);
 });
