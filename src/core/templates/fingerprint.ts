@@ -7,7 +7,7 @@ export interface SectionPrint {
   readonly place: Place;
   /** The label or the shape of its first unit, or one of the two below. Without it, the section may be empty. */
   readonly opens?: string;
-  /** The label of its last unit, where the next section has nothing to be known by. */
+  /** The label of its last unit: where that plainly ends it, or where the next section has nothing to be known by. */
   readonly closes?: string;
   /** Set on a section whose wording never changes. */
   readonly fixed?: { readonly units: number; readonly hash: string };

@@ -70,13 +70,17 @@ function sharedTextsOf(samples: readonly Sample[]): SharedText[] {
   return [...byHolders.values()];
 }
 
-/** The most widely held text takes its holders first. */
+/** Of the requests that are left, the most widely held text takes its holders. A tenant's may be in several prompts. */
 function partition(samples: readonly Sample[], texts: readonly SharedText[]): { parts: Sample[][]; rest: Sample[] } {
   const rest = new Set(samples);
-  const parts = texts
-    .toSorted((a, b) => b.holders.length - a.holders.length)
-    .map(({ holders }) => holders.filter((holder) => rest.delete(holder)))
-    .filter(({ length }) => length > 0);
+  const parts: Sample[][] = [];
+  let left = texts.map(({ holders }) => [...holders]);
+  while (left.length > 0) {
+    const part = left.reduce((most, holders) => (holders.length > most.length ? holders : most));
+    parts.push(part);
+    for (const holder of part) rest.delete(holder);
+    left = left.map((holders) => holders.filter((holder) => rest.has(holder))).filter(({ length }) => length > 0);
+  }
   return { parts, rest: [...rest] };
 }
 

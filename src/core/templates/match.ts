@@ -38,13 +38,16 @@ export function endsOf(sections: readonly SectionPrint[], units: readonly Unit[]
     const [start, next] = [ends.at(-1) ?? 0, sections[index + 1]];
     if (!isStartKnown && !startsAt(section, units, start)) break;
     let end = start + (section.fixed?.units ?? (section.opens ? 1 : 0));
-    isStartKnown = !section.fixed && !section.closes;
-    if (section.closes) {
+    const endsByLabel = section.closes !== undefined && next !== undefined && !next.opens;
+    isStartKnown = !section.fixed && !endsByLabel;
+    if (endsByLabel) {
       end = units.findIndex((unit, at) => at >= start && unit.labelKey === section.closes) + 1;
       if (end === 0) break;
     } else if (!section.fixed) {
       while (end < units.length && !(next && startsAt(next, units, end))) end++;
       if (end === units.length && next?.opens) break;
+      // Words that were added after it are none of its own, and must not move with it.
+      if (section.closes && units[end - 1]?.labelKey !== section.closes) break;
     }
     ends.push(end);
   }

@@ -11,9 +11,10 @@ import { endsOf } from './match';
 import type { Sample } from './sample';
 import { sectionsOf } from './sections';
 import { Stretch } from './stretch';
-import { type Place, PLACES, type Unit } from './units';
+import { type Place, PLACES, type Unit, type UnitKind } from './units';
 
 const KEPT_SENTENCES = 5;
+const CLOSING_KINDS = new Set<UnitKind | undefined>(['whole', 'closer']);
 
 export interface Outline {
   readonly print: Fingerprint;
@@ -81,7 +82,8 @@ function printsOf(parts: readonly Stretch[], units: readonly Unit[][][], place: 
     const isLast = index === parts.length - 1;
     const [isAfterChanging, closesBefore] = [parts[index - 1]?.isFixed === false, closingOf(units[index - 1] ?? [])];
     const isQuestion = isLast && isAfterChanging && !closesBefore && place === 'message';
-    const closes = isLast || openings[index + 1] ? undefined : closingOf(own);
+    const isClosed = part.isStamp || own.every((each) => CLOSING_KINDS.has(each.at(-1)?.form.kind));
+    const closes = isClosed || !(isLast || openings[index + 1]) ? closingOf(own) : undefined;
     return { place, opens: openings[index] ?? (isQuestion ? LAST_PARAGRAPH : undefined), closes };
   });
 }
