@@ -32,6 +32,14 @@ export interface Outline {
   readonly variables: readonly { readonly after: string; readonly before: string; readonly leastTokens: number }[];
 }
 
+/** A text that only some conversations have, known by `sentences`, and the sizes of their system prompts. */
+export interface Variant {
+  readonly sentences: readonly string[];
+  readonly sharedTokens: number;
+  readonly leastTokens: number;
+  readonly mostTokens: number;
+}
+
 /** The requests that open a conversation miss for other reasons than the later ones do. */
 export const STAGES = ['opening', 'later'] as const;
 export type Stage = (typeof STAGES)[number];
@@ -49,6 +57,7 @@ export interface Profile {
   readonly toolNames: string;
   readonly models: readonly string[];
   readonly inputUsdPerMillion: number | null;
+  readonly readUsdPerMillion: number | null;
   readonly requests: number;
   readonly continuingRequests: number;
   readonly rejectedRequests: number;
@@ -56,6 +65,7 @@ export interface Profile {
   readonly longestConversation: number;
   readonly sizes: { readonly tools: PartSize; readonly system: PartSize; readonly message?: PartSize };
   readonly outline: Outline;
+  readonly variants: readonly Variant[];
   readonly cachedTokens: number;
   readonly longLivedTokens: number;
   readonly cachedHistories: number;
@@ -94,19 +104,27 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
       'The places of changing text, between hashes of fixed lines or the edges of blocks.',
     ),
   });
+  const variant = z.strictObject({
+    sentences: described(z.array(z.string()), 'Hashes of some of its sentences.'),
+    sharedTokens: amount('What the system prompts that hold it have in common.'),
+    leastTokens: amount('The shortest of them.'),
+    mostTokens: amount('The longest of them.'),
+  });
   const template = z.strictObject({
     id: described(z.string(), 'What a summary calls the template.'),
     sentences: described(z.array(z.string()), 'Hashes of some fixed sentences, by which it is known after an edit.'),
     toolNames: described(z.string(), "A hash of its tools' names."),
     models: z.array(z.string()),
     inputUsdPerMillion: z.nullable(amount('The price of uncached input on the dearest of these models.')),
+    readUsdPerMillion: z.nullable(amount('The same for input that is read from the cache.')),
     requests: count('Those that the API accepted.'),
     continuingRequests: count('Those that hold a history.'),
     rejectedRequests: count('Those that the API rejected.'),
     repeatedRequests: count('Those that were a copy of one just before.'),
     longestConversation: count('In requests.'),
     sizes: z.strictObject({ tools: size, system: size, message: z.optional(size) }),
-    outline: outline,
+    outline,
+    variants: described(z.array(variant), "Long texts that only some conversations have, such as a tenant's."),
     cachedTokens: amount(
       "How much of the tools, the system prompt and the opening messages' fixed text a typical request caches.",
     ),

@@ -7,7 +7,7 @@ import { type Hash, hashValue, textOf } from '../transcript';
 import type { PartSize, Profile } from './baseline-file';
 
 /** The lowest hashes are kept, so two runs keep the same ones of the sentences that they share. */
-const KEPT_SENTENCES = 16;
+export const KEPT_SENTENCES = 32;
 
 /** The head is the tools and the system prompt. */
 export type Part = 'head' | 'messages';

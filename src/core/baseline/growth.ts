@@ -3,6 +3,7 @@ import { countOf, formatCount, formatUsd } from '../wording';
 import { addedText, paidForText } from './added-cost';
 import type { PartSize, Profile } from './baseline-file';
 import { type Regression, type Pair, LEAST_TOKENS, LEAST_RISE, PARTS, PART_KEYS, ACCEPT, usdFor1000 } from './pair';
+import { growthOf } from './variants';
 
 function changingTokensOf({ mostTokens, fixedTokens }: PartSize): number {
   return mostTokens - fixedTokens;
@@ -16,6 +17,32 @@ function hasFewerGroups({ now, before }: Pair): boolean {
 }
 
 export function growth(pair: Pair): Regression[] {
+  const ofAll = fixedGrowth(pair);
+  return ofAll.length > 0 ? ofAll : variantGrowth(pair);
+}
+
+function variantGrowth(pair: Pair): Regression[] {
+  const { now, before, openings, tolerance } = pair;
+  const isOver = (tokens: number, from: number): boolean =>
+    tokens + Math.min(0, now.sizes.tools.fixedTokens - before.sizes.tools.fixedTokens) >
+    Math.max(LEAST_TOKENS, (from + before.sizes.tools.fixedTokens) * tolerance);
+  const grown = before.variants.flatMap((variant) => {
+    const found = growthOf(variant, openings);
+    return found && isOver(found.tokens, variant.sharedTokens) ? { ...found, from: variant.sharedTokens } : [];
+  });
+  const [most] = grown.sort((a, b) => b.tokens - a.tokens);
+  if (!most) return [];
+  const { tokens, from, example } = most;
+  const rateUsd = usdFor1000(
+    { requests: [example] },
+    tokens,
+    example.cachedTokens >= from + tokens ? 'cacheRead' : 'input',
+  );
+  const text = `The system prompt that some of its conversations share grew from ${formatCount(from)} to ${countOf(from + tokens, 'token')}. That adds at least ${formatUsd(rateUsd)} to 1,000 of their requests.`;
+  return [{ cause: 'system-grew', text, remedy: ACCEPT, example }];
+}
+
+function fixedGrowth(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
   const parts = PART_KEYS.flatMap((part) => {
     const [size, earlier] = [now.sizes[part], before.sizes[part]];

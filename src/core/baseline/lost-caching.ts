@@ -1,4 +1,5 @@
 // Text that the baseline cached, shared or kept for longer, and that this run does not.
+import { isBestCase } from '../providers/registry';
 import { pricedUsdOf } from '../stepper/judge/waste';
 import type { Usage } from '../transcript';
 import { countOf, formatUsd, listOf } from '../wording';
@@ -97,6 +98,8 @@ export function fixedText(pair: Pair): Regression[] {
 
 export function sharing(pair: Pair): Regression[] {
   const { now, before, requests, tolerance } = pair;
+  // Without markers, any prefix can be read, and only a miss shows that one was not.
+  if (requests.every(({ model }) => isBestCase(model))) return [];
   // One conversation, or one tenant, shows only where the breakpoints stand.
   const widest = pair.hasAddedTenants ? 'marked' : 'all';
   const levels =

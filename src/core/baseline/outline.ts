@@ -120,7 +120,7 @@ function variablesOf(prompts: Prompts): Outline['variables'] {
   return [...variables.values()].sort((a, b) => b.leastTokens - a.leastTokens).slice(0, MOST_VARIABLES);
 }
 
-function fixedKeysOf(prompts: Prompts): Set<string> {
+export function fixedKeysOf(prompts: Prompts): Set<string> {
   return heldByAll(prompts.map((lines) => lines.map(({ key }) => key)));
 }
 

@@ -9,6 +9,7 @@ import type { Observed } from './observed';
 import type { ProfiledTemplate } from './profiler';
 import { hasAddedTenants, steadiedTokensOf } from './outline';
 import { withDocumentApart } from './sharing';
+import type { Opening } from './variants';
 
 /** None of its fields quotes the prompt. */
 export interface Regression {
@@ -24,6 +25,7 @@ export interface Pair {
   readonly before: Profile;
   /** Those of this run that the API accepted. */
   readonly requests: readonly Observed[];
+  readonly openings: readonly Opening[];
   readonly tolerance: number;
   /** Fixed text that stands where the baseline's changed or had another block, and may be that of this run's only tenant. */
   readonly steadiedTokens: number;
@@ -51,6 +53,7 @@ export function pairOf(template: ProfiledTemplate, before: Profile, tolerance: n
     now: withDocumentApart(profile, before, minimumTokens),
     before: withDocumentApart(before, profile, minimumTokens),
     requests,
+    openings: template.openings,
     tolerance,
     steadiedTokens: steadiedTokensOf(prompts, outline) + blocks.replacingTokens,
     blocks,
@@ -60,7 +63,7 @@ export function pairOf(template: ProfiledTemplate, before: Profile, tolerance: n
 
 /** What `tokens` cost in 1,000 requests when billed one way, or that way beyond another. */
 export function usdFor1000(
-  { requests: [first] }: Pair,
+  { requests: [first] }: Pick<Pair, 'requests'>,
   tokens: number,
   paid: keyof Usage,
   instead?: keyof Usage,

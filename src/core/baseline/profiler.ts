@@ -10,14 +10,15 @@ import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
 import { blocksAt, keyOf, unitsOf } from '../templates/units';
-import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, withoutLateText } from '../transcript';
-import type { Misses, Profile, Stage } from './baseline-file';
+import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, type Usage, withoutLateText } from '../transcript';
+import type { Misses, Profile, Stage, Variant } from './baseline-file';
 import { fixedTextOf, type Part, typicalOf } from './fixed-text';
 import { observe, type Observed, type Standing } from './observed';
 import { linesOf, outlineOf, type Prompts } from './outline';
 import { PairFinder, Sample } from './samples';
 import { sharingOf } from './sharing';
 import { shortenedSharesOf } from './shortening';
+import { type Opening, variantsOf } from './variants';
 
 /** These bound the text that is kept. More requests wait than the sorter needs to learn from. */
 const MOST = { waiting: 250, latestOpenings: 24, strays: 40 };
@@ -30,6 +31,7 @@ export interface ProfiledTemplate {
   readonly name: string | undefined;
   readonly requests: readonly Observed[];
   readonly prompts: Prompts;
+  readonly openings: readonly Opening[];
   /** It has too many different tenants or documents for each to be held against all the others. */
   readonly isPartlyPaired: boolean;
 }
@@ -43,8 +45,8 @@ interface Group {
   readonly name: string | undefined;
   readonly requests: Observed[];
   /** By the messages that they open with, so that a long conversation does not fill the sample. */
-  readonly samples: Sample;
-  readonly openings: Sample;
+  readonly samples: Sample<Layout>;
+  readonly openings: Sample<{ readonly layout: Layout; readonly observed: Observed }>;
   readonly pairs: Readonly<Record<Part, PairFinder>>;
 }
 
@@ -142,7 +144,7 @@ export class Profiler {
       const rest = observed.stage === 'opening' ? layout.request.history?.hash : Math.min(observed.depth, 2);
       samples.add(`${opening.join()} ${rest}`, layout);
       if (observed.stage !== 'opening') continue;
-      openings.add(String(layout.last.key), layout);
+      openings.add(String(layout.last.key), { layout, observed });
       for (const finder of Object.values(pairs)) finder.add(layout);
     }
   }
@@ -196,17 +198,32 @@ export function cachedFixedTokensOf(requests: readonly Observed[], key: CachedKe
 
 function profiled(group: Group): ProfiledTemplate {
   const { name, requests, samples, pairs } = group;
-  const prompts = samples.layouts.map(linesOf);
+  const prompts = samples.items.map(linesOf);
+  const openings = group.openings.items.map(({ layout, observed }) => ({ lines: linesOf(layout), request: observed }));
   const isPartlyPaired = Object.values(pairs).some(({ isPartial, paired }) => isPartial && paired.size === 0);
-  return { name, requests, prompts, isPartlyPaired, profile: profileOf(group, prompts) };
+  return {
+    name,
+    requests,
+    prompts,
+    openings,
+    isPartlyPaired,
+    profile: profileOf(group, prompts, variantsOf(openings)),
+  };
 }
 
-function profileOf({ requests: all, samples: { layouts }, openings, pairs }: Group, prompts: Prompts): Profile {
+function profileOf(
+  { requests: all, samples: { items: layouts }, openings, pairs }: Group,
+  prompts: Prompts,
+  variants: Variant[],
+): Profile {
   const requests = all.filter(({ isRejected }) => !isRejected);
   const count = (test: (request: Observed) => unknown): number => requests.filter(test).length;
   const models = [...new Map(all.map(({ model }) => [model.id, model])).values()];
-  const prices = models.flatMap((model) => costOf(model, { ...NO_USAGE, input: 1000 })?.input ?? []);
-  const firsts = openings.layouts.length > 0 ? openings.layouts : layouts.slice(0, 1);
+  const usdPerMillionOf = (kind: keyof Usage): number | null => {
+    const prices = models.flatMap((model) => costOf(model, { ...NO_USAGE, [kind]: 1000 })?.input ?? []);
+    return prices.length > 0 ? Number((Math.max(...prices) * 1000).toFixed(4)) : null;
+  };
+  const firsts = openings.items.length > 0 ? openings.items.map(({ layout }) => layout) : layouts.slice(0, 1);
   const { sentences, sizes, fixedMessages } = fixedTextOf(layouts, firsts);
   for (const one of all) if (one.history && one.history.messages - fixedMessages <= 2) one.history = undefined;
   const typical = (key: CachedKey): number => cachedFixedTokensOf(all, key, sizes.message?.fixedTokens ?? 0);
@@ -216,7 +233,8 @@ function profileOf({ requests: all, samples: { layouts }, openings, pairs }: Gro
     sentences,
     toolNames,
     models: models.map(({ id }) => id).sort(),
-    inputUsdPerMillion: prices.length > 0 ? Number((Math.max(...prices) * 1000).toFixed(4)) : null,
+    inputUsdPerMillion: usdPerMillionOf('input'),
+    readUsdPerMillion: usdPerMillionOf('cacheRead'),
     requests: requests.length,
     continuingRequests: count(({ history }) => history),
     rejectedRequests: all.length - requests.length,
@@ -224,6 +242,7 @@ function profileOf({ requests: all, samples: { layouts }, openings, pairs }: Gro
     longestConversation: requests.reduce((most, { depth }) => Math.max(most, depth), 0),
     sizes,
     outline: outlineOf(prompts),
+    variants,
     cachedTokens: typical('cachedTokens'),
     longLivedTokens: typical('longLivedTokens'),
     cachedHistories: count(({ history }) => history?.isCached),

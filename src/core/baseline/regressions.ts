@@ -1,5 +1,6 @@
 // What got worse in one template. No measure here is an average cost, which would change with the tests.
 import { totalUsd } from '../stepper/bill';
+import { promptTokens, sumUsage } from '../transcript';
 import { formatCount, formatUsd, listOf } from '../wording';
 import { addedText, beyondBaseline } from './added-cost';
 import { type Profile, STAGES } from './baseline-file';
@@ -95,10 +96,18 @@ function repeats({ now, before, requests }: Pair): Regression[] {
 
 function model({ now, before, requests, tolerance }: Pair): Regression[] {
   const added = now.models.filter((id) => !before.models.includes(id));
-  const [price, earlier] = [now.inputUsdPerMillion, before.inputUsdPerMillion];
+  // A model with cheaper input may have dearer reads, so both count as much as this run uses them.
+  const usage = sumUsage(requests.map((one) => one.usage));
+  const readShare = usage.cacheRead / (promptTokens(usage) || 1);
+  const [price = null, earlier = null] = [now, before].map(({ inputUsdPerMillion: input, readUsdPerMillion: read }) =>
+    input === null || read === null ? null : read * readShare + input * (1 - readShare),
+  );
   if (added.length === 0 || (price !== null && earlier !== null && price <= earlier * (1 + tolerance))) return [];
-  const priceOf = (usd: number | null): string => (usd === null ? 'an unknown price' : formatUsd(usd));
-  const text = `Requests go to ${listOf(added)}, at ${priceOf(price)} for a million input tokens. The baseline's went to ${listOf(before.models)}, at ${priceOf(earlier)}.`;
+  const priceOf = ({ inputUsdPerMillion: input, readUsdPerMillion: read }: Profile): string =>
+    input === null
+      ? 'an unknown price'
+      : `${formatUsd(input)} for a million input tokens and ${formatUsd(read)} from the cache`;
+  const text = `Requests go to ${listOf(added)}, at ${priceOf(now)}. The baseline's went to ${listOf(before.models)}, at ${priceOf(before)}.`;
   return [
     { cause: 'other-model', text, remedy: ACCEPT, example: requests.find((one) => added.includes(one.model.id)) },
   ];

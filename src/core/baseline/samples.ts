@@ -10,17 +10,17 @@ export const MOST_UNPAIRED = 500;
 const MOST_SAMPLES = 24;
 
 /** Keeps the requests whose keys have the lowest hashes, so that the order of the tests does not choose them. */
-export class Sample {
-  private readonly byHash = new Map<Hash, Layout>();
+export class Sample<Item> {
+  private readonly byHash = new Map<Hash, Item>();
 
   /** In the order in which they came. */
-  get layouts(): Layout[] {
+  get items(): Item[] {
     return [...this.byHash.values()];
   }
 
-  add(key: string, layout: Layout): void {
+  add(key: string, item: Item): void {
     const hash = new Hasher().text(key).finish();
-    if (!this.byHash.has(hash)) this.byHash.set(hash, layout);
+    if (!this.byHash.has(hash)) this.byHash.set(hash, item);
     if (this.byHash.size > MOST_SAMPLES) this.byHash.delete(Math.max(...this.byHash.keys()));
   }
 }

@@ -140,7 +140,7 @@ test('a damaged baseline is named with its fault and what to do, and is left as 
     ['', 'it is empty'],
     [good.slice(0, 20), 'Nor is it a saved baseline'],
     [good.slice(0, 400), 'Not valid JSON'],
-    [good.replace(/.*"requests".*/, '<<<<<<< HEAD\n$&\n=======\n$&\n>>>>>>> other'), ':10:1: Not valid JSON'],
+    [good.replace(/.*"requests".*/, '<<<<<<< HEAD\n$&\n=======\n$&\n>>>>>>> other'), ':11:1: Not valid JSON'],
     [good.replace('"templates"', '"template"'), 'templates: must be a list'],
     [good.replace('"models"', '"model"'), 'templates.0.models: must be a list'],
     [good.replace('"requests": 2', '"requests": 2.5'), 'requests: must be a whole number'],

@@ -106,6 +106,15 @@ const oneUnmarked = [
   ...run({ tests: long }).split('\n').slice(0, 72),
   ...run({ tests: long, historyTtl: '' }).split('\n').slice(72),
 ].join('\n');
+/** Two prompts that open with one policy. The second has `rules` sentences of its own. */
+const twoPrompts = (rules: number, tests = 8) =>
+  run({
+    tests: Array(tests).fill(2),
+    edit: (policy, _, at) => `${policy}\n\n${at % 2 ? prose('audit', rules) : prose('support', 150)}`,
+  });
+const onTwoModels = (borrowed: number) =>
+  run() +
+  run({ topic: 'audit', rules: 60, model: 'claude-opus-4-7', edit: (own) => `${own}\n${prose('rules', borrowed)}` });
 const small = { rules: 100, model: 'claude-haiku-4-5' };
 const second = { topic: 'sorting', rules: 90, tests: [1, 1, 1] };
 
@@ -137,6 +146,9 @@ test.each([
     ['system-grew'],
   ],
   ['a longer prompt in one block, with added tenants', oneBlock([0, 1, 2, 3], 230), oneBlock([0]), ['system-grew']],
+  ['the longer of two prompts that open alike', twoPrompts(200), twoPrompts(150), ['system-grew']],
+  ['those two in fewer tests', twoPrompts(150, 5), twoPrompts(150), []],
+  ["a prompt that takes over another's rules", onTwoModels(150), onTwoModels(1), ['system-grew']],
   ['those tenants alone', oneBlock([0, 1, 2, 3]), oneBlock([0]), []],
   [
     'longer chats under the same window',
