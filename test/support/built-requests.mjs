@@ -3,7 +3,7 @@ import { runInThisContext } from 'node:vm';
 import { transformSync } from 'esbuild';
 
 const DRIVER = `
-import sys
+import json, sys
 calls = json.load(sys.stdin)
 given = json.dumps(calls)
 print(json.dumps([globals()[name](*parameters) for name, parameters in calls]))

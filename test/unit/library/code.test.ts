@@ -172,6 +172,22 @@ test('a block that stands twice in the history gets one breakpoint', () => {
   expect(JSON.stringify(built).match(/cache_control/g)).toHaveLength(1);
 });
 
+test('the Python takes whatever the SDK takes in place of a list, and leaves a path as it is', () => {
+  const [template] = finish(templatesOf([trafficOf(logOf(application(FORMS.chat, 'system')))]));
+  const step = forTemplates({ title: 'Mark', spec: 'layers:breakpoints=last@5m', appliedBy: 'library' }, [template]);
+  const caller = `
+def call():
+    import collections, pathlib
+    image = {"type": "image", "source": {"data": pathlib.Path("a.png")}}
+    messages = collections.deque([{"role": "user", "content": (block for block in [image])}])
+    [block] = build_request({"messages": messages})["messages"][0]["content"]
+    return [block["source"]["data"].name, "cache_control" in block, "cache_control" in image]
+`;
+  expect(runCode('python', programOf({ steps: [step] }).python + caller, [['call', []]])).toEqual([
+    ['a.png', true, false],
+  ]);
+});
+
 test('a step that has no code form is named in a comment', () => {
   const [template] = finish(templatesOf([trafficOf(logOf(application(FORMS.chat, 'system')))]));
   const steps = [

@@ -77,9 +77,15 @@ function copyOf(list: unknown): Json[] {
   return JSON.parse(JSON.stringify(list));
 }`,
   `def _copy(value):
-    """Plain data, also of the SDK's own objects."""
-    return json.loads(json.dumps(value, default=lambda item: item.model_dump(
-        mode="json", by_alias=True, exclude_unset=True, exclude=getattr(item, "__api_exclude__", None))))`,
+    """New lists and dicts, also of the SDK's own objects. A file, a path or a date stays as it is."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(
+            mode="json", by_alias=True, exclude_unset=True, exclude=getattr(value, "__api_exclude__", None))
+    if hasattr(value, "items"):
+        return {key: _copy(item) for key, item in value.items()}
+    if isinstance(value, (str, bytes)) or hasattr(value, "read") or not hasattr(value, "__iter__"):
+        return value
+    return [_copy(item) for item in value]`,
 );
 
 const TOOLS: Part = {

@@ -167,10 +167,11 @@ function moduleOf(functions: readonly Lines[], notes: readonly Lines[], language
   const withHelpers = (each: Lines): Lines[] => [each, ...each.helpers.flatMap(withHelpers)];
   const all = new Set([...functions, ...functions.flatMap(withHelpers)]);
   const code = [...all].map((each) => each[language]).filter(Boolean);
+  const imports = ['json', 're'].filter((name) => code.some((text) => text.includes(` ${name}.`)));
   // Python reads an encoding from a comment in the first two lines, so none of the user's words stand there.
   const opening =
     language === 'python'
-      ? ['import json', ...(code.some((text) => text.includes(' re.split(')) ? ['import re'] : []), '']
+      ? ['# Written by prefix-lens ship.', '', ...imports.map((name) => `import ${name}`), '']
       : ['type Json = Record<string, any>;', ''];
   const head = [...opening, ...notes.map((note) => note[language])].join('\n').trimEnd();
   return `${[head, ...code].join(language === 'python' ? '\n\n\n' : '\n\n')}\n`;
