@@ -348,7 +348,7 @@ function caveatsOf({
   return [
     steps.length === 0 && (waste.unjudgedText ?? false),
     steps.length === 0 && (underMinimum?.text ?? false),
-    ...unmendedMisses(misses, steps, baseline.usd * LEAST_SAVING_SHARE, client),
+    ...unmendedMisses(misses, steps, chosen.score, baseline.usd * LEAST_SAVING_SHARE, client),
     tried.some(({ score }) => score.notes.some((note) => note.endsWith(THREAD_ADVICE))) && THREAD_ADVICE,
     ...baseline.score.notes.filter((note) => note === BEST_CASE_REPLAY_TEXT),
     isTooShort && 'A single request cannot show what is sent again. Record several requests in one log.',

@@ -1,6 +1,7 @@
 import { groupBy } from '../group-by';
 import { parsePolicy } from '../policies/spec';
 import { providerNamed } from '../providers/registry';
+import type { PolicyScore } from '../replay/compare/compare';
 import { prevents } from '../replay/prevented-misses';
 import { LEADS } from '../stepper/judge/lead';
 import { isWaste } from '../stepper/judge/waste';
@@ -27,19 +28,27 @@ const UNLESS_MOVED: readonly MissCause[] = [
   'history-rewritten',
 ];
 
-/** The dearest first: a sentence for each cause of misses that the steps leave alone, and that cost more than `leastUsd`. */
+/**
+ * The dearest first: a sentence for each cause of misses that the steps leave alone, and that cost more than `leastUsd`.
+ * A new breakpoint may make even those cheaper, so after repairs the figure is that of their `score`.
+ */
 export function unmendedMisses(
   misses: readonly MissSummary[],
   steps: readonly Proposal[],
+  score: PolicyScore,
   leastUsd: number,
   client: Client | undefined,
 ): string[] {
   const isLeft = client ? leftByHabits(steps) : leftByRepairs(steps);
+  const isRepaired = !client && steps.length > 0;
   const shares = misses.flatMap((miss) =>
     miss.causes.flatMap(({ cause, costUsd }) => (isLeft(cause, miss) ? { cause, usd: costUsd ?? 0, miss } : [])),
   );
   return [...groupBy(shares, ({ cause, miss }) => `${cause} ${clientRemedyOf(cause, client, miss)}`).values()]
-    .map((own) => ({ own, usd: own.reduce((sum, { usd }) => sum + usd, 0) }))
+    .map((own) => ({
+      own,
+      usd: isRepaired ? (score.missesUsd[own[0].cause] ?? 0) : own.reduce((sum, { usd }) => sum + usd, 0),
+    }))
     .filter(({ usd }) => usd > leastUsd)
     .sort((a, b) => b.usd - a.usd)
     .map(({ own, usd }) => {
@@ -53,7 +62,7 @@ export function unmendedMisses(
       const lead =
         client && cause === miss.cause && own.every((share) => share.miss.lead?.kind === miss.lead?.kind) && miss.lead;
       const title = inSentence(MISS_CAUSES[cause].title) + (lead ? `: ${LEADS[lead.kind].title}` : '');
-      return `Misses that no repair can mend cost ${formatUsd(usd)} as recorded (${title}). ${remedy}`;
+      return `Misses that no repair can mend cost ${formatUsd(usd)} ${isRepaired ? 'with this recipe' : 'as recorded'} (${title}). ${remedy}`;
     });
 }
 

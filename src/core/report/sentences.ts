@@ -68,7 +68,7 @@ export function caveatsText(report: TrafficReport): string[] {
     report.undatedRequests > 0 &&
       `Left out of the period for lack of a time: ${countOf(report.undatedRequests, 'request')}.`,
     unbilledRequests > 0 &&
-      `The totals leave out ${unbilled.join(', and ')}. Open such a log by itself, or run analyze on it, for a simulated cost.`,
+      `The totals leave out ${unbilled.join(', and ')}. For their simulated cost, run analyze on their log, or open it in the editor.`,
     report.unbilledCompactions > 0 &&
       `Left out: the call that wrote the summary for ${countOf(report.unbilledCompactions, 'compaction')}. The agent does not log it, so the real cost is higher.`,
     report.lateRequests > 0 &&

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { readDocument } from '../../../src/core/readers/read-document';
 import { analyze } from '../../../src/core/stepper/analyze';
 import { lintText } from '../support/lint';
-import { exact, words } from '../support/requests';
+import { EXPLICIT, LONG, part, responses, says } from '../support/openai';
+import { analysisOf, at, exact, words } from '../support/requests';
 import { iso, lines } from '../support/two-calls';
 
 const stepsOf = (records) => analyze(readDocument(lines(records), 'log.jsonl', false), exact()).steps;
@@ -29,6 +30,16 @@ test('a pause is named on a model that promises no hit', () => {
   expect(missAfter(7200)?.cause).toBe('ttl-expired');
   expect(missAfter(900)).toMatchObject({ cause: 'unexplained', lead: { kind: 'long-pause' } });
   expect(missAfter(20)?.lead).toBeUndefined();
+});
+
+test('an entry that ends at 12 hours, however often it was read, is no misplaced breakpoint', () => {
+  const log = Array.from({ length: 27 }, (_, nth) =>
+    at(
+      nth < 26 ? nth * 1680 : 46_000,
+      responses([says('developer', part(LONG, '12h')), says('user', part(`Question ${nth}`, true))], EXPLICIT),
+    ),
+  );
+  expect(analysisOf(log).steps.at(-1)).toMatchObject({ predicted: { cacheRead: 0 }, miss: undefined });
 });
 
 test("the vendor's own diagnostics give the cause", () =>

@@ -243,6 +243,35 @@ test('misses that cutting a prompt into blocks mends are not called unmendable',
   expect(reasons.join()).not.toContain('no repair can mend');
 });
 
+describe('thinking that is left out behind a clock', () => {
+  const logOn = (model: string) => {
+    const turn = (nth, ...thought) => [
+      user(`Question ${nth}`),
+      assistant(...thought, call(`c${nth}`)),
+      user(result(`c${nth}`)),
+    ];
+    return [0, 1, 2, 3, 4, 5].map((nth) => {
+      const earlier = Array.from({ length: nth }, (_, each) => [...turn(each), assistant('Done')]).flat();
+      const messages = [...earlier, ...turn(nth, thinking(`t${nth}`))];
+      const system = `${clock(nth)}\n\n${RULES}`;
+      return at(nth, body({ model, tools: [tool('search')], cache_control: { type: 'ephemeral' }, system, messages }));
+    });
+  };
+  const causesOn = (model: string) => trafficOf(logOn(model)).analysis.steps[3].miss!.causes.map(({ cause }) => cause);
+
+  test('is a fault of its own only where the model would take it back', () =>
+    expect(['claude-sonnet-5', 'claude-opus-5-5'].map(causesOn)).toEqual([
+      ['volatile-value', 'thinking-dropped'],
+      ['volatile-value'],
+    ]));
+
+  test('is said to cost no more than is left with the recipe', () => {
+    const { reasons, costAfterUsd } = recipeOf(logOn('claude-sonnet-5'));
+    const [, usd = 0] = /no repair can mend cost \$([\d.]+)/.exec(reasons.join()) ?? [];
+    expect(Number(usd)).toBeLessThan(costAfterUsd! / 2);
+  });
+});
+
 test('a step that was learnt under an earlier recipe applies after it', () => {
   const systemOf = (_, serial) => `${clock(serial)}\n\n${RULES}`;
   const first = recipeOf(chats(systemOf));

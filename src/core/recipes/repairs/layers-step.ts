@@ -4,7 +4,6 @@ import { takesLateSystemMessage } from '../../policies/layers/late-text';
 import {
   type Arrangement,
   type LayerPlan,
-  type Mark,
   type MarkPlace,
   MOVING_PLACES,
   valuesOfPlan,
@@ -39,7 +38,7 @@ export function markingSteps(template: Template, arrangement: Arrangement, marki
   const plan = { ...arrangement, marks: marking === 'as-written' ? [] : marking.marks };
   if (plan.marks.length + plan.layers.length + plan.late.length === 0) return [];
   const lateText = lateTextOf(plan, template, model);
-  const detail = [...orderTexts(plan, template, lateText), ...markTexts(plan.marks, markers)].join(' ');
+  const detail = [...orderTexts(plan, template, lateText), ...markTexts(plan, markers)].join(' ');
   return [
     {
       ...repair(titleOf(plan, template, markers), layersSpecOf(plan), detail),
@@ -98,7 +97,7 @@ function placeText(place: MarkPlace): string {
   return opening ? `message ${opening}, the last that conversations share` : `layer ${place}`;
 }
 
-function markTexts(marks: readonly Mark[], markers: Markers): string[] {
+function markTexts({ marks, late }: LayerPlan, markers: Markers): string[] {
   if (marks.length === 0) return [];
   const sentences = [...groupBy(marks, ({ ttl }) => ttl)].map(
     ([ttl, own]) =>
@@ -107,6 +106,6 @@ function markTexts(marks: readonly Mark[], markers: Markers): string[] {
   return [
     ...sentences,
     'Remove any other.',
-    markers.placingTextOf?.(marks.some(({ place }) => place === 'last')) ?? [],
+    markers.placingTextOf?.(late.length === 0 && marks.some(({ place }) => place === 'last')) ?? [],
   ].flat();
 }

@@ -76,7 +76,11 @@ function windowProposals(pairs: readonly Pair[], isThinkingBound: boolean): Prop
     pin = Math.max(pin, counter.count(prefixOf(whole, headLength)));
   }
   if (turns === 0) return [];
-  const fault = `Your window keeps the last ${countOf(turns, 'turn')}, and each turn that it drops makes the rest be written again.`;
+  // An application mostly counts messages or its user's turns, and would build another window from a bare number.
+  const kept = pairs.some(([sent]) => holds(sent, 'toolResult'))
+    ? `up to ${countOf(turns, 'turn')}, if each round of tool calls counts as a turn too`
+    : `the last ${countOf(turns, 'turn')}`;
+  const fault = `Your window keeps ${kept}, and each turn that it drops makes the rest be written again.`;
   const stepped = STEPS_IN_WINDOWS.map((windows) => Math.max(2, turns) * windows).map((step) =>
     repair(
       `Move the window ${step} turns at a time`,

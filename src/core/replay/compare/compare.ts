@@ -40,6 +40,8 @@ export interface PolicyScore {
   readonly peakTokens: number;
   /** Misses that the policy itself caused. */
   readonly cacheBreaks: number;
+  /** What all its misses cost, by cause. */
+  readonly missesUsd: Readonly<Record<string, number>>;
   readonly summaries: number;
   readonly blockingSummaries: number;
   /** How long the user waits for those in all; null until a model has written each. */
@@ -144,6 +146,7 @@ export function scoreOf(run: Replay, latenciesMs?: CompareOptions['latenciesMs']
     unpricedCalls: run.unpricedCalls,
     peakTokens,
     cacheBreaks: steps.filter(({ miss }) => miss?.isFromPolicy).length,
+    missesUsd: sumsByCause(steps.flatMap(({ miss }) => miss?.causes ?? []).map((one) => [one.cause, one.costUsd ?? 0])),
     summaries: summaries.length,
     blockingSummaries: blocking.length,
     waitMs: sumKnown(blocking.map(({ call }) => latenciesMs?.get(call.key) ?? null)),
@@ -155,6 +158,12 @@ export function scoreOf(run: Replay, latenciesMs?: CompareOptions['latenciesMs']
     provenance,
     notes,
   };
+}
+
+function sumsByCause(costs: readonly (readonly [string, number])[]): PolicyScore['missesUsd'] {
+  const sums: Record<string, number> = {};
+  for (const [cause, usd] of costs) sums[cause] = (sums[cause] ?? 0) + usd;
+  return sums;
 }
 
 /** The other end of a replay's cost range; undefined unless the server clears tool uses. */
@@ -244,6 +253,7 @@ export function mergeScores(first: PolicyScore, ...others: readonly PolicyScore[
     }),
     peakTokens: scores.reduce((peak, score) => Math.max(peak, score.peakTokens), 0),
     cacheBreaks: sum((score) => score.cacheBreaks),
+    missesUsd: sumsByCause(scores.flatMap((score) => Object.entries(score.missesUsd))),
     summaries: sum((score) => score.summaries),
     blockingSummaries: sum((score) => score.blockingSummaries),
     waitMs: sumKnown(scores.map((score) => score.waitMs)),
@@ -282,6 +292,7 @@ export function scaledScore(score: PolicyScore, weight: number, note?: string): 
     ...scaled(scaled(score, counts, Math.round), ['sideCostUsd', 'costUsd', 'leastCostUsd', 'stepwiseCostUsd']),
     usage: scaled(score.usage, ['input', 'cacheRead', 'cacheWrite5m', 'cacheWrite1h', 'output'], Math.round),
     cost: score.cost && scaled(score.cost, ['read', 'write', 'uncached', 'input', 'output']),
+    missesUsd: scaled(score.missesUsd, Object.keys(score.missesUsd)),
     breakEvenRequest: null,
     notes: note ? [note, ...score.notes] : score.notes,
   };

@@ -1,11 +1,14 @@
 import { groupBy } from '../../group-by';
 import type { Layout } from '../../providers/layout';
+import { bindsThinking } from '../../providers/model';
 import { type Section, SECTIONS } from '../../providers/setting';
 import type { Slot } from '../../providers/slot';
 import { asObject, type Hash, hashValue, type JsonObject, type JsonPath } from '../../transcript';
 import { changedSettings, type Divergence } from './divergence';
 import { causeOfDivergence, type MissCause } from './miss-cause';
 import { remembered } from '../../remembered';
+
+const VOIDS_THINKING = new Set<MissCause>(['tools-changed', 'system-changed', 'volatile-value', 'summary-in-system']);
 
 export interface Change {
   readonly cause: MissCause;
@@ -36,9 +39,13 @@ export function changesBetween(earlier: Layout, later: Layout, first: Divergence
     earlier.model.id !== later.model.id &&
     (cause === 'thinking-dropped' ||
       (cause !== 'model-changed' && setting !== undefined && isWrittenAlike(setting.after.path, earlier, later)));
+  // Thinking that was signed for another prompt has to go.
+  const isThinkingVoid = bindsThinking(later.model) && changes.some(({ cause }) => VOIDS_THINKING.has(cause));
+  const isForced = (change: Required<Change>): boolean =>
+    followsFromModel(change) || (isThinkingVoid && change.cause === 'thinking-dropped');
   const kindOf = ({ cause, divergence }: Required<Change>): string =>
     cause === 'parameter-changed' ? (divergence.setting?.after.name ?? cause) : cause;
-  const own = changes.filter((change) => change.divergence.before.length > 0 && !followsFromModel(change));
+  const own = changes.filter((change) => change.divergence.before.length > 0 && !isForced(change));
   return own.length === 0 ? [changeAt(first)] : [...groupBy(own, kindOf).values()].map(([change]) => change);
 }
 

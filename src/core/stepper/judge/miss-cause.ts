@@ -61,7 +61,8 @@ export const MISS_CAUSES = {
   },
   'thinking-dropped': {
     title: 'Earlier thinking dropped',
-    remedy: 'Send thinking back unchanged, on a model that keeps it.',
+    remedy:
+      'Send thinking back unchanged, if the model keeps it and nothing before it changes. Behind a changed text, some models reject it.',
   },
   'context-cleared': {
     title: 'Cleared by the server',

@@ -234,5 +234,8 @@ function missAgainst(likeness: Likeness, current: CallFacts, layout: Layout, cal
   if (unreadTokens < LEAST_SHARED_TOKENS && current.billed?.cacheRead !== 0) return undefined;
   const miss = judgeMiss(earlier, current, call, divergence.sharedTokens);
   if (!miss || miss.missedTokens < LEAST_SHARED_TOKENS) return undefined;
-  return withOnlyCause(miss, miss.cause === 'ttl-expired' ? miss.cause : 'volatile-breakpoint');
+  if (miss.cause === 'ttl-expired') return withOnlyCause(miss, miss.cause);
+  // Some entries end at an age, however often they are read. The breakpoint is then in the right place.
+  const hasAged = divergence.sharedTokens - (current.simulated?.expiredTokens ?? 0) < LEAST_SHARED_TOKENS;
+  return hasAged ? undefined : withOnlyCause(miss, 'volatile-breakpoint');
 }
