@@ -32,12 +32,12 @@ export interface Outline {
   readonly variables: readonly { readonly after: string; readonly before: string; readonly leastTokens: number }[];
 }
 
-/** A text that only some conversations have, known by `sentences`, and the sizes of their system prompts. */
+/** A text that only some conversations have, known by `sentences`, and how much else changes in their system prompts. */
 export interface Variant {
   readonly sentences: readonly string[];
-  readonly sharedTokens: number;
-  readonly leastTokens: number;
-  readonly mostTokens: number;
+  readonly tokens: number;
+  readonly leastOtherTokens: number;
+  readonly mostOtherTokens: number;
 }
 
 /** The requests that open a conversation miss for other reasons than the later ones do. */
@@ -106,9 +106,9 @@ export function baselineSchema(): z.ZodMiniType<{ version: typeof VERSION; templ
   });
   const variant = z.strictObject({
     sentences: described(z.array(z.string()), 'Hashes of some of its sentences.'),
-    sharedTokens: amount('What the system prompts that hold it have in common.'),
-    leastTokens: amount('The shortest of them.'),
-    mostTokens: amount('The longest of them.'),
+    tokens: amount('Its size.'),
+    leastOtherTokens: amount('The least other changing text in a system prompt that holds it.'),
+    mostOtherTokens: amount('The most.'),
   });
   const template = z.strictObject({
     id: described(z.string(), 'What a summary calls the template.'),

@@ -3,7 +3,7 @@ import { countOf, formatCount, formatUsd } from '../wording';
 import { addedText, paidForText } from './added-cost';
 import type { PartSize, Profile } from './baseline-file';
 import { type Regression, type Pair, LEAST_TOKENS, LEAST_RISE, PARTS, PART_KEYS, ACCEPT, usdFor1000 } from './pair';
-import { growthOf } from './variants';
+import { growthsOf } from './variants';
 
 function changingTokensOf({ mostTokens, fixedTokens }: PartSize): number {
   return mostTokens - fixedTokens;
@@ -21,24 +21,20 @@ export function growth(pair: Pair): Regression[] {
   return ofAll.length > 0 ? ofAll : variantGrowth(pair);
 }
 
-function variantGrowth(pair: Pair): Regression[] {
-  const { now, before, openings, tolerance } = pair;
-  const isOver = (tokens: number, from: number): boolean =>
-    tokens + Math.min(0, now.sizes.tools.fixedTokens - before.sizes.tools.fixedTokens) >
-    Math.max(LEAST_TOKENS, (from + before.sizes.tools.fixedTokens) * tolerance);
-  const grown = before.variants.flatMap((variant) => {
-    const found = growthOf(variant, openings);
-    return found && isOver(found.tokens, variant.sharedTokens) ? { ...found, from: variant.sharedTokens } : [];
-  });
-  const [most] = grown.sort((a, b) => b.tokens - a.tokens);
+function variantGrowth({ now, before, variants, tolerance }: Pair): Regression[] {
+  const fixedTokensOf = ({ sizes }: Profile): number => sizes.tools.fixedTokens + sizes.system.fixedTokens;
+  // Text may move from what all share to what some do.
+  const movedTokens = Math.max(0, fixedTokensOf(before) - fixedTokensOf(now));
+  const [most] = growthsOf(variants, before.variants)
+    .filter(
+      ({ from, added }) => added - movedTokens > Math.max(LEAST_TOKENS, (fixedTokensOf(before) + from) * tolerance),
+    )
+    .sort((a, b) => b.added - a.added);
   if (!most) return [];
-  const { tokens, from, example } = most;
-  const rateUsd = usdFor1000(
-    { requests: [example] },
-    tokens,
-    example.cachedTokens >= from + tokens ? 'cacheRead' : 'input',
-  );
-  const text = `The system prompt that some of its conversations share grew from ${formatCount(from)} to ${countOf(from + tokens, 'token')}. That adds at least ${formatUsd(rateUsd)} to 1,000 of their requests.`;
+  const { from, added, example } = most;
+  const isCached = example.cachedTokens >= fixedTokensOf(now) + from + added;
+  const rateUsd = usdFor1000({ requests: [example] }, added, isCached ? 'cacheRead' : 'input');
+  const text = `A text that some of its conversations share in the system prompt grew from ${formatCount(from)} to ${countOf(from + added, 'token')}. That adds at least ${formatUsd(rateUsd)} to 1,000 of their requests.`;
   return [{ cause: 'system-grew', text, remedy: ACCEPT, example }];
 }
 

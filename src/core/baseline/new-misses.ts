@@ -13,7 +13,7 @@ import {
   savedByTrimming,
 } from './added-cost';
 import type { Stage } from './baseline-file';
-import { CAUSES_OF_SHORTENING, isShortened, type Observed } from './observed';
+import { CAUSES_OF_SHORTENING, type Observed } from './observed';
 import { missesOf, opportunitiesIn } from './profiler';
 import {
   type Regression,
@@ -25,7 +25,7 @@ import {
   hasRisen,
   paidAgainText,
 } from './pair';
-import { expectedShortenedOf } from './shortening';
+import { isShortenedMore } from './shortening';
 
 const LEAST_WASTED_SHARE = 0.01;
 /** Pauses are the test's own, and lost breakpoints are found from the requests themselves. */
@@ -56,8 +56,7 @@ export function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
   // A repair may bring to light a smaller miss that the old one hid.
   if (earlier.opportunities === 0 || now.wastedShare <= earlier.wastedShare + LEAST_WASTED_SHARE) return [];
   const later = opportunitiesIn(requests, 'later');
-  const isShortenedMore =
-    stage === 'opening' || later.filter(isShortened).length > LEAST_RISE * expectedShortenedOf(later, before);
+  const isNarrower = stage === 'opening' || isShortenedMore(later, before, LEAST_RISE);
   const opportunities = opportunitiesIn(all, stage);
   const paid = opportunities.flatMap((request) =>
     request.waste.flatMap((share) => (share.missedTokens > 0 ? { ...share, request } : [])),
@@ -71,7 +70,7 @@ export function newMissesOf(pair: Pair, stage: Stage): NewMiss[] {
     const isChance = cause === 'unexplained' && count <= requests.length * CHANCE_SHARE;
     const wasHidden = stage === 'opening' && pair.hasAddedTenants && CAUSES_OF_TENANTS.has(cause);
     const isKnownWindow =
-      CAUSES_OF_SHORTENING.has(cause) && (known > 0 || count <= requests.length * CHANCE_SHARE) && !isShortenedMore;
+      CAUSES_OF_SHORTENING.has(cause) && (known > 0 || count <= requests.length * CHANCE_SHARE) && !isNarrower;
     if (!isWorse || isChance || wasHidden || isKnownWindow || UNCOMPARED_CAUSES.has(cause)) return [];
     const countText = shareText(payers.length, opportunities.length, STAGE_NOUNS[stage]);
     const earlierText = known > 0 ? shareText(known, earlier.opportunities, STAGE_NOUNS[stage]) : undefined;

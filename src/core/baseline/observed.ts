@@ -14,7 +14,7 @@ export interface Observed {
   /** Since the request that it goes on from, where the log shows that. */
   readonly gapSeconds: number | null;
   readonly isRejected: boolean;
-  readonly isRepeat: boolean;
+  readonly isResent: boolean;
   /** Undefined for a copy or a rejected request. */
   readonly stage: Stage | undefined;
   /** Its number in its conversation, from 1. */
@@ -51,7 +51,7 @@ export interface Observed {
 }
 
 /** What only the other requests of a run show of one. */
-export type Standing = 'isRejected' | 'isRepeat' | 'stage' | 'depth';
+export type Standing = 'isRejected' | 'isResent' | 'stage' | 'depth';
 
 export const CAUSES_OF_SHORTENING = new Set<WasteCause>(['history-trimmed', 'history-rewritten']);
 

@@ -9,7 +9,7 @@ import type { Observed } from './observed';
 import type { ProfiledTemplate } from './profiler';
 import { hasAddedTenants, steadiedTokensOf } from './outline';
 import { withDocumentApart } from './sharing';
-import type { Opening } from './variants';
+import type { HeldVariant } from './variants';
 
 /** None of its fields quotes the prompt. */
 export interface Regression {
@@ -25,7 +25,7 @@ export interface Pair {
   readonly before: Profile;
   /** Those of this run that the API accepted. */
   readonly requests: readonly Observed[];
-  readonly openings: readonly Opening[];
+  readonly variants: readonly HeldVariant[];
   readonly tolerance: number;
   /** Fixed text that stands where the baseline's changed or had another block, and may be that of this run's only tenant. */
   readonly steadiedTokens: number;
@@ -53,7 +53,7 @@ export function pairOf(template: ProfiledTemplate, before: Profile, tolerance: n
     now: withDocumentApart(profile, before, minimumTokens),
     before: withDocumentApart(before, profile, minimumTokens),
     requests,
-    openings: template.openings,
+    variants: template.variants,
     tolerance,
     steadiedTokens: steadiedTokensOf(prompts, outline) + blocks.replacingTokens,
     blocks,

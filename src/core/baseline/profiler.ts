@@ -18,7 +18,7 @@ import { linesOf, outlineOf, type Prompts } from './outline';
 import { PairFinder, Sample } from './samples';
 import { sharingOf } from './sharing';
 import { shortenedSharesOf } from './shortening';
-import { type Opening, variantsOf } from './variants';
+import { type HeldVariant, variantsOf } from './variants';
 
 /** These bound the text that is kept. More requests wait than the sorter needs to learn from. */
 const MOST = { waiting: 250, latestOpenings: 24, strays: 40 };
@@ -31,7 +31,7 @@ export interface ProfiledTemplate {
   readonly name: string | undefined;
   readonly requests: readonly Observed[];
   readonly prompts: Prompts;
-  readonly openings: readonly Opening[];
+  readonly variants: readonly HeldVariant[];
   /** It has too many different tenants or documents for each to be held against all the others. */
   readonly isPartlyPaired: boolean;
 }
@@ -73,16 +73,16 @@ export class Profiler {
   add(step: Step, layout: Layout, engine: Engine): Observed {
     const { index, link, call } = step;
     const hash = hashValue([step.model.id, step.layout.last.key, call.request.params]);
-    const isRepeat = call.known !== 'usage' && this.recent.some((other) => other.hash === hash);
+    const isResent = call.known !== 'usage' && this.recent.some((other) => other.hash === hash);
     // What has been continued was of use, so the same request after that starts another conversation.
-    const open = this.recent.filter((other) => isRepeat || other.index !== link?.parentIndex);
+    const open = this.recent.filter((other) => isResent || other.index !== link?.parentIndex);
     this.recent = [...open.filter((other) => other.hash !== hash), { index, hash }].slice(-RECENT_REQUESTS);
     const parent = this.byIndex.get(link?.parentIndex ?? -1);
-    const linked = (parent?.observed.depth ?? 0) + (isRepeat && parent ? 0 : 1);
+    const linked = (parent?.observed.depth ?? 0) + (isResent && parent ? 0 : 1);
     // Links are lost where the last message changes before it joins the history.
     const depth = Math.max(linked, Math.ceil(lengthOf(call.request.history) / 2));
-    const stage = isRepeat ? undefined : this.stageOf(layout, parent !== undefined);
-    const entry = this.enter(step, layout, engine, parent, { isRejected: false, isRepeat, stage, depth });
+    const stage = isResent ? undefined : this.stageOf(layout, parent !== undefined);
+    const entry = this.enter(step, layout, engine, parent, { isRejected: false, isResent, stage, depth });
     this.byIndex.set(index, entry);
     return entry.observed;
   }
@@ -90,7 +90,7 @@ export class Profiler {
   /** It is sorted as if it had been accepted, so that a template is known even if all its requests are rejected. */
   addRejected(call: Call, engine: Engine): void {
     const step = new Stepper(engine).step({ ...call, isRejected: undefined }, 0);
-    this.enter(step, step.layout, engine, undefined, { isRejected: true, isRepeat: false, stage: undefined, depth: 1 });
+    this.enter(step, step.layout, engine, undefined, { isRejected: true, isResent: false, stage: undefined, depth: 1 });
   }
 
   /** The most used first. */
@@ -199,15 +199,21 @@ export function cachedFixedTokensOf(requests: readonly Observed[], key: CachedKe
 function profiled(group: Group): ProfiledTemplate {
   const { name, requests, samples, pairs } = group;
   const prompts = samples.items.map(linesOf);
-  const openings = group.openings.items.map(({ layout, observed }) => ({ lines: linesOf(layout), request: observed }));
+  const variants = variantsOf(
+    group.openings.items.map(({ layout, observed }) => ({ lines: linesOf(layout), request: observed })),
+  );
   const isPartlyPaired = Object.values(pairs).some(({ isPartial, paired }) => isPartial && paired.size === 0);
   return {
     name,
     requests,
     prompts,
-    openings,
+    variants,
     isPartlyPaired,
-    profile: profileOf(group, prompts, variantsOf(openings)),
+    profile: profileOf(
+      group,
+      prompts,
+      variants.map(({ variant }) => variant),
+    ),
   };
 }
 
@@ -238,7 +244,7 @@ function profileOf(
     requests: requests.length,
     continuingRequests: count(({ history }) => history),
     rejectedRequests: all.length - requests.length,
-    repeatedRequests: count(({ isRepeat }) => isRepeat),
+    repeatedRequests: count(({ isResent }) => isResent),
     longestConversation: requests.reduce((most, { depth }) => Math.max(most, depth), 0),
     sizes,
     outline: outlineOf(prompts),

@@ -12,9 +12,17 @@ import { fixedText, sharing, history } from './lost-caching';
 import { growth } from './growth';
 import { CAUSES_IN_HEAD, hasLaterWaste, type NewMiss, newMissesOf, misses } from './new-misses';
 
+export function compareTemplate(
+  template: ProfiledTemplate,
+  before: Profile,
+  tolerance: number,
+): { regressions: Regression[]; blindSpots: string[] } {
+  const pair = pairOf(template, before, tolerance);
+  return { regressions: regressionsOf(pair, template), blindSpots: blindSpotsOf(pair, template) };
+}
+
 /** What these two runs cannot show about a template, each as the rest of a sentence. */
-export function blindSpotsOf(template: ProfiledTemplate, baseline: Profile, tolerance: number): string[] {
-  const pair = pairOf(template, baseline, tolerance);
+function blindSpotsOf(pair: Pair, template: ProfiledTemplate): string[] {
   const grown = growth(pair).length;
   const wouldGrowWith = (other: Partial<Pair>): boolean => growth({ ...pair, ...other }).length > grown;
   return [
@@ -40,10 +48,9 @@ export function blindSpotsOf(template: ProfiledTemplate, baseline: Profile, tole
   ].filter((text) => text !== false);
 }
 
-export function regressionsOf(template: ProfiledTemplate, before: Profile, tolerance: number): Regression[] {
-  const pair = pairOf(template, before, tolerance);
+function regressionsOf(pair: Pair, template: ProfiledTemplate): Regression[] {
   const rejected = rejections(pair, template.requests);
-  if (pair.requests.length === 0 || before.requests === 0) return rejected;
+  if (pair.requests.length === 0 || pair.before.requests === 0) return rejected;
   const [uncached, missed] = [fixedText(pair), STAGES.flatMap((stage) => newMissesOf(pair, stage))];
   // Lost sharing follows from either of these, which say more about its cause.
   const isExplained =
@@ -82,7 +89,7 @@ function rejections({ now, before }: Pair, all: readonly Observed[]): Regression
 }
 
 function repeats({ now, before, requests }: Pair): Regression[] {
-  const [copies, earlier] = [requests.filter(({ isRepeat }) => isRepeat), before.repeatedRequests];
+  const [copies, earlier] = [requests.filter(({ isResent }) => isResent), before.repeatedRequests];
   const isChance = copies.length <= Math.max(earlier, now.requests * CHANCE_SHARE);
   // As a multiple of the first copies, so that three of each is twice as bad as two.
   const [firsts, earlierFirsts] = [now.requests - copies.length, before.requests - earlier];

@@ -19,7 +19,15 @@ export function shortenedSharesOf(requests: readonly Observed[]): number[] {
   });
 }
 
-/** How many of these requests the baseline's application would have shortened. */
-export function expectedShortenedOf(requests: readonly Observed[], { shortenedShares }: Profile): number {
-  return requests.reduce((sum, one) => sum + (shortenedShares[rankOf(one)] ?? 0), 0);
+/** Whether more of these requests are shortened than the baseline's application would have, by more than chance. */
+export function isShortenedMore(
+  requests: readonly Observed[],
+  { shortenedShares }: Profile,
+  leastRise: number,
+): boolean {
+  const shares = requests.map((one) => shortenedShares[rankOf(one)] ?? 0);
+  const expected = shares.reduce((sum, share) => sum + share, 0);
+  // Tool calls and long messages move the request at which a window fills. Both runs have that spread.
+  const spread = Math.sqrt(2 * shares.reduce((sum, share) => sum + share * (1 - share), 0));
+  return requests.filter(isShortened).length > Math.max(expected * leastRise, expected + 2 * spread);
 }

@@ -6,7 +6,7 @@ import type { Observed } from './observed';
 import { fixedKeysOf, type Line, sumOf } from './outline';
 import { LEAST_GROUP_TOKENS } from './samples';
 
-const MOST_VARIANTS = 8;
+const MOST_VARIANTS = 12;
 const KEPT_SENTENCES = 8;
 
 /** The first request of a conversation, with its system prompt. */
@@ -15,45 +15,60 @@ export interface Opening {
   readonly request: Observed;
 }
 
-export function variantsOf(openings: readonly Opening[]): Variant[] {
+/** A variant of this run. */
+export interface HeldVariant {
+  readonly variant: Variant;
+  readonly sentences: ReadonlySet<string>;
+  readonly example: Observed;
+}
+
+/** Each is all the lines that the very same conversations hold. The longest first. */
+export function variantsOf(openings: readonly Opening[]): HeldVariant[] {
+  const fixed = fixedKeysOf(openings.map(({ lines }) => lines));
   const held = openings.map(({ lines }) => new Set(lines.map(({ key }) => key)));
-  const lines = new Map(openings.flatMap((opening) => opening.lines.map((line) => [line.key, line])));
-  const byHolders = groupBy(lines.values(), ({ key }) => held.map((keys) => Number(keys.has(key))).join(''));
-  const variants = [...byHolders].flatMap(([flags, own]) => {
-    const holders = openings.filter((_, index) => flags[index] === '1');
-    if (holders.length < 2 || holders.length === openings.length) return [];
-    const sizes = sizesOf(holders);
+  const holdersOf = ({ key }: Line): Opening[] => openings.filter((_, index) => held[index]?.has(key));
+  const changing = openings.flatMap(({ lines }) => lines).filter(({ key }) => !fixed.has(key));
+  const byHolders = groupBy(new Map(changing.map((line) => [line.key, line])).values(), ({ key }) =>
+    held.map((keys) => Number(keys.has(key))).join(''),
+  );
+  const variants = [...byHolders.values()].flatMap((own): HeldVariant[] => {
+    const [holders, keys] = [holdersOf(own[0]), new Set(own.map(({ key }) => key))];
+    const [first] = holders;
+    if (!first || holders.length < 2) return [];
+    const tokensIn = ({ lines }: Opening, isOwn: boolean): number =>
+      Math.round(sumOf(lines.filter(({ key }) => !fixed.has(key) && keys.has(key) === isOwn)));
+    const [tokens, others] = [tokensIn(first, true), holders.map((holder) => tokensIn(holder, false))];
+    const [leastOtherTokens, mostOtherTokens] = [Math.min(...others), Math.max(...others)];
     // Two conversations may retrieve the same passage by chance, among others that differ.
-    if (sumOf(own) < Math.max(LEAST_GROUP_TOKENS, sizes.mostTokens - sizes.sharedTokens)) return [];
-    const sentences = [...new Set(own.flatMap((line) => line.sentences))].sort().slice(0, KEPT_SENTENCES);
-    return { sentences, ...sizes };
+    if (tokens < Math.max(LEAST_GROUP_TOKENS, holders.length === 2 ? mostOtherTokens : 0)) return [];
+    const sentences = new Set(own.flatMap((line) => line.sentences));
+    const variant = {
+      sentences: [...sentences].sort().slice(0, KEPT_SENTENCES),
+      tokens,
+      leastOtherTokens,
+      mostOtherTokens,
+    };
+    return [{ variant, sentences, example: first.request }];
   });
-  return variants.sort((a, b) => b.sharedTokens - a.sharedTokens).slice(0, MOST_VARIANTS);
+  return variants.sort((a, b) => b.variant.tokens - a.variant.tokens).slice(0, MOST_VARIANTS);
 }
 
-/** Undefined unless it is a variant in these conversations too. If all have it, it is judged as their fixed text. */
-export function growthOf(
-  variant: Variant,
-  openings: readonly Opening[],
-): { tokens: number; example: Observed } | undefined {
-  const holders = openings.filter(({ lines }) => {
-    const sentences = new Set(lines.flatMap((line) => line.sentences));
-    return variant.sentences.filter((key) => sentences.has(key)).length * 2 > variant.sentences.length;
+/** What each variant that both runs have has grown by. */
+export function growthsOf(
+  current: readonly HeldVariant[],
+  baseline: readonly Variant[],
+): { from: number; added: number; example: Observed }[] {
+  return current.flatMap(({ variant, sentences, example }) => {
+    const [before, other] = baseline.filter(
+      (earlier) => earlier.sentences.filter((key) => sentences.has(key)).length * 2 > earlier.sentences.length,
+    );
+    // In a few tests, a tenant may go with one prompt alone. Their texts are then one variant.
+    if (!before || other) return [];
+    // Other tests have other words in common, and then that much less differs between them.
+    const steadied = Math.min(
+      before.leastOtherTokens - variant.leastOtherTokens,
+      before.mostOtherTokens - variant.mostOtherTokens,
+    );
+    return { from: before.tokens, added: variant.tokens - before.tokens - Math.max(0, steadied), example };
   });
-  const [first, second] = holders;
-  if (!first || !second || holders.length === openings.length) return undefined;
-  const sizes = sizesOf(holders);
-  // Other tests have other words in common, so the prompts must have grown too.
-  const added = (['sharedTokens', 'leastTokens', 'mostTokens'] as const).map((key) => sizes[key] - variant[key]);
-  return { tokens: Math.min(...added), example: first.request };
-}
-
-function sizesOf(holders: readonly Opening[]): Omit<Variant, 'sentences'> {
-  const prompts = holders.map(({ lines }) => lines);
-  const [shared, totals] = [fixedKeysOf(prompts), prompts.map(sumOf)];
-  return {
-    sharedTokens: Math.round(Math.min(...prompts.map((lines) => sumOf(lines.filter(({ key }) => shared.has(key)))))),
-    leastTokens: Math.round(Math.min(...totals)),
-    mostTokens: Math.round(Math.max(...totals)),
-  };
 }

@@ -2,7 +2,7 @@ import { formatBaseline, parseBaseline, type Profile } from '../../core/baseline
 import { pairsOf } from '../../core/baseline/pairing';
 import type { ProfiledTemplate } from '../../core/baseline/profiler';
 import type { Regression } from '../../core/baseline/pair';
-import { blindSpotsOf, regressionsOf } from '../../core/baseline/regressions';
+import { compareTemplate } from '../../core/baseline/regressions';
 import { groupBy } from '../../core/group-by';
 import { ReadError } from '../../core/readers/read-error';
 import { SettingsError } from '../../core/readers/versioned-file';
@@ -77,21 +77,20 @@ export function compareWithBaseline(
     throw new Error(
       'No template of this run is in the baseline, so nothing could be compared. If the prompts are new, save the baseline again.',
     );
-  const reasons = templates.map((template) => {
+  const compared = templates.flatMap((template) => {
     const before = pairs.get(template.profile);
-    if (!before) return [];
-    return regressionsOf(template, before, tolerance).map((each) => reasonOf(each, template, before, wastes));
+    return before ? { template, before, ...compareTemplate(template, before, tolerance) } : [];
   });
+  const reasons = compared.map(({ template, before, regressions }) =>
+    regressions.map((each) => reasonOf(each, template, before, wastes)),
+  );
   const noteOn = (left: readonly Profile[], where: string): string[] =>
     left.length > 0
       ? [
           `Not compared: ${countOf(left.length, 'template')} that only ${where} has (${listOf(left.slice(0, 5).map(({ id }) => id))}).`,
         ]
       : [];
-  const blindSpots = templates.flatMap((template) => {
-    const before = pairs.get(template.profile);
-    return before ? blindSpotsOf(template, before, tolerance).map((text) => ({ text, id: before.id })) : [];
-  });
+  const blindSpots = compared.flatMap((each) => each.blindSpots.map((text) => ({ text, id: each.before.id })));
   const paired = new Set([...pairs].flat());
   const isLeft = (profile: Profile): boolean => !paired.has(profile);
   return {
