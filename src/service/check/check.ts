@@ -1,5 +1,5 @@
 import { type ProfiledTemplate, Profiler } from '../../core/baseline/profiler';
-import { specOfSteps } from '../../core/recipes/recipe-file';
+import { librarySpecOf } from '../../core/recipes/recipe-file';
 import type { Scenario } from '../../core/stepper/scenario';
 import { countOf, formatCount, formatUsd, listOf } from '../../core/wording';
 import { loadRecipe } from '../files/replay-inputs';
@@ -76,9 +76,13 @@ const SLACK = 1e-9;
 export async function checkTraffic(workspace: Workspace, question: CheckQuestion, watch: Watch = {}): Promise<Checked> {
   const { paths, recipe, scenario, ignoresUsage } = question;
   let options: MeasureOptions = { ...scenario, ignoresUsage };
+  const { steps = [] } = recipe === undefined ? {} : await loadRecipe(workspace.host.files, recipe);
+  // A step that is left to the user shows in the log once it is done, and would hide that it is not.
+  const byHand = steps.flatMap(({ title, appliedBy }) =>
+    appliedBy === 'user' ? `This step of the recipe is yours to take, and is not applied here: ${title}.` : [],
+  );
   if (recipe !== undefined) {
-    const spec = specOfSteps((await loadRecipe(workspace.host.files, recipe)).steps);
-    const shipped = await loadPolicies(workspace, [spec], recipe, scenario);
+    const shipped = await loadPolicies(workspace, [librarySpecOf({ steps })], recipe, scenario);
     options = { ...shipped.options, policy: shipped.policies[0], ignoresUsage };
   }
   const { files } = workspace.host;
@@ -116,7 +120,7 @@ export async function checkTraffic(workspace: Workspace, question: CheckQuestion
   const overLimit = limits.every(({ passed }) => passed) ? [] : reasonsForWaste(current, repair);
   return {
     ...current,
-    notes: [...new Set([...unsaved, ...(comparison?.notes ?? []), ...current.notes, ...ofBaseline])],
+    notes: [...new Set([...unsaved, ...byHand, ...(comparison?.notes ?? []), ...current.notes, ...ofBaseline])],
     passed: checks.length > 0 && !hasFailed,
     warnings: mixedFiles.map(mixedRunsText),
     checks,

@@ -1,6 +1,7 @@
 // However logs are split, copied, rotated or resumed, every command judges the same calls.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { librarySpecOf } from '../../../src/core/recipes/recipe-file';
 import { totalUsd } from '../../../src/core/stepper/bill';
 import { totalsOf } from '../../../src/core/stepper/totals';
 import { checkTraffic } from '../../../src/service/check/check';
@@ -66,7 +67,12 @@ async function expectAgreement(log: string, files: Record<string, string>, { has
   if (recipe.steps.length === 0) return;
   const steps = recipe.steps.map(({ title, spec, appliedBy }) => ({ title, spec, appliedBy }));
   whole.write({ 'recipe.json': { version: 1, steps } });
-  expect((await check(paths, whole.path('recipe.json'))).inputCostUsd).toBeCloseTo(recipe.costAfterUsd!, 6);
+  // A check leaves out the steps that are the user's to take.
+  const specs = [librarySpecOf({ steps })];
+  const compared = await comparePaths(workspaceOf(), { paths, scenario, specs, recipeFile: whole.path('recipe.json') });
+  const [all, ofLibrary] = compared.comparison.policies;
+  expect(all.costUsd).toBeCloseTo(recipe.costAfterUsd!, 6);
+  expect((await check(paths, whole.path('recipe.json'))).inputCostUsd).toBeCloseTo(ofLibrary.costUsd!, 6);
 }
 
 describe('every command agrees on a request log that is', () => {
