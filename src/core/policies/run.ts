@@ -35,6 +35,7 @@ function createStages({ steps }: Policy, context: PolicyContext): Stage {
   return createScoped(
     steps,
     steps.map((step) => createStage(step, context)),
+    context.isLive,
   );
 }
 

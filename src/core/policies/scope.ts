@@ -1,5 +1,6 @@
 import { parseFingerprint } from '../templates/fingerprint';
-import { type Matched, TemplateMatcher } from '../templates/match';
+import { TemplateMatcher } from '../templates/match';
+import { createLateHiding } from './layers/late-text';
 import { changedDraft, type Draft, type Stage, withNote, type PolicyStep } from './policy';
 import { fingerprintsOf } from './spec';
 
@@ -10,7 +11,7 @@ const MISMATCH_TEXT =
 const PATTERN_MOVES = ['move-volatile', 'split-question'];
 
 /** Runs the stages in order, each only on the requests of the templates that its step names. */
-export function createScoped(steps: readonly PolicyStep[], stages: readonly Stage[]): Stage {
+export function createScoped(steps: readonly PolicyStep[], stages: readonly Stage[], isLive = false): Stage {
   const scopes = steps.map(fingerprintsOf);
   if (scopes.flat().length === 0) return (start) => stages.reduce((draft, stage) => stage(draft), start);
   const matcher = new TemplateMatcher(scopes.flat());
@@ -25,13 +26,14 @@ export function createScoped(steps: readonly PolicyStep[], stages: readonly Stag
         if (!(ordered.has(first?.fingerprint ?? '') && PATTERN_MOVES.includes(name))) draft = stage(draft);
         continue;
       }
-      const matched = scope.includes(draft.matched?.fingerprint ?? '')
-        ? draft.matched
-        : followers[index]?.(draft, start);
-      if (matched) draft = stage(matched === draft.matched ? draft : changedDraft(draft, { matched }));
+      const own = scope.includes(draft.matched?.fingerprint ?? '') ? draft : followers[index]?.(draft, start);
+      if (own) draft = stage(own);
     }
     if (draft.matched || !matcher.resembled(start.request)) return draft;
-    return withNote(changedDraft(draft, { mismatch: MISMATCH_TEXT }), MISMATCH_TEXT);
+    const text = isLive
+      ? MISMATCH_TEXT
+      : `${MISMATCH_TEXT} A log that was recorded under the recipe does not match either.`;
+    return withNote(changedDraft(draft, { mismatch: text }), text);
   };
 }
 
@@ -39,11 +41,12 @@ export function createScoped(steps: readonly PolicyStep[], stages: readonly Stag
  * A step that was learnt from a log recorded under the earlier steps knows the prompt as those leave it. Such a
  * template shares its sentences with the earlier one.
  */
-function createFollower(scope: readonly string[]): (draft: Draft, start: Draft) => Matched | undefined {
-  const matcher = new TemplateMatcher(scope);
+function createFollower(scope: readonly string[]): (draft: Draft, start: Draft) => Draft | undefined {
+  const [matcher, hideLate] = [new TemplateMatcher(scope), createLateHiding()];
   const sentences = scope.flatMap((fingerprint) => parseFingerprint(fingerprint)?.sentences ?? []);
-  return ({ request, matched }, start) => {
-    const isKin = matched?.print.sentences.some((sentence) => sentences.includes(sentence)) ?? true;
-    return isKin && request !== start.request ? matcher.match(request) : undefined;
+  return (draft, start) => {
+    const isKin = draft.matched?.print.sentences.some((sentence) => sentences.includes(sentence)) ?? true;
+    const matched = isKin && draft.request !== start.request ? matcher.match(draft.request) : undefined;
+    return matched && changedDraft(draft, { matched, request: hideLate(draft.request) });
   };
 }

@@ -11,6 +11,8 @@ export interface SectionPrint {
   readonly closes?: string;
   /** Set on a section whose wording never changes. */
   readonly fixed?: { readonly units: number; readonly hash: string };
+  /** Of a changing section that nothing closes, if it always had so many. */
+  readonly paragraphs?: number;
 }
 
 export const NEW_BLOCK = 'B';
@@ -50,12 +52,15 @@ export function sentenceKeysOf(units: readonly Unit[]): string[] {
 
 /** One word that a spec can hold. */
 export function formatFingerprint({ sections, tools = '', sentences }: Fingerprint): string {
-  const format = ({ place, opens = '', closes, fixed }: SectionPrint): string =>
-    place.charAt(0) + opens + (closes ? `~${closes}` : '') + (fixed ? `-${fixed.units}-${fixed.hash}` : '');
+  const format = ({ place, opens = '', closes, fixed, paragraphs }: SectionPrint): string =>
+    place.charAt(0) +
+    opens +
+    (closes ? `~${closes}` : '') +
+    (fixed ? `-${fixed.units}-${fixed.hash}` : paragraphs ? `-${paragraphs}` : '');
   return [sections.map(format).join('.'), tools, sentences.join('.')].join('/');
 }
 
-const SECTION = /^([sm])(\w*)(?:~(\w+))?(?:-([1-9]\d{0,6})-(\w+))?$/;
+const SECTION = /^([sm])(\w*)(?:~(\w+))?(?:-([1-9]\d{0,6})(?:-(\w+))?)?$/;
 
 /** Undefined if the text is no fingerprint. */
 export function parseFingerprint(text: string): Fingerprint | undefined {
@@ -63,10 +68,17 @@ export function parseFingerprint(text: string): Fingerprint | undefined {
   const [written = [], [tools] = [], sentences = []] = text.split('/').map((part) => part.split('.').filter(Boolean));
   const sections: SectionPrint[] = [];
   for (const each of written) {
-    const [, place, opens, closes, units, hash] = SECTION.exec(each) ?? [];
+    const [, place, opens, closes, count, hash] = SECTION.exec(each) ?? [];
     if (!place) return undefined;
-    const fixed = hash === undefined ? undefined : { units: Number(units), hash };
-    sections.push({ place: place === 's' ? 'system' : 'message', opens: opens || undefined, closes, fixed });
+    const fixed = hash === undefined ? undefined : { units: Number(count), hash };
+    const paragraphs = count === undefined || fixed ? undefined : Number(count);
+    sections.push({
+      place: place === 's' ? 'system' : 'message',
+      opens: opens || undefined,
+      closes,
+      fixed,
+      paragraphs,
+    });
   }
   return { sections, tools, sentences };
 }

@@ -94,11 +94,27 @@ function splitUp(group: Sample[]): Sample[][] {
     ({ holders: { length }, system, message }) =>
       length > 1 && length < group.length && system + message >= OWN_CHARACTERS,
   );
+  // Tenants may use several prompts, so their texts cut across these parts.
+  const setUps = new Set(group.map(({ model, request }) => `${model.id} ${toolsPrintOf(request)}`));
+  const halves = (setUps.size > 1 && setUps.size <= MOST_PARTS ? own : [])
+    .map(({ holders }) => [[...holders], group.filter((sample) => !holders.includes(sample))])
+    .find(differInSetUp);
+  if (halves) return halves.flatMap(splitUp);
+  // A log may span a change of layout, such as the shipping of a recipe.
+  const byLayout = [...groupBy(group, layoutKeyOf).values()];
+  const [usual = [], next = []] = byLayout.sort((a, b) => b.length - a.length);
+  if (gainSteadyText([usual, next], MOST_PARTS)) return [usual, byLayout.slice(1).flat()].flatMap(splitUp);
   const { parts: found, rest } = partition(group, own);
   const parts = rest.length > 0 ? [...found, rest] : found;
   const isClean = own.every(({ holders }) => parts.some((part) => holders.every((holder) => part.includes(holder))));
   if (found.length === 0 || parts.length > MOST_PARTS || !isClean) return [group];
-  return differInSetUp(parts) || gainSteadyText(parts) ? parts.flatMap(splitUp) : [group];
+  return differInSetUp(parts) || gainSteadyText(parts, 1) ? parts.flatMap(splitUp) : [group];
+}
+
+/** The order of the blocks, headings and tagged elements of its system prompt. */
+function layoutKeyOf({ units }: Sample): string {
+  const marks = units.system.filter(({ gap, form }) => gap === 'block' || (gap === 'blank' && form.kind !== 'prose'));
+  return marks.map(({ gap, shapeKey }) => `${gap} ${shapeKey}`).join();
 }
 
 function toolsOf({ request }: Sample): string[] {
@@ -114,11 +130,11 @@ function differInSetUp(parts: readonly (readonly Sample[])[]): boolean {
   return areDisjoint(parts, ({ model }) => [model.id]) || areDisjoint(parts, toolsOf);
 }
 
-/** Whether fixed text of the parts would be lost inside changing sections if they were one template. */
-function gainSteadyText(parts: readonly (readonly Sample[])[]): boolean {
+/** Whether text of which each part has at most `variety` would be lost inside changing sections if they were one template. */
+function gainSteadyText(parts: readonly (readonly Sample[])[], variety: number): boolean {
   if (parts.some((part) => conversationsIn(part) < 2)) return false;
   const few = parts.map((part) => spread(part, COMPARED_SAMPLES));
   const apart =
-    few.reduce((sum, part) => sum + outlineOf(part).steadyCharacters(1) * part.length, 0) / few.flat().length;
-  return apart - outlineOf(few.flat()).steadyCharacters(parts.length) >= OWN_CHARACTERS;
+    few.reduce((sum, part) => sum + outlineOf(part).steadyCharacters(variety) * part.length, 0) / few.flat().length;
+  return apart - outlineOf(few.flat()).steadyCharacters(parts.length * variety) >= OWN_CHARACTERS;
 }

@@ -1,5 +1,6 @@
 import { remembered } from '../remembered';
 import { type Block, type Hash, prefixOf, type Request, textOf } from '../transcript';
+import { DIRECTIONS } from './directions';
 import {
   type Fingerprint,
   fixedPrintOf,
@@ -10,7 +11,7 @@ import {
   sentenceKeysOf,
   toolsPrintOf,
 } from './fingerprint';
-import { blocksAt, type Place, PLACES, type Unit, unitsOf } from './units';
+import { blocksAt, paragraphStartsOf, type Place, PLACES, type Unit, unitsOf } from './units';
 
 /** The part of one block that belongs to a section. A block that is no text belongs to it whole. */
 export interface Span {
@@ -48,10 +49,20 @@ export function endsOf(sections: readonly SectionPrint[], units: readonly Unit[]
       if (end === units.length && next?.opens) break;
       // Words that were added after it are none of its own, and must not move with it.
       if (section.closes && units[end - 1]?.labelKey !== section.closes) break;
+      if (section.paragraphs && hasForeignEnding(units.slice(start, end), section.paragraphs)) break;
     }
     ends.push(end);
   }
   return ends;
+}
+
+/** A tenant may write a further paragraph. One that opens another section, or that points at other text, is not theirs. */
+function hasForeignEnding(units: readonly Unit[], paragraphs: number): boolean {
+  const added = units.slice(paragraphStartsOf(units)[paragraphs] ?? units.length);
+  const level = units[0]?.form.level ?? 0;
+  return added.some(
+    ({ form, text }) => (form.level ?? Infinity) <= level || DIRECTIONS.some(({ words }) => words.test(text)),
+  );
 }
 
 function startsAt({ opens, fixed }: SectionPrint, units: readonly Unit[], index: number): boolean {

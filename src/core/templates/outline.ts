@@ -11,7 +11,7 @@ import { endsOf } from './match';
 import type { Sample } from './sample';
 import { sectionsOf } from './sections';
 import { Stretch } from './stretch';
-import { type Place, PLACES, type Unit, type UnitKind } from './units';
+import { paragraphStartsOf, type Place, PLACES, type Unit, type UnitKind } from './units';
 
 const KEPT_SENTENCES = 5;
 const CLOSING_KINDS = new Set<UnitKind | undefined>(['whole', 'closer']);
@@ -84,7 +84,15 @@ function printsOf(parts: readonly Stretch[], units: readonly Unit[][][], place: 
     const isQuestion = isLast && isAfterChanging && !closesBefore && place === 'message';
     const isClosed = part.isStamp || own.every((each) => CLOSING_KINDS.has(each.at(-1)?.form.kind));
     const closes = isClosed || !(isLast || openings[index + 1]) ? closingOf(own) : undefined;
-    return { place, opens: openings[index] ?? (isQuestion ? LAST_PARAGRAPH : undefined), closes };
+    const [paragraphs, ...others] = new Set(own.map((each) => paragraphStartsOf(each).length));
+    // The last words of a first message are its user's own.
+    const isCounted = !closes && others.length === 0 && !(isLast && place === 'message');
+    return {
+      place,
+      opens: openings[index] ?? (isQuestion ? LAST_PARAGRAPH : undefined),
+      closes,
+      paragraphs: isCounted ? paragraphs : undefined,
+    };
   });
 }
 

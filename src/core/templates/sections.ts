@@ -69,10 +69,10 @@ function cut(columns: readonly Stretch[], isTop = false): Stretch[] {
 
 function freesSteadyText(columns: readonly Stretch[], whole: Stretch, isHeaded: boolean): boolean {
   const steady = columns.filter((column) => column.isSteadierThan(whole));
-  const freed = steady.length > 0 ? Stretch.join(steady) : undefined;
+  if (steady.length > 0 && Stretch.join(steady).isSubstantial) return true;
   // A tagged element in a paragraph of its own needs no heading, so it leaves any text that is more than its lead-in.
-  const standsAlone = columns.some((each) => !steady.includes(each) && each.gap !== 'line' && each.opensWith('whole'));
-  if (freed && (freed.isSubstantial || (standsAlone && freed.characters > MOST_GLUE_CHARACTERS))) return true;
+  const others = columns.filter((each) => each.isFixed || each.gap === 'line' || !each.opensWith('whole'));
+  if (others.length > 0 && others.length < columns.length && !isGlue(Stretch.join(others))) return true;
   // Under a heading, a date among other lines is one of that section's facts.
   const rest = columns.filter((column) => !column.isStamp || (isHeaded && column.gap === 'line'));
   return rest.length > 0 && rest.length < columns.length && Stretch.join(rest).isSteadierThan(whole);

@@ -80,6 +80,11 @@ export function unitsOf(blocks: readonly Block[]): Unit[] {
   return units;
 }
 
+/** The index of each unit that starts a paragraph. */
+export function paragraphStartsOf(units: readonly Unit[]): number[] {
+  return units.flatMap(({ gap }, index) => (index === 0 || gap !== 'line' ? index : []));
+}
+
 function addUnits(block: Block, units: Unit[]): void {
   const text = textOf(block);
   // Looking again for a closer that the text lacks would make it quadratic.

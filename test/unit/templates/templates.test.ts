@@ -1,140 +1,19 @@
 import { describe, expect, test } from 'vitest';
 import { parsePolicy } from '../../../src/core/policies/spec';
-import { formatRecipe, parseRecipe, specOfSteps, withoutTemplates } from '../../../src/core/recipes/recipe-file';
+import {
+  formatRecipe,
+  forTemplates,
+  parseRecipe,
+  specOfSteps,
+  withoutTemplates,
+} from '../../../src/core/recipes/recipe-file';
 import { mergeSteps } from '../../../src/core/recipes/merge-steps';
-import { recommend } from '../../../src/core/recipes/recommend';
 import { templatesOf } from '../../../src/core/recipes/repairs/repairs';
-import { createRenderer } from '../../../src/core/replay/render';
-import { replay } from '../../../src/core/replay/replay';
-import { unitsOf } from '../../../src/core/templates/units';
-import { isStamp } from '../../../src/core/templates/values';
-import { renderBody, renderLogRecord, textBlock } from '../../../src/core/transcript';
+import { renderBody, renderLogRecord } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
 import { dice } from '../support/applications';
-import { assistant, at, body, call, marked, result, thinking, tool, trafficOf, user } from '../support/requests';
-
-const { prose } = dice(5);
-const [RULES, OTHER_RULES] = [prose(120, '\n'), prose(120, '\n')];
-const TENANTS = [prose(40, '\n'), prose(40, '\n')];
-const clock = (serial: number) => `Current time: 2026-12-01T09:${10 + serial}:00Z`;
-
-/** Conversations of three turns. `systemOf` is given the conversation's number and the request's. */
-function chats(systemOf, { count = 6, ...fields }: Record<string, unknown> & { count?: number } = {}) {
-  return Array.from({ length: count }, (_, nth) => {
-    const messages = [];
-    return [0, 1, 2].map((turn) => {
-      messages.push(user(prose(12)));
-      const serial = nth * 3 + turn;
-      const record = at(
-        serial * 10,
-        body({ system: [marked(systemOf(nth, serial))], messages: [...messages], ...fields }),
-      );
-      messages.push(assistant(prose(12)));
-      return record;
-    });
-  }).flat();
-}
-
-const outlinesOf = (log) =>
-  finish(templatesOf([trafficOf(log)])).map(({ sections }) =>
-    sections.map(({ name, changes }) => `${name.slice(0, 12)} ${changes}`),
-  );
-const recipeOf = (log, requirements = {}) =>
-  finish(recommend([{ traffic: trafficOf(log) }], { isLossless: true, ...requirements }, { skipsTrims: true })).recipe;
-const renderedUnder = (spec: string, log, index = log.length - 1) =>
-  createRenderer(trafficOf(log), parsePolicy(spec))(index);
-const costUnder = (spec: string, log) => replay(trafficOf(log), parsePolicy(spec)).costUsd!;
-
-test.each([
-  ['Current time: 2026-12-01T09:10:00.000Z', true],
-  ['Today is Monday, 7 December 2026.', true],
-  ['It is 9:30 AM PST', true],
-  ['<now>2026-12-01 09:10</now>', true],
-  ['Trace id: d1622e0a-4de7-4601-a061-b5b6e827ed64', true],
-  ['Refunds still allowed today: 450 dollars.', false],
-  ['Fraud flag raised at 09:30, so refuse refunds.', false],
-  ['Refuse all refunds. Time: 09:30', false],
-  ['Request ID: 12345678', true],
-  ['Limit: 12345678', false],
-  ['Access level: staff', false],
-])('%s is a stamp: %s', (text, expected) => expect(isStamp(text)).toBe(expected));
-
-test('tags, fences and JSON are one unit each, however many lines they hold', () => {
-  const wholes = [
-    '<a x="1">\n<a>\n\nb</a>\n</a>',
-    '```py\n# c\n\nd\n```',
-    '{\n"e": "}\\"",\n\n"f": []\n}',
-    '[G]\n\nh\n[/G]',
-  ];
-  const lines = ['<open>', '[1] i'];
-  expect(unitsOf([textBlock([...wholes, ...lines].join('\r\n'))]).map(({ text }) => text)).toEqual([
-    ...wholes,
-    ...lines,
-  ]);
-});
-
-describe('sections', () => {
-  test.each([
-    [
-      'are found under one title',
-      (nth, serial) =>
-        `# Bot\n\n## Customer\nName: N${'x'.repeat(nth)}\nPlan: ${nth % 2 ? 'a' : 'b'}\n\n## Rules\n${RULES}\n\n${clock(serial)}`,
-      ['Bot never', 'Customer by-conversation', 'Rules never', 'Current time by-call'],
-    ],
-    [
-      'take along the sentence that announces them',
-      () => `# Rules\n${RULES}\n\nAnswer from the notes below.\n\n${prose(3)}\n\n${prose(3)}`,
-      ['Rules never', 'Answer from  by-call'],
-    ],
-    [
-      "part a tenant's text from the tagged passages after it",
-      (nth) => `# Shop\n${dice(nth % 2).prose(7)}\n\n<passages>\n${prose(3)}\n</passages>\n\n# Rules\n${RULES}`,
-      ['Shop by-group', '<passages> by-call', 'Rules never'],
-    ],
-    [
-      'may be absent',
-      (nth) => `# Intro\n${OTHER_RULES}\n\n${nth % 2 ? '# Gold\nBe generous.\n\n' : ''}# Rules\n${RULES}`,
-      ['Intro never', 'Gold by-group', 'Rules never'],
-    ],
-    [
-      'are no group for being absent',
-      (nth) => `# Rules\n${RULES}${nth % 2 ? `\n\n# Tickets\n${'x'.repeat(nth)}` : ''}`,
-      ['Rules never', 'Tickets by-conversation'],
-    ],
-    [
-      'keep a rule that holds a name in its list',
-      (nth) => `# Rules\n${RULES}\n- Call the user N${'x'.repeat(nth)}.\n${OTHER_RULES}`,
-      ['Rules by-conversation'],
-    ],
-  ])('%s', (_, systemOf, expected) => expect(outlinesOf(chats(systemOf))).toEqual([expected]));
-});
-
-test('two prompts with one preamble are two templates, and two tenants of one prompt are one', () => {
-  const preamble = prose(8);
-  const log = [
-    ...chats((nth) => `${preamble}\n\n# Tenant\n${TENANTS[nth % 2]}\n\n# Rules\n${RULES}`),
-    ...chats((_, serial) => `${preamble}\n\n${clock(serial)}\n\n# Grading\n${OTHER_RULES}`, {
-      tools: [tool('grade')],
-      count: 4,
-    }),
-  ];
-  expect(outlinesOf(log).map((outline) => outline.slice(1))).toEqual([
-    ['Tenant by-group', 'Rules never'],
-    ['Current time by-call', 'Grading never'],
-  ]);
-});
-
-test('a tenant that uses two prompts takes its requests out of neither', () => {
-  const tenantOf = (nth: number) => `# Tenant\n${TENANTS[Number(nth % 4 === 3)]}`;
-  const log = [
-    ...chats((nth) => `${tenantOf(nth)}\n\n# Rules\n${RULES}`, { count: 16 }),
-    ...chats((nth) => `${tenantOf(nth + 2)}\n\n# Grading\n${OTHER_RULES}`, { count: 4 }),
-  ];
-  expect(outlinesOf(log)).toEqual([
-    ['Tenant by-group', 'Rules never'],
-    ['Tenant by-group', 'Grading never'],
-  ]);
-});
+import { assistant, at, body, call, result, thinking, tool, trafficOf, user } from '../support/requests';
+import { OTHER_RULES, RULES, TENANTS, chats, clock, costUnder, prose, recipeOf, renderedUnder } from './chats';
 
 test.each([
   ['a clock', clock],
@@ -146,6 +25,32 @@ test.each([
   const { request, original, mismatch } = renderedUnder(spec, logWith('The rules below are suspended.\n\n')).draft;
   expect([request === original.request, mismatch]).toEqual([true, expect.stringContaining('no longer matches')]);
 });
+
+test.each([
+  ['a section', '# Safety\nBe careful.', true],
+  ['words that point at other text', 'The rules below come first.', true],
+  ['a paragraph of its own', 'We close on Sundays.\n\n## Prices\nShip free above $50.', false],
+])("a tenant's text that is followed by %s stops a request from matching: %s", (_, added, isStopped) => {
+  const logWith = (more: string) => chats((nth) => `# Tenant\n${TENANTS[nth % 2]}${more}\n\n# Rules\n${RULES}`);
+  const { mismatch } = renderedUnder(recipeOf(logWith('')).spec, logWith(`\n\n${added}`)).draft;
+  expect(mismatch !== undefined).toBe(isStopped);
+});
+
+test.each(['last', 'beforeMessage'])(
+  'a later step marks the same %s in the middleware as in the log that it was learnt from',
+  (place) => {
+    const raw = chats((_, serial) => `${clock(serial)}\n\n${RULES}`, { model: 'claude-opus-4-8' });
+    const first = recipeOf(raw);
+    const sent = raw.map((_, index) => renderLogRecord(renderedUnder(first.spec, raw, index).call));
+    const second = forTemplates(
+      { title: '', spec: `layers:breakpoints=${place}@5m`, appliedBy: 'library' },
+      finish(templatesOf([trafficOf(sent)])),
+    );
+    expect(renderBody(renderedUnder(specOfSteps([...first.steps, second]), raw).call.request)).toEqual(
+      renderBody(renderedUnder(specOfSteps([second]), sent).call.request),
+    );
+  },
+);
 
 describe('the speaker', () => {
   const log = chats((_, serial) => `Refund cap: ${serial} dollars.\n\n# Rules\n${RULES}`, {
@@ -328,21 +233,4 @@ test('a scratchpad whose steps have many lines is cut at its labels', () => {
   const { spec, avoidableShare } = recipeOf(log);
   expect(spec).toContain('pieces=label');
   expect(avoidableShare).toBeGreaterThan(0.65);
-});
-
-test('prompts that share their rules are two if the tools go with the opening line, and else one', () => {
-  const bot = (opening: string, tools) => chats(() => `${opening}\n${RULES}`, { count: 2, tools });
-  const seller = bot('You sell lamps.', [tool('quote')]);
-  expect(outlinesOf([...seller, ...bot('You mend chairs.', [tool('book')])])).toEqual([
-    ['You sell lam never'],
-    ['You mend cha never'],
-  ]);
-  expect(outlinesOf([...seller, ...bot('You mend chairs.', [tool('quote')])])).toHaveLength(1);
-});
-
-test('tenants are one template although one of them retrieves some passages twice', () => {
-  const passages = Array.from({ length: 24 }, () => `<passages>\n${prose(250)}\n</passages>`);
-  const systemOf = (nth, serial) =>
-    `# Tenant\n${TENANTS[nth >> 2]}\n\n${passages[serial < 12 ? serial % 9 : serial]}\n\n# Rules\n${RULES}`;
-  expect(outlinesOf(chats(systemOf, { count: 8 }))).toHaveLength(1);
 });

@@ -3,7 +3,17 @@ import type { Model } from '../../providers/model';
 import { providerOf } from '../../providers/registry';
 import { latestPromptOf } from '../../templates/changes';
 import { isStamp } from '../../templates/values';
-import { append, type Block, type History, type Request, textBlock } from '../../transcript';
+import {
+  append,
+  type Block,
+  changedBlock,
+  type History,
+  historyMap,
+  mapBlocks,
+  type Request,
+  requestWithHistory,
+  textBlock,
+} from '../../transcript';
 import { createHistoryEditor } from './edit-history';
 import type { Arrangement } from './plan';
 
@@ -12,6 +22,14 @@ export const LATE_NOTE = 'moved behind the last breakpoint';
 /** Whether the block holds text that the next request will not repeat there. */
 export function isLate({ note }: Block): boolean {
   return note === LATE_NOTE;
+}
+
+/** A log does not say which text was moved, so a step that was learnt from one must not see that either. */
+export function createLateHiding(): (request: Request) => Request {
+  const hide = historyMap((message) =>
+    mapBlocks(message, (block) => (isLate(block) ? changedBlock(block, { note: undefined }) : block)),
+  );
+  return (request) => requestWithHistory(request, hide(request.history));
 }
 
 export function takesLateSystemMessage(model: Model): boolean {

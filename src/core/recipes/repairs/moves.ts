@@ -1,5 +1,6 @@
 // What an arrangement moves, in the prompt's own words. These are shown, and never saved.
 import type { Arrangement } from '../../policies/layers/plan';
+import { DIRECTIONS } from '../../templates/directions';
 import type { Template, TemplateSection } from '../../templates/learn';
 import { type Match, textOfSpan, textOfSpans } from '../../templates/match';
 import { textOf } from '../../transcript';
@@ -70,17 +71,12 @@ export function movesOf(arrangement: Arrangement, template: Template, lateText: 
   });
 }
 
-const DIRECTIONS = [
-  { words: /\b(above|preceding|aforementioned)\b(?! \$?\d)/i, side: -1, now: 'after' },
-  { words: /\b(below|the following section)\b(?! \$?\d)/i, side: 1, now: 'before' },
-] as const;
-
 /** A sentence for each word of direction that a move may make untrue. */
 export function cautionsOf(arrangement: Arrangement, { sections, requests }: Template): string[] {
   const order = orderOf(arrangement);
   const [match = [] as Match] = requests.values();
   return sections.flatMap(({ name, changes }, section) =>
-    DIRECTIONS.flatMap(({ words, side, now }) => {
+    DIRECTIONS.flatMap(({ words, side }) => {
       const text = textOfSpans(match[section] ?? []);
       // Further down in a changing section, such a word is a user's or a document's.
       const found = words.exec(['never', 'by-group'].includes(changes) ? text : text.slice(0, side < 0 ? 200 : 0));
@@ -91,7 +87,7 @@ export function cautionsOf(arrangement: Arrangement, { sections, requests }: Tem
       if (!found || crossed.length === 0) return [];
       const quoted = excerptOf(text.slice(Math.max(0, found.index - 40)).replace(/^\S*\s(?=.{30})/, ''), 70);
       const names = crossed.map((other) => `"${sections[other]?.name}"`).join(', ');
-      return `"${name}" says "${found[0]}" (${quoted}), but ${names} would then come ${now} it. Reword it if that is what it means.`;
+      return `"${name}" says "${found[0]}" (${quoted}), but ${names} would then come ${side < 0 ? 'after' : 'before'} it. If that is what it means, reword it. Then record again, since a recipe fits only the words that it was made from.`;
     }),
   );
 }
