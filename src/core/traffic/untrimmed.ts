@@ -5,19 +5,24 @@ import {
   historyMap,
   historyOf,
   isToolCall,
+  lengthOf,
   type Link,
   mapBlocks,
   markLastMessage,
   type Message,
   messagesOf,
   movingMarker,
+  nodesOf,
   perThread,
   prefixOf,
+  reappend,
   startOrder,
   withoutLateText,
   withoutMarkers,
   withRequest,
 } from '../transcript';
+
+const MOST_MARKED_MESSAGES = 16;
 
 interface Restored {
   readonly recorded: Call;
@@ -54,15 +59,26 @@ export class Untrimmer {
     const added = fresh.at(-1)?.isSummary ? fresh : fresh.filter((message) => !message.isSummary);
     if (inheritedLength === 0) added.unshift(...replyBeforeCompaction(parent.recorded));
     const bare = historyOf(added.map(withoutMarkers), (settled ? undefined : parent.bare) ?? this.unmarker(call)(kept));
-    const marker = movingMarker(request.history);
     // What the client added in front after compacting goes with the compaction.
     const system = [
       ...request.system.filter((block) => !isInferredOpening(block)),
       ...earlier.system.filter(isInferredOpening),
     ];
-    const whole = withRequest(call, { system, history: marker ? markLastMessage(bare, marker) : bare });
+    const whole = withRequest(call, { system, history: withMarkersOf(request.history, bare) });
     return { recorded: call, untrimmed: { ...whole, followsCompaction: undefined }, bare };
   }
+}
+
+/** Markers that move with a conversation stand in its last messages, and not always in the very last. */
+function withMarkersOf(sent: History, bare: History): History {
+  let [node, end, base] = [sent, bare, bare];
+  for (let count = 0; node && node.messageHash === end?.messageHash && count < MOST_MARKED_MESSAGES; count++) {
+    if (node.message.blocks.some(({ marker }) => marker)) base = end.parent;
+    [node, end] = [node.parent, end.parent];
+  }
+  const marker = movingMarker(sent);
+  if (base === bare) return marker ? markLastMessage(bare, marker) : bare;
+  return nodesOf(sent, lengthOf(sent) - lengthOf(bare) + lengthOf(base)).reduce(reappend, base);
 }
 
 export function untrimmedCalls(calls: readonly Call[], links: readonly (Link | null)[]): Call[] {

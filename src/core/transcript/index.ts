@@ -7,7 +7,7 @@ export * from './json';
 export * from './late-text';
 export * from './lineage';
 export * from './markers';
-export { mayBeOnePrompt, sketchOf } from './prompt-sketch';
+export { haveTextInCommon, mayBeOnePrompt, sketchOf } from './prompt-sketch';
 export * from './message';
 export * from './render';
 export * from './request';

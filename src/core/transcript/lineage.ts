@@ -3,7 +3,7 @@ import { remembered } from '../remembered';
 import { callIdOf, isToolResult } from './block';
 import { type Call, MAIN_THREAD, perThread, startOrder, threadKeyOf } from './call';
 import { type Hash, Hasher } from './hash';
-import { type HistoryNode, lengthOf, prefixOf } from './history';
+import { commonLength, type HistoryNode, lengthOf, prefixOf } from './history';
 import { withoutLateText } from './late-text';
 import { holdsReply, Openings } from './openings';
 
@@ -24,6 +24,8 @@ interface Ending {
   /** The longest earlier history that this one begins with. */
   readonly base: Ending | undefined;
   readonly leavesLateText?: true;
+  /** The first message with late text, and where the history ends without that text. */
+  readonly late?: { readonly length: number; readonly messageHash: Hash | undefined; readonly settled: Ending };
 }
 
 interface Thread {
@@ -75,9 +77,12 @@ export class Lineage {
       // After a narrow window's trim, this message may open the next request, with no message before it.
       thread.byLastMessage.set(endingHash({ ...node, parent: null }), own);
     };
-    const settled = withoutLateText(history);
-    if (settled) add(settled, { ...ending, length: settled.length, hash: settled.hash, leavesLateText: true });
-    add(history, ending);
+    const kept = withoutLateText(history);
+    if (!kept) return add(history, ending);
+    const settled: Ending = { ...ending, length: kept.length, hash: kept.hash, leavesLateText: true };
+    const length = commonLength(history, kept) + 1;
+    add(kept, settled);
+    add(history, { ...ending, late: { length, messageHash: prefixOf(history, length)?.messageHash, settled } });
   }
 }
 
@@ -101,9 +106,18 @@ function findIn({ openings, byWholeHistory, byLastMessage }: Thread, call: Call)
     if (base) return { link: linkTo(base, node), base };
     if (opened) return {};
     const ending = loose || (node === history && !node.parent) ? undefined : byLastMessage.get(endingHash(node));
-    if (ending) loose = { ending, link: linkTo(ending, node) };
+    if (ending) loose = { ending, link: linkTo(endingKeptBy(node, ending), node) };
   }
   return { link: loose?.link };
+}
+
+/** In a tool loop, a history ends with the same message whether or not it keeps the late text of its turn. */
+function endingKeptBy(node: HistoryNode, ending: Ending): Ending {
+  const { late } = ending;
+  if (!late) return ending;
+  return prefixOf(node, node.length - ending.length + late.length)?.messageHash === late.messageHash
+    ? ending
+    : late.settled;
 }
 
 function grewOutOf(later: Ending, earlier: Ending): boolean {

@@ -28,7 +28,11 @@ export function mayBeOnePrompt(one: PromptSketch, other: PromptSketch): boolean 
   if (one.marks.length === 0 || other.marks.length === 0) return true;
   const sizes = [one.characters, other.characters];
   const mayBeRewritten = one.model === other.model && Math.max(...sizes) <= Math.min(...sizes) * MOST_SIZE_RATIO;
-  return mayBeRewritten || one.marks.some((mark) => other.marks.includes(mark));
+  return mayBeRewritten || haveTextInCommon(one, other);
+}
+
+export function haveTextInCommon(one: PromptSketch, other: PromptSketch): boolean {
+  return one.marks.some((mark) => other.marks.includes(mark));
 }
 
 /** Higher for more marks in common, and then for a nearer size, which tells tenants apart inside one block. */

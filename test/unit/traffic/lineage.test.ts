@@ -1,5 +1,6 @@
 // Which call continues which, in traffic that is sent as our recipes send it.
 import { expect, test } from 'vitest';
+import { renderBody } from '../../../src/core/transcript';
 import { responses, says } from '../support/openai';
 import {
   analysisOf,
@@ -79,6 +80,39 @@ test('a clock in a tool loop is not put back as if the client had trimmed it', (
     ]),
   );
   expect(untrimmed.at(-1)!.request.history!.hash).toBe(recorded.at(-1)!.request.history!.hash);
+});
+
+test("a tool loop is followed past the clock in its turn's first message", () => {
+  const loop = [assistant(call('a')), user(result('a'))];
+  const [before, asked] = [[user('One'), assistant('Yes')], user(marked('Two'), text('09:01'))];
+  const requests = [
+    bot([user(marked('One'), text('09:00'))]),
+    bot([...before, asked]),
+    bot([...before, asked, ...loop]),
+    bot([...before, user('Two'), ...loop, assistant('Done'), user(marked('Three'), text('09:02'))]),
+  ];
+  expect(parentsIn(requests)).toEqual([undefined, 0, 1, 2]);
+});
+
+test.each(Object.entries(LATE_CLOCKS))('a window over tool loops is undone without old clocks in %s', (_, turn) => {
+  const loopOf = (nth) => [assistant(call(`c${nth}`)), user(result(`c${nth}`))];
+  const turnsUpTo = (nth) =>
+    [0, 1, 2, 3].slice(0, nth).map((each) => [user(`Q${each}`), ...loopOf(each), assistant(`A${each}`)]);
+  const logWith = (window: number) =>
+    logOf(
+      [0, 1, 2, 3].flatMap((nth) => {
+        const asked = [...turnsUpTo(nth).slice(-window).flat(), ...turn(`Q${nth}`, `09:0${nth}`)];
+        return [bot(asked), bot([...asked, ...loopOf(nth)])];
+      }),
+    );
+  const bodiesOf = (calls) => calls.map(({ request }) => renderBody(request));
+  expect(bodiesOf(trafficOf(logWith(1)).untrimmed)).toEqual(bodiesOf(trafficOf(logWith(9)).recorded));
+});
+
+test('a turn whose passages are those of the turn before last makes no side call of the one between', () => {
+  const said = [user('One'), assistant('Yes'), user('Two'), assistant('No'), user('Three')];
+  const requests = ['A', 'B', 'A'].map((passage, nth) => bot(said.slice(0, 2 * nth + 1), `${passage}\n`));
+  expect(analysisOf(logOf(requests)).steps[1].miss?.cause).toBe('system-changed');
 });
 
 test('a call for a title that is too small to be cached wastes nothing', () => {

@@ -44,6 +44,8 @@ export interface CallFacts {
   inFlightSeconds: number;
   /** A later call went on from it, with the same model, tools and system prompt. */
   isContinued: boolean;
+  /** The next call has the head of the one before it, but goes on from its messages under the same prompt. */
+  isTurn: boolean;
 }
 
 const NO_FLOORS: readonly number[] = [];
@@ -81,6 +83,7 @@ export function factsOf(
     leastEntryTokens: (usage && (usage.cacheRead || cachedTokens(usage))) || Infinity,
     inFlightSeconds: 0,
     isContinued: false,
+    isTurn: false,
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Layout } from '../../providers/layout';
 import { isBestCase, providerOf } from '../../providers/registry';
-import { cachedTokens, type Call, hasBody, lengthOf, NO_USAGE } from '../../transcript';
+import { cachedTokens, type Call, hasBody, lengthOf, haveTextInCommon, NO_USAGE, sketchOf } from '../../transcript';
 import { blindSpotOf, readsNothingOfRepeat } from './blind-spot';
 import { type CallFacts, gapSecondsBetween } from './call-facts';
 import { outsideLeadOf } from './find-lead';
@@ -50,6 +50,8 @@ export class Relatives {
     if (verdict.miss?.lead?.kind === 'in-flight') current.inFlightSeconds = verdict.miss.lead.gapSeconds;
     current.repeatedTokens = verdict.uncachedRepeat?.tokens ?? 0;
     if (parent && sharesHead(parent, current)) parent.isContinued = true;
+    const linked = this.past[current.link?.parentIndex ?? -1];
+    if (linked && linked !== parent) linked.isTurn ||= isTurnBefore(linked, current, call);
     this.past[current.index] = current;
     if (!guide && hasBody(call) && this.recent.unshift(current) > RECENT_CALLS) this.recent.pop();
     // In a trace without messages, each call only seems to be a conversation of its own.
@@ -87,7 +89,7 @@ export class Relatives {
     // A conversation that goes on reads its own breakpoint, whatever its opening shares with another's.
     if (miss.cause === 'volatile-breakpoint') return current.isContinued && parent.link ? undefined : miss;
     const isDetour = current.link && !sharesHead(parent, current) && parent.isContinued && !current.isContinued;
-    return isDetour && SIDE_CALL_CAUSES.has(miss.cause) ? withOnlyCause(miss, 'side-call') : miss;
+    return isDetour && !current.isTurn && SIDE_CALL_CAUSES.has(miss.cause) ? withOnlyCause(miss, 'side-call') : miss;
   }
 
   forget(index: number): void {
@@ -115,6 +117,14 @@ function floorsOf({ billed }: CallFacts, parent: CallFacts | undefined, miss: Mi
 
 function sharesHead(earlier: CallFacts, later: CallFacts): boolean {
   return earlier.headKey === undefined || later.headKey === undefined || earlier.headKey === later.headKey;
+}
+
+/** Passages may come back a turn later. A side call has a prompt of its own, or shares its messages with a neighbour. */
+function isTurnBefore({ layout, link }: CallFacts, later: CallFacts, { request }: Call): boolean {
+  if (!layout || !link || !later.link) return false;
+  const bothAdd =
+    lengthOf(layout.request.history) > link.inheritedLength && lengthOf(request.history) > later.link.inheritedLength;
+  return bothAdd && haveTextInCommon(sketchOf(layout.request), sketchOf(request));
 }
 
 function verdictOn(earlier: CallFacts, current: CallFacts, call: Call, miss: Miss | undefined): Found {
