@@ -1,7 +1,8 @@
 import { providerNamed } from '../providers/registry';
 import type { Slot } from '../providers/slot';
 import { changedFieldOf } from '../stepper/judge/changed-field';
-import { blockChange, type TextChange } from '../stepper/judge/divergence';
+import { wordingOf } from '../templates/values';
+import { blockChange, textChange, type TextChange } from '../stepper/judge/divergence';
 import type { Miss } from '../stepper/judge/miss';
 import { MISS_CAUSES, type MissCause } from '../stepper/judge/miss-cause';
 import { asString } from '../transcript';
@@ -60,6 +61,8 @@ function describeFromFacts({ cause, divergence, gapSeconds, lead, provider }: Mi
   if (change.kind !== 'text') return CAUSE_TEXTS[cause] ?? `In ${where}, a block changed`;
   if (divergence.before[1]?.block.hash === current.block.hash)
     return `In ${where}, the block "${excerptOf(change.before, 40)}" was removed`;
+  const clock = cause === 'volatile-value' ? firstLineOf(change) : undefined;
+  if (clock) return `In ${where}, "${changedWords(clock).join('" became "')}", and other text after it changed too`;
   const [removed, added] = changedWords(change);
   if (!removed && !added) return `Whitespace changed in ${where}`;
   if (removed && added) return `In ${where}, "${removed}" became "${added}"`;
@@ -70,6 +73,13 @@ function placeText({ section, messageIndex, block }: Slot): string {
   if (section === 'tools') return `the definition of ${excerptOf(asString(block.data.name) ?? 'a tool', 40)}`;
   if (section === 'system') return 'the system prompt';
   return messageIndex < 0 ? 'the messages' : `message ${messageIndex}`;
+}
+
+/** The change of the first line that differs, if more than numbers and dates change after it. */
+function firstLineOf({ before, after, startIndex }: TextChange): TextChange | undefined {
+  const [old = -1, current = -1] = [before, after].map((text) => text.indexOf('\n', startIndex));
+  if (old < 0 || current < 0 || wordingOf(before.slice(old)) === wordingOf(after.slice(current))) return undefined;
+  return textChange(before.slice(0, old), after.slice(0, current));
 }
 
 /** What went and what came, as whole values; both empty if only white space differs. */

@@ -5,7 +5,7 @@ import { blockChange, rangeOfChange } from '../stepper/judge/divergence';
 import { leadText } from '../stepper/judge/lead';
 import { type Miss, missedText, type MissShare, remedyOf } from '../stepper/judge/miss';
 import { MISS_CAUSES, type MissCause } from '../stepper/judge/miss-cause';
-import { countedCausesOf, isWaste } from '../stepper/judge/waste';
+import { countedCausesOf, isWaste, missOfShare } from '../stepper/judge/waste';
 import type { Step } from '../stepper/step';
 import { hasBody } from '../transcript';
 import { excerptOf, formatUsd, inSentence, listOf } from '../wording';
@@ -25,9 +25,9 @@ export function* missReports({ steps, analysis }: RuleContext, cause: MissCause)
   let sharedFixes: Report['fixes'];
   for (const step of steps) {
     const { miss: whole } = step;
-    for (const share of countedCausesOf(whole)) {
-      if (!whole || share.cause !== cause) continue;
-      const miss = { ...whole, ...share, lead: share === whole.causes[0] ? whole.lead : undefined };
+    for (const [rank, share] of countedCausesOf(whole).entries()) {
+      const miss = share.cause === cause && missOfShare(whole, rank);
+      if (!whole || !miss) continue;
       const lead = miss.lead ? ` ${leadText(miss.lead)}` : '';
       const server = miss.serverReason ? ` The server's reason: ${excerptOf(miss.serverReason, 40)}.` : '';
       const fixes: Report['fixes'] = () => fixesForMiss(step, miss, analysis.steps[miss.parentIndex], analysis);

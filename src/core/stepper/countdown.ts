@@ -45,9 +45,9 @@ function newestMainStep(steps: readonly Step[]): Step | undefined {
   return resumed ?? newest;
 }
 
-/** When the cache of the main conversation lapses; null if it has none, or the log has no times. */
+/** When the cache of the newest request lapses; null if it has none, or the log has no times. */
 export function warmUntilMs(steps: readonly Step[]): number | null {
-  const newest = newestMainStep(steps);
+  const newest = newestStep(steps);
   return newest && hasCached(newest) ? expiryOf(newest) : null;
 }
 

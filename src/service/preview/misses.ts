@@ -5,8 +5,7 @@ import type { Slot } from '../../core/providers/slot';
 import { rangeOfPlace } from '../../core/rules/lint';
 import { describeChange } from '../../core/rules/describe-change';
 import { placeOfMiss } from '../../core/rules/miss-report';
-import { valuesIn, withWholeValues } from '../../core/rules/whole-values';
-import { type Divergence, textChange } from '../../core/stepper/judge/divergence';
+import type { Divergence } from '../../core/stepper/judge/divergence';
 import { leadText } from '../../core/stepper/judge/lead';
 import { WASTE_CAUSES, type WasteCause } from '../../core/stepper/judge/miss-cause';
 import { placeOfSlot } from '../../core/stepper/spans';
@@ -17,12 +16,8 @@ import { type Miss, remedyOfWaste } from '../../core/stepper/judge/miss';
 import { asString, hasBody, textOf } from '../../core/transcript';
 import { ownIndexOf } from '../../core/stepper/stepper';
 import type { Preview } from './preview';
+import { kindOf, textDiff } from './text-diff';
 import type { MissDetail, MissesView, MissRow } from './views';
-
-const CONTEXT_CHARACTERS = 80;
-const MOST_CHANGED_CHARACTERS = 600;
-// With more edits than this, a diff by word is hard to read, so the two texts are shown whole.
-const MOST_EDITS = 60;
 
 const byCost = (a: { costUsd: number | null }, b: { costUsd: number | null }): number =>
   (b.costUsd ?? 0) - (a.costUsd ?? 0);
@@ -98,32 +93,4 @@ function diffOf({ setting, before, after }: Divergence): MissDetail['diff'] {
   if (names.some((part) => kindOf(part) !== 'same'))
     return names.map((part) => ({ kind: kindOf(part), text: part.value.join('') }));
   return textDiff(before[0] ? textOf(before[0].block) : '', after[0] ? textOf(after[0].block) : '');
-}
-
-function kindOf({ added, removed }: { added: boolean; removed: boolean }): MissDetail['diff'][number]['kind'] {
-  return added ? 'added' : removed ? 'removed' : 'same';
-}
-
-function textDiff(before: string, after: string): MissDetail['diff'] {
-  const { startIndex, sharedEndLength } = withWholeValues(textChange(before, after));
-  const [removed = '', added = ''] = [before, after].map((text) => {
-    const changed = text.slice(startIndex, text.length - sharedEndLength);
-    return changed.length > MOST_CHANGED_CHARACTERS ? `${changed.slice(0, MOST_CHANGED_CHARACTERS)}…` : changed;
-  });
-  const fine = diffArrays(valuesIn(removed), valuesIn(added), { maxEditLength: MOST_EDITS });
-  const isReadable = fine && fine.length <= 3 + Math.min(removed.length, added.length) / 12;
-  const changes: MissDetail['diff'] = isReadable
-    ? fine.map((part) => ({ kind: kindOf(part), text: part.value.join('') }))
-    : [
-        { kind: 'removed', text: removed },
-        { kind: 'added', text: added },
-      ];
-  const opening = after.slice(Math.max(0, startIndex - CONTEXT_CHARACTERS), startIndex);
-  const closing = after.slice(after.length - sharedEndLength).slice(0, CONTEXT_CHARACTERS);
-  const parts: MissDetail['diff'] = [
-    { kind: 'same', text: startIndex > CONTEXT_CHARACTERS ? `…${opening}` : opening },
-    ...changes,
-    { kind: 'same', text: sharedEndLength > CONTEXT_CHARACTERS ? `${closing}…` : closing },
-  ];
-  return parts.filter(({ text }) => text !== '');
 }

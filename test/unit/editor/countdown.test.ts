@@ -27,6 +27,15 @@ test.each([
     ],
     320,
   ],
+  [
+    'a shorter conversation of another user',
+    [
+      ...opening,
+      at(20, chat(3)),
+      ...[1, 2].map((turns) => at(400 + turns, chat(turns, { systemWords: 3000, turnWords: 80 }))),
+    ],
+    702,
+  ],
   ['no times', [chat(1), chat(2)], null],
   ['no cache', [at(0, haiku({}))], null],
 ])('the countdown after %s', (_, log, seconds) => {
