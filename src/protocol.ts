@@ -95,7 +95,7 @@ export const ACTION_PARAMS = {
   copy: z.string(),
   addProbe: z.object({ question: z.string(), evidence: z.string(), answer: z.string() }),
   /** Without a recipe, the scenario is made into one. */
-  ship: z.object({ scenario, recipe: z.optional(recipe) }),
+  ship: z.object({ scenario, recipe: z.optional(recipe), isForCode: z.optional(z.boolean()) }),
   holdsRecipe: z.object({ file: z.string(), key: z.string() }),
   send: z.enum(ONLINE_JOBS),
   verify: z.object({ scenario, withAnswers: z.boolean() }),

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Actions, Shipment } from '../src/protocol';
 import type { ParamsOf } from '../src/rpc';
 import { Button, LinkButton } from './controls';
@@ -10,20 +10,26 @@ import { useVerification } from './verification';
 type Order = ParamsOf<Actions['ship']>;
 
 /** "Ship this" and "Verify with the API", and what they give. `place` tells the places that have the button apart. */
-export function useShipping(
-  place: string,
-  order: Order,
-  label = 'Ship this',
-): { button: VNode; lines: VNode | undefined } {
+export function useShipping(place: string, order: Order): { button: VNode; lines: VNode | undefined } {
   const [shipped, setShipped] = useSaved<{ key: string; shipment: Shipment } | undefined>(
     `shipped ${place}`,
     undefined,
   );
   // A saving changes with every new request, but what the application must do does not.
   const key = JSON.stringify(order.scenario);
-  async function ship(): Promise<void> {
-    const shipment = await act('ship', order);
-    if (shipment) setShipped({ key, shipment });
+  const [chosenId, choose] = useSaved<string | undefined>('shippingWay', undefined);
+  const section = useRef<HTMLElement>(null);
+  async function ship(isForCode = order.isForCode): Promise<void> {
+    const shipment = await act('ship', { ...order, isForCode });
+    if (!shipment) return;
+    setShipped({ key, shipment });
+    // In a narrow preview it opens below the fold.
+    requestAnimationFrame(() => section.current?.scrollIntoView({ block: 'nearest' }));
+    const codes = isForCode ? shipment.ways.filter(isCode) : [];
+    const code = codes.find(({ id }) => id === chosenId) ?? codes[0];
+    if (!code) return;
+    choose(code.id);
+    await act('copy', code.code);
   }
   const { model } = order.scenario;
   const verification = useVerification(place, order.scenario);
@@ -31,8 +37,8 @@ export function useShipping(
     button: (
       <>
         {verification.button}
-        <Button isPrimary onClick={ship}>
-          {label}
+        <Button isPrimary onClick={() => ship()}>
+          {order.isForCode ? 'Copy as code' : 'Ship this'}
         </Button>
       </>
     ),
@@ -40,11 +46,17 @@ export function useShipping(
       <>
         {verification.found}
         {shipped && (
-          <section class="shipping" aria-label="Ship this">
+          <section ref={section} class="shipping" aria-label="Ship this">
             {shipped.key !== key && (
               <Stale reason="these lines are for an earlier choice." onRefresh={() => void ship()} />
             )}
-            <Lines shipment={shipped.shipment} onSave={ship} onClose={() => setShipped(undefined)} />
+            <Lines
+              shipment={shipped.shipment}
+              chosenId={chosenId}
+              onChoose={choose}
+              onSave={() => ship(false)}
+              onClose={() => setShipped(undefined)}
+            />
             {model !== undefined && (
               <Notice kind="info">The preview also assumed that you change the model to {model}.</Notice>
             )}
@@ -57,8 +69,14 @@ export function useShipping(
 
 interface LinesProps {
   readonly shipment: Shipment;
+  readonly chosenId: string | undefined;
+  readonly onChoose: (id: string) => void;
   readonly onSave: () => unknown;
   readonly onClose: () => void;
+}
+
+function isCode({ id }: Shipment['ways'][number]): boolean {
+  return id === 'typescript' || id === 'python';
 }
 
 const CHECK_MS = 2000;
@@ -77,11 +95,16 @@ function useIsReplaced(saved: Shipment['saved']): boolean {
   return saved !== undefined && replaced === saved;
 }
 
-function Lines({ shipment: { ways, savedAs, saved, needsFile }, onSave, onClose }: LinesProps): VNode {
+function Lines({
+  shipment: { ways, savedAs, saved, needsFile },
+  chosenId,
+  onChoose,
+  onSave,
+  onClose,
+}: LinesProps): VNode {
   const isReplaced = useIsReplaced(saved);
-  const [chosenId, choose] = useSaved<string | undefined>('shippingWay', undefined);
   const way = ways.find(({ id }) => id === chosenId) ?? ways[0];
-  const isOwnCode = way?.id === 'typescript' || way?.id === 'python';
+  const isOwnCode = way !== undefined && isCode(way);
   return (
     <>
       <div class="line">
@@ -115,7 +138,7 @@ function Lines({ shipment: { ways, savedAs, saved, needsFile }, onSave, onClose 
         <>
           <div class="line ways">
             {ways.map(({ id, title }) => (
-              <button key={id} type="button" class="chip" aria-pressed={id === way.id} onClick={() => choose(id)}>
+              <button key={id} type="button" class="chip" aria-pressed={id === way.id} onClick={() => onChoose(id)}>
                 {title}
               </button>
             ))}

@@ -49,7 +49,7 @@ export function PartTree({ view, openId, onOpen, onShow }: PartTreeProps): VNode
             class="number sent"
             title="How many requests held it. For a group, its most often sent block."
           >
-            Times sent
+            Same text sent
           </th>
           <th scope="col" class="number" title="Its share of the input bill of every request that held it">
             Cost in all
@@ -80,7 +80,8 @@ export function PartTree({ view, openId, onOpen, onShow }: PartTreeProps): VNode
               {row.tokens > 0 ? formatCompact(row.tokens) : '–'}
             </td>
             <td class="number sent" title={`${countOf(row.sentTokens, 'token')} in all`}>
-              {formatCount(row.timesSent)}
+              {row.blocks > 1 && row.timesSent > 1 && 'up to '}
+              {formatCount(row.timesSent)}×
             </td>
             <td class="number">{spendText(row)}</td>
             <td class="share">
@@ -98,7 +99,7 @@ export function PartTree({ view, openId, onOpen, onShow }: PartTreeProps): VNode
           <td class="number" title={countOf(total.tokens, 'token')}>
             {formatCompact(total.tokens)}
           </td>
-          <td class="number sent">{formatCount(view.requests)}</td>
+          <td class="number sent">{formatCount(view.requests)}×</td>
           <td class="number">{spendText(total)}</td>
           <td class="share" />
         </tr>

@@ -37,13 +37,12 @@ function Layers({
   const { scenario, steps, costBeforeUsd, costAfterUsd } = recipe;
   const [showsText, setShowsText] = useSaved('showsLayersText', false);
   const example = useQuery('layersExample', showsText ? { template: name, index: exampleIndex } : undefined);
-  const shipping = useShipping('layers', { scenario, recipe: { costBeforeUsd, costAfterUsd, steps } }, 'Copy as code');
+  const shipping = useShipping('layers', { scenario, recipe: { costBeforeUsd, costAfterUsd, steps }, isForCode: true });
   const own = steps.filter(({ template = name }) => template === name);
-  const dropsContent = own.some((step) => step.dropsContent);
   return (
     <>
       <div class="verdict with-actions">
-        <h2>{headlineOf(picture, dropsContent)}</h2>
+        <h2>{headlineOf(picture, own)}</h2>
         <span class="actions">
           <Button onClick={() => setShowsText(!showsText)}>
             {showsText ? 'Show the picture' : 'Show a real request'}
@@ -96,10 +95,12 @@ function Layers({
   );
 }
 
-function headlineOf({ sent, advised, requests }: LayersPicture, dropsContent: boolean): string {
+function headlineOf({ sent, advised, requests }: LayersPicture, steps: RecipeView['steps']): string {
   if (advised && sent.costUsd && advised.costUsd !== null && advised.costUsd < sent.costUsd) {
     const percent = Math.round((1 - advised.costUsd / sent.costUsd) * 100);
-    return dropsContent ? `Trimmed, ${percent}% cheaper` : `The same words, ${percent}% cheaper`;
+    if (steps.some(({ dropsContent }) => dropsContent)) return `Trimmed, ${percent}% cheaper`;
+    // A wider window sends more words than before.
+    return `${steps.some(({ appliedBy }) => appliedBy === 'user') ? 'Nothing dropped' : 'The same words'}, ${percent}% cheaper`;
   }
   if (requests === 1) return 'What this request is made of';
   const tokens = sent.bands.map((band) => band.tokens);

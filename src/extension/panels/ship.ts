@@ -15,7 +15,7 @@ const RECIPE_FILE = 'prefix-lens.recipe.json';
 
 /** Saves the recipe, or a scenario as one, and gives the lines that apply it. */
 export async function ship(
-  { scenario: { spec, caching, ttl }, recipe: advised }: ParamsOf<Actions['ship']>,
+  { scenario: { spec, caching, ttl }, recipe: advised, isForCode }: ParamsOf<Actions['ship']>,
   transcript: vscode.Uri,
   { configuration, workers }: Services,
 ): Promise<Shipment> {
@@ -27,7 +27,7 @@ export async function ship(
   const recipe = { ...chosen, templates: recipeTemplatesOf(logged) };
   const folder = (vscode.workspace.getWorkspaceFolder(transcript) ?? vscode.workspace.workspaceFolders?.[0])?.uri;
   const needsFile = recipe.steps.some(({ appliedBy }) => appliedBy === 'library');
-  const saved = needsFile ? await save(recipe, folder) : undefined;
+  const saved = needsFile && !isForCode ? await save(recipe, folder) : undefined;
   if (!saved) return { needsFile, ways: shippingOf(recipe, RECIPE_FILE, { logged }) };
   const savedAs = folder ? vscode.workspace.asRelativePath(saved.uri, false) : path.basename(saved.uri.fsPath);
   const ways = shippingOf(saved.recipe, savedAs, {

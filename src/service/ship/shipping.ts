@@ -3,7 +3,8 @@ import type { PolicyStep } from '../../core/policies/policy';
 import { parsePolicy } from '../../core/policies/spec';
 import { formatUsd, listOf } from '../../core/wording';
 import { LANGUAGES, oneLine } from './code/lines';
-import { type CodeOptions, programOf } from './code/program';
+import type { LoggedPrompt } from './code/logged-prompts';
+import { type CodeOptions, fingerprintsIn, programOf } from './code/program';
 
 export const SHIPPING_WAYS = [...LANGUAGES, 'sdk', 'fetch', 'record', 'edits', 'guard'] as const;
 
@@ -29,7 +30,12 @@ export function shippingOf(
 ): ShippingWay[] {
   const { steps } = recipe;
   if (steps.length === 0) return [];
-  const edits: ShippingWay = { id: 'edits', title: 'By hand', language: 'text', code: steps.map(editOf).join('\n') };
+  const edits: ShippingWay = {
+    id: 'edits',
+    title: 'By hand',
+    language: 'text',
+    code: steps.map((step, index) => editOf(step, index) + sectionNamesOf(step, options)).join('\n'),
+  };
   if (steps.every(({ appliedBy }) => appliedBy === 'user')) return [edits];
   const middleware = `recipeMiddleware(${quoted(recipeFile)})`;
   const note = leftToDo(steps.filter(({ appliedBy }) => appliedBy === 'user'));
@@ -101,6 +107,19 @@ function editOf({ title, spec, detail, savingUsd, dropsContent }: RecipeStep, in
   const how = detail ?? parsePolicy(spec).steps.map(describe).join('\n');
   const lines = how.split('\n').map((line) => `   ${line}\n`);
   return `${index + 1}. ${oneLine(title)}${facts.length > 0 ? ` (${facts.join('; ')})` : ''}\n${lines.join('')}`;
+}
+
+/** A recipe holds no names, so its steps go by numbers. */
+function sectionNamesOf(step: RecipeStep, { logged = [] }: CodeOptions = {}): string {
+  const scope = fingerprintsIn({ steps: [step] });
+  const namesIn = ({ name, sections }: LoggedPrompt): string[] => [
+    `This is for the prompt "${name}".`,
+    ...(/\bsections? \d/.test(step.detail ?? '') ? sections : []).flatMap((section, index) =>
+      section ? `Section ${index + 1} is "${section.name}".` : [],
+    ),
+  ];
+  const own = logged.filter(({ fingerprint, name }) => name !== undefined && scope.includes(fingerprint));
+  return own.map((prompt) => `   ${oneLine(namesIn(prompt).join(' '))}\n`).join('');
 }
 
 function describe({ definition, values }: PolicyStep): string {

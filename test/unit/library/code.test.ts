@@ -7,8 +7,9 @@ import { templatesOf } from '../../../src/core/recipes/repairs/repairs';
 import { createRenderer } from '../../../src/core/replay/render';
 import { finish } from '../../../src/core/work';
 import { LANGUAGES } from '../../../src/service/ship/code/lines';
-import { loggedPromptsOf } from '../../../src/service/ship/code/logged-prompts';
+import { loggedPromptsOf, recipeTemplatesOf } from '../../../src/service/ship/code/logged-prompts';
 import { programOf } from '../../../src/service/ship/code/program';
+import { shippingOf } from '../../../src/service/ship/shipping';
 import { callOf, runCode, spelledOut } from '../../support/built-requests.mjs';
 import { marked, trafficOf, words } from '../support/requests';
 import { logOf } from './support';
@@ -99,6 +100,8 @@ function expectReplayed(bodies, recipes) {
     const replayed = sent.map(([{ index, model }]) => spelledOut(providerOf(model).render(render(index).call.request)));
     const program = programOf({ steps }, { logged });
     for (const language of LANGUAGES) {
+      // Many projects compile for ES2022.
+      expect(program.typescript).not.toContain('findLast');
       const calls = sent.map(([{ index }, match]) =>
         callOf(language, program.functions[0], bodies[index], { match, print: template.print }),
       );
@@ -170,6 +173,17 @@ test('a block that stands twice in the history gets one breakpoint', () => {
   const call = ['buildRequest', [{ messages: [again, { role: 'assistant', content: 'Yes' }, again] }]];
   const built = runCode('typescript', programOf({ steps: [step] }).typescript, [call]);
   expect(JSON.stringify(built).match(/cache_control/g)).toHaveLength(1);
+});
+
+test("the editor's recipe gives the same code without its log, and the steps by hand name their sections", () => {
+  const traffic = trafficOf(logOf(application(FORMS.claude('claude-opus-4-8'), 'system')));
+  const [template] = finish(templatesOf([traffic]));
+  const logged = finish(loggedPromptsOf(traffic, [template.fingerprint]));
+  const step = { title: 'Move', detail: 'Put section 1 last.', spec: 'layers:order=3|2,late=1', appliedBy: 'library' };
+  const recipe = { steps: [forTemplates(step, [template])], templates: recipeTemplatesOf(logged) };
+  expect(programOf(recipe).python).toContain('"role": "system"');
+  const byHand = shippingOf(recipe, 'recipe.json', { logged }).find(({ id }) => id === 'edits');
+  expect(byHand.code).toContain('Section 1 is "Current time".');
 });
 
 test('the Python takes whatever the SDK takes in place of a list, and leaves a path as it is', () => {

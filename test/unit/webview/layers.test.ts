@@ -81,7 +81,7 @@ test("Overview's link opens its prompt, which shows the cause, the new order and
   expect(side('As it could be sent')).toMatch(/Rules.*never changes.*written 1×, read 15×.*Refunds/);
   expect(panel().textContent).toContain('Verify with the API');
   await click('Copy as code');
-  expect(page.asked('ship')).toHaveLength(1);
+  expect(page.asked('ship')).toMatchObject([{ isForCode: true }]);
   await click('Show a real request');
   await sees(/Refunds still allowed today: \d+ dollars/);
   choose('Prompt', 'Triage');

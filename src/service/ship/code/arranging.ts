@@ -139,7 +139,7 @@ function lateLines(arrangement: Arrangement, prompt: Prompt, addAll: Lines, addS
     ),
     arrangement.after === 'turn'
       ? lines(
-          `const anchor = messages.findLastIndex((message) => ${isPrompt.typescript});`,
+          `const anchor = messages.map((message) => ${isPrompt.typescript}).lastIndexOf(true);`,
           `anchor = max((at for at, message in enumerate(messages) if ${isPrompt.python}), default=-1)`,
           ...isPrompt.helpers,
         )

@@ -56,10 +56,12 @@ export function* loggedPromptsOf({ analysis, engine }: Traffic, fingerprints: re
 
 /** Without the names, which are the prompt's own words. */
 export function recipeTemplatesOf(logged: readonly LoggedPrompt[]): RecipeTemplate[] {
-  return logged.flatMap(({ fingerprint, sections }) => {
+  return logged.flatMap(({ fingerprint, api, takesSystemMessage, sections }) => {
     const known = sections.flatMap((section) => section ?? []);
     const facts = known.map(({ place, changes, tokens, isStamp }) => ({ place, changes, tokens, isStamp }));
-    return known.length === sections.length ? { fingerprint, sections: facts } : [];
+    return known.length === sections.length
+      ? { fingerprint, api: api ?? undefined, takesSystemMessage, sections: facts }
+      : [];
   });
 }
 

@@ -126,7 +126,7 @@ function blockAt(place: MarkPlace, hasLate: boolean): Lines {
   switch (place) {
     case 'tools':
       return lines(
-        'tools.findLast((tool) => !tool.defer_loading)',
+        'tools.filter((tool) => !tool.defer_loading).at(-1)',
         '_last([tool for tool in tools if not tool.get("defer_loading")])',
         LAST,
       );
@@ -183,7 +183,7 @@ function placeLines(places: readonly MarkPlace[], hasLate: boolean, { api, spell
       ),
     places.includes('previous') &&
       lines(
-        `const isReply = ${items}.map((message) => ${isReply.typescript});\nconst previousEnd = isReply.findLastIndex((is, at) => !is && isReply[at + 1]) + 1;`,
+        `const isReply = ${items}.map((message) => ${isReply.typescript});\nconst previousEnd = isReply.map((is, at) => !is && isReply[at + 1]).lastIndexOf(true) + 1;`,
         `is_reply = [${isReply.python} for message in ${items}]\nprevious_end = max((at for at in range(1, len(is_reply)) if is_reply[at] and not is_reply[at - 1]), default=0)`,
       ),
   ].filter((each) => each !== false);
@@ -205,7 +205,7 @@ function lengtheningLines(prompt: Prompt): Lines[] {
     comment('No longer lifetime may follow a shorter one.'),
     lines(
       `const marks = ${all.typescript}.flatMap((block) => block.${field} ?? []);
-for (const mark of marks.slice(0, marks.findLastIndex(({ ttl }) => ttl === '${long}') + 1)) mark.ttl = '${long}';`,
+for (const mark of marks.slice(0, marks.map(({ ttl }) => ttl).lastIndexOf('${long}') + 1)) mark.ttl = '${long}';`,
       `marks = [block["${field}"] for block in ${all.python} if "${field}" in block]
 for at, mark in enumerate(marks):
     if any(later.get("ttl") == "${long}" for later in marks[at:]):
@@ -219,7 +219,7 @@ function modeLines({ api, spelling: { markable, markerField: field } }: Prompt):
   return [
     comment('Only implicit mode looks back from a breakpoint that moves with the last message.'),
     lines(
-      `const moving = messages.slice(-1).flatMap(${markable.typescript}).findLast((part) => part.${field})?.${field};
+      `const moving = messages.slice(-1).flatMap(${markable.typescript}).filter((part) => part.${field}).at(-1)?.${field};
 const mode = moving ? (body.prompt_cache_options?.mode ?? 'implicit') : 'explicit';`,
       `moving = _last([part["${field}"] for message in messages[-1:] for part in ${markable.python}(message) if "${field}" in part])
 mode = body.get("prompt_cache_options", {}).get("mode", "implicit") if moving else "explicit"`,
