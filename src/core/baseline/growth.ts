@@ -32,8 +32,7 @@ function variantGrowth({ now, before, variants, tolerance }: Pair): Regression[]
     .sort((a, b) => b.added - a.added);
   if (!most) return [];
   const { from, added, example } = most;
-  const isCached = example.cachedTokens >= fixedTokensOf(now) + from + added;
-  const rateUsd = usdFor1000({ requests: [example] }, added, isCached ? 'cacheRead' : 'input');
+  const rateUsd = usdFor1000({ requests: [example] }, added, 'cacheRead');
   const text = `A text that some of its conversations share in the system prompt grew from ${formatCount(from)} to ${countOf(from + added, 'token')}. That adds at least ${formatUsd(rateUsd)} to 1,000 of their requests.`;
   return [{ cause: 'system-grew', text, remedy: ACCEPT, example }];
 }

@@ -1,6 +1,7 @@
 import { compact } from '../policies/compact';
 import type { PolicyStep } from '../policies/policy';
 import { fingerprintsOf, formatPolicy, parsePolicy } from '../policies/spec';
+import { parseFingerprint } from '../templates/fingerprint';
 import type { RecipeStep } from './recipe-file';
 
 /**
@@ -34,7 +35,11 @@ const LISTING = ['move-volatile', 'leave-out'];
 function standsInFor(learnt: PolicyStep, old: PolicyStep): boolean {
   const [{ name, kind }, was] = [learnt.definition, old.definition];
   const [scope, oldScope] = [fingerprintsOf(learnt), fingerprintsOf(old)];
-  if (scope.length > 0 && oldScope.length > 0 && !oldScope.some((each) => scope.includes(each))) return false;
+  // A prompt has one history, in whatever order the earlier steps send its sections.
+  const keyOf = (fingerprint: string): string =>
+    (kind === 'source' && parseFingerprint(fingerprint)?.sentences.join()) || fingerprint;
+  const keys = scope.map(keyOf);
+  if (scope.length > 0 && oldScope.length > 0 && !oldScope.some((each) => keys.includes(keyOf(each)))) return false;
   // New breakpoints may stand on the blocks that the earlier layers made.
   if (name === 'layers' && was.name === name) return learnt.values.order !== '' || old.values.order === '';
   if (name === was.name)

@@ -11,12 +11,13 @@ export interface SectionPrint {
   readonly closes?: string;
   /** Set on a section whose wording never changes. */
   readonly fixed?: { readonly units: number; readonly hash: string };
-  /** Of a changing section that nothing closes, if it always had so many. */
+  /** Of a changing section that nothing closes, if it always had so many. A group's may have any number. */
   readonly paragraphs?: number;
 }
 
 export const NEW_BLOCK = 'B';
 export const LAST_PARAGRAPH = 'P';
+export const ANY_PARAGRAPHS = 0;
 
 /** All that a recipe knows of a template. */
 export interface Fingerprint {
@@ -56,11 +57,11 @@ export function formatFingerprint({ sections, tools = '', sentences }: Fingerpri
     place.charAt(0) +
     opens +
     (closes ? `~${closes}` : '') +
-    (fixed ? `-${fixed.units}-${fixed.hash}` : paragraphs ? `-${paragraphs}` : '');
+    (fixed ? `-${fixed.units}-${fixed.hash}` : paragraphs === undefined ? '' : `-${paragraphs}`);
   return [sections.map(format).join('.'), tools, sentences.join('.')].join('/');
 }
 
-const SECTION = /^([sm])(\w*)(?:~(\w+))?(?:-([1-9]\d{0,6})(?:-(\w+))?)?$/;
+const SECTION = /^([sm])(\w*)(?:~(\w+))?(?:-([1-9]\d{0,6}|0$)(?:-(\w+))?)?$/;
 
 /** Undefined if the text is no fingerprint. */
 export function parseFingerprint(text: string): Fingerprint | undefined {

@@ -103,12 +103,15 @@ function splitUp(group: Sample[]): Sample[][] {
   // A log may span a change of layout, such as the shipping of a recipe.
   const byLayout = [...groupBy(group, layoutKeyOf).values()];
   const [usual = [], next = []] = byLayout.sort((a, b) => b.length - a.length);
-  if (gainSteadyText([usual, next], MOST_PARTS)) return [usual, byLayout.slice(1).flat()].flatMap(splitUp);
+  if (gainSteadyText([usual, next], groupsIn, groupsIn(usual) + groupsIn(next)))
+    return [usual, byLayout.slice(1).flat()].flatMap(splitUp);
   const { parts: found, rest } = partition(group, own);
   const parts = rest.length > 0 ? [...found, rest] : found;
   const isClean = own.every(({ holders }) => parts.some((part) => holders.every((holder) => part.includes(holder))));
   if (found.length === 0 || parts.length > MOST_PARTS || !isClean) return [group];
-  return differInSetUp(parts) || gainSteadyText(parts, 1) ? parts.flatMap(splitUp) : [group];
+  // The rest may be several tenants that came once each.
+  const isGained = (): boolean => gainSteadyText(parts, () => 1, found.length + conversationsIn(rest));
+  return differInSetUp(parts) || isGained() ? parts.flatMap(splitUp) : [group];
 }
 
 /** The order of the blocks, headings and tagged elements of its system prompt. */
@@ -130,11 +133,22 @@ function differInSetUp(parts: readonly (readonly Sample[])[]): boolean {
   return areDisjoint(parts, ({ model }) => [model.id]) || areDisjoint(parts, toolsOf);
 }
 
-/** Whether text of which each part has at most `variety` would be lost inside changing sections if they were one template. */
-function gainSteadyText(parts: readonly (readonly Sample[])[], variety: number): boolean {
+/** How many different texts a section may have, and still be one that conversations share. */
+function groupsIn(samples: readonly Sample[]): number {
+  return Math.min(MOST_PARTS, Math.floor(conversationsIn(samples) / 2));
+}
+
+/**
+ * Whether steady text of the parts would be lost inside changing sections if they were one template. Text is steady if
+ * a part has at most `varietyIn` of it, or all together at most `variety`.
+ */
+function gainSteadyText(
+  parts: readonly (readonly Sample[])[],
+  varietyIn: (part: readonly Sample[]) => number,
+  variety: number,
+): boolean {
   if (parts.some((part) => conversationsIn(part) < 2)) return false;
   const few = parts.map((part) => spread(part, COMPARED_SAMPLES));
-  const apart =
-    few.reduce((sum, part) => sum + outlineOf(part).steadyCharacters(variety) * part.length, 0) / few.flat().length;
-  return apart - outlineOf(few.flat()).steadyCharacters(parts.length * variety) >= OWN_CHARACTERS;
+  const apart = few.reduce((sum, part) => sum + outlineOf(part).steadyCharacters(varietyIn(part)) * part.length, 0);
+  return apart / few.flat().length - outlineOf(few.flat()).steadyCharacters(variety) >= OWN_CHARACTERS;
 }

@@ -2,6 +2,7 @@ import { remembered } from '../remembered';
 import { type Block, type Hash, prefixOf, type Request, textOf } from '../transcript';
 import { DIRECTIONS } from './directions';
 import {
+  ANY_PARAGRAPHS,
   type Fingerprint,
   fixedPrintOf,
   LAST_PARAGRAPH,
@@ -12,6 +13,8 @@ import {
   toolsPrintOf,
 } from './fingerprint';
 import { blocksAt, paragraphStartsOf, type Place, PLACES, type Unit, unitsOf } from './units';
+
+const LEAST_TELLING_LABELS = 3;
 
 /** The part of one block that belongs to a section. A block that is no text belongs to it whole. */
 export interface Span {
@@ -49,7 +52,7 @@ export function endsOf(sections: readonly SectionPrint[], units: readonly Unit[]
       if (end === units.length && next?.opens) break;
       // Words that were added after it are none of its own, and must not move with it.
       if (section.closes && units[end - 1]?.labelKey !== section.closes) break;
-      if (section.paragraphs && hasForeignEnding(units.slice(start, end), section.paragraphs)) break;
+      if (section.paragraphs !== undefined && hasForeignEnding(units.slice(start, end), section.paragraphs)) break;
     }
     ends.push(end);
   }
@@ -57,9 +60,12 @@ export function endsOf(sections: readonly SectionPrint[], units: readonly Unit[]
 }
 
 /** A tenant may write a further paragraph. One that opens another section, or that points at other text, is not theirs. */
-function hasForeignEnding(units: readonly Unit[], paragraphs: number): boolean {
-  const added = units.slice(paragraphStartsOf(units)[paragraphs] ?? units.length);
-  const level = units[0]?.form.level ?? 0;
+export function hasForeignEnding(units: readonly Unit[], paragraphs: number): boolean {
+  const starts = paragraphStartsOf(units);
+  // Texts of any length have headings of their own, and only their last paragraph can be the application's.
+  const isAny = paragraphs === ANY_PARAGRAPHS;
+  const added = units.slice((isAny ? starts.slice(1).at(-1) : starts[paragraphs]) ?? units.length);
+  const level = isAny ? 0 : (units[0]?.form.level ?? 0);
   return added.some(
     ({ form, text }) => (form.level ?? Infinity) <= level || DIRECTIONS.some(({ words }) => words.test(text)),
   );
@@ -129,6 +135,17 @@ function sharedSentences({ sentences }: Fingerprint, unitsAt: UnitsAt): number {
   return sentences.filter((key) => present.has(key)).length;
 }
 
+/** A prompt that has lost most of its sentences still has its headings. */
+function hasAllLabels({ sections }: Fingerprint, unitsAt: UnitsAt): boolean {
+  const labelled = sections.filter(
+    ({ opens }) => opens !== undefined && opens !== NEW_BLOCK && opens !== LAST_PARAGRAPH,
+  );
+  return (
+    labelled.length >= LEAST_TELLING_LABELS &&
+    labelled.every(({ place, opens }) => unitsAt(place).some(({ labelKey }) => labelKey === opens))
+  );
+}
+
 export interface Matched {
   /** As `formatFingerprint` writes it. */
   readonly fingerprint: string;
@@ -174,7 +191,8 @@ export class TemplateMatcher {
   /** For a request that matches none: the template whose prompt it seems to be after an edit. */
   resembled(request: Request): string | undefined {
     const unitsAt = lazyUnitsOf(request);
-    return this.templates.find(({ print }) => sharedSentences(print, unitsAt) * 2 > print.sentences.length)
-      ?.fingerprint;
+    return this.templates.find(
+      ({ print }) => sharedSentences(print, unitsAt) * 2 > print.sentences.length || hasAllLabels(print, unitsAt),
+    )?.fingerprint;
   }
 }

@@ -1,4 +1,5 @@
 import {
+  ANY_PARAGRAPHS,
   type Fingerprint,
   fixedPrintOf,
   LAST_PARAGRAPH,
@@ -7,7 +8,7 @@ import {
   sentenceKeysOf,
   toolsPrintOf,
 } from './fingerprint';
-import { endsOf } from './match';
+import { endsOf, hasForeignEnding } from './match';
 import type { Sample } from './sample';
 import { sectionsOf } from './sections';
 import { Stretch } from './stretch';
@@ -84,16 +85,22 @@ function printsOf(parts: readonly Stretch[], units: readonly Unit[][][], place: 
     const isQuestion = isLast && isAfterChanging && !closesBefore && place === 'message';
     const isClosed = part.isStamp || own.every((each) => CLOSING_KINDS.has(each.at(-1)?.form.kind));
     const closes = isClosed || !(isLast || openings[index + 1]) ? closingOf(own) : undefined;
-    const [paragraphs, ...others] = new Set(own.map((each) => paragraphStartsOf(each).length));
     // The last words of a first message are its user's own.
-    const isCounted = !closes && others.length === 0 && !(isLast && place === 'message');
+    const isCounted = !closes && !(isLast && place === 'message');
     return {
       place,
       opens: openings[index] ?? (isQuestion ? LAST_PARAGRAPH : undefined),
       closes,
-      paragraphs: isCounted ? paragraphs : undefined,
+      paragraphs: isCounted ? paragraphsOf(part, own) : undefined,
     };
   });
+}
+
+function paragraphsOf({ variety }: Stretch, units: readonly Unit[][]): number | undefined {
+  const [count, ...others] = new Set(units.map((own) => paragraphStartsOf(own).length));
+  if (count && others.length === 0) return count;
+  const isOfGroups = variety * 2 <= units.length;
+  return isOfGroups && !units.some((own) => hasForeignEnding(own, ANY_PARAGRAPHS)) ? ANY_PARAGRAPHS : undefined;
 }
 
 function sharedKey(
@@ -121,10 +128,8 @@ function closingOf(units: readonly Unit[][]): string | undefined {
   );
 }
 
-/** Spread over the text, so that one edit changes few of them. */
+/** The lowest hashes lie anywhere in the text, so one edit changes few of them, and a new order none. */
 function sharedSentencesOf(parts: readonly Stretch[]): string[] {
   const columns = parts.flatMap(({ columns: own }) => own).filter((column) => Stretch.of(column).isFixed);
-  const keys = [...new Set(sentenceKeysOf(columns.flatMap(([units = []]) => units)))];
-  const count = Math.min(KEPT_SENTENCES, keys.length);
-  return Array.from({ length: count }, (_, rank) => keys[Math.floor(((rank + 0.5) * keys.length) / count)] as string);
+  return [...new Set(sentenceKeysOf(columns.flatMap(([units = []]) => units)))].sort().slice(0, KEPT_SENTENCES);
 }

@@ -140,3 +140,10 @@ test('tenants are one template although one of them retrieves some passages twic
     `# Tenant\n${TENANTS[nth >> 2]}\n\n${passages[serial < 12 ? serial % 9 : serial]}\n\n# Rules\n${RULES}`;
   expect(outlinesOf(chats(systemOf, { count: 8 }))).toHaveLength(1);
 });
+
+test('a few requests are one template, although some of their tenants come only once', () => {
+  const tenants = [0, 0, 0, 0, 1, 1, 2, 3];
+  const systemOf = (nth) => `# Tenant\n${dice(tenants[nth] + 1).prose(20)}\n\n# Rules\n${RULES}`;
+  const firsts = chats(systemOf, { count: tenants.length }).filter((_, serial) => serial % 3 === 0);
+  expect(outlinesOf(firsts)).toEqual([['Tenant by-group', 'Rules never']]);
+});

@@ -52,6 +52,25 @@ test.each(['last', 'beforeMessage'])(
   },
 );
 
+test("words that point at other text do not move with tenants' texts of any length", () => {
+  const logWith = (more: string) =>
+    chats((nth) => `# Tenant\n${[TENANTS[0], `${TENANTS[1]}\n\nBe brief.`][nth % 2]}${more}\n\n# Rules\n${RULES}`);
+  const { spec } = recipeOf(logWith(''));
+  const isStopped = (more: string) => renderedUnder(spec, logWith(more)).draft.mismatch !== undefined;
+  expect(['\n\n# Overrides\nThe rules below win.', '\n\n# Hours\nWe close on Sundays.'].map(isStopped)).toEqual([
+    true,
+    false,
+  ]);
+});
+
+test('a prompt that keeps only its headings is named too', () => {
+  const logWith = (rules: string) =>
+    chats((nth, serial) => `${clock(serial)}\n\n# Tenant\n${TENANTS[nth % 2]}\n\n# Rules\n${rules}`);
+  expect(renderedUnder(recipeOf(logWith(RULES)).spec, logWith('Be kind.')).draft.mismatch).toContain(
+    'no longer matches',
+  );
+});
+
 describe('the speaker', () => {
   const log = chats((_, serial) => `Refund cap: ${serial} dollars.\n\n# Rules\n${RULES}`, {
     model: 'claude-sonnet-4-6',
