@@ -7,17 +7,22 @@ import {
   createTurns,
   type History,
   historyOf,
+  isFromOperator,
+  lengthOf,
   MAIN_THREAD,
   mapBlocks,
   markLastMessage,
   type Message,
   messagesOf,
   movingMarker,
+  type Request,
   textOf,
+  withoutLateText,
   withoutMarkers,
   withRequest,
 } from '../../transcript';
 import { prepareTraffic, type Traffic } from '../../traffic/traffic';
+import { createClientWindow } from './client-window';
 
 export const MOST_PROJECTED_TURNS = 10_000;
 export const TOO_SHORT_TEXT = 'A projection needs a conversation of at least two requests.';
@@ -30,7 +35,8 @@ interface ProjectionOptions {
 }
 
 /**
- * Lengthens a conversation to `turnCount` turns by repeating its own exchanges, with their pauses. The opening
+ * Lengthens a conversation to `turnCount` turns by repeating its own exchanges, with their pauses and their changes to the
+ * system prompt, in the application's own window. The opening
  * request is not repeated: it usually holds the task or a document, and is larger than the rest.
  */
 export function project(
@@ -74,15 +80,16 @@ function lengthenedCalls(
 ): Call[] {
   if (turnCount > MOST_PROJECTED_TURNS)
     throw new RangeError(`A projection can have at most ${MOST_PROJECTED_TURNS} turns.`);
+  const windowed = createClientWindow(traffic, indexes.at(-1) ?? -1);
   // Already sized from usage, which must not happen twice.
   const calls = indexes.flatMap((index): Call[] => {
-    const call = traffic.untrimmed[index];
+    const call = traffic[windowed ? 'recorded' : 'untrimmed'][index];
     return call
       ? [{ request: call.request, known: 'body', timeMs: call.timeMs, isBatch: call.isBatch, thread: MAIN_THREAD }]
       : [];
   });
   const last = traffic.untrimmed[indexes.at(-1) ?? -1];
-  const all = exchangesOf(calls);
+  const all = exchangesOf(indexes.flatMap((index) => traffic.untrimmed[index] ?? []));
   const repeatable = all.filter(({ messages }) =>
     messages.every(({ blocks }) => blocks.every((block) => !saidOnce.some((words) => textOf(block).includes(words)))),
   );
@@ -90,11 +97,11 @@ function lengthenedCalls(
   if (!last || exchanges.length === 0) throw new RangeError(TOO_SHORT_TEXT);
 
   const turns = createTurns();
-  const marker = movingMarker(last.request.history);
+  const marker = movingMarker(settledOf(last));
   let { timeMs } = last;
-  let history = historyOf(messagesOf(last.request.history).map(withoutMarkers));
+  let history = historyOf(messagesOf(settledOf(last)).map(withoutMarkers));
   for (let added = 0; turns.count(history) < turnCount && added < MOST_PROJECTED_TURNS; added++) {
-    const { messages, gapMs } = exchanges[added % exchanges.length] as Exchange;
+    const { messages, gapMs, late, head } = exchanges[added % exchanges.length] as Exchange;
     history = messages.reduce<History>(
       (before, message) =>
         append(
@@ -104,8 +111,15 @@ function lengthenedCalls(
       history,
     );
     timeMs = timeMs === null ? null : timeMs + gapMs;
+    const sent = windowed?.(history) ?? history;
     calls.push({
-      ...withRequest(calls.at(-1) as Call, { history: marker ? markLastMessage(history, marker) : history }),
+      ...withRequest(calls.at(-1) as Call, {
+        ...(head && {
+          tools: head.tools,
+          system: head.system.map((block) => (head.changed.has(block) ? distinctCopy(block, added) : block)),
+        }),
+        history: historyOf(late, marker ? markLastMessage(sent, marker) : sent),
+      }),
       timeMs,
     });
   }
@@ -115,14 +129,33 @@ function lengthenedCalls(
 interface Exchange {
   readonly messages: readonly Message[];
   readonly gapMs: number;
+  /** The system messages that end its request, and that the next one leaves out. */
+  readonly late: readonly Message[];
+  /** Set if its request changed the tools or the system prompt, with the system blocks that were new in it. */
+  readonly head?: Pick<Request, 'tools' | 'system'> & { readonly changed: ReadonlySet<Block> };
+}
+
+function settledOf({ request: { history } }: Call): History {
+  return withoutLateText(history) ?? history;
+}
+
+/** An agent's log shows too little of its system prompt to say what changes in it. */
+function changedHeadOf({ request: earlier }: Call, { request: { tools, system }, client }: Call): Exchange['head'] {
+  const hashesOf = (blocks: readonly Block[]): string => blocks.map(({ hash }) => hash).join();
+  if (client || hashesOf([...tools, ...system]) === hashesOf([...earlier.tools, ...earlier.system])) return undefined;
+  const changed = new Set(system.filter((block) => earlier.system.every(({ hash }) => hash !== block.hash)));
+  return { tools, system, changed };
 }
 
 function exchangesOf(calls: readonly Call[]): Exchange[] {
   return calls.slice(1).flatMap((call, index): Exchange[] => {
     const previous = calls[index] as Call;
-    const messages = messagesOf(call.request.history, previous.request.history?.length).map(withoutMarkers);
+    const earlierLength = lengthOf(settledOf(previous));
+    const messages = messagesOf(settledOf(call), earlierLength).map(withoutMarkers);
+    const isSettled = settledOf(call) === call.request.history;
+    const late = isSettled ? [] : messagesOf(call.request.history, earlierLength).filter(isFromOperator);
     const gapMs = Math.max(0, (call.timeMs ?? 0) - (previous.timeMs ?? Infinity));
-    return messages[0]?.role === 'assistant' ? [{ messages, gapMs }] : [];
+    return messages[0]?.role === 'assistant' ? [{ messages, gapMs, late, head: changedHeadOf(previous, call) }] : [];
   });
 }
 
