@@ -1,7 +1,7 @@
 import { compact } from '../policies/compact';
 import type { PolicyStep } from '../policies/policy';
 import { fingerprintsOf, formatPolicy, parsePolicy } from '../policies/spec';
-import { parseFingerprint } from '../templates/fingerprint';
+import { promptKeyOf } from '../templates/fingerprint';
 import type { RecipeStep } from './recipe-file';
 
 /**
@@ -36,8 +36,7 @@ function standsInFor(learnt: PolicyStep, old: PolicyStep): boolean {
   const [{ name, kind }, was] = [learnt.definition, old.definition];
   const [scope, oldScope] = [fingerprintsOf(learnt), fingerprintsOf(old)];
   // A prompt has one history, in whatever order the earlier steps send its sections.
-  const keyOf = (fingerprint: string): string =>
-    (kind === 'source' && parseFingerprint(fingerprint)?.sentences.join()) || fingerprint;
+  const keyOf = (fingerprint: string): string => (kind === 'source' ? promptKeyOf(fingerprint) : fingerprint);
   const keys = scope.map(keyOf);
   if (scope.length > 0 && oldScope.length > 0 && !oldScope.some((each) => keys.includes(keyOf(each)))) return false;
   // New breakpoints may stand on the blocks that the earlier layers made.

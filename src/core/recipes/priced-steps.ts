@@ -3,6 +3,7 @@ import type { Template } from '../templates/learn';
 import { formatUsd } from '../wording';
 import type { Work } from '../work';
 import { LEAST_SAVING_SHARE } from './repairs/repairs';
+import { WHOLE_HISTORY } from './repairs/window';
 import type { PricedStep, Proposal } from './step';
 import { type Trial, type Trials, usdOfRequests } from './trials';
 
@@ -20,7 +21,10 @@ export function* pricedSteps(trials: Trials, whole: Trial, templates: readonly T
       const own = [...(templates.find(({ name }) => name === step.template)?.requests.keys() ?? [])];
       const savingUsd = step === round.at(-1) ? restUsd : usdOfRequests(before, own) - usdOfRequests(after, own);
       restUsd -= savingUsd;
-      priced.push({ ...step, savingUsd });
+      // Beside a trim, ending the application's own trimming is judged as part of it, but drops nothing itself.
+      const isPrelude =
+        step.spec === WHOLE_HISTORY.spec && whole.steps.some((other) => other !== step && other.dropsContent);
+      priced.push({ ...step, savingUsd, dropsContent: step.dropsContent && !isPrelude });
     }
     before = after;
   }

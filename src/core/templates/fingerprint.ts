@@ -83,3 +83,10 @@ export function parseFingerprint(text: string): Fingerprint | undefined {
   }
   return { sections, tools, sentences };
 }
+
+/** The same for two layouts of one prompt. Two prompts with a preamble in common may be known by the same sentences. */
+export function promptKeyOf(fingerprint: string): string {
+  const { sections = [], sentences = [] } = parseFingerprint(fingerprint) ?? {};
+  const fixedUnits = sections.reduce((sum, { fixed }) => sum + (fixed?.units ?? 0), 0);
+  return sentences.length > 0 ? `${sentences.join()} ${fixedUnits}` : fingerprint;
+}

@@ -3,6 +3,7 @@ import { parsePolicy } from '../../../src/core/policies/spec';
 import {
   formatRecipe,
   forTemplates,
+  librarySpecOf,
   parseRecipe,
   specOfSteps,
   withoutTemplates,
@@ -11,8 +12,9 @@ import { mergeSteps } from '../../../src/core/recipes/merge-steps';
 import { templatesOf } from '../../../src/core/recipes/repairs/repairs';
 import { renderBody, renderLogRecord } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
+import { programOf } from '../../../src/service/ship/code/program';
 import { dice } from '../support/applications';
-import { assistant, at, body, call, result, thinking, tool, trafficOf, user } from '../support/requests';
+import { assistant, at, body, call, marked, result, thinking, tool, trafficOf, user } from '../support/requests';
 import { OTHER_RULES, RULES, TENANTS, chats, clock, costUnder, prose, recipeOf, renderedUnder } from './chats';
 
 test.each([
@@ -252,4 +254,29 @@ test('a scratchpad whose steps have many lines is cut at its labels', () => {
   const { spec, avoidableShare } = recipeOf(log);
   expect(spec).toContain('pieces=label');
   expect(avoidableShare).toBeGreaterThan(0.65);
+});
+
+test("the library's steps cost nothing more while a step of the user's is not taken", () => {
+  // With pauses of ten minutes, the longer lifetime pays only once the window stops sliding.
+  const said = Array.from({ length: 30 }, () => [user(prose(20)), assistant(prose(40))]);
+  const log = said.map(([question], turn) => {
+    const messages = [...said.slice(Math.max(0, turn - 6), turn).flat(), user(marked(question.content[0]))];
+    return at(turn * 600, body({ messages }));
+  });
+  const { steps, costBeforeUsd, costAfterUsd } = recipeOf(log);
+  expect(costAfterUsd).toBeLessThan(costBeforeUsd!);
+  expect(costUnder(librarySpecOf({ steps }), log)).toBeLessThanOrEqual(costBeforeUsd!);
+  expect(steps.map(({ spec }) => spec).join()).toMatch(/1h.*steady-window/);
+});
+
+test('a second recipe for a prompt replaces its window step, and gives no second function', () => {
+  const raw = chats((nth, serial) => `${clock(serial)}\n\n# Tenant\n${TENANTS[nth % 2]}\n\n# Rules\n${RULES}`);
+  const first = recipeOf(raw);
+  const sent = raw.map((_, index) => renderLogRecord(renderedUnder(first.spec, raw, index).call));
+  const stepOn = (log, spec: string, appliedBy) =>
+    forTemplates({ title: spec, spec, appliedBy }, finish(templatesOf([trafficOf(log)])));
+  const learnt = [stepOn(sent, 'lifetime:ttl=1h', 'library'), stepOn(sent, 'steady-window:turns=9', 'user')];
+  const steps = mergeSteps([...first.steps, stepOn(raw, 'steady-window:turns=4', 'user')], learnt);
+  expect(steps).toEqual([...first.steps, ...learnt]);
+  expect(programOf({ steps })).toMatchObject({ functions: { length: 1 }, left: learnt });
 });

@@ -5,7 +5,7 @@ import type { ReplayOptions } from '../../replay/replay';
 import { startedTogether } from '../../replay/prevented-misses';
 import { changesInConversation } from '../../templates/changes';
 import { learnTemplates, type Template } from '../../templates/learn';
-import { sentRequestsOf } from '../../templates/sample';
+import { type SentRequest, sentRequestsOf } from '../../templates/sample';
 import type { Traffic } from '../../traffic/traffic';
 import { atShare, type Work } from '../../work';
 import { type Proposal, repair } from '../step';
@@ -23,6 +23,8 @@ const SEND_AHEAD = repair(
 
 // A smaller saving is within the error of the simulation.
 export const LEAST_SAVING_SHARE = 0.02;
+// Cutting a prompt into blocks adds a few tokens.
+const ROUNDING_SHARE = 0.003;
 
 export function templatesOf(traffics: readonly Traffic[]): Work<Template[]> {
   const requests = sentRequestsOf(traffics.map(({ analysis }) => analysis.steps));
@@ -51,7 +53,7 @@ export function* bestRepairs(
   const { trials, traffics, templates } = search;
   if (templates.length === 0) return { trial: yield* repairsWithoutBodies(search, trims), unproven: [] };
   const before = yield* trials.of(trims);
-  const proposed = [];
+  const proposed: Plan[] = [];
   for (const template of templates) {
     const requests = [...template.requests.keys()];
     const heldOut = heldOutOf(requests);
@@ -63,8 +65,9 @@ export function* bestRepairs(
       tests: requests.filter(({ conversation }) => heldOut.has(conversation)),
     });
   }
-  const together = yield* trials.of([...inRounds(proposed), ...trims]);
-  const saving = proposed.filter(
+  const plans = yield* safeToShip(proposed, trials, trims);
+  const together = yield* trials.of([...inRounds(plans), ...trims]);
+  const saving = plans.filter(
     ({ requests }) => usdOfRequests(together, requests) < usdOfRequests(before, requests) * (1 - LEAST_SAVING_SHARE),
   );
   const proven = saving.filter(({ tests }) => usdOfRequests(together, tests) <= usdOfRequests(before, tests));
@@ -75,6 +78,44 @@ export function* bestRepairs(
     trial: yield* trials.bestOf(choices.map((own) => [...own, ...trims])),
     unproven: saving.filter((each) => !proven.includes(each)).map(({ template }) => template),
   };
+}
+
+interface Plan {
+  readonly template: Template;
+  readonly steps: readonly Proposal[];
+  readonly requests: readonly SentRequest[];
+  /** Those that it was not learnt from. */
+  readonly tests: readonly SentRequest[];
+}
+
+/**
+ * The library's steps ship at once, and the user's may never be taken. Those that cost money without the user's are
+ * left out, or left to the user too if the saving needs them.
+ */
+function* safeToShip(plans: readonly Plan[], trials: Trials, trims: readonly Proposal[]): Work<readonly Plan[]> {
+  const isMixed = ({ steps }: Plan): boolean => new Set(steps.map(({ appliedBy }) => appliedBy)).size > 1;
+  if (!plans.some(isMixed)) return plans;
+  const partOf = (plan: Plan, who: Proposal['appliedBy']): Plan => ({
+    ...plan,
+    steps: plan.steps.filter(({ appliedBy }) => appliedBy === who),
+  });
+  const trialOf = (some: readonly Plan[]): Work<Trial> => trials.of([...inRounds(some), ...trims]);
+  const [before, shipped] = [yield* trialOf([]), yield* trialOf(plans.map((plan) => partOf(plan, 'library')))];
+  const harmful = plans.filter(
+    (plan) =>
+      isMixed(plan) &&
+      usdOfRequests(shipped, plan.requests) > usdOfRequests(before, plan.requests) * (1 + ROUNDING_SHARE),
+  );
+  if (harmful.length === 0) return plans;
+  const [whole, byHand] = [yield* trialOf(plans), yield* trialOf(plans.map((plan) => partOf(plan, 'user')))];
+  return plans.map((plan) => {
+    if (!harmful.includes(plan)) return plan;
+    const isNeeded =
+      usdOfRequests(whole, plan.requests) < usdOfRequests(byHand, plan.requests) * (1 - LEAST_SAVING_SHARE);
+    return isNeeded
+      ? { ...plan, steps: plan.steps.map((step) => ({ ...step, appliedBy: 'user' })) }
+      : partOf(plan, 'user');
+  });
 }
 
 /** The first step of each template, then the second, and so on, so that one replay can price a whole round. */

@@ -3,7 +3,7 @@ import type { PolicyStep } from '../../../core/policies/policy';
 import { fingerprintsOf, parsePolicy } from '../../../core/policies/spec';
 import type { Recipe, RecipeStep } from '../../../core/recipes/recipe-file';
 import { CHANGES_TEXTS } from '../../../core/templates/changes';
-import { parseFingerprint } from '../../../core/templates/fingerprint';
+import { parseFingerprint, promptKeyOf } from '../../../core/templates/fingerprint';
 import { formatCount } from '../../../core/wording';
 import { type Api, SPELLINGS } from './apis';
 import { builderLinesOf, hasCode, isArranged, planOf } from './builder';
@@ -36,7 +36,7 @@ export function fingerprintsIn({ steps }: Pick<Recipe, 'steps'>): string[] {
 
 /** Undefined if no step of any template has a code form. */
 export function programOf(recipe: Steps, options: CodeOptions = {}): Program | undefined {
-  const fingerprints = fingerprintsIn(recipe);
+  const fingerprints = firstLayoutsIn(recipe);
   const [done, left, taken] = [new Set<RecipeStep>(), new Set<RecipeStep>(), new Set<string>()];
   const functions = fingerprints.flatMap((fingerprint, at) => {
     const logged = options.logged?.find((each) => each.fingerprint === fingerprint);
@@ -74,9 +74,20 @@ export function programOf(recipe: Steps, options: CodeOptions = {}): Program | u
   return {
     typescript: moduleOf(codes, notes, 'typescript'),
     python: moduleOf(codes, notes, 'python'),
-    left: recipe.steps.filter((step) => left.has(step)),
+    left: recipe.steps.filter((step) => left.has(step) || unplaced.includes(step)),
     functions,
   };
+}
+
+/** A step that was learnt under an earlier one knows the prompt only as that leaves it, and no caller has that. */
+function firstLayoutsIn(recipe: Steps): string[] {
+  const arranged = recipe.steps.flatMap(({ spec }) =>
+    parsePolicy(spec).steps.flatMap((step) => (step.values.order ? fingerprintsOf(step) : [])),
+  );
+  return fingerprintsIn(recipe).filter(
+    (fingerprint) =>
+      (arranged.find((each) => promptKeyOf(each) === promptKeyOf(fingerprint)) ?? fingerprint) === fingerprint,
+  );
 }
 
 /** This fingerprint if the step names it, another if it names only others, and undefined if it is for all requests. */
@@ -134,7 +145,7 @@ function requestText(sections: readonly Section[]): string {
   ].filter(Boolean);
   return built.length === 0
     ? '"request" is the request as you send it today.'
-    : `"request" is all that you send today except ${built.join(' and ')}, which these sections make up:`;
+    : `"request" is all that you send today except ${built.join(' and ')}, which these sections make up. Each runs up to the next, and may hold further headings:`;
 }
 
 function functionOf(name: Name, sections: readonly Section[], body: readonly Lines[], about: readonly string[]): Lines {
