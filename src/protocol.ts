@@ -98,7 +98,7 @@ export const ACTION_PARAMS = {
   ship: z.object({ scenario, recipe: z.optional(recipe), isForCode: z.optional(z.boolean()) }),
   holdsRecipe: z.object({ file: z.string(), key: z.string() }),
   send: z.enum(ONLINE_JOBS),
-  verify: z.object({ scenario, withAnswers: z.boolean() }),
+  verify: z.object({ scenario, withAnswers: z.boolean(), sendsAgain: z.optional(z.boolean()) }),
   run: z.enum(['acceptBaseline', 'treatModelAs', 'openProbes']),
   /** A new `reading` asks for the same period again. */
   report: z.object({

@@ -15,8 +15,8 @@ type Row = Verification['runs'][number]['billed'] & { readonly title: string };
 export function useVerification(place: string, scenario: PreviewScenario): { button: VNode; found: VNode | undefined } {
   const [saved, save] = useSaved<{ key: string; result: Verification } | undefined>(`verified ${place}`, undefined);
   const key = JSON.stringify(scenario);
-  async function verify(withAnswers: boolean): Promise<void> {
-    const result = await act('verify', { scenario, withAnswers });
+  async function verify(withAnswers: boolean, sendsAgain?: boolean): Promise<void> {
+    const result = await act('verify', { scenario, withAnswers, sendsAgain });
     if (result) save({ key, result });
   }
   return {
@@ -24,7 +24,12 @@ export function useVerification(place: string, scenario: PreviewScenario): { but
     found: saved && (
       <section class="shipping" aria-label="Verified with the API">
         {saved.key !== key && <Stale reason="this is for an earlier choice." onRefresh={() => void verify(false)} />}
-        <Found result={saved.result} onAsk={() => verify(true)} onClose={() => save(undefined)} />
+        <Found
+          result={saved.result}
+          onAsk={() => verify(true)}
+          onSendAgain={() => verify(saved.result.answers !== undefined, true)}
+          onClose={() => save(undefined)}
+        />
       </section>
     ),
   };
@@ -90,10 +95,16 @@ function Replies({ cases }: { cases: readonly Case[] }): VNode {
 interface FoundProps {
   readonly result: Verification;
   readonly onAsk: () => unknown;
+  readonly onSendAgain: () => unknown;
   readonly onClose: () => void;
 }
 
-function Found({ result: { agrees, sentences, runs, answers, untested }, onAsk, onClose }: FoundProps): VNode {
+function Found({
+  result: { agrees, sentences, runs, answers, untested },
+  onAsk,
+  onSendAgain,
+  onClose,
+}: FoundProps): VNode {
   const [saving, agreement] = sentences;
   const rows = runs.flatMap(({ title, forecast, billed }) => [
     { ...forecast, title: `${title}, forecast` },
@@ -103,7 +114,10 @@ function Found({ result: { agrees, sentences, runs, answers, untested }, onAsk, 
     <>
       <div class="verdict with-actions">
         <h3>{saving}</h3>
-        <LinkButton onClick={onClose}>Close</LinkButton>
+        <span class="actions">
+          <LinkButton onClick={onSendAgain}>Send it again…</LinkButton>
+          <LinkButton onClick={onClose}>Close</LinkButton>
+        </span>
       </div>
       <Notice kind={agrees ? 'info' : 'warning'}>{agreement}</Notice>
       <Table label="Forecast and bill" columns={BILL_COLUMNS} items={rows} />

@@ -71,8 +71,9 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
             ))}
             {view.projectedFrom !== undefined && (
               <Notice kind="warning">
-                A projection: {formatCount(view.projectedFrom)} of these {countOf(view.requests, 'request')} happened,
-                and the rest repeat their pattern.
+                A projection of the longest conversation alone: {formatCount(view.projectedFrom)} of these{' '}
+                {countOf(view.requests, 'request')} happened, and the rest repeat their pattern. The saving above is
+                that of the whole log as it was.
               </Notice>
             )}
             <div class={columnSet === 'outcome' ? 'beside' : undefined}>
@@ -126,7 +127,7 @@ interface ViewProps {
   readonly onPreview: (spec: string) => void;
 }
 
-function Headline({ view: { recipe, unpricedText }, onPreview }: ViewProps): VNode {
+function Headline({ view: { recipe, unpricedText, replacesTrimming }, onPreview }: ViewProps): VNode {
   const { headline, steps, spec } = recipe;
   return (
     <div class="verdict with-actions">
@@ -134,7 +135,8 @@ function Headline({ view: { recipe, unpricedText }, onPreview }: ViewProps): VNo
       {steps.length > 0 && <Button onClick={() => onPreview(spec)}>Preview the recipe</Button>}
       <p class="muted">
         {steps.length > 0 && `The recipe: ${steps.map(({ title }) => title).join('. ')}. `}
-        {unpricedText ?? 'Each other row shows one policy by itself.'}
+        {unpricedText ??
+          `Each other row shows one policy by itself${replacesTrimming ? ", in place of your application's own trimming" : ''}.`}
       </p>
     </div>
   );

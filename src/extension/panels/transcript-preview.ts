@@ -93,8 +93,8 @@ export class TranscriptPreview {
       ship: (order) => ship(order, source.uri, services),
       holdsRecipe,
       send: (job) => this.send(job),
-      verify: async ({ scenario, withAnswers }) =>
-        (await services.online.send({ scenario, uri, job: withAnswers ? 'verifyAnswers' : 'verify' }))?.verification,
+      verify: async ({ withAnswers, ...question }) =>
+        (await services.online.send({ ...question, uri, job: withAnswers ? 'verifyAnswers' : 'verify' }))?.verification,
       async run(name) {
         if (name === 'openProbes') return openProbes(source.uri);
         if (name === 'acceptBaseline') return services.documents.acceptBaseline(source.uri);

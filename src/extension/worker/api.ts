@@ -20,6 +20,7 @@ type ForFile<Params> = Params & { readonly uri: string };
 export interface JobRequest extends Selection {
   readonly uri: string;
   readonly job: OnlineJob;
+  readonly sendsAgain?: boolean;
 }
 
 export interface WorkerApi {

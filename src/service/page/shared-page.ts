@@ -185,6 +185,7 @@ function notesOf(
     loaded &&
       isBounded(period) &&
       'The spend is that of the chosen days. The saving and the pictures are of the whole logs.',
+    advice?.steps.some(({ dropsContent }) => dropsContent) && 'The pictures show what can be saved without any trim.',
     advice?.billGapText,
     advice?.reasons.includes(BEST_CASE_REPLAY_TEXT) && BEST_CASE_REPLAY_TEXT,
   ].filter((sentence) => typeof sentence === 'string');

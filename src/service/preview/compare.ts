@@ -8,6 +8,7 @@ import { policyName } from '../../core/policies/name';
 import { parsePolicy } from '../../core/policies/spec';
 import { totalsOf } from '../../core/replay/recall/recall';
 import { compareSample, recipeSpecOf } from '../compare';
+import { isTrimmedByClient } from '../../core/recipes/repairs/window';
 import { drive } from '../drive';
 import { messageOf } from '../errors';
 import { partOf, type Watch } from '../watch';
@@ -78,6 +79,7 @@ export async function compareOf(
     unpricedText: baseline.costUsd === null ? unpricedTextIn(preview, scenario) : undefined,
     policies: rows.toSorted((a, b) => costOf(a.score) - costOf(b.score)),
     refusedSpecs,
+    replacesTrimming: !clientOf(real) && isTrimmedByClient(real),
     indexes,
     contextWindowTokens: preview.modelOf(scenario).contextWindowTokens,
     ttls: await drive(compareTtls(traffic, policy, options), host, finishing),

@@ -157,6 +157,8 @@ export interface CompareView {
   readonly recipe: Pick<Advice, 'headline' | 'steps' | 'spec' | 'costBeforeUsd' | 'costAfterUsd'>;
   /** Why the costs are only lower bounds. */
   readonly unpricedText?: string;
+  /** The application trims its own history, which a policy puts back before it trims. */
+  readonly replacesTrimming: boolean;
   /** The cheapest first. */
   readonly policies: readonly { readonly score: NamedScore; readonly series: Series }[];
   /** Pinned, but not valid. */

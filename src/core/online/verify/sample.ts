@@ -48,7 +48,7 @@ function createPreparing({ traffic, policy, options }: Subject): (indexes: numbe
   return (indexes) => {
     const pairs: Prepared[] = [];
     for (const index of indexes) {
-      const { origin, request, reply } = traffic.recorded[index] as Call;
+      const { origin, reply } = traffic.recorded[index] as Call;
       const { call, draft } = underRecipe(index);
       const before = resendable(asItWas(index).call, traffic.engine);
       if ('obstacle' in before) return before.obstacle;
@@ -59,7 +59,7 @@ function createPreparing({ traffic, policy, options }: Subject): (indexes: numbe
       pairs.push({
         index,
         origin,
-        turn: turns.count(request.history),
+        turn: turns.count((traffic.untrimmed[index] as Call).request.history),
         before: before.request,
         after: after.request,
         hasPlaceholder: draft.calls.some(({ isPlaceholder }) => isPlaceholder),
