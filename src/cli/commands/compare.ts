@@ -30,7 +30,11 @@ export const compareCommand = withCommonOptions(new Command('compare'))
   .argument('<paths...>', 'files or folders')
   .option('--policy <spec>', 'a policy to try; may be repeated (default: the recipe, and one of each kind)', collect)
   .option('--recipe <file>', 'add a row for a recipe that recommend saved')
-  .option('--project <turns>', 'first lengthen each conversation to this many turns, by repeating its own', wholeNumber)
+  .option(
+    '--project <turns>',
+    'first lengthen each conversation to this many turns, by repeating its own; a round of tool calls is a turn',
+    wholeNumber,
+  )
   .addOption(new Option('--export <format>', 'print the table in this format').choices(EXPORT_FORMATS))
   .action(async (paths: string[], flags: CompareOptions) => {
     limitHeapGrowth(150);
@@ -66,6 +70,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     if (advice)
       print(
         styled('bold', advice.headline),
+        ...(isProjection ? ['That is for the log as it was. The table is for the longer conversations.'] : []),
         ...(recipeSpec ? ['Run recommend for the steps of this recipe.'] : []),
         '',
       );
@@ -92,7 +97,7 @@ export const compareCommand = withCommonOptions(new Command('compare'))
     else if (billGapText) print(billGapText);
     if (hasTimestamps && ttlCostUsd['5m'] !== null && ttlCostUsd['5m'] !== ttlCostUsd['1h']) {
       print(
-        `The recorded requests cost ${formatUsd(ttlCostUsd['5m'])} with the shorter cache lifetime, and ${formatUsd(ttlCostUsd['1h'])} with the longer.`,
+        `The ${isProjection ? 'projected' : 'recorded'} requests cost ${formatUsd(ttlCostUsd['5m'])} with the shorter cache lifetime, and ${formatUsd(ttlCostUsd['1h'])} with the longer.`,
       );
       if (advice?.spec.includes('calls='))
         print('Those give every request one lifetime. The recipe sets the main conversation and its subagents apart.');

@@ -33,7 +33,11 @@ export const planCommand = withCommonOptions(new Command('plan'), CHOOSES_BREAKP
   .requiredOption('--budget <usd>', "what one conversation's input may cost", amount)
   .option('--overhead <tokens>', 'the size of the tools and the system prompt', tokenCount)
   .option('--per-turn <tokens>', 'how much each turn adds to the history', tokenCount)
-  .option('--median-turns <turns>', 'the length of a typical conversation', wholeNumber)
+  .option(
+    '--median-turns <turns>',
+    'the length of a typical conversation; a round of tool calls is a turn',
+    wholeNumber,
+  )
   .option('--p90-turns <turns>', 'the length that nine conversations in ten stay within', wholeNumber)
   .action(async (paths: string[], options: PlanOptions) => {
     const {

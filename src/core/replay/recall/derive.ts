@@ -2,12 +2,14 @@ import { remembered } from '../../remembered';
 import {
   type Call,
   conversationsOf,
+  type Hash,
   historyOf,
   isThinking,
   lengthOf,
   type Message,
   nodesOf,
   textOf,
+  withoutLateText,
 } from '../../transcript';
 import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
@@ -21,10 +23,16 @@ const MOST_PROBES = 2000;
 const PER_CONVERSATION = { least: 5, most: 100 };
 
 /** Finds values that the user or a tool supplied and that a much later reply used. Needs no set-up. */
-export function* deriveProbes({ untrimmed }: Traffic, conversations = conversationsOf(untrimmed)): Work<Probe[]> {
+export function* deriveProbes(
+  { untrimmed, projectedFrom = Infinity }: Traffic,
+  conversations = conversationsOf(untrimmed),
+): Work<Probe[]> {
   const found: Probe[][] = [];
-  for (const indexes of conversations)
-    found.push(yield* asPart(probesIn(indexes, untrimmed), found.length, conversations.length));
+  for (const indexes of conversations) {
+    // A copy of an exchange only seems to recall the words of its original.
+    const real = indexes.filter((index) => index < projectedFrom);
+    found.push(yield* asPart(probesIn(real, untrimmed), found.length, conversations.length));
+  }
   const probed = evenSample(
     found.filter(({ length }) => length > 0),
     MOST_PROBES / PER_CONVERSATION.least,
@@ -45,7 +53,12 @@ function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Pro
   const { request: last, reply } = lastCall;
   // No request holds the last reply.
   const history = historyOf(reply?.message ? [reply.message] : [], last.history);
-  const requestEndingAt = new Map(indexes.map((index) => [calls[index]?.request.history?.hash, index]));
+  const requestEndingAt = new Map<Hash | undefined, number>();
+  for (const index of indexes) {
+    const sent = calls[index]?.request.history ?? null;
+    // Later requests hold it without a clock that ended it.
+    for (const ending of [sent, withoutLateText(sent) ?? sent]) requestEndingAt.set(ending?.hash, index);
+  }
   // Searched only when a word is recalled, which in most conversations none is.
   let alwaysSent: Set<string> | undefined;
   const isAlwaysSent = (word: string): boolean =>
