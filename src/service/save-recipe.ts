@@ -1,4 +1,4 @@
-import { mergeSteps } from '../core/recipes/merge-steps';
+import { mergeSteps, withEarlierLayouts } from '../core/recipes/merge-steps';
 import { formatRecipe, parseRecipe, type Recipe, type RecipeStep } from '../core/recipes/recipe-file';
 import { RECIPE } from './files/file-kinds';
 import { saveFile, textToKeep } from './files/save-file';
@@ -24,8 +24,9 @@ export async function recipeUpdateOf(
 ): Promise<RecipeUpdate> {
   const text = await textToKeep(files, file, RECIPE);
   const { steps: earlier = [], templates = [] } = text === undefined ? {} : parseRecipe(text);
-  const steps = mergeSteps(earlier, learnt.steps, learnt.idlePolicies);
-  const kept = steps.filter((step) => !learnt.steps.includes(step));
+  const added = withEarlierLayouts(learnt.steps, earlier);
+  const steps = mergeSteps(earlier, added, learnt.idlePolicies);
+  const kept = steps.filter((step) => !added.includes(step));
   const replaced = earlier.filter((step) => !steps.some(({ spec }) => spec === step.spec));
   return {
     // The costs are those of the new steps alone.

@@ -2,7 +2,7 @@ import { compact } from '../policies/compact';
 import type { PolicyStep } from '../policies/policy';
 import { fingerprintsOf, formatPolicy, parsePolicy } from '../policies/spec';
 import { promptKeyOf } from '../templates/fingerprint';
-import type { RecipeStep } from './recipe-file';
+import { forTemplates, type RecipeStep, withoutTemplates } from './recipe-file';
 
 /**
  * The earlier steps that the learnt ones do not stand in for, and then the learnt ones. That is the order of the replay
@@ -29,22 +29,43 @@ export function mergeSteps<Step extends Pick<RecipeStep, 'spec'>>(
   return [...kept.filter((step) => !last.includes(step)), ...learnt, ...last];
 }
 
+/**
+ * Whatever cuts a history runs before any repair, and so meets a prompt as the application builds it. If it was learnt
+ * from a log in which the earlier steps had rearranged that prompt, it gets the earlier template too.
+ */
+export function withEarlierLayouts<Step extends Pick<RecipeStep, 'spec'>>(
+  learnt: readonly Step[],
+  earlier: readonly Step[],
+): Step[] {
+  const known = earlier.flatMap(({ spec }) => parsePolicy(spec).steps.flatMap(fingerprintsOf));
+  return learnt.map((step) => {
+    const parts = parsePolicy(step.spec).steps;
+    const scope = parts.flatMap(fingerprintsOf);
+    const keys = scope.map(promptKeyOf);
+    const added = known.filter((each) => !scope.includes(each) && keys.includes(promptKeyOf(each)));
+    if (added.length === 0 || parts.some(({ definition }) => definition.kind === 'repair')) return step;
+    return forTemplates(
+      { ...step, spec: withoutTemplates(step.spec) },
+      [...new Set([...added, ...scope])].map((fingerprint) => ({ fingerprint })),
+    );
+  });
+}
+
 /** Policies whose values are lists. A log shows nothing of the entries that are already dealt with. */
 const LISTING = ['move-volatile', 'leave-out'];
 
 function standsInFor(learnt: PolicyStep, old: PolicyStep): boolean {
   const [{ name, kind }, was] = [learnt.definition, old.definition];
   const [scope, oldScope] = [fingerprintsOf(learnt), fingerprintsOf(old)];
-  // A prompt has one history, in whatever order the earlier steps send its sections.
-  const keyOf = (fingerprint: string): string => (kind === 'source' ? promptKeyOf(fingerprint) : fingerprint);
-  const keys = scope.map(keyOf);
-  if (scope.length > 0 && oldScope.length > 0 && !oldScope.some((each) => keys.includes(keyOf(each)))) return false;
+  if (scope.length > 0 && oldScope.length > 0 && !oldScope.some((each) => scope.includes(each))) return false;
   // New breakpoints may stand on the blocks that the earlier layers made.
   if (name === 'layers' && was.name === name) return learnt.values.order !== '' || old.values.order === '';
   if (name === was.name)
     return !LISTING.includes(name) || entriesOf(old).every((entry) => entriesOf(learnt).includes(entry));
   if (name === 'breakpoints') return was.name === 'lifetime';
   if (name === 'as-recorded') return false;
+  // The library's trim works until the user has built a window in its place.
+  if (kind === 'source' && was.kind === 'trim' && learnt.definition.editsHistory(learnt.values)) return false;
   // A replay undoes the cuts that it finds in a log before it makes its own, so two ways of cutting were never tried together.
   return cutsHistory(learnt) && cutsHistory(old) && (kind === 'source' || was.kind !== 'source');
 }

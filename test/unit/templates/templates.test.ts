@@ -8,7 +8,7 @@ import {
   specOfSteps,
   withoutTemplates,
 } from '../../../src/core/recipes/recipe-file';
-import { mergeSteps } from '../../../src/core/recipes/merge-steps';
+import { mergeSteps, withEarlierLayouts } from '../../../src/core/recipes/merge-steps';
 import { templatesOf } from '../../../src/core/recipes/repairs/repairs';
 import { renderBody, renderLogRecord } from '../../../src/core/transcript';
 import { finish } from '../../../src/core/work';
@@ -269,14 +269,30 @@ test("the library's steps cost nothing more while a step of the user's is not ta
   expect(steps.map(({ spec }) => spec).join()).toMatch(/1h.*steady-window/);
 });
 
-test('a second recipe for a prompt replaces its window step, and gives no second function', () => {
+describe('a second recipe for a prompt', () => {
   const raw = chats((nth, serial) => `${clock(serial)}\n\n# Tenant\n${TENANTS[nth % 2]}\n\n# Rules\n${RULES}`);
   const first = recipeOf(raw);
   const sent = raw.map((_, index) => renderLogRecord(renderedUnder(first.spec, raw, index).call));
-  const stepOn = (log, spec: string, appliedBy) =>
+  const stepOn = (log, spec: string, appliedBy = 'library') =>
     forTemplates({ title: spec, spec, appliedBy }, finish(templatesOf([trafficOf(log)])));
-  const learnt = [stepOn(sent, 'lifetime:ttl=1h', 'library'), stepOn(sent, 'steady-window:turns=9', 'user')];
-  const steps = mergeSteps([...first.steps, stepOn(raw, 'steady-window:turns=4', 'user')], learnt);
-  expect(steps).toEqual([...first.steps, ...learnt]);
-  expect(programOf({ steps })).toMatchObject({ functions: { length: 1 }, left: learnt });
+  const merged = (earlier, learnt) => mergeSteps([...first.steps, earlier], withEarlierLayouts(learnt, first.steps));
+  const titlesOf = (steps) => steps.slice(first.steps.length).map(({ title }) => title);
+
+  test('replaces its window step, and gives no second function', () => {
+    const learnt = [stepOn(sent, 'lifetime:ttl=1h'), stepOn(sent, 'steady-window:turns=9', 'user')];
+    const steps = merged(stepOn(raw, 'steady-window:turns=4', 'user'), learnt);
+    expect(titlesOf(steps)).toEqual(['lifetime:ttl=1h', 'steady-window:turns=9']);
+    expect(programOf({ steps })).toMatchObject({ functions: { length: 1 }, left: { length: 2 } });
+  });
+
+  test('has a trim that meets the prompt as the application builds it', () => {
+    const steps = merged(stepOn(raw, 'sliding-window:turns=2,pin=0'), [stepOn(sent, 'sliding-window:turns=1,pin=0')]);
+    expect(titlesOf(steps)).toEqual(['sliding-window:turns=1,pin=0']);
+    expect(renderedUnder(librarySpecOf({ steps }), raw).call.request.history!.length).toBe(1);
+  });
+
+  test("keeps the library's trim beside a window that the user has yet to build", () => {
+    const steps = merged(stepOn(raw, 'sliding-window:turns=2'), [stepOn(sent, 'steady-window:turns=9', 'user')]);
+    expect(titlesOf(steps)).toContain('sliding-window:turns=2');
+  });
 });
