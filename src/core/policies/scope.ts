@@ -7,6 +7,8 @@ import { fingerprintsOf } from './spec';
 const MISMATCH_TEXT =
   'A prompt no longer matches its template in the recipe, so its requests go out as they came and save nothing. If you edited it, record it again and run recommend.';
 
+const TOLD_CHARACTERS = 12;
+
 /** These find their text by patterns, so they would take apart what a template's own layers are about to order. */
 const PATTERN_MOVES = ['move-volatile', 'split-question'];
 
@@ -29,10 +31,12 @@ export function createScoped(steps: readonly PolicyStep[], stages: readonly Stag
       const own = scope.includes(draft.matched?.fingerprint ?? '') ? draft : followers[index]?.(draft, start);
       if (own) draft = stage(own);
     }
-    if (draft.matched || !matcher.resembled(start.request)) return draft;
-    const text = isLive
-      ? MISMATCH_TEXT
-      : `${MISMATCH_TEXT} A log that was recorded under the recipe does not match either.`;
+    const resembled = draft.matched ? undefined : matcher.resembled(start.request);
+    if (resembled === undefined) return draft;
+    // The recipe holds no name for it, and each prompt is to get a warning of its own.
+    const which = ` The template's fingerprint ends in "${resembled.slice(-TOLD_CHARACTERS)}".`;
+    const text =
+      MISMATCH_TEXT + which + (isLive ? '' : ' A log that was recorded under the recipe does not match either.');
     return withNote(changedDraft(draft, { mismatch: text }), text);
   };
 }

@@ -41,7 +41,8 @@ export function changesOf(values: ReadonlyMap<SentRequest, Hash>): Changes {
     { pairs: 0, changes: 0 },
   ];
   for (const [{ request, parent }, value] of values) {
-    if (!parent || !values.has(parent)) continue;
+    // Two calls with the same messages, such as an empty input, need not be of one conversation.
+    if (!parent || !values.has(parent) || parent.request.history?.hash === request.history?.hash) continue;
     const count = request.history && !isUserPrompt(request.history.message) ? inTurn : acrossTurns;
     count.pairs++;
     if (values.get(parent) !== value) count.changes++;

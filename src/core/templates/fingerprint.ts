@@ -11,7 +11,7 @@ export interface SectionPrint {
   readonly closes?: string;
   /** Set on a section whose wording never changes. */
   readonly fixed?: { readonly units: number; readonly hash: string };
-  /** Of a changing section that nothing closes, if it always had so many. A group's may have any number. */
+  /** Of a changing section that no tag or stamp closes, if it always had so many. A group's may have any number. */
   readonly paragraphs?: number;
 }
 

@@ -111,13 +111,30 @@ function splitUp(group: Sample[]): Sample[][] {
   if (found.length === 0 || parts.length > MOST_PARTS || !isClean) return [group];
   // The rest may be several tenants that came once each.
   const isGained = (): boolean => gainSteadyText(parts, () => 1, found.length + conversationsIn(rest));
-  return differInSetUp(parts) || isGained() ? parts.flatMap(splitUp) : [group];
+  return differInSetUp(parts) || (!haveOneSkeleton(parts) && isGained()) ? parts.flatMap(splitUp) : [group];
 }
 
 /** The order of the blocks, headings and tagged elements of its system prompt. */
 function layoutKeyOf({ units }: Sample): string {
   const marks = units.system.filter(({ gap, form }) => gap === 'block' || (gap === 'blank' && form.kind !== 'prose'));
   return marks.map(({ gap, shapeKey }) => `${gap} ${shapeKey}`).join();
+}
+
+/** Whether all parts have the same main headings, under which each tenant has its own text. */
+function haveOneSkeleton(parts: readonly (readonly Sample[])[]): boolean {
+  const labelsOf = ({ units }: Sample): string[] => {
+    const headings = units.system.filter(({ form }) => form.kind === 'heading');
+    const level = headings.reduce((least, { form }) => Math.min(least, form.level ?? least), Infinity);
+    return headings.filter(({ form }) => form.level === level).map(({ labelKey }) => labelKey);
+  };
+  const skeletons = parts.map((part) =>
+    spread(part, COMPARED_SAMPLES)
+      .map(labelsOf)
+      .reduce((shared, own) => shared.filter((label) => own.includes(label))),
+  );
+  const [common = [], ...others] = skeletons.sort((a, b) => a.length - b.length);
+  // A tenant that comes seldom may always have an optional section.
+  return common.length > 1 && others.every((own) => common.every((label) => own.includes(label)));
 }
 
 function toolsOf({ request }: Sample): string[] {

@@ -9,6 +9,7 @@ import { groupsOf } from './kinship';
 import { type Match, type Span, TemplateMatcher, textOfSpan, textOfSpans } from './match';
 import { outlineOf } from './outline';
 import { samplesOf, type SentRequest, spread } from './sample';
+import { changeAlike } from './stretch';
 import { type Place, unitsOf } from './units';
 import { isStamp } from './values';
 
@@ -35,6 +36,8 @@ export interface TemplateSection {
   readonly isStamp: boolean;
   /** Its text is mostly an earlier one with more at the end. */
   readonly grows: boolean;
+  /** It changes whenever the section before it does, and only then. They may be one document, and keep their order. */
+  readonly followsPrevious: boolean;
 }
 
 const SAMPLES = { sorted: 400, outlined: 160, measured: 24 };
@@ -81,6 +84,9 @@ export function* learnTemplates(requests: readonly SentRequest[], meter: TokenMe
 
 function sectionOf(place: Place, requests: Template['requests'], index: number, meter: TokenMeter): TemplateSection {
   const all = [...requests].map(([sent, match]) => ({ sent, spans: match[index] ?? [] }));
+  const withPrevious = spread([...requests.values()], SAMPLES.outlined)
+    .map((match) => [match[index - 1] ?? [], match[index] ?? []].map(textOfSpans))
+    .filter((texts) => texts.every(Boolean));
   const values = new Map<SentRequest, Hash>();
   let latest = { text: '', hash: ABSENT };
   for (const { sent, spans } of all) {
@@ -102,6 +108,7 @@ function sectionOf(place: Place, requests: Template['requests'], index: number, 
     changes,
     variety: new Set(values.values()).size,
     isStamp: changes !== 'never' && few.every(({ spans }) => isStamp(textOfSpans(spans))),
+    followsPrevious: changes === 'by-group' && changeAlike(withPrevious),
     grows: changes !== 'never' && grows(all.slice(0, SAMPLES.outlined).map(({ spans }) => textOfSpans(spans))),
   };
 }

@@ -47,16 +47,26 @@ export function endsOf(sections: readonly SectionPrint[], units: readonly Unit[]
     if (endsByLabel) {
       end = units.findIndex((unit, at) => at >= start && unit.labelKey === section.closes) + 1;
       if (end === 0) break;
+      // A question may have more lines than any that was recorded.
+      while (section.paragraphs && units[end]?.gap === 'line') end++;
     } else if (!section.fixed) {
       while (end < units.length && !(next && startsAt(next, units, end))) end++;
       if (end === units.length && next?.opens) break;
       // Words that were added after it are none of its own, and must not move with it.
       if (section.closes && units[end - 1]?.labelKey !== section.closes) break;
+      if (section.place === 'message' && next && isUnsureEnd(section, next, units.slice(start, end), units[end])) break;
       if (section.paragraphs !== undefined && hasForeignEnding(units.slice(start, end), section.paragraphs)) break;
     }
     ends.push(end);
   }
   return ends;
+}
+
+/** Before a document, only the number of paragraphs shows that a heading opens it, and does not stand inside it. */
+function isUnsureEnd(section: SectionPrint, next: SectionPrint, own: readonly Unit[], following?: Unit): boolean {
+  if (section.closes || next.fixed || following?.form.kind !== 'heading' || following.gap === 'block') return false;
+  if (section.paragraphs) return paragraphStartsOf(own).length !== section.paragraphs;
+  return following.labelKey !== next.opens;
 }
 
 /** A tenant may write a further paragraph. One that opens another section, or that points at other text, is not theirs. */

@@ -81,25 +81,28 @@ function printsOf(parts: readonly Stretch[], units: readonly Unit[][][], place: 
     const own = units[index] ?? [];
     if (part.isFixed) return { place, opens: openings[index], fixed: fixedPrintOf(own[0] ?? []) };
     const isLast = index === parts.length - 1;
+    // The next document may not open with a heading as these did.
+    const isFree =
+      place === 'message' && !part.hasLabel && part.opensWith('heading') && parts[index - 1]?.isFixed !== false;
     const [isAfterChanging, closesBefore] = [parts[index - 1]?.isFixed === false, closingOf(units[index - 1] ?? [])];
     const isQuestion = isLast && isAfterChanging && !closesBefore && place === 'message';
     const isClosed = part.isStamp || own.every((each) => CLOSING_KINDS.has(each.at(-1)?.form.kind));
     const closes = isClosed || !(isLast || openings[index + 1]) ? closingOf(own) : undefined;
     // The last words of a first message are its user's own.
-    const isCounted = !closes && !(isLast && place === 'message');
+    const isCounted = closes ? !isClosed && parts[index + 1]?.gap !== 'line' : !(isLast && place === 'message');
     return {
       place,
-      opens: openings[index] ?? (isQuestion ? LAST_PARAGRAPH : undefined),
+      opens: isFree ? undefined : (openings[index] ?? (isQuestion ? LAST_PARAGRAPH : undefined)),
       closes,
-      paragraphs: isCounted ? paragraphsOf(part, own) : undefined,
+      paragraphs: isCounted ? paragraphsOf(part, own, place) : undefined,
     };
   });
 }
 
-function paragraphsOf({ variety }: Stretch, units: readonly Unit[][]): number | undefined {
+function paragraphsOf({ variety }: Stretch, units: readonly Unit[][], place: Place): number | undefined {
   const [count, ...others] = new Set(units.map((own) => paragraphStartsOf(own).length));
   if (count && others.length === 0) return count;
-  const isOfGroups = variety * 2 <= units.length;
+  const isOfGroups = place === 'system' && variety * 2 <= units.length;
   return isOfGroups && !units.some((own) => hasForeignEnding(own, ANY_PARAGRAPHS)) ? ANY_PARAGRAPHS : undefined;
 }
 

@@ -7,6 +7,7 @@ import type { Place } from './units';
 const FIRMNESS = { block: 30, heading: 20, blank: 2, line: 1, none: 0 };
 /** Fixed text under this size may only introduce or close its neighbour. */
 const MOST_GLUE_CHARACTERS = 300;
+const FEW_DOCUMENTS = 3;
 
 export function sectionsOf(units: Column, place: Place): Stretch[] {
   const columns = align(units);
@@ -18,8 +19,9 @@ export function sectionsOf(units: Column, place: Place): Stretch[] {
     introduces,
     (first, second) => first.isFixed && second.isFixed && second.gap === 'line' && !second.opensWith('heading'),
     isGlued,
+    (first, second) => mayBeOneDocument(first, second, place),
     changeTogether,
-    (first, second) => first.isFixed && second.isFixed,
+    (first, second) => first.isFixed && second.isFixed && !(place === 'message' && isCue(second, columns)),
   ];
   return steps.reduce(joinedWhere, parts);
 }
@@ -98,6 +100,12 @@ function joinedWhere(
   return joined;
 }
 
+/** A last line such as "Answer:", which must stay last. */
+function isCue(part: Stretch, columns: readonly Column[]): boolean {
+  const isLast = part.columns.at(-1) === columns.at(-1);
+  return isLast && isGlue(part) && part.lastUnits.every(({ text }) => text.endsWith(':'));
+}
+
 function isGlue({ isFixed, characters }: Stretch): boolean {
   return isFixed && characters <= MOST_GLUE_CHARACTERS;
 }
@@ -122,6 +130,17 @@ function areOneParagraph(first: Stretch, second: Stretch): boolean {
   const endsWhole = first.lastUnits.every(({ form }) => form.kind === 'whole');
   const isApart = endsWhole || second.opensWith('heading', 'whole') || first.isStamp || second.isStamp;
   return second.gap === 'line' && !isApart;
+}
+
+/** A few documents may have a heading in common, which is then no more the application's than the text around it. */
+function mayBeOneDocument(first: Stretch, second: Stretch, place: Place): boolean {
+  if (first.isFixed || second.isFixed || first.isStamp || second.gap === 'block' || !second.opensWith('heading'))
+    return false;
+  const headings = first.units.flat().filter(({ form }) => form.kind === 'heading');
+  if (place === 'message' && !first.hasLabel && (headings.length > 0 || second.variety <= FEW_DOCUMENTS)) return true;
+  // One more heading like those before it, with other words in each request.
+  if (!second.hasLabel && headings.some(({ shapeKey }) => shapeKey === second.firstUnits[0]?.shapeKey)) return true;
+  return !(first.hasLabel && second.hasLabel) && first.changesWith(second);
 }
 
 function changeTogether(first: Stretch, second: Stretch): boolean {

@@ -8,6 +8,13 @@ const STEADIER_SHARE = 0.8;
 
 const GAPS: readonly Gap[] = ['line', 'blank', 'block'];
 
+/** Each pair is what one request has in two places. */
+export function changeAlike(pairs: readonly (readonly unknown[])[]): boolean {
+  const varietyOf = (valueOf: (pair: readonly unknown[]) => unknown): number => new Set(pairs.map(valueOf)).size;
+  const both = varietyOf((pair) => pair.join());
+  return both > 0 && [0, 1].every((side) => varietyOf((pair) => pair[side]) > both * STEADIER_SHARE);
+}
+
 /** Neighbouring columns that may become a section. */
 export class Stretch {
   /** How many different texts the requests have here. */
@@ -88,6 +95,14 @@ export class Stretch {
 
   opensWith(...kinds: UnitKind[]): boolean {
     return this.firstUnits.every(({ form }) => kinds.includes(form.kind));
+  }
+
+  /** Whether each has a new text when the other has, as the parts of one document do. A request may lack either. */
+  changesWith(other: Stretch): boolean {
+    const [own, others] = [this.units, other.units];
+    return changeAlike(
+      this.values.flatMap((value, at) => (own[at]?.length && others[at]?.length ? [[value, other.values[at]]] : [])),
+    );
   }
 
   isSteadierThan(whole: Stretch): boolean {

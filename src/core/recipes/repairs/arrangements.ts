@@ -16,18 +16,24 @@ export function arrangementsOf(template: Template, model: Model, speaker: Arrang
   const all = [...sections.keys()];
   const at = (index: number): TemplateSection => sections[index] as TemplateSection;
   // A few closing words are the model's cue, and moving them would save next to nothing.
-  const rankOf = (index: number): number =>
-    isClosing(sections, index) ? CHANGES.length : at(index).grows ? GROWING_RANK : CHANGES.indexOf(at(index).changes);
+  const rankOf = (index: number): number => {
+    const rank = isClosing(sections, index) ? CHANGES.length : CHANGES.indexOf(at(index).changes);
+    return at(index).grows && rank < CHANGES.length ? Math.min(rank + 0.5, GROWING_RANK) : rank;
+  };
+  const leaderOf = (index: number): number =>
+    at(index).followsPrevious && sections[index - 1]?.changes === 'by-group' ? leaderOf(index - 1) : index;
+  const tokensOf = (index: number): number =>
+    all.reduce((sum, other) => sum + (leaderOf(other) === leaderOf(index) ? at(other).tokens : 0), 0);
   // The system prompt comes before the first message whatever their changes, since no text passes between them.
   const compare = (one: number, other: number): number =>
     Number(at(one).place === 'message') - Number(at(other).place === 'message') ||
     rankOf(one) - rankOf(other) ||
-    (rankOf(one) === CHANGES.indexOf('by-group') ? at(one).variety - at(other).variety : 0);
+    (rankOf(one) === CHANGES.indexOf('by-group') ? at(leaderOf(one)).variety - at(leaderOf(other)).variety : 0);
   const sorted = all.toSorted(compare);
   // A few questions asked of a few documents change equally often, and only the document is worth caching.
   const isShared = (index: number): boolean => at(index).place === 'message' && at(index).changes === 'by-group';
   const largestFirst = (one: number, other: number): number =>
-    isShared(one) && isShared(other) ? at(other).tokens - at(one).tokens : compare(one, other);
+    isShared(one) && isShared(other) ? tokensOf(other) - tokensOf(one) : compare(one, other);
   const layersOf = (order: readonly number[], by = compare): number[][] => {
     let run = 0;
     const runOf = (section: number): number => {
@@ -74,7 +80,9 @@ export function arrangementsOf(template: Template, model: Model, speaker: Arrang
 function isClosing(sections: readonly TemplateSection[], index: number): boolean {
   const [before, own, after] = [sections[index - 1], sections[index], sections[index + 1]];
   const isLast = before?.place === own?.place && after?.place !== own?.place;
-  return isLast && own?.changes === 'never' && own.tokens <= MOST_CLOSING_TOKENS;
+  const isSteady =
+    own?.changes === 'never' || (own?.changes === 'by-group' && own.variety === 2 && own.place === 'message');
+  return isLast && isSteady && own.tokens <= MOST_CLOSING_TOKENS;
 }
 
 /** Late text is gone from its place by the next turn, so thinking that follows it must be gone by then too. */
