@@ -26,4 +26,8 @@ test('Verify with the API gives the price first, and then shows the bill and the
   await agree();
   const replies = editor.webview().getByRole('table', { name: 'Replies in conversation 1' });
   expect(await replies.innerText()).toMatch(/Turn[^]*Done\./);
+  const paidCalls = api.calls.length;
+  await press('Send it again');
+  await agree();
+  await expect.poll(() => api.calls.length).toBeGreaterThan(paidCalls);
 });

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { EXPLICIT, part, responses, says } from '../support/openai';
+import { at, logText } from '../support/requests';
 import { sandbox } from '../support/sandbox';
 import {
   clock,
@@ -290,4 +292,17 @@ test.each([
     status: 0,
     stdout: expect.stringContaining(`Not compared: ${text}`),
   });
+});
+
+test('a model with the same input price and dearer reads fails for that, and not for markers that it does not take', async () => {
+  const runOn = (model: string) =>
+    logText(
+      Array.from({ length: 24 }, (_, nth) => {
+        const head = says('developer', part(prose('rules', 200), true), part(prose(`tenant ${nth % 2}`, 60), true));
+        return at(nth, responses([head, says('user', prose(`question ${nth}`, 1))], { ...EXPLICIT, model }));
+      }),
+    );
+  const box = sandbox({ 'now.jsonl': runOn('gpt-4.1'), 'before.jsonl': runOn('gpt-6.1-sol') });
+  const { stdout } = await box.run('check now.jsonl --baseline before.jsonl --json');
+  expect(JSON.parse(stdout).reasons.map(({ cause }) => cause)).toEqual(['other-model']);
 });
