@@ -1,5 +1,6 @@
 // Cuts a prompt into sections. Its own structure says where a cut may go, and the traffic says where one is of use.
 import { align, type Column } from './align';
+import { withClausesJoined } from './clauses';
 import { Stretch } from './stretch';
 import type { Place } from './units';
 
@@ -23,7 +24,7 @@ export function sectionsOf(units: Column, place: Place): Stretch[] {
     changeTogether,
     (first, second) => first.isFixed && second.isFixed && !(place === 'message' && isCue(second, columns)),
   ];
-  return steps.reduce(joinedWhere, parts);
+  return steps.reduce(joinedWhere, withClausesJoined(parts));
 }
 
 /** A question that follows a document may have no label. It is then the last paragraph. */

@@ -46,6 +46,28 @@ test.each([
   expect([sent.includes(question), sent.includes(document)]).toEqual([true, true]);
 });
 
+test('a contract keeps the clauses that all contracts share', () => {
+  const standard = [prose(60), prose(60)];
+  const contractOf = () =>
+    [
+      '# Agreement',
+      prose(2),
+      '## 1. Services',
+      prose(9),
+      '## 2. Secrecy',
+      standard[0],
+      '## 3. Fees',
+      prose(9),
+      '## 4. Law',
+      standard[1],
+    ].join('\n\n');
+  const promptOf = (contract: string, question: string) => `${contract}\n\nQuestion: ${question}`;
+  const { spec } = recipeOf(logOf(Array.from({ length: 6 }, contractOf), promptOf));
+  const contract = contractOf();
+  expect(spec).toContain('breakpoints=');
+  expect(sentUnder(spec, logOf([contract], promptOf))).toContain(contract);
+});
+
 test('a cue that follows the rules stays last', () => {
   const log = logOf([''], (_, question) => `<document>${question}</document>\n\n${RULES}\n\nJSON:`);
   expect(sentUnder(recipeOf(log).spec, log)).toMatch(/<\/document>\s+JSON:$/);
