@@ -71,9 +71,9 @@ export function CompareTab({ scenario, onPreview }: CompareTabProps): VNode {
             ))}
             {view.projectedFrom !== undefined && (
               <Notice kind="warning">
-                A projection of the longest conversation alone: {formatCount(view.projectedFrom)} of these{' '}
-                {countOf(view.requests, 'request')} happened, and the rest repeat their pattern. The saving above is
-                that of the whole log as it was.
+                A projection: {formatCount(view.projectedFrom)} of these {countOf(view.requests, 'request')} happened,
+                and the rest repeat their pattern. It lengthens one conversation, the longest. The saving above is that
+                of the whole log as it was.
               </Notice>
             )}
             <div class={columnSet === 'outcome' ? 'beside' : undefined}>

@@ -36,8 +36,8 @@ interface ProjectionOptions {
 
 /**
  * Lengthens a conversation to `turnCount` turns by repeating its own exchanges, with their pauses and their changes to the
- * system prompt, in the application's own window. The opening
- * request is not repeated: it usually holds the task or a document, and is larger than the rest.
+ * system prompt, in the application's own window. The opening request is not repeated: it usually holds the task or a
+ * document, and is larger than the rest.
  */
 export function project(
   traffic: Traffic,
