@@ -22,13 +22,11 @@ export function growth(pair: Pair): Regression[] {
 }
 
 function variantGrowth({ now, before, variants, tolerance }: Pair): Regression[] {
-  const fixedTokensOf = ({ sizes }: Profile): number => sizes.tools.fixedTokens + sizes.system.fixedTokens;
+  const headTokens = before.sharing.marked.fixedTokens;
   // Text may move from what all share to what some do.
-  const movedTokens = Math.max(0, fixedTokensOf(before) - fixedTokensOf(now));
+  const movedTokens = Math.max(0, headTokens - now.sharing.marked.fixedTokens);
   const [most] = growthsOf(variants, before.variants)
-    .filter(
-      ({ from, added }) => added - movedTokens > Math.max(LEAST_TOKENS, (fixedTokensOf(before) + from) * tolerance),
-    )
+    .filter(({ from, added }) => added - movedTokens > Math.max(LEAST_TOKENS, (headTokens + from) * tolerance))
     .sort((a, b) => b.added - a.added);
   if (!most) return [];
   const { from, added, example } = most;

@@ -10,7 +10,7 @@ import type { Step } from '../stepper/step';
 import { Stepper } from '../stepper/stepper';
 import { fixedPrintOf, toolsPrintOf } from '../templates/fingerprint';
 import { blocksAt, keyOf, unitsOf } from '../templates/units';
-import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, type Usage, withoutLateText } from '../transcript';
+import { type Call, type Hash, hashValue, lengthOf, NO_USAGE, settledHistoryOf, type Usage } from '../transcript';
 import type { Misses, Profile, Stage, Variant } from './baseline-file';
 import { fixedTextOf, type Part, typicalOf } from './fixed-text';
 import { observe, type Observed, type Standing } from './observed';
@@ -103,7 +103,7 @@ export class Profiler {
   private stageOf(layout: Layout, isLinked: boolean): Stage {
     const { history } = layout.request;
     // Two conversations that open with the same words may be linked too.
-    const isFirstMessage = lengthOf(withoutLateText(history) ?? history) === 1;
+    const isFirstMessage = lengthOf(settledHistoryOf(history)) === 1;
     if (!isFirstMessage && (isLinked || this.latestOpenings.some((opening) => goesOnFrom(opening, layout))))
       return 'later';
     this.latestOpenings = [...this.latestOpenings, layout].slice(-MOST.latestOpenings);

@@ -78,7 +78,10 @@ function placeText({ section, messageIndex, block }: Slot): string {
 /** The change of the first line that differs, if more than numbers and dates change after it. */
 function firstLineOf({ before, after, startIndex }: TextChange): TextChange | undefined {
   const [old = -1, current = -1] = [before, after].map((text) => text.indexOf('\n', startIndex));
-  if (old < 0 || current < 0 || wordingOf(before.slice(old)) === wordingOf(after.slice(current))) return undefined;
+  if (old < 0 || current < 0) return undefined;
+  const [earlier, later] = [before.slice(old), after.slice(current)];
+  // Mostly the clock alone differs, and the rest of a long prompt need not be searched.
+  if (earlier === later || wordingOf(earlier) === wordingOf(later)) return undefined;
   return textChange(before.slice(0, old), after.slice(0, current));
 }
 

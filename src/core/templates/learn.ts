@@ -84,9 +84,6 @@ export function* learnTemplates(requests: readonly SentRequest[], meter: TokenMe
 
 function sectionOf(place: Place, requests: Template['requests'], index: number, meter: TokenMeter): TemplateSection {
   const all = [...requests].map(([sent, match]) => ({ sent, spans: match[index] ?? [] }));
-  const withPrevious = spread([...requests.values()], SAMPLES.outlined)
-    .map((match) => [match[index - 1] ?? [], match[index] ?? []].map(textOfSpans))
-    .filter((texts) => texts.every(Boolean));
   const values = new Map<SentRequest, Hash>();
   let latest = { text: '', hash: ABSENT };
   for (const { sent, spans } of all) {
@@ -108,9 +105,16 @@ function sectionOf(place: Place, requests: Template['requests'], index: number, 
     changes,
     variety: new Set(values.values()).size,
     isStamp: changes !== 'never' && few.every(({ spans }) => isStamp(textOfSpans(spans))),
-    followsPrevious: changes === 'by-group' && changeAlike(withPrevious),
+    followsPrevious: changes === 'by-group' && followsPrevious([...requests.values()], index),
     grows: changes !== 'never' && grows(all.slice(0, SAMPLES.outlined).map(({ spans }) => textOfSpans(spans))),
   };
+}
+
+function followsPrevious(matches: readonly Match[], index: number): boolean {
+  const pairs = spread(matches, SAMPLES.outlined).map((match) =>
+    [match[index - 1] ?? [], match[index] ?? []].map(textOfSpans),
+  );
+  return changeAlike(pairs.filter((texts) => texts.every(Boolean)));
 }
 
 /** Conversations interleave, so a text is held against all before it. */

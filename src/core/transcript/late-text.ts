@@ -24,6 +24,11 @@ export function withoutLateText(history: History): History | undefined {
   return node === history || node?.message.role !== 'user' ? undefined : node;
 }
 
+/** The same, or the history itself if it has none. */
+export function settledHistoryOf(history: History): History {
+  return withoutLateText(history) ?? history;
+}
+
 function withoutTextBehindMarker(node: History): History {
   if (node?.message.role !== 'user') return node;
   const { blocks } = node.message;

@@ -16,8 +16,8 @@ import {
   messagesOf,
   movingMarker,
   type Request,
+  settledHistoryOf,
   textOf,
-  withoutLateText,
   withoutMarkers,
   withRequest,
 } from '../../transcript';
@@ -97,9 +97,10 @@ function lengthenedCalls(
   if (!last || exchanges.length === 0) throw new RangeError(TOO_SHORT_TEXT);
 
   const turns = createTurns();
-  const marker = movingMarker(settledOf(last));
+  const settled = settledHistoryOf(last.request.history);
+  const marker = movingMarker(settled);
   let { timeMs } = last;
-  let history = historyOf(messagesOf(settledOf(last)).map(withoutMarkers));
+  let history = historyOf(messagesOf(settled).map(withoutMarkers));
   for (let added = 0; turns.count(history) < turnCount && added < MOST_PROJECTED_TURNS; added++) {
     const { messages, gapMs, late, head } = exchanges[added % exchanges.length] as Exchange;
     history = messages.reduce<History>(
@@ -135,10 +136,6 @@ interface Exchange {
   readonly head?: Pick<Request, 'tools' | 'system'> & { readonly changed: ReadonlySet<Block> };
 }
 
-function settledOf({ request: { history } }: Call): History {
-  return withoutLateText(history) ?? history;
-}
-
 /** An agent's log shows too little of its system prompt to say what changes in it. */
 function changedHeadOf({ request: earlier }: Call, { request: { tools, system }, client }: Call): Exchange['head'] {
   const hashesOf = (blocks: readonly Block[]): string => blocks.map(({ hash }) => hash).join();
@@ -148,11 +145,12 @@ function changedHeadOf({ request: earlier }: Call, { request: { tools, system },
 }
 
 function exchangesOf(calls: readonly Call[]): Exchange[] {
+  const settled = calls.map(({ request }) => settledHistoryOf(request.history));
   return calls.slice(1).flatMap((call, index): Exchange[] => {
     const previous = calls[index] as Call;
-    const earlierLength = lengthOf(settledOf(previous));
-    const messages = messagesOf(settledOf(call), earlierLength).map(withoutMarkers);
-    const isSettled = settledOf(call) === call.request.history;
+    const [earlierLength, own] = [lengthOf(settled[index] ?? null), settled[index + 1] ?? null];
+    const messages = messagesOf(own, earlierLength).map(withoutMarkers);
+    const isSettled = own === call.request.history;
     const late = isSettled ? [] : messagesOf(call.request.history, earlierLength).filter(isFromOperator);
     const gapMs = Math.max(0, (call.timeMs ?? 0) - (previous.timeMs ?? Infinity));
     return messages[0]?.role === 'assistant' ? [{ messages, gapMs, late, head: changedHeadOf(previous, call) }] : [];

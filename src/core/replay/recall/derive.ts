@@ -8,8 +8,8 @@ import {
   lengthOf,
   type Message,
   nodesOf,
+  settledHistoryOf,
   textOf,
-  withoutLateText,
 } from '../../transcript';
 import { asPart, type Work } from '../../work';
 import type { Traffic } from '../../traffic/traffic';
@@ -57,7 +57,7 @@ function* probesIn(indexes: readonly number[], calls: readonly Call[]): Work<Pro
   for (const index of indexes) {
     const sent = calls[index]?.request.history ?? null;
     // Later requests hold it without a clock that ended it.
-    for (const ending of [sent, withoutLateText(sent) ?? sent]) requestEndingAt.set(ending?.hash, index);
+    for (const ending of [sent, settledHistoryOf(sent)]) requestEndingAt.set(ending?.hash, index);
   }
   // Searched only when a word is recalled, which in most conversations none is.
   let alwaysSent: Set<string> | undefined;
